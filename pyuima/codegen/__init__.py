@@ -1,0 +1,1 @@
+"""From sympy expressions to NumPy or numba functions."""

@@ -1,0 +1,107 @@
+"""The package's errors and warnings, and the helpers that word them."""
+
+import difflib
+import importlib
+import sys
+import warnings
+from collections.abc import Iterable, Mapping
+from types import FrameType, ModuleType
+from typing import TypeVar
+
+Entry = TypeVar("Entry")
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the culprit and, where there is one, the way out."""
+
+
+class ExpressionError(InputError):
+    """R text that cannot be parsed, or that has no meaning as a formula."""
+
+
+class DataError(InputError):
+    """Observations, or a file of them, that cannot be used."""
+
+
+class ParameterError(InputError):
+    """A parameter that is unknown, has no value, or has one outside its range."""
+
+
+class ModelError(InputError):
+    """A model that is malformed, or that the method called does not cover."""
+
+
+class PyuimaWarning(UserWarning):
+    """The base of every warning that the package gives."""
+
+
+class DataWarning(PyuimaWarning):
+    """Observations were dropped or merged."""
+
+
+class ModelWarning(PyuimaWarning):
+    """A model or its sampling is valid but is probably not what was meant."""
+
+
+class PathWarning(PyuimaWarning):
+    """A simulated path exploded or left the model's domain."""
+
+
+class FitWarning(PyuimaWarning):
+    """An estimate that should not be taken at face value."""
+
+
+class ConvergenceWarning(FitWarning):
+    """A search, an integral or a chain did not converge."""
+
+
+class BoundaryWarning(FitWarning):
+    """An estimate lies on a bound."""
+
+
+class IdentifiabilityWarning(FitWarning):
+    """The data do not determine some parameters."""
+
+
+class DiscretisationWarning(FitWarning):
+    """The sampling step is long enough to bias the estimator."""
+
+
+def user_frame() -> tuple[FrameType, int]:
+    """The innermost frame outside the package, and how many levels above the caller it is."""
+    frame, depth = sys._getframe(1), 0
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("pyuima", "functools"):
+        frame, depth = frame.f_back, depth + 1
+    return frame, depth
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Warn at the user's own line, however deep in the package the cause was found."""
+    warnings.warn(message, category, stacklevel=user_frame()[1] + 1)
+
+
+def quoted(names: Iterable[object]) -> str:
+    return ", ".join(f"'{name}'" for name in names)
+
+
+def suggestion(name: str, candidates: Iterable[str]) -> str:
+    """A sentence that offers the nearest candidate, or else all of them."""
+    by_lower_case = {candidate.lower(): candidate for candidate in candidates}
+    if nearest := difflib.get_close_matches(name.lower(), by_lower_case, n=1):
+        return f"Did you mean '{by_lower_case[nearest[0]]}'?"
+    return f"The choices are {quoted(by_lower_case.values())}." if by_lower_case else "There are none."
+
+
+def choose(table: Mapping[str, Entry], name: str, argument: str) -> Entry:
+    """The entry of `table` that the user's `argument` names."""
+    if not isinstance(name, str) or name not in table:
+        raise InputError(f"{argument}={name!r} is unknown. The choices are {quoted(table)}.")
+    return table[name]
+
+
+def optional_module(name: str, extra: str) -> ModuleType:
+    """Import a package that one of pyuima's extras installs."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(f"This needs {name}: install pyuima with the extra '{extra}'.") from error

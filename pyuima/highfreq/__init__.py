@@ -1,0 +1,3 @@
+"""Statistics of non-synchronous, noisy tick data."""
+
+__all__: list[str] = []

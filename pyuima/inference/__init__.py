@@ -1,0 +1,1 @@
+"""One quasi-likelihood, one optimiser, one fit type, and the estimators on them."""

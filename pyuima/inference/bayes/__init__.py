@@ -1,0 +1,3 @@
+"""Quasi-Bayes estimators."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Estimators for jumps, Lévy noise and fractional noise."""
+
+__all__: list[str] = []

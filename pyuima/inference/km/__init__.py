@@ -1,0 +1,3 @@
+"""Kramers-Moyal moment matching."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Selection, sparsity, change points and tests for diffusions."""
+
+__all__: list[str] = []

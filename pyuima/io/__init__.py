@@ -1,0 +1,3 @@
+"""Files and data sets."""
+
+__all__: list[str] = []

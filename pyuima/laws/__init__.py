@@ -1,0 +1,3 @@
+"""Probability laws for jumps and priors."""
+
+__all__: list[str] = []

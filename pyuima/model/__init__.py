@@ -1,0 +1,1 @@
+"""Immutable models, samplings, data and yuima objects."""

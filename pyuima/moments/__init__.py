@@ -1,0 +1,3 @@
+"""Conditional moments from the generator."""
+
+__all__: list[str] = []

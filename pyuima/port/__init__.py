@@ -1,0 +1,1 @@
+"""From an R script to Python."""

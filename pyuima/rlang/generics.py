@@ -1,0 +1,70 @@
+"""R's generic functions. Each type registers its own methods: `@plot.register(Fit)`."""
+
+import dis
+import functools
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from pyuima.errors import InputError
+
+
+class Generic:
+    """`functools.singledispatch`, which also takes its first argument by R's name for it."""
+
+    def __init__(self, name: str, first: str, doc: str) -> None:
+        def refuse(value: Any, /, *args: Any, **keywords: Any) -> Any:
+            known = sorted(kind.__name__ for kind in self._methods.registry if kind is not object)
+            raise InputError(f"{name} has no method for {type(value).__name__}. It takes: {', '.join(known)}.")
+
+        self.__name__, self.__doc__, self._first = name, doc, first
+        self._methods = functools.singledispatch(refuse)
+        self.register: Callable[..., Any] = self._methods.register
+        self.dispatch: Callable[[type], Callable[..., Any]] = self._methods.dispatch
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        if not args:
+            given = next((name for name in keywords if self._first.startswith(name)), None)
+            if given is None:
+                raise InputError(f"{self.__name__} needs its first argument, '{self._first}'.")
+            args = (keywords.pop(given),)
+        return self._methods(*args, **keywords)
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+    def __repr__(self) -> str:
+        return f"<generic function {self.__name__}>"
+
+
+class PrintingGeneric(Generic):
+    """A generic whose result appears exactly once, in a script as in a REPL or a notebook."""
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        result = super().__call__(*args, **keywords)
+        if not _takes_result_on(sys._getframe(1)):
+            print(result)
+        return result
+
+
+def _takes_result_on(caller: FrameType) -> bool:
+    """Whether the caller next echoes the result, as a REPL does, or hands it to a function such as `print`."""
+    following = next(step for step in dis.get_instructions(caller.f_code) if step.offset > caller.f_lasti)
+    return following.opname in ("PRINT_EXPR", "CALL_INTRINSIC_1", "PRECALL", "CALL")
+
+
+summary = PrintingGeneric("summary", "object", "Print a result in R's layout, once, and return the summary.")
+plot = Generic("plot", "x", "Draw an object with matplotlib and return the axes.")
+toLatex = Generic("toLatex", "object", "The LaTeX of a model's equations.")
+simulate = Generic("simulate", "object", "Simulate a model, a yuima object or a fit.")
+coef = Generic("coef", "object", "A fit's estimates as a Series, followed by its fixed parameters.")
+vcov = Generic("vcov", "object", "The covariance matrix of a fit's estimates, as a DataFrame.")
+confint = Generic("confint", "object", "Confidence or credible intervals for a fit's estimates.")
+logLik = Generic("logLik", "object", "The quasi-log-likelihood at a fit's estimates.")
+AIC = Generic("AIC", "object", "Akaike's criterion: -2 log L + 2 p.")
+BIC = Generic("BIC", "object", "Schwarz's criterion: -2 log L + p log n.")
+predict = Generic("predict", "object", "Forecast from a fit: the mean and bands.")
+residuals = Generic("residuals", "object", "A fit's standardised residuals.")
+profile = Generic("profile", "fitted", "The profile likelihood of a fit's parameters.")
+anova = Generic("anova", "object", "Likelihood-ratio tests of nested fits.")

@@ -1,0 +1,3 @@
+"""Schemes and noises."""
+
+__all__: list[str] = []

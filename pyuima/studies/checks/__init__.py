@@ -1,0 +1,3 @@
+"""Forecasts and diagnostics of a fit."""
+
+__all__: list[str] = []

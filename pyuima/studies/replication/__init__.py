@@ -1,0 +1,3 @@
+"""Monte Carlo studies, the bootstrap and fits of many series."""
+
+__all__: list[str] = []
