@@ -1,3 +1,5 @@
-"""Probability laws for jumps and priors."""
+"""Probability laws: one table that serves jumps and priors, and R's samplers and densities."""
 
-__all__: list[str] = []
+from pyuima.rlang.random import rexp, rnorm, runif, set_seed
+
+__all__ = ["rexp", "rnorm", "runif", "set_seed"]

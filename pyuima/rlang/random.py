@@ -1,0 +1,213 @@
+"""R's random stream (Mersenne Twister, normals by inversion), from which all of the package's randomness comes."""
+
+import contextlib
+import contextvars
+import functools
+import math
+import numbers
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pyuima.errors import InputError, ParameterError
+from pyuima.rlang.arguments import as_count, r_function
+
+Seed = int | np.random.SeedSequence | None
+
+STATE_WORDS = 624
+#: R discards this many steps of its seeding recurrence.
+SEEDING_WARM_UP = 51
+#: R never returns a uniform of 0: it puts this, in units of 2^-32, in its place.
+LEAST_WORD = 0.5 / (1 - 2.0**-32)
+#: Long requests are served in blocks, so that temporaries stay in the processor's cache.
+BLOCK = 1 << 15
+
+
+@functools.cache
+def seeding_recurrence() -> tuple[np.ndarray, np.ndarray]:
+    """Arrays a, b such that a * seed + b are the successive values of s <- 69069 s + 1 (mod 2^32) that R keeps."""
+    powers = np.cumprod(np.full(SEEDING_WARM_UP + STATE_WORDS, 69069, np.uint32), dtype=np.uint32)
+    offsets = np.cumsum(powers, dtype=np.uint32) - powers + np.uint32(1)
+    return powers[SEEDING_WARM_UP:], offsets[SEEDING_WARM_UP:]
+
+
+def initial_state(seed: Seed) -> np.ndarray:
+    if seed is None or isinstance(seed, np.random.SeedSequence):
+        return np.random.PCG64(seed).random_raw(STATE_WORDS // 2).view(np.uint32)
+    if not isinstance(seed, numbers.Real) or not -(2**31) <= float(seed) < 2**32 or seed != int(seed):
+        raise InputError(f"seed must be a whole number from -2^31 to 2^32 - 1, not {seed!r}.")
+    multipliers, offsets = seeding_recurrence()
+    return multipliers * np.uint32(int(seed) % 2**32) + offsets
+
+
+class Unseeded(np.random.bit_generator.ISeedSequence):
+    """Spares numpy the hashing of a state that is overwritten at once, which is most of the cost of a new stream."""
+
+    def generate_state(self, n_words: int, dtype: object = np.uint32) -> list[int]:  # type: ignore[override]
+        return [0] * n_words
+
+
+class Stream:
+    """A Mersenne Twister that is seeded and read as R does it."""
+
+    def __init__(self, seed: Seed) -> None:
+        self.twister = np.random.Generator(np.random.MT19937(Unseeded()))  # type: ignore[arg-type]
+        self.seed(seed)
+
+    def seed(self, seed: Seed) -> None:
+        state = {"key": initial_state(seed).tolist(), "pos": STATE_WORDS}
+        self.twister.bit_generator.state = {"bit_generator": "MT19937", "state": state}
+
+    def words(self, count: int) -> np.ndarray:
+        return self.twister.integers(2**32, size=count, dtype=np.uint32)
+
+    def uniforms(self, count: int) -> np.ndarray:
+        return np.maximum(self.words(count), LEAST_WORD) * 2.0**-32
+
+    def normals(self, count: int) -> np.ndarray:
+        """The normal quantile of a uniform made of the top 27 bits of one word and all of the next."""
+        from scipy.special import ndtri
+
+        words = self.words(2 * count)
+        levels = np.maximum(words[1::2], LEAST_WORD)
+        levels *= 2.0**-32
+        levels += words[::2] >> 5
+        levels *= 2.0**-27
+        return ndtri(levels, out=levels)
+
+    def exponentials(self, count: int) -> np.ndarray:
+        """Between 1 and `count` draws by algorithm SA of Ahrens and Dieter (1972), reading no uniform too many.
+
+        A uniform's leading zero bits give a whole multiple of log 2. Its other bits are the remainder if they are
+        below log 2; otherwise they choose how many more uniforms to read, whose least is the remainder over log 2.
+        """
+        uniforms = self.uniforms(count)
+        mantissas, exponents = np.frexp(np.nextafter(uniforms, 0))
+        fractions = 2 * np.nextafter(mantissas, 1) - 1
+        long = np.flatnonzero(fractions > math.log(2))
+        thresholds = np.cumsum(np.cumprod(math.log(2) / np.arange(1, 17)))
+        ends = long + 2 + np.searchsorted(thresholds[:-1], fractions[long])
+        kept = disjoint_runs(long, ends)
+        long, ends = long[kept], ends[kept]
+
+        # The spare entry at the end lets reduceat close the last run.
+        uniforms = np.concatenate([uniforms, self.uniforms(ends.max(initial=count) - count), [1.0]])
+        edges = np.column_stack([long + 1, ends]).ravel()
+        fractions[long] = math.log(2) * np.minimum.reduceat(uniforms, edges)[::2]
+        is_edge = np.zeros(len(uniforms), bool)
+        is_edge[edges] = True
+        return (fractions - math.log(2) * exponents)[~np.logical_xor.accumulate(is_edge[:count])]
+
+
+def disjoint_runs(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Which of the runs [start, end) a reader meets who goes from the left and skips to the end of each."""
+    # A run that no earlier one overlaps is certainly met, so the walk can set out from all of these at once.
+    met = np.ones(len(starts) + 1, bool)
+    met[1:-1] = np.maximum.accumulate(ends)[:-1] <= starts[1:]
+    walkers = np.flatnonzero(met[:-1] & ~met[1:])
+    while walkers.size:
+        walkers = np.searchsorted(starts, ends[walkers])
+        walkers = walkers[~met[walkers]]
+        met[walkers] = True
+    return met[:-1]
+
+
+OWN_STREAM: contextvars.ContextVar[Stream] = contextvars.ContextVar("own_stream")
+PROCESS_STREAM = Stream(None)
+
+
+def current_stream() -> Stream:
+    return OWN_STREAM.get(PROCESS_STREAM)
+
+
+@contextlib.contextmanager
+def own_stream(seed: Seed) -> Iterator[None]:
+    """Give this thread or task a stream of its own, started as by `set_seed(seed)`; the outer one is untouched."""
+    token = OWN_STREAM.set(Stream(seed))
+    try:
+        yield
+    finally:
+        OWN_STREAM.reset(token)
+
+
+def child_seed() -> np.random.SeedSequence:
+    """A seed of 128 bits taken from the current stream, which it advances."""
+    return np.random.SeedSequence(current_stream().words(4))
+
+
+def generator() -> np.random.Generator:
+    """A fast generator for draws that need not be R's own but must be reproducible under `set_seed`."""
+    return np.random.Generator(np.random.SFC64(child_seed()))
+
+
+@r_function()
+def set_seed(seed: Seed) -> None:
+    """Start the random stream as R's `set.seed(seed)` does; `None` starts it afresh from the system's entropy.
+
+    Every random result of the package is then reproducible. `runif`, `rnorm`, `rexp` and the path of a diffusion
+    are R's own numbers, under its default generators (Mersenne Twister, inversion).
+    """
+    current_stream().seed(seed)
+
+
+def draw_count(n: ArrayLike) -> int:
+    """The `n` of R's samplers: a count, or a vector whose length is the count."""
+    values = np.asarray(n)
+    return as_count(values.item(), "n", least=0) if values.size == 1 else values.size
+
+
+def recycled(value: ArrayLike, count: int, argument: str) -> np.ndarray:
+    """A finite argument as one number, or repeated to length `count` as R does."""
+    try:
+        values = np.asarray(value, float).ravel(order="F")
+    except (TypeError, ValueError):
+        values = np.empty(0)
+    if not values.size or not np.isfinite(values).all():
+        raise ParameterError(f"{argument} must be one or more finite numbers, not {value!r}.")
+    return values[0] if values.size == 1 else np.resize(values, count)
+
+
+def scaled_draws(draw: Callable[[int], np.ndarray], count: int, location: ArrayLike, scale: np.ndarray) -> np.ndarray:
+    """location + scale * draw. As in R, a scale of zero takes nothing from the stream."""
+    needed = np.count_nonzero(scale) if scale.ndim else count * bool(scale)
+    draws, filled = np.zeros(count), 0
+    while filled < needed:
+        block = draw(min(needed - filled, BLOCK))
+        draws[filled : filled + len(block)] = block
+        filled += len(block)
+    if 0 < needed < count:
+        draws[scale != 0] = draws[:needed].copy()
+    draws *= scale
+    draws += location
+    return draws
+
+
+@r_function()
+def runif(n: ArrayLike, min: ArrayLike = 0, max: ArrayLike = 1) -> np.ndarray:
+    """`n` uniform draws between `min` and `max`, which are recycled: R's numbers after the same `set_seed`."""
+    count = draw_count(n)
+    low, high = recycled(min, count, "min"), recycled(max, count, "max")
+    if np.any(high < low):
+        raise ParameterError(f"runif needs min <= max, but min={min!r} and max={max!r}.")
+    return scaled_draws(current_stream().uniforms, count, low, high - low)
+
+
+@r_function()
+def rnorm(n: ArrayLike, mean: ArrayLike = 0, sd: ArrayLike = 1) -> np.ndarray:
+    """`n` normal draws, with `mean` and `sd` recycled: R's numbers after the same `set_seed`."""
+    count = draw_count(n)
+    location, scale = recycled(mean, count, "mean"), recycled(sd, count, "sd")
+    if np.any(scale < 0):
+        raise ParameterError(f"rnorm needs sd >= 0, but sd={sd!r}.")
+    return scaled_draws(current_stream().normals, count, location, scale)
+
+
+@r_function()
+def rexp(n: ArrayLike, rate: ArrayLike = 1) -> np.ndarray:
+    """`n` exponential draws of mean 1 / `rate`, which is recycled: R's numbers after the same `set_seed`."""
+    count = draw_count(n)
+    rates = recycled(rate, count, "rate")
+    if np.any(rates <= 0):
+        raise ParameterError(f"rexp needs rate > 0, but rate={rate!r}.")
+    return scaled_draws(current_stream().exponentials, count, 0.0, 1 / rates)
