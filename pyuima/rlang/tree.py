@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+
+Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Node:
     #: Offsets of the node's text in its source.
-    span: tuple[int, int] = field(default=(0, 0), kw_only=True, compare=False, repr=False)
+    span: Span = field(default=(0, 0), kw_only=True, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -37,3 +40,49 @@ class Argument:
 class Call(Node):
     function: Node
     arguments: tuple[Argument, ...]
+
+
+@dataclass(frozen=True)
+class Function(Node):
+    #: Each has a name; its value is the default.
+    parameters: tuple[Argument, ...]
+    body: Node
+
+
+@dataclass(frozen=True)
+class Comment(Node):
+    text: str
+
+
+@dataclass(frozen=True)
+class Script:
+    statements: tuple[Node, ...]
+    comments: tuple[Comment, ...]
+
+
+def call(name: str, *operands: Node, span: Span = (0, 0)) -> Call:
+    return Call(Name(name, span=span), tuple(Argument(None, operand) for operand in operands), span=span)
+
+
+def callee(node: Node | None) -> str | None:
+    """The name of the function or operator that `node` calls, if it is such a call."""
+    return node.function.text if isinstance(node, Call) and isinstance(node.function, Name) else None
+
+
+def operands(node: Node) -> list[Node]:
+    """The arguments of a call, without their names."""
+    return [a.value for a in node.arguments if a.value is not None] if isinstance(node, Call) else []
+
+
+def children(node: Node) -> list[Node]:
+    if isinstance(node, Function):
+        return [*(p.value for p in node.parameters if p.value is not None), node.body]
+    return [node.function, *operands(node)] if isinstance(node, Call) else []
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """Every node, parents first and from left to right. It does not recurse, since a long sum is a deep tree."""
+    waiting = [node]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting.extend(reversed(children(node)))
