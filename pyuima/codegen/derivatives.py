@@ -1,0 +1,82 @@
+"""Exact derivatives on the graph, by the chain rule."""
+
+import functools
+from collections.abc import Callable
+
+import sympy
+
+from pyuima.codegen.graph import ONE, SYMPY_FUNCTIONS, ZERO, Term, apply, as_term, walk
+from pyuima.codegen.user_functions import UserCall
+from pyuima.errors import ExpressionError
+
+_STEPS = ("sign", "floor", "ceil", "less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
+
+
+def _power_rule(term: Term, position: int) -> Term:
+    base, exponent = term.operands
+    if position == 0:
+        return exponent * base ** (exponent - 1)
+    # At a base of zero the power is flat in its exponent, where 0 * log(0) would be undefined.
+    return term * apply("log", apply("where", apply("equal", base, ZERO), ONE, base))
+
+
+def _selected(term: Term, position: int) -> Term:
+    first_is_chosen = apply("equal", term, term.operands[0])
+    return apply("where", first_is_chosen, *((ONE, ZERO) if position == 0 else (ZERO, ONE)))
+
+
+#: The derivative of a term in the operand at a position, for the operations whose rule is not taken from sympy.
+_RULES: dict[str, Callable[[Term, int], Term]] = {
+    "add": lambda term, position: ONE,
+    "multiply": lambda term, position: term.operands[1 - position],
+    "reciprocal": lambda term, position: -(term * term),
+    "sqrt": lambda term, position: 0.5 / term,
+    "power": _power_rule,
+    "minimum": _selected,
+    "maximum": _selected,
+    "mod": lambda term, position: -apply("floor", term.operands[0] / term.operands[1]) if position else ONE,
+    **dict.fromkeys((*_STEPS, "logical_and", "logical_or", "logical_not"), lambda term, position: ZERO),
+}
+
+
+@functools.cache
+def _placeholders(count: int) -> tuple[sympy.Symbol, ...]:
+    return sympy.symbols(f"operand:{count}", cls=sympy.Dummy, real=True)
+
+
+def _partial(term: Term, position: int) -> Term:
+    if term.operation in _RULES:
+        return _RULES[term.operation](term, position)
+    symbols = _placeholders(len(term.operands))
+    if term.operation == "user":
+        call = UserCall(term.label, *symbols)
+    else:
+        name = next(name for name, primitive in SYMPY_FUNCTIONS.items() if primitive == term.operation)
+        call = getattr(sympy, name)(*symbols)
+    rule = call.diff(symbols[position])
+    if rule.has(sympy.Derivative):
+        raise ExpressionError(f"{call.func} cannot be differentiated in its order, so that must be a number or fixed.")
+    return as_term(rule, dict(zip(symbols, term.operands, strict=True)))
+
+
+class Derivatives:
+    """Differentiates terms, and remembers each result. `total` sums a term over the data, as in `split.Totals`."""
+
+    def __init__(self, total: Callable[[Term], Term] = lambda term: Term("total", (term,))) -> None:
+        self._total = total
+        self._known: dict[Term, dict[Term, Term]] = {}
+
+    def __call__(self, root: Term, variable: Term) -> Term:
+        known = self._known.setdefault(variable, {variable: ONE})
+        for term in walk([root], stop=lambda term: term in known or variable not in term.variables):
+            slopes = [known.get(operand, ZERO) for operand in term.operands]
+            if term.operation == "total":
+                known[term] = self._total(slopes[0])
+            elif term.operation == "where":
+                # Choosing, not multiplying by 0 or 1, keeps an undefined branch that is not taken out of the result.
+                known[term] = apply("where", term.operands[0], *slopes[1:])
+            else:
+                known[term] = sum(
+                    (_partial(term, i) * slope for i, slope in enumerate(slopes) if slope is not ZERO), ZERO
+                )
+        return known.get(root, ZERO)

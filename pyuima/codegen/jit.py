@@ -1,0 +1,94 @@
+"""Loops compiled by numba on first use, and kept on disk."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pyuima.codegen.primitives import PRIMITIVES, SCALAR_FORMS
+
+
+def cache_folder() -> Path:
+    """Where compiled models and downloads are kept: `PYUIMA_CACHE`, or the user's cache."""
+    import platformdirs
+
+    return Path(os.environ.get("PYUIMA_CACHE") or platformdirs.user_cache_dir("pyuima"))
+
+
+class Kernel:
+    """A function that numba compiles when it is first called. It releases the GIL, and kernels can call each other."""
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        functools.update_wrapper(self, function)
+        self.py_func, self._options = function, options
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.compiled(*arguments)
+
+    @functools.cached_property
+    def compiled(self) -> Any:
+        import numba
+
+        cache = _prepare_numba()
+        dispatcher = numba.njit(nogil=True, error_model="numpy", **self._options)(self.py_func)
+        # numba raises where no folder can be written. The kernel is then compiled anew in each process.
+        with contextlib.suppress(OSError, RuntimeError):
+            if hasattr(self.py_func, "source"):
+                _give_file(self.py_func, self._options)
+            dispatcher._cache = cache(self.py_func)
+        return dispatcher
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.compiled._numba_type_
+
+
+def kernel(function: Callable[..., Any], **options: Any) -> Kernel:
+    """Compile a module's function, or one from `source.define`, lazily. `options` go to `numba.njit`."""
+    return Kernel(function, **options)
+
+
+def _give_file(function: Any, options: dict[str, Any]) -> None:
+    """numba caches by source file, so generated code gets one, named by its content. The file is never run."""
+    flags = sorted((name, sorted(value) if isinstance(value, set) else value) for name, value in options.items())
+    name = "kernel_" + hashlib.sha256(f"{function.source}{flags}".encode()).hexdigest()[:24]
+    path = cache_folder() / "kernels" / f"{name}.py"
+    # numba links compiled functions by name, so two cached kernels must not share one.
+    function.__qualname__ = name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
+            draft.write(function.source)
+        Path(draft.name).replace(path)
+    function.__code__ = function.__code__.replace(co_filename=str(path))
+
+
+@functools.cache
+def _prepare_numba() -> type:
+    """Teach numba the primitives, and return the class of its disk cache."""
+    from numba.core.caching import FunctionCache
+    from numba.extending import overload
+
+    for name, form in SCALAR_FORMS.items():
+        overload(PRIMITIVES[name], strict=False)(lambda *types, form=form: form)
+
+    class ForgivingCache(FunctionCache):
+        """A cache whose damage, or lack of room, costs a compilation and nothing else."""
+
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            try:
+                return super().load_overload(signature, context)
+            except Exception:
+                with contextlib.suppress(OSError):
+                    self.flush()
+                return None
+
+        def save_overload(self, signature: Any, compiled: Any) -> None:
+            with contextlib.suppress(Exception):
+                super().save_overload(signature, compiled)
+
+    return ForgivingCache

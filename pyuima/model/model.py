@@ -1,0 +1,116 @@
+"""The model: a symbolic stochastic differential equation, from which everything else is derived."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sympy
+
+from pyuima.codegen.formula import symbol
+from pyuima.errors import ModelError
+from pyuima.rlang.records import Record
+
+
+@dataclass(frozen=True)
+class ModelParameters(Record):
+    """Parameter names by the part of the model that uses them, in order of first appearance."""
+
+    all: list[str]
+    common: list[str]
+    diffusion: list[str]
+    drift: list[str]
+    jump: list[str]
+    measure: list[str]
+    xinit: list[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """dX = drift dt + diffusion dW + jump_coeff dZ, for d equations. Made by `setModel`.
+
+    Models that are equal share their derived code, which is cached by model.
+    """
+
+    #: d x 1.
+    drift: sympy.ImmutableMatrix
+    #: d x noises, for independent noises.
+    diffusion: sympy.ImmutableMatrix
+    #: d x 1: the initial state, which may use parameters.
+    xinit: sympy.ImmutableMatrix
+    states: tuple[sympy.Symbol, ...]
+    time: sympy.Symbol
+    #: Each part of the model, with the parameters that it uses in the order in which they were written.
+    uses: tuple[tuple[str, tuple[str, ...]], ...]
+    #: None where it is to be estimated.
+    hurst: float | None = 0.5
+    #: d x jump noises, or None without jumps.
+    jump_coeff: sympy.ImmutableMatrix | None = None
+    measure: Any = None
+
+    @property
+    def parameter(self) -> ModelParameters:
+        parts = {part: list(self.names_in(part)) for part in ("diffusion", "drift", "jump", "measure", "xinit")}
+        return ModelParameters(all=list(self.all_names), common=list(self.common_names), **parts)
+
+    def names_in(self, *parts: str) -> tuple[str, ...]:
+        """The parameters of these parts ("drift", "diffusion", "jump", "measure", "xinit"), each once."""
+        uses = dict(self.uses)
+        return tuple(dict.fromkeys([name for part in parts for name in uses.get(part, ())]))
+
+    @cached_property
+    def all_names(self) -> tuple[str, ...]:
+        return self.names_in("drift", "diffusion", "jump", "measure", "xinit")
+
+    @cached_property
+    def common_names(self) -> tuple[str, ...]:
+        return tuple(name for name in self.names_in("drift") if name in self.names_in("diffusion"))
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The parameters of the dynamics, in the order of a fit's estimates and of every parameter vector."""
+        return self.names_in("diffusion", "drift", "measure", "jump")
+
+    @cached_property
+    def symbols(self) -> tuple[sympy.Symbol, ...]:
+        """The symbols of `names`."""
+        return tuple(map(symbol, self.names))
+
+    @cached_property
+    def covariance(self) -> sympy.ImmutableMatrix:
+        """S = b b', the squared diffusion."""
+        return self.diffusion * self.diffusion.T
+
+    @property
+    def equation_number(self) -> int:
+        return len(self.states)
+
+    @property
+    def noise_number(self) -> int:
+        return int(self.diffusion.cols)
+
+    @property
+    def state_variable(self) -> list[str]:
+        return [state.name for state in self.states]
+
+    solve_variable = state_variable
+
+    @property
+    def time_variable(self) -> str:
+        return self.time.name
+
+    def require_diffusion(self, method: str) -> None:
+        """Refuse jumps and fractional noise, for a method that covers only Brownian noise."""
+        if self.jump_coeff is not None:
+            raise ModelError(f"{method} covers diffusions only, and this model has jumps. See qmle and qmleLevy.")
+        if self.hurst != 0.5:
+            raise ModelError(f"{method} covers Brownian noise only, and this model's is fractional. See qgv and mmfrac.")
+
+    def __repr__(self) -> str:
+        from pyuima.model.views import model_text
+
+        return model_text(self)
+
+    def _repr_latex_(self) -> str:
+        from pyuima.model.views import model_latex
+
+        return str(model_latex(self))
