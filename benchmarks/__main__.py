@@ -20,7 +20,8 @@ def row(result: Comparison) -> str:
     ratio = result.theirs / result.ours
     verdict = "met" if ratio >= result.target else "**missed**"
     shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
-    return f"| {result.job} | {ours} | {result.peer} | {result.theirs:.3g} {result.unit} | {shown} | {result.target:.3g}, {verdict} |"
+    theirs = f"{result.theirs:.3g} {result.unit}"
+    return f"| {result.job} | {ours} | {result.peer} | {theirs} | {shown} | {result.target:.3g}, {verdict} |"
 
 
 def processor() -> str:

@@ -1,6 +1,6 @@
 """Simulation and inference for stochastic differential equations, with the calls of R's YUIMA."""
 
-from pyuima import highfreq, io, laws, moments, simulation
+from pyuima import highfreq, io, laws, model, moments, simulation
 from pyuima.highfreq import *
 from pyuima.inference import bayes, jumps, km, toolbox
 from pyuima.inference.bayes import *
@@ -9,6 +9,7 @@ from pyuima.inference.km import *
 from pyuima.inference.toolbox import *
 from pyuima.io import *
 from pyuima.laws import *
+from pyuima.model import *
 from pyuima.model import observed
 from pyuima.model.observed import *
 from pyuima.moments import *
@@ -49,5 +50,5 @@ __all__ = [
     "toLatex",
     "vcov",
 ]
-for _package in (highfreq, io, laws, moments, simulation, bayes, jumps, km, toolbox, observed, checks, replication):
+for _package in (highfreq, io, laws, model, moments, simulation, bayes, jumps, km, toolbox, observed, checks, replication):
     __all__ += _package.__all__

@@ -17,11 +17,32 @@ from pyuima.errors import ExpressionError
 
 #: NumPy's functions by R's names, where the two differ.
 _R_NAMES = {
-    **{"add": "+", "subtract": "-", "negative": "-", "positive": "+", "multiply": "*", "divide": "/", "power": "^"},
-    **{"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">=", "equal": "==", "not_equal": "!="},
-    **{"bitwise_and": "&", "bitwise_or": "|", "invert": "!", "remainder": "%%", "floor_divide": "%/%"},
-    **{"absolute": "abs", "maximum": "pmax", "minimum": "pmin", "where": "ifelse", "ceil": "ceiling"},
-    **{"arcsin": "asin", "arccos": "acos", "arctan": "atan"},
+    "add": "+",
+    "subtract": "-",
+    "negative": "-",
+    "positive": "+",
+    "multiply": "*",
+    "divide": "/",
+    "power": "^",
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+    "equal": "==",
+    "not_equal": "!=",
+    "bitwise_and": "&",
+    "bitwise_or": "|",
+    "invert": "!",
+    "remainder": "%%",
+    "floor_divide": "%/%",
+    "absolute": "abs",
+    "maximum": "pmax",
+    "minimum": "pmin",
+    "where": "ifelse",
+    "ceil": "ceiling",
+    "arcsin": "asin",
+    "arccos": "acos",
+    "arctan": "atan",
 }
 
 

@@ -61,7 +61,12 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "^": _power,
     "%%": sympy.Mod,
     "%/%": lambda first, second: sympy.floor(first / second),
-    **{"<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge, "==": sympy.Eq, "!=": sympy.Ne},
+    "<": sympy.Lt,
+    "<=": sympy.Le,
+    ">": sympy.Gt,
+    ">=": sympy.Ge,
+    "==": sympy.Eq,
+    "!=": sympy.Ne,
 }
 
 OPERATORS: dict[str, Callable[..., Any]] = {
@@ -78,8 +83,15 @@ _SAME_NAME = (
 )
 _MATHS: dict[str, Callable[..., Any]] = {
     **{name: getattr(sympy, name) for name in _SAME_NAME.split()},
-    **{"abs": sympy.Abs, "min": sympy.Min, "max": sympy.Max, "pmin": sympy.Min, "pmax": sympy.Max},
-    **{"lgamma": sympy.loggamma, "pnorm": _pnorm, "dnorm": _dnorm, "round": _round},
+    "abs": sympy.Abs,
+    "min": sympy.Min,
+    "max": sympy.Max,
+    "pmin": sympy.Min,
+    "pmax": sympy.Max,
+    "lgamma": sympy.loggamma,
+    "pnorm": _pnorm,
+    "dnorm": _dnorm,
+    "round": _round,
     "sqrt": lambda x: sympy.sqrt(x),
     "log": lambda x, base=sympy.E: sympy.log(x) / sympy.log(base),
     "log2": lambda x: sympy.log(x) / sympy.log(2),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import sympy
+from sympy.printing.latex import greek_letters_set, tex_greek_dictionary
 
 #: An equation: its state, and a coefficient for each differential, named "t", "W_1" and so on.
 Equation = tuple[sympy.Symbol, Sequence[tuple[sympy.Expr, str]]]
@@ -31,8 +32,6 @@ def _name_latex(name: str) -> str:
 
 
 def _letter(word: str) -> str:
-    from sympy.printing.latex import greek_letters_set, tex_greek_dictionary
-
     if word in tex_greek_dictionary or word in greek_letters_set:
         return tex_greek_dictionary.get(word, f"\\{word}")
     return word if len(word) == 1 or word.isdigit() else rf"\mathit{{{word}}}"
@@ -44,16 +43,27 @@ def equations_latex(equations: Sequence[Equation]) -> Latex:
         factor = rf"\left({factor}\right)" if coefficient.is_Add else factor
         return rf"{factor}\,d{differential}"
 
-    lines = [f"d{formula_latex(state)} &= {_sum([term(*pair) for pair in terms if pair[0] != 0])}" for state, terms in equations]
+    lines = [
+        f"d{formula_latex(state)} &= {_sum([term(*pair) for pair in terms if pair[0] != 0])}"
+        for state, terms in equations
+    ]
     return Latex("$$\n\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n$$")
 
 
 def equations_text(equations: Sequence[Equation]) -> str:
     def term(coefficient: sympy.Expr, differential: str) -> str:
-        factor = "" if coefficient == 1 else f"({formula_text(coefficient)})" if coefficient.is_Add else formula_text(coefficient)
+        factor = (
+            ""
+            if coefficient == 1
+            else f"({formula_text(coefficient)})"
+            if coefficient.is_Add
+            else formula_text(coefficient)
+        )
         return f"{factor} d{re.sub('[_{}]', '', differential)}".strip()
 
-    return "\n".join(f"d{state} = {_sum([term(*pair) for pair in terms if pair[0] != 0])}" for state, terms in equations)
+    return "\n".join(
+        f"d{state} = {_sum([term(*pair) for pair in terms if pair[0] != 0])}" for state, terms in equations
+    )
 
 
 def formula_text(expression: sympy.Expr) -> str:

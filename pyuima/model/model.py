@@ -8,6 +8,8 @@ import sympy
 
 from pyuima.codegen.formula import symbol
 from pyuima.errors import ModelError
+from pyuima.model.views import model_latex, model_text
+from pyuima.rlang.generics import toLatex
 from pyuima.rlang.records import Record
 
 
@@ -103,14 +105,15 @@ class Model:
         if self.jump_coeff is not None:
             raise ModelError(f"{method} covers diffusions only, and this model has jumps. See qmle and qmleLevy.")
         if self.hurst != 0.5:
-            raise ModelError(f"{method} covers Brownian noise only, and this model's is fractional. See qgv and mmfrac.")
+            raise ModelError(
+                f"{method} covers Brownian noise only, and this model's is fractional. See qgv and mmfrac."
+            )
 
     def __repr__(self) -> str:
-        from pyuima.model.views import model_text
-
         return model_text(self)
 
     def _repr_latex_(self) -> str:
-        from pyuima.model.views import model_latex
-
         return str(model_latex(self))
+
+
+toLatex.register(Model, model_latex)

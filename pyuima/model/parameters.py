@@ -17,7 +17,9 @@ def by_name(given: Any, names: Sequence[str], argument: str, *, ignore_others: b
     if given is None or (not hasattr(given, "items") and np.size(given) == 0):
         return {}
     if not hasattr(given, "items"):
-        raise ParameterError(f"{argument} must give values by name, as in dict({', '.join(f'{n}=...' for n in names)}).")
+        raise ParameterError(
+            f"{argument} must give values by name, as in dict({', '.join(f'{n}=...' for n in names)})."
+        )
     entries = {}
     for key, value in given.items():
         name = key if key in names else next((n for n in names if python_name(n) == python_name(str(key))), None)
@@ -45,7 +47,7 @@ def named_values(
 
 
 def parameter_vector(model: Model, given: Any, argument: str, names: Sequence[str] | None = None) -> Array:
-    """A value for each of `names`, by default `model.names`. Other entries are ignored, as one list may serve several models."""
+    """A value for each of `names`, by default `model.names`. Others are ignored: one list may serve many models."""
     names = model.names if names is None else names
     values = named_values(given, names, argument, ignore_others=True)
     if missing := [name for name in names if name not in values]:

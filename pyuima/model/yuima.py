@@ -1,0 +1,81 @@
+"""The yuima object: a model, its sampling and its data, together."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pyuima.errors import DataError, InputError, ModelError
+from pyuima.model.model import Model
+from pyuima.model.observed import Data, Observations, Sampling, get_zoo_data, subsampling
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.generics import plot, toLatex
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Yuima:
+    """Made by `setYuima` or `simulate`. Any of the three slots may be None."""
+
+    data: Data | None = None
+    model: Model | None = None
+    sampling: Sampling | None = None
+
+    def require_model(self) -> Model:
+        if self.model is None:
+            raise ModelError("The yuima object has no model. Give it one: setYuima(model=setModel(...), data=...).")
+        return self.model
+
+    def require_data(self) -> Data:
+        if self.data is None:
+            raise DataError(
+                "The yuima object has no data. Simulate it, or call setYuima(model=..., data=setData(...))."
+            )
+        return self.data
+
+    def __repr__(self) -> str:
+        parts = (self.model, self.sampling if self.data is None else self.data)
+        return "\n\n".join(repr(part) for part in parts if part is not None) or "An empty yuima object"
+
+    def _repr_markdown_(self) -> str:
+        details = "\n".join(f"    {line}" for line in repr(replace(self, model=None)).splitlines())
+        return details if self.model is None else f"{toLatex(self.model)}\n\n{details}"
+
+
+@r_function()
+def setYuima(data: Data | None = None, model: Model | None = None, sampling: Sampling | None = None) -> Yuima:
+    """Put a model together with data to fit, or with a sampling to simulate on. Data bring their own sampling."""
+    slots = {"data": (data, Data), "model": (model, Model), "sampling": (sampling, Sampling)}
+    for name, (given, kind) in slots.items():
+        if given is not None and not isinstance(given, kind):
+            raise InputError(f"{name} must be made by set{kind.__name__}, but it is a {type(given).__name__}.")
+    if data is not None and model is not None and len(data.names) != model.equation_number:
+        hint = " If one column is the time, make it the index." if len(data.names) > model.equation_number else ""
+        raise DataError(
+            f"The data have {len(data.names)} series, but the model has {model.equation_number} equation(s).{hint}"
+        )
+    return Yuima(data, model, data.sampling if sampling is None and data is not None else sampling)
+
+
+def model_and_observations(yuima: Yuima) -> tuple[Model, Observations]:
+    """What an estimator needs of its first argument."""
+    if not isinstance(yuima, Yuima):
+        raise InputError(f"This needs a yuima object, setYuima(model=..., data=...), not a {type(yuima).__name__}.")
+    return yuima.require_model(), yuima.require_data().observations
+
+
+@get_zoo_data.register(Yuima)
+def _zoo_data(x: Yuima) -> Any:
+    return get_zoo_data(x.require_data())
+
+
+@subsampling.register(Yuima)
+def _subsample(x: Yuima, *arguments: Any, **named: Any) -> Yuima:
+    return setYuima(subsampling(x.require_data(), *arguments, **named), x.model)
+
+
+@plot.register(Yuima)
+def _plot(x: Yuima, *arguments: Any, **named: Any) -> Any:
+    return plot(x.require_data(), *arguments, **named)
+
+
+@toLatex.register(Yuima)
+def _latex(x: Yuima) -> Any:
+    return toLatex(x.require_model())
