@@ -1,3 +1,5 @@
 """Files and data sets."""
 
-__all__: list[str] = []
+from pyuima.io.datasets import data
+
+__all__ = ["data"]
