@@ -1,0 +1,114 @@
+"""The generator of a diffusion, L f = f_t + a . grad f + tr(S Hess f) / 2, with drift a and squared diffusion S.
+
+d/dt E f(t, X(t)) = E (L f)(t, X(t)), so every conditional moment follows from it. A model's jumps are left out.
+"""
+
+import functools
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import sympy
+
+from pyuima.codegen.derivatives import Derivatives
+from pyuima.codegen.graph import ZERO, Term, as_term
+from pyuima.model.model import Model
+
+#: A monomial or a derivative, as its power in each state.
+Powers = tuple[int, ...]
+
+#: A series is taken not to close once its degree has grown by this factor.
+GREATEST_GROWTH = 12
+
+
+class Generator:
+    """L, as a sum of coefficients times derivatives. `generator(model)` gives a model's own."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.derivative = Derivatives()
+        d = model.equation_number
+        first = {(i,): model.drift[i] for i in range(d)}
+        second = {(i, j): model.covariance[i, j] / (2 if i == j else 1) for i in range(d) for j in range(i + 1)}
+        #: The coefficient of the derivative in the states at these positions.
+        self.coefficients = {states: value for states, value in (first | second).items() if value != 0}
+
+    def __call__(self, function: Any) -> Term:
+        """L f, for a sympy expression or a term. On the graph, repeated application stays cheap."""
+        function, states = as_term(function), [as_term(state) for state in self.model.states]
+        parts = (
+            as_term(coefficient) * functools.reduce(self.derivative, [states[i] for i in positions], function)
+            for positions, coefficient in self.coefficients.items()
+        )
+        return sum(parts, self.derivative(function, as_term(self.model.time)))
+
+    @functools.cached_property
+    def depends_on_time(self) -> bool:
+        return any(self.model.time in coefficient.free_symbols for coefficient in self.coefficients.values())
+
+    @functools.cached_property
+    def polynomials(self) -> dict[tuple[int, ...], dict[Powers, Term]] | None:
+        """`coefficients` as polynomials in the states, or None if one is not. They may depend on time in any way."""
+        found = {positions: _polynomial(value, self.model.states) for positions, value in self.coefficients.items()}
+        return None if None in found.values() else found  # type: ignore[return-value]
+
+    def image(self, monomial: Powers) -> dict[Powers, Term]:
+        """L of a monomial, for a model with polynomial coefficients."""
+        assert self.polynomials is not None
+        image: dict[Powers, Term] = defaultdict(lambda: ZERO)
+        for positions, polynomial in self.polynomials.items():
+            taken = [positions.count(i) for i in range(len(monomial))]
+            if factor := math.prod(map(math.perm, monomial, taken)):
+                for powers, coefficient in polynomial.items():
+                    product = tuple(m - k + p for m, k, p in zip(monomial, taken, powers, strict=True))
+                    image[product] += factor * coefficient
+        return {powers: coefficient for powers, coefficient in image.items() if coefficient is not ZERO}
+
+    def closed_basis(self, monomials: Iterable[Powers]) -> list[Powers] | None:
+        """The least set of monomials that holds these, with all their divisors, and whose span L maps into itself.
+
+        It is sorted by degree. None means that there is no finite one: the series does not close. It closes for a
+        drift of degree 1 with S of degree 2, and also for some triangular systems, such as dY = X^2 dt with X linear.
+        """
+        if self.polynomials is None:
+            return None
+        basis = set(monomials)
+        highest = GREATEST_GROWTH * max(map(sum, basis))
+        # Following the highest degree first soon reveals a series that grows for ever.
+        waiting = sorted((-sum(monomial), monomial) for monomial in basis)
+        while waiting:
+            monomial = heapq.heappop(waiting)[1]
+            if sum(monomial) > highest:
+                return None
+            divisors = {(*monomial[:i], power - 1, *monomial[i + 1 :]) for i, power in enumerate(monomial) if power}
+            for new in (divisors | self.image(monomial).keys()) - basis:
+                basis.add(new)
+                heapq.heappush(waiting, (-sum(new), new))
+        return sorted(basis, key=lambda monomial: (sum(monomial), monomial[::-1]))
+
+    @functools.cached_property
+    def closes(self) -> bool:
+        """Whether the first two moments follow a finite linear system."""
+        return self.closed_basis(monomials_of_degree(self.model.equation_number, 2)) is not None
+
+
+@functools.lru_cache(maxsize=64)
+def generator(model: Model) -> Generator:
+    return Generator(model)
+
+
+def monomials_of_degree(dimension: int, degree: int) -> list[Powers]:
+    """x1^2, x1 x2, ..., x2^2, ...: at degree 2, the order of `numpy.triu_indices`."""
+    if dimension == 1:
+        return [(degree,)]
+    firsts = range(degree, -1, -1)
+    return [(first, *rest) for first in firsts for rest in monomials_of_degree(dimension - 1, degree - first)]
+
+
+def _polynomial(expression: sympy.Expr, states: tuple[sympy.Symbol, ...]) -> dict[Powers, Term] | None:
+    polynomial = expression.as_poly(*states)
+    if polynomial is None or any(coefficient.has(*states) for coefficient in polynomial.coeffs()):
+        return None
+    return {powers: as_term(coefficient) for powers, coefficient in polynomial.terms()}
