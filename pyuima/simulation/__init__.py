@@ -1,3 +1,5 @@
-"""Schemes and noises."""
+"""Paths of a model: schemes, noises and the one loop that joins them."""
+
+from pyuima.simulation import door as door
 
 __all__: list[str] = []

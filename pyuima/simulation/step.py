@@ -1,0 +1,53 @@
+"""One step of a scheme, as formulas, with the sources of the numbers that they use."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from typing import Literal
+
+import numpy as np
+import sympy
+
+from pyuima.arrays import Array
+from pyuima.codegen.graph import Term
+from pyuima.model.model import Model
+from pyuima.simulation.job import Batch
+
+#: The length of the step.
+STEP = sympy.Symbol("h")
+
+
+@dataclass(frozen=True)
+class Input:
+    """Symbols, and a source that yields their values for each window of a batch, as (symbol, step, path).
+
+    A "constant" has one row for all steps. Only a "noise" has a column for each path when the job is not varied.
+    """
+
+    kind: Literal["constant", "stepwise", "noise"]
+    symbols: Sequence[sympy.Symbol]
+    source: Callable[[Batch], Iterator[Array]]
+
+
+@dataclass(frozen=True)
+class Step:
+    """The next state in terms of the model's states, time and parameters, `STEP`, and the symbols of `inputs`."""
+
+    next_state: Sequence[Term]
+    inputs: Sequence[Input]
+
+
+def symbols(stem: str, count: int) -> tuple[sympy.Symbol, ...]:
+    return tuple(sympy.Symbol(f"{stem}{i}") for i in range(count))
+
+
+def constants(names: Sequence[sympy.Symbol], values: Callable[[Batch], Array]) -> Input:
+    """An input whose `values`, (symbol, path), are the same at every step."""
+    return Input("constant", names, lambda batch: repeat(np.array(values(batch)[:, None], order="C")))
+
+
+def common_inputs(model: Model) -> list[Input]:
+    def clock(batch: Batch) -> Iterator[Array]:
+        return (np.stack([batch.times(window)[:-1], batch.steps(window)]) for window in batch.windows)
+
+    return [constants(model.symbols, lambda batch: batch.theta), Input("stepwise", (model.time, STEP), clock)]
