@@ -1,0 +1,86 @@
+"""A file's cells as text in DuckDB, where a million of them are converted at once."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pyuima.io.layout import Layout
+from pyuima.io.sources import FileError
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+def literal(text: str) -> str:
+    """`text` as an SQL string."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The table `cells`, with a row for each line of data. Missing values are NULL."""
+
+    connection: DuckDBPyConnection
+    layout: Layout
+
+    def column(self, name: str) -> str:
+        """A column's name in SQL. The file's own names never reach a query."""
+        return f"c{list(self.layout.kinds).index(name)}"
+
+    def values(self, expression: str) -> np.ma.MaskedArray:
+        return np.ma.asarray(self.connection.execute(f"SELECT {expression} AS v FROM cells").fetchnumpy()["v"])
+
+    def first(self, expression: str, where: str) -> Any:
+        """The value of `expression` in the first row that meets the condition, or None."""
+        row = self.connection.execute(f"SELECT {expression} FROM cells WHERE {where} LIMIT 1").fetchone()
+        return None if row is None else row[0]
+
+    def spread(self, expression: str, count: int = 200) -> list[str]:
+        """Some values from all through the file."""
+        query = f"""SELECT {expression} AS v FROM cells
+            WHERE (rowid < 20 OR hash(rowid) % (SELECT count(*) // {count} + 1 FROM cells) = 0) AND v IS NOT NULL"""
+        return [value for (value,) in self.connection.execute(query).fetchall()]
+
+    def place(self, expression: str, where: str) -> str | None:
+        """The line and text of the first cell that meets the condition, for a message."""
+        found = self.first(f"[(rowid + {self.layout.start + 1})::VARCHAR, coalesce({expression}, '')]", where)
+        return None if found is None else f"Line {found[0]} has {found[1][:60]!r}"
+
+    def drop(self, where: str) -> int:
+        return self.connection.execute(f"DELETE FROM cells WHERE {where}").fetchall()[0][0]
+
+
+@contextmanager
+def loaded(text: str, layout: Layout, missing: frozenset[str]) -> Iterator[Cells]:
+    """The cells of the lines of data. The column `extra` holds what overflows the header."""
+    import duckdb
+
+    names = [*(f"c{k}" for k in range(len(layout.kinds))), "extra"]
+    markers = ", ".join(map(literal, missing))
+    trimmed = ", ".join(f"trim({name}) AS {name}" for name in names)
+    known = ", ".join(f"CASE WHEN lower({name}) NOT IN ({markers}) THEN {name} END AS {name}" for name in names)
+    query = f"""CREATE TABLE cells AS SELECT {known} FROM (SELECT {trimmed} FROM read_csv(
+        $path, columns = $columns, delim = $delimiter, quote = '"', escape = '"', header = false,
+        auto_detect = false, null_padding = true, strict_mode = false, parallel = false))"""
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"temp_directory": folder}) as connection:
+        # DuckDB gets a copy under a plain name, since it would take the user's for a pattern or an address. It skips
+        # empty lines, so they get a space: rows then keep their line numbers.
+        copy = Path(folder, "rows.csv")
+        copy.write_bytes(text.replace("\n\n", "\n \n").replace("\n\n", "\n \n").encode())
+        arguments = {"path": str(copy), "columns": dict.fromkeys(names, "VARCHAR"), "delimiter": layout.delimiter}
+        try:
+            connection.execute("SET enable_progress_bar = false").execute(query, arguments)
+        except duckdb.InvalidInputException:
+            raise FileError("The file is not a table: a line is too long, or a quote is left open.") from None
+        cells = Cells(connection, layout)
+        whole_row = f"concat_ws(' ', {', '.join(names)})"
+        if text.count('"') % 2 and (place := cells.place(whole_row, f"contains({whole_row}, chr(10))")):
+            raise FileError(f"{place}, with a quote that is never closed.")
+        yield cells

@@ -1,0 +1,213 @@
+"""The reader of CSV, TSV and xlsx files."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.errors import InputError, quoted, suggestion
+from pyuima.io.cells import Cells, loaded
+from pyuima.io.dates import dates
+from pyuima.io.layout import Layout, find_layout, names_time
+from pyuima.io.numerals import decimal_marks, numbers
+from pyuima.io.report import Reading
+from pyuima.io.sources import FileError, is_workbook, opened
+from pyuima.io.spellings import MISSING
+from pyuima.rlang.arguments import r_function
+
+#: The layout is found from this many lines.
+HEAD_LINES = 300
+MAX_COLUMNS = 2000
+
+Columns = str | int | Sequence[str | int]
+
+
+@r_function()
+def inspect_file(
+    path: str | os.PathLike[str],
+    columns: Columns | None = None,
+    time: Columns | bool | None = None,
+    date_format: str | None = None,
+    dayfirst: bool | None = None,
+    decimal: str | None = None,
+    delimiter: str | None = None,
+    missing: str | Iterable[str] = (),
+    encoding: str = "utf-8-sig",
+    sheet: str | int | None = None,
+) -> Reading:
+    """Read a CSV, TSV or xlsx file, and say what was found in it. The result's `series` is what `read_series` gives.
+
+    Title lines, empty rows and closing notes are passed over, and rows are sorted by time. Whatever is left out below
+    is found from the file, but never guessed: a date or number that has two readings is an error.
+
+    Args:
+        path: The file.
+        columns: The columns of values, by name or by position from 0. The default is all that hold numbers.
+        time: The column of times, or a column of dates and one of times of day; `False` for none. The default is the
+            first that holds dates, is named like time, or comes first and runs in order.
+        date_format: A `strptime` format such as `"%d.%m.%Y"`.
+        dayfirst: Whether 01/02/2024 is the first of February.
+        decimal: The decimal mark, `"."` or `","`.
+        delimiter: The character between cells.
+        missing: Further texts that stand for a missing value, such as `"-999"`.
+        encoding: The encoding of a text file.
+        sheet: A workbook's sheet, by name or by position from 0. The default is the first that holds a table.
+    """
+    _check_options(path, dayfirst, decimal, delimiter)
+    markers = MISSING | {str(text).lower() for text in ([missing] if np.isscalar(missing) else missing)}
+    with opened(Path(path).expanduser(), encoding, sheet, decimal) as file:
+        head = list(itertools.islice(file, HEAD_LINES))
+        layout = find_layout(head, "," if is_workbook(Path(path)) else delimiter, markers)
+        text = "".join(head[layout.start :]) + file.read()
+    if len(layout.kinds) > MAX_COLUMNS:
+        raise FileError(f"The table has {len(layout.kinds)} columns, and the limit is {MAX_COLUMNS}.")
+    try:
+        with loaded(text, layout, markers) as cells:
+            return _read(cells, columns, time, _Spelling(date_format, dayfirst, decimal))
+    except FileError as error:
+        error.columns = tuple(layout.kinds)
+        raise
+
+
+@r_function(inspect_file)
+def read_series(path: str | os.PathLike[str], columns: Columns | None = None, **options: Any) -> Any:
+    """Read series from a CSV, TSV or xlsx file, ready for `setData`.
+
+    The result is indexed by time: a Series if there is one column of values, and otherwise a DataFrame. A long table
+    keeps its column of symbols. The options are those of `inspect_file`.
+    """
+    return inspect_file(path, columns, **options).series
+
+
+@dataclass(frozen=True)
+class _Spelling:
+    date_format: str | None
+    dayfirst: bool | None
+    decimal: str | None
+
+
+def _check_options(path: Any, dayfirst: Any, decimal: Any, delimiter: Any) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path must be the name of a file, not {type(path).__name__}.")
+    if dayfirst not in (None, True, False):
+        raise InputError(f"dayfirst must be True or False, not {dayfirst!r}.")
+    if decimal not in (None, ".", ","):
+        raise InputError(f"decimal must be '.' or ',', not {decimal!r}.")
+    if delimiter is not None and (not isinstance(delimiter, str) or len(delimiter) != 1 or delimiter in '"\r\n'):
+        raise InputError(f"delimiter must be one character, not {delimiter!r}.")
+
+
+def _read(cells: Cells, columns: Columns | None, time: Columns | bool | None, spelling: _Spelling) -> Reading:
+    layout = cells.layout
+    chosen = [] if columns is None else _named(layout, columns, "columns")
+    clock = _time_columns(cells, chosen) if time is None or time is True else _named(layout, time, "time")
+    chosen = [name for name in chosen if name not in clock] or _value_columns(layout, clock)
+    skipped = layout.start + _drop_notes(cells, clock or chosen[:1])
+    if place := cells.place("extra", "extra IS NOT NULL"):
+        raise FileError(f"{place} after its last column. Is a comma within a number unquoted?", "delimiter")
+    dated = bool(clock) and (spelling.date_format is not None or clock[0] in layout.holding("date", "time of day"))
+    symbols = [name for name in chosen[:-1] if layout.kinds[name] == "text"]
+    numeric = [name for name in (chosen if dated else [*clock, *chosen]) if name not in symbols]
+    marks = dict.fromkeys(numeric, spelling.decimal) if spelling.decimal else decimal_marks(cells, numeric)
+    index, date_format = _times(cells, clock, spelling, None if dated else marks)
+    if columns is None and len(chosen) == 1 and not index.is_unique:
+        symbols = layout.holding("text")[:1]
+    table = pd.DataFrame(
+        {name: cells.values(cells.column(name)).filled("") for name in symbols}
+        | {name: numbers(cells, name, marks[name]) for name in chosen if name not in symbols},
+        index=index,
+    )
+    newest_first = len(index) > 1 and index.is_monotonic_decreasing and index[0] != index[-1]
+    table = table.iloc[::-1] if newest_first else table.sort_index(kind="stable")
+    return Reading(
+        series=table.iloc[:, 0] if table.shape[1] == 1 else table,
+        columns=dict(layout.kinds),
+        time=tuple(clock),
+        date_format=date_format,
+        decimal=marks[chosen[-1]],
+        delimiter=layout.delimiter,
+        skipped_lines=skipped,
+        reordered=not index.is_monotonic_increasing,
+    )
+
+
+def _named(layout: Layout, given: Any, option: str) -> list[str]:
+    """The columns that an option names. Case does not matter where it leaves no doubt."""
+    names, found = list(layout.kinds), []
+    for key in [] if given is False else [given] if np.isscalar(given) else given:
+        alike = [name for name in names if name.lower() == str(key).strip().lower()]
+        if isinstance(key, int | np.integer) and -len(names) <= key < len(names):
+            found.append(names[key])
+        elif key in names or len(alike) == 1:
+            found.append(key if key in names else alike[0])
+        else:
+            raise FileError(f"The file has no column {key!r}. {suggestion(str(key), names)}", option)
+    return list(dict.fromkeys(found))
+
+
+def _time_columns(cells: Cells, chosen: list[str]) -> list[str]:
+    layout = cells.layout
+    if dated := layout.holding("date")[:1] + layout.holding("time of day")[:1]:
+        return dated[:1] if ":" in cells.spread(cells.column(dated[0]))[0] else dated
+    named = [name for name in layout.holding("number", "text") if names_time(name) and name not in chosen]
+    if len(named) > 1:
+        raise FileError(f"Time could be in any of {quoted(named)}. Name the time column.", "time")
+    if named and layout.kinds[named[0]] == "text":
+        raise FileError(
+            f"'{named[0]}' holds {cells.spread(cells.column(named[0]))[0][:60]!r}, which is not a known spelling of a "
+            "date. Give the date format, or say that there is no time column.",
+            "date_format",
+        )
+    numeric = layout.holding("number")
+    if named or len(numeric) < 2 or numeric[0] in chosen:
+        return named
+    first = cells.values(f"TRY_CAST(replace({cells.column(numeric[0])}, ',', '.') AS DOUBLE)").compressed()
+    steps = np.diff(first)
+    return numeric[:1] if len(steps) and ((steps >= 0).all() or (steps <= 0).all()) and steps.any() else []
+
+
+def _value_columns(layout: Layout, clock: list[str]) -> list[str]:
+    """The columns of numbers, less the row numbers that R and pandas write under an empty name."""
+    numeric = [name for name in layout.holding("number") if name not in clock]
+    if not (chosen := [name for name in numeric if name not in layout.unnamed] or numeric):
+        raise FileError(f"The file has no column of numbers beside time. It has {quoted(layout.kinds)}.", "columns")
+    return chosen
+
+
+def _drop_notes(cells: Cells, keys: list[str]) -> int:
+    """Drop empty rows, comments, and closing lines such as a total or a source. The result counts them."""
+    columns = [cells.column(name) for name in cells.layout.kinds]
+    key = cells.column(keys[0])
+    # The file's last row of data is the last whose time, or first value, is spelt like one.
+    like_data = rf"regexp_matches({key}, '^[^\pL]{{0,3}}\d|^\pL{{3,9}}[-., ]+(\pL{{3,9}}[. ]+)?\d[^\pL]*(?i:[ap]m)?$')"
+    last = cells.first("rowid", f"{like_data} ORDER BY rowid DESC")
+    closing = "false" if last is None else f"rowid > {last}"
+    return cells.drop(f"coalesce({', '.join(columns)}) IS NULL OR starts_with(c0, '#') OR {closing}")
+
+
+def _times(
+    cells: Cells, clock: list[str], spelling: _Spelling, marks: dict[str, str] | None
+) -> tuple[pd.Index, str | None]:
+    """The index and its date format. `marks` are the decimal marks, if times are plain numbers."""
+    if not clock:
+        return pd.RangeIndex(len(cells.values("rowid"))), None
+    column = " || ' ' || ".join(map(cells.column, clock))
+    if place := cells.place("''", f"({column}) IS NULL"):
+        raise FileError(f"{place} in {quoted(clock)}: a row of values needs its time.", "time")
+    if marks is None:
+        index, date_format = dates(cells, f"({column})", spelling.date_format, spelling.dayfirst)
+        return index.rename(clock[0]), date_format
+    if len(clock) > 1:
+        raise FileError(f"Give the date format of {quoted(clock)}, such as '%Y %m'.", "date_format")
+    times = numbers(cells, clock[0], marks[clock[0]])
+    # Counts of nanoseconds have more digits than a float holds.
+    if (np.abs(times) > 2**53).any() and not np.ma.is_masked(whole := cells.values(f"TRY_CAST({column} AS BIGINT)")):
+        return pd.Index(whole.filled(), name=clock[0]), None
+    return pd.Index(times, name=clock[0]), None
