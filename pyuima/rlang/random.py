@@ -168,9 +168,11 @@ def recycled(value: ArrayLike, count: int, argument: str) -> np.ndarray:
     return values[0] if values.size == 1 else np.resize(values, count)
 
 
-def scaled_draws(draw: Callable[[int], np.ndarray], count: int, location: ArrayLike, scale: np.ndarray) -> np.ndarray:
+def scaled_draws(
+    draw: Callable[[int], np.ndarray], count: int, location: np.ndarray | float, scale: np.ndarray
+) -> np.ndarray:
     """location + scale * draw. As in R, a scale of zero takes nothing from the stream."""
-    needed = np.count_nonzero(scale) if scale.ndim else count * bool(scale)
+    needed = int(np.count_nonzero(scale)) if scale.ndim else count * bool(scale)
     draws, filled = np.zeros(count), 0
     while filled < needed:
         block = draw(min(needed - filled, BLOCK))

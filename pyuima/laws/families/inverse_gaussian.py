@@ -1,0 +1,114 @@
+"""The generalised inverse Gaussian law, with its special cases: inverse Gaussian, gamma and inverse gamma."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from pyuima.laws.families.bessel import log_scaled_mass
+from pyuima.laws.law import Law, Size, Values, scipy_law
+from pyuima.laws.ranges import NonNegative, Positive, Real, require
+
+
+@dataclass(frozen=True, eq=False)
+class GeneralisedInverseGaussian(Law):
+    """The density is proportional to x^(lambda - 1) exp(-(delta^2 / x + gamma^2 x) / 2)."""
+
+    name = "GIG"
+    lambda_: Real
+    delta: NonNegative
+    gamma: NonNegative
+
+    def __post_init__(self) -> None:
+        shown = {"lambda": self.lambda_, "delta": self.delta, "gamma": self.gamma}
+        require((self.delta > 0) | (self.lambda_ > 0), "delta can be 0 only if lambda > 0", **shown)
+        require((self.gamma > 0) | (self.lambda_ < 0), "gamma can be 0 only if lambda < 0", **shown)
+
+    @property
+    def support(self) -> tuple[Values, Values]:
+        return 0.0, np.inf
+
+    @property
+    def log_scaled_mass(self) -> Values:
+        return log_scaled_mass(self.lambda_, self.delta, self.gamma)
+
+    def moment(self, power: float) -> Values:
+        return np.exp(log_scaled_mass(self.lambda_ + power, self.delta, self.gamma) - self.log_scaled_mass)
+
+    @property
+    def mean(self) -> Values:
+        return self.moment(1)
+
+    @property
+    def variance(self) -> Values:
+        second = self.moment(2)
+        return second - np.where(np.isinf(second), 0, self.mean**2)
+
+    def draw(self, generator: Generator, size: Size) -> np.ndarray:
+        parameters = self.lambda_, self.delta, self.gamma
+        cases = np.select([self.lambda_ == -0.5, self.delta == 0, self.gamma == 0], [0, 1, 2], 3)
+        draws = np.empty(size)
+        for case in np.unique(cases):
+            chosen = np.broadcast_to(cases == case, size)
+            values = (np.broadcast_to(x, size)[chosen] if np.ndim(x) else x for x in parameters)
+            draws[chosen] = SAMPLERS[case](generator, int(np.count_nonzero(chosen)), *values)
+        return draws
+
+    def log_density_inside(self, x: np.ndarray) -> Values:
+        from scipy.special import xlogy
+
+        root = np.sqrt(x)
+        gap = np.where(self.delta == 0, 0, self.delta / root) - self.gamma * root
+        return np.where(np.isinf(gap), -np.inf, xlogy(self.lambda_ - 1, x) - gap**2 / 2 - self.log_scaled_mass)
+
+    def characteristic(self, u: Values) -> np.ndarray:
+        tilted = np.sqrt(self.gamma**2 - 2j * u)
+        log_ratio = log_scaled_mass(self.lambda_, self.delta, tilted) - self.log_scaled_mass
+        return np.exp(log_ratio + self.delta * (self.gamma - tilted))
+
+    def over(self, step: Values) -> Law:
+        if np.all(self.lambda_ == -0.5):
+            return GeneralisedInverseGaussian(self.lambda_, self.delta * step, self.gamma)
+        if np.all(self.delta == 0):
+            return GeneralisedInverseGaussian(self.lambda_ * step, self.delta, self.gamma)
+        return super().over(step)
+
+    def in_scipy(self, wanted: str) -> Any:
+        if np.all(self.delta == 0):
+            return scipy_law("gamma", self.lambda_, scale=2 / self.gamma**2)
+        if np.all(self.gamma == 0):
+            return scipy_law("invgamma", -self.lambda_, scale=self.delta**2 / 2)
+        if np.all(self.lambda_ == -0.5):
+            return scipy_law("invgauss", 1 / (self.delta * self.gamma), scale=self.delta**2)
+        return super().in_scipy(wanted)
+
+
+def inverse_gaussian(delta: Positive, gamma: NonNegative) -> Law:
+    return GeneralisedInverseGaussian(-0.5, delta, gamma)
+
+
+def draw_inverse_gaussian(generator: Generator, count: int, _: Values, delta: Values, gamma: Values) -> np.ndarray:
+    """Michael, Schucany and Haas (1976), with the root in a form that does not cancel over short steps."""
+    product = delta * gamma
+    half_square = generator.standard_normal(count) ** 2 / 2
+    root = product + half_square + np.sqrt(half_square * (half_square + 2 * product))
+    takes_smaller = generator.random(count) * (root + product) <= root
+    with np.errstate(divide="ignore"):
+        return np.where(takes_smaller, delta**2 / root, root / gamma**2)
+
+
+def draw_gamma(generator: Generator, count: int, lambda_: Values, _: Values, gamma: Values) -> np.ndarray:
+    return generator.standard_gamma(lambda_, count) * (2 / gamma**2)
+
+
+def draw_inverse_gamma(generator: Generator, count: int, lambda_: Values, delta: Values, _: Values) -> np.ndarray:
+    with np.errstate(divide="ignore", over="ignore"):
+        return delta**2 / 2 / generator.standard_gamma(-lambda_, count)
+
+
+def draw_general(generator: Generator, count: int, lambda_: Values, delta: Values, gamma: Values) -> np.ndarray:
+    return scipy_law("geninvgauss", lambda_, delta * gamma, scale=delta / gamma).rvs(count, generator)
+
+
+SAMPLERS = (draw_inverse_gaussian, draw_gamma, draw_inverse_gamma, draw_general)

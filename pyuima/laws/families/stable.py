@@ -1,0 +1,149 @@
+"""Stable laws, and the positive tempered stable law."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.random import Generator
+
+from pyuima.laws.law import Law, Size, Values, scipy_law
+from pyuima.laws.ranges import Fraction, Positive, Range, Real
+
+
+@dataclass(frozen=True, eq=False)
+class Stable(Law):
+    """The parametrisation of Samorodnitsky and Taqqu, which scipy calls S1."""
+
+    name = "stable"
+    alpha: Annotated[Any, Range(0, 2, "(]")]
+    beta: Annotated[Any, Range(-1, 1, "[]")]
+    sigma: Positive
+    gamma: Real
+
+    @property
+    def mean(self) -> Values:
+        return np.where(self.alpha > 1, self.gamma, np.nan)[()]
+
+    @property
+    def variance(self) -> Values:
+        return np.where(self.alpha == 2, 2 * self.sigma**2, np.inf)[()]
+
+    def characteristic(self, u: Values) -> np.ndarray:
+        size = np.abs(u)
+        tilt = np.where(self.alpha == 1, -2 / np.pi * np.log(size + (size == 0)), np.tan(np.pi * self.alpha / 2))
+        exponent = (self.sigma * size) ** self.alpha * (1 - 1j * self.beta * np.sign(u) * tilt)
+        return np.exp(1j * u * self.gamma - exponent)
+
+    def over(self, step: Values) -> Law:
+        return Stable(self.alpha, self.beta, self.sigma * step ** (1 / self.alpha), self.gamma * step)
+
+    def in_scipy(self, wanted: str) -> Any:
+        law = scipy_law("levy_stable", self.alpha, self.beta, self.gamma, self.sigma)
+        law.parameterization = "S1"
+        return law
+
+
+@dataclass(frozen=True, eq=False)
+class PositiveTemperedStable(Law):
+    """The law with Lévy density a z^(-1 - alpha) exp(-b z) on z > 0, and no drift."""
+
+    name = "positive tempered stable"
+    alpha: Fraction
+    a: Positive
+    b: Positive
+
+    @property
+    def support(self) -> tuple[Values, Values]:
+        return 0.0, np.inf
+
+    @property
+    def tempering(self) -> Values:
+        """m in the Laplace transform of b X, exp(m (1 - (1 + s)^alpha))."""
+        from scipy.special import gamma
+
+        return -self.a * gamma(-self.alpha) * self.b**self.alpha
+
+    @property
+    def mean(self) -> Values:
+        return self.alpha * self.tempering / self.b
+
+    @property
+    def variance(self) -> Values:
+        return self.mean * (1 - self.alpha) / self.b
+
+    def draw(self, generator: Generator, size: Size) -> np.ndarray:
+        draws = np.empty(size)
+        weak = np.broadcast_to(self.tempering <= 1, size)
+        for chosen, propose in ((weak, propose_stable), (~weak, propose_near_mode)):
+            alpha, m = (np.broadcast_to(x, size)[chosen] for x in (self.alpha, self.tempering))
+            draws[chosen] = by_rejection(propose, generator, alpha, m)
+        return draws / self.b
+
+    def characteristic(self, u: Values) -> np.ndarray:
+        return np.exp(-self.tempering * np.expm1(self.alpha * np.log1p(-1j * u / self.b)))
+
+    def over(self, step: Values) -> Law:
+        return PositiveTemperedStable(self.alpha, self.a * step, self.b)
+
+
+# By Kanter's (1975) formula for a positive stable variable, b X = alpha m zeta(U) T^(1 - 1 / alpha), where (U, T) has a
+# density on (0, pi) x (0, inf) proportional to zeta exp(-m zeta (1 + phi(T))). A proposal returns values of b X and
+# the negative logarithm of the chance of accepting each.
+Proposal = Callable[[Generator, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+def by_rejection(propose: Proposal, generator: Generator, alpha: np.ndarray, m: np.ndarray) -> np.ndarray:
+    draws, waiting = np.empty(len(m)), np.arange(len(m))
+    while waiting.size:
+        # A proposal that overflows or leaves the domain has a cost of inf or NaN, and is rejected.
+        with np.errstate(all="ignore"):
+            draws[waiting], cost = propose(generator, alpha[waiting], m[waiting])
+        waiting = waiting[~(cost <= generator.standard_exponential(waiting.size))]
+    return draws
+
+
+def log_zeta(angle: np.ndarray, alpha: np.ndarray) -> Values:
+    """Zolotarev's function, scaled to be 1 at 0. Its logarithm is at least alpha (1 - alpha) angle^2 / 2."""
+    sine = np.sin(angle)
+    return sum(share * np.log(np.sin(share * angle) / (share * sine)) for share in (alpha, 1 - alpha))
+
+
+def phi(t: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """A convex function whose least value is 0, at t = 1."""
+    return (1 - alpha) * (t - 1) + alpha * np.expm1((1 - 1 / alpha) * np.log(t))
+
+
+def propose_stable(generator: Generator, alpha: np.ndarray, m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The untempered law, of which a share exp(-m) is accepted."""
+    scale = m * np.exp(log_zeta(np.pi * generator.random(len(m)), alpha))
+    t = generator.standard_exponential(len(m)) / ((1 - alpha) * scale)
+    values = alpha * scale * t ** (1 - 1 / alpha)
+    return values, values
+
+
+def propose_near_mode(generator: Generator, alpha: np.ndarray, m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For m > 1, independent U and T from bounds on zeta exp(-m zeta) and exp(-m phi), which stay tight as m grows."""
+    from scipy.special import erf, erfinv
+
+    precision = np.sqrt((m - 1) * alpha * (1 - alpha) / 2)
+    quantile = erfinv(generator.random(len(m)) * erf(np.pi * precision))
+    logs = log_zeta(quantile / precision, alpha)
+    t, tail = under_tangents(generator, alpha, m)
+    scale = m * np.exp(logs)
+    cost = m * np.expm1(logs) - logs - quantile**2 + scale * phi(t, alpha) - tail
+    return alpha * scale * t ** (1 - 1 / alpha), cost
+
+
+def under_tangents(generator: Generator, alpha: np.ndarray, m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Draws t from exp(-g), and g(t), where g is the greatest of 0 and two tangents to m phi on either side of 1."""
+    reach = 1 + 1.3 * np.sqrt(alpha / ((1 - alpha) * m))
+    touching = np.array([np.maximum(1 / reach, np.exp(-30 * alpha)), reach])
+    slopes = m * (alpha - 1) * np.expm1(-np.log(touching) / alpha)
+    left, right = touching - m * phi(touching, alpha) / slopes
+    lowest, highest = left + 1 / slopes[0], right + 1 / slopes[1]
+    # Each exponential tail has the mass of a flat stretch of length 1 / |slope|.
+    place = lowest + (highest - lowest) * generator.random(len(m))
+    edge = np.clip(place, left, right)
+    tail = np.where(place == edge, 0, generator.standard_exponential(len(m)))
+    return edge + tail / np.where(place < left, *slopes), tail

@@ -1,0 +1,101 @@
+"""A probability law with numbers for its parameters: what the simulator, the estimators and the priors use."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from pyuima.errors import ModelError
+from pyuima.rlang import random
+
+#: A number, or an array that broadcasts against the points or the draws.
+Values = Any
+Size = int | tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    """A law on the line or in d dimensions, where points and draws have one more axis, the last, of length d.
+
+    A subclass states what is simple or must be fast; the rest comes from its counterpart in `scipy.stats`.
+    """
+
+    name: ClassVar[str]
+
+    @property
+    def dimension(self) -> int:
+        return 1
+
+    @property
+    def support(self) -> tuple[Values, Values]:
+        return -np.inf, np.inf
+
+    @property
+    def mean(self) -> Values:
+        return self.in_scipy("mean").mean()
+
+    @property
+    def variance(self) -> Values:
+        """In d dimensions, the covariance matrix."""
+        return self.in_scipy("variance").var()
+
+    def draw(self, generator: Generator, size: Size) -> np.ndarray:
+        return self.in_scipy("sampler").rvs(size=size, random_state=generator)
+
+    def sample(self, count: int) -> np.ndarray:
+        """Draws that `set_seed` governs."""
+        return self.draw(random.generator(), count)
+
+    def log_density(self, x: ArrayLike) -> np.ndarray:
+        """The log-density, which is -inf outside the support."""
+        points = np.asarray(x, float)
+        low, high = self.support
+        outside = (points < low) | (points > high) | np.isinf(points)
+        with np.errstate(all="ignore"):
+            inside = self.log_density_inside(points)
+        return np.where(outside if self.dimension == 1 else outside.any(axis=-1), -np.inf, inside)
+
+    def log_density_inside(self, x: np.ndarray) -> Values:
+        """The formula of the log-density; what it gives outside the support is ignored."""
+        return self.in_scipy("density").logpdf(x)
+
+    def cdf(self, q: ArrayLike) -> np.ndarray:
+        return self.in_scipy("distribution function").cdf(q)
+
+    def quantile(self, p: ArrayLike) -> np.ndarray:
+        return self.in_scipy("quantile function").ppf(p)
+
+    def characteristic(self, u: Values) -> np.ndarray:
+        """E exp(i u X), here by Fourier quadrature between quantiles, which finds the mass at any scale."""
+        from scipy.integrate import quad
+        from scipy.special import expit
+
+        law = self.in_scipy("characteristic function")
+        edges = law.ppf(expit(np.linspace(-23, 23, 24)))
+
+        def part(wave: str, frequency: float) -> float:
+            pieces = itertools.pairwise(edges)
+            return sum(quad(law.pdf, a, b, weight=wave, wvar=frequency, full_output=True)[0] for a, b in pieces)
+
+        return np.vectorize(lambda v: part("cos", v) + 1j * part("sin", v), otypes=[complex])(u)
+
+    def over(self, step: Values) -> "Law":
+        """The law of an increment over `step` of the Lévy process that has this law at time 1."""
+        raise ModelError(
+            f"The {self.name} law cannot be the noise of measure_type 'code': the law of its increment over a step "
+            "is not known. Use it for the jumps of measure_type 'CP', or give setLaw a sampler with a time argument."
+        )
+
+    def in_scipy(self, wanted: str) -> Any:
+        """The same law as a frozen `scipy.stats` distribution; `wanted` words the error if there is none."""
+        raise ModelError(f"The {wanted} of this {self.name} law is not available.")
+
+
+def scipy_law(name: str, *shapes: Values, **keywords: Values) -> Any:
+    """A frozen distribution. Importing `scipy.stats` takes most of a second, so it waits until one is needed."""
+    from scipy import stats
+
+    return getattr(stats, name)(*shapes, **keywords)

@@ -1,0 +1,71 @@
+"""The one table of laws, which serves jumps, Lévy noise, priors and the public samplers and densities."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pyuima.errors import ParameterError
+from pyuima.laws.families import bilateral_gamma, classical, from_scipy, inverse_gaussian, mixtures, stable
+from pyuima.laws.law import Law
+from pyuima.laws.ranges import Range
+
+#: R's name of a law, without its `d` or `r`, and what builds it from R's arguments, annotated with their ranges.
+LAWS: dict[str, Callable[..., Law]] = {
+    "beta": classical.Beta,
+    "bgamma": bilateral_gamma.bilateral_gamma,
+    "binom": from_scipy.binomial,
+    "cauchy": classical.Cauchy,
+    "chisq": classical.chi_squared,
+    "const": classical.Constant,
+    "exp": classical.exponential,
+    "gamma": classical.gamma,
+    "GH": mixtures.generalised_hyperbolic,
+    "GIG": inverse_gaussian.GeneralisedInverseGaussian,
+    "IG": inverse_gaussian.inverse_gaussian,
+    "lnorm": classical.LogNormal,
+    "logis": from_scipy.logistic,
+    "mvnorm": mixtures.multivariate_normal,
+    "NIG": mixtures.normal_inverse_gaussian,
+    "norm": classical.normal,
+    "nts": mixtures.normal_tempered_stable,
+    "pois": from_scipy.poisson,
+    "pts": stable.PositiveTemperedStable,
+    "stable": stable.Stable,
+    "t": classical.Student,
+    "unif": classical.Uniform,
+    "vgamma": mixtures.variance_gamma,
+    "weibull": from_scipy.weibull,
+}
+
+
+@dataclass(frozen=True)
+class Family:
+    """An entry of the table, by the name of R's density or sampler: `dnorm`, `rNIG`."""
+
+    name: str
+
+    @property
+    def signature(self) -> inspect.Signature:
+        return signature_of(self.name[1:])
+
+    def range(self, argument: str) -> Range:
+        return self.signature.parameters[argument].annotation.__metadata__[0]
+
+    def law(self, **arguments: Any) -> Law:
+        """The law with these arguments, which are checked against their ranges. None stands for one left out."""
+        try:
+            given = {name: value for name, value in arguments.items() if value is not None or self.requires(name)}
+            values = {name: self.range(name).checked(value, name.rstrip("_")) for name, value in given.items()}
+            return LAWS[self.name[1:]](**values)
+        except ParameterError as error:
+            raise ParameterError(f"{self.name}: {error}") from None
+
+    def requires(self, argument: str) -> bool:
+        return self.signature.parameters[argument].default is inspect.Parameter.empty
+
+
+@functools.cache
+def signature_of(law: str) -> inspect.Signature:
+    return inspect.signature(LAWS[law])
