@@ -1,7 +1,8 @@
 """Simulation and inference for stochastic differential equations, with the calls of R's YUIMA."""
 
-from pyuima import highfreq, io, laws, model, moments, simulation
+from pyuima import highfreq, inference, io, laws, model, moments, simulation
 from pyuima.highfreq import *
+from pyuima.inference import *
 from pyuima.inference import bayes, jumps, km, toolbox
 from pyuima.inference.bayes import *
 from pyuima.inference.jumps import *
@@ -50,5 +51,20 @@ __all__ = [
     "toLatex",
     "vcov",
 ]
-for _package in (highfreq, io, laws, model, moments, simulation, bayes, jumps, km, toolbox, observed, checks, replication):
+for _package in (
+    highfreq,
+    inference,
+    io,
+    laws,
+    model,
+    moments,
+    simulation,
+    bayes,
+    jumps,
+    km,
+    toolbox,
+    observed,
+    checks,
+    replication,
+):
     __all__ += _package.__all__

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import sympy
 
 from pyuima.codegen.graph import ONE, SYMPY_FUNCTIONS, ZERO, Term, apply, as_term, walk
+from pyuima.codegen.split import whole_total
 from pyuima.codegen.user_functions import UserCall
 from pyuima.errors import ExpressionError
 
@@ -60,9 +61,9 @@ def _partial(term: Term, position: int) -> Term:
 
 
 class Derivatives:
-    """Differentiates terms, and remembers each result. `total` sums a term over the data, as in `split.Totals`."""
+    """Differentiates terms, and remembers each result. `total` sums a term over the data, whole or split."""
 
-    def __init__(self, total: Callable[[Term], Term] = lambda term: Term("total", (term,))) -> None:
+    def __init__(self, total: Callable[[Term], Term] = whole_total) -> None:
         self._total = total
         self._known: dict[Term, dict[Term, Term]] = {}
 

@@ -6,6 +6,7 @@ import inspect
 import itertools
 import linecache
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from types import CodeType
 from typing import Any
 
@@ -15,6 +16,34 @@ from pyuima.rlang.arguments import argument_names
 # R's deparser starts a new line after the argument that passes this column.
 LINE_CUTOFF = 60
 R_CONSTANTS = {"True": "TRUE", "False": "FALSE", "None": "NULL"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RecordedCall:
+    """A call that can be printed, and made again on other data."""
+
+    function: Callable[..., Any]
+    #: By name, without the first.
+    arguments: dict[str, Any]
+    text: str
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], arguments: Mapping[str, Any]) -> "RecordedCall":
+        """The running call of `function`, whose `arguments` are its `locals()` on entry."""
+        kept = {}
+        for name, parameter in itertools.islice(_signature(function).parameters.items(), 1, None):
+            value = arguments[name]
+            if parameter.kind is parameter.VAR_KEYWORD:
+                kept.update(value)
+            elif value is not parameter.default:
+                kept[name] = dict(value) if isinstance(value, dict) else value
+        return cls(function, kept, written_call(function, arguments))
+
+    def again(self, first: Any, **changes: Any) -> Any:
+        return self.function(first, **(self.arguments | changes))
+
+    def __repr__(self) -> str:
+        return self.text
 
 
 def written_call(function: Callable[..., Any], arguments: Mapping[str, Any]) -> str:

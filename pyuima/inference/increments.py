@@ -1,0 +1,110 @@
+"""The steps of a path, and the variables by which a contrast's formulas speak of them."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy
+
+from pyuima.arrays import Array
+from pyuima.codegen.graph import Term, as_term
+from pyuima.codegen.source import numpy_function
+from pyuima.model.model import Model
+from pyuima.model.observed import Observations
+
+#: The time at the left end of a step, and the step's length.
+TIME, STEP = as_term(sympy.Symbol("time")), as_term(sympy.Symbol("step"))
+
+
+@functools.cache
+def state(equation: int) -> Term:
+    """One coordinate at the left end of a step."""
+    return as_term(sympy.Symbol(f"state {equation}"))
+
+
+@functools.cache
+def change(equation: int) -> Term:
+    """The increment of one coordinate over a step."""
+    return as_term(sympy.Symbol(f"change {equation}"))
+
+
+def at_left_end(model: Model, expression: sympy.Expr) -> Term:
+    """An expression in the model's state and time, taken at the left end of a step."""
+    return as_term(expression, {model.time: TIME} | {symbol: state(i) for i, symbol in enumerate(model.states)})
+
+
+@dataclass(frozen=True, eq=False)
+class Increments:
+    """The steps of some observations, or a selection of them. Arrays are built when they are first needed."""
+
+    observations: Observations
+    #: The positions of the steps that are kept, or None for all.
+    kept: Any = None
+
+    def take(self, selection: Any) -> Increments:
+        """The steps that a mask, a slice or an array of positions selects."""
+        positions = np.arange(self.observations.n) if self.kept is None else self.kept
+        return Increments(self.observations, positions[selection])
+
+    @property
+    def n(self) -> int:
+        return self.observations.n if self.kept is None else len(self.kept)
+
+    @functools.cached_property
+    def states(self) -> Array:
+        """The left ends, as an array (equation, step)."""
+        return self._select(self.observations.values[:-1].T)
+
+    @functools.cached_property
+    def changes(self) -> Array:
+        """The increments, as an array (equation, step)."""
+        values = self.observations.values.T
+        return self._select(np.subtract(values[:, 1:], values[:, :-1], order="C"))
+
+    @functools.cached_property
+    def times(self) -> Array:
+        return self._select(self.observations.times[:-1])
+
+    @functools.cached_property
+    def steps(self) -> Any:
+        """One number if the times are regular, and otherwise an array."""
+        steps = self.observations.steps
+        return np.float64(steps) if isinstance(steps, float) else self._select(steps)
+
+    @property
+    def regular(self) -> bool:
+        return not self.steps.ndim
+
+    def time_text(self, position: int) -> str:
+        return self.observations.time_text(int(position if self.kept is None else self.kept[position]))
+
+    def column(self, term: Term) -> Any:
+        """The value at each step of a formula in the data alone. It is computed once."""
+        if term not in self._columns:
+            if term.operands:
+                variables, formula = _column_formula(term)
+                self._columns[term] = formula([self.column(variable) for variable in variables])[0]
+            else:
+                name, _, equation = term.label.name.partition(" ")
+                values = getattr(self, f"{name}s")
+                self._columns[term] = values[int(equation)] if equation else values
+        return self._columns[term]
+
+    @functools.cached_property
+    def _columns(self) -> dict[Term, Any]:
+        return {}
+
+    def _select(self, values: Array) -> Array:
+        return np.ascontiguousarray(values if self.kept is None else values[..., self.kept])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Increments, (self.observations, self.kept)
+
+
+@functools.lru_cache(maxsize=256)
+def _column_formula(term: Term) -> tuple[list[Term], Any]:
+    variables = list(term.variables)
+    return variables, numpy_function([variables], [term])

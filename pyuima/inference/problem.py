@@ -1,0 +1,144 @@
+"""An estimation problem: a model, its data, and the user's start, bounds and fixed values, checked once."""
+
+from __future__ import annotations
+
+import functools
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.codegen.source import array_function
+from pyuima.errors import DataError, ModelError, ParameterError, choose
+from pyuima.inference.contrast import Contrast, Positions
+from pyuima.inference.increments import Increments
+from pyuima.inference.newton import Box, Optimum
+from pyuima.inference.optimise import METHODS, maximise
+from pyuima.model.model import Model
+from pyuima.model.parameters import named_values
+from pyuima.model.yuima import Yuima, model_and_observations
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Vectors hold every parameter, in the order of `model.names`."""
+
+    yuima: Yuima
+    model: Model
+    increments: Increments
+    #: Inside the box, and with the fixed values in place.
+    start: Array
+    box: Box
+    free: Positions
+    #: The free parameters for which the user gave no start.
+    guessed: Positions
+    method: str = "L-BFGS-B"
+
+    @classmethod
+    def of(
+        cls,
+        yuima: Yuima,
+        start: Any = None,
+        lower: Any = None,
+        upper: Any = None,
+        fixed: Any = None,
+        method: str = "L-BFGS-B",
+    ) -> Problem:
+        model, observations = model_and_observations(yuima)
+        choose(METHODS, method, "method")
+        names = model.all_names
+        starts, held = named_values(start, names, "start"), named_values(fixed, names, "fixed")
+        lows, highs = (
+            named_values(lower, names, "lower", infinite=True),
+            named_values(upper, names, "upper", infinite=True),
+        )
+        rows, free = [], []
+        for position, name in enumerate(model.names):
+            low, high = lows.get(name, -math.inf), highs.get(name, math.inf)
+            if low > high or low == math.inf or high == -math.inf:
+                raise ParameterError(f"The bounds of '{name}' leave no value: lower is {low:g} and upper is {high:g}.")
+            if name in held or low == high:
+                rows.append([held.get(name, low)] * 3)
+            else:
+                first = min(max(starts[name], low), high) if name in starts else _plain_guess(position, low, high)
+                rows.append([first, low, high])
+                free.append(position)
+        guessed = tuple(position for position in free if model.names[position] not in starts)
+        first, *box = np.array(rows).reshape(-1, 3).T.copy()
+        problem = cls(yuima, model, Increments(observations), first, Box(*box), tuple(free), guessed, method)
+        problem.require_enough_data()
+        return problem
+
+    def names(self, positions: Positions) -> list[str]:
+        return [self.model.names[position] for position in positions]
+
+    def block(self, *parts: str) -> Positions:
+        """The free parameters that these parts of the model use."""
+        names = self.model.names_in(*parts)
+        return tuple([position for position in self.free if self.model.names[position] in names])
+
+    def holding(self, theta: Array, free: Positions) -> Problem:
+        """The problem that starts from `theta` and leaves only `free` to estimate."""
+        return replace(self, start=theta, free=free, guessed=())
+
+    def maximise(self, contrast: Contrast, free: Positions | None = None, start: Array | None = None) -> Optimum:
+        """Maximise over `free` from `start`; by default the problem's own.
+
+        A scale that the model uses only through its square keeps the sign of its start.
+        """
+        free, start = self.free if free is None else free, self.start if start is None else start
+        # Scoring finds a diffusion's shape from any sensible start. A drift that is not linear can trap it.
+        risky = (*self.guessed, *self.block("drift")) if contrast.nonlinear else ()
+        survey = tuple(position for position in free if position in risky and position in contrast.nonlinear)
+        optimum = maximise(contrast, start, free, self.box, self.method, survey)
+        crossed = [position for position in free if optimum.theta[position] * start[position] < 0]
+        scales = [p for p in crossed if p in contrast.nonlinear or p in self.block("diffusion", "jump", "measure")]
+        for group in [[position] for position in scales] + ([scales] if len(scales) > 1 else []):
+            mirrored = optimum.theta.copy()
+            mirrored[group] = np.copysign(mirrored[group], start[group])
+            if math.isclose(contrast.value(mirrored.clip(*self.box)), optimum.value, rel_tol=1e-10, abs_tol=1e-7):
+                optimum = optimum._replace(theta=mirrored.clip(*self.box))
+        return optimum
+
+    def require_enough_data(self) -> None:
+        observations = self.increments.observations
+        if observations.n < 2 or observations.n * len(observations.names) <= len(self.free):
+            raise DataError(f"There are too few observations: {observations.n + 1}, for {len(self.free)} parameter(s).")
+        for name, values in zip(observations.names, observations.values.T, strict=True):
+            if values[0] == values[-1] and (values == values[0]).all():
+                raise DataError(f"The series '{name}' is constant, at {values[0]:g}: there is no noise to fit.")
+
+
+def _plain_guess(position: int, low: float, high: float) -> float:
+    """About a half suits scales, powers and correlations. No two are alike, or a matrix of them could be singular."""
+    share = 0.4 + 0.3 * (0.618 * (position + 1) % 1)
+    if low < share < high:
+        return share
+    if math.isfinite(high - low):
+        return low + share * (high - low)
+    return low + share * max(abs(low), 1) if math.isfinite(low) else high - share * (abs(high) or 1)
+
+
+@functools.lru_cache(maxsize=256)
+def require_full_rank(model: Model) -> None:
+    """Refuse a diffusion matrix that is singular whatever the state and the parameters."""
+    equations, groups = model.equation_number, [model.states, [model.time], model.symbols]
+    is_singular = not any(model.diffusion)
+    if equations > 1:
+        random = np.random.default_rng(0)
+        entries = array_function(groups, list(model.diffusion))(
+            *(random.uniform(0.1, 0.9, (len(g), 8)) for g in groups)
+        )
+        matrices = entries.T.reshape(8, *model.diffusion.shape)
+        matrices = matrices[np.isfinite(matrices).all(axis=(1, 2))]
+        sizes = np.abs(matrices).max(axis=2, keepdims=True)
+        is_singular = (
+            bool(len(matrices)) and np.linalg.matrix_rank(matrices / np.where(sizes, sizes, 1)).max() < equations
+        )
+    if is_singular:
+        raise ModelError(
+            "The diffusion matrix is singular, so Euler's quasi-likelihood does not exist. "
+            "Use qmleDegenerate if some equations have no noise, or lse for the drift alone."
+        )

@@ -1,0 +1,99 @@
+"""Quasi-likelihood estimates, jointly or in R's two stages, with their covariance."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.errors import FitWarning, quoted
+from pyuima.inference.contrast import Contrast, Expansion
+from pyuima.inference.covariance import covariance_from
+from pyuima.inference.fit import Doubt
+from pyuima.inference.newton import solve_positive
+from pyuima.inference.problem import Problem
+from pyuima.rlang.numbers import format_number
+
+#: A shift in an estimate matters if it passes both this many standard errors and this share of the estimate.
+NOTABLE_ERRORS, NOTABLE_SHARE = 2.0, 0.05
+
+
+class Estimate(NamedTuple):
+    theta: Array
+    #: Of the problem's free parameters.
+    covariance: Array
+    value: float
+    converged: bool
+    cautions: tuple[Doubt, ...] = ()
+
+
+def estimate(problem: Problem, contrast: Contrast, first_stage: Contrast, joint: bool) -> Estimate:
+    """Two stages, unless `joint` is set or a free parameter is common to the drift and the diffusion.
+
+    `first_stage` is `contrast` without its drift. A joint search starts from the two stages, so it is never worse.
+    """
+    scales, drifts = problem.block("diffusion"), problem.block("drift")
+    first = problem.maximise(first_stage, scales)
+    second = problem.maximise(contrast, tuple([p for p in drifts if p not in scales]), first.theta)
+    if joint or not set(scales).isdisjoint(drifts):
+        return joint_estimate(problem.holding(second.theta, problem.free), contrast)
+    point = contrast.expand(second.theta, problem.free)
+    covariance, cautions = _covariance_by_stage(problem, point, first_stage)
+    cautions += _neglected_drift(problem, contrast, point, covariance)
+    return Estimate(second.theta, covariance, point.value, first.converged and second.converged, cautions)
+
+
+def joint_estimate(problem: Problem, contrast: Contrast) -> Estimate:
+    """One search over all free parameters, with the inverse of the whole Hessian."""
+    optimum = problem.maximise(contrast)
+    point = contrast.expand(optimum.theta, problem.free)
+    covariance, is_concave = covariance_from(point.curvature(), point.information)
+    cautions = () if is_concave else (_not_concave(problem.names(problem.free), "the expected information"),)
+    return Estimate(optimum.theta, covariance, point.value, optimum.converged, cautions)
+
+
+def notable(shift: Array, estimates: Array, errors: Array) -> Array:
+    """Which shifts in estimates are large enough to tell the user of."""
+    return np.abs(shift) > np.maximum(NOTABLE_ERRORS * errors, NOTABLE_SHARE * np.abs(estimates))
+
+
+def _covariance_by_stage(problem: Problem, point: Expansion, first_stage: Contrast) -> tuple[Array, tuple[Doubt, ...]]:
+    """Block diagonal; each block inverts the Hessian of the full quasi-likelihood, as R defines it."""
+    scales, count = problem.block("diffusion"), len(problem.free)
+    covariance, curvature, cautions = np.zeros((count, count)), point.curvature(), []
+    for block in (slice(len(scales)), slice(len(scales), count)):
+        covariance[block, block], is_concave = covariance_from(curvature[block, block], point.information[block, block])
+        if not is_concave and block.start is None:
+            own = first_stage.expand(point.theta, scales)
+            covariance[block, block] = covariance_from(own.curvature(), own.information)[0]
+            cautions.append(_not_concave(problem.names(scales), "the first stage's own contrast"))
+        elif not is_concave:
+            cautions.append(_not_concave(problem.names(problem.free[block]), "the expected information"))
+    return covariance, tuple(cautions)
+
+
+def _not_concave(names: list[str], source: str) -> Doubt:
+    fault = f"The quasi-likelihood is not concave in {quoted(names)} at the estimate"
+    return Doubt(f"{fault}, so their standard errors come from {source}.", FitWarning)
+
+
+def _neglected_drift(problem: Problem, contrast: Contrast, point: Expansion, covariance: Array) -> tuple[Doubt, ...]:
+    """The first stage takes the drift for noise. One scoring step shows cheaply whether the joint fit may differ."""
+    step = solve_positive(point.information, point.gradient)
+    if step is not None and point.gradient.dot(step) < NOTABLE_ERRORS**2 / 2:
+        return ()
+    index = list(problem.free)
+    staged, errors = point.theta[index], np.sqrt(covariance.diagonal())
+    if step is not None and not notable(1.5 * step, staged, errors).any():
+        return ()
+    joint = problem.holding(point.theta, problem.free).maximise(contrast).theta[index]
+    shifts = [
+        f"{name} = {format_number(new, 3)} for {format_number(old, 3)}"
+        for name, old, new, matters in zip(
+            problem.names(problem.free), staged, joint, notable(joint - staged, staged, errors), strict=True
+        )
+        if matters
+    ]
+    message = (
+        f"The first of the two stages ignores the drift, which matters here: joint=True gives {', '.join(shifts)}."
+    )
+    return (Doubt(message, FitWarning),) if shifts else ()
