@@ -1,0 +1,59 @@
+"""Cross-correlations against the lag."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
+from pyuima.display.series import visible_rows
+from pyuima.errors import InputError
+
+MOST_PANELS = 21
+
+
+def draw_cross_correlations(
+    curves: Iterable[tuple[str, pd.Series]],
+    marks: Iterable[ArrayLike],
+    bands: Sequence[pd.Series] | None = None,
+    ax: Any = None,
+    quantity: str = "correlation",
+) -> Any:
+    """A panel for each titled curve, with dots at its `marks` and its band on both sides of zero.
+
+    The result is the axes: one, or a list for several panels.
+    """
+    titled = list(curves)
+    axes = _grid(len(titled), ax)
+    for k, (panel, (title, curve), marked) in enumerate(zip(axes, titled, marks, strict=True)):
+        rows = visible_rows(curve.index.to_numpy(), curve.to_numpy())
+        lags = curve.index[rows]
+        if bands is not None:
+            band = bands[k].iloc[rows]
+            panel.fill_between(lags, -band, band, color=MODEL, alpha=0.2, linewidth=0, label="not significant")
+        panel.axhline(0, color=MUTED, linewidth=0.6)
+        if lags[0] < 0 < lags[-1]:
+            panel.axvline(0, color=MUTED, linewidth=0.6)
+        panel.plot(lags, curve.iloc[rows], color=DATA, linewidth=1)
+        panel.plot(curve.loc[np.asarray(marked)], "o", color=ACCENT, markersize=4, label="estimate")
+        panel.set_title(title, parse_math=False, fontsize="medium")
+        panel.set(xlabel="lag", ylabel=quantity)
+        panel.locator_params(axis="x", nbins=5)
+    axes[0].legend(frameon=False, fontsize="small")
+    return axes[0] if len(axes) == 1 else axes
+
+
+def _grid(count: int, ax: Any) -> list[Any]:
+    if ax is not None and np.size(ax) < count:
+        raise InputError(f"ax must hold {count} axes, one for each curve, not {np.size(ax)}.")
+    if ax is None and count > MOST_PANELS:
+        raise InputError(f"{count} panels are more than a figure can show ({MOST_PANELS}): pass plot=False.")
+    columns = 1 if count < 3 else 2 if count == 4 else 3
+    axes = panels(math.ceil(count / columns), columns, ax)
+    if ax is None:
+        for spare in axes[count:]:
+            spare.remove()
+    return axes[:count]

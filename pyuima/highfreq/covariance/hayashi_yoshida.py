@@ -1,0 +1,35 @@
+"""The Hayashi-Yoshida estimator, plain and truncated."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pyuima.arrays import Array
+from pyuima.highfreq.matrices import pair_steps, pairwise
+from pyuima.highfreq.overlaps import overlap_sum
+from pyuima.highfreq.thresholds import given_thresholds, local_threshold, truncated
+from pyuima.highfreq.ticks import Ticks
+from pyuima.highfreq.windows import running_sums
+
+
+def hayashi_yoshida(series: Sequence[Ticks]) -> Array:
+    """The sum of the products of returns whose intervals overlap (Hayashi and Yoshida, 2005)."""
+
+    def entry(i: int, j: int) -> float:
+        if i == j:
+            return series[i].realized_variance
+        # The sweep costs most for each tick of its first series.
+        sparse, dense = sorted((series[i], series[j]), key=lambda ticks: len(ticks.times))
+        return overlap_sum(sparse.times, sparse.returns, dense.times, dense.prices, 1)
+
+    return pairwise(entry, len(series), pair_steps(series))
+
+
+def truncated_hayashi_yoshida(series: Sequence[Ticks], threshold: Any) -> Array:
+    """The same without the returns that look like jumps (Mancini and Gobbi, 2012)."""
+    bounds = map(local_threshold, series) if threshold is None else given_thresholds(threshold, series)
+    return hayashi_yoshida(
+        [
+            ticks.with_prices(running_sums(truncated(ticks.returns, bound, ticks.name)))
+            for ticks, bound in zip(series, bounds, strict=True)
+        ]
+    )

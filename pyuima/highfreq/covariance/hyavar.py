@@ -1,0 +1,139 @@
+"""The sampling variance of Hayashi-Yoshida estimates (Hayashi and Yoshida, 2011, section 8.2)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.codegen.jit import kernel
+from pyuima.highfreq.covariance.cce import Covariation
+from pyuima.highfreq.covariance.hayashi_yoshida import hayashi_yoshida
+from pyuima.highfreq.matrices import absolute, correlation, labelled, mirrored, pair_steps, pairs
+from pyuima.highfreq.overlaps import counts_up_to
+from pyuima.highfreq.refresh import blocks, require_refresh_times
+from pyuima.highfreq.threads import spread
+from pyuima.highfreq.ticks import Positions, Ticks, Times, moving_ticks
+from pyuima.highfreq.tuning import pair_values
+from pyuima.highfreq.windows import running_sums
+from pyuima.rlang.arguments import r_function
+
+#: Fewer blocks than this give no estimate.
+LEAST_BLOCKS = 2
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CovariationWithVariance(Covariation):
+    """Hayashi-Yoshida estimates and their variances, whose square roots are standard errors."""
+
+    avar_cov: pd.DataFrame
+    avar_cor: pd.DataFrame
+
+
+@r_function()
+def hyavar(yuima: Any, bw: Any = None, nonneg: bool = True, psd: bool = True) -> CovariationWithVariance:
+    """Hayashi-Yoshida covariances and correlations, with the variance of each estimate.
+
+    A realized variance has the variance 2/3 sum dX^4. For a pair, spot variances and covariances over the last `bw`
+    units of time are put into the variance of the sum of overlapping products, given the times of the ticks
+    (Hayashi and Yoshida, 2011). Correlations follow by the delta method.
+
+    Args:
+        yuima: Log prices, in any form that `cce` takes.
+        bw: The bandwidth, a number or a matrix; by default the span times n^-0.45, for the shorter series' n ticks.
+        nonneg: Whether to keep the variances of correlations from being negative.
+        psd: As in `cce`.
+
+    Returns:
+        `covmat`, `cormat`, and their variances `avar_cov` and `avar_cor`.
+    """
+    series = moving_ticks(yuima)
+    widths, paths = bandwidths(series, bw), [Path.of(ticks) for ticks in series]
+    covariance = absolute(hayashi_yoshida(series)) if psd else hayashi_yoshida(series)
+
+    def errors_of(pair: tuple[int, int]) -> Array:
+        i, j = pair
+        errors, count = error_covariance(series[i].times, series[j].times, paths[i], paths[j], widths[i, j])
+        require_refresh_times([series[i], series[j]], count + 2, LEAST_BLOCKS + 2, "hyavar")
+        return errors
+
+    errors = np.reshape(spread(errors_of, pairs(len(series)), 5 * pair_steps(series), "pairs"), (-1, 3, 3))
+    i, j = np.triu_indices(len(series), 1)
+    of_correlations = correlation_variance(
+        absolute(errors) if nonneg else errors, covariance[i, i], covariance[i, j], covariance[j, j]
+    )
+    return CovariationWithVariance(
+        labelled(covariance, series),
+        labelled(correlation(covariance), series),
+        labelled(mirrored(errors[:, 1, 1], [path.variance_error for path in paths]), series),
+        labelled(mirrored(of_correlations, np.zeros(len(series))), series),
+    )
+
+
+def bandwidths(series: Sequence[Ticks], bw: Any) -> Array:
+    """Each pair's bandwidth, in the counts of the series' times."""
+    if bw is None:
+        starts, ends, sizes = np.transpose([(ticks.start, ticks.end, len(ticks.times)) for ticks in series])
+        bw = (np.maximum.outer(ends, ends) - np.minimum.outer(starts, starts)) * np.minimum.outer(sizes, sizes) ** -0.45
+    return pair_values(bw, len(series), "bw") * series[0].scale.per_unit
+
+
+@dataclass(frozen=True)
+class Path:
+    """What the variance needs of one series, whatever its partner and its shift in time."""
+
+    #: By tick: the price, and the running sums of squared returns and of squared intervals.
+    columns: Array
+    variance_error: float
+
+    @classmethod
+    def of(cls, ticks: Ticks, scale: float = 1) -> "Path":
+        """The path of `ticks`, whose times are to be multiplied by `scale`."""
+        squares, gaps = ticks.returns**2, np.diff(ticks.times) * float(scale)
+        columns = np.column_stack([ticks.prices, running_sums(squares), running_sums(gaps**2)])
+        return cls(columns, 2 / 3 * np.einsum("i,i", squares, squares))
+
+
+def error_covariance(first: Times, second: Times, x: Path, y: Path, bandwidth: float) -> tuple[Array, int]:
+    """The covariance matrix of the estimates of [X], [X, Y] and [Y], and the number of blocks behind it."""
+    times, last, following = blocks(first, second)
+    origins = counts_up_to(times, (times[1:] - bandwidth).astype(times.dtype))
+    sums = _block_sums(first, x.columns, second, y.columns, times, np.ascontiguousarray(last), following, origins)
+    cross, with_x, with_y, between = np.array(sums) / bandwidth**2
+    matrix = [[x.variance_error, with_x, between], [with_x, cross, with_y], [between, with_y, y.variance_error]]
+    return np.array(matrix), len(origins)
+
+
+@kernel
+def _block_sums(
+    t: Times, x: Array, s: Times, y: Array, times: Times, last: Positions, following: Positions, origins: Positions
+) -> tuple[float, float, float, float]:
+    """The four entries of `error_covariance` that involve both series, times the squared bandwidth."""
+    products = np.zeros(len(times))
+    cross = with_x = with_y = between = 0.0
+    for m in range(len(origins) - 1):
+        x_from, x_last, x_to = last[0, m], last[0, m + 1], following[0, m]
+        y_from, y_last, y_to = last[1, m], last[1, m + 1], following[1, m]
+        products[m + 1] = products[m] + (x[x_to, 0] - x[x_from, 0]) * (y[y_to, 0] - y[y_from, 0])
+        origin = min(origins[m], m + 1)
+        x_variance, y_variance = x[x_last, 1] - x[last[0, origin], 1], y[y_last, 1] - y[last[1, origin], 1]
+        covariance = products[m + 1] - products[origin]
+        x_gaps, y_gaps = x[x_last, 2] - x[x_from, 2], y[y_last, 2] - y[y_from, 2]
+        # Only the faster series ticks inside a block, and its ticks cut the block into the intersections.
+        x_cuts = float(t[x_from + 1] - times[m]) ** 2 + float(times[m + 1] - t[x_last]) ** 2
+        y_cuts = float(s[y_from + 1] - times[m]) ** 2 + float(times[m + 1] - s[y_last]) ** 2
+        shared = min(x_cuts + x[x_last, 2] - x[x_from + 1, 2], y_cuts + y[y_last, 2] - y[y_from + 1, 2])
+        lengths = float(t[x_to] - t[x_from]) * float(s[y_to] - s[y_from])
+        cross += x_variance * y_variance * lengths + covariance**2 * (x_gaps + y_gaps - shared)
+        with_x += 2 * x_variance * covariance * x_gaps
+        with_y += 2 * y_variance * covariance * y_gaps
+        between += 2 * covariance**2 * shared
+    return cross, with_x, with_y, between
+
+
+def correlation_variance(errors: Array, first: Array | float, cross: Array, second: Array | float) -> Array:
+    """The variance of cross / sqrt(first * second) by the delta method, for each matrix of `errors`."""
+    gradient = np.column_stack([-cross / (2 * first), np.ones_like(cross), -cross / (2 * second)])
+    return np.einsum("pi,pij,pj->p", gradient, errors, gradient) / (first * second)

@@ -1,0 +1,202 @@
+"""The local method of moments (Bibinger, Hautsch, Malec and Reiss, 2014; Altmeyer and Bibinger, 2015)."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.codegen.jit import kernel
+from pyuima.errors import DataError, InputError, choose
+from pyuima.highfreq.matrices import absolute, labelled, pair_steps
+from pyuima.highfreq.noise import moving_average_fit
+from pyuima.highfreq.results import Result
+from pyuima.highfreq.threads import spread
+from pyuima.highfreq.ticks import Positions, Ticks, moving_ticks
+from pyuima.highfreq.tuning import as_numbers, recycled
+from pyuima.highfreq.windows import running_sums
+from pyuima.rlang.arguments import as_count, r_function
+
+#: The weights of d series are matrices of d^4 entries.
+MOST_SERIES = 40
+#: Returns go through the sine recurrence this many at a time, side by side.
+LANES = 128
+
+NOISE_VARIANCES: dict[str, Callable[[Array], float]] = {
+    "AMZ": lambda returns: moving_average_fit(returns).noise_variance,
+    "BR": lambda returns: np.einsum("i,i", returns, returns) / (2 * len(returns)),
+    "O": lambda returns: -np.einsum("i,i", returns[1:], returns[:-1]) / len(returns),
+}
+
+#: From the times of the ticks: the lengths whose squares scale the noise, and the time that gives each its block.
+SAMPLING_ADJUSTMENTS: dict[str, Callable[[Array], tuple[Array, Array]]] = {
+    "direct": lambda times: ((times[2:] - times[:-2]) / 2, (times[:-2] + times[1:-1]) / 2),
+    "QVT": lambda times: (np.diff(times), times[1:]),
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SpectralCovariation(Result):
+    """The estimate, the covariance matrix of its d^2 entries, and the pilot's d^2 entries in each block."""
+
+    covmat: pd.DataFrame
+    vcov: pd.DataFrame
+    Sigma_p: pd.DataFrame
+
+    def sections(self) -> Iterator[tuple[str, Any]]:
+        variances = pd.DataFrame(np.diag(self.vcov).reshape(self.covmat.shape), self.covmat.index, self.covmat.columns)
+        yield "Estimated covariance matrix", self.covmat
+        yield "Standard Error", variances**0.5
+
+
+@r_function()
+def lmm(
+    x: Any,
+    block: int = 20,
+    freq: int = 50,
+    freq_p: int = 10,
+    K: int = 4,
+    interval: Sequence[float] | None = None,
+    Sigma_p: Any = None,
+    noise_var: Any = "AMZ",
+    samp_adj: str = "direct",
+    psd: bool = True,
+) -> SpectralCovariation:
+    """Estimate the covariation of noisy, non-synchronous series efficiently, with standard errors.
+
+    In each block of time, the returns are projected on sine waves. The products of these statistics, less the noise
+    in them, are averaged with weights that follow from a pilot estimate of the spot covariance (Bibinger, Hautsch,
+    Malec and Reiss, 2014).
+
+    Args:
+        x: Log prices of at most 40 series, in any form that `cce` takes.
+        block: The number of blocks.
+        freq: The number of sine waves in a block.
+        freq_p: The number that the pilot uses.
+        K: The pilot averages over this many blocks on each side.
+        interval: The stretch of time to cut into blocks. By default it is (0, 1) if the ticks lie in it and reach its
+            first and last blocks, and otherwise their own span.
+        Sigma_p: A pilot of your own: for each block, the d^2 spot covariances, with `interval` as the unit of time.
+        noise_var: The variance of each series' noise, or how to estimate it: "AMZ" (an MA(1) fit), "BR" (half the mean
+            squared return) or "O" (minus the first autocovariance).
+        samp_adj: How uneven ticks scale the noise: "direct" or "QVT" (the quadratic variation of time).
+        psd: Whether to replace negative eigenvalues of both matrices by their absolute values.
+
+    Returns:
+        `covmat`, the covariance matrix `vcov` of its entries, and the pilot `Sigma_p`.
+    """
+    count, waves, reach = as_count(block, "block"), as_count(freq, "freq"), as_count(K, "K", least=0)
+    pilot_waves, adjustment = as_count(freq_p, "freq_p"), choose(SAMPLING_ADJUSTMENTS, samp_adj, "samp_adj")
+    series = moving_ticks(x)
+    if len(series) > MOST_SERIES:
+        raise InputError(f"lmm takes at most {MOST_SERIES} series, not {len(series)}: use cce or cce_factor.")
+    start, end = _interval(series, interval, count)
+    noise_estimators = _noise_estimators(noise_var, len(series))
+
+    def statistics_of(position: int) -> tuple[Array, Array]:
+        ticks = series[position]
+        ticks.require(count + 3, f"lmm with {count} blocks")
+        times = (ticks.scale.units(ticks.times) - start) / (end - start)
+        middles = (times[1:] + times[:-1]) / 2
+        edges = _block_edges(middles, count)
+        if (empty := np.flatnonzero(np.diff(edges) == 0)).size:
+            raise DataError(f"'{ticks.name}' has no return in block {empty[0] + 1} of {count}: use fewer blocks.")
+        sums = _sine_sums(np.pi * (count * middles % 1), ticks.returns, edges, max(waves, pilot_waves))
+        lengths, placed = adjustment(times)
+        variance = noise_estimators[position](ticks.returns[edges[0] : edges[-1]])
+        level = variance * count * np.diff(running_sums(lengths**2)[_block_edges(placed, count)])
+        return math.sqrt(2 * count) * sums, level
+
+    found = spread(statistics_of, range(len(series)), 10 * pair_steps(series), "series")
+    # Axes: block, frequency, series, series.
+    statistics, levels = (np.stack(part, axis=-1) for part in zip(*found, strict=True))
+    factors = (count * np.pi * np.arange(1, statistics.shape[1] + 1)) ** 2
+    noise = np.einsum("j,ks,st->kjst", factors, levels, np.eye(len(series)))
+    moments = statistics[..., :, None] * statistics[..., None, :] - noise
+    pilot = _pilot(moments[:, :pilot_waves], reach) if Sigma_p is None else _given_pilot(Sigma_p, count, len(series))
+    estimate, errors = _weighted_mean(moments[:, :waves], pilot[:, None] + noise[:, :waves])
+    entries = [f"{row.name}:{column.name}" for column in series for row in series]
+    return SpectralCovariation(
+        labelled(absolute(estimate) if psd else estimate, series),
+        pd.DataFrame(absolute(errors) if psd else errors, entries, entries),
+        pd.DataFrame(pilot.reshape(count, -1), columns=entries),
+    )
+
+
+def _interval(series: Sequence[Ticks], interval: Any, count: int) -> tuple[float, float]:
+    origin = float(series[0].scale.units(np.array(series[0].scale.origin)))
+    if interval is None:
+        start, end = min(ticks.start for ticks in series), max(ticks.end for ticks in series)
+        return (0, 1) if 0 <= origin + start < 1 / count and 1 - 1 / count < origin + end <= 1 else (start, end)
+    ends = as_numbers(interval, "interval") - origin
+    if ends.shape != (2,) or not 0 < ends[1] - ends[0] < np.inf:
+        raise InputError(f"interval must be a start and a later end, not {interval!r}.")
+    return ends[0], ends[1]
+
+
+def _noise_estimators(noise_var: Any, count: int) -> list[Callable[[Array], float]]:
+    if isinstance(noise_var, str):
+        return [choose(NOISE_VARIANCES, noise_var, "noise_var")] * count
+    if not np.all(np.isfinite(variances := as_numbers(noise_var, "noise_var")) & (variances >= 0)):
+        raise InputError(f"noise_var must be finite and not negative, not {noise_var!r}.")
+    return [lambda _, known=variance: known for variance in recycled(variances, count, "noise_var")]  # type: ignore[misc]
+
+
+def _block_edges(times: Array, count: int) -> Positions:
+    """Block k of the unit interval holds times[edges[k]:edges[k + 1]]."""
+    return times.searchsorted(np.append(np.arange(count) / count, np.nextafter(1, 2)))
+
+
+@kernel
+def _sine_sums(angles: Array, returns: Array, edges: Positions, waves: int) -> Array:
+    """For each block, the sums of sin(j angle) * return for j = 1, ..., waves, by Chebyshev's recurrence."""
+    sums = np.empty((len(edges) - 1, waves))
+    factor, previous, current = np.zeros(LANES), np.zeros(LANES), np.zeros(LANES)
+    for block in range(len(sums)):
+        totals = np.zeros((waves, LANES))
+        for start in range(edges[block], edges[block + 1], LANES):
+            size = min(LANES, edges[block + 1] - start)
+            for lane in range(size):
+                angle = angles[start + lane]
+                factor[lane], previous[lane] = 2 * math.cos(angle), 0.0
+                current[lane] = math.sin(angle) * returns[start + lane]
+            for wave in range(waves):
+                for lane in range(size):
+                    term = current[lane]
+                    totals[wave, lane] += term
+                    current[lane] = factor[lane] * term - previous[lane]
+                    previous[lane] = term
+        for wave in range(waves):
+            sums[block, wave] = totals[wave].sum()
+    return sums
+
+
+def _pilot(moments: Array, reach: int) -> Array:
+    means = moments.mean(axis=1)
+    return np.array([means[max(k - reach, 0) : k + reach + 1].mean(axis=0) for k in range(len(means))])
+
+
+def _given_pilot(given: Any, count: int, size: int) -> Array:
+    pilot = as_numbers(given, "Sigma_p")
+    if pilot.size != count * size**2 or len(np.atleast_1d(pilot)) != count:
+        raise InputError(f"Sigma_p must have {count} rows of {size**2} spot covariances, not the shape {pilot.shape}.")
+    return pilot.reshape(count, size, size)
+
+
+def _weighted_mean(moments: Array, covariances: Array) -> tuple[Array, Array]:
+    """The mean of the moments, weighted within each block by their information; and its covariance matrix."""
+    count, _, size, _ = moments.shape
+    estimate, errors = np.zeros(size**2), np.zeros((size**2, size**2))
+    try:
+        for of_block, precisions in zip(moments, np.linalg.inv(covariances), strict=True):
+            information = np.tensordot(precisions, precisions, (0, 0)).transpose(0, 2, 1, 3).reshape(errors.shape)
+            inverse = np.linalg.inv(information)
+            estimate += inverse @ (precisions @ of_block @ precisions).sum(axis=0).ravel()
+            errors += inverse
+    except np.linalg.LinAlgError:
+        raise DataError("The pilot is singular in some block, as when a series is constant there.") from None
+    transposed = errors.reshape(-1, size, size).mT.reshape(errors.shape)
+    return estimate.reshape(size, size) / count, (errors + transposed) / count**2

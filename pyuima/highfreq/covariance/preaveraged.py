@@ -1,0 +1,128 @@
+"""Estimators that average the noise away over windows of about sqrt(n) returns (Christensen et al., 2010)."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.errors import InputError
+from pyuima.highfreq.matrices import pair_steps, pairwise
+from pyuima.highfreq.overlaps import overlap_sum
+from pyuima.highfreq.refresh import refresh, refresh_prices
+from pyuima.highfreq.thresholds import given_thresholds, preaveraged_threshold, truncated
+from pyuima.highfreq.ticks import Ticks
+from pyuima.highfreq.tuning import pair_values, positive
+from pyuima.highfreq.windows import Weight, preaveraging_weights, running_sums, sliding_sums
+
+#: Takes a series' position, its pre-averaged returns and the window, and returns those that are to count.
+Filter = Callable[[int, Array, int], Array]
+
+
+def preaveraged_hayashi_yoshida(
+    series: Sequence[Ticks], theta: Any, kn: Any, g: Weight, refreshing: bool, cwise: bool
+) -> Array:
+    """The Hayashi-Yoshida sum of pre-averaged returns, over the squared sum of the weights."""
+    return _overlapping_averages(series, theta, kn, g, refreshing, cwise, lambda _, averages, window: averages)
+
+
+def preaveraged_truncated_hayashi_yoshida(
+    series: Sequence[Ticks], theta: Any, kn: Any, g: Weight, refreshing: bool, cwise: bool, threshold: Any
+) -> Array:
+    """The same without the pre-averaged returns that look like jumps (Koike, 2016)."""
+    given = None if threshold is None else given_thresholds(threshold, series)
+
+    def without_jumps(position: int, averages: Array, window: int) -> Array:
+        if given:
+            return truncated(averages, given[position], series[position].name)
+        if len(averages) <= window:
+            raise InputError(f"'{series[position].name}' has too few ticks for a threshold with a window of {window}.")
+        return truncated(averages, preaveraged_threshold(averages, window), series[position].name)
+
+    return _overlapping_averages(series, theta, kn, g, refreshing, cwise, without_jumps)
+
+
+def _overlapping_averages(
+    series: Sequence[Ticks], theta: Any, kn: Any, g: Weight, refreshing: bool, cwise: bool, keep: Filter
+) -> Array:
+    thetas = pair_values(0.15 if theta is None else theta, len(series), "theta")
+    windows = None if kn is None else _given_windows(kn, len(series))
+    if not cwise:
+        size = sum(len(ticks.returns) for ticks in series)
+        if refreshing:
+            series, size = _at_next_ticks(series)
+        windows = np.full_like(thetas, _window(thetas.mean(), size) if windows is None else math.ceil(windows.mean()))
+    weights = functools.cache(lambda window: (values := preaveraging_weights(g, window)) / values.sum())
+
+    def averages(position: int, ticks: Ticks, window: int) -> Array:
+        ticks.require(window + 1, f"a pre-averaging window of {window}")
+        return keep(position, sliding_sums(ticks.returns[:-1], weights(window)), window)
+
+    def entry(i: int, j: int) -> float:
+        first, second = series[i], series[j]
+        if i == j:
+            size = len(first.returns if refreshing else first.times)
+        elif refreshing and cwise:
+            (first, second), size = _at_next_ticks([first, second])
+        else:
+            size = len(first.times) + len(second.times)
+        window = _window(thetas[i, j], size) if windows is None else int(windows[i, j])
+        own = averages(i, first, window)
+        other = own if i == j else averages(j, second, window)
+        return overlap_sum(first.times, own, second.times, running_sums(other), window)
+
+    return pairwise(entry, len(series), 8 * pair_steps(series))
+
+
+def _window(theta: float, size: int) -> int:
+    return max(2, math.ceil(theta * math.sqrt(size)))
+
+
+def _given_windows(kn: Any, count: int) -> Array:
+    windows = np.ceil(pair_values(kn, count, "kn"))
+    if windows.min() < 2:
+        raise InputError(f"kn must be at least 2, not {kn!r}.")
+    return windows
+
+
+def _at_next_ticks(series: Sequence[Ticks]) -> tuple[list[Ticks], int]:
+    """Each series at its first tick and its first tick after each refresh time, and the number of refresh intervals."""
+    times, last = refresh([ticks.times for ticks in series])
+    positions = np.zeros((len(series), len(times) + 1), np.intp)
+    np.add(last, 1, out=positions[:, 1:])
+    # Only after the last refresh time or two can a series have no further tick.
+    thinned = [
+        ticks.at(row[: row.searchsorted(len(ticks.times))]) for ticks, row in zip(series, positions, strict=True)
+    ]
+    return thinned, len(times) - 1
+
+
+def modulated_realized_covariance(
+    series: Sequence[Ticks], theta: Any, kn: Any, g: Weight, delta: float, adj: bool
+) -> Array:
+    """The realized covariance of pre-averaged refresh-time returns, less the noise that is left in them."""
+    delta = positive(delta, "delta", below=0.5, or_zero=True)
+    returns = np.diff(refresh_prices(series, 3, "MRC"))
+    count = returns.shape[1]
+    if kn is None:
+        theta = pair_values(1 if theta is None else theta, len(series), "theta").mean()
+        window = math.floor(theta * count ** (0.5 + delta))
+    else:
+        window = math.ceil(_given_windows(kn, len(series)).mean())
+        theta = window / math.sqrt(count)
+    if not 2 <= window <= count:
+        raise InputError(
+            f"MRC needs a window from 2 to the {count} refresh-time returns, but theta or kn gives {window}."
+        )
+    weights = preaveraging_weights(g, window)
+    averages = np.array([sliding_sums(row, weights) for row in returns])
+    estimate = count / averages.shape[1] * (averages @ averages.T) / (weights @ weights)
+    if delta:
+        return estimate
+    slopes = np.diff(weights, prepend=0, append=0)
+    share = window**2 * (slopes @ slopes) / (2 * count * theta**2 * (weights @ weights))
+    if share > 1 - 1e-9:
+        raise InputError(f"A window of {window} is too short for MRC to tell noise from signal: raise theta or kn.")
+    return (estimate - share * (returns @ returns.T)) / (1 - share if adj else 1)

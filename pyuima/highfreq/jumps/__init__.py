@@ -1,0 +1,1 @@
+"""Measures of variation that resist jumps, and tests for jumps."""

@@ -1,0 +1,195 @@
+"""Tests of the null hypothesis that a path has no jumps. All are one-sided."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.errors import DataError, InputError, choose
+from pyuima.highfreq.jumps.variation import MEDRV, MINRV, Neighbours, multipower, powers_by_series
+from pyuima.highfreq.results import ResultList
+from pyuima.highfreq.thresholds import given_thresholds, local_threshold, truncated
+from pyuima.highfreq.ticks import Ticks, as_ticks
+from pyuima.highfreq.tuning import positive, recycled
+from pyuima.highfreq.windows import trailing_means
+from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.numbers import format_number
+from pyuima.rlang.random import runif
+from pyuima.rlang.records import Record
+
+#: n times the variance of the realized variance less the bipower variation, over the quarticity.
+BIPOWER_EXCESS_VARIANCE = math.pi**2 / 4 + math.pi - 5
+
+#: How far the realized variance exceeds a jump-robust one, relative to their size.
+CONTRASTS: dict[str, Callable[[float, float], float]] = {
+    "standard": lambda total, robust: total / robust - 1,
+    "log": lambda total, robust: math.log(total / robust),
+    "ratio": lambda total, robust: 1 - robust / total,
+}
+
+THRESHOLDS: dict[str, Callable[[Ticks], Array]] = {
+    "local": local_threshold,
+    "PZ": lambda ticks: np.array(2.3**2 * multipower(ticks, (1, 1)) * len(ticks.returns) ** -0.8),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class JumpTest(Record):
+    """The test of one series, which prints as R's tests do."""
+
+    statistic: float
+    p_value: float
+    method: str
+    data_name: str
+    statistic_name: str
+
+    def __repr__(self) -> str:
+        p_value = "< 2.2e-16" if self.p_value < 2.2e-16 else f"= {format_number(self.p_value, 4)}"
+        statistic = f"{self.statistic_name} = {format_number(self.statistic, 5)}"
+        return f"\n\t{self.method}\n\ndata:  {self.data_name}\n{statistic}, p-value {p_value}"
+
+
+def _normal_tail(statistic: float) -> float:
+    return math.erfc(statistic / math.sqrt(2)) / 2
+
+
+def _gumbel_tail(statistic: float) -> float:
+    return -math.expm1(-math.exp(-statistic))
+
+
+def _tests(
+    series: Sequence[Ticks], statistics: Iterable[float], method: str, name: str, tail: Callable[[float], float]
+) -> ResultList:
+    return ResultList(
+        (ticks.name, JumpTest(float(statistic), tail(statistic), method, ticks.name, name))
+        for ticks, statistic in zip(series, statistics, strict=True)
+    )
+
+
+def _require_variation(ticks: Ticks, *measures: float) -> None:
+    if not all(measures):
+        raise DataError(
+            f"Too many returns of '{ticks.name}' are zero to measure its continuous variation: sample it more sparsely."
+        )
+
+
+def _excess(ticks: Ticks, robust: float, quarticity: float, excess_variance: float, kind: str, adj: bool) -> float:
+    """The realized variance's excess over a jump-robust estimate, in standard errors."""
+    contrast = choose(CONTRASTS, kind, "type")
+    _require_variation(ticks, robust, quarticity)
+    unevenness = quarticity / robust**2
+    # By Jensen's inequality the true ratio is at least 1.
+    if adj and kind != "standard":
+        unevenness = max(unevenness, 1)
+    return contrast(ticks.realized_variance, robust) * math.sqrt(len(ticks.returns) / (excess_variance * unevenness))
+
+
+@r_function()
+def bns_test(yuima: Any, r: Any = (1, 1, 1, 1), type: str = "standard", adj: bool = True) -> ResultList:
+    """Test each series for jumps by the excess of its realized variance over its bipower variation.
+
+    The statistic is sqrt(n) (RV - BV) / sqrt((pi^2/4 + pi - 5) Q), with Q the multipower quarticity, and is standard
+    normal without jumps (Barndorff-Nielsen and Shephard, 2006).
+
+    Args:
+        yuima: Log prices at even steps, in any form that `cce` takes.
+        r: The powers of Q, which add up to 4; or a list of them for each series.
+        type: "standard" compares the difference of RV and BV, "log" their logarithms, and "ratio" 1 - BV / RV.
+        adj: For "log" and "ratio", whether Q / BV^2 is raised to at least 1.
+
+    Returns:
+        A test for each series, found by position or by name, with `statistic` and `p_value`.
+    """
+    series = as_ticks(yuima)
+    powers = powers_by_series(r, len(series))
+    if not all(math.isclose(sum(own), 4, rel_tol=1e-3) for own in powers):
+        raise InputError(f"The powers r estimate the quarticity, so they must add up to 4, not {r!r}.")
+    statistics = [
+        _excess(ticks, multipower(ticks, (1, 1)), multipower(ticks, own), BIPOWER_EXCESS_VARIANCE, type, adj)
+        for ticks, own in zip(series, powers, strict=True)
+    ]
+    return _tests(series, statistics, "Barndorff-Nielsen and Shephard jump test", "BNS", _normal_tail)
+
+
+@r_function()
+def minrv_test(yuima: Any, type: str = "ratio", adj: bool = True) -> ResultList:
+    """`bns_test` with `minrv` in place of the bipower variation (Andersen, Dobrev and Schaumburg, 2012)."""
+    return _neighbour_tests(as_ticks(yuima), MINRV, type, adj)
+
+
+@r_function()
+def medrv_test(yuima: Any, type: str = "ratio", adj: bool = True) -> ResultList:
+    """`bns_test` with `medrv` in place of the bipower variation (Andersen, Dobrev and Schaumburg, 2012)."""
+    return _neighbour_tests(as_ticks(yuima), MEDRV, type, adj)
+
+
+def _neighbour_tests(series: Sequence[Ticks], measure: Neighbours, kind: str, adj: bool) -> ResultList:
+    statistics = [
+        _excess(ticks, measure.variation(ticks), measure.variation(ticks, 4), measure.excess_variance, kind, adj)
+        for ticks in series
+    ]
+    method = f"Andersen-Dobrev-Schaumburg jump test based on {measure.name}"
+    return _tests(series, statistics, method, "ADS", _normal_tail)
+
+
+@r_function()
+def lm_jumptest(yuima: Any, K: Any = None) -> ResultList:
+    """Test each series for jumps by its largest return, measured in local standard deviations.
+
+    The local variance is the bipower variation of the K - 1 returns before the one that is tested. Without jumps the
+    centred and scaled maximum has Gumbel's law (Lee and Mykland, 2008).
+
+    Args:
+        yuima: Log prices at even steps, in any form that `cce` takes.
+        K: The window, for all series or for each; by default sqrt(252 n), and at most n.
+    """
+    series = as_ticks(yuima)
+    statistics = map(_largest_return, series, recycled(K, len(series), "K"))
+    return _tests(series, statistics, "Lee and Mykland jump test", "LM", _gumbel_tail)
+
+
+def _largest_return(ticks: Ticks, K: Any) -> float:
+    sizes, count = np.abs(ticks.returns), len(ticks.returns)
+    window = max(3, min(math.isqrt(252 * count), count)) if K is None else as_count(K, "K", least=3)
+    ticks.require(window + 1, f"a window of {window}")
+    variances = math.pi / 2 * trailing_means(sizes[:-1] * sizes[1:], window - 2, count, window - 1)
+    moved = sizes > 0
+    _require_variation(ticks, moved.any(), (variances[moved] > 0).all())
+    largest, root = math.sqrt(np.max(sizes[moved] ** 2 / variances[moved])), math.sqrt(2 * math.log(count))
+    return (largest - root) * root + math.log(math.pi * math.log(count)) / 2
+
+
+@r_function()
+def pz_test(yuima: Any, p: float = 4, threshold: Any = "local", tau: float = 0.05) -> ResultList:
+    """Test each series for jumps by the power variation of the returns above a threshold.
+
+    Without jumps that is zero, so the returns below the threshold are added with random weights of plus or minus `tau`,
+    which makes the statistic standard normal (Podolskij and Ziggel, 2010). `set_seed` makes it reproducible.
+
+    Args:
+        yuima: Log prices, in any form that `cce` takes.
+        p: The power, at least 2.
+        threshold: The bound on squared returns: "local" follows the local variance, and "PZ" is 2.3^2 n^-0.8 times the
+            bipower variation. Or for each series a number, or one for each return.
+        tau: The size of the random weights.
+    """
+    if not 2 <= positive(p, "p") <= 100:
+        raise InputError(f"p must be from 2 to 100, not {p!r}.")
+    size, series = positive(tau, "tau", below=1), as_ticks(yuima)
+    if isinstance(threshold, str):
+        bounds = list(map(choose(THRESHOLDS, threshold, "threshold"), series))
+    else:
+        bounds = given_thresholds(threshold, series)
+    statistics = [_perturbed_variation(ticks, bound, p, size) for ticks, bound in zip(series, bounds, strict=True)]
+    return _tests(series, statistics, "Podolskij-Ziggel jump test", "PZ", _normal_tail)
+
+
+def _perturbed_variation(ticks: Ticks, bound: Array, power: float, tau: float) -> float:
+    small = truncated(ticks.returns, bound, ticks.name)
+    _require_variation(ticks, unit := np.abs(small).max())
+    kept, cut = np.abs(small / unit) ** power, np.abs(ticks.returns[small == 0] / unit) ** power
+    weights = np.where(runif(len(small)) < 0.5, -tau, tau)
+    return (cut.sum() + np.sum(weights * kept)) / (tau * math.sqrt(np.sum(kept**2)))

@@ -1,0 +1,111 @@
+"""Multipower and nearest-neighbour variations."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.errors import InputError
+from pyuima.highfreq.ticks import Ticks, as_ticks
+from pyuima.highfreq.tuning import as_numbers, is_nested, recycled
+from pyuima.rlang.arguments import r_function
+
+
+def absolute_moment(power: float) -> float:
+    """E |Z|^power for a standard normal Z."""
+    return 2 ** (power / 2) * math.gamma((power + 1) / 2) / math.sqrt(math.pi)
+
+
+def multipower(ticks: Ticks, powers: Sequence[float], normalize: bool = True) -> float:
+    ticks.require(len(powers) + 1, f"a product of {len(powers)} returns")
+    sizes, count = np.abs(ticks.returns), len(ticks.returns)
+    raised = {power: sizes**power for power in set(powers)}
+    products = math.prod(raised[power][k : count - len(powers) + 1 + k] for k, power in enumerate(powers))
+    scale = math.prod(map(absolute_moment, powers)) if normalize else 1
+    return count ** (sum(powers) / 2 - 1) * float(np.sum(products)) / scale
+
+
+def powers_by_series(r: Any, count: int) -> list[list[float]]:
+    entries = [as_numbers(entry, "r").ravel() for entry in recycled(r if is_nested(r) else [r], count, "r")]
+    if not all(np.all((powers >= 0) & (powers <= 100)) for powers in entries):
+        raise InputError(f"r must hold powers from 0 to 100, not {r!r}.")
+    return [powers.tolist() for powers in entries]
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """A variation of the returns' sizes, each replaced by an order statistic of its neighbourhood."""
+
+    name: str
+    width: int
+    pick: Callable[[Array], Array]
+    #: For the powers 2 and 4, one over the mean of that power of the statistic, for standard normal returns.
+    scales: dict[int, float]
+    #: n times the variance of its difference from the realized variance, over the quarticity.
+    excess_variance: float
+
+    def variation(self, ticks: Ticks, power: int = 2) -> float:
+        ticks.require(self.width + 1, self.name)
+        squares = self.pick(ticks.returns**2)
+        return self.scales[power] * len(ticks.returns) ** (power / 2) * float(np.mean(squares ** (power // 2)))
+
+
+def _median_of_three(values: Array) -> Array:
+    left, middle, right = values[:-2], values[1:-1], values[2:]
+    return np.clip(middle, np.minimum(left, right), np.maximum(left, right))
+
+
+MINRV = Neighbours(
+    "MinRV",
+    2,
+    lambda values: np.minimum(values[:-1], values[1:]),
+    {2: math.pi / (math.pi - 2), 4: math.pi / (3 * math.pi - 8)},
+    1.81,
+)
+MEDRV = Neighbours(
+    "MedRV",
+    3,
+    _median_of_three,
+    {2: math.pi / (6 - 4 * math.sqrt(3) + math.pi), 4: 3 * math.pi / (9 * math.pi + 72 - 52 * math.sqrt(3))},
+    0.96,
+)
+
+
+@r_function()
+def mpv(yuima: Any, r: Any = 2, normalize: bool = True) -> pd.Series:
+    """The realized multipower variation n^(sum(r) / 2 - 1) sum_i |dX[i]|^r[0] |dX[i + 1]|^r[1] ... of each series.
+
+    On the unit interval it estimates the integral of sigma^sum(r), and it ignores jumps if every power is under 2
+    (Barndorff-Nielsen and Shephard, 2004). `r=2` is the realized variance and `r=[1, 1]` the bipower variation.
+
+    Args:
+        yuima: Log prices, in any form that `cce` takes.
+        r: The powers, or a list of them for each series.
+        normalize: Whether to divide by the normal law's absolute moments of those orders.
+    """
+    series = as_ticks(yuima)
+    powers = powers_by_series(r, len(series))
+    return pd.Series({ticks.name: multipower(ticks, own, normalize) for ticks, own in zip(series, powers, strict=True)})
+
+
+@r_function()
+def minrv(yuima: Any) -> pd.Series:
+    """Each series' integrated variance, as pi / (pi - 2) n times the mean square of the smaller of adjacent returns.
+
+    A jump is never the smaller, so it drops out (Andersen, Dobrev and Schaumburg, 2012).
+    """
+    return pd.Series({ticks.name: MINRV.variation(ticks) for ticks in as_ticks(yuima)})
+
+
+@r_function()
+def medrv(yuima: Any) -> pd.Series:
+    """Each series' integrated variance, from the mean square of the median size of three adjacent returns.
+
+    The factor is pi / (6 - 4 sqrt(3) + pi) n. Zero returns harm it less than `minrv` (Andersen, Dobrev and
+    Schaumburg, 2012).
+    """
+    return pd.Series({ticks.name: MEDRV.variation(ticks) for ticks in as_ticks(yuima)})

@@ -1,0 +1,1 @@
+"""Lead-lag effects: the covariance of one series with another moved in time."""

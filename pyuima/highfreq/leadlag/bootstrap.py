@@ -1,0 +1,112 @@
+"""`llag_test`: is there any correlation at any lag? (Koike, 2019)"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pyuima.arrays import Array
+from pyuima.codegen.jit import kernel
+from pyuima.highfreq.leadlag.contrast import LaggedPair, require_feasible
+from pyuima.highfreq.leadlag.grids import lagged_pairs
+from pyuima.highfreq.matrices import labelled, mirrored
+from pyuima.highfreq.overlaps import overlap_ranges
+from pyuima.highfreq.results import Result
+from pyuima.highfreq.threads import spread
+from pyuima.highfreq.ticks import Times, moving_ticks
+from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.random import child_seed
+
+#: Replicates share the sweeps, in batches of at most this many, which hold at most about this many returns.
+BATCH_REPLICATES, BATCH_RETURNS = 64, 20_000_000
+#: Within a batch, this many replicates cost as much as one sweep.
+REPLICATES_IN_A_SWEEP = 10
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LagTest(Result):
+    """For each pair: the p-value, and the largest absolute covariance and correlation over the lags."""
+
+    p_values: pd.DataFrame
+    max_cov: pd.DataFrame
+    max_corr: pd.DataFrame
+
+
+@r_function()
+def llag_test(
+    x: Any,
+    from_: Any = -np.inf,
+    to: Any = np.inf,
+    division: Any = False,
+    grid: Any = None,
+    R: int = 999,
+    parallel: str = "no",
+    ncpus: int = 1,
+    cl: Any = None,
+    tol: float | None = None,
+) -> LagTest:
+    """Test each pair of series for being uncorrelated at every lag of the grid.
+
+    The statistic is the largest |U| of `llag`. Its law is found by giving the returns random signs (Koike, 2019), and
+    the p-value is the share of replicates that exceed it. `set_seed` makes it reproducible.
+
+    Args:
+        x: Log prices. `from_`, `to`, `division`, `grid` and `tol` are those of `llag`.
+        R: The number of replicates.
+        parallel: Ignored, like `ncpus` and `cl`: the replicates always run on threads.
+    """
+    replicates, series = as_count(R, "R"), moving_ticks(x)
+    found = [_test(pair, lags, replicates) for pair, lags in lagged_pairs(series, from_, to, division, grid, tol)]
+    shares, covariances, correlations = np.transpose(found)
+    return LagTest(
+        labelled(mirrored(shares, np.zeros(len(series))), series),
+        labelled(mirrored(covariances, [ticks.realized_variance for ticks in series]), series),
+        labelled(mirrored(correlations, np.ones(len(series))), series),
+    )
+
+
+def _test(pair: LaggedPair, lags: Array, replicates: int) -> tuple[float, float, float]:
+    width = min(BATCH_REPLICATES, 1 + BATCH_RETURNS // pair.steps)
+    sizes = [min(width, replicates - start) for start in range(0, replicates, width)]
+    steps = len(lags) * pair.steps * (1 + width / REPLICATES_IN_A_SWEEP)
+    require_feasible(steps * len(sizes), len(lags))
+    observed, shifts = np.abs(pair.covariances(lags)).max(), pair.shifts(lags)
+
+    def maxima(batch: tuple[int, np.random.SeedSequence]) -> Array:
+        size, random = batch[0], np.random.default_rng(batch[1])
+        x_flips, y_flips = (
+            random.integers(2, size=(len(t.returns), size), dtype=bool) for t in (pair.first, pair.second)
+        )
+        running, largest = _flipped_path(pair.second.returns, y_flips), np.zeros(size)
+        for shift in shifts:
+            sums = _flipped_sums(pair.first_times, pair.first.returns, x_flips, pair.second_times(shift), running)
+            largest = np.maximum(largest, np.abs(sums))
+        return largest
+
+    batches = list(zip(sizes, child_seed().spawn(len(sizes)), strict=True))
+    # A replicate that repeats the statistic, as happens with few or discrete returns, is no evidence against the null.
+    share = np.mean(np.concatenate(spread(maxima, batches, steps, "replicates")) >= observed * (1 - 1e-10))
+    return float(share), observed, observed / pair.deviations
+
+
+@kernel
+def _flipped_path(returns: Array, flips: NDArray[np.bool_]) -> Array:
+    running = np.zeros((len(returns) + 1, flips.shape[1]))
+    for j, value in enumerate(returns):
+        for replicate in range(flips.shape[1]):
+            running[j + 1, replicate] = running[j, replicate] + (-value if flips[j, replicate] else value)
+    return running
+
+
+@kernel
+def _flipped_sums(times: Times, returns: Array, flips: NDArray[np.bool_], others: Times, running: Array) -> Array:
+    """`overlap_sum` for a batch of replicates side by side."""
+    first, stop = overlap_ranges(times, others, 1)
+    sums = np.zeros(flips.shape[1])
+    for i, value in enumerate(returns):
+        start, end, flipped = running[first[i]], running[stop[i]], flips[i]
+        for replicate in range(len(sums)):
+            sums[replicate] += (-value if flipped[replicate] else value) * (end[replicate] - start[replicate])
+    return sums

@@ -1,0 +1,167 @@
+"""Make a simulated path look like market data: seen at random times, and with noise."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pyuima import laws
+from pyuima.arrays import Array
+from pyuima.errors import DataError, InputError, choose
+from pyuima.highfreq.matrices import spectral
+from pyuima.highfreq.ticks import as_data
+from pyuima.highfreq.tuning import as_numbers, positive, recycled
+from pyuima.model.observed import Data
+from pyuima.model.observed.block import Block
+from pyuima.model.observed.clock import read_only
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.random import rexp
+
+MOST_ARRIVALS = 10**8
+BATCH_DRAWS = 4_000_000
+
+
+@r_function()
+def poisson_random_sampling(x: Any, rate: Any, n: float = 1) -> Data:
+    """Keep, of each series, the observations that the arrivals of an independent Poisson process pick.
+
+    An arrival picks the last observation at least one step before it; several arrivals may pick the same one.
+
+    Args:
+        x: A yuima object, or data in any form that `setData` takes.
+        rate: The intensity for all series or for each, per unit of time.
+        n: A factor common to the intensities.
+    """
+    data = as_data(x)
+    columns = _columns(data)
+    rates = [positive(n, "n") * positive(own, "rate") for own in recycled(rate, len(columns), "rate")]
+    return Data(tuple(map(_thinned, columns, rates)), data.unit)
+
+
+def _columns(data: Data) -> list[Block]:
+    columns = [column for block in data.blocks for column in block.columns()]
+    for column in columns:
+        if len(column.clock) < 2:
+            raise DataError(f"Too few ticks: '{column.names[0]}' has only one.")
+    return columns
+
+
+def _thinned(column: Block, rate: float) -> Block:
+    elapsed = column.clock.times - column.clock.start
+    if (expected := rate * elapsed[-1]) > MOST_ARRIVALS:
+        raise InputError(f"rate * n gives {expected:.2g} arrivals, and the limit is {MOST_ARRIVALS:.0e}.")
+    picked = np.zeros(len(elapsed) + 1, dtype=bool)
+    picked[elapsed.searchsorted(_unit_arrivals(expected) / rate - elapsed[1], side="right")] = True
+    if not picked[1:].any():
+        raise DataError(f"No observation of '{column.names[0]}' was sampled: raise rate or n.")
+    return column.take(picked[1:])
+
+
+def _unit_arrivals(end: float) -> Array:
+    """Arrivals of unit rate before `end`. The batches shrink so that, as in R, just one wait is drawn past it."""
+    batches = [np.zeros(1)]
+    while (left := end - batches[-1][-1]) > 0:
+        batches.append(batches[-1][-1] + rexp(max(1, int(left - 7 * math.sqrt(left)))).cumsum())
+    arrivals = np.concatenate(batches)[1:]
+    return arrivals[arrivals < end]
+
+
+@r_function()
+def noisy_sampling(
+    x: Any,
+    var_adj: Any = 0,
+    rng: str | Callable[..., Any] = "rnorm",
+    mean_adj: Any = 0,
+    *,
+    end_coef: Any = 0,
+    n: Any = None,
+    order_adj: float = 0,
+    znoise: Any = None,
+    **rng_arguments: Any,
+) -> Data:
+    """Add microstructure noise to each observation (Kalnina and Linton, 2008).
+
+    The noise is n^(-order_adj / 2) (var_adj^(1/2) (e - mean_adj) + end_coef sqrt(n) dX) + znoise, where e is drawn
+    anew for each series at each time, and dX is the return that ends at the observation.
+
+    Args:
+        x: A yuima object, or data in any form that `setData` takes.
+        var_adj: The covariance matrix of the noise; or its variance, for all series or for each.
+        rng: What draws e: the name of one of pyuima's samplers, or a function of the number of draws.
+        mean_adj: The mean of e, which is taken off.
+        end_coef: The weight of the series' own return: for each series a number, or one for each observation.
+        n: By default each series' number of observations.
+        order_adj: How fast the noise shrinks with `n`.
+        znoise: Further series to add, such as jumps: one for each series, with a value for each observation.
+        **rng_arguments: Passed to `rng`.
+    """
+    data = as_data(x)
+    columns = _columns(data)
+    count, order = len(columns), positive(order_adj, "order_adj", or_zero=True)
+    sizes = (
+        [len(column.clock) for column in columns] if n is None else [positive(k, "n") for k in recycled(n, count, "n")]
+    )
+    weights = _by_observation(recycled(end_coef, count, "end_coef"), columns, "end_coef")
+    extras = _by_observation(_further_noise(znoise, count), columns, "znoise")
+    means = as_numbers(recycled(mean_adj, count, "mean_adj"), "mean_adj")
+    exogenous = _exogenous_noise(columns, _root(var_adj, count), means, _sampler(rng), rng_arguments)
+    noisy = []
+    for column, size, weight, extra, outside in zip(columns, sizes, weights, extras, exogenous, strict=True):
+        prices = column.values[:, 0]
+        noise = size ** (-order / 2) * (outside + weight * math.sqrt(size) * np.diff(prices, prepend=prices[0])) + extra
+        noisy.append(replace(column, values=read_only((prices + noise)[:, None])))
+    return Data(tuple(noisy), data.unit)
+
+
+def _sampler(rng: Any) -> Callable[..., Any]:
+    samplers = {name: getattr(laws, name) for name in laws.__all__ if name.startswith("r") and name != "rand"}
+    return rng if callable(rng) else choose(samplers, rng, "rng")
+
+
+def _further_noise(znoise: Any, count: int) -> list[Any]:
+    if znoise is None or (isinstance(znoise, list | tuple) and len(znoise) == count):
+        return recycled(0 if znoise is None else znoise, count, "znoise")
+    return recycled(as_data(znoise).zoo_data, count, "znoise")
+
+
+def _by_observation(entries: Sequence[Any], columns: Sequence[Block], argument: str) -> list[Array]:
+    arrays = [as_numbers(entry, argument).ravel() for entry in entries]
+    for values, column in zip(arrays, columns, strict=True):
+        if len(values) not in (1, len(column.clock)) or not np.isfinite(values).all():
+            raise InputError(f"{argument} needs one finite value for '{column.names[0]}', or {len(column.clock)}.")
+    return arrays
+
+
+def _root(var_adj: Any, count: int) -> Array:
+    """The symmetric square root of the noise's covariance matrix."""
+    matrix = as_numbers(var_adj, "var_adj")
+    if matrix.ndim < 2:
+        matrix = np.diag(recycled(matrix, count, "var_adj"))
+    is_square = matrix.shape == (count, count) and np.isfinite(matrix).all() and np.allclose(matrix, matrix.T, atol=0)
+    if not is_square or np.linalg.eigvalsh(matrix)[0] < -1e-12 * np.abs(matrix).max():
+        raise InputError(f"var_adj must be variances, or a {count} x {count} covariance matrix.")
+    return spectral(lambda values: np.sqrt(np.abs(values)), matrix)
+
+
+def _exogenous_noise(
+    columns: Sequence[Block], root: Array, means: Array, sampler: Callable[..., Any], arguments: dict[str, Any]
+) -> list[Array]:
+    """A vector is drawn at every time at which any series is seen, so only simultaneous ticks have correlated noise."""
+    keys = [column.clock.tick_array if column.clock.calendar else column.clock.times for column in columns]
+    times = np.unique(np.concatenate(keys))
+    rows = [times.searchsorted(own) for own in keys]
+    noise = [np.empty(len(own)) for own in keys]
+    # All the vectors at once would take (series x ticks) x series numbers.
+    batch = max(1, BATCH_DRAWS // len(columns))
+    for start in range(0, len(times), batch):
+        size = min(batch, len(times) - start) * len(columns)
+        draws = as_numbers(sampler(size, **arguments), "The result of rng")
+        if draws.size != size:
+            raise InputError(f"rng({size}) must return {size} numbers, not {draws.size}.")
+        mixed = (draws.reshape(-1, len(columns)) - means) @ root
+        for k, own in enumerate(rows):
+            part = slice(*own.searchsorted([start, start + batch]))
+            noise[k][part] = mixed[own[part] - start, k]
+    return noise

@@ -1,0 +1,147 @@
+"""Users' data as the estimators see them: for each series, increasing times and their prices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyuima.arrays import Array
+from pyuima.errors import DataError, DataWarning, quoted, warn
+from pyuima.model.observed import Data, setData
+from pyuima.model.observed.block import Block
+from pyuima.model.observed.units import SECONDS_IN
+from pyuima.model.yuima import Yuima
+
+#: Floats, or for timestamps whole numbers, which keep nanoseconds apart however long the sample.
+Times = NDArray[Any]
+Positions = NDArray[np.intp]
+
+#: Messages name this many series.
+MOST_NAMES = 6
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How `Ticks.times` count the data's time: it is (origin + times) / per_unit."""
+
+    per_unit: float = 1.0
+    origin: int = 0
+    #: The calendar unit, where the data have one.
+    unit: str | None = None
+
+    @property
+    def seconds(self) -> float | None:
+        return SECONDS_IN[self.unit] if self.unit else None
+
+    def units(self, times: Times) -> Array:
+        """`times` in the data's unit, counted from the origin."""
+        return times / self.per_unit
+
+
+@dataclass(frozen=True, eq=False)
+class Ticks:
+    name: str
+    times: Times
+    prices: Array
+    scale: Scale
+
+    @cached_property
+    def returns(self) -> Array:
+        return self.prices[1:] - self.prices[:-1]
+
+    @property
+    def realized_variance(self) -> float:
+        return float(np.einsum("i,i", self.returns, self.returns))
+
+    @property
+    def start(self) -> float:
+        return float(self.scale.units(self.times[0]))
+
+    @property
+    def end(self) -> float:
+        return float(self.scale.units(self.times[-1]))
+
+    def at(self, positions: Positions) -> Ticks:
+        return Ticks(self.name, self.times[positions], self.prices[positions], self.scale)
+
+    def with_prices(self, prices: Array) -> Ticks:
+        return replace(self, prices=prices)
+
+    def require(self, count: int, purpose: str) -> None:
+        if len(self.times) < count:
+            raise DataError(f"Too few ticks: {purpose} needs {count}, and '{self.name}' has {len(self.times)}.")
+
+    def require_movement(self) -> None:
+        if not self.returns.any():
+            raise DataError(f"The price of '{self.name}' never changes.")
+
+
+def names_of(series: Sequence[Ticks]) -> str:
+    names = list(dict.fromkeys(ticks.name for ticks in series))
+    return quoted(names[:MOST_NAMES]) + f" and {len(names) - MOST_NAMES} more" * (len(names) > MOST_NAMES)
+
+
+def as_data(x: Any) -> Data:
+    if not isinstance(x, Yuima):
+        return setData(x)
+    if x.data is None:
+        raise DataError("This yuima object has no data: simulate it, or give setYuima some.")
+    return x.data
+
+
+def as_ticks(x: Any) -> list[Ticks]:
+    """The series in anything that `setData` takes. Of the prices at one time, the last is kept."""
+    data = as_data(x)
+    for block in data.blocks:
+        block.require_finite()
+    clocks = [block.clock for block in data.blocks]
+    whole = all(clock.tick_array.dtype.kind == "i" and (clock.origin, clock.step) == (0, 1) for clock in clocks)
+    scale = Scale(unit=data.unit)
+    if whole:
+        scale = Scale(clocks[0].per, min(int(clock.ticks[0]) for clock in clocks), data.unit)
+    series = [
+        ticks
+        for block, clock in zip(data.blocks, clocks, strict=True)
+        for ticks in _last_prices(block, clock.tick_array - scale.origin if whole else clock.times.copy(), scale)
+    ]
+    sizes = [len(block.clock) for block in data.blocks for _ in block.names]
+    if merged := {
+        ticks: size - len(ticks.times) for ticks, size in zip(series, sizes, strict=True) if size > len(ticks.times)
+    }:
+        warn(
+            f"Merged {sum(merged.values())} ticks that repeat a time in {names_of(list(merged))}, keeping the last "
+            "price at each time.",
+            DataWarning,
+        )
+    for ticks in series:
+        ticks.require(2, "a return")
+    return series
+
+
+def _last_prices(block: Block, times: Times, scale: Scale) -> list[Ticks]:
+    is_last = np.append(times[:-1] != times[1:], True)
+    rows = slice(None) if is_last.all() else is_last
+    times = times[rows]
+    return [Ticks(name, times, block.values[rows, k].copy(), scale) for k, name in enumerate(block.names)]
+
+
+def overlapping_ticks(x: Any) -> list[Ticks]:
+    """Series of which every two share a stretch of time."""
+    series = as_ticks(x)
+    early, late = min(series, key=lambda ticks: ticks.times[-1]), max(series, key=lambda ticks: ticks.times[0])
+    if early.times[-1] <= late.times[0]:
+        raise DataError(f"'{early.name}' and '{late.name}' never overlap: the first ends before the second starts.")
+    return series
+
+
+def moving_ticks(x: Any) -> list[Ticks]:
+    """Overlapping series that all move, and so have correlations."""
+    series = overlapping_ticks(x)
+    for ticks in series:
+        ticks.require_movement()
+    return series
