@@ -23,6 +23,9 @@ from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
 
+#: A draw that falls outside the bounds this many times is moved onto them.
+MOST_REDRAWS = 50
+
 
 class Doubt(NamedTuple):
     """A reason not to take a fit at face value, and the class of its warning."""
@@ -135,6 +138,21 @@ class Fit:
     def interval(self, tails: Array) -> Array:
         """The limits at these probabilities, as an array (parameter, tail): Wald's, unless a subclass knows better."""
         return self.estimates[:, None] + np.outer(self.errors, [NormalDist().inv_cdf(tail) for tail in tails])
+
+    def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
+        """Parameter vectors that are as plausible as the estimate, one in each row: normal, and cut to the box."""
+        draws, free = np.tile(self.theta, (count, 1)), list(self.problem.free)
+        errors = np.nan_to_num(self.errors)
+        sizes = np.where(errors, errors, 1.0)
+        correlation = np.nan_to_num(self.covariance) / np.outer(sizes, sizes)
+        waiting = np.arange(count if free else 0)
+        for _ in range(MOST_REDRAWS):
+            if not len(waiting):
+                break
+            normals = generator.multivariate_normal(0 * errors, correlation, len(waiting), check_valid="ignore")
+            draws[np.ix_(waiting, free)] = self.estimates + errors * normals
+            waiting = np.flatnonzero((draws != draws.clip(*self.problem.box)).any(axis=1))
+        return draws.clip(*self.problem.box)
 
     def remarks(self) -> list[str]:
         """The lines that follow the table of a summary."""

@@ -120,7 +120,7 @@ class GaussianContrast(Contrast):
 
     def sample(self) -> Contrast:
         stride = self._n // BLOCK
-        return self.on(self.increments.take(slice(None, None, stride))) if stride > 1 and self.nonlinear else self
+        return self.on(self.increments.take(slice(None, None, stride))) if stride > 4 and self.nonlinear else self
 
     def landmarks(self) -> Array:
         return np.quantile(self.increments.states, [0.1, 0.3, 0.5, 0.7, 0.9], axis=1).ravel()

@@ -46,8 +46,9 @@ class Increments:
 
     def take(self, selection: Any) -> Increments:
         """The steps that a mask, a slice or an array of positions selects."""
-        positions = np.arange(self.observations.n) if self.kept is None else self.kept
-        return Increments(self.observations, positions[selection])
+        if self.kept is None and isinstance(selection, slice):
+            return Increments(self.observations, np.arange(*selection.indices(self.n)))
+        return Increments(self.observations, (np.arange(self.n) if self.kept is None else self.kept)[selection])
 
     @property
     def n(self) -> int:
@@ -61,8 +62,7 @@ class Increments:
     @functools.cached_property
     def changes(self) -> Array:
         """The increments, as an array (equation, step)."""
-        values = self.observations.values.T
-        return self._select(np.subtract(values[:, 1:], values[:, :-1], order="C"))
+        return self._select(self.observations.values[1:].T) - self.states
 
     @functools.cached_property
     def times(self) -> Array:

@@ -11,8 +11,9 @@ from pyuima.arrays import Array
 from pyuima.inference.contrast import Contrast, Expansion, Positions
 
 #: Gains are measured as gradient . step: the squared length of the step in standard errors.
-#: Below the first, Newton's step takes over from scoring; below the second, one more step ends the climb.
-NEAR_GAIN, LAST_GAIN = 30.0, 1e-6
+#: Below the first, Newton's step takes over from scoring; below the second, one more step ends the climb; below the
+#: third, that step is too short to change the curvature.
+NEAR_GAIN, LAST_GAIN, UNSEEN_GAIN = 30.0, 1e-6, 1e-10
 MOST_STEPS = 100
 #: The share of a contrast's value that rounding may account for.
 ROUNDING = 1e-11
@@ -31,6 +32,8 @@ class Optimum(NamedTuple):
     converged: bool
     #: Whether the contrast is strictly concave there, and no free parameter is on a bound.
     is_interior: bool
+    #: The expansion there, if the climb has one to hand.
+    point: Expansion | None = None
 
 
 def climb(contrast: Contrast, theta: Array, free: Positions, box: Box) -> Optimum:
@@ -61,7 +64,8 @@ def climb(contrast: Contrast, theta: Array, free: Positions, box: Box) -> Optimu
         gain = point.gradient.dot(step)
         newton = step_from(point, point.curvature()) if gain < NEAR_GAIN or count > MOST_STEPS // 4 else None
         if newton and (newton_gain := point.gradient.dot(newton[0])) < LAST_GAIN:
-            return Optimum(moved(point, newton[0]), point.value + newton_gain / 2, True, not newton[1])
+            last = point if newton_gain < UNSEEN_GAIN else None
+            return Optimum(moved(point, newton[0]), point.value + newton_gain / 2, True, not newton[1], last)
         if gain < LAST_GAIN**2:
             return Optimum(point.theta, point.value, True, False)
         higher = _search(point, newton[0], advance, scoring, 3) if newton else None

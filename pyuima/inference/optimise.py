@@ -36,10 +36,12 @@ def maximise(
     """
     if not free:
         return _defined(contrast, Optimum(start, contrast.value(start), True, True))
-    best = climb(contrast, start, free, box)
+    # Where each step costs a pass over many data, the first steps are taken on a sample of them.
+    sample = contrast if contrast.nonlinear.isdisjoint(free) else contrast.sample()
+    rough = None if sample is contrast else climb(sample, start, free, box)
+    best = climb(contrast, rough.theta if rough and rough.is_interior else start, free, box)
     if best.is_interior and not survey:
         return best
-    sample = contrast.sample()
     for guess in _guesses(sample, start, best, free, box, survey):
         found = climb(sample, guess, free, box)
         found = found if sample is contrast else climb(contrast, found.theta, free, box)

@@ -99,7 +99,7 @@ class Problem:
             mirrored = optimum.theta.copy()
             mirrored[group] = np.copysign(mirrored[group], start[group])
             if math.isclose(contrast.value(mirrored.clip(*self.box)), optimum.value, rel_tol=1e-10, abs_tol=1e-7):
-                optimum = optimum._replace(theta=mirrored.clip(*self.box))
+                optimum = optimum._replace(theta=mirrored.clip(*self.box), point=None)
         return optimum
 
     def require_enough_data(self) -> None:

@@ -29,12 +29,13 @@ class Estimate(NamedTuple):
 def estimate(problem: Problem, contrast: Contrast, first_stage: Contrast, joint: bool) -> Estimate:
     """Two stages, unless `joint` is set or a free parameter is common to the drift and the diffusion.
 
-    `first_stage` is `contrast` without its drift. A joint search starts from the two stages, so it is never worse.
+    `first_stage` is `contrast` without its drift. A joint search starts from the stages, as each is an easier search.
     """
     scales, drifts = problem.block("diffusion"), problem.block("drift")
-    first = problem.maximise(first_stage, scales)
+    joint = joint or not set(scales).isdisjoint(drifts)
+    first = problem.maximise(first_stage.sample() if joint else first_stage, scales)
     second = problem.maximise(contrast, tuple([p for p in drifts if p not in scales]), first.theta)
-    if joint or not set(scales).isdisjoint(drifts):
+    if joint:
         return joint_estimate(problem.holding(second.theta, problem.free), contrast)
     point = contrast.expand(second.theta, problem.free)
     covariance, cautions = _covariance_by_stage(problem, point, first_stage)
@@ -45,7 +46,7 @@ def estimate(problem: Problem, contrast: Contrast, first_stage: Contrast, joint:
 def joint_estimate(problem: Problem, contrast: Contrast) -> Estimate:
     """One search over all free parameters, with the inverse of the whole Hessian."""
     optimum = problem.maximise(contrast)
-    point = contrast.expand(optimum.theta, problem.free)
+    point = optimum.point or contrast.expand(optimum.theta, problem.free)
     covariance, is_concave = covariance_from(point.curvature(), point.information)
     cautions = () if is_concave else (_not_concave(problem.names(problem.free), "the expected information"),)
     return Estimate(optimum.theta, covariance, point.value, optimum.converged, cautions)
