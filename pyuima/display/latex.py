@@ -1,13 +1,16 @@
 """Equations as LaTeX and as plain text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import sympy
 from sympy.printing.latex import greek_letters_set, tex_greek_dictionary
 
-#: An equation: its state, and a coefficient for each differential, named "t", "W_1" and so on.
-Equation = tuple[sympy.Symbol, Sequence[tuple[sympy.Expr, str]]]
+#: A coefficient for each differential, named "dt", "dW_{1}" and so on.
+Terms = Sequence[tuple[sympy.Expr, str]]
+Equation = tuple[sympy.Symbol, Terms]
+
+_LATEX_BRACKETS, _THIN_SPACE = r"\left({}\right)", r"\,"
 
 
 class Latex(str):
@@ -38,37 +41,27 @@ def _letter(word: str) -> str:
 
 
 def equations_latex(equations: Sequence[Equation]) -> Latex:
-    def term(coefficient: sympy.Expr, differential: str) -> str:
-        factor = "" if coefficient == 1 else formula_latex(coefficient)
-        factor = rf"\left({factor}\right)" if coefficient.is_Add else factor
-        return rf"{factor}\,d{differential}"
-
     lines = [
-        f"d{formula_latex(state)} &= {_sum([term(*pair) for pair in terms if pair[0] != 0])}"
+        f"d{formula_latex(state)} &= {_sum(terms, formula_latex, _LATEX_BRACKETS, _THIN_SPACE)}"
         for state, terms in equations
     ]
     return Latex("$$\n\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n$$")
 
 
 def equations_text(equations: Sequence[Equation]) -> str:
-    def term(coefficient: sympy.Expr, differential: str) -> str:
-        factor = (
-            ""
-            if coefficient == 1
-            else f"({formula_text(coefficient)})"
-            if coefficient.is_Add
-            else formula_text(coefficient)
-        )
-        return f"{factor} d{re.sub('[_{}]', '', differential)}".strip()
-
-    return "\n".join(
-        f"d{state} = {_sum([term(*pair) for pair in terms if pair[0] != 0])}" for state, terms in equations
-    )
+    plain = [(state, [(c, re.sub(r"_\{(\d+)\}", r"\1", name)) for c, name in terms]) for state, terms in equations]
+    return "\n".join(f"d{state} = {_sum(terms, formula_text, '({})', ' ')}" for state, terms in plain)
 
 
 def formula_text(expression: sympy.Expr) -> str:
     return sympy.sstr(expression, full_prec=False).replace("**", "^")
 
 
-def _sum(terms: list[str]) -> str:
-    return " + ".join(terms).replace("+ -", "- ") or "0"
+def _sum(terms: Terms, write: Callable[[sympy.Expr], str], brackets: str, space: str) -> str:
+    def product(coefficient: sympy.Expr, differential: str) -> str:
+        if coefficient in (1, -1):
+            return differential if coefficient == 1 else f"-{differential}"
+        factor = write(coefficient)
+        return (brackets.format(factor) if coefficient.is_Add else factor) + space + differential
+
+    return re.sub(r"\+ - ?", "- ", " + ".join(product(*term) for term in terms if term[0] != 0)) or "0"

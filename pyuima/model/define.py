@@ -5,13 +5,15 @@ import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import sympy
 
 from pyuima.codegen.formula import symbol
 from pyuima.errors import ModelError, ModelWarning, warn
 from pyuima.model.coefficients import CoefficientReader
+from pyuima.model.measure import Measure, read_measure
 from pyuima.model.model import Model
-from pyuima.rlang.arguments import r_function
+from pyuima.rlang.arguments import as_count, r_function
 
 Names = str | Sequence[str] | None
 
@@ -25,7 +27,7 @@ def setModel(
     measure: Mapping[str, Any] | None = None,
     measure_type: str | None = None,
     state_variable: Names = None,
-    jump_variable: str = "z",
+    jump_variable: str | Sequence[str] = "z",
     time_variable: str = "t",
     solve_variable: Names = None,
     xinit: Any = None,
@@ -33,16 +35,23 @@ def setModel(
     functions: Mapping[str, Any] | None = None,
     correlation: Any = None,
 ) -> Model:
-    """Describe the equation dX = a(t, X) dt + b(t, X) dW.
+    """Describe the equation dX = a(t, X) dt + b(t, X) dW + c(t, X) dZ.
 
     A coefficient is a string in R's syntax, a number or a sympy expression; `""` is zero. Every name that is not a
-    state or the time is a parameter. Strings are parsed, never run.
+    state, the time or the jump variable is a parameter. Strings are parsed, never run.
 
     Args:
         drift: a, with one coefficient for each of the d equations. A d x d matrix A stands for A X.
         diffusion: b, as d rows with one coefficient for each noise. A flat list is a diagonal matrix.
         hurst: The Hurst index of W; NaN or None if it is to be estimated.
+        jump_coeff: c, as d rows with one coefficient for each component of Z. A flat list is a column, or a diagonal
+            matrix if Z has d components. An entry that uses the jump variable is the whole jump: `"x*(exp(z)-1)"`.
+        measure: `dict(intensity=..., df=...)` for `"CP"`, `dict(df=...)` for `"code"`. The intensity may depend on
+            time. `df` is a call such as `"dnorm(z, m, s)"`, a result of `setLaw`, or a frozen scipy distribution.
+        measure_type: `"CP"`: Z is compound Poisson, not compensated, with jumps of law `df`. `"code"`: Z is the Lévy
+            process whose value at time 1 has law `df`; its jumps are not drawn one by one, so c must be linear in z.
         state_variable: The names of X: by default `x`, or `x1`, `x2`, ... for several equations.
+        jump_variable: The name of a jump of Z. Each column of c uses it for its own component, unless each has a name.
         time_variable: The name of the time.
         solve_variable: The same as `state_variable`. Each defaults to the other.
         xinit: The initial state, as numbers or expressions in parameters. The default is 0.
@@ -53,11 +62,14 @@ def setModel(
         >>> setModel(drift="kappa*(level-x)", diffusion="sigma*sqrt(x)").parameter.all
         ['kappa', 'level', 'sigma']
     """
-    if drift is None and diffusion is None:
-        raise ModelError("A model needs a drift or a diffusion.")
+    if drift is None and diffusion is None and jump_coeff is None:
+        raise ModelError("A model needs a drift, a diffusion or a jump_coeff.")
+    if jump_coeff is None and (measure or measure_type):
+        raise ModelError('A measure needs a jump_coeff: "1" adds the jumps as they are.')
     reader = CoefficientReader(_checked_functions(functions or {}))
     b = None if diffusion is None else _diffusion(reader, diffusion, correlation)
-    a = reader.matrix(["0"] * b.rows if drift is None and b is not None else drift, "drift")
+    c = None if jump_coeff is None else reader.matrix(jump_coeff, "jump")
+    a = reader.matrix(["0"] * next(m.rows for m in (b, c) if m is not None) if drift is None else drift, "drift")
     a = a.T if a.rows == 1 else a
     states, aliases = _states(state_variable, solve_variable, a.rows)
     time = symbol(time_variable)
@@ -68,13 +80,43 @@ def setModel(
         "diffusion": _with_rows(sympy.ImmutableMatrix.zeros(a.rows, 1) if b is None else b, a.rows, "diffusion"),
         "xinit": _initial_state(reader.matrix(0 if xinit is None else xinit, "xinit"), a.rows),
     }
+    noise, marks = None, ()
+    if c is not None:
+        noise = read_measure(reader, measure, measure_type)
+        c = _diagonal(c) if _is_flat(jump_coeff, c) and noise.df.dimension > 1 else c
+        parts["jump"], marks = _marked(_with_rows(c, a.rows, "jump_coeff"), jump_variable, noise)
+        parts["measure"] = sympy.ImmutableMatrix([noise.intensity or 0, *map(symbol, noise.df.parameters)])
     parts = {part: matrix.xreplace(aliases) if aliases else matrix for part, matrix in parts.items()}
-    if parts["xinit"].has(time, *states):
-        raise ModelError("xinit may use numbers and parameters, but not the state or the time.")
-    uses = tuple((part, reader.parameters(part, matrix, {time, *states})) for part, matrix in parts.items())
-    model = Model(**parts, states=states, time=time, uses=uses, hurst=checked_hurst(hurst))
+    _check_variables(parts, states, time, marks, noise)
+    uses = tuple((part, reader.parameters(part, matrix, {time, *states, *marks})) for part, matrix in parts.items())
+    coefficients = (parts["drift"], parts["diffusion"], parts["xinit"])
+    model = Model(*coefficients, states, time, uses, checked_hurst(hurst), parts.get("jump"), noise, marks)
+    if model.measure_type == "code" and model.jump_factor is None:
+        raise ModelError(
+            f"jump_coeff {[*model.jump]} is not linear in {[*marks]}. With measure_type 'code' only the sum of a "
+            "step's jumps is drawn: use 'CP', which draws them one by one."
+        )
     _warn_of_miscased_states(model)
     return model
+
+
+@r_function(setModel)
+def setPoisson(intensity: Any = 1, df: Any = None, scale: Any = 1, dimension: int = 1, **options: Any) -> Model:
+    """Describe the compound Poisson process X(t) = X(0) + `scale` (Y_1 + ... + Y_N(t)).
+
+    Args:
+        intensity: The rate of N: a number, or an expression in parameters and the time.
+        df: The law of the jumps Y, as in `setModel`'s `measure`.
+        scale: A factor on the jumps.
+        dimension: The number of components of Y.
+        options: Further arguments of `setModel`.
+
+    Example:
+        >>> setPoisson(intensity="a+b*sin(t)", df="dexp(z, rate)").parameter.measure
+        ['a', 'b', 'rate']
+    """
+    scales = [scale] * as_count(dimension, "dimension") if np.ndim(scale) == 0 else scale
+    return setModel(jump_coeff=scales, measure={"intensity": intensity, "df": df}, measure_type="CP", **options)
 
 
 def checked_hurst(hurst: float | None) -> float | None:
@@ -87,22 +129,61 @@ def checked_hurst(hurst: float | None) -> float | None:
 
 def _checked_functions(functions: Mapping[str, Any]) -> Mapping[str, Any]:
     for name, given in functions.items():
-        if not callable(given) and not (isinstance(given, numbers.Real) and math.isfinite(given)):
+        if not callable(given) and not (np.asarray(given).dtype.kind in "biuf" and np.isfinite(given).all()):
             raise ModelError(f"functions gives {given!r} for '{name}', which is neither a function nor a number.")
     return functions
 
 
 def _diffusion(reader: CoefficientReader, given: Any, correlation: Any) -> sympy.ImmutableMatrix:
     matrix = reader.matrix(given, "diffusion")
-    is_flat = not isinstance(given, sympy.MatrixBase) and matrix.rows > 1 and not _is_row(next(iter(given)))
-    matrix = sympy.ImmutableMatrix(sympy.diag(*matrix)) if is_flat else matrix
+    matrix = _diagonal(matrix) if _is_flat(given, matrix) else matrix
     if correlation is None:
         return matrix
     return matrix * _correlation_factor(reader.matrix(correlation, "diffusion"), matrix.cols)
 
 
-def _is_row(given: Any) -> bool:
-    return hasattr(given, "__len__") and not isinstance(given, str)
+def _is_flat(given: Any, matrix: sympy.ImmutableMatrix) -> bool:
+    return not isinstance(given, sympy.MatrixBase) and matrix.rows > 1 and np.ndim(np.array(given, dtype=object)) == 1
+
+
+def _diagonal(column: sympy.ImmutableMatrix) -> sympy.ImmutableMatrix:
+    return sympy.ImmutableMatrix(sympy.diag(*column))
+
+
+def _marked(
+    coefficient: sympy.ImmutableMatrix, variable: str | Sequence[str], noise: Measure
+) -> tuple[sympy.ImmutableMatrix, tuple[sympy.Symbol, ...]]:
+    """The jump coefficient with a variable for each component of the noise, and those variables."""
+    count, names = noise.df.dimension, [variable] if isinstance(variable, str) else list(variable)
+    if coefficient.cols != count:
+        raise ModelError(f"jump_coeff has {coefficient.cols} column(s), but the law {noise.df} has dimension {count}.")
+    if len(set(names)) == len(names) == count:
+        return coefficient, tuple(map(symbol, names))
+    if len(set(names)) != 1:
+        raise ModelError(f"jump_variable must be one name, or one for each of {count} components, not {names}.")
+    marks = tuple(symbol(f"{names[0]}[{j + 1}]") for j in range(count))
+    columns = [coefficient.col(j).xreplace({symbol(names[0]): mark}) for j, mark in enumerate(marks)]
+    return sympy.ImmutableMatrix.hstack(*columns), marks
+
+
+def _check_variables(
+    parts: Mapping[str, sympy.ImmutableMatrix],
+    states: Sequence[sympy.Symbol],
+    time: sympy.Symbol,
+    marks: Sequence[sympy.Symbol],
+    noise: Measure | None,
+) -> None:
+    """Refuse a state, the time or a jump variable in a part of the model where it has no meaning."""
+    if taken := {time, *states} & {*marks}:
+        raise ModelError(f"The jump variable '{taken.pop()}' is also a state or the time. Rename it by jump_variable.")
+    forbidden = {"xinit": {time, *states, *marks}, "measure": {*states, *marks}, "jump": set()}
+    for part, matrix in parts.items():
+        if found := matrix.free_symbols & forbidden.get(part, {*marks}):
+            variable = min(found, key=str)
+            role = "jump variable" if variable in marks else "time" if variable == time else "state"
+            raise ModelError(f"{part} cannot depend on the {role} '{variable}'.")
+    if noise is not None and time.name in noise.df.parameters:
+        raise ModelError(f"The law {noise.df} cannot depend on the time. Put '{time}' in jump_coeff or the intensity.")
 
 
 def _correlation_factor(correlation: sympy.ImmutableMatrix, noises: int) -> sympy.ImmutableMatrix:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import sympy
 
 from pyuima.codegen.formula import symbol
 from pyuima.errors import ModelError
+from pyuima.model.measure import Measure
 from pyuima.model.views import model_latex, model_text
 from pyuima.rlang.generics import toLatex
 from pyuima.rlang.records import Record
@@ -45,9 +45,11 @@ class Model:
     uses: tuple[tuple[str, tuple[str, ...]], ...]
     #: None where it is to be estimated.
     hurst: float | None = 0.5
-    #: d x jump noises, or None without jumps.
+    #: d x the dimension of Z, or None without jumps. An entry that uses `marks` is the jump itself, not a factor.
     jump_coeff: sympy.ImmutableMatrix | None = None
-    measure: Any = None
+    measure: Measure | None = None
+    #: The jump variable: a symbol for each component of a jump of Z.
+    marks: tuple[sympy.Symbol, ...] = ()
 
     @property
     def parameter(self) -> ModelParameters:
@@ -81,6 +83,35 @@ class Model:
     def covariance(self) -> sympy.ImmutableMatrix:
         """S = b b', the squared diffusion."""
         return self.diffusion * self.diffusion.T
+
+    @cached_property
+    def jump(self) -> sympy.ImmutableMatrix:
+        """d x 1: how the state moves when Z jumps by `marks`."""
+        rows = [[]] * len(self.states) if self.jump_coeff is None else self.jump_coeff.tolist()
+        parts = [[c if c.has(*self.marks) else c * z for c, z in zip(row, self.marks, strict=True)] for row in rows]
+        return sympy.ImmutableMatrix([sympy.Add(*row) for row in parts])
+
+    @cached_property
+    def jump_factor(self) -> sympy.ImmutableMatrix | None:
+        """c, free of `marks`, such that `jump` = c z. None without jumps, or if they are not linear in z."""
+        if not self.marks or any(self.jump.xreplace(dict.fromkeys(self.marks, sympy.S.Zero))):
+            return None
+        factor = self.jump.jacobian(self.marks)
+        return None if factor.has(*self.marks) else factor
+
+    @property
+    def measure_type(self) -> str | None:
+        return None if self.measure is None else self.measure.type
+
+    @property
+    def jump_variable(self) -> str | list[str]:
+        names = [mark.name for mark in self.marks]
+        return names[0] if len(names) == 1 else names
+
+    @property
+    def is_poisson(self) -> bool:
+        """Whether the model is a compound Poisson process and nothing else, as `setPoisson` makes it."""
+        return self.measure_type == "CP" and not any(self.drift) and not any(self.diffusion)
 
     @property
     def equation_number(self) -> int:

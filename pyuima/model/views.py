@@ -4,36 +4,63 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pyuima.display.latex import Equation, Latex, equations_latex, equations_text, formula_latex
+from pyuima.display.latex import Equation, Latex, equations_latex, equations_text, formula_latex, formula_text
 
 if TYPE_CHECKING:
     from pyuima.model.model import Model
 
 
-def _equations(model: Model) -> list[Equation]:
-    noise = "W" if model.hurst == 0.5 else "W^H"
-    count = model.noise_number
-    noises = [noise] if count == 1 else [f"{noise}_{{{j + 1}}}" for j in range(count)]
+def _numbered(name: str, count: int) -> list[str]:
+    return [f"d{name}"] if count == 1 else [f"d{name}_{{{j + 1}}}" for j in range(count)]
+
+
+def _equations(model: Model, time: str) -> list[Equation]:
+    wiener = _numbered("W" if model.hurst == 0.5 else "W^H", model.noise_number)
+    # A jump that is not linear in z is written against the counting process.
+    factor, levy = model.jump_factor, _numbered("Z", len(model.marks))
+    jumps, differentials = (model.jump, ["dN"]) if factor is None else (factor, levy)
+    rows = model.drift.row_join(model.diffusion).row_join(jumps).tolist()
     return [
-        (state, [(model.drift[i], formula_latex(model.time)), *zip(model.diffusion.row(i), noises, strict=True)])
-        for i, state in enumerate(model.states)
+        (state, list(zip(row, [f"d{time}", *wiener, *differentials], strict=True)))
+        for state, row in zip(model.states, rows, strict=True)
     ]
 
 
 def model_latex(model: Model) -> Latex:
-    return equations_latex(_equations(model))
+    return equations_latex(_equations(model, formula_latex(model.time)))
+
+
+def _kind(model: Model) -> str:
+    if model.is_poisson:
+        return "Compound Poisson process"
+    if model.measure is not None and not any(model.diffusion):
+        return "Levy process"
+    features = [] if model.measure is None else ["Levy jumps"]
+    if model.hurst != 0.5:
+        features.append(f"Hurst index: {'unknown' if model.hurst is None else model.hurst}")
+    return " with ".join(["Diffusion process", *features])
+
+
+def _measure_text(model: Model) -> list[str]:
+    if (measure := model.measure) is None:
+        return []
+    if measure.intensity is None:
+        return [f"Z(1) ~ {measure.df}"]
+    return [f"Jumps of intensity {formula_text(measure.intensity)} and law {measure.df}"]
 
 
 def model_text(model: Model) -> str:
-    kind = "Diffusion process"
-    if model.hurst != 0.5:
-        kind += f" with Hurst index: {'unknown' if model.hurst is None else model.hurst}"
+    counts = {
+        "equations": model.equation_number,
+        "Wiener noises": model.noise_number if model.measure is None or any(model.diffusion) else 0,
+        "Levy noises": len(model.marks),
+    }
     return "\n".join(
         [
-            kind,
-            equations_text(_equations(model)),
-            f"Number of equations: {model.equation_number}",
-            f"Number of Wiener noises: {model.noise_number}",
+            _kind(model),
+            equations_text(_equations(model, model.time_variable)),
+            *_measure_text(model),
+            *(f"Number of {name}: {count}" for name, count in counts.items() if count),
             *([f"Parametric model with {len(model.all_names)} parameters"] if model.all_names else []),
         ]
     )

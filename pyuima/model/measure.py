@@ -1,0 +1,49 @@
+"""The noise of a model's jumps."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+from pyuima.errors import ModelError, choose, quoted
+from pyuima.laws.define import read_law
+from pyuima.laws.parametric import ParametricLaw
+from pyuima.model.coefficients import CoefficientReader
+from pyuima.rlang.records import Record
+
+#: The entries that `measure` needs for each `measure_type`.
+ENTRIES = {"CP": ("intensity", "df"), "code": ("df",)}
+
+
+@dataclass(frozen=True)
+class Measure(Record):
+    """A Lévy process Z: compound Poisson with jumps of law `df`, or, without `intensity`, the one with Z(1) ~ `df`."""
+
+    #: Jumps per unit time, in the parameters and the time.
+    intensity: sympy.Expr | None
+    df: ParametricLaw
+
+    @property
+    def type(self) -> str:
+        return "code" if self.intensity is None else "CP"
+
+
+def read_measure(reader: CoefficientReader, given: Any, measure_type: Any) -> Measure:
+    if not isinstance(given, Mapping) or not given:
+        raise ModelError('jump_coeff needs a measure, such as dict(intensity="lambda", df="dnorm(z, 0, 1)").')
+    # R repeats the type for each dimension.
+    if isinstance(measure_type, list | tuple) and len(set(measure_type)) == 1:
+        measure_type = measure_type[0]
+    measure_type = measure_type or ("CP" if "intensity" in given else "code")
+    entries = choose(ENTRIES, measure_type, "measure_type")
+    if set(given) != set(entries):
+        raise ModelError(f"For measure_type '{measure_type}', measure holds {quoted(entries)}, not {quoted(given)}.")
+    intensity = None
+    if "intensity" in given:
+        intensity, *others = reader.matrix(given["intensity"], "measure")
+        if others or intensity.is_negative:
+            raise ModelError(f"intensity must be one rate that is not negative, not {given['intensity']!r}.")
+    law = read_law(given["df"], reader.functions)
+    reader.order.setdefault("measure", []).extend(law.parameters)
+    return Measure(intensity, law)
