@@ -36,7 +36,7 @@ class Domain:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        coefficients = [*model.drift, *model.diffusion, *(model.jump_coeff or ())]
+        coefficients = [*model.drift, *model.diffusion, *model.jump]
         self.powers = list(dict.fromkeys(power for entry in coefficients for power in _unguarded_powers(entry, model)))
         self._edges = [edge for power in self.powers if (edge := self._edge(power))]
         self._lower, self._upper = symbols("lower", len(model.states)), symbols("upper", len(model.states))

@@ -11,19 +11,20 @@ from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
 from pyuima.codegen.source import array_function
 from pyuima.errors import InputError, ParameterError, choose
-from pyuima.model import Model, Yuima, observed, setYuima
+from pyuima.model import Model, Yuima, observed
 from pyuima.model.define import checked_hurst
-from pyuima.model.observed import Data, Sampling, setSampling
-from pyuima.model.observed.block import Block
-from pyuima.model.observed.clock import read_only
-from pyuima.model.observed.data import default_names
-from pyuima.model.parameters import by_name, parameter_vector
+from pyuima.model.observed import Sampling, setSampling
+from pyuima.model.observed.clock import Clock, read_only, rounding
+from pyuima.model.parameters import parameter_vector
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import simulate
 from pyuima.rlang.random import set_seed
-from pyuima.simulation.engine import run
+from pyuima.simulation.engine import require_memory, run
+from pyuima.simulation.ensemble import Ensemble
+from pyuima.simulation.fractional import FRACTIONAL_METHODS
 from pyuima.simulation.job import Job
 from pyuima.simulation.schemes import SCHEMES
+from pyuima.simulation.storage import at_times, every
 
 
 @simulate.register(Model)
@@ -43,36 +44,87 @@ def simulate_model(
     methodfGn: str = "WoodChan",
     sampling: Sampling | None = None,
     subsampling: Sampling | None = None,
+    *,
+    store: str | int = "all",
+    threads: int | None = None,
     **grid: Any,
-) -> Any:
-    """Simulate a model, or the model of a yuima object."""
+) -> Yuima | Ensemble:
+    """Simulate a model, or the model of a yuima object: one path as a yuima object, or several as an `Ensemble`.
+
+    Euler's step is X + a h + b dW + c dZ, with the coefficients at its start. One path of a diffusion is R's path for
+    the same seed. A path that explodes, or leaves the domain of a root or power, gives one `PathWarning`.
+
+    Args:
+        object: A model, or a yuima object that holds one.
+        nsim: The number of paths.
+        seed: As `set_seed(seed)` before the call.
+        xinit: The initial state, in place of the model's own.
+        true_parameter: A value for each parameter, by name.
+        space_discretized: R's scheme on a grid in space is not supported.
+        increment_W: The increments of W in place of random ones: a row for each noise, a column for each step.
+        increment_L: Likewise the increments of Z.
+        method: `"euler"`; `"milstein"`, for scalar, diagonal or commutative noise; or `"exact"`, for linear models,
+            geometric Brownian motion and the Cox-Ingersoll-Ross process.
+        hurst: The Hurst index, in place of the model's own.
+        methodfGn: `"WoodChan"` or `"Cholesky"`. Both are exact; an uneven grid takes the second.
+        sampling: The times of the steps, in place of the object's own.
+        subsampling: The times at which the result is stored.
+        store: Or store `"all"` the steps, only the start and the `"end"`, or every so many.
+        threads: The most threads for an ensemble; by default one for each core. The result does not depend on it.
+        grid: Arguments of `setSampling`, in place of `sampling`.
+
+    Example:
+        >>> ou = setModel(drift="-theta*x", diffusion="1")
+        >>> simulate(ou, nsim=1000, seed=1, true_parameter=dict(theta=2), Terminal=5, n=500).paths.shape
+        (1000, 501, 1)
+    """
     yuima = object if isinstance(object, Yuima) else Yuima(model=object)
-    model = yuima.require_model()
-    model = model if hurst is None else replace(model, hurst=checked_hurst(hurst))
+    model = yuima.require_model() if hurst is None else replace(yuima.require_model(), hurst=checked_hurst(hurst))
+    if space_discretized:
+        raise InputError("space_discretized is not supported: step in time, by method='milstein' for a higher order.")
     choose(SCHEMES, method, "method")
-    theta = parameter_vector(model, true_parameter, "true_parameter")
-    start = initial_state(model, xinit, true_parameter)
-    sampling = chosen_sampling(yuima, sampling, grid)
+    choose(FRACTIONAL_METHODS, methodfGn, "methodfGn")
+    paths, theta = as_count(nsim, "nsim"), parameter_vector(model, true_parameter, "true_parameter")
+    start, sampling = initial_state(model, xinit, true_parameter), chosen_sampling(yuima, sampling, grid)
+    if subsampling is not None and (store != "all" or not isinstance(subsampling, Sampling)):
+        raise InputError("Give either store, or a subsampling made by setSampling.")
     if seed is not None:
         set_seed(seed)
     sampling = sampling.drawn()
-    clock = sampling.clocks[0]
-    steps = np.broadcast_to(clock.steps, len(clock) - 1)
-    given = _increments(increment_W, "increment_W", model.noise_number, len(steps))
+    clock = finest_clock(sampling)
+    count = len(clock) - 1
+    # A grid that is too long is refused before its times are made.
+    require_memory(paths, count, 2, model)
+    stored, kept = at_times(clock, subsampling) if subsampling and paths > 1 else every(clock, store)
     job = Job(
         model,
         theta[:, None],
         start[:, None],
         clock.times,
-        steps,
-        None,
-        as_count(nsim, "nsim"),
+        np.broadcast_to(clock.steps, count),
+        kept,
+        paths,
         method,
-        increment_W=given,
+        increment_W=_increments(increment_W, "increment_W", model.noise_number, count),
+        increment_L=_increments(increment_L, "increment_L", len(model.marks), count),
+        fractional_method=methodfGn,
+        threads=None if threads is None else as_count(threads, "threads"),
     )
-    data = Data((Block(clock, read_only(run(job)[..., 0]), default_names(len(start))),))
-    result = setYuima(data, model, sampling)
-    return result if subsampling is None else observed.subsampling(result, subsampling)
+    ensemble = Ensemble(model, stored, run(job))
+    if paths > 1:
+        return ensemble
+    thinning = subsampling or (sampling if len(sampling.clocks) > 1 and kept is None else None)
+    return ensemble[0] if thinning is None else observed.subsampling(ensemble[0], thinning)
+
+
+def finest_clock(sampling: Sampling) -> Clock:
+    """Where the series have grids of their own, a path is stepped through the times of all."""
+    longest = max(sampling.clocks, key=len)
+    if len(sampling.clocks) == 1:
+        return longest
+    times = np.unique(np.concatenate([clock.times for clock in sampling.clocks]))
+    times = times[np.diff(times, prepend=-np.inf) > rounding(times)]
+    return longest if len(times) == len(longest) else Clock(read_only(times))
 
 
 def chosen_sampling(yuima: Yuima, sampling: Sampling | None, grid: dict[str, Any]) -> Sampling:
@@ -91,7 +143,7 @@ def initial_state(model: Model, xinit: Any, true_parameter: Any) -> Array:
         values = parameter_vector(model, true_parameter, "true_parameter", model.names_in("xinit"))
         xinit = _own_start(model)(values)
     elif hasattr(xinit, "keys") and set(xinit.keys()) == set(model.state_variable):
-        xinit = [by_name(xinit, model.state_variable, "xinit")[name] for name in model.state_variable]
+        xinit = [xinit[name] for name in model.state_variable]
     start = _finite_array(xinit, "xinit").ravel()
     if len(start) not in (1, count):
         raise ParameterError(f"xinit has {len(start)} values, but the model has {count} equation(s).")
@@ -116,6 +168,8 @@ def _finite_array(given: Any, argument: str) -> Array:
 def _increments(given: Any, argument: str, noises: int, steps: int) -> Array | None:
     if given is None:
         return None
+    if not noises:
+        raise InputError(f"{argument} is given, but the model has no jumps.")
     increments = np.atleast_2d(_finite_array(given, argument))
     if increments.shape != (noises, steps):
         raise InputError(

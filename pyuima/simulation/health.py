@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import sympy
 
 from pyuima.arrays import Array
 from pyuima.codegen.derivatives import Derivatives
@@ -43,12 +44,11 @@ def _outside_domain(batch: Batch, window: slice, path: Array) -> Array | None:
 @functools.lru_cache(maxsize=64)
 def _sign_keepers(model: Model) -> list[int]:
     """The states that cannot cross zero, because all their coefficients are multiples of them."""
-    parts = [model.drift, model.diffusion]
     return [
         i
         for i, state in enumerate(model.states)
-        if not any(model.jump_coeff.row(i) if model.jump_coeff else ())
-        and all(entry.xreplace({state: 0}) == 0 for part in parts for entry in part.row(i))
+        if model.jump[i] == 0
+        and all(entry.xreplace({state: sympy.S.Zero}) == 0 for entry in (model.drift[i], *model.diffusion.row(i)))
     ]
 
 

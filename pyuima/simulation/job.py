@@ -8,11 +8,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.model.model import Model
-
-#: The paths that share a random stream. It is fixed, so that results do not depend on the number of threads.
-BATCH_PATHS = 512
-#: The points (steps times paths) that are made at a time: few enough to stay in the processor's cache.
-WINDOW_POINTS = 1 << 16
+from pyuima.rlang.random import generator
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +34,8 @@ class Job:
     increment_W: Array | None = None
     increment_L: Array | None = None
     fractional_method: str = "WoodChan"
+    #: None for all the machine's cores.
+    threads: int | None = None
 
     @cached_property
     def varied(self) -> bool:
@@ -51,8 +49,8 @@ class Batch:
 
     job: Job
     columns: slice
-    #: None for a lone path, whose Brownian increments are R's.
-    seed: np.random.SeedSequence | None = None
+    #: The steps that are taken at a time.
+    window_steps: int = 1
 
     @property
     def width(self) -> int:
@@ -60,9 +58,8 @@ class Batch:
 
     @cached_property
     def rng(self) -> np.random.Generator:
-        from pyuima.rlang.random import generator
-
-        return generator() if self.seed is None else np.random.Generator(np.random.SFC64(self.seed))
+        """Seeded, when first used, from the stream under which the batch runs."""
+        return generator()
 
     @cached_property
     def theta(self) -> Array:
@@ -73,20 +70,27 @@ class Batch:
         return self._own(self.job.start)
 
     @cached_property
+    def origin(self) -> Array:
+        return self._own(np.atleast_1d(self.job.origin))
+
+    @cached_property
+    def stretch(self) -> Array:
+        return self._own(np.atleast_1d(self.job.stretch))
+
+    @cached_property
     def windows(self) -> list[slice]:
-        count, length = len(self.job.steps), WINDOW_POINTS // self.width
-        return [slice(first, min(first + length, count)) for first in range(0, count, length)]
+        count = len(self.job.steps)
+        return [slice(first, min(first + self.window_steps, count)) for first in range(0, count, self.window_steps)]
 
     def times(self, window: slice) -> Array:
         """(time, path): the start of each step, and the end of the last."""
-        grid = self.job.grid[window.start : window.stop + 1, None]
-        return self._own(self.job.origin) + self._own(self.job.stretch) * grid
+        return self.origin + self.stretch * self.job.grid[window.start : window.stop + 1, None]
 
     def steps(self, window: slice) -> Array:
         """(step, path)."""
-        return self._own(self.job.stretch) * self.job.steps[window, None]
+        return self.stretch * self.job.steps[window, None]
 
-    def _own(self, values: Array | float) -> Array:
+    def _own(self, values: Array) -> Array:
         if not self.job.varied:
-            return np.asarray(values)
-        return np.broadcast_to(values, (*np.shape(values)[:-1], self.job.paths))[..., self.columns]
+            return values
+        return np.broadcast_to(values, (*values.shape[:-1], self.job.paths))[..., self.columns]

@@ -1,63 +1,113 @@
 """The one loop, generated from a step. The same source runs on numbers, on rows of paths, and compiled."""
 
 import functools
-from collections.abc import Callable
+import math
+import types
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from pyuima.codegen.graph import as_term, walk
+import numpy as np
+
+from pyuima.codegen.graph import walk
 from pyuima.codegen.jit import kernel
+from pyuima.codegen.primitives import PRIMITIVES
 from pyuima.codegen.source import compilable, define, function_source, statements
 from pyuima.model.model import Model
-from pyuima.simulation.job import BATCH_PATHS, Job
-from pyuima.simulation.schemes import SCHEMES
-from pyuima.simulation.step import common_inputs
+from pyuima.simulation.job import Batch
+from pyuima.simulation.poisson import poisson_jumps
+from pyuima.simulation.schemes import model_step
+from pyuima.simulation.step import Input, Step, common_inputs
 
-#: Rough costs, which decide when to compile: of one operation on a number and on a row of paths, and of compiling.
-NUMBER_SECONDS, ROW_SECONDS, COMPILE_SECONDS = 1e-7, 2e-6, 0.4
+#: Rough costs of one operation on a number and on a row of paths, and the time from which compiling pays.
+NUMBER_SECONDS, ROW_SECONDS, COMPILE_SECONDS = 8e-8, 3e-6, 0.3
+
+
+def loop_source(model: Model, step: Step, inputs: list[Input], varied: bool) -> str:
+    """`advance(path, *inputs)` fills `path`, (time, equation, path), from its first row. Jumps are one more input."""
+    used = {term.label for formula in (*step.next_state, *step.after_jump) for term in formula.variables}
+    names: dict[Any, str] = {state: f"x{i}" for i, state in enumerate(model.states)}
+    # Each input is read in the outermost loop in which it does not change.
+    loads: dict[str, list[str]] = {"0, 0": [], "k, 0": [], "0, p": [], "k, p": []}
+    for n, given in enumerate(inputs):
+        place = f"{'0' if given.kind == 'constant' else 'k'}, {'p' if varied or given.kind == 'noise' else '0'}"
+        for i, symbol in enumerate(given.symbols):
+            if symbol in used:
+                names[symbol] = f"v{n}_{i}"
+                loads[place].append(f"v{n}_{i} = input{n}[{i}, {place}]")
+
+    def update(row: str, formulas: Any, names: dict[Any, str]) -> list[str]:
+        states = [f"x{i} = path[{row}, {i}, p]" for i in range(len(formulas))]
+        stores = statements([(f"path[k + 1, {i}, p] = {{}}", x) for i, x in enumerate(formulas)], names)
+        return [*loads["0, p"], *loads["k, p"], *states, *stores]
+
+    arguments = [f"input{n}" for n in range(len(inputs))]
+    each_step = [*loads["k, 0"], *_block("for p in lanes(path.shape[2]):", update("k", step.next_state, names))]
+    if step.after_jump:
+        arguments.append("jumps")
+        loads["0, 0"].append("first, owners, sizes = jumps")
+        marks = {mark: f"sizes[j, {i}]" for i, mark in enumerate(model.marks)}
+        each_jump = ["p = owners[j]", *update("k + 1", step.after_jump, names | marks)]
+        each_step += _block("for j in range(first[k], first[k + 1]):", each_jump)
+    body = [*loads["0, 0"], *_block("for k in range(len(path) - 1):", each_step)]
+    return function_source(f"advance(path, {', '.join(arguments)})", body)
+
+
+def _block(header: str, lines: list[str]) -> list[str]:
+    return [header, *(f"    {line}" for line in lines)]
+
+
+def _on_numbers(name: str, function: Callable[..., float]) -> Callable[..., float]:
+    def primitive(*operands: float) -> float:
+        try:
+            return np.float64(function(*operands))
+        except (ValueError, OverflowError):
+            return PRIMITIVES[name](*operands)
+
+    return primitive
+
+
+#: NumPy's functions are slow on numbers, and may round differently from the C library, which compiled code calls.
+_NUMBER_FORMS: dict[str, Callable[..., float]] = {
+    **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{f"arc{name}": getattr(math, f"a{name}") for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
+    "power": math.pow,
+    "erf": math.erf,
+    "erfc": math.erfc,
+    "maximum": lambda a, b: a if a >= b or a != a else b,
+    "minimum": lambda a, b: a if a <= b or a != a else b,
+    "where": lambda condition, yes, no: yes if condition else no,
+}
+ON_NUMBERS = {name: _on_numbers(name, function) for name, function in _NUMBER_FORMS.items()}
+ON_ROWS = {"lanes": lambda count: [slice(None)]}
 
 
 class Loop:
-    """Fills `path`, (time, equation, path), from its first row, given a value for each of `inputs`."""
+    """A model's loop under one scheme, with the sources of its arguments."""
 
-    def __init__(self, model: Model, method: str, varied: bool) -> None:
-        step = SCHEMES[method](model)
-        self.inputs = [*common_inputs(model), *step.inputs]
-        used = {term.label for formula in step.next_state for term in formula.variables}
-        names: dict[Any, str] = {state: f"x{i}" for i, state in enumerate(model.states)}
-        once, each_step, each_path = [], [], [f"x{i} = path[k, {i}, p]" for i in range(len(names))]
-        for n, given in enumerate(self.inputs):
-            row = "0" if given.kind == "constant" else "k"
-            column = "p" if varied or given.kind == "noise" else "0"
-            level = each_path if column == "p" else each_step if row == "k" else once
-            for i, symbol in enumerate(given.symbols):
-                if symbol in used:
-                    names[symbol] = f"v{n}_{i}"
-                    level.append(f"v{n}_{i} = input{n}[{i}, {row}, {column}]")
-        each_path += statements([(f"path[k + 1, {i}, p] = {{}}", x) for i, x in enumerate(step.next_state)], names)
-        each_step += ["for p in lanes(path.shape[2]):", *_indented(each_path)]
-        body = [*once, "for k in range(len(path) - 1):", *_indented(each_step)]
-        header = f"advance(path, {', '.join(f'input{n}' for n in range(len(self.inputs)))})"
-        self._function = define(function_source(header, body), step.next_state)
+    def __init__(self, model: Model, method: str, varied: bool, jumps_given: bool) -> None:
+        self.step = step = model_step(model, method, jumps_given)
+        inputs, formulas = [*common_inputs(model), *step.inputs], [*step.next_state, *step.after_jump]
+        self.sources: list[Callable[[Batch], Iterator[Any]]] = [given.source for given in inputs]
+        self.sources += [poisson_jumps] if step.after_jump else []
+        self._function = define(loop_source(model, step, inputs, varied), formulas)
         self._function.__globals__["lanes"] = range
-        self._compiled = kernel(self._function) if compilable(step.next_state) else None
-        self._operations = len(list(walk(map(as_term, step.next_state))))
+        self._kernel = kernel(self._function) if compilable(formulas) else None
+        self._operations = len(list(walk(formulas)))
         self._spent = 0.0
 
-    def form_for(self, job: Job) -> Callable[..., None]:
-        """Plain Python until that would have cost as much as compiling."""
-        operations = self._operations * len(job.steps)
-        if job.paths == 1:
-            self._spent += operations * NUMBER_SECONDS
-            seconds, scope = self._spent, {}
-        else:
-            seconds, scope = operations * ROW_SECONDS * -(-job.paths // BATCH_PATHS), {"lanes": lambda _: [slice(None)]}
-        if self._compiled and seconds > COMPILE_SECONDS:
-            return self._compiled.compiled
-        return type(self._function)(self._function.__code__, self._function.__globals__ | scope)
+    def form(self, numbers: float, rows: float) -> Callable[..., None]:
+        """The form for a job that makes so many updates of one path's state, and of a whole batch's.
 
-
-def _indented(lines: list[str]) -> list[str]:
-    return [f"    {line}" for line in lines]
+        Lone paths run in plain Python until, together, they have cost as much as compiling. NumPy's rounding may
+        differ from the compiled code's, so for an ensemble the choice rests on its own size alone.
+        """
+        seconds = self._operations * (numbers * NUMBER_SECONDS + rows * ROW_SECONDS)
+        if not rows:
+            seconds = self._spent = self._spent + seconds
+        if self._kernel and seconds > COMPILE_SECONDS:
+            return self._kernel.compiled
+        scope = self._function.__globals__ | (ON_ROWS if rows else ON_NUMBERS)
+        return types.FunctionType(self._function.__code__, scope)
 
 
 loop_of = functools.lru_cache(maxsize=64)(Loop)

@@ -35,6 +35,10 @@ class Step:
 
     next_state: Sequence[Term]
     inputs: Sequence[Input]
+    #: The state after one jump of the size `model.marks`. A step's jumps follow it one by one.
+    after_jump: Sequence[Term] = ()
+    #: Whether the next state has the model's own law, however long the step.
+    exact: bool = False
 
 
 def symbols(stem: str, count: int) -> tuple[sympy.Symbol, ...]:

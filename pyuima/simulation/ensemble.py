@@ -1,0 +1,173 @@
+"""Many paths of one model, and what is read from them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pyuima.arrays import Array
+from pyuima.display.fan import draw_fan
+from pyuima.display.figure import panels
+from pyuima.display.text import Summary, table_text
+from pyuima.errors import InputError, choose
+from pyuima.model import Model, Yuima, setYuima
+from pyuima.model.observed import Data, Sampling
+from pyuima.model.observed.block import Block
+from pyuima.model.observed.clock import Clock, read_only
+from pyuima.model.observed.data import default_names
+from pyuima.model.observed.sampling import finite_number
+from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.generics import plot, summary
+from pyuima.rlang.records import Record
+
+
+@dataclass(frozen=True)
+class Expectation(Record):
+    """A Monte Carlo mean and its standard error."""
+
+    estimate: Any
+    se: Any
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.estimate, self.se))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ensemble:
+    """The result of `simulate(..., nsim=...)`. `ensemble[i]` is a yuima object, and a slice is a smaller ensemble.
+
+    Statistics across the paths are indexed by time: a Series for one equation, and a DataFrame for several.
+    """
+
+    model: Model
+    clock: Clock
+    #: (time, equation, path), so that the values at one time lie together.
+    states: Array
+
+    @property
+    def paths(self) -> Array:
+        """(path, time, equation), read-only."""
+        return read_only(np.moveaxis(self.states, -1, 0))
+
+    @property
+    def times(self) -> Array:
+        return self.clock.times
+
+    @property
+    def sampling(self) -> Sampling:
+        return Sampling((self.clock,))
+
+    def __len__(self) -> int:
+        return self.states.shape[-1]
+
+    def __getitem__(self, which: Any) -> Any:
+        states = self.states[..., which]
+        if states.ndim == 3:
+            return replace(self, states=states)
+        values = read_only(np.ascontiguousarray(states))
+        return setYuima(Data((Block(self.clock, values, default_names(values.shape[1])),)), self.model)
+
+    def __iter__(self) -> Iterator[Yuima]:
+        return (self[i] for i in range(len(self)))
+
+    def mean(self) -> pd.Series | pd.DataFrame:
+        return self._by_time(self.states.mean(axis=-1))
+
+    def std(self) -> pd.Series | pd.DataFrame:
+        return self._by_time(self._in_parts(lambda part: part.std(axis=-1, ddof=1)))
+
+    def quantile(self, q: ArrayLike = (0.05, 0.5, 0.95)) -> pd.Series | pd.DataFrame:
+        """The quantiles at each time. Several levels give a column for each, under each state if there are several."""
+        levels = np.asarray(q, dtype=float)
+        if levels.ndim > 1 or not ((levels >= 0) & (levels <= 1)).all():
+            raise InputError(f"q must hold probabilities, from 0 to 1, not {q!r}.")
+        values = self._in_parts(lambda part: np.moveaxis(np.quantile(np.sort(part), levels.ravel(), axis=-1), 0, -1))
+        if not levels.ndim:
+            return self._by_time(values[..., 0])
+        names = self.model.state_variable
+        columns = pd.MultiIndex.from_product([names, levels]) if len(names) > 1 else levels
+        return pd.DataFrame(values.reshape(len(values), -1), self._index, columns)
+
+    def first_passage(self, level: float, state: str | int = 0) -> Array:
+        """For each path, the first stored time at which `state` has reached `level` from the side where it began.
+
+        It is NaN if there is none. A passage between two stored times is not seen, so store every step.
+        """
+        level, values = finite_number(level, "level"), self.states[:, self._position(state)]
+        reached = np.where(values[0] < level, values >= level, values <= level)
+        return np.where(reached.any(axis=0), self.times[reached.argmax(axis=0)], np.nan)
+
+    def expectation(self, function: Callable[[Array], Any], vectorised: bool = False) -> Expectation:
+        """The mean of `function` over the paths, with its standard error.
+
+        Args:
+            function: From one path, (time, equation), to a number or an array.
+            vectorised: Call it once, with all the paths, (path, time, equation), for a value for each.
+        """
+        values = np.asarray(function(self.paths) if vectorised else [function(path) for path in self.paths], float)
+        if values.shape[:1] != (len(self),):
+            raise InputError(f"function must give a value for each of {len(self)} paths, not shape {values.shape}.")
+        estimate, spread = values.mean(axis=0).squeeze()[()], values.std(axis=0, ddof=1).squeeze()[()]
+        return Expectation(estimate, spread / np.sqrt(len(self)))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each path and time, and a column for each state."""
+        index = pd.MultiIndex.from_product([range(len(self)), self._index], names=["path", self._index.name])
+        return pd.DataFrame(self.paths.reshape(len(index), -1), index, self.model.state_variable)
+
+    @property
+    def _index(self) -> pd.Index:
+        return self.clock.index.rename(self.model.time_variable)
+
+    def _by_time(self, values: Array) -> pd.Series | pd.DataFrame:
+        return pd.DataFrame(values, self._index, self.model.state_variable).squeeze(axis="columns")
+
+    def _in_parts(self, statistic: Callable[[Array], Array]) -> Array:
+        """A statistic that copies its input is taken over a few times at once, to spare memory."""
+        parts = np.array_split(self.states, min(len(self.states), 1 + self.states.size // 10**6))
+        with np.errstate(invalid="ignore", over="ignore"):
+            return np.concatenate([statistic(part) for part in parts])
+
+    def _position(self, state: str | int) -> int:
+        names = self.model.state_variable
+        name = names[state] if isinstance(state, int) and -len(names) <= state < len(names) else str(state)
+        return choose({name: i for i, name in enumerate(names)}, name, "state")
+
+    def __repr__(self) -> str:
+        return (
+            f"Ensemble of {len(self)} paths at {len(self.clock)} times from {self.clock.start:g} to "
+            f"{self.clock.end:g}\n\n{self.model}"
+        )
+
+
+@summary.register(Ensemble)
+def _summary(object: Ensemble) -> Summary:
+    ends = pd.DataFrame(object.states[-1].T, columns=object.model.state_variable)
+    columns = {"Mean": ends.mean(skipna=False), "Std. Error": ends.sem(skipna=False), "Sd": ends.std(skipna=False)}
+    table = pd.DataFrame(columns | {f"{level:.0%}": ends.quantile(level) for level in (0.05, 0.5, 0.95)})
+    return Summary(f"{object}\n\nAt the last time:\n{table_text(table)}", end=table)
+
+
+@plot.register(Ensemble)
+@r_function()
+def plot_ensemble(x: Ensemble, levels: ArrayLike = (0.5, 0.8, 0.95), paths: int = 3, ax: Any = None) -> Any:
+    """A fan for each state: the median, central bands that hold these shares of the paths, and the first few paths."""
+    shares = np.sort(np.ravel(levels))[::-1]
+    names, shown = x.model.state_variable, as_count(paths, "paths", least=0)
+    quantiles = x.quantile([0.5, *(1 - shares) / 2, *(1 + shares) / 2]).to_numpy().reshape(len(x.clock), len(names), -1)
+    axes = panels(len(names), ax=ax, sharex=True)
+    if len(axes) != len(names):
+        raise InputError(f"ax must hold {len(names)} axes, one for each state, not {len(axes)}.")
+    for i, panel in enumerate(axes):
+        median, *edges = quantiles[:, i].T
+        bands = dict(zip(shares, zip(edges[: len(shares)], edges[len(shares) :], strict=True), strict=True))
+        draw_fan(panel, x.clock.labels, median, bands, x.states[:, i, :shown])
+        panel.set_ylabel(names[i], parse_math=False)
+    axes[0].legend(frameon=False, ncols=len(shares) + 1, loc="lower left", bbox_to_anchor=(0, 1))
+    axes[-1].set_xlabel(x.model.time_variable, parse_math=False)
+    return axes[0] if len(axes) == 1 else axes

@@ -1,0 +1,83 @@
+"""Exact fractional Gaussian noise."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.errors import InputError
+from pyuima.simulation.job import Batch, Job
+
+#: The covariance matrix of this many steps takes 200 MB.
+MOST_CHOLESKY_STEPS = 5000
+
+
+def autocovariance(hurst: float, count: int) -> Array:
+    """(|k + 1|^2H - 2 |k|^2H + |k - 1|^2H) / 2 for k = 0, ..., `count`."""
+    lags, power = np.arange(1.0, count + 1), 2 * hurst
+    # The three powers cancel to 1 / k^2 of their size. Written so, only a factor k of accuracy is lost.
+    with np.errstate(divide="ignore"):
+        differences = np.expm1(power * np.log1p(1 / lags)) + np.expm1(power * np.log1p(-1 / lags))
+    return np.concatenate([[1.0], lags**power * differences / 2])
+
+
+@functools.lru_cache(maxsize=1)
+def _amplitudes(hurst: float, half: int) -> Array:
+    """The standard deviations of the Fourier coefficients of noise on a circle of 2 `half` steps."""
+    from scipy.fft import dct
+
+    # The eigenvalues of this circulant are positive for every Hurst index, up to rounding.
+    amplitudes = np.sqrt(dct(autocovariance(hurst, half), type=1).clip(min=0) * half)
+    amplitudes[[0, -1]] *= np.sqrt(2)
+    return amplitudes
+
+
+def _is_regular(job: Job) -> bool:
+    return bool(np.ptp(job.steps) <= 1e-9 * job.steps[0])
+
+
+def circulant_embedding(job: Job, hurst: float, rng: np.random.Generator, series: int) -> Array:
+    """Wood and Chan (1994): two Fourier transforms, on a regular grid."""
+    from scipy.fft import irfft, next_fast_len
+
+    if not _is_regular(job):
+        return cholesky(job, hurst, rng, series)
+    half = next_fast_len(len(job.steps), real=True)
+    coefficients = rng.standard_normal((series, 2 * half + 2)).view(complex)
+    coefficients *= _amplitudes(hurst, half)
+    return irfft(coefficients, overwrite_x=True)[:, : len(job.steps)] * job.steps[0] ** hurst
+
+
+@functools.lru_cache(maxsize=1)
+def _factor(hurst: float, grid: bytes) -> Array:
+    times = np.frombuffer(grid)
+    variogram = abs(times[:, None] - times) ** (2 * hurst)
+    return np.linalg.cholesky(np.diff(np.diff(variogram, axis=0), axis=1) / -2)
+
+
+def cholesky(job: Job, hurst: float, rng: np.random.Generator, series: int) -> Array:
+    """The factor of the increments' covariance matrix, on any grid."""
+    if len(job.steps) > MOST_CHOLESKY_STEPS:
+        raise InputError(
+            f"Fractional noise by Cholesky's method, which an uneven grid needs, is limited to {MOST_CHOLESKY_STEPS} "
+            f"steps, not {len(job.steps)}. Use a regular grid and methodfGn='WoodChan'."
+        )
+    return rng.standard_normal((series, len(job.steps))) @ _factor(hurst, job.grid.tobytes()).T
+
+
+#: Each gives independent series of the increments over a job's grid, (series, step).
+FRACTIONAL_METHODS: dict[str, Callable[[Job, float, np.random.Generator, int], Array]] = {
+    "WoodChan": circulant_embedding,
+    "Cholesky": cholesky,
+}
+
+
+def fractional_increments(batch: Batch) -> Array:
+    """(noise, step, path)."""
+    job, model = batch.job, batch.job.model
+    assert model.hurst is not None
+    series = FRACTIONAL_METHODS[job.fractional_method](job, model.hurst, batch.rng, model.noise_number * batch.width)
+    increments = series.reshape(model.noise_number, batch.width, -1).swapaxes(1, 2)
+    increments *= batch.stretch**model.hurst
+    return increments

@@ -1,0 +1,73 @@
+"""The jumps of compound Poisson noise, one by one."""
+
+import functools
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.codegen.source import array_function
+from pyuima.errors import ParameterError
+from pyuima.model.model import Model
+from pyuima.simulation.job import Batch
+from pyuima.simulation.noise import batch_laws
+
+#: The integral of an intensity over the steps is refined until it changes by this share, or has taken so many points.
+TOLERANCE, MOST_POINTS = 1e-6, 1 << 21
+
+
+@functools.lru_cache(maxsize=64)
+def _intensity_function(model: Model) -> Callable[..., Array]:
+    assert model.measure is not None
+    return array_function([[model.time], model.symbols], [model.measure.intensity])
+
+
+def intensity(batch: Batch, times: Array) -> Array:
+    """The rate of jumps at `times`, whose last axis is the path."""
+    (rates,) = _intensity_function(batch.job.model)([times], batch.theta)
+    # A rate such as 1 + sin(t) may dip below zero by rounding.
+    if (wrong := ~np.isfinite(rates) | (rates < -1e-12 * np.max(rates, initial=0))).any():
+        raise ParameterError(
+            f"The intensity is {rates[wrong][0]:.6g} at time {np.broadcast_to(times, rates.shape)[wrong][0]:.6g}: "
+            "it must be finite and not negative."
+        )
+    return rates.clip(min=0)
+
+
+def expected_jumps(batch: Batch, window: slice) -> Array:
+    """The integral of the intensity over each step, (step, path), by Gauss-Legendre rules on ever more panels."""
+    model, times, steps = batch.job.model, batch.times(window)[:-1], batch.steps(window)
+    assert model.measure is not None
+    if model.time not in model.measure.intensity.free_symbols:
+        return intensity(batch, times[:1]) * steps
+    nodes, weights = np.polynomial.legendre.leggauss(3)
+    panels, means = 1, np.full(times.shape, np.inf)
+    while True:
+        shares = ((np.arange(panels)[:, None] + (nodes + 1) / 2) / panels).reshape(-1, 1, 1)
+        rates, coarser = intensity(batch, times + shares * steps), means
+        means = np.tensordot(np.tile(weights / (2 * panels), panels), rates, 1) * steps
+        if abs(means - coarser).sum() <= TOLERANCE * means.sum() or rates.size > MOST_POINTS:
+            return means
+        panels *= 3
+
+
+def busiest_step(batch: Batch) -> float:
+    """About the most jumps that a path expects in a step."""
+    job = batch.job
+    rows = np.arange(0, len(job.steps), -(-len(job.steps) // 64))
+    middles = (job.grid[rows] + job.steps[rows] / 2)[:, None]
+    return float((intensity(batch, batch.origin + batch.stretch * middles) * batch.stretch).max() * job.steps.max())
+
+
+def poisson_jumps(batch: Batch) -> Iterator[tuple[np.ndarray, np.ndarray, Array]]:
+    """For each window: where each step's jumps begin in the list, each jump's path, and the sizes (jump, component)."""
+    laws, dimension = batch_laws(batch), len(batch.job.model.marks)
+    for window in batch.windows:
+        counts = batch.rng.poisson(expected_jumps(batch, window), (window.stop - window.start, batch.width))
+        cells = np.flatnonzero(counts)
+        owners = np.repeat(cells % batch.width, counts.flat[cells])
+        sizes = np.empty((len(owners), dimension))
+        for column in np.unique(owners % len(laws)):
+            own = owners % len(laws) == column
+            sizes[own] = laws[column].draw(batch.rng, int(own.sum())).reshape(-1, dimension)
+        yield np.concatenate([[0], counts.sum(axis=1).cumsum()]), owners, sizes
