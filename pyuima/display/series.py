@@ -80,24 +80,21 @@ def _style_of(k: int, line: dict[str, Any]) -> dict[str, Any]:
 def _draw_line(panel: Any, series: pd.Series, style: dict[str, Any], zoom: Any) -> None:
     index, values = series.index, series.to_numpy()
     if zoom is None:
-        rows = visible_rows(index.asi8 if index.dtype.kind in "mM" else index.to_numpy(), values)
+        rows = visible_rows(index.asi8 if index.dtype.kind == "M" else index.to_numpy(), values)
         index, values = index[rows], values[rows]
     if isinstance(index, pd.DatetimeIndex):
         date_axis(panel)
         index = index.tz_localize(None)
-    elif isinstance(index, pd.TimedeltaIndex):
-        index = pd.Timestamp(0) + index
-        date_axis(panel, show_offset=False)
     panel.plot(index.to_numpy(), values, **{"label": str(series.name), **style})
 
 
-def date_axis(panel: Any, show_offset: bool = True) -> None:
+def date_axis(panel: Any) -> None:
     """Label the horizontal axis with dates that are short enough not to collide."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
     locator = AutoDateLocator(minticks=3)
     panel.xaxis.set_major_locator(locator)
-    panel.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=show_offset))
+    panel.xaxis.set_major_formatter(ConciseDateFormatter(locator))
 
 
 def visible_rows(times: NDArray[Any], values: Array) -> NDArray[np.intp]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +31,9 @@ class Cells:
     connection: DuckDBPyConnection
     layout: Layout
 
+    def __len__(self) -> int:
+        return self.connection.execute("SELECT count(*) FROM cells").fetchall()[0][0]
+
     def column(self, name: str) -> str:
         """A column's name in SQL. The file's own names never reach a query."""
         return f"c{list(self.layout.kinds).index(name)}"
@@ -44,14 +48,14 @@ class Cells:
 
     def spread(self, expression: str, count: int = 200) -> list[str]:
         """Some values from all through the file."""
-        query = f"""SELECT {expression} AS v FROM cells
-            WHERE (rowid < 20 OR hash(rowid) % (SELECT count(*) // {count} + 1 FROM cells) = 0) AND v IS NOT NULL"""
-        return [value for (value,) in self.connection.execute(query).fetchall()]
+        query = f"SELECT {expression} FROM cells WHERE rowid < 20 OR hash(rowid) % {len(self) // count + 1} = 0"
+        return [value for (value,) in self.connection.execute(query).fetchall() if value is not None]
 
     def place(self, expression: str, where: str) -> str | None:
         """The line and text of the first cell that meets the condition, for a message."""
-        found = self.first(f"[(rowid + {self.layout.start + 1})::VARCHAR, coalesce({expression}, '')]", where)
-        return None if found is None else f"Line {found[0]} has {found[1][:60]!r}"
+        if (found := self.first(f"[(rowid + {self.layout.start + 1})::VARCHAR, {expression}]", where)) is None:
+            return None
+        return f"Line {found[0]} has {'nothing' if found[1] is None else repr(found[1][:60])}"
 
     def drop(self, where: str) -> int:
         return self.connection.execute(f"DELETE FROM cells WHERE {where}").fetchall()[0][0]
@@ -59,14 +63,17 @@ class Cells:
 
 @contextmanager
 def loaded(text: str, layout: Layout, missing: frozenset[str]) -> Iterator[Cells]:
-    """The cells of the lines of data. The column `extra` holds what overflows the header."""
+    """The cells of the lines of data. `extra` holds what overflows the header, and `blank` marks an empty row."""
     import duckdb
 
+    if layout.delimiter == " ":
+        text = re.sub(r"(?m)^ +| +(?= )", "", text)
     names = [*(f"c{k}" for k in range(len(layout.kinds))), "extra"]
     markers = ", ".join(map(literal, missing))
     trimmed = ", ".join(f"trim({name}) AS {name}" for name in names)
     known = ", ".join(f"CASE WHEN lower({name}) NOT IN ({markers}) THEN {name} END AS {name}" for name in names)
-    query = f"""CREATE TABLE cells AS SELECT {known} FROM (SELECT {trimmed} FROM read_csv(
+    blank = " AND ".join(f"coalesce({name}, '') = ''" for name in names)
+    query = f"""CREATE TABLE cells AS SELECT {known}, {blank} AS blank FROM (SELECT {trimmed} FROM read_csv(
         $path, columns = $columns, delim = $delimiter, quote = '"', escape = '"', header = false,
         auto_detect = false, null_padding = true, strict_mode = false, parallel = false))"""
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"temp_directory": folder}) as connection:

@@ -18,7 +18,7 @@ Row = list[str]
 
 #: In order of preference: commas and spaces also occur within numbers and dates.
 DELIMITERS = "\t;|, "
-_TIME_NAME = re.compile(r"(t|times?|dates?|day|month|year|period|date.?time|time.?stamp)(\W.*)?", re.IGNORECASE)
+_TIME_NAME = re.compile(r"(t|times?|dates?|day|month|year|period|date.?time|time.?stamp)( ?[(\[].*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -58,15 +58,15 @@ def find_layout(lines: Sequence[str], delimiter: str | None, missing: frozenset[
     delimiter = delimiter or _delimiter(lines)
     rows = split(lines, delimiter)
     known = {line: ["" if cell.lower() in missing else cell for cell in row] for line, row in rows.items()}
-    body = [row for row in known.values() if any(_kind(cell) not in ("text", "empty") for cell in row)]
+    body = [row for row in known.values() if _has_values(row)]
     if not body:
         raise FileError("The file has no rows of numbers." if rows else "The file is empty.")
     usual_width = Counter(map(len, reversed(body))).most_common(1)[0][0]
     kinds = [_column_kind(body, k) for k in range(max(map(len, body)))]
-    start = _first_row(known, kinds)
+    start = _with_faulty_row(_first_row(known, kinds), known, kinds)
     header = _header([row for line, row in rows.items() if line < start], kinds)
     width = len(header) or usual_width
-    data = [row for line, row in known.items() if line >= start]
+    data = [row for line, row in known.items() if line >= start and _has_values(row)]
     names = _names(header, width)
     named_kinds = {name: _column_kind(data, k, k == 0 or names_time(name)) for k, name in enumerate(names)}
     unnamed = frozenset(name for k, name in enumerate(names) if not _cell(header, k))
@@ -97,6 +97,10 @@ def _kind(cell: str) -> Kind:
     return "time of day" if is_time_of_day(cell) else "date" if is_date(cell) else "text"
 
 
+def _has_values(row: Row) -> bool:
+    return any(_kind(cell) not in ("text", "empty") for cell in row)
+
+
 def _column_kind(rows: list[Row], k: int, may_be_time: bool = False) -> Kind:
     """What most of a column's cells are. Digits such as 20240131 are dates only where time is expected."""
     cells = [cell for row in rows if (cell := _cell(row, k))][-40:]
@@ -111,19 +115,29 @@ def _first_row(rows: dict[int, Row], kinds: list[Kind]) -> int:
     if not typed:
         raise FileError("The file has no column of numbers.")
     keys = typed if kinds[typed[0]] == "number" else typed[:1]
-    fits = [
-        any(filled := [_cell(row, k) for k in keys]) and _kind(next(filter(None, filled))) == kinds[keys[0]]
-        for row in rows.values()
-    ]
-    for (line, row), fit, next_fits in zip(rows.items(), fits, [*fits[1:], True], strict=True):
-        if fit and (next_fits or sum(map(bool, row)) > 1):
+    leads = [_kind(next(filter(None, (_cell(row, k) for k in keys)), "")) for row in rows.values()]
+    for (line, row), lead, next_lead in zip(rows.items(), leads, [*leads[1:], "empty"], strict=True):
+        if lead == kinds[keys[0]] and (next_lead != "text" or sum(map(bool, row)) > 1):
             return line
     raise FileError("The file has no rows of numbers.")
 
 
+def _with_faulty_row(start: int, rows: dict[int, Row], kinds: list[Kind]) -> int:
+    """`start`, moved up to a row of numbers with a faulty time just under the header. It must not pass for one."""
+    above = [line for line in rows if line < start]
+    if len(above) < 2 or len(kinds) < 2:
+        return start
+    header, row = rows[above[-2]], rows[above[-1]]
+    if all(_kind(_cell(header, k)) == "text" for k, kind in enumerate(kinds) if kind != "empty") and any(
+        kind == _kind(_cell(row, k)) == "number" for k, kind in enumerate(kinds)
+    ):
+        return above[-1]
+    return start
+
+
 def _header(preamble: list[Row], kinds: list[Kind]) -> Row:
-    """The last of the lines above the data that names the most columns. A title names too few."""
-    header = max(reversed(preamble), key=lambda row: len(set(row) - {""}), default=[])
+    """The last line above the data that names the most columns. A title names too few, and a row of units no time."""
+    header = max(reversed(preamble), key=lambda row: (len(set(row) - {""}), any(map(names_time, row))), default=[])
     return header if len(header) > 1 or len(kinds) == 1 else []
 
 

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyuima.errors import InputError, quoted, suggestion
+from pyuima.errors import InputError, quoted
 from pyuima.io.cells import Cells, loaded
 from pyuima.io.dates import dates
-from pyuima.io.layout import Layout, find_layout, names_time
+from pyuima.io.layout import find_layout
 from pyuima.io.numerals import decimal_marks, numbers
 from pyuima.io.report import Reading
+from pyuima.io.roles import named_columns, time_columns, value_columns
 from pyuima.io.sources import FileError, is_workbook, opened
 from pyuima.io.spellings import MISSING
 from pyuima.rlang.arguments import r_function
@@ -106,10 +107,16 @@ def _check_options(path: Any, dayfirst: Any, decimal: Any, delimiter: Any) -> No
 
 def _read(cells: Cells, columns: Columns | None, time: Columns | bool | None, spelling: _Spelling) -> Reading:
     layout = cells.layout
-    chosen = [] if columns is None else _named(layout, columns, "columns")
-    clock = _time_columns(cells, chosen) if time is None or time is True else _named(layout, time, "time")
-    chosen = [name for name in chosen if name not in clock] or _value_columns(layout, clock)
+    chosen = [] if columns is None else named_columns(layout, columns, "columns")
+    clock = (
+        time_columns(cells, chosen, spelling.date_format)
+        if time is None or time is True
+        else named_columns(layout, time, "time")
+    )
+    chosen = [name for name in chosen if name not in clock] or value_columns(layout, clock)
     skipped = layout.start + _drop_notes(cells, clock or chosen[:1])
+    if not len(cells):
+        raise FileError("The file has no rows of numbers.")
     if place := cells.place("extra", "extra IS NOT NULL"):
         raise FileError(f"{place} after its last column. Is a comma within a number unquoted?", "delimiter")
     dated = bool(clock) and (spelling.date_format is not None or clock[0] in layout.holding("date", "time of day"))
@@ -120,7 +127,7 @@ def _read(cells: Cells, columns: Columns | None, time: Columns | bool | None, sp
     if columns is None and len(chosen) == 1 and not index.is_unique:
         symbols = layout.holding("text")[:1]
     table = pd.DataFrame(
-        {name: cells.values(cells.column(name)).filled("") for name in symbols}
+        {name: cells.values(cells.column(name)).filled("NA") for name in symbols}
         | {name: numbers(cells, name, marks[name]) for name in chosen if name not in symbols},
         index=index,
     )
@@ -138,58 +145,15 @@ def _read(cells: Cells, columns: Columns | None, time: Columns | bool | None, sp
     )
 
 
-def _named(layout: Layout, given: Any, option: str) -> list[str]:
-    """The columns that an option names. Case does not matter where it leaves no doubt."""
-    names, found = list(layout.kinds), []
-    for key in [] if given is False else [given] if np.isscalar(given) else given:
-        alike = [name for name in names if name.lower() == str(key).strip().lower()]
-        if isinstance(key, int | np.integer) and -len(names) <= key < len(names):
-            found.append(names[key])
-        elif key in names or len(alike) == 1:
-            found.append(key if key in names else alike[0])
-        else:
-            raise FileError(f"The file has no column {key!r}. {suggestion(str(key), names)}", option)
-    return list(dict.fromkeys(found))
-
-
-def _time_columns(cells: Cells, chosen: list[str]) -> list[str]:
-    layout = cells.layout
-    if dated := layout.holding("date")[:1] + layout.holding("time of day")[:1]:
-        return dated[:1] if ":" in cells.spread(cells.column(dated[0]))[0] else dated
-    named = [name for name in layout.holding("number", "text") if names_time(name) and name not in chosen]
-    if len(named) > 1:
-        raise FileError(f"Time could be in any of {quoted(named)}. Name the time column.", "time")
-    if named and layout.kinds[named[0]] == "text":
-        raise FileError(
-            f"'{named[0]}' holds {cells.spread(cells.column(named[0]))[0][:60]!r}, which is not a known spelling of a "
-            "date. Give the date format, or say that there is no time column.",
-            "date_format",
-        )
-    numeric = layout.holding("number")
-    if named or len(numeric) < 2 or numeric[0] in chosen:
-        return named
-    first = cells.values(f"TRY_CAST(replace({cells.column(numeric[0])}, ',', '.') AS DOUBLE)").compressed()
-    steps = np.diff(first)
-    return numeric[:1] if len(steps) and ((steps >= 0).all() or (steps <= 0).all()) and steps.any() else []
-
-
-def _value_columns(layout: Layout, clock: list[str]) -> list[str]:
-    """The columns of numbers, less the row numbers that R and pandas write under an empty name."""
-    numeric = [name for name in layout.holding("number") if name not in clock]
-    if not (chosen := [name for name in numeric if name not in layout.unnamed] or numeric):
-        raise FileError(f"The file has no column of numbers beside time. It has {quoted(layout.kinds)}.", "columns")
-    return chosen
-
-
 def _drop_notes(cells: Cells, keys: list[str]) -> int:
     """Drop empty rows, comments, and closing lines such as a total or a source. The result counts them."""
-    columns = [cells.column(name) for name in cells.layout.kinds]
     key = cells.column(keys[0])
-    # The file's last row of data is the last whose time, or first value, is spelt like one.
-    like_data = rf"regexp_matches({key}, '^[^\pL]{{0,3}}\d|^\pL{{3,9}}[-., ]+(\pL{{3,9}}[. ]+)?\d[^\pL]*(?i:[ap]m)?$')"
-    last = cells.first("rowid", f"{like_data} ORDER BY rowid DESC")
-    closing = "false" if last is None else f"rowid > {last}"
-    return cells.drop(f"coalesce({', '.join(columns)}) IS NULL OR starts_with(c0, '#') OR {closing}")
+    others = [cells.column(name) for name in cells.layout.holding("number") if name not in keys]
+    # The last row of data has a digit where its time belongs. Unless the digit leads, it must also have a value.
+    valued = " OR ".join(f"regexp_matches({other}, '[0-9]')" for other in others) or "false"
+    like_data = rf"regexp_matches({key}, '^\PL*[0-9]') OR regexp_matches({key}, '[0-9]') AND ({valued})"
+    last = cells.first("max(rowid)", like_data)
+    return cells.drop(f"blank OR starts_with(c0, '#') OR rowid > {len(cells) if last is None else last}")
 
 
 def _times(
@@ -197,9 +161,9 @@ def _times(
 ) -> tuple[pd.Index, str | None]:
     """The index and its date format. `marks` are the decimal marks, if times are plain numbers."""
     if not clock:
-        return pd.RangeIndex(len(cells.values("rowid"))), None
+        return pd.RangeIndex(len(cells)), None
     column = " || ' ' || ".join(map(cells.column, clock))
-    if place := cells.place("''", f"({column}) IS NULL"):
+    if place := cells.place(column, f"({column}) IS NULL"):
         raise FileError(f"{place} in {quoted(clock)}: a row of values needs its time.", "time")
     if marks is None:
         index, date_format = dates(cells, f"({column})", spelling.date_format, spelling.dayfirst)

@@ -64,12 +64,16 @@ class Clock:
     def end(self) -> float:
         return self.time_at(-1) if self.stated_end is None else self.stated_end
 
+    @property
+    def _ticks_are_times(self) -> bool:
+        return (self.origin, self.step, self.per) == (0, 1, 1)
+
     def time_at(self, row: int) -> float:
         return float(self.origin + self.ticks[row] * self.step / self.per)
 
     @cached_property
     def times(self) -> Array:
-        if (self.origin, self.step, self.per) == (0, 1, 1):
+        if self._ticks_are_times:
             return read_only(np.asarray(self.tick_array, dtype=float))
         times = self.tick_array * self.step
         times /= self.per
@@ -95,7 +99,12 @@ class Clock:
     @property
     def index(self) -> pd.Index:
         """The times as a Series shows them: dates where time is the calendar's."""
-        return self.dates if self.calendar else pd.Index(self.times, copy=False)
+        if self.calendar:
+            return self.dates
+        # Whole numbers stay whole: a count of nanoseconds has more digits than a float.
+        return pd.Index(
+            self.ticks if self._ticks_are_times and not isinstance(self.ticks, range) else self.times, copy=False
+        )
 
     @property
     def labels(self) -> pd.Index:

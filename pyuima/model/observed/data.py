@@ -97,8 +97,13 @@ def _zoo_data(x: Data) -> list[pd.Series]:
 @r_function()
 def plot_data(x: Data, plot_type: str = "multiple", ax: Any = None, **style: Any) -> Any:
     """Draw the series against time, or against their dates if they have any. See `draw_series` for the options."""
-    columns = [column for block in x.blocks for column in block.columns()]
     series = [
-        pd.Series(np.ravel(column.values), column.clock.labels, name=column.names[0], copy=False) for column in columns
+        pd.Series(values, _plotted_times(block.clock), name=name, copy=False)
+        for block in x.blocks
+        for values, name in zip(block.values.T, block.names, strict=True)
     ]
     return draw_series(series, f"t ({x.unit})" if x.unit else "t", plot_type, ax, **style)
+
+
+def _plotted_times(clock: Clock) -> pd.Index:
+    return clock.dates if isinstance(clock.dates, pd.DatetimeIndex) else pd.Index(clock.times, copy=False)

@@ -24,8 +24,8 @@ def setData(original_data: Any, delta: float | None = None, t0: float = 0, unit:
 
     Args:
         original_data: A vector, or a matrix with a column for each series, at times 1, 2, ...; a Series or DataFrame
-            whose index is time; a list or dict of Series with times of their own; or a long table of time, symbol
-            and price. It is copied.
+            whose index is time; a list or dict of arrays, or of Series with times of their own; or a long table
+            of time, symbol and price. It is copied.
         delta: A step that replaces the times: row $k$ is at `t0` $+ k\\,$`delta`. Dates are kept as labels.
         t0: The first time, if `delta` is given.
         unit: The unit in which dates are counted, from `"nanoseconds"` to `"years"` (365.25 days). The default is
@@ -34,7 +34,7 @@ def setData(original_data: Any, delta: float | None = None, t0: float = 0, unit:
     if isinstance(original_data, Data):
         if delta is None and unit is None:
             return original_data
-        original_data = original_data.original_data
+        original_data = original_data.zoo_data
     unit = None if unit is None else unit_name(unit)
     source = private_copy(original_data)
     tables = tables_of(source)

@@ -22,7 +22,7 @@ def waiting_laws(random: Any) -> tuple[WaitingLaw, ...]:
     laws = tuple(given) if isinstance(given, list | tuple) else (given,)
     if not laws or not all(map(callable, laws)):
         raise InputError("random must be False or dict(rdist=[f, ...]), where f(k) draws k waiting times.")
-    return laws  # type: ignore[return-value]
+    return laws
 
 
 def renewal_times(law: WaitingLaw, start: float, end: float) -> Array:

@@ -112,8 +112,8 @@ def setSampling(
     delta: Any = None,
     grid: Any = None,
     random: Any = False,
-    sdelta: None = None,
-    sgrid: None = None,
+    sdelta: Any = None,
+    sgrid: Any = None,
     interpolation: str = "pt",
 ) -> Sampling:
     """Describe a grid of times, $t_k = $ `Initial` $+ k\\,$`delta` for $k = 0, \\dots, n$.

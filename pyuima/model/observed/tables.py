@@ -30,7 +30,7 @@ def private_copy(given: Any) -> Any:
         return given.copy()
     if isinstance(given, Mapping):
         return {name: private_copy(series) for name, series in given.items()}
-    if isinstance(given, list | tuple) and any(isinstance(entry, pd.Series | pd.DataFrame) for entry in given[:1]):
+    if isinstance(given, list | tuple) and any(hasattr(entry, "shape") and entry.shape for entry in given[:1]):
         return [private_copy(series) for series in given]
     try:
         array = np.ma.filled(given.astype(float), np.nan) if np.ma.isMaskedArray(given) else np.asarray(given)

@@ -44,7 +44,7 @@ def subsample_data(x: Data, sampling: Sampling | None = None, **arguments: Any) 
     blocks = x.blocks if len(grids) == 1 else [column for block in x.blocks for column in block.columns()]
     pairs = [(block, grids[k % len(grids)]) for k, block in enumerate(blocks)]
     thinned = tuple(_read_off(block, _up_to(grid, end), rule) for block, grid in pairs)
-    if not all(len(block.clock) for block in thinned):
+    if not all(len(block.clock) and block.clock.start <= end for block in thinned):
         raise DataError(f"The sampling misses the data, whose times run from {start:.15g} to {end:.15g}.")
     if dropped := max(len(grid) - len(block.clock) for block, (_, grid) in zip(thinned, pairs, strict=True)):
         warn(f"Dropped {dropped} of the sampling's times, at which the data have no value.", DataWarning)
@@ -81,8 +81,8 @@ def _read_off(block: Block, grid: Clock, rule: Rule) -> Block:
     )
     values = rule(next(neighbours), next(neighbours), hit).T
     thinned = Block(_dated_like(block.clock, grid, before), read_only(np.ascontiguousarray(values)), block.names)
-    known = ~np.isnan(values).all(axis=1)
-    return thinned if known.all() else thinned.take(known)
+    known = np.flatnonzero(~np.isnan(values).all(axis=1))
+    return thinned if len(known) == len(grid) else thinned.take(known)
 
 
 def _dated_like(own: Clock, grid: Clock, before: Any) -> Clock:
