@@ -12,7 +12,7 @@ import sympy
 from pyuima.codegen.formula import names_in, symbol
 from pyuima.codegen.source import array_function
 from pyuima.errors import InputError, quoted, suggestion
-from pyuima.laws.array_text import ArrayReader, matched_arguments
+from pyuima.laws.array_text import MAX_DIMENSION, ArrayReader, matched_arguments
 from pyuima.laws.law import Law
 from pyuima.laws.parametric import ParametricLaw
 from pyuima.laws.table import LAWS, Family
@@ -113,8 +113,12 @@ def law_arguments(node: Call, family: Family, text: str) -> dict[str, Node]:
 def common_dimension(family: Family, arrays: dict[str, np.ndarray], node: Node, text: str) -> int:
     """The dimension that the arguments' shapes agree on. A single number may stand for a vector."""
     axes = {name: family.range(name).axes for name in arrays}
-    lengths = [len(array) if axes[name] == 2 else array.size for name, array in arrays.items() if axes[name]]
+    lengths = [
+        len(np.atleast_1d(array)) if axes[name] == 2 else array.size for name, array in arrays.items() if axes[name]
+    ]
     dimension = max(lengths, default=1)
+    if dimension > MAX_DIMENSION:
+        raise located_error(text, node.span, f"A law has at most {MAX_DIMENSION} dimensions, not {dimension}")
     for name, array in arrays.items():
         fits = array.shape == (dimension, dimension) if axes[name] == 2 else array.size in (1, dimension ** axes[name])
         if not fits and not array.size == dimension == 1:

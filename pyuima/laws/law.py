@@ -69,12 +69,11 @@ class Law:
         return self.in_scipy("quantile function").ppf(p)
 
     def characteristic(self, u: Values) -> np.ndarray:
-        """E exp(i u X), here by Fourier quadrature between quantiles, which finds the mass at any scale."""
+        """E exp(i u X), here by Fourier quadrature of the density."""
         from scipy.integrate import quad
-        from scipy.special import expit
 
         law = self.in_scipy("characteristic function")
-        edges = law.ppf(expit(np.linspace(-23, 23, 24)))
+        edges = quadrature_edges(law)
 
         def part(wave: str, frequency: float) -> float:
             pieces = itertools.pairwise(edges)
@@ -92,6 +91,15 @@ class Law:
     def in_scipy(self, wanted: str) -> Any:
         """The same law as a frozen `scipy.stats` distribution; `wanted` words the error if there is none."""
         raise ModelError(f"The {wanted} of this {self.name} law is not available.")
+
+
+def quadrature_edges(law: Any) -> np.ndarray:
+    """Points that follow a scipy law's mass at any scale, into its tails and up to the ends of its support."""
+    # scipy finds many quantiles by a search that fails far out, so the tails are reached by widening steps.
+    bulk = law.ppf([0.01, 0.1, 0.5, 0.9, 0.99])
+    reach = (bulk[3] - bulk[1]) * 4.0 ** np.arange(20)
+    nearing = [end + (bulk[2] - end) * 10.0 ** -np.arange(6) for end in law.support() if np.isfinite(end)]
+    return np.unique(np.concatenate([bulk, bulk[0] - reach, bulk[-1] + reach, *nearing]).clip(*law.support()))
 
 
 def scipy_law(name: str, *shapes: Values, **keywords: Values) -> Any:

@@ -58,6 +58,8 @@ class Family:
         try:
             given = {name: value for name, value in arguments.items() if value is not None or self.requires(name)}
             values = {name: self.range(name).checked(value, name.rstrip("_")) for name, value in given.items()}
+            if "Lambda" in values and (many := [k for k, v in values.items() if v.ndim and not self.range(k).axes]):
+                raise ParameterError(f"with Lambda, {many[0].rstrip('_')} must be one number.")
             return LAWS[self.name[1:]](**values)
         except ParameterError as error:
             raise ParameterError(f"{self.name}: {error}") from None

@@ -4,7 +4,6 @@ import contextlib
 import contextvars
 import functools
 import math
-import numbers
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -35,7 +34,7 @@ def seeding_recurrence() -> tuple[np.ndarray, np.ndarray]:
 def initial_state(seed: Seed) -> np.ndarray:
     if seed is None or isinstance(seed, np.random.SeedSequence):
         return np.random.PCG64(seed).random_raw(STATE_WORDS // 2).view(np.uint32)
-    if not isinstance(seed, numbers.Real) or not -(2**31) <= float(seed) < 2**32 or seed != int(seed):
+    if not isinstance(seed, int | float | np.integer) or not -(2**31) <= seed < 2**32 or seed != int(seed):
         raise InputError(f"seed must be a whole number from -2^31 to 2^32 - 1, not {seed!r}.")
     multipliers, offsets = seeding_recurrence()
     return multipliers * np.uint32(int(seed) % 2**32) + offsets

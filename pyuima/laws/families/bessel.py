@@ -36,7 +36,7 @@ def debye_expansion(order: np.ndarray, x: np.ndarray) -> np.ndarray:
     size = order + np.abs(x)
     r = size * np.sqrt((order / size) ** 2 + (x / size) ** 2)
     series = sum(polyval((order / r) ** 2, u) * (-1 / r) ** k for k, u in enumerate(DEBYE_POLYNOMIALS))
-    return np.log(series * np.sqrt(np.pi / 2 / r)) - order**2 / (r + x) + order * np.arcsinh(order / x)
+    return np.log(series * np.sqrt(np.pi / 2 / r)) - order**2 / (r + x) + order * (np.log(order + r) - np.log(x))
 
 
 def log_scaled_mass(lambda_: Values, delta: Values, gamma: Values) -> np.ndarray:
@@ -45,7 +45,7 @@ def log_scaled_mass(lambda_: Values, delta: Values, gamma: Values) -> np.ndarray
     The integral is 2 (delta / gamma)^lambda K_lambda(delta gamma). Where delta or gamma is 0 it is a gamma function
     or infinite. The term delta gamma is left for the caller to cancel, which keeps the tails exact.
     """
-    from scipy.special import gammaln
+    from scipy.special import gammaln, xlogy
 
     with np.errstate(all="ignore"):
         product = delta * gamma
@@ -53,4 +53,5 @@ def log_scaled_mass(lambda_: Values, delta: Values, gamma: Values) -> np.ndarray
         if np.all(product != 0):
             return logs
         order, remaining = np.abs(lambda_), np.where(lambda_ > 0, gamma, delta)
-        return np.where(product == 0, gammaln(order) + order * (np.log(2) - 2 * np.log(remaining)), logs)
+        limit = gammaln(order) + order * np.log(2) - 2 * xlogy(order, remaining)
+        return np.where(product == 0, limit, logs)

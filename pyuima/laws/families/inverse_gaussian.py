@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pyuima.laws.families.bessel import log_scaled_mass
+from pyuima.laws.families.sampling import by_case, by_rejection
 from pyuima.laws.law import Law, Size, Values, scipy_law
 from pyuima.laws.ranges import NonNegative, Positive, Real, require
 
@@ -46,14 +47,11 @@ class GeneralisedInverseGaussian(Law):
         return second - np.where(np.isinf(second), 0, self.mean**2)
 
     def draw(self, generator: Generator, size: Size) -> np.ndarray:
-        parameters = self.lambda_, self.delta, self.gamma
-        cases = np.select([self.lambda_ == -0.5, self.delta == 0, self.gamma == 0], [0, 1, 2], 3)
-        draws = np.empty(size)
-        for case in np.unique(cases):
-            chosen = np.broadcast_to(cases == case, size)
-            values = (np.broadcast_to(x, size)[chosen] if np.ndim(x) else x for x in parameters)
-            draws[chosen] = SAMPLERS[case](generator, int(np.count_nonzero(chosen)), *values)
-        return draws
+        product = self.delta * self.gamma
+        near_gamma = (product == 0) | ((np.abs(self.lambda_) >= 1) & (product <= 1))
+        cases = np.select([self.lambda_ == -0.5, near_gamma], [0, 1], 2)
+        samplers = draw_inverse_gaussian, draw_near_gamma, draw_general
+        return by_case(samplers, cases, generator, size, self.lambda_, self.delta, self.gamma)
 
     def log_density_inside(self, x: np.ndarray) -> Values:
         from scipy.special import xlogy
@@ -81,7 +79,9 @@ class GeneralisedInverseGaussian(Law):
             return scipy_law("invgamma", -self.lambda_, scale=self.delta**2 / 2)
         if np.all(self.lambda_ == -0.5):
             return scipy_law("invgauss", 1 / (self.delta * self.gamma), scale=self.delta**2)
-        return super().in_scipy(wanted)
+        if np.any(self.delta * self.gamma == 0):
+            return super().in_scipy(wanted)
+        return scipy_law("geninvgauss", self.lambda_, self.delta * self.gamma, scale=self.delta / self.gamma)
 
 
 def inverse_gaussian(delta: Positive, gamma: NonNegative) -> Law:
@@ -98,17 +98,17 @@ def draw_inverse_gaussian(generator: Generator, count: int, _: Values, delta: Va
         return np.where(takes_smaller, delta**2 / root, root / gamma**2)
 
 
-def draw_gamma(generator: Generator, count: int, lambda_: Values, _: Values, gamma: Values) -> np.ndarray:
-    return generator.standard_gamma(lambda_, count) * (2 / gamma**2)
+def draw_near_gamma(generator: Generator, count: int, lambda_: Values, delta: Values, gamma: Values) -> np.ndarray:
+    """At and near the limit delta gamma = 0, where scipy's sampler breaks down, from the gamma or inverse gamma law."""
 
+    def propose(generator: Generator, count: int, shape: Values, product: Values) -> tuple[np.ndarray, np.ndarray]:
+        values = generator.standard_gamma(shape, count)
+        return values, np.where(product == 0, 0, product**2 / (4 * values))
 
-def draw_inverse_gamma(generator: Generator, count: int, lambda_: Values, delta: Values, _: Values) -> np.ndarray:
-    with np.errstate(divide="ignore", over="ignore"):
-        return delta**2 / 2 / generator.standard_gamma(-lambda_, count)
+    values = by_rejection(propose, generator, count, np.abs(lambda_), delta * gamma)
+    with np.errstate(all="ignore"):
+        return np.where(lambda_ > 0, 2 * values / gamma**2, delta**2 / (2 * values))
 
 
 def draw_general(generator: Generator, count: int, lambda_: Values, delta: Values, gamma: Values) -> np.ndarray:
-    return scipy_law("geninvgauss", lambda_, delta * gamma, scale=delta / gamma).rvs(count, generator)
-
-
-SAMPLERS = (draw_inverse_gaussian, draw_gamma, draw_inverse_gamma, draw_general)
+    return GeneralisedInverseGaussian(lambda_, delta, gamma).in_scipy("sampler").rvs(count, generator)

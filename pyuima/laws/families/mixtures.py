@@ -11,7 +11,7 @@ from pyuima.laws.families.bessel import log_scaled_mass
 from pyuima.laws.families.classical import LOG_ROOT_TWO_PI, Constant
 from pyuima.laws.families.inverse_gaussian import GeneralisedInverseGaussian
 from pyuima.laws.families.stable import PositiveTemperedStable
-from pyuima.laws.law import Law, Size, Values
+from pyuima.laws.law import Law, Size, Values, scipy_law
 from pyuima.laws.ranges import Fraction, Matrix, NonNegative, Positive, Real, Vector, require
 
 #: Room for the rounding in a matrix that was scaled to determinant 1, and in alpha^2 = beta' Lambda beta.
@@ -108,13 +108,23 @@ class GeneralisedHyperbolic(NormalMixture):
         z, points, tilt = self.mixing, self.whitened(x), np.dot(self.beta, self.root)
         alpha = np.hypot(z.gamma, np.linalg.norm(tilt, axis=-1))
         radius = np.hypot(z.delta, np.hypot.reduce(np.abs(points), axis=-1))
-        exponent = (points * tilt).sum(axis=-1) - alpha * radius + z.delta * z.gamma
+        # (gamma, tilt) . (delta, point) - alpha radius, by the chord between the two directions: nothing large cancels.
+        chord = (z.gamma / alpha - z.delta / radius) ** 2
+        chord += ((tilt / np.expand_dims(alpha, -1) - points / np.expand_dims(radius, -1)) ** 2).sum(axis=-1)
+        exponent = np.where(alpha * radius == 0, 0, -alpha * radius * chord / 2)
         log_ratio = log_scaled_mass(z.lambda_ - self.dimension / 2, radius, alpha) - z.log_scaled_mass
         return exponent + log_ratio - self.log_normal_constant
 
     def over(self, step: Values) -> Law:
         closed = np.all(self.mixing.lambda_ == -0.5) or np.all(self.mixing.delta == 0)
         return super().over(step) if closed else Law.over(self, step)
+
+    def in_scipy(self, wanted: str) -> Any:
+        z, beta = self.mixing, self.without_axis(self.beta)
+        if self.dimension > 1 or np.any(z.delta * z.gamma == 0):
+            return super().in_scipy(wanted)
+        shapes = z.lambda_, np.hypot(z.gamma, beta) * z.delta, beta * z.delta
+        return scipy_law("genhyperbolic", *shapes, loc=self.without_axis(self.mu), scale=z.delta)
 
 
 def cholesky_root(matrix: np.ndarray, argument: str) -> np.ndarray:

@@ -1,12 +1,13 @@
 """Stable laws, and the positive tempered stable law."""
 
-from collections.abc import Callable
+import functools
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.random import Generator
 
+from pyuima.laws.families.sampling import by_case, by_rejection
 from pyuima.laws.law import Law, Size, Values, scipy_law
 from pyuima.laws.ranges import Fraction, Positive, Range, Real
 
@@ -73,12 +74,8 @@ class PositiveTemperedStable(Law):
         return self.mean * (1 - self.alpha) / self.b
 
     def draw(self, generator: Generator, size: Size) -> np.ndarray:
-        draws = np.empty(size)
-        weak = np.broadcast_to(self.tempering <= 1, size)
-        for chosen, propose in ((weak, propose_stable), (~weak, propose_near_mode)):
-            alpha, m = (np.broadcast_to(x, size)[chosen] for x in (self.alpha, self.tempering))
-            draws[chosen] = by_rejection(propose, generator, alpha, m)
-        return draws / self.b
+        samplers = [functools.partial(by_rejection, propose) for propose in (propose_stable, propose_near_mode)]
+        return by_case(samplers, self.tempering > 1, generator, size, self.alpha, self.tempering) / self.b
 
     def characteristic(self, u: Values) -> np.ndarray:
         return np.exp(-self.tempering * np.expm1(self.alpha * np.log1p(-1j * u / self.b)))
@@ -88,54 +85,42 @@ class PositiveTemperedStable(Law):
 
 
 # By Kanter's (1975) formula for a positive stable variable, b X = alpha m zeta(U) T^(1 - 1 / alpha), where (U, T) has a
-# density on (0, pi) x (0, inf) proportional to zeta exp(-m zeta (1 + phi(T))). A proposal returns values of b X and
-# the negative logarithm of the chance of accepting each.
-Proposal = Callable[[Generator, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+# density on (0, pi) x (0, inf) proportional to zeta exp(-m zeta (1 + phi(T))). The proposals are for b X.
 
 
-def by_rejection(propose: Proposal, generator: Generator, alpha: np.ndarray, m: np.ndarray) -> np.ndarray:
-    draws, waiting = np.empty(len(m)), np.arange(len(m))
-    while waiting.size:
-        # A proposal that overflows or leaves the domain has a cost of inf or NaN, and is rejected.
-        with np.errstate(all="ignore"):
-            draws[waiting], cost = propose(generator, alpha[waiting], m[waiting])
-        waiting = waiting[~(cost <= generator.standard_exponential(waiting.size))]
-    return draws
-
-
-def log_zeta(angle: np.ndarray, alpha: np.ndarray) -> Values:
+def log_zeta(angle: np.ndarray, alpha: Values) -> Values:
     """Zolotarev's function, scaled to be 1 at 0. Its logarithm is at least alpha (1 - alpha) angle^2 / 2."""
     sine = np.sin(angle)
     return sum(share * np.log(np.sin(share * angle) / (share * sine)) for share in (alpha, 1 - alpha))
 
 
-def phi(t: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+def phi(t: np.ndarray, alpha: Values) -> np.ndarray:
     """A convex function whose least value is 0, at t = 1."""
     return (1 - alpha) * (t - 1) + alpha * np.expm1((1 - 1 / alpha) * np.log(t))
 
 
-def propose_stable(generator: Generator, alpha: np.ndarray, m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def propose_stable(generator: Generator, count: int, alpha: Values, m: Values) -> tuple[np.ndarray, np.ndarray]:
     """The untempered law, of which a share exp(-m) is accepted."""
-    scale = m * np.exp(log_zeta(np.pi * generator.random(len(m)), alpha))
-    t = generator.standard_exponential(len(m)) / ((1 - alpha) * scale)
+    scale = m * np.exp(log_zeta(np.pi * generator.random(count), alpha))
+    t = generator.standard_exponential(count) / ((1 - alpha) * scale)
     values = alpha * scale * t ** (1 - 1 / alpha)
     return values, values
 
 
-def propose_near_mode(generator: Generator, alpha: np.ndarray, m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def propose_near_mode(generator: Generator, count: int, alpha: Values, m: Values) -> tuple[np.ndarray, np.ndarray]:
     """For m > 1, independent U and T from bounds on zeta exp(-m zeta) and exp(-m phi), which stay tight as m grows."""
     from scipy.special import erf, erfinv
 
     precision = np.sqrt((m - 1) * alpha * (1 - alpha) / 2)
-    quantile = erfinv(generator.random(len(m)) * erf(np.pi * precision))
+    quantile = erfinv(generator.random(count) * erf(np.pi * precision))
     logs = log_zeta(quantile / precision, alpha)
-    t, tail = under_tangents(generator, alpha, m)
+    t, tail = under_tangents(generator, count, alpha, m)
     scale = m * np.exp(logs)
     cost = m * np.expm1(logs) - logs - quantile**2 + scale * phi(t, alpha) - tail
     return alpha * scale * t ** (1 - 1 / alpha), cost
 
 
-def under_tangents(generator: Generator, alpha: np.ndarray, m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def under_tangents(generator: Generator, count: int, alpha: Values, m: Values) -> tuple[np.ndarray, np.ndarray]:
     """Draws t from exp(-g), and g(t), where g is the greatest of 0 and two tangents to m phi on either side of 1."""
     reach = 1 + 1.3 * np.sqrt(alpha / ((1 - alpha) * m))
     touching = np.array([np.maximum(1 / reach, np.exp(-30 * alpha)), reach])
@@ -143,7 +128,7 @@ def under_tangents(generator: Generator, alpha: np.ndarray, m: np.ndarray) -> tu
     left, right = touching - m * phi(touching, alpha) / slopes
     lowest, highest = left + 1 / slopes[0], right + 1 / slopes[1]
     # Each exponential tail has the mass of a flat stretch of length 1 / |slope|.
-    place = lowest + (highest - lowest) * generator.random(len(m))
+    place = lowest + (highest - lowest) * generator.random(count)
     edge = np.clip(place, left, right)
-    tail = np.where(place == edge, 0, generator.standard_exponential(len(m)))
+    tail = np.where(place == edge, 0, generator.standard_exponential(count))
     return edge + tail / np.where(place < left, *slopes), tail

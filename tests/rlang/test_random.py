@@ -1,0 +1,86 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from pyuima.errors import InputError
+from pyuima.rlang.random import child_seed, generator, own_stream, rexp, rnorm, runif, set_seed
+
+
+def test_long_requests_recycling_and_zero_scales_give_the_numbers_of_r():
+    set_seed(-7)
+    assert rexp(200_000).sum() == pytest.approx(200465.784373919, rel=1e-13)
+    assert_allclose(rnorm(4, [1, 2], [0, 1, 2]), [1, 0.514432453949162, -1.3100244566601, 2], rtol=1e-13)
+    assert_allclose(runif(3, [1, 0], 1), [1, 0.182656710734591, 1], rtol=1e-13)
+
+
+@given(st.sampled_from([runif, rnorm, rexp]), st.integers(-1000, 1000), st.lists(st.integers(0, 60), min_size=1))
+def test_draws_do_not_depend_on_how_they_are_split(sampler, seed, counts):
+    set_seed(seed)
+    whole = np.r_[sampler(sum(counts)), runif(1)]
+    set_seed(seed)
+    assert_array_equal(np.concatenate([*map(sampler, counts), runif(1)]), whole)
+
+
+def test_a_vector_for_n_means_its_length():
+    assert rnorm([5, 5, 5]).shape == (3,)
+    assert rnorm(1e2).shape == (100,)
+
+
+def test_generators_follow_the_seed_and_differ_from_each_other():
+    set_seed(1)
+    first = generator().random(), generator().random()
+    set_seed(1)
+    assert (generator().random(), generator().random()) == first
+    assert first[0] != first[1]
+
+
+def test_own_stream_leaves_the_outer_one_untouched():
+    set_seed(1)
+    expected = runif(3)
+    set_seed(1)
+    with own_stream(1):
+        assert_array_equal(runif(3), expected)
+        set_seed(99)
+    assert_array_equal(runif(3), expected)
+
+
+def test_threads_with_their_own_streams_share_nothing():
+    def work(seed):
+        with own_stream(seed):
+            return sum(rnorm(500).sum() for _ in range(100))
+
+    seeds = child_seed().spawn(4)
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(work, seeds))
+    assert results == list(map(work, seeds))
+    assert len(set(results)) == 4
+
+
+def test_no_seed_means_entropy():
+    set_seed(None)
+    first = runif(4)
+    set_seed(None)
+    assert (runif(4) != first).any()
+
+
+@pytest.mark.parametrize(
+    ("call", "culprit"),
+    [
+        (lambda: set_seed(1.5), "seed"),
+        (lambda: set_seed("1"), "seed"),
+        (lambda: set_seed(np.nan), "seed"),
+        (lambda: set_seed(10**400), "seed"),
+        (lambda: rnorm(-1), "n must"),
+        (lambda: rnorm(1, np.nan), "mean"),
+        (lambda: rnorm(1, sd=-1), "sd"),
+        (lambda: runif(1, 2, 1), "min <= max"),
+        (lambda: rexp(1, 0), "rate"),
+    ],
+)
+def test_bad_arguments_are_named(call, culprit):
+    with pytest.raises(InputError, match=culprit):
+        call()
