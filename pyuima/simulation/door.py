@@ -24,7 +24,7 @@ from pyuima.simulation.ensemble import Ensemble
 from pyuima.simulation.fractional import FRACTIONAL_METHODS
 from pyuima.simulation.job import Job
 from pyuima.simulation.schemes import SCHEMES
-from pyuima.simulation.storage import at_times, every
+from pyuima.simulation.storage import at_times, every, refined
 
 
 @simulate.register(Model)
@@ -46,6 +46,7 @@ def simulate_model(
     subsampling: Sampling | None = None,
     *,
     store: str | int = "all",
+    refine: int = 1,
     threads: int | None = None,
     **grid: Any,
 ) -> Yuima | Ensemble:
@@ -70,6 +71,7 @@ def simulate_model(
         sampling: The times of the steps, in place of the object's own.
         subsampling: The times at which the result is stored.
         store: Or store `"all"` the steps, only the start and the `"end"`, or every so many.
+        refine: The steps to take from each time of the sampling to the next.
         threads: The most threads for an ensemble; by default one for each core. The result does not depend on it.
         grid: Arguments of `setSampling`, in place of `sampling`.
 
@@ -92,7 +94,8 @@ def simulate_model(
         set_seed(seed)
     sampling = sampling.drawn()
     clock = finest_clock(sampling)
-    count = len(clock) - 1
+    parts = as_count(refine, "refine")
+    count = (len(clock) - 1) * parts
     # A grid that is too long is refused before its times are made.
     require_memory(paths, count, 2, model)
     stored, kept = at_times(clock, subsampling) if subsampling and paths > 1 else every(clock, store)
@@ -100,9 +103,7 @@ def simulate_model(
         model,
         theta[:, None],
         start[:, None],
-        clock.times,
-        np.broadcast_to(clock.steps, count),
-        kept,
+        *refined(clock.times, clock.steps, parts, kept),
         paths,
         method,
         increment_W=_increments(increment_W, "increment_W", model.noise_number, count),
@@ -110,7 +111,8 @@ def simulate_model(
         fractional_method=methodfGn,
         threads=None if threads is None else as_count(threads, "threads"),
     )
-    ensemble = Ensemble(model, stored, run(job))
+    # As in R, an unknown Hurst index stays unknown in the result, so that it can be estimated.
+    ensemble = Ensemble(yuima.require_model(), stored, run(job))
     if paths > 1:
         return ensemble
     thinning = subsampling or (sampling if len(sampling.clocks) > 1 and kept is None else None)

@@ -147,6 +147,6 @@ def _store(path: Array, window: slice, kept: np.ndarray | None, stored: Array) -
 @functools.cache
 def cores() -> int:
     """The cores that this process may use."""
-    import joblib
+    import loky
 
-    return int(joblib.cpu_count())
+    return int(loky.cpu_count())

@@ -7,6 +7,7 @@ from pyuima.arrays import Array
 from pyuima.model.model import Model
 from pyuima.simulation.engine import require_memory, run
 from pyuima.simulation.job import Job
+from pyuima.simulation.storage import refined
 
 
 def simulate_scenarios(
@@ -35,10 +36,8 @@ def simulate_scenarios(
         method: A key of `schemes.SCHEMES`.
     """
     nodes = np.append(0.0, offsets)
-    counts = np.broadcast_to(substeps, len(nodes) - 1).astype(np.intp)
-    require_memory(paths, int(counts.sum()), len(counts), model)
-    kept = counts.cumsum()
-    grid = np.interp(np.arange(kept[-1] + 1), np.append(0, kept), nodes)
-    steps = np.repeat(np.diff(nodes) / counts, counts)
+    count = len(nodes) - 1
+    require_memory(paths, int(np.broadcast_to(substeps, count).sum()), count, model)
+    grid = refined(nodes, np.diff(nodes), substeps, np.arange(1, count + 1))
     theta, start = (np.atleast_2d(np.asarray(rows, float)).T for rows in (theta, start))
-    return np.moveaxis(run(Job(model, theta, start, grid, steps, kept, paths, method, origin, stretch)), -1, 0)
+    return np.moveaxis(run(Job(model, theta, start, *grid, paths, method, origin, stretch)), -1, 0)

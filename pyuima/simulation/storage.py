@@ -1,17 +1,29 @@
-"""Which of a simulation's times are stored."""
+"""The times at which a simulation steps, and those of them that are stored."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from pyuima.arrays import Array
 from pyuima.errors import InputError
 from pyuima.model.observed import Sampling
 from pyuima.model.observed.clock import Clock, rounding
 from pyuima.rlang.arguments import as_count
 
 Kept = NDArray[np.intp] | None
+
+
+def refined(times: Array, steps: Array | float, parts: ArrayLike, kept: Kept) -> tuple[Array, Array, Kept]:
+    """A grid with each step cut into `parts`: its times, its steps, and where the times `kept` now are."""
+    steps = np.broadcast_to(steps, len(times) - 1)
+    if np.all(np.equal(parts, 1)):
+        return times, steps, kept
+    counts = np.broadcast_to(parts, len(steps)).astype(np.intp)
+    positions = np.append(0, counts.cumsum())
+    grid = np.interp(np.arange(positions[-1] + 1), positions, times)
+    return grid, np.repeat(steps / counts, counts), positions if kept is None else positions[kept]
 
 
 def every(clock: Clock, store: Any) -> tuple[Clock, Kept]:

@@ -1,3 +1,6 @@
-"""Monte Carlo studies, the bootstrap and fits of many series."""
+"""Many fits on one runner: Monte Carlo studies, the bootstrap, rolling windows and sets of series."""
 
-__all__: list[str] = []
+from pyuima.studies.replication.observed import fitMany, rollingFit
+from pyuima.studies.replication.simulated import bootstrap, monteCarlo
+
+__all__ = ["bootstrap", "fitMany", "monteCarlo", "rollingFit"]

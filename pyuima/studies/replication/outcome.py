@@ -1,0 +1,95 @@
+"""One replication: a fit reduced to a few numbers, or the reason that there is none."""
+
+import functools
+import threading
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.errors import DataError, InputError
+from pyuima.inference.fit import Fit
+from pyuima.model import Yuima
+from pyuima.rlang.generics import coef, vcov
+from pyuima.rlang.random import own_stream
+
+#: Python's warning filters belong to the process, so its threads take turns. Python code would gain nothing by overlap.
+_TURN = threading.RLock()
+
+
+class Outcome(NamedTuple):
+    names: Sequence[str] = ()
+    #: A column for each name; the rows are the estimate, its standard error, and its interval's two ends.
+    numbers: Array = np.empty((4, 0))
+    failure: str | None = None
+    #: The failure, if it lies with the arguments and not with this replication's data.
+    refusal: InputError | None = None
+    #: Each warning's class, by name, and its message.
+    warnings: tuple[tuple[str, str], ...] = ()
+
+
+class Task(NamedTuple):
+    """What is done to each item. It is sent to the workers, so it can be pickled."""
+
+    #: From an item to a model with its data.
+    prepare: Callable[[Any], Yuima]
+    estimator: Callable[[Yuima], Any]
+    #: The probabilities of an interval's two ends.
+    tails: Array
+    #: Replication i draws from the i-th child of this, wherever it runs.
+    seed: np.random.SeedSequence
+
+    def outcome(self, number: int, item: Any) -> Outcome:
+        seed = np.random.SeedSequence(self.seed.entropy, spawn_key=(number,))
+        with own_stream(seed), warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            try:
+                outcome = _read(self.estimator(self.prepare(item)), self.tails)
+            except Exception as error:
+                refused = isinstance(error, InputError) and not isinstance(error, DataError)
+                refusal = type(error)(*error.args) if refused else None
+                outcome = Outcome(failure=f"{type(error).__name__}: {error}", refusal=refusal)  # type: ignore[arg-type]
+        return outcome._replace(warnings=tuple((each.category.__name__, str(each.message)) for each in caught))
+
+
+def run_batch(task: Task, batch: list[tuple[int, Any]]) -> tuple[dict[int, Outcome], float]:
+    """The outcomes by number, and the seconds that each took."""
+    # Small matrices are quicker on one thread, and their rounding is then the same on every worker.
+    with _TURN, _thread_pools().limit(limits=1):
+        began = time.perf_counter()
+        outcomes = {number: task.outcome(number, item) for number, item in batch}
+        return outcomes, (time.perf_counter() - began) / len(batch)
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _read(result: Any, tails: Array) -> Outcome:
+    if isinstance(result, Fit):
+        names, numbers = result.names, np.vstack([result.estimates, result.errors, result.interval(tails).T])
+    else:
+        estimates, errors = _estimates_and_errors(result)
+        names, values = list(estimates.index), estimates.to_numpy()
+        numbers = np.array([values, errors, *(values + errors * NormalDist().inv_cdf(tail) for tail in tails)])
+    if not np.isfinite(numbers[0]).all():
+        raise DataError("An estimate is not finite.")
+    return Outcome(names, numbers)
+
+
+def _estimates_and_errors(result: Any) -> tuple[pd.Series, Array]:
+    if coef.dispatch(type(result)) is not coef.dispatch(object):
+        estimates = coef(result)
+        return estimates, np.sqrt(np.diag(vcov(result).reindex(index=estimates.index, columns=estimates.index)))
+    if not hasattr(result, "items"):
+        raise InputError(f"estimator must return a fit, or estimates by name, not a {type(result).__name__}.")
+    estimates = pd.Series(dict(result.items()), dtype=float)
+    return estimates, np.full(len(estimates), np.nan)
