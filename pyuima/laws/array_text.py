@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import sympy
 
-from pyuima.codegen.formula import to_sympy
+from pyuima.codegen.formula import names_in, number, symbol, to_sympy
 from pyuima.errors import ExpressionError, InputError, quoted
+from pyuima.laws.ranges import Range
 from pyuima.rlang.arguments import full_name, python_name
 from pyuima.rlang.parser import located_error
 from pyuima.rlang.tree import Argument, Call, Name, Node, callee, operands, walk
@@ -27,10 +28,10 @@ def matched_arguments(function: str, arguments: Sequence[Argument], names: list[
 
 
 def count(value: np.ndarray, most: int = MAX_DIMENSION) -> int:
-    number = value.item()
-    if not number.is_Integer or not 1 <= number <= most:
-        raise ValueError(f"a size must be a whole number from 1 to {most}, not {number}")
-    return int(number)
+    size = value.item()
+    if not size.is_Integer or not 1 <= size <= most:
+        raise ValueError(f"a size must be a whole number from 1 to {most}, not {size}")
+    return int(size)
 
 
 def combine(*parts: np.ndarray) -> np.ndarray:
@@ -86,9 +87,21 @@ class ArrayReader:
     def __init__(self, text: str, functions: Mapping[str, Any]) -> None:
         self.text, self.functions = text, functions
 
+    def read_as(self, node: Node, shape: tuple[int, ...]) -> np.ndarray:
+        """`read`, where a parameter's bare name stands for an array of `shape` with entries such as "beta[1]"."""
+        if not shape or not isinstance(node, Name) or node.text in self.functions or not names_in(node):
+            return self.read(node)
+        places = (",".join(str(i + 1) for i in index) for index in np.ndindex(shape))
+        return np.array([symbol(f"{node.text}[{place}]") for place in places]).reshape(shape)
+
+    def is_given_array(self, node: Node) -> bool:
+        return isinstance(node, Name) and np.ndim(self.functions.get(node.text, 0)) > 0
+
     def read(self, node: Node) -> np.ndarray:
+        if isinstance(node, Name) and self.is_given_array(node):
+            return np.vectorize(number, otypes=[object])(Range().checked(self.functions[node.text], node.text))
         name = callee(node)
-        has_arrays = any(callee(part) in BUILDERS for part in walk(node))
+        has_arrays = any(callee(part) in BUILDERS or self.is_given_array(part) for part in walk(node))
         if not isinstance(node, Call) or not has_arrays:
             return np.array(to_sympy(node, self.text, self.functions))
         try:

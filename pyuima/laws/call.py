@@ -63,25 +63,36 @@ def argument_function(call: LawCall) -> Callable[..., np.ndarray]:
     return array_function([list(map(symbol, call.parameters))], entries)
 
 
-def parse_law(text: str, functions: Mapping[str, Any] | None = None) -> LawCall:
-    """The law that `text` calls for. Its first argument is a placeholder, whatever its name."""
+def parse_law(text: str, functions: Mapping[str, Any] | None = None, dimension: int = 1) -> LawCall:
+    """The law that `text` calls for. Its first argument is a placeholder, whatever its name.
+
+    If the caller expects a `dimension` above 1, a bare name for a vector or a matrix stands for one parameter for each
+    entry: "beta[1]", "Lambda[1,2]".
+    """
     node = parse_expression(text)
     if not isinstance(node, Call) or not node.arguments:
         raise located_error(text, node.span, 'A law is written as a call, such as "dnorm(z, 0, 1)"')
     family = named_family(node, text)
     nodes = law_arguments(node, family, text)
     reader = ArrayReader(text, functions or {})
-    arrays = {name: reader.read(part) for name, part in nodes.items()}
+    spreads = dimension > 1 and ("Lambda" in nodes or "Lambda" not in family.signature.parameters)
+    shapes = {name: (dimension,) * family.range(name).axes if spreads else () for name in nodes}
+    arrays = {name: reader.read_as(part, shapes[name]) for name, part in nodes.items()}
     dimension = common_dimension(family, arrays, node, text)
     arguments = tuple(
         LawArgument(name, array.shape if dimension > 1 else (), tuple(array.flat)) for name, array in arrays.items()
     )
-    written = dict.fromkeys(name for part in nodes.values() for name in names_in(part))
-    used = {each.name for argument in arguments for entry in argument.entries for each in entry.free_symbols}
-    call = LawCall(tuple(name for name in written if name in used), dimension, family, arguments, text.strip())
+    parameters = dict.fromkeys(each for name in nodes for each in parameters_in(arrays[name], nodes[name]))
+    call = LawCall(tuple(parameters), dimension, family, arguments, text.strip())
     if not call.parameters:
         call.at({})
     return call
+
+
+def parameters_in(array: np.ndarray, node: Node) -> list[str]:
+    """The names that an argument depends on, in the order written."""
+    used = dict.fromkeys(each.name for entry in array.flat for each in entry.free_symbols)
+    return list(used) if isinstance(node, Name) else [name for name in names_in(node) if name in used]
 
 
 def named_family(node: Call, text: str) -> Family:

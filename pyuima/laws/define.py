@@ -15,14 +15,17 @@ from pyuima.rlang.arguments import as_count, r_function
 Function = Callable[..., Any] | None
 
 
-def read_law(given: Any, functions: Mapping[str, Any] | None = None) -> ParametricLaw:
-    """A law from R's call as text, a result of `setLaw` or a frozen scipy distribution, alone or in a list of one."""
+def read_law(given: Any, functions: Mapping[str, Any] | None = None, dimension: int = 1) -> ParametricLaw:
+    """A law from R's call as text, a result of `setLaw` or a frozen scipy distribution, alone or in a list of one.
+
+    `functions` and `dimension` concern text only: see `parse_law`.
+    """
     if isinstance(given, list | tuple) and len(given) == 1:
         given = given[0]
     if isinstance(given, ParametricLaw):
         return given
     if isinstance(given, str):
-        return parse_law(given, functions)
+        return parse_law(given, functions, dimension)
     if not hasattr(getattr(given, "dist", None), "rvs"):
         raise InputError(
             'A law is one call such as "dnorm(z, 0, 1)", a result of setLaw, or a frozen univariate scipy '

@@ -98,7 +98,7 @@ def quadrature_edges(law: Any) -> np.ndarray:
     # scipy finds many quantiles by a search that fails far out, so the tails are reached by widening steps.
     bulk = law.ppf([0.01, 0.1, 0.5, 0.9, 0.99])
     reach = (bulk[3] - bulk[1]) * 4.0 ** np.arange(20)
-    nearing = [end + (bulk[2] - end) * 10.0 ** -np.arange(6) for end in law.support() if np.isfinite(end)]
+    nearing = [end + (bulk[2] - end) * 10.0 ** -np.arange(24) for end in law.support() if np.isfinite(end)]
     return np.unique(np.concatenate([bulk, bulk[0] - reach, bulk[-1] + reach, *nearing]).clip(*law.support()))
 
 

@@ -82,8 +82,9 @@ class Stream:
         below log 2; otherwise they choose how many more uniforms to read, whose least is the remainder over log 2.
         """
         uniforms = self.uniforms(count)
-        mantissas, exponents = np.frexp(np.nextafter(uniforms, 0))
-        fractions = 2 * np.nextafter(mantissas, 1) - 1
+        # One step down and up again gives an exact power of two the mantissa 1, as in R, and not 1/2.
+        mantissas, exponents = np.frexp(uniforms * (1 - 2.0**-53))
+        fractions = 2 * (mantissas + 2.0**-53) - 1
         long = np.flatnonzero(fractions > math.log(2))
         thresholds = np.cumsum(np.cumprod(math.log(2) / np.arange(1, 17)))
         ends = long + 2 + np.searchsorted(thresholds[:-1], fractions[long])

@@ -127,6 +127,20 @@ def test_errors_name_the_cause(given, message):
         read_law(given)
 
 
+def test_names_may_stand_for_given_arrays():
+    law = read_law("dmvnorm(z, m, s*S)", {"m": [1, 2.5], "S": np.eye(2)}, dimension=2)
+    assert law.parameters == ("s",)
+    assert_allclose(law.at({"s": 3}).mean, [1, 2.5])
+    assert_allclose(law.at({"s": 3}).variance, 3 * np.eye(2))
+
+
+def test_bare_names_stand_for_vectors_and_matrices_of_the_expected_dimension():
+    law = read_law("rNIG(z, a, b, 1, 0, L)", dimension=2)
+    assert law.parameters == ("a", "b[1]", "b[2]", "L[1,1]", "L[1,2]", "L[2,1]", "L[2,2]")
+    assert_allclose(law.at(dict(zip(law.parameters, [1, 0, 0, 2, 1, 1, 1], strict=True))).variance, [[2, 1], [1, 1]])
+    assert read_law("rNIG(z, a, b, 1, 0)", dimension=2).dimension == 1
+
+
 def test_a_missing_value_is_named():
     with pytest.raises(ParameterError, match="no value for 's'"):
         read_law("dnorm(z, m, s)").at({"m": 0})

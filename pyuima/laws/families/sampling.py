@@ -15,6 +15,8 @@ def by_case(
     samplers: Sequence[Callable[..., np.ndarray]], cases: Values, generator: Generator, size: Size, *parameters: Values
 ) -> np.ndarray:
     """Each draw from `samplers[case](generator, count, *parameters)`, where all arrays broadcast to `size`."""
+    if np.ndim(cases) == 0 and not any(map(np.ndim, parameters)):
+        return samplers[int(cases)](generator, np.prod(size, dtype=int), *parameters).reshape(size)
     draws = np.empty(size)
     for case in np.unique(cases):
         chosen = np.broadcast_to(cases == case, size)
