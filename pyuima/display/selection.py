@@ -1,0 +1,39 @@
+"""Plots for choosing a model: the weights of candidates, and a regularisation path."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.display.figure import DATA, MUTED, panels
+from pyuima.errors import InputError
+
+
+def draw_weights(tables: Mapping[str, pd.DataFrame], ax: Any = None) -> list[Any]:
+    """A panel for each criterion, with a shaded cell for each drift (row) and diffusion (column)."""
+    height = 2.4 + 0.45 * max(map(len, tables.values()))
+    axes = panels(1, len(tables), ax, sharey=True, figsize=(11, height))
+    if len(axes) < len(tables):
+        raise InputError(f"ax must hold {len(tables)} axes, one for each criterion.")
+    for panel, (name, table) in zip(axes, tables.items(), strict=False):
+        panel.imshow(table, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+        for (row, column), weight in np.ndenumerate(table.to_numpy()):
+            panel.text(column, row, f"{weight:.2f}", ha="center", va="center", color="white" if weight > 0.6 else DATA)
+        panel.set_xticks(range(table.shape[1]), table.columns, rotation=25, ha="right", parse_math=False)
+        panel.set_yticks(range(len(table)), table.index, parse_math=False)
+        panel.set(title=f"{name} weights", xlabel="diffusion")
+    axes[0].set_ylabel("drift")
+    return axes
+
+
+def draw_path(path: pd.DataFrame, ax: Any = None) -> Any:
+    """Each column against the factor on the penalties, with the fit's own factor, 1, marked."""
+    panel = panels(ax=ax)[0]
+    panel.axhline(0, color=MUTED, linewidth=0.8)
+    panel.axvline(1, color=MUTED, linestyle="dashed", linewidth=1)
+    lines = panel.plot(path.index.to_numpy(), path.to_numpy())
+    for text in panel.legend(lines, path.columns, frameon=False, loc="upper left", bbox_to_anchor=(1, 1)).get_texts():
+        text.set_parse_math(False)
+    panel.set(xscale="log", xlabel="factor on the penalties", ylabel="estimate", title="Regularisation path")
+    return panel

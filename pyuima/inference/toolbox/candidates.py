@@ -1,0 +1,106 @@
+"""The candidate models of `IC`: each pair of a drift and a diffusion, fitted to the same data and scored."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.errors import InputError
+from pyuima.inference.fit import Fit
+from pyuima.inference.increments import Increments
+from pyuima.inference.problem import Problem
+from pyuima.inference.quasi_likelihood import TITLE, euler_estimate, qmle
+from pyuima.model import Model, Yuima, setModel, setYuima
+from pyuima.model.observed import Data, setData
+from pyuima.model.observed.sampling import finite_number
+from pyuima.model.parameters import by_name
+from pyuima.rlang.calls import RecordedCall
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    #: By label: drift_1, drift_2, ... and scale_1, scale_2, ...
+    drifts: dict[str, Any]
+    scales: dict[str, Any]
+    data: Data
+    #: For `setModel`.
+    settings: Mapping[str, Any]
+    #: `start`, `lower`, `upper` and `fixed`, for all the candidates together.
+    values: Mapping[str, Any]
+    method: str
+    rcpp: bool | None
+
+    @cached_property
+    def models(self) -> dict[tuple[str | None, str], Model]:
+        """By the labels of the drift, which is None for none, and of the diffusion."""
+        drifts: dict[str | None, Any] = {None: None} | self.drifts
+        models = {
+            (row, column): setModel(drift, scale, **self.settings)
+            for row, drift in drifts.items()
+            for column, scale in self.scales.items()
+        }
+        for model in models.values():
+            model.require_diffusion("IC")
+        return models
+
+    @cached_property
+    def increments(self) -> Increments:
+        """One for all the fits, so that they share the columns that are computed from the data."""
+        return Increments(self.data.observations)
+
+    def fit(self, drift: str | None, scale: str, held: Mapping[str, float] | None = None) -> Fit:
+        """The joint fit of one pair, without its warnings. `held` fixes more parameters."""
+        model = self.models[drift, scale]
+        values = {key: by_name(given, model.names, key, ignore_others=True) for key, given in self.values.items()}
+        values["fixed"] |= held or {}
+        try:
+            problem = Problem.of(setYuima(self.data, model), **values, method=self.method)
+            problem = replace(problem, increments=self.increments)
+            contrast, found = euler_estimate(problem, True, self.rcpp)
+        except InputError as error:
+            pair = f"diffusion {self.scales[scale]!r}" + (f" and drift {self.drifts[drift]!r}" if drift else "")
+            raise type(error)(f"In the candidate with {pair}: {error}") from error
+        arguments = {**values, "method": self.method, "joint": True, "rcpp": self.rcpp}
+        call = RecordedCall(qmle, arguments, f"qmle(yuima = {pair_label(drift, scale)}, joint = TRUE)")
+        return Fit(TITLE, call, problem, contrast, *found[:4], cautions=found.cautions)
+
+
+def pair_label(drift: str | None, scale: str) -> str:
+    return f"{scale} & {drift}" if drift else scale
+
+
+def labelled(given: Any, label: str) -> dict[str, Any]:
+    """A list of candidates, or a lone one, by label."""
+    listed = [] if given is None else list(given) if isinstance(given, Sequence | np.ndarray | pd.Series) else [given]
+    return {f"{label}_{k}": entry for k, entry in enumerate([given] if isinstance(given, str) else listed, start=1)}
+
+
+def timed_data(data: Any, Terminal: float | None) -> Data:
+    """Rows set evenly on [0, Terminal], unless they have times of their own and there is no `Terminal`."""
+    if data is None:
+        raise InputError("IC needs data.")
+    data = data.require_data() if isinstance(data, Yuima) else data
+    is_indexed = isinstance(data, pd.Series | pd.DataFrame) and not isinstance(data.index, pd.RangeIndex)
+    if Terminal is None and (is_indexed or isinstance(data, Data)):
+        return setData(data)
+    steps = data.observations.n if isinstance(data, Data) else len(np.atleast_1d(data)) - 1
+    span = finite_number(1 if Terminal is None else Terminal, "Terminal", positive=True)
+    return setData(data, delta=span / max(steps, 1))
+
+
+def criteria(fit: Fit) -> dict[str, float]:
+    """BIC, QBIC and AIC, with penalties for the fit's free parameters. One that both parts use is the diffusion's."""
+    problem, clock = fit.problem, fit.problem.increments.observations.clock
+    count, scales = len(problem.free), len(problem.block("diffusion"))
+    schwarz = scales * math.log(fit.nobs) + (count - scales) * math.log(clock.end - clock.start)
+    curvature = fit.contrast.expand(fit.theta, problem.free).curvature()
+    blocks = [np.linalg.slogdet(block) for block in (curvature[:scales, :scales], curvature[scales:, scales:])]
+    # An undetermined parameter makes a determinant zero but for rounding, and its logarithm a false reward.
+    is_regular = not fit.unidentified and all(block.sign > 0 for block in blocks)
+    quasi = sum(block.logabsdet for block in blocks) if is_regular else schwarz
+    penalties = {"BIC": schwarz, "QBIC": quasi, "AIC": 2 * count}
+    return {name: float(penalty - 2 * fit.loglik) for name, penalty in penalties.items()}

@@ -1,0 +1,223 @@
+"""`IC`: choosing a drift and a diffusion by information criteria."""
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pyuima.display.progress import progress_bar
+from pyuima.display.selection import draw_weights
+from pyuima.display.text import Summary, table_text, vector_text
+from pyuima.errors import FitWarning, InputError, ModelError, warn
+from pyuima.inference.fit import Doubt, Fit
+from pyuima.inference.toolbox.candidates import Candidates, criteria, labelled, pair_label, timed_data
+from pyuima.inference.toolbox.report import Report, notes, paragraphs
+from pyuima.model.parameters import by_name
+from pyuima.rlang import generics
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.calls import RecordedCall
+from pyuima.rlang.records import NamedList
+
+CRITERIA = ("BIC", "QBIC", "AIC")
+
+
+class Verdict(NamedTuple):
+    """What one criterion says."""
+
+    scores: Any
+    weights: Any
+    drift: str | None
+    scale: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Selection(Report):
+    """The criteria of each candidate, and each criterion's choice. Rows are drifts and columns diffusions."""
+
+    call: RecordedCall
+    model: NamedList
+    par: NamedList
+    BIC: Any
+    QBIC: Any
+    AIC: Any
+    weight: NamedList
+    selected: NamedList
+    #: Each fit that was made, under a label such as "scale_1 & drift_2".
+    fits: NamedList
+    doubts: tuple[Doubt, ...]
+
+    def summary(self) -> Summary:
+        names = list(self.weight)
+        candidates = [f"{label}: {text}" for part in self.model.values() for label, text in part.items()]
+        weights = [f"{name} weights:\n{_text(self.weight[name], 3)}" for name in names]
+        chosen = {
+            name: ", ".join(f"{k} {v}" for k, v in self.selected[name].items() if v is not None) for name in names
+        }
+        text = paragraphs(
+            f"Call:\n{self.call}",
+            ["Candidates:", *candidates],
+            "Information criteria:",
+            *(f"{name}:\n{_text(self[name])}" for name in names),
+            *(weights if self.call.arguments.get("weight") else []),
+            ["Selected:", *(f"{name}: {choice}" for name, choice in chosen.items())],
+            notes(self.doubts),
+        )
+        return Summary(text, call=self.call.text, selected=self.selected, **{name: self[name] for name in names})
+
+
+@r_function()
+def IC(
+    drif: Any = None,
+    diff: Any = None,
+    jump_coeff: Any = None,
+    data: Any = None,
+    Terminal: float | None = None,
+    add_settings: Mapping[str, Any] | None = None,
+    start: Any = None,
+    lower: Any = None,
+    upper: Any = None,
+    ergodic: bool = True,
+    stepwise: bool = False,
+    weight: bool = False,
+    rcpp: bool | None = None,
+    *,
+    fixed: Any = None,
+    method: str = "L-BFGS-B",
+) -> Selection:
+    r"""Score each pair of a candidate drift and a candidate diffusion, and select the best.
+
+    Each criterion is $-2 \ell$ at the joint estimate plus a penalty: $p_b \log n + p_a \log T$ for BIC,
+    $\log\det H_b + \log\det H_a$ for QBIC and $2 (p_b + p_a)$ for AIC. $p$ counts the parameters of the diffusion $b$
+    or the drift $a$, and $H$ is their block of the Hessian of $-\ell$ (Eguchi and Masuda 2018). Weights are
+    proportional to $\exp(-\text{IC} / 2)$, and `plot` draws them.
+
+    Args:
+        drif, diff: Lists of candidates, each as `setModel` takes it.
+        jump_coeff: Not covered: the criteria are those of diffusions.
+        data: Values with a column for each equation, a Series or DataFrame indexed by time, or a data or yuima object.
+        Terminal: Sets the rows evenly on [0, `Terminal`]. Without it, data keep their own times, and bare values
+            lie on [0, 1].
+        add_settings: More arguments for `setModel`, such as `state_variable`.
+        start, lower, upper, fixed: As for `qmle`, for the parameters of all the candidates together.
+        ergodic: If False, only the diffusions are scored, without a drift and without AIC.
+        stepwise: Choose the diffusion first, without a drift, and then the drift with that diffusion held.
+        weight: Whether the weights are printed. They are always in `.weight`.
+    """
+    call = RecordedCall.of(IC, locals())
+    if jump_coeff is not None:
+        raise ModelError("IC covers diffusions only, so it takes no jump_coeff.")
+    drifts, scales = labelled(drif, "drift"), labelled(diff, "scale")
+    if not scales or (ergodic and not drifts):
+        raise InputError("IC needs candidates in diff and, unless ergodic=False, in drif.")
+    values = {"start": start, "lower": lower, "upper": upper, "fixed": fixed}
+    candidates = Candidates(drifts, scales, timed_data(data, Terminal), add_settings or {}, values, method, rcpp)
+    by_name(fixed, sorted({name for model in candidates.models.values() for name in model.names}), "fixed")
+    verdicts, fits = _verdicts(candidates, ergodic, stepwise)
+    doubts = (*_doubts(fits, verdicts), *(_short_span(candidates) if ergodic else ()))
+    for doubt in doubts:
+        warn(*doubt)
+    selected = {name: NamedList(drift=drifts.get(v.drift or ""), scale=scales[v.scale]) for name, v in verdicts.items()}
+    return Selection(
+        call=call,
+        model=NamedList(drift=NamedList(drifts), scale=NamedList(scales)),
+        par=_stepwise_estimates(candidates, fits, verdicts) if ergodic and stepwise else _estimates(fits),
+        **{name: verdicts[name].scores if name in verdicts else None for name in CRITERIA},
+        weight=NamedList({name: verdict.weights for name, verdict in verdicts.items()}),
+        selected=NamedList(selected),
+        fits=NamedList(fits),
+        doubts=doubts,
+    )
+
+
+def _verdicts(candidates: Candidates, ergodic: bool, stepwise: bool) -> tuple[dict[str, Verdict], dict[str, Fit]]:
+    drifts, scales, fits = list(candidates.drifts), list(candidates.scales), dict[str, Fit]()
+    rows: list[str | None] = [*([None] if stepwise or not ergodic else []), *(drifts if ergodic else [])]
+    scores = {}
+    with progress_bar(len(rows) * len(scales), "IC") as bar:
+        for scale, drift in itertools.product(scales, rows):
+            held = dict(fits[scale].coef) if scale in fits else None
+            fit = fits[pair_label(drift, scale)] = candidates.fit(drift, scale, held)
+            scores[drift, scale] = criteria(fit)
+            bar.update()
+    procedure = _diffusions_only if not ergodic else _stepwise if stepwise else _joint
+    verdicts = {}
+    for name in CRITERIA if ergodic else CRITERIA[:2]:
+        table = [[scores[drift, scale][name] for scale in scales] for drift in rows]
+        verdicts[name] = procedure(pd.DataFrame(table, rows, scales))
+    return verdicts, fits
+
+
+def _joint(scores: pd.DataFrame) -> Verdict:
+    row, column = np.unravel_index(scores.to_numpy().argmin(), scores.shape)
+    return Verdict(scores, _weights(scores), scores.index[row], scores.columns[column])
+
+
+def _diffusions_only(scores: pd.DataFrame) -> Verdict:
+    """The first row holds the scores without a drift."""
+    first = scores.iloc[0].rename(None)
+    return Verdict(first, _weights(first), None, first.idxmin())
+
+
+def _stepwise(scores: pd.DataFrame) -> Verdict:
+    """A pair's weight is its diffusion's, times its drift's given that diffusion."""
+    first, later = _diffusions_only(scores), scores.iloc[1:]
+    second = later[first.scale].rename(None)
+    weights = _weights(later, axis=0) * first.weights
+    return Verdict(NamedList(first=first.scores, second=second), weights, second.idxmin(), first.scale)
+
+
+def _weights(scores: Any, axis: int | None = None) -> Any:
+    from scipy.special import softmax
+
+    weights = scores.copy()
+    weights[:] = softmax(-scores.to_numpy() / 2, axis=axis)
+    return weights
+
+
+def _estimates(fits: Mapping[str, Fit]) -> NamedList:
+    return NamedList({label: fit.coef for label, fit in fits.items()})
+
+
+def _stepwise_estimates(candidates: Candidates, fits: dict[str, Fit], verdicts: dict[str, Verdict]) -> NamedList:
+    seconds = {
+        f"second_{name.lower()}": _estimates({row: fits[pair_label(row, verdict.scale)] for row in candidates.drifts})
+        for name, verdict in verdicts.items()
+    }
+    return NamedList(first=_estimates({scale: fits[scale] for scale in candidates.scales}), **seconds)
+
+
+def _doubts(fits: dict[str, Fit], verdicts: dict[str, Verdict]) -> list[Doubt]:
+    """A loser on a bound is to be expected. Only the winners' doubts count, and those of searches that failed."""
+    winners = {pair_label(drift, v.scale) for v in verdicts.values() for drift in (v.drift, None)}
+    return [
+        Doubt(f"{label}: {doubt.message}", doubt.category)
+        for label, fit in fits.items()
+        if label in winners or not fit.converged
+        for doubt in fit.doubts
+    ]
+
+
+def _short_span(candidates: Candidates) -> list[Doubt]:
+    clock = candidates.data.observations.clock
+    if (span := clock.end - clock.start) > 1 + 1e-9 or len(candidates.drifts) < 2:
+        return []
+    fault = f"The data span T = {span:g}, so BIC's log T does not penalise a drift's parameters."
+    return [Doubt(f"{fault} Give the true Terminal, or rely on QBIC or AIC.", FitWarning)]
+
+
+def _text(scores: Any, digits: int = 7) -> str:
+    if isinstance(scores, NamedList):
+        return paragraphs(*(f"${stage}\n{vector_text(vector)}" for stage, vector in scores.items()))
+    shown = scores.round(digits + 1)
+    return vector_text(shown, digits) if scores.ndim == 1 else table_text(shown, digits)
+
+
+@generics.plot.register(Selection)
+@r_function()
+def _plot(x: Selection, ax: Any = None) -> Any:
+    tables = {name: w.to_frame("none").T if w.ndim == 1 else w for name, w in x.weight.items()}
+    texts = {label: text for part in x.model.values() for label, text in part.items() if isinstance(text, str)}
+    return draw_weights({name: table.rename(index=texts, columns=texts) for name, table in tables.items()}, ax)

@@ -1,0 +1,111 @@
+"""Means under the stationary law of one equation, whose density is proportional to exp(integral of 2 a / S) / S.
+
+The density is itself an integral, and may be a narrow peak anywhere, heavy-tailed or singular at an end. So
+Gauss-Legendre panels first span every scale, and are then cut wherever they do not resolve it.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from pyuima.arrays import Array
+from pyuima.errors import ConvergenceWarning, warn
+
+#: From points x to an array of rows: 2 a / S, then S, then each function whose mean is wanted.
+Integrands = Callable[[Array], Array]
+
+NODES, MOST_ROUNDS, MOST_PANELS = 16, 60, 20_000
+#: A panel is cut while its estimated error is above this share of the whole integral.
+TOLERANCE = 1e-9
+#: An integral diverges if the outermost panel holds more than this share of it.
+LARGEST_END_SHARE = 1e-4
+
+
+class Rule(NamedTuple):
+    """On [-1, 1]. The matrices act on the values at the nodes."""
+
+    nodes: Array
+    weights: Array
+    #: To the integrals from -1 to each node.
+    running: Array
+    #: To the last two Legendre coefficients, whose size measures the error.
+    last: Array
+
+
+@functools.cache
+def _rule() -> Rule:
+    nodes, weights = legendre.leggauss(NODES)
+    coefficients = np.linalg.inv(legendre.legvander(nodes, NODES - 1))
+    return Rule(nodes, weights, legendre.legval(nodes, legendre.legint(coefficients, lbnd=-1)), coefficients[-2:].T)
+
+
+@np.errstate(all="ignore")
+def stationary_means(integrands: Integrands, lower: float, point: float, upper: float) -> Array | None:
+    """The means on (lower, upper), which holds `point`; infinite where they diverge. None if there is no such law."""
+    rule, anchor = _rule(), point
+    edges = np.unique([*_towards(point, lower), point, *_towards(point, upper)])
+    for _ in range(MOST_ROUNDS):
+        halves = np.diff(edges)[:, None] / 2
+        x = edges[:-1, None] + halves * (1 + rule.nodes)
+        values = integrands(x)
+        slopes = values[0] * halves
+        logs = _running_integral(slopes, int(edges.searchsorted(anchor))) - np.log(values[1])
+        # Far out, the coefficients overflow.
+        is_usable = np.isfinite(logs).all(axis=1) & np.isfinite(values).all(axis=(0, 2))
+        if not is_usable.any():
+            return None
+        logs[~is_usable] = -np.inf
+        log_masses = logs + np.log(halves)
+        anchor = edges[log_masses.argmax() // NODES]
+        masses = np.exp(log_masses - log_masses.max())
+        weighted = np.where(is_usable[:, None], [masses, *(values[2:] * masses)], 0.0)
+        sizes = np.abs(weighted) @ rule.weights
+        ends = np.flatnonzero(is_usable)[[0, -1]]
+        diverges = sizes[:, ends].sum(axis=1) > LARGEST_END_SHARE * sizes.sum(axis=1)
+        if diverges[0]:
+            return None
+        rough = _unresolved(weighted[~diverges], slopes) | _holds_sharp_peak(logs)
+        if not rough.any() or len(edges) > MOST_PANELS:
+            break
+        edges = np.union1d(edges, edges[:-1][rough, None] + halves[rough] * [0.5, 1, 1.5])
+    if rough.any():
+        warn("The integrals over the stationary law did not reach full accuracy.", ConvergenceWarning)
+    totals = (weighted @ rule.weights).sum(axis=1)
+    return np.where(diverges, np.copysign(np.inf, totals), totals / totals[0])[1:]
+
+
+def _towards(point: float, end: float) -> Array:
+    """Edges whose distances from the point, or from a finite end, are in the ratio 4."""
+    if np.isinf(end):
+        return point + np.copysign(abs(point) or 1.0, end) * 4.0 ** np.arange(-20, 80)
+    return end + (point - end) * 4.0 ** -np.arange(1, 20 if end else 120)
+
+
+def _running_integral(slopes: Array, first: int) -> Array:
+    """From the left edge of the panel `first` outwards, so that the huge values far away cost no digits near it."""
+    rule = _rule()
+    wholes = slopes @ rule.weights
+    at_left_edges = np.concatenate([-wholes[:first][::-1].cumsum()[::-1], [0.0], wholes[first:].cumsum()])[:-1]
+    return at_left_edges[:, None] + slopes @ rule.running
+
+
+def _unresolved(weighted: Array, slopes: Array) -> np.ndarray:
+    """The panels with too large an error in an integrand, or in the exponent, which shifts all the mass beyond."""
+    rule = _rule()
+    sizes = np.abs(weighted) @ rule.weights
+    totals = sizes.sum(axis=1, keepdims=True)
+    beyond = np.minimum(sizes.cumsum(axis=1), sizes[:, ::-1].cumsum(axis=1)[:, ::-1])
+    errors = np.abs(weighted @ rule.last).sum(axis=2) + beyond * np.abs(slopes @ rule.last).sum(axis=1)
+    return (errors > TOLERANCE * totals).any(axis=0)
+
+
+def _holds_sharp_peak(logs: Array) -> np.ndarray:
+    """The panels around a local maximum that may hide mass between its nodes."""
+    flat = logs.ravel()
+    middle, neighbours = flat[1:-1], np.array([flat[:-2], flat[2:]])
+    drop = middle - neighbours.min(axis=0)
+    is_peak = (middle >= neighbours.max(axis=0)) & (drop > 2) & (drop < np.inf) & (middle + drop > flat.max() - 30)
+    return np.isin(np.arange(len(logs)), (np.flatnonzero(is_peak)[:, None] + np.arange(3)) // NODES)
