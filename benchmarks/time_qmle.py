@@ -41,12 +41,17 @@ class Case(NamedTuple):
 
     def path(self, n: int) -> Array:
         sampling = setSampling(n=n, delta=STEP)
-        run = simulate(setModel(self.drift, self.diffusion), seed=1, xinit=1, true_parameter=self.column(0), sampling=sampling)
+        run = simulate(
+            setModel(self.drift, self.diffusion), seed=1, xinit=1, true_parameter=self.column(0), sampling=sampling
+        )
         return np.array(run.data.observations.values[:, 0])
 
     def ours(self, path: Array, joint: bool) -> partial[Fit]:
         """From a bare array to a fit, as the peer goes."""
-        model, search = setModel(self.drift, self.diffusion), {"start": self.column(1), "lower": self.column(2), "upper": self.column(3)}
+        model, search = (
+            setModel(self.drift, self.diffusion),
+            {"start": self.column(1), "lower": self.column(2), "upper": self.column(3)},
+        )
         return partial(lambda: qmle(setYuima(setData(path, delta=STEP), model), joint=joint, **search))
 
     def theirs(self, path: Array) -> partial[Array]:
@@ -84,7 +89,9 @@ def five_equations() -> Comparison:
     )
     work = f"qmle(y, start = {listed(start)}, lower = {listed(lower)}, upper = {listed(upper)}, rcpp = TRUE)"
     ours = seconds(lambda: qmle(run, start=start, lower=lower, upper=upper))
-    return Comparison("5 equations, 20 parameters, time in the drift, n = 10,000", ours, "R, rcpp", r_seconds(setup, work), 100)
+    return Comparison(
+        "5 equations, 20 parameters, time in the drift, n = 10,000", ours, "R, rcpp", r_seconds(setup, work), 100
+    )
 
 
 def peak_memory(name: str) -> Comparison:
@@ -94,7 +101,9 @@ def peak_memory(name: str) -> Comparison:
     fit()
     peak = tracemalloc.get_traced_memory()[1] + path.nbytes
     tracemalloc.stop()
-    return Comparison(f"Peak memory, {name}, n = 10,000,000", peak / 1e6, "6 times the data", 6 * path.nbytes / 1e6, 1, "MB")
+    return Comparison(
+        f"Peak memory, {name}, n = 10,000,000", peak / 1e6, "6 times the data", 6 * path.nbytes / 1e6, 1, "MB"
+    )
 
 
 def comparisons() -> Iterator[Comparison]:
@@ -102,7 +111,15 @@ def comparisons() -> Iterator[Comparison]:
         path = CASES[name].path(n)
         theirs = seconds(CASES[name].theirs(path))
         for joint, label in [(False, "two stages"), (True, "joint")]:
-            yield Comparison(f"{name}, n = {n:,}, {label}", seconds(CASES[name].ours(path, joint)), "pymle", theirs, target)
+            yield Comparison(
+                f"{name}, n = {n:,}, {label}", seconds(CASES[name].ours(path, joint)), "pymle", theirs, target
+            )
     yield five_equations()
     yield peak_memory("CKLS")
-    yield Comparison("The tutorial up to `summary`, cold", cold_seconds("-c", TUTORIAL), "the imports", cold_seconds("-c", IMPORTS), 1 / 1.4)
+    yield Comparison(
+        "The tutorial up to `summary`, cold",
+        cold_seconds("-c", TUTORIAL),
+        "the imports",
+        cold_seconds("-c", IMPORTS),
+        1 / 1.4,
+    )

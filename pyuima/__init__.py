@@ -1,6 +1,6 @@
 """Simulation and inference for stochastic differential equations, with the calls of R's YUIMA."""
 
-from pyuima import highfreq, inference, io, laws, model, moments, simulation
+from pyuima import highfreq, inference, io, laws, missing, model, moments, simulation
 from pyuima.highfreq import *
 from pyuima.inference import *
 from pyuima.inference import bayes, jumps, km, toolbox
@@ -10,6 +10,7 @@ from pyuima.inference.km import *
 from pyuima.inference.toolbox import *
 from pyuima.io import *
 from pyuima.laws import *
+from pyuima.missing import *
 from pyuima.model import *
 from pyuima.model import observed
 from pyuima.model.observed import *
@@ -56,6 +57,7 @@ for _package in (
     inference,
     io,
     laws,
+    missing,
     model,
     moments,
     simulation,

@@ -1,17 +1,38 @@
-"""The covariance of estimates, from a contrast's curvature."""
+"""Inverses of a contrast's curvature: for steps, and for the covariance of estimates."""
+
+import functools
+from typing import Any
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.inference.newton import solve_positive
 
 #: A parameter whose variance the others inflate by more than this cannot be told from them in floating point.
 MOST_INFLATION = 1e10
 
 
+_identity = functools.cache(np.eye)
+
+
+def solve_positive(matrix: Array, right: Array) -> Array | None:
+    """The solution of matrix @ x = right, or None if the matrix is not positive definite."""
+    if not len(matrix):
+        return right
+    _, solution, failure = _cholesky_solver()(matrix, right)
+    return None if failure else solution
+
+
+@functools.cache
+def _cholesky_solver() -> Any:
+    """LAPACK's own routine: `scipy.linalg.solve` takes far longer to check a small system than to solve it."""
+    from scipy.linalg.lapack import dposv
+
+    return dposv
+
+
 def inverse(matrix: Array) -> Array | None:
     """The inverse of a matrix that is clearly positive definite, or else None."""
-    result = solve_positive(matrix, np.eye(len(matrix))) if len(matrix) else matrix
+    result = solve_positive(matrix, _identity(len(matrix)))
     return result if result is not None and result.diagonal().dot(matrix.diagonal()) < MOST_INFLATION else None
 
 

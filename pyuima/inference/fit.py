@@ -55,6 +55,10 @@ class Fit:
     def __post_init__(self) -> None:
         self.theta.flags.writeable = self.covariance.flags.writeable = False
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self.__post_init__()
+
     @property
     def model(self) -> Model:
         return self.problem.model

@@ -13,7 +13,7 @@ from pyuima.codegen.graph import ZERO, Term
 from pyuima.errors import DataError
 from pyuima.inference.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.inference.formulas import Formulas, Innovation, Program, Recipe, formulas_for
-from pyuima.inference.increments import STEP, Increments, at_left_end, change
+from pyuima.inference.increments import STEP, TIME, Increments, at_left_end, change
 from pyuima.inference.passes import BLOCK, Pass
 from pyuima.model.model import Model
 from pyuima.rlang.numbers import format_number
@@ -123,7 +123,14 @@ class GaussianContrast(Contrast):
         return self.on(self.increments.take(slice(None, None, stride))) if stride > 4 and self.nonlinear else self
 
     def landmarks(self) -> Array:
-        return np.quantile(self.increments.states, [0.1, 0.3, 0.5, 0.7, 0.9], axis=1).ravel()
+        """Typical states and, for a model that depends on time, typical times and the data's strongest rhythms."""
+        increments, shares = self.increments, [0.15, 0.5, 0.85]
+        found = list(np.quantile(increments.states, shares, axis=1).ravel())
+        if TIME in self._formulas.term.variables:
+            found += list(np.quantile(increments.times, shares))
+            for rate in increments.strongest_frequencies():
+                found += [rate, 2 * math.pi * rate, 1 / rate, 1 / (2 * math.pi * rate)]
+        return np.array(found)
 
     def refusal(self, theta: Array) -> Exception:
         residuals, variances = self.innovations(theta)

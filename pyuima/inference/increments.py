@@ -17,6 +17,7 @@ from pyuima.model.observed import Observations
 
 #: The time at the left end of a step, and the step's length.
 TIME, STEP = as_term(sympy.Symbol("time")), as_term(sympy.Symbol("step"))
+PERIODOGRAM_POINTS = 2**15
 
 
 @functools.cache
@@ -80,6 +81,15 @@ class Increments:
 
     def time_text(self, position: int) -> str:
         return self.observations.time_text(int(position if self.kept is None else self.kept[position]))
+
+    def strongest_frequencies(self) -> Array:
+        """For each series, the peak of its increments' periodogram, in cycles per unit time."""
+        times, count = self.observations.times, min(self.observations.n, PERIODOGRAM_POINTS)
+        grid, spacing = np.linspace(times[0], times[-1], count + 1, retstep=True)
+        changes = np.diff([np.interp(grid, times, series) for series in self.observations.values.T])
+        # Padding places the peak between the Fourier frequencies.
+        power = abs(np.fft.rfft(changes - changes.mean(axis=1, keepdims=True), 4 * count))
+        return np.fft.rfftfreq(4 * count, spacing)[1:][power[:, 1:].argmax(axis=1)]
 
     def column(self, term: Term) -> Any:
         """The value at each step of a formula in the data alone. It is computed once."""

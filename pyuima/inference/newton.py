@@ -1,14 +1,14 @@
 """The climb to the nearest maximum in a box: Fisher scoring, then Newton's method. Neither depends on units."""
 
-import functools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.inference.contrast import Contrast, Expansion, Positions
+from pyuima.inference.covariance import inverse, solve_positive
 
 #: Gains are measured as gradient . step: the squared length of the step in standard errors.
 #: Below the first, Newton's step takes over from scoring; below the second, one more step ends the climb; below the
@@ -36,7 +36,7 @@ class Optimum(NamedTuple):
     point: Expansion | None = None
 
 
-def climb(contrast: Contrast, theta: Array, free: Positions, box: Box) -> Optimum:
+def climb(contrast: Contrast, theta: Array, free: Positions, box: Box, most_steps: int = MOST_STEPS) -> Optimum:
     index = np.array(free)
     lower, upper = box.lower[index], box.upper[index]
 
@@ -57,15 +57,16 @@ def climb(contrast: Contrast, theta: Array, free: Positions, box: Box) -> Optimu
         return found[0] if found else np.zeros(len(free))
 
     point = contrast.expand(theta, free)
-    for count in range(MOST_STEPS):
+    for count in range(most_steps):
         if point.value == -math.inf:
             break
         step = scoring(point)
         gain = point.gradient.dot(step)
         newton = step_from(point, point.curvature()) if gain < NEAR_GAIN or count > MOST_STEPS // 4 else None
         if newton and (newton_gain := point.gradient.dot(newton[0])) < LAST_GAIN:
+            is_interior = not newton[1] and inverse(point.information) is not None
             last = point if newton_gain < UNSEEN_GAIN else None
-            return Optimum(moved(point, newton[0]), point.value + newton_gain / 2, True, not newton[1], last)
+            return Optimum(moved(point, newton[0]), point.value + newton_gain / 2, True, is_interior, last)
         if gain < LAST_GAIN**2:
             return Optimum(point.theta, point.value, True, False)
         higher = _search(point, newton[0], advance, scoring, 3) if newton else None
@@ -119,20 +120,6 @@ def _step_in_box(matrix: Array, gradient: Array, least: Array, most: Array) -> t
         # Slightly past the limit, so that clipping leaves the parameter exactly on its bound.
         step[blocked], loose[blocked] = limit[first] * (1 + 1e-15), False
     return step, not loose.all()
-
-
-def solve_positive(matrix: Array, right: Array) -> Array | None:
-    """The solution of matrix @ x = right, or None if the matrix is not positive definite."""
-    _, solution, failure = _cholesky_solver()(matrix, right)
-    return None if failure else solution
-
-
-@functools.cache
-def _cholesky_solver() -> Any:
-    """LAPACK's own routine: `scipy.linalg.solve` takes far longer to check a small system than to solve it."""
-    from scipy.linalg.lapack import dposv
-
-    return dposv
 
 
 def _damped(information: Array) -> Array:

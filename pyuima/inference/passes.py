@@ -24,6 +24,7 @@ MOST_KEPT_COLUMNS = 3
 #: About what numba takes to compile a pass, in seconds: a fixed cost and one for each operation.
 COMPILE_SECONDS, COMPILE_SECONDS_EACH = 1.0, 0.01
 
+_ONES = np.ones(BLOCK)
 _CHEAP = ("variable", "add", "multiply", "reciprocal")
 
 
@@ -68,12 +69,14 @@ class Pass:
                 and not any(o.variables <= scalars for o in term.operands)
             ):
                 return f"sums[{i}] = {{}}.dot({{}})", term.operands
-            return f"sums[{i}] = np.add.reduce({{}})", term
+            return f"sums[{i}] = ones.dot({{}})", term
 
         _, lines, names = unpacking([self.scalars, self.columns])
-        lines.append(f"sums = np.empty({len(self.summands)})")
+        # A dot product with ones is twice as fast as a sum.
+        lines.append(f"sums, ones = np.empty({len(self.summands)}), ones[:n]")
         lines += statements([assignment(i, term) for i, term in enumerate(self.summands)], names)
-        return define(function_source("sums(n, group0, *group1)", [*lines, "return sums"]), self.summands)
+        source = function_source("sums(ones, n, group0, *group1)", [*lines, "return sums"])
+        return functools.partial(define(source, self.summands), _ONES)
 
     @functools.cached_property
     def _kernel(self) -> Kernel | None:

@@ -13,6 +13,7 @@ from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.errors import DataError, ModelError, ParameterError, choose
 from pyuima.inference.contrast import Contrast, Positions
+from pyuima.inference.guesses import Suspects
 from pyuima.inference.increments import Increments
 from pyuima.inference.newton import Box, Optimum
 from pyuima.inference.optimise import METHODS, maximise
@@ -35,6 +36,8 @@ class Problem:
     #: The free parameters for which the user gave no start.
     guessed: Positions
     method: str = "L-BFGS-B"
+    #: Whether `start` is an earlier estimate, so that a clean climb from it needs no second opinion.
+    is_near: bool = False
 
     @classmethod
     def of(
@@ -80,8 +83,8 @@ class Problem:
         return tuple([position for position in self.free if self.model.names[position] in names])
 
     def holding(self, theta: Array, free: Positions) -> Problem:
-        """The problem that starts from `theta` and leaves only `free` to estimate."""
-        return replace(self, start=theta, free=free, guessed=())
+        """The problem that starts from the estimate `theta` and leaves only `free` to estimate."""
+        return replace(self, start=theta, free=free, guessed=(), is_near=True)
 
     def maximise(self, contrast: Contrast, free: Positions | None = None, start: Array | None = None) -> Optimum:
         """Maximise over `free` from `start`; by default the problem's own.
@@ -89,10 +92,7 @@ class Problem:
         A scale that the model uses only through its square keeps the sign of its start.
         """
         free, start = self.free if free is None else free, self.start if start is None else start
-        # Scoring finds a diffusion's shape from any sensible start. A drift that is not linear can trap it.
-        risky = (*self.guessed, *self.block("drift")) if contrast.nonlinear else ()
-        survey = tuple(position for position in free if position in risky and position in contrast.nonlinear)
-        optimum = maximise(contrast, start, free, self.box, self.method, survey)
+        optimum = maximise(contrast, start, free, self.box, self.method, self._suspects(contrast, free))
         crossed = [position for position in free if optimum.theta[position] * start[position] < 0]
         scales = [p for p in crossed if p in contrast.nonlinear or p in self.block("diffusion", "jump", "measure")]
         for group in [[position] for position in scales] + ([scales] if len(scales) > 1 else []):
@@ -101,6 +101,16 @@ class Problem:
             if math.isclose(contrast.value(mirrored.clip(*self.box)), optimum.value, rel_tol=1e-10, abs_tol=1e-7):
                 optimum = optimum._replace(theta=mirrored.clip(*self.box), point=None)
         return optimum
+
+    def _suspects(self, contrast: Contrast, free: Positions) -> Suspects:
+        """Scoring finds the shape of one diffusion from any sensible start. A drift, or a matrix, can trap it."""
+        if self.is_near or not (nonlinear := contrast.nonlinear.intersection(free)):
+            return Suspects()
+        mixes_noises = 1 < self.model.equation_number < len(self.model.diffusion.values())
+        return Suspects(
+            singly=tuple(sorted(nonlinear.intersection((*self.guessed, *self.block("drift"))))),
+            together=tuple(sorted(nonlinear.intersection(self.block("diffusion") if mixes_noises else ()))),
+        )
 
     def require_enough_data(self) -> None:
         observations = self.increments.observations

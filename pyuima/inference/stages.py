@@ -7,9 +7,8 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import FitWarning, quoted
 from pyuima.inference.contrast import Contrast, Expansion
-from pyuima.inference.covariance import covariance_from
+from pyuima.inference.covariance import covariance_from, solve_positive
 from pyuima.inference.fit import Doubt
-from pyuima.inference.newton import solve_positive
 from pyuima.inference.problem import Problem
 from pyuima.rlang.numbers import format_number
 
