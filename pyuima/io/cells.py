@@ -46,8 +46,8 @@ class Cells:
         row = self.connection.execute(f"SELECT {expression} FROM cells WHERE {where} LIMIT 1").fetchone()
         return None if row is None else row[0]
 
-    def spread(self, expression: str, count: int = 200) -> list[str]:
-        """Some values from all through the file."""
+    def spread(self, expression: str, count: int = 200) -> list[Any]:
+        """Some values from all through the file, none of them missing."""
         query = f"SELECT {expression} FROM cells WHERE rowid < 20 OR hash(rowid) % {len(self) // count + 1} = 0"
         return [value for (value,) in self.connection.execute(query).fetchall() if value is not None]
 
@@ -68,6 +68,7 @@ def loaded(text: str, layout: Layout, missing: frozenset[str]) -> Iterator[Cells
 
     if layout.delimiter == " ":
         text = re.sub(r"(?m)^ +| +(?= )", "", text)
+    quotes = text.count('"')
     names = [*(f"c{k}" for k in range(len(layout.kinds))), "extra"]
     markers = ", ".join(map(literal, missing))
     trimmed = ", ".join(f"trim({name}) AS {name}" for name in names)
@@ -75,19 +76,25 @@ def loaded(text: str, layout: Layout, missing: frozenset[str]) -> Iterator[Cells
     blank = " AND ".join(f"coalesce({name}, '') = ''" for name in names)
     query = f"""CREATE TABLE cells AS SELECT {known}, {blank} AS blank FROM (SELECT {trimmed} FROM read_csv(
         $path, columns = $columns, delim = $delimiter, quote = '"', escape = '"', header = false,
-        auto_detect = false, null_padding = true, strict_mode = false, parallel = false))"""
+        auto_detect = false, null_padding = true, strict_mode = false, parallel = $parallel))"""
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"temp_directory": folder}) as connection:
         # DuckDB gets a copy under a plain name, since it would take the user's for a pattern or an address. It skips
         # empty lines, so they get a space: rows then keep their line numbers.
         copy = Path(folder, "rows.csv")
         copy.write_bytes(text.replace("\n\n", "\n \n").replace("\n\n", "\n \n").encode())
-        arguments = {"path": str(copy), "columns": dict.fromkeys(names, "VARCHAR"), "delimiter": layout.delimiter}
+        arguments: dict[str, Any] = {
+            "path": str(copy),
+            "columns": dict.fromkeys(names, "VARCHAR"),
+            "delimiter": layout.delimiter,
+        }
+        # DuckDB cannot pad short rows in parallel if a quoted cell might hold a line break.
+        arguments["parallel"] = not quotes
         try:
             connection.execute("SET enable_progress_bar = false").execute(query, arguments)
         except duckdb.InvalidInputException:
             raise FileError("The file is not a table: a line is too long, or a quote is left open.") from None
         cells = Cells(connection, layout)
         whole_row = f"concat_ws(' ', {', '.join(names)})"
-        if text.count('"') % 2 and (place := cells.place(whole_row, f"contains({whole_row}, chr(10))")):
+        if quotes % 2 and (place := cells.place(whole_row, f"contains({whole_row}, chr(10))")):
             raise FileError(f"{place}, with a quote that is never closed.")
         yield cells

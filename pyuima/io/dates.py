@@ -40,7 +40,7 @@ def dates(cells: Cells, column: str, date_format: str | None, dayfirst: bool | N
     wall = f"regexp_replace({column}, {literal(ZONED)}, '\\1')" if zoned else column
     sample = [re.sub(ZONED, r"\1", cell) for cell in sample]
     families = [(date_format,)] if date_format else _families(sample, dayfirst)
-    best = _only_reading(cells, column, [_attempt(cells, wall, formats) for formats in families])
+    best = _only_reading(cells, column, _attempts(cells, wall, families))
     stamps, spelling = best.stamps, best.formats[0]
     if spelling.startswith(("%H", "%I")) and not re.search("%[yY]", spelling):
         return stamps - stamps.normalize(), spelling
@@ -62,16 +62,26 @@ def _families(sample: Sequence[str], dayfirst: bool | None) -> list[tuple[str, .
     return [family or ("%Y-%m-%d",) for family in dict.fromkeys(families)]
 
 
-def _attempt(cells: Cells, column: str, formats: tuple[str, ...]) -> _Attempt:
+def _attempts(cells: Cells, column: str, families: list[tuple[str, ...]]) -> list[_Attempt]:
     import duckdb
 
+    try:
+        # Failing to parse is slow, so a sample weeds out the families first.
+        fitting = [formats for formats in families if all(cells.spread(f"{_parsed(column, formats)} IS NOT NULL"))]
+        return [_attempt(cells, column, formats) for formats in fitting or families]
+    except (duckdb.InvalidInputException, duckdb.ConversionException):
+        raise FileError(f"The dates cannot be read with the format '{families[0][0]}'.", "date_format") from None
+
+
+def _parsed(column: str, formats: tuple[str, ...]) -> str:
     # %Y also matches two digits, so the formats with %y go first.
     listed = ", ".join(map(literal, sorted(formats, key=lambda spelling: "%Y" in spelling)))
-    expression = f"try_strptime({column}, [{listed}])"
-    try:
-        stamps = pd.DatetimeIndex(cells.values(expression).filled(np.datetime64("NaT")))
-    except (duckdb.InvalidInputException, duckdb.ConversionException):
-        raise FileError(f"The dates cannot be read with the format '{formats[0]}'.", "date_format") from None
+    return f"try_strptime({column}, [{listed}])"
+
+
+def _attempt(cells: Cells, column: str, formats: tuple[str, ...]) -> _Attempt:
+    expression = _parsed(column, formats)
+    stamps = pd.DatetimeIndex(cells.values(expression).filled(np.datetime64("NaT")))
     short_years = all("%y" in spelling for spelling in formats) and not stamps.hasnans
     return _Attempt(formats, expression, _with_centuries(stamps) if short_years else stamps)
 

@@ -98,7 +98,7 @@ def _kind(cell: str) -> Kind:
 
 
 def _has_values(row: Row) -> bool:
-    return any(_kind(cell) not in ("text", "empty") for cell in row)
+    return any(map(is_number, row)) or any(map(is_time_of_day, row)) or any(map(is_date, row))
 
 
 def _column_kind(rows: list[Row], k: int, may_be_time: bool = False) -> Kind:

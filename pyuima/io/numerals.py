@@ -48,7 +48,7 @@ def _usual_mark(cells: Cells, name: str) -> str:
 def numbers(cells: Cells, name: str, decimal: str) -> Array:
     """A column's values, with NaN for the missing. 5% is 0.05, and (5) is -5, as in a spreadsheet."""
     column = cells.column(name)
-    pointed = column if decimal == "." else f"translate({column}, ',.', '.,')"
+    pointed = column if decimal == "." else f"replace(replace({column}, '.', '|'), ',', '.')"
     digits = f"regexp_extract(regexp_replace({pointed}, '[^0-9.eE+-]', '', 'g'), '[0-9.]+([eE][-+]?[0-9]+)?')"
     sign = f"if(regexp_matches({column}, '^[^0-9]*[-({MINUS_SIGNS}]|-$'), -1, 1)"
     adorned = f"{sign} * TRY_CAST({digits} AS DOUBLE) / if(contains({column}, '%'), 100, 1)"

@@ -23,7 +23,7 @@ from pyuima.io.sources import FileError, is_workbook, opened
 from pyuima.io.spellings import MISSING
 from pyuima.rlang.arguments import r_function
 
-#: The layout is found from this many lines.
+#: The layout is found from this many lines at the start, and closing notes from as many at the end.
 HEAD_LINES = 300
 MAX_COLUMNS = 2000
 
@@ -152,7 +152,7 @@ def _drop_notes(cells: Cells, keys: list[str]) -> int:
     # The last row of data has a digit where its time belongs. Unless the digit leads, it must also have a value.
     valued = " OR ".join(f"regexp_matches({other}, '[0-9]')" for other in others) or "false"
     like_data = rf"regexp_matches({key}, '^\PL*[0-9]') OR regexp_matches({key}, '[0-9]') AND ({valued})"
-    last = cells.first("max(rowid)", like_data)
+    last = cells.first("max(rowid)", f"rowid >= {len(cells) - HEAD_LINES} AND ({like_data})")
     return cells.drop(f"blank OR starts_with(c0, '#') OR rowid > {len(cells) if last is None else last}")
 
 

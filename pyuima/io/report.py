@@ -48,7 +48,8 @@ class Reading(Record):
     @property
     def gaps(self) -> int:
         """The number of steps that are much longer than the median, as over a weekend."""
-        steps = np.diff(self.series.index.unique().values).astype(float)
+        times = self.series.index.unique()
+        steps = np.diff(times.asi8 if self.date_format else times.to_numpy())
         return int((steps > _GAP * np.median(steps)).sum()) if len(steps) else 0
 
     def __repr__(self) -> str:

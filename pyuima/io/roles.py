@@ -43,8 +43,8 @@ def time_columns(cells: Cells, chosen: list[str], date_format: str | None) -> li
     if named or len(numeric) < 2 or numeric[0] in chosen:
         return named
     first = cells.values(f"TRY_CAST(replace({cells.column(numeric[0])}, ',', '.') AS DOUBLE)").compressed()
-    steps = np.diff(first)
-    return numeric[:1] if len(steps) and ((steps >= 0).all() or (steps <= 0).all()) and steps.any() else []
+    rises, falls = (first[1:] > first[:-1]).any(), (first[1:] < first[:-1]).any()
+    return numeric[:1] if rises != falls else []
 
 
 def _first_cell(cells: Cells, name: str) -> str:
