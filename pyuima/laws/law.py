@@ -75,11 +75,17 @@ class Law:
         law = self.in_scipy("characteristic function")
         edges = quadrature_edges(law)
 
-        def part(wave: str, frequency: float) -> float:
-            pieces = itertools.pairwise(edges)
-            return sum(quad(law.pdf, a, b, weight=wave, wvar=frequency, full_output=True)[0] for a, b in pieces)
+        def piece(a: float, b: float, v: float) -> complex:
+            # Where the wave is flat the mass is enough, which keeps the quadrature off a pole of the density.
+            if abs(v) * (b - a) < 1e-8:
+                return (law.cdf(b) - law.cdf(a)) * np.exp(1j * v * a)
+            cosine, sine = (quad(law.pdf, a, b, weight=wave, wvar=v, full_output=True)[0] for wave in ("cos", "sin"))
+            return complex(cosine, sine)
 
-        return np.vectorize(lambda v: part("cos", v) + 1j * part("sin", v), otypes=[complex])(u)
+        def total(v: float) -> complex:
+            return sum(piece(a, b, v) for a, b in itertools.pairwise(edges)) if v else 1
+
+        return np.vectorize(total, otypes=[complex])(u)
 
     def over(self, step: Values) -> "Law":
         """The law of an increment over `step` of the Lévy process that has this law at time 1."""
@@ -98,7 +104,7 @@ def quadrature_edges(law: Any) -> np.ndarray:
     # scipy finds many quantiles by a search that fails far out, so the tails are reached by widening steps.
     bulk = law.ppf([0.01, 0.1, 0.5, 0.9, 0.99])
     reach = (bulk[3] - bulk[1]) * 4.0 ** np.arange(20)
-    nearing = [end + (bulk[2] - end) * 10.0 ** -np.arange(24) for end in law.support() if np.isfinite(end)]
+    nearing = [end + (bulk[2] - end) * 10.0 ** -np.arange(14) for end in law.support() if np.isfinite(end)]
     return np.unique(np.concatenate([bulk, bulk[0] - reach, bulk[-1] + reach, *nearing]).clip(*law.support()))
 
 

@@ -45,6 +45,8 @@ def test_the_five_methods_describe_one_law(law, param):
 def test_the_characteristic_function_of_a_scipy_law_is_right_at_any_scale(scale):
     u = np.array([0, 1, -8])
     assert_allclose(char(stats.gamma(0.5, scale=scale), u / scale), (1 - 1j * u) ** -0.5, atol=1e-7)
+    shifted = stats.gamma(0.1, loc=scale, scale=scale)
+    assert_allclose(char(shifted, u / scale), np.exp(1j * u) * (1 - 1j * u) ** -0.1, atol=1e-7)
 
 
 def test_a_users_sampler_gives_the_numbers_of_r():

@@ -31,14 +31,15 @@ class BilateralGamma(Law):
     def draw(self, generator: Generator, size: Size) -> np.ndarray:
         return self.up.draw(generator, size) - self.down.draw(generator, size)
 
-    def log_density_inside(self, x: Values) -> Values:
+    def log_density_inside(self, x: np.ndarray) -> Values:
         """The convolution of the two densities, with shape a and rate p on the point's side, b and q on the other."""
         from scipy.special import gammaln
 
         up, down = self.up, self.down
-        a, b = np.where(x >= 0, up.shape, down.shape), np.where(x >= 0, down.shape, up.shape)
-        p, q = np.where(x >= 0, up.rate, down.rate), np.where(x >= 0, down.rate, up.rate)
-        a, b, w = np.broadcast_arrays(a, b, (p + q) * np.abs(x))
+        side = x >= 0
+        shapes = np.where(side, up.shape, down.shape), np.where(side, down.shape, up.shape)
+        p, q = np.where(side, up.rate, down.rate), np.where(side, down.rate, up.rate)
+        a, b, w = np.broadcast_arrays(*shapes, (p + q) * np.abs(x))
         logs = np.where(w == 0, np.where(a + b > 1, gammaln(a + b - 1), np.inf), np.nan)
         regular = np.flatnonzero((w > 0) & (w < np.inf))
         for start in range(0, len(regular), POINTS_AT_ONCE):

@@ -92,7 +92,7 @@ def draw_inverse_gaussian(generator: Generator, count: int, _: Values, delta: Va
     """Michael, Schucany and Haas (1976), with the root in a form that does not cancel over short steps."""
     product = delta * gamma
     half_square = generator.standard_normal(count) ** 2 / 2
-    root = product + half_square + np.sqrt(half_square * (half_square + 2 * product))
+    root = np.sqrt((half_square + 2 * product) * half_square) + half_square + product
     takes_smaller = generator.random(count) * (root + product) <= root
     with np.errstate(divide="ignore"):
         return np.where(takes_smaller, delta**2 / root, root / gamma**2)

@@ -65,9 +65,11 @@ class NormalMixture(Law):
 
     def draw(self, generator: Generator, size: Size) -> np.ndarray:
         spread = np.sqrt(self.mixing.draw(generator, size))[..., None]
-        normals = np.dot(generator.standard_normal((spread.size, self.dimension)), self.root.T)
-        normals = normals.reshape(*spread.shape[:-1], self.dimension)
-        return self.without_axis(self.mu + spread * (normals + weighted(spread, self.skew)))
+        draws = np.einsum("...j,ij", generator.standard_normal((*spread.shape[:-1], self.dimension)), self.root)
+        draws += weighted(spread, self.skew)
+        draws *= spread
+        draws += self.mu
+        return self.without_axis(draws)
 
     def characteristic(self, u: Values) -> np.ndarray:
         u = self.with_axis(u)
@@ -80,7 +82,7 @@ class NormalMixture(Law):
 
 def weighted(weight: Values, x: np.ndarray) -> np.ndarray:
     """weight * x, where an infinite weight leaves zeros as they are."""
-    return np.where(x == 0, 0, weight) * x
+    return weight * x if np.all(x) else np.where(x == 0, 0, weight) * x
 
 
 @dataclass(frozen=True, eq=False)
