@@ -57,7 +57,7 @@ class NormalMixture(Law):
         return x[..., 0][()] if self.dimension == 1 else x
 
     def whitened(self, x: np.ndarray) -> np.ndarray:
-        return np.dot(self.with_axis(x) - self.mu, np.linalg.inv(self.root).T)
+        return np.einsum("...j,ij", self.with_axis(x) - self.mu, np.linalg.inv(self.root))
 
     @property
     def log_normal_constant(self) -> float:
