@@ -1,3 +1,5 @@
 """Quasi-Bayes estimators."""
 
-__all__: list[str] = []
+from pyuima.inference.bayes.estimators import adaBayes, lseBayes
+
+__all__ = ["adaBayes", "lseBayes"]

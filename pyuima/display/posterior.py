@@ -1,0 +1,56 @@
+"""Priors against posteriors, and the traces of draws."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
+from pyuima.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+#: A trace shows at most this many draws, evenly spaced.
+MOST_TRACED = 2000
+
+
+class Belief(NamedTuple):
+    """One parameter's densities at some points, and its posterior mean."""
+
+    points: Array
+    prior: Array
+    posterior: Array
+    mean: float
+
+
+def draw_beliefs(beliefs: Mapping[str, Belief], draws: pd.DataFrame | None, ax: Any = None) -> list[Axes]:
+    """A panel for each parameter and, if there are draws, one for its trace beside it."""
+    each = 1 if draws is None else 2
+    count = each * len(beliefs)
+    columns = min(count, 3) if draws is None else 2 if len(beliefs) <= 4 else 4
+    axes = panels(math.ceil(count / columns), columns, ax)
+    if len(axes) < count:
+        raise InputError(f"This plot needs {count} axes in ax, not {len(axes)}.")
+    for number, (name, belief) in enumerate(beliefs.items()):
+        _draw_densities(axes[each * number], name, belief)
+        if draws is not None:
+            shown = draws[name].iloc[:: math.ceil(len(draws) / MOST_TRACED)]
+            axes[each * number + 1].plot(shown, color=DATA, linewidth=0.4)
+            axes[each * number + 1].set(xlabel="draw", ylabel=name)
+    axes[0].legend(frameon=False, fontsize="small")
+    for spare in axes[count:] if ax is None else []:
+        spare.remove()
+    return axes[:count]
+
+
+def _draw_densities(panel: Axes, name: str, belief: Belief) -> None:
+    panel.fill_between(belief.points, belief.posterior, color=MODEL, alpha=0.35, linewidth=0, label="posterior")
+    panel.plot(belief.points, belief.prior, color=ACCENT, linestyle="--", label="prior, rescaled")
+    panel.axvline(belief.mean, color=MUTED, linewidth=1, label="mean")
+    panel.set(xlabel=name, ylabel="density", ylim=(0, None))
+    panel.locator_params(axis="x", nbins=5)

@@ -1,0 +1,147 @@
+"""A posterior's mean and covariance by cubature around its modes."""
+
+import functools
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.display.progress import progress_bar
+from pyuima.errors import ConvergenceWarning, InputError, quoted
+from pyuima.inference.bayes import rules
+from pyuima.inference.bayes.chain import Chain
+from pyuima.inference.bayes.marginals import Marginal, marginal
+from pyuima.inference.bayes.mixture import Mixture
+from pyuima.inference.bayes.modes import laplace
+from pyuima.inference.bayes.posterior import Posterior
+from pyuima.inference.bayes.sampler import Sampler
+from pyuima.inference.fit import Doubt
+
+#: The error aimed at, in posterior standard deviations, by the number of parameters that are integrated together.
+TOLERANCES = {1: 1e-6, 2: 1e-6, 3: 1e-5, 4: 1e-3, 5: 3e-3}
+#: An error above this is worth a warning. A sampler needs 10,000 independent draws to do as well.
+NOTABLE_ERROR = 0.01
+
+
+class Moments(NamedTuple):
+    log_mass: float
+    mean: Array
+    covariance: Array
+
+    @property
+    def deviations(self) -> Array:
+        return np.sqrt(self.covariance.diagonal())
+
+    def distance(self, other: "Moments") -> float:
+        """The largest difference in a mean or a covariance, in standard deviations."""
+        means = np.abs(self.mean - other.mean) / self.deviations
+        covariances = np.abs(self.covariance - other.covariance) / np.outer(self.deviations, self.deviations)
+        return float(np.nan_to_num(np.append(means, covariances).max(), nan=math.inf))
+
+
+@dataclass(frozen=True, eq=False)
+class Integral:
+    """A posterior that was integrated. Its quantiles and draws are computed when they are first asked for."""
+
+    posterior: Posterior
+    modes: Mixture
+    mean: Array
+    covariance: Array
+    #: An estimate, in posterior standard deviations, that is usually far too large.
+    error: float
+    #: Of the last product rule.
+    order: int
+
+    @functools.cached_property
+    def marginals(self) -> list[Marginal]:
+        return [marginal(self.posterior, self.modes, column, self.order) for column in range(len(self.mean))]
+
+    @functools.cached_property
+    def chain(self) -> Chain:
+        return Sampler().run(self.posterior, np.random.default_rng(self.posterior.positions))
+
+    def quantiles(self, levels: Array) -> Array:
+        return np.array([curve.quantiles(levels) for curve in self.marginals])
+
+    def density(self, column: int, points: Array) -> Array:
+        curve = self.marginals[column]
+        return np.interp(points, curve.points, curve.density)
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        fault = f"The integral over {quoted(self.posterior.names)} did not converge"
+        size = f"it may be {self.error:.2g} standard deviations off"
+        message = f'{fault}: {size}. Use method="mcmc", or narrower bounds or priors.'
+        return [Doubt(message, ConvergenceWarning)] if self.error > NOTABLE_ERROR else []
+
+
+def require_few(names: list[str]) -> None:
+    if len(names) > max(TOLERANCES):
+        raise InputError(
+            f'method="nomcmc" integrates at most {max(TOLERANCES)} parameters at once, and here there are '
+            f'{len(names)}: {quoted(names)}. Use method="mcmc".'
+        )
+
+
+@np.errstate(all="ignore")
+def integrate(posterior: Posterior) -> Integral:
+    """Product rules of rising order until two agree; failing that adaptive cubature, and then `nquad`."""
+    modes, dimension = laplace(posterior), posterior.dimension
+    tolerance = TOLERANCES[dimension]
+    with progress_bar(None, "Integrating") as bar:
+        powers = Powers(posterior, modes, _rough_moments(posterior, modes), bar)
+        ladder = ((order, powers.moments(sums)) for order, sums in rules.rising_orders(powers, dimension))
+        for (_, coarse), (order, best) in itertools.pairwise(ladder):  # noqa: B007
+            if (error := best.distance(coarse)) < tolerance:
+                break
+        # An adaptive rule reports the error of its coarser half, which is far above that of its result.
+        fallbacks = [(rules.by_cubature, 4, tolerance), (rules.by_nquad, 2, NOTABLE_ERROR)]
+        for rule, most_dimensions, excessive in fallbacks:
+            if dimension <= most_dimensions and error > excessive:
+                powers = Powers(posterior, modes, best, bar)
+                sums, errors = rule(powers, dimension, 10 * tolerance)
+                found = powers.moments(sums)
+                if (estimate := float((errors / np.maximum(np.abs(sums), sums[0])).max())) < max(error, 10 * tolerance):
+                    best, error = found, estimate
+    return Integral(posterior, modes, best.mean, best.covariance, error, order)
+
+
+@dataclass(frozen=True)
+class Powers:
+    """The integrand: the density times 1, u and u u', where u is the parameters standardised by a guess."""
+
+    posterior: Posterior
+    modes: Mixture
+    guess: Moments
+    bar: Any
+
+    def __call__(self, z: Array) -> Array:
+        """Each mode's share of the density is integrated in that mode's own units."""
+        rows, columns = np.triu_indices(z.shape[1] + 1)
+        total = np.zeros((len(z), len(rows)))
+        for part, (centre, root) in enumerate(zip(self.modes.centres, self.modes.roots, strict=True)):
+            x = centre + z @ root.T
+            log_density = self.posterior.values(x) + self.modes.log_share(x, part) + self.modes.log_volumes[part]
+            standard = (self.posterior.parameters(x) - self.guess.mean) / self.guess.deviations
+            factors = np.column_stack([np.ones(len(z)), standard])
+            total += (np.exp(log_density - self.guess.log_mass)[:, None] * factors)[:, rows] * factors[:, columns]
+        self.bar.update(len(z))
+        return total
+
+    def moments(self, sums: Array) -> Moments:
+        units = self.guess.deviations
+        products = np.empty((len(units) + 1,) * 2)
+        rows, columns = np.triu_indices(len(products))
+        products[rows, columns] = products[columns, rows] = sums / sums[0]
+        shift = products[0, 1:]
+        covariance = (products[1:, 1:] - np.outer(shift, shift)) * np.outer(units, units)
+        return Moments(self.guess.log_mass + np.log(sums[0]), self.guess.mean + units * shift, covariance)
+
+
+def _rough_moments(posterior: Posterior, modes: Mixture) -> Moments:
+    mode, log_slopes = posterior.coordinates.to_box(modes.centres[0])
+    root = np.exp(log_slopes)[:, None] * modes.roots[0]
+    return Moments(posterior.value(modes.centres[0]) + modes.log_volumes[0], mode, root @ root.T)

@@ -1,0 +1,117 @@
+"""Nearly independent draws from a posterior, by emcee with moves that are tuned during burn-in."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from pyuima.arrays import Array
+from pyuima.display.progress import progress_bar
+from pyuima.inference.bayes import moves
+from pyuima.inference.bayes.chain import Chain
+from pyuima.inference.bayes.diagnostics import effective_sizes
+from pyuima.inference.bayes.mixture import Mixture
+from pyuima.inference.bayes.modes import laplace
+from pyuima.inference.bayes.posterior import Posterior
+from pyuima.inference.covariance import inverse
+
+#: Each walker gives about this many draws, within the limits on their number.
+DRAWS_EACH, FEWEST_WALKERS, MOST_WALKERS = 50, 20, 200
+#: The share of steps that are leaps; the others are the local move.
+LEAP_SHARE = 0.75
+#: Burn-in runs in rounds, each three times the last, until one spans this many autocorrelation times.
+FIRST_ROUND, MOST_ROUNDS, TIMES_SPANNED = 30, 5, 12
+#: The most steps between two draws that are kept.
+MOST_THINNING = 100
+#: The share of the draws, at either end of each parameter's range, that gets a part of its own in the guide.
+TAIL = 0.1
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """The user's choices. `center` and `sd` are by name, in the parameters' own units."""
+
+    count: int = 1000
+    local_move: Callable[[moves.Shape, Array, Generator], moves.Proposal] = moves.random_walk
+    center: Mapping[str, float] = field(default_factory=dict)
+    sd: Mapping[str, float] = field(default_factory=dict)
+    rho: float = 0.8
+
+    def run(self, posterior: Posterior, generator: Generator) -> Chain:
+        """The moves are fixed while draws are kept. A run that mixed much worse than burn-in did joins the burn-in."""
+        modes = guide = laplace(posterior)
+        walkers = min(max(self.count // DRAWS_EACH, FEWEST_WALKERS), MOST_WALKERS)
+        length = max(math.ceil(self.count / walkers), 4)
+        x, steps = _first_positions(posterior, modes, walkers, generator)[None], FIRST_ROUND
+        for rounds_left in reversed(range(MOST_ROUNDS)):
+            x = self._walk(posterior, guide, x[-1], steps, 1, generator, "Burn-in")[0]
+            time = _autocorrelation_time(posterior, x)
+            if TIMES_SPANNED * time <= steps or not rounds_left:
+                thinning = min(math.ceil(1.2 * time), MOST_THINNING)
+                x, acceptance = self._walk(posterior, guide, x[-1], length, thinning, generator, "Sampling")
+                if _autocorrelation_time(posterior, x) < 2 or not rounds_left:
+                    break
+            guide, steps = _fitted_guide(x, modes), 3 * steps
+        return Chain(posterior, posterior.parameters(x), self.count, acceptance)
+
+    def _walk(
+        self, posterior: Posterior, guide: Mixture, x: Array, length: int, thinning: int, random: Generator, label: str
+    ) -> tuple[Array, float]:
+        """Positions (step, walker, parameter), and the share of proposals that were accepted."""
+        import emcee
+
+        def move(propose: Callable[..., moves.Proposal], tuning: Any) -> Any:
+            return emcee.moves.MHMove(lambda positions, _: propose(tuning, positions, random))
+
+        shape = self._shape(posterior, guide)
+        schedule = [(move(moves.leap, guide), LEAP_SHARE), (move(self.local_move, shape), 1 - LEAP_SHARE)]
+        ensemble = emcee.EnsembleSampler(*x.shape, posterior.values, moves=schedule, vectorize=True)
+        # Without a state of its own, emcee would copy that of NumPy's global generator.
+        state = emcee.State(x, random_state=np.random.RandomState(random.integers(2**32)).get_state(), copy=True)
+        with progress_bar(length, label) as bar:
+            for _ in ensemble.sample(state, iterations=length, thin_by=thinning, skip_initial_state_check=True):
+                bar.update()
+        return ensemble.get_chain(), float(ensemble.acceptance_fraction.mean())
+
+    def _shape(self, posterior: Posterior, guide: Mixture) -> moves.Shape:
+        """The guide's main part, scaled as is best for a random walk on a normal law, but for what the user set."""
+        middle, log_slopes = posterior.coordinates.to_box(guide.centres[0])
+        root = guide.roots[0] * 2.38 / math.sqrt(posterior.dimension)
+        for column, name in enumerate(posterior.names):
+            middle[column] = self.center.get(name, middle[column])
+            if name in self.sd:
+                root[column] *= self.sd[name] / math.exp(log_slopes[column]) / np.linalg.norm(root[column])
+        centre = posterior.coordinates.from_box(middle)
+        return moves.Shape(np.where(np.isfinite(centre), centre, guide.centres[0]), root, self.rho)
+
+
+def _first_positions(posterior: Posterior, modes: Mixture, walkers: int, generator: Generator) -> Array:
+    """Draws from the modes' approximation; a walker that lands where there is no density starts at the mode."""
+    x = modes.draw(generator, walkers, moves.freedom(modes))
+    near_mode = modes.centres[0] + 1e-6 * (x - modes.centres[0])
+    return np.where(np.isfinite(posterior.values(x))[:, None], x, near_mode)
+
+
+def _autocorrelation_time(posterior: Posterior, x: Array) -> float:
+    """The longest, in steps, among the parameters, their squares and their unbounded coordinates."""
+    theta = posterior.parameters(x)
+    standard = (theta - theta.mean(axis=(0, 1))) / np.maximum(theta.std(axis=(0, 1)), 1e-300)
+    return float(x[..., 0].size / effective_sizes(np.concatenate([x, standard, standard**2], axis=2)).min())
+
+
+def _fitted_guide(paths: Array, modes: Mixture) -> Mixture:
+    """The modes, a part for all the draws, and one for each tail, which follows skewness and funnels."""
+    x = paths.reshape(-1, paths.shape[2])
+    ranks, count = x.argsort(axis=0), math.ceil(TAIL * len(x))
+    groups = [x, *x[ranks[:count].T], *x[ranks[-count:].T]]
+    weights, centres, roots = [], [], []
+    for group in groups:
+        covariance = np.atleast_2d(np.cov(group.T))
+        if len(np.unique(group[:, 0])) > 10 * x.shape[1] and inverse(covariance) is not None:
+            weights.append(len(groups) if group is x else 1)
+            centres.append(group.mean(axis=0))
+            roots.append(np.linalg.cholesky(covariance))
+    return Mixture(*map(np.array, (weights, centres, roots))).blended(modes, 0.2) if weights else modes
