@@ -6,10 +6,10 @@ from typing import Any
 
 from pyuima.display.text import vector_text
 from pyuima.inference.fit import Fit
-from pyuima.inference.gaussian import GaussianContrast, euler, without_drift
+from pyuima.inference.gaussian import GaussianContrast, euler
 from pyuima.inference.increments import Increments
 from pyuima.inference.problem import Problem, require_full_rank
-from pyuima.inference.stages import Estimate, estimate
+from pyuima.inference.stages import euler_estimate
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima, model_and_observations
 from pyuima.rlang.arguments import r_function
@@ -45,16 +45,6 @@ def qmle(
     if print:
         builtins.print(vector_text(fit.coef))
     return fit.with_warnings()
-
-
-def euler_estimate(
-    problem: Problem, joint: bool = False, rcpp: bool | None = None
-) -> tuple[GaussianContrast, Estimate]:
-    """Euler's quasi-likelihood of a problem, and the estimate from it."""
-    require_full_rank(problem.model)
-    contrast = GaussianContrast(euler, problem.model, problem.increments, rcpp)
-    first_stage = GaussianContrast(without_drift, problem.model, problem.increments, rcpp)
-    return contrast, estimate(problem, contrast, first_stage, joint)
 
 
 @r_function()

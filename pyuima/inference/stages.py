@@ -9,7 +9,8 @@ from pyuima.errors import FitWarning, quoted
 from pyuima.inference.contrast import Contrast, Expansion
 from pyuima.inference.covariance import covariance_from, solve_positive
 from pyuima.inference.fit import Doubt
-from pyuima.inference.problem import Problem
+from pyuima.inference.gaussian import GaussianContrast, euler, without_drift
+from pyuima.inference.problem import Problem, require_full_rank
 from pyuima.rlang.numbers import format_number
 
 #: A shift in an estimate matters if it passes both this many standard errors and this share of the estimate.
@@ -23,6 +24,16 @@ class Estimate(NamedTuple):
     value: float
     converged: bool
     cautions: tuple[Doubt, ...] = ()
+
+
+def euler_estimate(
+    problem: Problem, joint: bool = False, rcpp: bool | None = None
+) -> tuple[GaussianContrast, Estimate]:
+    """Euler's quasi-likelihood of a problem, and the estimate from it."""
+    require_full_rank(problem.model)
+    contrast = GaussianContrast(euler, problem.model, problem.increments, rcpp)
+    first_stage = GaussianContrast(without_drift, problem.model, problem.increments, rcpp)
+    return contrast, estimate(problem, contrast, first_stage, joint)
 
 
 def estimate(problem: Problem, contrast: Contrast, first_stage: Contrast, joint: bool) -> Estimate:

@@ -1,0 +1,20 @@
+"""Sphinx settings. The vignettes are run as notebooks, and any error in one fails the build."""
+
+project = "pyuima"
+copyright = "2027, the pyuima developers"
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+exclude_patterns = ["_build", "conf.py", "benchmarks/*", "differences/*", "jupyter_execute"]
+html_theme = "furo"
+html_title = project
+
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+nb_custom_formats = {".py": ["jupytext.reads", {"fmt": "py:percent"}]}
+nb_execution_mode = "force"
+nb_execution_in_temp = True
+nb_execution_raise_on_error = True
+nb_execution_timeout = 300
+
+default_role = "code"
+autodoc_typehints = "none"
+add_module_names = False
