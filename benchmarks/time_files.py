@@ -17,20 +17,23 @@ from pyuima import *
 model = setModel(drift="kappa*(level-x)", diffusion="sigma*sqrt(x)")
 qmle(setYuima(model=model, data=setData(read_series(sys.argv[1]))))
 """
-SPELLINGS = {
-    "ISO times": {},
-    "day-first times, semicolons, decimal commas": {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y %H:%M"},
-}
 
 
 def comparisons() -> Iterator[Comparison]:
     rate = 5 + lfilter([0.01], [1, -0.999], np.random.default_rng(1).standard_normal(ROWS))
-    series = pd.Series(rate.round(6), pd.date_range("2020", periods=ROWS, freq="min", name="time"), name="rate")
+    minutes = pd.date_range("2020", periods=ROWS, freq="min")
+    spellings = {
+        "ISO times": (minutes, {}),
+        "day-first times, semicolons, decimal commas": (
+            minutes.strftime("%d.%m.%Y %H:%M"),
+            {"sep": ";", "decimal": ","},
+        ),
+        "times as numbers": (np.arange(ROWS) / 100, {}),
+    }
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder, "rates.csv"))
-        for spelling, options in SPELLINGS.items():
-            series.to_csv(path, **options)
-            marks = {name: mark for name, mark in options.items() if name != "date_format"}
+        for spelling, (times, marks) in spellings.items():
+            pd.DataFrame({"time": times, "rate": rate.round(6)}).to_csv(path, index=False, **marks)
             read = f"import sys, pandas; pandas.read_csv(sys.argv[1], **{marks})"
             yield Comparison(
                 f"Import, read and fit CIR: {spelling}",

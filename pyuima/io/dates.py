@@ -39,7 +39,7 @@ def dates(cells: Cells, column: str, date_format: str | None, dayfirst: bool | N
     zoned = any(re.search(ZONED, cell) for cell in sample) and "%z" not in (date_format or "")
     wall = f"regexp_replace({column}, {literal(ZONED)}, '\\1')" if zoned else column
     sample = [re.sub(ZONED, r"\1", cell) for cell in sample]
-    families = [(date_format,)] if date_format else _families(sample, dayfirst)
+    families: list[tuple[str, ...]] = [(date_format,)] if date_format else _families(sample, dayfirst)
     best = _only_reading(cells, column, _attempts(cells, wall, families))
     stamps, spelling = best.stamps, best.formats[0]
     if spelling.startswith(("%H", "%I")) and not re.search("%[yY]", spelling):

@@ -124,15 +124,16 @@ def _read(cells: Cells, columns: Columns | None, time: Columns | bool | None, sp
     numeric = [name for name in (chosen if dated else [*clock, *chosen]) if name not in symbols]
     marks = dict.fromkeys(numeric, spelling.decimal) if spelling.decimal else decimal_marks(cells, numeric)
     index, date_format = _times(cells, clock, spelling, None if dated else marks)
-    if columns is None and len(chosen) == 1 and not index.is_unique:
+    if columns is None and len(chosen) == 1 and layout.holding("text") and not index.is_unique:
         symbols = layout.holding("text")[:1]
     table = pd.DataFrame(
         {name: cells.values(cells.column(name)).filled("NA") for name in symbols}
         | {name: numbers(cells, name, marks[name]) for name in chosen if name not in symbols},
         index=index,
     )
-    newest_first = len(index) > 1 and index.is_monotonic_decreasing and index[0] != index[-1]
-    table = table.iloc[::-1] if newest_first else table.sort_index(kind="stable")
+    if reordered := not index.is_monotonic_increasing:
+        # In a file that runs newest first, so do the rows of one time.
+        table = table.iloc[::-1] if index.is_monotonic_decreasing else table.sort_index(kind="stable")
     return Reading(
         series=table.iloc[:, 0] if table.shape[1] == 1 else table,
         columns=dict(layout.kinds),
@@ -141,7 +142,7 @@ def _read(cells: Cells, columns: Columns | None, time: Columns | bool | None, sp
         decimal=marks[chosen[-1]],
         delimiter=layout.delimiter,
         skipped_lines=skipped,
-        reordered=not index.is_monotonic_increasing,
+        reordered=reordered,
     )
 
 

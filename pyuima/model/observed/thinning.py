@@ -1,6 +1,7 @@
 """`subsampling`: series read off at other times."""
 
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -41,12 +42,12 @@ def subsample_data(x: Data, sampling: Sampling | None = None, **arguments: Any) 
         laws = [random.rdist[k % len(random.rdist)] for k in range(len(x.names))]
         sampling = replace(sampling, random=NamedList(rdist=laws)).drawn(start, end)
     grids, rule = sampling.clocks, INTERPOLATIONS[sampling.interpolation]
+    reached = [_on_calendar(_up_to(grid, end), x.blocks[0].clock) for grid in grids]
     blocks = x.blocks if len(grids) == 1 else [column for block in x.blocks for column in block.columns()]
-    pairs = [(block, grids[k % len(grids)]) for k, block in enumerate(blocks)]
-    thinned = tuple(_read_off(block, _up_to(grid, end), rule) for block, grid in pairs)
+    thinned = tuple(_read_off(block, grid, rule) for block, grid in zip(blocks, cycle(reached)))
     if not all(len(block.clock) and block.clock.start <= end for block in thinned):
         raise DataError(f"The sampling misses the data, whose times run from {start:.15g} to {end:.15g}.")
-    if dropped := max(len(grid) - len(block.clock) for block, (_, grid) in zip(thinned, pairs, strict=True)):
+    if dropped := max(len(grid) - len(block.clock) for block, grid in zip(thinned, cycle(grids))):
         warn(f"Dropped {dropped} of the sampling's times, at which the data have no value.", DataWarning)
     return Data(thinned, x.unit)
 
@@ -80,22 +81,25 @@ def _read_off(block: Block, grid: Clock, rule: Rule) -> Block:
         for rows in (before, after)
     )
     values = rule(next(neighbours), next(neighbours), hit).T
-    thinned = Block(_dated_like(block.clock, grid, before), read_only(np.ascontiguousarray(values)), block.names)
+    if block.clock.dates is not None and not block.clock.calendar:
+        grid = replace(grid, dates=block.clock.dates[before.clip(min=0)])
+    thinned = Block(grid, read_only(np.ascontiguousarray(values)), block.names)
     known = np.flatnonzero(~np.isnan(values).all(axis=1))
     return thinned if len(known) == len(grid) else thinned.take(known)
 
 
-def _dated_like(own: Clock, grid: Clock, before: Any) -> Clock:
-    """`grid` with dates, if the data have them: those of its own times, or else of the rows that it reads."""
-    if own.dates is None:
+def _on_calendar(grid: Clock, own: Clock) -> Clock:
+    """`grid` with the dates that its times have on the data's clock, if that is the calendar's."""
+    if own.dates is None or not own.calendar:
         return replace(grid, dates=None, calendar=False)
-    if not own.calendar:
-        return replace(grid, dates=own.dates[before.clip(min=0)], calendar=False)
     seconds = (grid.times - own.start) * own.per / TICKS_IN_A_SECOND[own.dates.unit]
-    first, zone = own.dates[0], getattr(own.dates, "tz", None)
-    offsets = pd.to_timedelta(np.round(seconds * 1e6).astype(np.int64), unit="us")
-    if zone and are_whole_days(own.dates):
-        dates = (first.tz_localize(None) + offsets).tz_localize(zone, ambiguous=False, nonexistent="shift_forward")
-    else:
-        dates = first + offsets
+    # Whole days are counted on the wall, as setData counts them.
+    zone = own.dates.tz if are_whole_days(own.dates) else None
+    first = own.dates[0].tz_localize(None) if zone else own.dates[0]
+    # Float times since 1970 are good to a microsecond.
+    below = first.as_unit("us")
+    microseconds = np.round(seconds * 1e6 + (first - below).value / 1e3).astype(np.int64)
+    dates = below + pd.to_timedelta(microseconds, unit="us")
+    if zone:
+        dates = dates.tz_localize(zone, ambiguous=False, nonexistent="shift_forward")
     return replace(grid, dates=dates, calendar=True)

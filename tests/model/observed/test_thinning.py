@@ -66,3 +66,11 @@ def test_the_last_of_repeated_ticks_is_taken():
 def test_bad_arguments_are_named(arguments, culprit):
     with pytest.raises(InputError, match=culprit):
         subsampling(SQUARES, **arguments)
+
+
+def test_ticks_on_one_grid_get_the_same_timestamps():
+    opening = pd.Timestamp("2024-01-02 09:30")
+    ticks = [pd.Series([1, 2], opening + pd.to_timedelta([first, 61 * 10**9])) for first in (123_456_789, 987_654_321)]
+    grid = setSampling(opening.timestamp() + 20, n=2, delta=20)
+    for series in subsampling(setData(ticks), grid).zoo_data:
+        assert list(series.index) == list(opening + pd.to_timedelta([20, 40, 60], unit="s"))
