@@ -8,6 +8,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
 from pyuima.errors import DataError
+from pyuima.highfreq.overlaps import ONE, advance
 from pyuima.highfreq.ticks import Positions, Ticks, Times, names_of
 
 
@@ -27,17 +28,15 @@ def refresh(times: Sequence[Times]) -> Refresh:
 def _sweep(times: Times, starts: Positions, stops: Positions) -> tuple[Times, Positions]:
     most = (stops - starts).min()
     moments, last = np.empty(most, times.dtype), np.empty((len(starts), most), np.intp)
-    upcoming = starts.copy()
+    upcoming = starts.astype(np.uintp)
     moment, end = times[starts].max(), times[stops - 1].min()
     for count in range(most):
         moments[count] = following = moment
         for series in range(len(starts)):
-            tick, stop = upcoming[series], stops[series]
-            while tick < stop and times[tick] <= moment:
-                tick += 1
-            upcoming[series] = tick
-            last[series, count] = tick - 1 - starts[series]
-            following = max(following, times[min(tick, stop - 1)])
+            stop = np.uintp(stops[series])
+            upcoming[series] = tick = advance(times, upcoming[series], stop, moment)
+            last[series, count] = np.intp(tick) - 1 - starts[series]
+            following = max(following, times[min(tick, stop - ONE)])
         if moment >= end:
             break
         moment = following

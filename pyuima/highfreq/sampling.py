@@ -36,8 +36,8 @@ def poisson_random_sampling(x: Any, rate: Any, n: float = 1) -> Data:
     """
     data = as_data(x)
     columns = _columns(data)
-    rates = [positive(n, "n") * positive(own, "rate") for own in recycled(rate, len(columns), "rate")]
-    return Data(tuple(map(_thinned, columns, rates)), data.unit)
+    rates = [positive(own, "rate") for own in recycled(rate, len(columns), "rate")]
+    return Data(tuple(map(_thinned, columns, rates, [positive(n, "n")] * len(rates))), data.unit)
 
 
 def _columns(data: Data) -> list[Block]:
@@ -48,24 +48,20 @@ def _columns(data: Data) -> list[Block]:
     return columns
 
 
-def _thinned(column: Block, rate: float) -> Block:
+def _thinned(column: Block, rate: float, n: float) -> Block:
     elapsed = column.clock.times - column.clock.start
-    if (expected := rate * elapsed[-1]) > MOST_ARRIVALS:
+    if (expected := elapsed[-1] * n * rate) > MOST_ARRIVALS:
         raise InputError(f"rate * n gives {expected:.2g} arrivals, and the limit is {MOST_ARRIVALS:.0e}.")
-    picked = np.zeros(len(elapsed) + 1, dtype=bool)
-    picked[elapsed.searchsorted(_unit_arrivals(expected) / rate - elapsed[1], side="right")] = True
-    if not picked[1:].any():
+    # The waits are drawn in the batches that R draws, so that the next series also gets R's numbers.
+    batches = [np.append(0, rexp(int(expected), rate * n)).cumsum() - elapsed[1]]
+    while batches[-1][-1] < elapsed[-1]:
+        batches.append(batches[-1][-1] + rexp(int(expected / 10) + 1, rate * n).cumsum())
+    moments = np.concatenate(batches)
+    picked = np.zeros(len(elapsed), dtype=bool)
+    picked[elapsed.searchsorted(moments[(moments >= 0) & (moments < elapsed[-1])], side="right") - 1] = True
+    if not picked.any():
         raise DataError(f"No observation of '{column.names[0]}' was sampled: raise rate or n.")
-    return column.take(picked[1:])
-
-
-def _unit_arrivals(end: float) -> Array:
-    """Arrivals of unit rate before `end`. The batches shrink so that, as in R, just one wait is drawn past it."""
-    batches = [np.zeros(1)]
-    while (left := end - batches[-1][-1]) > 0:
-        batches.append(batches[-1][-1] + rexp(max(1, int(left - 7 * math.sqrt(left)))).cumsum())
-    arrivals = np.concatenate(batches)[1:]
-    return arrivals[arrivals < end]
+    return column.take(picked)
 
 
 @r_function()

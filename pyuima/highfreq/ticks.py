@@ -67,7 +67,7 @@ class Ticks:
         return float(self.scale.units(self.times[-1]))
 
     def at(self, positions: Positions) -> Ticks:
-        return Ticks(self.name, self.times[positions], self.prices[positions], self.scale)
+        return Ticks(self.name, self.times.take(positions), self.prices.take(positions), self.scale)
 
     def with_prices(self, prices: Array) -> Ticks:
         return replace(self, prices=prices)

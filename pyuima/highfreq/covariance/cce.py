@@ -13,6 +13,7 @@ from pyuima.errors import FitWarning, choose, warn
 from pyuima.highfreq.covariance import hayashi_yoshida, likelihood, preaveraged, realized_kernel, scales, subsampled
 from pyuima.highfreq.matrices import absolute, correlation, labelled
 from pyuima.highfreq.results import Result
+from pyuima.highfreq.threads import one_blas_thread
 from pyuima.highfreq.ticks import Ticks, names_of, overlapping_ticks
 from pyuima.highfreq.tuning import tuned
 from pyuima.highfreq.windows import Weight, triangle
@@ -91,8 +92,8 @@ def cce(
 
     Args:
         x: Log prices: a yuima object, a list or dict of Series, a wide DataFrame with gaps, or a long table.
-        method: "HY"; under noise "PHY", "MRC", "TSCV", "GME", "RK", "QMLE", "SIML" or "SRC"; under jumps "THY";
-            under both "PTHY" or "SBPC".
+        method: "HY"; under noise "PHY", "MRC", "TSCV", "GME", "RK", "QMLE" or "SIML"; to leave out jumps "THY", or
+            under noise "PTHY". "SRC" samples sparsely on the clock, and "SBPC" does so and leaves out jumps.
         theta: PHY, PTHY, MRC: the window is theta sqrt(n). A number, one for each series, or a matrix; by default
             0.15, and 1 for MRC.
         kn: PHY, PTHY, MRC: the window itself, in place of `theta`.
@@ -133,7 +134,8 @@ def covariation(series: Sequence[Ticks], given: Mapping[str, Any]) -> Covariatio
     """`cce` of series that are already checked, with its defaults for the arguments that are not `given`."""
     arguments = {name: given.get(name, p.default) for name, p in inspect.signature(cce).parameters.items()}
     method = arguments["method"]
-    covariance = tuned(choose(METHODS, method, "method").estimate, series, arguments)
+    with one_blas_thread():
+        covariance = tuned(choose(METHODS, method, "method").estimate, series, arguments)
     if arguments["psd"]:
         covariance = absolute(covariance)
     if flat := [ticks for ticks, variance in zip(series, np.diag(covariance), strict=True) if variance <= 0]:

@@ -19,7 +19,7 @@ def hayashi_yoshida(series: Sequence[Ticks]) -> Array:
             return series[i].realized_variance
         # The sweep costs most for each tick of its first series.
         sparse, dense = sorted((series[i], series[j]), key=lambda ticks: len(ticks.times))
-        return overlap_sum(sparse.times, sparse.returns, dense.times, dense.prices, 1)
+        return overlap_sum(sparse.times, sparse.prices, dense.times, dense.prices, 1)
 
     return pairwise(entry, len(series), pair_steps(series))
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.errors import InputError
+from pyuima.errors import DataError, InputError
 from pyuima.highfreq.matrices import pair_steps, pairwise
 from pyuima.highfreq.overlaps import overlap_sum
 from pyuima.highfreq.refresh import refresh, refresh_prices
@@ -17,7 +17,7 @@ from pyuima.highfreq.ticks import Ticks
 from pyuima.highfreq.tuning import pair_values, positive
 from pyuima.highfreq.windows import Weight, preaveraging_weights, running_sums, sliding_sums
 
-#: Takes a series' position, its pre-averaged returns and the window, and returns those that are to count.
+#: Takes a series' position, the running sums of its pre-averaged returns and the window; returns the sums to use.
 Filter = Callable[[int, Array, int], Array]
 
 
@@ -25,7 +25,7 @@ def preaveraged_hayashi_yoshida(
     series: Sequence[Ticks], theta: Any, kn: Any, g: Weight, refreshing: bool, cwise: bool
 ) -> Array:
     """The Hayashi-Yoshida sum of pre-averaged returns, over the squared sum of the weights."""
-    return _overlapping_averages(series, theta, kn, g, refreshing, cwise, lambda _, averages, window: averages)
+    return _overlapping_averages(series, theta, kn, g, refreshing, cwise, lambda _, sums, window: sums)
 
 
 def preaveraged_truncated_hayashi_yoshida(
@@ -34,12 +34,12 @@ def preaveraged_truncated_hayashi_yoshida(
     """The same without the pre-averaged returns that look like jumps (Koike, 2016)."""
     given = None if threshold is None else given_thresholds(threshold, series)
 
-    def without_jumps(position: int, averages: Array, window: int) -> Array:
-        if given:
-            return truncated(averages, given[position], series[position].name)
-        if len(averages) <= window:
-            raise InputError(f"'{series[position].name}' has too few ticks for a threshold with a window of {window}.")
-        return truncated(averages, preaveraged_threshold(averages, window), series[position].name)
+    def without_jumps(position: int, sums: Array, window: int) -> Array:
+        averages, name = np.diff(sums), series[position].name
+        if not given and len(averages) <= window:
+            raise DataError(f"Too few ticks: '{name}' has no threshold with a pre-averaging window of {window}.")
+        bound = given[position] if given else preaveraged_threshold(averages, window)
+        return running_sums(truncated(averages, bound, name))
 
     return _overlapping_averages(series, theta, kn, g, refreshing, cwise, without_jumps)
 
@@ -54,11 +54,16 @@ def _overlapping_averages(
         if refreshing:
             series, size = _at_next_ticks(series)
         windows = np.full_like(thetas, _window(thetas.mean(), size) if windows is None else math.ceil(windows.mean()))
-    weights = functools.cache(lambda window: (values := preaveraging_weights(g, window)) / values.sum())
 
-    def averages(position: int, ticks: Ticks, window: int) -> Array:
+    @functools.cache
+    def weights(window: int) -> Array:
+        values = preaveraging_weights(g, window)
+        return values / values.sum()
+
+    def sums(position: int, ticks: Ticks, window: int) -> Array:
         ticks.require(window + 1, f"a pre-averaging window of {window}")
-        return keep(position, sliding_sums(ticks.returns[:-1], weights(window)), window)
+        # The differences of averaged prices are the pre-averaged returns.
+        return keep(position, sliding_sums(ticks.prices[:-1], weights(window)), window)
 
     def entry(i: int, j: int) -> float:
         first, second = series[i], series[j]
@@ -69,9 +74,8 @@ def _overlapping_averages(
         else:
             size = len(first.times) + len(second.times)
         window = _window(thetas[i, j], size) if windows is None else int(windows[i, j])
-        own = averages(i, first, window)
-        other = own if i == j else averages(j, second, window)
-        return overlap_sum(first.times, own, second.times, running_sums(other), window)
+        own = sums(i, first, window)
+        return overlap_sum(first.times, own, second.times, own if i == j else sums(j, second, window), window)
 
     return pairwise(entry, len(series), 8 * pair_steps(series))
 

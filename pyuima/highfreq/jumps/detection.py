@@ -191,5 +191,6 @@ def _perturbed_variation(ticks: Ticks, bound: Array, power: float, tau: float) -
     small = truncated(ticks.returns, bound, ticks.name)
     _require_variation(ticks, unit := np.abs(small).max())
     kept, cut = np.abs(small / unit) ** power, np.abs(ticks.returns[small == 0] / unit) ** power
-    weights = np.where(runif(len(small)) < 0.5, -tau, tau)
+    # R tosses a coin with the sixteenth bit of a uniform, and so gives the same statistic after the same seed.
+    weights = np.where((runif(len(small)) * 2**16).astype(int) & 1, -tau, tau)
     return (cut.sum() + np.sum(weights * kept)) / (tau * math.sqrt(np.sum(kept**2)))

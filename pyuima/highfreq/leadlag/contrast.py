@@ -96,7 +96,7 @@ class LaggedPair:
         return _rounded(self.second_whole, self.second_fractions, shift)
 
     def covariance(self, shift: float) -> float:
-        return overlap_sum(self.first_times, self.first.returns, self.second_times(shift), self.second.prices, 1)
+        return overlap_sum(self.first_times, self.first.prices, self.second_times(shift), self.second.prices, 1)
 
     def covariances(self, lags: Array) -> Array:
         """U at each of the ascending `lags`.
