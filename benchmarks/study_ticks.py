@@ -9,17 +9,19 @@ import numpy as np
 import pandas as pd
 
 import pyuima
-from pyuima import cce, hyavar, llag, llag_test, lmm, set_seed, setData
+from pyuima import cce, hyavar, llag, llag_test, lm_jumptest, lmm, set_seed, setData
 
 TRUTH = np.array([[1, 0.6], [0.6, 1]])
 NOISE, JUMP = 0.01, 0.5
 RANDOM = np.random.default_rng(2)
 
 
-def market(ticks: int, noise: float = 0, jump: float = 0, seen: float = 0.3, rho: float = 0.6) -> pyuima.Data:
+def market(
+    ticks: int, noise: float = 0, jump: float = 0, seen: float = 0.3, rho: float = 0.6, bend: float = 3
+) -> pyuima.Data:
     """Each series is seen at a share `seen` of the points of a grid. Both jump at time 0.4."""
     times = np.linspace(0, 1, round(ticks / seen) + 1)
-    variances = (0.75 + 3 * (times - 0.5) ** 2) / len(times)
+    variances = (1 + bend * ((times - 0.5) ** 2 - 1 / 12)) / len(times)
     shocks = RANDOM.normal(size=(len(times), 2)) @ np.linalg.cholesky([[1, rho], [rho, 1]]).T
     prices = np.cumsum(np.sqrt(variances)[:, None] * shocks, axis=0) + jump * (times > 0.4)[:, None]
     prices += noise * RANDOM.normal(size=prices.shape)
@@ -67,16 +69,18 @@ def rejections(replications: int = 1000, ticks: int = 5000) -> pd.Series:
         for label, jump in (("no jump", 0), ("a jump", JUMP)):
             x = market(ticks, jump=jump, seen=1)
             row |= {f"{name}, {label}": getattr(pyuima, name)(x)[0].p_value < 0.05 for name in names}
+        row["lm_jumptest, constant variance"] = lm_jumptest(market(ticks, seen=1, bend=0))[0].p_value < 0.05
         x = market(ticks, rho=0)
         row["llag_test, no correlation"] = llag_test(x, grid=lags, R=199).p_values.iloc[0, 1] < 0.05
         row["llag at one lag, no correlation"] = llag(x, grid=lags[0], ci=True, plot=False).p_values.iloc[0, 1] < 0.05
-        plain, spectral = hyavar(market(ticks)), lmm(market(ticks, NOISE))
+        plain, noisy = hyavar(market(ticks)), market(ticks, NOISE)
         for label, estimate, variance in (
             ("hyavar covariance", plain.covmat, plain.avar_cov),
             ("hyavar correlation", plain.cormat, plain.avar_cor),
         ):
             row[label] = abs(estimate.iloc[0, 1] - 0.6) > 1.96 * variance.iloc[0, 1] ** 0.5
-        row["lmm covariance"] = abs(spectral.covmat.iloc[0, 1] - 0.6) > 1.96 * spectral.vcov.iloc[1, 1] ** 0.5
+        for label, fit in (("lmm", lmm(noisy)), ("lmm, 10 blocks and 40 pilot waves", lmm(noisy, 10, 100, 40, 1))):
+            row[label] = abs(fit.covmat.iloc[0, 1] - 0.6) > 1.96 * fit.vcov.iloc[1, 1] ** 0.5
         rows.append(row)
     return pd.DataFrame(rows).mean()
 

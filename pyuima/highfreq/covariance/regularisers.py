@@ -79,14 +79,14 @@ def _lasso(target: Array, penalty: float) -> Regularised:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", optional_module("sklearn.exceptions", "highfreq").ConvergenceWarning)
         try:
-            fitted, precision, iterations = solver(
+            _, precision, iterations = solver(
                 target, penalty, tol=1e-5, enet_tol=1e-9, max_iter=LASSO_ITERATIONS, return_n_iter=True
             )
         except FloatingPointError:
             raise DataError("The graphical lasso broke down: raise lambda_ or ratio.") from None
     if iterations == LASSO_ITERATIONS:
         warn(f"The graphical lasso did not converge in {iterations} iterations.", ConvergenceWarning)
-    return fitted, precision
+    return np.linalg.inv(precision), precision
 
 
 def tapering(covariance: Array, taper: Any, group: Any) -> Regularised:

@@ -12,16 +12,24 @@ from pyuima.highfreq.threads import spread
 
 #: The variance at one lag costs this many sweeps.
 SWEEPS = 5
+#: The overlap, in bandwidths, that a lag needs to be tested.
+LEAST_BANDWIDTHS = 5
+#: The correlation beyond which Fisher's standard error stops shrinking.
+FISHER_LIMIT = 0.9
 
 
 def correlation_variances(pair: LaggedPair, lags: Array, covariances: Array, bandwidth: float) -> Array:
     """`hyavar`'s variance of the correlation at each lag; NaN where the shifted series barely meet."""
     require_feasible(SWEEPS * pair.steps * len(lags), len(lags))
     x, y = Path.of(pair.first, pair.quanta), Path.of(pair.second, pair.quanta)
+    first, width = pair.first_times, bandwidth * pair.quanta
 
     def errors_at(shift: float) -> Array:
-        errors, count = error_covariance(pair.first_times, pair.second_times(shift), x, y, bandwidth * pair.quanta)
-        return errors * (count >= LEAST_BLOCKS)
+        second = pair.second_times(shift)
+        errors, count = error_covariance(first, second, x, y, width)
+        # The spot variances take a bandwidth to fill up, so a short overlap would make any correlation look significant.
+        needed = min(LEAST_BANDWIDTHS * width, (first[-1] - first[0]) / 2, (second[-1] - second[0]) / 2)
+        return errors * (count >= LEAST_BLOCKS and min(first[-1], second[-1]) - max(first[0], second[0]) >= needed)
 
     errors = np.array(spread(errors_at, pair.shifts(lags).tolist(), SWEEPS * pair.steps, "lags"))
     moments = pair.first.realized_variance, covariances, pair.second.realized_variance
@@ -31,19 +39,25 @@ def correlation_variances(pair: LaggedPair, lags: Array, covariances: Array, ban
     return np.where(variances > 0, variances, np.nan)
 
 
+def _shrinkage(correlations: Array) -> Array:
+    """1 - rho^2, by which Fisher's z takes the standard error to shrink.
+
+    That of non-synchronous data does not shrink to zero, so without a floor the strongest correlations would count as
+    the least significant.
+    """
+    return np.maximum(1 - correlations**2, 1 - FISHER_LIMIT**2)
+
+
 def p_values(correlations: Array, variances: Array, fisher: bool) -> Array:
     from scipy.special import ndtr
 
     sizes = np.abs(correlations)
     if fisher:
-        # At a correlation of 1 the transformation says nothing, and the plain statistic stands.
-        inside = np.where(sizes < 1, sizes, 0)
-        sizes = np.where(sizes < 1, np.arctanh(inside) * (1 - inside**2), sizes)
+        sizes = np.arctanh(np.minimum(sizes, np.nextafter(1, 0))) * _shrinkage(correlations)
     return 2 * ndtr(-sizes / np.sqrt(variances))
 
 
 def critical_correlations(correlations: Array, variances: Array, alpha: float, fisher: bool) -> Array:
     """The size that each correlation must exceed for its p-value to be under `alpha`."""
     plain = -NormalDist().inv_cdf(alpha / 2) * np.sqrt(variances)
-    inside = fisher & (np.abs(correlations) < 1)
-    return np.where(inside, np.tanh(plain / np.where(inside, 1 - correlations**2, 1)), plain)
+    return np.tanh(plain / _shrinkage(correlations)) if fisher else plain

@@ -1,0 +1,81 @@
+"""The shared sweeps against their definitions, on small whole-number times that often tie."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from pyuima.highfreq import threads, windows
+from pyuima.highfreq.noise import _innovations
+from pyuima.highfreq.overlaps import counts_up_to, overlap_sum
+from pyuima.highfreq.refresh import blocks, refresh
+
+TIMES = st.sets(st.integers(0, 60), min_size=5, max_size=40).map(lambda times: np.array(sorted(times), dtype=float))
+
+
+def walk(times):
+    return np.random.default_rng(len(times)).normal(size=len(times)).cumsum()
+
+
+def overlapping(t, s, width=1):
+    return (t[:-width, None] < s[width:]) & (s[:-width] < t[width:, None])
+
+
+@given(TIMES, TIMES, st.integers(0, 40))
+def test_counts_are_those_of_a_binary_search(times, limits, size):
+    assert list(counts_up_to(times, limits[:size])) == list(times.searchsorted(limits[:size], side="right"))
+
+
+@given(TIMES, TIMES, st.integers(1, 4))
+def test_overlap_sum_counts_exactly_the_overlapping_windows(t, s, width):
+    x, y = walk(t)[: len(t) - width + 1], walk(s)[: len(s) - width + 1]
+    assert overlap_sum(t, x, s, y, width) == pytest.approx(np.diff(x) @ overlapping(t, s, width) @ np.diff(y))
+
+
+@given(st.lists(TIMES, min_size=1, max_size=4))
+def test_refresh_times_follow_their_definition(series):
+    expected = [max(times[0] for times in series)]
+    while expected[-1] < min(times[-1] for times in series):
+        expected.append(max(times[times > expected[-1]][0] for times in series))
+    found = refresh(series)
+    assert list(found.times) == expected
+    assert found.last.tolist() == [list(times.searchsorted(expected, side="right") - 1) for times in series]
+
+
+@given(TIMES, TIMES)
+def test_blocks_hold_each_overlapping_pair_once(t, s):
+    times, last, following = blocks(t, s)
+    assume(len(times) > 1)
+    held = np.zeros((len(t) - 1, len(s) - 1), dtype=int)
+    for (i, j), (i_stop, j_stop) in zip(last.T, following.T, strict=False):
+        held[i:i_stop, j:j_stop] += 1
+    starts = np.maximum.outer(t[:-1], s[:-1])
+    assert (held == overlapping(t, s) * (starts < times[-1])).all()
+
+
+def test_long_windows_give_the_same_sums_by_fft():
+    values, weights = np.random.default_rng(0).normal(size=50_000), np.linspace(0, 1, 500)
+    assert len(values) * len(weights) > windows.DIRECT_PRODUCTS
+    expected = np.lib.stride_tricks.sliding_window_view(values, 500)[::97] @ weights
+    np.testing.assert_allclose(windows.sliding_sums(values, weights)[::97], expected, atol=1e-10)
+
+
+def test_trailing_means_end_before_the_position():
+    values = walk(range(20))
+    expected = pd.Series(values).rolling(4).mean().reindex(range(21)).shift(2).bfill()
+    np.testing.assert_allclose(windows.trailing_means(values, 4, 21, 5), expected)
+
+
+@pytest.mark.parametrize("b", [-1, -0.95, -0.3, 0, 0.6])
+def test_moving_average_likelihood_is_exact(b):
+    returns = walk(range(80))
+    covariance = (1 + b**2) * np.eye(80) + b * (np.eye(80, k=1) + np.eye(80, k=-1))
+    expected = returns @ np.linalg.solve(covariance, returns), np.linalg.det(covariance)
+    assert _innovations(returns, float(b)) == pytest.approx(expected)
+
+
+def test_threads_keep_the_order_and_pass_on_errors():
+    assert threads.spread(lambda k: k * k, range(50), threads.BATCH_STEPS / 3, "") == [k * k for k in range(50)]
+    with pytest.raises(ZeroDivisionError):
+        threads.spread(lambda k: 1 / k, range(50), threads.BATCH_STEPS, "")
