@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pyuima.errors import InputError
+from pyuima.inference.covariance import inverse
 from pyuima.inference.fit import Fit
 from pyuima.inference.increments import Increments
 from pyuima.inference.problem import Problem
@@ -98,9 +99,9 @@ def criteria(fit: Fit) -> dict[str, float]:
     count, scales = len(problem.free), len(problem.block("diffusion"))
     schwarz = scales * math.log(fit.nobs) + (count - scales) * math.log(clock.end - clock.start)
     curvature = fit.contrast.expand(fit.theta, problem.free).curvature()
-    blocks = [np.linalg.slogdet(block) for block in (curvature[:scales, :scales], curvature[scales:, scales:])]
+    blocks = (curvature[:scales, :scales], curvature[scales:, scales:])
     # An undetermined parameter makes a determinant zero but for rounding, and its logarithm a false reward.
-    is_regular = not fit.unidentified and all(block.sign > 0 for block in blocks)
-    quasi = sum(block.logabsdet for block in blocks) if is_regular else schwarz
+    is_regular = not fit.unidentified and all(inverse(block) is not None for block in blocks)
+    quasi = sum(np.linalg.slogdet(block).logabsdet for block in blocks) if is_regular else schwarz
     penalties = {"BIC": schwarz, "QBIC": quasi, "AIC": 2 * count}
     return {name: float(penalty - 2 * fit.loglik) for name, penalty in penalties.items()}

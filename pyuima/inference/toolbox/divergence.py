@@ -128,7 +128,8 @@ def _near_one(phi: Phi) -> tuple[float, float, float]:
     """phi(1), phi'(1) and phi''(1). Rounding leaves a phi that is already standard exactly as it is."""
     width = 2.0**-9
     values = _values(phi, 1 + width * np.arange(-2, 3))
-    slope, bend = values @ [1, -8, 0, 8, -1] / (12 * width), values @ [-1, 16, -30, 16, -1] / (12 * width**2)
-    if not (bend := round(float(bend), 8)) > 0:
+    slope = round(float(values @ [1, -8, 0, 8, -1]) / (12 * width), 8)
+    bend = round(float(values @ [-1, 16, -30, 16, -1]) / (12 * width**2), 8)
+    if not bend > 0:
         raise InputError(f"phi must be strictly convex at 1, but its second derivative there is {bend:g}.")
-    return float(values[2]), round(float(slope), 8), bend
+    return float(values[2]), slope, bend

@@ -116,7 +116,7 @@ def _named(model: Model, theta: Any) -> dict[str, Any]:
 @functools.lru_cache(maxsize=64)
 def _integrands(model: Model) -> Callable[..., Array]:
     """From the parameters and the states to rows: the first equation's 2 a / S and S, then each entry's integrand."""
-    derivative, terms = np.frompyfunc(Derivatives(), 2, 1), np.frompyfunc(as_term, 1, 1)
+    derivative, terms = np.vectorize(Derivatives(), [object]), np.vectorize(as_term, [object])
     drift, covariance = terms(np.array(list(model.drift))), terms(np.array(model.covariance))
     # Whitening the unit vectors gives S^-1 = W' D^-1 W.
     units = np.where(np.eye(len(drift), dtype=bool), np.array(ONE), np.array(ZERO))

@@ -6,7 +6,7 @@ Gauss-Legendre panels first span every scale, and are then cut wherever they do 
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -38,7 +38,7 @@ class Rule(NamedTuple):
 @functools.cache
 def _rule() -> Rule:
     nodes, weights = legendre.leggauss(NODES)
-    coefficients = np.linalg.inv(legendre.legvander(nodes, NODES - 1))
+    coefficients: Any = np.linalg.inv(legendre.legvander(nodes, NODES - 1))
     return Rule(nodes, weights, legendre.legval(nodes, legendre.legint(coefficients, lbnd=-1)), coefficients[-2:].T)
 
 

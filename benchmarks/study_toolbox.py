@@ -1,0 +1,99 @@
+"""Simulation studies of the toolbox: `python -m benchmarks.study_toolbox [selection level information change]`."""
+
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from pyuima import (
+    IC,
+    changePoint,
+    lasso,
+    limiting_gamma,
+    phi_test,
+    qmle,
+    setData,
+    setModel,
+    setSampling,
+    setYuima,
+    simulate,
+)
+from pyuima.errors import FitWarning
+
+
+def samples(model, truth, xinit, n, Terminal, count, substeps=5):
+    """Paths of n steps, each simulated on a finer grid."""
+    fine, coarse = (setSampling(Terminal=Terminal, n=steps) for steps in (substeps * n, n))
+    paths = simulate(model, count, seed=n, xinit=xinit, true_parameter=truth, sampling=fine, subsampling=coarse)
+    return (paths[i] for i in range(count))
+
+
+def selection(count=300):
+    """The share of paths on which the true model is chosen, with step n^(-2/3)."""
+    drifts, scales = ["-b*x", "a-b*x", "-b*x+c*cos(x)"], ["exp(u)", "exp(u+v*cos(x))", "exp(u+v*cos(x)+w*sin(x))"]
+    model, truth = setModel("a-b*x", "exp(u+v*cos(x)+w*sin(x))"), dict(a=0, b=2, u=-0.5, v=0.5, w=0)
+    rows = {}
+    for n in (200, 2000, 20_000):
+        hits = []
+        for path in samples(model, truth, 1, n, n ** (1 / 3), count):
+            joint, stepwise = (IC(drifts, scales, data=path, stepwise=flag).selected for flag in (False, True))
+            choices = {**joint, "stepwise BIC": stepwise.BIC}
+            hit = {name: (choice.drift, choice.scale) == (drifts[0], scales[1]) for name, choice in choices.items()}
+            estimates = lasso(path, 2 * np.log(n) ** 0.75).lasso
+            hits.append(hit | {"lasso": set(estimates.index[estimates == 0]) == {"a", "w"}})
+        rows[n] = pd.DataFrame(hits).mean()
+    return pd.DataFrame(rows).T.rename_axis("n")
+
+
+def level(count=2000):
+    """The share of true hypotheses that phi_test rejects at 5%."""
+    model, truth = setModel("a-b*x", "s*sqrt(1+x^2)"), dict(a=1, b=2, s=0.5)
+    rows = {}
+    for n, Terminal in ((1000, 10), (5000, 25)):
+        p_values = [
+            {phi: phi_test(path, truth, phi=phi).pvalue for phi in ("1-x+x*log(x)", "(x-1)^2")}
+            for path in samples(model, truth, 0.5, n, Terminal, count)
+        ]
+        rows[n, Terminal] = (pd.DataFrame(p_values) < 0.05).mean()
+    return pd.DataFrame(rows).T.rename_axis(["n", "T"])
+
+
+def information(count=1000, n=20_000, Terminal=200):
+    """The standard deviation of qmle's estimates, and that which limiting_gamma implies."""
+    cases = {
+        "CIR": (setModel("a-b*x", "s*sqrt(x)"), dict(a=2, b=1, s=0.7), 2),
+        "two equations": (setModel(["-a*x1", "x1-b*x2"], ["s", "u*sqrt(1+x1^2)"]), dict(a=1, b=1, s=1, u=0.5), 0),
+    }
+    tables = {}
+    for name, (model, truth, xinit) in cases.items():
+        estimates = pd.DataFrame([qmle(path).coef for path in samples(model, truth, xinit, n, Terminal, count, 2)])
+        gamma = limiting_gamma(model, truth)
+        variances = [np.linalg.inv(gamma.gamma1).diagonal() / n, np.linalg.inv(gamma.gamma2).diagonal() / Terminal]
+        tables[name] = pd.DataFrame({"qmle": estimates.std(), "limiting_gamma": np.sqrt(np.concatenate(variances))})
+    return pd.concat(tables)
+
+
+def change(count=500, n=1000, at=400):
+    """changePoint's rejections at 5%, and its 95% interval's coverage, when the volatility is multiplied at a step."""
+    model, random = setModel("a", "s"), np.random.default_rng(1)
+    noises = {"normal": lambda: random.normal(size=n), "Student, 6 df": lambda: random.standard_t(6, n)}
+    rows = {}
+    for name, noise in noises.items():
+        for factor in (1, 1.3, 2):
+            scale = np.where(np.arange(n) < at, 1, factor)
+            paths = (np.append(0, (scale * noise()).cumsum()) for _ in range(count))
+            found = [changePoint(setYuima(setData(path), model)) for path in paths]
+            rows[name, factor] = {
+                "rejected": np.mean([one.p_value < 0.05 for one in found]),
+                "covered": np.mean([one.rows[0] <= at <= one.rows[1] for one in found]) if factor > 1 else np.nan,
+            }
+    return pd.DataFrame(rows).T.rename_axis(["noise", "factor"])
+
+
+STUDIES = {study.__name__: study for study in (selection, level, information, change)}
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", FitWarning)
+    for name in sys.argv[1:] or STUDIES:
+        print(STUDIES[name].__doc__, STUDIES[name]().round(4), sep="\n", end="\n\n", flush=True)
