@@ -29,18 +29,18 @@ def samples(model, truth, xinit, n, Terminal, count, substeps=5):
     return (paths[i] for i in range(count))
 
 
-def selection(count=300):
+def selection(count=200):
     """The share of paths on which the true model is chosen, with step n^(-2/3)."""
     drifts, scales = ["-b*x", "a-b*x", "-b*x+c*cos(x)"], ["exp(u)", "exp(u+v*cos(x))", "exp(u+v*cos(x)+w*sin(x))"]
     model, truth = setModel("a-b*x", "exp(u+v*cos(x)+w*sin(x))"), dict(a=0, b=2, u=-0.5, v=0.5, w=0)
     rows = {}
-    for n in (200, 2000, 20_000):
+    for n in (200, 1000, 5000):
         hits = []
         for path in samples(model, truth, 1, n, n ** (1 / 3), count):
             joint, stepwise = (IC(drifts, scales, data=path, stepwise=flag).selected for flag in (False, True))
             choices = {**joint, "stepwise BIC": stepwise.BIC}
             hit = {name: (choice.drift, choice.scale) == (drifts[0], scales[1]) for name, choice in choices.items()}
-            estimates = lasso(path, 2 * np.log(n) ** 0.75).lasso
+            estimates = lasso(path, 2 * np.log(n)).lasso
             hits.append(hit | {"lasso": set(estimates.index[estimates == 0]) == {"a", "w"}})
         rows[n] = pd.DataFrame(hits).mean()
     return pd.DataFrame(rows).T.rename_axis("n")

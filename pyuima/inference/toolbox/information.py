@@ -137,7 +137,7 @@ def _integrated(model: Model, theta: Array, start: float, integrands: Callable[.
         if any(lower < point < upper for lower, upper in tried):
             continue
         lower, upper = state_space(model, theta, point)
-        if lower < upper:
+        if lower < upper and integrands([point])[1] > 0:
             if (means := stationary_means(lambda x: integrands([x]), lower, point, upper)) is not None:
                 return means
             tried.append((lower, upper))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyuima.display.text import Summary, table_text
 from pyuima.errors import FitWarning, InputError, ParameterError, choose, quoted, warn
+from pyuima.inference.bayes import adaBayes
 from pyuima.inference.fit import Fit
 from pyuima.inference.quasi_likelihood import qmle
 from pyuima.inference.toolbox.report import Report, estimate_table, paragraphs
@@ -19,7 +20,7 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 
-ESTIMATORS = {"qmle": qmle}
+ESTIMATORS = {"qmle": qmle, "adaBayes": adaBayes}
 PARTS = ("diffusion", "drift")
 #: Dropping an estimate that is this many standard errors from zero earns a warning.
 CLEARLY_NOT_ZERO = 5.0

@@ -15,7 +15,8 @@ from pyuima.inference.covariance import covariance_from
 from pyuima.inference.fit import Doubt, Fit, tail_probabilities
 from pyuima.inference.gaussian import GaussianContrast
 from pyuima.inference.problem import Problem
-from pyuima.inference.quasi_likelihood import euler_estimate, qmle
+from pyuima.inference.quasi_likelihood import qmle
+from pyuima.inference.stages import euler_estimate
 from pyuima.inference.toolbox.known_change import Change, some_rows, split_losses
 from pyuima.inference.toolbox.report import estimate_table, notes, paragraphs
 from pyuima.model.observed.sampling import finite_number

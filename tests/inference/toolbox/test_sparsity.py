@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from pyuima import coef, lasso, plot, poest, qmle, setData, setModel, setYuima, summary
+from pyuima import coef, lasso, plot, poest, qmle, set_seed, setData, setModel, setYuima, summary
 from pyuima.errors import FitWarning, IdentifiabilityWarning, InputError, ModelError, ParameterError
 from pyuima.inference.newton import Box
 from pyuima.inference.toolbox.refitting import Penalty
@@ -84,6 +84,14 @@ def test_poest_refits_what_it_keeps(roomy, vasicek):
     assert result.selected_coef == ["s", "b"]
     assert dict(coef(result)) == approx(dict(coef(qmle(vasicek, fixed=dict(a=2))), c=0))
     assert "Fixed: c = 0, a = 2" in summary(result).text
+
+
+def test_poest_with_posterior_means(roomy, vasicek):
+    set_seed(1)
+    prior = dict(s="dunif(z,0.1,2)", c="dnorm(z,0,0.1)", a="dnorm(z,0,5)", b="dgamma(z,1,0.1)")
+    result, fit = poest(roomy, "adaBayes", prior=prior, mcmc=300), qmle(vasicek)
+    assert result.final_estimator.draws.shape == (300, 3)
+    assert (abs(result.coef[fit.names] - fit.coef) < 0.5 * fit.errors).all()
 
 
 def test_poest_keeps_a_parameter_that_may_not_be_zero(vasicek):
