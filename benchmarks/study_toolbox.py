@@ -32,7 +32,7 @@ def samples(model, truth, xinit, n, Terminal, count, substeps=5):
 def selection(count=200):
     """The share of paths on which the true model is chosen, with step n^(-2/3)."""
     drifts, scales = ["-b*x", "a-b*x", "-b*x+c*cos(x)"], ["exp(u)", "exp(u+v*cos(x))", "exp(u+v*cos(x)+w*sin(x))"]
-    model, truth = setModel("a-b*x", "exp(u+v*cos(x)+w*sin(x))"), dict(a=0, b=2, u=-0.5, v=0.5, w=0)
+    model, truth = setModel("a-b*x", "exp(u+v*cos(x)+w*sin(x))"), {"a": 0, "b": 2, "u": -0.5, "v": 0.5, "w": 0}
     rows = {}
     for n in (200, 1000, 5000):
         hits = []
@@ -48,7 +48,7 @@ def selection(count=200):
 
 def level(count=2000):
     """The share of true hypotheses that phi_test rejects at 5%."""
-    model, truth = setModel("a-b*x", "s*sqrt(1+x^2)"), dict(a=1, b=2, s=0.5)
+    model, truth = setModel("a-b*x", "s*sqrt(1+x^2)"), {"a": 1, "b": 2, "s": 0.5}
     rows = {}
     for n, Terminal in ((1000, 10), (5000, 25)):
         p_values = [
@@ -62,8 +62,12 @@ def level(count=2000):
 def information(count=1000, n=20_000, Terminal=200):
     """The standard deviation of qmle's estimates, and that which limiting_gamma implies."""
     cases = {
-        "CIR": (setModel("a-b*x", "s*sqrt(x)"), dict(a=2, b=1, s=0.7), 2),
-        "two equations": (setModel(["-a*x1", "x1-b*x2"], ["s", "u*sqrt(1+x1^2)"]), dict(a=1, b=1, s=1, u=0.5), 0),
+        "CIR": (setModel("a-b*x", "s*sqrt(x)"), {"a": 2, "b": 1, "s": 0.7}, 2),
+        "two equations": (
+            setModel(["-a*x1", "x1-b*x2"], ["s", "u*sqrt(1+x1^2)"]),
+            {"a": 1, "b": 1, "s": 1, "u": 0.5},
+            0,
+        ),
     }
     tables = {}
     for name, (model, truth, xinit) in cases.items():

@@ -74,14 +74,14 @@ def box(**more):
 
 
 def jobs(n):
-    model, truth = setModel("a-b*x", "s"), dict(s=0.5, a=2, b=1)
+    model, truth = setModel("a-b*x", "s"), {"s": 0.5, "a": 2, "b": 1}
     path = simulate(model, seed=1, xinit=2, true_parameter=truth, n=n, delta=0.01)
     values, cir = path.data.observations.values, simCIR(n=n, h=0.01, alpha=3, beta=1, gamma=1)
     oscillator = simulate(
         setModel(["g*v", "-a*q-b*v"], ["0", "s"], state_variable=["q", "v"]),
         seed=1,
         xinit=[1, 0],
-        true_parameter=truth | dict(g=1),
+        true_parameter=truth | {"g": 1},
         sampling=setSampling(Terminal=n / 16, n=4 * n),
         subsampling=setSampling(Terminal=n / 16, n=n),
     )
@@ -92,7 +92,7 @@ def jobs(n):
         ),
         "lasso": lambda: lasso(path, **box()),
         "poest": lambda: poest(path, **box()),
-        "CPoint": lambda: CPoint(path, dict(s=0.6), dict(s=0.42)),
+        "CPoint": lambda: CPoint(path, {"s": 0.6}, {"s": 0.42}),
         "qmleL": lambda: qmleL(path, n / 200, **box()),
         "changePoint": lambda: changePoint(path, **box()),
         "phi_test, H1 estimated": lambda: phi_test(path, truth, **box()),

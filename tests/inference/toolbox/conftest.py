@@ -7,7 +7,7 @@ from pyuima import setData, setModel, setYuima, simulate
 
 @pytest.fixture(scope="session")
 def truth():
-    return dict(s=0.5, a=2.0, b=1.0)
+    return {"s": 0.5, "a": 2.0, "b": 1.0}
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from pytest import approx
 
 from pyuima import CPoint, changePoint, plot, qmleL, qmleR, setData, setModel, setYuima, simulate, summary
 from pyuima.errors import BoundaryWarning, DataError, InputError, ModelError, ParameterError
@@ -18,7 +17,7 @@ def walk(scales, seed=0, index=None, drift=0.0, **timing):
 
 def test_the_change_is_dated_from_the_datas_own_start():
     path = walk(np.repeat([0.01, 100], [30, 70]), delta=1, t0=2000)
-    change = CPoint(path, dict(s=0.01), dict(s=100))
+    change = CPoint(path, {"s": 0.01}, {"s": 100})
     assert (change.tau, change.position, change["tau"]) == (2030, 30, 2030)
     assert change.criterion.idxmin() == 2030
     assert "2030, after 30 of 100 steps" in summary(change).text
@@ -28,17 +27,17 @@ def test_the_change_is_dated_from_the_datas_own_start():
 def test_dates_are_one_step_or_one_pair_after_rs(seed, plain, paired):
     breaking = setModel("-x", "(0.55+0.1*tanh(1000*(t-6.195)))*sqrt(1+x^2)")
     data = simulate(breaking, seed=seed, xinit=1, Terminal=10, n=200).data
-    arguments = (setYuima(data, setModel("-b*x", "s*sqrt(1+x^2)")), dict(b=1, s=0.45), dict(s=0.65))
-    assert CPoint(*arguments).tau == approx(plain + 0.05)
-    assert CPoint(*arguments, symmetrized=True).tau == approx(paired + 0.1)
+    arguments = (setYuima(data, setModel("-b*x", "s*sqrt(1+x^2)")), {"b": 1, "s": 0.45}, {"s": 0.65})
+    assert CPoint(*arguments).tau == pytest.approx(plain + 0.05)
+    assert CPoint(*arguments, symmetrized=True).tau == pytest.approx(paired + 0.1)
 
 
 def test_pairs_cancel_a_strong_drift_at_irregular_times():
     steps = np.random.default_rng(1).uniform(0.2, 2, 1001)
     path = walk(np.repeat([1, 2], [400, 601]) * steps**0.5, index=np.append(0, steps.cumsum()), drift=30 * steps)
-    assert CPoint(path, dict(s=1), dict(s=2), symmetrized=True).position == approx(400, abs=16)
+    assert CPoint(path, {"s": 1}, {"s": 2}, symmetrized=True).position == pytest.approx(400, abs=16)
     with pytest.warns(BoundaryWarning, match="param2 fits all"):
-        CPoint(path, dict(s=1), dict(s=2))
+        CPoint(path, {"s": 1}, {"s": 2})
 
 
 def test_both_sides_hold_the_row_at_t(vasicek):
@@ -65,14 +64,14 @@ def test_the_search_finds_the_best_of_all_splits(seed):
     deviances = k * np.log(sums[k - 1] / k) + (300 - k) * np.log((sums[-1] - sums[k - 1]) / (300 - k))
     change = changePoint(path)
     assert change.position == k[deviances.argmin()]
-    assert change.param1["s"] == approx(np.sqrt(sums[change.position - 1] / change.position))
+    assert change.param1["s"] == pytest.approx(np.sqrt(sums[change.position - 1] / change.position))
 
 
 def test_a_change_in_one_of_two_equations_at_irregular_times(thinned):
     data = thinned(simulate(setModel(["-x1", "-x2"], ["1", "ifelse(t<14,1,2)"]), seed=4, Terminal=40, n=4000)).data
     change = changePoint(setYuima(data, setModel(["-b*x1", "-b*x2"], ["s", "u"])))
     assert change.interval[0] <= 14 <= change.interval[1] < change.interval[0] + 1
-    assert [change.param1["u"], change.param2["u"], change.param2["s"]] == approx([1, 2, 1], rel=0.07)
+    assert [change.param1["u"], change.param2["u"], change.param2["s"]] == pytest.approx([1, 2, 1], rel=0.07)
     assert change.p_value < 1e-50
 
 
@@ -90,7 +89,7 @@ def test_the_tail_is_that_of_simulated_bridges(df):
     sums = np.random.default_rng(df).normal(size=(df, 2000, 1000)).cumsum(axis=2) / np.sqrt(1000)
     s = np.arange(1, 1001) / 1000
     largest = (((sums - s * sums[..., -1:]) ** 2).sum(axis=0)[:, 149:850] / (s * (1 - s))[149:850]).max(axis=1)
-    assert largest_ratio_tail(np.quantile(largest, 0.9), df, 0.15) == approx(0.1, abs=0.03)
+    assert largest_ratio_tail(np.quantile(largest, 0.9), df, 0.15) == pytest.approx(0.1, abs=0.03)
     assert (np.diff([largest_ratio_tail(c, df, 0.15) for c in np.linspace(0, 40, 200)]) < 1e-3).all()
 
 
@@ -102,14 +101,14 @@ def test_a_change_beyond_the_trim_is_doubted():
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda y: CPoint(y, dict(s=1, a=1), dict(s=1, a=2)), ParameterError, "same diffusion"),
-        (lambda y: CPoint(y, dict(a=1), dict(s=1)), ParameterError, "param1 has no value for 's'"),
-        (lambda y: CPoint(y, dict(s=0), dict(s=1)), DataError, "undefined or zero"),
+        (lambda y: CPoint(y, {"s": 1, "a": 1}, {"s": 1, "a": 2}), ParameterError, "same diffusion"),
+        (lambda y: CPoint(y, {"a": 1}, {"s": 1}), ParameterError, "param1 has no value for 's'"),
+        (lambda y: CPoint(y, {"s": 0}, {"s": 1}), DataError, "undefined or zero"),
         (lambda y: qmleL(y, 41), InputError, "outside the data"),
         (lambda y: qmleR(y, 40), DataError, "too few"),
         (lambda y: changePoint(y, trim=0.5), InputError, "trim"),
         (lambda y: changePoint(y, level=95), InputError, "level"),
-        (lambda y: changePoint(y, fixed=dict(s=1)), ModelError, "no free parameter"),
+        (lambda y: changePoint(y, fixed={"s": 1}), ModelError, "no free parameter"),
         (lambda y: changePoint(walk(np.ones(9))), DataError, "too few"),
     ],
 )

@@ -3,13 +3,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from pytest import approx
 from scipy import stats
 
 from pyuima import coef, fitCIR, set_seed, simCIR, summary, vcov
 from pyuima.errors import DataError, FitWarning, InputError
 
-TRUTH = dict(alpha=3, beta=1, gamma=0.8)
+TRUTH = {"alpha": 3, "beta": 1, "gamma": 0.8}
 
 
 def test_steps_follow_the_exact_law_even_where_zero_is_reached():
@@ -32,8 +31,8 @@ def test_estimates_are_centred_with_the_stated_errors(times):
     fits = [fitCIR(simCIR(times, **TRUTH)) for _ in range(100)]
     for name in ("explicit", "newton", "scoring"):
         scores = np.array([(fit[name] - list(TRUTH.values())) / np.sqrt(np.diag(vcov(fit))) for fit in fits])
-        assert scores.mean(axis=0) == approx(0, abs=0.45)
-        assert scores.std(axis=0) == approx(1, abs=0.3)
+        assert scores.mean(axis=0) == pytest.approx(0, abs=0.45)
+        assert scores.std(axis=0) == pytest.approx(1, abs=0.3)
 
 
 def test_only_differences_of_times_matter():
@@ -41,7 +40,7 @@ def test_only_differences_of_times_matter():
     times, x = path = simCIR(n=100_000, h=0.001, **TRUTH)
     fit = pickle.loads(pickle.dumps(fitCIR(path)))
     for same in ([(times + 2014).tolist(), x.tolist()], pd.Series(x, times)):
-        assert coef(fitCIR(same)).tolist() == approx(fit[1].tolist())
+        assert coef(fitCIR(same)).tolist() == pytest.approx(fit[1].tolist())
     assert summary(fit).coef["Scoring"].tolist() == fit[2].tolist()
 
 

@@ -2,7 +2,6 @@ import pickle
 
 import numpy as np
 import pytest
-from pytest import approx
 
 from pyuima import IC, logLik, plot, qmle, setModel, simulate, summary
 from pyuima.errors import DataError, FitWarning, IdentifiabilityWarning, InputError, ModelError, ParameterError
@@ -17,19 +16,19 @@ def path():
 
 def test_stepwise_gives_rs_numbers(path):
     result = IC(DRIFTS, SCALES, data=path, stepwise=True)
-    assert result.BIC.first.tolist() == approx([-364.563675, -367.561579], abs=1e-3)
-    assert result.QBIC.second.tolist() == approx([-398.646126, -395.120223], abs=1e-3)
-    assert result.AIC.second.tolist() == approx([-399.285878, -397.770313], abs=1e-3)
-    assert result.weight.BIC.to_numpy().ravel() == approx([0.153296, 0.680361, 0.029286, 0.137058], abs=1e-4)
-    assert result.par["second.bic"].drift_2.tolist() == approx([-0.0937096, 1.22095], abs=1e-5)
-    assert dict(result.selected.QBIC) == dict(drift=DRIFTS[0], scale=SCALES[1])
-    assert [weights.to_numpy().sum() for weights in result.weight.values()] == approx([1, 1, 1])
+    assert result.BIC.first.tolist() == pytest.approx([-364.563675, -367.561579], abs=1e-3)
+    assert result.QBIC.second.tolist() == pytest.approx([-398.646126, -395.120223], abs=1e-3)
+    assert result.AIC.second.tolist() == pytest.approx([-399.285878, -397.770313], abs=1e-3)
+    assert result.weight.BIC.to_numpy().ravel() == pytest.approx([0.153296, 0.680361, 0.029286, 0.137058], abs=1e-4)
+    assert result.par["second.bic"].drift_2.tolist() == pytest.approx([-0.0937096, 1.22095], abs=1e-5)
+    assert dict(result.selected.QBIC) == {"drift": DRIFTS[0], "scale": SCALES[1]}
+    assert [weights.to_numpy().sum() for weights in result.weight.values()] == pytest.approx([1, 1, 1])
 
 
 def test_without_ergodicity_only_diffusions_are_scored(path):
     result = IC(diff=SCALES, data=path, ergodic=False)
-    assert result.QBIC.tolist() == approx([-364.644290, -369.879902], abs=1e-3)
-    assert result.weight.BIC.tolist() == approx([0.182582, 0.817418], abs=1e-5)
+    assert result.QBIC.tolist() == pytest.approx([-364.644290, -369.879902], abs=1e-3)
+    assert result.weight.BIC.tolist() == pytest.approx([0.182582, 0.817418], abs=1e-5)
     assert result.AIC is result.selected.BIC.drift is None
 
 
@@ -38,19 +37,19 @@ def test_irregular_times_are_kept_unless_terminal_is_given(vasicek, thinned):
     fit, series = qmle(path, joint=True), path.data.zoo_data[0]
     expected = -2 * logLik(fit) + np.log(fit.nobs) + 2 * np.log(series.index[-1] - series.index[0])
     for data in (path, path.data, series):
-        assert IC("a-b*x", "s", data=data).BIC.iloc[0, 0] == approx(expected)
+        assert IC("a-b*x", "s", data=data).BIC.iloc[0, 0] == pytest.approx(expected)
     even = [IC("a-b*x", "s", data=data, Terminal=7).BIC.iloc[0, 0] for data in (series, path.data, series.tolist())]
-    assert even == approx([even[0]] * 3)
-    assert even[0] != approx(expected)
+    assert even == pytest.approx([even[0]] * 3)
+    assert even[0] != pytest.approx(expected)
 
 
 @pytest.mark.parametrize("stepwise", [False, True])
 def test_selects_among_systems(stepwise):
     drifts, scales = [["-a*v", "-b*u"], ["-a*u", "-b*v"]], [[["s", "0"], ["r", "1"]], ["s", "1"]]
     model = setModel(drifts[1], scales[0], state_variable=["u", "v"])
-    path = simulate(model, seed=3, true_parameter=dict(a=1, b=2, s=1, r=0.5), Terminal=50, n=2000)
+    path = simulate(model, seed=3, true_parameter={"a": 1, "b": 2, "s": 1, "r": 0.5}, Terminal=50, n=2000)
     result = IC(drifts, scales, data=path, add_settings={"state.variable": ["u", "v"]}, stepwise=stepwise)
-    assert all(dict(choice) == dict(drift=drifts[1], scale=scales[0]) for choice in result.selected.values())
+    assert all(dict(choice) == {"drift": drifts[1], "scale": scales[0]} for choice in result.selected.values())
     assert len(plot(result)) == 3
 
 
@@ -67,26 +66,26 @@ def test_a_span_of_one_is_doubted(path):
 
 
 def test_prints_plots_pickles_and_refits(path):
-    result = pickle.loads(pickle.dumps(IC(DRIFTS, SCALES, data=path, start=dict(k1=1, unused=3), weight=True)))
+    result = pickle.loads(pickle.dumps(IC(DRIFTS, SCALES, data=path, start={"k1": 1, "unused": 3}, weight=True)))
     text = summary(result).text
     assert "BIC: drift -k1*x, scale sqrt(v0)\n" in text
     assert "QBIC weights" in text
     assert [label.get_text() for label in plot(result)[0].get_yticklabels()] == DRIFTS
     fit = result.fits["scale_2 & drift_1"]
-    assert fit.call.again(fit.problem.yuima).coef.tolist() == approx(fit.coef.tolist())
+    assert fit.call.again(fit.problem.yuima).coef.tolist() == pytest.approx(fit.coef.tolist())
 
 
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        (dict(diff=["s", "s*sqrt(x)"]), DataError, r"diffusion 's\*sqrt\(x\)'.*undefined or zero"),
-        (dict(drif=None), InputError, "candidates"),
-        (dict(data=None), InputError, "needs data"),
-        (dict(Terminal=0), InputError, "Terminal"),
-        (dict(fixed=dict(k9=1)), ParameterError, "k9"),
-        (dict(jump_coeff=["s"]), ModelError, "jump_coeff"),
+        ({"diff": ["s", "s*sqrt(x)"]}, DataError, r"diffusion 's\*sqrt\(x\)'.*undefined or zero"),
+        ({"drif": None}, InputError, "candidates"),
+        ({"data": None}, InputError, "needs data"),
+        ({"Terminal": 0}, InputError, "Terminal"),
+        ({"fixed": {"k9": 1}}, ParameterError, "k9"),
+        ({"jump_coeff": ["s"]}, ModelError, "jump_coeff"),
     ],
 )
 def test_bad_input(path, change, error, message):
     with pytest.raises(error, match=message):
-        IC(**dict(drif=DRIFTS, diff=SCALES, data=path) | change)
+        IC(**{"drif": DRIFTS, "diff": SCALES, "data": path} | change)

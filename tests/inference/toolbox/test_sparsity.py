@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pytest import approx
 
 from pyuima import coef, lasso, plot, poest, qmle, set_seed, setData, setModel, setYuima, summary
 from pyuima.errors import FitWarning, IdentifiabilityWarning, InputError, ModelError, ParameterError
@@ -37,14 +36,14 @@ def test_shrinkage_meets_the_conditions_for_a_minimum(seed, count):
 
 
 def test_uncorrelated_estimates_are_soft_thresholded(vasicek):
-    result = lasso(vasicek, dict(s=50, b=3), delta=2, fixed=dict(a=2))
+    result = lasso(vasicek, {"s": 50, "b": 3}, delta=2, fixed={"a": 2})
     expected = result.mle - result.lambda0 / result.mle**2 * result.sd_mle**2 / 2
-    assert result.lasso.tolist() == approx(expected.tolist(), rel=1e-10)
+    assert result.lasso.tolist() == pytest.approx(expected.tolist(), rel=1e-10)
     assert coef(result).index.tolist() == ["s", "b", "a"]
 
 
 def test_lasso_gives_true_zeros_and_a_path_from_the_fit_to_nothing(roomy):
-    result = pickle.loads(pickle.dumps(lasso(roomy, 6, upper=dict(a=9, b=9, s=1))))
+    result = pickle.loads(pickle.dumps(lasso(roomy, 6, upper={"a": 9, "b": 9, "s": 1})))
     assert (result.lasso == 0).tolist() == result.sd_lasso.isna().tolist() == [False, True, False, False]
     assert result.path.loc[1.0].tolist() == result.lasso.tolist()
     assert (abs(result.path.iloc[0] - result.mle) < 0.1 * result.sd_mle).all()
@@ -55,13 +54,13 @@ def test_lasso_gives_true_zeros_and_a_path_from_the_fit_to_nothing(roomy):
 
 def test_no_penalty_leaves_the_fit(roomy):
     result = lasso(roomy, 0)
-    assert result.lasso.tolist() == approx(result.mle.tolist())
-    assert result.path.iloc[-1].tolist() == approx(result.mle.tolist())
+    assert result.lasso.tolist() == pytest.approx(result.mle.tolist())
+    assert result.path.iloc[-1].tolist() == pytest.approx(result.mle.tolist())
 
 
 def test_lasso_refuses_bad_input(vasicek):
     with pytest.raises(ParameterError, match="'bb'"):
-        lasso(vasicek, dict(bb=1))
+        lasso(vasicek, {"bb": 1})
     with pytest.raises(ParameterError, match="negative"):
         lasso(vasicek, -1)
     with pytest.raises(ModelError, match="'a', 'c'"), pytest.warns(IdentifiabilityWarning):
@@ -80,15 +79,15 @@ def test_the_threshold_is_where_zero_stops_being_the_minimum(q, gamma, r, size):
 
 
 def test_poest_refits_what_it_keeps(roomy, vasicek):
-    result = pickle.loads(pickle.dumps(poest(roomy, fixed=dict(a=2))))
+    result = pickle.loads(pickle.dumps(poest(roomy, fixed={"a": 2})))
     assert result.selected_coef == ["s", "b"]
-    assert dict(coef(result)) == approx(dict(coef(qmle(vasicek, fixed=dict(a=2))), c=0))
+    assert dict(coef(result)) == pytest.approx(dict(coef(qmle(vasicek, fixed={"a": 2})), c=0))
     assert "Fixed: c = 0, a = 2" in summary(result).text
 
 
 def test_poest_with_posterior_means(roomy, vasicek):
     set_seed(1)
-    prior = dict(s="dunif(z,0.1,2)", c="dnorm(z,0,0.1)", a="dnorm(z,0,5)", b="dgamma(z,1,0.1)")
+    prior = {"s": "dunif(z,0.1,2)", "c": "dnorm(z,0,0.1)", "a": "dnorm(z,0,5)", "b": "dgamma(z,1,0.1)"}
     result, fit = poest(roomy, "adaBayes", prior=prior, mcmc=300), qmle(vasicek)
     assert result.final_estimator.draws.shape == (300, 3)
     assert (abs(result.coef[fit.names] - fit.coef) < 0.5 * fit.errors).all()
@@ -98,7 +97,7 @@ def test_poest_keeps_a_parameter_that_may_not_be_zero(vasicek):
     small = setYuima(setData(vasicek.data.original_data / 100), vasicek.model)
     with pytest.raises(ParameterError, match="drops 's'.*undefined"):
         poest(small)
-    assert poest(small, lower=dict(s=1e-6, a=1e-6)).selected_coef == ["s", "a", "b"]
+    assert poest(small, lower={"s": 1e-6, "a": 1e-6}).selected_coef == ["s", "a", "b"]
 
 
 def test_poest_warns_of_dropping_a_clear_term(vasicek):
@@ -108,7 +107,7 @@ def test_poest_warns_of_dropping_a_clear_term(vasicek):
     assert "Fixed: a = 0" in repr(result)
 
 
-@pytest.mark.parametrize("penalty", [dict(drift=dict(q=2)), dict(drft=dict(q=1)), dict(diffusion=dict(gama=1))])
+@pytest.mark.parametrize("penalty", [{"drift": {"q": 2}}, {"drft": {"q": 1}}, {"diffusion": {"gama": 1}}])
 def test_poest_refuses_bad_penalties(vasicek, penalty):
     with pytest.raises(InputError, match="penalty"):
         poest(vasicek, penalty=penalty)
