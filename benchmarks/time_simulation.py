@@ -1,0 +1,137 @@
+"""Simulation"""
+
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.util import find_spec
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks.harness import Comparison, r_seconds, seconds
+from pyuima import setModel, simulate
+
+PATHS, STEPS, STEP = 10**4, 10**3, 1e-3
+
+
+class Case(NamedTuple):
+    """A model with diagonal noise, as text and as functions of an array module and the state (equation, ...)."""
+
+    name: str
+    drift_text: list[str]
+    diffusion_text: list[str]
+    drift: Callable[[Any, Any], Any]
+    diffusion: Callable[[Any, Any], Any]
+
+    @property
+    def start(self) -> list[float]:
+        return [1.0] * len(self.drift_text)
+
+    def ours(self, paths: int, steps: int, **options: Any) -> Callable[[], Any]:
+        model = setModel(self.drift_text, self.diffusion_text)
+        return partial(simulate, model, paths, xinit=self.start, n=steps, delta=STEP, **options)
+
+
+ONE = Case(
+    "one equation", ["x-x^3"], ["0.5*sqrt(1+x^2)"], lambda xp, x: x - x**3, lambda xp, x: 0.5 * xp.sqrt(1 + x**2)
+)
+THREE = Case(
+    "three equations",
+    ["10*(x2-x1)", "x1*(28-x3)-x2", "x1*x2-8/3*x3"],
+    ["0.1*x1", "0.1*x2", "0.1*x3"],
+    lambda xp, x: xp.stack([10 * (x[1] - x[0]), x[0] * (28 - x[2]) - x[1], x[0] * x[1] - 8 / 3 * x[2]]),
+    lambda xp, x: 0.1 * x,
+)
+
+
+def diffrax_seconds(case: Case) -> float | None:
+    """Its quickest form: fixed steps, the path that cannot be revisited, compiled and mapped over the paths."""
+    if not find_spec("diffrax"):
+        return None
+    import diffrax
+    import jax
+    import lineax
+
+    jax.config.update("jax_enable_x64", True)
+    xp = jax.numpy
+
+    def path(key: Any) -> Any:
+        noise = diffrax.UnsafeBrownianPath((len(case.start),), key)
+        terms = diffrax.MultiTerm(
+            diffrax.ODETerm(lambda t, x, _: case.drift(xp, x)),
+            diffrax.ControlTerm(lambda t, x, _: lineax.DiagonalLinearOperator(case.diffusion(xp, x)), noise),
+        )
+        options = {"saveat": diffrax.SaveAt(steps=True), "max_steps": STEPS, "adjoint": diffrax.ForwardMode()}
+        return diffrax.diffeqsolve(terms, diffrax.Euler(), 0, STEPS * STEP, STEP, xp.array(case.start), **options).ys
+
+    paths, keys = jax.jit(jax.vmap(path)), jax.random.split(jax.random.key(1), PATHS)
+    paths(keys).block_until_ready()
+    return seconds(lambda: paths(keys).block_until_ready())
+
+
+def numpy_loop(case: Case) -> None:
+    """The loop that users write by hand, over all the paths at once."""
+    generator, paths = np.random.default_rng(1), np.ones((STEPS + 1, len(case.start), PATHS))
+    for k, x in enumerate(paths[:-1]):
+        noise = generator.standard_normal(x.shape) * STEP**0.5
+        paths[k + 1] = x + case.drift(np, x) * STEP + case.diffusion(np, x) * noise
+
+
+def ensembles(case: Case) -> Iterator[Comparison]:
+    job, ours = f"10^4 paths of 10^3 steps, {case.name}", seconds(case.ours(PATHS, STEPS), budget=1.5)
+    normals = seconds(lambda: np.random.default_rng(1).standard_normal(PATHS * STEPS * len(case.start)))
+    yield Comparison(job, ours, "NumPy's normals alone", normals, 1)
+    yield Comparison(job, ours, "a NumPy loop", seconds(partial(numpy_loop, case)))
+    yield Comparison(job, ours, "diffrax", diffrax_seconds(case), 10)
+
+
+def long_path() -> Comparison:
+    import sdeint
+
+    times = np.arange(10**6 + 1) * STEP
+    theirs = seconds(lambda: sdeint.itoEuler(lambda x, t: x - x**3, lambda x, t: 0.5 * (1 + x * x) ** 0.5, 1.0, times))
+    return Comparison("One path of 10^6 steps", seconds(ONE.ours(1, 10**6)), "sdeint", theirs, 100)
+
+
+def stored_at_the_end() -> Comparison:
+    work = ONE.ours(10**5, STEPS, store="end")
+    work()
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return Comparison("Peak memory of 10^5 paths, stored at the end", peak / 1e6, "a tenth of 1 GB", 100, 1, "MB")
+
+
+#: By name: setModel's arguments in Python and in R, and the ratio that is aimed at.
+NOISES = {
+    "Jump diffusion": (
+        {"diffusion": "0.3", "jump_coeff": "1", "measure": {"intensity": "5", "df": "dnorm(z, 0, 1)"}},
+        'diffusion="0.3", jump.coeff="1", measure=list(intensity="5", df=list("dnorm(z, 0, 1)")), measure.type="CP"',
+        100,
+    ),
+    "NIG-driven": (
+        {"jump_coeff": "1", "measure": {"df": "rNIG(z, 3, 0, 3, 0)"}},
+        'jump.coeff="1", measure=list(df=list("rNIG(z, 3, 0, 3, 0)")), measure.type="code"',
+        100,
+    ),
+    "Fractional": ({"diffusion": "1", "hurst": 0.7}, 'diffusion="1", hurst=0.7', 20),
+}
+
+
+def other_noises() -> Iterator[Comparison]:
+    for name, (arguments, in_r, target) in NOISES.items():
+        work = partial(simulate, setModel("-x", **arguments), delta=0.01)
+        # The long path comes first, so that the short one is timed warm.
+        long, short = seconds(partial(work, n=10**7)), seconds(partial(work, n=10**5))
+        theirs = r_seconds(f'm <- setModel("-x", {in_r})', "simulate(m, sampling=setSampling(Terminal=1000, n=1e5))")
+        yield Comparison(f"{name} path, n = 10^5", short, "R yuima", theirs, target)
+        yield Comparison(f"{name} path, n = 10^7", long, "100 times n = 10^5", 100 * short, 0.5)
+
+
+def comparisons() -> Iterator[Comparison]:
+    yield long_path()
+    yield from other_noises()
+    yield stored_at_the_end()
+    yield from ensembles(ONE)
+    yield from ensembles(THREE)
