@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pyuima.display.figure import ACCENT, MODEL, panels
+from pyuima.display.series import date_axis
 from pyuima.errors import InputError
 
 #: Standardised errors beyond this are counted in the outermost bar, so that one wild fit does not hide the rest.
@@ -50,6 +51,8 @@ def draw_estimates(estimates: pd.DataFrame, lower: pd.DataFrame, upper: pd.DataF
         if index.dtype.kind in "fM":
             panel.plot(index, estimates[name], color=MODEL)
             panel.fill_between(index, lower[name], upper[name], color=MODEL, alpha=0.2, linewidth=0)
+            if index.dtype.kind == "M":
+                date_axis(panel)
         else:
             panel.plot(estimates[name].to_numpy(), "o", color=MODEL, markersize=4)
             panel.vlines(range(len(index)), lower[name], upper[name], color=MODEL, alpha=0.5)

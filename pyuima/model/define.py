@@ -55,7 +55,7 @@ def setModel(
         time_variable: The name of the time.
         solve_variable: The same as `state_variable`. Each defaults to the other.
         xinit: The initial state, as numbers or expressions in parameters. The default is 0.
-        functions: Python functions, and numbers, that the strings use by name.
+        functions: Python functions, numbers, and the arrays of a multivariate law, that the strings use by name.
         correlation: The correlation matrix of the noises, or for two noises one coefficient.
 
     Example:
@@ -82,8 +82,9 @@ def setModel(
     }
     noise, marks = None, ()
     if c is not None:
-        noise = read_measure(reader, measure, measure_type)
-        c = _diagonal(c) if _is_flat(jump_coeff, c) and noise.df.dimension > 1 else c
+        is_flat = _is_flat(jump_coeff, c)
+        noise = read_measure(reader, measure, measure_type, c.rows if is_flat else c.cols)
+        c = _diagonal(c) if is_flat and noise.df.dimension > 1 else c
         parts["jump"], marks = _marked(_with_rows(c, a.rows, "jump_coeff"), jump_variable, noise)
         parts["measure"] = sympy.ImmutableMatrix([noise.intensity or 0, *map(symbol, noise.df.parameters)])
     parts = {part: matrix.xreplace(aliases) if aliases else matrix for part, matrix in parts.items()}

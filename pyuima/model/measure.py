@@ -29,7 +29,8 @@ class Measure(Record):
         return "code" if self.intensity is None else "CP"
 
 
-def read_measure(reader: CoefficientReader, given: Any, measure_type: Any) -> Measure:
+def read_measure(reader: CoefficientReader, given: Any, measure_type: Any, dimension: int) -> Measure:
+    """In a `dimension` above 1, a name that stands for a vector or matrix is a parameter for each of its entries."""
     if not isinstance(given, Mapping) or not given:
         raise ModelError('jump_coeff needs a measure, such as dict(intensity="lambda", df="dnorm(z, 0, 1)").')
     # R repeats the type for each dimension.
@@ -44,6 +45,6 @@ def read_measure(reader: CoefficientReader, given: Any, measure_type: Any) -> Me
         intensity, *others = reader.matrix(given["intensity"], "measure")
         if others or intensity.is_negative:
             raise ModelError(f"intensity must be one rate that is not negative, not {given['intensity']!r}.")
-    law = read_law(given["df"], reader.functions)
+    law = read_law(given["df"], reader.functions, dimension)
     reader.order.setdefault("measure", []).extend(law.parameters)
     return Measure(intensity, law)

@@ -1,7 +1,8 @@
 """The model: a symbolic stochastic differential equation, from which everything else is derived."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, fields
+from functools import cached_property, lru_cache
+from typing import Any
 
 import sympy
 
@@ -140,11 +141,31 @@ class Model:
                 f"{method} covers Brownian noise only, and this model's is fractional. See qgv and mmfrac."
             )
 
+    @cached_property
+    def _fields(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, field.name) for field in fields(self))
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self._fields)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, self._fields
+
     def __repr__(self) -> str:
         return model_text(self)
 
     def _repr_latex_(self) -> str:
         return str(model_latex(self))
+
+
+@lru_cache(maxsize=64)
+def _restored(*values: Any) -> Model:
+    """A worker that is sent one model many times gets one object, which the caches then know at a glance."""
+    return Model(*values)
 
 
 toLatex.register(Model, model_latex)

@@ -13,7 +13,10 @@ from pyuima.rlang.arguments import python_name
 
 
 def by_name(given: Any, names: Sequence[str], argument: str, *, ignore_others: bool = False) -> dict[str, Any]:
-    """The entries of a dict or Series under the model's spelling of `names`: `lambda_` finds `lambda`."""
+    """The entries of a dict or Series under the model's spelling of `names`: `lambda_` finds `lambda`.
+
+    An array `beta` gives the values of `beta[1]`, `beta[2]`, ..., where those are the names.
+    """
     if given is None or (not hasattr(given, "items") and np.size(given) == 0):
         return {}
     if not hasattr(given, "items"):
@@ -25,6 +28,10 @@ def by_name(given: Any, names: Sequence[str], argument: str, *, ignore_others: b
         name = key if key in names else next((n for n in names if python_name(n) == python_name(str(key))), None)
         if name is not None:
             entries[name] = value
+        elif parts := [n for n in names if n.startswith(f"{key}[")]:
+            if np.size(value) not in (1, len(parts)):
+                raise ParameterError(f"{argument} gives {np.size(value)} values for '{key}', which has {len(parts)}.")
+            entries.update(zip(parts, np.resize(value, len(parts)), strict=True))
         elif not ignore_others:
             raise ParameterError(f"{argument} has '{key}', which is not a parameter. {suggestion(str(key), names)}")
     return entries

@@ -54,7 +54,7 @@ class Domain:
 
     def term(self, expression: sympy.Expr) -> Term:
         """A coefficient, or an expression derived from coefficients, truncated."""
-        given, stand_ins = dict(self._inside), {}
+        given, stand_ins = dict(self._inside), dict[sympy.Expr, sympy.Expr]()
         exponents = {power.base: power.exp for power in self.powers}
         for power in _unguarded_powers(expression, self.model):
             if power.base in exponents and power not in stand_ins:

@@ -62,7 +62,8 @@ def simulate_model(
         xinit: The initial state, in place of the model's own.
         true_parameter: A value for each parameter, by name.
         space_discretized: R's scheme on a grid in space is not supported.
-        increment_W: The increments of W in place of random ones: a row for each noise, a column for each step.
+        increment_W: The increments of W in place of random ones: a row for each noise, a column for each step. For an
+            ensemble, one such matrix for all the paths, or one for each.
         increment_L: Likewise the increments of Z.
         method: `"euler"`; `"milstein"`, for scalar, diagonal or commutative noise; or `"exact"`, for linear models,
             geometric Brownian motion and the Cox-Ingersoll-Ross process.
@@ -106,8 +107,8 @@ def simulate_model(
         *refined(clock.times, clock.steps, parts, kept),
         paths,
         method,
-        increment_W=_increments(increment_W, "increment_W", model.noise_number, count),
-        increment_L=_increments(increment_L, "increment_L", len(model.marks), count),
+        increment_W=_increments(increment_W, "increment_W", paths, model.noise_number, count),
+        increment_L=_increments(increment_L, "increment_L", paths, len(model.marks), count),
         fractional_method=methodfGn,
         threads=None if threads is None else as_count(threads, "threads"),
     )
@@ -167,15 +168,17 @@ def _finite_array(given: Any, argument: str) -> Array:
     return values
 
 
-def _increments(given: Any, argument: str, noises: int, steps: int) -> Array | None:
+def _increments(given: Any, argument: str, paths: int, noises: int, steps: int) -> Array | None:
+    """(noise, step, path), from one matrix for all the paths or one for each. One noise needs no axis of its own."""
     if given is None:
         return None
     if not noises:
         raise InputError(f"{argument} is given, but the model has no jumps.")
     increments = np.atleast_2d(_finite_array(given, argument))
-    if increments.shape != (noises, steps):
+    shapes = [(noises, steps), (paths, noises, steps), *([(paths, steps)] if noises == 1 else [])]
+    if increments.shape not in shapes:
         raise InputError(
             f"{argument} is {' x '.join(map(str, increments.shape))}, but it needs a row for each of {noises} "
             f"noise(s) and a column for each of {steps} steps."
         )
-    return increments
+    return np.moveaxis(increments.reshape(-1, noises, steps), 0, -1)

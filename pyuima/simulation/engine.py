@@ -1,10 +1,12 @@
 """Runs a job: batch by batch on the machine's cores, and window by window within each."""
 
+import contextvars
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from pyuima.errors import InputError, ModelError, ModelWarning, warn
 from pyuima.model.model import Model
 from pyuima.rlang.random import child_seed, own_stream
 from pyuima.simulation.domain import domain_of
-from pyuima.simulation.health import FAULTS, NOT_FINITE, note_faults, warn_of_gravest
+from pyuima.simulation.health import FAULTS, Health
 from pyuima.simulation.job import Batch, Job
 from pyuima.simulation.loop import loop_of
 from pyuima.simulation.noise import wiener_increments
@@ -41,7 +43,7 @@ def run(job: Job) -> Array:
     else:
         with progress_bar(job.paths * len(job.steps), "Simulating") as bar:
             work.run_batches(bar.update)
-    warn_of_gravest(work.faults, work.onsets)
+    work.health.report(work.stored)
     return work.stored
 
 
@@ -71,8 +73,7 @@ class _Run:
         steps, jumps = len(job.steps), jumps * len(job.steps) * job.paths
         counts = (steps + jumps, 0) if job.paths == 1 else (jumps, steps * len(self.batches))
         self.advance = self.loop.form(*counts)
-        self.faults = (NOT_FINITE,) if self.loop.step.exact else FAULTS
-        self.onsets = np.full((len(self.faults), job.paths), np.inf)
+        self.health = Health(job, self.loop.step.exact)
         self.stored = np.empty((len(job.grid if job.kept is None else job.kept), len(job.start), job.paths))
         self.stopped = threading.Event()
 
@@ -110,18 +111,21 @@ class _Run:
     @np.errstate(all="ignore")
     def run_batch(self, batch: Batch, report: Callable[[int], None]) -> None:
         batch = replace(batch)  # What a batch caches then goes when it is done.
-        stored, onsets = self.stored[..., batch.columns], self.onsets[:, batch.columns]
-        buffer = np.empty((batch.windows[0].stop + 1, len(batch.start), batch.width))
-        buffer[0] = batch.start
-        for window, *values in zip(batch.windows, *(source(batch) for source in self.loop.sources), strict=False):
+        stored = self.stored[..., batch.columns]
+        buffer = np.empty((len(batch.start), batch.windows[0].stop + 1, batch.width))
+        buffer[:, 0] = batch.start
+        inputs = zip(batch.windows, *(source(batch) for source in self.loop.sources), strict=False)
+        has_spare_core = len(self.batches) == 1 < len(batch.windows) and self.job.threads != 1
+        for window, *values in _one_ahead(inputs) if has_spare_core else inputs:
             if self.stopped.is_set():
                 return
-            path = buffer[: window.stop - window.start + 1]
-            self.advance(path, *values)
-            note_faults(self.faults, onsets, batch, window, path)
+            steps = window.stop - window.start
+            self.advance(buffer, steps, *values)
+            path = buffer.swapaxes(0, 1)[: steps + 1]
+            self.health.note(batch, window, path)
             _store(path, window, self.job.kept, stored)
-            buffer[0] = path[-1]
-            report((len(path) - 1) * batch.width)
+            buffer[:, 0] = path[-1]
+            report(steps * batch.width)
         if (domain := domain_of(self.job.model)).inputs and not self.loop.step.exact:
             np.clip(stored, *domain.bounds(batch), out=stored)
 
@@ -134,6 +138,16 @@ def _batches(job: Job, jumps: float) -> list[Batch]:
     width = min(job.paths, max(1, int(widest)))
     columns = (slice(first, min(first + width, job.paths)) for first in range(0, job.paths, width))
     return [Batch(job, own, max(1, int(room / width))) for own in columns]
+
+
+def _one_ahead(items: Iterator[Any]) -> Iterator[Any]:
+    """The same items, each made on a second thread while the one before it is in use."""
+    fetch = functools.partial(contextvars.copy_context().run, next, items, None)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(fetch)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(fetch)
+            yield item
 
 
 def _store(path: Array, window: slice, kept: np.ndarray | None, stored: Array) -> None:

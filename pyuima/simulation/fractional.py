@@ -38,7 +38,7 @@ def _is_regular(job: Job) -> bool:
 
 
 def circulant_embedding(job: Job, hurst: float, rng: np.random.Generator, series: int) -> Array:
-    """Wood and Chan (1994): two Fourier transforms, on a regular grid."""
+    """Wood and Chan (1994): noise on a circle, by one Fourier transform. It needs a regular grid."""
     from scipy.fft import irfft, next_fast_len
 
     if not _is_regular(job):
@@ -53,7 +53,13 @@ def circulant_embedding(job: Job, hurst: float, rng: np.random.Generator, series
 def _factor(hurst: float, grid: bytes) -> Array:
     times = np.frombuffer(grid)
     variogram = abs(times[:, None] - times) ** (2 * hurst)
-    return np.linalg.cholesky(np.diff(np.diff(variogram, axis=0), axis=1) / -2)
+    try:
+        return np.linalg.cholesky(np.diff(np.diff(variogram, axis=0), axis=1) / -2).astype(float, copy=False)
+    except np.linalg.LinAlgError:
+        raise InputError(
+            f"At hurst = {hurst:g}, this grid's shortest step, {np.diff(times).min():.3g}, is lost in rounding "
+            "beside its length. Use a regular grid and methodfGn='WoodChan'."
+        ) from None
 
 
 def cholesky(job: Job, hurst: float, rng: np.random.Generator, series: int) -> Array:

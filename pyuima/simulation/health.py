@@ -1,8 +1,8 @@
 """What went wrong in a simulation, found as it runs and told in one warning."""
 
 import functools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
@@ -14,26 +14,25 @@ from pyuima.codegen.source import array_function
 from pyuima.errors import PathWarning, warn
 from pyuima.model.model import Model
 from pyuima.simulation.domain import domain_of
-from pyuima.simulation.job import Batch
+from pyuima.simulation.job import Batch, Job
 
-#: The points of a window at which the scheme's stability is tried.
+#: The points of a path at which the scheme's stability is tried.
 STABILITY_POINTS = 9
-SHORTER = "Take a shorter step (a larger n)"
+SHORTER = "Take a shorter step (a larger n, or refine=)"
 
 
-@dataclass(frozen=True)
-class Fault:
-    #: From a window of a batch and its states, (time, equation, path), to where the fault shows, (time, path).
-    find: Callable[[Batch, slice, Array], Array | None]
+class Fault(NamedTuple):
+    #: From a window of a batch and its states, (time, equation, path), to where it shows, (time, path), or None.
+    find: Callable[[Batch, slice, Array], Any]
     message: str
 
 
-def _not_finite(batch: Batch, window: slice, path: Array) -> Array | None:
+def _not_finite(batch: Batch, window: slice, path: Array) -> Any:
     # A state that is not finite stays so.
     return None if np.isfinite(path[-1]).all() else ~np.isfinite(path).all(axis=1)
 
 
-def _outside_domain(batch: Batch, window: slice, path: Array) -> Array | None:
+def _outside_domain(batch: Batch, window: slice, path: Array) -> Any:
     domain = domain_of(batch.job.model)
     if not domain.powers:
         return None
@@ -43,7 +42,7 @@ def _outside_domain(batch: Batch, window: slice, path: Array) -> Array | None:
 
 @functools.lru_cache(maxsize=64)
 def _sign_keepers(model: Model) -> list[int]:
-    """The states that cannot cross zero, because all their coefficients are multiples of them."""
+    """The states that cannot cross zero, because they do not jump and all their coefficients vanish there."""
     return [
         i
         for i, state in enumerate(model.states)
@@ -52,46 +51,14 @@ def _sign_keepers(model: Model) -> list[int]:
     ]
 
 
-def _crossed_zero(batch: Batch, window: slice, path: Array) -> Array | None:
-    keepers = _sign_keepers(batch.job.model)
-    return (path[:, keepers] * batch.start[keepers] < 0).any(axis=1) if keepers else None
+def _crossed_zero(batch: Batch, window: slice, path: Array) -> Any:
+    crossings = [np.sign(batch.start[i]) * path[:, i] < 0 for i in _sign_keepers(batch.job.model)]
+    return functools.reduce(np.logical_or, crossings) if crossings else None
 
 
-@functools.lru_cache(maxsize=64)
-def _drift_jacobian(model: Model) -> Callable[..., Array]:
-    derivative = Derivatives()
-    slopes = [derivative(as_term(entry), as_term(state)) for entry in model.drift for state in model.states]
-    return array_function([model.states, [model.time], model.symbols], slopes)
-
-
-def _unstable(batch: Batch, window: slice, path: Array) -> Array | None:
-    """Whether, on most of the first path, steps amplify a disturbance that the drift damps, twofold or more in all."""
-    job, count = batch.job, len(path) - 1
-    if batch.columns.start or window.start:
-        return None
-    rows = np.arange(0, count, -(-count // STABILITY_POINTS))
-    slopes = _drift_jacobian(job.model)(path[rows, :, 0].T, [batch.times(window)[rows, 0]], batch.theta[:, 0])
-    slopes = np.where(np.isfinite(slopes), slopes, 0).T.reshape(len(rows), path.shape[1], -1)
-    rates = np.linalg.eigvals(slopes) * batch.steps(window)[rows, :1]
-    gains = np.where(rates.real <= 1e-12 * abs(rates), abs(1 + rates), 0).max(axis=1)
-    amplified = gains > 2 ** (1 / len(job.steps))
-    if 2 * amplified.sum() <= len(rows):
-        return None
-    found = np.zeros((len(path), 1), bool)
-    found[rows[amplified]] = True
-    return found
-
-
-NOT_FINITE = Fault(
-    _not_finite, f"{{paths}} exploded or became undefined at time {{time}}. {SHORTER}, or check the model."
-)
-#: For schemes that approximate, with the gravest first.
+#: The gravest first. An exact scheme can show only the first.
 FAULTS = (
-    NOT_FINITE,
-    Fault(
-        _unstable,
-        f"The step is too long for the drift: from time {{time}} the scheme is unstable and errors explode. {SHORTER}.",
-    ),
+    Fault(_not_finite, f"{{paths}} exploded or became undefined at time {{time}}. {SHORTER}, or check the model."),
     Fault(
         _outside_domain,
         "{paths} left the domain of a root or power at time {time}; full truncation kept the values finite. "
@@ -105,21 +72,54 @@ FAULTS = (
 )
 
 
-def note_faults(faults: Sequence[Fault], onsets: Array, batch: Batch, window: slice, path: Array) -> None:
-    """Lower `onsets`, (fault, path), to the first time in this window at which each fault shows."""
-    for fault, onset in zip(faults, onsets, strict=True):
-        found = fault.find(batch, window, path)
-        if found is not None and found.any():
-            np.minimum(onset, np.where(found, batch.times(window), np.inf).min(axis=0), out=onset)
+@functools.lru_cache(maxsize=64)
+def _drift_jacobian(model: Model) -> Callable[..., Array]:
+    derivative = Derivatives()
+    slopes = [derivative(as_term(entry), as_term(state)) for entry in model.drift for state in model.states]
+    return array_function([model.states, [model.time], model.symbols], slopes)
 
 
-def warn_of_gravest(faults: Sequence[Fault], onsets: Array) -> None:
-    for fault, onset in zip(faults, onsets, strict=True):
-        if count := np.isfinite(onset).sum():
-            lone, time = len(onset) == 1, f"{onset.min():.6g}"
-            message = fault.message.format(
-                paths="the path" if lone else f"{count} of {len(onset)} paths",
-                time=time if lone else f"{time} or later",
-            )
-            warn(message[0].upper() + message[1:], PathWarning)
-            return
+def _unstable_from(job: Job, stored: Array) -> float | None:
+    """A time, if on most of the first path the steps amplify a disturbance that the drift does not, twofold in all."""
+    rows = np.arange(0, len(stored), -(-len(stored) // STABILITY_POINTS))
+    positions, first = rows if job.kept is None else job.kept[rows], Batch(job, slice(0, 1))
+    times = first.origin + first.stretch * job.grid[positions]
+    steps = first.stretch * job.steps[positions.clip(max=len(job.steps) - 1)]
+    slopes = _drift_jacobian(job.model)(stored[rows, :, 0].T, [times], first.theta) * steps
+    rates = np.linalg.eigvals(np.where(np.isfinite(slopes), slopes, 0).T.reshape(len(rows), len(job.start), -1))
+    gains = np.where(rates.real <= 1e-12 * abs(rates), abs(1 + rates), 0).max(axis=1)
+    amplified = gains > 2 ** (1 / len(job.steps))
+    return float(times[amplified][0]) if 2 * amplified.sum() > len(rows) else None
+
+
+class Health:
+    """The first time at which each path of a job shows each fault."""
+
+    def __init__(self, job: Job, exact: bool) -> None:
+        self.job, self.exact = job, exact
+        self.faults = FAULTS[:1] if exact else FAULTS
+        self.onsets = np.full((len(self.faults), job.paths), np.inf)
+
+    def note(self, batch: Batch, window: slice, path: Array) -> None:
+        for fault, onset in zip(self.faults, self.onsets[:, batch.columns], strict=True):
+            found = fault.find(batch, window, path)
+            if found is not None and found.any():
+                np.minimum(onset, np.where(found, batch.times(window), np.inf).min(axis=0), out=onset)
+
+    @np.errstate(all="ignore")
+    def report(self, stored: Array) -> None:
+        messages = [self._message(*pair) for pair in zip(self.faults, self.onsets, strict=True)]
+        if not self.exact and (time := _unstable_from(self.job, stored)) is not None:
+            # An unstable scheme is the cause of the lesser faults.
+            messages.insert(1, f"The step is too long for the drift: errors explode from time {time:.6g}. {SHORTER}.")
+        if message := next(filter(None, messages), None):
+            warn(message, PathWarning)
+
+    def _message(self, fault: Fault, onset: Array) -> str | None:
+        if not (count := np.isfinite(onset).sum()):
+            return None
+        paths, time = "the path", f"{onset.min():.6g}"
+        if self.job.paths > 1:
+            paths, time = f"{count} of {self.job.paths} paths", f"{time} or later"
+        message = fault.message.format(paths=paths, time=time)
+        return message[0].upper() + message[1:]

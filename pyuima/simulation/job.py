@@ -30,7 +30,7 @@ class Job:
     method: str = "euler"
     origin: Array | float = 0.0
     stretch: Array | float = 1.0
-    #: (noise, step), in place of random increments.
+    #: (noise, step, path), in place of random increments.
     increment_W: Array | None = None
     increment_L: Array | None = None
     fractional_method: str = "WoodChan"

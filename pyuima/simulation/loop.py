@@ -23,7 +23,11 @@ NUMBER_SECONDS, ROW_SECONDS, COMPILE_SECONDS = 8e-8, 3e-6, 0.3
 
 
 def loop_source(model: Model, step: Step, inputs: list[Input], varied: bool) -> str:
-    """`advance(path, *inputs)` fills `path`, (time, equation, path), from its first row. Jumps are one more input."""
+    """`advance(path, steps, *inputs)` fills `path`, (equation, time, path), from its first time.
+
+    Jumps that are drawn one by one are a last input. Each state is copied forward and then moved in place: the compiler
+    can then tell that the paths do not overlap, and takes several at once.
+    """
     used = {term.label for formula in (*step.next_state, *step.after_jump) for term in formula.variables}
     names: dict[Any, str] = {state: f"x{i}" for i, state in enumerate(model.states)}
     # Each input is read in the outermost loop in which it does not change.
@@ -35,21 +39,25 @@ def loop_source(model: Model, step: Step, inputs: list[Input], varied: bool) -> 
                 names[symbol] = f"v{n}_{i}"
                 loads[place].append(f"v{n}_{i} = input{n}[{i}, {place}]")
 
-    def update(row: str, formulas: Any, names: dict[Any, str]) -> list[str]:
-        states = [f"x{i} = path[{row}, {i}, p]" for i in range(len(formulas))]
-        stores = statements([(f"path[k + 1, {i}, p] = {{}}", x) for i, x in enumerate(formulas)], names)
-        return [*loads["0, p"], *loads["k, p"], *states, *stores]
+    def update(formulas: Any, names: dict[Any, str]) -> list[str]:
+        reads = [f"x{i} = path[{i}, k + 1, p]" for i in range(len(formulas))]
+        moves = statements([(f"y{i} = {{}}", x) for i, x in enumerate(formulas)], names)
+        # On rows of paths the x are views, so none is overwritten until all have been used.
+        writes = [f"path[{i}, k + 1, p] = y{i}" for i in range(len(formulas))]
+        return [*loads["0, p"], *loads["k, p"], *reads, *moves, *writes]
 
     arguments = [f"input{n}" for n in range(len(inputs))]
-    each_step = [*loads["k, 0"], *_block("for p in lanes(path.shape[2]):", update("k", step.next_state, names))]
+    loads["0, 0"].append("paths = lanes(path.shape[2])")
+    copies = [f"for p in paths: path[{i}, k + 1, p] = path[{i}, k, p]" for i in range(len(model.states))]
+    each_step = [*loads["k, 0"], *copies, *_block("for p in paths:", update(step.next_state, names))]
     if step.after_jump:
         arguments.append("jumps")
         loads["0, 0"].append("first, owners, sizes = jumps")
         marks = {mark: f"sizes[j, {i}]" for i, mark in enumerate(model.marks)}
-        each_jump = ["p = owners[j]", *update("k + 1", step.after_jump, names | marks)]
+        each_jump = ["p = owners[j]", *update(step.after_jump, names | marks)]
         each_step += _block("for j in range(first[k], first[k + 1]):", each_jump)
-    body = [*loads["0, 0"], *_block("for k in range(len(path) - 1):", each_step)]
-    return function_source(f"advance(path, {', '.join(arguments)})", body)
+    body = [*loads["0, 0"], *_block("for k in range(steps):", each_step)]
+    return function_source(f"advance(path, steps, {', '.join(arguments)})", body)
 
 
 def _block(header: str, lines: list[str]) -> list[str]:
@@ -87,8 +95,10 @@ class Loop:
     def __init__(self, model: Model, method: str, varied: bool, jumps_given: bool) -> None:
         self.step = step = model_step(model, method, jumps_given)
         inputs, formulas = [*common_inputs(model), *step.inputs], [*step.next_state, *step.after_jump]
-        self.sources: list[Callable[[Batch], Iterator[Any]]] = [given.source for given in inputs]
-        self.sources += [poisson_jumps] if step.after_jump else []
+        self.sources: list[Callable[[Batch], Iterator[Any]]] = [
+            *(given.source for given in inputs),
+            *([poisson_jumps] if step.after_jump else []),
+        ]
         self._function = define(loop_source(model, step, inputs, varied), formulas)
         self._function.__globals__["lanes"] = range
         self._kernel = kernel(self._function) if compilable(formulas) else None

@@ -5,30 +5,45 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.codegen.jit import kernel
 from pyuima.laws.law import Law
-from pyuima.model.model import Model
 from pyuima.rlang.random import rnorm
 from pyuima.simulation.fractional import fractional_increments
 from pyuima.simulation.job import Batch
 
+#: From this many, an ensemble's normals are drawn by numba: NumPy's own numbers, three times as fast.
+MANY_NORMALS = 4 * 10**6
+
+
+def _draw_normals(rng: np.random.Generator, shape: tuple[int, int, int]) -> Array:
+    return rng.standard_normal(shape)
+
+
+_compiled_normals = kernel(_draw_normals)
+
 
 def in_windows(increments: Array, batch: Batch) -> Iterator[Array]:
-    """Increments that are known in full, (noise, step, path or 1), a window at a time."""
-    shape = (*increments.shape[:2], batch.width)
-    return (np.array(np.broadcast_to(increments, shape)[:, window], order="C") for window in batch.windows)
+    """A batch's increments that are known in full, (noise, step, path), a window at a time."""
+    return (np.array(increments[:, window], order="C") for window in batch.windows)
+
+
+def given_increments(increments: Array, batch: Batch) -> Iterator[Array]:
+    return in_windows(np.broadcast_to(increments, (*increments.shape[:2], batch.job.paths))[..., batch.columns], batch)
 
 
 def normals(count: int, batch: Batch) -> Iterator[Array]:
     """Standard normals. A lone path has R's: all the steps of the first noise, then those of the next."""
     if batch.job.paths == 1:
-        return in_windows(rnorm(count * len(batch.job.steps)).reshape(count, -1, 1), batch)
-    return (batch.rng.standard_normal((count, window.stop - window.start, batch.width)) for window in batch.windows)
+        earlier = rnorm((count - 1) * len(batch.job.steps)).reshape(count - 1, len(batch.job.steps))
+        return (np.vstack([earlier[:, w], rnorm(w.stop - w.start)])[..., None] for w in batch.windows)
+    draw = _compiled_normals if batch.job.paths * len(batch.job.steps) > MANY_NORMALS else _draw_normals
+    return (draw(batch.rng, (count, window.stop - window.start, batch.width)) for window in batch.windows)
 
 
 def wiener_increments(batch: Batch) -> Iterator[Array]:
     job = batch.job
     if job.increment_W is not None:
-        yield from in_windows(job.increment_W[..., None], batch)
+        yield from given_increments(job.increment_W, batch)
     elif job.model.hurst != 0.5:
         yield from in_windows(fractional_increments(batch), batch)
     else:
@@ -37,22 +52,17 @@ def wiener_increments(batch: Batch) -> Iterator[Array]:
             yield draws
 
 
-def jump_laws(model: Model, theta: Array) -> list[Law]:
-    """The law of the model's measure at each column of `theta`."""
-    assert model.measure is not None
-    return [model.measure.df.at(dict(zip(model.names, column, strict=True))) for column in theta.T]
-
-
 def batch_laws(batch: Batch) -> list[Law]:
     """One law for all the paths of a batch if they share its parameters, and otherwise one for each."""
     model = batch.job.model
-    own = batch.theta[[model.names.index(name) for name in model.names_in("measure")]]
-    return jump_laws(model, batch.theta if np.ptp(own, axis=1).any() else batch.theta[:, :1])
+    assert model.measure is not None
+    own = batch.theta[[model.names.index(name) for name in model.measure.df.parameters]]
+    return [model.measure.df.law(list(column)) for column in (own if np.ptp(own, axis=1).any() else own[:, :1]).T]
 
 
 def levy_increments(batch: Batch) -> Iterator[Array]:
     if batch.job.increment_L is not None:
-        yield from in_windows(batch.job.increment_L[..., None], batch)
+        yield from given_increments(batch.job.increment_L, batch)
         return
     laws = batch_laws(batch)
     for window in batch.windows:

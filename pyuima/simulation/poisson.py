@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Iterator
 
 import numpy as np
+import sympy
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
@@ -16,10 +17,14 @@ from pyuima.simulation.noise import batch_laws
 TOLERANCE, MOST_POINTS = 1e-6, 1 << 21
 
 
+def _rate(model: Model) -> sympy.Expr:
+    assert model.measure is not None
+    return model.measure.intensity
+
+
 @functools.lru_cache(maxsize=64)
 def _intensity_function(model: Model) -> Callable[..., Array]:
-    assert model.measure is not None
-    return array_function([[model.time], model.symbols], [model.measure.intensity])
+    return array_function([[model.time], model.symbols], [_rate(model)])
 
 
 def intensity(batch: Batch, times: Array) -> Array:
@@ -37,8 +42,7 @@ def intensity(batch: Batch, times: Array) -> Array:
 def expected_jumps(batch: Batch, window: slice) -> Array:
     """The integral of the intensity over each step, (step, path), by Gauss-Legendre rules on ever more panels."""
     model, times, steps = batch.job.model, batch.times(window)[:-1], batch.steps(window)
-    assert model.measure is not None
-    if model.time not in model.measure.intensity.free_symbols:
+    if not _rate(model).has(model.time):
         return intensity(batch, times[:1]) * steps
     nodes, weights = np.polynomial.legendre.leggauss(3)
     panels, means = 1, np.full(times.shape, np.inf)
@@ -63,9 +67,13 @@ def poisson_jumps(batch: Batch) -> Iterator[tuple[np.ndarray, np.ndarray, Array]
     """For each window: where each step's jumps begin in the list, each jump's path, and the sizes (jump, component)."""
     laws, dimension = batch_laws(batch), len(batch.job.model.marks)
     for window in batch.windows:
-        counts = batch.rng.poisson(expected_jumps(batch, window), (window.stop - window.start, batch.width))
+        # Paths that share an intensity share one count, whose jumps then fall on them at random.
+        means = expected_jumps(batch, window)
+        sharing = batch.width // means.shape[1]
+        counts = batch.rng.poisson(means * sharing)
         cells = np.flatnonzero(counts)
-        owners = np.repeat(cells % batch.width, counts.flat[cells])
+        owners = np.repeat(cells % means.shape[1], counts.flat[cells])
+        owners += batch.rng.integers(sharing, size=len(owners))
         sizes = np.empty((len(owners), dimension))
         for column in np.unique(owners % len(laws)):
             own = owners % len(laws) == column

@@ -18,6 +18,9 @@ from pyuima.model import Yuima
 from pyuima.rlang.generics import coef, vcov
 from pyuima.rlang.random import own_stream
 
+#: Items, each with its number.
+Batch = list[tuple[int, Any]]
+
 #: Python's warning filters belong to the process, so its threads take turns. Python code would gain nothing by overlap.
 _TURN = threading.RLock()
 
@@ -57,13 +60,19 @@ class Task(NamedTuple):
         return outcome._replace(warnings=tuple((each.category.__name__, str(each.message)) for each in caught))
 
 
-def run_batch(task: Task, batch: list[tuple[int, Any]]) -> tuple[dict[int, Outcome], float]:
-    """The outcomes by number, and the seconds that each took."""
+def run_batch(task: Task, batch: Batch, outcomes: dict[int, Outcome]) -> float:
+    """Enter each outcome under its number as soon as it is known, and return the seconds that each took."""
     # Small matrices are quicker on one thread, and their rounding is then the same on every worker.
     with _TURN, _thread_pools().limit(limits=1):
         began = time.perf_counter()
-        outcomes = {number: task.outcome(number, item) for number, item in batch}
-        return outcomes, (time.perf_counter() - began) / len(batch)
+        for number, item in batch:
+            outcomes[number] = task.outcome(number, item)
+        return max((time.perf_counter() - began) / len(batch), 1e-6)
+
+
+def run_remotely(task: Task, batch: Batch) -> tuple[dict[int, Outcome], float]:
+    outcomes: dict[int, Outcome] = {}
+    return outcomes, run_batch(task, batch, outcomes)
 
 
 @functools.cache

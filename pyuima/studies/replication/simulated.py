@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from pyuima.model.parameters import named_values
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import simulate
 from pyuima.rlang.random import set_seed
+from pyuima.simulation.door import chosen_sampling
 from pyuima.simulation.exact import has_exact_scheme
 from pyuima.studies.replication.results import Bootstrap, Study, run_fits
 
@@ -25,8 +27,8 @@ MOST_REPLICATIONS = 10**7
 BOOTSTRAP_REFINE = 20
 
 
-def _simulated(obj: Model | Yuima, arguments: dict[str, Any], replication: int) -> Yuima:
-    return simulate(obj, **arguments)
+def _simulated(model: Model, arguments: dict[str, Any], replication: int) -> Yuima:
+    return simulate(model, **arguments)
 
 
 @r_function()
@@ -40,6 +42,8 @@ def monteCarlo(
     client: Any = None,
     *,
     sampling: Sampling | None = None,
+    Terminal: float | None = None,
+    n: int | None = None,
     refine: int = 1,
     scheme: str = "euler",
     hurst: float | None = None,
@@ -62,6 +66,8 @@ def monteCarlo(
         estimator: From a yuima object and `fit_arguments` to a fit, or to estimates by name.
         client: A `dask.distributed.Client` on which to run, in place of this machine's cores.
         sampling: The times of the observations, in place of the object's own.
+        Terminal: Or their end, as in `setSampling`.
+        n: And the number of steps between them.
         refine: The steps of the simulation from each observation to the next.
         scheme: `simulate`'s `method`.
         hurst: The Hurst index at which to simulate, where the model leaves it to be estimated.
@@ -80,8 +86,9 @@ def monteCarlo(
         )
     if (count := as_count(nsim, "nsim")) > MOST_REPLICATIONS:
         raise InputError(f"nsim = {count:.3g} replications are too many: the limit is {MOST_REPLICATIONS:.0e}.")
-    model = obj if isinstance(obj, Model) else obj.require_model()
-    sampling = obj.sampling if sampling is None and isinstance(obj, Yuima) else sampling
+    yuima = obj if isinstance(obj, Yuima) else Yuima(model=obj)
+    grid = {name: value for name, value in {"Terminal": Terminal, "n": n}.items() if value is not None}
+    model, sampling = yuima.require_model(), chosen_sampling(yuima, sampling, grid)
     truth = named_values(true_parameter, model.all_names, "true_parameter", ignore_others=True)
     arguments = {"xinit": xinit, "true_parameter": true_parameter, "method": scheme, "hurst": hurst}
     prepare = functools.partial(_simulated, model, arguments | {"sampling": sampling, "refine": refine})
@@ -130,5 +137,5 @@ def bootstrap(
         cores=cores,
     )
     bounds = pd.DataFrame(np.array(fit.problem.box), ["lower", "upper"], fit.model.names)
-    fields = vars(study) | {"title": "Parametric bootstrap"}
-    return Bootstrap(**fields, bounds=bounds.reindex(columns=study.estimates.columns))
+    study = replace(study, title="Parametric bootstrap")
+    return Bootstrap(**vars(study), bounds=bounds.reindex(columns=study.estimates.columns))
