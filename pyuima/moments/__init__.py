@@ -1,3 +1,5 @@
 """Conditional moments from the generator."""
 
-__all__: list[str] = []
+from pyuima.moments.table import kmMoments
+
+__all__ = ["kmMoments"]

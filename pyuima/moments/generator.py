@@ -7,17 +7,22 @@ import functools
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import sympy
 
+from pyuima.arrays import Array
 from pyuima.codegen.derivatives import Derivatives
 from pyuima.codegen.graph import ZERO, Term, as_term
+from pyuima.codegen.source import array_function
 from pyuima.model.model import Model
 
 #: A monomial or a derivative, as its power in each state.
 Powers = tuple[int, ...]
+Polynomial = dict[Powers, Term]
+#: A differential operator: the coefficient of the derivative in the variables at these positions.
+Operator = dict[tuple[int, ...], Polynomial]
 
 #: A series is taken not to close once its degree has grown by this factor.
 GREATEST_GROWTH = 12
@@ -45,26 +50,36 @@ class Generator:
         return sum(parts, self.derivative(function, as_term(self.model.time)))
 
     @functools.cached_property
+    def formulas(self) -> list[sympy.Expr]:
+        """The drifts and then the upper triangle of S: the rates of the first two moments, in their order."""
+        d = self.model.equation_number
+        return [*self.model.drift, *(self.model.covariance[i, j] for i in range(d) for j in range(i, d))]
+
+    @functools.cached_property
+    def evaluate(self) -> Callable[..., Array]:
+        """(states, [time], parameters) -> `formulas`."""
+        return array_function([self.model.states, [self.model.time], self.model.symbols], self.formulas)
+
+    @functools.cached_property
     def depends_on_time(self) -> bool:
         return any(self.model.time in coefficient.free_symbols for coefficient in self.coefficients.values())
 
     @functools.cached_property
-    def polynomials(self) -> dict[tuple[int, ...], dict[Powers, Term]] | None:
+    def polynomials(self) -> Operator | None:
         """`coefficients` as polynomials in the states, or None if one is not. They may depend on time in any way."""
         found = {positions: _polynomial(value, self.model.states) for positions, value in self.coefficients.items()}
         return None if None in found.values() else found  # type: ignore[return-value]
 
-    def image(self, monomial: Powers) -> dict[Powers, Term]:
-        """L of a monomial, for a model with polynomial coefficients."""
-        assert self.polynomials is not None
-        image: dict[Powers, Term] = defaultdict(lambda: ZERO)
-        for positions, polynomial in self.polynomials.items():
-            taken = [positions.count(i) for i in range(len(monomial))]
-            if factor := math.prod(map(math.perm, monomial, taken)):
-                for powers, coefficient in polynomial.items():
-                    product = tuple(m - k + p for m, k, p in zip(monomial, taken, powers, strict=True))
-                    image[product] += factor * coefficient
-        return {powers: coefficient for powers, coefficient in image.items() if coefficient is not ZERO}
+    def taylor(self, function: Term, variables: Sequence[Any], degree: int) -> Polynomial:
+        """f(x + y) as a polynomial in y up to `degree`, with coefficients that are terms in the `variables` x."""
+        found = {(0,) * len(variables): function}
+        for i, variable in enumerate(map(as_term, variables)):
+            for powers, term in list(found.items()):
+                for power in range(1, degree - sum(powers) + 1):
+                    if (term := self.derivative(term, variable) / power) is ZERO:
+                        break
+                    found[(*powers[:i], power, *powers[i + 1 :])] = term
+        return found
 
     def closed_basis(self, monomials: Iterable[Powers]) -> list[Powers] | None:
         """The least set of monomials that holds these, with all their divisors, and whose span L maps into itself.
@@ -83,7 +98,7 @@ class Generator:
             if sum(monomial) > highest:
                 return None
             divisors = {(*monomial[:i], power - 1, *monomial[i + 1 :]) for i, power in enumerate(monomial) if power}
-            for new in (divisors | self.image(monomial).keys()) - basis:
+            for new in (divisors | image(self.polynomials, monomial).keys()) - basis:
                 basis.add(new)
                 heapq.heappush(waiting, (-sum(new), new))
         return sorted(basis, key=lambda monomial: (sum(monomial), monomial[::-1]))
@@ -99,6 +114,24 @@ def generator(model: Model) -> Generator:
     return Generator(model)
 
 
+def image(operator: Operator, monomial: Powers) -> Polynomial:
+    """What an operator makes of a monomial."""
+    result: Polynomial = defaultdict(lambda: ZERO)
+    for positions, polynomial in operator.items():
+        taken = [positions.count(i) for i in range(len(monomial))]
+        if factor := math.prod(map(math.perm, monomial, taken)):
+            for powers, coefficient in polynomial.items():
+                result[tuple(m - k + p for m, k, p in zip(monomial, taken, powers, strict=True))] += (
+                    factor * coefficient
+                )
+    return dict(result)
+
+
+def monomials_up_to(dimension: int, order: int) -> list[Powers]:
+    """The monomials of degree 1 to `order`, in the order in which moments are always listed."""
+    return [powers for degree in range(1, order + 1) for powers in monomials_of_degree(dimension, degree)]
+
+
 def monomials_of_degree(dimension: int, degree: int) -> list[Powers]:
     """x1^2, x1 x2, ..., x2^2, ...: at degree 2, the order of `numpy.triu_indices`."""
     if dimension == 1:
@@ -107,7 +140,7 @@ def monomials_of_degree(dimension: int, degree: int) -> list[Powers]:
     return [(first, *rest) for first in firsts for rest in monomials_of_degree(dimension - 1, degree - first)]
 
 
-def _polynomial(expression: sympy.Expr, states: tuple[sympy.Symbol, ...]) -> dict[Powers, Term] | None:
+def _polynomial(expression: sympy.Expr, states: tuple[sympy.Symbol, ...]) -> Polynomial | None:
     polynomial = expression.as_poly(*states)
     if polynomial is None or any(coefficient.has(*states) for coefficient in polynomial.coeffs()):
         return None

@@ -1,6 +1,7 @@
-"""The state space of a one-dimensional model."""
+"""The state space of a one-dimensional model, and the places in it where the coefficients are not smooth."""
 
 import functools
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -27,6 +28,34 @@ def state_space(model: Model, theta: Array, point: float, time: float = 0.0) -> 
     distances = (abs(point) or 1.0) * np.geomspace(1e-12, 1e12, 400)
     lower, upper = (_end(lambda x: (signs(x) == own).all(axis=0), point, side * distances) for side in (-1, 1))
     return lower, upper
+
+
+def kinks(model: Model, theta: Array, probes: Array, time: float = 0.0) -> list[float]:
+    """Where an `abs`, `sign`, `min`, `max` or comparison switches branch, at most once between neighbouring probes."""
+
+    def branches(x: Array) -> np.ndarray:
+        return switches(model)([x], [time], theta) > 0
+
+    def switch_after(start: float, stop: float) -> float:
+        own = branches(np.array([start]))
+        return _end(lambda x: (branches(x) == own).all(axis=0), start, np.array([2 * (stop - start)]))
+
+    changes = np.flatnonzero(np.diff(branches(probes)).any(axis=0))
+    return [switch_after(probes[i], probes[i + 1]) for i in changes]
+
+
+@functools.lru_cache(maxsize=64)
+def switches(model: Model) -> Callable[..., Array]:
+    """([x], [time], parameters) -> formulas that change sign at the kinks."""
+    return array_function([model.states, [model.time], model.symbols], switching_formulas(model))
+
+
+def switching_formulas(model: Model) -> list[sympy.Expr]:
+    coefficients = sympy.Tuple(*model.drift, *model.covariance)
+    formulas = [call.args[0] for call in coefficients.atoms(sympy.Abs, sympy.sign)]
+    for choice in coefficients.atoms(sympy.Min, sympy.Max, sympy.Rel):
+        formulas += [first - second for first, second in itertools.combinations(choice.args, 2)]
+    return sorted((formula for formula in formulas if formula.has(*model.states)), key=str)
 
 
 def _end(is_inside: Callable[[Array], np.ndarray], point: float, offsets: Array) -> float:

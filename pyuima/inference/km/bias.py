@@ -1,0 +1,155 @@
+"""The bias that a long step gives to Euler's estimates.
+
+A screen of a few microseconds clears finely sampled data. Past it, the bias is found by indirect inference without
+simulation: at which parameters would the exact moments make the estimate solve Euler's equations on average?
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import sympy
+
+from pyuima.arrays import Array
+from pyuima.codegen.graph import ONE, ZERO, as_term
+from pyuima.codegen.source import array_function, numpy_function
+from pyuima.errors import DiscretisationWarning, InputError
+from pyuima.inference.contrast import Positions
+from pyuima.inference.fit import Doubt
+from pyuima.inference.increments import STEP
+from pyuima.inference.km.contrasts import AverageContrast, steps_of
+from pyuima.inference.newton import climb
+from pyuima.inference.problem import Problem
+from pyuima.inference.stages import NOTABLE_ERRORS, NOTABLE_SHARE, notable
+from pyuima.model.model import Model
+from pyuima.moments.conditional import symmetric
+from pyuima.moments.generator import generator
+from pyuima.moments.steps import Steps
+from pyuima.rlang.numbers import format_number
+
+#: The steps that the screen looks at, and those over which the bias is worked out.
+SCREENED_STEPS, STUDIED_STEPS = 32, 256
+#: The screen is of first order in the step and sees few states, so it passes on what is within this factor of notable.
+MARGIN = 2.5
+#: The relative accuracy that moments need for the size of the bias.
+TOLERANCE = 3e-3
+#: Corrected values are given only from moments that are at least this accurate.
+WORST_ERROR = 0.1
+
+UNSIZED = (
+    "The sampling step is so long against the model's dynamics that Euler's estimates are probably biased, by an "
+    "amount that cannot be computed. Finer sampling reduces it."
+)
+
+
+@np.errstate(all="ignore")
+def discretisation_doubts(problem: Problem, theta: Array, errors: Array, joint: bool = True) -> tuple[Doubt, ...]:
+    """A doubt if the step biases any of Euler's estimates `theta` by over two standard errors and 5%. It never raises.
+
+    `errors` are those of `problem.free`, and `joint` is as given to `qmle`. With jumps, only the drift is checked.
+    """
+    try:
+        if _is_clear(problem, theta):
+            return ()
+        has_jumps = problem.model.jump_coeff is not None
+        checked = problem.block("drift") if has_jumps else problem.free
+        own_errors = errors[[problem.free.index(position) for position in checked]]
+        is_staged = not joint and set(problem.block("drift")).isdisjoint(problem.block("diffusion"))
+        corrected = _corrected(problem, theta, checked, has_jumps, is_staged) if checked else theta
+    except (InputError, np.linalg.LinAlgError):
+        return ()
+    if corrected is None:
+        return (Doubt(UNSIZED, DiscretisationWarning),)
+    olds, news = theta[list(checked)], corrected[list(checked)]
+    shifts = [
+        f"{problem.model.names[checked[i]]} = {format_number(olds[i], 3)} should be about {format_number(news[i], 3)}"
+        f" (a bias of {abs(news[i] - olds[i]) / own_errors[i]:.1f} standard errors)"
+        for i in np.flatnonzero(notable(news - olds, olds, own_errors))
+    ]
+    remedy = "Finer sampling reduces it." if has_jumps else 'qmle(..., moments="exact") or kmFit removes it.'
+    message = f"The sampling step is long enough to bias Euler's estimates: {'; '.join(shifts)}. {remedy}"
+    return (Doubt(message, DiscretisationWarning),) if shifts else ()
+
+
+def _is_clear(problem: Problem, theta: Array) -> bool:
+    """Whether Euler's moments are off by too small a share to matter, or by less than the data could tell."""
+    observations, (screen, uses_time) = problem.increments.observations, _screen(problem.model)
+    n, steps = observations.n, observations.steps
+    rows = slice(0, n, n // SCREENED_STEPS + 1)
+    states, step = observations.values[rows].T, steps if isinstance(steps, float) else steps[rows]
+    squares = screen(states, (observations.times[rows] if uses_time else 0.0, step), theta)
+    drift_error, drift, spread_error = (square.dot(square) / len(square) for square in map(np.atleast_1d, squares))
+    if n * (drift_error + 2 * spread_error) < NOTABLE_ERRORS**2 / MARGIN:
+        return True
+    share = (NOTABLE_SHARE / MARGIN) ** 2
+    return bool(drift_error <= share * drift and spread_error <= share)
+
+
+@functools.lru_cache(maxsize=256)
+def _screen(model: Model) -> tuple[Callable[..., list[Any]], bool]:
+    """To first order, and in standard deviations: the error in Euler's mean, that mean, and the deviation's error."""
+    operator, states = generator(model), [as_term(state) for state in model.states]
+    drift_error = drift = spread_error = ZERO
+    for i in range(len(states)):
+        rate, row = as_term(model.drift[i]), [as_term(entry) for entry in model.covariance[i, :]]
+        # Jumps alone give no scale, and then only the share counts.
+        weight = 1e100 * ONE if row[i] is ZERO else STEP / row[i]
+        own = rate**2 * weight
+        drift, drift_error = drift + own, drift_error + (STEP * operator(rate) / 2) ** 2 * weight
+        if model.drift[i].has(sympy.sign, sympy.Piecewise):
+            # Derivatives miss a jump in the drift, whose effect goes with the drift's size against the noise.
+            drift_error += own**2
+        if model.jump_coeff is None:
+            feedback = sum((operator.derivative(rate, x) * entry for x, entry in zip(states, row, strict=True)), ZERO)
+            spread_error += ((operator(row[i]) / 4 + feedback / 2) * weight) ** 2
+    formulas = [square**0.5 for square in (drift_error, drift, spread_error)]
+    return numpy_function([model.states, [model.time, STEP], model.symbols], formulas), operator.depends_on_time
+
+
+def _corrected(problem: Problem, theta: Array, checked: Positions, drift_only: bool, is_staged: bool) -> Array | None:
+    """The parameters for which Euler's estimate is `theta` on average, or None if the moments cannot be had."""
+    n = problem.increments.n
+    steps = steps_of(problem.increments.take(slice(0, n, n // STUDIED_STEPS + 1)))
+    weights, targets, information = _euler_equations(problem.model, steps, theta, checked, drift_only, is_staged)
+    # Solving for the scoring step, in its standard errors, keeps the least squares as well conditioned as the fit.
+    inverse = np.linalg.pinv(np.linalg.cholesky(information + 1e-10 * np.diag(information.diagonal())))
+    contrast = AverageContrast(problem.model, steps, inverse @ weights, inverse @ targets, np.ones(len(checked)))
+    contrast.solver.tolerance = TOLERANCE
+    optimum = climb(contrast, theta, checked, problem.box, most_steps=20)
+    is_sound = optimum.converged and contrast.solver.error(optimum.theta) < WORST_ERROR
+    return optimum.theta if is_sound else None
+
+
+def _euler_equations(
+    model: Model, steps: Steps, theta: Array, checked: Positions, drift_only: bool, is_staged: bool
+) -> tuple[Array, Array, Array]:
+    """Euler's expected score at `theta` is `weights` times the true moments, less `targets`. Also its information."""
+    d = model.equation_number
+    values = _with_slopes(model)(steps.states.T, [steps.times], theta).reshape(len(theta) + 1, -1, len(steps))
+    values = values[[0, *(position + 1 for position in checked)]] * steps.lengths
+    mean, mean_slopes = values[0, :d].T, values[1:, :d].swapaxes(1, 2)
+    covariances = symmetric(values[:, d:].swapaxes(0, 1), d).transpose(2, 3, 0, 1)
+    covariance, slopes = covariances[0], covariances[1:] * (not drift_only)
+    if drift_only and not covariance.diagonal(axis1=1, axis2=2).all():
+        # Some noise comes from jumps alone, so the drift's own size sets the scale.
+        covariance = covariance + steps.lengths[:, None, None] / steps.longest * np.diag((mean**2).mean(axis=0))
+    precision = np.linalg.inv(covariance)
+    on_first, on_second = np.einsum("psi,sij->psj", mean_slopes, precision), precision @ slopes @ precision / 2
+    information = np.einsum("psi,qsi->pq", on_first, mean_slopes) + np.einsum("psij,qsij->pq", on_second, slopes)
+    # The first of two stages squares the increments themselves, and a joint fit their residuals.
+    centre = mean * (not is_staged)
+    pulls = np.einsum("psij,sj->psi", on_second, centre)
+    targets = (on_first * mean - pulls * centre).sum(axis=(1, 2)) + (on_second * covariance).sum(axis=(1, 2, 3))
+    rows, columns = np.triu_indices(d)
+    weights = np.concatenate([on_first - 2 * pulls, on_second[..., rows, columns] * (1 + (rows != columns))], axis=2)
+    return weights.swapaxes(1, 2).reshape(len(checked), -1), targets, information
+
+
+@functools.lru_cache(maxsize=64)
+def _with_slopes(model: Model) -> Callable[..., Array]:
+    """The generator's coefficients, and then their derivatives in each parameter."""
+    operator = generator(model)
+    formulas = [as_term(formula) for formula in operator.formulas]
+    slopes = [operator.derivative(formula, as_term(symbol)) for symbol in model.symbols for formula in formulas]
+    return array_function([model.states, [model.time], model.symbols], [*formulas, *slopes])

@@ -1,0 +1,165 @@
+"""Contrasts that set the data against a model's conditional moments."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.errors import DataError
+from pyuima.inference.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.inference.gaussian import whitened
+from pyuima.inference.increments import Increments
+from pyuima.model.model import Model
+from pyuima.moments.conditional import moment_method, shift_and_covariance
+from pyuima.moments.method import Method, monomial_values
+from pyuima.moments.steps import Steps
+
+#: Differences move each parameter by this share of itself, or so far that the residuals move by this many of their
+#: standard deviations.
+NUDGE = 1e-6
+#: The most parameter vectors times steps that are worked on at once.
+BATCH = 2**16
+
+
+class MomentContrast(Contrast):
+    """The normal log-density of independent residuals, which a subclass forms from the moments over `steps`.
+
+    It climbs by Fisher scoring, for which one batch of moments at neighbouring parameters is enough.
+    """
+
+    def __init__(self, model: Model, steps: Steps, method: str = "auto", grid: Any = None) -> None:
+        self.model, self.steps, self.method, self.grid = model, steps, method, grid
+
+    @cached_property
+    def solver(self) -> Method:
+        return moment_method(self.model, self.steps, 2, self.method, self.grid)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "solver"}
+
+    @abstractmethod
+    def compare(self, moments: Array) -> tuple[Array, Array]:
+        """From moments (monomial, vector, step), residuals (component, vector, term) and their variances."""
+
+    @np.errstate(all="ignore")
+    def innovations(self, theta: Array) -> tuple[Array, Array]:
+        """The independent residuals and their variances, as arrays (component, term)."""
+        residuals, variances = self._compare_at(theta[None])
+        return residuals[:, 0], variances[:, 0]
+
+    @np.errstate(all="ignore")
+    def terms(self, theta: Array) -> Array:
+        return _log_density(*self.innovations(theta))
+
+    @np.errstate(all="ignore")
+    def values(self, thetas: Array) -> Array:
+        totals = np.concatenate([_log_density(*self._compare_at(part)).sum(axis=1) for part in self._batches(thetas)])
+        return np.where(np.isfinite(totals), totals, -np.inf)
+
+    def scores(self, theta: Array, free: Positions) -> Array:
+        _, standardised, slopes = self.linearise(theta, free)
+        return np.einsum("pct,ct->pt", slopes, standardised)
+
+    def expand(self, theta: Array, free: Positions) -> Expansion:
+        value, standardised, slopes = self.linearise(theta, free)
+        slopes = slopes.reshape(len(free), standardised.size)
+        if not (math.isfinite(value) and np.isfinite(slopes).all()):
+            return undefined(theta, free)
+        information = slopes @ slopes.T
+        return Expansion(theta, value, slopes @ standardised.ravel(), information, lambda: information)
+
+    @np.errstate(all="ignore")
+    def linearise(self, theta: Array, free: Positions) -> tuple[float, Array, Array]:
+        """The value; the residuals and their squares, standardised; and the slopes of what these are centred on."""
+        widths = NUDGE * np.where(theta, np.abs(theta), 1.0)[list(free)]
+        for _ in range(4):
+            thetas = np.vstack([theta, theta + widths[:, None] * np.eye(len(theta))[list(free)]])
+            residuals, variances = self._compare_at(thetas)
+            scale, own = variances[:, 0] ** -0.5, variances[:, :1]
+            moves = np.concatenate(
+                [(residuals[:, :1] - residuals[:, 1:]) * scale[:, None], (variances[:, 1:] - own) / (own * 2**0.5)]
+            ).swapaxes(0, 1)
+            slopes, sizes = moves / widths[:, None, None], np.abs(moves).max(axis=(1, 2)) / NUDGE
+            is_apt = (sizes > 1e-4) & (sizes < 1e3)
+            if is_apt.all() or not np.isfinite(scale).all():
+                break
+            # A parameter at the edge of its domain is nudged the other way.
+            widths = np.where(is_apt, widths, np.where(np.isfinite(sizes), widths / np.maximum(sizes, 1e-4), -widths))
+        plain = residuals[:, 0] * scale
+        value = float(_log_density(residuals[:, 0], variances[:, 0]).sum())
+        return value, np.concatenate([plain, (plain**2 - 1) / 2**0.5]), slopes
+
+    def refusal(self, theta: Array) -> Exception:
+        return DataError(
+            "The conditional moments are undefined, or their covariance is singular, at the start and at every other "
+            "value that was tried. The data or the parameters may lie outside the model's domain."
+        )
+
+    def _compare_at(self, thetas: Array) -> tuple[Array, Array]:
+        residuals, variances = self.compare(self.solver(thetas).swapaxes(0, 1))
+        return residuals, np.broadcast_to(variances, residuals.shape)
+
+    def _batches(self, thetas: Array) -> list[Array]:
+        count = BATCH // len(self.steps) + 1
+        return [thetas[start : start + count] for start in range(0, len(thetas), count)]
+
+
+class ExactContrast(MomentContrast):
+    """The Gaussian quasi-likelihood with the model's true conditional mean and covariance over each step."""
+
+    def __init__(self, model: Model, increments: Increments, method: str = "auto", grid: Any = None) -> None:
+        super().__init__(model, steps_of(increments), method, grid)
+        self.increments = increments
+
+    def on(self, increments: Increments) -> ExactContrast:
+        """The same contrast on other steps."""
+        return ExactContrast(self.model, increments, self.method, self.grid)
+
+    def compare(self, moments: Array) -> tuple[Array, Array]:
+        shift, covariance = shift_and_covariance(moments, self.model.equation_number)
+        return independent(self.increments.changes[:, None] - shift, covariance)
+
+
+class WeightedContrast(MomentContrast):
+    """Least squares of each increment and its products against their moments, with a given covariance for each step."""
+
+    def __init__(self, exact: ExactContrast, covariance: Array) -> None:
+        super().__init__(exact.model, exact.steps, exact.method, exact.grid)
+        self.solver, self.covariance = exact.solver, covariance
+        self.observed = monomial_values(exact.increments.changes.T, self.solver.powers)
+
+    def compare(self, moments: Array) -> tuple[Array, Array]:
+        return independent(self.observed[:, None] - moments, self.covariance[:, :, None].copy())
+
+
+class AverageContrast(MomentContrast):
+    """Least squares of `targets` against weighted sums of the moments. `weights` is (target, monomial x step)."""
+
+    def __init__(
+        self, model: Model, steps: Steps, weights: Any, targets: Array, variances: Array, *method_and_grid: Any
+    ) -> None:
+        super().__init__(model, steps, *method_and_grid)
+        self.weights, self.targets, self.variances = weights, targets, variances
+
+    def compare(self, moments: Array) -> tuple[Array, Array]:
+        averages = self.weights @ moments.swapaxes(1, 2).reshape(-1, moments.shape[1])
+        return (self.targets - averages.T)[None], self.variances
+
+
+def steps_of(increments: Increments) -> Steps:
+    return Steps.of(increments.states.T, increments.times, increments.steps)
+
+
+def independent(residuals: Any, covariance: Any) -> tuple[Array, Array]:
+    """`whitened`, for arrays with the components on their leading axes. It overwrites them."""
+    own, variances = zip(*whitened(residuals, covariance), strict=True)
+    return np.array(own), np.array(variances)
+
+
+def _log_density(residuals: Array, variances: Array) -> Array:
+    return -(residuals**2 / variances + np.log(2 * math.pi * variances)).sum(axis=0) / 2

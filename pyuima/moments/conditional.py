@@ -1,0 +1,93 @@
+"""The table of methods, and the conditional mean and covariance over steps."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.errors import InputError, choose
+from pyuima.model.model import Model
+from pyuima.moments.differences import Direct, Expanded
+from pyuima.moments.expansion import Expansion
+from pyuima.moments.generator import generator
+from pyuima.moments.method import Method
+from pyuima.moments.series import Series, closed_system
+from pyuima.moments.spectral import Spectral
+from pyuima.moments.state_space import switching_formulas
+from pyuima.moments.steps import Steps
+
+
+class ExpansionOrSpectral(Method):
+    """With coefficients that vary in time, collocation solves an equation for each step: the last resort."""
+
+    name = "spectral"
+    tolerance = Expansion.tolerance
+
+    def __init__(self, model: Model, steps: Steps, order: int = 2) -> None:
+        super().__init__(model, steps, order)
+        self.quick, self.sure = Expansion(model, steps, order), Spectral(model, steps, order)
+
+    def moments(self, thetas: Array) -> Array:
+        return self._chosen(thetas[0]).moments(thetas)
+
+    def error(self, theta: Array) -> float:
+        return self._chosen(theta).error(theta)
+
+    def _chosen(self, theta: Array) -> Method:
+        # What is far below the noise of this many steps does not repay a thousand times the work.
+        self.sure.tolerance = max(self.tolerance, 0.1 / len(self.steps) ** 0.5)
+        return self.quick if self.quick.error(theta) <= self.sure.tolerance else self.sure
+
+
+def automatic(model: Model, steps: Steps, order: int = 2) -> Method:
+    """The series where it closes; else collocation for one equation, and an expansion in the step for several."""
+    if closed_system(model, order) is not None:
+        return Series(model, steps, order)
+    if model.equation_number > 1:
+        return Expansion(model, steps, order)
+    if generator(model).depends_on_time and np.ptp(steps.times) > 0 and not switching_formulas(model):
+        return ExpansionOrSpectral(model, steps, order)
+    return Spectral(model, steps, order)
+
+
+METHODS: dict[str, Callable[..., Method]] = {
+    "auto": automatic,
+    **{kind.name: kind for kind in (Series, Spectral, Direct, Expanded, Expansion)},
+}
+
+
+def moment_method(model: Model, steps: Steps, order: int = 2, method: str = "auto", grid: Any = None) -> Method:
+    """The method that the user names, set up for these steps."""
+    kind = choose(METHODS, method, "method")
+    if grid is None:
+        return kind(model, steps, order)
+    if kind not in (Direct, Expanded):
+        raise InputError(f'Only the methods "direct" and "expanded" take a grid, and method is "{method}".')
+    return kind(model, steps, order, grid)
+
+
+def symmetric(upper: Array, dimension: int) -> Array:
+    """The array (i, j, ...) whose upper triangle runs along the first axis of `upper`."""
+    positions, (rows, columns) = np.zeros((dimension, dimension), dtype=int), np.triu_indices(dimension)
+    positions[rows, columns] = positions[columns, rows] = np.arange(len(rows))
+    return upper[positions]
+
+
+def shift_and_covariance(moments: Array, dimension: int) -> tuple[Array, Array]:
+    """The mean (i, ...) and the covariance (i, j, ...) of the increments, from moments along the first axis."""
+    shift = moments[:dimension]
+    return shift, symmetric(moments[dimension:], dimension) - shift[:, None] * shift
+
+
+def conditional_moments(model: Model, theta: Array, states: Any, times: Any, lengths: Any) -> tuple[Array, Array]:
+    """The mean (step, d) and covariance (step, d, d) of X(t + length) given X(t) = state. Jumps are left out.
+
+    `states` has d columns. It, `times` and `lengths` may each be one for all steps. Where no method is accurate, this
+    raises a ModelError.
+    """
+    steps = Steps.of(states, times, lengths)
+    method = automatic(model, steps)
+    method.checked_error(theta)
+    shift, covariance = shift_and_covariance(method(theta), model.equation_number)
+    return steps.states + shift.T, covariance.transpose(2, 0, 1)

@@ -1,0 +1,131 @@
+"""Methods on a grid, which choose their own domain and resolution."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.errors import ModelError
+from pyuima.model.model import Model
+from pyuima.moments.domain import Domain
+from pyuima.moments.method import Method
+from pyuima.moments.state_space import switches
+from pyuima.moments.steps import Steps
+from pyuima.moments.threads import one_thread
+
+#: A grid is kept for other parameters while the coefficients on it change by less than this share.
+SLACK = 0.25
+#: Minus the log-probability that a step leaves the coarsest grid's domain. Each finer grid reaches farther.
+RARITY = 12
+
+
+class Grid(ABC):
+    """A discretisation of the backward equation."""
+
+    nodes: Array
+
+    @abstractmethod
+    def moments(self, thetas: Array, steps: Steps) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A grid, with its error and the coefficients at the parameters for which it was chosen."""
+
+    grid: Grid
+    error: float
+    times: Array
+    coefficients: Array
+
+
+class GridMethod(Method):
+    """Refines and widens a grid until two in succession agree, and keeps it for parameters nearby.
+
+    Keeping it saves the search, and makes the moments smooth in the parameters, as finite differences need.
+    """
+
+    #: The numbers of nodes to try.
+    sizes: tuple[int, ...]
+
+    def __init__(self, model: Model, steps: Steps, order: int = 2) -> None:
+        super().__init__(model, steps, order)
+        if model.equation_number > 1:
+            raise ModelError(f'method="{self.name}" covers one equation only. Use method="auto".')
+        self.probes = steps.sample(6 if self.generator.depends_on_time else 32)
+        self._choice: Choice | None = None
+
+    @abstractmethod
+    def grid(self, domain: Domain, ends: Array, size: int) -> Grid:
+        """A grid of about `size` nodes between `ends`, which are in the domain's coordinate."""
+
+    def moments(self, thetas: Array) -> Array:
+        moments = np.full((len(thetas), self.order, len(self.steps)), np.nan)
+        waiting = np.flatnonzero(self._is_defined(thetas))
+        while len(waiting):
+            choice = self._choose(thetas[waiting[0]])
+            served = self._suits(choice, thetas[waiting])
+            served[0] = True
+            moments[waiting[served]] = choice.grid.moments(thetas[waiting[served]], self.steps)
+            waiting = waiting[~served]
+        return moments
+
+    def error(self, theta: Array) -> float:
+        with np.errstate(all="ignore"), one_thread():
+            return self._choose(theta).error if self._is_defined(theta[None])[0] else np.inf
+
+    def _is_defined(self, thetas: Array) -> np.ndarray:
+        times = np.broadcast_to(self.probes.times + self.probes.lengths / 2, (len(thetas), len(self.probes)))
+        values = self.generator.evaluate(self.probes.states.T, [times], thetas.T[..., None])
+        return np.isfinite(values).all(axis=(0, 2)) & (values[1] >= 0).all(axis=1)
+
+    def _choose(self, theta: Array) -> Choice:
+        if self._choice is None or not self._suits(self._choice, theta[None])[0]:
+            domain = Domain(self.model, theta, self.probes)
+            grid, error = self._refine(domain)
+            times = domain.times[:: len(domain.times) // 4 + 1]
+            self._choice = Choice(grid, error, times, self._coefficients(grid, times, theta[None]))
+        return self._choice
+
+    def _refine(self, domain: Domain) -> tuple[Grid, float]:
+        tried: list[tuple[Grid, float]] = []
+        coarser = np.nan
+        for level, size in enumerate(self.sizes):
+            grid = self.grid(domain, domain.within(RARITY + level), size)
+            (moments,) = grid.moments(domain.theta[None], self.probes)
+            tried.append((grid, float(self.relative_error(moments - coarser, moments).max())))
+            if tried[-1][1] <= self.tolerance:
+                break
+            coarser = moments
+        return min(tried, key=lambda entry: entry[1])
+
+    def _coefficients(self, grid: Grid, times: Array, thetas: Array) -> Array:
+        """The drift, the squared diffusion and what locates the kinks, each as (vector, time, node)."""
+        arguments = [grid.nodes], [times + np.zeros((len(thetas), 1, 1))], thetas.T[..., None, None]
+        return np.concatenate([self.generator.evaluate(*arguments), switches(self.model)(*arguments)])
+
+    def _suits(self, choice: Choice, thetas: Array) -> np.ndarray:
+        drift, variance, *kinks = choice.coefficients
+        allowed = [np.abs(drift) + np.sqrt(variance / self.steps.longest), variance, *np.zeros_like(kinks)]
+        changes = np.abs(self._coefficients(choice.grid, choice.times, thetas) - choice.coefficients)
+        return (changes <= SLACK * np.array(allowed)).all(axis=(0, 2, 3))
+
+
+def closed_at_ends(drift: Array, variance: Array) -> tuple[Array, Array]:
+    """The coefficients along the last axis, with no diffusion and no outward drift at the first and last node.
+
+    At a true end this is the equation itself. At an artificial one it leaves a far milder layer than reflection does.
+    """
+    drift, variance = drift.copy(), variance.copy()
+    drift[..., 0], drift[..., -1] = np.maximum(drift[..., 0], 0), np.minimum(drift[..., -1], 0)
+    variance[..., [0, -1]] = 0
+    return drift, variance
+
+
+def power_rates(drift: Array, variance: Array, offsets: Array, order: int) -> Array:
+    """L (x - c)^n for n = 1 to `order`, along a new axis before the last. `offsets` is x - c."""
+    rates = [drift + 0 * offsets]
+    rates += [n * offsets ** (n - 2) * (drift * offsets + (n - 1) / 2 * variance) for n in range(2, order + 1)]
+    return np.stack(rates, axis=-2)

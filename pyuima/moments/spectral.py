@@ -1,0 +1,105 @@
+"""Moments of any one-dimensional model, by Chebyshev collocation of the backward equation."""
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.moments.chebyshev import Panels
+from pyuima.moments.domain import Domain
+from pyuima.moments.flow import Flow
+from pyuima.moments.implicit import march
+from pyuima.moments.method import Method, about_starts
+from pyuima.moments.refinement import Grid, GridMethod, closed_at_ends, power_rates
+from pyuima.moments.state_space import kinks
+from pyuima.moments.steps import Steps
+
+#: Beyond this many kinks, panels no longer end at them.
+MOST_KINKS = 8
+#: The most matrix entries that are worked on at once.
+ENTRIES = 2**18
+
+
+class Spectral(GridMethod):
+    name = "spectral"
+    sizes = (24, 32, 44, 60, 80, 110, 150, 210, 300, 420)
+
+    def grid(self, domain: Domain, ends: Array, size: int) -> Grid:
+        return ChebyshevGrid(self, domain, ends, size)
+
+
+class ChebyshevGrid(Grid):
+    """Collocation in y = asinh((z - middle) / width), which spends few nodes on long tails. Panels end at kinks.
+
+    The unknown is the change in a moment over (radius^2 + (x - c)^2)^(order / 2), which stays bounded in those tails.
+    """
+
+    def __init__(self, method: Method, domain: Domain, ends: Array, size: int) -> None:
+        self.generator, self.order, self.centre = method.generator, method.order, method.steps.centre
+        self.unfolding, self.stages = domain.unfolding, size // 14
+        self.middle, self.width = domain.core.mean(), np.ptp(domain.core) / 2 or np.ptp(ends)
+        self.radius = np.abs(self.unfolding.inverse(domain.core) - self.centre).max()
+        edges = self._edges(domain, np.arcsinh((ends - self.middle) / self.width))
+        self.panels = Panels(edges, round(size / np.sqrt(len(edges) - 1)))
+        self.nodes = self._state(self.panels.points)
+        self.first, self.half_second = self._derivatives()
+        # Where the noise is slight against the domain, stopping it at the ends would leave too thin a layer there.
+        self.feels_noise = domain.coefficients(self.nodes)[1].max(axis=0) * domain.duration < 1e-3 * self.radius**2
+        self.feels_noise[1:-1] = True
+
+    def _edges(self, domain: Domain, ends: Array) -> Array:
+        joints = kinks(domain.model, domain.theta, self._state(np.linspace(*ends, 200)), domain.times[0, 0])
+        inner = self._coordinate(np.array(joints if len(joints) <= MOST_KINKS else []))
+        return np.unique([*ends, *inner[(ends[0] < inner) & (inner < ends[1])]])
+
+    def _derivatives(self) -> tuple[Array, Array]:
+        """The transposes of d/dx and of half its square, by the chain rule for y and the product rule for growth."""
+        y, offsets = self.panels.points, self.nodes - self.centre
+        (slope, bend), stretch = self.unfolding.slopes(self.nodes), 1 / (self.width * np.cosh(y))
+        rate = stretch * slope
+        first = self.panels.first.T * rate
+        second = self.panels.second.T * rate**2 + self.panels.first.T * (stretch * bend - np.tanh(y) * rate**2)
+        inverse = 1 / (self.radius**2 + offsets**2)
+        rise = self.order * offsets * inverse
+        curve = self.order * inverse + (self.order - 2) * rise * offsets * inverse
+        return first + np.diag(rise), (second + np.diag(curve)) / 2 + rise * first
+
+    def moments(self, thetas: Array, steps: Steps) -> Array:
+        count = max(1, ENTRIES // len(self.nodes) ** 2)
+        if self.generator.depends_on_time:
+            parts = [steps.take(slice(start, start + count)) for start in range(0, len(steps), count)]
+            changes = np.array([np.hstack([self._march(theta, part) for part in parts]) for theta in thetas])
+        else:
+            groups = [thetas[start : start + count // 8 + 1] for start in range(0, len(thetas), count // 8 + 1)]
+            flows = (Flow(*self._system(group.T, np.zeros(len(group))), steps.longest) for group in groups)
+            changes = np.concatenate([flow.over(steps, self._basis, self.panels.to_series) for flow in flows])
+        return about_starts(changes, steps.states - self.centre, self.order)
+
+    def _system(self, parameters: Array, times: Array) -> tuple[Array, Array]:
+        """The matrices and forcings for `Flow`, at each of the times. A parameter has one value, or one for each."""
+        drift, variance = self.generator.evaluate([self.nodes], [times[:, None]], parameters[..., None])
+        forcings = power_rates(drift, variance * self.feels_noise, self.nodes - self.centre, self.order)
+        drift, variance = closed_at_ends(drift[:, None], variance[:, None])
+        return drift * self.first + variance * self.half_second, forcings / self._growth(self.nodes)
+
+    def _march(self, theta: Array, steps: Steps) -> Array:
+        """The changes where the coefficients depend on time, and each span of time has its own backward equation."""
+        (times, lengths), which = np.unique([steps.times, steps.lengths], axis=1, return_inverse=True)
+
+        def euler_step(changes: Array, elapsed: float, share: float) -> Array:
+            matrices, forcings = self._system(theta, times + (1 - elapsed) * lengths)
+            h = share * lengths[:, None, None]
+            return np.linalg.solve(np.eye(len(self.nodes)) - h * matrices.mT, changes + h * forcings.mT)
+
+        changes = march(euler_step, np.zeros((len(times), len(self.nodes), self.order)), self.stages)
+        return np.einsum("sbk,bs->ks", (self.panels.to_series @ changes)[which.ravel()], self._basis(steps.states))
+
+    def _basis(self, states: Array) -> Array:
+        return self.panels.basis(self._coordinate(states[:, 0])) * self._growth(states[:, 0])
+
+    def _growth(self, x: Array) -> Array:
+        return (1 + ((x - self.centre) / self.radius) ** 2) ** (self.order / 2)
+
+    def _coordinate(self, x: Array) -> Array:
+        return np.arcsinh((self.unfolding(x) - self.middle) / self.width)
+
+    def _state(self, y: Array) -> Array:
+        return self.unfolding.inverse(self.middle + self.width * np.sinh(y))
