@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -38,6 +39,10 @@ class Steps:
         if isinstance(steps, float) or lag == 1:
             return cls.of(observations.values[:-lag], times[:-lag], lag * steps)
         return cls.of(observations.values[:-lag], times[:-lag], times[lag:] - times[:-lag])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Steps]) -> Steps:
+        return cls(*map(np.concatenate, zip(*((part.states, part.times, part.lengths) for part in parts), strict=True)))
 
     def __len__(self) -> int:
         return len(self.states)

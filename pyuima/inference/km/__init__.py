@@ -1,3 +1,6 @@
 """Kramers-Moyal moment matching."""
 
-__all__: list[str] = []
+from pyuima.inference.km.coefficients import kmCoefficients
+from pyuima.inference.km.fitting import kmFit
+
+__all__ = ["kmCoefficients", "kmFit"]

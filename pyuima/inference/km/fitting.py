@@ -1,0 +1,128 @@
+"""`kmFit`: parameters from matching conditional moments over the sampling step."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.display.figure import panels
+from pyuima.display.moments import draw_estimates
+from pyuima.errors import choose
+from pyuima.inference.fit import Fit
+from pyuima.inference.km.coefficients import coefficient_table
+from pyuima.inference.km.contrasts import ExactContrast, MomentContrast
+from pyuima.inference.km.exact import efficient_estimate
+from pyuima.inference.km.kernel import Smoother
+from pyuima.inference.km.surface import Surface, objective_surface
+from pyuima.inference.km.windows import window_estimate
+from pyuima.inference.problem import Problem
+from pyuima.model.yuima import Yuima
+from pyuima.moments.conditional import METHODS, automatic
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.calls import RecordedCall
+from pyuima.rlang.generics import plot
+from pyuima.rlang.numbers import format_number
+
+TITLE = "Kramers-Moyal moment matching"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class MomentFit(Fit):
+    """Made by `kmFit`. `loglik` is the exact-moment quasi-likelihood at the estimate, which need not maximise it."""
+
+    #: What the estimate does maximise.
+    criterion: MomentContrast
+    #: The kernel estimates that were matched, or None if every observation was.
+    smoother: Smoother | None
+
+    def objective(self, grids: Mapping[str, Any] | None = None, /, **named: Any) -> Surface:
+        """The weighted sum of squares over values of one or two parameters: `fit.objective(gamma=[...], D=[...])`."""
+        return objective_surface(self.criterion, self.theta, {**(grids or {}), **named})
+
+    def remarks(self) -> list[str]:
+        if self.smoother is not None:
+            lags, bandwidth = ", ".join(map(str, self.smoother.lags)), format_number(self.smoother.bandwidth, 4)
+            matched = f"at {len(self.smoother.points)} points (lag {lags}; bandwidth {bandwidth})"
+        else:
+            weights = "the weights of normal increments" if self.criterion is self.contrast else "efficient weights"
+            matched = f"at every observation, with {weights}"
+        return [f"Two moments matched {matched}", *super().remarks()]
+
+
+@r_function()
+def kmFit(
+    obj: Yuima,
+    start: Any = None,
+    lower: Any = None,
+    upper: Any = None,
+    fixed: Any = None,
+    method: str = "auto",
+    *,
+    x0: Any = None,
+    lag: Any = None,
+    bandwidth: float | None = None,
+    grid: Any = None,
+) -> MomentFit:
+    """Fit a diffusion by matching its first two conditional moments over the actual steps, however long or uneven.
+
+    By default it minimises the sum over steps of r' V^-1 r, where r = (dX - M1, dX^2 - M2) and V is the covariance of r
+    from the model's third and fourth moments at a first estimate. These are the efficient weights for two moments.
+    Standard errors are sandwich estimates.
+
+    Args:
+        start, lower, upper, fixed: As in `qmle`.
+        method, grid: How the model's moments are computed, as in `kmMoments`.
+        x0, lag, bandwidth: As in `kmCoefficients`. Any of them selects the weighted least squares of Honisch and
+            Friedrich (Phys. Rev. E 83, 066701) on those kernel estimates, for one equation.
+
+    Returns:
+        A fit like `qmle`'s. `plot(fit)` sets the data's moments against the model's, and
+        `plot(fit.objective(a=[...], b=[...]))` draws the objective.
+    """
+    call = RecordedCall.of(kmFit, locals())
+    problem = Problem.of(obj, start, lower, upper, fixed)
+    problem.model.require_diffusion("kmFit")
+    choose(METHODS, method, "method")
+    criterion: MomentContrast
+    if x0 is None and lag is None and bandwidth is None:
+        smoother, contrast = None, ExactContrast(problem.model, problem.increments, method, grid)
+        criterion, found = efficient_estimate(problem, contrast)
+    else:
+        smoother = Smoother.of(problem.increments.observations, 0, x0, 1 if lag is None else lag, bandwidth)
+        contrast = ExactContrast(problem.model, problem.increments)
+        criterion, found = window_estimate(problem, smoother, method, grid)
+    results = found.theta, found.covariance, contrast.value(found.theta), found.converged
+    fit = MomentFit(
+        TITLE, call, problem, contrast, *results, cautions=found.cautions, criterion=criterion, smoother=smoother
+    )
+    return fit.with_warnings()
+
+
+@plot.register(MomentFit)
+@r_function()
+def _plot(x: MomentFit, ax: Any = None) -> Any:
+    """For each equation, the data's two moments with 95% intervals, against the model's smoothed in the same way."""
+    axes = panels(x.model.equation_number, 2, ax)
+    for series, state in enumerate(x.model.state_variable):
+        smoother = x.smoother or Smoother.of(x.problem.increments.observations, series, None, 1, None)
+        estimates = coefficient_table(smoother)
+        curves = _model_curves(x, replace(smoother, points=np.linspace(*smoother.points[[0, -1]], 61)))
+        for panel, column in zip(axes[2 * series :], ("M1", "M2"), strict=False):
+            draw_estimates(panel, estimates, column, curves)
+            panel.set(xlabel=state, ylabel=f"$M_{column[1]}$")
+    axes[0].legend(frameon=False)
+    return axes
+
+
+def _model_curves(fit: Fit, smoother: Smoother) -> pd.DataFrame:
+    unit, rows = np.eye(fit.model.equation_number, dtype=int)[smoother.series], []
+    for lag in smoother.lags:
+        solver = automatic(fit.model, smoother.steps(lag))
+        moments = solver(fit.theta)[[solver.powers.index(tuple(order * unit)) for order in (1, 2)]]
+        for window in smoother.windows(lag):
+            rows.append(
+                [lag, window.x0, *([np.nan] * 2 if window.is_thin else moments[:, window.rows] @ window.weights)]
+            )
+    return pd.DataFrame(rows, columns=["lag", "x0", "M1", "M2"])
