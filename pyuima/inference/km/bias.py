@@ -37,6 +37,7 @@ TOLERANCE = 3e-3
 #: Corrected values are given only from moments that are at least this accurate.
 WORST_ERROR = 0.1
 
+REMEDY = 'qmle(..., moments="exact") or kmFit removes it.'
 UNSIZED = (
     "The sampling step is so long against the model's dynamics that Euler's estimates are probably biased, by an "
     "amount that cannot be computed. Finer sampling reduces it."
@@ -44,10 +45,13 @@ UNSIZED = (
 
 
 @np.errstate(all="ignore")
-def discretisation_doubts(problem: Problem, theta: Array, errors: Array, joint: bool = True) -> tuple[Doubt, ...]:
+def discretisation_doubts(
+    problem: Problem, theta: Array, errors: Array, joint: bool = True, remedy: str = REMEDY
+) -> tuple[Doubt, ...]:
     """A doubt if the step biases any of Euler's estimates `theta` by over two standard errors and 5%. It never raises.
 
     `errors` are those of `problem.free`, and `joint` is as given to `qmle`. With jumps, only the drift is checked.
+    `remedy` is the message's last sentence.
     """
     try:
         if _is_clear(problem, theta):
@@ -67,7 +71,6 @@ def discretisation_doubts(problem: Problem, theta: Array, errors: Array, joint: 
         f" (a bias of {abs(news[i] - olds[i]) / own_errors[i]:.1f} standard errors)"
         for i in np.flatnonzero(notable(news - olds, olds, own_errors))
     ]
-    remedy = "Finer sampling reduces it." if has_jumps else 'qmle(..., moments="exact") or kmFit removes it.'
     message = f"The sampling step is long enough to bias Euler's estimates: {'; '.join(shifts)}. {remedy}"
     return (Doubt(message, DiscretisationWarning),) if shifts else ()
 

@@ -22,6 +22,8 @@ from pyuima.moments.steps import Steps
 #: Differences move each parameter by this share of itself, or so far that the residuals move by this many of their
 #: standard deviations.
 NUDGE = 1e-6
+#: A grid is fine enough for a fit once the one before it is this accurate.
+TOLERANCE = 1e-4
 #: The most parameter vectors times steps that are worked on at once.
 BATCH = 2**16
 
@@ -37,7 +39,9 @@ class MomentContrast(Contrast):
 
     @cached_property
     def solver(self) -> Method:
-        return moment_method(self.model, self.steps, 2, self.method, self.grid)
+        solver = moment_method(self.model, self.steps, 2, self.method, self.grid)
+        solver.tolerance = max(solver.tolerance, TOLERANCE)
+        return solver
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in self.__dict__.items() if name != "solver"}

@@ -10,11 +10,10 @@ from pyuima.arrays import Array
 from pyuima.errors import FitWarning, InputError, ModelError
 from pyuima.inference.covariance import covariance_from
 from pyuima.inference.fit import Doubt
-from pyuima.inference.gaussian import GaussianContrast, euler, without_drift
 from pyuima.inference.km.contrasts import ExactContrast, MomentContrast, WeightedContrast
 from pyuima.inference.newton import Optimum, climb
-from pyuima.inference.problem import Problem, require_full_rank
-from pyuima.inference.stages import Estimate, estimate
+from pyuima.inference.problem import Problem
+from pyuima.inference.stages import Estimate, euler_estimate
 from pyuima.moments.conditional import moment_method
 from pyuima.simulation.linear import is_gaussian
 
@@ -49,9 +48,7 @@ def euler_start(problem: Problem) -> Array:
     """Euler's estimate, whose wide search costs next to nothing; or the problem's own start if there is none."""
     if not problem.is_near:
         with contextlib.suppress(InputError):
-            require_full_rank(problem.model)
-            stages = (GaussianContrast(recipe, problem.model, problem.increments) for recipe in (euler, without_drift))
-            return estimate(problem, *stages, joint=True).theta  # type: ignore[misc]
+            return euler_estimate(problem, joint=True)[1].theta
     return problem.start
 
 
