@@ -1,5 +1,6 @@
 """A probability law with numbers for its parameters: what the simulator, the estimators and the priors use."""
 
+import functools
 import itertools
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -15,6 +16,10 @@ from pyuima.rlang import random
 Values = Any
 Size = int | tuple[int, ...]
 
+LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
+#: Normal noise is followed this many standard deviations out, by a rule with this many nodes.
+NOISE_REACH, NOISE_NODES = 5.0, 16
+
 
 @dataclass(frozen=True, eq=False)
 class Law:
@@ -28,6 +33,11 @@ class Law:
     @property
     def dimension(self) -> int:
         return 1
+
+    @property
+    def is_discrete(self) -> bool:
+        """Whether the law has masses at points, which `log_density` then gives."""
+        return False
 
     @property
     def support(self) -> tuple[Values, Values]:
@@ -61,6 +71,17 @@ class Law:
     def log_density_inside(self, x: np.ndarray) -> Values:
         """The formula of the log-density; what it gives outside the support is ignored."""
         return self.in_scipy("density").logpdf(x)
+
+    def blurred_log_density(self, x: np.ndarray, sd: Values) -> np.ndarray:
+        """The log-density of a draw plus normal noise, on the line. Quadrature needs a law no narrower than `sd`."""
+        nodes, weights = _legendre_rule()
+        low, high = (np.clip(x + side * NOISE_REACH * sd, *self.support) for side in (-1, 1))
+        points = (high + low) / 2 + np.multiply.outer(nodes, (high - low) / 2)
+        with np.errstate(all="ignore"):
+            logs = self.log_density_inside(points) + normal_log_density(points - x, sd)
+            peak = logs.max(axis=0)
+            totals = peak + np.log(np.einsum("i,i...", weights, np.exp(logs - peak)) * (high - low) / 2)
+        return np.where((high > low) & (peak > -np.inf), totals, -np.inf)
 
     def cdf(self, q: ArrayLike) -> np.ndarray:
         return self.in_scipy("distribution function").cdf(q)
@@ -97,6 +118,15 @@ class Law:
     def in_scipy(self, wanted: str) -> Any:
         """The same law as a frozen `scipy.stats` distribution; `wanted` words the error if there is none."""
         raise ModelError(f"The {wanted} of this {self.name} law is not available.")
+
+
+def normal_log_density(x: Values, sd: Values) -> Values:
+    return -((x / sd) ** 2) / 2 - np.log(sd) - LOG_ROOT_TWO_PI
+
+
+@functools.cache
+def _legendre_rule() -> tuple[np.ndarray, np.ndarray]:
+    return np.polynomial.legendre.leggauss(NOISE_NODES)
 
 
 def quadrature_edges(law: Any) -> np.ndarray:

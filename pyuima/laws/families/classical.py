@@ -7,10 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from pyuima.errors import ParameterError
-from pyuima.laws.law import Law, Size, Values, scipy_law
+from pyuima.laws.law import Law, Size, Values, normal_log_density, scipy_law
 from pyuima.laws.ranges import Positive, Real, require
-
-LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +17,10 @@ class Constant(Law):
 
     name = "constant"
     k: Real = 1.0
+
+    @property
+    def is_discrete(self) -> bool:
+        return True
 
     @property
     def mean(self) -> Values:
@@ -34,6 +36,9 @@ class Constant(Law):
     def log_density_inside(self, x: np.ndarray) -> Values:
         # Jumps are found as differences of a path, which carry its rounding.
         return np.log(np.isclose(x, self.k, rtol=1e-8, atol=0).astype(float))
+
+    def blurred_log_density(self, x: np.ndarray, sd: Values) -> np.ndarray:
+        return normal_log_density(x - self.k, sd)
 
     def characteristic(self, u: Values) -> np.ndarray:
         return np.exp(1j * u * self.k)
@@ -83,7 +88,10 @@ class Normal(Law):
         return generator.normal(self.centre, self.sd, size)
 
     def log_density_inside(self, x: np.ndarray) -> Values:
-        return -(((x - self.centre) / self.sd) ** 2) / 2 - np.log(self.sd) - LOG_ROOT_TWO_PI
+        return normal_log_density(x - self.centre, self.sd)
+
+    def blurred_log_density(self, x: np.ndarray, sd: Values) -> np.ndarray:
+        return normal_log_density(x - self.centre, np.sqrt(self.sd**2 + sd**2))
 
     def characteristic(self, u: Values) -> np.ndarray:
         return np.exp(1j * u * self.centre - (self.sd * u) ** 2 / 2)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyuima.laws.law import Law, Values, scipy_law
+from pyuima.laws.law import Law, Values, normal_log_density, scipy_law
 from pyuima.laws.ranges import NonNegative, Positive, Probability, Real, require
 
 #: For families that are closed under convolution, the power of the step that multiplies each argument besides `loc`.
@@ -49,6 +49,12 @@ class ScipyLaw(Law):
 
     def log_density_inside(self, x: np.ndarray) -> Values:
         return self.frozen.logpmf(x) if self.is_discrete else self.frozen.logpdf(x)
+
+    def blurred_log_density(self, x: np.ndarray, sd: Values) -> np.ndarray:
+        if not self.is_discrete:
+            return super().blurred_log_density(x, sd)
+        points = np.add.outer(np.arange(-2, 3), np.round(x))
+        return np.logaddexp.reduce(self.log_density(points) + normal_log_density(points - x, sd))
 
     def characteristic(self, u: Values) -> np.ndarray:
         if not self.is_discrete:

@@ -8,10 +8,10 @@ from numpy.random import Generator
 
 from pyuima.errors import ParameterError
 from pyuima.laws.families.bessel import log_scaled_mass
-from pyuima.laws.families.classical import LOG_ROOT_TWO_PI, Constant
+from pyuima.laws.families.classical import Constant
 from pyuima.laws.families.inverse_gaussian import GeneralisedInverseGaussian
 from pyuima.laws.families.stable import PositiveTemperedStable
-from pyuima.laws.law import Law, Size, Values, scipy_law
+from pyuima.laws.law import LOG_ROOT_TWO_PI, Law, Size, Values, scipy_law
 from pyuima.laws.ranges import Fraction, Matrix, NonNegative, Positive, Real, Vector, require
 
 #: Room for the rounding in a matrix that was scaled to determinant 1, and in alpha^2 = beta' Lambda beta.

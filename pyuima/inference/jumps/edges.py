@@ -1,0 +1,39 @@
+"""Parameters that are an end of the jumps' range, where the likelihood has a cliff and no slope to climb."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.inference.contrast import Positions
+from pyuima.inference.jumps.contrasts import CountedJumps
+from pyuima.inference.jumps.moves import measure_of
+from pyuima.inference.problem import Problem
+from pyuima.laws.call import LawCall
+
+
+def _gap_square(sizes: Array) -> float:
+    """The mean square of the gap between an end of a uniform law and the nearest of its draws."""
+    return float(2 * (np.ptp(sizes) / len(sizes)) ** 2)
+
+
+#: For a law and one of its arguments: from the sizes of the jumps to the estimate and its variance.
+EDGES: dict[tuple[str, str], Callable[[Array], tuple[float, float]]] = {
+    ("unif", "min"): lambda sizes: (sizes.min(), _gap_square(sizes)),
+    ("unif", "max"): lambda sizes: (sizes.max(), _gap_square(sizes)),
+    ("const", "k"): lambda sizes: (np.quantile(abs(sizes), 0.25, method="lower") * np.sign(sizes.sum()), 0.0),
+}
+
+
+def edge_estimates(
+    problem: Problem, contrast: CountedJumps, theta: Array, free: Positions
+) -> tuple[Array, dict[int, float]]:
+    """`theta` with such parameters among `free` at their estimates, and their variances by position."""
+    model, theta, variances = problem.model, theta.copy(), {}
+    if isinstance(law := measure_of(model).df, LawCall):
+        positions = {model.symbols[position]: position for position in free}
+        for argument in law.arguments:
+            rule, position = EDGES.get((law.family.name[1:], argument.name)), positions.get(argument.entries[0])
+            if rule and position is not None:
+                theta[position], variances[position] = rule(contrast.sizes(theta))
+    return theta.clip(*problem.box), variances

@@ -1,0 +1,224 @@
+"""`qgv` and `mmfrac`: moment estimates for an equation driven by fractional Brownian motion."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy
+
+from pyuima.arrays import Array
+from pyuima.codegen.source import array_function
+from pyuima.errors import DataError, DiscretisationWarning, ModelError
+from pyuima.inference.fit import Doubt
+from pyuima.inference.jumps import variations
+from pyuima.inference.jumps.fractional_fit import FractionalFit, fractional_fit
+from pyuima.inference.problem import Problem
+from pyuima.inference.stages import notable
+from pyuima.model.model import Model
+from pyuima.model.yuima import Yuima
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.calls import RecordedCall
+from pyuima.rlang.numbers import format_number
+
+#: Each statistic is moved by this share of its standard error to find its effect on the estimates.
+NUDGE = 1e-3
+
+
+@r_function()
+def qgv(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Any = None) -> FractionalFit:
+    """The Hurst index and the scale by generalised quadratic variations (Istas and Lang 1997; Brouste and Iacus 2013).
+
+    V1 is the sum of squares of the path after the filter a, and V2 after the same filter at twice the step. Then
+    H = log2(V2 / V1) / 2 and sigma^2 = -2 mean square / (h^2H sum a_k a_l |k - l|^2H). A Hurst index that the model
+    gives is kept. The scale is estimated if the diffusion is one parameter times a known function.
+
+    Args:
+        yuima: A model in one equation, and its data at regular times.
+        filter_type: "Daubechies", or "Classical" for plain differences.
+        order: The filter removes polynomials of lower degree than this.
+        a: Any other filter, whose weights sum to 0.
+
+    Example:
+        >>> model = setModel("-k*x", "sigma", hurst=None)
+        >>> path = simulate(model, seed=1, true_parameter=dict(k=1, sigma=2), hurst=0.7, n=10000)
+        >>> qgv(path).coefficients.round(1)["hurst"].item()
+        0.7
+    """
+    call = RecordedCall.of(qgv, locals())
+    matching = Matching(_problem(yuima, "qgv"), variations.chosen_filter(filter_type, order, a), with_drift=False)
+    return matching.fit("Fractional noise by generalised quadratic variations", call)
+
+
+@r_function()
+def mmfrac(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Any = None) -> FractionalFit:
+    """The fractional Ornstein-Uhlenbeck process dX = k (m - X) dt + sigma dW^H, by moments (Hu and Nualart 2010).
+
+    H and sigma are `qgv`'s, which takes the same arguments. The level m is the data's mean, unless the model gives it,
+    and k = (2 mean (X - m)^2 / (sigma^2 Gamma(2H + 1)))^(-1 / 2H). The path must be stationary and long against 1/k.
+    """
+    call = RecordedCall.of(mmfrac, locals())
+    matching = Matching(_problem(yuima, "mmfrac"), variations.chosen_filter(filter_type, order, a), with_drift=True)
+    return matching.fit("Fractional Ornstein-Uhlenbeck process by the method of moments", call)
+
+
+def _problem(yuima: Yuima, method: str) -> Problem:
+    problem = Problem.of(yuima)
+    model = problem.model
+    if model.diffusion.shape != (1, 1) or not any(model.diffusion) or model.jump_coeff is not None:
+        raise ModelError(f"{method} covers one equation with one fractional noise, and no jumps.")
+    if model.hurst is None and "hurst" in model.names:
+        raise ModelError("A parameter is called 'hurst', as the estimate of the Hurst index is: rename it.")
+    if not problem.increments.regular:
+        raise DataError(f"{method} needs regular times. To make every row one step, give setData a delta.")
+    return problem
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Parameters as a function of what the moments give directly."""
+
+    names: tuple[str, ...]
+    function: Callable[..., Array]
+
+
+class Matching:
+    """Estimates as a function of four statistics: log V1, log V2, the log of the mean square, and the level."""
+
+    def __init__(self, problem: Problem, weights: Array, with_drift: bool) -> None:
+        self.problem, self.weights, self.with_drift = problem, weights, with_drift
+        model, path = problem.model, problem.increments.observations.values[:, 0]
+        if len(path) < 4 * len(weights):
+            raise DataError(f"There are too few observations: {len(path)}, for a filter of length {len(weights)}.")
+        self.count, self.step = len(path), float(problem.increments.steps)
+        self.scale_name, self.shape, self.unevenness = _diffusion_shape(problem)
+        self.drift, known_level = _linear_drift(model) if with_drift else (Formula((), lambda _: np.empty(0)), None)
+        self.has_free_level = known_level is None
+        level = path.mean() if known_level is None else known_level
+        sums = [np.square(np.convolve(path, each, "valid")).sum() for each in (weights, variations.dilated(weights))]
+        if not min(sums) > self.count * (1e-14 * abs(path).max() * abs(weights).sum()) ** 2:
+            raise DataError("The filter leaves nothing of the path: it is a polynomial, without noise.")
+        self.statistics = np.array([*np.log([*sums, np.square(path - level).mean()]), level])
+        self.names = [*(["hurst"] if model.hurst is None else []), *self.scale_name, *self.drift.names]
+        if not self.names:
+            raise ModelError("There is nothing to estimate: the model gives hurst a value. Use setModel(hurst=None).")
+
+    def process(self, statistics: Array) -> tuple[float, float, float]:
+        """H, the root mean square of the diffusion, and the rate k that gives the path's mean square with them."""
+        first, second, square, _ = statistics
+        hurst = self.problem.model.hurst or (second - first) / math.log(4)
+        if not 0 < hurst < 1:
+            raise DataError(
+                f"The Hurst index comes out at {hurst:.3g}, outside (0, 1): the path is "
+                f"{'rougher' if hurst <= 0 else 'smoother'} than fractional noise can make it, or too short."
+            )
+        (unit,) = variations.filtered_covariance(self.weights, self.weights, lambda k: (self.step * k) ** (2 * hurst))
+        variance = math.exp(first) / (self.count - len(self.weights)) / unit
+        spread = variance if self.scale_name or not self.with_drift else self.shape**2
+        with np.errstate(over="ignore"):
+            return (
+                hurst,
+                math.sqrt(variance),
+                np.exp((math.log(spread * math.gamma(2 * hurst + 1) / 2) - square) / (2 * hurst)),
+            )
+
+    def estimates(self, statistics: Array) -> Array:
+        hurst, diffusion, rate = self.process(statistics)
+        own = [hurst] * (self.problem.model.hurst is None) + [diffusion / self.shape] * len(self.scale_name)
+        return np.append(own, self.drift.function([rate, statistics[3]]))
+
+    def covariance(self) -> Array:
+        """By the delta method, from the statistics' covariance at the estimates."""
+        (hurst, _, rate), inner = self.process(self.statistics), np.zeros((4, 4))
+        inner[:2, :2] = variations.variation_covariance(self.weights, hurst, self.count) * self.unevenness
+        if self.with_drift:
+            inner[2, 2], of_mean = variations.average_variances(hurst, rate * self.step, self.count)
+            inner[3, 3] = of_mean * math.exp(self.statistics[2]) * self.has_free_level
+        errors, centre = np.sqrt(inner.diagonal()), self.estimates(self.statistics)
+        moves = np.array([self.estimates(self.statistics + nudge) - centre for nudge in NUDGE * np.diag(errors)])
+        slopes = moves / np.where(errors, NUDGE * errors, 1.0)[:, None]
+        return slopes.T @ inner @ slopes
+
+    def shifts(self) -> Array:
+        """How far the estimates would be off, at this step, on the Ornstein-Uhlenbeck process that they describe."""
+        hurst, _, rate = self.process(self.statistics)
+        expected = self.statistics.copy()
+        for i, each in enumerate((self.weights, variations.dilated(self.weights))):
+            (pulled,), (free,) = (
+                variations.filtered_covariance(each, each, lambda k, f=f: f(rate * self.step * k))
+                for f in (
+                    lambda s: math.gamma(2 * hurst + 1) * (1 - variations.autocorrelation(s, hurst)),
+                    lambda s: s ** (2 * hurst),
+                )
+            )
+            expected[i] += math.log(pulled / free)
+        return self.estimates(expected) - self.estimates(self.statistics)
+
+    def doubts(self, estimates: Array, errors: Array) -> tuple[Doubt, ...]:
+        model, rate = self.problem.model, self.process(self.statistics)[2]
+        # Below this the bias is far under 5%, and rounding would be all that is seen of it.
+        if not model.drift.has(*model.states) or rate * self.step < 1e-3:
+            return ()
+        message = "The sampling step is long against the pull of the drift, which biases the estimates"
+        try:
+            shifts = self.shifts()
+        except (DataError, ValueError):
+            return (Doubt(f"{message}. Finer sampling reduces it.", DiscretisationWarning),)
+        sizes = [
+            f"{name} by about {format_number(shift, 2)}"
+            for name, shift, matters in zip(self.names, shifts, notable(shifts, estimates, errors), strict=True)
+            if matters
+        ]
+        return (Doubt(f"{message}: {', '.join(sizes)}. Finer sampling reduces it.", DiscretisationWarning),) * bool(
+            sizes
+        )
+
+    def fit(self, title: str, call: RecordedCall) -> FractionalFit:
+        estimates, covariance = self.estimates(self.statistics), self.covariance()
+        doubts = self.doubts(estimates, np.sqrt(covariance.diagonal()))
+        found = dict(zip(self.names, estimates, strict=True))
+        return fractional_fit(title, call, self.problem, found, covariance, doubts).with_warnings()
+
+
+def _diffusion_shape(problem: Problem) -> tuple[tuple[str, ...], float, float]:
+    """For a diffusion sigma g: the name of sigma, the root mean square of g, and mean g^4 / (mean g^2)^2."""
+    name, function = _shape_function(problem.model)
+    squares = function(problem.increments.states, [problem.increments.times])[0] ** 2
+    if not 0 < (mean := float(squares.mean())) < math.inf:
+        raise DataError("The diffusion is undefined or zero on the data, which lie outside the model's domain.")
+    return name, math.sqrt(mean), float(np.mean(squares * squares)) / mean**2
+
+
+@functools.lru_cache(maxsize=64)
+def _shape_function(model: Model) -> tuple[tuple[str, ...], Callable[..., Array]]:
+    """No name, if the diffusion is known or is not of that form. In the second case g is 1."""
+    names, (diffusion,) = model.names_in("diffusion"), model.diffusion
+    shape = diffusion.diff(model.symbols[0]) if len(names) == 1 else diffusion
+    if names and (shape.has(*model.symbols) or sympy.expand(shape * model.symbols[0] - diffusion) != 0):
+        names, shape = (), sympy.S.One
+    return names, array_function([model.states, [model.time]], [shape])
+
+
+@functools.lru_cache(maxsize=64)
+def _linear_drift(model: Model) -> tuple[Formula, float | None]:
+    """The drift's parameters from the rate k and the level m of k (m - x), and m itself if the model gives it."""
+    (drift,), (state,), names = model.drift, model.states, model.names_in("drift")
+    unknowns = [model.symbols[model.names.index(name)] for name in names]
+    rate, level, slope = sympy.Dummy(positive=True), sympy.Dummy(real=True), -drift.diff(state)
+    solutions = []
+    is_plain = not model.diffusion.has(state, model.time) and len(_shape_function(model)[0]) == len(model.names) - len(
+        names
+    )
+    if is_plain and not model.common_names and slope.has(*unknowns) and not (slope.has(state) or drift.has(model.time)):
+        own_level = sympy.cancel(drift.subs(state, 0) / slope)
+        equations = [slope - rate] + ([own_level - level] if own_level.free_symbols else [])
+        solutions = sympy.solve(equations, unknowns, dict=True) if len(equations) == len(unknowns) else []
+    if not solutions or len(solutions[-1]) < len(unknowns):
+        raise ModelError(
+            'mmfrac covers the fractional Ornstein-Uhlenbeck process: a drift such as "-k*x" or "k*(m-x)", and a '
+            'constant diffusion such as "sigma". For the Hurst index of another model, use qgv.'
+        )
+    formula = Formula(names, array_function([[rate, level]], [solutions[-1][unknown] for unknown in unknowns]))
+    return formula, None if own_level.free_symbols else float(own_level)
