@@ -93,7 +93,7 @@ def integrate(posterior: Posterior) -> Integral:
     tolerance = TOLERANCES[dimension]
     with progress_bar(None, "Integrating") as bar:
         powers = Powers(posterior, modes, _rough_moments(posterior, modes), bar)
-        ladder = ((order, powers.moments(sums)) for order, sums in rules.rising_orders(powers, dimension))
+        ladder = ((order, powers.moments(sums)) for order, sums in rules.rising_orders(powers.parts, dimension))
         for (_, coarse), (order, best) in itertools.pairwise(ladder):  # noqa: B007
             if (error := best.distance(coarse)) < tolerance:
                 break
@@ -102,7 +102,7 @@ def integrate(posterior: Posterior) -> Integral:
         for rule, most_dimensions, excessive in fallbacks:
             if dimension <= most_dimensions and error > excessive:
                 powers = Powers(posterior, modes, best, bar)
-                sums, errors = rule(powers, dimension, 10 * tolerance)
+                sums, errors = rule(powers.parts, dimension, 10 * tolerance)
                 found = powers.moments(sums)
                 if (estimate := float((errors / np.maximum(np.abs(sums), sums[0])).max())) < max(error, 10 * tolerance):
                     best, error = found, estimate
@@ -118,18 +118,19 @@ class Powers:
     guess: Moments
     bar: Any
 
-    def __call__(self, z: Array) -> Array:
-        """Each mode's share of the density is integrated in that mode's own units."""
-        rows, columns = np.triu_indices(z.shape[1] + 1)
-        total = np.zeros((len(z), len(rows)))
-        for part, (centre, root) in enumerate(zip(self.modes.centres, self.modes.roots, strict=True)):
-            x = centre + z @ root.T
-            log_density = self.posterior.values(x) + self.modes.log_share(x, part) + self.modes.log_volumes[part]
-            standard = (self.posterior.parameters(x) - self.guess.mean) / self.guess.deviations
-            factors = np.column_stack([np.ones(len(z)), standard])
-            total += (np.exp(log_density - self.guess.log_mass)[:, None] * factors)[:, rows] * factors[:, columns]
+    @property
+    def parts(self) -> list[rules.Integrand]:
+        """Each part of the modes has a share of the density, which is integrated in that part's own units."""
+        return [functools.partial(self._at, part) for part in range(len(self.modes))]
+
+    def _at(self, part: int, z: Array) -> Array:
+        x = self.modes.centres[part] + z @ self.modes.roots[part].T
+        log_density = self.posterior.values(x) + self.modes.log_share(x, part) + self.modes.log_volumes[part]
+        standard = (self.posterior.parameters(x) - self.guess.mean) / self.guess.deviations
+        factors = np.column_stack([np.ones(len(z)), standard])
+        rows, columns = np.triu_indices(factors.shape[1])
         self.bar.update(len(z))
-        return total
+        return (np.exp(log_density - self.guess.log_mass)[:, None] * factors)[:, rows] * factors[:, columns]
 
     def moments(self, sums: Array) -> Moments:
         units = self.guess.deviations

@@ -33,8 +33,8 @@ class Mixture:
         return np.logaddexp.reduce(self.log_parts(x, freedom))
 
     def log_share(self, x: Array, part: int) -> Array:
-        """A smooth partition of unity. Its tails are Cauchy's, so a sharp part also takes the slopes around it."""
-        parts = self.log_parts(x, 1.0)
+        """A smooth partition of unity. Its tails are heavy, so a sharp part also takes the slopes around it."""
+        parts = self.log_parts(x, 2.0)
         return parts[part] - np.logaddexp.reduce(parts)
 
     def draw(self, generator: np.random.Generator, count: int, freedom: float) -> Array:

@@ -10,25 +10,23 @@ from pyuima.errors import ParameterError, quoted
 from pyuima.inference.bayes.mixture import Mixture
 from pyuima.inference.bayes.posterior import Posterior
 from pyuima.inference.bayes.priors import peak
+from pyuima.inference.bayes.ridges import with_ridges
 from pyuima.inference.covariance import covariance_from
-from pyuima.inference.newton import Box, climb
 
 #: A mode with less than this share of the largest one's mass is left out.
 LEAST_MASS = 1e-12
 
 
+@np.errstate(all="ignore")
 def laplace(posterior: Posterior) -> Mixture:
-    """A part for each mode, weighted by its mass, with the heaviest first."""
-    block = tuple(range(posterior.dimension))
-    space = Box(np.full(len(block), -math.inf), np.full(len(block), math.inf))
+    """A part for each mode, weighted by its mass, with the heaviest first; then parts for its ridges."""
     found: list[tuple[float, Array, Array]] = []
     unknown = posterior.names
     for start in _starts(posterior):
-        top = climb(posterior, start, block, space)
+        top = posterior.summit(start, np.zeros(posterior.dimension, bool))
         if top.value == -math.inf or any(_is_near(top.theta, centre, root) for _, centre, root in found):
             continue
-        point = posterior.expand(top.theta, block)
-        covariance = covariance_from(point.curvature(), point.information)[0]
+        covariance = covariance_from(top.curvature(), top.information)[0]
         if np.isfinite(covariance).all():
             root = np.linalg.cholesky(covariance)
             found.append((top.value + np.log(root.diagonal()).sum(), top.theta, root))
@@ -40,20 +38,21 @@ def laplace(posterior: Posterior) -> Mixture:
         )
     log_masses, centres, roots = map(np.array, zip(*sorted(found, key=lambda mode: -mode[0]), strict=True))
     masses = np.exp(log_masses - log_masses[0])
-    return Mixture(*(column[masses > LEAST_MASS] for column in (masses, centres, roots)))
+    return with_ridges(posterior, Mixture(*(column[masses > LEAST_MASS] for column in (masses, centres, roots))))
 
 
 def _starts(posterior: Posterior) -> Iterator[Array]:
     """The estimate and the priors' peaks, singly and together: a prior at odds with the data makes its own mode."""
-    coordinates, origin = posterior.coordinates, np.zeros(posterior.dimension)
-    peaks = coordinates.anchor.copy()
+    coordinates, start = posterior.coordinates, posterior.start
+    peaks = np.full(posterior.dimension, np.nan)
     for column, law in posterior.priors.items():
         peaks[column] = peak(law, coordinates.lower[column], coordinates.upper[column])
-    shifts = np.nan_to_num(coordinates.from_box(peaks), posinf=0, neginf=0)
-    yield origin
-    yield from np.diag(shifts)[shifts != 0]
-    if np.count_nonzero(shifts) > 1:
-        yield shifts
+    peaks = coordinates.from_box(peaks)
+    is_inside = np.isfinite(peaks)
+    yield start
+    yield from np.where(np.diag(is_inside), peaks, start)[is_inside]
+    if is_inside.sum() > 1:
+        yield np.where(is_inside, peaks, start)
 
 
 def _is_near(x: Array, centre: Array, root: Array) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pyuima.arrays import Array
+from pyuima.inference.bayes.copula import Copula
 from pyuima.inference.bayes.mixture import Mixture
 
 Proposal = tuple[Array, Array]
@@ -39,16 +40,13 @@ def mixed_crank_nicolson(shape: Shape, x: Array, generator: Generator) -> Propos
     return shape.centre + new @ shape.root.T, dimension * np.log(np.linalg.norm(new, axis=1) / radii)
 
 
-def leap(guide: Mixture, x: Array, generator: Generator) -> Proposal:
+def leap(guide: Mixture | Copula, x: Array, generator: Generator) -> Proposal:
     """A fresh draw from an approximation to the posterior. It forgets the past at once, and crosses between modes."""
-    new = guide.draw(generator, len(x), freedom(guide))
-    heights = guide.log_density(np.vstack([x, new]), freedom(guide))
+    # Tails as heavy as they can be while most leaps are accepted, which in many dimensions is not very.
+    freedom = 4.0 + 2 * x.shape[1]
+    new = guide.draw(generator, len(x), freedom)
+    heights = guide.log_density(np.vstack([x, new]), freedom)
     return new, heights[: len(x)] - heights[len(x) :]
-
-
-def freedom(guide: Mixture) -> float:
-    """Tails as heavy as they can be while most leaps are accepted, which in many dimensions is not very."""
-    return 4.0 + guide.centres.shape[1]
 
 
 #: The local move for each of R's `algorithm`s.

@@ -8,6 +8,8 @@ from pyuima.arrays import Array
 from pyuima.inference.bayes.coordinates import Coordinates
 from pyuima.inference.bayes.priors import Priors
 from pyuima.inference.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.inference.covariance import covariance_from
+from pyuima.inference.newton import Box, climb
 from pyuima.inference.problem import Problem
 
 #: The widths, in standard errors, among which a prior's differences are taken: it may be far sharper than the data.
@@ -27,8 +29,10 @@ class Posterior(Contrast):
         self.names, self._index = problem.names(self.positions), list(self.positions)
         self.priors = {column: priors[p] for column, p in enumerate(self.positions) if p in priors}
         start, lower, upper = (vector[self._index] for vector in (problem.start, *problem.box))
-        self._errors = np.minimum(self._rough_errors(start), (upper - lower) / 4)
-        self.coordinates = Coordinates(start.clip(lower + self._errors, upper - self._errors), lower, upper)
+        self._errors, reach = self._rough_errors(start, (upper - lower) / 4)
+        self.coordinates = Coordinates(lower, upper, reach)
+        #: The problem's start, moved off any bound.
+        self.start = self.coordinates.from_box(start.clip(lower + self._errors, upper - self._errors))
 
     @property
     def dimension(self) -> int:
@@ -59,6 +63,11 @@ class Posterior(Contrast):
         units = self.power * np.outer(slopes, slopes)
         information = units * point.information + np.diag(np.abs(bends))
         return Expansion(theta, value, gradient + pull, information, lambda: units * point.curvature() + np.diag(bends))
+
+    def summit(self, x: Array, held: Array) -> Expansion:
+        """The nearest maximum from x, with the coordinates in the mask `held` left as they are."""
+        block, box = tuple(range(self.dimension)), Box(np.where(held, x, -math.inf), np.where(held, x, math.inf))
+        return self.expand(climb(self, x, block, box).theta, block)
 
     def _whole(self, blocks: Array) -> Array:
         thetas = np.tile(self.problem.start, (len(blocks), 1))
@@ -91,8 +100,11 @@ class Posterior(Contrast):
         return values[0].sum(), ((up - down) / (2 * widths))[best], (drops / widths**2)[best]
 
     @np.errstate(all="ignore")
-    def _rough_errors(self, block: Array) -> Array:
-        """How far each parameter can move alone; the slope counts too, for an estimate that presses on a bound."""
+    def _rough_errors(self, block: Array, most: Array) -> tuple[Array, Array]:
+        """How far each parameter can move alone, which is little if it presses on a bound, and with the others."""
         point = self._likelihood_around(block)
-        errors = 1 / np.hypot(np.sqrt(self.power * point.information.diagonal()), self.power * point.gradient)
-        return np.maximum(np.where(np.isfinite(errors), errors, 1.0), 1e-12 * np.abs(block))
+        information = self.power * np.nan_to_num(point.information)
+        alone = 1 / np.hypot(np.sqrt(information.diagonal()), self.power * point.gradient)
+        alone = np.minimum(np.maximum(np.where(np.isfinite(alone), alone, 1.0), 1e-12 * np.abs(block)), most)
+        together = np.fmin(np.sqrt(covariance_from(information, information)[0].diagonal()), most)
+        return alone, np.where(np.isfinite(together), np.maximum(together, alone), alone)

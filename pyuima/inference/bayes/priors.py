@@ -17,7 +17,7 @@ from pyuima.model.parameters import by_name
 #: The laws by position in the parameter vector. A parameter that has none is uniform on its box.
 Priors = dict[int, Law]
 
-#: Stands in for an infinite bound, so that one formula serves every kind of box.
+#: Stands in for an infinite bound.
 FAR = 1e100
 #: A probability whose logarithm is below this is zero in floating point.
 LOG_OF_NOTHING = -745.0

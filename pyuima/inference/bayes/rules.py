@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from pyuima.arrays import Array
 Integrand = Callable[[Array], Array]
 
 ORDERS = (6, 9, 13, 19, 28, 42, 63)
-#: The most points in one product rule, in an adaptive cubature, and in one call of the integrand.
-MOST_NODES, MOST_ADAPTIVE_NODES, CHUNK = 3_000_000, 4_000_000, 20_000
+#: The most points for a product rule, for adaptive cubature and for `nquad`; and for one call of an integrand.
+MOST_NODES, MOST_ADAPTIVE_NODES, MOST_SINGLE_NODES, CHUNK = 3_000_000, 4_000_000, 40_000, 20_000
 #: The half-width of the bell's middle, beyond which the adaptive rules spread their points ever wider.
 MIDDLE = 3.0
 
@@ -35,39 +35,40 @@ def product_rule(order: int, dimension: int) -> Iterator[tuple[Array, Array]]:
         yield nodes[digits], weights[digits].prod(axis=1)
 
 
-def rising_orders(integrand: Integrand, dimension: int) -> Iterator[tuple[int, Array]]:
-    """Each order of product rule that is affordable, and its integrals."""
+def rising_orders(parts: Sequence[Integrand], dimension: int) -> Iterator[tuple[int, Array]]:
+    """Each order of product rule that is affordable, at least two, and the sum of the parts' integrals."""
     for order in ORDERS:
-        if order**dimension <= MOST_NODES:
-            yield order, np.sum([weights @ integrand(z) for z, weights in product_rule(order, dimension)], axis=0)
+        if order <= ORDERS[1] or len(parts) * order**dimension <= MOST_NODES:
+            yield order, np.sum([w @ part(z) for part in parts for z, w in product_rule(order, dimension)], axis=0)
 
 
-def by_cubature(integrand: Integrand, dimension: int, tolerance: float) -> tuple[Array, Array]:
-    """The integrals and their errors by adaptive Gauss-Kronrod rules, each of which splits a region in 2^dimension."""
+def by_cubature(parts: Sequence[Integrand], dimension: int, tolerance: float) -> Array:
+    """Rows of integrals and of their errors, by Gauss-Kronrod rules on regions that split in 2^dimension."""
     from scipy.integrate import cubature
 
     corner, order = np.full(dimension, math.pi / 2), 21 if dimension < 4 else 15
-    splits = min(MOST_ADAPTIVE_NODES // (2 * (2 * order) ** dimension), 500)
-    result = cubature(
-        _on_cube(integrand), -corner, corner, rule=f"gk{order}", rtol=tolerance, atol=tolerance, max_subdivisions=splits
-    )
-    return result.estimate, result.error
+    splits = min(MOST_ADAPTIVE_NODES // (2 * len(parts) * (2 * order) ** dimension), 300)
+    options = {"rule": f"gk{order}", "rtol": tolerance, "atol": tolerance, "max_subdivisions": splits}
+    results = [cubature(_on_cube(part), -corner, corner, **options) for part in parts]
+    return np.sum([(result.estimate, result.error) for result in results], axis=0)
 
 
-def by_nquad(integrand: Integrand, dimension: int, tolerance: float) -> tuple[Array, Array]:
+def by_nquad(parts: Sequence[Integrand], dimension: int, tolerance: float) -> Array:
     """The same by nested QUADPACK, which extrapolates at singularities but takes one point at a time."""
     from scipy.integrate import nquad
 
-    on_cube = _on_cube(integrand)
-    at = functools.cache(lambda *angles: on_cube(np.array([angles]))[0])
+    @functools.cache
+    def at(*angles: float) -> Array:
+        return np.sum([_on_cube(part)(np.array([angles]))[0] for part in parts], axis=0)
+
     ranges = [(-math.pi / 2, math.pi / 2)] * dimension
-    options = {"epsabs": tolerance, "epsrel": tolerance, "limit": 200 if dimension == 1 else 6}
+    splits = max(int((MOST_SINGLE_NODES / len(parts)) ** (1 / dimension) / 42), 1)
+    options = {"epsabs": tolerance, "epsrel": tolerance, "limit": splits}
     results = [
         nquad(lambda *angles, k=k: at(*angles)[k], ranges, opts=options, full_output=True)[:2]
         for k in range(len(at(*[0.0] * dimension)))
     ]
-    integrals, errors = np.transpose(results)
-    return integrals, errors
+    return np.transpose(results)
 
 
 def _on_cube(integrand: Integrand) -> Integrand:

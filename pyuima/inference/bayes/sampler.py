@@ -12,22 +12,21 @@ from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
 from pyuima.inference.bayes import moves
 from pyuima.inference.bayes.chain import Chain
+from pyuima.inference.bayes.copula import Copula
 from pyuima.inference.bayes.diagnostics import effective_sizes
 from pyuima.inference.bayes.mixture import Mixture
 from pyuima.inference.bayes.modes import laplace
 from pyuima.inference.bayes.posterior import Posterior
-from pyuima.inference.covariance import inverse
 
 #: Each walker gives about this many draws, within the limits on their number.
 DRAWS_EACH, FEWEST_WALKERS, MOST_WALKERS = 50, 20, 200
-#: The share of steps that are leaps; the others are the local move.
-LEAP_SHARE = 0.75
 #: Burn-in runs in rounds, each three times the last, until one spans this many autocorrelation times.
 FIRST_ROUND, MOST_ROUNDS, TIMES_SPANNED = 30, 5, 12
 #: The most steps between two draws that are kept.
 MOST_THINNING = 100
-#: The share of the draws, at either end of each parameter's range, that gets a part of its own in the guide.
-TAIL = 0.1
+
+#: Proposals, each with what it is tuned to and the odds of using it at a step.
+Schedule = list[tuple[Callable[..., moves.Proposal], Any, float]]
 
 
 @dataclass(frozen=True)
@@ -42,56 +41,57 @@ class Sampler:
 
     def run(self, posterior: Posterior, generator: Generator) -> Chain:
         """The moves are fixed while draws are kept. A run that mixed much worse than burn-in did joins the burn-in."""
-        modes = guide = laplace(posterior)
+        modes = laplace(posterior)
         walkers = min(max(self.count // DRAWS_EACH, FEWEST_WALKERS), MOST_WALKERS)
         length = max(math.ceil(self.count / walkers), 4)
-        x, steps = _first_positions(posterior, modes, walkers, generator)[None], FIRST_ROUND
+        first: Schedule = [(moves.leap, modes, 3), (self.local_move, self._shape(posterior, modes), 1)]
+        schedule, x, steps = first, _first_positions(posterior, modes, walkers, generator)[None], FIRST_ROUND
         for rounds_left in reversed(range(MOST_ROUNDS)):
-            x = self._walk(posterior, guide, x[-1], steps, 1, generator, "Burn-in")[0]
+            x = _walk(posterior, schedule, x[-1], steps, 1, generator, "Burn-in")[0]
             time = _autocorrelation_time(posterior, x)
             if TIMES_SPANNED * time <= steps or not rounds_left:
                 thinning = min(math.ceil(1.2 * time), MOST_THINNING)
-                x, acceptance = self._walk(posterior, guide, x[-1], length, thinning, generator, "Sampling")
+                x, acceptance = _walk(posterior, schedule, x[-1], length, thinning, generator, "Sampling")
                 if _autocorrelation_time(posterior, x) < 2 or not rounds_left:
                     break
-            guide, steps = _fitted_guide(x, modes), 3 * steps
+            schedule, steps = [*first, (moves.leap, Copula(np.concatenate(x)), 4)], 3 * steps
         return Chain(posterior, posterior.parameters(x), self.count, acceptance)
 
-    def _walk(
-        self, posterior: Posterior, guide: Mixture, x: Array, length: int, thinning: int, random: Generator, label: str
-    ) -> tuple[Array, float]:
-        """Positions (step, walker, parameter), and the share of proposals that were accepted."""
-        import emcee
-
-        def move(propose: Callable[..., moves.Proposal], tuning: Any) -> Any:
-            return emcee.moves.MHMove(lambda positions, _: propose(tuning, positions, random))
-
-        shape = self._shape(posterior, guide)
-        schedule = [(move(moves.leap, guide), LEAP_SHARE), (move(self.local_move, shape), 1 - LEAP_SHARE)]
-        ensemble = emcee.EnsembleSampler(*x.shape, posterior.values, moves=schedule, vectorize=True)
-        # Without a state of its own, emcee would copy that of NumPy's global generator.
-        state = emcee.State(x, random_state=np.random.RandomState(random.integers(2**32)).get_state(), copy=True)
-        with progress_bar(length, label) as bar:
-            for _ in ensemble.sample(state, iterations=length, thin_by=thinning, skip_initial_state_check=True):
-                bar.update()
-        return ensemble.get_chain(), float(ensemble.acceptance_fraction.mean())
-
-    def _shape(self, posterior: Posterior, guide: Mixture) -> moves.Shape:
-        """The guide's main part, scaled as is best for a random walk on a normal law, but for what the user set."""
-        middle, log_slopes = posterior.coordinates.to_box(guide.centres[0])
-        root = guide.roots[0] * 2.38 / math.sqrt(posterior.dimension)
+    def _shape(self, posterior: Posterior, modes: Mixture) -> moves.Shape:
+        """The main mode, scaled as is best for a random walk on a normal law, but for what the user set."""
+        middle, log_slopes = posterior.coordinates.to_box(modes.centres[0])
+        root = modes.roots[0] * 2.38 / math.sqrt(posterior.dimension)
         for column, name in enumerate(posterior.names):
             middle[column] = self.center.get(name, middle[column])
             if name in self.sd:
                 root[column] *= self.sd[name] / math.exp(log_slopes[column]) / np.linalg.norm(root[column])
         centre = posterior.coordinates.from_box(middle)
-        return moves.Shape(np.where(np.isfinite(centre), centre, guide.centres[0]), root, self.rho)
+        return moves.Shape(np.where(np.isfinite(centre), centre, modes.centres[0]), root, self.rho)
+
+
+def _walk(
+    posterior: Posterior, schedule: Schedule, x: Array, length: int, thinning: int, generator: Generator, label: str
+) -> tuple[Array, float]:
+    """Positions (step, walker, parameter), and the share of proposals that were accepted."""
+    import emcee
+
+    def move(propose: Callable[..., moves.Proposal], tuning: Any) -> Any:
+        return emcee.moves.MHMove(lambda positions, _: propose(tuning, positions, generator))
+
+    weighted = [(move(propose, tuning), odds) for propose, tuning, odds in schedule]
+    ensemble = emcee.EnsembleSampler(*x.shape, posterior.values, moves=weighted, vectorize=True)
+    # Without a state of its own, emcee would copy that of NumPy's global generator.
+    state = emcee.State(x, random_state=np.random.RandomState(generator.integers(2**32)).get_state(), copy=True)
+    with progress_bar(length, label) as bar:
+        for _ in ensemble.sample(state, iterations=length, thin_by=thinning, skip_initial_state_check=True):
+            bar.update()
+    return ensemble.get_chain(), float(ensemble.acceptance_fraction.mean())
 
 
 def _first_positions(posterior: Posterior, modes: Mixture, walkers: int, generator: Generator) -> Array:
-    """Draws from the modes' approximation; a walker that lands where there is no density starts at the mode."""
-    x = modes.draw(generator, walkers, moves.freedom(modes))
-    near_mode = modes.centres[0] + 1e-6 * (x - modes.centres[0])
+    """Scattered wider than the posterior; a walker that lands where there is no density starts near the mode."""
+    x = modes.draw(generator, walkers, 4.0 + posterior.dimension)
+    near_mode = modes.centres[0] + 1e-3 * (x - modes.centres[0])
     return np.where(np.isfinite(posterior.values(x))[:, None], x, near_mode)
 
 
@@ -100,18 +100,3 @@ def _autocorrelation_time(posterior: Posterior, x: Array) -> float:
     theta = posterior.parameters(x)
     standard = (theta - theta.mean(axis=(0, 1))) / np.maximum(theta.std(axis=(0, 1)), 1e-300)
     return float(x[..., 0].size / effective_sizes(np.concatenate([x, standard, standard**2], axis=2)).min())
-
-
-def _fitted_guide(paths: Array, modes: Mixture) -> Mixture:
-    """The modes, a part for all the draws, and one for each tail, which follows skewness and funnels."""
-    x = paths.reshape(-1, paths.shape[2])
-    ranks, count = x.argsort(axis=0), math.ceil(TAIL * len(x))
-    groups = [x, *x[ranks[:count].T], *x[ranks[-count:].T]]
-    weights, centres, roots = [], [], []
-    for group in groups:
-        covariance = np.atleast_2d(np.cov(group.T))
-        if len(np.unique(group[:, 0])) > 10 * x.shape[1] and inverse(covariance) is not None:
-            weights.append(len(groups) if group is x else 1)
-            centres.append(group.mean(axis=0))
-            roots.append(np.linalg.cholesky(covariance))
-    return Mixture(*map(np.array, (weights, centres, roots))).blended(modes, 0.2) if weights else modes
