@@ -67,6 +67,10 @@ class DiscretisationWarning(FitWarning):
     """The sampling step is long enough to bias the estimator."""
 
 
+class TwoStageWarning(DiscretisationWarning):
+    """The drift is strong enough to bias a first stage that ignores it."""
+
+
 def user_frame() -> tuple[FrameType, int]:
     """The innermost frame outside the package, and how many levels above the caller it is."""
     frame, depth = sys._getframe(1), 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.errors import FitWarning, quoted
+from pyuima.errors import FitWarning, TwoStageWarning, quoted
 from pyuima.inference.contrast import Contrast, Expansion
 from pyuima.inference.covariance import covariance_from, solve_positive
 from pyuima.inference.fit import Doubt
@@ -107,4 +107,4 @@ def _neglected_drift(problem: Problem, contrast: Contrast, point: Expansion, cov
     message = (
         f"The first of the two stages ignores the drift, which matters here: joint=True gives {', '.join(shifts)}."
     )
-    return (Doubt(message, FitWarning),) if shifts else ()
+    return (Doubt(message, TwoStageWarning),) if shifts else ()
