@@ -1,40 +1,41 @@
 """The bias from taking each large step for exactly one jump, and each small step for none."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import DiscretisationWarning
-from pyuima.inference.contrast import Contrast
+from pyuima.inference.contrast import Contrast, Positions
 from pyuima.inference.fit import Doubt
-from pyuima.inference.newton import climb
 from pyuima.inference.problem import Problem
 from pyuima.inference.stages import Estimate, notable
 from pyuima.rlang.numbers import format_number
 
 #: One scoring step may fall this many times short of the whole shift.
 MARGIN = 2.0
-MOST_STEPS = 25
 
 
 @np.errstate(all="ignore")
-def counting_doubts(problem: Problem, fuller: Contrast, found: Estimate, remedy: str) -> tuple[Doubt, ...]:
-    """Set the estimate against the maximum of a likelihood that does not count so, which `remedy` asks for."""
-    if not problem.free:
+def counting_doubts(
+    problem: Problem, found: Estimate, checked: Positions, fuller: Contrast, remedy: str, refit: Callable[[], Estimate]
+) -> tuple[Doubt, ...]:
+    """Set the estimate against `refit`, the maximum of a `fuller` likelihood that the user gets by `remedy`.
+
+    One scoring step shows cheaply whether the two may differ.
+    """
+    if not checked:
         return ()
     index, errors = list(problem.free), np.sqrt(found.covariance.diagonal())
-    step = np.nan_to_num(found.covariance) @ fuller.expand(found.theta, problem.free).gradient
-    olds = found.theta[index]
-    if not notable(MARGIN * step, olds, errors).any():
+    olds, is_checked = found.theta[index], np.isin(index, checked)
+    step = np.nan_to_num(found.covariance) @ fuller.scores(found.theta, problem.free).sum(axis=1)
+    if not (notable(MARGIN * step, olds, errors) & is_checked).any():
         return ()
-    news = climb(fuller, found.theta, problem.free, problem.box, MOST_STEPS).theta[index]
+    news = refit().theta[index]
     shifts = [
-        f"{name} = {format_number(new, 3)} for {format_number(old, 3)}"
-        for name, old, new, matters in zip(
-            problem.names(problem.free), olds, news, notable(news - olds, olds, errors), strict=True
-        )
-        if matters
+        f"{problem.model.names[index[i]]} = {format_number(news[i], 3)} for {format_number(olds[i], 3)}"
+        for i in np.flatnonzero(notable(news - olds, olds, errors) & is_checked)
     ]
     message = "The sampling step is too long to see each jump alone, which biases the estimates."
     return (Doubt(f"{message} {remedy} gives {', '.join(shifts)}.", DiscretisationWarning),) if shifts else ()

@@ -13,7 +13,7 @@ from pyuima.inference.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.inference.gaussian import GaussianContrast, euler
 from pyuima.inference.increments import Increments
 from pyuima.inference.jumps.moves import as_points, expected_jumps, intensity, jump_sizes, law_at, rhythm_parameters
-from pyuima.laws.families.classical import Constant
+from pyuima.laws.families.classical import Constant, Normal
 from pyuima.laws.law import Law, normal_log_density
 from pyuima.model.model import Model
 from pyuima.rlang.numbers import format_number
@@ -48,15 +48,19 @@ class JumpContrast(Contrast):
         return np.full(self.jumps.n, np.nan)
 
     def landmarks(self) -> Array:
-        moves = self.jumps.changes.ravel()
-        rates = 2 * math.pi * self.increments.strongest_frequencies() if self.nonlinear else []
-        return np.array([*np.quantile(moves, [0, 0.5, 1]), moves.std(), *rates]) if len(moves) else np.empty(0)
+        """The jumps' typical sizes and their rate, and the data's strongest rhythms for an intensity that varies."""
+        if not len(moves := self.jumps.changes.ravel()):
+            return np.empty(0)
+        size, rate = abs(moves).mean(), self.jumps.n / (self.increments.n * np.mean(self.increments.steps))
+        rhythms = 2 * math.pi * self.increments.strongest_frequencies() if self.nonlinear else []
+        return np.array([moves.mean(), moves.std(), size, 1 / size, rate, *rhythms])
 
 
 class CountedJumps(JumpContrast):
     """Each step above the threshold is one jump and nothing else: sum log(intensity f(z) / |c|) - integral.
 
-    If `lenient`, a size that the law cannot have counts for the intensity alone. That serves to find a start.
+    A move too large for one jump is the fewest that can make it. `lenient` serves to find a start: a size that the law
+    cannot have then counts for the intensity alone.
     """
 
     def __init__(self, model: Model, increments: Increments, is_jump: Array, lenient: bool = False) -> None:
@@ -68,28 +72,32 @@ class CountedJumps(JumpContrast):
 
     def step_terms(self, theta: Array, law: Law) -> Array:
         sizes, determinants = jump_sizes(self.model, theta, self.jumps, self.jumps.changes)
-        # Jumps of one size can be counted, however many share a step.
-        counts = np.round(sizes[0] / law.k).clip(min=1) if isinstance(law, Constant) else 1.0
-        logs = law.log_density(as_points(sizes / counts)) - (0 if law.is_discrete else np.log(determinants))
+        rates = intensity(self.model, theta, self.jumps.times)
         if self.lenient:
-            low, high = law.support
-            logs = np.where(((low < sizes) & (sizes < high)).all(axis=0) & (not law.is_discrete), logs, 0)
-        return counts * np.log(intensity(self.model, theta, self.jumps.times)) + logs
+            return np.log(rates) + self._lenient_logs(law, sizes, determinants)
+        counts = _fewest_jumps(law, sizes)
+        logs = law.log_density(as_points(sizes / counts)) - (0 if law.is_discrete else np.log(determinants))
+        return np.log(rates) + logs + _log_chance_of_more(counts, rates * self.jumps.steps)
+
+    def _lenient_logs(self, law: Law, sizes: Array, determinants: Array) -> Array:
+        if law.is_discrete:
+            blur = np.median(abs(self.jumps.changes)) / 4
+            return law.blurred_log_density(sizes[0], blur / determinants) - np.log(determinants)
+        low, high = law.support
+        is_possible = ((low < sizes) & (sizes < high)).all(axis=0)
+        return np.where(is_possible, law.log_density(as_points(sizes)) - np.log(determinants), 0)
 
     def refusal(self, theta: Array) -> Exception:
         law = law_at(self.model, theta)
-        if not (impossible := ~np.isfinite(law.log_density(self.sizes(theta)))).any():
+        sizes = jump_sizes(self.model, theta, self.jumps, self.jumps.changes)[0]
+        if not (impossible := ~np.isfinite(law.log_density(as_points(sizes / _fewest_jumps(law, sizes))))).any():
             return ParameterError("The intensity is negative, undefined, or zero at the time of a jump.")
         first = int(impossible.argmax())
         move = ", ".join(map(format_number, self.jumps.changes[:, first]))
-        advice = (
-            'If a step may hold several jumps, use moments="exact".'
-            if self.model.is_poisson
-            else "Raise threshold, or leave it out, so that the diffusion's share of a move is allowed for."
-        )
+        advice = " Raise threshold, or leave it out, so that the diffusion's share of a move is allowed for."
         return DataError(
             f"No jump of the {law.name} law makes the move of {move} at time {self.jumps.time_text(first)} "
-            f"({impossible.sum()} of {self.jumps.n} moves are so). {advice}"
+            f"({impossible.sum()} of {self.jumps.n} moves are so).{advice * (not self.model.is_poisson)}"
         )
 
 
@@ -140,6 +148,8 @@ class Total(Contrast):
 
     def __init__(self, parts: Sequence[Contrast]) -> None:
         self.parts = parts
+        #: Whether the sum is the log-density of the increments.
+        self.is_density = isinstance(parts[-1], MixedJumps)
 
     def terms(self, theta: Array) -> Array:
         return np.concatenate([part.terms(theta) for part in self.parts])
@@ -173,13 +183,34 @@ def can_be_summed(law: Law) -> bool:
     return True
 
 
+def _fewest_jumps(law: Law, sizes: Array) -> Any:
+    if isinstance(law, Constant):
+        return np.round(sizes[0] / law.k).clip(min=1)
+    reaches = [sizes[0] / end for end, side in zip(law.support, (-1, 1), strict=True) if 0 < side * end < np.inf]
+    return np.ceil(np.max(reaches, axis=0)).clip(min=1) if reaches else 1.0
+
+
+def _log_chance_of_more(counts: Any, expected: Any) -> Any:
+    """The log of the chance of `counts` jumps in a step over that of one."""
+    from scipy.special import gammaln, xlogy
+
+    return xlogy(counts - 1, expected) - gammaln(counts + 1)
+
+
 def _sums_of_jumps(law: Law, expected: Any) -> list[tuple[Any, Law]]:
-    """For k = 1, 2, ... jumps in a step: log(expected^k / k!) and the law of their sum. If unknown, one jump's."""
-    if not can_be_summed(law):
-        return [(np.log(np.expm1(expected)), law)]
+    """For k = 1, 2, ... jumps in a step: log(expected^k / k!) and the law of their sum.
+
+    Where that is not known, the tails of one jump cover for it. A bounded law has none, so its sums are taken as normal.
+    """
     busiest = np.nan_to_num(np.max(expected, initial=0))
     counts = range(1, math.ceil(min(1.5 + busiest + 4 * math.sqrt(busiest), MOST_JUMPS_IN_A_STEP)) + 1)
-    return [(k * np.log(expected) - math.lgamma(k + 1), law.over(float(k))) for k in counts]
+    if can_be_summed(law):
+        laws = [law.over(float(k)) for k in counts]
+    elif np.isfinite(law.support).all():
+        laws = [law, *(Normal(k * law.mean, math.sqrt(k * law.variance)) for k in counts[1:])]
+    else:
+        return [(np.log(np.expm1(expected)), law)]
+    return [(k * np.log(expected) - math.lgamma(k + 1), total) for k, total in zip(counts, laws, strict=True)]
 
 
 def _strata(values: Array, most: int) -> tuple[Array, Array]:

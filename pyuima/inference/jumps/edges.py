@@ -1,5 +1,6 @@
 """Parameters that are an end of the jumps' range, where the likelihood has a cliff and no slope to climb."""
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -12,15 +13,18 @@ from pyuima.inference.problem import Problem
 from pyuima.laws.call import LawCall
 
 
-def _gap_square(sizes: Array) -> float:
-    """The mean square of the gap between an end of a uniform law and the nearest of its draws."""
-    return float(2 * (np.ptp(sizes) / len(sizes)) ** 2)
+def _uniform_end(pick: Callable[[Array], float], sizes: Array) -> tuple[float, float]:
+    """The outermost size, and the mean square of its gap to the end. Sizes far beyond the rest are sums of several."""
+    low, high = np.quantile(sizes, [0.1, 0.9])
+    reach = (high - low) * (0.125 + 2 / len(sizes) ** 0.5)
+    single = sizes[(low - reach <= sizes) & (sizes <= high + reach)]
+    return pick(single), float(2 * (np.ptp(single) / len(single)) ** 2)
 
 
 #: For a law and one of its arguments: from the sizes of the jumps to the estimate and its variance.
 EDGES: dict[tuple[str, str], Callable[[Array], tuple[float, float]]] = {
-    ("unif", "min"): lambda sizes: (sizes.min(), _gap_square(sizes)),
-    ("unif", "max"): lambda sizes: (sizes.max(), _gap_square(sizes)),
+    ("unif", "min"): functools.partial(_uniform_end, np.min),
+    ("unif", "max"): functools.partial(_uniform_end, np.max),
     ("const", "k"): lambda sizes: (np.quantile(abs(sizes), 0.25, method="lower") * np.sign(sizes.sum()), 0.0),
 }
 

@@ -19,8 +19,11 @@ class JumpFit(Fit):
     """`Jump_times`, `Jump_values` and `X_values` are the ends of the steps above the threshold, and their moves."""
 
     split: Split = field(kw_only=True)
-    #: Whether `loglik` is the log-density of the increments, as a diffusion's is, so that the two can be compared.
-    is_density: bool = field(kw_only=True)
+
+    @property
+    def is_density(self) -> bool:
+        """Whether `loglik` is the log-density of the increments, as a diffusion's is, so that the two compare."""
+        return getattr(self.contrast, "is_density", False)
 
     @property
     def threshold(self) -> float:
@@ -57,6 +60,8 @@ class JumpFit(Fit):
             )
         elif self.threshold:
             lines.append(f"Threshold: {format_number(self.threshold)}")
+        if self.threshold and not self.is_density:
+            lines.append("L depends on the threshold: it does not compare with that of another, or of a diffusion.")
         return [*lines, *super().remarks()]
 
 

@@ -45,10 +45,10 @@ def on_small_steps(problem: Problem, is_jump: Array) -> Problem:
     return replace(problem, increments=small)
 
 
-def chosen_split(problem: Problem, rcpp: bool | None, fewest: int) -> tuple[Split, Array, Array]:
+def chosen_split(problem: Problem, rcpp: bool | None) -> tuple[Split, Array, Array]:
     """Fit the diffusion to the small steps and judge all steps by it, in turn, until the verdicts stay the same.
 
-    Also gives that fit's parameters, and a mask of the largest steps: the jumps, or the `fewest` if that is more.
+    Also gives that fit's parameters, and each step's squared distance from its mean in standard deviations.
     """
     from scipy.special import chdtri
 
@@ -64,9 +64,7 @@ def chosen_split(problem: Problem, rcpp: bool | None, fewest: int) -> tuple[Spli
             break
         small = on_small_steps(problem, is_jump).holding(theta, problem.free)
         theta = small.maximise(contrast.on(small.increments)).theta
-    split = Split(is_jump, math.sqrt(limit * np.median(variances)), math.sqrt(limit))
-    rank = min(max(fewest, int(is_jump.sum())), increments.n)
-    return split, theta, squares >= np.partition(squares, -rank)[-rank]
+    return Split(is_jump, math.sqrt(limit * np.median(variances)), math.sqrt(limit)), theta, squares
 
 
 @np.errstate(all="ignore")

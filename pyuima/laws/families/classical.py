@@ -60,6 +60,14 @@ class Uniform(Law):
     def support(self) -> tuple[Values, Values]:
         return self.min, self.max
 
+    @property
+    def mean(self) -> Values:
+        return (self.min + self.max) / 2
+
+    @property
+    def variance(self) -> Values:
+        return (self.max - self.min) ** 2 / 12
+
     def draw(self, generator: Generator, size: Size) -> np.ndarray:
         return generator.uniform(self.min, self.max, size)
 
