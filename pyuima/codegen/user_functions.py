@@ -95,7 +95,15 @@ class Callee(sympy.AtomicExpr):
 
     def evaluate(self, *arguments: Any) -> Any:
         """The function point by point, as it may not be written for arrays."""
-        return np.vectorize(self.function, otypes=[float])(*arguments)[()]
+        return np.vectorize(self._at_point, otypes=[float])(*arguments)[()]
+
+    def _at_point(self, *arguments: float) -> float:
+        """NaN outside the function's domain, as NumPy's own give: searches probe far and wide."""
+        try:
+            value = self.function(*arguments)
+        except (ArithmeticError, ValueError):
+            return np.nan
+        return np.nan if isinstance(value, complex) else value
 
 
 @functools.lru_cache(maxsize=64)

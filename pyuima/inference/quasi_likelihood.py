@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from pyuima.display.text import vector_text
-from pyuima.errors import TwoStageWarning, choose
+from pyuima.errors import ModelError, TwoStageWarning, choose
 from pyuima.inference.contrast import Contrast
 from pyuima.inference.fit import Doubt, Fit
 from pyuima.inference.gaussian import GaussianContrast, euler
 from pyuima.inference.increments import Increments
+from pyuima.inference.jumps.poisson import jump_fit, jump_likelihood
 from pyuima.inference.km.bias import discretisation_doubts
 from pyuima.inference.km.contrasts import ExactContrast
 from pyuima.inference.km.exact import exact_estimate
@@ -69,9 +70,14 @@ def qmle(
     call = RecordedCall.of(qmle, locals())
     estimator = choose(ESTIMATORS, moments, "moments")
     problem = Problem.of(yuima, start, lower, upper, fixed, method)
-    problem.model.require_diffusion("qmle")
-    contrast, found = estimator(problem, joint, rcpp)
-    fit = Fit(TITLE, call, problem, contrast, *found[:4], cautions=found.cautions)
+    if problem.model.jump_coeff is not None:
+        fit: Fit = jump_fit(call, problem, threshold, joint, rcpp, moments)
+    elif threshold is not None:
+        raise ModelError("threshold tells jumps from noise, but the model has no jumps. Give setModel a jump_coeff.")
+    else:
+        problem.model.require_diffusion("qmle")
+        contrast, found = estimator(problem, joint, rcpp)
+        fit = Fit(TITLE, call, problem, contrast, *found[:4], cautions=found.cautions)
     if print:
         builtins.print(vector_text(fit.coef))
     return fit.with_warnings()
@@ -104,11 +110,14 @@ def quasilogl(
     """The quasi-log-likelihood that `qmle` maximises, at `param` and with its constants."""
     model, observations = model_and_observations(yuima)
     choose(ESTIMATORS, moments, "moments")
-    model.require_diffusion("quasilogl")
     theta, increments = parameter_vector(model, param, "param"), Increments(observations)
     if moments == "exact":
+        model.require_diffusion('moments="exact"')
         contrast: Contrast = ExactContrast(model, increments)
+    elif model.jump_coeff is not None:
+        contrast = jump_likelihood(model, increments, theta, rcpp)
     else:
+        model.require_diffusion("quasilogl")
         require_full_rank(model)
         contrast = GaussianContrast(euler, model, increments, rcpp)
     if (value := contrast.value(theta)) == -math.inf:

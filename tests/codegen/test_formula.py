@@ -103,6 +103,10 @@ def test_any_other_function_is_called_point_by_point_and_pickles(function):
     np.testing.assert_allclose(array_function([[symbol("x")]], [restored])([X])[0], [x * function(x) for x in X])
 
 
+def test_a_function_is_undefined_outside_its_domain():
+    np.testing.assert_allclose(values("a(x)", a=math.sqrt), [np.nan, np.nan, 0.5, 2.5**0.5])
+
+
 def test_a_function_with_other_arguments_is_named():
     with pytest.raises(ExpressionError, match="'a' does not take 2"):
         formula("a(x, 1)", a=lambda t: t)
