@@ -29,7 +29,7 @@ MOST_GROWTH = 20
 R_PATH = """
 model <- setModel(drift = "a-b*x", diffusion = "s")
 truth <- list(s = 0.5, a = 2, b = 1); other <- list(s = 0.6, a = 2, b = 1)
-start <- list(s = 1, a = 1, b = 0.5); lower <- list(s = 0.01, a = -9, b = -9); upper <- list(s = 9, a = 9, b = 9)
+guess <- list(s = 1, a = 1, b = 0.5); low <- list(s = 0.01, a = -9, b = -9); high <- list(s = 9, a = 9, b = 9)
 set.seed(1)
 path <- simulate(model, xinit = 2, true.parameter = truth, sampling = setSampling(Terminal = 100, n = 10000))
 x <- as.numeric(get.zoo.data(path)[[1]])[1:5001]
@@ -38,21 +38,21 @@ R_CIR = "set.seed(1); cir <- simCIR(n = 10000, h = 0.01, alpha = 3, beta = 1, ga
 R_OSCILLATOR = """
 model <- setModel(drift = c("g*v", "-a*q-b*v"), diffusion = matrix(c("0", "0", "0", "s"), 2, 2),
   state.variable = c("q", "v"), solve.variable = c("q", "v"))
-start <- list(s = 1, a = 1, b = 0.5, g = 0.8); lower <- list(s = 0.01, a = -9, b = -9, g = 0.1)
-upper <- list(s = 9, a = 9, b = 9, g = 9)
+guess <- list(s = 1, a = 1, b = 0.5, g = 0.8); low <- list(s = 0.01, a = -9, b = -9, g = 0.1)
+high <- list(s = 9, a = 9, b = 9, g = 9)
 set.seed(1)
 path <- simulate(model, xinit = c(1, 0), true.parameter = list(s = 0.5, a = 2, b = 1, g = 1),
   sampling = setSampling(Terminal = 25, n = 1600), subsampling = setSampling(Terminal = 25, n = 400))
 """
-R_BOX = "start = start, lower = lower, upper = upper"
+R_BOX = "start = guess, lower = low, upper = high"
 #: For each job: the number of steps, R's setup and R's call.
 R_JOBS = {
-    "lse": (10_000, R_PATH, "lse(path, start = start[2:3])"),
+    "lse": (10_000, R_PATH, "lse(path, start = guess[2:3])"),
     "IC, 2 x 2 models": (
         5000,
         R_PATH,
         'IC(drif = c("a-b*x", "-b*x"), diff = c("s", "s*exp(g*x)"), data = x, Terminal = 50, '
-        "start = c(start, g = 0.1), lower = c(lower, g = -1), upper = c(upper, g = 1))",
+        "start = c(guess, g = 0.1), lower = c(low, g = -1), upper = c(high, g = 1))",
     ),
     "lasso": (10_000, R_PATH, f'lasso(path, {R_BOX}, method = "L-BFGS-B")'),
     "poest": (10_000, R_PATH, f"poest(path, {R_BOX})"),

@@ -95,7 +95,7 @@ def test_poest_with_posterior_means(roomy, vasicek):
 
 def test_poest_keeps_a_parameter_that_may_not_be_zero(vasicek):
     small = setYuima(setData(vasicek.data.original_data / 100), vasicek.model)
-    with pytest.raises(ParameterError, match="drops 's'.*undefined"):
+    with pytest.raises(ParameterError, match=r"drops 's'.*undefined"):
         poest(small)
     assert poest(small, lower={"s": 1e-6, "a": 1e-6}).selected_coef == ["s", "a", "b"]
 
