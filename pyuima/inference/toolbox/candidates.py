@@ -1,7 +1,7 @@
 """The candidate models of `IC`: each pair of a drift and a diffusion, fitted to the same data and scored."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -77,8 +77,9 @@ def pair_label(drift: str | None, scale: str) -> str:
 
 def labelled(given: Any, label: str) -> dict[str, Any]:
     """A list of candidates, or a lone one, by label."""
-    listed = [] if given is None else list(given) if isinstance(given, Sequence | np.ndarray | pd.Series) else [given]
-    return {f"{label}_{k}": entry for k, entry in enumerate([given] if isinstance(given, str) else listed, start=1)}
+    if not isinstance(given, list | tuple | np.ndarray | pd.Series):
+        given = [] if given is None else [given]
+    return {f"{label}_{k}": entry for k, entry in enumerate(given, start=1)}
 
 
 def timed_data(data: Any, Terminal: float | None) -> Data:
@@ -86,12 +87,23 @@ def timed_data(data: Any, Terminal: float | None) -> Data:
     if data is None:
         raise InputError("IC needs data.")
     data = data.require_data() if isinstance(data, Yuima) else data
-    is_indexed = isinstance(data, pd.Series | pd.DataFrame) and not isinstance(data.index, pd.RangeIndex)
-    if Terminal is None and (is_indexed or isinstance(data, Data)):
+    if Terminal is None and _has_times(data):
         return setData(data)
-    steps = data.observations.n if isinstance(data, Data) else len(np.atleast_1d(data)) - 1
-    span = finite_number(1 if Terminal is None else Terminal, "Terminal", positive=True)
-    return setData(data, delta=span / max(steps, 1))
+    span, counted = (
+        finite_number(1 if Terminal is None else Terminal, "Terminal", positive=True),
+        setData(data, delta=1),
+    )
+    step = span / (max(block.clock.end for block in counted.blocks) or 1)
+    blocks = tuple(replace(block, clock=replace(block.clock, step=step)) for block in counted.blocks)
+    return replace(counted, blocks=blocks, unit=None)
+
+
+def _has_times(data: Any) -> bool:
+    if isinstance(data, Mapping | list | tuple):
+        return _has_times(next(iter(data.values() if isinstance(data, Mapping) else data), None))
+    if isinstance(data, pd.Series | pd.DataFrame):
+        return not isinstance(data.index, pd.RangeIndex)
+    return isinstance(data, Data)
 
 
 def criteria(fit: Fit) -> dict[str, float]:

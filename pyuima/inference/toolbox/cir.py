@@ -135,9 +135,10 @@ def fitCIR(data: Any) -> CIRFit:
 
 
 def _data(data: Any) -> Data:
-    if isinstance(data, Yuima | Data | pd.Series):
+    if isinstance(data, Yuima | Data | pd.Series | pd.DataFrame):
         return data.require_data() if isinstance(data, Yuima) else setData(data)
-    if np.ndim(rows := np.asarray(data, dtype=None if isinstance(data, np.ndarray) else object)) != 2 or len(rows) != 2:
+    rows = data if isinstance(data, np.ndarray) else np.array(data, dtype=object)
+    if rows.ndim != 2 or len(rows) != 2:
         raise DataError(f"data must have two rows, the times and the values, but its shape is {rows.shape}.")
     return setData(pd.Series(rows[1], rows[0]))
 

@@ -15,7 +15,8 @@ from pyuima.rlang.random import own_stream
 
 #: The step, as a share of the drift's fastest time. Euler's bias is about half of it.
 STEP_SHARE = 0.01
-PILOTS, PILOT_STEPS = 3, 2000
+#: Pilot runs find the step. The first is far too short and each may be ten times longer, so that none explodes.
+PILOTS, PILOT_STEPS, FIRST_SHARE = 20, 500, 1e-8
 #: The path is cut into this many batches, after one more that is dropped. Their spread gives the error.
 BATCHES = 20
 #: Neighbouring states are nearly alike, so only one in this many is used.
@@ -40,9 +41,10 @@ def path_means(
 
     with own_stream(seed):
         states = start[:, None]
+        step, means, sizes = FIRST_SHARE * _step(model, theta, states), [], []
         for _ in range(PILOTS):
-            states = onward(states, _step(model, theta, states), PILOT_STEPS)
-        step, means, sizes = _step(model, theta, states), [], []
+            states = onward(states, step, PILOT_STEPS)
+            step = min(10 * step, _step(model, theta, states))
         for _ in range(BATCHES + 1):
             values = functions(states := onward(states, step, length))
             means.append(values.mean(axis=1))

@@ -52,8 +52,10 @@ class LimitingGamma(Report):
 
     def summary(self) -> Summary:
         titles = {"gamma1": "the diffusion, per step", "gamma2": "the drift, per unit of time"}
-        parts = [f"{name}: information on {titles[name]}\n{table_text(table)}" for name, table in self.list.items()]
-        parts += [f"Simulation error of {name}\n{table_text(table, 2)}" for name, table in (self.error or {}).items()]
+        names = [name for name in titles if self.list[name].size]
+        parts = [f"{name}: information on {titles[name]}\n{table_text(self.list[name])}" for name in names]
+        if self.error:
+            parts += [f"Simulation error of {name}\n{table_text(self.error[name], 2)}" for name in names]
         return Summary(paragraphs(*parts), **self.list)
 
 

@@ -3,9 +3,8 @@
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pyuima.display.progress import progress_bar
@@ -15,6 +14,7 @@ from pyuima.errors import FitWarning, InputError, ModelError, warn
 from pyuima.inference.fit import Doubt, Fit
 from pyuima.inference.toolbox.candidates import Candidates, criteria, labelled, pair_label, timed_data
 from pyuima.inference.toolbox.report import Report, notes, paragraphs
+from pyuima.inference.toolbox.verdicts import Verdict, diffusions_only, in_two_steps, jointly
 from pyuima.model.parameters import by_name
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -22,15 +22,6 @@ from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.records import NamedList
 
 CRITERIA = ("BIC", "QBIC", "AIC")
-
-
-class Verdict(NamedTuple):
-    """What one criterion says."""
-
-    scores: Any
-    weights: Any
-    drift: str | None
-    scale: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +43,7 @@ class Selection(Report):
     def summary(self) -> Summary:
         names = list(self.weight)
         candidates = [f"{label}: {text}" for part in self.model.values() for label, text in part.items()]
-        weights = [f"{name} weights:\n{_text(self.weight[name], 3)}" for name in names]
+        weights = [f"{name} weights:\n{_weights_text(self.weight[name])}" for name in names]
         chosen = {
             name: ", ".join(f"{k} {v}" for k, v in self.selected[name].items() if v is not None) for name in names
         }
@@ -112,6 +103,8 @@ def IC(
     drifts, scales = labelled(drif, "drift"), labelled(diff, "scale")
     if not scales or (ergodic and not drifts):
         raise InputError("IC needs candidates in diff and, unless ergodic=False, in drif.")
+    if not isinstance(add_settings or {}, Mapping):
+        raise InputError("add_settings must give setModel's arguments by name, as in dict(state_variable=...).")
     values = {"start": start, "lower": lower, "upper": upper, "fixed": fixed}
     candidates = Candidates(drifts, scales, timed_data(data, Terminal), add_settings or {}, values, method, rcpp)
     by_name(fixed, sorted({name for model in candidates.models.values() for name in model.names}), "fixed")
@@ -142,39 +135,12 @@ def _verdicts(candidates: Candidates, ergodic: bool, stepwise: bool) -> tuple[di
             fit = fits[pair_label(drift, scale)] = candidates.fit(drift, scale, held)
             scores[drift, scale] = criteria(fit)
             bar.update()
-    procedure = _diffusions_only if not ergodic else _stepwise if stepwise else _joint
+    procedure = diffusions_only if not ergodic else in_two_steps if stepwise else jointly
     verdicts = {}
     for name in CRITERIA if ergodic else CRITERIA[:2]:
         table = [[scores[drift, scale][name] for scale in scales] for drift in rows]
         verdicts[name] = procedure(pd.DataFrame(table, rows, scales))
     return verdicts, fits
-
-
-def _joint(scores: pd.DataFrame) -> Verdict:
-    row, column = np.unravel_index(scores.to_numpy().argmin(), scores.shape)
-    return Verdict(scores, _weights(scores), scores.index[row], scores.columns[column])
-
-
-def _diffusions_only(scores: pd.DataFrame) -> Verdict:
-    """The first row holds the scores without a drift."""
-    first = scores.iloc[0].rename(None)
-    return Verdict(first, _weights(first), None, first.idxmin())
-
-
-def _stepwise(scores: pd.DataFrame) -> Verdict:
-    """A pair's weight is its diffusion's, times its drift's given that diffusion."""
-    first, later = _diffusions_only(scores), scores.iloc[1:]
-    second = later[first.scale].rename(None)
-    weights = _weights(later, axis=0) * first.weights
-    return Verdict(NamedList(first=first.scores, second=second), weights, second.idxmin(), first.scale)
-
-
-def _weights(scores: Any, axis: int | None = None) -> Any:
-    from scipy.special import softmax
-
-    weights = scores.copy()
-    weights[:] = softmax(-scores.to_numpy() / 2, axis=axis)
-    return weights
 
 
 def _estimates(fits: Mapping[str, Fit]) -> NamedList:
@@ -208,16 +174,23 @@ def _short_span(candidates: Candidates) -> list[Doubt]:
     return [Doubt(f"{fault} Give the true Terminal, or rely on QBIC or AIC.", FitWarning)]
 
 
-def _text(scores: Any, digits: int = 7) -> str:
+def _text(scores: Any) -> str:
     if isinstance(scores, NamedList):
         return paragraphs(*(f"${stage}\n{vector_text(vector)}" for stage, vector in scores.items()))
-    shown = scores.round(digits + 1)
-    return vector_text(shown, digits) if scores.ndim == 1 else table_text(shown, digits)
+    return vector_text(scores) if scores.ndim == 1 else table_text(scores)
+
+
+def _weights_text(weights: pd.Series | pd.DataFrame) -> str:
+    return table_text(_as_table(weights).map("{:.4f}".format))
+
+
+def _as_table(weights: pd.Series | pd.DataFrame) -> pd.DataFrame:
+    return weights.to_frame("no drift").T if weights.ndim == 1 else weights
 
 
 @generics.plot.register(Selection)
 @r_function()
 def _plot(x: Selection, ax: Any = None) -> Any:
-    tables = {name: w.to_frame("none").T if w.ndim == 1 else w for name, w in x.weight.items()}
+    tables = {name: _as_table(weights) for name, weights in x.weight.items()}
     texts = {label: text for part in x.model.values() for label, text in part.items() if isinstance(text, str)}
     return draw_weights({name: table.rename(index=texts, columns=texts) for name, table in tables.items()}, ax)

@@ -86,10 +86,14 @@ def _towards(point: float, end: float) -> Array:
 
 def _running_integral(slopes: Array, first: int) -> Array:
     """From the left edge of the panel `first` outwards, so that the huge values far away cost no digits near it."""
+    return np.vstack([-_rightwards(np.flip(slopes[:first]))[::-1, ::-1], _rightwards(slopes[first:])])
+
+
+def _rightwards(slopes: Array) -> Array:
     rule = _rule()
-    wholes = slopes @ rule.weights
-    at_left_edges = np.concatenate([-wholes[:first][::-1].cumsum()[::-1], [0.0], wholes[first:].cumsum()])[:-1]
-    return at_left_edges[:, None] + slopes @ rule.running
+    # In a panel that is not resolved, a polynomial overshoots, and could pass for the density's peak.
+    limits = (2 * extreme(slopes, axis=1, keepdims=True, initial=0) for extreme in (np.min, np.max))
+    return np.append(0.0, (slopes @ rule.weights).cumsum())[:-1, None] + (slopes @ rule.running).clip(*limits)
 
 
 def _unresolved(weighted: Array, slopes: Array) -> np.ndarray:

@@ -28,6 +28,9 @@ from pyuima.rlang.numbers import format_number
 STARTS = 9
 #: Each side keeps at least this many steps for each free parameter.
 STEPS_EACH = 5
+#: Stands for the term of a step that is undefined, or so unlikely that a running sum would lose the others' digits.
+LOWEST_TERM = -1e6
+AT_EDGE = Doubt("The change lies at the edge of the search: try a smaller trim.", BoundaryWarning)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,14 +112,13 @@ def changePoint(
     best = _best_split(problem.holding(whole.theta, scales), contrast, least)
     position, losses = best.position, _losses(contrast, best, least)
     options = {"start": start, "lower": lower, "upper": upper, "fixed": fixed, "joint": joint}
-    left, right = (qmle(some_rows(yuima, *rows), **options) for rows in ((None, position + 1), (position, None)))
+    left, right = (_fit(yuima, *rows, options) for rows in ((0, position), (position, observations.n)))
     dispersion = _dispersion(contrast, best, scales)
     statistic = max(2 * (best.value - whole.value), 0.0) / dispersion
     # The loss at the true time is the larger of two exponential variables, one from each side.
     likely = least + np.flatnonzero(losses <= -2 * math.log(1 - math.sqrt(level)) * dispersion)
     p_value = largest_ratio_tail(statistic, len(scales), least / observations.n)
-    at_edge = position in (least, observations.n - least) and p_value <= 1 - level
-    doubts = [Doubt("The change lies at the edge of the search: try a smaller trim.", BoundaryWarning)] * at_edge
+    doubts = (AT_EDGE,) if position in (least, observations.n - least) and p_value <= 1 - level else ()
     change = EstimatedChange(
         tau=float(observations.times[position]),
         param1=left.fullcoef,
@@ -130,7 +132,7 @@ def changePoint(
         level=level,
         statistic=statistic,
         p_value=p_value,
-        doubts=tuple(doubts),
+        doubts=doubts,
     )
     for doubt in doubts:
         warn(*doubt)
@@ -147,6 +149,14 @@ def _least_steps(problem: Problem, trim: float) -> int:
     if 2 * least >= n:
         raise DataError(f"There are too few observations: {n + 1}, and each side of a change needs {least + 1}.")
     return least
+
+
+def _fit(yuima: Yuima, first: int, last: int, options: dict[str, Any]) -> Fit:
+    try:
+        return qmle(some_rows(yuima, first, last + 1), **options)
+    except DataError as error:
+        span = " to ".join(map(yuima.require_data().observations.time_text, (first, last)))
+        raise DataError(f"On one side of the change, from {span}: {error}") from error
 
 
 def _best_split(problem: Problem, contrast: GaussianContrast, least: int) -> Split:
@@ -167,9 +177,9 @@ def _sides(contrast: GaussianContrast, position: int) -> list[GaussianContrast]:
 
 
 def _losses(contrast: GaussianContrast, split: Split, least: int) -> Array:
-    """For a change after `least`, ..., n - `least` steps. A step that is undefined for one side goes to the other."""
-    before, after = (np.nan_to_num(contrast.terms(theta), nan=-np.inf).clip(-1e6) for theta in split.thetas)
-    return split_losses((before - after)[least:-least])
+    """For a change after `least`, ..., n - `least` steps."""
+    before, after = (contrast.terms(theta)[least:-least] for theta in split.thetas)
+    return split_losses(np.fmax(before, LOWEST_TERM) - np.fmax(after, LOWEST_TERM))
 
 
 def _dispersion(contrast: GaussianContrast, split: Split, scales: tuple[int, ...]) -> float:

@@ -109,6 +109,7 @@ def test_a_change_beyond_the_trim_is_doubted():
         (lambda y: changePoint(y, trim=0.5), InputError, "trim"),
         (lambda y: changePoint(y, level=95), InputError, "level"),
         (lambda y: changePoint(y, fixed={"s": 1}), ModelError, "no free parameter"),
+        (lambda y: changePoint(walk(np.repeat([0, 1], 50))), DataError, r"one side of the change.*constant"),
         (lambda y: changePoint(walk(np.ones(9))), DataError, "too few"),
     ],
 )

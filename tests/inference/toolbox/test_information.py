@@ -2,9 +2,10 @@ import pickle
 
 import numpy as np
 import pytest
+import sympy
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.integrate import quad
+from scipy.integrate import cumulative_trapezoid, quad
 from scipy.linalg import solve_continuous_lyapunov
 
 from pyuima import limiting_gamma, runif, set_seed, setModel, summary
@@ -52,6 +53,23 @@ def test_both_of_two_narrow_wells_count():
 
     result = limiting_gamma(setModel("c+a*x-x^3", "0.02"), {"c": 1e-4, "a": 1}, xinit=-1)
     assert result.gamma2.loc["c", "a"] == pytest.approx(integral(lambda x: x) / integral(lambda x: 1) / 0.02**2)
+
+
+@pytest.mark.parametrize("drift", ["-a*sinh(x)", "a*(1-exp(x))", "-a*x^9", "-a*x*exp(x^2)"])
+def test_steep_drifts(drift):
+    model = setModel(drift, "exp(cos(x)/2)")
+    x = np.linspace(-40, 4.5, 400_001) if "1-exp" in drift else np.linspace(-6, 6, 400_001)
+    a, squared = sympy.lambdify(model.states, model.drift[0].subs(model.symbols[0], 1))(x), np.exp(np.cos(x))
+    # Cutting off the steepest part changes nothing, and keeps the digits of the running sum.
+    logs = cumulative_trapezoid((2 * a / squared).clip(-1e4, 1e4), x, initial=0)
+    expected = np.average(a**2 / squared, weights=np.exp(logs - logs.max()) / squared)
+    assert limiting_gamma(model, {"a": 1}).vec == pytest.approx([expected])
+
+
+@pytest.mark.parametrize("a", [1e-8, 1e8])
+def test_the_step_is_found_where_the_drift_starts_flat(a):
+    simulated = limiting_gamma(setModel(["-a*x1^3", "-a*x2^3"], ["1", "1"]), {"a": a}, steps=500_000)
+    assert simulated.vec == pytest.approx(2 * limiting_gamma(setModel("-a*x^3", "1"), {"a": a}).vec, rel=0.1, abs=0)
 
 
 def test_every_noise_counts():

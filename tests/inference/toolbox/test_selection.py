@@ -36,10 +36,11 @@ def test_irregular_times_are_kept_unless_terminal_is_given(vasicek, thinned):
     path = thinned(vasicek)
     fit, series = qmle(path, joint=True), path.data.zoo_data[0]
     expected = -2 * logLik(fit) + np.log(fit.nobs) + 2 * np.log(series.index[-1] - series.index[0])
-    for data in (path, path.data, series):
+    for data in (path, path.data, series, [series], {"x": series}):
         assert IC("a-b*x", "s", data=data).BIC.iloc[0, 0] == pytest.approx(expected)
-    even = [IC("a-b*x", "s", data=data, Terminal=7).BIC.iloc[0, 0] for data in (series, path.data, series.tolist())]
-    assert even == pytest.approx([even[0]] * 3)
+    forms = (series, path.data, series.tolist(), [series], {"x": series.to_numpy()})
+    even = [IC("a-b*x", "s", data=data, Terminal=7).BIC.iloc[0, 0] for data in forms]
+    assert even == pytest.approx([even[0]] * len(forms))
     assert even[0] != pytest.approx(expected)
 
 
