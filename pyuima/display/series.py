@@ -51,7 +51,7 @@ def draw_series(
     shared = len(axes) < len(series)
     for k, one in enumerate(series):
         panel = axes[k % len(axes)]
-        _draw_line(panel, one, {"color": f"C{k}" if shared else DATA, **_style_of(k, line)}, settings.get("xlim"))
+        draw_line(panel, one, {"color": f"C{k}" if shared else DATA, **_style_of(k, line)}, settings.get("xlim"))
         panel.set_ylabel("" if shared else str(one.name), parse_math=False)
     if shared and len(series) <= MAX_PANELS:
         for text in axes[0].legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1)).get_texts():
@@ -77,7 +77,7 @@ def _style_of(k: int, line: dict[str, Any]) -> dict[str, Any]:
     return style
 
 
-def _draw_line(panel: Any, series: pd.Series, style: dict[str, Any], zoom: Any) -> None:
+def draw_line(panel: Any, series: pd.Series, style: dict[str, Any], zoom: Any = None) -> None:
     index, values = series.index, series.to_numpy()
     if zoom is None:
         rows = visible_rows(index.asi8 if index.dtype.kind == "M" else index.to_numpy(), values)

@@ -1,3 +1,8 @@
-"""Forecasts and diagnostics of a fit."""
+"""What follows a fit: forecasts, residuals, profiles and comparisons."""
 
-__all__: list[str] = []
+from pyuima.studies.checks import forecast, paths, profile, residuals  # noqa: F401 - they register their methods
+from pyuima.studies.checks.automatic import fitModel
+from pyuima.studies.checks.ranking import compare
+from pyuima.studies.checks.robust import sandwich
+
+__all__ = ["compare", "fitModel", "sandwich"]

@@ -1,0 +1,69 @@
+"""Plots that check a fit: its residuals and its profiles."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
+from pyuima.display.series import draw_line
+
+#: A QQ plot shows every one of this many points in each tail, and about as many between.
+QQ_POINTS = 500
+
+
+def draw_residuals(
+    table: pd.DataFrame, scores: pd.DataFrame, correlations: Mapping[str, Mapping[str, Array]], ax: Any = None
+) -> Any:
+    """For each column, a row of panels: `table` over time, a QQ plot of `scores`, and labelled autocorrelations."""
+    axes = panels(table.shape[1], 3, ax)
+    for name, over_time, quantiles, lags in zip(table, axes[::3], axes[1::3], axes[2::3], strict=False):
+        draw_line(over_time, table[name], {"color": DATA, "linewidth": 0.6})
+        for height in (-1.96, 1.96):
+            over_time.axhline(height, color=MODEL, linewidth=0.8, linestyle="--")
+        over_time.set_ylabel(name, parse_math=False)
+        _draw_quantiles(quantiles, np.sort(scores[name]))
+        _draw_correlations(lags, correlations[name], len(table))
+    for panel, title in zip(axes, ("Residuals", "Normal QQ plot", "Autocorrelation"), strict=False):
+        panel.set_title(title, fontsize="medium")
+    return axes
+
+
+def _draw_quantiles(panel: Any, ordered: Array) -> None:
+    from scipy.special import ndtri
+
+    n = len(ordered)
+    ranks = np.arange(n)
+    ranks = ranks[(np.minimum(ranks, ranks[::-1]) < QQ_POINTS) | (ranks % (n // QQ_POINTS + 1) == 0)]
+    panel.axline((0, 0), slope=1, color=MODEL, linewidth=1)
+    panel.plot(ndtri((ranks + 0.5) / n), ordered[ranks], ".", color=DATA, markersize=3)
+    panel.set_xlabel("normal quantile")
+
+
+def _draw_correlations(panel: Any, correlations: Mapping[str, Array], count: int) -> None:
+    reach = 1.96 / np.sqrt(count)
+    panel.axhspan(-reach, reach, color=MODEL, alpha=0.15, linewidth=0)
+    for (label, values), colour, shift in zip(correlations.items(), (DATA, ACCENT), (-0.2, 0.2), strict=True):
+        panel.bar(np.arange(1, len(values) + 1) + shift, values, 0.4, color=colour, label=label)
+    panel.set_xlabel("lag")
+    panel.locator_params("x", integer=True, nbins=5)
+    panel.margins(y=0.2)
+    panel.legend(frameon=False, fontsize="small", ncols=2, loc="upper right")
+
+
+def draw_profiles(deviances: Mapping[str, pd.Series], cut: float, level: float, ax: Any = None) -> Any:
+    """A panel for each parameter: the deviance at its values, and the `cut` that bounds an interval at `level`."""
+    columns = len(deviances) if len(deviances) <= 4 else 3
+    axes = panels(-(-len(deviances) // columns), columns, ax, sharey=True)
+    for panel, (name, deviance) in zip(axes, deviances.items(), strict=False):
+        panel.plot(deviance.index, deviance, color=MODEL)
+        panel.axhline(cut, color=MUTED, linestyle="--", linewidth=1, label=f"{100 * level:g}%")
+        panel.set_xlabel(name)
+        panel.locator_params("x", nbins=4)
+    for panel in axes[len(deviances) :]:
+        panel.set_visible(False)
+    axes[0].set_ylabel("deviance")
+    axes[0].legend(frameon=False, loc="upper center")
+    return axes[0] if len(axes) == 1 else axes

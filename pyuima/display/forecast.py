@@ -1,0 +1,34 @@
+"""A forecast's fan, after the data."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from pyuima.display.fan import draw_fan
+from pyuima.display.figure import ACCENT, DATA, panels
+from pyuima.display.series import draw_line
+
+
+def draw_forecast(
+    past: pd.DataFrame, tables: Mapping[str, pd.DataFrame], edges: Mapping[float, Sequence[str]], ax: Any = None
+) -> Any:
+    """A panel for each series. Its table has the columns "mean", those in `edges` for each level, and "observed"."""
+    axes = panels(len(tables), 1, ax, sharex=True)
+    for panel, (name, table) in zip(axes, tables.items(), strict=False):
+        draw_line(panel, past[name], {"color": DATA, "linewidth": 0.9, "label": "data"})
+        is_dated = isinstance(table.index, pd.DatetimeIndex)
+        times = (table.index.tz_localize(None) if is_dated else table.index).to_numpy()
+        bands = {level: (table[low].to_numpy(), table[high].to_numpy()) for level, (low, high) in edges.items()}
+        draw_fan(panel, times, table["mean"].to_numpy(), bands, label="mean")
+        if len(table) == 1:
+            # A band of one time has no area.
+            for lower, upper in bands.values():
+                panel.vlines(times, lower, upper, color=panel.lines[-1].get_color(), linewidth=6, alpha=0.3)
+        if "observed" in table:
+            style = {"color": ACCENT, "linewidth": 1.1, "label": "held out", "zorder": 4}
+            draw_line(panel, table["observed"], style | {"marker": "." if len(table) < 15 else ""})
+        panel.set_ylabel(name, parse_math=False)
+        panel.set_xlabel("" if is_dated else "t")
+    axes[0].legend(frameon=False, ncols=6, fontsize="small", loc="lower left", bbox_to_anchor=(0, 1), columnspacing=1)
+    return axes[0] if len(axes) == 1 else axes

@@ -1,0 +1,82 @@
+"""`fitModel`: a model fitted to data in one call, by the most accurate estimator that it allows."""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from pyuima.errors import InputError, choose
+from pyuima.inference.bayes import adaBayes
+from pyuima.inference.fit import Fit
+from pyuima.inference.jumps import mmfrac, qgv, qmleLevy
+from pyuima.inference.km import kmFit
+from pyuima.inference.quasi_likelihood import qmle
+from pyuima.model.model import Model
+from pyuima.model.named import named_entry
+from pyuima.model.observed import setData
+from pyuima.model.parameters import by_name
+from pyuima.model.yuima import Yuima, setYuima
+from pyuima.rlang.arguments import r_function
+
+
+def _most_accurate(yuima: Yuima, **options: Any) -> Fit:
+    model = yuima.require_model()
+    if model.hurst != 0.5:
+        if options.keys() & {"fixed", "start"}:
+            raise InputError("Fractional models are fitted by moments, which take no start and no fixed values.")
+        return (mmfrac if model.drift.has(*model.states) else qgv)(yuima)
+    if model.measure is not None:
+        return (qmle if model.measure_type == "CP" else qmleLevy)(yuima, joint=True, **options)
+    try:
+        return qmle(yuima, moments="exact", **options)
+    except InputError:
+        # Euler's estimator covers more models, and where the data are at fault it says at which row.
+        return qmle(yuima, joint=True, **options)
+
+
+#: Each takes a yuima object, and `start`, `lower`, `upper` and `fixed`.
+ESTIMATORS: Mapping[str, Callable[..., Fit]] = {
+    "auto": _most_accurate,
+    "exact": functools.partial(qmle, moments="exact"),
+    "euler": functools.partial(qmle, joint=True),
+    "two-stage": qmle,
+    "bayes": adaBayes,
+    "moments": kmFit,
+}
+
+
+@r_function()
+def fitModel(
+    model: str | Model,
+    data: Any,
+    estimator: str = "auto",
+    start: Any = None,
+    lower: Any = None,
+    upper: Any = None,
+    fixed: Any = None,
+) -> Fit:
+    """Fit a model to data, with no start values or bounds to think of.
+
+    Args:
+        model: A key of `NAMED_MODELS`, which brings its natural bounds, or a model made by `setModel`.
+        data: A data or yuima object, or anything that `setData` takes.
+        estimator: `"auto"` is the most accurate that the model allows: `"exact"` for a diffusion whose conditional
+            moments can be had and else `"euler"`, `qmle` with Poisson jumps, `qmleLevy` with other Lévy noise, and
+            `mmfrac` with fractional noise. `"exact"`, `"euler"` (joint) and `"two-stage"` (R's default) are `qmle`'s,
+            `"bayes"` is `adaBayes` and `"moments"` is `kmFit`.
+        start: Start values, by name.
+        lower: Lower bounds, by name, in place of the natural ones.
+        upper: Upper bounds likewise.
+        fixed: Parameters that are held at given values.
+    """
+    estimate = choose(ESTIMATORS, estimator, "estimator")
+    if isinstance(model, str):
+        entry = named_entry(model, "model")
+        model = entry.model if entry.model.hurst == 0.5 else replace(entry.model, hurst=None)
+        lower = {**entry.lower, **by_name(lower, model.names, "lower")}
+        upper = {**entry.upper, **by_name(upper, model.names, "upper")}
+    elif not isinstance(model, Model):
+        raise InputError(f"model must be a name or be made by setModel, but it is a {type(model).__name__}.")
+    yuima = setYuima(data.require_data() if isinstance(data, Yuima) else setData(data), model)
+    options = {"start": start, "lower": lower, "upper": upper, "fixed": fixed}
+    return estimate(yuima, **{name: value for name, value in options.items() if value is not None and len(value)})

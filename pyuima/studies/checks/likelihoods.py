@@ -1,0 +1,90 @@
+"""What may be said of fits through their likelihoods."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.errors import DataError, InputError, ModelError
+from pyuima.inference.fit import Fit
+from pyuima.inference.jumps.fit import JumpFit
+from pyuima.inference.jumps.levy import LevyFit
+from pyuima.inference.km.contrasts import ExactContrast
+from pyuima.inference.km.exact import exact_estimate
+from pyuima.inference.newton import Optimum
+from pyuima.studies.checks.dynamics import uses_euler
+
+
+def require_likelihood(fit: Fit, purpose: str) -> None:
+    if not math.isfinite(fit.loglik):
+        raise ModelError(f"{purpose} needs a likelihood, and this fit ({fit.title}) has none.")
+
+
+def summit(fit: Fit) -> Optimum:
+    """The maximum of the fit's quasi-likelihood, which an estimate in stages or a posterior mean only comes near."""
+    return fit.problem.holding(fit.theta, fit.problem.free).maximise(fit.contrast)
+
+
+def require_fit(given: Any, purpose: str) -> Fit:
+    if not isinstance(given, Fit):
+        raise InputError(f"{purpose} takes fits, such as qmle returns, not a {type(given).__name__}.")
+    return given
+
+
+def require_chi_squared_ratios(fit: Fit, purpose: str) -> None:
+    require_likelihood(fit, purpose)
+    if isinstance(fit, LevyFit):
+        raise ModelError(
+            f"{purpose} does not cover qmleLevy, whose likelihood ratios are not chi-squared. See confint."
+        )
+
+
+def by_one_measure(fits: Mapping[str, Fit]) -> tuple[dict[str, Fit], list[str]]:
+    """The fits with likelihoods that compare, and notes on what that took.
+
+    Beside fits with exact moments, Euler's are made again with them, or the ranking would mix up model and method.
+    """
+    if len({_terms_of(fit) for fit in fits.values()}) > 1:
+        raise ModelError(
+            "These likelihoods do not compare. That of qmleLevy ignores the law of the noise, and one with a threshold "
+            "or with counted jumps is no density of the steps: set each only against fits of its own kind."
+        )
+    if not any(isinstance(fit.contrast, ExactContrast) for fit in fits.values()):
+        return dict(fits), []
+    again = {label: _with_exact_moments(fit) for label, fit in fits.items() if uses_euler(fit) and not fit.model.marks}
+    notes = [f"For a likelihood like the others', {', '.join(again)} was fitted again with exact moments."]
+    return {**fits, **again}, notes if again else []
+
+
+def _terms_of(fit: Fit) -> object:
+    """Equal for fits whose likelihoods are made of the same kind of term at each step."""
+    if isinstance(fit, JumpFit) and not fit.is_density:
+        return fit.is_jump.tobytes()
+    return isinstance(fit, LevyFit)
+
+
+def _with_exact_moments(fit: Fit) -> Fit:
+    problem = fit.problem.holding(fit.theta, fit.problem.free)
+    contrast, found = exact_estimate(problem)
+    return Fit(fit.title, fit.call, problem, contrast, *found[:4], cautions=found.cautions)
+
+
+def log_jacobians(fits: Mapping[str, Fit]) -> list[float]:
+    """What puts each likelihood on the scale of the data's levels, where some fits are to their logarithms."""
+    series = {name: fit.problem.increments.observations.values for name, fit in fits.items()}
+    highest = max(series, key=lambda name: series[name].mean())
+    levels, shifts = series[highest], []
+    for name, values in series.items():
+        if _are_same(values, levels):
+            shifts.append(0.0)
+        elif levels.min() > 0 and _are_same(values, np.log(levels)):
+            shifts.append(-float(values[1:].sum()))
+        else:
+            raise DataError(f"'{highest}' and '{name}' are fits to different data: their likelihoods do not compare.")
+    return shifts
+
+
+def _are_same(left: Array, right: Array) -> bool:
+    return left.shape == right.shape and bool(abs(left - right).max() <= 1e-10 * abs(right).max())

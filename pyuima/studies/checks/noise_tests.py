@@ -1,0 +1,53 @@
+"""Tests that a series is independent normal noise."""
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+
+MOST_LAGS, SIGNIFICANCE = 10, 0.05
+#: Each test, and what its rejection says.
+FINDINGS = {
+    "normality (Jarque-Bera)": "their shape is not the model's (heavy tails, skew or jumps)",
+    "autocorrelation (Ljung-Box)": "they are correlated (the drift misses something)",
+    "autocorrelation of squares": "their size comes in spells (the volatility changes)",
+}
+
+
+def autocorrelations(values: Array, lags: int) -> Array:
+    """At the lags 1 to `lags`."""
+    centred = values - values.mean()
+    products = np.array([np.einsum("i,i", centred[lag:], centred[: len(values) - lag]) for lag in range(lags + 1)])
+    return products[1:] / (products[0] or 1.0)
+
+
+def jarque_bera(values: Array) -> float:
+    scaled = (values - values.mean()) / (values.std() or 1.0)
+    squares = scaled**2
+    return float(len(values) * (np.mean(squares * scaled) ** 2 / 6 + (np.mean(squares**2) - 3) ** 2 / 24))
+
+
+def ljung_box(values: Array, lags: int) -> float:
+    n = len(values)
+    return float(n * (n + 2) * (autocorrelations(values, lags) ** 2 / (n - np.arange(1, lags + 1))).sum())
+
+
+def noise_tests(residuals: Array, normal_scores: Array) -> pd.DataFrame:
+    from scipy.special import chdtrc
+
+    lags = max(1, min(MOST_LAGS, len(residuals) // 5))
+    statistics = [jarque_bera(normal_scores), ljung_box(residuals, lags), ljung_box(residuals**2, lags)]
+    degrees = [2, lags, lags]
+    return pd.DataFrame({"statistic": statistics, "df": degrees, "p_value": chdtrc(degrees, statistics)}, [*FINDINGS])
+
+
+def verdict(tests: pd.DataFrame) -> str:
+    """The findings in words."""
+    rejected = tests.index[tests["p_value"] < SIGNIFICANCE]
+    findings = [f"\n  {finding}" for name, finding in FINDINGS.items() if rejected.str.endswith(name).any()]
+    level = f"the {SIGNIFICANCE:.0%} level"
+    return (
+        f"At {level} the residuals speak against the model:{''.join(findings)}"
+        if findings
+        else (f"No test rejects the model at {level}.")
+    )

@@ -1,0 +1,32 @@
+"""`sandwich`: standard errors that hold when the steps are not normal."""
+
+import numpy as np
+
+from pyuima.errors import ModelError
+from pyuima.inference.covariance import covariance_from
+from pyuima.inference.fit import Fit
+from pyuima.inference.jumps.fit import JumpFit
+from pyuima.inference.jumps.levy import LevyFit
+from pyuima.rlang.arguments import r_function
+from pyuima.studies.checks.likelihoods import require_fit, require_likelihood
+
+
+@r_function()
+def sandwich(x: Fit) -> Fit:
+    """The same estimates with the covariance $H^{-1} (\\sum_i s_i s_i') H^{-1}$ (White, 1982).
+
+    $H$ is the Hessian of the quasi-log-likelihood and $s_i$ the score of step $i$. It holds whenever the conditional
+    mean and variance are right, however heavy the tails. `summary`, `vcov`, `confint` and `predict` take the result.
+    The errors of `qmleLevy` are of this kind already.
+    """
+    require_likelihood(require_fit(x, "sandwich"), "sandwich")
+    if isinstance(x, JumpFit):
+        raise ModelError("sandwich does not cover compound Poisson jumps, whose likelihood is not summed step by step.")
+    if isinstance(x, LevyFit) or not (free := x.problem.free):
+        return x
+    point = x.contrast.expand(x.theta, free)
+    bread = covariance_from(point.curvature(), point.information)[0]
+    influences = np.nan_to_num(bread) @ x.contrast.scores(x.theta, free)
+    covariance = np.where(np.isnan(bread), np.nan, influences @ influences.T)
+    title = f"{x.title}, with sandwich standard errors"
+    return Fit(title, x.call, x.problem, x.contrast, x.theta, covariance, x.loglik, x.converged, cautions=x.cautions)
