@@ -10,7 +10,7 @@ import sympy
 
 from pyuima.codegen.formula import names_in, number, symbol, to_sympy
 from pyuima.codegen.graph import as_term
-from pyuima.errors import ModelError
+from pyuima.errors import ModelError, quoted
 from pyuima.rlang.parser import parse_expression
 
 
@@ -34,7 +34,9 @@ class CoefficientReader:
         names = self.order.setdefault(part, [])
         if isinstance(given, str):
             tree = parse_expression(given.strip() or "0")
-            names += names_in(tree)
+            names += (used := names_in(tree))
+            if arrays := [name for name in used if np.ndim(self.functions.get(name, 0))]:
+                raise ModelError(f"{part} uses {quoted(arrays)} as a number, but functions gives an array.")
             return to_sympy(tree, given.strip(), self.functions)
         if isinstance(given, sympy.Expr):
             names += [leaf.name for leaf in sympy.preorder_traversal(given) if leaf.is_Symbol]

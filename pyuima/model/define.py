@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from pyuima.codegen.formula import symbol
-from pyuima.errors import ModelError, ModelWarning, warn
+from pyuima.errors import ModelError, ModelWarning, quoted, warn
 from pyuima.model.coefficients import CoefficientReader
 from pyuima.model.measure import Measure, read_measure
 from pyuima.model.model import Model
@@ -31,6 +31,9 @@ def setModel(
     time_variable: str = "t",
     solve_variable: Names = None,
     xinit: Any = None,
+    model_class: str | None = None,
+    observed_variable: Names = None,
+    unobserved_variable: Names = None,
     *,
     functions: Mapping[str, Any] | None = None,
     correlation: Any = None,
@@ -55,6 +58,9 @@ def setModel(
         time_variable: The name of the time.
         solve_variable: The same as `state_variable`. Each defaults to the other.
         xinit: The initial state, as numbers or expressions in parameters. The default is 0.
+        model_class: R's state-space models are not supported: leave out this argument and the next two.
+        observed_variable: As `model_class`.
+        unobserved_variable: As `model_class`.
         functions: Python functions, numbers, and the arrays of a multivariate law, that the strings use by name.
         correlation: The correlation matrix of the noises, or for two noises one coefficient.
 
@@ -62,6 +68,8 @@ def setModel(
         >>> setModel(drift="kappa*(level-x)", diffusion="sigma*sqrt(x)").parameter.all
         ['kappa', 'level', 'sigma']
     """
+    if model_class not in (None, "model") or observed_variable is not None or unobserved_variable is not None:
+        raise ModelError("State-space models (model_class, observed_variable, unobserved_variable) are not supported.")
     if drift is None and diffusion is None and jump_coeff is None:
         raise ModelError("A model needs a drift, a diffusion or a jump_coeff.")
     if jump_coeff is None and (measure or measure_type):
@@ -117,7 +125,10 @@ def setPoisson(intensity: Any = 1, df: Any = None, scale: Any = 1, dimension: in
         ['a', 'b', 'rate']
     """
     scales = [scale] * as_count(dimension, "dimension") if np.ndim(scale) == 0 else scale
-    return setModel(jump_coeff=scales, measure={"intensity": intensity, "df": df}, measure_type="CP", **options)
+    jumps = {"jump_coeff": scales, "measure": {"intensity": intensity, "df": df}, "measure_type": "CP"}
+    if repeated := jumps.keys() & options.keys():
+        raise ModelError(f"setPoisson sets {quoted(sorted(repeated))} itself. Use setModel.")
+    return setModel(**jumps, **options)
 
 
 def checked_hurst(hurst: float | None) -> float | None:

@@ -14,6 +14,8 @@ import sympy
 from pyuima.arrays import Array
 from pyuima.codegen.graph import Term, apply, as_term
 from pyuima.codegen.source import array_function, numpy_function
+from pyuima.display.latex import formula_text
+from pyuima.errors import ParameterError
 from pyuima.model.model import Model
 from pyuima.simulation.job import Batch
 from pyuima.simulation.step import Input, constants, symbols
@@ -71,6 +73,13 @@ class Domain:
     @functools.cached_property
     def margin_function(self) -> Any:
         return numpy_function([self.model.states, [self.model.time], self.model.symbols], self.margins)
+
+    @np.errstate(all="ignore")
+    def require_inside(self, start: Array, time: float, theta: Array) -> None:
+        margins = self.margin_function(start, [np.float64(time)], theta) if self.powers else []
+        for power, margin in zip(self.powers, margins, strict=True):
+            if margin < 0:
+                raise ParameterError(f"xinit = {start.tolist()} lies where {formula_text(power)} is undefined.")
 
     def bounds(self, batch: Batch) -> tuple[Array, Array]:
         """The edges next below and above the initial state, each (equation, path)."""

@@ -19,6 +19,7 @@ from pyuima.model.parameters import parameter_vector
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import simulate
 from pyuima.rlang.random import set_seed
+from pyuima.simulation.domain import domain_of
 from pyuima.simulation.engine import require_memory, run
 from pyuima.simulation.ensemble import Ensemble
 from pyuima.simulation.fractional import FRACTIONAL_METHODS
@@ -97,6 +98,7 @@ def simulate_model(
     clock = finest_clock(sampling)
     parts = as_count(refine, "refine")
     count = (len(clock) - 1) * parts
+    domain_of(model).require_inside(start, clock.start, theta)
     # A grid that is too long is refused before its times are made.
     require_memory(paths, count, 2, model)
     stored, kept = at_times(clock, subsampling) if subsampling and paths > 1 else every(clock, store)

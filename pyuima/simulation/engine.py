@@ -72,7 +72,8 @@ class _Run:
         self.batches = _batches(job, jumps)
         steps, jumps = len(job.steps), jumps * len(job.steps) * job.paths
         counts = (steps + jumps, 0) if job.paths == 1 else (jumps, steps * len(self.batches))
-        self.advance = self.loop.form(*counts)
+        self.compiled = self.loop.worth_compiling(*counts)
+        self.advance = self.loop.form(self.compiled, job.paths)
         self.health = Health(job, self.loop.step.exact)
         self.stored = np.empty((len(job.grid if job.kept is None else job.kept), len(job.start), job.paths))
         self.stopped = threading.Event()
@@ -110,7 +111,8 @@ class _Run:
 
     @np.errstate(all="ignore")
     def run_batch(self, batch: Batch, report: Callable[[int], None]) -> None:
-        batch = replace(batch)  # What a batch caches then goes when it is done.
+        # Being a copy, the batch takes what it has cached with it when it is done.
+        batch = replace(batch, compiled=self.compiled)
         stored = self.stored[..., batch.columns]
         buffer = np.empty((len(batch.start), batch.windows[0].stop + 1, batch.width))
         buffer[:, 0] = batch.start

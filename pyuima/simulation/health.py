@@ -79,6 +79,7 @@ def _drift_jacobian(model: Model) -> Callable[..., Array]:
     return array_function([model.states, [model.time], model.symbols], slopes)
 
 
+@np.errstate(all="ignore")
 def _unstable_from(job: Job, stored: Array) -> float | None:
     """A time, if on most of the first path the steps amplify a disturbance that the drift does not, twofold in all."""
     rows = np.arange(0, len(stored), -(-len(stored) // STABILITY_POINTS))
@@ -106,7 +107,6 @@ class Health:
             if found is not None and found.any():
                 np.minimum(onset, np.where(found, batch.times(window), np.inf).min(axis=0), out=onset)
 
-    @np.errstate(all="ignore")
     def report(self, stored: Array) -> None:
         messages = [self._message(*pair) for pair in zip(self.faults, self.onsets, strict=True)]
         if not self.exact and (time := _unstable_from(self.job, stored)) is not None:

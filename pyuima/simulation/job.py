@@ -51,6 +51,8 @@ class Batch:
     columns: slice
     #: The steps that are taken at a time.
     window_steps: int = 1
+    #: Whether the job is large enough for numba.
+    compiled: bool = False
 
     @property
     def width(self) -> int:

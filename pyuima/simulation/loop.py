@@ -18,8 +18,16 @@ from pyuima.simulation.poisson import poisson_jumps
 from pyuima.simulation.schemes import model_step
 from pyuima.simulation.step import Input, Step, common_inputs
 
-#: Rough costs of one operation on a number and on a row of paths, and the time from which compiling pays.
-NUMBER_SECONDS, ROW_SECONDS, COMPILE_SECONDS = 8e-8, 3e-6, 0.3
+#: Rough costs of one operation: on a number, on a row of paths, and to compile.
+NUMBER_SECONDS, ROW_SECONDS, COMPILE_SECONDS = 5e-8, 1e-6, 0.02
+#: The loop's own work in a step, counted in operations.
+LOOP_OPERATIONS = 6
+EXPECTED_RUNS = 5
+#: The operations that NumPy and the compiled code round alike.
+EXACT_OPERATIONS = {
+    *("constant", "variable", "add", "multiply", "reciprocal", "sqrt", "absolute"),
+    *("minimum", "maximum", "where", "less", "less_equal", "greater", "greater_equal"),
+}
 
 
 def loop_source(model: Model, step: Step, inputs: list[Input], varied: bool) -> str:
@@ -102,21 +110,29 @@ class Loop:
         self._function = define(loop_source(model, step, inputs, varied), formulas)
         self._function.__globals__["lanes"] = range
         self._kernel = kernel(self._function) if compilable(formulas) else None
-        self._operations = len(list(walk(formulas)))
+        operations = [term.operation for term in walk(formulas)]
+        self._operations = LOOP_OPERATIONS + len(operations)
+        self._rounds_alike = EXACT_OPERATIONS.issuperset(operations)
         self._spent = 0.0
 
-    def form(self, numbers: float, rows: float) -> Callable[..., None]:
-        """The form for a job that makes so many updates of one path's state, and of a whole batch's.
+    def worth_compiling(self, numbers: float, rows: float) -> bool:
+        """For a job that makes so many updates of one path's state, and of a whole batch's.
 
-        Lone paths run in plain Python until, together, they have cost as much as compiling. NumPy's rounding may
-        differ from the compiled code's, so for an ensemble the choice rests on its own size alone.
+        Jobs run in plain Python until, together, they have cost as much as compiling. Where NumPy may round otherwise
+        than the compiled code, earlier jobs do not count, so that a seed always gives the same ensemble.
         """
         seconds = self._operations * (numbers * NUMBER_SECONDS + rows * ROW_SECONDS)
-        if not rows:
-            seconds = self._spent = self._spent + seconds
-        if self._kernel and seconds > COMPILE_SECONDS:
+        # A job is seldom run only once.
+        expected = EXPECTED_RUNS * seconds
+        if self._rounds_alike or not rows:
+            expected += self._spent
+            self._spent += seconds
+        return self._kernel is not None and expected > self._operations * COMPILE_SECONDS
+
+    def form(self, compiled: bool, paths: int) -> Callable[..., None]:
+        if compiled and self._kernel:
             return self._kernel.compiled
-        scope = self._function.__globals__ | (ON_ROWS if rows else ON_NUMBERS)
+        scope = self._function.__globals__ | (ON_NUMBERS if paths == 1 else ON_ROWS)
         return types.FunctionType(self._function.__code__, scope)
 
 

@@ -11,14 +11,12 @@ from pyuima.rlang.random import rnorm
 from pyuima.simulation.fractional import fractional_increments
 from pyuima.simulation.job import Batch
 
-#: From this many, an ensemble's normals are drawn by numba: NumPy's own numbers, three times as fast.
-MANY_NORMALS = 4 * 10**6
-
 
 def _draw_normals(rng: np.random.Generator, shape: tuple[int, int, int]) -> Array:
     return rng.standard_normal(shape)
 
 
+#: numba gives NumPy's own numbers, three times as fast.
 _compiled_normals = kernel(_draw_normals)
 
 
@@ -36,7 +34,7 @@ def normals(count: int, batch: Batch) -> Iterator[Array]:
     if batch.job.paths == 1:
         earlier = rnorm((count - 1) * len(batch.job.steps)).reshape(count - 1, len(batch.job.steps))
         return (np.vstack([earlier[:, w], rnorm(w.stop - w.start)])[..., None] for w in batch.windows)
-    draw = _compiled_normals if batch.job.paths * len(batch.job.steps) > MANY_NORMALS else _draw_normals
+    draw = _compiled_normals if batch.compiled else _draw_normals
     return (draw(batch.rng, (count, window.stop - window.start, batch.width)) for window in batch.windows)
 
 

@@ -7,7 +7,7 @@ from scipy import stats
 
 from pyuima import get_zoo_data, plot, setModel, setSampling, simulate, summary
 from pyuima.errors import InputError
-from pyuima.simulation import loop, noise
+from pyuima.simulation import loop
 
 BROWNIAN = setModel("0", "1")
 PAIR = setModel(["-u", "u-v"], ["1", "0.5"], state_variable=["u", "v"])
@@ -45,10 +45,10 @@ def test_threads_do_not_change_the_paths(model):
 
 
 def test_compiled_draws_and_steps_are_numpy_s(monkeypatch):
+    monkeypatch.setattr(loop, "COMPILE_SECONDS", np.inf)
     plain = simulate(PAIR, 600, 1, n=300).paths
-    monkeypatch.setattr(noise, "MANY_NORMALS", 0)
     monkeypatch.setattr(loop, "COMPILE_SECONDS", 0)
-    np.testing.assert_allclose(simulate(PAIR, 600, 1, n=300).paths, plain, rtol=0, atol=1e-13)
+    assert np.array_equal(simulate(PAIR, 600, 1, n=300).paths, plain)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,8 @@ def test_a_coarser_store_holds_the_same_paths(arguments, rows):
     assert thin.times == pytest.approx(full.times[rows])
 
 
-def test_steps_that_are_not_stored_take_no_memory():
+def test_steps_that_are_not_stored_take_no_memory(monkeypatch):
+    monkeypatch.setattr(loop, "COMPILE_SECONDS", np.inf)
     tracemalloc.start()
     simulate(BROWNIAN, 1024, n=3000, store="end", threads=1)
     peak = tracemalloc.get_traced_memory()[1]

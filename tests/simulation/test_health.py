@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from pyuima import rnorm, set_seed, setModel, simulate
-from pyuima.errors import PathWarning
+from pyuima.errors import InputError, PathWarning
 
 
 def warned_path(words, model, **arguments):
     with pytest.warns(PathWarning, match=words) as caught:
         obj = simulate(model, **{"seed": 2} | arguments)
-    assert len(caught) == 1
+    assert [each.filename for each in caught] == [__file__]
     return obj.data.blocks[0].values[:, 0]
 
 
@@ -43,6 +43,11 @@ def test_a_domain_that_is_not_an_interval_keeps_the_path_finite():
 def test_a_power_that_is_defined_below_zero_is_left_alone(diffusion):
     obj = simulate(setModel("-5", diffusion), seed=1, true_parameter={"g": 2}, Terminal=0.2)
     assert obj.data.observations.values.min() < -0.1
+
+
+def test_a_start_outside_the_domain_is_refused():
+    with pytest.raises(InputError, match=r"xinit = \[0.0\] lies where sqrt\(x - 1\)"):
+        simulate(setModel("1", "sqrt(x-1)"))
 
 
 def test_an_explosion_is_timed():

@@ -1,6 +1,5 @@
 """One replication: a fit reduced to a few numbers, or the reason that there is none."""
 
-import functools
 import threading
 import time
 import warnings
@@ -15,7 +14,7 @@ from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
 from pyuima.inference.fit import Fit
 from pyuima.model import Yuima
-from pyuima.rlang.generics import coef, vcov
+from pyuima.rlang.generics import Generic, coef, vcov
 from pyuima.rlang.random import own_stream
 
 #: Items, each with its number.
@@ -62,8 +61,10 @@ class Task(NamedTuple):
 
 def run_batch(task: Task, batch: Batch, outcomes: dict[int, Outcome]) -> float:
     """Enter each outcome under its number as soon as it is known, and return the seconds that each took."""
+    from threadpoolctl import threadpool_limits
+
     # Small matrices are quicker on one thread, and their rounding is then the same on every worker.
-    with _TURN, _thread_pools().limit(limits=1):
+    with _TURN, threadpool_limits(1):
         began = time.perf_counter()
         for number, item in batch:
             outcomes[number] = task.outcome(number, item)
@@ -73,13 +74,6 @@ def run_batch(task: Task, batch: Batch, outcomes: dict[int, Outcome]) -> float:
 def run_remotely(task: Task, batch: Batch) -> tuple[dict[int, Outcome], float]:
     outcomes: dict[int, Outcome] = {}
     return outcomes, run_batch(task, batch, outcomes)
-
-
-@functools.cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 def _read(result: Any, tails: Array) -> Outcome:
@@ -94,11 +88,14 @@ def _read(result: Any, tails: Array) -> Outcome:
     return Outcome(names, numbers)
 
 
+def _has_method(generic: Generic, result: Any) -> bool:
+    return generic.dispatch(type(result)) is not generic.dispatch(object)
+
+
 def _estimates_and_errors(result: Any) -> tuple[pd.Series, Array]:
-    if coef.dispatch(type(result)) is not coef.dispatch(object):
-        estimates = coef(result)
-        return estimates, np.sqrt(np.diag(vcov(result).reindex(index=estimates.index, columns=estimates.index)))
-    if not hasattr(result, "items"):
+    given = coef(result) if _has_method(coef, result) else result
+    if not hasattr(given, "items"):
         raise InputError(f"estimator must return a fit, or estimates by name, not a {type(result).__name__}.")
-    estimates = pd.Series(dict(result.items()), dtype=float)
-    return estimates, np.full(len(estimates), np.nan)
+    estimates = pd.Series(dict(given.items()), dtype=float)
+    covariance = vcov(result) if _has_method(vcov, result) else pd.DataFrame(dtype=float)
+    return estimates, np.sqrt(np.diag(covariance.reindex(index=estimates.index, columns=estimates.index)))

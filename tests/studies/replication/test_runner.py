@@ -26,7 +26,7 @@ def study(folder, crash=False, **arguments):
             time.sleep(0.02 if awake.exists() else 1)
         return {**estimates, "process": os.getpid()}
 
-    run = {"true_parameter": {"a": 1, "s": 0.5}, "sampling": setSampling(Terminal=20, n=200), "estimator": estimator}
+    run = {"true_parameter": {"a": 1, "s": 0.5}, "sampling": setSampling(Terminal=10, n=1000), "estimator": estimator}
     estimates = monteCarlo(setModel("-a*x", "s"), 40, 1, **run, **arguments).estimates
     return estimates[["a", "s"]], set(estimates["process"])
 

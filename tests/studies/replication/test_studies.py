@@ -22,11 +22,11 @@ from pyuima import (
     summary,
     vcov,
 )
-from pyuima.errors import InputError
+from pyuima.errors import DiscretisationWarning, InputError
 from pyuima.studies.replication.runner import StudyWarning
 
 MODEL, TRUTH = setModel("-a*x", "s"), {"a": 1, "s": 0.5}
-OU = setYuima(model=MODEL, sampling=setSampling(Terminal=100, n=500))
+OU = setYuima(model=MODEL, sampling=setSampling(Terminal=25, n=500))
 
 
 def study(nsim, **arguments):
@@ -38,10 +38,10 @@ def last_value(obj):
 
 
 def test_a_study_recovers_the_limit_theory(capsys):
-    result = study(300, joint=True)
+    result = study(300, joint=True, Terminal=100, n=5000)
     table = summary(result).table
     assert "Coverage" in capsys.readouterr().out
-    limit = [0.5 / 1000**0.5, ((2 - 0.2) / 100) ** 0.5]
+    limit = [0.5 / 10_000**0.5, (2 / 100) ** 0.5]
     assert table["RMSE"].tolist() == pytest.approx(limit, rel=0.15)
     assert table["Mean SE"].tolist() == pytest.approx(limit, rel=0.03)
     assert table["Coverage"].tolist() == pytest.approx([0.95, 0.95], abs=0.04)
@@ -54,7 +54,7 @@ def test_a_finer_simulation_shows_euler_s_bias(arguments):
     def mean_square(obj):
         return {"s": np.sqrt(np.mean(np.diff(obj.data.observations.values[:, 0]) ** 2) / 0.2)}
 
-    table = study(60, estimator=mean_square, **arguments).table
+    table = study(60, estimator=mean_square, Terminal=100, n=500, **arguments).table
     assert table.loc["s", "Mean"] == pytest.approx(0.5 * (-np.expm1(-0.2) / 0.2) ** 0.5, rel=0.02)
     assert np.isnan(table.loc["s", "Coverage"])
 
@@ -123,8 +123,10 @@ def test_bad_arguments_stop_the_study_at_once(arguments, words):
 
 def test_the_bootstrap_repeats_the_call_and_corrects_its_bias():
     obj = simulate(OU, seed=1, true_parameter=TRUTH, method="exact", Terminal=400, n=2000)
-    fit = qmle(obj, joint=True, fixed={"a": 1}, upper={"s": 9})
-    result = bootstrap(fit, 100, seed=1, cores=1)
+    with pytest.warns(DiscretisationWarning):
+        fit = qmle(obj, joint=True, fixed={"a": 1}, upper={"s": 9})
+    with pytest.warns(StudyWarning, match="DiscretisationWarning"):
+        result = bootstrap(fit, 100, seed=1, cores=1)
     assert list(result.estimates) == ["s"]
     assert vcov(result).loc["s", "s"] == pytest.approx(vcov(fit).loc["s", "s"], rel=0.5)
     low, high = confint(result, level=0.99).loc["s"]
@@ -150,9 +152,9 @@ def test_rolling_windows_are_fits_to_their_rows(table, expanding, first):
 
 def test_many_series_with_one_that_cannot_be_fitted(table):
     with pytest.warns(StudyWarning, match="1 of 4 fits failed"):
-        fits = fitMany(MODEL, table.assign(flat=1.0), delta=0.2, joint=True, cores=1)
+        fits = fitMany(MODEL, table.assign(flat=1.0), delta=0.05, joint=True, cores=1)
     assert fits.failures.index.tolist() == ["flat"]
-    alone = qmle(setYuima(setData(table["q"], delta=0.2), MODEL), joint=True)
+    alone = qmle(setYuima(setData(table["q"], delta=0.05), MODEL), joint=True)
     assert fits.estimates.loc["q"].tolist() == pytest.approx(coef(alone).tolist())
     assert [label.get_text() for label in plot(fits)[-1].get_xticklabels()] == ["p", "q", "r", "flat"]
 
