@@ -25,6 +25,10 @@ from pyuima.rlang.numbers import format_number
 
 #: Each statistic is moved by this share of its standard error to find its effect on the estimates.
 NUDGE = 1e-3
+#: A step below this share of the relaxation time is not checked for bias: rounding would hide what little there is.
+SHORT_STEP = 1e-3
+#: The correction for a long step is repeated until the logs of the variations change by less than `SETTLED`.
+MOST_ROUNDS, SETTLED = 300, 1e-4
 
 
 @r_function()
@@ -117,12 +121,8 @@ class Matching:
         (unit,) = variations.filtered_covariance(self.weights, self.weights, lambda k: (self.step * k) ** (2 * hurst))
         variance = math.exp(first) / (self.count - len(self.weights)) / unit
         spread = variance if self.scale_name or not self.with_drift else self.shape**2
-        with np.errstate(over="ignore"):
-            return (
-                hurst,
-                math.sqrt(variance),
-                np.exp((math.log(spread * math.gamma(2 * hurst + 1) / 2) - square) / (2 * hurst)),
-            )
+        log_rate = (math.log(spread * math.gamma(2 * hurst + 1) / 2) - square) / (2 * hurst)
+        return hurst, math.sqrt(variance), math.exp(min(log_rate, 100))
 
     def estimates(self, statistics: Array) -> Array:
         hurst, diffusion, rate = self.process(statistics)
@@ -141,39 +141,33 @@ class Matching:
         slopes = moves / np.where(errors, NUDGE * errors, 1.0)[:, None]
         return slopes.T @ inner @ slopes
 
-    def shifts(self) -> Array:
-        """How far the estimates would be off, at this step, on the Ornstein-Uhlenbeck process that they describe."""
-        hurst, _, rate = self.process(self.statistics)
-        expected = self.statistics.copy()
-        for i, each in enumerate((self.weights, variations.dilated(self.weights))):
-            (pulled,), (free,) = (
-                variations.filtered_covariance(each, each, lambda k, f=f: f(rate * self.step * k))
-                for f in (
-                    lambda s: math.gamma(2 * hurst + 1) * (1 - variations.autocorrelation(s, hurst)),
-                    lambda s: s ** (2 * hurst),
-                )
-            )
-            expected[i] += math.log(pulled / free)
-        return self.estimates(expected) - self.estimates(self.statistics)
+    def corrected(self) -> Array | None:
+        """The estimates less their bias at this step, were the path an Ornstein-Uhlenbeck process. None if unclear."""
+        statistics = self.statistics
+        for _ in range(MOST_ROUNDS):
+            try:
+                hurst, _, rate = self.process(statistics)
+            except DataError:
+                break
+            losses = variations.log_share_left(self.weights, hurst, rate * self.step)
+            last, statistics = statistics, self.statistics - [*losses, 0, 0]
+            if abs(statistics - last).max() < SETTLED:
+                return self.estimates(last)
+        return None
 
     def doubts(self, estimates: Array, errors: Array) -> tuple[Doubt, ...]:
         model, rate = self.problem.model, self.process(self.statistics)[2]
-        # Below this the bias is far under 5%, and rounding would be all that is seen of it.
-        if not model.drift.has(*model.states) or rate * self.step < 1e-3:
+        if not model.drift.has(*model.states) or rate * self.step < SHORT_STEP:
             return ()
-        message = "The sampling step is long against the pull of the drift, which biases the estimates"
-        try:
-            shifts = self.shifts()
-        except (DataError, ValueError):
-            return (Doubt(f"{message}. Finer sampling reduces it.", DiscretisationWarning),)
-        sizes = [
-            f"{name} by about {format_number(shift, 2)}"
-            for name, shift, matters in zip(self.names, shifts, notable(shifts, estimates, errors), strict=True)
-            if matters
-        ]
-        return (Doubt(f"{message}: {', '.join(sizes)}. Finer sampling reduces it.", DiscretisationWarning),) * bool(
-            sizes
-        )
+        if (news := self.corrected()) is None:
+            sizes = ["by an amount that cannot be computed"]
+        else:
+            sizes = [
+                f"{self.names[i]} = {format_number(estimates[i], 3)} should be about {format_number(news[i], 3)}"
+                for i in np.flatnonzero(notable(news - estimates, estimates, errors))
+            ]
+        message = f"The sampling step is long enough for the drift to bias the estimates: {'; '.join(sizes)}."
+        return (Doubt(f"{message} Finer sampling reduces it.", DiscretisationWarning),) if sizes else ()
 
     def fit(self, title: str, call: RecordedCall) -> FractionalFit:
         estimates, covariance = self.estimates(self.statistics), self.covariance()

@@ -71,7 +71,8 @@ class JumpRemoval(Record):
             f"\n{table_text(estimates)}",
         ]
         if len(self.Removed):
-            parts.append(f"\nThe largest:\n{table_text(self.Removed.head(PRINTED_JUMPS))}")
+            largest = self.Removed.head(PRINTED_JUMPS).rename(lambda t: format_number(t) if isinstance(t, float) else t)
+            parts.append(f"\nThe largest:\n{table_text(largest)}")
         return "\n".join(parts)
 
 

@@ -82,6 +82,19 @@ def autocorrelation(times: Array, hurst: float) -> Array:
     return np.where(times < FAR, (outer + inner) / 2, (a - 1) * (a - 2) * far ** (a - 3) / math.gamma(a))
 
 
+def log_share_left(weights: Array, hurst: float, step: float) -> Array:
+    """For that process, the logs of the two variations over those of its noise alone, which has no pull to the mean."""
+
+    def pulled(lags: Array) -> Array:
+        return math.gamma(2 * hurst + 1) * (1 - autocorrelation(step * lags, hurst))
+
+    def free(lags: Array) -> Array:
+        return (step * lags) ** (2 * hurst)
+
+    filters = (weights, dilated(weights))
+    return np.log([filtered_covariance(a, a, pulled)[0] / filtered_covariance(a, a, free)[0] for a in filters])
+
+
 def average_variances(hurst: float, step: float, count: int) -> tuple[float, float]:
     """For that process with variance 1, seen `count` times: the variances of its mean square and of its mean."""
     lags = np.unique(np.round(np.append(0, np.geomspace(1, count, 400))))
