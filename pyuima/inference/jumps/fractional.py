@@ -27,6 +27,8 @@ from pyuima.rlang.numbers import format_number
 NUDGE = 1e-3
 #: A step below this share of the relaxation time is not checked for bias: rounding would hide what little there is.
 SHORT_STEP = 1e-3
+#: Above this share a long step passes for rough noise, so a bias matters even where it looks small against the errors.
+LONG_STEP = 0.15
 #: The correction for a long step is repeated until the logs of the variations change by less than `SETTLED`.
 MOST_ROUNDS, SETTLED = 300, 1e-4
 
@@ -162,6 +164,7 @@ class Matching:
         if (news := self.corrected()) is None:
             sizes = ["by an amount that cannot be computed"]
         else:
+            errors = errors * (rate * self.step < LONG_STEP)
             sizes = [
                 f"{self.names[i]} = {format_number(estimates[i], 3)} should be about {format_number(news[i], 3)}"
                 for i in np.flatnonzero(notable(news - estimates, estimates, errors))

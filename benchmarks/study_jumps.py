@@ -1,0 +1,64 @@
+"""Coverage of 95% intervals for jumps, Lévy noise and fractional noise, at fine steps and at coarse ones.
+
+Run `python -m benchmarks.study_jumps [NAME ...]`.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pyuima import Model, mmfrac, monteCarlo, qgv, qmle, qmleLevy, setModel, setPoisson, setSampling
+
+REPLICATIONS = 400
+
+
+class Design(NamedTuple):
+    model: Model
+    truth: dict[str, float]
+    span: float
+    steps: int
+    estimator: Callable[..., Any]
+    options: dict[str, Any]
+
+
+def jump_diffusion(law: str) -> Model:
+    return setModel("-k*x", "sigma", jump_coeff="1", measure={"intensity": "lambda", "df": law})
+
+
+POISSON, POISSON_TRUTH = setPoisson("lambda", "dnorm(z, m, s)"), {"lambda": 3, "m": 0.4, "s": 0.7}
+NORMAL, DIFFUSION_TRUTH = jump_diffusion("dnorm(z, m, s)"), {"k": 1, "sigma": 0.3, "lambda": 2}
+SMALL, LARGE = DIFFUSION_TRUTH | {"m": 0, "s": 0.3}, DIFFUSION_TRUTH | {"m": 1, "s": 0.2}
+LEVY = setModel("k*(m-x)", jump_coeff="g/sqrt(1+x^2)", measure={"df": "rNIG(z, a, 0, a, 0)"})
+LEVY_TRUTH, KNOWN_LAW = {"k": 1, "m": 0.5, "g": 0.7, "a": 2}, {"fixed": {"a": 2}}
+FRACTIONAL, FRACTIONAL_TRUTH = setModel("-k*x", "sigma", hurst=None), {"k": 2, "sigma": 1.5}
+
+DESIGNS = {
+    "poisson": Design(POISSON, POISSON_TRUTH, 100, 20_000, qmle, {}),
+    "poisson-coarse": Design(POISSON, POISSON_TRUTH, 300, 1500, qmle, {}),
+    "poisson-exact": Design(POISSON, POISSON_TRUTH, 300, 1500, qmle, {"moments": "exact"}),
+    "default": Design(NORMAL, SMALL, 100, 20_000, qmle, {"refine": 4}),
+    "default-exponential": Design(jump_diffusion("dexp(z, r)"), DIFFUSION_TRUTH | {"r": 3}, 100, 20_000, qmle, {}),
+    "threshold": Design(NORMAL, LARGE, 100, 100_000, qmle, {"threshold": 0.1, "joint": True}),
+    "threshold-coarse": Design(NORMAL, SMALL, 200, 10_000, qmle, {"threshold": 0.17, "refine": 4}),
+    "levy": Design(LEVY, LEVY_TRUTH, 500, 100_000, qmleLevy, KNOWN_LAW),
+    "levy-law": Design(LEVY, LEVY_TRUTH, 2000, 200_000, qmleLevy, {"Est_Incr": "IncrPar"}),
+    "levy-coarse": Design(LEVY, LEVY_TRUTH, 1000, 2000, qmleLevy, KNOWN_LAW | {"refine": 20}),
+    "qgv": Design(FRACTIONAL, FRACTIONAL_TRUTH, 10, 10_000, qgv, {"hurst": 0.3}),
+    "mmfrac": Design(FRACTIONAL, FRACTIONAL_TRUTH, 200, 50_000, mmfrac, {"hurst": 0.7}),
+    "mmfrac-coarse": Design(FRACTIONAL, FRACTIONAL_TRUTH, 400, 2000, mmfrac, {"hurst": 0.7, "refine": 20}),
+}
+
+
+def report(name: str) -> str:
+    model, truth, span, steps, estimator, options = DESIGNS[name]
+    sampling = setSampling(Terminal=span, n=steps)
+    study = monteCarlo(model, REPLICATIONS, 1, 0, truth, estimator, sampling=sampling, **options)
+    covered = ((study.lower <= study.truth) & (study.truth <= study.upper)).mean()
+    shares = ", ".join(f"{parameter} {share:.0%}" for parameter, share in covered.items())
+    warned = len({*study.warnings.index[study.warnings["category"] == "DiscretisationWarning"]}) / REPLICATIONS
+    return f"{name}: {shares}; bias reported in {warned:.0%}; {len(study.failures)} failures"
+
+
+if __name__ == "__main__":
+    for chosen in sys.argv[1:] or DESIGNS:
+        print(report(chosen), flush=True)
