@@ -109,7 +109,8 @@ def against_r() -> Iterator[Comparison]:
         theirs = r_seconds(setup, call)
         target = TARGET if (theirs or 0) > SLOW_SECONDS else 2
         job = name if name == "limiting_gamma" else f"{name}, n = {n:,}"
-        yield Comparison(job, seconds(jobs(n)[name], 0.2), "R yuima", theirs, target)
+        # simCIR runs in plain Python until that has cost as much as compiling, so the budget must outlast both.
+        yield Comparison(job, seconds(jobs(n)[name], 1.5), "R yuima", theirs, target)
 
 
 def growth() -> Iterator[Comparison]:
