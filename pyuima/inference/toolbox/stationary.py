@@ -39,7 +39,8 @@ class Rule(NamedTuple):
 def _rule() -> Rule:
     nodes, weights = legendre.leggauss(NODES)
     coefficients: Any = np.linalg.inv(legendre.legvander(nodes, NODES - 1))
-    return Rule(nodes, weights, legendre.legval(nodes, legendre.legint(coefficients, lbnd=-1)), coefficients[-2:].T)
+    running = np.asarray(legendre.legval(nodes, legendre.legint(coefficients, lbnd=-1)), dtype=float)
+    return Rule(nodes, weights, running, coefficients[-2:].T)
 
 
 @np.errstate(all="ignore")
