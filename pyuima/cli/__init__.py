@@ -1,1 +1,5 @@
 """The command line."""
+
+from pyuima.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,105 @@
+"""The steps of `pyuima fit`, each of them a call of the library."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from pyuima.errors import DataError, FitWarning, InputError, ModelError, warn
+from pyuima.inference.fit import Fit
+from pyuima.model import Model, namedModel
+from pyuima.model.observed import Data
+from pyuima.model.parameters import by_name
+from pyuima.rlang.generics import predict, residuals
+from pyuima.studies.checks import compare, fitModel
+from pyuima.studies.checks.forecast import Forecast
+
+#: Each of start, lower, upper and fixed, with its values by name.
+Values = Mapping[str, Mapping[str, float]]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    data: Data
+    #: The best first.
+    fits: dict[str, Fit]
+    ranking: Any
+    residuals: Any
+    #: Every model's if rows were held out; else the best one's, if a forecast was asked for.
+    forecasts: dict[str, Forecast]
+
+    @property
+    def best(self) -> str:
+        return next(iter(self.fits))
+
+    @property
+    def scores(self) -> pd.DataFrame | None:
+        """The held-out scores of all the models."""
+        tables = {label: own.scores for label, own in self.forecasts.items() if own.scores is not None}
+        return pd.concat(tables).sort_index(level=1, sort_remaining=False, ascending=False) if tables else None
+
+
+def model_of(model: str | Model) -> Model:
+    return namedModel(model) if isinstance(model, str) else model
+
+
+def analyse(
+    data: Data,
+    models: Mapping[str, str | Model],
+    estimator: str,
+    values: Values,
+    holdout: int | None,
+    extent: Mapping[str, Any] | None,
+) -> Analysis:
+    """`extent` holds the arguments of `predict`, or is None if no forecast is wanted."""
+    if holdout and holdout > data.observations.n - 2:
+        raise DataError(f"--holdout {holdout} leaves too few of the {data.observations.n + 1} rows to fit.")
+    fits = _fits(data.rows(0, -holdout) if holdout else data, models, estimator, values)
+    ranking = _ranking(fits)
+    if ranking is not None:
+        fits = {label: fits[label] for label in ranking.index}
+    best, forecasts = next(iter(fits)), {}
+    for label in fits if holdout else [best] if extent else []:
+        with _labelled(label if len(fits) > 1 else None):
+            forecasts[label] = predict(fits[label], **({"newdata": data} if holdout else extent or {}))
+    return Analysis(data, fits, ranking, residuals(fits[best]), forecasts)
+
+
+def _fits(data: Data, models: Mapping[str, str | Model], estimator: str, values: Values) -> dict[str, Fit]:
+    """Of several models, one that cannot be fitted is left out with a warning. Each takes the values that it knows."""
+    names = {label: model_of(model).names for label, model in models.items()}
+    for option, given in values.items():
+        by_name(given, list(dict.fromkeys(sum(names.values(), ()))), f"--{option}")
+    fits, failures = {}, {}
+    for label, model in models.items():
+        own = {option: by_name(given, names[label], option, ignore_others=True) for option, given in values.items()}
+        try:
+            with _labelled(label if len(models) > 1 else None):
+                fits[label] = fitModel(model, data, estimator, **own)
+        except InputError as error:
+            failures[label] = error
+    if not fits:
+        raise next(iter(failures.values()))
+    for label, failure in failures.items():
+        warn(f"{label} is left out. {failure}", FitWarning)
+    return fits
+
+
+def _ranking(fits: dict[str, Fit]) -> Any:
+    try:
+        return compare(fits) if len(fits) > 1 else None
+    except ModelError as error:
+        warn(f"The models are not ranked, and the first is checked. {error}", FitWarning)
+        return None
+
+
+@contextmanager
+def _labelled(label: str | None) -> Iterator[None]:
+    """Say in each warning which model it is about."""
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    for warning in caught:
+        warn(f"{label}: {warning.message}" if label else str(warning.message), warning.category)

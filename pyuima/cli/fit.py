@@ -1,0 +1,125 @@
+"""`pyuima fit`: from a file to ranked models, residual checks and a forecast."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from pyuima.cli import options
+from pyuima.cli.analysis import analyse, model_of
+from pyuima.cli.report import picture_format, report_json, report_text, save_picture
+from pyuima.errors import DataError, InputError, choose, quoted
+from pyuima.io import read_series, write_csv
+from pyuima.io.sources import FileError
+from pyuima.model import Model
+from pyuima.model.named import named_entry
+from pyuima.model.observed import Data, setData
+from pyuima.model.observed.units import time_text
+from pyuima.rlang.random import set_seed
+from pyuima.studies.checks.automatic import ESTIMATORS
+
+
+def _text(purpose: str, metavar: str = "NAME", *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=purpose)
+
+
+def _number(purpose: str, metavar: str) -> Any:
+    return typer.Option(parser=options.number, metavar=metavar, help=purpose)
+
+
+def _rows(purpose: str) -> Any:
+    return typer.Option(min=1, metavar="ROWS", help=purpose)
+
+
+Texts = list[str] | None
+
+
+def fit(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV or xlsx file.")],
+    model: Annotated[Texts, _text(f"One or several of {options.MODEL_NAMES}.", "NAME", "--model", "-m")] = None,
+    drift: options.Drift = None,
+    diffusion: options.Diffusion = None,
+    state: options.States = None,
+    estimator: Annotated[str, _text(f"{', '.join(ESTIMATORS)}; auto is the most accurate for the model.")] = "auto",
+    start: options.Start = None,
+    lower: options.Lower = None,
+    upper: options.Upper = None,
+    fixed: options.Fixed = None,
+    column: Annotated[Texts, _text("The column of values; one per equation.", "NAME", "--column", "-c")] = None,
+    time: Annotated[Texts, _text("The column of times, if it is not found.")] = None,
+    no_time: Annotated[bool, typer.Option("--no-time", help="No column holds times.")] = False,
+    unit: Annotated[str | None, _text("The unit in which dates are counted, such as years.  [default: days]")] = None,
+    delta: Annotated[float | None, _number("Make every row one step, such as 1/252.", "STEP")] = None,
+    log: Annotated[bool, typer.Option("--log", help="Fit the logarithms of the values.")] = False,
+    holdout: Annotated[int | None, _rows("Leave out the last rows, and score the forecast on them.")] = None,
+    ahead: Annotated[int | None, _rows("Forecast so many rows.")] = None,
+    horizon: Annotated[float | None, _number("Forecast for so long, in the unit of time.", "TIME")] = None,
+    seed: Annotated[int, _text("The seed of simulated forecasts.", "N")] = 1,
+    plot: Annotated[Path | None, _text("Draw the forecast and the residuals: .png, .svg or .pdf.", "FILE")] = None,
+    output: Annotated[Path | None, _text("Write the forecast as CSV.", "FILE", "--output", "-o")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of text.")] = False,
+    force: options.Force = False,
+    date_format: Annotated[str | None, _text("How dates are written, such as %d.%m.%Y.", "FORMAT")] = None,
+    dayfirst: Annotated[bool | None, typer.Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.")] = None,
+    decimal: Annotated[str | None, _text("The decimal mark: . or ,", "MARK")] = None,
+    delimiter: Annotated[str | None, _text("The character between cells.", "MARK")] = None,
+    missing: Annotated[Texts, _text("A further text for a missing value, such as -999.", "TEXT")] = None,
+    encoding: Annotated[str, _text("The encoding of a text file.")] = "utf-8-sig",
+    sheet: Annotated[str | None, _text("The sheet of a workbook.")] = None,
+) -> None:
+    """Fit models to a file's series, rank them, check the best one's residuals, and forecast."""
+    models = _models(options.listed(model), options.typed_model(drift, diffusion, state))
+    choose(ESTIMATORS, estimator, "--estimator")
+    given = {"start": start, "lower": lower, "upper": upper, "fixed": fixed}
+    values = {name: options.assignments(texts, f"--{name}") for name, texts in given.items()}
+    if sum(extent is not None for extent in (holdout, ahead, horizon)) > 1:
+        raise InputError("Give only one of --holdout, --ahead and --horizon.")
+    for path in (plot, output):
+        options.require_writable(path, force, file)
+    if plot:
+        picture_format(plot)
+
+    spelling = {"date_format": date_format, "dayfirst": dayfirst, "decimal": decimal, "delimiter": delimiter}
+    series = read_series(
+        file, column, time=False if no_time else time, missing=missing or (), encoding=encoding, sheet=sheet, **spelling
+    )
+    data = setData(_logarithms(series) if log else series, delta, unit=unit)
+    _require_one_series_each(data, models)
+    set_seed(seed)
+    wants_forecast = any(option is not None for option in (ahead, horizon, plot, output))
+    extent = {"n_ahead": ahead, "horizon": horizon} if wants_forecast else None
+    analysis = analyse(data, models, estimator, values, holdout, extent)
+
+    typer.echo(json.dumps(report_json(analysis), indent=2) if as_json else report_text(analysis))
+    if plot:
+        save_picture(analysis, plot)
+    if output:
+        write_csv(analysis.forecasts[analysis.best].table, output, overwrite=force)
+
+
+def _models(names: list[str], typed: Model | None) -> dict[str, str | Model]:
+    models: dict[str, str | Model] = {name: name for name in names if named_entry(name, "--model")}
+    if typed is not None:
+        models["typed"] = typed
+    if not models:
+        raise InputError(f"Give a --model ({options.MODEL_NAMES}), or --drift and --diffusion.")
+    return models
+
+
+def _logarithms(series: Any) -> Any:
+    table = series.to_frame() if series.ndim == 1 else series.copy()
+    for name in table.select_dtypes("number"):
+        if len(faulty := table[name][table[name] <= 0]):
+            where = time_text(faulty.index[0])
+            raise DataError(f"--log needs positive values, but '{name}' is {faulty.iloc[0]:g} at {where}.")
+        table[name] = np.log(table[name])
+    return table.add_prefix("log ")
+
+
+def _require_one_series_each(data: Data, models: dict[str, str | Model]) -> None:
+    for label, model in models.items():
+        if (count := model_of(model).equation_number) != len(data.names):
+            held = quoted(data.names[:12]) + ", ..." * (len(data.names) > 12)
+            raise FileError(f"The model '{label}' takes {count} series, and there are {len(data.names)}: {held}.", "columns")

@@ -1,0 +1,37 @@
+"""The library's errors and warnings as single lines that speak of options."""
+
+from typing import Any
+
+import typer
+
+from pyuima.io.sources import FileError
+
+#: The flags for the reader's arguments, where they are not spelled alike.
+FLAGS = {"columns": "--column", "dayfirst": "--dayfirst or --monthfirst", "time": "--time or --no-time"}
+#: Advice in Python's terms, and in the command line's.
+REWORDINGS = {
+    "give setData a delta": "give --delta",
+    'qmle(..., moments="exact") or kmFit': "--estimator exact",
+    "joint=True": "--estimator euler",
+    "method='exact'": "--method exact",
+    "(a larger n)": "(--refine)",
+    "true_parameter": "--parameter",
+    "or ask to overwrite it": "or give --force",
+}
+
+
+def tell(kind: str, message: str) -> None:
+    for python, shell in REWORDINGS.items():
+        message = message.replace(python, shell)
+    typer.echo(f"{kind}: {' '.join(message.split())}", err=True)
+
+
+def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    tell("Warning", str(message))
+
+
+def error_text(error: Exception) -> str:
+    if isinstance(error, FileError) and error.option:
+        return f"{error} ({FLAGS.get(error.option, '--' + error.option.replace('_', '-'))})"
+    # A formula's error goes on to point at the place, which one line cannot do.
+    return " ".join(line for line in str(error).splitlines() if line.strip(" ^"))

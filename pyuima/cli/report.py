@@ -1,0 +1,129 @@
+"""The results of `pyuima fit` as text, as JSON and as a picture."""
+
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.cli.analysis import Analysis
+from pyuima.display.text import table_text
+from pyuima.errors import InputError
+from pyuima.inference.fit import Fit
+from pyuima.model.observed.units import time_text
+from pyuima.model.views import equation_lines
+from pyuima.rlang import generics
+from pyuima.rlang.numbers import format_number
+from pyuima.studies.checks.timeline import is_working_days
+
+PICTURE_FORMATS = ("png", "svg", "pdf")
+
+
+def report_text(analysis: Analysis) -> str:
+    parts = [_data_text(analysis)]
+    if analysis.ranking is not None:
+        parts.append(f"== Models, the best first by AIC\n{analysis.ranking!r}")
+    for label, fit in analysis.fits.items():
+        parts.append("\n".join([f"== {label}", *equation_lines(fit.model), "", repr(_summary(fit))]))
+    parts.append(f"== Residuals of {analysis.best}\n{_summary(analysis.residuals)!r}")
+    if forecast := analysis.forecasts.get(analysis.best):
+        parts.append(f"== Forecast by {analysis.best}\n{forecast!r}")
+    if len(analysis.fits) > 1 and (scores := analysis.scores) is not None:
+        parts.append(f"== All models on the held-out rows\n{table_text(scores.set_axis(scores.index.map(', '.join)), 4)}")
+    return "\n\n".join(parts)
+
+
+def _summary(result: Any) -> Any:
+    """`summary` itself would print it."""
+    return generics.summary.dispatch(type(result))(result)
+
+
+def _data_text(analysis: Analysis) -> str:
+    rows = analysis.data.observations
+    lines = [f"== {', '.join(rows.names)}: {rows.n + 1} rows from {rows.time_text(0)} to {rows.time_text(-1)}"]
+    if held := rows.n - analysis.fits[analysis.best].nobs:
+        lines.append(f"The last {held} are held out.")
+    if isinstance(rows.steps, float):
+        lines.append(f"Step: {format_number(rows.steps)} {rows.unit or ''}".rstrip())
+    else:
+        shortest, longest = format_number(rows.steps.min()), format_number(rows.steps.max())
+        lines.append(f"Steps: {shortest} to {longest} {rows.unit or ''}".rstrip())
+        if rows.clock.calendar and is_working_days(rows.index):
+            lines.append("Weekends count as time. For trading days, give --delta 1/252.")
+    return "\n".join(lines)
+
+
+def report_json(analysis: Analysis) -> Any:
+    rows, forecast = analysis.data.observations, analysis.forecasts.get(analysis.best)
+    report = {
+        "data": {
+            "series": list(rows.names),
+            "rows": rows.n + 1,
+            "held_out": rows.n - analysis.fits[analysis.best].nobs,
+            "first": rows.index[0],
+            "last": rows.index[-1],
+            "unit": rows.unit,
+        },
+        "best": analysis.best,
+        "ranking": None if analysis.ranking is None else _records(analysis.ranking, "model"),
+        "fits": {label: _fit_json(fit, analysis.forecasts.get(label)) for label, fit in analysis.fits.items()},
+        "residual_tests": _records(analysis.residuals.tests, "test"),
+        "forecast": forecast and {name: _records(table, "time") for name, table in forecast.by_series().items()},
+    }
+    return _plain(report)
+
+
+def _fit_json(fit: Fit, forecast: Any) -> dict[str, Any]:
+    return {
+        "equations": equation_lines(fit.model),
+        "call": " ".join(fit.call.text.split()),
+        "estimates": fit.coef.to_dict(),
+        "standard_errors": dict(zip(fit.names, fit.errors, strict=True)),
+        "fixed": fit.fixed.to_dict(),
+        "logLik": fit.loglik,
+        "AIC": generics.AIC(fit),
+        "BIC": generics.BIC(fit),
+        "converged": bool(fit.converged),
+        "warnings": [doubt.message for doubt in fit.doubts],
+        "scores": None if forecast is None or forecast.scores is None else _records(forecast.scores, "forecast"),
+    }
+
+
+def _records(table: pd.DataFrame, label: str) -> list[dict[str, Any]]:
+    return table.rename_axis(label).reset_index().to_dict("records")
+
+
+def _plain(value: Any) -> Any:
+    """Only what JSON has: dates as ISO text, and null for what is not finite."""
+    match value:
+        case dict():
+            return {name: _plain(entry) for name, entry in value.items()}
+        case list():
+            return [_plain(entry) for entry in value]
+        case pd.Timestamp() | pd.Timedelta():
+            return time_text(value).replace(" ", "T") if isinstance(value, pd.Timestamp) else value.isoformat()
+        case np.generic():
+            return _plain(value.item())
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def picture_format(path: Path) -> str:
+    if (ending := path.suffix.lower()[1:]) not in PICTURE_FORMATS:
+        raise InputError(f"--plot needs a name that ends in .png, .svg or .pdf, not {path}.")
+    return ending
+
+
+def save_picture(analysis: Analysis, path: Path) -> None:
+    """The best model's forecast above its residuals."""
+    from matplotlib.figure import Figure
+
+    count = len(analysis.data.names)
+    figure = Figure(figsize=(11, 7 * count**0.7), layout="constrained")
+    above, below = figure.subfigures(2, 1, height_ratios=(3, 2))
+    equations = "    ".join(equation_lines(analysis.fits[analysis.best].model))
+    above.suptitle(f"{analysis.best}:  {equations}", parse_math=False, wrap=True)
+    generics.plot(analysis.forecasts[analysis.best], ax=above.subplots(count, 1, sharex=True))
+    generics.plot(analysis.residuals, ax=below.subplots(count, 3))
+    figure.savefig(path, format=picture_format(path), dpi=120)
