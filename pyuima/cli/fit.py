@@ -122,4 +122,6 @@ def _require_one_series_each(data: Data, models: dict[str, str | Model]) -> None
     for label, model in models.items():
         if (count := model_of(model).equation_number) != len(data.names):
             held = quoted(data.names[:12]) + ", ..." * (len(data.names) > 12)
-            raise FileError(f"The model '{label}' takes {count} series, and there are {len(data.names)}: {held}.", "columns")
+            raise FileError(
+                f"The model '{label}' takes {count} series, and there are {len(data.names)}: {held}.", "columns"
+            )

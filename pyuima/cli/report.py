@@ -1,6 +1,5 @@
 """The results of `pyuima fit` as text, as JSON and as a picture."""
 
-
 import math
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,6 @@ from pyuima.display.text import table_text
 from pyuima.errors import InputError
 from pyuima.inference.fit import Fit
 from pyuima.model.observed.units import time_text
-from pyuima.model.views import equation_lines
 from pyuima.rlang import generics
 from pyuima.rlang.numbers import format_number
 from pyuima.studies.checks.timeline import is_working_days
@@ -26,13 +24,20 @@ def report_text(analysis: Analysis) -> str:
     if analysis.ranking is not None:
         parts.append(f"== Models, the best first by AIC\n{analysis.ranking!r}")
     for label, fit in analysis.fits.items():
-        parts.append("\n".join([f"== {label}", *equation_lines(fit.model), "", repr(_summary(fit))]))
+        parts.append("\n".join([f"== {label}", *_equations(fit), "", repr(_summary(fit))]))
     parts.append(f"== Residuals of {analysis.best}\n{_summary(analysis.residuals)!r}")
     if forecast := analysis.forecasts.get(analysis.best):
         parts.append(f"== Forecast by {analysis.best}\n{forecast!r}")
     if len(analysis.fits) > 1 and (scores := analysis.scores) is not None:
-        parts.append(f"== All models on the held-out rows\n{table_text(scores.set_axis(scores.index.map(', '.join)), 4)}")
+        parts.append(
+            f"== All models on the held-out rows\n{table_text(scores.set_axis(scores.index.map(', '.join)), 4)}"
+        )
     return "\n\n".join(parts)
+
+
+def _equations(fit: Fit) -> list[str]:
+    """A model prints them under a heading of one line."""
+    return repr(fit.model).splitlines()[1 : 1 + fit.model.equation_number]
 
 
 def _summary(result: Any) -> Any:
@@ -77,7 +82,7 @@ def report_json(analysis: Analysis) -> Any:
 
 def _fit_json(fit: Fit, forecast: Any) -> dict[str, Any]:
     return {
-        "equations": equation_lines(fit.model),
+        "equations": _equations(fit),
         "call": " ".join(fit.call.text.split()),
         "estimates": fit.coef.to_dict(),
         "standard_errors": dict(zip(fit.names, fit.errors, strict=True)),
@@ -122,7 +127,7 @@ def save_picture(analysis: Analysis, path: Path) -> None:
     count = len(analysis.data.names)
     figure = Figure(figsize=(11, 7 * count**0.7), layout="constrained")
     above, below = figure.subfigures(2, 1, height_ratios=(3, 2))
-    equations = "    ".join(equation_lines(analysis.fits[analysis.best].model))
+    equations = "    ".join(_equations(analysis.fits[analysis.best]))
     above.suptitle(f"{analysis.best}:  {equations}", parse_math=False, wrap=True)
     generics.plot(analysis.forecasts[analysis.best], ax=above.subplots(count, 1, sharex=True))
     generics.plot(analysis.residuals, ax=below.subplots(count, 3))

@@ -43,7 +43,8 @@ def simulate(
         str, typer.Option(metavar="NAME", help="exact, milstein or euler; auto is exact where the model allows.")
     ] = "auto",
     refine: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Steps taken for each written.  [default: 10 where auto is euler]")
+        int | None,
+        typer.Option(min=1, metavar="N", help="Steps taken for each written.  [default: 10 where auto is euler]"),
     ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Makes the paths repeatable.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")] = None,

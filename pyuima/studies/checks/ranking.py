@@ -29,7 +29,8 @@ class NotedTable(pd.DataFrame):
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        return "\n".join([table_text(self), *(f"Note: {note}" for note in self.notes)])
+        table = self.round({"delta": 3, "weight": 3})
+        return "\n".join([table_text(table), *(f"Note: {note}" for note in self.notes)])
 
     def _repr_html_(self) -> None:
         """A notebook shows the text, as a table would lose the notes."""
@@ -82,8 +83,10 @@ def compare(*fits: Any, by: str = "AIC", **named: Fit) -> NotedTable:
         table[name] = penalty * table["parameters"] - 2 * table["logLik"]
     table["delta"] = table[criterion] - table[criterion].min()
     odds = np.exp(-table["delta"] / 2)
-    ranking = NotedTable(table.assign(weight=(odds / odds.sum()).round(4)).sort_values("delta", kind="stable"))
-    ranking.notes = (*notes, *(f"{label}: {doubt.message}" for label, fit in labelled.items() for doubt in fit.doubts))
+    ranking = NotedTable(table.assign(weight=odds / odds.sum()).sort_values("delta", kind="stable"))
+    if doubted := [label for label, fit in labelled.items() if fit.doubts]:
+        notes.append(f"See the notes in the summary of {', '.join(doubted)}.")
+    ranking.notes = tuple(notes)
     return ranking
 
 

@@ -80,6 +80,7 @@ def residuals(object: Fit, type: str | None = None) -> ResidualSeries | Residual
     is_ranked = is_ranked and model.hurst == 0.5
     values = _ranked(object, increments) if is_ranked else dynamics_of(object).standardised()
     names, index = increments.observations.names, increments.observations.index[1:]
+    index = index if increments.kept is None else index[increments.kept]
     result = ResidualFrame(values, index, names) if names[1:] else ResidualSeries(values[:, 0], index, name=names[0])
     result._fit, result._is_ranked = object, is_ranked
     return result

@@ -9,6 +9,7 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
 from pyuima.model.observed import Data, Observations, setData
+from pyuima.model.observed.clock import Clock
 from pyuima.model.observed.sampling import finite_number
 from pyuima.model.observed.units import SECONDS_IN, are_whole_days
 from pyuima.model.yuima import Yuima
@@ -72,7 +73,8 @@ def at_times(past: Observations, given: Any) -> Future:
 def held_out(past: Observations, newdata: Any) -> Future:
     """The rows of `newdata` that follow the data. Values without times of their own are one step apart."""
     given = newdata.require_data() if isinstance(newdata, Yuima) else newdata
-    data = setData(given)
+    is_stepped = _is_dated(past) and not past.clock.calendar and not isinstance(given, Data)
+    data = setData(given, delta=1 if is_stepped else None)
     new = data.blocks[0] if len(data.blocks) == 1 else data.observations
     if len(new.names) != len(past.names):
         raise DataError(f"newdata has {len(new.names)} series, but the fit has {len(past.names)}.")
@@ -80,7 +82,7 @@ def held_out(past: Observations, newdata: Any) -> Future:
     if _is_dated(past) and isinstance(new.clock.labels, pd.DatetimeIndex):
         dates = _as_dates(past, new.clock.labels)
         follows = np.asarray(dates > past.index[-1])
-        leads = _calendar_leads(past, dates) if past.clock.calendar else follows.cumsum() * _row_length(past)
+        leads = _calendar_leads(past, dates) if past.clock.calendar else _row_leads(past, new.clock, follows)
         future = Future(leads, dates, values)
     elif isinstance(given, Data) or (isinstance(given, pd.Series | pd.DataFrame) and _holds_times(past, given.index)):
         future = Future(new.clock.times - past.clock.end, pd.Index(new.clock.times, name="time"), values)
@@ -106,6 +108,12 @@ def mean_step(past: Observations) -> float:
 def _row_length(past: Observations) -> float:
     """The `delta` of data whose rows are steps, some of which may be missing."""
     return float(np.min(past.steps))
+
+
+def _row_leads(past: Observations, clock: Clock, follows: Array) -> Array:
+    """Where each row is a step, so is a row whose value is missing."""
+    rows, first = np.arange(len(clock)) if clock.calendar else clock.tick_array, int(follows.argmax())
+    return (rows - (rows[first - 1] if first else rows[0] - 1)) * _row_length(past)
 
 
 def _holds_times(past: Observations, index: pd.Index) -> bool:
@@ -149,12 +157,20 @@ def _next_dates(dates: pd.DatetimeIndex, **extent: Any) -> pd.DatetimeIndex:
     return following[following > dates[-1]]
 
 
+def is_working_days(dates: pd.Index) -> bool:
+    """Whether the last rows are daily, and leave out the weekends that they span."""
+    if not isinstance(recent := dates[-RECENT_ROWS:], pd.DatetimeIndex):
+        return False
+    days = np.diff(recent.tz_localize(None).normalize()) / np.timedelta64(1, "D")
+    return bool(np.quantile(days, 0.5, method="lower") == 1 and days.max() > 2 and recent.dayofweek.max() < 5)
+
+
 def _rhythm(dates: pd.DatetimeIndex) -> Any:
     """The offset from one row to the next: working days, months or a fixed gap. Holidays cannot be foreseen."""
     recent = dates[-RECENT_ROWS:]
     gap = pd.Series(recent.tz_localize(None)).diff().quantile(0.5, interpolation="lower")
     months = round(gap.days / DAYS_IN_A_MONTH)
-    if gap.days == 1 and recent.dayofweek.max() < 5 and (recent[-1] - recent[0]).days >= len(recent):
+    if is_working_days(dates):
         return pd.offsets.BDay()
     if months and abs(gap.days - months * DAYS_IN_A_MONTH) < 3 and np.ptp(recent.day) < 7:
         ends = pd.offsets.MonthEnd if recent.is_month_end.all() else pd.offsets.BMonthEnd
