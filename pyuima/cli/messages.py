@@ -15,6 +15,7 @@ REWORDINGS = {
     "joint=True": "--estimator euler",
     "method='exact'": "--method exact",
     "(a larger n)": "(--refine)",
+    " with dayfirst.": ".",
     "true_parameter": "--parameter",
     "or ask to overwrite it": "or give --force",
 }

@@ -27,6 +27,8 @@ from pyuima.studies.checks.plausible import plausible_thetas
 
 #: By default there are this many paths, or fewer if they would hold more values than the budget.
 USUAL_PATHS, FEWEST_PATHS, VALUE_BUDGET = 10_000, 200, 4 * 10**6
+#: Forecasts of one step are scored together, so each needs fewer.
+STEP_PATHS = 2000
 #: The rows that a printed forecast shows.
 PRINTED_ROWS = 10
 
@@ -141,7 +143,7 @@ def predict(
 
     leads = np.append(0.0, future.leads)
     steps = np.vstack([start, future.observed[:-1]]), past.clock.end + leads[:-1], np.diff(leads)
-    single = (exact and closed_form(dynamics, *steps)) or from_paths(dynamics.single_steps(thetas, *steps))
+    single = (exact and closed_form(dynamics, *steps)) or from_paths(dynamics.single_steps(thetas[:STEP_PATHS], *steps))
     scores = [
         _scores(laws, future.observed, levels, label, past.names)
         for label, laws in (("whole horizon", whole), ("one step", single))

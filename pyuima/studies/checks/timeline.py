@@ -50,7 +50,8 @@ def up_to(past: Observations, horizon: Any) -> Future:
         count = min(count, 1000)
         return at_times(past, past.clock.end + np.linspace(0, length, count + 1)[1:])
     rows = rows_ahead(past, count + count // 4 + 5)
-    kept = max(1, int(rows.leads.searchsorted(length * (1 + 1e-9))))
+    # Ten years of months may be half a day longer than ten mean years.
+    kept = max(1, int(rows.leads.searchsorted(length + mean_step(past) / 10)))
     return Future(rows.leads[:kept], rows.index[:kept])
 
 
