@@ -203,7 +203,7 @@ def _sums_of_jumps(law: Law, expected: Any) -> list[tuple[Any, Law]]:
     Where that is not known, the tails of one jump cover for it. A bounded law has none, so its sums are taken as normal.
     """
     busiest = np.nan_to_num(np.max(expected, initial=0))
-    counts = range(1, math.ceil(min(1.5 + busiest + 4 * math.sqrt(busiest), MOST_JUMPS_IN_A_STEP)) + 1)
+    counts = range(1, math.ceil(min(1.5 + busiest + 6 * math.sqrt(busiest), MOST_JUMPS_IN_A_STEP)) + 1)
     if can_be_summed(law):
         laws = [law.over(float(k)) for k in counts]
     elif np.isfinite(law.support).all():

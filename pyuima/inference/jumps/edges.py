@@ -21,11 +21,17 @@ def _uniform_end(pick: Callable[[Array], float], sizes: Array) -> tuple[float, f
     return pick(single), float(2 * (np.ptp(single) / len(single)) ** 2)
 
 
+def _common_size(sizes: Array) -> tuple[float, float]:
+    """The size of which all are multiples or, where a diffusion blurs them, their median."""
+    least = sizes[abs(sizes).argmin()]
+    return least if np.allclose(sizes / least, np.round(sizes / least)) else np.median(sizes), 0.0
+
+
 #: For a law and one of its arguments: from the sizes of the jumps to the estimate and its variance.
 EDGES: dict[tuple[str, str], Callable[[Array], tuple[float, float]]] = {
     ("unif", "min"): functools.partial(_uniform_end, np.min),
     ("unif", "max"): functools.partial(_uniform_end, np.max),
-    ("const", "k"): lambda sizes: (np.quantile(abs(sizes), 0.25, method="lower") * np.sign(sizes.sum()), 0.0),
+    ("const", "k"): _common_size,
 }
 
 

@@ -132,11 +132,8 @@ def JBtest(
     path = _removals(problem, order, withdrift, used, critical)
     removed, (theta, statistic) = next(reversed(path.items()))
     if statistic > critical:
-        warn(
-            f"The residuals do not pass the test even without the {removed} largest steps. The model may be wrong, "
-            "or the step too long.",
-            FitWarning,
-        )
+        fault = f"No number of removals makes the residuals pass the test, and {removed} comes nearest."
+        warn(f"{fault} The model may be wrong, or the step too long.", FitWarning)
     observations, kept = problem.increments.observations, np.sort(order[removed:])
     table = pd.DataFrame({count: _estimates(problem, found) for count, (found, _) in path.items()}).T
     return JumpRemoval(

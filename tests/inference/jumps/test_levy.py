@@ -1,0 +1,96 @@
+import pickle
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from pyuima import *
+from pyuima.errors import DataError, DiscretisationWarning, FitWarning, InputError, ModelError
+
+TRUTH = {"k": 1, "m": 0.5, "g": 0.7, "a": 2}
+
+
+def driven_by(law="rNIG(z, 2, 0, 2, 0)", drift="k*(m-x)", scale="g", **options):
+    return setModel(drift, jump_coeff=scale, measure=dict(df=law), **options)
+
+
+def path_of(model, Terminal=300, n=15_000, **options):
+    return simulate(model, seed=3, true_parameter=TRUTH, Terminal=Terminal, n=n, **options)
+
+
+def test_the_stages_and_the_sandwich_have_their_closed_forms():
+    path = path_of(driven_by(drift="m"))
+    fit, moves = qmleLevy(path), np.diff(path.data.observations.values[:, 0]) / 0.02
+    scale = np.sqrt(np.mean(0.02 * moves**2))
+    assert fit.estimates == approx([moves.mean(), scale])
+    assert fit.vcov.to_numpy() == approx(np.cov(moves, 0.01 * moves**2 / scale, bias=True) / len(moves), rel=1e-6)
+    again = qmleLevy(path, third=True)
+    assert [again.first["g"], again.third["g"]] == approx([scale, moves.std() * 0.02**0.5])
+
+
+def test_intervals_cover():
+    model, sampling = driven_by(scale="g/sqrt(1+x^2)"), setSampling(Terminal=200, n=10_000)
+    study = monteCarlo(model, 200, 1, 0.5, TRUTH, qmleLevy, sampling=sampling, cores=1, joint=True)
+    assert ((study.lower < study.truth) & (study.truth < study.upper)).mean().between(0.89, 0.99).all()
+
+
+def test_the_noise_is_recovered_step_by_step_and_by_units():
+    noise = np.random.default_rng(0).normal(size=1050) / 10
+    path = path_of(driven_by(), 10.5, 1050, increment_L=noise)
+    known = {name: TRUTH[name] for name in ("k", "m", "g")}
+    by_step, by_unit = (qmleLevy(path, fixed=known, Est_Incr="Incr", aggregation=each) for each in (False, True))
+    assert get_zoo_data(by_step.Incr_Lev)[0].to_numpy() == approx(noise)
+    (sums,) = get_zoo_data(by_unit.Incr_Lev)
+    assert sums.to_numpy() == approx(noise[:1000].reshape(10, 100).sum(axis=1))
+    assert sums.index.to_numpy() == approx(np.arange(1, 11))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        driven_by("rgamma(z, 3, 2)", "-k*x"),
+        driven_by("rvgamma(z, 0.9, 2, 1, -0.6)"),
+        driven_by(diffusion="0.3"),
+        driven_by(scale="k"),
+        driven_by("rNIG(z, a, 0, a, 0)"),
+        setModel("-k*x", jump_coeff="g", measure=dict(intensity="3", df="dnorm(z, 1, 1)")),
+    ],
+)
+def test_any_noise_with_a_variance_serves(model):
+    fit = qmleLevy(path_of(model), joint=True)
+    assert abs((fit.estimates - [TRUTH[name] for name in fit.names]) / fit.errors).max() < 3.5
+    assert np.linalg.eigvalsh(fit.covariance).min() > 0
+
+
+def test_the_law_stays_at_its_start_unless_it_is_asked_for():
+    path = path_of(driven_by("rNIG(z, a, 0, a, 0)"))
+    assert qmleLevy(path, dict(a=1)).fixed.to_dict() == {"a": 1}
+    fit = pickle.loads(pickle.dumps(qmleLevy(path, dict(a=1), Est_Incr="IncrPar", aggregation=False)))
+    a, noise = fit.coef["a"], get_zoo_data(fit.Incr_Lev)[0].to_numpy()
+    assert a == approx(2, rel=0.2)
+    assert fit.logL_Incr == approx(np.log(dNIG(noise, a, 0, 0.02 * a, 0)).sum())
+
+
+def test_a_fitted_law_that_cannot_be_standard_is_reported():
+    with pytest.warns(FitWarning, match="variance 1"):
+        qmleLevy(setYuima(path_of(driven_by()).data, driven_by("rnorm(z, m, 3)", "-k*x")))
+
+
+def test_a_long_step_is_reported():
+    with pytest.warns(DiscretisationWarning, match=r"k = 0\.6\d* should be about (0\.9|1)"):
+        qmleLevy(path_of(driven_by(), 2000, 2000, refine=20))
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "error", "words"),
+    [
+        (setModel("-k*x", "g"), {}, ModelError, "no jumps"),
+        (driven_by("rstable(z, 1.5, 0, 1, 0)"), {}, ModelError, "finite variance"),
+        (driven_by(), {"Est_Incr": "Yes"}, InputError, "IncrPar"),
+        (driven_by(diffusion="1"), {"Est_Incr": "Incr"}, ModelError, "beside a diffusion"),
+        (driven_by("rNIG(z, a, 0, a, 0)"), {}, DataError, "aggregation=False"),
+    ],
+)
+def test_refusals(model, options, error, words):
+    with pytest.raises(error, match=words):
+        qmleLevy(setYuima(path_of(driven_by(), 2, 200).data, model), **options)

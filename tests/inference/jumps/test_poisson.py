@@ -1,0 +1,176 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from scipy import integrate, stats
+
+from pyuima import *
+from pyuima.errors import DataError, DiscretisationWarning, FitWarning, InputError, ModelError
+from pyuima.laws.define import read_law
+
+TRUTH = {"k": 1, "sigma": 0.3, "lambda": 2, "m": 0, "s": 0.3}
+
+
+def jump_diffusion(law="dnorm(z, m, s)", drift="-k*x", diffusion="sigma", jump="1", intensity="lambda"):
+    return setModel(drift, diffusion, jump_coeff=jump, measure=dict(intensity=intensity, df=law))
+
+
+def path_of(model, truth=TRUTH, Terminal=100, n=10_000, **options):
+    return simulate(model, seed=2, true_parameter=truth, Terminal=Terminal, n=n, xinit=1, **options)
+
+
+def assert_near(fit, truth):
+    assert abs((fit.estimates - [truth[name] for name in fit.names]) / fit.errors).max() < 3.5
+
+
+def merton_density(moves, h, mu, sigma, rate, m, s):
+    counts = np.arange(40)[:, None]
+    normals = stats.norm.pdf(moves, mu * h + counts * m, np.sqrt(sigma**2 * h + counts * s**2))
+    return (stats.poisson.pmf(counts, rate * h) * normals).sum(axis=0)
+
+
+def test_a_poisson_process_has_its_closed_form():
+    fit = qmle(path_of(setPoisson("lambda", "dexp(z, r)"), {"lambda": 2, "r": 3}))
+    count = len(fit.Jump_values)
+    assert fit.estimates == approx([count / 100, 1 / fit.Jump_values.mean()], rel=1e-5)
+    assert fit.errors == approx(fit.estimates / np.sqrt(count), rel=1e-3)
+    assert fit.jumps.index.to_numpy() == approx(fit.Jump_times)
+
+
+def test_jumps_of_one_size_are_counted_however_many_share_a_step():
+    path = path_of(setPoisson("lambda", "dconst(z, k)"), {"lambda": 5, "k": 0.3}, n=200)
+    total = np.ptp(path.data.observations.values)
+    assert qmle(path).estimates == approx([total / 0.3 / 100, 0.3], rel=1e-5)
+
+
+@pytest.mark.parametrize("law", ["dunif(z, a, b)", "dunif(z, 3, 5)"])
+def test_two_uniform_jumps_in_a_step_are_not_taken_for_one(law):
+    truth = {"lambda": 4, "a": 3, "b": 5}
+    fit = qmle(path_of(setPoisson("lambda", law), truth))
+    assert fit.Jump_values.max() > 6
+    assert_near(fit, truth)
+
+
+def test_a_periodic_intensity_is_found_without_a_start():
+    truth = {"a": 5, "w": 2, "m": 1, "s": 1}
+    assert_near(qmle(path_of(setPoisson("a*(1+0.8*sin(w*t))", "dnorm(z, m, s)"), truth, 50)), truth)
+
+
+def test_crowded_steps_are_reported_and_the_exact_likelihood_mends_them():
+    truth = {"lambda": 5, "m": 1, "s": 2}
+    path = path_of(setPoisson("lambda", "dnorm(z, m, s)"), truth, n=1000)
+    with pytest.warns(DiscretisationWarning, match='moments="exact" gives lambda'):
+        qmle(path)
+    assert_near(qmle(path, moments="exact"), truth)
+    with pytest.warns(DiscretisationWarning, match="more jumps"):
+        qmle(path_of(setPoisson("lambda", "dlnorm(z, m, s)"), truth, n=1000))
+
+
+@pytest.mark.parametrize(
+    ("parts", "own"),
+    [
+        ({}, {}),
+        ({}, {"sigma": 1e3, "m": 500, "s": 3e3}),
+        ({"law": "dexp(z, r)"}, {"r": 3}),
+        ({"law": "dunif(z, a, b)"}, {"a": 3, "b": 5}),
+        ({"law": "dconst(z, a)"}, {"a": 1}),
+        ({"law": "dpois(z, a)"}, {"a": 3}),
+        ({"law": "dt(z, v)", "jump": "g"}, {"v": 4, "g": 0.5}),
+        ({"drift": "k*x/10", "diffusion": "sigma*x", "jump": "x*(exp(z)-1)"}, {"s": 0.2}),
+        ({"drift": "k-lambda*m"}, {"m": 0.3}),
+        ({"intensity": "lambda*(1+b*cos(t))"}, {"b": 0.5}),
+    ],
+)
+def test_the_default_fit_needs_no_start_and_no_threshold(parts, own):
+    assert_near(qmle(path_of(jump_diffusion(**parts), TRUTH | own)), TRUTH | own)
+
+
+def test_the_default_fit_maximises_mertons_likelihood():
+    truth = {"mu": 0.1, "sigma": 0.15, "lambda": 20, "m": -0.02, "s": 0.03}
+    path = path_of(namedModel("merton"), truth, 40)
+    fit, moves = qmle(path), np.diff(path.data.observations.values[:, 0])
+
+    def exact(theta):
+        sigma, mu, *jumps = theta
+        return np.log(merton_density(moves, 0.004, mu, sigma, *jumps)).sum()
+
+    assert fit.is_density
+    assert quasilogl(path, fit.coef) == approx(exact(fit.theta), abs=0.01)
+    assert logLik(fit) == approx(exact(fit.theta), abs=0.05)
+    slopes = [(exact(fit.theta + nudge) - exact(fit.theta - nudge)) / 0.02 for nudge in np.diag(0.01 * fit.errors)]
+    assert np.abs(slopes).max() < 0.05
+    assert "chosen from the data" in repr(fit)
+    assert fit.threshold == approx(fit.split.deviations * 0.15 * 0.004**0.5, rel=0.1)
+
+
+def test_the_jacobian_of_a_jump_coefficient_is_the_right_way_up():
+    path = path_of(jump_diffusion("dnorm(z, 0, 1)", jump="g"), TRUTH | {"g": 2, "sigma": 1}, n=100_000)
+    fit = qmle(path, threshold=0.2)
+    assert fit.coef["g"] == approx(np.sqrt(np.mean(fit.Jump_values**2)), rel=1e-5)
+    assert not fit.is_density
+
+
+def test_a_threshold_that_hides_jumps_says_what_the_default_gives():
+    path = path_of(jump_diffusion())
+    with pytest.warns(DiscretisationWarning, match=f"lambda = {qmle(path).coef['lambda']:.3g} for"):
+        qmle(path, threshold=0.14)
+
+
+def test_a_long_step_is_reported():
+    with pytest.warns(DiscretisationWarning, match="k = .* should be about"):
+        qmle(path_of(jump_diffusion(), TRUTH | {"s": 0.6}, 750, 3000, refine=10))
+
+
+def test_two_equations():
+    model = setModel(
+        ["-k*x1", "-k*x2"],
+        [["sigma", "0"], ["0", "0.2"]],
+        state_variable=["x1", "x2"],
+        jump_coeff=[["1", "0"], ["0", "g"]],
+        measure=dict(intensity="lambda", df="dmvnorm(z, c(m, 0), diag(2))"),
+    )
+    assert_near(qmle(path_of(model, TRUTH | {"g": 2}, n=20_000)), TRUTH | {"g": 2})
+
+
+def test_data_without_jumps_are_reported():
+    with pytest.warns(FitWarning, match="no sign of jumps"):
+        fit = qmle(path_of(jump_diffusion(), TRUTH | {"lambda": 0}, 10, 1000))
+    assert fit.coef["sigma"] == approx(0.3, rel=0.15)
+
+
+def test_a_fit_serves_the_workflows():
+    fit = pickle.loads(pickle.dumps(qmle(path_of(jump_diffusion(), n=5000))))
+    assert fit.contrast.value(fit.theta) == approx(fit.loglik)
+    assert bootstrap(fit, 3, seed=1, cores=1, refine=1).estimates.notna().all(axis=None)
+    assert np.isfinite(residuals(fit)).all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "error", "words"),
+    [
+        (jump_diffusion(), {"threshold": -1}, InputError, "threshold must be"),
+        (jump_diffusion(), {"threshold": 0}, DataError, "nothing to fit the diffusion"),
+        (jump_diffusion(), {"threshold": 99}, DataError, "no jumps to fit"),
+        (jump_diffusion(), {"moments": "exact"}, ModelError, "does not cover jump diffusions"),
+        (jump_diffusion("dexp(z, r)"), {"threshold": 0.2}, DataError, "No jump of the gamma law makes the move of -"),
+        (jump_diffusion(diffusion="0"), {}, ModelError, "needs a diffusion term"),
+        (setModel("-x", jump_coeff="s", measure=dict(df="rNIG(z, 1, 0, 1, 0)")), {}, ModelError, "qmleLevy"),
+    ],
+)
+def test_refusals(model, options, error, words):
+    with pytest.raises(error, match=words):
+        qmle(setYuima(path_of(jump_diffusion(), Terminal=10, n=1000).data, model), **options)
+
+
+@given(
+    st.sampled_from(["dexp(z, 2)", "dunif(z, 0, 1)", "dnorm(z, 1, 0.1)"]), st.floats(-0.1, 1.1), st.floats(0.05, 0.3)
+)
+def test_a_law_with_noise_is_their_convolution(text, x, sd):
+    law = read_law(text).at({})
+    low, high = np.clip([x - 8 * sd, x + 8 * sd], *law.support)
+    expected = integrate.quad(lambda z: np.exp(law.log_density(z) - ((x - z) / sd) ** 2 / 2), low, high)[0]
+    found = np.exp(law.blurred_log_density(np.array([x]), sd))
+    assert found == approx(expected / sd / np.sqrt(2 * np.pi), rel=1e-4)
