@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pyuima.arrays import Array
 from pyuima.errors import DiscretisationWarning
 from pyuima.inference.contrast import Contrast, Positions
 from pyuima.inference.fit import Doubt
@@ -30,18 +29,18 @@ def counting_doubts(
     index, errors = list(problem.free), np.sqrt(found.covariance.diagonal())
     olds, is_checked = found.theta[index], np.isin(index, checked)
     step = np.nan_to_num(found.covariance) @ fuller.scores(found.theta, problem.free).sum(axis=1)
-    if not (notable(MARGIN * step, olds, errors) & is_checked).any():
+    if not notable(MARGIN * step * is_checked, olds, errors).any():
         return ()
     news = refit().theta[index]
     shifts = [
         f"{problem.model.names[index[i]]} = {format_number(news[i], 3)} for {format_number(olds[i], 3)}"
-        for i in np.flatnonzero(notable(news - olds, olds, errors) & is_checked)
+        for i in np.flatnonzero(notable((news - olds) * is_checked, olds, errors))
     ]
     message = "The sampling step is too long to see each jump alone, which biases the estimates."
     return (Doubt(f"{message} {remedy} gives {', '.join(shifts)}.", DiscretisationWarning),) if shifts else ()
 
 
-def crowding_doubts(is_jump: Array) -> tuple[Doubt, ...]:
+def crowding_doubts(is_jump: np.ndarray) -> tuple[Doubt, ...]:
     """Where the law of a sum of jumps is not known, say how many steps hold several, if that matters."""
     seen = int(is_jump.sum())
     hidden = -len(is_jump) * math.log1p(-seen / (len(is_jump) + 1)) - seen

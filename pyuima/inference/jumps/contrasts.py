@@ -26,7 +26,7 @@ MOST_JUMPS_IN_A_STEP = 60
 class JumpContrast(Contrast):
     """Terms for the steps that are looked at one by one, less the integral of the intensity over all."""
 
-    def __init__(self, model: Model, increments: Increments, is_jump: Array) -> None:
+    def __init__(self, model: Model, increments: Increments, is_jump: np.ndarray) -> None:
         self.model, self.increments, self.jumps = model, increments, increments.take(is_jump)
         self.nonlinear = rhythm_parameters(model)
 
@@ -52,7 +52,7 @@ class JumpContrast(Contrast):
         if not len(moves := self.jumps.changes.ravel()):
             return np.empty(0)
         size, rate = abs(moves).mean(), self.jumps.n / (self.increments.n * np.mean(self.increments.steps))
-        rhythms = 2 * math.pi * self.increments.strongest_frequencies() if self.nonlinear else []
+        rhythms = 2 * math.pi * self.increments.strongest_frequencies() if self.nonlinear else np.empty(0)
         return np.array([moves.mean(), moves.std(), size, 1 / size, rate, *rhythms])
 
 
@@ -63,7 +63,7 @@ class CountedJumps(JumpContrast):
     cannot have then counts for the intensity alone.
     """
 
-    def __init__(self, model: Model, increments: Increments, is_jump: Array, lenient: bool = False) -> None:
+    def __init__(self, model: Model, increments: Increments, is_jump: np.ndarray, lenient: bool = False) -> None:
         super().__init__(model, increments, is_jump)
         self.lenient = lenient
 
@@ -119,7 +119,7 @@ class MixedJumps(JumpContrast):
     steps with like residuals at `theta` are stood for by one of them, and the cost does not grow with their number.
     """
 
-    def __init__(self, model: Model, increments: Increments, is_jump: Array, theta: Array) -> None:
+    def __init__(self, model: Model, increments: Increments, is_jump: np.ndarray, theta: Array) -> None:
         super().__init__(model, increments, is_jump)
         small, large = np.flatnonzero(~is_jump), np.flatnonzero(is_jump)
         (residuals,), (variances,) = GaussianContrast(euler, model, increments.take(small)).innovations(theta)
@@ -200,7 +200,7 @@ def _log_chance_of_more(counts: Any, expected: Any) -> Any:
 def _sums_of_jumps(law: Law, expected: Any) -> list[tuple[Any, Law]]:
     """For k = 1, 2, ... jumps in a step: log(expected^k / k!) and the law of their sum.
 
-    Where that is not known, the tails of one jump cover for it. A bounded law has none, so its sums are taken as normal.
+    Where that is not known, the tails of one jump cover for it. A bounded law has none: its sums count as normal.
     """
     busiest = np.nan_to_num(np.max(expected, initial=0))
     counts = range(1, math.ceil(min(1.5 + busiest + 6 * math.sqrt(busiest), MOST_JUMPS_IN_A_STEP)) + 1)
@@ -213,9 +213,12 @@ def _sums_of_jumps(law: Law, expected: Any) -> list[tuple[Any, Law]]:
     return [(k * np.log(expected) - math.lgamma(k + 1), total) for k, total in zip(counts, laws, strict=True)]
 
 
-def _strata(values: Array, most: int) -> tuple[Array, Array]:
+def _strata(values: Array, most: int) -> tuple[np.ndarray, Array]:
     """The middle one of each run of sorted values, and the runs' lengths. Runs shrink to one value in the tails."""
     if len(values) <= most:
         return np.arange(len(values)), np.ones(len(values))
-    edges = np.unique(np.round(len(values) * np.sin(np.linspace(0, np.pi / 2, most + 1)) ** 2).astype(int))
+    # Each run has one value and some pairs more, since a run of even length has no middle.
+    pairs = (len(values) - most) // 2
+    runs = np.arange(len(values) - 2 * pairs + 1)
+    edges = runs + 2 * np.round(pairs * np.sin(np.pi / 2 * runs / runs[-1]) ** 2).astype(int)
     return np.argsort(values)[(edges[1:] + edges[:-1]) // 2], np.diff(edges).astype(float)

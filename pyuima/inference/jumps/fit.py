@@ -30,7 +30,7 @@ class JumpFit(Fit):
         return self.split.threshold
 
     @property
-    def is_jump(self) -> Array:
+    def is_jump(self) -> np.ndarray:
         """For each step, whether it is above the threshold."""
         return self.split.is_jump.copy()
 

@@ -204,7 +204,7 @@ def _linear_drift(model: Model) -> tuple[Formula, float | None]:
     (drift,), (state,), names = model.drift, model.states, model.names_in("drift")
     unknowns = [model.symbols[model.names.index(name)] for name in names]
     rate, level, slope = sympy.Dummy(positive=True), sympy.Dummy(real=True), -drift.diff(state)
-    solutions = []
+    solutions: list[dict[Any, Any]] = []
     is_plain = not model.diffusion.has(state, model.time) and len(_shape_function(model)[0]) == len(model.names) - len(
         names
     )

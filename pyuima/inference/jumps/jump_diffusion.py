@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from pyuima.arrays import Array
 from pyuima.errors import IdentifiabilityWarning
 from pyuima.inference.contrast import Contrast, Positions
 from pyuima.inference.fit import Doubt
@@ -26,7 +25,9 @@ NO_JUMPS = Doubt(
 )
 
 
-def threshold_estimate(problem: Problem, is_jump: Array, joint: bool, rcpp: bool | None) -> tuple[Contrast, Estimate]:
+def threshold_estimate(
+    problem: Problem, is_jump: np.ndarray, joint: bool, rcpp: bool | None
+) -> tuple[Contrast, Estimate]:
     """The diffusion and the drift from the small steps, and then the jumps from the large ones."""
     model, small = problem.model, on_small_steps(_own_continuous_part(problem), is_jump)
     gaussian, first = euler_estimate(small, joint, rcpp)

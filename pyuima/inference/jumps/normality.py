@@ -148,7 +148,7 @@ def JBtest(
 
 
 def _removals(
-    problem: Problem, order: Array, withdrift: bool, used: Array, critical: float
+    problem: Problem, order: np.ndarray, withdrift: bool, used: np.ndarray, critical: float
 ) -> dict[int, tuple[Array, float]]:
     """The estimate and the statistic by number of removals. Far from the end, half the way there is gone at once."""
     increments, most = problem.increments, int(MOST_REMOVED * problem.increments.n)

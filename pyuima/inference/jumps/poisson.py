@@ -65,7 +65,7 @@ def _require_poisson_jumps(model: Model, method: str) -> None:
     require_one_size_each(model)
 
 
-def _poisson_estimate(problem: Problem, is_jump: Array, is_exact: bool) -> tuple[Contrast, Estimate]:
+def _poisson_estimate(problem: Problem, is_jump: np.ndarray, is_exact: bool) -> tuple[Contrast, Estimate]:
     """One jump in each step that moves or, if `is_exact`, any number."""
     counted = CountedJumps(problem.model, problem.increments, is_jump)
     found = jump_stage(problem, counted, problem.start, problem.free)

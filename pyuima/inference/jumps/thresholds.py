@@ -21,7 +21,7 @@ FIRST_CUT = 6.0
 
 
 class Split(NamedTuple):
-    is_jump: Array
+    is_jump: np.ndarray
     #: In the data's units. A chosen one follows the diffusion from step to step, and this is its median.
     threshold: float
     #: A chosen threshold, in standard deviations of a step; None for a given one.
@@ -35,7 +35,7 @@ def given_split(increments: Increments, threshold: Any) -> Split:
     return Split(np.linalg.norm(increments.changes, axis=0) > threshold, float(threshold))
 
 
-def on_small_steps(problem: Problem, is_jump: Array) -> Problem:
+def on_small_steps(problem: Problem, is_jump: np.ndarray) -> Problem:
     small = problem.increments.take(~is_jump)
     if small.n <= len(problem.free) or not small.changes.any():
         raise DataError(

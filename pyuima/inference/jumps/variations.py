@@ -18,7 +18,7 @@ FAR = 60.0
 
 
 def _differences(order: int) -> Array:
-    return np.polynomial.polynomial.polypow([1.0, -1.0], order)
+    return np.poly(np.ones(order)).astype(float)
 
 
 def _daubechies(order: int) -> Array:
@@ -47,7 +47,7 @@ def chosen_filter(filter_type: str, order: Any, a: Any) -> Array:
 
 def dilated(weights: Array) -> Array:
     """The filter at twice the step. As in R, it keeps a last weight of 0."""
-    return np.kron(weights, [1.0, 0.0])
+    return np.outer(weights, [1.0, 0.0]).ravel()
 
 
 def filtered_covariance(first: Array, second: Array, variogram: Callable[[Array], Array], reach: int = 0) -> Array:

@@ -6,9 +6,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pytest import approx
 
-from pyuima import *
+from pyuima import bootstrap, mmfrac, monteCarlo, qgv, rnorm, setData, setModel, setSampling, setYuima, simulate
 from pyuima.errors import DataError, DiscretisationWarning, InputError, ModelError
 from pyuima.inference.jumps import variations
 
@@ -23,27 +22,29 @@ def path_of(model=OU, Terminal=100, n=20_000, **options):
 @pytest.mark.parametrize("order", range(1, 7))
 def test_daubechies_filters_are_orthogonal_and_remove_polynomials(order):
     weights = variations.chosen_filter("Daubechies", order, None)
-    assert weights @ np.vander(np.linspace(0, 1, 2 * order), order) == approx(0, abs=1e-9)
-    assert np.correlate(weights, weights, "full")[2 * order + 1 :: 2] == approx(0, abs=1e-9)
+    assert weights @ np.vander(np.linspace(0, 1, 2 * order), order) == pytest.approx(0, abs=1e-9)
+    assert np.correlate(weights, weights, "full")[2 * order + 1 :: 2] == pytest.approx(0, abs=1e-9)
 
 
 def test_the_moments_are_those_of_brownian_noise_at_a_half():
     times = np.array([0, 0.1, 1, 10, 100])
-    assert variations.autocorrelation(times, 0.5) == approx(np.exp(-times), abs=1e-12)
-    assert variations.average_variances(0.5, 0.01, 10**6) == approx((2e-4, 2e-4), rel=0.01)
-    assert variations.variation_covariance(np.array([1.0, -1]), 0.5, 10**6) == approx(np.array([[2, 2], [2, 3]]) / 1e6)
+    assert variations.autocorrelation(times, 0.5) == pytest.approx(np.exp(-times), abs=1e-12)
+    assert variations.average_variances(0.5, 0.01, 10**6) == pytest.approx((2e-4, 2e-4), rel=0.01)
+    assert variations.variation_covariance(np.array([1.0, -1]), 0.5, 10**6) == pytest.approx(
+        np.array([[2, 2], [2, 3]]) / 1e6
+    )
 
 
 def test_the_variance_of_the_mean_square_tends_to_hu_and_nualarts():
     H, gamma = 0.6, math.gamma
     limit = (4 * H - 1) * (1 + gamma(3 - 4 * H) * gamma(4 * H - 1) / (gamma(2 - 2 * H) * gamma(2 * H)))
-    assert variations.average_variances(H, 0.01, 10**8)[0] * 1e6 == approx(limit, rel=0.01)
+    assert variations.average_variances(H, 0.01, 10**8)[0] * 1e6 == pytest.approx(limit, rel=0.01)
 
 
 @pytest.mark.parametrize(("estimator", "hurst", "span"), [(qgv, 0.3, 2), (mmfrac, 0.6, 60)])
 def test_intervals_cover(estimator, hurst, span):
     sampling = setSampling(Terminal=span, n=5000)
-    study = monteCarlo(OU, 300, 1, 0, dict(k=1, s=1.5), estimator, sampling=sampling, hurst=hurst, cores=1)
+    study = monteCarlo(OU, 300, 1, 0, {"k": 1, "s": 1.5}, estimator, sampling=sampling, hurst=hurst, cores=1)
     assert ((study.lower < study.truth) & (study.truth < study.upper)).mean().between(0.9, 0.99).all()
 
 
@@ -51,7 +52,7 @@ def test_intervals_cover(estimator, hurst, span):
 def test_estimates_follow_the_units(size, step):
     values = path_of(n=2000, Terminal=10).data.observations.values
     plain, scaled = (mmfrac(setYuima(setData(c * values, delta=h), OU)) for c, h in ((1, 1), (size, step)))
-    assert scaled.estimates == approx(plain.estimates * [1, size / step**plain.hurst, 1 / step])
+    assert scaled.estimates == pytest.approx(plain.estimates * [1, size / step**plain.hurst, 1 / step])
 
 
 @pytest.mark.parametrize(
@@ -72,8 +73,10 @@ def test_qgv_finds_a_scale_that_multiplies_a_function_and_leaves_the_drift():
 def test_a_fit_is_simulated_at_its_hurst_index_and_a_refit_estimates_it_again():
     fit = pickle.loads(pickle.dumps(mmfrac(path_of(n=5000, Terminal=30))))
     assert fit.model.hurst == fit.coef["hurst"]
-    assert bootstrap(fit, 40, seed=1, cores=1, refine=1).estimates["hurst"].std() == approx(fit.errors[0], rel=0.4)
-    assert fit.draws_of_theta(500, np.random.default_rng(0)).mean(axis=0) == approx(fit.theta, rel=0.05)
+    assert bootstrap(fit, 40, seed=1, cores=1, refine=1).estimates["hurst"].std() == pytest.approx(
+        fit.errors[0], rel=0.4
+    )
+    assert fit.draws_of_theta(500, np.random.default_rng(0)).mean(axis=0) == pytest.approx(fit.theta, rel=0.05)
 
 
 @pytest.mark.parametrize(("step", "n"), [(0.1, 20_000), (0.4, 500)])

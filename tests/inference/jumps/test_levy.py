@@ -2,16 +2,24 @@ import pickle
 
 import numpy as np
 import pytest
-from pytest import approx
 
-from pyuima import *
+from pyuima import (
+    dNIG,
+    get_zoo_data,
+    monteCarlo,
+    qmleLevy,
+    setModel,
+    setSampling,
+    setYuima,
+    simulate,
+)
 from pyuima.errors import DataError, DiscretisationWarning, FitWarning, InputError, ModelError
 
 TRUTH = {"k": 1, "m": 0.5, "g": 0.7, "a": 2}
 
 
 def driven_by(law="rNIG(z, 2, 0, 2, 0)", drift="k*(m-x)", scale="g", **options):
-    return setModel(drift, jump_coeff=scale, measure=dict(df=law), **options)
+    return setModel(drift, jump_coeff=scale, measure={"df": law}, **options)
 
 
 def path_of(model, Terminal=300, n=15_000, **options):
@@ -22,10 +30,12 @@ def test_the_stages_and_the_sandwich_have_their_closed_forms():
     path = path_of(driven_by(drift="m"))
     fit, moves = qmleLevy(path), np.diff(path.data.observations.values[:, 0]) / 0.02
     scale = np.sqrt(np.mean(0.02 * moves**2))
-    assert fit.estimates == approx([moves.mean(), scale])
-    assert fit.vcov.to_numpy() == approx(np.cov(moves, 0.01 * moves**2 / scale, bias=True) / len(moves), rel=1e-6)
+    assert fit.estimates == pytest.approx([moves.mean(), scale])
+    assert fit.vcov.to_numpy() == pytest.approx(
+        np.cov(moves, 0.01 * moves**2 / scale, bias=True) / len(moves), rel=1e-6
+    )
     again = qmleLevy(path, third=True)
-    assert [again.first["g"], again.third["g"]] == approx([scale, moves.std() * 0.02**0.5])
+    assert [again.first["g"], again.third["g"]] == pytest.approx([scale, moves.std() * 0.02**0.5])
 
 
 def test_intervals_cover():
@@ -39,10 +49,10 @@ def test_the_noise_is_recovered_step_by_step_and_by_units():
     path = path_of(driven_by(), 10.5, 1050, increment_L=noise)
     known = {name: TRUTH[name] for name in ("k", "m", "g")}
     by_step, by_unit = (qmleLevy(path, fixed=known, Est_Incr="Incr", aggregation=each) for each in (False, True))
-    assert get_zoo_data(by_step.Incr_Lev)[0].to_numpy() == approx(noise)
+    assert get_zoo_data(by_step.Incr_Lev)[0].to_numpy() == pytest.approx(noise)
     (sums,) = get_zoo_data(by_unit.Incr_Lev)
-    assert sums.to_numpy() == approx(noise[:1000].reshape(10, 100).sum(axis=1))
-    assert sums.index.to_numpy() == approx(np.arange(1, 11))
+    assert sums.to_numpy() == pytest.approx(noise[:1000].reshape(10, 100).sum(axis=1))
+    assert sums.index.to_numpy() == pytest.approx(np.arange(1, 11))
 
 
 @pytest.mark.parametrize(
@@ -53,7 +63,7 @@ def test_the_noise_is_recovered_step_by_step_and_by_units():
         driven_by(diffusion="0.3"),
         driven_by(scale="k"),
         driven_by("rNIG(z, a, 0, a, 0)"),
-        setModel("-k*x", jump_coeff="g", measure=dict(intensity="3", df="dnorm(z, 1, 1)")),
+        setModel("-k*x", jump_coeff="g", measure={"intensity": "3", "df": "dnorm(z, 1, 1)"}),
     ],
 )
 def test_any_noise_with_a_variance_serves(model):
@@ -64,11 +74,11 @@ def test_any_noise_with_a_variance_serves(model):
 
 def test_the_law_stays_at_its_start_unless_it_is_asked_for():
     path = path_of(driven_by("rNIG(z, a, 0, a, 0)"))
-    assert qmleLevy(path, dict(a=1)).fixed.to_dict() == {"a": 1}
-    fit = pickle.loads(pickle.dumps(qmleLevy(path, dict(a=1), Est_Incr="IncrPar", aggregation=False)))
+    assert qmleLevy(path, {"a": 1}).fixed.to_dict() == {"a": 1}
+    fit = pickle.loads(pickle.dumps(qmleLevy(path, {"a": 1}, Est_Incr="IncrPar", aggregation=False)))
     a, noise = fit.coef["a"], get_zoo_data(fit.Incr_Lev)[0].to_numpy()
-    assert a == approx(2, rel=0.2)
-    assert fit.logL_Incr == approx(np.log(dNIG(noise, a, 0, 0.02 * a, 0)).sum())
+    assert a == pytest.approx(2, rel=0.2)
+    assert fit.logL_Incr == pytest.approx(np.log(dNIG(noise, a, 0, 0.02 * a, 0)).sum())
 
 
 def test_a_fitted_law_that_cannot_be_standard_is_reported():

@@ -2,10 +2,9 @@ import pickle
 
 import numpy as np
 import pytest
-from pytest import approx
 from scipy import stats
 
-from pyuima import *
+from pyuima import JBtest, plot, setData, setModel, setYuima, simulate, snr
 from pyuima.errors import FitWarning, InputError, ModelError
 
 BROWNIAN = setModel("0", "s")
@@ -23,22 +22,22 @@ def moves():
 
 def test_every_step_has_a_residual(moves):
     result = snr(with_moves(moves))
-    assert result.snr.to_numpy() == approx(stats.zscore(moves))
+    assert result.snr.to_numpy() == pytest.approx(stats.zscore(moves))
     assert len(plot(result)) == 2
 
 
 def test_a_diffusion_that_depends_on_time_is_taken_at_each_time(moves):
     scaled = moves * (1 + 0.01 * np.arange(len(moves)))
-    assert snr(with_moves(scaled, setModel("0", "s*(1+t)"))).snr.to_numpy() == approx(stats.zscore(moves))
+    assert snr(with_moves(scaled, setModel("0", "s*(1+t)"))).snr.to_numpy() == pytest.approx(stats.zscore(moves))
 
 
 def test_the_removals_are_those_of_one_test_after_another(moves):
     ordered = moves[np.argsort(-abs(moves))]
     count = next(k for k in range(500) if stats.jarque_bera(ordered[k:]).pvalue > 0.01)
     result = pickle.loads(pickle.dumps(JBtest(with_moves(moves), alpha=0.01)))
-    assert result.Removed.iloc[:, 0].to_numpy() == approx(ordered[:count])
-    assert result.path["JB"].iloc[-1] == approx(stats.jarque_bera(ordered[count:]).statistic)
-    assert result["JRGQMLE"]["s"] == approx(10 * np.sqrt(np.mean(ordered[count:] ** 2)))
+    assert result.Removed.iloc[:, 0].to_numpy() == pytest.approx(ordered[:count])
+    assert result.path["JB"].iloc[-1] == pytest.approx(stats.jarque_bera(ordered[count:]).statistic)
+    assert result["JRGQMLE"]["s"] == pytest.approx(10 * np.sqrt(np.mean(ordered[count:] ** 2)))
     assert len(result.path) < 15 < count
     assert f"test: {count}" in repr(result)
     assert len(plot(result)) == 4
@@ -47,7 +46,7 @@ def test_the_removals_are_those_of_one_test_after_another(moves):
 @pytest.mark.filterwarnings("ignore:No number of removals")
 def test_a_pure_diffusion_is_mostly_left_alone():
     model = setModel("-x", "s*sqrt(1+x^2)")
-    paths = simulate(model, nsim=100, seed=1, true_parameter=dict(s=1), Terminal=2, n=1000)
+    paths = simulate(model, nsim=100, seed=1, true_parameter={"s": 1}, Terminal=2, n=1000)
     results = [JBtest(paths[i], alpha=0.05, skewness=False) for i in range(100)]
     assert sum(len(result.Removed) > 0 for result in results) < 12
     plot(min(results, key=lambda result: len(result.Removed)))

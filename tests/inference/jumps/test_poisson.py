@@ -4,10 +4,20 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pytest import approx
 from scipy import integrate, stats
 
-from pyuima import *
+from pyuima import (
+    bootstrap,
+    logLik,
+    namedModel,
+    qmle,
+    quasilogl,
+    residuals,
+    setModel,
+    setPoisson,
+    setYuima,
+    simulate,
+)
 from pyuima.errors import DataError, DiscretisationWarning, FitWarning, InputError, ModelError
 from pyuima.laws.define import read_law
 
@@ -15,7 +25,7 @@ TRUTH = {"k": 1, "sigma": 0.3, "lambda": 2, "m": 0, "s": 0.3}
 
 
 def jump_diffusion(law="dnorm(z, m, s)", drift="-k*x", diffusion="sigma", jump="1", intensity="lambda"):
-    return setModel(drift, diffusion, jump_coeff=jump, measure=dict(intensity=intensity, df=law))
+    return setModel(drift, diffusion, jump_coeff=jump, measure={"intensity": intensity, "df": law})
 
 
 def path_of(model, truth=TRUTH, Terminal=100, n=10_000, **options):
@@ -35,15 +45,15 @@ def merton_density(moves, h, mu, sigma, rate, m, s):
 def test_a_poisson_process_has_its_closed_form():
     fit = qmle(path_of(setPoisson("lambda", "dexp(z, r)"), {"lambda": 2, "r": 3}))
     count = len(fit.Jump_values)
-    assert fit.estimates == approx([count / 100, 1 / fit.Jump_values.mean()], rel=1e-5)
-    assert fit.errors == approx(fit.estimates / np.sqrt(count), rel=1e-3)
-    assert fit.jumps.index.to_numpy() == approx(fit.Jump_times)
+    assert fit.estimates == pytest.approx([count / 100, 1 / fit.Jump_values.mean()], rel=1e-5)
+    assert fit.errors == pytest.approx(fit.estimates / np.sqrt(count), rel=1e-3)
+    assert fit.jumps.index.to_numpy() == pytest.approx(fit.Jump_times)
 
 
 def test_jumps_of_one_size_are_counted_however_many_share_a_step():
     path = path_of(setPoisson("lambda", "dconst(z, k)"), {"lambda": 5, "k": 0.3}, n=200)
     total = np.ptp(path.data.observations.values)
-    assert qmle(path).estimates == approx([total / 0.3 / 100, 0.3], rel=1e-5)
+    assert qmle(path).estimates == pytest.approx([total / 0.3 / 100, 0.3], rel=1e-5)
 
 
 @pytest.mark.parametrize("law", ["dunif(z, a, b)", "dunif(z, 3, 5)"])
@@ -98,18 +108,18 @@ def test_the_default_fit_maximises_mertons_likelihood():
         return np.log(merton_density(moves, 0.004, mu, sigma, *jumps)).sum()
 
     assert fit.is_density
-    assert quasilogl(path, fit.coef) == approx(exact(fit.theta), abs=0.01)
-    assert logLik(fit) == approx(exact(fit.theta), abs=0.05)
+    assert quasilogl(path, fit.coef) == pytest.approx(exact(fit.theta), abs=0.01)
+    assert logLik(fit) == pytest.approx(exact(fit.theta), abs=0.05)
     slopes = [(exact(fit.theta + nudge) - exact(fit.theta - nudge)) / 0.02 for nudge in np.diag(0.01 * fit.errors)]
     assert np.abs(slopes).max() < 0.05
     assert "chosen from the data" in repr(fit)
-    assert fit.threshold == approx(fit.split.deviations * 0.15 * 0.004**0.5, rel=0.1)
+    assert fit.threshold == pytest.approx(fit.split.deviations * 0.15 * 0.004**0.5, rel=0.1)
 
 
 def test_the_jacobian_of_a_jump_coefficient_is_the_right_way_up():
     path = path_of(jump_diffusion("dnorm(z, 0, 1)", jump="g"), TRUTH | {"g": 2, "sigma": 1}, n=100_000)
     fit = qmle(path, threshold=0.2)
-    assert fit.coef["g"] == approx(np.sqrt(np.mean(fit.Jump_values**2)), rel=1e-5)
+    assert fit.coef["g"] == pytest.approx(np.sqrt(np.mean(fit.Jump_values**2)), rel=1e-5)
     assert not fit.is_density
 
 
@@ -130,20 +140,21 @@ def test_two_equations():
         [["sigma", "0"], ["0", "0.2"]],
         state_variable=["x1", "x2"],
         jump_coeff=[["1", "0"], ["0", "g"]],
-        measure=dict(intensity="lambda", df="dmvnorm(z, c(m, 0), diag(2))"),
+        measure={"intensity": "lambda", "df": "dmvnorm(z, c(m, 0), diag(2))"},
     )
     assert_near(qmle(path_of(model, TRUTH | {"g": 2}, n=20_000)), TRUTH | {"g": 2})
 
 
 def test_data_without_jumps_are_reported():
-    with pytest.warns(FitWarning, match="no sign of jumps"):
+    with pytest.warns(FitWarning):
         fit = qmle(path_of(jump_diffusion(), TRUTH | {"lambda": 0}, 10, 1000))
-    assert fit.coef["sigma"] == approx(0.3, rel=0.15)
+    assert "no sign of jumps" in repr(fit)
+    assert fit.coef["sigma"] == pytest.approx(0.3, rel=0.15)
 
 
 def test_a_fit_serves_the_workflows():
     fit = pickle.loads(pickle.dumps(qmle(path_of(jump_diffusion(), n=5000))))
-    assert fit.contrast.value(fit.theta) == approx(fit.loglik)
+    assert fit.contrast.value(fit.theta) == pytest.approx(fit.loglik)
     assert bootstrap(fit, 3, seed=1, cores=1, refine=1).estimates.notna().all(axis=None)
     assert np.isfinite(residuals(fit)).all(axis=None)
 
@@ -157,7 +168,7 @@ def test_a_fit_serves_the_workflows():
         (jump_diffusion(), {"moments": "exact"}, ModelError, "does not cover jump diffusions"),
         (jump_diffusion("dexp(z, r)"), {"threshold": 0.2}, DataError, "No jump of the gamma law makes the move of -"),
         (jump_diffusion(diffusion="0"), {}, ModelError, "needs a diffusion term"),
-        (setModel("-x", jump_coeff="s", measure=dict(df="rNIG(z, 1, 0, 1, 0)")), {}, ModelError, "qmleLevy"),
+        (setModel("-x", jump_coeff="s", measure={"df": "rNIG(z, 1, 0, 1, 0)"}), {}, ModelError, "qmleLevy"),
     ],
 )
 def test_refusals(model, options, error, words):
@@ -173,4 +184,4 @@ def test_a_law_with_noise_is_their_convolution(text, x, sd):
     low, high = np.clip([x - 8 * sd, x + 8 * sd], *law.support)
     expected = integrate.quad(lambda z: np.exp(law.log_density(z) - ((x - z) / sd) ** 2 / 2), low, high)[0]
     found = np.exp(law.blurred_log_density(np.array([x]), sd))
-    assert found == approx(expected / sd / np.sqrt(2 * np.pi), rel=1e-4)
+    assert found == pytest.approx(expected / sd / np.sqrt(2 * np.pi), rel=1e-4)
