@@ -70,7 +70,7 @@ pd.DataFrame({cut: fit.coef for cut, fit in by_threshold.items()}).rename_axis(c
 # span only two whole years, so the increments are not summed over units of time.
 
 # %%
-driven = setModel(drift="mu", jump_coeff="sigma", measure=dict(df="rNIG(z, a, 0, a, 0)"))
+driven = setModel(drift="mu", jump_coeff="sigma", measure={"df": "rNIG(z, a, 0, a, 0)"})
 nig = qmleLevy(setYuima(data=days, model=driven), joint=True, Est_Incr="IncrPar", aggregation=False)
 summary(nig)
 

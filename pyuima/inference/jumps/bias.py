@@ -40,14 +40,13 @@ def counting_doubts(
     return (Doubt(f"{message} {remedy} gives {', '.join(shifts)}.", DiscretisationWarning),) if shifts else ()
 
 
-def crowding_doubts(is_jump: np.ndarray) -> tuple[Doubt, ...]:
-    """Where the law of a sum of jumps is not known, say how many steps hold several, if that matters."""
-    seen = int(is_jump.sum())
-    hidden = -len(is_jump) * math.log1p(-seen / (len(is_jump) + 1)) - seen
-    if not notable(np.array(hidden), np.array(seen), np.sqrt(seen)):
+def crowding_doubts(struck: int, steps: int) -> tuple[Doubt, ...]:
+    """Where the law of a sum of jumps is not known, say if the steps that are `struck` hold notably more than one."""
+    more = -steps * math.log1p(-struck / (steps + 1)) - struck
+    if not notable(np.array(more), np.array(struck), np.sqrt(struck)):
         return ()
     message = (
-        f"The sampling step is so long that the {seen} steps with a jump hold about {hidden / seen:.0%} more jumps "
+        f"The sampling step is so long that the {struck} steps with a jump hold about {more / struck:.0%} more jumps "
         "than that, which biases the estimates of their rate and size. Finer sampling reduces it."
     )
     return (Doubt(message, DiscretisationWarning),)

@@ -19,7 +19,7 @@ from pyuima.model.model import Model
 from pyuima.rlang.numbers import format_number
 
 #: The chance of a hidden jump is worked out at this many of the small steps, and at as many more for each jump.
-SMALL_STEPS, SMALL_STEPS_PER_JUMP = 2000, 2
+SMALL_STEPS, PER_SEEN_JUMP, PER_HIDDEN_JUMP = 2000, 2, 5
 MOST_JUMPS_IN_A_STEP = 60
 
 
@@ -116,14 +116,18 @@ class MixedJumps(JumpContrast):
     """One equation, where a step is Euler's normal step plus any number of jumps, however small.
 
     Below the threshold the jumps only correct the Gaussian part, smoothly in the residual. So beyond `SMALL_STEPS`,
-    steps with like residuals at `theta` are stood for by one of them, and the cost does not grow with their number.
+    steps with like residuals at `theta` are stood for by one of them, and the cost grows only with the jumps:
+    those above the threshold, and the `hidden` ones that are expected below it.
     """
 
-    def __init__(self, model: Model, increments: Increments, is_jump: np.ndarray, theta: Array) -> None:
+    def __init__(
+        self, model: Model, increments: Increments, is_jump: np.ndarray, theta: Array, hidden: float = 0
+    ) -> None:
         super().__init__(model, increments, is_jump)
         small, large = np.flatnonzero(~is_jump), np.flatnonzero(is_jump)
         (residuals,), (variances,) = GaussianContrast(euler, model, increments.take(small)).innovations(theta)
-        chosen, weights = _strata(residuals / np.sqrt(variances), SMALL_STEPS + SMALL_STEPS_PER_JUMP * len(large))
+        most = SMALL_STEPS + int(PER_SEEN_JUMP * len(large) + PER_HIDDEN_JUMP * hidden)
+        chosen, weights = _strata(residuals / np.sqrt(variances), most)
         self.weights = np.append(weights, np.ones(len(large)))
         self.is_small = np.arange(len(self.weights)) < len(weights)
         self.gaussian = GaussianContrast(euler, model, increments.take(np.append(small[chosen], large)))
@@ -220,5 +224,7 @@ def _strata(values: Array, most: int) -> tuple[np.ndarray, Array]:
     # Each run has one value and some pairs more, since a run of even length has no middle.
     pairs = (len(values) - most) // 2
     runs = np.arange(len(values) - 2 * pairs + 1)
-    edges = runs + 2 * np.round(pairs * np.sin(np.pi / 2 * runs / runs[-1]) ** 2).astype(int)
+    # The outer half of the runs have none: values are sparse there, and the likelihood is steep.
+    shares = np.sin(np.pi * (runs / runs[-1] - 0.25).clip(0, 0.5)) ** 2
+    edges = runs + 2 * np.round(pairs * shares).astype(int)
     return np.argsort(values)[(edges[1:] + edges[:-1]) // 2], np.diff(edges).astype(float)

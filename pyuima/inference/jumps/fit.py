@@ -56,7 +56,7 @@ class JumpFit(Fit):
         if self.split.deviations is not None:
             lines.append(
                 f"Threshold: {format_number(self.threshold, 4)} at a typical step, chosen from the data "
-                f"({self.split.deviations:.1f} standard deviations of the diffusion)"
+                f"({self.split.deviations:.1f} standard deviations of the smaller moves)"
             )
         elif self.threshold:
             lines.append(f"Threshold: {format_number(self.threshold)}")

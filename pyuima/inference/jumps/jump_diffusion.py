@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from pyuima.arrays import Array
 from pyuima.errors import IdentifiabilityWarning
 from pyuima.inference.contrast import Contrast, Positions
 from pyuima.inference.fit import Doubt
 from pyuima.inference.gaussian import GaussianContrast, euler
 from pyuima.inference.jumps.bias import counting_doubts, crowding_doubts
 from pyuima.inference.jumps.brownian import continuous_part, euler_bias, without_jumps
-from pyuima.inference.jumps.contrasts import CountedJumps, MixedJumps, Total, can_be_summed
+from pyuima.inference.jumps.contrasts import SMALL_STEPS, CountedJumps, MixedJumps, Total, can_be_summed
 from pyuima.inference.jumps.moves import expected_jumps, law_at
 from pyuima.inference.jumps.search import climbed, jump_stage
 from pyuima.inference.jumps.thresholds import Split, chosen_split, on_small_steps
@@ -48,7 +49,7 @@ def threshold_estimate(
             problem, found, checked, mixture, "Leaving threshold out", lambda: default_estimate(problem, rcpp)[2]
         )
     else:
-        doubts = crowding_doubts(is_jump)
+        doubts = crowding_doubts(counted.jumps.n, len(is_jump))
     doubts = found.cautions + doubts or euler_bias(problem, without_jumps(model), *found[:2], joint)
     return contrast, found._replace(cautions=doubts)
 
@@ -62,26 +63,40 @@ def default_estimate(problem: Problem, rcpp: bool | None) -> tuple[Split, Contra
     split, theta, distances = chosen_split(continuous, rcpp)
     if model.equation_number > 1:
         return split, *threshold_estimate(replace(problem, start=theta), split.is_jump, True, rcpp)
-    gaussian = GaussianContrast(euler, model, increments.take(~split.is_jump), rcpp)
-    contrast = Total([gaussian, MixedJumps(model, increments, split.is_jump, theta)])
-    rest = _others(problem, continuous)
+    gaussian, rest = GaussianContrast(euler, model, increments.take(~split.is_jump), rcpp), _others(problem, continuous)
+    contrast, found = _mixture_estimate(problem, gaussian, split.is_jump, theta, distances, rest)
+    struck = round(-np.expm1(-expected_jumps(model, found.theta, increments)).mean() * increments.n)
+    doubts = () if can_be_summed(law_at(model, found.theta)) else crowding_doubts(struck, increments.n)
+    if rest and found.value - gaussian.on(increments).value(theta) < len(rest):
+        doubts += (NO_JUMPS,)
+    doubts += euler_bias(problem, without_jumps(model), *found[:2], True)
+    return split, contrast, found._replace(cautions=doubts)
+
+
+def _mixture_estimate(
+    problem: Problem, gaussian: Contrast, is_jump: np.ndarray, theta: Array, distances: Array, rest: Positions
+) -> tuple[Contrast, Estimate]:
+    """The jumps' parameters, `rest`, start from the steps that are furthest out under the diffusion at `theta`."""
+    model, increments = problem.model, problem.increments
+    contrast = Total([gaussian, MixedJumps(model, increments, is_jump, theta)])
 
     def from_largest(count: int) -> Estimate:
         is_large = distances >= np.partition(distances, -count)[-count]
         counted = CountedJumps(model, increments, is_large, lenient=True)
         return climbed(problem, contrast, jump_stage(problem, counted, theta, rest).theta)
 
-    seen, many = int(split.is_jump.sum()), increments.n // 4 + 1
+    def hidden(found: Estimate) -> float:
+        return float(expected_jumps(model, found.theta, increments).mean() * increments.n - seen)
+
+    seen, many = int(is_jump.sum()), increments.n // 4 + 1
     found = from_largest(max(seen, min(FEWEST_JUMPS, many)))
     # Where few of the jumps stand out, many small ones may explain the data better still.
-    expected = expected_jumps(model, found.theta, increments).mean() * increments.n
-    if seen < max(FEWEST_JUMPS, expected / 2) or not found.converged:
+    if seen < max(FEWEST_JUMPS, hidden(found)) or not found.converged:
         found = max(found, from_largest(many), key=lambda each: each.value)
-    doubts = () if can_be_summed(law_at(model, found.theta)) else crowding_doubts(split.is_jump)
-    if rest and found.value - gaussian.on(increments).value(theta) < len(rest):
-        doubts += (NO_JUMPS,)
-    doubts += euler_bias(problem, without_jumps(model), *found[:2], True)
-    return split, contrast, found._replace(cautions=doubts)
+    if hidden(found) > seen and increments.n > SMALL_STEPS:
+        contrast = Total([gaussian, MixedJumps(model, increments, is_jump, found.theta, hidden(found))])
+        found = climbed(problem, contrast, found.theta)
+    return contrast, found
 
 
 def _others(problem: Problem, part: Problem) -> Positions:

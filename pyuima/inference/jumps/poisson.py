@@ -75,7 +75,7 @@ def _poisson_estimate(problem: Problem, is_jump: np.ndarray, is_exact: bool) -> 
     if not can_be_summed(law):
         if is_exact:
             raise ModelError(f"moments='exact' needs the law of a sum of jumps, unknown for the {law.name} law.")
-        return counted, found._replace(cautions=crowding_doubts(is_jump))
+        return counted, found._replace(cautions=crowding_doubts(counted.jumps.n, len(is_jump)))
     refit = functools.partial(climbed, problem, pooled, found.theta)
     if is_exact:
         return pooled, refit()

@@ -113,7 +113,7 @@ def test_the_default_fit_maximises_mertons_likelihood():
     slopes = [(exact(fit.theta + nudge) - exact(fit.theta - nudge)) / 0.02 for nudge in np.diag(0.01 * fit.errors)]
     assert np.abs(slopes).max() < 0.05
     assert "chosen from the data" in repr(fit)
-    assert fit.threshold == pytest.approx(fit.split.deviations * 0.15 * 0.004**0.5, rel=0.1)
+    assert fit.threshold == pytest.approx(fit.split.deviations * moves[~fit.is_jump].std())
 
 
 def test_the_jacobian_of_a_jump_coefficient_is_the_right_way_up():
