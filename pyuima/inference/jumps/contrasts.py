@@ -12,7 +12,15 @@ from pyuima.errors import DataError, ModelError, ParameterError
 from pyuima.inference.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.inference.gaussian import GaussianContrast, euler
 from pyuima.inference.increments import Increments
-from pyuima.inference.jumps.moves import as_points, expected_jumps, intensity, jump_sizes, law_at, rhythm_parameters
+from pyuima.inference.jumps.moves import (
+    as_points,
+    expected_jumps,
+    intensity,
+    jump_sizes,
+    law_at,
+    may_never_vanish,
+    rhythm_parameters,
+)
 from pyuima.laws.families.classical import Constant, Normal
 from pyuima.laws.law import Law, normal_log_density
 from pyuima.model.model import Model
@@ -140,9 +148,13 @@ class MixedJumps(JumpContrast):
         residuals, (variances,) = self.gaussian.innovations(theta)
         (sizes,), slopes = jump_sizes(self.model, theta, steps, residuals)
         noise = np.sqrt(variances)
+        blur = noise / slopes
+        if may_never_vanish(self.model):
+            # The tangent at a far size would make a jump of every tiny move, so it is followed no further than 1.
+            blur /= np.hypot(1, blur)
         logs = without_jump = normal_log_density(residuals[0], noise)
         for weight, total in _sums_of_jumps(law, expected_jumps(self.model, theta, steps)):
-            with_jumps = total.blurred_log_density(sizes, noise / slopes) - np.log(slopes)
+            with_jumps = total.blurred_log_density(sizes, blur) - np.log(slopes)
             logs = np.logaddexp(logs, weight + np.where(np.isfinite(sizes), with_jumps, -np.inf))
         return self.weights * (logs - without_jump * self.is_small)
 

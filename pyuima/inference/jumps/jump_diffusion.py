@@ -38,7 +38,7 @@ def threshold_estimate(
         covariance, count = np.zeros((len(problem.free),) * 2), len(small.free)
         covariance[:count, :count], covariance[count:, count:] = first.covariance, second.covariance
         converged = first.converged and second.converged
-        found = Estimate(second.theta, covariance, first.value + second.value, converged, first.cautions)
+        found = Estimate(second.theta, covariance, float(first.value + second.value), converged, first.cautions)
     else:
         found = climbed(problem, contrast, second.theta)
     if model.equation_number == 1:

@@ -37,6 +37,25 @@ def require_one_size_each(model: Model) -> None:
         )
 
 
+def require_monotone_move(model: Model, theta: Array, increments: Increments) -> None:
+    """Refuse a move such as z^2, which two sizes make."""
+    if model.equation_number == 1 and model.jump_factor is None:
+        sizes = [[-3, -0.3, 0.3, 3]]
+        slopes = _move_function(model)(increments.states[:, 0], increments.times[:1], sizes, theta)[1]
+        if (slopes < 0).any() and (slopes > 0).any():
+            raise ModelError(
+                f"A jump's size cannot be read from the data, as {model.jump[0]} both rises and falls with it. "
+                "Give the law of the move itself instead."
+            )
+
+
+@functools.lru_cache(maxsize=64)
+def may_never_vanish(model: Model) -> bool:
+    """Whether one equation's move is curved in z and is not 0 at z = 0, as exp(z) is."""
+    (move,), (mark,) = model.jump, model.marks
+    return bool(move.subs(mark, 0) != 0 and move.diff(mark).has(mark))
+
+
 def intensity(model: Model, theta: Array, times: Array) -> Any:
     """Jumps per unit time; one number if that does not depend on the time. NaN where it is negative."""
     (rates,) = _intensity_function(model)([times if _has_varying_intensity(model) else 0.0], theta)

@@ -24,7 +24,7 @@ from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.numbers import format_number
+from pyuima.rlang.numbers import format_number, format_numbers
 from pyuima.rlang.records import Record
 
 #: At most this share of the steps is removed.
@@ -71,8 +71,9 @@ class JumpRemoval(Record):
             f"\n{table_text(estimates)}",
         ]
         if len(self.Removed):
-            largest = self.Removed.head(PRINTED_JUMPS).rename(lambda t: format_number(t) if isinstance(t, float) else t)
-            parts.append(f"\nThe largest:\n{table_text(largest)}")
+            times = (largest := self.Removed.head(PRINTED_JUMPS)).index
+            labels = format_numbers(times) if times.dtype.kind == "f" else times.astype(str)
+            parts.append(f"\nThe largest:\n{table_text(largest.set_axis(labels))}")
         return "\n".join(parts)
 
 

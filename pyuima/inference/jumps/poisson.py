@@ -14,7 +14,7 @@ from pyuima.inference.jumps.brownian import without_jumps
 from pyuima.inference.jumps.contrasts import CountedJumps, MixedJumps, PooledJumps, can_be_summed
 from pyuima.inference.jumps.fit import JumpFit
 from pyuima.inference.jumps.jump_diffusion import default_estimate, threshold_estimate
-from pyuima.inference.jumps.moves import law_at, require_one_size_each
+from pyuima.inference.jumps.moves import law_at, require_monotone_move, require_one_size_each
 from pyuima.inference.jumps.search import climbed, jump_stage
 from pyuima.inference.jumps.thresholds import given_split
 from pyuima.inference.problem import Problem
@@ -32,6 +32,7 @@ def jump_fit(
     """`qmle` of a model with jumps. The caller gives the warnings."""
     model = problem.model
     _require_poisson_jumps(model, "qmle")
+    require_monotone_move(model, problem.start, problem.increments)
     if model.is_poisson:
         split = given_split(problem.increments, 0 if threshold is None else threshold)
         contrast, found = _poisson_estimate(problem, split.is_jump, moments != "euler")
@@ -48,7 +49,8 @@ def jump_fit(
 def jump_likelihood(model: Model, increments: Increments, theta: Array, rcpp: bool | None) -> Contrast:
     """`quasilogl` of a model with jumps: the contrast that `qmle` maximises without a threshold."""
     _require_poisson_jumps(model, "quasilogl")
-    law_at(model, theta)
+    require_monotone_move(model, theta, increments)
+    law_at(model, theta)  # Its error names a parameter that is out of range.
     if model.is_poisson:
         return CountedJumps(model, increments, given_split(increments, 0).is_jump)
     if model.equation_number > 1 or not any(model.diffusion):

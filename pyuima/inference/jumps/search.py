@@ -28,7 +28,7 @@ def jump_stage(problem: Problem, contrast: CountedJumps, theta: Array, free: Pos
     if smooth:
         point, inner = contrast.expand(optimum.theta, smooth), [free.index(position) for position in smooth]
         covariance[np.ix_(inner, inner)] = covariance_from(point.curvature(), point.information)[0]
-    return Estimate(optimum.theta, covariance, optimum.value, optimum.converged)
+    return Estimate(optimum.theta, covariance, float(optimum.value), optimum.converged)
 
 
 def _on_scale(problem: Problem, contrast: Contrast, theta: Array, guessed: list[int]) -> Array:
