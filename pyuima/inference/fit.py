@@ -215,5 +215,6 @@ def summary(object: Fit) -> Summary:
     table = pd.DataFrame({"Estimate": object.estimates, "Std. Error": object.errors}, object.names)
     deviance = -2 * object.loglik
     parts = [object.title, f"Call:\n{object.call}", f"Coefficients:\n{table_text(table)}"]
-    text = "\n\n".join([*parts, "\n".join([f"-2 log L: {format_number(deviance)} ", *object.remarks()])])
+    likelihood = [] if math.isnan(deviance) else [f"-2 log L: {format_number(deviance)} "]
+    text = "\n\n".join([*parts, "\n".join([*likelihood, *object.remarks()])]).rstrip("\n")
     return Summary(text, call=object.call.text, coef=table, m2logL=deviance)
