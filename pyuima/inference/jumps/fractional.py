@@ -1,23 +1,18 @@
 """`qgv` and `mmfrac`: moment estimates for an equation driven by fractional Brownian motion."""
 
-import functools
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import sympy
 
 from pyuima.arrays import Array
-from pyuima.codegen.source import array_function
 from pyuima.errors import DataError, DiscretisationWarning, ModelError
 from pyuima.inference.fit import Doubt
 from pyuima.inference.jumps import variations
 from pyuima.inference.jumps.fractional_fit import FractionalFit, fractional_fit
+from pyuima.inference.jumps.fractional_model import Formula, diffusion_shape, linear_drift
 from pyuima.inference.problem import Problem
 from pyuima.inference.stages import notable
-from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
@@ -35,7 +30,7 @@ MOST_ROUNDS, SETTLED = 300, 1e-4
 
 @r_function()
 def qgv(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Any = None) -> FractionalFit:
-    """The Hurst index and the scale by generalised quadratic variations (Istas and Lang 1997; Brouste and Iacus 2013).
+    """The Hurst index and the scale by generalised quadratic variations (Brouste and Iacus 2013).
 
     V1 is the sum of squares of the path after the filter a, and V2 after the same filter at twice the step. Then
     H = log2(V2 / V1) / 2 and sigma^2 = -2 mean square / (h^2H sum a_k a_l |k - l|^2H). A Hurst index that the model
@@ -82,14 +77,6 @@ def _problem(yuima: Yuima, method: str) -> Problem:
     return problem
 
 
-@dataclass(frozen=True)
-class Formula:
-    """Parameters as a function of what the moments give directly."""
-
-    names: tuple[str, ...]
-    function: Callable[..., Array]
-
-
 class Matching:
     """Estimates as a function of four statistics: log V1, log V2, the log of the mean square, and the level."""
 
@@ -99,8 +86,8 @@ class Matching:
         if len(path) < 4 * len(weights):
             raise DataError(f"There are too few observations: {len(path)}, for a filter of length {len(weights)}.")
         self.count, self.step = len(path), float(problem.increments.steps)
-        self.scale_name, self.shape, self.unevenness = _diffusion_shape(problem)
-        self.drift, known_level = _linear_drift(model) if with_drift else (Formula((), lambda _: np.empty(0)), None)
+        self.scale_name, self.shape, self.unevenness = diffusion_shape(problem)
+        self.drift, known_level = linear_drift(model) if with_drift else (Formula((), lambda _: np.empty(0)), None)
         self.has_free_level = known_level is None
         level = path.mean() if known_level is None else known_level
         sums = [np.square(np.convolve(path, each, "valid")).sum() for each in (weights, variations.dilated(weights))]
@@ -177,45 +164,3 @@ class Matching:
         doubts = self.doubts(estimates, np.sqrt(covariance.diagonal()))
         found = dict(zip(self.names, estimates, strict=True))
         return fractional_fit(title, call, self.problem, found, covariance, doubts).with_warnings()
-
-
-def _diffusion_shape(problem: Problem) -> tuple[tuple[str, ...], float, float]:
-    """For a diffusion sigma g: the name of sigma, the root mean square of g, and mean g^4 / (mean g^2)^2."""
-    name, function = _shape_function(problem.model)
-    squares = function(problem.increments.states, [problem.increments.times])[0] ** 2
-    if not 0 < (mean := float(squares.mean())) < math.inf:
-        raise DataError("The diffusion is undefined or zero on the data, which lie outside the model's domain.")
-    return name, math.sqrt(mean), float(np.mean(squares * squares)) / mean**2
-
-
-@functools.lru_cache(maxsize=64)
-def _shape_function(model: Model) -> tuple[tuple[str, ...], Callable[..., Array]]:
-    """No name, if the diffusion is known or is not of that form. In the second case g is 1."""
-    names, (diffusion,) = model.names_in("diffusion"), model.diffusion
-    shape = diffusion.diff(model.symbols[0]) if len(names) == 1 else diffusion
-    if names and (shape.has(*model.symbols) or sympy.expand(shape * model.symbols[0] - diffusion) != 0):
-        names, shape = (), sympy.S.One
-    return names, array_function([model.states, [model.time]], [shape])
-
-
-@functools.lru_cache(maxsize=64)
-def _linear_drift(model: Model) -> tuple[Formula, float | None]:
-    """The drift's parameters from the rate k and the level m of k (m - x), and m itself if the model gives it."""
-    (drift,), (state,), names = model.drift, model.states, model.names_in("drift")
-    unknowns = [model.symbols[model.names.index(name)] for name in names]
-    rate, level, slope = sympy.Dummy(positive=True), sympy.Dummy(real=True), -drift.diff(state)
-    solutions: list[dict[Any, Any]] = []
-    is_plain = not model.diffusion.has(state, model.time) and len(_shape_function(model)[0]) == len(model.names) - len(
-        names
-    )
-    if is_plain and not model.common_names and slope.has(*unknowns) and not (slope.has(state) or drift.has(model.time)):
-        own_level = sympy.cancel(drift.subs(state, 0) / slope)
-        equations = [slope - rate] + ([own_level - level] if own_level.free_symbols else [])
-        solutions = sympy.solve(equations, unknowns, dict=True) if len(equations) == len(unknowns) else []
-    if not solutions or len(solutions[-1]) < len(unknowns):
-        raise ModelError(
-            'mmfrac covers the fractional Ornstein-Uhlenbeck process: a drift such as "-k*x" or "k*(m-x)", and a '
-            'constant diffusion such as "sigma". For the Hurst index of another model, use qgv.'
-        )
-    formula = Formula(names, array_function([[rate, level]], [solutions[-1][unknown] for unknown in unknowns]))
-    return formula, None if own_level.free_symbols else float(own_level)

@@ -26,6 +26,8 @@ from pyuima.rlang.numbers import format_number
 TITLE = "Gaussian quasi-likelihood estimation for a Lévy-driven equation"
 #: For each `Est_Incr`: whether the increments of the noise are recovered, and whether their law is fitted.
 RECOVERIES = {"NoIncr": (False, False), "Incr": (True, False), "IncrPar": (True, True)}
+#: A law that is fitted unasked is fitted step by step if the data span fewer units of time than this.
+FEWEST_UNITS = 30
 #: A fitted law whose variance is off 1 by more than this factor contradicts the scale that was fitted before it.
 MOST_VARIANCE_RATIO = 1.5
 
@@ -98,6 +100,8 @@ def qmleLevy(
     problem = Problem.of(yuima, start, lower, upper, fixed)
     problem, of_law = _settle_law(problem, fits_law)
     model, stand_in = problem.model, _stand_in(problem)
+    times = problem.increments.observations.times
+    aggregation = aggregation and (recovers or times[-1] - times[0] >= FEWEST_UNITS)
     noise = RecoveredNoise(model, problem.increments, aggregation) if recovers or of_law else None
     contrast = GaussianContrast(Borrowed(euler, stand_in), model, problem.increments)
     stages, equations = _gaussian_stages(problem, contrast, stand_in, joint, third)

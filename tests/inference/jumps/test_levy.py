@@ -81,6 +81,10 @@ def test_the_law_stays_at_its_start_unless_it_is_asked_for():
     assert fit.logL_Incr == pytest.approx(np.log(dNIG(noise, a, 0, 0.02 * a, 0)).sum())
 
 
+def test_a_short_span_does_not_stop_the_default_fit_of_a_law():
+    assert "a" in qmleLevy(path_of(driven_by("rNIG(z, a, 0, a, 0)"), 2, 500)).names
+
+
 def test_a_fitted_law_that_cannot_be_standard_is_reported():
     with pytest.warns(FitWarning, match="variance 1"):
         qmleLevy(setYuima(path_of(driven_by()).data, driven_by("rnorm(z, m, 3)", "-k*x")))
@@ -98,7 +102,7 @@ def test_a_long_step_is_reported():
         (driven_by("rstable(z, 1.5, 0, 1, 0)"), {}, ModelError, "finite variance"),
         (driven_by(), {"Est_Incr": "Yes"}, InputError, "IncrPar"),
         (driven_by(diffusion="1"), {"Est_Incr": "Incr"}, ModelError, "beside a diffusion"),
-        (driven_by("rNIG(z, a, 0, a, 0)"), {}, DataError, "aggregation=False"),
+        (driven_by("rNIG(z, a, 0, a, 0)"), {"Est_Incr": "IncrPar"}, DataError, "aggregation=False"),
     ],
 )
 def test_refusals(model, options, error, words):
