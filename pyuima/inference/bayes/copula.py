@@ -7,8 +7,9 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.inference.bayes.mixture import Mixture
 
-#: The normal scores at which each coordinate's quantiles are matched. Between and beyond them the map is linear.
-SCORES = np.linspace(-2.5, 2.5, 11)
+#: Normal scores. Quantiles are matched at the inner ones; the outer ones carry on as an exponential tail would.
+INNER, OUTER = np.array([-2.2, -1.5, -0.8, 0, 0.8, 1.5, 2.2]), np.array([3.0, 4.0, 6.0])
+SCORES = np.concatenate([-OUTER[::-1], INNER, OUTER])
 #: This share of a plain normal law is mixed into the fit, so that draws that were stuck cannot make it singular.
 SHRINKAGE = 0.02
 
@@ -17,8 +18,11 @@ class Copula:
     """Follows skewness, which for many parameters against their bounds a Student law alone cannot."""
 
     def __init__(self, x: Array) -> None:
-        quantiles = np.quantile(x, [NormalDist().cdf(score) for score in SCORES], axis=0)
-        self._knots = (1 - SHRINKAGE) * quantiles + SHRINKAGE * (x.mean(axis=0) + np.outer(SCORES, x.std(axis=0)))
+        quantiles = np.quantile(x, [NormalDist().cdf(score) for score in INNER], axis=0)
+        knots = (1 - SHRINKAGE) * quantiles + SHRINKAGE * (x.mean(axis=0) + np.outer(INNER, x.std(axis=0)))
+        onward = (OUTER[:, None] ** 2 - INNER[-1] ** 2) / (INNER[-1] ** 2 - INNER[-2] ** 2)
+        below, above = knots[0] + onward * (knots[0] - knots[1]), knots[-1] + onward * (knots[-1] - knots[-2])
+        self._knots = np.vstack([below[::-1], knots, above])
         self._slopes = np.diff(self._knots, axis=0) / np.diff(SCORES)[:, None]
         self._columns = np.arange(x.shape[1])
         scores = self._to_scores(x)[0]

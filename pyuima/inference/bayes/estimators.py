@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from pyuima.errors import InputError, choose
+from pyuima.errors import DiscretisationWarning, InputError, choose
 from pyuima.inference.bayes import tempering
 from pyuima.inference.bayes.fit import BayesFit, Block
 from pyuima.inference.bayes.integration import integrate, require_few
@@ -14,10 +14,12 @@ from pyuima.inference.bayes.priors import Priors, with_priors
 from pyuima.inference.bayes.sampler import Sampler
 from pyuima.inference.bayes.support import with_one_sign, without_endless_ridges
 from pyuima.inference.contrast import Contrast, Positions
+from pyuima.inference.fit import Doubt
 from pyuima.inference.gaussian import GaussianContrast
+from pyuima.inference.km.bias import REMEDY
 from pyuima.inference.least_squares import diffusion_squares, drift_squares
 from pyuima.inference.problem import Problem
-from pyuima.inference.quasi_likelihood import euler_estimate
+from pyuima.inference.quasi_likelihood import ESTIMATORS
 from pyuima.model.parameters import named_values
 from pyuima.model.yuima import Yuima
 from pyuima.rlang import random
@@ -36,6 +38,17 @@ METHODS: dict[str, Callable[[Posterior, Sampler], Block]] = {
     "mcmc": lambda posterior, sampler: sampler.run(posterior, random.generator()),
     "nomcmc": lambda posterior, _: integrate(posterior),
 }
+
+
+class Outset(NamedTuple):
+    """What the stages start from."""
+
+    #: On the posterior's own box, and started at `qmle`'s estimate.
+    problem: Problem
+    priors: Priors
+    likelihood: Contrast
+    #: Those about the likelihood itself, which the posterior inherits.
+    doubts: list[Doubt]
 
 
 @r_function()
@@ -90,12 +103,12 @@ def adaBayes(
     call = RecordedCall.of(adaBayes, locals())
     problem = Problem.of(yuima, start, lower, upper, fixed)
     sampler = _sampler(problem, mcmc if iteration is None else iteration, algorithm, center, sd, rho)
-    is_joint = not set(problem.block("diffusion")).isdisjoint(problem.block("drift"))
+    is_joint = moments == "exact" or not set(problem.block("diffusion")).isdisjoint(problem.block("drift"))
     blocks = [problem.free] if is_joint else _two_blocks(problem)
     _check(problem, "adaBayes", method, blocks)
-    problem, priors, contrast = _at_qmle(tempering.reduced(problem, rate), prior, rcpp)
+    problem, priors, contrast, doubts = _at_qmle(tempering.reduced(problem, rate), prior, moments, rcpp)
     found = _in_stages(problem, priors, [(block, contrast) for block in blocks], method, sampler, rate)
-    return BayesFit.of(TITLE, call, problem, contrast, found).with_warnings()
+    return BayesFit.of(TITLE, call, problem, contrast, found, doubts).with_warnings()
 
 
 @r_function()
@@ -122,11 +135,11 @@ def lseBayes(
     problem = Problem.of(yuima, start, lower, upper, fixed)
     sampler, blocks = _sampler(problem, mcmc, algorithm), _two_blocks(problem)
     _check(problem, "lseBayes", method, blocks)
-    problem, priors, contrast = _at_qmle(tempering.reduced(problem, rate), prior, None)
+    problem, priors, contrast, doubts = _at_qmle(tempering.reduced(problem, rate), prior, "euler", None)
     squares = [GaussianContrast(f, problem.model, problem.increments) for f in (diffusion_squares, drift_squares)]
     found = _in_stages(problem, priors, list(zip(blocks, squares, strict=True)), method, sampler, rate)
     note = "The spread of a least-squares posterior depends on the data's units. adaBayes gives standard errors."
-    return BayesFit.of(TITLE, call, problem, contrast, found, note).with_warnings()
+    return BayesFit.of(TITLE, call, problem, contrast, found, doubts, note).with_warnings()
 
 
 def _sampler(
@@ -158,13 +171,18 @@ def _check(problem: Problem, estimator: str, method: str, blocks: Sequence[Posit
         require_few(problem.names(max(blocks, key=len)))
 
 
-def _at_qmle(problem: Problem, prior: Any, rcpp: bool | None) -> tuple[Problem, Priors, Contrast]:
-    """The problem on the posterior's own box, started from `qmle`'s estimate; its priors and quasi-likelihood."""
+def _at_qmle(problem: Problem, prior: Any, moments: str, rcpp: bool | None) -> Outset:
     problem, priors = with_priors(problem, prior)
-    contrast, estimate = euler_estimate(problem, False, rcpp)
+    contrast, estimate = choose(ESTIMATORS, moments, "moments")(problem, False, rcpp)
     problem = replace(problem, box=with_one_sign(problem, contrast, estimate))
     problem = replace(problem, box=without_endless_ridges(problem, priors, contrast, estimate))
-    return problem.holding(estimate.theta, problem.free), priors, contrast
+    # Euler's other doubts are about qmle's own stages and standard errors.
+    doubts = [
+        doubt._replace(message=doubt.message.replace(REMEDY, 'adaBayes(..., moments="exact") removes it.'))
+        for doubt in estimate.cautions
+        if moments == "exact" or doubt.category is DiscretisationWarning
+    ]
+    return Outset(problem.holding(estimate.theta, problem.free), priors, contrast, doubts)
 
 
 def _in_stages(

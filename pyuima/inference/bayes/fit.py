@@ -16,7 +16,7 @@ from pyuima.inference.bayes.chain import Chain
 from pyuima.inference.bayes.integration import Integral
 from pyuima.inference.bayes.priors import peak
 from pyuima.inference.contrast import Contrast
-from pyuima.inference.fit import Fit
+from pyuima.inference.fit import Doubt, Fit
 from pyuima.inference.problem import Problem
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -41,14 +41,21 @@ class BayesFit(Fit):
 
     @classmethod
     def of(
-        cls, title: str, call: RecordedCall, problem: Problem, contrast: Contrast, blocks: Sequence[Block], *notes: str
+        cls,
+        title: str,
+        call: RecordedCall,
+        problem: Problem,
+        contrast: Contrast,
+        blocks: Sequence[Block],
+        inherited: Sequence[Doubt],
+        *notes: str,
     ) -> BayesFit:
         theta, covariance = problem.start.copy(), np.zeros((len(problem.start),) * 2)
         for block in blocks:
             index = list(block.posterior.positions)
             theta[index], covariance[np.ix_(index, index)] = block.mean, block.covariance
         covariance = covariance[np.ix_(problem.free, problem.free)]
-        doubts = tuple(doubt for block in blocks for doubt in block.doubts)
+        doubts = (*(doubt for block in blocks for doubt in block.doubts), *inherited)
         loglik = contrast.value(theta)
         return cls(
             title, call, problem, contrast, theta, covariance, loglik, True, tuple(blocks), notes, cautions=doubts
@@ -79,7 +86,7 @@ class BayesFit(Fit):
     def to_arviz(self) -> Any:
         """The draws in ArviZ's form, with a chain for each walker."""
         chains = self._by_name(lambda block: block.chain.paths.T.copy())
-        return optional_module("arviz", "arviz").convert_to_datatree(chains)
+        return optional_module("arviz", "arviz").convert_to_inference_data(chains)
 
     def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
         """Parameter vectors from the posterior, one in each row."""

@@ -52,7 +52,7 @@ class Integral:
     covariance: Array
     #: An estimate, in posterior standard deviations, that is usually far too large.
     error: float
-    #: Of the last product rule.
+    #: Of a product rule that is fine enough for quantiles.
     order: int
 
     @functools.cached_property
@@ -94,17 +94,19 @@ def integrate(posterior: Posterior) -> Integral:
     with progress_bar(None, "Integrating") as bar:
         powers = Powers(posterior, modes, _rough_moments(posterior, modes), bar)
         ladder = ((order, powers.moments(sums)) for order, sums in rules.rising_orders(powers.parts, dimension))
-        for (_, coarse), (order, best) in itertools.pairwise(ladder):  # noqa: B007
+        for (_, coarse), (order, best) in itertools.pairwise(ladder):
             if (error := best.distance(coarse)) < tolerance:
+                order //= 2
                 break
         # An adaptive rule reports the error of its coarser half, which is far above that of its result.
+        loose = 10 * tolerance * len(modes)
         fallbacks = [(rules.by_cubature, 4, tolerance), (rules.by_nquad, 2, NOTABLE_ERROR)]
         for rule, most_dimensions, excessive in fallbacks:
             if dimension <= most_dimensions and error > excessive:
                 powers = Powers(posterior, modes, best, bar)
-                sums, errors = rule(powers.parts, dimension, 10 * tolerance)
+                sums, errors = rule(powers.parts, dimension, loose)
                 found = powers.moments(sums)
-                if (estimate := float((errors / np.maximum(np.abs(sums), sums[0])).max())) < max(error, 10 * tolerance):
+                if (estimate := float((errors / np.maximum(np.abs(sums), sums[0])).max())) < max(error, loose):
                     best, error = found, estimate
     return Integral(posterior, modes, best.mean, best.covariance, error, order)
 

@@ -15,27 +15,19 @@ class Mixture:
         #: The logarithm of each root's determinant.
         self.log_volumes = np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
         sizes = np.linalg.norm(roots, axis=2)
-        self._whiteners = np.linalg.inv(roots / sizes[:, :, None]).mT / sizes[:, :, None]
+        self._whiteners = np.linalg.inv(roots / sizes[:, :, None]) / sizes[:, None]
 
     def __len__(self) -> int:
         return len(self.weights)
 
-    def squared_distances(self, x: Array) -> Array:
-        """From each part's centre in its own units, as an array (part, point)."""
-        return (((x - self.centres[:, None]) @ self._whiteners) ** 2).sum(axis=2)
-
-    def log_parts(self, x: Array, freedom: float) -> Array:
-        """Each part's weighted log-density, less a constant that they share."""
-        falls = (freedom + x.shape[1]) / 2 * np.log1p(self.squared_distances(x) / freedom)
-        return (np.log(self.weights) - self.log_volumes)[:, None] - falls
-
     def log_density(self, x: Array, freedom: float) -> Array:
-        return np.logaddexp.reduce(self.log_parts(x, freedom))
+        """Less a constant."""
+        return log_sum(self._log_parts(x, freedom))
 
     def log_share(self, x: Array, part: int) -> Array:
-        """A smooth partition of unity. Its tails are heavy, so a sharp part also takes the slopes around it."""
-        parts = self.log_parts(x, 2.0)
-        return parts[part] - np.logaddexp.reduce(parts)
+        """A smooth partition of unity. Its tails are Cauchy's, so a sharp part also takes the slopes around it."""
+        parts = self._log_parts(x, 1.0)
+        return parts[part] - log_sum(parts)
 
     def draw(self, generator: np.random.Generator, count: int, freedom: float) -> Array:
         parts = self.weights.cumsum()[:-1].searchsorted(generator.random(count))
@@ -47,3 +39,15 @@ class Mixture:
         """This mixture with `share` of its weight given to another."""
         weights = np.concatenate([(1 - share) * self.weights, share * other.weights])
         return Mixture(weights, np.vstack([self.centres, other.centres]), np.vstack([self.roots, other.roots]))
+
+    def _log_parts(self, x: Array, freedom: float) -> Array:
+        """Each part's weighted log-density, as an array (part, point)."""
+        squares = ((self._whiteners @ (x.T.copy() - self.centres[:, :, None])) ** 2).sum(axis=1)
+        falls = (freedom + x.shape[1]) / 2 * np.log(1 + squares / freedom)
+        return (np.log(self.weights) - self.log_volumes)[:, None] - falls
+
+
+def log_sum(logarithms: Array) -> Array:
+    """Over the first axis, of finite values. It is several times faster than `logaddexp` or scipy's `logsumexp`."""
+    top = logarithms.max(axis=0)
+    return top + np.log(np.exp(logarithms - top).sum(axis=0))

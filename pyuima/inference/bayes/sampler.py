@@ -54,7 +54,7 @@ class Sampler:
                 x, acceptance = _walk(posterior, schedule, x[-1], length, thinning, generator, "Sampling")
                 if _autocorrelation_time(posterior, x) < 2 or not rounds_left:
                     break
-            schedule, steps = [*first, (moves.leap, Copula(np.concatenate(x)), 4)], 3 * steps
+            schedule, steps = [*first, (moves.leap, Copula(np.concatenate(x)), 6)], 3 * steps
         return Chain(posterior, posterior.parameters(x), self.count, acceptance)
 
     def _shape(self, posterior: Posterior, modes: Mixture) -> moves.Shape:

@@ -1,5 +1,6 @@
 """Cuts in the box without which a posterior would have no mean, or a meaningless one."""
 
+import functools
 import itertools
 import math
 
@@ -12,8 +13,8 @@ from pyuima.inference.newton import Box, climb
 from pyuima.inference.problem import Problem
 from pyuima.inference.stages import Estimate
 
-#: In standard errors from the estimate: where an open side of the box is probed, and where a ridge is cut off.
-PROBE, RIDGE_END = 1000.0, 20.0
+#: In standard errors from the estimate: where a ridge is cut off, and the probes of an open side of the box.
+RIDGE_END, NEAR, FAR, FURTHEST = 20.0, 30.0, 1e3, 1e6
 #: Falls in log-likelihood. A ridge above the first decides the posterior mean; one below the second is never reached.
 HIGH_RIDGE, LOW_RIDGE = 8.0, 100.0
 
@@ -59,15 +60,26 @@ def without_endless_ridges(problem: Problem, priors: Priors, contrast: Contrast,
     for (position, error), (side, sign) in itertools.product(errors, enumerate((-1, 1))):
         if position in priors or math.isfinite(problem.box[side][position]):
             continue
-        far, pinned = start.theta.copy(), np.isin(np.arange(len(start.theta)), [position, *priors])
-        far[position] += sign * PROBE * (error if math.isfinite(error) else max(abs(far[position]), 1.0))
-        box = Box(*(np.where(pinned, far, bound) for bound in problem.box))
-        fall = start.value - climb(contrast, far, problem.free, box).value
+        estimate = start.theta[position]
+        unit = sign * (error if math.isfinite(error) else max(abs(estimate), 1.0))
+        fall_at = functools.partial(_fall, problem, priors, contrast, start, position)
+        if fall_at(NEAR * unit) > LOW_RIDGE or (fall := fall_at(FAR * unit)) > LOW_RIDGE:
+            continue
         if fall < HIGH_RIDGE:
             raise ParameterError(
-                f"The data do not rule out values of '{problem.model.names[position]}' as far as {far[position]:.3g}, "
-                "so under a flat prior it has no posterior mean. Give it lower and upper bounds, or a prior."
+                f"The data do not rule out values of '{problem.model.names[position]}' as far as "
+                f"{estimate + FAR * unit:.3g}, so under a flat prior it has no posterior mean. "
+                "Give it lower and upper bounds, or a prior."
             )
-        if fall < LOW_RIDGE and math.isfinite(error):
-            cut[side][position] = start.theta[position] + sign * RIDGE_END * error
+        # A density that falls faster than the third power has a variance as it stands.
+        if fall_at(FURTHEST * unit) - fall < 3.5 * math.log(FURTHEST / FAR):
+            cut[side][position] = estimate + RIDGE_END * unit
     return cut
+
+
+def _fall(problem: Problem, priors: Priors, contrast: Contrast, start: Estimate, position: int, shift: float) -> float:
+    """The loss of log-likelihood from a shift in one parameter, when all others with flat priors make up for it."""
+    theta, pinned = start.theta.copy(), np.isin(np.arange(len(start.theta)), [position, *priors])
+    theta[position] += shift
+    box = Box(*(np.where(pinned, theta, bound) for bound in problem.box))
+    return start.value - climb(contrast, theta, problem.free, box).value
