@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,7 +17,7 @@ TRUTH = {"alpha1": 3, "alpha2": 1, "beta": 0.3}
 START = {"alpha1": 2, "alpha2": 1.3, "beta": 1.6}
 LOWER = {"alpha1": 0.1, "alpha2": 0.5, "beta": 0.1}
 UPPER = {"alpha1": 5, "alpha2": 2, "beta": 2.5}
-#: In a new process, so that the time of starting the workers counts. It prints its seconds.
+#: In a new process, so that the time of starting the workers counts. On two cores it then runs again.
 LONG_STUDY = """
 import sys, time
 from pyuima import *
@@ -27,9 +28,12 @@ study(50, 1)
 began = time.perf_counter()
 study(200, 1)
 nsim = int(sys.argv[2]) or round(12 * 200 / (time.perf_counter() - began))
-began = time.perf_counter()
-study(nsim, int(sys.argv[1]))
-print(nsim, time.perf_counter() - began)
+print(nsim)
+cores = int(sys.argv[1])
+for run in range(cores):
+    began = time.perf_counter()
+    study(nsim, cores)
+    print(time.perf_counter() - began)
 """
 
 
@@ -39,14 +43,15 @@ def peer_replications() -> None:
     times = np.linspace(0, TERMINAL, N + 1)
     for _ in range(PEER_REPLICATIONS):
         path = sdeint.itoEuler(lambda x, t: -3 * (x - 1), lambda x, t: 0.3, 1.0, times)[:, 0]
-        pymle_fit("OrnsteinUhlenbeck", path, times[1], [*START.values()], [(LOWER[k], UPPER[k]) for k in START])
+        with warnings.catch_warnings(action="ignore"):
+            pymle_fit("OrnsteinUhlenbeck", path, times[1], [*START.values()], [(LOWER[k], UPPER[k]) for k in START])
 
 
-def long_study(cores: int, nsim: int = 0) -> tuple[int, float]:
+def long_study(cores: int, nsim: int = 0) -> tuple[int, list[float]]:
     """Without `nsim`, as many replications as take one core about twelve seconds."""
     command = [sys.executable, "-c", LONG_STUDY, str(cores), str(nsim)]
-    count, elapsed = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
-    return int(count), float(elapsed)
+    count, *elapsed = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
+    return int(count), [float(each) for each in elapsed]
 
 
 def comparisons() -> Iterator[Comparison]:
@@ -55,5 +60,6 @@ def comparisons() -> Iterator[Comparison]:
     theirs = seconds(peer_replications) * REPLICATIONS / PEER_REPLICATIONS
     peer = f"sdeint and pymle, scaled from {PEER_REPLICATIONS} replications"
     yield Comparison("1,000 replications of the tutorial's study", ours, peer, theirs, 100)
-    nsim, one = long_study(1)
-    yield Comparison(f"{nsim:,} replications of CKLS on two cores", long_study(2, nsim)[1], "one core", one, 1.7)
+    nsim, (one,) = long_study(1)
+    for which, two in zip(("first", "second"), long_study(2, nsim)[1], strict=True):
+        yield Comparison(f"{nsim:,} replications of CKLS on two cores, {which} study", two, "one core", one, 1.7)
