@@ -12,7 +12,6 @@ from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
 from pyuima.highfreq.ticks import Positions, Times
 
-
 # Positions in these loops are unsigned, which spares numba its test for negative indices.
 ONE, TWO, THREE, FOUR = map(np.uintp, range(1, 5))
 

@@ -44,6 +44,15 @@ def test_the_lasso_meets_its_optimality_conditions(prices):
     assert np.abs(gap).max() < 1.001
 
 
+def test_the_lasso_copes_with_more_series_than_returns():
+    random = np.random.default_rng(0)
+    returns = random.normal(size=(30, 2)) @ random.normal(1, 0.5, size=(2, 60)) + random.normal(size=(30, 60))
+    fit = cce_factor(returns.cumsum(axis=0), lambda_=0.05)
+    deviations = np.sqrt(np.diag(fit.sigma_z))
+    assert np.abs((fit.covmat_z - fit.sigma_z) / np.outer(deviations, deviations)).max(axis=None) < 0.051
+    assert np.linalg.eigvalsh(fit.premat_z)[0] > 0
+
+
 @pytest.mark.parametrize(
     ("rule", "expected"),
     [

@@ -62,7 +62,7 @@ def test_nanoseconds_stay_apart_over_years():
 
 
 def test_repeated_times_keep_the_last_price():
-    with pytest.warns(DataWarning, match="Merged 3 ticks .* 'A', keeping the last"):
+    with pytest.warns(DataWarning, match=r"Merged 3 ticks .* 'A', keeping the last"):
         found = mpv({"A": pd.Series([5, 0, 9, 7, 1, 3], [0, 0, 1, 1, 1, 2]), "B": pd.Series([0, 4], [0, 1])})
     assert found.to_dict() == pytest.approx({"A": 5, "B": 16})
 
@@ -75,7 +75,7 @@ def test_series_that_never_overlap_are_refused(market, name):
 
 
 def test_missing_data_are_named(market):
-    with pytest.raises(DataError, match="Too few ticks.*'B' has 1"):
+    with pytest.raises(DataError, match=r"Too few ticks.*'B' has 1"):
         cce(market() | {"B": pd.Series([1.0], [0.5])})
     with pytest.raises(DataError, match="no data"):
         cce(setYuima(model=setModel(drift="0", diffusion="1")))

@@ -1,7 +1,6 @@
 """Ways to make a large, poorly estimated covariance matrix invertible."""
 
 import math
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +8,8 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
-from pyuima.errors import ConvergenceWarning, DataError, InputError, choose, optional_module, warn
+from pyuima.errors import DataError, InputError, choose
+from pyuima.highfreq.covariance.glasso import diagonal_penalty, lasso_path
 from pyuima.highfreq.matrices import absolute, spectral
 from pyuima.highfreq.tuning import as_numbers, positive
 from pyuima.rlang.arguments import as_count
@@ -19,7 +19,6 @@ Regularised = tuple[Array, Array]
 
 #: The price of one more entry in the precision matrix, given the sample size.
 CRITERIA: dict[str, Callable[[float], float]] = {"aic": lambda size: 2, "bic": math.log}
-LASSO_ITERATIONS = 500
 
 
 def _scales(covariance: Array) -> Array:
@@ -47,46 +46,23 @@ def graphical_lasso(covariance: Array, lambda_: Any, weight: bool, nlambda: Any,
     if np.linalg.eigvalsh(target)[0] < 0:
         target = absolute(target)
     if isinstance(lambda_, str):
-        fitted, precision = _best_lasso(target, choose(CRITERIA, lambda_, "lambda_")(N), nlambda, ratio, N)
+        precision = _best_lasso(target, choose(CRITERIA, lambda_, "lambda_")(N), nlambda, ratio, N)
     else:
-        fitted, precision = _lasso(target, positive(lambda_, "lambda_") / unit)
-    return fitted * scales, precision / scales
+        (precision,) = lasso_path(target, [positive(lambda_, "lambda_") / unit])
+    return np.linalg.inv(precision) * scales, precision / scales
 
 
-def _best_lasso(target: Array, price: float, nlambda: Any, ratio: Any, size: float) -> Regularised:
-    def criterion(fit: Regularised) -> float:
-        precision = fit[1]
-        misfit = np.sum(precision * target) - np.linalg.slogdet(precision).logabsdet
-        return size * misfit + price * np.count_nonzero(np.triu(precision))
-
-    largest = np.abs(np.triu(target, 1)).max()
-    if not largest:
-        return with_inverse(target, "residual covariance")
-    span = math.sqrt(math.log(len(target)) / size) if ratio is None else positive(ratio, "ratio")
-    penalties = largest * np.geomspace(1, span, as_count(nlambda, "nlambda"))
-    fits = []
+def _best_lasso(target: Array, price: float, nlambda: Any, ratio: Any, size: float) -> Array:
+    span = math.sqrt(math.log(max(len(target), 2)) / size) if ratio is None else positive(ratio, "ratio")
+    penalties = diagonal_penalty(target) * np.geomspace(1, span, as_count(nlambda, "nlambda"))
     with progress_bar(len(penalties), "penalties") as bar:
-        for penalty in penalties:
-            fits.append(_lasso(target, penalty))
+
+        def criterion(precision: Array) -> float:
             bar.update()
-    return min(fits, key=criterion)
+            misfit = np.sum(precision * target) - np.linalg.slogdet(precision).logabsdet
+            return size * misfit + price * np.count_nonzero(np.triu(precision))
 
-
-def _lasso(target: Array, penalty: float) -> Regularised:
-    if np.abs(np.triu(target, 1)).max() <= penalty:
-        return with_inverse(np.diag(np.diag(target)), "residual covariance")
-    solver = optional_module("sklearn.covariance", "highfreq").graphical_lasso
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", optional_module("sklearn.exceptions", "highfreq").ConvergenceWarning)
-        try:
-            _, precision, iterations = solver(
-                target, penalty, tol=1e-5, enet_tol=1e-9, max_iter=LASSO_ITERATIONS, return_n_iter=True
-            )
-        except FloatingPointError:
-            raise DataError("The graphical lasso broke down: raise lambda_ or ratio.") from None
-    if iterations == LASSO_ITERATIONS:
-        warn(f"The graphical lasso did not converge in {iterations} iterations.", ConvergenceWarning)
-    return np.linalg.inv(precision), precision
+        return min(lasso_path(target, penalties), key=criterion)
 
 
 def tapering(covariance: Array, taper: Any, group: Any) -> Regularised:

@@ -69,7 +69,7 @@ def _tests(
     )
 
 
-def _require_variation(ticks: Ticks, *measures: float) -> None:
+def _require_variation(ticks: Ticks, *measures: object) -> None:
     if not all(measures):
         raise DataError(
             f"Too many returns of '{ticks.name}' are zero to measure its continuous variation: sample it more sparsely."

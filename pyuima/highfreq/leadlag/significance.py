@@ -27,7 +27,7 @@ def correlation_variances(pair: LaggedPair, lags: Array, covariances: Array, ban
     def errors_at(shift: float) -> Array:
         second = pair.second_times(shift)
         errors, count = error_covariance(first, second, x, y, width)
-        # The spot variances take a bandwidth to fill up, so a short overlap would make any correlation look significant.
+        # The spot variances take a bandwidth to fill up, so on a short overlap any correlation looks significant.
         needed = min(LEAST_BANDWIDTHS * width, (first[-1] - first[0]) / 2, (second[-1] - second[0]) / 2)
         return errors * (count >= LEAST_BLOCKS and min(first[-1], second[-1]) - max(first[0], second[0]) >= needed)
 
