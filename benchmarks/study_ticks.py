@@ -79,7 +79,7 @@ def rejections(replications: int = 1000, ticks: int = 5000) -> pd.Series:
             ("hyavar correlation", plain.cormat, plain.avar_cor),
         ):
             row[label] = abs(estimate.iloc[0, 1] - 0.6) > 1.96 * variance.iloc[0, 1] ** 0.5
-        for label, fit in (("lmm", lmm(noisy)), ("lmm, 10 blocks and 40 pilot waves", lmm(noisy, 10, 100, 40, 1))):
+        for label, fit in (("lmm", lmm(noisy)), ("lmm, freq=20", lmm(noisy, freq=20))):
             row[label] = abs(fit.covmat.iloc[0, 1] - 0.6) > 1.96 * fit.vcov.iloc[1, 1] ** 0.5
         rows.append(row)
     return pd.DataFrame(rows).mean()

@@ -4,8 +4,6 @@ Window i of a series with times t is (t[i], t[i + width]]; windows of width 1 ar
 windows overlap if they share more than an end point.
 """
 
-import functools
-
 import numpy as np
 
 from pyuima.arrays import Array
@@ -16,7 +14,7 @@ from pyuima.highfreq.ticks import Positions, Times
 ONE, TWO, THREE, FOUR = map(np.uintp, range(1, 5))
 
 
-@functools.partial(kernel, forceinline=True)
+@kernel
 def advance(times: Times, position: np.uintp, stop: np.uintp, limit: float) -> np.uintp:
     """The first position from `position` on whose time is after `limit`, or `stop`."""
     while position + FOUR <= stop:

@@ -1,10 +1,9 @@
 """Pairs, lags and series spread over threads. The loops that do the work release the interpreter's lock."""
 
-import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pyuima.display.progress import progress_bar
 
@@ -15,18 +14,6 @@ Result = TypeVar("Result")
 BATCH_STEPS = 1_000_000
 #: Each thread holds a few arrays of the size of its series, so this also bounds memory.
 MOST_THREADS = 8
-
-
-@functools.cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-def one_blas_thread() -> Any:
-    """A context for thin matrix products, on which BLAS's own threads only fight ours for the cores."""
-    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def spread(work: Callable[[Item], Result], items: Sequence[Item], steps: float, label: str) -> list[Result]:

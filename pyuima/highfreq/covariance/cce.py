@@ -13,10 +13,10 @@ from pyuima.errors import FitWarning, choose, warn
 from pyuima.highfreq.covariance import hayashi_yoshida, likelihood, preaveraged, realized_kernel, scales, subsampled
 from pyuima.highfreq.matrices import absolute, correlation, labelled
 from pyuima.highfreq.results import Result
-from pyuima.highfreq.threads import one_blas_thread
 from pyuima.highfreq.ticks import Ticks, names_of, overlapping_ticks
 from pyuima.highfreq.tuning import tuned
 from pyuima.highfreq.windows import Weight, triangle
+from pyuima.moments.threads import one_thread
 from pyuima.rlang.arguments import r_function
 
 
@@ -134,7 +134,8 @@ def covariation(series: Sequence[Ticks], given: Mapping[str, Any]) -> Covariatio
     """`cce` of series that are already checked, with its defaults for the arguments that are not `given`."""
     arguments = {name: given.get(name, p.default) for name, p in inspect.signature(cce).parameters.items()}
     method = arguments["method"]
-    with one_blas_thread():
+    # The matrix products are thin, and BLAS's own threads would only fight ours for the cores.
+    with one_thread():
         covariance = tuned(choose(METHODS, method, "method").estimate, series, arguments)
     if arguments["psd"]:
         covariance = absolute(covariance)
