@@ -24,7 +24,7 @@ model = setModel(
     drift=["0", "0"], diffusion=[["1", "0"], ["0.6", "0.8"]], state_variable=["A", "B"], solve_variable=["A", "B"]
 )
 A, B = get_zoo_data(simulate(model, sampling=setSampling(n=23_400)))
-trades = poisson_random_sampling(dict(A=A, B=B), rate=[1 / 3, 1 / 6], n=23_400)
+trades = poisson_random_sampling({"A": A, "B": B}, rate=[1 / 3, 1 / 6], n=23_400)
 
 # %% [markdown]
 # Filling the gaps with the last price hides most of the covariance: this is the Epps effect.

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
 from pyuima.display.series import visible_rows
-from pyuima.errors import InputError
+from pyuima.errors import InputError, PyuimaWarning, warn
 
 MOST_PANELS = 21
 
@@ -28,7 +28,7 @@ def draw_cross_correlations(
     """
     titled = list(curves)
     axes = _grid(len(titled), ax)
-    for k, (panel, (title, curve), marked) in enumerate(zip(axes, titled, marks, strict=True)):
+    for k, (panel, (title, curve), marked) in enumerate(zip(axes, titled, marks, strict=False)):
         rows = visible_rows(curve.index.to_numpy(), curve.to_numpy())
         lags = curve.index[rows]
         if bands is not None:
@@ -50,7 +50,8 @@ def _grid(count: int, ax: Any) -> list[Any]:
     if ax is not None and np.size(ax) < count:
         raise InputError(f"ax must hold {count} axes, one for each curve, not {np.size(ax)}.")
     if ax is None and count > MOST_PANELS:
-        raise InputError(f"{count} panels are more than a figure can show ({MOST_PANELS}): pass plot=False.")
+        warn(f"Only the first {MOST_PANELS} of {count} curves are drawn: pass ax to draw them all.", PyuimaWarning)
+        count = MOST_PANELS
     columns = 1 if count < 3 else 2 if count == 4 else 3
     axes = panels(math.ceil(count / columns), columns, ax)
     if ax is None:

@@ -12,7 +12,7 @@ from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError, choose
 from pyuima.highfreq.matrices import spectral
 from pyuima.highfreq.ticks import as_data
-from pyuima.highfreq.tuning import as_numbers, positive, recycled
+from pyuima.highfreq.tuning import as_numbers, one_each, positive
 from pyuima.model.observed import Data
 from pyuima.model.observed.block import Block
 from pyuima.model.observed.clock import read_only
@@ -36,7 +36,7 @@ def poisson_random_sampling(x: Any, rate: Any, n: float = 1) -> Data:
     """
     data = as_data(x)
     columns = _columns(data)
-    rates = [positive(own, "rate") for own in recycled(rate, len(columns), "rate")]
+    rates = [positive(own, "rate") for own in one_each(rate, len(columns), "rate")]
     return Data(tuple(map(_thinned, columns, rates, [positive(n, "n")] * len(rates))), data.unit)
 
 
@@ -77,7 +77,7 @@ def noisy_sampling(
     znoise: Any = None,
     **rng_arguments: Any,
 ) -> Data:
-    """Add microstructure noise to each observation (Kalnina and Linton, 2008).
+    """Add microstructure noise to each observation, in the manner of Kalnina and Linton.
 
     The noise is n^(-order_adj / 2) (var_adj^(1/2) (e - mean_adj) + end_coef sqrt(n) dX) + znoise, where e is drawn
     anew for each series at each time, and dX is the return that ends at the observation.
@@ -97,11 +97,11 @@ def noisy_sampling(
     columns = _columns(data)
     count, order = len(columns), positive(order_adj, "order_adj", or_zero=True)
     sizes = (
-        [len(column.clock) for column in columns] if n is None else [positive(k, "n") for k in recycled(n, count, "n")]
+        [len(column.clock) for column in columns] if n is None else [positive(k, "n") for k in one_each(n, count, "n")]
     )
-    weights = _by_observation(recycled(end_coef, count, "end_coef"), columns, "end_coef")
+    weights = _by_observation(one_each(end_coef, count, "end_coef"), columns, "end_coef")
     extras = _by_observation(_further_noise(znoise, count), columns, "znoise")
-    means = as_numbers(recycled(mean_adj, count, "mean_adj"), "mean_adj")
+    means = as_numbers(one_each(mean_adj, count, "mean_adj"), "mean_adj")
     exogenous = _exogenous_noise(columns, _root(var_adj, count), means, _sampler(rng), rng_arguments)
     noisy = []
     for column, size, weight, extra, outside in zip(columns, sizes, weights, extras, exogenous, strict=True):
@@ -118,8 +118,8 @@ def _sampler(rng: Any) -> Callable[..., Any]:
 
 def _further_noise(znoise: Any, count: int) -> list[Any]:
     if znoise is None or (isinstance(znoise, list | tuple) and len(znoise) == count):
-        return recycled(0 if znoise is None else znoise, count, "znoise")
-    return recycled(as_data(znoise).zoo_data, count, "znoise")
+        return one_each(0 if znoise is None else znoise, count, "znoise")
+    return one_each(as_data(znoise).zoo_data, count, "znoise")
 
 
 def _by_observation(entries: Sequence[Any], columns: Sequence[Block], argument: str) -> list[Array]:
@@ -134,7 +134,7 @@ def _root(var_adj: Any, count: int) -> Array:
     """The symmetric square root of the noise's covariance matrix."""
     matrix = as_numbers(var_adj, "var_adj")
     if matrix.ndim < 2:
-        matrix = np.diag(recycled(matrix, count, "var_adj"))
+        matrix = np.diag(one_each(matrix, count, "var_adj"))
     is_square = matrix.shape == (count, count) and np.isfinite(matrix).all() and np.allclose(matrix, matrix.T, atol=0)
     if not is_square or np.linalg.eigvalsh(matrix)[0] < -1e-12 * np.abs(matrix).max():
         raise InputError(f"var_adj must be variances, or a {count} x {count} covariance matrix.")

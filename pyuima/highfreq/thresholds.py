@@ -9,7 +9,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import InputError
 from pyuima.highfreq.ticks import Ticks
-from pyuima.highfreq.tuning import as_numbers, recycled
+from pyuima.highfreq.tuning import as_numbers, one_each
 from pyuima.highfreq.windows import trailing_means
 
 
@@ -37,7 +37,7 @@ def preaveraged_threshold(averages: Array, window: int) -> Array:
 
 def given_thresholds(threshold: Any, series: Sequence[Ticks]) -> list[Array]:
     """The user's bound for each series: a number, or one for each return."""
-    bounds = [as_numbers(entry, "threshold") for entry in recycled(threshold, len(series), "threshold")]
+    bounds = [as_numbers(entry, "threshold") for entry in one_each(threshold, len(series), "threshold")]
     if any((bound <= 0).any() for bound in bounds):
         raise InputError("threshold bounds the squared returns, so it must be positive.")
     return bounds

@@ -41,7 +41,7 @@ def is_nested(value: Any) -> bool:
     return isinstance(value, list | tuple) and any(np.ndim(entry) for entry in value)
 
 
-def recycled(value: Any, count: int, argument: str, owners: str = "series") -> list[Any]:
+def one_each(value: Any, count: int, argument: str, owners: str = "series") -> list[Any]:
     """One entry for each of `count` owners; a shorter list is repeated, as in R."""
     entries = list(value) if isinstance(value, list | tuple) or np.ndim(value) else [value]
     if not 0 < len(entries) <= count:
@@ -53,7 +53,7 @@ def pair_values(value: Any, count: int, argument: str) -> Array:
     """A positive value for each pair of series, from one number, a matrix, or the means of a value per series."""
     values = as_numbers(value, argument)
     if values.ndim < 2:
-        values = np.tile(recycled(values, count, argument), (count, 1))
+        values = np.tile(one_each(values, count, argument), (count, 1))
     if values.shape != (count, count) or not np.all((values > 0) & np.isfinite(values)):
         raise InputError(f"{argument} must be a positive number, {count} of them, or a {count} x {count} matrix.")
     return (values + values.T) / 2

@@ -148,6 +148,11 @@ def test_hyavar_is_the_exact_variance_given_the_times(market):
     assert np.mean(found) == pytest.approx(exact, rel=0.06)
 
 
+def test_a_bandwidth_between_ticks_is_refused(market):
+    with pytest.raises(InputError, match="raise bw"):
+        hyavar(market(), bw=1e-9)
+
+
 def test_lmm_with_a_known_pilot_is_unbiased_and_knows_its_error(market):
     oracle = {"Sigma_p": np.tile(TRUTH.ravel(), (20, 1)), "noise_var": 1e-4}
     fits = [lmm(market(10_000, noise=0.01, seed=seed), freq=30, **oracle) for seed in range(100)]

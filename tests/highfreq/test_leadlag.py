@@ -5,7 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from pyuima import cce, hyavar, llag, llag_test, mllag, plot, rnorm, set_seed, simBmllag, simBmllag_coef, wllag
-from pyuima.errors import InputError
+from pyuima.errors import InputError, PyuimaWarning
 from pyuima.highfreq.leadlag import contrast
 
 STEP = 1 / 4000
@@ -109,6 +109,12 @@ def test_plots_mark_the_estimates(market):
     found = mllag(series, grid=GRID, plot=False)
     assert list(plot(found).lines[-1].get_xdata()) == list(found.mlagcce[0]["lagcce"])
     assert len(plot(wllag(series, J=5, tau=STEP, verbose=True))) == 5
+
+
+def test_too_many_pairs_to_draw_do_not_cost_the_result():
+    with pytest.warns(PyuimaWarning, match="first 21 of 28"):
+        lags = llag(np.random.default_rng(0).normal(size=(50, 8)).cumsum(axis=0), grid=[-1, 0, 1], plot=True)
+    assert lags.shape == (8, 8)
 
 
 @pytest.mark.parametrize(

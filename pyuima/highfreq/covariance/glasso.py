@@ -42,8 +42,9 @@ def _sweep(target: Array, penalty: float, fitted: Array, slopes: Array) -> float
     size, change = len(target), 0.0
     for j in range(size):
         explained = np.zeros(size)
-        for k in np.flatnonzero(slopes[j]):
-            _add(explained, slopes[j, k], fitted, k)
+        for k in range(size):
+            if slopes[j, k] != 0:
+                _add(explained, slopes[j, k], fitted, k)
         for _ in range(MOST_SWEEPS):
             largest = 0.0
             for k in range(size):

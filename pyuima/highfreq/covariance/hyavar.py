@@ -9,13 +9,14 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
+from pyuima.errors import InputError
 from pyuima.highfreq.covariance.cce import Covariation
 from pyuima.highfreq.covariance.hayashi_yoshida import hayashi_yoshida
 from pyuima.highfreq.matrices import absolute, correlation, labelled, mirrored, pair_steps, pairs
 from pyuima.highfreq.overlaps import counts_up_to
 from pyuima.highfreq.refresh import blocks, require_refresh_times
 from pyuima.highfreq.threads import spread
-from pyuima.highfreq.ticks import Positions, Ticks, Times, moving_ticks
+from pyuima.highfreq.ticks import Positions, Ticks, Times, moving_ticks, names_of
 from pyuima.highfreq.tuning import pair_values
 from pyuima.highfreq.windows import running_sums
 from pyuima.rlang.arguments import r_function
@@ -57,6 +58,8 @@ def hyavar(yuima: Any, bw: Any = None, nonneg: bool = True, psd: bool = True) ->
         i, j = pair
         errors, count = error_covariance(series[i].times, series[j].times, paths[i], paths[j], widths[i, j])
         require_refresh_times([series[i], series[j]], count + 2, LEAST_BLOCKS + 2, "hyavar")
+        if not errors[1, 1]:
+            raise InputError(f"The bandwidth spans too few ticks of {names_of([series[i], series[j]])}: raise bw.")
         return errors
 
     errors = np.reshape(spread(errors_of, pairs(len(series)), 5 * pair_steps(series), "pairs"), (-1, 3, 3))
@@ -99,7 +102,7 @@ class Path:
 def error_covariance(first: Times, second: Times, x: Path, y: Path, bandwidth: float) -> tuple[Array, int]:
     """The covariance matrix of the estimates of [X], [X, Y] and [Y], and the number of blocks behind it."""
     times, last, following = blocks(first, second)
-    origins = counts_up_to(times, (times[1:] - bandwidth).astype(times.dtype))
+    origins = counts_up_to(times, np.maximum(times[1:] - bandwidth, times[0] - 1).astype(times.dtype))
     sums = _block_sums(first, x.columns, second, y.columns, times, np.ascontiguousarray(last), following, origins)
     cross, with_x, with_y, between = np.array(sums) / bandwidth**2
     matrix = [[x.variance_error, with_x, between], [with_x, cross, with_y], [between, with_y, y.variance_error]]

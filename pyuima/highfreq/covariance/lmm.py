@@ -16,12 +16,14 @@ from pyuima.highfreq.noise import moving_average_fit
 from pyuima.highfreq.results import Result
 from pyuima.highfreq.threads import spread
 from pyuima.highfreq.ticks import Positions, Ticks, moving_ticks
-from pyuima.highfreq.tuning import as_numbers, recycled
+from pyuima.highfreq.tuning import as_numbers, one_each
 from pyuima.highfreq.windows import running_sums
 from pyuima.rlang.arguments import as_count, r_function
 
 #: The weights of d series are matrices of d^4 entries.
 MOST_SERIES = 40
+#: The limit on blocks x waves x d^2.
+MOST_MOMENTS = 10**7
 #: Returns go through the sine recurrence this many at a time, side by side.
 LANES = 128
 
@@ -93,6 +95,8 @@ def lmm(
     series = moving_ticks(x)
     if len(series) > MOST_SERIES:
         raise InputError(f"lmm takes at most {MOST_SERIES} series, not {len(series)}: use cce or cce_factor.")
+    if count * max(waves, pilot_waves) * len(series) ** 2 > MOST_MOMENTS:
+        raise InputError(f"block x freq x the squared number of series must be at most {MOST_MOMENTS:.0e}.")
     start, end = _interval(series, interval, count)
     noise_estimators = _noise_estimators(noise_var, len(series))
 
@@ -142,7 +146,7 @@ def _noise_estimators(noise_var: Any, count: int) -> list[Callable[[Array], floa
         return [choose(NOISE_VARIANCES, noise_var, "noise_var")] * count
     if not np.all(np.isfinite(variances := as_numbers(noise_var, "noise_var")) & (variances >= 0)):
         raise InputError(f"noise_var must be finite and not negative, not {noise_var!r}.")
-    return [lambda _, known=variance: known for variance in recycled(variances, count, "noise_var")]  # type: ignore[misc]
+    return [lambda _, known=variance: known for variance in one_each(variances, count, "noise_var")]  # type: ignore[misc]
 
 
 def _block_edges(times: Array, count: int) -> Positions:

@@ -19,6 +19,8 @@ Regularised = tuple[Array, Array]
 
 #: The price of one more entry in the precision matrix, given the sample size.
 CRITERIA: dict[str, Callable[[float], float]] = {"aic": lambda size: 2, "bic": math.log}
+#: Each step in the search for a threshold costs a decomposition.
+LEAST_STEP = 1e-4
 
 
 def _scales(covariance: Array) -> Array:
@@ -114,8 +116,9 @@ def thresholding(
     elif tau is not None:
         levels = positive(tau, "tau", or_zero=True) * scales
     else:
+        if (step := positive(thr_delta, "thr_delta")) < LEAST_STEP:
+            raise InputError(f"thr_delta must be at least {LEAST_STEP:g}, not {thr_delta!r}.")
         # The last of these leaves only the diagonal, so the search always ends.
-        step = positive(thr_delta, "thr_delta")
         shares = np.arange(0, np.abs(covariance / scales).max() + step, step)
         levels = scales * next(share for share in shares if _is_positive_definite(shrunk(share * scales)))
     return with_inverse(shrunk(levels), "thresholded residual covariance")

@@ -13,7 +13,7 @@ from pyuima.highfreq.jumps.variation import MEDRV, MINRV, Neighbours, multipower
 from pyuima.highfreq.results import ResultList
 from pyuima.highfreq.thresholds import given_thresholds, local_threshold, truncated
 from pyuima.highfreq.ticks import Ticks, as_ticks
-from pyuima.highfreq.tuning import positive, recycled
+from pyuima.highfreq.tuning import one_each, positive
 from pyuima.highfreq.windows import trailing_means
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.numbers import format_number
@@ -147,7 +147,7 @@ def lm_jumptest(yuima: Any, K: Any = None) -> ResultList:
         K: The window, for all series or for each; by default sqrt(252 n), and at most n.
     """
     series = as_ticks(yuima)
-    statistics = map(_largest_return, series, recycled(K, len(series), "K"))
+    statistics = map(_largest_return, series, one_each(K, len(series), "K"))
     return _tests(series, statistics, "Lee and Mykland jump test", "LM", _gumbel_tail)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.errors import InputError
 from pyuima.highfreq.ticks import Ticks, as_ticks
-from pyuima.highfreq.tuning import as_numbers, is_nested, recycled
+from pyuima.highfreq.tuning import as_numbers, is_nested, one_each
 from pyuima.rlang.arguments import r_function
 
 
@@ -30,7 +30,7 @@ def multipower(ticks: Ticks, powers: Sequence[float], normalize: bool = True) ->
 
 
 def powers_by_series(r: Any, count: int) -> list[list[float]]:
-    entries = [as_numbers(entry, "r").ravel() for entry in recycled(r if is_nested(r) else [r], count, "r")]
+    entries = [as_numbers(entry, "r").ravel() for entry in one_each(r if is_nested(r) else [r], count, "r")]
     if not all(np.all((powers >= 0) & (powers <= 100)) for powers in entries):
         raise InputError(f"r must hold powers from 0 to 100, not {r!r}.")
     return [powers.tolist() for powers in entries]

@@ -50,7 +50,7 @@ def llag_test(
     """Test each pair of series for being uncorrelated at every lag of the grid.
 
     The statistic is the largest |U| of `llag`. Its law is found by giving the returns random signs (Koike, 2019), and
-    the p-value is the share of replicates that exceed it. `set_seed` makes it reproducible.
+    the p-value is the share of replicates that reach it. `set_seed` makes it reproducible.
 
     Args:
         x: Log prices. `from_`, `to`, `division`, `grid` and `tol` are those of `llag`.

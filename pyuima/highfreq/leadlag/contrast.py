@@ -35,7 +35,7 @@ def quanta_per_count(series: Sequence[Ticks], tol: Any) -> float:
     if tol is not None:
         quanta = 1 / (positive(tol, "tol") * series[0].scale.per_unit)
     elif series[0].times.dtype.kind == "i":
-        quanta = 10.0 ** min(max(math.floor(math.log10(1e15 / extent)), 0), 6)
+        quanta = 10.0 ** min(max(math.floor(math.log10(1e13 / extent)), 0), 6)
     else:
         rate = max(len(ticks.returns) / (ticks.end - ticks.start) for ticks in series)
         quanta = 10.0 ** min(max(math.ceil(math.log10(100 * rate)), 6), math.floor(math.log10(1e17 / extent)))
@@ -87,10 +87,14 @@ class LaggedPair:
         """What turns a covariance into a correlation."""
         return math.sqrt(self.first.realized_variance * self.second.realized_variance)
 
+    @property
+    def reach(self) -> tuple[float, float]:
+        """Shifts at and beyond which the series no longer meet."""
+        return self.second_whole[0] - self.first_times[-1] - 2.0, self.second_whole[-1] - self.first_times[0] + 2.0
+
     def shifts(self, lags: Array) -> Array:
-        """Lags in quanta. Those too long for the series to meet are all alike, and are kept from overflowing."""
-        limit = 2.0 + max(self.second_whole[-1] - self.first_times[0], self.first_times[-1] - self.second_whole[0])
-        return np.clip(lags * self.first.scale.per_unit * self.quanta, -limit, limit)
+        """Lags in quanta. Those out of reach are all alike, and are kept from overflowing."""
+        return np.clip(lags * self.first.scale.per_unit * self.quanta, *self.reach)
 
     def second_times(self, shift: float) -> Times:
         return _rounded(self.second_whole, self.second_fractions, shift)
@@ -99,19 +103,25 @@ class LaggedPair:
         return overlap_sum(self.first_times, self.first.prices, self.second_times(shift), self.second.prices, 1)
 
     def covariances(self, lags: Array) -> Array:
-        """U at each of the ascending `lags`.
+        """U at each of the ascending `lags`."""
+        shifts, values = self.shifts(lags), np.zeros(len(lags))
+        if (meeting := ~np.isin(shifts, self.reach)).any():
+            values[meeting] = self._covariances(shifts[meeting])
+        return values
+
+    def _covariances(self, shifts: Array) -> Array:
+        """U by the cheaper of two ways.
 
         A sweep for each lag costs lags x ticks. But U changes only where a tick of one series crosses a tick of the
         other, so on an even grid that is finer than the ticks it is cheaper to add up the crossings.
         """
-        shifts = self.shifts(lags)
-        sweeps = len(lags) * self.steps
+        sweeps = len(shifts) * self.steps
         if _is_even(shifts):
             first = self.second_whole.searchsorted(self.first_times + (math.floor(shifts[0]) - 2))
             stop = self.second_whole.searchsorted(self.first_times + (math.ceil(shifts[-1]) + 2))
             if (stop - first).sum() < sweeps:
                 return self.covariance(shifts[0]) + self._changes(shifts, first, stop).cumsum()
-        require_feasible(sweeps, len(lags))
+        require_feasible(sweeps, len(shifts))
         return np.array(spread(self.covariance, shifts.tolist(), self.steps, "lags"))
 
     def _changes(self, shifts: Array, first: Positions, stop: Positions) -> Array:
@@ -137,7 +147,8 @@ class LaggedPair:
 def _is_even(shifts: Array) -> bool:
     if len(shifts) < 3 or shifts[0] == shifts[-1]:
         return False
-    return np.allclose(shifts, np.linspace(shifts[0], shifts[-1], len(shifts)), rtol=0, atol=1e-15 * np.ptp(shifts))
+    even = np.linspace(shifts[0], shifts[-1], len(shifts))
+    return np.abs(shifts - even).max() <= 2e-15 * np.abs(shifts).max()
 
 
 def require_feasible(steps: float, lags: int) -> None:

@@ -11,7 +11,7 @@ from pyuima.errors import DataError, InputError
 from pyuima.highfreq.leadlag.contrast import LaggedPair, quanta_per_count
 from pyuima.highfreq.matrices import pairs
 from pyuima.highfreq.ticks import Scale, Ticks
-from pyuima.highfreq.tuning import as_numbers, is_nested, recycled
+from pyuima.highfreq.tuning import as_numbers, is_nested, one_each
 from pyuima.rlang.arguments import as_count
 
 MOST_LAGS = 10**7
@@ -25,7 +25,7 @@ def lagged_pairs(
         raise DataError(f"A lead or lag needs two series, and there is only '{series[0].name}'.")
     couples, quanta = [(series[i], series[j]) for i, j in pairs(len(series))], quanta_per_count(series, tol)
     given = {"from_": from_, "to": to, "division": division, "grid": grid if is_nested(grid) else [grid]}
-    columns = [recycled(value, len(couples), argument, "pairs of series") for argument, value in given.items()]
+    columns = [one_each(value, len(couples), argument, "pairs of series") for argument, value in given.items()]
     for (first, second), (low, high, count, listed) in zip(couples, zip(*columns, strict=True), strict=True):
         lags = _even_grid(first, second, low, high, count) if listed is None else _listed_grid(listed, first.scale)
         yield LaggedPair.of(first, second, quanta), lags

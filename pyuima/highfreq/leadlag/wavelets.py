@@ -1,4 +1,4 @@
-"""`wllag`: a lead or lag for each time scale (Hayashi and Koike, 2020)."""
+"""`wllag`: a lead or lag for each time scale (Hayashi and Koike, 2018)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ def wllag(
     """Estimate by how long `x` leads `y`, separately at the time scales 2 tau, 4 tau, ..., 2^J tau.
 
     The objective at level j is `llag`'s U on the multiples of `tau`, convolved with the autocorrelation of the level-j
-    Daubechies wavelet. The estimate is the lag at which it is largest in size (Hayashi and Koike, 2020).
+    Daubechies wavelet. The estimate is the lag at which it is largest in size (Hayashi and Koike, 2018).
 
     Args:
         x: The first Series, or both series in any form that `cce` takes.
