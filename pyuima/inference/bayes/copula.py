@@ -27,7 +27,7 @@ class Copula:
         self._columns = np.arange(x.shape[1])
         scores = self._to_scores(x)[0]
         covariance = (1 - SHRINKAGE) * np.cov(scores.T) + SHRINKAGE * np.eye(x.shape[1])
-        self._scores = Mixture(np.ones(1), scores.mean(axis=0)[None], np.linalg.cholesky(covariance)[None])
+        self._scores = Mixture(np.ones(1), scores.mean(axis=0)[None], np.array([np.linalg.cholesky(covariance)]))
 
     def draw(self, generator: np.random.Generator, count: int, freedom: float) -> Array:
         scores = self._scores.draw(generator, count, freedom)

@@ -99,7 +99,7 @@ def integrate(posterior: Posterior) -> Integral:
                 order //= 2
                 break
         # An adaptive rule reports the error of its coarser half, which is far above that of its result.
-        loose = 10 * tolerance * len(modes)
+        loose = 10 * tolerance
         fallbacks = [(rules.by_cubature, 4, tolerance), (rules.by_nquad, 2, NOTABLE_ERROR)]
         for rule, most_dimensions, excessive in fallbacks:
             if dimension <= most_dimensions and error > excessive:

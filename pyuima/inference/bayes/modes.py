@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def laplace(posterior: Posterior) -> Mixture:
             continue
         covariance = covariance_from(top.curvature(), top.information)[0]
         if np.isfinite(covariance).all():
-            root = np.linalg.cholesky(covariance)
+            root: Any = np.linalg.cholesky(covariance)
             found.append((top.value + np.log(root.diagonal()).sum(), top.theta, root))
         else:
             unknown = np.compress(np.isnan(covariance.diagonal()), posterior.names).tolist()

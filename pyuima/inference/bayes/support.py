@@ -14,9 +14,9 @@ from pyuima.inference.problem import Problem
 from pyuima.inference.stages import Estimate
 
 #: In standard errors from the estimate: where a ridge is cut off, and the probes of an open side of the box.
-RIDGE_END, NEAR, FAR, FURTHEST = 20.0, 30.0, 1e3, 1e6
+RIDGE_END, NEAR, FAR = 20.0, 30.0, 90.0
 #: Falls in log-likelihood. A ridge above the first decides the posterior mean; one below the second is never reached.
-HIGH_RIDGE, LOW_RIDGE = 8.0, 100.0
+HIGH_RIDGE, LOW_RIDGE = 8.0, 45.0
 
 
 def with_one_sign(problem: Problem, contrast: Contrast, start: Estimate) -> Box:
@@ -63,16 +63,16 @@ def without_endless_ridges(problem: Problem, priors: Priors, contrast: Contrast,
         estimate = start.theta[position]
         unit = sign * (error if math.isfinite(error) else max(abs(estimate), 1.0))
         fall_at = functools.partial(_fall, problem, priors, contrast, start, position)
-        if fall_at(NEAR * unit) > LOW_RIDGE or (fall := fall_at(FAR * unit)) > LOW_RIDGE:
+        if (near := fall_at(NEAR * unit)) > LOW_RIDGE:
             continue
-        if fall < HIGH_RIDGE:
+        if (far := fall_at(FAR * unit)) < HIGH_RIDGE:
             raise ParameterError(
                 f"The data do not rule out values of '{problem.model.names[position]}' as far as "
                 f"{estimate + FAR * unit:.3g}, so under a flat prior it has no posterior mean. "
                 "Give it lower and upper bounds, or a prior."
             )
         # A density that falls faster than the third power has a variance as it stands.
-        if fall_at(FURTHEST * unit) - fall < 3.5 * math.log(FURTHEST / FAR):
+        if far - near < 3.5 * math.log(FAR / NEAR):
             cut[side][position] = estimate + RIDGE_END * unit
     return cut
 

@@ -195,7 +195,7 @@ def test_cubature_imports_nothing_slow():
 import sys
 from pyuima import *
 obj = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=1), sampling=setSampling(Terminal=50, n=5000))
-summary(adaBayes(obj, prior=dict(k="dnorm(z, 1, 1)"), method="nomcmc", rcpp=True))
+summary(adaBayes(obj, prior=dict(k="dnorm(z, 1, 1)"), lower=dict(s=0.1), method="nomcmc", rcpp=True))
 assert not {"scipy.stats", "scipy.integrate", "emcee", "numba", "matplotlib"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == ""

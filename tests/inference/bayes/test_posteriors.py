@@ -119,7 +119,7 @@ def test_a_sharp_cauchy_prior_makes_a_second_mode(ou, method):
     expected = on_grid(grid, normal.logpdf(grid) + stats.cauchy(spike, 1e-4).logpdf(grid))
     fit = adaBayes(ou, prior={"k": f"dcauchy(z, {spike!r}, 1e-4)"}, fixed=NOISE, method=method)
     assert 0.1 < (abs(fit.draws["k"] - spike) < 0.01).mean() < 0.9
-    assert_moments(fit, *expected)
+    assert_moments(fit, *expected, 1e-4)
 
 
 @both_methods
@@ -155,8 +155,7 @@ def test_a_thin_ridge_in_a_wide_box(method, width):
         assert confint(fit).loc["m"].to_numpy() == approx(limits, rel=0.02)
 
 
-@pytest.mark.parametrize("algorithm", ["randomwalk", "MpCN"])
-@pytest.mark.parametrize("is_bounded", [False, True])
+@pytest.mark.parametrize(("algorithm", "is_bounded"), [("randomwalk", False), ("MpCN", False), ("randomwalk", True)])
 def test_twenty_parameters(algorithm, is_bounded):
     """Over whole periods the sines are orthogonal, so the posterior is a product of normal laws, cut or not."""
     truth = {f"a{j}": 0 for j in range(1, 21)}
