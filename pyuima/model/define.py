@@ -44,7 +44,8 @@ def setModel(
     state, the time or the jump variable is a parameter. Strings are parsed, never run.
 
     Args:
-        drift: a, with one coefficient for each of the d equations. A d x d matrix A stands for A X.
+        drift: a, with one coefficient for each of the d equations. A d x d matrix A that is free of the state stands
+            for A X. A matrix that uses the state holds the terms of each equation in a row, as in R.
         diffusion: b, as d rows with one coefficient for each noise. A flat list is a diagonal matrix.
         hurst: The Hurst index of W; NaN or None if it is to be estimated.
         jump_coeff: c, as d rows with one coefficient for each component of Z. A flat list is a column, or a diagonal
@@ -84,7 +85,7 @@ def setModel(
     if time in states:
         raise ModelError(f"'{time}' is both a state and the time. Give time_variable another name.")
     parts = {
-        "drift": _drift_vector(a, states),
+        "drift": _drift_vector(a, states, aliases),
         "diffusion": _with_rows(sympy.ImmutableMatrix.zeros(a.rows, 1) if b is None else b, a.rows, "diffusion"),
         "xinit": _initial_state(reader.matrix(0 if xinit is None else xinit, "xinit"), a.rows),
     }
@@ -227,10 +228,12 @@ def _states(state: Names, solve: Names, count: int) -> tuple[tuple[sympy.Symbol,
     return states, {other: own for other, own in zip(others, states, strict=True) if other not in states}
 
 
-def _drift_vector(drift: sympy.ImmutableMatrix, states: tuple[sympy.Symbol, ...]) -> sympy.ImmutableMatrix:
-    if drift.cols == 1:
-        return drift
-    if not drift.is_square or drift.has(*states):
+def _drift_vector(
+    drift: sympy.ImmutableMatrix, states: tuple[sympy.Symbol, ...], aliases: Mapping[Any, Any]
+) -> sympy.ImmutableMatrix:
+    if drift.cols == 1 or drift.has(*states, *aliases):
+        return sympy.ImmutableMatrix([sympy.Add(*terms) for terms in drift.tolist()])
+    if not drift.is_square:
         raise ModelError(
             f"drift is {drift.rows} x {drift.cols}. Give one coefficient for each equation, "
             "or a square matrix A, free of the state, that stands for A X."

@@ -41,6 +41,10 @@ def test_a_drift_matrix_multiplies_the_state():
     assert model.diffusion == sympy.diag(1, symbol("s"))
 
 
+def test_a_drift_matrix_that_uses_the_state_is_summed_by_rows():
+    assert setModel([["-a*x1", "-b"], ["-b*x2", "-a"]]) == setModel(["-a*x1-b", "-b*x2-a"])
+
+
 def test_many_noises():
     model = setModel(["0"] * 3, np.ones((3, 18)))
     assert (model.equation_number, model.noise_number) == (3, 18)
