@@ -1,0 +1,59 @@
+"""R's panels, colours and legends in matplotlib."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from pyuima.port.base.vectors import flatten
+
+PALETTE = ("black", "tab:red", "tab:green", "tab:blue", "tab:cyan", "tab:purple", "goldenrod", "gray")
+DASHES = {1: "solid", 2: "dashed", 3: "dotted", 4: "dashdot", 5: "dashed", 6: "dashdot"}
+
+#: The places of a figure as arguments of `plt.subplot`, in the order in which plots fill them; and those still free.
+_places = [(1, 1, 1)]
+_free: list[tuple[int, int, int]] = []
+
+
+def par(shape: Any, by_rows: bool = True) -> None:
+    """`par(mfrow=shape)` or `par(mfcol=shape)`: later plots share figures of this many rows and columns."""
+    rows, columns = map(int, shape)
+    order = np.arange(rows * columns).reshape(rows, columns).ravel(order="C" if by_rows else "F")
+    _places[:] = [(rows, columns, int(place) + 1) for place in order]
+    _free.clear()
+
+
+def next_panel() -> Any:
+    """The axes for the next plot, in a new figure if the last one is full."""
+    import matplotlib.pyplot as plt
+
+    if not _free:
+        plt.figure(layout="constrained")
+        _free.extend(_places)
+    return plt.subplot(*_free.pop(0))
+
+
+def colour(col: Any) -> str:
+    """The first of R's colours in `col`: a number in its palette, or a name, whose shade number is dropped."""
+    first = flatten(col)[0]
+    if not isinstance(first, str) or first.isdigit():
+        return PALETTE[(int(first) - 1) % len(PALETTE)]
+    if grey := re.fullmatch(r"gr[ae]y(\d+)", first):
+        return str(int(grey[1]) / 100)
+    return first if first.startswith("#") else first.replace(" ", "").rstrip("1234")
+
+
+def legend(labels: Any, loc: str = "best", col: Any = 1, lty: Any = 1) -> None:
+    """A legend that lists its own colours and dashes, as R's does."""
+    import matplotlib.pyplot as plt
+    from matplotlib.lines import Line2D
+
+    labels = flatten(labels)
+    styles = zip(np.resize(col, len(labels)), np.resize(lty, len(labels)), strict=True)
+    handles = [Line2D([], [], color=colour(c), linestyle=DASHES.get(dash, "solid")) for c, dash in styles]
+    plt.legend(handles, list(labels), loc=loc)
+
+
+def numbered(values: Any) -> tuple[Any, Any]:
+    """Values with their positions from 1, against which R plots them."""
+    return np.arange(1, len(values) + 1), values

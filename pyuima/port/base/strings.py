@@ -1,0 +1,78 @@
+"""Numbers as R writes them in text."""
+
+import re
+import sys
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.port.base.vectors import entries, flatten
+from pyuima.rlang.numbers import format_number
+
+
+def _word(value: Any, digits: int = 15) -> str:
+    if pd.isna(value):
+        return "NA"
+    if isinstance(value, bool | np.bool):
+        return str(value).upper()
+    if isinstance(value, np.datetime64):
+        return str(value.astype("M8[D]"))
+    return format_number(value, digits) if isinstance(value, float) else str(value)
+
+
+def _words(x: Any, digits: int = 15) -> list[str]:
+    items = entries(x)
+    if items is None:
+        return [_word(value, digits) for value in flatten(x)]
+    return [word for item in items.values() for word in _words(item, digits)]
+
+
+def _rows(columns: list[Any]) -> list[list[Any]]:
+    """The columns side by side, with the short ones repeated."""
+    return [[column[row % len(column)] for column in columns] for row in range(max(map(len, columns), default=0))]
+
+
+def _one_or_all(texts: list[str], parts: tuple[Any, ...]) -> Any:
+    return texts[0] if len(texts) == 1 and all(np.isscalar(part) for part in parts) else np.array(texts, dtype=str)
+
+
+def as_character(x: Any, digits: int = 15) -> Any:
+    return _one_or_all(_words(x, digits), (x,))
+
+
+def paste(*parts: Any, sep: str = " ", collapse: str | None = None) -> Any:
+    columns = [_words(part) for part in parts]
+    texts = [sep.join(row) for row in _rows([column or [""] for column in columns])] if any(columns) else []
+    return _one_or_all(texts, parts) if collapse is None else collapse.join(texts)
+
+
+def sprintf(template: str, *parts: Any) -> Any:
+    def filled(row: list[Any]) -> str:
+        values = iter(row)
+
+        def field(match: re.Match[str]) -> str:
+            if match[2] == "%":
+                return "%"
+            value = next(values)
+            if match[2] != "s" and np.isfinite(value):
+                return str(match[0] % value)
+            return f"%{match[1] if match[2] == 's' else match[1].partition('.')[0]}s" % _word(value)
+
+        return re.sub(r"%([-+ #\d.]*)(.)", field, template)
+
+    return _one_or_all([filled(row) for row in _rows([flatten(part) for part in parts]) or [[]]], parts)
+
+
+def cat(*parts: Any, sep: str = " ", stderr: bool = False) -> None:
+    """`cat`, which writes numbers to seven significant digits."""
+    words = _words(parts, digits=7)
+    print(*words, sep=sep, end="\n" if "\n" in sep else "", file=sys.stderr if stderr else sys.stdout)
+
+
+def make_name(heading: str | int) -> str:
+    """The name that R gives a column with this heading, or at this position from 0."""
+    if not isinstance(heading, str):
+        return f"V{heading + 1}"
+    name = re.sub(r"^Unnamed: \d+$", "", heading.strip())
+    return re.sub(r"[^\w.]", ".", name if re.match(r"[^\W\d_]|\.(?!\d)", name) else f"X{name}")

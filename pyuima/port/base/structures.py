@@ -1,0 +1,109 @@
+"""Joining vectors, matrices and lists, with their names."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.port.base.strings import as_character
+from pyuima.port.base.vectors import entries, flatten, is_timed, length, recycled
+
+
+def _names(x: Any, axis: int = 0) -> list[str] | None:
+    is_named = isinstance(x, pd.Series | pd.DataFrame) and x.axes[axis].inferred_type == "string"
+    return list(x.axes[axis]) if is_named else None
+
+
+def _alike(arrays: list[Any]) -> list[Any]:
+    has_text = any(array.dtype.kind == "U" for array in arrays)
+    return [as_character(array).reshape(array.shape, order="F") for array in arrays] if has_text else arrays
+
+
+def _joined(parts: list[tuple[Any, Any]]) -> Any:
+    """One vector of all the parts, with the names that R makes from theirs."""
+    arrays, names = [], []
+    for key, part in parts:
+        prefix = key if isinstance(key, str) else ""
+        arrays += [flatten(part)] if (size := flatten(part).size) else []
+        own = _names(part) if isinstance(part, pd.Series) else None
+        numbered = [f"{prefix}{k + 1}" for k in range(size)] if prefix and size > 1 else [prefix] * size
+        names += [f"{prefix}.{name}" if prefix else name for name in own] if own else numbered
+    values = np.concatenate(_alike(arrays) or [[]])
+    return pd.Series(values, names) if any(names) else values
+
+
+def combine(*parts: Any, **named: Any) -> Any:
+    """`c`, which gives a list if any part is one."""
+    given = [(key, part) for key, part in (*enumerate(parts), *named.items()) if part is not None]
+    if all(entries(part) is None for _, part in given):
+        return _joined(given)
+    items: list[tuple[Any, Any]] = []
+    for key, part in given:
+        inner = entries(part)
+        elements = part.to_dict() if _names(part) else dict(enumerate(flatten(part)) if inner is None else inner)
+        items += [(key, *elements.values())] if isinstance(key, str) else elements.items()
+    if not any(isinstance(key, str) for key, _ in items):
+        return [item for _, item in items]
+    return {key if isinstance(key, str) else position: item for position, (key, item) in enumerate(items)}
+
+
+def unlist(x: Any) -> Any:
+    items = entries(x)
+    return x if items is None else _joined([(key, unlist(item)) for key, item in items.items()])
+
+
+def cbind(*parts: Any, **named: Any) -> Any:
+    """`cbind`, which repeats short vectors, skips empty ones and aligns time series."""
+    given = [(key, part) for key, part in (*enumerate(parts), *named.items()) if length(part) or np.ndim(part) == 2]
+    if sum(is_timed(part) for _, part in given) == len(given) > 0:
+        keys = list(named) if not parts else None
+        return pd.concat([part for _, part in given], axis="columns", keys=keys, sort=True)
+    rows = max([len(part) for _, part in given if np.ndim(part) == 2] or [length(part) for _, part in given])
+    blocks = [np.asarray(part) if np.ndim(part) == 2 else recycled(part, (rows, 1)) for _, part in given]
+    values = np.hstack(_alike(blocks))
+    columns: list[str] = []
+    for (key, part), block in zip(given, blocks, strict=True):
+        own = _names(part, axis=1) if np.ndim(part) == 2 else [key] if isinstance(key, str) else None
+        columns += own or [""] * block.shape[1]
+    labelled = [part for _, part in given if isinstance(part, pd.Series | pd.DataFrame)]
+    index = next((part.index for part in labelled if len(part) == rows and (_names(part) or is_timed(part))), None)
+    return pd.DataFrame(values, index, columns if any(columns) else None) if labelled or named else values
+
+
+def rbind(*parts: Any, **named: Any) -> Any:
+    def turned(part: Any) -> Any:
+        return part.T if np.ndim(part) == 2 else flatten(part) if is_timed(part) else part
+
+    return cbind(*map(turned, parts), **{name: turned(part) for name, part in named.items()}).T
+
+
+def simplify(results: Any, names: Any = None) -> Any:
+    """What `sapply` makes of its results: a vector, a matrix with a column for each, or else the list itself."""
+    lengths = set(map(length, results))
+    if len(lengths) != 1 or lengths == {0} or any(entries(result) is not None for result in results):
+        return results if names is None else dict(zip(names, results, strict=True))
+    if lengths == {1}:
+        values = np.concatenate(_alike([flatten(result) for result in results]))
+        return values if names is None else pd.Series(values, names)
+    table = cbind(*(result if np.ndim(result) == 1 and _names(result) else flatten(result) for result in results))
+    return table if names is None else pd.DataFrame(table).set_axis(names, axis="columns")
+
+
+def apply(x: Any, margin: int, function: Callable[[Any], Any]) -> Any:
+    """`apply` over the rows (margin 1) or columns (margin 2) of a matrix, which are passed without their names."""
+    values = np.asarray(x) if np.ndim(x) == 2 else cbind(flatten(x))
+    results = [function(line) for line in (values if margin == 1 else values.T)]
+    return simplify(results, _names(x, margin - 1) if np.ndim(x) == 2 else None)
+
+
+def matrix_product(x: Any, y: Any) -> Any:
+    """`x %*% y`, in which a vector is a row or a column, whichever fits."""
+    x, y = np.atleast_1d(x), np.atleast_1d(y)
+    y = y if y.ndim == 2 else y[:, None] if len(y) == x.shape[-1] else y[None]
+    return (x if x.ndim == 2 else x[None] if len(x) == len(y) else x[:, None]) @ y
+
+
+def diag(x: Any) -> Any:
+    """`diag`: the diagonal of a matrix, the identity of a given size, or the matrix with a given diagonal."""
+    return np.eye(int(flatten(x)[0])) if np.size(x) == 1 and np.ndim(x) < 2 else np.diag(x)

@@ -1,0 +1,134 @@
+"""R's indices: from 1, negative to leave out, logical with recycling, or names. `...` is an empty one."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.errors import InputError
+from pyuima.port.base.strings import as_character
+from pyuima.port.base.vectors import Vector, complete, entries, flatten, is_timed, items_of, labelled_like, recycled
+
+
+def positions(index: Any, labels: Any) -> Vector:
+    """The positions from 0 that an index selects among `labels`. They may lie past the end."""
+    if index is ...:
+        return np.arange(len(labels))
+    index = complete(flatten(index))
+    if index.dtype.kind in "OUT":
+        return np.array([list(labels).index(name) for name in index], dtype=int)
+    if index.dtype == bool:
+        return np.flatnonzero(np.resize(index, max(len(labels), len(index))))
+    if index.dtype.kind not in "iuf":
+        raise InputError("An index must hold numbers, truth values or names.")
+    index = index.astype(int)
+    if not (index < 0).any():
+        return index[index > 0] - 1
+    if (index > 0).any():
+        raise InputError("An index cannot mix positive and negative numbers.")
+    return np.setdiff1d(np.arange(len(labels)), -index - 1)
+
+
+def _axes(x: Any) -> list[Any]:
+    return x.axes if isinstance(x, pd.Series | pd.DataFrame) else [range(size) for size in np.shape(x)]
+
+
+def _cells(index: Any, x: Any) -> Vector:
+    """The positions that one index selects among the elements of x, counted column by column."""
+    if np.ndim(x) == 2 and np.shape(index)[1:] == (2,) and np.asarray(index).dtype != bool:
+        return np.ravel_multi_index(tuple(np.asarray(index, dtype=int).T - 1), np.shape(x), order="F")
+    return positions(index, x.index if isinstance(x, pd.Series) else range(0 if x is None else np.size(x)))
+
+
+def pick(x: Any, *indices: Any, drop: bool = True) -> Any:
+    """`x[i]` or `x[i, j]`."""
+    if (items := entries(x)) is not None:
+        keys = np.array(list(items), dtype=object)[positions(*indices, items)]
+        return [items[key] for key in keys] if isinstance(x, list | tuple) else {key: items[key] for key in keys}
+    if len(indices) == 2:
+        return _pick_block(x.to_frame() if isinstance(x, pd.Series) else x, indices, drop)
+    if isinstance(x, pd.DataFrame) and is_timed(x):
+        raise InputError("One index into several series means rows for a zoo object but elements for a ts: give two.")
+    where, values = _cells(indices[0], x), flatten(x)
+    if where.size and where.max() >= len(values):
+        return np.append(values, np.nan)[np.minimum(where, len(values))]
+    if np.ndim(indices[0]) == 0 and not isinstance(indices[0], bool | np.bool) and len(where) == 1:
+        return values[where[0]]
+    return x.iloc[where] if isinstance(x, pd.Series) else values[where]
+
+
+def _pick_block(x: Any, indices: tuple[Any, ...], drop: bool) -> Any:
+    rows, columns = map(positions, indices, _axes(x))
+    block = x.iloc[rows, columns] if isinstance(x, pd.DataFrame) else x[np.ix_(rows, columns)]
+    if not drop or 1 not in block.shape:
+        return block
+    return np.asarray(block).item() if block.size == 1 else block.squeeze()
+
+
+def pick_item(x: Any, key: Any) -> Any:
+    """`x[[key]]` or `x$key`."""
+    if isinstance(x, pd.DataFrame):
+        return x.iloc[:, positions(key, x.columns).item()].to_numpy()
+    if (items := entries(x)) is None:
+        return pick(x, key)
+    if isinstance(key, str):
+        return items.get(key) if isinstance(x, dict | list) else x[key]
+    return list(items.values())[positions(key, items).item()]
+
+
+def put(x: Any, value: Any, *indices: Any) -> Any:
+    """A copy of x after `x[i] <- value` or `x[i, j] <- value`. A vector grows, or changes its type, as needed."""
+    if entries(x) is not None:
+        where = positions(*indices, entries(x))
+        values = items_of(value)
+        for count, position in enumerate(where):
+            x = put_item(x, position + 1, values[count % len(values)])
+        return x
+    if isinstance(indices[0], str) and len(indices) == 1:
+        return pd.Series({**({} if x is None or not np.size(x) else x.to_dict()), indices[0]: flatten(value).item()})
+    old, new = flatten(x), flatten(value)
+    if len(indices) == 2:
+        rows, columns = map(positions, indices, _axes(x))
+        where = np.ravel_multi_index(np.ix_(rows, columns), np.shape(x), order="F").ravel(order="F")
+    else:
+        where = _cells(indices[0], x)
+    if "U" in (old.dtype.kind, new.dtype.kind):
+        old, new = as_character(old), as_character(new)
+    values = old.astype(np.result_type(old, new) if old.size else new.dtype)
+    if (beyond := where.max(initial=-1) + 1 - len(old)) > 0:
+        values = np.append(values, np.zeros(1, values.dtype) if beyond == 1 else np.full(beyond, np.nan))
+    values[where] = recycled(new, where.shape)
+    return labelled_like(x, values.reshape(np.shape(x), order="F") if np.ndim(x) == 2 else values)
+
+
+def put_item(x: Any, key: Any, value: Any) -> Any:
+    """A copy of x after `x[[key]] <- value` or `x$key <- value`."""
+    if isinstance(x, pd.DataFrame):
+        return x.assign(**{key if isinstance(key, str) else x.columns[int(key) - 1]: recycled(value, (len(x),))})
+    if (items := {} if x is None else entries(x)) is None:
+        return put(x, value, key)
+    if isinstance(key, str):
+        return {**items, key: value}
+    if not isinstance(x, list | tuple | None):
+        return {**items, list(items)[int(key) - 1]: value}
+    grown = [*items.values(), *[None] * (int(key) - len(items))]
+    grown[positions(key, grown).item()] = value
+    return grown
+
+
+def _rows(x: Any, rows: slice) -> Any:
+    if isinstance(x, dict):
+        return dict(list(x.items())[rows])
+    return (
+        x.iloc[rows]
+        if isinstance(x, pd.Series | pd.DataFrame)
+        else (x if isinstance(x, list) else np.atleast_1d(x))[rows]
+    )
+
+
+def head(x: Any, n: int) -> Any:
+    return _rows(x, slice(n))
+
+
+def tail(x: Any, n: int) -> Any:
+    return _rows(x, slice(-n, None) if n else slice(0))

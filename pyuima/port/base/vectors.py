@@ -1,0 +1,151 @@
+"""Sequences, recycling and other rules of R's vectors."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pyuima.errors import InputError
+from pyuima.rlang.random import runif
+from pyuima.rlang.records import Record
+
+Vector = NDArray[Any]
+#: How far short of its end a sequence may fall through rounding and still reach it.
+FUZZ = 1e-10
+
+
+def entries(x: Any) -> dict[Any, Any] | None:
+    """The items of an R list, by name or else by position; None for anything else."""
+    if isinstance(x, Mapping | Record):
+        return {name: x[name] for name in x.keys()}  # noqa: SIM118
+    return dict(enumerate(x)) if isinstance(x, list | tuple) else None
+
+
+def is_timed(x: Any) -> bool:
+    """Whether x is a time series. Names are text, and rows that have none are numbered from 0."""
+    if not isinstance(x, pd.Series | pd.DataFrame):
+        return False
+    return x.index.inferred_type != "string" and not x.index.equals(pd.RangeIndex(len(x)))
+
+
+def flatten(x: Any) -> Vector:
+    """The elements of x as a vector, column by column."""
+    if (items := entries(x)) is not None:
+        return np.concatenate([flatten(item) for item in items.values()] or [[]])
+    return np.empty(0) if x is None else np.asarray(x).ravel(order="F")
+
+
+def as_numeric(x: Any) -> Vector:
+    """`as.numeric`, which counts dates in days."""
+    values = flatten(x)
+    values = values - np.datetime64(0, "D") if values.dtype.kind == "M" else values
+    return values / np.timedelta64(1, "D") if values.dtype.kind == "m" else values.astype(float)
+
+
+def items_of(x: Any) -> list[Any]:
+    """What a loop over x gives: the items of a list, or else the elements."""
+    return list(flatten(x) if (items := entries(x)) is None else items.values())
+
+
+def length(x: Any) -> int:
+    return len(flatten(x) if (items := entries(x)) is None else items)
+
+
+def complete(x: Any) -> Any:
+    """x, checked to have no NA: comparing one gives NA in R, but False in NumPy."""
+    if np.any(pd.isna(x)):
+        raise InputError("A value is NA, where R would give NA and NumPy would not. Drop or fill the missing values.")
+    return x
+
+
+def colon(first: float, last: float) -> Vector:
+    """`first:last`, which counts down if `last` is the smaller."""
+    return first + np.arange(int(abs(last - first) + 1e-7) + 1) * (1 if last >= first else -1)
+
+
+def upto(first: int, last: float) -> range:
+    """The positions `first:last` of a loop. If there are none, R would run it backwards, which is refused."""
+    if last < first - 1e-7:
+        raise InputError(f"R would run this loop backwards, over {first}:{last}. Use range() if it should not run.")
+    return range(first, math.floor(last + 1e-7) + 1)
+
+
+def seq(first: float, last: float, by: float) -> Vector:
+    """`seq(first, last, by)`, which includes `last` and never passes it."""
+    steps = (last - first) / by if last != first else 0
+    if steps < 0:
+        raise InputError(f"A step of {by} does not lead from {first} to {last}.")
+    values = first + np.arange(int(steps + FUZZ) + 1) * by
+    return values if values.dtype.kind == "i" else np.minimum(values, last) if by > 0 else np.maximum(values, last)
+
+
+def recycled(x: Any, shape: tuple[int, ...]) -> Vector:
+    return np.resize(flatten(x), math.prod(shape)).reshape(shape, order="F")
+
+
+def matrix(x: Any, nrow: float | None = None, ncol: float | None = None, byrow: bool = False) -> Vector:
+    """`matrix`, which fills by columns and repeats the values as often as needed."""
+    size = flatten(x).size
+    rows = int(nrow) if nrow is not None else math.ceil(size / int(ncol or 1))
+    columns = int(ncol) if ncol is not None else math.ceil(size / rows)
+    return recycled(x, (columns, rows)).T if byrow else recycled(x, (rows, columns))
+
+
+def conform(*operands: Any) -> list[Any]:
+    """Operands paired as R pairs them: by position, with short ones repeated and vectors running down columns."""
+    timed = [x for x in operands if is_timed(x)]
+    if any(not x.index.equals(timed[0].index) for x in timed):
+        raise InputError("These series have different times: align them, or take their values with np.asarray().")
+    arrays = [np.asarray(x) for x in operands]
+    largest = max(arrays, key=lambda x: (not x.size, x.ndim == 2 and x.size > 1, x.size, x.ndim))
+    if any(x.size > largest.size > 0 or (x.ndim == 2 and x.size > 1 and x.shape != largest.shape) for x in arrays):
+        raise InputError(f"Arrays of shapes {' and '.join(str(x.shape) for x in arrays)} do not conform.")
+    paired = [recycled(1 * x if x.dtype == bool else x, largest.shape) for x in arrays]
+    labelled = [
+        x for x in timed + list(operands) if isinstance(x, pd.Series | pd.DataFrame) and x.shape == largest.shape
+    ]
+    return [labelled_like(labelled[0], x) for x in paired] if labelled else paired
+
+
+def labelled_like(model: Any, values: Any) -> Any:
+    return type(model)(values, *model.axes) if isinstance(model, pd.Series | pd.DataFrame) else values
+
+
+def differences(x: Any, lag: int = 1) -> Any:
+    """`diff`, which keeps names and times."""
+    if isinstance(x, pd.Series | pd.DataFrame):
+        return (1 * x).diff(lag).iloc[lag:]
+    values = 1 * np.asarray(x)
+    return values[lag:] - values[:-lag]
+
+
+def rounded(x: Any, digits: float, significant: bool = False) -> Any:
+    """`round` or `signif`, to the nearest decimal. NumPy scales first, and so takes 0.15 to 0.2."""
+
+    def nearest(number: float) -> float:
+        return float(f"{number:.{max(1, int(digits))}g}") if significant else round(float(number), int(digits))
+
+    return labelled_like(x, np.vectorize(nearest, otypes=[float])(np.asarray(x))[()])
+
+
+def sample(x: Any, size: float | None = None, replace: bool = False) -> Vector:
+    """`sample` with equal probabilities, drawing R's own numbers by rejection from 16 random bits at a time."""
+    values = flatten(x)
+    is_count = values.size == 1 and values.dtype.kind in "if" and values[0] >= 1
+    pool = list(colon(1, values[0]) if is_count else values)
+    chosen = []
+    for _ in range(len(pool) if size is None else int(size)):
+        if not pool:
+            raise InputError("A sample without replacement cannot be larger than the population.")
+        bits, position = (len(pool) - 1).bit_length(), len(pool)
+        while position >= len(pool):
+            pieces = (runif(bits // 16 + 1) * 65536).astype(">u2")
+            position = int.from_bytes(pieces.tobytes()) % 2**bits
+        chosen.append(pool[position])
+        if not replace:
+            pool[position] = pool[-1]
+            pool.pop()
+    return np.array(chosen)

@@ -1,0 +1,38 @@
+"""Which names a piece of R assigns, and how."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from pyuima.rlang.tree import Name, Node, String, callee, operands
+
+ASSIGNMENTS = ("<-", "=", "<<-")
+
+
+@dataclass
+class Bindings:
+    """The names that a function or a script assigns, not counting the functions within it."""
+
+    assigned: set[str] = field(default_factory=set)
+    #: Those that are changed in part, as by `x[i] <- 0`.
+    changed: set[str] = field(default_factory=set)
+    #: Those that are given fields, as by `x$a <- 0`.
+    extended: set[str] = field(default_factory=set)
+    #: Those that are assigned with `<<-`.
+    outer: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, *nodes: Node) -> Bindings:
+        found, waiting = cls(), list(nodes)
+        while waiting:
+            node = waiting.pop()
+            waiting += (parts := operands(node))
+            if callee(node) in (*ASSIGNMENTS, "for") and parts:
+                target = root = parts[0]
+                while operands(root):
+                    root = operands(root)[0]
+                name = root.text if isinstance(root, Name) else root.value if isinstance(root, String) else ""
+                (found.outer if callee(node) == "<<-" else found.assigned).add(name)
+                found.changed |= {name} if target is not root and callee(node) != "<<-" else set()
+                found.extended |= {name} if callee(target) == "$" else set()
+        return found

@@ -1,0 +1,228 @@
+"""`[`, `[[`, `$` and `@`: Python's own indexing where it is proved to do the same, and otherwise `pick`."""
+
+from __future__ import annotations
+
+import re
+from math import inf
+from typing import TYPE_CHECKING
+
+from pyuima.port.calls.yuima import slot
+from pyuima.port.matching import rule, rules
+from pyuima.port.values import (
+    ATOMIC,
+    NULL,
+    OPAQUE,
+    TIMED,
+    UntranslatableError,
+    Value,
+    commas,
+    common,
+    integer,
+    keywords,
+    text,
+    vector,
+)
+from pyuima.rlang.tree import Call, Name, String, operands
+
+if TYPE_CHECKING:
+    from pyuima.port.scope import Scope
+
+#: An index that is left empty.
+ALL = Value("...", "all")
+
+
+def subscripts(scope: Scope, node: Call) -> list[Value]:
+    arguments = [argument for argument in node.arguments[1:] if argument.name != "drop"]
+    indices = [scope.value(argument.value) if argument.value else ALL for argument in arguments]
+    if not 1 <= len(indices) <= 2 or any(argument.name for argument in arguments):
+        raise UntranslatableError("only one or two plain indices are translated")
+    if any(index.dtype in ("na", "date") or (index.dtype == "mixed" and index.missing) for index in indices):
+        raise UntranslatableError("an index holds dates, or may hold truth values stored as numbers")
+    return indices
+
+
+def field_name(node: Call) -> str:
+    field = operands(node)[-1]
+    if not isinstance(field, Name | String):
+        raise UntranslatableError("a field needs a name")
+    return field.text if isinstance(field, Name) else field.value
+
+
+def _along(index: Value, size: int | None) -> tuple[str, tuple[int | None, ...]] | None:
+    """One Python subscript and the shape of what it selects."""
+    if index is ALL:
+        return ":", (size,)
+    if index.form not in ("scalar", "vector") or index.dtype in ("text", "mixed") or index.missing:
+        return None
+    if index.dtype == "logical":
+        is_mask = index.form == "vector" and index.size in (None, size)
+        return (index.bare.code, (None,)) if is_mask else None
+    if index.constant == -1:
+        return "1:", (size and size - 1,)
+    if index.low < 1 or (size is not None and size < index.high < inf):
+        return None
+    if index.form == "scalar":
+        return index.whole.plus(-1).code, ()
+    if index.run and index.run[2] == 1 and size is not None and index.high <= size:
+        first, stop = index.run[0].plus(-1), index.run[1].plus(-1)
+        return f"{first.code if first.code != '0' else ''}:{stop}", index.shape
+    if index.listed and re.fullmatch(r"[][\d, ]*", index.code):
+        return re.sub(r"\d+", lambda number: str(int(number[0]) - 1), index.code), index.shape
+    return (f"{index.bare} - 1", index.shape) if index.dtype == "integer" else None
+
+
+def positions(x: Value, indices: list[Value], trusting: bool = False) -> Value | None:
+    """Python's subscripts for R's indices, with the shape of the selection, if they are sure to select the same.
+
+    R drops a dimension of length 1 from a selection, which does not matter to one that is `trusting`.
+    """
+    if len(indices) != len(x.shape):
+        return None
+    parts = [part for part in map(_along, indices, x.shape) if part]
+    shape = tuple(size for _, sizes in parts for size in sizes)
+    is_block = len(shape) == 2
+    if len(parts) < len(indices) or (is_block and not any(code == ":" for code, _ in parts)):
+        return None
+    if is_block and not trusting and not all(size and size > 1 for size in shape):
+        return None
+    return Value(", ".join(code for code, _ in parts), shape=shape)
+
+
+@rule("[")
+def subset(scope: Scope, node: Call) -> Value:
+    x, indices = scope.value(operands(node)[0]), subscripts(scope, node)
+    drop = next((scope.value(a.value) for a in node.arguments if a.name == "drop" and a.value), None)
+    return selected(x, indices, drop)
+
+
+def selected(x: Value, indices: list[Value], drop: Value | None = None) -> Value:
+    if x.form == "table":
+        return _of_table(x, indices, drop)
+    if x.labels in TIMED and x.form == "vector" and len(indices) == 2 and indices[1].constant == 1:
+        return x if indices[0] is ALL else selected(x, indices[:1])
+    if x.labels == "ts" and indices[0] is not ALL:
+        x = x.bare
+    if x.labels in TIMED and x.form == "matrix" and len(indices) == 1:
+        indices = [*indices, ALL]
+    if any(index.dtype == "text" for index in indices) and x.form in ATOMIC:
+        return _by_name(x, indices)
+    if x.form == "matrix" and len(indices) == 1 and indices[0].form in ("scalar", "vector"):
+        x = x.flat
+    where = None if drop or x.form not in ("vector", "matrix") else positions(x, indices)
+    if where:
+        is_row = len(indices) == 2 and indices[0].form == "scalar" and where.shape
+        source = f"{x}.iloc" if x.labels else f"{x.array if where.shape or x.dtype != 'text' else x}"
+        form = ("scalar", "vector", "matrix")[len(where.shape)]
+        labels = "names" if x.labels and is_row else x.labels
+        return x.but(f"{source}[{where.code}]", form=form, shape=where.shape, labels=labels, fresh=False)
+    code = f"pick({commas(value.array for value in [x, *indices])}{keywords(drop=drop)})"
+    if drop and not drop.truth and x.form == "matrix" and len(indices) == 2:
+        return x.but(code, shape=(None, None))
+    return _picked(x, indices, code)
+
+
+def _picked(x: Value, indices: list[Value], code: str) -> Value:
+    """What is known of the result of `pick`."""
+    index = indices[0]
+    if x.form in ("list", "record"):
+        return x.but(code, shape=(None,) if x.form == "list" else (), fields=None)
+    is_past_end = x.size is not None and x.size < index.high < inf
+    facts = {"dtype": x.dtype, "missing": x.missing or is_past_end}
+    if x.form not in ATOMIC or (x.labels and len(indices) == 2):
+        return Value(code, **facts)
+    if len(indices) == 2:
+        is_line = any(index.form == "scalar" and index.low >= 1 for index in indices)
+        return Value(code, "either" if is_line else "unknown", **facts)
+    if index.form in ("vector", "matrix") or index.dtype == "logical" or (index.high < 0 and x.size != 2):
+        size = index.size if index.low >= 1 and index.form == "vector" else None
+        return x.but(code, form="vector", shape=(size,), **facts)
+    return Value(code, **facts) if x.labels else x.but(code, form="either", shape=(), **facts)
+
+
+def _by_name(x: Value, indices: list[Value]) -> Value:
+    if not x.labels or (x.labels in TIMED and indices[0].dtype == "text") or x.form == "scalar":
+        raise UntranslatableError("it indexes by name something whose names are not kept")
+    if x.form == "vector" and indices[0].form in ("scalar", "vector"):
+        return x.but(f"{x}[{indices[0]}]", form=indices[0].form, shape=indices[0].shape, fresh=False)
+    if indices[0] is ALL and indices[-1].form == "scalar":
+        return x.but(f"{x}[{indices[-1]}]", form="vector", shape=x.shape[:1], fresh=False)
+    if all(index.form == "scalar" and index.dtype == "text" for index in indices):
+        return x.but(f"{x}.loc[{commas(indices)}]", form="scalar", shape=(), labels="")
+    return Value(f"pick({commas(value.array for value in [x, *indices])})", missing=x.missing)
+
+
+def _of_table(x: Value, indices: list[Value], drop: Value | None) -> Value:
+    rows, columns = indices if len(indices) == 2 else (ALL, indices[0])
+    keeps_table = len(indices) == 1 or (drop is not None and not drop.truth)
+    if columns.form == "scalar" and (columns.dtype == "text" or columns.low >= 1) and not keeps_table:
+        column = item(x, columns)
+        return column if rows is ALL else selected(column, [rows])
+    if not (keeps_table or columns is ALL or ((columns.size or 0) > 1 and columns.high >= 0)):
+        return Value(f"pick({commas([x, rows.array, columns.array])})", missing=True)
+    if columns is ALL and rows.dtype == "logical" and rows.form == "vector" and rows.size is None:
+        code = f"{x}[{rows.bare}]"
+    else:
+        code = f"pick({commas([x, rows.array, columns.array])}, drop=False)"
+    code += "" if rows is ALL else ".reset_index(drop=True)"
+    return x.but(code, shape=(None, None), fields=x.fields if columns is ALL else None)
+
+
+def item(x: Value, key: Value) -> Value:
+    """`x[[key]]`."""
+    if x.fields and key.count and key.count in range(1, len(x.fields) + 1):
+        key = text(list(x.fields)[key.count - 1])
+    known = (x.fields.get(key.word) if key.words else common(x.fields.values())) if x.fields else None
+    if x.form == "table":
+        column = f"{x}[{key}].to_numpy()" if key.dtype == "text" else f"pick_item({x}, {key})"
+        found = known if key.words else None
+        return (found or vector("", "number", missing=True)).but(column, fresh=False, borrowed=x.borrowed)
+    if x.form == "record" and key.dtype == "text":
+        if x.fields is not None and known is None:
+            return NULL
+        return (known or x.item or Value())._replace(code=f"{x}[{key}]" if known else f"{x}.get({key})")
+    if x.form == "list" and key.dtype != "text" and key.low >= 1:
+        return (x.item or Value())._replace(code=f"{x}[{key.whole.plus(-1)}]")
+    if x.form in ATOMIC:
+        return selected(x, [key]).single._replace(labels="")
+    known = x.present.item if x.present.form in ("list", "record") else None
+    return (known or Value())._replace(code=f"pick_item({x}, {key})")
+
+
+@rule("[[")
+def double_bracket(scope: Scope, node: Call) -> Value:
+    x, indices = scope.value(operands(node)[0]), subscripts(scope, node)
+    return item(x, indices[0].single) if len(indices) == 1 else selected(x, indices)
+
+
+@rule("$")
+def dollar(scope: Scope, node: Call) -> Value:
+    x, name = scope.value(operands(node)[0]), field_name(node)
+    if x.form == "object":
+        return slot(x, name)
+    if x.form in ATOMIC and x.size is not None and not x.labels:
+        raise UntranslatableError("$ is applied to something that is not a list")
+    if x.form == "matrix" and x.labels:
+        return _by_name(x, [ALL, text(name)])
+    # R completes a name that is the start of just one field.
+    completions = [field for field in x.fields or () if field.startswith(name)]
+    key = text(completions[0] if len(completions) == 1 else name)
+    return item(Value(x.code) if x.form in ATOMIC else x, key)
+
+
+@rule("@")
+def at(scope: Scope, node: Call) -> Value:
+    return slot(scope.value(operands(node)[0]), field_name(node))
+
+
+def end(is_head: bool, x: Value, n: Value = integer(6)) -> Value:  # noqa: B008
+    """`head` and `tail`, for which a negative n counts what is left out."""
+    n = n.whole
+    rows = f":{n}" if is_head else f"-{n}:" if n.count is None else f"{-n.count}:"
+    if x.form in (*OPAQUE, "record") or (not is_head and n.low <= 0 <= n.high):
+        return Value(f"{'head' if is_head else 'tail'}({x.array}, {n})", dtype=x.dtype, missing=x.missing)
+    x = x.flat if x.form in ("scalar", "either") or (x.labels == "ts" and x.form == "vector") else x.array
+    size = None if None in (x.shape[0], n.count) else len(range(x.shape[0] or 0)[: n.count])
+    return x.but(f"{x}{'.iloc' * bool(x.labels or x.form == 'table')}[{rows}]", shape=(size, *x.shape[1:]), fresh=False)
+
+
+rules(end, {"head": True, "tail": False})

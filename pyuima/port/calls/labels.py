@@ -1,0 +1,145 @@
+"""Names and times, which pandas holds."""
+
+from __future__ import annotations
+
+from pyuima.port.calls.linear import as_matrix
+from pyuima.port.matching import rule, rules
+from pyuima.port.values import ATOMIC, NULL, ONE, OPAQUE, TIMED, UntranslatableError, Value, scalar, vector
+
+#: The fields of a date format that mean the same to R and to pandas.
+DATE_FIELDS = "YmdbB"
+
+
+def _names(code: str, size: int | None = None) -> Value:
+    return vector(f"list({code})", "text", size, listed=True)
+
+
+@rule("names")
+def names(x: Value) -> Value:
+    if x.form in ("record", "table"):
+        return _names(x.code, (x.fields and len(x.fields)) or None)
+    if (x.form == "vector" and x.labels == "names") or x.form in OPAQUE:
+        return _names(f"{x}.keys()" if x.form in OPAQUE else f"{x}.index")
+    raise UntranslatableError("names() is applied to something whose names are not kept")
+
+
+def axis_names(axis: str, x: Value) -> Value:
+    if not (x.form in ("table", "unknown") or (x.form == "matrix" and x.labels)):
+        raise UntranslatableError("the names of this matrix are not kept")
+    return _names(f"{x}.{axis}")
+
+
+@rule("setNames")
+def named(object_: Value, nm: Value) -> Value:
+    x = object_
+    if nm.form == "null":
+        return unnamed(x)
+    if x.form in ("list", "record"):
+        items = f"{x}.values()" if x.form == "record" else x.code
+        return Value(
+            f"dict(zip({nm if nm.listed else nm.flat}, {items}, strict=True))", "record", item=x.item, fresh=True
+        )
+    if x.form == "table" or (x.form == "matrix" and x.labels in TIMED):
+        return with_axis_names("columns", x, nm)
+    if x.form not in ("scalar", "vector", "either") or x.labels in TIMED or nm.dtype != "text":
+        raise UntranslatableError("only a list, a vector or a data frame can be given names, which must be text")
+    return x.flat.but(f"pd.Series({x.flat}, {nm if nm.listed else nm.flat})", labels="names", fresh=True)
+
+
+def with_axis_names(axis: str, x: Value, value: Value) -> Value:
+    if x.form not in ("matrix", "table", "unknown") or (x.labels in TIMED and axis == "index"):
+        raise UntranslatableError("only a matrix or a data frame can be given names for its rows or columns")
+    table = f"{x}" if x.labels or x.form == "table" else f"pd.DataFrame({x})"
+    labels = value if value.listed and value.dtype == "text" else f"as_character({value.flat})"
+    kind = x.labels or "names" * (x.form == "matrix")
+    return x.but(f"{table}.set_axis({labels}, axis={axis!r})", labels=kind, fields=None, fresh=True)
+
+
+rules(axis_names, {"colnames": "columns", "rownames": "index"})
+rules(with_axis_names, {"colnames<-": "columns", "rownames<-": "index"})
+
+
+@rule("unname", "coredata")
+def unnamed(obj: Value) -> Value:
+    return obj.bare
+
+
+@rule("is.null", "missing")
+def is_null(x: Value) -> Value:
+    return scalar(f"{x} is None", "logical", low=0, high=1)
+
+
+def _series(x: Value, times: str, labels: str) -> Value:
+    if x.form in OPAQUE:
+        return Value(f"pd.DataFrame({x.bare}, {times}).squeeze('columns')", missing=x.missing)
+    x = as_matrix(x) if x.form in ("matrix", "table") else x.flat
+    code = f"pd.DataFrame({x}).set_axis({times})" if x.form == "matrix" else f"pd.Series({x}, {times})"
+    return x.but(code, labels=labels, fresh=True)
+
+
+def timed(labels: str, x: Value, order_by: Value | None = None) -> Value:
+    if order_by is None:
+        return _series(x, f"np.arange(1.0, len({x}) + 1)", labels)
+    if order_by.dtype == "text":
+        raise UntranslatableError("times are given as text: apply as.Date() first")
+    series = _series(x, (order_by.flat if order_by.dtype != "integer" else order_by.flat.double).code, labels)
+    return series if order_by.run and order_by.run[2] > 0 else series.but(f"{series}.sort_index(kind='stable')")
+
+
+rules(timed, {"zoo": "zoo", "xts": "xts"})
+
+
+@rule("as.zoo")
+def as_zoo(x: Value) -> Value:
+    if x.form in OPAQUE:
+        raise UntranslatableError("as.zoo() is applied to something that may or may not have times")
+    return x._replace(labels="zoo") if x.labels in TIMED else timed("zoo", x)
+
+
+@rule("ts")
+def regular(data: Value, start: Value = ONE, *, frequency: Value = ONE, deltat: Value | None = None) -> Value:
+    step = f"{deltat.single}" if deltat else f"(1 / {frequency.single})"
+    origin = f"np.dot({start} - np.array([0, 1]), [1, {step}])" if start.size == 2 else f"{start.single}"
+    return _series(data, f"{origin} + np.arange(len({data})) * {step}", "ts")
+
+
+@rule("time", "index")
+def times(x: Value) -> Value:
+    if x.form != "unknown" and (x.labels not in TIMED or x.form == "scalar"):
+        raise UntranslatableError("time() is applied to something whose times are not kept")
+    return vector(f"{x}.index.to_numpy()", "number", x.shape[0] if x.shape else None, fresh=False)
+
+
+@rule("window")
+def window(x: Value, *, start: Value = NULL, end: Value = NULL) -> Value:
+    if x.labels != "zoo" or x.form == "scalar":
+        raise UntranslatableError("window() is translated only for a zoo series")
+    first, last = ("" if edge is NULL else f"{edge.single}" for edge in (start, end))
+    return x.but(f"{x}.loc[{first}:{last}]", shape=(None, *x.shape[1:]), fresh=False)
+
+
+@rule("na.omit")
+def without_missing(object_: Value) -> Value:
+    x = object_
+    if x.form in OPAQUE:
+        raise UntranslatableError("na.omit() is applied to something whose kind is not known")
+    if x.form == "table":
+        return x.but(f"{x}.dropna(ignore_index=True)", shape=(None, x.shape[1]))
+    x = x.array if x.form in ("vector", "matrix") else x.flat
+    code = (
+        f"{x}.dropna()"
+        if x.labels
+        else f"pd.{'DataFrame' if x.form == 'matrix' else 'Series'}({x}).dropna().to_numpy()"
+    )
+    return x.but(code, shape=(None, *x.shape[1:]), missing=False, fresh=False)
+
+
+@rule("as.Date")
+def dates(x: Value, format_: Value | None = None) -> Value:
+    pattern = format_.word if format_ else "%Y-%m-%d"
+    if x.form not in ATOMIC or x.dtype not in ("text", "number", "date"):
+        raise UntranslatableError("as.Date() is translated only for text")
+    if any(field[:1] not in DATE_FIELDS for field in pattern.split("%")[1:]):
+        raise UntranslatableError(f"the date format {pattern!r} is not translated")
+    x = x.elements
+    return x.but(f"pd.to_datetime({x}, format={pattern!r}).to_numpy()", dtype="date")

@@ -1,0 +1,164 @@
+"""`sapply` and its kin, as comprehensions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pyuima.port import functions
+from pyuima.port.calls.building import bound, range_arguments
+from pyuima.port.matching import Given, Translated, rule, rules
+from pyuima.port.values import (
+    ATOMIC,
+    FALSE,
+    OPAQUE,
+    TRUE,
+    UntranslatableError,
+    Value,
+    common,
+    integer,
+    matrix,
+    vector,
+)
+from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, callee, operands
+
+if TYPE_CHECKING:
+    from pyuima.port.scope import Scope
+
+MARGINS = {"rowSums": (1, "sum"), "colSums": (2, "sum"), "rowMeans": (1, "mean"), "colMeans": (2, "mean")}
+
+
+def iterated(scope: Scope, node: Node, is_index: bool = False) -> tuple[Value, Value]:
+    """What Python loops over, and what is known of each item.
+
+    A range of indices that might run backwards is taken to ascend, and checked when the script runs.
+    """
+    x = scope.value(node)
+    if is_index and callee(node) == ":" and not x.run:
+        first, last = (scope.value(end).numeric.single for end in operands(node))
+        if first.dtype == "integer" and first.low >= 1 and first.high <= last.high and not x.size:
+            return Value(f"upto({first}, {last})"), Value("", "scalar", "integer", low=first.low, high=last.high)
+    if x.form == "list":
+        return x, x.item or Value()
+    if x.form == "record":
+        return x.but(f"{x}.values()"), (common(x.fields.values()) if x.fields else x.item) or Value()
+    if x.form == "table":
+        raise UntranslatableError("a loop over the columns of a data frame is not translated")
+    if x.form in OPAQUE:
+        return Value(f"items_of({x})"), Value(dtype=x.dtype, missing=x.missing)
+    item = Value("", "scalar", x.dtype, low=x.low, high=x.high, missing=x.missing)
+    return x.but(
+        f"range({range_arguments(*x.run)})"
+    ) if x.run else x if x.listed and x.form == "vector" else x.flat, item
+
+
+def called(scope: Scope, function: Node, given: Sequence[Given]) -> Value:
+    """A call, with arguments that are already translated, of a function that R names or writes out."""
+    function = Name(function.value) if isinstance(function, String) else function
+    return scope.outcome(Call(function, tuple(Argument(name, Translated(value)) for name, value in given)))
+
+
+def _mapped(scope: Scope, function: Node, item: Value, dots: list[Given]) -> tuple[str, Value]:
+    """The variable and the expression that apply a function to each item."""
+    if any("\0" in value.code for _, value in dots):
+        raise UntranslatableError("a random argument would be drawn again for each item: assign it first")
+    if isinstance(function, Function) and function.parameters and not dots:
+        variable, result = functions.inlined(scope, function, item)
+    else:
+        variable, result = "item", called(scope, function, [(None, item._replace(code="item")), *dots])
+    if "\n" in result.code:
+        raise UntranslatableError("a plot is applied to each item: write it as a function")
+    return variable, result.stored
+
+
+def _comprehension(
+    scope: Scope, x: Value, FUN: Node, dots: list[Given], by_text: bool
+) -> tuple[str, Value, Value, str]:
+    """The code of a list of results, one result, what is looped over, and the code of the results' names."""
+    items, item = iterated(scope, Translated(x))
+    variable, result = _mapped(scope, FUN, item, dots)
+    is_text = by_text and x.dtype == "text" and x.form in ATOMIC
+    names = f"list({x})" if x.form == "record" else f"{x}.index" if x.labels == "names" and x.form == "vector" else ""
+    return f"[{result} for {variable} in {items}]", result, x, names or (x.flat.code if is_text else "")
+
+
+@rule("lapply")
+def lapply(scope: Scope, X: Value, FUN: Node, dots: list[Given]) -> Value:
+    return _listed(*_comprehension(scope, X, FUN, dots, by_text=False))
+
+
+def _listed(code: str, result: Value, x: Value, names: str = "") -> Value:
+    if names:
+        fields = dict.fromkeys(x.fields, result.facts) if x.fields else None
+        return Value(f"dict(zip({names}, {code}))", "record", item=result.facts, fields=fields, fresh=True)
+    return Value(code, "list", shape=(x.size,), item=result.facts, fresh=True)
+
+
+@rule("sapply")
+def sapply(
+    scope: Scope, X: Value, FUN: Node, dots: list[Given], simplify: Value = TRUE, USE_NAMES: Value = TRUE
+) -> Value:
+    return (_simplified if simplify.truth else _listed)(*_comprehension(scope, X, FUN, dots, USE_NAMES.truth))
+
+
+@rule("vapply")
+def vapply(scope: Scope, X: Value, FUN: Node, FUN_VALUE: Node, dots: list[Given]) -> Value:
+    return sapply(scope, X, FUN, dots)
+
+
+def _simplified(code: str, result: Value, x: Value, names: str = "") -> Value:
+    facts = {"dtype": result.dtype, "low": result.low, "high": result.high, "missing": result.missing}
+    if result.form == "scalar":
+        code = f"pd.Series({code}, {names})" if names else f"np.array({code})"
+        return vector(code, size=x.size, labels="names" * bool(names), **facts)
+    if result.form == "vector" and (result.size or 0) > 1 and not (names or result.labels):
+        return matrix(f"np.column_stack({code})", shape=(result.size, x.size), **facts)
+    return Value(f"simplify({code}{', ' * bool(names)}{names})", dtype=result.dtype, missing=result.missing, fresh=True)
+
+
+@rule("replicate")
+def replicate(scope: Scope, n: Value, expr: Node, simplify: Value = TRUE) -> Value:
+    definition = functions.define(scope, Function((), expr, span=expr.span), key=("replicate", expr.span))
+    result = definition.receive({})
+    function = functions.as_value(scope, definition)
+    each = definition.expression or functions.invoke(scope, function, []).code
+    code = f"[{each} for _ in range({n.whole})]"
+    code = scope.program.once(code) if definition.has_effects else code
+    return (_simplified if simplify.truth else _listed)(code, result, Value(shape=(n.count,)))
+
+
+@rule("apply")
+def apply(scope: Scope, X: Value, MARGIN: Value, FUN: Node, dots: list[Given]) -> Value:
+    if MARGIN.count not in (1, 2) or X.form not in ("matrix", "table", "vector", *OPAQUE):
+        raise UntranslatableError("apply() is translated over the rows or the columns of a matrix")
+    axis = int(MARGIN.low) - 1
+    shape = X.shape if len(X.shape) == 2 else (None, None)
+    line = vector("", X.dtype, shape[1 - axis], missing=X.missing, fresh=False, borrowed=True)
+    variable, result = _mapped(scope, FUN, line, dots)
+    if X.form == "matrix" and not X.labels:
+        return _simplified(f"[{result} for {variable} in {X.array}{'.T' * axis}]", result, Value(shape=(shape[axis],)))
+    code = f"apply({X.array}, {MARGIN}, lambda {variable}: {result})"
+    return Value(code, dtype=result.dtype, missing=result.missing, fresh=True)
+
+
+def margin(entry: tuple[int, str], scope: Scope, x: Value, na_rm: Value = FALSE) -> Value:
+    along, name = entry
+    if x.form != "matrix" or x.labels:
+        return apply(scope, x, integer(along), Name(name), [("na.rm", na_rm)] if na_rm.truth else [])
+    x = x.numeric
+    code = f"np.{'nan' * na_rm.truth}{name}({x}, axis={2 - along})"
+    return vector(code, "number" if x.dtype == "integer" else x.dtype, x.shape[along - 1], missing=x.missing)
+
+
+rules(margin, MARGINS)
+
+
+@rule("do.call")
+def do_call(what: Node, args: Value) -> Value:
+    name = what.text if isinstance(what, Name) else what.value if isinstance(what, String) else ""
+    if name not in ("rbind", "cbind") or args.form != "list":
+        raise UntranslatableError("do.call() is translated only for rbind or cbind of a list without names")
+    part = (args.item or Value())._replace(code="item")
+    example = bound(name, [(None, part), (None, part)])
+    code = f"pd.concat({args}, ignore_index=True)" if part.form == "table" else f"{name}(*{args})"
+    return example.but(code, shape=(None,) * len(example.shape))

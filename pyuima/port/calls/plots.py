@@ -1,0 +1,212 @@
+"""R's base graphics in matplotlib. The data, limits, labels, colours and dashes are kept; other styling is dropped."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pyuima.port.base.graphics import DASHES
+from pyuima.port.calls.indexing import ALL, selected
+from pyuima.port.matching import Given, Translated, rule, rules, substituted
+from pyuima.port.values import (
+    FALSE,
+    NULL,
+    ONE,
+    OPAQUE,
+    TIMED,
+    UntranslatableError,
+    Value,
+    action,
+    commas,
+    integer,
+    keywords,
+    text,
+    vector,
+)
+from pyuima.rlang.tree import Call, Name, Node, call
+
+if TYPE_CHECKING:
+    from pyuima.port.scope import Scope
+
+LABELS = {"main": "title", "xlab": "xlabel", "ylab": "ylabel", "xlim": "xlim", "ylim": "ylim"}
+STYLES = ("type", "col", "lty", "lwd", "log")
+#: Arguments that change only how a plot looks.
+DROPPED = "ann axes bg border bty cex font frame las mai mar mgp oma pch plot.type sub tck tcl xaxs xaxt yaxs yaxt"
+TYPES = {
+    "l": "",
+    "p": ", 'o', markersize=3",
+    "b": ", 'o-'",
+    "o": ", 'o-'",
+    "s": ", drawstyle='steps-post'",
+    "n": ", ' '",
+}
+COLOURS = ("black", "red", "green", "blue", "gray", "grey", "orange", "purple", "darkgreen", "darkblue", "darkred")
+CORNERS = {"top": "upper", "bottom": "lower", "left": "left", "right": "right"}
+
+
+def _options(dots: Sequence[Given]) -> dict[str, Value]:
+    options = {}
+    for name, value in dots:
+        full = [known for known in (*LABELS, *STYLES) if name and known.startswith(name)]
+        if len(full) == 1:
+            options[full[0]] = value
+        elif not name or not {name, name.partition(".")[0]} & set(DROPPED.split()):
+            raise UntranslatableError(f"the plot argument '{name or 'without a name'}' is not translated")
+    return options
+
+
+def _style(options: dict[str, Value]) -> str:
+    col, lty, lwd = (options.get(name) for name in ("col", "lty", "lwd"))
+    colour = col and (col if col.form == "scalar" and col.words and col.word in COLOURS else Value(f"colour({col})"))
+    dash = lty and (
+        text(DASHES[lty.count])
+        if lty.count in DASHES
+        else lty
+        if lty.words in [(d,) for d in DASHES.values()]
+        else None
+    )
+    return keywords(color=colour, linestyle=dash, linewidth=lwd if lwd and lwd.form == "scalar" else None)
+
+
+def _page(scope: Scope, drawing: list[str], options: dict[str, Value], add: Value = FALSE) -> Value:
+    """A new plot, with its labels."""
+    opening = [] if add.truth else ["next_panel()" if _has_panels(scope) else "plt.figure()"]
+    scales = [f"plt.{axis}scale('log')" for axis in options["log"].word] if "log" in options else []
+    labels = [f"plt.{LABELS[name]}({value})" for name, value in options.items() if name in LABELS and value != NULL]
+    return action(*opening, *drawing, *scales, *labels)
+
+
+def _has_panels(scope: Scope) -> bool:
+    return bool(scope.program.argument_names & {"mfrow", "mfcol"})
+
+
+def _line(x: Value, y: Value | None, options: dict[str, Value], default: str) -> str:
+    kind = options["type"].word if "type" in options else "l" if x.labels in TIMED and not y else default
+    if kind not in TYPES or (kind == "p" and "col" in options and options["col"].form != "scalar"):
+        raise UntranslatableError(f"a plot of type '{kind}', or with a colour for each point, is not translated")
+    if y:
+        points = [x.flat, y.flat]
+    elif x.labels in TIMED or x.form in OPAQUE:
+        points = [x]
+    elif x.form in ("matrix", "table") and x.shape[1] != 1:
+        points = [selected(x, [ALL, integer(column)]).flat for column in (1, 2)]
+    else:
+        points = [Value(f"*numbered({x.flat})")]
+    return f"plt.plot({commas(points)}{TYPES[kind]}{_style(options)})"
+
+
+@rule("plot", "plot.ts", "ts.plot", "plot.zoo")
+def plot(scope: Scope, x: Value, y: Value | None = None, dots: Sequence[Given] = ()) -> Value:
+    options = _options(dots)
+    if x.form != "object":
+        return _page(scope, [_line(x, y, options, "l" if x.form in OPAQUE and not y else "p")], options)
+    kept = {name: value for name, value in dots if name == "plot.type"} | options
+    panel = ", ax=next_panel()" * _has_panels(scope)
+    return action(f"plot({x}{keywords(**{str(name).replace('.', '_'): value for name, value in kept.items()})}{panel})")
+
+
+def added(kind: str, x: Value, y: Value | None = None, dots: Sequence[Given] = ()) -> Value:
+    return action(_line(x, y, _options(dots), kind))
+
+
+rules(added, {"lines": "l", "points": "p"})
+
+
+@rule("matplot")
+def matplot(scope: Scope, x: Value, y: Value | None = None, dots: Sequence[Given] = ()) -> Value:
+    points = f"{x.bare}, {y.bare}" if y else f"*numbered({x.bare})"
+    return _page(scope, [f"plt.plot({points})"], _options(dots))
+
+
+@rule("hist")
+def histogram(
+    scope: Scope,
+    x: Value,
+    breaks: Value | None = None,
+    freq: Value | None = None,
+    probability: Value = FALSE,
+    dots: Sequence[Given] = (),
+    nclass: Value | None = None,
+    add: Value = FALSE,
+) -> Value:
+    options = _options(dots)
+    bins = breaks or nclass or text("sturges")
+    bins = text(bins.word.lower()) if bins.dtype == "text" else bins.whole if bins.form == "scalar" else bins
+    density = ", density=True" * (not freq.truth if freq else probability.truth)
+    return _page(scope, [f"plt.hist({x.flat}, bins={bins}{density}{_style(options)})"], options, add)
+
+
+@rule("boxplot")
+def boxplot(scope: Scope, x: Value, dots: Sequence[Given]) -> Value:
+    return _page(scope, [f"plt.boxplot({x.bare})"], _options(dots))
+
+
+@rule("curve")
+def curve(
+    scope: Scope,
+    expr: Node,
+    from_: Value | None = None,
+    to: Value | None = None,
+    n: Value | None = None,
+    add: Value = FALSE,
+    dots: Sequence[Given] = (),
+) -> Value:
+    options = _options(dots)
+    ends = (
+        f"{from_.single}, {to.single}"
+        if from_ and to
+        else f"*{options['xlim']}"
+        if "xlim" in options
+        else "*plt.xlim()"
+    )
+    body = call(expr.text, Name("x")) if isinstance(expr, Name) and expr.text != "x" else expr
+    heights = scope.value(substituted(body, lambda name: Translated(vector("item")) if name.text == "x" else name))
+    drawing = [f"item = np.linspace({ends}, {n.whole if n else 101})", f"plt.plot(item, {heights}{_style(options)})"]
+    return _page(scope, drawing, options, add)
+
+
+@rule("abline")
+def straight(
+    a: Value | None = None,
+    b: Value | None = None,
+    h: Value | None = None,
+    v: Value | None = None,
+    dots: Sequence[Given] = (),
+) -> Value:
+    style, lines = _style({"col": text("black")} | _options(dots)), []
+    if bool(a) != bool(b):
+        raise UntranslatableError("abline() is translated for a and b, h or v")
+    if a and b:
+        lines.append(f"plt.axline((0, {a.single}), slope={b.single}{style})")
+    for function, at in (("axhline", h), ("axvline", v)):
+        if at:
+            lines += (
+                [f"plt.{function}({at}{style})"]
+                if at.form == "scalar"
+                else [f"for item in {at.flat}:", f"\tplt.{function}(item{style})"]
+            )
+    return action(*lines)
+
+
+@rule("legend")
+def legend(x: Value, y: Value | None = None, legend: Value | None = None, dots: Sequence[Given] = ()) -> Value:
+    styles = {str(name): value for name, value in dots if name in ("col", "lty")}
+    place = " ".join(ours for theirs, ours in CORNERS.items() if theirs in x.word) if x.words else ""
+    location = text(place) if " " in place else None
+    return action(f"legend({legend or y or NULL}{keywords(loc=location, **styles)})")
+
+
+@rule("title")
+def title(scope: Scope, main: Value = NULL, dots: Sequence[Given] = ()) -> Value:
+    return _page(scope, [], {"main": main} | _options(dots), add=ONE)
+
+
+@rule("grid")
+def grid(node: Call) -> Value:
+    return action("plt.grid()")
+
+
+@rule("par")
+def par(dots: Sequence[Given], mfrow: Value | None = None, mfcol: Value | None = None) -> Value:
+    _options(dots)
+    return action(f"par({mfrow})" if mfrow else f"par({mfcol}, by_rows=False)" if mfcol else "")

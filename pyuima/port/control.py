@@ -1,0 +1,153 @@
+"""Blocks, branches and loops, and what is known of the variables within and after them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from pyuima.port.bindings import Bindings
+from pyuima.port.calls.loops import iterated
+from pyuima.port.calls.operators import condition
+from pyuima.port.functions import MAX_ROUNDS, owned
+from pyuima.port.layout import Line, indented
+from pyuima.port.values import NULL, UntranslatableError, merged
+from pyuima.rlang.tree import Call, Name, Node, String, call, callee, operands, walk
+
+if TYPE_CHECKING:
+    from pyuima.port.scope import Scope, Variables
+    from pyuima.port.statements import Use
+
+#: Each loop is translated a few times over for each round of the loop around it.
+MAX_LOOP_DEPTH = 6
+NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+
+
+def block(scope: Scope, node: Call, use: Use) -> list[Line]:
+    *leading, last = operands(node) or [Name("NULL") if use not in ("drop", "show") else call("invisible")]
+    return [line for statement in leading for line in scope.lines(statement, "drop")] + scope.lines(last, use)
+
+
+def conditional(scope: Scope, node: Call, use: Use) -> list[Line]:
+    test, *branches = operands(node)
+    if len(branches) == 1 and isinstance(use, Node):
+        branches.append(Name("NULL"))
+    header, before, ends, bodies = f"if {condition(scope.value(test))}:", scope.variables, [], []
+    for holds, branch in zip((True, False), [*branches, None], strict=False):
+        scope.variables, scope.reachable = dict(before), True
+        narrow(scope, test, holds)
+        bodies.append(scope.lines(branch, use) if branch else [])
+        ends += [scope.variables] if scope.reachable else []
+    scope.variables, scope.reachable = merged(ends or [before]), bool(ends)
+    lines, otherwise = [Line(header), *indented(bodies[0])], bodies[1]
+    if otherwise and callee(branches[1]) == "if" and otherwise[0].code.startswith("if "):
+        return [*lines, otherwise[0]._replace(code="el" + otherwise[0].code), *otherwise[1:]]
+    return [*lines, Line("else:"), *indented(otherwise)] if otherwise else lines
+
+
+def narrow(scope: Scope, test: Node, holds: bool) -> None:
+    """Learn from the outcome of a test such as `i > 1` or `is.null(x)`."""
+    operator, parts = callee(test), operands(test)
+    if operator in ("(", "!", "&&" if holds else "||"):
+        for part in parts:
+            narrow(scope, part, holds != (operator == "!"))
+    if not parts or not isinstance(parts[0], Name) or not (value := scope.variables.get(parts[0].text)):
+        return
+    if operator in ("is.null", "missing") and (value.form == "null" or value.present is not value):
+        scope.variables[parts[0].text] = NULL.facts if holds else value.present
+    elif operator in NEGATED and value.form == "scalar" and not operands(parts[1]) and not value.missing:
+        other, low, high = scope.value(parts[1]), value.low, value.high
+        relation = operator if holds else NEGATED[operator]
+        gap = int(value.dtype == other.dtype == "integer" and relation in ("<", ">", "!="))
+        if relation in (">", ">=", "==") or (relation == "!=" and other.constant == low):
+            low = max(low, other.low + gap)
+        if relation in ("<", "<=", "=="):
+            high = min(high, other.high - gap)
+        if low <= high:
+            scope.variables[parts[0].text] = value._replace(low=low, high=high)
+
+
+def switch(scope: Scope, node: Call, use: Use) -> list[Line]:
+    subject, *cases = node.arguments
+    if not isinstance(subject.value, Name | String) or not cases or not all(case.name for case in cases[:-1]):
+        raise UntranslatableError("switch() is translated only for a variable and named cases")
+    chain = [] if cases[-1].name else [cases.pop().value or Name("NULL")]
+    outcome = chain[0] if chain else Name("NULL")
+    for case in reversed(cases):
+        outcome = case.value or outcome
+        chain = [call("if", call("==", subject.value, String(str(case.name))), outcome, *chain, span=node.span)]
+    return scope.lines(chain[0], use)
+
+
+def jump(scope: Scope, keyword: str) -> list[Line]:
+    if not scope.loops:
+        raise UntranslatableError(f"'{keyword}' is outside a loop")
+    scope.loops[-1].append(dict(scope.variables))
+    scope.reachable = False
+    return [Line("break" if keyword == "break" else "continue")]
+
+
+def for_loop(scope: Scope, node: Call, use: Use) -> list[Line]:
+    variable, sequence, body = operands(node)
+    if not isinstance(variable, Name):
+        raise UntranslatableError("a loop's variable must be a name")
+    is_index = any(callee(part) in ("[", "[[") and variable in walk(part) for part in walk(body))
+    items, item = iterated(scope, sequence, is_index)
+    if items.borrowed and Bindings.of(body).changed:
+        items = items.copied
+    item = item._replace(code=scope.program.names[variable.text])
+    held = owned(item) if variable.text in scope.bindings.changed else item
+
+    def opening() -> list[Line]:
+        scope.bind(variable.text, held)
+        copy = [Line(f"{item} = {held}", depth=1)] if held.code != item.code else []
+        return [Line(f"for {item} in {items}:"), *copy]
+
+    return _loop(scope, opening, body, use, entered=bool(items.size) or items.code.startswith(("upto", "colon")))
+
+
+def while_loop(scope: Scope, node: Call, use: Use) -> list[Line]:
+    test, body = [Name("TRUE"), *operands(node)][-2:]
+
+    def opening() -> list[Line]:
+        header = Line(f"while {condition(scope.value(test))}:")
+        narrow(scope, test, holds=True)
+        return [header]
+
+    return _loop(scope, opening, body, use, entered=test == Name("TRUE"))
+
+
+def _loop(scope: Scope, opening: Callable[[], list[Line]], body: Node, use: Use, entered: bool) -> list[Line]:
+    """Translate the body until what is known at its start also holds at its end."""
+    if isinstance(use, Node) or len(scope.loops) >= MAX_LOOP_DEPTH:
+        raise UntranslatableError(f"a loop is assigned, or loops are nested more than {MAX_LOOP_DEPTH} deep")
+    start = before = scope.variables
+    for _ in range(MAX_ROUNDS):
+        scope.variables, scope.reachable = dict(start), True
+        header = opening()
+        scope.loops.append(ends := list["Variables"]())
+        lines = scope.lines(body, "drop")
+        scope.loops.pop()
+        ends += [scope.variables] if scope.reachable else []
+        widened = merged([start, *ends], widen=True)
+        if all(widened[name] is value or widened[name] == value for name, value in start.items()) and not (
+            _reads_early(body, widened.keys() - start.keys())
+        ):
+            scope.variables, scope.reachable = merged(ends if entered and ends else [before, *ends]), True
+            return header + indented(lines)
+        start = widened
+    raise UntranslatableError("what the variables of this loop hold cannot be worked out")
+
+
+def _reads_early(body: Node, names: set[str]) -> bool:
+    """Whether a variable that the loop creates may be read in a later round, before it is assigned again."""
+    unset = set(names)
+    for statement in operands(body) if callee(body) == "{" else [body]:
+        first, *rest = operands(statement) or [statement]
+        sets = callee(statement) in ("<-", "=", "for") and isinstance(first, Name)
+        if callee(statement) == "for":
+            unset.discard(getattr(first, "text", ""))
+        read = rest if sets else [statement]
+        if any(isinstance(part, Name) and part.text in unset for node in read for part in walk(node)):
+            return True
+        unset.discard(getattr(first, "text", "") if sets else "")
+    return False

@@ -1,0 +1,103 @@
+"""An R expression as a Python one: constants, variables, and the look-up of calls."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from pyuima.missing import MISSING, absence
+from pyuima.port import functions
+from pyuima.port.calls import RULES
+from pyuima.port.calls.yuima import RESULTS
+from pyuima.port.matching import Translated
+from pyuima.port.values import FALSE, NULL, TRUE, UntranslatableError, Value, integer, scalar, text, vector
+from pyuima.rlang.arguments import python_name
+from pyuima.rlang.tree import Call, Function, Name, Node, Number, String, callee, operands
+
+if TYPE_CHECKING:
+    from pyuima.port.scope import Scope
+
+CONSTANTS = {
+    **dict.fromkeys(["TRUE", "T"], TRUE),
+    **dict.fromkeys(["FALSE", "F"], FALSE),
+    **dict.fromkeys(["NaN", "NA_real_", "NA_integer_"], scalar("np.nan", missing=True)),
+    "NA": scalar("np.nan", "na", missing=True),
+    "NULL": NULL,
+    "Inf": scalar("np.inf", low=math.inf),
+    "pi": scalar("np.pi", low=math.pi, high=math.pi),
+    "letters": vector("list('abcdefghijklmnopqrstuvwxyz')", "text", 26, listed=True),
+    "LETTERS": vector("list('ABCDEFGHIJKLMNOPQRSTUVWXYZ')", "text", 26, listed=True),
+}
+#: Values that R has without their being assigned. Any other such name fails in Python just as it does in R.
+R_OBJECTS = (
+    "... ..1 ..2 .GlobalEnv .Last.value .Random.seed .Platform R.version R.version.string month.abb month.name "
+    "NA_character_ AirPassengers airquality cars co2 EuStockMarkets faithful iris LakeHuron lh lynx mtcars Nile "
+    "nottem sunspots treering"
+)
+#: The packages whose functions the rules describe.
+PACKAGES = ("yuima", "base", "stats", "stats4", "utils", "graphics", "grDevices", "methods", "zoo", "xts")
+
+
+def is_exported(name: str) -> bool:
+    """Whether `from pyuima import *` brings in a function for this R name."""
+    return name in RESULTS or python_name(name) in MISSING
+
+
+def translate(scope: Scope, node: Node) -> Value:
+    if isinstance(node, Name):
+        return variable(scope, node)
+    if isinstance(node, Number):
+        return number(node.text)
+    if isinstance(node, String):
+        return text(node.value)
+    if isinstance(node, Function):
+        return functions.anonymous(scope, node)
+    if isinstance(node, Translated):
+        return node.value
+    assert isinstance(node, Call)
+    function = node.function
+    if isinstance(function, Name):
+        own = scope.lookup(function.text)
+        if own and (own.form == "function" or (own.form == "unknown" and function.text not in RULES)):
+            return functions.call(scope, variable(scope, function), node)
+        return library_call(scope, function.text, node)
+    if callee(function) in ("::", ":::"):
+        package, name = (part.text if isinstance(part, Name) else "" for part in operands(function))
+        if package not in PACKAGES:
+            raise UntranslatableError(f"there is no translation for {package}::{name}")
+        return library_call(scope, name, node)
+    return functions.call(scope, scope.value(function), node)
+
+
+def library_call(scope: Scope, name: str, node: Call) -> Value:
+    if python_name(name) in MISSING:
+        raise UntranslatableError(absence(name))
+    if name not in RULES:
+        raise UntranslatableError(f"there is no translation for {name}{'()' if name[0].isalnum() else ''}")
+    return RULES[name].apply(scope, node)
+
+
+def number(literal: str) -> Value:
+    if literal.endswith("i"):
+        return scalar(repr(float(literal[:-1])).removesuffix(".0") + "j", "complex")
+    digits = literal.removesuffix("L")
+    value = float.fromhex(digits) if "x" in digits.lower() else float(digits)
+    if value.is_integer() and value < 1e9 and "." not in digits:
+        return integer(int(value))
+    return scalar(repr(value) if math.isfinite(value) else "np.inf", low=value, high=value)
+
+
+def variable(scope: Scope, node: Name) -> Value:
+    name = node.text
+    if found := scope.lookup(name):
+        if scope.definition and name in scope.bindings.assigned and name not in scope.variables:
+            raise UntranslatableError(f"'{name}' is read from outside the function and then assigned within it")
+        changed = name in scope.bindings.changed and found.form != "scalar"
+        return found._replace(code=scope.program.names[name], borrowed=found.borrowed or changed)
+    if name in CONSTANTS:
+        return CONSTANTS[name]
+    if name in RULES:
+        return functions.library_function(scope, node)
+    if name in R_OBJECTS.split():
+        raise UntranslatableError(f"there is no translation for R's own '{name}'")
+    return Value(scope.program.names[name])

@@ -1,0 +1,130 @@
+"""R's matching of arguments to parameters, and the table of rules that translate calls."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pyuima.port.values import UntranslatableError, Value
+from pyuima.rlang.tree import Argument, Call, Function, Name, Node, callee
+
+if TYPE_CHECKING:
+    from pyuima.port.scope import Scope
+
+#: An argument's name, if it has one, and its value.
+Given = tuple[str | None, Value]
+Handler = Callable[..., Value]
+DOTS = Value("*args, **kwargs", "dots")
+
+
+@dataclass(frozen=True)
+class Translated(Node):
+    """A node whose translation is at hand, for a call that the translator itself puts together."""
+
+    value: Value
+
+
+def substituted(node: Node, replacement: Callable[[Name], Node]) -> Node:
+    """An expression with each of its variables replaced."""
+    if isinstance(node, Function):
+        raise UntranslatableError("a function inside an expression that R evaluates specially is not translated")
+    if not isinstance(node, Call):
+        return replacement(node) if isinstance(node, Name) else node
+    count = 1 if callee(node) in ("$", "@") else len(node.arguments)
+    parts = (Argument(a.name, a.value and substituted(a.value, replacement)) for a in node.arguments[:count])
+    return Call(node.function, (*parts, *node.arguments[count:]), span=node.span)
+
+
+def matched(names: Sequence[str | None], parameters: Sequence[str], function: str) -> list[str]:
+    """The parameter that each argument goes to: by its name, then by a prefix, then by position, or else to `...`."""
+    leading = parameters[: parameters.index("...")] if "..." in parameters else parameters
+    targets = [name if name in parameters else None for name in names]
+    for position, name in enumerate(names):
+        if name and not targets[position]:
+            candidates = [full for full in leading if full.startswith(name) and full not in targets]
+            if len(candidates) > 1 or not (candidates or "..." in parameters):
+                raise UntranslatableError(f"the argument '{name}' of {function} is not translated")
+            targets[position] = candidates[0] if candidates else "..."
+    free = (parameter for parameter in leading if parameter not in targets)
+    found = [target or next(free, "...") for target in targets]
+    own = [target for target in found if target != "..."]
+    if len(set(own)) < len(own) or (len(own) < len(found) and "..." not in parameters):
+        raise UntranslatableError(f"{function} is given more arguments than are translated")
+    return found
+
+
+def evaluated(scope: Scope, arguments: Sequence[Argument]) -> list[Given]:
+    if any(argument.value is None for argument in arguments):
+        raise UntranslatableError("an argument is empty")
+    return [(a.name, DOTS if a.value == Name("...") else scope.value(a.value)) for a in arguments if a.value]
+
+
+class Rule:
+    """Translates calls of one R function by a handler whose parameters are that function's.
+
+    `na_rm` stands for `na.rm` and `from_` for `from`. The handler's `scope` and `node` receive the scope and the call;
+    `dots` receives the arguments for `...` with their names, and `*values` those that must have none. A parameter
+    annotated as a `Node` is left untranslated. Any other argument makes the call untranslatable.
+    """
+
+    def __init__(self, name: str, handler: Handler) -> None:
+        self.name, self.handler = name, handler
+
+    @functools.cached_property
+    def own(self) -> dict[str, inspect.Parameter]:
+        """The handler's parameters by their names in R."""
+        parameters = inspect.signature(self.handler).parameters.values()
+        return {
+            "..." if p.name == "dots" or p.kind == p.VAR_POSITIONAL else p.name.rstrip("_").replace("_", "."): p
+            for p in parameters
+        }
+
+    @functools.cached_property
+    def parameters(self) -> list[str]:
+        return [name for name in self.own if name not in ("scope", "node")]
+
+    def apply(self, scope: Scope, node: Call) -> Value:
+        named: dict[str, Any] = {name: part for name, part in (("scope", scope), ("node", node)) if name in self.own}
+        if "node" in self.own and not self.parameters:
+            return self.handler(**named)
+        dots = []
+        targets = matched([argument.name for argument in node.arguments], self.parameters, f"{self.name}()")
+        for target, argument in zip(targets, node.arguments, strict=True):
+            if target == "...":
+                dots += evaluated(scope, [argument])
+            elif argument.value:
+                is_lazy = "Node" in str(self.own[target].annotation)
+                named[self.own[target].name] = argument.value if is_lazy else scope.value(argument.value)
+        if any(value is DOTS for _, value in dots):
+            raise UntranslatableError(f"'...' is passed on to {self.name}()")
+        for name in self.parameters:
+            if name != "..." and self.own[name].default is inspect.Parameter.empty and self.own[name].name not in named:
+                raise UntranslatableError(f"{self.name}() without '{name}' is not translated")
+        if "..." in self.own and self.own["..."].name == "dots":
+            return self.handler(dots=dots, **named)
+        if given := next((name for name, _ in dots if name), None):
+            raise UntranslatableError(f"the argument '{given}' of {self.name}() is not translated")
+        before_dots = list(self.own.values())[: list(self.own).index("...")] if dots else []
+        leading = [named.pop(parameter.name) for parameter in before_dots]
+        return self.handler(*leading, *(value for _, value in dots), **named)
+
+
+RULES: dict[str, Rule] = {}
+
+
+def rule(*names: str) -> Callable[[Handler], Handler]:
+    """Enter a handler in the table for each of these R functions."""
+
+    def enter(handler: Handler) -> Handler:
+        RULES.update({name: Rule(name, handler) for name in names})
+        return handler
+
+    return enter
+
+
+def rules(handler: Handler, table: dict[str, Any]) -> None:
+    """Enter a family of R functions. The handler's first argument is the function's entry in the table."""
+    RULES.update({name: Rule(name, functools.partial(handler, entry)) for name, entry in table.items()})

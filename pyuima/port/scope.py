@@ -1,0 +1,96 @@
+"""What the translation knows: of the whole script, and of the variables at one point in it."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from pyuima.port import expressions, statements
+from pyuima.port.bindings import Bindings
+from pyuima.port.layout import Layout, Line
+from pyuima.port.names import Names
+from pyuima.port.values import UntranslatableError, Value, joined
+from pyuima.rlang.tree import Call, Function, Name, Node, Script, callee, walk
+
+if TYPE_CHECKING:
+    from pyuima.port.functions import Definition
+
+Variables = dict[str, Value]
+
+
+class Program:
+    """The state that all scopes share, and that lasts from one pass over the script to the next."""
+
+    def __init__(self, text: str, script: Script) -> None:
+        nodes = [node for statement in script.statements for node in walk(statement)]
+        functions = [node for node in nodes if isinstance(node, Function)]
+        self.bindings = Bindings.of(*script.statements)
+        every = [self.bindings, *(Bindings.of(function.body) for function in functions)]
+        own = {name for bindings in every for name in bindings.assigned | bindings.outer}
+        own |= {str(parameter.name) for function in functions for parameter in function.parameters}
+        calls = [node for node in nodes if isinstance(node, Call)]
+        self.mentioned = {node.text for node in nodes if isinstance(node, Name)}
+        self.argument_names = {argument.name for node in calls for argument in node.arguments}
+        self.names = Names(sorted(own), filter(expressions.is_exported, self.mentioned - own | _called(nodes)))
+        self.layout = Layout(text, script, nodes)
+        self.definitions: dict[object, Definition] = {}
+        #: Everything that is ever assigned to a name that `<<-` assigns, since that may happen at any call.
+        self.volatile: dict[str, Value | None] = dict.fromkeys(name for b in every for name in b.outer)
+        #: Whether this pass has learnt something that code translated earlier did not allow for.
+        self.unsettled = False
+        #: Counts the random draws and other effects translated so far.
+        self.effects = 0
+        self.serial_numbers: Iterator[int] = itertools.count()
+
+    def once(self, code: str) -> str:
+        """Mark a call that has effects, so that code which would repeat it can be refused."""
+        self.effects += 1
+        return f"{code}\0{next(self.serial_numbers)}\0"
+
+
+def _called(nodes: list[Node]) -> set[str]:
+    return {name for node in nodes if (name := callee(node))}
+
+
+class Scope:
+    """The variables of the script's top level or of one function, at the statement being translated."""
+
+    def __init__(self, program: Program, definition: Definition | None = None) -> None:
+        self.program, self.definition = program, definition
+        self.bindings = definition.bindings if definition else program.bindings
+        self.variables: Variables = {}
+        #: False after `return`, `break`, `next` or `stop`.
+        self.reachable = True
+        #: Lines that must come before the statement being translated, such as a function that it uses.
+        self.pending: list[Line] = []
+        #: For each loop around the statement, the variables at each of its `break` and `next`.
+        self.loops: list[list[Variables]] = []
+        self.results: list[Value] = []
+
+    def child(self, definition: Definition) -> Scope:
+        return Scope(self.program, definition)
+
+    def value(self, node: Node) -> Value:
+        value = expressions.translate(self, node)
+        if value.form == "action":
+            raise UntranslatableError("it uses the value of a call that prints or draws")
+        return value
+
+    def outcome(self, node: Node) -> Value:
+        """The value of an expression that may also be an action."""
+        return expressions.translate(self, node)
+
+    def lines(self, node: Node, use: statements.Use) -> list[Line]:
+        return statements.translate(self, node, use)
+
+    def lookup(self, name: str) -> Value | None:
+        found = self.variables.get(name) or (self.definition.captured.get(name) if self.definition else None)
+        return (self.program.volatile.get(name) or found) if found else None
+
+    def bind(self, name: str, value: Value) -> None:
+        self.variables[name] = facts = value.facts._replace(invisible=False)
+        if name in self.program.volatile:
+            before = self.program.volatile[name]
+            self.program.volatile[name] = joined(before, facts, widen=True) if before else facts
+            self.program.unsettled |= self.program.volatile[name] != before

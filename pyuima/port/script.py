@@ -1,0 +1,97 @@
+"""A whole script: text to tree, tree to lines, lines to formatted Python."""
+
+import ast
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+
+from pyuima.errors import InputError
+from pyuima.port.functions import MAX_ROUNDS, assume_called
+from pyuima.port.layout import CELL, Flag, Line
+from pyuima.port.names import import_lines
+from pyuima.port.notebook import HEADER, as_script, without_empty_cells
+from pyuima.port.scope import Program, Scope
+from pyuima.port.values import Value
+from pyuima.rlang.parser import parse_script
+from pyuima.rlang.tree import Script
+
+LINE_LENGTH = 100
+STRING_OR_NAME = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|(?<![\w.])([^\W\d]\w*)(?![\w=])""")
+
+
+@dataclass(frozen=True)
+class Ported:
+    """A script in Python, and the lines of the original that are left to the user."""
+
+    python: str
+    flags: tuple[Flag, ...]
+
+    def __str__(self) -> str:
+        return self.python
+
+
+def port_script(source: str, *, markdown: bool = False) -> Ported:
+    """Translate an R script that uses YUIMA. It needs no R, and nothing in the script is run.
+
+    A statement that cannot be translated with certainty stays as a comment, followed by a line that raises
+    `NotImplementedError`; `flags` lists these with their line numbers and reasons.
+
+    Args:
+        source: The text of the script. A syntax error raises `ExpressionError`, with its line and column.
+        markdown: The text is R Markdown or Quarto, and the result a notebook in the percent format.
+
+    Example:
+        >>> print(port_script("fit <- qmle(obj, start = list(a = 1), joint = TRUE)"))
+        from pyuima import *
+        <BLANKLINE>
+        fit = qmle(obj, start=dict(a=1), joint=True)
+        <BLANKLINE>
+    """
+    source = re.sub("\r\n?", "\n", source.removeprefix("\ufeff")).replace(CELL, "")
+    source = as_script(source) if markdown else source
+    lines = _translated(source, parse_script(source))
+    used = {name for line in lines for name in STRING_OR_NAME.findall(line.code)}
+    if used & {"plt", "plot"} and not markdown:
+        lines += [Line(), Line("plt.show()")]
+        used.add("plt")
+    text = "\n".join([*import_lines(used), "", *map(_written, lines)])
+    python = _formatted(without_empty_cells(HEADER + text.lstrip()) if markdown else text)
+    return Ported(python, tuple(sorted({line.flag for line in lines if line.flag})))
+
+
+def _translated(source: str, script: Script) -> list[Line]:
+    """Pass over the script until each function has been translated for all its calls."""
+    program = Program(source, script)
+    for _ in range(MAX_ROUNDS):
+        program.unsettled = False
+        scope = Scope(program)
+        lines = [line for statement in script.statements for line in scope.lines(statement, "show")]
+        for definition in list(program.definitions.values())[::-1]:
+            if not definition.called:
+                assume_called(Value(functions=(definition,)))
+            elif definition.stale:
+                definition.refresh(set())
+        if not program.unsettled:
+            return lines + program.layout.rest
+    raise InputError("The script's functions depend on one another in a way that cannot be worked out.")
+
+
+def _written(line: Line) -> str:
+    return "    " * line.depth + "  ".join(filter(None, [line.code and _tidied(line.code), line.comment]))
+
+
+def _tidied(code: str) -> str:
+    """One line without its needless parentheses."""
+    if code == "else:":
+        return code
+    if code.startswith("elif "):
+        return "el" + _tidied(code[2:])
+    if code.endswith(":"):
+        return ast.unparse(ast.parse(code + " pass")).rpartition("\n")[0]
+    return ast.unparse(ast.parse(code))
+
+
+def _formatted(python: str) -> str:
+    command = [sys.executable, "-Im", "ruff", "format", "--isolated", "--no-cache", f"--line-length={LINE_LENGTH}", "-"]
+    return subprocess.run(command, input=python, capture_output=True, check=True, encoding="utf-8").stdout

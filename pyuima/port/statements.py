@@ -1,0 +1,162 @@
+"""An R statement as lines of Python. One that cannot be translated becomes a comment and a line that raises."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal
+
+from pyuima.port import assignment, control
+from pyuima.port.bindings import ASSIGNMENTS, Bindings
+from pyuima.port.layout import Flag, Line, comment_text
+from pyuima.port.values import UntranslatableError, Value
+from pyuima.rlang.tree import Call, Name, Node, call, callee, operands
+
+if TYPE_CHECKING:
+    from pyuima.port.scope import Scope
+
+#: What becomes of a statement's value: it is dropped, shown as at R's top level, returned, or assigned to a target.
+Use = Literal["drop", "show", "return"] | Node
+#: The mark that `Program.once` puts on a call.
+ONCE = re.compile("\0[0-9]+\0")
+
+
+def translate(scope: Scope, node: Node, use: Use) -> list[Line]:
+    layout, outer_pending = scope.program.layout, scope.pending
+    scope.pending = []
+    try:
+        lines = unflagged(scope, node, use)
+        lines = [_checked(line) if "\0" in line.code else line for line in scope.pending + lines]
+    except UntranslatableError as error:
+        lines = flagged(scope, node, use, str(error))
+    except RecursionError:
+        lines = flagged(scope, node, use, "the statement is too long or too deeply nested")
+    finally:
+        scope.pending = outer_pending
+    if comment := layout.beside.get(id(node)):
+        is_simple = len(lines) == 1 and not lines[0].comment
+        lines = [lines[0]._replace(comment=comment)] if is_simple else [Line(comment=comment), *lines]
+    return layout.before.get(id(node), []) + lines + layout.after.get(id(node), [])
+
+
+def _checked(line: Line) -> Line:
+    marks = ONCE.findall(line.code)
+    if len(set(marks)) < len(marks):
+        raise UntranslatableError("the translation would repeat a random draw: assign it to a variable first")
+    return line._replace(code=ONCE.sub("", line.code))
+
+
+def flagged(scope: Scope, node: Node, use: Use, reason: str) -> list[Line]:
+    for name in Bindings.of(node if isinstance(use, str) else call("<-", use, node)).assigned:
+        scope.bind(name, Value())
+    if use == "return" or callee(node) == "return":
+        scope.results.append(Value())
+    scope.reachable = use != "return"
+    layout = scope.program.layout
+    flag = Flag(layout.line_number(node.span[0]), comment_text(reason))
+    return [*layout.source(node), Line(f"raise NotImplementedError({str(flag)!r})", flag=flag)]
+
+
+def unflagged(scope: Scope, node: Node, use: Use) -> list[Line]:
+    if isinstance(node, Name) and node.text in ("break", "next"):
+        return control.jump(scope, node.text)
+    name = callee(node)
+    if isinstance(node, Call) and name in FORMS and not ((own := scope.lookup(str(name))) and own.form == "function"):
+        return FORMS[name](scope, node, use)
+    if isinstance(use, Node):
+        return assignment.assign(scope, use, node)
+    return delivered(scope, scope.outcome(node), use)
+
+
+def delivered(scope: Scope, value: Value, use: Use) -> list[Line]:
+    if use == "return":
+        scope.reachable = False
+        scope.results.append(value.stored)
+    if value.form == "action" or (use != "return" and (use == "drop" or value.invisible)):
+        return [
+            Line(code.lstrip(), depth=code.count("\t"))
+            for code in value.code.split("\n")
+            if not f"_{code}".isidentifier()
+        ]
+    return [Line(f"return {value.stored}" if use == "return" else f"print({value})")]
+
+
+def assign(scope: Scope, node: Call, use: Use) -> list[Line]:
+    if len(operands(node)) != 2:
+        raise UntranslatableError("an assignment needs a target and a value")
+    target, source = operands(node)
+    if callee(node) == "<<-" and scope.definition and isinstance(use, str):
+        scope.program.effects += 1
+    lines = unflagged(scope, source, target)
+    return lines if use in ("drop", "show") else lines + _again(scope, target, use)
+
+
+def _again(scope: Scope, target: Node, use: Use) -> list[Line]:
+    """Use the value of an assignment that was just made."""
+    if isinstance(use, Node):
+        return assignment.assign(scope, use, target)
+    return delivered(scope, scope.value(target)._replace(invisible=True), use)
+
+
+def parenthesised(scope: Scope, node: Call, use: Use) -> list[Line]:
+    """`(x <- 1)` and `print(x <- 1)` assign and then print; a function may end with `print(x)` and so return x."""
+    inner = operands(node)[0] if len(operands(node)) == 1 else None
+    if inner and callee(inner) in ASSIGNMENTS:
+        target = call(str(callee(node)), operands(inner)[0], span=node.span)
+        return unflagged(scope, inner, "drop") + unflagged(scope, target, use)
+    if isinstance(inner, Name) and callee(node) == "print" and use not in ("drop", "show"):
+        return delivered(scope, scope.outcome(node), "drop") + _again(scope, inner, use)
+    if isinstance(use, Node):
+        return assignment.assign(scope, use, node)
+    return delivered(scope, scope.outcome(node), use)
+
+
+def transparent(scope: Scope, node: Call, use: Use) -> list[Line]:
+    if len(operands(node)) != 1:
+        raise UntranslatableError(f"{callee(node)}() is translated with one argument only")
+    return unflagged(scope, operands(node)[0], use)
+
+
+def timed(scope: Scope, node: Call, use: Use) -> list[Line]:
+    if use not in ("drop", "show"):
+        raise UntranslatableError("the value of system.time() is not translated")
+    report = [Line("print('elapsed', perf_counter() - started)")] if use == "show" else []
+    return [Line("started = perf_counter()"), *transparent(scope, node, "drop"), *report]
+
+
+def return_(scope: Scope, node: Call, use: Use) -> list[Line]:
+    if not scope.definition or len(operands(node)) > 1:
+        raise UntranslatableError("return() is outside a function, or has several values")
+    return unflagged(scope, (*operands(node), Name("NULL"))[0], "return")
+
+
+def stop(scope: Scope, node: Call, use: Use) -> list[Line]:
+    message = Call(Name("paste0"), tuple(argument for argument in node.arguments if argument.name != "call."))
+    parts = operands(message)
+    text = scope.value(parts[0] if len(parts) == 1 else message)
+    scope.reachable = False
+    return [Line(f"raise RuntimeError({text})")]
+
+
+def stopifnot(scope: Scope, node: Call, use: Use) -> list[Line]:
+    tests = [scope.value(test) for test in operands(node)]
+    return [Line(f"assert {test}" if test.form == "scalar" else f"assert np.all({test.bare})") for test in tests]
+
+
+#: The calls that are statements in Python.
+FORMS: dict[str | None, Callable[[Scope, Call, Use], list[Line]]] = {
+    **dict.fromkeys(ASSIGNMENTS, assign),
+    **dict.fromkeys(["(", "print"], parenthesised),
+    **dict.fromkeys(["suppressWarnings", "suppressMessages", "suppressPackageStartupMessages"], transparent),
+    "{": control.block,
+    "if": control.conditional,
+    "switch": control.switch,
+    "for": control.for_loop,
+    "while": control.while_loop,
+    "repeat": control.while_loop,
+    "return": return_,
+    "stop": stop,
+    "stopifnot": stopifnot,
+    "system.time": timed,
+    "data": assignment.data_set,
+}

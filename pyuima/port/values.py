@@ -1,0 +1,340 @@
+"""A translated expression: its Python code, and what is known of the value that R would give it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from math import inf
+from typing import Any, NamedTuple
+
+from pyuima.port.names import is_plain
+
+
+class UntranslatableError(Exception):
+    """The reason why a piece of R cannot be translated with certainty."""
+
+
+#: Forms that hold numbers or text: a Python scalar, a 1-d array, one or the other, a 2-d array.
+ATOMIC = ("scalar", "vector", "either", "matrix")
+#: Forms of which nothing is known until the script runs. An object is a result of pyuima's.
+OPAQUE = ("unknown", "object", "null")
+#: Labels that are times. The classes differ in what indexing, arithmetic and `diff` do with them.
+TIMED = ("zoo", "ts", "xts")
+#: Element types, each of which can hold those before it. A number is stored as an integer or as a double; a mixed
+#: element may be logical in R though it is stored as a double.
+DTYPES = ("logical", "integer", "double", "number", "mixed", "complex", "date", "text")
+
+
+class Value(NamedTuple):
+    code: str = ""
+    #: One of ATOMIC or OPAQUE, or "list", "record" (a dict), "table" (a data frame), "function" or "action".
+    form: str = "unknown"
+    #: One of DTYPES, or "na" where every element is NA.
+    dtype: str = "number"
+    #: "names" or one of TIMED for a vector or matrix that is a pandas object.
+    labels: str = ""
+    #: Bounds on the elements, which prove an index to be positive or a range to be ascending.
+    low: float = -inf
+    high: float = inf
+    shape: tuple[int | None, ...] = ()
+    #: A list's items; an object's original data; what an unknown value is unless it is NULL.
+    item: Value | None = None
+    fields: Mapping[str, Value] | None = None
+    #: The strings, if they are constants; the parameters of a model.
+    words: tuple[str, ...] | None = None
+    #: The script's own functions that this value may be.
+    functions: tuple[Any, ...] = ()
+    #: The code is a Python list, as a person writes a short vector.
+    listed: bool = False
+    #: It may hold NA.
+    missing: bool = False
+    #: An assignment may have lengthened it.
+    grows: bool = False
+    #: R would not print it at top level.
+    invisible: bool = False
+    #: It may share memory with a variable that is changed in place.
+    borrowed: bool = False
+    #: It shares memory with nothing.
+    fresh: bool = False
+    #: The code and constant of `code + constant`, so that `x[i + 1]` becomes `x[i]`.
+    offset: tuple[str, int] | None = None
+    #: The arguments of `range` that give this vector.
+    run: tuple[Value, Value, int] | None = None
+
+    def __format__(self, spec: str) -> str:
+        # Needless parentheses are dropped when the finished line is parsed and printed again.
+        return self.code if self.code.isidentifier() else f"({self.code})"
+
+    def but(self, code: str, **changes: Any) -> Value:
+        """A value like this one, computed by other code."""
+        return self._replace(**{"code": code, "offset": None, "run": None, "words": None, "listed": False, **changes})
+
+    @property
+    def facts(self) -> Value:
+        """What stays true of the value once a variable holds it."""
+        return self._replace(code="", fresh=False, offset=None, run=None)
+
+    @property
+    def constant(self) -> float | None:
+        return self.low if self.form == "scalar" and self.low == self.high else None
+
+    @property
+    def size(self) -> int | None:
+        if self.form == "scalar":
+            return 1
+        return reduce(lambda a, b: None if a is None or b is None else a * b, self.shape) if self.shape else None
+
+    @property
+    def present(self) -> Value:
+        """The value as it is where it is not NULL."""
+        return self.item._replace(code=self.code) if self.form == "unknown" and self.item else self
+
+    @property
+    def array(self) -> Value:
+        """An array in place of a Python list."""
+        return self.but(f"np.array({self})", fresh=True, words=self.words) if self.listed else self
+
+    @property
+    def bare(self) -> Value:
+        """The elements, without names or times."""
+        if self.form in ("list", "record", "function"):
+            raise UntranslatableError(f"a {self.form.replace('record', 'list')} is used where numbers are expected")
+        if self.form == "table":
+            return self.but(f"{self}.to_numpy()", form="matrix", missing=True, fields=None, labels="")
+        if self.form in OPAQUE:
+            return self.but(f"np.asarray({self})", form="unknown", item=None)
+        if self.form == "scalar":
+            return self._replace(labels="")
+        return self.but(f"{self}.to_numpy()", labels="", fresh=False) if self.labels else self.array
+
+    @property
+    def elements(self) -> Value:
+        """A scalar or a 1-d array of the elements, column by column."""
+        if self.form in OPAQUE:
+            return self.but(f"flatten({self})", form="vector", shape=(None,), item=None, fresh=False)
+        bare = self.bare
+        if bare.form == "matrix":
+            return bare.but(f"{bare}.ravel(order='F')", form="vector", shape=(bare.size,))
+        return bare
+
+    @property
+    def flat(self) -> Value:
+        """A 1-d array of the elements, column by column."""
+        value = self.elements
+        if value.form == "vector":
+            return value
+        return value.but(f"np.atleast_1d({value})", form="vector", shape=(value.size,), words=value.words)
+
+    @property
+    def numeric(self) -> Value:
+        """The value for arithmetic, where NumPy would treat truth values otherwise than R."""
+        if self.form in ("list", "record", "function") or self.dtype in ("text", "date"):
+            raise UntranslatableError("arithmetic on text, dates, lists or functions is not translated")
+        if self.dtype == "mixed":
+            return self.double
+        if self.dtype == "logical":
+            return self.array.but(f"1 * {self.array}", dtype="integer", low=max(self.low, 0), high=min(self.high, 1))
+        return self.array._replace(dtype="double") if self.dtype == "na" else self.array
+
+    @property
+    def double(self) -> Value:
+        """The value in floating point, where integers could overflow."""
+        if self.dtype in ("double", "complex"):
+            return self
+        if self.code.isdigit():
+            return self.but(f"{self.code}.0", dtype="double")
+        code = {"scalar": f"float({self})", "vector": f"{self.array}.astype(float)"}.get(self.form)
+        return self.but(code or f"1.0 * {self.array}", dtype="double", fresh=True)
+
+    @property
+    def single(self) -> Value:
+        """The value where R expects one element."""
+        if self.form == "scalar":
+            return self
+        if self.size not in (None, 1):
+            raise UntranslatableError("several values are given where one is expected")
+        return self.but(f"{self.flat}.item()", form="scalar", shape=(), labels="", item=None)
+
+    @property
+    def whole(self) -> Value:
+        """One Python integer, truncated as R truncates a count or an index."""
+        value = self.single
+        if value.dtype == "integer":
+            return value
+        low, high = (bound if abs(bound) == inf else int(bound) for bound in (value.low, value.high))
+        return value.but(f"int({value})", dtype="integer", low=low, high=high)
+
+    @property
+    def count(self) -> int | None:  # type: ignore[override]
+        return None if self.constant is None or abs(self.constant) == inf else int(self.constant)
+
+    @property
+    def word(self) -> str:
+        """The string, for an option that must be written out."""
+        if self.dtype != "text" or self.words is None or len(self.words) != 1:
+            raise UntranslatableError("an option is computed where a plain string is needed")
+        return self.words[0]
+
+    @property
+    def truth(self) -> bool:
+        """TRUE or FALSE, for an option that must be written out."""
+        if self.constant is None:
+            raise UntranslatableError("an option is computed where a plain TRUE or FALSE is needed")
+        return bool(self.constant)
+
+    @property
+    def stored(self) -> Value:
+        """The value to keep in a variable or a list, which later changes to other variables must not reach."""
+        value = self if self.dtype == "text" and self.form == "vector" else self.array
+        return value.copied if value.borrowed and not value.fresh else value._replace(borrowed=False)
+
+    @property
+    def copied(self) -> Value:
+        if self.form in ("scalar", "null", "function", "object"):
+            return self._replace(borrowed=False)
+        code = f"copy({self})" if self.form in ("unknown", "either") else f"{self}.copy()"
+        return self._replace(code=code, fresh=True, borrowed=False, run=None)
+
+    def plus(self, step: int) -> Value:
+        """This integer and a constant, with constants folded."""
+        base, total = self.offset or (f"{self}", 0)
+        total += step
+        code = str(total) if not base else f"{base} {'-' if total < 0 else '+'} {abs(total)}" if total else base
+        return self.but(code, low=self.low + step, high=self.high + step, offset=(base, total))
+
+
+def scalar(code: str, dtype: str = "double", **facts: Any) -> Value:
+    return Value(code, "scalar", dtype, **facts)
+
+
+def vector(code: str, dtype: str = "double", size: int | None = None, **facts: Any) -> Value:
+    return Value(code, "vector", dtype, shape=(size,), **{"fresh": True, **facts})
+
+
+def matrix(code: str, dtype: str = "double", shape: tuple[int | None, ...] = (None, None), **facts: Any) -> Value:
+    return Value(code, "matrix", dtype, shape=shape, **{"fresh": True, **facts})
+
+
+def action(*lines: str) -> Value:
+    """Statements that are run for their effect, such as printing or drawing."""
+    return Value("\n".join(lines), "action", invisible=True)
+
+
+def integer(number: int) -> Value:
+    return scalar(str(number), "integer", low=number, high=number, offset=("", number))
+
+
+def text(string: str) -> Value:
+    return scalar(repr(string), "text", words=(string,))
+
+
+def counted(code: str, known: int | None = None, least: int = 0) -> Value:
+    return scalar(code, "integer", low=least if known is None else known, high=inf if known is None else known)
+
+
+NULL = Value("None", "null")
+TRUE, FALSE = (scalar(str(truth), "logical", low=truth, high=truth) for truth in (True, False))
+ZERO, ONE = integer(0), integer(1)
+
+
+def commas(values: Iterable[Value]) -> str:
+    return ", ".join(value.code for value in values)
+
+
+def keywords(**values: Value | None) -> str:
+    """The arguments that were given, to follow those of a call."""
+    return "".join(f", {name}={value}" for name, value in values.items() if value is not None)
+
+
+def mapping(entries: Mapping[str, Value]) -> str:
+    if all(map(is_plain, entries)):
+        return f"dict({keywords(**entries)[2:]})" if entries else "{}"
+    return f"{{{', '.join(f'{key!r}: {value}' for key, value in entries.items())}}}"
+
+
+def mingled(values: Iterable[Value]) -> dict[str, Any]:
+    """The facts about the elements of an array that is made of `values`."""
+    values = [value for value in values if value.form != "null"] or [Value(dtype="double")]
+    dtypes = {value.dtype for value in values}
+    if "na" in dtypes and len(dtypes) > 1:
+        dtypes = dtypes - {"na"} | {"mixed" if dtypes <= {"na", "logical"} else "double"}
+    if "double" in dtypes:
+        dtypes -= {"number"}
+    return {
+        "dtype": max(dtypes, key=DTYPES.index) if len(dtypes) > 1 else dtypes.pop(),
+        "low": min(value.low for value in values),
+        "high": max(value.high for value in values),
+        "missing": any(value.missing for value in values),
+    }
+
+
+def joined(a: Value, b: Value, widen: bool = False) -> Value:
+    """The facts that hold of both values. With `widen`, bounds that have moved jump ahead, so that loops settle."""
+    if a is b or a == b:
+        return a.facts
+    shared: dict[str, Any] = {
+        "missing": a.missing or b.missing,
+        "grows": a.grows or b.grows,
+        "borrowed": a.borrowed or b.borrowed,
+        "invisible": a.invisible and b.invisible,
+    }
+    if others := [value.present for value in (a, b) if value.form not in ("null", "action")]:
+        if len(others) == 1 or others != [a, b]:
+            item = joined(others[0], others[-1], widen)
+            return Value(item=None if item.form == "unknown" else item, dtype=item.dtype, **shared)
+    else:
+        return Value(form="action" if "action" in (a.form, b.form) else "null", **shared)
+    forms, dtypes = {a.form, b.form}, {a.dtype, b.dtype}
+    if (
+        forms <= {"scalar", "vector", "either"}
+        and len(forms) > 1
+        and not (a.labels or b.labels or a.listed or b.listed)
+    ):
+        forms = {"either"}
+    if len(forms) > 1 or (a.labels != b.labels and a.form != "scalar"):
+        return Value(dtype=a.dtype if len(dtypes) == 1 else "number", **shared)
+    low, high = min(a.low, b.low), max(a.high, b.high)
+    if widen:
+        low = low if low == a.low else next(bound for bound in (2, 1, 0, -inf) if bound <= low)
+        high = high if high == a.high else inf
+    fields = None
+    if a.fields is not None and b.fields is not None and list(a.fields) == list(b.fields):
+        fields = {name: joined(field, b.fields[name], widen) for name, field in a.fields.items()}
+    items = [a.item, b.item] if a.form != "list" else [item for item in (a.item, b.item) if item] or [None]
+    return Value(
+        form=forms.pop(),
+        dtype=_joined_dtype(dtypes),
+        labels=a.labels or b.labels,
+        low=low,
+        high=high,
+        shape=tuple(m if m == n else None for m, n in zip(a.shape, b.shape, strict=False) if a.form == b.form),
+        item=joined(items[0], items[-1], widen) if items[0] and items[-1] else None,
+        fields=fields,
+        words=a.words if a.words == b.words else None,
+        functions=tuple(dict.fromkeys(a.functions + b.functions)),
+        listed=a.listed or b.listed,
+        **shared,
+    )
+
+
+def _joined_dtype(dtypes: set[str]) -> str:
+    if len(dtypes) == 1:
+        return dtypes.pop()
+    if dtypes & {"logical", "mixed"} and not dtypes & {"complex", "date", "text"}:
+        return "mixed"
+    dtypes = {"double" if dtype == "na" else dtype for dtype in dtypes}
+    return "number" if "integer" in dtypes and dtypes <= {"integer", "double"} else max(dtypes, key=DTYPES.index)
+
+
+def common(values: Iterable[Value]) -> Value | None:
+    facts = [value.facts for value in values]
+    return reduce(joined, facts) if facts else None
+
+
+def merged(branches: list[dict[str, Value]], widen: bool = False) -> dict[str, Value]:
+    """What holds of the variables whichever branch was taken."""
+    variables = dict(branches[0])
+    for branch in branches[1:]:
+        for name, value in [item for item in branch.items() if item[1] is not variables.get(item[0])]:
+            variables[name] = joined(variables[name], value, widen) if name in variables else value
+    return variables

@@ -1,0 +1,228 @@
+#### indexing
+x <- c(10, 20, 30, 40, 50)
+cat(x[1], x[2:3], x[-1], x[-(1:2)], x[c(-1, -5)], x[length(x)], x[-length(x)], x[0], x[7], x[4:6], x[2.9], "\n")
+cat(x[c(TRUE, FALSE)], x[x > 25], x[c(3, 1, 1)], x[5:1], x[], x[TRUE], x[[2]], x[-2], x[-9], "\n")
+#> 10 20 30 20 30 40 50 30 40 50 20 30 40 50 10 20 30 40  NA 40 50 NA 20
+#> 10 30 50 30 40 50 30 10 10 50 40 30 20 10 10 20 30 40 50 10 20 30 40 50 20 10 30 40 50 10 20 30 40 50
+
+#### index whose sign is not known
+at <- function(x, i) x[i]
+cat(at(1:5, 2), at(1:5, -2), at(1:5, 0), at(1:5, c(TRUE, FALSE)), at(7, 1), "\n")
+#> 2 1 3 4 5  1 3 5 7
+
+#### ranges
+n <- 0
+for (i in 1:n) cat(i, "")
+for (i in seq_len(n)) cat("never")
+total <- function(n) { s <- 0; for (i in 1:n) s <- s + i + 1; s }
+cat(total(0), total(4), 1:3 + 1, -1:2, 2^1:3, 1:2 * 2, 0.5:3, 3:1.5, 1:2.9, "\n")
+#> 1 0 3 14 2 3 4 -1 0 1 2 2 3 2 4 0.5 1.5 2.5 3 2 1 2
+
+#### seq
+cat(seq(0, 1, by = 0.25), seq(1, 10, 3), seq(10, 1, by = -4), seq(0, 1, length = 3), seq(4), seq(2, 4), "\n")
+cat(seq(0, 0.3, 0.1), seq(5, by = 2, len = 3), seq_along(c(4, 5)), seq(c(7, 8, 9)), length(seq(0, 1, 0.01)), "\n")
+#> 0 0.25 0.5 0.75 1 1 4 7 10 10 6 2 0 0.5 1 1 2 3 4 2 3 4
+#> 0 0.1 0.2 0.3 5 7 9 1 2 1 2 3 101
+
+#### precedence
+a <- 2; b <- 3
+cat(-a^2, 2^-1, 2^3^2, (-a)^2, -7 %% 3, -7 %/% 2, a * 7 %% 4, a - (b - 1), a / (b * 2), !a == b, (!a) == b, 1 - -a, "\n")
+cat(a < b & b < 4 | a > 9, (a < b) == TRUE, TRUE + TRUE, -TRUE, a * b %/% 2, 5 %% -2, 5.5 %% 2, "\n")
+#> -4 0.5 512 4 2 -4 6 0 0.3333333 TRUE FALSE 3
+#> TRUE TRUE 2 -1 2 -1 1.5
+
+#### numbers that Python treats otherwise
+cat(1 / 0, -1 / 0, is.nan((-8)^(1 / 3)), 10^-2, (1:3)^-1, prod(1:25), sum((1:30)^20), 2^62 * 4, 7 %/% 0, "\n")
+f <- 1
+for (i in 1:25) f <- f * i
+cat(f, cumprod(1:22)[22], exp(TRUE), diff(c(TRUE, FALSE, TRUE)), c(TRUE, TRUE) + c(TRUE, FALSE), "\n")
+#> Inf -Inf TRUE 0.01 1 0.5 0.3333333 1.551121e+25 6.917005e+29 1.844674e+19 Inf
+#> 1.551121e+25 1.124001e+21 2.718282 -1 1 2 1
+
+#### matrices fill by column
+m <- matrix(1:6, 2, 3)
+cat(m, m[2, ], m[, 2], m[2, 3], m[5], t(m), dim(m), nrow(m), ncol(m), m[-1, ], m[, -1], m[m > 2], m[, c(1, 3)], "\n")
+cat(matrix(1:6, ncol = 2, byrow = TRUE), matrix(1:2, 2, 2), matrix(c(1, -2, 3, 4.5), 2)[1, ], dim(m[1, , drop = FALSE]), "\n")
+cat(m[cbind(1:2, 2:3)], m[1:2, 2:3], length(m), as.vector(m), c(m), dim(matrix(1:3)), rev(m), "\n")
+#> 1 2 3 4 5 6 2 4 6 3 4 6 5 1 3 5 2 4 6 2 3 2 3 2 4 6 3 4 5 6 3 4 5 6 1 2 5 6
+#> 1 3 5 2 4 6 1 2 1 2 1 3 1 3
+#> 3 6 3 4 5 6 6 1 2 3 4 5 6 1 2 3 4 5 6 3 1 6 5 4 3 2 1
+
+#### recycling
+m <- matrix(1:4, 2)
+cat(1:6 + c(10, 20), m * c(1, 10), c(1, 10) - m, m / 1:4, m > c(1, 3), pmax(m, c(2, 3)), cbind(1, 1:3), rbind(1:4, 1:2), "\n")
+add <- function(a, b) a + b
+cat(add(m, 1:2), add(1, 2), add(1:4, 1:2), "\n")
+#> 11 22 13 24 15 26 1 20 3 40 0 8 -2 6 1 1 1 1 FALSE FALSE TRUE TRUE 2 3 3 4 1 1 1 1 2 3 1 1 2 2 3 1 4 2
+#> 2 4 4 6 3 2 4 4 6
+
+#### products
+m <- matrix(c(2, 1, 1, 3), 2); v <- c(1, 2)
+cat(m %*% v, v %*% m, v %*% v, v %*% t(v), t(v) %*% m %*% v, dim(m %*% v), m %*% v + v, solve(m), solve(m, v), "\n")
+cat(chol(m), det(m), diag(m), diag(2), diag(v), diag(3, 2), outer(1:2, 1:3), outer(1:2, 1:3, function(a, b) a + 10 * b), crossprod(m), "\n")
+#> 4 7 4 7 5 1 2 2 4 18 2 1 5 9 0.6 -0.2 -0.2 0.4 0.2 0.6
+#> 1.414214 0 0.7071068 1.581139 5 2 3 1 0 0 1 1 0 0 2 3 0 0 3 1 2 2 4 3 6 11 12 21 22 31 32 5 5 5 10
+
+#### copy on assignment
+x <- c(1, 2, 3); y <- x; y[1] <- 9.5; z <- x[1:2]; l <- list(a = x); x[2] <- 0
+cat(x, y, z, l$a, "\n")
+k <- l; k$a[1] <- -1; k$b <- 5
+change <- function(v) { v[1] <- 100; v }
+w <- change(x)
+same <- function(v) v
+u <- same(x); x[3] <- 7
+cat(l$a, k$a, length(l), x, w, u, "\n")
+#> 1 0 3 9.5 2 3 1 2 1 2 3
+#> 1 2 3 -1 2 3 1 1 0 7 100 0 3 1 0 3
+
+#### a function that returns an outer variable
+x <- c(1, 2)
+current <- function() x
+kept <- current()
+x[1] <- 5
+history <- list()
+for (i in 1:2) { history[[i]] <- x; x[2] <- x[2] + 1 }
+for (v in x) { x[2] <- 0; cat(v, "") }
+cat(kept, unlist(history), "\n")
+#> 5 4 1 2 5 2 5 3
+
+#### vectors grow and change type
+x <- c(); y <- 0; z <- numeric(2); s <- NULL; w <- character(2); i3 <- 1:3
+for (i in 1:3) { x[i] <- i / 2; y[i + 1] <- y[i] + i; z[i] <- i; s <- c(s, i^2); w[i] <- paste0("name", i) }
+i3[2] <- 0.5; y[7] <- 1; b <- c(TRUE, FALSE); b[2] <- 3; x[length(x) + 1] <- 8
+cat(x, y, z, s, w, i3, b, mean(s), "\n")
+#> 0.5 1 1.5 8 0 1 3 6 NA NA 1 1 2 3 1 4 9 name1 name2 name3 1 0.5 3 1 3 4.666667
+
+#### assignment into matrices
+m <- matrix(0, 2, 3)
+m[1, ] <- 1:3; m[, 2] <- c(7, 8); m[2, 3] <- 0.5; m[m == 0] <- -1; m[, -1] <- 1:4 / 2; m[1] <- 6
+n <- matrix(NA, 2, 2); n[1, ] <- c(a = 1, b = 2); n[2, ] <- 3
+cat(m, n, "\n")
+#> 6 -1 0.5 1 1.5 2 1 3 2 3
+
+#### summaries
+x <- c(2, 4, 4, 5, 9); y <- c(1, 3, 2, 7, 8); m <- cbind(x, y)
+cat(sd(x), var(x), cov(x, y), cor(x, y), var(m), sd(m), median(x), quantile(x, c(0.1, 0.9)), range(x), max(x, y, 3), "\n")
+cat(colMeans(m), rowSums(m), apply(m, 2, sd), apply(m, 1, function(r) r[1] - r[2]), apply(m, 1, range), apply(m, 2, cumsum), "\n")
+cat(which(x > 3), which.max(y), order(-x), sort(y, decreasing = TRUE), diff(x, lag = 2), unique(x), cummax(y), diff(m), "\n")
+cat(round(2.5), round(0.15, 1), round(x / 3, 2), signif(1234.5, 2), floor(-1.5), log(8, 2), head(x, -2), tail(x, 2), tail(x, 0), "\n")
+#> 2.588436 6.7 7.05 0.8745122 6.7 7.05 7.05 9.7 2.718251 4 2.8 7.4 2 9 9
+#> 4.8 4.2 3 7 6 12 17 2.588436 3.114482 1 1 2 -2 1 1 2 3 4 2 4 5 7 8 9 2 6 10 15 24 1 4 6 13 21
+#> 2 3 4 5 5 5 4 2 3 1 8 7 3 2 1 2 1 5 2 4 5 9 1 3 3 7 8 2 0 1 4 2 -1 5 1
+#> 2 0.1 0.67 1.33 1.33 1.67 3 1200 -2 3 2 4 4 5 9
+
+#### missing values
+x <- c(1, NA, 3)
+cat(sum(x), mean(x, na.rm = TRUE), sd(x, na.rm = TRUE), max(x), is.na(x), which(x > 0), x[!is.na(x) & x > 1], cumsum(x), sort(x), na.omit(x), "\n")
+#> NA 2 1.414214 NA FALSE TRUE FALSE 1 3 3 1 NA NA 1 3 1 3
+
+#### names that clash
+a.b <- 1; a_b <- 2; lambda <- 3; len <- 4; np <- 5; sum <- sum(1:3); c <- c(1, 2); None <- 7; `a b` <- 8; print <- 9
+T <- 10; rnorm <- length(rnorm(2)); is <- 1; .x <- 2; paste <- paste("p", 1)
+cat(a.b, a_b, lambda, len, np, sum, c(c, 3), None, `a b`, print, T, rnorm, is, .x, paste, length(c), sum(c), "\n")
+#> 1 2 3 4 5 6 1 2 3 7 8 9 10 2 1 2 p 1 2 3
+
+#### named vectors pair by position
+a <- c(x = 1, y = 2); b <- c(y = 10, x = 20)
+a["z"] <- 5; d <- a[1:2] + b; names(b) <- c("p", "q")
+cat(d, names(d), a["y"], a[["z"]], a[c("z", "x")], b["q"], a[2], unname(a), names(sort(-a)), names(c(a, w = 1)), "\n")
+#> 11 22 x y 2 5 5 1 20 2 1 2 5 z y x x y z w
+
+#### lists
+l <- list(alpha = 1, beta = 2:3, lambda = "s", a.b = 4); u <- list(1, "a", 3:4)
+cat(l$alpha, l$bet, l[["lambda"]], l[[2]], l$a.b, is.null(l$none), names(l), length(l), u[[3]], length(u[2:3]), "\n")
+r <- list(); r$one <- 1; r[["two"]] <- 2
+q <- list(); for (name in c("m", "n")) q[[name]] <- nchar(name)
+v <- vector("list", 2); for (i in 1:2) v[[i]] <- i * 1:2
+cat(unlist(r), names(q), unlist(v), do.call(rbind, v), unlist(lapply(r, function(z) z + 1)), names(c(r, list(k = 3))), "\n")
+#> 1 2 3 s 2 3 4 TRUE alpha beta lambda a.b 4 3 4 2
+#> 1 2 m n 1 2 2 4 1 2 2 4 2 3 one two k
+
+#### arguments
+f <- function(value, scale = 2, shift = scale + 1, extra = NULL) { if (is.null(extra)) extra <- 0; value * scale + shift + extra }
+cat(f(1), f(1, 3), f(sh = 0, 5), f(scale = 10, 1, 2), f(1, e = 100), "\n")
+g <- function(a = 1, b) a - b
+cat(g(b = 5), g(2, 3), "\n")
+#> 5 7 10 12 105
+#> -4 -1
+
+#### control
+sign.of <- function(x) if (x > 0) "up" else if (x < 0) "down" else "flat"
+k <- 0
+while (TRUE) { k <- k + 1; if (k %% 2 == 0) next; if (k > 4) break; cat(k, "") }
+repeat { k <- k - 2; if (k < 0) break }
+z <- if (k < 0) { w <- 2; w * 3 } else 0
+pick.one <- function(kind) switch(kind, a = , b = 1, c = 2, 9)
+cat(sign.of(1), sign.of(-1), sign.of(0), k, z, pick.one("a"), pick.one("c"), pick.one("q"), ifelse(1:4 > 2, 1, -(1:4)), "\n")
+#> 1 3 up down flat -1 6 1 2 9 -1 -2 1 1
+
+#### recursion and closures
+fact <- function(n) if (n <= 1) 1 else n * fact(n - 1)
+counter <- function() { count <- 0; function() { count <<- count + 1; count } }
+tick <- counter(); invisible(tick()); calls <- 0
+note <- function() { calls <<- calls - 1; invisible(NULL) }
+note(); note()
+adders <- lapply(1:2, function(i) function(x) x + i)
+twice <- function(f, x) f(f(x))
+cat(fact(5), fact(22), tick(), (1:4)[calls], adders[[1]](10), twice(sqrt, 16), twice(function(v) v + 1, 1), "\n")
+#> 120 1.124001e+21 2 1 3 4 11 2 3
+
+#### outer variables are read at the call
+i <- 1; x <- c(5, 6, 7)
+inner <- function() x[i]
+outer.one <- function() inner()
+cat(outer.one(), ""); i <- -1; cat(outer.one(), "\n")
+#> 5 6 7
+
+#### sapply
+cat(sapply(1:3, function(i) i^2), sapply(1:2, function(i) c(i, -i)), sapply(list(a = 1:3, b = 4:9), mean), sapply(1:2, "+", 5), "\n")
+s <- sapply(1:3, function(i) c(lo = i, hi = 2 * i))
+cat(s["hi", ], rowMeans(s), t(s)[, "lo"], colnames(t(s)), names(sapply(c("a", "bb"), nchar)), dim(s), "\n")
+#> 1 4 9 1 -1 2 -2 2 6.5 6 7
+#> 2 4 6 2 4 1 2 3 lo hi a bb 2 3
+
+#### binding in a loop
+est <- NULL
+for (i in 1:3) est <- rbind(est, c(a = i, b = i^2))
+cat(est[, "b"], colMeans(est), apply(est, 2, sd), est[2, ], nrow(est), colnames(est), "\n")
+#> 1 4 9 2 4.666667 1 4.041452 2 4 3 a b
+
+#### random numbers
+set.seed(1)
+cat(rnorm(2), replicate(2, mean(runif(3))), matrix(rnorm(4), 2)[1, ], sample(10), sample(c(2, 4), 3, replace = TRUE), sample(1e5, 2), "\n")
+x <- numeric(3)
+for (i in 2:3) x[i] <- x[i - 1] + rnorm(1)
+cat(x, replicate(2, { u <- runif(2); u / sum(u) }), "\n")
+#> -0.6264538 0.1836433 0.6815823 0.450566 -0.8204684 0.7383247 10 7 1 9 5 6 8 4 2 3 2 4 4 97881 52052
+#> 0 -1.237538 -1.461806 0.4524919 0.5475081 0.5107673 0.4892327
+
+#### distributions
+cat(dnorm(0:1, 1, 2), pnorm(1, lower.tail = FALSE), qnorm(0.975), qchisq(0.95, df = 2), dgamma(1, 2, 3), dgamma(1, 2, scale = 3), "\n")
+cat(pt(1, 5), dexp(1, 2, log = TRUE), dpois(2, 3), punif(1, 0, 4), dlnorm(2), choose(5, 2), gamma(4.5), integrate(dnorm, -1, 1)$value, "\n")
+#> 0.1760327 0.1994711 0.1586553 1.959964 5.991465 0.4480836 0.07961459
+#> 0.8183913 -1.306853 0.2240418 0.25 0.156874 10 11.63173 0.6826895
+
+#### text
+cat(paste("a", 1:2, TRUE), paste0("x", 1 / 3), paste(1:3, collapse = "+"), paste(0.1 + 0.2, 1e-20, 2.0), paste("a", NULL), "\n")
+cat(sprintf("%5.2f|%d|%s|%e|100%%", pi, 3, "q", 1234.5), sprintf("%d", 1:2), format(pi, digits = 3), 'it\'s "so" \\ {x}', "\n")
+cat("a", "b", sep = "\n"); cat("c", 1, sep = ""); cat("\n")
+#> a 1 TRUE a 2 TRUE x0.333333333333333 1+2+3 0.3 1e-20 2 a
+#>  3.14|3|q|1.234500e+03|100% 1 2 3.14 it's "so" \ {x}
+#> a
+#> b
+#> c1
+
+#### data frames
+d <- data.frame(t = 1:4, x = c(2, 4, 8, 16), g = c("a", "b", "a", "b"))
+d$y <- d$x / 2; e <- d[d$g == "a", ]
+cat(d$y, e$x, nrow(e), ncol(d), d[2, "x"], d[, 2], d[[1]], names(d), with(d, sum(t * x)), subset(d, x > 4)$t, e[2, 2], colMeans(d[, 1:2]), "\n")
+#> 1 2 4 8 2 8 2 4 4 2 4 8 16 1 2 3 4 t x g y 98 3 4 8 2.5 7.5
+
+#### time series
+library(zoo)
+z <- zoo(c(3, 1, 4, 1), c(0.5, 0, 2, 3))
+cat(z, time(z), diff(z), time(diff(z)), z[-1] - z[-4], as.numeric(z[2]), window(z, start = 0.5, end = 2), index(cumsum(z)), cbind(z, diff(z))[, 2], "\n")
+s <- ts(c(1, 3, 6), start = c(2000, 2), frequency = 4)
+cat(s[-1] - s[-3], time(s), time(diff(s)), as.numeric(diff(as.Date(c("2020-01-01", "2020-03-01")) |> as.numeric())), "\n")
+#> 1 3 4 1 0 0.5 2 3 2 1 -3 0.5 2 3 0 0 3 3 4 0 0.5 2 3 NA 2 1 -3
+#> 2 3 2000.25 2000.5 2000.75 2000.5 2000.75 60
