@@ -22,7 +22,14 @@ HOLDS = {
     **dict.fromkeys(["na", "double", "mixed"], ("na", "logical", "integer", "double", "number", "mixed")),
 }
 #: `names(x) <- ...` and its kin, as calls that return the changed object.
-RENAMINGS = {"names": "setNames", "colnames": "colnames<-", "rownames": "rownames<-"}
+RENAMINGS = {
+    "names": "setNames",
+    "colnames": "colnames<-",
+    "rownames": "rownames<-",
+    "diag": "diag<-",
+    "time": "time<-",
+    "index": "time<-",
+}
 
 
 def assign(scope: Scope, target: Node, source: Node) -> list[Line]:
@@ -47,6 +54,8 @@ def store(scope: Scope, target: Node, value: Value) -> list[Line]:
         value = functions.owned(value) if name in scope.bindings.changed else value.stored
         scope.bind(name, value)
         return [Line(f"{scope.program.names[name]} = {value}")]
+    if callee(target) == "@":
+        raise UntranslatableError("pyuima's objects cannot be changed: build a new one with setYuima() or setData()")
     if not isinstance(target, Call) or callee(target) not in REPLACEMENTS or not operands(target):
         raise UntranslatableError(f"assignment to {callee(target) or 'this'} is not translated")
     holder = operands(target)[0]
@@ -108,14 +117,13 @@ def replace_item(scope: Scope, container: Value, target: Call, value: Value) -> 
         fields = {} if known.form in ("list", "null") else known.fields
         held = value.flat._replace(shape=(None,)) if known.form == "table" else value
         fields = {**fields, key.words[0]: held.facts} if fields is not None and key.words else None
-        changed = known.but(code, form="table" if known.form == "table" else "record", fields=fields)
+        changed = known.but(code, form="table" if known.form == "table" else "record", fields=fields, item=None)
         item = value.elements if known.form == "table" else value
         return changed, f"{container}[{key}] = {item}" if container.form in ("record", "table") else None
     if key.dtype == "text" or known.form != "list":
         return Value(code), None
     is_within = known.size is not None and key.low >= 1 and key.high <= known.size
-    is_filled = known.item is None or known.item.form == "null"
-    item = value.facts if is_filled or known.item is None else joined(known.item, value.facts)
+    item = joined(known.item, value.facts) if known.item else value.facts
     changed = known.but(code, item=item, shape=known.shape if is_within else (None,))
     return changed, f"{container}[{key.whole.plus(-1)}] = {value}" if is_within and container.form == "list" else None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from pyuima.rlang.tree import Name, Node, String, callee, operands
+from pyuima.rlang.tree import Function, Name, Node, String, callee, operands
 
 ASSIGNMENTS = ("<-", "=", "<<-")
 
@@ -20,6 +20,7 @@ class Bindings:
     extended: set[str] = field(default_factory=set)
     #: Those that are assigned with `<<-`.
     outer: set[str] = field(default_factory=set)
+    has_functions: bool = False
 
     @classmethod
     def of(cls, *nodes: Node) -> Bindings:
@@ -27,6 +28,7 @@ class Bindings:
         while waiting:
             node = waiting.pop()
             waiting += (parts := operands(node))
+            found.has_functions |= isinstance(node, Function)
             if callee(node) in (*ASSIGNMENTS, "for") and parts:
                 target = root = parts[0]
                 while operands(root):

@@ -10,9 +10,9 @@ from pyuima.port import functions
 from pyuima.port.calls import RULES
 from pyuima.port.calls.yuima import RESULTS
 from pyuima.port.matching import Translated
-from pyuima.port.values import FALSE, NULL, TRUE, UntranslatableError, Value, integer, scalar, text, vector
+from pyuima.port.values import FALSE, NULL, TRUE, UntranslatableError, Value, action, integer, scalar, text, vector
 from pyuima.rlang.arguments import python_name
-from pyuima.rlang.tree import Call, Function, Name, Node, Number, String, callee, operands
+from pyuima.rlang.tree import Call, Function, Name, Node, Number, String, callee, operands, walk
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
@@ -40,7 +40,7 @@ PACKAGES = ("yuima", "base", "stats", "stats4", "utils", "graphics", "grDevices"
 
 def is_exported(name: str) -> bool:
     """Whether `from pyuima import *` brings in a function for this R name."""
-    return name in RESULTS or python_name(name) in MISSING
+    return name in (*RESULTS, "data", "summary") or python_name(name) in MISSING
 
 
 def translate(scope: Scope, node: Node) -> Value:
@@ -61,6 +61,8 @@ def translate(scope: Scope, node: Node) -> Value:
         if own and (own.form == "function" or (own.form == "unknown" and function.text not in RULES)):
             return functions.call(scope, variable(scope, function), node)
         return library_call(scope, function.text, node)
+    if Name("opts_chunk") in walk(function):
+        return action()
     if callee(function) in ("::", ":::"):
         package, name = (part.text if isinstance(part, Name) else "" for part in operands(function))
         if package not in PACKAGES:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -28,9 +29,13 @@ class Definition:
         self.node, self.outer = node, outer
         self.parameters = {str(parameter.name): parameter.value for parameter in node.parameters}
         self.bindings = Bindings.of(node.body)
+        self.bindings.changed -= outer.program.volatile.keys()
         nodes = list(walk(node))
         self.mentioned = {part.text for part in nodes if isinstance(part, Name)}
-        self.mentioned |= {part.value for part in nodes if isinstance(part, String)}
+        # A string may name a function, for sapply or in a coefficient.
+        self.mentioned |= {
+            word for part in nodes if isinstance(part, String) for word in re.findall(r"[\w.]+", part.value)
+        }
         #: What is known of the arguments, and of the outer variables, over all calls so far.
         self.arguments: dict[str, Value] = {}
         self.captured: dict[str, Value] = {}
@@ -56,25 +61,36 @@ class Definition:
         self.refresh(set())
         return self.result
 
+    def mention(self, names: Sequence[str]) -> None:
+        """Note outer variables that the body uses without naming them, as a model's strings do."""
+        if not self.mentioned.issuperset(names):
+            self.mentioned.update(names)
+            self.stale = True
+            if self.outer.definition:
+                self.outer.definition.mention(names)
+
     def refresh(self, seen: set[Definition]) -> None:
         """Translate the body again if what it relies on has changed."""
         seen.add(self)
+        for _ in range(MAX_ROUNDS):
+            self.capture()
+            if self.active:
+                return
+            for other, relied_on in list(self.callees.items()):
+                if other not in seen:
+                    other.refresh(seen)
+                self.stale |= other.result != relied_on
+            if not self.stale:
+                return
+            self.translate()
+        raise UntranslatableError("what this recursive function returns cannot be worked out")
+
+    def capture(self) -> None:
         outer = {name: self.outer.lookup(name) for name in self.mentioned - self.parameters.keys()}
         changed = self.outer.bindings.changed
         visible = {n: v._replace(borrowed=v.borrowed or n in changed) for n, v in outer.items() if v}
         captured = merged([self.captured, visible], widen=True)
         self.stale, self.captured = self.stale or captured != self.captured, captured
-        if self.active:
-            return
-        for other, relied_on in list(self.callees.items()):
-            if other not in seen:
-                other.refresh(seen)
-            self.stale |= other.result != relied_on
-        for _ in range(MAX_ROUNDS):
-            if not self.stale:
-                return
-            self.translate()
-        raise UntranslatableError("what this recursive function returns cannot be worked out")
 
     def translate(self) -> None:
         program, scope = self.outer.program, self.outer.child(self)
@@ -120,6 +136,8 @@ class Definition:
             optional = default or name in self.omitted or "=" in "".join(header)
             header.append(f"{names[name]}={value if written else None}" if optional else names[name])
             if default and not written:
+                if (given := self.arguments.get(name)) and (given.form == "null" or given.present is not given):
+                    raise UntranslatableError(f"'{name}' is given as NULL, which would be taken for its default")
                 defaults += [Line(f"if {names[name]} is None:"), Line(f"{names[name]} = {value}", depth=1)]
             if name in self.omitted:
                 scope.bind(name, common([value, self.arguments.get(name, value)]) or value)

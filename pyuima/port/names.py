@@ -12,13 +12,14 @@ from pyuima.rlang.arguments import python_name
 #: The import that provides each name of the generated code, in the order in which they are written.
 IMPORTS = {
     "copy": "from copy import copy",
-    "Path": "from pathlib import Path",
+    "chdir": "from os import chdir",
     "perf_counter": "from time import perf_counter",
     "warn": "from warnings import warn",
     "plt": "import matplotlib.pyplot as plt",
     "np": "import numpy as np",
     "pd": "import pandas as pd",
     "integrate": "from scipy import integrate",
+    "linalg": "from scipy import linalg",
     "special": "from scipy import special",
     "stats": "from scipy import stats",
 }
@@ -61,7 +62,7 @@ class Names:
 
 def import_lines(used: set[str]) -> list[str]:
     lines = [line for name, line in IMPORTS.items() if name in used]
-    standard = [line for line in lines if line.split()[1] in ("copy", "pathlib", "time", "warnings")]
+    standard = [line for line in lines if line.split()[1] in ("copy", "os", "time", "warnings")]
     helpers = ", ".join(sorted(used.intersection(base.__all__)))
     ours = ["from pyuima import *", *([f"from pyuima.port.base import {helpers}"] if helpers else [])]
     return [*standard, "", *lines[len(standard) :], "", *ours]

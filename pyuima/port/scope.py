@@ -11,7 +11,7 @@ from pyuima.port.bindings import Bindings
 from pyuima.port.layout import Layout, Line
 from pyuima.port.names import Names
 from pyuima.port.values import UntranslatableError, Value, joined
-from pyuima.rlang.tree import Call, Function, Name, Node, Script, callee, walk
+from pyuima.rlang.tree import Call, Function, Name, Node, Script, String, callee, walk
 
 if TYPE_CHECKING:
     from pyuima.port.functions import Definition
@@ -31,12 +31,14 @@ class Program:
         own |= {str(parameter.name) for function in functions for parameter in function.parameters}
         calls = [node for node in nodes if isinstance(node, Call)]
         self.mentioned = {node.text for node in nodes if isinstance(node, Name)}
-        self.argument_names = {argument.name for node in calls for argument in node.arguments}
+        self.strings = {node.value for node in nodes if isinstance(node, String)}
+        self.argument_names = {argument.name or '' for node in calls for argument in node.arguments}
         self.names = Names(sorted(own), filter(expressions.is_exported, self.mentioned - own | _called(nodes)))
         self.layout = Layout(text, script, nodes)
         self.definitions: dict[object, Definition] = {}
         #: Everything that is ever assigned to a name that `<<-` assigns, since that may happen at any call.
         self.volatile: dict[str, Value | None] = dict.fromkeys(name for b in every for name in b.outer)
+        self.bindings.changed -= self.volatile.keys()
         #: Whether this pass has learnt something that code translated earlier did not allow for.
         self.unsettled = False
         #: Counts the random draws and other effects translated so far.
@@ -75,7 +77,7 @@ class Scope:
         value = expressions.translate(self, node)
         if value.form == "action":
             raise UntranslatableError("it uses the value of a call that prints or draws")
-        return value
+        return value._replace(invisible=False) if value.invisible else value
 
     def outcome(self, node: Node) -> Value:
         """The value of an expression that may also be an action."""

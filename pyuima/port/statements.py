@@ -71,6 +71,9 @@ def unflagged(scope: Scope, node: Node, use: Use) -> list[Line]:
 def delivered(scope: Scope, value: Value, use: Use) -> list[Line]:
     if use == "return":
         scope.reachable = False
+        # The function's own variables end with the call, so one that is returned needs no copy.
+        is_own = any(value.code == scope.program.names[name] for name in scope.bindings.changed)
+        value = value._replace(borrowed=False) if is_own and not scope.bindings.has_functions else value
         scope.results.append(value.stored)
     if value.form == "action" or (use != "return" and (use == "drop" or value.invisible)):
         return [

@@ -18,6 +18,8 @@ class UntranslatableError(Exception):
 ATOMIC = ("scalar", "vector", "either", "matrix")
 #: Forms of which nothing is known until the script runs. An object is a result of pyuima's.
 OPAQUE = ("unknown", "object", "null")
+#: A record is a list with names, which is a dict; a density is an estimate that can only be drawn.
+NOT_NUMBERS = ("list", "record", "function", "density")
 #: Labels that are times. The classes differ in what indexing, arithmetic and `diff` do with them.
 TIMED = ("zoo", "ts", "xts")
 #: Element types, each of which can hold those before it. A number is stored as an integer or as a double; a mixed
@@ -27,7 +29,7 @@ DTYPES = ("logical", "integer", "double", "number", "mixed", "complex", "date", 
 
 class Value(NamedTuple):
     code: str = ""
-    #: One of ATOMIC or OPAQUE, or "list", "record" (a dict), "table" (a data frame), "function" or "action".
+    #: One of ATOMIC, OPAQUE or NOT_NUMBERS; or "table", a data frame; or "action", statements that have no value.
     form: str = "unknown"
     #: One of DTYPES, or "na" where every element is NA.
     dtype: str = "number"
@@ -85,6 +87,11 @@ class Value(NamedTuple):
         return reduce(lambda a, b: None if a is None or b is None else a * b, self.shape) if self.shape else None
 
     @property
+    def of_elements(self) -> dict[str, Any]:
+        """The facts that pass to anything made of the same elements."""
+        return {"dtype": self.dtype, "low": self.low, "high": self.high, "missing": self.missing}
+
+    @property
     def present(self) -> Value:
         """The value as it is where it is not NULL."""
         return self.item._replace(code=self.code) if self.form == "unknown" and self.item else self
@@ -97,7 +104,7 @@ class Value(NamedTuple):
     @property
     def bare(self) -> Value:
         """The elements, without names or times."""
-        if self.form in ("list", "record", "function"):
+        if self.form in NOT_NUMBERS:
             raise UntranslatableError(f"a {self.form.replace('record', 'list')} is used where numbers are expected")
         if self.form == "table":
             return self.but(f"{self}.to_numpy()", form="matrix", missing=True, fields=None, labels="")
@@ -128,8 +135,10 @@ class Value(NamedTuple):
     @property
     def numeric(self) -> Value:
         """The value for arithmetic, where NumPy would treat truth values otherwise than R."""
-        if self.form in ("list", "record", "function") or self.dtype in ("text", "date"):
+        if self.form in NOT_NUMBERS or self.dtype in ("text", "date"):
             raise UntranslatableError("arithmetic on text, dates, lists or functions is not translated")
+        if self.present is not self:
+            return self.present.numeric
         if self.dtype == "mixed":
             return self.double
         if self.dtype == "logical":
@@ -153,7 +162,13 @@ class Value(NamedTuple):
             return self
         if self.size not in (None, 1):
             raise UntranslatableError("several values are given where one is expected")
-        return self.but(f"{self.flat}.item()", form="scalar", shape=(), labels="", item=None)
+        return self.but(
+            f"{self.flat if self.shape else f'np.asarray({self})'}.item()",
+            form="scalar",
+            shape=(),
+            labels="",
+            item=None,
+        )
 
     @property
     def whole(self) -> Value:
@@ -165,7 +180,8 @@ class Value(NamedTuple):
         return value.but(f"int({value})", dtype="integer", low=low, high=high)
 
     @property
-    def count(self) -> int | None:  # type: ignore[override]
+    def known(self) -> int | None:
+        """The constant as a count, if it is one."""
         return None if self.constant is None or abs(self.constant) == inf else int(self.constant)
 
     @property
@@ -258,6 +274,8 @@ def mingled(values: Iterable[Value]) -> dict[str, Any]:
     dtypes = {value.dtype for value in values}
     if "na" in dtypes and len(dtypes) > 1:
         dtypes = dtypes - {"na"} | {"mixed" if dtypes <= {"na", "logical"} else "double"}
+    if dtypes & {"integer", "double", "number"} and "mixed" in dtypes:
+        dtypes = dtypes - {"mixed"} | {"number"}
     if "double" in dtypes:
         dtypes -= {"number"}
     return {

@@ -4,12 +4,24 @@ Ported scripts call them where R's rules depend on something that is known only 
 array, a matrix a 2-d one, a list a list or dict; with names or times, they are a Series and a DataFrame.
 """
 
-from pyuima.port.base.graphics import colour, legend, next_panel, numbered, par
+from pyuima.port.base.graphics import colour, density, legend, next_panel, numbered, par
 from pyuima.port.base.strings import as_character, cat, make_name, paste, sprintf
-from pyuima.port.base.structures import apply, cbind, combine, diag, matrix_product, rbind, simplify, unlist
-from pyuima.port.base.subscripts import head, pick, pick_item, put, put_item, tail
+from pyuima.port.base.structures import (
+    apply,
+    cbind,
+    combine,
+    describe,
+    diag,
+    matrix_product,
+    rbind,
+    set_names,
+    simplify,
+    unlist,
+)
+from pyuima.port.base.subscripts import field, head, pick, pick_item, put, put_item, tail
 from pyuima.port.base.vectors import (
     as_numeric,
+    as_times,
     colon,
     complete,
     conform,
@@ -28,6 +40,7 @@ __all__ = [
     "apply",
     "as_character",
     "as_numeric",
+    "as_times",
     "cat",
     "cbind",
     "colon",
@@ -35,8 +48,11 @@ __all__ = [
     "combine",
     "complete",
     "conform",
+    "density",
+    "describe",
     "diag",
     "differences",
+    "field",
     "flatten",
     "head",
     "items_of",
@@ -57,6 +73,7 @@ __all__ = [
     "rounded",
     "sample",
     "seq",
+    "set_names",
     "simplify",
     "sprintf",
     "tail",

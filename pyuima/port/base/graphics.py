@@ -54,6 +54,16 @@ def legend(labels: Any, loc: str = "best", col: Any = 1, lty: Any = 1) -> None:
     plt.legend(handles, list(labels), loc=loc)
 
 
+def density(x: Any) -> tuple[Any, Any]:
+    """The points of a Gaussian kernel density estimate, with Silverman's rule of thumb for the bandwidth."""
+    from scipy.stats import gaussian_kde, iqr
+
+    deviation = np.std(x, ddof=1)
+    width = 0.9 * (min(deviation, iqr(x) / 1.34) or deviation) * len(x) ** -0.2
+    grid = np.linspace(min(x) - 3 * width, max(x) + 3 * width, 512)
+    return grid, gaussian_kde(x, width / deviation)(grid)
+
+
 def numbered(values: Any) -> tuple[Any, Any]:
     """Values with their positions from 1, against which R plots them."""
     return np.arange(1, len(values) + 1), values

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyuima.errors import InputError
 from pyuima.port.base.strings import as_character
-from pyuima.port.base.vectors import entries, flatten, is_timed, length, recycled
+from pyuima.port.base.vectors import entries, flatten, is_timed, items_of, length, recycled
+from pyuima.rlang.generics import summary
 
 
 def _names(x: Any, axis: int = 0) -> list[str] | None:
@@ -45,7 +47,10 @@ def combine(*parts: Any, **named: Any) -> Any:
         items += [(key, *elements.values())] if isinstance(key, str) else elements.items()
     if not any(isinstance(key, str) for key, _ in items):
         return [item for _, item in items]
-    return {key if isinstance(key, str) else position: item for position, (key, item) in enumerate(items)}
+    joined = {key if isinstance(key, str) else position: item for position, (key, item) in enumerate(items)}
+    if len(joined) < len(items):
+        raise InputError("These lists share a name, which a dict can hold only once.")
+    return joined
 
 
 def unlist(x: Any) -> Any:
@@ -95,6 +100,22 @@ def apply(x: Any, margin: int, function: Callable[[Any], Any]) -> Any:
     values = np.asarray(x) if np.ndim(x) == 2 else cbind(flatten(x))
     results = [function(line) for line in (values if margin == 1 else values.T)]
     return simplify(results, _names(x, margin - 1) if np.ndim(x) == 2 else None)
+
+
+def set_names(x: Any, names: Any) -> Any:
+    """A copy of x after `names(x) <- names`."""
+    names = list(as_character(flatten(names)))
+    if isinstance(x, pd.DataFrame):
+        return x.set_axis(names, axis="columns")
+    return pd.Series(flatten(x), names) if entries(x) is None else dict(zip(names, items_of(x), strict=True))
+
+
+def describe(x: Any) -> None:
+    """`summary`, of numbers or of one of pyuima's results."""
+    if isinstance(x, np.ndarray | pd.Series | pd.DataFrame):
+        print(pd.DataFrame(x).describe())
+    else:
+        summary(x)
 
 
 def matrix_product(x: Any, y: Any) -> Any:

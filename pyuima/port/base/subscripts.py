@@ -43,9 +43,10 @@ def _cells(index: Any, x: Any) -> Vector:
 def pick(x: Any, *indices: Any, drop: bool = True) -> Any:
     """`x[i]` or `x[i, j]`."""
     if (items := entries(x)) is not None:
-        keys = np.array(list(items), dtype=object)[positions(*indices, items)]
+        keys = np.array(list(items), dtype=object)[positions(indices[0], items)]
         return [items[key] for key in keys] if isinstance(x, list | tuple) else {key: items[key] for key in keys}
     if len(indices) == 2:
+        # A simulated path is a matrix of one column in R.
         return _pick_block(x.to_frame() if isinstance(x, pd.Series) else x, indices, drop)
     if isinstance(x, pd.DataFrame) and is_timed(x):
         raise InputError("One index into several series means rows for a zoo object but elements for a ts: give two.")
@@ -66,7 +67,7 @@ def _pick_block(x: Any, indices: tuple[Any, ...], drop: bool) -> Any:
 
 
 def pick_item(x: Any, key: Any) -> Any:
-    """`x[[key]]` or `x$key`."""
+    """`x[[key]]`."""
     if isinstance(x, pd.DataFrame):
         return x.iloc[:, positions(key, x.columns).item()].to_numpy()
     if (items := entries(x)) is None:
@@ -76,13 +77,20 @@ def pick_item(x: Any, key: Any) -> Any:
     return list(items.values())[positions(key, items).item()]
 
 
+def field(x: Any, name: str) -> Any:
+    """`x$name`, which completes a name that is the start of just one."""
+    completions = [key for key in x if str(key).startswith(name)] if isinstance(x, dict | pd.DataFrame) else []
+    return None if x is None else pick_item(x, completions[0] if len(completions) == 1 else name)
+
+
 def put(x: Any, value: Any, *indices: Any) -> Any:
     """A copy of x after `x[i] <- value` or `x[i, j] <- value`. A vector grows, or changes its type, as needed."""
     if entries(x) is not None:
-        where = positions(*indices, entries(x))
+        keys = flatten(indices[0])
+        keys = keys.tolist() if keys.dtype.kind == "U" else positions(keys, entries(x)) + 1
         values = items_of(value)
-        for count, position in enumerate(where):
-            x = put_item(x, position + 1, values[count % len(values)])
+        for count, key in enumerate(keys):
+            x = put_item(x, key, values[count % len(values)])
         return x
     if isinstance(indices[0], str) and len(indices) == 1:
         return pd.Series({**({} if x is None or not np.size(x) else x.to_dict()), indices[0]: flatten(value).item()})

@@ -25,10 +25,8 @@ def entries(x: Any) -> dict[Any, Any] | None:
 
 
 def is_timed(x: Any) -> bool:
-    """Whether x is a time series. Names are text, and rows that have none are numbered from 0."""
-    if not isinstance(x, pd.Series | pd.DataFrame):
-        return False
-    return x.index.inferred_type != "string" and not x.index.equals(pd.RangeIndex(len(x)))
+    """Whether x is a time series. Names are text, and rows that have none are numbered with integers."""
+    return isinstance(x, pd.Series | pd.DataFrame) and x.index.dtype.kind in "fmM"
 
 
 def flatten(x: Any) -> Vector:
@@ -43,6 +41,11 @@ def as_numeric(x: Any) -> Vector:
     values = flatten(x)
     values = values - np.datetime64(0, "D") if values.dtype.kind == "M" else values
     return values / np.timedelta64(1, "D") if values.dtype.kind == "m" else values.astype(float)
+
+
+def as_times(x: Vector) -> Vector:
+    """The index of a time series: dates, or else doubles, since integers number the rows of a table."""
+    return x if x.dtype.kind in "mM" else x.astype(float)
 
 
 def items_of(x: Any) -> list[Any]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyuima.port.calls.operators import ARITHMETIC, arithmetic
-from pyuima.port.matching import Given, rule, rules
+from pyuima.port.matching import Given, evaluated, rule, rules
 from pyuima.port.values import (
     ATOMIC,
     FALSE,
@@ -27,8 +27,13 @@ from pyuima.port.values import (
     matrix,
     mingled,
     scalar,
+    text,
     vector,
 )
+from pyuima.rlang.tree import Call, Name, operands
+
+if TYPE_CHECKING:
+    from pyuima.port.scope import Scope
 
 #: A Python list of constants.
 LITERAL = re.compile(r"""\[(?:(?:'[^'\\]*'|\(?-?\(?[\d.]+\)?\)?)(?:, |\]$))+""")
@@ -60,9 +65,13 @@ def combined(dots: list[Given]) -> Value:
     known = [value.present for value in values if value.form != "null"]
     if not values:
         return NULL
+    if names == [None] and values[0].form in ("scalar", "vector"):
+        return values[0].bare if values[0].labels == "ts" else values[0]
     if values[0].labels in ("zoo", "xts") and values[0].form != "scalar":
         raise UntranslatableError("c() of a zoo series joins by time: apply as.numeric() first")
     if not all(value.form in ATOMIC for value in known):
+        if all(value.form == "record" for value in values) and not any(names):
+            return _joined_records(values)
         if all(value.form == "list" for value in values) and not any(names):
             return Value(
                 " + ".join(f"{value}" for value in values),
@@ -87,6 +96,14 @@ def combined(dots: list[Given]) -> Value:
     return vector(f"np.r_[{commas(v if v.listed else v.elements for v in values)}]", size=size, **facts)
 
 
+def _joined_records(records: list[Value]) -> Value:
+    fields = [entry for record in records for entry in (record.fields or {}).items()]
+    if len(dict(fields)) < len(fields):
+        raise UntranslatableError("c() joins lists that share a name")
+    is_known = all(record.fields is not None for record in records)
+    return Value(f"combine({commas(records)})", "record", fields=dict(fields) if is_known else None, fresh=True)
+
+
 @rule("append")
 def append(x: Value, values: Value) -> Value:
     return combined([(None, x), (None, values)])
@@ -106,7 +123,7 @@ def listed(dots: list[Given]) -> Value:
 def _exact(value: Value) -> Value:
     """The value as an integer if it is known to be whole."""
     value = value.numeric.single
-    return value.whole if value.constant is not None and value.constant == value.count else value
+    return value.whole if value.constant is not None and value.constant == value.known else value
 
 
 @rule(":")
@@ -116,7 +133,7 @@ def colon(first: Value, last: Value) -> Value:
     if not first.dtype == last.dtype == "integer" or not (first.high <= last.low or first.low >= last.high):
         return vector(f"colon({first}, {last})", "integer" if first.dtype == "integer" else "number", **bounds)
     step = 1 if first.high <= last.low else -1
-    size = None if first.count is None or last.count is None else abs(last.count - first.count) + 1
+    size = None if first.known is None or last.known is None else abs(last.known - first.known) + 1
     return _run(first, last.plus(step), step, size, bounds)
 
 
@@ -132,7 +149,7 @@ def range_arguments(first: Value, stop: Value, step: int) -> str:
 
 @rule("seq_len")
 def seq_len(length_out: Value) -> Value:
-    return _run(ONE, length_out.whole.plus(1), 1, length_out.count, {"low": 1, "high": max(1, length_out.high)})
+    return _run(ONE, length_out.whole.plus(1), 1, length_out.known, {"low": 1, "high": max(1, length_out.high)})
 
 
 @rule("seq_along")
@@ -164,21 +181,21 @@ def sequence(
         steps = arithmetic(
             ARITHMETIC["*"],
             _exact(by or ONE),
-            vector(f"np.arange({count})", "integer", count.count, low=0, high=count.high),
+            vector(f"np.arange({count})", "integer", count.known, low=0, high=count.high),
         )
         return arithmetic(ARITHMETIC["+"], first, steps)
     last = _exact(to or ONE)
     bounds: dict[str, Any] = {"low": min(first.low, last.low), "high": max(first.high, last.high)}
     if count:
-        return vector(f"np.linspace({first}, {last}, {count})", size=count.count, **bounds)
+        return vector(f"np.linspace({first}, {last}, {count})", size=count.known, **bounds)
     if not by:
         return colon(first, last)
     by = _exact(by)
     ends = (first.constant, last.constant, by.constant)
     steps_taken = (last.low - first.low) / by.low if None not in ends and by.constant else math.nan
     size = int(steps_taken + 1e-10) + 1 if 0 <= steps_taken < math.inf else None
-    if first.dtype == last.dtype == by.dtype == "integer" and by.count and size:
-        return _run(first, last.plus(1 if by.count > 0 else -1), by.count, size, bounds)
+    if first.dtype == last.dtype == by.dtype == "integer" and by.known and size:
+        return _run(first, last.plus(1 if by.known > 0 else -1), by.known, size, bounds)
     return vector(f"seq({first}, {last}, by={by})", mingled([first, by])["dtype"], size, **bounds)
 
 
@@ -192,32 +209,28 @@ def length(x: Value) -> Value:
     return counted(code, x.size if x.fields is None else len(x.fields), least=int(x.labels in TIMED))
 
 
-def _elements(x: Value) -> dict[str, Any]:
-    return {"dtype": x.dtype, "low": x.low, "high": x.high, "missing": x.missing}
-
-
 @rule("rep", "rep.int")
 def repeated(x: Value, times: Value | None = None, length_out: Value | None = None, each: Value | None = None) -> Value:
     if x.form == "list" and times and not (each or length_out):
         return x.but(f"{x} * {times.whole}", shape=(None,))
     if x.form == "scalar" and not (each and times) and (count := length_out or times or each):
         code = f"np.zeros({count.whole})" if x.code == "0" else f"np.full({count.whole}, {x})"
-        return vector(code, size=count.count, **_elements(x.double if x.code == "0" else x))
+        return vector(code, size=count.known, **(x.double if x.code == "0" else x).of_elements)
     x = x.flat
     if each:
-        x = x.but(f"np.repeat({x}, {each.whole})", shape=(x.size and each.count and x.size * each.count,))
+        x = x.but(f"np.repeat({x}, {each.whole})", shape=(x.size and each.known and x.size * each.known,))
     if length_out:
-        x = x.but(f"np.resize({x}, {length_out.whole})", shape=(length_out.count,))
+        x = x.but(f"np.resize({x}, {length_out.whole})", shape=(length_out.known,))
     elif times and (times.size or 0) > 1:
         x = x.but(f"np.repeat({x}, {times.flat}.astype(int))", shape=(None,))
     elif times:
-        x = x.but(f"np.tile({x}, {times.whole})", shape=(x.size and times.count and x.size * times.count,))
+        x = x.but(f"np.tile({x}, {times.whole})", shape=(x.size and times.known and x.size * times.known,))
     return x
 
 
 def zeros(dtype: str, length: Value = ZERO) -> Value:
     code = {"double": "np.zeros({})", "logical": "np.zeros({}, dtype=bool)", "text": "np.full({}, '')"}[dtype]
-    return vector(code.format(length.whole), dtype, length.count, low=0, high=0)
+    return vector(code.format(length.whole), dtype, length.known, low=0, high=0)
 
 
 rules(zeros, EMPTY_VECTORS)
@@ -230,7 +243,7 @@ def of_mode(mode: Value | None = None, length: Value = ZERO) -> Value:
         return zeros(EMPTY_VECTORS[kind], length)
     if kind != "list":
         raise UntranslatableError(f"a vector of mode '{kind}' is not translated")
-    return Value(f"[None] * {length.whole}", "list", shape=(length.count,), item=NULL.facts, fresh=True)
+    return Value(f"[None] * {length.whole}", "list", shape=(length.known,), fresh=True)
 
 
 @rule("matrix")
@@ -239,10 +252,10 @@ def filled(
 ) -> Value:
     data = data or scalar("np.nan", "na", missing=True)
     nrow, ncol = (size and size.whole for size in (nrow, ncol))
-    rows, columns = nrow and nrow.count, ncol.count if ncol else None if nrow else 1
+    rows, columns = nrow and nrow.known, ncol.known if ncol else None if nrow else 1
     if data.size and (rows or columns) and not (nrow and ncol):
         rows, columns = rows or math.ceil(data.size / (columns or 1)), columns or math.ceil(data.size / (rows or 1))
-    facts = {"shape": (rows, columns), **_elements(data)}
+    facts = {"shape": (rows, columns), **data.of_elements}
     if data.form == "scalar":
         shape = f"({nrow or ONE}, {ncol or ONE})"
         zero = data.code == "0"
@@ -267,7 +280,7 @@ def filled(
 def array(data: Value, dim: Value) -> Value:
     if dim.size != 2 or not dim.listed:
         raise UntranslatableError("only an array of two dimensions is translated")
-    return matrix(f"matrix({data.elements}, *{dim})", **_elements(data))
+    return matrix(f"matrix({data.elements}, *{dim})", **data.of_elements)
 
 
 def bound(name: str, dots: list[Given]) -> Value:
@@ -298,7 +311,17 @@ def bound(name: str, dots: list[Given]) -> Value:
     return matrix(f"{name}({spread(dots)})", labels=labels, **facts)
 
 
-rules(bound, {"cbind": "cbind", "rbind": "rbind"})
+def bound_by_name(name: str, scope: Scope, node: Call) -> Value:
+    """R names each row or column after its variable. That is kept where the script could look at the names."""
+    dots = evaluated(scope, node.arguments)
+    symbols = [argument.value.text for argument in node.arguments if isinstance(argument.value, Name)]
+    is_seen = scope.program.mentioned & {"as.data.frame", "colnames", "rownames"} or scope.program.strings & {*symbols}
+    if is_seen and len(set(symbols)) == len(dots) and all(value.form == "vector" for _, value in dots):
+        dots = [(key or symbol, value) for symbol, (key, value) in zip(symbols, dots, strict=True)]
+    return bound(name, dots)
+
+
+rules(bound_by_name, {"cbind": "cbind", "rbind": "rbind"})
 
 
 @rule("unlist")
@@ -309,7 +332,7 @@ def unlisted(x: Value) -> Value:
         facts = mingled(x.fields.values())
         return vector(f"unlist({x})", size=len(x.fields), labels="names", **facts)
     if x.form == "list" and x.item and x.item.form in ATOMIC and (x.item.form == "scalar" or x.item.labels != "names"):
-        return vector(f"flatten({x})", **_elements(x.item))
+        return vector(f"flatten({x})", **x.item.of_elements)
     return Value(f"unlist({x})")
 
 
@@ -318,7 +341,7 @@ def as_list(x: Value) -> Value:
     if x.form in ("list", "record"):
         return x
     if x.form == "vector" and x.labels == "names":
-        return Value(f"{x}.to_dict()", "record", item=scalar("", **_elements(x)), fresh=True)
+        return Value(f"{x}.to_dict()", "record", item=scalar("", **x.of_elements), fresh=True)
     return Value(f"combine([], {x.array})", fresh=True)
 
 
@@ -345,6 +368,13 @@ def as_integer(x: Value) -> Value:
         if x.form == "scalar"
         else x.flat.but(f"{x.flat}.astype(int)", dtype="integer", low=min(x.low, 1), high=max(x.high, 0))
     )
+
+
+@rule("expression")
+def as_written(scope: Scope, node: Call) -> Value:
+    """Coefficients and labels, as the text that they were written in."""
+    parts = [text(" ".join(scope.program.layout.text[slice(*part.span)].split())) for part in operands(node)]
+    return parts[0] if len(parts) == 1 else combined([(None, part) for part in parts])
 
 
 @rule("rev")

@@ -96,6 +96,7 @@ def subset(scope: Scope, node: Call) -> Value:
 
 
 def selected(x: Value, indices: list[Value], drop: Value | None = None) -> Value:
+    x = x.present
     if x.form == "table":
         return _of_table(x, indices, drop)
     if x.labels in TIMED and x.form == "vector" and len(indices) == 2 and indices[1].constant == 1:
@@ -169,18 +170,20 @@ def _of_table(x: Value, indices: list[Value], drop: Value | None) -> Value:
 
 def item(x: Value, key: Value) -> Value:
     """`x[[key]]`."""
-    if x.fields and key.count and key.count in range(1, len(x.fields) + 1):
-        key = text(list(x.fields)[key.count - 1])
+    if x.fields and key.known and key.known in range(1, len(x.fields) + 1):
+        key = text(list(x.fields)[key.known - 1])
     known = (x.fields.get(key.word) if key.words else common(x.fields.values())) if x.fields else None
     if x.form == "table":
         column = f"{x}[{key}].to_numpy()" if key.dtype == "text" else f"pick_item({x}, {key})"
         found = known if key.words else None
-        return (found or vector("", "number", missing=True)).but(column, fresh=False, borrowed=x.borrowed)
+        return (found or vector("", "number", missing=x.missing)).but(column, fresh=False, borrowed=x.borrowed)
     if x.form == "record" and key.dtype == "text":
         if x.fields is not None and known is None:
             return NULL
         return (known or x.item or Value())._replace(code=f"{x}[{key}]" if known else f"{x}.get({key})")
-    if x.form == "list" and key.dtype != "text" and key.low >= 1:
+    if x.form in ("list", "density") and key.dtype == "text" and x.size != 0:
+        raise UntranslatableError("it takes an item by name from a list whose names are not kept")
+    if x.form == "list" and key.low >= 1:
         return (x.item or Value())._replace(code=f"{x}[{key.whole.plus(-1)}]")
     if x.form in ATOMIC:
         return selected(x, [key]).single._replace(labels="")
@@ -196,9 +199,9 @@ def double_bracket(scope: Scope, node: Call) -> Value:
 
 @rule("$")
 def dollar(scope: Scope, node: Call) -> Value:
-    x, name = scope.value(operands(node)[0]), field_name(node)
+    x, name = scope.value(operands(node)[0]).present, field_name(node)
     if x.form == "object":
-        return slot(x, name)
+        return slot(scope, x, name)
     if x.form in ATOMIC and x.size is not None and not x.labels:
         raise UntranslatableError("$ is applied to something that is not a list")
     if x.form == "matrix" and x.labels:
@@ -206,22 +209,24 @@ def dollar(scope: Scope, node: Call) -> Value:
     # R completes a name that is the start of just one field.
     completions = [field for field in x.fields or () if field.startswith(name)]
     key = text(completions[0] if len(completions) == 1 else name)
-    return item(Value(x.code) if x.form in ATOMIC else x, key)
+    if x.form in (*ATOMIC, *OPAQUE) or (x.form == "record" and x.fields is None):
+        return ((x.form == "record" and x.item) or Value())._replace(code=f"field({x}, {key})")
+    return item(x, key)
 
 
 @rule("@")
 def at(scope: Scope, node: Call) -> Value:
-    return slot(scope.value(operands(node)[0]), field_name(node))
+    return slot(scope, scope.value(operands(node)[0]), field_name(node))
 
 
-def end(is_head: bool, x: Value, n: Value = integer(6)) -> Value:  # noqa: B008
+def end(is_head: bool, x: Value, n: Value | None = None) -> Value:
     """`head` and `tail`, for which a negative n counts what is left out."""
-    n = n.whole
-    rows = f":{n}" if is_head else f"-{n}:" if n.count is None else f"{-n.count}:"
+    n = (n or integer(6)).whole
+    rows = f":{n}" if is_head else f"-{n}:" if n.known is None else f"{-n.known}:"
     if x.form in (*OPAQUE, "record") or (not is_head and n.low <= 0 <= n.high):
         return Value(f"{'head' if is_head else 'tail'}({x.array}, {n})", dtype=x.dtype, missing=x.missing)
-    x = x.flat if x.form in ("scalar", "either") or (x.labels == "ts" and x.form == "vector") else x.array
-    size = None if None in (x.shape[0], n.count) else len(range(x.shape[0] or 0)[: n.count])
+    x = x.flat if not x.shape or (x.labels == "ts" and x.form == "vector") else x.array
+    size = None if None in (x.shape[0], n.known) else len(range(x.shape[0] or 0)[: n.known])
     return x.but(f"{x}{'.iloc' * bool(x.labels or x.form == 'table')}[{rows}]", shape=(size, *x.shape[1:]), fresh=False)
 
 

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from pyuima.port.calls.linear import as_matrix
 from pyuima.port.matching import rule, rules
 from pyuima.port.values import ATOMIC, NULL, ONE, OPAQUE, TIMED, UntranslatableError, Value, scalar, vector
+from pyuima.rlang.tree import Name, Node
+
+if TYPE_CHECKING:
+    from pyuima.port.scope import Scope
 
 #: The fields of a date format that mean the same to R and to pandas.
 DATE_FIELDS = "YmdbB"
@@ -34,6 +40,8 @@ def named(object_: Value, nm: Value) -> Value:
     x = object_
     if nm.form == "null":
         return unnamed(x)
+    if x.form == "unknown":
+        return Value(f"set_names({x}, {nm})", fresh=True)
     if x.form in ("list", "record"):
         items = f"{x}.values()" if x.form == "record" else x.code
         return Value(
@@ -64,26 +72,46 @@ def unnamed(obj: Value) -> Value:
     return obj.bare
 
 
-@rule("is.null", "missing")
+@rule("is.null")
 def is_null(x: Value) -> Value:
     return scalar(f"{x} is None", "logical", low=0, high=1)
 
 
-def _series(x: Value, times: str, labels: str) -> Value:
+@rule("missing")
+def is_omitted(scope: Scope, x: Node) -> Value:
+    if not (scope.definition and isinstance(x, Name)) or scope.definition.parameters.get(x.text, x) is not None:
+        raise UntranslatableError("missing() is translated only for a parameter without a default")
+    return is_null(scope.value(x))
+
+
+def _series(x: Value, labels: str, times: str = "", nth_time: str = "") -> Value:
+    """A series at the given times, or at those that an expression gives for each `item` from 0."""
     if x.form in OPAQUE:
-        return Value(f"pd.DataFrame({x.bare}, {times}).squeeze('columns')", missing=x.missing)
-    x = as_matrix(x) if x.form in ("matrix", "table") else x.flat
-    code = f"pd.DataFrame({x}).set_axis({times})" if x.form == "matrix" else f"pd.Series({x}, {times})"
-    return x.but(code, labels=labels, fresh=True)
+        series = Value(f"pd.DataFrame({x.bare}).squeeze('columns')", missing=x.missing)
+    elif x.form in ("matrix", "table"):
+        series = as_matrix(x).but(f"pd.DataFrame({x.array})" + ".reset_index(drop=True)" * (not times), labels=labels)
+    else:
+        series = x.flat.but(f"pd.Series({x.flat})", labels=labels)
+    if times and series.form == "vector":
+        return series.but(f"pd.Series({x.flat}, {times})", fresh=True)
+    return series.but(
+        f"{series}.set_axis({times})" if times else f"{series}.rename(lambda item: {nth_time})", fresh=True
+    )
 
 
 def timed(labels: str, x: Value, order_by: Value | None = None) -> Value:
     if order_by is None:
-        return _series(x, f"np.arange(1.0, len({x}) + 1)", labels)
+        return _series(x, labels, nth_time="item + 1.0")
     if order_by.dtype == "text":
         raise UntranslatableError("times are given as text: apply as.Date() first")
-    series = _series(x, (order_by.flat if order_by.dtype != "integer" else order_by.flat.double).code, labels)
+    times = order_by.flat.double if order_by.dtype == "integer" else order_by.flat
+    series = _series(x, labels, f"as_times({times})" if times.dtype == "number" else times.code)
     return series if order_by.run and order_by.run[2] > 0 else series.but(f"{series}.sort_index(kind='stable')")
+
+
+@rule("time<-")
+def retimed(x: Value, value: Value) -> Value:
+    return timed(x.labels or "zoo", x, value)
 
 
 rules(timed, {"zoo": "zoo", "xts": "xts"})
@@ -100,7 +128,7 @@ def as_zoo(x: Value) -> Value:
 def regular(data: Value, start: Value = ONE, *, frequency: Value = ONE, deltat: Value | None = None) -> Value:
     step = f"{deltat.single}" if deltat else f"(1 / {frequency.single})"
     origin = f"np.dot({start} - np.array([0, 1]), [1, {step}])" if start.size == 2 else f"{start.single}"
-    return _series(data, f"{origin} + np.arange(len({data})) * {step}", "ts")
+    return _series(data, "ts", nth_time=f"float({origin} + item * {step})")
 
 
 @rule("time", "index")
@@ -124,7 +152,7 @@ def without_missing(object_: Value) -> Value:
     if x.form in OPAQUE:
         raise UntranslatableError("na.omit() is applied to something whose kind is not known")
     if x.form == "table":
-        return x.but(f"{x}.dropna(ignore_index=True)", shape=(None, x.shape[1]))
+        return x.but(f"{x}.dropna(ignore_index=True)", shape=(None, x.shape[1]), missing=False)
     x = x.array if x.form in ("vector", "matrix") else x.flat
     code = (
         f"{x}.dropna()"

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 from pyuima.port.calls.loops import called
 from pyuima.port.matching import rule, rules
-from pyuima.port.values import OPAQUE, TIMED, UntranslatableError, Value, counted, matrix, scalar, vector
+from pyuima.port.values import OPAQUE, TIMED, UntranslatableError, Value, counted, matrix, mingled, scalar, vector
 from pyuima.rlang.tree import Node, String
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
+
+NORMS = {"O": "1", "1": "1", "I": "np.inf", "F": "'fro'", "2": "2"}
 
 
 @rule("as.matrix")
@@ -57,6 +59,29 @@ def crossprod(x: Value, y: Value | None = None) -> Value:
     return product(transposed(x), as_matrix(y or x))
 
 
+@rule("tcrossprod")
+def tcrossprod(x: Value, y: Value | None = None) -> Value:
+    return product(as_matrix(x), transposed(y or x))
+
+
+@rule("norm")
+def norm(x: Value, type_: Value | None = None) -> Value:
+    if (kind := type_.word.upper() if type_ else "O") not in NORMS:
+        raise UntranslatableError(f"the norm '{kind}' is not translated")
+    return scalar(f"np.linalg.norm({as_matrix(x).numeric}, {NORMS[kind]})", low=0)
+
+
+@rule("toeplitz")
+def toeplitz(x: Value) -> Value:
+    return matrix(f"linalg.toeplitz({x.flat})", shape=(x.size, x.size), **x.of_elements)
+
+
+@rule("diag<-")
+def with_diagonal(x: Value, value: Value) -> Value:
+    x = as_matrix(x)
+    return x.but(f"put({x}, {value.array}, np.eye(*{x}.shape, dtype=bool))", fresh=True, **mingled([x, value]))
+
+
 @rule("outer", "%o%")
 def outer(scope: Scope, X: Value, Y: Value, FUN: Node | None = None) -> Value:
     if "matrix" in (X.form, Y.form):
@@ -75,12 +100,12 @@ def outer(scope: Scope, X: Value, Y: Value, FUN: Node | None = None) -> Value:
 def diagonal(x: Value, nrow: Value | None = None) -> Value:
     if x.form == "scalar":
         size = (nrow or x).whole
-        return matrix(f"{x.numeric} * np.eye({size})" if nrow else f"np.eye({size})", shape=(size.count,) * 2)
+        return matrix(f"{x.numeric} * np.eye({size})" if nrow else f"np.eye({size})", shape=(size.known,) * 2)
     if x.form == "matrix" and not nrow:
         size = None if None in x.shape else min(size or 0 for size in x.shape)
         values = vector(f"np.diag({x})", x.dtype, size, fresh=False, borrowed=x.borrowed, missing=x.missing)
         return values.but(f"pd.Series({values}, {x}.index)", labels="names") if x.labels else values
-    if x.form == "vector" and (x.size or 0) > 1 and x.dtype != "text" and (not nrow or nrow.count == x.size):
+    if x.form == "vector" and (x.size or 0) > 1 and x.dtype != "text" and (not nrow or nrow.known == x.size):
         return matrix(f"np.diag({x.bare})", x.dtype, x.shape * 2)
     if nrow or x.dtype == "text":
         raise UntranslatableError("diag() of these arguments is not translated")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -18,9 +19,10 @@ from pyuima.port.values import (
     common,
     integer,
     matrix,
+    scalar,
     vector,
 )
-from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, callee, operands
+from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, call, callee, operands
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
@@ -46,7 +48,7 @@ def iterated(scope: Scope, node: Node, is_index: bool = False) -> tuple[Value, V
         raise UntranslatableError("a loop over the columns of a data frame is not translated")
     if x.form in OPAQUE:
         return Value(f"items_of({x})"), Value(dtype=x.dtype, missing=x.missing)
-    item = Value("", "scalar", x.dtype, low=x.low, high=x.high, missing=x.missing)
+    item = scalar("", **x.of_elements)
     return x.but(
         f"range({range_arguments(*x.run)})"
     ) if x.run else x if x.listed and x.form == "vector" else x.flat, item
@@ -62,6 +64,8 @@ def _mapped(scope: Scope, function: Node, item: Value, dots: list[Given]) -> tup
     """The variable and the expression that apply a function to each item."""
     if any("\0" in value.code for _, value in dots):
         raise UntranslatableError("a random argument would be drawn again for each item: assign it first")
+    if any(re.search(r"\bitem\b", value.code) for _, value in dots):
+        raise UntranslatableError("a further argument is too involved: assign it first")
     if isinstance(function, Function) and function.parameters and not dots:
         variable, result = functions.inlined(scope, function, item)
     else:
@@ -107,7 +111,7 @@ def vapply(scope: Scope, X: Value, FUN: Node, FUN_VALUE: Node, dots: list[Given]
 
 
 def _simplified(code: str, result: Value, x: Value, names: str = "") -> Value:
-    facts = {"dtype": result.dtype, "low": result.low, "high": result.high, "missing": result.missing}
+    facts = result.of_elements
     if result.form == "scalar":
         code = f"pd.Series({code}, {names})" if names else f"np.array({code})"
         return vector(code, size=x.size, labels="names" * bool(names), **facts)
@@ -124,12 +128,12 @@ def replicate(scope: Scope, n: Value, expr: Node, simplify: Value = TRUE) -> Val
     each = definition.expression or functions.invoke(scope, function, []).code
     code = f"[{each} for _ in range({n.whole})]"
     code = scope.program.once(code) if definition.has_effects else code
-    return (_simplified if simplify.truth else _listed)(code, result, Value(shape=(n.count,)))
+    return (_simplified if simplify.truth else _listed)(code, result, Value(shape=(n.known,)))
 
 
 @rule("apply")
 def apply(scope: Scope, X: Value, MARGIN: Value, FUN: Node, dots: list[Given]) -> Value:
-    if MARGIN.count not in (1, 2) or X.form not in ("matrix", "table", "vector", *OPAQUE):
+    if MARGIN.known not in (1, 2) or X.form not in ("matrix", "table", "vector", *OPAQUE):
         raise UntranslatableError("apply() is translated over the rows or the columns of a matrix")
     axis = int(MARGIN.low) - 1
     shape = X.shape if len(X.shape) == 2 else (None, None)
@@ -151,6 +155,13 @@ def margin(entry: tuple[int, str], scope: Scope, x: Value, na_rm: Value = FALSE)
 
 
 rules(margin, MARGINS)
+
+
+@rule("Vectorize")
+def vectorised(scope: Scope, FUN: Node) -> Value:
+    body = call("sapply", Name(".v"), FUN, span=FUN.span)
+    function = Function((Argument(".v", None),), body, span=FUN.span)
+    return functions.as_value(scope, functions.define(scope, function, key=("Vectorize", FUN.span)))
 
 
 @rule("do.call")

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 
 from pyuima.port import functions
 from pyuima.port.calls.building import combined
-from pyuima.port.calls.operators import ARITHMETIC, arithmetic, elementwise, ignoring_na, without_na
+from pyuima.port.calls.operators import ARITHMETIC, arithmetic, elementwise, ignoring_na, is_paired, without_na
 from pyuima.port.matching import Given, matched, rule, rules
 from pyuima.port.values import (
     FALSE,
+    NOT_NUMBERS,
     ONE,
     OPAQUE,
     TIMED,
     TRUE,
+    ZERO,
     UntranslatableError,
     Value,
     keywords,
@@ -24,7 +26,7 @@ from pyuima.port.values import (
     scalar,
     vector,
 )
-from pyuima.rlang.tree import Node, walk
+from pyuima.rlang.tree import Node, callee, walk
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
@@ -70,8 +72,16 @@ DISTRIBUTIONS = {
     "binom": ({"size": "", "prob": ""}, "binom({size}, {prob})"),
 }
 DISCRETE = ("pois", "binom")
-#: scipy's method for R's prefix, the upper tail, and logarithms.
-METHODS = {"d": "pdf pdf logpdf logpdf", "p": "cdf sf logcdf logsf", "q": "ppf isf"}
+#: For each of R's prefixes: the first parameter, the options with their defaults, and scipy's method for each choice.
+USES: dict[str, tuple[str, dict[str, Value], dict[tuple[bool, ...], str]]] = {
+    "d": ("x", {"log": FALSE}, {(False,): "pdf", (True,): "logpdf"}),
+    "q": ("p", {"lower.tail": TRUE}, {(True,): "ppf", (False,): "isf"}),
+    "p": (
+        "q",
+        {"lower.tail": TRUE, "log.p": FALSE},
+        {(True, False): "cdf", (False, False): "sf", (True, True): "logcdf", (False, True): "logsf"},
+    ),
+}
 
 
 def mapped(entry: tuple[str, float], x: Value) -> Value:
@@ -134,6 +144,8 @@ def significant(x: Value, digits: Value) -> Value:
 
 
 def tested(function: str, x: Value) -> Value:
+    if x.form in NOT_NUMBERS or (x.dtype == "text" and x.missing):
+        raise UntranslatableError("missing values are not kept in text, or looked for in lists")
     return elementwise(None, function, [x.array], dtype="logical", low=0, high=1, missing=False)
 
 
@@ -167,25 +179,27 @@ def total(name: str, *values: Value, na_rm: Value = FALSE) -> Value:
     )
 
 
-def running(function: str, x: Value) -> Value:
-    x = x.numeric.double if function == "np.cumprod" else x.numeric
+def running(name: str, x: Value) -> Value:
+    function = {"cummax": "np.maximum.accumulate", "cummin": "np.minimum.accumulate"}.get(name, f"np.{name}")
+    x = x.numeric.double if name == "cumprod" else x.numeric
+    if x.form in ("matrix", "table") and x.labels != "ts" and (x.labels or x.form == "table"):
+        raise UntranslatableError(f"{name}() of several series or columns is not translated")
     result = x.flat.but(f"{function}({x.flat})", low=0 if x.low >= 0 else -inf, high=inf, fresh=True)
     if x.form == "vector" and x.labels not in ("", "ts"):
-        return result.but(f"pd.Series({result}, {x}.index)", labels=x.labels)
+        return result.but(f"{x}.{name}(skipna=False)", labels=x.labels)
     return result
 
 
 rules(summary, SUMMARIES)
 rules(total, {name: name for name in ("sum", "prod", "min", "max", "any", "all")})
-rules(
-    running,
-    {
-        "cumsum": "np.cumsum",
-        "cumprod": "np.cumprod",
-        "cummax": "np.maximum.accumulate",
-        "cummin": "np.minimum.accumulate",
-    },
-)
+rules(running, {name: name for name in ("cumsum", "cumprod", "cummax", "cummin")})
+
+
+@rule("diffinv")
+def summed(x: Value) -> Value:
+    if x.form not in ("vector", "either") or x.labels:
+        raise UntranslatableError("diffinv() is translated only for a plain vector")
+    return combined([(None, ZERO), (None, running("cumsum", x))])
 
 
 @rule("range")
@@ -200,13 +214,11 @@ def association(function: str, x: Value, y: Value | None = None, *, na_rm: Value
         return summary(("var", ", ddof=1"), x, na_rm=na_rm)
     if na_rm.truth or (y and not all(value.form != "matrix" for value in (x, y))):
         raise UntranslatableError("only the covariance of two vectors or of one matrix, with no NA, is translated")
+    if y and all(is_vector):
+        return scalar(f"{function}({x.flat}, {y.flat})[0, 1]")
     if y:
-        pair = ", ".join(f"{v.bare}.squeeze()" if v.form in OPAQUE else f"{v.flat}" for v in (x, y))
-        return scalar(
-            f"{function}(np.column_stack([{pair}]), rowvar=False)[0, 1:].item()"
-            if not all(is_vector)
-            else f"{function}({pair})[0, 1]"
-        )
+        # This raises, and gives no number, if either turns out to be a matrix.
+        return scalar(f"{function}({x.bare}, {y.bare}, rowvar=False)[0, 1:].item()")
     code = f"{function}({x.bare}, rowvar=False)"
     return Value(f"{code}[()]") if x.form in OPAQUE else matrix(f"np.atleast_2d({code})", shape=x.shape[1:] * 2)
 
@@ -232,13 +244,15 @@ def diff(scope: Scope, x: Value, lag: Value = ONE) -> Value:
     code = f"np.diff({x})" if x.form == "vector" and not x.labels and lag is ONE else f"differences({x}, {lag.whole})"
     if x.form in OPAQUE:
         return Value(code, missing=x.missing)
-    size = x.shape[0] and lag.count and max(0, x.shape[0] - lag.count)
+    size = x.shape[0] and lag.known and max(0, x.shape[0] - lag.known)
     return x.but(code, low=-inf, high=inf, shape=(size, *x.shape[1:]), fresh=True)
 
 
 @rule("which")
 def which(scope: Scope, x: Node) -> Value:
-    mask = ignoring_na(scope, x, [] if "!" in str(x) else list(walk(x)))
+    # NumPy's False for an NA leaves it out, as R does, unless the test is negated.
+    is_negated = any(callee(part) in ("!", "!=") for part in walk(x))
+    mask = ignoring_na(scope, x, [] if is_negated else list(walk(x)))
     return vector(f"np.flatnonzero({without_na(mask.flat)}) + 1", "integer", low=1, high=mask.size or inf)
 
 
@@ -279,27 +293,23 @@ def unique(x: Value) -> Value:
 def distribution(entry: tuple[str, str], dots: list[Given]) -> Value:
     prefix, law = entry
     defaults, template = DISTRIBUTIONS[law]
-    point, options = {"d": ("x", ["log"]), "p": ("q", ["lower.tail", "log.p"]), "q": ("p", ["lower.tail"])}[prefix]
+    point, options, methods = USES[prefix]
     unsupported = ["ncp"] if law in ("beta", "chisq", "t") else []
     targets = matched([name for name, _ in dots], [point, *defaults, *unsupported, *options], f"{prefix}{law}()")
     given = dict(zip(targets, (value for _, value in dots), strict=True))
     if "ncp" in given or not given.keys() >= {point, *(name for name in defaults if not defaults[name])}:
         raise UntranslatableError(f"{prefix}{law}() is translated only with its usual parameters")
-    is_log = given.pop("log", given.pop("log.p", FALSE)).truth
-    method = METHODS[prefix].split()[2 * is_log + (not given.pop("lower.tail", TRUE).truth)]
+    method = methods[tuple(given.pop(name, default).truth for name, default in options.items())]
     method = method.replace("pdf", "pmf") if law in DISCRETE else method
     values = [value.numeric.bare for value in given.values()]
     slots = defaults | {name: f"{{{position}}}" for position, name in enumerate(given)}
-    code = f"stats.{template.format_map(slots)}.{method}({slots[point]})".replace("=1 / 1", "=1").replace(
-        "norm(0, 1)", "norm"
-    )
-    result = elementwise(code, "", values, dtype="double")
-    if result.code.startswith("(*conform"):
+    code = f"stats.{template.format_map(slots)}.{method}({slots[point]})".replace("norm(0, 1)", "norm")
+    if not is_paired(values):
         raise UntranslatableError(f"the arguments of {prefix}{law}() may need recycling")
-    return result
+    return elementwise(code, "", values, dtype="double")
 
 
-rules(distribution, {prefix + law: (prefix, law) for prefix in METHODS for law in DISTRIBUTIONS})
+rules(distribution, {prefix + law: (prefix, law) for prefix in USES for law in DISTRIBUTIONS})
 
 
 def other_draws(name: str, dots: list[Given]) -> Value:
@@ -312,7 +322,7 @@ rules(other_draws, {f"r{law}": f"r{law}" for law in DISTRIBUTIONS.keys() - {"nor
 @rule("sample", "sample.int")
 def sample(scope: Scope, x: Value, size: Value | None = None, replace: Value | None = None) -> Value:
     code = scope.program.once(f"sample({x.elements}{keywords(size=size and size.single, replace=replace)})")
-    return vector(code, x.dtype, size and size.count, low=min(x.low, 1), high=x.high, missing=x.missing)
+    return vector(code, x.dtype, size and size.known, low=min(x.low, 1), high=x.high, missing=x.missing)
 
 
 @rule("integrate")

@@ -10,8 +10,21 @@ from typing import TYPE_CHECKING, Any
 
 from pyuima.port.layout import Line
 from pyuima.port.matching import rule, rules
-from pyuima.port.values import NULL, OPAQUE, TIMED, UntranslatableError, Value, commas, joined, mingled, scalar, vector
-from pyuima.rlang.tree import Call, Name, Node, callee, operands
+from pyuima.port.values import (
+    NOT_NUMBERS,
+    NULL,
+    OPAQUE,
+    TIMED,
+    ZERO,
+    UntranslatableError,
+    Value,
+    commas,
+    joined,
+    mingled,
+    scalar,
+    vector,
+)
+from pyuima.rlang.tree import Call, Name, Node, callee, operands, walk
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
@@ -40,34 +53,52 @@ RANKS = ("scalar", "either", "vector", "matrix", "table", *OPAQUE)
 EXACT = 2**53
 
 
+def is_paired(values: Sequence[Value]) -> bool:
+    """Whether NumPy pairs the elements of these values as R does, or else raises."""
+    arrays = [value for value in values if value.form != "scalar"]
+    forms, sizes = {value.form for value in arrays}, {value.size for value in arrays}
+    if len(arrays) < 2:
+        return True
+    if not (forms <= {"vector", "either"} or forms == {"matrix"}) or len(sizes - {1, None}) > 1:
+        return False
+    # A short vector that is written out is probably meant to be recycled; pandas does not recycle even one element.
+    is_short = None in sizes and any(value.code.startswith("np.array([") for value in arrays)
+    return not is_short and not (1 in sizes and any(value.labels for value in arrays))
+
+
 def elementwise(template: str | None, function: str, values: Sequence[Value], **facts: Any) -> Value:
-    """An operation on the elements of `values`: by the template where NumPy pairs them as R does."""
+    """An operation on the elements of `values`, written by the template or else as a call of the function."""
+    if any(value.form in NOT_NUMBERS for value in values):
+        raise UntranslatableError("a list or a function is used where numbers are expected")
     arrays = [value for value in values if value.form != "scalar"]
     timed = [value for value in values if value.labels in TIMED]
     if len(timed) > 1 and any(value.form == "scalar" for value in timed):
         raise UntranslatableError("R pairs single values of a zoo series by their times: apply as.numeric() first")
     lead = max(values, key=lambda value: (RANKS.index(value.form), value.labels in TIMED, bool(value.labels)))
-    if lead.form == "table":
-        lead = lead._replace(form="matrix", labels="names", fields=None)
-    if lead.form in OPAQUE or any(value.labels and value.form != lead.form for value in arrays):
-        lead = Value()
-    facts = {"low": -inf, "high": inf, "missing": any(value.missing for value in values), "item": None, **facts}
-    sizes = {value.size for value in arrays} - {1}
-    is_paired = len({value.form for value in arrays} - {"either"}) <= 1 and len(sizes - {None}) <= 1
-    is_paired &= lead.form == "vector" or all(value.form == lead.form != "unknown" for value in arrays)
-    is_paired &= None not in sizes or not any(value.code.startswith("np.array([") for value in arrays)
-    if len(timed) == len(values) == 2 and is_paired:
-        code = f"{function}(*{values[0]}.align({values[1]}, join='inner', axis=0))"
-        return lead.but(code, shape=(None, *lead.shape[1:]), fresh=True, **facts)
-    if len(arrays) < 2 or (is_paired and not (lead.labels and 1 in {value.size for value in arrays})):
-        values = [value if value is lead or not value.labels or len(arrays) < 2 else value.bare for value in values]
+    result = _shaped_like(lead, values)
+    if len(timed) == len(values) == 2 and lead.form == "vector":
+        code = f"{function}(*{values[0]}.align({values[1]}, join='inner'))"
+        result = result._replace(shape=(None,))
+    elif is_paired(values) and len(timed) < 2:
+        # pandas would pair two named vectors by name.
+        values = [value.bare if value.labels and value is not lead and len(arrays) > 1 else value for value in values]
         code = template.format(*values) if template else f"{function}({commas(values)})"
     else:
         code = f"{function}(*conform({commas(values)}))"
-    if lead.form == "vector":
-        sizes = {value.size for value in values}
-        lead = lead._replace(shape=(None if None in sizes else max(size or 0 for size in sizes) * all(sizes),))
-    return lead.but(code, fresh=True, **facts)
+    unbounded = {"low": -inf, "high": inf, "missing": any(value.missing for value in values), "item": None}
+    return result.but(code, fresh=True, **unbounded | facts)
+
+
+def _shaped_like(lead: Value, values: Sequence[Value]) -> Value:
+    """The form, labels and shape of an operation's result, where `lead` is the operand of the highest rank."""
+    if lead.form in OPAQUE:
+        return Value()
+    if lead.form == "table":
+        return lead._replace(form="matrix", labels="names", fields=None)
+    if lead.form != "vector":
+        return lead
+    sizes = [value.size for value in values]
+    return lead._replace(shape=(None if None in sizes else all(sizes) * max(size or 0 for size in sizes),))
 
 
 def _bounds(symbol: str, a: Value, b: Value) -> tuple[float, float]:
@@ -87,30 +118,43 @@ def _bounds(symbol: str, a: Value, b: Value) -> tuple[float, float]:
 def arithmetic(spelling: tuple[str, str], a: Value, b: Value | None = None) -> Value:
     symbol, function = spelling
     if b is None:
-        a = a.numeric
-        offset = ("", -a.offset[1]) if a.offset and not a.offset[0] else None
-        return a if symbol == "+" else a.but(f"-{a}", low=-a.high, high=-a.low, offset=offset, fresh=True)
+        return a.numeric if symbol == "+" else _negative(a.numeric)
     is_mask = (a.dtype == "logical") != (b.dtype == "logical") and symbol != "**"
     a, b = (value.array if is_mask and value.dtype == "logical" else value.numeric for value in (a, b))
+    if a.form == "scalar" and a.dtype == "integer" and symbol in ("+", "-") and b.offset and not b.offset[0]:
+        return a.plus(b.offset[1] if symbol == "+" else -b.offset[1])._replace(code=f"{a} {symbol} {b}")
     low, high = _bounds(symbol, a, b)
-    is_huge = max(-low, high) >= EXACT
-    is_scaling = symbol == "*" and any(abs(value.constant or inf) <= 1000 for value in (a, b))
-    is_scaling &= a.form == b.form == "scalar"
-    if "double" not in (a.dtype, b.dtype) and symbol in ("*", "**") and not is_scaling:
-        if is_huge or (symbol == "**" and b.low < 0):
-            a, b = (a, b.double) if b.code.isdigit() or (a.form != "scalar" and b.form == "scalar") else (a.double, b)
+    is_undefined = _may_be_undefined(symbol, a, b)
+    if _needs_doubles(symbol, a, b, max(-low, high)) or (is_undefined and symbol in ("%", "//")):
+        a, b = (a, b.double) if b.code.isdigit() or (a.form != "scalar" and b.form == "scalar") else (a.double, b)
     dtype = mingled([a, b])["dtype"]
-    dtype = "double" if dtype == "mixed" or (symbol == "/" and dtype != "complex") else dtype
-    if dtype == "integer" and a.form == b.form == "scalar" and symbol in "+-" and b.offset and not b.offset[0]:
-        shifted = a.plus(b.offset[1] if symbol == "+" else -b.offset[1])
-        return shifted._replace(code=f"{a} {symbol} {b}")
-    # On its own numbers, Python raises or turns complex where R and NumPy give Inf or NaN.
-    is_root = symbol == "**" and a.low < 0 and b.dtype != "integer" and (b.constant is None or b.constant != b.count)
-    is_pole = symbol in ("/", "%", "//") and b.low <= 0 <= b.high and b.high - b.low < inf
-    is_risky = (is_root or is_pole) and dtype != "complex" and {a.form, b.form} <= {"scalar", "either", "unknown"}
-    a = a.double if is_pole and is_risky and symbol != "/" else a
-    template = None if is_risky else f"{{}} {symbol} {{}}"
-    return elementwise(template, function, [a, b], dtype="double" if is_risky else dtype, low=low, high=high)
+    dtype = "double" if is_undefined or (symbol == "/" and dtype != "complex") else dtype
+    return elementwise(
+        None if is_undefined else f"{{}} {symbol} {{}}", function, [a, b], dtype=dtype, low=low, high=high
+    )
+
+
+def _negative(a: Value) -> Value:
+    offset = ("", -a.offset[1]) if a.offset and not a.offset[0] else None
+    return a.but(f"-{a}", low=-a.high, high=-a.low, offset=offset, fresh=True)
+
+
+def _needs_doubles(symbol: str, a: Value, b: Value, largest: float) -> bool:
+    """Whether integers could overflow, or refuse a negative power."""
+    if {a.dtype, b.dtype} & {"double", "complex"} or symbol not in ("*", "**"):
+        return False
+    if symbol == "*" and a.form == b.form == "scalar" and any(abs(x.constant or inf) <= 1000 for x in (a, b)):
+        return False
+    return largest >= EXACT or (symbol == "**" and b.low < 0)
+
+
+def _may_be_undefined(symbol: str, a: Value, b: Value) -> bool:
+    """Whether Python's own numbers would raise or turn complex where R and NumPy give Inf or NaN."""
+    if "complex" in (a.dtype, b.dtype) or not {a.form, b.form} <= {"scalar", "either", "unknown"}:
+        return False
+    if symbol == "**":
+        return a.low < 0 and b.dtype != "integer" and (b.known is None or b.known != b.constant)
+    return symbol in ("/", "%", "//") and b.low <= 0 <= b.high and b.high - b.low < inf
 
 
 rules(arithmetic, ARITHMETIC)
@@ -122,9 +166,11 @@ def without_na(value: Value) -> Value:
 
 
 def comparison(symbol: str, a: Value, b: Value) -> Value:
-    if "text" in (a.dtype, b.dtype) and "date" not in (a.dtype, b.dtype):
-        if symbol not in ("==", "!=") or not {a.dtype, b.dtype} <= {"text", "number"}:
-            raise UntranslatableError("text is ordered, or compared with numbers, by rules that are not translated")
+    dtypes = {a.dtype, b.dtype}
+    if "text" in dtypes and not (symbol in ("==", "!=") and dtypes <= {"text", "number"}):
+        raise UntranslatableError(
+            "text is ordered, or compared with numbers or dates, by rules that are not translated"
+        )
     pair = [
         without_na(value.array if value.labels in TIMED or value.form in OPAQUE else value.bare) for value in (a, b)
     ]
@@ -146,7 +192,7 @@ def ignoring_na(scope: Scope, node: Node, names: Sequence[Node]) -> Value:
 
 
 def logic(spelling: tuple[str, str], scope: Scope, node: Call) -> Value:
-    guarded = [operands(test)[0] for part in operands(node) for test in operands(part) if _is_guard(part, spelling[0])]
+    guarded = [name for part in operands(node) if _is_guard(part, spelling[0]) for name in walk(part)]
     values = [without_na(ignoring_na(scope, part, guarded)).array for part in operands(node)]
     template = f"{{}} {spelling[0]} {{}}" if all(value.dtype == "logical" for value in values) else None
     return elementwise(template, spelling[1], values, dtype="logical", low=0, high=1)
@@ -154,9 +200,7 @@ def logic(spelling: tuple[str, str], scope: Scope, node: Call) -> Value:
 
 def _is_guard(node: Node, symbol: str) -> bool:
     """Whether this is the `!is.na(x)` of `!is.na(x) & x > 0`."""
-    return (
-        symbol == "&" and callee(node) == "!" and callee(test := operands(node)[0]) == "is.na" and bool(operands(test))
-    )
+    return symbol == "&" and callee(node) == "!" and callee(operands(node)[0]) == "is.na"
 
 
 rules(logic, {"&": ("&", "np.logical_and"), "|": ("|", "np.logical_or")})
@@ -219,6 +263,18 @@ def ifelse(test: Value, yes: Value, no: Value) -> Value:
     if result.form != test.form or (test.size and result.size not in (None, test.size)):
         raise UntranslatableError("ifelse() has a branch that may be longer than its test")
     return result.but(f"{result}[()]") if test.form == "either" else result
+
+
+@rule("isTRUE")
+def is_true(x: Value) -> Value:
+    if x.form != "scalar" or x.dtype != "logical":
+        raise UntranslatableError("isTRUE() is translated only for one truth value")
+    return x
+
+
+@rule("as.logical")
+def as_logical(x: Value) -> Value:
+    return comparison("!=", x.elements.numeric, ZERO)
 
 
 @rule("%in%")

@@ -9,7 +9,7 @@ from pyuima.port.matching import Given, rule, rules
 from pyuima.port.values import (
     ATOMIC,
     NULL,
-    OPAQUE,
+    TRUE,
     UntranslatableError,
     Value,
     action,
@@ -36,7 +36,10 @@ def _texts(code: str, values: tuple[Value, ...]) -> Value:
 
 
 def _printable(values: tuple[Value, ...]) -> str:
-    if any(value.dtype == "complex" or (value.dtype == "mixed" and value.missing) or value.form in ("function", "table") for value in values):
+    if any(
+        value.dtype == "complex" or (value.dtype == "mixed" and value.missing) or value.form in ("function", "table")
+        for value in values
+    ):
         raise UntranslatableError("it writes as text a value whose type in R is not kept")
     return commas(values)
 
@@ -95,13 +98,22 @@ def write_lines(text: Value) -> Value:
 
 
 @rule("print", "show", "str")
-def printed(x: Value, *, digits: Value | None = None, quote: Value | None = None) -> Value:
+def printed(scope: Scope, x: Node, *, digits: Value | None = None, quote: Value | None = None) -> Value:
+    scope.program.effects += 1
+    return shown(scope.outcome(x))
+
+
+def shown(x: Value) -> Value:
+    if x.form == "action":
+        return x
     return action(f"print({x if x.dtype == 'text' else x.array})")
 
 
 @rule("summary")
-def summary(scope: Scope, object_: Value) -> Value:
-    if object_.form in OPAQUE:
+def summary(object_: Value) -> Value:
+    if object_.form == "unknown":
+        return action(f"describe({object_})")
+    if object_.form == "object":
         return Value(f"summary({object_})", "object", invisible=True)
     if object_.form not in (*ATOMIC, "table"):
         raise UntranslatableError("summary() of a list is not translated")
@@ -114,10 +126,20 @@ def invisible(scope: Scope, x: Node | None = None) -> Value:
     return (scope.outcome(x) if x else NULL)._replace(invisible=True)
 
 
-@rule("library", "require", "rm", "gc", "flush.console")
+@rule("library", "require", "requireNamespace", "install.packages", "rm", "gc", "flush.console")
 def nothing(node: Call) -> Value:
     """These change no result. The functions of a package other than yuima are flagged where they are called."""
-    return action()
+    return TRUE._replace(invisible=True)
+
+
+@rule("Sys.time")
+def now() -> Value:
+    return scalar("pd.Timestamp.now()", "number")
+
+
+@rule("proc.time")
+def clock() -> Value:
+    return Value("pd.Series(dict(elapsed=perf_counter()))", "vector", "double", "names", shape=(None,))
 
 
 @rule("options")

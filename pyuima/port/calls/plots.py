@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 LABELS = {"main": "title", "xlab": "xlabel", "ylab": "ylabel", "xlim": "xlim", "ylim": "ylim"}
 STYLES = ("type", "col", "lty", "lwd", "log")
 #: Arguments that change only how a plot looks.
-DROPPED = "ann axes bg border bty cex font frame las mai mar mgp oma pch plot.type sub tck tcl xaxs xaxt yaxs yaxt"
+DROPPED = "ann axes bg border bty cex font frame las mai mar mgp no.readonly oma pch plot.type sub tck tcl xaxs xaxt yaxs yaxt"
 TYPES = {
     "l": "",
     "p": ", 'o', markersize=3",
@@ -59,8 +59,8 @@ def _style(options: dict[str, Value]) -> str:
     col, lty, lwd = (options.get(name) for name in ("col", "lty", "lwd"))
     colour = col and (col if col.form == "scalar" and col.words and col.word in COLOURS else Value(f"colour({col})"))
     dash = lty and (
-        text(DASHES[lty.count])
-        if lty.count in DASHES
+        text(DASHES[lty.known])
+        if lty.known in DASHES
         else lty
         if lty.words in [(d,) for d in DASHES.values()]
         else None
@@ -84,6 +84,8 @@ def _line(x: Value, y: Value | None, options: dict[str, Value], default: str) ->
     kind = options["type"].word if "type" in options else "l" if x.labels in TIMED and not y else default
     if kind not in TYPES or (kind == "p" and "col" in options and options["col"].form != "scalar"):
         raise UntranslatableError(f"a plot of type '{kind}', or with a colour for each point, is not translated")
+    if x.form == "density":
+        return f"plt.plot(*{x}{_style(options)})"
     if y:
         points = [x.flat, y.flat]
     elif x.labels in TIMED or x.form in OPAQUE:
@@ -206,7 +208,26 @@ def grid(node: Call) -> Value:
     return action("plt.grid()")
 
 
+@rule("density")
+def density(x: Value) -> Value:
+    return Value(f"density({x.flat})", "density")
+
+
 @rule("par")
 def par(dots: Sequence[Given], mfrow: Value | None = None, mfcol: Value | None = None) -> Value:
-    _options(dots)
-    return action(f"par({mfrow})" if mfrow else f"par({mfcol}, by_rows=False)" if mfcol else "")
+    """Settings saved by `old <- par(...)` are those of a single panel when `par(old)` restores them."""
+    is_restored = [name for name, _ in dots] == [None] and dots[0][1].form == "null"
+    _options([] if is_restored else dots)
+    code = f"par({mfrow})" if mfrow else f"par({mfcol}, by_rows=False)" if mfcol else "par([1, 1])" * is_restored
+    return NULL._replace(code=code or "None", invisible=True)
+
+
+@rule("pdf", "png", "jpeg", "svg")
+def to_file(dots: Sequence[Given]) -> Value:
+    raise UntranslatableError("R's graphics devices are not translated: call plt.savefig() after the plot")
+
+
+@rule("dev.new", "dev.off", "graphics.off", "x11", "X11", "windows", "quartz")
+def window(node: Call) -> Value:
+    """Each plot opens a figure of its own."""
+    return action()

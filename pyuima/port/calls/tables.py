@@ -62,6 +62,11 @@ def write(x: Value, file: Value, *, row_names: Value = TRUE) -> Value:
     return action(f"{x}.to_csv({file}, index=False, na_rep='NA')")
 
 
+@rule("setwd")
+def change_folder(dir_: Value) -> Value:
+    return action(f"chdir({dir_})")
+
+
 @rule("file.path")
 def path(*parts: Value) -> Value:
     if any(part.form not in ("scalar", "unknown") for part in parts):
@@ -87,7 +92,7 @@ def data_frame(scope: Scope, node: Call) -> Value:
 
 @rule("as.data.frame")
 def as_data_frame(x: Value) -> Value:
-    if x.form not in ("matrix", "table"):
+    if x.form not in ("matrix", "table") and x.labels != "ts":
         raise UntranslatableError("as.data.frame() is translated only for a matrix")
     return table(f"pd.DataFrame({x}).reset_index(drop=True).rename(columns=make_name)")
 

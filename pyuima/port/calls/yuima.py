@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import importlib
 import inspect
+import re
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from pyuima.codegen.formula import names_in
 from pyuima.errors import InputError
 from pyuima.port import functions
+from pyuima.port.layout import Line
 from pyuima.port.matching import DOTS, Given, evaluated, rules
 from pyuima.port.names import is_plain
 from pyuima.port.values import ZERO, UntranslatableError, Value, action, counted, mapping, matrix, scalar, vector
 from pyuima.rlang.arguments import argument_names, full_name, python_name
 from pyuima.rlang.parser import parse_expression
-from pyuima.rlang.tree import Call, callee, walk
+from pyuima.rlang.tree import Call, Node, callee, operands, walk
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
@@ -44,168 +47,194 @@ RESULTS = _by_name(
     (OBJECT, "profile toLatex"),
     (_list_of(OBJECT), "bns.test minrv.test medrv.test lm.jumptest pz.test"),
     (_list_of(ZOO), "get.zoo.data"),
-    (_list_of(NAMED), "fitCIR"),
     (NAMED, "coef lse"),
     (LABELLED, "vcov confint"),
     (NUMBER, "quasilogl logLik AIC BIC"),
     (NUMBERS, "dIG dNIG dbgamma dvgamma dGIG dGH dconst dens cdf quant"),
     (vector(""), "runif rnorm rexp rIG rGIG rbgamma rstable rpts rconst"),
-    (UNKNOWN, "rNIG rvgamma rGH rnts rand char mpv minrv medrv simCIR simBmllag simBmllag.coef"),
+    (UNKNOWN, "rNIG rvgamma rGH rnts rand char mpv minrv medrv fitCIR simBmllag simBmllag.coef"),
+    (MATRIX._replace(shape=(2, None)), "simCIR"),
     (action(), "set.seed"),
 )
 #: What each slot or list item holds. The others differ in kind from R's, or are not there.
 SLOTS = _by_name(
-    (OBJECT, "model data sampling parameter weight selected list initial_estimator Incr.Lev"),
-    (WORDS, "all common jump measure xinit state.variable solve.variable"),
+    (OBJECT, "model data sampling parameter weight selected list initial_estimator final_estimator Incr.Lev"),
+    (WORDS, "all common jump measure xinit state.variable solve.variable selected_coef"),
     (scalar("", "text"), "time.variable jump.variable measure.type"),
-    (counted(""), "equation.number noise.number df"),
-    (NUMBER, "hurst min m2logL tau div stat pvalue statistic p.value"),
+    (counted(""), "equation.number noise.number df nobs"),
+    (NUMBER, "hurst min tau div stat pvalue statistic p.value theta.hry cor.hry"),
     (NUMBERS, "Initial Terminal n delta"),
     (scalar("", "logical"), "regular"),
+    (VECTOR, "vec lagtheta obj.values"),
+    (ZOO, "ccor.hry"),
     (_list_of(VECTOR), "grid"),
     (_list_of(ZOO), "zoo.data ccor avar obj.fun"),
     (_list_of(Value(form="table", shape=(None, None))), "mlagcce"),
-    (NAMED, "fullcoef coefficients mle sd.mle lasso sd.lasso OGQMLE JRGQMLE"),
-    (UNKNOWN, "coef vcov drift diffusion scale BIC QBIC AIC gamma1 gamma2 vec selected_coef snr original.data"),
-    (UNKNOWN, "covmat cormat avar.cov avar.cor pc sigma.z covmat.y premat.y lagcce LLR p.values max.cov max.corr"),
-    (UNKNOWN, "lagtheta obj.values theta.hry cor.hry"),
+    (NAMED, "coef fullcoef coefficients mle sd.mle lasso sd.lasso OGQMLE JRGQMLE param1 param2 H0 H1 pc"),
+    (LABELLED, "vcov gamma1 gamma2 covmat cormat avar.cov avar.cor lagcce LLR p.values max.cov max.corr"),
+    (LABELLED, "covmat.x covmat.y covmat.z premat.y premat.z sigma.z beta.hat"),
+    (Value(form="table", shape=(None, None)), "mcmc"),
+    (UNKNOWN, "drift diffusion scale BIC QBIC AIC snr original.data accept_rate"),
 )
+#: Slots that only a model's `parameter` has in the form that R has.
+OF_PARAMETERS = ("diffusion", "measure", "xinit")
 #: The variable that R binds for each data set, and what it holds.
 DATA_SETS = {
     "LogSPX": ("Data", Value(form="record", fields={"allObs": VECTOR, "obsinday": NUMBER, "logdayprice": VECTOR})),
     "MWK151": ("MWK151", ZOO),
 }
 DRAWING = ("simulate", "adaBayes", "lseBayes", "noisy.sampling", "poisson.random.sampling", "llag.test", "set.seed")
-MODELS = ("setModel", "setPoisson")
-COEFFICIENTS = ("drift", "diffusion", "jump_coeff", "xinit", "intensity")
-SIMULATE = ("object", "nsim", "seed", "xinit", "true_parameter", "space_discretized", "increment_W", "increment_L")
-SIMULATE_MORE = ("method", "hurst", "methodfGn", "sampling", "subsampling", "Initial", "Terminal", "n", "delta", "grid")
+COEFFICIENTS = ("drift", "diffusion", "jump_coeff", "xinit", "intensity", "scale")
+#: The parameters of the generic functions, whose signatures in Python depend on their first argument.
+GENERICS = {
+    "simulate": "object nsim seed xinit true_parameter space_discretized increment_W increment_L method hurst "
+    "methodfGn sampling subsampling Initial Terminal n delta grid",
+    "subsampling": "x sampling",
+}
+THINNING = re.compile(r"subsa|(noisy|poisson.random).sampling")
+#: R's `simulate` takes these and does nothing with them.
+IGNORED = ("nsim", "seed")
 
 
-def slot(x: Value, name: str) -> Value:
-    if name not in SLOTS:
-        raise UntranslatableError(f"the slot '{name}' is not in pyuima, or differs from R's")
-    code = f"{x}.{python_name(name)}"
-    if name in ("drift", "diffusion") and x.code.endswith(".parameter"):
+def slot(scope: Scope, x: Value, name: str) -> Value:
+    code, is_parameter = f"{x}.{python_name(name)}", x.fields is not None and x.form == "object"
+    if is_parameter and name in ("drift", *OF_PARAMETERS):
         return WORDS._replace(code=code)
+    if name not in SLOTS or name in OF_PARAMETERS or (name == "drift" and x.shape):
+        raise UntranslatableError(f"the slot '{name}' is not in pyuima, or differs from R's")
+    if name == "parameter":
+        return Value(code, "object", fields={})
     if name == "original.data" and x.form == "object" and x.item:
         return x.item.but(code, fresh=False)
-    if SLOTS[name] is OBJECT and x.form == "object":
-        return x._replace(code=code, invisible=False)
-    return SLOTS[name]._replace(code=code)
+    if name == "original.data" and any(map(THINNING.match, scope.program.mentioned | scope.program.argument_names)):
+        raise UntranslatableError("after subsampling, original.data is the whole path in R only: use get.zoo.data()")
+    return (
+        x._replace(code=code) if name in ("model", "data") and x.form == "object" else SLOTS[name]._replace(code=code)
+    )
+
+
+def _parameters(name: str) -> tuple[list[str], bool]:
+    """The parameters of one of pyuima's functions, and whether it takes others too."""
+    function = getattr(importlib.import_module("pyuima"), python_name(name), None)
+    if not inspect.isfunction(function):
+        return GENERICS.get(name, "object").split(), True
+    return argument_names(function), "**" in str(inspect.signature(function))
 
 
 def _arguments(name: str, given: list[Given]) -> dict[str, Value]:
-    """The arguments by their full Python names; those given by position, by their numbers."""
-    function = getattr(importlib.import_module("pyuima"), python_name(name), None)
-    own = [*SIMULATE, *SIMULATE_MORE] if name == "simulate" else argument_names(function) if function else []
-    is_open = not function or "**" in str(inspect.signature(function))
+    """The arguments by their full Python names."""
+    own, takes_others = _parameters(name)
     exact = [python_name(key) for key, _ in given if key]
-    arguments = {}
-    for position, (key, value) in enumerate(given):
+
+    def completed(key: str) -> str:
         try:
-            full = full_name(key, own, [], exact, name) if key else str(position)
+            return full_name(key, own, [], exact, name)
         except InputError as error:
-            if not is_open:
-                raise UntranslatableError(str(error).rstrip(".")) from error
-            full = python_name(str(key))
-        if full in arguments or not (is_plain(full) or not key):
-            raise UntranslatableError(f"the argument '{key}' of {name}() is repeated or cannot be spelt")
-        arguments[full] = value
-    # R fills the remaining parameters in order; Python can do so only before the first argument with a name.
-    free = iter(parameter for parameter in own if parameter not in arguments and parameter not in ("args", "keywords"))
-    named = {key: next(free, None) if key.isdigit() and value is not DOTS else key for key, value in arguments.items()}
-    return {
-        key
-        if (
-            key.isdigit()
-            and (value is DOTS or own[int(key) :][:1] == [named[key]] or not named[key])
-            and all(map(str.isdigit, list(arguments)[: int(key)]))
-        )
-        or value is DOTS
-        else str(named[key]): value
-        for key, value in arguments.items()
-    }
+            if takes_others and is_plain(python_name(key)):
+                return python_name(key)
+            raise UntranslatableError(str(error).rstrip(".")) from error
+
+    names = ["..." if value is DOTS else key and completed(key) for key, value in given]
+    free = (parameter for parameter in own if parameter not in names)
+    arguments = {key or next(free, ""): value for key, (_, value) in zip(names, given, strict=True)}
+    if "" in arguments or len(arguments) < len(given):
+        raise UntranslatableError(f"{name}() is given an argument twice, or too many without names")
+    return arguments
 
 
 def same_call(name: str, scope: Scope, node: Call) -> Value:
-    arguments = _arguments(name, evaluated(scope, node.arguments))
+    given = evaluated(scope, node.arguments)
+    arguments = _arguments(name, given)
+    unnamed = [key for key, (written, _) in zip(arguments, given, strict=True) if not written]
     for value in arguments.values():
         functions.assume_called(value)
-    result = RESULTS[name]
-    if name in MODELS:
-        result = _model(scope, arguments)
-    elif name == "simulate":
-        result = _simulation(scope, arguments)
-    elif name in ("setYuima", "setData", "subsampling"):
-        result = _container(name, list(arguments.values()))
-    elif result.form == "vector" and result.fresh and arguments:
-        count = next(iter(arguments.items()))
-        result = result._replace(shape=(count[1].count if count[0] in ("0", "n", "x") else None,))
-    parts = [value.code if key.isdigit() else f"{key}={value}" for key, value in arguments.items()]
+    result = OUTCOMES[name](scope, arguments) if name in OUTCOMES else RESULTS[name]
+    if result.form == "vector" and result.fresh and arguments:
+        result = result._replace(shape=(arguments.get(_parameters(name)[0][0], UNKNOWN).known,))
+    # Python takes arguments by position only while they come in the function's own order.
+    in_order = zip(arguments, _parameters(name)[0], strict=False)
+    leading = [key for key, _ in takewhile(lambda pair: pair[0] == pair[1] and pair[0] in unnamed, in_order)]
+    parts = [value.code if key in (*leading, "...") else f"{key}={value}" for key, value in arguments.items()]
     code = f"{python_name(name)}({', '.join(parts)})"
-    is_random = name in DRAWING or name.startswith(("r", "sim"))
-    return result._replace(code=scope.program.once(code) if is_random else code)
+    return result._replace(code=scope.program.once(code) if name in DRAWING or name.startswith(("r", "sim")) else code)
 
 
 def _model(scope: Scope, arguments: dict[str, Value]) -> Value:
     """Note the model's parameters and equations, and pass the script's functions that its strings call."""
-    coefficients = {key: value for key, value in arguments.items() if key in (*COEFFICIENTS, "0", "1")}
-    strings = [word for value in coefficients.values() for word in value.words or () if word.strip()]
-    try:
-        trees = [parse_expression(string) for string in strings]
-    except InputError as error:
-        raise UntranslatableError(f"a coefficient cannot be read: {str(error).splitlines()[0].rstrip(':')}") from error
-    called = {name for tree in trees for part in walk(tree) if (name := callee(part))}
+    measure = (arguments.get("measure", UNKNOWN).fields or {}) | arguments
+    coefficients = [value for key, value in measure.items() if key in COEFFICIENTS]
+    laws = [law.item or law for key, law in measure.items() if key == "df"]
+    trees, law_trees = _trees(coefficients), _trees(laws)
+    called = {name for tree in trees + law_trees for part in walk(tree) if (name := callee(part))}
     if called & {"[", "[[", "$"}:
         raise UntranslatableError("a coefficient indexes a variable: give each element a parameter name")
-    own = {name: found for name in sorted(called) if (found := scope.lookup(name)) and found.form == "function"}
-    for function in own.values():
-        functions.assume_called(function, NUMBER)
-    if own:
-        arguments["functions"] = Value(mapping({name: Value(scope.program.names[name]) for name in own}))
-    drift = coefficients.get("drift") or coefficients.get("0")
-    equations = (drift.shape[0] if drift.shape else drift.size) if drift else None
+    if "..." not in arguments and (own := _functions_named(scope, called)):
+        arguments["functions"] = own
+    drift = arguments.get("drift", UNKNOWN)
+    equations = drift.shape[0] if drift.shape else drift.size
     variables = [value for key, value in arguments.items() if key.endswith("_variable")]
-    given = {word for value in variables for word in value.words or ()}
-    states = (
-        set()
-        if {"state_variable", "solve_variable"} & arguments.keys()
-        else {"x", *(f"x{k + 1}" for k in range(equations or 0))}
-    )
-    others = given | states | (set() if "time_variable" in arguments else {"t"})
+    others = {word for value in variables for word in value.words or ()}
+    if not {"state_variable", "solve_variable"} & arguments.keys():
+        others |= {"x", *(f"x{k + 1}" for k in range(equations or 0))}
+    others |= set() if "time_variable" in arguments else {"t"}
+    # The first argument of a law is a placeholder.
+    trees += [part for tree in law_trees for part in operands(tree)[1:]]
     parameters = tuple(dict.fromkeys(name for tree in trees for name in names_in(tree) if name not in others))
-    is_known = all(value.words or value.dtype != "text" for value in [*coefficients.values(), *variables])
+    is_known = all(value.words or value.dtype in ("integer", "double") for value in [*coefficients, *laws, *variables])
     return OBJECT._replace(words=parameters if is_known else None, shape=(equations,))
 
 
-def _container(name: str, values: list[Value]) -> Value:
-    if name == "setData":
-        source = values[0] if values else UNKNOWN
-        return OBJECT._replace(item=source.facts if source.form in ("vector", "matrix") and not source.listed else None)
-    model = next((value for value in values if value.form == "object" and value.shape), OBJECT)
-    data = next((value for value in values if value.form == "object" and value.item and not value.shape), OBJECT)
-    return model.facts._replace(item=data.item if name == "setYuima" else None)
+def _trees(values: list[Value]) -> list[Node]:
+    try:
+        return [parse_expression(word) for value in values for word in value.words or () if word.strip()]
+    except InputError as error:
+        raise UntranslatableError(f"a coefficient cannot be read: {str(error).splitlines()[0].rstrip(':')}") from error
+
+
+def _functions_named(scope: Scope, names: set[str]) -> Value | None:
+    own = {name: found for name in sorted(names) if (found := scope.lookup(name)) and found.form == "function"}
+    for function in own.values():
+        functions.assume_called(function, NUMBER)
+        if scope.definition:
+            scope.definition.callees.update({definition: definition.result for definition in function.functions})
+    return Value(mapping({name: Value(scope.program.names[name]) for name in own})) if own else None
+
+
+def _data(scope: Scope, arguments: dict[str, Value]) -> Value:
+    source = arguments.get("original_data", UNKNOWN)
+    return OBJECT._replace(item=source.facts if source.form in ("vector", "matrix") and not source.listed else None)
+
+
+def _yuima(scope: Scope, arguments: dict[str, Value]) -> Value:
+    model, data = (
+        value if value.form == "object" else OBJECT for value in (arguments.get(k, OBJECT) for k in ("model", "data"))
+    )
+    return model.facts._replace(item=data.item)
 
 
 def _simulation(scope: Scope, arguments: dict[str, Value]) -> Value:
     """Pass the parameters that R would take from the workspace, or set to zero if it were given none at all."""
-    model = arguments.get("0") or arguments.get("object") or OBJECT
-    given = arguments.get("true_parameter")
-    if model.words and given is None and "nsim" not in arguments and DOTS not in arguments.values():
+    model, given = arguments.get("object", OBJECT), arguments.get("true_parameter")
+    model = model if model.form == "object" else OBJECT
+    scope.pending += [Line(comment=f"# R's simulate ignores {key}.") for key in IGNORED if arguments.pop(key, None)]
+    if model.words and given is None and "..." not in arguments:
+        scope.pending.append(Line(comment="# Without true.parameter, R sets every parameter to zero."))
         arguments["true_parameter"] = Value(mapping(dict.fromkeys(model.words, ZERO)))
     elif model.words and given and given.fields is not None:
-        absent = [name for name in model.words if name not in given.fields and scope.lookup(name)]
+        absent = [name for name in model.words if name not in given.fields]
+        if scope.definition:
+            scope.definition.mention(absent)
         if any(scope.definition and name in scope.variables for name in absent):
             raise UntranslatableError("R takes a parameter from the workspace, where a local variable hides it")
-        if absent:
-            workspace = mapping({name: Value(scope.program.names[name]) for name in absent})
-            arguments["true_parameter"] = Value(f"{given} | {workspace}")
-    arguments.pop("nsim", None)
-    if model.form != "object" or not model.shape or not model.shape[0]:
-        return OBJECT._replace(words=model.words)
+        if workspace := {name: Value(scope.program.names[name]) for name in absent if scope.lookup(name)}:
+            arguments["true_parameter"] = Value(f"{given} | {mapping(workspace)}")
+    if not model.shape or not model.shape[0] or "subsampling" in arguments:
+        return model.facts._replace(item=None)
     path = VECTOR if model.shape == (1,) else MATRIX._replace(shape=(None, *model.shape))
     return model.facts._replace(item=path._replace(labels="ts"))
 
+
+#: The functions whose result, or whose call, depends on what is known of their arguments.
+OUTCOMES = {"setModel": _model, "setPoisson": _model, "setData": _data, "setYuima": _yuima, "simulate": _simulation}
 
 rules(same_call, {name: name for name in RESULTS})
