@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
-from pyuima.rlang.tree import Function, Name, Node, String, callee, operands
+from pyuima.rlang.tree import Function, Name, Node, String, callee, operands, walk
 
 ASSIGNMENTS = ("<-", "=", "<<-")
+
+
+def words_in(node: Node) -> set[str]:
+    """The names in a piece of R, and the words of its strings, which may name a function or a variable."""
+    parts = list(walk(node))
+    words = {word for part in parts if isinstance(part, String) for word in re.findall(r"[\w.]+", part.value)}
+    return words | {part.text for part in parts if isinstance(part, Name)}
 
 
 @dataclass

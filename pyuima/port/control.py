@@ -29,6 +29,8 @@ def block(scope: Scope, node: Call, use: Use) -> list[Line]:
 
 def conditional(scope: Scope, node: Call, use: Use) -> list[Line]:
     test, *branches = operands(node)
+    if callee(test) == "!" and callee(operands(test)[0]) in ("require", "requireNamespace") and len(branches) == 1:
+        return []
     if len(branches) == 1 and isinstance(use, Node):
         branches.append(Name("NULL"))
     header, before, ends, bodies = f"if {condition(scope.value(test))}:", scope.variables, [], []
@@ -102,7 +104,7 @@ def for_loop(scope: Scope, node: Call, use: Use) -> list[Line]:
         copy = [Line(f"{item} = {held}", depth=1)] if held.code != item.code else []
         return [Line(f"for {item} in {items}:"), *copy]
 
-    return _loop(scope, opening, body, use, entered=bool(items.size) or items.code.startswith(("upto", "colon")))
+    return _loop(scope, opening, body, use, entered=bool(items.size) or callee(sequence) in (":", "seq"))
 
 
 def while_loop(scope: Scope, node: Call, use: Use) -> list[Line]:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pyuima.port.bindings import Bindings
+from pyuima.port.bindings import Bindings, words_in
 from pyuima.port.layout import Line, indented
 from pyuima.port.matching import Given, evaluated, matched
 from pyuima.port.values import NULL, UntranslatableError, Value, common, joined, merged, scalar
 from pyuima.rlang.arguments import python_name
-from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, walk
+from pyuima.rlang.tree import Argument, Call, Function, Name, Node, walk
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
@@ -22,6 +21,8 @@ ASSUMED = Value(form="either")
 FIRST_GUESS = scalar("", "integer")
 #: The most times that a translation is repeated for its facts to settle.
 MAX_ROUNDS = 12
+#: The names in a default that Python can evaluate when the function is defined.
+CONSTANT_NAMES = ("TRUE", "FALSE", "NULL", "NA", "Inf", "-", "/")
 
 
 class Definition:
@@ -30,12 +31,7 @@ class Definition:
         self.parameters = {str(parameter.name): parameter.value for parameter in node.parameters}
         self.bindings = Bindings.of(node.body)
         self.bindings.changed -= outer.program.volatile.keys()
-        nodes = list(walk(node))
-        self.mentioned = {part.text for part in nodes if isinstance(part, Name)}
-        # A string may name a function, for sapply or in a coefficient.
-        self.mentioned |= {
-            word for part in nodes if isinstance(part, String) for word in re.findall(r"[\w.]+", part.value)
-        }
+        self.mentioned = words_in(node)
         #: What is known of the arguments, and of the outer variables, over all calls so far.
         self.arguments: dict[str, Value] = {}
         self.captured: dict[str, Value] = {}
@@ -130,7 +126,7 @@ class Definition:
                 header.append("*args")
                 continue
             value = scope.value(default).stored if default else NULL
-            if default and _names_in(default) & self.bindings.assigned:
+            if default and words_in(default) & self.bindings.assigned:
                 raise UntranslatableError(f"the default of '{name}' uses a variable that the function assigns")
             written = default is not None and _is_constant(default) and value.form in ("scalar", "null")
             optional = default or name in self.omitted or "=" in "".join(header)
@@ -168,12 +164,8 @@ class Definition:
         return self.body[0].code.removeprefix("return ") if is_short else None
 
 
-def _names_in(node: Node) -> set[str]:
-    return {part.text for part in walk(node) if isinstance(part, Name)}
-
-
 def _is_constant(node: Node) -> bool:
-    return _names_in(node) <= {"TRUE", "FALSE", "NULL", "NA", "Inf", "-", "/"}
+    return all(part.text in CONSTANT_NAMES for part in walk(node) if isinstance(part, Name))
 
 
 def owned(value: Value) -> Value:

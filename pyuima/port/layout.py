@@ -11,7 +11,7 @@ from pyuima.rlang.tree import Comment, Node, Script, callee, operands
 #: Starts a comment that is one of our own cell markers. It is removed from users' text.
 CELL = "\x01"
 #: Comments that a notebook, an editor or the formatter would act on.
-DIRECTIVE = re.compile(r"^#(?=\s*(%%|<codecell>|In\[[\d ]*\]|fmt\s*:|yapf\s*:))")
+DIRECTIVE = re.compile(r"^#\s*(?=(%%|<codecell>|In\[[\d ]*\]|fmt\s*:|yapf\s*:))")
 
 
 class Flag(NamedTuple):
@@ -40,7 +40,7 @@ def comment_text(comment: str) -> str:
     """A comment that stays one comment in Python."""
     if comment.startswith("#" + CELL):
         return "# %%" + comment[2:]
-    return DIRECTIVE.sub("# .", "".join(c if c.isprintable() or c == "\t" else " " for c in comment))
+    return DIRECTIVE.sub(r"# \\", "".join(c if c.isprintable() or c == "\t" else " " for c in comment))
 
 
 class Layout:

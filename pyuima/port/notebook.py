@@ -6,7 +6,9 @@ from pyuima.port.layout import CELL
 
 #: Without this setting, jupytext turns a comment such as `# !ls` into a command.
 HEADER = "# ---\n# jupyter:\n#   jupytext:\n#     comment_magics: false\n# ---\n\n# %%\n"
-CHUNK = re.compile(r"(?ms)^[ \t]*(?P<fence>```+)(?P<info>[^`\n]*)\n(?P<code>.*?)^[ \t]*(?P=fence)`*[ \t]*$|^[^\n]*$")
+CHUNK = re.compile(
+    r"(?ms)^[ \t]*(?P<fence>```+)(?P<info>[^`\n]*)\n(?P<code>.*?)(?:^[ \t]*(?P=fence)`*[ \t]*$|\Z)|^[^\n]*$"
+)
 IS_R = re.compile(r"\s*\{\s*[rR][\s,}]")
 IS_SKIPPED = re.compile(r"(?m)\beval\s*=\s*F(ALSE)?\b|^\s*#\|\s*eval:\s*false")
 

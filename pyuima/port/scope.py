@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pyuima.port import expressions, statements
-from pyuima.port.bindings import Bindings
+from pyuima.port.bindings import Bindings, words_in
 from pyuima.port.layout import Layout, Line
 from pyuima.port.names import Names
 from pyuima.port.values import UntranslatableError, Value, joined
@@ -32,7 +32,7 @@ class Program:
         calls = [node for node in nodes if isinstance(node, Call)]
         self.mentioned = {node.text for node in nodes if isinstance(node, Name)}
         self.strings = {node.value for node in nodes if isinstance(node, String)}
-        self.argument_names = {argument.name or '' for node in calls for argument in node.arguments}
+        self.argument_names = {argument.name or "" for node in calls for argument in node.arguments}
         self.names = Names(sorted(own), filter(expressions.is_exported, self.mentioned - own | _called(nodes)))
         self.layout = Layout(text, script, nodes)
         self.definitions: dict[object, Definition] = {}
@@ -62,6 +62,8 @@ class Scope:
         self.program, self.definition = program, definition
         self.bindings = definition.bindings if definition else program.bindings
         self.variables: Variables = {}
+        #: The top-level variables as they were before the statement.
+        self.others: Variables = {}
         #: False after `return`, `break`, `next` or `stop`.
         self.reachable = True
         #: Lines that must come before the statement being translated, such as a function that it uses.
@@ -86,8 +88,16 @@ class Scope:
     def lines(self, node: Node, use: statements.Use) -> list[Line]:
         return statements.translate(self, node, use)
 
+    def top_level(self, node: Node) -> list[Line]:
+        """One statement of the script. Its branches and loops copy and compare only the variables that it names."""
+        self.variables = {name: self.others[name] for name in words_in(node) if name in self.others}
+        self.reachable = True
+        lines = self.lines(node, "show")
+        self.others.update(self.variables)
+        return lines
+
     def lookup(self, name: str) -> Value | None:
-        found = self.variables.get(name) or (self.definition.captured.get(name) if self.definition else None)
+        found = self.variables.get(name) or (self.definition.captured if self.definition else self.others).get(name)
         return (self.program.volatile.get(name) or found) if found else None
 
     def bind(self, name: str, value: Value) -> None:

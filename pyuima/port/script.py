@@ -66,7 +66,7 @@ def _translated(source: str, script: Script) -> list[Line]:
     for _ in range(MAX_ROUNDS):
         program.unsettled = False
         scope = Scope(program)
-        lines = [line for statement in script.statements for line in scope.lines(statement, "show")]
+        lines = [line for statement in script.statements for line in scope.top_level(statement)]
         for definition in list(program.definitions.values())[::-1]:
             if not definition.called:
                 assume_called(Value(functions=(definition,)))

@@ -65,11 +65,13 @@ def combined(dots: list[Given]) -> Value:
     known = [value.present for value in values if value.form != "null"]
     if not values:
         return NULL
-    if names == [None] and values[0].form in ("scalar", "vector"):
-        return values[0].bare if values[0].labels == "ts" else values[0]
+    if names == [None] and values[0].form in ("scalar", "vector") and values[0].labels != "ts":
+        return values[0]
     if values[0].labels in ("zoo", "xts") and values[0].form != "scalar":
         raise UntranslatableError("c() of a zoo series joins by time: apply as.numeric() first")
     if not all(value.form in ATOMIC for value in known):
+        if all(value.form == "function" for value in values):
+            return listed(dots)
         if all(value.form == "record" for value in values) and not any(names):
             return _joined_records(values)
         if all(value.form == "list" for value in values) and not any(names):

@@ -10,6 +10,7 @@ from pyuima.port.calls.yuima import slot
 from pyuima.port.matching import rule, rules
 from pyuima.port.values import (
     ATOMIC,
+    NOT_NUMBERS,
     NULL,
     OPAQUE,
     TIMED,
@@ -22,7 +23,7 @@ from pyuima.port.values import (
     text,
     vector,
 )
-from pyuima.rlang.tree import Call, Name, String, operands
+from pyuima.rlang.tree import Call, Name, String, callee, operands
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
@@ -36,6 +37,10 @@ def subscripts(scope: Scope, node: Call) -> list[Value]:
     indices = [scope.value(argument.value) if argument.value else ALL for argument in arguments]
     if not 1 <= len(indices) <= 2 or any(argument.name for argument in arguments):
         raise UntranslatableError("only one or two plain indices are translated")
+    if any(index.form in ("table", *NOT_NUMBERS) for index in indices):
+        raise UntranslatableError("an index is a list or a data frame")
+    if callee(node) == "[[" and indices[0].dtype == "logical":
+        raise UntranslatableError("[[ is given a truth value")
     if any(index.dtype in ("na", "date") or (index.dtype == "mixed" and index.missing) for index in indices):
         raise UntranslatableError("an index holds dates, or may hold truth values stored as numbers")
     return indices
@@ -48,8 +53,12 @@ def field_name(node: Call) -> str:
     return field.text if isinstance(field, Name) else field.value
 
 
-def _along(index: Value, size: int | None) -> tuple[str, tuple[int | None, ...]] | None:
+def _along(x: Value, axis: int, index: Value) -> tuple[str, tuple[int | None, ...]] | None:
     """One Python subscript and the shape of what it selects."""
+    size, name = x.shape[axis], x.code.removesuffix(".to_numpy()")
+    last = f"len({name})" if x.form == "vector" else f"{name}.shape[{axis}]"
+    if index.code in (last, f"-({last})"):
+        return ("-1", ()) if index.code == last else (":-1", (size and size - 1,))
     if index is ALL:
         return ":", (size,)
     if index.form not in ("scalar", "vector") or index.dtype in ("text", "mixed") or index.missing:
@@ -78,7 +87,7 @@ def positions(x: Value, indices: list[Value], trusting: bool = False) -> Value |
     """
     if len(indices) != len(x.shape):
         return None
-    parts = [part for part in map(_along, indices, x.shape) if part]
+    parts = [part for axis, index in enumerate(indices) if (part := _along(x, axis, index))]
     shape = tuple(size for _, sizes in parts for size in sizes)
     is_block = len(shape) == 2
     if len(parts) < len(indices) or (is_block and not any(code == ":" for code, _ in parts)):
@@ -165,7 +174,7 @@ def _of_table(x: Value, indices: list[Value], drop: Value | None) -> Value:
     else:
         code = f"pick({commas([x, rows.array, columns.array])}, drop=False)"
     code += "" if rows is ALL else ".reset_index(drop=True)"
-    return x.but(code, shape=(None, None), fields=x.fields if columns is ALL else None)
+    return x.but(code, shape=(None, None), fields=x.fields if columns is ALL else None, fresh=True)
 
 
 def item(x: Value, key: Value) -> Value:
@@ -176,7 +185,7 @@ def item(x: Value, key: Value) -> Value:
     if x.form == "table":
         column = f"{x}[{key}].to_numpy()" if key.dtype == "text" else f"pick_item({x}, {key})"
         found = known if key.words else None
-        return (found or vector("", "number", missing=x.missing)).but(column, fresh=False, borrowed=x.borrowed)
+        return (found or vector("", "number", missing=x.missing)).but(column, fresh=False)
     if x.form == "record" and key.dtype == "text":
         if x.fields is not None and known is None:
             return NULL

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from pyuima.port.calls.linear import as_matrix
 from pyuima.port.matching import rule, rules
-from pyuima.port.values import ATOMIC, NULL, ONE, OPAQUE, TIMED, UntranslatableError, Value, scalar, vector
-from pyuima.rlang.tree import Name, Node
+from pyuima.port.values import ATOMIC, FALSE, NULL, ONE, OPAQUE, TIMED, UntranslatableError, Value, scalar, vector
+from pyuima.rlang.tree import Name, Node, call, callee, operands
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
@@ -21,7 +21,13 @@ def _names(code: str, size: int | None = None) -> Value:
 
 
 @rule("names")
-def names(x: Value) -> Value:
+def names(scope: Scope, x: Node) -> Value:
+    if callee(x) in ("which.min", "which.max") and operands(x):
+        return scope.value(call("[", call("names", operands(x)[0]), x))
+    return _names_of(scope.value(x))
+
+
+def _names_of(x: Value) -> Value:
     if x.form in ("record", "table"):
         return _names(x.code, (x.fields and len(x.fields)) or None)
     if (x.form == "vector" and x.labels == "names") or x.form in OPAQUE:
@@ -73,15 +79,20 @@ def unnamed(obj: Value) -> Value:
 
 
 @rule("is.null")
-def is_null(x: Value) -> Value:
-    return scalar(f"{x} is None", "logical", low=0, high=1)
+def is_null(scope: Scope, x: Node) -> Value:
+    if callee(x) in ("dim", "nrow", "ncol") and len(operands(x)) == 1:
+        value = scope.value(operands(x)[0])
+        return FALSE if value.labels in ("ts", "xts") else scalar(f"np.ndim({value}) < 2", "logical", low=0, high=1)
+    if callee(x) in ("names", "colnames", "rownames"):
+        raise UntranslatableError("whether something has names is not translated")
+    return scalar(f"{scope.value(x)} is None", "logical", low=0, high=1)
 
 
 @rule("missing")
 def is_omitted(scope: Scope, x: Node) -> Value:
     if not (scope.definition and isinstance(x, Name)) or scope.definition.parameters.get(x.text, x) is not None:
         raise UntranslatableError("missing() is translated only for a parameter without a default")
-    return is_null(scope.value(x))
+    return is_null(scope, x)
 
 
 def _series(x: Value, labels: str, times: str = "", nth_time: str = "") -> Value:

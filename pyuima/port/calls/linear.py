@@ -132,14 +132,15 @@ def determinant(x: Value) -> Value:
     return scalar(f"np.linalg.det({x.numeric.bare})")
 
 
-def extent(axis: int, x: Value) -> Value:
-    if x.form == "object":
-        raise UntranslatableError("the dimensions of a yuima object are not translated: use get.zoo.data()")
+def extent(entry: tuple[int, bool], x: Value) -> Value:
+    axis, takes_vectors = entry
+    if x.form not in ("matrix", "table", "unknown") and not (takes_vectors or x.labels in ("ts", "xts")):
+        raise UntranslatableError("the rows or columns of something that is not a matrix are counted")
     x = x if x.form in ("matrix", "table") else as_matrix(x)
     return counted(f"{x.array}.shape[{axis}]", x.shape[axis])
 
 
-rules(extent, {"nrow": 0, "NROW": 0, "ncol": 1, "NCOL": 1})
+rules(extent, {"nrow": (0, False), "NROW": (0, True), "ncol": (1, False), "NCOL": (1, True)})
 
 
 @rule("dim")

@@ -115,7 +115,10 @@ def _simplified(code: str, result: Value, x: Value, names: str = "") -> Value:
     if result.form == "scalar":
         code = f"pd.Series({code}, {names})" if names else f"np.array({code})"
         return vector(code, size=x.size, labels="names" * bool(names), **facts)
-    if result.form == "vector" and (result.size or 0) > 1 and not (names or result.labels):
+    if result.form in ("table", "record", "list"):
+        raise UntranslatableError("lists would be simplified into a matrix: use lapply()")
+    is_long = result.labels == "ts" or (not result.labels and (result.size or 0) > 1)
+    if result.form == "vector" and is_long and not names:
         return matrix(f"np.column_stack({code})", shape=(result.size, x.size), **facts)
     return Value(f"simplify({code}{', ' * bool(names)}{names})", dtype=result.dtype, missing=result.missing, fresh=True)
 
@@ -139,17 +142,22 @@ def apply(scope: Scope, X: Value, MARGIN: Value, FUN: Node, dots: list[Given]) -
     shape = X.shape if len(X.shape) == 2 else (None, None)
     line = vector("", X.dtype, shape[1 - axis], missing=X.missing, fresh=False, borrowed=True)
     variable, result = _mapped(scope, FUN, line, dots)
-    if X.form == "matrix" and not X.labels:
-        return _simplified(f"[{result} for {variable} in {X.array}{'.T' * axis}]", result, Value(shape=(shape[axis],)))
+    if X.form == "matrix" and (not X.labels or result.form == "scalar"):
+        names = f"{X}.{('index', 'columns')[axis]}" if X.labels == "names" or (X.labels and axis) else ""
+        code = f"[{result} for {variable} in {X.bare}{'.T' * axis}]"
+        return _simplified(code, result, Value(shape=(shape[axis],)), names)
     code = f"apply({X.array}, {MARGIN}, lambda {variable}: {result})"
     return Value(code, dtype=result.dtype, missing=result.missing, fresh=True)
 
 
 def margin(entry: tuple[int, str], scope: Scope, x: Value, na_rm: Value = FALSE) -> Value:
     along, name = entry
-    if x.form != "matrix" or x.labels:
+    if x.form not in ("matrix", "table"):
         return apply(scope, x, integer(along), Name(name), [("na.rm", na_rm)] if na_rm.truth else [])
-    x = x.numeric
+    if x.form == "table" or x.labels == "names" or (x.labels and along == 2):
+        code = f"{x}.{name}(axis={2 - along}, skipna={na_rm.truth})"
+        return vector(code, "number", x.shape[along - 1], labels="names", missing=x.missing)
+    x = x.bare.numeric
     code = f"np.{'nan' * na_rm.truth}{name}({x}, axis={2 - along})"
     return vector(code, "number" if x.dtype == "integer" else x.dtype, x.shape[along - 1], missing=x.missing)
 

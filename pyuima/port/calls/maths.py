@@ -90,7 +90,9 @@ def mapped(entry: tuple[str, float], x: Value) -> Value:
 
 
 def of_two(function: str, x: Value, y: Value) -> Value:
-    pair = [x.numeric, y.numeric]
+    # pmax and pmin take their shape and names from their first argument alone.
+    is_plain = function.endswith("imum") and x.form in ("scalar", "vector", "either")
+    pair = [x.numeric, y.elements.numeric if is_plain else y.numeric]
     facts = mingled(pair) if function.endswith("imum") else {"dtype": "double"}
     if function == "np.maximum":
         facts["low"] = max(x.low, y.low)
@@ -146,7 +148,8 @@ def significant(x: Value, digits: Value) -> Value:
 def tested(function: str, x: Value) -> Value:
     if x.form in NOT_NUMBERS or (x.dtype == "text" and x.missing):
         raise UntranslatableError("missing values are not kept in text, or looked for in lists")
-    return elementwise(None, function, [x.array], dtype="logical", low=0, high=1, missing=False)
+    x = x.flat if x.form == "null" else x.bare if x.form == "table" else x.array
+    return elementwise(None, function, [x], dtype="logical", low=0, high=1, missing=False)
 
 
 rules(tested, {"is.na": "pd.isna", "is.nan": "np.isnan", "is.finite": "np.isfinite", "is.infinite": "np.isinf"})
@@ -241,7 +244,11 @@ def diff(scope: Scope, x: Value, lag: Value = ONE) -> Value:
     if x.form in OPAQUE and "xts" in scope.program.mentioned:
         raise UntranslatableError("diff() pads an xts series with NA, and this may be one")
     x = x.flat if x.form in ("scalar", "either") else x.numeric
-    code = f"np.diff({x})" if x.form == "vector" and not x.labels and lag is ONE else f"differences({x}, {lag.whole})"
+    code = (
+        f"np.diff({x})"
+        if x.form == "vector" and not x.labels and lag is ONE
+        else f"differences({x}{keywords(lag=None if lag is ONE else lag.whole)})"
+    )
     if x.form in OPAQUE:
         return Value(code, missing=x.missing)
     size = x.shape[0] and lag.known and max(0, x.shape[0] - lag.known)

@@ -94,11 +94,12 @@ def _shaped_like(lead: Value, values: Sequence[Value]) -> Value:
     if lead.form in OPAQUE:
         return Value()
     if lead.form == "table":
-        return lead._replace(form="matrix", labels="names", fields=None)
+        return lead._replace(fields=None)
     if lead.form != "vector":
         return lead
     sizes = [value.size for value in values]
-    return lead._replace(shape=(None if None in sizes else all(sizes) * max(size or 0 for size in sizes),))
+    size = None if None in sizes else all(sizes) * max(size or 0 for size in sizes)
+    return Value() if lead.labels and size not in (None, lead.size) else lead._replace(shape=(size,))
 
 
 def _bounds(symbol: str, a: Value, b: Value) -> tuple[float, float]:
@@ -125,7 +126,7 @@ def arithmetic(spelling: tuple[str, str], a: Value, b: Value | None = None) -> V
         return a.plus(b.offset[1] if symbol == "+" else -b.offset[1])._replace(code=f"{a} {symbol} {b}")
     low, high = _bounds(symbol, a, b)
     is_undefined = _may_be_undefined(symbol, a, b)
-    if _needs_doubles(symbol, a, b, max(-low, high)) or (is_undefined and symbol in ("%", "//")):
+    if _needs_doubles(symbol, a, b, max(-low, high)):
         a, b = (a, b.double) if b.code.isdigit() or (a.form != "scalar" and b.form == "scalar") else (a.double, b)
     dtype = mingled([a, b])["dtype"]
     dtype = "double" if is_undefined or (symbol == "/" and dtype != "complex") else dtype
@@ -140,9 +141,11 @@ def _negative(a: Value) -> Value:
 
 
 def _needs_doubles(symbol: str, a: Value, b: Value, largest: float) -> bool:
-    """Whether integers could overflow, or refuse a negative power."""
-    if {a.dtype, b.dtype} & {"double", "complex"} or symbol not in ("*", "**"):
+    """Whether integers could overflow, refuse a negative power, or give 0 for a division by zero."""
+    if {a.dtype, b.dtype} & {"double", "complex"} or symbol in ("+", "-", "/"):
         return False
+    if symbol in ("%", "//"):
+        return b.low <= 0 <= b.high and (b.high - b.low < inf or {a.form, b.form} != {"scalar"})
     if symbol == "*" and a.form == b.form == "scalar" and any(abs(x.constant or inf) <= 1000 for x in (a, b)):
         return False
     return largest >= EXACT or (symbol == "**" and b.low < 0)
@@ -279,6 +282,8 @@ def as_logical(x: Value) -> Value:
 
 @rule("%in%")
 def membership(x: Value, table: Value) -> Value:
+    if x.form == "table":
+        raise UntranslatableError("%in% of a data frame is not translated")
     if x.form == "scalar":
         return scalar(f"{x} in {table if table.listed else table.flat}", "logical", low=0, high=1)
     return vector(f"np.isin({x.flat}, {table.flat})", "logical", x.size, low=0, high=1)

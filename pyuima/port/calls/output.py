@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from pyuima.port.calls.yuima import SUMMARY
 from pyuima.port.matching import Given, rule, rules
 from pyuima.port.values import (
     ATOMIC,
@@ -114,7 +115,7 @@ def summary(object_: Value) -> Value:
     if object_.form == "unknown":
         return action(f"describe({object_})")
     if object_.form == "object":
-        return Value(f"summary({object_})", "object", invisible=True)
+        return SUMMARY._replace(code=f"summary({object_})", invisible=True)
     if object_.form not in (*ATOMIC, "table"):
         raise UntranslatableError("summary() of a list is not translated")
     kind = "DataFrame" if object_.form in ("matrix", "table") else "Series"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import inspect
 import re
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 OBJECT, UNKNOWN, NUMBER, NUMBERS = Value(form="object"), Value(), scalar(""), Value(form="either", dtype="number")
 VECTOR, MATRIX = vector("", fresh=False), matrix("", fresh=False)
 NAMED, ZOO, LABELLED = VECTOR._replace(labels="names"), VECTOR._replace(labels="zoo"), MATRIX._replace(labels="names")
+SUMMARY = Value(form="object", dtype="text")
 WORDS = vector("", "text", listed=True, fresh=False)
 
 
@@ -100,7 +102,7 @@ def slot(scope: Scope, x: Value, name: str) -> Value:
     code, is_parameter = f"{x}.{python_name(name)}", x.fields is not None and x.form == "object"
     if is_parameter and name in ("drift", *OF_PARAMETERS):
         return WORDS._replace(code=code)
-    if name not in SLOTS or name in OF_PARAMETERS or (name == "drift" and x.shape):
+    if name not in SLOTS or x.facts == SUMMARY or name in OF_PARAMETERS or (name == "drift" and x.shape):
         raise UntranslatableError(f"the slot '{name}' is not in pyuima, or differs from R's")
     if name == "parameter":
         return Value(code, "object", fields={})
@@ -113,6 +115,7 @@ def slot(scope: Scope, x: Value, name: str) -> Value:
     )
 
 
+@functools.cache
 def _parameters(name: str) -> tuple[list[str], bool]:
     """The parameters of one of pyuima's functions, and whether it takes others too."""
     function = getattr(importlib.import_module("pyuima"), python_name(name), None)
@@ -147,7 +150,9 @@ def same_call(name: str, scope: Scope, node: Call) -> Value:
     arguments = _arguments(name, given)
     unnamed = [key for key, (written, _) in zip(arguments, given, strict=True) if not written]
     for value in arguments.values():
-        functions.assume_called(value)
+        _allow_calls(value)
+    if name == "coef" and SUMMARY in (value.facts for value in arguments.values()):
+        raise UntranslatableError("a summary's table is not kept: use coef() and vcov() of the fit")
     result = OUTCOMES[name](scope, arguments) if name in OUTCOMES else RESULTS[name]
     if result.form == "vector" and result.fresh and arguments:
         result = result._replace(shape=(arguments.get(_parameters(name)[0][0], UNKNOWN).known,))
@@ -157,6 +162,13 @@ def same_call(name: str, scope: Scope, node: Call) -> Value:
     parts = [value.code if key in (*leading, "...") else f"{key}={value}" for key, value in arguments.items()]
     code = f"{python_name(name)}({', '.join(parts)})"
     return result._replace(code=scope.program.once(code) if name in DRAWING or name.startswith(("r", "sim")) else code)
+
+
+def _allow_calls(value: Value) -> None:
+    """Allow for pyuima's calls of the script's functions that it is given, alone or within lists."""
+    functions.assume_called(value)
+    for part in filter(None, [value.item, *(value.fields or {}).values()]):
+        _allow_calls(part)
 
 
 def _model(scope: Scope, arguments: dict[str, Value]) -> Value:

@@ -1,0 +1,178 @@
+import ast
+import re
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import pyuima
+from pyuima.errors import ExpressionError
+from pyuima.port import base, port_script
+from pyuima.port.calls.yuima import RESULTS
+from pyuima.rlang.arguments import python_name
+
+HERE = Path(__file__).parent
+SHOWS = pytest.mark.filterwarnings("ignore:.*non-interactive")
+
+
+def body(source):
+    return re.sub(r"(?m)^(from|import) .*\n", "", port_script(source).python).strip()
+
+
+def run(source):
+    ported, scope = port_script(source), {}
+    assert not ported.flags
+    exec(ported.python, scope)
+    return scope
+
+
+@SHOWS
+def test_the_tutorial(capsys):
+    scope = run((HERE / "tutorial.R").read_text())
+    printed = capsys.readouterr().out
+    assert printed.count("Coefficients:") == 2
+    assert "-2 log L: -41007.26" in printed
+    np.testing.assert_allclose(scope["res"].coef, [0.3000204, 3.046452, 0.9924896], rtol=1e-4)
+    np.testing.assert_allclose(scope["bayes"].coef, [BAYES], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("source", "python"),
+    [
+        ("y <- yuima::simulate(m, true.p = list(lambda = 1))", 'y = simulate(m, true_parameter={"lambda": 1})'),
+        ("y <- setYuima(sampling = s, d, m)", "y = setYuima(sampling=s, data=d, model=m)"),
+        ("m <- matrix(c('a', 'b', 'c', 'd'), 2); m", 'm = np.array([["a", "c"], ["b", "d"]])\nprint(m)'),
+        ("x <- numeric(9); for (i in 1:8) x[i + 1] <- x[i]", "x = np.zeros(9)\nfor i in range(1, 9):\n    x[i] = x[i - 1]"),
+        ("y <- sapply(1:3, function(k) 2 * k)", "y = np.array([2 * k for k in range(1, 4)])"),
+        ("x <- rnorm(9); y <- x[-1] - x[-length(x)]", "x = rnorm(9)\ny = x[1:] - x[:-1]"),
+        ("data(LogSPX); data <- Data$allObs", 'Data = data("LogSPX")\ndata_ = Data["allObs"]'),
+        ("if (!require(yuima)) install.packages('yuima')\nn <- 1e4", "n = 10000"),
+    ],
+)
+def test_the_output_is_plain(source, python):
+    assert body(source) == python
+
+
+def test_comments_stay_with_their_statements():
+    source = "# top\nf <- function(x) {\n  # first\n  y <- c(1, # inner\n    2)\n\n  y # beside\n  # last\n}\n# end"
+    comments = ["# top", "    # first", "    # inner", "    return y  # beside", "    # last", "# end"]
+    assert [line for line in body(source).splitlines() if "#" in line] == comments
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("setCogarch(1, 1)", "does not have yuima's setCogarch: it does not cover COGARCH"),
+        ("system('date')", "no translation for system()"),
+        ("y ~ x", "no translation for ~"),
+        ("dplyr::filter(d)", "dplyr::filter"),
+        ("mean(1:9, 0.1)", "more arguments"),
+        ("mean(1:9, trim = 0.1)", "'trim'"),
+        ("setModel(drfit = 'x')", "no argument 'drfit'"),
+        ("rpois(3, 1)", "R's stream"),
+        ("crossprod(rnorm(3))", "repeat a random draw"),
+        ("f <- function(x) rnorm(1) + x; f(rnorm(1))", "reorder"),
+        ("n <- 1; f <- function() n <- n + 1", "read from outside"),
+        ("l <- list(a = 1); l$a <- NULL", "removing"),
+        ("quantile(1:9)['50%']", "names are not kept"),
+        ("z <- zoo(1:3); z[2] - z[1]", "by their times"),
+        ("'a' < 'B'", "text is ordered"),
+        ("setModel('-x', '1')@drift", "slot 'drift'"),
+        ("summary(qmle(y))@coef", "slot 'coef'"),
+        ("subsampling(y, s)@data@original.data", "whole path"),
+        ("y@model <- m", "cannot be changed"),
+        ("+".join(["1.5"] * 2000), "too long"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_what_is_not_certain_is_flagged(source, reason):
+    ported = port_script("x <- 1\n" + source)
+    assert [flag.line for flag in ported.flags] == [2]
+    assert reason in ported.flags[0].reason
+    assert re.search(r"(?m)^ *# .+\n *raise NotImplementedError\(\s*\"line 2: ", ported.python)
+
+
+def test_a_flag_covers_one_statement_and_raises_there():
+    ported = port_script("for (i in 1:2) {\n  a <- i\n  b <- optim(1,\n    f)\n}")
+    scope = {}
+    with pytest.raises(NotImplementedError, match="line 3"):
+        exec(ported.python, scope)
+    assert scope["a"] == 1
+    assert "    # b <- optim(1,\n    #     f)\n" in ported.python
+
+
+def test_a_syntax_error_gives_its_line_and_column():
+    with pytest.raises(ExpressionError, match="line 2, column 8"):
+        port_script("x <- 1\r\ny <- 2 3")
+
+
+@pytest.mark.parametrize(
+    ("setup", "arguments", "end"),
+    [
+        ("a <- 5", ", true.parameter = list(b = 1)", 6),
+        ("a <- 5; last <- function() { ", ", true.parameter = list(b = 1)) }; y <- last(", 6),
+        ("a <- 5", ", true.parameter = list(a = 2, b = 1), nsim = 9, seed = 1", 3),
+        ("a <- 5", "", 0),
+    ],
+)
+def test_parameters_come_from_where_r_takes_them(setup, arguments, end):
+    source = f"g <- function(v) 2 * v; m <- setModel('a + g(b) / 2', '0'); {setup}\ny <- simulate(m{arguments})"
+    assert run(source)["y"].data.original_data.iloc[-1] == pytest.approx(end)
+
+
+@SHOWS
+def test_plots_fill_panels():
+    run("""x <- c(2, 4, 3); old <- par(mfrow = c(1, 2))
+        plot(x, type = "l", main = "A", col = 2); abline(h = 3:4); legend("topleft", "x", lty = 2)
+        hist(x, prob = TRUE); curve(dnorm(x, 3), add = TRUE, col = "grey50"); lines(density(x))
+        par(old); plot(x, x^2, log = "y")""")
+    (line, histogram), (points,) = (plt.figure(number).axes for number in plt.get_fignums())
+    assert (line.get_title(), len(line.lines), len(histogram.lines), points.get_yscale()) == ("A", 3, 2, "log")
+    assert line.lines[0].get_xydata().tolist() == [[1, 2], [2, 4], [3, 3]]
+    assert np.trapezoid(*histogram.lines[1].get_data()[::-1]) == pytest.approx(1, abs=0.01)
+
+
+def test_a_csv_file_gets_rs_column_names(tmp_path):
+    (tmp_path / "p.csv").write_text("Date,Adj Close\n2020-01-03,2\n2020-01-02,1\n")
+    scope = run(f"d <- read.csv('{tmp_path.as_posix()}/p.csv'); z <- zoo(d$Adj.Close, as.Date(d$Date)); t <- as.numeric(time(z))")
+    assert (scope["z"].tolist(), scope["t"].tolist()) == ([1, 2], [18263, 18264])
+
+
+def test_a_document_becomes_cells_and_its_prose_stays_prose():
+    document = "# Title\n%% x\n```{r}\n# %%\na <- 1\n```\n```{r, eval=FALSE}\nb <- 2\n```\n```{r}\nlm(y)\n```\n"
+    ported = port_script(document, markdown=True)
+    assert re.findall(r"(?m)^# %%.*", ported.python) == ["# %%", "# %% [markdown]", "# %%", "# %% [markdown]", "# %%"]
+    assert "\n# b <- 2\n" in ported.python
+    assert [flag.line for flag in ported.flags] == [11]
+
+
+@given(st.text(st.characters(exclude_characters="\0", codec="utf-8")))
+def test_strings_and_comments_stay_text(text):
+    escaped = "".join(f"\\U{{{ord(character):x}}}" for character in text)
+    comment = re.sub("[\r\n]", "", text)
+    tree = ast.parse(port_script(f"#{comment}\nx <- '{escaped}' #{comment}").python)
+    assert [ast.literal_eval(statement.value) for statement in tree.body[1:]] == [text]
+
+
+WORDS = re.findall(r'"[^"]*"|[\w.]+|<<?-|%\S*?%|\S|\n', re.sub("(?m)^#.*", "", (HERE / "semantics.R").read_text()))
+NAMES = sorted({word for word in WORDS if re.fullmatch(r'[a-zA-Z][\w.]*|\d+|"[^"]*"', word)})
+
+
+@settings(max_examples=60)
+@given(st.randoms(use_true_random=True))
+def test_any_script_gives_python_or_a_syntax_error(random):
+    sections = (HERE / "semantics.R").read_text().split("####")[1:]
+    source = re.sub(r"\b[a-z][\w.]*", lambda word: random.choice(NAMES) if random.random() < 0.05 else word[0], "#" + random.choice(sections))
+    try:
+        python = port_script(source).python
+    except ExpressionError:
+        return
+    assert compile(python, "ported", "exec")
+
+
+def test_every_function_that_keeps_its_name_exists_and_no_helper_hides_one():
+    assert {python_name(name) for name in RESULTS} <= set(pyuima.__all__)
+    assert not set(base.__all__) & set(pyuima.__all__)

@@ -1,0 +1,33 @@
+"""Ported scripts print what R prints. In semantics.R, the lines that start with `#>` are the output of R 4.2."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from pyuima.errors import InputError
+from pyuima.port import port_script
+
+SECTIONS = re.split(r"(?m)^#### ", Path(__file__).with_name("semantics.R").read_text())[1:]
+
+
+@pytest.mark.filterwarnings("ignore:(divide by zero|invalid value):RuntimeWarning")
+@pytest.mark.parametrize("section", SECTIONS, ids=lambda section: section.partition("\n")[0])
+def test_same_output_as_r(section, capsys):
+    ported = port_script("# " + section)
+    assert not ported.flags
+    exec(ported.python, {})
+    assert capsys.readouterr().out.split() == " ".join(re.findall(r"(?m)^#>(.*)", section)).split()
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("x <- c(1, NA); sum(x > 0)", "NA"),
+        ("f <- function(x) for (i in 2:length(x)) x[i] <- x[i - 1]; f(1:3); f(5:5)", "backwards"),
+        ("f <- function(x) x[-1] - x[-3]; f(1:3); f(ts(1:3))", "different times"),
+    ],
+)
+def test_what_depends_on_the_data_raises_rather_than_differs(source, message):
+    with pytest.raises(InputError, match=message):
+        exec(port_script(source).python, {})
