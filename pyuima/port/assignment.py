@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from pyuima.port import functions
 from pyuima.port.calls.indexing import field_name, positions, subscripts
 from pyuima.port.calls.yuima import DATA_SETS
+from pyuima.port.facts import joined, mingled
 from pyuima.port.layout import Line
-from pyuima.port.values import ATOMIC, UntranslatableError, Value, commas, joined, mingled, text
+from pyuima.port.values import ATOMIC, UntranslatableError, Value, commas, text
 from pyuima.rlang.tree import Call, Function, Name, Node, String, call, callee, operands
 
 if TYPE_CHECKING:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from pyuima.port.bindings import Bindings
 from pyuima.port.calls.loops import iterated
 from pyuima.port.calls.operators import condition
+from pyuima.port.facts import merged
 from pyuima.port.functions import MAX_ROUNDS, owned
 from pyuima.port.layout import Line, indented
-from pyuima.port.values import NULL, UntranslatableError, merged
+from pyuima.port.values import NULL, UntranslatableError
 from pyuima.rlang.tree import Call, Name, Node, String, call, callee, operands, walk
 
 if TYPE_CHECKING:

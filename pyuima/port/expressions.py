@@ -9,7 +9,7 @@ from pyuima.missing import MISSING, absence
 from pyuima.port import functions
 from pyuima.port.calls import RULES
 from pyuima.port.calls.yuima import RESULTS
-from pyuima.port.matching import Translated
+from pyuima.port.matching import Translated, check_syntax
 from pyuima.port.values import FALSE, NULL, TRUE, UntranslatableError, Value, action, integer, scalar, text, vector
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.tree import Call, Function, Name, Node, Number, String, callee, operands, walk
@@ -55,6 +55,7 @@ def translate(scope: Scope, node: Node) -> Value:
     if isinstance(node, Translated):
         return node.value
     assert isinstance(node, Call)
+    check_syntax(node)
     function = node.function
     if isinstance(function, Name):
         own = scope.lookup(function.text)

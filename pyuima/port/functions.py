@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyuima.port.bindings import Bindings, words_in
+from pyuima.port.facts import common, joined, merged
 from pyuima.port.layout import Line, indented
 from pyuima.port.matching import Given, evaluated, matched
-from pyuima.port.values import NULL, UntranslatableError, Value, common, joined, merged, scalar
+from pyuima.port.values import NULL, UntranslatableError, Value, scalar
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, walk
 
@@ -243,7 +244,7 @@ def _arguments(scope: Scope, definition: Definition, given: Sequence[Given]) -> 
         raise UntranslatableError("'...' is passed on to another of the script's functions")
     parameters = list(definition.parameters)
     targets = matched([name for name, _ in given], parameters, "the function")
-    by_position, by_name, named = [], [], {}
+    by_position, by_name, named = list[str](), list[str](), {}
     for target, (name, value) in zip(targets, given, strict=True):
         value = value if value.dtype == "text" and value.form == "vector" else value.array
         if target != "...":

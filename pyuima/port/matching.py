@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from pyuima.port.values import UntranslatableError, Value
-from pyuima.rlang.tree import Argument, Call, Function, Name, Node, callee
+from pyuima.rlang.tree import Argument, Call, Function, Name, Node, callee, operands
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
@@ -18,6 +19,15 @@ if TYPE_CHECKING:
 Given = tuple[str | None, Value]
 Handler = Callable[..., Value]
 DOTS = Value("*args, **kwargs", "dots")
+#: The least and the most arguments of the calls whose handlers take them apart themselves.
+PARTS = {
+    **dict.fromkeys(["<-", "<<-", "=", "$", "@", "&", "|", "while"], (2, 2)),
+    **dict.fromkeys(["!", "repeat", "system.time", "suppressWarnings", "suppressMessages"], (1, 1)),
+    **dict.fromkeys(["[", "[[", "switch", "suppressPackageStartupMessages"], (1, math.inf)),
+    "if": (2, 3),
+    "for": (3, 3),
+    "return": (0, 1),
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,13 @@ class Translated(Node):
     """A node whose translation is at hand, for a call that the translator itself puts together."""
 
     value: Value
+
+
+def check_syntax(node: Node) -> None:
+    """Refuse a piece of syntax that is called by name, as in `` `for`(i) ``, with the wrong number of parts."""
+    least, most = PARTS.get(callee(node) or "", (0, math.inf))
+    if not least <= len(operands(node)) <= most:
+        raise UntranslatableError(f"{callee(node)} has the wrong number of arguments")
 
 
 def substituted(node: Node, replacement: Callable[[Name], Node]) -> Node:
@@ -38,7 +55,9 @@ def substituted(node: Node, replacement: Callable[[Name], Node]) -> Node:
     return Call(node.function, (*parts, *node.arguments[count:]), span=node.span)
 
 
-def matched(names: Sequence[str | None], parameters: Sequence[str], function: str) -> list[str]:
+def matched(
+    names: Sequence[str | None], parameters: Sequence[str], function: str, named_only: Container[str] = ()
+) -> list[str]:
     """The parameter that each argument goes to: by its name, then by a prefix, then by position, or else to `...`."""
     leading = parameters[: parameters.index("...")] if "..." in parameters else parameters
     targets = [name if name in parameters else None for name in names]
@@ -48,7 +67,7 @@ def matched(names: Sequence[str | None], parameters: Sequence[str], function: st
             if len(candidates) > 1 or not (candidates or "..." in parameters):
                 raise UntranslatableError(f"the argument '{name}' of {function} is not translated")
             targets[position] = candidates[0] if candidates else "..."
-    free = (parameter for parameter in leading if parameter not in targets)
+    free = (parameter for parameter in leading if parameter not in targets and parameter not in named_only)
     found = [target or next(free, "...") for target in targets]
     own = [target for target in found if target != "..."]
     if len(set(own)) < len(own) or (len(own) < len(found) and "..." not in parameters):
@@ -91,7 +110,8 @@ class Rule:
         if "node" in self.own and not self.parameters:
             return self.handler(**named)
         dots = []
-        targets = matched([argument.name for argument in node.arguments], self.parameters, f"{self.name}()")
+        named_only = [name for name, parameter in self.own.items() if parameter.kind == parameter.KEYWORD_ONLY]
+        targets = matched([argument.name for argument in node.arguments], self.parameters, f"{self.name}()", named_only)
         for target, argument in zip(targets, node.arguments, strict=True):
             if target == "...":
                 dots += evaluated(scope, [argument])

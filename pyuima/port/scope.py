@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from pyuima.port import expressions, statements
 from pyuima.port.bindings import Bindings, words_in
+from pyuima.port.facts import joined
 from pyuima.port.layout import Layout, Line
 from pyuima.port.names import Names
-from pyuima.port.values import UntranslatableError, Value, joined
+from pyuima.port.values import UntranslatableError, Value
 from pyuima.rlang.tree import Call, Function, Name, Node, Script, String, callee, walk
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Literal
 from pyuima.port import assignment, control
 from pyuima.port.bindings import ASSIGNMENTS, Bindings
 from pyuima.port.layout import Flag, Line, comment_text
-from pyuima.port.values import UntranslatableError, Value
+from pyuima.port.matching import Translated, check_syntax
+from pyuima.port.values import UntranslatableError, Value, vector
 from pyuima.rlang.tree import Call, Name, Node, call, callee, operands
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ def unflagged(scope: Scope, node: Node, use: Use) -> list[Line]:
         return control.jump(scope, node.text)
     name = callee(node)
     if isinstance(node, Call) and name in FORMS and not ((own := scope.lookup(str(name))) and own.form == "function"):
+        check_syntax(node)
         return FORMS[name](scope, node, use)
     if isinstance(use, Node):
         return assignment.assign(scope, use, node)
@@ -85,8 +87,6 @@ def delivered(scope: Scope, value: Value, use: Use) -> list[Line]:
 
 
 def assign(scope: Scope, node: Call, use: Use) -> list[Line]:
-    if len(operands(node)) != 2:
-        raise UntranslatableError("an assignment needs a target and a value")
     target, source = operands(node)
     if callee(node) == "<<-" and scope.definition and isinstance(use, str):
         scope.program.effects += 1
@@ -115,21 +115,18 @@ def parenthesised(scope: Scope, node: Call, use: Use) -> list[Line]:
 
 
 def transparent(scope: Scope, node: Call, use: Use) -> list[Line]:
-    if len(operands(node)) != 1:
-        raise UntranslatableError(f"{callee(node)}() is translated with one argument only")
     return unflagged(scope, operands(node)[0], use)
 
 
 def timed(scope: Scope, node: Call, use: Use) -> list[Line]:
-    if use not in ("drop", "show"):
-        raise UntranslatableError("the value of system.time() is not translated")
-    report = [Line("print('elapsed', perf_counter() - started)")] if use == "show" else []
-    return [Line("started = perf_counter()"), *transparent(scope, node, "drop"), *report]
+    elapsed = vector("pd.Series(dict(elapsed=perf_counter() - started))", labels="names")
+    work = [Line("started = perf_counter()"), *transparent(scope, node, "drop")]
+    return work if use == "drop" else work + unflagged(scope, Translated(elapsed), use)
 
 
 def return_(scope: Scope, node: Call, use: Use) -> list[Line]:
-    if not scope.definition or len(operands(node)) > 1:
-        raise UntranslatableError("return() is outside a function, or has several values")
+    if not scope.definition:
+        raise UntranslatableError("return() is outside a function")
     return unflagged(scope, (*operands(node), Name("NULL"))[0], "return")
 
 

@@ -18,8 +18,8 @@ class UntranslatableError(Exception):
 ATOMIC = ("scalar", "vector", "either", "matrix")
 #: Forms of which nothing is known until the script runs. An object is a result of pyuima's.
 OPAQUE = ("unknown", "object", "null")
-#: A record is a list with names, which is a dict; a density is an estimate that can only be drawn.
-NOT_NUMBERS = ("list", "record", "function", "density")
+#: A record is a list with names, which is a dict; a density can only be drawn; dots are R's `...`.
+NOT_NUMBERS = ("list", "record", "function", "density", "dots")
 #: Labels that are times. The classes differ in what indexing, arithmetic and `diff` do with them.
 TIMED = ("zoo", "ts", "xts")
 #: Element types, each of which can hold those before it. A number is stored as an integer or as a double; a mixed
@@ -266,93 +266,3 @@ def mapping(entries: Mapping[str, Value]) -> str:
     if all(map(is_plain, entries)):
         return f"dict({keywords(**entries)[2:]})" if entries else "{}"
     return f"{{{', '.join(f'{key!r}: {value}' for key, value in entries.items())}}}"
-
-
-def mingled(values: Iterable[Value]) -> dict[str, Any]:
-    """The facts about the elements of an array that is made of `values`."""
-    values = [value for value in values if value.form != "null"] or [Value(dtype="double")]
-    dtypes = {value.dtype for value in values}
-    if "na" in dtypes and len(dtypes) > 1:
-        dtypes = dtypes - {"na"} | {"mixed" if dtypes <= {"na", "logical"} else "double"}
-    if dtypes & {"integer", "double", "number"} and "mixed" in dtypes:
-        dtypes = dtypes - {"mixed"} | {"number"}
-    if "double" in dtypes:
-        dtypes -= {"number"}
-    return {
-        "dtype": max(dtypes, key=DTYPES.index) if len(dtypes) > 1 else dtypes.pop(),
-        "low": min(value.low for value in values),
-        "high": max(value.high for value in values),
-        "missing": any(value.missing for value in values),
-    }
-
-
-def joined(a: Value, b: Value, widen: bool = False) -> Value:
-    """The facts that hold of both values. With `widen`, bounds that have moved jump ahead, so that loops settle."""
-    if a is b or a == b:
-        return a.facts
-    shared: dict[str, Any] = {
-        "missing": a.missing or b.missing,
-        "grows": a.grows or b.grows,
-        "borrowed": a.borrowed or b.borrowed,
-        "invisible": a.invisible and b.invisible,
-    }
-    if others := [value.present for value in (a, b) if value.form not in ("null", "action")]:
-        if len(others) == 1 or others != [a, b]:
-            item = joined(others[0], others[-1], widen)
-            return Value(item=None if item.form == "unknown" else item, dtype=item.dtype, **shared)
-    else:
-        return Value(form="action" if "action" in (a.form, b.form) else "null", **shared)
-    forms, dtypes = {a.form, b.form}, {a.dtype, b.dtype}
-    if (
-        forms <= {"scalar", "vector", "either"}
-        and len(forms) > 1
-        and not (a.labels or b.labels or a.listed or b.listed)
-    ):
-        forms = {"either"}
-    if len(forms) > 1 or (a.labels != b.labels and a.form != "scalar"):
-        return Value(dtype=a.dtype if len(dtypes) == 1 else "number", **shared)
-    low, high = min(a.low, b.low), max(a.high, b.high)
-    if widen:
-        low = low if low == a.low else next(bound for bound in (2, 1, 0, -inf) if bound <= low)
-        high = high if high == a.high else inf
-    fields = None
-    if a.fields is not None and b.fields is not None and list(a.fields) == list(b.fields):
-        fields = {name: joined(field, b.fields[name], widen) for name, field in a.fields.items()}
-    items = [a.item, b.item] if a.form != "list" else [item for item in (a.item, b.item) if item] or [None]
-    return Value(
-        form=forms.pop(),
-        dtype=_joined_dtype(dtypes),
-        labels=a.labels or b.labels,
-        low=low,
-        high=high,
-        shape=tuple(m if m == n else None for m, n in zip(a.shape, b.shape, strict=False) if a.form == b.form),
-        item=joined(items[0], items[-1], widen) if items[0] and items[-1] else None,
-        fields=fields,
-        words=a.words if a.words == b.words else None,
-        functions=tuple(dict.fromkeys(a.functions + b.functions)),
-        listed=a.listed or b.listed,
-        **shared,
-    )
-
-
-def _joined_dtype(dtypes: set[str]) -> str:
-    if len(dtypes) == 1:
-        return dtypes.pop()
-    if dtypes & {"logical", "mixed"} and not dtypes & {"complex", "date", "text"}:
-        return "mixed"
-    dtypes = {"double" if dtype == "na" else dtype for dtype in dtypes}
-    return "number" if "integer" in dtypes and dtypes <= {"integer", "double"} else max(dtypes, key=DTYPES.index)
-
-
-def common(values: Iterable[Value]) -> Value | None:
-    facts = [value.facts for value in values]
-    return reduce(joined, facts) if facts else None
-
-
-def merged(branches: list[dict[str, Value]], widen: bool = False) -> dict[str, Value]:
-    """What holds of the variables whichever branch was taken."""
-    variables = dict(branches[0])
-    for branch in branches[1:]:
-        for name, value in [item for item in branch.items() if item[1] is not variables.get(item[0])]:
-            variables[name] = joined(variables[name], value, widen) if name in variables else value
-    return variables

@@ -57,7 +57,7 @@ def parse(text: str, max_length: int) -> Script:
 
     if len(text) > max_length:
         raise located_error(text, (max_length, max_length), f"The text is longer than {max_length:,} characters")
-    state = lalr_parser().parse_interactive("").parser_state
+    state: Any = lalr_parser().parse_interactive("").parser_state
     comments = []
     for token in tokens(text):
         if token.type == "COMMENT":

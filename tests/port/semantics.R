@@ -226,3 +226,15 @@ s <- ts(c(1, 3, 6), start = c(2000, 2), frequency = 4)
 cat(s[-1] - s[-3], time(s), time(diff(s)), as.numeric(diff(as.Date(c("2020-01-01", "2020-03-01")) |> as.numeric())), "\n")
 #> 1 3 4 1 0 0.5 2 3 2 1 -3 0.5 2 3 0 0 3 3 4 0 0.5 2 3 NA 2 1 -3
 #> 2 3 2000.25 2000.5 2000.75 2000.5 2000.75 60
+
+#### a study's table
+est <- matrix(NA, 2, 2, dimnames = list(NULL, c("a", "b")))
+hit <- rep(NA, 2); best <- c()
+for (i in 1:2) { est[i, "a"] <- max(i, 1.5); est[i, 2] <- min(i, 1.5); hit[i] <- est[i, 1] > 1.7; best[letters[i]] <- -i }
+cat(est, colMeans(est)["b"], apply(est, 2, sd), mean(hit), names(which.min(best)), is.null(dim(hit)), est[nrow(est), ], "\n")
+#> 1.5 2 1 1.5 1.25 0.3535534 0.3535534 0.5 b TRUE 2 1.5
+
+#### zeros that divide, and shapes that are not kept
+m <- diag(2); diag(m) <- 3:4
+cat(is.nan(1:2 %% 0:1), pmax(2, m)[3], norm(m, "F"), tcrossprod(1:2), diffinv(1:2), Vectorize(function(v) max(v, 2))(1:3), "\n")
+#> FALSE FALSE 2 5 1 2 2 4 0 1 3 2 2 3

@@ -9,7 +9,9 @@ import pytest
 from pyuima.port import port_script
 
 REFERENCE = Path(__file__).parents[1] / "reference"
-CASES = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(REFERENCE.glob("cases/*/*.toml"))}
+CASES = {
+    path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(REFERENCE.glob("cases/*/*.toml"))
+}
 
 
 @pytest.mark.filterwarnings("ignore::pyuima.errors.PyuimaWarning")

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import pyuima
 from pyuima.errors import ExpressionError
 from pyuima.port import base, port_script
+from pyuima.port.calls import RULES
 from pyuima.port.calls.yuima import RESULTS
 from pyuima.rlang.arguments import python_name
 
@@ -36,7 +37,7 @@ def test_the_tutorial(capsys):
     assert printed.count("Coefficients:") == 2
     assert "-2 log L: -41007.26" in printed
     np.testing.assert_allclose(scope["res"].coef, [0.3000204, 3.046452, 0.9924896], rtol=1e-4)
-    np.testing.assert_allclose(scope["bayes"].coef, [BAYES], rtol=1e-6)
+    np.testing.assert_allclose(scope["bayes"].coef, [0.3000572, 3.027917, 0.9924783], rtol=0, atol=2e-7)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,10 @@ def test_the_tutorial(capsys):
         ("y <- yuima::simulate(m, true.p = list(lambda = 1))", 'y = simulate(m, true_parameter={"lambda": 1})'),
         ("y <- setYuima(sampling = s, d, m)", "y = setYuima(sampling=s, data=d, model=m)"),
         ("m <- matrix(c('a', 'b', 'c', 'd'), 2); m", 'm = np.array([["a", "c"], ["b", "d"]])\nprint(m)'),
-        ("x <- numeric(9); for (i in 1:8) x[i + 1] <- x[i]", "x = np.zeros(9)\nfor i in range(1, 9):\n    x[i] = x[i - 1]"),
+        (
+            "x <- numeric(9); for (i in 1:8) x[i + 1] <- x[i]",
+            "x = np.zeros(9)\nfor i in range(1, 9):\n    x[i] = x[i - 1]",
+        ),
         ("y <- sapply(1:3, function(k) 2 * k)", "y = np.array([2 * k for k in range(1, 4)])"),
         ("x <- rnorm(9); y <- x[-1] - x[-length(x)]", "x = rnorm(9)\ny = x[1:] - x[:-1]"),
         ("data(LogSPX); data <- Data$allObs", 'Data = data("LogSPX")\ndata_ = Data["allObs"]'),
@@ -137,7 +141,10 @@ def test_plots_fill_panels():
 
 def test_a_csv_file_gets_rs_column_names(tmp_path):
     (tmp_path / "p.csv").write_text("Date,Adj Close\n2020-01-03,2\n2020-01-02,1\n")
-    scope = run(f"d <- read.csv('{tmp_path.as_posix()}/p.csv'); z <- zoo(d$Adj.Close, as.Date(d$Date)); t <- as.numeric(time(z))")
+    scope = run(
+        f"d <- read.csv('{tmp_path.as_posix()}/p.csv')\n"
+        "z <- zoo(d$Adj.Close, as.Date(d$Date)); t <- as.numeric(time(z))"
+    )
     assert (scope["z"].tolist(), scope["t"].tolist()) == ([1, 2], [18263, 18264])
 
 
@@ -157,15 +164,18 @@ def test_strings_and_comments_stay_text(text):
     assert [ast.literal_eval(statement.value) for statement in tree.body[1:]] == [text]
 
 
-WORDS = re.findall(r'"[^"]*"|[\w.]+|<<?-|%\S*?%|\S|\n', re.sub("(?m)^#.*", "", (HERE / "semantics.R").read_text()))
-NAMES = sorted({word for word in WORDS if re.fullmatch(r'[a-zA-Z][\w.]*|\d+|"[^"]*"', word)})
+NAMES = [*(name for name in RULES if name[0].isalpha()), "NULL", "NA", "...", "x", "m"]
 
 
 @settings(max_examples=60)
 @given(st.randoms(use_true_random=True))
 def test_any_script_gives_python_or_a_syntax_error(random):
     sections = (HERE / "semantics.R").read_text().split("####")[1:]
-    source = re.sub(r"\b[a-z][\w.]*", lambda word: random.choice(NAMES) if random.random() < 0.05 else word[0], "#" + random.choice(sections))
+    source = re.sub(
+        r"\b[a-z][\w.]*",
+        lambda word: random.choice(NAMES) if random.random() < 0.05 else word[0],
+        "#" + random.choice(sections),
+    )
     try:
         python = port_script(source).python
     except ExpressionError:

@@ -8,7 +8,7 @@ import numpy as np
 from pyuima.port.base.vectors import flatten
 
 PALETTE = ("black", "tab:red", "tab:green", "tab:blue", "tab:cyan", "tab:purple", "goldenrod", "gray")
-DASHES = {1: "solid", 2: "dashed", 3: "dotted", 4: "dashdot", 5: "dashed", 6: "dashdot"}
+DASHES: dict[int | None, Any] = {1: "solid", 2: "dashed", 3: "dotted", 4: "dashdot", 5: "dashed", 6: "dashdot"}
 
 #: The places of a figure as arguments of `plt.subplot`, in the order in which plots fill them; and those still free.
 _places = [(1, 1, 1)]

@@ -44,7 +44,7 @@ def combine(*parts: Any, **named: Any) -> Any:
     for key, part in given:
         inner = entries(part)
         elements = part.to_dict() if _names(part) else dict(enumerate(flatten(part)) if inner is None else inner)
-        items += [(key, *elements.values())] if isinstance(key, str) else elements.items()
+        items += [(key, part)] if isinstance(key, str) else elements.items()
     if not any(isinstance(key, str) for key, _ in items):
         return [item for _, item in items]
     joined = {key if isinstance(key, str) else position: item for position, (key, item) in enumerate(items)}

@@ -88,9 +88,9 @@ def put(x: Any, value: Any, *indices: Any) -> Any:
     if entries(x) is not None:
         keys = flatten(indices[0])
         keys = keys.tolist() if keys.dtype.kind == "U" else positions(keys, entries(x)) + 1
-        values = items_of(value)
+        items = items_of(value)
         for count, key in enumerate(keys):
-            x = put_item(x, key, values[count % len(values)])
+            x = put_item(x, key, items[count % len(items)])
         return x
     if isinstance(indices[0], str) and len(indices) == 1:
         return pd.Series({**({} if x is None or not np.size(x) else x.to_dict()), indices[0]: flatten(value).item()})

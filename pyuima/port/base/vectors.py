@@ -32,7 +32,7 @@ def is_timed(x: Any) -> bool:
 def flatten(x: Any) -> Vector:
     """The elements of x as a vector, column by column."""
     if (items := entries(x)) is not None:
-        return np.concatenate([flatten(item) for item in items.values()] or [[]])
+        return np.concatenate([flatten(item) for item in items.values()] or [np.empty(0)])
     return np.empty(0) if x is None else np.asarray(x).ravel(order="F")
 
 

@@ -1,50 +1,26 @@
-"""Building vectors, matrices and lists."""
+"""Building vectors and lists, and converting between them."""
 
 from __future__ import annotations
 
-import math
-import re
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from pyuima.port.calls.operators import ARITHMETIC, arithmetic
-from pyuima.port.matching import Given, evaluated, rule, rules
+from pyuima.port.facts import common, mingled
+from pyuima.port.matching import Given, rule
 from pyuima.port.values import (
     ATOMIC,
-    FALSE,
     NULL,
-    ONE,
-    OPAQUE,
-    TIMED,
-    ZERO,
     UntranslatableError,
     Value,
     commas,
-    common,
-    counted,
-    integer,
-    keywords,
     mapping,
-    matrix,
-    mingled,
     scalar,
     text,
     vector,
 )
-from pyuima.rlang.tree import Call, Name, operands
+from pyuima.rlang.tree import Call, operands
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
-
-#: A Python list of constants.
-LITERAL = re.compile(r"""\[(?:(?:'[^'\\]*'|\(?-?\(?[\d.]+\)?\)?)(?:, |\]$))+""")
-ITEM = re.compile(r"""'[^'\\]*'|[^\[\], ']+""")
-EMPTY_VECTORS = {
-    "numeric": "double",
-    "double": "double",
-    "integer": "double",
-    "logical": "logical",
-    "character": "text",
-}
 
 
 def spread(dots: list[Given]) -> str:
@@ -120,210 +96,6 @@ def listed(dots: list[Given]) -> Value:
     if len(fields) < len(values):
         raise UntranslatableError("a list has items without names, or with the same name, among named ones")
     return Value(mapping(fields), "record", fields={name: value.facts for name, value in fields.items()}, fresh=True)
-
-
-def _exact(value: Value) -> Value:
-    """The value as an integer if it is known to be whole."""
-    value = value.numeric.single
-    return value.whole if value.constant is not None and value.constant == value.known else value
-
-
-@rule(":")
-def colon(first: Value, last: Value) -> Value:
-    first, last = _exact(first), _exact(last)
-    bounds: dict[str, Any] = {"low": min(first.low, last.low), "high": max(first.high, last.high)}
-    if not first.dtype == last.dtype == "integer" or not (first.high <= last.low or first.low >= last.high):
-        return vector(f"colon({first}, {last})", "integer" if first.dtype == "integer" else "number", **bounds)
-    step = 1 if first.high <= last.low else -1
-    size = None if first.known is None or last.known is None else abs(last.known - first.known) + 1
-    return _run(first, last.plus(step), step, size, bounds)
-
-
-def _run(first: Value, stop: Value, step: int, size: int | None, bounds: dict[str, Any]) -> Value:
-    return vector(
-        f"np.arange({range_arguments(first, stop, step)})", "integer", size, run=(first, stop, step), **bounds
-    )
-
-
-def range_arguments(first: Value, stop: Value, step: int) -> str:
-    return f"{first}, {stop}, {step}" if step != 1 else f"{stop}" if first.code == "0" else f"{first}, {stop}"
-
-
-@rule("seq_len")
-def seq_len(length_out: Value) -> Value:
-    return _run(ONE, length_out.whole.plus(1), 1, length_out.known, {"low": 1, "high": max(1, length_out.high)})
-
-
-@rule("seq_along")
-def seq_along(along_with: Value) -> Value:
-    return seq_len(length(along_with))
-
-
-@rule("seq", "seq.int")
-def sequence(
-    from_: Value | None = None,
-    to: Value | None = None,
-    by: Value | None = None,
-    length_out: Value | None = None,
-    along_with: Value | None = None,
-) -> Value:
-    count = length(along_with) if along_with else length_out and _exact(length_out)
-    if count and count.dtype != "integer":
-        count = count.but(f"int(np.ceil({count}))", dtype="integer", high=count.high + 1)
-    if not (to or by or count) and from_:
-        if from_.form != "scalar" and from_.size in (None, 1):
-            raise UntranslatableError("seq() of one argument depends on its length: use seq_len() or seq_along()")
-        return colon(ONE, from_) if from_.form == "scalar" else seq_along(from_)
-    if count and not (from_ or to or by):
-        return seq_len(count)
-    if (to and count and (by or not from_)) or not (to or count):
-        raise UntranslatableError("seq() is translated from its start, with two of to, by and length.out")
-    first = _exact(from_ or ONE)
-    if count and not to:
-        steps = arithmetic(
-            ARITHMETIC["*"],
-            _exact(by or ONE),
-            vector(f"np.arange({count})", "integer", count.known, low=0, high=count.high),
-        )
-        return arithmetic(ARITHMETIC["+"], first, steps)
-    last = _exact(to or ONE)
-    bounds: dict[str, Any] = {"low": min(first.low, last.low), "high": max(first.high, last.high)}
-    if count:
-        return vector(f"np.linspace({first}, {last}, {count})", size=count.known, **bounds)
-    if not by:
-        return colon(first, last)
-    by = _exact(by)
-    ends = (first.constant, last.constant, by.constant)
-    steps_taken = (last.low - first.low) / by.low if None not in ends and by.constant else math.nan
-    size = int(steps_taken + 1e-10) + 1 if 0 <= steps_taken < math.inf else None
-    if first.dtype == last.dtype == by.dtype == "integer" and by.known and size:
-        return _run(first, last.plus(1 if by.known > 0 else -1), by.known, size, bounds)
-    return vector(f"seq({first}, {last}, by={by})", mingled([first, by])["dtype"], size, **bounds)
-
-
-@rule("length")
-def length(x: Value) -> Value:
-    if x.form in (*OPAQUE, "function"):
-        return counted(f"length({x})")
-    if x.form == "table":
-        return counted(f"{x}.shape[1]")
-    code = f"len({x})" if x.form in ("vector", "list", "record") else f"np.size({x})"
-    return counted(code, x.size if x.fields is None else len(x.fields), least=int(x.labels in TIMED))
-
-
-@rule("rep", "rep.int")
-def repeated(x: Value, times: Value | None = None, length_out: Value | None = None, each: Value | None = None) -> Value:
-    if x.form == "list" and times and not (each or length_out):
-        return x.but(f"{x} * {times.whole}", shape=(None,))
-    if x.form == "scalar" and not (each and times) and (count := length_out or times or each):
-        code = f"np.zeros({count.whole})" if x.code == "0" else f"np.full({count.whole}, {x})"
-        return vector(code, size=count.known, **(x.double if x.code == "0" else x).of_elements)
-    x = x.flat
-    if each:
-        x = x.but(f"np.repeat({x}, {each.whole})", shape=(x.size and each.known and x.size * each.known,))
-    if length_out:
-        x = x.but(f"np.resize({x}, {length_out.whole})", shape=(length_out.known,))
-    elif times and (times.size or 0) > 1:
-        x = x.but(f"np.repeat({x}, {times.flat}.astype(int))", shape=(None,))
-    elif times:
-        x = x.but(f"np.tile({x}, {times.whole})", shape=(x.size and times.known and x.size * times.known,))
-    return x
-
-
-def zeros(dtype: str, length: Value = ZERO) -> Value:
-    code = {"double": "np.zeros({})", "logical": "np.zeros({}, dtype=bool)", "text": "np.full({}, '')"}[dtype]
-    return vector(code.format(length.whole), dtype, length.known, low=0, high=0)
-
-
-rules(zeros, EMPTY_VECTORS)
-
-
-@rule("vector")
-def of_mode(mode: Value | None = None, length: Value = ZERO) -> Value:
-    kind = mode.word if mode else "logical"
-    if kind in EMPTY_VECTORS:
-        return zeros(EMPTY_VECTORS[kind], length)
-    if kind != "list":
-        raise UntranslatableError(f"a vector of mode '{kind}' is not translated")
-    return Value(f"[None] * {length.whole}", "list", shape=(length.known,), fresh=True)
-
-
-@rule("matrix")
-def filled(
-    data: Value | None = None, nrow: Value | None = None, ncol: Value | None = None, byrow: Value = FALSE
-) -> Value:
-    data = data or scalar("np.nan", "na", missing=True)
-    nrow, ncol = (size and size.whole for size in (nrow, ncol))
-    rows, columns = nrow and nrow.known, ncol.known if ncol else None if nrow else 1
-    if data.size and (rows or columns) and not (nrow and ncol):
-        rows, columns = rows or math.ceil(data.size / (columns or 1)), columns or math.ceil(data.size / (rows or 1))
-    facts = {"shape": (rows, columns), **data.of_elements}
-    if data.form == "scalar":
-        shape = f"({nrow or ONE}, {ncol or ONE})"
-        zero = data.code == "0"
-        return matrix(
-            f"np.zeros({shape})" if zero else f"np.full({shape}, {data})",
-            **facts | ({"dtype": "double"} if zero else {}),
-        )
-    if rows and columns and rows * columns == data.size:
-        if data.listed and LITERAL.fullmatch(data.code):
-            items = ITEM.findall(data.code)
-            lines = [items[k * columns : (k + 1) * columns] if byrow.truth else items[k::rows] for k in range(rows)]
-            code = ", ".join(f"[{', '.join(line)}]" for line in lines)
-            return matrix(f"[{code}]", listed=True, words=data.words, **facts)
-        order = "" if byrow.truth else ", order='F'"
-        code = f"{data.flat}.reshape({nrow or integer(rows)}, {ncol or integer(columns)}{order})"
-        return matrix(code, words=data.words, fresh=data.fresh, borrowed=data.borrowed, **facts)
-    options = keywords(nrow=nrow, ncol=ncol, byrow=byrow if byrow is not FALSE else None)
-    return matrix(f"matrix({data.elements}{options})", words=data.words, **facts)
-
-
-@rule("array")
-def array(data: Value, dim: Value) -> Value:
-    if dim.size != 2 or not dim.listed:
-        raise UntranslatableError("only an array of two dimensions is translated")
-    return matrix(f"matrix({data.elements}, *{dim})", **data.of_elements)
-
-
-def bound(name: str, dots: list[Given]) -> Value:
-    """`cbind` and `rbind`."""
-    values = [value for _, value in dots]
-    known = [value.present for value in values if value.form != "null"]
-    if known and any(value.form == "table" for value in known):
-        if name == "cbind" or any(value.form != "table" for value in known):
-            raise UntranslatableError(f"{name}() of a data frame is translated only for adding the rows of another")
-        return known[-1].but(f"pd.concat([{commas(values)}], ignore_index=True)", shape=(None, None), fields=None)
-    timed = {value.labels for value in known} & set(TIMED)
-    if name == "rbind" and timed - {"ts"}:
-        raise UntranslatableError("rbind() of zoo series joins by time: apply as.numeric() first")
-    if not known or not all(value.form in ATOMIC for value in known):
-        if any(value.form in ("list", "record") for value in known):
-            raise UntranslatableError(f"{name}() of lists is not translated")
-        return Value(f"{name}({spread(dots)})", missing=any(value.missing for value in values))
-    facts, sizes = mingled(known), {value.size for value in values}
-    is_named = any(key for key, _ in dots) or any(v.labels == "names" and v.form != "scalar" for v in known)
-    labels = timed.pop() if timed and name == "cbind" else "names" * is_named
-    is_plain = not labels and len({value.dtype == "text" for value in values}) == 1
-    if is_plain and all(value.form == "vector" for value in values) and len(sizes) == 1:
-        shape, parts = (len(values), sizes.pop()), commas(value if value.listed else value.bare for value in values)
-        if name == "cbind":
-            return matrix(f"np.column_stack([{parts}])", shape=shape[::-1], **facts)
-        return matrix(f"np.array([{parts}])", shape=shape, **facts)
-    facts["missing"] |= labels in TIMED
-    return matrix(f"{name}({spread(dots)})", labels=labels, **facts)
-
-
-def bound_by_name(name: str, scope: Scope, node: Call) -> Value:
-    """R names each row or column after its variable. That is kept where the script could look at the names."""
-    dots = evaluated(scope, node.arguments)
-    symbols = [argument.value.text for argument in node.arguments if isinstance(argument.value, Name)]
-    is_seen = scope.program.mentioned & {"as.data.frame", "colnames", "rownames"} or scope.program.strings & {*symbols}
-    if is_seen and len(set(symbols)) == len(dots) and all(value.form == "vector" for _, value in dots):
-        dots = [(key or symbol, value) for symbol, (key, value) in zip(symbols, dots, strict=True)]
-    return bound(name, dots)
-
-
-rules(bound_by_name, {"cbind": "cbind", "rbind": "rbind"})
 
 
 @rule("unlist")

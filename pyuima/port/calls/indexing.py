@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from math import inf
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pyuima.port.calls.yuima import slot
+from pyuima.port.facts import common
 from pyuima.port.matching import rule, rules
 from pyuima.port.values import (
     ATOMIC,
@@ -17,7 +18,6 @@ from pyuima.port.values import (
     UntranslatableError,
     Value,
     commas,
-    common,
     integer,
     keywords,
     text,
@@ -137,7 +137,7 @@ def _picked(x: Value, indices: list[Value], code: str) -> Value:
     if x.form in ("list", "record"):
         return x.but(code, shape=(None,) if x.form == "list" else (), fields=None)
     is_past_end = x.size is not None and x.size < index.high < inf
-    facts = {"dtype": x.dtype, "missing": x.missing or is_past_end}
+    facts: dict[str, Any] = {"dtype": x.dtype, "missing": x.missing or is_past_end}
     if x.form not in ATOMIC or (x.labels and len(indices) == 2):
         return Value(code, **facts)
     if len(indices) == 2:

@@ -6,8 +6,9 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from pyuima.port.calls.loops import called
+from pyuima.port.facts import mingled
 from pyuima.port.matching import rule, rules
-from pyuima.port.values import OPAQUE, TIMED, UntranslatableError, Value, counted, matrix, mingled, scalar, vector
+from pyuima.port.values import OPAQUE, TIMED, UntranslatableError, Value, counted, matrix, scalar, vector
 from pyuima.rlang.tree import Node, String
 
 if TYPE_CHECKING:
@@ -99,8 +100,8 @@ def outer(scope: Scope, X: Value, Y: Value, FUN: Node | None = None) -> Value:
 @rule("diag")
 def diagonal(x: Value, nrow: Value | None = None) -> Value:
     if x.form == "scalar":
-        size = (nrow or x).whole
-        return matrix(f"{x.numeric} * np.eye({size})" if nrow else f"np.eye({size})", shape=(size.known,) * 2)
+        order = (nrow or x).whole
+        return matrix(f"{x.numeric} * np.eye({order})" if nrow else f"np.eye({order})", shape=(order.known,) * 2)
     if x.form == "matrix" and not nrow:
         size = None if None in x.shape else min(size or 0 for size in x.shape)
         values = vector(f"np.diag({x})", x.dtype, size, fresh=False, borrowed=x.borrowed, missing=x.missing)

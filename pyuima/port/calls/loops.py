@@ -7,21 +7,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyuima.port import functions
-from pyuima.port.calls.building import bound, range_arguments
+from pyuima.port.calls.matrices import bound
+from pyuima.port.calls.sequences import range_arguments
+from pyuima.port.facts import common
 from pyuima.port.matching import Given, Translated, rule, rules
-from pyuima.port.values import (
-    ATOMIC,
-    FALSE,
-    OPAQUE,
-    TRUE,
-    UntranslatableError,
-    Value,
-    common,
-    integer,
-    matrix,
-    scalar,
-    vector,
-)
+from pyuima.port.values import ATOMIC, FALSE, OPAQUE, TRUE, UntranslatableError, Value, integer, matrix, scalar, vector
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, call, callee, operands
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from math import inf
 from typing import TYPE_CHECKING, Any
 
+from pyuima.port.facts import joined, mingled
 from pyuima.port.layout import Line
 from pyuima.port.matching import rule, rules
 from pyuima.port.values import (
@@ -19,8 +20,6 @@ from pyuima.port.values import (
     UntranslatableError,
     Value,
     commas,
-    joined,
-    mingled,
     scalar,
     vector,
 )

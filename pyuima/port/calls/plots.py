@@ -32,14 +32,8 @@ LABELS = {"main": "title", "xlab": "xlabel", "ylab": "ylabel", "xlim": "xlim", "
 STYLES = ("type", "col", "lty", "lwd", "log")
 #: Arguments that change only how a plot looks.
 DROPPED = "ann axes bg border bty cex font frame las mai mar mgp no.readonly oma pch plot.type sub tck tcl xaxs xaxt yaxs yaxt"
-TYPES = {
-    "l": "",
-    "p": ", 'o', markersize=3",
-    "b": ", 'o-'",
-    "o": ", 'o-'",
-    "s": ", drawstyle='steps-post'",
-    "n": ", ' '",
-}
+TYPES = {"l": "", "p": ", 'o', markersize=3", "s": ", drawstyle='steps-post'", "n": ", ' '"}
+TYPES |= dict.fromkeys("bo", ", 'o-'")
 COLOURS = ("black", "red", "green", "blue", "gray", "grey", "orange", "purple", "darkgreen", "darkblue", "darkred")
 CORNERS = {"top": "upper", "bottom": "lower", "left": "left", "right": "right"}
 

@@ -78,7 +78,7 @@ def path(*parts: Value) -> Value:
 @rule("data.frame")
 def data_frame(scope: Scope, node: Call) -> Value:
     arguments = [a for a in node.arguments if (a.name, a.value) != ("stringsAsFactors", Name("FALSE"))]
-    columns = {}
+    columns: dict[str, Value] = {}
     for argument, (name, value) in zip(arguments, evaluated(scope, arguments), strict=True):
         name = name or (argument.value.text if isinstance(argument.value, Name) else "")
         if not name or name in (*columns, "row.names", "check.names", "stringsAsFactors") or value.form == "matrix":

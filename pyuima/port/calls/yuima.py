@@ -76,7 +76,7 @@ SLOTS = _by_name(
     (LABELLED, "vcov gamma1 gamma2 covmat cormat avar.cov avar.cor lagcce LLR p.values max.cov max.corr"),
     (LABELLED, "covmat.x covmat.y covmat.z premat.y premat.z sigma.z beta.hat"),
     (Value(form="table", shape=(None, None)), "mcmc"),
-    (UNKNOWN, "drift diffusion scale BIC QBIC AIC snr original.data accept_rate"),
+    (UNKNOWN, "Sigma.p drift diffusion scale BIC QBIC AIC snr original.data accept_rate"),
 )
 #: Slots that only a model's `parameter` has in the form that R has.
 OF_PARAMETERS = ("diffusion", "measure", "xinit")
@@ -85,7 +85,16 @@ DATA_SETS = {
     "LogSPX": ("Data", Value(form="record", fields={"allObs": VECTOR, "obsinday": NUMBER, "logdayprice": VECTOR})),
     "MWK151": ("MWK151", ZOO),
 }
-DRAWING = ("simulate", "adaBayes", "lseBayes", "noisy.sampling", "poisson.random.sampling", "llag.test", "set.seed")
+DRAWING = (
+    "simulate",
+    "adaBayes",
+    "lseBayes",
+    "noisy.sampling",
+    "poisson.random.sampling",
+    "llag.test",
+    "pz.test",
+    "set.seed",
+)
 COEFFICIENTS = ("drift", "diffusion", "jump_coeff", "xinit", "intensity", "scale")
 #: The parameters of the generic functions, whose signatures in Python depend on their first argument.
 GENERICS = {
@@ -173,7 +182,7 @@ def _allow_calls(value: Value) -> None:
 
 def _model(scope: Scope, arguments: dict[str, Value]) -> Value:
     """Note the model's parameters and equations, and pass the script's functions that its strings call."""
-    measure = (arguments.get("measure", UNKNOWN).fields or {}) | arguments
+    measure = {**(arguments.get("measure", UNKNOWN).fields or {}), **arguments}
     coefficients = [value for key, value in measure.items() if key in COEFFICIENTS]
     laws = [law.item or law for key, law in measure.items() if key == "df"]
     trees, law_trees = _trees(coefficients), _trees(laws)

@@ -1,0 +1,80 @@
+"""Probability distributions and sampling."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pyuima.port.calls.operators import elementwise, is_paired
+from pyuima.port.matching import Given, matched, rule, rules
+from pyuima.port.values import (
+    FALSE,
+    TRUE,
+    UntranslatableError,
+    Value,
+    keywords,
+    vector,
+)
+
+if TYPE_CHECKING:
+    from pyuima.port.scope import Scope
+
+#: R's distributions in scipy: each of R's parameters with its default, and scipy's arguments in terms of them.
+DISTRIBUTIONS = {
+    "norm": ({"mean": "0", "sd": "1"}, "norm({mean}, {sd})"),
+    "lnorm": ({"meanlog": "0", "sdlog": "1"}, "lognorm({sdlog}, scale=np.exp({meanlog}))"),
+    "unif": ({"min": "0", "max": "1"}, "uniform({min}, {max} - {min})"),
+    "exp": ({"rate": "1"}, "expon(scale=1 / {rate})"),
+    "gamma": ({"shape": "", "rate": "1", "scale": "1"}, "gamma({shape}, scale={scale} / {rate})"),
+    "beta": ({"shape1": "", "shape2": ""}, "beta({shape1}, {shape2})"),
+    "chisq": ({"df": ""}, "chi2({df})"),
+    "t": ({"df": ""}, "t({df})"),
+    "cauchy": ({"location": "0", "scale": "1"}, "cauchy({location}, {scale})"),
+    "pois": ({"lambda": ""}, "poisson({lambda})"),
+    "binom": ({"size": "", "prob": ""}, "binom({size}, {prob})"),
+}
+DISCRETE = ("pois", "binom")
+#: For each of R's prefixes: the first parameter, the options with their defaults, and scipy's method for each choice.
+USES: dict[str, tuple[str, dict[str, Value], dict[tuple[bool, ...], str]]] = {
+    "d": ("x", {"log": FALSE}, {(False,): "pdf", (True,): "logpdf"}),
+    "q": ("p", {"lower.tail": TRUE}, {(True,): "ppf", (False,): "isf"}),
+    "p": (
+        "q",
+        {"lower.tail": TRUE, "log.p": FALSE},
+        {(True, False): "cdf", (False, False): "sf", (True, True): "logcdf", (False, True): "logsf"},
+    ),
+}
+
+
+def distribution(entry: tuple[str, str], dots: list[Given]) -> Value:
+    prefix, law = entry
+    defaults, template = DISTRIBUTIONS[law]
+    point, options, methods = USES[prefix]
+    unsupported = ["ncp"] if law in ("beta", "chisq", "t") else []
+    targets = matched([name for name, _ in dots], [point, *defaults, *unsupported, *options], f"{prefix}{law}()")
+    given = dict(zip(targets, (value for _, value in dots), strict=True))
+    if "ncp" in given or not given.keys() >= {point, *(name for name in defaults if not defaults[name])}:
+        raise UntranslatableError(f"{prefix}{law}() is translated only with its usual parameters")
+    method = methods[tuple(given.pop(name, default).truth for name, default in options.items())]
+    method = method.replace("pdf", "pmf") if law in DISCRETE else method
+    values = [value.numeric.bare for value in given.values()]
+    slots = defaults | {name: f"{{{position}}}" for position, name in enumerate(given)}
+    code = f"stats.{template.format_map(slots)}.{method}({slots[point]})".replace("norm(0, 1)", "norm")
+    if not is_paired(values):
+        raise UntranslatableError(f"the arguments of {prefix}{law}() may need recycling")
+    return elementwise(code, "", values, dtype="double")
+
+
+rules(distribution, {prefix + law: (prefix, law) for prefix in USES for law in DISTRIBUTIONS})
+
+
+def other_draws(name: str, dots: list[Given]) -> Value:
+    raise UntranslatableError(f"pyuima does not reproduce R's stream for {name}(): draw from numpy.random instead")
+
+
+rules(other_draws, {f"r{law}": f"r{law}" for law in DISTRIBUTIONS.keys() - {"norm", "unif", "exp"}})
+
+
+@rule("sample", "sample.int")
+def sample(scope: Scope, x: Value, size: Value | None = None, replace: Value | None = None) -> Value:
+    code = scope.program.once(f"sample({x.elements}{keywords(size=size and size.single, replace=replace)})")
+    return vector(code, x.dtype, size and size.known, low=min(x.low, 1), high=x.high, missing=x.missing)

@@ -1,0 +1,123 @@
+"""Building matrices, which R fills by columns."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import TYPE_CHECKING, Any
+
+from pyuima.port.calls.building import spread
+from pyuima.port.facts import mingled
+from pyuima.port.matching import Given, Translated, evaluated, rule, rules
+from pyuima.port.values import (
+    ATOMIC,
+    FALSE,
+    NOT_NUMBERS,
+    ONE,
+    TIMED,
+    UntranslatableError,
+    Value,
+    commas,
+    integer,
+    keywords,
+    matrix,
+    scalar,
+)
+from pyuima.rlang.tree import Call, Name, Node, call, callee, operands
+
+if TYPE_CHECKING:
+    from pyuima.port.scope import Scope
+
+#: A Python list of constants.
+LITERAL = re.compile(r"""\[(?:(?:'[^'\\]*'|\(?-?\(?[\d.]+\)?\)?)(?:, |\]$))+""")
+ITEM = re.compile(r"""'[^'\\]*'|[^\[\], ']+""")
+
+
+@rule("matrix")
+def with_dimnames(
+    scope: Scope,
+    data: Value | None = None,
+    nrow: Value | None = None,
+    ncol: Value | None = None,
+    byrow: Value = FALSE,
+    dimnames: Node | None = None,
+) -> Value:
+    if dimnames and (callee(dimnames) != "list" or len(operands(dimnames)) != 2):
+        raise UntranslatableError("dimnames is translated when it is written as list(rows, columns)")
+    result = _filled(data, nrow, ncol, byrow)
+    for function, names in zip(("rownames<-", "colnames<-"), operands(dimnames) if dimnames else (), strict=False):
+        result = result if names == Name("NULL") else scope.value(call(function, Translated(result), names))
+    return result
+
+
+def _filled(data: Value | None, nrow: Value | None, ncol: Value | None, byrow: Value) -> Value:
+    data = data or scalar("np.nan", "na", missing=True)
+    nrow, ncol = (size and size.whole for size in (nrow, ncol))
+    rows, columns = nrow and nrow.known, ncol.known if ncol else None if nrow else 1
+    if data.size and (rows or columns) and not (nrow and ncol):
+        rows, columns = rows or math.ceil(data.size / (columns or 1)), columns or math.ceil(data.size / (rows or 1))
+    facts: dict[str, Any] = {"shape": (rows, columns), **data.of_elements}
+    if data.form == "scalar":
+        shape = f"({nrow or ONE}, {ncol or ONE})"
+        if data.code == "0":
+            return matrix(f"np.zeros({shape})", shape=(rows, columns), low=0, high=0)
+        return matrix(f"np.full({shape}, {data})", **facts)
+    if rows and columns and rows * columns == data.size:
+        if data.listed and LITERAL.fullmatch(data.code):
+            items = ITEM.findall(data.code)
+            lines = [items[k * columns : (k + 1) * columns] if byrow.truth else items[k::rows] for k in range(rows)]
+            code = ", ".join(f"[{', '.join(line)}]" for line in lines)
+            return matrix(f"[{code}]", listed=True, words=data.words, **facts)
+        order = "" if byrow.truth else ", order='F'"
+        code = f"{data.flat}.reshape({nrow or integer(rows)}, {ncol or integer(columns)}{order})"
+        return matrix(code, words=data.words, fresh=data.fresh, borrowed=data.borrowed, **facts)
+    options = keywords(nrow=nrow, ncol=ncol, byrow=byrow if byrow is not FALSE else None)
+    return matrix(f"matrix({data.elements}{options})", words=data.words, **facts)
+
+
+@rule("array")
+def array(data: Value, dim: Value) -> Value:
+    if dim.size != 2 or not dim.listed:
+        raise UntranslatableError("only an array of two dimensions is translated")
+    return matrix(f"matrix({data.elements}, *{dim})", **data.of_elements)
+
+
+def bound(name: str, dots: list[Given]) -> Value:
+    """`cbind` and `rbind`."""
+    values = [value for _, value in dots]
+    known = [value.present for value in values if value.form != "null"]
+    if known and any(value.form == "table" for value in known):
+        if name == "cbind" or any(value.form != "table" for value in known):
+            raise UntranslatableError(f"{name}() of a data frame is translated only for adding the rows of another")
+        return known[-1].but(f"pd.concat([{commas(values)}], ignore_index=True)", shape=(None, None), fields=None)
+    timed = {value.labels for value in known} & set(TIMED)
+    if name == "rbind" and timed - {"ts"}:
+        raise UntranslatableError("rbind() of zoo series joins by time: apply as.numeric() first")
+    if not known or not all(value.form in ATOMIC for value in known):
+        if any(value.form in NOT_NUMBERS for value in known):
+            raise UntranslatableError(f"{name}() of lists or of '...' is not translated")
+        return Value(f"{name}({spread(dots)})", missing=any(value.missing for value in values))
+    facts, sizes = mingled(known), {value.size for value in values}
+    is_named = any(key for key, _ in dots) or any(v.labels == "names" and v.form != "scalar" for v in known)
+    labels = timed.pop() if timed and name == "cbind" else "names" * is_named
+    is_plain = not labels and len({value.dtype == "text" for value in values}) == 1
+    if is_plain and all(value.form == "vector" for value in values) and len(sizes) == 1:
+        shape, parts = (len(values), sizes.pop()), commas(value if value.listed else value.bare for value in values)
+        if name == "cbind":
+            return matrix(f"np.column_stack([{parts}])", shape=shape[::-1], **facts)
+        return matrix(f"np.array([{parts}])", shape=shape, **facts)
+    facts["missing"] |= labels in TIMED
+    return matrix(f"{name}({spread(dots)})", labels=labels, **facts)
+
+
+def bound_by_name(name: str, scope: Scope, node: Call) -> Value:
+    """R names each row or column after its variable. That is kept where the script could look at the names."""
+    dots = evaluated(scope, node.arguments)
+    symbols = [argument.value.text for argument in node.arguments if isinstance(argument.value, Name)]
+    is_seen = scope.program.mentioned & {"as.data.frame", "colnames", "rownames"} or scope.program.strings & {*symbols}
+    if is_seen and len(set(symbols)) == len(dots) and all(value.form == "vector" for _, value in dots):
+        dots = [(key or symbol, value) for symbol, (key, value) in zip(symbols, dots, strict=True)]
+    return bound(name, dots)
+
+
+rules(bound_by_name, {"cbind": "cbind", "rbind": "rbind"})
