@@ -9,7 +9,7 @@ from pyuima.port.bindings import Bindings, words_in
 from pyuima.port.facts import common, joined, merged
 from pyuima.port.layout import Line, indented
 from pyuima.port.matching import Given, evaluated, matched
-from pyuima.port.values import NULL, UntranslatableError, Value, scalar
+from pyuima.port.values import ATOMIC, NULL, UntranslatableError, Value, scalar
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, walk
 
@@ -266,7 +266,7 @@ def inlined(scope: Scope, node: Function, argument: Value) -> tuple[str, Value]:
     result = definition.receive({next(iter(definition.parameters)): argument})
     code = definition.expression
     # A closure made in a comprehension would see the last item, not its own.
-    if code and "lambda" not in code and definition.header.isidentifier():
+    if code and (result.form in ATOMIC or "lambda" not in code) and definition.header.isidentifier():
         definition.written = True
         scope.program.effects += definition.has_effects
         return definition.header, result._replace(code=code)

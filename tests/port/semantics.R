@@ -236,5 +236,5 @@ cat(est, colMeans(est)["b"], apply(est, 2, sd), mean(hit), names(which.min(best)
 
 #### zeros that divide, and shapes that are not kept
 m <- diag(2); diag(m) <- 3:4
-cat(is.nan(1:2 %% 0:1), pmax(2, m)[3], norm(m, "F"), tcrossprod(1:2), diffinv(1:2), Vectorize(function(v) max(v, 2))(1:3), "\n")
-#> FALSE FALSE 2 5 1 2 2 4 0 1 3 2 2 3
+cat(is.na(1:2 %% 0:1), pmax(2, m)[3], norm(m, "F"), tcrossprod(1:2), diffinv(1:2), Vectorize(function(v) max(v, 2))(1:3), "\n")
+#> TRUE FALSE 2 5 1 2 2 4 0 1 3 2 2 3

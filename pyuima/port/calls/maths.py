@@ -113,6 +113,8 @@ def significant(x: Value, digits: Value) -> Value:
 def tested(function: str, x: Value) -> Value:
     if x.form in NOT_NUMBERS or (x.dtype == "text" and x.missing):
         raise UntranslatableError("missing values are not kept in text, or looked for in lists")
+    if function == "np.isnan" and x.missing:
+        raise UntranslatableError("is.nan() tells NaN from NA, which are one in Python: use is.na()")
     x = x.flat if x.form == "null" else x.bare if x.form == "table" else x.array
     return elementwise(None, function, [x], dtype="logical", low=0, high=1, missing=False)
 

@@ -31,7 +31,10 @@ if TYPE_CHECKING:
 LABELS = {"main": "title", "xlab": "xlabel", "ylab": "ylabel", "xlim": "xlim", "ylim": "ylim"}
 STYLES = ("type", "col", "lty", "lwd", "log")
 #: Arguments that change only how a plot looks.
-DROPPED = "ann axes bg border bty cex font frame las mai mar mgp no.readonly oma pch plot.type sub tck tcl xaxs xaxt yaxs yaxt"
+DROPPED = (
+    "ann axes bg border bty cex font frame las mai mar mgp no.readonly oma pch plot.type sub tck tcl "
+    "xaxs xaxt yaxs yaxt"
+)
 TYPES = {"l": "", "p": ", 'o', markersize=3", "s": ", drawstyle='steps-post'", "n": ", ' '"}
 TYPES |= dict.fromkeys("bo", ", 'o-'")
 COLOURS = ("black", "red", "green", "blue", "gray", "grey", "orange", "purple", "darkgreen", "darkblue", "darkred")
@@ -78,6 +81,7 @@ def _line(x: Value, y: Value | None, options: dict[str, Value], default: str) ->
     kind = options["type"].word if "type" in options else "l" if x.labels in TIMED and not y else default
     if kind not in TYPES or (kind == "p" and "col" in options and options["col"].form != "scalar"):
         raise UntranslatableError(f"a plot of type '{kind}', or with a colour for each point, is not translated")
+    options = {"col": text("black"), **options} if y or x.form not in ("matrix", *OPAQUE) else options
     if x.form == "density":
         return f"plt.plot(*{x}{_style(options)})"
     if y:
@@ -129,7 +133,9 @@ def histogram(
     bins = breaks or nclass or text("sturges")
     bins = text(bins.word.lower()) if bins.dtype == "text" else bins.whole if bins.form == "scalar" else bins
     density = ", density=True" * (not freq.truth if freq else probability.truth)
-    return _page(scope, [f"plt.hist({x.flat}, bins={bins}{density}{_style(options)})"], options, add)
+    return _page(
+        scope, [f"plt.hist({x.flat}, bins={bins}{density}{_style({'col': text('gray'), **options})})"], options, add
+    )
 
 
 @rule("boxplot")
@@ -157,7 +163,10 @@ def curve(
     )
     body = call(expr.text, Name("x")) if isinstance(expr, Name) and expr.text != "x" else expr
     heights = scope.value(substituted(body, lambda name: Translated(vector("item")) if name.text == "x" else name))
-    drawing = [f"item = np.linspace({ends}, {n.whole if n else 101})", f"plt.plot(item, {heights}{_style(options)})"]
+    drawing = [
+        f"item = np.linspace({ends}, {n.whole if n else 101})",
+        f"plt.plot(item, {heights}{_style({'col': text('black'), **options})})",
+    ]
     return _page(scope, drawing, options, add)
 
 
