@@ -1,0 +1,22 @@
+"""The browser app."""
+
+from pyuima.errors import optional_module
+from pyuima.rlang.arguments import r_function
+
+__all__ = ["yuimaGUI"]
+
+
+@r_function()
+def yuimaGUI(port: int | None = None, host: str = "127.0.0.1", browser: bool = True) -> None:
+    """Serve the app until it is interrupted. It needs the extra `gui`.
+
+    Args:
+        port: The port to listen on; by default a free one.
+        host: The address to listen on. By default only this machine can connect. The app has no passwords.
+        browser: Whether to open the app in a browser.
+    """
+    for package in ("shiny", "latex2mathml"):
+        optional_module(package, "gui")
+    from pyuima.gui.server import serve
+
+    serve(host, port, browser)
