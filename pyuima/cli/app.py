@@ -1,5 +1,6 @@
 """The commands, and the one place where errors and warnings become lines."""
 
+import gc
 import warnings
 from collections.abc import Sequence
 from typing import Annotated
@@ -51,6 +52,8 @@ for command in (demo, fit, simulate, gui):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 1 for input that cannot be used, and 2 for a faulty command line."""
+    # Searching all that has been imported for garbage, now and again at exit, takes a tenth of a short run.
+    gc.freeze()
     with warnings.catch_warnings(action="always", category=PyuimaWarning):
         warnings.showwarning = show_warning
         try:

@@ -1,6 +1,8 @@
 """`pyuima fit`: from a file to ranked models, residual checks and a forecast."""
 
+import importlib
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -82,11 +84,16 @@ def fit(
         picture_format(plot)
 
     spelling = {"date_format": date_format, "dayfirst": dayfirst, "decimal": decimal, "delimiter": delimiter}
-    series = read_series(
-        file, column, time=False if no_time else time, missing=missing or (), encoding=encoding, sheet=sheet, **spelling
-    )
+    layout = {"time": False if no_time else time, "missing": missing or (), "encoding": encoding, "sheet": sheet}
+    with ThreadPoolExecutor(1) as pool:
+        # The reader leaves Python free, so what the fits will need is made meanwhile.
+        reading = pool.submit(read_series, file, column, **layout, **spelling)
+        counts = {label: model_of(model).equation_number for label, model in models.items()}
+        for library in ("scipy.linalg", "scipy.special"):
+            importlib.import_module(library)
+        series = reading.result()
     data = setData(_logarithms(series) if log else series, delta, unit=unit)
-    _require_one_series_each(data, models)
+    _require_one_series_each(data, counts)
     set_seed(seed)
     wants_forecast = any(option is not None for option in (ahead, horizon, plot, output))
     extent = {"n_ahead": ahead, "horizon": horizon} if wants_forecast else None
@@ -118,9 +125,9 @@ def _logarithms(series: Any) -> Any:
     return table.add_prefix("log ")
 
 
-def _require_one_series_each(data: Data, models: dict[str, str | Model]) -> None:
-    for label, model in models.items():
-        if (count := model_of(model).equation_number) != len(data.names):
+def _require_one_series_each(data: Data, counts: dict[str, int]) -> None:
+    for label, count in counts.items():
+        if count != len(data.names):
             held = quoted(data.names[:12]) + ", ..." * (len(data.names) > 12)
             raise FileError(
                 f"The model '{label}' takes {count} series, and there are {len(data.names)}: {held}.", "columns"

@@ -1,11 +1,13 @@
 """`fitModel`: a model fitted to data in one call, by the most accurate estimator that it allows."""
 
 import functools
+import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from pyuima.errors import InputError, choose
+from pyuima.errors import FitWarning, InputError, choose
 from pyuima.inference.bayes import adaBayes
 from pyuima.inference.fit import Fit
 from pyuima.inference.jumps import mmfrac, qgv, qmleLevy
@@ -17,6 +19,10 @@ from pyuima.model.observed import setData
 from pyuima.model.parameters import by_name
 from pyuima.model.yuima import Yuima, setYuima
 from pyuima.rlang.arguments import r_function
+from pyuima.studies.checks.dynamics import Dynamics
+
+#: Past this many steps, exact moments take longer than all else.
+MANY_STEPS = 10**5
 
 
 def _most_accurate(yuima: Yuima, **options: Any) -> Fit:
@@ -27,11 +33,22 @@ def _most_accurate(yuima: Yuima, **options: Any) -> Fit:
         return (mmfrac if model.drift.has(*model.states) else qgv)(yuima)
     if model.measure is not None:
         return (qmle if model.measure_type == "CP" else qmleLevy)(yuima, joint=True, **options)
+    if yuima.require_data().observations.n > MANY_STEPS and (fit := _if_as_good(yuima, options)):
+        return fit.with_warnings()
     try:
         return qmle(yuima, moments="exact", **options)
     except InputError:
         # Euler's estimator covers more models, and where the data are at fault it says at which row.
         return qmle(yuima, joint=True, **options)
+
+
+def _if_as_good(yuima: Yuima, options: dict[str, Any]) -> Fit | None:
+    """Euler's fit, if the step is so short that exact moments would change it by about a thousandth at most."""
+    with suppress(InputError), warnings.catch_warnings(action="ignore", category=FitWarning):
+        dynamics = Dynamics(qmle(yuima, joint=True, **options))
+        if dynamics.data_step < dynamics.short_step / 10:
+            return dynamics.fit
+    return None
 
 
 #: Each takes a yuima object, and `start`, `lower`, `upper` and `fixed`.

@@ -17,6 +17,7 @@ from pyuima.errors import ModelError, PathWarning
 from pyuima.inference.fit import Fit
 from pyuima.inference.gaussian import GaussianContrast, euler
 from pyuima.simulation.exact import has_exact_scheme
+from pyuima.simulation.linear import is_gaussian
 from pyuima.simulation.scenarios import simulate_scenarios
 from pyuima.studies.checks.timeline import mean_step
 
@@ -56,13 +57,22 @@ class Dynamics:
         varies = model.drift.has(model.time) or model.diffusion.has(model.time)
         return min(step, self.data_step) if varies else step
 
+    @property
+    def is_fine(self) -> bool:
+        return self.data_step <= self.short_step
+
     @cached_property
     def is_chain(self) -> bool:
         """Whether the estimates describe Euler's chain at the data's long step, and not the process itself.
 
         Euler's estimates are biased then, by just as much as makes that chain fit.
         """
-        return uses_euler(self.fit) and self.data_step > self.short_step
+        return uses_euler(self.fit) and not self.is_fine
+
+    @property
+    def has_normal_steps(self) -> bool:
+        model = self.fit.model
+        return is_gaussian(model) or (model.measure is None and self.is_chain)
 
     @cached_property
     def scheme(self) -> str:

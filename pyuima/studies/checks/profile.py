@@ -23,7 +23,7 @@ from pyuima.studies.checks.likelihoods import require_chi_squared_ratios, summit
 
 #: A limit is sought up to 2 to this power standard errors away; beyond that the interval reaches the bound.
 DOUBLINGS = 12
-#: A curve has this many points on each side, out to this signed root or this many standard errors.
+#: A curve has this many points on each side, out to this signed root or, if it is never reached, so many standard errors.
 POINTS, CURVE_ROOT, CURVE_ERRORS = 10, 2.8, 8.0
 #: The signed root that stands for a likelihood of zero.
 IMPOSSIBLE = 1e3
@@ -71,7 +71,8 @@ class Ridge:
 
     def curve(self) -> pd.DataFrame:
         reach = CURVE_ERRORS * self.unit
-        ends = np.clip([self.limit(-CURVE_ROOT), self.limit(CURVE_ROOT)], self.centre - reach, self.centre + reach)
+        limits = [self.limit(-CURVE_ROOT), self.limit(CURVE_ROOT)]
+        ends = np.nan_to_num(limits, neginf=self.centre - reach, posinf=self.centre + reach)
         values = np.unique(np.linspace(self.centre, ends, POINTS + 1))
         roots = np.array([self.root(value) for value in values])
         table = pd.DataFrame({"value": values, "z": roots * np.sign(values - self.centre)})

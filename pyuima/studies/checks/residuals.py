@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
+from pyuima.codegen.derivatives import Derivatives
+from pyuima.codegen.graph import apply, as_term
+from pyuima.codegen.source import array_function
 from pyuima.display.diagnostics import draw_residuals
 from pyuima.display.text import Summary, table_text
 from pyuima.errors import choose
 from pyuima.inference.fit import Fit
-from pyuima.inference.gaussian import GaussianContrast
 from pyuima.inference.increments import Increments
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.random import generator, own_stream
-from pyuima.simulation.linear import is_gaussian
 from pyuima.studies.checks.memory import dynamics_of
 from pyuima.studies.checks.noise_tests import autocorrelations, noise_tests, verdict
 
@@ -25,6 +27,8 @@ from pyuima.studies.checks.noise_tests import autocorrelations, noise_tests, ver
 VALUE_BUDGET, FEWEST_RIVALS, MOST_RIVALS = 10**6, 30, 2000
 #: The most steps that are ranked only to test their shape.
 MOST_RANKED = 4000
+#: Below this, the first-order correction for the model's own skew is as good as ranks, and keeps the far tails.
+SLIGHT_BEND = 0.02
 PLOTTED_LAGS = 20
 IS_RANKED = {"standardised": False, "standardized": False, "quantile": True}
 
@@ -45,12 +49,19 @@ class Residuals:
         return pd.concat([own.rename(index=f"{name}: ".__add__) for name, own in tests.items()])
 
     def normal_scores(self) -> pd.DataFrame:
-        """What should be normal: the residuals themselves, unless the fit's own steps are not."""
-        fit, table = self._fit, pd.DataFrame(self)
-        if self._is_ranked or _has_normal_steps(fit):
+        """What should be normal: the residuals, less any skew and tails that the model itself gives its steps."""
+        table, dynamics = pd.DataFrame(self), dynamics_of(self._fit)
+        if self._is_ranked or dynamics.has_normal_steps:
             return table
-        rows = slice(None, None, fit.nobs // MOST_RANKED + 1)
-        return pd.DataFrame(_ranked(fit, fit.problem.increments.take(rows)), table.index[rows], table.columns)
+        if (bends := _slight_bends(self._fit)) is not None:
+            return table - bends * (table**2 - 1)
+        return self._ranked_sample.copy()
+
+    @cached_property
+    def _ranked_sample(self) -> pd.DataFrame:
+        steps, table = self._fit.problem.increments, pd.DataFrame(self)
+        rows = slice(None, None, steps.n // MOST_RANKED + 1)
+        return pd.DataFrame(_ranked(self._fit, steps.take(rows)), table.index[rows], table.columns)
 
 
 class ResidualSeries(Residuals, pd.Series):
@@ -86,11 +97,19 @@ def residuals(object: Fit, type: str | None = None) -> ResidualSeries | Residual
     return result
 
 
-def _has_normal_steps(fit: Fit) -> bool:
-    model = fit.model
-    return model.measure is None and (
-        model.hurst != 0.5 or isinstance(fit.contrast, GaussianContrast) or is_gaussian(model)
+def _slight_bends(fit: Fit) -> Array | None:
+    """Milstein's step is w + c (w^2 - 1) for a normal w, with c = b' sqrt(h) / 2. These are the c, if all are small."""
+    model, steps = fit.model, fit.problem.increments
+    if model.diffusion.shape != (1, 1) or model.measure is not None or not dynamics_of(fit).is_fine:
+        return None
+    slope = Derivatives()(as_term(model.diffusion[0]), as_term(model.states[0])) * apply(
+        "sign", as_term(model.diffusion[0])
     )
+    (slopes,) = array_function([model.states, [model.time], model.symbols], [slope])(
+        steps.states, [steps.times], fit.theta
+    )
+    bends = slopes * np.sqrt(steps.steps) / 2
+    return bends[:, None] if abs(bends).max() < SLIGHT_BEND else None
 
 
 def _ranked(fit: Fit, steps: Increments) -> Array:
