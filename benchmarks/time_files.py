@@ -11,12 +11,6 @@ from scipy.signal import lfilter
 from benchmarks.harness import Comparison, cold_seconds
 
 ROWS = 10**6
-FIT = """
-import sys
-from pyuima import *
-model = setModel(drift="kappa*(level-x)", diffusion="sigma*sqrt(x)")
-qmle(setYuima(model=model, data=setData(read_series(sys.argv[1]))))
-"""
 
 
 def comparisons() -> Iterator[Comparison]:
@@ -36,8 +30,8 @@ def comparisons() -> Iterator[Comparison]:
             pd.DataFrame({"time": times, "rate": rate.round(6)}).to_csv(path, index=False, **marks)
             read = f"import sys, pandas; pandas.read_csv(sys.argv[1], **{marks})"
             yield Comparison(
-                f"Import, read and fit CIR: {spelling}",
-                cold_seconds("-c", FIT, path, runs=3),
+                f"pyuima fit --model cir, with residual tests: {spelling}",
+                cold_seconds("-m", "pyuima", "fit", path, "--model", "cir", runs=3),
                 "pandas: import and read_csv, dates unparsed",
                 cold_seconds("-c", read, path, runs=3),
                 target=1 / 3,

@@ -29,24 +29,24 @@ class UnavailableDataError(DataError):
     """A data set that is not on this machine and could not be downloaded."""
 
 
-def _bundled(name: str) -> pd.Series:
+def _bundled(name: str, download: bool) -> pd.Series:
     with (importlib.resources.files("pyuima_data") / f"{name}.csv").open("rb") as file:
         return pd.read_csv(file, index_col="Date", parse_dates=True)[name]
 
 
-def _log_spx() -> NamedList:
-    (parts,) = _r_objects("LogSPX")
+def _log_spx(download: bool) -> NamedList:
+    (parts,) = _r_objects("LogSPX", download)
     return NamedList(
         allObs=np.array(parts["allObs"]), obsinday=int(parts["obsinday"][0]), logdayprice=np.array(parts["logdayprice"])
     )
 
 
-def _tree_rings() -> pd.Series:
-    (series,) = _r_objects("MWK151")
+def _tree_rings(download: bool) -> pd.Series:
+    (series,) = _r_objects("MWK151", download)
     return series.rename("MWK151")
 
 
-DATA_SETS: dict[str, Callable[[], Any]] = {
+DATA_SETS: dict[str, Callable[[bool], Any]] = {
     "SPX500": partial(_bundled, "SPX500"),
     "TBill": partial(_bundled, "TBill"),
     "LogSPX": _log_spx,
@@ -55,7 +55,7 @@ DATA_SETS: dict[str, Callable[[], Any]] = {
 
 
 @r_function()
-def data(name: str) -> Any:
+def data(name: str, *, download: bool = True) -> Any:
     """Return a data set.
 
     - `"SPX500"`: a Series of the S&P 500's daily opening level, 2012-07-09 to 2015-04-01.
@@ -65,21 +65,22 @@ def data(name: str) -> Any:
     - `"MWK151"`: a Series of one pine's ring widths in mm, indexed by year from -608 to 1957.
 
     The first two are bundled. The others are R yuima's files: they are read from the folder in `PYUIMA_DATA`, from
-    the user's cache or from an installed R yuima, and are otherwise downloaded once.
+    the user's cache or from an installed R yuima, and are otherwise downloaded once. With `download=False`
+    that is an `UnavailableDataError` instead.
     """
-    return choose(DATA_SETS, name, "name")()
+    return choose(DATA_SETS, name, "name")(download)
 
 
-def _r_objects(name: str) -> list[Any]:
+def _r_objects(name: str, download: bool) -> list[Any]:
     import rdata
 
     def zoo(values: Any, attributes: Any) -> pd.Series:
         return pd.Series(values, index=attributes["index"], copy=True)
 
-    return list(rdata.read_rda(_r_file(name), constructor_dict={"zoo": zoo}).values())
+    return list(rdata.read_rda(_r_file(name, download), constructor_dict={"zoo": zoo}).values())
 
 
-def _r_file(name: str) -> Path:
+def _r_file(name: str, download: bool) -> Path:
     """R yuima's file. Only its pinned contents will do, so a damaged copy is passed over."""
     import pooch
 
@@ -89,6 +90,8 @@ def _r_file(name: str) -> Path:
             if pooch.file_hash(str(path)) == digest:
                 return path
             damaged += f" {path} is not that file: its SHA-256 differs."
+    if not download:
+        raise UnavailableDataError(f"{name} is not on this machine, and download=False.{damaged}")
     try:
         downloader = pooch.HTTPDownloader(timeout=_PATIENCE_IN_SECONDS)
         return Path(pooch.retrieve(YUIMA_URL + file, digest, file, _download_folder(), downloader=downloader))

@@ -23,7 +23,7 @@ from pyuima.studies.checks.likelihoods import require_chi_squared_ratios, summit
 
 #: A limit is sought up to 2 to this power standard errors away; beyond that the interval reaches the bound.
 DOUBLINGS = 12
-#: A curve has this many points on each side, out to this signed root or, if it is never reached, so many standard errors.
+#: A curve has this many points on each side, out to this signed root or, failing that, so many standard errors.
 POINTS, CURVE_ROOT, CURVE_ERRORS = 10, 2.8, 8.0
 #: The signed root that stands for a likelihood of zero.
 IMPOSSIBLE = 1e3
