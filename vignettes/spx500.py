@@ -75,7 +75,8 @@ ranking = compare(fits)
 print(ranking)
 
 # %% [markdown]
-# CEV comes first: `gamma` is below 1, so returns grew calmer as the index rose. There is no sign of a pull to a level.
+# CEV comes first: `gamma` is below 1, so returns grew calmer as the index rose. OU's extra parameter does not earn its
+# place: there is no good evidence of a pull to a level.
 #
 # ## Residuals
 #
@@ -109,8 +110,7 @@ plot(forecasts["GBM"])
 pd.concat({name: forecast.scores.filter(like="in ") for name, forecast in forecasts.items()}).round(2)
 
 # %% [markdown]
-# The path stays almost wholly inside the 95% fan, but that is weak evidence: the 71 points of one path move together,
-# so they are close to a single trial. The forecasts of one step are 71 separate trials, and their bands cover too
-# little, because these months were more volatile than those of the fit. CEV, which led the ranking, covers least:
-# it expected calm at a high level. The models describe the average day, and should not be trusted for the risk of a
-# particular one.
+# How much of the path lies inside the fan is weak evidence, good or bad: the 71 points of one path move together, so
+# they are close to a single trial. The forecasts of one step are 71 separate trials, and their bands cover too little,
+# because these months were more volatile than those of the fit. CEV, which led the ranking, covers least: it expected
+# calm at a high level. The models describe the average day, and should not be trusted for the risk of a particular one.

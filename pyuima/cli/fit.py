@@ -82,6 +82,8 @@ def fit(
         options.require_writable(path, force, file)
     if plot:
         picture_format(plot)
+        if plot == output:
+            raise InputError("--plot and --output name the same file.")
 
     spelling = {"date_format": date_format, "dayfirst": dayfirst, "decimal": decimal, "delimiter": delimiter}
     layout = {"time": False if no_time else time, "missing": missing or (), "encoding": encoding, "sheet": sheet}

@@ -7,22 +7,29 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from pyuima.errors import FitWarning, InputError, choose
+from pyuima.arrays import Array
+from pyuima.errors import FitWarning, InputError, ModelError, choose
 from pyuima.inference.bayes import adaBayes
+from pyuima.inference.contrast import Expansion, Positions
 from pyuima.inference.fit import Fit
 from pyuima.inference.jumps import mmfrac, qgv, qmleLevy
 from pyuima.inference.km import kmFit
+from pyuima.inference.km.contrasts import ExactContrast
+from pyuima.inference.newton import climb
 from pyuima.inference.quasi_likelihood import qmle
 from pyuima.model.model import Model
 from pyuima.model.named import named_entry
 from pyuima.model.observed import setData
 from pyuima.model.parameters import by_name
 from pyuima.model.yuima import Yuima, setYuima
+from pyuima.moments.series import closed_system
 from pyuima.rlang.arguments import r_function
 from pyuima.studies.checks.dynamics import Dynamics
 
 #: Past this many steps, exact moments take longer than all else.
 MANY_STEPS = 10**5
+#: The evaluations that a search with exact moments is given, from Euler's estimate.
+MOST_EXPANSIONS = 30
 
 
 def _most_accurate(yuima: Yuima, **options: Any) -> Fit:
@@ -33,22 +40,47 @@ def _most_accurate(yuima: Yuima, **options: Any) -> Fit:
         return (mmfrac if model.drift.has(*model.states) else qgv)(yuima)
     if model.measure is not None:
         return (qmle if model.measure_type == "CP" else qmleLevy)(yuima, joint=True, **options)
-    if yuima.require_data().observations.n > MANY_STEPS and (fit := _if_as_good(yuima, options)):
-        return fit.with_warnings()
+    return _diffusion_fit(yuima, options)
+
+
+def _diffusion_fit(yuima: Yuima, options: dict[str, Any]) -> Fit:
+    """Exact moments, unless they cannot be had or would change Euler's fit to many data by a thousandth at most."""
     try:
+        with warnings.catch_warnings(action="ignore", category=FitWarning):
+            first = qmle(yuima, joint=True, **options)
+    except ModelError:
+        if not any(yuima.require_model().diffusion):
+            raise
+        # Where some equations have no noise, Euler's variance is singular but the true one need not be.
         return qmle(yuima, moments="exact", **options)
-    except InputError:
-        # Euler's estimator covers more models, and where the data are at fault it says at which row.
-        return qmle(yuima, joint=True, **options)
+    dynamics = Dynamics(first)
+    if first.nobs < MANY_STEPS or dynamics.data_step > dynamics.short_step / 10:
+        with suppress(InputError):
+            return qmle(yuima, moments="exact", **(options | {"start": _exact_start(first)}))
+    return first.with_warnings()
 
 
-def _if_as_good(yuima: Yuima, options: dict[str, Any]) -> Fit | None:
-    """Euler's fit, if the step is so short that exact moments would change it by about a thousandth at most."""
-    with suppress(InputError), warnings.catch_warnings(action="ignore", category=FitWarning):
-        dynamics = Dynamics(qmle(yuima, joint=True, **options))
-        if dynamics.data_step < dynamics.short_step / 10:
-            return dynamics.fit
-    return None
+class _Rationed(ExactContrast):
+    """Moments on a grid can be too rough to climb, as when a diffusion grows so fast that far tails rule them."""
+
+    spent = 0
+
+    def expand(self, theta: Array, free: Positions) -> Expansion:
+        self.spent += 1
+        if self.spent > MOST_EXPANSIONS:
+            raise ModelError("The likelihood with exact moments has no maximum within easy reach.")
+        return super().expand(theta, free)
+
+
+def _exact_start(first: Fit) -> dict[str, float]:
+    """Where the search with exact moments should start. It is a ModelError if that search would be long."""
+    problem, theta = first.problem, first.theta
+    if problem.free and closed_system(first.model, 2) is None:
+        optimum = climb(_Rationed(first.model, problem.increments), theta, problem.free, problem.box)
+        if not optimum.converged:
+            raise ModelError("The moments are too rough to climb.")
+        theta = optimum.theta
+    return dict(zip(first.names, theta[list(problem.free)], strict=True))
 
 
 #: Each takes a yuima object, and `start`, `lower`, `upper` and `fixed`.

@@ -12,14 +12,14 @@ from pyuima.inference.fit import Fit
 from pyuima.inference.jumps.fit import JumpFit
 from pyuima.inference.jumps.levy import LevyFit
 from pyuima.inference.km.contrasts import ExactContrast
-from pyuima.inference.km.exact import exact_estimate
 from pyuima.inference.newton import Optimum
+from pyuima.inference.stages import euler_estimate
 from pyuima.studies.checks.dynamics import uses_euler
 
 
 def require_likelihood(fit: Fit, purpose: str) -> None:
     if not math.isfinite(fit.loglik):
-        raise ModelError(f"{purpose} needs a likelihood, and this fit ({fit.title}) has none.")
+        raise ModelError(f"A fit by the moments of fractional noise has no likelihood, which {purpose} needs.")
 
 
 def summit(fit: Fit) -> Optimum:
@@ -44,18 +44,18 @@ def require_chi_squared_ratios(fit: Fit, purpose: str) -> None:
 def by_one_measure(fits: Mapping[str, Fit]) -> tuple[dict[str, Fit], list[str]]:
     """The fits with likelihoods that compare, and notes on what that took.
 
-    Beside fits with exact moments, Euler's are made again with them, or the ranking would mix up model and method.
+    Beside Euler's fits, those with exact moments are made again by Euler, or a ranking would mix model and method.
     """
     if len({_terms_of(fit) for fit in fits.values()}) > 1:
         raise ModelError(
             "These likelihoods do not compare. That of qmleLevy ignores the law of the noise, and one with a threshold "
             "or with counted jumps is no density of the steps: set each only against fits of its own kind."
         )
-    if not any(isinstance(fit.contrast, ExactContrast) for fit in fits.values()):
+    exact = [label for label, fit in fits.items() if isinstance(fit.contrast, ExactContrast)]
+    if not (exact and any(map(uses_euler, fits.values()))):
         return dict(fits), []
-    again = {label: _with_exact_moments(fit) for label, fit in fits.items() if uses_euler(fit) and not fit.model.marks}
-    notes = [f"For a likelihood like the others', {', '.join(again)} was fitted again with exact moments."]
-    return {**fits, **again}, notes if again else []
+    note = f"All likelihoods here are Euler's: for that, {', '.join(exact)} was fitted again without exact moments."
+    return {**fits, **{label: _by_euler(fits[label]) for label in exact}}, [note]
 
 
 def _terms_of(fit: Fit) -> object:
@@ -65,9 +65,9 @@ def _terms_of(fit: Fit) -> object:
     return isinstance(fit, LevyFit)
 
 
-def _with_exact_moments(fit: Fit) -> Fit:
+def _by_euler(fit: Fit) -> Fit:
     problem = fit.problem.holding(fit.theta, fit.problem.free)
-    contrast, found = exact_estimate(problem)
+    contrast, found = euler_estimate(problem, joint=True)
     return Fit(fit.title, fit.call, problem, contrast, *found[:4], cautions=found.cautions)
 
 

@@ -66,7 +66,7 @@ def compare(*fits: Any, by: str = "AIC", **named: Fit) -> NotedTable:
     """Rank fits to the same data, the best first.
 
     Fits to a series and to its logarithm are put on one scale by the Jacobian; other differences in the data are
-    refused. Beside fits with exact moments, Euler's are made again with exact moments.
+    refused. Beside Euler's fits, those with exact moments are made again by Euler's estimator, which covers all.
 
     Args:
         fits: Fits, or one list or dict of them.
