@@ -10,6 +10,7 @@ import typer
 from pyuima.cli.demo import demo
 from pyuima.cli.fit import fit
 from pyuima.cli.messages import error_text, show_warning, tell
+from pyuima.cli.port import port
 from pyuima.cli.simulate import simulate
 from pyuima.errors import InputError, PyuimaWarning
 
@@ -46,7 +47,7 @@ def gui(
     yuimaGUI(port=port, host=host, browser=browser)
 
 
-for command in (demo, fit, simulate, gui):
+for command in (demo, fit, simulate, port, gui):
     app.command()(command)
 
 

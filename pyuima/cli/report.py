@@ -126,7 +126,8 @@ def save_picture(analysis: Analysis, path: Path) -> None:
 
     count = len(analysis.data.names)
     figure = Figure(figsize=(11, 7 * count**0.7), layout="constrained")
-    above, below = figure.subfigures(2, 1, height_ratios=(3, 2))
+    grid = figure.add_gridspec(2, 1, height_ratios=(3, 2))
+    above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     equations = "    ".join(_equations(analysis.fits[analysis.best]))
     above.suptitle(f"{analysis.best}:  {equations}", parse_math=False, wrap=True)
     generics.plot(analysis.forecasts[analysis.best], ax=above.subplots(count, 1, sharex=True))

@@ -77,3 +77,10 @@ def test_other_contents_are_refused(served):
 def test_offline_the_error_says_where_the_file_goes(folder):
     with pytest.raises(datasets.UnavailableDataError, match=r"cache.*PYUIMA_DATA.*SPX500"):
         data("LogSPX")
+
+
+def test_a_download_can_be_ruled_out(folder, monkeypatch):
+    with pytest.raises(datasets.UnavailableDataError, match="download=False"):
+        data("LogSPX", download=False)
+    monkeypatch.setenv("PYUIMA_DATA", str(folder))
+    assert data("LogSPX", download=False).obsinday == 3

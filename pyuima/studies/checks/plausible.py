@@ -12,6 +12,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
+from pyuima.errors import ParameterError
 from pyuima.inference.bayes.fit import BayesFit
 from pyuima.inference.fit import Fit
 from pyuima.inference.newton import Box
@@ -31,8 +32,28 @@ def plausible_thetas(fit: Fit, count: int, generator: np.random.Generator) -> Ar
     endless = np.full(len(fit.theta), np.inf)
     unbounded = replace(fit, problem=replace(fit.problem, box=Box(-endless, endless)))
     draws = _Coefficients(fit).bent(unbounded.draws_of_theta(min(count, DRAWS), generator))
-    kept = draws[(draws == draws.clip(*fit.problem.box)).all(axis=1)]
+    kept = draws[(draws == draws.clip(*fit.problem.box)).all(axis=1) & _has_jump_law(fit, draws)]
     return np.resize(kept if len(kept) else fit.theta, (count, len(fit.theta)))
+
+
+def _has_jump_law(fit: Fit, draws: Array) -> Array:
+    """For each draw, whether the law of any jumps exists and their intensity is not negative."""
+    model, is_valid = fit.model, np.ones(len(draws), bool)
+    if (measure := model.measure) is None:
+        return is_valid
+    values = dict(zip(model.names, draws.T, strict=True))
+    # A law's conditions may tie its parameters together, as |beta| < alpha does, so it is asked itself.
+    for row in range(len(draws)):
+        try:
+            measure.df.at({name: values[name][row] for name in measure.df.parameters})
+        except ParameterError:
+            is_valid[row] = False
+    if measure.intensity is not None:
+        clock = fit.problem.increments.observations.clock
+        times = np.linspace(clock.start, clock.end, PROBES)[:, None]
+        (rates,) = array_function([[model.time], model.symbols], [measure.intensity])([times], draws.T)
+        is_valid &= (rates >= 0).all(axis=0)
+    return is_valid
 
 
 class _Coefficients:

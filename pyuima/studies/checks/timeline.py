@@ -142,8 +142,8 @@ def _at_dates(past: Observations, dates: pd.DatetimeIndex) -> Future:
         return Future(_calendar_leads(past, dates), dates)
     # Where each row is a step, a date lies as far ahead as there will be rows up to it.
     rows = _next_dates(past.index, end=dates[-1] + 2 * _rhythm(past.index)).insert(0, past.index[-1])
-    seconds = [(index - rows[0]).total_seconds() for index in (dates, rows)]
-    return Future(np.interp(*seconds, np.arange(len(rows))) * _row_length(past), dates)
+    wanted, known = ((index - rows[0]).total_seconds() for index in (dates, rows))
+    return Future(np.interp(wanted, known, np.arange(len(rows))) * _row_length(past), dates)
 
 
 def _calendar_leads(past: Observations, dates: pd.DatetimeIndex) -> Array:
@@ -155,7 +155,12 @@ def _calendar_leads(past: Observations, dates: pd.DatetimeIndex) -> Array:
 
 def _next_dates(dates: pd.DatetimeIndex, **extent: Any) -> pd.DatetimeIndex:
     following = pd.date_range(dates[-1], freq=_rhythm(dates), name="date", **extent)
-    return following[following > dates[-1]]
+    # A month's last trading day may come before its last working day, which is then no new row.
+    return following[following > dates[-1] + _usual_gap(dates) / 2]
+
+
+def _usual_gap(dates: pd.DatetimeIndex) -> pd.Timedelta:
+    return pd.Series(dates[-RECENT_ROWS:].tz_localize(None)).diff().quantile(0.5, interpolation="lower")
 
 
 def is_working_days(dates: pd.Index) -> bool:
@@ -163,17 +168,16 @@ def is_working_days(dates: pd.Index) -> bool:
     if not isinstance(recent := dates[-RECENT_ROWS:], pd.DatetimeIndex):
         return False
     days = np.diff(recent.tz_localize(None).normalize()) / np.timedelta64(1, "D")
-    return bool(np.quantile(days, 0.5, method="lower") == 1 and days.max() > 2 and recent.dayofweek.max() < 5)
+    return bool(np.quantile(days, 0.5, method="lower") == 1 and days.max() > 2 and recent.day_of_week.max() < 5)
 
 
 def _rhythm(dates: pd.DatetimeIndex) -> Any:
     """The offset from one row to the next: working days, months or a fixed gap. Holidays cannot be foreseen."""
-    recent = dates[-RECENT_ROWS:]
-    gap = pd.Series(recent.tz_localize(None)).diff().quantile(0.5, interpolation="lower")
+    recent, gap = dates[-RECENT_ROWS:], _usual_gap(dates)
     months = round(gap.days / DAYS_IN_A_MONTH)
     if is_working_days(dates):
         return pd.offsets.BDay()
     if months and abs(gap.days - months * DAYS_IN_A_MONTH) < 3 and np.ptp(recent.day) < 7:
-        ends = pd.offsets.MonthEnd if recent.is_month_end.all() else pd.offsets.BMonthEnd
+        ends = pd.offsets.MonthEnd if (recent.day == recent.days_in_month).all() else pd.offsets.BMonthEnd
         return ends(months) if recent.day.min() > 24 and np.ptp(recent.day) else pd.DateOffset(months=months)
     return pd.DateOffset(days=gap.days) if are_whole_days(recent) else gap
