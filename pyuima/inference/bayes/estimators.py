@@ -11,6 +11,7 @@ from pyuima.inference.bayes.integration import integrate, require_few
 from pyuima.inference.bayes.moves import ALGORITHMS
 from pyuima.inference.bayes.posterior import Posterior
 from pyuima.inference.bayes.priors import Priors, with_priors
+from pyuima.inference.bayes.ridges import is_costly_far_out
 from pyuima.inference.bayes.sampler import Sampler
 from pyuima.inference.bayes.support import with_one_sign, without_endless_ridges
 from pyuima.inference.contrast import Contrast, Positions
@@ -20,6 +21,7 @@ from pyuima.inference.km.bias import REMEDY
 from pyuima.inference.least_squares import diffusion_squares, drift_squares
 from pyuima.inference.problem import Problem
 from pyuima.inference.quasi_likelihood import ESTIMATORS
+from pyuima.inference.stages import euler_estimate
 from pyuima.model.parameters import named_values
 from pyuima.model.yuima import Yuima
 from pyuima.rlang import random
@@ -174,8 +176,9 @@ def _check(problem: Problem, estimator: str, method: str, blocks: Sequence[Posit
 def _at_qmle(problem: Problem, prior: Any, moments: str, rcpp: bool | None) -> Outset:
     problem, priors = with_priors(problem, prior)
     contrast, estimate = choose(ESTIMATORS, moments, "moments")(problem, False, rcpp)
-    problem = replace(problem, box=with_one_sign(problem, contrast, estimate))
-    problem = replace(problem, box=without_endless_ridges(problem, priors, contrast, estimate))
+    probed = euler_estimate(problem, True) if is_costly_far_out(contrast) else (contrast, estimate)
+    problem = replace(problem, box=with_one_sign(problem, *probed))
+    problem = replace(problem, box=without_endless_ridges(problem, priors, *probed))
     # Euler's other doubts are about qmle's own stages and standard errors.
     doubts = [
         doubt._replace(message=doubt.message.replace(REMEDY, 'adaBayes(..., moments="exact") removes it.'))

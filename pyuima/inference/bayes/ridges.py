@@ -14,7 +14,10 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.inference.bayes.mixture import Mixture
 from pyuima.inference.bayes.posterior import Posterior
+from pyuima.inference.contrast import Contrast
 from pyuima.inference.covariance import inverse
+from pyuima.inference.km.contrasts import ExactContrast
+from pyuima.moments.generator import generator
 
 #: In standard deviations from the mode: the stops along a ridge, and where a normal posterior has long ended.
 STOPS, FAR_OUT = 3.0 ** np.arange(1, 30), 16.0
@@ -30,8 +33,15 @@ class Stop(NamedTuple):
     root: Array
 
 
+def is_costly_far_out(contrast: Contrast) -> bool:
+    """Exact moments that do not close take ever finer grids away from the estimate: a climb there takes minutes."""
+    return isinstance(contrast, ExactContrast) and not generator(contrast.model).closes
+
+
 def with_ridges(posterior: Posterior, modes: Mixture) -> Mixture:
     """The modes, and parts along each ridge from the heaviest that matters."""
+    if is_costly_far_out(posterior.contrast):
+        return modes
     mode, log_slopes = posterior.coordinates.to_box(modes.centres[0])
     deviations = np.linalg.norm(modes.roots[0], axis=1)
     stops = []
