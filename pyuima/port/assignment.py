@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pyuima.port import functions
-from pyuima.port.calls.indexing import field_name, positions, subscripts
+from pyuima.port.calls.indexing import ALL, field_name, positions, subscripts
 from pyuima.port.calls.yuima import DATA_SETS
 from pyuima.port.facts import joined, mingled
 from pyuima.port.layout import Line
-from pyuima.port.values import ATOMIC, UntranslatableError, Value, commas, text
+from pyuima.port.values import ATOMIC, NOT_NUMBERS, UntranslatableError, Value, commas, text
 from pyuima.rlang.tree import Call, Function, Name, Node, String, call, callee, operands
 
 if TYPE_CHECKING:
@@ -74,34 +74,37 @@ def replace_elements(scope: Scope, container: Value, target: Call, value: Value)
     """`x[i] <- value` as a changed copy and, where it is sure to do the same, as a statement that changes x."""
     indices = subscripts(scope, target)
     code = f"put({container.array}, {value.array}, {commas(index.array for index in indices)})"
-    known = container.present
-    if known.form == "null" and value.form in ATOMIC and indices[0].dtype != "text":
-        known = value._replace(form="vector", labels="", missing=True)
-    if known.form not in ATOMIC or value.form in ("list", "record") or any(i.dtype == "text" for i in indices):
-        is_named = known.labels == "names" and all(index.dtype == "text" for index in indices)
-        return known.but(code, shape=(None,) * len(known.shape), **mingled([known, value])) if is_named else Value(
-            code
-        ), None
-    facts = mingled([known, value])
-    if known.form != "matrix" or len(indices) == 1:
-        is_within = known.size is not None and (indices[0].high <= known.size or indices[0].dtype == "logical")
-        is_trusted = known.size is None and scope.loops and indices[0].form == "scalar" and not known.grows
-        if not is_within and not (is_trusted and container.form == "vector"):
-            grown = {"form": "vector", "shape": (None,), "grows": True} if known.form != "matrix" else {}
-            return known.but(code, **grown, **facts), None
-    changed = known.but(code, **facts, **({} if known.form in ("vector", "matrix") else {"form": "vector"}))
-    fits = value.dtype in HOLDS.get(container.dtype, ()) and container.form in ("vector", "matrix")
-    where = fits and len(indices) == len(container.shape) and positions(container, indices, trusting=True)
-    if not where or (len(where.shape) > 1 and value.form != "scalar"):
-        return changed, None
-    if where.shape and value.form != "scalar":
-        if None not in (*where.shape, value.size) and where.shape[0] != value.size:
-            return changed, None
-        value = value.elements
-    return (
-        changed,
-        f"{container}{'.iloc' * bool(container.labels)}[{where.code}] = {value if where.shape else value.single}",
-    )
+    known, by_name = container.present, any(index.dtype == "text" for index in indices)
+    if known.form == "null" and value.form in ATOMIC:
+        known = value._replace(form="vector", labels="names" * by_name, shape=(0,), missing=True)
+    if known.form not in ATOMIC or value.form in NOT_NUMBERS or (by_name and known.labels != "names"):
+        return Value(code), None
+    changed = known.but(code, **mingled([known, value]))
+    if known.form != "matrix" and (by_name or known.form != "vector" or _may_grow(scope, known, indices[0])):
+        return changed._replace(form="vector", shape=(None,), grows=True), None
+    return changed, _in_place(container, indices, value)
+
+
+def _may_grow(scope: Scope, x: Value, index: Value) -> bool:
+    """Whether an index may lie past the end. A loop is trusted to fill a vector made to measure; if not, it raises."""
+    if x.size is None:
+        return x.grows or not scope.loops or index.form != "scalar"
+    return index.high > x.size and index.dtype != "logical" and index is not ALL
+
+
+def _in_place(x: Value, indices: list[Value], value: Value) -> str | None:
+    fits = value.dtype in HOLDS.get(x.dtype, ()) and x.form in ("vector", "matrix")
+    where = positions(x, indices, trusting=True) if fits else None
+    if where is None:
+        return None
+    if not where.shape:
+        value = value.single
+    elif value.form != "scalar":
+        is_recycled = None not in (where.size, value.size) and where.size != value.size
+        if is_recycled or len(where.shape) > 1:
+            return None
+        value = value if value.listed and value.form == "vector" else value.elements
+    return f"{x}{'.iloc' * bool(x.labels)}[{where.code}] = {value}"
 
 
 def replace_item(scope: Scope, container: Value, target: Call, value: Value) -> tuple[Value, str | None]:

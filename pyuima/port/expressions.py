@@ -76,7 +76,7 @@ def library_call(scope: Scope, name: str, node: Call) -> Value:
     if python_name(name) in MISSING:
         raise UntranslatableError(absence(name))
     if name not in RULES:
-        raise UntranslatableError(f"there is no translation for {name}{'()' if name[0].isalnum() else ''}")
+        raise UntranslatableError(f"there is no translation for {name}{'()' if name[:1].isalnum() else ''}")
     return RULES[name].apply(scope, node)
 
 

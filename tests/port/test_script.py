@@ -76,6 +76,8 @@ def test_comments_stay_with_their_statements():
         ("mean(1:9, 0.1)", "more arguments"),
         ("mean(1:9, trim = 0.1)", "'trim'"),
         ("setModel(drfit = 'x')", "no argument 'drfit'"),
+        ("tail(1:9, 0.5)", "whole number"),
+        ("f <- function(a, b) ifelse(a > 0, b, 0)", "longer than its test"),
         ("rpois(3, 1)", "R's stream"),
         ("crossprod(rnorm(3))", "repeat a random draw"),
         ("f <- function(x) rnorm(1) + x; f(rnorm(1))", "reorder"),

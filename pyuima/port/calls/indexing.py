@@ -230,6 +230,8 @@ def at(scope: Scope, node: Call) -> Value:
 
 def end(is_head: bool, x: Value, n: Value | None = None) -> Value:
     """`head` and `tail`, for which a negative n counts what is left out."""
+    if n and n.constant != n.known:
+        raise UntranslatableError("head() and tail() are translated for a whole number of items")
     n = (n or integer(6)).whole
     rows = f":{n}" if is_head else f"-{n}:" if n.known is None else f"{-n.known}:"
     if x.form in (*OPAQUE, "record") or (not is_head and n.low <= 0 <= n.high):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from math import inf
 from typing import TYPE_CHECKING, Any
 
+from pyuima.port.bindings import words_in
 from pyuima.port.facts import joined, mingled
 from pyuima.port.layout import Line
 from pyuima.port.matching import rule, rules
@@ -251,7 +252,7 @@ def choice(test: Value, yes: Value, no: Value = NULL) -> Value:
 
 
 @rule("ifelse")
-def ifelse(test: Value, yes: Value, no: Value) -> Value:
+def ifelse(scope: Scope, node: Call, test: Value, yes: Value, no: Value) -> Value:
     test, yes, no = without_na(test.bare), yes.bare, no.bare
     if test.form == "scalar":
         return choice(
@@ -262,7 +263,13 @@ def ifelse(test: Value, yes: Value, no: Value) -> Value:
     if (yes.dtype == "text") != (no.dtype == "text"):
         raise UntranslatableError("ifelse() mixes text with other values")
     result = elementwise(None, "np.where", [test, yes, no], **mingled([yes, no]))
-    if result.form != test.form or (test.size and result.size not in (None, test.size)):
+    # A test that may be one value is as long as its branches only if they are made of its own variables.
+    first, *others = (
+        {word for word in words_in(part) if (x := scope.lookup(word)) and x.form not in ("scalar", "function")}
+        for part in operands(node)
+    )
+    apart = test.form == "either" and not all(words <= first for words in others)
+    if apart or result.form != test.form or (test.size and result.size not in (None, test.size)):
         raise UntranslatableError("ifelse() has a branch that may be longer than its test")
     return result.but(f"{result}[()]") if test.form == "either" else result
 

@@ -52,17 +52,13 @@ def _options(dots: Sequence[Given]) -> dict[str, Value]:
     return options
 
 
-def _style(options: dict[str, Value]) -> str:
-    col, lty, lwd = (options.get(name) for name in ("col", "lty", "lwd"))
-    colour = col and (col if col.form == "scalar" and col.words and col.word in COLOURS else Value(f"colour({col})"))
-    dash = lty and (
-        text(DASHES[lty.known])
-        if lty.known in DASHES
-        else lty
-        if lty.words in [(d,) for d in DASHES.values()]
-        else None
-    )
-    return keywords(color=colour, linestyle=dash, linewidth=lwd if lwd and lwd.form == "scalar" else None)
+def _style(options: dict[str, Value], default: str | None = "black") -> str:
+    """The keywords for colour, dashes and width. With no default colour, matplotlib gives each line its own."""
+    col, lty, lwd = options.get("col", text(default) if default else None), options.get("lty", NULL), options.get("lwd")
+    if col and not (col.form == "scalar" and col.words and col.word in COLOURS):
+        col = Value(f"colour({col})")
+    dash = DASHES.get(lty.known) or next((name for name in DASHES.values() if lty.words == (name,)), None)
+    return keywords(color=col, linestyle=dash and text(dash), linewidth=lwd if lwd and lwd.form == "scalar" else None)
 
 
 def _page(scope: Scope, drawing: list[str], options: dict[str, Value], add: Value = FALSE) -> Value:
@@ -81,7 +77,6 @@ def _line(x: Value, y: Value | None, options: dict[str, Value], default: str) ->
     kind = options["type"].word if "type" in options else "l" if x.labels in TIMED and not y else default
     if kind not in TYPES or (kind == "p" and "col" in options and options["col"].form != "scalar"):
         raise UntranslatableError(f"a plot of type '{kind}', or with a colour for each point, is not translated")
-    options = {"col": text("black"), **options} if y or x.form not in ("matrix", *OPAQUE) else options
     if x.form == "density":
         return f"plt.plot(*{x}{_style(options)})"
     if y:
@@ -92,7 +87,8 @@ def _line(x: Value, y: Value | None, options: dict[str, Value], default: str) ->
         points = [selected(x, [ALL, integer(column)]).flat for column in (1, 2)]
     else:
         points = [Value(f"*numbered({x.flat})")]
-    return f"plt.plot({commas(points)}{TYPES[kind]}{_style(options)})"
+    is_several = not y and x.form in ("matrix", *OPAQUE)
+    return f"plt.plot({commas(points)}{TYPES[kind]}{_style(options, None if is_several else 'black')})"
 
 
 @rule("plot", "plot.ts", "ts.plot", "plot.zoo")
@@ -133,9 +129,7 @@ def histogram(
     bins = breaks or nclass or text("sturges")
     bins = text(bins.word.lower()) if bins.dtype == "text" else bins.whole if bins.form == "scalar" else bins
     density = ", density=True" * (not freq.truth if freq else probability.truth)
-    return _page(
-        scope, [f"plt.hist({x.flat}, bins={bins}{density}{_style({'col': text('gray'), **options})})"], options, add
-    )
+    return _page(scope, [f"plt.hist({x.flat}, bins={bins}{density}{_style(options, 'gray')})"], options, add)
 
 
 @rule("boxplot")
@@ -165,7 +159,7 @@ def curve(
     heights = scope.value(substituted(body, lambda name: Translated(vector("item")) if name.text == "x" else name))
     drawing = [
         f"item = np.linspace({ends}, {n.whole if n else 101})",
-        f"plt.plot(item, {heights}{_style({'col': text('black'), **options})})",
+        f"plt.plot(item, {heights}{_style(options)})",
     ]
     return _page(scope, drawing, options, add)
 
@@ -178,7 +172,7 @@ def straight(
     v: Value | None = None,
     dots: Sequence[Given] = (),
 ) -> Value:
-    style, lines = _style({"col": text("black")} | _options(dots)), []
+    style, lines = _style(_options(dots)), []
     if bool(a) != bool(b):
         raise UntranslatableError("abline() is translated for a and b, h or v")
     if a and b:
