@@ -39,7 +39,7 @@ DESIGNS = {
     "default": Design(NORMAL, SMALL, 100, 20_000, qmle, {"refine": 4}),
     "default-exponential": Design(jump_diffusion("dexp(z, r)"), DIFFUSION_TRUTH | {"r": 3}, 100, 20_000, qmle, {}),
     "threshold": Design(NORMAL, LARGE, 100, 100_000, qmle, {"threshold": 0.1, "joint": True}),
-    "threshold-coarse": Design(NORMAL, SMALL, 200, 10_000, qmle, {"threshold": 0.17, "refine": 4}),
+    "threshold-coarse": Design(NORMAL, SMALL, 100, 10_000, qmle, {"threshold": 0.12}),
     "levy": Design(LEVY, LEVY_TRUTH, 500, 100_000, qmleLevy, KNOWN_LAW),
     "levy-law": Design(LEVY, LEVY_TRUTH, 2000, 200_000, qmleLevy, {"Est_Incr": "IncrPar"}),
     "levy-coarse": Design(LEVY, LEVY_TRUTH, 1000, 2000, qmleLevy, KNOWN_LAW | {"refine": 20}),
