@@ -18,8 +18,8 @@ def _path(rows: int) -> np.ndarray:
 def comparisons() -> Iterator[Comparison]:
     """A sampled Vasicek process is an AR(1), which arch and statsmodels forecast and check."""
     from arch.univariate import ARX
-    from statsmodels.stats.diagnostic import acorr_ljungbox
     from statsmodels.stats.stattools import jarque_bera
+    from statsmodels.tsa.stattools import acf
 
     values, tails = _path(2000), [0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975]
     fit, peer = fitModel("vasicek", setData(values, delta=0.004)), ARX(values, lags=1, rescale=False).fit(disp="off")
@@ -39,5 +39,7 @@ def comparisons() -> Iterator[Comparison]:
         "Residuals and their three tests, a million steps",
         seconds(lambda: residuals(long).tests),
         "statsmodels: the tests alone",
-        seconds(lambda: (jarque_bera(noise), *(acorr_ljungbox(x, [10]) for x in (noise, noise**2)))),
+        seconds(
+            lambda: (jarque_bera(noise), *(acf(x, nlags=10, qstat=True, result_object=True) for x in (noise, noise**2)))
+        ),
     )

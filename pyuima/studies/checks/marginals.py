@@ -37,13 +37,23 @@ class Marginals(NamedTuple):
 
 def from_paths(paths: Array) -> Marginals:
     """The laws that paths (path, time, series) show. Those that explode are left out, with a warning."""
-    is_finite = (abs(paths) < 1e150).all(axis=(1, 2))
+    # The simulator keeps the values of one time together, which is also the fast way to sort them.
+    values = np.moveaxis(paths, 0, -1)
+    is_finite = np.maximum(values.max(axis=(0, 1)), -values.min(axis=(0, 1))) < 1e150
     if is_finite.mean() < 0.5:
         raise ModelError("Most paths of the forecast explode or become undefined. Try a shorter horizon.")
     if not is_finite.all():
         warn(f"The forecast leaves out {(~is_finite).sum()} of {len(paths)} paths, which exploded.", PathWarning)
-    draws = np.sort(paths[is_finite], axis=0)
-    return Marginals(draws.mean(axis=0), draws.std(axis=0), lambda p: np.quantile(draws, p, axis=0), draws)
+        values = values[..., is_finite]
+    draws = np.moveaxis(np.sort(values), -1, 0)
+
+    def quantile(probabilities: Array) -> Array:
+        """Of n draws, the k-th has a further one below it with probability k / (n + 1), however few they are."""
+        shares, ranks = np.modf((probabilities * (len(draws) + 1) - 1).clip(0, len(draws) - 1))
+        below, above = draws[ranks.astype(int)], draws[np.minimum(ranks.astype(int) + 1, len(draws) - 1)]
+        return below + shares[:, None, None] * (above - below)
+
+    return Marginals(draws.mean(axis=0), draws.std(axis=0), quantile, draws)
 
 
 def closed_form(dynamics: Dynamics, starts: Array, origins: Array | float, leads: Array) -> Marginals | None:
