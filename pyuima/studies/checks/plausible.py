@@ -17,8 +17,8 @@ from pyuima.inference.bayes.fit import BayesFit
 from pyuima.inference.fit import Fit
 from pyuima.inference.newton import Box
 
-#: Distinct draws, the steps of the data at which their coefficients are matched, and Gauss-Newton steps.
-DRAWS, PROBES, ITERATIONS = 4000, 24, 5
+#: Pairs of draws, the steps of the data at which their coefficients are matched, and Gauss-Newton steps.
+PAIRS, PROBES, ITERATIONS = 750, 16, 5
 #: A draw is dropped if it still misses its coefficients by what would cost this much log-likelihood.
 MOST_MISFIT = 10.0
 NUDGE = 1e-6
@@ -31,7 +31,9 @@ def plausible_thetas(fit: Fit, count: int, generator: np.random.Generator) -> Ar
         return fit.draws_of_theta(count, generator)
     endless = np.full(len(fit.theta), np.inf)
     unbounded = replace(fit, problem=replace(fit.problem, box=Box(-endless, endless)))
-    draws = _Coefficients(fit).bent(unbounded.draws_of_theta(min(count, DRAWS), generator))
+    normals = unbounded.draws_of_theta(min(count, PAIRS), generator)
+    # Each comes with its mirror image, so that chance does not shift the forecast's centre.
+    draws = _Coefficients(fit).bent(np.hstack([normals, 2 * fit.theta - normals]).reshape(-1, len(fit.theta)))
     kept = draws[(draws == draws.clip(*fit.problem.box)).all(axis=1) & _has_jump_law(fit, draws)]
     return np.resize(kept if len(kept) else fit.theta, (count, len(fit.theta)))
 
