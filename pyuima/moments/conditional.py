@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.codegen.source import array_function
 from pyuima.errors import InputError, choose
 from pyuima.model.model import Model
 from pyuima.moments.differences import Direct, Expanded
@@ -27,6 +28,7 @@ class ExpansionOrSpectral(Method):
     def __init__(self, model: Model, steps: Steps, order: int = 2) -> None:
         super().__init__(model, steps, order)
         self.quick, self.sure = Expansion(model, steps, order), Spectral(model, steps, order)
+        self.last: Method = self.quick
 
     def moments(self, thetas: Array) -> Array:
         return self._chosen(thetas[0]).moments(thetas)
@@ -34,10 +36,14 @@ class ExpansionOrSpectral(Method):
     def error(self, theta: Array) -> float:
         return self._chosen(theta).error(theta)
 
+    def for_survey(self) -> Method:
+        return self.last.for_survey()
+
     def _chosen(self, theta: Array) -> Method:
         # What is far below the noise of this many steps does not repay a thousand times the work.
         self.sure.tolerance = max(self.tolerance, 0.1 / len(self.steps) ** 0.5)
-        return self.quick if self.quick.error(theta) <= self.sure.tolerance else self.sure
+        self.last = self.quick if self.quick.error(theta) <= self.sure.tolerance else self.sure
+        return self.last
 
 
 def automatic(model: Model, steps: Steps, order: int = 2) -> Method:
@@ -65,6 +71,12 @@ def moment_method(model: Model, steps: Steps, order: int = 2, method: str = "aut
     if kind not in (Direct, Expanded):
         raise InputError(f'Only the methods "direct" and "expanded" take a grid, and method is "{method}".')
     return kind(model, steps, order, grid)
+
+
+def in_domain(model: Model, theta: Array, steps: Steps) -> np.ndarray:
+    """Whether the drift and the diffusion have a value as each step begins."""
+    coefficients = array_function([model.states, [model.time], model.symbols], [*model.drift, *model.diffusion])
+    return np.isfinite(coefficients(steps.states.T, [steps.times + 1e-9 * steps.lengths], theta)).all(axis=0)
 
 
 def symmetric(upper: Array, dimension: int) -> Array:

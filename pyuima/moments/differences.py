@@ -14,7 +14,7 @@ from pyuima.moments.method import about_starts
 from pyuima.moments.refinement import Grid, GridMethod, closed_at_ends, power_rates
 from pyuima.moments.steps import Steps
 
-#: Limits on the origins of powers times the spans of time, of which each pair is an evolution, and on the nodes.
+#: Limits on the evolutions, one for each origin of the powers in each span of time, and on the nodes.
 MOST_EVOLUTIONS, MOST_NODES = 500, 20_001
 #: The stages in time on a grid that the user gives, and on the coarsest of the method's own.
 STAGES = 2
@@ -29,7 +29,7 @@ class Differences(GridMethod):
 
     def __init__(self, model: Model, steps: Steps, order: int = 2, grid: Any = None) -> None:
         super().__init__(model, steps, order)
-        evolutions = len(self.spans(steps)[0]) * len(self.origins(steps)[0])
+        evolutions = len(np.unique(self.spans(steps)[1] * len(steps) + self.origins(steps)[1]))
         if evolutions > MOST_EVOLUTIONS:
             raise InputError(
                 f'method="{self.name}" would evolve {evolutions} functions of each order, and its limit is '
@@ -93,9 +93,12 @@ class EvenGrid(Grid):
         (spans, span), (origins, origin) = self.method.spans(steps), self.method.origins(steps)
         stencils, weights = self._interpolation(steps.states[:, 0])
         changes = np.empty((len(thetas), self.method.order, len(steps)))
-        for own, theta in zip(changes, thetas, strict=True):
-            evolved = np.array([self._evolve(theta, start, length, origins) for start, length in spans])
-            own[:] = np.einsum("sjk,sj->ks", evolved[span[:, None], origin[:, None], :, stencils], weights)
+        for i, (start, length) in enumerate(spans):
+            rows = np.flatnonzero(span == i)
+            needed, which = np.unique(origin[rows], return_inverse=True)
+            for own, theta in zip(changes, thetas, strict=True):
+                evolved = self._evolve(theta, start, length, origins[needed])
+                own[:, rows] = np.einsum("sjk,sj->ks", evolved[which[:, None], :, stencils[rows]], weights[rows])
         return about_starts(changes, steps.states - origins[origin, None], self.method.order)
 
     def _interpolation(self, x: Array) -> tuple[np.ndarray, Array]:

@@ -12,8 +12,9 @@ from pyuima.moments.generator import generator
 from pyuima.moments.state_space import state_space
 from pyuima.moments.steps import Steps
 
-#: A domain stops this short of an end of the state space, as a share of the states' distance from that end.
-CLOSEST = 1e-8
+#: A domain stops this short of an end of the state space, in increments and in distances to the nearest state.
+#: Any closer, and rounding costs more than the truncation.
+GAP_IN_INCREMENTS, GAP_IN_DISTANCES = 1e-8, 1e-4
 #: The shares of the way to the farthest limit at which the coefficients are probed.
 _SHARES = np.concatenate([[0], np.geomspace(1e-14, 0.03, 250, endpoint=False), np.linspace(0.03, 1, 250)])
 
@@ -98,8 +99,8 @@ class Domain:
         far = 1e6 * (self.spread + np.abs(extremes).max())
         limits = []
         for side, end in ((-1, self.unfolding.lower), (1, self.unfolding.upper)):
-            distances = np.abs(extremes - end)
-            gap = max(CLOSEST * (distances.min() or self.spread), 1e-13 * abs(end))
+            nearest = np.abs(extremes - end).min() or np.inf
+            gap = max(min(GAP_IN_INCREMENTS * self.spread, GAP_IN_DISTANCES * nearest), 1e-13 * abs(end))
             limits.append(end - side * gap if np.isfinite(end) else side * far)
         return self.unfolding(np.array(limits))
 

@@ -1,5 +1,7 @@
 """What all methods for conditional moments share."""
 
+from __future__ import annotations
+
 import functools
 import math
 from abc import ABC, abstractmethod
@@ -39,6 +41,10 @@ class Method(ABC):
         with np.errstate(all="ignore"), one_thread():
             moments = self.moments(np.atleast_2d(theta))
         return moments if np.ndim(theta) == 2 else moments[0]
+
+    def for_survey(self) -> Method:
+        """The method for trying many vectors, some absurd: it spends on none much more than the last one needed."""
+        return self
 
     @abstractmethod
     def moments(self, thetas: Array) -> Array: ...

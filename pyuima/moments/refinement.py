@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.model.model import Model
 from pyuima.moments.domain import Domain
-from pyuima.moments.method import Method
+from pyuima.moments.method import USELESS_ERROR, Method
 from pyuima.moments.state_space import switches
 from pyuima.moments.steps import Steps
 from pyuima.moments.threads import one_thread
@@ -68,13 +69,19 @@ class GridMethod(Method):
             choice = self._choose(thetas[waiting[0]])
             served = self._suits(choice, thetas[waiting])
             served[0] = True
-            moments[waiting[served]] = choice.grid.moments(thetas[waiting[served]], self.steps)
+            if choice.error <= USELESS_ERROR:
+                moments[waiting[served]] = choice.grid.moments(thetas[waiting[served]], self.steps)
             waiting = waiting[~served]
         return moments
 
     def error(self, theta: Array) -> float:
         with np.errstate(all="ignore"), one_thread():
             return self._choose(theta).error if self._is_defined(theta[None])[0] else np.inf
+
+    def for_survey(self) -> Method:
+        scout, needed = copy.copy(self), 0 if self._choice is None else len(self._choice.grid.nodes)
+        scout.sizes = tuple(size for size in self.sizes if size <= max(1.5 * needed, self.sizes[4]))
+        return scout
 
     def _is_defined(self, thetas: Array) -> np.ndarray:
         times = np.broadcast_to(self.probes.times + self.probes.lengths / 2, (len(thetas), len(self.probes)))
@@ -96,7 +103,9 @@ class GridMethod(Method):
             grid = self.grid(domain, domain.within(RARITY + level), size)
             (moments,) = grid.moments(domain.theta[None], self.probes)
             tried.append((grid, float(self.relative_error(moments - coarser, moments).max())))
-            if tried[-1][1] <= self.tolerance:
+            errors = [error for _, error in tried]
+            # An error that is small and yet rises is rounding, which more nodes only add to.
+            if errors[-1] <= self.tolerance or min(errors) < min(errors[-1], 1e-4):
                 break
             coarser = moments
         return min(tried, key=lambda entry: entry[1])

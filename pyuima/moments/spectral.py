@@ -44,6 +44,7 @@ class ChebyshevGrid(Grid):
         # Where the noise is slight against the domain, stopping it at the ends would leave too thin a layer there.
         self.feels_noise = domain.coefficients(self.nodes)[1].max(axis=0) * domain.duration < 1e-3 * self.radius**2
         self.feels_noise[1:-1] = True
+        self._last_basis = np.empty(0), np.empty(0)
 
     def _edges(self, domain: Domain, ends: Array) -> Array:
         joints = kinks(domain.model, domain.theta, self._state(np.linspace(*ends, 200)), domain.times[0, 0])
@@ -93,7 +94,12 @@ class ChebyshevGrid(Grid):
         return np.einsum("sbk,bs->ks", (self.panels.to_series @ changes)[which.ravel()], self._basis(steps.states))
 
     def _basis(self, states: Array) -> Array:
-        return self.panels.basis(self._coordinate(states[:, 0])) * self._growth(states[:, 0])
+        """The last basis is kept, as a fit asks for it again and again."""
+        last, basis = self._last_basis
+        if states is not last:
+            basis = self.panels.basis(self._coordinate(states[:, 0])) * self._growth(states[:, 0])
+            self._last_basis = states, basis
+        return basis
 
     def _growth(self, x: Array) -> Array:
         return (1 + ((x - self.centre) / self.radius) ** 2) ** (self.order / 2)

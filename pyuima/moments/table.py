@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.codegen.source import array_function
 from pyuima.errors import ConvergenceWarning, InputError, ModelError, warn
 from pyuima.model.model import Model
 from pyuima.model.observed.sampling import finite_number
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima
-from pyuima.moments.conditional import moment_method
+from pyuima.moments.conditional import in_domain, moment_method
 from pyuima.moments.generator import Powers
 from pyuima.moments.steps import Steps
 from pyuima.rlang.arguments import as_count, r_function
@@ -59,7 +58,9 @@ def kmMoments(
         raise InputError(f"order may be at most {HIGHEST_ORDER}, not {max(orders)}.")
     length = finite_number(tau, "tau", positive=True)
     steps = Steps.of(starting_points(x0, model.equation_number), finite_number(t0, "t0"), length)
-    _require_in_domain(model, theta, steps)
+    if not (is_defined := in_domain(model, theta, steps)).all():
+        point = ", ".join(f"{value:g}" for value in steps.states[is_defined.argmin()])
+        raise ModelError(f"The drift or the diffusion is undefined at x0 = {point}, for these parameters.")
 
     solver = moment_method(model, steps, max(*orders, 2), method, grid)
     error, moments = solver.checked_error(theta), solver(theta)
@@ -90,14 +91,6 @@ def starting_points(x0: Any, dimension: int) -> Array:
         form = "one or more finite numbers" if dimension == 1 else f"rows of {dimension} finite numbers"
         raise InputError(f"x0 must be {form}, not {x0!r:.80}.")
     return points
-
-
-def _require_in_domain(model: Model, theta: Array, steps: Steps) -> None:
-    coefficients = array_function([model.states, [model.time], model.symbols], [*model.drift, *model.diffusion])
-    is_defined = np.isfinite(coefficients(steps.states.T, [steps.times + 1e-9 * steps.lengths], theta)).all(axis=0)
-    if not is_defined.all():
-        point = ", ".join(f"{value:g}" for value in steps.states[is_defined.argmin()])
-        raise ModelError(f"The drift or the diffusion is undefined at x0 = {point}, for these parameters.")
 
 
 def _index(model: Model, steps: Steps) -> pd.Index:

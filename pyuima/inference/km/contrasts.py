@@ -53,7 +53,7 @@ class MomentContrast(Contrast):
     @np.errstate(all="ignore")
     def innovations(self, theta: Array) -> tuple[Array, Array]:
         """The independent residuals and their variances, as arrays (component, term)."""
-        residuals, variances = self._compare_at(theta[None])
+        residuals, variances = self._compared(self.solver(theta[None]))
         return residuals[:, 0], variances[:, 0]
 
     @np.errstate(all="ignore")
@@ -62,7 +62,9 @@ class MomentContrast(Contrast):
 
     @np.errstate(all="ignore")
     def values(self, thetas: Array) -> Array:
-        totals = np.concatenate([_log_density(*self._compare_at(part)).sum(axis=1) for part in self._batches(thetas)])
+        solver, count = self.solver.for_survey(), BATCH // len(self.steps) + 1
+        batches = (solver(thetas[start : start + count]) for start in range(0, len(thetas), count))
+        totals = np.concatenate([[], *(_log_density(*self._compared(moments)).sum(axis=1) for moments in batches)])
         return np.where(np.isfinite(totals), totals, -np.inf)
 
     def scores(self, theta: Array, free: Positions) -> Array:
@@ -83,7 +85,7 @@ class MomentContrast(Contrast):
         widths = NUDGE * np.where(theta, np.abs(theta), 1.0)[list(free)]
         for _ in range(4):
             thetas = np.vstack([theta, theta + widths[:, None] * np.eye(len(theta))[list(free)]])
-            residuals, variances = self._compare_at(thetas)
+            residuals, variances = self._compared(self.solver(thetas))
             scale, own = variances[:, 0] ** -0.5, variances[:, :1]
             moves = np.concatenate(
                 [(residuals[:, :1] - residuals[:, 1:]) * scale[:, None], (variances[:, 1:] - own) / (own * 2**0.5)]
@@ -104,13 +106,9 @@ class MomentContrast(Contrast):
             "value that was tried. The data or the parameters may lie outside the model's domain."
         )
 
-    def _compare_at(self, thetas: Array) -> tuple[Array, Array]:
-        residuals, variances = self.compare(self.solver(thetas).swapaxes(0, 1))
+    def _compared(self, moments: Array) -> tuple[Array, Array]:
+        residuals, variances = self.compare(moments.swapaxes(0, 1))
         return residuals, np.broadcast_to(variances, residuals.shape)
-
-    def _batches(self, thetas: Array) -> list[Array]:
-        count = BATCH // len(self.steps) + 1
-        return [thetas[start : start + count] for start in range(0, len(thetas), count)]
 
 
 class ExactContrast(MomentContrast):

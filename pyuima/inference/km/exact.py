@@ -1,26 +1,27 @@
 """Estimates from the conditional moments at every observation."""
 
-import contextlib
 import math
 from typing import Any
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.errors import FitWarning, InputError, ModelError
+from pyuima.errors import DataError, FitWarning, ModelError
 from pyuima.inference.covariance import covariance_from
 from pyuima.inference.fit import Doubt
-from pyuima.inference.km.contrasts import ExactContrast, MomentContrast, WeightedContrast
+from pyuima.inference.km.contrasts import ExactContrast, MomentContrast, WeightedContrast, independent, steps_of
 from pyuima.inference.newton import Optimum, climb
 from pyuima.inference.problem import Problem
 from pyuima.inference.stages import Estimate, euler_estimate
-from pyuima.moments.conditional import moment_method
+from pyuima.moments.conditional import in_domain, moment_method
 from pyuima.simulation.linear import is_gaussian
 
 #: Efficient weights need the fourth moments, whose number grows with the fourth power of the number of equations.
 MOST_WEIGHTED_EQUATIONS = 4
 #: The accuracy that is enough for moments that serve only as weights.
 WEIGHT_TOLERANCE = 1e-3
+#: A climb that is still going after this many steps has no maximum to reach.
+MOST_STEPS = 40
 
 
 def exact_estimate(problem: Problem, method: str = "auto", grid: Any = None) -> tuple[ExactContrast, Estimate]:
@@ -36,19 +37,26 @@ def exact_estimate(problem: Problem, method: str = "auto", grid: Any = None) -> 
 def efficient_estimate(problem: Problem, contrast: ExactContrast) -> tuple[MomentContrast, Estimate]:
     """Match two moments at each observation, weighted by the inverse of their covariance at a first estimate.
 
-    Where that covariance cannot be had, the first estimate stands: its weights are those of normal increments.
+    One scoring step from there has the full efficiency. More would follow the outliers of an ill-fitting model to where
+    the weights no longer hold. Where the covariance cannot be had, the first estimate stands.
     """
     first = search(problem, contrast, euler_start(problem))
     if (weighted := _efficiently_weighted(contrast, first.theta)) is None:
         return contrast, conclude(problem, contrast, first)
-    return weighted, conclude(problem, weighted, search(problem, weighted, first.theta))
+    second = climb(weighted, first.theta, problem.free, problem.box, most_steps=1) if problem.free else first
+    return weighted, conclude(problem, weighted, second._replace(converged=first.converged))
 
 
 def euler_start(problem: Problem) -> Array:
     """Euler's estimate, whose wide search costs next to nothing; or the problem's own start if there is none."""
-    if not problem.is_near:
-        with contextlib.suppress(InputError):
-            return euler_estimate(problem, joint=True)[1].theta
+    try:
+        return problem.start if problem.is_near else euler_estimate(problem, joint=True)[1].theta
+    except DataError:
+        # A diffusion of zero at an observation stops Euler's likelihood alone. One that is undefined stops all.
+        if not in_domain(problem.model, problem.start, steps_of(problem.increments)).all():
+            raise
+    except ModelError:
+        pass  # The diffusion is singular, but the covariance over a whole step need not be.
     return problem.start
 
 
@@ -56,9 +64,9 @@ def search(problem: Problem, contrast: MomentContrast, near: Array) -> Optimum:
     """Climb from a first estimate, then if need be from the start. The wide search is costly here, and comes last."""
     if not problem.free:
         return problem.maximise(contrast)
-    best = climb(contrast, near, problem.free, problem.box)
+    best = climb(contrast, near, problem.free, problem.box, MOST_STEPS)
     if not best.is_interior:
-        other = climb(contrast, problem.start, problem.free, problem.box)
+        other = climb(contrast, problem.start, problem.free, problem.box, MOST_STEPS)
         best = max(best, other, key=lambda found: (found.value, found.converged))
     if best.value > -math.inf:
         return best
@@ -106,5 +114,7 @@ def _efficiently_weighted(contrast: ExactContrast, theta: Array) -> WeightedCont
     moments, matched = solver(theta), np.array(contrast.solver.powers)
     products = [[solver.powers.index(tuple(left + right)) for right in matched] for left in matched]
     means = moments[: len(matched)]
-    weighted = WeightedContrast(contrast, moments[products] - means[:, None] * means)
-    return weighted if weighted.value(theta) > -math.inf else None
+    covariance = moments[products] - means[:, None] * means
+    with np.errstate(all="ignore"):
+        is_positive = (independent(0 * means, covariance.copy())[1] > 0).all()
+    return WeightedContrast(contrast, covariance) if is_positive else None

@@ -32,7 +32,7 @@ TITLE = "Kramers-Moyal moment matching"
 class MomentFit(Fit):
     """Made by `kmFit`. `loglik` is the exact-moment quasi-likelihood at the estimate, which need not maximise it."""
 
-    #: What the estimate does maximise.
+    #: The weighted least squares behind the estimate.
     criterion: MomentContrast
     #: The kernel estimates that were matched, or None if every observation was.
     smoother: Smoother | None
@@ -67,9 +67,9 @@ def kmFit(
 ) -> MomentFit:
     """Fit a diffusion by matching its first two conditional moments over the actual steps, however long or uneven.
 
-    By default it minimises the sum over steps of r' V^-1 r, where r = (dX - M1, dX^2 - M2) and V is the covariance of r
-    from the model's third and fourth moments at a first estimate. These are the efficient weights for two moments.
-    Standard errors are sandwich estimates.
+    By default the objective is the sum over steps of r' V^-1 r, where r = (dX - M1, dX^2 - M2) and V is the covariance
+    of r, from the model's third and fourth moments. These are the efficient weights for two moments. They are taken at
+    the exact-moment quasi-likelihood estimate, from which one scoring step is made. Standard errors are a sandwich.
 
     Args:
         start, lower, upper, fixed: As in `qmle`.

@@ -1,0 +1,50 @@
+import re
+
+import pytest
+
+from pyuima import coef, qmle, setData, setModel, setYuima
+from pyuima.errors import DiscretisationWarning
+
+PLANE = {"solve_variable": ["x", "y"], "xinit": [0, 0]}
+
+
+@pytest.mark.parametrize("joint", [False, True])
+@pytest.mark.parametrize(
+    ("drift", "diffusion", "truth", "step", "options"),
+    [
+        ("-a*x", "s", {"a": 1, "s": 1}, 1, {}),
+        ("a*(m-x)", "s*sqrt(x)", {"a": 1, "m": 1, "s": 0.5}, 0.7, {}),
+        ("b*x-a*x^3", "s", {"a": 1, "b": 1, "s": 0.8}, 0.5, {"refine": 50}),
+        ("-a*sign(x)", "s", {"a": 1, "s": 0.8}, 0.3, {"refine": 50}),
+        ("a*sin(t)-b*x", "s", {"a": 1, "b": 1, "s": 0.8}, 0.5, {"refine": 50}),
+        (["a*y-b*x", "-a*x-b*y"], [["s", "0"], ["r", "q"]], {"a": 1, "b": 1, "s": 0.8, "r": 0.3, "q": 1}, 0.5, PLANE),
+    ],
+)
+def test_the_stated_bias_is_what_exact_moments_remove(sampled, drift, diffusion, truth, step, options, joint):
+    obj = sampled(drift, diffusion, truth, step, 3000, **options)
+    with pytest.warns(DiscretisationWarning, match='moments="exact"') as caught:
+        euler = coef(qmle(obj, joint=joint))["a"]
+    stated = float(re.search(r"a = \S+ should be about (\S+)", str(caught[0].message))[1])
+    assert stated - euler == pytest.approx(coef(qmle(obj, moments="exact"))["a"] - euler, rel=0.25)
+
+
+@pytest.mark.parametrize(("step", "n"), [(0.01, 10_000), (0.05, 200_000), (0.15, 60)])
+def test_a_bias_under_five_per_cent_or_two_standard_errors_is_not_mentioned(sampled, step, n):
+    assert not qmle(sampled("-a*x", "s", {"a": 1, "s": 1}, step, n), joint=True).doubts
+
+
+def test_a_bias_just_past_both_limits_is_mentioned(sampled):
+    with pytest.warns(DiscretisationWarning, match="a = "):
+        qmle(sampled("-a*x", "s", {"a": 1, "s": 1}, 0.12, 40_000))
+
+
+def test_a_bias_that_cannot_be_computed_is_still_mentioned(sampled):
+    obj = sampled(["a*x-x^3-y", "x-y"], [["s", "0"], ["0", "1"]], {"a": 1, "s": 0.8}, 0.6, 1000, refine=20, **PLANE)
+    with pytest.warns(DiscretisationWarning, match="cannot be computed"):
+        qmle(obj, joint=True)
+
+
+def test_data_that_no_parameters_explain_raise_nothing(coarse_ou):
+    x = coarse_ou.data.observations.values[:, 0]
+    with pytest.warns(DiscretisationWarning, match="cannot be computed"):
+        qmle(setYuima(setData(x[1:] - x[:-1]), setModel("-a*x", "s")), joint=True)
