@@ -48,4 +48,4 @@ def _standard_panel(size: int) -> tuple[Array, Array, Array]:
     weights = (-1.0) ** np.arange(size)
     weights[[0, -1]] /= 2
     slope = weights / weights[:, None] / (points[:, None] - points + np.eye(size))
-    return points, to_series, slope - np.diag(slope.sum(axis=1))
+    return points, to_series.astype(float), slope - np.diag(slope.sum(axis=1))

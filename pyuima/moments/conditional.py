@@ -76,7 +76,7 @@ def moment_method(model: Model, steps: Steps, order: int = 2, method: str = "aut
 def in_domain(model: Model, theta: Array, steps: Steps) -> np.ndarray:
     """Whether the drift and the diffusion have a value as each step begins."""
     coefficients = array_function([model.states, [model.time], model.symbols], [*model.drift, *model.diffusion])
-    return np.isfinite(coefficients(steps.states.T, [steps.times + 1e-9 * steps.lengths], theta)).all(axis=0)
+    return np.isfinite(coefficients(steps.states.T, [steps.times + 1e-9 * steps.lengths], theta).sum(axis=0))
 
 
 def symmetric(upper: Array, dimension: int) -> Array:

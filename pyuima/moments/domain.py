@@ -15,6 +15,8 @@ from pyuima.moments.steps import Steps
 #: A domain stops this short of an end of the state space, in increments and in distances to the nearest state.
 #: Any closer, and rounding costs more than the truncation.
 GAP_IN_INCREMENTS, GAP_IN_DISTANCES = 1e-8, 1e-4
+#: Nor does it go past this many times the states' size.
+FARTHEST = 1e7
 #: The shares of the way to the farthest limit at which the coefficients are probed.
 _SHARES = np.concatenate([[0], np.geomspace(1e-14, 0.03, 250, endpoint=False), np.linspace(0.03, 1, 250)])
 
@@ -61,6 +63,7 @@ class Domain:
         drift, variance = self.coefficients(extremes)
         #: The size of an increment.
         self.spread = float(np.max(np.abs(drift) * self.duration + np.sqrt(variance * self.duration))) or 1.0
+        self.size = self.spread + np.abs(extremes).max()
         self.unfolding = Unfolding(*self._ends(extremes, float(np.median(steps.states))))
         limits = self._limits(extremes)
         self.starts = np.clip(self.unfolding(extremes), *limits)
@@ -96,12 +99,11 @@ class Domain:
 
     def _limits(self, extremes: Array) -> Array:
         """The farthest that the domain may ever go on each side."""
-        far = 1e6 * (self.spread + np.abs(extremes).max())
         limits = []
         for side, end in ((-1, self.unfolding.lower), (1, self.unfolding.upper)):
             nearest = np.abs(extremes - end).min() or np.inf
             gap = max(min(GAP_IN_INCREMENTS * self.spread, GAP_IN_DISTANCES * nearest), 1e-13 * abs(end))
-            limits.append(end - side * gap if np.isfinite(end) else side * far)
+            limits.append(end - side * gap if np.isfinite(end) else side * FARTHEST * self.size)
         return self.unfolding(np.array(limits))
 
     def _trail(self, start: float, limit: float) -> tuple[Array, Array]:
@@ -111,7 +113,8 @@ class Domain:
         (sqrt(a^2 + 2 E S) - a) / S dz, less E tau, where a is the drift in the direction of travel.
         """
         places = start + (limit - start) * _SHARES
-        x = self.unfolding.inverse(places[1:])
+        states = self.unfolding.inverse(places)
+        x, distances = states[1:], np.abs(states[1:] - states[0])
         (drift, variance), (slope, bend) = self.coefficients(x), self.unfolding.slopes(x)
         outward, variance = np.sign(limit - start) * (drift * slope + variance * bend / 2), variance * slope**2
         energies = 4.0 ** np.arange(-1, 7)[:, None] / self.duration
@@ -121,5 +124,8 @@ class Domain:
         gains = np.nan_to_num(momenta.min(axis=1) * np.abs(np.diff(places)), nan=1e30, posinf=1e30)
         actions = (gains.cumsum(axis=1) - energies * self.duration).max(axis=0)
         # A far place weighs on the second moment by its squared distance.
-        actions -= np.log1p(((x - self.unfolding.inverse(start)) / (2 * self.spread)) ** 2)
+        actions -= np.log1p((distances / (2 * self.spread)) ** 2)
+        # A power-law tail is never rare enough. Cutting it ever farther out shows whether the moments settle.
+        reach = np.log(distances / self.size)
+        actions = np.maximum(actions, reach + np.minimum(reach, 6))
         return np.append(0, np.maximum.accumulate(np.maximum(actions, 0))), places

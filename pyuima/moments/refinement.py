@@ -104,8 +104,8 @@ class GridMethod(Method):
             (moments,) = grid.moments(domain.theta[None], self.probes)
             tried.append((grid, float(self.relative_error(moments - coarser, moments).max())))
             errors = [error for _, error in tried]
-            # An error that is small and yet rises is rounding, which more nodes only add to.
-            if errors[-1] <= self.tolerance or min(errors) < min(errors[-1], 1e-4):
+            # On a fine grid, a small error that rises is rounding, which more nodes only add to.
+            if errors[-1] <= self.tolerance or (level > 6 and min(errors) < min(errors[-1], 1e-4)):
                 break
             coarser = moments
         return min(tried, key=lambda entry: entry[1])

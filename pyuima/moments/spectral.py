@@ -41,15 +41,28 @@ class ChebyshevGrid(Grid):
         self.panels = Panels(edges, round(size / np.sqrt(len(edges) - 1)))
         self.nodes = self._state(self.panels.points)
         self.first, self.half_second = self._derivatives()
-        # Where the noise is slight against the domain, stopping it at the ends would leave too thin a layer there.
-        self.feels_noise = domain.coefficients(self.nodes)[1].max(axis=0) * domain.duration < 1e-3 * self.radius**2
-        self.feels_noise[1:-1] = True
+        self.feels_noise, self.rebound = self._end_conditions(domain)
         self._last_basis = np.empty(0), np.empty(0)
 
     def _edges(self, domain: Domain, ends: Array) -> Array:
-        joints = kinks(domain.model, domain.theta, self._state(np.linspace(*ends, 200)), domain.times[0, 0])
+        joints = kinks(domain.model, domain.theta, self._state(np.linspace(ends[0], ends[1], 200)), domain.times[0, 0])
         inner = self._coordinate(np.array(joints if len(joints) <= MOST_KINKS else []))
         return np.unique([*ends, *inner[(ends[0] < inner) & (inner < ends[1])]])
+
+    def _end_conditions(self, domain: Domain) -> tuple[np.ndarray, Array]:
+        """The nodes whose forcing includes the noise, and the drift per unit of S that reflects the process.
+
+        The noise stops at the ends, unless it is so slight that this would leave too thin a layer. Where it is strong
+        enough to bring the process back from infinity, as for a diffusion x^1.5, the end reflects it.
+        """
+        ends, rebound, feels_noise = [0, -1], 0 * self.nodes, np.ones(len(self.nodes), dtype=bool)
+        drift, variance = np.abs(domain.coefficients(self.nodes[ends])).max(axis=1)
+        feels_noise[ends] = variance * domain.duration < 1e-3 * self.radius**2
+        distances = np.abs(self.nodes[ends] - self.centre)
+        is_infinite = np.isinf([self.unfolding.lower, self.unfolding.upper])
+        reflects = is_infinite & (variance > distances * (distances / domain.duration + 2 * drift))
+        rebound[ends] = np.where(reflects, 1 / (self.nodes[[1, -2]] - self.nodes[ends]), 0)
+        return feels_noise, rebound
 
     def _derivatives(self) -> tuple[Array, Array]:
         """The transposes of d/dx and of half its square, by the chain rule for y and the product rule for growth."""
@@ -77,6 +90,7 @@ class ChebyshevGrid(Grid):
     def _system(self, parameters: Array, times: Array) -> tuple[Array, Array]:
         """The matrices and forcings for `Flow`, at each of the times. A parameter has one value, or one for each."""
         drift, variance = self.generator.evaluate([self.nodes], [times[:, None]], parameters[..., None])
+        drift = drift + variance * self.rebound
         forcings = power_rates(drift, variance * self.feels_noise, self.nodes - self.centre, self.order)
         drift, variance = closed_at_ends(drift[:, None], variance[:, None])
         return drift * self.first + variance * self.half_second, forcings / self._growth(self.nodes)

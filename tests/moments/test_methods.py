@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import integrate, linalg, stats
+from scipy import integrate, linalg, special, stats
 
 from pyuima import kmMoments, setModel
 from pyuima.errors import ConvergenceWarning, InputError
@@ -109,9 +109,16 @@ def test_spectral_matches_a_lognormal_transition():
     assert_allclose(table.iloc[0], [law.mean() - 2, law.var() + (law.mean() - 2) ** 2], rtol=1e-6)
 
 
+def test_spectral_finds_the_defect_of_a_strict_local_martingale():
+    """dX = X^2 dW is the reciprocal of a Bessel process of dimension 3."""
+    table = kmMoments(setModel("0", "x^2"), 1, 0.1)
+    mean, square = 2 * stats.norm.cdf(10**0.5) - 1, 20**0.5 * special.dawsn(5**0.5)
+    assert_allclose(table.iloc[0], [mean - 1, square - 2 * mean + 1], rtol=0, atol=1e-6)
+
+
 def test_finite_differences_are_of_second_order():
-    exact = kmMoments(WELL, [0.5], 0.5)
-    coarse, fine = (kmMoments(WELL, [0.5], 0.5, method="expanded", grid=np.linspace(-4, 4, n)) for n in (161, 321))
+    exact = kmMoments(WELL, 1, 0.5)
+    coarse, fine = (kmMoments(WELL, 1, 0.5, method="expanded", grid=np.linspace(-4, 4, n)) for n in (41, 81))
     assert_allclose((coarse - exact) / (fine - exact), 4, rtol=0.05)
 
 

@@ -21,7 +21,7 @@ from pyuima.moments.steps import Steps
 
 #: Differences move each parameter by this share of itself, or so far that the residuals move by this many of their
 #: standard deviations.
-NUDGE = 1e-6
+NUDGE = 1e-5
 #: A grid is fine enough for a fit once the one before it is this accurate.
 TOLERANCE = 1e-4
 #: The most parameter vectors times steps that are worked on at once.
@@ -31,7 +31,7 @@ BATCH = 2**16
 class MomentContrast(Contrast):
     """The normal log-density of independent residuals, which a subclass forms from the moments over `steps`.
 
-    It climbs by Fisher scoring, for which one batch of moments at neighbouring parameters is enough.
+    One batch of moments, at neighbouring parameters, gives its gradient and nearly all of its curvature.
     """
 
     def __init__(self, model: Model, steps: Steps, method: str = "auto", grid: Any = None) -> None:
@@ -72,17 +72,32 @@ class MomentContrast(Contrast):
         return np.einsum("pct,ct->pt", slopes, standardised)
 
     def expand(self, theta: Array, free: Positions) -> Expansion:
-        value, standardised, slopes = self.linearise(theta, free)
-        slopes = slopes.reshape(len(free), standardised.size)
+        value, standardised, slopes = self._linearise(theta, free)
+        slopes, standardised = slopes.reshape(len(free), standardised.size), standardised.ravel()
         if not (math.isfinite(value) and np.isfinite(slopes).all()):
             return undefined(theta, free)
-        information = slopes @ slopes.T
-        return Expansion(theta, value, slopes @ standardised.ravel(), information, lambda: information)
+
+        def curvature() -> Array:
+            """Scoring crawls on data with heavy tails. This is exact in the means and the log-variances."""
+            means, spreads = np.split(slopes, 2, axis=1)
+            pulls = spreads * standardised[: means.shape[1]]
+            mixed = 2**0.5 * means @ pulls.T
+            return means @ means.T + mixed + mixed.T + pulls @ pulls.T
+
+        return Expansion(theta, value, slopes @ standardised, slopes @ slopes.T, curvature)
+
+    def linearise(self, theta: Array, free: Positions) -> tuple[float, Array, Array]:
+        """The value; the residuals and their squares, standardised; and the slopes of what these are centred on.
+
+        Central differences are accurate enough to show parameters that cannot be told apart.
+        """
+        (value, standardised, above), (_, _, below) = (self._linearise(theta, free, side) for side in (1, -1))
+        return value, standardised, (above + below) / 2
 
     @np.errstate(all="ignore")
-    def linearise(self, theta: Array, free: Positions) -> tuple[float, Array, Array]:
-        """The value; the residuals and their squares, standardised; and the slopes of what these are centred on."""
-        widths = NUDGE * np.where(theta, np.abs(theta), 1.0)[list(free)]
+    def _linearise(self, theta: Array, free: Positions, side: int = 1) -> tuple[float, Array, Array]:
+        """`linearise` by differences to one side, which serve a climb."""
+        widths = side * NUDGE * np.where(theta, np.abs(theta), 1.0)[list(free)]
         for _ in range(4):
             thetas = np.vstack([theta, theta + widths[:, None] * np.eye(len(theta))[list(free)]])
             residuals, variances = self._compared(self.solver(thetas))
@@ -91,7 +106,7 @@ class MomentContrast(Contrast):
                 [(residuals[:, :1] - residuals[:, 1:]) * scale[:, None], (variances[:, 1:] - own) / (own * 2**0.5)]
             ).swapaxes(0, 1)
             slopes, sizes = moves / widths[:, None, None], np.abs(moves).max(axis=(1, 2)) / NUDGE
-            is_apt = (sizes > 1e-4) & (sizes < 1e3)
+            is_apt = (sizes > 1e-4) & (sizes < 300)
             if is_apt.all() or not np.isfinite(scale).all():
                 break
             # A parameter at the edge of its domain is nudged the other way.

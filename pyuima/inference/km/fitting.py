@@ -108,7 +108,7 @@ def _plot(x: MomentFit, ax: Any = None) -> Any:
     for series, state in enumerate(x.model.state_variable):
         smoother = x.smoother or Smoother.of(x.problem.increments.observations, series, None, 1, None)
         estimates = coefficient_table(smoother)
-        curves = _model_curves(x, replace(smoother, points=np.linspace(*smoother.points[[0, -1]], 61)))
+        curves = _model_curves(x, replace(smoother, points=np.linspace(smoother.points[0], smoother.points[-1], 61)))
         for panel, column in zip(axes[2 * series :], ("M1", "M2"), strict=False):
             draw_estimates(panel, estimates, column, curves)
             panel.set(xlabel=state, ylabel=f"$M_{column[1]}$")
