@@ -1,0 +1,59 @@
+"""Heat maps, trees of clusters and histograms."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
+
+#: A larger heat map has no room for numbers in its cells.
+MOST_LABELLED = 12
+#: A histogram leaves out this share in each tail, so that a few far values do not squeeze the rest into one bar.
+HIDDEN_TAIL = 0.001
+
+
+def draw_correlations(table: pd.DataFrame, ax: Any = None) -> Any:
+    (panel,) = panels(ax=ax)
+    image = panel.imshow(table, cmap="RdBu", vmin=-1, vmax=1, aspect="auto")
+    panel.figure.colorbar(image, ax=panel, label="correlation").outline.set_visible(False)
+    panel.set_xticks(range(len(table)), table.columns, parse_math=False, rotation=30, ha="right")
+    panel.set_yticks(range(len(table)), table.index, parse_math=False)
+    panel.spines[:].set_visible(False)
+    if len(table) <= MOST_LABELLED:
+        for (row, column), value in np.ndenumerate(table):
+            panel.text(column, row, f"{value:.2f}", ha="center", va="center", color="w" if abs(value) > 0.6 else DATA)
+    return panel
+
+
+def draw_clusters(tree: Array, points: pd.DataFrame, groups: pd.Series, ax: Any = None) -> Any:
+    """The dendrogram of a scipy linkage, and a map of the `points`; both coloured by group."""
+    from scipy.cluster.hierarchy import dendrogram
+
+    branches, plane = axes = panels(1, 2, ax)
+    colours = [f"C{group - 1}" for group in groups]
+    for left, right in tree[:, :2].astype(int):
+        colours.append(colours[left] if colours[left] == colours[right] else MUTED)
+    leaves = dendrogram(tree, ax=branches, orientation="right", link_color_func=colours.__getitem__)["leaves"]
+    branches.set_yticklabels(groups.index[leaves], parse_math=False, fontsize="medium")
+    branches.set_xlabel("distance")
+    plane.scatter(*points.to_numpy().T, c=colours[: len(groups)])
+    for name, point in points.iterrows():
+        plane.annotate(name, point, (4, 4), textcoords="offset points", parse_math=False)
+    plane.margins(0.2)
+    plane.set(aspect="equal", adjustable="datalim", xlabel="map of the distances")
+    return axes
+
+
+def draw_distribution(values: Array, name: str, interval: Array, level: float, ax: Any = None) -> Any:
+    (panel,) = panels(ax=ax)
+    low, high = np.quantile(values, [HIDDEN_TAIL, 1 - HIDDEN_TAIL])
+    counts, edges = np.histogram(values, 50, None if np.isclose(low, high, atol=0) else (low, high))
+    panel.stairs(counts / len(values), edges, fill=True, color=MODEL, alpha=0.75)
+    panel.axvspan(*interval, color=MODEL, alpha=0.1, linewidth=0, label=f"{100 * level:g}% of the paths")
+    panel.axvline(values.mean(), color=ACCENT, label="mean")
+    panel.set_xlabel(name, parse_math=False)
+    panel.set_ylabel("share of the paths")
+    panel.legend(frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
+    return panel

@@ -1,0 +1,171 @@
+"""The fields of the forms. Each draws itself and reads its own value from the settings, checking it every time.
+
+They are plain HTML controls, which app.js reports. Shiny's own wait a quarter of a second after a slider or a key, and
+cannot be named after a visitor's parameter.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from htmltools import Tag, TagChild, tags
+
+from pyuima.gui.script import Problem
+
+MOST_CHARACTERS = 1000
+#: What a control holds: text, a tick, or the ticked ones of a list.
+Setting = str | bool | list[str]
+#: From a field's key to its setting, or None if it was never touched.
+Settings = Callable[[str], Setting | None]
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str
+    label: str
+    default: Any = ""
+    _: KW_ONLY
+    help: str = ""
+
+    def __call__(self, settings: Settings) -> Any:
+        """The value, or a `Problem` that blames this field."""
+        return self.setting(settings)
+
+    def setting(self, settings: Settings) -> Any:
+        given = settings(self.key)
+        return given if isinstance(given, type(self.default)) else self.default
+
+    def control(self, setting: Any) -> TagChild:
+        raise NotImplementedError
+
+    def widget(self, settings: Settings) -> Tag:
+        label = tags.label(tags.span(self.label), self.control(self.setting(settings)))
+        note = tags.small(self.help) if self.help else None
+        return tags.div(label, note, error_slot(self.key), class_=f"field {type(self).__name__.lower()}")
+
+
+def error_slot(key: str) -> Tag:
+    return tags.div(class_="error", data_error=key)
+
+
+@dataclass(frozen=True)
+class Text(Field):
+    placeholder: str = ""
+
+    def __call__(self, settings: Settings) -> Any:
+        if len(text := self.setting(settings).strip()) > MOST_CHARACTERS:
+            raise Problem(f"{self.label} is longer than {MOST_CHARACTERS} characters.", self.key)
+        return text
+
+    def control(self, setting: str) -> TagChild:
+        return tags.input(self._attributes(), value=setting, placeholder=self.placeholder)
+
+    def _attributes(self) -> dict[str, Any]:
+        plain = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
+        return {"class": "form-control", "data-field": self.key, "aria-label": self.label, **plain}
+
+
+@dataclass(frozen=True)
+class Lines(Text):
+    def __call__(self, settings: Settings) -> list[str]:
+        return [line.strip() for line in super().__call__(settings).splitlines()]
+
+    def control(self, setting: str) -> TagChild:
+        return tags.textarea(self._attributes(), setting, rows=max(2, setting.count("\n") + 1))
+
+
+@dataclass(frozen=True)
+class Number(Text):
+    """A number or a fraction such as 1/252. One that has a `placeholder` may be left empty, and is then None."""
+
+    least: float = -math.inf
+    most: float = math.inf
+    is_whole: bool = False
+
+    def __call__(self, settings: Settings) -> Any:
+        text = super().__call__(settings)
+        if not text and self.placeholder:
+            return None
+        numerator, slash, denominator = text.partition("/")
+        try:
+            value = float(numerator) / float(denominator if slash else 1)
+        except (ValueError, ZeroDivisionError):
+            value = math.nan
+        if not math.isfinite(value) or (self.is_whole and value % 1):
+            raise Problem(f"{self.label} must be a {'whole number' if self.is_whole else 'number'}.", self.key)
+        if not self.least <= value <= self.most:
+            side, limit = ("least", self.least) if value < self.least else ("most", self.most)
+            raise Problem(f"{self.label} must be at {side} {limit:,.10g}.", self.key)
+        return int(value) if self.is_whole else value
+
+
+def count(key: str, label: str, default: int, least: int, most: int) -> Number:
+    return Number(key, label, str(default), least=least, most=most, is_whole=True)
+
+
+@dataclass(frozen=True)
+class Slider(Number):
+    """A number with a slider beside it. A typed value may lie beyond the slider's ends."""
+
+    #: The slider's low end, high end and step.
+    track: tuple[float, float, float] = (0, 100, 1)
+
+    def control(self, setting: str) -> TagChild:
+        ends = dict(zip(("min", "max", "step"), self.track, strict=True))
+        slider = tags.input(ends, type="range", value=setting, data_field=self.key, aria_label=self.label)
+        return [super().control(setting), slider]
+
+
+@dataclass(frozen=True)
+class Choice(Field):
+    """One of `options`, which maps values to labels. The default is the first."""
+
+    _: KW_ONLY
+    options: Mapping[str, str]
+
+    def setting(self, settings: Settings) -> str:
+        given = super().setting(settings)
+        return given if given in self.options else self.default or next(iter(self.options))
+
+    def control(self, setting: str) -> TagChild:
+        options = [tags.option(text, value=value, selected=value == setting) for value, text in self.options.items()]
+        return tags.select(options, class_="form-select", data_field=self.key)
+
+
+def as_options(names: Sequence[str]) -> dict[str, str]:
+    return {name: name for name in names}
+
+
+@dataclass(frozen=True)
+class Switch(Field):
+    default: bool = False
+
+    def control(self, setting: bool) -> TagChild:
+        return tags.input(type="checkbox", class_="form-check-input", checked=setting, data_field=self.key)
+
+
+@dataclass(frozen=True)
+class Several(Field):
+    """Some of `options`, from one to `most`."""
+
+    _: KW_ONLY
+    options: Sequence[str]
+    most: int
+
+    def __call__(self, settings: Settings) -> list[str]:
+        ticked = self.setting(settings)
+        chosen = [name for name in self.options if name in ticked]
+        if not 1 <= len(chosen) <= self.most:
+            raise Problem(f"Tick from 1 to {self.most} {self.label.lower()}.", self.key)
+        return chosen
+
+    def widget(self, settings: Settings) -> Tag:
+        ticked, box = self.setting(settings), {"type": "checkbox", "class": "form-check-input", "data-field": self.key}
+        boxes = [tags.label(tags.input(box, value=name, checked=name in ticked), name) for name in self.options]
+        return tags.div(tags.span(self.label), tags.div(boxes), error_slot(self.key), class_="field several")
+
+
+def button(label: str, action: str, value: Any = "", style: str = "btn btn-primary", **attributes: Any) -> Tag:
+    """A button that calls the visit's handler of `action` with `value`."""
+    return tags.button(label, type="button", class_=style, data_action=action, data_value=str(value), **attributes)

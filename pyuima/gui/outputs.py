@@ -1,0 +1,107 @@
+"""The values of a job's outputs, as HTML and as files."""
+
+import base64
+import io
+import numbers
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.display.latex import formula_text
+from pyuima.io.writing import csv_text
+from pyuima.model.observed.units import time_text
+from pyuima.rlang.generics import toLatex
+
+#: A longer table shows `SAMPLED_ROWS` evenly spread rows. Its download has them all.
+MOST_ROWS, SAMPLED_ROWS, MOST_COLUMNS = 50, 8, 50
+#: A figure's width in inches, on a desktop and on a phone.
+WIDE, NARROW = 10.0, 4.2
+
+
+def _frame(value: pd.Series | pd.DataFrame) -> pd.DataFrame:
+    frame = pd.DataFrame(value)
+    if frame.columns.nlevels > 1:
+        return frame.set_axis([" ".join(map(str, levels)) for levels in frame.columns], axis="columns")
+    return frame
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, pd.Timestamp):
+        return time_text(value)
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
+        return f"{value:.2f}" if 1000 <= abs(value) < 1e9 else f"{value:.4g}"
+    return escape(str(value))
+
+
+def table_html(value: pd.Series | pd.DataFrame, is_narrow: bool) -> str:
+    whole = _frame(value)
+    rows = np.linspace(0, len(whole) - 1, SAMPLED_ROWS).astype(int) if len(whole) > MOST_ROWS else slice(None)
+    frame = whole.iloc[rows, :MOST_COLUMNS]
+    head = "".join(f"<th>{_cell(name)}</th>" for name in [frame.index.name, *frame.columns])
+    body = "".join(
+        f"<tr><th>{_cell(label)}</th>{''.join(f'<td>{_cell(cell)}</td>' for cell in cells)}</tr>"
+        for label, *cells in frame.itertuples(name=None)
+    )
+    caption = f"<caption>{len(frame)} of {len(whole):,} rows</caption>" if len(frame) < len(whole) else ""
+    return f'<div class="scrolls"><table>{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+
+
+def picture(axes: Any, is_narrow: bool, format: str) -> bytes:
+    """The figure that a `plot` drew, resized for the page. On a phone its panels are stacked."""
+    panels = list(np.ravel(axes))
+    figure = panels[0].figure
+    rows, columns = panels[0].get_subplotspec().get_topmost_subplotspec().get_geometry()[:2]
+    if is_narrow and columns > 1:
+        rows, grid = len(panels), figure.add_gridspec(len(panels))
+        for row, panel in enumerate(panels):
+            panel.set_subplotspec(grid[row])
+    height = 0.9 + 2.1 * rows if is_narrow else 1.4 + 1.8 * rows if rows > 1 or columns > 2 else 3.8
+    figure.set_size_inches(NARROW if is_narrow else WIDE, height)
+    file = io.BytesIO()
+    figure.savefig(file, format=format, dpi=160)
+    return file.getvalue()
+
+
+def figure_html(axes: Any, is_narrow: bool) -> str:
+    drawing = base64.b64encode(picture(axes, is_narrow, "svg")).decode()
+    return f'<img alt="Plot of the result" src="data:image/svg+xml;base64,{drawing}">'
+
+
+def equations_html(model: Any, is_narrow: bool) -> str:
+    from latex2mathml.converter import convert
+
+    # The lines between `$$ \begin{aligned}` and its end, each typeset alone.
+    lines = [line.removesuffix(r"\\").replace("&=", "=", 1) for line in toLatex(model).splitlines()[2:-2]]
+    parts = [convert(line, display="block") for line in lines]
+    if (measure := model.measure) is not None:
+        rate = "at time 1" if measure.intensity is None else f"jumps at the rate {formula_text(measure.intensity)}"
+        parts.append(f"<p>Z {escape(rate)}: {escape(str(measure.df))}</p>")
+    return f'<div class="equations scrolls">{"".join(parts)}</div>'
+
+
+def words_html(value: Any, is_narrow: bool) -> str:
+    return f'<p class="words">{escape(str(value))}</p>' if value else ""
+
+
+def printed_html(value: Any, is_narrow: bool) -> str:
+    return f"<pre>{escape(str(value))}</pre>"
+
+
+RENDERERS: dict[str, Callable[[Any, bool], str]] = {
+    "table": table_html,
+    "figure": figure_html,
+    "equations": equations_html,
+    "words": words_html,
+    "printed": printed_html,
+}
+#: The files in which each kind of output can be downloaded.
+FORMATS = {"table": ("csv",), "figure": ("png", "svg", "pdf")}
+
+
+def file_of(value: Any, format: str) -> bytes:
+    return csv_text(_frame(value)).encode() if format == "csv" else picture(value, False, format)

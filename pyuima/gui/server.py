@@ -1,0 +1,70 @@
+"""The web server around the app."""
+
+import asyncio
+import contextlib
+import ipaddress
+import socket
+import webbrowser
+from concurrent.futures import ThreadPoolExecutor, wait
+from urllib.parse import urlsplit
+
+import uvicorn
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from pyuima.errors import InputError
+from pyuima.gui.app import application
+from pyuima.gui.pool import Pool
+from pyuima.gui.workspace import MOST_WORKSPACE_BYTES
+
+
+def guarded(app: ASGIApp, own_names: set[str] | None) -> ASGIApp:
+    """Refuse oversized uploads, other sites' pages, and names for this machine other than `own_names`, if given."""
+
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
+        host, origin = headers.get("host", ""), headers.get("origin")
+        is_foreign = origin is not None and urlsplit(origin).netloc != host
+        if is_foreign or (own_names and urlsplit(f"//{host}").hostname not in own_names):
+            await PlainTextResponse("Open the app at the address that it printed.", 403)(scope, receive, send)
+        elif "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MOST_WORKSPACE_BYTES:
+            await PlainTextResponse("The upload is too large.", 413)(scope, receive, send)
+        else:
+            await app(scope, receive, send)
+
+    return guard
+
+
+def serve(host: str, port: int | None, browser: bool) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port or 0), family=family)
+    except (OSError, OverflowError, TypeError) as error:
+        raise InputError(f"Cannot listen on {host}, port {port}: {error}") from None
+    bound, port = listener.getsockname()[:2]
+    address, pool = ipaddress.ip_address(bound), Pool()
+    app = guarded(application(pool), {"localhost", host, bound} if address.is_loopback else None)
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", timeout_graceful_shutdown=2))
+
+    async def run() -> None:
+        pool.keep_spare()
+        try:
+            await server.serve([listener])
+        finally:
+            await pool.close()
+
+    name = "localhost" if address.is_unspecified else f"[{bound}]" if address.version == 6 else bound
+    url = f"http://{name}:{port}/"
+    print(f"pyuima is at {url} (Ctrl-C stops it)", flush=True)
+    # In a thread of its own, it also runs from a notebook, whose main thread has an event loop already.
+    with listener, ThreadPoolExecutor(1) as thread, contextlib.suppress(KeyboardInterrupt):
+        running = thread.submit(asyncio.run, run())
+        try:
+            if browser:
+                webbrowser.open(url)
+            while not wait([running], timeout=0.5).done:
+                pass
+            running.result()
+        finally:
+            server.should_exit = True

@@ -1,0 +1,137 @@
+"""A process that runs jobs, one at a time.
+
+Warning filters, pyplot and the random stream belong to a process, and only a process can be stopped at any moment.
+Requests and replies are pickled through its standard input and output, which only the server holds.
+"""
+
+import contextlib
+import functools
+import io
+import pickle
+import re
+import signal
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from pyuima.errors import InputError, PyuimaWarning
+from pyuima.gui.outputs import RENDERERS, file_of
+from pyuima.gui.script import IMPORTS, Code, Job, Output, Problem, Step
+from pyuima.io.sources import FileError
+
+REMEMBERED_STEPS = 64
+#: Pays for the imports and first calls that a visitor's first fit and plot would wait for.
+WARM_UP = Job(
+    (Step("fit", Code('fitModel("gbm", setData(data("SPX500"), delta=1 / 252))')),),
+    (Output("figure", "plot(predict(fit, nsim=100))"), Output("equations", "fit.model")),
+)
+
+
+class Request(NamedTuple):
+    job: Job
+    #: The visitor's own folder, which holds the uploaded file.
+    folder: Path
+    is_narrow: bool = False
+    #: If given, the reply is the job's only output as a file of this format.
+    format: str | None = None
+
+
+class Result(NamedTuple):
+    #: The HTML of each output.
+    parts: list[str]
+    warnings: list[str]
+    facts: Any
+
+
+class Progress(NamedTuple):
+    label: str
+    percent: int | None
+
+
+def answer(request: Request) -> Result | bytes | Problem:
+    from matplotlib import pyplot
+
+    job = request.job
+    try:
+        with contextlib.chdir(request.folder), warnings.catch_warnings(action="ignore"):
+            names, cautions = _names(job.steps, request.folder)
+            values = [eval(output.expression, names) for output in job.outputs]
+            if request.format:
+                return file_of(values[0], request.format)
+            parts = [RENDERERS[o.kind](value, request.is_narrow) for o, value in zip(job.outputs, values, strict=True)]
+            return Result(parts, cautions, eval(job.facts, names))
+    except Problem as problem:
+        return problem
+    except InputError as error:
+        return Problem(str(error))
+    except Exception as error:
+        traceback.print_exc(file=sys.__stderr__)
+        return Problem(f"This failed unexpectedly. {type(error).__name__}: {error}")
+    finally:
+        pyplot.close("all")
+
+
+def _names(steps: Iterable[Step], folder: Path) -> tuple[dict[str, Any], list[str]]:
+    """A namespace with the steps' values, and the warnings that they and their needs gave."""
+    names: dict[str, Any] = {}
+    exec(IMPORTS, names)
+    cautions = []
+    for step in steps:
+        names[step.name], given = (_remembered if step.is_kept else _value)(step, folder)
+        cautions += given
+    return names, list(dict.fromkeys(cautions))
+
+
+def _value(step: Step, folder: Path) -> tuple[Any, list[str]]:
+    names, cautions = _names(step.needs, folder)
+    with warnings.catch_warnings(record=True, action="always", category=PyuimaWarning) as caught:
+        try:
+            exec(step.source, names)
+        except FileError as error:
+            raise Problem(str(error), f"{step.blames}.{error.option}" if error.option else step.blames) from None
+        except InputError as error:
+            raise Problem(str(error), step.blames) from None
+    return names[step.name], cautions + [str(warning.message) for warning in caught]
+
+
+_remembered = functools.lru_cache(REMEMBERED_STEPS)(_value)
+
+
+class Terminal(io.TextIOBase):
+    """Stands where the library draws its progress bars, and passes on what they say."""
+
+    def __init__(self, send: Callable[[Progress], None]) -> None:
+        self._send = send
+
+    def isatty(self) -> bool:
+        return True
+
+    def write(self, text: str) -> int:
+        if bar := re.match(r"\r([^:]+): +(?:(\d+)%)?", text):
+            self._send(Progress(bar[1], bar[2] and int(bar[2])))  # type: ignore[arg-type]
+        return len(text)
+
+
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    """Answer until the server closes the pipe. The first reply says that the worker is ready."""
+
+    def send(reply: Any) -> None:
+        data = pickle.dumps(reply)
+        replies.write(len(data).to_bytes(8) + data)
+        replies.flush()
+
+    # Ctrl-C reaches every process of the terminal, but it is meant for the server.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr = Terminal(send)
+    request = Request(WARM_UP, Path.home())
+    with contextlib.suppress(EOFError, BrokenPipeError):
+        while True:
+            send(answer(request))
+            request = pickle.load(requests)
+
+
+def main() -> None:
+    serve(sys.stdin.buffer, sys.stdout.buffer)
