@@ -98,12 +98,12 @@ class Contrast(ABC):
             found.append((shift[position], up, down))
         return found
 
-    def sample(self) -> Contrast:
-        """A cheaper contrast with about the same shape, for a wide search."""
+    def sample(self, size: int) -> Contrast:
+        """The contrast on about `size` of its steps, if that is much cheaper, and otherwise itself."""
         return self
 
-    def landmarks(self) -> Array:
-        """Values that a wide search should try for any parameter, such as the data's level."""
+    def landmarks(self, position: int | None = None) -> Array:
+        """Values that a wide search should try for a parameter, or for any, such as the data's level."""
         return np.empty(0)
 
     def refusal(self, theta: Array) -> Exception:

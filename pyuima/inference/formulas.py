@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import sympy
 
 from pyuima.codegen.derivatives import Derivatives
-from pyuima.codegen.graph import ZERO, Term, apply, as_term
+from pyuima.codegen.graph import ZERO, Term, apply, as_term, walk
 from pyuima.codegen.source import numpy_function
 from pyuima.codegen.split import SplitTotal, totals_in, whole_total
 from pyuima.inference.contrast import Positions
@@ -27,6 +27,8 @@ SCALE = as_term(sympy.Symbol("scale"))
 
 #: A split that needs more sums than this in each of many passes is slower than no split.
 MOST_REPEATED_SUMS = 400
+#: Deriving more operations than this takes longer than the passes that a split would save.
+MOST_OPERATIONS = 60_000
 
 
 class Program(NamedTuple):
@@ -52,12 +54,11 @@ class Formulas:
         splitter, bound = self._splitter()
         #: The positions of the parameters that stay inside a sum.
         self.bound = frozenset(i for i, parameter in enumerate(self.parameters) if parameter in bound)
-        parts = splitter.parts(self.term)
-        self.is_split = split and (not bound or len(parts) * math.comb(len(bound) + 2, 2) <= MOST_REPEATED_SUMS)
-        self._total = splitter if self.is_split else whole_total
-        self._parts = parts if self.is_split else [whole_total(self.term)]
+        self._total = splitter if split else whole_total
+        self._parts = splitter.parts(self.term) if split else [whole_total(self.term)]
         self._derivative = Derivatives(self._total)
         self.program = functools.cache(self._program)
+        self.pays = functools.cache(self._pays)
         self.by_step = functools.cache(self._by_step)
 
     def _splitter(self) -> tuple[SplitTotal, frozenset[Term]]:
@@ -69,6 +70,24 @@ class Formulas:
             if (found := inside.intersection(self.parameters)) <= bound:
                 return splitter, bound
             bound |= found
+
+    def _pays(self, free: Positions) -> bool:
+        """Whether the split is worth its sums, and its formulas, when differentiated in `free`."""
+        variables = {self.parameters[position] for position in free}
+        repeated = sum(any(self.parameters[i] in total.variables for i in self.bound) for total in totals_in(self._parts))
+        operations = sum(math.comb(len(term.variables & variables) + 2, 2) for term in walk(self._parts))
+        sums = repeated * math.comb(len(self.bound.intersection(free)) + 2, 2)
+        return sums <= MOST_REPEATED_SUMS and operations <= MOST_OPERATIONS
+
+    def partners(self, position: int) -> frozenset[Term]:
+        """The data that a parameter meets first, as `c` meets `x` in tanh(x - c)."""
+        parameter = self.parameters[position]
+
+        def mixes(term: Term) -> bool:
+            return parameter in term.variables and not self.data.isdisjoint(term.variables)
+
+        firsts = [term for term in walk([self.term], stop=lambda term: not mixes(term)) if not any(map(mixes, term.operands))]
+        return self.data.intersection(variable for term in firsts for variable in term.variables)
 
     def _program(self, free: Positions) -> Program:
         """Results: the value, the size of its parts, the gradient, then the information and the curvature by rows."""

@@ -13,7 +13,7 @@ from pyuima.codegen.graph import ZERO, Term
 from pyuima.errors import DataError
 from pyuima.inference.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.inference.formulas import Formulas, Innovation, Program, Recipe, formulas_for
-from pyuima.inference.increments import STEP, TIME, Increments, at_left_end, change
+from pyuima.inference.increments import STEP, TIME, Increments, at_left_end, change, state
 from pyuima.inference.passes import BLOCK, Pass
 from pyuima.model.model import Model
 from pyuima.rlang.numbers import format_number
@@ -82,8 +82,8 @@ class GaussianContrast(Contrast):
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
         scalars = [*theta, *self._constants]
-        results = self._results(self._formulas, free, scalars)
-        if not self._is_precise(results[0], results[1]) and self._formulas.is_split:
+        results = self._results(self._formulas, free, scalars) if self._formulas.pays(free) else None
+        if results is None or not self._is_precise(results[0], results[1]):
             results = self._results(self._whole, free, scalars)
         if not math.isfinite(sum(results)):
             return undefined(theta, free)
@@ -94,7 +94,7 @@ class GaussianContrast(Contrast):
     @np.errstate(all="ignore")
     def values(self, thetas: Array) -> Array:
         """Rows that differ only in parameters outside the sums share one pass over the data."""
-        program = self._formulas.program(())
+        program = (self._formulas if self._formulas.pays(()) else self._whole).program(())
         inside = thetas[:, [position for position in program.positions if position < thetas.shape[1]]]
         if (inside == inside[0]).all():
             sums: Any = self._sums(program, [*thetas[0], *self._constants])
@@ -118,19 +118,18 @@ class GaussianContrast(Contrast):
         parts = self._by_step(theta, "innovations")
         return parts[::2], parts[1::2]
 
-    def sample(self) -> Contrast:
-        stride = self._n // BLOCK
+    def sample(self, size: int) -> Contrast:
+        stride = self._n // size
         return self.on(self.increments.take(slice(None, None, stride))) if stride > 4 and self.nonlinear else self
 
-    def landmarks(self) -> Array:
-        """Typical states and, for a model that depends on time, typical times and the data's strongest rhythms."""
-        increments, shares = self.increments, [0.15, 0.5, 0.85]
-        found = list(np.quantile(increments.states, shares, axis=1).ravel())
-        if TIME in self._formulas.term.variables:
-            found += list(np.quantile(increments.times, shares))
-            for rate in increments.strongest_frequencies():
-                found += [rate, 2 * math.pi * rate, 1 / rate, 1 / (2 * math.pi * rate)]
-        return np.array(found)
+    def landmarks(self, position: int | None = None) -> Array:
+        """Typical states and times, and the data's strongest rhythms, of those that the parameter meets."""
+        met = self._formulas.term.variables if position is None else self._formulas.partners(position)
+        columns = [variable for variable in (*map(state, range(self.model.equation_number)), TIME) if variable in met]
+        found = [value for column in columns for value in np.quantile(self.increments.column(column), [0.15, 0.5, 0.85])]
+        for rate in self.increments.strongest_frequencies if TIME in met else ():
+            found += [rate, 2 * math.pi * rate, 1 / rate, 1 / (2 * math.pi * rate)]
+        return np.unique(found)
 
     def refusal(self, theta: Array) -> Exception:
         residuals, variances = self.innovations(theta)

@@ -1,5 +1,6 @@
 """Other places to climb from, for when the first climb may have missed the highest maximum."""
 
+import functools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -29,14 +30,14 @@ class Suspects(NamedTuple):
 class Guesses:
     def __init__(self, contrast: Contrast, free: Positions, box: Box) -> None:
         self.contrast, self.free, self.box = contrast, free, box
-        self.landmarks = contrast.landmarks()
+        self.landmarks = functools.cache(contrast.landmarks)
         # A generator of its own leaves the user's random stream alone, and makes every fit repeatable.
         self.random = np.random.default_rng(0)
 
     def after(self, first: Optimum, start: Array, suspects: Suspects) -> Iterator[Array]:
         """Few guesses after a clean climb from `start`, and more the less clean it was."""
         if singly := suspects.singly if first.is_interior else self.free:
-            yield self._swept(first.theta, singly)
+            yield self._swept(first.theta, singly, np.empty(0) if first.is_interior else _MAGNITUDES)
             yield from self._best_landmark(first.theta, singly)
         if len(suspects.together) > 1:
             yield from (self._shuffled(first.theta, suspects.together) for _ in range(RANDOM_STARTS))
@@ -45,10 +46,10 @@ class Guesses:
             if not first.converged or not self.contrast.nonlinear.isdisjoint(self.free):
                 yield from (self._scattered(start) for _ in range(RANDOM_STARTS))
 
-    def _swept(self, theta: Array, positions: Positions) -> Array:
-        """Set each parameter in turn to the best of a grid that spans every scale."""
+    def _swept(self, theta: Array, positions: Positions, far: Array = _MAGNITUDES) -> Array:
+        """Set each parameter in turn to the best of a grid: near its value, across its box, and `far` away."""
         for position in positions:
-            values = np.append(theta[position], self._candidates(position, theta[position] * _FACTORS, _MAGNITUDES))
+            values = np.append(theta[position], self._candidates(position, theta[position] * _FACTORS, far))
             trials = np.tile(theta, (len(values), 1))
             trials[:, position] = values
             theta = trials[self.contrast.values(trials).argmax()]
@@ -59,7 +60,7 @@ class Guesses:
         trials = []
         for position in positions:
             cheap = tuple(other for other in self.free if other != position and other not in self.contrast.nonlinear)
-            for landmark in self._inside(position, self.landmarks):
+            for landmark in self._inside(position, self.landmarks(position)):
                 trial = theta.copy()
                 trial[position] = landmark
                 trials.append(climb(self.contrast, trial, cheap, self.box, most_steps=2).theta if cheap else trial)
@@ -81,7 +82,7 @@ class Guesses:
     def _candidates(self, position: int, *grids: Array) -> Array:
         lower, upper = self.box.lower[position], self.box.upper[position]
         across = np.linspace(lower, upper, 42) if math.isfinite(upper - lower) else []
-        return self._inside(position, np.concatenate([*grids, self.landmarks, across]))
+        return self._inside(position, np.concatenate([*grids, self.landmarks(position), across]))
 
     def _inside(self, position: int, values: Array) -> Array:
         return values[(self.box.lower[position] < values) & (values < self.box.upper[position])]

@@ -82,6 +82,7 @@ class Increments:
     def time_text(self, position: int) -> str:
         return self.observations.time_text(int(position if self.kept is None else self.kept[position]))
 
+    @functools.cached_property
     def strongest_frequencies(self) -> Array:
         """For each series, the peak of its increments' periodogram, in cycles per unit time."""
         times, count = self.observations.times, min(self.observations.n, PERIODOGRAM_POINTS)

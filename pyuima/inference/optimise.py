@@ -20,6 +20,8 @@ METHODS = {
 }
 #: Another maximum replaces the first only if it is higher by this much, so that ties go to the user's start.
 CLEAR_GAIN = 1e-6
+#: The steps in a sample. Every step tells of the diffusion, so few of them tell the maxima of its matrix apart.
+SAMPLE_SIZE, MATRIX_SAMPLE_SIZE = 10_000, 500
 
 
 def maximise(contrast: Contrast, start: Array, free: Positions, box: Box, method: str, suspects: Suspects) -> Optimum:
@@ -27,11 +29,12 @@ def maximise(contrast: Contrast, start: Array, free: Positions, box: Box, method
     if not free:
         return _defined(contrast, Optimum(start, contrast.value(start), True, True))
     # Where each step costs a pass over many data, the first steps and the wide search are taken on a sample of them.
-    sample = contrast if contrast.nonlinear.isdisjoint(free) else contrast.sample()
+    size = MATRIX_SAMPLE_SIZE if suspects.together and not suspects.singly else SAMPLE_SIZE
+    sample = contrast if contrast.nonlinear.isdisjoint(free) else contrast.sample(size)
     best = _highest(sample, start, free, box, suspects)
     if sample is not contrast:
         # A sample holds little of what tells a drift's maxima apart, so where they are in doubt the start has its say.
-        starts = [best.theta, start] if any(suspects) else [best.theta]
+        starts = [best.theta, start] if suspects.singly else [best.theta]
         best = max((climb(contrast, theta, free, box) for theta in starts), key=lambda found: found.value)
         is_on_bound = any(best.theta[i] in (box.lower[i], box.upper[i]) for i in free)
         if not (best.is_interior or (best.converged and is_on_bound)):

@@ -10,6 +10,7 @@ from pyuima.inference.contrast import Contrast, Expansion
 from pyuima.inference.covariance import covariance_from, solve_positive
 from pyuima.inference.fit import Doubt
 from pyuima.inference.gaussian import GaussianContrast, euler, without_drift
+from pyuima.inference.optimise import SAMPLE_SIZE
 from pyuima.inference.problem import Problem, require_full_rank
 from pyuima.rlang.numbers import format_number
 
@@ -43,7 +44,7 @@ def estimate(problem: Problem, contrast: Contrast, first_stage: Contrast, joint:
     """
     scales, drifts = problem.block("diffusion"), problem.block("drift")
     joint = joint or not set(scales).isdisjoint(drifts)
-    first = problem.maximise(first_stage.sample() if joint else first_stage, scales)
+    first = problem.maximise(first_stage.sample(SAMPLE_SIZE) if joint else first_stage, scales)
     second = problem.maximise(contrast, tuple([p for p in drifts if p not in scales]), first.theta)
     if joint:
         return joint_estimate(problem.holding(second.theta, problem.free), contrast)
