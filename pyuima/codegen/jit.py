@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import inspect
 import os
 import tempfile
 from collections.abc import Callable
@@ -67,6 +68,15 @@ def _give_file(function: Any, options: dict[str, Any]) -> None:
     function.__code__ = function.__code__.replace(co_filename=str(path))
 
 
+def _callees_digest(function: Any) -> tuple[Any, ...]:
+    """numba notices a change in a kernel's own file only, and would keep an old copy of those that it calls."""
+    named = (function.__globals__.get(name) for name in function.__code__.co_names)
+    callees = [found.py_func for found in named if isinstance(found, Kernel) and found.py_func is not function]
+    return tuple(
+        (hashlib.sha256(inspect.getsource(callee).encode()).hexdigest(), _callees_digest(callee)) for callee in callees
+    )
+
+
 @functools.cache
 def _prepare_numba() -> type:
     """Teach numba the primitives, and return the class of its disk cache."""
@@ -86,6 +96,9 @@ def _prepare_numba() -> type:
                 with contextlib.suppress(OSError):
                     self.flush()
                 return None
+
+        def _index_key(self, signature: Any, generator: Any) -> Any:
+            return super()._index_key(signature, generator), _callees_digest(self._py_func)
 
         def save_overload(self, signature: Any, compiled: Any) -> None:
             with contextlib.suppress(Exception):

@@ -74,7 +74,9 @@ class Formulas:
     def _pays(self, free: Positions) -> bool:
         """Whether the split is worth its sums, and its formulas, when differentiated in `free`."""
         variables = {self.parameters[position] for position in free}
-        repeated = sum(any(self.parameters[i] in total.variables for i in self.bound) for total in totals_in(self._parts))
+        repeated = sum(
+            any(self.parameters[i] in total.variables for i in self.bound) for total in totals_in(self._parts)
+        )
         operations = sum(math.comb(len(term.variables & variables) + 2, 2) for term in walk(self._parts))
         sums = repeated * math.comb(len(self.bound.intersection(free)) + 2, 2)
         return sums <= MOST_REPEATED_SUMS and operations <= MOST_OPERATIONS
@@ -86,7 +88,9 @@ class Formulas:
         def mixes(term: Term) -> bool:
             return parameter in term.variables and not self.data.isdisjoint(term.variables)
 
-        firsts = [term for term in walk([self.term], stop=lambda term: not mixes(term)) if not any(map(mixes, term.operands))]
+        firsts = [
+            term for term in walk([self.term], stop=lambda term: not mixes(term)) if not any(map(mixes, term.operands))
+        ]
         return self.data.intersection(variable for term in firsts for variable in term.variables)
 
     def _program(self, free: Positions) -> Program:

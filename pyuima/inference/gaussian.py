@@ -82,9 +82,11 @@ class GaussianContrast(Contrast):
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
         scalars = [*theta, *self._constants]
-        results = self._results(self._formulas, free, scalars) if self._formulas.pays(free) else None
-        if results is None or not self._is_precise(results[0], results[1]):
-            results = self._results(self._whole, free, scalars)
+        formulas = self._formulas if self._formulas.pays(free) else self._whole
+        results = self._results(formulas.program(free), scalars, self.compiled)
+        if not self._is_precise(results[0], results[1]) and formulas is self._formulas:
+            # This is often one stray point, which is no reason to compile.
+            results = self._results(self._whole.program(free), scalars, self.compiled and None)
         if not math.isfinite(sum(results)):
             return undefined(theta, free)
         p, values = len(free), np.array(results)
@@ -97,10 +99,12 @@ class GaussianContrast(Contrast):
         program = (self._formulas if self._formulas.pays(()) else self._whole).program(())
         inside = thetas[:, [position for position in program.positions if position < thetas.shape[1]]]
         if (inside == inside[0]).all():
-            sums: Any = self._sums(program, [*thetas[0], *self._constants])
+            sums: Any = self._sums(program, [*thetas[0], *self._constants], self.compiled)
         else:
             _, firsts, groups = np.unique(inside, axis=0, return_index=True, return_inverse=True)
-            sums = np.array([self._sums(program, [*thetas[row], *self._constants]) for row in firsts])[groups].T
+            sums = np.array([self._sums(program, [*thetas[row], *self._constants], self.compiled) for row in firsts])[
+                groups
+            ].T
         value, size = program.combine([*thetas.T, *self._constants], sums)
         values = value + np.zeros(len(thetas))
         for row in np.flatnonzero(~self._is_precise(values, size)):
@@ -126,7 +130,9 @@ class GaussianContrast(Contrast):
         """Typical states and times, and the data's strongest rhythms, of those that the parameter meets."""
         met = self._formulas.term.variables if position is None else self._formulas.partners(position)
         columns = [variable for variable in (*map(state, range(self.model.equation_number)), TIME) if variable in met]
-        found = [value for column in columns for value in np.quantile(self.increments.column(column), [0.15, 0.5, 0.85])]
+        found = [
+            value for column in columns for value in np.quantile(self.increments.column(column), [0.15, 0.5, 0.85])
+        ]
         for rate in self.increments.strongest_frequencies if TIME in met else ():
             found += [rate, 2 * math.pi * rate, 1 / rate, 1 / (2 * math.pi * rate)]
         return np.unique(found)
@@ -155,15 +161,14 @@ class GaussianContrast(Contrast):
     def _is_precise(self, value: Any, size: Any) -> Any:
         return size < MOST_CANCELLATION * (abs(value) + self._n)
 
-    def _results(self, formulas: Formulas, free: Positions, scalars: list[Any]) -> list[Any]:
-        program = formulas.program(free)
-        return program.combine(scalars, self._sums(program, scalars))
+    def _results(self, program: Program, scalars: list[Any], compiled: bool | None) -> list[Any]:
+        return program.combine(scalars, self._sums(program, scalars, compiled))
 
-    def _sums(self, program: Program, scalars: list[Any]) -> list[Any]:
+    def _sums(self, program: Program, scalars: list[Any], compiled: bool | None) -> list[Any]:
         inside = [scalars[position] for position in program.positions]
         last = self._last_sums.get(program.sums)
         if last is None or last[0] != inside:
-            last = inside, list(program.sums(self.increments, np.array(inside), self.compiled))
+            last = inside, list(program.sums(self.increments, np.array(inside), compiled))
             self._last_sums[program.sums] = last
         return last[1]
 

@@ -106,7 +106,9 @@ class Problem:
         """Scoring finds the shape of one diffusion from any sensible start. A drift, or a matrix, can trap it."""
         if self.is_near or not (nonlinear := contrast.nonlinear.intersection(free)):
             return Suspects()
-        mixes_noises = self.model.equation_number > 1 and not (self.model.diffusion.is_lower or self.model.diffusion.is_upper)
+        mixes_noises = self.model.equation_number > 1 and not (
+            self.model.diffusion.is_lower or self.model.diffusion.is_upper
+        )
         return Suspects(
             singly=tuple(sorted(nonlinear.intersection(self.block("drift")))),
             together=tuple(sorted(nonlinear.intersection(self.block("diffusion") if mixes_noises else ()))),
