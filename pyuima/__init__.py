@@ -1,6 +1,7 @@
 """Simulation and inference for stochastic differential equations, with the calls of R's YUIMA."""
 
-from pyuima import highfreq, inference, io, laws, missing, model, moments, simulation
+from pyuima import gui, highfreq, inference, io, laws, missing, model, moments, simulation
+from pyuima.gui import *
 from pyuima.highfreq import *
 from pyuima.inference import *
 from pyuima.inference import bayes, jumps, km, toolbox
@@ -53,6 +54,7 @@ __all__ = [
     "vcov",
 ]
 for _package in (
+    gui,
     highfreq,
     inference,
     io,

@@ -55,12 +55,12 @@ class JumpContrast(Contrast):
     def undefined_terms(self) -> Array:
         return np.full(self.jumps.n, np.nan)
 
-    def landmarks(self) -> Array:
+    def landmarks(self, position: int | None = None) -> Array:
         """The jumps' typical sizes and their rate, and the data's strongest rhythms for an intensity that varies."""
         if not len(moves := self.jumps.changes.ravel()):
             return np.empty(0)
         size, rate = abs(moves).mean(), self.jumps.n / (self.increments.n * np.mean(self.increments.steps))
-        rhythms = 2 * math.pi * self.increments.strongest_frequencies() if self.nonlinear else np.empty(0)
+        rhythms = 2 * math.pi * self.increments.strongest_frequencies if self.nonlinear else np.empty(0)
         return np.array([moves.mean(), moves.std(), size, 1 / size, rate, *rhythms])
 
 
