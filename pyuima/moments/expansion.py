@@ -30,23 +30,27 @@ class Expansion(Method):
     tolerance = 1e-4
     advice = "The step is too long for an expansion, which is all there is for several equations that do not close."
 
-    def __init__(self, model: Model, steps: Steps, order: int = 2) -> None:
+    def __init__(self, model: Model, steps: Steps, order: int = 2, most_terms: int = MOST_TERMS) -> None:
         super().__init__(model, steps, order)
         if switching_formulas(model):
             raise ModelError(
                 "An expansion in the step cannot see past the kink of an abs, sign, min, max or comparison of the "
                 "state. Only the methods for one equation can."
             )
-        self.coefficients = _taylor_coefficients(model, order)
+        self.coefficients = _taylor_coefficients(model, order, most_terms)
 
     def moments(self, thetas: Array) -> Array:
         return np.array([np.hstack([self._terms(theta, b).sum(axis=0) for b in self.steps.blocks]) for theta in thetas])
 
+    @np.errstate(all="ignore")
     def error(self, theta: Array) -> float:
-        with np.errstate(all="ignore"):
-            terms = (self._terms(theta, block) for block in self.steps.blocks)
-            shares = np.hstack([self.relative_error(own[-1], own.sum(axis=0)) for own in terms])
-            return float(np.sqrt(np.mean(shares**2)))
+        return float(np.sqrt(np.mean(self.last_shares(theta) ** 2)))
+
+    @np.errstate(all="ignore")
+    def last_shares(self, theta: Array) -> Array:
+        """For each step, the last term as a relative error."""
+        terms = (self._terms(theta, block) for block in self.steps.blocks)
+        return np.hstack([self.relative_error(own[-1], own.sum(axis=0)) for own in terms])
 
     def _terms(self, theta: Array, steps: Steps) -> Array:
         values = self.coefficients(steps.states.T, [steps.times], theta).reshape(-1, len(self.powers), len(steps))
@@ -54,11 +58,11 @@ class Expansion(Method):
 
 
 @functools.lru_cache(maxsize=64)
-def _taylor_coefficients(model: Model, order: int) -> Callable[..., Array]:
+def _taylor_coefficients(model: Model, order: int, most_terms: int) -> Callable[..., Array]:
     """(states, [time], parameters) -> L^k y^p / k! at y = 0, for each k and then each monomial p."""
     wanted = [(*powers, 0) for powers in monomials_up_to(model.equation_number, order)]
     iterates, formulas = _Iterates(model), []
-    for k in range(1, MOST_TERMS + 1):
+    for k in range(1, most_terms + 1):
         before = iterates.operations
         formulas += [iterates(k, powers) / math.factorial(k) for powers in wanted]
         # The work grows by about a constant factor from each term to the next.

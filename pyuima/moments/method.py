@@ -25,6 +25,8 @@ class Method(ABC):
     name: str
     #: The relative error that the method aims at.
     tolerance = 1e-6
+    #: About how costly the last evaluation was, against one on a grid of 80 nodes.
+    effort = 1.0
     #: What may be wrong where it falls far short of that.
     advice = "The process may explode or leave its domain, or its tails may be too heavy for the moments to exist."
 

@@ -108,6 +108,7 @@ class GridMethod(Method):
             if errors[-1] <= self.tolerance or (level > 6 and min(errors) < min(errors[-1], 1e-4)):
                 break
             coarser = moments
+        self.effort = max(1.0, size / self.sizes[4]) ** 2
         return min(tried, key=lambda entry: entry[1])
 
     def _coefficients(self, grid: Grid, times: Array, thetas: Array) -> Array:

@@ -67,7 +67,7 @@ class Series(Method):
                 "The power series of this model does not close, and truncating it diverges. It closes where the drift "
                 'is linear in the state and the squared diffusion at most quadratic. Use method="auto".'
             )
-        self.system = system
+        self.system, self.effort = system, 1.0 if self.generator.depends_on_time else 0.25
 
     def moments(self, thetas: Array) -> Array:
         if self.generator.depends_on_time:

@@ -2,6 +2,7 @@
 
 A screen of a few microseconds clears finely sampled data. Past it, the bias is found by indirect inference without
 simulation: at which parameters would the exact moments make the estimate solve Euler's equations on average?
+First order in the step answers that where it can, and otherwise a search of bounded effort.
 """
 
 import functools
@@ -19,12 +20,13 @@ from pyuima.inference.contrast import Positions
 from pyuima.inference.fit import Doubt
 from pyuima.inference.increments import STEP
 from pyuima.inference.km.contrasts import AverageContrast, steps_of
-from pyuima.inference.newton import climb
 from pyuima.inference.problem import Problem
 from pyuima.inference.stages import NOTABLE_ERRORS, NOTABLE_SHARE, notable
 from pyuima.model.model import Model
 from pyuima.moments.conditional import symmetric
+from pyuima.moments.expansion import Expansion
 from pyuima.moments.generator import generator
+from pyuima.moments.state_space import switching_formulas
 from pyuima.moments.steps import Steps
 from pyuima.rlang.numbers import format_number
 
@@ -32,8 +34,10 @@ from pyuima.rlang.numbers import format_number
 SCREENED_STEPS, STUDIED_STEPS = 32, 256
 #: The screen is of first order in the step and sees few states, so it passes on what is within this factor of notable.
 MARGIN = 2.5
-#: The relative accuracy that moments need for the size of the bias.
-TOLERANCE = 3e-3
+#: The share of the moments that is of second order in the step: below the first, first order sizes the bias well.
+SHORT_STEP, LONG_STEP = 0.1, 0.2
+#: The relative accuracy that moments need for the size of the bias, and the effort that may be spent on them.
+TOLERANCE, EFFORT = 3e-3, 9
 #: Corrected values are given only from moments that are at least this accurate.
 WORST_ERROR = 0.1
 
@@ -60,7 +64,7 @@ def discretisation_doubts(
         checked = problem.block("drift") if has_jumps else problem.free
         own_errors = errors[[problem.free.index(position) for position in checked]]
         is_staged = not joint and set(problem.block("drift")).isdisjoint(problem.block("diffusion"))
-        corrected = _corrected(problem, theta, checked, has_jumps, is_staged) if checked else theta
+        corrected = _corrected(problem, theta, checked, own_errors, has_jumps, is_staged) if checked else theta
     except (InputError, np.linalg.LinAlgError):
         return ()
     if corrected is None:
@@ -81,47 +85,64 @@ def _is_clear(problem: Problem, theta: Array) -> bool:
     n, steps = observations.n, observations.steps
     rows = slice(0, n, n // SCREENED_STEPS + 1)
     states, step = observations.values[rows].T, steps if isinstance(steps, float) else steps[rows]
-    squares = screen(states, (observations.times[rows] if uses_time else 0.0, step), theta)
-    drift_error, drift, spread_error = (square.dot(square) / len(square) for square in map(np.atleast_1d, squares))
-    if n * (drift_error + 2 * spread_error) < NOTABLE_ERRORS**2 / MARGIN:
-        return True
-    share = (NOTABLE_SHARE / MARGIN) ** 2
-    return bool(drift_error <= share * drift and spread_error <= share)
+    sizes = screen(states, (observations.times[rows] if uses_time else 0.0, step), theta)
+    means = [size.dot(size) / len(size) if np.ndim(size) else size * size for size in sizes]
+    share, visible = (NOTABLE_SHARE / MARGIN) ** 2, NOTABLE_ERRORS**2 / MARGIN / n
+    return all(
+        drift_error + 2 * spread_error < visible or (drift_error <= share * drift and spread_error <= share)
+        for drift_error, drift, spread_error in zip(means[::3], means[1::3], means[2::3], strict=True)
+    )
 
 
 @functools.lru_cache(maxsize=256)
 def _screen(model: Model) -> tuple[Callable[..., list[Any]], bool]:
-    """To first order, and in standard deviations: the error in Euler's mean, that mean, and the deviation's error."""
-    operator, states = generator(model), [as_term(state) for state in model.states]
-    drift_error = drift = spread_error = ZERO
+    """For each equation, in standard deviations: the error in Euler's mean, that mean, and the deviation's error."""
+    operator, states, formulas = generator(model), [as_term(state) for state in model.states], []
     for i in range(len(states)):
         rate, row = as_term(model.drift[i]), [as_term(entry) for entry in model.covariance[i, :]]
         # Jumps alone give no scale, and then only the share counts.
         weight = 1e100 * ONE if row[i] is ZERO else STEP / row[i]
-        own = rate**2 * weight
-        drift, drift_error = drift + own, drift_error + (STEP * operator(rate) / 2) ** 2 * weight
+        drift, drift_error = rate * weight**0.5, STEP * operator(rate) / 2 * weight**0.5
         if model.drift[i].has(sympy.sign, sympy.Piecewise):
             # Derivatives miss a jump in the drift, whose effect goes with the drift's size against the noise.
-            drift_error += own**2
-        if model.jump_coeff is None:
-            feedback = sum((operator.derivative(rate, x) * entry for x, entry in zip(states, row, strict=True)), ZERO)
-            spread_error += ((operator(row[i]) / 4 + feedback / 2) * weight) ** 2
-    formulas = [square**0.5 for square in (drift_error, drift, spread_error)]
+            drift_error = (drift_error**2 + drift**4) ** 0.5
+        feedback = sum((operator.derivative(rate, x) * entry for x, entry in zip(states, row, strict=True)), ZERO)
+        spread_error = (operator(row[i]) / 4 + feedback / 2) * weight if model.jump_coeff is None else ZERO
+        formulas += [drift_error, drift, spread_error]
     return numpy_function([model.states, [model.time, STEP], model.symbols], formulas), operator.depends_on_time
 
 
-def _corrected(problem: Problem, theta: Array, checked: Positions, drift_only: bool, is_staged: bool) -> Array | None:
-    """The parameters for which Euler's estimate is `theta` on average, or None if the moments cannot be had."""
-    n = problem.increments.n
+def _corrected(
+    problem: Problem, theta: Array, checked: Positions, errors: Array, drift_only: bool, is_staged: bool
+) -> Array | None:
+    """The parameters for which Euler's estimate is `theta` on average; None for a long step and no way to tell."""
+    model, n, index = problem.model, problem.increments.n, list(checked)
     steps = steps_of(problem.increments.take(slice(0, n, n // STUDIED_STEPS + 1)))
-    weights, targets, information = _euler_equations(problem.model, steps, theta, checked, drift_only, is_staged)
-    # Solving for the scoring step, in its standard errors, keeps the least squares as well conditioned as the fit.
-    inverse = np.linalg.pinv(np.linalg.cholesky(information + 1e-10 * np.diag(information.diagonal())))
-    contrast = AverageContrast(problem.model, steps, inverse @ weights, inverse @ targets, np.ones(len(checked)))
+    weights, targets, information = _euler_equations(model, steps, theta, checked, drift_only, is_staged)
+    # In standard errors of the scoring step, the equations are as well conditioned as the fit.
+    root = np.linalg.inv(np.linalg.cholesky(information + 1e-10 * np.diag(information.diagonal())))
+    contrast = AverageContrast(model, steps, root @ weights, root @ targets, np.ones(len(checked)))
+    if switching_formulas(model):
+        solved = None if generator(model).depends_on_time else _solved(problem, contrast, theta, checked)
+        return theta if solved is None else solved
+
+    taylor, first_order = Expansion(model, steps, most_terms=2), theta.copy()
+    first_order[index] += root.T @ root @ (targets - weights @ taylor(theta).ravel())
+    shares = taylor.last_shares(theta)
+    if np.mean(shares**2) < SHORT_STEP**2:
+        return first_order.clip(*problem.box)
+    if not notable(MARGIN * (first_order - theta)[index], theta[index], errors).any():
+        return theta
+    solved = _solved(problem, contrast, theta, checked)
+    return theta if solved is None and np.median(shares) < LONG_STEP else solved
+
+
+def _solved(problem: Problem, contrast: AverageContrast, theta: Array, checked: Positions) -> Array | None:
+    """The root of Euler's equations under the exact moments, if a bounded effort finds it."""
+    contrast.solver = contrast.solver.for_survey()
     contrast.solver.tolerance = TOLERANCE
-    optimum = climb(contrast, theta, checked, problem.box, most_steps=20)
-    is_sound = optimum.converged and contrast.solver.error(optimum.theta) < WORST_ERROR
-    return optimum.theta if is_sound else None
+    optimum = contrast.climb(theta, checked, problem.box, EFFORT)
+    return optimum.theta if optimum.converged and contrast.solver.error(optimum.theta) < WORST_ERROR else None
 
 
 def _euler_equations(

@@ -14,6 +14,7 @@ from pyuima.errors import DataError
 from pyuima.inference.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.inference.gaussian import whitened
 from pyuima.inference.increments import Increments
+from pyuima.inference.newton import Box, Optimum, climb
 from pyuima.model.model import Model
 from pyuima.moments.conditional import moment_method, shift_and_covariance
 from pyuima.moments.method import Method, monomial_values
@@ -36,6 +37,7 @@ class MomentContrast(Contrast):
 
     def __init__(self, model: Model, steps: Steps, method: str = "auto", grid: Any = None) -> None:
         self.model, self.steps, self.method, self.grid = model, steps, method, grid
+        self._allowance = math.inf
 
     @cached_property
     def solver(self) -> Method:
@@ -67,12 +69,24 @@ class MomentContrast(Contrast):
         totals = np.concatenate([[], *(_log_density(*self._compared(moments)).sum(axis=1) for moments in batches)])
         return np.where(np.isfinite(totals), totals, -np.inf)
 
+    def climb(self, theta: Array, free: Positions, box: Box, effort: float) -> Optimum:
+        """A climb that stops, unconverged, once its expansions have cost this much of the solver's effort."""
+        self._allowance = effort
+        try:
+            optimum = climb(self, theta, free, box)
+            return optimum if self._allowance > 0 or optimum.is_interior else optimum._replace(converged=False)
+        finally:
+            self._allowance = math.inf
+
     def scores(self, theta: Array, free: Positions) -> Array:
         _, standardised, slopes = self.linearise(theta, free)
         return np.einsum("pct,ct->pt", slopes, standardised)
 
     def expand(self, theta: Array, free: Positions) -> Expansion:
+        if self._allowance <= 0:
+            return undefined(theta, free)
         value, standardised, slopes = self._linearise(theta, free)
+        self._allowance -= self.solver.effort
         slopes, standardised = slopes.reshape(len(free), standardised.size), standardised.ravel()
         if not (math.isfinite(value) and np.isfinite(slopes).all()):
             return undefined(theta, free)

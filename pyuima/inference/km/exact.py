@@ -20,8 +20,8 @@ from pyuima.simulation.linear import is_gaussian
 MOST_WEIGHTED_EQUATIONS = 4
 #: The accuracy that is enough for moments that serve only as weights.
 WEIGHT_TOLERANCE = 1e-3
-#: A climb that is still going after this many steps has no maximum to reach.
-MOST_STEPS = 40
+#: A climb that is still going after this much of a method's effort has no maximum to reach.
+EFFORT = 100
 
 
 def exact_estimate(problem: Problem, method: str = "auto", grid: Any = None) -> tuple[ExactContrast, Estimate]:
@@ -64,9 +64,9 @@ def search(problem: Problem, contrast: MomentContrast, near: Array) -> Optimum:
     """Climb from a first estimate, then if need be from the start. The wide search is costly here, and comes last."""
     if not problem.free:
         return problem.maximise(contrast)
-    best = climb(contrast, near, problem.free, problem.box, MOST_STEPS)
-    if not best.is_interior:
-        other = climb(contrast, problem.start, problem.free, problem.box, MOST_STEPS)
+    best = contrast.climb(near, problem.free, problem.box, EFFORT)
+    if not best.is_interior and near is not problem.start:
+        other = contrast.climb(problem.start, problem.free, problem.box, EFFORT / 2)
         best = max(best, other, key=lambda found: (found.value, found.converged))
     if best.value > -math.inf:
         return best
