@@ -18,3 +18,12 @@ nb_execution_timeout = 300
 default_role = "code"
 autodoc_typehints = "none"
 add_module_names = False
+
+
+def keep_bars(app, what, name, member, options, lines):
+    """In docstrings a bar is an absolute value, never one of reST's substitutions."""
+    lines[:] = [line if "`" in line else line.replace("|", r"\|") for line in lines]
+
+
+def setup(app):
+    app.connect("autodoc-process-docstring", keep_bars)

@@ -59,13 +59,14 @@ class Contrast(ABC):
     @np.errstate(all="ignore")
     def scores(self, theta: Array, free: Positions) -> Array:
         """The gradient of each term, as an array (parameter, step)."""
-        return np.array([(up - down) / (2 * width) for width, up, down in self._neighbours(theta, free)])
+        neighbours = (self._neighbours(theta, position) for position in free)
+        return np.array([(up - down) / (2 * width) for width, up, down in neighbours])
 
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
         if (value := self.value(theta)) == -math.inf:
             return undefined(theta, free)
-        centre, neighbours = self.terms(theta), self._neighbours(theta, free)
+        centre, neighbours = self.terms(theta), [self._neighbours(theta, position) for position in free]
         widths = np.array([width for width, _, _ in neighbours])
         scores = np.array([(up - down) / (2 * width) for width, up, down in neighbours]).reshape(len(free), len(centre))
         bends = np.diag([(up + down - 2 * centre).sum() for _, up, down in neighbours])
@@ -83,20 +84,19 @@ class Contrast(ABC):
         information = curvature if is_concave else scores @ scores.T
         return Expansion(theta, value, scores.sum(axis=1), information, lambda: curvature)
 
-    def _neighbours(self, theta: Array, free: Positions) -> list[tuple[float, Array, Array]]:
-        """For each free parameter: a width, and the terms that far above and below `theta`."""
-        found = []
-        for position in free:
-            shift, width = np.zeros_like(theta), 1e-4 * (abs(theta[position]) or 1.0)
-            for _ in range(6):
-                shift[position] = width
-                up, down = self.terms(theta + shift), self.terms(theta - shift)
-                excess = math.sqrt(np.mean((up - down) ** 2)) / TERM_CHANGE
-                if 0.1 < excess < 10:
-                    break
-                width /= max(excess, 1e-3) if math.isfinite(excess) else 100
-            found.append((shift[position], up, down))
-        return found
+    def _neighbours(self, theta: Array, position: int) -> tuple[float, Array, Array]:
+        """A width for one parameter, and the terms that far above and below `theta`."""
+        shift, width, found = np.zeros_like(theta), 1e-4 * (abs(theta[position]) or 1.0), None
+        for _ in range(6):
+            shift[position] = width
+            tried = width, self.terms(theta + shift), self.terms(theta - shift)
+            excess = math.sqrt(np.mean((tried[1] - tried[2]) ** 2)) / TERM_CHANGE
+            if 0.1 < excess < 10:
+                return tried
+            # A parameter with little effect may be widened out of its range. The last width that worked then stands.
+            found = tried if math.isfinite(excess) else found
+            width /= max(excess, 1e-3) if math.isfinite(excess) else 100
+        return found or tried
 
     def sample(self, size: int) -> Contrast:
         """The contrast on about `size` of its steps, if that is much cheaper, and otherwise itself."""

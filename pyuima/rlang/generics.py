@@ -2,6 +2,7 @@
 
 import dis
 import functools
+import inspect
 import sys
 from collections.abc import Callable
 from types import FrameType
@@ -10,18 +11,40 @@ from typing import Any
 from pyuima.errors import InputError
 
 
-class Generic:
-    """`functools.singledispatch`, which also takes its first argument by R's name for it."""
+class _MethodsHelp:
+    """A generic's `__doc__`: its own line, then the signature and the text of each method that has any."""
 
-    def __init__(self, name: str, first: str, doc: str) -> None:
+    def __get__(self, generic: "Generic | None", owner: type) -> str:
+        if generic is None:
+            return "`functools.singledispatch`, which also takes its first argument by R's name for it."
+        kinds: dict[Callable[..., Any], list[str]] = {}
+        for kind, method in generic.methods.registry.items():
+            kinds.setdefault(method, []).append(kind.__name__)
+        sections = [
+            f"**For {' or '.join(names)}:** ``{generic.__name__}{_plain_signature(method)}``\n\n{inspect.getdoc(method)}"
+            for method, names in kinds.items()
+            if method.__doc__
+        ]
+        return "\n\n".join([inspect.cleandoc(generic.purpose), *sections])
+
+
+def _plain_signature(function: Callable[..., Any]) -> inspect.Signature:
+    parameters = inspect.signature(function).parameters.values()
+    return inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters])
+
+
+class Generic:
+    __doc__ = _MethodsHelp()  # type: ignore[assignment]
+
+    def __init__(self, name: str, first: str, purpose: str) -> None:
         def refuse(value: Any, /, *args: Any, **keywords: Any) -> Any:
-            known = sorted(kind.__name__ for kind in self._methods.registry if kind is not object)
+            known = sorted(kind.__name__ for kind in self.methods.registry if kind is not object)
             raise InputError(f"{name} has no method for {type(value).__name__}. It takes: {', '.join(known)}.")
 
-        self.__name__, self.__doc__, self._first = name, doc, first
-        self._methods = functools.singledispatch(refuse)
-        self.register: Callable[..., Any] = self._methods.register
-        self.dispatch: Callable[[type], Callable[..., Any]] = self._methods.dispatch
+        self.__name__, self.purpose, self._first = name, purpose, first
+        self.methods = functools.singledispatch(refuse)
+        self.register: Callable[..., Any] = self.methods.register
+        self.dispatch: Callable[[type], Callable[..., Any]] = self.methods.dispatch
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         if not args:
@@ -29,7 +52,7 @@ class Generic:
             if given is None:
                 raise InputError(f"{self.__name__} needs its first argument, '{self._first}'.")
             args = (keywords.pop(given),)
-        return self._methods(*args, **keywords)
+        return self.methods(*args, **keywords)
 
     def __reduce__(self) -> str:
         return self.__name__
@@ -39,9 +62,10 @@ class Generic:
 
 
 class PrintingGeneric(Generic):
-    """A generic whose result appears exactly once, in a script as in a REPL or a notebook."""
+    __doc__ = _MethodsHelp()  # type: ignore[assignment]
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
+        """The result appears exactly once, in a script as in a REPL or a notebook."""
         result = super().__call__(*args, **keywords)
         if not _takes_result_on(sys._getframe(1)):
             print(result)

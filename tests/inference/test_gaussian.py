@@ -81,3 +81,12 @@ def test_no_digits_cancel_far_from_zero_or_with_little_noise(level, sigma):
     contrast = GaussianContrast(euler, model, Increments(setData(path, delta=0.01).observations))
     expected = stats.norm.logpdf(np.diff(path), 0.01 * 2 * (level - path[:-1]), sigma * 0.1).sum()
     assert contrast.value(pd.Series(truth).to_numpy()) == pytest.approx(expected, rel=1e-7)
+
+
+def test_differences_stay_in_range_for_a_parameter_without_effect():
+    class Idle(Contrast):
+        def terms(self, theta):
+            return -((np.arange(5) - theta[0]) ** 2) + 0 * np.sqrt(1 - theta[1] ** 2)
+
+    point = Idle().expand(np.array([1.0, 0.5]), (0, 1))
+    np.testing.assert_allclose(point.gradient, [10, 0], atol=1e-8)

@@ -1,0 +1,43 @@
+import builtins
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import pyuima
+from pyuima.missing import MISSING
+from pyuima.rlang.arguments import python_name
+
+PORTING = (Path(__file__).parents[1] / "docs" / "porting.md").read_text(encoding="utf-8")
+
+
+def listed(status):
+    rows = [row for row in PORTING.splitlines() if row.endswith(f"| {status} |")]
+    return {python_name(name) for row in rows for name in re.findall(r"`(.+?)`", row)}
+
+
+def test_the_manuals_table_of_functions_is_true():
+    assert listed("not here") == set(MISSING)
+    assert len(listed("here")) > 60
+    assert listed("here") <= set(pyuima.__all__) - set(MISSING)
+
+
+def test_a_function_that_is_lacking_says_so():
+    with pytest.raises(NotImplementedError, match=r"setCarma.*CARMA"):
+        pyuima.setCarma(p=2, q=1)
+
+
+def test_the_star_shadows_no_builtin():
+    assert set(pyuima.__all__).isdisjoint(vars(builtins))
+
+
+def test_help_on_a_generic_shows_its_methods():
+    assert "true_parameter" in pyuima.simulate.__doc__
+
+
+def test_importing_loads_no_heavy_package():
+    script = "import sys; from pyuima import *; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert {"scipy", "numba", "matplotlib", "emcee", "duckdb", "shiny", "lark"}.isdisjoint(loaded)
