@@ -12,7 +12,7 @@ import typer
 from pyuima.cli import options
 from pyuima.cli.analysis import analyse, model_of
 from pyuima.cli.report import picture_format, report_json, report_text, save_picture
-from pyuima.errors import DataError, InputError, choose, quoted
+from pyuima.errors import DataError, DataWarning, InputError, choose, quoted, warn
 from pyuima.io import read_series, write_csv
 from pyuima.io.sources import FileError
 from pyuima.model import Model
@@ -96,6 +96,8 @@ def fit(
         series = reading.result()
     data = setData(_logarithms(series) if log else series, delta, unit=unit)
     _require_one_series_each(data, counts)
+    if unit and delta is None and series.index.dtype.kind not in "mM":
+        warn(f"The times are plain numbers, not dates, so they are taken to count {unit} as they stand.", DataWarning)
     set_seed(seed)
     wants_forecast = any(option is not None for option in (ahead, horizon, plot, output))
     extent = {"n_ahead": ahead, "horizon": horizon} if wants_forecast else None

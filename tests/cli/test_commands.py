@@ -125,6 +125,12 @@ def test_simulate_is_exact_by_default_and_fit_reads_it_back(run):
         assert fit["estimates"][name] == pytest.approx(truth, abs=3 * fit["standard_errors"][name])
 
 
+def test_a_unit_for_times_that_are_not_dates_is_doubted(run):
+    Path("serial.csv").write_text("Date,x\n41642,1\n41645,3\n41646,2\n41647,4\n41648,3\n")
+    (warning,) = run("fit serial.csv -m bm --unit years")[2]
+    assert "not dates" in warning
+
+
 def test_several_paths_are_columns(run):
     table = pd.read_csv(io.StringIO(run("simulate -m heston -n 4 --paths 2 --terminal 0.1 --xinit 50,0.1")[1]))
     assert list(table) == ["time", "s.1", "v.1", "s.2", "v.2"]

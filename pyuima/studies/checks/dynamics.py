@@ -16,9 +16,11 @@ from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError, PathWarning
 from pyuima.inference.fit import Fit
 from pyuima.inference.gaussian import GaussianContrast, euler
+from pyuima.model.model import Model
 from pyuima.simulation.exact import has_exact_scheme
 from pyuima.simulation.linear import is_gaussian
 from pyuima.simulation.scenarios import simulate_scenarios
+from pyuima.studies.checks.taming import tamed
 from pyuima.studies.checks.timeline import mean_step
 
 #: Euler's step is taken for exact, to about 1% in a variance, if it is this share of the model's fastest time scale.
@@ -109,7 +111,16 @@ class Dynamics:
         errors, variances = self.fit.contrast.innovations(self.fit.theta)
         return (errors / np.sqrt(variances)).T
 
+    @cached_property
+    def _stepped_model(self) -> Model:
+        if self.scheme == "exact":
+            return self.fit.model
+        ranges = np.ptp(self.fit.problem.increments.observations.values, axis=0)
+        return tamed(self.fit.model, ranges, self.data_step if self.is_chain else self.short_step)
+
     def _simulate(self, thetas: Array, starts: Array, leads: Array, **timing: Any) -> Array:
         # The advice of these warnings, to take a shorter step, is not the user's to follow here.
         with warnings.catch_warnings(action="ignore", category=PathWarning):
-            return simulate_scenarios(self.fit.model, thetas, starts, leads, len(thetas), method=self.scheme, **timing)
+            return simulate_scenarios(
+                self._stepped_model, thetas, starts, leads, len(thetas), method=self.scheme, **timing
+            )

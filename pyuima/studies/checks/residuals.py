@@ -48,6 +48,11 @@ class Residuals:
             return tests.popitem()[1]
         return pd.concat([own.rename(index=f"{name}: ".__add__) for name, own in tests.items()])
 
+    @property
+    def verdict(self) -> str:
+        """What the tests find, in words."""
+        return verdict(self.tests)
+
     def normal_scores(self) -> pd.DataFrame:
         """What should be normal: the residuals, less any skew and tails that the model itself gives its steps."""
         table, dynamics = pd.DataFrame(self), dynamics_of(self._fit)

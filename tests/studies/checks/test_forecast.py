@@ -120,6 +120,14 @@ def test_bands_far_ahead_cover_only_with_parameter_uncertainty(path_of):
     assert np.mean(covered[False]) == pytest.approx(0.54, abs=0.16)
 
 
+def test_a_fast_growing_diffusion_does_not_spoil_the_mean(path_of):
+    """The drift is linear, so the mean is known. Plain Euler steps would send a few paths past 1e10."""
+    fixed = {"sigma": 1.5, "gamma": 2, "kappa": 9, "mu": 1}
+    fit = fitModel("ckls", path_of("cir", 500, 0.004, values={"kappa": 9, "sigma": 1.3}), "euler", fixed=fixed)
+    forecast = predict(fit, n_ahead=200, xinit=2, seed=1)
+    assert forecast.mean.to_numpy() == pytest.approx(1 + np.exp(-9 * 0.004 * np.arange(1, 201)), abs=0.3)
+
+
 def test_fractional_noise_remembers(path_of):
     fit = fitModel("fou", path_of("fou", 2000, 0.01, method="euler"))
     hurst, sigma, kappa = fit.coef
