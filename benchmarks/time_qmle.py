@@ -81,12 +81,11 @@ def five_equations() -> Comparison:
         return f"list({', '.join(f'{name} = {value}' for name, value in values.items())})"
 
     start, lower, upper = (dict.fromkeys(truth, value) for value in (1.0, 0.01, 10.0))
-    setup = (
-        f"m <- setModel(c{tuple(FIVE_DRIFT)}, diag(5), state.variable = c{tuple(FIVE)}, solve.variable = c{tuple(FIVE)})\n".replace(
-            "diag(5)", f"replace(matrix('0', 5, 5), cbind(1:5, 1:5), c{tuple(FIVE_DIFFUSION)})"
-        )
-        + f"y <- simulate(m, true.parameter = {listed(truth)}, sampling = setSampling(n = 1e4, delta = {STEP}))"
-    )
+    setup = f"""
+        b <- replace(matrix("0", 5, 5), cbind(1:5, 1:5), c{tuple(FIVE_DIFFUSION)})
+        m <- setModel(c{tuple(FIVE_DRIFT)}, b, state.variable = c{tuple(FIVE)}, solve.variable = c{tuple(FIVE)})
+        y <- simulate(m, true.parameter = {listed(truth)}, sampling = setSampling(n = 1e4, delta = {STEP}))
+    """
     work = f"qmle(y, start = {listed(start)}, lower = {listed(lower)}, upper = {listed(upper)}, rcpp = TRUE)"
     ours = seconds(lambda: qmle(run, start=start, lower=lower, upper=upper))
     return Comparison(

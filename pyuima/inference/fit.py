@@ -154,7 +154,7 @@ class Fit:
             if not len(waiting):
                 break
             normals = generator.multivariate_normal(0 * errors, correlation, len(waiting), check_valid="ignore")
-            draws[np.ix_(waiting, free)] = self.estimates + errors * normals
+            draws[waiting[:, None], free] = self.estimates + errors * normals
             waiting = np.flatnonzero((draws != draws.clip(*self.problem.box)).any(axis=1))
         return draws.clip(*self.problem.box)
 

@@ -81,7 +81,7 @@ class Guesses:
 
     def _candidates(self, position: int, *grids: Array) -> Array:
         lower, upper = self.box.lower[position], self.box.upper[position]
-        across = np.linspace(lower, upper, 42) if math.isfinite(upper - lower) else []
+        across = np.linspace(lower, upper, 42) if math.isfinite(upper - lower) else np.empty(0)
         return self._inside(position, np.concatenate([*grids, self.landmarks(position), across]))
 
     def _inside(self, position: int, values: Array) -> Array:

@@ -63,7 +63,7 @@ def joint_estimate(problem: Problem, contrast: Contrast) -> Estimate:
     return Estimate(optimum.theta, covariance, point.value, optimum.converged, cautions)
 
 
-def notable(shift: Array, estimates: Array, errors: Array) -> Array:
+def notable(shift: Array, estimates: Array, errors: Array) -> np.ndarray:
     """Which shifts in estimates are large enough to tell the user of."""
     return np.abs(shift) > np.maximum(NOTABLE_ERRORS * errors, NOTABLE_SHARE * np.abs(estimates))
 

@@ -21,7 +21,8 @@ class _MethodsHelp:
         for kind, method in generic.methods.registry.items():
             kinds.setdefault(method, []).append(kind.__name__)
         sections = [
-            f"**For {' or '.join(names)}:** ``{generic.__name__}{_plain_signature(method)}``\n\n{inspect.getdoc(method)}"
+            f"**For {' or '.join(names)}:** ``{generic.__name__}{_plain_signature(method)}``\n\n"
+            f"{inspect.getdoc(method)}"
             for method, names in kinds.items()
             if method.__doc__
         ]
@@ -34,7 +35,7 @@ def _plain_signature(function: Callable[..., Any]) -> inspect.Signature:
 
 
 class Generic:
-    __doc__ = _MethodsHelp()  # type: ignore[assignment]
+    __doc__ = _MethodsHelp()
 
     def __init__(self, name: str, first: str, purpose: str) -> None:
         def refuse(value: Any, /, *args: Any, **keywords: Any) -> Any:
@@ -62,7 +63,7 @@ class Generic:
 
 
 class PrintingGeneric(Generic):
-    __doc__ = _MethodsHelp()  # type: ignore[assignment]
+    __doc__ = _MethodsHelp()
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         """The result appears exactly once, in a script as in a REPL or a notebook."""
