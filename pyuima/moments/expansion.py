@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.codegen.graph import ONE, ZERO, Term, as_term
+from pyuima.codegen.graph import ONE, ZERO, Term
 from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError
 from pyuima.model.model import Model
@@ -97,9 +97,9 @@ class _Iterates:
 
     def _operator(self, degree: int) -> Operator:
         if degree not in self.operators:
-            coefficients = self.generator.coefficients | {(len(self.variables) - 1,): 1}
+            coefficients = self.generator.coefficients | {(len(self.variables) - 1,): ONE}
             self.operators[degree] = {
-                positions: self.generator.taylor(as_term(value), self.variables, degree)
+                positions: self.generator.taylor(value, self.variables, degree)
                 for positions, value in coefficients.items()
             }
         return self.operators[degree]

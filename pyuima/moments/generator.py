@@ -37,14 +37,15 @@ class Generator:
         d = model.equation_number
         first = {(i,): model.drift[i] for i in range(d)}
         second = {(i, j): model.covariance[i, j] / (2 if i == j else 1) for i in range(d) for j in range(i + 1)}
+        self._expressions = {states: value for states, value in (first | second).items() if value != 0}
         #: The coefficient of the derivative in the states at these positions.
-        self.coefficients = {states: value for states, value in (first | second).items() if value != 0}
+        self.coefficients = {states: as_term(value) for states, value in self._expressions.items()}
 
     def __call__(self, function: Any) -> Term:
         """L f, for a sympy expression or a term. On the graph, repeated application stays cheap."""
         function, states = as_term(function), [as_term(state) for state in self.model.states]
         parts = (
-            as_term(coefficient) * functools.reduce(self.derivative, [states[i] for i in positions], function)
+            coefficient * functools.reduce(self.derivative, [states[i] for i in positions], function)
             for positions, coefficient in self.coefficients.items()
         )
         return sum(parts, self.derivative(function, as_term(self.model.time)))
@@ -62,12 +63,12 @@ class Generator:
 
     @functools.cached_property
     def depends_on_time(self) -> bool:
-        return any(self.model.time in coefficient.free_symbols for coefficient in self.coefficients.values())
+        return any(self.model.time in coefficient.free_symbols for coefficient in self._expressions.values())
 
     @functools.cached_property
     def polynomials(self) -> Operator | None:
         """`coefficients` as polynomials in the states, or None if one is not. They may depend on time in any way."""
-        found = {positions: _polynomial(value, self.model.states) for positions, value in self.coefficients.items()}
+        found = {positions: _polynomial(value, self.model.states) for positions, value in self._expressions.items()}
         return None if None in found.values() else found  # type: ignore[return-value]
 
     def taylor(self, function: Term, variables: Sequence[Any], degree: int) -> Polynomial:

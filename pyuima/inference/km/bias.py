@@ -160,7 +160,8 @@ def _euler_equations(
         covariance = covariance + steps.lengths[:, None, None] / steps.longest * np.diag((mean**2).mean(axis=0))
     precision = np.linalg.inv(covariance)
     on_first, on_second = np.einsum("psi,sij->psj", mean_slopes, precision), precision @ slopes @ precision / 2
-    information = np.einsum("psi,qsi->pq", on_first, mean_slopes) + np.einsum("psij,qsij->pq", on_second, slopes)
+    information = np.tensordot(on_first, mean_slopes, axes=([1, 2], [1, 2]))
+    information += np.tensordot(on_second, slopes, axes=([1, 2, 3], [1, 2, 3]))
     # The first of two stages squares the increments themselves, and a joint fit their residuals.
     centre = mean * (not is_staged)
     pulls = np.einsum("psij,sj->psi", on_second, centre)

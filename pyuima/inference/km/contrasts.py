@@ -12,6 +12,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import DataError
 from pyuima.inference.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.inference.covariance import inverse
 from pyuima.inference.gaussian import whitened
 from pyuima.inference.increments import Increments
 from pyuima.inference.newton import Box, Optimum, climb
@@ -103,10 +104,13 @@ class MomentContrast(Contrast):
     def linearise(self, theta: Array, free: Positions) -> tuple[float, Array, Array]:
         """The value; the residuals and their squares, standardised; and the slopes of what these are centred on.
 
-        Central differences are accurate enough to show parameters that cannot be told apart.
+        Where parameters are hard to tell apart, only central differences show whether it can be done at all.
         """
-        (value, standardised, above), (_, _, below) = (self._linearise(theta, free, side) for side in (1, -1))
-        return value, standardised, (above + below) / 2
+        value, standardised, slopes = self._linearise(theta, free)
+        information = np.tensordot(slopes, slopes, axes=([1, 2], [1, 2]))
+        if (covariance := inverse(information)) is None or covariance.diagonal() @ information.diagonal() > 1 / NUDGE:
+            slopes = (slopes + self._linearise(theta, free, -1)[2]) / 2
+        return value, standardised, slopes
 
     @np.errstate(all="ignore")
     def _linearise(self, theta: Array, free: Positions, side: int = 1) -> tuple[float, Array, Array]:

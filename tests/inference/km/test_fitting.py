@@ -138,6 +138,13 @@ def test_absurd_parameters_have_no_likelihood_and_raise_nothing(sampled):
     assert (fit.contrast.values(absurd) < fit.loglik).all()
 
 
+def test_a_climb_stops_when_its_effort_is_spent(coarse_ou):
+    fit = kmFit(coarse_ou)
+    brief, full = (fit.contrast.climb(5 * fit.theta, (0, 1), fit.problem.box, effort) for effort in (0.5, 100))
+    assert (brief.converged, full.converged) == (False, True)
+    assert brief.value < full.value
+
+
 def test_a_fit_prints_pickles_and_plots(coarse_ou):
     fit = pickle.loads(pickle.dumps(kmFit(coarse_ou)))
     assert "efficient weights" in summary(fit).text
