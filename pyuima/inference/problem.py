@@ -87,12 +87,13 @@ class Problem:
         return replace(self, start=theta, free=free, guessed=(), is_near=True)
 
     def maximise(self, contrast: Contrast, free: Positions | None = None, start: Array | None = None) -> Optimum:
-        """Maximise over `free` from `start`; by default the problem's own.
-
-        A scale that the model uses only through its square keeps the sign of its start.
-        """
+        """Maximise over `free` from `start`; by default the problem's own."""
         free, start = self.free if free is None else free, self.start if start is None else start
         optimum = maximise(contrast, start, free, self.box, self.method, self._suspects(contrast, free))
+        return self.with_signs_of(start, contrast, optimum, free)
+
+    def with_signs_of(self, start: Array, contrast: Contrast, optimum: Optimum, free: Positions) -> Optimum:
+        """The optimum in which each scale that the model uses only through its square has the sign of its start."""
         crossed = [position for position in free if optimum.theta[position] * start[position] < 0]
         scales = [p for p in crossed if p in contrast.nonlinear or p in self.block("diffusion", "jump", "measure")]
         for group in [[position] for position in scales] + ([scales] if len(scales) > 1 else []):
