@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import NormalDist
 from typing import Any, NamedTuple, Self
@@ -22,6 +23,7 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
+from pyuima.rlang.records import NamedList
 
 #: A draw that falls outside the bounds this many times is moved onto them.
 MOST_REDRAWS = 50
@@ -110,6 +112,11 @@ class Fit:
         return -self.loglik
 
     @property
+    def details(self) -> NamedList:
+        """The search, in the words of R's `optim`."""
+        return NamedList(par=self.coef, value=self.min, convergence=int(not self.converged))
+
+    @property
     def at_bound(self) -> list[str]:
         theta, lower, upper = self.theta.tolist(), *(bound.tolist() for bound in self.problem.box)
         return self.problem.names(tuple([i for i in self.problem.free if theta[i] in (lower[i], upper[i])]))
@@ -173,6 +180,7 @@ class Fit:
 
 
 generics.coef.register(Fit, r_function()(lambda object: object.fullcoef))
+generics.coef.register(Summary, lambda object: object.coef)
 generics.vcov.register(Fit, r_function()(lambda object: object.vcov))
 generics.logLik.register(Fit, r_function()(lambda object: object.loglik))
 generics.toLatex.register(Fit, lambda object: generics.toLatex(object.model))
@@ -180,13 +188,23 @@ generics.toLatex.register(Fit, lambda object: generics.toLatex(object.model))
 
 @generics.AIC.register(Fit)
 @r_function()
-def AIC(object: Fit, *, k: float = 2) -> float:
-    return -2 * object.loglik + k * len(object.problem.free)
+def AIC(object: Fit, *others: Fit, k: float = 2) -> Any:
+    """With `k` for each parameter in place of 2. Several fits give a table, as in R."""
+    return _criterion("AIC", [object, *others], lambda fit: k)
 
 
 @generics.BIC.register(Fit)
-def BIC(object: Fit) -> float:
-    return AIC(object, k=math.log(object.nobs))
+def BIC(object: Fit, *others: Fit) -> Any:
+    """n is the number of steps. Several fits give a table, as in R."""
+    return _criterion("BIC", [object, *others], lambda fit: math.log(fit.nobs))
+
+
+def _criterion(name: str, fits: list[Fit], penalty: Callable[[Fit], float]) -> Any:
+    if not all(isinstance(fit, Fit) for fit in fits):
+        raise InputError(f"{name} takes fits only. Give other arguments by name.")
+    sizes = [len(fit.problem.free) for fit in fits]
+    values = [penalty(fit) * size - 2 * fit.loglik for fit, size in zip(fits, sizes, strict=True)]
+    return values[0] if len(fits) == 1 else pd.DataFrame({"df": sizes, name: values})
 
 
 @generics.confint.register(Fit)

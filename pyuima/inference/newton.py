@@ -36,6 +36,7 @@ class Optimum(NamedTuple):
     point: Expansion | None = None
 
 
+@np.errstate(all="ignore")
 def climb(contrast: Contrast, theta: Array, free: Positions, box: Box, most_steps: int = MOST_STEPS) -> Optimum:
     index = np.array(free)
     lower, upper = box.lower[index], box.upper[index]

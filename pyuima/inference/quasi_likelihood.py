@@ -44,6 +44,7 @@ def qmle(
     rcpp: bool | None = None,
     *,
     moments: str = "euler",
+    control: Any = None,
 ) -> Fit:
     """Maximise the quasi-log-likelihood: the sum over steps of log N(dX; h a, h S), with S = b b'.
 
@@ -66,6 +67,7 @@ def qmle(
         rcpp: Whether numba compiles the repeated passes over the data. By default their cost decides.
         moments: "exact" puts the model's true mean and variance over each step in place of h a and h S, which removes
             the bias of a long step. That fit is always joint.
+        control: Has no effect. R hands it to `optim`, whose limits and scales this search does not need.
     """
     call = RecordedCall.of(qmle, locals())
     estimator = choose(ESTIMATORS, moments, "moments")

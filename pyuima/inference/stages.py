@@ -7,7 +7,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import FitWarning, TwoStageWarning, quoted
 from pyuima.inference.contrast import Contrast, Expansion
-from pyuima.inference.covariance import covariance_from, solve_positive
+from pyuima.inference.covariance import covariance_from, inverse, solve_positive
 from pyuima.inference.fit import Doubt
 from pyuima.inference.gaussian import GaussianContrast, euler, without_drift
 from pyuima.inference.optimise import SAMPLE_SIZE
@@ -16,6 +16,8 @@ from pyuima.rlang.numbers import format_number
 
 #: A shift in an estimate matters if it passes both this many standard errors and this share of the estimate.
 NOTABLE_ERRORS, NOTABLE_SHARE = 2.0, 0.05
+#: How many times the variance that the information implies is taken without remark.
+MOST_EXCESS = 9.0
 
 
 class Estimate(NamedTuple):
@@ -78,9 +80,20 @@ def _covariance_by_stage(problem: Problem, point: Expansion, first_stage: Contra
             own = first_stage.expand(point.theta, scales)
             covariance[block, block] = covariance_from(own.curvature(), own.information)[0]
             cautions.append(_not_concave(problem.names(scales), "the first stage's own contrast"))
+        elif block.start is None and _is_inflated(covariance[block, block], point.information[block, block]):
+            advice = "so R's two-stage errors for them are far too large. joint=True gives sound ones."
+            cautions.append(
+                Doubt(f"The Hessian is nearly singular in {quoted(problem.names(scales))}, {advice}", FitWarning)
+            )
         elif not is_concave:
             cautions.append(_not_concave(problem.names(problem.free[block]), "the expected information"))
     return covariance, tuple(cautions)
+
+
+def _is_inflated(covariance: Array, information: Array) -> bool:
+    """The first stage does not maximise the function that is differentiated, so the Hessian can be far off."""
+    expected = inverse(information) if len(information) > 1 else None
+    return expected is not None and bool((covariance.diagonal() > MOST_EXCESS * expected.diagonal()).any())
 
 
 def _not_concave(names: list[str], source: str) -> Doubt:

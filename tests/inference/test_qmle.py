@@ -7,7 +7,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyuima import AIC, coef, confint, qmle, quasilogl, setData, setModel, setSampling, setYuima, simulate, vcov
+from pyuima import (
+    AIC,
+    coef,
+    confint,
+    qmle,
+    quasilogl,
+    setData,
+    setModel,
+    setSampling,
+    setYuima,
+    simulate,
+    summary,
+    vcov,
+)
 from pyuima.errors import BoundaryWarning, FitWarning, IdentifiabilityWarning, InputError
 
 VASICEK = setModel("kappa*(level-x)", "sigma")
@@ -118,6 +131,13 @@ def test_fixed_parameters_come_last_and_do_not_count():
         coef(fit), coef(qmle(PATH, lower={"kappa": 2}, upper={"kappa": 2}, start=coef(qmle(PATH))))
     )
     assert qmle(PATH, fixed=coef(fit)).loglik == pytest.approx(fit.loglik)
+
+
+def test_rs_habits_work_on_a_fit():
+    full, held = qmle(PATH, control={"maxit": 10}), qmle(PATH, fixed={"level": 1})
+    assert AIC(full, held).to_dict("list") == {"df": [3, 2], "AIC": [AIC(full), AIC(held)]}
+    np.testing.assert_array_equal(coef(summary(full))["Std. Error"], full.errors)
+    assert full.details.convergence == 0
 
 
 def test_an_estimate_on_a_bound_is_named():
