@@ -1,4 +1,7 @@
-"""Simulation and inference for stochastic differential equations, with the calls of R's YUIMA."""
+"""Simulation and inference for stochastic differential equations, with the calls of R's YUIMA.
+
+The public names are the generics, and those that each package below lists in its `__all__`.
+"""
 
 from pyuima import gui, highfreq, inference, io, laws, missing, model, moments, simulation
 from pyuima.gui import *
@@ -16,59 +19,30 @@ from pyuima.model import *
 from pyuima.model import observed
 from pyuima.model.observed import *
 from pyuima.moments import *
-from pyuima.rlang.generics import (
-    AIC,
-    BIC,
-    anova,
-    coef,
-    confint,
-    logLik,
-    plot,
-    predict,
-    profile,
-    residuals,
-    simulate,
-    summary,
-    toLatex,
-    vcov,
-)
+from pyuima.rlang import generics
+from pyuima.rlang.generics import *
 from pyuima.simulation import *
-from pyuima.studies import checks, replication
+from pyuima.studies import checks, explore, replication
 from pyuima.studies.checks import *
+from pyuima.studies.explore import *
 from pyuima.studies.replication import *
 
-__all__ = [
-    "AIC",
-    "BIC",
-    "anova",
-    "coef",
-    "confint",
-    "logLik",
-    "plot",
-    "predict",
-    "profile",
-    "residuals",
-    "simulate",
-    "summary",
-    "toLatex",
-    "vcov",
-]
-for _package in (
-    gui,
-    highfreq,
-    inference,
-    io,
-    laws,
-    missing,
-    model,
-    moments,
-    simulation,
-    bayes,
-    jumps,
-    km,
-    toolbox,
-    observed,
-    checks,
-    replication,
-):
-    __all__ += _package.__all__
+__all__: list[str] = []
+__all__ += generics.__all__
+__all__ += model.__all__
+__all__ += observed.__all__
+__all__ += io.__all__
+__all__ += laws.__all__
+__all__ += simulation.__all__
+__all__ += moments.__all__
+__all__ += inference.__all__
+__all__ += bayes.__all__
+__all__ += km.__all__
+__all__ += toolbox.__all__
+__all__ += jumps.__all__
+__all__ += highfreq.__all__
+__all__ += checks.__all__
+__all__ += replication.__all__
+__all__ += explore.__all__
+__all__ += gui.__all__
+__all__ += missing.__all__

@@ -93,3 +93,20 @@ predict = Generic("predict", "object", "Forecast from a fit: the mean and bands.
 residuals = Generic("residuals", "object", "A fit's standardised residuals.")
 profile = Generic("profile", "fitted", "The profile likelihood of a fit's parameters.")
 anova = Generic("anova", "object", "Likelihood-ratio tests of nested fits.")
+
+__all__ = [
+    "AIC",
+    "BIC",
+    "anova",
+    "coef",
+    "confint",
+    "logLik",
+    "plot",
+    "predict",
+    "profile",
+    "residuals",
+    "simulate",
+    "summary",
+    "toLatex",
+    "vcov",
+]
