@@ -86,13 +86,15 @@ llag_test(stamped, grid=np.arange(-60, 61)).p_values
 # %% [markdown]
 # ## Jumps in the S&P 500
 #
-# `LogSPX` holds 79 five-minute prices for each of 671 days. It is downloaded on first use; without a network,
-# simulated days stand in. We make each day a series, and leave out its first price, since the index still reflects
+# `LogSPX` holds 79 five-minute prices for each of 671 days. It is used if it is on this machine (`data("LogSPX")`
+# downloads it once); otherwise simulated days stand in.
+#
+# We make each day a series, and leave out its first price, since the index still reflects
 # the night's news in the minutes after it. Days on which the price stood still, such as half days, go too.
 
 # %%
 try:
-    spx = data("LogSPX")
+    spx = data("LogSPX", download=False)
     title, days = "S&P 500", spx.allObs.reshape(-1, spx.obsinday).T[1:]
 except UnavailableDataError:
     returns = 6e-4 * np.exp(np.sin(np.arange(671) / 40) / 2) * rnorm(78 * 671).reshape(78, 671)

@@ -20,13 +20,14 @@ class Refresh(NamedTuple):
 
 def refresh(times: Sequence[Times]) -> Refresh:
     """From the latest first tick, each refresh time is the latest of the series' next ticks, until a series ends."""
-    bounds = np.array([0, *map(len, times)]).cumsum()
-    return Refresh(*_sweep(np.concatenate(times), bounds[:-1], bounds[1:]))
+    return Refresh(*_sweep(np.concatenate(times), np.array([len(own) for own in times])))
 
 
 @kernel
-def _sweep(times: Times, starts: Positions, stops: Positions) -> tuple[Times, Positions]:
-    most = (stops - starts).min()
+def _sweep(times: Times, sizes: Positions) -> tuple[Times, Positions]:
+    stops = sizes.cumsum()
+    starts = stops - sizes
+    most = sizes.min()
     moments, last = np.empty(most, times.dtype), np.empty((len(starts), most), np.intp)
     upcoming = starts.astype(np.uintp)
     moment, end = times[starts].max(), times[stops - 1].min()

@@ -12,6 +12,8 @@ Result = TypeVar("Result")
 
 #: The steps that pay for handing a batch to a thread: about two milliseconds of work.
 BATCH_STEPS = 1_000_000
+#: Less work than this is done sooner than threads are started.
+LEAST_BATCHES = 4
 #: Each thread holds a few arrays of the size of its series, so this also bounds memory.
 MOST_THREADS = 8
 
@@ -23,7 +25,7 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item], steps: float, 
         return [work(item) for item in batch]
 
     size = max(1, int(BATCH_STEPS // max(steps, 1)))
-    if len(items) <= size:
+    if len(items) <= size or len(items) * steps < LEAST_BATCHES * BATCH_STEPS:
         return run(items)
     results: list[Result] = []
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS))

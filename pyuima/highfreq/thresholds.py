@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.codegen.jit import kernel
 from pyuima.errors import InputError
-from pyuima.highfreq.ticks import Ticks
+from pyuima.highfreq.ticks import Ticks, Times
 from pyuima.highfreq.tuning import as_numbers, one_each
 from pyuima.highfreq.windows import trailing_means
 
@@ -16,11 +17,20 @@ from pyuima.highfreq.windows import trailing_means
 def local_threshold(ticks: Ticks) -> Array:
     """25 n^0.1 times the bipower variance of the last sqrt(n) returns (Koike, 2014)."""
     ticks.require(4, "a local threshold")
-    sizes, gaps = np.abs(ticks.returns), np.diff(ticks.times)
-    count = len(sizes)
+    count = len(ticks.returns)
     window = max(3, math.ceil(math.sqrt(count)))
-    products = sizes[:-1] * sizes[1:] * np.sqrt(gaps[:-1] / gaps[1:])
-    return 25 * count**0.1 * math.pi / 2 * trailing_means(products, window - 2, count, window - 1)
+    products = _adjacent_products(ticks.times, ticks.returns, 25 * count**0.1 * math.pi / 2)
+    return trailing_means(products, window - 2, count, window - 1)
+
+
+@kernel
+def _adjacent_products(times: Times, returns: Array, factor: float) -> Array:
+    """The size of each return times that of the next, rescaled to the length of the first one's interval."""
+    products = np.empty(len(returns) - 1)
+    for i in range(len(products)):
+        ratio = (times[i + 1] - times[i]) / (times[i + 2] - times[i + 1])
+        products[i] = factor * abs(returns[i] * returns[i + 1]) * math.sqrt(ratio)
+    return products
 
 
 def preaveraged_threshold(averages: Array, window: int) -> Array:

@@ -66,9 +66,6 @@ class Ticks:
     def end(self) -> float:
         return float(self.scale.units(self.times[-1]))
 
-    def at(self, positions: Positions) -> Ticks:
-        return Ticks(self.name, self.times.take(positions), self.prices.take(positions), self.scale)
-
     def with_prices(self, prices: Array) -> Ticks:
         return replace(self, prices=prices)
 

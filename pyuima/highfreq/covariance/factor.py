@@ -15,6 +15,7 @@ from pyuima.highfreq.results import Result
 from pyuima.highfreq.seconds import seconds_in_unit
 from pyuima.highfreq.ticks import Ticks, moving_ticks
 from pyuima.highfreq.tuning import positive, tuned
+from pyuima.moments.threads import one_thread
 from pyuima.rlang.arguments import as_count, r_function
 
 #: The most factors that are chosen without being asked for.
@@ -111,7 +112,8 @@ def cce_factor(
     residual = total.loc[names, names].to_numpy() - explained
     if (spent := np.diag(residual) <= 1e-12 * np.abs(np.diag(explained))).any():
         raise DataError(f"The factors leave {quoted(names[spent])} no variance: use fewer factors, or psd=True.")
-    covariance, precision = tuned(regulariser, (residual + residual.T) / 2, arguments | {"N": size})
+    with one_thread():
+        covariance, precision = tuned(regulariser, (residual + residual.T) / 2, arguments | {"N": size})
     # Woodbury's identity.
     weighted = precision @ beta
     inverse = precision - weighted @ np.linalg.solve(np.linalg.inv(common) + beta.T @ weighted, weighted.T)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from pyuima.arrays import Array
 from pyuima.highfreq.matrices import pair_steps, pairwise
 from pyuima.highfreq.overlaps import overlap_sum
@@ -13,6 +15,10 @@ from pyuima.highfreq.windows import running_sums
 
 def hayashi_yoshida(series: Sequence[Ticks]) -> Array:
     """The sum of the products of returns whose intervals overlap (Hayashi and Yoshida, 2005)."""
+    if all(ticks.times is series[0].times for ticks in series):
+        # The columns of one table share their times, so each return overlaps only those of its own row.
+        returns = np.array([ticks.returns for ticks in series])
+        return returns @ returns.T
 
     def entry(i: int, j: int) -> float:
         if i == j:

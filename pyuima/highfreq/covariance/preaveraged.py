@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.codegen.jit import kernel
 from pyuima.errors import DataError, InputError
 from pyuima.highfreq.matrices import pair_steps, pairwise
 from pyuima.highfreq.overlaps import overlap_sum
 from pyuima.highfreq.refresh import refresh, refresh_prices
 from pyuima.highfreq.thresholds import given_thresholds, preaveraged_threshold, truncated
-from pyuima.highfreq.ticks import Ticks
+from pyuima.highfreq.ticks import Positions, Ticks, Times
 from pyuima.highfreq.tuning import pair_values, positive
 from pyuima.highfreq.windows import Weight, preaveraging_weights, running_sums, sliding_sums
 
@@ -77,7 +78,7 @@ def _overlapping_averages(
         own = sums(i, first, window)
         return overlap_sum(first.times, own, second.times, own if i == j else sums(j, second, window), window)
 
-    return pairwise(entry, len(series), 8 * pair_steps(series))
+    return pairwise(entry, len(series), 3 * pair_steps(series))
 
 
 def _window(theta: float, size: int) -> int:
@@ -94,13 +95,23 @@ def _given_windows(kn: Any, count: int) -> Array:
 def _at_next_ticks(series: Sequence[Ticks]) -> tuple[list[Ticks], int]:
     """Each series at its first tick and its first tick after each refresh time, and the number of refresh intervals."""
     times, last = refresh([ticks.times for ticks in series])
-    positions = np.zeros((len(series), len(times) + 1), np.intp)
-    np.add(last, 1, out=positions[:, 1:])
-    # Only after the last refresh time or two can a series have no further tick.
     thinned = [
-        ticks.at(row[: row.searchsorted(len(ticks.times))]) for ticks, row in zip(series, positions, strict=True)
+        Ticks(ticks.name, *_next_ticks(ticks.times, ticks.prices, last, row), ticks.scale)
+        for row, ticks in enumerate(series)
     ]
     return thinned, len(times) - 1
+
+
+@kernel
+def _next_ticks(times: Times, prices: Array, last: Positions, row: int) -> tuple[Times, Array]:
+    # Only after the last refresh time or two can a series have no further tick.
+    count = np.searchsorted(last[row], len(times) - 1)
+    kept_times, kept_prices = np.empty(count + 1, times.dtype), np.empty(count + 1)
+    kept_times[0], kept_prices[0] = times[0], prices[0]
+    for k in range(count):
+        tick = np.uintp(last[row, k] + 1)
+        kept_times[k + 1], kept_prices[k + 1] = times[tick], prices[tick]
+    return kept_times, kept_prices
 
 
 def modulated_realized_covariance(
