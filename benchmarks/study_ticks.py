@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 import pyuima
-from pyuima import cce, hyavar, llag, llag_test, lm_jumptest, lmm, set_seed, setData
+from pyuima import bns_test, cce, hyavar, llag, llag_test, lm_jumptest, lmm, set_seed, setData
 
 TRUTH = np.array([[1, 0.6], [0.6, 1]])
 NOISE, JUMP = 0.01, 0.5
+JUMP_TESTS = ("bns_test", "minrv_test", "medrv_test", "lm_jumptest", "pz_test")
 RANDOM = np.random.default_rng(2)
 
 
@@ -62,13 +63,12 @@ def _lmm(x: pyuima.Data, ticks: int) -> object:
 
 def rejections(replications: int = 1000, ticks: int = 5000) -> pd.Series:
     """The share of samples in which a test at 5% rejects, or a 95% interval misses."""
-    names = ("bns_test", "minrv_test", "medrv_test", "lm_jumptest", "pz_test")
     lags, rows = np.arange(-5, 6) / ticks, []
     for _ in range(replications):
         row = {}
         for label, jump in (("no jump", 0), ("a jump", JUMP)):
             x = market(ticks, jump=jump, seen=1)
-            row |= {f"{name}, {label}": getattr(pyuima, name)(x)[0].p_value < 0.05 for name in names}
+            row |= {f"{name}, {label}": getattr(pyuima, name)(x)[0].p_value < 0.05 for name in JUMP_TESTS}
         row["lm_jumptest, constant variance"] = lm_jumptest(market(ticks, seen=1, bend=0))[0].p_value < 0.05
         x = market(ticks, rho=0)
         row["llag_test, no correlation"] = llag_test(x, grid=lags, R=199).p_values.iloc[0, 1] < 0.05
@@ -85,6 +85,15 @@ def rejections(replications: int = 1000, ticks: int = 5000) -> pd.Series:
     return pd.DataFrame(rows).mean()
 
 
+def short_days(days: int = 4000, returns: int = 78) -> pd.Series:
+    """The share of days of five-minute returns, with no jump, on which a test at 5% rejects."""
+    set_seed(2)
+    variances = 1 + 3 * (np.linspace(-0.5, 0.5, returns + 1) ** 2 - 1 / 12)
+    x = setData(np.cumsum(np.sqrt(variances) * pyuima.rnorm(days * (returns + 1)).reshape(days, -1), axis=1).T)
+    tests = {name: getattr(pyuima, name)(x) for name in JUMP_TESTS} | {"bns_test, ratio": bns_test(x, type="ratio")}
+    return pd.Series({name: np.mean([day.p_value < 0.05 for day in found]) for name, found in tests.items()})
+
+
 if __name__ == "__main__":
     set_seed(2)
-    print(errors().round(3), rejections().round(3), sep="\n\n")
+    print(errors().round(3), rejections().round(3), short_days().round(3), sep="\n\n")

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Comparison, r_seconds, seconds
-from pyuima import bns_test, cce, hyavar, llag, llag_test, lm_jumptest, lmm, mpv, setData, wllag
+from pyuima import bns_test, cce, cce_factor, hyavar, llag, llag_test, lm_jumptest, lmm, mpv, setData, wllag
 from pyuima.highfreq.covariance.cce import METHODS
 
 #: R is compiled code in these; in the others the aim is 20 times R wherever R takes over 0.2 s.
@@ -99,10 +99,12 @@ def comparisons() -> Iterator[Comparison]:
             "hyavar(x)": hyavar,
             "lmm(x)": lmm,
             "llag(x, grid = (-100:100) / 1000)": partial(llag, grid=lags),
-            "lm.jumptest(x)": lm_jumptest,
-            "mpv(x)": mpv,
-            "bns.test(x)": bns_test,
         },
+    )
+    yield from against_r(
+        market(2, 100_000, seen=1),
+        "2 x 100,000 even steps",
+        {"lm.jumptest(x)": lm_jumptest, "mpv(x)": mpv, "bns.test(x)": bns_test},
     )
     yield from against_r(
         market(2, 50_000, span=200),
@@ -118,6 +120,7 @@ def comparisons() -> Iterator[Comparison]:
         {"llag(x)": llag, "llag.test(x, grid = (-20:20) / 1000)": partial(llag_test, grid=lags[80:121])},
     )
     yield from against_r(market(50, 5_000), "50 x 5,000 ticks", covariances("HY", "MRC", "RK", "PHY"))
+    yield from against_r(market(100, 79, seen=1), "100 x 79 even steps", {"cce.factor(x)": cce_factor})
     yield from against_hfhd(2, 100_000)
     yield from against_hfhd(50, 5_000)
     yield memory(2, 10**7, "HY")

@@ -89,8 +89,8 @@ llag_test(stamped, grid=np.arange(-60, 61)).p_values
 # `LogSPX` holds 79 five-minute prices for each of 671 days. It is used if it is on this machine (`data("LogSPX")`
 # downloads it once); otherwise simulated days stand in.
 #
-# We make each day a series, and leave out its first price, since the index still reflects
-# the night's news in the minutes after it. Days on which the price stood still, such as half days, go too.
+# We make each day a series, and leave out its first price, since the index still reflects the night's news in the
+# minutes after it. Days on which the price stood still, such as half days, go too.
 
 # %%
 try:

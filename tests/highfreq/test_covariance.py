@@ -168,3 +168,9 @@ def test_lmm_finds_its_interval(market):
     assert lmm(moved, interval=(100, 132), block=10).covmat.iloc[0, 0] == pytest.approx(0.5, abs=0.12)
     with pytest.raises(DataError, match="no return in block 1"):
         lmm(moved, interval=(0, 1))
+
+
+def test_columns_of_one_table_give_what_separate_series_give(market):
+    series = market(seen=1)
+    apart = series | {"C": series["A"].iloc[::2]}
+    np.testing.assert_allclose(cce(pd.DataFrame(series)).covmat, cce(apart).covmat.iloc[:2, :2])

@@ -44,6 +44,16 @@ def test_the_lasso_meets_its_optimality_conditions(prices):
     assert np.abs(gap).max() < 1.001
 
 
+def test_the_lasso_is_optimal_on_a_hundred_stocks_with_a_market_factor():
+    random = np.random.default_rng(0)
+    returns = random.normal(size=(79, 1)) * random.uniform(0.25, 2.25, 100) + 0.5 * random.normal(size=(79, 100))
+    fit = cce_factor(returns.cumsum(axis=0))
+    deviations = np.sqrt(np.diag(fit.sigma_z))
+    gap = ((fit.covmat_z - fit.sigma_z) / np.outer(deviations, deviations)).to_numpy()
+    signs = np.sign(fit.premat_z.to_numpy()) - np.eye(100)
+    np.testing.assert_allclose(gap[signs != 0], np.abs(gap).max() * signs[signs != 0], atol=1e-3)
+
+
 def test_the_lasso_copes_with_more_series_than_returns():
     random = np.random.default_rng(0)
     returns = random.normal(size=(30, 2)) @ random.normal(1, 0.5, size=(2, 60)) + random.normal(size=(30, 60))

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from pyuima import bns_test, lm_jumptest, medrv, medrv_test, minrv, minrv_test, mpv, pz_test, set_seed, setData
-from pyuima.errors import DataError, InputError
+from pyuima.errors import DataError, FitWarning, InputError
 
 TESTS = [
     *((test, {"type": kind}) for test in (bns_test, minrv_test, medrv_test) for kind in ("standard", "log", "ratio")),
@@ -65,4 +65,12 @@ def test_prices_that_seldom_move_are_refused(test):
 )
 def test_bad_arguments_are_named(market, function, arguments, message):
     with pytest.raises(InputError, match=message):
-        function(market(), **arguments)
+        function(market(seen=1), **arguments)
+
+
+@pytest.mark.parametrize("test", [bns_test, minrv_test, medrv_test, lm_jumptest, pz_test])
+def test_uneven_steps_are_pointed_out_but_weekends_are_not(market, test):
+    with pytest.warns(FitWarning, match="steps of 'A', 'B' are uneven"):
+        test(market())
+    prices = market(seen=1)["A"]
+    assert test(prices.set_axis(pd.bdate_range("2000-01-03", periods=len(prices))))[0].p_value > 0.01

@@ -54,6 +54,12 @@ def test_blocks_hold_each_overlapping_pair_once(t, s):
     assert (held == overlapping(t, s) * (starts < times[-1])).all()
 
 
+@pytest.mark.parametrize(("size", "width"), [(1, 1), (7, 7), (514, 3), (515, 3), (2000, 40)])
+def test_sliding_sums_are_a_correlation(size, width):
+    values, weights = walk(range(size)), np.arange(1.0, width + 1)
+    np.testing.assert_allclose(windows.sliding_sums(values, weights), np.correlate(values, weights), atol=1e-10)
+
+
 def test_long_windows_give_the_same_sums_by_fft():
     values, weights = np.random.default_rng(0).normal(size=50_000), np.linspace(0, 1, 500)
     assert len(values) * len(weights) > windows.DIRECT_PRODUCTS

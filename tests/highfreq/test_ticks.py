@@ -96,6 +96,6 @@ def test_missing_data_are_named(market):
     ],
 )
 def test_results_print_and_pickle(market, name, arguments, heading):
-    result = getattr(pyuima, name)(market(), **arguments)
+    result = getattr(pyuima, name)(market(seen=1 if name == "bns_test" else 0.5), **arguments)
     assert heading in repr(result)
     assert repr(pickle.loads(pickle.dumps(result))) == repr(result)

@@ -1,6 +1,7 @@
 """The graphical lasso, by block coordinate descent (Friedman, Hastie and Tibshirani, 2008).
 
-scikit-learn's solver cannot start from the fit for the last penalty, and fails on strongly correlated series.
+scikit-learn's solver (1.9) raises "Non SPD result" on 100 stocks with a market factor, whatever its tolerances and mode,
+and takes no starting value with which to avoid that.
 """
 
 import math
@@ -49,6 +50,8 @@ def _sweep(target: Array, penalty: float, fitted: Array, slopes: Array) -> float
             largest = 0.0
             for k in range(size):
                 partial = target[j, k] - explained[k] + fitted[k, k] * slopes[j, k]
+                if slopes[j, k] == 0 and abs(partial) <= penalty:
+                    continue
                 slope = math.copysign(max(abs(partial) - penalty, 0.0), partial) / fitted[k, k]
                 step = slope - slopes[j, k]
                 if k != j and step != 0:

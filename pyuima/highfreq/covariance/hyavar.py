@@ -15,6 +15,7 @@ from pyuima.highfreq.covariance.hayashi_yoshida import hayashi_yoshida
 from pyuima.highfreq.matrices import absolute, correlation, labelled, mirrored, pair_steps, pairs
 from pyuima.highfreq.overlaps import counts_up_to
 from pyuima.highfreq.refresh import blocks, require_refresh_times
+from pyuima.highfreq.sessions import sessions
 from pyuima.highfreq.threads import spread
 from pyuima.highfreq.ticks import Positions, Ticks, Times, moving_ticks, names_of
 from pyuima.highfreq.tuning import pair_values
@@ -39,7 +40,8 @@ def hyavar(yuima: Any, bw: Any = None, nonneg: bool = True, psd: bool = True) ->
 
     A realized variance has the variance 2/3 sum dX^4. For a pair, spot variances and covariances over the last `bw`
     units of time are put into the variance of the sum of overlapping products, given the times of the ticks
-    (Hayashi and Yoshida, 2011). Correlations follow by the delta method.
+    (Hayashi and Yoshida, 2011). Correlations follow by the delta method. With timestamps, the move over a night counts
+    as a jump that is seen without error.
 
     Args:
         yuima: Log prices, in any form that `cce` takes.
@@ -50,9 +52,10 @@ def hyavar(yuima: Any, bw: Any = None, nonneg: bool = True, psd: bool = True) ->
     Returns:
         `covmat`, `cormat`, and their variances `avar_cov` and `avar_cor`.
     """
-    series = moving_ticks(yuima)
+    observed = moving_ticks(yuima)
+    series = sessions(observed).series
     widths, paths = bandwidths(series, bw), [Path.of(ticks) for ticks in series]
-    covariance = absolute(hayashi_yoshida(series)) if psd else hayashi_yoshida(series)
+    covariance = absolute(hayashi_yoshida(observed)) if psd else hayashi_yoshida(observed)
 
     def errors_of(pair: tuple[int, int]) -> Array:
         i, j = pair

@@ -14,6 +14,7 @@ from pyuima.errors import DataError, InputError, choose
 from pyuima.highfreq.matrices import absolute, labelled, pair_steps
 from pyuima.highfreq.noise import moving_average_fit
 from pyuima.highfreq.results import Result
+from pyuima.highfreq.sessions import sessions
 from pyuima.highfreq.threads import spread
 from pyuima.highfreq.ticks import Positions, Ticks, moving_ticks
 from pyuima.highfreq.tuning import as_numbers, one_each
@@ -80,7 +81,8 @@ def lmm(
         freq_p: The number that the pilot uses.
         K: The pilot averages over this many blocks on each side.
         interval: The stretch of time to cut into blocks. By default it is (0, 1) if the ticks lie in it and reach its
-            first and last blocks, and otherwise their own span.
+            first and last blocks, and otherwise their own span. Timestamps then skip nights and other pauses, and the
+            products of the returns over those are added.
         Sigma_p: A pilot of your own: for each block, the d^2 spot covariances, with `interval` as the unit of time.
         noise_var: The variance of each series' noise, or how to estimate it: "AMZ" (an MA(1) fit), "BR" (half the mean
             squared return) or "O" (minus the first autocovariance).
@@ -97,6 +99,7 @@ def lmm(
         raise InputError(f"lmm takes at most {MOST_SERIES} series, not {len(series)}: use cce or cce_factor.")
     if count * max(waves, pilot_waves) * len(series) ** 2 > MOST_MOMENTS:
         raise InputError(f"block x freq x the squared number of series must be at most {MOST_MOMENTS:.0e}.")
+    series, moves = sessions(series) if interval is None else (series, np.zeros((len(series), 0)))
     start, end = _interval(series, interval, count)
     noise_estimators = _noise_estimators(noise_var, len(series))
 
@@ -122,6 +125,7 @@ def lmm(
     moments = statistics[..., :, None] * statistics[..., None, :] - noise
     pilot = _pilot(moments[:, :pilot_waves], reach) if Sigma_p is None else _given_pilot(Sigma_p, count, len(series))
     estimate, errors = _weighted_mean(moments[:, :waves], pilot[:, None] + noise[:, :waves])
+    estimate += moves @ moves.T
     entries = [f"{row.name}:{column.name}" for column in series for row in series]
     return SpectralCovariation(
         labelled(absolute(estimate) if psd else estimate, series),

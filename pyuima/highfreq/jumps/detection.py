@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.errors import DataError, InputError, choose
+from pyuima.errors import DataError, FitWarning, InputError, choose, warn
 from pyuima.highfreq.jumps.variation import MEDRV, MINRV, Neighbours, multipower, powers_by_series
 from pyuima.highfreq.results import ResultList
 from pyuima.highfreq.thresholds import given_thresholds, local_threshold, truncated
-from pyuima.highfreq.ticks import Ticks, as_ticks
+from pyuima.highfreq.ticks import Ticks, as_ticks, names_of
 from pyuima.highfreq.tuning import one_each, positive
 from pyuima.highfreq.windows import trailing_means
 from pyuima.rlang.arguments import as_count, r_function
@@ -22,6 +22,9 @@ from pyuima.rlang.records import Record
 
 #: n times the variance of the realized variance less the bipower variation, over the quarticity.
 BIPOWER_EXCESS_VARIANCE = math.pi**2 / 4 + math.pi - 5
+
+#: Weekends and holidays make under a quarter of daily steps odd.
+MOST_ODD_STEPS = 0.3
 
 #: How far the realized variance exceeds a jump-robust one, relative to their size.
 CONTRASTS: dict[str, Callable[[float, float], float]] = {
@@ -69,6 +72,23 @@ def _tests(
     )
 
 
+def _even_ticks(x: Any) -> list[Ticks]:
+    """Series for the tests that take neighbouring returns to have the same variance."""
+    series = as_ticks(x)
+    if uneven := [ticks for ticks in series if _share_of_odd_steps(ticks) > MOST_ODD_STEPS]:
+        warn(
+            f"The steps of {names_of(uneven)} are uneven, and this test mistakes the returns over long steps for "
+            "jumps. Take prices at even times with subsampling.",
+            FitWarning,
+        )
+    return series
+
+
+def _share_of_odd_steps(ticks: Ticks) -> float:
+    steps = np.diff(ticks.times)
+    return float(np.mean(np.abs(steps / np.median(steps) - 1) > 0.25))
+
+
 def _require_variation(ticks: Ticks, *measures: object) -> None:
     if not all(measures):
         raise DataError(
@@ -103,7 +123,7 @@ def bns_test(yuima: Any, r: Any = (1, 1, 1, 1), type: str = "standard", adj: boo
     Returns:
         A test for each series, found by position or by name, with `statistic` and `p_value`.
     """
-    series = as_ticks(yuima)
+    series = _even_ticks(yuima)
     powers = powers_by_series(r, len(series))
     if not all(math.isclose(sum(own), 4, rel_tol=1e-3) for own in powers):
         raise InputError(f"The powers r estimate the quarticity, so they must add up to 4, not {r!r}.")
@@ -117,13 +137,13 @@ def bns_test(yuima: Any, r: Any = (1, 1, 1, 1), type: str = "standard", adj: boo
 @r_function()
 def minrv_test(yuima: Any, type: str = "ratio", adj: bool = True) -> ResultList:
     """`bns_test` with `minrv` in place of the bipower variation (Andersen, Dobrev and Schaumburg, 2012)."""
-    return _neighbour_tests(as_ticks(yuima), MINRV, type, adj)
+    return _neighbour_tests(_even_ticks(yuima), MINRV, type, adj)
 
 
 @r_function()
 def medrv_test(yuima: Any, type: str = "ratio", adj: bool = True) -> ResultList:
     """`bns_test` with `medrv` in place of the bipower variation (Andersen, Dobrev and Schaumburg, 2012)."""
-    return _neighbour_tests(as_ticks(yuima), MEDRV, type, adj)
+    return _neighbour_tests(_even_ticks(yuima), MEDRV, type, adj)
 
 
 def _neighbour_tests(series: Sequence[Ticks], measure: Neighbours, kind: str, adj: bool) -> ResultList:
@@ -146,7 +166,7 @@ def lm_jumptest(yuima: Any, K: Any = None) -> ResultList:
         yuima: Log prices at even steps, in any form that `cce` takes.
         K: The window, for all series or for each; by default sqrt(252 n), and at most n.
     """
-    series = as_ticks(yuima)
+    series = _even_ticks(yuima)
     statistics = map(_largest_return, series, one_each(K, len(series), "K"))
     return _tests(series, statistics, "Lee and Mykland jump test", "LM", _gumbel_tail)
 
@@ -170,7 +190,7 @@ def pz_test(yuima: Any, p: float = 4, threshold: Any = "local", tau: float = 0.0
     which makes the statistic standard normal (Podolskij and Ziggel, 2010). `set_seed` makes it reproducible.
 
     Args:
-        yuima: Log prices, in any form that `cce` takes.
+        yuima: Log prices at even steps, in any form that `cce` takes.
         p: The power, at least 2.
         threshold: The bound on squared returns: "local" follows the local variance, and "PZ" is 2.3^2 n^-0.8 times the
             bipower variation. Or for each series a number, or one for each return.
@@ -178,10 +198,12 @@ def pz_test(yuima: Any, p: float = 4, threshold: Any = "local", tau: float = 0.0
     """
     if not 2 <= positive(p, "p") <= 100:
         raise InputError(f"p must be from 2 to 100, not {p!r}.")
-    size, series = positive(tau, "tau", below=1), as_ticks(yuima)
+    size = positive(tau, "tau", below=1)
     if isinstance(threshold, str):
+        series = _even_ticks(yuima)
         bounds = list(map(choose(THRESHOLDS, threshold, "threshold"), series))
     else:
+        series = as_ticks(yuima)
         bounds = given_thresholds(threshold, series)
     statistics = [_perturbed_variation(ticks, bound, p, size) for ticks, bound in zip(series, bounds, strict=True)]
     return _tests(series, statistics, "Podolskij-Ziggel jump test", "PZ", _normal_tail)

@@ -8,6 +8,7 @@ from pyuima.arrays import Array
 from pyuima.highfreq.covariance.hyavar import LEAST_BLOCKS, Path, correlation_variance, error_covariance
 from pyuima.highfreq.leadlag.contrast import LaggedPair, require_feasible
 from pyuima.highfreq.matrices import absolute
+from pyuima.highfreq.sessions import sessions
 from pyuima.highfreq.threads import spread
 
 #: The variance at one lag costs this many sweeps.
@@ -23,10 +24,13 @@ def correlation_variances(pair: LaggedPair, lags: Array, covariances: Array, ban
     require_feasible(SWEEPS * pair.steps * len(lags), len(lags))
     x, y = Path.of(pair.first, pair.quanta), Path.of(pair.second, pair.quanta)
     first, width = pair.first_times, bandwidth * pair.quanta
+    # The moves over a night are multiplied at every short lag, and spot variances know nothing of them.
+    overnight = np.sum(sessions([pair.first, pair.second]).moves.prod(axis=0) ** 2)
 
     def errors_at(shift: float) -> Array:
         second = pair.second_times(shift)
         errors, count = error_covariance(first, second, x, y, width)
+        errors[1, 1] += overnight
         # The spot variances take a bandwidth to fill up, so on a short overlap any correlation looks significant.
         needed = min(LEAST_BANDWIDTHS * width, (first[-1] - first[0]) / 2, (second[-1] - second[0]) / 2)
         return errors * (count >= LEAST_BLOCKS and min(first[-1], second[-1]) - max(first[0], second[0]) >= needed)
