@@ -180,14 +180,19 @@ class Total(Contrast):
         points = [part.expand(theta, free) for part in self.parts]
         if (value := sum(point.value for point in points)) == -math.inf:
             return undefined(theta, free)
-        gradient, information, curvature = (
-            np.sum(each, axis=0)
-            for each in zip(*[(p.gradient, p.information, p.curvature()) for p in points], strict=True)
-        )
-        return Expansion(theta, value, gradient, information, lambda: curvature)
+        gradient, curvature = np.sum([p.gradient for p in points], 0), np.sum([p.curvature() for p in points], 0)
+        return Expansion(theta, value, gradient, _made_positive(curvature), lambda: curvature)
 
     def refusal(self, theta: Array) -> Exception:
         return min(self.parts, key=lambda part: part.value(theta)).refusal(theta)
+
+
+def _made_positive(curvature: Array) -> Array:
+    """With the signs of its eigenvalues dropped. A part that only corrects another has no information of its own."""
+    sizes = np.sqrt(np.where(curvature.diagonal(), abs(curvature.diagonal()), 1.0))
+    units = np.outer(sizes, sizes)
+    strengths, directions = np.linalg.eigh(curvature / units)
+    return units * ((directions * abs(strengths)) @ directions.T)
 
 
 def can_be_summed(law: Law) -> bool:
