@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.inference.contrast import Contrast, Positions
 
 #: A parameter whose variance the others inflate by more than this cannot be told from them in floating point.
 MOST_INFLATION = 1e10
@@ -53,3 +54,18 @@ def covariance_from(curvature: Array, information: Array) -> tuple[Array, bool]:
     unknown = (directions[:, ~is_known] ** 2).sum(axis=1) > 1e-6
     result[unknown], result[:, unknown] = np.nan, np.nan
     return result, within is not None
+
+
+def sandwich(bread: Array, meat: Array) -> Array:
+    """bread^-1 meat bread^-1, with NaN for the parameters that `bread` does not determine."""
+    sizes = np.sqrt(np.where(meat.diagonal() > 0, meat.diagonal(), 1.0))
+    half = bread / sizes
+    information = half @ np.linalg.pinv(np.nan_to_num(meat / np.outer(sizes, sizes)), hermitian=True) @ half.T
+    return covariance_from(information, information)[0]
+
+
+def robust_covariance(contrast: Contrast, theta: Array, free: Positions) -> Array:
+    """The sandwich of a contrast's curvature and scores, which holds although it is no log-likelihood."""
+    scores = contrast.scores(theta, free)
+    # A matrix product this thin wakes BLAS's threads for nothing.
+    return sandwich(contrast.expand(theta, free).curvature(), np.einsum("ik,jk", scores, scores))

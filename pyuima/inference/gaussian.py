@@ -93,19 +93,27 @@ class GaussianContrast(Contrast):
         matrices = values[2 + p :].reshape(2, p, p)
         return Expansion(theta, float(results[0]), values[2 : 2 + p], matrices[0], lambda: matrices[1])
 
+    @property
+    def summed_over(self) -> list[int]:
+        """The parameters on which `sums` depends."""
+        return [position for position in self._value_program.positions if position < len(self.model.names)]
+
     @np.errstate(all="ignore")
-    def values(self, thetas: Array) -> Array:
-        """Rows that differ only in parameters outside the sums share one pass over the data."""
-        program = (self._formulas if self._formulas.pays(()) else self._whole).program(())
-        inside = thetas[:, [position for position in program.positions if position < thetas.shape[1]]]
+    def sums(self, thetas: Array) -> Array:
+        """The sums over the data, as an array (sum, row). Rows that agree in `summed_over` share one pass."""
+        inside, program = thetas[:, self.summed_over], self._value_program
         if (inside == inside[0]).all():
-            sums: Any = self._sums(program, [*thetas[0], *self._constants], self.compiled)
+            firsts, groups = np.zeros(1, int), np.zeros(len(thetas), int)
         else:
             _, firsts, groups = np.unique(inside, axis=0, return_index=True, return_inverse=True)
-            sums = np.array([self._sums(program, [*thetas[row], *self._constants], self.compiled) for row in firsts])[
-                groups
-            ].T
-        value, size = program.combine([*thetas.T, *self._constants], sums)
+        passes = [self._sums(program, [*thetas[row], *self._constants], self.compiled) for row in firsts]
+        return np.array(passes).T[:, groups]
+
+    @np.errstate(all="ignore")
+    def values(self, thetas: Array, sums: Array | None = None) -> Array:
+        """`sums` are those of the rows, if the caller has a quicker way to them."""
+        sums = self.sums(thetas) if sums is None else sums
+        value, size = self._value_program.combine([*thetas.T, *self._constants], sums)
         values = value + np.zeros(len(thetas))
         for row in np.flatnonzero(~self._is_precise(values, size)):
             values[row] = self.value(thetas[row])
@@ -153,6 +161,10 @@ class GaussianContrast(Contrast):
                     f"{self._n} steps). The data or the parameters lie outside the model's domain."
                 )
         return super().refusal(theta)
+
+    @property
+    def _value_program(self) -> Program:
+        return (self._formulas if self._formulas.pays(()) else self._whole).program(())
 
     @property
     def _whole(self) -> Formulas:
