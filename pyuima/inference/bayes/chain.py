@@ -8,6 +8,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import ConvergenceWarning, quoted
 from pyuima.inference.bayes.diagnostics import effective_sizes, r_hat
+from pyuima.inference.bayes.mixture import Mixture
 from pyuima.inference.bayes.posterior import Posterior
 from pyuima.inference.fit import Doubt
 
@@ -19,6 +20,7 @@ BINS = 50
 @dataclass(frozen=True, eq=False)
 class Chain:
     posterior: Posterior
+    modes: Mixture
     #: The parameters, as an array (step, walker, parameter). Each walker is a Markov chain of its own.
     paths: Array
     #: The number of draws that were asked for, which may end part of the way through a step.

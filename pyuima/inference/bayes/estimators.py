@@ -49,7 +49,7 @@ class Outset(NamedTuple):
     problem: Problem
     priors: Priors
     likelihood: Contrast
-    #: Those about the likelihood itself, which the posterior inherits.
+    #: Those about the box and the likelihood, which the posterior inherits.
     doubts: list[Doubt]
 
 
@@ -178,14 +178,14 @@ def _at_qmle(problem: Problem, prior: Any, moments: str, rcpp: bool | None) -> O
     contrast, estimate = choose(ESTIMATORS, moments, "moments")(problem, False, rcpp)
     probed = euler_estimate(problem, True) if is_costly_far_out(contrast) else (contrast, estimate)
     problem = replace(problem, box=with_one_sign(problem, *probed))
-    problem = replace(problem, box=without_endless_ridges(problem, priors, *probed))
+    box, doubts = without_endless_ridges(problem, priors, *probed)
     # Euler's other doubts are about qmle's own stages and standard errors.
-    doubts = [
+    doubts += [
         doubt._replace(message=doubt.message.replace(REMEDY, 'adaBayes(..., moments="exact") removes it.'))
         for doubt in estimate.cautions
         if moments == "exact" or doubt.category is DiscretisationWarning
     ]
-    return Outset(problem.holding(estimate.theta, problem.free), priors, contrast, doubts)
+    return Outset(replace(problem, box=box).holding(estimate.theta, problem.free), priors, contrast, doubts)
 
 
 def _in_stages(

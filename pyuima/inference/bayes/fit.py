@@ -11,7 +11,7 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.posterior import Belief, draw_beliefs
-from pyuima.errors import optional_module
+from pyuima.errors import FitWarning, optional_module, quoted
 from pyuima.inference.bayes.chain import Chain
 from pyuima.inference.bayes.integration import Integral
 from pyuima.inference.bayes.priors import peak
@@ -27,6 +27,8 @@ Block = Chain | Integral
 
 #: A plot leaves out this much of a posterior at either end, and reaches this many widths further for a prior's peak.
 PLOTTED_TAIL, PRIOR_REACH = 0.001, 2.0
+#: A mean is no summary of a posterior whose log-density there is this far below that of a typical draw.
+STRAY_FALL = 5.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +57,7 @@ class BayesFit(Fit):
             index = list(block.posterior.positions)
             theta[index], covariance[np.ix_(index, index)] = block.mean, block.covariance
         covariance = covariance[np.ix_(problem.free, problem.free)]
-        doubts = (*(doubt for block in blocks for doubt in block.doubts), *inherited)
+        doubts = (*inherited, *(doubt for block in blocks for doubt in (*block.doubts, *_stray_mean(block))))
         loglik = contrast.value(theta)
         return cls(
             title, call, problem, contrast, theta, covariance, loglik, True, tuple(blocks), notes, cautions=doubts
@@ -109,6 +111,17 @@ class BayesFit(Fit):
         """What each block gives for its parameters, in the fit's order."""
         found = {n: x for block in self.blocks for n, x in zip(block.posterior.names, entries(block), strict=True)}
         return {name: found[name] for name in self.names}
+
+
+def _stray_mean(block: Block) -> list[Doubt]:
+    """The mean of a curved ridge, or of two modes, may lie where the posterior has no mass."""
+    posterior = block.posterior
+    top, middle = posterior.values(np.array([block.modes.centres[0], posterior.coordinates.from_box(block.mean)]))
+    message = (
+        f"The posterior of {quoted(posterior.names)} is curved or has several modes, so its mean is itself an unlikely "
+        "value. Use the fit's draws, or give narrower priors. For s*x^g, it helps to rescale the data to about 1."
+    )
+    return [Doubt(message, FitWarning)] if top - middle > posterior.dimension / 2 + STRAY_FALL else []
 
 
 @generics.plot.register(BayesFit)

@@ -6,6 +6,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.inference.bayes.coordinates import Coordinates
+from pyuima.inference.bayes.interpolation import interpolated
 from pyuima.inference.bayes.priors import Priors
 from pyuima.inference.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.inference.covariance import covariance_from
@@ -14,6 +15,8 @@ from pyuima.inference.problem import Problem
 
 #: The widths, in standard errors, among which a prior's differences are taken: it may be far sharper than the data.
 WIDTHS = 4.0 ** -np.arange(2, 24)[:, None]
+#: The likelihood is made quick to evaluate within this many standard errors of the start.
+WINDOW = 6.0
 
 
 class Posterior(Contrast):
@@ -33,6 +36,8 @@ class Posterior(Contrast):
         self.coordinates = Coordinates(lower, upper, reach)
         #: The problem's start, moved off any bound.
         self.start = self.coordinates.from_box(start.clip(lower + self._errors, upper - self._errors))
+        window = self._whole(np.clip(start + WINDOW * np.outer([-1, 1], reach), lower, upper))
+        self._likelihood = interpolated(contrast, Box(*window))
 
     @property
     def dimension(self) -> int:
@@ -44,7 +49,7 @@ class Posterior(Contrast):
     @np.errstate(all="ignore")
     def values(self, thetas: Array) -> Array:
         block, log_priors = self._log_priors(thetas)
-        values = self.power * self.contrast.values(self._whole(block)) + log_priors.sum(axis=1)
+        values = self.power * self._likelihood.values(self._whole(block)) + log_priors.sum(axis=1)
         return np.where(np.isfinite(values), values, -math.inf)
 
     def terms(self, theta: Array) -> Array:

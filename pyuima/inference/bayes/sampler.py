@@ -55,7 +55,7 @@ class Sampler:
                 if _autocorrelation_time(posterior, x) < 2 or not rounds_left:
                     break
             schedule, steps = [*first, (moves.leap, Copula(np.concatenate(x)), 6)], 3 * steps
-        return Chain(posterior, posterior.parameters(x), self.count, acceptance)
+        return Chain(posterior, modes, posterior.parameters(x), self.count, acceptance)
 
     def _shape(self, posterior: Posterior, modes: Mixture) -> moves.Shape:
         """The main mode, scaled as is best for a random walk on a normal law, but for what the user set."""

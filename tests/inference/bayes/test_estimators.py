@@ -1,6 +1,7 @@
 """What users give the estimators, and what they get back."""
 
 import pickle
+import re
 import subprocess
 import sys
 
@@ -13,19 +14,25 @@ from pyuima import (
     adaBayes,
     coef,
     confint,
+    data,
     logLik,
     lseBayes,
+    namedModel,
     plot,
     qmle,
     quasilogl,
     set_seed,
+    setData,
     setModel,
     setSampling,
+    setYuima,
     simulate,
     summary,
 )
-from pyuima.errors import ConvergenceWarning, InputError
+from pyuima.errors import ConvergenceWarning, FitWarning, IdentifiabilityWarning, InputError
 from pyuima.inference.bayes import rules
+from pyuima.inference.bayes.interpolation import interpolated
+from pyuima.inference.newton import Box
 
 pytestmark = pytest.mark.filterwarnings("ignore::pyuima.errors.DiscretisationWarning")
 
@@ -145,11 +152,51 @@ def test_a_sign_that_the_model_ignores_is_that_of_the_start(model):
         assert fit.coef["a"] == approx(qmle(short, start).coef["a"], abs=1.5 * fit.errors[0])
 
 
-def test_an_improper_posterior_is_refused():
-    weak = run(setModel("k*(m-x)", "s"), 10, 200, k=0.7, m=1, s=0.5)
-    with pytest.raises(InputError, match=r"values of 'm'.*bounds, or a prior"):
-        adaBayes(weak)
-    assert adaBayes(weak, prior={"m": "dnorm(z, 1, 1)"}, method="nomcmc").errors[2] < 1
+def test_signs_that_cancel_do_not_cancel_in_the_mean():
+    short = run(setModel("-a*tanh(k*x)", "1"), 20, 400, a=2, k=2)
+    fit = adaBayes(short, {"a": 1, "k": 1}, lower={"a": -5, "k": -5}, upper={"a": 5, "k": 5})
+    assert (fit.draws > 0).all().any()
+    assert (fit.coef > 1).all()
+
+
+@pytest.mark.parametrize("name", ["vasicek", "cir", "ckls"])
+def test_an_improper_posterior_gets_the_bounds_that_its_warning_names(name):
+    rates = setYuima(setData(data("TBill"), unit="years"), namedModel(name))
+    with pytest.warns(IdentifiabilityWarning, match="hardly limit 'mu'") as caught:
+        fit = adaBayes(rates, method="nomcmc")
+    lower, upper = (
+        {"mu": float(bound)}
+        for bound in re.findall(r"'mu': ([-.\d]+)", str(caught.pop(IdentifiabilityWarning).message))
+    )
+    assert fit.estimates == approx(adaBayes(rates, lower=lower, upper=upper, method="nomcmc").estimates)
+    assert (fit.estimates - qmle(rates).estimates) / fit.errors == approx(0, abs=1)
+    assert adaBayes(rates, prior={"mu": "dnorm(z, 5, 2)"}, method="nomcmc").errors[-1] < 2.5
+
+
+def test_the_sampler_finds_both_lobes_of_an_hourglass():
+    """A rising series fits a high level that attracts, and a low one that repels."""
+    prices = setYuima(setData(data("SPX500"), delta=1 / 252), namedModel("vasicek"))
+    box = {"lower": {"mu": -360}, "upper": {"mu": 4820}}
+    exact = adaBayes(prices, method="nomcmc", **box)
+    for seed in range(4):
+        set_seed(seed)
+        assert (adaBayes(prices, **box).estimates - exact.estimates) / exact.errors == approx(0, abs=0.14)
+
+
+def test_a_mean_off_a_curved_ridge_is_doubted():
+    prices = data("SPX500")
+    with pytest.warns(FitWarning, match="mean is itself an unlikely value"):
+        adaBayes(setYuima(setData(prices, delta=1), namedModel("cev")), upper={"sigma": 0.5}, method="nomcmc")
+    assert not adaBayes(setYuima(setData(prices / 1700, delta=1), namedModel("cev")), method="nomcmc").doubts
+
+
+@pytest.mark.parametrize(("diffusion", "is_smooth"), [("s*x^g", True), ("s+abs(x-g)/9", False)])
+def test_sums_are_interpolated_only_where_that_is_exact(diffusion, is_smooth):
+    fit = qmle(run(setModel("1-x", diffusion), 50, 5000, s=0.3, g=0.9), {"s": 0.3, "g": 0.9})
+    quick = interpolated(fit.contrast, Box(fit.theta - 3 * fit.errors, fit.theta + 3 * fit.errors))
+    thetas = fit.theta + np.random.default_rng(0).uniform(-5, 5, (50, 2)) * fit.errors
+    assert (quick is not fit.contrast) == is_smooth
+    assert quick.values(thetas) == approx([fit.contrast.value(theta) for theta in thetas], abs=1e-7)
 
 
 @pytest.mark.parametrize(

@@ -135,6 +135,7 @@ def test_a_prior_that_is_infinite_at_a_bound(method):
 
 @both_methods
 @pytest.mark.parametrize("width", [5, 1e4])
+@pytest.mark.filterwarnings("ignore:.*mean is itself an unlikely value")
 def test_a_thin_ridge_in_a_wide_box(method, width):
     obj = run("k*(m-x)", "s", 10, 200, k=0.7, m=1, s=0.5)
     x, dx, h = steps(obj)
