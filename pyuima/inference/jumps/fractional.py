@@ -24,6 +24,8 @@ NUDGE = 1e-3
 SHORT_STEP = 1e-3
 #: Above this share a long step passes for rough noise, so a bias matters even where it looks small against the errors.
 LONG_STEP = 0.15
+#: If one step renews more of the path's variance than this, the variations no longer tell the noise from the drift.
+MOST_RENEWED = 0.6
 #: The correction for a long step is repeated until the logs of the variations change by less than `SETTLED`.
 MOST_ROUNDS, SETTLED = 300, 1e-4
 
@@ -105,7 +107,8 @@ class Matching:
         if not 0 < hurst < 1:
             raise DataError(
                 f"The Hurst index comes out at {hurst:.3g}, outside (0, 1): the path is "
-                f"{'rougher' if hurst <= 0 else 'smoother'} than fractional noise can make it, or too short."
+                f"{'rougher' if hurst <= 0 else 'smoother'} than fractional noise can make it. It may be too short, "
+                "or its step too long for the drift."
             )
         (unit,) = variations.filtered_covariance(self.weights, self.weights, lambda k: (self.step * k) ** (2 * hurst))
         variance = math.exp(first) / (self.count - len(self.weights)) / unit
@@ -145,17 +148,21 @@ class Matching:
         return None
 
     def doubts(self, estimates: Array, errors: Array) -> tuple[Doubt, ...]:
-        model, rate = self.problem.model, self.process(self.statistics)[2]
-        if not model.drift.has(*model.states) or rate * self.step < SHORT_STEP:
+        if not self.problem.model.drift.has(*self.problem.model.states):
             return ()
-        if (news := self.corrected()) is None:
-            sizes = ["by an amount that cannot be computed"]
+        hurst, diffusion, rate = self.process(self.statistics)
+        is_forgetful = (diffusion * self.step**hurst) ** 2 / 2 > MOST_RENEWED * math.exp(self.statistics[2])
+        if rate * self.step < SHORT_STEP and not is_forgetful:
+            return ()
+        if is_forgetful or (news := self.corrected()) is None:
+            sizes = ["they may be far too low, by an amount that cannot be computed"]
         else:
-            errors = errors * (rate * self.step < LONG_STEP)
+            is_long = rate * self.step > LONG_STEP
             sizes = [
                 f"{self.names[i]} = {format_number(estimates[i], 3)} should be about {format_number(news[i], 3)}"
-                for i in np.flatnonzero(notable(news - estimates, estimates, errors))
+                for i in np.flatnonzero(notable(news - estimates, estimates, errors * (not is_long)))
             ]
+            sizes += ["at such a step the bias may be larger still"] if is_long and sizes else []
         message = f"The sampling step is long enough for the drift to bias the estimates: {'; '.join(sizes)}."
         return (Doubt(f"{message} Finer sampling reduces it.", DiscretisationWarning),) if sizes else ()
 

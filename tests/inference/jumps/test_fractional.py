@@ -1,5 +1,7 @@
+import contextlib
 import math
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -83,6 +85,13 @@ def test_a_fit_is_simulated_at_its_hurst_index_and_a_refit_estimates_it_again():
 def test_a_long_step_is_reported(step, n):
     with pytest.warns(DiscretisationWarning, match="hurst = .* should be about"):
         mmfrac(path_of(Terminal=step * n, n=n, refine=20))
+
+
+@given(st.integers(0, 1000))
+def test_observations_that_forget_each_other_never_pass_for_rough_noise(seed):
+    noise = setYuima(setData(np.random.default_rng(seed).normal(size=1000), delta=6), OU)
+    with contextlib.suppress(DataError), warnings.catch_warnings(action="ignore"):
+        assert "cannot be computed" in repr(mmfrac(noise))
 
 
 def test_refusals():
