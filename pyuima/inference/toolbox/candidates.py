@@ -1,6 +1,5 @@
-"""The candidate models of `IC`: each pair of a drift and a diffusion, fitted to the same data and scored."""
+"""The candidate models of `IC`: each pair of a drift and a diffusion, fitted to the same data."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyuima.errors import InputError
-from pyuima.inference.covariance import inverse
+from pyuima.errors import InputError, ModelError
+from pyuima.inference.covariance import robust_covariance
 from pyuima.inference.fit import Fit
 from pyuima.inference.increments import Increments
 from pyuima.inference.problem import Problem
@@ -35,6 +34,8 @@ class Candidates:
     values: Mapping[str, Any]
     method: str
     rcpp: bool | None
+    #: Whether the scales multiply Lévy noise. Its Gaussian quasi-likelihood is that of a diffusion.
+    is_levy: bool = False
 
     @cached_property
     def models(self) -> dict[tuple[str | None, str], Model]:
@@ -47,6 +48,8 @@ class Candidates:
         }
         for model in models.values():
             model.require_diffusion("IC")
+            if self.is_levy and model.equation_number > 1:
+                raise ModelError("With jump_coeff, IC covers one equation.")
         return models
 
     @cached_property
@@ -66,6 +69,8 @@ class Candidates:
         except InputError as error:
             pair = f"diffusion {self.scales[scale]!r}" + (f" and drift {self.drifts[drift]!r}" if drift else "")
             raise type(error)(f"In the candidate with {pair}: {error}") from error
+        if self.is_levy and problem.free:
+            found = found._replace(covariance=robust_covariance(contrast, found.theta, problem.free))
         arguments = {**values, "method": self.method, "joint": True, "rcpp": self.rcpp}
         call = RecordedCall(qmle, arguments, f"qmle(yuima = {pair_label(drift, scale)}, joint = TRUE)")
         return Fit(TITLE, call, problem, contrast, *found[:4], cautions=found.cautions)
@@ -104,17 +109,3 @@ def _has_times(data: Any) -> bool:
     if isinstance(data, pd.Series | pd.DataFrame):
         return not isinstance(data.index, pd.RangeIndex)
     return isinstance(data, Data)
-
-
-def criteria(fit: Fit) -> dict[str, float]:
-    """BIC, QBIC and AIC, with penalties for the fit's free parameters. One that both parts use is the diffusion's."""
-    problem, clock = fit.problem, fit.problem.increments.observations.clock
-    count, scales = len(problem.free), len(problem.block("diffusion"))
-    schwarz = scales * math.log(fit.nobs) + (count - scales) * math.log(clock.end - clock.start)
-    curvature = fit.contrast.expand(fit.theta, problem.free).curvature()
-    blocks = (curvature[:scales, :scales], curvature[scales:, scales:])
-    # An undetermined parameter makes a determinant zero but for rounding, and its logarithm a false reward.
-    is_regular = not fit.unidentified and all(inverse(block) is not None for block in blocks)
-    quasi = sum(np.linalg.slogdet(block).logabsdet for block in blocks) if is_regular else schwarz
-    penalties = {"BIC": schwarz, "QBIC": quasi, "AIC": 2 * count}
-    return {name: float(penalty - 2 * fit.loglik) for name, penalty in penalties.items()}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pyuima.display.text import Summary, table_text
 from pyuima.errors import ModelError
-from pyuima.inference.covariance import covariance_from
+from pyuima.inference.covariance import robust_covariance
 from pyuima.inference.fit import Fit
 from pyuima.inference.gaussian import GaussianContrast
 from pyuima.inference.least_squares import drift_squares
@@ -46,13 +46,11 @@ def lse(
         raise ModelError("lse estimates the drift's parameters, and this model's drift has none that is free.")
     increments = problem.increments
     # Dividing by the mean squared diffusion puts the sum of squares on the scale of a log-likelihood.
-    scale = float(np.mean(increments.changes**2 / increments.steps))
+    changes = increments.changes
+    scale = float(np.einsum("ij,ij", changes, changes) / changes.size / np.mean(increments.steps))
     contrast = GaussianContrast(drift_squares, problem.model, increments, scale=scale)
     optimum = problem.maximise(contrast, free)
-    point, scores = contrast.expand(optimum.theta, free), contrast.scores(optimum.theta, free)
-    bread = covariance_from(point.curvature(), point.information)[0]
-    influences = np.nan_to_num(bread) @ scores
-    covariance = np.where(np.isnan(bread), np.nan, influences @ influences.T)
+    covariance = robust_covariance(contrast, optimum.theta, free)
     problem = problem.holding(problem.start, free)
     fit = Fit("Least squares estimation", call, problem, contrast, optimum.theta, covariance, np.nan, optimum.converged)
     estimates = LeastSquares(fit.with_warnings().coef)

@@ -12,7 +12,8 @@ from pyuima.display.selection import draw_weights
 from pyuima.display.text import Summary, table_text, vector_text
 from pyuima.errors import FitWarning, InputError, ModelError, warn
 from pyuima.inference.fit import Doubt, Fit
-from pyuima.inference.toolbox.candidates import Candidates, criteria, labelled, pair_label, timed_data
+from pyuima.inference.toolbox.candidates import Candidates, labelled, pair_label, timed_data
+from pyuima.inference.toolbox.criteria import diffusion_criteria, levy_criteria
 from pyuima.inference.toolbox.report import Report, notes, paragraphs
 from pyuima.inference.toolbox.verdicts import Verdict, diffusions_only, in_two_steps, jointly
 from pyuima.model.parameters import by_name
@@ -87,7 +88,8 @@ def IC(
 
     Args:
         drif, diff: Lists of candidates, each as `setModel` takes it.
-        jump_coeff: Not covered: the criteria are those of diffusions.
+        jump_coeff: In place of `diff`, candidates for c in dX = a dt + c dZ, where Z is a Lévy process of mean 0 and
+            variance 1. The choice is then stepwise, by a QBIC and an AIC that allow for its heavy tails.
         data: Values with a column for each equation, a Series or DataFrame indexed by time, or a data or yuima object.
         Terminal: Sets the rows evenly on [0, `Terminal`]. Without it, data keep their own times, and bare values
             lie on [0, 1].
@@ -98,15 +100,21 @@ def IC(
         weight: Whether the weights are printed. They are always in `.weight`.
     """
     call = RecordedCall.of(IC, locals())
-    if jump_coeff is not None:
-        raise ModelError("IC covers diffusions only, so it takes no jump_coeff.")
-    drifts, scales = labelled(drif, "drift"), labelled(diff, "scale")
+    if is_levy := jump_coeff is not None:
+        if diff is not None or not ergodic:
+            raise ModelError(
+                "With jump_coeff, IC covers ergodic models without a diffusion: leave out diff and ergodic."
+            )
+        stepwise = True
+    drifts, scales = labelled(drif, "drift"), labelled(jump_coeff if is_levy else diff, "scale")
     if not scales or (ergodic and not drifts):
-        raise InputError("IC needs candidates in diff and, unless ergodic=False, in drif.")
+        raise InputError("IC needs candidates in diff or jump_coeff and, unless ergodic=False, in drif.")
     if not isinstance(add_settings or {}, Mapping):
         raise InputError("add_settings must give setModel's arguments by name, as in dict(state_variable=...).")
     values = {"start": start, "lower": lower, "upper": upper, "fixed": fixed}
-    candidates = Candidates(drifts, scales, timed_data(data, Terminal), add_settings or {}, values, method, rcpp)
+    candidates = Candidates(
+        drifts, scales, timed_data(data, Terminal), add_settings or {}, values, method, rcpp, is_levy
+    )
     by_name(fixed, sorted({name for model in candidates.models.values() for name in model.names}), "fixed")
     verdicts, fits = _verdicts(candidates, ergodic, stepwise)
     doubts = (*_doubts(fits, verdicts), *(_short_span(candidates) if ergodic else ()))
@@ -128,7 +136,7 @@ def IC(
 def _verdicts(candidates: Candidates, ergodic: bool, stepwise: bool) -> tuple[dict[str, Verdict], dict[str, Fit]]:
     drifts, scales, fits = list(candidates.drifts), list(candidates.scales), dict[str, Fit]()
     rows: list[str | None] = [*([None] if stepwise or not ergodic else []), *(drifts if ergodic else [])]
-    scores = {}
+    criteria, scores = levy_criteria if candidates.is_levy else diffusion_criteria, {}
     with progress_bar(len(rows) * len(scales), "IC") as bar:
         for scale, drift in itertools.product(scales, rows):
             held = dict(fits[scale].coef) if scale in fits else None
@@ -137,7 +145,7 @@ def _verdicts(candidates: Candidates, ergodic: bool, stepwise: bool) -> tuple[di
             bar.update()
     procedure = diffusions_only if not ergodic else in_two_steps if stepwise else jointly
     verdicts = {}
-    for name in CRITERIA if ergodic else CRITERIA[:2]:
+    for name in scores[rows[0], scales[0]] if ergodic else CRITERIA[:2]:
         table = [[scores[drift, scale][name] for scale in scales] for drift in rows]
         verdicts[name] = procedure(pd.DataFrame(table, rows, scales))
     return verdicts, fits
@@ -168,10 +176,11 @@ def _doubts(fits: dict[str, Fit], verdicts: dict[str, Verdict]) -> list[Doubt]:
 
 def _short_span(candidates: Candidates) -> list[Doubt]:
     clock = candidates.data.observations.clock
-    if (span := clock.end - clock.start) > 1 + 1e-9 or len(candidates.drifts) < 2:
+    if (span := clock.end - clock.start) > 1 + 1e-9 or (len(candidates.drifts) < 2 and not candidates.is_levy):
         return []
-    fault = f"The data span T = {span:g}, so BIC's log T does not penalise a drift's parameters."
-    return [Doubt(f"{fault} Give the true Terminal, or rely on QBIC or AIC.", FitWarning)]
+    criterion = "QBIC" if candidates.is_levy else "BIC"
+    fault = f"The data span T = {span:g}, so {criterion}'s log T is no penalty."
+    return [Doubt(f"{fault} Give the true Terminal, or rely on another criterion.", FitWarning)]
 
 
 def _text(scores: Any) -> str:

@@ -24,8 +24,8 @@ from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.numbers import format_number
 
-#: The search starts from this many evenly spread times.
-STARTS = 9
+#: The search starts from evenly spread times. Short data, whose criterion is rougher and cheaper, get more of them.
+FEWEST_STARTS, MOST_STARTS, STEPS_IN_ALL = 9, 50, 50_000
 #: Each side keeps at least this many steps for each free parameter.
 STEPS_EACH = 5
 #: Stands for the term of a step that is undefined, or so unlikely that a running sum would lose the others' digits.
@@ -162,8 +162,9 @@ def _fit(yuima: Yuima, first: int, last: int, options: dict[str, Any]) -> Fit:
 def _best_split(problem: Problem, contrast: GaussianContrast, least: int) -> Split:
     """From each start, fit both sides and date the change between those fits, until a time comes up again."""
     splits: dict[int, Split] = {}
-    with progress_bar(STARTS, "changePoint") as bar:
-        for position in np.linspace(least, problem.increments.n - least, STARTS).astype(int).tolist():
+    starts = min(max(STEPS_IN_ALL // problem.increments.n, FEWEST_STARTS), MOST_STARTS)
+    with progress_bar(starts, "changePoint") as bar:
+        for position in np.linspace(least, problem.increments.n - least, starts).astype(int).tolist():
             while position not in splits:
                 first, second = (problem.maximise(side) for side in _sides(contrast, position))
                 split = splits[position] = Split(position, first.value + second.value, (first.theta, second.theta))

@@ -25,6 +25,22 @@ def test_stepwise_gives_rs_numbers(path):
     assert [weights.to_numpy().sum() for weights in result.weight.values()] == pytest.approx([1, 1, 1])
 
 
+def test_levy_noise_has_its_own_penalties():
+    model = setModel("-x", jump_coeff="0.7*sqrt(1+x^2)", measure={"df": "rNIG(z, 3, 0, 3, 0)"})
+    path = simulate(model, seed=1, Terminal=400, n=4000)
+    result = IC(DRIFTS, jump_coeff=["s", "s*sqrt(1+x^2)"], data=path)
+    x, dx = path.data.observations.values[:-1, 0], np.diff(path.data.observations.values[:, 0])
+    variance = np.mean(dx**2)
+    deviance, kurtosis = 4000 * (np.log(2 * np.pi * variance) + 1), np.mean(dx**4) / variance**2
+    assert result.QBIC.first.iloc[0] == pytest.approx(deviance + np.log(400) / 0.1)
+    assert result.AIC.first.iloc[0] == pytest.approx(deviance + kurtosis - 1)
+    assert result.QBIC.second.iloc[1] - result.AIC.second.iloc[1] == pytest.approx(2 * (np.log(400) - 2))
+    assert result.fits["scale_1"].errors == pytest.approx(np.sqrt(variance / 0.1 * (kurtosis - 1) / 16000))
+    assert result.par.first.scale_2.s == pytest.approx(np.sqrt(np.mean(dx**2 / (1 + x**2)) / 0.1))
+    assert result.BIC is None
+    assert dict(result.selected.QBIC) == {"drift": DRIFTS[0], "scale": "s*sqrt(1+x^2)"}
+
+
 def test_without_ergodicity_only_diffusions_are_scored(path):
     result = IC(diff=SCALES, data=path, ergodic=False)
     assert result.QBIC.tolist() == pytest.approx([-364.644290, -369.879902], abs=1e-3)
