@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from math import inf
 from typing import TYPE_CHECKING
 
 from pyuima.port import functions
 from pyuima.port.calls.indexing import ALL, field_name, positions, subscripts
 from pyuima.port.calls.yuima import DATA_SETS
-from pyuima.port.facts import joined, mingled
+from pyuima.port.facts import any_field, common, joined, mingled
 from pyuima.port.layout import Line
-from pyuima.port.values import ATOMIC, NOT_NUMBERS, UntranslatableError, Value, commas, text
+from pyuima.port.values import ATOMIC, NA, NOT_NUMBERS, UntranslatableError, Value, commas, text
 from pyuima.rlang.tree import Call, Function, Name, Node, String, call, callee, operands
 
 if TYPE_CHECKING:
@@ -55,8 +56,8 @@ def store(scope: Scope, target: Node, value: Value) -> list[Line]:
         value = functions.owned(value) if name in scope.bindings.changed else value.stored
         scope.bind(name, value)
         return [Line(f"{scope.program.names[name]} = {value}")]
-    if callee(target) == "@":
-        raise UntranslatableError("pyuima's objects cannot be changed: build a new one with setYuima() or setData()")
+    if isinstance(target, Call) and callee(target) == "@":
+        return store(scope, operands(target)[0], with_slot(scope.value(operands(target)[0]), field_name(target), value))
     if not isinstance(target, Call) or callee(target) not in REPLACEMENTS or not operands(target):
         raise UntranslatableError(f"assignment to {callee(target) or 'this'} is not translated")
     holder = operands(target)[0]
@@ -70,30 +71,45 @@ def store(scope: Scope, target: Node, value: Value) -> list[Line]:
     return store(scope, holder, changed._replace(fresh=True))
 
 
+def with_slot(x: Value, name: str, value: Value) -> Value:
+    """A new object in place of one whose slot is assigned."""
+    if name == "zoo.data":
+        return Value(f"setData({value})", "object")
+    if name not in ("data", "model", "sampling"):
+        raise UntranslatableError("pyuima's objects cannot be changed: build a new one with setYuima() or setData()")
+    kept = value if name == "model" else x
+    return Value(f"replace({x}, {name}={value})", "object", words=kept.words, shape=kept.shape)
+
+
 def replace_elements(scope: Scope, container: Value, target: Call, value: Value) -> tuple[Value, str | None]:
     """`x[i] <- value` as a changed copy and, where it is sure to do the same, as a statement that changes x."""
     indices = subscripts(scope, target)
     code = f"put({container.array}, {value.array}, {commas(index.array for index in indices)})"
     known, by_name = container.present, any(index.dtype == "text" for index in indices)
+    if known.form == "array":
+        changed = known.but(code, **mingled([known, value]))
+        return changed, _in_place(known, indices, value) if not by_name else None
     if known.form == "null" and value.form in ATOMIC:
-        known = value._replace(form="vector", labels="names" * by_name, shape=(0,), missing=True)
+        known = value._replace(form="vector", labels="names" * by_name, shape=(0,), missing=NA)
     if known.form not in ATOMIC or value.form in NOT_NUMBERS or (by_name and known.labels != "names"):
         return Value(code), None
     changed = known.but(code, **mingled([known, value]))
+    if known.form == "matrix" and len(indices) == 1 and (known.size or inf) < indices[0].high < inf:
+        raise UntranslatableError("an index past the end turns a matrix into a vector")
     if known.form != "matrix" and (by_name or known.form != "vector" or _may_grow(scope, known, indices[0])):
-        return changed._replace(form="vector", shape=(None,), grows=True), None
+        return changed._replace(form="vector", shape=(None,), varies=True), None
     return changed, _in_place(container, indices, value)
 
 
 def _may_grow(scope: Scope, x: Value, index: Value) -> bool:
     """Whether an index may lie past the end. A loop is trusted to fill a vector made to measure; if not, it raises."""
     if x.size is None:
-        return x.grows or not scope.loops or index.form != "scalar"
+        return x.varies or not (scope.loops or index.constant == 1) or index.form != "scalar"
     return index.high > x.size and index.dtype != "logical" and index is not ALL
 
 
 def _in_place(x: Value, indices: list[Value], value: Value) -> str | None:
-    fits = value.dtype in HOLDS.get(x.dtype, ()) and x.form in ("vector", "matrix")
+    fits = value.dtype in HOLDS.get(x.dtype, ()) and x.form in ("vector", "matrix", "array")
     where = positions(x, indices, trusting=True) if fits else None
     if where is None:
         return None
@@ -118,10 +134,16 @@ def replace_item(scope: Scope, container: Value, target: Call, value: Value) -> 
     key, value, known = key.single, value.stored, container.present
     code = f"put_item({container}, {key}, {value})"
     if key.dtype == "text" and (known.form in ("record", "table", "null") or known.size == 0):
+        if known.form == "list" and isinstance(holder := operands(target)[0], Name):
+            # The empty list is better made a dict from the start.
+            scope.program.unsettled |= holder.text not in scope.bindings.extended
+            scope.bindings.extended.add(holder.text)
         fields = {} if known.form in ("list", "null") else known.fields
         held = value.flat._replace(shape=(None,)) if known.form == "table" else value
         fields = {**fields, key.words[0]: held.facts} if fields is not None and key.words else None
-        changed = known.but(code, form="table" if known.form == "table" else "record", fields=fields, item=None)
+        held = common([*filter(None, [any_field(known) if known.form == "record" else None]), value]) or value
+        form = "table" if known.form == "table" else "record"
+        changed = known.but(code, form=form, fields=fields, item=held if fields is None and form == "record" else None)
         item = value.elements if known.form == "table" else value
         return changed, f"{container}[{key}] = {item}" if container.form in ("record", "table") else None
     if key.dtype == "text" or known.form != "list":

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from pyuima.port.bindings import Bindings
+from pyuima.port.bindings import Bindings, words_in
 from pyuima.port.calls.loops import iterated
 from pyuima.port.calls.operators import condition
 from pyuima.port.facts import merged
 from pyuima.port.functions import MAX_ROUNDS, owned
 from pyuima.port.layout import Line, indented
-from pyuima.port.values import NULL, UntranslatableError
-from pyuima.rlang.tree import Call, Name, Node, String, call, callee, operands, walk
+from pyuima.port.matching import Translated, substituted
+from pyuima.port.values import NA, NULL, UntranslatableError, Value, scalar
+from pyuima.rlang.tree import Call, Function, Name, Node, String, call, callee, operands, walk
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope, Variables
@@ -57,7 +58,7 @@ def narrow(scope: Scope, test: Node, holds: bool) -> None:
         return
     if operator in ("is.null", "missing") and (value.form == "null" or value.present is not value):
         scope.variables[parts[0].text] = NULL.facts if holds else value.present
-    elif operator in NEGATED and value.form == "scalar" and not operands(parts[1]) and not value.missing:
+    elif operator in NEGATED and value.form == "scalar" and not operands(parts[1]) and value.missing != NA:
         other, low, high = scope.value(parts[1]), value.low, value.high
         relation = operator if holds else NEGATED[operator]
         gap = int(value.dtype == other.dtype == "integer" and relation in ("<", ">", "!="))
@@ -79,6 +80,46 @@ def switch(scope: Scope, node: Call, use: Use) -> list[Line]:
         outcome = case.value or outcome
         chain = [call("if", call("==", subject.value, String(str(case.name))), outcome, *chain, span=node.span)]
     return scope.lines(chain[0], use)
+
+
+def attempt(scope: Scope, node: Call, use: Use) -> list[Line]:
+    """`try(x)`, whose value is the error if there is one, and `tryCatch(x, error = function(e) ...)`."""
+    body, *others = [argument for argument in node.arguments if argument.name != "silent"] or node.arguments
+    handler = others[0].value if [other.name for other in others] == ["error"] else None
+    is_handled = isinstance(handler, Function) and len(handler.parameters) == 1
+    if body.name not in (None, "expr") or not body.value or not (is_handled if callee(node) != "try" else not others):
+        raise UntranslatableError("of tryCatch(), only one handler written as error = function(e) is translated")
+    before = dict(scope.variables)
+    tried = scope.lines(body.value, use)
+    ends, after = [scope.variables] * scope.reachable, merged([before, scope.variables])
+    scope.variables, scope.reachable = after, True
+    if isinstance(handler, Function):
+        caught = _handled(scope, handler, use)
+    elif isinstance(use, Name):
+        caught = [Line(f"{scope.program.names[use.text]} = error")]
+    elif isinstance(use, Node):
+        raise UntranslatableError("try() is translated where its value is assigned to a variable")
+    else:
+        caught = [Line("return error")] * (use == "return")
+        scope.reachable = use != "return"
+    ends += [scope.variables] * scope.reachable
+    scope.variables, scope.reachable = merged(ends or [after]), bool(ends)
+    named = " as error" * any("error" in line.code for line in caught)
+    return [Line("try:"), *indented(tried), Line(f"except R_ERRORS{named}:"), *indented(caught)]
+
+
+def _handled(scope: Scope, handler: Function, use: Use) -> list[Line]:
+    """A handler's body in place, where `return(x)` at its end means x."""
+    *leading, last = (operands(handler.body) if callee(handler.body) == "{" else [handler.body]) or [Name("NULL")]
+    last = (*operands(last), Name("NULL"))[0] if callee(last) == "return" else last
+    body = call("{", *leading, last, span=handler.body.span)
+    if Bindings.of(body).assigned or any(callee(part) in ("return", "<<-") for part in walk(body)):
+        raise UntranslatableError("an error handler that assigns, or returns early, is not translated")
+    name, message = str(handler.parameters[0].name), scalar("str(error)", "text")
+    error = Translated(Value("dict(message=str(error))", "record", fields={"message": message.facts}))
+    if name in words_in(body):
+        body = call("{", *(substituted(part, lambda n: error if n.text == name else n) for part in operands(body)))
+    return scope.lines(body, use)
 
 
 def jump(scope: Scope, keyword: str) -> list[Line]:

@@ -10,7 +10,20 @@ from pyuima.port import functions
 from pyuima.port.calls import RULES
 from pyuima.port.calls.yuima import RESULTS
 from pyuima.port.matching import Translated, check_syntax
-from pyuima.port.values import FALSE, NULL, TRUE, UntranslatableError, Value, action, integer, scalar, text, vector
+from pyuima.port.values import (
+    FALSE,
+    NA,
+    NAN,
+    NULL,
+    TRUE,
+    UntranslatableError,
+    Value,
+    action,
+    integer,
+    scalar,
+    text,
+    vector,
+)
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.tree import Call, Function, Name, Node, Number, String, callee, operands, walk
 
@@ -20,8 +33,9 @@ if TYPE_CHECKING:
 CONSTANTS = {
     **dict.fromkeys(["TRUE", "T"], TRUE),
     **dict.fromkeys(["FALSE", "F"], FALSE),
-    **dict.fromkeys(["NaN", "NA_real_", "NA_integer_"], scalar("np.nan", missing=True)),
-    "NA": scalar("np.nan", "na", missing=True),
+    "NaN": scalar("np.nan", missing=NAN),
+    **dict.fromkeys(["NA_real_", "NA_integer_"], scalar("np.nan", missing=NA)),
+    "NA": scalar("np.nan", "na", missing=NA),
     "NULL": NULL,
     "Inf": scalar("np.inf", low=math.inf),
     "pi": scalar("np.pi", low=math.pi, high=math.pi),
@@ -35,7 +49,7 @@ R_OBJECTS = (
     "nottem sunspots treering"
 )
 #: The packages whose functions the rules describe.
-PACKAGES = ("yuima", "base", "stats", "stats4", "utils", "graphics", "grDevices", "methods", "zoo", "xts")
+PACKAGES = ("yuima", "base", "stats", "stats4", "utils", "graphics", "grDevices", "methods", "zoo", "xts", "knitr")
 
 
 def is_exported(name: str) -> bool:

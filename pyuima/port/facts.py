@@ -5,7 +5,7 @@ from functools import reduce
 from math import inf
 from typing import Any
 
-from pyuima.port.values import DTYPES, Value
+from pyuima.port.values import DTYPES, LISTS, Value, gaps
 
 
 def mingled(values: Iterable[Value]) -> dict[str, Any]:
@@ -22,7 +22,7 @@ def mingled(values: Iterable[Value]) -> dict[str, Any]:
         "dtype": max(dtypes, key=DTYPES.index) if len(dtypes) > 1 else dtypes.pop(),
         "low": min(value.low for value in values),
         "high": max(value.high for value in values),
-        "missing": any(value.missing for value in values),
+        "missing": gaps(values),
     }
 
 
@@ -31,8 +31,8 @@ def joined(a: Value, b: Value, widen: bool = False) -> Value:
     if a is b or a == b:
         return a.facts
     shared: dict[str, Any] = {
-        "missing": a.missing or b.missing,
-        "grows": a.grows or b.grows,
+        "missing": max(a.missing, b.missing),
+        "varies": a.varies or b.varies or (a.size != b.size and None not in (a.size, b.size)),
         "borrowed": a.borrowed or b.borrowed,
         "invisible": a.invisible and b.invisible,
     }
@@ -58,8 +58,9 @@ def joined(a: Value, b: Value, widen: bool = False) -> Value:
     fields = None
     if a.fields is not None and b.fields is not None and list(a.fields) == list(b.fields):
         fields = {name: joined(field, b.fields[name], widen) for name, field in a.fields.items()}
+    first, second = (any_field(value) if value.form == "record" and fields is None else value.item for value in (a, b))
     # A list that has no item yet says nothing about the items.
-    item = joined(a.item, b.item, widen) if a.item and b.item else (a.item or b.item) if a.form == "list" else None
+    item = joined(first, second, widen) if first and second else (first or second) if a.form in LISTS else None
     return Value(
         form=forms.pop(),
         dtype=_joined_dtype(dtypes),
@@ -72,6 +73,8 @@ def joined(a: Value, b: Value, widen: bool = False) -> Value:
         words=a.words if a.words == b.words else None,
         functions=tuple(dict.fromkeys(a.functions + b.functions)),
         listed=a.listed or b.listed,
+        long=a.long and b.long,
+        partial=a.partial or b.partial,
         **shared,
     )
 
@@ -83,6 +86,11 @@ def _joined_dtype(dtypes: set[str]) -> str:
         return "mixed"
     dtypes = {"double" if dtype == "na" else dtype for dtype in dtypes}
     return "number" if "integer" in dtypes and dtypes <= {"integer", "double"} else max(dtypes, key=DTYPES.index)
+
+
+def any_field(record: Value) -> Value | None:
+    """What holds of each item of a list with names, or None if it has none."""
+    return (record.item or Value()) if record.fields is None else common(record.fields.values())
 
 
 def common(values: Iterable[Value]) -> Value | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pyuima.port.bindings import Bindings, words_in
 from pyuima.port.facts import common, joined, merged
-from pyuima.port.layout import Line, indented
+from pyuima.port.layout import Line, indented, unmarked
 from pyuima.port.matching import Given, evaluated, matched
 from pyuima.port.values import ATOMIC, NULL, UntranslatableError, Value, scalar
 from pyuima.rlang.arguments import python_name
@@ -56,6 +56,7 @@ class Definition:
         self.arguments, self.omitted, self.called = widened, omitted, True
         self.recursive |= self.active
         self.refresh(set())
+        self.written = True
         return self.result
 
     def mention(self, names: Sequence[str]) -> None:
@@ -95,9 +96,10 @@ class Definition:
         effects, self.callees, self.active, self.stale = program.effects, {}, True, False
         try:
             self.header, opening = self.signature(scope)
-            self.body = opening + scope.lines(self.node.body, "return")
+            self.body = [*map(unmarked, opening), *scope.lines(self.node.body, "return")]
         except UntranslatableError as error:
             if not self.problem:
+                self.written = True
                 self.outdate_users()
             self.problem, self.result = str(error), Value()
             return
@@ -155,8 +157,8 @@ class Definition:
         return "nonlocal" if outer else "global"
 
     def lines(self, name: str) -> list[Line]:
-        self.written = True
-        return [Line(f"def {name}({self.header}):"), *indented(self.body)]
+        """The `def`, written out last of all, since the calls that decide its translation come after it."""
+        return [Line("def", deferred=lambda: [Line(f"def {name}({self.header}):"), *indented(self.body)])]
 
     @property
     def expression(self) -> str | None:

@@ -3,15 +3,18 @@
 import bisect
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from pyuima.port.values import UntranslatableError
 from pyuima.rlang.tree import Comment, Node, Script, callee, operands
 
 #: Starts a comment that is one of our own cell markers. It is removed from users' text.
 CELL = "\x01"
 #: Comments that a notebook, an editor or the formatter would act on.
 DIRECTIVE = re.compile(r"^#\s*(?=(%%|<codecell>|In\[[\d ]*\]|fmt\s*:|yapf\s*:))")
+#: The mark that `Program.once` puts on a call.
+ONCE = re.compile("\0[0-9]+\0")
 
 
 class Flag(NamedTuple):
@@ -29,11 +32,29 @@ class Line(NamedTuple):
     comment: str = ""
     depth: int = 0
     flag: Flag | None = None
+    #: Gives the lines that this one stands for, once the whole script is known.
+    deferred: Callable[[], list["Line"]] | None = None
 
 
 def indented(lines: Iterable[Line]) -> list[Line]:
-    body = [Line(code, comment, depth + 1, flag) for code, comment, depth, flag in lines]
+    body = [line._replace(depth=line.depth + 1) for line in lines]
     return body if any(line.code for line in body) else [*body, Line("pass", depth=1)]
+
+
+def unmarked(line: Line) -> Line:
+    """A line without the marks on its random draws, none of which may occur twice."""
+    marks = ONCE.findall(line.code)
+    if len(set(marks)) < len(marks):
+        raise UntranslatableError("the translation would repeat a random draw: assign it to a variable first")
+    return line._replace(code=ONCE.sub("", line.code)) if marks else line
+
+
+def expanded(lines: Iterable[Line], depth: int = 0) -> Iterator[Line]:
+    for line in lines:
+        if line.deferred:
+            yield from expanded(line.deferred(), depth + line.depth)
+        else:
+            yield line._replace(depth=depth + line.depth) if depth else line
 
 
 def comment_text(comment: str) -> str:

@@ -7,6 +7,7 @@ import inspect
 import math
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from pyuima.port.values import UntranslatableError, Value
@@ -23,7 +24,7 @@ DOTS = Value("*args, **kwargs", "dots")
 PARTS = {
     **dict.fromkeys(["<-", "<<-", "=", "$", "@", "&", "|", "while"], (2, 2)),
     **dict.fromkeys(["!", "repeat", "system.time", "suppressWarnings", "suppressMessages"], (1, 1)),
-    **dict.fromkeys(["[", "[[", "switch", "suppressPackageStartupMessages"], (1, math.inf)),
+    **dict.fromkeys(["[", "[[", "switch", "suppressPackageStartupMessages", "try", "tryCatch"], (1, math.inf)),
     "if": (2, 3),
     "for": (3, 3),
     "return": (0, 1),
@@ -39,8 +40,8 @@ class Translated(Node):
 
 def check_syntax(node: Node) -> None:
     """Refuse a piece of syntax that is called by name, as in `` `for`(i) ``, with the wrong number of parts."""
-    least, most = PARTS.get(callee(node) or "", (0, math.inf))
-    if not least <= len(operands(node)) <= most:
+    limits = PARTS.get(callee(node) or "")
+    if limits and not limits[0] <= len(operands(node)) <= limits[1]:
         raise UntranslatableError(f"{callee(node)} has the wrong number of arguments")
 
 
@@ -81,6 +82,22 @@ def evaluated(scope: Scope, arguments: Sequence[Argument]) -> list[Given]:
     return [(a.name, DOTS if a.value == Name("...") else scope.value(a.value)) for a in arguments if a.value]
 
 
+class Signature:
+    """A handler's parameters, by their names in R."""
+
+    def __init__(self, handler: Handler) -> None:
+        own = {
+            "..." if p.name == "dots" or p.kind == p.VAR_POSITIONAL else p.name.rstrip("_").replace("_", "."): p
+            for p in inspect.signature(handler).parameters.values()
+        }
+        self.before_dots = [own[name].name for name in takewhile(lambda name: name != "...", own)]
+        self.context = [name for name in ("scope", "node") if own.pop(name, None)]
+        self.in_r = {name: p.name for name, p in own.items()}
+        self.named_only = {name for name, p in own.items() if p.kind == p.KEYWORD_ONLY}
+        self.lazy = {name for name, p in own.items() if "Node" in str(p.annotation)}
+        self.required = [name for name, p in own.items() if name != "..." and p.default is p.empty]
+
+
 class Rule:
     """Translates calls of one R function by a handler whose parameters are that function's.
 
@@ -93,42 +110,30 @@ class Rule:
         self.name, self.handler = name, handler
 
     @functools.cached_property
-    def own(self) -> dict[str, inspect.Parameter]:
-        """The handler's parameters by their names in R."""
-        parameters = inspect.signature(self.handler).parameters.values()
-        return {
-            "..." if p.name == "dots" or p.kind == p.VAR_POSITIONAL else p.name.rstrip("_").replace("_", "."): p
-            for p in parameters
-        }
-
-    @functools.cached_property
-    def parameters(self) -> list[str]:
-        return [name for name in self.own if name not in ("scope", "node")]
+    def signature(self) -> Signature:
+        return Signature(self.handler)
 
     def apply(self, scope: Scope, node: Call) -> Value:
-        named: dict[str, Any] = {name: part for name, part in (("scope", scope), ("node", node)) if name in self.own}
-        if "node" in self.own and not self.parameters:
+        signature, function = self.signature, f"{self.name}()"
+        named: dict[str, Any] = {name: {"scope": scope, "node": node}[name] for name in signature.context}
+        if "node" in named and not signature.in_r:
             return self.handler(**named)
         dots = []
-        named_only = [name for name, parameter in self.own.items() if parameter.kind == parameter.KEYWORD_ONLY]
-        targets = matched([argument.name for argument in node.arguments], self.parameters, f"{self.name}()", named_only)
+        targets = matched([a.name for a in node.arguments], list(signature.in_r), function, signature.named_only)
         for target, argument in zip(targets, node.arguments, strict=True):
             if target == "...":
                 dots += evaluated(scope, [argument])
-            elif argument.value:
-                is_lazy = "Node" in str(self.own[target].annotation)
-                named[self.own[target].name] = argument.value if is_lazy else scope.value(argument.value)
+            elif part := argument.value:
+                named[signature.in_r[target]] = part if target in signature.lazy else scope.value(part)
         if any(value is DOTS for _, value in dots):
-            raise UntranslatableError(f"'...' is passed on to {self.name}()")
-        for name in self.parameters:
-            if name != "..." and self.own[name].default is inspect.Parameter.empty and self.own[name].name not in named:
-                raise UntranslatableError(f"{self.name}() without '{name}' is not translated")
-        if "..." in self.own and self.own["..."].name == "dots":
+            raise UntranslatableError(f"'...' is passed on to {function}")
+        if absent := next((name for name in signature.required if signature.in_r[name] not in named), None):
+            raise UntranslatableError(f"{function} without '{absent}' is not translated")
+        if signature.in_r.get("...") == "dots":
             return self.handler(dots=dots, **named)
         if given := next((name for name, _ in dots if name), None):
-            raise UntranslatableError(f"the argument '{given}' of {self.name}() is not translated")
-        before_dots = list(self.own.values())[: list(self.own).index("...")] if dots else []
-        leading = [named.pop(parameter.name) for parameter in before_dots]
+            raise UntranslatableError(f"the argument '{given}' of {function} is not translated")
+        leading = [named.pop(name) for name in signature.before_dots] if dots else []
         return self.handler(*leading, *(value for _, value in dots), **named)
 
 

@@ -3,6 +3,7 @@
 import builtins
 import keyword
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable
 
@@ -12,6 +13,7 @@ from pyuima.rlang.arguments import python_name
 #: The import that provides each name of the generated code, in the order in which they are written.
 IMPORTS = {
     "copy": "from copy import copy",
+    "replace": "from dataclasses import replace",
     "chdir": "from os import chdir",
     "perf_counter": "from time import perf_counter",
     "warn": "from warnings import warn",
@@ -20,11 +22,12 @@ IMPORTS = {
     "pd": "import pandas as pd",
     "integrate": "from scipy import integrate",
     "linalg": "from scipy import linalg",
+    "optimize": "from scipy import optimize",
     "special": "from scipy import special",
     "stats": "from scipy import stats",
 }
 #: The variables that generated code makes up for itself.
-MADE_UP = ("_", "args", "item", "kwargs", "started")
+MADE_UP = ("_", "args", "error", "item", "kwargs", "started", "xs")
 RESERVED = frozenset([*IMPORTS, *MADE_UP, *base.__all__, *dir(builtins), *keyword.kwlist, "plot", "rnorm"])
 
 
@@ -62,7 +65,7 @@ class Names:
 
 def import_lines(used: set[str]) -> list[str]:
     lines = [line for name, line in IMPORTS.items() if name in used]
-    standard = [line for line in lines if line.split()[1] in ("copy", "os", "time", "warnings")]
+    standard = [line for line in lines if line.split()[1] in sys.stdlib_module_names]
     helpers = ", ".join(sorted(used.intersection(base.__all__)))
     ours = ["from pyuima import *", *([f"from pyuima.port.base import {helpers}"] if helpers else [])]
     return [*standard, "", *lines[len(standard) :], "", *ours]

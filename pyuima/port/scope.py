@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pyuima.port import expressions, statements
-from pyuima.port.bindings import Bindings, words_in
+from pyuima.port.bindings import ASSIGNMENTS, Bindings, words_in
 from pyuima.port.facts import joined
 from pyuima.port.layout import Layout, Line
 from pyuima.port.names import Names
 from pyuima.port.values import UntranslatableError, Value
-from pyuima.rlang.tree import Call, Function, Name, Node, Script, String, callee, walk
+from pyuima.rlang.tree import Call, Function, Name, Node, Script, String, callee, operands, walk
 
 if TYPE_CHECKING:
     from pyuima.port.functions import Definition
 
 Variables = dict[str, Value]
+THINNING = re.compile(r"subsa|(noisy|poisson.random).sampling")
 
 
 class Program:
@@ -34,6 +36,12 @@ class Program:
         self.mentioned = {node.text for node in nodes if isinstance(node, Name)}
         self.strings = {node.value for node in nodes if isinstance(node, String)}
         self.argument_names = {argument.name or "" for node in calls for argument in node.arguments}
+        #: Whether some object's `original.data` may no longer be its series, which in pyuima it always is.
+        self.thins_data = any(map(THINNING.match, self.mentioned | self.argument_names)) or any(
+            Name("zoo.data") in walk(operands(node)[0])
+            for node in calls
+            if callee(node) in ASSIGNMENTS and operands(node)
+        )
         self.names = Names(sorted(own), filter(expressions.is_exported, self.mentioned - own | _called(nodes)))
         self.layout = Layout(text, script, nodes)
         self.definitions: dict[object, Definition] = {}

@@ -1,14 +1,17 @@
 """A whole script: text to tree, tree to lines, lines to formatted Python."""
 
 import ast
+import gc
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from pyuima.errors import InputError
 from pyuima.port.functions import MAX_ROUNDS, assume_called
-from pyuima.port.layout import CELL, Flag, Line
+from pyuima.port.layout import CELL, Flag, Line, expanded
 from pyuima.port.names import import_lines
 from pyuima.port.notebook import HEADER, as_script, without_empty_cells
 from pyuima.port.scope import Program, Scope
@@ -50,14 +53,28 @@ def port_script(source: str, *, markdown: bool = False) -> Ported:
     """
     source = re.sub("\r\n?", "\n", source.removeprefix("\ufeff")).replace(CELL, "")
     source = as_script(source) if markdown else source
-    lines = _translated(source, parse_script(source))
+    with _without_collection():
+        lines = _translated(source, parse_script(source))
+        written = [_written(line) for line in lines]
     used = {name for line in lines for name in STRING_OR_NAME.findall(line.code)}
     if used & {"plt", "plot"} and not markdown:
-        lines += [Line(), Line("plt.show()")]
+        written += ["", "plt.show()"]
         used.add("plt")
-    text = "\n".join([*import_lines(used), "", *map(_written, lines)])
+    text = "\n".join([*import_lines(used), "", *written])
     python = _formatted(without_empty_cells(HEADER + text.lstrip()) if markdown else text)
     return Ported(python, tuple(sorted({line.flag for line in lines if line.flag})))
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The tree lives to the end, so the garbage collector's passes over it free nothing and grow with the script."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _translated(source: str, script: Script) -> list[Line]:
@@ -73,7 +90,7 @@ def _translated(source: str, script: Script) -> list[Line]:
             elif definition.stale:
                 definition.refresh(set())
         if not program.unsettled:
-            return lines + program.layout.rest
+            return [*expanded(lines), *program.layout.rest]
     raise InputError("The script's functions depend on one another in a way that cannot be worked out.")
 
 
@@ -83,7 +100,7 @@ def _written(line: Line) -> str:
 
 def _tidied(code: str) -> str:
     """One line without its needless parentheses."""
-    if code == "else:":
+    if code.startswith(("else:", "try:", "except ")):
         return code
     if code.startswith("elif "):
         return "el" + _tidied(code[2:])

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
 from pyuima.port import assignment, control
 from pyuima.port.bindings import ASSIGNMENTS, Bindings
-from pyuima.port.layout import Flag, Line, comment_text
+from pyuima.port.calls.output import shown
+from pyuima.port.layout import Flag, Line, comment_text, unmarked
 from pyuima.port.matching import Translated, check_syntax
 from pyuima.port.values import UntranslatableError, Value, vector
 from pyuima.rlang.tree import Call, Name, Node, call, callee, operands
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 #: What becomes of a statement's value: it is dropped, shown as at R's top level, returned, or assigned to a target.
 Use = Literal["drop", "show", "return"] | Node
-#: The mark that `Program.once` puts on a call.
-ONCE = re.compile("\0[0-9]+\0")
 
 
 def translate(scope: Scope, node: Node, use: Use) -> list[Line]:
@@ -27,7 +25,7 @@ def translate(scope: Scope, node: Node, use: Use) -> list[Line]:
     scope.pending = []
     try:
         lines = unflagged(scope, node, use)
-        lines = [_checked(line) if "\0" in line.code else line for line in scope.pending + lines]
+        lines = [unmarked(line) for line in scope.pending + lines]
     except UntranslatableError as error:
         lines = flagged(scope, node, use, str(error))
     except RecursionError:
@@ -35,16 +33,9 @@ def translate(scope: Scope, node: Node, use: Use) -> list[Line]:
     finally:
         scope.pending = outer_pending
     if comment := layout.beside.get(id(node)):
-        is_simple = len(lines) == 1 and not lines[0].comment
+        is_simple = len(lines) == 1 and not lines[0].comment and not lines[0].deferred
         lines = [lines[0]._replace(comment=comment)] if is_simple else [Line(comment=comment), *lines]
     return layout.before.get(id(node), []) + lines + layout.after.get(id(node), [])
-
-
-def _checked(line: Line) -> Line:
-    marks = ONCE.findall(line.code)
-    if len(set(marks)) < len(marks):
-        raise UntranslatableError("the translation would repeat a random draw: assign it to a variable first")
-    return line._replace(code=ONCE.sub("", line.code))
 
 
 def flagged(scope: Scope, node: Node, use: Use, reason: str) -> list[Line]:
@@ -83,7 +74,7 @@ def delivered(scope: Scope, value: Value, use: Use) -> list[Line]:
             for code in value.code.split("\n")
             if not f"_{code}".isidentifier()
         ]
-    return [Line(f"return {value.stored}" if use == "return" else f"print({value})")]
+    return [Line(f"return {value.stored}" if use == "return" else shown(value).code)]
 
 
 def assign(scope: Scope, node: Call, use: Use) -> list[Line]:
@@ -135,7 +126,7 @@ def stop(scope: Scope, node: Call, use: Use) -> list[Line]:
     parts = operands(message)
     text = scope.value(parts[0] if len(parts) == 1 else message)
     scope.reachable = False
-    return [Line(f"raise RuntimeError({text})")]
+    return [Line(f"raise StopError({text})")]
 
 
 def stopifnot(scope: Scope, node: Call, use: Use) -> list[Line]:
@@ -151,6 +142,7 @@ FORMS: dict[str | None, Callable[[Scope, Call, Use], list[Line]]] = {
     "{": control.block,
     "if": control.conditional,
     "switch": control.switch,
+    **dict.fromkeys(["try", "tryCatch"], control.attempt),
     "for": control.for_loop,
     "while": control.while_loop,
     "repeat": control.while_loop,

@@ -18,13 +18,17 @@ class UntranslatableError(Exception):
 ATOMIC = ("scalar", "vector", "either", "matrix")
 #: Forms of which nothing is known until the script runs. An object is a result of pyuima's.
 OPAQUE = ("unknown", "object", "null")
-#: A record is a list with names, which is a dict; a density can only be drawn; dots are R's `...`.
-NOT_NUMBERS = ("list", "record", "function", "density", "dots")
+#: A record is a list with names, which is a dict; a density can only be drawn, and an array of three or more
+#: dimensions only indexed; dots are R's `...`.
+NOT_NUMBERS = ("list", "record", "function", "density", "array", "dots")
+LISTS = ("list", "record")
 #: Labels that are times. The classes differ in what indexing, arithmetic and `diff` do with them.
 TIMED = ("zoo", "ts", "xts")
 #: Element types, each of which can hold those before it. A number is stored as an integer or as a double; a mixed
 #: element may be logical in R though it is stored as a double.
 DTYPES = ("logical", "integer", "double", "number", "mixed", "complex", "date", "text")
+#: What a value may hold in place of a number: the NaN of a calculation such as `log(-1)`, or also R's NA.
+NAN, NA = 1, 2
 
 
 class Value(NamedTuple):
@@ -42,16 +46,22 @@ class Value(NamedTuple):
     #: A list's items; an object's original data; what an unknown value is unless it is NULL.
     item: Value | None = None
     fields: Mapping[str, Value] | None = None
+    #: R's list has further fields, which the translation leaves out.
+    partial: bool = False
     #: The strings, if they are constants; the parameters of a model.
     words: tuple[str, ...] | None = None
     #: The script's own functions that this value may be.
     functions: tuple[Any, ...] = ()
     #: The code is a Python list, as a person writes a short vector.
     listed: bool = False
-    #: It may hold NA.
-    missing: bool = False
-    #: An assignment may have lengthened it.
-    grows: bool = False
+    #: 0, NAN or NA.
+    missing: int = 0
+    #: Its length is decided by the data, by assignments past its end, or differently by different calls.
+    varies: bool = False
+    #: It has at least two elements, as a simulated path has.
+    long: bool = False
+    #: For truth values, code that gives 1, 0 or NaN where the plain code would refuse an NA.
+    with_na: str = ""
     #: R would not print it at top level.
     invisible: bool = False
     #: It may share memory with a variable that is changed in place.
@@ -69,12 +79,13 @@ class Value(NamedTuple):
 
     def but(self, code: str, **changes: Any) -> Value:
         """A value like this one, computed by other code."""
-        return self._replace(**{"code": code, "offset": None, "run": None, "words": None, "listed": False, **changes})
+        lost = {"offset": None, "run": None, "words": None, "listed": False, "with_na": ""}
+        return self._replace(code=code, **{**lost, "long": self.long and "shape" not in changes, **changes})
 
     @property
     def facts(self) -> Value:
         """What stays true of the value once a variable holds it."""
-        return self._replace(code="", fresh=False, offset=None, run=None)
+        return self._replace(code="", fresh=False, offset=None, run=None, with_na="")
 
     @property
     def constant(self) -> float | None:
@@ -105,11 +116,11 @@ class Value(NamedTuple):
     def bare(self) -> Value:
         """The elements, without names or times."""
         if self.form in NOT_NUMBERS:
-            raise UntranslatableError(f"a {self.form.replace('record', 'list')} is used where numbers are expected")
+            raise UntranslatableError(f"this {self.form.replace('record', 'list')} cannot be used as numbers")
         if self.form == "table":
-            return self.but(f"{self}.to_numpy()", form="matrix", missing=True, fields=None, labels="")
+            return self.but(f"{self}.to_numpy()", form="matrix", missing=NA, fields=None, labels="")
         if self.form in OPAQUE:
-            return self.but(f"np.asarray({self})", form="unknown", item=None)
+            return self.but(f"np.asarray({self})", form="unknown", item=None, missing=gaps([self]))
         if self.form == "scalar":
             return self._replace(labels="")
         return self.but(f"{self}.to_numpy()", labels="", fresh=False) if self.labels else self.array
@@ -118,7 +129,9 @@ class Value(NamedTuple):
     def elements(self) -> Value:
         """A scalar or a 1-d array of the elements, column by column."""
         if self.form in OPAQUE:
-            return self.but(f"flatten({self})", form="vector", shape=(None,), item=None, fresh=False)
+            return self.but(
+                f"flatten({self})", form="vector", shape=(None,), item=None, fresh=False, missing=gaps([self])
+            )
         bare = self.bare
         if bare.form == "matrix":
             return bare.but(f"{bare}.ravel(order='F')", form="vector", shape=(bare.size,))
@@ -139,6 +152,8 @@ class Value(NamedTuple):
             raise UntranslatableError("arithmetic on text, dates, lists or functions is not translated")
         if self.present is not self:
             return self.present.numeric
+        if self.with_na:
+            return self.but(self.with_na, dtype="double", missing=NA)
         if self.dtype == "mixed":
             return self.double
         if self.dtype == "logical":
@@ -251,6 +266,11 @@ def counted(code: str, known: int | None = None, least: int = 0) -> Value:
 NULL = Value("None", "null")
 TRUE, FALSE = (scalar(str(truth), "logical", low=truth, high=truth) for truth in (True, False))
 ZERO, ONE = integer(0), integer(1)
+
+
+def gaps(values: Iterable[Value]) -> int:
+    """What any of the values may hold in place of a number. One of unknown form may be NaN."""
+    return max((max(value.missing, NAN * (value.present.form == "unknown")) for value in values), default=0)
 
 
 def commas(values: Iterable[Value]) -> str:

@@ -93,7 +93,7 @@ def check_nesting(text: str, statements: tuple[Node, ...]) -> None:
         parts = children(node)
         if len(parts) == 3 and callee(node) in CHAINS:
             waiting.append((parts.pop(1), depth))
-        waiting.extend((part, depth + 1) for part in parts if isinstance(part, Call | Function))
+        waiting.extend((part, depth + 1) for part in parts if isinstance(part, (Call, Function)))
 
 
 class MisplacedError(Exception):
@@ -132,6 +132,8 @@ class TreeBuilder:
 
     def expression(self, parts: list[Node | Token]) -> Node:
         """Rank a flat chain of operands and operators (Dijkstra's shunting yard)."""
+        if len(parts) == 1 and isinstance(parts[0], Node):
+            return parts[0]
         values: list[Node] = []
         pending: list[tuple[int, Token, bool]] = []
 

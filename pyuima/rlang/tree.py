@@ -8,53 +8,53 @@ from dataclasses import dataclass, field
 Span = tuple[int, int]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Node:
     #: Offsets of the node's text in its source.
     span: Span = field(default=(0, 0), kw_only=True, compare=False, repr=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Number(Node):
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class String(Node):
     value: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Name(Node):
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Argument:
     name: str | None
     #: None where the argument is left empty, as the first of `m[, 1]`.
     value: Node | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Call(Node):
     function: Node
     arguments: tuple[Argument, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Function(Node):
     #: Each has a name; its value is the default.
     parameters: tuple[Argument, ...]
     body: Node
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Comment(Node):
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Script:
     statements: tuple[Node, ...]
     comments: tuple[Comment, ...]
@@ -85,4 +85,5 @@ def walk(node: Node) -> Iterator[Node]:
     waiting = [node]
     while waiting:
         yield (node := waiting.pop())
-        waiting.extend(reversed(children(node)))
+        if isinstance(node, (Call, Function)):
+            waiting += children(node)[::-1]

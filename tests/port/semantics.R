@@ -238,3 +238,51 @@ cat(est, colMeans(est)["b"], apply(est, 2, sd), mean(hit), names(which.min(best)
 m <- diag(2); diag(m) <- 3:4
 cat(is.na(1:2 %% 0:1), pmax(2, m)[3], norm(m, "F"), tcrossprod(1:2), diffinv(1:2), Vectorize(function(v) max(v, 2))(1:3), "\n")
 #> TRUE FALSE 2 5 1 2 2 4 0 1 3 2 2 3
+
+#### NA passes through tests that are summed or that choose
+x <- c(1, NA, 3, 0); m <- cbind(x, 2)
+cat(sum(x > 0), sum(x > 0, na.rm = TRUE), mean(!(x > 0), na.rm = TRUE), colMeans(m >= 2, na.rm = TRUE), ifelse(x > 0, 1, -1), "\n")
+cat(sum(x > 0 & c(TRUE, FALSE, TRUE, TRUE)), sum(x > 0 | TRUE), 2 * (x == 3), sort(log(c(2, -1, 1))), c(5, 6, 7)[x], "\n")
+#> NA 2 0.3333333 0.3333333 1 1 NA 1 -1
+#> 2 4 0 NA 2 0 0 0.6931472 5 NA 7
+
+#### reading and writing past the end
+x <- c(1, 4, 9); a <- c(p = 1, q = 2); a[4] <- 7
+cat(which(x > 2)[1], which(x > 20)[1], x[x > 20][1], a, 1 / (c(3, 3) %% -1.5)[1], "\n")
+#> 2 NA NA 1 2 NA 7 Inf
+
+#### lengths that differ between calls are recycled
+same <- function(v) v
+d <- data.frame(s = 1:4)
+cat(same(1:4) + 1:4, pmax(same(c(2, 0)), 1:4), d$s * 1:2, rep(1:2, same(2:3)), 2 %*% 1:2, "\n")
+#> 2 4 6 8 2 2 3 4 1 4 3 8 1 1 2 2 2 2 4
+
+#### errors are caught
+root <- function(x) { if (x < 0) stop("negative") ; sqrt(x) }
+for (x in c(4, -1)) { r <- try(root(x), silent = TRUE); if (inherits(r, "try-error")) next; cat(r, class(r) == "try-error", "") }
+safe <- function(x) tryCatch(root(x), error = function(e) { cat(conditionMessage(e), e$message, ""); return(NA) })
+first <- safe(9); second <- safe(-9)
+cat(first, second, "\n")
+#> 2 FALSE negative negative 3 NA
+
+#### arrays
+a <- array(1:12, c(2, 3, 2)); z <- array(0, dim = c(2, 2, 3))
+for (k in 1:3) { z[, , k] <- matrix(1:4, 2) * k; z[1, 2, k] <- -k }
+z[2, 1, ] <- 7:9
+cat(a[2, 3, 1], a[, 2, 2], a[1, , ], a[, , 2], a[2, c(1, 3), ], dim(a), apply(z, c(1, 2), sum), apply(a, c(3, 1), max), "\n")
+#> 6 9 10 1 3 5 7 9 11 7 8 9 10 11 12 2 6 8 12 2 3 2 6 24 -6 24 5 11 6 12
+
+#### small statistics
+x <- c(2, 4, 3, 9, 5, 8); m <- cbind(x, x^2); g <- expand.grid(a = 1:2, b = c(10, 20))
+cat(sweep(m, 2, c(1, 2)), sweep(m, 1, x, "/"), scale(x), eigen(var(m))$values, acf(x, 2, plot = FALSE)$acf, "\n")
+cat(mapply(function(a, b) a - b, g$a, b = g$b), coef(lm(x ~ log(1:6))), complete.cases(cbind(c(1, NA), 2)), c(a = 1, 2), dim(cbind(a = x, m)), "\n")
+cat(round(c(uniroot(function(u) u^2 - 2, c(0, 2))$root, optimize(function(u) (u - 1)^2, c(0, 3))$minimum, shapiro.test(x)$p.value), 3), "\n")
+#> 1 3 2 8 4 7 2 14 7 79 23 62 1 1 1 1 1 1 2 4 3 9 5 8 -1.136279 -0.4186291 -0.7774541 1.375496 -0.05980416 1.016671 1014.548 0.1851465 1 -0.08226037 0.3505007
+#> -9 -8 -19 -18 1.703683 3.158096 TRUE FALSE 1 2 6 3
+#> 1.414 1 0.54
+
+#### rolling windows
+library(zoo)
+z <- zoo(c(2, 4, 3, 9, 5), 1:5 / 2); r <- rollapply(z, 2, max, align = "right"); joined <- c(z[4:5], z[1:2])
+cat(r, time(r), time(rollmean(z, 4)), rollmean(z, 3), start(z), end(z), joined, "\n")
+#> 4 4 9 9 1 1.5 2 2.5 1 1.5 3 5.333333 5.666667 0.5 2.5 2 4 9 5

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from pyuima.errors import InputError
 from pyuima.port import port_script
+from pyuima.port.base import NotAsInRError
 
 SECTIONS = re.split(r"(?m)^#### ", Path(__file__).with_name("semantics.R").read_text())[1:]
 
@@ -20,14 +20,18 @@ def test_same_output_as_r(section, capsys):
     assert capsys.readouterr().out.split() == " ".join(re.findall(r"(?m)^#>(.*)", section)).split()
 
 
+@pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("x <- c(1, NA); sum(x > 0)", "NA"),
+        ("x <- c(1, NA); x[x > 0]", "NA"),
+        ("x <- c(1, -1); sum(sqrt(x) > 0)", "NaN"),
+        ("f <- function(a, b) if (a / b > 1) 1 else 2; f(sin(0), sin(0))", "NaN"),
+        ("x <- c(1, NA); y <- tryCatch(x[x > 0], error = function(e) 0)", "NA"),
         ("f <- function(x) for (i in 2:length(x)) x[i] <- x[i - 1]; f(1:3); f(5:5)", "backwards"),
         ("f <- function(x) x[-1] - x[-3]; f(1:3); f(ts(1:3))", "different times"),
     ],
 )
 def test_what_depends_on_the_data_raises_rather_than_differs(source, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(NotAsInRError, match=message):
         exec(port_script(source).python, {})

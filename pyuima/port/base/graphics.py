@@ -1,10 +1,12 @@
 """R's panels, colours and legends in matplotlib."""
 
 import re
+from colorsys import hsv_to_rgb
 from typing import Any
 
 import numpy as np
 
+from pyuima.port.base.statistics import acf
 from pyuima.port.base.vectors import flatten
 
 PALETTE = ("black", "tab:red", "tab:green", "tab:blue", "tab:cyan", "tab:purple", "goldenrod", "gray")
@@ -13,6 +15,8 @@ DASHES: dict[int | None, Any] = {1: "solid", 2: "dashed", 3: "dotted", 4: "dashd
 #: The places of a figure as arguments of `plt.subplot`, in the order in which plots fill them; and those still free.
 _places = [(1, 1, 1)]
 _free: list[tuple[int, int, int]] = []
+#: Each open file, with the figures that were there before it.
+_devices: list[tuple[str, set[int]]] = []
 
 
 def par(shape: Any, by_rows: bool = True) -> None:
@@ -33,6 +37,34 @@ def next_panel() -> Any:
     return plt.subplot(*_free.pop(0))
 
 
+def open_device(path: str) -> None:
+    """`png` or `pdf`: the figures that follow go to a file when `close_device` is called."""
+    import matplotlib.pyplot as plt
+
+    _devices.append((path, set(plt.get_fignums())))
+    par([1, 1])
+
+
+def close_device() -> None:
+    """`dev.off`. A PDF gets a page for each figure, and any other file the last figure."""
+    import matplotlib.pyplot as plt
+    from matplotlib.backends.backend_pdf import PdfPages
+
+    par([1, 1])
+    if not _devices:
+        return
+    path, earlier = _devices.pop()
+    figures = [plt.figure(number) for number in plt.get_fignums() if number not in earlier]
+    if path.lower().endswith(".pdf"):
+        with PdfPages(path) as pages:
+            for figure in figures:
+                pages.savefig(figure)
+    elif figures:
+        figures[-1].savefig(path)
+    for figure in figures:
+        plt.close(figure)
+
+
 def colour(col: Any) -> str:
     """The first of R's colours in `col`: a number in its palette, or a name, whose shade number is dropped."""
     first = flatten(col)[0]
@@ -40,7 +72,15 @@ def colour(col: Any) -> str:
         return PALETTE[(int(first) - 1) % len(PALETTE)]
     if grey := re.fullmatch(r"gr[ae]y(\d+)", first):
         return str(int(grey[1]) / 100)
-    return first if first.startswith("#") else first.replace(" ", "").rstrip("1234")
+    return str(first) if first.startswith("#") else first.replace(" ", "").rstrip("1234")
+
+
+def rgb(*channels: float) -> str:
+    return "#" + "".join(f"{int(255 * channel + 0.5):02X}" for channel in channels)
+
+
+def rainbow(n: int) -> Any:
+    return np.array([rgb(*hsv_to_rgb(k / n, 1, 1)) for k in range(n)])
 
 
 def legend(labels: Any, loc: str = "best", col: Any = 1, lty: Any = 1) -> None:
@@ -52,6 +92,35 @@ def legend(labels: Any, loc: str = "best", col: Any = 1, lty: Any = 1) -> None:
     styles = zip(np.resize(col, len(labels)), np.resize(lty, len(labels)), strict=True)
     handles = [Line2D([], [], color=colour(c), linestyle=DASHES.get(dash, "solid")) for c, dash in styles]
     plt.legend(handles, list(labels), loc=loc)
+
+
+def scatter(x: Any, y: Any, col: Any = 1) -> None:
+    """Points, with R's colours repeated along them."""
+    import matplotlib.pyplot as plt
+
+    plt.scatter(x, y, s=9, c=[colour(c) for c in np.resize(col, len(x))])
+
+
+def spikes(x: Any, y: Any, col: Any = 1) -> None:
+    """A plot of type "h"."""
+    import matplotlib.pyplot as plt
+
+    plt.vlines(x, 0, y, colors=[colour(c) for c in np.resize(col, len(x))])
+
+
+def rug(x: Any) -> None:
+    import matplotlib.pyplot as plt
+
+    plt.plot(x, np.full(len(x), 0.02), "k|", transform=plt.gca().get_xaxis_transform())
+
+
+def correlogram(x: Any, lag_max: float | None = None) -> None:
+    """The plot of `acf`, with the 95% band of white noise."""
+    import matplotlib.pyplot as plt
+
+    heights = acf(x, lag_max)
+    spikes(np.arange(len(heights)), heights)
+    plt.axhspan(-1.96 / len(x) ** 0.5, 1.96 / len(x) ** 0.5, alpha=0.2)
 
 
 def density(x: Any) -> tuple[Any, Any]:

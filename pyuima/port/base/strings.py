@@ -64,10 +64,13 @@ def sprintf(template: str, *parts: Any) -> Any:
     return _one_or_all([filled(row) for row in _rows([flatten(part) for part in parts]) or [[]]], parts)
 
 
-def cat(*parts: Any, sep: str = " ", stderr: bool = False) -> None:
+def cat(*parts: Any, sep: str = " ") -> None:
     """`cat`, which writes numbers to seven significant digits."""
-    words = _words(parts, digits=7)
-    print(*words, sep=sep, end="\n" if "\n" in sep else "", file=sys.stderr if stderr else sys.stdout)
+    print(*_words(parts, digits=7), sep=sep, end="\n" if "\n" in sep else "")
+
+
+def message(*parts: Any) -> None:
+    print(*_words(parts), sep="", file=sys.stderr)
 
 
 def make_name(heading: str | int) -> str:

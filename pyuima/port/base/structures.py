@@ -1,15 +1,27 @@
 """Joining vectors, matrices and lists, with their names."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pyuima.errors import InputError
+from pyuima.port.base.conditions import NotAsInRError
 from pyuima.port.base.strings import as_character
 from pyuima.port.base.vectors import entries, flatten, is_timed, items_of, length, recycled
 from pyuima.rlang.generics import summary
+
+
+class Named(NamedTuple):
+    """A part with a name, where Python allows no keyword."""
+
+    name: str
+    value: Any
+
+
+def _keyed(parts: tuple[Any, ...], named: dict[str, Any]) -> list[tuple[Any, Any]]:
+    """Each part with its name, or else its position."""
+    return [*(part if isinstance(part, Named) else (key, part) for key, part in enumerate(parts)), *named.items()]
 
 
 def _names(x: Any, axis: int = 0) -> list[str] | None:
@@ -37,7 +49,7 @@ def _joined(parts: list[tuple[Any, Any]]) -> Any:
 
 def combine(*parts: Any, **named: Any) -> Any:
     """`c`, which gives a list if any part is one."""
-    given = [(key, part) for key, part in (*enumerate(parts), *named.items()) if part is not None]
+    given = [(key, part) for key, part in _keyed(parts, named) if part is not None]
     if all(entries(part) is None for _, part in given):
         return _joined(given)
     items: list[tuple[Any, Any]] = []
@@ -49,7 +61,7 @@ def combine(*parts: Any, **named: Any) -> Any:
         return [item for _, item in items]
     joined = {key if isinstance(key, str) else position: item for position, (key, item) in enumerate(items)}
     if len(joined) < len(items):
-        raise InputError("These lists share a name, which a dict can hold only once.")
+        raise NotAsInRError("These lists share a name, which a dict can hold only once.")
     return joined
 
 
@@ -60,10 +72,12 @@ def unlist(x: Any) -> Any:
 
 def cbind(*parts: Any, **named: Any) -> Any:
     """`cbind`, which repeats short vectors, skips empty ones and aligns time series."""
-    given = [(key, part) for key, part in (*enumerate(parts), *named.items()) if length(part) or np.ndim(part) == 2]
+    given = [(key, part) for key, part in _keyed(parts, named) if length(part) or np.ndim(part) == 2]
     if sum(is_timed(part) for _, part in given) == len(given) > 0:
         keys = list(named) if not parts else None
         return pd.concat([part for _, part in given], axis="columns", keys=keys, sort=True)
+    if not given:
+        return np.empty((0, len(parts) + len(named)))
     rows = max([len(part) for _, part in given if np.ndim(part) == 2] or [length(part) for _, part in given])
     blocks = [np.asarray(part) if np.ndim(part) == 2 else recycled(part, (rows, 1)) for _, part in given]
     values = np.hstack(_alike(blocks))
@@ -78,6 +92,8 @@ def cbind(*parts: Any, **named: Any) -> Any:
 
 def rbind(*parts: Any, **named: Any) -> Any:
     def turned(part: Any) -> Any:
+        if isinstance(part, Named):
+            return Named(part.name, turned(part.value))
         return part.T if np.ndim(part) == 2 else flatten(part) if is_timed(part) else part
 
     return cbind(*map(turned, parts), **{name: turned(part) for name, part in named.items()}).T
@@ -118,6 +134,11 @@ def describe(x: Any) -> None:
         summary(x)
 
 
+def summary_of(x: Any) -> Any:
+    """The summary of one of pyuima's results, without printing it."""
+    return summary.methods(x)
+
+
 def matrix_product(x: Any, y: Any) -> Any:
     """`x %*% y`, in which a vector is a row or a column, whichever fits."""
     x, y = np.atleast_1d(x), np.atleast_1d(y)
@@ -127,4 +148,6 @@ def matrix_product(x: Any, y: Any) -> Any:
 
 def diag(x: Any) -> Any:
     """`diag`: the diagonal of a matrix, the identity of a given size, or the matrix with a given diagonal."""
+    if isinstance(x, pd.DataFrame):
+        return pd.Series(np.diag(x), x.index if x.index.equals(x.columns) else None)
     return np.eye(int(flatten(x)[0])) if np.size(x) == 1 and np.ndim(x) < 2 else np.diag(x)

@@ -6,8 +6,19 @@ import numpy as np
 import pandas as pd
 
 from pyuima.errors import InputError
+from pyuima.port.base.conditions import NotAsInRError
 from pyuima.port.base.strings import as_character
-from pyuima.port.base.vectors import Vector, complete, entries, flatten, is_timed, items_of, labelled_like, recycled
+from pyuima.port.base.vectors import (
+    Vector,
+    complete,
+    entries,
+    flatten,
+    is_timed,
+    items_of,
+    labelled_like,
+    length,
+    recycled,
+)
 
 
 def positions(index: Any, labels: Any) -> Vector:
@@ -45,22 +56,28 @@ def pick(x: Any, *indices: Any, drop: bool = True) -> Any:
     if (items := entries(x)) is not None:
         keys = np.array(list(items), dtype=object)[positions(indices[0], items)]
         return [items[key] for key in keys] if isinstance(x, list | tuple) else {key: items[key] for key in keys}
-    if len(indices) == 2:
+    if len(indices) > 1:
         # A simulated path is a matrix of one column in R.
         return _pick_block(x.to_frame() if isinstance(x, pd.Series) else x, indices, drop)
     if isinstance(x, pd.DataFrame) and is_timed(x):
-        raise InputError("One index into several series means rows for a zoo object but elements for a ts: give two.")
-    where, values = _cells(indices[0], x), flatten(x)
+        raise NotAsInRError(
+            "One index into several series means rows for a zoo object but elements for a ts: give two."
+        )
+    index = indices[0]
+    if np.ndim(index) < 2 and np.asarray(index).dtype.kind == "f":
+        index = np.where(np.isnan(index), length(x) + 1, index)  # An NA selects NA, as a position past the end does.
+    where, values = _cells(index, x), flatten(x)
     if where.size and where.max() >= len(values):
-        return np.append(values, np.nan)[np.minimum(where, len(values))]
+        padded = np.append(values, np.nan)[np.minimum(where, len(values))]
+        return padded if np.ndim(index) else padded[0]
     if np.ndim(indices[0]) == 0 and not isinstance(indices[0], bool | np.bool) and len(where) == 1:
         return values[where[0]]
     return x.iloc[where] if isinstance(x, pd.Series) else values[where]
 
 
 def _pick_block(x: Any, indices: tuple[Any, ...], drop: bool) -> Any:
-    rows, columns = map(positions, indices, _axes(x))
-    block = x.iloc[rows, columns] if isinstance(x, pd.DataFrame) else x[np.ix_(rows, columns)]
+    where = tuple(map(positions, indices, _axes(x)))
+    block = x.iloc[where] if isinstance(x, pd.DataFrame) else x[np.ix_(*where)]
     if not drop or 1 not in block.shape:
         return block
     return np.asarray(block).item() if block.size == 1 else block.squeeze()
@@ -95,18 +112,25 @@ def put(x: Any, value: Any, *indices: Any) -> Any:
     if isinstance(indices[0], str) and len(indices) == 1:
         return pd.Series({**({} if x is None or not np.size(x) else x.to_dict()), indices[0]: flatten(value).item()})
     old, new = flatten(x), flatten(value)
-    if len(indices) == 2:
-        rows, columns = map(positions, indices, _axes(x))
-        where = np.ravel_multi_index(np.ix_(rows, columns), np.shape(x), order="F").ravel(order="F")
+    if len(indices) > 1:
+        where = np.ravel_multi_index(np.ix_(*map(positions, indices, _axes(x))), np.shape(x), order="F").ravel(
+            order="F"
+        )
     else:
-        where = _cells(indices[0], x)
+        # R passes over an NA in the index when it assigns a single value.
+        is_gapped = new.size == 1 and flatten(indices[0]).dtype.kind == "f" and np.ndim(indices[0]) == 1
+        where = _cells(np.nan_to_num(indices[0]) if is_gapped else indices[0], x)
     if "U" in (old.dtype.kind, new.dtype.kind):
         old, new = as_character(old), as_character(new)
     values = old.astype(np.result_type(old, new) if old.size else new.dtype)
     if (beyond := where.max(initial=-1) + 1 - len(old)) > 0:
         values = np.append(values, np.zeros(1, values.dtype) if beyond == 1 else np.full(beyond, np.nan))
     values[where] = recycled(new, where.shape)
-    return labelled_like(x, values.reshape(np.shape(x), order="F") if np.ndim(x) == 2 else values)
+    if beyond > 0 and isinstance(x, pd.Series) and not is_timed(x):
+        return pd.Series(values, [*x.index, *[""] * beyond])
+    if beyond > 0 and (np.ndim(x) == 2 or is_timed(x)):
+        raise NotAsInRError("An index lies past the end of a matrix or a series, which R would turn into a vector.")
+    return labelled_like(x, values.reshape(np.shape(x), order="F") if np.ndim(x) > 1 else values)
 
 
 def put_item(x: Any, key: Any, value: Any) -> Any:

@@ -9,6 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyuima.errors import InputError
+from pyuima.model.yuima import Data, Yuima
+from pyuima.port.base.conditions import NotAsInRError
 from pyuima.rlang.random import runif
 from pyuima.rlang.records import Record
 
@@ -54,13 +56,16 @@ def items_of(x: Any) -> list[Any]:
 
 
 def length(x: Any) -> int:
+    if isinstance(x, Yuima | Data):
+        data = x.require_data() if isinstance(x, Yuima) else x
+        return len(data.original_data)
     return len(flatten(x) if (items := entries(x)) is None else items)
 
 
 def complete(x: Any) -> Any:
     """x, checked to have no NA: comparing one gives NA in R, but False in NumPy."""
     if np.any(pd.isna(x)):
-        raise InputError("A value is NA, where R would give NA and NumPy would not. Drop or fill the missing values.")
+        raise NotAsInRError("A value is NA or NaN, where R gives NA and NumPy False. Drop or fill such values.")
     return x
 
 
@@ -72,7 +77,7 @@ def colon(first: float, last: float) -> Vector:
 def upto(first: int, last: float) -> range:
     """The positions `first:last` of a loop. If there are none, R would run it backwards, which is refused."""
     if last < first - 1e-7:
-        raise InputError(f"R would run this loop backwards, over {first}:{last}. Use range() if it should not run.")
+        raise NotAsInRError(f"R would run this loop backwards, over {first}:{last}. Use range() if it should not run.")
     return range(first, math.floor(last + 1e-7) + 1)
 
 
@@ -101,7 +106,7 @@ def conform(*operands: Any) -> list[Any]:
     """Operands paired as R pairs them: by position, with short ones repeated and vectors running down columns."""
     timed = [x for x in operands if is_timed(x)]
     if any(not x.index.equals(timed[0].index) for x in timed):
-        raise InputError("These series have different times: align them, or take their values with np.asarray().")
+        raise NotAsInRError("These series have different times: align them, or take their values with np.asarray().")
     arrays = [np.asarray(x) for x in operands]
     largest = max(arrays, key=lambda x: (not x.size, x.ndim == 2 and x.size > 1, x.size, x.ndim))
     if any(x.size > largest.size > 0 or (x.ndim == 2 and x.size > 1 and x.shape != largest.shape) for x in arrays):
@@ -111,6 +116,27 @@ def conform(*operands: Any) -> list[Any]:
         x for x in timed + list(operands) if isinstance(x, pd.Series | pd.DataFrame) and x.shape == largest.shape
     ]
     return [labelled_like(labelled[0], x) for x in paired] if labelled else paired
+
+
+def truths(test: np.ufunc, *operands: Any) -> Any:
+    """A comparison or a logical operation as 1, 0 or, where its outcome depends on an NA, NaN."""
+    values = [np.asarray(x, dtype=float) for x in conform(*operands)]
+    is_open = np.isnan(values).any(axis=0)
+    if test in (np.logical_and, np.logical_or):
+        is_open &= test(*np.nan_to_num(values, nan=0)) != test(*np.nan_to_num(values, nan=1))
+    return np.where(is_open, np.nan, test(*values))[()]
+
+
+def ifelse(test: Any, yes: Any, no: Any) -> Any:
+    """`ifelse` for a test that holds 1, 0 or NaN."""
+    yes, no = (recycled(x, np.shape(test)) for x in (yes, no))
+    return np.where(np.isnan(test), np.nan, np.where(test, yes, no))[()]
+
+
+def rep(x: Vector, times: Any) -> Vector:
+    """`rep`, which repeats the whole vector for one count, and each element for several."""
+    counts = flatten(times).astype(int)
+    return np.tile(x, counts) if counts.size == 1 else np.repeat(x, counts)
 
 
 def labelled_like(model: Any, values: Any) -> Any:

@@ -9,6 +9,7 @@ from pyuima.port.calls import (  # noqa: F401
     loops,
     maths,
     matrices,
+    numerics,
     operators,
     output,
     plots,

@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING
 
 from pyuima.port.facts import common, mingled
 from pyuima.port.matching import Given, rule
+from pyuima.port.names import is_plain
 from pyuima.port.values import (
     ATOMIC,
+    NAN,
     NULL,
     UntranslatableError,
     Value,
     commas,
+    gaps,
+    keywords,
     mapping,
     scalar,
     text,
@@ -24,14 +28,15 @@ if TYPE_CHECKING:
 
 
 def spread(dots: list[Given]) -> str:
-    """The arguments of a helper that takes R's `...`, whose named parts must come last."""
-    named = {name: value.array for name, value in dots if name}
-    unnamed = [value.array for name, value in dots if not name]
-    if any(name for name, _ in dots[: len(unnamed)]) or len(named) + len(unnamed) < len(dots):
-        raise UntranslatableError("a named part comes before an unnamed one, or a name is repeated")
-    by_name = mapping(named) if named else ""
-    by_name = by_name[5:-1] if by_name.startswith("dict(") else by_name and f"**{by_name}"
-    return ", ".join(filter(None, [commas(unnamed), by_name]))
+    """The arguments of a helper that takes R's `...`. Python wants names last, so earlier ones are wrapped."""
+    names = [name for name, _ in dots if name]
+    if len(set(names)) < len(names):
+        raise UntranslatableError("two parts have the same name")
+    last = max((position for position, (name, _) in enumerate(dots) if not name), default=-1) + 1
+    parts = [f"Named({name!r}, {value.array})" if name else value.array.code for name, value in dots[:last]]
+    if named := {str(name): value.array for name, value in dots[last:]}:
+        parts.append(keywords(**named)[2:] if all(map(is_plain, named)) else f"**{mapping(named)}")
+    return ", ".join(parts)
 
 
 @rule("c")
@@ -44,7 +49,10 @@ def combined(dots: list[Given]) -> Value:
     if names == [None] and values[0].form in ("scalar", "vector") and values[0].labels != "ts":
         return values[0]
     if values[0].labels in ("zoo", "xts") and values[0].form != "scalar":
-        raise UntranslatableError("c() of a zoo series joins by time: apply as.numeric() first")
+        if any(value.labels != "zoo" or value.form != "vector" for value in values) or any(names):
+            raise UntranslatableError("c() joins zoo series by time, and here not every part is one")
+        code = f"pd.concat([{commas(values)}], verify_integrity=True).sort_index()"
+        return vector(code, labels="zoo", **mingled(values))
     if not all(value.form in ATOMIC for value in known):
         if all(value.form == "function" for value in values):
             return listed(dots)
@@ -58,7 +66,7 @@ def combined(dots: list[Given]) -> Value:
                 item=common(v.item for v in values if v.item),
                 fresh=True,
             )
-        return Value(f"combine({spread(dots)})", missing=any(value.missing for value in values))
+        return Value(f"combine({spread(dots)})", missing=gaps(values))
     facts, sizes = mingled(known), [value.size for value in values]
     size = None if None in sizes else sum(size or 0 for size in sizes)
     is_uniform = facts["dtype"] != "text" or all(value.dtype == "text" for value in known)
@@ -122,7 +130,7 @@ def as_list(x: Value) -> Value:
 @rule("as.numeric", "as.double")
 def as_numeric(x: Value) -> Value:
     if x.form not in ATOMIC or x.dtype in ("text", "date", "number"):
-        converted = vector(f"as_numeric({x.array})", size=x.size if x.form in ATOMIC else None, missing=x.missing)
+        converted = vector(f"as_numeric({x.array})", size=x.size if x.form in ATOMIC else None, missing=gaps([x]))
         return converted.single if x.form == "scalar" else converted
     return x.elements.numeric
 
@@ -135,7 +143,7 @@ def as_vector(x: Value) -> Value:
 @rule("as.integer")
 def as_integer(x: Value) -> Value:
     x = as_numeric(x)
-    if x.missing:
+    if x.missing > (NAN if x.form == "scalar" else 0):
         return x.but(f"np.trunc({x})")
     return (
         x.whole

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from math import inf
 from typing import TYPE_CHECKING
 
 from pyuima.port.calls.operators import elementwise, is_paired
+from pyuima.port.layout import Line
 from pyuima.port.matching import Given, matched, rule, rules
 from pyuima.port.values import (
     FALSE,
+    NAN,
     TRUE,
     UntranslatableError,
     Value,
+    gaps,
     keywords,
+    scalar,
     vector,
 )
 
@@ -45,15 +50,19 @@ USES: dict[str, tuple[str, dict[str, Value], dict[tuple[bool, ...], str]]] = {
 }
 
 
+def _by_parameter(function: str, names: list[str], defaults: dict[str, str], dots: list[Given]) -> dict[str, Value]:
+    given = dict(zip(matched([name for name, _ in dots], names, function), (value for _, value in dots), strict=True))
+    if "ncp" in given or not given.keys() >= {names[0], *(name for name in defaults if not defaults[name])}:
+        raise UntranslatableError(f"{function} is translated only with its usual parameters")
+    return given
+
+
 def distribution(entry: tuple[str, str], dots: list[Given]) -> Value:
     prefix, law = entry
     defaults, template = DISTRIBUTIONS[law]
     point, options, methods = USES[prefix]
     unsupported = ["ncp"] if law in ("beta", "chisq", "t") else []
-    targets = matched([name for name, _ in dots], [point, *defaults, *unsupported, *options], f"{prefix}{law}()")
-    given = dict(zip(targets, (value for _, value in dots), strict=True))
-    if "ncp" in given or not given.keys() >= {point, *(name for name in defaults if not defaults[name])}:
-        raise UntranslatableError(f"{prefix}{law}() is translated only with its usual parameters")
+    given = _by_parameter(f"{prefix}{law}()", [point, *defaults, *unsupported, *options], defaults, dots)
     method = methods[tuple(given.pop(name, default).truth for name, default in options.items())]
     method = method.replace("pdf", "pmf") if law in DISCRETE else method
     values = [value.numeric.bare for value in given.values()]
@@ -61,17 +70,24 @@ def distribution(entry: tuple[str, str], dots: list[Given]) -> Value:
     code = f"stats.{template.format_map(slots)}.{method}({slots[point]})".replace("norm(0, 1)", "norm")
     if not is_paired(values):
         raise UntranslatableError(f"the arguments of {prefix}{law}() may need recycling")
-    return elementwise(code, "", values, dtype="double")
+    return elementwise(code, "", values, dtype="double", missing=gaps(values) or NAN)
 
 
 rules(distribution, {prefix + law: (prefix, law) for prefix in USES for law in DISTRIBUTIONS})
 
 
-def other_draws(name: str, dots: list[Given]) -> Value:
-    raise UntranslatableError(f"pyuima does not reproduce R's stream for {name}(): draw from numpy.random instead")
+def draws(law: str, scope: Scope, dots: list[Given]) -> Value:
+    defaults, template = DISTRIBUTIONS[law]
+    given = _by_parameter(f"r{law}()", ["n", *defaults], defaults, dots)
+    count, values = given.pop("n").whole, {name: f"{value.numeric.elements}" for name, value in given.items()}
+    scope.pending.append(Line(comment=f"# r{law}, and the draws after it, match R in distribution only."))
+    code = scope.program.once(f"stats.{template.format_map(defaults | values)}.rvs({count}, random_state=generator())")
+    dtype = "integer" if law in DISCRETE else "double"
+    low = -inf if law in ("t", "cauchy") else 0
+    return scalar(f"{code}[0]", dtype, low=low) if count.known == 1 else vector(code, dtype, count.known, low=low)
 
 
-rules(other_draws, {f"r{law}": f"r{law}" for law in DISTRIBUTIONS.keys() - {"norm", "unif", "exp"}})
+rules(draws, {f"r{law}": law for law in DISTRIBUTIONS.keys() - {"norm", "unif", "exp"}})
 
 
 @rule("sample", "sample.int")

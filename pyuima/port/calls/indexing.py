@@ -11,6 +11,7 @@ from pyuima.port.facts import common
 from pyuima.port.matching import rule, rules
 from pyuima.port.values import (
     ATOMIC,
+    NA,
     NOT_NUMBERS,
     NULL,
     OPAQUE,
@@ -35,13 +36,13 @@ ALL = Value("...", "all")
 def subscripts(scope: Scope, node: Call) -> list[Value]:
     arguments = [argument for argument in node.arguments[1:] if argument.name != "drop"]
     indices = [scope.value(argument.value) if argument.value else ALL for argument in arguments]
-    if not 1 <= len(indices) <= 2 or any(argument.name for argument in arguments):
-        raise UntranslatableError("only one or two plain indices are translated")
+    if not indices or any(argument.name for argument in arguments):
+        raise UntranslatableError("an index with a name is not translated")
     if any(index.form in ("table", *NOT_NUMBERS) for index in indices):
         raise UntranslatableError("an index is a list or a data frame")
     if callee(node) == "[[" and indices[0].dtype == "logical":
         raise UntranslatableError("[[ is given a truth value")
-    if any(index.dtype in ("na", "date") or (index.dtype == "mixed" and index.missing) for index in indices):
+    if any(index.dtype in ("na", "date") or (index.dtype == "mixed" and index.missing == NA) for index in indices):
         raise UntranslatableError("an index holds dates, or may hold truth values stored as numbers")
     return indices
 
@@ -53,6 +54,11 @@ def field_name(node: Call) -> str:
     return field.text if isinstance(field, Name) else field.value
 
 
+def _may_overrun(x: Value, size: int | None, index: Value) -> bool:
+    """Whether the script may well read past the end, which gives NA: `which(x > 1)[1]` does."""
+    return index.high < inf and (index.high > size if size is not None else x.varies and x.form == "vector")
+
+
 def _along(x: Value, axis: int, index: Value) -> tuple[str, tuple[int | None, ...]] | None:
     """One Python subscript and the shape of what it selects."""
     size, name = x.shape[axis], x.code.removesuffix(".to_numpy()")
@@ -61,14 +67,14 @@ def _along(x: Value, axis: int, index: Value) -> tuple[str, tuple[int | None, ..
         return ("-1", ()) if index.code == last else (":-1", (size and size - 1,))
     if index is ALL:
         return ":", (size,)
-    if index.form not in ("scalar", "vector") or index.dtype in ("text", "mixed") or index.missing:
+    if index.form not in ("scalar", "vector") or index.dtype in ("text", "mixed") or index.missing == NA:
         return None
     if index.dtype == "logical":
         is_mask = index.form == "vector" and index.size in (None, size)
         return (index.bare.code, (None,)) if is_mask else None
     if index.constant == -1:
         return "1:", (size and size - 1,)
-    if index.low < 1 or (size is not None and size < index.high < inf):
+    if index.low < 1 or _may_overrun(x, size, index):
         return None
     if index.form == "scalar":
         return index.whole.plus(-1).code, ()
@@ -92,6 +98,9 @@ def positions(x: Value, indices: list[Value], trusting: bool = False) -> Value |
     is_block = len(shape) == 2
     if len(parts) < len(indices) or (is_block and not any(code == ":" for code, _ in parts)):
         return None
+    # NumPy moves the axis of a list of positions when there are more than two.
+    if len(parts) > 2 and any(sizes and code != ":" for code, sizes in parts):
+        return None
     if is_block and not trusting and not all(size and size > 1 for size in shape):
         return None
     return Value(", ".join(code for code, _ in parts), shape=shape)
@@ -106,10 +115,14 @@ def subset(scope: Scope, node: Call) -> Value:
 
 def selected(x: Value, indices: list[Value], drop: Value | None = None) -> Value:
     x = x.present
+    if x.form == "array" or len(indices) > 2:
+        return _of_array(x, indices, drop)
     if x.form == "table":
         return _of_table(x, indices, drop)
     if x.labels in TIMED and x.form == "vector" and len(indices) == 2 and indices[1].constant == 1:
         return x if indices[0] is ALL else selected(x, indices[:1])
+    if x.labels == "zoo" and x.form == "vector" and len(indices) == 2 and indices[1] is not ALL:
+        raise UntranslatableError("a column other than the first is taken from a single series")
     if x.labels == "ts" and indices[0] is not ALL:
         x = x.bare
     if x.labels in TIMED and x.form == "matrix" and len(indices) == 1:
@@ -123,12 +136,23 @@ def selected(x: Value, indices: list[Value], drop: Value | None = None) -> Value
         is_row = len(indices) == 2 and indices[0].form == "scalar" and where.shape
         source = f"{x}.iloc" if x.labels else f"{x.array if where.shape or x.dtype != 'text' else x}"
         form = ("scalar", "vector", "matrix")[len(where.shape)]
+        varies = any(index.dtype == "logical" or index.varies for index in indices)
         labels = "names" if x.labels and is_row else x.labels
-        return x.but(f"{source}[{where.code}]", form=form, shape=where.shape, labels=labels, fresh=False)
+        return x.but(f"{source}[{where.code}]", form=form, shape=where.shape, labels=labels, fresh=False, varies=varies)
     code = f"pick({commas(value.array for value in [x, *indices])}{keywords(drop=drop)})"
     if drop and not drop.truth and x.form == "matrix" and len(indices) == 2:
         return x.but(code, shape=(None, None))
     return _picked(x, indices, code)
+
+
+def _of_array(x: Value, indices: list[Value], drop: Value | None) -> Value:
+    kept = [index for index in indices if index.form != "scalar" or index.low < 1]
+    if x.form != "array" or len(indices) != len(x.shape) or len(kept) > 2 or drop:
+        raise UntranslatableError("of an array, only an element, a line or a matrix is taken")
+    if where := positions(x, indices):
+        form = ("scalar", "vector", "matrix")[len(where.shape)]
+        return x.but(f"{x}[{where.code}]", form=form, shape=where.shape, fresh=False)
+    return Value(f"pick({commas(value.array for value in [x, *indices])})", dtype=x.dtype, missing=x.missing)
 
 
 def _picked(x: Value, indices: list[Value], code: str) -> Value:
@@ -136,8 +160,10 @@ def _picked(x: Value, indices: list[Value], code: str) -> Value:
     index = indices[0]
     if x.form in ("list", "record"):
         return x.but(code, shape=(None,) if x.form == "list" else (), fields=None)
-    is_past_end = x.size is not None and x.size < index.high < inf
-    facts: dict[str, Any] = {"dtype": x.dtype, "missing": x.missing or is_past_end}
+    facts: dict[str, Any] = {
+        "dtype": x.dtype,
+        "missing": NA if _may_overrun(x, x.size, index) or index.missing else x.missing,
+    }
     if x.form not in ATOMIC or (x.labels and len(indices) == 2):
         return Value(code, **facts)
     if len(indices) == 2:
@@ -146,6 +172,9 @@ def _picked(x: Value, indices: list[Value], code: str) -> Value:
     if index.form in ("vector", "matrix") or index.dtype == "logical" or (index.high < 0 and x.size != 2):
         size = index.size if index.low >= 1 and index.form == "vector" else None
         return x.but(code, form="vector", shape=(size,), **facts)
+    if index.form == "scalar" and index.low >= 1 and x.labels not in ("zoo", "xts"):
+        dtype = {"integer": "number", "logical": "mixed"}.get(x.dtype, x.dtype)
+        return x.but(code, form="scalar", shape=(), labels="", **facts | {"dtype": dtype})
     return Value(code, **facts) if x.labels else x.but(code, form="either", shape=(), **facts)
 
 
@@ -168,13 +197,18 @@ def _of_table(x: Value, indices: list[Value], drop: Value | None) -> Value:
         column = item(x, columns)
         return column if rows is ALL else selected(column, [rows])
     if not (keeps_table or columns is ALL or ((columns.size or 0) > 1 and columns.high >= 0)):
-        return Value(f"pick({commas([x, rows.array, columns.array])})", missing=True)
+        return Value(f"pick({commas([x, rows.array, columns.array])})", missing=NA)
     if columns is ALL and rows.dtype == "logical" and rows.form == "vector" and rows.size is None:
         code = f"{x}[{rows.bare}]"
     else:
         code = f"pick({commas([x, rows.array, columns.array])}, drop=False)"
     code += "" if rows is ALL else ".reset_index(drop=True)"
-    return x.but(code, shape=(None, None), fields=x.fields if columns is ALL else None, fresh=True)
+    return x.but(code, shape=(None, None), fields=resized(x) if columns is ALL else None, fresh=True)
+
+
+def resized(table: Value) -> dict[str, Value] | None:
+    """The columns of a data frame after its rows have been chosen."""
+    return {name: column._replace(shape=(None,)) for name, column in table.fields.items()} if table.fields else None
 
 
 def item(x: Value, key: Value) -> Value:
@@ -187,6 +221,8 @@ def item(x: Value, key: Value) -> Value:
         found = known if key.words else None
         return (found or vector("", "number", missing=x.missing)).but(column, fresh=False)
     if x.form == "record" and key.dtype == "text":
+        if x.partial and known is None:
+            raise UntranslatableError(f"of this result, only {' and '.join(x.fields or ())} can be used")
         if x.fields is not None and known is None:
             return NULL
         return (known or x.item or Value())._replace(code=f"{x}[{key}]" if known else f"{x}.get({key})")
@@ -234,11 +270,16 @@ def end(is_head: bool, x: Value, n: Value | None = None) -> Value:
         raise UntranslatableError("head() and tail() are translated for a whole number of items")
     n = (n or integer(6)).whole
     rows = f":{n}" if is_head else f"-{n}:" if n.known is None else f"{-n.known}:"
-    if x.form in (*OPAQUE, "record") or (not is_head and n.low <= 0 <= n.high):
+    if x.form in (*OPAQUE, "record", "array") or (not is_head and n.low <= 0 <= n.high):
         return Value(f"{'head' if is_head else 'tail'}({x.array}, {n})", dtype=x.dtype, missing=x.missing)
     x = x.flat if not x.shape or (x.labels == "ts" and x.form == "vector") else x.array
     size = None if None in (x.shape[0], n.known) else len(range(x.shape[0] or 0)[: n.known])
-    return x.but(f"{x}{'.iloc' * bool(x.labels or x.form == 'table')}[{rows}]", shape=(size, *x.shape[1:]), fresh=False)
+    return x.but(
+        f"{x}{'.iloc' * bool(x.labels or x.form == 'table')}[{rows}]",
+        shape=(size, *x.shape[1:]),
+        fields=resized(x),
+        fresh=False,
+    )
 
 
 rules(end, {"head": True, "tail": False})

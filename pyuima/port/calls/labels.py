@@ -4,9 +4,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pyuima.port.calls.indexing import resized
 from pyuima.port.calls.linear import as_matrix
 from pyuima.port.matching import rule, rules
-from pyuima.port.values import ATOMIC, FALSE, NULL, ONE, OPAQUE, TIMED, UntranslatableError, Value, scalar, vector
+from pyuima.port.values import (
+    ATOMIC,
+    FALSE,
+    NULL,
+    ONE,
+    OPAQUE,
+    TIMED,
+    UntranslatableError,
+    Value,
+    scalar,
+    vector,
+)
 from pyuima.rlang.tree import Name, Node, call, callee, operands
 
 if TYPE_CHECKING:
@@ -75,6 +87,8 @@ rules(with_axis_names, {"colnames<-": "columns", "rownames<-": "index"})
 
 @rule("unname", "coredata")
 def unnamed(obj: Value) -> Value:
+    if obj.form == "table":
+        raise UntranslatableError("a data frame without names is not translated: use as.matrix()")
     return obj.bare
 
 
@@ -139,6 +153,8 @@ def as_zoo(x: Value) -> Value:
 def regular(data: Value, start: Value = ONE, *, frequency: Value = ONE, deltat: Value | None = None) -> Value:
     step = f"{deltat.single}" if deltat else f"(1 / {frequency.single})"
     origin = f"np.dot({start} - np.array([0, 1]), [1, {step}])" if start.size == 2 else f"{start.single}"
+    if data.form == "vector" and data.code.isidentifier():
+        return _series(data, "ts", f"{origin} + {step} * np.arange(len({data}), dtype=float)")
     return _series(data, "ts", nth_time=f"float({origin} + item * {step})")
 
 
@@ -147,6 +163,15 @@ def times(x: Value) -> Value:
     if x.form != "unknown" and (x.labels not in TIMED or x.form == "scalar"):
         raise UntranslatableError("time() is applied to something whose times are not kept")
     return vector(f"{x}.index.to_numpy()", "number", x.shape[0] if x.shape else None, fresh=False)
+
+
+def edge(position: int, x: Value) -> Value:
+    if x.labels not in ("zoo", "xts") or x.form == "scalar":
+        raise UntranslatableError("start() and end() are translated only for a zoo series")
+    return scalar(f"{times(x)}[{position}]", "number")
+
+
+rules(edge, {"start": 0, "end": -1})
 
 
 @rule("window")
@@ -163,14 +188,14 @@ def without_missing(object_: Value) -> Value:
     if x.form in OPAQUE:
         raise UntranslatableError("na.omit() is applied to something whose kind is not known")
     if x.form == "table":
-        return x.but(f"{x}.dropna(ignore_index=True)", shape=(None, x.shape[1]), missing=False)
+        return x.but(f"{x}.dropna(ignore_index=True)", shape=(None, x.shape[1]), fields=resized(x), missing=0)
     x = x.array if x.form in ("vector", "matrix") else x.flat
     code = (
         f"{x}.dropna()"
         if x.labels
         else f"pd.{'DataFrame' if x.form == 'matrix' else 'Series'}({x}).dropna().to_numpy()"
     )
-    return x.but(code, shape=(None, *x.shape[1:]), missing=False, fresh=False)
+    return x.but(code, shape=(None, *x.shape[1:]), missing=0, fresh=False)
 
 
 @rule("as.Date")

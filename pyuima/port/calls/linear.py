@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pyuima.port.calls.loops import called
 from pyuima.port.facts import mingled
 from pyuima.port.matching import rule, rules
-from pyuima.port.values import OPAQUE, TIMED, UntranslatableError, Value, counted, matrix, scalar, vector
+from pyuima.port.values import NAN, OPAQUE, TIMED, UntranslatableError, Value, counted, gaps, matrix, scalar, vector
 from pyuima.rlang.tree import Node, String
 
 if TYPE_CHECKING:
@@ -43,16 +43,16 @@ def product(x: Value, y: Value) -> Value:
     )
     x = x if "double" in (x.dtype, y.dtype) else x.double
     dtype = "complex" if "complex" in (x.dtype, y.dtype) else "double"
-    if x.form == y.form == "vector":
-        return scalar(f"{x} @ {y}", dtype)
-    if "unknown" in (x.form, y.form):
-        return matrix(f"matrix_product({x}, {y})", dtype)
+    if x.form == y.form == "vector" and (x.size == y.size or 1 not in (x.size, y.size)):
+        return scalar(f"{x} @ {y}", dtype, missing=gaps([x, y]))
+    if "unknown" in (x.form, y.form) or x.form == y.form == "vector":
+        return matrix(f"matrix_product({x}, {y})", dtype, missing=gaps([x, y]))
     # A vector is a row or a column, whichever fits; beside a single row or column, that gives an outer product.
     if x.form == "vector":
         x = as_matrix(x) if y.shape[0] == 1 else transposed(x)
     if y.form == "vector":
         y = transposed(y) if x.shape[1] == 1 else as_matrix(y)
-    return matrix(f"{x} @ {y}", dtype, (x.shape[0], y.shape[1]), missing=x.missing or y.missing)
+    return matrix(f"{x} @ {y}", dtype, (x.shape[0], y.shape[1]), missing=gaps([x, y]))
 
 
 @rule("crossprod")
@@ -69,7 +69,7 @@ def tcrossprod(x: Value, y: Value | None = None) -> Value:
 def norm(x: Value, type_: Value | None = None) -> Value:
     if (kind := type_.word.upper() if type_ else "O") not in NORMS:
         raise UntranslatableError(f"the norm '{kind}' is not translated")
-    return scalar(f"np.linalg.norm({as_matrix(x).numeric}, {NORMS[kind]})", low=0)
+    return scalar(f"np.linalg.norm({as_matrix(x).numeric}, {NORMS[kind]})", low=0, missing=gaps([x]))
 
 
 @rule("toeplitz")
@@ -90,11 +90,11 @@ def outer(scope: Scope, X: Value, Y: Value, FUN: Node | None = None) -> Value:
     x, y = X.flat, Y.flat
     if FUN is None or (isinstance(FUN, String) and FUN.value in "+-*"):
         name = {"+": "add", "-": "subtract"}.get(FUN.value if FUN else "*", "multiply")
-        return matrix(f"np.{name}.outer({x.numeric.double}, {y.numeric})", shape=(x.size, y.size))
+        return matrix(f"np.{name}.outer({x.numeric.double}, {y.numeric})", shape=(x.size, y.size), missing=gaps([x, y]))
     size = x.size and y.size and x.size * y.size
     grid = [x.but(f"np.tile({x}, len({y}))", shape=(size,)), y.but(f"np.repeat({y}, len({x}))", shape=(size,))]
     values = called(scope, FUN, [(None, value) for value in grid])
-    return matrix(f"matrix({values.elements}, len({x}))", values.dtype, (x.size, y.size))
+    return matrix(f"matrix({values.elements}, len({x}))", values.dtype, (x.size, y.size), missing=gaps([values]))
 
 
 @rule("diag")
@@ -105,7 +105,7 @@ def diagonal(x: Value, nrow: Value | None = None) -> Value:
     if x.form == "matrix" and not nrow:
         size = None if None in x.shape else min(size or 0 for size in x.shape)
         values = vector(f"np.diag({x})", x.dtype, size, fresh=False, borrowed=x.borrowed, missing=x.missing)
-        return values.but(f"pd.Series({values}, {x}.index)", labels="names") if x.labels else values
+        return values.but(f"diag({x})", labels="names") if x.labels else values
     if x.form == "vector" and (x.size or 0) > 1 and x.dtype != "text" and (not nrow or nrow.known == x.size):
         return matrix(f"np.diag({x.bare})", x.dtype, x.shape * 2)
     if nrow or x.dtype == "text":
@@ -117,7 +117,7 @@ def diagonal(x: Value, nrow: Value | None = None) -> Value:
 def solve(a: Value, b: Value | None = None) -> Value:
     a = as_matrix(a).numeric.bare
     if b is None:
-        return matrix(f"np.linalg.inv({a})", shape=a.shape)
+        return matrix(f"np.linalg.inv({a})", shape=a.shape, missing=a.missing)
     b = b.numeric.bare if b.form in ("matrix", *OPAQUE) else b.numeric.flat
     return b.but(f"np.linalg.solve({a}, {b})", dtype="double", low=-inf, high=inf, fresh=True)
 
@@ -130,13 +130,15 @@ def cholesky(x: Value) -> Value:
 
 @rule("det")
 def determinant(x: Value) -> Value:
-    return scalar(f"np.linalg.det({x.numeric.bare})")
+    return scalar(f"np.linalg.det({x.numeric.bare})", missing=gaps([x]))
 
 
 def extent(entry: tuple[int, bool], x: Value) -> Value:
     axis, takes_vectors = entry
     if x.form not in ("matrix", "table", "unknown") and not (takes_vectors or x.labels in ("ts", "xts")):
         raise UntranslatableError("the rows or columns of something that is not a matrix are counted")
+    if x.form == "unknown" and not takes_vectors and axis == 0:
+        return counted(f"len({x})")
     x = x if x.form in ("matrix", "table") else as_matrix(x)
     return counted(f"{x.array}.shape[{axis}]", x.shape[axis])
 
@@ -146,9 +148,30 @@ rules(extent, {"nrow": (0, False), "NROW": (0, True), "ncol": (1, False), "NCOL"
 
 @rule("dim")
 def dimensions(x: Value) -> Value:
+    if x.form == "object":
+        return counted(f"len(get_zoo_data({x}))", least=1)
+    if x.form == "array":
+        return vector(f"np.array({x}.shape)", "integer", len(x.shape), low=0)
     if x.form in ("matrix", "table") or x.labels in ("ts", "xts"):
         x = x if x.form != "vector" else as_matrix(x)
         return vector(f"np.array({x.array}.shape)", "integer", 2, low=min(size or 0 for size in x.shape))
     if x.form != "unknown":
         raise UntranslatableError("dim() is translated only for a matrix or a data frame")
     return vector(f"np.array(np.shape({x}))", "integer", low=0)
+
+
+@rule("eigen")
+def eigen(x: Value, *, only_values: Value | None = None) -> Value:
+    """The vectors are left out, since their signs are not determined."""
+    values = vector("", "number", as_matrix(x).shape[0])
+    return Value(
+        f"dict(values=eigenvalues({as_matrix(x).numeric.bare}))", "record", fields={"values": values}, partial=True
+    )
+
+
+@rule("scale")
+def standardised(x: Value) -> Value:
+    if x.labels in TIMED:
+        raise UntranslatableError("scale() of a time series is not translated: apply as.numeric() first")
+    x = as_matrix(x).numeric
+    return x.but(f"scale({x})", dtype="double", low=-inf, high=inf, missing=x.missing or NAN, fresh=True)

@@ -8,10 +8,25 @@ from typing import TYPE_CHECKING
 
 from pyuima.port import functions
 from pyuima.port.calls.matrices import bound
+from pyuima.port.calls.operators import is_paired
 from pyuima.port.calls.sequences import range_arguments
 from pyuima.port.facts import common
 from pyuima.port.matching import Given, Translated, rule, rules
-from pyuima.port.values import ATOMIC, FALSE, OPAQUE, TRUE, UntranslatableError, Value, integer, matrix, scalar, vector
+from pyuima.port.values import (
+    ATOMIC,
+    FALSE,
+    OPAQUE,
+    TIMED,
+    TRUE,
+    UntranslatableError,
+    Value,
+    commas,
+    integer,
+    keywords,
+    matrix,
+    scalar,
+    vector,
+)
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, call, callee, operands
 
 if TYPE_CHECKING:
@@ -65,10 +80,17 @@ def _mapped(scope: Scope, function: Node, item: Value, dots: list[Given]) -> tup
     return variable, result.stored
 
 
+def _as_function(variable: str, result: Value) -> str:
+    plain = re.fullmatch(rf"(np\.\w+)\({variable}\)", result.code)
+    return plain[1] if plain else f"lambda {variable}: {result}"
+
+
 def _comprehension(
     scope: Scope, x: Value, FUN: Node, dots: list[Given], by_text: bool
 ) -> tuple[str, Value, Value, str]:
     """The code of a list of results, one result, what is looped over, and the code of the results' names."""
+    if x.labels in ("zoo", "xts") and x.form != "scalar":
+        raise UntranslatableError("R applies the function to a zoo series as a whole: use as.numeric() or coredata()")
     items, item = iterated(scope, Translated(x))
     variable, result = _mapped(scope, FUN, item, dots)
     is_text = by_text and x.dtype == "text" and x.form in ATOMIC
@@ -107,7 +129,7 @@ def _simplified(code: str, result: Value, x: Value, names: str = "") -> Value:
         return vector(code, size=x.size, labels="names" * bool(names), **facts)
     if result.form in ("table", "record", "list"):
         raise UntranslatableError("lists would be simplified into a matrix: use lapply()")
-    is_long = result.labels == "ts" or (not result.labels and (result.size or 0) > 1)
+    is_long = result.labels == "ts" or (not result.labels and (result.long or (result.size or 0) > 1))
     if result.form == "vector" and is_long and not names:
         return matrix(f"np.column_stack({code})", shape=(result.size, x.size), **facts)
     return Value(f"simplify({code}{', ' * bool(names)}{names})", dtype=result.dtype, missing=result.missing, fresh=True)
@@ -126,6 +148,8 @@ def replicate(scope: Scope, n: Value, expr: Node, simplify: Value = TRUE) -> Val
 
 @rule("apply")
 def apply(scope: Scope, X: Value, MARGIN: Value, FUN: Node, dots: list[Given]) -> Value:
+    if X.form == "array":
+        return _across_array(scope, X, MARGIN, FUN, dots)
     if MARGIN.known not in (1, 2) or X.form not in ("matrix", "table", "vector", *OPAQUE):
         raise UntranslatableError("apply() is translated over the rows or the columns of a matrix")
     axis = int(MARGIN.low) - 1
@@ -136,8 +160,51 @@ def apply(scope: Scope, X: Value, MARGIN: Value, FUN: Node, dots: list[Given]) -
         names = f"{X}.{('index', 'columns')[axis]}" if X.labels == "names" or (X.labels and axis) else ""
         code = f"[{result} for {variable} in {X.bare}{'.T' * axis}]"
         return _simplified(code, result, Value(shape=(shape[axis],)), names)
-    code = f"apply({X.array}, {MARGIN}, lambda {variable}: {result})"
+    code = f"apply({X.array}, {MARGIN}, {_as_function(variable, result)})"
     return Value(code, dtype=result.dtype, missing=result.missing, fresh=True)
+
+
+def _across_array(scope: Scope, x: Value, margins: Value, function: Node, dots: list[Given]) -> Value:
+    if margins.size != len(x.shape) - 1 or margins.size != 2:
+        raise UntranslatableError("apply() of an array is translated for two margins of three")
+    variable, result = _mapped(scope, function, vector("", x.dtype, missing=x.missing, borrowed=True), dots)
+    code = f"apply_across({x}, {margins}, {_as_function(variable, result.single)})"
+    return matrix(code, result.dtype, missing=result.missing)
+
+
+@rule("mapply")
+def mapply(scope: Scope, FUN: Node, dots: list[Given]) -> Value:
+    if not dots or any(value.form not in ("vector", "either") or value.labels for _, value in dots):
+        raise UntranslatableError("mapply() is translated for vectors without names")
+    if dots[0][1].dtype == "text" or not is_paired([value.array for _, value in dots]):
+        raise UntranslatableError("mapply() would name its results, or recycle its arguments")
+    given = [(name, scalar(f"item[{k}]", **value.of_elements)) for k, (name, value) in enumerate(dots)]
+    result = called(scope, FUN, given).stored
+    code = f"[{result} for item in zip({commas(value.flat for _, value in dots)}, strict=True)]"
+    return _simplified(code, result, dots[0][1])
+
+
+@rule("rollapply")
+def rolling(scope: Scope, data: Value, width: Value, FUN: Node, *, align: Value | None = None) -> Value:
+    if data.form != "vector" or data.labels in ("ts", "xts"):
+        raise UntranslatableError("a rolling window is translated for one vector or zoo series")
+    variable, result = _mapped(scope, FUN, vector("", data.dtype, width.known, missing=data.missing), [])
+    code = f"rollapply({data.array}, {width.whole}, {_as_function(variable, result.single)}{keywords(align=align)})"
+    return vector(code, labels=data.labels, missing=result.missing)
+
+
+@rule("rollmean")
+def rolling_mean(scope: Scope, x: Value, k: Value, *, align: Value | None = None) -> Value:
+    return rolling(scope, x, k, Name("mean"), align=align)
+
+
+@rule("sweep")
+def sweep(scope: Scope, x: Value, MARGIN: Value, STATS: Value, FUN: Node | None = None) -> Value:
+    if x.form != "matrix" or x.labels in TIMED or MARGIN.known not in (1, 2):
+        raise UntranslatableError("sweep() is translated over the rows or the columns of a matrix")
+    line = STATS.flat.but(f"{STATS.flat}{'[:, None]' * (MARGIN.known == 1)}", shape=x.shape, form="matrix")
+    spread = line.but(f"np.broadcast_to({line}, {x.array}.shape)") if FUN else line
+    return called(scope, FUN or Name("-"), [(None, x), (None, spread)])
 
 
 def margin(entry: tuple[int, str], scope: Scope, x: Value, na_rm: Value = FALSE) -> Value:
@@ -147,7 +214,7 @@ def margin(entry: tuple[int, str], scope: Scope, x: Value, na_rm: Value = FALSE)
     if x.form == "table" or x.labels == "names" or (x.labels and along == 2):
         code = f"{x}.{name}(axis={2 - along}, skipna={na_rm.truth})"
         return vector(code, "number", x.shape[along - 1], labels="names", missing=x.missing)
-    x = x.bare.numeric
+    x = x.numeric.bare
     code = f"np.{'nan' * na_rm.truth}{name}({x}, axis={2 - along})"
     return vector(code, "number" if x.dtype == "integer" else x.dtype, x.shape[along - 1], missing=x.missing)
 

@@ -2,41 +2,42 @@
 
 from __future__ import annotations
 
-from math import inf
+from math import inf, ulp
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyuima.port import functions
 from pyuima.port.calls.operators import ARITHMETIC, arithmetic, elementwise
 from pyuima.port.facts import mingled
 from pyuima.port.matching import rule, rules
 from pyuima.port.values import (
+    NA,
+    NAN,
     NOT_NUMBERS,
     UntranslatableError,
     Value,
-    keywords,
-    scalar,
-    vector,
+    gaps,
 )
 
 if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
+    pass
 
-#: Functions of each element, with the least value that they give.
+#: Functions of each element.
 ELEMENTWISE = {
-    **{
-        name: (f"np.{name}", -inf)
-        for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh", "log10", "log2", "log1p", "expm1", "sign"]
-    },
-    **{name: (f"np.arc{name[1:]}", -inf) for name in ["asin", "acos", "atan", "asinh", "acosh", "atanh"]},
-    "exp": ("np.exp", 0),
-    "sqrt": ("np.sqrt", 0),
-    "gamma": ("special.gamma", -inf),
-    "lgamma": ("special.gammaln", -inf),
-    "digamma": ("special.digamma", -inf),
-    "factorial": ("special.factorial", 0),
-    "Conj": ("np.conj", -inf),
+    **{name: f"np.{name}" for name in "sin cos tan sinh cosh tanh exp expm1 sqrt log10 log2 log1p sign".split()},  # noqa: SIM905
+    **{name: f"np.arc{name[1:]}" for name in ["asin", "acos", "atan", "asinh", "acosh", "atanh"]},
+    **{name: f"special.{name}" for name in ["gamma", "digamma", "factorial"]},
+    "lgamma": "special.gammaln",
+    "Conj": "np.conj",
+}
+NEVER_NEGATIVE = ("np.exp", "np.sqrt", "special.factorial")
+#: The open interval on which a function is sure to be finite, where that is not the whole line.
+DOMAINS = {
+    **dict.fromkeys(["np.log", "np.log10", "np.log2", "special.gamma", "special.gammaln", "special.digamma"], (0, inf)),
+    **dict.fromkeys(["np.arcsin", "np.arccos", "np.arctanh"], (-1, 1)),
+    **dict.fromkeys(["np.log1p", "special.factorial"], (-1, inf)),
+    "np.sqrt": (-ulp(0), inf),
+    "np.arccosh": (1, inf),
 }
 OF_TWO = {
     "atan2": "np.arctan2",
@@ -49,16 +50,23 @@ OF_TWO = {
 TO_WHOLE: dict[str, Any] = {"floor": np.floor, "ceiling": np.ceil, "trunc": np.trunc, "round": np.round}
 
 
-def mapped(entry: tuple[str, float], x: Value) -> Value:
+def mapped(function: str, x: Value) -> Value:
+    x, domain = x.numeric, DOMAINS.get(function)
+    is_outside = domain and (x.low <= domain[0] or (x.high >= domain[1] and domain[1] < inf))
+    low = (ulp(0) if x.low > 0 else 0) if function in NEVER_NEGATIVE else -inf
     dtype = "complex" if x.dtype == "complex" else "double"
-    return elementwise(None, entry[0], [x.numeric], dtype=dtype, low=entry[1])
+    return elementwise(None, function, [x], dtype=dtype, low=low, missing=gaps([x]) or NAN * bool(is_outside))
 
 
 def of_two(function: str, x: Value, y: Value) -> Value:
+    if "table" in (x.form, y.form):
+        raise UntranslatableError("a data frame is paired with another value: apply as.matrix() first")
     # pmax and pmin take their shape and names from their first argument alone.
     is_plain = function.endswith("imum") and x.form in ("scalar", "vector", "either")
     pair = [x.numeric, y.elements.numeric if is_plain else y.numeric]
-    facts: dict[str, Any] = mingled(pair) if function.endswith("imum") else {"dtype": "double"}
+    facts: dict[str, Any] = (
+        mingled(pair) if function.endswith("imum") else {"dtype": "double", "missing": gaps(pair) or NAN}
+    )
     if function == "np.maximum":
         facts["low"] = max(x.low, y.low)
     return elementwise(None, function, pair, **facts)
@@ -89,7 +97,7 @@ def absolute(x: Value) -> Value:
 
 @rule("log")
 def log(x: Value, base: Value | None = None) -> Value:
-    natural = mapped(("np.log", -inf), x)
+    natural = mapped("np.log", x)
     return arithmetic(ARITHMETIC["/"], natural, log(base)) if base else natural
 
 
@@ -111,20 +119,12 @@ def significant(x: Value, digits: Value) -> Value:
 
 
 def tested(function: str, x: Value) -> Value:
-    if x.form in NOT_NUMBERS or (x.dtype == "text" and x.missing):
+    if x.form in NOT_NUMBERS or (x.dtype == "text" and x.missing == NA):
         raise UntranslatableError("missing values are not kept in text, or looked for in lists")
-    if function == "np.isnan" and x.missing:
+    if function == "np.isnan" and x.missing == NA:
         raise UntranslatableError("is.nan() tells NaN from NA, which are one in Python: use is.na()")
     x = x.flat if x.form == "null" else x.bare if x.form == "table" else x.array
-    return elementwise(None, function, [x], dtype="logical", low=0, high=1, missing=False)
+    return elementwise(None, function, [x], dtype="logical", low=0, high=1, missing=0)
 
 
 rules(tested, {"is.na": "pd.isna", "is.nan": "np.isnan", "is.finite": "np.isfinite", "is.infinite": "np.isinf"})
-
-
-@rule("integrate")
-def integral(scope: Scope, f: Value, lower: Value, upper: Value, *, rel_tol: Value | None = None) -> Value:
-    height = functions.invoke(scope, f, [(None, vector("np.array([item])", size=1))])
-    code = f"integrate.quad(lambda item: {height.single}, {lower.single}, {upper.single}{keywords(epsrel=rel_tol)})"
-    fields = dict.fromkeys(["value", "abs.error"], scalar(""))
-    return Value(f"dict(zip({list(fields)}, {code}))", "record", fields=fields)

@@ -12,12 +12,14 @@ from pyuima.port.matching import Given, Translated, evaluated, rule, rules
 from pyuima.port.values import (
     ATOMIC,
     FALSE,
+    NA,
     NOT_NUMBERS,
     ONE,
     TIMED,
     UntranslatableError,
     Value,
     commas,
+    gaps,
     integer,
     keywords,
     matrix,
@@ -51,7 +53,7 @@ def with_dimnames(
 
 
 def _filled(data: Value | None, nrow: Value | None, ncol: Value | None, byrow: Value) -> Value:
-    data = data or scalar("np.nan", "na", missing=True)
+    data = data or scalar("np.nan", "na", missing=NA)
     nrow, ncol = (size and size.whole for size in (nrow, ncol))
     rows, columns = nrow and nrow.known, ncol.known if ncol else None if nrow else 1
     if data.size and (rows or columns) and not (nrow and ncol):
@@ -76,10 +78,16 @@ def _filled(data: Value | None, nrow: Value | None, ncol: Value | None, byrow: V
 
 
 @rule("array")
-def array(data: Value, dim: Value) -> Value:
-    if dim.size != 2 or not dim.listed:
-        raise UntranslatableError("only an array of two dimensions is translated")
-    return matrix(f"matrix({data.elements}, *{dim})", **data.of_elements)
+def array(scope: Scope, data: Value | None = None, dim: Node | None = None) -> Value:
+    if dim is None or callee(dim) != "c" or len(operands(dim)) < 2:
+        raise UntranslatableError("array() is translated when its dimensions are written as c(rows, columns, ...)")
+    sizes = [scope.value(size).whole for size in operands(dim)]
+    if len(sizes) == 2:
+        return _filled(data, sizes[0], sizes[1], FALSE)
+    data = (data or scalar("np.nan", "na", missing=NA)).numeric
+    shape = f"({commas(sizes)})"
+    code = f"np.full({shape}, {data.double})" if data.form == "scalar" else f"recycled({data.double}, {shape})"
+    return Value(code, "array", shape=tuple(size.known for size in sizes), fresh=True, **data.double.of_elements)
 
 
 def bound(name: str, dots: list[Given]) -> Value:
@@ -96,7 +104,7 @@ def bound(name: str, dots: list[Given]) -> Value:
     if not known or not all(value.form in ATOMIC for value in known):
         if any(value.form in NOT_NUMBERS for value in known):
             raise UntranslatableError(f"{name}() of lists or of '...' is not translated")
-        return Value(f"{name}({spread(dots)})", missing=any(value.missing for value in values))
+        return Value(f"{name}({spread(dots)})", missing=gaps(values))
     facts, sizes = mingled(known), {value.size for value in values}
     is_named = any(key for key, _ in dots) or any(v.labels == "names" and v.form != "scalar" for v in known)
     labels = timed.pop() if timed and name == "cbind" else "names" * is_named
@@ -106,7 +114,7 @@ def bound(name: str, dots: list[Given]) -> Value:
         if name == "cbind":
             return matrix(f"np.column_stack([{parts}])", shape=shape[::-1], **facts)
         return matrix(f"np.array([{parts}])", shape=shape, **facts)
-    facts["missing"] |= labels in TIMED
+    facts["missing"] = NA if labels in TIMED else facts["missing"]
     return matrix(f"{name}({spread(dots)})", labels=labels, **facts)
 
 

@@ -13,6 +13,8 @@ from pyuima.port.facts import joined, mingled
 from pyuima.port.layout import Line
 from pyuima.port.matching import rule, rules
 from pyuima.port.values import (
+    NA,
+    NAN,
     NOT_NUMBERS,
     NULL,
     OPAQUE,
@@ -21,10 +23,11 @@ from pyuima.port.values import (
     UntranslatableError,
     Value,
     commas,
+    gaps,
     scalar,
     vector,
 )
-from pyuima.rlang.tree import Call, Name, Node, callee, operands, walk
+from pyuima.rlang.tree import Call, Name, Node, String, call, callee, operands, walk
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
@@ -63,6 +66,7 @@ def is_paired(values: Sequence[Value]) -> bool:
         return False
     # A short vector that is written out is probably meant to be recycled; pandas does not recycle even one element.
     is_short = None in sizes and any(value.code.startswith("np.array([") for value in arrays)
+    is_short |= bool(sizes - {1, None}) and any(value.varies and value.size is None for value in arrays)
     return not is_short and not (1 in sizes and any(value.labels for value in arrays))
 
 
@@ -85,7 +89,7 @@ def elementwise(template: str | None, function: str, values: Sequence[Value], **
         code = template.format(*values) if template else f"{function}({commas(values)})"
     else:
         code = f"{function}(*conform({commas(values)}))"
-    unbounded = {"low": -inf, "high": inf, "missing": any(value.missing for value in values), "item": None}
+    unbounded = {"low": -inf, "high": inf, "missing": gaps(values), "item": None}
     return result.but(code, fresh=True, **unbounded | facts)
 
 
@@ -120,7 +124,7 @@ def arithmetic(spelling: tuple[str, str], a: Value, b: Value | None = None) -> V
     symbol, function = spelling
     if b is None:
         return a.numeric if symbol == "+" else _negative(a.numeric)
-    is_mask = (a.dtype == "logical") != (b.dtype == "logical") and symbol != "**"
+    is_mask = (a.dtype == "logical") != (b.dtype == "logical") and symbol != "**" and not (a.with_na or b.with_na)
     a, b = (value.array if is_mask and value.dtype == "logical" else value.numeric for value in (a, b))
     if a.form == "scalar" and a.dtype == "integer" and symbol in ("+", "-") and b.offset and not b.offset[0]:
         return a.plus(b.offset[1] if symbol == "+" else -b.offset[1])._replace(code=f"{a} {symbol} {b}")
@@ -130,9 +134,18 @@ def arithmetic(spelling: tuple[str, str], a: Value, b: Value | None = None) -> V
         a, b = (a, b.double) if b.code.isdigit() or (a.form != "scalar" and b.form == "scalar") else (a.double, b)
     dtype = mingled([a, b])["dtype"]
     dtype = "double" if is_undefined or (symbol == "/" and dtype != "complex") else dtype
-    return elementwise(
-        None if is_undefined else f"{{}} {symbol} {{}}", function, [a, b], dtype=dtype, low=low, high=high
-    )
+    # R's remainder is never -0, whose reciprocal is -Inf.
+    template = "{} % {} + 0" if symbol == "%" and b.high < 0 else None if is_undefined else f"{{}} {symbol} {{}}"
+    missing = gaps([a, b]) or NAN * _may_give_nan(symbol, a, b)
+    return elementwise(template, function, [a, b], dtype=dtype, low=low, high=high, missing=missing)
+
+
+def _may_give_nan(symbol: str, a: Value, b: Value) -> bool:
+    """Whether the result may be NaN, or an infinity that a later step turns into one."""
+    if symbol == "**":
+        return (a.low < 0 and b.dtype != "integer" and b.known != b.high) or (a.low <= 0 and b.low < 0)
+    is_infinite = any(value.low == inf or value.high == -inf for value in (a, b))
+    return is_infinite or (symbol in ("/", "%", "//") and b.low <= 0 <= b.high)
 
 
 def _negative(a: Value) -> Value:
@@ -165,7 +178,7 @@ rules(arithmetic, ARITHMETIC)
 
 def without_na(value: Value) -> Value:
     """The value for an operation that would hide an NA, which is then an error when the script runs."""
-    return value.but(f"complete({value.array})", missing=False) if value.missing else value
+    return value.but(f"complete({value.array})", missing=0) if value.missing else value
 
 
 def comparison(symbol: str, a: Value, b: Value) -> Value:
@@ -174,20 +187,34 @@ def comparison(symbol: str, a: Value, b: Value) -> Value:
         raise UntranslatableError(
             "text is ordered, or compared with numbers or dates, by rules that are not translated"
         )
-    pair = [
-        without_na(value.array if value.labels in TIMED or value.form in OPAQUE else value.bare) for value in (a, b)
-    ]
-    return elementwise(f"{{}} {symbol} {{}}", f"np.{COMPARISONS[symbol]}", pair, dtype="logical", low=0, high=1)
+    pair = [value.array if value.labels in TIMED or value.form in OPAQUE else value.bare for value in (a, b)]
+    checked = [without_na(value._replace(missing=gaps([value]))) for value in pair]
+    return _truths(f"{{}} {symbol} {{}}", f"np.{COMPARISONS[symbol]}", checked, pair)
 
 
-rules(comparison, {symbol: symbol for symbol in COMPARISONS})
+def _truths(template: str | None, function: str, checked: list[Value], unchecked: list[Value]) -> Value:
+    """A test that refuses an NA, with its other form for a sum or a mean that can carry one."""
+    result = elementwise(template, function, checked, dtype="logical", low=0, high=1, missing=0)
+    if gaps(unchecked) < NA or any(value.labels or value.dtype in ("text", "date") for value in unchecked):
+        return result
+    return result._replace(with_na=f"truths({function}, {commas(unchecked)})")
+
+
+def compared(symbol: str, scope: Scope, a: Node, b: Node) -> Value:
+    if callee(a) == "class" and b == String("try-error") and symbol in ("==", "!="):
+        has_failed = scope.value(call("inherits", *operands(a), b))
+        return has_failed if symbol == "==" else negation(has_failed)
+    return comparison(symbol, scope.value(a), scope.value(b))
+
+
+rules(compared, {symbol: symbol for symbol in COMPARISONS})
 
 
 def ignoring_na(scope: Scope, node: Node, names: Sequence[Node]) -> Value:
     """A test in which an NA of these variables may count as FALSE."""
     variables = scope.variables
     known = {n.text: variables[n.text] for n in names if isinstance(n, Name) and n.text in variables}
-    scope.variables = variables | {name: value._replace(missing=False) for name, value in known.items()}
+    scope.variables = variables | {name: value._replace(missing=0) for name, value in known.items()}
     try:
         return scope.value(node)
     finally:
@@ -196,9 +223,10 @@ def ignoring_na(scope: Scope, node: Node, names: Sequence[Node]) -> Value:
 
 def logic(spelling: tuple[str, str], scope: Scope, node: Call) -> Value:
     guarded = [name for part in operands(node) if _is_guard(part, spelling[0]) for name in walk(part)]
-    values = [without_na(ignoring_na(scope, part, guarded)).array for part in operands(node)]
+    parts = [ignoring_na(scope, part, guarded) for part in operands(node)]
+    values = [without_na(part).array for part in parts]
     template = f"{{}} {spelling[0]} {{}}" if all(value.dtype == "logical" for value in values) else None
-    return elementwise(template, spelling[1], values, dtype="logical", low=0, high=1)
+    return _truths(template, spelling[1], values, [part.numeric if part.with_na else part.array for part in parts])
 
 
 def _is_guard(node: Node, symbol: str) -> bool:
@@ -210,6 +238,7 @@ rules(logic, {"&": ("&", "np.logical_and"), "|": ("|", "np.logical_or")})
 
 
 def condition(value: Value) -> Value:
+    value = without_na(value) if value.dtype != "logical" else value
     return value if value.form in ("scalar", "either") else value.single
 
 
@@ -224,13 +253,13 @@ rules(shortcut, {"&&": "and", "||": "or"})
 
 @rule("!")
 def negation(x: Value) -> Value:
-    x = without_na(x).array
+    unchecked, x = x.numeric if x.with_na else x.array, without_na(x).array
     is_mask = x.dtype == "logical" and x.form in ("vector", "matrix")
     template = "not {}" if x.form == "scalar" else "~{}" if is_mask else None
-    return elementwise(template, "np.logical_not", [x], dtype="logical", low=0, high=1)
+    return _truths(template, "np.logical_not", [x], [unchecked])
 
 
-@rule("(", "suppressWarnings", "suppressMessages", "identity")
+@rule("(", "suppressWarnings", "suppressMessages", "identity", "I")
 def parentheses(x: Value) -> Value:
     return x._replace(invisible=False)
 
@@ -253,7 +282,7 @@ def choice(test: Value, yes: Value, no: Value = NULL) -> Value:
 
 @rule("ifelse")
 def ifelse(scope: Scope, node: Call, test: Value, yes: Value, no: Value) -> Value:
-    test, yes, no = without_na(test.bare), yes.bare, no.bare
+    loose, test, yes, no = test.numeric if test.with_na else None, without_na(test.bare), yes.bare, no.bare
     if test.form == "scalar":
         return choice(
             test, *(x if x.form == "scalar" else x.flat.but(f"{x.flat}[0]", form="scalar", shape=()) for x in (yes, no))
@@ -269,8 +298,11 @@ def ifelse(scope: Scope, node: Call, test: Value, yes: Value, no: Value) -> Valu
         for part in operands(node)
     )
     apart = test.form == "either" and not all(words <= first for words in others)
+    apart |= test.size == 1 and {yes.size, no.size} != {1}
     if apart or result.form != test.form or (test.size and result.size not in (None, test.size)):
         raise UntranslatableError("ifelse() has a branch that may be longer than its test")
+    if loose and result.dtype in ("integer", "double", "number"):
+        return result.but(f"ifelse({commas([loose, yes, no])})", dtype="double", missing=NA)
     return result.but(f"{result}[()]") if test.form == "either" else result
 
 

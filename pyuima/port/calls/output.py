@@ -9,6 +9,7 @@ from pyuima.port.calls.yuima import SUMMARY
 from pyuima.port.matching import Given, rule, rules
 from pyuima.port.values import (
     ATOMIC,
+    NA,
     NULL,
     TRUE,
     UntranslatableError,
@@ -38,7 +39,9 @@ def _texts(code: str, values: tuple[Value, ...]) -> Value:
 
 def _printable(values: tuple[Value, ...]) -> str:
     if any(
-        value.dtype == "complex" or (value.dtype == "mixed" and value.missing) or value.form in ("function", "table")
+        value.dtype == "complex"
+        or (value.dtype == "mixed" and value.missing == NA)
+        or value.form in ("function", "table")
         for value in values
     ):
         raise UntranslatableError("it writes as text a value whose type in R is not kept")
@@ -85,7 +88,7 @@ def cat(scope: Scope, *values: Value, sep: Value | None = None) -> Value:
 
 @rule("message")
 def message(*values: Value) -> Value:
-    return action(f"cat({paste(text(''), *values, collapse=text(''))}, '\\n', sep='', stderr=True)")
+    return action(f"message({_printable(values)})")
 
 
 @rule("warning")
@@ -98,8 +101,10 @@ def write_lines(text: Value) -> Value:
     return action(f"print(*{text.flat}, sep='\\n')")
 
 
-@rule("print", "show", "str")
-def printed(scope: Scope, x: Node, *, digits: Value | None = None, quote: Value | None = None) -> Value:
+@rule("print", "show", "str", "kable")
+def printed(
+    scope: Scope, x: Node, *, digits: Value | None = None, quote: Value | None = None, caption: Value | None = None
+) -> Value:
     scope.program.effects += 1
     return shown(scope.outcome(x))
 
@@ -107,6 +112,8 @@ def printed(scope: Scope, x: Node, *, digits: Value | None = None, quote: Value 
 def shown(x: Value) -> Value:
     if x.form == "action":
         return x
+    if x.code.startswith("summary_of(") and x.facts == SUMMARY:
+        return action(x.code.replace("summary_of", "summary", 1))
     return action(f"print({x if x.dtype == 'text' else x.array})")
 
 
@@ -115,7 +122,7 @@ def summary(object_: Value) -> Value:
     if object_.form == "unknown":
         return action(f"describe({object_})")
     if object_.form == "object":
-        return SUMMARY._replace(code=f"summary({object_})", invisible=True)
+        return SUMMARY._replace(code=f"summary_of({object_})")
     if object_.form not in (*ATOMIC, "table"):
         raise UntranslatableError("summary() of a list is not translated")
     kind = "DataFrame" if object_.form in ("matrix", "table") else "Series"
@@ -127,7 +134,8 @@ def invisible(scope: Scope, x: Node | None = None) -> Value:
     return (scope.outcome(x) if x else NULL)._replace(invisible=True)
 
 
-@rule("library", "require", "requireNamespace", "install.packages", "rm", "gc", "flush.console")
+@rule("library", "require", "requireNamespace", "install.packages", "rm", "gc", "flush.console", "sessionInfo")
+@rule("txtProgressBar", "setTxtProgressBar", "close")
 def nothing(node: Call) -> Value:
     """These change no result. The functions of a package other than yuima are flagged where they are called."""
     return TRUE._replace(invisible=True)
@@ -148,3 +156,17 @@ def options(dots: list[Given]) -> Value:
     if unknown := [name for name, _ in dots if name not in DISPLAY_OPTIONS]:
         raise UntranslatableError(f"the option '{unknown[0]}' is not translated")
     return action()
+
+
+@rule("conditionMessage")
+def condition_message(c: Value) -> Value:
+    if list(c.fields or ()) != ["message"]:
+        raise UntranslatableError("conditionMessage() is translated only within an error handler")
+    return scalar("str(error)", "text")
+
+
+@rule("inherits", "is")
+def has_failed(x: Value, what: Value) -> Value:
+    if what.word != "try-error":
+        raise UntranslatableError("of R's classes, only 'try-error' is kept")
+    return scalar(f"isinstance({x}, Exception)", "logical", low=0, high=1)

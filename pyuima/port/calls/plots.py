@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pyuima.port.base.graphics import DASHES
-from pyuima.port.calls.indexing import ALL, selected
+from pyuima.port.base.graphics import DASHES, colour
+from pyuima.port.calls.indexing import ALL, item, selected
 from pyuima.port.matching import Given, Translated, rule, rules, substituted
 from pyuima.port.values import (
     FALSE,
@@ -14,12 +14,14 @@ from pyuima.port.values import (
     ONE,
     OPAQUE,
     TIMED,
+    TRUE,
     UntranslatableError,
     Value,
     action,
     commas,
     integer,
     keywords,
+    scalar,
     text,
     vector,
 )
@@ -30,10 +32,12 @@ if TYPE_CHECKING:
 
 LABELS = {"main": "title", "xlab": "xlabel", "ylab": "ylabel", "xlim": "xlim", "ylim": "ylim"}
 STYLES = ("type", "col", "lty", "lwd", "log")
+#: Arguments of the plots of yuima's own objects.
+OF_RESULTS = ("plot.type", "alpha", "fisher")
 #: Arguments that change only how a plot looks.
 DROPPED = (
-    "ann axes bg border bty cex font frame las mai mar mgp no.readonly oma pch plot.type sub tck tcl "
-    "xaxs xaxt yaxs yaxt"
+    "adj ann axes bg border bty cex font frame las line mai mar mgp no.readonly oma pch plot.type pos side "
+    "sub tck tcl xaxs xaxt yaxs yaxt"
 )
 TYPES = {"l": "", "p": ", 'o', markersize=3", "s": ", drawstyle='steps-post'", "n": ", ' '"}
 TYPES |= dict.fromkeys("bo", ", 'o-'")
@@ -55,7 +59,9 @@ def _options(dots: Sequence[Given]) -> dict[str, Value]:
 def _style(options: dict[str, Value], default: str | None = "black") -> str:
     """The keywords for colour, dashes and width. With no default colour, matplotlib gives each line its own."""
     col, lty, lwd = options.get("col", text(default) if default else None), options.get("lty", NULL), options.get("lwd")
-    if col and not (col.form == "scalar" and col.words and col.word in COLOURS):
+    if col and col.known and col.known > 0:
+        col = text(colour(col.known))
+    elif col and not (col.form == "scalar" and col.words and col.word in COLOURS):
         col = Value(f"colour({col})")
     dash = DASHES.get(lty.known) or next((name for name in DASHES.values() if lty.words == (name,)), None)
     return keywords(color=col, linestyle=dash and text(dash), linewidth=lwd if lwd and lwd.form == "scalar" else None)
@@ -75,8 +81,10 @@ def _has_panels(scope: Scope) -> bool:
 
 def _line(x: Value, y: Value | None, options: dict[str, Value], default: str) -> str:
     kind = options["type"].word if "type" in options else "l" if x.labels in TIMED and not y else default
-    if kind not in TYPES or (kind == "p" and "col" in options and options["col"].form != "scalar"):
-        raise UntranslatableError(f"a plot of type '{kind}', or with a colour for each point, is not translated")
+    if kind not in (*TYPES, "h"):
+        raise UntranslatableError(f"a plot of type '{kind}' is not translated")
+    if x.form == "null":
+        return ""
     if x.form == "density":
         return f"plt.plot(*{x}{_style(options)})"
     if y:
@@ -87,16 +95,21 @@ def _line(x: Value, y: Value | None, options: dict[str, Value], default: str) ->
         points = [selected(x, [ALL, integer(column)]).flat for column in (1, 2)]
     else:
         points = [Value(f"*numbered({x.flat})")]
+    if kind == "h" or (kind == "p" and options.get("col", ONE).form != "scalar"):
+        points = [Value(f"{x}.index"), x] if x.labels in TIMED and not y else points
+        function = "spikes" if kind == "h" else "scatter"
+        return f"{function}({commas(points)}{keywords(col=options.get('col'))})"
     is_several = not y and x.form in ("matrix", *OPAQUE)
     return f"plt.plot({commas(points)}{TYPES[kind]}{_style(options, None if is_several else 'black')})"
 
 
 @rule("plot", "plot.ts", "ts.plot", "plot.zoo")
 def plot(scope: Scope, x: Value, y: Value | None = None, dots: Sequence[Given] = ()) -> Value:
-    options = _options(dots)
     if x.form != "object":
+        options = _options(dots)
         return _page(scope, [_line(x, y, options, "l" if x.form in OPAQUE and not y else "p")], options)
-    kept = {name: value for name, value in dots if name == "plot.type"} | options
+    kept = {name: value for name, value in dots if name in OF_RESULTS}
+    kept |= _options([(name, value) for name, value in dots if name not in OF_RESULTS])
     panel = ", ax=next_panel()" * _has_panels(scope)
     return action(f"plot({x}{keywords(**{str(name).replace('.', '_'): value for name, value in kept.items()})}{panel})")
 
@@ -156,10 +169,10 @@ def curve(
         else "*plt.xlim()"
     )
     body = call(expr.text, Name("x")) if isinstance(expr, Name) and expr.text != "x" else expr
-    heights = scope.value(substituted(body, lambda name: Translated(vector("item")) if name.text == "x" else name))
+    heights = scope.value(substituted(body, lambda name: Translated(vector("xs")) if name.text == "x" else name))
     drawing = [
-        f"item = np.linspace({ends}, {n.whole if n else 101})",
-        f"plt.plot(item, {heights}{_style(options)})",
+        f"xs = np.linspace({ends}, {n.whole if n else 101})",
+        f"plt.plot(xs, {heights}{_style(options)})",
     ]
     return _page(scope, drawing, options, add)
 
@@ -173,6 +186,9 @@ def straight(
     dots: Sequence[Given] = (),
 ) -> Value:
     style, lines = _style(_options(dots)), []
+    if a and not b and (a.size == 2 or "coefficients" in (a.fields or ())):
+        pair = item(a, text("coefficients")) if a.fields else a
+        a, b = (selected(pair, [integer(position)]) for position in (1, 2))
     if bool(a) != bool(b):
         raise UntranslatableError("abline() is translated for a and b, h or v")
     if a and b:
@@ -200,6 +216,76 @@ def title(scope: Scope, main: Value = NULL, dots: Sequence[Given] = ()) -> Value
     return _page(scope, [], {"main": main} | _options(dots), add=ONE)
 
 
+@rule("polygon")
+def polygon(x: Value, y: Value, dots: Sequence[Given]) -> Value:
+    options = _options(dots)
+    return action(f"plt.fill({x.flat}, {y.flat}{_style(options)}{', fill=False' * ('col' not in options)})")
+
+
+@rule("segments")
+def segments(x0: Value, y0: Value, x1: Value, y1: Value, dots: Sequence[Given]) -> Value:
+    ends = (f"np.broadcast_arrays({a.elements}, {b.elements})" for a, b in ((x0, x1), (y0, y1)))
+    return action(f"plt.plot({', '.join(ends)}{_style(_options(dots))})")
+
+
+@rule("text")
+def label(x: Value, y: Value, labels: Value, dots: Sequence[Given]) -> Value:
+    colour_only = {name: value for name, value in _options(dots).items() if name == "col"}
+    return action(f"plt.text({x.single}, {y.single}, {labels.single}, ha='center'{_style(colour_only, None)})")
+
+
+@rule("mtext")
+def margin_text(text: Value, dots: Sequence[Given]) -> Value:
+    return action(f"plt.title({text.single}, loc='right')")
+
+
+@rule("rug")
+def rug(x: Value, dots: Sequence[Given]) -> Value:
+    return action(f"rug({x.flat})")
+
+
+@rule("barplot")
+def bars(scope: Scope, height: Value, dots: Sequence[Given], names_arg: Value | None = None) -> Value:
+    if height.form != "vector":
+        raise UntranslatableError("barplot() is translated only for a vector")
+    options, names = _options(dots), names_arg or (Value(f"{height}.index") if height.labels else None)
+    drawing = f"plt.bar(*numbered({height.flat}){keywords(tick_label=names)}{_style(options, 'gray')})"
+    return _page(scope, [drawing], options)
+
+
+@rule("qqnorm")
+def normal_quantiles(scope: Scope, y: Value, dots: Sequence[Given]) -> Value:
+    return _page(scope, [f"scatter(*stats.probplot({y.flat}, fit=False))"], _options(dots))
+
+
+@rule("qqline")
+def quartile_line(y: Value, dots: Sequence[Given]) -> Value:
+    points = f"zip(stats.norm.ppf([0.25, 0.75]), np.nanquantile({y.flat}, [0.25, 0.75]))"
+    return action(f"plt.axline(*{points}{_style(_options(dots))})")
+
+
+@rule("acf")
+def correlogram(
+    scope: Scope, x: Value, lag_max: Value | None = None, *, plot: Value = TRUE, dots: Sequence[Given] = ()
+) -> Value:
+    if x.form != "vector":
+        raise UntranslatableError("acf() is translated for one series: apply as.numeric() first")
+    values = f"acf({x.flat}{keywords(lag_max=lag_max)})"
+    if plot.truth:
+        return _page(scope, [f"correlogram({x.flat}{keywords(lag_max=lag_max)})"], _options(dots))
+    return Value(f"dict(acf={values})", "record", fields={"acf": vector("")}, partial=True)
+
+
+@rule("rainbow")
+def hues(n: Value) -> Value:
+    return vector(f"rainbow({n.whole})", "text", n.known)
+
+
+@rule("rgb")
+def mixed(red: Value, green: Value, blue: Value, alpha: Value = ONE) -> Value:
+    return scalar(f"rgb({commas(part.single for part in (red, green, blue, alpha))})", "text")
+
+
 @rule("grid")
 def grid(node: Call) -> Value:
     return action("plt.grid()")
@@ -220,11 +306,18 @@ def par(dots: Sequence[Given], mfrow: Value | None = None, mfcol: Value | None =
 
 
 @rule("pdf", "png", "jpeg", "svg")
-def to_file(dots: Sequence[Given]) -> Value:
-    raise UntranslatableError("R's graphics devices are not translated: call plt.savefig() after the plot")
+def to_file(file: Value | None = None, dots: Sequence[Given] = (), filename: Value | None = None) -> Value:
+    if (path := file or filename) is None:
+        raise UntranslatableError("a graphics device is translated only when it names its file")
+    return action(f"open_device({path})")
 
 
-@rule("dev.new", "dev.off", "graphics.off", "x11", "X11", "windows", "quartz")
+@rule("dev.off")
+def close_file(node: Call) -> Value:
+    return action("close_device()")
+
+
+@rule("dev.new", "graphics.off", "x11", "X11", "windows", "quartz")
 def window(node: Call) -> Value:
     """Each plot opens a figure of its own."""
     return action()

@@ -20,7 +20,7 @@ from pyuima.port.values import (
 )
 
 if TYPE_CHECKING:
-    pass
+    from pyuima.port.scope import Scope
 
 EMPTY_VECTORS = {
     "numeric": "double",
@@ -111,6 +111,12 @@ def sequence(
 
 
 @rule("length")
+def measured(scope: Scope, x: Value) -> Value:
+    if x.form == "object" and scope.program.thins_data:
+        raise UntranslatableError("after subsampling, R counts the whole path: use get.zoo.data()")
+    return length(x)
+
+
 def length(x: Value) -> Value:
     if x.form in (*OPAQUE, "function"):
         return counted(f"length({x})")
@@ -134,6 +140,8 @@ def repeated(x: Value, times: Value | None = None, length_out: Value | None = No
         x = x.but(f"np.resize({x}, {length_out.whole})", shape=(length_out.known,))
     elif times and (times.size or 0) > 1:
         x = x.but(f"np.repeat({x}, {times.flat}.astype(int))", shape=(None,))
+    elif times and times.size is None:
+        x = x.but(f"rep({x}, {times})", shape=(None,))
     elif times:
         x = x.but(f"np.tile({x}, {times.whole})", shape=(x.size and times.known and x.size * times.known,))
     return x

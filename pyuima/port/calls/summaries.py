@@ -11,6 +11,8 @@ from pyuima.port.calls.operators import ignoring_na, without_na
 from pyuima.port.matching import rule, rules
 from pyuima.port.values import (
     FALSE,
+    NA,
+    NAN,
     ONE,
     OPAQUE,
     TIMED,
@@ -18,6 +20,7 @@ from pyuima.port.values import (
     ZERO,
     UntranslatableError,
     Value,
+    gaps,
     keywords,
     matrix,
     scalar,
@@ -34,19 +37,23 @@ SUMMARIES = {"mean": ("mean", ""), "median": ("median", ""), "sd": ("std", ", dd
 
 def _all_of(x: Value) -> Value:
     """The elements for a summary, in an array that does not skip NA as pandas does."""
+    x = x.numeric if x.with_na else x
     return x.bare if x.form in ("vector", "matrix") else x.elements
 
 
 def summary(entry: tuple[str, str], x: Value, *, na_rm: Value = FALSE) -> Value:
     x = _all_of(x)
     code = f"np.{'nan' * na_rm.truth}{entry[0]}({x if x.dtype == 'logical' else x.numeric}{entry[1]})"
-    return scalar(code, "complex" if x.dtype == "complex" else "double", missing=x.missing and not na_rm.truth)
+    may_be_short = na_rm.truth or not (x.long or (x.size or 0) > (1 if entry[1] else 0))
+    missing = (0 if na_rm.truth else x.missing) or NAN * may_be_short
+    return scalar(code, "complex" if x.dtype == "complex" else "double", low=0 if entry[1] else -inf, missing=missing)
 
 
 def total(name: str, *values: Value, na_rm: Value = FALSE) -> Value:
     """`sum`, `prod`, `min`, `max`, `any` and `all`, which take any number of vectors."""
     if name in ("min", "max") and len(values) == 2 and not na_rm.truth and all(v.form == "scalar" for v in values):
         return of_two(f"np.{name}imum", values[0].bare, values[1].bare)
+    values = tuple(value._replace(with_na="") for value in values) if name in ("any", "all") else values
     x = _all_of(values[0]) if len(values) == 1 else combined([(None, value.elements) for value in values]).array
     if name in ("any", "all"):
         return scalar(f"np.{name}({without_na(x)})", "logical", low=0, high=1)
@@ -55,7 +62,7 @@ def total(name: str, *values: Value, na_rm: Value = FALSE) -> Value:
     low, high = (x.low, x.high) if name in ("min", "max") else (0 if x.low >= 0 else -inf, inf)
     dtype = "integer" if x.dtype == "logical" else x.dtype
     return scalar(
-        f"np.{'nan' * na_rm.truth}{name}({x})", dtype, low=low, high=high, missing=x.missing and not na_rm.truth
+        f"np.{'nan' * na_rm.truth}{name}({x})", dtype, low=low, high=high, missing=0 if na_rm.truth else x.missing
     )
 
 
@@ -77,9 +84,9 @@ rules(running, {name: name for name in ("cumsum", "cumprod", "cummax", "cummin")
 
 @rule("diffinv")
 def summed(x: Value) -> Value:
-    if x.form not in ("vector", "either") or x.labels:
+    if x.form not in ("vector", "either") or x.labels in TIMED:
         raise UntranslatableError("diffinv() is translated only for a plain vector")
-    return combined([(None, ZERO), (None, running("cumsum", x))])
+    return combined([(None, ZERO), (None, running("cumsum", x.flat))])
 
 
 @rule("range")
@@ -94,13 +101,18 @@ def association(function: str, x: Value, y: Value | None = None, *, na_rm: Value
         return summary(("var", ", ddof=1"), x, na_rm=na_rm)
     if na_rm.truth or (y and not all(value.form != "matrix" for value in (x, y))):
         raise UntranslatableError("only the covariance of two vectors or of one matrix, with no NA, is translated")
+    missing = gaps([x, y or x]) or NAN
     if y and all(is_vector):
-        return scalar(f"{function}({x.flat}, {y.flat})[0, 1]")
+        return scalar(f"{function}({x.flat}, {y.flat})[0, 1]", missing=missing)
     if y:
         # This raises, and gives no number, if either turns out to be a matrix.
-        return scalar(f"{function}({x.bare}, {y.bare}, rowvar=False)[0, 1:].item()")
+        return scalar(f"{function}({x.bare}, {y.bare}, rowvar=False)[0, 1:].item()", missing=missing)
     code = f"{function}({x.bare}, rowvar=False)"
-    return Value(f"{code}[()]") if x.form in OPAQUE else matrix(f"np.atleast_2d({code})", shape=x.shape[1:] * 2)
+    return (
+        Value(f"{code}[()]")
+        if x.form in OPAQUE
+        else matrix(f"np.atleast_2d({code})", shape=x.shape[1:] * 2, missing=missing)
+    )
 
 
 rules(association, {"var": "np.cov", "cov": "np.cov", "cor": "np.corrcoef"})
@@ -111,13 +123,13 @@ def quantile(x: Value, probs: Value | None = None, na_rm: Value = FALSE, names: 
     probs = probs or vector("[0, 0.25, 0.5, 0.75, 1]", size=5, listed=True)
     probs = probs if probs.listed else probs.elements
     code = f"np.{'nan' * na_rm.truth}quantile({x.elements.numeric}, {probs})"
-    return Value(code, probs.form, "double", shape=probs.shape, fresh=True)
+    return Value(code, probs.form, "double", shape=probs.shape, fresh=True, missing=gaps([x]))
 
 
 @rule("diff")
 def diff(scope: Scope, x: Value, lag: Value = ONE) -> Value:
     if x.labels == "xts":
-        return x.but(f"{x}.diff({lag.whole})", low=-inf, high=inf, missing=True)
+        return x.but(f"{x}.diff({lag.whole})", low=-inf, high=inf, missing=NA)
     if x.form in OPAQUE and "xts" in scope.program.mentioned:
         raise UntranslatableError("diff() pads an xts series with NA, and this may be one")
     x = x.flat if x.form in ("scalar", "either") else x.numeric
@@ -137,7 +149,7 @@ def which(scope: Scope, x: Node) -> Value:
     # NumPy's False for an NA leaves it out, as R does, unless the test is negated.
     is_negated = any(callee(part) in ("!", "!=") for part in walk(x))
     mask = ignoring_na(scope, x, [] if is_negated else list(walk(x)))
-    return vector(f"np.flatnonzero({without_na(mask.flat)}) + 1", "integer", low=1, high=mask.size or inf)
+    return vector(f"np.flatnonzero({without_na(mask.flat)}) + 1", "integer", low=1, high=mask.size or inf, varies=True)
 
 
 def place(function: str, x: Value) -> Value:
@@ -164,7 +176,7 @@ def sort(x: Value, decreasing: Value = FALSE) -> Value:
         )
     x = x.flat.numeric
     code = f"np.sort({f'pd.Series({x}).dropna()' if x.missing else x}){'[::-1]' * decreasing.truth}"
-    return x.but(code, shape=(None,) if x.missing else x.shape, missing=False, fresh=True)
+    return x.but(code, shape=(None,) if x.missing else x.shape, missing=0, fresh=True)
 
 
 @rule("unique")

@@ -4,9 +4,23 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pyuima.port.calls.building import spread
 from pyuima.port.calls.indexing import ALL, item, selected
-from pyuima.port.matching import Translated, evaluated, rule, rules, substituted
-from pyuima.port.values import FALSE, TRUE, UntranslatableError, Value, action, commas, mapping, scalar, text
+from pyuima.port.calls.linear import as_matrix
+from pyuima.port.matching import Given, Translated, evaluated, rule, rules, substituted
+from pyuima.port.values import (
+    FALSE,
+    NA,
+    TRUE,
+    UntranslatableError,
+    Value,
+    action,
+    commas,
+    mapping,
+    scalar,
+    text,
+    vector,
+)
 from pyuima.rlang.tree import Call, Name, Node
 
 if TYPE_CHECKING:
@@ -22,7 +36,7 @@ READERS = {
 
 
 def table(code: str, fields: dict[str, Value] | None = None) -> Value:
-    return Value(code, "table", shape=(None, None), fields=fields, missing=True, fresh=True)
+    return Value(code, "table", shape=(None, None), fields=fields, missing=NA, fresh=True)
 
 
 def read(
@@ -86,7 +100,9 @@ def data_frame(scope: Scope, node: Call) -> Value:
         columns[name] = value.elements
     rows = ", index=[0]" if columns and all(column.form == "scalar" for column in columns.values()) else ""
     columns = {name: column.flat if column.form == "either" else column for name, column in columns.items()}
-    fields = {name: column.flat.facts._replace(shape=(None,)) for name, column in columns.items()}
+    sizes = {column.size for column in columns.values()} - {1}
+    size = sizes.pop() if len(sizes) == 1 else None
+    fields = {name: column.flat.facts._replace(shape=(size,)) for name, column in columns.items()}
     return table(f"pd.DataFrame({mapping(columns)}{rows})", fields)
 
 
@@ -120,3 +136,17 @@ def within(scope: Scope, data: Value, expr: Node) -> Value:
 @rule("subset")
 def rows_where(scope: Scope, x: Value, subset: Node) -> Value:
     return selected(x, [within(scope, x, subset), ALL])
+
+
+@rule("expand.grid")
+def combinations(dots: list[Given]) -> Value:
+    if not dots or not all(name and value.dtype != "text" for name, value in dots):
+        raise UntranslatableError("expand.grid() is translated for numbers that each have a name")
+    fields = {str(name): value.flat.but("", shape=(None,)).facts for name, value in dots}
+    return table(f"expand_grid({spread([(name, value.flat) for name, value in dots])})", fields)
+
+
+@rule("complete.cases")
+def complete_rows(x: Value) -> Value:
+    rows = x if x.form == "table" else Value(f"pd.DataFrame({as_matrix(x)})")
+    return vector(f"{rows}.notna().all(axis='columns').to_numpy()", "logical", low=0, high=1)

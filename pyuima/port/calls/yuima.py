@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import importlib
 import inspect
-import re
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -15,7 +14,7 @@ from pyuima.port import functions
 from pyuima.port.layout import Line
 from pyuima.port.matching import DOTS, Given, evaluated, rules
 from pyuima.port.names import is_plain
-from pyuima.port.values import ZERO, UntranslatableError, Value, action, counted, mapping, matrix, scalar, vector
+from pyuima.port.values import NAN, ZERO, UntranslatableError, Value, action, counted, mapping, matrix, scalar, vector
 from pyuima.rlang.arguments import argument_names, full_name, python_name
 from pyuima.rlang.parser import parse_expression
 from pyuima.rlang.tree import Call, Node, callee, operands, walk
@@ -25,7 +24,11 @@ if TYPE_CHECKING:
 
 OBJECT, UNKNOWN, NUMBER, NUMBERS = Value(form="object"), Value(), scalar(""), Value(form="either", dtype="number")
 VECTOR, MATRIX = vector("", fresh=False), matrix("", fresh=False)
-NAMED, ZOO, LABELLED = VECTOR._replace(labels="names"), VECTOR._replace(labels="zoo"), MATRIX._replace(labels="names")
+NAMED, ZOO, LABELLED = (
+    VECTOR._replace(labels="names"),
+    VECTOR._replace(labels="zoo"),
+    MATRIX._replace(labels="names", missing=NAN),
+)
 SUMMARY = Value(form="object", dtype="text")
 WORDS = vector("", "text", listed=True, fresh=False)
 
@@ -48,7 +51,7 @@ RESULTS = _by_name(
     (OBJECT, "phi.test limiting.gamma JBtest snr qgv mmfrac cce cce.factor hyavar lmm mllag llag.test llag wllag"),
     (OBJECT, "profile toLatex"),
     (_list_of(OBJECT), "bns.test minrv.test medrv.test lm.jumptest pz.test"),
-    (_list_of(ZOO), "get.zoo.data"),
+    (_list_of(ZOO._replace(long=True)), "get.zoo.data"),
     (NAMED, "coef lse"),
     (LABELLED, "vcov confint"),
     (NUMBER, "quasilogl logLik AIC BIC"),
@@ -78,6 +81,7 @@ SLOTS = _by_name(
     (Value(form="table", shape=(None, None)), "mcmc"),
     (UNKNOWN, "Sigma.p drift diffusion scale BIC QBIC AIC snr original.data accept_rate"),
 )
+SUMMARY_SLOTS = {"coef": LABELLED._replace(shape=(None, 2)), "m2logL": NUMBER}
 #: Slots that only a model's `parameter` has in the form that R has.
 OF_PARAMETERS = ("diffusion", "measure", "xinit")
 #: The variable that R binds for each data set, and what it holds.
@@ -102,7 +106,6 @@ GENERICS = {
     "methodfGn sampling subsampling Initial Terminal n delta grid",
     "subsampling": "x sampling",
 }
-THINNING = re.compile(r"subsa|(noisy|poisson.random).sampling")
 #: R's `simulate` takes these and does nothing with them.
 IGNORED = ("nsim", "seed")
 
@@ -111,13 +114,15 @@ def slot(scope: Scope, x: Value, name: str) -> Value:
     code, is_parameter = f"{x}.{python_name(name)}", x.fields is not None and x.form == "object"
     if is_parameter and name in ("drift", *OF_PARAMETERS):
         return WORDS._replace(code=code)
+    if x.facts == SUMMARY and name in SUMMARY_SLOTS:
+        return SUMMARY_SLOTS[name]._replace(code=code)
     if name not in SLOTS or x.facts == SUMMARY or name in OF_PARAMETERS or (name == "drift" and x.shape):
         raise UntranslatableError(f"the slot '{name}' is not in pyuima, or differs from R's")
     if name == "parameter":
         return Value(code, "object", fields={})
     if name == "original.data" and x.form == "object" and x.item:
         return x.item.but(code, fresh=False)
-    if name == "original.data" and any(map(THINNING.match, scope.program.mentioned | scope.program.argument_names)):
+    if name == "original.data" and scope.program.thins_data:
         raise UntranslatableError("after subsampling, original.data is the whole path in R only: use get.zoo.data()")
     return (
         x._replace(code=code) if name in ("model", "data") and x.form == "object" else SLOTS[name]._replace(code=code)
@@ -161,7 +166,9 @@ def same_call(name: str, scope: Scope, node: Call) -> Value:
     for value in arguments.values():
         _allow_calls(value)
     if name == "coef" and SUMMARY in (value.facts for value in arguments.values()):
-        raise UntranslatableError("a summary's table is not kept: use coef() and vcov() of the fit")
+        return slot(scope, given[0][1], "coef")
+    if name == "coef" and (fields := given[0][1].fields if given else None) and "coefficients" in fields:
+        return fields["coefficients"]._replace(code=f"{given[0][1]}['coefficients']")
     result = OUTCOMES[name](scope, arguments) if name in OUTCOMES else RESULTS[name]
     if result.form == "vector" and result.fresh and arguments:
         result = result._replace(shape=(arguments.get(_parameters(name)[0][0], UNKNOWN).known,))
@@ -170,7 +177,8 @@ def same_call(name: str, scope: Scope, node: Call) -> Value:
     leading = [key for key, _ in takewhile(lambda pair: pair[0] == pair[1] and pair[0] in unnamed, in_order)]
     parts = [value.code if key in (*leading, "...") else f"{key}={value}" for key, value in arguments.items()]
     code = f"{python_name(name)}({', '.join(parts)})"
-    return result._replace(code=scope.program.once(code) if name in DRAWING or name.startswith(("r", "sim")) else code)
+    code = scope.program.once(code) if name in DRAWING or name.startswith(("r", "sim")) else code
+    return scalar(f"{code}[0]") if result.fresh and result.shape == (1,) else result._replace(code=code)
 
 
 def _allow_calls(value: Value) -> None:
@@ -251,7 +259,7 @@ def _simulation(scope: Scope, arguments: dict[str, Value]) -> Value:
             arguments["true_parameter"] = Value(f"{given} | {mapping(workspace)}")
     if not model.shape or not model.shape[0] or "subsampling" in arguments:
         return model.facts._replace(item=None)
-    path = VECTOR if model.shape == (1,) else MATRIX._replace(shape=(None, *model.shape))
+    path = VECTOR._replace(long=True) if model.shape == (1,) else MATRIX._replace(shape=(None, *model.shape))
     return model.facts._replace(item=path._replace(labels="ts"))
 
 
