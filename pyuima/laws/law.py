@@ -18,7 +18,7 @@ Size = int | tuple[int, ...]
 
 LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
 #: Normal noise is followed this many standard deviations out, by a rule with this many nodes.
-NOISE_REACH, NOISE_NODES = 5.0, 16
+NOISE_REACH, NODES = 5.0, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ class Law:
 
     def blurred_log_density(self, x: np.ndarray, sd: Values) -> np.ndarray:
         """The log-density of a draw plus normal noise, on the line. Quadrature needs a law no narrower than `sd`."""
-        nodes, weights = _legendre_rule()
+        nodes, weights = legendre_rule()
         low, high = (np.clip(x + side * NOISE_REACH * sd, *self.support) for side in (-1, 1))
         points = (high + low) / 2 + np.multiply.outer(nodes, (high - low) / 2)
         with np.errstate(all="ignore"):
@@ -125,8 +125,8 @@ def normal_log_density(x: Values, sd: Values) -> Values:
 
 
 @functools.cache
-def _legendre_rule() -> tuple[np.ndarray, np.ndarray]:
-    return np.polynomial.legendre.leggauss(NOISE_NODES)
+def legendre_rule() -> tuple[np.ndarray, np.ndarray]:
+    return np.polynomial.legendre.leggauss(NODES)
 
 
 def quadrature_edges(law: Any) -> np.ndarray:

@@ -3,16 +3,22 @@
 Univariate parameters may be arrays: a sampler recycles them, and a density broadcasts them against `x`.
 """
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pyuima.errors import ParameterError
+from pyuima.laws.law import Law
 from pyuima.laws.methods import as_points
 from pyuima.laws.table import Family
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.random import draw_count, recycled
+from pyuima.rlang.random import draw_count, generator, recycled
+
+#: The draws that a thread makes at a time: few enough for their temporaries to stay in the processor's cache.
+BLOCK = 1 << 16
 
 
 def draws(name: str, n: int, **arguments: Any) -> np.ndarray:
@@ -20,7 +26,22 @@ def draws(name: str, n: int, **arguments: Any) -> np.ndarray:
     if arguments.get("Lambda") is None:
         given = {key: value for key, value in arguments.items() if key != "Lambda"}
         arguments = {key: recycled(value, count, f"{name}: {key.rstrip('_')}") for key, value in given.items()}
-    return Family(name).law(**arguments).sample(count).T
+    law = Family(name).law(**arguments)
+    varies = any(map(np.ndim, arguments.values()))
+    return law.sample(count).T if varies or count < 2 * BLOCK else in_blocks(law, count)
+
+
+def in_blocks(law: Law, count: int) -> np.ndarray:
+    """Draws of one univariate law on all cores. Each block has its own stream, so any number gives the same."""
+    values = np.empty(count)
+    blocks = np.array_split(values, count // BLOCK)
+
+    def fill(block: np.ndarray, stream: np.random.Generator) -> None:
+        block[:] = law.draw(stream, len(block))
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(fill, blocks, generator().spawn(len(blocks))))
+    return values
 
 
 def densities(name: str, x: ArrayLike, **arguments: Any) -> np.ndarray:

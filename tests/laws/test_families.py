@@ -109,12 +109,57 @@ def test_draws_agree_with_the_characteristic_function(text):
     assert law.support[0] <= draws.min()
 
 
-@pytest.mark.parametrize("text", ["dGH(z,0.8,1.9,0.5,0.7,0.2)", "dGIG(z,2,1,1)", "dIG(z,2,3)", *CLASSICAL[:-1]])
+@pytest.mark.parametrize("text", CLASSICAL[:-1])
 def test_density_and_quantiles_agree_with_scipy(text):
     law, levels = law_of(text), np.array([0.1, 0.5, 0.9])
     points = law.quantile(levels)
     assert_allclose(law.log_density(points), law.in_scipy("density").logpdf(points), rtol=1e-10)
     assert_allclose(law.cdf(np.quantile(draws_of(law), levels)), levels, atol=SAMPLING_ERROR / 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("dGH(z, 0.8, 2, 0.5, 1, 0.2)", stats.genhyperbolic(0.8, 2, 0.5, loc=0.2)),
+        ("dGH(z, -0.5, 0, 0, 1.5, 0)", stats.cauchy(0, 1.5)),
+        ("dGIG(z, 2, 1, 1)", stats.geninvgauss(2, 1)),
+        ("dGIG(z, 300, 0, 1)", stats.chi2(600)),
+        ("dIG(z, 2, 3)", stats.invgauss(1 / 6, scale=4)),
+        ("dvgamma(z, 1, 2, 0, 3)", stats.laplace(3, 0.5)),
+        ("dbgamma(z, 1, 2, 1, 0.5)", stats.laplace_asymmetric(2)),
+    ],
+)
+def test_an_integrated_density_gives_scipy_s_distribution(text, expected):
+    law, levels = law_of(text), np.array([1e-4, 0.1, 0.6, 0.999])
+    points = expected.ppf(levels)
+    assert_allclose(law.log_density(points), expected.logpdf(points), rtol=1e-9)
+    assert_allclose(law.cdf(points), levels, rtol=1e-6)
+    assert_allclose(law.quantile([0, *levels, 1]), expected.ppf([0, *levels, 1]), rtol=1e-6)
+    assert_allclose(law.cdf([-np.inf, np.nan, np.inf]), [0, np.nan, 1])
+
+
+@pytest.mark.parametrize("text", [*(GIG + HYPERBOLIC + BILATERAL)[::3], "dNIG(z, 2000, 1500, 100, 3)"])
+def test_quantiles_agree_with_the_draws_and_invert_the_distribution_function(text):
+    law, levels = law_of(text), np.array([0.01, 0.4, 0.9])
+    points = law.quantile(levels)
+    assert_allclose(law.cdf(points), levels, rtol=1e-9)
+    assert_allclose((draws_of(law)[:, None] <= points).mean(axis=0), levels, atol=SAMPLING_ERROR / 2)
+
+
+def test_increments_over_a_short_step_keep_all_their_mass():
+    assert law_of("dNIG(z, 2, 0.7, 1.1, -0.2)").over(1e-4).cdf(50) == pytest.approx(1)
+    # Nearly all of this law lies within 1e-100 of 0. It is negative when a beta variable is below 2/3.
+    assert law_of("dbgamma(z, 1, 2, 3, 1)").over(1e-4).cdf(0) == pytest.approx(stats.beta.cdf(2 / 3, 1e-4, 3e-4))
+
+
+def test_many_draws_follow_the_seed_and_repeat_no_block():
+    samples = []
+    for _ in range(2):
+        set_seed(1)
+        samples.append(rIG(300_000, 1, 2))
+    assert np.array_equal(*samples)
+    assert len(np.unique(samples[0])) == 300_000
+    assert stats.kstest(samples[0], stats.invgauss(0.5).cdf).pvalue > 0.01
 
 
 @pytest.mark.parametrize("text", MULTIVARIATE)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pyuima.laws.families.classical import Gamma
+from pyuima.laws.families.integrated import IntegratedLaw
 from pyuima.laws.law import Law, Size, Values
 from pyuima.laws.ranges import Positive
 
@@ -15,7 +16,7 @@ POINTS_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False)
-class BilateralGamma(Law):
+class BilateralGamma(IntegratedLaw):
     name = "bilateral gamma"
     up: Gamma
     down: Gamma

@@ -1,19 +1,19 @@
 """The generalised inverse Gaussian law, with its special cases: inverse Gaussian, gamma and inverse gamma."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from pyuima.laws.families.bessel import log_scaled_mass
+from pyuima.laws.families.integrated import IntegratedLaw
 from pyuima.laws.families.sampling import by_case, by_rejection
 from pyuima.laws.law import Law, Size, Values, scipy_law
 from pyuima.laws.ranges import NonNegative, Positive, Real, require
 
 
 @dataclass(frozen=True, eq=False)
-class GeneralisedInverseGaussian(Law):
+class GeneralisedInverseGaussian(IntegratedLaw):
     """The density is proportional to x^(lambda - 1) exp(-(delta^2 / x + gamma^2 x) / 2)."""
 
     name = "GIG"
@@ -72,17 +72,6 @@ class GeneralisedInverseGaussian(Law):
             return GeneralisedInverseGaussian(self.lambda_ * step, self.delta, self.gamma)
         return super().over(step)
 
-    def in_scipy(self, wanted: str) -> Any:
-        if np.all(self.delta == 0):
-            return scipy_law("gamma", self.lambda_, scale=2 / self.gamma**2)
-        if np.all(self.gamma == 0):
-            return scipy_law("invgamma", -self.lambda_, scale=self.delta**2 / 2)
-        if np.all(self.lambda_ == -0.5):
-            return scipy_law("invgauss", 1 / (self.delta * self.gamma), scale=self.delta**2)
-        if np.any(self.delta * self.gamma == 0):
-            return super().in_scipy(wanted)
-        return scipy_law("geninvgauss", self.lambda_, self.delta * self.gamma, scale=self.delta / self.gamma)
-
 
 def inverse_gaussian(delta: Positive, gamma: NonNegative) -> Law:
     return GeneralisedInverseGaussian(-0.5, delta, gamma)
@@ -111,4 +100,4 @@ def draw_near_gamma(generator: Generator, count: int, lambda_: Values, delta: Va
 
 
 def draw_general(generator: Generator, count: int, lambda_: Values, delta: Values, gamma: Values) -> np.ndarray:
-    return GeneralisedInverseGaussian(lambda_, delta, gamma).in_scipy("sampler").rvs(count, generator)
+    return scipy_law("geninvgauss", lambda_, delta * gamma, scale=delta / gamma).rvs(count, generator)

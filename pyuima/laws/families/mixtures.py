@@ -9,9 +9,10 @@ from numpy.random import Generator
 from pyuima.errors import ParameterError
 from pyuima.laws.families.bessel import log_scaled_mass
 from pyuima.laws.families.classical import Constant
+from pyuima.laws.families.integrated import IntegratedLaw
 from pyuima.laws.families.inverse_gaussian import GeneralisedInverseGaussian
 from pyuima.laws.families.stable import PositiveTemperedStable
-from pyuima.laws.law import LOG_ROOT_TWO_PI, Law, Size, Values, scipy_law
+from pyuima.laws.law import LOG_ROOT_TWO_PI, Law, Size, Values
 from pyuima.laws.ranges import Fraction, Matrix, NonNegative, Positive, Real, Vector, require
 
 #: Room for the rounding in a matrix that was scaled to determinant 1, and in alpha^2 = beta' Lambda beta.
@@ -96,7 +97,7 @@ class MultivariateNormal(NormalMixture):
 
 
 @dataclass(frozen=True, eq=False)
-class GeneralisedHyperbolic(NormalMixture):
+class GeneralisedHyperbolic(NormalMixture, IntegratedLaw):
     name = "GH"
     mixing: GeneralisedInverseGaussian
 
@@ -121,12 +122,8 @@ class GeneralisedHyperbolic(NormalMixture):
         closed = np.all(self.mixing.lambda_ == -0.5) or np.all(self.mixing.delta == 0)
         return super().over(step) if closed else Law.over(self, step)
 
-    def in_scipy(self, wanted: str) -> Any:
-        z, beta = self.mixing, self.without_axis(self.beta)
-        if self.dimension > 1 or np.any(z.delta * z.gamma == 0):
-            return super().in_scipy(wanted)
-        shapes = z.lambda_, np.hypot(z.gamma, beta) * z.delta, beta * z.delta
-        return scipy_law("genhyperbolic", *shapes, loc=self.without_axis(self.mu), scale=z.delta)
+    def centred(self) -> tuple[Values, Law]:
+        return self.without_axis(self.mu), replace(self, mu=np.zeros_like(self.mu))
 
 
 def cholesky_root(matrix: np.ndarray, argument: str) -> np.ndarray:
