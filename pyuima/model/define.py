@@ -9,6 +9,7 @@ import numpy as np
 import sympy
 
 from pyuima.codegen.formula import symbol
+from pyuima.display.latex import formula_text
 from pyuima.errors import ModelError, ModelWarning, quoted, warn
 from pyuima.model.coefficients import CoefficientReader
 from pyuima.model.measure import Measure, read_measure
@@ -44,8 +45,8 @@ def setModel(
     state, the time or the jump variable is a parameter. Strings are parsed, never run.
 
     Args:
-        drift: a, with one coefficient for each of the d equations. A d x d matrix A that is free of the state stands
-            for A X. A matrix that uses the state holds the terms of each equation in a row, as in R.
+        drift: a, with one coefficient for each of the d equations, such as `A @ sympy.symbols("x1 x2")`. As in R, a
+            matrix holds the terms of each equation in a row; a square one that is free of the state is refused.
         diffusion: b, as d rows with one coefficient for each noise. A flat list is a diagonal matrix.
         hurst: The Hurst index of W; NaN or None if it is to be estimated.
         jump_coeff: c, as d rows with one coefficient for each component of Z. A flat list is a column, or a diagonal
@@ -79,7 +80,6 @@ def setModel(
     b = None if diffusion is None else _diffusion(reader, diffusion, correlation)
     c = None if jump_coeff is None else reader.matrix(jump_coeff, "jump")
     a = reader.matrix(["0"] * next(m.rows for m in (b, c) if m is not None) if drift is None else drift, "drift")
-    a = a.T if a.rows == 1 else a
     states, aliases = _states(state_variable, solve_variable, a.rows)
     time = symbol(time_variable)
     if time in states:
@@ -106,7 +106,7 @@ def setModel(
             f"jump_coeff {[*model.jump]} is not linear in {[*marks]}. With measure_type 'code' only the sum of a "
             "step's jumps is drawn: use 'CP', which draws them one by one."
         )
-    _warn_of_miscased_states(model)
+    _warn_of_mistaken_states(model)
     return model
 
 
@@ -231,14 +231,14 @@ def _states(state: Names, solve: Names, count: int) -> tuple[tuple[sympy.Symbol,
 def _drift_vector(
     drift: sympy.ImmutableMatrix, states: tuple[sympy.Symbol, ...], aliases: Mapping[Any, Any]
 ) -> sympy.ImmutableMatrix:
-    if drift.cols == 1 or drift.has(*states, *aliases):
-        return sympy.ImmutableMatrix([sympy.Add(*terms) for terms in drift.tolist()])
-    if not drift.is_square:
+    sums = sympy.ImmutableMatrix([sympy.Add(*terms) for terms in drift.tolist()])
+    if drift.rows == drift.cols > 1 and any(drift) and not drift.has(*states, *aliases):
+        product, summed = ([*map(formula_text, column)] for column in (drift * sympy.Matrix(states), sums))
         raise ModelError(
-            f"drift is {drift.rows} x {drift.cols}. Give one coefficient for each equation, "
-            "or a square matrix A, free of the state, that stands for A X."
+            "drift is a square matrix that is free of the state, which can be read in two ways. For the matrix "
+            f"times the state, give {product}. For R's reading, the sum of each row, give {summed}."
         )
-    return drift * sympy.ImmutableMatrix(states)
+    return sums
 
 
 def _with_rows(matrix: sympy.ImmutableMatrix, equations: int, part: str) -> sympy.ImmutableMatrix:
@@ -256,8 +256,10 @@ def _initial_state(xinit: sympy.ImmutableMatrix, equations: int) -> sympy.Immuta
     return sympy.ImmutableMatrix([*xinit] * (equations // len(xinit)))
 
 
-def _warn_of_miscased_states(model: Model) -> None:
+def _warn_of_mistaken_states(model: Model) -> None:
     states = {name.lower(): name for name in model.state_variable}
+    if not model.drift.has(*model.states) and not model.diffusion.has(*model.states):
+        states = dict.fromkeys(("x", "x1"), model.state_variable[0]) | states
     for name in model.all_names:
         if state := states.get(name.lower()):
             warn(f"'{name}' is read as a parameter. If you meant the state, write '{state}'.", ModelWarning)

@@ -35,13 +35,28 @@ def test_pi_and_the_empty_string():
     assert (model.drift[0], model.diffusion[0], model.parameter.all) == (sympy.pi, 0, [])
 
 
-def test_a_drift_matrix_multiplies_the_state():
-    model = setModel([["-a", "1"], ["0", "-2"]], ["1", "s"])
-    assert list(model.drift) == [x2 - symbol("a") * x1, -2 * x2]
-    assert model.diffusion == sympy.diag(1, symbol("s"))
+def test_a_drift_may_be_a_matrix_times_the_state():
+    matrix, states = [[-sympy.Symbol("a"), 1], [0, -2]], sympy.symbols("x1 x2")
+    for drift in (np.array(matrix) @ states, sympy.Matrix(matrix) * sympy.Matrix(states)):
+        model = setModel(drift, ["1", "s"])
+        assert list(model.drift) == [x2 - symbol("a") * x1, -2 * x2]
+        assert model.diffusion == sympy.diag(1, symbol("s"))
 
 
-def test_a_drift_matrix_that_uses_the_state_is_summed_by_rows():
+def test_a_bare_square_drift_matrix_is_refused_with_both_readings():
+    with pytest.raises(ValueError, match=r"give \['-a\*x1 \+ x2', '-2\*x2'\]\. For R's .* give \['1 - a', '-2'\]"):
+        setModel([["-a", "1"], ["0", "-2"]])
+
+
+@pytest.mark.parametrize(("drift", "state"), [(["-x", "-y"], "x1"), ("-x1", "x")])
+def test_a_state_under_its_other_default_name_warns(drift, state):
+    with pytest.warns(UserWarning, match=f"read as a parameter.*write '{state}'"):
+        setModel(drift)
+
+
+def test_any_other_drift_matrix_is_summed_by_rows():
+    assert setModel([["-a*x", "b"]]) == setModel("-a*x+b")
+    assert setModel([["a", "b", "c"], ["1", "2", "3"]]) == setModel(["a+b+c", "6"])
     assert setModel([["-a*x1", "-b"], ["-b*x2", "-a"]]) == setModel(["-a*x1-b", "-b*x2-a"])
 
 

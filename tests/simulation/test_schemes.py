@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import sympy
 from scipy import integrate, linalg, stats
 
 from pyuima import namedModel, setModel, simulate
@@ -88,7 +89,8 @@ def test_vasicek_s_transition(kappa, step):
 
 def test_a_degenerate_oscillator_has_its_exact_law_after_one_long_step():
     slope, noise = np.array([[0, 1], [-4, -0.5]]), np.array([0, 0.7])
-    draws = ends(setModel(slope, noise[:, None]), 20_000, xinit=[1, 0], Terminal=2, n=1, method="exact")
+    model = setModel(slope @ sympy.symbols("x1 x2"), noise[:, None])
+    draws = ends(model, 20_000, xinit=[1, 0], Terminal=2, n=1, method="exact")
     covariance = integrate.quad_vec(lambda s: np.outer(*[linalg.expm(slope * s) @ noise] * 2), 0, 2)[0]
     white = np.linalg.solve(np.linalg.cholesky(covariance), (draws - linalg.expm(2 * slope)[:, 0]).T)
     assert white.mean(axis=1) == pytest.approx([0, 0], abs=0.03)
