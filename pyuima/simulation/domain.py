@@ -38,7 +38,8 @@ class Domain:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        coefficients = [*model.drift, *model.diffusion, *model.jump]
+        self._coefficients = [entry for entry in (*model.drift, *model.diffusion) if not entry.is_number]
+        coefficients = [*self._coefficients, *model.jump]
         self.powers = list(dict.fromkeys(power for entry in coefficients for power in _unguarded_powers(entry, model)))
         self._edges = [edge for power in self.powers if (edge := self._edge(power))]
         self._lower, self._upper = symbols("lower", len(model.states)), symbols("upper", len(model.states))
@@ -80,6 +81,16 @@ class Domain:
         for power, margin in zip(self.powers, margins, strict=True):
             if margin < 0:
                 raise ParameterError(f"xinit = {start.tolist()} lies where {formula_text(power)} is undefined.")
+        for entry, value in zip(self._coefficients, self._coefficient_function(start, [time], theta), strict=True):
+            if not np.isfinite(value):
+                raise ParameterError(
+                    f"The coefficient {formula_text(entry)} is {value} at the start, where the time is {time:g} and "
+                    f"xinit = {start.tolist()}. Check these and true_parameter."
+                )
+
+    @functools.cached_property
+    def _coefficient_function(self) -> Any:
+        return array_function([self.model.states, [self.model.time], self.model.symbols], self._coefficients)
 
     def bounds(self, batch: Batch) -> tuple[Array, Array]:
         """The edges next below and above the initial state, each (equation, path)."""

@@ -61,8 +61,8 @@ FAULTS = (
     Fault(_not_finite, f"{{paths}} exploded or became undefined at time {{time}}. {SHORTER}, or check the model."),
     Fault(
         _outside_domain,
-        "{paths} left the domain of a root or power at time {time}; full truncation kept the values finite. "
-        f"{SHORTER}, or method='exact' if the model has one.",
+        "{paths} left the domain of a root or power at time {time}; full truncation kept the values finite, "
+        f"and puts them on its edge, where a fit may refuse them. {SHORTER}, or method='exact' if the model has one.",
     ),
     Fault(
         _crossed_zero,

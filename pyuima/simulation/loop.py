@@ -1,7 +1,10 @@
 """The one loop, generated from a step. The same source runs on numbers, on rows of paths, and compiled."""
 
+import contextlib
+import contextvars
 import functools
 import math
+import operator
 import types
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -19,10 +22,11 @@ from pyuima.simulation.schemes import model_step
 from pyuima.simulation.step import Input, Step, common_inputs
 
 #: Rough costs of one operation: on a number, on a row of paths, and to compile.
-NUMBER_SECONDS, ROW_SECONDS, COMPILE_SECONDS = 5e-8, 1e-6, 0.02
+NUMBER_SECONDS, ROW_SECONDS, COMPILE_SECONDS = 3e-8, 1e-6, 0.02
 #: The loop's own work in a step, counted in operations.
 LOOP_OPERATIONS = 6
-EXPECTED_RUNS = 5
+#: A job is seldom run only once.
+EXPECTED_RUNS = contextvars.ContextVar("expected_runs", default=5)
 #: The operations that NumPy and the compiled code round alike.
 EXACT_OPERATIONS = {
     *("constant", "variable", "add", "multiply", "reciprocal", "sqrt", "absolute"),
@@ -36,14 +40,13 @@ def loop_source(model: Model, step: Step, inputs: list[Input], varied: bool) -> 
     Jumps that are drawn one by one are a last input. Each state is copied forward and then moved in place: the compiler
     can then tell that the paths do not overlap, and takes several at once.
     """
-    used = {term.label for formula in (*step.next_state, *step.after_jump) for term in formula.variables}
     names: dict[Any, str] = {state: f"x{i}" for i, state in enumerate(model.states)}
     # Each input is read in the outermost loop in which it does not change.
     loads: dict[str, list[str]] = {"0, 0": [], "k, 0": [], "0, p": [], "k, p": []}
     for n, given in enumerate(inputs):
         place = f"{'0' if given.kind == 'constant' else 'k'}, {'p' if varied or given.kind == 'noise' else '0'}"
         for i, symbol in enumerate(given.symbols):
-            if symbol in used:
+            if symbol in step.used:
                 names[symbol] = f"v{n}_{i}"
                 loads[place].append(f"v{n}_{i} = input{n}[{i}, {place}]")
 
@@ -83,17 +86,24 @@ def _on_numbers(name: str, function: Callable[..., float]) -> Callable[..., floa
 
 
 #: NumPy's functions are slow on numbers, and may round differently from the C library, which compiled code calls.
-_NUMBER_FORMS: dict[str, Callable[..., float]] = {
+ON_FLOATS: dict[str, Callable[..., Any]] = {
     **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{f"arc{name}": getattr(math, f"a{name}") for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
     "power": math.pow,
     "erf": math.erf,
     "erfc": math.erfc,
+    "absolute": abs,
+    "mod": operator.mod,
+    "less": operator.lt,
+    "less_equal": operator.le,
+    "greater": operator.gt,
+    "greater_equal": operator.ge,
     "maximum": lambda a, b: a if a >= b or a != a else b,
     "minimum": lambda a, b: a if a <= b or a != a else b,
     "where": lambda condition, yes, no: yes if condition else no,
 }
-ON_NUMBERS = {name: _on_numbers(name, function) for name, function in _NUMBER_FORMS.items()}
+#: The same, for NumPy's numbers, which give infinity or NaN where Python's floats raise an error.
+ON_NUMBERS = {name: _on_numbers(name, function) for name, function in ON_FLOATS.items()}
 ON_ROWS = {"lanes": lambda count: [slice(None)]}
 
 
@@ -102,7 +112,8 @@ class Loop:
 
     def __init__(self, model: Model, method: str, varied: bool, jumps_given: bool) -> None:
         self.step = step = model_step(model, method, jumps_given)
-        inputs, formulas = [*common_inputs(model), *step.inputs], [*step.next_state, *step.after_jump]
+        formulas = [*step.next_state, *step.after_jump]
+        inputs = [*(given for given in common_inputs(model) if step.used.intersection(given.symbols)), *step.inputs]
         self.sources: list[Callable[[Batch], Iterator[Any]]] = [
             *(given.source for given in inputs),
             *([poisson_jumps] if step.after_jump else []),
@@ -122,8 +133,7 @@ class Loop:
         than the compiled code, earlier jobs do not count, so that a seed always gives the same ensemble.
         """
         seconds = self._operations * (numbers * NUMBER_SECONDS + rows * ROW_SECONDS)
-        # A job is seldom run only once.
-        expected = EXPECTED_RUNS * seconds
+        expected = EXPECTED_RUNS.get() * seconds
         if self._rounds_alike or not rows:
             expected += self._spent
             self._spent += seconds
@@ -132,8 +142,27 @@ class Loop:
     def form(self, compiled: bool, paths: int) -> Callable[..., None]:
         if compiled and self._kernel:
             return self._kernel.compiled
-        scope = self._function.__globals__ | (ON_NUMBERS if paths == 1 else ON_ROWS)
-        return types.FunctionType(self._function.__code__, scope)
+        return self._lone_path if paths == 1 else self._with(ON_ROWS)
+
+    def _with(self, functions: dict[str, Any]) -> Callable[..., None]:
+        return types.FunctionType(self._function.__code__, self._function.__globals__ | functions)
+
+    def _lone_path(self, *arguments: Any) -> None:
+        """A memoryview reads an array as Python's floats, whose arithmetic is several times as fast as NumPy's."""
+        try:
+            self._with(ON_FLOATS)(*(memoryview(x) if isinstance(x, np.ndarray) else x for x in arguments))
+        except (ValueError, ArithmeticError):
+            self._with(ON_NUMBERS)(*arguments)
+
+
+@contextlib.contextmanager
+def expecting(runs: int) -> Iterator[None]:
+    """Tell the loops that each job will be run so many times, so that they compile at once if that will pay."""
+    token = EXPECTED_RUNS.set(runs)
+    try:
+        yield
+    finally:
+        EXPECTED_RUNS.reset(token)
 
 
 loop_of = functools.lru_cache(maxsize=64)(Loop)

@@ -14,7 +14,7 @@ from pyuima.simulation.job import Batch
 from pyuima.simulation.noise import batch_laws
 
 #: The integral of an intensity over the steps is refined until it changes by this share, or has taken so many points.
-TOLERANCE, MOST_POINTS = 1e-6, 1 << 21
+TOLERANCE, MOST_POINTS = 1e-6, 1 << 15
 
 
 def _rate(model: Model) -> sympy.Expr:

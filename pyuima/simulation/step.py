@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from typing import Literal
 
@@ -40,6 +41,10 @@ class Step:
     #: Whether the next state has the model's own law, however long the step.
     exact: bool = False
 
+    @cached_property
+    def used(self) -> set[sympy.Symbol]:
+        return {term.label for formula in (*self.next_state, *self.after_jump) for term in formula.variables}
+
 
 def symbols(stem: str, count: int) -> tuple[sympy.Symbol, ...]:
     return tuple(sympy.Symbol(f"{stem}{i}") for i in range(count))
@@ -51,7 +56,8 @@ def constants(names: Sequence[sympy.Symbol], values: Callable[[Batch], Array]) -
 
 
 def common_inputs(model: Model) -> list[Input]:
-    def clock(batch: Batch) -> Iterator[Array]:
-        return (np.stack([batch.times(window)[:-1], batch.steps(window)]) for window in batch.windows)
-
-    return [constants(model.symbols, lambda batch: batch.theta), Input("stepwise", (model.time, STEP), clock)]
+    return [
+        constants(model.symbols, lambda batch: batch.theta),
+        Input("stepwise", [model.time], lambda batch: (batch.times(window)[None, :-1] for window in batch.windows)),
+        Input("stepwise", [STEP], lambda batch: (batch.steps(window)[None] for window in batch.windows)),
+    ]

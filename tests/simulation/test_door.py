@@ -49,7 +49,7 @@ def test_the_tutorial_s_path_needs_no_compiler_but_a_loop_of_them_gets_one():
 import sys
 from pyuima import setModel, simulate
 model = setModel("-3*(x-1)", "0.3")
-for calls in (1, 70):
+for calls in (1, 100):
     for _ in range(calls):
         simulate(model, n=10000)
     print("numba" in sys.modules)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pyuima import rnorm, set_seed, setModel, simulate
+from pyuima import namedModel, qmle, rnorm, set_seed, setModel, simulate
 from pyuima.errors import InputError, PathWarning
 
 
@@ -75,3 +75,30 @@ def test_an_ensemble_warns_once_and_counts_its_paths():
     with pytest.warns(PathWarning, match=r"^\d+ of 1200 paths left") as caught:
         ensemble = simulate(setModel("0.5*(0.04-x)", "sqrt(x)"), nsim=1200, seed=1, xinit=0.04)
     assert [str(each.message).split()[0] for each in caught] == [str((ensemble.paths.min(axis=1) == 0).sum())]
+
+
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [
+        (setModel("1/x", "1"), "1/x is inf at the start"),
+        (setModel(["0", "0"], ["1", "1"], correlation="rho"), r"rho\^2.* is nan at the start"),
+    ],
+)
+def test_a_coefficient_that_is_undefined_at_the_start_is_refused(model, words):
+    with pytest.raises(InputError, match=words):
+        simulate(model, true_parameter={"rho": 1.5})
+
+
+def test_a_division_by_zero_on_the_way_is_an_explosion():
+    path = warned_path("undefined at time 2", setModel("-1/x"), xinit=1, n=3, delta=1)
+    assert path[:3].tolist() == [1, 0, -np.inf]
+
+
+def test_a_truncated_path_is_refused_by_euler_s_likelihood_and_the_exact_one_is_fitted():
+    cir, run = namedModel("cir"), {"xinit": 0.04, "true_parameter": {"kappa": 0.5, "mu": 0.04, "sigma": 0.5}}
+    with pytest.warns(PathWarning, match="a fit may refuse"):
+        truncated = simulate(cir, seed=2, Terminal=20, n=2000, **run)
+    with pytest.raises(InputError, match=r"zero at time 0\.84, where x = 0"):
+        qmle(truncated)
+    exact = simulate(cir, seed=2, Terminal=20, n=2000, method="exact", **run)
+    assert qmle(exact, moments="exact").coef["sigma"] == pytest.approx(0.5, rel=0.1)

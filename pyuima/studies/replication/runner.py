@@ -1,10 +1,12 @@
 """The one runner: items go out in batches, to this machine's cores or to a Dask cluster."""
 
 import contextlib
+import functools
+import gc
 import itertools
 import math
 import signal
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from typing import Any
 
@@ -16,8 +18,8 @@ from pyuima.studies.replication.outcome import Batch, Outcome, Task, run_batch, 
 
 #: A batch is long enough to hide the cost of sending it, and short enough to keep the workers level.
 BATCH_SECONDS = 0.15
-#: Other processes take about two seconds to start, so they are called only when this much work is left.
-HELP_SECONDS = 2.5
+#: Other processes take about a second to start, so they are called only when this much work is left.
+HELP_SECONDS = 2.0
 #: The first replication derives and compiles what the rest reuse, so it is no guide to the work that is left.
 WARM_UP = 2
 #: If this many replications are refused alike before any succeeds, the arguments are at fault.
@@ -118,13 +120,23 @@ class Runner:
             raise refusal
 
 
+@functools.cache
+def _worker_start() -> Callable[[], None]:
+    """A nested function is sent by value, so it runs before the worker spends time on importing this package."""
+
+    def prepare() -> None:
+        # Ctrl-C reaches every process of the terminal, but it is meant for the one that runs the study.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        # Imports make many objects and little garbage: looking for it takes a sixth of the start.
+        gc.set_threshold(50_000)
+
+    return prepare
+
+
 def _local_pool(workers: int) -> Executor:
     """Processes that outlive one study, and that need no `if __name__ == "__main__"` in the user's script."""
     import loky
 
-    return loky.get_reusable_executor(workers, timeout=120, initializer=_ignore_interrupts)
-
-
-def _ignore_interrupts() -> None:
-    """Ctrl-C reaches every process of the terminal, but it is meant for the one that runs the study."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    return loky.get_reusable_executor(
+        workers, timeout=120, initializer=_worker_start(), env={"OPENBLAS_NUM_THREADS": "1"}
+    )

@@ -19,6 +19,8 @@ from pyuima.rlang.generics import simulate
 from pyuima.rlang.random import set_seed
 from pyuima.simulation.door import chosen_sampling
 from pyuima.simulation.exact import has_exact_scheme
+from pyuima.simulation.loop import expecting
+from pyuima.studies.checks.memory import dynamics_of
 from pyuima.studies.replication.results import Bootstrap, Study, run_fits
 
 #: The outcomes of this many replications take about 10 GB.
@@ -27,8 +29,9 @@ MOST_REPLICATIONS = 10**7
 BOOTSTRAP_REFINE = 20
 
 
-def _simulated(model: Model, arguments: dict[str, Any], replication: int) -> Yuima:
-    return simulate(model, **arguments)
+def _simulated(model: Model, arguments: dict[str, Any], count: int, replication: int) -> Yuima:
+    with expecting(count):
+        return simulate(model, **arguments)
 
 
 @r_function()
@@ -44,6 +47,7 @@ def monteCarlo(
     sampling: Sampling | None = None,
     Terminal: float | None = None,
     n: int | None = None,
+    delta: float | None = None,
     refine: int = 1,
     scheme: str = "euler",
     hurst: float | None = None,
@@ -67,7 +71,8 @@ def monteCarlo(
         client: A `dask.distributed.Client` on which to run, in place of this machine's cores.
         sampling: The times of the observations, in place of the object's own.
         Terminal: Or their end, as in `setSampling`.
-        n: And the number of steps between them.
+        n: The number of steps between them.
+        delta: The length of a step.
         refine: The steps of the simulation from each observation to the next.
         scheme: `simulate`'s `method`.
         hurst: The Hurst index at which to simulate, where the model leaves it to be estimated.
@@ -87,11 +92,12 @@ def monteCarlo(
     if (count := as_count(nsim, "nsim")) > MOST_REPLICATIONS:
         raise InputError(f"nsim = {count:.3g} replications are too many: the limit is {MOST_REPLICATIONS:.0e}.")
     yuima = obj if isinstance(obj, Yuima) else Yuima(model=obj)
-    grid = {name: value for name, value in {"Terminal": Terminal, "n": n}.items() if value is not None}
+    given = {"Terminal": Terminal, "n": n, "delta": delta}
+    grid = {name: value for name, value in given.items() if value is not None}
     model, sampling = yuima.require_model(), chosen_sampling(yuima, sampling, grid)
     truth = named_values(true_parameter, model.all_names, "true_parameter", ignore_others=True)
     arguments = {"xinit": xinit, "true_parameter": true_parameter, "method": scheme, "hurst": hurst}
-    prepare = functools.partial(_simulated, model, arguments | {"sampling": sampling, "refine": refine})
+    prepare = functools.partial(_simulated, model, arguments | {"sampling": sampling, "refine": refine}, count)
     if seed is not None:
         set_seed(seed)
     labels = pd.RangeIndex(count, name="replication")
@@ -120,6 +126,7 @@ def bootstrap(
     """
     if not isinstance(fit, Fit):
         raise InputError(f"fit must be a fit, such as qmle gives, not a {type(fit).__name__}.")
+    dynamics_of(fit)  # Refuses a fit that leaves a part of its model unknown.
     observations = fit.data.observations
     scheme = scheme or ("exact" if has_exact_scheme(fit.model) else "euler")
     study = monteCarlo(

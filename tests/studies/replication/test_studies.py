@@ -12,6 +12,7 @@ from pyuima import (
     fitMany,
     monteCarlo,
     plot,
+    qgv,
     qmle,
     rollingFit,
     setData,
@@ -162,3 +163,18 @@ def test_many_series_with_one_that_cannot_be_fitted(table):
 def test_many_series_from_an_ensemble():
     ensemble = simulate(OU, 3, 1, true_parameter=TRUTH)
     assert fitMany(MODEL, ensemble, last_value, cores=1).estimates["end"].tolist() == ensemble.paths[:, -1, 0].tolist()
+
+
+def test_the_bootstrap_of_a_fractional_fit_needs_the_whole_model():
+    run = {"seed": 1, "hurst": 0.7, "true_parameter": {"a": 1, "s": 1}, "n": 2000, "delta": 0.01}
+    with pytest.raises(InputError, match=r"does not estimate 'a'.*mmfrac"):
+        bootstrap(qgv(simulate(setModel("-a*x", "s", hurst=None), **run)))
+    fit = qgv(simulate(setModel("0", "s", hurst=None), **run))
+    assert bootstrap(fit, 40, seed=1).estimates.std().to_numpy() == pytest.approx(fit.errors, rel=0.35)
+
+
+def test_a_study_takes_its_step_as_delta():
+    def span(obj):
+        return {"end": obj.data.observations.times[-1]}
+
+    assert monteCarlo(setModel("0", "1"), 1, estimator=span, n=10, delta=0.5).estimates.iloc[0, 0] == 5
