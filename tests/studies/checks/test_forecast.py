@@ -120,12 +120,18 @@ def test_bands_far_ahead_cover_only_with_parameter_uncertainty(path_of):
     assert np.mean(covered[False]) == pytest.approx(0.54, abs=0.16)
 
 
-def test_a_fast_growing_diffusion_does_not_spoil_the_mean(path_of):
-    """The drift is linear, so the mean is known. Plain Euler steps would send a few paths past 1e10."""
+def test_a_fast_growing_diffusion_settles_to_its_stationary_law(path_of):
+    """Plain Euler steps send a few paths past 1e10, and a mere cap triples the sd. The mean is not mu but 0.962."""
+    x = np.geomspace(0.1, 1e5, 10**5)
+    mass = x**-3 * np.exp(8 * (1 / (2 * x**2) - 1 / (3 * x**3)))
+    mass /= mass.sum()
+    mean, edges = mass @ x, np.interp([0.025, 0.5, 0.975], mass.cumsum(), x)
     fixed = {"sigma": 1.5, "gamma": 2, "kappa": 9, "mu": 1}
-    fit = fitModel("ckls", path_of("cir", 500, 0.004, values={"kappa": 9, "sigma": 1.3}), "euler", fixed=fixed)
-    forecast = predict(fit, n_ahead=200, xinit=2, seed=1)
-    assert forecast.mean.to_numpy() == pytest.approx(1 + np.exp(-9 * 0.004 * np.arange(1, 201)), abs=0.3)
+    fit = fitModel("ckls", path_of("cir", 2000, 0.001, values={"kappa": 9, "sigma": 1.3}), "euler", fixed=fixed)
+    settled = predict(fit, times=np.linspace(2.8, 4, 13), xinit=2, nsim=4000, seed=1).table.mean()
+    assert settled["mean"] == pytest.approx(mean, abs=0.015)
+    assert settled["sd"] == pytest.approx(np.sqrt(mass @ x**2 - mean**2), rel=0.1)
+    assert settled[["2.5 %", "median", "97.5 %"]].to_numpy() == pytest.approx(edges, rel=0.03)
 
 
 def test_fractional_noise_remembers(path_of):
@@ -213,3 +219,9 @@ def test_simulate_gives_the_datas_times_and_the_fits_law(path_of):
     assert (paths.paths[:, 0] == 1).all()
     assert paths.paths[:, 1].std() == pytest.approx(vasicek_law(1, 0.5, **fit.coef).std(), rel=0.05)
     assert simulate(fit, xinit=2, Terminal=1, n=10).data.observations.values.shape == (11, 1)
+
+
+@pytest.mark.parametrize("noise", ["1+floor(x/2)", "pmax(x, 1)^1.5", "ifelse(x > 1, x^2, 1)", "sqrt(abs(x))"])
+def test_noise_with_kinks_is_forecast(path_of, noise):
+    fit = fitModel(setModel("2*(1-x)", f"s*({noise})"), path_of("vasicek", 300, 0.01), "euler")
+    assert predict(fit, horizon=3, nsim=400, seed=1).mean.iloc[-1] == pytest.approx(1, abs=0.05)
