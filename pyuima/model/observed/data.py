@@ -16,7 +16,7 @@ from pyuima.errors import DataError
 from pyuima.model.observed.block import Block
 from pyuima.model.observed.clock import Clock, read_only
 from pyuima.model.observed.observations import Observations, shared_observations
-from pyuima.model.observed.printing import data_text
+from pyuima.model.observed.printing import data_text, original_extent
 from pyuima.model.observed.sampling import Sampling
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.generics import Generic, plot
@@ -34,6 +34,8 @@ class Data:
     unit: str | None = None
     #: A private copy of what `setData` was given.
     source: Any = None
+    #: The data that these were read off by `subsampling`.
+    whole: Data | None = None
 
     @classmethod
     def from_path(cls, times: Array, values: Array, names: Sequence[str] | None = None) -> Data:
@@ -51,7 +53,12 @@ class Data:
 
     @property
     def original_data(self) -> Any:
-        """A copy of what `setData` was given. A simulated path is a Series, or a DataFrame if it has several."""
+        """A copy of what `setData` was given, or of the simulated path, before any `subsampling`.
+
+        A simulated path is a Series, or a DataFrame if it has several.
+        """
+        if self.whole is not None:
+            return self.whole.original_data
         if self.source is not None:
             return deepcopy(self.source)
         series = self.zoo_data
@@ -80,7 +87,8 @@ class Data:
         return Data((kept,), self.unit)
 
     def __repr__(self) -> str:
-        return data_text(self.blocks, self.unit, self.source)
+        original = self.whole or self
+        return data_text(self.blocks, self.unit, original_extent(original.blocks, original.source))
 
 
 def default_names(count: int) -> tuple[str, ...]:

@@ -12,13 +12,13 @@ from pyuima.model.observed.units import time_text
 from pyuima.rlang.numbers import format_number
 
 
-def data_text(blocks: Sequence[Block], unit: str | None, source: Any) -> str:
+def data_text(blocks: Sequence[Block], unit: str | None, extent: str) -> str:
     names = [name for block in blocks for name in block.names]
     table = pd.DataFrame([_description(block) for block in blocks for _ in block.names], index=names)
     uneven = (table["note"] == "*").any()
     lines = [
         f"Number of original time series: {len(names)}",
-        _original_extent(blocks, source),
+        extent,
         "",
         f"Number of zoo time series: {len(names)}",
         table_text(table if uneven else table.drop(columns="note")),
@@ -40,7 +40,7 @@ def _description(block: Block) -> dict[str, Any]:
     }
 
 
-def _original_extent(blocks: Sequence[Block], source: Any) -> str:
+def original_extent(blocks: Sequence[Block], source: Any) -> str:
     if isinstance(source, np.ndarray):
         length, ends = len(source), [1, len(source)]
     else:

@@ -26,6 +26,7 @@ subsampling = Generic(
     The arguments of `setSampling` may be given in place of `sampling`; the grid then spans the data unless they say
     otherwise. Times that agree within rounding are the same time, and others are filled by the sampling's
     `interpolation`. Grids are recycled over the series. Times that the data do not reach are dropped, with a warning.
+    As in R, `original_data` stays the whole series; `get_zoo_data` gives the thinned one.
     """,
 )
 
@@ -49,7 +50,7 @@ def subsample_data(x: Data, sampling: Sampling | None = None, **arguments: Any) 
         raise DataError(f"The sampling misses the data, whose times run from {start:.15g} to {end:.15g}.")
     if dropped := max(len(grid) - len(block.clock) for block, grid in zip(thinned, cycle(grids))):
         warn(f"Dropped {dropped} of the sampling's times, at which the data have no value.", DataWarning)
-    return Data(thinned, x.unit)
+    return Data(thinned, x.unit, whole=x.whole or x)
 
 
 def _spanning(start: float, end: float, arguments: dict[str, Any]) -> Sampling:

@@ -74,3 +74,10 @@ def test_ticks_on_one_grid_get_the_same_timestamps():
     grid = setSampling(opening.timestamp() + 20, n=2, delta=20)
     for series in subsampling(setData(ticks), grid).zoo_data:
         assert list(series.index) == list(opening + pd.to_timedelta([20, 40, 60], unit="s"))
+
+
+def test_the_original_data_stay_whole_as_in_r():
+    thinned = subsampling(subsampling(setData(np.arange(9.0), delta=1), delta=2), delta=4)
+    assert_array_equal(thinned.zoo_data[0], [0, 4, 8])
+    assert_array_equal(thinned.original_data, np.arange(9))
+    assert "length = 9, time range [1 ; 9]" in repr(thinned)
