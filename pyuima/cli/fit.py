@@ -63,7 +63,7 @@ def fit(
     output: Annotated[Path | None, _text("Write the forecast as CSV.", "FILE", "--output", "-o")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of text.")] = False,
     force: options.Force = False,
-    date_format: Annotated[str | None, _text("How dates are written, such as %d.%m.%Y.", "FORMAT")] = None,
+    date_format: Annotated[str | None, _text("Such as %d.%m.%Y; or serial, or unix.", "FORMAT")] = None,
     dayfirst: Annotated[bool | None, typer.Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.")] = None,
     decimal: Annotated[str | None, _text("The decimal mark: . or ,", "MARK")] = None,
     delimiter: Annotated[str | None, _text("The character between cells.", "MARK")] = None,
@@ -97,7 +97,8 @@ def fit(
     data = setData(_logarithms(series) if log else series, delta, unit=unit)
     _require_one_series_each(data, counts)
     if unit and delta is None and series.index.dtype.kind not in "mM":
-        warn(f"The times are plain numbers, not dates, so they are taken to count {unit} as they stand.", DataWarning)
+        advice = "If they stand for dates, give --date-format serial or unix."
+        warn(f"The times are plain numbers, so they are taken to count {unit} as they stand. {advice}", DataWarning)
     set_seed(seed)
     wants_forecast = any(option is not None for option in (ahead, horizon, plot, output))
     extent = {"n_ahead": ahead, "horizon": horizon} if wants_forecast else None

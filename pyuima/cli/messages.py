@@ -17,7 +17,7 @@ REWORDINGS = {
     "(a larger n)": "(--refine)",
     " with dayfirst.": ".",
     "true_parameter": "--parameter",
-    "or ask to overwrite it": "or give --force",
+    "overwrite=True": "--force",
 }
 
 

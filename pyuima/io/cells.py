@@ -70,9 +70,10 @@ def loaded(text: str, layout: Layout, missing: frozenset[str]) -> Iterator[Cells
         text = re.sub(r"(?m)^ +| +(?= )", "", text)
     quotes = text.count('"')
     names = [*(f"c{k}" for k in range(len(layout.kinds))), "extra"]
-    markers = ", ".join(map(literal, missing))
+    # A pattern, since DuckDB makes a join of a long IN list, and a join shuffles the rows of a large file.
+    markers = literal("(?i)" + "|".join(map(re.escape, missing)))
     trimmed = ", ".join(f"trim({name}) AS {name}" for name in names)
-    known = ", ".join(f"CASE WHEN lower({name}) NOT IN ({markers}) THEN {name} END AS {name}" for name in names)
+    known = ", ".join(f"if(regexp_full_match({name}, {markers}), NULL, {name}) AS {name}" for name in names)
     blank = " AND ".join(f"coalesce({name}, '') = ''" for name in names)
     query = f"""CREATE TABLE cells AS SELECT {known}, {blank} AS blank FROM (SELECT {trimmed} FROM read_csv(
         $path, columns = $columns, delim = $delimiter, quote = '"', escape = '"', header = false,

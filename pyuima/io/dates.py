@@ -1,4 +1,4 @@
-"""Columns of text as dates."""
+"""Columns of text, and of serial numbers, as dates."""
 
 import re
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pyuima.arrays import Array
 from pyuima.io.cells import Cells, literal
 from pyuima.io.sources import FileError
 from pyuima.io.spellings import ORDERS, ZONED, date_formats
@@ -14,6 +15,8 @@ from pyuima.model.observed.units import are_whole_days
 
 #: A year written with two digits is taken to be at most this far ahead.
 _YEARS_AHEAD = 10
+#: The date formats that are counts: the day of their zero, and the seconds in their unit.
+COUNTS = {"serial": ("1899-12-30", 86400), "unix": ("1970-01-01", 1)}
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,19 @@ def dates(cells: Cells, column: str, date_format: str | None, dayfirst: bool | N
     if zoned and not are_whole_days(stamps):
         return (stamps - _offsets(cells, column)).tz_localize("UTC"), spelling + "%z"
     return stamps, spelling
+
+
+def are_serial(name: str, counts: Array) -> bool:
+    """Whether a column is named as dates, and ends in 1982 to 2064 as a spreadsheet counts. R's count is far lower."""
+    return name.lower().startswith("date") and counts.min() > 60 and 30_000 < counts.max() < 60_000
+
+
+def counted_dates(counts: Array, date_format: str) -> pd.DatetimeIndex:
+    """The dates that are given as counts, to the millisecond, which is as far as a spreadsheet keeps them."""
+    zero, seconds = COUNTS[date_format]
+    if not (largest := np.abs(counts).max()) * seconds < 1e11:
+        raise FileError(f"The time {largest:.15g} is too large for a {date_format} date.", "date_format")
+    return pd.DatetimeIndex(np.datetime64(zero, "ms") + np.rint(counts * seconds * 1000).astype("timedelta64[ms]"))
 
 
 def _families(sample: Sequence[str], dayfirst: bool | None) -> list[tuple[str, ...]]:

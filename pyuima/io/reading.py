@@ -14,8 +14,8 @@ import pandas as pd
 
 from pyuima.errors import InputError, quoted
 from pyuima.io.cells import Cells, loaded
-from pyuima.io.dates import dates
-from pyuima.io.layout import find_layout
+from pyuima.io.dates import COUNTS, are_serial, counted_dates, dates
+from pyuima.io.layout import Layout, find_layout
 from pyuima.io.numerals import decimal_marks, numbers
 from pyuima.io.report import Reading
 from pyuima.io.roles import named_columns, time_columns, value_columns
@@ -53,7 +53,8 @@ def inspect_file(
         columns: The columns of values, by name or by position from 0. The default is all that hold numbers.
         time: The column of times, or a column of dates and one of times of day; `False` for none. The default is the
             first that holds dates, is named like time, or comes first and runs in order.
-        date_format: A `strptime` format such as `"%d.%m.%Y"`.
+        date_format: A `strptime` format such as `"%d.%m.%Y"`; or `"serial"` for a spreadsheet's count of days, or
+            `"unix"` for seconds since 1970.
         dayfirst: Whether 01/02/2024 is the first of February.
         decimal: The decimal mark, `"."` or `","`.
         delimiter: The character between cells.
@@ -119,7 +120,7 @@ def _read(cells: Cells, columns: Columns | None, time: Columns | bool | None, sp
         raise FileError("The file has no rows of numbers.")
     if place := cells.place("extra", "extra IS NOT NULL"):
         raise FileError(f"{place} after its last column. Is a comma within a number unquoted?", "delimiter")
-    dated = bool(clock) and (spelling.date_format is not None or clock[0] in layout.holding("date", "time of day"))
+    dated = bool(clock) and _is_spelt(clock[0], layout, spelling.date_format)
     symbols = [name for name in chosen[:-1] if layout.kinds[name] == "text"]
     numeric = [name for name in (chosen if dated else [*clock, *chosen]) if name not in symbols]
     marks = dict.fromkeys(numeric, spelling.decimal) if spelling.decimal else decimal_marks(cells, numeric)
@@ -146,6 +147,11 @@ def _read(cells: Cells, columns: Columns | None, time: Columns | bool | None, sp
     )
 
 
+def _is_spelt(name: str, layout: Layout, date_format: str | None) -> bool:
+    """Whether a column of times holds the text of dates, and not numbers."""
+    return name in layout.holding("date", "time of day") if date_format is None else date_format not in COUNTS
+
+
 def _drop_notes(cells: Cells, keys: list[str]) -> int:
     """Drop empty rows, comments, and closing lines such as a total or a source. The result counts them."""
     key = cells.column(keys[0])
@@ -160,7 +166,7 @@ def _drop_notes(cells: Cells, keys: list[str]) -> int:
 def _times(
     cells: Cells, clock: list[str], spelling: _Spelling, marks: dict[str, str] | None
 ) -> tuple[pd.Index, str | None]:
-    """The index and its date format. `marks` are the decimal marks, if times are plain numbers."""
+    """The index and its date format. `marks` are the decimal marks, if times are written as numbers."""
     if not clock:
         return pd.RangeIndex(len(cells)), None
     column = " || ' ' || ".join(map(cells.column, clock))
@@ -172,6 +178,8 @@ def _times(
     if len(clock) > 1:
         raise FileError(f"Give the date format of {quoted(clock)}, such as '%Y %m'.", "date_format")
     times = numbers(cells, clock[0], marks[clock[0]])
+    if count := spelling.date_format or ("serial" if are_serial(clock[0], times) else None):
+        return counted_dates(times, count).rename(clock[0]), count
     # Counts of nanoseconds have more digits than a float holds.
     if (np.abs(times) > 2**53).any() and not np.ma.is_masked(whole := cells.values(f"TRY_CAST({column} AS BIGINT)")):
         return pd.Index(whole.filled(), name=clock[0]), None

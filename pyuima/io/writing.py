@@ -44,7 +44,7 @@ def write_csv(
         with Path(path).expanduser().open("w" if overwrite else "x", encoding="utf-8", newline="") as file:
             file.write(text)
     except FileExistsError:
-        raise InputError(f"{path} exists. Choose another name, or ask to overwrite it.") from None
+        raise InputError(f"{path} exists. Choose another name, or give overwrite=True.") from None
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 

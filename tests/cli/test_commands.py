@@ -126,9 +126,9 @@ def test_simulate_is_exact_by_default_and_fit_reads_it_back(run):
 
 
 def test_a_unit_for_times_that_are_not_dates_is_doubted(run):
-    Path("serial.csv").write_text("Date,x\n41642,1\n41645,3\n41646,2\n41647,4\n41648,3\n")
+    Path("serial.csv").write_text("t,x\n41642,1\n41645,3\n41646,2\n41647,4\n41648,3\n")
     (warning,) = run("fit serial.csv -m bm --unit years")[2]
-    assert "not dates" in warning
+    assert "--date-format serial" in warning
 
 
 def test_several_paths_are_columns(run):

@@ -187,3 +187,38 @@ def test_any_text_gives_series_or_a_file_error(tmp_path, rows, delimiter):
         found = inspect_file(path)
         assert found.series.index.is_monotonic_increasing
         assert f"{len(found.series)}, from" in repr(found)
+
+
+def test_a_file_that_is_read_by_several_threads_keeps_its_order(saved):
+    """Without times to sort by, nothing would show that the rows were shuffled."""
+    rows = 600_000
+    path = saved("x\n" + "".join(f"{row}.{'0' * 40}\n" for row in range(rows)))
+    np.testing.assert_array_equal(read_series(path), np.arange(rows))
+
+
+def test_a_missing_value_is_text_and_no_pattern(saved):
+    series = read_series(saved("t,x\n1,-9.9\n2,-919\n3,N.A.\n4,(no data)\n5,7\n6,8\n"), missing=["-9.9", "(No data)"])
+    np.testing.assert_array_equal(series, [np.nan, -919, np.nan, np.nan, 7, 8])
+
+
+@pytest.mark.parametrize(
+    ("text", "date_format", "last"),
+    [
+        ("Date,x\n45321,1\n45322,2\n", None, "2024-01-31"),
+        ("Date;x\n45322,375;1\n45322,395833333;2\n", None, "2024-01-31 09:30"),
+        ("day,x\n6941,1\n6972,2\n", "serial", "1919-02-01"),
+        ("t,x\n1706693399,1\n1706693400.25,2\n", "unix", "2024-01-31 09:30:00.25"),
+    ],
+)
+def test_counts_are_read_as_dates(saved, text, date_format, last):
+    assert read_series(saved(text), date_format=date_format).index[-1] == pd.Timestamp(last)
+
+
+@pytest.mark.parametrize("text", ["time,x\n45321,1\n45322,2\n", "date,x\n19752,1\n19753,2\n", "date,x\n1,1\n45322,2\n"])
+def test_counts_that_may_be_something_else_stay_numbers(saved, text):
+    assert read_series(saved(text)).index.dtype == float
+
+
+def test_milliseconds_are_not_taken_for_unix_seconds(saved):
+    with pytest.raises(FileError, match="too large"):
+        read_series(saved("t,x\n1706693399000,1\n1706693400000,2\n"), date_format="unix")
