@@ -90,7 +90,8 @@ llag_test(stamped, grid=np.arange(-60, 61)).p_values
 # downloads it once); otherwise simulated days stand in.
 #
 # We make each day a series, and leave out its first price, since the index still reflects the night's news in the
-# minutes after it. Days on which the price stood still, such as half days, go too.
+# minutes after it. Days on which the price stands still go too: half days, and the quarter of all days whose last hour
+# is flat in the file.
 
 # %%
 try:
@@ -111,7 +112,7 @@ print(f"{title}: {len(jumped)} of {len(p_values)} days have a jump at the 0.1% l
 figure, (history, day) = plt.subplots(1, 2, figsize=(10, 3.4), width_ratios=[2, 1], layout="constrained")
 history.plot(100 * np.sqrt(252 * continuous.to_numpy()), linewidth=0.8, label="continuous part (MedRV)")
 history.plot(jumped, 100 * np.sqrt(252 * realized.iloc[jumped]), ".", label="total, on days with a jump")
-history.set(title=title, xlabel="day", ylabel="volatility (% a year)")
+history.set(title=title, xlabel="full day", ylabel="volatility (% a year)")
 history.legend(frameon=False)
 clearest = p_values.argmin()
 day.plot(5 * np.arange(1, len(days) + 1), 100 * (days[:, clearest] - days[0, clearest]))

@@ -59,10 +59,11 @@ def test_nights_leave_the_variances_of_hyavar_alone(market):
     np.testing.assert_allclose(fit.avar_cov, hyavar(series).avar_cov, rtol=0.02)
 
 
-def test_independent_nights_are_not_taken_for_a_lead(market):
+@pytest.mark.parametrize("lag", [30, -3000])
+def test_independent_nights_are_not_taken_for_a_lead(market, lag):
     scores = []
     for seed in range(40):
         table = dated(market(5000, rho=0, seed=seed), np.random.default_rng(seed + 99).normal(0, 0.3, (2, 4)))
-        fit = llag(table, grid=[30], ci=True, plot=False)
+        fit = llag(table, grid=[lag], ci=True, plot=False)
         scores.append(fit.ccor[0].iloc[0] / fit.avar[0].iloc[0] ** 0.5)
     assert np.std(scores) == pytest.approx(1, abs=0.3)

@@ -1,7 +1,7 @@
 """The graphical lasso, by block coordinate descent (Friedman, Hastie and Tibshirani, 2008).
 
-scikit-learn's solver (1.9) raises "Non SPD result" on 100 stocks with a market factor, whatever its tolerances and mode,
-and takes no starting value with which to avoid that.
+scikit-learn's solver (1.9) raises "Non SPD result" on 100 stocks with a market factor, whatever its tolerances and
+mode, and takes no starting value with which to avoid that.
 """
 
 import math

@@ -94,7 +94,7 @@ def lmm(
     """
     count, waves, reach = as_count(block, "block"), as_count(freq, "freq"), as_count(K, "K", least=0)
     pilot_waves, adjustment = as_count(freq_p, "freq_p"), choose(SAMPLING_ADJUSTMENTS, samp_adj, "samp_adj")
-    series = moving_ticks(x)
+    series: Sequence[Ticks] = moving_ticks(x)
     if len(series) > MOST_SERIES:
         raise InputError(f"lmm takes at most {MOST_SERIES} series, not {len(series)}: use cce or cce_factor.")
     if count * max(waves, pilot_waves) * len(series) ** 2 > MOST_MOMENTS:

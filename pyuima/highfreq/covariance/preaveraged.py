@@ -95,10 +95,10 @@ def _given_windows(kn: Any, count: int) -> Array:
 def _at_next_ticks(series: Sequence[Ticks]) -> tuple[list[Ticks], int]:
     """Each series at its first tick and its first tick after each refresh time, and the number of refresh intervals."""
     times, last = refresh([ticks.times for ticks in series])
-    thinned = [
-        Ticks(ticks.name, *_next_ticks(ticks.times, ticks.prices, last, row), ticks.scale)
-        for row, ticks in enumerate(series)
-    ]
+    thinned = []
+    for row, ticks in enumerate(series):
+        kept_times, kept_prices = _next_ticks(ticks.times, ticks.prices, last, row)
+        thinned.append(Ticks(ticks.name, kept_times, kept_prices, ticks.scale))
     return thinned, len(times) - 1
 
 

@@ -78,7 +78,7 @@ def _even_ticks(x: Any) -> list[Ticks]:
     if uneven := [ticks for ticks in series if _share_of_odd_steps(ticks) > MOST_ODD_STEPS]:
         warn(
             f"The steps of {names_of(uneven)} are uneven, and this test mistakes the returns over long steps for "
-            "jumps. Take prices at even times with subsampling.",
+            "jumps. Take prices at even times with subsampling(setData(x), delta=...).",
             FitWarning,
         )
     return series

@@ -16,6 +16,7 @@ from pyuima.highfreq.leadlag.grids import lagged_pairs
 from pyuima.highfreq.leadlag.significance import correlation_variances, critical_correlations, p_values
 from pyuima.highfreq.matrices import absolute, correlation, labelled, mirrored, pairs
 from pyuima.highfreq.results import Result, ResultList
+from pyuima.highfreq.sessions import sessions
 from pyuima.highfreq.ticks import Ticks, moving_ticks
 from pyuima.highfreq.tuning import positive
 from pyuima.rlang import generics
@@ -99,7 +100,7 @@ def llag(
     plot, ccor = (ci if choice is None else choice for choice in (plot, ccor))
     positive(alpha, "alpha", below=1)
     series = moving_ticks(x)
-    widths = bandwidths(series, bw)
+    widths = bandwidths(sessions(series).series, bw)
     curves = [
         _curve(pair, lags, psd, widths[place] if ci else None)
         for place, (pair, lags) in zip(

@@ -8,7 +8,7 @@ from pyuima.arrays import Array
 from pyuima.highfreq.covariance.hyavar import LEAST_BLOCKS, Path, correlation_variance, error_covariance
 from pyuima.highfreq.leadlag.contrast import LaggedPair, require_feasible
 from pyuima.highfreq.matrices import absolute
-from pyuima.highfreq.sessions import sessions
+from pyuima.highfreq.sessions import Sessions, sessions
 from pyuima.highfreq.threads import spread
 
 #: The variance at one lag costs this many sweeps.
@@ -22,25 +22,32 @@ FISHER_LIMIT = 0.9
 def correlation_variances(pair: LaggedPair, lags: Array, covariances: Array, bandwidth: float) -> Array:
     """`hyavar`'s variance of the correlation at each lag; NaN where the shifted series barely meet."""
     require_feasible(SWEEPS * pair.steps * len(lags), len(lags))
-    x, y = Path.of(pair.first, pair.quanta), Path.of(pair.second, pair.quanta)
-    first, width = pair.first_times, bandwidth * pair.quanta
-    # The moves over a night are multiplied at every short lag, and spot variances know nothing of them.
-    overnight = np.sum(sessions([pair.first, pair.second]).moves.prod(axis=0) ** 2)
+    pauses = sessions([pair.first, pair.second])
+    trading = LaggedPair.of(pauses.series[0], pauses.series[1], pair.quanta)
+    x, y = Path.of(trading.first, pair.quanta), Path.of(trading.second, pair.quanta)
+    first, width = trading.first_times, bandwidth * pair.quanta
 
     def errors_at(shift: float) -> Array:
-        second = pair.second_times(shift)
+        second = trading.second_times(shift)
         errors, count = error_covariance(first, second, x, y, width)
-        errors[1, 1] += overnight
         # The spot variances take a bandwidth to fill up, so on a short overlap any correlation looks significant.
         needed = min(LEAST_BANDWIDTHS * width, (first[-1] - first[0]) / 2, (second[-1] - second[0]) / 2)
         return errors * (count >= LEAST_BLOCKS and min(first[-1], second[-1]) - max(first[0], second[0]) >= needed)
 
-    errors = np.array(spread(errors_at, pair.shifts(lags).tolist(), SWEEPS * pair.steps, "lags"))
+    errors = np.array(spread(errors_at, trading.shifts(lags).tolist(), SWEEPS * pair.steps, "lags"))
+    errors[:, 1, 1] += (errors[:, 1, 1] > 0) * _overnight_variances(pauses, lags)
     moments = pair.first.realized_variance, covariances, pair.second.realized_variance
     variances = correlation_variance(errors, *moments)
     # Near a correlation of 1 the terms almost cancel, and a negative sum would hide the strongest lag of all.
     variances = np.where(variances > 0, variances, correlation_variance(absolute(errors), *moments))
     return np.where(variances > 0, variances, np.nan)
+
+
+def _overnight_variances(pauses: Sessions, lags: Array) -> Array:
+    """In U, a move over a pause multiplies that of the other series, and a lag's length of the other's trading."""
+    (first, second), (x, y) = pauses.series, pauses.moves**2
+    shares = np.minimum(np.abs(lags) / (first.end - first.start), 1)
+    return x @ y + shares * (x.sum() * second.realized_variance + y.sum() * first.realized_variance)
 
 
 def _shrinkage(correlations: Array) -> Array:
