@@ -38,9 +38,10 @@ def draw_clusters(tree: Array, points: pd.DataFrame, groups: pd.Series, ax: Any 
     leaves = dendrogram(tree, ax=branches, orientation="right", link_color_func=colours.__getitem__)["leaves"]
     branches.set_yticklabels(groups.index[leaves], parse_math=False, fontsize="medium")
     branches.set_xlabel("distance")
-    plane.scatter(*points.to_numpy().T, c=colours[: len(groups)])
-    for name, point in points.iterrows():
-        plane.annotate(name, point, (4, 4), textcoords="offset points", parse_math=False)
+    plane.scatter(points.iloc[:, 0], points.iloc[:, 1], c=colours[: len(groups)])
+    # Labels go above and below in turn along the tree, where neighbours would overlap.
+    for row, (name, point) in enumerate(points.iloc[leaves].iterrows()):
+        plane.annotate(name, point, (5, 5 - 14 * (row % 2)), textcoords="offset points", parse_math=False)
     plane.margins(0.2)
     plane.set(aspect="equal", adjustable="datalim", xlabel="map of the distances")
     return axes

@@ -92,7 +92,7 @@ def date_axis(panel: Any) -> None:
     """Label the horizontal axis with dates that are short enough not to collide."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-    locator = AutoDateLocator(minticks=3)
+    locator = AutoDateLocator(minticks=3, maxticks=7)
     panel.xaxis.set_major_locator(locator)
     panel.xaxis.set_major_formatter(ConciseDateFormatter(locator))
 

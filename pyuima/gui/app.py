@@ -19,6 +19,8 @@ def page() -> Tag:
     head = ui.head_content(
         tags.link(rel="icon", href="icon.svg"), tags.link(rel="stylesheet", href="app.css"), tags.script(src="app.js")
     )
+    # Each panel has a progress bar of its own.
+    quiet = ui.busy_indicators.use(spinners=False, pulse=False, fade=False)
     workspace = tags.div(
         ui.download_button("save", "Save", title="Save the workspace"),
         file_button("load", "Load", ".json", MOST_WORKSPACE_BYTES),
@@ -28,7 +30,7 @@ def page() -> Tag:
         *(ui.nav_panel(title, module.page()) for title, module in SCREENS.items()), id="screen"
     )
     return ui.page_fluid(
-        head, tags.header(tags.h1("pyuima"), workspace, class_="masthead"), screens, title="pyuima", lang="en"
+        head, quiet, tags.header(tags.h1("pyuima"), workspace, class_="masthead"), screens, title="pyuima", lang="en"
     )
 
 

@@ -112,7 +112,7 @@ class Slider(Number):
     track: tuple[float, float, float] = (0, 100, 1)
 
     def control(self, setting: str) -> TagChild:
-        ends = dict(zip(("min", "max", "step"), self.track, strict=True))
+        ends: dict[str, Any] = dict(zip(("min", "max", "step"), self.track, strict=True))
         slider = tags.input(ends, type="range", value=setting, data_field=self.key, aria_label=self.label)
         return [super().control(setting), slider]
 
@@ -161,7 +161,8 @@ class Several(Field):
         return chosen
 
     def widget(self, settings: Settings) -> Tag:
-        ticked, box = self.setting(settings), {"type": "checkbox", "class": "form-check-input", "data-field": self.key}
+        ticked = self.setting(settings)
+        box: dict[str, Any] = {"type": "checkbox", "class": "form-check-input", "data-field": self.key}
         boxes = [tags.label(tags.input(box, value=name, checked=name in ticked), name) for name in self.options]
         return tags.div(tags.span(self.label), tags.div(boxes), error_slot(self.key), class_="field several")
 

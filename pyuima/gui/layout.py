@@ -33,7 +33,7 @@ def file_button(name: str, label: str, accept: str, most_bytes: int) -> Tag:
     """The place of `Visit.on_file`. app.js refuses a file that is too large before it is sent."""
     return tags.div(
         ui.input_file(name, None, accept=accept, button_label=label),
-        tags.div(ui.output_ui(f"{name}_refusal"), class_="error"),
+        ui.output_ui(f"{name}_refusal", class_="error"),
         tags.div(class_="error too-large"),
         class_="file-button",
         data_most_megabytes=most_bytes // MEGABYTE,

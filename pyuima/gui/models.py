@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from pyuima.errors import InputError
 from pyuima.gui.fields import Choice, Field, Lines, Settings, Text
 from pyuima.gui.script import Code, Job, Output, Problem, Step, call
 from pyuima.model.named import NAMED_MODELS, NamedModel
+from pyuima.rlang.parser import parse_expression
 
 OWN = "own"
 MOST_EQUATIONS = 6
@@ -74,6 +76,8 @@ class ModelForm:
             if len(lines := given.get(part, [])) not in (0, len(states)):
                 counts = f"{len(lines)} line(s), but there are {len(states)} state(s)"
                 raise Problem(f"{fields[part].label} has {counts}.", fields[part].key)
+        for part in given.keys() - {"states", "noise"}:
+            _require_syntax(fields[part], fields[part].setting(self.settings))
         has_jumps = "law" in given
         code = call(
             "setModel",
@@ -89,6 +93,15 @@ class ModelForm:
 
     def preview(self) -> Job:
         return Job((self.step(),), (Output("equations", "model"),), MODEL_FACTS)
+
+
+def _require_syntax(field: Field, text: str) -> None:
+    """Most slips are of syntax, and `setModel` would not say to which field its error belongs."""
+    try:
+        for formula in filter(str.strip, text.replace(";", "\n").splitlines()):
+            parse_expression(formula)
+    except InputError as error:
+        raise Problem(str(error), field.key) from None
 
 
 def _coefficient(lines: list[str]) -> str | list[str] | list[list[str]]:

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import numbers
 from collections.abc import Callable
 from html import escape
 from typing import Any
@@ -16,7 +15,7 @@ from pyuima.model.observed.units import time_text
 from pyuima.rlang.generics import toLatex
 
 #: A longer table shows `SAMPLED_ROWS` evenly spread rows. Its download has them all.
-MOST_ROWS, SAMPLED_ROWS, MOST_COLUMNS = 50, 8, 50
+MOST_ROWS, SAMPLED_ROWS, MOST_COLUMNS = 50, 8, 60
 #: A figure's width in inches, on a desktop and on a phone.
 WIDE, NARROW = 10.0, 4.2
 
@@ -33,8 +32,8 @@ def _cell(value: Any) -> str:
         return ""
     if isinstance(value, pd.Timestamp):
         return time_text(value)
-    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
-        return f"{value:.2f}" if 1000 <= abs(value) < 1e9 else f"{value:.4g}"
+    if isinstance(value, float):
+        return f"{value:.2f}" if 1000 <= abs(value) < 1e9 else f"{value + 0:.4g}"
     return escape(str(value))
 
 
@@ -51,6 +50,11 @@ def table_html(value: pd.Series | pd.DataFrame, is_narrow: bool) -> str:
     return f'<div class="scrolls"><table>{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
 
 
+def figures_html(value: pd.Series, is_narrow: bool) -> str:
+    tiles = (f"<div><dt>{_cell(name)}</dt><dd>{_cell(figure)}</dd></div>" for name, figure in value.items())
+    return f'<dl class="figures">{"".join(tiles)}</dl>'
+
+
 def picture(axes: Any, is_narrow: bool, format: str) -> bytes:
     """The figure that a `plot` drew, resized for the page. On a phone its panels are stacked."""
     panels = list(np.ravel(axes))
@@ -60,14 +64,23 @@ def picture(axes: Any, is_narrow: bool, format: str) -> bytes:
         rows, grid = len(panels), figure.add_gridspec(len(panels))
         for row, panel in enumerate(panels):
             panel.set_subplotspec(grid[row])
-    height = 0.9 + 2.1 * rows if is_narrow else 1.4 + 1.8 * rows if rows > 1 or columns > 2 else 3.8
+    if is_narrow and (legend := panels[0].get_legend()) and len(legend.get_texts()) > 3:
+        _wrap_legend(panels[0])
+    height = 1.2 + 2.0 * rows if is_narrow else 1.4 + 1.8 * rows if rows > 1 or columns > 2 else 3.8
     figure.set_size_inches(NARROW if is_narrow else WIDE, height)
     file = io.BytesIO()
     figure.savefig(file, format=format, dpi=160)
     return file.getvalue()
 
 
-def figure_html(axes: Any, is_narrow: bool) -> str:
+def _wrap_legend(panel: Any) -> None:
+    labels = [text.get_text() for text in panel.get_legend().get_texts()]
+    above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "frameon": False, "fontsize": "small"}
+    for text in panel.legend(panel.get_legend().legend_handles, labels, ncols=3, **above).get_texts():
+        text.set_parse_math(False)
+
+
+def plot_html(axes: Any, is_narrow: bool) -> str:
     drawing = base64.b64encode(picture(axes, is_narrow, "svg")).decode()
     return f'<img alt="Plot of the result" src="data:image/svg+xml;base64,{drawing}">'
 
@@ -94,13 +107,14 @@ def printed_html(value: Any, is_narrow: bool) -> str:
 
 RENDERERS: dict[str, Callable[[Any, bool], str]] = {
     "table": table_html,
-    "figure": figure_html,
+    "figures": figures_html,
+    "plot": plot_html,
     "equations": equations_html,
     "words": words_html,
     "printed": printed_html,
 }
 #: The files in which each kind of output can be downloaded.
-FORMATS = {"table": ("csv",), "figure": ("png", "svg", "pdf")}
+FORMATS = {"table": ("csv",), "figures": ("csv",), "plot": ("png", "svg", "pdf")}
 
 
 def file_of(value: Any, format: str) -> bytes:

@@ -4,7 +4,7 @@ import asyncio
 import mimetypes
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from htmltools import HTML, Tag, TagList, tags
 from shiny import reactive, req, ui
@@ -20,7 +20,16 @@ from pyuima.gui.worker import Progress, Request, Result
 
 #: A job that is no longer wanted may run this many seconds more, since stopping it costs a worker.
 PATIENCE = 3.0
-CANCELLED = Hint("Cancelled.")
+
+
+class Cancelled(Hint):
+    """The job was stopped, and may be run again."""
+
+
+class Run(NamedTuple):
+    request: Request
+    work: asyncio.Task[Any]
+    publishing: asyncio.Task[None]
 
 
 def panel_slot(name: str) -> Tag:
@@ -42,13 +51,14 @@ class Panel:
     def __init__(
         self, visit: Visit, name: str, describe: Callable[[], Job | None], is_needed: Callable[[], bool] = bool
     ) -> None:
-        self._visit, self._name, self._task = visit, name, None
+        self._visit, self._name = visit, name
+        self._run: Run | None = None
         session = visit.session
         #: What is asked for; the last request with its answer; and the last that succeeded, which stays on the page.
         self._wanted: reactive.Value[Request | Problem | None] = reactive.value(None)
         self._answered: reactive.Value[tuple[Request | None, Result | Problem | None]] = reactive.value((None, None))
         self._shown: reactive.Value[tuple[Request, Result] | None] = reactive.value(None)
-        self._downloads = session.dynamic_route(name, self._download)
+        self._downloads = session.dynamic_route(name, self._download)  # type: ignore[arg-type]
         visit.actions |= {f"{name}.cancel": lambda _: self._cancel(), f"{name}.retry": lambda _: self.retry()}
         session.on_ended(self._end)
         visit.output(name, self._result_html)
@@ -64,7 +74,7 @@ class Panel:
             except SilentException:
                 self._want(None)
             else:
-                self._want(job and Request(job, visit.folder(), bool(session.input.narrow())))
+                self._want(Request(job, visit.folder(), bool(session.input.narrow())) if job else None)
                 if job is None:
                     self._shown.set(None)
 
@@ -77,13 +87,13 @@ class Panel:
     def facts(self, job: Job) -> Any:
         """The facts of `job`, once this panel has run it. Until then the caller waits; a failure is passed on."""
         request, answer = self._answered()
-        req(request is not None and request.job == job and request.folder == self._visit.folder())
+        req(request is not None and (request.job, request.folder) == (job, self._visit.folder()))
         if isinstance(answer, Problem):
             raise answer
-        return answer and answer.facts
+        return answer.facts if answer else None
 
     def retry(self) -> None:
-        if self._answered()[1] is CANCELLED:
+        if isinstance(self._answered()[1], Cancelled):
             self._answered.set((None, None))
             self._advance()
 
@@ -91,54 +101,55 @@ class Panel:
         assign(self._wanted, wanted)
         if isinstance(wanted, Hint):
             self._shown.set(None)
-        if self._task is None:
+        if self._run is None:
             self._advance()
         else:
-            asyncio.get_running_loop().call_later(PATIENCE, self._abandon, self._task)
+            asyncio.get_running_loop().call_later(PATIENCE, self._abandon, self._run)
 
     def _advance(self) -> None:
         with reactive.isolate():
             wanted, (answered, _) = self._wanted(), self._answered()
-        if self._task is None and isinstance(wanted, Request) and wanted != answered:
-            self._running, self._task = wanted, asyncio.create_task(self._run(wanted))
+        if self._run is None and isinstance(wanted, Request) and wanted != answered:
+            work = asyncio.create_task(self._visit.pool.run(wanted, self._report))
+            self._run = Run(wanted, work, asyncio.create_task(self._publish(wanted, work)))
 
-    def _abandon(self, task: asyncio.Task[None]) -> None:
+    def _abandon(self, run: Run) -> None:
         with reactive.isolate():
-            if task is self._task and self._wanted() != self._running:
-                self._cancel()
+            if self._wanted() != run.request:
+                run.work.cancel()
 
     def _cancel(self) -> None:
-        if self._task is not None and not self._task.cancelling():
-            self._task.cancel()
+        if self._run is not None:
+            self._run.work.cancel()
 
     def _end(self) -> None:
-        self._wanted.set(None)
-        self._cancel()
+        if self._run is not None:
+            self._run.work.cancel()
+            self._run.publishing.cancel()
 
-    async def _run(self, request: Request) -> None:
-        try:
-            await self._report(Progress("Working", None))
-            answer = await self._visit.pool.run(request, self._report)
-        except asyncio.CancelledError:
-            answer = CANCELLED
-        self._task = None
+    async def _publish(self, request: Request, work: asyncio.Task[Any]) -> None:
+        await self._report(Progress("Working", None))
+        await asyncio.wait([work])
+        answer = Cancelled("Cancelled.") if work.cancelled() else work.result()
+        await self._report(None)
         async with reactive.lock():
+            self._run = None
             self._answered.set((request, answer))
-            if isinstance(answer, Result):
-                self._shown.set((request, answer))
+            with reactive.isolate():
+                # While a slider moves, each answer is shown although a newer one is wanted.
+                if isinstance(answer, Result) and isinstance(self._wanted(), Request):
+                    self._shown.set((request, answer))
             self._advance()
             await reactive.flush()
-        if self._task is None:
-            await self._report(None)
 
     async def _report(self, progress: Progress | None) -> None:
-        message = {"panel": f"{self._name}_panel", "progress": progress and progress._asdict()}
+        message: dict[str, object] = {"panel": f"{self._name}_panel", "progress": progress and progress._asdict()}
         await self._visit.session.send_custom_message("progress", message)
 
     def _problem_html(self) -> Tag | None:
         if (problem := self.problem()) is None:
             return None
-        again = button("Run again", f"{self._name}.retry", style="btn btn-link") if problem is CANCELLED else None
+        again = [button("Run again", f"{self._name}.retry", style="btn btn-link")] * isinstance(problem, Cancelled)
         kind = "hint" if isinstance(problem, Hint) else "problem"
         return tags.p(problem.message, again, class_=kind, role="alert", data_blames=problem.blames)
 

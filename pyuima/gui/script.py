@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-IMPORTS = "import numpy as np\nimport pandas as pd\nfrom pyuima import *\nfrom pyuima.studies.explore import *"
+IMPORTS = "import numpy as np\nimport pandas as pd\nfrom pyuima import *"
 LINE_WIDTH = 100
 
 
@@ -82,7 +82,7 @@ class Output:
 
     @property
     def source(self) -> str:
-        return self.expression if self.kind == "figure" else f"print({self.expression})"
+        return self.expression if self.kind == "plot" else f"print({self.expression})"
 
 
 @dataclass(frozen=True)

@@ -33,16 +33,18 @@ class Visit:
         #: Where jobs run. Each upload gets a new one, so that nothing remembered of the last is taken for it.
         self.folder = reactive.value(self._home)
         #: The handler of each button.
-        self.actions: dict[str, Callable[[str], None]] = {}
+        self.actions: dict[str, Callable[[str], object]] = {}
         self._settings: dict[str, reactive.Value[Setting | None]] = defaultdict(lambda: reactive.value(None))
-        self._revisions = reactive.value(object())
+        #: Changes for each key that is revised, so that the form with its control is drawn again.
+        self._revisions: dict[str, reactive.Value[object]] = defaultdict(lambda: reactive.value(None))
         session.on_ended(home.cleanup)
 
         @reactive.effect(priority=1)
         @reactive.event(session.input.edit)
         def _edited() -> None:
             key, setting = session.input.edit()["key"], session.input.edit()["value"]
-            if is_setting(setting):
+            # Shiny hands over a list as a tuple.
+            if is_setting(setting := list(setting) if isinstance(setting, tuple) else setting):
                 assign(self._settings[str(key)], setting)
 
         @reactive.effect(priority=1)
@@ -64,7 +66,13 @@ class Visit:
         forgotten = {} if clearing is None else dict.fromkeys(self.touched(clearing))
         for key, setting in (forgotten | settings).items():
             assign(self._settings[key], setting)
-        self._revisions.set(object())
+            self._revisions[key].set(object())
+
+    def _drawn_setting(self, key: str) -> Setting | None:
+        """A control already shows what its visitor types, so only a revision draws it again."""
+        self._revisions[key]()
+        with reactive.isolate():
+            return self._settings[key]()
 
     def form(self, name: str, contents: Callable[[], Iterable[Any]]) -> None:
         """Fill the output `name` with fields and other HTML. It is drawn again only when those change."""
@@ -77,10 +85,8 @@ class Visit:
                 assign(shown, list(contents()))
 
         def draw() -> ui.TagList:
-            self._revisions()
-            parts = shown()
-            with reactive.isolate():
-                return ui.TagList(*(part.widget(self.settings) if hasattr(part, "widget") else part for part in parts))
+            parts = [part.widget(self._drawn_setting) if hasattr(part, "widget") else part for part in shown()]
+            return ui.TagList(*parts)
 
         self.output(name, draw)
 

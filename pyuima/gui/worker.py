@@ -11,22 +11,22 @@ import pickle
 import re
 import signal
 import sys
+import tempfile
 import traceback
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 from pyuima.errors import InputError, PyuimaWarning
 from pyuima.gui.outputs import RENDERERS, file_of
 from pyuima.gui.script import IMPORTS, Code, Job, Output, Problem, Step
-from pyuima.io.sources import FileError
 
 REMEMBERED_STEPS = 64
 #: Pays for the imports and first calls that a visitor's first fit and plot would wait for.
 WARM_UP = Job(
     (Step("fit", Code('fitModel("gbm", setData(data("SPX500"), delta=1 / 252))')),),
-    (Output("figure", "plot(predict(fit, nsim=100))"), Output("equations", "fit.model")),
+    (Output("plot", "plot(predict(fit, nsim=100))"), Output("equations", "fit.model")),
 )
 
 
@@ -90,10 +90,10 @@ def _value(step: Step, folder: Path) -> tuple[Any, list[str]]:
     with warnings.catch_warnings(record=True, action="always", category=PyuimaWarning) as caught:
         try:
             exec(step.source, names)
-        except FileError as error:
-            raise Problem(str(error), f"{step.blames}.{error.option}" if error.option else step.blames) from None
         except InputError as error:
-            raise Problem(str(error), step.blames) from None
+            # Some errors name the argument at fault, whose field has that name under the step's key.
+            option = getattr(error, "option", None)
+            raise Problem(str(error), f"{step.blames}.{option}" if option else step.blames) from None
     return names[step.name], cautions + [str(warning.message) for warning in caught]
 
 
@@ -111,12 +111,13 @@ class Terminal(io.TextIOBase):
 
     def write(self, text: str) -> int:
         if bar := re.match(r"\r([^:]+): +(?:(\d+)%)?", text):
-            self._send(Progress(bar[1], bar[2] and int(bar[2])))  # type: ignore[arg-type]
+            self._send(Progress(bar[1], int(bar[2]) if bar[2] else None))
         return len(text)
 
 
-def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+def main() -> None:
     """Answer until the server closes the pipe. The first reply says that the worker is ready."""
+    requests, replies = sys.stdin.buffer, sys.stdout.buffer
 
     def send(reply: Any) -> None:
         data = pickle.dumps(reply)
@@ -126,12 +127,8 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     # Ctrl-C reaches every process of the terminal, but it is meant for the server.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr = Terminal(send)
-    request = Request(WARM_UP, Path.home())
+    request = Request(WARM_UP, Path(tempfile.gettempdir()))
     with contextlib.suppress(EOFError, BrokenPipeError):
         while True:
             send(answer(request))
             request = pickle.load(requests)
-
-
-def main() -> None:
-    serve(sys.stdin.buffer, sys.stdout.buffer)

@@ -30,7 +30,8 @@ class Example(NamedTuple):
 
 
 def _simulated(model: Code, table: str, **options: Any) -> Step:
-    path = Step("path", call("simulate", model, seed=1, Terminal=4, n=1008, **options))
+    truth = Step("truth", model)
+    path = Step("path", call("simulate", truth.variable, seed=1, Terminal=4, n=1008, **options), (truth,))
     return Step("table", Code(table), (path,))
 
 
@@ -61,7 +62,7 @@ EXAMPLES = {
 
 _KEY = f"data.{FILE}"
 _FOUND = {"": "Found from the file"}
-#: Options of `inspect_file`, each with the values that its choices stand for.
+#: The options of `inspect_file`.
 READING: dict[str, Field] = {
     "time": Text(f"{_KEY}.time", "Time column", placeholder="found from the file", help="Or: none"),
     "columns": Text(f"{_KEY}.columns", "Value columns", placeholder="all numbers", help="Put ; between names."),
@@ -100,7 +101,7 @@ class DataForm:
         return {
             "clock": clock,
             **({"step": step} if clock(self.settings) == "rows" else {}),
-            "from_": Text(f"{key}.from", "From", placeholder="the start"),
+            "from_": Text(f"{key}.from_", "From", placeholder="the start"),
             "to": Text(f"{key}.to", "To", placeholder="the end"),
             "log": Switch(f"{key}.log", "Take logarithms"),
         }
@@ -138,8 +139,9 @@ class DataForm:
     def part(self, names: Sequence[str]) -> Step:
         fields = self.fields()
         options = {name: fields[name](self.settings) or None for name in ("from_", "to", "log")}
-        culprit = next((fields[name].key for name in ("to", "from_", "log") if options[name]), None)
-        return Step("series", call("takeSeries", Code("table"), names, **options), (self.table(),), culprit)
+        return Step(
+            "series", call("takeSeries", Code("table"), names, **options), (self.table(),), f"data.{self.source}"
+        )
 
     def observed(self, names: Sequence[str]) -> Step:
         """The data object that the other screens work on."""
@@ -154,7 +156,7 @@ class DataForm:
 
     def chart(self, names: Sequence[str]) -> Job:
         layout = ', plot_type="single"' if len(names) > 3 else ""
-        outputs = (Output("figure", f"plot(observed{layout})", "The data"), Output("table", "series", "Values"))
+        outputs = (Output("plot", f"plot(observed{layout})", "The data"), Output("table", "series", "Values"))
         return Job((self.part(names), self.observed(names)), outputs)
 
 
@@ -169,7 +171,13 @@ def page() -> Tag:
     upload = file_button("upload", "Upload a file", ".csv,.tsv,.txt,.dat,.xlsx", MOST_FILE_BYTES)
     note = tags.small(f"CSV, TSV or xlsx, up to {MOST_FILE_BYTES // MEGABYTE} MB.")
     return screen(
-        [form_slot("source_form"), upload, note, error_slot(_KEY), form_slot("data_form"), form_slot("reading_form")],
+        [
+            form_slot("source_form"),
+            upload,
+            note,
+            error_slot(_KEY),
+            *map(form_slot, ("names_form", "data_form", "reading_form")),
+        ],
         sheet(panel_slot("reading")),
         sheet(panel_slot("chart")),
     )
@@ -178,7 +186,7 @@ def page() -> Tag:
 def serve(visit: Visit) -> Callable[[], Dataset]:
     def form() -> DataForm:
         upload = visit.upload()
-        return DataForm(visit.settings, upload and upload.name)
+        return DataForm(visit.settings, upload.name if upload else None)
 
     def take(name: str, content: bytes) -> None:
         visit.store(Upload.of(name, content))
@@ -201,6 +209,7 @@ def serve(visit: Visit) -> Callable[[], Dataset]:
     reading = Panel(visit, "reading", lambda: form().preview(), is_needed=lambda: True)
     Panel(visit, "chart", chart)
     visit.form("source_form", lambda: [form().choice])
-    visit.form("data_form", lambda: [*[field := series()][: len(field.options) - 1], *form().fields().values()])
+    visit.form("names_form", lambda: [series()] if len(series().options) > 1 else [])
+    visit.form("data_form", lambda: form().fields().values())
     visit.form("reading_form", lambda: [tags.h2("Reading the file"), *READING.values()] * (form().source == FILE))
     return dataset

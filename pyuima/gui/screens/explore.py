@@ -21,7 +21,7 @@ METHOD = Choice(
     "Method",
     options={name: name.title() if name.islower() else f"cce: {name}" for name in CORRELATIONS},
 )
-LAGS = count("explore.lags", "Largest lag, in typical steps", 10, 1, 500)
+LAGS = count("explore.lags", "Largest lag, in steps", 10, 1, 500)
 DISTANCE = Choice(
     "explore.distance",
     "Distance",
@@ -63,8 +63,8 @@ def change(settings: Settings, dataset: Dataset) -> Job:
     sides = 'pd.DataFrame({"before": coef(change.left), "after": coef(change.right)}).T'
     found = '{"time": change.date, "from": change.interval[0], "to": change.interval[1], "p-value": change.p_value}'
     outputs = (
-        Output("figure", "plot(change)", "The most likely change in volatility"),
-        Output("table", f'pd.DataFrame({found}, ["change"])', "Its time, 95% interval and test"),
+        Output("plot", "plot(change)", "The most likely change in volatility"),
+        Output("figures", f"pd.Series({found})", "Its time, 95% interval and test"),
         Output("table", sides, "Estimates on each side"),
     )
     return Job((_on(dataset, [one_series(dataset)(settings)], "change", code),), outputs)
@@ -72,28 +72,33 @@ def change(settings: Settings, dataset: Dataset) -> Job:
 
 def correlation(settings: Settings, dataset: Dataset) -> Job:
     step = _on(dataset, _several(dataset), "correlations", call("correlate", Code("observed"), METHOD(settings)))
-    figure = Output("figure", "plot(correlations)", "Correlation of the increments")
+    figure = Output("plot", "plot(correlations)", "Correlation of the increments")
     return Job((step,), (figure, Output("table", "correlations.table", "In figures")))
 
 
 def lead_lag(settings: Settings, dataset: Dataset) -> Job:
     pair, most = [one_series(dataset)(settings), other_series(settings, dataset)(settings)], literal(LAGS(settings))
-    grid = f"np.arange(-{most}, {most} + 1) * np.median(np.diff(np.unique(get_zoo_data(observed)[0].index)))"
-    lags = _on(dataset, pair, "lags", Code(grid))
-    step = Step("lead", Code("llag(observed, grid=lags, ci=True, plot=False)"), (*lags.needs, lags))
+    observed = dataset.form.observed(dataset.names)
+    step = Step("step", Code("np.median(np.diff(get_zoo_data(observed)[0].index.unique()))"), (observed,))
+    lags = Step("lags", Code(f"step * np.arange(-{most}, {most} + 1)"), (step,))
+    every = Step("every", Code("llag(observed, grid=lags, psd=False, verbose=True)"), (observed, lags))
+    two = f"[get_zoo_data(observed)[k] for k in map(observed.names.index, {literal(pair)})]"
+    lead = Step("lead", Code(f"llag({two}, grid=lags, ci=True, plot=False)"), (observed, lags))
+    found = '{"lag": lead.lagcce, "correlation": lead.cormat, "pointwise p-value": lead.p_values}'
     outputs = (
-        Output("figure", "plot(lead)", "Correlation at each lag"),
-        Output("table", "lead.lagcce", "Lag in units of time, positive where the row leads"),
-        Output("table", "lead.p_values", "P-values, not corrected for the search over lags"),
+        Output("plot", "plot(lead)", "Correlation at each lag"),
+        Output("figures", f"pd.Series({found}).map(lambda table: table.iloc[0, 1])", "At the peak"),
+        Output("table", "every.lagcce / step", "Lags of all pairs, in steps: positive where the row leads"),
+        Output("table", "every.cormat.round(3)", "Correlations at those lags: where one is near 0, its lag is chance"),
     )
-    return Job((step,), outputs)
+    return Job((step, every, lead), outputs)
 
 
 def clusters(settings: Settings, dataset: Dataset) -> Job:
     code = call("clusterSeries", Code("observed"), DISTANCE(settings), LINKAGE(settings), groups=GROUPS(settings))
     table = Output("table", "pd.concat([clusters.groups, clusters.distances], axis=1)", "Groups and distances")
     return Job(
-        (_on(dataset, _several(dataset), "clusters", code),), (Output("figure", "plot(clusters)", "Clusters"), table)
+        (_on(dataset, _several(dataset), "clusters", code),), (Output("plot", "plot(clusters)", "Clusters"), table)
     )
 
 
@@ -101,7 +106,7 @@ def coefficients(settings: Settings, dataset: Dataset) -> Job:
     code = call("kmCoefficients", Code("observed"), lag=LAG(settings), bandwidth=BANDWIDTH(settings))
     table = 'moments.table.set_index("x0")[["count", "drift", "drift_se", "diffusion", "diffusion_se"]]'
     outputs = (
-        Output("figure", "plot(moments)", "Kramers-Moyal drift and diffusion, with no model"),
+        Output("plot", "plot(moments)", "Kramers-Moyal drift and diffusion, with no model"),
         Output("table", table, "Estimates"),
     )
     return Job((_on(dataset, [one_series(dataset)(settings)], "moments", code),), outputs)

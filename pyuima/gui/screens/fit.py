@@ -101,7 +101,9 @@ def estimates(fit: KeptFit, data: DataForm) -> Job:
     outputs = (
         Output("equations", f"{step.name}.model", f"{label(fit)}, fitted to {' and '.join(fit.series)}"),
         Output("table", "estimates", "Estimates and 95% intervals"),
-        Output("words", f'"Estimator: " + {step.name}.title'),
+        Output(
+            "words", f'{step.name}.title + ", with time in " + ({step.name}.data.unit or "the units of the data") + "."'
+        ),
     )
     return Job((step, Step("estimates", Code(table.format(step.name)), (step,))), outputs, reassurance=NO_DOUBTS)
 
@@ -109,8 +111,8 @@ def estimates(fit: KeptFit, data: DataForm) -> Job:
 def checks(fit: KeptFit, data: DataForm) -> Job:
     step = numbered_step(fit, data)
     outputs = (
-        Output("figure", "plot(noise)", "Residuals"),
-        Output("words", "str(summary(noise)).split(\"\\n\\n\")[-1]"),
+        Output("plot", "plot(noise)", "Residuals"),
+        Output("words", "noise.verdict"),
         Output("table", "noise.tests", "Tests of the residuals"),
     )
     return Job((Step("noise", call("residuals", step.variable), (step,)),), outputs, reassurance=None)
@@ -212,6 +214,8 @@ class FitScreen:
         if isinstance(self.trial(), KeptFit) and (fit := self._fitted()):
             if fit not in self.visit.fits():
                 self.visit.fits.set((*self.visit.fits(), fit))
+                # A deleted fit may have had this number.
+                self.visit.revise({}, clearing=f"simulate.fit{fit.number}.")
             self._show(str(fit.number))
 
     def _show(self, number: str) -> None:

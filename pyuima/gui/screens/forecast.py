@@ -26,7 +26,7 @@ ADVICE = (
 def forecast(settings: Settings, fit: KeptFit, data: DataForm) -> Job:
     observed, share, ahead = data.observed(fit.series), SHARE(settings), AHEAD(settings)
     options = {"uncertainty": UNCERTAIN(settings), "nsim": PATHS(settings), "seed": 1}
-    outputs = [Output("figure", "plot(forecast)", "Forecast"), Output("table", "forecast.table", "Mean and bands")]
+    outputs = [Output("plot", "plot(forecast)", "Forecast"), Output("table", "forecast.table", "Mean and bands")]
     if share == 100:
         needs: tuple[Step, ...] = (fit_step(fit, observed),)
         code = call("predict", Code("fit"), n_ahead=ahead, **options)
@@ -42,7 +42,7 @@ def forecast(settings: Settings, fit: KeptFit, data: DataForm) -> Job:
 
 def page() -> Tag:
     return screen(
-        [form_slot("forecast_fit_form"), form_slot("forecast_form"), tags.small(ADVICE)],
+        [form_slot("forecast_fit_form"), form_slot("forecast_form", "pairs"), tags.small(ADVICE)],
         sheet(form_slot("share_form"), panel_slot("forecast")),
     )
 

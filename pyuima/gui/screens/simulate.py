@@ -38,7 +38,7 @@ POSITION: dict[str, Field] = {
     "commission": Number("option.commission", "Commission", "0", least=0),
 }
 REPLICATIONS = count("study.replications", "Replications", 200, 2, 10_000)
-STUDIED = {
+STUDIED: dict[str, tuple[str, dict[str, Any]]] = {
     "exact": ("qmle, exact moments", {"moments": "exact"}),
     "euler": ("qmle, Euler, joint", {"joint": True}),
     "two-stage": ("qmle, Euler, two stages", {}),
@@ -145,14 +145,14 @@ class Simulation:
 
     def paths(self) -> Job:
         quantiles = Output("table", "paths.quantile([0.05, 0.25, 0.5, 0.75, 0.95])", "Quantiles over time")
-        return Job((self._ensemble(),), (Output("figure", "plot(paths)", "Paths"), quantiles))
+        return Job((self._ensemble(),), (Output("plot", "plot(paths)", "Paths"), quantiles))
 
     def _law(self, name: str, title: str, function: str, **options: Any) -> Job:
         state = self.state()(self.settings) if len(self.facts["states"]) > 1 else None
         code = call(function, Code("paths"), **options, state=state, level=round(LEVEL(self.settings) / 100, 10))
-        figures = Output("table", f"{name}.table.to_frame().T", "In figures")
+        figures = Output("figures", f"{name}.table.round(12)", "In figures")
         return Job(
-            (Step(name, code, (self._ensemble(),), is_kept=False),), (Output("figure", f"plot({name})", title), figures)
+            (Step(name, code, (self._ensemble(),), is_kept=False),), (Output("plot", f"plot({name})", title), figures)
         )
 
     def law(self) -> Job:
@@ -174,7 +174,7 @@ class Simulation:
         code = call("monteCarlo", Code("model"), nsim=REPLICATIONS(self.settings), **options, cores=1)
         outputs = (
             Output("table", "study.table", "Bias, spread and coverage"),
-            Output("figure", "plot(study)", "Standardised errors against the normal law"),
+            Output("plot", "plot(study)", "Standardised errors against the normal law"),
             Output("table", "study.estimates", "Estimates"),
         )
         return Job((Step("study", code, self.origin.preview.steps[-1:]),), outputs)

@@ -40,8 +40,13 @@ class Distribution(Record):
     def table(self) -> pd.Series:
         values = pd.Series(self.values)
         edges = dict(zip(tail_labels(tail_probabilities(self.level)), self.interval, strict=True))
-        figures = {"mean": values.mean(), "its error": values.sem(), "sd": values.std(), "median": values.median()}
-        inner = {"mean between": values[values.between(*self.interval)].mean()}
+        figures = {
+            "mean": values.mean(),
+            "error of the mean": values.sem(),
+            "sd": values.std(),
+            "median": values.median(),
+        }
+        inner = {"mean in the band": values[values.between(*self.interval)].mean()}
         return pd.Series(figures | edges | inner | self.extras, name=self.name)
 
     def __repr__(self) -> str:

@@ -11,6 +11,14 @@ from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
 
 
+class SelectionError(DataError):
+    """`option` names the argument of `takeSeries` that is at fault."""
+
+    def __init__(self, message: str, option: str | None = None) -> None:
+        super().__init__(message)
+        self.option = option
+
+
 @r_function()
 def takeSeries(table: Any, names: Any = None, from_: Any = None, to: Any = None, log: bool = False) -> pd.DataFrame:
     """Part of a table, ready for `setData`.
@@ -30,7 +38,7 @@ def takeSeries(table: Any, names: Any = None, from_: Any = None, to: Any = None,
     numbers = frame.select_dtypes("number")
     for name, values in numbers.items():
         if (values <= 0).any():
-            raise DataError(f"'{name}' falls to {values.min():g}, which has no logarithm.")
+            raise SelectionError(f"'{name}' falls to {values.min():g}, which has no logarithm.", "log")
     frame[numbers.columns] = np.log(numbers)
     return frame
 
@@ -43,22 +51,23 @@ def _named(frame: pd.DataFrame, names: Any) -> pd.DataFrame:
     known = list(frame.columns if symbols.empty else symbols.iloc[:, 0].unique())
     for name in wanted:
         if name not in known:
-            raise DataError(f"There is no series '{name}'. {suggestion(str(name), map(str, known))}")
+            raise SelectionError(f"There is no series '{name}'. {suggestion(str(name), map(str, known))}", "names")
     return frame[wanted] if symbols.empty else frame[symbols.iloc[:, 0].isin(wanted).to_numpy()]
 
 
 def _between(frame: pd.DataFrame, first: Any, last: Any) -> pd.DataFrame:
     is_dated = isinstance(frame.index, pd.DatetimeIndex)
-    for end, side in ((first, 0), (last, 1)):
+    for option, end in (("from_", first), ("to", last)):
         if end is None:
             continue
         try:
             time = str(end) if is_dated else float(end)
-            frame = frame.loc[:time] if side else frame.loc[time:]
+            frame = frame.loc[:time] if option == "to" else frame.loc[time:]
         except (TypeError, ValueError, KeyError):
-            raise DataError(f"'{end}' is not {'a date, such as 2014-03-01' if is_dated else 'a number'}.") from None
-    if frame.empty:
-        raise DataError(f"There are no rows from {first or 'the start'} to {last or 'the end'}.")
+            kind = "a date, such as 2014-03-01" if is_dated else "a number"
+            raise SelectionError(f"'{end}' is not {kind}.", option) from None
+        if frame.empty:
+            raise SelectionError(f"There are no rows from {first or 'the start'} to {last or 'the end'}.", option)
     return frame
 
 

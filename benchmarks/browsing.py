@@ -1,0 +1,61 @@
+"""The app on a server of its own, and a browser that drives it; for its tests and its timings."""
+
+import contextlib
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from typing import IO, Any
+
+CHROMIUM = shutil.which("chromium")
+#: The browser is to talk to the app alone.
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@contextlib.contextmanager
+def served(log: IO[str] | None = None) -> Iterator[str]:
+    """The address of `pyuima gui` on a free port."""
+    command = [sys.executable, "-m", "pyuima", "gui", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True) as server:
+        try:
+            assert server.stdout is not None
+            yield next(word for word in server.stdout.readline().split() if word.startswith("http"))
+        finally:
+            server.terminate()
+
+
+@contextlib.contextmanager
+def chromium() -> Iterator[Any]:
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM or "chromium", args=FLAGS)
+
+
+class Visitor:
+    def __init__(self, browser: Any, address: str, width: int = 1280) -> None:
+        self.page = browser.new_page(viewport={"width": width, "height": 800})
+        #: What the page asked other hosts for, and its scripts' errors.
+        self.faults: list[str] = []
+        self.page.on("request", lambda r: r.url.startswith((address, "data:")) or self.faults.append(r.url))
+        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
+        self.page.goto(address)
+
+    def open(self, tab: str) -> None:
+        self.page.get_by_role("tab", name=tab, exact=True).click()
+
+    def field(self, key: str) -> Any:
+        return self.page.locator(f'[data-field="{key}"]:visible').last
+
+    def press(self, action: str) -> None:
+        self.page.locator(f'[data-action="{action}"]').first.click()
+
+    def upload(self, input: str, name: str, content: bytes) -> None:
+        self.page.locator(f"#{input}").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})

@@ -1,0 +1,49 @@
+"""The workspace format."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from pyuima.errors import InputError
+from pyuima.gui.workspace import MOST_FILE_BYTES, Upload, Workspace
+
+SAMPLE = json.loads(Path(__file__).with_name("workspace.json").read_bytes())
+
+
+def test_the_sample_is_saved_as_it_was_loaded():
+    assert json.loads(Workspace.from_json(json.dumps(SAMPLE)).to_json()) == SAMPLE
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format": "other"}, "not a pyuima workspace"),
+        ({"version": 2}, "version 2"),
+        ({"settings": {"fit.model": {"a": 1}}}, "settings"),
+        ({"fits": [{"number": "1"}]}, "list of fits"),
+        ({"fits": SAMPLE["fits"] * 2}, "list of fits"),
+        ({"file": {"name": "a.csv", "base64": "?"}}, "file"),
+        ({"file": 3}, "file"),
+    ],
+)
+def test_a_damaged_workspace_is_refused(changes, message):
+    with pytest.raises(InputError, match=message):
+        Workspace.from_json(json.dumps(SAMPLE | changes))
+
+
+@pytest.mark.parametrize("content", [b"", b"\x80\x04K\x01.", b"[" * 100_000, b"[1]"], ids=len)
+def test_other_files_are_refused(content):
+    with pytest.raises(InputError, match="not a pyuima workspace"):
+        Workspace.from_json(content)
+
+
+@pytest.mark.parametrize("name", ["../up.csv", "/etc/x", "..", "", "C:\\x.csv", "~", "a\0b", "é" * 300 + ".xlsx"])
+def test_an_upload_stays_in_its_folder(name, tmp_path):
+    (tmp_path / Upload.of(name, b"").name).write_bytes(b"1")
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_large_upload_is_refused():
+    with pytest.raises(InputError, match="20 MB"):
+        Upload.of("big.csv", bytes(MOST_FILE_BYTES + 1))
