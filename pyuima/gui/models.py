@@ -42,14 +42,17 @@ class ModelForm:
     def own_fields(self) -> dict[str, Field]:
         key = f"{self.screen}.{OWN}"
         noise = Choice(f"{key}.noise", "Noise", options=NOISES)
+        kind = noise(self.settings)
+        # Lévy noise is fitted only with no diffusion beside it, so it has coefficients of its own.
+        scales, diffusion, jump = (f"{key}.code", "", "sigma*x") if kind == "code" else (key, "sigma*x", "1")
         fields: dict[str, Field] = {
             "drift": Lines(f"{key}.drift", "Drift", "a*(b - x)", help="One line for each equation."),
-            "diffusion": Lines(f"{key}.diffusion", "Diffusion", "sigma*x", help="Put ; between the noises of a line."),
+            "diffusion": Lines(f"{scales}.diffusion", "Diffusion", diffusion, help="Put ; between noises."),
             "states": Text(f"{key}.states", "States", "x", help="Any other name but t is a parameter."),
             "noise": noise,
         }
-        if (kind := noise(self.settings)) in DEFAULT_LAWS:
-            fields["jump"] = Lines(f"{key}.jump", "Jump coefficient", "1")
+        if kind in DEFAULT_LAWS:
+            fields["jump"] = Lines(f"{scales}.jump", "Jump coefficient", jump)
             fields["law"] = Text(f"{key}.{kind}.law", "Law", DEFAULT_LAWS[kind])
         if kind == "CP":
             fields["intensity"] = Text(f"{key}.intensity", "Jumps per unit of time", "lambda")
@@ -76,8 +79,9 @@ class ModelForm:
             if len(lines := given.get(part, [])) not in (0, len(states)):
                 counts = f"{len(lines)} line(s), but there are {len(states)} state(s)"
                 raise Problem(f"{fields[part].label} has {counts}.", fields[part].key)
-        for part in given.keys() - {"states", "noise"}:
-            _require_syntax(fields[part], fields[part].setting(self.settings))
+        for part, field in fields.items():
+            if part not in ("states", "noise"):
+                _require_syntax(field, field.setting(self.settings))
         has_jumps = "law" in given
         code = call(
             "setModel",

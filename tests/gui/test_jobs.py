@@ -93,6 +93,19 @@ def test_a_file_is_read_with_corrections(tmp_path):
     assert "<b>" not in "".join(result_of(form.chart(["<b>"]), tmp_path).parts)
 
 
+def test_a_long_table_gives_a_series_for_each_symbol(tmp_path):
+    rows = "".join(f"{t},{'XY'[t % 2]},{100 + t * t % 7}\n" for t in range(40))
+    (tmp_path / "ticks.csv").write_text(f"time,symbol,price\n{rows}")
+    form = DataForm({"data.source": "file", "data.file.columns": "symbol; price"}.get, "ticks.csv")
+    assert result_of(form.preview(), tmp_path).facts == ("X", "Y")
+    assert reproduce(fit.estimates(kept({}, "Y"), form), tmp_path)["fit1"].nobs == 19
+
+
+def test_levy_noise_is_fitted_as_it_first_appears():
+    job = fit.estimates(kept({"fit.model": "own", "fit.own.noise": "code"}), SPX)
+    assert reproduce(job)["estimates"].loc["sigma", "estimate"] == pytest.approx(0.111, rel=0.05)
+
+
 def test_the_opening_fit_is_the_library_s():
     expected = coef(fitModel("gbm", setData(data("SPX500"), delta=1 / 252)))
     assert reproduce(fit.estimates(kept({}), SPX))["estimates"]["estimate"].equals(expected)

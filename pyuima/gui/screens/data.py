@@ -61,11 +61,11 @@ EXAMPLES = {
 }
 
 _KEY = f"data.{FILE}"
-_FOUND = {"": "Found from the file"}
+_FOUND = {"": "Automatic"}
 #: The options of `inspect_file`.
 READING: dict[str, Field] = {
-    "time": Text(f"{_KEY}.time", "Time column", placeholder="found from the file", help="Or: none"),
-    "columns": Text(f"{_KEY}.columns", "Value columns", placeholder="all numbers", help="Put ; between names."),
+    "time": Text(f"{_KEY}.time", "Time column", placeholder="automatic; or type none"),
+    "columns": Text(f"{_KEY}.columns", "Value columns", placeholder="all; or such as a; b"),
     "date_format": Text(f"{_KEY}.date_format", "Date format", placeholder="such as %d.%m.%Y"),
     "dayfirst": Choice(f"{_KEY}.dayfirst", "01/02 is", options=_FOUND | {"day": "1 February", "month": "January 2"}),
     "decimal": Choice(f"{_KEY}.decimal", "Decimal mark", options=_FOUND | {".": "Point", ",": "Comma"}),
@@ -176,9 +176,9 @@ def page() -> Tag:
             upload,
             note,
             error_slot(_KEY),
-            *map(form_slot, ("names_form", "data_form", "reading_form")),
+            *map(form_slot, ("names_form", "data_form")),
         ],
-        sheet(panel_slot("reading")),
+        sheet(form_slot("reading_form", "row"), panel_slot("reading")),
         sheet(panel_slot("chart")),
     )
 
@@ -211,5 +211,5 @@ def serve(visit: Visit) -> Callable[[], Dataset]:
     visit.form("source_form", lambda: [form().choice])
     visit.form("names_form", lambda: [series()] if len(series().options) > 1 else [])
     visit.form("data_form", lambda: form().fields().values())
-    visit.form("reading_form", lambda: [tags.h2("Reading the file"), *READING.values()] * (form().source == FILE))
+    visit.form("reading_form", lambda: READING.values() if form().source == FILE else [])
     return dataset

@@ -97,15 +97,15 @@ def numbered_step(fit: KeptFit, data: DataForm) -> Step:
 
 def estimates(fit: KeptFit, data: DataForm) -> Job:
     step = numbered_step(fit, data)
-    table = 'pd.DataFrame({{"estimate": coef({0}), "std. error": pd.Series({0}.errors, {0}.names)}}).join(confint({0}))'
+    name = step.name
+    errors = Step("errors", Code(f"pd.Series({name}.errors, {name}.names)"), (step,))
+    table = Code(f'pd.DataFrame({{"estimate": coef({name}), "std. error": errors}}).join(confint({name}))')
     outputs = (
-        Output("equations", f"{step.name}.model", f"{label(fit)}, fitted to {' and '.join(fit.series)}"),
+        Output("equations", f"{name}.model", f"{label(fit)}, fitted to {' and '.join(fit.series)}"),
         Output("table", "estimates", "Estimates and 95% intervals"),
-        Output(
-            "words", f'{step.name}.title + ", with time in " + ({step.name}.data.unit or "the units of the data") + "."'
-        ),
+        Output("words", f'{name}.title + ", with time in " + ({name}.data.unit or "the unit of the step")'),
     )
-    return Job((step, Step("estimates", Code(table.format(step.name)), (step,))), outputs, reassurance=NO_DOUBTS)
+    return Job((step, Step("estimates", table, (step, errors))), outputs, reassurance=NO_DOUBTS)
 
 
 def checks(fit: KeptFit, data: DataForm) -> Job:
@@ -122,7 +122,7 @@ def ranking(fits: Sequence[KeptFit], data: DataForm) -> Job:
     steps = {label(fit): numbered_step(fit, data) for fit in fits}
     named = Step("fits", Code(literal({name: step.variable for name, step in steps.items()})), tuple(steps.values()))
     outputs = (
-        Output("table", "ranking", "Models ranked by AIC"),
+        Output("table", "ranking.round(3)", "Models ranked by AIC"),
         Output("words", '" ".join(ranking.notes)'),
         Output("table", "pd.DataFrame({name: coef(fit) for name, fit in fits.items()}).T", "Estimates side by side"),
     )
@@ -181,6 +181,8 @@ class FitScreen:
         visit.actions["fit.delete"] = self._delete
         reactive.effect(self._begin)
         reactive.effect(self._keep)
+        # Another file or workspace ends the trial.
+        reactive.effect(reactive.event(visit.folder)(lambda: self.trial.set(None)))
 
     def _facts(self) -> dict[str, Any]:
         return self.preview.facts(self.model.preview())
