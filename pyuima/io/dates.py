@@ -97,7 +97,7 @@ def _parsed(column: str, formats: tuple[str, ...]) -> str:
 
 def _attempt(cells: Cells, column: str, formats: tuple[str, ...]) -> _Attempt:
     expression = _parsed(column, formats)
-    stamps = pd.DatetimeIndex(cells.values(expression).filled(np.datetime64("NaT")))
+    stamps = pd.DatetimeIndex(cells.values(expression).filled(np.datetime64("NaT", "us")))
     short_years = all("%y" in spelling for spelling in formats) and not stamps.hasnans
     return _Attempt(formats, expression, _with_centuries(stamps) if short_years else stamps)
 
@@ -112,7 +112,7 @@ def _with_centuries(stamps: pd.DatetimeIndex) -> pd.DatetimeIndex:
     else:
         years = written + (latest - written) // 100 * 100
     months = stamps.to_numpy().astype("datetime64[M]")
-    return pd.DatetimeIndex(months + 12 * (years - written) + (stamps.to_numpy() - months))
+    return pd.DatetimeIndex(months + (years - written).astype("timedelta64[Y]") + (stamps.to_numpy() - months))
 
 
 def _only_reading(cells: Cells, column: str, attempts: list[_Attempt]) -> _Attempt:

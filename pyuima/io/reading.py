@@ -18,7 +18,7 @@ from pyuima.io.dates import COUNTS, are_serial, counted_dates, dates
 from pyuima.io.layout import Layout, find_layout
 from pyuima.io.numerals import decimal_marks, numbers
 from pyuima.io.report import Reading
-from pyuima.io.roles import named_columns, time_columns, value_columns
+from pyuima.io.roles import named_columns, symbol_columns, time_columns, value_columns
 from pyuima.io.sources import FileError, is_workbook, opened
 from pyuima.io.spellings import MISSING
 from pyuima.rlang.arguments import r_function
@@ -125,8 +125,8 @@ def _read(cells: Cells, columns: Columns | None, time: Columns | bool | None, sp
     numeric = [name for name in (chosen if dated else [*clock, *chosen]) if name not in symbols]
     marks = dict.fromkeys(numeric, spelling.decimal) if spelling.decimal else decimal_marks(cells, numeric)
     index, date_format = _times(cells, clock, spelling, None if dated else marks)
-    if columns is None and len(chosen) == 1 and layout.holding("text") and not index.is_unique:
-        symbols = layout.holding("text")[:1]
+    if columns is None and len(chosen) == 1:
+        symbols = symbol_columns(cells, times_repeat=not index.is_unique)
     table = pd.DataFrame(
         {name: cells.values(cells.column(name)).filled("NA") for name in symbols}
         | {name: numbers(cells, name, marks[name]) for name in chosen if name not in symbols},

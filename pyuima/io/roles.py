@@ -1,5 +1,6 @@
 """Which of a file's columns hold time, and which hold the values."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from pyuima.errors import quoted, suggestion
 from pyuima.io.cells import Cells
 from pyuima.io.layout import Layout, names_time
 from pyuima.io.sources import FileError
+
+_SYMBOL_NAME = re.compile("sym(bol)?|ticker|ric|isin|stock|asset|instrument|security|series|name|id", re.IGNORECASE)
 
 
 def named_columns(layout: Layout, given: Any, option: str) -> list[str]:
@@ -57,3 +60,11 @@ def value_columns(layout: Layout, clock: list[str]) -> list[str]:
     if not (chosen := [name for name in numeric if name not in layout.unnamed] or numeric):
         raise FileError(f"The file has no column of numbers beside time. It has {quoted(layout.kinds)}.", "columns")
     return chosen
+
+
+def symbol_columns(cells: Cells, times_repeat: bool) -> list[str]:
+    """The column that tells a long table's series apart, if it is one: times repeat, or the heading says so."""
+    texts = cells.layout.holding("text")
+    named = [name for name in texts if _SYMBOL_NAME.fullmatch(name)]
+    varied = [name for name in named if cells.first(f"min({cells.column(name)}) < max({cells.column(name)})", "true")]
+    return (varied or (texts if times_repeat else []))[:1]

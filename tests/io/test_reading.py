@@ -222,3 +222,12 @@ def test_counts_that_may_be_something_else_stay_numbers(saved, text):
 def test_milliseconds_are_not_taken_for_unix_seconds(saved):
     with pytest.raises(FileError, match="too large"):
         read_series(saved("t,x\n1706693399000,1\n1706693400000,2\n"), date_format="unix")
+
+
+def test_the_symbols_of_a_long_table_stay_apart_though_no_time_repeats(saved):
+    assert setData(read_series(saved("t,venue,Ticker,price\n1,X,A,5\n2,X,B,90\n3,Y,A,6\n4,Y,B,91\n"))).names == (
+        "A",
+        "B",
+    )
+    assert list(read_series(saved("t,Ticker,price\n1,A,5\n2,A,6\n"))) == [5, 6]
+    assert list(read_series(saved("t,side,price\n1,buy,5\n2,sell,6\n"))) == [5, 6]
