@@ -7,29 +7,25 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from pyuima.arrays import Array
 from pyuima.errors import FitWarning, InputError, ModelError, choose
 from pyuima.inference.bayes import adaBayes
-from pyuima.inference.contrast import Expansion, Positions
-from pyuima.inference.fit import Fit
+from pyuima.inference.fit import Doubt, Fit
 from pyuima.inference.jumps import mmfrac, qgv, qmleLevy
 from pyuima.inference.km import kmFit
-from pyuima.inference.km.contrasts import ExactContrast
-from pyuima.inference.newton import climb
+from pyuima.inference.km.bias import REMEDY
 from pyuima.inference.quasi_likelihood import qmle
 from pyuima.model.model import Model
 from pyuima.model.named import named_entry
 from pyuima.model.observed import setData
 from pyuima.model.parameters import by_name
 from pyuima.model.yuima import Yuima, setYuima
-from pyuima.moments.series import closed_system
 from pyuima.rlang.arguments import r_function
-from pyuima.studies.checks.dynamics import Dynamics
+from pyuima.studies.checks.dynamics import SHORT_STEP, Dynamics
 
 #: Past this many steps, exact moments take longer than all else.
 MANY_STEPS = 10**5
-#: The evaluations that a search with exact moments is given, from Euler's estimate.
-MOST_EXPANSIONS = 30
+#: The share by which Euler's estimates may then be off.
+SLIGHT_BIAS = 1e-3
 
 
 def _most_accurate(yuima: Yuima, **options: Any) -> Fit:
@@ -44,43 +40,31 @@ def _most_accurate(yuima: Yuima, **options: Any) -> Fit:
 
 
 def _diffusion_fit(yuima: Yuima, options: dict[str, Any]) -> Fit:
-    """Exact moments, unless they cannot be had or would change Euler's fit to many data by a thousandth at most."""
-    try:
-        with warnings.catch_warnings(action="ignore", category=FitWarning):
-            first = qmle(yuima, joint=True, **options)
-    except ModelError:
-        if not any(yuima.require_model().diffusion):
-            raise
+    """Exact moments, unless they would change nothing or cannot be had. A fit that stays Euler's says why."""
+    if yuima.require_data().observations.n >= MANY_STEPS:
         # Where some equations have no noise, Euler's variance is singular but the true one need not be.
-        return qmle(yuima, moments="exact", **options)
-    dynamics = Dynamics(first)
-    if first.nobs < MANY_STEPS or dynamics.data_step > dynamics.short_step / 10:
+        with suppress(ModelError):
+            if _has_slight_bias(fit := _quiet_euler_fit(yuima, options)):
+                return replace(fit, title=f"{fit.title}, by Euler's moments: the steps are short").with_warnings()
+    if any(yuima.require_model().diffusion):
         with suppress(InputError):
-            return qmle(yuima, moments="exact", **(options | {"start": _exact_start(first)}))
-    return first.with_warnings()
+            return qmle(yuima, moments="exact", **options)
+    fit = _quiet_euler_fit(yuima, options)
+    reason = Doubt("These are Euler's estimates: the exact moments cannot be computed here.", FitWarning)
+    # The usual remedy for a long step is what has just failed.
+    cautions = [doubt._replace(message=doubt.message.removesuffix(REMEDY).rstrip()) for doubt in fit.cautions]
+    return replace(fit, cautions=(reason, *cautions)).with_warnings()
 
 
-class _Rationed(ExactContrast):
-    """Moments on a grid can be too rough to climb, as when a diffusion grows so fast that far tails rule them."""
-
-    spent = 0
-
-    def expand(self, theta: Array, free: Positions) -> Expansion:
-        self.spent += 1
-        if self.spent > MOST_EXPANSIONS:
-            raise ModelError("The likelihood with exact moments has no maximum within easy reach.")
-        return super().expand(theta, free)
+def _quiet_euler_fit(yuima: Yuima, options: dict[str, Any]) -> Fit:
+    with warnings.catch_warnings(action="ignore", category=FitWarning):
+        return qmle(yuima, joint=True, **options)
 
 
-def _exact_start(first: Fit) -> dict[str, float]:
-    """Where the search with exact moments should start. It is a ModelError if that search would be long."""
-    problem, theta = first.problem, first.theta
-    if problem.free and closed_system(first.model, 2) is None:
-        optimum = climb(_Rationed(first.model, problem.increments), theta, problem.free, problem.box)
-        if not optimum.converged:
-            raise ModelError("The moments are too rough to climb.")
-        theta = optimum.theta
-    return dict(zip(first.names, theta[list(problem.free)], strict=True))
+def _has_slight_bias(euler: Fit) -> bool:
+    """Whether the step's effect on a volatility is both slight and within its standard error."""
+    dynamics = Dynamics(euler)
+    return SHORT_STEP / 2 * dynamics.data_step / dynamics.short_step < min(SLIGHT_BIAS, (2 * euler.nobs) ** -0.5)
 
 
 #: Each takes a yuima object, and `start`, `lower`, `upper` and `fixed`.

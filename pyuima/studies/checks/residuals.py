@@ -135,7 +135,7 @@ def summary(object: Residuals) -> Summary:
     table, tests = pd.DataFrame(object), object.tests
     moments = pd.DataFrame({"mean": table.mean(), "sd": table.std(), "min": table.min(), "max": table.max()})
     heading = f"{'Quantile' if object._is_ranked else 'Standardised'} residuals of {len(table)} steps"
-    parts = [f"{heading}\n{table_text(moments, 4)}", table_text(tests, 4), verdict(tests)]
+    parts = [f"{heading}\n{table_text(moments.round(4), 4)}", table_text(tests, 4), verdict(tests)]
     return Summary("\n\n".join(parts), moments=moments, tests=tests)
 
 

@@ -1,9 +1,7 @@
 """`sandwich`: standard errors that hold when the steps are not normal."""
 
-import numpy as np
-
 from pyuima.errors import ModelError
-from pyuima.inference.covariance import covariance_from
+from pyuima.inference.covariance import robust_covariance
 from pyuima.inference.fit import Fit
 from pyuima.inference.jumps.fit import JumpFit
 from pyuima.inference.jumps.levy import LevyFit
@@ -24,9 +22,6 @@ def sandwich(x: Fit) -> Fit:
         raise ModelError("sandwich does not cover compound Poisson jumps, whose likelihood is not summed step by step.")
     if isinstance(x, LevyFit) or not (free := x.problem.free):
         return x
-    point = x.contrast.expand(x.theta, free)
-    bread = covariance_from(point.curvature(), point.information)[0]
-    influences = np.nan_to_num(bread) @ x.contrast.scores(x.theta, free)
-    covariance = np.where(np.isnan(bread), np.nan, influences @ influences.T)
+    covariance = robust_covariance(x.contrast, x.theta, free)
     title = f"{x.title}, with sandwich standard errors"
     return Fit(title, x.call, x.problem, x.contrast, x.theta, covariance, x.loglik, x.converged, cautions=x.cautions)

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from pyuima import fitModel, setModel
-from pyuima.errors import DataError, InputError, ModelError
-from pyuima.studies.checks import automatic
+from pyuima import fitModel, setModel, simulate
+from pyuima.errors import DataError, FitWarning, InputError, ModelError
 from pyuima.studies.checks.dynamics import uses_euler
 
 
@@ -16,15 +15,19 @@ def test_many_short_steps_keep_eulers_fit_and_lose_nothing(path_of):
     path = path_of("vasicek", 120_000, 0.0005)
     fit = fitModel("vasicek", path)
     assert uses_euler(fit)
+    assert "Euler" in fit.title
     assert fit.estimates == pytest.approx(fitModel("vasicek", path, "exact").estimates, rel=1e-3)
     assert not uses_euler(fitModel("vasicek", path_of("vasicek", 120_000, 0.01)))
 
 
-def test_eulers_fit_stands_if_the_exact_search_runs_out(path_of, monkeypatch):
-    path = path_of("double_well", 500, 0.02, method="euler")
-    assert not uses_euler(fitModel("double_well", path))
-    monkeypatch.setattr(automatic, "MOST_EXPANSIONS", 1)
-    assert uses_euler(fitModel("double_well", path))
+def test_eulers_fit_stands_and_says_so_where_exact_moments_cannot_be_had():
+    model = setModel([f"-a*x{k}^3" for k in range(5)], ["s"] * 5, state_variable=[f"x{k}" for k in range(5)])
+    path = simulate(model, seed=1, true_parameter={"a": 1, "s": 1}, n=100, delta=0.5, refine=20)
+    with pytest.warns(FitWarning) as caught:
+        fit = fitModel(model, path)
+    assert uses_euler(fit)
+    assert "These are Euler's estimates" in str(caught[0].message)
+    assert not any("kmFit" in remark for remark in fit.remarks())
 
 
 def test_given_bounds_join_the_natural_ones(path_of):
