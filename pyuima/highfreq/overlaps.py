@@ -31,36 +31,34 @@ def advance(times: Times, position: np.uintp, stop: np.uintp, limit: float) -> n
 @kernel
 def counts_up_to(times: Times, limits: Times) -> Positions:
     """How many of `times` are at or before each of `limits`. Both ascend, so one pass finds them all."""
-    counts, half, stop = np.empty(len(limits), np.intp), len(limits) // 2, np.uintp(len(times))
-    early = late = np.uintp(0)
-    # Each step waits for the one before, so the processor is given two halves to work on at once.
-    for i in range(len(limits) - half):
-        j = np.uintp(i + half)
-        counts[i] = early = advance(times, early, stop, limits[i])
-        counts[j] = late = advance(times, late, stop, limits[j])
+    counts, stop = np.empty(len(limits), np.intp), np.uintp(len(times))
+    quarter = np.uintp(len(limits) // 4)
+    a = b = c = d = np.uintp(0)
+    # Each step waits for the one before, so the processor is given four quarters to work on at once.
+    for i in range(np.uintp(len(limits)) - THREE * quarter):
+        counts[i] = a = advance(times, a, stop, limits[i])
+        counts[i + quarter] = b = advance(times, b, stop, limits[i + quarter])
+        counts[i + TWO * quarter] = c = advance(times, c, stop, limits[i + TWO * quarter])
+        counts[i + THREE * quarter] = d = advance(times, d, stop, limits[i + THREE * quarter])
     return counts
 
 
 @kernel
-def overlap_ranges(times: Times, others: Times, width: int) -> tuple[Positions, Positions]:
-    """`first` and `stop` such that window i of `times` overlaps windows first[i]:stop[i] of `others`."""
-    counts = counts_up_to(others, times)
-    stop, ends = counts[width:].copy(), times[width:]
-    for i in range(len(stop)):
-        # Windows that start just where this one ends do not overlap it. Rounded times can repeat.
-        before = stop[i] - (others[np.uintp(max(stop[i] - 1, 0))] == ends[i])
-        while before > 0 and others[np.uintp(before - 1)] == ends[i]:
-            before -= 1
-        stop[i] = min(before, len(others) - width)
-        counts[i] = max(counts[i] - width, 0)
-    return counts[: len(stop)], stop
+def overlapped(others: Times, up_to_start: int, up_to_end: int, end: float, width: int) -> tuple[np.uintp, np.uintp]:
+    """The range of the windows of `others` that a window overlaps, from the counts of `others` up to its two ends."""
+    # Windows that start just where this one ends do not overlap it. Rounded times can repeat.
+    before = up_to_end - (others[np.uintp(max(up_to_end - 1, 0))] == end)
+    while before > 0 and others[np.uintp(before - 1)] == end:
+        before -= 1
+    return np.uintp(max(up_to_start - width, 0)), np.uintp(min(before, len(others) - width))
 
 
 @kernel
 def overlap_sum(times: Times, x: Array, others: Times, y: Array, width: int) -> float:
     """The sum of (x[i + 1] - x[i]) (y[j + 1] - y[j]) over windows i of `times` and j of `others` that overlap."""
-    first, stop = overlap_ranges(times, others, width)
-    total = 0.0
-    for i in range(len(first)):
-        total += (x[i + 1] - x[i]) * (y[np.uintp(stop[i])] - y[np.uintp(first[i])])
+    counts, total = counts_up_to(others, times), 0.0
+    ends, later = times[width:], counts[width:]
+    for i in range(len(ends)):
+        first, stop = overlapped(others, counts[i], later[i], ends[i], width)
+        total += (x[i + 1] - x[i]) * (y[stop] - y[first])
     return total

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from pyuima.highfreq import threads, windows
 from pyuima.highfreq.noise import _innovations
 from pyuima.highfreq.overlaps import counts_up_to, overlap_sum
-from pyuima.highfreq.refresh import blocks, refresh
+from pyuima.highfreq.refresh import NextTicks, blocks, refresh
+from pyuima.highfreq.ticks import Scale, Ticks
 
 TIMES = st.sets(st.integers(0, 60), min_size=5, max_size=40).map(lambda times: np.array(sorted(times), dtype=float))
 
@@ -85,3 +86,14 @@ def test_threads_keep_the_order_and_pass_on_errors():
     assert threads.spread(lambda k: k * k, range(50), threads.BATCH_STEPS / 3, "") == [k * k for k in range(50)]
     with pytest.raises(ZeroDivisionError):
         threads.spread(lambda k: 1 / k, range(50), threads.BATCH_STEPS, "")
+
+
+@given(st.lists(TIMES, min_size=3, max_size=3))
+def test_next_ticks_are_the_first_after_each_refresh_time(series):
+    group = [series[2], series[0]]
+    moments = refresh(group).times
+    thinned, count = NextTicks([Ticks("x", times, -times, Scale()) for times in series]).of((2, 0))
+    assert count == len(moments) - 1
+    for ticks, times in zip(thinned, group, strict=True):
+        expected = [times[0], *(times[times > moment][0] for moment in moments[moments < times[-1]])]
+        assert list(ticks.times) == list(-ticks.prices) == expected

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.codegen.jit import kernel
 from pyuima.errors import DataError, InputError
 from pyuima.highfreq.matrices import pair_steps, pairwise
 from pyuima.highfreq.overlaps import overlap_sum
-from pyuima.highfreq.refresh import refresh, refresh_prices
+from pyuima.highfreq.refresh import NextTicks, refresh_prices
 from pyuima.highfreq.thresholds import given_thresholds, preaveraged_threshold, truncated
-from pyuima.highfreq.ticks import Positions, Ticks, Times
+from pyuima.highfreq.ticks import Ticks
 from pyuima.highfreq.tuning import pair_values, positive
 from pyuima.highfreq.windows import Weight, preaveraging_weights, running_sums, sliding_sums
 
@@ -50,10 +49,11 @@ def _overlapping_averages(
 ) -> Array:
     thetas = pair_values(0.15 if theta is None else theta, len(series), "theta")
     windows = None if kn is None else _given_windows(kn, len(series))
+    next_ticks = NextTicks(series) if refreshing else None
     if not cwise:
         size = sum(len(ticks.returns) for ticks in series)
-        if refreshing:
-            series, size = _at_next_ticks(series)
+        if next_ticks:
+            series, size = next_ticks.of(range(len(series)))
         windows = np.full_like(thetas, _window(thetas.mean(), size) if windows is None else math.ceil(windows.mean()))
 
     @functools.cache
@@ -70,8 +70,8 @@ def _overlapping_averages(
         first, second = series[i], series[j]
         if i == j:
             size = len(first.returns if refreshing else first.times)
-        elif refreshing and cwise:
-            (first, second), size = _at_next_ticks([first, second])
+        elif next_ticks and cwise:
+            (first, second), size = next_ticks.of((i, j))
         else:
             size = len(first.times) + len(second.times)
         window = _window(thetas[i, j], size) if windows is None else int(windows[i, j])
@@ -90,28 +90,6 @@ def _given_windows(kn: Any, count: int) -> Array:
     if windows.min() < 2:
         raise InputError(f"kn must be at least 2, not {kn!r}.")
     return windows
-
-
-def _at_next_ticks(series: Sequence[Ticks]) -> tuple[list[Ticks], int]:
-    """Each series at its first tick and its first tick after each refresh time, and the number of refresh intervals."""
-    times, last = refresh([ticks.times for ticks in series])
-    thinned = []
-    for row, ticks in enumerate(series):
-        kept_times, kept_prices = _next_ticks(ticks.times, ticks.prices, last, row)
-        thinned.append(Ticks(ticks.name, kept_times, kept_prices, ticks.scale))
-    return thinned, len(times) - 1
-
-
-@kernel
-def _next_ticks(times: Times, prices: Array, last: Positions, row: int) -> tuple[Times, Array]:
-    # Only after the last refresh time or two can a series have no further tick.
-    count = np.searchsorted(last[row], len(times) - 1)
-    kept_times, kept_prices = np.empty(count + 1, times.dtype), np.empty(count + 1)
-    kept_times[0], kept_prices[0] = times[0], prices[0]
-    for k in range(count):
-        tick = np.uintp(last[row, k] + 1)
-        kept_times[k + 1], kept_prices[k + 1] = times[tick], prices[tick]
-    return kept_times, kept_prices
 
 
 def modulated_realized_covariance(

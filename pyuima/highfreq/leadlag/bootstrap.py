@@ -12,7 +12,7 @@ from pyuima.codegen.jit import kernel
 from pyuima.highfreq.leadlag.contrast import LaggedPair, require_feasible
 from pyuima.highfreq.leadlag.grids import lagged_pairs
 from pyuima.highfreq.matrices import labelled, mirrored
-from pyuima.highfreq.overlaps import overlap_ranges
+from pyuima.highfreq.overlaps import counts_up_to, overlapped
 from pyuima.highfreq.results import Result
 from pyuima.highfreq.threads import spread
 from pyuima.highfreq.ticks import Times, moving_ticks
@@ -103,10 +103,11 @@ def _flipped_path(returns: Array, flips: NDArray[np.bool_]) -> Array:
 @kernel
 def _flipped_sums(times: Times, returns: Array, flips: NDArray[np.bool_], others: Times, running: Array) -> Array:
     """`overlap_sum` for a batch of replicates side by side."""
-    first, stop = overlap_ranges(times, others, 1)
+    counts = counts_up_to(others, times)
     sums = np.zeros(flips.shape[1])
     for i, value in enumerate(returns):
-        start, end, flipped = running[first[i]], running[stop[i]], flips[i]
+        first, stop = overlapped(others, counts[i], counts[i + 1], times[i + 1], 1)
+        start, end, flipped = running[first], running[stop], flips[i]
         for replicate in range(len(sums)):
             sums[replicate] += (-value if flipped[replicate] else value) * (end[replicate] - start[replicate])
     return sums
