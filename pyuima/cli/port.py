@@ -26,6 +26,8 @@ def port(
         raise InputError(f"{error.filename}: {error.strerror}.") from error
     if not output:
         typer.echo(ported.python.encode(), nl=False)
+    for note in ported.notes:
+        typer.echo(f"{script}:{note.line}: note: {note.reason}", err=True)
     for flag in ported.flags:
         typer.echo(f"{script}:{flag.line}: {flag.reason}", err=True)
     if ported.flags:

@@ -113,14 +113,15 @@ def _in_place(x: Value, indices: list[Value], value: Value) -> str | None:
     where = positions(x, indices, trusting=True) if fits else None
     if where is None:
         return None
+    target = f"{x}{'.iloc' * bool(x.labels)}[{where.code}]"
     if not where.shape:
         value = value.single
     elif value.form != "scalar":
         is_recycled = None not in (where.size, value.size) and where.size != value.size
         if is_recycled or len(where.shape) > 1:
-            return None
+            return f"{target} = recycled({value}, {target}.shape)"
         value = value if value.listed and value.form == "vector" else value.elements
-    return f"{x}{'.iloc' * bool(x.labels)}[{where.code}] = {value}"
+    return f"{target} = {value}"
 
 
 def replace_item(scope: Scope, container: Value, target: Call, value: Value) -> tuple[Value, str | None]:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pyuima.port.bindings import Bindings, words_in
+from pyuima.port.calls.logic import condition
 from pyuima.port.calls.loops import iterated
-from pyuima.port.calls.operators import condition
 from pyuima.port.facts import merged
 from pyuima.port.functions import MAX_ROUNDS, owned
 from pyuima.port.layout import Line, indented

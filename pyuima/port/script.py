@@ -29,6 +29,8 @@ class Ported:
 
     python: str
     flags: tuple[Flag, ...]
+    #: Lines that run, but whose random numbers are not R's.
+    notes: tuple[Flag, ...]
 
     def __str__(self) -> str:
         return self.python
@@ -62,7 +64,9 @@ def port_script(source: str, *, markdown: bool = False) -> Ported:
         used.add("plt")
     text = "\n".join([*import_lines(used), "", *written])
     python = _formatted(without_empty_cells(HEADER + text.lstrip()) if markdown else text)
-    return Ported(python, tuple(sorted({line.flag for line in lines if line.flag})))
+    flags = {line.flag for line in lines if line.flag and line.code}
+    notes = {line.flag for line in lines if line.flag} - flags
+    return Ported(python, tuple(sorted(flags)), tuple(sorted(notes)))
 
 
 @contextmanager

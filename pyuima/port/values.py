@@ -246,6 +246,11 @@ def matrix(code: str, dtype: str = "double", shape: tuple[int | None, ...] = (No
     return Value(code, "matrix", dtype, shape=shape, **{"fresh": True, **facts})
 
 
+def partly(code: str, *numbers: str, **fields: Value) -> Value:
+    """A list of which only these fields are translated."""
+    return Value(code, "record", fields=dict.fromkeys(numbers, scalar("")) | fields, partial=True)
+
+
 def action(*lines: str) -> Value:
     """Statements that are run for their effect, such as printing or drawing."""
     return Value("\n".join(lines), "action", invisible=True)

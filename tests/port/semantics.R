@@ -286,3 +286,12 @@ library(zoo)
 z <- zoo(c(2, 4, 3, 9, 5), 1:5 / 2); r <- rollapply(z, 2, max, align = "right"); joined <- c(z[4:5], z[1:2])
 cat(r, time(r), time(rollmean(z, 4)), rollmean(z, 3), start(z), end(z), joined, "\n")
 #> 4 4 9 9 1 1.5 2 2.5 1 1.5 3 5.333333 5.666667 0.5 2.5 2 4 9 5
+
+#### summaries by column and by group
+d <- data.frame(n = c(20, 100, 20, 100), v = c(1, 5, 2, 9)); x <- c(2, 4, 3, 9, 5, 8)
+kind <- function(type = c("call", "put")) { type <- match.arg(type); toupper(type) }
+m <- tapply(d$v, d$n, mean); s <- sapply(d, sd)
+cat(m, names(m), s, names(s), IQR(x), mad(x), weighted.mean(x, 1:6), kind(), kind("p"), is.numeric(x), anyNA(x), "\n")
+cat(t.test(x)$p.value, Box.test(x, 2)$p.value, Box.test(x, 2, type = "Ljung")$statistic, "\n")
+#> 1.5 7 20 100 46.18802 3.593976 n v 4 2.9652 6.095238 CALL PUT TRUE FALSE
+#> 0.006162034 0.6778342 1.53917

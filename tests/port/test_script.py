@@ -52,6 +52,9 @@ def test_the_tutorial(capsys):
         ),
         ("y <- sapply(1:3, function(k) 2 * k)", "y = np.array([2 * k for k in range(1, 4)])"),
         ("x <- rnorm(9); y <- x[-1] - x[-length(x)]", "x = rnorm(9)\ny = x[1:] - x[:-1]"),
+        ("r <- uniroot(function(u) u - 1, c(0, 3))$root", "r = optimize.brentq(lambda u: u - 1, 0, 3)"),
+        ("x <- rnorm(1)", "x = rnorm(1)[0]"),
+        ("l <- list(); for (k in c('a', 'b')) l[[k]] <- 1", 'l = {}\nfor k in ["a", "b"]:\n    l[k] = 1'),
         ("data(LogSPX); data <- Data$allObs", 'Data = data("LogSPX")\ndata_ = Data["allObs"]'),
         ("if (!require(yuima)) install.packages('yuima')\nn <- 1e4", "n = 10000"),
     ],
@@ -81,6 +84,8 @@ def test_comments_stay_with_their_statements():
         ("pmax(1, data.frame(a = 1:2))", "data frame"),
         ("sapply(zoo(1:3), sqrt)", "as a whole"),
         ("eigen(diag(2))$vectors", "only values"),
+        ("setModel('-x', '1', observed.variable = 'x')", "state-space"),
+        ("dmine <- function(z) 1; setModel(jump.coeff = '1', measure = list(df = 'dmine(z)'))", "setLaw"),
         ("lm(a ~ b + c)", "y ~ x"),
         ("tryCatch(f(), warning = function(w) 0)", "only one handler"),
         ("sum(array(0, c(2, 2, 2)))", "array"),
@@ -144,6 +149,33 @@ def test_plots_fill_panels():
     assert (line.get_title(), len(line.lines), len(histogram.lines), points.get_yscale()) == ("A", 3, 2, "log")
     assert line.lines[0].get_xydata().tolist() == [[1, 2], [2, 4], [3, 3]]
     assert np.trapezoid(*histogram.lines[1].get_data()[::-1]) == pytest.approx(1, abs=0.01)
+
+
+@SHOWS
+def test_a_device_saves_its_own_figure(tmp_path):
+    run(f"""plot(1:3); png('{tmp_path.as_posix()}/a.png'); layout(matrix(c(1, 1, 2, 3), 2))
+        plot(NULL, xlim = 0:1); polygon(c(0, 1, 1), c(0, 0, 1), col = rgb(0, 0, 1, 0.2)); acf(c(1, 3, 2, 5))
+        barplot(c(a = 1, b = 2)); dev.off()""")
+    assert len(plt.get_fignums()) == 1
+    assert plt.imread(tmp_path / "a.png").std() > 0
+
+
+def test_a_summary_that_is_only_read_is_not_printed(capsys):
+    scope = run("""set.seed(1); y <- simulate(setModel("-x", "s"), true.par = list(s = 2))
+        fit <- qmle(y, start = list(s = 1)); se <- coef(summary(fit))["s", "Std. Error"]; n <- length(y)""")
+    assert scope["se"] == pytest.approx(scope["fit"].coef["s"] / np.sqrt(2 * 100), rel=0.01)
+    assert (scope["n"], capsys.readouterr().out) == (101, "")
+
+
+def test_other_draws_have_rs_parameters_and_say_that_they_are_not_rs():
+    source = "set.seed(1); x <- rgamma(4000, 3, rate = 2)"
+    assert run(source)["x"].mean() == pytest.approx(1.5, abs=4 * np.sqrt(0.75 / 4000))
+    assert ["in distribution only" in note.reason for note in port_script(source).notes] == [True]
+
+
+def test_assigning_a_slot_leaves_the_old_object_alone():
+    scope = run("a <- setYuima(data = setData(zoo(1:3))); b <- a; b@data@zoo.data[[1]] <- zoo(4:6)")
+    assert [scope[name].data.zoo_data[0].tolist() for name in "ab"] == [[1, 2, 3], [4, 5, 6]]
 
 
 def test_a_csv_file_gets_rs_column_names(tmp_path):

@@ -25,6 +25,7 @@ def test_same_output_as_r(section, capsys):
     ("source", "message"),
     [
         ("x <- c(1, NA); x[x > 0]", "NA"),
+        ("f <- function(x, i) x[i] > 0; f(1:3, -1); f(1:3, 4)", "NaN"),
         ("x <- c(1, -1); sum(sqrt(x) > 0)", "NaN"),
         ("f <- function(a, b) if (a / b > 1) 1 else 2; f(sin(0), sin(0))", "NaN"),
         ("x <- c(1, NA); y <- tryCatch(x[x > 0], error = function(e) 0)", "NA"),

@@ -10,6 +10,7 @@ from pyuima.port.base.graphics import (
     colour,
     correlogram,
     density,
+    layout,
     legend,
     next_panel,
     numbered,
@@ -21,8 +22,19 @@ from pyuima.port.base.graphics import (
     scatter,
     spikes,
 )
-from pyuima.port.base.statistics import acf, apply_across, eigenvalues, expand_grid, least_squares, rollapply, scale
-from pyuima.port.base.strings import as_character, cat, make_name, message, paste, sprintf
+from pyuima.port.base.statistics import (
+    acf,
+    apply_across,
+    as_test,
+    box_test,
+    eigenvalues,
+    expand_grid,
+    least_squares,
+    rollapply,
+    scale,
+    tapply,
+)
+from pyuima.port.base.strings import as_character, cat, make_name, match_arg, message, paste, sprintf
 from pyuima.port.base.structures import (
     Named,
     apply,
@@ -70,7 +82,9 @@ __all__ = [
     "apply_across",
     "as_character",
     "as_numeric",
+    "as_test",
     "as_times",
+    "box_test",
     "cat",
     "cbind",
     "close_device",
@@ -92,10 +106,12 @@ __all__ = [
     "head",
     "ifelse",
     "items_of",
+    "layout",
     "least_squares",
     "legend",
     "length",
     "make_name",
+    "match_arg",
     "matrix",
     "matrix_product",
     "message",
@@ -126,6 +142,7 @@ __all__ = [
     "sprintf",
     "summary_of",
     "tail",
+    "tapply",
     "truths",
     "unlist",
     "upto",

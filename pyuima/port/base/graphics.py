@@ -13,8 +13,8 @@ PALETTE = ("black", "tab:red", "tab:green", "tab:blue", "tab:cyan", "tab:purple"
 DASHES: dict[int | None, Any] = {1: "solid", 2: "dashed", 3: "dotted", 4: "dashdot", 5: "dashed", 6: "dashdot"}
 
 #: The places of a figure as arguments of `plt.subplot`, in the order in which plots fill them; and those still free.
-_places = [(1, 1, 1)]
-_free: list[tuple[int, int, int]] = []
+_places: list[tuple[Any, ...]] = [(1, 1, 1)]
+_free: list[tuple[Any, ...]] = []
 #: Each open file, with the figures that were there before it.
 _devices: list[tuple[str, set[int]]] = []
 
@@ -22,8 +22,13 @@ _devices: list[tuple[str, set[int]]] = []
 def par(shape: Any, by_rows: bool = True) -> None:
     """`par(mfrow=shape)` or `par(mfcol=shape)`: later plots share figures of this many rows and columns."""
     rows, columns = map(int, shape)
-    order = np.arange(rows * columns).reshape(rows, columns).ravel(order="C" if by_rows else "F")
-    _places[:] = [(rows, columns, int(place) + 1) for place in order]
+    layout(np.arange(1, rows * columns + 1).reshape(rows, columns, order="C" if by_rows else "F"))
+
+
+def layout(numbers: Any) -> None:
+    """`layout`: the k-th plot covers the cells of the matrix that hold k."""
+    cells = [np.flatnonzero(np.equal(numbers, k)) + 1 for k in range(1, int(np.max(numbers)) + 1)]
+    _places[:] = [(*np.shape(numbers), (int(covered[0]), int(covered[-1]))) for covered in cells]
     _free.clear()
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pyuima.port.base.conditions import NotAsInRError
+from pyuima.port.base.strings import as_character
 from pyuima.port.base.vectors import Vector, complete, flatten, labelled_like
 
 
@@ -52,6 +53,27 @@ def least_squares(y: Any, x: Any, name: str) -> dict[str, Any]:
     x, y = (complete(np.asarray(values, dtype=float)) for values in (x, y))
     line = np.polynomial.Polynomial.fit(x, y, 1)
     return {"coefficients": pd.Series([line(0), line.deriv()(0)], ["(Intercept)", name]), "residuals": y - line(x)}
+
+
+def tapply(x: Vector, groups: Vector, function: Callable[[Vector], Any]) -> pd.Series:
+    """A function of each group's values. Groups that are text are sorted alphabetically, as in most locales."""
+    levels = sorted(
+        pd.Series(groups).dropna().unique(), key=lambda g: (g.lower(), g.swapcase()) if isinstance(g, str) else g
+    )
+    return pd.Series([function(x[groups == level]) for level in levels], as_character(np.array(levels)))
+
+
+def as_test(result: Any) -> dict[str, float]:
+    return {"statistic": result.statistic, "p.value": result.pvalue}
+
+
+def box_test(x: Vector, lag: int, ljung: bool = False) -> dict[str, float]:
+    """The Box-Pierce or Ljung-Box test that the first `lag` autocorrelations are zero."""
+    from scipy.stats import chi2
+
+    squares, size = acf(x, lag)[1:] ** 2, len(x)
+    statistic = size * np.sum(squares * ((size + 2) / (size - np.arange(1, lag + 1)) if ljung else 1))
+    return {"statistic": statistic, "p.value": chi2.sf(statistic, lag)}
 
 
 def expand_grid(**columns: Any) -> pd.DataFrame:

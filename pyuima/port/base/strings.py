@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyuima.port.base.conditions import StopError
 from pyuima.port.base.vectors import entries, flatten
 from pyuima.rlang.numbers import format_number
 
@@ -71,6 +72,17 @@ def cat(*parts: Any, sep: str = " ") -> None:
 
 def message(*parts: Any) -> None:
     print(*_words(parts), sep="", file=sys.stderr)
+
+
+def match_arg(given: Any, choices: Any) -> str:
+    """`match.arg`: the first choice if the argument was left out, and otherwise the one that it starts."""
+    choices = flatten(choices).tolist()
+    if given is None or flatten(given).tolist() == choices:
+        return str(choices[0])
+    found = [given] if given in choices else [choice for choice in choices if choice.startswith(given)]
+    if len(found) != 1:
+        raise StopError(f"{given!r} should be one of {choices}.")
+    return str(found[0])
 
 
 def make_name(heading: str | int) -> str:

@@ -52,6 +52,8 @@ def as_times(x: Vector) -> Vector:
 
 def items_of(x: Any) -> list[Any]:
     """What a loop over x gives: the items of a list, or else the elements."""
+    if isinstance(x, pd.DataFrame) or is_timed(x):
+        raise NotAsInRError("R may take this table or series by columns or by elements: apply as.numeric() first.")
     return list(flatten(x) if (items := entries(x)) is None else items.values())
 
 

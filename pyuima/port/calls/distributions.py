@@ -6,7 +6,7 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from pyuima.port.calls.operators import elementwise, is_paired
-from pyuima.port.layout import Line
+from pyuima.port.layout import Flag, Line
 from pyuima.port.matching import Given, matched, rule, rules
 from pyuima.port.values import (
     FALSE,
@@ -19,6 +19,7 @@ from pyuima.port.values import (
     scalar,
     vector,
 )
+from pyuima.rlang.tree import Call
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
@@ -76,11 +77,14 @@ def distribution(entry: tuple[str, str], dots: list[Given]) -> Value:
 rules(distribution, {prefix + law: (prefix, law) for prefix in USES for law in DISTRIBUTIONS})
 
 
-def draws(law: str, scope: Scope, dots: list[Given]) -> Value:
+def draws(law: str, scope: Scope, node: Call, dots: list[Given]) -> Value:
     defaults, template = DISTRIBUTIONS[law]
     given = _by_parameter(f"r{law}()", ["n", *defaults], defaults, dots)
     count, values = given.pop("n").whole, {name: f"{value.numeric.elements}" for name, value in given.items()}
-    scope.pending.append(Line(comment=f"# r{law}, and the draws after it, match R in distribution only."))
+    note = Flag(
+        scope.program.layout.line_number(node.span[0]), f"r{law}, and the draws after it, match R in distribution only"
+    )
+    scope.pending.append(Line(comment=f"# {note.reason}.", flag=note))
     code = scope.program.once(f"stats.{template.format_map(defaults | values)}.rvs({count}, random_state=generator())")
     dtype = "integer" if law in DISCRETE else "double"
     low = -inf if law in ("t", "cauchy") else 0

@@ -12,6 +12,7 @@ from pyuima.port.matching import rule, rules
 from pyuima.port.values import (
     ATOMIC,
     NA,
+    NAN,
     NOT_NUMBERS,
     NULL,
     OPAQUE,
@@ -162,7 +163,9 @@ def _picked(x: Value, indices: list[Value], code: str) -> Value:
         return x.but(code, shape=(None,) if x.form == "list" else (), fields=None)
     facts: dict[str, Any] = {
         "dtype": x.dtype,
-        "missing": NA if _may_overrun(x, x.size, index) or index.missing else x.missing,
+        "missing": NA
+        if _may_overrun(x, x.size, index) or index.missing
+        else max(x.missing, NAN * (len(indices) == 1 and index.high > (x.size or 0))),
     }
     if x.form not in ATOMIC or (x.labels and len(indices) == 2):
         return Value(code, **facts)
@@ -191,6 +194,8 @@ def _by_name(x: Value, indices: list[Value]) -> Value:
 
 
 def _of_table(x: Value, indices: list[Value], drop: Value | None) -> Value:
+    if any(index.form in ("matrix", *OPAQUE) for index in indices) and len(indices) == 1:
+        raise UntranslatableError("a data frame is indexed by what may be a matrix")
     rows, columns = indices if len(indices) == 2 else (ALL, indices[0])
     keeps_table = len(indices) == 1 or (drop is not None and not drop.truth)
     if columns.form == "scalar" and (columns.dtype == "text" or columns.low >= 1) and not keeps_table:
@@ -221,6 +226,8 @@ def item(x: Value, key: Value) -> Value:
         found = known if key.words else None
         return (found or vector("", "number", missing=x.missing)).but(column, fresh=False)
     if x.form == "record" and key.dtype == "text":
+        if x.partial and known and key.words and x.code.startswith(only := f"dict({key.word}="):
+            return known._replace(code=x.code.removeprefix(only)[:-1])
         if x.partial and known is None:
             raise UntranslatableError(f"of this result, only {' and '.join(x.fields or ())} can be used")
         if x.fields is not None and known is None:

@@ -154,7 +154,7 @@ def regular(data: Value, start: Value = ONE, *, frequency: Value = ONE, deltat: 
     step = f"{deltat.single}" if deltat else f"(1 / {frequency.single})"
     origin = f"np.dot({start} - np.array([0, 1]), [1, {step}])" if start.size == 2 else f"{start.single}"
     if data.form == "vector" and data.code.isidentifier():
-        return _series(data, "ts", f"{origin} + {step} * np.arange(len({data}), dtype=float)")
+        return _series(data, "ts", f"{origin} + {step} * np.arange(len({data}), dtype=float)".removeprefix("(0) + "))
     return _series(data, "ts", nth_time=f"float({origin} + item * {step})")
 
 

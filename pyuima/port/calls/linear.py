@@ -8,7 +8,19 @@ from typing import TYPE_CHECKING
 from pyuima.port.calls.loops import called
 from pyuima.port.facts import mingled
 from pyuima.port.matching import rule, rules
-from pyuima.port.values import NAN, OPAQUE, TIMED, UntranslatableError, Value, counted, gaps, matrix, scalar, vector
+from pyuima.port.values import (
+    NAN,
+    OPAQUE,
+    TIMED,
+    UntranslatableError,
+    Value,
+    counted,
+    gaps,
+    matrix,
+    partly,
+    scalar,
+    vector,
+)
 from pyuima.rlang.tree import Node, String
 
 if TYPE_CHECKING:
@@ -128,11 +140,6 @@ def cholesky(x: Value) -> Value:
     return matrix(f"np.linalg.cholesky({x}, upper=True)", shape=x.shape)
 
 
-@rule("det")
-def determinant(x: Value) -> Value:
-    return scalar(f"np.linalg.det({x.numeric.bare})", missing=gaps([x]))
-
-
 def extent(entry: tuple[int, bool], x: Value) -> Value:
     axis, takes_vectors = entry
     if x.form not in ("matrix", "table", "unknown") and not (takes_vectors or x.labels in ("ts", "xts")):
@@ -163,10 +170,8 @@ def dimensions(x: Value) -> Value:
 @rule("eigen")
 def eigen(x: Value, *, only_values: Value | None = None) -> Value:
     """The vectors are left out, since their signs are not determined."""
-    values = vector("", "number", as_matrix(x).shape[0])
-    return Value(
-        f"dict(values=eigenvalues({as_matrix(x).numeric.bare}))", "record", fields={"values": values}, partial=True
-    )
+    x = as_matrix(x).numeric.bare
+    return partly(f"dict(values=eigenvalues({x}))", values=vector("", "number", x.shape[0]).facts)
 
 
 @rule("scale")

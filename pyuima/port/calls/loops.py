@@ -11,18 +11,15 @@ from pyuima.port.calls.matrices import bound
 from pyuima.port.calls.operators import is_paired
 from pyuima.port.calls.sequences import range_arguments
 from pyuima.port.facts import common
-from pyuima.port.matching import Given, Translated, rule, rules
+from pyuima.port.matching import Given, Translated, rule
 from pyuima.port.values import (
     ATOMIC,
-    FALSE,
     OPAQUE,
     TIMED,
     TRUE,
     UntranslatableError,
     Value,
     commas,
-    integer,
-    keywords,
     matrix,
     scalar,
     vector,
@@ -31,8 +28,6 @@ from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, call
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
-
-MARGINS = {"rowSums": (1, "sum"), "colSums": (2, "sum"), "rowMeans": (1, "mean"), "colMeans": (2, "mean")}
 
 
 def iterated(scope: Scope, node: Node, is_index: bool = False) -> tuple[Value, Value]:
@@ -50,7 +45,8 @@ def iterated(scope: Scope, node: Node, is_index: bool = False) -> tuple[Value, V
     if x.form == "record":
         return x.but(f"{x}.values()"), (common(x.fields.values()) if x.fields else x.item) or Value()
     if x.form == "table":
-        raise UntranslatableError("a loop over the columns of a data frame is not translated")
+        column = (common(x.fields.values()) if x.fields else None) or vector("", "number", missing=x.missing).facts
+        return Value(f"map(flatten, dict({x}).values())"), column
     if x.form in OPAQUE:
         return Value(f"items_of({x})"), Value(dtype=x.dtype, missing=x.missing)
     item = scalar("", **x.of_elements)
@@ -65,7 +61,7 @@ def called(scope: Scope, function: Node, given: Sequence[Given]) -> Value:
     return scope.outcome(Call(function, tuple(Argument(name, Translated(value)) for name, value in given)))
 
 
-def _mapped(scope: Scope, function: Node, item: Value, dots: list[Given]) -> tuple[str, Value]:
+def for_each(scope: Scope, function: Node, item: Value, dots: list[Given]) -> tuple[str, Value]:
     """The variable and the expression that apply a function to each item."""
     if any("\0" in value.code for _, value in dots):
         raise UntranslatableError("a random argument would be drawn again for each item: assign it first")
@@ -80,21 +76,23 @@ def _mapped(scope: Scope, function: Node, item: Value, dots: list[Given]) -> tup
     return variable, result.stored
 
 
-def _as_function(variable: str, result: Value) -> str:
-    plain = re.fullmatch(rf"(np\.\w+)\({variable}\)", result.code)
-    return plain[1] if plain else f"lambda {variable}: {result}"
-
-
 def _comprehension(
     scope: Scope, x: Value, FUN: Node, dots: list[Given], by_text: bool
 ) -> tuple[str, Value, Value, str]:
     """The code of a list of results, one result, what is looped over, and the code of the results' names."""
-    if x.labels in ("zoo", "xts") and x.form != "scalar":
-        raise UntranslatableError("R applies the function to a zoo series as a whole: use as.numeric() or coredata()")
+    if x.labels in TIMED and x.form != "scalar":
+        raise UntranslatableError("R applies the function to a time series as a whole: use as.numeric() or coredata()")
     items, item = iterated(scope, Translated(x))
-    variable, result = _mapped(scope, FUN, item, dots)
+    variable, result = for_each(scope, FUN, item, dots)
     is_text = by_text and x.dtype == "text" and x.form in ATOMIC
-    names = f"list({x})" if x.form == "record" else f"{x}.index" if x.labels == "names" and x.form == "vector" else ""
+    names = (
+        f"list({x})"
+        if x.form in ("record", "table")
+        else f"{x}.index"
+        if x.labels == "names" and x.form == "vector"
+        else ""
+    )
+    x = x._replace(shape=()) if x.form == "table" else x
     return f"[{result} for {variable} in {items}]", result, x, names or (x.flat.code if is_text else "")
 
 
@@ -114,7 +112,7 @@ def _listed(code: str, result: Value, x: Value, names: str = "") -> Value:
 def sapply(
     scope: Scope, X: Value, FUN: Node, dots: list[Given], simplify: Value = TRUE, USE_NAMES: Value = TRUE
 ) -> Value:
-    return (_simplified if simplify.truth else _listed)(*_comprehension(scope, X, FUN, dots, USE_NAMES.truth))
+    return (simplified if simplify.truth else _listed)(*_comprehension(scope, X, FUN, dots, USE_NAMES.truth))
 
 
 @rule("vapply")
@@ -122,7 +120,7 @@ def vapply(scope: Scope, X: Value, FUN: Node, FUN_VALUE: Node, dots: list[Given]
     return sapply(scope, X, FUN, dots)
 
 
-def _simplified(code: str, result: Value, x: Value, names: str = "") -> Value:
+def simplified(code: str, result: Value, x: Value, names: str = "") -> Value:
     facts = result.of_elements
     if result.form == "scalar":
         code = f"pd.Series({code}, {names})" if names else f"np.array({code})"
@@ -143,33 +141,7 @@ def replicate(scope: Scope, n: Value, expr: Node, simplify: Value = TRUE) -> Val
     each = definition.expression or functions.invoke(scope, function, []).code
     code = f"[{each} for _ in range({n.whole})]"
     code = scope.program.once(code) if definition.has_effects else code
-    return (_simplified if simplify.truth else _listed)(code, result, Value(shape=(n.known,)))
-
-
-@rule("apply")
-def apply(scope: Scope, X: Value, MARGIN: Value, FUN: Node, dots: list[Given]) -> Value:
-    if X.form == "array":
-        return _across_array(scope, X, MARGIN, FUN, dots)
-    if MARGIN.known not in (1, 2) or X.form not in ("matrix", "table", "vector", *OPAQUE):
-        raise UntranslatableError("apply() is translated over the rows or the columns of a matrix")
-    axis = int(MARGIN.low) - 1
-    shape = X.shape if len(X.shape) == 2 else (None, None)
-    line = vector("", X.dtype, shape[1 - axis], missing=X.missing, fresh=False, borrowed=True)
-    variable, result = _mapped(scope, FUN, line, dots)
-    if X.form == "matrix" and (not X.labels or result.form == "scalar"):
-        names = f"{X}.{('index', 'columns')[axis]}" if X.labels == "names" or (X.labels and axis) else ""
-        code = f"[{result} for {variable} in {X.bare}{'.T' * axis}]"
-        return _simplified(code, result, Value(shape=(shape[axis],)), names)
-    code = f"apply({X.array}, {MARGIN}, {_as_function(variable, result)})"
-    return Value(code, dtype=result.dtype, missing=result.missing, fresh=True)
-
-
-def _across_array(scope: Scope, x: Value, margins: Value, function: Node, dots: list[Given]) -> Value:
-    if margins.size != len(x.shape) - 1 or margins.size != 2:
-        raise UntranslatableError("apply() of an array is translated for two margins of three")
-    variable, result = _mapped(scope, function, vector("", x.dtype, missing=x.missing, borrowed=True), dots)
-    code = f"apply_across({x}, {margins}, {_as_function(variable, result.single)})"
-    return matrix(code, result.dtype, missing=result.missing)
+    return (simplified if simplify.truth else _listed)(code, result, Value(shape=(n.known,)))
 
 
 @rule("mapply")
@@ -181,45 +153,7 @@ def mapply(scope: Scope, FUN: Node, dots: list[Given]) -> Value:
     given = [(name, scalar(f"item[{k}]", **value.of_elements)) for k, (name, value) in enumerate(dots)]
     result = called(scope, FUN, given).stored
     code = f"[{result} for item in zip({commas(value.flat for _, value in dots)}, strict=True)]"
-    return _simplified(code, result, dots[0][1])
-
-
-@rule("rollapply")
-def rolling(scope: Scope, data: Value, width: Value, FUN: Node, *, align: Value | None = None) -> Value:
-    if data.form != "vector" or data.labels in ("ts", "xts"):
-        raise UntranslatableError("a rolling window is translated for one vector or zoo series")
-    variable, result = _mapped(scope, FUN, vector("", data.dtype, width.known, missing=data.missing), [])
-    code = f"rollapply({data.array}, {width.whole}, {_as_function(variable, result.single)}{keywords(align=align)})"
-    return vector(code, labels=data.labels, missing=result.missing)
-
-
-@rule("rollmean")
-def rolling_mean(scope: Scope, x: Value, k: Value, *, align: Value | None = None) -> Value:
-    return rolling(scope, x, k, Name("mean"), align=align)
-
-
-@rule("sweep")
-def sweep(scope: Scope, x: Value, MARGIN: Value, STATS: Value, FUN: Node | None = None) -> Value:
-    if x.form != "matrix" or x.labels in TIMED or MARGIN.known not in (1, 2):
-        raise UntranslatableError("sweep() is translated over the rows or the columns of a matrix")
-    line = STATS.flat.but(f"{STATS.flat}{'[:, None]' * (MARGIN.known == 1)}", shape=x.shape, form="matrix")
-    spread = line.but(f"np.broadcast_to({line}, {x.array}.shape)") if FUN else line
-    return called(scope, FUN or Name("-"), [(None, x), (None, spread)])
-
-
-def margin(entry: tuple[int, str], scope: Scope, x: Value, na_rm: Value = FALSE) -> Value:
-    along, name = entry
-    if x.form not in ("matrix", "table"):
-        return apply(scope, x, integer(along), Name(name), [("na.rm", na_rm)] if na_rm.truth else [])
-    if x.form == "table" or x.labels == "names" or (x.labels and along == 2):
-        code = f"{x}.{name}(axis={2 - along}, skipna={na_rm.truth})"
-        return vector(code, "number", x.shape[along - 1], labels="names", missing=x.missing)
-    x = x.numeric.bare
-    code = f"np.{'nan' * na_rm.truth}{name}({x}, axis={2 - along})"
-    return vector(code, "number" if x.dtype == "integer" else x.dtype, x.shape[along - 1], missing=x.missing)
-
-
-rules(margin, MARGINS)
+    return simplified(code, result, dots[0][1])
 
 
 @rule("Vectorize")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pyuima.port import functions
 from pyuima.port.matching import rule
-from pyuima.port.values import UntranslatableError, Value, keywords, scalar, vector
+from pyuima.port.values import ONE, UntranslatableError, Value, keywords, partly, scalar, vector
 from pyuima.rlang.tree import Name, Node, callee, operands
 
 if TYPE_CHECKING:
@@ -23,34 +23,34 @@ def _of_one_number(scope: Scope, f: Value, argument: Value) -> str:
     return f.code if is_plain else f"lambda item: {height.single}"
 
 
-def _numbers(code: str, *names: str) -> Value:
-    return Value(code, "record", fields=dict.fromkeys(names, scalar("")), partial=True)
+def _ends(interval: Value) -> str:
+    return interval.code[1:-1] if interval.listed and interval.size == 2 else f"*{interval}"
 
 
 @rule("integrate")
 def integral(scope: Scope, f: Value, lower: Value, upper: Value, *, rel_tol: Value | None = None) -> Value:
     height = _of_one_number(scope, f, vector("np.array([item])", size=1))
     code = f"integrate.quad({height}, {lower.single}, {upper.single}{keywords(epsrel=rel_tol)})"
-    return _numbers(f"dict(zip(['value', 'abs.error'], {code}))", "value", "abs.error")
+    return partly(f"dict(zip(['value', 'abs.error'], {code}))", "value", "abs.error")
 
 
 @rule("uniroot")
 def root(scope: Scope, f: Value, interval: Value, *, tol: Value | None = None) -> Value:
-    code = f"optimize.brentq({_of_one_number(scope, f, scalar('item'))}, *{interval}{keywords(xtol=tol)})"
-    return _numbers(f"dict(root={code})", "root")
+    code = f"optimize.brentq({_of_one_number(scope, f, scalar('item'))}, {_ends(interval)}{keywords(xtol=tol)})"
+    return partly(f"dict(root={code})", "root")
 
 
 @rule("optimize", "optimise")
 def minimum(scope: Scope, f: Value, interval: Value, *, tol: Value | None = None) -> Value:
     height = _of_one_number(scope, f, scalar("item"))
-    code = f"optimize.fminbound({height}, *{interval}{keywords(xtol=tol)}, full_output=True)"
-    return _numbers(f"dict(zip(['minimum', 'objective'], {code}))", "minimum", "objective")
+    code = f"optimize.fminbound({height}, {_ends(interval)}{keywords(xtol=tol)}, full_output=True)"
+    return partly(f"dict(zip(['minimum', 'objective'], {code}))", "minimum", "objective")
 
 
-@rule("shapiro.test")
-def normality(x: Value) -> Value:
-    code = f"stats.shapiro({x.flat}, nan_policy='omit')"
-    return _numbers(f"dict(zip(['statistic', 'p.value'], {code}))", "statistic", "p.value")
+@rule("Box.test")
+def portmanteau(x: Value, lag: Value = ONE, type_: Value | None = None) -> Value:
+    is_ljung = bool(type_ and "Ljung-Box".startswith(type_.word))
+    return partly(f"box_test({x.flat}, {lag.whole}{', ljung=True' * is_ljung})", "statistic", "p.value")
 
 
 @rule("lm")
@@ -62,5 +62,4 @@ def regression(scope: Scope, formula: Node) -> Value:
     if "scalar" in (x.form, y.form):
         raise UntranslatableError("lm() is translated only for two vectors")
     code = f"least_squares({y}, {x}, {scope.program.layout.text[slice(*sides[1].span)]!r})"
-    fields = {"coefficients": vector("", size=2, labels="names").facts, "residuals": vector("").facts}
-    return Value(code, "record", fields=fields, partial=True)
+    return partly(code, coefficients=vector("", size=2, labels="names").facts, residuals=vector("").facts)

@@ -1,4 +1,4 @@
-"""Arithmetic, comparisons and logic, with R's recycling."""
+"""Arithmetic, with R's recycling."""
 
 from __future__ import annotations
 
@@ -8,29 +8,21 @@ from collections.abc import Callable, Sequence
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-from pyuima.port.bindings import words_in
-from pyuima.port.facts import joined, mingled
-from pyuima.port.layout import Line
-from pyuima.port.matching import rule, rules
+from pyuima.port.facts import mingled
+from pyuima.port.matching import rules
 from pyuima.port.values import (
-    NA,
     NAN,
     NOT_NUMBERS,
-    NULL,
     OPAQUE,
     TIMED,
-    ZERO,
     UntranslatableError,
     Value,
     commas,
     gaps,
-    scalar,
-    vector,
 )
-from pyuima.rlang.tree import Call, Name, Node, String, call, callee, operands, walk
 
 if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
+    pass
 
 #: R's operator as Python's, and as the NumPy function for operands that must first be paired.
 ARITHMETIC = {
@@ -42,7 +34,6 @@ ARITHMETIC = {
     "%%": ("%", "np.mod"),
     "%/%": ("//", "np.floor_divide"),
 }
-COMPARISONS = {"<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal", "==": "equal", "!=": "not_equal"}
 CORNERS: dict[str, Callable[[float, float], float]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -174,154 +165,3 @@ def _may_be_undefined(symbol: str, a: Value, b: Value) -> bool:
 
 
 rules(arithmetic, ARITHMETIC)
-
-
-def without_na(value: Value) -> Value:
-    """The value for an operation that would hide an NA, which is then an error when the script runs."""
-    return value.but(f"complete({value.array})", missing=0) if value.missing else value
-
-
-def comparison(symbol: str, a: Value, b: Value) -> Value:
-    dtypes = {a.dtype, b.dtype}
-    if "text" in dtypes and not (symbol in ("==", "!=") and dtypes <= {"text", "number"}):
-        raise UntranslatableError(
-            "text is ordered, or compared with numbers or dates, by rules that are not translated"
-        )
-    pair = [value.array if value.labels in TIMED or value.form in OPAQUE else value.bare for value in (a, b)]
-    checked = [without_na(value._replace(missing=gaps([value]))) for value in pair]
-    return _truths(f"{{}} {symbol} {{}}", f"np.{COMPARISONS[symbol]}", checked, pair)
-
-
-def _truths(template: str | None, function: str, checked: list[Value], unchecked: list[Value]) -> Value:
-    """A test that refuses an NA, with its other form for a sum or a mean that can carry one."""
-    result = elementwise(template, function, checked, dtype="logical", low=0, high=1, missing=0)
-    if gaps(unchecked) < NA or any(value.labels or value.dtype in ("text", "date") for value in unchecked):
-        return result
-    return result._replace(with_na=f"truths({function}, {commas(unchecked)})")
-
-
-def compared(symbol: str, scope: Scope, a: Node, b: Node) -> Value:
-    if callee(a) == "class" and b == String("try-error") and symbol in ("==", "!="):
-        has_failed = scope.value(call("inherits", *operands(a), b))
-        return has_failed if symbol == "==" else negation(has_failed)
-    return comparison(symbol, scope.value(a), scope.value(b))
-
-
-rules(compared, {symbol: symbol for symbol in COMPARISONS})
-
-
-def ignoring_na(scope: Scope, node: Node, names: Sequence[Node]) -> Value:
-    """A test in which an NA of these variables may count as FALSE."""
-    variables = scope.variables
-    known = {n.text: variables[n.text] for n in names if isinstance(n, Name) and n.text in variables}
-    scope.variables = variables | {name: value._replace(missing=0) for name, value in known.items()}
-    try:
-        return scope.value(node)
-    finally:
-        scope.variables = variables
-
-
-def logic(spelling: tuple[str, str], scope: Scope, node: Call) -> Value:
-    guarded = [name for part in operands(node) if _is_guard(part, spelling[0]) for name in walk(part)]
-    parts = [ignoring_na(scope, part, guarded) for part in operands(node)]
-    values = [without_na(part).array for part in parts]
-    template = f"{{}} {spelling[0]} {{}}" if all(value.dtype == "logical" for value in values) else None
-    return _truths(template, spelling[1], values, [part.numeric if part.with_na else part.array for part in parts])
-
-
-def _is_guard(node: Node, symbol: str) -> bool:
-    """Whether this is the `!is.na(x)` of `!is.na(x) & x > 0`."""
-    return symbol == "&" and callee(node) == "!" and callee(operands(node)[0]) == "is.na"
-
-
-rules(logic, {"&": ("&", "np.logical_and"), "|": ("|", "np.logical_or")})
-
-
-def condition(value: Value) -> Value:
-    value = without_na(value) if value.dtype != "logical" else value
-    return value if value.form in ("scalar", "either") else value.single
-
-
-def shortcut(word: str, scope: Scope, a: Value, b: Node) -> Value:
-    tests = [condition(without_na(test)) for test in (a, scope.value(b))]
-    first, second = (f"{test}" if test.dtype == "logical" else f"bool({test})" for test in tests)
-    return scalar(f"{first} {word} {second}", "logical", low=0, high=1)
-
-
-rules(shortcut, {"&&": "and", "||": "or"})
-
-
-@rule("!")
-def negation(x: Value) -> Value:
-    unchecked, x = x.numeric if x.with_na else x.array, without_na(x).array
-    is_mask = x.dtype == "logical" and x.form in ("vector", "matrix")
-    template = "not {}" if x.form == "scalar" else "~{}" if is_mask else None
-    return _truths(template, "np.logical_not", [x], [unchecked])
-
-
-@rule("(", "suppressWarnings", "suppressMessages", "identity", "I")
-def parentheses(x: Value) -> Value:
-    return x._replace(invisible=False)
-
-
-@rule("{")
-def braces(scope: Scope, node: Call) -> Value:
-    if len(parts := operands(node)) != 1:
-        raise UntranslatableError("a block of several statements is used as a value")
-    layout, key = scope.program.layout, id(parts[0])
-    scope.pending += [*layout.before.get(key, []), *layout.after.get(key, [])]
-    scope.pending += [Line(comment=layout.beside[key])] if key in layout.beside else []
-    return scope.value(parts[0])
-
-
-@rule("if")
-def choice(test: Value, yes: Value, no: Value = NULL) -> Value:
-    yes, no = yes.stored, no.stored
-    return joined(yes.facts, no.facts)._replace(code=f"{yes} if {condition(test)} else {no}")
-
-
-@rule("ifelse")
-def ifelse(scope: Scope, node: Call, test: Value, yes: Value, no: Value) -> Value:
-    loose, test, yes, no = test.numeric if test.with_na else None, without_na(test.bare), yes.bare, no.bare
-    if test.form == "scalar":
-        return choice(
-            test, *(x if x.form == "scalar" else x.flat.but(f"{x.flat}[0]", form="scalar", shape=()) for x in (yes, no))
-        )
-    if "\0" in yes.code + no.code:
-        raise UntranslatableError("ifelse() may skip a branch that draws random numbers: assign them first")
-    if (yes.dtype == "text") != (no.dtype == "text"):
-        raise UntranslatableError("ifelse() mixes text with other values")
-    result = elementwise(None, "np.where", [test, yes, no], **mingled([yes, no]))
-    # A test that may be one value is as long as its branches only if they are made of its own variables.
-    first, *others = (
-        {word for word in words_in(part) if (x := scope.lookup(word)) and x.form not in ("scalar", "function")}
-        for part in operands(node)
-    )
-    apart = test.form == "either" and not all(words <= first for words in others)
-    apart |= test.size == 1 and {yes.size, no.size} != {1}
-    if apart or result.form != test.form or (test.size and result.size not in (None, test.size)):
-        raise UntranslatableError("ifelse() has a branch that may be longer than its test")
-    if loose and result.dtype in ("integer", "double", "number"):
-        return result.but(f"ifelse({commas([loose, yes, no])})", dtype="double", missing=NA)
-    return result.but(f"{result}[()]") if test.form == "either" else result
-
-
-@rule("isTRUE")
-def is_true(x: Value) -> Value:
-    if x.form != "scalar" or x.dtype != "logical":
-        raise UntranslatableError("isTRUE() is translated only for one truth value")
-    return x
-
-
-@rule("as.logical")
-def as_logical(x: Value) -> Value:
-    return comparison("!=", x.elements.numeric, ZERO)
-
-
-@rule("%in%")
-def membership(x: Value, table: Value) -> Value:
-    if x.form == "table":
-        raise UntranslatableError("%in% of a data frame is not translated")
-    if x.form == "scalar":
-        return scalar(f"{x} in {table if table.listed else table.flat}", "logical", low=0, high=1)
-    return vector(f"np.isin({x.flat}, {table.flat})", "logical", x.size, low=0, high=1)

@@ -9,6 +9,7 @@ from pyuima.port.calls.yuima import SUMMARY
 from pyuima.port.matching import Given, rule, rules
 from pyuima.port.values import (
     ATOMIC,
+    FALSE,
     NA,
     NULL,
     TRUE,
@@ -21,7 +22,7 @@ from pyuima.port.values import (
     scalar,
     text,
 )
-from pyuima.rlang.tree import Call, Node
+from pyuima.rlang.tree import Call, Name, Node
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
@@ -96,11 +97,6 @@ def warning(*values: Value) -> Value:
     return action(f"warn({paste(text(''), *values, collapse=text(''))})")
 
 
-@rule("writeLines")
-def write_lines(text: Value) -> Value:
-    return action(f"print(*{text.flat}, sep='\\n')")
-
-
 @rule("print", "show", "str", "kable")
 def printed(
     scope: Scope, x: Node, *, digits: Value | None = None, quote: Value | None = None, caption: Value | None = None
@@ -141,14 +137,21 @@ def nothing(node: Call) -> Value:
     return TRUE._replace(invisible=True)
 
 
-@rule("Sys.time")
-def now() -> Value:
-    return scalar("pd.Timestamp.now()", "number")
+@rule("match.arg")
+def chosen(scope: Scope, arg: Node) -> Value:
+    default = scope.definition and isinstance(arg, Name) and scope.definition.parameters.get(arg.text)
+    if not default:
+        raise UntranslatableError("match.arg() is translated for a parameter whose default lists the choices")
+    return scalar(f"match_arg({scope.value(arg)}, {scope.value(default)})", "text")
 
 
-@rule("proc.time")
-def clock() -> Value:
-    return Value("pd.Series(dict(elapsed=perf_counter()))", "vector", "double", "names", shape=(None,))
+@rule("is.numeric")
+def is_numeric(x: Value) -> Value:
+    if x.form not in ATOMIC or x.dtype in ("mixed", "na"):
+        raise UntranslatableError("is.numeric() is applied to something whose type in R is not kept")
+    if x.dtype == "number":
+        return scalar(f"np.asarray({x}).dtype.kind in 'if'", "logical", low=0, high=1)
+    return TRUE if x.dtype in ("integer", "double") else FALSE
 
 
 @rule("options")

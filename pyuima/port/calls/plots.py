@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyuima.port.base.graphics import DASHES, colour
-from pyuima.port.calls.indexing import ALL, item, selected
+from pyuima.port.calls.indexing import ALL, selected
 from pyuima.port.matching import Given, Translated, rule, rules, substituted
 from pyuima.port.values import (
     FALSE,
@@ -21,11 +21,11 @@ from pyuima.port.values import (
     commas,
     integer,
     keywords,
-    scalar,
+    partly,
     text,
     vector,
 )
-from pyuima.rlang.tree import Call, Name, Node, call
+from pyuima.rlang.tree import Name, Node, call
 
 if TYPE_CHECKING:
     from pyuima.port.scope import Scope
@@ -36,16 +36,15 @@ STYLES = ("type", "col", "lty", "lwd", "log")
 OF_RESULTS = ("plot.type", "alpha", "fisher")
 #: Arguments that change only how a plot looks.
 DROPPED = (
-    "adj ann axes bg border bty cex font frame las line mai mar mgp no.readonly oma pch plot.type pos side "
+    "adj ann asp axes bg border bty cex font frame las line mai mar mgp no.readonly oma pch plot.type pos side "
     "sub tck tcl xaxs xaxt yaxs yaxt"
 )
 TYPES = {"l": "", "p": ", 'o', markersize=3", "s": ", drawstyle='steps-post'", "n": ", ' '"}
 TYPES |= dict.fromkeys("bo", ", 'o-'")
 COLOURS = ("black", "red", "green", "blue", "gray", "grey", "orange", "purple", "darkgreen", "darkblue", "darkred")
-CORNERS = {"top": "upper", "bottom": "lower", "left": "left", "right": "right"}
 
 
-def _options(dots: Sequence[Given]) -> dict[str, Value]:
+def plot_options(dots: Sequence[Given]) -> dict[str, Value]:
     options = {}
     for name, value in dots:
         full = [known for known in (*LABELS, *STYLES) if name and known.startswith(name)]
@@ -56,7 +55,7 @@ def _options(dots: Sequence[Given]) -> dict[str, Value]:
     return options
 
 
-def _style(options: dict[str, Value], default: str | None = "black") -> str:
+def style_of(options: dict[str, Value], default: str | None = "black") -> str:
     """The keywords for colour, dashes and width. With no default colour, matplotlib gives each line its own."""
     col, lty, lwd = options.get("col", text(default) if default else None), options.get("lty", NULL), options.get("lwd")
     if col and col.known and col.known > 0:
@@ -67,7 +66,7 @@ def _style(options: dict[str, Value], default: str | None = "black") -> str:
     return keywords(color=col, linestyle=dash and text(dash), linewidth=lwd if lwd and lwd.form == "scalar" else None)
 
 
-def _page(scope: Scope, drawing: list[str], options: dict[str, Value], add: Value = FALSE) -> Value:
+def new_plot(scope: Scope, drawing: list[str], options: dict[str, Value], add: Value = FALSE) -> Value:
     """A new plot, with its labels."""
     opening = [] if add.truth else ["next_panel()" if _has_panels(scope) else "plt.figure()"]
     scales = [f"plt.{axis}scale('log')" for axis in options["log"].word] if "log" in options else []
@@ -76,7 +75,7 @@ def _page(scope: Scope, drawing: list[str], options: dict[str, Value], add: Valu
 
 
 def _has_panels(scope: Scope) -> bool:
-    return bool(scope.program.argument_names & {"mfrow", "mfcol"})
+    return bool(scope.program.argument_names & {"mfrow", "mfcol"}) or "layout" in scope.program.mentioned
 
 
 def _line(x: Value, y: Value | None, options: dict[str, Value], default: str) -> str:
@@ -86,7 +85,7 @@ def _line(x: Value, y: Value | None, options: dict[str, Value], default: str) ->
     if x.form == "null":
         return ""
     if x.form == "density":
-        return f"plt.plot(*{x}{_style(options)})"
+        return f"plt.plot(*{x}{style_of(options)})"
     if y:
         points = [x.flat, y.flat]
     elif x.labels in TIMED or x.form in OPAQUE:
@@ -100,22 +99,24 @@ def _line(x: Value, y: Value | None, options: dict[str, Value], default: str) ->
         function = "spikes" if kind == "h" else "scatter"
         return f"{function}({commas(points)}{keywords(col=options.get('col'))})"
     is_several = not y and x.form in ("matrix", *OPAQUE)
-    return f"plt.plot({commas(points)}{TYPES[kind]}{_style(options, None if is_several else 'black')})"
+    return f"plt.plot({commas(points)}{TYPES[kind]}{style_of(options, None if is_several else 'black')})"
 
 
 @rule("plot", "plot.ts", "ts.plot", "plot.zoo")
 def plot(scope: Scope, x: Value, y: Value | None = None, dots: Sequence[Given] = ()) -> Value:
     if x.form != "object":
-        options = _options(dots)
-        return _page(scope, [_line(x, y, options, "l" if x.form in OPAQUE and not y else "p")], options)
+        options = plot_options(dots)
+        return new_plot(scope, [_line(x, y, options, "l" if x.form in OPAQUE and not y else "p")], options)
     kept = {name: value for name, value in dots if name in OF_RESULTS}
-    kept |= _options([(name, value) for name, value in dots if name not in OF_RESULTS])
-    panel = ", ax=next_panel()" * _has_panels(scope)
+    kept |= plot_options([(name, value) for name, value in dots if name not in OF_RESULTS])
+    # Other results, and several series, may need several panels, and so get a figure of their own.
+    is_one_series = x.shape == (1,) or (x.item is not None and x.item.form == "vector")
+    panel = ", ax=next_panel()" * (_has_panels(scope) and is_one_series)
     return action(f"plot({x}{keywords(**{str(name).replace('.', '_'): value for name, value in kept.items()})}{panel})")
 
 
 def added(kind: str, x: Value, y: Value | None = None, dots: Sequence[Given] = ()) -> Value:
-    return action(_line(x, y, _options(dots), kind))
+    return action(_line(x, y, plot_options(dots), kind))
 
 
 rules(added, {"lines": "l", "points": "p"})
@@ -124,7 +125,7 @@ rules(added, {"lines": "l", "points": "p"})
 @rule("matplot")
 def matplot(scope: Scope, x: Value, y: Value | None = None, dots: Sequence[Given] = ()) -> Value:
     points = f"{x.bare}, {y.bare}" if y else f"*numbered({x.bare})"
-    return _page(scope, [f"plt.plot({points})"], _options(dots))
+    return new_plot(scope, [f"plt.plot({points})"], plot_options(dots))
 
 
 @rule("hist")
@@ -138,16 +139,16 @@ def histogram(
     nclass: Value | None = None,
     add: Value = FALSE,
 ) -> Value:
-    options = _options(dots)
+    options = plot_options(dots)
     bins = breaks or nclass or text("sturges")
     bins = text(bins.word.lower()) if bins.dtype == "text" else bins.whole if bins.form == "scalar" else bins
     density = ", density=True" * (not freq.truth if freq else probability.truth)
-    return _page(scope, [f"plt.hist({x.flat}, bins={bins}{density}{_style(options, 'gray')})"], options, add)
+    return new_plot(scope, [f"plt.hist({x.flat}, bins={bins}{density}{style_of(options, 'gray')})"], options, add)
 
 
 @rule("boxplot")
 def boxplot(scope: Scope, x: Value, dots: Sequence[Given]) -> Value:
-    return _page(scope, [f"plt.boxplot({x.bare})"], _options(dots))
+    return new_plot(scope, [f"plt.boxplot({x.bare})"], plot_options(dots))
 
 
 @rule("curve")
@@ -160,7 +161,7 @@ def curve(
     add: Value = FALSE,
     dots: Sequence[Given] = (),
 ) -> Value:
-    options = _options(dots)
+    options = plot_options(dots)
     ends = (
         f"{from_.single}, {to.single}"
         if from_ and to
@@ -172,96 +173,23 @@ def curve(
     heights = scope.value(substituted(body, lambda name: Translated(vector("xs")) if name.text == "x" else name))
     drawing = [
         f"xs = np.linspace({ends}, {n.whole if n else 101})",
-        f"plt.plot(xs, {heights}{_style(options)})",
+        f"plt.plot(xs, {heights}{style_of(options)})",
     ]
-    return _page(scope, drawing, options, add)
-
-
-@rule("abline")
-def straight(
-    a: Value | None = None,
-    b: Value | None = None,
-    h: Value | None = None,
-    v: Value | None = None,
-    dots: Sequence[Given] = (),
-) -> Value:
-    style, lines = _style(_options(dots)), []
-    if a and not b and (a.size == 2 or "coefficients" in (a.fields or ())):
-        pair = item(a, text("coefficients")) if a.fields else a
-        a, b = (selected(pair, [integer(position)]) for position in (1, 2))
-    if bool(a) != bool(b):
-        raise UntranslatableError("abline() is translated for a and b, h or v")
-    if a and b:
-        lines.append(f"plt.axline((0, {a.single}), slope={b.single}{style})")
-    for function, at in (("axhline", h), ("axvline", v)):
-        if at:
-            lines += (
-                [f"plt.{function}({at}{style})"]
-                if at.form == "scalar"
-                else [f"for item in {at.flat}:", f"\tplt.{function}(item{style})"]
-            )
-    return action(*lines)
-
-
-@rule("legend")
-def legend(x: Value, y: Value | None = None, legend: Value | None = None, dots: Sequence[Given] = ()) -> Value:
-    styles = {str(name): value for name, value in dots if name in ("col", "lty")}
-    place = " ".join(ours for theirs, ours in CORNERS.items() if theirs in x.word) if x.words else ""
-    location = text(place) if " " in place else None
-    return action(f"legend({legend or y or NULL}{keywords(loc=location, **styles)})")
-
-
-@rule("title")
-def title(scope: Scope, main: Value = NULL, dots: Sequence[Given] = ()) -> Value:
-    return _page(scope, [], {"main": main} | _options(dots), add=ONE)
-
-
-@rule("polygon")
-def polygon(x: Value, y: Value, dots: Sequence[Given]) -> Value:
-    options = _options(dots)
-    return action(f"plt.fill({x.flat}, {y.flat}{_style(options)}{', fill=False' * ('col' not in options)})")
-
-
-@rule("segments")
-def segments(x0: Value, y0: Value, x1: Value, y1: Value, dots: Sequence[Given]) -> Value:
-    ends = (f"np.broadcast_arrays({a.elements}, {b.elements})" for a, b in ((x0, x1), (y0, y1)))
-    return action(f"plt.plot({', '.join(ends)}{_style(_options(dots))})")
-
-
-@rule("text")
-def label(x: Value, y: Value, labels: Value, dots: Sequence[Given]) -> Value:
-    colour_only = {name: value for name, value in _options(dots).items() if name == "col"}
-    return action(f"plt.text({x.single}, {y.single}, {labels.single}, ha='center'{_style(colour_only, None)})")
-
-
-@rule("mtext")
-def margin_text(text: Value, dots: Sequence[Given]) -> Value:
-    return action(f"plt.title({text.single}, loc='right')")
-
-
-@rule("rug")
-def rug(x: Value, dots: Sequence[Given]) -> Value:
-    return action(f"rug({x.flat})")
+    return new_plot(scope, drawing, options, add)
 
 
 @rule("barplot")
 def bars(scope: Scope, height: Value, dots: Sequence[Given], names_arg: Value | None = None) -> Value:
     if height.form != "vector":
         raise UntranslatableError("barplot() is translated only for a vector")
-    options, names = _options(dots), names_arg or (Value(f"{height}.index") if height.labels else None)
-    drawing = f"plt.bar(*numbered({height.flat}){keywords(tick_label=names)}{_style(options, 'gray')})"
-    return _page(scope, [drawing], options)
+    options, names = plot_options(dots), names_arg or (Value(f"{height}.index") if height.labels else None)
+    drawing = f"plt.bar(*numbered({height.flat}){keywords(tick_label=names)}{style_of(options, 'gray')})"
+    return new_plot(scope, [drawing], options)
 
 
 @rule("qqnorm")
 def normal_quantiles(scope: Scope, y: Value, dots: Sequence[Given]) -> Value:
-    return _page(scope, [f"scatter(*stats.probplot({y.flat}, fit=False))"], _options(dots))
-
-
-@rule("qqline")
-def quartile_line(y: Value, dots: Sequence[Given]) -> Value:
-    points = f"zip(stats.norm.ppf([0.25, 0.75]), np.nanquantile({y.flat}, [0.25, 0.75]))"
-    return action(f"plt.axline(*{points}{_style(_options(dots))})")
+    return new_plot(scope, [f"scatter(*stats.probplot({y.flat}, fit=False))"], plot_options(dots))
 
 
 @rule("acf")
@@ -270,54 +198,7 @@ def correlogram(
 ) -> Value:
     if x.form != "vector":
         raise UntranslatableError("acf() is translated for one series: apply as.numeric() first")
-    values = f"acf({x.flat}{keywords(lag_max=lag_max)})"
+    arguments = f"{x.flat}{keywords(lag_max=lag_max)}"
     if plot.truth:
-        return _page(scope, [f"correlogram({x.flat}{keywords(lag_max=lag_max)})"], _options(dots))
-    return Value(f"dict(acf={values})", "record", fields={"acf": vector("")}, partial=True)
-
-
-@rule("rainbow")
-def hues(n: Value) -> Value:
-    return vector(f"rainbow({n.whole})", "text", n.known)
-
-
-@rule("rgb")
-def mixed(red: Value, green: Value, blue: Value, alpha: Value = ONE) -> Value:
-    return scalar(f"rgb({commas(part.single for part in (red, green, blue, alpha))})", "text")
-
-
-@rule("grid")
-def grid(node: Call) -> Value:
-    return action("plt.grid()")
-
-
-@rule("density")
-def density(x: Value) -> Value:
-    return Value(f"density({x.flat})", "density")
-
-
-@rule("par")
-def par(dots: Sequence[Given], mfrow: Value | None = None, mfcol: Value | None = None) -> Value:
-    """Settings saved by `old <- par(...)` are those of a single panel when `par(old)` restores them."""
-    is_restored = [name for name, _ in dots] == [None] and dots[0][1].form == "null"
-    _options([] if is_restored else dots)
-    code = f"par({mfrow})" if mfrow else f"par({mfcol}, by_rows=False)" if mfcol else "par([1, 1])" * is_restored
-    return NULL._replace(code=code or "None", invisible=True)
-
-
-@rule("pdf", "png", "jpeg", "svg")
-def to_file(file: Value | None = None, dots: Sequence[Given] = (), filename: Value | None = None) -> Value:
-    if (path := file or filename) is None:
-        raise UntranslatableError("a graphics device is translated only when it names its file")
-    return action(f"open_device({path})")
-
-
-@rule("dev.off")
-def close_file(node: Call) -> Value:
-    return action("close_device()")
-
-
-@rule("dev.new", "graphics.off", "x11", "X11", "windows", "quartz")
-def window(node: Call) -> Value:
-    """Each plot opens a figure of its own."""
-    return action()
+        return new_plot(scope, [f"correlogram({arguments})"], plot_options(dots))
+    return partly(f"dict(acf=acf({arguments}))", acf=vector("").facts)

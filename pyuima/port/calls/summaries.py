@@ -6,8 +6,8 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from pyuima.port.calls.building import combined
+from pyuima.port.calls.logic import ignoring_na, without_na
 from pyuima.port.calls.maths import of_two
-from pyuima.port.calls.operators import ignoring_na, without_na
 from pyuima.port.matching import rule, rules
 from pyuima.port.values import (
     FALSE,

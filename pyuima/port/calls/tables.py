@@ -76,11 +76,6 @@ def write(x: Value, file: Value, *, row_names: Value = TRUE) -> Value:
     return action(f"{x}.to_csv({file}, index=False, na_rep='NA')")
 
 
-@rule("setwd")
-def change_folder(dir_: Value) -> Value:
-    return action(f"chdir({dir_})")
-
-
 @rule("file.path")
 def path(*parts: Value) -> Value:
     if any(part.form not in ("scalar", "unknown") for part in parts):

@@ -195,6 +195,10 @@ def _model(scope: Scope, arguments: dict[str, Value]) -> Value:
     laws = [law.item or law for key, law in measure.items() if key == "df"]
     trees, law_trees = _trees(coefficients), _trees(laws)
     called = {name for tree in trees + law_trees for part in walk(tree) if (name := callee(part))}
+    if arguments.keys() & {"observed_variable", "unobserved_variable"}:
+        raise UntranslatableError("pyuima does not cover state-space models")
+    if any((own := scope.lookup(callee(law) or "")) and own.form == "function" for law in law_trees):
+        raise UntranslatableError("the jump law is one of the script's functions: build it with setLaw()")
     if called & {"[", "[[", "$"}:
         raise UntranslatableError("a coefficient indexes a variable: give each element a parameter name")
     if "..." not in arguments and (own := _functions_named(scope, called)):
