@@ -101,6 +101,15 @@ def test_a_long_table_gives_a_series_for_each_symbol(tmp_path):
     assert reproduce(fit.estimates(kept({}, "Y"), form), tmp_path)["fit1"].nobs == 19
 
 
+def test_odd_names_stay_text_in_every_result(tmp_path):
+    names = [r"<u>$\x$'", '") #']
+    pd.DataFrame(dict(zip(names, (data("SPX500")[:200], data("SPX500")[:200] ** 0.5), strict=True))).to_csv(tmp_path / "odd.csv")
+    form, fitted = DataForm({"data.source": "file"}.get, "odd.csv"), kept({}, names[:1])
+    jobs = [job({}.get, Dataset(form, names)) for _, job, _ in explore.TABS.values()]
+    for job in [*jobs, form.chart(names), fit.checks(fitted, form), forecast.forecast({}.get, fitted, form)]:
+        assert "<u>" not in "".join(result_of(job, tmp_path).parts)
+
+
 def test_levy_noise_is_fitted_as_it_first_appears():
     job = fit.estimates(kept({"fit.model": "own", "fit.own.noise": "code"}), SPX)
     assert reproduce(job)["estimates"].loc["sigma", "estimate"] == pytest.approx(0.111, rel=0.05)

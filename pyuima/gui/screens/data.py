@@ -64,10 +64,10 @@ _KEY = f"data.{FILE}"
 _FOUND = {"": "Automatic"}
 #: The options of `inspect_file`.
 READING: dict[str, Field] = {
-    "time": Text(f"{_KEY}.time", "Time column", placeholder="automatic; or type none"),
-    "columns": Text(f"{_KEY}.columns", "Value columns", placeholder="all; or such as a; b"),
+    "time": Text(f"{_KEY}.time", "Time column", placeholder="automatic", help="Or type none."),
+    "columns": Text(f"{_KEY}.columns", "Value columns", placeholder="all numbers", help="Put ; between names."),
     "date_format": Text(f"{_KEY}.date_format", "Date format", placeholder="such as %d.%m.%Y"),
-    "dayfirst": Choice(f"{_KEY}.dayfirst", "01/02 is", options=_FOUND | {"day": "1 February", "month": "January 2"}),
+    "dayfirst": Choice(f"{_KEY}.dayfirst", "Day first", options=_FOUND | {"day": "Yes: 31/12", "month": "No: 12/31"}),
     "decimal": Choice(f"{_KEY}.decimal", "Decimal mark", options=_FOUND | {".": "Point", ",": "Comma"}),
     "delimiter": Choice(
         f"{_KEY}.delimiter", "Separator", options=_FOUND | {",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Space"}

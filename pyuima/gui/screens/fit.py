@@ -181,8 +181,7 @@ class FitScreen:
         visit.actions["fit.delete"] = self._delete
         reactive.effect(self._begin)
         reactive.effect(self._keep)
-        # Another file or workspace ends the trial.
-        reactive.effect(reactive.event(visit.folder)(lambda: self.trial.set(None)))
+        reactive.effect(self._forget_trial)
 
     def _facts(self) -> dict[str, Any]:
         return self.preview.facts(self.model.preview())
@@ -219,6 +218,11 @@ class FitScreen:
                 # A deleted fit may have had this number.
                 self.visit.revise({}, clearing=f"simulate.fit{fit.number}.")
             self._show(str(fit.number))
+
+    def _forget_trial(self) -> None:
+        """Another file or workspace comes with another folder."""
+        self.visit.folder()
+        self.trial.set(None)
 
     def _show(self, number: str) -> None:
         self.trial.set(None)
