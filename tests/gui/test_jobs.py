@@ -103,11 +103,25 @@ def test_a_long_table_gives_a_series_for_each_symbol(tmp_path):
 
 def test_odd_names_stay_text_in_every_result(tmp_path):
     names = [r"<u>$\x$'", '") #']
-    pd.DataFrame(dict(zip(names, (data("SPX500")[:200], data("SPX500")[:200] ** 0.5), strict=True))).to_csv(tmp_path / "odd.csv")
+    pd.DataFrame(dict(zip(names, (data("SPX500")[:200], data("SPX500")[:200] ** 0.5), strict=True))).to_csv(
+        tmp_path / "odd.csv"
+    )
     form, fitted = DataForm({"data.source": "file"}.get, "odd.csv"), kept({}, names[:1])
     jobs = [job({}.get, Dataset(form, names)) for _, job, _ in explore.TABS.values()]
     for job in [*jobs, form.chart(names), fit.checks(fitted, form), forecast.forecast({}.get, fitted, form)]:
         assert "<u>" not in "".join(result_of(job, tmp_path).parts)
+
+
+@pytest.mark.parametrize("clock", ["rows", "own", "years"])
+@pytest.mark.parametrize("gap", ["D", "min"])
+def test_a_lag_is_found_on_any_clock(tmp_path, clock, gap):
+    walk = data("SPX500").to_numpy()
+    times = pd.date_range("2020", periods=300, freq=gap)
+    pd.DataFrame({"early": walk[2:302], "late": walk[:300]}, times).to_csv(tmp_path / "pair.csv")
+    form = DataForm({"data.source": "file", "data.file.clock": clock}.get, "pair.csv")
+    names = reproduce(explore.lead_lag({}.get, Dataset(form, ["early", "late"])), tmp_path)
+    assert names["every"].lagcce.loc["early", "late"] / names["step"] == pytest.approx(2, rel=1e-3)
+    assert names["lead"].cormat.iloc[0, 1] > 0.95
 
 
 def test_levy_noise_is_fitted_as_it_first_appears():

@@ -1,6 +1,7 @@
 """The Explore screen: change points, correlation, lead-lag, clusters, and drift and diffusion read from the data."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from htmltools import Tag, tags
 
@@ -79,11 +80,11 @@ def correlation(settings: Settings, dataset: Dataset) -> Job:
 def lead_lag(settings: Settings, dataset: Dataset) -> Job:
     pair, most = [one_series(dataset)(settings), other_series(settings, dataset)(settings)], literal(LAGS(settings))
     observed = dataset.form.observed(dataset.names)
-    step = Step("step", Code("np.median(np.diff(get_zoo_data(observed)[0].index.unique()))"), (observed,))
+    step = Step("step", Code("np.median(np.diff(np.unique(observed.sampling.times)))"), (observed,))
     lags = Step("lags", Code(f"step * np.arange(-{most}, {most} + 1)"), (step,))
     every = Step("every", Code("llag(observed, grid=lags, psd=False, verbose=True)"), (observed, lags))
-    two = f"[get_zoo_data(observed)[k] for k in map(observed.names.index, {literal(pair)})]"
-    lead = Step("lead", Code(f"llag({two}, grid=lags, ci=True, plot=False)"), (observed, lags))
+    two = replace(dataset.form.observed(pair), name="pair")
+    lead = Step("lead", Code("llag(pair, grid=lags, ci=True, plot=False)"), (two, lags))
     found = '{"lag": lead.lagcce, "correlation": lead.cormat, "pointwise p-value": lead.p_values}'
     outputs = (
         Output("plot", "plot(lead)", "Correlation at each lag"),

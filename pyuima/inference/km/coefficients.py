@@ -122,7 +122,8 @@ def _plot(x: Coefficients, ax: Any = None) -> Any:
     axes = panels(1, 2, ax)
     for panel, column in zip(axes, ("drift", "diffusion"), strict=False):
         draw_estimates(panel, x.table, column)
-        panel.set(xlabel=x.name, ylabel=column)
+        panel.set_xlabel(x.name, parse_math=False)
+        panel.set_ylabel(column)
     axes[0].set_title(f"Bandwidth {format_number(x.bandwidth, 3)}", loc="left")
     axes[0].legend(frameon=False)
     return axes
