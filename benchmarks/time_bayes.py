@@ -76,7 +76,9 @@ def comparisons() -> Iterator[Comparison]:
     for name, run, coefficients in long_runs():
         theirs = emcee_per_thousand(run, coefficients)
         job = f"{name}, n = 100,000"
-        yield Comparison(f"{job}, 1,000 effective draws", seconds_per_thousand(run), "emcee on NumPy", theirs)
+        ours = seconds_per_thousand(run)
+        yield Comparison(f"{job}, 1,000 effective draws", ours, "the aim", 1.0, 1)
+        yield Comparison(f"{job}, 1,000 effective draws", ours, "emcee on NumPy", theirs)
         integrating = seconds(partial(adaBayes, run, method="nomcmc"))
         yield Comparison(f"{job}, `nomcmc`", integrating, "1,000 effective draws by emcee on NumPy", theirs)
     cold = cold_seconds("-c", WHOLE_TUTORIAL)

@@ -56,12 +56,17 @@ def covariance_from(curvature: Array, information: Array) -> tuple[Array, bool]:
     return result, within is not None
 
 
+def inverse_where_known(information: Array) -> Array:
+    """The inverse, with NaN for the parameters that the information does not determine."""
+    return covariance_from(information, information)[0]
+
+
 def sandwich(bread: Array, meat: Array) -> Array:
     """bread^-1 meat bread^-1, with NaN for the parameters that `bread` does not determine."""
     sizes = np.sqrt(np.where(meat.diagonal() > 0, meat.diagonal(), 1.0))
     half = bread / sizes
     information = half @ np.linalg.pinv(np.nan_to_num(meat / np.outer(sizes, sizes)), hermitian=True) @ half.T
-    return covariance_from(information, information)[0]
+    return inverse_where_known(information)
 
 
 def robust_covariance(contrast: Contrast, theta: Array, free: Positions) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from statistics import NormalDist
 from typing import Any, NamedTuple, Self
@@ -34,6 +34,14 @@ class Doubt(NamedTuple):
 
     message: str
     category: type[Warning]
+
+
+def notes(doubts: Iterable[Doubt]) -> list[str]:
+    return [f"Note: {doubt.message}" for doubt in doubts]
+
+
+def estimate_table(estimates: pd.Series, errors: Any) -> pd.DataFrame:
+    return pd.DataFrame({"Estimate": estimates, "Std. Error": errors})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -172,7 +180,7 @@ class Fit:
         return [
             *([f"Fixed: {fixed}"] if fixed else []),
             *([f"Time unit: {unit}"] if unit else []),
-            *(f"Note: {doubt.message}" for doubt in self.doubts),
+            *notes(self.doubts),
         ]
 
     def __repr__(self) -> str:
@@ -230,7 +238,7 @@ def tail_labels(tails: Array) -> list[str]:
 
 @generics.summary.register(Fit)
 def summary(object: Fit) -> Summary:
-    table = pd.DataFrame({"Estimate": object.estimates, "Std. Error": object.errors}, object.names)
+    table = estimate_table(object.coef, object.errors)
     deviance = -2 * object.loglik
     parts = [object.title, f"Call:\n{object.call}", f"Coefficients:\n{table_text(table)}"]
     likelihood = [] if math.isnan(deviance) else [f"-2 log L: {format_number(deviance)} "]

@@ -18,13 +18,11 @@ from pyuima.inference.km.bias import discretisation_doubts
 from pyuima.inference.km.contrasts import ExactContrast
 from pyuima.inference.km.exact import exact_estimate
 from pyuima.inference.problem import Problem, require_full_rank
-from pyuima.inference.stages import Estimate, euler_estimate
+from pyuima.inference.stages import TITLE, Estimate, euler_estimate
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima, model_and_observations
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
-
-TITLE = "Quasi-Maximum likelihood estimation"
 
 
 @r_function()

@@ -14,6 +14,7 @@ from pyuima.inference.optimise import SAMPLE_SIZE
 from pyuima.inference.problem import Problem, require_full_rank
 from pyuima.rlang.numbers import format_number
 
+TITLE = "Quasi-Maximum likelihood estimation"
 #: A shift in an estimate matters if it passes both this many standard errors and this share of the estimate.
 NOTABLE_ERRORS, NOTABLE_SHARE = 2.0, 0.05
 #: How many times the variance that the information implies is taken without remark.

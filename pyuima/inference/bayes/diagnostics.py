@@ -1,7 +1,7 @@
 """Effective sample sizes and R-hat of chains in an array (step, chain, parameter).
 
-Both cut each chain in two, so that a trend shows as disagreement (Gelman et al., Bayesian Data Analysis, 3rd
-edition, sections 11.4 and 11.5). emcee's own estimate centres each chain on its own mean, and so misses a stuck one.
+Both cut each chain in two, so that a trend shows as disagreement. emcee's own estimate centres each chain on its
+own mean, and so misses a stuck one.
 """
 
 import numpy as np

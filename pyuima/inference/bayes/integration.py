@@ -19,11 +19,15 @@ from pyuima.inference.bayes.modes import laplace
 from pyuima.inference.bayes.posterior import Posterior
 from pyuima.inference.bayes.sampler import Sampler
 from pyuima.inference.fit import Doubt
+from pyuima.inference.km.contrasts import ExactContrast
 
 #: The error aimed at, in posterior standard deviations, by the number of parameters that are integrated together.
 TOLERANCES = {1: 1e-6, 2: 1e-6, 3: 1e-5, 4: 1e-3, 5: 3e-3}
 #: An error above this is worth a warning. A sampler needs 10,000 independent draws to do as well.
 NOTABLE_ERROR = 0.01
+#: With exact moments each point is a pass over the data. Then only product rules are tried, up to this many steps'
+#: terms, though always up to this many points.
+MOST_TERMS, FEWEST_NODES = 3 * 10**7, 5000
 
 
 class Moments(NamedTuple):
@@ -90,10 +94,12 @@ def require_few(names: list[str]) -> None:
 def integrate(posterior: Posterior) -> Integral:
     """Product rules of rising order until two agree; failing that adaptive cubature, and then `nquad`."""
     modes, dimension = laplace(posterior), posterior.dimension
-    tolerance = TOLERANCES[dimension]
+    tolerance, is_costly = TOLERANCES[dimension], isinstance(posterior.contrast, ExactContrast)
+    most_nodes = max(MOST_TERMS // posterior.problem.increments.n, FEWEST_NODES) if is_costly else rules.MOST_NODES
     with progress_bar(None, "Integrating") as bar:
         powers = Powers(posterior, modes, _rough_moments(posterior, modes), bar)
-        ladder = ((order, powers.moments(sums)) for order, sums in rules.rising_orders(powers.parts, dimension))
+        orders = rules.rising_orders(powers.parts, dimension, most_nodes)
+        ladder = ((order, powers.moments(sums)) for order, sums in orders)
         for (_, coarse), (order, best) in itertools.pairwise(ladder):
             if (error := best.distance(coarse)) < tolerance:
                 order //= 2
@@ -102,7 +108,7 @@ def integrate(posterior: Posterior) -> Integral:
         loose = 10 * tolerance
         fallbacks = [(rules.by_cubature, 4, tolerance), (rules.by_nquad, 2, NOTABLE_ERROR)]
         for rule, most_dimensions, excessive in fallbacks:
-            if dimension <= most_dimensions and error > excessive:
+            if dimension <= most_dimensions and error > excessive and not is_costly:
                 powers = Powers(posterior, modes, best, bar)
                 sums, errors = rule(powers.parts, dimension, loose)
                 found = powers.moments(sums)

@@ -1,6 +1,6 @@
 """A likelihood without a pass over the data for each point.
 
-In s*x^g the sums over the data depend on g alone, and smoothly. A few passes then give them to eleven digits wherever
+In s*x^g the sums over the data depend on g alone, and smoothly. A few passes then give them to ten digits wherever
 the posterior has mass.
 """
 
@@ -17,7 +17,7 @@ from pyuima.inference.newton import Box
 #: The numbers of Chebyshev points to try along each parameter, and the most in all.
 ORDERS, MOST_NODES = (8, 13, 20), 400
 #: A polynomial is used only if it gives every sum to this share of itself, at two corners and some points between.
-PRECISION, INNER_PROBES = 1e-11, 4
+PRECISION, INNER_PROBES = 1e-10, 4
 
 
 @dataclass(frozen=True, eq=False)

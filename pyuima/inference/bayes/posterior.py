@@ -9,7 +9,7 @@ from pyuima.inference.bayes.coordinates import Coordinates
 from pyuima.inference.bayes.interpolation import interpolated
 from pyuima.inference.bayes.priors import Priors
 from pyuima.inference.contrast import Contrast, Expansion, Positions, undefined
-from pyuima.inference.covariance import covariance_from
+from pyuima.inference.covariance import inverse_where_known
 from pyuima.inference.newton import Box, climb
 from pyuima.inference.problem import Problem
 
@@ -111,5 +111,5 @@ class Posterior(Contrast):
         information = self.power * np.nan_to_num(point.information)
         alone = 1 / np.hypot(np.sqrt(information.diagonal()), self.power * point.gradient)
         alone = np.minimum(np.maximum(np.where(np.isfinite(alone), alone, 1.0), 1e-12 * np.abs(block)), most)
-        together = np.fmin(np.sqrt(covariance_from(information, information)[0].diagonal()), most)
+        together = np.fmin(np.sqrt(inverse_where_known(information).diagonal()), most)
         return alone, np.where(np.isfinite(together), np.maximum(together, alone), alone)

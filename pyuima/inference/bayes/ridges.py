@@ -23,7 +23,7 @@ from pyuima.moments.generator import generator
 STOPS, FAR_OUT = 3.0 ** np.arange(1, 30), 16.0
 #: A ridge ends where its mass falls below this share of the mode's, and matters if it adds this share to a variance.
 LEAST_MASS, LEAST_EFFECT = 1e-18, 1e-6
-#: A nearer stretch matters if it has this share of the mass, yet bends this many standard deviations from the mode.
+#: The first stop also matters if it has this share of the mass, yet bends this many standard deviations from the mode.
 LOBE_MASS, ASIDE = 0.01, 5.0
 
 
@@ -54,10 +54,10 @@ def with_ridges(posterior: Posterior, modes: Mixture) -> Mixture:
             continue
         shifts = [np.abs(posterior.parameters(stop.centre) - mode)[column] for stop in ridge]
         distances = np.array(shifts) / (deviations * np.exp(log_slopes))[column]
-        masses, offsets = np.array([stop.mass for stop in ridge]), [stop.centre - modes.centres[0] for stop in ridge]
-        is_far = (distances > FAR_OUT) & (masses * distances**2 > LEAST_EFFECT)
-        is_aside = np.linalg.norm(np.linalg.solve(modes.roots[0], np.transpose(offsets)), axis=0) > ASIDE
-        if len(telling := np.flatnonzero(is_far | (is_aside & (masses > LOBE_MASS)))):
+        is_telling = (distances > FAR_OUT) & (np.array([stop.mass for stop in ridge]) * distances**2 > LEAST_EFFECT)
+        aside = np.linalg.norm(np.linalg.solve(modes.roots[0], ridge[0].centre - modes.centres[0]))
+        is_telling[0] |= aside > ASIDE and ridge[0].mass > LOBE_MASS
+        if len(telling := np.flatnonzero(is_telling)):
             stops += ridge[: telling[-1] + 1]
     if not stops:
         return modes

@@ -35,10 +35,10 @@ def product_rule(order: int, dimension: int) -> Iterator[tuple[Array, Array]]:
         yield nodes[digits], weights[digits].prod(axis=1)
 
 
-def rising_orders(parts: Sequence[Integrand], dimension: int) -> Iterator[tuple[int, Array]]:
+def rising_orders(parts: Sequence[Integrand], dimension: int, most_nodes: int) -> Iterator[tuple[int, Array]]:
     """Each order of product rule that is affordable, at least two, and the sum of the parts' integrals."""
     for order in ORDERS:
-        if order <= ORDERS[1] or len(parts) * order**dimension <= MOST_NODES:
+        if order <= ORDERS[1] or len(parts) * order**dimension <= most_nodes:
             yield order, np.sum([w @ part(z) for part in parts for z, w in product_rule(order, dimension)], axis=0)
 
 

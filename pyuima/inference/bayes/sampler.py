@@ -80,6 +80,8 @@ def _walk(
 
     weighted = [(move(propose, tuning), odds) for propose, tuning, odds in schedule]
     ensemble = emcee.EnsembleSampler(*x.shape, posterior.values, moves=weighted, vectorize=True)
+    # emcee's own wrapper prints every walker and a traceback when the user interrupts.
+    ensemble.log_prob_fn = posterior.values
     # Without a state of its own, emcee would copy that of NumPy's global generator.
     state = emcee.State(x, random_state=np.random.RandomState(generator.integers(2**32)).get_state(), copy=True)
     with progress_bar(length, label) as bar:

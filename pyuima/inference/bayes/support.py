@@ -100,4 +100,8 @@ def _fall(problem: Problem, priors: Priors, contrast: Contrast, start: Estimate,
     theta, pinned = start.theta.copy(), np.isin(np.arange(len(start.theta)), [position, *priors])
     theta[position] += shift
     box = Box(*(np.where(pinned, theta, bound) for bound in problem.box))
+    if contrast.value(theta) == -math.inf:
+        # A level below zero is undefined for a square-root process, but only until its rate changes sign too.
+        mirrors = (theta * (1 - 1.01 * np.eye(len(theta))[list(problem.free)])).clip(*box)
+        theta = mirrors[contrast.values(mirrors).argmax()]
     return start.value - climb(contrast, theta, problem.free, box).value

@@ -57,7 +57,7 @@ def qgv(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Any = 
 
 @r_function()
 def mmfrac(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Any = None) -> FractionalFit:
-    """The fractional Ornstein-Uhlenbeck process dX = k (m - X) dt + sigma dW^H, by moments (Hu and Nualart 2010).
+    """The fractional Ornstein-Uhlenbeck process dX = k (m - X) dt + sigma dW^H, by moments.
 
     H and sigma are `qgv`'s, which takes the same arguments. The level m is the data's mean, unless the model gives it,
     and k = (2 mean (X - m)^2 / (sigma^2 Gamma(2H + 1)))^(-1 / 2H). The path must be stationary and long against 1/k.

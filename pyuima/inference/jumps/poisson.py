@@ -18,12 +18,10 @@ from pyuima.inference.jumps.moves import law_at, require_monotone_move, require_
 from pyuima.inference.jumps.search import climbed, jump_stage
 from pyuima.inference.jumps.thresholds import given_split
 from pyuima.inference.problem import Problem
-from pyuima.inference.stages import Estimate
+from pyuima.inference.stages import TITLE, Estimate
 from pyuima.laws.families.classical import Constant
 from pyuima.model.model import Model
 from pyuima.rlang.calls import RecordedCall
-
-TITLE = "Quasi-Maximum likelihood estimation"
 
 
 def jump_fit(

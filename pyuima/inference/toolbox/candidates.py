@@ -13,8 +13,8 @@ from pyuima.inference.covariance import robust_covariance
 from pyuima.inference.fit import Fit
 from pyuima.inference.increments import Increments
 from pyuima.inference.problem import Problem
-from pyuima.inference.quasi_likelihood import TITLE, qmle
-from pyuima.inference.stages import euler_estimate
+from pyuima.inference.quasi_likelihood import qmle
+from pyuima.inference.stages import TITLE, euler_estimate
 from pyuima.model import Model, Yuima, setModel, setYuima
 from pyuima.model.observed import Data, setData
 from pyuima.model.observed.sampling import finite_number

@@ -13,13 +13,13 @@ from pyuima.codegen.formula import symbol
 from pyuima.codegen.graph import Term, apply, as_term
 from pyuima.display.text import Summary, table_text
 from pyuima.errors import DataError, FitWarning, InputError, warn
-from pyuima.inference.covariance import covariance_from
-from pyuima.inference.fit import Doubt
+from pyuima.inference.covariance import inverse_where_known
+from pyuima.inference.fit import Doubt, notes
 from pyuima.inference.formulas import SCALE, Innovation
 from pyuima.inference.gaussian import GaussianContrast
 from pyuima.inference.increments import STEP, change, state
 from pyuima.inference.problem import Problem
-from pyuima.inference.toolbox.report import Report, notes, paragraphs
+from pyuima.inference.toolbox.report import Report, paragraphs
 from pyuima.model import Model, Yuima, setModel, setYuima
 from pyuima.model.observed import Data, setData, setSampling
 from pyuima.model.observed.sampling import finite_number
@@ -130,7 +130,7 @@ def fitCIR(data: Any) -> CIRFit:
     doubts = _doubts(explicit, newton, scoring)
     for doubt in doubts:
         warn(*doubt)
-    vcov = pd.DataFrame(covariance_from(point.information, point.information)[0], NAMES, NAMES)
+    vcov = pd.DataFrame(inverse_where_known(point.information), NAMES, NAMES)
     return CIRFit(pd.Series(explicit, NAMES), pd.Series(newton, NAMES), pd.Series(scoring, NAMES), vcov, doubts)
 
 

@@ -14,8 +14,7 @@ from pyuima.inference.covariance import covariance_from
 from pyuima.inference.fit import Fit
 from pyuima.inference.gaussian import GaussianContrast
 from pyuima.inference.problem import Problem
-from pyuima.inference.quasi_likelihood import TITLE
-from pyuima.inference.stages import Estimate, joint_estimate
+from pyuima.inference.stages import TITLE, Estimate, joint_estimate
 from pyuima.inference.toolbox import hypoelliptic
 from pyuima.model.yuima import Yuima, model_and_observations
 from pyuima.rlang.arguments import r_function

@@ -65,7 +65,7 @@ def phi_test(
 
     With $y_i$ the ratio of step $i$'s quasi-likelihoods under `H1` and `H0`, the statistic is $2 \sum_i \phi(y_i)$.
     If `H0` is true and `H1` is the estimate, it is chi-squared in the limit, with a degree of freedom for each free
-    parameter (De Gregorio and Iacus 2013).
+    parameter.
 
     Args:
         H0, H1: A value for each parameter. Without `H1`, `qmle` estimates it with `options`.

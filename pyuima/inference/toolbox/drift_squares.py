@@ -8,11 +8,11 @@ import pandas as pd
 from pyuima.display.text import Summary, table_text
 from pyuima.errors import ModelError
 from pyuima.inference.covariance import robust_covariance
-from pyuima.inference.fit import Fit
+from pyuima.inference.fit import Fit, estimate_table, notes
 from pyuima.inference.gaussian import GaussianContrast
 from pyuima.inference.least_squares import drift_squares
 from pyuima.inference.problem import Problem
-from pyuima.inference.toolbox.report import estimate_table, notes, paragraphs
+from pyuima.inference.toolbox.report import paragraphs
 from pyuima.model.yuima import Yuima
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function

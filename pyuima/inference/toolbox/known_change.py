@@ -70,7 +70,7 @@ def CPoint(
     r"""Date a change in the diffusion's parameters, from `param1` to `param2`.
 
     `tau` is the time $t_k$ that maximises $\sum_{i \le k} \ell_i(\theta_1) + \sum_{i > k} \ell_i(\theta_2)$, where
-    $\ell_i$ is step $i$'s quasi-log-likelihood without the drift (Iacus and Yoshida 2012). If the parameters are
+    $\ell_i$ is step $i$'s quasi-log-likelihood without the drift. If the parameters are
     unknown, see `changePoint`.
 
     Args:

@@ -10,9 +10,9 @@ import pandas as pd
 from pyuima.display.text import Summary, table_text
 from pyuima.errors import FitWarning, InputError, ParameterError, choose, quoted, warn
 from pyuima.inference.bayes import adaBayes
-from pyuima.inference.fit import Fit
+from pyuima.inference.fit import Fit, estimate_table
 from pyuima.inference.quasi_likelihood import qmle
-from pyuima.inference.toolbox.report import Report, estimate_table, paragraphs
+from pyuima.inference.toolbox.report import Report, paragraphs
 from pyuima.model.model import Model
 from pyuima.model.parameters import by_name, named_values
 from pyuima.model.yuima import Yuima, model_and_observations

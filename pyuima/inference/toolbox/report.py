@@ -1,13 +1,8 @@
 """What the toolbox's results share: each is an R list that prints as its summary."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import Any
-
-import pandas as pd
 
 from pyuima.display.text import Summary
-from pyuima.inference.fit import Doubt
 from pyuima.rlang import generics
 from pyuima.rlang.records import Record
 
@@ -23,14 +18,6 @@ class Report(Record, ABC):
 
 
 generics.summary.register(Report, lambda object: object.summary())
-
-
-def estimate_table(estimates: pd.Series, errors: Any) -> pd.DataFrame:
-    return pd.DataFrame({"Estimate": estimates, "Std. Error": errors})
-
-
-def notes(doubts: Iterable[Doubt]) -> list[str]:
-    return [f"Note: {doubt.message}" for doubt in doubts]
 
 
 def paragraphs(*parts: str | list[str]) -> str:

@@ -11,10 +11,10 @@ from pyuima.display.progress import progress_bar
 from pyuima.display.selection import draw_weights
 from pyuima.display.text import Summary, table_text, vector_text
 from pyuima.errors import FitWarning, InputError, ModelError, warn
-from pyuima.inference.fit import Doubt, Fit
+from pyuima.inference.fit import Doubt, Fit, notes
 from pyuima.inference.toolbox.candidates import Candidates, labelled, pair_label, timed_data
 from pyuima.inference.toolbox.criteria import diffusion_criteria, levy_criteria
-from pyuima.inference.toolbox.report import Report, notes, paragraphs
+from pyuima.inference.toolbox.report import Report, paragraphs
 from pyuima.inference.toolbox.verdicts import Verdict, diffusions_only, in_two_steps, jointly
 from pyuima.model.parameters import by_name
 from pyuima.rlang import generics

@@ -13,10 +13,10 @@ from pyuima.arrays import Array
 from pyuima.display.selection import draw_path
 from pyuima.display.text import Summary, table_text
 from pyuima.errors import InputError, ModelError, ParameterError, quoted
-from pyuima.inference.fit import Fit
+from pyuima.inference.fit import Fit, estimate_table, notes
 from pyuima.inference.newton import Box
 from pyuima.inference.quasi_likelihood import qmle
-from pyuima.inference.toolbox.report import Report, estimate_table, notes, paragraphs
+from pyuima.inference.toolbox.report import Report, paragraphs
 from pyuima.inference.toolbox.shrinkage import shrunk
 from pyuima.model.observed.sampling import finite_number
 from pyuima.model.parameters import named_values

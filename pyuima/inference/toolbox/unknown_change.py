@@ -11,14 +11,14 @@ from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
 from pyuima.display.text import Summary, table_text
 from pyuima.errors import BoundaryWarning, DataError, InputError, ModelError, warn
-from pyuima.inference.covariance import covariance_from
-from pyuima.inference.fit import Doubt, Fit, tail_probabilities
+from pyuima.inference.covariance import inverse_where_known
+from pyuima.inference.fit import Doubt, Fit, estimate_table, notes, tail_probabilities
 from pyuima.inference.gaussian import GaussianContrast
 from pyuima.inference.problem import Problem
 from pyuima.inference.quasi_likelihood import qmle
 from pyuima.inference.stages import euler_estimate
 from pyuima.inference.toolbox.known_change import Change, some_rows, split_losses
-from pyuima.inference.toolbox.report import estimate_table, notes, paragraphs
+from pyuima.inference.toolbox.report import paragraphs
 from pyuima.model.observed.sampling import finite_number
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
@@ -86,7 +86,7 @@ def changePoint(
     fixed: Any = None,
     trim: float = 0.05,
     level: float = 0.95,
-    joint: bool = False,
+    joint: bool = True,
     plot: bool = False,
 ) -> EstimatedChange:
     r"""Find one change in the diffusion's parameters, fit both sides of it, and test whether it is real.
@@ -94,10 +94,11 @@ def changePoint(
     With the drift held at its estimate from all the data, it maximises
     $\sum_{i \le k} \ell_i(\theta_1) + \sum_{i > k} \ell_i(\theta_2)$ over $k$ and both sets of diffusion parameters.
     `left` and `right` are then the fits of `qmle` to each side, drift included. The test is the likelihood ratio,
-    with the law of its maximum over $k$ (Andrews 1993) and an allowance for heavy tails.
+    with the law of its maximum over $k$ and an allowance for heavy tails.
 
     Args:
-        start, lower, upper, fixed, joint: As for `qmle`, on both sides.
+        start, lower, upper, fixed: As for `qmle`, on both sides.
+        joint: If False, the sides are fitted in `qmle`'s two stages, whose first takes the drift for noise.
         trim: The least share of the steps on each side.
         level: The confidence level of `interval`.
         plot: Draw the data and the criterion, as `plot` of the result does.
@@ -188,8 +189,7 @@ def _dispersion(contrast: GaussianContrast, split: Split, scales: tuple[int, ...
     total = 0.0
     for side, theta in zip(_sides(contrast, split.position), split.thetas, strict=True):
         information, scores = side.expand(theta, scales).information, side.scores(theta, scales)
-        inverse = np.nan_to_num(covariance_from(information, information)[0])
-        total += side.increments.n * np.trace(inverse @ scores @ scores.T)
+        total += side.increments.n * np.trace(np.nan_to_num(inverse_where_known(information)) @ scores @ scores.T)
     return max(1.0, float(total) / contrast.increments.n / len(scales))
 
 

@@ -173,6 +173,12 @@ def test_an_improper_posterior_gets_the_bounds_that_its_warning_names(name):
     assert adaBayes(rates, prior={"mu": "dnorm(z, 5, 2)"}, method="nomcmc").errors[-1] < 2.5
 
 
+def test_a_ridge_is_closed_also_beyond_values_that_are_undefined():
+    rates = setYuima(setData(data("TBill"), delta=0.25), namedModel("cir"))
+    with pytest.warns(IdentifiabilityWarning, match="lower=.*upper="):
+        adaBayes(rates, moments="exact", fixed={"sigma": 0.63}, mcmc=300)
+
+
 def test_the_sampler_finds_both_lobes_of_an_hourglass():
     """A rising series fits a high level that attracts, and a low one that repels."""
     prices = setYuima(setData(data("SPX500"), delta=1 / 252), namedModel("vasicek"))

@@ -77,7 +77,7 @@ def test_a_change_in_one_of_two_equations_at_irregular_times(thinned):
 
 def test_neither_a_strong_drift_nor_heavy_tails_pass_for_a_change(truth, vasicek):
     falling = simulate(vasicek.model, seed=2, xinit=30, true_parameter=truth, Terminal=20, n=1000)
-    assert "no clear change" in repr(changePoint(falling, joint=True))
+    assert "no clear change" in repr(changePoint(falling))
     scales = np.random.default_rng(0).chisquare(6, (60, 500)) ** -0.5
     assert (
         np.mean([changePoint(walk(row, seed + 1), trim=0.2).p_value < 0.05 for seed, row in enumerate(scales)]) < 0.14
