@@ -61,6 +61,16 @@ class Cells:
         return self.connection.execute(f"DELETE FROM cells WHERE {where}").fetchall()[0][0]
 
 
+def _unless_missing(column: str, missing: frozenset[str]) -> str:
+    # A pattern, since DuckDB makes a join of a long IN list, and a join shuffles the rows of a large file.
+    pattern = literal("(?i)" + "|".join(map(re.escape, missing)))
+    value = f"if(regexp_full_match({column}, {pattern}), NULL, {column})"
+    if any(text[:1].isdigit() for text in missing):
+        return value
+    # Nearly every cell begins with a digit, which is far quicker to see.
+    return f"if({column} BETWEEN '0' AND '9~', {column}, {value})"
+
+
 @contextmanager
 def loaded(text: str, layout: Layout, missing: frozenset[str]) -> Iterator[Cells]:
     """The cells of the lines of data. `extra` holds what overflows the header, and `blank` marks an empty row."""
@@ -70,10 +80,8 @@ def loaded(text: str, layout: Layout, missing: frozenset[str]) -> Iterator[Cells
         text = re.sub(r"(?m)^ +| +(?= )", "", text)
     quotes = text.count('"')
     names = [*(f"c{k}" for k in range(len(layout.kinds))), "extra"]
-    # A pattern, since DuckDB makes a join of a long IN list, and a join shuffles the rows of a large file.
-    markers = literal("(?i)" + "|".join(map(re.escape, missing)))
     trimmed = ", ".join(f"trim({name}) AS {name}" for name in names)
-    known = ", ".join(f"if(regexp_full_match({name}, {markers}), NULL, {name}) AS {name}" for name in names)
+    known = ", ".join(f"{_unless_missing(name, missing)} AS {name}" for name in names)
     blank = " AND ".join(f"coalesce({name}, '') = ''" for name in names)
     query = f"""CREATE TABLE cells AS SELECT {known}, {blank} AS blank FROM (SELECT {trimmed} FROM read_csv(
         $path, columns = $columns, delim = $delimiter, quote = '"', escape = '"', header = false,

@@ -1,5 +1,6 @@
 """How people write numbers, dates and missing values. The patterns suit both Python's `re` and DuckDB's."""
 
+import functools
 import re
 
 MISSING = frozenset(
@@ -12,6 +13,7 @@ _CURRENCY = "(?:[$€£¥₹]|USD|EUR|GBP|CHF|JPY)"
 _SIGN = f"[-+{MINUS_SIGNS}]"
 
 
+@functools.cache
 def number_pattern(decimal: str) -> str:
     """A number with this decimal mark, perhaps with thousands marks, a currency, a per cent sign or brackets."""
     group = f"(?:[{',' if decimal == '.' else '.'}'\u2019]|{_SPACE})"

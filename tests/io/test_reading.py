@@ -199,6 +199,7 @@ def test_a_file_that_is_read_by_several_threads_keeps_its_order(saved):
 def test_a_missing_value_is_text_and_no_pattern(saved):
     series = read_series(saved("t,x\n1,-9.9\n2,-919\n3,N.A.\n4,(no data)\n5,7\n6,8\n"), missing=["-9.9", "(No data)"])
     np.testing.assert_array_equal(series, [np.nan, -919, np.nan, np.nan, 7, 8])
+    np.testing.assert_array_equal(read_series(saved("t,x\n1,999\n2,9990\n"), missing="999"), [np.nan, 9990])
 
 
 @pytest.mark.parametrize(

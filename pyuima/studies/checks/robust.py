@@ -11,7 +11,7 @@ from pyuima.studies.checks.likelihoods import require_fit, require_likelihood
 
 @r_function()
 def sandwich(x: Fit) -> Fit:
-    """The same estimates with the covariance $H^{-1} (\\sum_i s_i s_i') H^{-1}$ (White, 1982).
+    """The same estimates with the covariance $H^{-1} (\\sum_i s_i s_i') H^{-1}$.
 
     $H$ is the Hessian of the quasi-log-likelihood and $s_i$ the score of step $i$. It holds whenever the conditional
     mean and variance are right, however heavy the tails. `summary`, `vcov`, `confint` and `predict` take the result.
