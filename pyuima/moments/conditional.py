@@ -1,5 +1,6 @@
 """The table of methods, and the conditional mean and covariance over steps."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -12,49 +13,57 @@ from pyuima.model.model import Model
 from pyuima.moments.differences import Direct, Expanded
 from pyuima.moments.expansion import Expansion
 from pyuima.moments.generator import generator
-from pyuima.moments.method import Method
+from pyuima.moments.joints import kink_formulas
+from pyuima.moments.method import WORKING_TOLERANCE, Method
 from pyuima.moments.series import Series, closed_system
 from pyuima.moments.spectral import Spectral
-from pyuima.moments.state_space import switching_formulas
 from pyuima.moments.steps import Steps
 
 
-class ExpansionOrSpectral(Method):
-    """With coefficients that vary in time, collocation solves an equation for each step: the last resort."""
+class Either(Method):
+    """Of two methods it keeps to one while that is accurate, so that the moments stay smooth in the parameters."""
 
-    name = "spectral"
-    tolerance = Expansion.tolerance
-
-    def __init__(self, model: Model, steps: Steps, order: int = 2) -> None:
+    def __init__(self, model: Model, steps: Steps, order: int, first: type[Method], second: type[Method]) -> None:
         super().__init__(model, steps, order)
-        self.quick, self.sure = Expansion(model, steps, order), Spectral(model, steps, order)
-        self.last: Method = self.quick
+        self.current, self.other = first(model, steps, order), second(model, steps, order)
+        self._follow()
 
     def moments(self, thetas: Array) -> Array:
-        return self._chosen(thetas[0]).moments(thetas)
+        self.error(thetas[0])
+        return self.current.moments(thetas)
 
     def error(self, theta: Array) -> float:
-        return self._chosen(theta).error(theta)
+        self.current.tolerance = self.other.tolerance = self.tolerance
+        error = self.current.error(theta)
+        if error > self.tolerance and (other_error := self.other.error(theta)) < error / 2:
+            self.current, self.other, error = self.other, self.current, other_error
+        self._follow()
+        return error
 
     def for_survey(self) -> Method:
-        return self.last.for_survey()
+        scout = copy.copy(self)
+        scout.current, scout.other = self.current.for_survey(), self.other.for_survey()
+        return scout
 
-    def _chosen(self, theta: Array) -> Method:
-        # What is far below the noise of this many steps does not repay a thousand times the work.
-        self.sure.tolerance = max(self.tolerance, 0.1 / len(self.steps) ** 0.5)
-        self.last = self.quick if self.quick.error(theta) <= self.sure.tolerance else self.sure
-        return self.last
+    def _follow(self) -> None:
+        self.name, self.effort = self.current.name, max(self.current.effort, self.other.effort)
 
 
 def automatic(model: Model, steps: Steps, order: int = 2) -> Method:
-    """The series where it closes; else collocation for one equation, and an expansion in the step for several."""
+    """The series where it closes; else collocation for one equation, and an expansion in the step for several.
+
+    For one equation, the expansion stands in over short steps from states that span too many decades for a grid, and
+    comes first where the coefficients vary in time, as collocation then solves an equation for each step.
+    """
     if closed_system(model, order) is not None:
         return Series(model, steps, order)
     if model.equation_number > 1:
         return Expansion(model, steps, order)
-    if generator(model).depends_on_time and np.ptp(steps.times) > 0 and not switching_formulas(model):
-        return ExpansionOrSpectral(model, steps, order)
-    return Spectral(model, steps, order)
+    if kink_formulas(model):
+        return Spectral(model, steps, order)
+    if generator(model).depends_on_time and np.ptp(steps.times) > 0:
+        return Either(model, steps, order, Expansion, Spectral)
+    return Either(model, steps, order, Spectral, Expansion)
 
 
 METHODS: dict[str, Callable[..., Method]] = {
@@ -100,6 +109,7 @@ def conditional_moments(model: Model, theta: Array, states: Any, times: Any, len
     """
     steps = Steps.of(states, times, lengths)
     method = automatic(model, steps)
+    method.tolerance = WORKING_TOLERANCE
     method.checked_error(theta)
     shift, covariance = shift_and_covariance(method(theta), model.equation_number)
     return steps.states + shift.T, covariance.transpose(2, 0, 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,6 +69,12 @@ class Domain:
         limits = self._limits(extremes)
         self.starts = np.clip(self.unfolding(extremes), *limits)
         self._trails = [self._trail(start, limit) for start, limit in zip(self.starts, limits, strict=True)]
+
+    def at(self, theta: Array) -> Domain:
+        """The same places, for parameters nearby."""
+        moved = copy.copy(self)
+        moved.theta = theta
+        return moved
 
     def coefficients(self, x: Array) -> Array:
         """The drift and the squared diffusion, each as (time, x)."""

@@ -15,8 +15,8 @@ from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError
 from pyuima.model.model import Model
 from pyuima.moments.generator import Operator, Powers, generator, image, monomials_up_to
+from pyuima.moments.joints import kink_formulas
 from pyuima.moments.method import Method
-from pyuima.moments.state_space import switching_formulas
 from pyuima.moments.steps import Steps
 
 #: The series has between these many terms: as many as fit in a budget of operations.
@@ -32,28 +32,26 @@ class Expansion(Method):
 
     def __init__(self, model: Model, steps: Steps, order: int = 2, most_terms: int = MOST_TERMS) -> None:
         super().__init__(model, steps, order)
-        if switching_formulas(model):
+        if kink_formulas(model):
             raise ModelError(
                 "An expansion in the step cannot see past the kink of an abs, sign, min, max or comparison of the "
                 "state. Only the methods for one equation can."
             )
-        self.coefficients = _taylor_coefficients(model, order, most_terms)
+        self.most_terms = most_terms
 
     def moments(self, thetas: Array) -> Array:
         return np.array([np.hstack([self._terms(theta, b).sum(axis=0) for b in self.steps.blocks]) for theta in thetas])
 
     @np.errstate(all="ignore")
     def error(self, theta: Array) -> float:
-        return float(np.sqrt(np.mean(self.last_shares(theta) ** 2)))
-
-    @np.errstate(all="ignore")
-    def last_shares(self, theta: Array) -> Array:
-        """For each step, the last term as a relative error."""
+        """The root mean square of the last term, as a relative error."""
         terms = (self._terms(theta, block) for block in self.steps.blocks)
-        return np.hstack([self.relative_error(own[-1], own.sum(axis=0)) for own in terms])
+        shares = np.hstack([self.relative_error(own[-1], own.sum(axis=0)) for own in terms])
+        return float(np.sqrt(np.mean(shares**2)))
 
     def _terms(self, theta: Array, steps: Steps) -> Array:
-        values = self.coefficients(steps.states.T, [steps.times], theta).reshape(-1, len(self.powers), len(steps))
+        coefficients = _taylor_coefficients(self.model, self.order, self.most_terms)
+        values = coefficients(steps.states.T, [steps.times], theta).reshape(-1, len(self.powers), len(steps))
         return values * np.cumprod(np.broadcast_to(steps.lengths, (len(values), 1, len(steps))), axis=0)
 
 

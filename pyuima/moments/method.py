@@ -17,6 +17,8 @@ from pyuima.moments.threads import one_thread
 
 #: Moments with a greater relative error are refused.
 USELESS_ERROR = 0.02
+#: The relative error that serves a fit or a forecast. A grid's estimate of it is that of the next coarser grid.
+WORKING_TOLERANCE = 1e-4
 
 
 class Method(ABC):

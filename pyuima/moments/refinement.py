@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import copy
+import functools
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,8 +14,9 @@ from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.model.model import Model
 from pyuima.moments.domain import Domain
+from pyuima.moments.generator import generator
+from pyuima.moments.joints import joint_formulas
 from pyuima.moments.method import USELESS_ERROR, Method
-from pyuima.moments.state_space import switches
 from pyuima.moments.steps import Steps
 from pyuima.moments.threads import one_thread
 
@@ -38,8 +41,34 @@ class Choice:
 
     grid: Grid
     error: float
-    times: Array
-    coefficients: Array
+    domain: Domain
+    #: Lays the grid again, with the same ends and size, where its joints have moved.
+    lay: Callable[[Domain], Grid]
+
+    @functools.cached_property
+    def coefficients(self) -> Array:
+        return self._at(generator(self.domain.model).evaluate, self.domain.theta[None])
+
+    def suits(self, thetas: Array) -> np.ndarray:
+        drift, variance = self.coefficients
+        allowed = np.array([np.abs(drift) + np.sqrt(variance / self.domain.duration), variance])
+        changes = np.abs(self._at(generator(self.domain.model).evaluate, thetas) - self.coefficients)
+        return (changes <= SLACK * allowed).all(axis=(0, 2, 3))
+
+    def grids(self, thetas: Array) -> Iterator[tuple[Grid, np.ndarray]]:
+        """The grid for each set of joints, with the rows of `thetas` that have them."""
+        signs = self._at(joint_formulas(self.domain.model), np.vstack([self.domain.theta, thetas]))
+        rows = np.arange(len(thetas))
+        while len(rows):
+            is_alike = (signs[:, 1:] == signs[:, 1 + rows[:1]]).all(axis=(0, 2, 3))[rows] | (rows == rows[0])
+            has_moved = (signs[:, 0] != signs[:, 1 + rows[0]]).any()
+            yield self.lay(self.domain.at(thetas[rows[0]])) if has_moved else self.grid, rows[is_alike]
+            rows = rows[~is_alike]
+
+    def _at(self, formulas: Callable[..., Array], thetas: Array) -> Array:
+        """An array (formula, vector, time, node)."""
+        times = self.domain.times[:: len(self.domain.times) // 4 + 1]
+        return formulas([self.grid.nodes], [times + np.zeros((len(thetas), 1, 1))], thetas.T[..., None, None])
 
 
 class GridMethod(Method):
@@ -55,7 +84,7 @@ class GridMethod(Method):
         super().__init__(model, steps, order)
         if model.equation_number > 1:
             raise ModelError(f'method="{self.name}" covers one equation only. Use method="auto".')
-        self.probes = steps.sample(6 if self.generator.depends_on_time else 32)
+        self.probes = steps.sample(32)
         self._choice: Choice | None = None
 
     @abstractmethod
@@ -67,10 +96,11 @@ class GridMethod(Method):
         waiting = np.flatnonzero(self._is_defined(thetas))
         while len(waiting):
             choice = self._choose(thetas[waiting[0]])
-            served = self._suits(choice, thetas[waiting])
-            served[0] = True
+            served = choice.suits(thetas[waiting]) | (waiting == waiting[0])
             if choice.error <= USELESS_ERROR:
-                moments[waiting[served]] = choice.grid.moments(thetas[waiting[served]], self.steps)
+                own = waiting[served]
+                for grid, rows in choice.grids(thetas[own]):
+                    moments[own[rows]] = grid.moments(thetas[own[rows]], self.steps)
             waiting = waiting[~served]
         return moments
 
@@ -89,38 +119,28 @@ class GridMethod(Method):
         return np.isfinite(values).all(axis=(0, 2)) & (values[1] >= 0).all(axis=1)
 
     def _choose(self, theta: Array) -> Choice:
-        if self._choice is None or not self._suits(self._choice, theta[None])[0]:
-            domain = Domain(self.model, theta, self.probes)
-            grid, error = self._refine(domain)
-            times = domain.times[:: len(domain.times) // 4 + 1]
-            self._choice = Choice(grid, error, times, self._coefficients(grid, times, theta[None]))
+        if self._choice is None or not self._choice.suits(theta[None])[0]:
+            self._choice = self._refine(Domain(self.model, theta, self.probes))
         return self._choice
 
-    def _refine(self, domain: Domain) -> tuple[Grid, float]:
-        tried: list[tuple[Grid, float]] = []
+    def _refine(self, domain: Domain) -> Choice:
+        tried: list[Choice] = []
         coarser = np.nan
         for level, size in enumerate(self.sizes):
-            grid = self.grid(domain, domain.within(RARITY + level), size)
+            lay = functools.partial(self.grid, ends=domain.within(RARITY + level), size=size)
+            grid = lay(domain)
             (moments,) = grid.moments(domain.theta[None], self.probes)
-            tried.append((grid, float(self.relative_error(moments - coarser, moments).max())))
-            errors = [error for _, error in tried]
+            tried.append(Choice(grid, float(self.relative_error(moments - coarser, moments).max()), domain, lay))
+            errors = [choice.error for choice in tried]
             # On a fine grid, a small error that rises is rounding, which more nodes only add to.
             if errors[-1] <= self.tolerance or (level > 6 and min(errors) < min(errors[-1], 1e-4)):
                 break
             coarser = moments
         self.effort = max(1.0, size / self.sizes[4]) ** 2
-        return min(tried, key=lambda entry: entry[1])
-
-    def _coefficients(self, grid: Grid, times: Array, thetas: Array) -> Array:
-        """The drift, the squared diffusion and what locates the kinks, each as (vector, time, node)."""
-        arguments = [grid.nodes], [times + np.zeros((len(thetas), 1, 1))], thetas.T[..., None, None]
-        return np.concatenate([self.generator.evaluate(*arguments), switches(self.model)(*arguments)])
-
-    def _suits(self, choice: Choice, thetas: Array) -> np.ndarray:
-        drift, variance, *kinks = choice.coefficients
-        allowed = [np.abs(drift) + np.sqrt(variance / self.steps.longest), variance, *np.zeros_like(kinks)]
-        changes = np.abs(self._coefficients(choice.grid, choice.times, thetas) - choice.coefficients)
-        return (changes <= SLACK * np.array(allowed)).all(axis=(0, 2, 3))
+        best = min(range(len(tried)), key=errors.__getitem__)
+        # The error is that of the coarser grid. Where each step has its own equation, the finer is too dear a margin.
+        is_dear = self.generator.depends_on_time and best > 0 and len(self.steps) > len(self.probes)
+        return replace(tried[best - is_dear], error=errors[best])
 
 
 def closed_at_ends(drift: Array, variance: Array) -> tuple[Array, Array]:

@@ -1,7 +1,6 @@
-"""The state space of a one-dimensional model, and the places in it where the coefficients are not smooth."""
+"""The state space of a one-dimensional model."""
 
 import functools
-import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -26,39 +25,11 @@ def state_space(model: Model, theta: Array, point: float, time: float = 0.0) -> 
     if not (np.abs(own) == 1).all():
         return point, point
     distances = (abs(point) or 1.0) * np.geomspace(1e-12, 1e12, 400)
-    lower, upper = (_end(lambda x: (signs(x) == own).all(axis=0), point, side * distances) for side in (-1, 1))
+    lower, upper = (first_outside(lambda x: (signs(x) == own).all(axis=0), point, side * distances) for side in (-1, 1))
     return lower, upper
 
 
-def kinks(model: Model, theta: Array, probes: Array, time: float = 0.0) -> list[float]:
-    """Where an `abs`, `sign`, `min`, `max` or comparison switches branch, at most once between neighbouring probes."""
-
-    def branches(x: Array) -> np.ndarray:
-        return switches(model)([x], [time], theta) > 0
-
-    def switch_after(start: float, stop: float) -> float:
-        own = branches(np.array([start]))
-        return _end(lambda x: (branches(x) == own).all(axis=0), start, np.array([2 * (stop - start)]))
-
-    changes = np.flatnonzero(np.diff(branches(probes)).any(axis=0))
-    return [switch_after(probes[i], probes[i + 1]) for i in changes]
-
-
-@functools.lru_cache(maxsize=64)
-def switches(model: Model) -> Callable[..., Array]:
-    """([x], [time], parameters) -> formulas that change sign at the kinks."""
-    return array_function([model.states, [model.time], model.symbols], switching_formulas(model))
-
-
-def switching_formulas(model: Model) -> list[sympy.Expr]:
-    coefficients = sympy.Tuple(*model.drift, *model.covariance)
-    formulas = [call.args[0] for call in coefficients.atoms(sympy.Abs, sympy.sign)]
-    for choice in coefficients.atoms(sympy.Min, sympy.Max, sympy.Rel):
-        formulas += [first - second for first, second in itertools.combinations(choice.args, 2)]
-    return sorted((formula for formula in formulas if formula.has(*model.states)), key=str)
-
-
-def _end(is_inside: Callable[[Array], np.ndarray], point: float, offsets: Array) -> float:
+def first_outside(is_inside: Callable[[Array], np.ndarray], point: float, offsets: Array) -> float:
     """The first place that is not inside, to the last digit, among ever finer probes."""
     probes = np.append(point, point + offsets)
     for _ in range(12):

@@ -20,13 +20,14 @@ from pyuima.inference.contrast import Positions
 from pyuima.inference.fit import Doubt
 from pyuima.inference.increments import STEP
 from pyuima.inference.km.contrasts import AverageContrast, steps_of
+from pyuima.inference.km.search import rationed_climb
 from pyuima.inference.problem import Problem
 from pyuima.inference.stages import NOTABLE_ERRORS, NOTABLE_SHARE, notable
 from pyuima.model.model import Model
 from pyuima.moments.conditional import symmetric
 from pyuima.moments.expansion import Expansion
 from pyuima.moments.generator import generator
-from pyuima.moments.state_space import switching_formulas
+from pyuima.moments.joints import kink_formulas
 from pyuima.moments.steps import Steps
 from pyuima.rlang.numbers import format_number
 
@@ -34,17 +35,21 @@ from pyuima.rlang.numbers import format_number
 SCREENED_STEPS, STUDIED_STEPS = 32, 256
 #: The screen is of first order in the step and sees few states, so it passes on what is within this factor of notable.
 MARGIN = 2.5
-#: The share of the moments that is of second order in the step: below the first, first order sizes the bias well.
-SHORT_STEP, LONG_STEP = 0.1, 0.2
+#: Where this share of the moments, or less, is of second order in the step, first order sizes the bias well.
+SHORT_STEP = 0.1
+#: A step over which the coefficients change by this share of the noise is plainly long.
+LONG_STEP = 0.1
 #: The relative accuracy that moments need for the size of the bias, and the effort that may be spent on them.
-TOLERANCE, EFFORT = 3e-3, 9
+TOLERANCE, EFFORT = 3e-3, 12
 #: Corrected values are given only from moments that are at least this accurate.
 WORST_ERROR = 0.1
+#: The most that may be left of Euler's equations at their root, in standard deviations over the steps studied.
+WORST_RESIDUAL = 0.1
 
 REMEDY = 'qmle(..., moments="exact") or kmFit removes it.'
 UNSIZED = (
     "The sampling step is so long against the model's dynamics that Euler's estimates are probably biased, by an "
-    "amount that cannot be computed. Finer sampling reduces it."
+    "amount that cannot be computed beforehand."
 )
 
 
@@ -57,18 +62,20 @@ def discretisation_doubts(
     `errors` are those of `problem.free`, and `joint` is as given to `qmle`. With jumps, only the drift is checked.
     `remedy` is the message's last sentence.
     """
+    if _is_clear(problem, theta):
+        return ()
+    has_jumps = problem.model.jump_coeff is not None
+    known = {position: error for position, error in zip(problem.free, errors, strict=True) if error > 0}
+    checked = tuple(position for position in (problem.block("drift") if has_jumps else known) if position in known)
+    own_errors = np.array([known[position] for position in checked])
+    is_staged = not joint and set(problem.block("drift")).isdisjoint(problem.block("diffusion"))
     try:
-        if _is_clear(problem, theta):
-            return ()
-        has_jumps = problem.model.jump_coeff is not None
-        checked = problem.block("drift") if has_jumps else problem.free
-        own_errors = errors[[problem.free.index(position) for position in checked]]
-        is_staged = not joint and set(problem.block("drift")).isdisjoint(problem.block("diffusion"))
         corrected = _corrected(problem, theta, checked, own_errors, has_jumps, is_staged) if checked else theta
     except (InputError, np.linalg.LinAlgError):
-        return ()
+        corrected = None
     if corrected is None:
-        return (Doubt(UNSIZED, DiscretisationWarning),)
+        advice = remedy if problem.model.equation_number == 1 else "Finer sampling reduces it."
+        return (Doubt(f"{UNSIZED} {advice}", DiscretisationWarning),) if _is_plainly_long(problem, theta) else ()
     olds, news = theta[list(checked)], corrected[list(checked)]
     shifts = [
         f"{problem.model.names[checked[i]]} = {format_number(olds[i], 3)} should be about {format_number(news[i], 3)}"
@@ -112,37 +119,54 @@ def _screen(model: Model) -> tuple[Callable[..., list[Any]], bool]:
     return numpy_function([model.states, [model.time, STEP], model.symbols], formulas), operator.depends_on_time
 
 
+def _is_plainly_long(problem: Problem, theta: Array) -> bool:
+    """Whether the coefficients change much from one observation to the next. This needs no derivative and no grid.
+
+    For OU the share is half the rate times the step. That is the rate's relative bias, and sqrt(n share^3) of its
+    standard errors.
+    """
+    model, increments = problem.model, problem.increments
+    d, n = model.equation_number, increments.n
+    steps = steps_of(increments.take(slice(0, n, n // STUDIED_STEPS + 1)))
+    moves = increments.changes[:, :: n // STUDIED_STEPS + 1]
+    starts = generator(model).evaluate(steps.states.T, [steps.times], theta)
+    ends = generator(model).evaluate(steps.states.T + moves, [steps.times + steps.lengths], theta)
+    before, after = (symmetric(values[d:], d).diagonal().T for values in (starts, ends))
+    drift_shares = np.sqrt(((steps.lengths * (ends - starts)[:d] / 2) ** 2).mean(axis=1) / (moves**2).mean(axis=1))
+    spread_shares = (((after - before) / (after + before)) ** 2).mean(axis=1) / 4
+    share = np.nan_to_num([drift_shares, spread_shares]).max()
+    return bool(share > LONG_STEP and n * share**3 > NOTABLE_ERRORS**2)
+
+
 def _corrected(
     problem: Problem, theta: Array, checked: Positions, errors: Array, drift_only: bool, is_staged: bool
 ) -> Array | None:
-    """The parameters for which Euler's estimate is `theta` on average; None for a long step and no way to tell."""
+    """The parameters for which Euler's estimate is `theta` on average; None if there is no way to tell."""
     model, n, index = problem.model, problem.increments.n, list(checked)
     steps = steps_of(problem.increments.take(slice(0, n, n // STUDIED_STEPS + 1)))
     weights, targets, information = _euler_equations(model, steps, theta, checked, drift_only, is_staged)
     # In standard errors of the scoring step, the equations are as well conditioned as the fit.
     root = np.linalg.inv(np.linalg.cholesky(information + 1e-10 * np.diag(information.diagonal())))
     contrast = AverageContrast(model, steps, root @ weights, root @ targets, np.ones(len(checked)))
-    if switching_formulas(model):
-        solved = None if generator(model).depends_on_time else _solved(problem, contrast, theta, checked)
-        return theta if solved is None else solved
+    if kink_formulas(model):
+        return _solved(problem, contrast, theta, checked)
 
     taylor, first_order = Expansion(model, steps, most_terms=2), theta.copy()
     first_order[index] += root.T @ root @ (targets - weights @ taylor(theta).ravel())
-    shares = taylor.last_shares(theta)
-    if np.mean(shares**2) < SHORT_STEP**2:
+    if taylor.error(theta) < SHORT_STEP:
         return first_order.clip(*problem.box)
     if not notable(MARGIN * (first_order - theta)[index], theta[index], errors).any():
         return theta
-    solved = _solved(problem, contrast, theta, checked)
-    return theta if solved is None and np.median(shares) < LONG_STEP else solved
+    return _solved(problem, contrast, theta, checked)
 
 
 def _solved(problem: Problem, contrast: AverageContrast, theta: Array, checked: Positions) -> Array | None:
     """The root of Euler's equations under the exact moments, if a bounded effort finds it."""
     contrast.solver = contrast.solver.for_survey()
     contrast.solver.tolerance = TOLERANCE
-    optimum = contrast.climb(theta, checked, problem.box, EFFORT)
-    return optimum.theta if optimum.converged and contrast.solver.error(optimum.theta) < WORST_ERROR else None
+    root = rationed_climb(contrast, theta, checked, problem.box, EFFORT).theta
+    is_root = np.abs(contrast.innovations(root)[0]).max() < WORST_RESIDUAL
+    return root if is_root and contrast.solver.error(root) < WORST_ERROR else None
 
 
 def _euler_equations(

@@ -12,20 +12,17 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import DataError
 from pyuima.inference.contrast import Contrast, Expansion, Positions, undefined
-from pyuima.inference.covariance import inverse
+from pyuima.inference.covariance import MOST_INFLATION, inverse
 from pyuima.inference.gaussian import whitened
 from pyuima.inference.increments import Increments
-from pyuima.inference.newton import Box, Optimum, climb
 from pyuima.model.model import Model
 from pyuima.moments.conditional import moment_method, shift_and_covariance
-from pyuima.moments.method import Method, monomial_values
+from pyuima.moments.method import WORKING_TOLERANCE, Method, monomial_values
 from pyuima.moments.steps import Steps
 
 #: Differences move each parameter by this share of itself, or so far that the residuals move by this many of their
 #: standard deviations.
 NUDGE = 1e-5
-#: A grid is fine enough for a fit once the one before it is this accurate.
-TOLERANCE = 1e-4
 #: The most parameter vectors times steps that are worked on at once.
 BATCH = 2**16
 
@@ -38,12 +35,13 @@ class MomentContrast(Contrast):
 
     def __init__(self, model: Model, steps: Steps, method: str = "auto", grid: Any = None) -> None:
         self.model, self.steps, self.method, self.grid = model, steps, method, grid
-        self._allowance = math.inf
 
     @cached_property
     def solver(self) -> Method:
         solver = moment_method(self.model, self.steps, 2, self.method, self.grid)
-        solver.tolerance = max(solver.tolerance, TOLERANCE)
+        # Where each step has its own equation, what is far below the noise of so many does not repay the work.
+        unseen = 0.1 / len(self.steps) ** 0.5 if solver.generator.depends_on_time else 0.0
+        solver.tolerance = max(WORKING_TOLERANCE, unseen)
         return solver
 
     def __getstate__(self) -> dict[str, Any]:
@@ -70,68 +68,58 @@ class MomentContrast(Contrast):
         totals = np.concatenate([[], *(_log_density(*self._compared(moments)).sum(axis=1) for moments in batches)])
         return np.where(np.isfinite(totals), totals, -np.inf)
 
-    def climb(self, theta: Array, free: Positions, box: Box, effort: float) -> Optimum:
-        """A climb that stops, unconverged, once its expansions have cost this much of the solver's effort."""
-        self._allowance = effort
-        try:
-            optimum = climb(self, theta, free, box)
-            return optimum if self._allowance > 0 or optimum.is_interior else optimum._replace(converged=False)
-        finally:
-            self._allowance = math.inf
-
     def scores(self, theta: Array, free: Positions) -> Array:
         _, standardised, slopes = self.linearise(theta, free)
         return np.einsum("pct,ct->pt", slopes, standardised)
 
     def expand(self, theta: Array, free: Positions) -> Expansion:
-        if self._allowance <= 0:
-            return undefined(theta, free)
-        value, standardised, slopes = self._linearise(theta, free)
-        self._allowance -= self.solver.effort
+        value, standardised, slopes = self.linearise(theta, free)
         slopes, standardised = slopes.reshape(len(free), standardised.size), standardised.ravel()
         if not (math.isfinite(value) and np.isfinite(slopes).all()):
             return undefined(theta, free)
+        slopes, stiffening = _determined_part(slopes)
 
         def curvature() -> Array:
             """Scoring crawls on data with heavy tails. This is exact in the means and the log-variances."""
             means, spreads = np.split(slopes, 2, axis=1)
             pulls = spreads * standardised[: means.shape[1]]
             mixed = 2**0.5 * means @ pulls.T
-            return means @ means.T + mixed + mixed.T + pulls @ pulls.T
+            return means @ means.T + mixed + mixed.T + pulls @ pulls.T + stiffening
 
         return Expansion(theta, value, slopes @ standardised, slopes @ slopes.T, curvature)
 
+    @np.errstate(all="ignore")
     def linearise(self, theta: Array, free: Positions) -> tuple[float, Array, Array]:
         """The value; the residuals and their squares, standardised; and the slopes of what these are centred on.
 
-        Where parameters are hard to tell apart, only central differences show whether it can be done at all.
+        Differences are to one side. Where parameters are hard to tell apart, only central ones show if it can be done.
         """
-        value, standardised, slopes = self._linearise(theta, free)
-        information = np.tensordot(slopes, slopes, axes=([1, 2], [1, 2]))
-        if (covariance := inverse(information)) is None or covariance.diagonal() @ information.diagonal() > 1 / NUDGE:
-            slopes = (slopes + self._linearise(theta, free, -1)[2]) / 2
-        return value, standardised, slopes
+        directions = np.eye(len(theta))[list(free)]
+        widths = NUDGE * np.where(theta, np.abs(theta), 1.0)[list(free)]
+        residuals, variances = self._compared(self.solver(np.vstack([theta, theta + widths[:, None] * directions])))
+        residual, variance = residuals[:, :1], variances[:, :1]
+        value, scale = float(_log_density(residual, variance).sum()), variance**-0.5
 
-    @np.errstate(all="ignore")
-    def _linearise(self, theta: Array, free: Positions, side: int = 1) -> tuple[float, Array, Array]:
-        """`linearise` by differences to one side, which serve a climb."""
-        widths = side * NUDGE * np.where(theta, np.abs(theta), 1.0)[list(free)]
-        for _ in range(4):
-            thetas = np.vstack([theta, theta + widths[:, None] * np.eye(len(theta))[list(free)]])
-            residuals, variances = self._compared(self.solver(thetas))
-            scale, own = variances[:, 0] ** -0.5, variances[:, :1]
-            moves = np.concatenate(
-                [(residuals[:, :1] - residuals[:, 1:]) * scale[:, None], (variances[:, 1:] - own) / (own * 2**0.5)]
-            ).swapaxes(0, 1)
-            slopes, sizes = moves / widths[:, None, None], np.abs(moves).max(axis=(1, 2)) / NUDGE
-            is_apt = (sizes > 1e-4) & (sizes < 300)
-            if is_apt.all() or not np.isfinite(scale).all():
+        def moves_to(residuals: Array, variances: Array) -> Array:
+            parts = [(residual - residuals) * scale, (variances - variance) * (scale**2 / 2**0.5)]
+            return np.concatenate(parts).swapaxes(0, 1)
+
+        def moves_by(shifts: Array) -> Array:
+            return moves_to(*self._compared(self.solver(theta + shifts)))
+
+        moves = moves_to(residuals[:, 1:], variances[:, 1:])
+        for _ in range(3 if math.isfinite(value) else 0):
+            sizes = np.abs(moves).max(axis=(1, 2)) / NUDGE
+            if not (is_inapt := ~((sizes > 1e-4) & (sizes < 300))).any():
                 break
             # A parameter at the edge of its domain is nudged the other way.
-            widths = np.where(is_apt, widths, np.where(np.isfinite(sizes), widths / np.maximum(sizes, 1e-4), -widths))
-        plain = residuals[:, 0] * scale
-        value = float(_log_density(residuals[:, 0], variances[:, 0]).sum())
-        return value, np.concatenate([plain, (plain**2 - 1) / 2**0.5]), slopes
+            widths[is_inapt] /= np.where(np.isfinite(sizes), np.maximum(sizes, 1e-4), -1)[is_inapt]
+            moves[is_inapt] = moves_by((widths[:, None] * directions)[is_inapt])
+        if math.isfinite(value) and _inflation(np.tensordot(moves, moves, axes=([1, 2], [1, 2]))) > 1 / NUDGE:
+            backward = moves_by(-widths[:, None] * directions)
+            moves = np.where(np.isfinite(backward), (moves - backward) / 2, moves)
+        plain = (residual * scale)[:, 0]
+        return value, np.concatenate([plain, (plain**2 - 1) / 2**0.5]), moves / widths[:, None, None]
 
     def refusal(self, theta: Array) -> Exception:
         return DataError(
@@ -194,6 +182,24 @@ def independent(residuals: Any, covariance: Any) -> tuple[Array, Array]:
     """`whitened`, for arrays with the components on their leading axes. It overwrites them."""
     own, variances = zip(*whitened(residuals, covariance), strict=True)
     return np.array(own), np.array(variances)
+
+
+def _inflation(information: Array) -> float:
+    """The sum of the factors by which the other parameters inflate each one's variance."""
+    return math.inf if (covariance := inverse(information)) is None else covariance.diagonal() @ information.diagonal()
+
+
+def _determined_part(slopes: Array) -> tuple[Array, Array | float]:
+    """The slopes without the directions that the data do not determine, and a curvature that holds those still.
+
+    What is left of a difference in such a direction is rounding, which a climb would follow for ever.
+    """
+    if inverse(information := slopes @ slopes.T) is not None:
+        return slopes, 0.0
+    sizes = np.sqrt(np.where(information.diagonal() > 0, information.diagonal(), 1.0))[:, None]
+    strengths, directions = np.linalg.eigh(information / sizes / sizes.T)
+    lost = directions[:, strengths < 1 / MOST_INFLATION]
+    return slopes - (sizes * lost) @ (lost / sizes).T @ slopes, (sizes * lost) @ (sizes * lost).T
 
 
 def _log_density(residuals: Array, variances: Array) -> Array:

@@ -1,78 +1,48 @@
 """Estimates from the conditional moments at every observation."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.errors import DataError, FitWarning, ModelError
+from pyuima.errors import FitWarning, ModelError
 from pyuima.inference.covariance import covariance_from
 from pyuima.inference.fit import Doubt
-from pyuima.inference.km.contrasts import ExactContrast, MomentContrast, WeightedContrast, independent, steps_of
+from pyuima.inference.km.contrasts import ExactContrast, MomentContrast, WeightedContrast, independent
+from pyuima.inference.km.search import euler_start, search
 from pyuima.inference.newton import Optimum, climb
 from pyuima.inference.problem import Problem
-from pyuima.inference.stages import Estimate, euler_estimate
-from pyuima.moments.conditional import in_domain, moment_method
+from pyuima.inference.stages import Estimate
+from pyuima.moments.conditional import moment_method
 from pyuima.simulation.linear import is_gaussian
 
 #: Efficient weights need the fourth moments, whose number grows with the fourth power of the number of equations.
 MOST_WEIGHTED_EQUATIONS = 4
 #: The accuracy that is enough for moments that serve only as weights.
-WEIGHT_TOLERANCE = 1e-3
-#: A climb that is still going after this much of a method's effort has no maximum to reach.
-EFFORT = 100
+WEIGHT_TOLERANCE = 3e-3
 
 
-def exact_estimate(problem: Problem, method: str = "auto", grid: Any = None) -> tuple[ExactContrast, Estimate]:
+def exact_estimate(problem: Problem, rcpp: bool | None = None) -> tuple[ExactContrast, Estimate]:
     """The exact-moment quasi-likelihood of a problem, and the estimate from it.
 
     Over a long step the increments are normal only in a linear model. For any other, the covariance is a sandwich.
     """
-    contrast = ExactContrast(problem.model, problem.increments, method, grid)
-    optimum = search(problem, contrast, euler_start(problem))
+    contrast = ExactContrast(problem.model, problem.increments)
+    optimum = search(problem, contrast, euler_start(problem, rcpp))
     return contrast, conclude(problem, contrast, optimum, robust=not is_gaussian(problem.model))
 
 
-def efficient_estimate(problem: Problem, contrast: ExactContrast) -> tuple[MomentContrast, Estimate]:
+def efficient_estimate(problem: Problem, contrast: ExactContrast, near: Array) -> tuple[MomentContrast, Estimate]:
     """Match two moments at each observation, weighted by the inverse of their covariance at a first estimate.
 
     One scoring step from there has the full efficiency. More would follow the outliers of an ill-fitting model to where
     the weights no longer hold. Where the covariance cannot be had, the first estimate stands.
     """
-    first = search(problem, contrast, euler_start(problem))
+    first = search(problem, contrast, near)
     if (weighted := _efficiently_weighted(contrast, first.theta)) is None:
         return contrast, conclude(problem, contrast, first)
     second = climb(weighted, first.theta, problem.free, problem.box, most_steps=1) if problem.free else first
     return weighted, conclude(problem, weighted, second._replace(converged=first.converged))
-
-
-def euler_start(problem: Problem) -> Array:
-    """Euler's estimate, whose wide search costs next to nothing; or the problem's own start if there is none."""
-    try:
-        return problem.start if problem.is_near else euler_estimate(problem, joint=True)[1].theta
-    except DataError:
-        # A diffusion of zero at an observation stops Euler's likelihood alone. One that is undefined stops all.
-        if not in_domain(problem.model, problem.start, steps_of(problem.increments)).all():
-            raise
-    except ModelError:
-        pass  # The diffusion is singular, but the covariance over a whole step need not be.
-    return problem.start
-
-
-def search(problem: Problem, contrast: MomentContrast, near: Array) -> Optimum:
-    """Climb from a first estimate, then if need be from the start. The wide search is costly here, and comes last."""
-    if not problem.free:
-        return problem.maximise(contrast)
-    best = contrast.climb(near, problem.free, problem.box, EFFORT)
-    if not best.is_interior and near is not problem.start:
-        other = contrast.climb(problem.start, problem.free, problem.box, EFFORT / 2)
-        best = max(best, other, key=lambda found: (found.value, found.converged))
-    if best.value > -math.inf:
-        return best
-    if near is not problem.start:
-        contrast.solver.checked_error(near)
-    return problem.maximise(contrast)
 
 
 def conclude(problem: Problem, contrast: MomentContrast, optimum: Optimum, robust: bool = True) -> Estimate:
@@ -106,7 +76,7 @@ def _efficiently_weighted(contrast: ExactContrast, theta: Array) -> WeightedCont
     if contrast.model.equation_number > MOST_WEIGHTED_EQUATIONS:
         return None
     try:
-        solver = moment_method(contrast.model, contrast.steps, 4, contrast.method, contrast.grid)
+        solver = moment_method(contrast.model, contrast.steps, 4, contrast.method, contrast.grid).for_survey()
         solver.tolerance = WEIGHT_TOLERANCE
         solver.checked_error(theta)
     except ModelError:

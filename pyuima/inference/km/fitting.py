@@ -1,5 +1,6 @@
 """`kmFit`: parameters from matching conditional moments over the sampling step."""
 
+import builtins
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,12 +10,15 @@ import pandas as pd
 
 from pyuima.display.figure import panels
 from pyuima.display.moments import draw_estimates
-from pyuima.errors import choose
+from pyuima.display.text import vector_text
+from pyuima.errors import InputError, ModelError, choose
+from pyuima.inference import optimise
 from pyuima.inference.fit import Fit
 from pyuima.inference.km.coefficients import coefficient_table
 from pyuima.inference.km.contrasts import ExactContrast, MomentContrast
 from pyuima.inference.km.exact import efficient_estimate
 from pyuima.inference.km.kernel import Smoother
+from pyuima.inference.km.search import euler_start
 from pyuima.inference.km.surface import Surface, objective_surface
 from pyuima.inference.km.windows import window_estimate
 from pyuima.inference.problem import Problem
@@ -26,6 +30,8 @@ from pyuima.rlang.generics import plot
 from pyuima.rlang.numbers import format_number
 
 TITLE = "Kramers-Moyal moment matching"
+#: `method` names either the method for the moments or, as in `qmle`, the optimiser of last resort.
+_METHODS = {name: (name, Problem.method) for name in METHODS} | {name: ("auto", name) for name in optimise.METHODS}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -53,7 +59,7 @@ class MomentFit(Fit):
 
 @r_function()
 def kmFit(
-    obj: Yuima,
+    obj: Yuima | None = None,
     start: Any = None,
     lower: Any = None,
     upper: Any = None,
@@ -64,6 +70,14 @@ def kmFit(
     lag: Any = None,
     bandwidth: float | None = None,
     grid: Any = None,
+    yuima: Yuima | None = None,
+    print: bool = False,
+    joint: bool = True,
+    rcpp: bool | None = None,
+    envir: None = None,
+    Est_Incr: str = "NoIncr",
+    aggregation: bool = True,
+    threshold: None = None,
 ) -> MomentFit:
     """Fit a diffusion by matching its first two conditional moments over the actual steps, however long or uneven.
 
@@ -72,31 +86,52 @@ def kmFit(
     the exact-moment quasi-likelihood estimate, from which one scoring step is made. Standard errors are a sandwich.
 
     Args:
-        start, lower, upper, fixed: As in `qmle`.
-        method, grid: How the model's moments are computed, as in `kmMoments`.
-        x0, lag, bandwidth: As in `kmCoefficients`. Any of them selects the weighted least squares of Honisch and
-            Friedrich (Phys. Rev. E 83, 066701) on those kernel estimates, for one equation.
+        obj: A model and its data.
+        start: Start values by name. Those left out are found from the data.
+        lower: Lower bounds by name.
+        upper: Upper bounds by name.
+        fixed: Values, by name, of the parameters that are not to be estimated.
+        method: How the model's moments are computed, as in `kmMoments`; or one of `qmle`'s optimisers, with "auto".
+        x0: As in `kmCoefficients`. This, `lag` or `bandwidth` selects the weighted least squares of Honisch and
+            Friedrich on those kernel estimates, for one equation.
+        lag: As in `kmCoefficients`.
+        bandwidth: As in `kmCoefficients`.
+        grid: As in `kmMoments`.
+        yuima: `qmle`'s name for `obj`. With the arguments below, a call of `qmle` by keywords is a call of `kmFit`.
+        print: Whether to print the estimates.
+        joint: Has no effect: every parameter moves both moments, so the fit is always joint.
+        rcpp: Whether numba compiles Euler's fit, from which the search starts.
+        envir: Has no effect, as in `qmle`.
+        Est_Incr: Has no effect, as in `qmle`.
+        aggregation: Has no effect, as in `qmle`.
+        threshold: Must be None, as jumps are not covered.
 
     Returns:
         A fit like `qmle`'s. `plot(fit)` sets the data's moments against the model's, and
         `plot(fit.objective(a=[...], b=[...]))` draws the objective.
     """
-    call = RecordedCall.of(kmFit, locals())
-    problem = Problem.of(obj, start, lower, upper, fixed)
+    call = RecordedCall.of(kmFit, locals() | {"yuima": None})
+    if (given := yuima if obj is None else obj) is None or (obj is not None and yuima is not None):
+        raise InputError("kmFit needs one object with a model and its data, as obj or as yuima.")
+    method, optimiser = choose(_METHODS, method, "method")
+    problem = Problem.of(given, start, lower, upper, fixed, optimiser)
     problem.model.require_diffusion("kmFit")
-    choose(METHODS, method, "method")
+    if threshold is not None:
+        raise ModelError("threshold tells jumps from noise, but kmFit covers no jumps. Use qmle.")
     criterion: MomentContrast
     if x0 is None and lag is None and bandwidth is None:
         smoother, contrast = None, ExactContrast(problem.model, problem.increments, method, grid)
-        criterion, found = efficient_estimate(problem, contrast)
+        criterion, found = efficient_estimate(problem, contrast, euler_start(problem, rcpp))
     else:
         smoother = Smoother.of(problem.increments.observations, 0, x0, 1 if lag is None else lag, bandwidth)
         contrast = ExactContrast(problem.model, problem.increments)
-        criterion, found = window_estimate(problem, smoother, method, grid)
+        criterion, found = window_estimate(problem, smoother, euler_start(problem, rcpp), method, grid)
     results = found.theta, found.covariance, contrast.value(found.theta), found.converged
     fit = MomentFit(
         TITLE, call, problem, contrast, *results, cautions=found.cautions, criterion=criterion, smoother=smoother
     )
+    if print:
+        builtins.print(vector_text(fit.coef))
     return fit.with_warnings()
 
 

@@ -8,8 +8,9 @@ from numpy.polynomial.chebyshev import chebpts1
 from pyuima.arrays import Array
 from pyuima.errors import DataError, DataWarning, ModelError, warn
 from pyuima.inference.km.contrasts import AverageContrast
-from pyuima.inference.km.exact import euler_start, inaccuracy, sandwich, search
+from pyuima.inference.km.exact import inaccuracy, sandwich
 from pyuima.inference.km.kernel import Smoother, Window, overlapping_covariance
+from pyuima.inference.km.search import search
 from pyuima.inference.problem import Problem
 from pyuima.inference.stages import Estimate
 from pyuima.moments.generator import generator
@@ -19,7 +20,9 @@ from pyuima.moments.steps import Steps
 NODES = 4
 
 
-def window_estimate(problem: Problem, smoother: Smoother, method: str, grid: Any) -> tuple[AverageContrast, Estimate]:
+def window_estimate(
+    problem: Problem, smoother: Smoother, near: Array, method: str, grid: Any
+) -> tuple[AverageContrast, Estimate]:
     """Minimise the sum of (estimated moment - model's moment)^2 / standard error^2 over points, lags and two orders.
 
     The model's moments are smoothed with the data's own kernel weights, so the bandwidth causes no bias.
@@ -43,7 +46,7 @@ def window_estimate(problem: Problem, smoother: Smoother, method: str, grid: Any
     contrast = AverageContrast(
         problem.model, Steps.joined(parts), matrix, targets.ravel(), variances.ravel(), method, grid
     )
-    theta, value, converged, *_ = search(problem, contrast, euler_start(problem))
+    theta, value, converged, *_ = search(problem, contrast, near)
 
     slopes = contrast.linearise(theta, problem.free)[2][:, 0]
     pulls = slopes.reshape(len(slopes), *variances.shape) / np.sqrt(variances)

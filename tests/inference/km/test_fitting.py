@@ -22,6 +22,7 @@ from pyuima import (
     summary,
 )
 from pyuima.errors import BoundaryWarning, DataWarning, IdentifiabilityWarning, InputError
+from pyuima.inference.km.search import rationed_climb
 
 POINTS = np.linspace(-2, 2, 9)
 PLANE = {"solve_variable": ["x", "y"], "xinit": [0, 0]}
@@ -140,7 +141,9 @@ def test_absurd_parameters_have_no_likelihood_and_raise_nothing(sampled):
 
 def test_a_climb_stops_when_its_effort_is_spent(coarse_ou):
     fit = kmFit(coarse_ou)
-    brief, full = (fit.contrast.climb(5 * fit.theta, (0, 1), fit.problem.box, effort) for effort in (0.5, 100))
+    brief, full = (
+        rationed_climb(fit.contrast, 5 * fit.theta, (0, 1), fit.problem.box, effort) for effort in (0.5, 100)
+    )
     assert (brief.converged, full.converged) == (False, True)
     assert brief.value < full.value
 
