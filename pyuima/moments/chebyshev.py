@@ -16,19 +16,11 @@ class Panels:
 
     def __init__(self, edges: Array, size: int) -> None:
         self.edges, self.size = edges, size
-        points, to_series, slope = _standard_panel(size)
-        halves = np.diff(edges) / 2
-        first = np.kron(np.diag(1 / halves), slope)
-        left = size * np.arange(1, len(halves))
-        joints, identity = np.append(left - 1, left), np.eye(len(first))
-        free = np.setdiff1d(np.arange(len(first)), joints)
-        conditions = np.vstack([identity[left - 1] - identity[left], first[left - 1] - first[left]])
-        filled = identity[:, free]
-        filled[joints] = -np.linalg.solve(conditions[:, joints], conditions[:, free])
-        self.points = (edges[:-1, None] + halves[:, None] * (points + 1)).ravel()[free]
-        #: Matrices from the values at `points` to the two derivatives there, and to the coefficients of `basis`.
-        self.first, self.second = first[free] @ filled, first[free] @ first @ filled
-        self.to_series = np.kron(np.eye(len(halves)), to_series) @ filled
+        span = edges[-1] - edges[0]
+        points, first, second, self.to_series = _unit_panels(tuple((edges - edges[0]) / span), size)
+        self.points = edges[0] + span * points
+        #: Matrices from the values at `points` to the derivatives there. `to_series` gives the coefficients of `basis`.
+        self.first, self.second = first / span, second / span**2
 
     def basis(self, y: Array) -> Array:
         """Each panel's Chebyshev polynomials, which are zero outside it, as (polynomial, y)."""
@@ -38,6 +30,21 @@ class Panels:
         return (
             values if len(self.edges) == 2 else np.vstack([values * (panel == i) for i in range(len(self.edges) - 1)])
         )
+
+
+@functools.lru_cache(maxsize=16)
+def _unit_panels(edges: tuple[float, ...], size: int) -> tuple[Array, Array, Array, Array]:
+    points, to_series, slope = _standard_panel(size)
+    halves = np.diff(edges) / 2
+    first = np.kron(np.diag(1 / halves), slope)
+    left = size * np.arange(1, len(halves))
+    joints, identity = np.append(left - 1, left), np.eye(len(first))
+    free = np.setdiff1d(np.arange(len(first)), joints)
+    conditions = np.vstack([identity[left - 1] - identity[left], first[left - 1] - first[left]])
+    filled = identity[:, free]
+    filled[joints] = -np.linalg.solve(conditions[:, joints], conditions[:, free])
+    points = (np.array(edges)[:-1, None] + halves[:, None] * (points + 1)).ravel()[free]
+    return points, first[free] @ filled, first[free] @ first @ filled, np.kron(np.eye(len(halves)), to_series) @ filled
 
 
 @functools.cache

@@ -17,7 +17,7 @@ from pyuima.moments.steps import Steps
 #: Limits on the evolutions, one for each origin of the powers in each span of time, and on the nodes.
 MOST_EVOLUTIONS, MOST_NODES = 500, 20_001
 #: The stages in time on a grid that the user gives, and on the coarsest of the method's own.
-STAGES = 2
+STAGES = 3
 
 
 class Differences(GridMethod):

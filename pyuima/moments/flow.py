@@ -61,7 +61,7 @@ class Flow:
             lengths, which = block.distinct_lengths
             solutions, values = self(lengths), basis(block.states)
             if to_basis is not None:
-                solutions = np.tensordot(solutions, to_basis.T, axes=1)
+                solutions = (solutions.reshape(-1, self.size) @ to_basis.T).reshape(*solutions.shape[:3], -1)
             if len(lengths) == 1:
                 parts.append(solutions[:, 0] @ values)
             else:

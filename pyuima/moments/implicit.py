@@ -6,7 +6,8 @@ import numpy as np
 
 from pyuima.arrays import Array
 
-#: Each stage is crossed in 1, 2, ... this many Euler steps, which is the order of the result.
+#: Time is crossed in 1, 2, ... this many Euler steps for each stage, which is the order of the result. Extrapolating
+#: only at the end keeps the large weights from compounding the errors in fast modes.
 ORDER = 5
 
 
@@ -14,13 +15,10 @@ def march(euler_step: Callable[[Array, float, float], Array], start: Array, stag
     """The solution at time 1. `euler_step(w, s, h)` takes w from the time s - h to s."""
     counts = np.arange(1, ORDER + 1)
     weights = np.linalg.solve(np.vander(1 / counts, increasing=True).T, np.eye(ORDER)[0])
-    solution = start
-    for stage in range(stages):
-        ends = []
-        for count in counts:
-            end = solution
-            for done in range(1, count + 1):
-                end = euler_step(end, (stage + done / count) / stages, 1 / (count * stages))
-            ends.append(end)
-        solution = np.tensordot(weights, ends, axes=1)
-    return solution
+    ends = []
+    for count in counts * stages:
+        end = start
+        for done in range(1, count + 1):
+            end = euler_step(end, done / count, 1 / count)
+        ends.append(end)
+    return np.tensordot(weights, ends, axes=1)

@@ -36,15 +36,19 @@ class Method(ABC):
         self.model, self.steps, self.order = model, steps, order
         self.generator = generator(model)
         self.powers = monomials_up_to(model.equation_number, order)
+        self._last = np.empty(0), np.empty(0)
 
     def __call__(self, theta: Array) -> Array:
         """An array (monomial, step) for a parameter vector, or (vector, monomial, step) for rows of them.
 
-        Moments are NaN where the model is undefined.
+        Moments are NaN where the model is undefined. The last are kept, as the end of a fit asks for them again.
         """
-        with np.errstate(all="ignore"), one_thread():
-            moments = self.moments(np.atleast_2d(theta))
-        return moments if np.ndim(theta) == 2 else moments[0]
+        thetas, (known, moments) = np.array(theta, ndmin=2), self._last
+        if not np.array_equal(thetas, known[: len(thetas)]):
+            with np.errstate(all="ignore"), one_thread():
+                moments = self.moments(thetas)
+            self._last = thetas, moments
+        return moments[: len(thetas)] if np.ndim(theta) == 2 else moments[0]
 
     def for_survey(self) -> Method:
         """The method for trying many vectors, some absurd: it spends on none much more than the last one needed."""

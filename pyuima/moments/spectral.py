@@ -1,7 +1,5 @@
 """Moments of any one-dimensional model, by Chebyshev collocation of the backward equation."""
 
-import functools
-from collections.abc import Callable
 
 import numpy as np
 
@@ -9,11 +7,11 @@ from pyuima.arrays import Array
 from pyuima.moments.chebyshev import Panels
 from pyuima.moments.domain import Domain
 from pyuima.moments.flow import Flow
-from pyuima.moments.implicit import march
 from pyuima.moments.joints import joints
 from pyuima.moments.method import Method, about_starts
 from pyuima.moments.refinement import Grid, GridMethod, closed_at_ends, power_rates
 from pyuima.moments.steps import Steps
+from pyuima.moments.varying import VaryingEquation
 
 #: Beyond this many kinks and bends, panels no longer end at them.
 MOST_JOINTS = 8
@@ -37,7 +35,7 @@ class ChebyshevGrid(Grid):
 
     def __init__(self, method: Method, domain: Domain, ends: Array, size: int) -> None:
         self.generator, self.order, self.centre = method.generator, method.order, method.steps.centre
-        self.domain, self.unfolding, self.stages = domain, domain.unfolding, size // 14
+        self.domain, self.unfolding = domain, domain.unfolding
         self.middle, self.width = domain.core.mean(), np.ptp(domain.core) / 2 or np.ptp(ends)
         self.radius = np.abs(self.unfolding.inverse(domain.core) - self.centre).max()
         edges = self._edges(domain, np.arcsinh((ends - self.middle) / self.width))
@@ -46,6 +44,7 @@ class ChebyshevGrid(Grid):
         self.first, self.half_second = self._derivatives()
         self.feels_noise, self.rebound = self._end_conditions(domain)
         self._last_basis = np.empty(0), np.empty(0)
+        self.varying = VaryingEquation(self, method.steps, size // 14) if self.generator.depends_on_time else None
 
     def _edges(self, domain: Domain, ends: Array) -> Array:
         found = joints(domain.model, domain.theta, self._state(np.linspace(ends[0], ends[1], 200)), domain.times[0, 0])
@@ -80,67 +79,27 @@ class ChebyshevGrid(Grid):
         return first + np.diag(rise), (second + np.diag(curve)) / 2 + rise * first
 
     def moments(self, thetas: Array, steps: Steps) -> Array:
-        if self.generator.depends_on_time:
-            changes = np.empty((len(thetas), self.order, len(steps)))
-            for rows in self._alike(steps):
-                changes[..., rows] = self._march(thetas, steps.take(rows))
+        if self.varying is not None:
+            changes = self.varying.changes(thetas, steps)
         else:
             count = ENTRIES // len(self.nodes) ** 2 + 1
             groups = [thetas[start : start + count] for start in range(0, len(thetas), count)]
             changes = np.concatenate([self._flow(group, steps) for group in groups])
         return about_starts(changes, steps.states - self.centre, self.order)
 
-    def _equation(self, parameters: Array, times: Array) -> tuple[Array, Array, Array]:
-        """The drift and S as (time, node), and the forcings. A parameter has one value, or one for each time."""
-        drift, variance = self.generator.evaluate([self.nodes], [times[:, None]], parameters[..., None])
+    def equation(self, parameters: Array, times: Array) -> tuple[Array, Array, Array]:
+        """The drift and S as (..., time, node), and the forcings. A parameter has one value, or one for each time."""
+        drift, variance = self.generator.evaluate([self.nodes], [times[..., None]], parameters[..., None])
         drift = drift + variance * self.rebound
         forcings = power_rates(drift, variance * self.feels_noise, self.nodes - self.centre, self.order)
         return *closed_at_ends(drift, variance), forcings / self._growth(self.nodes)
 
     def _flow(self, thetas: Array, steps: Steps) -> Array:
-        drift, variance, forcings = self._equation(thetas.T, np.zeros(len(thetas)))
+        drift, variance, forcings = self.equation(thetas.T, np.zeros(len(thetas)))
         matrices = drift[:, None] * self.first + variance[:, None] * self.half_second
-        return Flow(matrices, forcings, steps.longest).over(steps, self._basis, self.panels.to_series)
+        return Flow(matrices, forcings, steps.longest).over(steps, self.basis, self.panels.to_series)
 
-    def _alike(self, steps: Steps) -> list[np.ndarray]:
-        """Groups of steps over which the noise is of about one size."""
-        middle = self.nodes[len(self.nodes) // 2]
-        variances = self.generator.evaluate([middle], [steps.times + steps.lengths / 2], self.domain.theta)[1]
-        levels = np.nan_to_num(np.log2(variances * steps.lengths)).round()
-        groups = [np.flatnonzero(levels == level) for level in np.unique(levels)]
-        return [part for rows in groups for part in np.array_split(rows, len(rows) * len(self.nodes) // ENTRIES + 1)]
-
-    def _march(self, thetas: Array, steps: Steps) -> Array:
-        """The changes where the coefficients depend on time, so that each step has its own backward equation.
-
-        A linearly implicit rule keeps its order with any matrix in place of the equation's own, and is stable with one
-        that is at least as stiff. So a whole group shares one inverse, and no step solves a system of its own.
-        """
-        damping, lengths = self._damping(steps), steps.lengths[:, None, None]
-        slopes, basis = np.hstack([self.first, self.half_second]), self.panels.to_series.T @ self._basis(steps.states)
-
-        def euler_step(theta: Array, changes: Array, elapsed: float, share: float) -> Array:
-            drift, variance, rates = self._equation(theta, steps.times + (1 - elapsed) * steps.lengths)
-            first, half_second = np.split(np.tensordot(changes, slopes, 1), 2, axis=2)
-            rates += drift[:, None] * first + variance[:, None] * half_second
-            return changes + np.tensordot(lengths * rates, damping(share), 1)
-
-        zero = np.zeros((len(steps), self.order, len(self.nodes)))
-        ends = (march(functools.partial(euler_step, theta), zero, self.stages) for theta in thetas)
-        return np.array([np.einsum("skn,ns->ks", changes, basis) for changes in ends])
-
-    def _damping(self, steps: Steps) -> Callable[[float], Array]:
-        """h (I - h A)^-1 for a share h of the steps, with an A that is as stiff as any of theirs."""
-        times = (steps.times + np.array([[0.01], [0.5], [0.99]]) * steps.lengths).ravel()
-        drifts, variances = np.array(self._equation(self.domain.theta, times)[:2]) * np.tile(steps.lengths, 3)[:, None]
-        drift, swing = (drifts.max(axis=0) + drifts.min(axis=0)) / 2, np.ptp(drifts, axis=0) / 2
-        drift[[0, -1]], swing[[0, -1]] = 2 * drift[[0, -1]], 0
-        stiffest = drift * self.first + variances.max(axis=0) * self.half_second
-        # The drift's swing is taken explicitly, which is stable only beside this much diffusion.
-        steadying = swing**2 * self.half_second
-        return functools.cache(lambda h: h * np.linalg.inv(np.eye(len(drift)) - h * stiffest - h**2 * steadying))
-
-    def _basis(self, states: Array) -> Array:
+    def basis(self, states: Array) -> Array:
         """The last basis is kept, as a fit asks for it again and again."""
         last, basis = self._last_basis
         if states is not last:

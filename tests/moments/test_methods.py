@@ -94,6 +94,8 @@ def test_spectral_meets_the_series_on_lines_half_lines_and_intervals(drift, diff
         ("x-x^3", "0.8", lambda x: np.exp((x**2 - x**4 / 2) / 0.64), (-4, 4)),
         ("-sign(x)", "1", lambda x: np.exp(-2 * abs(x)), (-20, 20)),
         ("-x", "ifelse(x<0,1,2)", lambda x: np.exp(-(x**2)) if x < 0 else np.exp(-(x**2) / 4) / 4, (-20, 20)),
+        ("-x/sqrt(1e-4+x^2)", "1", lambda x: np.exp(-2 * np.hypot(0.01, x)), (-20, 20)),
+        ("-tanh(20*x)", "1", lambda x: np.cosh(20 * x) ** -0.1, (-20, 20)),
         ("1/x-x", "1", lambda x: x**2 * np.exp(-(x**2)), (0, 10)),
         ("-tan(x)", "1", lambda x: np.cos(x) ** 2, (-np.pi / 2, np.pi / 2)),
     ],
@@ -101,6 +103,14 @@ def test_spectral_meets_the_series_on_lines_half_lines_and_intervals(drift, diff
 def test_a_long_step_reaches_the_stationary_law(drift, diffusion, density, ends):
     mass, *sums = (integrate.quad(lambda x, n: (x - 1) ** n * density(x), *ends, (n,), points=[0])[0] for n in range(3))
     assert_allclose(kmMoments(setModel(drift, diffusion), 1, 60).iloc[0], np.divide(sums, mass), rtol=1e-6)
+
+
+def test_spectral_meets_the_series_over_uneven_steps_with_strong_seasons():
+    random, model = np.random.default_rng(0), setModel("3*sin(2*t)-x", "1+0.7*cos(t)")
+    steps = Steps.of(random.normal(0, 2, (100, 1)), random.uniform(0, 20, 100), random.uniform(0.01, 0.7, 100))
+    spectral, series = (moment_method(model, steps, 2, name) for name in ("spectral", "series"))
+    spectral.tolerance, exact = 1e-3, series(np.empty(0))
+    assert series.relative_error(spectral(np.empty(0)) - exact, exact).max() < 2e-3
 
 
 def test_spectral_matches_a_lognormal_transition():

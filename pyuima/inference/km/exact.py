@@ -6,7 +6,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import FitWarning, ModelError
-from pyuima.inference.covariance import covariance_from
+from pyuima.inference.covariance import sandwich
 from pyuima.inference.fit import Doubt
 from pyuima.inference.km.contrasts import ExactContrast, MomentContrast, WeightedContrast, independent
 from pyuima.inference.km.search import euler_start, search
@@ -41,7 +41,12 @@ def efficient_estimate(problem: Problem, contrast: ExactContrast, near: Array) -
     first = search(problem, contrast, near)
     if (weighted := _efficiently_weighted(contrast, first.theta)) is None:
         return contrast, conclude(problem, contrast, first)
-    second = climb(weighted, first.theta, problem.free, problem.box, most_steps=1) if problem.free else first
+    # The moments at the first climb's last point are at hand, and it is as good a start.
+    second = (
+        climb(weighted, (first.point or first).theta, problem.free, problem.box, most_steps=1)
+        if problem.free
+        else first
+    )
     return weighted, conclude(problem, weighted, second._replace(converged=first.converged))
 
 
@@ -51,14 +56,6 @@ def conclude(problem: Problem, contrast: MomentContrast, optimum: Optimum, robus
     scores = np.einsum("pct,ct->pt", slopes, standardised)
     covariance = sandwich(information, scores @ scores.T if robust else information)
     return Estimate(optimum.theta, covariance, value, optimum.converged, inaccuracy(problem, contrast, optimum.theta))
-
-
-def sandwich(bread: Array, meat: Array) -> Array:
-    """bread^-1 meat bread^-1, with NaN for the parameters that `bread` does not determine."""
-    sizes = np.sqrt(np.where(meat.diagonal() > 0, meat.diagonal(), 1.0))
-    half = bread / sizes
-    information = half @ np.linalg.pinv(np.nan_to_num(meat / np.outer(sizes, sizes)), hermitian=True) @ half.T
-    return covariance_from(information, information)[0]
 
 
 def inaccuracy(problem: Problem, contrast: MomentContrast, theta: Array) -> tuple[Doubt, ...]:

@@ -78,6 +78,7 @@ def kmFit(
     Est_Incr: str = "NoIncr",
     aggregation: bool = True,
     threshold: None = None,
+    control: Any = None,
 ) -> MomentFit:
     """Fit a diffusion by matching its first two conditional moments over the actual steps, however long or uneven.
 
@@ -105,6 +106,7 @@ def kmFit(
         Est_Incr: Has no effect, as in `qmle`.
         aggregation: Has no effect, as in `qmle`.
         threshold: Must be None, as jumps are not covered.
+        control: Has no effect, as in `qmle`.
 
     Returns:
         A fit like `qmle`'s. `plot(fit)` sets the data's moments against the model's, and

@@ -62,7 +62,7 @@ def rationed_climb(
 
     A step may overshoot to absurd values, so none gets a much finer grid than the start needed. It may also land on a
     bound at which the contrast is flat, such as d = 0 in sqrt(d^2 + x^2), so the bounds are kept off at first. A second
-    climb follows where either limit was felt.
+    climb follows where either limit was felt. The result's `point`, if any, is a last short step from its `theta`.
     """
     rationed, solver = _Rationed(contrast, effort, report), contrast.solver
     for limits in (Box(*(bound * (1 - CLEARANCE) + theta * CLEARANCE for bound in box)), box):
@@ -70,7 +70,7 @@ def rationed_climb(
         contrast.solver = solver.for_survey()
         optimum = climb(rationed, theta, free, limits)
         if optimum.is_interior and contrast.solver.error(optimum.theta) <= solver.tolerance:
-            return optimum
+            return optimum._replace(point=rationed.last)
         theta = optimum.theta
         if rationed.effort <= 0:
             optimum = optimum._replace(converged=optimum.is_interior)
@@ -86,6 +86,7 @@ class _Rationed(Contrast):
     contrast: MomentContrast
     effort: float
     report: Callable[[], Any]
+    last: Expansion | None = None
 
     def terms(self, theta: Array) -> Array:
         return self.contrast.terms(theta)
@@ -93,17 +94,17 @@ class _Rationed(Contrast):
     def expand(self, theta: Array, free: Positions) -> Expansion:
         if self.effort <= 0:
             return undefined(theta, free)
-        point = self.contrast.expand(theta, free)
+        self.last = self.contrast.expand(theta, free)
         self.effort -= self.contrast.solver.effort
         self.report()
-        return point
+        return self.last
 
 
 def _with_signs_of_start(problem: Problem, optimum: Optimum) -> Optimum:
     """A mirror image leaves the coefficients as they are. They show that exactly, where moments on a grid do not."""
     judge = _Coefficients(problem)
     judged = optimum._replace(value=judge.value(optimum.theta))
-    return optimum._replace(theta=problem.with_signs_of(problem.start, judge, judged, problem.free).theta, point=None)
+    return problem.with_signs_of(problem.start, judge, judged, problem.free)._replace(value=optimum.value)
 
 
 class _Coefficients(Contrast):

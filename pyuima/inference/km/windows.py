@@ -7,8 +7,9 @@ from numpy.polynomial.chebyshev import chebpts1
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, DataWarning, ModelError, warn
+from pyuima.inference.covariance import sandwich
 from pyuima.inference.km.contrasts import AverageContrast
-from pyuima.inference.km.exact import inaccuracy, sandwich
+from pyuima.inference.km.exact import inaccuracy
 from pyuima.inference.km.kernel import Smoother, Window, overlapping_covariance
 from pyuima.inference.km.search import search
 from pyuima.inference.problem import Problem

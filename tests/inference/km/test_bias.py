@@ -3,7 +3,7 @@ import re
 import pytest
 
 from pyuima import coef, qmle, setData, setModel, setYuima
-from pyuima.errors import DiscretisationWarning
+from pyuima.errors import DiscretisationWarning, IdentifiabilityWarning
 
 PLANE = {"solve_variable": ["x", "y"], "xinit": [0, 0]}
 
@@ -17,6 +17,7 @@ PLANE = {"solve_variable": ["x", "y"], "xinit": [0, 0]}
         ("b*x-a*x^3", "s", {"a": 1, "b": 1, "s": 0.8}, 0.5, {"refine": 50}),
         ("-a*sign(x)", "s", {"a": 1, "s": 0.8}, 0.3, {"refine": 50}),
         ("a*sin(t)-b*x", "s", {"a": 1, "b": 1, "s": 0.8}, 0.5, {"refine": 50}),
+        ("b*sin(t)-a*sign(x)", "s", {"a": 1, "b": 0.5, "s": 0.8}, 0.4, {"refine": 50}),
         (["a*y-b*x", "-a*x-b*y"], [["s", "0"], ["r", "q"]], {"a": 1, "b": 1, "s": 0.8, "r": 0.3, "q": 1}, 0.5, PLANE),
     ],
 )
@@ -41,6 +42,12 @@ def test_a_bias_just_past_both_limits_is_mentioned(sampled):
 def test_a_bias_that_cannot_be_computed_is_still_mentioned(sampled):
     obj = sampled(["a*x-x^3-y", "x-y"], [["s", "0"], ["0", "1"]], {"a": 1, "s": 0.8}, 0.6, 1000, refine=20, **PLANE)
     with pytest.warns(DiscretisationWarning, match="cannot be computed"):
+        qmle(obj, joint=True)
+
+
+def test_an_undetermined_parameter_does_not_hide_the_bias_of_the_others(sampled):
+    obj = sampled("-(a+b)*x", "s", {"a": 0.5, "b": 0.5, "s": 1}, 1, 3000)
+    with pytest.warns(IdentifiabilityWarning), pytest.warns(DiscretisationWarning, match="s = "):
         qmle(obj, joint=True)
 
 

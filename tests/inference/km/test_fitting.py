@@ -1,3 +1,4 @@
+import inspect
 import pickle
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from pyuima import (
+    NAMED_MODELS,
     Fit,
     coef,
     data,
@@ -22,7 +24,9 @@ from pyuima import (
     summary,
 )
 from pyuima.errors import BoundaryWarning, DataWarning, IdentifiabilityWarning, InputError
+from pyuima.inference.km.exact import exact_estimate
 from pyuima.inference.km.search import rationed_climb
+from pyuima.inference.problem import Problem
 
 POINTS = np.linspace(-2, 2, 9)
 PLANE = {"solve_variable": ["x", "y"], "xinit": [0, 0]}
@@ -52,6 +56,8 @@ def test_exact_moments_give_the_mle_of_ou(coarse_ou):
         ("-a*sign(x)", "s", {"a": 1, "s": 0.8}, 0.5, {}),
         ("b*sin(t)-a*x", "s", {"a": 1, "b": 1, "s": 0.8}, 0.7, {}),
         ("b*sin(t)-a*tanh(x)", "s", {"a": 2, "b": 1, "s": 0.8}, 0.1, {}),
+        ("a*x-x^3+b*sin(t)", "s", {"a": 1, "b": 0.5, "s": 0.8}, 0.5, {}),
+        ("-a*tanh(k*(x-c))", "s", {"a": 2, "k": 3, "c": 1, "s": 0.8}, 0.3, {}),
         (["y", "-w*x-a*y"], [["0"], ["s"]], {"a": 1, "w": 2, "s": 0.8}, 0.5, PLANE),
         (["a*x-x^3-y", "b*x-y"], [["s", "0"], ["0", "q"]], {"a": 1, "b": 1, "s": 0.8, "q": 1}, 0.06, PLANE),
     ],
@@ -115,6 +121,45 @@ def test_bounds_fixed_values_and_unidentified_parameters(coarse_ou):
 def test_an_ill_fitting_model_stays_near_its_quasi_likelihood_estimate():
     obj = setYuima(setData(data("TBill"), unit="years"), setModel("k*(m-x)", "s*x^g"))
     assert_recovers(kmFit(obj), coef(qmle(obj, moments="exact")))
+
+
+def coarse_example(sampled, name, seed):
+    entry = NAMED_MODELS[name]
+    return sampled(entry.drift, entry.diffusion, entry.example, 0.5, 500, refine=50, seed=seed, xinit=entry.xinit)
+
+
+@pytest.mark.parametrize("name", ["hyperbolic", "cev"])
+def test_a_sharp_drift_and_a_path_over_eight_decades_are_fitted(sampled, name):
+    entry = NAMED_MODELS[name]
+    assert_recovers(qmle(coarse_example(sampled, name, 1), lower=entry.lower, moments="exact"), entry.example)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_scale_keeps_the_sign_of_its_start(sampled, sign):
+    fit = qmle(coarse_example(sampled, "hyperbolic", 1), {"delta": sign, "sigma": sign}, moments="exact")
+    assert (sign * fit.coef[["delta", "sigma"]] > 0).all()
+
+
+def test_a_model_that_tends_to_a_simpler_one_converges_to_its_fit():
+    """As delta grows, the hyperbolic drift becomes linear, with the slope kappa / delta."""
+    rates = setData(data("TBill"), unit="years")
+    linear = qmle(setYuima(rates, NAMED_MODELS["vasicek"].model), moments="exact")
+    start = {"kappa": 2e6, "delta": 1e7, "mu": 5, "sigma": 2}
+    problem = Problem.of(setYuima(rates, NAMED_MODELS["hyperbolic"].model), start)
+    found = exact_estimate(problem.holding(problem.start, problem.free))[1]
+    assert found.converged
+    assert found.value == pytest.approx(linear.loglik, abs=1e-3)
+    assert found.theta[1] / found.theta[3] == pytest.approx(linear.coef["kappa"], rel=1e-3)
+
+
+def test_a_call_of_qmle_is_a_call_of_kmfit(coarse_ou, capsys):
+    arguments = {name: parameter.default for name, parameter in inspect.signature(qmle).parameters.items()}
+    del arguments["moments"]
+    fit = kmFit(**arguments | {"yuima": coarse_ou, "print": True})
+    assert "gamma" in capsys.readouterr().out
+    assert_allclose(fit.call.again(coarse_ou).theta, kmFit(coarse_ou).theta)
+    with pytest.raises(InputError, match="needs one object"):
+        kmFit()
 
 
 def test_data_may_touch_the_edge_of_the_domain_but_not_leave_it(sampled, coarse_ou):
