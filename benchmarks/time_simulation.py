@@ -69,6 +69,33 @@ def diffrax_seconds(case: Case) -> float | None:
     return seconds(lambda: paths(keys).block_until_ready())
 
 
+def torchsde_seconds(case: Case) -> float | None:
+    """Its quickest form: no gradients, and in place of its Brownian tree, normals that are drawn as they are needed."""
+    if not find_spec("torchsde"):
+        return None
+    import torch
+    import torchsde
+
+    shape = (PATHS, len(case.start))
+
+    class Equation:
+        noise_type, sde_type = "diagonal", "ito"
+
+        def f(self, t: Any, x: Any) -> Any:
+            return case.drift(torch, x.T).T
+
+        def g(self, t: Any, x: Any) -> Any:
+            return case.diffusion(torch, x.T).T
+
+    def noise(start: Any, end: Any) -> Any:
+        return torch.randn(shape, dtype=torch.float64) * (end - start).sqrt()
+
+    noise.shape, noise.levy_area_approximation = shape, "none"
+    start, times = torch.ones(shape, dtype=torch.float64), torch.arange(STEPS + 1, dtype=torch.float64) * STEP
+    with torch.no_grad():
+        return seconds(lambda: torchsde.sdeint(Equation(), start, times, noise, "euler", STEP))
+
+
 def numpy_loop(case: Case) -> None:
     """The loop that users write by hand, over all the paths at once."""
     generator, paths = np.random.default_rng(1), np.ones((STEPS + 1, len(case.start), PATHS))
@@ -83,6 +110,7 @@ def ensembles(case: Case) -> Iterator[Comparison]:
     yield Comparison(job, ours, "NumPy's normals alone", normals, 1)
     yield Comparison(job, ours, "a NumPy loop", seconds(partial(numpy_loop, case)))
     yield Comparison(job, ours, "diffrax", diffrax_seconds(case), 10)
+    yield Comparison(job, ours, "torchsde", torchsde_seconds(case))
 
 
 def long_path() -> Comparison:
@@ -90,7 +118,7 @@ def long_path() -> Comparison:
 
     times = np.arange(10**6 + 1) * STEP
     theirs = seconds(lambda: sdeint.itoEuler(lambda x, t: x - x**3, lambda x, t: 0.5 * (1 + x * x) ** 0.5, 1.0, times))
-    return Comparison("One path of 10^6 steps", seconds(ONE.ours(1, 10**6)), "sdeint", theirs, 100)
+    return Comparison("One path of 10^6 steps", seconds(ONE.ours(1, 10**6), budget=1.5), "sdeint", theirs, 100)
 
 
 def stored_at_the_end() -> Comparison:

@@ -1,4 +1,4 @@
-"""The Euler-Maruyama and Milstein schemes (Kloeden and Platen, 1992)."""
+"""The Euler-Maruyama and Milstein schemes."""
 
 import itertools
 

@@ -1,4 +1,4 @@
-"""Full truncation (Lord, Koekkoek and van Dijk, 2010), for roots and powers whose base a step can make negative.
+"""Full truncation, for roots and powers whose base a step can make negative.
 
 The scheme's own state may leave the domain. The coefficients, and the path that is reported, see it moved back to the
 edge. Where the edge is not a bound on one state, the base alone is raised to zero.

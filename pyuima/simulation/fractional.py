@@ -38,7 +38,7 @@ def _is_regular(job: Job) -> bool:
 
 
 def circulant_embedding(job: Job, hurst: float, rng: np.random.Generator, series: int) -> Array:
-    """Wood and Chan (1994): noise on a circle, by one Fourier transform. It needs a regular grid."""
+    """Wood and Chan's method: noise on a circle, by one Fourier transform. It needs a regular grid."""
     from scipy.fft import irfft, next_fast_len
 
     if not _is_regular(job):

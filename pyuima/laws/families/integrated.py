@@ -1,7 +1,7 @@
 """Distribution functions and quantiles by quadrature of the density.
 
 `scipy.stats` lacks the variance gamma and bilateral gamma laws, and its quadrature misses the peak of a GIG or GH law
-that is narrow or far from 0: for an NIG increment over a short step, its distribution function ends at 0.61.
+that is narrow or far from 0, such as that of an NIG increment over a short step.
 """
 
 from dataclasses import dataclass

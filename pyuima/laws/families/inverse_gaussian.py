@@ -78,7 +78,7 @@ def inverse_gaussian(delta: Positive, gamma: NonNegative) -> Law:
 
 
 def draw_inverse_gaussian(generator: Generator, count: int, _: Values, delta: Values, gamma: Values) -> np.ndarray:
-    """Michael, Schucany and Haas (1976), with the root in a form that does not cancel over short steps."""
+    """Michael, Schucany and Haas's method, with the root in a form that does not cancel over short steps."""
     product = delta * gamma
     half_square = generator.standard_normal(count) ** 2 / 2
     root = np.sqrt((half_square + 2 * product) * half_square) + half_square + product

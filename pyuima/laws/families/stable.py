@@ -84,7 +84,7 @@ class PositiveTemperedStable(Law):
         return PositiveTemperedStable(self.alpha, self.a * step, self.b)
 
 
-# By Kanter's (1975) formula for a positive stable variable, b X = alpha m zeta(U) T^(1 - 1 / alpha), where (U, T) has a
+# By Kanter's formula for a positive stable variable, b X = alpha m zeta(U) T^(1 - 1 / alpha), where (U, T) has a
 # density on (0, pi) x (0, inf) proportional to zeta exp(-m zeta (1 + phi(T))). The proposals are for b X.
 
 
