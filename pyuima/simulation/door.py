@@ -106,7 +106,7 @@ def simulate_model(
         model,
         theta[:, None],
         start[:, None],
-        *refined(clock.times, clock.steps, parts, kept),
+        *refined(clock, parts, kept),
         paths,
         method,
         increment_W=_increments(increment_W, "increment_W", paths, model.noise_number, count),

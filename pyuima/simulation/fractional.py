@@ -69,7 +69,7 @@ def cholesky(job: Job, hurst: float, rng: np.random.Generator, series: int) -> A
             f"Fractional noise by Cholesky's method, which an uneven grid needs, is limited to {MOST_CHOLESKY_STEPS} "
             f"steps, not {len(job.steps)}. Use a regular grid and methodfGn='WoodChan'."
         )
-    return rng.standard_normal((series, len(job.steps))) @ _factor(hurst, job.grid.tobytes()).T
+    return rng.standard_normal((series, len(job.steps))) @ _factor(hurst, job.grid.times.tobytes()).T
 
 
 #: Each gives independent series of the increments over a job's grid, (series, step).

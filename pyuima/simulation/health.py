@@ -84,7 +84,7 @@ def _unstable_from(job: Job, stored: Array) -> float | None:
     """A time, if on most of the first path the steps amplify a disturbance that the drift does not, twofold in all."""
     rows = np.arange(0, len(stored), -(-len(stored) // STABILITY_POINTS))
     positions, first = rows if job.kept is None else job.kept[rows], Batch(job, slice(0, 1))
-    times = first.origin + first.stretch * job.grid[positions]
+    times = first.origin + first.stretch * np.array([job.grid.time_at(position) for position in positions])
     steps = first.stretch * job.steps[positions.clip(max=len(job.steps) - 1)]
     slopes = _drift_jacobian(job.model)(stored[rows, :, 0].T, [times], first.theta) * steps
     rates = np.linalg.eigvals(np.where(np.isfinite(slopes), slopes, 0).T.reshape(len(rows), len(job.start), -1))

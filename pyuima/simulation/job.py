@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.model.model import Model
+from pyuima.model.observed.clock import Clock
 from pyuima.rlang.random import generator
 
 
@@ -20,8 +21,8 @@ class Job:
     theta: Array
     #: (equation, path).
     start: Array
-    #: Path p is stepped through the times `origin[p] + stretch[p] * grid`.
-    grid: Array
+    #: Path p is stepped through the times `origin[p] + stretch[p] * grid.times`, which are made a window at a time.
+    grid: Clock
     #: The length of each step of `grid`.
     steps: Array
     #: The positions in `grid` that are stored, in order; None for all.
@@ -86,7 +87,7 @@ class Batch:
 
     def times(self, window: slice) -> Array:
         """(time, path): the start of each step, and the end of the last."""
-        return self.origin + self.stretch * self.job.grid[window.start : window.stop + 1, None]
+        return self.origin + self.stretch * self.job.grid.take(slice(window.start, window.stop + 1)).times[:, None]
 
     def steps(self, window: slice) -> Array:
         """(step, path)."""

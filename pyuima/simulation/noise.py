@@ -50,23 +50,26 @@ def wiener_increments(batch: Batch) -> Iterator[Array]:
             yield draws
 
 
-def batch_laws(batch: Batch) -> list[Law]:
-    """One law for all the paths of a batch if they share its parameters, and otherwise one for each."""
+def batch_laws(batch: Batch) -> tuple[list[Law], np.ndarray]:
+    """A law for each run of paths that share its parameters, and the path at which each run after the first begins."""
     model = batch.job.model
     assert model.measure is not None
     own = batch.theta[[model.names.index(name) for name in model.measure.df.parameters]]
-    return [model.measure.df.law(list(column)) for column in (own if np.ptp(own, axis=1).any() else own[:, :1]).T]
+    cuts = np.flatnonzero(np.diff(own).any(axis=0)) + 1
+    return [model.measure.df.law(list(own[:, first])) for first in (0, *cuts)], cuts
 
 
 def levy_increments(batch: Batch) -> Iterator[Array]:
     if batch.job.increment_L is not None:
         yield from given_increments(batch.job.increment_L, batch)
         return
-    laws = batch_laws(batch)
+    laws, cuts = batch_laws(batch)
     for window in batch.windows:
-        shape = (window.stop - window.start, batch.width // len(laws))
+        lengths = batch.steps(window)
+        runs = np.hsplit(np.broadcast_to(lengths, (len(lengths), batch.width)), cuts)
+        is_regular = not np.ptp(lengths)
         parts = [
-            law.over(steps if np.ptp(steps) else steps.flat[0]).draw(batch.rng, shape).reshape(*shape, -1)
-            for law, steps in zip(laws, np.hsplit(batch.steps(window), len(laws)), strict=True)
+            law.over(lengths.flat[0] if is_regular else steps).draw(batch.rng, steps.shape).reshape(*steps.shape, -1)
+            for law, steps in zip(laws, runs, strict=True)
         ]
         yield np.array(np.moveaxis(np.hstack(parts), -1, 0), dtype=float, order="C")

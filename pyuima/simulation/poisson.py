@@ -58,14 +58,14 @@ def expected_jumps(batch: Batch, window: slice) -> Array:
 def busiest_step(batch: Batch) -> float:
     """About the most jumps that a path expects in a step."""
     job = batch.job
-    rows = np.arange(0, len(job.steps), -(-len(job.steps) // 64))
-    middles = (job.grid[rows] + job.steps[rows] / 2)[:, None]
+    rows = slice(0, len(job.steps), -(-len(job.steps) // 64))
+    middles = (job.grid.take(rows).times + job.steps[rows] / 2)[:, None]
     return float((intensity(batch, batch.origin + batch.stretch * middles) * batch.stretch).max() * job.steps.max())
 
 
 def poisson_jumps(batch: Batch) -> Iterator[tuple[np.ndarray, np.ndarray, Array]]:
     """For each window: where each step's jumps begin in the list, each jump's path, and the sizes (jump, component)."""
-    laws, dimension = batch_laws(batch), len(batch.job.model.marks)
+    (laws, cuts), dimension = batch_laws(batch), len(batch.job.model.marks)
     for window in batch.windows:
         # Paths that share an intensity share one count, whose jumps then fall on them at random.
         means = expected_jumps(batch, window)
@@ -75,7 +75,8 @@ def poisson_jumps(batch: Batch) -> Iterator[tuple[np.ndarray, np.ndarray, Array]
         owners = np.repeat(cells % means.shape[1], counts.flat[cells])
         owners += batch.rng.integers(sharing, size=len(owners))
         sizes = np.empty((len(owners), dimension))
-        for column in np.unique(owners % len(laws)):
-            own = owners % len(laws) == column
-            sizes[own] = laws[column].draw(batch.rng, int(own.sum())).reshape(-1, dimension)
+        runs = cuts.searchsorted(owners, side="right")
+        for run in np.unique(runs):
+            own = runs == run
+            sizes[own] = laws[run].draw(batch.rng, int(own.sum())).reshape(-1, dimension)
         yield np.concatenate([[0], counts.sum(axis=1).cumsum()]), owners, sizes

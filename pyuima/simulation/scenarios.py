@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from pyuima.arrays import Array
 from pyuima.model.model import Model
+from pyuima.model.observed.clock import Clock
 from pyuima.simulation.engine import require_memory, run
 from pyuima.simulation.job import Job
 from pyuima.simulation.storage import refined
@@ -38,6 +39,6 @@ def simulate_scenarios(
     nodes = np.append(0.0, offsets)
     count = len(nodes) - 1
     require_memory(paths, int(np.broadcast_to(substeps, count).sum()), count, model)
-    grid = refined(nodes, np.diff(nodes), substeps, np.arange(1, count + 1))
+    grid = refined(Clock(nodes), substeps, np.arange(1, count + 1))
     theta, start = (np.atleast_2d(np.asarray(rows, float)).T for rows in (theta, start))
     return np.moveaxis(run(Job(model, theta, start, *grid, paths, method, origin, stretch)), -1, 0)

@@ -15,14 +15,14 @@ from pyuima.rlang.arguments import as_count
 Kept = NDArray[np.intp] | None
 
 
-def refined(times: Array, steps: Array | float, parts: ArrayLike, kept: Kept) -> tuple[Array, Array, Kept]:
+def refined(clock: Clock, parts: ArrayLike, kept: Kept) -> tuple[Clock, Array, Kept]:
     """A grid with each step cut into `parts`: its times, its steps, and where the times `kept` now are."""
-    steps = np.broadcast_to(steps, len(times) - 1)
+    steps = np.broadcast_to(clock.steps, len(clock) - 1)
     if np.all(np.equal(parts, 1)):
-        return times, steps, kept
+        return clock, steps, kept
     counts = np.broadcast_to(parts, len(steps)).astype(np.intp)
     positions = np.append(0, counts.cumsum())
-    grid = np.interp(np.arange(positions[-1] + 1), positions, times)
+    grid = Clock(np.interp(np.arange(positions[-1] + 1), positions, clock.times))
     return grid, np.repeat(steps / counts, counts), positions if kept is None else positions[kept]
 
 

@@ -91,7 +91,7 @@ def test_bivariate_jumps_come_together():
 
 @pytest.mark.parametrize("measure", [{"intensity": "100*m", "df": "dexp(z, 100/m)"}, {"df": "rgamma(z, 50*m, 50/m)"}])
 def test_scenarios_have_their_own_laws(measure):
-    m = np.tile([1.0, 3.0], 300)
+    m = np.tile([1.0, 3.0, 3.0, 3.0, 2.0, 2.0], 100)
     totals = simulate_scenarios(setModel(jump_coeff="1", measure=measure), m[:, None], [0], [1], 600, substeps=2)
     assert near_mean(totals.ravel() / m**2, 1)
     assert np.std(totals.ravel() / m**2) < 0.2
