@@ -14,7 +14,7 @@ REWORDINGS = {
     'qmle(..., moments="exact") or kmFit': "--estimator exact",
     "joint=True": "--estimator euler",
     "method='exact'": "--method exact",
-    "(a larger n)": "(--refine)",
+    "a larger n, or refine=": "--refine",
     " with dayfirst.": ".",
     "true_parameter": "--parameter",
     "overwrite=True": "--force",

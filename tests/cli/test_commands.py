@@ -143,3 +143,8 @@ def test_gui_passes_its_options_on(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyuima.gui", SimpleNamespace(yuimaGUI=lambda **options: calls.append(options)))
     assert run("gui --port 8123 --no-browser")[0] == 0
     assert calls == [{"port": 8123, "host": "127.0.0.1", "browser": False}]
+
+
+def test_advice_on_a_path_names_an_option(run):
+    (warning,) = run("simulate --drift x^3 --diffusion 1 --xinit 5 -n 20")[2]
+    assert "(--refine)" in warning
