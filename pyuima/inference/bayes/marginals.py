@@ -16,6 +16,8 @@ OFFSETS, REFINEMENT = 2 * np.sinh(np.linspace(-6, 6, 97)), 40
 MOST_NODES = 5000
 #: Log-densities are cut off this far below their top, where they count for nothing but would upset a spline.
 DEPTH = 60.0
+#: How far beyond a bound the coordinates are followed, in widths of its corner. A pole of a prior reaches far.
+FURTHEST = 1e6
 
 
 class Marginal(NamedTuple):
@@ -33,7 +35,10 @@ def marginal(posterior: Posterior, modes: Mixture, column: int, order: int) -> M
     from scipy.interpolate import Akima1DInterpolator
 
     deviations = np.linalg.norm(modes.roots[:, column], axis=1)
-    grid = np.unique(modes.centres[:, column, None] + np.outer(deviations, OFFSETS))
+    # A part on a ridge may be far wider than the box, beyond whose rounded corners there is no mass.
+    lower, upper, soft = (each[column] for each in posterior.coordinates)
+    grid = modes.centres[:, column, None] + np.outer(deviations, OFFSETS)
+    grid = np.unique(grid.clip(lower - FURTHEST * soft, upper + FURTHEST * soft))
     order = min(order, int(MOST_NODES ** (1 / max(posterior.dimension - 1, 1))))
     parts = [_log_slices(posterior, modes, part, column, grid, order) for part in range(len(modes))]
     heights = np.logaddexp.reduce(parts)
