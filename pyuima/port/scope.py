@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pyuima.port.functions import Definition
 
 Variables = dict[str, Value]
-THINNING = re.compile(r"subsa|(noisy|poisson.random).sampling")
+RESAMPLING = re.compile(r"(noisy|poisson.random).sampling")
 
 
 class Program:
@@ -36,11 +36,15 @@ class Program:
         self.mentioned = {node.text for node in nodes if isinstance(node, Name)}
         self.strings = {node.value for node in nodes if isinstance(node, String)}
         self.argument_names = {argument.name or "" for node in calls for argument in node.arguments}
-        #: Whether some object's `original.data` may no longer be its series, which in pyuima it always is.
-        self.thins_data = any(map(THINNING.match, self.mentioned | self.argument_names)) or any(
+        #: Whether R keeps a first path in some object's `original.data`, where pyuima has the new one.
+        self.replaces_data = any(map(RESAMPLING.match, self.mentioned)) or any(
             Name("zoo.data") in walk(operands(node)[0])
             for node in calls
             if callee(node) in ASSIGNMENTS and operands(node)
+        )
+        #: Whether some object's series may be shorter than its `original.data`.
+        self.thins_data = self.replaces_data or any(
+            name.startswith("subsa") for name in self.mentioned | self.argument_names
         )
         self.names = Names(sorted(own), filter(expressions.is_exported, self.mentioned - own | _called(nodes)))
         self.layout = Layout(text, script, nodes)

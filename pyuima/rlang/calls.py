@@ -70,8 +70,15 @@ def _call_in_source(function: Callable[..., Any], code: CodeType, file: str, off
     written.sort(
         key=lambda pair: next((i for i, name in enumerate(names) if name.startswith(pair[0] or "*")), len(names))
     )
-    texts = [(name, R_CONSTANTS.get(text := ast.unparse(node), text)) for name, node in written]
+    texts = [
+        (name, _r_constant(node.value) if isinstance(node, ast.Constant) else ast.unparse(node))
+        for name, node in written
+    ]
     return _layout(function.__name__, [f"{name} = {text}" if name else f"**{text}" for name, text in texts])
+
+
+def _r_constant(value: object) -> str:
+    return f'"{value}"' if isinstance(value, str) else R_CONSTANTS.get(str(value), str(value))
 
 
 _signature = functools.cache(inspect.signature)
@@ -84,7 +91,7 @@ def _describe(function: Callable[..., Any], arguments: Mapping[str, Any]) -> dic
         value = arguments.get(name, parameter.default)
         if isinstance(value, str | int | float):
             if value != parameter.default:
-                texts[name] = f'"{value}"' if isinstance(value, str) else R_CONSTANTS.get(str(value), str(value))
+                texts[name] = _r_constant(value)
         elif value is not parameter.default and parameter.kind is not parameter.VAR_KEYWORD:
             texts[name] = name
     return texts

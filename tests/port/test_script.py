@@ -98,7 +98,7 @@ def test_comments_stay_with_their_statements():
         ("'a' < 'B'", "text is ordered"),
         ("setModel('-x', '1')@drift", "slot 'drift'"),
         ("summary(qmle(y))@call", "slot 'call'"),
-        ("subsampling(y, s)@data@original.data", "whole path"),
+        ("noisy.sampling(y)@data@original.data", "first path"),
         ("y@model@hurst <- 1", "cannot be changed"),
         ("+".join(["1.5"] * 2000), "too long"),
     ],

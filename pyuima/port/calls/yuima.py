@@ -122,8 +122,10 @@ def slot(scope: Scope, x: Value, name: str) -> Value:
         return Value(code, "object", fields={})
     if name == "original.data" and x.form == "object" and x.item:
         return x.item.but(code, fresh=False)
-    if name == "original.data" and scope.program.thins_data:
-        raise UntranslatableError("after subsampling, original.data is the whole path in R only: use get.zoo.data()")
+    if name == "original.data" and scope.program.replaces_data:
+        raise UntranslatableError(
+            "once a series is replaced, original.data is the first path in R only: use get.zoo.data()"
+        )
     return (
         x._replace(code=code) if name in ("model", "data") and x.form == "object" else SLOTS[name]._replace(code=code)
     )
