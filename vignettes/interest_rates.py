@@ -27,7 +27,7 @@ choice = IC(drif=drifts, diff=diffusions, data=quarters)
 choice
 
 # %%
-plot(choice)
+axes = plot(choice)
 
 # %% [markdown]
 # All three criteria want a free power. They say little for any drift: BIC and QBIC choose none, and AIC divides its
@@ -58,7 +58,7 @@ change = changePoint(obj)
 change
 
 # %%
-plot(change)
+axes = plot(change)
 
 # %% [markdown]
 # The change is dated to the middle of 1982, near the end of the years in which the Federal Reserve steered bank

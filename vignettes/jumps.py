@@ -29,7 +29,7 @@ gbm = qmle(brownian, joint=True)
 snr(brownian)
 
 # %%
-plot(snr(brownian))
+axes = plot(snr(brownian))
 
 # %% [markdown]
 # The histogram is too peaked and its tails are too heavy, but no day towers over the rest. `JBtest` removes the largest
@@ -37,7 +37,7 @@ plot(snr(brownian))
 # a stone once the last had gone. Here it slides.
 
 # %%
-plot(JBtest(brownian, alpha=0.01))
+axes = plot(JBtest(brownian, alpha=0.01))
 
 # %% [markdown]
 # ## Merton's model

@@ -124,7 +124,7 @@ chain = adaBayes(obj, start=start, prior=dict(alpha1="dnorm(z, 2, 0.3)"), lower=
 summary(chain)
 
 # %%
-plot(chain)
+axes = plot(chain)
 
 # %% [markdown]
 # The draws give the posterior of anything that depends on the parameters, such as the half-life of a shock.

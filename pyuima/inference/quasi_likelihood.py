@@ -99,7 +99,7 @@ def _checked_euler_estimate(problem: Problem, joint: bool, rcpp: bool | None) ->
 
 ESTIMATORS: dict[str, Callable[[Problem, bool, bool | None], tuple[Contrast, Estimate]]] = {
     "euler": _checked_euler_estimate,
-    "exact": lambda problem, joint, rcpp: exact_estimate(problem),
+    "exact": lambda problem, joint, rcpp: exact_estimate(problem, rcpp),
 }
 
 
