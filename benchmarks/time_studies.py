@@ -24,7 +24,7 @@ from pyuima import *
 ckls, grid = NAMED_MODELS["ckls"], setSampling(Terminal=100, n=10**4)
 def study(nsim, cores):
     monteCarlo(ckls.model, nsim, 1, ckls.xinit, ckls.example, sampling=grid, lower=ckls.lower, cores=cores)
-study(50, 1)
+study(200, 1)
 began = time.perf_counter()
 study(200, 1)
 nsim = int(sys.argv[2]) or round(12 * 200 / (time.perf_counter() - began))

@@ -148,9 +148,9 @@ class Loop:
         return types.FunctionType(self._function.__code__, self._function.__globals__ | functions)
 
     def _lone_path(self, *arguments: Any) -> None:
-        """A memoryview reads an array as Python's floats, whose arithmetic is several times as fast as NumPy's."""
+        """An array's `data` is read as Python's floats, whose arithmetic is several times as fast as NumPy's."""
         try:
-            self._with(ON_FLOATS)(*(memoryview(x) if isinstance(x, np.ndarray) else x for x in arguments))
+            self._with(ON_FLOATS)(*(x.data if isinstance(x, np.ndarray) else x for x in arguments))
         except (ValueError, ArithmeticError):
             self._with(ON_NUMBERS)(*arguments)
 

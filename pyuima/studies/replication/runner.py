@@ -17,7 +17,7 @@ from pyuima.simulation.engine import cores as machine_cores
 from pyuima.studies.replication.outcome import Batch, Outcome, Task, run_batch, run_remotely
 
 #: A batch is long enough to hide the cost of sending it, and short enough to keep the workers level.
-BATCH_SECONDS = 0.15
+BATCH_SECONDS = 0.3
 #: Other processes take about a second to start, so they are called only when this much work is left.
 HELP_SECONDS = 2.0
 #: The first replication derives and compiles what the rest reuse, so it is no guide to the work that is left.
