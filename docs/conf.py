@@ -1,5 +1,7 @@
 """Sphinx settings. The vignettes are run as notebooks, and any error in one fails the build."""
 
+import re
+
 project = "pyuima"
 copyright = "2027, the pyuima developers"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
@@ -22,7 +24,7 @@ add_module_names = False
 
 def keep_bars(app, what, name, member, options, lines):
     """In docstrings a bar is an absolute value, never one of reST's substitutions."""
-    lines[:] = [line if "`" in line else line.replace("|", r"\|") for line in lines]
+    lines[:] = [re.sub(r"(`+[^`]*`+)|\|", lambda found: found[1] or r"\|", line) for line in lines]
 
 
 def setup(app):
