@@ -30,6 +30,15 @@ class Yuima:
             )
         return self.data
 
+    # R's `subsampling` returns bare data where ours keeps the model, so scripts read these two from its result.
+    @property
+    def zoo_data(self) -> Any:
+        return self.require_data().zoo_data
+
+    @property
+    def original_data(self) -> Any:
+        return self.require_data().original_data
+
     def __repr__(self) -> str:
         parts = (self.model, self.sampling if self.data is None else self.data)
         return "\n\n".join(repr(part) for part in parts if part is not None) or "An empty yuima object"
@@ -40,8 +49,12 @@ class Yuima:
 
 
 @r_function()
-def setYuima(data: Data | None = None, model: Model | None = None, sampling: Sampling | None = None) -> Yuima:
-    """Put a model together with data to fit, or with a sampling to simulate on. Data bring their own sampling."""
+def setYuima(data: Data | Yuima | None = None, model: Model | None = None, sampling: Sampling | None = None) -> Yuima:
+    """Put a model together with data to fit, or with a sampling to simulate on.
+
+    Data bring their own sampling. A yuima object given as `data` stands for its data.
+    """
+    data = data.require_data() if isinstance(data, Yuima) else data
     slots = {"data": (data, Data), "model": (model, Model), "sampling": (sampling, Sampling)}
     for name, (given, kind) in slots.items():
         if given is not None and not isinstance(given, kind):

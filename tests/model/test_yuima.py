@@ -39,3 +39,9 @@ def test_a_simulated_object_prints_pickles_and_is_immutable():
     assert obj._repr_markdown_().startswith("$$")
     with pytest.raises(ValueError, match="read-only"):
         obj.data.observations.values[0] = 1
+
+
+def test_a_yuima_object_stands_for_its_data():
+    obj = setYuima(setData([1.0, 2, 4]), MODEL)
+    assert setYuima(data=obj, model=setModel("0", "s")).data is obj.data
+    assert list(obj.original_data) == list(obj.zoo_data[0]) == [1, 2, 4]
