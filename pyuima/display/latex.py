@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 
 import sympy
-from sympy.printing.latex import greek_letters_set, tex_greek_dictionary
+from sympy.printing.latex import LatexPrinter, greek_letters_set, tex_greek_dictionary
+from sympy.printing.printer import Printer
+from sympy.printing.str import StrPrinter
 
 #: A coefficient for each differential, named "dt", "dW_{1}" and so on.
 Terms = Sequence[tuple[sympy.Expr, str]]
@@ -23,8 +25,26 @@ class Latex(str):
         return str(self)
 
 
+class _PositiveFirst(Printer):
+    """Writes x - a, as people do, where sympy's alphabetical order gives -a + x."""
+
+    def _as_ordered_terms(self, expr: sympy.Expr, order: str | None = None) -> list[sympy.Expr]:
+        terms = super()._as_ordered_terms(expr, order)
+        first = next((i for i, term in enumerate(terms) if not term.could_extract_minus_sign()), 0)
+        return [terms[first], *terms[:first], *terms[first + 1 :]]
+
+
+class _LatexPrinter(_PositiveFirst, LatexPrinter):
+    pass
+
+
+class _TextPrinter(_PositiveFirst, StrPrinter):
+    pass
+
+
 def formula_latex(expression: sympy.Expr) -> str:
-    return sympy.latex(expression, symbol_names={leaf: _name_latex(leaf.name) for leaf in expression.free_symbols})
+    names = {leaf: _name_latex(leaf.name) for leaf in expression.free_symbols}
+    return _LatexPrinter({"symbol_names": names}).doprint(expression)
 
 
 def _name_latex(name: str) -> str:
@@ -54,7 +74,7 @@ def equations_text(equations: Sequence[Equation]) -> str:
 
 
 def formula_text(expression: sympy.Expr) -> str:
-    return sympy.sstr(expression, full_prec=False).replace("**", "^")
+    return _TextPrinter({"full_prec": False}).doprint(expression).replace("**", "^")
 
 
 def _sum(terms: Terms, write: Callable[[sympy.Expr], str], brackets: str, space: str) -> str:

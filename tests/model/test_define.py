@@ -44,7 +44,7 @@ def test_a_drift_may_be_a_matrix_times_the_state():
 
 
 def test_a_bare_square_drift_matrix_is_refused_with_both_readings():
-    with pytest.raises(ValueError, match=r"give \['-a\*x1 \+ x2', '-2\*x2'\]\. For R's .* give \['1 - a', '-2'\]"):
+    with pytest.raises(ValueError, match=r"give \['x2 - a\*x1', '-2\*x2'\]\. For R's .* give \['1 - a', '-2'\]"):
         setModel([["-a", "1"], ["0", "-2"]])
 
 

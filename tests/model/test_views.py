@@ -36,3 +36,9 @@ def test_latex_brackets_a_sum_and_writes_greek():
 
 def test_latex_lets_no_command_through():
     assert "\\input" not in toLatex(setModel(r"`\\input{a}`*x"))
+
+
+def test_a_difference_begins_with_its_positive_term():
+    model = setModel("-alpha1*(x-alpha2)", "beta")
+    assert "-alpha1*(x - alpha2) dt" in str(model)
+    assert r"\left(x - \alpha_{2}\right)" in toLatex(model)
