@@ -17,7 +17,7 @@ from pyuima.model.model import Model
 from pyuima.moments.generator import Operator, Powers, generator, image, monomials_up_to
 from pyuima.moments.joints import kink_formulas
 from pyuima.moments.method import Method
-from pyuima.moments.steps import Steps
+from pyuima.moments.steps import BLOCK, Steps
 
 #: The series has between these many terms: as many as fit in a budget of operations.
 FEWEST_TERMS, MOST_TERMS, OPERATIONS = 2, 8, 6000
@@ -40,19 +40,24 @@ class Expansion(Method):
         self.most_terms = most_terms
 
     def moments(self, thetas: Array) -> Array:
-        return np.array([np.hstack([self._terms(theta, b).sum(axis=0) for b in self.steps.blocks]) for theta in thetas])
+        count = BLOCK // len(self.steps) + 1
+        groups = (thetas[start : start + count] for start in range(0, len(thetas), count))
+        sums = ([self._terms(group, block).sum(axis=0) for block in self.steps.blocks] for group in groups)
+        return np.hstack([np.concatenate(own, axis=2) for own in sums]).swapaxes(0, 1)
 
     @np.errstate(all="ignore")
     def error(self, theta: Array) -> float:
         """The root mean square of the last term, as a relative error."""
-        terms = (self._terms(theta, block) for block in self.steps.blocks)
+        terms = (self._terms(theta[None], block)[:, :, 0] for block in self.steps.blocks)
         shares = np.hstack([self.relative_error(own[-1], own.sum(axis=0)) for own in terms])
         return float(np.sqrt(np.mean(shares**2)))
 
-    def _terms(self, theta: Array, steps: Steps) -> Array:
-        coefficients = _taylor_coefficients(self.model, self.order, self.most_terms)
-        values = coefficients(steps.states.T, [steps.times], theta).reshape(-1, len(self.powers), len(steps))
-        return values * np.cumprod(np.broadcast_to(steps.lengths, (len(values), 1, len(steps))), axis=0)
+    def _terms(self, thetas: Array, steps: Steps) -> Array:
+        """An array (term, monomial, vector, step)."""
+        coefficients, shape = _taylor_coefficients(self.model, self.order, self.most_terms), (len(thetas), len(steps))
+        values = coefficients(steps.states.T, [np.broadcast_to(steps.times, shape)], thetas.T[..., None])
+        values = values.reshape(-1, len(self.powers), *shape)
+        return values * np.cumprod(np.broadcast_to(steps.lengths, (len(values), 1, 1, len(steps))), axis=0)
 
 
 @functools.lru_cache(maxsize=64)

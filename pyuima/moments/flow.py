@@ -51,17 +51,12 @@ class Flow:
             solutions[:, digits[place]] = earlier + growth + link[:, None, size:]
         return solutions
 
-    def over(self, steps: Steps, basis: Callable[[Array], Array], to_basis: Array | None = None) -> Array:
-        """w at each step's state and length, as (m, k, step).
-
-        `basis` gives functions as (function, state). Their coefficients are w itself, or `to_basis` times w.
-        """
+    def over(self, steps: Steps, basis: Callable[[Array], Array]) -> Array:
+        """w at each step's state and length, as (m, k, step). `basis` gives its functions as (function, state)."""
         parts = []
         for block in steps.blocks:
             lengths, which = block.distinct_lengths
             solutions, values = self(lengths), basis(block.states)
-            if to_basis is not None:
-                solutions = (solutions.reshape(-1, self.size) @ to_basis.T).reshape(*solutions.shape[:3], -1)
             if len(lengths) == 1:
                 parts.append(solutions[:, 0] @ values)
             else:

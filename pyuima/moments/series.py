@@ -100,11 +100,11 @@ class Series(Method):
         sizes = np.repeat(trial.mean(axis=(0, 2)), len(steps))
         # An explicit rule would creep for ever through a system that is undefined or absurdly stiff.
         if np.isfinite(sizes).all() and self._stiffness(theta, steps) < STIFFEST:
-            path = solve_ivp(
-                rates, (0, 1), 0 * sizes, "DOP853", [1], rtol=1e-10, atol=1e-10 * sizes + 1e-30, first_step=1
-            )
+            # Differences in the parameters need far more digits than the moments themselves.
+            share = 1e-4 * self.tolerance
+            path = solve_ivp(rates, (0, 1), 0 * sizes, "DOP853", rtol=share, atol=share * sizes + 1e-30, first_step=1)
             if path.success:
-                return path.y.reshape(start.shape)[system.wanted]
+                return path.y[:, -1].reshape(start.shape)[system.wanted]
         return np.full((len(system.wanted), len(steps)), np.nan)
 
     def _stiffness(self, theta: Array, steps: Steps) -> float:

@@ -1,6 +1,5 @@
 """Moments of any one-dimensional model, by Chebyshev collocation of the backward equation."""
 
-
 import numpy as np
 
 from pyuima.arrays import Array
@@ -97,7 +96,18 @@ class ChebyshevGrid(Grid):
     def _flow(self, thetas: Array, steps: Steps) -> Array:
         drift, variance, forcings = self.equation(thetas.T, np.zeros(len(thetas)))
         matrices = drift[:, None] * self.first + variance[:, None] * self.half_second
-        return Flow(matrices, forcings, steps.longest).over(steps, self.basis, self.panels.to_series)
+        flow, parts = Flow(matrices, forcings, steps.longest), []
+        for block in steps.blocks:
+            series = flow(np.concatenate([octave.lengths for octave in block.octaves])) @ self.panels.to_series.T
+            basis, changes = self.basis(block.states), np.empty((len(thetas), self.order, len(block)))
+            for octave in block.octaves:
+                own, series = np.split(series, [len(octave.lengths)], axis=1)
+                values = own.reshape(-1, len(basis)) @ basis[:, octave.rows]
+                changes[..., octave.rows] = np.einsum(
+                    "mlks,ls->mks", values.reshape(*own.shape[:3], -1), octave.weights
+                )
+            parts.append(changes)
+        return np.concatenate(parts, axis=2)
 
     def basis(self, states: Array) -> Array:
         """The last basis is kept, as a fit asks for it again and again."""

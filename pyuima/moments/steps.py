@@ -11,6 +11,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.model.observed import Observations
+from pyuima.moments.octaves import Octave, octaves
 
 #: Steps are worked through in blocks of this many, which bounds memory and stays in the processor's cache.
 BLOCK = 4096
@@ -66,6 +67,10 @@ class Steps:
     def distinct_lengths(self) -> tuple[Array, np.ndarray]:
         """The different lengths, and which of them each step has."""
         return np.unique(self.lengths, return_inverse=True)
+
+    @cached_property
+    def octaves(self) -> list[Octave]:
+        return octaves(self.lengths)
 
     @cached_property
     def blocks(self) -> list[Steps]:

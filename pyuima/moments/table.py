@@ -34,11 +34,13 @@ def kmMoments(
     """The conditional moments M_n(x0) = E[(X(t0 + tau) - x0)^n | X(t0) = x0] of a diffusion.
 
     M_n(x0) is the value at x0 of the solution of du/dt = D1 u' + D2 u'' from u = (x - x0)^n, with D1 the drift and D2
-    half the squared diffusion (Honisch and Friedrich, Phys. Rev. E 83, 066701).
+    half the squared diffusion (the method of Honisch and Friedrich).
 
     Args:
+        model: A model, or a yuima object that has one.
         x0: The starting points; for several equations, a row for each.
         tau: The length of the step.
+        true_parameter: The parameters' values, by name.
         order: The orders n, up to 10. For several equations each gives all products of that degree.
         method: "series" is exact where the power series closes. For one equation, "spectral" is Chebyshev collocation
             to 1e-6, and "direct" and "expanded" are finite differences to 1e-4. "expansion" is a Taylor series in

@@ -9,6 +9,7 @@ from pyuima import kmMoments, setModel
 from pyuima.errors import ConvergenceWarning, InputError
 from pyuima.moments.conditional import conditional_moments, moment_method
 from pyuima.moments.steps import Steps
+from pyuima.simulation.linear import gaussian_transition
 
 OU = setModel(drift="-gamma*x", diffusion="D")
 WELL = setModel(drift="x-x^3", diffusion="0.8")
@@ -41,6 +42,21 @@ def test_every_step_may_have_its_own_length(method):
     assert_allclose(
         moments.T, ou_moments(x0, tau, 1.2, 0.7), rtol={"series": 1e-10, "spectral": 1e-6}.get(method, 3e-4)
     )
+
+
+def test_spectral_interpolates_between_many_lengths():
+    random = np.random.default_rng(0)
+    x0, tau = random.normal(size=5000), random.exponential(1, 5000)
+    spectral, exact = moment_method(OU, Steps.of(x0[:, None], 0, tau), 4, "spectral"), ou_moments(x0, tau, 1.2, 0.7).T
+    assert spectral.relative_error(spectral(np.array([0.7, 1.2])) - exact, exact).max() < 1e-6
+
+
+def test_series_agrees_with_the_transition_that_simulation_draws_from():
+    model = setModel(drift=["y+sin(t)", "-2*x-0.5*y"], diffusion=[["0.1"], ["0.7*cos(t)"]], **PLANE)
+    factor, shift, covariance = gaussian_transition(model, np.empty(0), 1.0, 0.8)
+    (mean,), (own,) = conditional_moments(model, np.empty(0), [1, 2], 1.0, 0.8)
+    assert_allclose(mean, factor @ [1, 2] + shift, rtol=1e-8)
+    assert_allclose(own, covariance, rtol=1e-6)
 
 
 def test_series_of_a_linear_system_matches_van_loan():

@@ -18,7 +18,7 @@ from pyuima.codegen.source import array_function, numpy_function
 from pyuima.errors import DiscretisationWarning, InputError
 from pyuima.inference.contrast import Positions
 from pyuima.inference.fit import Doubt
-from pyuima.inference.increments import STEP
+from pyuima.inference.increments import STEP, Increments
 from pyuima.inference.km.contrasts import AverageContrast, steps_of
 from pyuima.inference.km.search import rationed_climb
 from pyuima.inference.problem import Problem
@@ -119,16 +119,22 @@ def _screen(model: Model) -> tuple[Callable[..., list[Any]], bool]:
     return numpy_function([model.states, [model.time, STEP], model.symbols], formulas), operator.depends_on_time
 
 
+def _studied(increments: Increments) -> tuple[Steps, Array]:
+    """Some steps and their increments, at even quantiles of the first state, so that its tails get their due."""
+    thinned = increments.take(slice(0, increments.n, increments.n // STUDIED_STEPS // 64 + 1))
+    count = min(thinned.n, STUDIED_STEPS)
+    rows = thinned.states[0].argsort()[((np.arange(count) + 0.5) * thinned.n / count).astype(int)]
+    return steps_of(thinned).take(rows), thinned.changes[:, rows]
+
+
 def _is_plainly_long(problem: Problem, theta: Array) -> bool:
     """Whether the coefficients change much from one observation to the next. This needs no derivative and no grid.
 
     For OU the share is half the rate times the step. That is the rate's relative bias, and sqrt(n share^3) of its
     standard errors.
     """
-    model, increments = problem.model, problem.increments
-    d, n = model.equation_number, increments.n
-    steps = steps_of(increments.take(slice(0, n, n // STUDIED_STEPS + 1)))
-    moves = increments.changes[:, :: n // STUDIED_STEPS + 1]
+    model, (steps, moves) = problem.model, _studied(problem.increments)
+    d, n = model.equation_number, problem.increments.n
     starts = generator(model).evaluate(steps.states.T, [steps.times], theta)
     ends = generator(model).evaluate(steps.states.T + moves, [steps.times + steps.lengths], theta)
     before, after = (symmetric(values[d:], d).diagonal().T for values in (starts, ends))
@@ -142,8 +148,7 @@ def _corrected(
     problem: Problem, theta: Array, checked: Positions, errors: Array, drift_only: bool, is_staged: bool
 ) -> Array | None:
     """The parameters for which Euler's estimate is `theta` on average; None if there is no way to tell."""
-    model, n, index = problem.model, problem.increments.n, list(checked)
-    steps = steps_of(problem.increments.take(slice(0, n, n // STUDIED_STEPS + 1)))
+    model, index, steps = problem.model, list(checked), _studied(problem.increments)[0]
     weights, targets, information = _euler_equations(model, steps, theta, checked, drift_only, is_staged)
     # In standard errors of the scoring step, the equations are as well conditioned as the fit.
     root = np.linalg.inv(np.linalg.cholesky(information + 1e-10 * np.diag(information.diagonal())))

@@ -12,7 +12,7 @@ from pyuima.display.moments import draw_estimates
 from pyuima.display.text import table_text
 from pyuima.errors import DataError, InputError, choose, quoted
 from pyuima.inference.km.kernel import FEWEST_OBSERVATIONS, Smoother, Window
-from pyuima.model.observed import Data, Observations
+from pyuima.model.observed import Observations, setData
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.generics import plot
@@ -57,7 +57,7 @@ class Coefficients(Record):
 
 @r_function()
 def kmCoefficients(
-    obj: Yuima | Data, lag: Any = 1, x0: Any = None, bandwidth: float | None = None, *, series: str | None = None
+    obj: Any, lag: Any = 1, x0: Any = None, bandwidth: float | None = None, *, series: str | None = None
 ) -> Coefficients:
     """Kernel estimates of the conditional moments M1 and M2 of the increments, and of the drift and the diffusion.
 
@@ -65,6 +65,7 @@ def kmCoefficients(
     is M2 / (2 tau). They are the model's coefficients only as tau goes to 0: `kmFit` corrects for a long step.
 
     Args:
+        obj: A data or yuima object, or anything that `setData` takes.
         lag: The number of rows that an increment spans, or several. Standard errors allow for the overlap.
         x0: The states at which to estimate; by default 25 across the data.
         bandwidth: The half-width of the Epanechnikov kernel; by default Silverman's, 2.34 sd n^(-1/5).
@@ -74,9 +75,7 @@ def kmCoefficients(
         A result whose `table` holds the estimates. Where the data are worth fewer than 15 observations, `thin` is set
         and the estimates are NaN.
     """
-    data = obj.require_data() if isinstance(obj, Yuima) else obj
-    if not isinstance(data, Data):
-        raise InputError(f"obj must be made by setData, setYuima or simulate, but it is a {type(obj).__name__}.")
+    data = obj.require_data() if isinstance(obj, Yuima) else setData(obj)
     position = _position(data.observations, series)
     smoother = Smoother.of(data.observations, position, x0, lag, bandwidth)
     table = coefficient_table(smoother)

@@ -186,7 +186,8 @@ def independent(residuals: Any, covariance: Any) -> tuple[Array, Array]:
 
 def _inflation(information: Array) -> float:
     """The sum of the factors by which the other parameters inflate each one's variance."""
-    return math.inf if (covariance := inverse(information)) is None else covariance.diagonal() @ information.diagonal()
+    covariance = inverse(information)
+    return math.inf if covariance is None else float(covariance.diagonal() @ information.diagonal())
 
 
 def _determined_part(slopes: Array) -> tuple[Array, Array | float]:

@@ -24,6 +24,9 @@ EFFORT = 100
 TIE = 0.01
 #: At first a parameter keeps this share of its distance from a bound.
 CLEARANCE = 0.05
+#: A climb whose last so many rises have each been this small is at the top. Scoring never says so where a maximum has no
+#: information, as for d = 0 in sqrt(d^2 + x^2).
+STALLS, SMALL_RISE = 4, 1e-4
 
 
 def euler_start(problem: Problem, rcpp: bool | None) -> Array:
@@ -35,7 +38,9 @@ def euler_start(problem: Problem, rcpp: bool | None) -> Array:
         if not in_domain(problem.model, problem.start, steps_of(problem.increments)).all():
             raise
     except ModelError:
-        pass  # The diffusion is singular, but the covariance over a whole step need not be.
+        # The diffusion is singular, but the covariance over a whole step need not be, if there is any noise.
+        if not any(problem.model.diffusion):
+            raise
     return problem.start
 
 
@@ -46,7 +51,7 @@ def search(problem: Problem, contrast: MomentContrast, near: Array) -> Optimum:
     with progress_bar(None, "Fitting exact moments") as bar:
         best = rationed_climb(contrast, near, problem.free, problem.box, EFFORT, bar.update)
         if not best.is_interior and near is not problem.start:
-            other = rationed_climb(contrast, problem.start, problem.free, problem.box, EFFORT / 2, bar.update)
+            other = rationed_climb(contrast, problem.start, problem.free, problem.box, EFFORT, bar.update)
             best = max(best, other, key=lambda found: found.value + TIE * found.converged)
     if best.value > -math.inf:
         return _with_signs_of_start(problem, best)
@@ -76,7 +81,7 @@ def rationed_climb(
             optimum = optimum._replace(converged=optimum.is_interior)
             break
     contrast.solver = solver
-    return optimum
+    return optimum._replace(converged=optimum.converged or rationed.stalls >= STALLS)
 
 
 @dataclass
@@ -87,6 +92,8 @@ class _Rationed(Contrast):
     effort: float
     report: Callable[[], Any]
     last: Expansion | None = None
+    highest: float = -math.inf
+    stalls: int = 0
 
     def terms(self, theta: Array) -> Array:
         return self.contrast.terms(theta)
@@ -96,6 +103,8 @@ class _Rationed(Contrast):
             return undefined(theta, free)
         self.last = self.contrast.expand(theta, free)
         self.effort -= self.contrast.solver.effort
+        if (rise := self.last.value - self.highest) > 0:
+            self.highest, self.stalls = self.last.value, self.stalls + 1 if rise < SMALL_RISE else 0
         self.report()
         return self.last
 

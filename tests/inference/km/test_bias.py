@@ -26,7 +26,7 @@ def test_the_stated_bias_is_what_exact_moments_remove(sampled, drift, diffusion,
     with pytest.warns(DiscretisationWarning, match='moments="exact"') as caught:
         euler = coef(qmle(obj, joint=joint))["a"]
     stated = float(re.search(r"a = \S+ should be about (\S+)", str(caught[0].message))[1])
-    assert stated - euler == pytest.approx(coef(qmle(obj, moments="exact"))["a"] - euler, rel=0.25)
+    assert stated - euler == pytest.approx(coef(qmle(obj, moments="exact"))["a"] - euler, rel=0.2)
 
 
 @pytest.mark.parametrize(("step", "n"), [(0.01, 10_000), (0.05, 200_000), (0.15, 60)])

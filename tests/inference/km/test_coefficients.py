@@ -55,7 +55,7 @@ def test_one_of_several_series_is_chosen_by_name(coarse_ou):
         ({"bandwidth": 1e-9}, "wider"),
         ({"x0": "a"}, "finite"),
         ({"obj": setData(np.ones(99))}, "constant"),
-        ({"obj": [1, 2]}, "setData"),
+        ({"obj": [1, 2]}, "too few"),
     ],
 )
 def test_refusals(coarse_ou, arguments, message):

@@ -152,6 +152,18 @@ def test_a_model_that_tends_to_a_simpler_one_converges_to_its_fit():
     assert found.theta[1] / found.theta[3] == pytest.approx(linear.coef["kappa"], rel=1e-3)
 
 
+def test_a_maximum_without_information_is_reached(sampled):
+    """On this path the best hyperbolic drift is the step function, at delta = 0."""
+    fit = qmle(coarse_example(sampled, "hyperbolic", 5), moments="exact")
+    assert fit.converged
+    assert fit.coef["delta"] == pytest.approx(0, abs=0.01)
+
+
+def test_a_model_without_noise_is_refused():
+    with pytest.raises(InputError, match="singular"):
+        qmle(setYuima(setData([1, 2, -1, 3, 2, 4, 1]), setModel("-a*x", "0")), moments="exact")
+
+
 def test_a_call_of_qmle_is_a_call_of_kmfit(coarse_ou, capsys):
     arguments = {name: parameter.default for name, parameter in inspect.signature(qmle).parameters.items()}
     del arguments["moments"]
