@@ -24,8 +24,8 @@ EFFORT = 100
 TIE = 0.01
 #: At first a parameter keeps this share of its distance from a bound.
 CLEARANCE = 0.05
-#: A climb whose last so many rises have each been this small is at the top. Scoring never says so where a maximum has no
-#: information, as for d = 0 in sqrt(d^2 + x^2).
+#: A climb whose last so many rises have each been this small is at the top. Scoring never says so where a maximum has
+#: no information, as for d = 0 in sqrt(d^2 + x^2).
 STALLS, SMALL_RISE = 4, 1e-4
 
 
@@ -70,7 +70,7 @@ def rationed_climb(
     climb follows where either limit was felt. The result's `point`, if any, is a last short step from its `theta`.
     """
     rationed, solver = _Rationed(contrast, effort, report), contrast.solver
-    for limits in (Box(*(bound * (1 - CLEARANCE) + theta * CLEARANCE for bound in box)), box):
+    for limits in (Box(*(bound + CLEARANCE * np.nan_to_num(theta - bound) for bound in box)), box):
         solver.error(theta)
         contrast.solver = solver.for_survey()
         optimum = climb(rationed, theta, free, limits)
@@ -78,10 +78,11 @@ def rationed_climb(
             return optimum._replace(point=rationed.last)
         theta = optimum.theta
         if rationed.effort <= 0:
-            optimum = optimum._replace(converged=optimum.is_interior)
             break
     contrast.solver = solver
-    return optimum._replace(converged=optimum.converged or rationed.stalls >= STALLS)
+    is_held_off = np.any(np.equal(theta, limits) & np.not_equal(theta, box))
+    is_at_top = optimum.is_interior or rationed.stalls >= STALLS or (optimum.converged and rationed.effort > 0)
+    return optimum._replace(converged=bool(is_at_top and not is_held_off))
 
 
 @dataclass

@@ -28,7 +28,7 @@ def window_estimate(
 
     The model's moments are smoothed with the data's own kernel weights, so the bandwidth causes no bias.
     """
-    from scipy.sparse import block_diag
+    from scipy.sparse import block_diag, coo_array
 
     if problem.model.equation_number > 1:
         raise ModelError("x0, lag and bandwidth cover one equation only. Without them, kmFit covers any number.")
@@ -43,7 +43,7 @@ def window_estimate(
     by_state_alone = problem.increments.regular and not generator(problem.model).depends_on_time
     steps = {lag: smoother.steps(lag) for lag in smoother.lags}
     parts, weights = zip(*(_model_rule(window, steps[window.lag], by_state_alone) for window in windows), strict=True)
-    matrix = block_diag([own[None] for own in weights * 2], format="csr")
+    matrix = block_diag([coo_array(own[None]) for own in weights * 2], format="csr")
     contrast = AverageContrast(
         problem.model, Steps.joined(parts), matrix, targets.ravel(), variances.ravel(), method, grid
     )
