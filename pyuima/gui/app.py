@@ -7,10 +7,11 @@ from htmltools import Tag, tags
 from shiny import App, Inputs, Outputs, Session, render, ui
 
 from pyuima.gui.layout import file_button
+from pyuima.gui.loading import loaded
 from pyuima.gui.pool import Pool
 from pyuima.gui.screens import data, explore, fit, forecast, simulate
 from pyuima.gui.visit import Visit
-from pyuima.gui.workspace import MOST_WORKSPACE_BYTES, Workspace
+from pyuima.gui.workspace import MOST_WORKSPACE_BYTES
 
 SCREENS = {"Data": data, "Fit": fit, "Forecast": forecast, "Simulate": simulate, "Explore": explore}
 
@@ -41,7 +42,7 @@ def application(pool: Pool) -> App:
         fit.FitScreen(visit, dataset)
         for module in (forecast, simulate, explore):
             module.serve(visit, dataset)
-        visit.on_file("load", lambda _, content: visit.restore(Workspace.from_json(content)))
+        visit.on_file("load", lambda _, content: visit.restore(loaded(content)))
 
         @render.download_button(filename="workspace.json")
         def save() -> Iterator[str]:

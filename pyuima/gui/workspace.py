@@ -54,17 +54,17 @@ class Workspace:
     def from_json(cls, text: str | bytes) -> "Workspace":
         try:
             content = json.loads(text)
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno}, column {error.colno}"
+            raise InputError(f"This file is not a pyuima workspace: its JSON breaks at {place}.") from None
         except (ValueError, RecursionError):
             content = None
-        match content:
-            case {"format": name, "version": version} if name == FORMAT and version != VERSION:
-                raise InputError(f"This workspace is of version {version!s:.20}, and this pyuima reads {VERSION}.")
-            case {"format": name, "settings": settings, "fits": list(fits), "file": file} if name == FORMAT:
-                kept = tuple(map(_fit, fits))
-                if len({fit.number for fit in kept}) < len(kept) or len(kept) > MOST_FITS:
-                    raise _damaged("list of fits")
-                return cls(_settings(settings), kept, _upload(file))
-        raise InputError("This file is not a pyuima workspace.")
+        if not isinstance(content, dict) or content.get("format") != FORMAT:
+            raise InputError("This file is not a pyuima workspace.")
+        if (version := _part(content, "version")) != VERSION:
+            raise InputError(f"This workspace is of version {version!r:.20}, and this pyuima reads {VERSION}.")
+        settings, fits, file = (_part(content, key) for key in ("settings", "fits", "file"))
+        return cls(_settings(settings), _fits(fits), _upload(file))
 
 
 def is_setting(value: Any) -> bool:
@@ -75,29 +75,52 @@ def _are_names(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(name, str) for name in value)
 
 
-def _damaged(part: str) -> InputError:
-    return InputError(f"The workspace's {part} cannot be read.")
+def damaged(part: str, rule: str) -> InputError:
+    return InputError(f"The workspace's {part} must be {rule}.")
+
+
+def _part(content: dict[str, Any], key: str) -> Any:
+    if key not in content:
+        raise InputError(f"The workspace has no '{key}'.")
+    return content[key]
 
 
 def _settings(given: Any) -> dict[str, Setting]:
-    if not isinstance(given, dict) or len(given) > MOST_SETTINGS or not all(map(is_setting, given.values())):
-        raise _damaged("settings")
+    if not isinstance(given, dict) or len(given) > MOST_SETTINGS:
+        raise damaged("settings", f"an object of at most {MOST_SETTINGS:,} entries")
+    for key, value in given.items():
+        if not is_setting(value):
+            raise damaged(f"setting '{key:.80}'", "text (a number too goes in quotes), true, false or a list of names")
     return given
 
 
-def _fit(given: Any) -> KeptFit:
+def _fits(given: Any) -> tuple[KeptFit, ...]:
+    if not isinstance(given, list) or len(given) > MOST_FITS:
+        raise damaged("fits", f"a list of at most {MOST_FITS}")
+    fits = tuple(_fit(entry, position) for position, entry in enumerate(given, start=1))
+    if len({fit.number for fit in fits}) < len(fits):
+        raise damaged("fits", "numbered differently")
+    return fits
+
+
+def _fit(given: Any, position: int) -> KeptFit:
     match given:
         case {"number": int(number), "series": series, "parameters": parameters, "settings": settings} if (
             number > 0 and series and _are_names(series) and _are_names(parameters)
         ):
             return KeptFit(int(number), series, parameters, _settings(settings))
-    raise _damaged("list of fits")
+    rule = "an object with a positive whole 'number', the lists of names 'series' and 'parameters', and 'settings'"
+    raise damaged(f"fit in place {position}", rule)
 
 
 def _upload(given: Any) -> Upload | None:
-    if given is None:
-        return None
-    try:
-        return Upload.of(given["name"], base64.b64decode(given["base64"], validate=True))
-    except (KeyError, TypeError, ValueError):
-        raise _damaged("file") from None
+    match given:
+        case None:
+            return None
+        case {"name": str(name), "base64": str(text)}:
+            try:
+                content = base64.b64decode(text, validate=True)
+            except ValueError:
+                raise damaged("file", "in base64") from None
+            return Upload.of(name, content)
+    raise damaged("file", "null, or an object with the texts 'name' and 'base64'")

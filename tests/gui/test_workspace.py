@@ -6,13 +6,15 @@ from pathlib import Path
 import pytest
 
 from pyuima.errors import InputError
+from pyuima.gui.loading import loaded
 from pyuima.gui.workspace import MOST_FILE_BYTES, Upload, Workspace
 
 SAMPLE = json.loads(Path(__file__).with_name("workspace.json").read_bytes())
+FIT = SAMPLE["fits"][0]
 
 
 def test_the_sample_is_saved_as_it_was_loaded():
-    assert json.loads(Workspace.from_json(json.dumps(SAMPLE)).to_json()) == SAMPLE
+    assert json.loads(loaded(json.dumps(SAMPLE)).to_json()) == SAMPLE
 
 
 @pytest.mark.parametrize(
@@ -20,16 +22,29 @@ def test_the_sample_is_saved_as_it_was_loaded():
     [
         ({"format": "other"}, "not a pyuima workspace"),
         ({"version": 2}, "version 2"),
-        ({"settings": {"fit.model": {"a": 1}}}, "settings"),
-        ({"fits": [{"number": "1"}]}, "list of fits"),
-        ({"fits": SAMPLE["fits"] * 2}, "list of fits"),
+        ({"settings": {"fit.model": {"a": 1}}}, "'fit.model' must be text"),
+        ({"settings": {"forecast.share": 75}}, "'forecast.share' .* in quotes"),
+        ({"settings": {"data.spx.log": "true"}}, "'data.spx.log' must be true or false"),
+        ({"settings": {"explore.linkage": "wart"}}, "Did you mean 'ward'"),
+        ({"file": None}, "'data.source' cannot be 'file'"),
+        ({"fits": [FIT | {"settings": {"fit.model": "vasicec"}}]}, "Did you mean 'vasicek'"),
+        ({"fits": [FIT | {"settings": {"fit.gbm.fixed.mu": "five"}}]}, "fit 1: fixed of mu must be a number"),
+        ({"fits": [FIT, {"number": "2"}]}, "fit in place 2"),
+        ({"fits": SAMPLE["fits"] * 2}, "numbered differently"),
         ({"file": {"name": "a.csv", "base64": "?"}}, "file"),
         ({"file": 3}, "file"),
     ],
 )
 def test_a_damaged_workspace_is_refused(changes, message):
     with pytest.raises(InputError, match=message):
-        Workspace.from_json(json.dumps(SAMPLE | changes))
+        loaded(json.dumps(SAMPLE | changes))
+
+
+def test_a_slip_of_syntax_or_a_missing_part_is_located():
+    with pytest.raises(InputError, match="line 2, column 11"):
+        loaded('{"format": "pyuima-workspace",\n"version" 1}')
+    with pytest.raises(InputError, match="no 'settings'"):
+        loaded('{"format": "pyuima-workspace", "version": 1}')
 
 
 @pytest.mark.parametrize("content", [b"", b"\x80\x04K\x01.", b"[" * 100_000, b"[1]"], ids=len)

@@ -1,0 +1,43 @@
+"""A saved workspace is checked against the forms, where a slip of the pen would quietly become a default."""
+
+from collections.abc import Iterator, Mapping
+
+from pyuima.errors import InputError, suggestion
+from pyuima.gui.fields import Choice, Field, Setting
+from pyuima.gui.models import ModelForm
+from pyuima.gui.screens import data, explore, fit, forecast, simulate
+from pyuima.gui.script import Problem
+from pyuima.gui.workspace import Workspace, damaged
+
+
+def loaded(content: str | bytes) -> Workspace:
+    workspace = Workspace.from_json(content)
+    file_name = workspace.upload.name if workspace.upload else None
+    for settings in (workspace.settings, *(kept.settings for kept in workspace.fits)):
+        for field in _fields(settings, file_name):
+            _require_setting(field, settings.get(field.key, field.setting({}.get)))
+    for kept in workspace.fits:
+        try:
+            fit.numbered_step(kept, data.DataForm({}.get))
+        except Problem as problem:
+            raise InputError(f"In the workspace's fit {kept.number}: {problem.message}") from None
+    return workspace
+
+
+def _fields(settings: Mapping[str, Setting], file_name: str | None) -> Iterator[Field]:
+    """The fields whose keys and choices are known before any data are read."""
+    form = data.DataForm(settings.get, file_name)
+    yield from (form.choice, *form.fields().values(), *data.READING.values())
+    for screen in ("fit", "simulate"):
+        yield from ModelForm(screen, settings.get).fields()
+    yield from simulate.POSITION.values()
+    for module in (fit, forecast, simulate, explore):
+        yield from (value for value in vars(module).values() if isinstance(value, Field))
+
+
+def _require_setting(field: Field, setting: Setting) -> None:
+    if not isinstance(setting, type(field.default)):
+        raise damaged(f"setting '{field.key}'", "true or false" if isinstance(field.default, bool) else "text")
+    if isinstance(field, Choice) and setting not in field.options:
+        advice = suggestion(str(setting), field.options)
+        raise InputError(f"The workspace's setting '{field.key}' cannot be {setting!r:.80}. {advice}")
