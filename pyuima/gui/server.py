@@ -3,8 +3,11 @@
 import asyncio
 import contextlib
 import ipaddress
+import signal
 import socket
+import threading
 import webbrowser
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from urllib.parse import urlsplit
 
@@ -36,6 +39,15 @@ def guarded(app: ASGIApp, own_names: set[str] | None) -> ASGIApp:
     return guard
 
 
+@contextlib.contextmanager
+def _until_stopped() -> Iterator[None]:
+    """A request to terminate counts as Ctrl-C, so that the visitors' uploads are deleted either way."""
+    with contextlib.ExitStack() as stack, contextlib.suppress(KeyboardInterrupt):
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
+        yield
+
+
 def serve(host: str, port: int | None, browser: bool) -> None:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -58,7 +70,7 @@ def serve(host: str, port: int | None, browser: bool) -> None:
     url = f"http://{name}:{port}/"
     print(f"pyuima is at {url} (Ctrl-C stops it)", flush=True)
     # In a thread of its own, it also runs from a notebook, whose main thread has an event loop already.
-    with listener, ThreadPoolExecutor(1) as thread, contextlib.suppress(KeyboardInterrupt):
+    with listener, ThreadPoolExecutor(1) as thread, _until_stopped():
         running = thread.submit(asyncio.run, run())
         try:
             if browser:
