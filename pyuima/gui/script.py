@@ -114,9 +114,11 @@ class Job:
 class Problem(Exception):
     """Why there is no result. It is shown in the result's place, and beside the field that it `blames`."""
 
-    def __init__(self, message: str, blames: str | None = None) -> None:
-        super().__init__(message, blames)
+    def __init__(self, message: str, blames: str | None = None, step: Step | None = None) -> None:
+        super().__init__(message, blames, step)
         self.message, self.blames = message, blames
+        #: The step that failed, if one did.
+        self.step = step
 
 
 class Hint(Problem):

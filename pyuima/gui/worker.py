@@ -7,11 +7,14 @@ Requests and replies are pickled through its standard input and output, which on
 import contextlib
 import functools
 import io
+import os
 import pickle
+import queue
 import re
 import signal
 import sys
 import tempfile
+import threading
 import traceback
 import warnings
 from collections.abc import Callable, Iterable
@@ -65,13 +68,17 @@ def answer(request: Request) -> Result | bytes | Problem:
             return Result(parts, cautions, eval(job.facts, names))
     except Problem as problem:
         return problem
-    except InputError as error:
-        return Problem(str(error))
     except Exception as error:
-        traceback.print_exc(file=sys.__stderr__)
-        return Problem(f"This failed unexpectedly. {type(error).__name__}: {error}")
+        return Problem(_explanation(error))
     finally:
         pyplot.close("all")
+
+
+def _explanation(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    traceback.print_exception(error, file=sys.__stderr__)
+    return f"This failed unexpectedly. {type(error).__name__}: {error}"
 
 
 def _names(steps: Iterable[Step], folder: Path) -> tuple[dict[str, Any], list[str]]:
@@ -90,10 +97,10 @@ def _value(step: Step, folder: Path) -> tuple[Any, list[str]]:
     with warnings.catch_warnings(record=True, action="always", category=PyuimaWarning) as caught:
         try:
             exec(step.source, names)
-        except InputError as error:
+        except Exception as error:
             # Some errors name the argument at fault, whose field has that name under the step's key.
             option = getattr(error, "option", None)
-            raise Problem(str(error), f"{step.blames}.{option}" if option else step.blames) from None
+            raise Problem(_explanation(error), f"{step.blames}.{option}" if option else step.blames, step) from None
     return names[step.name], cautions + [str(warning.message) for warning in caught]
 
 
@@ -115,9 +122,19 @@ class Terminal(io.TextIOBase):
         return len(text)
 
 
+def _listen(requests: queue.SimpleQueue[Request]) -> None:
+    """The pipe closes when the server ends, in whatever way. This process then ends too, even in the midst of a job."""
+    try:
+        while True:
+            requests.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+
 def main() -> None:
-    """Answer until the server closes the pipe. The first reply says that the worker is ready."""
-    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    """Answer the server's requests. The first reply says that the worker is ready."""
+    requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
+    replies = sys.stdout.buffer
 
     def send(reply: Any) -> None:
         data = pickle.dumps(reply)
@@ -127,8 +144,7 @@ def main() -> None:
     # Ctrl-C reaches every process of the terminal, but it is meant for the server.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr = Terminal(send)
-    request = Request(WARM_UP, Path(tempfile.gettempdir()))
-    with contextlib.suppress(EOFError, BrokenPipeError):
-        while True:
-            send(answer(request))
-            request = pickle.load(requests)
+    requests.put(Request(WARM_UP, Path(tempfile.gettempdir())))
+    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    while True:
+        send(answer(requests.get()))

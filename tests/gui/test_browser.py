@@ -4,6 +4,7 @@ import http.client
 import io
 import json
 import os
+import pickle
 import socket
 import subprocess
 import sys
@@ -17,6 +18,8 @@ from playwright.sync_api import expect
 from benchmarks.browsing import CHROMIUM, Visitor, chromium, served
 from pyuima import coef, data, fitModel, setData, yuimaGUI
 from pyuima.errors import InputError
+from pyuima.gui.script import Code, Job, Step
+from pyuima.gui.worker import Request
 from pyuima.gui.workspace import MOST_FILE_BYTES, MOST_WORKSPACE_BYTES
 
 DESKTOP, PHONE = 1280, 390
@@ -192,6 +195,25 @@ def test_a_workspace_is_loaded_and_saved(visit):
     assert json.loads(download(visitor, visitor.page.locator("#save"))) == json.loads(SAMPLE.read_bytes())
 
 
+def test_a_fit_that_fails_on_changed_data_is_left_out_of_the_ranking(visit):
+    visitor = visit()
+    rows = "".join(f"{t},{0 if t == 0 else 5 + t * t % 11 / 10}\n" for t in range(60))
+    visitor.upload("upload", "rates.csv", f"t,rate\n{rows}".encode())
+    shows(visitor, "chart", "rate")
+    visitor.field("data.file.from_").fill("1")
+    visitor.open("Fit")
+    for number, model in enumerate(("bm", "vasicek", "gbm"), start=1):
+        visitor.field("fit.model").select_option(model)
+        visitor.press("fit.run")
+        shows(visitor, "kept_form", f"{number}. ")
+    for start, rows in (("", 2), ("1", 3)):
+        visitor.open("Data")
+        visitor.field("data.file.from_").fill(start)
+        visitor.open("Fit")
+        expect(visitor.page.locator("#ranking table").first.locator("tbody tr")).to_have_count(rows)
+        expect(visitor.page.locator("#ranking .words", has_text="is left out")).to_have_count(3 - rows)
+
+
 def test_a_long_job_shows_progress_freezes_no_one_and_is_cancelled(visit):
     visitor = visit()
     visitor.open("Simulate")
@@ -229,6 +251,21 @@ def test_the_server_answers_only_its_own_page(address, headers, status):
     connection.request("GET", "/", headers=headers)
     assert connection.getresponse().status == status
     connection.close()
+
+
+def test_a_worker_ends_with_its_server_in_the_midst_of_a_job(tmp_path):
+    endless = Job((Step("pause", Code(r'print("\rWaiting: ") or __import__("time").sleep(600)')),))
+    command = [sys.executable, "-c", "from pyuima.gui.worker import main; main()"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
+        try:
+            worker.stdin.write(pickle.dumps(Request(endless, tmp_path)))
+            worker.stdin.flush()
+            while pickle.loads(worker.stdout.read(int.from_bytes(worker.stdout.read(8)))) != ("Waiting", None):
+                pass
+            worker.stdin.close()
+            assert worker.wait(60) == 0
+        finally:
+            worker.kill()
 
 
 def test_a_port_in_use_is_a_plain_error():

@@ -93,6 +93,13 @@ def test_a_file_is_read_with_corrections(tmp_path):
     assert "<b>" not in "".join(result_of(form.chart(["<b>"]), tmp_path).parts)
 
 
+@pytest.mark.parametrize(("date_format", "first", "day"), [("serial", 45292, 1), ("unix", 1704067200, 86400)])
+def test_counts_are_read_as_dates(tmp_path, date_format, first, day):
+    (tmp_path / "counts.csv").write_text("time,x\n" + "".join(f"{first + k * day},{k * k % 5}\n" for k in range(5)))
+    form = DataForm({"data.source": "file", "data.file.date_format": date_format}.get, "counts.csv")
+    assert list(reproduce(form.chart(["x"]), tmp_path)["series"].index) == list(pd.date_range("2024", periods=5))
+
+
 def test_a_long_table_gives_a_series_for_each_symbol(tmp_path):
     rows = "".join(f"{t},{'XY'[t % 2]},{100 + t * t % 7}\n" for t in range(40))
     (tmp_path / "ticks.csv").write_text(f"time,symbol,price\n{rows}")
@@ -172,7 +179,7 @@ def test_other_models_are_fitted_checked_forecast_and_simulated(chosen, source, 
 def test_residuals_and_ranking():
     fits = [kept({"fit.model": "bm"}), kept(OWN, number=2), kept(OWN | {"fit.own.diffusion": "s*x"}, number=3)]
     assert len(reproduce(fit.checks(fits[0], SPX))["noise"]) == 686
-    aic = reproduce(fit.ranking(fits, SPX))["ranking"]["AIC"].sort_index().tolist()
+    aic = reproduce(fit.ranking(fits, SPX, {}))["ranking"]["AIC"].sort_index().tolist()
     assert aic[0] == pytest.approx(aic[1])
     assert aic[2] != pytest.approx(aic[1])
 
@@ -234,7 +241,7 @@ def test_the_saved_sample_still_gives_its_fits(tmp_path):
     workspace = Workspace.from_json(Path(__file__).with_name("workspace.json").read_bytes())
     (tmp_path / workspace.upload.name).write_bytes(workspace.upload.content)
     form = DataForm(workspace.settings.get, workspace.upload.name)
-    fits = reproduce(fit.ranking(workspace.fits, form), tmp_path)["fits"]
+    fits = reproduce(fit.ranking(workspace.fits, form, {}), tmp_path)["fits"]
     rates = setData(data("TBill")["1990":"1999"], unit="years")
     assert coef(fits["1. Vasicek"]).to_dict() == pytest.approx(coef(fitModel("vasicek", rates)).to_dict())
     assert coef(fits["2. Your own model"])["b"] == 5

@@ -61,12 +61,13 @@ EXAMPLES = {
 }
 
 _KEY = f"data.{FILE}"
+_COUNTED = "Or serial (spreadsheet days), or unix (seconds)."
 _FOUND = {"": "Automatic"}
 #: The options of `inspect_file`.
 READING: dict[str, Field] = {
     "time": Text(f"{_KEY}.time", "Time column", placeholder="automatic", help="Or type none."),
     "columns": Text(f"{_KEY}.columns", "Value columns", placeholder="all numbers", help="Put ; between names."),
-    "date_format": Text(f"{_KEY}.date_format", "Date format", placeholder="such as %d.%m.%Y"),
+    "date_format": Text(f"{_KEY}.date_format", "Date format", placeholder="such as %d.%m.%Y", help=_COUNTED),
     "dayfirst": Choice(f"{_KEY}.dayfirst", "Day first", options=_FOUND | {"day": "Yes: 31/12", "month": "No: 12/31"}),
     "decimal": Choice(f"{_KEY}.decimal", "Decimal mark", options=_FOUND | {".": "Point", ",": "Comma"}),
     "delimiter": Choice(

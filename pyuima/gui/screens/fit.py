@@ -1,7 +1,7 @@
 """The Fit screen: a model and an estimator; estimates, doubts, residuals and a ranking."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from pyuima.gui.models import OWN, ModelForm
 from pyuima.gui.panel import Panel, panel_slot
 from pyuima.gui.screens.data import DataForm, Dataset
 from pyuima.gui.script import Code, Hint, Job, Output, Problem, Step, call, literal
-from pyuima.gui.visit import Visit
+from pyuima.gui.visit import Visit, assign
 from pyuima.gui.workspace import MOST_FITS, KeptFit
 
 ESTIMATOR = Choice(
@@ -118,11 +118,17 @@ def checks(fit: KeptFit, data: DataForm) -> Job:
     return Job((Step("noise", call("residuals", step.variable), (step,)),), outputs, reassurance=None)
 
 
-def ranking(fits: Sequence[KeptFit], data: DataForm) -> Job:
+def ranking(fits: Sequence[KeptFit], data: DataForm, failures: Mapping[Step, str]) -> Job:
+    """`failures` has the reasons of the steps that are known to fail. Their fits are left out, with a note."""
     steps = {label(fit): numbered_step(fit, data) for fit in fits}
+    notes = [f"{name} is left out: {failures[step]}" for name, step in steps.items() if step in failures]
+    steps = {name: step for name, step in steps.items() if step not in failures}
+    if not steps:
+        raise Hint("None of these models can be fitted to the data as they are now.")
     named = Step("fits", Code(literal({name: step.variable for name, step in steps.items()})), tuple(steps.values()))
     outputs = (
         Output("table", "ranking.round(3)", "Models ranked by AIC"),
+        *(Output("words", literal(note)) for note in notes),
         Output("words", '" ".join(ranking.notes)'),
         Output("table", "pd.DataFrame({name: coef(fit) for name, fit in fits.items()}).T", "Estimates side by side"),
     )
@@ -172,7 +178,8 @@ class FitScreen:
         self.preview = Panel(visit, "fit_model", self.model.preview, is_needed=lambda: self.is_pressed())
         self.estimates = Panel(visit, "estimates", self._estimates, is_needed=lambda: self.trial() is not None)
         Panel(visit, "checks", lambda: checks(fit, dataset().form) if (fit := self._fitted()) else None)
-        Panel(visit, "ranking", self._ranking)
+        self.failures: reactive.Value[dict[Step, str]] = reactive.value({})
+        self.ranking = Panel(visit, "ranking", self._ranking)
         visit.form("fit_model_form", self.model.fields)
         visit.form("series_form", lambda: self._series() if len(dataset().names) > 1 else [])
         visit.form("grid_form", lambda: [Grid.of(self.model, self._facts()["parameters"]), ESTIMATOR])
@@ -181,7 +188,8 @@ class FitScreen:
         visit.actions["fit.delete"] = self._delete
         reactive.effect(self._begin)
         reactive.effect(self._keep)
-        reactive.effect(self._forget_trial)
+        reactive.effect(self._note_failure)
+        reactive.effect(self._start_afresh)
 
     def _facts(self) -> dict[str, Any]:
         return self.preview.facts(self.model.preview())
@@ -219,10 +227,11 @@ class FitScreen:
                 self.visit.revise({}, clearing=f"simulate.fit{fit.number}.")
             self._show(str(fit.number))
 
-    def _forget_trial(self) -> None:
+    def _start_afresh(self) -> None:
         """Another file or workspace comes with another folder."""
         self.visit.folder()
         self.trial.set(None)
+        self.failures.set({})
 
     def _show(self, number: str) -> None:
         self.trial.set(None)
@@ -249,9 +258,22 @@ class FitScreen:
         return self._shown()
 
     def _ranking(self) -> Job | None:
-        fit, fits = self._fitted(), reversed(usable(self.visit, self.dataset()).values())
-        rivals = [other for other in fits if fit and other.series == fit.series and model_of(other).has_likelihood]
-        return ranking(rivals, self.dataset().form) if len(rivals) > 1 else None
+        # Waiting for the estimates lets the same worker go on, with the fits that it remembers.
+        self._fitted()
+        try:
+            dataset = self.dataset()
+            series = chosen(self.visit, dataset).series
+        except Problem:
+            return None
+        fits = reversed(usable(self.visit, dataset).values())
+        rivals = [fit for fit in fits if fit.series == series and model_of(fit).has_likelihood]
+        return ranking(rivals, dataset.form, self.failures()) if len(rivals) > 1 else None
+
+    def _note_failure(self) -> None:
+        """A kept fit may fail on changed data. The ranking is then made again without it."""
+        if (problem := self.ranking.problem()) and problem.step:
+            with reactive.isolate():
+                assign(self.failures, self.failures() | {problem.step: problem.message})
 
     def _chips(self) -> list[Tag]:
         fits = usable(self.visit, self.dataset())
