@@ -33,7 +33,7 @@ def _cell(value: Any) -> str:
     if isinstance(value, pd.Timestamp):
         return time_text(value)
     if isinstance(value, float):
-        return f"{value:.2f}" if 1000 <= abs(value) < 1e9 else f"{value + 0:.4g}"
+        return f"{value:.2f}".removesuffix(".00") if 1000 <= abs(value) < 1e9 else f"{value + 0:.4g}"
     return escape(str(value))
 
 

@@ -19,7 +19,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from pyuima.errors import InputError, PyuimaWarning
 from pyuima.gui.outputs import RENDERERS, file_of
@@ -122,11 +122,11 @@ class Terminal(io.TextIOBase):
         return len(text)
 
 
-def _listen(requests: queue.SimpleQueue[Request]) -> None:
+def _listen(pipe: BinaryIO, requests: queue.SimpleQueue[Request]) -> None:
     """The pipe closes when the server ends, in whatever way. This process then ends too, even in the midst of a job."""
     try:
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            requests.put(pickle.load(pipe))
     finally:
         os._exit(0)
 
@@ -134,7 +134,9 @@ def _listen(requests: queue.SimpleQueue[Request]) -> None:
 def main() -> None:
     """Answer the server's requests. The first reply says that the worker is ready."""
     requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
-    replies = sys.stdout.buffer
+    pipe, replies = os.fdopen(os.dup(0), "rb"), sys.stdout.buffer
+    # On Windows, loading a library can hang while another thread waits on the standard input.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def send(reply: Any) -> None:
         data = pickle.dumps(reply)
@@ -145,6 +147,6 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr = Terminal(send)
     requests.put(Request(WARM_UP, Path(tempfile.gettempdir())))
-    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    threading.Thread(target=_listen, args=[pipe, requests], daemon=True).start()
     while True:
         send(answer(requests.get()))

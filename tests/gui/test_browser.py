@@ -183,10 +183,24 @@ def test_an_upload_is_corrected_stays_text_and_is_private(visit, tmp_path):
     shows(visitor, "chart", "fresh")
 
 
-def test_a_workspace_is_loaded_and_saved(visit):
+def test_the_browser_asks_before_unsaved_work_is_left(visit):
     visitor = visit()
-    visitor.upload("load", "other.json", b"{}")
-    expect(visitor.page.get_by_text("not a pyuima workspace")).to_be_visible()
+    asks = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    assert not visitor.page.evaluate(asks)
+    visitor.open("Fit")
+    visitor.press("fit.run")
+    assert visitor.page.evaluate(asks)
+    download(visitor, visitor.page.locator("#save"))
+    assert not visitor.page.evaluate(asks)
+
+
+def test_a_workspace_is_loaded_and_saved(visit):
+    visitor = visit(PHONE)
+    for _ in range(2):
+        visitor.upload("load", "other.json", b"{}")
+        expect(visitor.page.get_by_text("not a pyuima workspace")).to_be_visible()
+        visitor.open("Data")
+        expect(visitor.page.get_by_text("not a pyuima workspace")).to_be_hidden()
     visitor.upload("load", "workspace.json", SAMPLE.read_bytes())
     expect(visitor.field("data.file.clock")).to_have_value("years")
     visitor.open("Fit")

@@ -24,6 +24,7 @@ TYPED = "typed"
 MOST_VALUES = 10**7
 STEPS = count("simulate.steps", "Steps", 250, 1, 100_000)
 PATHS = count("simulate.paths", "Paths", 2000, 2, 100_000)
+LIMITS = f"Up to {STEPS.most:,} steps and {PATHS.most:,} paths, and {MOST_VALUES:,} values in all."
 SEED = count("simulate.seed", "Seed", 1, 0, 2**31 - 1)
 SCHEME = Choice("simulate.scheme", "Scheme", options={"euler": "Euler", "milstein": "Milstein", "exact": "Exact"})
 WHEN = Slider("simulate.when", "Time, in per cent of the horizon", "100", least=0, most=100)
@@ -48,7 +49,7 @@ STUDIED: dict[str, tuple[str, dict[str, Any]]] = {
 ESTIMATOR = Choice("study.estimator", "Estimator", "euler", options={key: own[0] for key, own in STUDIED.items()})
 _FIT_FACTS = (
     " | dict(values=dict(zip(model.names, {0}.theta.tolist())), start={0}.data.observations.values[-1].tolist(),"
-    " span=float(np.ptp({0}.data.observations.times)),"
+    " span=float(np.ptp({0}.data.observations.times)), unit={0}.data.unit,"
     " origin=float({0}.data.observations.times[-1]) * model.drift.row_join(model.diffusion).has(model.time))"
 )
 
@@ -116,7 +117,8 @@ class Simulation:
 
     def horizon(self) -> Number:
         default = f"{self.facts['span'] / 3:.1g}" if "span" in self.facts else "1"
-        return Number(f"{self.origin.key}.horizon", "Horizon", f"{float(default):g}", least=1e-12)
+        title = f"Horizon, in {unit}" if (unit := self.facts.get("unit")) else "Horizon"
+        return Number(f"{self.origin.key}.horizon", title, f"{float(default):g}", least=1e-12)
 
     def state(self) -> Choice:
         return Choice("simulate.state", "State", options=as_options(self.facts["states"]))
@@ -182,7 +184,12 @@ class Simulation:
 
 def page() -> Tag:
     return screen(
-        [form_slot("origin_form"), panel_slot("simulated_model"), form_slot("sampling_form", "pairs")],
+        [
+            form_slot("origin_form"),
+            panel_slot("simulated_model"),
+            form_slot("sampling_form", "pairs"),
+            tags.small(LIMITS),
+        ],
         sheet(form_slot("values_form", "sliders")),
         tabs(paths="Paths", law="Distribution", profit="Option", study="Monte Carlo"),
     )

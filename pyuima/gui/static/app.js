@@ -53,6 +53,21 @@ document.addEventListener("change", (event) => {
   if (isTooLarge) event.stopPropagation();
 }, true);
 
+// Nothing outlasts the page, so the browser asks before an upload or a fit is lost.
+let isUnsaved = false;
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("#save, [data-action='fit.run']")) isUnsaved = target.id !== "save";
+});
+document.addEventListener("change", ({ target }) => { isUnsaved ||= target.id === "upload"; });
+window.addEventListener("beforeunload", (event) => { if (isUnsaved) event.preventDefault(); });
+
+// The refusal of a workspace lies over the page until the next click.
+for (const kind of ["click", "change"]) {
+  document.addEventListener(kind, ({ target }) => {
+    document.querySelector(".workspace").classList.toggle("seen", kind === "click" || target.id !== "load");
+  }, true);
+}
+
 // A script that was opened stays open while its result is redrawn.
 document.addEventListener("toggle", ({ target }) => {
   if (target.matches(".script")) target.closest("section").classList.toggle("shows-script", target.open);
