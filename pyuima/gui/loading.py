@@ -15,10 +15,11 @@ def loaded(content: str | bytes) -> Workspace:
     file_name = workspace.upload.name if workspace.upload else None
     for settings in (workspace.settings, *(kept.settings for kept in workspace.fits)):
         for field in _fields(settings, file_name):
-            _require_setting(field, settings.get(field.key, field.setting({}.get)))
+            if field.key in settings:
+                _require_setting(field, settings[field.key])
     for kept in workspace.fits:
         try:
-            fit.numbered_step(kept, data.DataForm({}.get))
+            fit.numbered_step(kept, data.DataForm(lambda _: None))
         except Problem as problem:
             raise InputError(f"In the workspace's fit {kept.number}: {problem.message}") from None
     return workspace

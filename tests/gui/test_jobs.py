@@ -103,7 +103,7 @@ def test_counts_are_read_as_dates(tmp_path, date_format, first, day):
 def test_a_long_table_gives_a_series_for_each_symbol(tmp_path):
     rows = "".join(f"{t},{'XY'[t % 2]},{100 + t * t % 7}\n" for t in range(40))
     (tmp_path / "ticks.csv").write_text(f"time,symbol,price\n{rows}")
-    form = DataForm({"data.source": "file", "data.file.columns": "symbol; price"}.get, "ticks.csv")
+    form = DataForm({"data.source": "file"}.get, "ticks.csv")
     assert result_of(form.preview(), tmp_path).facts == ("X", "Y")
     assert reproduce(fit.estimates(kept({}, "Y"), form), tmp_path)["fit1"].nobs == 19
 
