@@ -15,10 +15,7 @@ _STEPS = ("sign", "floor", "ceil", "less", "less_equal", "greater", "greater_equ
 
 def _power_rule(term: Term, position: int) -> Term:
     base, exponent = term.operands
-    if position == 0:
-        return exponent * base ** (exponent - 1)
-    # At a base of zero the power is flat in its exponent, where 0 * log(0) would be undefined.
-    return term * apply("log", apply("where", apply("equal", base, ZERO), ONE, base))
+    return term * apply("log_of_base", base) if position else exponent * base ** (exponent - 1)
 
 
 def _selected(term: Term, position: int) -> Term:
@@ -33,6 +30,7 @@ _RULES: dict[str, Callable[[Term, int], Term]] = {
     "reciprocal": lambda term, position: -(term * term),
     "sqrt": lambda term, position: 0.5 / term,
     "power": _power_rule,
+    "log_of_base": lambda term, position: 1 / term.operands[0],
     "minimum": _selected,
     "maximum": _selected,
     "mod": lambda term, position: -apply("floor", term.operands[0] / term.operands[1]) if position else ONE,

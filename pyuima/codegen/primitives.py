@@ -11,6 +11,11 @@ def where(condition: Any, yes: Any, no: Any) -> Any:
     return np.where(condition, yes, no)[()]
 
 
+def log_of_base(base: Any) -> Any:
+    """The factor by which a power changes with its exponent. At a base of zero the power is flat."""
+    return np.log(base + (base == 0))
+
+
 def _special(name: str) -> Callable[..., Any]:
     def function(*arguments: Any) -> Any:
         import scipy.special
@@ -29,6 +34,7 @@ _SPECIAL = "gamma gammaln erf erfc polygamma jv yv iv kv"
 
 PRIMITIVES: dict[str, Callable[..., Any]] = {
     "where": where,
+    "log_of_base": log_of_base,
     **{name: getattr(np, name) for name in _UFUNCS.split()},
     **{name: _special(name) for name in _SPECIAL.split()},
 }
@@ -36,6 +42,7 @@ PRIMITIVES: dict[str, Callable[..., Any]] = {
 #: What numba compiles in place of the primitives that are not NumPy's own. The rest of those it cannot compile.
 SCALAR_FORMS: dict[str, Callable[..., Any]] = {
     "where": lambda condition, yes, no: yes if condition else no,
+    "log_of_base": log_of_base,
     "gamma": lambda x: math.gamma(x),
     "gammaln": lambda x: math.lgamma(x),
     "erf": lambda x: math.erf(x),

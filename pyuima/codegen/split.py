@@ -67,7 +67,7 @@ class SplitTotal:
         ((monomial, factor),) = operands[0].items()
         if term.operation == "reciprocal":
             return {frozenset((base, -power) for base, power in monomial): 1 / factor}
-        if term.operation == "log":
+        if term.operation in ("log", "log_of_base"):
             logarithms = (self._logarithm(base, power) for base, power in sorted(monomial, key=_rank))
             return _collect([(_UNIT, apply("log", factor)), *(pair for part in logarithms for pair in part.items())])
         if term.operation == "sqrt":
