@@ -79,6 +79,8 @@ class Scope:
         self.others: Variables = {}
         #: False after `return`, `break`, `next` or `stop`.
         self.reachable = True
+        #: The variables whose NA may count as FALSE in the test that is being translated.
+        self.guarded: set[str] = set()
         #: Lines that must come before the statement being translated, such as a function that it uses.
         self.pending: list[Line] = []
         #: For each loop around the statement, the variables at each of its `break` and `next`.

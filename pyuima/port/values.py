@@ -60,6 +60,8 @@ class Value(NamedTuple):
     varies: bool = False
     #: It has at least two elements, as a simulated path has.
     long: bool = False
+    #: R is sure to hold this series as a matrix of one column, as it does a simulated path.
+    is_column: bool = False
     #: For truth values, code that gives 1, 0 or NaN where the plain code would refuse an NA.
     with_na: str = ""
     #: R would not print it at top level.
@@ -79,7 +81,7 @@ class Value(NamedTuple):
 
     def but(self, code: str, **changes: Any) -> Value:
         """A value like this one, computed by other code."""
-        lost = {"offset": None, "run": None, "words": None, "listed": False, "with_na": ""}
+        lost = {"offset": None, "run": None, "words": None, "listed": False, "with_na": "", "is_column": False}
         return self._replace(code=code, **{**lost, "long": self.long and "shape" not in changes, **changes})
 
     @property

@@ -295,3 +295,12 @@ cat(m, names(m), s, names(s), IQR(x), mad(x), weighted.mean(x, 1:6), kind(), kin
 cat(t.test(x)$p.value, Box.test(x, 2)$p.value, Box.test(x, 2, type = "Ljung")$statistic, "\n")
 #> 1.5 7 20 100 46.18802 3.593976 n v 4 2.9652 6.095238 CALL PUT TRUE FALSE
 #> 0.006162034 0.6778342 1.53917
+
+#### shapes of series and of arguments of several kinds
+f <- function(x) x; m <- matrix(c(1, 5, 2, 0), 2); invisible(f(m))
+cat(pmax(f(1:4), m), is.null(dim(pmax(f(1:4), m))), dim(pmax(f(m), m)), ifelse(f(2) > 1, c(4, 5), 0), "\n")
+mod <- setModel(drift = "-x", diffusion = "1", solve.variable = "x")
+path <- simulate(mod, sampling = setSampling(n = 4))@data@original.data
+cat(dim(path), nrow(diff(2 * path)), ncol(cbind(path)), nrow(head(path, 3)), is.null(dim(path)), cbind(ts(4:6))[2], "\n")
+#> 1 5 3 4 TRUE 2 2 4
+#> 5 1 4 1 3 FALSE 5

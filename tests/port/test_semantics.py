@@ -20,7 +20,7 @@ def test_same_output_as_r(section, capsys):
     assert capsys.readouterr().out.split() == " ".join(re.findall(r"(?m)^#>(.*)", section)).split()
 
 
-@pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")
+@pytest.mark.filterwarnings("ignore:(invalid value|overflow):RuntimeWarning")
 @pytest.mark.parametrize(
     ("source", "message"),
     [
@@ -30,6 +30,11 @@ def test_same_output_as_r(section, capsys):
         ("f <- function(a, b) if (a / b > 1) 1 else 2; f(sin(0), sin(0))", "NaN"),
         ("x <- c(1, NA); y <- tryCatch(x[x > 0], error = function(e) 0)", "NA"),
         ("f <- function(x) for (i in 2:length(x)) x[i] <- x[i - 1]; f(1:3); f(5:5)", "backwards"),
+        ("big <- exp(1000); big - big > 0", "NaN"),
+        ("exp(1000) * 0 > 0", "NaN"),
+        ("x <- 1.5; for (i in 1:20) x <- x - 3 * x * x * x; sum(c(x, 1) > 0)", "NaN"),
+        ("f <- function(x) ncol(x); f(diag(2)); f(1:3)", "not a matrix"),
+        ("f <- function(x) is.null(dim(x)); f(diag(2)); f(ts(1:3))", "vector or as a matrix"),
         ("f <- function(x) x[-1] - x[-3]; f(1:3); f(ts(1:3))", "different times"),
     ],
 )

@@ -31,6 +31,19 @@ def is_timed(x: Any) -> bool:
     return isinstance(x, pd.Series | pd.DataFrame) and x.index.dtype.kind in "fmM"
 
 
+def is_matrix(x: Any) -> bool:
+    """Whether x has a `dim` in R. One series may or may not: a simulated path has, and `ts(1:3)` has not."""
+    if is_timed(x) and x.ndim == 1:
+        raise NotAsInRError("R may hold this series as a vector or as a matrix: use NROW(), NCOL() or as.matrix().")
+    return entries(x) is None and np.ndim(x) > 1
+
+
+def dim(x: Any) -> tuple[int, ...]:
+    if not is_matrix(x):
+        raise NotAsInRError("This is not a matrix, so R counts its rows and columns as NULL: use NROW() or NCOL().")
+    return np.shape(x)
+
+
 def flatten(x: Any) -> Vector:
     """The elements of x as a vector, column by column."""
     if (items := entries(x)) is not None:
@@ -66,7 +79,7 @@ def length(x: Any) -> int:
 
 def complete(x: Any) -> Any:
     """x, checked to have no NA: comparing one gives NA in R, but False in NumPy."""
-    if np.any(pd.isna(x)):
+    if np.count_nonzero(pd.isna(x)):
         raise NotAsInRError("A value is NA or NaN, where R gives NA and NumPy False. Drop or fill such values.")
     return x
 

@@ -163,4 +163,6 @@ def as_written(scope: Scope, node: Call) -> Value:
 def reverse(x: Value) -> Value:
     if x.form == "list" or (x.form == "vector" and x.labels == "names"):
         return x.but(f"{x}[::-1]", fresh=False)
+    if x.form == "table":
+        raise UntranslatableError("rev() of a data frame, which reverses its columns, is not translated")
     return x.flat.but(f"{x.flat}[::-1]", fresh=False)

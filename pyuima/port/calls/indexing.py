@@ -121,7 +121,7 @@ def selected(x: Value, indices: list[Value], drop: Value | None = None) -> Value
     if x.form == "table":
         return _of_table(x, indices, drop)
     if x.labels in TIMED and x.form == "vector" and len(indices) == 2 and indices[1].constant == 1:
-        return x if indices[0] is ALL else selected(x, indices[:1])
+        return x._replace(is_column=False) if indices[0] is ALL else selected(x, indices[:1])
     if x.labels == "zoo" and x.form == "vector" and len(indices) == 2 and indices[1] is not ALL:
         raise UntranslatableError("a column other than the first is taken from a single series")
     if x.labels == "ts" and indices[0] is not ALL:
@@ -279,6 +279,7 @@ def end(is_head: bool, x: Value, n: Value | None = None) -> Value:
     rows = f":{n}" if is_head else f"-{n}:" if n.known is None else f"{-n.known}:"
     if x.form in (*OPAQUE, "record", "array") or (not is_head and n.low <= 0 <= n.high):
         return Value(f"{'head' if is_head else 'tail'}({x.array}, {n})", dtype=x.dtype, missing=x.missing)
+    is_column = x.is_column
     x = x.flat if not x.shape or (x.labels == "ts" and x.form == "vector") else x.array
     size = None if None in (x.shape[0], n.known) else len(range(x.shape[0] or 0)[: n.known])
     return x.but(
@@ -286,6 +287,7 @@ def end(is_head: bool, x: Value, n: Value | None = None) -> Value:
         shape=(size, *x.shape[1:]),
         fields=resized(x),
         fresh=False,
+        is_column=is_column,
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pyuima.port.calls.indexing import resized
-from pyuima.port.calls.linear import as_matrix
+from pyuima.port.calls.linear import as_matrix, has_columns
 from pyuima.port.matching import rule, rules
 from pyuima.port.values import (
     ATOMIC,
@@ -96,7 +96,7 @@ def unnamed(obj: Value) -> Value:
 def is_null(scope: Scope, x: Node) -> Value:
     if callee(x) in ("dim", "nrow", "ncol") and len(operands(x)) == 1:
         value = scope.value(operands(x)[0])
-        return FALSE if value.labels in ("ts", "xts") else scalar(f"np.ndim({value}) < 2", "logical", low=0, high=1)
+        return FALSE if has_columns(value) else scalar(f"not is_matrix({value})", "logical", low=0, high=1)
     if callee(x) in ("names", "colnames", "rownames"):
         raise UntranslatableError("whether something has names is not translated")
     return scalar(f"{scope.value(x)} is None", "logical", low=0, high=1)

@@ -140,12 +140,16 @@ def cholesky(x: Value) -> Value:
     return matrix(f"np.linalg.cholesky({x}, upper=True)", shape=x.shape)
 
 
+def has_columns(x: Value) -> bool:
+    return x.form in ("matrix", "table") or x.is_column or x.labels == "xts"
+
+
 def extent(entry: tuple[int, bool], x: Value) -> Value:
     axis, takes_vectors = entry
-    if x.form not in ("matrix", "table", "unknown") and not (takes_vectors or x.labels in ("ts", "xts")):
-        raise UntranslatableError("the rows or columns of something that is not a matrix are counted")
-    if x.form == "unknown" and not takes_vectors and axis == 0:
-        return counted(f"len({x})")
+    if x.form == "unknown" and not takes_vectors:
+        return counted(f"dim({x})[{axis}]")
+    if not (takes_vectors or has_columns(x)):
+        raise UntranslatableError("the rows or columns of what may not be a matrix are counted: use NROW() or NCOL()")
     x = x if x.form in ("matrix", "table") else as_matrix(x)
     return counted(f"{x.array}.shape[{axis}]", x.shape[axis])
 
@@ -159,12 +163,12 @@ def dimensions(x: Value) -> Value:
         return counted(f"len(get_zoo_data({x}))", least=1)
     if x.form == "array":
         return vector(f"np.array({x}.shape)", "integer", len(x.shape), low=0)
-    if x.form in ("matrix", "table") or x.labels in ("ts", "xts"):
+    if has_columns(x):
         x = x if x.form != "vector" else as_matrix(x)
         return vector(f"np.array({x.array}.shape)", "integer", 2, low=min(size or 0 for size in x.shape))
     if x.form != "unknown":
         raise UntranslatableError("dim() is translated only for a matrix or a data frame")
-    return vector(f"np.array(np.shape({x}))", "integer", low=0)
+    return vector(f"np.array(dim({x}))", "integer", low=0)
 
 
 @rule("eigen")

@@ -12,6 +12,7 @@ from pyuima.port.layout import Line
 from pyuima.port.matching import rule, rules
 from pyuima.port.values import (
     NA,
+    NAN,
     NULL,
     OPAQUE,
     TIMED,
@@ -34,7 +35,13 @@ COMPARISONS = {"<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_e
 
 def without_na(value: Value) -> Value:
     """The value for an operation that would hide an NA, which is then an error when the script runs."""
-    return value.but(f"complete({value.array})", missing=0) if value.missing else value
+    return value.but(f"complete({value.array})", missing=0, is_column=value.is_column) if value.missing else value
+
+
+def doubted(value: Value) -> Value:
+    """The value as one that may be NaN, as any computed double may be after an overflow."""
+    is_computed = value.dtype in ("double", "number", "mixed", "complex") and value.constant is None
+    return value._replace(missing=value.missing or NAN) if is_computed else value
 
 
 def comparison(symbol: str, a: Value, b: Value) -> Value:
@@ -56,11 +63,16 @@ def _truths(template: str | None, function: str, checked: list[Value], unchecked
     return result._replace(with_na=f"truths({function}, {commas(unchecked)})")
 
 
+def _operand(scope: Scope, node: Node) -> Value:
+    value = scope.value(node)
+    return value if scope.guarded and scope.guarded & {*words_in(node)} else doubted(value)
+
+
 def compared(symbol: str, scope: Scope, a: Node, b: Node) -> Value:
     if callee(a) == "class" and b == String("try-error") and symbol in ("==", "!="):
         has_failed = scope.value(call("inherits", *operands(a), b))
         return has_failed if symbol == "==" else negation(has_failed)
-    return comparison(symbol, scope.value(a), scope.value(b))
+    return comparison(symbol, _operand(scope, a), _operand(scope, b))
 
 
 rules(compared, {symbol: symbol for symbol in COMPARISONS})
@@ -68,19 +80,20 @@ rules(compared, {symbol: symbol for symbol in COMPARISONS})
 
 def ignoring_na(scope: Scope, node: Node, names: Sequence[Node]) -> Value:
     """A test in which an NA of these variables may count as FALSE."""
-    variables = scope.variables
+    variables, guarded = scope.variables, scope.guarded
     known = {n.text: variables[n.text] for n in names if isinstance(n, Name) and n.text in variables}
     scope.variables = variables | {name: value._replace(missing=0) for name, value in known.items()}
+    scope.guarded = guarded | known.keys()
     try:
         return scope.value(node)
     finally:
-        scope.variables = variables
+        scope.variables, scope.guarded = variables, guarded
 
 
 def logic(spelling: tuple[str, str], scope: Scope, node: Call) -> Value:
     guarded = [name for part in operands(node) if _is_guard(part, spelling[0]) for name in walk(part)]
     parts = [ignoring_na(scope, part, guarded) for part in operands(node)]
-    values = [without_na(part).array for part in parts]
+    values = [without_na(doubted(part)).array for part in parts]
     template = f"{{}} {spelling[0]} {{}}" if all(value.dtype == "logical" for value in values) else None
     return _truths(template, spelling[1], values, [part.numeric if part.with_na else part.array for part in parts])
 
@@ -99,7 +112,7 @@ def condition(value: Value) -> Value:
 
 
 def shortcut(word: str, scope: Scope, a: Value, b: Node) -> Value:
-    tests = [condition(without_na(test)) for test in (a, scope.value(b))]
+    tests = [condition(without_na(doubted(test))) for test in (a, scope.value(b))]
     first, second = (f"{test}" if test.dtype == "logical" else f"bool({test})" for test in tests)
     return scalar(f"{first} {word} {second}", "logical", low=0, high=1)
 
@@ -109,7 +122,7 @@ rules(shortcut, {"&&": "and", "||": "or"})
 
 @rule("!")
 def negation(x: Value) -> Value:
-    unchecked, x = x.numeric if x.with_na else x.array, without_na(x).array
+    unchecked, x = x.numeric if x.with_na else x.array, without_na(doubted(x)).array
     is_mask = x.dtype == "logical" and x.form in ("vector", "matrix")
     template = "not {}" if x.form == "scalar" else "~{}" if is_mask else None
     return _truths(template, "np.logical_not", [x], [unchecked])
@@ -138,7 +151,8 @@ def choice(test: Value, yes: Value, no: Value = NULL) -> Value:
 
 @rule("ifelse")
 def ifelse(scope: Scope, node: Call, test: Value, yes: Value, no: Value) -> Value:
-    loose, test, yes, no = test.numeric if test.with_na else None, without_na(test.bare), yes.bare, no.bare
+    is_column = test.is_column
+    loose, test, yes, no = test.numeric if test.with_na else None, without_na(doubted(test.bare)), yes.bare, no.bare
     if test.form == "scalar":
         return choice(
             test, *(x if x.form == "scalar" else x.flat.but(f"{x.flat}[0]", form="scalar", shape=()) for x in (yes, no))
@@ -147,7 +161,7 @@ def ifelse(scope: Scope, node: Call, test: Value, yes: Value, no: Value) -> Valu
         raise UntranslatableError("ifelse() may skip a branch that draws random numbers: assign them first")
     if (yes.dtype == "text") != (no.dtype == "text"):
         raise UntranslatableError("ifelse() mixes text with other values")
-    result = elementwise(None, "np.where", [test, yes, no], **mingled([yes, no]))
+    result = elementwise(None, "np.where", [test, yes, no], **mingled([yes, no]))._replace(is_column=is_column)
     # A test that may be one value is as long as its branches only if they are made of its own variables.
     first, *others = (
         {word for word in words_in(part) if (x := scope.lookup(word)) and x.form not in ("scalar", "function")}
@@ -157,8 +171,10 @@ def ifelse(scope: Scope, node: Call, test: Value, yes: Value, no: Value) -> Valu
     apart |= test.size == 1 and {yes.size, no.size} != {1}
     if apart or result.form != test.form or (test.size and result.size not in (None, test.size)):
         raise UntranslatableError("ifelse() has a branch that may be longer than its test")
-    if loose and result.dtype in ("integer", "double", "number"):
-        return result.but(f"ifelse({commas([loose, yes, no])})", dtype="double", missing=NA)
+    may_be_shorter = test.form == "unknown" and {yes.form, no.form} != {"scalar"}
+    if (loose or may_be_shorter) and result.dtype in ("integer", "double", "number"):
+        missing = NA if loose else result.missing
+        return result.but(f"ifelse({commas([loose or test, yes, no])})", dtype="double", missing=missing)
     return result.but(f"{result}[()]") if test.form == "either" else result
 
 
@@ -171,12 +187,12 @@ def is_true(x: Value) -> Value:
 
 @rule("as.logical")
 def as_logical(x: Value) -> Value:
-    return comparison("!=", x.elements.numeric, ZERO)
+    return comparison("!=", doubted(x.elements.numeric), ZERO)
 
 
 @rule("%in%")
 def membership(x: Value, table: Value) -> Value:
-    if x.form == "table":
+    if "table" in (x.form, table.form):
         raise UntranslatableError("%in% of a data frame is not translated")
     if x.form == "scalar":
         return scalar(f"{x} in {table if table.listed else table.flat}", "logical", low=0, high=1)

@@ -62,7 +62,7 @@ def of_two(function: str, x: Value, y: Value) -> Value:
     if "table" in (x.form, y.form):
         raise UntranslatableError("a data frame is paired with another value: apply as.matrix() first")
     # pmax and pmin take their shape and names from their first argument alone.
-    is_plain = function.endswith("imum") and x.form in ("scalar", "vector", "either")
+    is_plain = function.endswith("imum") and x.form != "matrix"
     pair = [x.numeric, y.elements.numeric if is_plain else y.numeric]
     facts: dict[str, Any] = (
         mingled(pair) if function.endswith("imum") else {"dtype": "double", "missing": gaps(pair) or NAN}

@@ -98,12 +98,16 @@ def bound(name: str, dots: list[Given]) -> Value:
         if name == "cbind" or any(value.form != "table" for value in known):
             raise UntranslatableError(f"{name}() of a data frame is translated only for adding the rows of another")
         return known[-1].but(f"pd.concat([{commas(values)}], ignore_index=True)", shape=(None, None), fields=None)
+    if name == "cbind" and len(values) == 1 and values[0].labels == "ts":
+        return values[0]
     timed = {value.labels for value in known} & set(TIMED)
     if name == "rbind" and timed - {"ts"}:
         raise UntranslatableError("rbind() of zoo series joins by time: apply as.numeric() first")
     if not known or not all(value.form in ATOMIC for value in known):
         if any(value.form in NOT_NUMBERS for value in known):
             raise UntranslatableError(f"{name}() of lists or of '...' is not translated")
+        if name == "cbind" and len(values) == 1 and known:
+            raise UntranslatableError("cbind() of one value that may be a ts is not translated: use as.matrix()")
         return Value(f"{name}({spread(dots)})", missing=gaps(values))
     facts, sizes = mingled(known), {value.size for value in values}
     is_named = any(key for key, _ in dots) or any(v.labels == "names" and v.form != "scalar" for v in known)

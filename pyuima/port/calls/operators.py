@@ -81,7 +81,7 @@ def elementwise(template: str | None, function: str, values: Sequence[Value], **
     else:
         code = f"{function}(*conform({commas(values)}))"
     unbounded = {"low": -inf, "high": inf, "missing": gaps(values), "item": None}
-    return result.but(code, fresh=True, **unbounded | facts)
+    return result.but(code, fresh=True, is_column=result.is_column and len(arrays) == 1, **unbounded | facts)
 
 
 def _shaped_like(lead: Value, values: Sequence[Value]) -> Value:
@@ -135,13 +135,15 @@ def _may_give_nan(symbol: str, a: Value, b: Value) -> bool:
     """Whether the result may be NaN, or an infinity that a later step turns into one."""
     if symbol == "**":
         return (a.low < 0 and b.dtype != "integer" and b.known != b.high) or (a.low <= 0 and b.low < 0)
+    if symbol == "*" and 0 in (a.constant, b.constant):
+        return True
     is_infinite = any(value.low == inf or value.high == -inf for value in (a, b))
     return is_infinite or (symbol in ("/", "%", "//") and b.low <= 0 <= b.high)
 
 
 def _negative(a: Value) -> Value:
     offset = ("", -a.offset[1]) if a.offset and not a.offset[0] else None
-    return a.but(f"-{a}", low=-a.high, high=-a.low, offset=offset, fresh=True)
+    return a.but(f"-{a}", low=-a.high, high=-a.low, offset=offset, fresh=True, is_column=a.is_column)
 
 
 def _needs_doubles(symbol: str, a: Value, b: Value, largest: float) -> bool:

@@ -6,7 +6,7 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from pyuima.port.calls.building import combined
-from pyuima.port.calls.logic import ignoring_na, without_na
+from pyuima.port.calls.logic import doubted, ignoring_na, without_na
 from pyuima.port.calls.maths import of_two
 from pyuima.port.matching import rule, rules
 from pyuima.port.values import (
@@ -56,7 +56,7 @@ def total(name: str, *values: Value, na_rm: Value = FALSE) -> Value:
     values = tuple(value._replace(with_na="") for value in values) if name in ("any", "all") else values
     x = _all_of(values[0]) if len(values) == 1 else combined([(None, value.elements) for value in values]).array
     if name in ("any", "all"):
-        return scalar(f"np.{name}({without_na(x)})", "logical", low=0, high=1)
+        return scalar(f"np.{name}({without_na(doubted(x))})", "logical", low=0, high=1)
     x = x if x.dtype == "date" or (x.dtype == "logical" and name == "sum") else x.numeric
     x = x.double if name == "prod" else x
     low, high = (x.low, x.high) if name in ("min", "max") else (0 if x.low >= 0 else -inf, inf)
@@ -141,7 +141,7 @@ def diff(scope: Scope, x: Value, lag: Value = ONE) -> Value:
     if x.form in OPAQUE:
         return Value(code, missing=x.missing)
     size = x.shape[0] and lag.known and max(0, x.shape[0] - lag.known)
-    return x.but(code, low=-inf, high=inf, shape=(size, *x.shape[1:]), fresh=True)
+    return x.but(code, low=-inf, high=inf, shape=(size, *x.shape[1:]), fresh=True, is_column=x.is_column)
 
 
 @rule("which")

@@ -121,7 +121,7 @@ def slot(scope: Scope, x: Value, name: str) -> Value:
     if name == "parameter":
         return Value(code, "object", fields={})
     if name == "original.data" and x.form == "object" and x.item:
-        return x.item.but(code, fresh=False)
+        return x.item.but(code, fresh=False, is_column=x.item.is_column)
     if name == "original.data" and scope.program.replaces_data:
         raise UntranslatableError(
             "once a series is replaced, original.data is the first path in R only: use get.zoo.data()"
@@ -265,7 +265,11 @@ def _simulation(scope: Scope, arguments: dict[str, Value]) -> Value:
             arguments["true_parameter"] = Value(f"{given} | {mapping(workspace)}")
     if not model.shape or not model.shape[0] or "subsampling" in arguments:
         return model.facts._replace(item=None)
-    path = VECTOR._replace(long=True) if model.shape == (1,) else MATRIX._replace(shape=(None, *model.shape))
+    path = (
+        VECTOR._replace(long=True, is_column=True)
+        if model.shape == (1,)
+        else MATRIX._replace(shape=(None, *model.shape))
+    )
     return model.facts._replace(item=path._replace(labels="ts"))
 
 
