@@ -23,6 +23,7 @@ from pyuima.model.model import Model
 from pyuima.model.observed import Observations
 from pyuima.model.observed.clock import rounding
 from pyuima.model.observed.sampling import finite_number
+from pyuima.model.observed.units import short_time_texts
 from pyuima.model.parameters import named_values, parameter_vector
 from pyuima.model.yuima import Yuima, model_and_observations, setYuima
 from pyuima.rlang import generics
@@ -47,9 +48,13 @@ class Change(Report):
         """The label of `tau` in the data: a date, if they have dates."""
         return self.observations.index[self.position]
 
+    def time_text(self, row: int) -> str:
+        """The time of a row, with the digits that tell it from the row before."""
+        return short_time_texts(list(self.observations.index[[row, row - 1]]))[0]
+
     def heading(self) -> str:
         steps = f"after {self.position} of {self.observations.n} steps"
-        return f"Change point: {self.observations.time_text(self.position)}, {steps}"
+        return f"Change point: {self.time_text(self.position)}, {steps}"
 
     def draw(self, ax: Any = None, span: Any = None) -> Any:
         values = pd.DataFrame(self.observations.values, self.observations.index, self.observations.names)

@@ -56,7 +56,7 @@ class EstimatedChange(Change):
 
     def summary(self) -> Summary:
         before, after = (estimate_table(fit.coef, fit.errors) for fit in (self.left, self.right))
-        interval = " to ".join(map(self.observations.time_text, self.rows))
+        interval = " to ".join(map(self.time_text, self.rows))
         test = f"statistic = {format_number(self.statistic, 4)}, p-value = {format_number(self.p_value, 3)}"
         if self.p_value > 1 - self.level:
             test += "\nThe data show no clear change, so its time means little."

@@ -54,3 +54,10 @@ def time_text(label: Any) -> str:
     if isinstance(label, pd.Timestamp) and label == label.normalize():
         return label.date().isoformat()
     return f"{label:.15g}" if isinstance(label, float | np.floating) else str(label)
+
+
+def short_time_texts(labels: list[Any]) -> list[str]:
+    """Times for a summary. However large, numbers keep four digits of their least gap, and at least three decimals."""
+    gaps = np.diff(np.unique([label for label in labels if isinstance(label, float)]))
+    decimals = 3 - int(np.floor(np.log10(gaps.min(initial=1))))
+    return [time_text(round(label, decimals) if isinstance(label, float) else label) for label in labels]

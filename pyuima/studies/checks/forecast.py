@@ -14,7 +14,7 @@ from pyuima.display.text import Summary, table_text
 from pyuima.errors import InputError, quoted
 from pyuima.inference.fit import Fit, tail_labels, tail_probabilities
 from pyuima.model.observed import Observations
-from pyuima.model.observed.units import time_text
+from pyuima.model.observed.units import short_time_texts
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.random import generator, set_seed
@@ -76,10 +76,11 @@ class Forecast(Record):
         count = len(self.table)
         rows = np.unique(np.linspace(0, count - 1, PRINTED_ROWS).round().astype(int))
         shown = f"; {len(rows)} of {count} rows" if len(rows) < count else ""
+        last, *labels = short_time_texts([self.past.index[-1], *self.table.index[rows]])
         parts = []
         for name, table in self.by_series().items():
-            text = table_text(table.iloc[rows].rename(index=time_text))
-            parts.append(f"Forecast of {name} after {self.past.time_text(-1)} ({self.method}{shown})\n{text}")
+            text = table_text(table.iloc[rows].set_axis(labels))
+            parts.append(f"Forecast of {name} after {last} ({self.method}{shown})\n{text}")
         if self.scores is not None:
             parts.append(f"Against {count} held-out observations:\n{table_text(self.scores, 4)}")
         return "\n\n".join(parts)

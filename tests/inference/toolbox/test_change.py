@@ -116,3 +116,9 @@ def test_a_change_beyond_the_trim_is_doubted():
 def test_bad_input(vasicek, call, error, message):
     with pytest.raises(error, match=message):
         call(vasicek)
+
+
+def test_a_printed_time_has_the_digits_that_the_step_needs():
+    steps = np.resize([1.0, -1.0], 200) * np.repeat([0.1, 1], 100)
+    obj = setYuima(model=setModel("0", "s"), data=setData(np.append(0, steps.cumsum()), delta=1 / 252))
+    assert "Change point: 0.396825, after 100" in summary(changePoint(obj)).text

@@ -14,6 +14,7 @@ from pyuima import (
     plot,
     predict,
     qgv,
+    qmle,
     setData,
     setModel,
     setYuima,
@@ -225,3 +226,15 @@ def test_simulate_gives_the_datas_times_and_the_fits_law(path_of):
 def test_noise_with_kinks_is_forecast(path_of, noise):
     fit = fitModel(setModel("2*(1-x)", f"s*({noise})"), path_of("vasicek", 300, 0.01), "euler")
     assert predict(fit, horizon=3, nsim=400, seed=1).mean.iloc[-1] == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("start", "step", "last", "first"),
+    [(0, 1 / 252, "0.396825", "0.400794"), (1.7e9, 1 / 3, "1700000033.3333", "1700000033.6667")],
+)
+def test_printed_times_have_the_digits_that_the_step_needs(start, step, last, first):
+    walk = np.random.default_rng(1).normal(size=101).cumsum()
+    fit = qmle(setYuima(model=namedModel("bm"), data=setData(walk, delta=step, t0=start)))
+    heading, _, row, *_ = repr(predict(fit, n_ahead=3, uncertainty=False)).splitlines()
+    assert f"after {last} (" in heading
+    assert row.split()[0] == first
