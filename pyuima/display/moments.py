@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,8 @@ from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+LEGEND_COLUMNS = 3
 
 
 def draw_estimates(ax: Axes, table: pd.DataFrame, column: str, curves: pd.DataFrame | None = None) -> None:
@@ -29,6 +32,14 @@ def draw_estimates(ax: Axes, table: pd.DataFrame, column: str, curves: pd.DataFr
         ax.plot(
             thin, np.full(len(thin), 0.03), "x", color=MUTED, transform=ax.get_xaxis_transform(), label="too few data"
         )
+
+
+def add_legend(ax: Axes) -> None:
+    """In rows above the estimates, whose error bars matplotlib's own placement does not see."""
+    rows = math.ceil(len(ax.get_legend_handles_labels()[1]) / LEGEND_COLUMNS)
+    bottom, top = ax.get_ylim()
+    ax.set_ylim(bottom, top + (0.05 + 0.12 * rows) * (top - bottom))
+    ax.legend(loc="upper center", ncols=LEGEND_COLUMNS, frameon=False, fontsize="small")
 
 
 def draw_objective(ax: Axes, table: pd.Series | pd.DataFrame, estimate: Sequence[float]) -> Axes:

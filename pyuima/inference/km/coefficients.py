@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.figure import panels
-from pyuima.display.moments import draw_estimates
+from pyuima.display.moments import add_legend, draw_estimates
 from pyuima.display.text import table_text
 from pyuima.errors import DataError, InputError, choose, quoted
 from pyuima.inference.km.kernel import FEWEST_OBSERVATIONS, Smoother, Window
@@ -124,5 +124,5 @@ def _plot(x: Coefficients, ax: Any = None) -> Any:
         panel.set_xlabel(x.name, parse_math=False)
         panel.set_ylabel(column)
     axes[0].set_title(f"Bandwidth {format_number(x.bandwidth, 3)}", loc="left")
-    axes[0].legend(frameon=False)
+    add_legend(axes[0])
     return axes

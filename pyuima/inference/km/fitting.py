@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyuima.display.figure import panels
-from pyuima.display.moments import draw_estimates
+from pyuima.display.moments import add_legend, draw_estimates
 from pyuima.display.text import vector_text
 from pyuima.errors import InputError, ModelError, choose
 from pyuima.inference import optimise
@@ -149,7 +149,7 @@ def _plot(x: MomentFit, ax: Any = None) -> Any:
         for panel, column in zip(axes[2 * series :], ("M1", "M2"), strict=False):
             draw_estimates(panel, estimates, column, curves)
             panel.set(xlabel=state, ylabel=f"$M_{column[1]}$")
-    axes[0].legend(frameon=False)
+    add_legend(axes[0])
     return axes
 
 

@@ -61,3 +61,12 @@ def test_one_of_several_series_is_chosen_by_name(coarse_ou):
 def test_refusals(coarse_ou, arguments, message):
     with pytest.raises(InputError, match=message):
         kmCoefficients(**{"obj": coarse_ou} | arguments)
+
+
+@pytest.mark.parametrize("lag", [1, [1, 2, 3, 4]])
+def test_the_legend_lies_above_every_error_bar(coarse_ou, lag):
+    result = kmCoefficients(coarse_ou, lag=lag)
+    ax = plot(result)[0]
+    ax.figure.canvas.draw()
+    box = ax.get_legend().get_window_extent().transformed(ax.transData.inverted())
+    assert box.y0 > (result.table.drift + 1.96 * result.table.drift_se).max()
