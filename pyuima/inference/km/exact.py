@@ -14,12 +14,15 @@ from pyuima.inference.newton import Optimum, climb
 from pyuima.inference.problem import Problem
 from pyuima.inference.stages import Estimate
 from pyuima.moments.conditional import moment_method
+from pyuima.moments.generator import generator
 from pyuima.simulation.linear import is_gaussian
 
 #: Efficient weights need the fourth moments, whose number grows with the fourth power of the number of equations.
 MOST_WEIGHTED_EQUATIONS = 4
 #: The accuracy that is enough for moments that serve only as weights.
 WEIGHT_TOLERANCE = 3e-3
+#: A fit warns once this many steps rest where the model's noise vanishes.
+FEWEST_RESTS = 3
 
 
 def exact_estimate(problem: Problem, rcpp: bool | None = None) -> tuple[ExactContrast, Estimate]:
@@ -55,7 +58,8 @@ def conclude(problem: Problem, contrast: MomentContrast, optimum: Optimum, robus
     information = np.tensordot(slopes, slopes, axes=([1, 2], [1, 2]))
     scores = np.einsum("pct,ct->pt", slopes, standardised)
     covariance = sandwich(information, scores @ scores.T if robust else information)
-    return Estimate(optimum.theta, covariance, value, optimum.converged, inaccuracy(problem, contrast, optimum.theta))
+    doubts = inaccuracy(problem, contrast, optimum.theta) + _clipping(problem, optimum.theta)
+    return Estimate(optimum.theta, covariance, value, optimum.converged, doubts)
 
 
 def inaccuracy(problem: Problem, contrast: MomentContrast, theta: Array) -> tuple[Doubt, ...]:
@@ -65,6 +69,26 @@ def inaccuracy(problem: Problem, contrast: MomentContrast, theta: Array) -> tupl
         return ()
     message = (
         f'The method "{contrast.solver.name}" gives the moments only to about {error:.0e}, which may bias the fit.'
+    )
+    return (Doubt(message, FitWarning),)
+
+
+def _clipping(problem: Problem, theta: Array) -> tuple[Doubt, ...]:
+    """A doubt if a series rests where it has no noise. Such steps reward a drift that vanishes there, without limit."""
+    model, increments = problem.model, problem.increments
+    is_noisy = np.array([model.covariance[i, i] != 0 for i in range(model.equation_number)])
+    still = increments.take((increments.changes[is_noisy] == 0).any(axis=0))
+    if still.n < FEWEST_RESTS:
+        return ()
+    rows, columns = np.triu_indices(model.equation_number)
+    variances = generator(model).evaluate(still.states, [still.times], theta)[model.equation_number :][rows == columns]
+    count = int(((variances == 0) & (still.changes == 0))[is_noisy].any(axis=0).sum())
+    if count < FEWEST_RESTS:
+        return ()
+    message = (
+        f"In {count:,} of {increments.n:,} steps the data rest at a value where the diffusion is zero, as clipped or "
+        "rounded data do. The model does not rest there, so the drift's estimates may be far off. If the data are "
+        'simulated, use method="exact" or a shorter step.'
     )
     return (Doubt(message, FitWarning),)
 

@@ -23,7 +23,7 @@ from pyuima import (
     simulate,
     summary,
 )
-from pyuima.errors import BoundaryWarning, DataWarning, IdentifiabilityWarning, InputError
+from pyuima.errors import BoundaryWarning, DataWarning, FitWarning, IdentifiabilityWarning, InputError, PathWarning
 from pyuima.inference.km.exact import exact_estimate
 from pyuima.inference.km.search import rationed_climb
 from pyuima.inference.problem import Problem
@@ -214,3 +214,19 @@ def test_a_fit_prints_pickles_and_plots(coarse_ou):
     assert plot(fit.objective({"gamma": [0.9, 1], "D": [0.9, 1]})).get_ylabel() == "D"
     with pytest.raises(InputError, match="not a parameter"):
         fit.objective(gama=[1, 2])
+
+
+@pytest.mark.parametrize("estimator", [kmFit, lambda obj: qmle(obj, moments="exact")])
+def test_data_that_rest_where_the_noise_vanishes_are_doubted(estimator):
+    design = {
+        "seed": 1,
+        "xinit": 0.5,
+        "true_parameter": {"kappa": 1, "mu": 0.3, "sigma": 0.9},
+        "n": 2000,
+        "delta": 0.05,
+    }
+    with pytest.warns(PathWarning):
+        clipped = simulate(NAMED_MODELS["cir"].model, **design)
+    with pytest.warns(FitWarning, match="In 66 of 2,000 steps the data rest"):
+        estimator(clipped)
+    assert not estimator(simulate(NAMED_MODELS["cir"].model, method="exact", **design)).cautions
