@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,17 @@ from pyuima.inference.contrast import Contrast
 from pyuima.inference.fit import Doubt, Fit
 from pyuima.inference.problem import Problem
 from pyuima.model.yuima import Yuima
+from pyuima.rlang import generics
 from pyuima.rlang.calls import RecordedCall
+
+
+def _refuse_likelihood(*given: Any, **named: Any) -> NoReturn:
+    raise ModelError("qgv and mmfrac match moments: their fits have no likelihood.")
 
 
 class NoLikelihood(Contrast):
     def terms(self, theta: Array) -> Array:
-        raise ModelError("qgv and mmfrac match moments: their fits have no likelihood.")
+        _refuse_likelihood()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,6 +80,10 @@ class FractionalFit(Fit):
 
     def remarks(self) -> list[str]:
         return [f"Not estimated: {quoted(self.left_out)}"] * bool(self.left_out) + super().remarks()
+
+
+for _generic in (generics.logLik, generics.AIC, generics.BIC):
+    _generic.register(FractionalFit, _refuse_likelihood)
 
 
 def fractional_fit(

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from pyuima import bootstrap, mmfrac, monteCarlo, qgv, rnorm, setData, setModel, setSampling, setYuima, simulate
 from pyuima.errors import DataError, DiscretisationWarning, InputError, ModelError
 from pyuima.inference.jumps import variations
+from pyuima.rlang import generics
 
 TRUTH = {"k": 2, "s": 1.5, "m": 1, "hurst": 0.7}
 OU = setModel("-k*x", "s", hurst=None)
@@ -106,3 +107,10 @@ def test_refusals():
         qgv(setYuima(setData(np.arange(50.0)), OU))
     with pytest.raises(DataError, match="smoother"):
         qgv(setYuima(setData(np.sin(np.arange(500) / 20)), OU))
+
+
+@pytest.mark.parametrize("generic", [generics.logLik, generics.AIC, generics.BIC])
+def test_what_needs_a_likelihood_is_refused(generic):
+    obj = simulate(setModel("0", "s", hurst=None), seed=1, true_parameter={"s": 1}, hurst=0.7, n=500)
+    with pytest.raises(ModelError, match="no likelihood"):
+        generic(qgv(obj))
