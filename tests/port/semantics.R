@@ -304,3 +304,12 @@ path <- simulate(mod, sampling = setSampling(n = 4))@data@original.data
 cat(dim(path), nrow(diff(2 * path)), ncol(cbind(path)), nrow(head(path, 3)), is.null(dim(path)), cbind(ts(4:6))[2], "\n")
 #> 1 5 3 4 TRUE 2 2 4
 #> 5 1 4 1 3 FALSE 5
+
+#### computed counts that are not whole
+x <- 1:6
+for (n in c(2.5, -2.5, 0.5, -0.5, 7.5)) cat(head(x, n), "|", tail(x, n), "\n")
+#> 1 2 | 4 5 6
+#> 1 2 3 | 3 4 5 6
+#> | 6
+#> 1 2 3 4 5 | 1 2 3 4 5 6
+#> 1 2 3 4 5 6 | 1 2 3 4 5 6

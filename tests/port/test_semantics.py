@@ -33,6 +33,7 @@ def test_same_output_as_r(section, capsys):
         ("big <- exp(1000); big - big > 0", "NaN"),
         ("exp(1000) * 0 > 0", "NaN"),
         ("x <- 1.5; for (i in 1:20) x <- x - 3 * x * x * x; sum(c(x, 1) > 0)", "NaN"),
+        ("y <- c(1, 2); y[c(TRUE, FALSE, FALSE, FALSE)] <- 9", "longer than"),
         ("f <- function(x) ncol(x); f(diag(2)); f(1:3)", "not a matrix"),
         ("f <- function(x) is.null(dim(x)); f(diag(2)); f(ts(1:3))", "vector or as a matrix"),
         ("f <- function(x) x[-1] - x[-3]; f(1:3); f(ts(1:3))", "different times"),

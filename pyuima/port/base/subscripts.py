@@ -1,5 +1,6 @@
 """R's indices: from 1, negative to leave out, logical with recycling, or names. `...` is an empty one."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -120,6 +121,8 @@ def put(x: Any, value: Any, *indices: Any) -> Any:
         # R passes over an NA in the index when it assigns a single value.
         is_gapped = new.size == 1 and flatten(indices[0]).dtype.kind == "f" and np.ndim(indices[0]) == 1
         where = _cells(np.nan_to_num(indices[0]) if is_gapped else indices[0], x)
+        if (mask := flatten(indices[0])).dtype == bool and len(mask) > max(len(old), where.max(initial=-1) + 1):
+            raise NotAsInRError("A logical index is longer than the vector, which R would pad with NA.")
     if "U" in (old.dtype.kind, new.dtype.kind):
         old, new = as_character(old), as_character(new)
     values = old.astype(np.result_type(old, new) if old.size else new.dtype)
@@ -158,9 +161,10 @@ def _rows(x: Any, rows: slice) -> Any:
     )
 
 
-def head(x: Any, n: int) -> Any:
-    return _rows(x, slice(n))
+def head(x: Any, n: float) -> Any:
+    return _rows(x, slice(math.floor(n)))
 
 
-def tail(x: Any, n: int) -> Any:
-    return _rows(x, slice(-n, None) if n else slice(0))
+def tail(x: Any, n: float) -> Any:
+    """A count that is not whole is rounded up, where `head` rounds it down."""
+    return _rows(x, slice(-math.ceil(n), None) if n else slice(0))

@@ -275,9 +275,11 @@ def end(is_head: bool, x: Value, n: Value | None = None) -> Value:
     """`head` and `tail`, for which a negative n counts what is left out."""
     if n and n.constant != n.known:
         raise UntranslatableError("head() and tail() are translated for a whole number of items")
-    n = (n or integer(6)).whole
+    n = (n or integer(6)).single
+    may_be_fraction = n.known is None and n.dtype != "integer"
+    n = n if may_be_fraction else n.whole
     rows = f":{n}" if is_head else f"-{n}:" if n.known is None else f"{-n.known}:"
-    if x.form in (*OPAQUE, "record", "array") or (not is_head and n.low <= 0 <= n.high):
+    if may_be_fraction or x.form in (*OPAQUE, "record", "array") or (not is_head and n.low <= 0 <= n.high):
         return Value(f"{'head' if is_head else 'tail'}({x.array}, {n})", dtype=x.dtype, missing=x.missing)
     is_column = x.is_column
     x = x.flat if not x.shape or (x.labels == "ts" and x.form == "vector") else x.array
