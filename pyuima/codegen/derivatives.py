@@ -11,6 +11,8 @@ from pyuima.codegen.user_functions import UserCall
 from pyuima.errors import ExpressionError
 
 _STEPS = ("sign", "floor", "ceil", "less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
+#: Operations that have a value where their first operand is zero, but may have an infinite slope there.
+_STEEP_AT_ZERO = ("sqrt", "power", "log_of_base")
 
 
 def _power_rule(term: Term, position: int) -> Term:
@@ -59,10 +61,14 @@ def _partial(term: Term, position: int) -> Term:
 
 
 class Derivatives:
-    """Differentiates terms, and remembers each result. `total` sums a term over the data, whole or split."""
+    """Differentiates terms, and remembers each result. `total` sums a term over the data, whole or split.
 
-    def __init__(self, total: Callable[[Term], Term] = whole_total) -> None:
-        self._total = total
+    With `at_zeros`, a root or power of a base that rests at zero has slope 0, as sqrt(b*t) has in b at t = 0. The chain
+    rule alone gives infinity times zero there. It takes a choice at each point, which no split can see through.
+    """
+
+    def __init__(self, total: Callable[[Term], Term] = whole_total, at_zeros: bool = False) -> None:
+        self._total, self._at_zeros = total, at_zeros
         self._known: dict[Term, dict[Term, Term]] = {}
 
     def __call__(self, root: Term, variable: Term) -> Term:
@@ -75,7 +81,14 @@ class Derivatives:
                 # Choosing, not multiplying by 0 or 1, keeps an undefined branch that is not taken out of the result.
                 known[term] = apply("where", term.operands[0], *slopes[1:])
             else:
-                known[term] = sum(
-                    (_partial(term, i) * slope for i, slope in enumerate(slopes) if slope is not ZERO), ZERO
-                )
+                links = (self._link(term, i, slope) for i, slope in enumerate(slopes) if slope is not ZERO)
+                known[term] = sum(links, ZERO)
         return known.get(root, ZERO)
+
+    def _link(self, term: Term, position: int, slope: Term) -> Term:
+        """The slope that `term` gets from that of one operand."""
+        product = _partial(term, position) * slope
+        if self._at_zeros and position == 0 and term.operation in _STEEP_AT_ZERO and slope.operation != "constant":
+            rests = apply("logical_and", apply("equal", term.operands[0], ZERO), apply("equal", slope, ZERO))
+            return apply("where", rests, ZERO, product)
+        return product

@@ -56,7 +56,7 @@ class Formulas:
         self.bound = frozenset(i for i, parameter in enumerate(self.parameters) if parameter in bound)
         self._total = splitter if split else whole_total
         self._parts = splitter.parts(self.term) if split else [whole_total(self.term)]
-        self._derivative = Derivatives(self._total)
+        self._derivative = Derivatives(self._total, at_zeros=not split)
         self.program = functools.cache(self._program)
         self.pays = functools.cache(self._pays)
         self.by_step = functools.cache(self._by_step)
@@ -125,9 +125,10 @@ class Formulas:
 
     def _by_step(self, wanted: str, free: Positions = ()) -> tuple[list[Term], Callable[..., list[Any]], int]:
         """For values at each step: the data columns, a function of the scalars and those, and its number of results."""
+        slope = Derivatives(at_zeros=True)
         formulas = {
             "terms": [self.term],
-            "scores": [self._derivative(self.term, self.parameters[position]) for position in free],
+            "scores": [slope(self.term, self.parameters[position]) for position in free],
             "innovations": [part for innovation in self.innovations for part in innovation],
         }[wanted]
         columns = list(self.data.intersection(frozenset().union(*(formula.variables for formula in formulas))))

@@ -84,10 +84,13 @@ class GaussianContrast(Contrast):
         scalars = [*theta, *self._constants]
         formulas = self._formulas if self._formulas.pays(free) else self._whole
         results = self._results(formulas.program(free), scalars, self.compiled)
-        if not self._is_precise(results[0], results[1]) and formulas is self._formulas:
+        # Split derivatives are NaN where the base of a power is zero, as in t^p, although the value is sound.
+        is_finite = math.isfinite(sum(results))
+        if not (is_finite and self._is_precise(results[0], results[1])) and formulas is self._formulas:
             # This is often one stray point, which is no reason to compile.
             results = self._results(self._whole.program(free), scalars, self.compiled and None)
-        if not math.isfinite(sum(results)):
+            is_finite = math.isfinite(sum(results))
+        if not is_finite:
             return undefined(theta, free)
         p, values = len(free), np.array(results)
         matrices = values[2 + p :].reshape(2, p, p)

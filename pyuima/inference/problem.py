@@ -13,10 +13,11 @@ from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.errors import DataError, ModelError, ParameterError, choose
 from pyuima.inference.contrast import Contrast, Positions
+from pyuima.inference.crossings import crosses_zero, escapes
 from pyuima.inference.guesses import Suspects
 from pyuima.inference.increments import Increments
-from pyuima.inference.newton import Box, Optimum
-from pyuima.inference.optimise import METHODS, maximise
+from pyuima.inference.newton import Box, Optimum, climb
+from pyuima.inference.optimise import CLEAR_GAIN, METHODS, maximise
 from pyuima.model.model import Model
 from pyuima.model.parameters import named_values
 from pyuima.model.yuima import Yuima, model_and_observations
@@ -90,6 +91,8 @@ class Problem:
         """Maximise over `free` from `start`; by default the problem's own."""
         free, start = self.free if free is None else free, self.start if start is None else start
         optimum = maximise(contrast, start, free, self.box, self.method, self._suspects(contrast, free))
+        if not self.is_near and not contrast.nonlinear.isdisjoint(free):
+            optimum = self._past_crossings(contrast, optimum, free)
         return self.with_signs_of(start, contrast, optimum, free)
 
     def with_signs_of(self, start: Array, contrast: Contrast, optimum: Optimum, free: Positions) -> Optimum:
@@ -101,6 +104,18 @@ class Problem:
             mirrored[group] = np.copysign(mirrored[group], start[group])
             if math.isclose(contrast.value(mirrored.clip(*self.box)), optimum.value, rel_tol=1e-10, abs_tol=1e-7):
                 optimum = optimum._replace(theta=mirrored.clip(*self.box), point=None)
+        return optimum
+
+    def _past_crossings(self, contrast: Contrast, optimum: Optimum, free: Positions) -> Optimum:
+        """If the diffusion crosses zero at `optimum`, the best of it and the climbs from where it does not."""
+        scales = tuple([position for position in self.block("diffusion") if position in free])
+        if scales and crosses_zero(self.model, self.increments, optimum.theta):
+            for moved, guess in escapes(self.model, self.increments, optimum.theta, scales, self.box):
+                # The others adjust first, or the climb would make up for them by moving the zero back.
+                if others := tuple([position for position in scales if position != moved]):
+                    guess = climb(contrast, guess, others, self.box).theta
+                if (found := climb(contrast, guess, free, self.box)).value > optimum.value + CLEAR_GAIN:
+                    optimum = found
         return optimum
 
     def _suspects(self, contrast: Contrast, free: Positions) -> Suspects:
