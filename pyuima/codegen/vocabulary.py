@@ -44,7 +44,9 @@ def _dnorm(x: Any, mean: Any = 0, sd: Any = 1) -> sympy.Expr:
 
 
 def _ifelse(test: Any, yes: Any, no: Any) -> sympy.Expr:
-    return sympy.Piecewise((as_number(yes), as_logical(test)), (as_number(no), True))
+    # A chain of `ifelse` is one flat list of cases: printing a long nest of them would exhaust the stack.
+    rest = no.args if isinstance(no, sympy.Piecewise) else [(as_number(no), True)]
+    return sympy.Piecewise((as_number(yes), as_logical(test)), *rest)
 
 
 def _round(x: Any) -> sympy.Expr:

@@ -10,6 +10,9 @@ from typing import Any
 
 from pyuima.errors import InputError
 
+#: The instructions, of Python 3.11 and later, that echo a value, pass it to a function or format it.
+_TAKERS = ("PRINT_EXPR", "CALL_INTRINSIC_1", "PRECALL", "CALL", "CALL_KW", "FORMAT_VALUE", "FORMAT_SIMPLE")
+
 
 class _MethodsHelp:
     """A generic's `__doc__`: its own line, then the signature and the text of each method that has any."""
@@ -75,8 +78,10 @@ class PrintingGeneric(Generic):
 
 def _takes_result_on(caller: FrameType) -> bool:
     """Whether the caller next echoes the result, as a REPL does, or hands it to a function such as `print`."""
-    following = next(step for step in dis.get_instructions(caller.f_code) if step.offset > caller.f_lasti)
-    return following.opname in ("PRINT_EXPR", "CALL_INTRINSIC_1", "PRECALL", "CALL")
+    steps = (step.opname for step in dis.get_instructions(caller.f_code) if step.offset > caller.f_lasti)
+    # Constants are later arguments of the same call, as in print(summary(fit), end="").
+    following = next((name for name in steps if name not in ("LOAD_CONST", "KW_NAMES")), "")
+    return following in _TAKERS
 
 
 summary = PrintingGeneric("summary", "object", "Print a result in R's layout, once, and return the summary.")

@@ -110,3 +110,10 @@ def test_a_function_is_undefined_outside_its_domain():
 def test_a_function_with_other_arguments_is_named():
     with pytest.raises(ExpressionError, match="'a' does not take 2"):
         formula("a(x, 1)", a=lambda t: t)
+
+
+def test_a_long_chain_of_ifelse_is_computed_and_printed():
+    text = "".join(f"ifelse(x<{i}, {i}, " for i in range(120)) + "-1" + ")" * 120
+    chain = formula(text)
+    assert "x < 119" in str(chain)
+    np.testing.assert_array_equal(array_function([[symbol("x")]], [chain])([[-1, 7.5, 200]])[0], [0, 8, -1])

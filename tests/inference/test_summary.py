@@ -35,3 +35,10 @@ def test_without_source_the_call_is_described(fit):
     described = eval("qmle(y, fixed=dict(beta=1), joint=True)", {"qmle": qmle, "y": fit.problem.yuima})
     assert str(described.call) == "qmle(yuima = yuima, fixed = fixed, joint = TRUE)"
     assert "Fixed: beta = 1" in repr(described)
+
+
+def test_printing_or_formatting_it_shows_it_once(fit, capsys):
+    print(summary(fit), end="\n")
+    assert capsys.readouterr().out == SAVED
+    print(f"{summary(fit)}")
+    assert capsys.readouterr().out == SAVED
