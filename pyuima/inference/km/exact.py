@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.errors import FitWarning, ModelError
+from pyuima.errors import DataError, FitWarning, ModelError
 from pyuima.inference.covariance import sandwich
 from pyuima.inference.fit import Doubt
 from pyuima.inference.km.contrasts import ExactContrast, MomentContrast, WeightedContrast, independent
@@ -21,7 +21,7 @@ from pyuima.simulation.linear import is_gaussian
 MOST_WEIGHTED_EQUATIONS = 4
 #: The accuracy that is enough for moments that serve only as weights.
 WEIGHT_TOLERANCE = 3e-3
-#: A fit warns once this many steps rest where the model's noise vanishes.
+#: A fit is refused once this many steps rest where the model's noise vanishes.
 FEWEST_RESTS = 3
 
 
@@ -58,8 +58,8 @@ def conclude(problem: Problem, contrast: MomentContrast, optimum: Optimum, robus
     information = np.tensordot(slopes, slopes, axes=([1, 2], [1, 2]))
     scores = np.einsum("pct,ct->pt", slopes, standardised)
     covariance = sandwich(information, scores @ scores.T if robust else information)
-    doubts = inaccuracy(problem, contrast, optimum.theta) + _clipping(problem, optimum.theta)
-    return Estimate(optimum.theta, covariance, value, optimum.converged, doubts)
+    _refuse_clipping(problem, optimum.theta)
+    return Estimate(optimum.theta, covariance, value, optimum.converged, inaccuracy(problem, contrast, optimum.theta))
 
 
 def inaccuracy(problem: Problem, contrast: MomentContrast, theta: Array) -> tuple[Doubt, ...]:
@@ -73,24 +73,23 @@ def inaccuracy(problem: Problem, contrast: MomentContrast, theta: Array) -> tupl
     return (Doubt(message, FitWarning),)
 
 
-def _clipping(problem: Problem, theta: Array) -> tuple[Doubt, ...]:
-    """A doubt if a series rests where it has no noise. Such steps reward a drift that vanishes there, without limit."""
+def _refuse_clipping(problem: Problem, theta: Array) -> None:
+    """Steps that rest where there is no noise reward a drift that vanishes there, without limit."""
     model, increments = problem.model, problem.increments
     is_noisy = np.array([model.covariance[i, i] != 0 for i in range(model.equation_number)])
     still = increments.take((increments.changes[is_noisy] == 0).any(axis=0))
     if still.n < FEWEST_RESTS:
-        return ()
+        return
     rows, columns = np.triu_indices(model.equation_number)
     variances = generator(model).evaluate(still.states, [still.times], theta)[model.equation_number :][rows == columns]
     count = int(((variances == 0) & (still.changes == 0))[is_noisy].any(axis=0).sum())
     if count < FEWEST_RESTS:
-        return ()
-    message = (
+        return
+    raise DataError(
         f"In {count:,} of {increments.n:,} steps the data rest at a value where the diffusion is zero, as clipped or "
-        "rounded data do. The model does not rest there, so the drift's estimates may be far off. If the data are "
+        "rounded data do. The model does not rest there, so its drift cannot be fitted to them. If the data are "
         'simulated, use method="exact" or a shorter step.'
     )
-    return (Doubt(message, FitWarning),)
 
 
 def _efficiently_weighted(contrast: ExactContrast, theta: Array) -> WeightedContrast | None:

@@ -23,7 +23,7 @@ from pyuima import (
     simulate,
     summary,
 )
-from pyuima.errors import BoundaryWarning, DataWarning, FitWarning, IdentifiabilityWarning, InputError, PathWarning
+from pyuima.errors import BoundaryWarning, DataWarning, IdentifiabilityWarning, InputError, PathWarning
 from pyuima.inference.km.exact import exact_estimate
 from pyuima.inference.km.search import rationed_climb
 from pyuima.inference.problem import Problem
@@ -217,7 +217,7 @@ def test_a_fit_prints_pickles_and_plots(coarse_ou):
 
 
 @pytest.mark.parametrize("estimator", [kmFit, lambda obj: qmle(obj, moments="exact")])
-def test_data_that_rest_where_the_noise_vanishes_are_doubted(estimator):
+def test_data_that_rest_where_the_noise_vanishes_are_refused(estimator):
     design = {
         "seed": 1,
         "xinit": 0.5,
@@ -227,6 +227,6 @@ def test_data_that_rest_where_the_noise_vanishes_are_doubted(estimator):
     }
     with pytest.warns(PathWarning):
         clipped = simulate(NAMED_MODELS["cir"].model, **design)
-    with pytest.warns(FitWarning, match="In 66 of 2,000 steps the data rest"):
+    with pytest.raises(InputError, match="In 66 of 2,000 steps the data rest"):
         estimator(clipped)
     assert not estimator(simulate(NAMED_MODELS["cir"].model, method="exact", **design)).cautions
