@@ -36,7 +36,9 @@ _RULES: dict[str, Callable[[Term, int], Term]] = {
     "minimum": _selected,
     "maximum": _selected,
     "mod": lambda term, position: -apply("floor", term.operands[0] / term.operands[1]) if position else ONE,
-    **dict.fromkeys((*_STEPS, "logical_and", "logical_or", "logical_not"), lambda term, position: ZERO),
+    **dict.fromkeys(
+        (*_STEPS, "rint", "trunc", "logical_and", "logical_or", "logical_not"), lambda term, position: ZERO
+    ),
 }
 
 

@@ -147,6 +147,8 @@ SYMPY_FUNCTIONS = {
     **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
     "Abs": "absolute",
     "ceiling": "ceil",
+    "Round": "rint",
+    "Trunc": "trunc",
     "Mod": "mod",
     "loggamma": "gammaln",
     "besselj": "jv",

@@ -49,10 +49,27 @@ def _ifelse(test: Any, yes: Any, no: Any) -> sympy.Expr:
     return sympy.Piecewise((as_number(yes), as_logical(test)), *rest)
 
 
-def _round(x: Any) -> sympy.Expr:
+class _Staircase(sympy.Function):
+    """One node, where a formula in `floor` would repeat its argument and grow exponentially when nested."""
+
+    is_real = True
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return sympy.S.Zero
+
+
+class Round(_Staircase):
     """Halves go to the even neighbour, as in R."""
-    above = sympy.floor(x + sympy.S.Half)
-    return above - sympy.Piecewise((1, sympy.Eq(sympy.Mod(x, 2), sympy.S.Half)), (0, True))
+
+    @classmethod
+    def eval(cls, x: sympy.Expr) -> sympy.Expr | None:
+        return sympy.Integer(round(float(x))) if x.is_number else None
+
+
+class Trunc(_Staircase):
+    @classmethod
+    def eval(cls, x: sympy.Expr) -> sympy.Expr | None:
+        return sympy.Integer(int(x)) if x.is_number else None
 
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -93,7 +110,7 @@ _MATHS: dict[str, Callable[..., Any]] = {
     "lgamma": sympy.loggamma,
     "pnorm": _pnorm,
     "dnorm": _dnorm,
-    "round": _round,
+    "round": Round,
     "sqrt": lambda x: sympy.sqrt(x),
     "log": lambda x, base=sympy.E: sympy.log(x) / sympy.log(base),
     "log2": lambda x: sympy.log(x) / sympy.log(2),
@@ -103,7 +120,7 @@ _MATHS: dict[str, Callable[..., Any]] = {
     "sinpi": lambda x: sympy.sin(sympy.pi * x),
     "cospi": lambda x: sympy.cos(sympy.pi * x),
     "tanpi": lambda x: sympy.tan(sympy.pi * x),
-    "trunc": lambda x: sympy.sign(x) * sympy.floor(abs(x)),
+    "trunc": Trunc,
     "factorial": lambda x: sympy.gamma(x + 1),
     "beta": lambda a, b: sympy.gamma(a) * sympy.gamma(b) / sympy.gamma(a + b),
     "plogis": lambda q, location=0, scale=1: 1 / (1 + sympy.exp((location - q) / scale)),

@@ -1,7 +1,8 @@
 """A diffusion such as s + c*x that crosses zero among the data.
 
 The likelihood then falls to minus infinity wherever the zero meets an observation, so that a climb stays in the gap
-between two of them, however much higher the likelihood is with the zero outside the data.
+between two of them, however much higher the likelihood is with the zero outside the data. Nor can it get from a
+negative diffusion to a positive one, which for log(s + c*x^2), say, is not its mirror image.
 """
 
 import functools
@@ -34,23 +35,30 @@ def _movable_entries(model: Model) -> Callable[..., Array] | None:
     return array_function([model.states, [model.time], model.symbols], entries) if entries else None
 
 
-def crosses_zero(model: Model, increments: Increments, theta: Array) -> bool:
+def _sign(model: Model, increments: Increments, theta: Array) -> int:
+    """0 if an entry crosses zero among the data, -1 if one stays below it, and otherwise 1."""
     if (entries := _movable_entries(model)) is None:
-        return False
+        return 1
     kept = slice(None, None, increments.n // MOST_POINTS + 1)
     values = entries(increments.states[:, kept], [increments.times[kept]], theta)
-    return bool(((values.min(axis=1) < 0) & (values.max(axis=1) > 0)).any())
+    dips = values.min(axis=1) < 0
+    return 0 if (dips & (values.max(axis=1) > 0)).any() else -1 if dips.any() else 1
 
 
 def escapes(
     model: Model, increments: Increments, theta: Array, positions: Positions, box: Box
 ) -> Iterator[tuple[int, Array]]:
-    """A position, and `theta` with it shrunk, or grown with either sign, until the diffusion keeps one sign."""
+    """A position, and `theta` with it shrunk, or grown with either sign, until the diffusion keeps another sign.
+
+    There are none for a diffusion that is positive already.
+    """
+    if (sign := _sign(model, increments, theta)) == 1:
+        return
     for position in positions:
         for factors in (1 / _GROWTH, _GROWTH, -_GROWTH):
             trials = np.tile(theta, (len(factors), 1))
             trials[:, position] *= factors
             for trial in trials.clip(*box):
-                if not crosses_zero(model, increments, trial):
+                if _sign(model, increments, trial) not in (0, sign):
                     yield position, trial
                     break

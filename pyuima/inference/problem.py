@@ -13,7 +13,7 @@ from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.errors import DataError, ModelError, ParameterError, choose
 from pyuima.inference.contrast import Contrast, Positions
-from pyuima.inference.crossings import crosses_zero, escapes
+from pyuima.inference.crossings import escapes
 from pyuima.inference.guesses import Suspects
 from pyuima.inference.increments import Increments
 from pyuima.inference.newton import Box, Optimum, climb
@@ -107,15 +107,14 @@ class Problem:
         return optimum
 
     def _past_crossings(self, contrast: Contrast, optimum: Optimum, free: Positions) -> Optimum:
-        """If the diffusion crosses zero at `optimum`, the best of it and the climbs from where it does not."""
+        """The best of `optimum` and, if its diffusion is not positive, the climbs from beyond that one's zero."""
         scales = tuple([position for position in self.block("diffusion") if position in free])
-        if scales and crosses_zero(self.model, self.increments, optimum.theta):
-            for moved, guess in escapes(self.model, self.increments, optimum.theta, scales, self.box):
-                # The others adjust first, or the climb would make up for them by moving the zero back.
-                if others := tuple([position for position in scales if position != moved]):
-                    guess = climb(contrast, guess, others, self.box).theta
-                if (found := climb(contrast, guess, free, self.box)).value > optimum.value + CLEAR_GAIN:
-                    optimum = found
+        for moved, guess in escapes(self.model, self.increments, optimum.theta, scales, self.box):
+            # The others adjust first, or the climb would make up for them by moving the zero back.
+            if others := tuple([position for position in scales if position != moved]):
+                guess = climb(contrast, guess, others, self.box).theta
+            if (found := climb(contrast, guess, free, self.box)).value > optimum.value + CLEAR_GAIN:
+                optimum = found
         return optimum
 
     def _suspects(self, contrast: Contrast, free: Positions) -> Suspects:

@@ -40,6 +40,8 @@ def values(text, **functions):
         ("x %% 1", [0.5, 0.5, 0.25, 0.5]),
         ("x %/% 2", [-1, -1, 0, 1]),
         ("round(x)", [-2, 0, 0, 2]),
+        ("round(" * 20 + "x" + "+1)" * 20, [19, 19, 20, 23]),
+        ("round(2.5) + trunc(-1.7)", [1] * 4),
         ("trunc(x)", [-1, 0, 0, 2]),
         ("sqrt(x)", [np.nan, np.nan, 0.5, math.sqrt(2.5)]),
         ("log(abs(x), base = 2)", np.log2(np.abs(X))),

@@ -74,6 +74,7 @@ def test_names_do_not_matter(names):
 
 
 HARD = [
+    ("-k*x", "log(s+c*x^2)", {"k": 1, "s": 1.5, "c": 0.8}, 1),
     ("kappa*(level-x)", "sigma", {"kappa": 2, "level": 1e6, "sigma": 0.3}, 1e6),
     ("kappa*(level-x)", "sigma", {"kappa": 2, "level": 1, "sigma": 1e-7}, 3),
     ("kappa*(level-x)", "s*x^g", {"kappa": 0.5, "level": 0.05, "s": 0.3, "g": 0.8}, 0.05),
