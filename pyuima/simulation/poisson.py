@@ -23,13 +23,13 @@ def _rate(model: Model) -> sympy.Expr:
 
 
 @functools.lru_cache(maxsize=64)
-def _intensity_function(model: Model) -> Callable[..., Array]:
+def intensity_function(model: Model) -> Callable[..., Array]:
     return array_function([[model.time], model.symbols], [_rate(model)])
 
 
 def intensity(batch: Batch, times: Array) -> Array:
     """The rate of jumps at `times`, whose last axis is the path."""
-    (rates,) = _intensity_function(batch.job.model)([times], batch.theta)
+    (rates,) = intensity_function(batch.job.model)([times], batch.theta)
     # A rate such as 1 + sin(t) may dip below zero by rounding.
     if (wrong := ~np.isfinite(rates) | (rates < -1e-12 * np.max(rates, initial=0))).any():
         raise ParameterError(

@@ -13,6 +13,7 @@ from pyuima.inference.increments import Increments
 from pyuima.laws.law import Law
 from pyuima.model.measure import Measure
 from pyuima.model.model import Model
+from pyuima.simulation.poisson import intensity_function
 
 MOST_NEWTON_STEPS = 40
 #: Where the two-point Gauss rule looks within a step.
@@ -58,7 +59,7 @@ def may_never_vanish(model: Model) -> bool:
 
 def intensity(model: Model, theta: Array, times: Array) -> Any:
     """Jumps per unit time; one number if that does not depend on the time. NaN where it is negative."""
-    (rates,) = _intensity_function(model)([times if _has_varying_intensity(model) else 0.0], theta)
+    (rates,) = intensity_function(model)([times if _has_varying_intensity(model) else 0.0], theta)
     return np.where(rates >= 0, rates, np.nan)
 
 
@@ -118,11 +119,6 @@ def _intensity_symbols(model: Model) -> frozenset[Any]:
 
 def _has_varying_intensity(model: Model) -> bool:
     return model.time in _intensity_symbols(model)
-
-
-@functools.lru_cache(maxsize=64)
-def _intensity_function(model: Model) -> Callable[..., Array]:
-    return array_function([[model.time], model.symbols], [measure_of(model).intensity])
 
 
 @functools.lru_cache(maxsize=64)
