@@ -37,6 +37,11 @@ def inverse(matrix: Array) -> Array | None:
     return result if result is not None and result.diagonal().dot(matrix.diagonal()) < MOST_INFLATION else None
 
 
+def diagonal_sizes(matrix: Array) -> Array:
+    """The divisors that free a matrix's rows and columns of units: roots of its diagonal, or 1 where it has none."""
+    return np.sqrt(np.where(matrix.diagonal() > 0, matrix.diagonal(), 1.0))
+
+
 def covariance_from(curvature: Array, information: Array) -> tuple[Array, bool]:
     """The inverse of the curvature, and True; or, where that is not positive, of the information, and False.
 
@@ -44,7 +49,7 @@ def covariance_from(curvature: Array, information: Array) -> tuple[Array, bool]:
     """
     if inverse(information) is not None and (result := inverse(curvature)) is not None:
         return result, True
-    sizes = np.sqrt(np.where(information.diagonal() > 0, information.diagonal(), 1.0))
+    sizes = diagonal_sizes(information)
     units = np.outer(sizes, sizes)
     strengths, directions = np.linalg.eigh(np.nan_to_num(information / units))
     is_known = strengths > 1 / MOST_INFLATION
@@ -63,7 +68,7 @@ def inverse_where_known(information: Array) -> Array:
 
 def sandwich(bread: Array, meat: Array) -> Array:
     """bread^-1 meat bread^-1, with NaN for the parameters that `bread` does not determine."""
-    sizes = np.sqrt(np.where(meat.diagonal() > 0, meat.diagonal(), 1.0))
+    sizes = diagonal_sizes(meat)
     half = bread / sizes
     information = half @ np.linalg.pinv(np.nan_to_num(meat / np.outer(sizes, sizes)), hermitian=True) @ half.T
     return inverse_where_known(information)

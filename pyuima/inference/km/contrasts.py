@@ -12,7 +12,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import DataError
 from pyuima.inference.contrast import Contrast, Expansion, Positions, undefined
-from pyuima.inference.covariance import MOST_INFLATION, inverse
+from pyuima.inference.covariance import MOST_INFLATION, diagonal_sizes, inverse
 from pyuima.inference.gaussian import whitened
 from pyuima.inference.increments import Increments
 from pyuima.model.model import Model
@@ -197,7 +197,7 @@ def _determined_part(slopes: Array) -> tuple[Array, Array | float]:
     """
     if inverse(information := slopes @ slopes.T) is not None:
         return slopes, 0.0
-    sizes = np.sqrt(np.where(information.diagonal() > 0, information.diagonal(), 1.0))[:, None]
+    sizes = diagonal_sizes(information)[:, None]
     strengths, directions = np.linalg.eigh(information / sizes / sizes.T)
     lost = directions[:, strengths < 1 / MOST_INFLATION]
     return slopes - (sizes * lost) @ (lost / sizes).T @ slopes, (sizes * lost) @ (sizes * lost).T
