@@ -73,21 +73,25 @@ def notable(shift: Array, estimates: Array, errors: Array) -> np.ndarray:
 
 def _covariance_by_stage(problem: Problem, point: Expansion, first_stage: Contrast) -> tuple[Array, tuple[Doubt, ...]]:
     """Block diagonal; each block inverts the Hessian of the full quasi-likelihood, as R defines it."""
-    scales, count = problem.block("diffusion"), len(problem.free)
-    covariance, curvature, cautions = np.zeros((count, count)), point.curvature(), []
-    for block in (slice(len(scales)), slice(len(scales), count)):
-        covariance[block, block], is_concave = covariance_from(curvature[block, block], point.information[block, block])
-        if not is_concave and block.start is None:
-            own = first_stage.expand(point.theta, scales)
-            covariance[block, block] = covariance_from(own.curvature(), own.information)[0]
-            cautions.append(_not_concave(problem.names(scales), "the first stage's own contrast"))
-        elif block.start is None and _is_inflated(covariance[block, block], point.information[block, block]):
-            advice = "so R's two-stage errors for them are far too large. joint=True gives sound ones."
-            cautions.append(
-                Doubt(f"The Hessian is nearly singular in {quoted(problem.names(scales))}, {advice}", FitWarning)
-            )
-        elif not is_concave:
-            cautions.append(_not_concave(problem.names(problem.free[block]), "the expected information"))
+    scales, count, curvature = problem.block("diffusion"), len(problem.free), point.curvature()
+    first, second = slice(len(scales)), slice(len(scales), count)
+    covariance, cautions = np.zeros((count, count)), []
+
+    covariance[first, first], is_concave = covariance_from(curvature[first, first], point.information[first, first])
+    if not is_concave:
+        own = first_stage.expand(point.theta, scales)
+        covariance[first, first] = covariance_from(own.curvature(), own.information)[0]
+        cautions.append(_not_concave(problem.names(scales), "the first stage's own contrast"))
+    elif _is_inflated(covariance[first, first], point.information[first, first]):
+        fault = f"The Hessian is nearly singular in {quoted(problem.names(scales))}"
+        advice = "so R's two-stage errors for them are far too large. joint=True gives sound ones."
+        cautions.append(Doubt(f"{fault}, {advice}", FitWarning))
+
+    covariance[second, second], is_concave = covariance_from(
+        curvature[second, second], point.information[second, second]
+    )
+    if not is_concave:
+        cautions.append(_not_concave(problem.names(problem.free[second]), "the expected information"))
     return covariance, tuple(cautions)
 
 
