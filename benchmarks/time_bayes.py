@@ -11,7 +11,7 @@ from benchmarks.harness import Comparison, cold_seconds, seconds
 from benchmarks.time_qmle import IMPORTS, TUTORIAL
 from pyuima import adaBayes, qmle, set_seed, setModel, setSampling, simulate
 from pyuima.arrays import Array
-from pyuima.inference.bayes.diagnostics import effective_sizes
+from pyuima.estimation.bayes.diagnostics import effective_sizes
 
 WHOLE_TUTORIAL = f"""{TUTORIAL}
 summary(adaBayes(obj, start=start, lower=lower, upper=upper, rcpp=True, method="nomcmc"))

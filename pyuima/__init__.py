@@ -1,48 +1,221 @@
-"""Simulation and inference for stochastic differential equations, with the calls of R's YUIMA.
+"""Simulation and inference for stochastic differential equations, with the calls of R's YUIMA."""
 
-The public names are the generics, and those that each package below lists in its `__all__`.
-"""
-
-from pyuima import gui, highfreq, inference, io, laws, missing, model, moments, simulation
-from pyuima.gui import *
-from pyuima.highfreq import *
-from pyuima.inference import *
-from pyuima.inference import bayes, jumps, km, toolbox
-from pyuima.inference.bayes import *
-from pyuima.inference.jumps import *
-from pyuima.inference.km import *
-from pyuima.inference.toolbox import *
-from pyuima.io import *
-from pyuima.laws import *
+from pyuima import missing
+from pyuima.changepoint.known_change import CPoint, qmleL, qmleR
+from pyuima.changepoint.unknown_change import changePoint
+from pyuima.diagnostics import profile as _profile  # noqa: F401
+from pyuima.diagnostics import residuals as _residuals  # noqa: F401
+from pyuima.diagnostics.divergence import phi_test
+from pyuima.diagnostics.sandwich import sandwich
+from pyuima.estimation.fit import Fit
+from pyuima.explore.clustering import clusterSeries
+from pyuima.explore.correlation import correlate
+from pyuima.explore.outcomes import distributionAt, optionProfit
+from pyuima.explore.selection import takeSeries
+from pyuima.families.diffusion.cir import fitCIR, simCIR
+from pyuima.families.diffusion.degenerate import qmleDegenerate
+from pyuima.families.diffusion.least_squares import lse
+from pyuima.families.diffusion.limiting_information import limiting_gamma
+from pyuima.families.diffusion.moment_matching.coefficients import kmCoefficients
+from pyuima.families.diffusion.moment_matching.fitting import kmFit
+from pyuima.families.fractional.estimators import mmfrac, qgv
+from pyuima.families.jumps.normality import JBtest, snr
+from pyuima.families.levy.qmle import qmleLevy
+from pyuima.fitting.bayes import adaBayes, lseBayes
+from pyuima.fitting.fit_model import fitModel
+from pyuima.fitting.qmle import qmle, quasilogl
+from pyuima.forecast import predict as _predict  # noqa: F401
+from pyuima.gui import yuimaGUI
+from pyuima.highfreq.covariance.cce import cce
+from pyuima.highfreq.covariance.factor import cce_factor
+from pyuima.highfreq.covariance.hyavar import hyavar
+from pyuima.highfreq.covariance.lmm import lmm
+from pyuima.highfreq.jumps.detection import bns_test, lm_jumptest, medrv_test, minrv_test, pz_test
+from pyuima.highfreq.jumps.variation import medrv, minrv, mpv
+from pyuima.highfreq.leadlag.bootstrap import llag_test
+from pyuima.highfreq.leadlag.brownian import simBmllag, simBmllag_coef
+from pyuima.highfreq.leadlag.llag import llag
+from pyuima.highfreq.leadlag.mllag import mllag
+from pyuima.highfreq.leadlag.wavelets import wllag
+from pyuima.highfreq.sampling import noisy_sampling, poisson_random_sampling
+from pyuima.io.datasets import data
+from pyuima.io.reading import inspect_file, read_series
+from pyuima.io.writing import write_csv
+from pyuima.laws.define import setLaw
+from pyuima.laws.methods import cdf, char, dens, quant, rand
+from pyuima.laws.named import (
+    dbgamma,
+    dconst,
+    dGH,
+    dGIG,
+    dIG,
+    dNIG,
+    dvgamma,
+    rbgamma,
+    rconst,
+    rGH,
+    rGIG,
+    rIG,
+    rNIG,
+    rnts,
+    rpts,
+    rstable,
+    rvgamma,
+)
 from pyuima.missing import *
-from pyuima.model import *
-from pyuima.model import observed
-from pyuima.model.observed import *
-from pyuima.moments import *
-from pyuima.rlang import generics
-from pyuima.rlang.generics import *
-from pyuima.simulation import *
-from pyuima.studies import checks, explore, replication
-from pyuima.studies.checks import *
-from pyuima.studies.explore import *
-from pyuima.studies.replication import *
+from pyuima.model.define import setModel, setPoisson
+from pyuima.model.model import Model
+from pyuima.model.named import NAMED_MODELS, namedModel
+from pyuima.model.yuima import Yuima, setYuima
+from pyuima.observations.data import Data, get_zoo_data
+from pyuima.observations.intake import setData
+from pyuima.observations.sampling import Sampling, setSampling
+from pyuima.observations.thinning import subsampling
+from pyuima.paths import fitted as _fitted  # noqa: F401
+from pyuima.rlang.generics import (
+    AIC,
+    BIC,
+    anova,
+    coef,
+    confint,
+    logLik,
+    plot,
+    predict,
+    profile,
+    residuals,
+    simulate,
+    summary,
+    toLatex,
+    vcov,
+)
+from pyuima.rlang.random import rexp, rnorm, runif, set_seed
+from pyuima.selection.information_criteria import IC
+from pyuima.selection.lasso import lasso
+from pyuima.selection.poest import poest
+from pyuima.selection.ranking import compare
+from pyuima.simulation.ensemble import Ensemble
+from pyuima.studies.observed import fitMany, rollingFit
+from pyuima.studies.simulated import bootstrap, monteCarlo
+from pyuima.transitions.moments.table import kmMoments
 
-__all__: list[str] = []
-__all__ += generics.__all__
-__all__ += model.__all__
-__all__ += observed.__all__
-__all__ += io.__all__
-__all__ += laws.__all__
-__all__ += simulation.__all__
-__all__ += moments.__all__
-__all__ += inference.__all__
-__all__ += bayes.__all__
-__all__ += km.__all__
-__all__ += toolbox.__all__
-__all__ += jumps.__all__
-__all__ += highfreq.__all__
-__all__ += checks.__all__
-__all__ += replication.__all__
-__all__ += explore.__all__
-__all__ += gui.__all__
+__all__ = [
+    "AIC",
+    "BIC",
+    "IC",
+    "NAMED_MODELS",
+    "CPoint",
+    "Data",
+    "Ensemble",
+    "Fit",
+    "JBtest",
+    "Model",
+    "Sampling",
+    "Yuima",
+    "adaBayes",
+    "anova",
+    "bns_test",
+    "bootstrap",
+    "cce",
+    "cce_factor",
+    "cdf",
+    "changePoint",
+    "char",
+    "clusterSeries",
+    "coef",
+    "compare",
+    "confint",
+    "correlate",
+    "dGH",
+    "dGIG",
+    "dIG",
+    "dNIG",
+    "data",
+    "dbgamma",
+    "dconst",
+    "dens",
+    "distributionAt",
+    "dvgamma",
+    "fitCIR",
+    "fitMany",
+    "fitModel",
+    "get_zoo_data",
+    "hyavar",
+    "inspect_file",
+    "kmCoefficients",
+    "kmFit",
+    "kmMoments",
+    "lasso",
+    "limiting_gamma",
+    "llag",
+    "llag_test",
+    "lm_jumptest",
+    "lmm",
+    "logLik",
+    "lse",
+    "lseBayes",
+    "medrv",
+    "medrv_test",
+    "minrv",
+    "minrv_test",
+    "mllag",
+    "mmfrac",
+    "monteCarlo",
+    "mpv",
+    "namedModel",
+    "noisy_sampling",
+    "optionProfit",
+    "phi_test",
+    "plot",
+    "poest",
+    "poisson_random_sampling",
+    "predict",
+    "profile",
+    "pz_test",
+    "qgv",
+    "qmle",
+    "qmleDegenerate",
+    "qmleL",
+    "qmleLevy",
+    "qmleR",
+    "quant",
+    "quasilogl",
+    "rGH",
+    "rGIG",
+    "rIG",
+    "rNIG",
+    "rand",
+    "rbgamma",
+    "rconst",
+    "read_series",
+    "residuals",
+    "rexp",
+    "rnorm",
+    "rnts",
+    "rollingFit",
+    "rpts",
+    "rstable",
+    "runif",
+    "rvgamma",
+    "sandwich",
+    "setData",
+    "setLaw",
+    "setModel",
+    "setPoisson",
+    "setSampling",
+    "setYuima",
+    "set_seed",
+    "simBmllag",
+    "simBmllag_coef",
+    "simCIR",
+    "simulate",
+    "snr",
+    "subsampling",
+    "summary",
+    "takeSeries",
+    "toLatex",
+    "vcov",
+    "wllag",
+    "write_csv",
+    "yuimaGUI",
+]
 __all__ += missing.__all__

@@ -9,13 +9,15 @@ from typing import Any
 import pandas as pd
 
 from pyuima.errors import DataError, FitWarning, InputError, ModelError, warn
-from pyuima.inference.fit import Fit
-from pyuima.model import Model, namedModel
-from pyuima.model.observed import Data
+from pyuima.estimation.fit import Fit
+from pyuima.fitting.fit_model import fitModel
+from pyuima.forecast.predict import Forecast
+from pyuima.model.model import Model
+from pyuima.model.named import namedModel
 from pyuima.model.parameters import by_name
+from pyuima.observations.data import Data
 from pyuima.rlang.generics import predict, residuals
-from pyuima.studies.checks import compare, fitModel
-from pyuima.studies.checks.forecast import Forecast
+from pyuima.selection.ranking import compare
 
 #: Each of start, lower, upper and fixed, with its values by name.
 Values = Mapping[str, Mapping[str, float]]

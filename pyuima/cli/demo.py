@@ -2,10 +2,12 @@
 
 import typer
 
-from pyuima.inference import qmle
-from pyuima.io import data
-from pyuima.model import setModel, setYuima
-from pyuima.model.observed import setData, setSampling
+from pyuima.fitting.qmle import qmle
+from pyuima.io.datasets import data
+from pyuima.model.define import setModel
+from pyuima.model.yuima import setYuima
+from pyuima.observations.intake import setData
+from pyuima.observations.sampling import setSampling
 from pyuima.rlang.generics import simulate, summary
 
 

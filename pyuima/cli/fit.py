@@ -13,14 +13,16 @@ from pyuima.cli import options
 from pyuima.cli.analysis import analyse, model_of
 from pyuima.cli.report import picture_format, report_json, report_text, save_picture
 from pyuima.errors import DataError, DataWarning, InputError, choose, quoted, warn
-from pyuima.io import read_series, write_csv
+from pyuima.fitting.fit_model import ESTIMATORS
+from pyuima.io.reading import read_series
 from pyuima.io.sources import FileError
-from pyuima.model import Model
+from pyuima.io.writing import write_csv
+from pyuima.model.model import Model
 from pyuima.model.named import named_entry
-from pyuima.model.observed import Data, setData
-from pyuima.model.observed.units import time_text
+from pyuima.observations.data import Data
+from pyuima.observations.intake import setData
+from pyuima.observations.units import time_text
 from pyuima.rlang.random import set_seed
-from pyuima.studies.checks.automatic import ESTIMATORS
 
 
 def _text(purpose: str, metavar: str = "NAME", *flags: str) -> Any:

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from pyuima.errors import InputError
-from pyuima.model import Model, setModel
+from pyuima.model.define import setModel
+from pyuima.model.model import Model
 from pyuima.model.named import NAMED_MODELS
 
 MODEL_NAMES = ", ".join(NAMED_MODELS)

@@ -10,11 +10,11 @@ import pandas as pd
 from pyuima.cli.analysis import Analysis
 from pyuima.display.text import table_text
 from pyuima.errors import InputError
-from pyuima.inference.fit import Fit
-from pyuima.model.observed.units import time_text
+from pyuima.estimation.fit import Fit
+from pyuima.forecast.future import is_working_days
+from pyuima.observations.units import time_text
 from pyuima.rlang import generics
 from pyuima.rlang.numbers import format_number
-from pyuima.studies.checks.timeline import is_working_days
 
 PICTURE_FORMATS = ("png", "svg", "pdf")
 

@@ -10,7 +10,7 @@ import typer
 from pyuima.cli import options
 from pyuima.errors import InputError
 from pyuima.io.writing import csv_text, write_csv
-from pyuima.model import Model
+from pyuima.model.model import Model
 from pyuima.model.named import named_entry
 from pyuima.model.parameters import by_name
 from pyuima.rlang import generics

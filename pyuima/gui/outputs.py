@@ -11,7 +11,7 @@ import pandas as pd
 
 from pyuima.display.latex import formula_text
 from pyuima.io.writing import csv_text
-from pyuima.model.observed.units import time_text
+from pyuima.observations.units import time_text
 from pyuima.rlang.generics import toLatex
 
 #: A longer table shows `SAMPLED_ROWS` evenly spread rows. Its download has them all.

@@ -1,23 +1,24 @@
 """Make a simulated path look like market data: seen at random times, and with noise."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pyuima import laws
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError, choose
 from pyuima.highfreq.matrices import spectral
 from pyuima.highfreq.ticks import as_data
 from pyuima.highfreq.tuning import as_numbers, one_each, positive
-from pyuima.model.observed import Data
-from pyuima.model.observed.block import Block
-from pyuima.model.observed.clock import read_only
+from pyuima.laws import named
+from pyuima.observations.block import Block
+from pyuima.observations.clock import read_only
+from pyuima.observations.data import Data
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.random import rexp
+from pyuima.rlang.random import rexp, rnorm, runif
 
 MOST_ARRIVALS = 10**8
 BATCH_DRAWS = 4_000_000
@@ -112,7 +113,8 @@ def noisy_sampling(
 
 
 def _sampler(rng: Any) -> Callable[..., Any]:
-    samplers = {name: getattr(laws, name) for name in laws.__all__ if name.startswith("r") and name != "rand"}
+    samplers = {name: draw for name, draw in vars(named).items() if re.fullmatch("r[A-Za-z]+", name)}
+    samplers |= {"rexp": rexp, "rnorm": rnorm, "runif": runif}
     return rng if callable(rng) else choose(samplers, rng, "rng")
 
 

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, DataWarning, quoted, warn
-from pyuima.model.observed import Data, setData
-from pyuima.model.observed.block import Block
-from pyuima.model.observed.units import SECONDS_IN
 from pyuima.model.yuima import Yuima
+from pyuima.observations.block import Block
+from pyuima.observations.data import Data
+from pyuima.observations.intake import setData
+from pyuima.observations.units import SECONDS_IN
 
 #: Floats, or for timestamps whole numbers, which keep nanoseconds apart however long the sample.
 Times = NDArray[Any]

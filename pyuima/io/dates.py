@@ -11,7 +11,7 @@ from pyuima.arrays import Array
 from pyuima.io.cells import Cells, literal
 from pyuima.io.sources import FileError
 from pyuima.io.spellings import ORDERS, ZONED, date_formats
-from pyuima.model.observed.units import are_whole_days
+from pyuima.observations.units import are_whole_days
 
 #: A year written with two digits is taken to be at most this far ahead.
 _YEARS_AHEAD = 10

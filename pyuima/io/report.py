@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyuima.errors import quoted
-from pyuima.model.observed.units import natural_unit, time_text
+from pyuima.observations.units import natural_unit, time_text
 from pyuima.rlang.records import Record
 
 #: A step this many times the usual one is a gap. Months of unequal length are not.

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pyuima.errors import InputError
-from pyuima.model.observed.units import are_whole_days
+from pyuima.observations.units import are_whole_days
 from pyuima.rlang.arguments import r_function
 
 #: A spreadsheet takes a cell that begins with one of these for a formula.

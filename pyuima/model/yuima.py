@@ -5,7 +5,10 @@ from typing import Any
 
 from pyuima.errors import DataError, InputError, ModelError
 from pyuima.model.model import Model
-from pyuima.model.observed import Data, Observations, Sampling, get_zoo_data, subsampling
+from pyuima.observations.data import Data, get_zoo_data
+from pyuima.observations.path import ObservedPath
+from pyuima.observations.sampling import Sampling
+from pyuima.observations.thinning import subsampling
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.generics import plot, toLatex
 
@@ -67,7 +70,7 @@ def setYuima(data: Data | Yuima | None = None, model: Model | None = None, sampl
     return Yuima(data, model, data.sampling if sampling is None and data is not None else sampling)
 
 
-def model_and_observations(yuima: Yuima) -> tuple[Model, Observations]:
+def model_and_observations(yuima: Yuima) -> tuple[Model, ObservedPath]:
     """What an estimator needs of its first argument."""
     if not isinstance(yuima, Yuima):
         raise InputError(f"This needs a yuima object, setYuima(model=..., data=...), not a {type(yuima).__name__}.")

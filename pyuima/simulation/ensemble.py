@@ -15,12 +15,12 @@ from pyuima.display.fan import draw_fan
 from pyuima.display.figure import panels
 from pyuima.display.text import Summary, table_text
 from pyuima.errors import InputError, choose
-from pyuima.model import Model, Yuima, setYuima
-from pyuima.model.observed import Data, Sampling
-from pyuima.model.observed.block import Block
-from pyuima.model.observed.clock import Clock, read_only
-from pyuima.model.observed.data import default_names
-from pyuima.model.observed.sampling import finite_number
+from pyuima.model.model import Model
+from pyuima.model.yuima import Yuima, setYuima
+from pyuima.observations.block import Block
+from pyuima.observations.clock import Clock, read_only
+from pyuima.observations.data import Data, default_names
+from pyuima.observations.sampling import Sampling, finite_number
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import plot, summary
 from pyuima.rlang.records import Record

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.model.model import Model
-from pyuima.model.observed.clock import Clock
+from pyuima.observations.clock import Clock
 from pyuima.rlang.random import generator
 
 

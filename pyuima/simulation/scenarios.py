@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from pyuima.arrays import Array
 from pyuima.model.model import Model
-from pyuima.model.observed.clock import Clock
+from pyuima.observations.clock import Clock
 from pyuima.simulation.engine import require_memory, run
 from pyuima.simulation.job import Job
 from pyuima.simulation.storage import refined

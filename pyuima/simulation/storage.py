@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError
-from pyuima.model.observed import Sampling
-from pyuima.model.observed.clock import Clock, rounding
+from pyuima.observations.clock import Clock, rounding
+from pyuima.observations.sampling import Sampling
 from pyuima.rlang.arguments import as_count
 
 Kept = NDArray[np.intp] | None

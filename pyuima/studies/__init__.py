@@ -1,1 +1,1 @@
-"""Workflows on top of the estimators."""
+"""Many fits on one runner: Monte Carlo studies, the bootstrap, rolling windows and sets of series."""

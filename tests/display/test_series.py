@@ -4,7 +4,7 @@ import pytest
 
 from pyuima.display.series import SLICES
 from pyuima.errors import InputError
-from pyuima.model.observed import setData
+from pyuima.observations.intake import setData
 from pyuima.rlang.generics import plot
 
 PAIR = setData({"a": [1, 2, 3], "$b^$": [3, 1, 2]})

@@ -10,7 +10,8 @@ import pytest
 import rdata
 
 from pyuima.errors import InputError
-from pyuima.io import data, datasets
+from pyuima.io import datasets
+from pyuima.io.datasets import data
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyuima.io import inspect_file, read_series
+from pyuima.io.reading import inspect_file, read_series
 from pyuima.io.sources import FileError
-from pyuima.model.observed import setData
+from pyuima.observations.intake import setData
 
 DATES = pd.to_datetime(["2024-01-11", "2024-01-12", "2024-01-15"])
 VALUES = [1234.5, -2.25, 1000000.0]

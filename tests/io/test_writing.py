@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyuima.errors import InputError
-from pyuima.io import read_series, write_csv
-from pyuima.io.writing import csv_text
+from pyuima.io.reading import read_series
+from pyuima.io.writing import csv_text, write_csv
 
 
 def test_dates_are_iso():

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from htmltools import Tag, tags
 
+from pyuima.explore.clustering import LINKAGES
+from pyuima.explore.correlation import CORRELATIONS
 from pyuima.gui.fields import Choice, Number, Settings, as_options, count
 from pyuima.gui.layout import tabs
 from pyuima.gui.models import TITLES
@@ -12,8 +14,6 @@ from pyuima.gui.panel import Panel
 from pyuima.gui.screens.data import Dataset
 from pyuima.gui.script import Code, Hint, Job, Output, Step, call, literal
 from pyuima.gui.visit import Visit
-from pyuima.studies.explore.clustering import LINKAGES
-from pyuima.studies.explore.correlation import CORRELATIONS
 
 _DIFFUSIONS = {key: title for key, title in TITLES.items() if key not in ("heston", "merton", "fou")}
 MODEL = Choice("explore.model", "Model", options=_DIFFUSIONS)

@@ -16,8 +16,8 @@ from pyuima.highfreq.results import Result
 from pyuima.highfreq.ticks import Ticks, names_of, overlapping_ticks
 from pyuima.highfreq.tuning import tuned
 from pyuima.highfreq.windows import Weight, triangle
-from pyuima.moments.threads import one_thread
 from pyuima.rlang.arguments import r_function
+from pyuima.transitions.moments.threads import one_thread
 
 
 @dataclass(frozen=True)

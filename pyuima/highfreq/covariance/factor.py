@@ -15,8 +15,8 @@ from pyuima.highfreq.results import Result
 from pyuima.highfreq.seconds import seconds_in_unit
 from pyuima.highfreq.ticks import Ticks, moving_ticks
 from pyuima.highfreq.tuning import positive, tuned
-from pyuima.moments.threads import one_thread
 from pyuima.rlang.arguments import as_count, r_function
+from pyuima.transitions.moments.threads import one_thread
 
 #: The most factors that are chosen without being asked for.
 MOST_FACTORS = 10

@@ -1,0 +1,1 @@
+"""Changes in a diffusion's parameters."""

@@ -1,0 +1,1 @@
+"""Contrasts, the parameter space, one search and one fit. Nothing here knows a family of models."""

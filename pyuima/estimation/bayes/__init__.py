@@ -1,0 +1,1 @@
+"""Posteriors: their priors, integrals and draws."""

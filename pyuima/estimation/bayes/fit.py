@@ -1,0 +1,145 @@
+"""The fit of a quasi-Bayes estimator: a `Fit` that also holds its posterior."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.display.posterior import Belief, draw_beliefs
+from pyuima.errors import FitWarning, optional_module, quoted
+from pyuima.estimation.bayes.chain import Chain
+from pyuima.estimation.bayes.integration import Integral
+from pyuima.estimation.bayes.priors import peak
+from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.fit import Doubt, Fit
+from pyuima.estimation.problem import Problem
+from pyuima.rlang import generics
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.calls import RecordedCall
+
+#: What a method found of one stage's posterior.
+Block = Chain | Integral
+
+#: A plot leaves out this much of a posterior at either end, and reaches this many widths further for a prior's peak.
+PLOTTED_TAIL, PRIOR_REACH = 0.001, 2.0
+#: A mean is no summary of a posterior whose log-density there is this far below that of a typical draw.
+STRAY_FALL = 5.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BayesFit(Fit):
+    """The estimates are posterior means, `vcov` is the posterior covariance and `confint` gives credible intervals.
+
+    With `method="nomcmc"` the draws are made when they are first asked for, always alike.
+    """
+
+    blocks: tuple[Block, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        title: str,
+        call: RecordedCall,
+        problem: Problem,
+        contrast: Contrast,
+        blocks: Sequence[Block],
+        inherited: Sequence[Doubt],
+        *notes: str,
+    ) -> BayesFit:
+        theta, covariance = problem.start.copy(), np.zeros((len(problem.start),) * 2)
+        for block in blocks:
+            index = list(block.posterior.positions)
+            theta[index], covariance[np.ix_(index, index)] = block.mean, block.covariance
+        covariance = covariance[np.ix_(problem.free, problem.free)]
+        doubts = (*inherited, *(doubt for block in blocks for doubt in (*block.doubts, *_stray_mean(block))))
+        loglik = contrast.value(theta)
+        return cls(
+            title, call, problem, contrast, theta, covariance, loglik, True, tuple(blocks), notes, cautions=doubts
+        )
+
+    @property
+    def draws(self) -> pd.DataFrame:
+        """Draws from the posterior, a column for each parameter."""
+        return pd.DataFrame(self._by_name(lambda block: block.chain.draws.T))
+
+    mcmc = draws
+
+    @property
+    def ess(self) -> pd.Series:
+        """The number of independent draws that each column of `draws` is worth."""
+        return pd.Series(self._by_name(lambda block: block.chain.sizes))
+
+    @property
+    def rhat(self) -> pd.Series:
+        """Split R-hat, which is near 1 when the walkers agree."""
+        return pd.Series(self._by_name(lambda block: block.chain.r_hats))
+
+    @property
+    def accept_rate(self) -> pd.Series:
+        """The share of proposals that were accepted, in each parameter's stage."""
+        return pd.Series(self._by_name(lambda block: [block.chain.acceptance] * block.posterior.dimension))
+
+    def to_arviz(self) -> Any:
+        """The draws in ArviZ's form, with a chain for each walker."""
+        chains = self._by_name(lambda block: block.chain.paths.T.copy())
+        return optional_module("arviz", "arviz").convert_to_inference_data(chains)
+
+    def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
+        """Parameter vectors from the posterior, one in each row."""
+        thetas = np.tile(self.theta, (count, 1))
+        thetas[:, list(self.problem.free)] = generator.choice(self.draws.to_numpy(), count)
+        return thetas
+
+    def interval(self, tails: Array) -> Array:
+        """The posterior's quantiles."""
+        return np.array(list(self._by_name(lambda block: block.quantiles(tails)).values()))
+
+    def remarks(self) -> list[str]:
+        lines = [f"Note: {note}" for note in self.notes]
+        if isinstance(first := self.blocks[0], Chain):
+            worth = f"effective size at least {self.ess.min():.0f}, R-hat at most {self.rhat.max():.3f}"
+            lines.insert(0, f"Draws: {first.count} ({worth})")
+        return [*lines, *super().remarks()]
+
+    def _by_name(self, entries: Callable[[Block], Iterable[Any]]) -> dict[str, Any]:
+        """What each block gives for its parameters, in the fit's order."""
+        found = {n: x for block in self.blocks for n, x in zip(block.posterior.names, entries(block), strict=True)}
+        return {name: found[name] for name in self.names}
+
+
+def _stray_mean(block: Block) -> list[Doubt]:
+    """The mean of a curved ridge, or of two modes, may lie where the posterior has no mass."""
+    posterior = block.posterior
+    top, middle = posterior.values(np.array([block.modes.centres[0], posterior.coordinates.from_box(block.mean)]))
+    message = (
+        f"The posterior of {quoted(posterior.names)} is curved or has several modes, so its mean is itself an unlikely "
+        "value. Use the fit's draws, or give narrower priors. For s*x^g, it helps to rescale the data to about 1."
+    )
+    return [Doubt(message, FitWarning)] if top - middle > posterior.dimension / 2 + STRAY_FALL else []
+
+
+@generics.plot.register(BayesFit)
+@r_function()
+def plot(x: BayesFit, ax: Any = None) -> Any:
+    """Each parameter's prior against its posterior and, for a sampled fit, its trace."""
+    beliefs = x._by_name(lambda block: [_belief(block, column) for column in range(block.posterior.dimension)])
+    return draw_beliefs(beliefs, x.draws if isinstance(x.blocks[0], Chain) else None, ax)
+
+
+def _belief(block: Block, column: int) -> Belief:
+    """The prior is scaled to integrate to 1 over the picture: its true height may be too small to see."""
+    coordinates, law = block.posterior.coordinates, block.posterior.priors.get(column)
+    lower, upper = coordinates.lower[column], coordinates.upper[column]
+    low, high = block.quantiles(np.array([PLOTTED_TAIL, 1 - PLOTTED_TAIL]))[column]
+    width = high - low
+    top = np.clip(peak(law, lower, upper), low - PRIOR_REACH * width, high + PRIOR_REACH * width) if law else low
+    points = np.linspace(max(min(low, top) - width / 5, lower), min(max(high, top) + width / 5, upper), 402)[1:-1]
+    heights = law.log_density(points) if law else 0 * points
+    prior = np.exp(heights - heights.max())
+    return Belief(points, prior / np.trapezoid(prior, points), block.density(column, points), block.mean[column])

@@ -1,0 +1,156 @@
+"""A posterior's mean and covariance by cubature around its modes."""
+
+import functools
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.display.progress import progress_bar
+from pyuima.errors import ConvergenceWarning, InputError, quoted
+from pyuima.estimation.bayes import rules
+from pyuima.estimation.bayes.chain import Chain
+from pyuima.estimation.bayes.marginals import Marginal, marginal
+from pyuima.estimation.bayes.mixture import Mixture
+from pyuima.estimation.bayes.modes import laplace
+from pyuima.estimation.bayes.posterior import Posterior
+from pyuima.estimation.bayes.sampler import Sampler
+from pyuima.estimation.fit import Doubt
+from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
+
+#: The error aimed at, in posterior standard deviations, by the number of parameters that are integrated together.
+TOLERANCES = {1: 1e-6, 2: 1e-6, 3: 1e-5, 4: 1e-3, 5: 3e-3}
+#: An error above this is worth a warning. A sampler needs 10,000 independent draws to do as well.
+NOTABLE_ERROR = 0.01
+#: With exact moments each point is a pass over the data. Then only product rules are tried, up to this many steps'
+#: terms, though always up to this many points.
+MOST_TERMS, FEWEST_NODES = 3 * 10**7, 5000
+
+
+class Moments(NamedTuple):
+    log_mass: float
+    mean: Array
+    covariance: Array
+
+    @property
+    def deviations(self) -> Array:
+        return np.sqrt(self.covariance.diagonal())
+
+    def distance(self, other: "Moments") -> float:
+        """The largest difference in a mean or a covariance, in standard deviations."""
+        means = np.abs(self.mean - other.mean) / self.deviations
+        covariances = np.abs(self.covariance - other.covariance) / np.outer(self.deviations, self.deviations)
+        return float(np.nan_to_num(np.append(means, covariances).max(), nan=math.inf))
+
+
+@dataclass(frozen=True, eq=False)
+class Integral:
+    """A posterior that was integrated. Its quantiles and draws are computed when they are first asked for."""
+
+    posterior: Posterior
+    modes: Mixture
+    mean: Array
+    covariance: Array
+    #: An estimate, in posterior standard deviations, that is usually far too large.
+    error: float
+    #: Of a product rule that is fine enough for quantiles.
+    order: int
+
+    @functools.cached_property
+    def marginals(self) -> list[Marginal]:
+        return [marginal(self.posterior, self.modes, column, self.order) for column in range(len(self.mean))]
+
+    @functools.cached_property
+    def chain(self) -> Chain:
+        return Sampler().run(self.posterior, np.random.default_rng(self.posterior.positions))
+
+    def quantiles(self, levels: Array) -> Array:
+        return np.array([curve.quantiles(levels) for curve in self.marginals])
+
+    def density(self, column: int, points: Array) -> Array:
+        curve = self.marginals[column]
+        return np.interp(points, curve.points, curve.density)
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        fault = f"The integral over {quoted(self.posterior.names)} did not converge"
+        size = f"it may be {self.error:.2g} standard deviations off"
+        message = f'{fault}: {size}. Use method="mcmc", or narrower bounds or priors.'
+        return [Doubt(message, ConvergenceWarning)] if self.error > NOTABLE_ERROR else []
+
+
+def require_few(names: list[str]) -> None:
+    if len(names) > max(TOLERANCES):
+        raise InputError(
+            f'method="nomcmc" integrates at most {max(TOLERANCES)} parameters at once, and here there are '
+            f'{len(names)}: {quoted(names)}. Use method="mcmc".'
+        )
+
+
+@np.errstate(all="ignore")
+def integrate(posterior: Posterior) -> Integral:
+    """Product rules of rising order until two agree; failing that adaptive cubature, and then `nquad`."""
+    modes, dimension = laplace(posterior), posterior.dimension
+    tolerance, is_costly = TOLERANCES[dimension], isinstance(posterior.contrast, ExactContrast)
+    most_nodes = max(MOST_TERMS // posterior.problem.increments.n, FEWEST_NODES) if is_costly else rules.MOST_NODES
+    with progress_bar(None, "Integrating") as bar:
+        powers = Powers(posterior, modes, _rough_moments(posterior, modes), bar)
+        orders = rules.rising_orders(powers.parts, dimension, most_nodes)
+        ladder = ((order, powers.moments(sums)) for order, sums in orders)
+        for (_, coarse), (order, best) in itertools.pairwise(ladder):
+            if (error := best.distance(coarse)) < tolerance:
+                order //= 2
+                break
+        # An adaptive rule reports the error of its coarser half, which is far above that of its result.
+        loose = 10 * tolerance
+        fallbacks = [(rules.by_cubature, 4, tolerance), (rules.by_nquad, 2, NOTABLE_ERROR)]
+        for rule, most_dimensions, excessive in fallbacks:
+            if dimension <= most_dimensions and error > excessive and not is_costly:
+                powers = Powers(posterior, modes, best, bar)
+                sums, errors = rule(powers.parts, dimension, loose)
+                found = powers.moments(sums)
+                if (estimate := float((errors / np.maximum(np.abs(sums), sums[0])).max())) < max(error, loose):
+                    best, error = found, estimate
+    return Integral(posterior, modes, best.mean, best.covariance, error, order)
+
+
+@dataclass(frozen=True)
+class Powers:
+    """The integrand: the density times 1, u and u u', where u is the parameters standardised by a guess."""
+
+    posterior: Posterior
+    modes: Mixture
+    guess: Moments
+    bar: Any
+
+    @property
+    def parts(self) -> list[rules.Integrand]:
+        """Each part of the modes has a share of the density, which is integrated in that part's own units."""
+        return [functools.partial(self._at, part) for part in range(len(self.modes))]
+
+    def _at(self, part: int, z: Array) -> Array:
+        x = self.modes.centres[part] + z @ self.modes.roots[part].T
+        log_density = self.posterior.values(x) + self.modes.log_share(x, part) + self.modes.log_volumes[part]
+        standard = (self.posterior.parameters(x) - self.guess.mean) / self.guess.deviations
+        factors = np.column_stack([np.ones(len(z)), standard])
+        rows, columns = np.triu_indices(factors.shape[1])
+        self.bar.update(len(z))
+        return (np.exp(log_density - self.guess.log_mass)[:, None] * factors)[:, rows] * factors[:, columns]
+
+    def moments(self, sums: Array) -> Moments:
+        units = self.guess.deviations
+        products = np.empty((len(units) + 1,) * 2)
+        rows, columns = np.triu_indices(len(products))
+        products[rows, columns] = products[columns, rows] = sums / sums[0]
+        shift = products[0, 1:]
+        covariance = (products[1:, 1:] - np.outer(shift, shift)) * np.outer(units, units)
+        return Moments(self.guess.log_mass + np.log(sums[0]), self.guess.mean + units * shift, covariance)
+
+
+def _rough_moments(posterior: Posterior, modes: Mixture) -> Moments:
+    mode, log_slopes = posterior.coordinates.to_box(modes.centres[0])
+    root = np.exp(log_slopes)[:, None] * modes.roots[0]
+    return Moments(posterior.value(modes.centres[0]) + modes.log_volumes[0], mode, root @ root.T)

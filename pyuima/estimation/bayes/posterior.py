@@ -1,0 +1,115 @@
+"""The posterior of one block of parameters, with the others held."""
+
+import math
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.estimation.bayes.coordinates import Coordinates
+from pyuima.estimation.bayes.interpolation import interpolated
+from pyuima.estimation.bayes.priors import Priors
+from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.covariance import inverse_where_known
+from pyuima.estimation.newton import Box, climb
+from pyuima.estimation.problem import Problem
+
+#: The widths, in standard errors, among which a prior's differences are taken: it may be far sharper than the data.
+WIDTHS = 4.0 ** -np.arange(2, 24)[:, None]
+#: The likelihood is made quick to evaluate within this many standard errors of the start.
+WINDOW = 6.0
+
+
+class Posterior(Contrast):
+    """The log-density, up to a constant, of (exp(contrast) * prior)^power in unbounded coordinates x.
+
+    The block is the problem's free parameters, and its start holds the others.
+    """
+
+    def __init__(self, problem: Problem, contrast: Contrast, priors: Priors, power: float = 1.0) -> None:
+        self.problem, self.contrast, self.power = problem, contrast, power
+        #: Parameters that need a pass over the data come first: a product rule then has few values of them.
+        self.positions = tuple(sorted(problem.free, key=lambda position: position not in contrast.nonlinear))
+        self.names, self._index = problem.names(self.positions), list(self.positions)
+        self.priors = {column: priors[p] for column, p in enumerate(self.positions) if p in priors}
+        start, lower, upper = (vector[self._index] for vector in (problem.start, *problem.box))
+        self._errors, reach = self._rough_errors(start, (upper - lower) / 4)
+        self.coordinates = Coordinates(lower, upper, reach)
+        #: The problem's start, moved off any bound.
+        self.start = self.coordinates.from_box(start.clip(lower + self._errors, upper - self._errors))
+        window = self._whole(np.clip(start + WINDOW * np.outer([-1, 1], reach), lower, upper))
+        self._likelihood = interpolated(contrast, Box(*window))
+
+    @property
+    def dimension(self) -> int:
+        return len(self.positions)
+
+    def parameters(self, x: Array) -> Array:
+        return self.coordinates.to_box(x)[0]
+
+    @np.errstate(all="ignore")
+    def values(self, thetas: Array) -> Array:
+        block, log_priors = self._log_priors(thetas)
+        values = self.power * self._likelihood.values(self._whole(block)) + log_priors.sum(axis=1)
+        return np.where(np.isfinite(values), values, -math.inf)
+
+    def terms(self, theta: Array) -> Array:
+        return self.values(theta[None])
+
+    @np.errstate(all="ignore")
+    def expand(self, theta: Array, free: Positions) -> Expansion:
+        """In the whole block, by the chain rule."""
+        block, log_slopes = self.coordinates.to_box(theta)
+        point, slopes = self._likelihood_around(block), np.exp(log_slopes)
+        value, gradient, bends = self._priors_around(theta)
+        pull = self.power * slopes * point.gradient
+        value, bends = value + self.power * point.value, bends - pull * self.coordinates.bend(theta)
+        if not math.isfinite(value + gradient.sum() + bends.sum()):
+            return undefined(theta, free)
+        units = self.power * np.outer(slopes, slopes)
+        information = units * point.information + np.diag(np.abs(bends))
+        return Expansion(theta, value, gradient + pull, information, lambda: units * point.curvature() + np.diag(bends))
+
+    def summit(self, x: Array, held: Array) -> Expansion:
+        """The nearest maximum from x, with the coordinates in the mask `held` left as they are."""
+        block, box = tuple(range(self.dimension)), Box(np.where(held, x, -math.inf), np.where(held, x, math.inf))
+        return self.expand(climb(self, x, block, box).theta, block)
+
+    def _whole(self, blocks: Array) -> Array:
+        thetas = np.tile(self.problem.start, (len(blocks), 1))
+        thetas[:, self._index] = blocks
+        return thetas
+
+    def _likelihood_around(self, block: Array) -> Expansion:
+        """Taken in the problem's own order, for which the search has already derived the formulas."""
+        point = self.contrast.expand(self._whole(block[None])[0], self.problem.free)
+        order = [self.problem.free.index(position) for position in self.positions]
+        square = np.ix_(order, order)
+        return Expansion(
+            block, point.value, point.gradient[order], point.information[square], lambda: point.curvature()[square]
+        )
+
+    def _log_priors(self, x: Array) -> tuple[Array, Array]:
+        """The parameters at x, and the log-density of each one's prior in x."""
+        block, log_densities = self.coordinates.to_box(x)
+        for column, law in self.priors.items():
+            log_densities[:, column] += self.power * law.log_density(block[:, column])
+        return block, log_densities
+
+    def _priors_around(self, x: Array) -> tuple[float, Array, Array]:
+        """Value, gradient and diagonal curvature, from the widest differences over which each prior bends little."""
+        widths = WIDTHS * self._errors
+        values = self._log_priors(np.vstack([x, x + widths, x - widths]))[1]
+        up, down = values[1:].reshape(2, *widths.shape)
+        drops = 2 * values[0] - up - down
+        best = (np.abs(drops) < 0.01).argmax(axis=0), np.arange(self.dimension)
+        return values[0].sum(), ((up - down) / (2 * widths))[best], (drops / widths**2)[best]
+
+    @np.errstate(all="ignore")
+    def _rough_errors(self, block: Array, most: Array) -> tuple[Array, Array]:
+        """How far each parameter can move alone, which is little if it presses on a bound, and with the others."""
+        point = self._likelihood_around(block)
+        information = self.power * np.nan_to_num(point.information)
+        alone = 1 / np.hypot(np.sqrt(information.diagonal()), self.power * point.gradient)
+        alone = np.minimum(np.maximum(np.where(np.isfinite(alone), alone, 1.0), 1e-12 * np.abs(block)), most)
+        together = np.fmin(np.sqrt(inverse_where_known(information).diagonal()), most)
+        return alone, np.where(np.isfinite(together), np.maximum(together, alone), alone)

@@ -1,0 +1,104 @@
+"""Nearly independent draws from a posterior, by emcee with moves that are tuned during burn-in."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from pyuima.arrays import Array
+from pyuima.display.progress import progress_bar
+from pyuima.estimation.bayes import moves
+from pyuima.estimation.bayes.chain import Chain
+from pyuima.estimation.bayes.copula import Copula
+from pyuima.estimation.bayes.diagnostics import effective_sizes
+from pyuima.estimation.bayes.mixture import Mixture
+from pyuima.estimation.bayes.modes import laplace
+from pyuima.estimation.bayes.posterior import Posterior
+
+#: Each walker gives about this many draws, within the limits on their number.
+DRAWS_EACH, FEWEST_WALKERS, MOST_WALKERS = 50, 20, 200
+#: Burn-in runs in rounds, each three times the last, until one spans this many autocorrelation times.
+FIRST_ROUND, MOST_ROUNDS, TIMES_SPANNED = 30, 5, 12
+#: The most steps between two draws that are kept.
+MOST_THINNING = 100
+
+#: Proposals, each with what it is tuned to and the odds of using it at a step.
+Schedule = list[tuple[Callable[..., moves.Proposal], Any, float]]
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """The user's choices. `center` and `sd` are by name, in the parameters' own units."""
+
+    count: int = 1000
+    local_move: Callable[[moves.Shape, Array, Generator], moves.Proposal] = moves.random_walk
+    center: Mapping[str, float] = field(default_factory=dict)
+    sd: Mapping[str, float] = field(default_factory=dict)
+    rho: float = 0.8
+
+    def run(self, posterior: Posterior, generator: Generator) -> Chain:
+        """The moves are fixed while draws are kept. A run that mixed much worse than burn-in did joins the burn-in."""
+        modes = laplace(posterior)
+        walkers = min(max(self.count // DRAWS_EACH, FEWEST_WALKERS), MOST_WALKERS)
+        length = max(math.ceil(self.count / walkers), 4)
+        first: Schedule = [(moves.leap, modes, 3), (self.local_move, self._shape(posterior, modes), 1)]
+        schedule, x, steps = first, _first_positions(posterior, modes, walkers, generator)[None], FIRST_ROUND
+        for rounds_left in reversed(range(MOST_ROUNDS)):
+            x = _walk(posterior, schedule, x[-1], steps, 1, generator, "Burn-in")[0]
+            time = _autocorrelation_time(posterior, x)
+            if TIMES_SPANNED * time <= steps or not rounds_left:
+                thinning = min(math.ceil(1.2 * time), MOST_THINNING)
+                x, acceptance = _walk(posterior, schedule, x[-1], length, thinning, generator, "Sampling")
+                if _autocorrelation_time(posterior, x) < 2 or not rounds_left:
+                    break
+            schedule, steps = [*first, (moves.leap, Copula(np.concatenate(x)), 6)], 3 * steps
+        return Chain(posterior, modes, posterior.parameters(x), self.count, acceptance)
+
+    def _shape(self, posterior: Posterior, modes: Mixture) -> moves.Shape:
+        """The main mode, scaled as is best for a random walk on a normal law, but for what the user set."""
+        middle, log_slopes = posterior.coordinates.to_box(modes.centres[0])
+        root = modes.roots[0] * 2.38 / math.sqrt(posterior.dimension)
+        for column, name in enumerate(posterior.names):
+            middle[column] = self.center.get(name, middle[column])
+            if name in self.sd:
+                root[column] *= self.sd[name] / math.exp(log_slopes[column]) / np.linalg.norm(root[column])
+        centre = posterior.coordinates.from_box(middle)
+        return moves.Shape(np.where(np.isfinite(centre), centre, modes.centres[0]), root, self.rho)
+
+
+def _walk(
+    posterior: Posterior, schedule: Schedule, x: Array, length: int, thinning: int, generator: Generator, label: str
+) -> tuple[Array, float]:
+    """Positions (step, walker, parameter), and the share of proposals that were accepted."""
+    import emcee
+
+    def move(propose: Callable[..., moves.Proposal], tuning: Any) -> Any:
+        return emcee.moves.MHMove(lambda positions, _: propose(tuning, positions, generator))
+
+    weighted = [(move(propose, tuning), odds) for propose, tuning, odds in schedule]
+    ensemble = emcee.EnsembleSampler(*x.shape, posterior.values, moves=weighted, vectorize=True)
+    # emcee's own wrapper prints every walker and a traceback when the user interrupts.
+    ensemble.log_prob_fn = posterior.values
+    # Without a state of its own, emcee would copy that of NumPy's global generator.
+    state = emcee.State(x, random_state=np.random.RandomState(generator.integers(2**32)).get_state(), copy=True)
+    with progress_bar(length, label) as bar:
+        for _ in ensemble.sample(state, iterations=length, thin_by=thinning, skip_initial_state_check=True):
+            bar.update()
+    return ensemble.get_chain(), float(ensemble.acceptance_fraction.mean())
+
+
+def _first_positions(posterior: Posterior, modes: Mixture, walkers: int, generator: Generator) -> Array:
+    """Scattered wider than the posterior; a walker that lands where there is no density starts near the mode."""
+    x = modes.draw(generator, walkers, 4.0 + posterior.dimension)
+    near_mode = modes.centres[0] + 1e-3 * (x - modes.centres[0])
+    return np.where(np.isfinite(posterior.values(x))[:, None], x, near_mode)
+
+
+def _autocorrelation_time(posterior: Posterior, x: Array) -> float:
+    """The longest, in steps, among the parameters, their squares and their unbounded coordinates."""
+    theta = posterior.parameters(x)
+    standard = (theta - theta.mean(axis=(0, 1))) / np.maximum(theta.std(axis=(0, 1)), 1e-300)
+    return float(x[..., 0].size / effective_sizes(np.concatenate([x, standard, standard**2], axis=2)).min())

@@ -1,0 +1,81 @@
+"""Inverses of a contrast's curvature: for steps, and for the covariance of estimates."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.estimation.contrast import Contrast, Positions
+
+#: A parameter whose variance the others inflate by more than this cannot be told from them in floating point.
+MOST_INFLATION = 1e10
+
+
+_identity = functools.cache(np.eye)
+
+
+def solve_positive(matrix: Array, right: Array) -> Array | None:
+    """The solution of matrix @ x = right, or None if the matrix is not positive definite."""
+    if not len(matrix):
+        return right
+    _, solution, failure = _cholesky_solver()(matrix, right)
+    return None if failure else solution
+
+
+@functools.cache
+def _cholesky_solver() -> Any:
+    """LAPACK's own routine: `scipy.linalg.solve` takes far longer to check a small system than to solve it."""
+    from scipy.linalg.lapack import dposv
+
+    return dposv
+
+
+def inverse(matrix: Array) -> Array | None:
+    """The inverse of a matrix that is clearly positive definite, or else None."""
+    result = solve_positive(matrix, _identity(len(matrix)))
+    return result if result is not None and result.diagonal().dot(matrix.diagonal()) < MOST_INFLATION else None
+
+
+def diagonal_sizes(matrix: Array) -> Array:
+    """The divisors that free a matrix's rows and columns of units: roots of its diagonal, or 1 where it has none."""
+    return np.sqrt(np.where(matrix.diagonal() > 0, matrix.diagonal(), 1.0))
+
+
+def covariance_from(curvature: Array, information: Array) -> tuple[Array, bool]:
+    """The inverse of the curvature, and True; or, where that is not positive, of the information, and False.
+
+    Parameters that the information does not determine get NaN, and the others their proper variances.
+    """
+    if inverse(information) is not None and (result := inverse(curvature)) is not None:
+        return result, True
+    sizes = diagonal_sizes(information)
+    units = np.outer(sizes, sizes)
+    strengths, directions = np.linalg.eigh(np.nan_to_num(information / units))
+    is_known = strengths > 1 / MOST_INFLATION
+    basis = directions[:, is_known]
+    within = inverse(basis.T @ (curvature / units) @ basis)
+    result = basis @ (np.diag(1 / strengths[is_known]) if within is None else within) @ basis.T / units
+    unknown = (directions[:, ~is_known] ** 2).sum(axis=1) > 1e-6
+    result[unknown], result[:, unknown] = np.nan, np.nan
+    return result, within is not None
+
+
+def inverse_where_known(information: Array) -> Array:
+    """The inverse, with NaN for the parameters that the information does not determine."""
+    return covariance_from(information, information)[0]
+
+
+def sandwich(bread: Array, meat: Array) -> Array:
+    """bread^-1 meat bread^-1, with NaN for the parameters that `bread` does not determine."""
+    sizes = diagonal_sizes(meat)
+    half = bread / sizes
+    information = half @ np.linalg.pinv(np.nan_to_num(meat / np.outer(sizes, sizes)), hermitian=True) @ half.T
+    return inverse_where_known(information)
+
+
+def robust_covariance(contrast: Contrast, theta: Array, free: Positions) -> Array:
+    """The sandwich of a contrast's curvature and scores, which holds although it is no log-likelihood."""
+    scores = contrast.scores(theta, free)
+    # A matrix product this thin wakes BLAS's threads for nothing.
+    return sandwich(contrast.expand(theta, free).curvature(), np.einsum("ik,jk", scores, scores))

@@ -1,0 +1,246 @@
+"""The one fit type, and R's generics on it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from statistics import NormalDist
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.display.text import Summary, table_text, vector_text
+from pyuima.errors import BoundaryWarning, ConvergenceWarning, IdentifiabilityWarning, InputError, quoted, warn
+from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.problem import Problem
+from pyuima.model.model import Model
+from pyuima.model.parameters import by_name
+from pyuima.observations.data import Data
+from pyuima.rlang import generics
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.calls import RecordedCall
+from pyuima.rlang.numbers import format_number
+from pyuima.rlang.records import NamedList
+
+#: A draw that falls outside the bounds this many times is moved onto them.
+MOST_REDRAWS = 50
+
+
+class Doubt(NamedTuple):
+    """A reason not to take a fit at face value, and the class of its warning."""
+
+    message: str
+    category: type[Warning]
+
+
+def notes(doubts: Iterable[Doubt]) -> list[str]:
+    return [f"Note: {doubt.message}" for doubt in doubts]
+
+
+def estimate_table(estimates: pd.Series, errors: Any) -> pd.DataFrame:
+    return pd.DataFrame({"Estimate": estimates, "Std. Error": errors})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """Estimates, their covariance, and what may be wrong with them. An estimator with more to say extends it."""
+
+    title: str
+    call: RecordedCall
+    problem: Problem
+    #: The quasi-likelihood of the whole model, whose value at `theta` is `loglik`.
+    contrast: Contrast
+    #: Every parameter, in the order of `model.names`.
+    theta: Array
+    #: Of the free parameters; NaN for those that the data do not determine.
+    covariance: Array
+    loglik: float
+    converged: bool = True
+    #: The estimator's own doubts, beyond those that `doubts` reads from the other fields.
+    cautions: tuple[Doubt, ...] = field(default=(), kw_only=True)
+
+    def __post_init__(self) -> None:
+        self.theta.flags.writeable = self.covariance.flags.writeable = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self.__post_init__()
+
+    @property
+    def model(self) -> Model:
+        return self.problem.model
+
+    @property
+    def data(self) -> Data:
+        return self.problem.yuima.require_data()
+
+    @property
+    def nobs(self) -> int:
+        """The number of steps."""
+        return self.problem.increments.n
+
+    @property
+    def names(self) -> list[str]:
+        """The parameters that were estimated."""
+        return self.problem.names(self.problem.free)
+
+    @property
+    def estimates(self) -> Array:
+        return self.theta[list(self.problem.free)]
+
+    @property
+    def errors(self) -> Array:
+        """The standard errors of `estimates`."""
+        return np.sqrt(self.covariance.diagonal())
+
+    @property
+    def coef(self) -> pd.Series:
+        return pd.Series(self.estimates, self.names)
+
+    @property
+    def fixed(self) -> pd.Series:
+        return pd.Series(self.theta, self.model.names).drop(self.names)
+
+    @property
+    def fullcoef(self) -> pd.Series:
+        """The estimates, followed by the fixed values."""
+        order = sorted(range(len(self.theta)), key=lambda position: position not in self.problem.free)
+        return pd.Series(self.theta[order], self.problem.names(tuple(order)))
+
+    @property
+    def vcov(self) -> pd.DataFrame:
+        return pd.DataFrame(self.covariance, self.names, self.names, copy=True)
+
+    @property
+    def min(self) -> float:
+        """Minus the quasi-log-likelihood, as in R."""
+        return -self.loglik
+
+    @property
+    def details(self) -> NamedList:
+        """The search, in the words of R's `optim`."""
+        return NamedList(par=self.coef, value=self.min, convergence=int(not self.converged))
+
+    @property
+    def at_bound(self) -> list[str]:
+        theta, lower, upper = self.theta.tolist(), *(bound.tolist() for bound in self.problem.box)
+        return self.problem.names(tuple([i for i in self.problem.free if theta[i] in (lower[i], upper[i])]))
+
+    @property
+    def unidentified(self) -> list[str]:
+        variances = zip(self.problem.free, self.covariance.diagonal().tolist(), strict=True)
+        return self.problem.names(tuple([position for position, variance in variances if math.isnan(variance)]))
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        found = []
+        if not self.converged:
+            advice = "The estimates may not be the optimum: try other start values or bounds."
+            found.append(Doubt(f"The search did not converge. {advice}", ConvergenceWarning))
+        if names := self.at_bound:
+            advice = "The optimum may lie beyond it, and standard errors are unreliable."
+            found.append(Doubt(f"{quoted(names)} ended on a bound. {advice}", BoundaryWarning))
+        if names := self.unidentified:
+            advice = "Other values fit as well, so there are no standard errors: fix one, or simplify the model."
+            found.append(Doubt(f"The data do not determine {quoted(names)}. {advice}", IdentifiabilityWarning))
+        return [*found, *self.cautions]
+
+    def with_warnings(self) -> Self:
+        """Give each doubt as a warning. An estimator does this last."""
+        for doubt in self.doubts:
+            warn(*doubt)
+        return self
+
+    def interval(self, tails: Array) -> Array:
+        """The limits at these probabilities, as an array (parameter, tail): Wald's, unless a subclass knows better."""
+        return self.estimates[:, None] + np.outer(self.errors, [NormalDist().inv_cdf(tail) for tail in tails])
+
+    def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
+        """Parameter vectors that are as plausible as the estimate, one in each row: normal, and cut to the box."""
+        draws, free = np.tile(self.theta, (count, 1)), list(self.problem.free)
+        errors = np.nan_to_num(self.errors)
+        sizes = np.where(errors, errors, 1.0)
+        correlation = np.nan_to_num(self.covariance) / np.outer(sizes, sizes)
+        waiting = np.arange(count if free else 0)
+        for _ in range(MOST_REDRAWS):
+            if not len(waiting):
+                break
+            normals = generator.multivariate_normal(0 * errors, correlation, len(waiting), check_valid="ignore")
+            draws[waiting[:, None], free] = self.estimates + errors * normals
+            waiting = np.flatnonzero((draws != draws.clip(*self.problem.box)).any(axis=1))
+        return draws.clip(*self.problem.box)
+
+    def remarks(self) -> list[str]:
+        """The lines that follow the table of a summary."""
+        unit = self.problem.increments.observations.unit
+        fixed = ", ".join(f"{name} = {format_number(value)}" for name, value in self.fixed.items())
+        return [
+            *([f"Fixed: {fixed}"] if fixed else []),
+            *([f"Time unit: {unit}"] if unit else []),
+            *notes(self.doubts),
+        ]
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Call:\n{self.call}\n\nCoefficients:\n{vector_text(self.fullcoef)}", *self.remarks()])
+
+
+generics.coef.register(Fit, r_function()(lambda object: object.fullcoef))
+generics.coef.register(Summary, lambda object: object.coef)
+generics.vcov.register(Fit, r_function()(lambda object: object.vcov))
+generics.logLik.register(Fit, r_function()(lambda object: object.loglik))
+generics.toLatex.register(Fit, lambda object: generics.toLatex(object.model))
+
+
+@generics.AIC.register(Fit)
+@r_function()
+def AIC(object: Fit, *others: Fit, k: float = 2) -> Any:
+    """With `k` for each parameter in place of 2. Several fits give a table, as in R."""
+    return _criterion("AIC", [object, *others], lambda fit: k)
+
+
+@generics.BIC.register(Fit)
+def BIC(object: Fit, *others: Fit) -> Any:
+    """n is the number of steps. Several fits give a table, as in R."""
+    return _criterion("BIC", [object, *others], lambda fit: math.log(fit.nobs))
+
+
+def _criterion(name: str, fits: list[Fit], penalty: Callable[[Fit], float]) -> Any:
+    if not all(isinstance(fit, Fit) for fit in fits):
+        raise InputError(f"{name} takes fits only. Give other arguments by name.")
+    sizes = [len(fit.problem.free) for fit in fits]
+    values = [penalty(fit) * size - 2 * fit.loglik for fit, size in zip(fits, sizes, strict=True)]
+    return values[0] if len(fits) == 1 else pd.DataFrame({"df": sizes, name: values})
+
+
+@generics.confint.register(Fit)
+@r_function()
+def confint(object: Fit, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+    """Intervals at `level` for the parameters named in `parm`, or for all."""
+    tails = tail_probabilities(level)
+    table = pd.DataFrame(object.interval(tails), object.names, tail_labels(tails))
+    if parm is None:
+        return table
+    return table.loc[list(by_name(dict.fromkeys(np.atleast_1d(parm).tolist()), object.names, "parm"))]
+
+
+def tail_probabilities(level: float) -> Array:
+    if not isinstance(level, int | float) or not 0 < level < 1:
+        raise InputError(f"level must lie between 0 and 1, as 0.95 does, not {level!r}.")
+    return np.array([1 - level, 1 + level]) / 2
+
+
+def tail_labels(tails: Array) -> list[str]:
+    return [f"{100 * tail:.6g} %" for tail in tails]
+
+
+@generics.summary.register(Fit)
+def summary(object: Fit) -> Summary:
+    table = estimate_table(object.coef, object.errors)
+    deviance = -2 * object.loglik
+    parts = [object.title, f"Call:\n{object.call}", f"Coefficients:\n{table_text(table)}"]
+    likelihood = [] if math.isnan(deviance) else [f"-2 log L: {format_number(deviance)} "]
+    text = "\n\n".join([*parts, "\n".join([*likelihood, *object.remarks()])]).rstrip("\n")
+    return Summary(text, call=object.call.text, coef=table, m2logL=deviance)

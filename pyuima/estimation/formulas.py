@@ -1,0 +1,138 @@
+"""The formulas of a Gaussian contrast: its value, gradient, information and curvature, derived once for each model."""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import sympy
+
+from pyuima.codegen.derivatives import Derivatives
+from pyuima.codegen.graph import ZERO, Term, apply, as_term, walk
+from pyuima.codegen.source import numpy_function
+from pyuima.codegen.split import SplitTotal, totals_in, whole_total
+from pyuima.estimation.contrast import Positions
+from pyuima.estimation.increments import STEP, TIME, change, state
+from pyuima.estimation.passes import Pass, pass_for
+from pyuima.model.model import Model
+
+#: A residual of one step and its variance. The step's term is the sum of the normal log-densities of its residuals.
+Innovation = tuple[Term, Term]
+#: Gives a contrast's innovations. It must be hashable and picklable, as a module's function is.
+Recipe = Callable[[Model], Sequence[Innovation]]
+
+#: A number that a recipe may use to put its contrast on the scale of a log-likelihood.
+SCALE = as_term(sympy.Symbol("scale"))
+
+#: A split that needs more sums than this in each of many passes is slower than no split.
+MOST_REPEATED_SUMS = 400
+#: Deriving more operations than this takes longer than the passes that a split would save.
+MOST_OPERATIONS = 60_000
+
+
+class Program(NamedTuple):
+    """A pass over the data, and the function from the parameters and the pass's sums to the results."""
+
+    sums: Pass
+    #: Where the pass's scalars stand among the parameters, the scale and the step.
+    positions: list[int]
+    combine: Callable[..., list[Any]]
+
+
+class Formulas:
+    """With `split`, parameters are taken out of the sums over the data wherever they can be."""
+
+    def __init__(self, recipe: Recipe, model: Model, regular: bool, split: bool) -> None:
+        self.innovations = list(recipe(model))
+        densities = (residual * residual / variance + apply("log", variance) for residual, variance in self.innovations)
+        self.term = (sum(densities, ZERO) + len(self.innovations) * math.log(2 * math.pi)) * -0.5
+        self.parameters = [as_term(symbol) for symbol in model.symbols]
+        self.scalars = [*self.parameters, SCALE, *([STEP] if regular else [])]
+        coordinates = (variable(i) for i in range(model.equation_number) for variable in (state, change))
+        self.data = frozenset([*coordinates, TIME, STEP]) - set(self.scalars)
+        splitter, bound = self._splitter()
+        #: The positions of the parameters that stay inside a sum.
+        self.bound = frozenset(i for i, parameter in enumerate(self.parameters) if parameter in bound)
+        self._total = splitter if split else whole_total
+        self._parts = splitter.parts(self.term) if split else [whole_total(self.term)]
+        self._derivative = Derivatives(self._total, at_zeros=not split)
+        self.program = functools.cache(self._program)
+        self.pays = functools.cache(self._pays)
+        self.by_step = functools.cache(self._by_step)
+
+    def _splitter(self) -> tuple[SplitTotal, frozenset[Term]]:
+        """Sums are not multiplied out for a parameter that stays inside them anyway: that only makes more of them."""
+        bound: frozenset[Term] = frozenset()
+        while True:
+            splitter = SplitTotal(self.data, frozenset(self.scalars) - bound)
+            inside = {variable for total in totals_in(splitter.parts(self.term)) for variable in total.variables}
+            if (found := inside.intersection(self.parameters)) <= bound:
+                return splitter, bound
+            bound |= found
+
+    def _pays(self, free: Positions) -> bool:
+        """Whether the split is worth its sums, and its formulas, when differentiated in `free`."""
+        variables = {self.parameters[position] for position in free}
+        repeated = sum(
+            any(self.parameters[i] in total.variables for i in self.bound) for total in totals_in(self._parts)
+        )
+        operations = sum(math.comb(len(term.variables & variables) + 2, 2) for term in walk(self._parts))
+        sums = repeated * math.comb(len(self.bound.intersection(free)) + 2, 2)
+        return sums <= MOST_REPEATED_SUMS and operations <= MOST_OPERATIONS
+
+    def partners(self, position: int) -> frozenset[Term]:
+        """The data that a parameter meets first, as `c` meets `x` in tanh(x - c)."""
+        parameter = self.parameters[position]
+
+        def mixes(term: Term) -> bool:
+            return parameter in term.variables and not self.data.isdisjoint(term.variables)
+
+        firsts = [
+            term for term in walk([self.term], stop=lambda term: not mixes(term)) if not any(map(mixes, term.operands))
+        ]
+        return self.data.intersection(variable for term in firsts for variable in term.variables)
+
+    def _program(self, free: Positions) -> Program:
+        """Results: the value, the size of its parts, the gradient, then the information and the curvature by rows."""
+        variables = [self.parameters[position] for position in free]
+        value = sum(self._parts, ZERO)
+        gradient = [self._derivative(value, variable) for variable in variables]
+        pairs = [sorted(pair) for pair in itertools.product(range(len(free)), repeat=2)]
+        information = functools.cache(lambda j, k: self._total(self._information(variables[j], variables[k])))
+        results = [
+            value,
+            sum((apply("absolute", part) for part in self._parts), ZERO),
+            *gradient,
+            *(information(j, k) for j, k in pairs),
+            *(-self._derivative(gradient[j], variables[k]) for j, k in pairs),
+        ]
+        totals = totals_in(results)
+        sums = pass_for(totals, self.data)
+        positions = [self.scalars.index(scalar) for scalar in sums.scalars]
+        return Program(sums, positions, numpy_function([self.scalars, totals], results))
+
+    def _information(self, first: Term, second: Term) -> Term:
+        slope = self._derivative
+        return sum(
+            (
+                slope(residual, first) * slope(residual, second) / variance
+                + slope(variance, first) * slope(variance, second) / variance**2 / 2
+                for residual, variance in self.innovations
+            ),
+            ZERO,
+        )
+
+    def _by_step(self, wanted: str, free: Positions = ()) -> tuple[list[Term], Callable[..., list[Any]], int]:
+        """For values at each step: the data columns, a function of the scalars and those, and its number of results."""
+        slope = Derivatives(at_zeros=True)
+        formulas = {
+            "terms": [self.term],
+            "scores": [slope(self.term, self.parameters[position]) for position in free],
+            "innovations": [part for innovation in self.innovations for part in innovation],
+        }[wanted]
+        columns = list(self.data.intersection(frozenset().union(*(formula.variables for formula in formulas))))
+        return columns, numpy_function([self.scalars, columns], formulas), len(formulas)
+
+
+formulas_for = functools.lru_cache(maxsize=128)(Formulas)

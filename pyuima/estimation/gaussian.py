@@ -1,0 +1,199 @@
+"""Gaussian contrasts with exact derivatives: Euler's quasi-likelihood, least squares and their relatives."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.codegen.graph import ZERO, Term
+from pyuima.errors import DataError
+from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.formulas import Formulas, Innovation, Program, Recipe, formulas_for
+from pyuima.estimation.increments import STEP, TIME, Increments, at_left_end, change, state
+from pyuima.estimation.passes import BLOCK, Pass
+from pyuima.model.model import Model
+from pyuima.rlang.numbers import format_number
+
+#: Split sums are trusted while their parts are at most this much larger than the result. Past that they cancel too
+#: many digits, as for data far from zero or with little noise, and the contrast is summed whole.
+MOST_CANCELLATION = 1e4
+
+
+def whitened(residuals: Sequence[Term], covariance: Sequence[Sequence[Term]]) -> list[Innovation]:
+    """Correlated residuals as independent ones: each less its regression on those before it (LDL')."""
+    residuals, rest = list(residuals), [list(row) for row in covariance]
+    for k in range(len(residuals)):
+        for i in range(k + 1, len(residuals)):
+            slope = rest[i][k] / rest[k][k] if rest[i][k] is not ZERO else ZERO
+            residuals[i] -= slope * residuals[k]
+            for j in range(k + 1, i + 1):
+                rest[i][j] -= slope * rest[j][k]
+    return [(residual, rest[k][k]) for k, residual in enumerate(residuals)]
+
+
+def euler_residuals(model: Model) -> list[Term]:
+    return [change(i) - STEP * at_left_end(model, drift) for i, drift in enumerate(model.drift)]
+
+
+def euler_covariance(model: Model) -> list[list[Term]]:
+    return [[STEP * at_left_end(model, entry) for entry in row] for row in model.covariance.tolist()]
+
+
+def euler(model: Model) -> list[Innovation]:
+    """dX is normal with mean h a and covariance h S, at the left end of the step."""
+    return whitened(euler_residuals(model), euler_covariance(model))
+
+
+def without_drift(model: Model) -> list[Innovation]:
+    """dX is normal with mean 0 and covariance h S: the first of two stages."""
+    return whitened([change(i) for i in range(model.equation_number)], euler_covariance(model))
+
+
+class GaussianContrast(Contrast):
+    """The sum, over steps, of the normal log-densities of a recipe's innovations.
+
+    `compiled` is R's `rcpp`: whether numba makes the repeated passes over the data, or None to let their cost decide.
+    """
+
+    def __init__(
+        self, recipe: Recipe, model: Model, increments: Increments, compiled: bool | None = None, scale: float = 1.0
+    ) -> None:
+        self.recipe, self.model, self.increments, self.compiled, self.scale = recipe, model, increments, compiled, scale
+        self._formulas = formulas_for(recipe, model, increments.regular, True)
+        self._constants = [np.float64(scale), *([increments.steps] if increments.regular else [])]
+        self._last_sums: dict[Pass, tuple[list[Any], list[Any]]] = {}
+        self._n = increments.n
+        self.nonlinear = self._formulas.bound
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.recipe, self.model, self.increments, self.compiled, self.scale)
+
+    def on(self, increments: Increments) -> GaussianContrast:
+        """The same contrast on other steps."""
+        return type(self)(self.recipe, self.model, increments, self.compiled, self.scale)
+
+    def value(self, theta: Array) -> float:
+        return self.expand(theta, ()).value
+
+    @np.errstate(all="ignore")
+    def expand(self, theta: Array, free: Positions) -> Expansion:
+        scalars = [*theta, *self._constants]
+        formulas = self._formulas if self._formulas.pays(free) else self._whole
+        results = self._results(formulas.program(free), scalars, self.compiled)
+        # Split derivatives are NaN where the base of a power is zero, as in t^p, although the value is sound.
+        is_finite = math.isfinite(sum(results))
+        if not (is_finite and self._is_precise(results[0], results[1])) and formulas is self._formulas:
+            # This is often one stray point, which is no reason to compile.
+            results = self._results(self._whole.program(free), scalars, self.compiled and None)
+            is_finite = math.isfinite(sum(results))
+        if not is_finite:
+            return undefined(theta, free)
+        p, values = len(free), np.array(results)
+        matrices = values[2 + p :].reshape(2, p, p)
+        return Expansion(theta, float(results[0]), values[2 : 2 + p], matrices[0], lambda: matrices[1])
+
+    @property
+    def summed_over(self) -> list[int]:
+        """The parameters on which `sums` depends."""
+        return [position for position in self._value_program.positions if position < len(self.model.names)]
+
+    @np.errstate(all="ignore")
+    def sums(self, thetas: Array) -> Array:
+        """The sums over the data, as an array (sum, row). Rows that agree in `summed_over` share one pass."""
+        inside, program = thetas[:, self.summed_over], self._value_program
+        if (inside == inside[0]).all():
+            firsts, groups = np.zeros(1, int), np.zeros(len(thetas), int)
+        else:
+            _, firsts, groups = np.unique(inside, axis=0, return_index=True, return_inverse=True)
+        passes = [self._sums(program, [*thetas[row], *self._constants], self.compiled) for row in firsts]
+        return np.array(passes).T[:, groups]
+
+    @np.errstate(all="ignore")
+    def values(self, thetas: Array, sums: Array | None = None) -> Array:
+        """`sums` are those of the rows, if the caller has a quicker way to them."""
+        sums = self.sums(thetas) if sums is None else sums
+        value, size = self._value_program.combine([*thetas.T, *self._constants], sums)
+        values = value + np.zeros(len(thetas))
+        for row in np.flatnonzero(~self._is_precise(values, size)):
+            values[row] = self.value(thetas[row])
+        return values
+
+    def terms(self, theta: Array) -> Array:
+        return self._by_step(theta, "terms")[0]
+
+    def scores(self, theta: Array, free: Positions) -> Array:
+        return self._by_step(theta, "scores", free)
+
+    def innovations(self, theta: Array) -> tuple[Array, Array]:
+        """The independent residuals and their variances, as arrays (equation, step)."""
+        parts = self._by_step(theta, "innovations")
+        return parts[::2], parts[1::2]
+
+    def sample(self, size: int) -> Contrast:
+        stride = self._n // size
+        return self.on(self.increments.take(slice(None, None, stride))) if stride > 4 and self.nonlinear else self
+
+    def landmarks(self, position: int | None = None) -> Array:
+        """Typical states and times, and the data's strongest rhythms, of those that the parameter meets."""
+        met = self._formulas.term.variables if position is None else self._formulas.partners(position)
+        columns = [variable for variable in (*map(state, range(self.model.equation_number)), TIME) if variable in met]
+        found = [
+            value for column in columns for value in np.quantile(self.increments.column(column), [0.15, 0.5, 0.85])
+        ]
+        for rate in self.increments.strongest_frequencies if TIME in met else ():
+            found += [rate, 2 * math.pi * rate, 1 / rate, 1 / (2 * math.pi * rate)]
+        return np.unique(found)
+
+    def refusal(self, theta: Array) -> Exception:
+        residuals, variances = self.innovations(theta)
+        faults = {
+            "diffusion is undefined or zero": ~((variances > 0) & np.isfinite(variances)).all(axis=0),
+            "drift is undefined": ~np.isfinite(residuals).all(axis=0),
+        }
+        for fault, steps in faults.items():
+            if steps.any():
+                first = int(steps.argmax())
+                values = zip(self.model.states, self.increments.states[:, first], strict=True)
+                where = ", ".join(f"{name} = {format_number(value)}" for name, value in values)
+                return DataError(
+                    f"The {fault} at time {self.increments.time_text(first)}, where {where} ({steps.sum()} of "
+                    f"{self._n} steps). The data or the parameters lie outside the model's domain."
+                )
+        return super().refusal(theta)
+
+    @property
+    def _value_program(self) -> Program:
+        return (self._formulas if self._formulas.pays(()) else self._whole).program(())
+
+    @property
+    def _whole(self) -> Formulas:
+        return formulas_for(self.recipe, self.model, self.increments.regular, False)
+
+    def _is_precise(self, value: Any, size: Any) -> Any:
+        return size < MOST_CANCELLATION * (abs(value) + self._n)
+
+    def _results(self, program: Program, scalars: list[Any], compiled: bool | None) -> list[Any]:
+        return program.combine(scalars, self._sums(program, scalars, compiled))
+
+    def _sums(self, program: Program, scalars: list[Any], compiled: bool | None) -> list[Any]:
+        inside = [scalars[position] for position in program.positions]
+        last = self._last_sums.get(program.sums)
+        if last is None or last[0] != inside:
+            last = inside, list(program.sums(self.increments, np.array(inside), compiled))
+            self._last_sums[program.sums] = last
+        return last[1]
+
+    @np.errstate(all="ignore")
+    def _by_step(self, theta: Array, wanted: str, free: Positions = ()) -> Array:
+        terms, function, count = self._formulas.by_step(wanted, free)
+        scalars, columns = [*theta, *self._constants], [self.increments.column(term) for term in terms]
+        result = np.empty((count, self._n))
+        for start in range(0, self._n, BLOCK):
+            block = slice(start, start + BLOCK)
+            for row, values in zip(result, function(scalars, [column[block] for column in columns]), strict=True):
+                row[block] = values
+        return result

@@ -1,0 +1,121 @@
+"""The steps of a path, and the variables by which a contrast's formulas speak of them."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy
+
+from pyuima.arrays import Array
+from pyuima.codegen.graph import Term, as_term
+from pyuima.codegen.source import numpy_function
+from pyuima.model.model import Model
+from pyuima.observations.path import ObservedPath
+
+#: The time at the left end of a step, and the step's length.
+TIME, STEP = as_term(sympy.Symbol("time")), as_term(sympy.Symbol("step"))
+PERIODOGRAM_POINTS = 2**15
+
+
+@functools.cache
+def state(equation: int) -> Term:
+    """One coordinate at the left end of a step."""
+    return as_term(sympy.Symbol(f"state {equation}"))
+
+
+@functools.cache
+def change(equation: int) -> Term:
+    """The increment of one coordinate over a step."""
+    return as_term(sympy.Symbol(f"change {equation}"))
+
+
+def at_left_end(model: Model, expression: sympy.Expr) -> Term:
+    """An expression in the model's state and time, taken at the left end of a step."""
+    return as_term(expression, {model.time: TIME} | {symbol: state(i) for i, symbol in enumerate(model.states)})
+
+
+@dataclass(frozen=True, eq=False)
+class Increments:
+    """The steps of some observations, or a selection of them. Arrays are built when they are first needed."""
+
+    observations: ObservedPath
+    #: The positions of the steps that are kept, or None for all.
+    kept: Any = None
+
+    def take(self, selection: Any) -> Increments:
+        """The steps that a mask, a slice or an array of positions selects."""
+        if self.kept is None and isinstance(selection, slice):
+            return Increments(self.observations, np.arange(*selection.indices(self.n)))
+        return Increments(self.observations, (np.arange(self.n) if self.kept is None else self.kept)[selection])
+
+    @property
+    def n(self) -> int:
+        return self.observations.n if self.kept is None else len(self.kept)
+
+    @functools.cached_property
+    def states(self) -> Array:
+        """The left ends, as an array (equation, step)."""
+        return self._select(self.observations.values[:-1].T)
+
+    @functools.cached_property
+    def changes(self) -> Array:
+        """The increments, as an array (equation, step)."""
+        return self._select(self.observations.values[1:].T) - self.states
+
+    @functools.cached_property
+    def times(self) -> Array:
+        return self._select(self.observations.times[:-1])
+
+    @functools.cached_property
+    def steps(self) -> Any:
+        """One number if the times are regular, and otherwise an array."""
+        steps = self.observations.steps
+        return np.float64(steps) if isinstance(steps, float) else self._select(steps)
+
+    @property
+    def regular(self) -> bool:
+        return not self.steps.ndim
+
+    def time_text(self, position: int) -> str:
+        return self.observations.time_text(int(position if self.kept is None else self.kept[position]))
+
+    @functools.cached_property
+    def strongest_frequencies(self) -> Array:
+        """For each series, the peak of its increments' periodogram, in cycles per unit time."""
+        times, count = self.observations.times, min(self.observations.n, PERIODOGRAM_POINTS)
+        grid, spacing = np.linspace(times[0], times[-1], count + 1, retstep=True)
+        changes = np.diff([np.interp(grid, times, series) for series in self.observations.values.T])
+        # Padding places the peak between the Fourier frequencies.
+        power = abs(np.fft.rfft(changes - changes.mean(axis=1, keepdims=True), 4 * count))
+        return np.fft.rfftfreq(4 * count, spacing)[1:][power[:, 1:].argmax(axis=1)]
+
+    def column(self, term: Term) -> Any:
+        """The value at each step of a formula in the data alone. It is computed once."""
+        if term not in self._columns:
+            if term.operands:
+                variables, formula = _column_formula(term)
+                self._columns[term] = formula([self.column(variable) for variable in variables])[0]
+            else:
+                name, _, equation = term.label.name.partition(" ")
+                values = getattr(self, f"{name}s")
+                self._columns[term] = values[int(equation)] if equation else values
+        return self._columns[term]
+
+    @functools.cached_property
+    def _columns(self) -> dict[Term, Any]:
+        return {}
+
+    def _select(self, values: Array) -> Array:
+        return np.ascontiguousarray(values if self.kept is None else values[..., self.kept])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Increments, (self.observations, self.kept)
+
+
+@functools.lru_cache(maxsize=256)
+def _column_formula(term: Term) -> tuple[list[Term], Any]:
+    variables = list(term.variables)
+    return variables, numpy_function([variables], [term])

@@ -1,0 +1,127 @@
+"""One pass over the data, which takes every sum that a contrast needs."""
+
+import functools
+import os
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.codegen.graph import Term, walk
+from pyuima.codegen.jit import Kernel, kernel
+from pyuima.codegen.source import compilable, define, function_source, statements, unpacking
+from pyuima.estimation.increments import Increments
+
+#: NumPy works on this many steps at a time: they stay in cache, and BLAS starts no threads for a dot product.
+BLOCK = 10_000
+#: Compiled passes give each thread this many steps at a time. It is fixed, so sums do not depend on the threads.
+THREAD_BLOCK = 125_000
+#: Columns such as log(x) that are kept between passes. The limit keeps memory in proportion to the data.
+MOST_KEPT_COLUMNS = 3
+#: About what numba takes to compile a pass, in seconds: a fixed cost and one for each operation.
+COMPILE_SECONDS, COMPILE_SECONDS_EACH = 1.0, 0.01
+
+_ONES = np.ones(BLOCK)
+_CHEAP = ("variable", "add", "multiply", "reciprocal")
+
+
+class Pass:
+    """Takes `totals`, which are sums over the variables in `data`, by NumPy or by numba from the same statements."""
+
+    def __init__(self, totals: tuple[Term, ...], data: frozenset[Term]) -> None:
+        self.summands = [total.operands[0] for total in totals]
+        variables = frozenset().union(*(term.variables for term in self.summands))
+        #: The variables that are one number in a pass.
+        self.scalars = sorted(variables - data, key=lambda term: term.rank)
+        kept = _costly_columns(self.summands, data)[:MOST_KEPT_COLUMNS] if self.scalars else []
+        reached = list(walk(self.summands, stop=kept.__contains__))
+        self.columns = [*(term for term in reached if term in data), *kept]
+        self._compile_seconds = COMPILE_SECONDS + COMPILE_SECONDS_EACH * len(reached)
+        self._seconds_spent = 0.0
+
+    def __call__(self, increments: Increments, scalars: Array, compiled: bool | None) -> Array:
+        """`compiled=None` turns to numba once NumPy has taken as long as compiling would."""
+        columns, n = [increments.column(term) for term in self.columns], increments.n
+        if compiled is None:
+            compiled = self._seconds_spent > self._compile_seconds and n > BLOCK
+        # A pass without parameters is made once, which never repays compiling it.
+        if compiled and self.scalars and columns and self._kernel:
+            return _in_blocks(self._kernel, scalars, columns, n, THREAD_BLOCK, _threads)
+        start = time.perf_counter()
+        sums = _in_blocks(self._vectorised, scalars, columns, n, BLOCK, map)
+        self._seconds_spent += time.perf_counter() - start
+        return sums
+
+    @functools.cached_property
+    def _vectorised(self) -> Callable[..., Array]:
+        shared = {operand for term in walk(self.summands) for operand in term.operands}
+        scalars = set(self.scalars)
+
+        def assignment(i: int, term: Term) -> tuple[str, Any]:
+            if term.variables <= scalars:
+                return f"sums[{i}] = n * {{}}", term
+            if (
+                term.operation == "multiply"
+                and term not in shared
+                and not any(o.variables <= scalars for o in term.operands)
+            ):
+                return f"sums[{i}] = {{}}.dot({{}})", term.operands
+            return f"sums[{i}] = ones.dot({{}})", term
+
+        _, lines, names = unpacking([self.scalars, self.columns])
+        # A dot product with ones is twice as fast as a sum.
+        lines.append(f"sums, ones = np.empty({len(self.summands)}), ones[:n]")
+        lines += statements([assignment(i, term) for i, term in enumerate(self.summands)], names)
+        source = function_source("sums(ones, n, group0, *group1)", [*lines, "return sums"])
+        return functools.partial(define(source, self.summands), _ONES)
+
+    @functools.cached_property
+    def _kernel(self) -> Kernel | None:
+        if not compilable(self.summands):
+            return None
+        names = {term: f"scalars[{i}]" for i, term in enumerate(self.scalars)}
+        names |= {term: f"column{i}[step]" for i, term in enumerate(self.columns)}
+        sums = [f"sum{i}" for i in range(len(self.summands))]
+        loop = statements([(f"{name} += {{}}", term) for name, term in zip(sums, self.summands, strict=True)], names)
+        body = [f"{' = '.join(sums)} = 0.0", "for step in range(n):", *(f"    {line}" for line in loop)]
+        header = f"sums(n, scalars, {', '.join(f'column{i}' for i in range(len(self.columns)))})"
+        return kernel(define(function_source(header, [*body, f"return np.array([{', '.join(sums)}])"])))
+
+
+@functools.lru_cache(maxsize=512)
+def pass_for(totals: tuple[Term, ...], data: frozenset[Term]) -> Pass:
+    return Pass(totals, data)
+
+
+def _costly_columns(summands: Sequence[Term], data: frozenset[Term]) -> list[Term]:
+    """The outermost terms that depend on the data alone and take more than arithmetic."""
+    found: dict[Term, None] = {}
+
+    def is_costly(term: Term) -> bool:
+        if term.variables and term.variables <= data and term.operation not in _CHEAP:
+            found[term] = None
+        return term in found
+
+    for _ in walk(summands, stop=is_costly):
+        pass
+    return list(found)
+
+
+def _in_blocks(
+    function: Callable[..., Array], scalars: Array, columns: list[Array], n: int, size: int, run: Any
+) -> Array:
+    if n <= size:
+        return function(n, scalars, *columns)
+
+    def block(start: int) -> Array:
+        return function(min(size, n - start), scalars, *[column[start : start + size] for column in columns])
+
+    return np.sum(list(run(block, range(0, n, size))), axis=0)
+
+
+def _threads(function: Callable[[int], Array], starts: range) -> list[Array]:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(function, starts))

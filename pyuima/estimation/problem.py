@@ -1,0 +1,166 @@
+"""An estimation problem: a model, its data, and the user's start, bounds and fixed values, checked once."""
+
+from __future__ import annotations
+
+import functools
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.codegen.source import array_function
+from pyuima.errors import ModelError, ParameterError, choose
+from pyuima.estimation.contrast import Contrast, Positions
+from pyuima.estimation.crossings import escapes
+from pyuima.estimation.guesses import Suspects
+from pyuima.estimation.increments import Increments
+from pyuima.estimation.newton import Box, Optimum, climb
+from pyuima.estimation.optimise import CLEAR_GAIN, METHODS, maximise
+from pyuima.model.model import Model
+from pyuima.model.parameters import named_values
+from pyuima.model.yuima import Yuima, model_and_observations
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Vectors hold every parameter, in the order of `model.names`."""
+
+    yuima: Yuima
+    model: Model
+    increments: Increments
+    #: Inside the box, and with the fixed values in place.
+    start: Array
+    box: Box
+    free: Positions
+    #: The free parameters for which the user gave no start.
+    guessed: Positions
+    method: str = "L-BFGS-B"
+    #: Whether `start` is an earlier estimate, so that a clean climb from it needs no second opinion.
+    is_near: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        yuima: Yuima,
+        start: Any = None,
+        lower: Any = None,
+        upper: Any = None,
+        fixed: Any = None,
+        method: str = "L-BFGS-B",
+    ) -> Problem:
+        model, observations = model_and_observations(yuima)
+        choose(METHODS, method, "method")
+        names = model.all_names
+        starts, held = named_values(start, names, "start"), named_values(fixed, names, "fixed")
+        lows, highs = (
+            named_values(lower, names, "lower", infinite=True),
+            named_values(upper, names, "upper", infinite=True),
+        )
+        rows, free = [], []
+        for position, name in enumerate(model.names):
+            low, high = lows.get(name, -math.inf), highs.get(name, math.inf)
+            if low > high or low == math.inf or high == -math.inf:
+                raise ParameterError(f"The bounds of '{name}' leave no value: lower is {low:g} and upper is {high:g}.")
+            if name in held or low == high:
+                rows.append([held.get(name, low)] * 3)
+            else:
+                first = min(max(starts[name], low), high) if name in starts else _plain_guess(position, low, high)
+                rows.append([first, low, high])
+                free.append(position)
+        guessed = tuple(position for position in free if model.names[position] not in starts)
+        first, *box = np.array(rows).reshape(-1, 3).T.copy()
+        problem = cls(yuima, model, Increments(observations), first, Box(*box), tuple(free), guessed, method)
+        problem.require_enough_data()
+        return problem
+
+    def names(self, positions: Positions) -> list[str]:
+        return [self.model.names[position] for position in positions]
+
+    def block(self, *parts: str) -> Positions:
+        """The free parameters that these parts of the model use."""
+        names = self.model.names_in(*parts)
+        return tuple([position for position in self.free if self.model.names[position] in names])
+
+    def holding(self, theta: Array, free: Positions) -> Problem:
+        """The problem that starts from the estimate `theta` and leaves only `free` to estimate."""
+        return replace(self, start=theta, free=free, guessed=(), is_near=True)
+
+    def maximise(self, contrast: Contrast, free: Positions | None = None, start: Array | None = None) -> Optimum:
+        """Maximise over `free` from `start`; by default the problem's own."""
+        free, start = self.free if free is None else free, self.start if start is None else start
+        optimum = maximise(contrast, start, free, self.box, self.method, self._suspects(contrast, free))
+        if not self.is_near and not contrast.nonlinear.isdisjoint(free):
+            optimum = self._past_crossings(contrast, optimum, free)
+        return self.with_signs_of(start, contrast, optimum, free)
+
+    def with_signs_of(self, start: Array, contrast: Contrast, optimum: Optimum, free: Positions) -> Optimum:
+        """The optimum in which each scale that the model uses only through its square has the sign of its start."""
+        crossed = [position for position in free if optimum.theta[position] * start[position] < 0]
+        scales = [p for p in crossed if p in contrast.nonlinear or p in self.block("diffusion", "jump", "measure")]
+        for group in [[position] for position in scales] + ([scales] if len(scales) > 1 else []):
+            mirrored = optimum.theta.copy()
+            mirrored[group] = np.copysign(mirrored[group], start[group])
+            if math.isclose(contrast.value(mirrored.clip(*self.box)), optimum.value, rel_tol=1e-10, abs_tol=1e-7):
+                optimum = optimum._replace(theta=mirrored.clip(*self.box), point=None)
+        return optimum
+
+    def _past_crossings(self, contrast: Contrast, optimum: Optimum, free: Positions) -> Optimum:
+        """The best of `optimum` and, if its diffusion is not positive, the climbs from beyond that one's zero."""
+        scales = tuple([position for position in self.block("diffusion") if position in free])
+        for moved, guess in escapes(self.model, self.increments, optimum.theta, scales, self.box):
+            # The others adjust first, or the climb would make up for them by moving the zero back.
+            if others := tuple([position for position in scales if position != moved]):
+                guess = climb(contrast, guess, others, self.box).theta
+            if (found := climb(contrast, guess, free, self.box)).value > optimum.value + CLEAR_GAIN:
+                optimum = found
+        return optimum
+
+    def _suspects(self, contrast: Contrast, free: Positions) -> Suspects:
+        """Scoring finds the shape of one diffusion from any sensible start. A drift, or a matrix, can trap it."""
+        if self.is_near or not (nonlinear := contrast.nonlinear.intersection(free)):
+            return Suspects()
+        mixes_noises = self.model.equation_number > 1 and not (
+            self.model.diffusion.is_lower or self.model.diffusion.is_upper
+        )
+        return Suspects(
+            singly=tuple(sorted(nonlinear.intersection(self.block("drift")))),
+            together=tuple(sorted(nonlinear.intersection(self.block("diffusion") if mixes_noises else ()))),
+        )
+
+    def require_enough_data(self) -> None:
+        self.increments.observations.require_enough(len(self.free))
+
+
+def _plain_guess(position: int, low: float, high: float) -> float:
+    """About a half suits scales, powers and correlations. No two are alike, or a matrix of them could be singular."""
+    share = 0.4 + 0.3 * (0.618 * (position + 1) % 1)
+    if low < share < high:
+        return share
+    if math.isfinite(high - low):
+        return low + share * (high - low)
+    return low + share * max(abs(low), 1) if math.isfinite(low) else high - share * (abs(high) or 1)
+
+
+@functools.lru_cache(maxsize=256)
+def require_full_rank(model: Model) -> None:
+    """Refuse a diffusion matrix that is singular whatever the state and the parameters."""
+    equations, groups = model.equation_number, [model.states, [model.time], model.symbols]
+    is_singular = not any(model.diffusion)
+    if equations > 1:
+        random = np.random.default_rng(0)
+        entries = array_function(groups, list(model.diffusion))(
+            *(random.uniform(0.1, 0.9, (len(g), 8)) for g in groups)
+        )
+        matrices = entries.T.reshape(8, *model.diffusion.shape)
+        matrices = matrices[np.isfinite(matrices).all(axis=(1, 2))]
+        sizes = np.abs(matrices).max(axis=2, keepdims=True)
+        is_singular = (
+            bool(len(matrices)) and np.linalg.matrix_rank(matrices / np.where(sizes, sizes, 1)).max() < equations
+        )
+    if is_singular:
+        raise ModelError(
+            "The diffusion matrix is singular, so Euler's quasi-likelihood does not exist. "
+            "Use qmleDegenerate if some equations have no noise, or lse for the drift alone."
+        )

@@ -1,0 +1,129 @@
+"""Quasi-likelihood estimates, jointly or in R's two stages, with their covariance."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.errors import FitWarning, TwoStageWarning, quoted
+from pyuima.estimation.contrast import Contrast, Expansion
+from pyuima.estimation.covariance import covariance_from, inverse, solve_positive
+from pyuima.estimation.fit import Doubt
+from pyuima.estimation.gaussian import GaussianContrast, euler, without_drift
+from pyuima.estimation.optimise import SAMPLE_SIZE
+from pyuima.estimation.problem import Problem, require_full_rank
+from pyuima.rlang.numbers import format_number
+
+TITLE = "Quasi-Maximum likelihood estimation"
+#: A shift in an estimate matters if it passes both this many standard errors and this share of the estimate.
+NOTABLE_ERRORS, NOTABLE_SHARE = 2.0, 0.05
+#: How many times the variance that the information implies is taken without remark.
+MOST_EXCESS = 9.0
+
+
+class Estimate(NamedTuple):
+    theta: Array
+    #: Of the problem's free parameters.
+    covariance: Array
+    value: float
+    converged: bool
+    cautions: tuple[Doubt, ...] = ()
+
+
+def euler_estimate(
+    problem: Problem, joint: bool = False, rcpp: bool | None = None
+) -> tuple[GaussianContrast, Estimate]:
+    """Euler's quasi-likelihood of a problem, and the estimate from it."""
+    require_full_rank(problem.model)
+    contrast = GaussianContrast(euler, problem.model, problem.increments, rcpp)
+    first_stage = GaussianContrast(without_drift, problem.model, problem.increments, rcpp)
+    return contrast, estimate(problem, contrast, first_stage, joint)
+
+
+def estimate(problem: Problem, contrast: Contrast, first_stage: Contrast, joint: bool) -> Estimate:
+    """Two stages, unless `joint` is set or a free parameter is common to the drift and the diffusion.
+
+    `first_stage` is `contrast` without its drift. A joint search starts from the stages, as each is an easier search.
+    """
+    scales, drifts = problem.block("diffusion"), problem.block("drift")
+    joint = joint or not set(scales).isdisjoint(drifts)
+    first = problem.maximise(first_stage.sample(SAMPLE_SIZE) if joint else first_stage, scales)
+    second = problem.maximise(contrast, tuple([p for p in drifts if p not in scales]), first.theta)
+    if joint:
+        return joint_estimate(problem.holding(second.theta, problem.free), contrast)
+    point = contrast.expand(second.theta, problem.free)
+    covariance, cautions = _covariance_by_stage(problem, point, first_stage)
+    cautions += _neglected_drift(problem, contrast, point, covariance)
+    return Estimate(second.theta, covariance, point.value, first.converged and second.converged, cautions)
+
+
+def joint_estimate(problem: Problem, contrast: Contrast) -> Estimate:
+    """One search over all free parameters, with the inverse of the whole Hessian."""
+    optimum = problem.maximise(contrast)
+    point = optimum.point or contrast.expand(optimum.theta, problem.free)
+    covariance, is_concave = covariance_from(point.curvature(), point.information)
+    cautions = () if is_concave else (_not_concave(problem.names(problem.free), "the expected information"),)
+    return Estimate(optimum.theta, covariance, point.value, optimum.converged, cautions)
+
+
+def notable(shift: Array, estimates: Array, errors: Array) -> np.ndarray:
+    """Which shifts in estimates are large enough to tell the user of."""
+    return np.abs(shift) > np.maximum(NOTABLE_ERRORS * errors, NOTABLE_SHARE * np.abs(estimates))
+
+
+def _covariance_by_stage(problem: Problem, point: Expansion, first_stage: Contrast) -> tuple[Array, tuple[Doubt, ...]]:
+    """Block diagonal; each block inverts the Hessian of the full quasi-likelihood, as R defines it."""
+    scales, count, curvature = problem.block("diffusion"), len(problem.free), point.curvature()
+    first, second = slice(len(scales)), slice(len(scales), count)
+    covariance, cautions = np.zeros((count, count)), []
+
+    covariance[first, first], is_concave = covariance_from(curvature[first, first], point.information[first, first])
+    if not is_concave:
+        own = first_stage.expand(point.theta, scales)
+        covariance[first, first] = covariance_from(own.curvature(), own.information)[0]
+        cautions.append(_not_concave(problem.names(scales), "the first stage's own contrast"))
+    elif _is_inflated(covariance[first, first], point.information[first, first]):
+        fault = f"The Hessian is nearly singular in {quoted(problem.names(scales))}"
+        advice = "so R's two-stage errors for them are far too large. joint=True gives sound ones."
+        cautions.append(Doubt(f"{fault}, {advice}", FitWarning))
+
+    covariance[second, second], is_concave = covariance_from(
+        curvature[second, second], point.information[second, second]
+    )
+    if not is_concave:
+        cautions.append(_not_concave(problem.names(problem.free[second]), "the expected information"))
+    return covariance, tuple(cautions)
+
+
+def _is_inflated(covariance: Array, information: Array) -> bool:
+    """The first stage does not maximise the function that is differentiated, so the Hessian can be far off."""
+    expected = inverse(information) if len(information) > 1 else None
+    return expected is not None and bool((covariance.diagonal() > MOST_EXCESS * expected.diagonal()).any())
+
+
+def _not_concave(names: list[str], source: str) -> Doubt:
+    fault = f"The quasi-likelihood is not concave in {quoted(names)} at the estimate"
+    return Doubt(f"{fault}, so their standard errors come from {source}.", FitWarning)
+
+
+def _neglected_drift(problem: Problem, contrast: Contrast, point: Expansion, covariance: Array) -> tuple[Doubt, ...]:
+    """The first stage takes the drift for noise. One scoring step shows cheaply whether the joint fit may differ."""
+    step = solve_positive(point.information, point.gradient)
+    if step is not None and point.gradient.dot(step) < NOTABLE_ERRORS**2 / 2:
+        return ()
+    index = list(problem.free)
+    staged, errors = point.theta[index], np.sqrt(covariance.diagonal())
+    if step is not None and not notable(1.5 * step, staged, errors).any():
+        return ()
+    joint = problem.holding(point.theta, problem.free).maximise(contrast).theta[index]
+    shifts = [
+        f"{name} = {format_number(new, 3)} for {format_number(old, 3)}"
+        for name, old, new, matters in zip(
+            problem.names(problem.free), staged, joint, notable(joint - staged, staged, errors), strict=True
+        )
+        if matters
+    ]
+    message = (
+        f"The first of the two stages ignores the drift, which matters here: joint=True gives {', '.join(shifts)}."
+    )
+    return (Doubt(message, TwoStageWarning),) if shifts else ()

@@ -1,0 +1,1 @@
+"""First looks at several series, and at what simulated paths are worth."""

@@ -1,0 +1,91 @@
+"""`takeSeries`: some series of a table, over a range of time."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.errors import DataError, InputError, suggestion
+from pyuima.model.yuima import Yuima
+from pyuima.observations.data import Data
+from pyuima.observations.intake import setData
+from pyuima.rlang.arguments import r_function
+
+
+class SelectionError(DataError):
+    """`option` names the argument of `takeSeries` that is at fault."""
+
+    def __init__(self, message: str, option: str | None = None) -> None:
+        super().__init__(message)
+        self.option = option
+
+
+@r_function()
+def takeSeries(table: Any, names: Any = None, from_: Any = None, to: Any = None, log: bool = False) -> pd.DataFrame:
+    """Part of a table, ready for `setData`.
+
+    Args:
+        table: A Series or DataFrame indexed by time, or a long table of symbols and values.
+        names: The series to keep, in this order; by default all. A long table keeps its own order.
+        from_: The first time, or a date such as `"2014"` or `"2014-03-01"`.
+        to: The last time. A year, month or day is kept whole.
+        log: Whether to take logarithms.
+    """
+    if not isinstance(table, pd.Series | pd.DataFrame):
+        raise InputError(f"table must be a Series or a DataFrame, not {type(table).__name__}.")
+    frame = _between(_named(pd.DataFrame(table), names).sort_index(kind="stable"), from_, to)
+    if not log:
+        return frame
+    numbers = frame.select_dtypes("number")
+    for name, values in numbers.items():
+        if (values <= 0).any():
+            raise SelectionError(f"'{name}' falls to {values.min():g}, which has no logarithm.", "log")
+    frame[numbers.columns] = np.log(numbers)
+    return frame
+
+
+def _named(frame: pd.DataFrame, names: Any) -> pd.DataFrame:
+    if names is None:
+        return frame
+    wanted = [names] if isinstance(names, str) else list(names)
+    symbols = frame.select_dtypes(exclude="number")
+    known = list(frame.columns if symbols.empty else symbols.iloc[:, 0].unique())
+    for name in wanted:
+        if name not in known:
+            raise SelectionError(f"There is no series '{name}'. {suggestion(str(name), map(str, known))}", "names")
+    return frame[wanted] if symbols.empty else frame[symbols.iloc[:, 0].isin(wanted).to_numpy()]
+
+
+def _between(frame: pd.DataFrame, first: Any, last: Any) -> pd.DataFrame:
+    is_dated = isinstance(frame.index, pd.DatetimeIndex)
+    for option, end in (("from_", first), ("to", last)):
+        if end is None:
+            continue
+        try:
+            time = str(end) if is_dated else float(end)
+            frame = frame.loc[:time] if option == "to" else frame.loc[time:]
+        except (TypeError, ValueError, KeyError):
+            kind = "a date, such as 2014-03-01" if is_dated else "a number"
+            raise SelectionError(f"'{end}' is not {kind}.", option) from None
+        if frame.empty:
+            raise SelectionError(f"There are no rows from {first or 'the start'} to {last or 'the end'}.", option)
+    return frame
+
+
+def several_series(x: Any, purpose: str) -> Data:
+    data = x.require_data() if isinstance(x, Yuima) else setData(x)
+    if len(data.names) < 2:
+        raise DataError(f"{purpose} needs two or more series.")
+    return data
+
+
+def shared_values(data: Data) -> pd.DataFrame:
+    """The series at the times that they share. None may be constant."""
+    observations = data.observations
+    table = pd.DataFrame(observations.values, columns=observations.names)
+    if len(table) < 3:
+        raise DataError(f"The series share only {len(table)} time(s).")
+    for name, values in table.items():
+        if values.min() == values.max():
+            raise DataError(f"The series '{name}' is constant.")
+    return table

@@ -1,0 +1,1 @@
+"""The kinds of model, each a package behind one interface."""

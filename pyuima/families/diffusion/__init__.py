@@ -1,0 +1,1 @@
+"""Diffusions: equations driven by Brownian motion alone."""

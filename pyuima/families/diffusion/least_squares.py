@@ -1,0 +1,71 @@
+"""`lse`: least squares for the drift."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from pyuima.display.report import paragraphs
+from pyuima.display.text import Summary, table_text
+from pyuima.errors import ModelError
+from pyuima.estimation.covariance import robust_covariance
+from pyuima.estimation.fit import Fit, estimate_table, notes
+from pyuima.estimation.gaussian import GaussianContrast
+from pyuima.estimation.least_squares import drift_squares
+from pyuima.estimation.problem import Problem
+from pyuima.model.yuima import Yuima
+from pyuima.rlang import generics
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.calls import RecordedCall
+
+
+class LeastSquares(pd.Series):
+    """The estimates: a Series, as R's are a named vector, that also answers to `summary`, `vcov` and `confint`."""
+
+    _metadata: ClassVar[list[str]] = ["_name", "_fit"]
+    _fit: Fit
+
+
+@r_function()
+def lse(
+    yuima: Yuima, start: Any = None, lower: Any = None, upper: Any = None, method: str = "BFGS", *, fixed: Any = None
+) -> LeastSquares:
+    r"""Estimate the drift's parameters by least squares, whatever the diffusion.
+
+    It minimises $\sum_i |\Delta X_i - h_i a(t_{i-1}, X_{i-1})|^2 / h_i$. Standard errors are the sandwich's, which
+    holds although the increments' variances differ. The arguments are those of `qmle`; values for the diffusion's
+    parameters are allowed and not used.
+
+    Returns:
+        A Series of the estimates, which `summary`, `coef`, `vcov` and `confint` take.
+    """
+    call = RecordedCall.of(lse, locals())
+    problem = Problem.of(yuima, start, lower, upper, fixed, method)
+    problem.model.require_diffusion("lse")
+    if not (free := problem.block("drift")):
+        raise ModelError("lse estimates the drift's parameters, and this model's drift has none that is free.")
+    increments = problem.increments
+    # Dividing by the mean squared diffusion puts the sum of squares on the scale of a log-likelihood.
+    changes = increments.changes
+    scale = float(np.einsum("ij,ij", changes, changes) / changes.size / np.mean(increments.steps))
+    contrast = GaussianContrast(drift_squares, problem.model, increments, scale=scale)
+    optimum = problem.maximise(contrast, free)
+    covariance = robust_covariance(contrast, optimum.theta, free)
+    problem = problem.holding(problem.start, free)
+    fit = Fit("Least squares estimation", call, problem, contrast, optimum.theta, covariance, np.nan, optimum.converged)
+    estimates = LeastSquares(fit.with_warnings().coef)
+    estimates._fit = fit
+    return estimates
+
+
+@generics.summary.register(LeastSquares)
+def _summary(object: LeastSquares) -> Summary:
+    fit = object._fit
+    table = estimate_table(fit.coef, fit.errors)
+    text = paragraphs(fit.title, f"Call:\n{fit.call}", f"Coefficients:\n{table_text(table)}", notes(fit.doubts))
+    return Summary(text, call=fit.call.text, coef=table)
+
+
+generics.coef.register(LeastSquares, lambda object: object._fit.coef)
+generics.vcov.register(LeastSquares, lambda object: object._fit.vcov)
+generics.confint.register(LeastSquares, lambda object, *given, **named: generics.confint(object._fit, *given, **named))

@@ -1,0 +1,1 @@
+"""Kramers-Moyal moment matching."""

@@ -1,0 +1,209 @@
+"""The bias that a long step gives to Euler's estimates.
+
+A screen of a few microseconds clears finely sampled data. Past it, the bias is found by indirect inference without
+simulation: at which parameters would the exact moments make the estimate solve Euler's equations on average?
+First order in the step answers that where it can, and otherwise a search of bounded effort.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import sympy
+
+from pyuima.arrays import Array
+from pyuima.codegen.graph import ONE, ZERO, as_term
+from pyuima.codegen.source import array_function, numpy_function
+from pyuima.errors import DiscretisationWarning, InputError
+from pyuima.estimation.contrast import Positions
+from pyuima.estimation.fit import Doubt
+from pyuima.estimation.increments import STEP, Increments
+from pyuima.estimation.problem import Problem
+from pyuima.estimation.stages import NOTABLE_ERRORS, NOTABLE_SHARE, notable
+from pyuima.families.diffusion.moment_matching.contrasts import AverageContrast, steps_of
+from pyuima.families.diffusion.moment_matching.search import rationed_climb
+from pyuima.model.model import Model
+from pyuima.rlang.numbers import format_number
+from pyuima.transitions.moments.conditional import symmetric
+from pyuima.transitions.moments.expansion import Expansion
+from pyuima.transitions.moments.generator import generator
+from pyuima.transitions.moments.joints import kink_formulas
+from pyuima.transitions.moments.steps import Steps
+
+#: The steps that the screen looks at, and those over which the bias is worked out.
+SCREENED_STEPS, STUDIED_STEPS = 32, 256
+#: The screen is of first order in the step and sees few states, so it passes on what is within this factor of notable.
+MARGIN = 2.5
+#: Where this share of the moments, or less, is of second order in the step, first order sizes the bias well.
+SHORT_STEP = 0.1
+#: A step over which the coefficients change by this share of the noise is plainly long.
+LONG_STEP = 0.1
+#: The relative accuracy that moments need for the size of the bias, and the effort that may be spent on them.
+TOLERANCE, EFFORT = 3e-3, 12
+#: Corrected values are given only from moments that are at least this accurate.
+WORST_ERROR = 0.1
+#: The most that may be left of Euler's equations at their root, in standard deviations over the steps studied.
+WORST_RESIDUAL = 0.1
+
+REMEDY = 'qmle(..., moments="exact") or kmFit removes it.'
+UNSIZED = (
+    "The sampling step is so long against the model's dynamics that Euler's estimates are probably biased, by an "
+    "amount that cannot be computed beforehand."
+)
+
+
+@np.errstate(all="ignore")
+def discretisation_doubts(
+    problem: Problem, theta: Array, errors: Array, joint: bool = True, remedy: str = REMEDY
+) -> tuple[Doubt, ...]:
+    """A doubt if the step biases any of Euler's estimates `theta` by over two standard errors and 5%. It never raises.
+
+    `errors` are those of `problem.free`, and `joint` is as given to `qmle`. With jumps, only the drift is checked.
+    `remedy` is the message's last sentence.
+    """
+    if _is_clear(problem, theta):
+        return ()
+    has_jumps = problem.model.jump_coeff is not None
+    known = {position: error for position, error in zip(problem.free, errors, strict=True) if error > 0}
+    checked = tuple(position for position in (problem.block("drift") if has_jumps else known) if position in known)
+    own_errors = np.array([known[position] for position in checked])
+    is_staged = not joint and set(problem.block("drift")).isdisjoint(problem.block("diffusion"))
+    try:
+        corrected = _corrected(problem, theta, checked, own_errors, has_jumps, is_staged) if checked else theta
+    except (InputError, np.linalg.LinAlgError):
+        corrected = None
+    if corrected is None:
+        advice = remedy if problem.model.equation_number == 1 else "Finer sampling reduces it."
+        return (Doubt(f"{UNSIZED} {advice}", DiscretisationWarning),) if _is_plainly_long(problem, theta) else ()
+    olds, news = theta[list(checked)], corrected[list(checked)]
+    shifts = [
+        f"{problem.model.names[checked[i]]} = {format_number(olds[i], 3)} should be about {format_number(news[i], 3)}"
+        f" (a bias of {abs(news[i] - olds[i]) / own_errors[i]:.1f} standard errors)"
+        for i in np.flatnonzero(notable(news - olds, olds, own_errors))
+    ]
+    message = f"The sampling step is long enough to bias Euler's estimates: {'; '.join(shifts)}. {remedy}"
+    return (Doubt(message, DiscretisationWarning),) if shifts else ()
+
+
+def _is_clear(problem: Problem, theta: Array) -> bool:
+    """Whether Euler's moments are off by too small a share to matter, or by less than the data could tell."""
+    observations, (screen, uses_time) = problem.increments.observations, _screen(problem.model)
+    n, steps = observations.n, observations.steps
+    rows = slice(0, n, n // SCREENED_STEPS + 1)
+    states, step = observations.values[rows].T, steps if isinstance(steps, float) else steps[rows]
+    sizes = screen(states, (observations.times[rows] if uses_time else 0.0, step), theta)
+    means = [size.dot(size) / len(size) if np.ndim(size) else size * size for size in sizes]
+    share, visible = (NOTABLE_SHARE / MARGIN) ** 2, NOTABLE_ERRORS**2 / MARGIN / n
+    return all(
+        drift_error + 2 * spread_error < visible or (drift_error <= share * drift and spread_error <= share)
+        for drift_error, drift, spread_error in zip(means[::3], means[1::3], means[2::3], strict=True)
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _screen(model: Model) -> tuple[Callable[..., list[Any]], bool]:
+    """For each equation, in standard deviations: the error in Euler's mean, that mean, and the deviation's error."""
+    operator, states, formulas = generator(model), [as_term(state) for state in model.states], []
+    for i in range(len(states)):
+        rate, row = as_term(model.drift[i]), [as_term(entry) for entry in model.covariance[i, :]]
+        # Jumps alone give no scale, and then only the share counts.
+        weight = 1e100 * ONE if row[i] is ZERO else STEP / row[i]
+        drift, drift_error = rate * weight**0.5, STEP * operator(rate) / 2 * weight**0.5
+        if model.drift[i].has(sympy.sign, sympy.Piecewise):
+            # Derivatives miss a jump in the drift, whose effect goes with the drift's size against the noise.
+            drift_error = (drift_error**2 + drift**4) ** 0.5
+        feedback = sum((operator.derivative(rate, x) * entry for x, entry in zip(states, row, strict=True)), ZERO)
+        spread_error = (operator(row[i]) / 4 + feedback / 2) * weight if model.jump_coeff is None else ZERO
+        formulas += [drift_error, drift, spread_error]
+    return numpy_function([model.states, [model.time, STEP], model.symbols], formulas), operator.depends_on_time
+
+
+def _studied(increments: Increments) -> tuple[Steps, Array]:
+    """Some steps and their increments, at even quantiles of the first state, so that its tails get their due."""
+    thinned = increments.take(slice(0, increments.n, increments.n // STUDIED_STEPS // 64 + 1))
+    count = min(thinned.n, STUDIED_STEPS)
+    rows = thinned.states[0].argsort()[((np.arange(count) + 0.5) * thinned.n / count).astype(int)]
+    return steps_of(thinned).take(rows), thinned.changes[:, rows]
+
+
+def _is_plainly_long(problem: Problem, theta: Array) -> bool:
+    """Whether the coefficients change much from one observation to the next. This needs no derivative and no grid.
+
+    For OU the share is half the rate times the step. That is the rate's relative bias, and sqrt(n share^3) of its
+    standard errors.
+    """
+    model, (steps, moves) = problem.model, _studied(problem.increments)
+    d, n = model.equation_number, problem.increments.n
+    starts = generator(model).evaluate(steps.states.T, [steps.times], theta)
+    ends = generator(model).evaluate(steps.states.T + moves, [steps.times + steps.lengths], theta)
+    before, after = (symmetric(values[d:], d).diagonal().T for values in (starts, ends))
+    drift_shares = np.sqrt(((steps.lengths * (ends - starts)[:d] / 2) ** 2).mean(axis=1) / (moves**2).mean(axis=1))
+    spread_shares = (((after - before) / (after + before)) ** 2).mean(axis=1) / 4
+    share = np.nan_to_num([drift_shares, spread_shares]).max()
+    return bool(share > LONG_STEP and n * share**3 > NOTABLE_ERRORS**2)
+
+
+def _corrected(
+    problem: Problem, theta: Array, checked: Positions, errors: Array, drift_only: bool, is_staged: bool
+) -> Array | None:
+    """The parameters for which Euler's estimate is `theta` on average; None if there is no way to tell."""
+    model, index, steps = problem.model, list(checked), _studied(problem.increments)[0]
+    weights, targets, information = _euler_equations(model, steps, theta, checked, drift_only, is_staged)
+    # In standard errors of the scoring step, the equations are as well conditioned as the fit.
+    root = np.linalg.inv(np.linalg.cholesky(information + 1e-10 * np.diag(information.diagonal())))
+    contrast = AverageContrast(model, steps, root @ weights, root @ targets, np.ones(len(checked)))
+    if kink_formulas(model):
+        return _solved(problem, contrast, theta, checked)
+
+    taylor, first_order = Expansion(model, steps, most_terms=2), theta.copy()
+    first_order[index] += root.T @ root @ (targets - weights @ taylor(theta).ravel())
+    if taylor.error(theta) < SHORT_STEP:
+        return first_order.clip(*problem.box)
+    if not notable(MARGIN * (first_order - theta)[index], theta[index], errors).any():
+        return theta
+    return _solved(problem, contrast, theta, checked)
+
+
+def _solved(problem: Problem, contrast: AverageContrast, theta: Array, checked: Positions) -> Array | None:
+    """The root of Euler's equations under the exact moments, if a bounded effort finds it."""
+    contrast.solver = contrast.solver.for_survey()
+    contrast.solver.tolerance = TOLERANCE
+    root = rationed_climb(contrast, theta, checked, problem.box, EFFORT).theta
+    is_root = np.abs(contrast.innovations(root)[0]).max() < WORST_RESIDUAL
+    return root if is_root and contrast.solver.error(root) < WORST_ERROR else None
+
+
+def _euler_equations(
+    model: Model, steps: Steps, theta: Array, checked: Positions, drift_only: bool, is_staged: bool
+) -> tuple[Array, Array, Array]:
+    """Euler's expected score at `theta` is `weights` times the true moments, less `targets`. Also its information."""
+    d = model.equation_number
+    values = _with_slopes(model)(steps.states.T, [steps.times], theta).reshape(len(theta) + 1, -1, len(steps))
+    values = values[[0, *(position + 1 for position in checked)]] * steps.lengths
+    mean, mean_slopes = values[0, :d].T, values[1:, :d].swapaxes(1, 2)
+    covariances = symmetric(values[:, d:].swapaxes(0, 1), d).transpose(2, 3, 0, 1)
+    covariance, slopes = covariances[0], covariances[1:] * (not drift_only)
+    if drift_only and not covariance.diagonal(axis1=1, axis2=2).all():
+        # Some noise comes from jumps alone, so the drift's own size sets the scale.
+        covariance = covariance + steps.lengths[:, None, None] / steps.longest * np.diag((mean**2).mean(axis=0))
+    precision = np.linalg.inv(covariance)
+    on_first, on_second = np.einsum("psi,sij->psj", mean_slopes, precision), precision @ slopes @ precision / 2
+    information = np.tensordot(on_first, mean_slopes, axes=([1, 2], [1, 2]))
+    information += np.tensordot(on_second, slopes, axes=([1, 2, 3], [1, 2, 3]))
+    # The first of two stages squares the increments themselves, and a joint fit their residuals.
+    centre = mean * (not is_staged)
+    pulls = np.einsum("psij,sj->psi", on_second, centre)
+    targets = (on_first * mean - pulls * centre).sum(axis=(1, 2)) + (on_second * covariance).sum(axis=(1, 2, 3))
+    rows, columns = np.triu_indices(d)
+    weights = np.concatenate([on_first - 2 * pulls, on_second[..., rows, columns] * (1 + (rows != columns))], axis=2)
+    return weights.swapaxes(1, 2).reshape(len(checked), -1), targets, information
+
+
+@functools.lru_cache(maxsize=64)
+def _with_slopes(model: Model) -> Callable[..., Array]:
+    """The generator's coefficients, and then their derivatives in each parameter."""
+    operator = generator(model)
+    formulas = [as_term(formula) for formula in operator.formulas]
+    slopes = [operator.derivative(formula, as_term(symbol)) for symbol in model.symbols for formula in formulas]
+    return array_function([model.states, [model.time], model.symbols], [*formulas, *slopes])

@@ -1,0 +1,1 @@
+"""Equations driven by fractional Brownian motion."""

@@ -1,0 +1,1 @@
+"""Compound Poisson jumps, alone or in a diffusion."""

@@ -1,0 +1,52 @@
+"""The bias from taking each large step for exactly one jump, and each small step for none."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from pyuima.errors import DiscretisationWarning
+from pyuima.estimation.contrast import Contrast, Positions
+from pyuima.estimation.fit import Doubt
+from pyuima.estimation.problem import Problem
+from pyuima.estimation.stages import Estimate, notable
+from pyuima.rlang.numbers import format_number
+
+#: One scoring step may fall this many times short of the whole shift.
+MARGIN = 2.0
+
+
+@np.errstate(all="ignore")
+def counting_doubts(
+    problem: Problem, found: Estimate, checked: Positions, fuller: Contrast, remedy: str, refit: Callable[[], Estimate]
+) -> tuple[Doubt, ...]:
+    """Set the estimate against `refit`, the maximum of a `fuller` likelihood that the user gets by `remedy`.
+
+    One scoring step shows cheaply whether the two may differ.
+    """
+    if not checked:
+        return ()
+    index, errors = list(problem.free), np.sqrt(found.covariance.diagonal())
+    olds, is_checked = found.theta[index], np.isin(index, checked)
+    step = np.nan_to_num(found.covariance) @ fuller.scores(found.theta, problem.free).sum(axis=1)
+    if not notable(MARGIN * step * is_checked, olds, errors).any():
+        return ()
+    news = refit().theta[index]
+    shifts = [
+        f"{problem.model.names[index[i]]} = {format_number(news[i], 3)} for {format_number(olds[i], 3)}"
+        for i in np.flatnonzero(notable((news - olds) * is_checked, olds, errors))
+    ]
+    message = "The sampling step is too long to see each jump alone, which biases the estimates."
+    return (Doubt(f"{message} {remedy} gives {', '.join(shifts)}.", DiscretisationWarning),) if shifts else ()
+
+
+def crowding_doubts(struck: int, steps: int) -> tuple[Doubt, ...]:
+    """Where the law of a sum of jumps is not known, say if the steps that are `struck` hold notably more than one."""
+    more = -steps * math.log1p(-struck / (steps + 1)) - struck
+    if not notable(np.array(more), np.array(struck), np.sqrt(struck)):
+        return ()
+    message = (
+        f"The sampling step is so long that the {struck} steps with a jump hold about {more / struck:.0%} more jumps "
+        "than that, which biases the estimates of their rate and size. Finer sampling reduces it."
+    )
+    return (Doubt(message, DiscretisationWarning),)

@@ -1,0 +1,70 @@
+"""The fit of a model with compound Poisson jumps."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.estimation.fit import Fit
+from pyuima.families.jumps.moves import as_points
+from pyuima.families.jumps.thresholds import Split
+from pyuima.observations.path import ObservedPath
+from pyuima.rlang.numbers import format_number
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class JumpFit(Fit):
+    """`Jump_times`, `Jump_values` and `X_values` are the ends of the steps above the threshold, and their moves."""
+
+    split: Split = field(kw_only=True)
+
+    @property
+    def is_density(self) -> bool:
+        """Whether `loglik` is the log-density of the increments, as a diffusion's is, so that the two compare."""
+        return getattr(self.contrast, "is_density", False)
+
+    @property
+    def threshold(self) -> float:
+        return self.split.threshold
+
+    @property
+    def is_jump(self) -> np.ndarray:
+        """For each step, whether it is above the threshold."""
+        return self.split.is_jump.copy()
+
+    @property
+    def Jump_times(self) -> Array:
+        return self.data.observations.times[1:][self.split.is_jump]
+
+    @property
+    def Jump_values(self) -> Array:
+        return as_points(self.problem.increments.changes[:, self.split.is_jump])
+
+    @property
+    def X_values(self) -> Array:
+        return as_points(self.data.observations.values[1:][self.split.is_jump].T)
+
+    @property
+    def jumps(self) -> pd.DataFrame:
+        """The moves above the threshold, by the date or time at which they end."""
+        return moves_table(self.data.observations, np.flatnonzero(self.split.is_jump))
+
+    def remarks(self) -> list[str]:
+        lines = [f"Number of estimated jumps: {np.count_nonzero(self.split.is_jump)}"]
+        if self.split.deviations is not None:
+            lines.append(
+                f"Threshold: {format_number(self.threshold, 4)} at a typical step, chosen from the data "
+                f"({self.split.deviations:.1f} standard deviations of the smaller moves)"
+            )
+        elif self.threshold:
+            lines.append(f"Threshold: {format_number(self.threshold)}")
+        if self.threshold and not self.is_density:
+            lines.append("L depends on the threshold: it does not compare with that of another, or of a diffusion.")
+        return [*lines, *super().remarks()]
+
+
+def moves_table(observations: ObservedPath, steps: Any) -> pd.DataFrame:
+    moves = observations.values[steps + 1] - observations.values[steps]
+    return pd.DataFrame(moves, observations.index[steps + 1], list(observations.names))

@@ -1,0 +1,110 @@
+"""Estimates for a diffusion with compound Poisson jumps: by a given threshold, or from one that is chosen."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.errors import IdentifiabilityWarning
+from pyuima.estimation.contrast import Contrast, Positions
+from pyuima.estimation.fit import Doubt
+from pyuima.estimation.gaussian import GaussianContrast, euler
+from pyuima.estimation.problem import Problem
+from pyuima.estimation.stages import Estimate, euler_estimate
+from pyuima.families.jumps.bias import counting_doubts, crowding_doubts
+from pyuima.families.jumps.brownian import continuous_part, euler_bias, without_jumps
+from pyuima.families.jumps.contrasts import SMALL_STEPS, CountedJumps, MixedJumps, Total, can_be_summed
+from pyuima.families.jumps.moves import expected_jumps, law_at
+from pyuima.families.jumps.search import climbed, jump_stage
+from pyuima.families.jumps.thresholds import Split, chosen_split, on_small_steps
+
+#: The law of the jumps gets its start from at least this many of the largest steps.
+FEWEST_JUMPS = 8
+NO_JUMPS = Doubt(
+    "The data show no sign of jumps: by AIC the diffusion alone fits as well, so the jumps' estimates mean little.",
+    IdentifiabilityWarning,
+)
+
+
+def threshold_estimate(
+    problem: Problem, is_jump: np.ndarray, joint: bool, rcpp: bool | None
+) -> tuple[Contrast, Estimate]:
+    """The diffusion and the drift from the small steps, and then the jumps from the large ones."""
+    model, small = problem.model, on_small_steps(_own_continuous_part(problem), is_jump)
+    gaussian, first = euler_estimate(small, joint, rcpp)
+    counted, rest = CountedJumps(model, problem.increments, is_jump), _others(problem, small)
+    second, contrast = jump_stage(problem, counted, first.theta, rest), Total([gaussian, counted])
+    if set(problem.block("diffusion", "drift")).isdisjoint(problem.block("measure", "jump")):
+        covariance, count = np.zeros((len(problem.free),) * 2), len(small.free)
+        covariance[:count, :count], covariance[count:, count:] = first.covariance, second.covariance
+        converged = first.converged and second.converged
+        found = Estimate(second.theta, covariance, float(first.value + second.value), converged, first.cautions)
+    else:
+        found = climbed(problem, contrast, second.theta)
+    if model.equation_number == 1:
+        mixture = Total([gaussian, MixedJumps(model, problem.increments, is_jump, found.theta)])
+        # If the first stage has its own doubt, that already says what is wrong with its estimates.
+        checked = rest if first.cautions else problem.free
+        doubts = counting_doubts(
+            problem, found, checked, mixture, "Leaving threshold out", lambda: default_estimate(problem, rcpp)[2]
+        )
+    else:
+        doubts = crowding_doubts(counted.jumps.n, len(is_jump))
+    doubts = found.cautions + doubts or euler_bias(problem, without_jumps(model), *found[:2], joint)
+    return contrast, found._replace(cautions=doubts)
+
+
+def default_estimate(problem: Problem, rcpp: bool | None) -> tuple[Split, Contrast, Estimate]:
+    """From a chosen threshold to the maximum of the likelihood in which any step may hold jumps, seen or not.
+
+    In several equations few jumps are small in all, so there the threshold has the last word.
+    """
+    model, increments, continuous = problem.model, problem.increments, _own_continuous_part(problem)
+    split, theta, distances = chosen_split(continuous, rcpp)
+    if model.equation_number > 1:
+        return split, *threshold_estimate(replace(problem, start=theta), split.is_jump, True, rcpp)
+    gaussian, rest = GaussianContrast(euler, model, increments.take(~split.is_jump), rcpp), _others(problem, continuous)
+    contrast, found = _mixture_estimate(problem, gaussian, split.is_jump, theta, distances, rest)
+    struck = round(-np.expm1(-expected_jumps(model, found.theta, increments)).mean() * increments.n)
+    doubts = () if can_be_summed(law_at(model, found.theta)) else crowding_doubts(struck, increments.n)
+    if rest and found.value - gaussian.on(increments).value(theta) < len(rest):
+        doubts += (NO_JUMPS,)
+    doubts += euler_bias(problem, without_jumps(model), *found[:2], True)
+    return split, contrast, found._replace(cautions=doubts)
+
+
+def _mixture_estimate(
+    problem: Problem, gaussian: Contrast, is_jump: np.ndarray, theta: Array, distances: Array, rest: Positions
+) -> tuple[Contrast, Estimate]:
+    """The jumps' parameters, `rest`, start from the steps that are furthest out under the diffusion at `theta`."""
+    model, increments = problem.model, problem.increments
+    contrast = Total([gaussian, MixedJumps(model, increments, is_jump, theta)])
+
+    def from_largest(count: int) -> Estimate:
+        is_large = distances >= np.partition(distances, -count)[-count]
+        counted = CountedJumps(model, increments, is_large, lenient=True)
+        return climbed(problem, contrast, jump_stage(problem, counted, theta, rest).theta)
+
+    def hidden(found: Estimate) -> float:
+        return float(expected_jumps(model, found.theta, increments).mean() * increments.n - seen)
+
+    seen, many = int(is_jump.sum()), increments.n // 4 + 1
+    found = from_largest(max(seen, min(FEWEST_JUMPS, many)))
+    # Where few of the jumps stand out, many small ones may explain the data better still.
+    if seen < max(FEWEST_JUMPS, hidden(found)) or not found.converged:
+        found = max(found, from_largest(many), key=lambda each: each.value)
+    if hidden(found) > seen and increments.n > SMALL_STEPS:
+        contrast = Total([gaussian, MixedJumps(model, increments, is_jump, found.theta, hidden(found))])
+        found = climbed(problem, contrast, found.theta)
+    return contrast, found
+
+
+def _others(problem: Problem, part: Problem) -> Positions:
+    return tuple(position for position in problem.free if position not in part.free)
+
+
+def _own_continuous_part(problem: Problem) -> Problem:
+    """A parameter of the jumps that also enters the drift, as in a compensator, waits for the jumps' stage."""
+    waiting = set(problem.block("measure", "jump")) - set(problem.block("diffusion"))
+    continuous = continuous_part(problem, "qmle")
+    return replace(continuous, free=tuple(position for position in continuous.free if position not in waiting))

@@ -1,0 +1,217 @@
+"""`qmleLevy`: the Gaussian quasi-likelihood for an equation driven by Lévy noise."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.errors import FitWarning, ModelError, choose
+from pyuima.estimation.contrast import Contrast, Positions
+from pyuima.estimation.covariance import covariance_from
+from pyuima.estimation.fit import Doubt, Fit
+from pyuima.estimation.gaussian import GaussianContrast, euler, without_drift
+from pyuima.estimation.problem import Problem, require_full_rank
+from pyuima.families.jumps.brownian import Borrowed, euler_bias, with_same_moments, without_jumps
+from pyuima.families.jumps.moves import intensity, law_at, measure_of
+from pyuima.families.levy.noise import NoiseContrast, RecoveredNoise
+from pyuima.model.model import Model
+from pyuima.model.yuima import Yuima
+from pyuima.observations.data import Data
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.calls import RecordedCall
+from pyuima.rlang.numbers import format_number
+
+TITLE = "Gaussian quasi-likelihood estimation for a Lévy-driven equation"
+#: For each `Est_Incr`: whether the increments of the noise are recovered, and whether their law is fitted.
+RECOVERIES = {"NoIncr": (False, False), "Incr": (True, False), "IncrPar": (True, True)}
+#: A law that is fitted unasked is fitted step by step if the data span fewer units of time than this.
+FEWEST_UNITS = 30
+#: A fitted law whose variance is off 1 by more than this factor contradicts the scale that was fitted before it.
+MOST_VARIANCE_RATIO = 1.5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LevyFit(Fit):
+    """`loglik` is the Gaussian quasi-log-likelihood, which does not depend on the law of the noise."""
+
+    #: The estimates of the stages, in order.
+    stages: tuple[pd.Series, ...] = field(kw_only=True)
+    #: The recovered increments of the noise, unless `Est_Incr` is "NoIncr".
+    Incr_Lev: Data | None = field(kw_only=True)
+    #: Their log-likelihood, if their law was fitted.
+    logL_Incr: float | None = field(kw_only=True)
+
+    first = property(lambda self: self.stages[0])
+    second = property(lambda self: self.stages[1])
+    third = property(lambda self: self.stages[2] if len(self.stages) > 2 else None)
+
+    def remarks(self) -> list[str]:
+        lines = ["L is the Gaussian quasi-likelihood. The standard errors are sandwich estimates."]
+        if self.logL_Incr is not None:
+            lines.append(f"-2 log L of the increments of the noise: {format_number(-2 * self.logL_Incr)}")
+        return [*lines, *super().remarks()]
+
+
+class Stage(NamedTuple):
+    contrast: Contrast
+    free: Positions
+
+
+@r_function()
+def qmleLevy(
+    yuima: Yuima,
+    start: Any = None,
+    lower: Any = None,
+    upper: Any = None,
+    joint: bool = False,
+    third: bool = False,
+    Est_Incr: str = "NoIncr",
+    aggregation: bool = True,
+    *,
+    fixed: Any = None,
+) -> LevyFit:
+    """Fit dX = a dt + c dZ as if the Lévy process Z were Brownian (Masuda 2013), with a sandwich covariance.
+
+    The scale comes from sum log N(dX; 0, h c c'), and then the drift from sum log N(dX; h a, h c c'). A known law of Z
+    may have any mean and finite variance. One that is fitted is taken to have mean 0 and variance 1 per unit time.
+
+    Args:
+        yuima: A model with `jump_coeff` and `measure`, and its data.
+        start: Where to start the search. Unless `Est_Incr` is "IncrPar", the law's parameters stay at these values.
+        lower: Lower bounds, by name.
+        upper: Upper bounds, by name.
+        joint: Maximise over the scale and the drift at once.
+        third: After the two stages, fit the scale again with the drift in place.
+        Est_Incr: "Incr" recovers the increments of Z, (dX - h a) / c, as `Incr_Lev`; "IncrPar" also fits their law by
+            maximum likelihood. A parameter of the law that has no start is always fitted so.
+        aggregation: Sum the increments over units of time first.
+        fixed: Values to hold, by name.
+
+    Example:
+        >>> model = setModel("-k*x", jump_coeff="s", measure=dict(df="rNIG(z, 2, 0, 2, 0)"))
+        >>> path = simulate(model, seed=1, true_parameter=dict(k=1, s=0.5), Terminal=200, n=20000)
+        >>> qmleLevy(path).names
+        ['k', 's']
+    """
+    call = RecordedCall.of(qmleLevy, locals())
+    recovers, fits_law = choose(RECOVERIES, Est_Incr, "Est_Incr")
+    problem = Problem.of(yuima, start, lower, upper, fixed)
+    problem, of_law = _settle_law(problem, fits_law)
+    model, stand_in = problem.model, _stand_in(problem)
+    times = problem.increments.observations.times
+    aggregation = aggregation and (recovers or times[-1] - times[0] >= FEWEST_UNITS)
+    noise = RecoveredNoise(model, problem.increments, aggregation) if recovers or of_law else None
+    contrast = GaussianContrast(Borrowed(euler, stand_in), model, problem.increments)
+    stages, equations = _gaussian_stages(problem, contrast, stand_in, joint, third)
+    law_stage = [Stage(NoiseContrast(noise, len(problem.free)), of_law)] if noise and of_law else []
+    theta, converged, estimates = problem.start, True, []
+    for stage in stages + law_stage:
+        optimum = problem.maximise(stage.contrast, stage.free, theta)
+        theta, converged = optimum.theta, converged and optimum.converged
+        estimates.append(pd.Series(theta[list(stage.free)], problem.names(stage.free)))
+    covariance = _sandwich(problem, equations, theta)
+    if noise and law_stage:
+        covariance = _with_law(covariance, _sandwich(problem, equations + law_stage, theta, noise), problem, of_law)
+    cautions = euler_bias(problem, stand_in, theta, covariance, joint or third) + _scale_doubts(problem, theta)
+    return LevyFit(
+        *(TITLE, call, problem, contrast, theta, covariance, contrast.value(theta), converged),
+        cautions=cautions,
+        stages=tuple(estimates[: len(stages)]),
+        Incr_Lev=noise.data(theta) if noise else None,
+        logL_Incr=law_stage[0].contrast.value(theta) if law_stage else None,
+    ).with_warnings()
+
+
+def _settle_law(problem: Problem, fits_law: bool) -> tuple[Problem, Positions]:
+    """The problem without the parameters of the law that stay at their starts, and those that are to be fitted."""
+    model = problem.model
+    measure_of(model)
+    without_jumps(model).require_diffusion("qmleLevy")
+    own = set(problem.block("measure")) - set(problem.block("diffusion", "drift", "jump"))
+    held = set() if fits_law else own - set(problem.guessed)
+    return replace(problem, free=tuple(p for p in problem.free if p not in held)), tuple(sorted(own - held))
+
+
+def _stand_in(problem: Problem) -> Model:
+    model, d = problem.model, len(problem.model.marks)
+    mean, covariance = (np.zeros(d), np.eye(d)) if problem.block("measure") else _noise_moments(model, problem.start)
+    if not (np.isfinite(covariance).all() and np.linalg.eigvalsh(covariance).min() > 0):
+        raise ModelError(f"qmleLevy needs noise with a finite variance above 0, which {measure_of(model).df} lacks.")
+    # Rounded, so that a standardised law leaves the formulas as they were written.
+    root = np.linalg.cholesky(covariance)
+    mean, root = (np.where(abs(x - x.round()) < 1e-12 * root.max(), x.round(), x).tolist() for x in (mean, root))
+    stand_in = with_same_moments(model, tuple(mean), tuple(map(tuple, root)))
+    require_full_rank(stand_in)
+    return stand_in
+
+
+def _noise_moments(model: Model, theta: Array) -> tuple[Array, Array]:
+    """The mean and covariance of Z(1). A law of the user's own functions has none to hand, and is taken as standard."""
+    law, d = law_at(model, theta), len(model.marks)
+    if law.name == "user-defined":
+        return np.zeros(d), np.eye(d)
+    mean, covariance = np.reshape(law.mean, d), np.reshape(law.variance, (d, d))
+    if model.measure_type == "code":
+        return mean, covariance
+    if (rate := intensity(model, theta, np.zeros(1))).ndim:
+        raise ModelError("qmleLevy needs an intensity that does not depend on the time. Use qmle.")
+    return rate * mean, rate * (covariance + np.outer(mean, mean))
+
+
+def _gaussian_stages(
+    problem: Problem, contrast: Contrast, stand_in: Model, joint: bool, third: bool
+) -> tuple[list[Stage], list[Stage]]:
+    """The searches to make in turn, and the equations that the last estimates solve in the limit."""
+    scales, both = problem.block("diffusion", "jump"), problem.block("diffusion", "jump", "drift")
+    scale_alone = GaussianContrast(Borrowed(without_drift, stand_in), problem.model, problem.increments)
+    stages = [Stage(scale_alone, scales), Stage(contrast, tuple(p for p in both if p not in scales))]
+    if joint or third:
+        return [*stages, Stage(contrast, both if joint else scales)], [Stage(contrast, both)]
+    return stages, stages
+
+
+def _sandwich(problem: Problem, equations: list[Stage], theta: Array, noise: RecoveredNoise | None = None) -> Array:
+    """The covariance of estimates that solve the stages' score equations in turn.
+
+    An estimate's error is its own stage's score, less what the earlier errors did to it, over its curvature. With
+    `noise`, scores are summed over its spans, as the law's are.
+    """
+    solved: Positions = ()
+    influences = np.empty((0, problem.increments.n if noise is None else noise.count))
+    unknown = []
+    for contrast, free in (stage for stage in equations if stage.free):
+        point, own = contrast.expand(theta, solved + free), slice(len(solved), None)
+        curvature, scores = point.curvature(), contrast.scores(theta, free)
+        inverse = covariance_from(curvature[own, own], point.information[own, own])[0]
+        if noise is not None and not isinstance(contrast, NoiseContrast):
+            scores = noise.summed(scores)
+        scores = scores - np.einsum("ij,jk", curvature[own, : len(solved)], influences)
+        influences = np.vstack([influences, np.einsum("ij,jk", np.nan_to_num(inverse), scores)])
+        unknown += [problem.free.index(p) for p, v in zip(free, inverse.diagonal(), strict=True) if np.isnan(v)]
+        solved += free
+    covariance, rows = np.zeros((len(problem.free),) * 2), [problem.free.index(position) for position in solved]
+    covariance[np.ix_(rows, rows)] = np.einsum("ik,jk", influences, influences)
+    covariance[unknown], covariance[:, unknown] = np.nan, np.nan
+    return covariance
+
+
+def _with_law(by_step: Array, by_span: Array, problem: Problem, of_law: Positions) -> Array:
+    """`by_span`, but with the steadier standard errors of `by_step` for the parameters that it has."""
+    is_own = np.isin(problem.free, of_law)
+    ratios = np.sqrt(np.where(is_own, 1.0, by_step.diagonal() / by_span.diagonal()))
+    return by_span * np.outer(ratios, ratios)
+
+
+def _scale_doubts(problem: Problem, theta: Array) -> tuple[Doubt, ...]:
+    if not (problem.block("measure") and problem.block("jump")):
+        return ()
+    variances = _noise_moments(problem.model, theta)[1].diagonal()
+    if (abs(np.log(variances)) < np.log(MOST_VARIANCE_RATIO)).all():
+        return ()
+    message = (
+        f"The scale was fitted for noise of variance 1, but the fitted law has {format_number(variances.max(), 3)}. "
+        "Write the law so that its variance is always 1, as in rNIG(z, a, 0, a, 0)."
+    )
+    return (Doubt(message, FitWarning),)

@@ -1,0 +1,1 @@
+"""The estimators that take a model of any family."""

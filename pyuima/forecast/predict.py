@@ -1,0 +1,222 @@
+"""`predict`: a fit's forecast, and how well it did on held-out data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.display.forecast import draw_forecast
+from pyuima.display.text import Summary, table_text
+from pyuima.errors import InputError, quoted
+from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
+from pyuima.estimation.parameter_draws import plausible_thetas
+from pyuima.families.fractional.dynamics import dynamics_of
+from pyuima.forecast import future as timeline
+from pyuima.forecast.marginals import Marginals, closed_form, from_paths
+from pyuima.observations.path import ObservedPath
+from pyuima.observations.units import short_time_texts
+from pyuima.paths.simulate import initial_state
+from pyuima.rlang import generics
+from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.random import generator, set_seed
+from pyuima.rlang.records import Record
+
+#: By default there are this many paths, or fewer if they would hold more values than the budget.
+USUAL_PATHS, FEWEST_PATHS, VALUE_BUDGET = 10_000, 200, 4 * 10**6
+#: Forecasts of one step are scored together, so each needs fewer.
+STEP_PATHS = 2000
+#: The rows that a printed forecast shows.
+PRINTED_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecast(Record):
+    """Made by `predict`. Its tables have a row for each time and, for several series, their names above the columns."""
+
+    #: The mean, sd, median and the edges of the bands, and what was observed if that is known.
+    table: pd.DataFrame
+    levels: tuple[float, ...]
+    #: How the bands were found.
+    method: str
+    past: ObservedPath
+    #: With held-out data: the same table for forecasts from the row before, and the scores of both.
+    one_step: pd.DataFrame | None = None
+    scores: pd.DataFrame | None = None
+
+    @property
+    def mean(self) -> pd.Series | pd.DataFrame:
+        return self._column("mean")
+
+    @property
+    def sd(self) -> pd.Series | pd.DataFrame:
+        return self._column("sd")
+
+    @property
+    def lower(self) -> pd.Series | pd.DataFrame:
+        """The lower edge of the widest band."""
+        return self._column(edge_labels(self.levels[-1])[0])
+
+    @property
+    def upper(self) -> pd.Series | pd.DataFrame:
+        """The upper edge of the widest band."""
+        return self._column(edge_labels(self.levels[-1])[1])
+
+    def _column(self, name: str) -> pd.Series | pd.DataFrame:
+        return self.table[name] if len(self.past.names) == 1 else self.table.xs(name, axis="columns", level=1)
+
+    def by_series(self) -> dict[str, pd.DataFrame]:
+        names = self.past.names
+        return {name: self.table if len(names) == 1 else self.table[name] for name in names}
+
+    def __repr__(self) -> str:
+        count = len(self.table)
+        rows = np.unique(np.linspace(0, count - 1, PRINTED_ROWS).round().astype(int))
+        shown = f"; {len(rows)} of {count} rows" if len(rows) < count else ""
+        last, *labels = short_time_texts([self.past.index[-1], *self.table.index[rows]])
+        parts = []
+        for name, table in self.by_series().items():
+            text = table_text(table.iloc[rows].set_axis(labels))
+            parts.append(f"Forecast of {name} after {last} ({self.method}{shown})\n{text}")
+        if self.scores is not None:
+            parts.append(f"Against {count} held-out observations:\n{table_text(self.scores, 4)}")
+        return "\n\n".join(parts)
+
+
+def edge_labels(level: float) -> list[str]:
+    return tail_labels(tail_probabilities(level))
+
+
+@generics.predict.register(Fit)
+@r_function()
+def predict(
+    object: Fit,
+    newdata: Any = None,
+    *,
+    times: Any = None,
+    dates: Any = None,
+    horizon: float | None = None,
+    n_ahead: int | None = None,
+    xinit: Any = None,
+    level: Any = (0.5, 0.8, 0.95),
+    uncertainty: bool = True,
+    nsim: int | None = None,
+    seed: int | None = None,
+) -> Forecast:
+    """The law of the process after the data, given its last observation: the mean and bands.
+
+    Say when by one of `newdata`, `times`, `dates`, `horizon` and `n_ahead`. The default is a tenth as many rows as the
+    data have, and at most 250.
+
+    Args:
+        object: A fit.
+        newdata: Held-out observations. The forecast is made at their times and scored against them.
+        times: Times on the data's own clock, or dates.
+        dates: Another name for `times`.
+        horizon: A length of time, in the data's unit.
+        n_ahead: A number of rows. Dates go on as the data's did: by working days, by months or by a fixed gap.
+        xinit: The state to start from, in place of the last observation.
+        level: The coverage of a band, or of several.
+        uncertainty: Whether each path has parameters of its own, as plausible as the estimate.
+        nsim: The number of paths, where there is no closed form. By default 10,000, or fewer for very many rows.
+        seed: As `set_seed(seed)` before the call.
+    """
+    past, dynamics = object.problem.increments.observations, dynamics_of(object)
+    future = _future(past, newdata=newdata, times=times, dates=dates, horizon=horizon, n_ahead=n_ahead)
+    levels = _levels(level)
+    start = past.values[-1] if xinit is None else initial_state(object.model, xinit, None)
+    affordable = int(np.clip(VALUE_BUDGET // (len(future.leads) * len(start)), FEWEST_PATHS, USUAL_PATHS))
+    count = affordable if nsim is None else as_count(nsim, "nsim", least=2)
+    if seed is not None:
+        set_seed(seed)
+    varies = bool(uncertainty and object.names)
+    thetas = plausible_thetas(object, count, generator()) if varies else np.tile(object.theta, (count, 1))
+
+    exact = None if varies else closed_form(dynamics, start, past.clock.end, future.leads)
+    whole = exact or from_paths(dynamics.paths(thetas, start, past.clock.end, future.leads))
+    method = f"{'exact' if exact else f'{count} paths'}, {'with' if varies else 'without'} parameter uncertainty"
+    table = _table(whole, future, levels, past.names)
+    if future.observed is None:
+        return Forecast(table, levels, method, past)
+
+    leads = np.append(0.0, future.leads)
+    steps = np.vstack([start, future.observed[:-1]]), past.clock.end + leads[:-1], np.diff(leads)
+    single = (exact and closed_form(dynamics, *steps)) or from_paths(dynamics.single_steps(thetas[:STEP_PATHS], *steps))
+    scores = [
+        _scores(laws, future.observed, levels, label, past.names)
+        for label, laws in (("whole horizon", whole), ("one step", single))
+    ]
+    return Forecast(table, levels, method, past, _table(single, future, levels, past.names), pd.concat(scores))
+
+
+FUTURES = {
+    "newdata": timeline.held_out,
+    "times": timeline.at_times,
+    "dates": timeline.at_times,
+    "horizon": timeline.up_to,
+    "n_ahead": timeline.rows_ahead,
+}
+
+
+def _future(past: ObservedPath, **options: Any) -> timeline.Future:
+    given = [name for name, value in options.items() if value is not None]
+    if len(given) > 1:
+        raise InputError(f"Give only one of {quoted(given)}.")
+    if not given:
+        return timeline.rows_ahead(past, min(past.n // 10 + 1, 250))
+    if np.isscalar(options["newdata"]):
+        raise InputError("newdata takes held-out observations. Name what this number is: horizon=, n_ahead= or times=.")
+    return FUTURES[given[0]](past, options[given[0]])
+
+
+def _levels(given: Any) -> tuple[float, ...]:
+    levels = np.ravel(given).tolist() or [given]
+    for level in levels:
+        tail_probabilities(level)
+    return tuple(sorted(set(levels)))
+
+
+def _table(laws: Marginals, future: timeline.Future, levels: tuple[float, ...], names: tuple[str, ...]) -> pd.DataFrame:
+    tails = np.sort(np.concatenate([tail_probabilities(level) for level in levels]))
+    median, *edges = laws.quantile(np.append(0.5, tails))
+    columns = {"mean": laws.mean, "sd": laws.sd, "median": median, **dict(zip(tail_labels(tails), edges, strict=True))}
+    if future.observed is not None:
+        columns["observed"] = future.observed
+    tables = {
+        name: pd.DataFrame({label: values[:, k] for label, values in columns.items()}, future.index)
+        for k, name in enumerate(names)
+    }
+    return tables[names[0]] if len(names) == 1 else pd.concat(tables, axis="columns")
+
+
+def _scores(
+    laws: Marginals, observed: Array, levels: tuple[float, ...], label: str, names: tuple[str, ...]
+) -> pd.DataFrame:
+    columns = {}
+    for level in levels:
+        lower, upper = laws.quantile(tail_probabilities(level))
+        columns[f"in {100 * level:g}%"] = ((lower <= observed) & (observed <= upper)).mean(axis=0)
+    columns["RMSE"] = np.sqrt(((observed - laws.mean) ** 2).mean(axis=0))
+    columns["CRPS"] = laws.crps(observed).mean(axis=0)
+    return pd.DataFrame(columns, [label] if len(names) == 1 else [f"{name}, {label}" for name in names])
+
+
+@generics.summary.register(Forecast)
+def summary(object: Forecast) -> Summary:
+    return Summary(repr(object), table=object.table, scores=object.scores)
+
+
+@generics.plot.register(Forecast)
+@r_function()
+def plot(x: Forecast, ax: Any = None, history: int | None = None) -> Any:
+    """The fan after the last `history` rows of the data; by default over four times as long as the forecast lasts."""
+    is_dated = isinstance(x.table.index, pd.DatetimeIndex)
+    index = x.past.index if is_dated else pd.Index(x.past.times)
+    if history is None:
+        history = max(30, int((index[-1] - index <= 4 * (x.table.index[-1] - index[-1])).sum()))
+    rows = slice(-as_count(history, "history"), None)
+    past = pd.DataFrame(x.past.values[rows], index[rows], x.past.names)
+    return draw_forecast(past, x.by_series(), {level: edge_labels(level) for level in x.levels}, ax)

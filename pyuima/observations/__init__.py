@@ -1,0 +1,1 @@
+"""When a process is observed, and what was seen."""

@@ -1,0 +1,116 @@
+"""The data object."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.display.series import draw_series
+from pyuima.errors import DataError
+from pyuima.observations.block import Block
+from pyuima.observations.clock import Clock, read_only
+from pyuima.observations.path import ObservedPath, shared_observations
+from pyuima.observations.printing import data_text, original_extent
+from pyuima.observations.sampling import Sampling
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.generics import Generic, plot
+
+get_zoo_data = Generic("get_zoo_data", "x", "The series of a data or yuima object: a list of Series indexed by time.")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Data:
+    """Observed or simulated series, each sorted by time; made by `setData`."""
+
+    #: The series in order. Neighbours that share their times may share a block.
+    blocks: tuple[Block, ...]
+    #: The calendar unit of time, or None for plain numbers.
+    unit: str | None = None
+    #: A private copy of what `setData` was given.
+    source: Any = None
+    #: The data that these were read off by `subsampling`.
+    whole: Data | None = None
+
+    @classmethod
+    def from_path(cls, times: Array, values: Array, names: Sequence[str] | None = None) -> Data:
+        """A simulated path, unchecked and uncopied: increasing `times`, and `values` of shape (times, series)."""
+        names = default_names(values.shape[1]) if names is None else tuple(names)
+        return cls((Block(Clock(read_only(times)), read_only(values), names),))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for block in self.blocks for name in block.names)
+
+    @property
+    def zoo_data(self) -> list[pd.Series]:
+        return [series for block in self.blocks for series in block.series()]
+
+    @property
+    def original_data(self) -> Any:
+        """A copy of what `setData` was given, or of the simulated path, before any `subsampling`.
+
+        A simulated path is a Series, or a DataFrame if it has several.
+        """
+        if self.whole is not None:
+            return self.whole.original_data
+        if self.source is not None:
+            return deepcopy(self.source)
+        series = self.zoo_data
+        if len(self.blocks) > 1:
+            return series
+        return series[0] if len(series) == 1 else pd.concat(series, axis="columns")
+
+    @cached_property
+    def observations(self) -> ObservedPath:
+        """The values at the times that all series share. Repeated times and values that are not finite are refused."""
+        return shared_observations(self.blocks, self.unit)
+
+    @property
+    def sampling(self) -> Sampling:
+        """The times of the series: one grid if they are synchronous, and otherwise one for each."""
+        if len(self.blocks) == 1:
+            return Sampling((self.blocks[0].clock,))
+        return Sampling(tuple(block.clock for block in self.blocks for _ in block.names))
+
+    def rows(self, start: int | None = None, stop: int | None = None) -> Data:
+        """Rows `start` to `stop`, as a slice counts them, of the times that all series share."""
+        shared = self.blocks[0] if len(self.blocks) == 1 else self.observations
+        kept = shared.take(slice(start, stop))
+        if not len(kept.values):
+            raise DataError(f"There are no rows from {start} to {stop}: the data have {len(shared.values)}.")
+        return Data((kept,), self.unit)
+
+    def __repr__(self) -> str:
+        original = self.whole or self
+        return data_text(self.blocks, self.unit, original_extent(original.blocks, original.source))
+
+
+def default_names(count: int) -> tuple[str, ...]:
+    return tuple(f"Series {k + 1}" for k in range(count))
+
+
+@get_zoo_data.register(Data)
+def _zoo_data(x: Data) -> list[pd.Series]:
+    return x.zoo_data
+
+
+@plot.register(Data)
+@r_function()
+def plot_data(x: Data, plot_type: str = "multiple", ax: Any = None, **style: Any) -> Any:
+    """Draw the series against time, or against their dates if they have any. See `draw_series` for the options."""
+    series = [
+        pd.Series(values, _plotted_times(block.clock), name=name, copy=False)
+        for block in x.blocks
+        for values, name in zip(block.values.T, block.names, strict=True)
+    ]
+    return draw_series(series, f"t ({x.unit})" if x.unit else "t", plot_type, ax, **style)
+
+
+def _plotted_times(clock: Clock) -> pd.Index:
+    return clock.dates if isinstance(clock.dates, pd.DatetimeIndex) else pd.Index(clock.times, copy=False)

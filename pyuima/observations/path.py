@@ -1,0 +1,94 @@
+"""The data as a likelihood sees them: finite values at distinct times that all series share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.errors import DataError, quoted
+from pyuima.observations.block import Block
+from pyuima.observations.clock import read_only, rounding
+from pyuima.observations.observations import Observations
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ObservedPath(Block, Observations):
+    """`values` has n + 1 rows, one for each of `times`, and a column for each of `names`. The arrays are read-only."""
+
+    unit: str | None = None
+
+    @property
+    def n(self) -> int:
+        """The number of steps."""
+        return len(self.values) - 1
+
+    @property
+    def times(self) -> Array:
+        """The times in the data's unit. Dates count from 1970, as in R."""
+        return self.clock.times
+
+    @property
+    def steps(self) -> float | Array:
+        """The step if the times are regular within rounding, and otherwise an array of n."""
+        return self.clock.steps
+
+    @property
+    def mean_step(self) -> float:
+        return (self.clock.end - self.clock.start) / self.n
+
+    @property
+    def index(self) -> pd.Index:
+        """The labels of the rows: dates wherever there were dates."""
+        return self.clock.labels
+
+    def require_enough(self, parameters: int) -> None:
+        if self.n < 2 or self.n * len(self.names) <= parameters:
+            raise DataError(f"There are too few observations: {self.n + 1}, for {parameters} parameter(s).")
+        for name, values in zip(self.names, self.values.T, strict=True):
+            if values[0] == values[-1] and (values == values[0]).all():
+                raise DataError(f"The series '{name}' is constant, at {values[0]:g}: there is no noise to fit.")
+
+    def rows(self, start: int | None = None, stop: int | None = None) -> ObservedPath:
+        return self.take(slice(start, stop))
+
+    def __repr__(self) -> str:
+        return f"<{len(self.values)} observations of {quoted(self.names)}>"
+
+
+def shared_observations(blocks: Sequence[Block], unit: str | None) -> ObservedPath:
+    for block in blocks:
+        block.require_finite()
+        _require_distinct_times(block)
+    shared = blocks[0] if len(blocks) == 1 else _at_shared_times(blocks)
+    if len(shared.values) < 2:
+        holders = "the data have" if len(blocks) == 1 else "the times that all series share give"
+        raise DataError(f"There are too few observations: {holders} {len(shared.values)}.")
+    return ObservedPath(shared.clock, shared.values, shared.names, unit)
+
+
+def _require_distinct_times(block: Block) -> None:
+    steps = block.clock.steps
+    if not isinstance(steps, float) and not steps.all():
+        raise DataError(
+            f"The time {block.time_text(int(steps.argmin()))} is repeated in {quoted(block.names)}. "
+            "Keep one row for each time, or give setData a delta to make every row one step."
+        )
+
+
+def _at_shared_times(blocks: Sequence[Block]) -> Block:
+    clocks = [block.clock for block in blocks]
+    # Ticks on one scale are compared as they are, which keeps nanoseconds apart.
+    one_scale = len({(clock.origin, clock.step, clock.per) for clock in clocks}) == 1
+    keys = [clock.tick_array if one_scale else clock.times for clock in clocks]
+    rows = [np.arange(len(keys[0]))]
+    for own in keys[1:]:
+        wanted, slack = keys[0][rows[0]], max(rounding(keys[0]), rounding(own))
+        found = np.searchsorted(own, wanted - slack)
+        hit = found < np.searchsorted(own, wanted + slack, side="right")
+        rows = [kept[hit] for kept in (*rows, found)]
+    values = np.hstack([block.values[kept] for block, kept in zip(blocks, rows, strict=True)])
+    return Block(clocks[0].take(rows[0]), read_only(values), sum((block.names for block in blocks), ()))

@@ -1,0 +1,106 @@
+"""`subsampling`: series read off at other times."""
+
+from dataclasses import replace
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.errors import DataError, DataWarning, InputError, warn
+from pyuima.observations.block import Block
+from pyuima.observations.clock import Clock, read_only, rounding
+from pyuima.observations.data import Data
+from pyuima.observations.interpolation import INTERPOLATIONS, Rule
+from pyuima.observations.sampling import Sampling, finite_number, setSampling, whole_steps
+from pyuima.observations.units import TICKS_IN_A_SECOND, are_whole_days
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.generics import Generic
+from pyuima.rlang.records import NamedList
+
+subsampling = Generic(
+    "subsampling",
+    "x",
+    """Read a data or yuima object off at the times of a sampling: `subsampling(x, sampling)`.
+
+    The arguments of `setSampling` may be given in place of `sampling`; the grid then spans the data unless they say
+    otherwise. Times that agree within rounding are the same time, and others are filled by the sampling's
+    `interpolation`. Grids are recycled over the series. Times that the data do not reach are dropped, with a warning.
+    As in R, `original_data` stays the whole series; `get_zoo_data` gives the thinned one.
+    """,
+)
+
+
+@subsampling.register(Data)
+@r_function(setSampling)
+def subsample_data(x: Data, sampling: Sampling | None = None, **arguments: Any) -> Data:
+    start, end = min(block.clock.start for block in x.blocks), max(block.clock.end for block in x.blocks)
+    if sampling is None:
+        sampling = _spanning(start, end, arguments)
+    elif arguments or not isinstance(sampling, Sampling):
+        raise InputError("subsampling takes either a sampling made by setSampling, or setSampling's arguments.")
+    if sampling.pending and isinstance(random := sampling.random, NamedList):
+        laws = [random.rdist[k % len(random.rdist)] for k in range(len(x.names))]
+        sampling = replace(sampling, random=NamedList(rdist=laws)).drawn(start, end)
+    grids, rule = sampling.clocks, INTERPOLATIONS[sampling.interpolation]
+    reached = [_on_calendar(_up_to(grid, end), x.blocks[0].clock) for grid in grids]
+    blocks = x.blocks if len(grids) == 1 else [column for block in x.blocks for column in block.columns()]
+    thinned = tuple(_read_off(block, grid, rule) for block, grid in zip(blocks, cycle(reached)))
+    if not all(len(block.clock) and block.clock.start <= end for block in thinned):
+        raise DataError(f"The sampling misses the data, whose times run from {start:.15g} to {end:.15g}.")
+    if dropped := max(len(grid) - len(block.clock) for block, grid in zip(thinned, cycle(grids))):
+        warn(f"Dropped {dropped} of the sampling's times, at which the data have no value.", DataWarning)
+    return Data(thinned, x.unit, whole=x.whole or x)
+
+
+def _spanning(start: float, end: float, arguments: dict[str, Any]) -> Sampling:
+    """The sampling of these arguments, whose ends default to the data's."""
+    arguments = {"Initial": start, **arguments}
+    if arguments.get("delta") is None:
+        arguments.setdefault("Terminal", end)
+    elif not arguments.keys() & {"Terminal", "n"}:
+        first = finite_number(arguments["Initial"], "Initial")
+        steps = [finite_number(step, "delta", positive=True) for step in np.atleast_1d(arguments["delta"]).tolist()]
+        arguments["n"] = [whole_steps(first, end, step) for step in steps]
+    return setSampling(**arguments)
+
+
+def _up_to(grid: Clock, end: float) -> Clock:
+    """The grid as far as its first time at or after `end`. Later ones would only repeat the last value."""
+    count = int(np.searchsorted(grid.times, end - rounding(grid.times))) + 1
+    return grid if count >= len(grid) else grid.take(slice(count))
+
+
+def _read_off(block: Block, grid: Clock, rule: Rule) -> Block:
+    own, wanted = block.clock.times, grid.times
+    slack = max(rounding(own), rounding(wanted))
+    before = np.searchsorted(own, wanted + slack, side="right") - 1
+    hit = (before >= 0) & (own[before] >= wanted - slack)
+    after = np.where(hit, before, before + 1)
+    neighbours = (
+        np.where((rows >= 0) & (rows < len(own)), block.values[rows.clip(max=len(own) - 1)].T, np.nan)
+        for rows in (before, after)
+    )
+    values = rule(next(neighbours), next(neighbours), hit).T
+    if block.clock.dates is not None and not block.clock.calendar:
+        grid = replace(grid, dates=block.clock.dates[before.clip(min=0)])
+    thinned = Block(grid, read_only(np.ascontiguousarray(values)), block.names)
+    known = np.flatnonzero(~np.isnan(values).all(axis=1))
+    return thinned if len(known) == len(grid) else thinned.take(known)
+
+
+def _on_calendar(grid: Clock, own: Clock) -> Clock:
+    """`grid` with the dates that its times have on the data's clock, if that is the calendar's."""
+    if own.dates is None or not own.calendar:
+        return replace(grid, dates=None, calendar=False)
+    seconds = (grid.times - own.start) * own.per / TICKS_IN_A_SECOND[own.dates.unit]
+    # Whole days are counted on the wall, as setData counts them.
+    zone = own.dates.tz if are_whole_days(own.dates) else None
+    first = own.dates[0].tz_localize(None) if zone else own.dates[0]
+    # Float times since 1970 are good to a microsecond.
+    below = first.as_unit("us")
+    microseconds = np.round(seconds * 1e6 + (first - below).value / 1e3).astype(np.int64)
+    dates = below + pd.to_timedelta(microseconds, unit="us")
+    if zone:
+        dates = dates.tz_localize(zone, ambiguous=False, nonexistent="shift_forward")
+    return replace(grid, dates=dates, calendar=True)

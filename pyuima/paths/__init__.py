@@ -1,0 +1,1 @@
+"""`simulate`, for a model of any family and for a fit."""

@@ -1,0 +1,1 @@
+"""Choosing among models: rankings, information criteria and penalties."""

@@ -1,0 +1,36 @@
+"""The information criteria of one fit, by name."""
+
+import math
+
+import numpy as np
+
+from pyuima.estimation.covariance import inverse
+from pyuima.estimation.fit import Fit
+from pyuima.estimation.gaussian import GaussianContrast, euler
+
+
+def diffusion_criteria(fit: Fit) -> dict[str, float]:
+    """BIC, QBIC and AIC, with penalties for the fit's free parameters. One that both parts use is the diffusion's."""
+    problem, clock = fit.problem, fit.problem.increments.observations.clock
+    count, scales = len(problem.free), len(problem.block("diffusion"))
+    schwarz = scales * math.log(fit.nobs) + (count - scales) * math.log(clock.end - clock.start)
+    curvature = fit.contrast.expand(fit.theta, problem.free).curvature()
+    blocks = (curvature[:scales, :scales], curvature[scales:, scales:])
+    # An undetermined parameter makes a determinant zero but for rounding, and its logarithm a false reward.
+    is_regular = not fit.unidentified and all(inverse(block) is not None for block in blocks)
+    quasi = sum(np.linalg.slogdet(block).logabsdet for block in blocks) if is_regular else schwarz
+    return _penalised(fit, {"BIC": schwarz, "QBIC": quasi, "AIC": 2 * count})
+
+
+def levy_criteria(fit: Fit) -> dict[str, float]:
+    """QBIC and AIC for Lévy noise. It shows a scale no faster than a drift, so a scale's parameters cost more."""
+    problem, clock = fit.problem, fit.problem.increments.observations.clock
+    scales, span = len(problem.block("diffusion")), clock.end - clock.start
+    drifts = len(problem.free) - scales
+    residuals, variances = GaussianContrast(euler, fit.model, problem.increments).innovations(fit.theta)
+    schwarz = (scales * fit.nobs / span + drifts) * math.log(span)
+    return _penalised(fit, {"QBIC": schwarz, "AIC": scales * np.var(residuals**2 / variances) + 2 * drifts})
+
+
+def _penalised(fit: Fit, penalties: dict[str, float]) -> dict[str, float]:
+    return {name: float(penalty - 2 * fit.loglik) for name, penalty in penalties.items()}

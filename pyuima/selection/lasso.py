@@ -1,0 +1,129 @@
+"""`lasso`: the adaptive lasso on the quasi-likelihood's quadratic approximation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.display.report import Report, paragraphs
+from pyuima.display.selection import draw_path
+from pyuima.display.text import Summary, table_text
+from pyuima.errors import InputError, ModelError, ParameterError, quoted
+from pyuima.estimation.fit import Fit, estimate_table, notes
+from pyuima.estimation.newton import Box
+from pyuima.fitting.qmle import qmle
+from pyuima.model.parameters import named_values
+from pyuima.model.yuima import Yuima, model_and_observations
+from pyuima.observations.sampling import finite_number
+from pyuima.rlang import generics
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.calls import RecordedCall
+from pyuima.selection.shrinkage import shrunk
+
+#: R's ceiling on an adaptive penalty.
+LARGEST_PENALTY = 1e4
+PATH_POINTS = 200
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lasso(Report):
+    """The quasi-likelihood estimates and the lasso's. An estimate of exactly zero has no standard error."""
+
+    mle: pd.Series
+    sd_mle: pd.Series
+    lasso: pd.Series
+    sd_lasso: pd.Series
+    call: RecordedCall
+    lambda0: pd.Series
+    #: The adaptive penalty of each parameter.
+    penalty: pd.Series
+    #: The result of `qmle`.
+    fit: Fit
+
+    @cached_property
+    def path(self) -> pd.DataFrame:
+        """The estimates with every penalty times a factor: a row for each, from little shrinkage to the most."""
+        penalties, estimates = self.penalty.to_numpy(), self.fit.estimates
+        used = (penalties > 0) & (estimates != 0)
+        # The factors at which each estimate would vanish: if it were the only one, and if it were the last.
+        pulls = (estimates / self.fit.errors**2, np.linalg.solve(self.fit.covariance, estimates))
+        ends = np.append(2 * np.abs(pulls)[:, used] / penalties[used], 1.0)
+        factors = np.union1d(np.geomspace(max(ends.min(), 1e-3) / 30, 3 * ends.max(), PATH_POINTS), 1.0)
+        rows = [_estimates(self.fit, factor * penalties) for factor in factors]
+        return pd.DataFrame(rows, pd.Index(factors, name="factor"), self.fit.names)
+
+    def summary(self) -> Summary:
+        mle, lasso = estimate_table(self.mle, self.sd_mle), estimate_table(self.lasso, self.sd_lasso)
+        text = paragraphs(
+            "Adaptive Lasso estimation",
+            f"Call:\n{self.call}",
+            f"QMLE estimates\n{table_text(mle)}",
+            f"LASSO estimates\n{table_text(lasso)}",
+            notes(self.fit.doubts),
+        )
+        return Summary(text, call=self.call.text, mle=mle, lasso=lasso)
+
+
+@r_function(qmle)
+def lasso(yuima: Yuima, lambda0: Any = None, start: Any = None, delta: float = 1, **options: Any) -> Lasso:
+    r"""Shrink the quasi-likelihood estimates, and set needless ones to exactly zero.
+
+    With $m$ and $V$ the estimates and covariance of `qmle`, it minimises, within the bounds,
+    $(\theta - m)' V^{-1} (\theta - m) + \sum_j L_j |\theta_j|$ with
+    $L_j = \min(\lambda_{0j} / |m_j|^\delta, 10^4)$ (Wang and Leng 2007).
+    `plot` draws the regularisation path, which is in `.path`.
+
+    Args:
+        lambda0: The penalties by name, or one for all. The default is 1. A lone parameter is dropped if
+            $(m / \text{se})^2 \le \lambda_0 / 2$, so $2 \log n$ selects as BIC does.
+        delta: How much more a small estimate is penalised than a large one.
+        **options: For `qmle`, such as `lower`, `upper`, `fixed` and `joint`.
+    """
+    call = RecordedCall.of(lasso, locals())
+    given = _given_penalties(lambda0, model_and_observations(yuima)[0].all_names)
+    if (delta := finite_number(delta, "delta")) < 0:
+        raise InputError(f"delta must not be negative, but it is {delta:g}.")
+    fit = qmle(yuima, start, **options)
+    if not fit.names:
+        raise ModelError("lasso has nothing to select: no parameter is free.")
+    if fit.unidentified:
+        raise ModelError(f"lasso needs standard errors, and the data do not determine {quoted(fit.unidentified)}.")
+    strengths = pd.Series([given.get(name, 1.0) for name in fit.names], fit.names)
+    penalty = (strengths / fit.coef.abs() ** delta).fillna(0.0).clip(upper=LARGEST_PENALTY)
+    estimates = _estimates(fit, penalty.to_numpy())
+    columns = (fit.estimates, fit.errors, estimates, _errors(fit.covariance, estimates != 0))
+    mle, sd_mle, selected, sd_selected = (pd.Series(column, fit.names) for column in columns)
+    return Lasso(mle, sd_mle, selected, sd_selected, call, strengths, penalty, fit)
+
+
+def _given_penalties(lambda0: Any, names: tuple[str, ...]) -> dict[str, float]:
+    given = named_values(dict.fromkeys(names, lambda0) if np.isscalar(lambda0) else lambda0, names, "lambda0")
+    if negative := [name for name, value in given.items() if value < 0]:
+        raise ParameterError(f"lambda0 must not be negative, but it is for {quoted(negative)}.")
+    return given
+
+
+def _estimates(fit: Fit, penalties: Array) -> Array:
+    box = Box(*(bound[list(fit.problem.free)] for bound in fit.problem.box))
+    return shrunk(fit.estimates, fit.covariance, penalties, box)
+
+
+def _errors(covariance: Array, kept: np.ndarray) -> Array:
+    """Those of the model with only the kept parameters, which are the adaptive lasso's in the limit."""
+    errors = np.full(len(kept), np.nan)
+    errors[kept] = np.sqrt(np.linalg.inv(np.linalg.inv(covariance)[np.ix_(kept, kept)]).diagonal())
+    return errors
+
+
+generics.coef.register(Lasso, lambda object: pd.concat([object.lasso, object.fit.fixed]))
+
+
+@generics.plot.register(Lasso)
+@r_function()
+def _plot(x: Lasso, ax: Any = None) -> Any:
+    return draw_path(x.path, ax)

@@ -1,0 +1,113 @@
+"""`compare` and `anova`: several fits to the same data, side by side."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from pyuima.display.text import Summary, table_text
+from pyuima.errors import FitWarning, InputError, choose, warn
+from pyuima.estimation.fit import Fit
+from pyuima.rlang import generics
+from pyuima.rlang.arguments import r_function
+from pyuima.selection.likelihoods import (
+    by_one_measure,
+    log_jacobians,
+    require_chi_squared_ratios,
+    require_fit,
+    require_likelihood,
+    summit,
+)
+
+
+class NotedTable(pd.DataFrame):
+    """A DataFrame that prints as R does, with notes below it."""
+
+    _metadata: ClassVar[list[str]] = ["notes"]
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        table = self.round({"delta": 3, "weight": 3})
+        return "\n".join([table_text(table), *(f"Note: {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> None:
+        """A notebook shows the text, as a table would lose the notes."""
+
+
+generics.summary.register(NotedTable, lambda object: Summary(repr(object), table=pd.DataFrame(object)))
+
+
+def _by_label(fits: tuple[Any, ...], named: Mapping[str, Any], purpose: str) -> dict[str, Fit]:
+    given = fits[0] if len(fits) == 1 and isinstance(fits[0], Mapping | list | tuple) else fits
+    labelled = given if isinstance(given, Mapping) else {f"fit {k}": fit for k, fit in enumerate(given, start=1)}
+    found = {str(label): require_fit(fit, purpose) for label, fit in {**labelled, **named}.items()}
+    if not found:
+        raise InputError(f"{purpose} needs fits.")
+    for fit in found.values():
+        require_likelihood(fit, purpose)
+    return found
+
+
+def _on_one_scale(fits: dict[str, Fit], loglik: Callable[[Fit], float]) -> tuple[pd.DataFrame, list[str]]:
+    """The log-likelihoods of the same data by the same measure, and notes on what that took."""
+    shifts = log_jacobians(fits)
+    fits, notes = by_one_measure(fits)
+    logliks = [loglik(fit) for fit in fits.values()]
+    if logged := [label for label, shift in zip(fits, shifts, strict=True) if shift]:
+        notes.append(f"The likelihood of {', '.join(logged)} is carried from the logarithms to the levels.")
+    counts = [len(fit.names) for fit in fits.values()]
+    return pd.DataFrame({"parameters": counts, "logLik": np.add(logliks, shifts)}, list(fits)), notes
+
+
+@r_function()
+def compare(*fits: Any, by: str = "AIC", **named: Fit) -> NotedTable:
+    """Rank fits to the same data, the best first.
+
+    Fits to a series and to its logarithm are put on one scale by the Jacobian; other differences in the data are
+    refused. Beside Euler's fits, those with exact moments are made again by Euler's estimator, which covers all.
+
+    Args:
+        fits: Fits, or one list or dict of them.
+        by: `"AIC"` or `"BIC"`.
+        named: More fits, with their labels.
+
+    Returns:
+        A DataFrame with both criteria, the distance `delta` from the best, and weights in proportion to exp(-delta/2).
+    """
+    labelled = _by_label(fits, named, "compare")
+    criterion = choose({"AIC": "AIC", "BIC": "BIC"}, by, "by")
+    table, notes = _on_one_scale(labelled, lambda fit: fit.loglik)
+    for name, penalty in (("AIC", 2), ("BIC", math.log(next(iter(labelled.values())).nobs))):
+        table[name] = penalty * table["parameters"] - 2 * table["logLik"]
+    table["delta"] = table[criterion] - table[criterion].min()
+    odds = np.exp(-table["delta"] / 2)
+    ranking = NotedTable(table.assign(weight=odds / odds.sum()).sort_values("delta", kind="stable"))
+    if doubted := [label for label, fit in labelled.items() if fit.doubts]:
+        notes.append(f"See the notes in the summary of {', '.join(doubted)}.")
+    ranking.notes = tuple(notes)
+    return ranking
+
+
+@generics.anova.register(Fit)
+def anova(object: Fit, *others: Fit, **named: Fit) -> NotedTable:
+    """Test each fit against the next smaller one, which must be a special case of it.
+
+    Twice the gain in the maximum of the quasi-log-likelihood is referred to the chi-squared law.
+    """
+    from scipy.special import chdtrc
+
+    fits = _by_label((object, *others), named, "anova")
+    if len({len(fit.names) for fit in fits.values()}) < max(len(fits), 2):
+        raise InputError("anova needs two or more nested fits, each with more parameters than the last. See compare.")
+    for fit in fits.values():
+        require_chi_squared_ratios(fit, "anova")
+    table, notes = _on_one_scale(fits, lambda fit: summit(fit).value)
+    table = table.sort_values("parameters")
+    gains, degrees = 2 * table["logLik"].diff(), table["parameters"].diff()
+    if (gains < -1e-3).any():
+        warn("A larger model fits worse than a smaller one: they are not nested, or a search failed.", FitWarning)
+    tests = NotedTable(table.assign(statistic=gains, df=degrees, p_value=chdtrc(degrees, gains.clip(lower=0))))
+    tests.notes = tuple(notes)
+    return tests

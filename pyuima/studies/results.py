@@ -1,0 +1,195 @@
+"""The results of many fits, and R's generics on them."""
+
+from __future__ import annotations
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.display.replications import draw_estimates, draw_standardised_errors
+from pyuima.display.text import Summary, table_text
+from pyuima.errors import InputError, choose, warn
+from pyuima.estimation.fit import tail_labels, tail_probabilities
+from pyuima.model.parameters import by_name
+from pyuima.model.yuima import Yuima
+from pyuima.rlang import generics
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.random import child_seed
+from pyuima.rlang.records import Record
+from pyuima.studies.outcome import Task
+from pyuima.studies.runner import Runner, StudyWarning
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fits(Record):
+    """The tables have a row for each fit that was run, of NaN if it failed, and a column for each parameter."""
+
+    title: str
+    estimates: pd.DataFrame
+    #: Standard errors.
+    errors: pd.DataFrame
+    #: The ends of each fit's own intervals, at `level`.
+    lower: pd.DataFrame
+    upper: pd.DataFrame
+    level: float
+    #: The error of each fit that failed.
+    failures: pd.Series
+    #: The category and message of every warning, by the fit that gave it.
+    warnings: pd.DataFrame
+    #: How many fits were asked for. After an interrupt, the tables have fewer rows.
+    requested: int
+
+    @property
+    def interrupted(self) -> bool:
+        return len(self.estimates) < self.requested
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """What `summary` shows."""
+        return self.estimates.agg(["mean", "std", "min", "median", "max"]).T.set_axis(
+            ["Mean", "Sd", "Min", "Median", "Max"], axis="columns"
+        )
+
+    def remarks(self) -> list[str]:
+        done, lines = len(self.estimates), []
+        if self.interrupted:
+            lines.append(f"Interrupted after {done} of {self.requested} fits.")
+        if len(self.failures):
+            lines.append(f"{len(self.failures)} of {done} fits failed (see .failures). First: {self.failures.iloc[0]}")
+        for category, given in self.warnings.groupby("category", sort=False)["message"]:
+            lines.append(f"{given.index.nunique()} of {done} gave a {category} (see .warnings). First: {given.iloc[0]}")
+        return lines
+
+    def __repr__(self) -> str:
+        heading = f"{self.title}: {len(self.estimates) - len(self.failures)} fits"
+        table = [table_text(self.table, digits=4)] if self.estimates.size else []
+        return "\n\n".join([heading, *table, "\n".join(self.remarks())]).rstrip()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study(Fits):
+    """Fits to data that were simulated at `truth`. Statistics are over the fits that did not fail."""
+
+    truth: pd.Series
+
+    @property
+    def standardised(self) -> pd.DataFrame:
+        """(estimate - truth) / standard error, which is standard normal in the limit."""
+        return (self.estimates - self.truth) / self.errors
+
+    @property
+    def table(self) -> pd.DataFrame:
+        misses = self.estimates - self.truth
+        # A fit that could give no interval has not covered the truth.
+        covered = ((self.lower <= self.truth) & (self.truth <= self.upper)).sum() / misses.count()
+        columns = {
+            "True": self.truth,
+            "Mean": self.estimates.mean(),
+            "Bias": misses.mean(),
+            "Sd": self.estimates.std(),
+            "RMSE": np.sqrt((misses**2).mean()),
+            "Mean SE": self.errors.mean(),
+            "Coverage": covered.where(self.lower.count() > 0),
+        }
+        return pd.DataFrame(columns)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bootstrap(Study):
+    """A study whose `truth` is a fit's estimates."""
+
+    #: The fit's bounds, with the rows "lower" and "upper".
+    bounds: pd.DataFrame
+
+
+def run_fits(
+    title: str,
+    prepare: Callable[[Any], Yuima],
+    items: Iterable[Any],
+    labels: pd.Index,
+    estimator: Callable[..., Any],
+    fit_arguments: dict[str, Any],
+    level: float,
+    client: Any,
+    cores: int | None,
+) -> Fits:
+    """Fit `prepare(item)` for each item, and give one warning if any fit failed, warned or was not run."""
+    if not callable(estimator):
+        raise InputError(f"estimator must be a function, such as qmle, not {estimator!r}.")
+    task = Task(prepare, functools.partial(estimator, **fit_arguments), tail_probabilities(level), child_seed())
+    runner = Runner(task, items, len(labels), client, cores)
+    runner.run()
+    numbers = sorted(runner.outcomes)
+    outcomes, index = [runner.outcomes[number] for number in numbers], labels[numbers]
+    columns: dict[str, int] = defaultdict(lambda: len(columns))
+    places = [[columns[name] for name in outcome.names] for outcome in outcomes]
+    cells = np.full((4, len(outcomes), len(columns)), np.nan)
+    for row, outcome in enumerate(outcomes):
+        cells[:, row, places[row]] = outcome.numbers
+    estimates, errors, lower, upper = (pd.DataFrame(part, index, list(columns)) for part in cells)
+    failures = pd.Series([outcome.failure for outcome in outcomes], index, dtype=object).dropna()
+    given = [warning for outcome in outcomes for warning in outcome.warnings]
+    givers = index.repeat([len(outcome.warnings) for outcome in outcomes])
+    warnings = pd.DataFrame(given, givers, ["category", "message"])
+    fits = Fits(title, estimates, errors, lower, upper, level, failures, warnings, len(labels))
+    if remarks := fits.remarks():
+        warn(" ".join(remarks), StudyWarning)
+    return fits
+
+
+generics.coef.register(Fits, lambda object: object.estimates.copy())
+generics.vcov.register(Study, lambda object: object.estimates.cov())
+
+
+@generics.summary.register(Fits)
+def _summary(object: Fits) -> Summary:
+    return Summary(repr(object), table=object.table, failed=len(object.failures))
+
+
+#: From a bootstrap and the probabilities of the ends to the ends, (end, parameter).
+INTERVALS: dict[str, Callable[[Bootstrap, Any], pd.DataFrame]] = {
+    "basic": lambda study, tails: 2 * study.truth - study.estimates.quantile(1 - tails),
+    "percentile": lambda study, tails: study.estimates.quantile(tails),
+}
+
+
+@generics.confint.register(Bootstrap)
+@r_function()
+def confint(object: Bootstrap, parm: Any = None, level: float | None = None, type: str = "basic") -> pd.DataFrame:
+    """Bootstrap intervals, cut to the fit's bounds.
+
+    The `"basic"` interval, twice the estimate less the quantiles of the refits, corrects for the estimator's bias. The
+    `"percentile"` interval, those quantiles themselves, repeats it.
+    """
+    tails = tail_probabilities(object.level if level is None else level)
+    ends = choose(INTERVALS, type, "type")(object, tails)
+    table = ends.clip(object.bounds.loc["lower"], object.bounds.loc["upper"], axis="columns").T
+    names = list(table.index)
+    wanted = names if parm is None else list(by_name(dict.fromkeys(np.atleast_1d(parm).tolist()), names, "parm"))
+    return table.set_axis(tail_labels(tails), axis="columns").loc[wanted]
+
+
+@generics.plot.register(Fits)
+@r_function()
+def plot_fits(x: Fits, ax: Any = None) -> Any:
+    """Each parameter's estimates and intervals, against the window's last time or the series' name."""
+    return draw_estimates(_with_estimates(x).estimates, x.lower, x.upper, ax)
+
+
+@generics.plot.register(Study)
+@r_function()
+def plot_study(x: Study, ax: Any = None) -> Any:
+    """Each parameter's standardised errors against the normal limit. Without standard errors, the spread stands in."""
+    by_spread = (_with_estimates(x).estimates - x.truth.fillna(x.estimates.mean())) / x.estimates.std()
+    return draw_standardised_errors(x.standardised.dropna(axis="columns", how="all"), by_spread, ax)
+
+
+def _with_estimates(fits: Fits) -> Fits:
+    if not fits.estimates.size:
+        raise InputError("There is nothing to draw: no fit succeeded. See .failures.")
+    return fits

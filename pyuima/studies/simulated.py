@@ -1,0 +1,149 @@
+"""Fits to simulated data: `monteCarlo` and `bootstrap`."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.errors import InputError
+from pyuima.estimation.fit import Fit
+from pyuima.families.fractional.dynamics import dynamics_of
+from pyuima.fitting.qmle import qmle
+from pyuima.model.model import Model
+from pyuima.model.parameters import named_values
+from pyuima.model.yuima import Yuima
+from pyuima.observations.sampling import Sampling
+from pyuima.paths.simulate import chosen_sampling
+from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.generics import simulate
+from pyuima.rlang.random import set_seed
+from pyuima.simulation.exact import has_exact_scheme
+from pyuima.simulation.loop import expecting
+from pyuima.studies.results import Bootstrap, Study, run_fits
+
+#: The outcomes of this many replications take about 10 GB.
+MOST_REPLICATIONS = 10**7
+#: The steps between two observations with which a bootstrap follows a model that has no exact scheme.
+BOOTSTRAP_REFINE = 20
+
+
+def _simulated(model: Model, arguments: dict[str, Any], count: int, replication: int) -> Yuima:
+    with expecting(count):
+        return simulate(model, **arguments)
+
+
+@r_function()
+def monteCarlo(
+    obj: Model | Yuima,
+    nsim: int = 100,
+    seed: int | None = None,
+    xinit: Any = None,
+    true_parameter: Any = None,
+    estimator: Callable[..., Any] = qmle,
+    client: Any = None,
+    *,
+    sampling: Sampling | None = None,
+    Terminal: float | None = None,
+    n: int | None = None,
+    delta: float | None = None,
+    refine: int = 1,
+    scheme: str = "euler",
+    hurst: float | None = None,
+    level: float = 0.95,
+    cores: int | None = None,
+    **fit_arguments: Any,
+) -> Study:
+    """Simulate a model and fit it, `nsim` times.
+
+    `summary` of the result gives bias, RMSE, mean standard error and coverage, and `plot` sets the standardised errors
+    against their normal limit. A fit that fails is a row of NaN in `.estimates`, with its reason in `.failures`. An
+    interrupt returns what is finished. Each replication has its own random stream, so where it runs does not matter.
+
+    Args:
+        obj: A yuima object with a model and a sampling, or a model.
+        nsim: The number of replications.
+        seed: As `set_seed(seed)` before the call.
+        xinit: The initial state, as in `simulate`.
+        true_parameter: The values at which to simulate.
+        estimator: From a yuima object and `fit_arguments` to a fit, or to estimates by name.
+        client: A `dask.distributed.Client` on which to run, in place of this machine's cores.
+        sampling: The times of the observations, in place of the object's own.
+        Terminal: Or their end, as in `setSampling`.
+        n: The number of steps between them.
+        delta: The length of a step.
+        refine: The steps of the simulation from each observation to the next.
+        scheme: `simulate`'s `method`.
+        hurst: The Hurst index at which to simulate, where the model leaves it to be estimated.
+        level: The level of the intervals whose coverage is counted.
+        cores: The most processes to use; by default one for each core.
+        fit_arguments: Passed to `estimator`.
+
+    Example:
+        >>> ou = setYuima(model=setModel("-a*x", "s"), sampling=setSampling(Terminal=50, n=1000))
+        >>> monteCarlo(ou, nsim=20, seed=1, true_parameter=dict(a=1, s=0.5)).estimates.shape
+        (20, 2)
+    """
+    if not isinstance(obj, Model | Yuima):
+        raise InputError(
+            f"obj must be a model or a yuima object, not a {type(obj).__name__}. For a fit, see bootstrap."
+        )
+    if (count := as_count(nsim, "nsim")) > MOST_REPLICATIONS:
+        raise InputError(f"nsim = {count:.3g} replications are too many: the limit is {MOST_REPLICATIONS:.0e}.")
+    yuima = obj if isinstance(obj, Yuima) else Yuima(model=obj)
+    given = {"Terminal": Terminal, "n": n, "delta": delta}
+    grid = {name: value for name, value in given.items() if value is not None}
+    model, sampling = yuima.require_model(), chosen_sampling(yuima, sampling, grid)
+    truth = named_values(true_parameter, model.all_names, "true_parameter", ignore_others=True)
+    arguments = {"xinit": xinit, "true_parameter": true_parameter, "method": scheme, "hurst": hurst}
+    prepare = functools.partial(_simulated, model, arguments | {"sampling": sampling, "refine": refine}, count)
+    if seed is not None:
+        set_seed(seed)
+    labels = pd.RangeIndex(count, name="replication")
+    fits = run_fits("Monte Carlo study", prepare, range(count), labels, estimator, fit_arguments, level, client, cores)
+    known = pd.Series({"hurst": hurst or model.hurst, **truth}, dtype=float)
+    return Study(**vars(fits), truth=known.reindex(fits.estimates.columns))
+
+
+@r_function()
+def bootstrap(
+    fit: Fit,
+    nsim: int = 500,
+    seed: int | None = None,
+    client: Any = None,
+    *,
+    refine: int | None = None,
+    scheme: str | None = None,
+    level: float = 0.95,
+    cores: int | None = None,
+) -> Bootstrap:
+    """The parametric bootstrap: `monteCarlo` at a fit's estimates, on its data's times, by the call that made it.
+
+    Paths start at the first observation. They are exact where the model allows and otherwise take 20 steps for each
+    of the data's, so the bias that `summary` shows includes the estimator's discretisation bias. `confint` and `vcov`
+    of the result are the bootstrap's. The arguments are `monteCarlo`'s.
+    """
+    if not isinstance(fit, Fit):
+        raise InputError(f"fit must be a fit, such as qmle gives, not a {type(fit).__name__}.")
+    dynamics_of(fit)  # Refuses a fit that leaves a part of its model unknown.
+    observations = fit.data.observations
+    scheme = scheme or ("exact" if has_exact_scheme(fit.model) else "euler")
+    study = monteCarlo(
+        fit.model,
+        nsim,
+        seed,
+        observations.values[0],
+        dict(zip(fit.model.names, fit.theta, strict=True)),
+        fit.call.again,
+        client,
+        sampling=Sampling((observations.clock,)),
+        refine=(1 if scheme == "exact" else BOOTSTRAP_REFINE) if refine is None else refine,
+        scheme=scheme,
+        level=level,
+        cores=cores,
+    )
+    bounds = pd.DataFrame(np.array(fit.problem.box), ["lower", "upper"], fit.model.names)
+    study = replace(study, title="Parametric bootstrap")
+    return Bootstrap(**vars(study), bounds=bounds.reindex(columns=study.estimates.columns))

@@ -1,0 +1,1 @@
+"""The law of a model's state after a step."""

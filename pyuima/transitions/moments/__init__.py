@@ -1,0 +1,1 @@
+"""Conditional moments from the generator."""

@@ -1,0 +1,54 @@
+"""The places where a model's coefficients have a kink, or may bend as sharply as if they had."""
+
+import functools
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+import sympy
+
+from pyuima.arrays import Array
+from pyuima.codegen.source import array_function
+from pyuima.model.model import Model
+from pyuima.transitions.moments.state_space import first_outside
+
+
+@functools.lru_cache(maxsize=64)
+def kink_formulas(model: Model) -> list[sympy.Expr]:
+    """Formulas that change sign where an `abs`, `sign`, `min`, `max` or comparison of the state switches branch."""
+    coefficients = sympy.Tuple(*model.drift, *model.covariance)
+    formulas = [call.args[0] for call in coefficients.atoms(sympy.Abs, sympy.sign)]
+    for choice in coefficients.atoms(sympy.Min, sympy.Max, sympy.Rel):
+        formulas += [first - second for first, second in itertools.combinations(choice.args, 2)]
+    return [formula for formula in formulas if formula.has(*model.states)]
+
+
+@functools.lru_cache(maxsize=64)
+def joint_formulas(model: Model) -> Callable[..., Array]:
+    """([x], [time], parameters) -> formulas that change sign at the kinks and the bends of one equation.
+
+    A bend is the middle of tanh(k x) or of sqrt(d^2 + x^2), which become kinks as k grows or d shrinks.
+    """
+    (state,), coefficients = model.states, sympy.Tuple(*model.drift, *model.covariance)
+    bends = [call.args[0] for call in coefficients.atoms(sympy.tanh, sympy.atan, sympy.erf)]
+    bends += [power.base.diff(state) for power in coefficients.atoms(sympy.Pow) if _has_a_rounded_corner(power, state)]
+    formulas = sorted({*kink_formulas(model), *(bend for bend in bends if bend.has(state))}, key=str)
+    return array_function([model.states, [model.time], model.symbols], formulas)
+
+
+def joints(model: Model, theta: Array, probes: Array, time: float) -> list[float]:
+    """The kinks and the bends, at most one between neighbouring probes."""
+
+    def sides(x: Array) -> np.ndarray:
+        return joint_formulas(model)([x], [time], theta) > 0
+
+    def joint_after(start: float, stop: float) -> float:
+        own = sides(np.array([start]))
+        return first_outside(lambda x: (sides(x) == own).all(axis=0), start, np.array([2 * (stop - start)]))
+
+    return [joint_after(probes[i], probes[i + 1]) for i in np.flatnonzero(np.diff(sides(probes)).any(axis=0))]
+
+
+def _has_a_rounded_corner(power: sympy.Pow, state: sympy.Symbol) -> bool:
+    is_entire = power.exp.is_Integer and power.exp > 0
+    return not is_entire and power.base.is_Add and bool(power.base.is_polynomial(state))

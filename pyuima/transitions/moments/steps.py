@@ -1,0 +1,84 @@
+"""The steps over which moments are wanted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.observations.path import ObservedPath
+from pyuima.transitions.moments.octaves import Octave, octaves
+
+#: Steps are worked through in blocks of this many, which bounds memory and stays in the processor's cache.
+BLOCK = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """n steps, each from a row of `states` (n x d) at one of `times`, and lasting one of `lengths`."""
+
+    states: Array
+    times: Array
+    lengths: Array
+
+    @classmethod
+    def of(cls, states: Any, times: Any, lengths: Any) -> Steps:
+        """Steps from states, times and lengths, of which each may be one for all. The last axis of `states` is d."""
+        states = np.atleast_2d(np.asarray(states, dtype=float))
+        (n,) = np.broadcast_shapes(states.shape[:1], np.shape(times), np.shape(lengths))
+        times, lengths = (np.broadcast_to(np.asarray(values, dtype=float), n) for values in (times, lengths))
+        return cls(np.broadcast_to(states, (n, states.shape[1])), times, lengths)
+
+    @classmethod
+    def between(cls, observations: ObservedPath, lag: int = 1) -> Steps:
+        """The steps from each observation to the one `lag` rows later."""
+        times, steps = observations.times, observations.steps
+        if isinstance(steps, float) or lag == 1:
+            return cls.of(observations.values[:-lag], times[:-lag], lag * steps)
+        return cls.of(observations.values[:-lag], times[:-lag], times[lag:] - times[:-lag])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Steps]) -> Steps:
+        return cls(*map(np.concatenate, zip(*((part.states, part.times, part.lengths) for part in parts), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def take(self, rows: Any) -> Steps:
+        return Steps(self.states[rows], self.times[rows], self.lengths[rows])
+
+    @cached_property
+    def longest(self) -> float:
+        return float(self.lengths.max())
+
+    @cached_property
+    def centre(self) -> Array:
+        """The origin for powers of the state: the point nearest zero within the states' range.
+
+        Powers about zero cancel for a series at a high level, and powers about the mean for one that spans decades.
+        """
+        return np.clip(0.0, self.states.min(axis=0), self.states.max(axis=0))
+
+    @cached_property
+    def distinct_lengths(self) -> tuple[Array, np.ndarray]:
+        """The different lengths, and which of them each step has."""
+        return np.unique(self.lengths, return_inverse=True)
+
+    @cached_property
+    def octaves(self) -> list[Octave]:
+        return octaves(self.lengths)
+
+    @cached_property
+    def blocks(self) -> list[Steps]:
+        return [self.take(slice(start, start + BLOCK)) for start in range(0, len(self), BLOCK)]
+
+    def sample(self, count: int) -> Steps:
+        """About `count` steps that span the range of the first state, with the shortest and the longest."""
+        if len(self) <= count:
+            return self
+        by_state = self.states[:, 0].argsort()[np.linspace(0, len(self) - 1, count).astype(int)]
+        return self.take(np.append(by_state, [self.lengths.argmin(), self.lengths.argmax()]))

@@ -1,0 +1,60 @@
+"""The sampler's pieces: its moves, its diagnostics and its coordinates."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx  # noqa: PT013
+from scipy import signal, stats
+
+from pyuima.estimation.bayes import moves
+from pyuima.estimation.bayes.coordinates import Coordinates
+from pyuima.estimation.bayes.copula import Copula
+from pyuima.estimation.bayes.diagnostics import effective_sizes, r_hat
+from pyuima.estimation.bayes.mixture import Mixture
+
+ROOT = np.array([[1.0, 0.0], [0.5, 0.7]])
+SHAPE = moves.Shape(np.array([0.5, -0.3]), ROOT, 0.8)
+TWO_PARTS = Mixture(np.array([3.0, 1.0]), np.array([[0.0, 1.0], [2.0, -1.0]]), np.array([ROOT, 0.3 * ROOT]))
+SKEWED = Copula(np.random.default_rng(0).gumbel(size=(500, 2)) @ ROOT)
+
+
+@pytest.mark.parametrize(
+    ("propose", "tuning"),
+    [(moves.random_walk, SHAPE), (moves.mixed_crank_nicolson, SHAPE), (moves.leap, TWO_PARTS), (moves.leap, SKEWED)],
+)
+def test_a_badly_tuned_move_keeps_its_target(propose, tuning):
+    generator = np.random.default_rng(1)
+    x = first = generator.standard_normal((20_000, 2))
+    for _ in range(15):
+        new, factors = propose(tuning, x, generator)
+        accepted = np.log(generator.random(len(x))) < (x**2 - new**2).sum(axis=1) / 2 + factors
+        x = np.where(accepted[:, None], new, x)
+    assert (x != first).mean() > 0.7
+    for direction in ([1, 0], [0, 1], [0.6, 0.8]):
+        assert stats.kstest(x @ direction, "norm").pvalue > 0.001
+
+
+@pytest.mark.parametrize("rho", [0, 0.5, 0.9])
+def test_the_effective_size_of_an_autoregression(rho):
+    chains = signal.lfilter([1], [1, -rho], np.random.default_rng(1).standard_normal((5100, 20, 1)), axis=0)[100:]
+    assert effective_sizes(chains) == approx(100_000 * (1 - rho) / (1 + rho), rel=0.1)
+    assert r_hat(chains) == approx(1, abs=0.01)
+
+
+def test_diagnostics_see_a_stuck_walker_and_a_trend():
+    noise = np.random.default_rng(1).standard_normal((200, 10, 1))
+    stuck = np.concatenate([noise, np.full((200, 1, 1), 3.0)], axis=1)
+    for chains in (stuck, noise + np.linspace(0, 3, 200)[:, None, None]):
+        assert r_hat(chains) > 1.1
+        assert effective_sizes(chains) < 100
+
+
+@given(st.sampled_from([-np.inf, -1e300, -2.0]), st.sampled_from([np.inf, 1e9, 0.5]), st.floats(-5, 5))
+def test_coordinates_agree_with_their_inverse_and_slopes(lower, upper, x):
+    coordinates = Coordinates(np.array([lower]), np.array([upper]), np.array([0.6]))
+    (below, theta, above), log_slopes = (a[:, 0] for a in coordinates.to_box(x + np.array([[-1e-4], [0], [1e-4]])))
+    assert lower < below < theta < above < upper
+    assert coordinates.from_box(np.array([theta])) == approx(x, abs=1e-9)
+    assert np.exp(log_slopes[1]) == approx((above - below) / 2e-4, rel=1e-6)
+    assert coordinates.bend(np.array([x])) == approx((log_slopes[2] - log_slopes[0]) / 2e-4, abs=1e-6)

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from pyuima import fitModel, setModel, simulate
+from pyuima.errors import DataError, FitWarning, InputError, ModelError
+from pyuima.families.dynamics import uses_euler
+
+
+def test_a_long_step_gives_no_bias(path_of):
+    fit = fitModel("CIR", path_of("cir", 2000, 0.5))
+    assert (abs(fit.estimates - [0.5, 2, 1]) < 3 * fit.errors).all()
+
+
+def test_many_short_steps_keep_eulers_fit_and_lose_nothing(path_of):
+    path = path_of("vasicek", 120_000, 0.0005)
+    fit = fitModel("vasicek", path)
+    assert uses_euler(fit)
+    assert "Euler" in fit.title
+    assert fit.estimates == pytest.approx(fitModel("vasicek", path, "exact").estimates, rel=1e-3)
+    assert not uses_euler(fitModel("vasicek", path_of("vasicek", 120_000, 0.01)))
+
+
+def test_eulers_fit_stands_and_says_so_where_exact_moments_cannot_be_had():
+    model = setModel([f"-a*x{k}^3" for k in range(5)], ["s"] * 5, state_variable=[f"x{k}" for k in range(5)])
+    path = simulate(model, seed=1, true_parameter={"a": 1, "s": 1}, n=100, delta=0.5, refine=20)
+    with pytest.warns(FitWarning) as caught:
+        fit = fitModel(model, path)
+    assert uses_euler(fit)
+    assert "These are Euler's estimates" in str(caught[0].message)
+    assert not any("kmFit" in remark for remark in fit.remarks())
+
+
+def test_given_bounds_join_the_natural_ones(path_of):
+    box = fitModel("cir", path_of("cir", 300, 0.1), lower={"mu": 0.1}, upper={"kappa": 50}).problem.box
+    assert (box.lower.tolist(), box.upper.tolist()) == ([0, 0, 0.1], [np.inf, 50, np.inf])
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "error", "message"),
+    [
+        ("cir", {}, DataError, "at time 3"),
+        (setModel("-a*x", "0"), {}, ModelError, "singular"),
+        ("cirr", {}, InputError, "'cir'"),
+        (3, {}, InputError, "setModel"),
+        ("bm", {"estimator": "best"}, InputError, "'auto'"),
+        ("fou", {"fixed": {"kappa": 1}}, InputError, "fixed"),
+    ],
+)
+def test_refusals(model, options, error, message):
+    with pytest.raises(error, match=message):
+        fitModel(model, [1, 2, -1, 3, 2, 4, 1], **options)
