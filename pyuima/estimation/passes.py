@@ -1,10 +1,8 @@
 """One pass over the data, which takes every sum that a contrast needs."""
 
 import functools
-import os
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ from pyuima.codegen.graph import Term, walk
 from pyuima.codegen.jit import Kernel, kernel
 from pyuima.codegen.source import compilable, define, function_source, statements, unpacking
 from pyuima.estimation.increments import Increments
+from pyuima.numerics.threads import thread_map
 
 #: NumPy works on this many steps at a time: they stay in cache, and BLAS starts no threads for a dot product.
 BLOCK = 10_000
@@ -49,7 +48,7 @@ class Pass:
             compiled = self._seconds_spent > self._compile_seconds and n > BLOCK
         # A pass without parameters is made once, which never repays compiling it.
         if compiled and self.scalars and columns and self._kernel:
-            return _in_blocks(self._kernel, scalars, columns, n, THREAD_BLOCK, _threads)
+            return _in_blocks(self._kernel, scalars, columns, n, THREAD_BLOCK, thread_map)
         start = time.perf_counter()
         sums = _in_blocks(self._vectorised, scalars, columns, n, BLOCK, map)
         self._seconds_spent += time.perf_counter() - start
@@ -120,8 +119,3 @@ def _in_blocks(
         return function(min(size, n - start), scalars, *[column[start : start + size] for column in columns])
 
     return np.sum(list(run(block, range(0, n, size))), axis=0)
-
-
-def _threads(function: Callable[[int], Array], starts: range) -> list[Array]:
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(function, starts))

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pyuima.arrays import Array
-from pyuima.highfreq.threads import spread
+from pyuima.highfreq.batches import spread
 from pyuima.highfreq.ticks import Ticks
 
 

@@ -3,8 +3,6 @@
 Univariate parameters may be arrays: a sampler recycles them, and a density broadcasts them against `x`.
 """
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ from pyuima.errors import ParameterError
 from pyuima.laws.law import Law
 from pyuima.laws.methods import as_points
 from pyuima.laws.table import Family
+from pyuima.numerics.threads import thread_map
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.random import draw_count, generator, recycled
 
@@ -36,11 +35,12 @@ def in_blocks(law: Law, count: int) -> np.ndarray:
     values = np.empty(count)
     blocks = np.array_split(values, count // BLOCK)
 
-    def fill(block: np.ndarray, stream: np.random.Generator) -> None:
-        block[:] = law.draw(stream, len(block))
+    streams = generator().spawn(len(blocks))
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(fill, blocks, generator().spawn(len(blocks))))
+    def fill(i: int) -> None:
+        blocks[i][:] = law.draw(streams[i], len(blocks[i]))
+
+    thread_map(fill, range(len(blocks)))
     return values
 
 

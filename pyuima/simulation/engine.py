@@ -1,12 +1,7 @@
 """Runs a job: batch by batch on the machine's cores, and window by window within each."""
 
-import contextvars
-import functools
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +9,7 @@ from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
 from pyuima.errors import InputError, ModelError, ModelWarning, warn
 from pyuima.model.model import Model
+from pyuima.numerics.threads import cancelled, one_ahead, thread_map
 from pyuima.rlang.random import child_seed, own_stream
 from pyuima.simulation.domain import domain_of
 from pyuima.simulation.health import FAULTS, Health
@@ -76,7 +72,6 @@ class _Run:
         self.advance = self.loop.form(self.compiled, job.paths)
         self.health = Health(job, self.loop.step.exact)
         self.stored = np.empty((len(job.grid if job.kept is None else job.kept), len(job.start), job.paths))
-        self.stopped = threading.Event()
 
     def _check(self) -> None:
         job, model = self.job, self.job.model
@@ -96,18 +91,13 @@ class _Run:
             self.run_batch(self.batches[0], report)
             return
 
-        def seeded(batch: Batch, seed: np.random.SeedSequence) -> None:
-            with own_stream(seed):
-                self.run_batch(batch, report)
-
         seeds = child_seed().spawn(len(self.batches))
-        pool = ThreadPoolExecutor(self.job.threads or (cores() if len(seeds) > 1 else 1))
-        try:
-            for future in as_completed([pool.submit(seeded, *pair) for pair in zip(self.batches, seeds, strict=True)]):
-                future.result()
-        finally:
-            self.stopped.set()
-            pool.shutdown(cancel_futures=True)
+
+        def seeded(i: int) -> None:
+            with own_stream(seeds[i]):
+                self.run_batch(self.batches[i], report)
+
+        thread_map(seeded, range(len(seeds)), self.job.threads)
 
     @np.errstate(all="ignore")
     def run_batch(self, batch: Batch, report: Callable[[int], None]) -> None:
@@ -118,8 +108,8 @@ class _Run:
         buffer[:, 0] = batch.start
         inputs = zip(batch.windows, *(source(batch) for source in self.loop.sources), strict=False)
         has_spare_core = len(self.batches) == 1 < len(batch.windows) and self.job.threads != 1
-        for window, *values in _one_ahead(inputs) if has_spare_core else inputs:
-            if self.stopped.is_set():
+        for window, *values in one_ahead(inputs) if has_spare_core else inputs:
+            if cancelled():
                 return
             steps = window.stop - window.start
             self.advance(buffer, steps, *values)
@@ -142,27 +132,9 @@ def _batches(job: Job, jumps: float) -> list[Batch]:
     return [Batch(job, own, max(1, int(room / width))) for own in columns]
 
 
-def _one_ahead(items: Iterator[Any]) -> Iterator[Any]:
-    """The same items, each made on a second thread while the one before it is in use."""
-    fetch = functools.partial(contextvars.copy_context().run, next, items, None)
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(fetch)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(fetch)
-            yield item
-
-
 def _store(path: Array, window: slice, kept: np.ndarray | None, stored: Array) -> None:
     if kept is None:
         stored[window.start : window.stop + 1] = path
     else:
         first, last = kept.searchsorted([window.start, window.stop + 1])
         stored[first:last] = path[kept[first:last] - window.start]
-
-
-@functools.cache
-def cores() -> int:
-    """The cores that this process may use."""
-    import loky
-
-    return int(loky.cpu_count())

@@ -14,6 +14,7 @@ from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
 from pyuima.estimation.fit import Fit
 from pyuima.model.yuima import Yuima
+from pyuima.numerics.threads import one_blas_thread
 from pyuima.rlang.generics import Generic, coef, vcov
 from pyuima.rlang.random import own_stream
 
@@ -61,10 +62,8 @@ class Task(NamedTuple):
 
 def run_batch(task: Task, batch: Batch, outcomes: dict[int, Outcome]) -> float:
     """Enter each outcome under its number as soon as it is known, and return the seconds that each took."""
-    from threadpoolctl import threadpool_limits
-
     # Small matrices are quicker on one thread, and their rounding is then the same on every worker.
-    with _TURN, threadpool_limits(1):
+    with _TURN, one_blas_thread():
         began = time.perf_counter()
         for number, item in batch:
             outcomes[number] = task.outcome(number, item)

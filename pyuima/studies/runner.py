@@ -12,8 +12,8 @@ from typing import Any
 
 from pyuima.display.progress import progress_bar
 from pyuima.errors import InputError, PyuimaWarning, optional_module, warn
+from pyuima.numerics.threads import cores as machine_cores
 from pyuima.rlang.arguments import as_count
-from pyuima.simulation.engine import cores as machine_cores
 from pyuima.studies.outcome import Batch, Outcome, Task, run_batch, run_remotely
 
 #: A batch is long enough to hide the cost of sending it, and short enough to keep the workers level.

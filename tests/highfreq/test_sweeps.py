@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from pyuima.highfreq import threads, windows
+from pyuima.highfreq import batches, windows
 from pyuima.highfreq.noise import _innovations
 from pyuima.highfreq.overlaps import counts_up_to, overlap_sum
 from pyuima.highfreq.refresh import NextTicks, blocks, refresh
@@ -83,9 +83,9 @@ def test_moving_average_likelihood_is_exact(b):
 
 
 def test_threads_keep_the_order_and_pass_on_errors():
-    assert threads.spread(lambda k: k * k, range(50), threads.BATCH_STEPS / 3, "") == [k * k for k in range(50)]
+    assert batches.spread(lambda k: k * k, range(50), batches.BATCH_STEPS / 3, "") == [k * k for k in range(50)]
     with pytest.raises(ZeroDivisionError):
-        threads.spread(lambda k: 1 / k, range(50), threads.BATCH_STEPS, "")
+        batches.spread(lambda k: 1 / k, range(50), batches.BATCH_STEPS, "")
 
 
 @given(st.lists(TIMES, min_size=3, max_size=3))

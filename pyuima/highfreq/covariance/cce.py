@@ -16,8 +16,8 @@ from pyuima.highfreq.results import Result
 from pyuima.highfreq.ticks import Ticks, names_of, overlapping_ticks
 from pyuima.highfreq.tuning import tuned
 from pyuima.highfreq.windows import Weight, triangle
+from pyuima.numerics.threads import one_blas_thread
 from pyuima.rlang.arguments import r_function
-from pyuima.transitions.moments.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def covariation(series: Sequence[Ticks], given: Mapping[str, Any]) -> Covariatio
     arguments = {name: given.get(name, p.default) for name, p in inspect.signature(cce).parameters.items()}
     method = arguments["method"]
     # The matrix products are thin, and BLAS's own threads would only fight ours for the cores.
-    with one_thread():
+    with one_blas_thread():
         covariance = tuned(choose(METHODS, method, "method").estimate, series, arguments)
     if arguments["psd"]:
         covariance = absolute(covariance)

@@ -15,8 +15,8 @@ from pyuima.highfreq.results import Result
 from pyuima.highfreq.seconds import seconds_in_unit
 from pyuima.highfreq.ticks import Ticks, moving_ticks
 from pyuima.highfreq.tuning import positive, tuned
+from pyuima.numerics.threads import one_blas_thread
 from pyuima.rlang.arguments import as_count, r_function
-from pyuima.transitions.moments.threads import one_thread
 
 #: The most factors that are chosen without being asked for.
 MOST_FACTORS = 10
@@ -112,7 +112,7 @@ def cce_factor(
     residual = total.loc[names, names].to_numpy() - explained
     if (spent := np.diag(residual) <= 1e-12 * np.abs(np.diag(explained))).any():
         raise DataError(f"The factors leave {quoted(names[spent])} no variance: use fewer factors, or psd=True.")
-    with one_thread():
+    with one_blas_thread():
         covariance, precision = tuned(regulariser, (residual + residual.T) / 2, arguments | {"N": size})
     # Woodbury's identity.
     weighted = precision @ beta

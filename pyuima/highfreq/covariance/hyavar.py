@@ -10,13 +10,13 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
 from pyuima.errors import InputError
+from pyuima.highfreq.batches import spread
 from pyuima.highfreq.covariance.cce import Covariation
 from pyuima.highfreq.covariance.hayashi_yoshida import hayashi_yoshida
 from pyuima.highfreq.matrices import absolute, correlation, labelled, mirrored, pair_steps, pairs
 from pyuima.highfreq.overlaps import counts_up_to
 from pyuima.highfreq.refresh import blocks, require_refresh_times
 from pyuima.highfreq.sessions import sessions
-from pyuima.highfreq.threads import spread
 from pyuima.highfreq.ticks import Positions, Ticks, Times, moving_ticks, names_of
 from pyuima.highfreq.tuning import pair_values
 from pyuima.highfreq.windows import running_sums

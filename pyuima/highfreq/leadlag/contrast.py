@@ -12,8 +12,8 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
 from pyuima.errors import InputError
+from pyuima.highfreq.batches import spread
 from pyuima.highfreq.overlaps import overlap_sum
-from pyuima.highfreq.threads import spread
 from pyuima.highfreq.ticks import Positions, Ticks, Times
 from pyuima.highfreq.tuning import positive
 

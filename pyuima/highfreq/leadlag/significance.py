@@ -5,11 +5,11 @@ from statistics import NormalDist
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.highfreq.batches import spread
 from pyuima.highfreq.covariance.hyavar import LEAST_BLOCKS, Path, correlation_variance, error_covariance
 from pyuima.highfreq.leadlag.contrast import LaggedPair, require_feasible
 from pyuima.highfreq.matrices import absolute
 from pyuima.highfreq.sessions import Sessions, sessions
-from pyuima.highfreq.threads import spread
 
 #: The variance at one lag costs this many sweeps.
 SWEEPS = 5

@@ -11,9 +11,9 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.model.model import Model
+from pyuima.numerics.threads import one_blas_thread
 from pyuima.transitions.moments.generator import Powers, generator, monomials_up_to
 from pyuima.transitions.moments.steps import Steps
-from pyuima.transitions.moments.threads import one_thread
 
 #: Moments with a greater relative error are refused.
 USELESS_ERROR = 0.02
@@ -45,7 +45,7 @@ class Method(ABC):
         """
         thetas, (known, moments) = np.array(theta, ndmin=2), self._last
         if not np.array_equal(thetas, known[: len(thetas)]):
-            with np.errstate(all="ignore"), one_thread():
+            with np.errstate(all="ignore"), one_blas_thread():
                 moments = self.moments(thetas)
             self._last = thetas, moments
         return moments[: len(thetas)] if np.ndim(theta) == 2 else moments[0]

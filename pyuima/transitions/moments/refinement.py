@@ -13,12 +13,12 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.model.model import Model
+from pyuima.numerics.threads import one_blas_thread
 from pyuima.transitions.moments.domain import Domain
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.joints import joint_formulas
 from pyuima.transitions.moments.method import USELESS_ERROR, Method
 from pyuima.transitions.moments.steps import Steps
-from pyuima.transitions.moments.threads import one_thread
 
 #: A grid is kept for other parameters while the coefficients on it change by less than this share.
 SLACK = 0.25
@@ -105,7 +105,7 @@ class GridMethod(Method):
         return moments
 
     def error(self, theta: Array) -> float:
-        with np.errstate(all="ignore"), one_thread():
+        with np.errstate(all="ignore"), one_blas_thread():
             return self._choose(theta).error if self._is_defined(theta[None])[0] else np.inf
 
     def for_survey(self) -> Method:
