@@ -5,11 +5,12 @@ import inspect
 import keyword
 import operator
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from pyuima.errors import InputError, quoted, suggestion
 
-Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
 
 
 def python_name(name: str) -> str:
@@ -37,14 +38,16 @@ def full_name(given: str, own: list[str], forwarded: list[str], taken: Iterable[
     raise InputError(f"{function} has no argument '{given}'. {suggestion(name, own + forwarded)}")
 
 
-def r_function(*forwards_to: Callable[..., Any]) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
+def r_function(
+    *forwards_to: Callable[..., Any],
+) -> Callable[[Callable[Arguments, Returned]], Callable[Arguments, Returned]]:
     """Give a public function R's argument rules.
 
     `forwards_to` lists the functions that receive its `**kwargs`, whose names it then accepts too. A function with
     `**kwargs` that lists none gets unknown names as they were written.
     """
 
-    def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
+    def decorate(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
         own = argument_names(function)
         forwarded = [name for target in forwards_to for name in argument_names(target)]
         exact = {*own, *forwarded}
@@ -63,8 +66,9 @@ def r_function(*forwards_to: Callable[..., Any]) -> Callable[[Callable[..., Resu
             return named
 
         @functools.wraps(function)
-        def call(*args: Any, **keywords: Any) -> Result:
-            return function(*args, **(keywords if exact.issuperset(keywords) else resolved(keywords)))
+        def call(*args: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
+            named: Any = keywords if exact.issuperset(keywords) else resolved(keywords)
+            return function(*args, **named)
 
         return call
 
