@@ -1,21 +1,15 @@
 """Assignment, which in R copies its value and can grow or convert the variable that it changes."""
 
-from __future__ import annotations
-
 from math import inf
-from typing import TYPE_CHECKING
 
 from pyuima.port import functions
 from pyuima.port.calls.indexing import ALL, field_name, positions, subscripts
 from pyuima.port.calls.yuima import DATA_SETS
 from pyuima.port.facts import any_field, common, joined, mingled
 from pyuima.port.layout import Line
+from pyuima.port.scope import Scope, Use
 from pyuima.port.values import ATOMIC, NA, NOT_NUMBERS, UntranslatableError, Value, commas, text
 from pyuima.rlang.tree import Call, Function, Name, Node, String, call, callee, operands
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
-    from pyuima.port.statements import Use
 
 #: The element types that an array of each type holds without being converted.
 HOLDS = {
@@ -38,10 +32,10 @@ def assign(scope: Scope, target: Node, source: Node) -> list[Line]:
     target = Name(target.value) if isinstance(target, String) else target
     if isinstance(target, Name) and isinstance(source, Function):
         definition = functions.define(scope, source)
-        scope.bind(target.text, Value(form="function", functions=(definition,)))
+        scope.bind(target.text, Value(form="function", functions=(definition.key,)))
         if definition.problem:
             raise UntranslatableError(definition.problem)
-        return definition.lines(scope.program.names[target.text])
+        return functions.def_lines(definition, scope.program.names[target.text])
     if callee(target) in RENAMINGS and len(operands(target)) == 1:
         inner = operands(target)[0]
         return assign(scope, inner, call(RENAMINGS[str(callee(target))], inner, source))

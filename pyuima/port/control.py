@@ -1,9 +1,6 @@
 """Blocks, branches and loops, and what is known of the variables within and after them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from pyuima.port.bindings import Bindings, words_in
 from pyuima.port.calls.logic import condition
@@ -12,12 +9,9 @@ from pyuima.port.facts import merged
 from pyuima.port.functions import MAX_ROUNDS, owned
 from pyuima.port.layout import Line, indented
 from pyuima.port.matching import Translated, substituted
+from pyuima.port.scope import Scope, Use, Variables
 from pyuima.port.values import NA, NULL, UntranslatableError, Value, scalar
 from pyuima.rlang.tree import Call, Function, Name, Node, String, call, callee, operands, walk
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope, Variables
-    from pyuima.port.statements import Use
 
 #: Each loop is translated a few times over for each round of the loop around it.
 MAX_LOOP_DEPTH = 6

@@ -1,15 +1,13 @@
 """An R expression as a Python one: constants, variables, and the look-up of calls."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 from pyuima.missing import MISSING, absence
 from pyuima.port import functions
 from pyuima.port.calls import RULES
 from pyuima.port.calls.yuima import RESULTS
 from pyuima.port.matching import Translated, check_syntax
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     FALSE,
     NA,
@@ -26,9 +24,6 @@ from pyuima.port.values import (
 )
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.tree import Call, Function, Name, Node, Number, String, callee, operands, walk
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 CONSTANTS = {
     **dict.fromkeys(["TRUE", "T"], TRUE),
@@ -52,9 +47,8 @@ R_OBJECTS = (
 PACKAGES = ("yuima", "base", "stats", "stats4", "utils", "graphics", "grDevices", "methods", "zoo", "xts", "knitr")
 
 
-def is_exported(name: str) -> bool:
-    """Whether `from pyuima import *` brings in a function for this R name."""
-    return name in (*RESULTS, "data", "summary") or python_name(name) in MISSING
+#: The R names that `from pyuima import *` provides.
+EXPORTED = frozenset([*RESULTS, "data", "summary", *MISSING])
 
 
 def translate(scope: Scope, node: Node) -> Value:

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from functools import reduce
 from math import inf
-from typing import Any
 
-from pyuima.port.values import DTYPES, LISTS, Value, gaps
+from pyuima.port.values import DTYPES, LISTS, Elements, Value, gaps
 
 
-def mingled(values: Iterable[Value]) -> dict[str, Any]:
+def mingled(values: Iterable[Value]) -> Elements:
     """The facts about the elements of an array that is made of `values`."""
     values = [value for value in values if value.form != "null"] or [Value(dtype="double")]
     dtypes = {value.dtype for value in values}
@@ -30,18 +29,18 @@ def joined(a: Value, b: Value, widen: bool = False) -> Value:
     """The facts that hold of both values. With `widen`, bounds that have moved jump ahead, so that loops settle."""
     if a is b or a == b:
         return a.facts
-    shared: dict[str, Any] = {
-        "missing": max(a.missing, b.missing),
-        "varies": a.varies or b.varies or (a.size != b.size and None not in (a.size, b.size)),
-        "borrowed": a.borrowed or b.borrowed,
-        "invisible": a.invisible and b.invisible,
-    }
+    shared = Value(
+        missing=max(a.missing, b.missing),
+        varies=a.varies or b.varies or (a.size != b.size and None not in (a.size, b.size)),
+        borrowed=a.borrowed or b.borrowed,
+        invisible=a.invisible and b.invisible,
+    )
     if others := [value.present for value in (a, b) if value.form not in ("null", "action")]:
         if len(others) == 1 or others != [a, b]:
             present = joined(others[0], others[-1], widen)
-            return Value(item=None if present.form == "unknown" else present, dtype=present.dtype, **shared)
+            return shared._replace(item=None if present.form == "unknown" else present, dtype=present.dtype)
     else:
-        return Value(form="action" if "action" in (a.form, b.form) else "null", **shared)
+        return shared._replace(form="action" if "action" in (a.form, b.form) else "null")
     forms, dtypes = {a.form, b.form}, {a.dtype, b.dtype}
     if (
         forms <= {"scalar", "vector", "either"}
@@ -50,7 +49,7 @@ def joined(a: Value, b: Value, widen: bool = False) -> Value:
     ):
         forms = {"either"}
     if len(forms) > 1 or (a.labels != b.labels and a.form != "scalar"):
-        return Value(dtype=a.dtype if len(dtypes) == 1 else "number", **shared)
+        return shared._replace(dtype=a.dtype if len(dtypes) == 1 else "number")
     low, high = min(a.low, b.low), max(a.high, b.high)
     if widen:
         low = low if low == a.low else next(bound for bound in (2, 1, 0, -inf) if bound <= low)
@@ -61,7 +60,7 @@ def joined(a: Value, b: Value, widen: bool = False) -> Value:
     first, second = (any_field(value) if value.form == "record" and fields is None else value.item for value in (a, b))
     # A list that has no item yet says nothing about the items.
     item = joined(first, second, widen) if first and second else (first or second) if a.form in LISTS else None
-    return Value(
+    return shared._replace(
         form=forms.pop(),
         dtype=_joined_dtype(dtypes),
         labels=a.labels or b.labels,
@@ -75,7 +74,6 @@ def joined(a: Value, b: Value, widen: bool = False) -> Value:
         listed=a.listed or b.listed,
         long=a.long and b.long,
         partial=a.partial or b.partial,
-        **shared,
     )
 
 

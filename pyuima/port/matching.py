@@ -1,20 +1,15 @@
 """R's matching of arguments to parameters, and the table of rules that translate calls."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import math
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
 
+from pyuima.port.scope import Scope
 from pyuima.port.values import UntranslatableError, Value
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, callee, operands
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 #: An argument's name, if it has one, and its value.
 Given = tuple[str | None, Value]
@@ -115,7 +110,9 @@ class Rule:
 
     def apply(self, scope: Scope, node: Call) -> Value:
         signature, function = self.signature, f"{self.name}()"
-        named: dict[str, Any] = {name: {"scope": scope, "node": node}[name] for name in signature.context}
+        named: dict[str, Scope | Node | Value] = {
+            name: scope if name == "scope" else node for name in signature.context
+        }
         if "node" in named and not signature.in_r:
             return self.handler(**named)
         dots = []
@@ -150,6 +147,6 @@ def rule(*names: str) -> Callable[[Handler], Handler]:
     return enter
 
 
-def rules(handler: Handler, table: dict[str, Any]) -> None:
+def rules(handler: Handler, table: Mapping[str, object]) -> None:
     """Enter a family of R functions. The handler's first argument is the function's entry in the table."""
     RULES.update({name: Rule(name, functools.partial(handler, entry)) for name, entry in table.items()})

@@ -34,4 +34,4 @@ def without_empty_cells(python: str) -> str:
         marker, _, body = cell.partition("\n")
         if body := re.sub(r"\A(#?\s*\n)+|(\n#?[ \t]*)+\Z", "", body + "\n"):
             kept.append(f"{marker}\n{body}\n\n")
-    return head + "".join(kept)
+    return (head + "".join(kept)).rstrip() + "\n"

@@ -4,28 +4,36 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Container, Sequence
+from typing import Literal, NamedTuple
 
-from pyuima.port import expressions, statements
 from pyuima.port.bindings import ASSIGNMENTS, Bindings, words_in
 from pyuima.port.facts import joined
 from pyuima.port.layout import Layout, Line
 from pyuima.port.names import Names
-from pyuima.port.values import UntranslatableError, Value
+from pyuima.port.values import FunctionKey, UntranslatableError, Value, scalar
 from pyuima.rlang.tree import Call, Function, Name, Node, Script, String, callee, operands, walk
 
-if TYPE_CHECKING:
-    from pyuima.port.functions import Definition
-
+#: What becomes of a statement's value: it is dropped, shown as at R's top level, returned, or assigned to a target.
+Use = Literal["drop", "show", "return"] | Node
 Variables = dict[str, Value]
 RESAMPLING = re.compile(r"(noisy|poisson.random).sampling")
+
+
+class Translator(NamedTuple):
+    """The entry points of the translation. Rules reach them through their scope, to translate a call's parts."""
+
+    expression: Callable[[Scope, Node], Value]
+    statement: Callable[[Scope, Node, Use], list[Line]]
+    #: The R names that `from pyuima import *` provides.
+    exported: Container[str]
 
 
 class Program:
     """The state that all scopes share, and that lasts from one pass over the script to the next."""
 
-    def __init__(self, text: str, script: Script) -> None:
+    def __init__(self, text: str, script: Script, translator: Translator) -> None:
+        self.translator = translator
         nodes = [node for statement in script.statements for node in walk(statement)]
         functions = [node for node in nodes if isinstance(node, Function)]
         self.bindings = Bindings.of(*script.statements)
@@ -46,9 +54,9 @@ class Program:
         self.thins_data = self.replaces_data or any(
             name.startswith("subsa") for name in self.mentioned | self.argument_names
         )
-        self.names = Names(sorted(own), filter(expressions.is_exported, self.mentioned - own | _called(nodes)))
+        self.names = Names(sorted(own), (n for n in self.mentioned - own | _called(nodes) if n in translator.exported))
         self.layout = Layout(text, script, nodes)
-        self.definitions: dict[object, Definition] = {}
+        self.definitions: dict[FunctionKey, Definition] = {}
         #: Everything that is ever assigned to a name that `<<-` assigns, since that may happen at any call.
         self.volatile: dict[str, Value | None] = dict.fromkeys(name for b in every for name in b.outer)
         self.bindings.changed -= self.volatile.keys()
@@ -56,7 +64,7 @@ class Program:
         self.unsettled = False
         #: Counts the random draws and other effects translated so far.
         self.effects = 0
-        self.serial_numbers: Iterator[int] = itertools.count()
+        self.serial_numbers = itertools.count()
 
     def once(self, code: str) -> str:
         """Mark a call that has effects, so that code which would repeat it can be refused."""
@@ -87,21 +95,22 @@ class Scope:
         self.loops: list[list[Variables]] = []
         self.results: list[Value] = []
 
-    def child(self, definition: Definition) -> Scope:
-        return Scope(self.program, definition)
+    def definitions(self, function: Value) -> list[Definition]:
+        """The script's own functions that a value may be."""
+        return [self.program.definitions[key] for key in function.present.functions]
 
     def value(self, node: Node) -> Value:
-        value = expressions.translate(self, node)
+        value = self.outcome(node)
         if value.form == "action":
             raise UntranslatableError("it uses the value of a call that prints or draws")
         return value._replace(invisible=False) if value.invisible else value
 
     def outcome(self, node: Node) -> Value:
         """The value of an expression that may also be an action."""
-        return expressions.translate(self, node)
+        return self.program.translator.expression(self, node)
 
-    def lines(self, node: Node, use: statements.Use) -> list[Line]:
-        return statements.translate(self, node, use)
+    def lines(self, node: Node, use: Use) -> list[Line]:
+        return self.program.translator.statement(self, node, use)
 
     def top_level(self, node: Node) -> list[Line]:
         """One statement of the script. Its branches and loops copy and compare only the variables that it names."""
@@ -121,3 +130,57 @@ class Scope:
             before = self.program.volatile[name]
             self.program.volatile[name] = joined(before, facts, widen=True) if before else facts
             self.program.unsettled |= self.program.volatile[name] != before
+
+
+class Definition:
+    """One of the script's own functions, and its latest translation."""
+
+    def __init__(self, key: FunctionKey, node: Function, outer: Scope) -> None:
+        self.key, self.node, self.outer = key, node, outer
+        self.parameters = {str(parameter.name): parameter.value for parameter in node.parameters}
+        self.bindings = Bindings.of(node.body)
+        self.bindings.changed -= outer.program.volatile.keys()
+        self.mentioned = words_in(node)
+        #: What is known of the arguments, and of the outer variables, over all calls so far.
+        self.arguments: dict[str, Value] = {}
+        self.captured: dict[str, Value] = {}
+        #: The parameters that some call leaves out.
+        self.omitted: set[str] = set()
+        #: The functions that the body calls, with the results that it relied on.
+        self.callees: dict[Definition, Value] = {}
+        #: A recursive function is first taken to return an integer; its other results are joined to this.
+        self.result = scalar("", "integer")
+        self.header, self.body = "", list[Line]()
+        self.called = self.active = self.stale = self.has_effects = self.recursive = self.written = False
+        self.name = ""
+        #: Why the function as a whole cannot be translated, if it cannot.
+        self.problem = ""
+
+    def mention(self, names: Sequence[str]) -> None:
+        """Note outer variables that the body uses without naming them, as a model's strings do."""
+        if not self.mentioned.issuperset(names):
+            self.mentioned.update(names)
+            self.stale = True
+            if self.outer.definition:
+                self.outer.definition.mention(names)
+
+    def outdate_users(self) -> None:
+        """Have the code that holds or uses the last translation translated again."""
+        self.outer.program.unsettled |= self.written
+        if self.written and self.outer.definition:
+            self.outer.definition.stale = True
+        self.written = False
+
+    def keyword_for(self, name: str) -> str:
+        if name in self.bindings.assigned or name in self.parameters:
+            raise UntranslatableError(f"'{name}' is both a variable of the function and assigned with <<-")
+        outer = self.outer.definition
+        while outer and name not in outer.bindings.assigned and name not in outer.parameters:
+            outer = outer.outer.definition
+        return "nonlocal" if outer else "global"
+
+    @property
+    def expression(self) -> str | None:
+        """The code of a body that is one expression."""
+        is_short = len(self.body) == 1 and self.body[0].code.startswith("return ") and not self.body[0].comment
+        return self.body[0].code.removeprefix("return ") if is_short else None

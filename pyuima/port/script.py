@@ -1,25 +1,24 @@
 """A whole script: text to tree, tree to lines, lines to formatted Python."""
 
-import ast
 import gc
 import re
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from pyuima.errors import InputError
-from pyuima.port.functions import MAX_ROUNDS, assume_called
+from pyuima.port import expressions, statements
+from pyuima.port.functions import MAX_ROUNDS, assume_called, refresh
 from pyuima.port.layout import CELL, Flag, Line, expanded
 from pyuima.port.names import import_lines
 from pyuima.port.notebook import HEADER, as_script, without_empty_cells
-from pyuima.port.scope import Program, Scope
+from pyuima.port.scope import Program, Scope, Translator
+from pyuima.port.typesetting import typeset
 from pyuima.port.values import Value
 from pyuima.rlang.parser import parse_script
 from pyuima.rlang.tree import Script
 
-LINE_LENGTH = 100
+TRANSLATOR = Translator(expressions.translate, statements.translate, expressions.EXPORTED)
 STRING_OR_NAME = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|(?<![\w.])([^\W\d]\w*)(?![\w=])""")
 
 
@@ -46,6 +45,10 @@ def port_script(source: str, *, markdown: bool = False) -> Ported:
         source: The text of the script. A syntax error raises `ExpressionError`, with its line and column.
         markdown: The text is R Markdown or Quarto, and the result a notebook in the percent format.
 
+    Returns:
+        The code as `python`, the statements that are left to you as `flags`, and as `notes` those that run but may
+        not give R's numbers.
+
     Example:
         >>> print(port_script("fit <- qmle(obj, start = list(a = 1), joint = TRUE)"))
         from pyuima import *
@@ -57,13 +60,12 @@ def port_script(source: str, *, markdown: bool = False) -> Ported:
     source = as_script(source) if markdown else source
     with _without_collection():
         lines = _translated(source, parse_script(source))
-        written = [_written(line) for line in lines]
     used = {name for line in lines for name in STRING_OR_NAME.findall(line.code)}
     if used & {"plt", "plot"} and not markdown:
-        written += ["", "plt.show()"]
+        lines += [Line(), Line("plt.show()")]
         used.add("plt")
-    text = "\n".join([*import_lines(used), "", *written])
-    python = _formatted(without_empty_cells(HEADER + text.lstrip()) if markdown else text)
+    python = typeset([*map(Line, import_lines(used)), Line(), *lines])
+    python = without_empty_cells(HEADER + python) if markdown else python
     flags = {line.flag for line in lines if line.flag and line.code}
     notes = {line.flag for line in lines if line.flag} - flags
     return Ported(python, tuple(sorted(flags)), tuple(sorted(notes)))
@@ -83,36 +85,16 @@ def _without_collection() -> Iterator[None]:
 
 def _translated(source: str, script: Script) -> list[Line]:
     """Pass over the script until each function has been translated for all its calls."""
-    program = Program(source, script)
+    program = Program(source, script, TRANSLATOR)
     for _ in range(MAX_ROUNDS):
         program.unsettled = False
         scope = Scope(program)
         lines = [line for statement in script.statements for line in scope.top_level(statement)]
         for definition in list(program.definitions.values())[::-1]:
             if not definition.called:
-                assume_called(Value(functions=(definition,)))
+                assume_called(scope, Value(functions=(definition.key,)))
             elif definition.stale:
-                definition.refresh(set())
+                refresh(definition, set())
         if not program.unsettled:
             return [*expanded(lines), *program.layout.rest]
     raise InputError("The script's functions depend on one another in a way that cannot be worked out.")
-
-
-def _written(line: Line) -> str:
-    return "    " * line.depth + "  ".join(filter(None, [line.code and _tidied(line.code), line.comment]))
-
-
-def _tidied(code: str) -> str:
-    """One line without its needless parentheses."""
-    if code.startswith(("else:", "try:", "except ")):
-        return code
-    if code.startswith("elif "):
-        return "el" + _tidied(code[2:])
-    if code.endswith(":"):
-        return ast.unparse(ast.parse(code + " pass")).rpartition("\n")[0]
-    return ast.unparse(ast.parse(code))
-
-
-def _formatted(python: str) -> str:
-    command = [sys.executable, "-Im", "ruff", "format", "--isolated", "--no-cache", f"--line-length={LINE_LENGTH}", "-"]
-    return subprocess.run(command, input=python, capture_output=True, check=True, encoding="utf-8").stdout

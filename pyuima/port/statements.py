@@ -1,23 +1,15 @@
 """An R statement as lines of Python. One that cannot be translated becomes a comment and a line that raises."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal
 
 from pyuima.port import assignment, control
 from pyuima.port.bindings import ASSIGNMENTS, Bindings
 from pyuima.port.calls.output import shown
 from pyuima.port.layout import Flag, Line, comment_text, unmarked
 from pyuima.port.matching import Translated, check_syntax
+from pyuima.port.scope import Scope, Use
 from pyuima.port.values import UntranslatableError, Value, vector
 from pyuima.rlang.tree import Call, Name, Node, call, callee, operands
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
-
-#: What becomes of a statement's value: it is dropped, shown as at R's top level, returned, or assigned to a target.
-Use = Literal["drop", "show", "return"] | Node
 
 
 def translate(scope: Scope, node: Node, use: Use) -> list[Line]:

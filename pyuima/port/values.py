@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict, Unpack
 
 from pyuima.port.names import is_plain
+from pyuima.rlang.tree import Span
 
 
 class UntranslatableError(Exception):
@@ -30,6 +31,43 @@ DTYPES = ("logical", "integer", "double", "number", "mixed", "complex", "date", 
 #: What a value may hold in place of a number: the NaN of a calculation such as `log(-1)`, or also R's NA.
 NAN, NA = 1, 2
 
+#: Names one of the script's functions: the construct that made it, and where it is written.
+FunctionKey = tuple[str, Span]
+
+
+class Elements(TypedDict):
+    """The facts about a value's elements."""
+
+    dtype: str
+    low: float
+    high: float
+    missing: int
+
+
+class Traits(TypedDict, total=False):
+    """The fields of `Value` that any form may have."""
+
+    labels: str
+    low: float
+    high: float
+    item: Value | None
+    fields: Mapping[str, Value] | None
+    words: tuple[str, ...] | None
+    listed: bool
+    missing: int
+    varies: bool
+    is_column: bool
+    borrowed: bool
+    fresh: bool
+    offset: tuple[str, int] | None
+    run: tuple[Value, Value, int] | None
+
+
+class Facts(Traits, total=False):
+    form: str
+    dtype: str
+    shape: tuple[int | None, ...]
+
 
 class Value(NamedTuple):
     code: str = ""
@@ -51,7 +89,7 @@ class Value(NamedTuple):
     #: The strings, if they are constants; the parameters of a model.
     words: tuple[str, ...] | None = None
     #: The script's own functions that this value may be.
-    functions: tuple[Any, ...] = ()
+    functions: tuple[FunctionKey, ...] = ()
     #: The code is a Python list, as a person writes a short vector.
     listed: bool = False
     #: 0, NAN or NA.
@@ -79,10 +117,10 @@ class Value(NamedTuple):
         # Needless parentheses are dropped when the finished line is parsed and printed again.
         return self.code if self.code.isidentifier() else f"({self.code})"
 
-    def but(self, code: str, **changes: Any) -> Value:
+    def but(self, code: str, **changes: Unpack[Facts]) -> Value:
         """A value like this one, computed by other code."""
-        lost = {"offset": None, "run": None, "words": None, "listed": False, "with_na": "", "is_column": False}
-        return self._replace(code=code, **{**lost, "long": self.long and "shape" not in changes, **changes})
+        plain = self._replace(code=code, offset=None, run=None, words=None, listed=False, with_na="", is_column=False)
+        return plain._replace(long=self.long and "shape" not in changes, **changes)
 
     @property
     def facts(self) -> Value:
@@ -100,7 +138,7 @@ class Value(NamedTuple):
         return reduce(lambda a, b: None if a is None or b is None else a * b, self.shape) if self.shape else None
 
     @property
-    def of_elements(self) -> dict[str, Any]:
+    def of_elements(self) -> Elements:
         """The facts that pass to anything made of the same elements."""
         return {"dtype": self.dtype, "low": self.low, "high": self.high, "missing": self.missing}
 
@@ -236,16 +274,18 @@ class Value(NamedTuple):
         return self.but(code, low=self.low + step, high=self.high + step, offset=(base, total))
 
 
-def scalar(code: str, dtype: str = "double", **facts: Any) -> Value:
+def scalar(code: str, dtype: str = "double", **facts: Unpack[Traits]) -> Value:
     return Value(code, "scalar", dtype, **facts)
 
 
-def vector(code: str, dtype: str = "double", size: int | None = None, **facts: Any) -> Value:
-    return Value(code, "vector", dtype, shape=(size,), **{"fresh": True, **facts})
+def vector(code: str, dtype: str = "double", size: int | None = None, **facts: Unpack[Traits]) -> Value:
+    return Value(code, "vector", dtype, shape=(size,), fresh=True)._replace(**facts)
 
 
-def matrix(code: str, dtype: str = "double", shape: tuple[int | None, ...] = (None, None), **facts: Any) -> Value:
-    return Value(code, "matrix", dtype, shape=shape, **{"fresh": True, **facts})
+def matrix(
+    code: str, dtype: str = "double", shape: tuple[int | None, ...] = (None, None), **facts: Unpack[Traits]
+) -> Value:
+    return Value(code, "matrix", dtype, shape=shape, fresh=True)._replace(**facts)
 
 
 def partly(code: str, *numbers: str, **fields: Value) -> Value:

@@ -13,5 +13,5 @@ class NotAsInRError(Exception):
     """R would go on here, in a way that the ported script cannot follow."""
 
 
-#: What `try` catches. Any other error may come of the translation, and so must not be hidden.
+#: What `try` catches. RValue other error may come of the translation, and so must not be hidden.
 R_ERRORS = (StopError, InputError, np.linalg.LinAlgError)

@@ -2,37 +2,36 @@
 
 import re
 from colorsys import hsv_to_rgb
-from typing import Any
 
 import numpy as np
 
 from pyuima.port.base.statistics import acf
-from pyuima.port.base.vectors import flatten
+from pyuima.port.base.vectors import RValue, flatten
 
 PALETTE = ("black", "tab:red", "tab:green", "tab:blue", "tab:cyan", "tab:purple", "goldenrod", "gray")
-DASHES: dict[int | None, Any] = {1: "solid", 2: "dashed", 3: "dotted", 4: "dashdot", 5: "dashed", 6: "dashdot"}
+DASHES: dict[int | None, RValue] = {1: "solid", 2: "dashed", 3: "dotted", 4: "dashdot", 5: "dashed", 6: "dashdot"}
 
 #: The places of a figure as arguments of `plt.subplot`, in the order in which plots fill them; and those still free.
-_places: list[tuple[Any, ...]] = [(1, 1, 1)]
-_free: list[tuple[Any, ...]] = []
+_places: list[tuple[RValue, ...]] = [(1, 1, 1)]
+_free: list[tuple[RValue, ...]] = []
 #: Each open file, with the figures that were there before it.
 _devices: list[tuple[str, set[int]]] = []
 
 
-def par(shape: Any, by_rows: bool = True) -> None:
+def par(shape: RValue, by_rows: bool = True) -> None:
     """`par(mfrow=shape)` or `par(mfcol=shape)`: later plots share figures of this many rows and columns."""
     rows, columns = map(int, shape)
     layout(np.arange(1, rows * columns + 1).reshape(rows, columns, order="C" if by_rows else "F"))
 
 
-def layout(numbers: Any) -> None:
+def layout(numbers: RValue) -> None:
     """`layout`: the k-th plot covers the cells of the matrix that hold k."""
     cells = [np.flatnonzero(np.equal(numbers, k)) + 1 for k in range(1, int(np.max(numbers)) + 1)]
     _places[:] = [(*np.shape(numbers), (int(covered[0]), int(covered[-1]))) for covered in cells]
     _free.clear()
 
 
-def next_panel() -> Any:
+def next_panel() -> RValue:
     """The axes for the next plot, in a new figure if the last one is full."""
     import matplotlib.pyplot as plt
 
@@ -70,7 +69,7 @@ def close_device() -> None:
         plt.close(figure)
 
 
-def colour(col: Any) -> str:
+def colour(col: RValue) -> str:
     """The first of R's colours in `col`: a number in its palette, or a name, whose shade number is dropped."""
     first = flatten(col)[0]
     if not isinstance(first, str) or first.isdigit():
@@ -84,11 +83,11 @@ def rgb(*channels: float) -> str:
     return "#" + "".join(f"{int(255 * channel + 0.5):02X}" for channel in channels)
 
 
-def rainbow(n: int) -> Any:
+def rainbow(n: int) -> RValue:
     return np.array([rgb(*hsv_to_rgb(k / n, 1, 1)) for k in range(n)])
 
 
-def legend(labels: Any, loc: str = "best", col: Any = 1, lty: Any = 1) -> None:
+def legend(labels: RValue, loc: str = "best", col: RValue = 1, lty: RValue = 1) -> None:
     """A legend that lists its own colours and dashes, as R's does."""
     import matplotlib.pyplot as plt
     from matplotlib.lines import Line2D
@@ -99,27 +98,27 @@ def legend(labels: Any, loc: str = "best", col: Any = 1, lty: Any = 1) -> None:
     plt.legend(handles, list(labels), loc=loc)
 
 
-def scatter(x: Any, y: Any, col: Any = 1) -> None:
+def scatter(x: RValue, y: RValue, col: RValue = 1) -> None:
     """Points, with R's colours repeated along them."""
     import matplotlib.pyplot as plt
 
     plt.scatter(x, y, s=9, c=[colour(c) for c in np.resize(col, len(x))])
 
 
-def spikes(x: Any, y: Any, col: Any = 1) -> None:
+def spikes(x: RValue, y: RValue, col: RValue = 1) -> None:
     """A plot of type "h"."""
     import matplotlib.pyplot as plt
 
     plt.vlines(x, 0, y, colors=[colour(c) for c in np.resize(col, len(x))])
 
 
-def rug(x: Any) -> None:
+def rug(x: RValue) -> None:
     import matplotlib.pyplot as plt
 
     plt.plot(x, np.full(len(x), 0.02), "k|", transform=plt.gca().get_xaxis_transform())
 
 
-def correlogram(x: Any, lag_max: float | None = None) -> None:
+def correlogram(x: RValue, lag_max: float | None = None) -> None:
     """The plot of `acf`, with the 95% band of white noise."""
     import matplotlib.pyplot as plt
 
@@ -128,7 +127,7 @@ def correlogram(x: Any, lag_max: float | None = None) -> None:
     plt.axhspan(-1.96 / len(x) ** 0.5, 1.96 / len(x) ** 0.5, alpha=0.2)
 
 
-def density(x: Any) -> tuple[Any, Any]:
+def density(x: RValue) -> tuple[RValue, RValue]:
     """The points of a Gaussian kernel density estimate, with Silverman's rule of thumb for the bandwidth."""
     from scipy.stats import gaussian_kde, iqr
 
@@ -138,6 +137,6 @@ def density(x: Any) -> tuple[Any, Any]:
     return grid, gaussian_kde(x, width / deviation)(grid)
 
 
-def numbered(values: Any) -> tuple[Any, Any]:
+def numbered(values: RValue) -> tuple[RValue, RValue]:
     """Values with their positions from 1, against which R plots them."""
     return np.arange(1, len(values) + 1), values

@@ -2,17 +2,16 @@
 
 import re
 import sys
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyuima.port.base.conditions import StopError
-from pyuima.port.base.vectors import entries, flatten
+from pyuima.port.base.vectors import RValue, entries, flatten
 from pyuima.rlang.numbers import format_number
 
 
-def _word(value: Any, digits: int = 15) -> str:
+def _word(value: RValue, digits: int = 15) -> str:
     if pd.isna(value):
         return "NA"
     if isinstance(value, bool | np.bool):
@@ -22,34 +21,34 @@ def _word(value: Any, digits: int = 15) -> str:
     return format_number(value, digits) if isinstance(value, float) else str(value)
 
 
-def _words(x: Any, digits: int = 15) -> list[str]:
+def _words(x: RValue, digits: int = 15) -> list[str]:
     items = entries(x)
     if items is None:
         return [_word(value, digits) for value in flatten(x)]
     return [word for item in items.values() for word in _words(item, digits)]
 
 
-def _rows(columns: list[Any]) -> list[list[Any]]:
+def _rows(columns: list[RValue]) -> list[list[RValue]]:
     """The columns side by side, with the short ones repeated."""
     return [[column[row % len(column)] for column in columns] for row in range(max(map(len, columns), default=0))]
 
 
-def _one_or_all(texts: list[str], parts: tuple[Any, ...]) -> Any:
+def _one_or_all(texts: list[str], parts: tuple[RValue, ...]) -> RValue:
     return texts[0] if len(texts) == 1 and all(np.isscalar(part) for part in parts) else np.array(texts, dtype=str)
 
 
-def as_character(x: Any, digits: int = 15) -> Any:
+def as_character(x: RValue, digits: int = 15) -> RValue:
     return _one_or_all(_words(x, digits), (x,))
 
 
-def paste(*parts: Any, sep: str = " ", collapse: str | None = None) -> Any:
+def paste(*parts: RValue, sep: str = " ", collapse: str | None = None) -> RValue:
     columns = [_words(part) for part in parts]
     texts = [sep.join(row) for row in _rows([column or [""] for column in columns])] if any(columns) else []
     return _one_or_all(texts, parts) if collapse is None else collapse.join(texts)
 
 
-def sprintf(template: str, *parts: Any) -> Any:
-    def filled(row: list[Any]) -> str:
+def sprintf(template: str, *parts: RValue) -> RValue:
+    def filled(row: list[RValue]) -> str:
         values = iter(row)
 
         def field(match: re.Match[str]) -> str:
@@ -65,16 +64,16 @@ def sprintf(template: str, *parts: Any) -> Any:
     return _one_or_all([filled(row) for row in _rows([flatten(part) for part in parts]) or [[]]], parts)
 
 
-def cat(*parts: Any, sep: str = " ") -> None:
+def cat(*parts: RValue, sep: str = " ") -> None:
     """`cat`, which writes numbers to seven significant digits."""
     print(*_words(parts, digits=7), sep=sep, end="\n" if "\n" in sep else "")
 
 
-def message(*parts: Any) -> None:
+def message(*parts: RValue) -> None:
     print(*_words(parts), sep="", file=sys.stderr)
 
 
-def match_arg(given: Any, choices: Any) -> str:
+def match_arg(given: RValue, choices: RValue) -> str:
     """`match.arg`: the first choice if the argument was left out, and otherwise the one that it starts."""
     choices = flatten(choices).tolist()
     if given is None or flatten(given).tolist() == choices:

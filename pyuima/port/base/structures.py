@@ -1,14 +1,13 @@
 """Joining vectors, matrices and lists, with their names."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pyuima.port.base.conditions import NotAsInRError
 from pyuima.port.base.strings import as_character
-from pyuima.port.base.vectors import entries, flatten, is_timed, items_of, length, recycled
+from pyuima.port.base.vectors import Function, Key, RValue, entries, flatten, is_timed, items_of, length, recycled
 from pyuima.rlang.generics import summary
 
 
@@ -16,25 +15,25 @@ class Named(NamedTuple):
     """A part with a name, where Python allows no keyword."""
 
     name: str
-    value: Any
+    value: RValue
 
 
-def _keyed(parts: tuple[Any, ...], named: dict[str, Any]) -> list[tuple[Any, Any]]:
+def _keyed(parts: tuple[RValue, ...], named: dict[str, RValue]) -> list[tuple[Key, RValue]]:
     """Each part with its name, or else its position."""
     return [*(part if isinstance(part, Named) else (key, part) for key, part in enumerate(parts)), *named.items()]
 
 
-def _names(x: Any, axis: int = 0) -> list[str] | None:
+def _names(x: RValue, axis: int = 0) -> list[str] | None:
     is_named = isinstance(x, pd.Series | pd.DataFrame) and x.axes[axis].inferred_type == "string"
     return list(x.axes[axis]) if is_named else None
 
 
-def _alike(arrays: list[Any]) -> list[Any]:
+def _alike(arrays: list[RValue]) -> list[RValue]:
     has_text = any(array.dtype.kind == "U" for array in arrays)
     return [as_character(array).reshape(array.shape, order="F") for array in arrays] if has_text else arrays
 
 
-def _joined(parts: list[tuple[Any, Any]]) -> Any:
+def _joined(parts: list[tuple[Key, RValue]]) -> RValue:
     """One vector of all the parts, with the names that R makes from theirs."""
     arrays, names = [], []
     for key, part in parts:
@@ -47,12 +46,12 @@ def _joined(parts: list[tuple[Any, Any]]) -> Any:
     return pd.Series(values, names) if any(names) else values
 
 
-def combine(*parts: Any, **named: Any) -> Any:
+def combine(*parts: RValue, **named: RValue) -> RValue:
     """`c`, which gives a list if any part is one."""
     given = [(key, part) for key, part in _keyed(parts, named) if part is not None]
     if all(entries(part) is None for _, part in given):
         return _joined(given)
-    items: list[tuple[Any, Any]] = []
+    items: list[tuple[Key, RValue]] = []
     for key, part in given:
         inner = entries(part)
         elements = part.to_dict() if _names(part) else dict(enumerate(flatten(part)) if inner is None else inner)
@@ -65,12 +64,12 @@ def combine(*parts: Any, **named: Any) -> Any:
     return joined
 
 
-def unlist(x: Any) -> Any:
+def unlist(x: RValue) -> RValue:
     items = entries(x)
     return x if items is None else _joined([(key, unlist(item)) for key, item in items.items()])
 
 
-def cbind(*parts: Any, **named: Any) -> Any:
+def cbind(*parts: RValue, **named: RValue) -> RValue:
     """`cbind`, which repeats short vectors, skips empty ones and aligns time series."""
     given = [(key, part) for key, part in _keyed(parts, named) if length(part) or np.ndim(part) == 2]
     if sum(is_timed(part) for _, part in given) == len(given) > 0:
@@ -90,8 +89,8 @@ def cbind(*parts: Any, **named: Any) -> Any:
     return pd.DataFrame(values, index, columns if any(columns) else None) if labelled or named else values
 
 
-def rbind(*parts: Any, **named: Any) -> Any:
-    def turned(part: Any) -> Any:
+def rbind(*parts: RValue, **named: RValue) -> RValue:
+    def turned(part: RValue) -> RValue:
         if isinstance(part, Named):
             return Named(part.name, turned(part.value))
         return part.T if np.ndim(part) == 2 else flatten(part) if is_timed(part) else part
@@ -99,7 +98,7 @@ def rbind(*parts: Any, **named: Any) -> Any:
     return cbind(*map(turned, parts), **{name: turned(part) for name, part in named.items()}).T
 
 
-def simplify(results: Any, names: Any = None) -> Any:
+def simplify(results: RValue, names: RValue = None) -> RValue:
     """What `sapply` makes of its results: a vector, a matrix with a column for each, or else the list itself."""
     lengths = set(map(length, results))
     if len(lengths) != 1 or lengths == {0} or any(entries(result) is not None for result in results):
@@ -111,14 +110,14 @@ def simplify(results: Any, names: Any = None) -> Any:
     return table if names is None else pd.DataFrame(table).set_axis(names, axis="columns")
 
 
-def apply(x: Any, margin: int, function: Callable[[Any], Any]) -> Any:
+def apply(x: RValue, margin: int, function: Function) -> RValue:
     """`apply` over the rows (margin 1) or columns (margin 2) of a matrix, which are passed without their names."""
     values = np.asarray(x) if np.ndim(x) == 2 else cbind(flatten(x))
     results = [function(line) for line in (values if margin == 1 else values.T)]
     return simplify(results, _names(x, margin - 1) if np.ndim(x) == 2 else None)
 
 
-def set_names(x: Any, names: Any) -> Any:
+def set_names(x: RValue, names: RValue) -> RValue:
     """A copy of x after `names(x) <- names`."""
     names = list(as_character(flatten(names)))
     if isinstance(x, pd.DataFrame):
@@ -126,7 +125,7 @@ def set_names(x: Any, names: Any) -> Any:
     return pd.Series(flatten(x), names) if entries(x) is None else dict(zip(names, items_of(x), strict=True))
 
 
-def describe(x: Any) -> None:
+def describe(x: RValue) -> None:
     """`summary`, of numbers or of one of pyuima's results."""
     if isinstance(x, np.ndarray | pd.Series | pd.DataFrame):
         print(pd.DataFrame(x).describe())
@@ -134,19 +133,19 @@ def describe(x: Any) -> None:
         summary(x)
 
 
-def summary_of(x: Any) -> Any:
+def summary_of(x: RValue) -> RValue:
     """The summary of one of pyuima's results, without printing it."""
     return summary.methods(x)
 
 
-def matrix_product(x: Any, y: Any) -> Any:
+def matrix_product(x: RValue, y: RValue) -> RValue:
     """`x %*% y`, in which a vector is a row or a column, whichever fits."""
     x, y = np.atleast_1d(x), np.atleast_1d(y)
     y = y if y.ndim == 2 else y[:, None] if len(y) == x.shape[-1] else y[None]
     return (x if x.ndim == 2 else x[None] if len(x) == len(y) else x[:, None]) @ y
 
 
-def diag(x: Any) -> Any:
+def diag(x: RValue) -> RValue:
     """`diag`: the diagonal of a matrix, the identity of a given size, or the matrix with a given diagonal."""
     if isinstance(x, pd.DataFrame):
         return pd.Series(np.diag(x), x.index if x.index.equals(x.columns) else None)

@@ -1,7 +1,6 @@
 """R's indices: from 1, negative to leave out, logical with recycling, or names. `...` is an empty one."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from pyuima.errors import InputError
 from pyuima.port.base.conditions import NotAsInRError
 from pyuima.port.base.strings import as_character
 from pyuima.port.base.vectors import (
+    RValue,
     Vector,
     complete,
     entries,
@@ -22,7 +22,7 @@ from pyuima.port.base.vectors import (
 )
 
 
-def positions(index: Any, labels: Any) -> Vector:
+def positions(index: RValue, labels: RValue) -> Vector:
     """The positions from 0 that an index selects among `labels`. They may lie past the end."""
     if index is ...:
         return np.arange(len(labels))
@@ -41,18 +41,18 @@ def positions(index: Any, labels: Any) -> Vector:
     return np.setdiff1d(np.arange(len(labels)), -index - 1)
 
 
-def _axes(x: Any) -> list[Any]:
+def _axes(x: RValue) -> list[RValue]:
     return x.axes if isinstance(x, pd.Series | pd.DataFrame) else [range(size) for size in np.shape(x)]
 
 
-def _cells(index: Any, x: Any) -> Vector:
+def _cells(index: RValue, x: RValue) -> Vector:
     """The positions that one index selects among the elements of x, counted column by column."""
     if np.ndim(x) == 2 and np.shape(index)[1:] == (2,) and np.asarray(index).dtype != bool:
         return np.ravel_multi_index(tuple(np.asarray(index, dtype=int).T - 1), np.shape(x), order="F")
     return positions(index, x.index if isinstance(x, pd.Series) else range(0 if x is None else np.size(x)))
 
 
-def pick(x: Any, *indices: Any, drop: bool = True) -> Any:
+def pick(x: RValue, *indices: RValue, drop: bool = True) -> RValue:
     """`x[i]` or `x[i, j]`."""
     if (items := entries(x)) is not None:
         keys = np.array(list(items), dtype=object)[positions(indices[0], items)]
@@ -76,7 +76,7 @@ def pick(x: Any, *indices: Any, drop: bool = True) -> Any:
     return x.iloc[where] if isinstance(x, pd.Series) else values[where]
 
 
-def _pick_block(x: Any, indices: tuple[Any, ...], drop: bool) -> Any:
+def _pick_block(x: RValue, indices: tuple[RValue, ...], drop: bool) -> RValue:
     where = tuple(map(positions, indices, _axes(x)))
     block = x.iloc[where] if isinstance(x, pd.DataFrame) else x[np.ix_(*where)]
     if not drop or 1 not in block.shape:
@@ -84,7 +84,7 @@ def _pick_block(x: Any, indices: tuple[Any, ...], drop: bool) -> Any:
     return np.asarray(block).item() if block.size == 1 else block.squeeze()
 
 
-def pick_item(x: Any, key: Any) -> Any:
+def pick_item(x: RValue, key: RValue) -> RValue:
     """`x[[key]]`."""
     if isinstance(x, pd.DataFrame):
         return x.iloc[:, positions(key, x.columns).item()].to_numpy()
@@ -95,13 +95,13 @@ def pick_item(x: Any, key: Any) -> Any:
     return list(items.values())[positions(key, items).item()]
 
 
-def field(x: Any, name: str) -> Any:
+def field(x: RValue, name: str) -> RValue:
     """`x$name`, which completes a name that is the start of just one."""
     completions = [key for key in x if str(key).startswith(name)] if isinstance(x, dict | pd.DataFrame) else []
     return None if x is None else pick_item(x, completions[0] if len(completions) == 1 else name)
 
 
-def put(x: Any, value: Any, *indices: Any) -> Any:
+def put(x: RValue, value: RValue, *indices: RValue) -> RValue:
     """A copy of x after `x[i] <- value` or `x[i, j] <- value`. A vector grows, or changes its type, as needed."""
     if entries(x) is not None:
         keys = flatten(indices[0])
@@ -136,7 +136,7 @@ def put(x: Any, value: Any, *indices: Any) -> Any:
     return labelled_like(x, values.reshape(np.shape(x), order="F") if np.ndim(x) > 1 else values)
 
 
-def put_item(x: Any, key: Any, value: Any) -> Any:
+def put_item(x: RValue, key: RValue, value: RValue) -> RValue:
     """A copy of x after `x[[key]] <- value` or `x$key <- value`."""
     if isinstance(x, pd.DataFrame):
         return x.assign(**{key if isinstance(key, str) else x.columns[int(key) - 1]: recycled(value, (len(x),))})
@@ -151,7 +151,7 @@ def put_item(x: Any, key: Any, value: Any) -> Any:
     return grown
 
 
-def _rows(x: Any, rows: slice) -> Any:
+def _rows(x: RValue, rows: slice) -> RValue:
     if isinstance(x, dict):
         return dict(list(x.items())[rows])
     return (
@@ -161,10 +161,10 @@ def _rows(x: Any, rows: slice) -> Any:
     )
 
 
-def head(x: Any, n: float) -> Any:
+def head(x: RValue, n: float) -> RValue:
     return _rows(x, slice(math.floor(n)))
 
 
-def tail(x: Any, n: float) -> Any:
+def tail(x: RValue, n: float) -> RValue:
     """A count that is not whole is rounded up, where `head` rounds it down."""
     return _rows(x, slice(-math.ceil(n), None) if n else slice(0))

@@ -1,8 +1,8 @@
 """Sequences, recycling and other rules of R's vectors."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,44 +14,49 @@ from pyuima.port.base.conditions import NotAsInRError
 from pyuima.rlang.random import runif
 from pyuima.rlang.records import Record
 
-Vector = NDArray[Any]
+#: Whatever an R variable holds. Its kind is known only when the script runs, so a type checker cannot narrow it.
+RValue: TypeAlias = Any
+Vector = NDArray[RValue]
+Function = Callable[..., RValue]
+#: An item's name, or its position from 0 if it has none.
+Key = str | int
 #: How far short of its end a sequence may fall through rounding and still reach it.
 FUZZ = 1e-10
 
 
-def entries(x: Any) -> dict[Any, Any] | None:
+def entries(x: RValue) -> dict[Key, RValue] | None:
     """The items of an R list, by name or else by position; None for anything else."""
     if isinstance(x, Mapping | Record):
         return {name: x[name] for name in x.keys()}  # noqa: SIM118
     return dict(enumerate(x)) if isinstance(x, list | tuple) else None
 
 
-def is_timed(x: Any) -> bool:
+def is_timed(x: RValue) -> bool:
     """Whether x is a time series. Names are text, and rows that have none are numbered with integers."""
     return isinstance(x, pd.Series | pd.DataFrame) and x.index.dtype.kind in "fmM"
 
 
-def is_matrix(x: Any) -> bool:
+def is_matrix(x: RValue) -> bool:
     """Whether x has a `dim` in R. One series may or may not: a simulated path has, and `ts(1:3)` has not."""
     if is_timed(x) and x.ndim == 1:
         raise NotAsInRError("R may hold this series as a vector or as a matrix: use NROW(), NCOL() or as.matrix().")
     return entries(x) is None and np.ndim(x) > 1
 
 
-def dim(x: Any) -> tuple[int, ...]:
+def dim(x: RValue) -> tuple[int, ...]:
     if not is_matrix(x):
         raise NotAsInRError("This is not a matrix, so R counts its rows and columns as NULL: use NROW() or NCOL().")
     return np.shape(x)
 
 
-def flatten(x: Any) -> Vector:
+def flatten(x: RValue) -> Vector:
     """The elements of x as a vector, column by column."""
     if (items := entries(x)) is not None:
         return np.concatenate([flatten(item) for item in items.values()] or [np.empty(0)])
     return np.empty(0) if x is None else np.asarray(x).ravel(order="F")
 
 
-def as_numeric(x: Any) -> Vector:
+def as_numeric(x: RValue) -> Vector:
     """`as.numeric`, which counts dates in days."""
     values = flatten(x)
     values = values - np.datetime64(0, "D") if values.dtype.kind == "M" else values
@@ -63,21 +68,21 @@ def as_times(x: Vector) -> Vector:
     return x if x.dtype.kind in "mM" else x.astype(float)
 
 
-def items_of(x: Any) -> list[Any]:
+def items_of(x: RValue) -> list[RValue]:
     """What a loop over x gives: the items of a list, or else the elements."""
     if isinstance(x, pd.DataFrame) or is_timed(x):
         raise NotAsInRError("R may take this table or series by columns or by elements: apply as.numeric() first.")
     return list(flatten(x) if (items := entries(x)) is None else items.values())
 
 
-def length(x: Any) -> int:
+def length(x: RValue) -> int:
     if isinstance(x, Yuima | Data):
         data = x.require_data() if isinstance(x, Yuima) else x
         return len(data.original_data)
     return len(flatten(x) if (items := entries(x)) is None else items)
 
 
-def complete(x: Any) -> Any:
+def complete(x: RValue) -> RValue:
     """x, checked to have no NA: comparing one gives NA in R, but False in NumPy."""
     if np.count_nonzero(pd.isna(x)):
         raise NotAsInRError("A value is NA or NaN, where R gives NA and NumPy False. Drop or fill such values.")
@@ -105,11 +110,11 @@ def seq(first: float, last: float, by: float) -> Vector:
     return values if values.dtype.kind == "i" else np.minimum(values, last) if by > 0 else np.maximum(values, last)
 
 
-def recycled(x: Any, shape: tuple[int, ...]) -> Vector:
+def recycled(x: RValue, shape: tuple[int, ...]) -> Vector:
     return np.resize(flatten(x), math.prod(shape)).reshape(shape, order="F")
 
 
-def matrix(x: Any, nrow: float | None = None, ncol: float | None = None, byrow: bool = False) -> Vector:
+def matrix(x: RValue, nrow: float | None = None, ncol: float | None = None, byrow: bool = False) -> Vector:
     """`matrix`, which fills by columns and repeats the values as often as needed."""
     size = flatten(x).size
     rows = int(nrow) if nrow is not None else math.ceil(size / int(ncol or 1))
@@ -117,7 +122,7 @@ def matrix(x: Any, nrow: float | None = None, ncol: float | None = None, byrow: 
     return recycled(x, (columns, rows)).T if byrow else recycled(x, (rows, columns))
 
 
-def conform(*operands: Any) -> list[Any]:
+def conform(*operands: RValue) -> list[RValue]:
     """Operands paired as R pairs them: by position, with short ones repeated and vectors running down columns."""
     timed = [x for x in operands if is_timed(x)]
     if any(not x.index.equals(timed[0].index) for x in timed):
@@ -133,7 +138,7 @@ def conform(*operands: Any) -> list[Any]:
     return [labelled_like(labelled[0], x) for x in paired] if labelled else paired
 
 
-def truths(test: np.ufunc, *operands: Any) -> Any:
+def truths(test: np.ufunc, *operands: RValue) -> RValue:
     """A comparison or a logical operation as 1, 0 or, where its outcome depends on an NA, NaN."""
     values = [np.asarray(x, dtype=float) for x in conform(*operands)]
     is_open = np.isnan(values).any(axis=0)
@@ -142,23 +147,23 @@ def truths(test: np.ufunc, *operands: Any) -> Any:
     return np.where(is_open, np.nan, test(*values))[()]
 
 
-def ifelse(test: Any, yes: Any, no: Any) -> Any:
+def ifelse(test: RValue, yes: RValue, no: RValue) -> RValue:
     """`ifelse` for a test that holds 1, 0 or NaN."""
     yes, no = (recycled(x, np.shape(test)) for x in (yes, no))
     return np.where(np.isnan(test), np.nan, np.where(test, yes, no))[()]
 
 
-def rep(x: Vector, times: Any) -> Vector:
+def rep(x: Vector, times: RValue) -> Vector:
     """`rep`, which repeats the whole vector for one count, and each element for several."""
     counts = flatten(times).astype(int)
     return np.tile(x, counts) if counts.size == 1 else np.repeat(x, counts)
 
 
-def labelled_like(model: Any, values: Any) -> Any:
+def labelled_like(model: RValue, values: RValue) -> RValue:
     return type(model)(values, *model.axes) if isinstance(model, pd.Series | pd.DataFrame) else values
 
 
-def differences(x: Any, lag: int = 1) -> Any:
+def differences(x: RValue, lag: int = 1) -> RValue:
     """`diff`, which keeps names and times."""
     if isinstance(x, pd.Series | pd.DataFrame):
         return (1 * x).diff(lag).iloc[lag:]
@@ -166,7 +171,7 @@ def differences(x: Any, lag: int = 1) -> Any:
     return values[lag:] - values[:-lag]
 
 
-def rounded(x: Any, digits: float, significant: bool = False) -> Any:
+def rounded(x: RValue, digits: float, significant: bool = False) -> RValue:
     """`round` or `signif`, to the nearest decimal. NumPy scales first, and so takes 0.15 to 0.2."""
 
     def nearest(number: float) -> float:
@@ -175,7 +180,7 @@ def rounded(x: Any, digits: float, significant: bool = False) -> Any:
     return labelled_like(x, np.vectorize(nearest, otypes=[float])(np.asarray(x))[()])
 
 
-def sample(x: Any, size: float | None = None, replace: bool = False) -> Vector:
+def sample(x: RValue, size: float | None = None, replace: bool = False) -> Vector:
     """`sample` with equal probabilities, drawing R's own numbers by rejection from 16 random bits at a time."""
     values = flatten(x)
     is_count = values.size == 1 and values.dtype.kind in "if" and values[0] >= 1

@@ -1,13 +1,11 @@
 """What is added to a plot, and the panels and files that plots go to."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pyuima.port.calls.indexing import item, selected
 from pyuima.port.calls.plots import new_plot, plot_options, style_of
 from pyuima.port.matching import Given, rule
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     NULL,
     ONE,
@@ -21,10 +19,6 @@ from pyuima.port.values import (
     text,
 )
 from pyuima.rlang.tree import Call
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
-
 
 CORNERS = {"top": "upper", "bottom": "lower", "left": "left", "right": "right"}
 

@@ -1,12 +1,9 @@
 """Building vectors and lists, and converting between them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from pyuima.port.facts import common, mingled
 from pyuima.port.matching import Given, rule
 from pyuima.port.names import is_plain
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     ATOMIC,
     NAN,
@@ -22,9 +19,6 @@ from pyuima.port.values import (
     vector,
 )
 from pyuima.rlang.tree import Call, operands
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 
 def spread(dots: list[Given]) -> str:

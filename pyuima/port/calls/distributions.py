@@ -1,13 +1,11 @@
 """Probability distributions and sampling."""
 
-from __future__ import annotations
-
 from math import inf
-from typing import TYPE_CHECKING
 
 from pyuima.port.calls.operators import elementwise, is_paired
 from pyuima.port.layout import Flag, Line
 from pyuima.port.matching import Given, matched, rule, rules
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     FALSE,
     NAN,
@@ -20,9 +18,6 @@ from pyuima.port.values import (
     vector,
 )
 from pyuima.rlang.tree import Call
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 #: R's distributions in scipy: each of R's parameters with its default, and scipy's arguments in terms of them.
 DISTRIBUTIONS = {

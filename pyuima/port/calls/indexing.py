@@ -1,14 +1,12 @@
 """`[`, `[[`, `$` and `@`: Python's own indexing where it is proved to do the same, and otherwise `pick`."""
 
-from __future__ import annotations
-
 import re
 from math import inf
-from typing import TYPE_CHECKING, Any
 
 from pyuima.port.calls.yuima import slot
 from pyuima.port.facts import common
 from pyuima.port.matching import rule, rules
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     ATOMIC,
     NA,
@@ -26,9 +24,6 @@ from pyuima.port.values import (
     vector,
 )
 from pyuima.rlang.tree import Call, Name, String, callee, operands
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 #: An index that is left empty.
 ALL = Value("...", "all")
@@ -161,24 +156,21 @@ def _picked(x: Value, indices: list[Value], code: str) -> Value:
     index = indices[0]
     if x.form in ("list", "record"):
         return x.but(code, shape=(None,) if x.form == "list" else (), fields=None)
-    facts: dict[str, Any] = {
-        "dtype": x.dtype,
-        "missing": NA
-        if _may_overrun(x, x.size, index) or index.missing
-        else max(x.missing, NAN * (len(indices) == 1 and index.high > (x.size or 0))),
-    }
+    may_be_past = len(indices) == 1 and index.high > (x.size or 0)
+    missing = NA if _may_overrun(x, x.size, index) or index.missing else max(x.missing, NAN * may_be_past)
+    unknown, x = Value(code, dtype=x.dtype, missing=missing), x._replace(missing=missing)
     if x.form not in ATOMIC or (x.labels and len(indices) == 2):
-        return Value(code, **facts)
+        return unknown
     if len(indices) == 2:
         is_line = any(index.form == "scalar" and index.low >= 1 for index in indices)
-        return Value(code, "either" if is_line else "unknown", **facts)
+        return unknown._replace(form="either") if is_line else unknown
     if index.form in ("vector", "matrix") or index.dtype == "logical" or (index.high < 0 and x.size != 2):
         size = index.size if index.low >= 1 and index.form == "vector" else None
-        return x.but(code, form="vector", shape=(size,), **facts)
+        return x.but(code, form="vector", shape=(size,))
     if index.form == "scalar" and index.low >= 1 and x.labels not in ("zoo", "xts"):
         dtype = {"integer": "number", "logical": "mixed"}.get(x.dtype, x.dtype)
-        return x.but(code, form="scalar", shape=(), labels="", **facts | {"dtype": dtype})
-    return Value(code, **facts) if x.labels else x.but(code, form="either", shape=(), **facts)
+        return x.but(code, form="scalar", shape=(), labels="", dtype=dtype)
+    return unknown if x.labels else x.but(code, form="either", shape=())
 
 
 def _by_name(x: Value, indices: list[Value]) -> Value:

@@ -1,12 +1,9 @@
 """Names and times, which pandas holds."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from pyuima.port.calls.indexing import resized
 from pyuima.port.calls.linear import as_matrix, has_columns
 from pyuima.port.matching import rule, rules
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     ATOMIC,
     FALSE,
@@ -20,9 +17,6 @@ from pyuima.port.values import (
     vector,
 )
 from pyuima.rlang.tree import Name, Node, call, callee, operands
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 #: The fields of a date format that mean the same to R and to pandas.
 DATE_FIELDS = "YmdbB"

@@ -1,13 +1,11 @@
 """Matrix algebra. A product in R is always a matrix."""
 
-from __future__ import annotations
-
 from math import inf
-from typing import TYPE_CHECKING
 
 from pyuima.port.calls.loops import called
 from pyuima.port.facts import mingled
 from pyuima.port.matching import rule, rules
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     NAN,
     OPAQUE,
@@ -22,9 +20,6 @@ from pyuima.port.values import (
     vector,
 )
 from pyuima.rlang.tree import Node, String
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 NORMS = {"O": "1", "1": "1", "I": "np.inf", "F": "'fro'", "2": "2"}
 

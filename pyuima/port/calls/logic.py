@@ -1,15 +1,13 @@
 """Comparisons, logic and choices, which must not take an NA for FALSE."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pyuima.port.bindings import words_in
 from pyuima.port.calls.operators import elementwise
 from pyuima.port.facts import joined, mingled
 from pyuima.port.layout import Line
 from pyuima.port.matching import rule, rules
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     NA,
     NAN,
@@ -25,10 +23,6 @@ from pyuima.port.values import (
     vector,
 )
 from pyuima.rlang.tree import Call, Name, Node, String, call, callee, operands, walk
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
-
 
 COMPARISONS = {"<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal", "==": "equal", "!=": "not_equal"}
 

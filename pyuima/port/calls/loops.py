@@ -1,10 +1,7 @@
 """`sapply` and its kin, as comprehensions."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pyuima.port import functions
 from pyuima.port.calls.matrices import bound
@@ -12,6 +9,7 @@ from pyuima.port.calls.operators import is_paired
 from pyuima.port.calls.sequences import range_arguments
 from pyuima.port.facts import common
 from pyuima.port.matching import Given, Translated, rule
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     ATOMIC,
     OPAQUE,
@@ -25,9 +23,6 @@ from pyuima.port.values import (
     vector,
 )
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, call, callee, operands
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 
 def iterated(scope: Scope, node: Node, is_index: bool = False) -> tuple[Value, Value]:
@@ -135,8 +130,8 @@ def simplified(code: str, result: Value, x: Value, names: str = "") -> Value:
 
 @rule("replicate")
 def replicate(scope: Scope, n: Value, expr: Node, simplify: Value = TRUE) -> Value:
-    definition = functions.define(scope, Function((), expr, span=expr.span), key=("replicate", expr.span))
-    result = definition.receive({})
+    definition = functions.define(scope, Function((), expr, span=expr.span), "replicate")
+    result = functions.receive(definition, {})
     function = functions.as_value(scope, definition)
     each = definition.expression or functions.invoke(scope, function, []).code
     code = f"[{each} for _ in range({n.whole})]"
@@ -160,7 +155,7 @@ def mapply(scope: Scope, FUN: Node, dots: list[Given]) -> Value:
 def vectorised(scope: Scope, FUN: Node) -> Value:
     body = call("sapply", Name(".v"), FUN, span=FUN.span)
     function = Function((Argument(".v", None),), body, span=FUN.span)
-    return functions.as_value(scope, functions.define(scope, function, key=("Vectorize", FUN.span)))
+    return functions.as_value(scope, functions.define(scope, function, "Vectorize"))
 
 
 @rule("do.call")

@@ -1,12 +1,10 @@
 """Functions of the rows, columns, groups or windows of an array."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from pyuima.port.calls.loops import called, for_each, simplified
 from pyuima.port.matching import Given, rule, rules
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     FALSE,
     OPAQUE,
@@ -19,10 +17,6 @@ from pyuima.port.values import (
     vector,
 )
 from pyuima.rlang.tree import Name, Node
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
-
 
 MARGINS = {"rowSums": (1, "sum"), "colSums": (2, "sum"), "rowMeans": (1, "mean"), "colMeans": (2, "mean")}
 

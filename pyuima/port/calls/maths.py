@@ -1,9 +1,6 @@
 """Mathematical functions."""
 
-from __future__ import annotations
-
 from math import inf, ulp
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,9 +15,6 @@ from pyuima.port.values import (
     Value,
     gaps,
 )
-
-if TYPE_CHECKING:
-    pass
 
 #: Functions of each element.
 ELEMENTWISE = {
@@ -47,7 +41,7 @@ OF_TWO = {
     "pmax": "np.maximum",
     "pmin": "np.minimum",
 }
-TO_WHOLE: dict[str, Any] = {"floor": np.floor, "ceiling": np.ceil, "trunc": np.trunc, "round": np.round}
+TO_WHOLE: dict[str, np.ufunc] = {"floor": np.floor, "ceiling": np.ceil, "trunc": np.trunc, "round": np.rint}
 
 
 def mapped(function: str, x: Value) -> Value:
@@ -64,9 +58,7 @@ def of_two(function: str, x: Value, y: Value) -> Value:
     # pmax and pmin take their shape and names from their first argument alone.
     is_plain = function.endswith("imum") and x.form != "matrix"
     pair = [x.numeric, y.elements.numeric if is_plain else y.numeric]
-    facts: dict[str, Any] = (
-        mingled(pair) if function.endswith("imum") else {"dtype": "double", "missing": gaps(pair) or NAN}
-    )
+    facts = mingled(pair if function.endswith("imum") else [Value(dtype="double", missing=gaps(pair) or NAN)])
     if function == "np.maximum":
         facts["low"] = max(x.low, y.low)
     return elementwise(None, function, pair, **facts)

@@ -1,14 +1,12 @@
 """Building matrices, which R fills by columns."""
 
-from __future__ import annotations
-
 import math
 import re
-from typing import TYPE_CHECKING, Any
 
 from pyuima.port.calls.building import spread
 from pyuima.port.facts import mingled
 from pyuima.port.matching import Given, Translated, evaluated, rule, rules
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     ATOMIC,
     FALSE,
@@ -26,9 +24,6 @@ from pyuima.port.values import (
     scalar,
 )
 from pyuima.rlang.tree import Call, Name, Node, call, callee, operands
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 #: A Python list of constants.
 LITERAL = re.compile(r"""\[(?:(?:'[^'\\]*'|\(?-?\(?[\d.]+\)?\)?)(?:, |\]$))+""")
@@ -58,23 +53,23 @@ def _filled(data: Value | None, nrow: Value | None, ncol: Value | None, byrow: V
     rows, columns = nrow and nrow.known, ncol.known if ncol else None if nrow else 1
     if data.size and (rows or columns) and not (nrow and ncol):
         rows, columns = rows or math.ceil(data.size / (columns or 1)), columns or math.ceil(data.size / (rows or 1))
-    facts: dict[str, Any] = {"shape": (rows, columns), **data.of_elements}
+    filled = matrix("", shape=(rows, columns), **data.of_elements)
     if data.form == "scalar":
         shape = f"({nrow or ONE}, {ncol or ONE})"
         if data.code == "0":
             return matrix(f"np.zeros({shape})", shape=(rows, columns), low=0, high=0)
-        return matrix(f"np.full({shape}, {data})", **facts)
+        return filled.but(f"np.full({shape}, {data})")
     if rows and columns and rows * columns == data.size:
         if data.listed and LITERAL.fullmatch(data.code):
             items = ITEM.findall(data.code)
             lines = [items[k * columns : (k + 1) * columns] if byrow.truth else items[k::rows] for k in range(rows)]
             code = ", ".join(f"[{', '.join(line)}]" for line in lines)
-            return matrix(f"[{code}]", listed=True, words=data.words, **facts)
+            return filled.but(f"[{code}]", listed=True, words=data.words)
         order = "" if byrow.truth else ", order='F'"
         code = f"{data.flat}.reshape({nrow or integer(rows)}, {ncol or integer(columns)}{order})"
-        return matrix(code, words=data.words, fresh=data.fresh, borrowed=data.borrowed, **facts)
+        return filled.but(code, words=data.words, fresh=data.fresh, borrowed=data.borrowed)
     options = keywords(nrow=nrow, ncol=ncol, byrow=byrow if byrow is not FALSE else None)
-    return matrix(f"matrix({data.elements}{options})", words=data.words, **facts)
+    return filled.but(f"matrix({data.elements}{options})", words=data.words)
 
 
 @rule("array")

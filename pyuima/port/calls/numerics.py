@@ -1,16 +1,10 @@
 """Integrals, roots, minima and small fits, whose results are lists of which the main fields are kept."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from pyuima.port import functions
 from pyuima.port.matching import rule
+from pyuima.port.scope import Scope
 from pyuima.port.values import ONE, UntranslatableError, Value, keywords, partly, scalar, vector
 from pyuima.rlang.tree import Name, Node, callee, operands
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 #: The operators that mean something else in a formula.
 FORMULA_OPERATORS = ("+", "-", "*", "/", ":", "^", "(", "%in%", "|", "offset")

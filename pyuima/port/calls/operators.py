@@ -1,12 +1,10 @@
 """Arithmetic, with R's recycling."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable, Sequence
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import Unpack
 
 from pyuima.port.facts import mingled
 from pyuima.port.matching import rules
@@ -15,14 +13,12 @@ from pyuima.port.values import (
     NOT_NUMBERS,
     OPAQUE,
     TIMED,
+    Facts,
     UntranslatableError,
     Value,
     commas,
     gaps,
 )
-
-if TYPE_CHECKING:
-    pass
 
 #: R's operator as Python's, and as the NumPy function for operands that must first be paired.
 ARITHMETIC = {
@@ -61,7 +57,7 @@ def is_paired(values: Sequence[Value]) -> bool:
     return not is_short and not (1 in sizes and any(value.labels for value in arrays))
 
 
-def elementwise(template: str | None, function: str, values: Sequence[Value], **facts: Any) -> Value:
+def elementwise(template: str | None, function: str, values: Sequence[Value], **facts: Unpack[Facts]) -> Value:
     """An operation on the elements of `values`, written by the template or else as a call of the function."""
     if any(value.form in NOT_NUMBERS for value in values):
         raise UntranslatableError("a list or a function is used where numbers are expected")
@@ -80,8 +76,8 @@ def elementwise(template: str | None, function: str, values: Sequence[Value], **
         code = template.format(*values) if template else f"{function}({commas(values)})"
     else:
         code = f"{function}(*conform({commas(values)}))"
-    unbounded = {"low": -inf, "high": inf, "missing": gaps(values), "item": None}
-    return result.but(code, fresh=True, is_column=result.is_column and len(arrays) == 1, **unbounded | facts)
+    unbounded = result._replace(low=-inf, high=inf, missing=gaps(values), item=None, fresh=True)
+    return unbounded.but(code, is_column=result.is_column and len(arrays) == 1)._replace(**facts)
 
 
 def _shaped_like(lead: Value, values: Sequence[Value]) -> Value:

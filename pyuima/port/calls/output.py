@@ -1,12 +1,10 @@
 """Text, printing, and calls that only set up R's session."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from pyuima.port.calls.yuima import SUMMARY
 from pyuima.port.matching import Given, rule, rules
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     ATOMIC,
     FALSE,
@@ -23,9 +21,6 @@ from pyuima.port.values import (
     text,
 )
 from pyuima.rlang.tree import Call, Name, Node
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 #: Options that change only how R prints or warns.
 DISPLAY_OPTIONS = ("digits", "scipen", "warn", "width", "max.print")

@@ -1,13 +1,11 @@
 """R's base graphics in matplotlib. The data, limits, labels, colours and dashes are kept; other styling is dropped."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pyuima.port.base.graphics import DASHES, colour
 from pyuima.port.calls.indexing import ALL, selected
 from pyuima.port.matching import Given, Translated, rule, rules, substituted
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     FALSE,
     NULL,
@@ -26,9 +24,6 @@ from pyuima.port.values import (
     vector,
 )
 from pyuima.rlang.tree import Name, Node, call
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 LABELS = {"main": "title", "xlab": "xlabel", "ylab": "ylabel", "xlim": "xlim", "ylim": "ylim"}
 STYLES = ("type", "col", "lty", "lwd", "log")

@@ -1,13 +1,12 @@
 """Ranges, repetition and lengths."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TypedDict
 
 from pyuima.port.calls.operators import ARITHMETIC, arithmetic
 from pyuima.port.facts import mingled
 from pyuima.port.matching import rule, rules
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     ONE,
     OPAQUE,
@@ -19,9 +18,6 @@ from pyuima.port.values import (
     vector,
 )
 
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
-
 EMPTY_VECTORS = {
     "numeric": "double",
     "double": "double",
@@ -29,6 +25,11 @@ EMPTY_VECTORS = {
     "logical": "logical",
     "character": "text",
 }
+
+
+class Bounds(TypedDict):
+    low: float
+    high: float
 
 
 def _exact(value: Value) -> Value:
@@ -40,7 +41,7 @@ def _exact(value: Value) -> Value:
 @rule(":")
 def colon(first: Value, last: Value) -> Value:
     first, last = _exact(first), _exact(last)
-    bounds: dict[str, Any] = {"low": min(first.low, last.low), "high": max(first.high, last.high)}
+    bounds: Bounds = {"low": min(first.low, last.low), "high": max(first.high, last.high)}
     if not first.dtype == last.dtype == "integer" or not (first.high <= last.low or first.low >= last.high):
         return vector(f"colon({first}, {last})", "integer" if first.dtype == "integer" else "number", **bounds)
     step = 1 if first.high <= last.low else -1
@@ -48,7 +49,7 @@ def colon(first: Value, last: Value) -> Value:
     return _run(first, last.plus(step), step, size, bounds)
 
 
-def _run(first: Value, stop: Value, step: int, size: int | None, bounds: dict[str, Any]) -> Value:
+def _run(first: Value, stop: Value, step: int, size: int | None, bounds: Bounds) -> Value:
     return vector(
         f"np.arange({range_arguments(first, stop, step)})", "integer", size, run=(first, stop, step), **bounds
     )
@@ -96,7 +97,7 @@ def sequence(
         )
         return arithmetic(ARITHMETIC["+"], first, steps)
     last = _exact(to or ONE)
-    bounds: dict[str, Any] = {"low": min(first.low, last.low), "high": max(first.high, last.high)}
+    bounds: Bounds = {"low": min(first.low, last.low), "high": max(first.high, last.high)}
     if count:
         return vector(f"np.linspace({first}, {last}, {count})", size=count.known, **bounds)
     if not by:

@@ -1,14 +1,12 @@
 """Summaries, running totals and ordering."""
 
-from __future__ import annotations
-
 from math import inf
-from typing import TYPE_CHECKING
 
 from pyuima.port.calls.building import combined
 from pyuima.port.calls.logic import doubted, ignoring_na, without_na
 from pyuima.port.calls.maths import of_two
 from pyuima.port.matching import rule, rules
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     FALSE,
     NA,
@@ -27,9 +25,6 @@ from pyuima.port.values import (
     vector,
 )
 from pyuima.rlang.tree import Node, callee, walk
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 #: Summaries of all the elements: NumPy's name and options. Each also has a `nan` form, for `na.rm = TRUE`.
 SUMMARIES = {"mean": ("mean", ""), "median": ("median", ""), "sd": ("std", ", ddof=1")}

@@ -1,13 +1,10 @@
 """Data frames and files."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from pyuima.port.calls.building import spread
 from pyuima.port.calls.indexing import ALL, item, selected
 from pyuima.port.calls.linear import as_matrix
 from pyuima.port.matching import Given, Translated, evaluated, rule, rules, substituted
+from pyuima.port.scope import Scope
 from pyuima.port.values import (
     FALSE,
     NA,
@@ -22,9 +19,6 @@ from pyuima.port.values import (
     vector,
 )
 from pyuima.rlang.tree import Call, Name, Node
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 #: The defaults of each reader: whether there is a header, the separator and the decimal mark.
 READERS = {

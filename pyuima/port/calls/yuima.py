@@ -1,12 +1,9 @@
 """yuima's own functions, which keep their names and arguments, and the slots of their results."""
 
-from __future__ import annotations
-
 import functools
 import importlib
 import inspect
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
 from pyuima.codegen.formula import names_in
 from pyuima.errors import InputError
@@ -14,13 +11,11 @@ from pyuima.port import functions
 from pyuima.port.layout import Line
 from pyuima.port.matching import DOTS, Given, evaluated, rules
 from pyuima.port.names import is_plain
+from pyuima.port.scope import Scope
 from pyuima.port.values import NAN, ZERO, UntranslatableError, Value, action, counted, mapping, matrix, scalar, vector
 from pyuima.rlang.arguments import argument_names, full_name, python_name
 from pyuima.rlang.parser import parse_expression
 from pyuima.rlang.tree import Call, Node, callee, operands, walk
-
-if TYPE_CHECKING:
-    from pyuima.port.scope import Scope
 
 OBJECT, UNKNOWN, NUMBER, NUMBERS = Value(form="object"), Value(), scalar(""), Value(form="either", dtype="number")
 VECTOR, MATRIX = vector("", fresh=False), matrix("", fresh=False)
@@ -166,7 +161,7 @@ def same_call(name: str, scope: Scope, node: Call) -> Value:
     arguments = _arguments(name, given)
     unnamed = [key for key, (written, _) in zip(arguments, given, strict=True) if not written]
     for value in arguments.values():
-        _allow_calls(value)
+        _allow_calls(scope, value)
     if name == "coef" and SUMMARY in (value.facts for value in arguments.values()):
         return slot(scope, given[0][1], "coef")
     if name == "coef" and (fields := given[0][1].fields if given else None) and "coefficients" in fields:
@@ -183,11 +178,11 @@ def same_call(name: str, scope: Scope, node: Call) -> Value:
     return scalar(f"{code}[0]") if result.fresh and result.shape == (1,) else result._replace(code=code)
 
 
-def _allow_calls(value: Value) -> None:
+def _allow_calls(scope: Scope, value: Value) -> None:
     """Allow for pyuima's calls of the script's functions that it is given, alone or within lists."""
-    functions.assume_called(value)
+    functions.assume_called(scope, value)
     for part in filter(None, [value.item, *(value.fields or {}).values()]):
-        _allow_calls(part)
+        _allow_calls(scope, part)
 
 
 def _model(scope: Scope, arguments: dict[str, Value]) -> Value:
@@ -229,9 +224,11 @@ def _trees(values: list[Value]) -> list[Node]:
 def _functions_named(scope: Scope, names: set[str]) -> Value | None:
     own = {name: found for name in sorted(names) if (found := scope.lookup(name)) and found.form == "function"}
     for function in own.values():
-        functions.assume_called(function, NUMBER)
+        functions.assume_called(scope, function, NUMBER)
         if scope.definition:
-            scope.definition.callees.update({definition: definition.result for definition in function.functions})
+            scope.definition.callees.update(
+                {definition: definition.result for definition in scope.definitions(function)}
+            )
     return Value(mapping({name: Value(scope.program.names[name]) for name in own})) if own else None
 
 
