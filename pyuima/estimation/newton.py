@@ -9,6 +9,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast, Expansion, Positions
 from pyuima.estimation.covariance import inverse, solve_positive
+from pyuima.estimation.parameter_space import Box
 
 #: Gains are measured as gradient . step: the squared length of the step in standard errors.
 #: Below the first, Newton's step takes over from scoring; below the second, one more step ends the climb; below the
@@ -17,13 +18,6 @@ NEAR_GAIN, LAST_GAIN, UNSEEN_GAIN = 30.0, 1e-6, 1e-10
 MOST_STEPS = 100
 #: The share of a contrast's value that rounding may account for.
 ROUNDING = 1e-11
-
-
-class Box(NamedTuple):
-    """Bounds on every parameter; infinite where there is none."""
-
-    lower: Array
-    upper: Array
 
 
 class Optimum(NamedTuple):

@@ -30,7 +30,7 @@ def plausible_thetas(fit: Fit, count: int, generator: np.random.Generator) -> Ar
     if isinstance(fit, BayesFit):
         return fit.draws_of_theta(count, generator)
     endless = np.full(len(fit.theta), np.inf)
-    unbounded = replace(fit, problem=replace(fit.problem, box=Box(-endless, endless)))
+    unbounded = replace(fit, problem=fit.problem.within(Box(-endless, endless)))
     normals = unbounded.draws_of_theta(min(count, PAIRS), generator)
     # Each comes with its mirror image, so that chance does not shift the forecast's centre.
     draws = _Coefficients(fit).bent(np.hstack([normals, 2 * fit.theta - normals]).reshape(-1, len(fit.theta)))

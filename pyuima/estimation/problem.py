@@ -5,87 +5,117 @@ from __future__ import annotations
 import functools
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
-from pyuima.errors import ModelError, ParameterError, choose
+from pyuima.errors import DataError, ModelError, choose
 from pyuima.estimation.contrast import Contrast, Positions
 from pyuima.estimation.crossings import escapes
+from pyuima.estimation.formula_space import FormulaSpace
 from pyuima.estimation.guesses import Suspects
 from pyuima.estimation.increments import Increments
-from pyuima.estimation.newton import Box, Optimum, climb
+from pyuima.estimation.newton import Optimum, climb
 from pyuima.estimation.optimise import CLEAR_GAIN, METHODS, maximise
+from pyuima.estimation.parameter_space import Box, ParameterSpace
+from pyuima.inputs import ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.parameters import named_values
 from pyuima.model.yuima import Yuima, model_and_observations
+from pyuima.observations.observations import Observations
+from pyuima.observations.path import ObservedPath
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Vectors hold every parameter, in the order of `model.names`."""
+    """Vectors hold every parameter, in the order of `space.names`."""
 
     yuima: Yuima
     model: Model
-    increments: Increments
+    observations: Observations
+    space: ParameterSpace
     #: Inside the box, and with the fixed values in place.
     start: Array
-    box: Box
-    free: Positions
     #: The free parameters for which the user gave no start.
     guessed: Positions
     method: str = "L-BFGS-B"
     #: Whether `start` is an earlier estimate, so that a clean climb from it needs no second opinion.
     is_near: bool = False
+    #: Filled by `increments` or `on`. As a field it passes to derived problems, which then share its arrays.
+    _steps: Increments | None = None
 
     @classmethod
     def of(
         cls,
         yuima: Yuima,
-        start: Any = None,
-        lower: Any = None,
-        upper: Any = None,
-        fixed: Any = None,
+        start: ParameterValues | None = None,
+        lower: ParameterValues | None = None,
+        upper: ParameterValues | None = None,
+        fixed: ParameterValues | None = None,
         method: str = "L-BFGS-B",
+        *,
+        observations: Observations | None = None,
+        space: ParameterSpace | None = None,
     ) -> Problem:
-        model, observations = model_and_observations(yuima)
+        """By default the observations are a path, and the space is the one that the model's formulas imply."""
+        if observations is None:
+            observations = model_and_observations(yuima)[1]
+        model = yuima.require_model()
         choose(METHODS, method, "method")
-        names = model.all_names
+        space = space or FormulaSpace.of(model, observations)
+        names = tuple(dict.fromkeys(model.all_names + space.names))
         starts, held = named_values(start, names, "start"), named_values(fixed, names, "fixed")
-        lows, highs = (
-            named_values(lower, names, "lower", infinite=True),
-            named_values(upper, names, "upper", infinite=True),
-        )
-        rows, free = [], []
-        for position, name in enumerate(model.names):
-            low, high = lows.get(name, -math.inf), highs.get(name, math.inf)
-            if low > high or low == math.inf or high == -math.inf:
-                raise ParameterError(f"The bounds of '{name}' leave no value: lower is {low:g} and upper is {high:g}.")
-            if name in held or low == high:
-                rows.append([held.get(name, low)] * 3)
-            else:
-                first = min(max(starts[name], low), high) if name in starts else _plain_guess(position, low, high)
-                rows.append([first, low, high])
-                free.append(position)
-        guessed = tuple(position for position in free if model.names[position] not in starts)
-        first, *box = np.array(rows).reshape(-1, 3).T.copy()
-        problem = cls(yuima, model, Increments(observations), first, Box(*box), tuple(free), guessed, method)
-        problem.require_enough_data()
-        return problem
+        lows = named_values(lower, names, "lower", infinite=True)
+        highs = named_values(upper, names, "upper", infinite=True)
+        if lows or highs or held:
+            space = space.bounded(lows, highs, held)
+        ends = enumerate(zip(space.names, space.box.lower.tolist(), space.box.upper.tolist(), strict=True))
+        first = [min(max(starts.get(name, _plain_guess(i, low, high)), low), high) for i, (name, low, high) in ends]
+        guessed = tuple([position for position in space.free if space.names[position] not in starts])
+        observations.require_enough(len(space.free))
+        return cls(yuima, model, observations, space, np.array(first), guessed, method)
+
+    @property
+    def box(self) -> Box:
+        return self.space.box
+
+    @property
+    def free(self) -> Positions:
+        return self.space.free
+
+    @property
+    def increments(self) -> Increments:
+        """The steps that the contrast of a path sums over."""
+        if self._steps is None or self._steps.observations is not self.observations:
+            if not isinstance(self.observations, ObservedPath):
+                raise DataError("This method needs a fully observed path, which these data are not.")
+            object.__setattr__(self, "_steps", Increments(self.observations))
+        return cast(Increments, self._steps)
 
     def names(self, positions: Positions) -> list[str]:
-        return [self.model.names[position] for position in positions]
+        return [self.space.names[position] for position in positions]
 
     def block(self, *parts: str) -> Positions:
         """The free parameters that these parts of the model use."""
-        names = self.model.names_in(*parts)
-        return tuple([position for position in self.free if self.model.names[position] in names])
+        return self.space.block(*parts)
+
+    def on(self, increments: Increments) -> Problem:
+        """The problem on a selection of the steps."""
+        return replace(self, observations=increments.observations, _steps=increments)
+
+    def within(self, box: Box) -> Problem:
+        return replace(self, space=replace(self.space, box=box), start=self.start.clip(*box))
+
+    def freeing(self, free: Positions) -> Problem:
+        """The problem that leaves only `free` to estimate, and holds the others at the start."""
+        return replace(self, space=replace(self.space, free=free))
 
     def holding(self, theta: Array, free: Positions) -> Problem:
         """The problem that starts from the estimate `theta` and leaves only `free` to estimate."""
-        return replace(self, start=theta, free=free, guessed=(), is_near=True)
+        space = self.space if free == self.free else replace(self.space, free=free)
+        return replace(self, space=space, start=theta, guessed=(), is_near=True)
 
     def maximise(self, contrast: Contrast, free: Positions | None = None, start: Array | None = None) -> Optimum:
         """Maximise over `free` from `start`; by default the problem's own."""
@@ -128,9 +158,6 @@ class Problem:
             singly=tuple(sorted(nonlinear.intersection(self.block("drift")))),
             together=tuple(sorted(nonlinear.intersection(self.block("diffusion") if mixes_noises else ()))),
         )
-
-    def require_enough_data(self) -> None:
-        self.increments.observations.require_enough(len(self.free))
 
 
 def _plain_guess(position: int, low: float, high: float) -> float:

@@ -1,7 +1,6 @@
 """`adaBayes` and `lseBayes`: posterior means, one block of parameters after another."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pyuima.errors import DiscretisationWarning, InputError, choose
@@ -177,7 +176,7 @@ def _at_qmle(problem: Problem, prior: Any, moments: str, rcpp: bool | None) -> O
     problem, priors = with_priors(problem, prior)
     contrast, estimate = choose(ESTIMATORS, moments, "moments")(problem, False, rcpp)
     probed = euler_estimate(problem, True) if is_costly_far_out(contrast) else (contrast, estimate)
-    problem = replace(problem, box=with_one_sign(problem, *probed))
+    problem = problem.within(with_one_sign(problem, *probed))
     box, doubts = without_endless_ridges(problem, priors, *probed)
     # Euler's other doubts are about qmle's own stages and standard errors.
     doubts += [
@@ -185,7 +184,7 @@ def _at_qmle(problem: Problem, prior: Any, moments: str, rcpp: bool | None) -> O
         for doubt in estimate.cautions
         if moments == "exact" or doubt.category is DiscretisationWarning
     ]
-    return Outset(replace(problem, box=box).holding(estimate.theta, problem.free), priors, contrast, doubts)
+    return Outset(problem.within(box).holding(estimate.theta, problem.free), priors, contrast, doubts)
 
 
 def _in_stages(

@@ -67,7 +67,7 @@ class Candidates:
         values["fixed"] |= held or {}
         try:
             problem = Problem.of(setYuima(self.data, model), **values, method=self.method)
-            problem = replace(problem, increments=self.increments)
+            problem = problem.on(self.increments)
             contrast, found = euler_estimate(problem, True, self.rcpp)
         except InputError as error:
             pair = f"diffusion {self.scales[scale]!r}" + (f" and drift {self.drifts[drift]!r}" if drift else "")

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.bayes.coordinates import Coordinates
 from pyuima.estimation.bayes.interpolation import interpolated
 from pyuima.estimation.bayes.priors import Priors
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.coordinates import Coordinates
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.newton import Box, climb
 from pyuima.estimation.problem import Problem

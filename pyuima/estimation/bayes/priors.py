@@ -1,7 +1,6 @@
 """Independent priors, one for each parameter, from R's lists, text or scipy."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,7 +36,7 @@ def with_priors(problem: Problem, given: Any) -> tuple[Problem, Priors]:
             raise type(error)(f"The prior of '{name}': {error}") from None
         if not isinstance(law, Uniform):
             priors[position] = law
-    return replace(problem, box=Box(lower, upper), start=problem.start.clip(lower, upper)), priors
+    return problem.within(Box(lower, upper)), priors
 
 
 def peak(law: Law, lower: float, upper: float) -> float:

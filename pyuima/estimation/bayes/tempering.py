@@ -1,7 +1,6 @@
 """R's `rate`: an estimate from the start of the data, under a posterior that is flattened."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -21,7 +20,7 @@ def reduced(problem: Problem, rate: float) -> Problem:
     points = math.floor((problem.increments.n + 1) ** rate)
     if points <= len(problem.free) + 2:
         raise DataError(f"rate={rate} keeps {points} observation(s): too few for {len(problem.free)} parameter(s).")
-    return replace(problem, increments=problem.increments.take(slice(points - 1)))
+    return problem.on(problem.increments.take(slice(points - 1)))
 
 
 def power(stage: Problem, rate: float) -> float:

@@ -100,7 +100,7 @@ def fractional_fit(
         model = replace(model, hurst=float(found["hurst"]))
         call = replace(call, function=functools.partial(_with_unknown_hurst, call.function))
     free = tuple(position for position, name in enumerate(model.names) if name in found)
-    problem = replace(problem, yuima=replace(problem.yuima, model=model), model=model, free=free)
+    problem = replace(problem.freeing(free), yuima=replace(problem.yuima, model=model), model=model)
     return FractionalFit(
         title, call, problem, NoLikelihood(), theta, covariance, math.nan, cautions=doubts, has_hurst=has_hurst
     )

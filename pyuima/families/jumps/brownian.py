@@ -9,6 +9,7 @@ import sympy
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.estimation.fit import Doubt
+from pyuima.estimation.formula_space import FormulaSpace
 from pyuima.estimation.formulas import Innovation, Recipe
 from pyuima.estimation.newton import Box
 from pyuima.estimation.problem import Problem
@@ -57,7 +58,7 @@ def continuous_part(problem: Problem, method: str) -> Problem:
     without_jumps(problem.model).require_diffusion(method)
     if not any(problem.model.diffusion):
         raise ModelError(f"{method} needs a diffusion term, or small moves have no likelihood. See qmleLevy and lse.")
-    return replace(problem, free=problem.block("diffusion", "drift"))
+    return problem.freeing(problem.block("diffusion", "drift"))
 
 
 def euler_bias(problem: Problem, stand_in: Model, theta: Array, covariance: Array, joint: bool) -> tuple[Doubt, ...]:
@@ -66,5 +67,6 @@ def euler_bias(problem: Problem, stand_in: Model, theta: Array, covariance: Arra
     free = tuple(own for own, position in enumerate(positions) if position in problem.free)
     errors = np.sqrt(covariance.diagonal())[[problem.free.index(positions[own]) for own in free]]
     box = Box(*(bound[positions] for bound in problem.box))
-    own = replace(problem, model=stand_in, box=box).holding(theta[positions], free)
+    space = replace(FormulaSpace.of(stand_in, problem.observations), box=box)
+    own = replace(problem, model=stand_in, space=space).holding(theta[positions], free)
     return discretisation_doubts(own, own.start, errors, joint, remedy="Finer sampling reduces it.")

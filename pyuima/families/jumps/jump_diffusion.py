@@ -107,4 +107,4 @@ def _own_continuous_part(problem: Problem) -> Problem:
     """A parameter of the jumps that also enters the drift, as in a compensator, waits for the jumps' stage."""
     waiting = set(problem.block("measure", "jump")) - set(problem.block("diffusion"))
     continuous = continuous_part(problem, "qmle")
-    return replace(continuous, free=tuple(position for position in continuous.free if position not in waiting))
+    return continuous.freeing(tuple(position for position in continuous.free if position not in waiting))

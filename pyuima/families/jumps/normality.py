@@ -156,7 +156,7 @@ def _removals(
     path, removed, theta = {}, 0, problem.start
     while True:
         kept = increments.take(np.sort(order[removed:]))
-        theta = euler_estimate(replace(problem, increments=kept, start=theta, is_near=removed > 0))[1].theta
+        theta = euler_estimate(replace(problem.on(kept), start=theta, is_near=removed > 0))[1].theta
         slopes = _diffusion_slope(problem.model)(increments.states, [increments.times], theta)[0]
         residuals, tilts = _residuals(problem, theta, withdrift), slopes * np.sqrt(increments.steps)
         ahead = used @ _statistics(residuals[order[removed:]], tilts[order[removed:]], most - removed)

@@ -1,7 +1,6 @@
 """Which steps hold a jump: those above a threshold that is given, or one that is chosen from the data."""
 
 import math
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +41,7 @@ def on_small_steps(problem: Problem, is_jump: np.ndarray) -> Problem:
             f"{is_jump.sum()} of the {len(is_jump)} steps count as jumps, which leaves nothing to fit the diffusion "
             "to. Raise threshold or, for a path that moves only by jumps, use setPoisson."
         )
-    return replace(problem, increments=small)
+    return problem.on(small)
 
 
 def chosen_split(problem: Problem, rcpp: bool | None) -> tuple[Split, Array, Array]:

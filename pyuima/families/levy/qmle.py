@@ -1,6 +1,6 @@
 """`qmleLevy`: the Gaussian quasi-likelihood for an equation driven by Lévy noise."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -131,7 +131,7 @@ def _settle_law(problem: Problem, fits_law: bool) -> tuple[Problem, Positions]:
     without_jumps(model).require_diffusion("qmleLevy")
     own = set(problem.block("measure")) - set(problem.block("diffusion", "drift", "jump"))
     held = set() if fits_law else own - set(problem.guessed)
-    return replace(problem, free=tuple(p for p in problem.free if p not in held)), tuple(sorted(own - held))
+    return problem.freeing(tuple(p for p in problem.free if p not in held)), tuple(sorted(own - held))
 
 
 def _stand_in(problem: Problem) -> Model:

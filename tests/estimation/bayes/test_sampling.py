@@ -8,10 +8,10 @@ from pytest import approx  # noqa: PT013
 from scipy import signal, stats
 
 from pyuima.estimation.bayes import moves
-from pyuima.estimation.bayes.coordinates import Coordinates
 from pyuima.estimation.bayes.copula import Copula
 from pyuima.estimation.bayes.diagnostics import effective_sizes, r_hat
 from pyuima.estimation.bayes.mixture import Mixture
+from pyuima.estimation.coordinates import Coordinates
 
 ROOT = np.array([[1.0, 0.0], [0.5, 0.7]])
 SHAPE = moves.Shape(np.array([0.5, -0.3]), ROOT, 0.8)

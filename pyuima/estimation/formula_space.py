@@ -1,0 +1,168 @@
+"""The parameter space that a model's formulas imply: natural ranges, constraints, symmetries and scales."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import sympy
+from numpy.typing import NDArray
+
+from pyuima.arrays import Array
+from pyuima.codegen.source import array_function
+from pyuima.errors import ParameterError
+from pyuima.estimation.contrast import Positions
+from pyuima.estimation.parameter_space import Box, ParameterSpace
+from pyuima.estimation.symmetries import sign_symmetries
+from pyuima.model.model import Model
+from pyuima.observations.observations import Observations
+from pyuima.observations.path import ObservedPath
+
+#: Formulas are checked at about this many observations, and at the extremes of each series.
+CHECKED_POINTS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaSpace(ParameterSpace):
+    """The model's parameters come first in `names`, and any that the family adds come after them."""
+
+    model: Model = field(kw_only=True)
+    #: What depends on the state is derived only if there is a path.
+    path: ObservedPath | None = field(kw_only=True)
+
+    @classmethod
+    def of(cls, model: Model, observations: Observations | None = None, **added: tuple[float, float]) -> "FormulaSpace":
+        """`added` are parameters that are in no formula, with their ranges: `hurst=(0, 1)`. Each is its own block."""
+        names = (*model.names, *added)
+        box = Box(*np.array([(-math.inf, math.inf)] * len(model.names) + list(added.values())).reshape(-1, 2).T)
+        blocks = dict(model.uses) | {name: (name,) for name in added}
+        path = observations if isinstance(observations, ObservedPath) else None
+        return cls(names, blocks, box, tuple(range(len(names))), model=model, path=path)
+
+    @functools.cached_property
+    def ranges(self) -> Box:
+        lower, upper = (bound.copy() for bound in self.box)
+        for position, low, high in _natural_ranges(self.model):
+            if position in self.free:
+                lower[position], upper[position] = np.clip([low, high], lower[position], upper[position])
+        return Box(lower, upper)
+
+    def contains(self, thetas: Array) -> NDArray[np.bool_]:
+        """Also, the jumps have a law, and on the data the formulas are defined and the diffusion keeps its sign."""
+        inside = super().contains(thetas)
+        if self.path is not None:
+            inside &= self._is_defined(thetas) & (self.diffusion_signs(thetas) != 0)
+        if self.model.measure and (law := self.model.measure.df).parameters:
+            for row in np.flatnonzero(inside):
+                try:
+                    law.at(dict(zip(self.names, thetas[row], strict=True)))
+                except ParameterError:
+                    inside[row] = False
+        return inside
+
+    def diffusion_signs(self, thetas: Array) -> NDArray[np.int_]:
+        """For each row: 0 if the diffusion crosses zero among the data, -1 if it stays below zero, and otherwise 1."""
+        if self.path is None or not (entries := _movable_entries(self.model)):
+            return np.ones(len(thetas), int)
+        values = self._on_data(entries, thetas)
+        dips = values.min(axis=2) < 0
+        return np.where((dips & (values.max(axis=2) > 0)).any(axis=0), 0, np.where(dips.any(axis=0), -1, 1))
+
+    def mirrors(self, theta: Array) -> tuple[Positions, ...]:
+        held = (None if position in self.free else float(theta[position]) for position in range(len(self.model.names)))
+        return sign_symmetries(self.model, tuple(held))
+
+    def moved(self, theta: Array, steps: Array) -> Array:
+        """A scale that multiplies a power, as in sigma*x^gamma, is measured at the data's typical state."""
+        if not self._power_rates:
+            return theta + steps
+        growth = np.zeros_like(steps)
+        for (scale, exponent), rate in self._power_rates.items():
+            growth[..., scale] += rate * steps[..., exponent] * (scale in self.free)
+        return (theta + steps + theta * growth) * np.exp(-growth)
+
+    @functools.cached_property
+    def _power_rates(self) -> dict[tuple[int, int], float]:
+        """For sigma*x^gamma, the mean of log(x)."""
+        pairs, slopes = _power_scales(self.model)
+        if self.path is None or not pairs:
+            return {}
+        values = self._on_data(slopes, np.zeros((1, len(self.names))))[:, 0]
+        is_finite = np.isfinite(values)
+        return dict(zip(pairs, values.sum(axis=1, where=is_finite) / is_finite.sum(axis=1).clip(1), strict=True))
+
+    def _is_defined(self, thetas: Array) -> NDArray[np.bool_]:
+        formulas = [*self.model.drift, *self.model.diffusion]
+        if self.model.measure and self.model.measure.intensity is not None:
+            formulas.append(sympy.sqrt(self.model.measure.intensity))
+        return np.asarray(np.isfinite(self._on_data(tuple(formulas), thetas)).all(axis=(0, 2)))
+
+    def _on_data(self, formulas: tuple[sympy.Expr, ...], thetas: Array) -> Array:
+        """An array (formula, row of `thetas`, observation)."""
+        return _function(self.model, formulas)(self._points, thetas.T[: len(self.model.names), :, None])
+
+    @functools.cached_property
+    def _points(self) -> Array:
+        """States and times at the left ends of steps, as an array (variable, 1, observation)."""
+        assert self.path is not None
+        states, n = self.path.values[:-1], self.path.n
+        rows = [*range(0, n, n // CHECKED_POINTS + 1), n - 1, *states.argmin(axis=0), *states.argmax(axis=0)]
+        rows += list(np.abs(states).argmin(axis=0))
+        return np.vstack([states[rows].T, self.path.times[rows]])[:, None]
+
+
+@functools.lru_cache(maxsize=256)
+def _function(model: Model, formulas: tuple[sympy.Expr, ...]) -> Callable[..., Array]:
+    return array_function([[*model.states, model.time], model.symbols], formulas)
+
+
+@functools.lru_cache(maxsize=256)
+def _movable_entries(model: Model) -> tuple[sympy.Expr, ...]:
+    """The diagonal entries whose zero a parameter may move: those that add it to the state or the time."""
+    data = (*model.states, model.time)
+    return tuple(
+        entry
+        for entry in model.diffusion.diagonal()
+        if any(part.has(*data) and part.has(*model.symbols) for part in entry.atoms(sympy.Add))
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _natural_ranges(model: Model) -> list[tuple[int, float, float]]:
+    """Ranges that the law declares, and those that keep an intensity or a root's argument from being negative."""
+    formulas = sympy.Tuple(*model.drift, *model.diffusion, *model.jump)
+    positive = [power.base for power in formulas.atoms(sympy.Pow) if power.exp.is_number and not power.exp.is_integer]
+    positive += [logarithm.args[0] for logarithm in formulas.atoms(sympy.log)]
+    ranges = []
+    if measure := model.measure:
+        positive += [] if measure.intensity is None else [measure.intensity]
+        ranges += [(model.names.index(name), *ends) for name, ends in measure.df.bounds.items()]
+    for formula in positive:
+        if len(used := formula.free_symbols) == 1 and used <= set(model.symbols) and formula.is_polynomial():
+            (parameter,) = used
+            coefficients = np.array(sympy.Poly(formula, parameter).all_coeffs(), float)
+            roots = np.sort(np.roots(coefficients))
+            if len(roots) == 1:
+                ends = (roots[0], math.inf) if coefficients[0] > 0 else (-math.inf, roots[0])
+                ranges.append((model.symbols.index(parameter), *ends))
+            elif len(roots) == 2 and coefficients[0] < 0 and np.isrealobj(roots):
+                ranges.append((model.symbols.index(parameter), *roots))
+    return ranges
+
+
+@functools.lru_cache(maxsize=256)
+def _power_scales(model: Model) -> tuple[list[tuple[int, int]], tuple[sympy.Expr, ...]]:
+    """The positions of each scale and an exponent that it meets, and the formulas whose means are their rates."""
+    found: dict[tuple[int, int], sympy.Expr] = {}
+    for product in sympy.ordered(sympy.Tuple(*model.diffusion, *model.drift).atoms(sympy.Mul)):
+        factors = [factor.as_base_exp() for factor in product.args]
+        scales = [(base, power) for base, power in factors if base in model.symbols and power.is_number]
+        logarithm = sum(power * sympy.log(base) for base, power in factors if not base.has(*model.symbols))
+        for position, exponent in enumerate(model.symbols if scales else ()):
+            (scale, power), slope = scales[0], sympy.diff(logarithm, exponent)
+            if slope != 0 and scale != exponent and not slope.has(*model.symbols):
+                found.setdefault((model.symbols.index(scale), position), slope / power)
+    exponents = {exponent for _, exponent in found}
+    pairs = [pair for pair in found if pair[0] not in exponents]
+    return pairs, tuple(found[pair] for pair in pairs)

@@ -1,0 +1,121 @@
+"""The values that a model's parameters may take, and the coordinates in which they are best explored."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyuima.arrays import Array
+from pyuima.errors import ParameterError
+from pyuima.estimation.contrast import Positions
+from pyuima.estimation.coordinates import Coordinates
+
+#: From an array (row, parameter) to whether each row is allowed. It must be picklable, since fits are.
+Constraint = Callable[[Array], NDArray[np.bool_]]
+
+
+class Box(NamedTuple):
+    """Bounds on every parameter; infinite where there is none."""
+
+    lower: Array
+    upper: Array
+
+
+@dataclass(frozen=True, eq=False)
+class ParameterSpace:
+    """Vectors hold every parameter, in the order of `names`.
+
+    A family adds its own `constraints`, or overrides `ranges`, `mirrors`, `moved` and `coordinates` in a subclass.
+    `FormulaSpace` derives all of these from a model's formulas.
+    """
+
+    names: tuple[str, ...]
+    #: Each part of the model, such as "drift", with the names that it uses.
+    blocks: Mapping[str, Sequence[str]]
+    #: The user's bounds. Those of a fixed parameter are both its value.
+    box: Box
+    free: Positions
+    constraints: tuple[Constraint, ...] = ()
+
+    @classmethod
+    def unbounded(cls, names: Sequence[str], blocks: Mapping[str, Sequence[str]]) -> Self:
+        endless = np.full(len(names), math.inf)
+        return cls(tuple(names), blocks, Box(-endless, endless), tuple(range(len(names))))
+
+    def bounded(self, lower: Mapping[str, float], upper: Mapping[str, float], fixed: Mapping[str, float]) -> Self:
+        """The space within these bounds too. A parameter whose bounds meet is fixed."""
+        rows = []
+        for name, own_low, own_high in zip(self.names, self.box.lower.tolist(), self.box.upper.tolist(), strict=True):
+            low, high = max(lower.get(name, own_low), own_low), min(upper.get(name, own_high), own_high)
+            if low > high or low == math.inf or high == -math.inf:
+                raise ParameterError(f"The bounds of '{name}' leave no value: lower is {low:g} and upper is {high:g}.")
+            rows.append((fixed.get(name, low), fixed.get(name, high)))
+        free = tuple([position for position in self.free if rows[position][0] < rows[position][1]])
+        return replace(self, box=Box(*np.array(rows).reshape(-1, 2).T.copy()), free=free)
+
+    def block(self, *parts: str) -> Positions:
+        """The free parameters that these parts of the model use."""
+        names = {name for part in parts for name in self.blocks.get(part, ())}
+        return tuple([position for position in self.free if self.names[position] in names])
+
+    @property
+    def ranges(self) -> Box:
+        """The box, cut to each parameter's natural range, such as (-1, 1) for a correlation."""
+        return self.box
+
+    def contains(self, thetas: Array) -> NDArray[np.bool_]:
+        """Whether each row lies in the box and meets every constraint."""
+        inside = np.asarray((thetas == thetas.clip(*self.ranges)).all(axis=1))
+        for constraint in self.constraints:
+            if inside.any():
+                inside[inside] = constraint(thetas[inside])
+        return inside
+
+    def mirrors(self, theta: Array) -> tuple[Positions, ...]:
+        """The groups of free parameters whose signs can change together without changing the model.
+
+        Only the values that `theta` gives to the other parameters matter.
+        """
+        return ()
+
+    def with_signs_of(self, start: Array, theta: Array) -> Array:
+        """The mirror image of `theta` in the box whose signs agree best with `start`; `theta` itself if it is that."""
+        if not np.count_nonzero(start * theta < 0):
+            return theta
+        for group in map(list, self.mirrors(theta)):
+            mirrored, agreement = theta.copy(), np.sign(start * theta)[group]
+            mirrored[group] *= -1
+            if (agreement.sum(), agreement[0]) < (0, 0) and (mirrored == mirrored.clip(*self.box)).all():
+                theta = mirrored
+        return theta
+
+    def one_sided(self, theta: Array, errors: Array) -> Self:
+        """The space without the mirror images of `theta`. In each group the best known parameter keeps its sign.
+
+        `errors` are the standard errors of the free parameters.
+        """
+        lower, upper = (bound.copy() for bound in self.box)
+        certainty = dict(
+            zip(self.free, np.abs(theta[list(self.free)]) / np.nan_to_num(errors, nan=np.inf), strict=True)
+        )
+        for group in self.mirrors(theta):
+            if all(lower[position] < 0 < upper[position] for position in group):
+                kept = max(group, key=certainty.__getitem__)
+                (lower if theta[kept] >= 0 else upper)[kept] = 0.0
+        return replace(self, box=Box(lower, upper))
+
+    def moved(self, theta: Array, steps: Array) -> Array:
+        """Where a step, or each row of `steps`, leads from `theta` in the coordinates in which ridges are straight.
+
+        To first order that is `theta + steps`.
+        """
+        return theta + steps
+
+    def coordinates(self, positions: Positions, soft: Array) -> Coordinates:
+        """A smooth map onto the ranges of these parameters, which bends within about `soft` of their ends."""
+        return Coordinates(self.ranges.lower[list(positions)], self.ranges.upper[list(positions)], soft)
