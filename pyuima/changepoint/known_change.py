@@ -10,8 +10,8 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.change import draw_change
-from pyuima.display.report import Report, paragraphs
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import Result, Summary
+from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import BoundaryWarning, DataError, InputError, ParameterError, warn
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.gaussian import GaussianContrast, without_drift
@@ -31,7 +31,7 @@ from pyuima.rlang.arguments import r_function
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Change(Report):
+class Change(Result):
     """A change at the time `tau`, from the parameters `param1` to `param2`."""
 
     tau: float

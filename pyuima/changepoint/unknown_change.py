@@ -10,8 +10,8 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.changepoint.known_change import Change, some_rows, split_losses
 from pyuima.display.progress import progress_bar
-from pyuima.display.report import paragraphs
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import Summary
+from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import BoundaryWarning, DataError, InputError, ModelError, warn
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Doubt, Fit, estimate_table, notes, tail_probabilities

@@ -11,8 +11,8 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol, to_sympy
 from pyuima.codegen.source import array_function
-from pyuima.display.report import Report, paragraphs
-from pyuima.display.text import Summary
+from pyuima.display.result import Result, Summary
+from pyuima.display.text import paragraphs
 from pyuima.errors import InputError, ModelError, ParameterError, quoted
 from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.increments import Increments
@@ -33,7 +33,7 @@ STARS = {"***": 0.001, "**": 0.01, "*": 0.05, ".": 0.1}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PhiTest(Report):
+class PhiTest(Result):
     """The divergence, the statistic and its p-value. `est` says whether `H1` was estimated."""
 
     div: float

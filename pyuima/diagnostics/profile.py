@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from pyuima.display.diagnostics import draw_profiles
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import Summary
+from pyuima.display.text import table_text
 from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
 from pyuima.estimation.newton import Optimum, climb

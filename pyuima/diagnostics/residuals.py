@@ -14,7 +14,8 @@ from pyuima.codegen.graph import apply, as_term
 from pyuima.codegen.source import array_function
 from pyuima.diagnostics.noise_tests import autocorrelations, noise_tests, verdict
 from pyuima.display.diagnostics import draw_residuals
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import Summary
+from pyuima.display.text import table_text
 from pyuima.errors import choose
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.increments import Increments

@@ -1,22 +1,24 @@
-"""Tables and summaries in R's layout."""
-
-from typing import Any
+"""Tables and paragraphs in R's layout."""
 
 import pandas as pd
 
-from pyuima.rlang.numbers import format_numbers
-from pyuima.rlang.records import NamedList
+from pyuima.rlang.numbers import format_number, format_numbers
+
+#: Larger tables are abridged, as pandas prints them.
+MOST_ROWS = 12
 
 
-class Summary(NamedList):
-    """What `summary` returns: it prints as `text`, and its entries hold the numbers."""
+def paragraphs(*parts: str | list[str]) -> str:
+    """Parts set apart by blank lines. A list is a paragraph of lines, and an empty one is left out."""
+    return "\n\n".join(part if isinstance(part, str) else "\n".join(part) for part in parts if part)
 
-    def __init__(self, text: str, /, **entries: Any) -> None:
-        super().__init__(**entries)
-        self.__dict__["text"] = text
 
-    def __repr__(self) -> str:
-        return self.text
+def value_text(value: object) -> str:
+    if isinstance(value, float):
+        return format_number(value)
+    if isinstance(value, pd.DataFrame | pd.Series) and 0 < len(value) <= MOST_ROWS:
+        return table_text(value) if isinstance(value, pd.DataFrame) else vector_text(value)
+    return str(value)
 
 
 def table_text(table: pd.DataFrame, digits: int = 7) -> str:
@@ -34,3 +36,11 @@ def vector_text(vector: pd.Series, digits: int = 7) -> str:
     rows = [list(map(str, vector.index)), format_numbers(vector, digits)]
     width = max((len(cell) for row in rows for cell in row), default=0)
     return "\n".join("".join(f"{cell:>{width}} " for cell in row) for row in rows)
+
+
+def __getattr__(name: str) -> object:
+    if name != "Summary":
+        raise AttributeError(name)
+    from pyuima.display.result import Summary
+
+    return Summary

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.display.text import Summary, table_text, vector_text
+from pyuima.display.result import NamedList, Summary
+from pyuima.display.text import table_text, vector_text
 from pyuima.errors import BoundaryWarning, ConvergenceWarning, IdentifiabilityWarning, InputError, quoted, warn
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.problem import Problem
@@ -23,7 +24,6 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
-from pyuima.rlang.records import NamedList
 
 #: A draw that falls outside the bounds this many times is moved onto them.
 MOST_REDRAWS = 50

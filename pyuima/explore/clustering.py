@@ -10,13 +10,13 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.explore import draw_clusters
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import Result, Summary
+from pyuima.display.text import table_text
 from pyuima.errors import DataError, InputError, choose
 from pyuima.explore.selection import several_series, shared_values
 from pyuima.observations.data import Data
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
-from pyuima.rlang.records import Record
 
 #: The cells of the range on which a Markov operator is estimated.
 CELLS = 10
@@ -24,7 +24,7 @@ LINKAGES = ("average", "complete", "single", "weighted", "ward", "centroid", "me
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Clusters(Record):
+class Clusters(Result):
     """Made by `clusterSeries`."""
 
     distances: pd.DataFrame

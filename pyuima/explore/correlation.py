@@ -8,18 +8,18 @@ from typing import Any
 import pandas as pd
 
 from pyuima.display.explore import draw_correlations
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import Result, Summary
+from pyuima.display.text import table_text
 from pyuima.errors import choose
 from pyuima.explore.selection import several_series, shared_values
 from pyuima.highfreq.covariance.cce import METHODS, cce
 from pyuima.observations.data import Data
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.records import Record
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Correlations(Record):
+class Correlations(Result):
     """Made by `correlate`."""
 
     table: pd.DataFrame

@@ -8,13 +8,13 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.explore import draw_distribution
-from pyuima.display.text import Summary, vector_text
+from pyuima.display.result import Result, Summary
+from pyuima.display.text import vector_text
 from pyuima.errors import InputError, choose
 from pyuima.estimation.fit import tail_labels, tail_probabilities
 from pyuima.observations.sampling import finite_number
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.records import Record
 from pyuima.simulation.ensemble import Ensemble
 
 #: The sign of the price in each option's payoff.
@@ -22,7 +22,7 @@ KINDS = {"call": 1, "put": -1}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Distribution(Record):
+class Distribution(Result):
     """One number for each path."""
 
     name: str

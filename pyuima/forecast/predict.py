@@ -10,7 +10,8 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.forecast import draw_forecast
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import Result, Summary
+from pyuima.display.text import table_text
 from pyuima.errors import InputError, quoted
 from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
 from pyuima.estimation.parameter_draws import plausible_thetas
@@ -23,7 +24,6 @@ from pyuima.paths.simulate import initial_state
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.random import generator, set_seed
-from pyuima.rlang.records import Record
 
 #: By default there are this many paths, or fewer if they would hold more values than the budget.
 USUAL_PATHS, FEWEST_PATHS, VALUE_BUDGET = 10_000, 200, 4 * 10**6
@@ -34,7 +34,7 @@ PRINTED_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Forecast(Record):
+class Forecast(Result):
     """Made by `predict`. Its tables have a row for each time and, for several series, their names above the columns."""
 
     #: The mean, sd, median and the edges of the bands, and what was observed if that is known.

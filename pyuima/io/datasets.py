@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from pyuima.codegen.jit import cache_folder
+from pyuima.display.result import NamedList
 from pyuima.errors import DataError, choose
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.records import NamedList
 
 YUIMA_URL = "https://raw.githubusercontent.com/cran/yuima/1.15.34/data/"
 YUIMA_SHA256 = {

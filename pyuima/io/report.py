@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from pyuima.display.result import Result
 from pyuima.errors import quoted
 from pyuima.observations.units import natural_unit, time_text
-from pyuima.rlang.records import Record
 
 #: A step this many times the usual one is a gap. Months of unequal length are not.
 _GAP = 1.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Reading(Record):
+class Reading(Result):
     """A file's series, and how they were read."""
 
     #: A Series or DataFrame, sorted by time, with NaN for missing values.

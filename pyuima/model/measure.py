@@ -6,18 +6,18 @@ from typing import Any
 
 import sympy
 
+from pyuima.display.result import Result
 from pyuima.errors import ModelError, choose, quoted
 from pyuima.laws.define import read_law
 from pyuima.laws.parametric import ParametricLaw
 from pyuima.model.coefficients import CoefficientReader
-from pyuima.rlang.records import Record
 
 #: The entries that `measure` needs for each `measure_type`.
 ENTRIES = {"CP": ("intensity", "df"), "code": ("df",)}
 
 
 @dataclass(frozen=True)
-class Measure(Record):
+class Measure(Result):
     """A Lévy process Z: compound Poisson with jumps of law `df`, or, without `intensity`, the one with Z(1) ~ `df`."""
 
     #: Jumps per unit time, in the parameters and the time.

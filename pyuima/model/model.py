@@ -7,15 +7,15 @@ from typing import Any
 import sympy
 
 from pyuima.codegen.formula import symbol
+from pyuima.display.result import Result
 from pyuima.errors import ModelError
 from pyuima.model.measure import Measure
 from pyuima.model.views import model_latex, model_text
 from pyuima.rlang.generics import toLatex
-from pyuima.rlang.records import Record
 
 
 @dataclass(frozen=True)
-class ModelParameters(Record):
+class ModelParameters(Result):
     """Parameter names by the part of the model that uses them, in order of first appearance."""
 
     all: list[str]

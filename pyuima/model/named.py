@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from pyuima.display.result import NamedList, Result
 from pyuima.errors import choose
 from pyuima.model.define import setModel
 from pyuima.model.model import Model
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.records import NamedList, Record
 
 
 @dataclass(frozen=True)
-class NamedModel(Record):
+class NamedModel(Result):
     """An entry of `NAMED_MODELS`. `lower` and `upper` suit `qmle`; a parameter that they leave out is free."""
 
     title: str

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
+from pyuima.display.result import NamedList
 from pyuima.display.text import table_text
 from pyuima.errors import InputError, ModelWarning, choose, warn
 from pyuima.observations.clock import Clock, read_only
 from pyuima.observations.interpolation import INTERPOLATIONS
 from pyuima.observations.renewal import renewal_times, waiting_laws
 from pyuima.rlang.arguments import as_count, r_function
-from pyuima.rlang.records import NamedList
 
 #: The most steps in a grid: 8 GB of times.
 MAX_STEPS = 10**9

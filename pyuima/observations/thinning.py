@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyuima.display.result import NamedList
 from pyuima.errors import DataError, DataWarning, InputError, warn
 from pyuima.observations.block import Block
 from pyuima.observations.clock import Clock, read_only, rounding
@@ -16,7 +17,6 @@ from pyuima.observations.sampling import Sampling, finite_number, setSampling, w
 from pyuima.observations.units import TICKS_IN_A_SECOND, are_whole_days
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.generics import Generic
-from pyuima.rlang.records import NamedList
 
 subsampling = Generic(
     "subsampling",

@@ -8,16 +8,15 @@ from typing import Any
 import pandas as pd
 
 from pyuima.display.progress import progress_bar
-from pyuima.display.report import Report, paragraphs
+from pyuima.display.result import NamedList, Result, Summary
 from pyuima.display.selection import draw_weights
-from pyuima.display.text import Summary, table_text, vector_text
+from pyuima.display.text import paragraphs, table_text, vector_text
 from pyuima.errors import FitWarning, InputError, ModelError, warn
 from pyuima.estimation.fit import Doubt, Fit, notes
 from pyuima.model.parameters import by_name
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
-from pyuima.rlang.records import NamedList
 from pyuima.selection.candidates import Candidates, labelled, pair_label, timed_data
 from pyuima.selection.criteria import diffusion_criteria, levy_criteria
 from pyuima.selection.model_choice import Verdict, diffusions_only, in_two_steps, jointly
@@ -26,7 +25,7 @@ CRITERIA = ("BIC", "QBIC", "AIC")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection(Report):
+class Selection(Result):
     """The criteria of each candidate, and each criterion's choice. Rows are drifts and columns diffusions."""
 
     call: RecordedCall

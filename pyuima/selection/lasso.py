@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.display.report import Report, paragraphs
+from pyuima.display.result import Result, Summary
 from pyuima.display.selection import draw_path
-from pyuima.display.text import Summary, table_text
+from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import InputError, ModelError, ParameterError, quoted
 from pyuima.estimation.fit import Fit, estimate_table, notes
 from pyuima.estimation.newton import Box
@@ -31,7 +31,7 @@ PATH_POINTS = 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Lasso(Report):
+class Lasso(Result):
     """The quasi-likelihood estimates and the lasso's. An estimate of exactly zero has no standard error."""
 
     mle: pd.Series

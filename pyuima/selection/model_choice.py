@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pyuima.rlang.records import NamedList
+from pyuima.display.result import NamedList
 
 
 class Verdict(NamedTuple):

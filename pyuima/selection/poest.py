@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pyuima.display.report import Report, paragraphs
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import Result, Summary
+from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import FitWarning, InputError, ParameterError, choose, quoted, warn
 from pyuima.estimation.fit import Fit, estimate_table
 from pyuima.fitting.bayes import adaBayes
@@ -41,7 +41,7 @@ class Penalty(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PenalisedToOrdinary(Report):
+class PenalisedToOrdinary(Result):
     """The fits before and after selection. `coef` lists the estimates, and then the zeros and the fixed values."""
 
     initial_estimator: Fit

@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import Summary
+from pyuima.display.text import table_text
 from pyuima.errors import FitWarning, InputError, choose, warn
 from pyuima.estimation.fit import Fit
 from pyuima.rlang import generics

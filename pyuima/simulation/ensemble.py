@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from pyuima.arrays import Array
 from pyuima.display.fan import draw_fan
 from pyuima.display.figure import panels
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import Result, Summary
+from pyuima.display.text import table_text
 from pyuima.errors import InputError, choose
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima, setYuima
@@ -23,11 +24,10 @@ from pyuima.observations.data import Data, default_names
 from pyuima.observations.sampling import Sampling, finite_number
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import plot, summary
-from pyuima.rlang.records import Record
 
 
 @dataclass(frozen=True)
-class Expectation(Record):
+class Expectation(Result):
     """A Monte Carlo mean and its standard error."""
 
     estimate: Any

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from pyuima.display.replications import draw_estimates, draw_standardised_errors
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import Result, Summary
+from pyuima.display.text import table_text
 from pyuima.errors import InputError, choose, warn
 from pyuima.estimation.fit import tail_labels, tail_probabilities
 from pyuima.model.parameters import by_name
@@ -20,13 +21,12 @@ from pyuima.model.yuima import Yuima
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.random import child_seed
-from pyuima.rlang.records import Record
 from pyuima.studies.outcome import Task
 from pyuima.studies.runner import Runner, StudyWarning
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fits(Record):
+class Fits(Result):
     """The tables have a row for each fit that was run, of NaN if it failed, and a column for each parameter."""
 
     title: str

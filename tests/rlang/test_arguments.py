@@ -3,9 +3,9 @@ from dataclasses import dataclass
 
 import pytest
 
+from pyuima.display.result import NamedList, Result
 from pyuima.errors import InputError
 from pyuima.rlang.arguments import as_count, r_function
-from pyuima.rlang.records import NamedList, Record
 
 
 def grid(n=100, Terminal=1):
@@ -50,7 +50,7 @@ def test_counts_may_be_written_as_floats():
 
 def test_results_answer_by_name_and_position():
     @dataclass(frozen=True)
-    class Test(Record):
+    class Test(Result):
         statistic: float
         p_value: float
 

@@ -11,8 +11,8 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
 from pyuima.codegen.graph import Term, apply, as_term
-from pyuima.display.report import Report, paragraphs
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import Result, Summary
+from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import DataError, FitWarning, InputError, warn
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Doubt, notes
@@ -86,7 +86,7 @@ def _from_zero(time_points: Any) -> Array:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CIRFit(Report):
+class CIRFit(Result):
     """Three estimates of (alpha, beta, gamma), also by position, and the covariance of the two improved ones."""
 
     explicit: pd.Series

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from pyuima.display.report import paragraphs
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import Summary
+from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import ModelError
 from pyuima.estimation.covariance import robust_covariance
 from pyuima.estimation.fit import Fit, estimate_table, notes

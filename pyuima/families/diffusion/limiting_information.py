@@ -16,8 +16,8 @@ from pyuima.codegen.derivatives import Derivatives
 from pyuima.codegen.formula import symbol
 from pyuima.codegen.graph import ONE, ZERO, as_term
 from pyuima.codegen.source import array_function
-from pyuima.display.report import Report, paragraphs
-from pyuima.display.text import Summary, table_text
+from pyuima.display.result import NamedList, Result, Summary
+from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import InputError, ModelError, ParameterError, quoted
 from pyuima.estimation.gaussian import whitened
 from pyuima.estimation.problem import require_full_rank
@@ -26,7 +26,6 @@ from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima
 from pyuima.paths.simulate import initial_state
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.records import NamedList
 from pyuima.transitions.ergodic import path_means
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.state_space import state_space
@@ -36,7 +35,7 @@ PARTS = {"gamma1": "diffusion", "gamma2": "drift"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LimitingGamma(Report):
+class LimitingGamma(Result):
     """`list` holds the two matrices, and `vec` their entries. `error` is the simulation's, or None without one."""
 
     list: NamedList

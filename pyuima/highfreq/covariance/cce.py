@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
+from pyuima.display.result import Result
 from pyuima.errors import FitWarning, choose, warn
 from pyuima.highfreq.covariance import hayashi_yoshida, likelihood, preaveraged, realized_kernel, scales, subsampled
 from pyuima.highfreq.matrices import absolute, correlation, labelled
-from pyuima.highfreq.results import Result
 from pyuima.highfreq.ticks import Ticks, names_of, overlapping_ticks
 from pyuima.highfreq.tuning import tuned
 from pyuima.highfreq.windows import Weight, triangle

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
+from pyuima.display.result import Result
 from pyuima.errors import DataError, InputError, choose, quoted, suggestion
 from pyuima.highfreq.covariance.cce import METHODS, cce, covariation
 from pyuima.highfreq.covariance.regularisers import REGULARISERS, with_inverse
-from pyuima.highfreq.results import Result
 from pyuima.highfreq.seconds import seconds_in_unit
 from pyuima.highfreq.ticks import Ticks, moving_ticks
 from pyuima.highfreq.tuning import positive, tuned

@@ -10,11 +10,11 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
+from pyuima.display.result import Result
 from pyuima.errors import DataError, InputError, choose
 from pyuima.highfreq.batches import spread
 from pyuima.highfreq.matrices import absolute, labelled, pair_steps
 from pyuima.highfreq.noise import moving_average_fit
-from pyuima.highfreq.results import Result
 from pyuima.highfreq.sessions import sessions
 from pyuima.highfreq.ticks import Positions, Ticks, moving_ticks
 from pyuima.highfreq.tuning import as_numbers, one_each

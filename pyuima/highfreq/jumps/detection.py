@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.display.result import Result, ResultList
 from pyuima.errors import DataError, FitWarning, InputError, choose, warn
 from pyuima.highfreq.jumps.variation import MEDRV, MINRV, Neighbours, multipower, powers_by_series
-from pyuima.highfreq.results import ResultList
 from pyuima.highfreq.thresholds import given_thresholds, local_threshold, truncated
 from pyuima.highfreq.ticks import Ticks, as_ticks, names_of
 from pyuima.highfreq.tuning import one_each, positive
@@ -18,7 +18,6 @@ from pyuima.highfreq.windows import trailing_means
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.numbers import format_number
 from pyuima.rlang.random import runif
-from pyuima.rlang.records import Record
 
 #: n times the variance of the realized variance less the bipower variation, over the quarticity.
 BIPOWER_EXCESS_VARIANCE = math.pi**2 / 4 + math.pi - 5
@@ -40,7 +39,7 @@ THRESHOLDS: dict[str, Callable[[Ticks], Array]] = {
 
 
 @dataclass(frozen=True, repr=False)
-class JumpTest(Record):
+class JumpTest(Result):
     """The test of one series, which prints as R's tests do."""
 
     statistic: float

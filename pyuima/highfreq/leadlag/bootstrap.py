@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
+from pyuima.display.result import Result
 from pyuima.highfreq.batches import spread
 from pyuima.highfreq.leadlag.contrast import LaggedPair, require_feasible
 from pyuima.highfreq.leadlag.grids import lagged_pairs
 from pyuima.highfreq.matrices import labelled, mirrored
 from pyuima.highfreq.overlaps import counts_up_to, overlapped
-from pyuima.highfreq.results import Result
 from pyuima.highfreq.ticks import Times, moving_ticks
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.random import child_seed

@@ -9,13 +9,13 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.crosscorrelation import draw_cross_correlations
+from pyuima.display.result import Result, ResultList
 from pyuima.errors import InputError
 from pyuima.highfreq.covariance.hyavar import bandwidths
 from pyuima.highfreq.leadlag.contrast import LaggedPair, strongest
 from pyuima.highfreq.leadlag.grids import lagged_pairs
 from pyuima.highfreq.leadlag.significance import correlation_variances, critical_correlations, p_values
 from pyuima.highfreq.matrices import absolute, correlation, labelled, mirrored, pairs
-from pyuima.highfreq.results import Result, ResultList
 from pyuima.highfreq.sessions import sessions
 from pyuima.highfreq.ticks import Ticks, moving_ticks
 from pyuima.highfreq.tuning import positive

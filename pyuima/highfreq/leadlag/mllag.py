@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pyuima.display.crosscorrelation import draw_cross_correlations
+from pyuima.display.result import Result, ResultList
 from pyuima.errors import InputError
 from pyuima.highfreq.leadlag.llag import LeadLag, bands, llag
 from pyuima.highfreq.leadlag.significance import p_values
-from pyuima.highfreq.results import Result, ResultList
 from pyuima.highfreq.tuning import positive
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function

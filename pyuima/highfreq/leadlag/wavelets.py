@@ -9,10 +9,10 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.crosscorrelation import draw_cross_correlations
+from pyuima.display.result import Result, ResultList
 from pyuima.errors import DataError, InputError, optional_module
 from pyuima.highfreq.leadlag.contrast import LaggedPair, quanta_per_count
 from pyuima.highfreq.leadlag.grids import as_lags, require_few_lags
-from pyuima.highfreq.results import Result, ResultList
 from pyuima.highfreq.ticks import moving_ticks
 from pyuima.highfreq.tuning import as_numbers, positive
 from pyuima.highfreq.windows import sliding_sums

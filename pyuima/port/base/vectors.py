@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pyuima.display.result import Result
 from pyuima.errors import InputError
 from pyuima.model.yuima import Data, Yuima
 from pyuima.port.base.conditions import NotAsInRError
 from pyuima.rlang.random import runif
-from pyuima.rlang.records import Record
 
 #: Whatever an R variable holds. Its kind is known only when the script runs, so a type checker cannot narrow it.
 RValue: TypeAlias = Any
@@ -26,7 +26,7 @@ FUZZ = 1e-10
 
 def entries(x: RValue) -> dict[Key, RValue] | None:
     """The items of an R list, by name or else by position; None for anything else."""
-    if isinstance(x, Mapping | Record):
+    if isinstance(x, Mapping | Result):
         return {name: x[name] for name in x.keys()}  # noqa: SIM118
     return dict(enumerate(x)) if isinstance(x, list | tuple) else None
 

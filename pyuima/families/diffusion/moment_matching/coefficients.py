@@ -9,6 +9,7 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.display.figure import panels
 from pyuima.display.moments import add_legend, draw_estimates
+from pyuima.display.result import Result
 from pyuima.display.text import table_text
 from pyuima.errors import DataError, InputError, choose, quoted
 from pyuima.families.diffusion.moment_matching.kernel import FEWEST_OBSERVATIONS, Smoother, Window
@@ -18,13 +19,12 @@ from pyuima.observations.path import ObservedPath
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.generics import plot
 from pyuima.rlang.numbers import format_number
-from pyuima.rlang.records import Record
 
 ESTIMATES = ("M1", "M2", "drift", "diffusion", "D2")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Coefficients(Record):
+class Coefficients(Result):
     """Made by `kmCoefficients`."""
 
     #: A row for each lag and x0. The estimates have standard errors in the columns that end in `_se`.

@@ -13,12 +13,12 @@ from pyuima.arrays import Array
 from pyuima.display.figure import panels
 from pyuima.display.moments import draw_objective
 from pyuima.display.progress import progress_bar
+from pyuima.display.result import Result
 from pyuima.errors import InputError, ParameterError
 from pyuima.families.diffusion.moment_matching.contrasts import MomentContrast
 from pyuima.model.parameters import by_name
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.generics import plot
-from pyuima.rlang.records import Record
 
 MOST_POINTS = 100_000
 #: The points between two updates of the progress bar.
@@ -26,7 +26,7 @@ STRIDE = 128
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Surface(Record):
+class Surface(Result):
     """The objective with one or two parameters varied, and the others at their estimates."""
 
     #: A Series for one parameter. For two, a row for each value of the first and a column for each of the second.
