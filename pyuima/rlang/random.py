@@ -4,6 +4,8 @@ import contextlib
 import contextvars
 import functools
 import math
+import os
+import threading
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -51,12 +53,16 @@ class Stream:
     """A Mersenne Twister that is seeded and read as R does it."""
 
     def __init__(self, seed: Seed) -> None:
-        self.twister = np.random.Generator(np.random.MT19937(Unseeded()))  # type: ignore[arg-type]
-        self.seed(seed)
-
-    def seed(self, seed: Seed) -> None:
         state = {"key": initial_state(seed).tolist(), "pos": STATE_WORDS}
+        self.twister = np.random.Generator(np.random.MT19937(Unseeded()))  # type: ignore[arg-type]
         self.twister.bit_generator.state = {"bit_generator": "MT19937", "state": state}
+        #: How many processes have been forked from this stream.
+        self.forks = 0
+
+    def forked(self) -> "Stream":
+        """An independent stream for the latest forked process. It follows from this one, which it does not advance."""
+        state = self.twister.bit_generator.state["state"]
+        return Stream(np.random.SeedSequence(state["key"], spawn_key=(state["pos"], self.forks)))
 
     def words(self, count: int) -> np.ndarray:
         return self.twister.integers(2**32, size=count, dtype=np.uint32)
@@ -113,22 +119,61 @@ def disjoint_runs(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     return met[:-1]
 
 
-OWN_STREAM: contextvars.ContextVar[Stream] = contextvars.ContextVar("own_stream")
-PROCESS_STREAM = Stream(None)
+#: The stream of a thread or task that has one of its own. All others share the process's.
+_own_stream: contextvars.ContextVar[Stream | None] = contextvars.ContextVar("own_stream", default=None)
+_process_stream = Stream(None)
 
 
 def current_stream() -> Stream:
-    return OWN_STREAM.get(PROCESS_STREAM)
+    return _own_stream.get() or _process_stream
+
+
+def _continue_with(stream: Stream) -> None:
+    """Only the main thread replaces the process's stream, so that no thread reseeds another."""
+    global _process_stream
+    if _own_stream.get() is None and threading.current_thread() is threading.main_thread():
+        _process_stream = stream
+    else:
+        _own_stream.set(stream)
+
+
+def _count_fork() -> None:
+    current_stream().forks += 1
+
+
+def _leave_parents_stream() -> None:
+    global _process_stream
+    _process_stream = current_stream().forked()
+    _own_stream.set(None)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_count_fork, after_in_child=_leave_parents_stream)
 
 
 @contextlib.contextmanager
 def own_stream(seed: Seed) -> Iterator[None]:
     """Give this thread or task a stream of its own, started as by `set_seed(seed)`; the outer one is untouched."""
-    token = OWN_STREAM.set(Stream(seed))
+    token = _own_stream.set(Stream(seed))
     try:
         yield
     finally:
-        OWN_STREAM.reset(token)
+        _own_stream.reset(token)
+
+
+@contextlib.contextmanager
+def seeded(seed: Seed) -> Iterator[None]:
+    """What `seed=` does in a call: `set_seed(seed)`, with no other thread able to draw from the stream meanwhile.
+
+    None leaves the current stream as it is.
+    """
+    if seed is None:
+        yield
+        return
+    with own_stream(seed):
+        yield
+        stream = current_stream()
+    _continue_with(stream)
 
 
 def child_seed() -> np.random.SeedSequence:
@@ -146,9 +191,18 @@ def set_seed(seed: Seed) -> None:
     """Start the random stream as R's `set.seed(seed)` does; `None` starts it afresh from the system's entropy.
 
     Every random result of the package is then reproducible. `runif`, `rnorm`, `rexp` and the path of a diffusion
-    are R's own numbers, under its default generators (Mersenne Twister, inversion).
+    are R's own numbers, under its default generators (Mersenne Twister, inversion). In any thread but the main one,
+    the seed is for that thread alone. A forked process starts a stream of its own, which follows from its parent's.
+
+    Args:
+        seed: A whole number, a `numpy.random.SeedSequence`, or None.
+
+    Example:
+        >>> set_seed(123)
+        >>> rnorm(3).round(3)
+        array([-0.56 , -0.23 ,  1.559])
     """
-    current_stream().seed(seed)
+    _continue_with(Stream(seed))
 
 
 def draw_count(n: ArrayLike) -> int:
@@ -187,7 +241,21 @@ def scaled_draws(
 
 @r_function()
 def runif(n: ArrayLike, min: ArrayLike = 0, max: ArrayLike = 1) -> np.ndarray:
-    """`n` uniform draws between `min` and `max`, which are recycled: R's numbers after the same `set_seed`."""
+    """Uniform draws: R's numbers after the same `set_seed`.
+
+    Args:
+        n: The number of draws, or a vector of that length.
+        min: The lower end. A vector is recycled, as in R.
+        max: The upper end, likewise.
+
+    Returns:
+        An array of `n` draws.
+
+    Example:
+        >>> set_seed(1)
+        >>> runif(2).round(4)
+        array([0.2655, 0.3721])
+    """
     count = draw_count(n)
     low, high = recycled(min, count, "min"), recycled(max, count, "max")
     if np.any(high < low):
@@ -197,7 +265,21 @@ def runif(n: ArrayLike, min: ArrayLike = 0, max: ArrayLike = 1) -> np.ndarray:
 
 @r_function()
 def rnorm(n: ArrayLike, mean: ArrayLike = 0, sd: ArrayLike = 1) -> np.ndarray:
-    """`n` normal draws, with `mean` and `sd` recycled: R's numbers after the same `set_seed`."""
+    """Normal draws: R's numbers after the same `set_seed`.
+
+    Args:
+        n: The number of draws, or a vector of that length.
+        mean: The mean. A vector is recycled, as in R.
+        sd: The standard deviation, likewise.
+
+    Returns:
+        An array of `n` draws.
+
+    Example:
+        >>> set_seed(1)
+        >>> rnorm(2, mean=[0, 10]).round(4)
+        array([-0.6265, 10.1836])
+    """
     count = draw_count(n)
     location, scale = recycled(mean, count, "mean"), recycled(sd, count, "sd")
     if np.any(scale < 0):
@@ -207,7 +289,20 @@ def rnorm(n: ArrayLike, mean: ArrayLike = 0, sd: ArrayLike = 1) -> np.ndarray:
 
 @r_function()
 def rexp(n: ArrayLike, rate: ArrayLike = 1) -> np.ndarray:
-    """`n` exponential draws of mean 1 / `rate`, which is recycled: R's numbers after the same `set_seed`."""
+    """Exponential draws: R's numbers after the same `set_seed`.
+
+    Args:
+        n: The number of draws, or a vector of that length.
+        rate: One over the mean. A vector is recycled, as in R.
+
+    Returns:
+        An array of `n` draws.
+
+    Example:
+        >>> set_seed(1)
+        >>> rexp(2).round(4)
+        array([0.7552, 1.1816])
+    """
     count = draw_count(n)
     rates = recycled(rate, count, "rate")
     if np.any(rates <= 0):

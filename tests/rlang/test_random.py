@@ -1,3 +1,5 @@
+import multiprocessing
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -6,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from pyuima import get_zoo_data, namedModel, simulate
 from pyuima.errors import InputError
-from pyuima.rlang.random import child_seed, generator, own_stream, rexp, rnorm, runif, set_seed
+from pyuima.rlang.random import child_seed, generator, own_stream, rexp, rnorm, runif, seeded, set_seed
 
 
 def test_long_requests_recycling_and_zero_scales_give_the_numbers_of_r():
@@ -84,3 +87,47 @@ def test_no_seed_means_entropy():
 def test_bad_arguments_are_named(call, culprit):
     with pytest.raises(InputError, match=culprit):
         call()
+
+
+def test_a_seed_in_a_thread_is_for_that_thread_alone():
+    def work(seed):
+        path = simulate(namedModel("bm"), true_parameter={"mu": 0, "sigma": 1}, seed=seed, n=70_000)
+        return get_zoo_data(path)[0].iloc[-1], rnorm(1)[0]
+
+    expected = list(map(work, range(12)))
+    set_seed(1)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(12))) == expected
+    assert runif(1) == pytest.approx(0.2655087)
+
+
+def test_threads_without_a_seed_follow_the_main_one_but_cannot_disturb_a_seeded_call():
+    set_seed(1)
+    expected = runif(3)
+    set_seed(1)
+    with ThreadPoolExecutor(1) as pool:
+        assert_array_equal(pool.submit(runif, 3).result(), expected)
+        with seeded(1):
+            first = runif(1)
+            pool.submit(runif, 5).result()
+            second = runif(1)
+    with seeded(None):
+        assert_array_equal([*first, *second, *runif(1)], expected)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows does not fork.")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_forked_processes_draw_apart_and_repeatably():
+    def draws(seed):
+        set_seed(seed)
+        context = multiprocessing.get_context("fork")
+        queue = context.SimpleQueue()
+        for _ in range(2):
+            child = context.Process(target=lambda: queue.put(runif(1)[0]))
+            child.start()
+            child.join()
+        return [queue.get(), queue.get(), runif(1)[0]]
+
+    assert len(set(draws(None))) == len(set(draws(1))) == 3
+    assert draws(1) == draws(1)
+    assert draws(1)[2] == pytest.approx(0.2655087)
