@@ -19,6 +19,7 @@ from pyuima.estimation.increments import Increments
 from pyuima.estimation.problem import require_full_rank
 from pyuima.estimation.stepwise import defined_terms
 from pyuima.fitting.qmle import qmle
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import named_values, parameter_vector
 from pyuima.model.yuima import Yuima, model_and_observations, setYuima
@@ -84,7 +85,7 @@ def CPoint(
         plot: Draw the data and the criterion, as `plot` of the result does.
     """
     model, observations = model_and_observations(yuima)
-    model.require_diffusion("CPoint")
+    model.require(Trait.GAUSSIAN_STEPS, "CPoint")
     require_full_rank(model)
     (first, before), (second, after) = _parameters(model, param1, "param1"), _parameters(model, param2, "param2")
     increments, stride = (_paired(observations), 2) if symmetrized else (Increments(observations), 1)

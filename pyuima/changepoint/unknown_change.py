@@ -12,13 +12,15 @@ from pyuima.changepoint.known_change import Change, some_rows, split_losses
 from pyuima.display.progress import progress_bar
 from pyuima.display.result import Summary
 from pyuima.display.text import paragraphs, table_text
-from pyuima.errors import BoundaryWarning, DataError, InputError, ModelError, warn
+from pyuima.doubts import Doubt, notes
+from pyuima.errors import BoundaryWarning, DataError, InputError, ModelError
 from pyuima.estimation.covariance import inverse_where_known
-from pyuima.estimation.fit import Doubt, Fit, estimate_table, notes, tail_probabilities
+from pyuima.estimation.fit import Fit, estimate_table, tail_probabilities
 from pyuima.estimation.gaussian import GaussianContrast
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import euler_estimate
 from pyuima.fitting.qmle import qmle
+from pyuima.model.kinds import Trait
 from pyuima.model.yuima import Yuima
 from pyuima.observations.sampling import finite_number
 from pyuima.rlang.arguments import r_function
@@ -30,7 +32,7 @@ FEWEST_STARTS, MOST_STARTS, STEPS_IN_ALL = 9, 50, 50_000
 STEPS_EACH = 5
 #: Stands for the term of a step that is undefined, or so unlikely that a running sum would lose the others' digits.
 LOWEST_TERM = -1e6
-AT_EDGE = Doubt("The change lies at the edge of the search: try a smaller trim.", BoundaryWarning)
+AT_EDGE = Doubt("The change lies at the edge of the search.", BoundaryWarning, "Try a smaller trim.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,7 +106,7 @@ def changePoint(
         plot: Draw the data and the criterion, as `plot` of the result does.
     """
     problem = Problem.of(yuima, start, lower, upper, fixed)
-    problem.model.require_diffusion("changePoint")
+    problem.model.require(Trait.GAUSSIAN_STEPS, "changePoint")
     tail_probabilities(level)
     if not (scales := problem.block("diffusion")):
         raise ModelError("changePoint looks for a change in the diffusion, which has no free parameter here.")
@@ -136,7 +138,7 @@ def changePoint(
         doubts=doubts,
     )
     for doubt in doubts:
-        warn(*doubt)
+        doubt.warn()
     if plot:
         change.draw()
     return change

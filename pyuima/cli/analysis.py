@@ -3,11 +3,12 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import pandas as pd
 
+from pyuima.doubts import Doubt
 from pyuima.errors import DataError, FitWarning, InputError, ModelError, warn
 from pyuima.estimation.fit import Fit
 from pyuima.fitting.fit_model import fitModel
@@ -104,4 +105,4 @@ def _labelled(label: str | None) -> Iterator[None]:
     with warnings.catch_warnings(record=True) as caught:
         yield
     for warning in caught:
-        warn(f"{label}: {warning.message}" if label else str(warning.message), warning.category)
+        replace(Doubt.behind(cast(Warning, warning.message)), subject=label or "").warn()

@@ -1,9 +1,8 @@
 """The library's errors and warnings as single lines that speak of options."""
 
-from typing import Any
-
 import typer
 
+from pyuima.doubts import Doubt, Setting
 from pyuima.io.sources import FileError
 
 #: The flags for the reader's arguments, where they are not spelled alike.
@@ -11,8 +10,6 @@ FLAGS = {"columns": "--column", "dayfirst": "--dayfirst or --monthfirst", "time"
 #: Advice in Python's terms, and in the command line's.
 REWORDINGS = {
     "give setData a delta": "give --delta",
-    'qmle(..., moments="exact") or kmFit': "--estimator exact",
-    "joint=True": "--estimator euler",
     "method='exact'": "--method exact",
     "a larger n, or refine=": "--refine",
     " with dayfirst.": ".",
@@ -27,8 +24,12 @@ def tell(kind: str, message: str) -> None:
     typer.echo(f"{kind}: {' '.join(message.split())}", err=True)
 
 
-def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    tell("Warning", str(message))
+def as_flag(setting: Setting) -> str:
+    return f"--{setting.option} {setting.value}".rstrip()
+
+
+def show_warning(warning: Warning, *_: object, **__: object) -> None:
+    tell("Warning", Doubt.behind(warning).worded(as_flag))
 
 
 def error_text(error: Exception) -> str:

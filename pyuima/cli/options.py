@@ -1,5 +1,6 @@
 """Options that several commands share, and their meaning."""
 
+import re
 from fractions import Fraction
 from pathlib import Path
 from typing import Annotated
@@ -38,8 +39,8 @@ Force = Annotated[bool, typer.Option("--force", help="Replace output files that 
 
 
 def listed(texts: list[str] | None) -> list[str]:
-    """The entries of an option that may be repeated or hold commas."""
-    return [entry.strip() for text in texts or () for entry in text.split(",") if entry.strip()]
+    """The entries of an option that may be repeated or hold commas. Those within brackets, as in carma(2,1), stay."""
+    return [entry.strip() for text in texts or () for entry in re.split(r",(?![^(]*\))", text) if entry.strip()]
 
 
 def assignments(texts: list[str] | None, flag: str) -> dict[str, float]:

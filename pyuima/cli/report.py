@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyuima.cli.analysis import Analysis
+from pyuima.cli.messages import as_flag
 from pyuima.display.text import table_text
 from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit
@@ -87,11 +88,11 @@ def _fit_json(fit: Fit, forecast: Any) -> dict[str, Any]:
         "estimates": fit.coef.to_dict(),
         "standard_errors": dict(zip(fit.names, fit.errors, strict=True)),
         "fixed": fit.fixed.to_dict(),
-        "logLik": fit.loglik,
-        "AIC": generics.AIC(fit) if math.isfinite(fit.loglik) else None,
-        "BIC": generics.BIC(fit) if math.isfinite(fit.loglik) else None,
+        "logLik": fit.likelihood and fit.loglik,
+        "AIC": fit.likelihood and generics.AIC(fit),
+        "BIC": fit.likelihood and generics.BIC(fit),
         "converged": bool(fit.converged),
-        "warnings": [doubt.message for doubt in fit.doubts],
+        "warnings": [doubt.worded(as_flag) for doubt in fit.doubts],
         "scores": None if forecast is None or forecast.scores is None else _records(forecast.scores, "forecast"),
     }
 

@@ -19,6 +19,7 @@ from pyuima.estimation.increments import Increments
 from pyuima.estimation.problem import require_full_rank
 from pyuima.estimation.stepwise import defined_terms
 from pyuima.fitting.qmle import qmle
+from pyuima.model.kinds import Trait
 from pyuima.model.parameters import named_values, parameter_vector
 from pyuima.model.yuima import Yuima, model_and_observations
 from pyuima.rlang.arguments import r_function
@@ -76,7 +77,7 @@ def phi_test(
     from scipy.special import chdtrc
 
     model, observations = model_and_observations(yuima)
-    model.require_diffusion("phi_test")
+    model.require(Trait.GAUSSIAN_STEPS, "phi_test")
     require_full_rank(model)
     phi = "1-x+x*log(x)" if phi is None else phi
     function = phi if callable(phi) else _parsed(phi)

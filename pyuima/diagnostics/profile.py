@@ -20,7 +20,7 @@ from pyuima.estimation.newton import Optimum, climb
 from pyuima.model.parameters import by_name
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
-from pyuima.selection.likelihoods import require_chi_squared_ratios, summit
+from pyuima.selection.likelihoods import likelihood_maximum, require_chi_squared_ratios
 
 #: A limit is sought up to 2 to this power standard errors away; beyond that the interval reaches the bound.
 DOUBLINGS = 12
@@ -31,7 +31,7 @@ IMPOSSIBLE = 1e3
 
 
 @dataclass(frozen=True)
-class Ridge:
+class ProfileLikelihood:
     """The highest points of a fit's contrast along one parameter."""
 
     fit: Fit
@@ -83,8 +83,8 @@ class Ridge:
 class Profile(Mapping[str, pd.DataFrame]):
     """For each parameter, a table of its values, the signed root z of the deviance, and the log-likelihood."""
 
-    def __init__(self, ridges: Mapping[str, Ridge]) -> None:
-        self._ridges, self._curves = ridges, {name: ridge.curve() for name, ridge in ridges.items()}
+    def __init__(self, profiles: Mapping[str, ProfileLikelihood]) -> None:
+        self._profiles, self._curves = profiles, {name: own.curve() for name, own in profiles.items()}
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self._curves[name].copy()
@@ -113,15 +113,15 @@ def profile(fitted: Fit, which: Any = None) -> Profile:
     require_chi_squared_ratios(fitted, "profile")
     if not (names := _chosen(which, fitted.names, "which")):
         raise InputError("There is no estimated parameter to profile.")
-    top = summit(fitted)
-    return Profile({name: Ridge(fitted, top, fitted.model.names.index(name)) for name in names})
+    top = likelihood_maximum(fitted)
+    return Profile({name: ProfileLikelihood(fitted, top, fitted.model.names.index(name)) for name in names})
 
 
 @generics.confint.register(Profile)
 @r_function()
 def confint(object: Profile, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     tails, names = tail_probabilities(level), _chosen(parm, list(object), "parm")
-    limits = [[object._ridges[name].limit(NormalDist().inv_cdf(tail)) for tail in tails] for name in names]
+    limits = [[object._profiles[name].limit(NormalDist().inv_cdf(tail)) for tail in tails] for name in names]
     return pd.DataFrame(limits, names, tail_labels(tails))
 
 

@@ -3,10 +3,8 @@
 from pyuima.errors import ModelError
 from pyuima.estimation.covariance import robust_covariance
 from pyuima.estimation.fit import Fit
-from pyuima.families.jumps.fit import JumpFit
-from pyuima.families.levy.qmle import LevyFit
 from pyuima.rlang.arguments import r_function
-from pyuima.selection.likelihoods import require_fit, require_likelihood
+from pyuima.selection.likelihoods import require_fit
 
 
 @r_function()
@@ -17,11 +15,12 @@ def sandwich(x: Fit) -> Fit:
     mean and variance are right, however heavy the tails. `summary`, `vcov`, `confint` and `predict` take the result.
     The errors of `qmleLevy` are of this kind already.
     """
-    require_likelihood(require_fit(x, "sandwich"), "sandwich")
-    if isinstance(x, JumpFit):
-        raise ModelError("sandwich does not cover compound Poisson jumps, whose likelihood is not summed step by step.")
-    if isinstance(x, LevyFit) or not (free := x.problem.free):
+    contrast, _, terms = likelihood = require_fit(x, "sandwich").require_likelihood("sandwich")
+    if not terms.is_one_each:
+        raise ModelError(
+            f"sandwich does not cover {x.model.kind.members}, whose likelihood is not summed step by step."
+        )
+    if terms.is_misspecified or not (free := x.problem.free):
         return x
-    covariance = robust_covariance(x.contrast, x.theta, free)
-    title = f"{x.title}, with sandwich standard errors"
-    return Fit(title, x.call, x.problem, x.contrast, x.theta, covariance, x.loglik, x.converged, cautions=x.cautions)
+    covariance, title = robust_covariance(contrast, x.theta, free), f"{x.title}, with sandwich standard errors"
+    return Fit(title, x.call, x.problem, x.theta, covariance, likelihood, x.converged, cautions=x.cautions)

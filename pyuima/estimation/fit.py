@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import NormalDist
 from typing import Any, NamedTuple, Self
@@ -14,8 +14,17 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.display.result import NamedList, Summary
 from pyuima.display.text import table_text, vector_text
-from pyuima.errors import BoundaryWarning, ConvergenceWarning, IdentifiabilityWarning, InputError, quoted, warn
+from pyuima.doubts import Doubt, notes
+from pyuima.errors import (
+    BoundaryWarning,
+    ConvergenceWarning,
+    IdentifiabilityWarning,
+    InputError,
+    ModelError,
+    quoted,
+)
 from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.likelihood import Likelihood, Terms
 from pyuima.estimation.problem import Problem
 from pyuima.model.model import Model
 from pyuima.model.parameters import by_name
@@ -29,18 +38,18 @@ from pyuima.rlang.numbers import format_number
 MOST_REDRAWS = 50
 
 
-class Doubt(NamedTuple):
-    """A reason not to take a fit at face value, and the class of its warning."""
+class Estimate(NamedTuple):
+    """What a search finds."""
 
-    message: str
-    category: type[Warning]
+    theta: Array
+    #: Of the problem's free parameters.
+    covariance: Array
+    value: float
+    converged: bool
+    cautions: tuple[Doubt, ...] = ()
 
 
-def notes(doubts: Iterable[Doubt]) -> list[str]:
-    return [f"Note: {doubt.message}" for doubt in doubts]
-
-
-def estimate_table(estimates: pd.Series, errors: Any) -> pd.DataFrame:
+def estimate_table(estimates: pd.Series, errors: Array | pd.Series) -> pd.DataFrame:
     return pd.DataFrame({"Estimate": estimates, "Std. Error": errors})
 
 
@@ -51,16 +60,30 @@ class Fit:
     title: str
     call: RecordedCall
     problem: Problem
-    #: The quasi-likelihood of the whole model, whose value at `theta` is `loglik`.
-    contrast: Contrast
-    #: Every parameter, in the order of `model.names`.
+    #: Every parameter, in the order of the problem's space.
     theta: Array
     #: Of the free parameters; NaN for those that the data do not determine.
     covariance: Array
-    loglik: float
+    #: None for an estimator that has none, such as a method of moments.
+    likelihood: Likelihood | None
     converged: bool = True
     #: The estimator's own doubts, beyond those that `doubts` reads from the other fields.
     cautions: tuple[Doubt, ...] = field(default=(), kw_only=True)
+
+    @classmethod
+    def from_estimate(
+        cls,
+        title: str,
+        call: RecordedCall,
+        problem: Problem,
+        contrast: Contrast,
+        found: Estimate,
+        terms: Terms,
+        **own: Any,
+    ) -> Self:
+        """The fit whose likelihood is `contrast`, and has the value that was found. `own` are a subclass's fields."""
+        likelihood = Likelihood(contrast, found.value, terms)
+        return cls(title, call, problem, *found[:2], likelihood, found.converged, cautions=found.cautions, **own)
 
     def __post_init__(self) -> None:
         self.theta.flags.writeable = self.covariance.flags.writeable = False
@@ -77,10 +100,25 @@ class Fit:
     def data(self) -> Data:
         return self.problem.yuima.require_data()
 
+    def require_likelihood(self, verb: str) -> Likelihood:
+        if self.likelihood is None:
+            estimator = f"{self.call.text.partition('(')[0]} fits {self.model.kind.members}"
+            raise ModelError(f"{verb} needs a likelihood, but {estimator} with no likelihood.")
+        return self.likelihood
+
+    @property
+    def loglik(self) -> float:
+        return self.require_likelihood("logLik").value
+
+    @property
+    def contrast(self) -> Contrast:
+        """The log-likelihood as a function of the parameters."""
+        return self.require_likelihood("This method").contrast
+
     @property
     def nobs(self) -> int:
-        """The number of steps."""
-        return self.problem.increments.n
+        """The number of steps, readings or events."""
+        return (self.problem._steps or self.problem.observations).n
 
     @property
     def names(self) -> list[str]:
@@ -102,12 +140,12 @@ class Fit:
 
     @property
     def fixed(self) -> pd.Series:
-        return pd.Series(self.theta, self.model.names).drop(self.names)
+        return pd.Series(self.theta, self.problem.space.names).drop(self.names)
 
     @property
     def fullcoef(self) -> pd.Series:
         """The estimates, followed by the fixed values."""
-        order = sorted(range(len(self.theta)), key=lambda position: position not in self.problem.free)
+        order = list(dict.fromkeys([*self.problem.free, *range(len(self.theta))]))
         return pd.Series(self.theta[order], self.problem.names(tuple(order)))
 
     @property
@@ -139,19 +177,21 @@ class Fit:
         found = []
         if not self.converged:
             advice = "The estimates may not be the optimum: try other start values or bounds."
-            found.append(Doubt(f"The search did not converge. {advice}", ConvergenceWarning))
+            found.append(Doubt("The search did not converge.", ConvergenceWarning, advice))
         if names := self.at_bound:
             advice = "The optimum may lie beyond it, and standard errors are unreliable."
-            found.append(Doubt(f"{quoted(names)} ended on a bound. {advice}", BoundaryWarning))
+            found.append(Doubt(f"{quoted(names)} ended on a bound.", BoundaryWarning, advice, tuple(names)))
         if names := self.unidentified:
             advice = "Other values fit as well, so there are no standard errors: fix one, or simplify the model."
-            found.append(Doubt(f"The data do not determine {quoted(names)}. {advice}", IdentifiabilityWarning))
+            found.append(
+                Doubt(f"The data do not determine {quoted(names)}.", IdentifiabilityWarning, advice, tuple(names))
+            )
         return [*found, *self.cautions]
 
     def with_warnings(self) -> Self:
         """Give each doubt as a warning. An estimator does this last."""
         for doubt in self.doubts:
-            warn(*doubt)
+            doubt.warn()
         return self
 
     def interval(self, tails: Array) -> Array:
@@ -173,9 +213,13 @@ class Fit:
             waiting = np.flatnonzero((draws != draws.clip(*self.problem.box)).any(axis=1))
         return draws.clip(*self.problem.box)
 
+    def table(self) -> pd.DataFrame:
+        """The table of a summary."""
+        return estimate_table(self.coef, self.errors)
+
     def remarks(self) -> list[str]:
         """The lines that follow the table of a summary."""
-        unit = self.problem.increments.observations.unit
+        unit = self.problem.observations.unit
         fixed = ", ".join(f"{name} = {format_number(value)}" for name, value in self.fixed.items())
         return [
             *([f"Fixed: {fixed}"] if fixed else []),
@@ -211,7 +255,9 @@ def _criterion(name: str, fits: list[Fit], penalty: Callable[[Fit], float]) -> A
     if not all(isinstance(fit, Fit) for fit in fits):
         raise InputError(f"{name} takes fits only. Give other arguments by name.")
     sizes = [len(fit.problem.free) for fit in fits]
-    values = [penalty(fit) * size - 2 * fit.loglik for fit, size in zip(fits, sizes, strict=True)]
+    values = [
+        penalty(fit) * size - 2 * fit.require_likelihood(name).value for fit, size in zip(fits, sizes, strict=True)
+    ]
     return values[0] if len(fits) == 1 else pd.DataFrame({"df": sizes, name: values})
 
 
@@ -238,9 +284,9 @@ def tail_labels(tails: Array) -> list[str]:
 
 @generics.summary.register(Fit)
 def summary(object: Fit) -> Summary:
-    table = estimate_table(object.coef, object.errors)
-    deviance = -2 * object.loglik
+    table = object.table()
+    deviance = None if object.likelihood is None else -2 * object.loglik
     parts = [object.title, f"Call:\n{object.call}", f"Coefficients:\n{table_text(table)}"]
-    likelihood = [] if math.isnan(deviance) else [f"-2 log L: {format_number(deviance)} "]
+    likelihood = [] if deviance is None else [f"-2 log L: {format_number(deviance)} "]
     text = "\n\n".join([*parts, "\n".join([*likelihood, *object.remarks()])]).rstrip("\n")
     return Summary(text, call=object.call.text, coef=table, m2logL=deviance)

@@ -1,14 +1,13 @@
 """Quasi-likelihood estimates, jointly or in R's two stages, with their covariance."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.doubts import Doubt, Setting
 from pyuima.errors import FitWarning, TwoStageWarning, quoted
 from pyuima.estimation.contrast import Contrast, Expansion
 from pyuima.estimation.covariance import covariance_from, inverse, solve_positive
-from pyuima.estimation.fit import Doubt
+from pyuima.estimation.fit import Estimate
 from pyuima.estimation.gaussian import GaussianContrast, euler, without_drift
 from pyuima.estimation.optimise import SAMPLE_SIZE
 from pyuima.estimation.problem import Problem, require_full_rank
@@ -19,15 +18,8 @@ TITLE = "Quasi-Maximum likelihood estimation"
 NOTABLE_ERRORS, NOTABLE_SHARE = 2.0, 0.05
 #: How many times the variance that the information implies is taken without remark.
 MOST_EXCESS = 9.0
-
-
-class Estimate(NamedTuple):
-    theta: Array
-    #: Of the problem's free parameters.
-    covariance: Array
-    value: float
-    converged: bool
-    cautions: tuple[Doubt, ...] = ()
+FINER = "Finer sampling reduces it."
+JOINT = Setting("estimator", "euler", "joint=True")
 
 
 def euler_estimate(
@@ -71,6 +63,14 @@ def notable(shift: Array, estimates: Array, errors: Array) -> np.ndarray:
     return np.abs(shift) > np.maximum(NOTABLE_ERRORS * errors, NOTABLE_SHARE * np.abs(estimates))
 
 
+def notable_shifts(names: list[str], olds: Array, news: Array, errors: Array) -> dict[str, str]:
+    """For each estimate that another estimator moves notably, the text "name = new for old"."""
+    return {
+        names[i]: f"{names[i]} = {format_number(news[i], 3)} for {format_number(olds[i], 3)}"
+        for i in np.flatnonzero(notable(news - olds, olds, errors))
+    }
+
+
 def _covariance_by_stage(problem: Problem, point: Expansion, first_stage: Contrast) -> tuple[Array, tuple[Doubt, ...]]:
     """Block diagonal; each block inverts the Hessian of the full quasi-likelihood, as R defines it."""
     scales, count, curvature = problem.block("diffusion"), len(problem.free), point.curvature()
@@ -83,9 +83,11 @@ def _covariance_by_stage(problem: Problem, point: Expansion, first_stage: Contra
         covariance[first, first] = covariance_from(own.curvature(), own.information)[0]
         cautions.append(_not_concave(problem.names(scales), "the first stage's own contrast"))
     elif _is_inflated(covariance[first, first], point.information[first, first]):
-        fault = f"The Hessian is nearly singular in {quoted(problem.names(scales))}"
-        advice = "so R's two-stage errors for them are far too large. joint=True gives sound ones."
-        cautions.append(Doubt(f"{fault}, {advice}", FitWarning))
+        names = tuple(problem.names(scales))
+        fault = (
+            f"The Hessian is nearly singular in {quoted(names)}, so R's two-stage errors for them are far too large."
+        )
+        cautions.append(Doubt(fault, FitWarning, (JOINT, " gives sound ones."), names))
 
     covariance[second, second], is_concave = covariance_from(
         curvature[second, second], point.information[second, second]
@@ -103,7 +105,7 @@ def _is_inflated(covariance: Array, information: Array) -> bool:
 
 def _not_concave(names: list[str], source: str) -> Doubt:
     fault = f"The quasi-likelihood is not concave in {quoted(names)} at the estimate"
-    return Doubt(f"{fault}, so their standard errors come from {source}.", FitWarning)
+    return Doubt(f"{fault}, so their standard errors come from {source}.", FitWarning, parameters=tuple(names))
 
 
 def _neglected_drift(problem: Problem, contrast: Contrast, point: Expansion, covariance: Array) -> tuple[Doubt, ...]:
@@ -116,14 +118,7 @@ def _neglected_drift(problem: Problem, contrast: Contrast, point: Expansion, cov
     if step is not None and not notable(1.5 * step, staged, errors).any():
         return ()
     joint = problem.holding(point.theta, problem.free).maximise(contrast).theta[index]
-    shifts = [
-        f"{name} = {format_number(new, 3)} for {format_number(old, 3)}"
-        for name, old, new, matters in zip(
-            problem.names(problem.free), staged, joint, notable(joint - staged, staged, errors), strict=True
-        )
-        if matters
-    ]
-    message = (
-        f"The first of the two stages ignores the drift, which matters here: joint=True gives {', '.join(shifts)}."
-    )
-    return (Doubt(message, TwoStageWarning),) if shifts else ()
+    shifts = notable_shifts(problem.names(problem.free), staged, joint, errors)
+    fault = "The first of the two stages ignores the drift, which matters here:"
+    remedy = (JOINT, f" gives {', '.join(shifts.values())}.")
+    return (Doubt(fault, TwoStageWarning, remedy, tuple(shifts)),) if shifts else ()

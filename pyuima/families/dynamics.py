@@ -15,7 +15,6 @@ from pyuima.codegen.graph import as_term
 from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError, PathWarning
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.model.model import Model
 from pyuima.simulation.exact import has_exact_scheme
 from pyuima.simulation.linear import is_gaussian
@@ -30,9 +29,7 @@ PROBES = 200
 
 def uses_euler(fit: Fit) -> bool:
     """Whether the fit took each step of the data for one of Euler's, as every estimator for jumps does."""
-    return fit.model.measure is not None or (
-        isinstance(fit.contrast, GaussianContrast) and fit.contrast.recipe is euler
-    )
+    return fit.likelihood is not None and fit.likelihood.terms.approximation == "euler"
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,38 @@
 """What the verbs ask of a kind of model. They never ask which kind it is."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, TypedDict, cast
 
-from pyuima.arrays import Array
-from pyuima.errors import ModelError
+from pyuima.errors import InputError, ModelError
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.formula_space import FormulaSpace
+from pyuima.estimation.likelihood import Terms
+from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.stages import TITLE, joint_estimate
 from pyuima.families.dynamics import Dynamics
+from pyuima.inputs import ParameterValues
+from pyuima.model.kinds import Kind
 from pyuima.model.model import Model
+from pyuima.model.named import NamedModel
+from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
 from pyuima.observations.observations import Observations
 from pyuima.rlang.calls import RecordedCall
+
+#: `fitModel`'s estimators by name. Each takes a yuima object and `Limits`.
+Estimators = Mapping[str, Callable[..., Fit]]
+
+
+class Limits(TypedDict, total=False):
+    """What a user may say of the parameters."""
+
+    start: ParameterValues
+    lower: ParameterValues
+    upper: ParameterValues
+    fixed: ParameterValues
 
 
 @dataclass(frozen=True)
@@ -26,36 +45,68 @@ class QuasiOptions:
     #: R's `rcpp`.
     compiled: bool | None = None
 
+    def refuse_threshold(self) -> None:
+        if self.threshold is not None:
+            raise ModelError("threshold tells Poisson jumps from noise, but the model has no jumps of that kind.")
 
-class Family(ABC):
+
+class Family(Kind):
     """A kind of model. A subclass overrides what it can do, and whatever it leaves out is refused by name."""
 
-    #: A member of the family, as it stands in a sentence: "a jump diffusion".
-    member: ClassVar[str]
-    #: The estimators to which a refusal points.
-    estimators: ClassVar[str]
-
-    @abstractmethod
-    def includes(self, model: Model) -> bool:
-        """Whether the model is of this kind. Exactly one family says so of any model."""
-
-    def refusal(self, method: str) -> ModelError:
-        return ModelError(f"{method} does not cover {self.member}. See {self.estimators}.")
+    #: Its entries of `NAMED_MODELS`.
+    named_models: ClassVar[Mapping[str, NamedModel]] = {}
+    #: What the terms of `quasi_likelihood` are, for a family that keeps the default `qmle`.
+    terms: ClassVar[Terms] = Terms()
 
     def observations(self, model: Model, data: Data) -> Observations:
         """The data as this family's contrasts read them: by default, a path with a series for each equation."""
         return data.observations
 
-    def quasi_likelihood(
-        self, model: Model, observations: Observations, theta: Array, options: QuasiOptions
-    ) -> Contrast:
-        """The contrast that `quasilogl` evaluates at `theta`."""
-        raise self.refusal("quasilogl")
+    def parameter_space(self, model: Model, observations: Observations) -> ParameterSpace:
+        """The parameters with their natural ranges and constraints: by default, those that the formulas imply."""
+        return FormulaSpace.of(model, observations)
+
+    def quasi_likelihood(self, problem: Problem, options: QuasiOptions) -> Contrast | None:
+        """The contrast that `quasilogl` evaluates at `problem.start`, or None if the family has none."""
+        return None
 
     def qmle(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Fit:
-        """The maximum of the quasi-likelihood. The caller gives the fit's warnings."""
-        raise self.refusal("qmle")
+        """The maximum of the quasi-likelihood, by default in one search. The caller gives the fit's warnings."""
+        contrast = self.quasi_likelihood(problem, options)
+        if contrast is None:
+            raise self.refusal(call.function.__name__)
+        options.refuse_threshold()
+        return Fit.from_estimate(TITLE, call, problem, contrast, joint_estimate(problem, contrast), self.terms)
+
+    def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
+        """`fitModel`'s fit, by the most accurate of `estimators` or by one of the family's own: by default, `qmle`."""
+        return estimators["euler"](yuima, **limits)
 
     def dynamics(self, fit: Fit, method: str) -> Dynamics:
         """How the fitted model moves on from its data, which forecasts, residuals and paths of a fit need."""
         raise self.refusal(method)
+
+
+def family_of(model: Model) -> Family:
+    return cast(Family, model.kind)
+
+
+def yuima_object(given: object) -> Yuima:
+    if not isinstance(given, Yuima):
+        raise InputError(f"This needs a yuima object, setYuima(model=..., data=...), not a {type(given).__name__}.")
+    return given
+
+
+def problem_of(
+    yuima: Yuima,
+    start: ParameterValues | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
+    fixed: ParameterValues | None = None,
+    method: str = Problem.method,
+) -> Problem:
+    """The estimation problem on the observations and the parameter space of the model's family."""
+    family = family_of(model := yuima_object(yuima).require_model())
+    observations = family.observations(model, yuima.require_data())
+    space = family.parameter_space(model, observations)
+    return Problem.of(yuima, start, lower, upper, fixed, method, observations=observations, space=space)

@@ -1,8 +1,10 @@
 """`adaBayes` and `lseBayes`: posterior means, one block of parameters after another."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+from pyuima.doubts import Doubt
 from pyuima.errors import DiscretisationWarning, InputError, choose
 from pyuima.estimation.bayes import tempering
 from pyuima.estimation.bayes.fit import BayesFit, Block
@@ -14,13 +16,16 @@ from pyuima.estimation.bayes.ridges import is_costly_far_out
 from pyuima.estimation.bayes.sampler import Sampler
 from pyuima.estimation.bayes.support import with_one_sign, without_endless_ridges
 from pyuima.estimation.contrast import Contrast, Positions
-from pyuima.estimation.fit import Doubt
+from pyuima.estimation.fit import Estimate
 from pyuima.estimation.gaussian import GaussianContrast
 from pyuima.estimation.least_squares import diffusion_squares, drift_squares
+from pyuima.estimation.likelihood import Likelihood
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import euler_estimate
 from pyuima.families.diffusion.step_bias import REMEDY
-from pyuima.fitting.qmle import ESTIMATORS
+from pyuima.families.family import QuasiOptions, family_of
+from pyuima.fitting.qmle import MOMENTS
+from pyuima.model.kinds import Trait
 from pyuima.model.parameters import named_values
 from pyuima.model.yuima import Yuima
 from pyuima.rlang import random
@@ -31,6 +36,7 @@ from pyuima.rlang.calls import RecordedCall
 TITLE = "Maximum likelihood estimation"
 #: Ten million draws take minutes, and nearly a gigabyte for ten parameters.
 MOST_DRAWS = 10**7
+EXACT_POSTERIOR = ('adaBayes(..., moments="exact") removes it.',)
 
 #: The parameters of one stage, and the contrast that stands for their log-likelihood.
 Stage = tuple[Positions, Contrast]
@@ -47,7 +53,7 @@ class Outset(NamedTuple):
     #: On the posterior's own box, and started at `qmle`'s estimate.
     problem: Problem
     priors: Priors
-    likelihood: Contrast
+    likelihood: Likelihood
     #: Those about the box and the likelihood, which the posterior inherits.
     doubts: list[Doubt]
 
@@ -107,9 +113,9 @@ def adaBayes(
     is_joint = moments == "exact" or not set(problem.block("diffusion")).isdisjoint(problem.block("drift"))
     blocks = [problem.free] if is_joint else _two_blocks(problem)
     _check(problem, "adaBayes", method, blocks)
-    problem, priors, contrast, doubts = _at_qmle(tempering.reduced(problem, rate), prior, moments, rcpp)
-    found = _in_stages(problem, priors, [(block, contrast) for block in blocks], method, sampler, rate)
-    return BayesFit.of(TITLE, call, problem, contrast, found, doubts).with_warnings()
+    problem, priors, likelihood, doubts = _at_qmle(call, tempering.reduced(problem, rate), prior, moments, rcpp)
+    found = _in_stages(problem, priors, [(block, likelihood.contrast) for block in blocks], method, sampler, rate)
+    return BayesFit.of(TITLE, call, problem, likelihood, found, doubts).with_warnings()
 
 
 @r_function()
@@ -136,11 +142,11 @@ def lseBayes(
     problem = Problem.of(yuima, start, lower, upper, fixed)
     sampler, blocks = _sampler(problem, mcmc, algorithm), _two_blocks(problem)
     _check(problem, "lseBayes", method, blocks)
-    problem, priors, contrast, doubts = _at_qmle(tempering.reduced(problem, rate), prior, "euler", None)
+    problem, priors, likelihood, doubts = _at_qmle(call, tempering.reduced(problem, rate), prior, "euler", None)
     squares = [GaussianContrast(f, problem.model, problem.increments) for f in (diffusion_squares, drift_squares)]
     found = _in_stages(problem, priors, list(zip(blocks, squares, strict=True)), method, sampler, rate)
     note = "The spread of a least-squares posterior depends on the data's units. adaBayes gives standard errors."
-    return BayesFit.of(TITLE, call, problem, contrast, found, doubts, note).with_warnings()
+    return BayesFit.of(TITLE, call, problem, likelihood, found, doubts, note).with_warnings()
 
 
 def _sampler(
@@ -164,7 +170,7 @@ def _two_blocks(problem: Problem) -> list[Positions]:
 
 
 def _check(problem: Problem, estimator: str, method: str, blocks: Sequence[Positions]) -> None:
-    problem.model.require_diffusion(estimator)
+    problem.model.require(Trait.GAUSSIAN_STEPS, estimator)
     choose(METHODS, method, "method")
     if not problem.free:
         raise InputError(f"{estimator} has nothing to estimate: the model has no parameter that is not fixed.")
@@ -172,19 +178,24 @@ def _check(problem: Problem, estimator: str, method: str, blocks: Sequence[Posit
         require_few(problem.names(max(blocks, key=len)))
 
 
-def _at_qmle(problem: Problem, prior: Any, moments: str, rcpp: bool | None) -> Outset:
+def _at_qmle(call: RecordedCall, problem: Problem, prior: Any, moments: str, rcpp: bool | None) -> Outset:
     problem, priors = with_priors(problem, prior)
-    contrast, estimate = choose(ESTIMATORS, moments, "moments")(problem, False, rcpp)
+    fit = family_of(problem.model).qmle(
+        call, problem, QuasiOptions(moments=choose(MOMENTS, moments, "moments"), compiled=rcpp)
+    )
+    contrast, estimate = fit.contrast, Estimate(fit.theta, fit.covariance, fit.loglik, fit.converged, fit.cautions)
     probed = euler_estimate(problem, True) if is_costly_far_out(contrast) else (contrast, estimate)
     problem = problem.within(with_one_sign(problem, *probed))
     box, doubts = without_endless_ridges(problem, priors, *probed)
     # Euler's other doubts are about qmle's own stages and standard errors.
     doubts += [
-        doubt._replace(message=doubt.message.replace(REMEDY, 'adaBayes(..., moments="exact") removes it.'))
+        replace(doubt, remedy=EXACT_POSTERIOR) if doubt.remedy == REMEDY else doubt
         for doubt in estimate.cautions
-        if moments == "exact" or doubt.category is DiscretisationWarning
+        if moments == "exact" or doubt.kind is DiscretisationWarning
     ]
-    return Outset(problem.within(box).holding(estimate.theta, problem.free), priors, contrast, doubts)
+    return Outset(
+        problem.within(box).holding(estimate.theta, problem.free), priors, fit.require_likelihood("adaBayes"), doubts
+    )
 
 
 def _in_stages(

@@ -1,19 +1,13 @@
 """`fitModel`: a model fitted to data in one call, by the most accurate estimator that it allows."""
 
 import functools
-import warnings
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
-from pyuima.errors import FitWarning, InputError, ModelError, choose
-from pyuima.estimation.fit import Doubt, Fit
+from pyuima.errors import InputError, choose
+from pyuima.estimation.fit import Fit
 from pyuima.families.diffusion.moment_matching.fitting import kmFit
-from pyuima.families.diffusion.step_bias import REMEDY
-from pyuima.families.dynamics import SHORT_STEP, Dynamics
-from pyuima.families.fractional.estimators import mmfrac, qgv
-from pyuima.families.levy.qmle import qmleLevy
+from pyuima.families.family import Estimators, Limits
+from pyuima.families.registry import family_of
 from pyuima.fitting.bayes import adaBayes
 from pyuima.fitting.qmle import qmle
 from pyuima.model.model import Model
@@ -23,53 +17,12 @@ from pyuima.model.yuima import Yuima, setYuima
 from pyuima.observations.intake import setData
 from pyuima.rlang.arguments import r_function
 
-#: Past this many steps, exact moments take longer than all else.
-MANY_STEPS = 10**5
-#: The share by which Euler's estimates may then be off.
-SLIGHT_BIAS = 1e-3
+
+def _most_accurate(yuima: Yuima, **limits: Unpack[Limits]) -> Fit:
+    return family_of(yuima.require_model()).default_fit(yuima, limits, ESTIMATORS)
 
 
-def _most_accurate(yuima: Yuima, **options: Any) -> Fit:
-    model = yuima.require_model()
-    if model.hurst != 0.5:
-        if options.keys() & {"fixed", "start"}:
-            raise InputError("Fractional models are fitted by moments, which take no start and no fixed values.")
-        return (mmfrac if model.drift.has(*model.states) else qgv)(yuima)
-    if model.measure is not None:
-        return (qmle if model.measure_type == "CP" else qmleLevy)(yuima, joint=True, **options)
-    return _diffusion_fit(yuima, options)
-
-
-def _diffusion_fit(yuima: Yuima, options: dict[str, Any]) -> Fit:
-    """Exact moments, unless they would change nothing or cannot be had. A fit that stays Euler's says why."""
-    if yuima.require_data().observations.n >= MANY_STEPS:
-        # Where some equations have no noise, Euler's variance is singular but the true one need not be.
-        with suppress(ModelError):
-            if _has_slight_bias(fit := _quiet_euler_fit(yuima, options)):
-                return replace(fit, title=f"{fit.title}, by Euler's moments: the steps are short").with_warnings()
-    if any(yuima.require_model().diffusion):
-        with suppress(InputError):
-            return qmle(yuima, moments="exact", **options)
-    fit = _quiet_euler_fit(yuima, options)
-    reason = Doubt("These are Euler's estimates: the exact moments cannot be computed here.", FitWarning)
-    # The usual remedy for a long step is what has just failed.
-    cautions = [doubt._replace(message=doubt.message.removesuffix(REMEDY).rstrip()) for doubt in fit.cautions]
-    return replace(fit, cautions=(reason, *cautions)).with_warnings()
-
-
-def _quiet_euler_fit(yuima: Yuima, options: dict[str, Any]) -> Fit:
-    with warnings.catch_warnings(action="ignore", category=FitWarning):
-        return qmle(yuima, joint=True, **options)
-
-
-def _has_slight_bias(euler: Fit) -> bool:
-    """Whether the step's effect on a volatility is both slight and within its standard error."""
-    dynamics = Dynamics(euler)
-    return SHORT_STEP / 2 * dynamics.data_step / dynamics.short_step < min(SLIGHT_BIAS, (2 * euler.nobs) ** -0.5)
-
-
-#: Each takes a yuima object, and `start`, `lower`, `upper` and `fixed`.
-ESTIMATORS: Mapping[str, Callable[..., Fit]] = {
+ESTIMATORS: Estimators = {
     "auto": _most_accurate,
     "exact": functools.partial(qmle, moments="exact"),
     "euler": functools.partial(qmle, joint=True),
@@ -106,7 +59,7 @@ def fitModel(
     estimate = choose(ESTIMATORS, estimator, "estimator")
     if isinstance(model, str):
         entry = named_entry(model, "model")
-        model = entry.model if entry.model.hurst == 0.5 else replace(entry.model, hurst=None)
+        model = entry.model_to_fit
         lower = {**entry.lower, **by_name(lower, model.names, "lower")}
         upper = {**entry.upper, **by_name(upper, model.names, "upper")}
     elif not isinstance(model, Model):

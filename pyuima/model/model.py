@@ -1,7 +1,7 @@
 """The model: a symbolic stochastic differential equation, from which everything else is derived."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import sympy
@@ -9,6 +9,7 @@ import sympy
 from pyuima.codegen.formula import symbol
 from pyuima.display.result import Result
 from pyuima.errors import ModelError
+from pyuima.model.kinds import Kind, Trait, find_kind
 from pyuima.model.measure import Measure
 from pyuima.model.views import model_latex, model_text
 from pyuima.rlang.generics import toLatex
@@ -132,14 +133,16 @@ class Model:
     def time_variable(self) -> str:
         return self.time.name
 
-    def require_diffusion(self, method: str) -> None:
-        """Refuse jumps and fractional noise, for a method that covers only Brownian noise."""
-        if self.jump_coeff is not None:
-            raise ModelError(f"{method} covers diffusions only, and this model has jumps. See qmle and qmleLevy.")
-        if self.hurst != 0.5:
-            raise ModelError(
-                f"{method} covers Brownian noise only, and this model's is fractional. See qgv and mmfrac."
-            )
+    @cached_property
+    def kind(self) -> Kind:
+        """The family that includes this model."""
+        if (kind := find_kind(self)) is None:
+            raise ModelError(f"No family of models includes this {type(self).__name__}, so no method covers it.")
+        return kind
+
+    def require(self, trait: Trait, verb: str) -> None:
+        if trait not in self.kind.traits:
+            raise self.kind.refusal(verb)
 
     @cached_property
     def _fields(self) -> tuple[Any, ...]:
@@ -153,7 +156,7 @@ class Model:
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, self._fields
+        return _rebuilt, (type(self), *self._fields)
 
     def __repr__(self) -> str:
         return model_text(self)
@@ -163,9 +166,13 @@ class Model:
 
 
 @lru_cache(maxsize=64)
-def _restored(*values: Any) -> Model:
+def _rebuilt(model_class: type[Model], *values: object) -> Model:
     """A worker that is sent one model many times gets one object, which the caches then know at a glance."""
-    return Model(*values)
+    return model_class(*values)
+
+
+#: The first release's pickles name this.
+_restored = partial(_rebuilt, Model)
 
 
 toLatex.register(Model, model_latex)

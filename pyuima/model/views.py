@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pyuima.display.latex import Equation, Latex, equations_latex, equations_text, formula_latex, formula_text
+from pyuima.model.kinds import find_kind
 
 if TYPE_CHECKING:
     from pyuima.model.model import Model
@@ -30,17 +31,6 @@ def model_latex(model: Model) -> Latex:
     return equations_latex(_equations(model, formula_latex(model.time)))
 
 
-def _kind(model: Model) -> str:
-    if model.is_poisson:
-        return "Compound Poisson process"
-    if model.measure is not None and not any(model.diffusion):
-        return "Levy process"
-    features = [] if model.measure is None else ["Levy jumps"]
-    if model.hurst != 0.5:
-        features.append(f"Hurst index: {'unknown' if model.hurst is None else model.hurst}")
-    return " with ".join(["Diffusion process", *features])
-
-
 def _measure_text(model: Model) -> list[str]:
     if (measure := model.measure) is None:
         return []
@@ -57,7 +47,7 @@ def model_text(model: Model) -> str:
     }
     return "\n".join(
         [
-            _kind(model),
+            kind.heading(model) if (kind := find_kind(model)) else type(model).__name__,
             equations_text(_equations(model, model.time_variable)),
             *_measure_text(model),
             *(f"Number of {name}: {count}" for name, count in counts.items() if count),

@@ -12,10 +12,12 @@ from pyuima.errors import InputError, ModelError
 from pyuima.estimation.covariance import robust_covariance
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.increments import Increments
+from pyuima.estimation.likelihood import AS_IF_BROWNIAN, EULER
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import TITLE, euler_estimate
 from pyuima.fitting.qmle import qmle
 from pyuima.model.define import setModel
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import by_name
 from pyuima.model.yuima import Yuima, setYuima
@@ -50,7 +52,7 @@ class Candidates:
             for column, scale in self.scales.items()
         }
         for model in models.values():
-            model.require_diffusion("IC")
+            model.require(Trait.GAUSSIAN_STEPS, "IC")
             if self.is_levy and model.equation_number > 1:
                 raise ModelError("With jump_coeff, IC covers one equation.")
         return models
@@ -76,7 +78,7 @@ class Candidates:
             found = found._replace(covariance=robust_covariance(contrast, found.theta, problem.free))
         arguments = {**values, "method": self.method, "joint": True, "rcpp": self.rcpp}
         call = RecordedCall(qmle, arguments, f"qmle(yuima = {pair_label(drift, scale)}, joint = TRUE)")
-        return Fit(TITLE, call, problem, contrast, *found[:4], cautions=found.cautions)
+        return Fit.from_estimate(TITLE, call, problem, contrast, found, AS_IF_BROWNIAN if self.is_levy else EULER)
 
 
 def pair_label(drift: str | None, scale: str) -> str:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -11,8 +11,9 @@ from pyuima.display.progress import progress_bar
 from pyuima.display.result import NamedList, Result, Summary
 from pyuima.display.selection import draw_weights
 from pyuima.display.text import paragraphs, table_text, vector_text
-from pyuima.errors import FitWarning, InputError, ModelError, warn
-from pyuima.estimation.fit import Doubt, Fit, notes
+from pyuima.doubts import Doubt, notes
+from pyuima.errors import FitWarning, InputError, ModelError
+from pyuima.estimation.fit import Fit
 from pyuima.model.parameters import by_name
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -118,7 +119,7 @@ def IC(
     verdicts, fits = _verdicts(candidates, ergodic, stepwise)
     doubts = (*_doubts(fits, verdicts), *(_short_span(candidates) if ergodic else ()))
     for doubt in doubts:
-        warn(*doubt)
+        doubt.warn()
     selected = {name: NamedList(drift=drifts.get(v.drift or ""), scale=scales[v.scale]) for name, v in verdicts.items()}
     return Selection(
         call=call,
@@ -166,7 +167,7 @@ def _doubts(fits: dict[str, Fit], verdicts: dict[str, Verdict]) -> list[Doubt]:
     """A loser on a bound is to be expected. Only the winners' doubts count, and those of searches that failed."""
     winners = {pair_label(drift, v.scale) for v in verdicts.values() for drift in (v.drift, None)}
     return [
-        Doubt(f"{label}: {doubt.message}", doubt.category)
+        replace(doubt, subject=label)
         for label, fit in fits.items()
         if label in winners or not fit.converged
         for doubt in fit.doubts
@@ -179,7 +180,7 @@ def _short_span(candidates: Candidates) -> list[Doubt]:
         return []
     criterion = "QBIC" if candidates.is_levy else "BIC"
     fault = f"The data span T = {span:g}, so {criterion}'s log T is no penalty."
-    return [Doubt(f"{fault} Give the true Terminal, or rely on another criterion.", FitWarning)]
+    return [Doubt(fault, FitWarning, "Give the true Terminal, or rely on another criterion.")]
 
 
 def _text(scores: Any) -> str:

@@ -13,8 +13,9 @@ from pyuima.arrays import Array
 from pyuima.display.result import Result, Summary
 from pyuima.display.selection import draw_path
 from pyuima.display.text import paragraphs, table_text
+from pyuima.doubts import notes
 from pyuima.errors import InputError, ModelError, ParameterError, quoted
-from pyuima.estimation.fit import Fit, estimate_table, notes
+from pyuima.estimation.fit import Fit, estimate_table
 from pyuima.estimation.newton import Box
 from pyuima.fitting.qmle import qmle
 from pyuima.model.parameters import named_values

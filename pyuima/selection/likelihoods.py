@@ -1,6 +1,5 @@
 """What may be said of fits through their likelihoods."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,20 +8,12 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError, ModelError
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.likelihood import EULER, EXACT_MOMENTS
 from pyuima.estimation.newton import Optimum
 from pyuima.estimation.stages import euler_estimate
-from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
-from pyuima.families.dynamics import uses_euler
-from pyuima.families.jumps.fit import JumpFit
-from pyuima.families.levy.qmle import LevyFit
 
 
-def require_likelihood(fit: Fit, purpose: str) -> None:
-    if not math.isfinite(fit.loglik):
-        raise ModelError(f"A fit by the moments of fractional noise has no likelihood, which {purpose} needs.")
-
-
-def summit(fit: Fit) -> Optimum:
+def likelihood_maximum(fit: Fit) -> Optimum:
     """The maximum of the fit's quasi-likelihood, which an estimate in stages or a posterior mean only comes near."""
     return fit.problem.holding(fit.theta, fit.problem.free).maximise(fit.contrast)
 
@@ -33,42 +24,33 @@ def require_fit(given: Any, purpose: str) -> Fit:
     return given
 
 
-def require_chi_squared_ratios(fit: Fit, purpose: str) -> None:
-    require_likelihood(fit, purpose)
-    if isinstance(fit, LevyFit):
+def require_chi_squared_ratios(fit: Fit, verb: str) -> None:
+    if (terms := fit.require_likelihood(verb).terms).is_misspecified:
         raise ModelError(
-            f"{purpose} does not cover qmleLevy, whose likelihood ratios are not chi-squared. See confint."
+            f"{verb} does not cover this fit of {fit.model.kind.members}: its likelihood has {terms.description}, so "
+            "its ratios are not chi-squared. See confint."
         )
 
 
-def by_one_measure(fits: Mapping[str, Fit]) -> tuple[dict[str, Fit], list[str]]:
+def by_one_measure(fits: Mapping[str, Fit], verb: str) -> tuple[dict[str, Fit], list[str]]:
     """The fits with likelihoods that compare, and notes on what that took.
 
     Beside Euler's fits, those with exact moments are made again by Euler, or a ranking would mix model and method.
     """
-    if len({_terms_of(fit) for fit in fits.values()}) > 1:
-        raise ModelError(
-            "These likelihoods do not compare. That of qmleLevy ignores the law of the noise, and one with a threshold "
-            "or with counted jumps is no density of the steps: set each only against fits of its own kind."
-        )
-    exact = [label for label, fit in fits.items() if isinstance(fit.contrast, ExactContrast)]
-    if not (exact and any(map(uses_euler, fits.values()))):
+    terms = {label: fit.require_likelihood(verb).terms for label, fit in fits.items()}
+    if len({own.measure for own in terms.values()}) > 1:
+        kinds = "; ".join(f"'{label}' has {own.description}" for label, own in terms.items())
+        raise ModelError(f"These likelihoods do not compare: {kinds}. Set each only against fits of its own kind.")
+    exact = [label for label, own in terms.items() if own == EXACT_MOMENTS]
+    if not (exact and any(own.approximation == EULER.approximation for own in terms.values())):
         return dict(fits), []
     note = f"All likelihoods here are Euler's: for that, {', '.join(exact)} was fitted again without exact moments."
     return {**fits, **{label: _by_euler(fits[label]) for label in exact}}, [note]
 
 
-def _terms_of(fit: Fit) -> object:
-    """Equal for fits whose likelihoods are made of the same kind of term at each step."""
-    if isinstance(fit, JumpFit) and not fit.is_density:
-        return fit.is_jump.tobytes()
-    return isinstance(fit, LevyFit)
-
-
 def _by_euler(fit: Fit) -> Fit:
     problem = fit.problem.holding(fit.theta, fit.problem.free)
-    contrast, found = euler_estimate(problem, joint=True)
-    return Fit(fit.title, fit.call, problem, contrast, *found[:4], cautions=found.cautions)
+    return Fit.from_estimate(fit.title, fit.call, problem, *euler_estimate(problem, joint=True), EULER)
 
 
 def log_jacobians(fits: Mapping[str, Fit]) -> list[float]:

@@ -13,6 +13,7 @@ from pyuima.errors import FitWarning, InputError, ParameterError, choose, quoted
 from pyuima.estimation.fit import Fit, estimate_table
 from pyuima.fitting.bayes import adaBayes
 from pyuima.fitting.qmle import qmle
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import by_name, named_values
 from pyuima.model.yuima import Yuima, model_and_observations
@@ -94,7 +95,7 @@ def poest(
     """
     call = RecordedCall.of(poest, locals())
     estimate, model = choose(ESTIMATORS, estimator, "estimator"), model_and_observations(yuima)[0]
-    model.require_diffusion("poest")
+    model.require(Trait.GAUSSIAN_STEPS, "poest")
     given = by_name(penalty, PARTS, "penalty")
     penalties = {part: _penalty(given.get(part), f"penalty['{part}']") for part in PARTS}
     shared = {"start": start, "prior": prior, "lower": lower, "upper": upper, "method": method}

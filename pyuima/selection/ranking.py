@@ -15,11 +15,10 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.selection.likelihoods import (
     by_one_measure,
+    likelihood_maximum,
     log_jacobians,
     require_chi_squared_ratios,
     require_fit,
-    require_likelihood,
-    summit,
 )
 
 
@@ -47,14 +46,14 @@ def _by_label(fits: tuple[Any, ...], named: Mapping[str, Any], purpose: str) -> 
     if not found:
         raise InputError(f"{purpose} needs fits.")
     for fit in found.values():
-        require_likelihood(fit, purpose)
+        fit.require_likelihood(purpose)
     return found
 
 
-def _on_one_scale(fits: dict[str, Fit], loglik: Callable[[Fit], float]) -> tuple[pd.DataFrame, list[str]]:
+def _on_one_scale(fits: dict[str, Fit], verb: str, loglik: Callable[[Fit], float]) -> tuple[pd.DataFrame, list[str]]:
     """The log-likelihoods of the same data by the same measure, and notes on what that took."""
     shifts = log_jacobians(fits)
-    fits, notes = by_one_measure(fits)
+    fits, notes = by_one_measure(fits, verb)
     logliks = [loglik(fit) for fit in fits.values()]
     if logged := [label for label, shift in zip(fits, shifts, strict=True) if shift]:
         notes.append(f"The likelihood of {', '.join(logged)} is carried from the logarithms to the levels.")
@@ -79,7 +78,7 @@ def compare(*fits: Any, by: str = "AIC", **named: Fit) -> NotedTable:
     """
     labelled = _by_label(fits, named, "compare")
     criterion = choose({"AIC": "AIC", "BIC": "BIC"}, by, "by")
-    table, notes = _on_one_scale(labelled, lambda fit: fit.loglik)
+    table, notes = _on_one_scale(labelled, "compare", lambda fit: fit.loglik)
     for name, penalty in (("AIC", 2), ("BIC", math.log(next(iter(labelled.values())).nobs))):
         table[name] = penalty * table["parameters"] - 2 * table["logLik"]
     table["delta"] = table[criterion] - table[criterion].min()
@@ -104,7 +103,7 @@ def anova(object: Fit, *others: Fit, **named: Fit) -> NotedTable:
         raise InputError("anova needs two or more nested fits, each with more parameters than the last. See compare.")
     for fit in fits.values():
         require_chi_squared_ratios(fit, "anova")
-    table, notes = _on_one_scale(fits, lambda fit: summit(fit).value)
+    table, notes = _on_one_scale(fits, "anova", lambda fit: likelihood_maximum(fit).value)
     table = table.sort_values("parameters")
     gains, degrees = 2 * table["logLik"].diff(), table["parameters"].diff()
     if (gains < -1e-3).any():

@@ -11,12 +11,13 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.posterior import Belief, draw_beliefs
+from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning, optional_module, quoted
 from pyuima.estimation.bayes.chain import Chain
 from pyuima.estimation.bayes.integration import Integral
 from pyuima.estimation.bayes.priors import peak
-from pyuima.estimation.contrast import Contrast
-from pyuima.estimation.fit import Doubt, Fit
+from pyuima.estimation.fit import Fit
+from pyuima.estimation.likelihood import Likelihood
 from pyuima.estimation.problem import Problem
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -47,7 +48,7 @@ class BayesFit(Fit):
         title: str,
         call: RecordedCall,
         problem: Problem,
-        contrast: Contrast,
+        likelihood: Likelihood,
         blocks: Sequence[Block],
         inherited: Sequence[Doubt],
         *notes: str,
@@ -58,9 +59,8 @@ class BayesFit(Fit):
             theta[index], covariance[np.ix_(index, index)] = block.mean, block.covariance
         covariance = covariance[np.ix_(problem.free, problem.free)]
         doubts = (*inherited, *(doubt for block in blocks for doubt in (*block.doubts, *_stray_mean(block))))
-        loglik = contrast.value(theta)
         return cls(
-            title, call, problem, contrast, theta, covariance, loglik, True, tuple(blocks), notes, cautions=doubts
+            title, call, problem, theta, covariance, likelihood.at(theta), True, tuple(blocks), notes, cautions=doubts
         )
 
     @property

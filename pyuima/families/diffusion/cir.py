@@ -2,7 +2,7 @@
 
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,14 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
 from pyuima.codegen.graph import Term, apply, as_term
-from pyuima.display.result import Result, Summary
-from pyuima.display.text import paragraphs, table_text
-from pyuima.errors import DataError, FitWarning, InputError, warn
+from pyuima.doubts import Doubt
+from pyuima.errors import DataError, FitWarning, InputError
 from pyuima.estimation.covariance import inverse_where_known
-from pyuima.estimation.fit import Doubt, notes
+from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.formulas import SCALE, Innovation
 from pyuima.estimation.gaussian import GaussianContrast
 from pyuima.estimation.increments import STEP, change, state
+from pyuima.estimation.likelihood import EXACT_MOMENTS
 from pyuima.estimation.problem import Problem
 from pyuima.model.define import setModel
 from pyuima.model.model import Model
@@ -28,6 +28,7 @@ from pyuima.observations.intake import setData
 from pyuima.observations.sampling import finite_number, setSampling
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.random import generator
 
 NAMES = ["alpha", "beta", "gamma"]
@@ -86,24 +87,22 @@ def _from_zero(time_points: Any) -> Array:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CIRFit(Result):
-    """Three estimates of (alpha, beta, gamma), also by position, and the covariance of the two improved ones."""
+class CIRFit(Fit):
+    """The estimates are Newton's. The three estimates of (alpha, beta, gamma) are also found by name and position."""
 
-    explicit: pd.Series
-    newton: pd.Series
-    scoring: pd.Series
-    vcov: pd.DataFrame
-    doubts: tuple[Doubt, ...]
+    explicit: pd.Series = field(kw_only=True)
+    scoring: pd.Series = field(kw_only=True)
 
-    def summary(self) -> Summary:
+    @property
+    def newton(self) -> pd.Series:
+        return self.coef
+
+    def __getitem__(self, key: str | int) -> pd.Series | pd.DataFrame:
+        return getattr(self, key if isinstance(key, str) else ("explicit", "newton", "scoring", "vcov")[key])
+
+    def table(self) -> pd.DataFrame:
         columns = {"Explicit": self.explicit, "Newton": self.newton, "Scoring": self.scoring}
-        table = pd.DataFrame({**columns, "Std. Error": np.sqrt(np.diag(self.vcov))})
-        title = "Square-root process dX = (alpha - beta X) dt + sqrt(gamma X) dW"
-        return Summary(paragraphs(title, table_text(table), notes(self.doubts)), coef=table)
-
-
-generics.coef.register(CIRFit, lambda object: object.newton)
-generics.vcov.register(CIRFit, lambda object: object.vcov)
+        return pd.DataFrame({**columns, "Std. Error": self.errors})
 
 
 @r_function()
@@ -118,6 +117,7 @@ def fitCIR(data: Any) -> CIRFit:
         data: Two rows, the times and the values, as `simCIR` gives; a Series indexed by time; or a data or yuima
             object. The times may be irregular.
     """
+    call = RecordedCall.of(fitCIR, locals())
     problem = Problem.of(setYuima(_data(data), _model()))
     observations = problem.increments.observations
     if (values := observations.values[:, 0]).min() < 0:
@@ -130,11 +130,13 @@ def fitCIR(data: Any) -> CIRFit:
     explicit, span = theta[list(ORDER)], observations.clock.end - observations.clock.start
     newton = explicit + np.linalg.solve(point.curvature(), point.gradient)
     scoring = explicit + _inverse_information(*explicit) @ (point.gradient / [span, span, observations.n])
+    theta = newton[np.argsort(ORDER)]
     doubts = _doubts(explicit, newton, scoring)
-    for doubt in doubts:
-        warn(*doubt)
-    vcov = pd.DataFrame(inverse_where_known(point.information), NAMES, NAMES)
-    return CIRFit(pd.Series(explicit, NAMES), pd.Series(newton, NAMES), pd.Series(scoring, NAMES), vcov, doubts)
+    found = Estimate(theta, inverse_where_known(point.information), contrast.value(theta), True, doubts)
+    title = "Square-root process dX = (alpha - beta X) dt + sqrt(gamma X) dW"
+    others = {"explicit": pd.Series(explicit, NAMES), "scoring": pd.Series(scoring, NAMES)}
+    fit = CIRFit.from_estimate(title, call, problem.holding(theta, ORDER), contrast, found, EXACT_MOMENTS, **others)
+    return fit.with_warnings()
 
 
 def _data(data: Any) -> Data:
@@ -194,4 +196,4 @@ def _doubts(explicit: Array, newton: Array, scoring: Array) -> tuple[Doubt, ...]
         "A step made a parameter negative": min(newton.min(), scoring.min()) <= 0,
     }
     advice = 'One step is then unreliable: use qmle(..., moments="exact").'
-    return tuple(Doubt(f"{fault}. {advice}", FitWarning) for fault, is_found in faults.items() if is_found)
+    return tuple(Doubt(f"{fault}.", FitWarning, advice) for fault, is_found in faults.items() if is_found)

@@ -11,11 +11,13 @@ from pyuima.arrays import Array
 from pyuima.display.text import vector_text
 from pyuima.estimation.contrast import Positions
 from pyuima.estimation.covariance import covariance_from
-from pyuima.estimation.fit import Fit
+from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.gaussian import GaussianContrast
+from pyuima.estimation.likelihood import Terms
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.stages import TITLE, Estimate, joint_estimate
+from pyuima.estimation.stages import TITLE, joint_estimate
 from pyuima.families.diffusion import hypoelliptic
+from pyuima.model.kinds import Trait
 from pyuima.model.yuima import Yuima, model_and_observations
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
@@ -52,7 +54,7 @@ def qmleDegenerate(
     """
     call = RecordedCall.of(qmleDegenerate, locals())
     model = model_and_observations(yuima)[0]
-    model.require_diffusion("qmleDegenerate")
+    model.require(Trait.GAUSSIAN_STEPS, "qmleDegenerate")
     hypoelliptic.require_one_step_noise(model)
     problem = Problem.of(replace(yuima, model=hypoelliptic.rough_first(model)), start, lower, upper, fixed, method)
     contrast = GaussianContrast(hypoelliptic.whole, problem.model, problem.increments, rcpp)
@@ -63,7 +65,9 @@ def qmleDegenerate(
     else:
         found = _one_step(problem, contrast, first, blocks)._replace(converged=converged)
     initial = pd.Series(first[list(problem.free)], problem.names(problem.free))
-    fit = DegenerateFit(TITLE, call, problem, contrast, *found[:4], initial=initial, cautions=found.cautions)
+    fit = DegenerateFit.from_estimate(
+        TITLE, call, problem, contrast, found, Terms(approximation="hypoelliptic"), initial=initial
+    )
     if print:
         builtins.print(vector_text(fit.coef))
     return fit.with_warnings()

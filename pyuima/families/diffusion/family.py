@@ -1,11 +1,60 @@
 """The family of diffusions."""
 
-from pyuima.families.family import Family
+from pyuima.doubts import Doubt
+from pyuima.errors import TwoStageWarning
+from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.fit import Estimate, Fit
+from pyuima.estimation.gaussian import GaussianContrast, euler
+from pyuima.estimation.likelihood import EULER, EXACT_MOMENTS
+from pyuima.estimation.problem import Problem, require_full_rank
+from pyuima.estimation.stages import TITLE, euler_estimate
+from pyuima.families.diffusion.default_fit import most_accurate_fit
+from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
+from pyuima.families.diffusion.moment_matching.exact import exact_estimate
+from pyuima.families.diffusion.named import NAMED_DIFFUSIONS
+from pyuima.families.diffusion.step_bias import discretisation_doubts
+from pyuima.families.family import Estimators, Family, Limits, QuasiOptions
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
+from pyuima.model.yuima import Yuima
+from pyuima.rlang.calls import RecordedCall
 
 
 class Diffusion(Family):
-    member, estimators = "a diffusion", "qmle"
+    members, named_models = "diffusions", NAMED_DIFFUSIONS
+    traits = frozenset({Trait.GAUSSIAN_STEPS, Trait.DIFFUSION_GENERATOR, Trait.LIKELIHOOD})
 
     def includes(self, model: Model) -> bool:
         return type(model) is Model and model.hurst == 0.5 and model.measure is None
+
+    def heading(self, model: Model) -> str:
+        return "Diffusion process"
+
+    def quasi_likelihood(self, problem: Problem, options: QuasiOptions) -> Contrast:
+        if options.moments == "exact":
+            return ExactContrast(problem.model, problem.increments)
+        require_full_rank(problem.model)
+        return GaussianContrast(euler, problem.model, problem.increments, options.compiled)
+
+    def qmle(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Fit:
+        options.refuse_threshold()
+        if options.moments == "exact":
+            return Fit.from_estimate(TITLE, call, problem, *exact_estimate(problem, options.compiled), EXACT_MOMENTS)
+        return Fit.from_estimate(TITLE, call, problem, *_checked_euler_estimate(problem, options), EULER)
+
+    def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
+        return most_accurate_fit(yuima, limits, estimators)
+
+
+def _checked_euler_estimate(problem: Problem, options: QuasiOptions) -> tuple[Contrast, Estimate]:
+    """Euler's estimate, which says so if its step biases it. Of two remedies it names the simpler one that works."""
+
+    def biases(found: Estimate, joint: bool) -> tuple[Doubt, ...]:
+        return discretisation_doubts(problem, found.theta, found.covariance.diagonal() ** 0.5, joint)
+
+    contrast, found = euler_estimate(problem, options.joint, options.compiled)
+    others = tuple([doubt for doubt in found.cautions if doubt.kind is not TwoStageWarning])
+    if others != found.cautions and not biases(euler_estimate(problem, True, options.compiled)[1], True):
+        return contrast, found
+    doubts = biases(found, options.joint)
+    return contrast, found._replace(cautions=others + doubts) if doubts else found

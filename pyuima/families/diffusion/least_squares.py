@@ -7,12 +7,14 @@ import pandas as pd
 
 from pyuima.display.result import Summary
 from pyuima.display.text import paragraphs, table_text
+from pyuima.doubts import notes
 from pyuima.errors import ModelError
 from pyuima.estimation.covariance import robust_covariance
-from pyuima.estimation.fit import Fit, estimate_table, notes
+from pyuima.estimation.fit import Fit
 from pyuima.estimation.gaussian import GaussianContrast
 from pyuima.estimation.least_squares import drift_squares
 from pyuima.estimation.problem import Problem
+from pyuima.model.kinds import Trait
 from pyuima.model.yuima import Yuima
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -41,7 +43,7 @@ def lse(
     """
     call = RecordedCall.of(lse, locals())
     problem = Problem.of(yuima, start, lower, upper, fixed, method)
-    problem.model.require_diffusion("lse")
+    problem.model.require(Trait.GAUSSIAN_STEPS, "lse")
     if not (free := problem.block("drift")):
         raise ModelError("lse estimates the drift's parameters, and this model's drift has none that is free.")
     increments = problem.increments
@@ -52,7 +54,7 @@ def lse(
     optimum = problem.maximise(contrast, free)
     covariance = robust_covariance(contrast, optimum.theta, free)
     problem = problem.holding(problem.start, free)
-    fit = Fit("Least squares estimation", call, problem, contrast, optimum.theta, covariance, np.nan, optimum.converged)
+    fit = Fit("Least squares estimation", call, problem, optimum.theta, covariance, None, optimum.converged)
     estimates = LeastSquares(fit.with_warnings().coef)
     estimates._fit = fit
     return estimates
@@ -61,7 +63,7 @@ def lse(
 @generics.summary.register(LeastSquares)
 def _summary(object: LeastSquares) -> Summary:
     fit = object._fit
-    table = estimate_table(fit.coef, fit.errors)
+    table = fit.table()
     text = paragraphs(fit.title, f"Call:\n{fit.call}", f"Coefficients:\n{table_text(table)}", notes(fit.doubts))
     return Summary(text, call=fit.call.text, coef=table)
 

@@ -21,6 +21,7 @@ from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import InputError, ModelError, ParameterError, quoted
 from pyuima.estimation.gaussian import whitened
 from pyuima.estimation.problem import require_full_rank
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima
@@ -82,7 +83,7 @@ def limiting_gamma(
     if not isinstance(obj, Model | Yuima):
         raise InputError(f"obj must be a model or a yuima object, not a {type(obj).__name__}.")
     model = obj.require_model() if isinstance(obj, Yuima) else obj
-    model.require_diffusion("limiting_gamma")
+    model.require(Trait.DIFFUSION_GENERATOR, "limiting_gamma")
     require_full_rank(model)
     if generator(model).depends_on_time:
         raise ModelError("The coefficients depend on time, so the model has no stationary law.")

@@ -15,12 +15,12 @@ import sympy
 from pyuima.arrays import Array
 from pyuima.codegen.graph import ONE, ZERO, as_term
 from pyuima.codegen.source import array_function, numpy_function
+from pyuima.doubts import Doubt, Remedy, Setting
 from pyuima.errors import DiscretisationWarning, InputError
 from pyuima.estimation.contrast import Positions
-from pyuima.estimation.fit import Doubt
 from pyuima.estimation.increments import STEP, Increments
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.stages import NOTABLE_ERRORS, NOTABLE_SHARE, notable
+from pyuima.estimation.stages import FINER, NOTABLE_ERRORS, NOTABLE_SHARE, notable
 from pyuima.families.diffusion.moment_matching.contrasts import AverageContrast, steps_of
 from pyuima.families.diffusion.moment_matching.search import rationed_climb
 from pyuima.model.model import Model
@@ -46,7 +46,7 @@ WORST_ERROR = 0.1
 #: The most that may be left of Euler's equations at their root, in standard deviations over the steps studied.
 WORST_RESIDUAL = 0.1
 
-REMEDY = 'qmle(..., moments="exact") or kmFit removes it.'
+REMEDY: Remedy = (Setting("estimator", "exact", 'qmle(..., moments="exact") or kmFit'), " removes it.")
 UNSIZED = (
     "The sampling step is so long against the model's dynamics that Euler's estimates are probably biased, by an "
     "amount that cannot be computed beforehand."
@@ -55,12 +55,11 @@ UNSIZED = (
 
 @np.errstate(all="ignore")
 def discretisation_doubts(
-    problem: Problem, theta: Array, errors: Array, joint: bool = True, remedy: str = REMEDY
+    problem: Problem, theta: Array, errors: Array, joint: bool = True, remedy: Remedy = REMEDY
 ) -> tuple[Doubt, ...]:
     """A doubt if the step biases any of Euler's estimates `theta` by over two standard errors and 5%. It never raises.
 
     `errors` are those of `problem.free`, and `joint` is as given to `qmle`. With jumps, only the drift is checked.
-    `remedy` is the message's last sentence.
     """
     if _is_clear(problem, theta):
         return ()
@@ -74,16 +73,17 @@ def discretisation_doubts(
     except (InputError, np.linalg.LinAlgError):
         corrected = None
     if corrected is None:
-        advice = remedy if problem.model.equation_number == 1 else "Finer sampling reduces it."
-        return (Doubt(f"{UNSIZED} {advice}", DiscretisationWarning),) if _is_plainly_long(problem, theta) else ()
+        advice = remedy if problem.model.equation_number == 1 else FINER
+        return (Doubt(UNSIZED, DiscretisationWarning, advice),) if _is_plainly_long(problem, theta) else ()
     olds, news = theta[list(checked)], corrected[list(checked)]
-    shifts = [
-        f"{problem.model.names[checked[i]]} = {format_number(olds[i], 3)} should be about {format_number(news[i], 3)}"
+    names = problem.names(checked)
+    shifts = {
+        names[i]: f"{names[i]} = {format_number(olds[i], 3)} should be about {format_number(news[i], 3)}"
         f" (a bias of {abs(news[i] - olds[i]) / own_errors[i]:.1f} standard errors)"
         for i in np.flatnonzero(notable(news - olds, olds, own_errors))
-    ]
-    message = f"The sampling step is long enough to bias Euler's estimates: {'; '.join(shifts)}. {remedy}"
-    return (Doubt(message, DiscretisationWarning),) if shifts else ()
+    }
+    fault = f"The sampling step is long enough to bias Euler's estimates: {'; '.join(shifts.values())}."
+    return (Doubt(fault, DiscretisationWarning, remedy, tuple(shifts)),) if shifts else ()
 
 
 def _is_clear(problem: Problem, theta: Array) -> bool:

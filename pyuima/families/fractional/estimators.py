@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.doubts import Doubt
 from pyuima.errors import DataError, DiscretisationWarning, ModelError
-from pyuima.estimation.fit import Doubt
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.stages import notable
+from pyuima.estimation.stages import FINER, notable
 from pyuima.families.fractional import variations
 from pyuima.families.fractional.coefficients import Formula, diffusion_shape, linear_drift
 from pyuima.families.fractional.fit import FractionalFit, fractional_fit
@@ -164,7 +164,7 @@ class Matching:
             ]
             sizes += ["at such a step the bias may be larger still"] if is_long and sizes else []
         message = f"The sampling step is long enough for the drift to bias the estimates: {'; '.join(sizes)}."
-        return (Doubt(f"{message} Finer sampling reduces it.", DiscretisationWarning),) if sizes else ()
+        return (Doubt(message, DiscretisationWarning, FINER),) if sizes else ()
 
     def fit(self, title: str, call: RecordedCall) -> FractionalFit:
         estimates, covariance = self.estimates(self.statistics), self.covariance()

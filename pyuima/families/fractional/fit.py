@@ -4,28 +4,18 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.errors import ModelError, quoted
-from pyuima.estimation.contrast import Contrast
-from pyuima.estimation.fit import Doubt, Fit
+from pyuima.doubts import Doubt
+from pyuima.errors import quoted
+from pyuima.estimation.fit import Fit
 from pyuima.estimation.problem import Problem
 from pyuima.model.yuima import Yuima
-from pyuima.rlang import generics
 from pyuima.rlang.calls import RecordedCall
-
-
-def _refuse_likelihood(*given: Any, **named: Any) -> NoReturn:
-    raise ModelError("qgv and mmfrac match moments: their fits have no likelihood.")
-
-
-class NoLikelihood(Contrast):
-    def terms(self, theta: Array) -> Array:
-        _refuse_likelihood()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,10 +72,6 @@ class FractionalFit(Fit):
         return [f"Not estimated: {quoted(self.left_out)}"] * bool(self.left_out) + super().remarks()
 
 
-for _generic in (generics.logLik, generics.AIC, generics.BIC):
-    _generic.register(FractionalFit, _refuse_likelihood)
-
-
 def fractional_fit(
     title: str,
     call: RecordedCall,
@@ -101,9 +87,7 @@ def fractional_fit(
         call = replace(call, function=functools.partial(_with_unknown_hurst, call.function))
     free = tuple(position for position, name in enumerate(model.names) if name in found)
     problem = replace(problem.freeing(free), yuima=replace(problem.yuima, model=model), model=model)
-    return FractionalFit(
-        title, call, problem, NoLikelihood(), theta, covariance, math.nan, cautions=doubts, has_hurst=has_hurst
-    )
+    return FractionalFit(title, call, problem, theta, covariance, None, cautions=doubts, has_hurst=has_hurst)
 
 
 def _with_unknown_hurst(estimator: Callable[..., Fit], yuima: Yuima, **arguments: Any) -> Fit:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from pyuima.doubts import Doubt, Setting
 from pyuima.errors import DiscretisationWarning
 from pyuima.estimation.contrast import Contrast, Positions
-from pyuima.estimation.fit import Doubt
+from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.stages import Estimate, notable
-from pyuima.rlang.numbers import format_number
+from pyuima.estimation.stages import FINER, notable, notable_shifts
 
 #: One scoring step may fall this many times short of the whole shift.
 MARGIN = 2.0
@@ -18,7 +18,12 @@ MARGIN = 2.0
 
 @np.errstate(all="ignore")
 def counting_doubts(
-    problem: Problem, found: Estimate, checked: Positions, fuller: Contrast, remedy: str, refit: Callable[[], Estimate]
+    problem: Problem,
+    found: Estimate,
+    checked: Positions,
+    fuller: Contrast,
+    remedy: str | Setting,
+    refit: Callable[[], Estimate],
 ) -> tuple[Doubt, ...]:
     """Set the estimate against `refit`, the maximum of a `fuller` likelihood that the user gets by `remedy`.
 
@@ -31,13 +36,11 @@ def counting_doubts(
     step = np.nan_to_num(found.covariance) @ fuller.scores(found.theta, problem.free).sum(axis=1)
     if not notable(MARGIN * step * is_checked, olds, errors).any():
         return ()
-    news = refit().theta[index]
-    shifts = [
-        f"{problem.model.names[index[i]]} = {format_number(news[i], 3)} for {format_number(olds[i], 3)}"
-        for i in np.flatnonzero(notable((news - olds) * is_checked, olds, errors))
-    ]
-    message = "The sampling step is too long to see each jump alone, which biases the estimates."
-    return (Doubt(f"{message} {remedy} gives {', '.join(shifts)}.", DiscretisationWarning),) if shifts else ()
+    news = np.where(is_checked, refit().theta[index], olds)
+    shifts = notable_shifts(problem.names(problem.free), olds, news, errors)
+    fault = "The sampling step is too long to see each jump alone, which biases the estimates."
+    advice = remedy, f" gives {', '.join(shifts.values())}."
+    return (Doubt(fault, DiscretisationWarning, advice, tuple(shifts)),) if shifts else ()
 
 
 def crowding_doubts(struck: int, steps: int) -> tuple[Doubt, ...]:
@@ -47,6 +50,6 @@ def crowding_doubts(struck: int, steps: int) -> tuple[Doubt, ...]:
         return ()
     message = (
         f"The sampling step is so long that the {struck} steps with a jump hold about {more / struck:.0%} more jumps "
-        "than that, which biases the estimates of their rate and size. Finer sampling reduces it."
+        "than that, which biases the estimates of their rate and size."
     )
-    return (Doubt(message, DiscretisationWarning),)
+    return (Doubt(message, DiscretisationWarning, FINER),)

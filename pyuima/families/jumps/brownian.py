@@ -7,13 +7,15 @@ import numpy as np
 import sympy
 
 from pyuima.arrays import Array
+from pyuima.doubts import Doubt
 from pyuima.errors import ModelError
-from pyuima.estimation.fit import Doubt
 from pyuima.estimation.formula_space import FormulaSpace
 from pyuima.estimation.formulas import Innovation, Recipe
 from pyuima.estimation.newton import Box
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.stages import FINER
 from pyuima.families.diffusion.step_bias import discretisation_doubts
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 
 
@@ -55,7 +57,7 @@ def _exact(rows: object) -> sympy.ImmutableMatrix:
 
 def continuous_part(problem: Problem, method: str) -> Problem:
     """The problem of the drift and the diffusion alone."""
-    without_jumps(problem.model).require_diffusion(method)
+    without_jumps(problem.model).require(Trait.GAUSSIAN_STEPS, method)
     if not any(problem.model.diffusion):
         raise ModelError(f"{method} needs a diffusion term, or small moves have no likelihood. See qmleLevy and lse.")
     return problem.freeing(problem.block("diffusion", "drift"))
@@ -69,4 +71,4 @@ def euler_bias(problem: Problem, stand_in: Model, theta: Array, covariance: Arra
     box = Box(*(bound[positions] for bound in problem.box))
     space = replace(FormulaSpace.of(stand_in, problem.observations), box=box)
     own = replace(problem, model=stand_in, space=space).holding(theta[positions], free)
-    return discretisation_doubts(own, own.start, errors, joint, remedy="Finer sampling reduces it.")
+    return discretisation_doubts(own, own.start, errors, joint, remedy=FINER)

@@ -1,18 +1,101 @@
 """The families with compound Poisson jumps."""
 
-from pyuima.families.family import Family
+from typing import ClassVar
+
+import numpy as np
+
+from pyuima.errors import ModelError
+from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.fit import Fit
+from pyuima.estimation.problem import Problem
+from pyuima.families.family import Family, QuasiOptions
+from pyuima.families.jumps.contrasts import CountedJumps, MixedJumps
+from pyuima.families.jumps.fit import jump_fit
+from pyuima.families.jumps.jump_diffusion import default_estimate, threshold_estimate
+from pyuima.families.jumps.moves import law_at, require_monotone_move, require_one_size_each
+from pyuima.families.jumps.poisson import poisson_estimate
+from pyuima.families.jumps.thresholds import given_split
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
+from pyuima.model.named import NamedModel, positive
+from pyuima.rlang.calls import RecordedCall
+
+MERTON = NamedModel(
+    "Merton's jump diffusion (log price)",
+    "mu",
+    "sigma",
+    {"mu": 0.1, "sigma": 0.15, "lambda": 5.0, "m": -0.02, "s": 0.08},
+    (4.6,),
+    positive("sigma", "lambda", "s"),
+    options={"jump_coeff": "1", "measure": {"intensity": "lambda", "df": "dnorm(z, m, s)"}, "measure_type": "CP"},
+)
 
 
 class JumpDiffusion(Family):
-    member, estimators = "a jump diffusion", "qmle and qmleLevy"
+    members, estimators = "jump diffusions", "qmle and qmleLevy"
+    traits = frozenset({Trait.LIKELIHOOD})
+    named_models: ClassVar = {"merton": MERTON}
 
     def includes(self, model: Model) -> bool:
         return type(model) is Model and model.hurst == 0.5 and model.measure_type == "CP" and not model.is_poisson
 
+    def heading(self, model: Model) -> str:
+        return jump_heading(model)
+
+    def quasi_likelihood(self, problem: Problem, options: QuasiOptions) -> Contrast:
+        """The contrast that `qmle` maximises without a threshold."""
+        _require_likelihood_at_start(self, problem, options)
+        model, increments = problem.model, problem.increments
+        if model.equation_number > 1 or not any(model.diffusion):
+            raise ModelError(
+                "quasilogl covers jump diffusions in one equation, with a diffusion term. Use logLik of a fit."
+            )
+        return MixedJumps(model, increments, np.ones(increments.n, bool), problem.start)
+
+    def qmle(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Fit:
+        _require_readable_jumps(problem)
+        if options.moments != "euler":
+            raise ModelError("moments='exact' does not cover jump diffusions. Leave it out, and threshold too.")
+        if options.threshold is None:
+            return jump_fit(call, problem, *default_estimate(problem, options.compiled))
+        split = given_split(problem.increments, options.threshold)
+        found = threshold_estimate(problem, split.is_jump, options.joint, options.compiled)
+        return jump_fit(call, problem, split, *found)
+
 
 class CompoundPoisson(Family):
-    member, estimators = "a compound Poisson process", "qmle"
+    members = "compound Poisson processes"
+    traits = frozenset({Trait.LIKELIHOOD})
 
     def includes(self, model: Model) -> bool:
         return type(model) is Model and model.hurst == 0.5 and model.is_poisson
+
+    def heading(self, model: Model) -> str:
+        return "Compound Poisson process"
+
+    def quasi_likelihood(self, problem: Problem, options: QuasiOptions) -> Contrast:
+        _require_likelihood_at_start(self, problem, options)
+        model, increments = problem.model, problem.increments
+        return CountedJumps(model, increments, given_split(increments, 0).is_jump)
+
+    def qmle(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Fit:
+        _require_readable_jumps(problem)
+        split = given_split(problem.increments, 0 if options.threshold is None else options.threshold)
+        return jump_fit(call, problem, split, *poisson_estimate(problem, split.is_jump, options.moments == "exact"))
+
+
+def jump_heading(model: Model) -> str:
+    return "Diffusion process with Levy jumps" if any(model.diffusion) else "Levy process"
+
+
+def _require_readable_jumps(problem: Problem) -> None:
+    """The size of each jump must follow from the move that it makes."""
+    require_one_size_each(problem.model)
+    require_monotone_move(problem.model, problem.start, problem.increments)
+
+
+def _require_likelihood_at_start(family: Family, problem: Problem, options: QuasiOptions) -> None:
+    if options.moments != "euler":
+        raise family.refusal('quasilogl with moments="exact"')
+    _require_readable_jumps(problem)
+    law_at(problem.model, problem.start)  # Its error names a parameter that is out of range.

@@ -7,10 +7,16 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.estimation.fit import Fit
+from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.fit import Estimate, Fit
+from pyuima.estimation.likelihood import EULER
+from pyuima.estimation.problem import Problem
+from pyuima.estimation.stages import TITLE
+from pyuima.families.jumps.contrasts import Total
 from pyuima.families.jumps.moves import as_points
 from pyuima.families.jumps.thresholds import Split
 from pyuima.observations.path import ObservedPath
+from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
 
 
@@ -23,7 +29,7 @@ class JumpFit(Fit):
     @property
     def is_density(self) -> bool:
         """Whether `loglik` is the log-density of the increments, as a diffusion's is, so that the two compare."""
-        return getattr(self.contrast, "is_density", False)
+        return self.require_likelihood("logLik").terms.measure == EULER.measure
 
     @property
     def threshold(self) -> float:
@@ -63,6 +69,15 @@ class JumpFit(Fit):
         if self.threshold and not self.is_density:
             lines.append("L depends on the threshold: it does not compare with that of another, or of a diffusion.")
         return [*lines, *super().remarks()]
+
+
+def jump_fit(call: RecordedCall, problem: Problem, split: Split, contrast: Contrast, found: Estimate) -> JumpFit:
+    terms = EULER._replace(is_one_each=False)
+    if not (isinstance(contrast, Total) and contrast.is_density):
+        terms = terms._replace(
+            description="terms that depend on which steps count as jumps", selection=split.is_jump.tobytes()
+        )
+    return JumpFit.from_estimate(TITLE, call, problem, contrast, found, terms, split=split)
 
 
 def moves_table(observations: ObservedPath, steps: Any) -> pd.DataFrame:

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.doubts import Doubt
 from pyuima.errors import IdentifiabilityWarning
 from pyuima.estimation.contrast import Contrast, Positions
-from pyuima.estimation.fit import Doubt
+from pyuima.estimation.fit import Estimate
 from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.stages import Estimate, euler_estimate
+from pyuima.estimation.stages import euler_estimate
 from pyuima.families.jumps.bias import counting_doubts, crowding_doubts
 from pyuima.families.jumps.brownian import continuous_part, euler_bias, without_jumps
 from pyuima.families.jumps.contrasts import SMALL_STEPS, CountedJumps, MixedJumps, Total, can_be_summed

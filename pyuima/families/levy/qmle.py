@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
+from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning, ModelError, choose
 from pyuima.estimation.contrast import Contrast, Positions
 from pyuima.estimation.covariance import covariance_from
-from pyuima.estimation.fit import Doubt, Fit
+from pyuima.estimation.fit import Fit
 from pyuima.estimation.gaussian import GaussianContrast, euler, without_drift
+from pyuima.estimation.likelihood import AS_IF_BROWNIAN, Likelihood
 from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.families.jumps.brownian import Borrowed, euler_bias, with_same_moments, without_jumps
 from pyuima.families.jumps.moves import intensity, law_at, measure_of
 from pyuima.families.levy.noise import NoiseContrast, RecoveredNoise
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
@@ -116,7 +119,15 @@ def qmleLevy(
         covariance = _with_law(covariance, _sandwich(problem, equations + law_stage, theta, noise), problem, of_law)
     cautions = euler_bias(problem, stand_in, theta, covariance, joint or third) + _scale_doubts(problem, theta)
     return LevyFit(
-        *(TITLE, call, problem, contrast, theta, covariance, contrast.value(theta), converged),
+        *(
+            TITLE,
+            call,
+            problem,
+            theta,
+            covariance,
+            Likelihood(contrast, contrast.value(theta), AS_IF_BROWNIAN),
+            converged,
+        ),
         cautions=cautions,
         stages=tuple(estimates[: len(stages)]),
         Incr_Lev=noise.data(theta) if noise else None,
@@ -128,7 +139,7 @@ def _settle_law(problem: Problem, fits_law: bool) -> tuple[Problem, Positions]:
     """The problem without the parameters of the law that stay at their starts, and those that are to be fitted."""
     model = problem.model
     measure_of(model)
-    without_jumps(model).require_diffusion("qmleLevy")
+    without_jumps(model).require(Trait.GAUSSIAN_STEPS, "qmleLevy")
     own = set(problem.block("measure")) - set(problem.block("diffusion", "drift", "jump"))
     held = set() if fits_law else own - set(problem.guessed)
     return problem.freeing(tuple(p for p in problem.free if p not in held)), tuple(sorted(own - held))
@@ -210,8 +221,5 @@ def _scale_doubts(problem: Problem, theta: Array) -> tuple[Doubt, ...]:
     variances = _noise_moments(problem.model, theta)[1].diagonal()
     if (abs(np.log(variances)) < np.log(MOST_VARIANCE_RATIO)).all():
         return ()
-    message = (
-        f"The scale was fitted for noise of variance 1, but the fitted law has {format_number(variances.max(), 3)}. "
-        "Write the law so that its variance is always 1, as in rNIG(z, a, 0, a, 0)."
-    )
-    return (Doubt(message, FitWarning),)
+    fault = f"The scale was fitted for noise of variance 1, but the fitted law has {format_number(variances.max(), 3)}."
+    return (Doubt(fault, FitWarning, "Write the law so that its variance is always 1, as in rNIG(z, a, 0, a, 0)."),)

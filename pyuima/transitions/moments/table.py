@@ -7,6 +7,7 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.errors import ConvergenceWarning, InputError, ModelError, warn
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima
@@ -54,7 +55,7 @@ def kmMoments(
     model = model.require_model() if isinstance(model, Yuima) else model
     if not isinstance(model, Model):
         raise InputError(f"model must be made by setModel, but it is a {type(model).__name__}.")
-    model.require_diffusion("kmMoments")
+    model.require(Trait.DIFFUSION_GENERATOR, "kmMoments")
     theta, orders = parameter_vector(model, true_parameter, "true_parameter"), whole_numbers(order, "order")
     if max(orders) > HIGHEST_ORDER:
         raise InputError(f"order may be at most {HIGHEST_ORDER}, not {max(orders)}.")

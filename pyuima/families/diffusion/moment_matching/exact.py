@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.doubts import Doubt
 from pyuima.errors import DataError, FitWarning, ModelError
 from pyuima.estimation.covariance import sandwich
-from pyuima.estimation.fit import Doubt
+from pyuima.estimation.fit import Estimate
 from pyuima.estimation.newton import Optimum, climb
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.stages import Estimate
 from pyuima.families.diffusion.moment_matching.contrasts import (
     ExactContrast,
     MomentContrast,

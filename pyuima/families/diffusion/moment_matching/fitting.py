@@ -14,6 +14,7 @@ from pyuima.display.text import vector_text
 from pyuima.errors import InputError, ModelError, choose
 from pyuima.estimation import optimise
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.likelihood import EXACT_MOMENTS
 from pyuima.estimation.problem import Problem
 from pyuima.families.diffusion.moment_matching.coefficients import coefficient_table
 from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast, MomentContrast
@@ -22,6 +23,7 @@ from pyuima.families.diffusion.moment_matching.kernel import Smoother
 from pyuima.families.diffusion.moment_matching.search import euler_start
 from pyuima.families.diffusion.moment_matching.surface import Surface, objective_surface
 from pyuima.families.diffusion.moment_matching.windows import window_estimate
+from pyuima.model.kinds import Trait
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
@@ -117,7 +119,7 @@ def kmFit(
         raise InputError("kmFit needs one object with a model and its data, as obj or as yuima.")
     method, optimiser = choose(_METHODS, method, "method")
     problem = Problem.of(given, start, lower, upper, fixed, optimiser)
-    problem.model.require_diffusion("kmFit")
+    problem.model.require(Trait.DIFFUSION_GENERATOR, "kmFit")
     if threshold is not None:
         raise ModelError("threshold tells jumps from noise, but kmFit covers no jumps. Use qmle.")
     criterion: MomentContrast
@@ -128,9 +130,9 @@ def kmFit(
         smoother = Smoother.of(problem.increments.observations, 0, x0, 1 if lag is None else lag, bandwidth)
         contrast = ExactContrast(problem.model, problem.increments)
         criterion, found = window_estimate(problem, smoother, euler_start(problem, rcpp), method, grid)
-    results = found.theta, found.covariance, contrast.value(found.theta), found.converged
-    fit = MomentFit(
-        TITLE, call, problem, contrast, *results, cautions=found.cautions, criterion=criterion, smoother=smoother
+    found = found._replace(value=contrast.value(found.theta))
+    fit = MomentFit.from_estimate(
+        TITLE, call, problem, contrast, found, EXACT_MOMENTS, criterion=criterion, smoother=smoother
     )
     if print:
         builtins.print(vector_text(fit.coef))

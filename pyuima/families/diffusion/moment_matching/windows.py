@@ -8,8 +8,8 @@ from numpy.polynomial.chebyshev import chebpts1
 from pyuima.arrays import Array
 from pyuima.errors import DataError, DataWarning, ModelError, warn
 from pyuima.estimation.covariance import sandwich
+from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.stages import Estimate
 from pyuima.families.diffusion.moment_matching.contrasts import AverageContrast
 from pyuima.families.diffusion.moment_matching.exact import inaccuracy
 from pyuima.families.diffusion.moment_matching.kernel import Smoother, Window, overlapping_covariance

@@ -1,0 +1,50 @@
+"""Kinds of model, as far as the layers below estimation know them. `families.family.Family` adds the rest."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from enum import Enum, auto
+from typing import TYPE_CHECKING, ClassVar
+
+from pyuima.errors import ModelError
+
+if TYPE_CHECKING:
+    from pyuima.model.model import Model
+
+
+class Trait(Enum):
+    """What a method may need of a model."""
+
+    #: Its steps are normal as they shrink and all its states are observed, so that Euler's quasi-likelihood holds.
+    GAUSSIAN_STEPS = auto()
+    #: Drift and diffusion give its whole generator, and with that its conditional moments and its stationary law.
+    DIFFUSION_GENERATOR = auto()
+    #: Its default fit has a likelihood by which it can be ranked.
+    LIKELIHOOD = auto()
+
+
+class Kind(ABC):
+    #: Its models, as they stand in a sentence: "jump diffusions".
+    members: ClassVar[str]
+    #: The estimators to which a refusal points.
+    estimators: ClassVar[str] = "qmle"
+    traits: ClassVar[frozenset[Trait]] = frozenset()
+
+    @abstractmethod
+    def includes(self, model: Model) -> bool:
+        """Whether the model is of this kind. At most one kind says so of any model."""
+
+    def heading(self, model: Model) -> str:
+        """The line above the printed equations."""
+        return type(model).__name__
+
+    def refusal(self, verb: str) -> ModelError:
+        return ModelError(f"{verb} does not cover {self.members}. See {self.estimators}.")
+
+
+#: Filled by `families.registry`.
+KINDS: list[Kind] = []
+
+
+def find_kind(model: Model) -> Kind | None:
+    return next((kind for kind in KINDS if kind.includes(model)), None)
