@@ -1,10 +1,7 @@
 """Simulation and inference for stochastic differential equations, with the calls of R's YUIMA."""
 
-from pyuima import missing
 from pyuima.changepoint.known_change import CPoint, qmleL, qmleR
 from pyuima.changepoint.unknown_change import changePoint
-from pyuima.diagnostics import profile as _profile  # noqa: F401
-from pyuima.diagnostics import residuals as _residuals  # noqa: F401
 from pyuima.diagnostics.divergence import phi_test
 from pyuima.diagnostics.sandwich import sandwich
 from pyuima.estimation.fit import Fit
@@ -24,7 +21,6 @@ from pyuima.families.levy.qmle import qmleLevy
 from pyuima.fitting.bayes import adaBayes, lseBayes
 from pyuima.fitting.fit_model import fitModel
 from pyuima.fitting.qmle import qmle, quasilogl
-from pyuima.forecast import predict as _predict  # noqa: F401
 from pyuima.gui import yuimaGUI
 from pyuima.highfreq.covariance.cce import cce
 from pyuima.highfreq.covariance.factor import cce_factor
@@ -62,32 +58,58 @@ from pyuima.laws.named import (
     rstable,
     rvgamma,
 )
-from pyuima.missing import *
+from pyuima.missing import (
+    F0,
+    CarmaNoise,
+    DataPPR,
+    Diagnostic_Carma,
+    Diagnostic_Cogarch,
+    EstimCarmaHawkes,
+    Fnorm,
+    FromCF2yuima_law,
+    Intensity_PPR,
+    ae,
+    aeCharacteristic,
+    aeDensity,
+    aeExpectation,
+    aeKurtosis,
+    aeMarginal,
+    aeMean,
+    aeMoment,
+    aeSd,
+    aeSkewness,
+    asymptotic_term,
+    cogarchNoise,
+    estimation_LRM,
+    get_counting_data,
+    gete,
+    getF,
+    getf,
+    getxinit,
+    gmm,
+    kalmanBucyFilter,
+    lambdaFromData,
+    qmle_linear_state_space_model,
+    setCarma,
+    setCarmaHawkes,
+    setCharacteristic,
+    setCogarch,
+    setFunctional,
+    setHawkes,
+    setIntegral,
+    setLaw_th,
+    setLRM,
+    setMap,
+    setPPR,
+    simFunctional,
+)
 from pyuima.model.define import setModel, setPoisson
 from pyuima.model.model import Model
 from pyuima.model.named import NAMED_MODELS, namedModel
 from pyuima.model.yuima import Yuima, setYuima
-from pyuima.observations.data import Data, get_zoo_data
+from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.observations.sampling import Sampling, setSampling
-from pyuima.observations.thinning import subsampling
-from pyuima.paths import fitted as _fitted  # noqa: F401
-from pyuima.rlang.generics import (
-    AIC,
-    BIC,
-    anova,
-    coef,
-    confint,
-    logLik,
-    plot,
-    predict,
-    profile,
-    residuals,
-    simulate,
-    summary,
-    toLatex,
-    vcov,
-)
 from pyuima.rlang.random import rexp, rnorm, runif, set_seed
 from pyuima.selection.information_criteria import IC
 from pyuima.selection.lasso import lasso
@@ -97,22 +119,62 @@ from pyuima.simulation.ensemble import Ensemble
 from pyuima.studies.observed import fitMany, rollingFit
 from pyuima.studies.simulated import bootstrap, monteCarlo
 from pyuima.transitions.moments.table import kmMoments
+from pyuima.verbs import (
+    AIC,
+    BIC,
+    anova,
+    coef,
+    confint,
+    get_zoo_data,
+    logLik,
+    plot,
+    predict,
+    profile,
+    residuals,
+    simulate,
+    subsampling,
+    summary,
+    toLatex,
+    vcov,
+)
+
+__version__ = "0.1.0"
 
 __all__ = [
     "AIC",
     "BIC",
+    "F0",
     "IC",
     "NAMED_MODELS",
     "CPoint",
+    "CarmaNoise",
     "Data",
+    "DataPPR",
+    "Diagnostic_Carma",
+    "Diagnostic_Cogarch",
     "Ensemble",
+    "EstimCarmaHawkes",
     "Fit",
+    "Fnorm",
+    "FromCF2yuima_law",
+    "Intensity_PPR",
     "JBtest",
     "Model",
     "Sampling",
     "Yuima",
     "adaBayes",
+    "ae",
+    "aeCharacteristic",
+    "aeDensity",
+    "aeExpectation",
+    "aeKurtosis",
+    "aeMarginal",
+    "aeMean",
+    "aeMoment",
+    "aeSd",
+    "aeSkewness",
     "anova",
+    "asymptotic_term",
     "bns_test",
     "bootstrap",
     "cce",
@@ -122,6 +184,7 @@ __all__ = [
     "char",
     "clusterSeries",
     "coef",
+    "cogarchNoise",
     "compare",
     "confint",
     "correlate",
@@ -135,15 +198,24 @@ __all__ = [
     "dens",
     "distributionAt",
     "dvgamma",
+    "estimation_LRM",
     "fitCIR",
     "fitMany",
     "fitModel",
+    "getF",
+    "get_counting_data",
     "get_zoo_data",
+    "gete",
+    "getf",
+    "getxinit",
+    "gmm",
     "hyavar",
     "inspect_file",
+    "kalmanBucyFilter",
     "kmCoefficients",
     "kmFit",
     "kmMoments",
+    "lambdaFromData",
     "lasso",
     "limiting_gamma",
     "llag",
@@ -177,6 +249,7 @@ __all__ = [
     "qmleL",
     "qmleLevy",
     "qmleR",
+    "qmle_linear_state_space_model",
     "quant",
     "quasilogl",
     "rGH",
@@ -197,9 +270,20 @@ __all__ = [
     "runif",
     "rvgamma",
     "sandwich",
+    "setCarma",
+    "setCarmaHawkes",
+    "setCharacteristic",
+    "setCogarch",
     "setData",
+    "setFunctional",
+    "setHawkes",
+    "setIntegral",
+    "setLRM",
     "setLaw",
+    "setLaw_th",
+    "setMap",
     "setModel",
+    "setPPR",
     "setPoisson",
     "setSampling",
     "setYuima",
@@ -207,6 +291,7 @@ __all__ = [
     "simBmllag",
     "simBmllag_coef",
     "simCIR",
+    "simFunctional",
     "simulate",
     "snr",
     "subsampling",
@@ -218,4 +303,3 @@ __all__ = [
     "write_csv",
     "yuimaGUI",
 ]
-__all__ += missing.__all__

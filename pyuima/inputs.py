@@ -39,5 +39,10 @@ UserFunctions: TypeAlias = Mapping[str, Callable[..., Any] | Numbers | Matrix]
 #: Observed series: one, a column for each, or a list or dict of them. A pandas index is the time.
 SeriesLike: TypeAlias = Vector | Matrix | Sequence[Vector | pd.DataFrame] | Mapping[str, Vector]
 
+#: Axes to draw on: one, or one for each panel.
+Panels: TypeAlias = Axes | Sequence[Axes] | NDArray[Any]
+#: What a plot returns: its axes, or a list of them. Which it is depends on the data, so only the first is checked.
+Drawn: TypeAlias = Axes | Any
+
 #: The name of a file.
 FilePath: TypeAlias = str | PathLike[str]

@@ -1,6 +1,3 @@
-import os
-
-import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,24 +5,10 @@ from hypothesis import HealthCheck, settings
 
 from pyuima import NAMED_MODELS, setData, setModel, setYuima, simulate
 
-matplotlib.use("Agg")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-
-
-@pytest.fixture(autouse=True, scope="session")
-def private_cache(tmp_path_factory):
-    os.environ.setdefault("PYUIMA_CACHE", str(tmp_path_factory.mktemp("cache")))
-
-
-@pytest.fixture(autouse=True)
-def closed_figures():
-    yield
-    import matplotlib.pyplot as plt
-
-    plt.close("all")
 
 
 @pytest.fixture(scope="session")

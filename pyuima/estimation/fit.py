@@ -24,6 +24,7 @@ from pyuima.errors import (
     quoted,
 )
 from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.fit_methods import FitMethods
 from pyuima.estimation.likelihood import Likelihood, Terms
 from pyuima.estimation.problem import Problem
 from pyuima.model.model import Model
@@ -54,7 +55,7 @@ def estimate_table(estimates: pd.Series, errors: Array | pd.Series) -> pd.DataFr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(FitMethods):
     """Estimates, their covariance, and what may be wrong with them. An estimator with more to say extends it."""
 
     title: str

@@ -19,9 +19,7 @@ from pyuima.observations.path import ObservedPath, shared_observations
 from pyuima.observations.printing import data_text, original_extent
 from pyuima.observations.sampling import Sampling
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.generics import Generic, plot
-
-get_zoo_data = Generic("get_zoo_data", "x", "The series of a data or yuima object: a list of Series indexed by time.")
+from pyuima.rlang.generics import get_zoo_data, plot
 
 
 @dataclass(frozen=True, eq=False, repr=False)

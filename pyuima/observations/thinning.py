@@ -16,19 +16,7 @@ from pyuima.observations.interpolation import INTERPOLATIONS, Rule
 from pyuima.observations.sampling import Sampling, finite_number, setSampling, whole_steps
 from pyuima.observations.units import TICKS_IN_A_SECOND, are_whole_days
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.generics import Generic
-
-subsampling = Generic(
-    "subsampling",
-    "x",
-    """Read a data or yuima object off at the times of a sampling: `subsampling(x, sampling)`.
-
-    The arguments of `setSampling` may be given in place of `sampling`; the grid then spans the data unless they say
-    otherwise. Times that agree within rounding are the same time, and others are filled by the sampling's
-    `interpolation`. Grids are recycled over the series. Times that the data do not reach are dropped, with a warning.
-    As in R, `original_data` stays the whole series; `get_zoo_data` gives the thinned one.
-    """,
-)
+from pyuima.rlang.generics import subsampling
 
 
 @subsampling.register(Data)

@@ -8,7 +8,8 @@ import pandas as pd
 from pyuima.port.base.conditions import NotAsInRError
 from pyuima.port.base.strings import as_character
 from pyuima.port.base.vectors import Function, Key, RValue, entries, flatten, is_timed, items_of, length, recycled
-from pyuima.rlang.generics import summary
+from pyuima.rlang import generics
+from pyuima.verbs import summary
 
 
 class Named(NamedTuple):
@@ -135,7 +136,7 @@ def describe(x: RValue) -> None:
 
 def summary_of(x: RValue) -> RValue:
     """The summary of one of pyuima's results, without printing it."""
-    return summary.methods(x)
+    return generics.summary(x)
 
 
 def matrix_product(x: RValue, y: RValue) -> RValue:

@@ -130,7 +130,7 @@ def slot(scope: Scope, x: Value, name: str) -> Value:
 def _parameters(name: str) -> tuple[list[str], bool]:
     """The parameters of one of pyuima's functions, and whether it takes others too."""
     function = getattr(importlib.import_module("pyuima"), python_name(name), None)
-    if not inspect.isfunction(function):
+    if not inspect.isfunction(function) or function.__module__ == "pyuima.verbs":
         return GENERICS.get(name, "object").split(), True
     return argument_names(function), "**" in str(inspect.signature(function))
 
