@@ -42,6 +42,8 @@ class Contrast(ABC):
 
     #: The parameters in which the contrast may have several maxima.
     nonlinear: frozenset[int] = frozenset()
+    #: Whether `values` takes so long for each row that a method should ask for thousands of them, and not millions.
+    is_costly = True
 
     @abstractmethod
     def terms(self, theta: Array) -> Array:
@@ -100,6 +102,11 @@ class Contrast(ABC):
 
     def sample(self, size: int) -> Contrast:
         """The contrast on about `size` of its steps, if that is much cheaper, and otherwise itself."""
+        return self
+
+    @property
+    def stand_in(self) -> Contrast:
+        """A rougher contrast that is quick also far from the estimate, or this one if it is so itself."""
         return self
 
     def landmarks(self, position: int | None = None) -> Array:

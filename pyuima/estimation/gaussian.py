@@ -59,6 +59,8 @@ class GaussianContrast(Contrast):
     `compiled` is R's `rcpp`: whether numba makes the repeated passes over the data, or None to let their cost decide.
     """
 
+    is_costly = False
+
     def __init__(
         self, recipe: Recipe, model: Model, increments: Increments, compiled: bool | None = None, scale: float = 1.0
     ) -> None:

@@ -1,10 +1,11 @@
 """What the verbs ask of a kind of model. They never ask which kind it is."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, TypedDict, cast
 
 from pyuima.errors import InputError, ModelError
+from pyuima.estimation.bayes.stages import Stages
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.formula_space import FormulaSpace
@@ -77,6 +78,10 @@ class Family(Kind):
             raise self.refusal(call.function.__name__)
         options.refuse_threshold()
         return Fit.from_estimate(TITLE, call, problem, contrast, joint_estimate(problem, contrast), self.terms)
+
+    def posterior_stages(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Stages:
+        """The estimate from which `adaBayes` starts, and its blocks: by default `qmle`'s, and all in one block."""
+        return Stages(self.qmle(call, problem, replace(options, joint=True)), [problem.free])
 
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         """`fitModel`'s fit, by the most accurate of `estimators` or by one of the family's own: by default, `qmle`."""

@@ -1,30 +1,29 @@
 """`adaBayes` and `lseBayes`: posterior means, one block of parameters after another."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
 
-from pyuima.doubts import Doubt
-from pyuima.errors import DiscretisationWarning, InputError, choose
-from pyuima.estimation.bayes import tempering
+import numpy as np
+
+from pyuima.errors import DataError, InputError, choose
 from pyuima.estimation.bayes.fit import BayesFit, Block
 from pyuima.estimation.bayes.integration import integrate, require_few
+from pyuima.estimation.bayes.mixture import Mixture
+from pyuima.estimation.bayes.modes import located
 from pyuima.estimation.bayes.moves import ALGORITHMS
 from pyuima.estimation.bayes.posterior import Posterior
-from pyuima.estimation.bayes.priors import Priors, with_priors
-from pyuima.estimation.bayes.ridges import is_costly_far_out
+from pyuima.estimation.bayes.priors import GivenPriors, Priors, with_priors
 from pyuima.estimation.bayes.sampler import Sampler
-from pyuima.estimation.bayes.support import with_one_sign, without_endless_ridges
+from pyuima.estimation.bayes.stages import calibrating_power, reduced, reduced_power, scale_then_drift
 from pyuima.estimation.contrast import Contrast, Positions
-from pyuima.estimation.fit import Estimate
+from pyuima.estimation.fit import Fit
 from pyuima.estimation.gaussian import GaussianContrast
+from pyuima.estimation.increments import Increments
 from pyuima.estimation.least_squares import diffusion_squares, drift_squares
-from pyuima.estimation.likelihood import Likelihood
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.stages import euler_estimate
-from pyuima.families.diffusion.step_bias import REMEDY
-from pyuima.families.family import QuasiOptions, family_of
+from pyuima.families.family import QuasiOptions, family_of, problem_of
 from pyuima.fitting.qmle import MOMENTS
+from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.parameters import named_values
 from pyuima.model.yuima import Yuima
@@ -32,40 +31,23 @@ from pyuima.rlang import random
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.calls import RecordedCall
 
-#: The heading of R's summary, which the tutorial prints.
-TITLE = "Maximum likelihood estimation"
 #: Ten million draws take minutes, and nearly a gigabyte for ten parameters.
 MOST_DRAWS = 10**7
-EXACT_POSTERIOR = ('adaBayes(..., moments="exact") removes it.',)
 
-#: The parameters of one stage, and the contrast that stands for their log-likelihood.
-Stage = tuple[Positions, Contrast]
-
-METHODS: dict[str, Callable[[Posterior, Sampler], Block]] = {
-    "mcmc": lambda posterior, sampler: sampler.run(posterior, random.generator()),
-    "nomcmc": lambda posterior, _: integrate(posterior),
+METHODS: dict[str, Callable[[Posterior, Mixture, Sampler], Block]] = {
+    "mcmc": lambda posterior, modes, sampler: sampler.run(posterior, modes, random.generator()),
+    "nomcmc": lambda posterior, modes, _: integrate(posterior, modes),
 }
-
-
-class Outset(NamedTuple):
-    """What the stages start from."""
-
-    #: On the posterior's own box, and started at `qmle`'s estimate.
-    problem: Problem
-    priors: Priors
-    likelihood: Likelihood
-    #: Those about the box and the likelihood, which the posterior inherits.
-    doubts: list[Doubt]
 
 
 @r_function()
 def adaBayes(
     yuima: Yuima,
-    start: Any = None,
-    prior: Any = None,
-    lower: Any = None,
-    upper: Any = None,
-    fixed: Any = None,
+    start: ParameterValues | None = None,
+    prior: GivenPriors | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
+    fixed: ParameterValues | None = None,
     envir: None = None,
     method: str = "mcmc",
     iteration: int | None = None,
@@ -73,8 +55,8 @@ def adaBayes(
     rate: float = 1,
     rcpp: bool | None = None,
     algorithm: str = "randomwalk",
-    center: Any = None,
-    sd: Any = None,
+    center: ParameterValues | None = None,
+    sd: ParameterValues | None = None,
     rho: float | None = None,
     path: bool = False,
     *,
@@ -82,9 +64,10 @@ def adaBayes(
 ) -> BayesFit:
     """The adaptive quasi-Bayes estimator: posterior means under exp(quasi-log-likelihood) times the prior.
 
-    From `qmle`'s estimate, it takes the posterior mean of the diffusion's parameters with the drift held there, and
-    then that of the drift's with the diffusion held at its mean (Uchida and Yoshida, 2014). If the two share a
-    parameter, or with `moments="exact"`, there is one posterior over all.
+    For a diffusion it starts from `qmle`'s estimate, takes the posterior mean of the diffusion's parameters with the
+    drift held, and then that of the drift's (Uchida and Yoshida, 2014). With Lévy noise it does the same, and tempers
+    each stage to the spread of `qmleLevy`'s errors. With Poisson jumps, with `moments="exact"`, or if the drift and the
+    diffusion share a parameter, there is one posterior over all.
 
     Args:
         yuima: The model and its data.
@@ -106,53 +89,90 @@ def adaBayes(
         rho: The persistence of MpCN, between 0 and 1; by default 0.8.
         path: Ignored: the fit always has its `draws`.
         moments: `"euler"`, or `"exact"` for the model's true conditional mean and variance over each step.
+
+    Returns:
+        A fit whose estimates are posterior means, whose `confint` gives credible intervals, and which has `draws`.
+
+    Example:
+        >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), Terminal=100, n=10000)
+        >>> fit = adaBayes(path, prior=dict(k="dgamma(z, 2, 2)"), method="nomcmc")
+        >>> coef(fit).round(1).to_dict()
+        {'s': 0.5, 'k': 1.0}
     """
     call = RecordedCall.of(adaBayes, locals())
-    problem = Problem.of(yuima, start, lower, upper, fixed)
-    sampler = _sampler(problem, mcmc if iteration is None else iteration, algorithm, center, sd, rho)
-    is_joint = moments == "exact" or not set(problem.block("diffusion")).isdisjoint(problem.block("drift"))
-    blocks = [problem.free] if is_joint else _two_blocks(problem)
-    _check(problem, "adaBayes", method, blocks)
-    problem, priors, likelihood, doubts = _at_qmle(call, tempering.reduced(problem, rate), prior, moments, rcpp)
-    found = _in_stages(problem, priors, [(block, likelihood.contrast) for block in blocks], method, sampler, rate)
-    return BayesFit.of(TITLE, call, problem, likelihood, found, doubts).with_warnings()
+    options = QuasiOptions(moments=choose(MOMENTS, moments, "moments"), compiled=rcpp)
+    problem, priors = with_priors(reduced(problem_of(yuima, start, lower, upper, fixed), rate), prior)
+    sampler = _sampler(problem, method, mcmc if iteration is None else iteration, algorithm, center, sd, rho)
+    fit, blocks = family_of(problem.model).posterior_stages(call, problem, options)
+    return _in_stages(fit, priors, [(block, fit.contrast) for block in blocks], method, sampler, rate)
 
 
 @r_function()
 def lseBayes(
     yuima: Yuima,
-    start: Any = None,
-    prior: Any = None,
-    lower: Any = None,
-    upper: Any = None,
+    start: ParameterValues | None = None,
+    prior: GivenPriors | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
     method: str = "mcmc",
     mcmc: int = 1000,
     rate: float = 1,
     algorithm: str = "randomwalk",
     *,
-    fixed: Any = None,
+    fixed: ParameterValues | None = None,
 ) -> BayesFit:
-    """`adaBayes`'s two stages, with sums of squares in place of the quasi-log-likelihood, and the same arguments.
+    """`adaBayes`'s two stages for a diffusion, with sums of squares in place of the quasi-log-likelihood.
 
     The diffusion's contrast is -sum |dX dX' - h S|^2 / (2 h^2), and the drift's is -sum |dX - h a|^2 / (2 h). A
-    parameter that is in both is estimated with the diffusion. Neither is a likelihood: the posterior's spread
-    depends on the data's units, and is near the sampling error only if the diffusion is near 1.
+    parameter that is in both is estimated with the diffusion. Neither is a likelihood: the posterior's spread is near
+    the sampling error only if the diffusion is near 1, and data with a far smaller one are refused.
+
+    Args:
+        yuima: The model and its data.
+        start: Where the search for `qmle`'s estimate begins.
+        prior: Priors by name, as in `adaBayes`.
+        lower: Lower bounds, by name.
+        upper: Upper bounds, by name.
+        method: `"mcmc"` samples; `"nomcmc"` integrates, up to five parameters at a time.
+        mcmc: The number of nearly independent draws.
+        rate: Below 1, only the first N^rate observations are used, and the posterior is tempered as in R.
+        algorithm: The sampler's local move, `"randomwalk"` or `"MpCN"`.
+        fixed: Parameters that are held at given values.
+
+    Returns:
+        A fit like `adaBayes`'s.
+
+    Example:
+        >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=1), Terminal=100, n=10000)
+        >>> coef(lseBayes(path, method="nomcmc")).round(1).to_dict()
+        {'s': 1.0, 'k': 1.0}
     """
     call = RecordedCall.of(lseBayes, locals())
-    problem = Problem.of(yuima, start, lower, upper, fixed)
-    sampler, blocks = _sampler(problem, mcmc, algorithm), _two_blocks(problem)
-    _check(problem, "lseBayes", method, blocks)
-    problem, priors, likelihood, doubts = _at_qmle(call, tempering.reduced(problem, rate), prior, "euler", None)
+    problem, priors = with_priors(reduced(problem_of(yuima, start, lower, upper, fixed), rate), prior)
+    problem.model.require(Trait.GAUSSIAN_STEPS, "lseBayes")
+    sampler = _sampler(problem, method, mcmc, algorithm)
+    fit, _ = family_of(problem.model).posterior_stages(call, problem, QuasiOptions())
+    _require_visible_noise(problem.increments)
     squares = [GaussianContrast(f, problem.model, problem.increments) for f in (diffusion_squares, drift_squares)]
-    found = _in_stages(problem, priors, list(zip(blocks, squares, strict=True)), method, sampler, rate)
+    stages = list(zip(scale_then_drift(problem), squares, strict=True))
     note = "The spread of a least-squares posterior depends on the data's units. adaBayes gives standard errors."
-    return BayesFit.of(TITLE, call, problem, likelihood, found, doubts, note).with_warnings()
+    return _in_stages(fit, priors, stages, method, sampler, rate, note)
 
 
 def _sampler(
-    problem: Problem, count: Any, algorithm: str, center: Any = None, sd: Any = None, rho: Any = None
+    problem: Problem,
+    method: str,
+    count: int,
+    algorithm: str,
+    center: ParameterValues | None = None,
+    sd: ParameterValues | None = None,
+    rho: float | None = None,
 ) -> Sampler:
-    names, rho = problem.model.all_names, Sampler.rho if rho is None else rho
+    """The arguments that say how to explore a posterior, checked before any long work."""
+    choose(METHODS, method, "method")
+    if not problem.free:
+        raise InputError("There is nothing to estimate: the model has no parameter that is not fixed.")
+    names, rho = problem.space.names, Sampler.rho if rho is None else rho
     if (count := as_count(count, "mcmc", 2)) > MOST_DRAWS:
         raise InputError(f"mcmc is at most {MOST_DRAWS:,}, not {count:,}. The draws are nearly independent.")
     if not isinstance(rho, int | float) or not 0 <= rho < 1:
@@ -164,49 +184,38 @@ def _sampler(
     return Sampler(count, choose(ALGORITHMS, algorithm, "algorithm"), named_values(center, names, "center"), sizes, rho)
 
 
-def _two_blocks(problem: Problem) -> list[Positions]:
-    scales = problem.block("diffusion")
-    return [scales, tuple(position for position in problem.free if position not in scales)]
-
-
-def _check(problem: Problem, estimator: str, method: str, blocks: Sequence[Positions]) -> None:
-    problem.model.require(Trait.GAUSSIAN_STEPS, estimator)
-    choose(METHODS, method, "method")
-    if not problem.free:
-        raise InputError(f"{estimator} has nothing to estimate: the model has no parameter that is not fixed.")
-    if method == "nomcmc":
-        require_few(problem.names(max(blocks, key=len)))
-
-
-def _at_qmle(call: RecordedCall, problem: Problem, prior: Any, moments: str, rcpp: bool | None) -> Outset:
-    problem, priors = with_priors(problem, prior)
-    fit = family_of(problem.model).qmle(
-        call, problem, QuasiOptions(moments=choose(MOMENTS, moments, "moments"), compiled=rcpp)
-    )
-    contrast, estimate = fit.contrast, Estimate(fit.theta, fit.covariance, fit.loglik, fit.converged, fit.cautions)
-    probed = euler_estimate(problem, True) if is_costly_far_out(contrast) else (contrast, estimate)
-    problem = problem.within(with_one_sign(problem, *probed))
-    box, doubts = without_endless_ridges(problem, priors, *probed)
-    # Euler's other doubts are about qmle's own stages and standard errors.
-    doubts += [
-        replace(doubt, remedy=EXACT_POSTERIOR) if doubt.remedy == REMEDY else doubt
-        for doubt in estimate.cautions
-        if moments == "exact" or doubt.kind is DiscretisationWarning
-    ]
-    return Outset(
-        problem.within(box).holding(estimate.theta, problem.free), priors, fit.require_likelihood("adaBayes"), doubts
-    )
+def _require_visible_noise(increments: Increments) -> None:
+    """In any units least squares give a variance the error 1/sqrt(n), so they cannot tell a smaller one from zero."""
+    variances = np.mean(increments.changes**2 / increments.steps, axis=1)
+    if (least := variances.min()) < min(3 / math.sqrt(increments.n), 0.25):
+        raise DataError(
+            f"lseBayes needs a diffusion near 1. That of '{increments.observations.names[variances.argmin()]}' is "
+            f"about {least**0.5:.2g}, so the priors and bounds would decide the estimates. Multiply the series by "
+            f"about {float(f'{least**-0.5:.1g}'):g}, or use adaBayes."
+        )
 
 
 def _in_stages(
-    problem: Problem, priors: Priors, stages: Sequence[Stage], method: str, sampler: Sampler, rate: float
-) -> list[Block]:
-    """Each stage holds the parameters of those before it at their posterior means."""
-    theta, found = problem.start.copy(), []
+    fit: Fit,
+    priors: Priors,
+    stages: Sequence[tuple[Positions, Contrast]],
+    method: str,
+    sampler: Sampler,
+    rate: float,
+    *notes: str,
+) -> BayesFit:
+    """From the point estimate `fit`, the posterior of each block under its contrast."""
+    if method == "nomcmc":
+        require_few(fit.problem.names(max((block for block, _ in stages), key=len)))
+    # Over both of two signs that the model ignores, a posterior mean would be zero.
+    problem = fit.problem.within(fit.problem.space.one_sided(fit.theta, fit.errors).box)
+    theta, blocks, doubts = fit.theta.copy(), [], list(fit.cautions)
     for positions, contrast in stages:
         if positions:
             stage = problem.holding(theta.copy(), positions)
-            posterior = Posterior(stage, contrast, priors, tempering.power(stage, rate))
-            found.append(METHODS[method](posterior, sampler))
-            theta[list(posterior.positions)] = found[-1].mean
-    return found
+            power = calibrating_power(fit, positions) * reduced_power(stage, rate)
+            posterior, modes, cuts = located(stage, contrast, priors, power)
+            blocks.append(METHODS[method](posterior, modes, sampler))
+            theta[list(posterior.positions)] = blocks[-1].mean
+            doubts += cuts
+    return BayesFit.of(fit, theta, blocks, doubts, notes).with_warnings()

@@ -17,15 +17,14 @@ from pyuima.estimation.bayes.chain import Chain
 from pyuima.estimation.bayes.integration import Integral
 from pyuima.estimation.bayes.priors import peak
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.likelihood import Likelihood
-from pyuima.estimation.problem import Problem
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.calls import RecordedCall
 
 #: What a method found of one stage's posterior.
 Block = Chain | Integral
 
+#: The heading of R's summary, which the tutorial prints.
+TITLE = "Maximum likelihood estimation"
 #: A plot leaves out this much of a posterior at either end, and reaches this many widths further for a prior's peak.
 PLOTTED_TAIL, PRIOR_REACH = 0.001, 2.0
 #: A mean is no summary of a posterior whose log-density there is this far below that of a typical draw.
@@ -44,24 +43,15 @@ class BayesFit(Fit):
 
     @classmethod
     def of(
-        cls,
-        title: str,
-        call: RecordedCall,
-        problem: Problem,
-        likelihood: Likelihood,
-        blocks: Sequence[Block],
-        inherited: Sequence[Doubt],
-        *notes: str,
+        cls, outset: Fit, theta: Array, blocks: Sequence[Block], doubts: Sequence[Doubt], notes: tuple[str, ...]
     ) -> BayesFit:
-        theta, covariance = problem.start.copy(), np.zeros((len(problem.start),) * 2)
+        """From the point estimate at which the stages began, and the posterior means `theta`."""
+        problem, covariance = outset.problem, np.zeros((len(theta),) * 2)
         for block in blocks:
-            index = list(block.posterior.positions)
-            theta[index], covariance[np.ix_(index, index)] = block.mean, block.covariance
-        covariance = covariance[np.ix_(problem.free, problem.free)]
-        doubts = (*inherited, *(doubt for block in blocks for doubt in (*block.doubts, *_stray_mean(block))))
-        return cls(
-            title, call, problem, theta, covariance, likelihood.at(theta), True, tuple(blocks), notes, cautions=doubts
-        )
+            covariance[np.ix_(block.posterior.positions, block.posterior.positions)] = block.covariance
+        doubts = (*doubts, *(doubt for block in blocks for doubt in (*block.doubts, *_stray_mean(block))))
+        found = theta, covariance[np.ix_(problem.free, problem.free)], outset.require_likelihood("adaBayes").at(theta)
+        return cls(TITLE, outset.call, problem, *found, True, tuple(blocks), notes, cautions=doubts)
 
     @property
     def draws(self) -> pd.DataFrame:

@@ -15,18 +15,15 @@ from pyuima.estimation.bayes import rules
 from pyuima.estimation.bayes.chain import Chain
 from pyuima.estimation.bayes.marginals import Marginal, marginal
 from pyuima.estimation.bayes.mixture import Mixture
-from pyuima.estimation.bayes.modes import laplace
 from pyuima.estimation.bayes.posterior import Posterior
 from pyuima.estimation.bayes.sampler import Sampler
 from pyuima.estimation.fit import Doubt
-from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
 
 #: The error aimed at, in posterior standard deviations, by the number of parameters that are integrated together.
 TOLERANCES = {1: 1e-6, 2: 1e-6, 3: 1e-5, 4: 1e-3, 5: 3e-3}
 #: An error above this is worth a warning. A sampler needs 10,000 independent draws to do as well.
 NOTABLE_ERROR = 0.01
-#: With exact moments each point is a pass over the data. Then only product rules are tried, up to this many steps'
-#: terms, though always up to this many points.
+#: For a costly contrast only product rules are tried, up to this many terms in all or this many points.
 MOST_TERMS, FEWEST_NODES = 3 * 10**7, 5000
 
 
@@ -65,7 +62,7 @@ class Integral:
 
     @functools.cached_property
     def chain(self) -> Chain:
-        return Sampler().run(self.posterior, np.random.default_rng(self.posterior.positions))
+        return Sampler().run(self.posterior, self.modes, np.random.default_rng(self.posterior.positions))
 
     def quantiles(self, levels: Array) -> Array:
         return np.array([curve.quantiles(levels) for curve in self.marginals])
@@ -91,11 +88,12 @@ def require_few(names: list[str]) -> None:
 
 
 @np.errstate(all="ignore")
-def integrate(posterior: Posterior) -> Integral:
+def integrate(posterior: Posterior, modes: Mixture) -> Integral:
     """Product rules of rising order until two agree; failing that adaptive cubature, and then `nquad`."""
-    modes, dimension = laplace(posterior), posterior.dimension
-    tolerance, is_costly = TOLERANCES[dimension], isinstance(posterior.contrast, ExactContrast)
-    most_nodes = max(MOST_TERMS // posterior.problem.increments.n, FEWEST_NODES) if is_costly else rules.MOST_NODES
+    dimension, is_costly = posterior.dimension, posterior.contrast.is_costly
+    tolerance, most_nodes = TOLERANCES[dimension], rules.MOST_NODES
+    if is_costly:
+        most_nodes = max(MOST_TERMS // posterior.contrast.terms(posterior.problem.start).size, FEWEST_NODES)
     with progress_bar(None, "Integrating") as bar:
         powers = Powers(posterior, modes, _rough_moments(posterior, modes), bar)
         orders = rules.rising_orders(powers.parts, dimension, most_nodes)

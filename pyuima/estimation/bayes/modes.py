@@ -2,25 +2,47 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.doubts import Doubt
 from pyuima.errors import ParameterError, quoted
 from pyuima.estimation.bayes.mixture import Mixture
 from pyuima.estimation.bayes.posterior import Posterior
-from pyuima.estimation.bayes.priors import peak
-from pyuima.estimation.bayes.ridges import with_ridges
+from pyuima.estimation.bayes.priors import Priors, peak
+from pyuima.estimation.bayes.ridges import closing, ridges_of, with_ridges
+from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.covariance import covariance_from
+from pyuima.estimation.problem import Problem
 
 #: A mode with less than this share of the largest one's mass is left out.
 LEAST_MASS = 1e-12
 
 
 @np.errstate(all="ignore")
-def laplace(posterior: Posterior) -> Mixture:
-    """A part for each mode, weighted by its mass, with the heaviest first; then parts for its ridges."""
+def located(
+    problem: Problem, contrast: Contrast, priors: Priors, power: float
+) -> tuple[Posterior, Mixture, list[Doubt]]:
+    """The posterior on a box where it has a variance, a mixture that covers its mass, and any doubt about that box."""
+    scout = Posterior(problem, contrast.stand_in, priors, power)
+    modes = _laplace(scout)
+    ridges = list(ridges_of(scout, modes))
+    endless = [ridge for ridge in ridges if ridge.is_endless]
+    if scout.contrast is contrast and not endless:
+        return scout, with_ridges(scout, modes, ridges), []
+    box, doubts = closing(scout, modes, endless)
+    posterior = Posterior(problem.within(box), contrast, priors, power)
+    modes = _laplace(posterior)
+    return (
+        posterior,
+        with_ridges(posterior, modes, ridges_of(posterior, modes) if scout.contrast is contrast else ()),
+        doubts,
+    )
+
+
+def _laplace(posterior: Posterior) -> Mixture:
+    """A part for each mode, weighted by its mass, with the heaviest first."""
     found: list[tuple[float, Array, Array]] = []
     unknown = posterior.names
     for start in _starts(posterior):
@@ -29,7 +51,7 @@ def laplace(posterior: Posterior) -> Mixture:
             continue
         covariance = covariance_from(top.curvature(), top.information)[0]
         if np.isfinite(covariance).all():
-            root: Any = np.linalg.cholesky(covariance)
+            root: Array = np.linalg.cholesky(covariance)
             found.append((top.value + np.log(root.diagonal()).sum(), top.theta, root))
         else:
             unknown = np.compress(np.isnan(covariance.diagonal()), posterior.names).tolist()
@@ -39,7 +61,7 @@ def laplace(posterior: Posterior) -> Mixture:
         )
     log_masses, centres, roots = map(np.array, zip(*sorted(found, key=lambda mode: -mode[0]), strict=True))
     masses = np.exp(log_masses - log_masses[0])
-    return with_ridges(posterior, Mixture(*(column[masses > LEAST_MASS] for column in (masses, centres, roots))))
+    return Mixture(*(column[masses > LEAST_MASS] for column in (masses, centres, roots)))
 
 
 def _starts(posterior: Posterior) -> Iterator[Array]:

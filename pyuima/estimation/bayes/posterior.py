@@ -8,9 +8,9 @@ from pyuima.arrays import Array
 from pyuima.estimation.bayes.interpolation import interpolated
 from pyuima.estimation.bayes.priors import Priors
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
-from pyuima.estimation.coordinates import Coordinates
 from pyuima.estimation.covariance import inverse_where_known
-from pyuima.estimation.newton import Box, climb
+from pyuima.estimation.newton import climb
+from pyuima.estimation.parameter_space import Box
 from pyuima.estimation.problem import Problem
 
 #: The widths, in standard errors, among which a prior's differences are taken: it may be far sharper than the data.
@@ -31,9 +31,9 @@ class Posterior(Contrast):
         self.positions = tuple(sorted(problem.free, key=lambda position: position not in contrast.nonlinear))
         self.names, self._index = problem.names(self.positions), list(self.positions)
         self.priors = {column: priors[p] for column, p in enumerate(self.positions) if p in priors}
-        start, lower, upper = (vector[self._index] for vector in (problem.start, *problem.box))
+        start, lower, upper = (vector[self._index] for vector in (problem.start, *problem.space.ranges))
         self._errors, reach = self._rough_errors(start, (upper - lower) / 4)
-        self.coordinates = Coordinates(lower, upper, reach)
+        self.coordinates = problem.space.coordinates(self.positions, reach)
         #: The problem's start, moved off any bound.
         self.start = self.coordinates.from_box(start.clip(lower + self._errors, upper - self._errors))
         window = self._whole(np.clip(start + WINDOW * np.outer([-1, 1], reach), lower, upper))
@@ -49,8 +49,9 @@ class Posterior(Contrast):
     @np.errstate(all="ignore")
     def values(self, thetas: Array) -> Array:
         block, log_priors = self._log_priors(thetas)
-        values = self.power * self._likelihood.values(self._whole(block)) + log_priors.sum(axis=1)
-        return np.where(np.isfinite(values), values, -math.inf)
+        whole, space = self._whole(block), self.problem.space
+        values = self.power * self._likelihood.values(whole) + log_priors.sum(axis=1)
+        return np.where(np.isfinite(values) & (not space.constraints or space.contains(whole)), values, -math.inf)
 
     def terms(self, theta: Array) -> Array:
         return self.values(theta[None])

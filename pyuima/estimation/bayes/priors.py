@@ -1,12 +1,13 @@
 """Independent priors, one for each parameter, from R's lists, text or scipy."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from pyuima.arrays import Array
 from pyuima.errors import InputError, ParameterError, quoted
-from pyuima.estimation.newton import Box
+from pyuima.estimation.parameter_space import Box
 from pyuima.estimation.problem import Problem
 from pyuima.laws.define import read_law
 from pyuima.laws.families.classical import Constant, Uniform
@@ -16,22 +17,32 @@ from pyuima.model.parameters import by_name
 #: The laws by position in the parameter vector. A parameter that has none is uniform on its box.
 Priors = dict[int, Law]
 
+
+class ScipyLaw(Protocol):
+    """A frozen distribution of `scipy.stats`."""
+
+    def logpdf(self, x: Array, /) -> Array: ...
+
+
+#: By name: a density in R's syntax, R's list that holds it, or a scipy distribution.
+GivenPriors = Mapping[str, str | Mapping[str, str] | ScipyLaw | None]
+
 #: Stands in for an infinite bound.
 FAR = 1e100
 #: A probability whose logarithm is below this is zero in floating point.
 LOG_OF_NOTHING = -745.0
 
 
-def with_priors(problem: Problem, given: Any) -> tuple[Problem, Priors]:
+def with_priors(problem: Problem, given: GivenPriors | None) -> tuple[Problem, Priors]:
     """The problem with its box cut to the priors' supports, and the priors that are not flat there."""
-    entries, priors = by_name(given, problem.model.all_names, "prior"), {}
+    entries, priors = by_name(given, tuple(dict.fromkeys(problem.model.all_names + problem.space.names)), "prior"), {}
     lower, upper = (bound.copy() for bound in problem.box)
     for position, name in zip(problem.free, problem.names(problem.free), strict=True):
         if entries.get(name) is None:
             continue
         try:
             law = _read_prior(entries[name])
-            lower[position], upper[position] = _part_with_mass(law, lower[position], upper[position])
+            lower[position], upper[position] = _part_with_mass(law, *(end[position] for end in problem.space.ranges))
         except InputError as error:
             raise type(error)(f"The prior of '{name}': {error}") from None
         if not isinstance(law, Uniform):

@@ -15,7 +15,6 @@ from pyuima.estimation.bayes.chain import Chain
 from pyuima.estimation.bayes.copula import Copula
 from pyuima.estimation.bayes.diagnostics import effective_sizes
 from pyuima.estimation.bayes.mixture import Mixture
-from pyuima.estimation.bayes.modes import laplace
 from pyuima.estimation.bayes.posterior import Posterior
 
 #: Each walker gives about this many draws, within the limits on their number.
@@ -39,9 +38,8 @@ class Sampler:
     sd: Mapping[str, float] = field(default_factory=dict)
     rho: float = 0.8
 
-    def run(self, posterior: Posterior, generator: Generator) -> Chain:
+    def run(self, posterior: Posterior, modes: Mixture, generator: Generator) -> Chain:
         """The moves are fixed while draws are kept. A run that mixed much worse than burn-in did joins the burn-in."""
-        modes = laplace(posterior)
         walkers = min(max(self.count // DRAWS_EACH, FEWEST_WALKERS), MOST_WALKERS)
         length = max(math.ceil(self.count / walkers), 4)
         first: Schedule = [(moves.leap, modes, 3), (self.local_move, self._shape(posterior, modes), 1)]

@@ -1,7 +1,10 @@
 """The family of diffusions."""
 
+from dataclasses import replace
+
 from pyuima.doubts import Doubt
-from pyuima.errors import TwoStageWarning
+from pyuima.errors import DiscretisationWarning, TwoStageWarning
+from pyuima.estimation.bayes.stages import Stages, scale_then_drift
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.gaussian import GaussianContrast, euler
@@ -12,12 +15,14 @@ from pyuima.families.diffusion.default_fit import most_accurate_fit
 from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
 from pyuima.families.diffusion.moment_matching.exact import exact_estimate
 from pyuima.families.diffusion.named import NAMED_DIFFUSIONS
-from pyuima.families.diffusion.step_bias import discretisation_doubts
+from pyuima.families.diffusion.step_bias import REMEDY, discretisation_doubts
 from pyuima.families.family import Estimators, Family, Limits, QuasiOptions
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.calls import RecordedCall
+
+EXACT_POSTERIOR = 'adaBayes(..., moments="exact") removes it.'
 
 
 class Diffusion(Family):
@@ -41,6 +46,17 @@ class Diffusion(Family):
         if options.moments == "exact":
             return Fit.from_estimate(TITLE, call, problem, *exact_estimate(problem, options.compiled), EXACT_MOMENTS)
         return Fit.from_estimate(TITLE, call, problem, *_checked_euler_estimate(problem, options), EULER)
+
+    def posterior_stages(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Stages:
+        """Euler's likelihood has two stages, unless a parameter is in both the drift and the diffusion."""
+        fit = self.qmle(call, problem, options)
+        if fit.require_likelihood("adaBayes").terms != EULER:
+            return Stages(fit, [problem.free])
+        # The other doubts are about qmle's own stages and standard errors.
+        biases = [doubt for doubt in fit.cautions if doubt.kind is DiscretisationWarning]
+        doubts = [replace(doubt, remedy=EXACT_POSTERIOR) if doubt.remedy == REMEDY else doubt for doubt in biases]
+        is_shared = not set(problem.block("diffusion")).isdisjoint(problem.block("drift"))
+        return Stages(replace(fit, cautions=tuple(doubts)), [problem.free] if is_shared else scale_then_drift(problem))
 
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         return most_accurate_fit(yuima, limits, estimators)

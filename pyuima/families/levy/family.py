@@ -1,11 +1,15 @@
 """The family of equations with Lévy noise."""
 
+from pyuima.errors import ModelError, quoted
+from pyuima.estimation.bayes.stages import Stages, scale_then_drift
 from pyuima.estimation.fit import Fit
-from pyuima.families.family import Estimators, Family, Limits
+from pyuima.estimation.problem import Problem
+from pyuima.families.family import Estimators, Family, Limits, QuasiOptions
 from pyuima.families.jumps.family import jump_heading
-from pyuima.families.levy.qmle import qmleLevy
+from pyuima.families.levy.qmle import levy_fit, qmleLevy
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
+from pyuima.rlang.calls import RecordedCall
 
 
 class Levy(Family):
@@ -16,6 +20,16 @@ class Levy(Family):
 
     def heading(self, model: Model) -> str:
         return jump_heading(model)
+
+    def posterior_stages(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Stages:
+        if options.moments != QuasiOptions.moments:
+            raise self.refusal(f'adaBayes with moments="{options.moments}"')
+        if of_law := tuple([p for p in problem.free if p not in problem.block("diffusion", "drift", "jump")]):
+            raise ModelError(
+                f"adaBayes takes Lévy noise as Brownian, which says nothing of {quoted(problem.names(of_law))}. "
+                "Give the law's parameters in fixed, or use qmleLevy."
+            )
+        return Stages(levy_fit(call, problem, joint=True), scale_then_drift(problem))
 
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         return qmleLevy(yuima, joint=True, **limits)

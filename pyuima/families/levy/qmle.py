@@ -99,8 +99,19 @@ def qmleLevy(
         ['k', 's']
     """
     call = RecordedCall.of(qmleLevy, locals())
-    recovers, fits_law = choose(RECOVERIES, Est_Incr, "Est_Incr")
     problem = Problem.of(yuima, start, lower, upper, fixed)
+    return levy_fit(call, problem, joint, third, Est_Incr, aggregation).with_warnings()
+
+
+def levy_fit(
+    call: RecordedCall,
+    problem: Problem,
+    joint: bool,
+    third: bool = False,
+    recovery: str = "NoIncr",
+    aggregation: bool = True,
+) -> LevyFit:
+    recovers, fits_law = choose(RECOVERIES, recovery, "Est_Incr")
     problem, of_law = _settle_law(problem, fits_law)
     model, stand_in = problem.model, _stand_in(problem)
     times = problem.increments.observations.times
@@ -132,7 +143,7 @@ def qmleLevy(
         stages=tuple(estimates[: len(stages)]),
         Incr_Lev=noise.data(theta) if noise else None,
         logL_Incr=law_stage[0].contrast.value(theta) if law_stage else None,
-    ).with_warnings()
+    )
 
 
 def _settle_law(problem: Problem, fits_law: bool) -> tuple[Problem, Positions]:

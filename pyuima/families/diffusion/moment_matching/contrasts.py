@@ -13,10 +13,11 @@ from pyuima.arrays import Array
 from pyuima.errors import DataError
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import MOST_INFLATION, diagonal_sizes, inverse
-from pyuima.estimation.gaussian import whitened
+from pyuima.estimation.gaussian import GaussianContrast, euler, whitened
 from pyuima.estimation.increments import Increments
 from pyuima.model.model import Model
 from pyuima.transitions.moments.conditional import moment_method, shift_and_covariance
+from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.method import WORKING_TOLERANCE, Method, monomial_values
 from pyuima.transitions.moments.steps import Steps
 
@@ -142,6 +143,11 @@ class ExactContrast(MomentContrast):
     def on(self, increments: Increments) -> ExactContrast:
         """The same contrast on other steps."""
         return ExactContrast(self.model, increments, self.method, self.grid)
+
+    @property
+    def stand_in(self) -> Contrast:
+        """Moments that do not close take ever finer grids away from the estimate: a climb there takes minutes."""
+        return self if generator(self.model).closes else GaussianContrast(euler, self.model, self.increments)
 
     def compare(self, moments: Array) -> tuple[Array, Array]:
         shift, covariance = shift_and_covariance(moments, self.model.equation_number)
