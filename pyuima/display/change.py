@@ -7,9 +7,12 @@ import pandas as pd
 from pyuima.display.figure import ACCENT, MODEL, panels
 from pyuima.display.series import draw_series
 from pyuima.errors import InputError
+from pyuima.inputs import Axes, Panels
 
 
-def draw_change(values: pd.DataFrame, criterion: pd.Series, moment: Any, span: Any = None, ax: Any = None) -> list[Any]:
+def draw_change(
+    values: pd.DataFrame, criterion: pd.Series, moment: Any, span: Any = None, ax: Panels | None = None
+) -> list[Axes]:
     """The series above, and below the loss from dating the change at each time. `span` is shaded in both."""
     axes = panels(2, ax=ax, sharex=True)
     if len(axes) < 2:

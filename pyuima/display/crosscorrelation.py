@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
 from pyuima.display.series import visible_rows
 from pyuima.errors import InputError, PyuimaWarning, warn
+from pyuima.inputs import Axes, Drawn, Panels
 
 MOST_PANELS = 21
 
@@ -19,9 +19,9 @@ def draw_cross_correlations(
     curves: Iterable[tuple[str, pd.Series]],
     marks: Iterable[ArrayLike],
     bands: Sequence[pd.Series] | None = None,
-    ax: Any = None,
+    ax: Panels | None = None,
     quantity: str = "correlation",
-) -> Any:
+) -> Drawn:
     """A panel for each titled curve, with dots at its `marks` and its band on both sides of zero.
 
     The result is the axes: one, or a list for several panels.
@@ -46,9 +46,9 @@ def draw_cross_correlations(
     return axes[0] if len(axes) == 1 else axes
 
 
-def _grid(count: int, ax: Any) -> list[Any]:
-    if ax is not None and np.size(ax) < count:
-        raise InputError(f"ax must hold {count} axes, one for each curve, not {np.size(ax)}.")
+def _grid(count: int, ax: Panels | None) -> list[Axes]:
+    if ax is not None and (given := np.array(ax).size) < count:
+        raise InputError(f"ax must hold {count} axes, one for each curve, not {given}.")
     if ax is None and count > MOST_PANELS:
         warn(f"Only the first {MOST_PANELS} of {count} curves are drawn: pass ax to draw them all.", PyuimaWarning)
         count = MOST_PANELS

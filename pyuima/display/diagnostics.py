@@ -1,7 +1,6 @@
 """Plots that check a fit: its residuals and its profiles."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,14 +8,15 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
 from pyuima.display.series import draw_line
+from pyuima.inputs import Axes, Drawn, Panels
 
 #: A QQ plot shows every one of this many points in each tail, and about as many between.
 QQ_POINTS = 500
 
 
 def draw_residuals(
-    table: pd.DataFrame, scores: pd.DataFrame, correlations: Mapping[str, Mapping[str, Array]], ax: Any = None
-) -> Any:
+    table: pd.DataFrame, scores: pd.DataFrame, correlations: Mapping[str, Mapping[str, Array]], ax: Panels | None = None
+) -> Drawn:
     """For each column, a row of panels: `table` over time, a QQ plot of `scores`, and labelled autocorrelations."""
     axes = panels(table.shape[1], 3, ax)
     for name, over_time, quantiles, lags in zip(table, axes[::3], axes[1::3], axes[2::3], strict=False):
@@ -31,7 +31,7 @@ def draw_residuals(
     return axes
 
 
-def _draw_quantiles(panel: Any, ordered: Array) -> None:
+def _draw_quantiles(panel: Axes, ordered: Array) -> None:
     from scipy.special import ndtri
 
     n = len(ordered)
@@ -42,7 +42,7 @@ def _draw_quantiles(panel: Any, ordered: Array) -> None:
     panel.set_xlabel("normal quantile")
 
 
-def _draw_correlations(panel: Any, correlations: Mapping[str, Array], count: int) -> None:
+def _draw_correlations(panel: Axes, correlations: Mapping[str, Array], count: int) -> None:
     reach = 1.96 / np.sqrt(count)
     panel.axhspan(-reach, reach, color=MODEL, alpha=0.15, linewidth=0)
     for (label, values), colour, shift in zip(correlations.items(), (DATA, ACCENT), (-0.2, 0.2), strict=True):
@@ -53,7 +53,7 @@ def _draw_correlations(panel: Any, correlations: Mapping[str, Array], count: int
     panel.legend(frameon=False, fontsize="small", ncols=2, loc="upper right")
 
 
-def draw_profiles(deviances: Mapping[str, pd.Series], cut: float, level: float, ax: Any = None) -> Any:
+def draw_profiles(deviances: Mapping[str, pd.Series], cut: float, level: float, ax: Panels | None = None) -> Drawn:
     """A panel for each parameter: the deviance at its values, and the `cut` that bounds an interval at `level`."""
     columns = len(deviances) if len(deviances) <= 4 else 3
     axes = panels(-(-len(deviances) // columns), columns, ax, sharey=True)

@@ -1,12 +1,11 @@
 """Heat maps, trees of clusters and histograms."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
+from pyuima.inputs import Drawn, Panels
 
 #: A larger heat map has no room for numbers in its cells.
 MOST_LABELLED = 12
@@ -14,7 +13,7 @@ MOST_LABELLED = 12
 HIDDEN_TAIL = 0.001
 
 
-def draw_correlations(table: pd.DataFrame, ax: Any = None) -> Any:
+def draw_correlations(table: pd.DataFrame, ax: Panels | None = None) -> Drawn:
     (panel,) = panels(ax=ax)
     image = panel.imshow(table, cmap="RdBu", vmin=-1, vmax=1, aspect="auto")
     panel.figure.colorbar(image, ax=panel, label="correlation").outline.set_visible(False)
@@ -27,7 +26,7 @@ def draw_correlations(table: pd.DataFrame, ax: Any = None) -> Any:
     return panel
 
 
-def draw_clusters(tree: Array, points: pd.DataFrame, groups: pd.Series, ax: Any = None) -> Any:
+def draw_clusters(tree: Array, points: pd.DataFrame, groups: pd.Series, ax: Panels | None = None) -> Drawn:
     """The dendrogram of a scipy linkage, and a map of the `points`; both coloured by group."""
     from scipy.cluster.hierarchy import dendrogram
 
@@ -47,7 +46,7 @@ def draw_clusters(tree: Array, points: pd.DataFrame, groups: pd.Series, ax: Any 
     return axes
 
 
-def draw_distribution(values: Array, name: str, interval: Array, level: float, ax: Any = None) -> Any:
+def draw_distribution(values: Array, name: str, interval: Array, level: float, ax: Panels | None = None) -> Drawn:
     (panel,) = panels(ax=ax)
     low, high = np.quantile(values, [HIDDEN_TAIL, 1 - HIDDEN_TAIL])
     counts, edges = np.histogram(values, 50, None if np.isclose(low, high, atol=0) else (low, high))

@@ -5,10 +5,11 @@ from typing import Any
 
 from pyuima.arrays import Array
 from pyuima.display.figure import DATA, MODEL
+from pyuima.inputs import Axes
 
 
 def draw_fan(
-    ax: Any,
+    ax: Axes,
     times: Any,
     centre: Array,
     bands: Mapping[float, tuple[Array, Array]],

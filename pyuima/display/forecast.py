@@ -1,18 +1,21 @@
 """A forecast's fan, after the data."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 
 from pyuima.display.fan import draw_fan
 from pyuima.display.figure import ACCENT, DATA, panels
 from pyuima.display.series import draw_line
+from pyuima.inputs import Drawn, Panels
 
 
 def draw_forecast(
-    past: pd.DataFrame, tables: Mapping[str, pd.DataFrame], edges: Mapping[float, Sequence[str]], ax: Any = None
-) -> Any:
+    past: pd.DataFrame,
+    tables: Mapping[str, pd.DataFrame],
+    edges: Mapping[float, Sequence[str]],
+    ax: Panels | None = None,
+) -> Drawn:
     """A panel for each series. Its table has the columns "mean", those in `edges` for each level, and "observed"."""
     axes = panels(len(tables), 1, ax, sharex=True)
     for panel, (name, table) in zip(axes, tables.items(), strict=False):

@@ -9,12 +9,13 @@ import pandas as pd
 from pyuima.display.figure import ACCENT, MODEL, panels
 from pyuima.display.series import date_axis
 from pyuima.errors import InputError
+from pyuima.inputs import Axes, Panels
 
 #: Standardised errors beyond this are counted in the outermost bar, so that one wild fit does not hide the rest.
 WIDEST = 12.0
 
 
-def _one_for_each(names: pd.Index, columns: int, ax: Any, **options: Any) -> list[Any]:
+def _one_for_each(names: pd.Index, columns: int, ax: Panels | None, **options: Any) -> list[Axes]:
     axes = panels(math.ceil(len(names) / columns), columns, ax, **options)
     if len(axes) < len(names):
         raise InputError(f"ax must hold {len(names)} axes, one for each parameter, not {len(axes)}.")
@@ -24,7 +25,7 @@ def _one_for_each(names: pd.Index, columns: int, ax: Any, **options: Any) -> lis
     return axes[: len(names)]
 
 
-def draw_standardised_errors(by_error: pd.DataFrame, by_spread: pd.DataFrame, ax: Any = None) -> list[Any]:
+def draw_standardised_errors(by_error: pd.DataFrame, by_spread: pd.DataFrame, ax: Panels | None = None) -> list[Axes]:
     """A histogram for each column of `by_spread` under the normal density; of `by_error`, if that has the column."""
     axes = _one_for_each(by_spread.columns, min(3, by_spread.shape[1]), ax)
     for panel, name in zip(axes, by_spread.columns, strict=True):
@@ -44,7 +45,9 @@ def draw_standardised_errors(by_error: pd.DataFrame, by_spread: pd.DataFrame, ax
     return axes
 
 
-def draw_estimates(estimates: pd.DataFrame, lower: pd.DataFrame, upper: pd.DataFrame, ax: Any = None) -> list[Any]:
+def draw_estimates(
+    estimates: pd.DataFrame, lower: pd.DataFrame, upper: pd.DataFrame, ax: Panels | None = None
+) -> list[Axes]:
     """A panel for each column: a line in a band if the rows are times, and points with bars if they are names."""
     axes, index = _one_for_each(estimates.columns, 1, ax, sharex=True), estimates.index
     for panel, name in zip(axes, estimates.columns, strict=True):

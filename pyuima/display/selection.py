@@ -1,16 +1,16 @@
 """Plots for choosing a model: the weights of candidates, and a regularisation path."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyuima.display.figure import DATA, MUTED, panels
 from pyuima.errors import InputError
+from pyuima.inputs import Axes, Drawn, Panels
 
 
-def draw_weights(tables: Mapping[str, pd.DataFrame], ax: Any = None) -> list[Any]:
+def draw_weights(tables: Mapping[str, pd.DataFrame], ax: Panels | None = None) -> list[Axes]:
     """A panel for each criterion, with a shaded cell for each drift (row) and diffusion (column)."""
     height = 2.4 + 0.45 * max(map(len, tables.values()))
     axes = panels(1, len(tables), ax, sharey=True, figsize=(11, height))
@@ -27,7 +27,7 @@ def draw_weights(tables: Mapping[str, pd.DataFrame], ax: Any = None) -> list[Any
     return axes
 
 
-def draw_path(path: pd.DataFrame, ax: Any = None) -> Any:
+def draw_path(path: pd.DataFrame, ax: Panels | None = None) -> Drawn:
     """Each column against the factor on the penalties, with the fit's own factor, 1, marked."""
     panel = panels(ax=ax)[0]
     panel.axhline(0, color=MUTED, linewidth=0.8)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.display.figure import DATA, panels
 from pyuima.errors import InputError, choose
+from pyuima.inputs import Axes, Drawn, Panels
 
 #: A line is cut into this many slices of time, several to a pixel, and each keeps only the points that can be seen.
 SLICES = 4000
@@ -30,8 +31,12 @@ _LINE_OPTIONS = {"col": "color", "lwd": "linewidth", "lty": "linestyle"}
 
 
 def draw_series(
-    series: Sequence[pd.Series], time_label: str = "t", plot_type: str = "multiple", ax: Any = None, **style: Any
-) -> Any:
+    series: Sequence[pd.Series],
+    time_label: str = "t",
+    plot_type: str = "multiple",
+    ax: Panels | None = None,
+    **style: Any,
+) -> Drawn:
     """Draw each series in a panel of its own, or with `plot_type="single"` all in one.
 
     `style` takes R's `main`, `xlab`, `ylab`, `xlim`, `ylim`, `type`, `col`, `lwd` and `lty`, and matplotlib's line
@@ -77,7 +82,7 @@ def _style_of(k: int, line: dict[str, Any]) -> dict[str, Any]:
     return style
 
 
-def draw_line(panel: Any, series: pd.Series, style: dict[str, Any], zoom: Any = None) -> None:
+def draw_line(panel: Axes, series: pd.Series, style: dict[str, Any], zoom: Any = None) -> None:
     index, values = series.index, series.to_numpy()
     if zoom is None:
         rows = visible_rows(index.asi8 if index.dtype.kind == "M" else index.to_numpy(), values)
@@ -88,7 +93,7 @@ def draw_line(panel: Any, series: pd.Series, style: dict[str, Any], zoom: Any = 
     panel.plot(index.to_numpy(), values, **{"label": str(series.name), **style})
 
 
-def date_axis(panel: Any) -> None:
+def date_axis(panel: Axes) -> None:
     """Label the horizontal axis with dates that are short enough not to collide."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 

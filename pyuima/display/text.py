@@ -36,11 +36,3 @@ def vector_text(vector: pd.Series, digits: int = 7) -> str:
     rows = [list(map(str, vector.index)), format_numbers(vector, digits)]
     width = max((len(cell) for row in rows for cell in row), default=0)
     return "\n".join("".join(f"{cell:>{width}} " for cell in row) for row in rows)
-
-
-def __getattr__(name: str) -> object:
-    if name != "Summary":
-        raise AttributeError(name)
-    from pyuima.display.result import Summary
-
-    return Summary

@@ -21,7 +21,7 @@ class CoefficientReader:
     functions: Mapping[str, Any]
     order: dict[str, list[str]] = field(default_factory=dict)
 
-    def matrix(self, given: Any, part: str) -> sympy.ImmutableMatrix:
+    def matrix(self, given: object, part: str) -> sympy.ImmutableMatrix:
         """A list of rows as a matrix; a single coefficient or a flat list as a column."""
         cells = np.array(given.tolist() if isinstance(given, sympy.MatrixBase) else given, dtype=object)
         if cells.ndim > 2 or not cells.size or any(isinstance(cell, list | tuple | np.ndarray) for cell in cells.flat):
@@ -30,7 +30,7 @@ class CoefficientReader:
         rows = cells.reshape(len(cells) if cells.ndim else 1, -1)
         return sympy.ImmutableMatrix([[self.expression(cell, part) for cell in row] for row in rows])
 
-    def expression(self, given: Any, part: str) -> sympy.Expr:
+    def expression(self, given: object, part: str) -> sympy.Expr:
         names = self.order.setdefault(part, [])
         if isinstance(given, str):
             tree = parse_expression(given.strip() or "0")

@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 import sympy
@@ -11,33 +11,35 @@ import sympy
 from pyuima.codegen.formula import symbol
 from pyuima.display.latex import formula_text
 from pyuima.errors import ModelError, ModelWarning, quoted, warn
+from pyuima.inputs import Formula, Formulas, Names, UserFunctions
 from pyuima.model.coefficients import CoefficientReader
-from pyuima.model.measure import Measure, read_measure
+from pyuima.model.measure import GivenLaw, GivenMeasure, Measure, read_measure
 from pyuima.model.model import Model
 from pyuima.rlang.arguments import as_count, r_function
 
-Names = str | Sequence[str] | None
+#: Other names of the states, each with the state that it stands for.
+Aliases = dict[sympy.Symbol, sympy.Symbol]
 
 
 @r_function()
 def setModel(
-    drift: Any = None,
-    diffusion: Any = None,
+    drift: Formulas | None = None,
+    diffusion: Formulas | None = None,
     hurst: float | None = 0.5,
-    jump_coeff: Any = None,
-    measure: Mapping[str, Any] | None = None,
+    jump_coeff: Formulas | None = None,
+    measure: GivenMeasure | None = None,
     measure_type: str | None = None,
-    state_variable: Names = None,
-    jump_variable: str | Sequence[str] = "z",
+    state_variable: Names | None = None,
+    jump_variable: Names = "z",
     time_variable: str = "t",
-    solve_variable: Names = None,
-    xinit: Any = None,
+    solve_variable: Names | None = None,
+    xinit: Formulas | None = None,
     model_class: str | None = None,
-    observed_variable: Names = None,
-    unobserved_variable: Names = None,
+    observed_variable: Names | None = None,
+    unobserved_variable: Names | None = None,
     *,
-    functions: Mapping[str, Any] | None = None,
-    correlation: Any = None,
+    functions: UserFunctions | None = None,
+    correlation: Formulas | None = None,
 ) -> Model:
     """Describe the equation dX = a(t, X) dt + b(t, X) dW + c(t, X) dZ.
 
@@ -65,6 +67,9 @@ def setModel(
         unobserved_variable: As `model_class`.
         functions: Python functions, numbers, and the arrays of a multivariate law, that the strings use by name.
         correlation: The correlation matrix of the noises, or for two noises one coefficient.
+
+    Returns:
+        The model, which prints as its equations. `parameter.all` lists its parameters.
 
     Example:
         >>> setModel(drift="kappa*(level-x)", diffusion="sigma*sqrt(x)").parameter.all
@@ -110,8 +115,27 @@ def setModel(
     return model
 
 
+class ModelOptions(TypedDict, total=False):
+    """The arguments of `setModel` that `setPoisson` passes on."""
+
+    drift: Formulas
+    diffusion: Formulas
+    state_variable: Names
+    jump_variable: Names
+    time_variable: str
+    solve_variable: Names
+    xinit: Formulas
+    functions: UserFunctions
+
+
 @r_function(setModel)
-def setPoisson(intensity: Any = 1, df: Any = None, scale: Any = 1, dimension: int = 1, **options: Any) -> Model:
+def setPoisson(
+    intensity: Formula = 1,
+    df: GivenLaw | None = None,
+    scale: Formulas = 1,
+    dimension: int = 1,
+    **options: Unpack[ModelOptions],
+) -> Model:
     """Describe the compound Poisson process X(t) = X(0) + `scale` (Y_1 + ... + Y_N(t)).
 
     Args:
@@ -119,14 +143,17 @@ def setPoisson(intensity: Any = 1, df: Any = None, scale: Any = 1, dimension: in
         df: The law of the jumps Y, as in `setModel`'s `measure`.
         scale: A factor on the jumps.
         dimension: The number of components of Y.
-        options: Further arguments of `setModel`.
+        options: Further arguments of `setModel`, such as `xinit`.
+
+    Returns:
+        The model.
 
     Example:
         >>> setPoisson(intensity="a+b*sin(t)", df="dexp(z, rate)").parameter.measure
         ['a', 'b', 'rate']
     """
-    scales = [scale] * as_count(dimension, "dimension") if np.ndim(scale) == 0 else scale
-    jumps = {"jump_coeff": scales, "measure": {"intensity": intensity, "df": df}, "measure_type": "CP"}
+    scales = [scale] * as_count(dimension, "dimension") if np.asarray(scale).ndim == 0 else scale
+    jumps: dict[str, Any] = {"jump_coeff": scales, "measure": {"intensity": intensity, "df": df}, "measure_type": "CP"}
     if repeated := jumps.keys() & options.keys():
         raise ModelError(f"setPoisson sets {quoted(sorted(repeated))} itself. Use setModel.")
     return setModel(**jumps, **options)
@@ -140,14 +167,14 @@ def checked_hurst(hurst: float | None) -> float | None:
     return float(hurst)
 
 
-def _checked_functions(functions: Mapping[str, Any]) -> Mapping[str, Any]:
+def _checked_functions(functions: UserFunctions) -> UserFunctions:
     for name, given in functions.items():
         if not callable(given) and not (np.asarray(given).dtype.kind in "biuf" and np.isfinite(given).all()):
             raise ModelError(f"functions gives {given!r} for '{name}', which is neither a function nor a number.")
     return functions
 
 
-def _diffusion(reader: CoefficientReader, given: Any, correlation: Any) -> sympy.ImmutableMatrix:
+def _diffusion(reader: CoefficientReader, given: Formulas, correlation: Formulas | None) -> sympy.ImmutableMatrix:
     matrix = reader.matrix(given, "diffusion")
     matrix = _diagonal(matrix) if _is_flat(given, matrix) else matrix
     if correlation is None:
@@ -155,7 +182,7 @@ def _diffusion(reader: CoefficientReader, given: Any, correlation: Any) -> sympy
     return matrix * _correlation_factor(reader.matrix(correlation, "diffusion"), matrix.cols)
 
 
-def _is_flat(given: Any, matrix: sympy.ImmutableMatrix) -> bool:
+def _is_flat(given: Formulas | None, matrix: sympy.ImmutableMatrix) -> bool:
     return not isinstance(given, sympy.MatrixBase) and matrix.rows > 1 and np.ndim(np.array(given, dtype=object)) == 1
 
 
@@ -164,7 +191,7 @@ def _diagonal(column: sympy.ImmutableMatrix) -> sympy.ImmutableMatrix:
 
 
 def _marked(
-    coefficient: sympy.ImmutableMatrix, variable: str | Sequence[str], noise: Measure
+    coefficient: sympy.ImmutableMatrix, variable: Names, noise: Measure
 ) -> tuple[sympy.ImmutableMatrix, tuple[sympy.Symbol, ...]]:
     """The jump coefficient with a variable for each component of the noise, and those variables."""
     count, names = noise.df.dimension, [variable] if isinstance(variable, str) else list(variable)
@@ -215,7 +242,7 @@ def _correlation_factor(correlation: sympy.ImmutableMatrix, noises: int) -> symp
     return factor
 
 
-def _states(state: Names, solve: Names, count: int) -> tuple[tuple[sympy.Symbol, ...], dict[Any, Any]]:
+def _states(state: Names | None, solve: Names | None, count: int) -> tuple[tuple[sympy.Symbol, ...], Aliases]:
     """The state symbols, and the other names by which coefficients may call them."""
     given = [[names] if isinstance(names, str) else list(names) for names in (solve, state) if names is not None]
     fitting = [tuple(symbol(str(name)) for name in names) for names in given if len(names) == count]
@@ -229,7 +256,7 @@ def _states(state: Names, solve: Names, count: int) -> tuple[tuple[sympy.Symbol,
 
 
 def _drift_vector(
-    drift: sympy.ImmutableMatrix, states: tuple[sympy.Symbol, ...], aliases: Mapping[Any, Any]
+    drift: sympy.ImmutableMatrix, states: tuple[sympy.Symbol, ...], aliases: Aliases
 ) -> sympy.ImmutableMatrix:
     sums = sympy.ImmutableMatrix([sympy.Add(*terms) for terms in drift.tolist()])
     if drift.rows == drift.cols > 1 and any(drift) and not drift.has(*states, *aliases):

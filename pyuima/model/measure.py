@@ -1,19 +1,32 @@
 """The noise of a model's jumps."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol, TypeAlias
 
 import sympy
 
 from pyuima.display.result import Result
 from pyuima.errors import ModelError, choose, quoted
+from pyuima.inputs import Formulas
 from pyuima.laws.define import read_law
 from pyuima.laws.parametric import ParametricLaw
 from pyuima.model.coefficients import CoefficientReader
 
 #: The entries that `measure` needs for each `measure_type`.
 ENTRIES = {"CP": ("intensity", "df"), "code": ("df",)}
+
+
+class FrozenDistribution(Protocol):
+    """A distribution of `scipy.stats` with its arguments given, such as `scipy.stats.t(5)`."""
+
+    def support(self) -> object: ...
+
+
+#: A call such as `"dnorm(z, 0, 1)"`, a result of `setLaw` or a scipy distribution, alone or in a list of one.
+GivenLaw: TypeAlias = str | ParametricLaw | FrozenDistribution | Sequence[str | ParametricLaw | FrozenDistribution]
+#: `dict(intensity=..., df=...)`, or `dict(df=...)`.
+GivenMeasure: TypeAlias = Mapping[str, Formulas | GivenLaw]
 
 
 @dataclass(frozen=True)
@@ -29,7 +42,9 @@ class Measure(Result):
         return "code" if self.intensity is None else "CP"
 
 
-def read_measure(reader: CoefficientReader, given: Any, measure_type: Any, dimension: int) -> Measure:
+def read_measure(
+    reader: CoefficientReader, given: GivenMeasure | None, measure_type: str | None, dimension: int
+) -> Measure:
     """In a `dimension` above 1, a name that stands for a vector or matrix is a parameter for each of its entries."""
     if not isinstance(given, Mapping) or not given:
         raise ModelError('jump_coeff needs a measure, such as dict(intensity="lambda", df="dnorm(z, 0, 1)").')

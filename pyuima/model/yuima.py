@@ -3,6 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pandas as pd
+
+from pyuima.display.latex import Latex
 from pyuima.errors import DataError, InputError, ModelError
 from pyuima.model.model import Model
 from pyuima.observations.data import Data, get_zoo_data
@@ -35,7 +38,7 @@ class Yuima:
 
     # R's `subsampling` returns bare data where ours keeps the model, so scripts read these two from its result.
     @property
-    def zoo_data(self) -> Any:
+    def zoo_data(self) -> list[pd.Series]:
         return self.require_data().zoo_data
 
     @property
@@ -55,7 +58,18 @@ class Yuima:
 def setYuima(data: Data | Yuima | None = None, model: Model | None = None, sampling: Sampling | None = None) -> Yuima:
     """Put a model together with data to fit, or with a sampling to simulate on.
 
-    Data bring their own sampling. A yuima object given as `data` stands for its data.
+    Args:
+        data: Observations from `setData`, with a series for each equation. A yuima object stands for its data.
+        model: A model from `setModel`.
+        sampling: The times to simulate at, from `setSampling`. Data bring their own.
+
+    Returns:
+        The yuima object, which `simulate` and the estimators take.
+
+    Example:
+        >>> obj = setYuima(data=setData([1.0, 1.2, 0.9], delta=0.5), model=setModel(diffusion="sigma"))
+        >>> obj.model.parameter.all
+        ['sigma']
     """
     data = data.require_data() if isinstance(data, Yuima) else data
     slots = {"data": (data, Data), "model": (model, Model), "sampling": (sampling, Sampling)}
@@ -78,7 +92,7 @@ def model_and_observations(yuima: Yuima) -> tuple[Model, ObservedPath]:
 
 
 @get_zoo_data.register(Yuima)
-def _zoo_data(x: Yuima) -> Any:
+def _zoo_data(x: Yuima) -> list[pd.Series]:
     return get_zoo_data(x.require_data())
 
 
@@ -93,5 +107,5 @@ def _plot(x: Yuima, *arguments: Any, **named: Any) -> Any:
 
 
 @toLatex.register(Yuima)
-def _latex(x: Yuima) -> Any:
+def _latex(x: Yuima) -> Latex:
     return toLatex(x.require_model())
