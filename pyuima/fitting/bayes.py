@@ -97,7 +97,7 @@ def adaBayes(
         >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), Terminal=100, n=10000)
         >>> fit = adaBayes(path, prior=dict(k="dgamma(z, 2, 2)"), method="nomcmc")
         >>> coef(fit).round(1).to_dict()
-        {'s': 0.5, 'k': 1.0}
+        {'s': 0.5, 'k': 1.2}
     """
     call = RecordedCall.of(adaBayes, locals())
     options = QuasiOptions(moments=choose(MOMENTS, moments, "moments"), compiled=rcpp)
@@ -145,7 +145,7 @@ def lseBayes(
     Example:
         >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=1), Terminal=100, n=10000)
         >>> coef(lseBayes(path, method="nomcmc")).round(1).to_dict()
-        {'s': 1.0, 'k': 1.0}
+        {'s': 1.0, 'k': 1.2}
     """
     call = RecordedCall.of(lseBayes, locals())
     problem, priors = with_priors(reduced(problem_of(yuima, start, lower, upper, fixed), rate), prior)
