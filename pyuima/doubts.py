@@ -39,8 +39,9 @@ class Doubt:
     subject: str = ""
 
     @classmethod
-    def behind(cls, warning: Warning) -> "Doubt":
+    def behind(cls, warning: Warning | str) -> "Doubt":
         """The doubt that gave a warning. Any other warning counts as a fault without a remedy."""
+        warning = Warning(warning) if isinstance(warning, str) else warning
         return next((given for given in warning.args if isinstance(given, cls)), cls(str(warning), type(warning)))
 
     def worded(self, spell: Callable[[Setting], str]) -> str:

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 
@@ -105,4 +105,4 @@ def _labelled(label: str | None) -> Iterator[None]:
     with warnings.catch_warnings(record=True) as caught:
         yield
     for warning in caught:
-        replace(Doubt.behind(cast(Warning, warning.message)), subject=label or "").warn()
+        replace(Doubt.behind(warning.message), subject=label or "").warn()

@@ -1,5 +1,7 @@
 """The library's errors and warnings as single lines that speak of options."""
 
+from typing import Any
+
 import typer
 
 from pyuima.doubts import Doubt, Setting
@@ -28,8 +30,8 @@ def as_flag(setting: Setting) -> str:
     return f"--{setting.option} {setting.value}".rstrip()
 
 
-def show_warning(warning: Warning, *_: object, **__: object) -> None:
-    tell("Warning", Doubt.behind(warning).worded(as_flag))
+def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    tell("Warning", Doubt.behind(message).worded(as_flag))
 
 
 def error_text(error: Exception) -> str:

@@ -54,7 +54,7 @@ def typed_model(drift: list[str] | None, diffusion: list[str] | None, states: li
     if not (drift or diffusion):
         return None
     blank = ["0"] * len(drift or diffusion or ())
-    return setModel(drift or blank, diffusion or blank, **({"state_variable": listed(states)} if states else {}))
+    return setModel(drift or blank, diffusion or blank, state_variable=listed(states) or None)
 
 
 def require_writable(path: Path | None, force: bool, source: Path | None = None) -> None:

@@ -19,6 +19,7 @@ from pyuima.estimation.increments import Increments
 from pyuima.estimation.problem import require_full_rank
 from pyuima.estimation.stepwise import defined_terms
 from pyuima.fitting.qmle import qmle
+from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.parameters import named_values, parameter_vector
 from pyuima.model.yuima import Yuima, model_and_observations
@@ -60,7 +61,12 @@ class PhiTest(Result):
 
 @r_function(qmle)
 def phi_test(
-    yuima: Yuima, H0: Any, H1: Any = None, phi: str | Phi | None = None, print: bool = False, **options: Any
+    yuima: Yuima,
+    H0: ParameterValues,
+    H1: ParameterValues | None = None,
+    phi: str | Phi | None = None,
+    print: bool = False,
+    **options: Any,
 ) -> PhiTest:
     r"""Test that the parameters are those of `H0`.
 
@@ -69,10 +75,22 @@ def phi_test(
     parameter.
 
     Args:
-        H0, H1: A value for each parameter. Without `H1`, `qmle` estimates it with `options`.
+        yuima: A diffusion and its data.
+        H0: A value for each parameter.
+        H1: The same for the alternative. By default `qmle` estimates it.
         phi: A convex function of an array, or a formula in `x`; by default `"1-x+x*log(x)"`, which is the
             likelihood-ratio test in the limit. The statistic uses it with $\phi(1) = \phi'(1) = 0$ and
             $\phi''(1) = 1$, as the chi-squared law requires.
+        print: Whether `qmle` prints its estimates.
+        options: Further arguments of `qmle`.
+
+    Returns:
+        The divergence `div`, the statistic `stat`, its degrees of freedom and its `pvalue`.
+
+    Example:
+        >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), Terminal=100, n=10000)
+        >>> phi_test(path, H0=dict(k=1, s=0.6)).pvalue < 0.01
+        True
     """
     from scipy.special import chdtrc
 

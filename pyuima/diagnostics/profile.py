@@ -17,6 +17,7 @@ from pyuima.display.text import table_text
 from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
 from pyuima.estimation.newton import Optimum, climb
+from pyuima.inputs import Axes, Names
 from pyuima.model.parameters import by_name
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -99,27 +100,39 @@ class Profile(Mapping[str, pd.DataFrame]):
         return f"Profile likelihood intervals\n{table_text(confint(self))}"
 
 
-def _chosen(given: Any, names: list[str], argument: str) -> list[str]:
+def _chosen(given: Names | None, names: list[str], argument: str) -> list[str]:
     return names if given is None else list(by_name(dict.fromkeys(np.atleast_1d(given).tolist()), names, argument))
 
 
 @generics.profile.register(Fit)
 @r_function()
-def profile(fitted: Fit, which: Any = None) -> Profile:
+def profile(fitted: Fit, which: Names | None = None) -> Profile:
     """The profile of the fit's quasi-likelihood for the parameters named in `which`, or for all.
 
     `confint` of it gives the values that a likelihood-ratio test would not reject, and `plot` draws it.
+
+    Args:
+        fitted: A fit with a likelihood.
+        which: The names of the parameters.
+
+    Returns:
+        For each parameter, a table of its values, the signed root `z` of the deviance, and the log-likelihood.
+
+    Example:
+        >>> fit = fitModel("gbm", setData(data("SPX500"), delta=1 / 252))
+        >>> confint(profile(fit, "sigma")).shape
+        (1, 2)
     """
     require_chi_squared_ratios(fitted, "profile")
     if not (names := _chosen(which, fitted.names, "which")):
         raise InputError("There is no estimated parameter to profile.")
     top = likelihood_maximum(fitted)
-    return Profile({name: ProfileLikelihood(fitted, top, fitted.model.names.index(name)) for name in names})
+    return Profile({name: ProfileLikelihood(fitted, top, fitted.problem.space.names.index(name)) for name in names})
 
 
 @generics.confint.register(Profile)
 @r_function()
-def confint(object: Profile, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+def confint(object: Profile, parm: Names | None = None, level: float = 0.95) -> pd.DataFrame:
     tails, names = tail_probabilities(level), _chosen(parm, list(object), "parm")
     limits = [[object._profiles[name].limit(NormalDist().inv_cdf(tail)) for tail in tails] for name in names]
     return pd.DataFrame(limits, names, tail_labels(tails))
@@ -132,7 +145,7 @@ def summary(object: Profile) -> Summary:
 
 @generics.plot.register(Profile)
 @r_function()
-def plot(x: Profile, ax: Any = None, level: float = 0.95) -> Any:
+def plot(x: Profile, ax: Axes | None = None, level: float = 0.95) -> Any:
     """The deviance along each parameter, and the height at which it leaves the interval."""
     deviances = {name: curve.set_index("value")["z"] ** 2 for name, curve in x.items()}
     return draw_profiles(deviances, NormalDist().inv_cdf(tail_probabilities(level)[1]) ** 2, level, ax)

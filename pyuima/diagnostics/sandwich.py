@@ -14,6 +14,19 @@ def sandwich(x: Fit) -> Fit:
     $H$ is the Hessian of the quasi-log-likelihood and $s_i$ the score of step $i$. It holds whenever the conditional
     mean and variance are right, however heavy the tails. `summary`, `vcov`, `confint` and `predict` take the result.
     The errors of `qmleLevy` are of this kind already.
+
+    Args:
+        x: A fit with a likelihood.
+
+    Returns:
+        The fit with that covariance.
+
+    Example:
+        Daily returns have heavy tails, so the volatility is less certain than normal steps would make it.
+
+        >>> fit = fitModel("gbm", setData(data("SPX500"), delta=1 / 252), "euler")
+        >>> bool(vcov(sandwich(fit)).loc["sigma", "sigma"] > vcov(fit).loc["sigma", "sigma"])
+        True
     """
     contrast, _, terms = likelihood = require_fit(x, "sandwich").require_likelihood("sandwich")
     if not terms.is_one_each:

@@ -27,6 +27,7 @@ from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit_methods import FitMethods
 from pyuima.estimation.likelihood import Likelihood, Terms
 from pyuima.estimation.problem import Problem
+from pyuima.inputs import Names
 from pyuima.model.model import Model
 from pyuima.model.parameters import by_name
 from pyuima.observations.data import Data
@@ -242,13 +243,40 @@ generics.toLatex.register(Fit, lambda object: generics.toLatex(object.model))
 @generics.AIC.register(Fit)
 @r_function()
 def AIC(object: Fit, *others: Fit, k: float = 2) -> Any:
-    """With `k` for each parameter in place of 2. Several fits give a table, as in R."""
+    """Akaike's criterion: -2 log L, plus `k` for each estimated parameter.
+
+    Args:
+        object: A fit with a likelihood.
+        others: More fits.
+        k: The penalty for each parameter.
+
+    Returns:
+        The criterion or, for several fits, a table of it, as in R.
+
+    Example:
+        >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), Terminal=100, n=10000)
+        >>> AIC(qmle(path)) < AIC(qmle(path, fixed=dict(k=3)))
+        True
+    """
     return _criterion("AIC", [object, *others], lambda fit: k)
 
 
 @generics.BIC.register(Fit)
 def BIC(object: Fit, *others: Fit) -> Any:
-    """n is the number of steps. Several fits give a table, as in R."""
+    """Schwarz's criterion: -2 log L, plus log(n) for each estimated parameter, where n is the number of steps.
+
+    Args:
+        object: A fit with a likelihood.
+        others: More fits.
+
+    Returns:
+        The criterion or, for several fits, a table of it, as in R.
+
+    Example:
+        >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), Terminal=100, n=10000)
+        >>> BIC(qmle(path)) > AIC(qmle(path))
+        True
+    """
     return _criterion("BIC", [object, *others], lambda fit: math.log(fit.nobs))
 
 
@@ -264,7 +292,7 @@ def _criterion(name: str, fits: list[Fit], penalty: Callable[[Fit], float]) -> A
 
 @generics.confint.register(Fit)
 @r_function()
-def confint(object: Fit, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+def confint(object: Fit, parm: Names | None = None, level: float = 0.95) -> pd.DataFrame:
     """Intervals at `level` for the parameters named in `parm`, or for all."""
     tails = tail_probabilities(level)
     table = pd.DataFrame(object.interval(tails), object.names, tail_labels(tails))

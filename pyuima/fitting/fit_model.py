@@ -1,7 +1,7 @@
 """`fitModel`: a model fitted to data in one call, by the most accurate estimator that it allows."""
 
 import functools
-from typing import Any, Unpack
+from typing import Unpack
 
 from pyuima.errors import InputError, choose
 from pyuima.estimation.fit import Fit
@@ -10,10 +10,12 @@ from pyuima.families.family import Estimators, Limits
 from pyuima.families.registry import family_of
 from pyuima.fitting.bayes import adaBayes
 from pyuima.fitting.qmle import qmle
+from pyuima.inputs import ParameterValues, SeriesLike
 from pyuima.model.model import Model
 from pyuima.model.named import named_entry
 from pyuima.model.parameters import by_name
 from pyuima.model.yuima import Yuima, setYuima
+from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.rlang.arguments import r_function
 
@@ -35,12 +37,12 @@ ESTIMATORS: Estimators = {
 @r_function()
 def fitModel(
     model: str | Model,
-    data: Any,
+    data: Data | Yuima | SeriesLike,
     estimator: str = "auto",
-    start: Any = None,
-    lower: Any = None,
-    upper: Any = None,
-    fixed: Any = None,
+    start: ParameterValues | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
+    fixed: ParameterValues | None = None,
 ) -> Fit:
     """Fit a model to data, with no start values or bounds to think of.
 
@@ -55,6 +57,13 @@ def fitModel(
         lower: Lower bounds, by name, in place of the natural ones.
         upper: Upper bounds likewise.
         fixed: Parameters that are held at given values.
+
+    Returns:
+        The fit.
+
+    Example:
+        >>> fitModel("gbm", setData(data("SPX500"), delta=1 / 252)).names
+        ['sigma', 'mu']
     """
     estimate = choose(ESTIMATORS, estimator, "estimator")
     if isinstance(model, str):

@@ -2,7 +2,7 @@
 
 import builtins
 import math
-from typing import Any
+from collections.abc import Mapping
 
 from pyuima.display.text import vector_text
 from pyuima.errors import choose
@@ -10,6 +10,7 @@ from pyuima.estimation.fit import Fit
 from pyuima.estimation.problem import Problem
 from pyuima.families.family import QuasiOptions, problem_of, yuima_object
 from pyuima.families.registry import family_of
+from pyuima.inputs import ParameterValues
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
@@ -21,13 +22,13 @@ MOMENTS = {"euler": "euler", "exact": "exact"}
 @r_function()
 def qmle(
     yuima: Yuima,
-    start: Any = None,
+    start: ParameterValues | None = None,
     method: str = "L-BFGS-B",
-    fixed: Any = None,
+    fixed: ParameterValues | None = None,
     print: bool = False,
     envir: None = None,
-    lower: Any = None,
-    upper: Any = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
     joint: bool = False,
     Est_Incr: str = "NoIncr",
     aggregation: bool = True,
@@ -35,7 +36,7 @@ def qmle(
     rcpp: bool | None = None,
     *,
     moments: str = "euler",
-    control: Any = None,
+    control: Mapping[str, object] | None = None,
 ) -> Fit:
     """Maximise the quasi-log-likelihood: the sum over steps of log N(dX; h a, h S), with S = b b'.
 
@@ -59,6 +60,14 @@ def qmle(
         moments: "exact" puts the model's true mean and variance over each step in place of h a and h S, which removes
             the bias of a long step. That fit is always joint.
         control: Has no effect. R hands it to `optim`, whose limits and scales this search does not need.
+
+    Returns:
+        A fit, which `summary`, `coef`, `vcov`, `confint`, `logLik`, `predict` and the other verbs take.
+
+    Example:
+        >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), Terminal=100, n=10000)
+        >>> coef(qmle(path)).round(1)["s"].item()
+        0.5
     """
     call = RecordedCall.of(qmle, locals())
     options = QuasiOptions(joint, choose(MOMENTS, moments, "moments"), threshold, rcpp)
@@ -71,9 +80,30 @@ def qmle(
 
 @r_function()
 def quasilogl(
-    yuima: Yuima, param: Any = None, print: bool = False, rcpp: bool | None = None, *, moments: str = "euler"
+    yuima: Yuima,
+    param: ParameterValues | None = None,
+    print: bool = False,
+    rcpp: bool | None = None,
+    *,
+    moments: str = "euler",
 ) -> float:
-    """The quasi-log-likelihood that `qmle` maximises, at `param` and with its constants."""
+    """The quasi-log-likelihood that `qmle` maximises, at `param` and with its constants.
+
+    Args:
+        yuima: A model and its data.
+        param: A value for each parameter, by name.
+        print: Whether to print the value.
+        rcpp: As in `qmle`.
+        moments: As in `qmle`.
+
+    Returns:
+        The value.
+
+    Example:
+        >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), Terminal=100, n=10000)
+        >>> quasilogl(path, dict(k=1, s=0.5)) > quasilogl(path, dict(k=1, s=0.6))
+        True
+    """
     model = yuima_object(yuima).require_model()
     options, family = QuasiOptions(moments=choose(MOMENTS, moments, "moments"), compiled=rcpp), family_of(model)
     observations = family.observations(model, yuima.require_data())

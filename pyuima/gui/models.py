@@ -1,25 +1,49 @@
 """The form that describes a model, which the Fit and Simulate screens share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pyuima.errors import InputError
 from pyuima.gui.fields import Choice, Field, Lines, Settings, Text
 from pyuima.gui.script import Code, Job, Output, Problem, Step, call
+from pyuima.model.kinds import Trait
 from pyuima.model.named import NAMED_MODELS, NamedModel
 from pyuima.rlang.parser import parse_expression
 
 OWN = "own"
 MOST_EQUATIONS = 6
 TITLES = {key: entry.title for key, entry in NAMED_MODELS.items()}
+
+
+class Noise(NamedTuple):
+    """A choice of noise for a typed model."""
+
+    title: str
+    #: Whether its default fit can be ranked.
+    has_likelihood: bool = True
+    #: Further arguments of `setModel`.
+    options: Mapping[str, object] = {}
+    #: The default law of its jumps, and their default intensity, if it has them.
+    law: str = ""
+    intensity: str = ""
+    #: The default diffusion and jump coefficient, and what sets their fields' keys apart from those of other noises.
+    scales: tuple[str, str, str] = ("sigma*x", "1", "")
+
+
 NOISES = {
-    "brownian": "Brownian motion",
-    "CP": "Brownian motion and Poisson jumps",
-    "code": "Lévy noise",
-    "fractional": "Fractional Brownian motion",
+    "brownian": Noise("Brownian motion"),
+    "CP": Noise("Brownian motion and Poisson jumps", True, {"measure_type": "CP"}, "dnorm(z, m, s)", "lambda"),
+    # Lévy noise is fitted only with no diffusion beside it, so it has coefficients of its own.
+    "code": Noise(
+        "Lévy noise", False, {"measure_type": "code"}, "rNIG(z, alpha, 0, alpha, 0)", scales=("", "sigma*x", ".code")
+    ),
+    "fractional": Noise("Fractional Brownian motion", False, {"hurst": Code("None")}),
 }
-DEFAULT_LAWS = {"CP": "dnorm(z, m, s)", "code": "rNIG(z, alpha, 0, alpha, 0)"}
 #: What the forms need to know of a model.
-MODEL_FACTS = "dict(parameters=list(model.names), states=list(model.state_variable), hurst=model.hurst)"
+MODEL_FACTS = (
+    "dict(parameters=list(model.names), states=list(model.state_variable), settings=model.kind.settings(model))"
+)
 
 
 @dataclass(frozen=True)
@@ -41,21 +65,20 @@ class ModelForm:
 
     def own_fields(self) -> dict[str, Field]:
         key = f"{self.screen}.{OWN}"
-        noise = Choice(f"{key}.noise", "Noise", options=NOISES)
-        kind = noise(self.settings)
-        # Lévy noise is fitted only with no diffusion beside it, so it has coefficients of its own.
-        scales, diffusion, jump = (f"{key}.code", "", "sigma*x") if kind == "code" else (key, "sigma*x", "1")
+        choice = Choice(f"{key}.noise", "Noise", options={name: noise.title for name, noise in NOISES.items()})
+        noise = NOISES[chosen := choice(self.settings)]
+        diffusion, jump, suffix = noise.scales
         fields: dict[str, Field] = {
             "drift": Lines(f"{key}.drift", "Drift", "a*(b - x)", help="One line for each equation."),
-            "diffusion": Lines(f"{scales}.diffusion", "Diffusion", diffusion, help="Put ; between noises."),
+            "diffusion": Lines(f"{key}{suffix}.diffusion", "Diffusion", diffusion, help="Put ; between noises."),
             "states": Text(f"{key}.states", "States", "x", help="Any other name but t is a parameter."),
-            "noise": noise,
+            "noise": choice,
         }
-        if kind in DEFAULT_LAWS:
-            fields["jump"] = Lines(f"{scales}.jump", "Jump coefficient", jump)
-            fields["law"] = Text(f"{key}.{kind}.law", "Law", DEFAULT_LAWS[kind])
-        if kind == "CP":
-            fields["intensity"] = Text(f"{key}.intensity", "Jumps per unit of time", "lambda")
+        if noise.law:
+            fields["jump"] = Lines(f"{key}{suffix}.jump", "Jump coefficient", jump)
+            fields["law"] = Text(f"{key}.{chosen}.law", "Law", noise.law)
+        if noise.intensity:
+            fields["intensity"] = Text(f"{key}.intensity", "Jumps per unit of time", noise.intensity)
         return fields
 
     def fields(self) -> list[Field]:
@@ -64,8 +87,8 @@ class ModelForm:
     @property
     def has_likelihood(self) -> bool:
         if self.entry:
-            return "hurst" not in self.entry.options
-        return self.own_fields()["noise"](self.settings) in ("brownian", "CP")
+            return Trait.LIKELIHOOD in self.entry.model.kind.traits
+        return NOISES[self.own_fields()["noise"](self.settings)].has_likelihood
 
     def step(self, name: str = "model") -> Step:
         if self.key != OWN:
@@ -82,16 +105,14 @@ class ModelForm:
         for part, field in fields.items():
             if part not in ("states", "noise"):
                 _require_syntax(field, field.setting(self.settings))
-        has_jumps = "law" in given
         code = call(
             "setModel",
             drift=_coefficient(given["drift"]),
             diffusion=_coefficient(given["diffusion"]),
             state_variable=None if states == ["x"] else states,
-            hurst=Code("None") if given["noise"] == "fractional" else None,
-            jump_coeff=_coefficient(given["jump"]) if has_jumps else None,
+            jump_coeff=_coefficient(given["jump"]) if "jump" in given else None,
             measure={key: given[part] for key, part in (("intensity", "intensity"), ("df", "law")) if part in given},
-            measure_type=given["noise"] if has_jumps else None,
+            **NOISES[given["noise"]].options,
         )
         return Step(name, code)
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyuima.display.latex import formula_text
 from pyuima.io.writing import csv_text
+from pyuima.model.model import Model
+from pyuima.model.views import noise_text
 from pyuima.observations.units import time_text
 from pyuima.rlang.generics import toLatex
 
@@ -85,15 +86,13 @@ def plot_html(axes: Any, is_narrow: bool) -> str:
     return f'<img alt="Plot of the result" src="data:image/svg+xml;base64,{drawing}">'
 
 
-def equations_html(model: Any, is_narrow: bool) -> str:
+def equations_html(model: Model, is_narrow: bool) -> str:
     from latex2mathml.converter import convert
 
     # The lines between `$$ \begin{aligned}` and its end, each typeset alone.
     lines = [line.removesuffix(r"\\").replace("&=", "=", 1) for line in toLatex(model).splitlines()[2:-2]]
     parts = [convert(line, display="block") for line in lines]
-    if (measure := model.measure) is not None:
-        rate = "at time 1" if measure.intensity is None else f"jumps at the rate {formula_text(measure.intensity)}"
-        parts.append(f"<p>Z {escape(rate)}: {escape(str(measure.df))}</p>")
+    parts += [f"<p>{escape(line)}</p>" for line in noise_text(model)]
     return f'<div class="equations scrolls">{"".join(parts)}</div>'
 
 

@@ -24,6 +24,7 @@ from typing import Any, BinaryIO, NamedTuple
 from pyuima.errors import InputError, PyuimaWarning
 from pyuima.gui.outputs import RENDERERS, file_of
 from pyuima.gui.script import IMPORTS, Code, Job, Output, Problem, Step
+from pyuima.gui.wording import warning_text
 
 REMEMBERED_STEPS = 64
 #: Pays for the imports and first calls that a visitor's first fit and plot would wait for.
@@ -101,7 +102,7 @@ def _value(step: Step, folder: Path) -> tuple[Any, list[str]]:
             # Some errors name the argument at fault, whose field has that name under the step's key.
             option = getattr(error, "option", None)
             raise Problem(_explanation(error), f"{step.blames}.{option}" if option else step.blames, step) from None
-    return names[step.name], cautions + [str(warning.message) for warning in caught]
+    return names[step.name], cautions + [warning_text(warning.message) for warning in caught]
 
 
 _remembered = functools.lru_cache(REMEMBERED_STEPS)(_value)

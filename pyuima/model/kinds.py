@@ -38,6 +38,10 @@ class Kind(ABC):
         """The line above the printed equations."""
         return type(model).__name__
 
+    def settings(self, model: Model) -> dict[str, float | None]:
+        """The model's numbers that are in no formula and are arguments of `simulate`; None for those left open."""
+        return {}
+
     def refusal(self, verb: str) -> ModelError:
         return ModelError(f"{verb} does not cover {self.members}. See {self.estimators}.")
 

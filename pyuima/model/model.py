@@ -166,7 +166,7 @@ class Model:
 
 
 @lru_cache(maxsize=64)
-def _rebuilt(model_class: type[Model], *values: object) -> Model:
+def _rebuilt(model_class: type[Model], *values: Any) -> Model:
     """A worker that is sent one model many times gets one object, which the caches then know at a glance."""
     return model_class(*values)
 

@@ -29,6 +29,7 @@ class NamedModel(Result):
     #: Further arguments of `setModel`.
     options: Mapping[str, Any] = field(default_factory=dict)
 
+    is_log_price: bool = False
     #: Fields of the model that have an example value here, and that a fit estimates.
     estimated: tuple[str, ...] = ()
     #: Makes the model in place of `setModel`, for a family that has its own constructor.

@@ -31,7 +31,7 @@ def model_latex(model: Model) -> Latex:
     return equations_latex(_equations(model, formula_latex(model.time)))
 
 
-def _measure_text(model: Model) -> list[str]:
+def noise_text(model: Model) -> list[str]:
     if (measure := model.measure) is None:
         return []
     if measure.intensity is None:
@@ -49,7 +49,7 @@ def model_text(model: Model) -> str:
         [
             kind.heading(model) if (kind := find_kind(model)) else type(model).__name__,
             equations_text(_equations(model, model.time_variable)),
-            *_measure_text(model),
+            *noise_text(model),
             *(f"Number of {name}: {count}" for name, count in counts.items() if count),
             *([f"Parametric model with {len(model.all_names)} parameters"] if model.all_names else []),
         ]

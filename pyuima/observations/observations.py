@@ -17,3 +17,7 @@ class Observations(ABC):
     @abstractmethod
     def require_enough(self, parameters: int) -> None:
         """Raise a `DataError` if these data cannot determine so many parameters."""
+
+    def log_jacobian(self, other: "Observations") -> float | None:
+        """What carries a log-likelihood of these data to the scale of `other`: 0 for the same data, None for others."""
+        return 0.0 if self == other else None

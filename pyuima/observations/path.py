@@ -52,11 +52,24 @@ class ObservedPath(Block, Observations):
             if values[0] == values[-1] and (values == values[0]).all():
                 raise DataError(f"The series '{name}' is constant, at {values[0]:g}: there is no noise to fit.")
 
+    def log_jacobian(self, other: Observations) -> float | None:
+        """These may also be the logarithms of `other`."""
+        if not isinstance(other, ObservedPath) or other.values.shape != self.values.shape:
+            return None
+        if _are_same(self.values, other.values):
+            return 0.0
+        is_log = other.values.min() > 0 and _are_same(self.values, np.log(other.values))
+        return -float(self.values[1:].sum()) if is_log else None
+
     def rows(self, start: int | None = None, stop: int | None = None) -> ObservedPath:
         return self.take(slice(start, stop))
 
     def __repr__(self) -> str:
         return f"<{len(self.values)} observations of {quoted(self.names)}>"
+
+
+def _are_same(left: Array, right: Array) -> bool:
+    return bool(abs(left - right).max() <= 1e-10 * abs(right).max())
 
 
 def shared_observations(blocks: Sequence[Block], unit: str | None) -> ObservedPath:

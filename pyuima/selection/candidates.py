@@ -68,7 +68,14 @@ class Candidates:
         values = {key: by_name(given, model.names, key, ignore_others=True) for key, given in self.values.items()}
         values["fixed"] |= held or {}
         try:
-            problem = Problem.of(setYuima(self.data, model), **values, method=self.method)
+            problem = Problem.of(
+                setYuima(self.data, model),
+                values["start"],
+                values["lower"],
+                values["upper"],
+                values["fixed"],
+                self.method,
+            )
             problem = problem.on(self.increments)
             contrast, found = euler_estimate(problem, True, self.rcpp)
         except InputError as error:

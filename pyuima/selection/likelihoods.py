@@ -1,12 +1,9 @@
 """What may be said of fits through their likelihoods."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
-import numpy as np
-
-from pyuima.arrays import Array
-from pyuima.errors import DataError, InputError, ModelError
+from pyuima.errors import DataError, InputError, ModelError, quoted
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.likelihood import EULER, EXACT_MOMENTS
 from pyuima.estimation.newton import Optimum
@@ -18,7 +15,7 @@ def likelihood_maximum(fit: Fit) -> Optimum:
     return fit.problem.holding(fit.theta, fit.problem.free).maximise(fit.contrast)
 
 
-def require_fit(given: Any, purpose: str) -> Fit:
+def require_fit(given: object, purpose: str) -> Fit:
     if not isinstance(given, Fit):
         raise InputError(f"{purpose} takes fits, such as qmle returns, not a {type(given).__name__}.")
     return given
@@ -55,18 +52,9 @@ def _by_euler(fit: Fit) -> Fit:
 
 def log_jacobians(fits: Mapping[str, Fit]) -> list[float]:
     """What puts each likelihood on the scale of the data's levels, where some fits are to their logarithms."""
-    series = {name: fit.problem.increments.observations.values for name, fit in fits.items()}
-    highest = max(series, key=lambda name: series[name].mean())
-    levels, shifts = series[highest], []
-    for name, values in series.items():
-        if _are_same(values, levels):
-            shifts.append(0.0)
-        elif levels.min() > 0 and _are_same(values, np.log(levels)):
-            shifts.append(-float(values[1:].sum()))
-        else:
-            raise DataError(f"'{highest}' and '{name}' are fits to different data: their likelihoods do not compare.")
-    return shifts
-
-
-def _are_same(left: Array, right: Array) -> bool:
-    return left.shape == right.shape and bool(abs(left - right).max() <= 1e-10 * abs(right).max())
+    observed = {label: fit.problem.observations for label, fit in fits.items()}
+    for levels in observed.values():
+        shifts = [own.log_jacobian(levels) for own in observed.values()]
+        if None not in shifts:
+            return cast(list[float], shifts)
+    raise DataError(f"{quoted(fits)} include fits to different data: their likelihoods do not compare.")

@@ -1,8 +1,8 @@
 """`compare` and `anova`: several fits to the same data, side by side."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ class NotedTable(pd.DataFrame):
 generics.summary.register(NotedTable, lambda object: Summary(repr(object), table=pd.DataFrame(object)))
 
 
-def _by_label(fits: tuple[Any, ...], named: Mapping[str, Any], purpose: str) -> dict[str, Fit]:
+def _by_label(fits: tuple[object, ...], named: Mapping[str, object], purpose: str) -> dict[str, Fit]:
     given = fits[0] if len(fits) == 1 and isinstance(fits[0], Mapping | list | tuple) else fits
     labelled = given if isinstance(given, Mapping) else {f"fit {k}": fit for k, fit in enumerate(given, start=1)}
     found = {str(label): require_fit(fit, purpose) for label, fit in {**labelled, **named}.items()}
@@ -62,7 +62,7 @@ def _on_one_scale(fits: dict[str, Fit], verb: str, loglik: Callable[[Fit], float
 
 
 @r_function()
-def compare(*fits: Any, by: str = "AIC", **named: Fit) -> NotedTable:
+def compare(*fits: Fit | Sequence[Fit] | Mapping[str, Fit], by: str = "AIC", **named: Fit) -> NotedTable:
     """Rank fits to the same data, the best first.
 
     Fits to a series and to its logarithm are put on one scale by the Jacobian; other differences in the data are
@@ -75,6 +75,11 @@ def compare(*fits: Any, by: str = "AIC", **named: Fit) -> NotedTable:
 
     Returns:
         A DataFrame with both criteria, the distance `delta` from the best, and weights in proportion to exp(-delta/2).
+
+    Example:
+        >>> prices = setData(data("SPX500"), delta=1 / 252)
+        >>> list(compare(gbm=fitModel("gbm", prices), bm=fitModel("bm", prices)).columns)
+        ['parameters', 'logLik', 'AIC', 'BIC', 'delta', 'weight']
     """
     labelled = _by_label(fits, named, "compare")
     criterion = choose({"AIC": "AIC", "BIC": "BIC"}, by, "by")
@@ -95,6 +100,19 @@ def anova(object: Fit, *others: Fit, **named: Fit) -> NotedTable:
     """Test each fit against the next smaller one, which must be a special case of it.
 
     Twice the gain in the maximum of the quasi-log-likelihood is referred to the chi-squared law.
+
+    Args:
+        object: A fit.
+        others: More fits to the same data.
+        named: More fits, with their labels.
+
+    Returns:
+        A DataFrame with the statistic, its degrees of freedom and its p-value, the smallest model first.
+
+    Example:
+        >>> prices = setData(data("SPX500"), delta=1 / 252)
+        >>> anova(fitModel("gbm", prices, fixed=dict(mu=0)), fitModel("gbm", prices))["df"].iloc[1].item()
+        1.0
     """
     from scipy.special import chdtrc
 

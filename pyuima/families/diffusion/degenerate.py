@@ -2,7 +2,6 @@
 
 import builtins
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ from pyuima.estimation.likelihood import Terms
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import TITLE, joint_estimate
 from pyuima.families.diffusion import hypoelliptic
+from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.yuima import Yuima, model_and_observations
 from pyuima.rlang.arguments import r_function
@@ -32,13 +32,13 @@ class DegenerateFit(Fit):
 @r_function()
 def qmleDegenerate(
     yuima: Yuima,
-    start: Any = None,
+    start: ParameterValues | None = None,
     method: str = "L-BFGS-B",
-    fixed: Any = None,
+    fixed: ParameterValues | None = None,
     print: bool = False,
     envir: None = None,
-    lower: Any = None,
-    upper: Any = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
     joint: bool = False,
     *,
     rcpp: bool | None = None,
@@ -50,7 +50,26 @@ def qmleDegenerate(
     alone, then $H$, and improves all by one Newton step (Gloter and Yoshida 2021). `joint=True`, or a parameter that
     two of $B$, $A$ and $H$ share, maximises the whole quasi-likelihood (Gloter and Yoshida 2024).
 
-    The arguments are those of `qmle`. The equations whose diffusion is zero make up $Y$.
+    Args:
+        yuima: A model and its data. The equations whose diffusion is zero make up $Y$.
+        start: Start values by name. Those left out are found from the data.
+        lower: Lower bounds by name.
+        upper: Upper bounds by name.
+        method: The optimiser of last resort, as in `qmle`.
+        fixed: Values, by name, of the parameters that are not to be estimated.
+        print: Whether to print the estimates.
+        envir: Has no effect, as in `qmle`.
+        joint: Whether to maximise the whole quasi-likelihood.
+        rcpp: As in `qmle`.
+
+    Returns:
+        A fit like `qmle`'s, with the first estimates in `initial`.
+
+    Example:
+        >>> spring = setModel(["-g*v-k*q", "v"], [["s"], ["0"]], state_variable=["v", "q"])
+        >>> path = simulate(spring, seed=1, true_parameter=dict(g=1, k=2, s=1), Terminal=50, n=1000, method="exact")
+        >>> qmleDegenerate(path).names
+        ['s', 'g', 'k']
     """
     call = RecordedCall.of(qmleDegenerate, locals())
     model = model_and_observations(yuima)[0]

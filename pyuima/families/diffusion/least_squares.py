@@ -1,6 +1,6 @@
 """`lse`: least squares for the drift."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from pyuima.estimation.fit import Fit
 from pyuima.estimation.gaussian import GaussianContrast
 from pyuima.estimation.least_squares import drift_squares
 from pyuima.estimation.problem import Problem
+from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.yuima import Yuima
 from pyuima.rlang import generics
@@ -30,16 +31,34 @@ class LeastSquares(pd.Series):
 
 @r_function()
 def lse(
-    yuima: Yuima, start: Any = None, lower: Any = None, upper: Any = None, method: str = "BFGS", *, fixed: Any = None
+    yuima: Yuima,
+    start: ParameterValues | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
+    method: str = "BFGS",
+    *,
+    fixed: ParameterValues | None = None,
 ) -> LeastSquares:
     r"""Estimate the drift's parameters by least squares, whatever the diffusion.
 
     It minimises $\sum_i |\Delta X_i - h_i a(t_{i-1}, X_{i-1})|^2 / h_i$. Standard errors are the sandwich's, which
-    holds although the increments' variances differ. The arguments are those of `qmle`; values for the diffusion's
-    parameters are allowed and not used.
+    holds although the increments' variances differ. Values for the diffusion's parameters are allowed and not used.
+
+    Args:
+        yuima: A diffusion and its data.
+        start: Start values by name. Those left out are found from the data.
+        lower: Lower bounds by name.
+        upper: Upper bounds by name.
+        method: The optimiser of last resort, as in `qmle`.
+        fixed: Values, by name, of the parameters that are not to be estimated.
 
     Returns:
         A Series of the estimates, which `summary`, `coef`, `vcov` and `confint` take.
+
+    Example:
+        >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), Terminal=100, n=10000)
+        >>> list(lse(path).index)
+        ['k']
     """
     call = RecordedCall.of(lse, locals())
     problem = Problem.of(yuima, start, lower, upper, fixed, method)

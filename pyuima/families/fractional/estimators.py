@@ -1,7 +1,6 @@
 """`qgv` and `mmfrac`: moment estimates for an equation driven by fractional Brownian motion."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from pyuima.estimation.stages import FINER, notable
 from pyuima.families.fractional import variations
 from pyuima.families.fractional.coefficients import Formula, diffusion_shape, linear_drift
 from pyuima.families.fractional.fit import FractionalFit, fractional_fit
+from pyuima.inputs import Vector
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
@@ -31,7 +31,7 @@ MOST_ROUNDS, SETTLED = 300, 1e-4
 
 
 @r_function()
-def qgv(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Any = None) -> FractionalFit:
+def qgv(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Vector | None = None) -> FractionalFit:
     """The Hurst index and the scale by generalised quadratic variations (Brouste and Iacus 2013).
 
     V1 is the sum of squares of the path after the filter a, and V2 after the same filter at twice the step. Then
@@ -43,6 +43,9 @@ def qgv(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Any = 
         filter_type: "Daubechies", or "Classical" for plain differences.
         order: The filter removes polynomials of lower degree than this.
         a: Any other filter, whose weights sum to 0.
+
+    Returns:
+        A fit without a likelihood. Its `coefficients` begin with the Hurst index.
 
     Example:
         >>> model = setModel("-k*x", "sigma", hurst=None)
@@ -56,11 +59,26 @@ def qgv(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Any = 
 
 
 @r_function()
-def mmfrac(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Any = None) -> FractionalFit:
+def mmfrac(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Vector | None = None) -> FractionalFit:
     """The fractional Ornstein-Uhlenbeck process dX = k (m - X) dt + sigma dW^H, by moments.
 
-    H and sigma are `qgv`'s, which takes the same arguments. The level m is the data's mean, unless the model gives it,
+    H and sigma are `qgv`'s. The level m is the data's mean, unless the model gives it,
     and k = (2 mean (X - m)^2 / (sigma^2 Gamma(2H + 1)))^(-1 / 2H). The path must be stationary and long against 1/k.
+
+    Args:
+        yuima: A model in one equation, and its data at regular times.
+        filter_type: As in `qgv`.
+        order: As in `qgv`.
+        a: As in `qgv`.
+
+    Returns:
+        A fit without a likelihood, which `predict` and `simulate` take.
+
+    Example:
+        >>> model = setModel("-k*x", "sigma", hurst=None)
+        >>> path = simulate(model, seed=1, true_parameter=dict(k=1, sigma=2), hurst=0.7, Terminal=50, n=10000)
+        >>> mmfrac(path).names
+        ['hurst', 'sigma', 'k']
     """
     call = RecordedCall.of(mmfrac, locals())
     matching = Matching(_problem(yuima, "mmfrac"), variations.chosen_filter(filter_type, order, a), with_drift=True)

@@ -33,6 +33,9 @@ class Fractional(Family):
         jumps = "" if model.measure is None else " with Levy jumps"
         return f"Diffusion process{jumps} with Hurst index: {model.hurst or 'unknown'}"
 
+    def settings(self, model: Model) -> dict[str, float | None]:
+        return {"hurst": model.hurst}
+
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         if limits.keys() & {"fixed", "start"}:
             raise InputError("Fractional models are fitted by moments, which take no start and no fixed values.")

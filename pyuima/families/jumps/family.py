@@ -28,6 +28,7 @@ MERTON = NamedModel(
     (4.6,),
     positive("sigma", "lambda", "s"),
     options={"jump_coeff": "1", "measure": {"intensity": "lambda", "df": "dnorm(z, m, s)"}, "measure_type": "CP"},
+    is_log_price=True,
 )
 
 

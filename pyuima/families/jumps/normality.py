@@ -20,6 +20,7 @@ from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import euler_estimate
 from pyuima.families.jumps.brownian import continuous_part
 from pyuima.families.jumps.fit import moves_table
+from pyuima.inputs import Panels, ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.rlang import generics
@@ -79,11 +80,25 @@ class JumpRemoval(Record):
 
 @r_function()
 def snr(
-    yuima: Yuima, start: Any = None, lower: Any = None, upper: Any = None, withdrift: bool = False
+    yuima: Yuima,
+    start: ParameterValues | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
+    withdrift: bool = False,
 ) -> SelfNormalised:
     """Self-normalised residuals (Masuda 2013): dX / (b sqrt(h)) at `qmle`'s estimate, less its mean, over its spread.
 
-    Jumps in the model are left out of the fit, so they stand out in the residuals. `withdrift` takes h a from dX first.
+    Jumps in the model are left out of the fit, so they stand out in the residuals.
+
+    Args:
+        yuima: A diffusion in one equation, with or without jumps, and its data.
+        start: Start values by name. Those left out are found from the data.
+        lower: Lower bounds by name.
+        upper: Upper bounds by name.
+        withdrift: Whether the residuals are net of the drift.
+
+    Returns:
+        The estimates, and the residuals as `snr`.
 
     Example:
         >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), n=1000)
@@ -99,9 +114,9 @@ def snr(
 @r_function()
 def JBtest(
     yuima: Yuima,
-    start: Any = None,
-    lower: Any = None,
-    upper: Any = None,
+    start: ParameterValues | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
     alpha: float = 0.01,
     skewness: bool = True,
     kurtosis: bool = True,
@@ -121,6 +136,15 @@ def JBtest(
         skewness: Whether the statistic has its first term.
         kurtosis: Whether it has its second.
         withdrift: Whether the residuals are net of the drift.
+
+    Returns:
+        The jumps that were removed, and the estimates before and after.
+
+    Example:
+        >>> values = dict(mu=0, sigma=0.1, m=1, s=0.1, **{"lambda": 5})
+        >>> path = simulate(namedModel("merton"), seed=1, true_parameter=values, n=1000)
+        >>> len(JBtest(path).Removed) > 0
+        True
     """
     from scipy.special import chdtri
 
@@ -182,7 +206,13 @@ def _statistics(residuals: Array, tilts: Array, most: int) -> Array:
     return m * np.array([(third / variance**1.5 - 3 * tilt) ** 2 / 6, (fourth / variance**2 - 3) ** 2 / 24])
 
 
-def _one_diffusion(yuima: Yuima, start: Any, lower: Any, upper: Any, method: str) -> Problem:
+def _one_diffusion(
+    yuima: Yuima,
+    start: ParameterValues | None,
+    lower: ParameterValues | None,
+    upper: ParameterValues | None,
+    method: str,
+) -> Problem:
     problem = Problem.of(yuima, start, lower, upper)
     if problem.model.equation_number > 1:
         raise ModelError(f"{method} covers one equation, and this model has {problem.model.equation_number}.")
@@ -215,13 +245,13 @@ generics.coef.register(JumpRemoval, lambda object: object.JRGQMLE)
 
 @generics.plot.register(SelfNormalised)
 @r_function()
-def plot_residuals(x: SelfNormalised, ax: Any = None) -> Any:
+def plot_residuals(x: SelfNormalised, ax: Panels | None = None) -> Any:
     """The residuals against time, and their histogram against the normal density."""
     return draw_residuals(x.snr, ax)
 
 
 @generics.plot.register(JumpRemoval)
 @r_function()
-def plot_removal(x: JumpRemoval, ax: Any = None) -> Any:
+def plot_removal(x: JumpRemoval, ax: Panels | None = None) -> Any:
     """The path with its jumps marked, the residuals that are left, and the statistic and estimates as jumps go."""
     return draw_removal(x.series, x.Removed.index, x.snr, x.path, x.critical_value, ax)

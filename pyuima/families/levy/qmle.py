@@ -1,7 +1,7 @@
 """`qmleLevy`: the Gaussian quasi-likelihood for an equation driven by Lévy noise."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.families.jumps.brownian import Borrowed, euler_bias, with_same_moments, without_jumps
 from pyuima.families.jumps.moves import intensity, law_at, measure_of
 from pyuima.families.levy.noise import NoiseContrast, RecoveredNoise
+from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
@@ -65,15 +66,15 @@ class Stage(NamedTuple):
 @r_function()
 def qmleLevy(
     yuima: Yuima,
-    start: Any = None,
-    lower: Any = None,
-    upper: Any = None,
+    start: ParameterValues | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
     joint: bool = False,
     third: bool = False,
     Est_Incr: str = "NoIncr",
     aggregation: bool = True,
     *,
-    fixed: Any = None,
+    fixed: ParameterValues | None = None,
 ) -> LevyFit:
     """Fit dX = a dt + c dZ as if the Lévy process Z were Brownian (Masuda 2013), with a sandwich covariance.
 
@@ -91,6 +92,9 @@ def qmleLevy(
             maximum likelihood. A parameter of the law that has no start is always fitted so.
         aggregation: Sum the increments over units of time first.
         fixed: Values to hold, by name.
+
+    Returns:
+        A fit, with the estimates of each stage in `first`, `second` and `third`.
 
     Example:
         >>> model = setModel("-k*x", jump_coeff="s", measure=dict(df="rNIG(z, 2, 0, 2, 0)"))

@@ -15,20 +15,10 @@ from pyuima.gui.panel import Panel, panel_slot
 from pyuima.gui.screens.data import DataForm, Dataset
 from pyuima.gui.script import Code, Hint, Job, Output, Problem, Step, call, literal
 from pyuima.gui.visit import Visit, assign
+from pyuima.gui.wording import ESTIMATORS
 from pyuima.gui.workspace import MOST_FITS, KeptFit
 
-ESTIMATOR = Choice(
-    "fit.estimator",
-    "Estimator",
-    options={
-        "auto": "The most accurate for the model",
-        "exact": "qmle, exact moments",
-        "euler": "qmle, Euler, joint",
-        "two-stage": "qmle, Euler, two stages",
-        "bayes": "adaBayes",
-        "moments": "kmFit",
-    },
-)
+ESTIMATOR = Choice("fit.estimator", "Estimator", options=ESTIMATORS)
 #: The grid's columns, and what an empty cell means.
 COLUMNS = {"start": "auto", "lower": "none", "upper": "none", "fixed": "free"}
 #: The key of the fit that is shown here and forecast from.

@@ -16,6 +16,7 @@ from pyuima.gui.screens.data import DataForm, Dataset
 from pyuima.gui.screens.fit import label, model_of, numbered_step, usable
 from pyuima.gui.script import Code, Hint, Job, Output, Problem, Step, call
 from pyuima.gui.visit import Visit
+from pyuima.gui.wording import ESTIMATORS, SCHEMES
 from pyuima.gui.workspace import KeptFit
 from pyuima.model.named import NamedModel
 
@@ -26,7 +27,7 @@ STEPS = count("simulate.steps", "Steps", 250, 1, 100_000)
 PATHS = count("simulate.paths", "Paths", 2000, 2, 100_000)
 LIMITS = f"Up to {STEPS.most:,} steps and {PATHS.most:,} paths, and {MOST_VALUES:,} values in all."
 SEED = count("simulate.seed", "Seed", 1, 0, 2**31 - 1)
-SCHEME = Choice("simulate.scheme", "Scheme", options={"euler": "Euler", "milstein": "Milstein", "exact": "Exact"})
+SCHEME = Choice("simulate.scheme", "Scheme", options=SCHEMES)
 WHEN = Slider("simulate.when", "Time, in per cent of the horizon", "100", least=0, most=100)
 LEVEL = Number("simulate.level", "Per cent of paths in the band", "90", least=1, most=99.9)
 POSITION: dict[str, Field] = {
@@ -39,14 +40,17 @@ POSITION: dict[str, Field] = {
     "commission": Number("option.commission", "Commission", "0", least=0),
 }
 REPLICATIONS = count("study.replications", "Replications", 200, 2, 10_000)
-STUDIED: dict[str, tuple[str, dict[str, Any]]] = {
-    "exact": ("qmle, exact moments", {"moments": "exact"}),
-    "euler": ("qmle, Euler, joint", {"joint": True}),
-    "two-stage": ("qmle, Euler, two stages", {}),
-    "bayes": ("adaBayes", {"estimator": Code("adaBayes")}),
-    "moments": ("kmFit", {"estimator": Code("kmFit")}),
+#: The arguments of `monteCarlo` for each estimator.
+STUDIED: dict[str, dict[str, Any]] = {
+    "exact": {"moments": "exact"},
+    "euler": {"joint": True},
+    "two-stage": {},
+    "bayes": {"estimator": Code("adaBayes")},
+    "moments": {"estimator": Code("kmFit")},
 }
-ESTIMATOR = Choice("study.estimator", "Estimator", "euler", options={key: own[0] for key, own in STUDIED.items()})
+ESTIMATOR = Choice("study.estimator", "Estimator", "euler", options={key: ESTIMATORS[key] for key in STUDIED})
+#: For each of a model's `settings`: its label, its value where the model leaves it open, and its slider's track.
+SETTINGS = {"hurst": ("Hurst index", 0.7, (0.05, 0.95, 0.01))}
 _FIT_FACTS = (
     " | dict(values=dict(zip(model.names, {0}.theta.tolist())), start={0}.data.observations.values[-1].tolist(),"
     " span=float(np.ptp({0}.data.observations.times)), unit={0}.data.unit,"
@@ -73,7 +77,9 @@ class Origin:
 
     @classmethod
     def typed(cls, model: ModelForm) -> "Origin":
-        return cls(f"simulate.{model.key}", model.preview(), model.entry, model.key == "merton")
+        return cls(
+            f"simulate.{model.key}", model.preview(), model.entry, bool(model.entry and model.entry.is_log_price)
+        )
 
     @classmethod
     def fitted(cls, fit: KeptFit, data: DataForm) -> "Origin":
@@ -102,10 +108,14 @@ class Simulation:
             sliders[name] = slider(f"{self.origin.key}.value.{name}", name, value, *bounds)
         return sliders
 
-    def hurst(self) -> list[Slider]:
-        index = self.facts["hurst"] or 0.7
-        field = Slider(f"{self.origin.key}.hurst", "Hurst index", f"{index:.3g}", track=(0.05, 0.95, 0.01))
-        return [] if index == 0.5 else [field]
+    def model_settings(self) -> dict[str, Slider]:
+        return {
+            name: Slider(
+                f"{self.origin.key}.{name}", label, f"{self.facts['settings'][name] or usual:.3g}", track=track
+            )
+            for name, (label, usual, track) in SETTINGS.items()
+            if name in self.facts["settings"]
+        }
 
     def starts(self) -> list[Number]:
         states, entry = self.facts["states"], self.origin.entry
@@ -132,7 +142,7 @@ class Simulation:
             "seed": SEED(settings),
             "xinit": [field(settings) for field in self.starts()],
             "true_parameter": {name: field(settings) for name, field in self.parameters().items()},
-            "hurst": next((field(settings) for field in self.hurst()), None),
+            **{name: field(settings) for name, field in self.model_settings().items()},
             "Terminal": self.facts.get("origin", 0) + self.horizon()(settings),
             "n": STEPS(settings),
         }
@@ -170,9 +180,7 @@ class Simulation:
         entry, options = self.origin.entry, self._arguments()
         options |= {"Terminal": self.horizon()(self.settings), "scheme": SCHEME(self.settings)}
         options |= {"lower": dict(entry.lower), "upper": dict(entry.upper)} if entry else {}
-        if self.hurst():
-            raise Problem("These estimators need Brownian noise, and this model's is fractional.", ESTIMATOR.key)
-        options |= STUDIED[ESTIMATOR(self.settings)][1]
+        options |= STUDIED[ESTIMATOR(self.settings)]
         code = call("monteCarlo", Code("model"), nsim=REPLICATIONS(self.settings), **options, cores=1)
         outputs = (
             Output("table", "study.table", "Bias, spread and coverage"),
@@ -238,7 +246,9 @@ def serve(visit: Visit, dataset: Callable[[], Dataset]) -> None:
     visit.actions |= {"study.run": run_study, "simulate.reset": lambda _: visit.revise({}, f"{origin().key}.value.")}
     visit.form("origin_form", lambda: [source(), *(model.fields() if source()(visit.settings) == TYPED else [])])
     visit.form("sampling_form", lambda: [*simulation().starts(), simulation().horizon(), STEPS, PATHS, SEED, SCHEME])
-    visit.form("values_form", lambda: [*simulation().parameters().values(), *simulation().hurst(), reset])
+    visit.form(
+        "values_form", lambda: [*simulation().parameters().values(), *simulation().model_settings().values(), reset]
+    )
     visit.form("law_form", lambda: [WHEN, *states(), LEVEL])
     visit.form("profit_form", lambda: [*POSITION.values(), *states(), simulation().is_logged()])
     visit.form("study_form", lambda: [REPLICATIONS, ESTIMATOR, tags.div(button("Run", "study.run"), class_="run")])

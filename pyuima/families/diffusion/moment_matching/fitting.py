@@ -1,7 +1,7 @@
 """`kmFit`: parameters from matching conditional moments over the sampling step."""
 
 import builtins
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +23,7 @@ from pyuima.families.diffusion.moment_matching.kernel import Smoother
 from pyuima.families.diffusion.moment_matching.search import euler_start
 from pyuima.families.diffusion.moment_matching.surface import Surface, objective_surface
 from pyuima.families.diffusion.moment_matching.windows import window_estimate
+from pyuima.inputs import Numbers, Panels, ParameterValues, Vector
 from pyuima.model.kinds import Trait
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
@@ -62,16 +63,16 @@ class MomentFit(Fit):
 @r_function()
 def kmFit(
     obj: Yuima | None = None,
-    start: Any = None,
-    lower: Any = None,
-    upper: Any = None,
-    fixed: Any = None,
+    start: ParameterValues | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
+    fixed: ParameterValues | None = None,
     method: str = "auto",
     *,
-    x0: Any = None,
-    lag: Any = None,
+    x0: Numbers | None = None,
+    lag: int | Sequence[int] | None = None,
     bandwidth: float | None = None,
-    grid: Any = None,
+    grid: Vector | None = None,
     yuima: Yuima | None = None,
     print: bool = False,
     joint: bool = True,
@@ -80,7 +81,7 @@ def kmFit(
     Est_Incr: str = "NoIncr",
     aggregation: bool = True,
     threshold: None = None,
-    control: Any = None,
+    control: Mapping[str, object] | None = None,
 ) -> MomentFit:
     """Fit a diffusion by matching its first two conditional moments over the actual steps, however long or uneven.
 
@@ -113,6 +114,11 @@ def kmFit(
     Returns:
         A fit like `qmle`'s. `plot(fit)` sets the data's moments against the model's, and
         `plot(fit.objective(a=[...], b=[...]))` draws the objective.
+
+    Example:
+        >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), n=2000)
+        >>> kmFit(path).names
+        ['s', 'k']
     """
     call = RecordedCall.of(kmFit, locals() | {"yuima": None})
     if (given := yuima if obj is None else obj) is None or (obj is not None and yuima is not None):
@@ -141,7 +147,7 @@ def kmFit(
 
 @plot.register(MomentFit)
 @r_function()
-def _plot(x: MomentFit, ax: Any = None) -> Any:
+def _plot(x: MomentFit, ax: Panels | None = None) -> Any:
     """For each equation, the data's two moments with 95% intervals, against the model's smoothed in the same way."""
     axes = panels(x.model.equation_number, 2, ax)
     for series, state in enumerate(x.model.state_variable):
