@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -12,6 +11,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import ParameterError
+from pyuima.numerics.differences import adapted, hessian, relative_widths
 
 #: Positions in a parameter vector.
 Positions = tuple[int, ...]
@@ -33,6 +33,18 @@ class Expansion(NamedTuple):
     curvature: Callable[[], Array]
 
 
+class Suspects(NamedTuple):
+    """The parameters in which even a clean climb may have ended on a lower maximum."""
+
+    #: Those in which a higher one may lie along a line, as for a frequency or a centre.
+    singly: Positions = ()
+    #: Those that must move at once to reach it, as the entries of a diffusion matrix must.
+    together: Positions = ()
+
+    def among(self, free: Positions) -> Suspects:
+        return Suspects(*(tuple(position for position in group if position in free) for group in self))
+
+
 class Contrast(ABC):
     """A subclass gives `terms`. Derivatives are by differences unless it knows better.
 
@@ -44,6 +56,13 @@ class Contrast(ABC):
     nonlinear: frozenset[int] = frozenset()
     #: Whether `values` takes so long for each row that a method should ask for thousands of them, and not millions.
     is_costly = True
+    #: Those of them for which that is likely enough to check after every search.
+    suspects = Suspects()
+    #: Whether to seek only the maximum next to a first estimate, because a wider search is too costly or would find a
+    #: spike, such as a mixture has where its variance vanishes.
+    is_local = False
+    #: Values that differ by less than this are a tie.
+    resolution = 1e-6
 
     @abstractmethod
     def terms(self, theta: Array) -> Array:
@@ -61,44 +80,53 @@ class Contrast(ABC):
     @np.errstate(all="ignore")
     def scores(self, theta: Array, free: Positions) -> Array:
         """The gradient of each term, as an array (parameter, step)."""
-        neighbours = (self._neighbours(theta, position) for position in free)
-        return np.array([(up - down) / (2 * width) for width, up, down in neighbours])
+        return self._differences(theta, free)[2]
 
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
         if (value := self.value(theta)) == -math.inf:
             return undefined(theta, free)
-        centre, neighbours = self.terms(theta), [self._neighbours(theta, position) for position in free]
-        widths = np.array([width for width, _, _ in neighbours])
-        scores = np.array([(up - down) / (2 * width) for width, up, down in neighbours]).reshape(len(free), len(centre))
-        bends = np.diag([(up + down - 2 * centre).sum() for _, up, down in neighbours])
-        for j, k in itertools.combinations(range(len(free)), 2):
-            shift = np.zeros_like(theta)
-            shift[[free[j], free[k]]] = widths[[j, k]]
-            together = (self.terms(theta + shift) + self.terms(theta - shift) - 2 * centre).sum()
-            bends[j, k] = bends[k, j] = (together - bends[j, j] - bends[k, k]) / 2
-        if not (np.isfinite(scores).all() and np.isfinite(bends).all()):
+        centre, (shifts, sides, scores) = self.terms(theta), self._differences(theta, free)
+
+        def bend_along(shift: Array) -> float:
+            return float((self.terms(theta + shift) + self.terms(theta - shift) - 2 * centre).sum())
+
+        scores = scores.reshape(len(free), len(centre))
+        curvature = -hessian(bend_along, shifts, np.array([(up + down - 2 * centre).sum() for up, down in sides]))
+        if not (np.isfinite(scores).all() and np.isfinite(curvature).all()):
             return undefined(theta, free)
-        curvature = -bends / np.outer(widths, widths)
         # Far from the optimum the scores' outer product takes tiny steps, so it serves only where it must.
         sizes = np.sqrt(np.abs(np.diag(curvature)))
         is_concave = sizes.all() and (np.linalg.eigvalsh(curvature / np.outer(sizes, sizes)) > 1e-6).all()
         information = curvature if is_concave else scores @ scores.T
         return Expansion(theta, value, scores.sum(axis=1), information, lambda: curvature)
 
-    def _neighbours(self, theta: Array, position: int) -> tuple[float, Array, Array]:
-        """A width for one parameter, and the terms that far above and below `theta`."""
-        shift, width, found = np.zeros_like(theta), 1e-4 * (abs(theta[position]) or 1.0), None
-        for _ in range(6):
-            shift[position] = width
-            tried = width, self.terms(theta + shift), self.terms(theta - shift)
-            excess = math.sqrt(np.mean((tried[1] - tried[2]) ** 2)) / TERM_CHANGE
-            if 0.1 < excess < 10:
-                return tried
-            # A parameter with little effect may be widened out of its range. The last width that worked then stands.
-            found = tried if math.isfinite(excess) else found
-            width /= max(excess, 1e-3) if math.isfinite(excess) else 100
-        return found or tried
+    def _differences(self, theta: Array, free: Positions) -> tuple[Array, Array, Array]:
+        """A shift for each parameter, the terms at that much above and below `theta`, and the scores from them."""
+        if not free:
+            return np.empty((0, len(theta))), np.empty((0, 2, 0)), np.empty((0, 0))
+
+        def probe(shifts: Array) -> Array:
+            return np.array([[self.terms(theta + shift), self.terms(theta - shift)] for shift in shifts])
+
+        def size_of(sides: Array) -> Array:
+            return np.sqrt(np.mean((sides[:, 0] - sides[:, 1]) ** 2, axis=1)) / TERM_CHANGE
+
+        shifts = np.diag(relative_widths(theta, TERM_CHANGE))[list(free)]
+        shifts, sides = adapted(probe, shifts, probe(shifts), size_of, (0.1, 10))
+        return shifts, sides, (sides[:, 0] - sides[:, 1]) / (2 * shifts.sum(axis=1, keepdims=True))
+
+    @property
+    def effort(self) -> float:
+        """The cost of the last evaluation against a usual one, if climbs must be rationed. 0 for a cheap contrast."""
+        return 0.0
+
+    def cap_effort(self, theta: Array | None) -> None:  # noqa: B027
+        """From now on, spend on no point much more than `theta` needs. None lifts the cap."""
+
+    def is_accurate(self, theta: Array) -> bool:
+        """Whether the contrast has its full accuracy at `theta`, in spite of any cap."""
+        return True
 
     def sample(self, size: int) -> Contrast:
         """The contrast on about `size` of its steps, if that is much cheaper, and otherwise itself."""
@@ -111,6 +139,12 @@ class Contrast(ABC):
 
     def landmarks(self, position: int | None = None) -> Array:
         """Values that a wide search should try for a parameter, or for any, such as the data's level."""
+    def landmarks(self, position: int) -> Array:
+        """Values that a wide search should try for a parameter, such as the data's level."""
+        return np.empty(0)
+
+    def start_values(self) -> Array:
+        """Values from which to choose the start of a parameter that has none, where climbs need the right scale."""
         return np.empty(0)
 
     def refusal(self, theta: Array) -> Exception:

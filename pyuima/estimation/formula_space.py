@@ -13,7 +13,7 @@ from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.errors import ParameterError
 from pyuima.estimation.contrast import Positions
-from pyuima.estimation.parameter_space import Box, ParameterSpace
+from pyuima.estimation.parameter_space import Box, Constraint, ParameterSpace
 from pyuima.estimation.symmetries import sign_symmetries
 from pyuima.model.model import Model
 from pyuima.observations.observations import Observations
@@ -61,22 +61,32 @@ class FormulaSpace(ParameterSpace):
                     inside[row] = False
         return inside
 
+    @property
+    def regions(self) -> tuple[Constraint, ...]:
+        """The likelihood falls to minus infinity wherever a zero of the diffusion meets an observation."""
+        if self.path is None or not _movable_factors(self.model):
+            return ()
+        return lambda thetas: self.diffusion_signs(thetas) > 0, lambda thetas: self.diffusion_signs(thetas) < 0
+
     def diffusion_signs(self, thetas: Array) -> NDArray[np.int_]:
         """For each row: 0 if the diffusion crosses zero among the data, -1 if it stays below zero, and otherwise 1."""
-        if self.path is None or not (entries := _movable_entries(self.model)):
+        if self.path is None or not (entries := _movable_factors(self.model)):
             return np.ones(len(thetas), int)
         values = self._on_data(entries, thetas)
         dips = values.min(axis=2) < 0
-        return np.where((dips & (values.max(axis=2) > 0)).any(axis=0), 0, np.where(dips.any(axis=0), -1, 1))
+        keeps_sign = np.isfinite(values).all(axis=2) & ~(dips & (values.max(axis=2) > 0))
+        return np.where(~keeps_sign.all(axis=0), 0, np.where(dips.any(axis=0), -1, 1))
 
     def mirrors(self, theta: Array) -> tuple[Positions, ...]:
         held = (None if position in self.free else float(theta[position]) for position in range(len(self.model.names)))
         return sign_symmetries(self.model, tuple(held))
 
+    @functools.cached_property
+    def is_curved(self) -> bool:
+        return bool(self._power_rates)
+
     def moved(self, theta: Array, steps: Array) -> Array:
         """A scale that multiplies a power, as in sigma*x^gamma, is measured at the data's typical state."""
-        if not self._power_rates:
-            return theta + steps
         growth = np.zeros_like(steps)
         for (scale, exponent), rate in self._power_rates.items():
             growth[..., scale] += rate * steps[..., exponent] * (scale in self.free)
@@ -118,13 +128,16 @@ def _function(model: Model, formulas: tuple[sympy.Expr, ...]) -> Callable[..., A
 
 
 @functools.lru_cache(maxsize=256)
-def _movable_entries(model: Model) -> tuple[sympy.Expr, ...]:
-    """The diagonal entries whose zero a parameter may move: those that add it to the state or the time."""
+def _movable_factors(model: Model) -> tuple[sympy.Expr, ...]:
+    """The factors of diagonal entries whose zero a parameter may move: those that add it to the state or the time."""
     data = (*model.states, model.time)
+    powers = (factor.as_base_exp() for entry in model.diffusion.diagonal() for factor in sympy.Mul.make_args(entry))
     return tuple(
-        entry
-        for entry in model.diffusion.diagonal()
-        if any(part.has(*data) and part.has(*model.symbols) for part in entry.atoms(sympy.Add))
+        base
+        for base, exponent in powers
+        if exponent.is_odd
+        and not base.is_nonnegative
+        and any(part.has(*data) and part.has(*model.symbols) for part in base.atoms(sympy.Add))
     )
 
 

@@ -12,7 +12,7 @@ from pyuima.codegen.derivatives import Derivatives
 from pyuima.codegen.graph import ZERO, Term, apply, as_term, walk
 from pyuima.codegen.source import numpy_function
 from pyuima.codegen.split import SplitTotal, totals_in, whole_total
-from pyuima.estimation.contrast import Positions
+from pyuima.estimation.contrast import Positions, Suspects
 from pyuima.estimation.increments import STEP, TIME, change, state
 from pyuima.estimation.passes import Pass, pass_for
 from pyuima.model.model import Model
@@ -54,6 +54,7 @@ class Formulas:
         splitter, bound = self._splitter()
         #: The positions of the parameters that stay inside a sum.
         self.bound = frozenset(i for i, parameter in enumerate(self.parameters) if parameter in bound)
+        self.suspects = _suspects(model, self.bound)
         self._total = splitter if split else whole_total
         self._parts = splitter.parts(self.term) if split else [whole_total(self.term)]
         self._derivative = Derivatives(self._total, at_zeros=not split)
@@ -133,6 +134,16 @@ class Formulas:
         }[wanted]
         columns = list(self.data.intersection(frozenset().union(*(formula.variables for formula in formulas))))
         return columns, numpy_function([self.scalars, columns], formulas), len(formulas)
+
+
+def _suspects(model: Model, nonlinear: frozenset[int]) -> Suspects:
+    """Scoring finds the shape of one diffusion from any sensible start. A drift, or a matrix, can trap it."""
+    drifts, scales = (
+        tuple(position for position in sorted(nonlinear) if model.names[position] in model.names_in(part))
+        for part in ("drift", "diffusion")
+    )
+    mixes_noises = scales and model.equation_number > 1 and not (model.diffusion.is_lower or model.diffusion.is_upper)
+    return Suspects(drifts, scales if mixes_noises else ())
 
 
 formulas_for = functools.lru_cache(maxsize=128)(Formulas)

@@ -69,7 +69,7 @@ class GaussianContrast(Contrast):
         self._constants = [np.float64(scale), *([increments.steps] if increments.regular else [])]
         self._last_sums: dict[Pass, tuple[list[Any], list[Any]]] = {}
         self._n = increments.n
-        self.nonlinear = self._formulas.bound
+        self.nonlinear, self.suspects = self._formulas.bound, self._formulas.suspects
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.recipe, self.model, self.increments, self.compiled, self.scale)
@@ -139,9 +139,9 @@ class GaussianContrast(Contrast):
         stride = self._n // size
         return self.on(self.increments.take(slice(None, None, stride))) if stride > 4 and self.nonlinear else self
 
-    def landmarks(self, position: int | None = None) -> Array:
+    def landmarks(self, position: int) -> Array:
         """Typical states and times, and the data's strongest rhythms, of those that the parameter meets."""
-        met = self._formulas.term.variables if position is None else self._formulas.partners(position)
+        met = self._formulas.partners(position)
         columns = [variable for variable in (*map(state, range(self.model.equation_number)), TIME) if variable in met]
         found = [
             value for column in columns for value in np.quantile(self.increments.column(column), [0.15, 0.5, 0.85])

@@ -3,13 +3,13 @@
 import functools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast, Positions
-from pyuima.estimation.newton import Box, Optimum, climb
+from pyuima.estimation.contrast import Contrast, Positions, Suspects
+from pyuima.estimation.newton import Optimum, climb
+from pyuima.estimation.parameter_space import ParameterSpace
 
 RANDOM_STARTS = 6
 
@@ -18,18 +18,9 @@ _MAGNITUDES = np.concatenate([sign * 1.1 * np.exp(np.arange(-24, 25, 1.5)) for s
 _FACTORS = np.array([-1, *np.geomspace(0.26, 3.9, 12)])
 
 
-class Suspects(NamedTuple):
-    """The parameters in which even a clean climb may have ended on a lower maximum."""
-
-    #: Those in which a higher one may lie along a line, as for a frequency or a centre.
-    singly: Positions = ()
-    #: Those that must move at once to reach it, as the entries of a diffusion matrix must.
-    together: Positions = ()
-
-
 class Guesses:
-    def __init__(self, contrast: Contrast, free: Positions, box: Box) -> None:
-        self.contrast, self.free, self.box = contrast, free, box
+    def __init__(self, contrast: Contrast, space: ParameterSpace, free: Positions) -> None:
+        self.contrast, self.space, self.free, self.box = contrast, space, free, space.box
         self.landmarks = functools.cache(contrast.landmarks)
         # A generator of its own leaves the user's random stream alone, and makes every fit repeatable.
         self.random = np.random.default_rng(0)
@@ -46,14 +37,34 @@ class Guesses:
             if not first.converged or not self.contrast.nonlinear.isdisjoint(self.free):
                 yield from (self._scattered(start) for _ in range(RANDOM_STARTS))
 
+    def on_scale(self, theta: Array, values: Array, guessed: Positions) -> Array:
+        """Move each parameter that has no start to the best of `values`, if that is a gain."""
+        for position in reversed(guessed * 2):
+            theta = self._best_of(theta, position, self._inside(position, values))
+        return theta
+
+    def admitted(self, start: Array) -> Iterator[Array]:
+        """The best of some points of every scale that meet the space's constraints, if any is found to."""
+        index = sorted(self.contrast.nonlinear.intersection(self.free))
+        trials = np.tile(start, (len(_MAGNITUDES) * RANDOM_STARTS, 1))
+        factors = np.exp(3 * self.random.standard_t(3, (len(trials), len(index))).clip(-8, 8))
+        trials[:, index] = np.where(start[index], start[index], 1) * factors
+        trials[:, index] *= self.random.choice([-1, 1, 1, 1], factors.shape)
+        trials = trials.clip(*self.box)
+        if len(trials := trials[self.space.admits(trials)][: 3 * RANDOM_STARTS]):
+            yield trials[self.contrast.values(trials).argmax()]
+
     def _swept(self, theta: Array, positions: Positions, far: Array = _MAGNITUDES) -> Array:
         """Set each parameter in turn to the best of a grid: near its value, across its box, and `far` away."""
         for position in positions:
-            values = np.append(theta[position], self._candidates(position, theta[position] * _FACTORS, far))
-            trials = np.tile(theta, (len(values), 1))
-            trials[:, position] = values
-            theta = trials[self.contrast.values(trials).argmax()]
+            theta = self._best_of(theta, position, self._candidates(position, theta[position] * _FACTORS, far))
         return theta
+
+    def _best_of(self, theta: Array, position: int, values: Array) -> Array:
+        trials = np.tile(theta, (len(values) + 1, 1))
+        trials[1:, position] = values
+        trials = trials[self.space.admits(trials)]
+        return trials[self.contrast.values(trials).argmax()] if len(trials) else theta
 
     def _best_landmark(self, theta: Array, positions: Positions) -> Iterator[Array]:
         """Try each parameter at each landmark, with those that are cheap to fit adjusted to it."""

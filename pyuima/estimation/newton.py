@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast, Expansion, Positions
+from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import inverse, solve_positive
-from pyuima.estimation.parameter_space import Box
+from pyuima.estimation.parameter_space import Box, ParameterSpace
 
 #: Gains are measured as gradient . step: the squared length of the step in standard errors.
 #: Below the first, Newton's step takes over from scoring; below the second, one more step ends the climb; below the
@@ -18,6 +18,11 @@ NEAR_GAIN, LAST_GAIN, UNSEEN_GAIN = 30.0, 1e-6, 1e-10
 MOST_STEPS = 100
 #: The share of a contrast's value that rounding may account for.
 ROUNDING = 1e-11
+#: A rationed climb whose last so many rises have each been this small is at the top. Scoring never says so where a
+#: maximum has no information, as for d = 0 in sqrt(d^2 + x^2).
+STALLS, SMALL_RISE = 4, 1e-4
+#: Where no step helps, as at a kink or at the limit of rounding, a gain below this is as good as none.
+KINK_GAIN = 1e-3
 
 
 class Optimum(NamedTuple):
@@ -30,76 +35,96 @@ class Optimum(NamedTuple):
     point: Expansion | None = None
 
 
+class Step(NamedTuple):
+    vector: Array
+    #: Whether a bound has cut it short.
+    is_held: bool
+
+
 @np.errstate(all="ignore")
-def climb(contrast: Contrast, theta: Array, free: Positions, box: Box, most_steps: int = MOST_STEPS) -> Optimum:
+def climb(
+    contrast: Contrast,
+    theta: Array,
+    free: Positions,
+    box: Box,
+    most_steps: int = MOST_STEPS,
+    space: ParameterSpace | None = None,
+    may_go_on: Callable[[], bool] | None = None,
+) -> Optimum:
+    """Steps follow the coordinates of `space` and keep to its constraints. `may_go_on` is asked before each trial."""
     index = np.array(free)
     lower, upper = box.lower[index], box.upper[index]
 
-    def moved(point: Expansion, step: Array) -> Array:
+    def expand(theta: Array) -> Expansion:
+        is_refused = space is not None and space.constraints and not space.admits(theta[None])[0]
+        return undefined(theta, free) if is_refused else contrast.expand(theta, free)
+
+    def landing(point: Expansion, vector: Array, is_held: bool) -> Array:
+        if is_held or space is None or not space.is_curved:
+            return point.theta[index] + vector
+        whole = np.zeros(len(theta))
+        whole[index] = vector
+        return space.moved(point.theta, whole)[index]
+
+    def moved(point: Expansion, step: Step, share: float = 1.0) -> Array:
         result = point.theta.copy()
-        result[index] = np.minimum(np.maximum(result[index] + step, lower), upper)
+        result[index] = np.minimum(np.maximum(landing(point, share * step.vector, step.is_held), lower), upper)
         return result
 
-    def step_from(point: Expansion, matrix: Array) -> tuple[Array, bool] | None:
-        here = point.theta[index]
-        return _step_in_box(matrix, point.gradient, lower - here, upper - here)
+    def step_from(point: Expansion, matrix: Array) -> Step | None:
+        if (vector := solve_positive(matrix, point.gradient)) is not None:
+            there = landing(point, vector, False)
+            if not np.count_nonzero((there <= lower) | (there >= upper)):
+                return Step(vector, False)
+        return _step_in_box(matrix, point.gradient, lower - point.theta[index], upper - point.theta[index])
 
-    def advance(point: Expansion, step: Array) -> Expansion:
-        return contrast.expand(moved(point, step), free)
+    def scoring(point: Expansion) -> Step | None:
+        return step_from(point, point.information) or step_from(point, _damped(point.information))
 
-    def scoring(point: Expansion) -> Array:
-        found = step_from(point, point.information) or step_from(point, _damped(point.information))
-        return found[0] if found else np.zeros(len(free))
+    def higher(point: Expansion, step: Step, tries: int) -> Expansion | None:
+        """A point above `point`, along `step` or a part of it."""
+        nonlocal stalls
+        gain, slack = point.gradient.dot(step.vector), ROUNDING * abs(point.value)
+        for count in range(tries):
+            if may_go_on and not may_go_on():
+                break
+            share = 0.3**count
+            # A whole step is taken on trust when its gain is too small to be seen. A part of one must show a gain.
+            needed = point.value + 1e-4 * share * gain + (slack if count else -slack)
+            if (trial := expand(moved(point, step, share))).value > needed:
+                return trial
+            if trial.value == -math.inf:
+                # Rises that are small because the contrast cannot be computed further on are no sign of a top.
+                stalls = -1
+            # In a curved valley, such as that of kappa*(level-x), a whole step lands on the far wall, and the next one
+            # lands far further down the valley than short steps would get.
+            elif not count and (onward := scoring(trial)) and (second := expand(moved(trial, onward))).value > needed:
+                return second
+        return None
 
-    point = contrast.expand(theta, free)
+    point, stalls = expand(theta), 0
     for count in range(most_steps):
-        if point.value == -math.inf:
+        if point.value == -math.inf or not (step := scoring(point)):
             break
-        step = scoring(point)
-        gain = point.gradient.dot(step)
+        gain = point.gradient.dot(step.vector)
         newton = step_from(point, point.curvature()) if gain < NEAR_GAIN or count > MOST_STEPS // 4 else None
-        if newton and (newton_gain := point.gradient.dot(newton[0])) < LAST_GAIN:
-            is_interior = not newton[1] and inverse(point.information) is not None
-            last = point if newton_gain < UNSEEN_GAIN else None
-            return Optimum(moved(point, newton[0]), point.value + newton_gain / 2, True, is_interior, last)
+        if newton and (newton_gain := point.gradient.dot(newton.vector)) < LAST_GAIN:
+            is_interior = not newton.is_held and inverse(point.information) is not None
+            last = point if newton_gain < UNSEEN_GAIN or may_go_on else None
+            return Optimum(moved(point, newton), point.value + newton_gain / 2, True, is_interior, last)
         if gain < LAST_GAIN**2:
             return Optimum(point.theta, point.value, True, False)
-        higher = _search(point, newton[0], advance, scoring, 3) if newton else None
-        if not (higher := higher or _search(point, step, advance, scoring, 40)):
-            # At a kink, or at the limit of rounding, no step helps although the gradient is not quite zero.
-            return Optimum(point.theta, point.value, gain < 1e-3, False)
-        point = higher
-    return Optimum(point.theta, point.value, False, False)
+        if not (found := (newton and higher(point, newton, 3)) or higher(point, step, 40)):
+            if gain < KINK_GAIN:
+                return Optimum(point.theta, point.value, True, False)
+            break
+        point, stalls = found, stalls + 1 if found.value - point.value < SMALL_RISE else 0
+    # A cheap contrast has other ways to settle the matter.
+    return Optimum(point.theta, point.value, bool(may_go_on) and stalls >= STALLS, False)
 
 
-def _search(
-    point: Expansion,
-    step: Array,
-    advance: Callable[[Expansion, Array], Expansion],
-    scoring: Callable[[Expansion], Array],
-    tries: int,
-) -> Expansion | None:
-    """A point above `point`, along `step` or a part of it."""
-    gain, slack = point.gradient.dot(step), ROUNDING * abs(point.value)
-    for count in range(tries):
-        share = 0.3**count
-        # A whole step is taken on trust when its gain is too small to be seen. A part of one must show a gain.
-        needed = point.value + 1e-4 * share * gain + (slack if count else -slack)
-        trial = advance(point, share * step)
-        if trial.value > needed:
-            return trial
-        # In a curved valley, such as that of kappa*(level-x), a whole step lands on the far wall, and the next one
-        # lands far further down the valley than short steps would get.
-        if not count and trial.value > -math.inf and (second := advance(trial, scoring(trial))).value > needed:
-            return second
-    return None
-
-
-def _step_in_box(matrix: Array, gradient: Array, least: Array, most: Array) -> tuple[Array, bool] | None:
-    """A step that raises the quadratic model within its limits, and whether any holds it; None if it has no maximum."""
-    step = solve_positive(matrix, gradient)
-    if step is not None and not np.count_nonzero((step <= least) | (step >= most)):
-        return step, False
+def _step_in_box(matrix: Array, gradient: Array, least: Array, most: Array) -> Step | None:
+    """A step that raises the quadratic model within its limits; None if it has no maximum."""
     step, loose = np.zeros_like(gradient), ~(((least >= 0) & (gradient <= 0)) | ((most <= 0) & (gradient >= 0)))
     while loose.any():
         onward = solve_positive(matrix[loose][:, loose], (gradient - matrix @ step)[loose])
@@ -114,7 +139,7 @@ def _step_in_box(matrix: Array, gradient: Array, least: Array, most: Array) -> t
         blocked = np.flatnonzero(loose)[first]
         # Slightly past the limit, so that clipping leaves the parameter exactly on its bound.
         step[blocked], loose[blocked] = limit[first] * (1 + 1e-15), False
-    return step, not loose.all()
+    return Step(step, not loose.all())
 
 
 def _damped(information: Array) -> Array:

@@ -1,13 +1,16 @@
-"""The one optimiser: a climb from the start and, if that leaves any doubt, a search of the whole box."""
+"""The one search: a climb from the start and, if that leaves any doubt and the contrast allows, from other points."""
 
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast, Positions
-from pyuima.estimation.guesses import Guesses, Suspects
-from pyuima.estimation.newton import MOST_STEPS, Box, Optimum, climb
+from pyuima.display.progress import progress_bar
+from pyuima.estimation.contrast import Contrast, Positions, Suspects
+from pyuima.estimation.guesses import Guesses
+from pyuima.estimation.newton import KINK_GAIN, MOST_STEPS, Optimum, climb
+from pyuima.estimation.parameter_space import Box, ParameterSpace
 
 #: scipy's optimiser for each `method` of R's `optim`. It is the last resort, for contrasts that are not smooth.
 METHODS = {
@@ -18,67 +21,127 @@ METHODS = {
     "Brent": "Powell",
     "SANN": "Nelder-Mead",
 }
-#: Another maximum replaces the first only if it is higher by this much, so that ties go to the user's start.
-CLEAR_GAIN = 1e-6
 #: The steps in a sample. Every step tells of the diffusion, so few of them tell the maxima of its matrix apart.
 SAMPLE_SIZE, MATRIX_SAMPLE_SIZE = 10_000, 500
+#: At first, a costly climb keeps this share of each parameter's distance from a bound.
+CLEARANCE = 0.05
 
 
-def maximise(contrast: Contrast, start: Array, free: Positions, box: Box, method: str, suspects: Suspects) -> Optimum:
-    """Maximise a contrast over the `free` parameters, with the others held at their values in `start`."""
-    if not free:
-        return _defined(contrast, Optimum(start, contrast.value(start), True, True))
-    # Where each step costs a pass over many data, the first steps and the wide search are taken on a sample of them.
-    size = MATRIX_SAMPLE_SIZE if suspects.together and not suspects.singly else SAMPLE_SIZE
-    sample = contrast if contrast.nonlinear.isdisjoint(free) else contrast.sample(size)
-    best = _highest(sample, start, free, box, suspects)
-    if sample is not contrast:
-        # A sample holds little of what tells a drift's maxima apart, so where they are in doubt the start has its say.
-        starts = [best.theta, start] if suspects.singly else [best.theta]
-        best = max((climb(contrast, theta, free, box) for theta in starts), key=lambda found: found.value)
-        is_on_bound = any(best.theta[i] in (box.lower[i], box.upper[i]) for i in free)
-        if not (best.is_interior or (best.converged and is_on_bound)):
-            best = _highest(contrast, start, free, box, Suspects())
-    _defined(contrast, best)
-    return best if best.converged else _by_scipy(contrast, best, free, box, METHODS[method])
+@dataclass
+class Search:
+    """The search for a contrast's maximum in the `free` parameters, with the others held."""
 
+    contrast: Contrast
+    space: ParameterSpace
+    free: Positions
+    #: A key of `METHODS`.
+    method: str
 
-def _highest(contrast: Contrast, start: Array, free: Positions, box: Box, suspects: Suspects) -> Optimum:
-    best = climb(contrast, start, free, box)
-    if best.is_interior and not any(suspects):
+    def nearest(self, *starts: Array) -> Optimum:
+        """The climb from the first start and, until one ends cleanly, from the others."""
+        best = self._climb(starts[0])
+        for start in starts[1:]:
+            best = best if best.is_interior else self._better(best, self._climb(start))
         return best
-    for guess in Guesses(contrast, free, box).after(best, start, suspects):
-        found = climb(contrast, guess, free, box, MOST_STEPS // 2)
-        if found.value > best.value + CLEAR_GAIN or (found.converged > best.converged and found.value >= best.value):
-            best = found
-    return best
 
+    def highest(self, start: Array, is_near: bool) -> Optimum:
+        """The highest maximum that is found. If `start` `is_near` it, a clean climb needs no second opinion."""
+        is_simple = self.contrast.nonlinear.isdisjoint(self.free)
+        suspects = Suspects() if is_near or is_simple else self.contrast.suspects.among(self.free)
+        # Where each step costs a pass over many data, the first steps and the guesses are taken on a sample of them.
+        size = MATRIX_SAMPLE_SIZE if suspects.together and not suspects.singly else SAMPLE_SIZE
+        sample = self if is_simple else replace(self, contrast=self.contrast.sample(size))
+        best = sample._with_guesses(start, suspects)
+        if not (is_near or is_simple):
+            best = sample._with_other_regions(start, best)
+        if sample.contrast is not self.contrast:
+            best = self._climb(best.theta)
+            # A sample holds little of what tells a drift's maxima apart, so the start stays a candidate.
+            best = self._better(best, self._climb(start)) if suspects.singly else best
+            is_on_bound = np.equal(best.theta, self.space.box)[:, self.free].any()
+            if not (best.is_interior or (best.converged and is_on_bound)):
+                best = self._better(best, self._with_guesses(start, Suspects()))
+        return best if best.converged or best.value == -math.inf else self._by_scipy(best)
 
-def _defined(contrast: Contrast, optimum: Optimum) -> Optimum:
-    if optimum.value == -math.inf:
-        raise contrast.refusal(optimum.theta)
-    return optimum
+    def _climb(self, theta: Array, most_steps: int = MOST_STEPS) -> Optimum:
+        if self.contrast.effort:
+            return rationed_climb(self.contrast, theta, self.free, self.space.box, most_steps, self.space)
+        return climb(self.contrast, theta, self.free, self.space.box, most_steps, self.space)
 
+    def _better(self, first: Optimum, second: Optimum) -> Optimum:
+        """Ties go to a climb that converged, and then to the first, which is the one from the user's start."""
+        lead = self.contrast.resolution * (first.converged - second.converged or 1)
+        return second if second.value > first.value + lead else first
 
-def _by_scipy(contrast: Contrast, best: Optimum, free: Positions, box: Box, method: str) -> Optimum:
-    """scipy's optimisers depend on units, so they work in standard errors from the best point so far."""
-    from scipy.optimize import minimize
-
-    index = list(free)
-    information = contrast.expand(best.theta, free).information.diagonal()
-    unit = np.where(information > 0, information, 1.0) ** -0.5
-
-    def at(offset: Array) -> Array:
-        theta = best.theta.copy()
-        theta[index] += unit * offset
-        return theta.clip(*box)
-
-    bounds = np.transpose([(bound - best.theta)[index] / unit for bound in box])
-    with np.errstate(all="ignore"):
-        result = minimize(lambda u: best.value - contrast.value(at(u)), 0 * unit, method=method, bounds=bounds)
-    polished = climb(contrast, at(result.x), free, box)
-    if not polished.value >= best.value:
+    def _with_guesses(self, start: Array, suspects: Suspects) -> Optimum:
+        best = self._climb(start)
+        if not best.is_interior or any(suspects):
+            for guess in Guesses(self.contrast, self.space, self.free).after(best, start, suspects):
+                best = self._better(best, self._climb(guess, MOST_STEPS // 2))
         return best
-    # Where the contrast has a kink at its maximum, two methods that can get no higher are the evidence there is.
-    is_stuck = bool(result.success) and polished.value - best.value < 1e-3
-    return polished._replace(converged=polished.converged or (is_stuck and np.abs(result.x).max() < 0.1))
+
+    def _with_other_regions(self, start: Array, best: Optimum) -> Optimum:
+        """Climb in each region of the space that holds neither `best` nor a mirror image of it."""
+        for region in self.space.regions:
+            if not region(self.space.mirror_images(best.theta)).any():
+                space = replace(self.space, constraints=(*self.space.constraints, region))
+                for guess in Guesses(self.contrast, space, self.free).admitted(start):
+                    best = self._better(best, replace(self, space=space)._climb(guess))
+        return best
+
+    @np.errstate(all="ignore")
+    def _by_scipy(self, best: Optimum) -> Optimum:
+        """scipy's optimisers depend on units, so they work in standard errors from the best point so far."""
+        from scipy.optimize import minimize
+
+        index, box = list(self.free), self.space.box
+        information = self.contrast.expand(best.theta, self.free).information.diagonal()
+        unit = np.where(information > 0, information, 1.0) ** -0.5
+
+        def at(offset: Array) -> Array:
+            theta = best.theta.copy()
+            theta[index] += unit * offset
+            return theta.clip(*box)
+
+        def loss(offset: Array) -> float:
+            return best.value - self.contrast.value(at(offset)) if self.space.admits(at(offset)[None])[0] else math.inf
+
+        bounds = np.transpose([(bound - best.theta)[index] / unit for bound in box])
+        result = minimize(loss, 0 * unit, method=METHODS[self.method], bounds=bounds)
+        if not (polished := self._climb(at(result.x))).value >= best.value:
+            return best
+        # At a kink, two methods that get no higher are all the evidence there is. Both also stop where the contrast
+        # cannot be computed, which is no maximum, so it must be defined all around.
+        around = 0.1 * np.vstack([np.eye(len(unit)), -np.eye(len(unit))])
+        is_stuck = result.success and polished.value - best.value < KINK_GAIN and np.abs(result.x).max() < 0.1
+        return polished._replace(converged=polished.converged or bool(is_stuck and max(map(loss, around)) < math.inf))
+
+
+def rationed_climb(
+    contrast: Contrast, theta: Array, free: Positions, box: Box, effort: float, space: ParameterSpace | None = None
+) -> Optimum:
+    """The climb of a costly contrast, which stops once it has taken this much effort.
+
+    A step may overshoot to absurd values, so none may cost much more than the start did. It may also land on a bound at
+    which the contrast is flat, such as d = 0 in sqrt(d^2 + x^2), so the bounds are kept off at first. A second climb
+    follows where either limit was felt. The result's `point`, if any, is a last short step from its `theta`.
+    """
+    with progress_bar(None, "Fitting") as bar:
+
+        def may_go_on() -> bool:
+            nonlocal effort
+            effort -= contrast.effort
+            bar.update()
+            return effort > 0
+
+        for limits in (Box(*(bound + CLEARANCE * np.nan_to_num(theta - bound) for bound in box)), box):
+            contrast.cap_effort(theta)
+            optimum = climb(contrast, theta, free, limits, MOST_STEPS, space, may_go_on)
+            if optimum.is_interior and contrast.is_accurate(optimum.theta):
+                return optimum
+            theta = optimum.theta
+            contrast.cap_effort(None)
+            if effort <= 0:
+                break
+    is_held_off = np.any(np.equal(theta, limits) & np.not_equal(theta, box))
+    return optimum._replace(converged=optimum.converged and not is_held_off)

@@ -30,8 +30,8 @@ class Box(NamedTuple):
 class ParameterSpace:
     """Vectors hold every parameter, in the order of `names`.
 
-    A family adds its own `constraints`, or overrides `ranges`, `mirrors`, `moved` and `coordinates` in a subclass.
-    `FormulaSpace` derives all of these from a model's formulas.
+    A family adds its own `constraints`, or overrides `ranges`, `regions`, `mirrors`, `moved` and `coordinates` in
+    a subclass. `FormulaSpace` derives all of these from a model's formulas.
     """
 
     names: tuple[str, ...]
@@ -68,12 +68,23 @@ class ParameterSpace:
         """The box, cut to each parameter's natural range, such as (-1, 1) for a correlation."""
         return self.box
 
-    def contains(self, thetas: Array) -> NDArray[np.bool_]:
-        """Whether each row lies in the box and meets every constraint."""
-        inside = np.asarray((thetas == thetas.clip(*self.ranges)).all(axis=1))
+    @property
+    def regions(self) -> tuple[Constraint, ...]:
+        """Parts of the space between which no climb can pass, so that a search must look in each."""
+        return ()
+
+    def admits(self, thetas: Array) -> NDArray[np.bool_]:
+        """Whether each row meets the declared `constraints`. A search asks no more: the contrast knows its domain."""
+        inside = np.ones(len(thetas), bool)
         for constraint in self.constraints:
             if inside.any():
                 inside[inside] = constraint(thetas[inside])
+        return inside
+
+    def contains(self, thetas: Array) -> NDArray[np.bool_]:
+        """Whether each row lies within `ranges` and meets every constraint."""
+        inside = np.asarray((thetas == thetas.clip(*self.ranges)).all(axis=1))
+        inside[inside] = self.admits(thetas[inside])
         return inside
 
     def mirrors(self, theta: Array) -> tuple[Positions, ...]:
@@ -83,11 +94,18 @@ class ParameterSpace:
         """
         return ()
 
-    def with_signs_of(self, start: Array, theta: Array) -> Array:
-        """The mirror image of `theta` in the box whose signs agree best with `start`; `theta` itself if it is that."""
+    def mirror_images(self, theta: Array) -> Array:
+        """`theta`, and in further rows its image under each of `mirrors`."""
+        images = np.tile(theta, (len(groups := self.mirrors(theta)) + 1, 1))
+        for image, group in zip(images[1:], groups, strict=True):
+            image[list(group)] *= -1
+        return images
+
+    def with_signs_of(self, start: Array, theta: Array, free: Positions) -> Array:
+        """The mirror image in `free` whose signs agree best with `start`; `theta` itself if that is the one."""
         if not np.count_nonzero(start * theta < 0):
             return theta
-        for group in map(list, self.mirrors(theta)):
+        for group in [list(group) for group in self.mirrors(theta) if set(group) <= set(free)]:
             mirrored, agreement = theta.copy(), np.sign(start * theta)[group]
             mirrored[group] *= -1
             if (agreement.sum(), agreement[0]) < (0, 0) and (mirrored == mirrored.clip(*self.box)).all():
@@ -108,6 +126,11 @@ class ParameterSpace:
                 kept = max(group, key=certainty.__getitem__)
                 (lower if theta[kept] >= 0 else upper)[kept] = 0.0
         return replace(self, box=Box(lower, upper))
+
+    @property
+    def is_curved(self) -> bool:
+        """Whether `moved` is more than a sum. A subclass that overrides that overrides this too."""
+        return False
 
     def moved(self, theta: Array, steps: Array) -> Array:
         """Where a step, or each row of `steps`, leads from `theta` in the coordinates in which ridges are straight.

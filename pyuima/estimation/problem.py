@@ -13,12 +13,11 @@ from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.errors import DataError, ModelError, choose
 from pyuima.estimation.contrast import Contrast, Positions
-from pyuima.estimation.crossings import escapes
 from pyuima.estimation.formula_space import FormulaSpace
-from pyuima.estimation.guesses import Suspects
+from pyuima.estimation.guesses import Guesses
 from pyuima.estimation.increments import Increments
-from pyuima.estimation.newton import Optimum, climb
-from pyuima.estimation.optimise import CLEAR_GAIN, METHODS, maximise
+from pyuima.estimation.newton import Optimum
+from pyuima.estimation.optimise import METHODS, Search
 from pyuima.estimation.parameter_space import Box, ParameterSpace
 from pyuima.inputs import ParameterValues
 from pyuima.model.model import Model
@@ -86,6 +85,11 @@ class Problem:
         return self.space.free
 
     @property
+    def n(self) -> int:
+        """The number of terms: those of the observations, or the steps that `on` selected."""
+        return self.increments.n if isinstance(self.observations, ObservedPath) else self.observations.n
+
+    @property
     def increments(self) -> Increments:
         """The steps that the contrast of a path sums over."""
         if self._steps is None or self._steps.observations is not self.observations:
@@ -118,46 +122,23 @@ class Problem:
         return replace(self, space=space, start=theta, guessed=(), is_near=True)
 
     def maximise(self, contrast: Contrast, free: Positions | None = None, start: Array | None = None) -> Optimum:
-        """Maximise over `free` from `start`; by default the problem's own."""
+        """Maximise over `free` from `start`; by default the problem's own. Mirror images keep the signs of that one."""
         free, start = self.free if free is None else free, self.start if start is None else start
-        optimum = maximise(contrast, start, free, self.box, self.method, self._suspects(contrast, free))
-        if not self.is_near and not contrast.nonlinear.isdisjoint(free):
-            optimum = self._past_crossings(contrast, optimum, free)
-        return self.with_signs_of(start, contrast, optimum, free)
-
-    def with_signs_of(self, start: Array, contrast: Contrast, optimum: Optimum, free: Positions) -> Optimum:
-        """The optimum in which each scale that the model uses only through its square has the sign of its start."""
-        crossed = [position for position in free if optimum.theta[position] * start[position] < 0]
-        scales = [p for p in crossed if p in contrast.nonlinear or p in self.block("diffusion", "jump", "measure")]
-        for group in [[position] for position in scales] + ([scales] if len(scales) > 1 else []):
-            mirrored = optimum.theta.copy()
-            mirrored[group] = np.copysign(mirrored[group], start[group])
-            if math.isclose(contrast.value(mirrored.clip(*self.box)), optimum.value, rel_tol=1e-10, abs_tol=1e-7):
-                optimum = optimum._replace(theta=mirrored.clip(*self.box), point=None)
-        return optimum
-
-    def _past_crossings(self, contrast: Contrast, optimum: Optimum, free: Positions) -> Optimum:
-        """The best of `optimum` and, if its diffusion is not positive, the climbs from beyond that one's zero."""
-        scales = tuple([position for position in self.block("diffusion") if position in free])
-        for moved, guess in escapes(self.model, self.increments, optimum.theta, scales, self.box):
-            # The others adjust first, or the climb would make up for them by moving the zero back.
-            if others := tuple([position for position in scales if position != moved]):
-                guess = climb(contrast, guess, others, self.box).theta
-            if (found := climb(contrast, guess, free, self.box)).value > optimum.value + CLEAR_GAIN:
-                optimum = found
-        return optimum
-
-    def _suspects(self, contrast: Contrast, free: Positions) -> Suspects:
-        """Scoring finds the shape of one diffusion from any sensible start. A drift, or a matrix, can trap it."""
-        if self.is_near or not (nonlinear := contrast.nonlinear.intersection(free)):
-            return Suspects()
-        mixes_noises = self.model.equation_number > 1 and not (
-            self.model.diffusion.is_lower or self.model.diffusion.is_upper
-        )
-        return Suspects(
-            singly=tuple(sorted(nonlinear.intersection(self.block("drift")))),
-            together=tuple(sorted(nonlinear.intersection(self.block("diffusion") if mixes_noises else ()))),
-        )
+        search, is_estimate = Search(contrast, self.space, free, self.method), self.is_near or start is not self.start
+        if self.guessed and len(values := contrast.start_values()):
+            guessed = tuple(position for position in free if position in self.guessed)
+            start = Guesses(contrast, self.space, free).on_scale(start, values, guessed)
+        if not free:
+            best = Optimum(start, contrast.value(start), True, True)
+        elif contrast.is_local:
+            best = search.nearest(start) if start is self.start else search.nearest(start, self.start)
+            best = best if best.value > -math.inf or is_estimate else search.highest(start, False)
+        else:
+            best = search.highest(start, self.is_near)
+        if best.value == -math.inf:
+            raise contrast.refusal(best.theta)
+        theta = self.space.with_signs_of(self.start, best.theta, free)
+        return best if theta is best.theta else best._replace(theta=theta, point=None)
 
 
 def _plain_guess(position: int, low: float, high: float) -> float:

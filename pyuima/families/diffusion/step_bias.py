@@ -19,10 +19,10 @@ from pyuima.doubts import Doubt, Remedy, Setting
 from pyuima.errors import DiscretisationWarning, InputError
 from pyuima.estimation.contrast import Positions
 from pyuima.estimation.increments import STEP, Increments
+from pyuima.estimation.optimise import rationed_climb
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import FINER, NOTABLE_ERRORS, NOTABLE_SHARE, notable
 from pyuima.families.diffusion.moment_matching.contrasts import AverageContrast, steps_of
-from pyuima.families.diffusion.moment_matching.search import rationed_climb
 from pyuima.model.model import Model
 from pyuima.rlang.numbers import format_number
 from pyuima.transitions.moments.conditional import symmetric

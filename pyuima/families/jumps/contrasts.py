@@ -55,7 +55,10 @@ class JumpContrast(Contrast):
     def undefined_terms(self) -> Array:
         return np.full(self.jumps.n, np.nan)
 
-    def landmarks(self, position: int | None = None) -> Array:
+    def landmarks(self, position: int) -> Array:
+        return self.start_values()
+
+    def start_values(self) -> Array:
         """The jumps' typical sizes and their rate, and the data's strongest rhythms for an intensity that varies."""
         if not len(moves := self.jumps.changes.ravel()):
             return np.empty(0)
@@ -112,6 +115,8 @@ class CountedJumps(JumpContrast):
 class PooledJumps(JumpContrast):
     """A compound Poisson process alone, where a step may hold any number of jumps."""
 
+    is_local = True
+
     def step_terms(self, theta: Array, law: Law) -> Array:
         sizes, determinants = jump_sizes(self.model, theta, self.jumps, self.jumps.changes)
         sums = _sums_of_jumps(law, expected_jumps(self.model, theta, self.jumps))
@@ -161,6 +166,8 @@ class MixedJumps(JumpContrast):
 
 class Total(Contrast):
     """The sum of contrasts, each of which keeps its own way to its derivatives."""
+
+    is_local = True
 
     def __init__(self, parts: Sequence[Contrast]) -> None:
         self.parts = parts

@@ -16,7 +16,8 @@ from pyuima.estimation.covariance import MOST_INFLATION, diagonal_sizes, inverse
 from pyuima.estimation.gaussian import GaussianContrast, euler, whitened
 from pyuima.estimation.increments import Increments
 from pyuima.model.model import Model
-from pyuima.transitions.moments.conditional import moment_method, shift_and_covariance
+from pyuima.numerics.differences import adapted, relative_widths
+from pyuima.transitions.moments.conditional import in_domain, moment_method, shift_and_covariance
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.method import WORKING_TOLERANCE, Method, monomial_values
 from pyuima.transitions.moments.steps import Steps
@@ -34,8 +35,13 @@ class MomentContrast(Contrast):
     One batch of moments, at neighbouring parameters, gives its gradient and nearly all of its curvature.
     """
 
+    is_local = True
+    #: Values on different grids differ by about this much.
+    resolution = 0.01
+
     def __init__(self, model: Model, steps: Steps, method: str = "auto", grid: Any = None) -> None:
         self.model, self.steps, self.method, self.grid = model, steps, method, grid
+        self._uncapped: Method | None = None
 
     @cached_property
     def solver(self) -> Method:
@@ -46,7 +52,21 @@ class MomentContrast(Contrast):
         return solver
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name != "solver"}
+        return {name: value for name, value in self.__dict__.items() if name != "solver"} | {"_uncapped": None}
+
+    @property
+    def effort(self) -> float:
+        return self.solver.effort
+
+    def cap_effort(self, theta: Array | None) -> None:
+        self.solver = self._uncapped = self._uncapped or self.solver
+        if theta is not None:
+            # The error's estimate chooses the grid that theta needs.
+            self.solver.error(theta)
+            self.solver = self.solver.for_survey()
+
+    def is_accurate(self, theta: Array) -> bool:
+        return self.solver.error(theta) <= self.solver.tolerance
 
     @abstractmethod
     def compare(self, moments: Array) -> tuple[Array, Array]:
@@ -95,9 +115,8 @@ class MomentContrast(Contrast):
 
         Differences are to one side. Where parameters are hard to tell apart, only central ones show if it can be done.
         """
-        directions = np.eye(len(theta))[list(free)]
-        widths = NUDGE * np.where(theta, np.abs(theta), 1.0)[list(free)]
-        residuals, variances = self._compared(self.solver(np.vstack([theta, theta + widths[:, None] * directions])))
+        shifts = np.diag(relative_widths(theta, NUDGE))[list(free)]
+        residuals, variances = self._compared(self.solver(np.vstack([theta, theta + shifts])))
         residual, variance = residuals[:, :1], variances[:, :1]
         value, scale = float(_log_density(residual, variance).sum()), variance**-0.5
 
@@ -109,20 +128,17 @@ class MomentContrast(Contrast):
             return moves_to(*self._compared(self.solver(theta + shifts)))
 
         moves = moves_to(residuals[:, 1:], variances[:, 1:])
-        for _ in range(3 if math.isfinite(value) else 0):
-            sizes = np.abs(moves).max(axis=(1, 2)) / NUDGE
-            if not (is_inapt := ~((sizes > 1e-4) & (sizes < 300))).any():
-                break
-            # A parameter at the edge of its domain is nudged the other way.
-            widths[is_inapt] /= np.where(np.isfinite(sizes), np.maximum(sizes, 1e-4), -1)[is_inapt]
-            moves[is_inapt] = moves_by((widths[:, None] * directions)[is_inapt])
-        if math.isfinite(value) and _inflation(np.tensordot(moves, moves, axes=([1, 2], [1, 2]))) > 1 / NUDGE:
-            backward = moves_by(-widths[:, None] * directions)
-            moves = np.where(np.isfinite(backward), (moves - backward) / 2, moves)
+        if math.isfinite(value):
+            shifts, moves = adapted(moves_by, shifts, moves, lambda m: abs(m).max(axis=(1, 2)) / NUDGE, (1e-4, 300))
+            if _inflation(np.tensordot(moves, moves, axes=([1, 2], [1, 2]))) > 1 / NUDGE:
+                backward = moves_by(-shifts)
+                moves = np.where(np.isfinite(backward), (moves - backward) / 2, moves)
         plain = (residual * scale)[:, 0]
-        return value, np.concatenate([plain, (plain**2 - 1) / 2**0.5]), moves / widths[:, None, None]
+        return value, np.concatenate([plain, (plain**2 - 1) / 2**0.5]), moves / shifts.sum(axis=1)[:, None, None]
 
     def refusal(self, theta: Array) -> Exception:
+        if in_domain(self.model, theta, self.steps).all():
+            self.solver.checked_error(theta)
         return DataError(
             "The conditional moments are undefined, or their covariance is singular, at the start and at every other "
             "value that was tried. The data or the parameters may lie outside the model's domain."

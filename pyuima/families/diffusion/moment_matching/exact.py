@@ -17,7 +17,7 @@ from pyuima.families.diffusion.moment_matching.contrasts import (
     WeightedContrast,
     independent,
 )
-from pyuima.families.diffusion.moment_matching.search import euler_start, search
+from pyuima.families.diffusion.moment_matching.search import euler_start
 from pyuima.simulation.linear import is_gaussian
 from pyuima.transitions.moments.conditional import moment_method
 from pyuima.transitions.moments.generator import generator
@@ -36,7 +36,7 @@ def exact_estimate(problem: Problem, rcpp: bool | None = None) -> tuple[ExactCon
     Over a long step the increments are normal only in a linear model. For any other, the covariance is a sandwich.
     """
     contrast = ExactContrast(problem.model, problem.increments)
-    optimum = search(problem, contrast, euler_start(problem, rcpp))
+    optimum = problem.maximise(contrast, start=euler_start(problem, rcpp))
     return contrast, conclude(problem, contrast, optimum, robust=not is_gaussian(problem.model))
 
 
@@ -46,7 +46,7 @@ def efficient_estimate(problem: Problem, contrast: ExactContrast, near: Array) -
     One scoring step from there has the full efficiency. More would follow the outliers of an ill-fitting model to where
     the weights no longer hold. Where the covariance cannot be had, the first estimate stands.
     """
-    first = search(problem, contrast, near)
+    first = problem.maximise(contrast, start=near)
     if (weighted := _efficiently_weighted(contrast, first.theta)) is None:
         return contrast, conclude(problem, contrast, first)
     # The moments at the first climb's last point are at hand, and it is as good a start.

@@ -13,7 +13,6 @@ from pyuima.estimation.problem import Problem
 from pyuima.families.diffusion.moment_matching.contrasts import AverageContrast
 from pyuima.families.diffusion.moment_matching.exact import inaccuracy
 from pyuima.families.diffusion.moment_matching.kernel import Smoother, Window, overlapping_covariance
-from pyuima.families.diffusion.moment_matching.search import search
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
 
@@ -47,7 +46,7 @@ def window_estimate(
     contrast = AverageContrast(
         problem.model, Steps.joined(parts), matrix, targets.ravel(), variances.ravel(), method, grid
     )
-    theta, value, converged, *_ = search(problem, contrast, near)
+    theta, value, converged, *_ = problem.maximise(contrast, start=near)
 
     slopes = contrast.linearise(theta, problem.free)[2][:, 0]
     pulls = slopes.reshape(len(slopes), *variances.shape) / np.sqrt(variances)

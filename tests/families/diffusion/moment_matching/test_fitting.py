@@ -24,9 +24,9 @@ from pyuima import (
     summary,
 )
 from pyuima.errors import BoundaryWarning, DataWarning, IdentifiabilityWarning, InputError, PathWarning
+from pyuima.estimation.optimise import rationed_climb
 from pyuima.estimation.problem import Problem
 from pyuima.families.diffusion.moment_matching.exact import exact_estimate
-from pyuima.families.diffusion.moment_matching.search import rationed_climb
 
 POINTS = np.linspace(-2, 2, 9)
 PLANE = {"solve_variable": ["x", "y"], "xinit": [0, 0]}
