@@ -120,7 +120,7 @@ class Fit(FitMethods):
     @property
     def nobs(self) -> int:
         """The number of steps, readings or events."""
-        return (self.problem._steps or self.problem.observations).n
+        return self.problem.n
 
     @property
     def names(self) -> list[str]:

@@ -10,7 +10,7 @@ import sympy
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.codegen.source import array_function
+from pyuima.codegen.source import array_function, numpy_function
 from pyuima.errors import ParameterError
 from pyuima.estimation.contrast import Positions
 from pyuima.estimation.parameter_space import Box, Constraint, ParameterSpace
@@ -83,24 +83,27 @@ class FormulaSpace(ParameterSpace):
 
     @functools.cached_property
     def is_curved(self) -> bool:
-        return bool(self._power_rates)
+        return self.path is not None and bool(_power_scales(self.model)[0])
 
     def moved(self, theta: Array, steps: Array) -> Array:
         """A scale that multiplies a power, as in sigma*x^gamma, is measured at the data's typical state."""
-        growth = np.zeros_like(steps)
-        for (scale, exponent), rate in self._power_rates.items():
-            growth[..., scale] += rate * steps[..., exponent] * (scale in self.free)
-        return (theta + steps + theta * growth) * np.exp(-growth)
+        growth = steps.dot(self._power_rates)
+        return (theta + steps + theta * growth) / np.exp(growth)
 
     @functools.cached_property
-    def _power_rates(self) -> dict[tuple[int, int], float]:
-        """For sigma*x^gamma, the mean of log(x)."""
-        pairs, slopes = _power_scales(self.model)
-        if self.path is None or not pairs:
-            return {}
-        values = self._on_data(slopes, np.zeros((1, len(self.names))))[:, 0]
-        is_finite = np.isfinite(values)
-        return dict(zip(pairs, values.sum(axis=1, where=is_finite) / is_finite.sum(axis=1).clip(1), strict=True))
+    @np.errstate(all="ignore")
+    def _power_rates(self) -> Array:
+        """An array (exponent, scale), which for gamma and sigma in sigma*x^gamma holds the mean of log(x)."""
+        rates = np.zeros((len(self.names), len(self.names)))
+        if self.path is not None:
+            pairs, slopes = _power_scales(self.model)
+            rows = slice(0, -1, self.path.n // CHECKED_POINTS + 1)
+            for (scale, exponent), values in zip(
+                pairs, slopes(self.path.values[rows].T, [self.path.times[rows]]), strict=True
+            ):
+                if scale in self.free and len(values := values[np.isfinite(values)]):
+                    rates[exponent, scale] = values.sum() / len(values)
+        return rates
 
     def _is_defined(self, thetas: Array) -> NDArray[np.bool_]:
         formulas = [*self.model.drift, *self.model.diffusion]
@@ -165,8 +168,8 @@ def _natural_ranges(model: Model) -> list[tuple[int, float, float]]:
 
 
 @functools.lru_cache(maxsize=256)
-def _power_scales(model: Model) -> tuple[list[tuple[int, int]], tuple[sympy.Expr, ...]]:
-    """The positions of each scale and an exponent that it meets, and the formulas whose means are their rates."""
+def _power_scales(model: Model) -> tuple[list[tuple[int, int]], Callable[..., list[Array]]]:
+    """The positions of each scale and an exponent that it meets, and a function whose means are their rates."""
     found: dict[tuple[int, int], sympy.Expr] = {}
     for product in sympy.ordered(sympy.Tuple(*model.diffusion, *model.drift).atoms(sympy.Mul)):
         factors = [factor.as_base_exp() for factor in product.args]
@@ -174,8 +177,8 @@ def _power_scales(model: Model) -> tuple[list[tuple[int, int]], tuple[sympy.Expr
         logarithm = sum(power * sympy.log(base) for base, power in factors if not base.has(*model.symbols))
         for position, exponent in enumerate(model.symbols if scales else ()):
             (scale, power), slope = scales[0], sympy.diff(logarithm, exponent)
-            if slope != 0 and scale != exponent and not slope.has(*model.symbols):
+            if slope.has(*model.states, model.time) and scale != exponent and not slope.has(*model.symbols):
                 found.setdefault((model.symbols.index(scale), position), slope / power)
     exponents = {exponent for _, exponent in found}
     pairs = [pair for pair in found if pair[0] not in exponents]
-    return pairs, tuple(found[pair] for pair in pairs)
+    return pairs, numpy_function([model.states, [model.time]], [found[pair] for pair in pairs])

@@ -37,7 +37,9 @@ class Optimum(NamedTuple):
 
 class Step(NamedTuple):
     vector: Array
-    #: Whether a bound has cut it short.
+    #: Where it leads, in the free parameters.
+    end: Array
+    #: Whether a bound has cut it short. It is then a straight line, whatever the coordinates.
     is_held: bool
 
 
@@ -68,15 +70,17 @@ def climb(
 
     def moved(point: Expansion, step: Step, share: float = 1.0) -> Array:
         result = point.theta.copy()
-        result[index] = np.minimum(np.maximum(landing(point, share * step.vector, step.is_held), lower), upper)
+        result[index] = step.end if share == 1 else landing(point, share * step.vector, step.is_held).clip(lower, upper)
         return result
 
     def step_from(point: Expansion, matrix: Array) -> Step | None:
         if (vector := solve_positive(matrix, point.gradient)) is not None:
-            there = landing(point, vector, False)
-            if not np.count_nonzero((there <= lower) | (there >= upper)):
-                return Step(vector, False)
-        return _step_in_box(matrix, point.gradient, lower - point.theta[index], upper - point.theta[index])
+            end = landing(point, vector, False)
+            if not np.count_nonzero((end <= lower) | (end >= upper)):
+                return Step(vector, end, False)
+        here = point.theta[index]
+        found = _step_in_box(matrix, point.gradient, lower - here, upper - here)
+        return found and Step(found[0], (here + found[0]).clip(lower, upper), found[1])
 
     def scoring(point: Expansion) -> Step | None:
         return step_from(point, point.information) or step_from(point, _damped(point.information))
@@ -123,8 +127,8 @@ def climb(
     return Optimum(point.theta, point.value, bool(may_go_on) and stalls >= STALLS, False)
 
 
-def _step_in_box(matrix: Array, gradient: Array, least: Array, most: Array) -> Step | None:
-    """A step that raises the quadratic model within its limits; None if it has no maximum."""
+def _step_in_box(matrix: Array, gradient: Array, least: Array, most: Array) -> tuple[Array, bool] | None:
+    """A step that raises the quadratic model within its limits, and whether any holds it; None if it has no maximum."""
     step, loose = np.zeros_like(gradient), ~(((least >= 0) & (gradient <= 0)) | ((most <= 0) & (gradient >= 0)))
     while loose.any():
         onward = solve_positive(matrix[loose][:, loose], (gradient - matrix @ step)[loose])
@@ -139,7 +143,7 @@ def _step_in_box(matrix: Array, gradient: Array, least: Array, most: Array) -> S
         blocked = np.flatnonzero(loose)[first]
         # Slightly past the limit, so that clipping leaves the parameter exactly on its bound.
         step[blocked], loose[blocked] = limit[first] * (1 + 1e-15), False
-    return Step(step, not loose.all())
+    return step, not loose.all()
 
 
 def _damped(information: Array) -> Array:
