@@ -137,8 +137,6 @@ class Contrast(ABC):
         """A rougher contrast that is quick also far from the estimate, or this one if it is so itself."""
         return self
 
-    def landmarks(self, position: int | None = None) -> Array:
-        """Values that a wide search should try for a parameter, or for any, such as the data's level."""
     def landmarks(self, position: int) -> Array:
         """Values that a wide search should try for a parameter, such as the data's level."""
         return np.empty(0)
