@@ -92,12 +92,12 @@ def fit(
     with ThreadPoolExecutor(1) as pool:
         # The reader leaves Python free, so what the fits will need is made meanwhile.
         reading = pool.submit(read_series, file, column, **layout, **spelling)
-        counts = {label: model_of(model).equation_number for label, model in models.items()}
+        made = {label: model_of(model) for label, model in models.items()}
         for library in ("scipy.linalg", "scipy.special"):
             importlib.import_module(library)
         series = reading.result()
     data = setData(_logarithms(series) if log else series, delta, unit=unit)
-    _require_one_series_each(data, counts)
+    _require_series_for(made, data)
     if unit and delta is None and series.index.dtype.kind not in "mM":
         advice = "If they stand for dates, give --date-format serial or unix."
         warn(f"The times are plain numbers, so they are taken to count {unit} as they stand. {advice}", DataWarning)
@@ -132,9 +132,10 @@ def _logarithms(series: Any) -> Any:
     return table.add_prefix("log ")
 
 
-def _require_one_series_each(data: Data, counts: dict[str, int]) -> None:
-    for label, count in counts.items():
-        if count != len(data.names):
+def _require_series_for(models: dict[str, Model], data: Data) -> None:
+    for label, model in models.items():
+        if len(data.names) not in (counts := model.kind.series_counts(model)):
+            count = " or ".join(map(str, counts))
             held = quoted(data.names[:12]) + ", ..." * (len(data.names) > 12)
             raise FileError(
                 f"The model '{label}' takes {count} series, and there are {len(data.names)}: {held}.", "columns"

@@ -38,6 +38,10 @@ class Kind(ABC):
         """The line above the printed equations."""
         return type(model).__name__
 
+    def series_counts(self, model: Model) -> range:
+        """How many series its data may have: by default, one for each equation."""
+        return range(model.equation_number, model.equation_number + 1)
+
     def settings(self, model: Model) -> dict[str, float | None]:
         """The model's numbers that are in no formula and are arguments of `simulate`; None for those left open."""
         return {}

@@ -76,7 +76,7 @@ def setYuima(data: Data | Yuima | None = None, model: Model | None = None, sampl
     for name, (given, kind) in slots.items():
         if given is not None and not isinstance(given, kind):
             raise InputError(f"{name} must be made by set{kind.__name__}, but it is a {type(given).__name__}.")
-    if data is not None and model is not None and len(data.names) != model.equation_number:
+    if data is not None and model is not None and len(data.names) not in model.kind.series_counts(model):
         hint = " If one column is the time, make it the index." if len(data.names) > model.equation_number else ""
         raise DataError(
             f"The data have {len(data.names)} series, but the model has {model.equation_number} equation(s).{hint}"

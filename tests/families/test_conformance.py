@@ -23,8 +23,8 @@ class Example(NamedTuple):
     design: dict = {"Terminal": 20, "n": 1000}  # noqa: RUF012
 
 
-NEED_LIKELIHOOD = {"logLik", "AIC", "BIC", "compare", "anova", "profile", "sandwich"}
-NEED_QUASI_LIKELIHOOD = {"qmle", "quasilogl", "adaBayes"}
+NEED_LIKELIHOOD = {"adaBayes", "logLik", "AIC", "BIC", "compare", "anova", "profile", "sandwich"}
+NEED_QUASI_LIKELIHOOD = {"qmle", "quasilogl"}
 DIFFUSION_TOOLS = {"lse", "kmFit", "changePoint", "phi_test"}
 JUMPS = {"intensity": "rate", "df": "dnorm(z, m, 0.3)"}
 
@@ -34,9 +34,9 @@ EXAMPLES = {
     "JumpDiffusion": Example(
         yu.setModel("-k*x", "s", jump_coeff="1", measure=JUMPS),
         {"k": 1, "s": 0.2, "rate": 2, "m": 1},
-        DIFFUSION_TOOLS | {"sandwich", "adaBayes"},
+        DIFFUSION_TOOLS | {"sandwich"},
     ),
-    "CompoundPoisson": Example(yu.setPoisson(**JUMPS), {"rate": 2, "m": 1}, DIFFUSION_TOOLS | {"sandwich", "adaBayes"}),
+    "CompoundPoisson": Example(yu.setPoisson(**JUMPS), {"rate": 2, "m": 1}, DIFFUSION_TOOLS | {"sandwich"}),
     "Levy": Example(
         yu.setModel("-k*x", jump_coeff="s", measure={"df": "rNIG(z, 5, 0, 5, 0)"}),
         {"k": 1, "s": 0.5},

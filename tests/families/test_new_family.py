@@ -30,6 +30,7 @@ from pyuima.families.registry import register
 from pyuima.model import kinds, named
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel
+from pyuima.model.yuima import Yuima
 
 
 class LaplaceWalk(Model):
@@ -102,7 +103,7 @@ def test_a_named_model_may_take_arguments(registered):
 
 
 def test_a_model_of_no_family_is_refused_and_not_taken_for_a_diffusion():
-    yuima = setYuima(DATA, laplace_walk())
+    yuima = Yuima(DATA, laplace_walk())
     for verb in (qmle, lse, lambda y: fitModel(y.model, y), lambda y: quasilogl(y, {"b": 1})):
         with pytest.raises(ModelError, match="No family of models includes this LaplaceWalk"):
             verb(yuima)
