@@ -1,109 +1,112 @@
-"""A file's cells as text in DuckDB, where a million of them are converted at once."""
+"""The cells of a file's table, as text."""
 
 from __future__ import annotations
 
+import io
 import re
-import tempfile
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from pyuima.io.layout import Layout
 from pyuima.io.sources import FileError
+from pyuima.io.spellings import Kind, is_compact_date, kind_of, names_time
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+Texts = NDArray[np.object_]
+Mask = NDArray[np.bool_]
+Positions = NDArray[np.intp]
 
-
-def literal(text: str) -> str:
-    """`text` as an SQL string."""
-    return "'" + text.replace("'", "''") + "'"
+MAX_COLUMNS = 2000
 
 
 @dataclass(frozen=True)
 class Cells:
-    """The table `cells`, with a row for each line of data. Missing values are NULL."""
-
-    connection: DuckDBPyConnection
     layout: Layout
+    #: The cells as they are written, by row and column. Columns past the layout's hold what overflows the header.
+    written: Texts
+    #: The number of each row's line in the file.
+    lines: Positions
+    _columns: dict[str, Texts] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
-        return self.connection.execute("SELECT count(*) FROM cells").fetchall()[0][0]
+        return len(self.lines)
 
-    def column(self, name: str) -> str:
-        """A column's name in SQL. The file's own names never reach a query."""
-        return f"c{list(self.layout.kinds).index(name)}"
+    def __getitem__(self, name: str) -> Texts:
+        """A column, in which missing values are empty."""
+        if name not in self._columns:
+            column = np.fromiter(map(str.strip, self.written[:, self.layout.names.index(name)]), object, len(self))
+            others = np.flatnonzero(~begin_with_digit(column))
+            column[others[[cell.lower() in self.layout.missing for cell in column[others]]]] = ""
+            self._columns[name] = column
+        return self._columns[name]
 
-    def values(self, expression: str) -> np.ma.MaskedArray:
-        return np.ma.asarray(self.connection.execute(f"SELECT {expression} AS v FROM cells").fetchnumpy()["v"])
+    def row(self, position: int) -> list[str]:
+        return [cell.strip() for cell in self.written[position]]
 
-    def first(self, expression: str, where: str) -> Any:
-        """The value of `expression` in the first row that meets the condition, or None."""
-        row = self.connection.execute(f"SELECT {expression} FROM cells WHERE {where} LIMIT 1").fetchone()
-        return None if row is None else row[0]
+    def take(self, rows: Mask) -> Cells:
+        return self if rows.all() else replace(self, written=self.written[rows], lines=self.lines[rows])
 
-    def spread(self, expression: str, count: int = 200) -> list[Any]:
-        """Some values from all through the file, none of them missing."""
-        query = f"SELECT {expression} FROM cells WHERE rowid < 20 OR hash(rowid) % {len(self) // count + 1} = 0"
-        return [value for (value,) in self.connection.execute(query).fetchall() if value is not None]
+    def filled(self, name: str) -> Iterator[str]:
+        return filter(None, self[name])
 
-    def place(self, expression: str, where: str) -> str | None:
-        """The line and text of the first cell that meets the condition, for a message."""
-        if (found := self.first(f"[(rowid + {self.layout.start + 1})::VARCHAR, {expression}]", where)) is None:
-            return None
-        return f"Line {found[0]} has {'nothing' if found[1] is None else repr(found[1][:60])}"
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        """What most of each column's distinct cells are, all through the file."""
+        kinds: dict[str, Kind] = {}
+        for place, name in enumerate(self.layout.names):
+            filled = self[name][self[name].astype(bool)]
+            sample = list(dict.fromkeys(filled[:: len(filled) // 50 + 1]))
+            counts = Counter(map(kind_of, sample))
+            kinds[name] = max(counts, key=lambda kind: (counts[kind], kind != "text"), default="empty")
+            # Digits such as 20240131 are dates only where time is expected.
+            if (place == 0 or names_time(name)) and sum(map(is_compact_date, sample)) > 0.9 * len(sample):
+                kinds[name] = "date"
+        return kinds
 
-    def drop(self, where: str) -> int:
-        return self.connection.execute(f"DELETE FROM cells WHERE {where}").fetchall()[0][0]
+    def holding(self, *kinds: Kind) -> list[str]:
+        return [name for name, kind in self.kinds.items() if kind in kinds]
 
-
-def _unless_missing(column: str, missing: frozenset[str]) -> str:
-    # A pattern, since DuckDB makes a join of a long IN list, and a join shuffles the rows of a large file.
-    pattern = literal("(?i)" + "|".join(map(re.escape, missing)))
-    value = f"if(regexp_full_match({column}, {pattern}), NULL, {column})"
-    if any(text[:1].isdigit() for text in missing):
-        return value
-    # Nearly every cell begins with a digit, which is far quicker to see.
-    return f"if({column} BETWEEN '0' AND '9~', {column}, {value})"
+    def place(self, column: Texts, row: int | np.integer) -> str:
+        """The line and text of a cell, for a message."""
+        return f"Line {self.lines[row]} has {repr(column[row][:60]) if column[row] else 'nothing'}"
 
 
-@contextmanager
-def loaded(text: str, layout: Layout, missing: frozenset[str]) -> Iterator[Cells]:
-    """The cells of the lines of data. `extra` holds what overflows the header, and `blank` marks an empty row."""
-    import duckdb
+def begin_with_digit(column: Texts) -> Mask:
+    return np.strings.isdigit(column.astype("U1"))
 
+
+def split_cells(text: str, layout: Layout) -> Cells:
+    """The cells of `text`, which begins at the first row of data."""
     if layout.delimiter == " ":
-        text = re.sub(r"(?m)^ +| +(?= )", "", text)
-    quotes = text.count('"')
-    names = [*(f"c{k}" for k in range(len(layout.kinds))), "extra"]
-    trimmed = ", ".join(f"trim({name}) AS {name}" for name in names)
-    known = ", ".join(f"{_unless_missing(name, missing)} AS {name}" for name in names)
-    blank = " AND ".join(f"coalesce({name}, '') = ''" for name in names)
-    query = f"""CREATE TABLE cells AS SELECT {known}, {blank} AS blank FROM (SELECT {trimmed} FROM read_csv(
-        $path, columns = $columns, delim = $delimiter, quote = '"', escape = '"', header = false,
-        auto_detect = false, null_padding = true, strict_mode = false, parallel = $parallel))"""
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"temp_directory": folder}) as connection:
-        # DuckDB gets a copy under a plain name, since it would take the user's for a pattern or an address. It skips
-        # empty lines, so they get a space: rows then keep their line numbers.
-        copy = Path(folder, "rows.csv")
-        copy.write_bytes(text.replace("\n\n", "\n \n").replace("\n\n", "\n \n").encode())
-        arguments: dict[str, Any] = {
-            "path": str(copy),
-            "columns": dict.fromkeys(names, "VARCHAR"),
-            "delimiter": layout.delimiter,
-        }
-        # DuckDB cannot pad short rows in parallel if a quoted cell might hold a line break.
-        arguments["parallel"] = not quotes
-        try:
-            connection.execute("SET enable_progress_bar = false").execute(query, arguments)
-        except duckdb.InvalidInputException:
-            raise FileError("The file is not a table: a line is too long, or a quote is left open.") from None
-        cells = Cells(connection, layout)
-        whole_row = f"concat_ws(' ', {', '.join(names)})"
-        if quotes % 2 and (place := cells.place(whole_row, f"contains({whole_row}, chr(10))")):
-            raise FileError(f"{place}, with a quote that is never closed.")
-        yield cells
+        text = re.sub(r"(?m) +$", "", text)
+    content = text.encode()
+    characters = np.frombuffer(content + b"\n", np.uint8)
+    cuts = characters == layout.delimiter.encode()[-1]
+    if layout.delimiter == " ":
+        cuts[1:] &= ~cuts[:-1]
+    cuts_before = np.flatnonzero(cuts).searchsorted(np.flatnonzero(characters == ord("\n")))
+    # pandas must be told the length of the longest row, or it would refuse that row or take its first cell for a label.
+    width = max(int(np.diff(cuts_before, prepend=0).max()) + 1, len(layout.names))
+    if width > MAX_COLUMNS:
+        raise FileError(f"The table has {width} columns, and the limit is {MAX_COLUMNS}.")
+    try:
+        written = pd.read_csv(
+            io.BytesIO(layout.delimiter.join(map(str, range(width))).encode() + b"\n" + content),
+            sep=layout.delimiter,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        ).to_numpy()
+    except pd.errors.ParserError:
+        odd = (number for number, line in enumerate(text.split("\n"), layout.start + 1) if line.count('"') % 2)
+        raise FileError(f"Line {next(odd, layout.start + 1)} has a quote that is never closed.") from None
+    lines = layout.start + 1 + np.arange(len(written))
+    if len(written) < text.count("\n"):
+        lines[1:] += np.cumsum(["".join(row).count("\n") for row in written[:-1]], dtype=int)
+    return Cells(layout, written, lines)

@@ -1,24 +1,17 @@
-"""Where the table is in a file: its delimiter, its header, its first row and what its columns hold.
-
-DuckDB's own sniffer is not used: it takes a decimal comma for a delimiter and a padded title for the header.
-"""
+"""Where the table begins in a file, and what separates its cells."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
+from pyuima.io.headers import Header, Row, cell_at, commented_header, written_header
 from pyuima.io.sources import FileError
-from pyuima.io.spellings import is_compact_date, is_date, is_number, is_time_of_day
-
-Kind = Literal["date", "time of day", "number", "text", "empty"]
-Row = list[str]
+from pyuima.io.spellings import COMMENT, Kind, is_number, kind_of
 
 #: In order of preference: commas and spaces also occur within numbers and dates.
 DELIMITERS = "\t;|, "
-_TIME_NAME = re.compile(r"(t|times?|dates?|day|month|year|period|date.?time|time.?stamp)( ?[(\[].*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -26,22 +19,42 @@ class Layout:
     delimiter: str
     #: How many lines come before the first row of data.
     start: int
-    #: The name of each column, in order, and what it holds.
-    kinds: dict[str, Kind]
-    #: The columns that the header leaves without a name.
-    unnamed: frozenset[str]
+    header: Header
+    #: The column by which a row of data is told from a note: the first of dates, or else of numbers.
+    key: int
+    #: The texts, in lower case, that stand for a missing value.
+    missing: frozenset[str]
 
-    def holding(self, *kinds: Kind) -> list[str]:
-        return [name for name, kind in self.kinds.items() if kind in kinds]
-
-
-def names_time(name: str) -> bool:
-    return bool(_TIME_NAME.fullmatch(name))
+    @property
+    def names(self) -> list[str]:
+        return self.header.names
 
 
-def split(lines: Sequence[str], delimiter: str) -> dict[int, Row]:
+def find_layout(lines: Sequence[str], delimiter: str | None, missing: frozenset[str]) -> Layout:
+    """The layout of a file that begins with `lines`."""
+    plain = ["\n" if COMMENT.match(line) else line for line in lines]
+    separator = delimiter or _delimiter(plain)
+    rows = _split(plain, separator)
+    known = {line: ["" if cell.lower() in missing else cell for cell in row] for line, row in rows.items()}
+    body = [row for row in known.values() if any(kind_of(cell) not in ("text", "empty") for cell in row)]
+    if not body:
+        raise FileError("The file has no rows of numbers." if any(map(str.strip, lines)) else "The file is empty.")
+    width = Counter(map(len, reversed(body))).most_common(1)[0][0]
+    kinds = [_column_kind(body, k) for k in range(width)]
+    typed = [k for kind in ("date", "time of day", "number") for k, own in enumerate(kinds) if own == kind]
+    if not typed or (delimiter is None and separator == " " and kinds.count("text") > len(typed)):
+        raise FileError("The file holds text, and no table of numbers.")
+    start = _with_faulty_row(_first_row(known, kinds, typed), known, kinds)
+    above = {line: row for line, row in rows.items() if line < start}
+    header = written_header(above, lines, separator, width)
+    if not header.rows or len(header.names) != width:
+        header = commented_header(lines[:start], width) or header
+    return Layout(separator, start, header, typed[0], missing)
+
+
+def _split(lines: Sequence[str], delimiter: str) -> dict[int, Row]:
     """The rows that are not blank, by the number of lines before each."""
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(map(str.strip, lines) if delimiter == " " else lines, delimiter=delimiter, skipinitialspace=True)
     rows, start = {}, 0
     try:
         for row in reader:
@@ -53,99 +66,45 @@ def split(lines: Sequence[str], delimiter: str) -> dict[int, Row]:
     return rows
 
 
-def find_layout(lines: Sequence[str], delimiter: str | None, missing: frozenset[str]) -> Layout:
-    """The layout of a file that begins with `lines`."""
-    delimiter = delimiter or _delimiter(lines)
-    rows = split(lines, delimiter)
-    known = {line: ["" if cell.lower() in missing else cell for cell in row] for line, row in rows.items()}
-    body = [row for row in known.values() if _has_values(row)]
-    if not body:
-        raise FileError("The file has no rows of numbers." if rows else "The file is empty.")
-    usual_width = Counter(map(len, reversed(body))).most_common(1)[0][0]
-    kinds = [_column_kind(body, k) for k in range(max(map(len, body)))]
-    start = _with_faulty_row(_first_row(known, kinds), known, kinds)
-    header = _header([row for line, row in rows.items() if line < start], kinds)
-    width = len(header) or usual_width
-    data = [row for line, row in known.items() if line >= start and _has_values(row)]
-    names = _names(header, width)
-    named_kinds = {name: _column_kind(data, k, k == 0 or names_time(name)) for k, name in enumerate(names)}
-    unnamed = frozenset(name for k, name in enumerate(names) if not _cell(header, k))
-    return Layout(delimiter, start, named_kinds, unnamed)
-
-
 def _delimiter(lines: Sequence[str]) -> str:
     """The first that cuts most rows in two. A lone column's decimal commas and spaced dates are left whole."""
-    rows = [line for line in lines if any(map(str.isdigit, line))][-50:]
-    heading = next((line for line in lines if line.strip()), "")
+    rows = [line for line in lines if re.search(r"\d", line)][-50:]
+    heading = next((line.strip() for line in lines if line.strip()), "")
+    last = [row.strip() for row in rows[-5:-1] or rows]
     for delimiter in DELIMITERS:
-        cut = sum(len(row) > 1 for row in split(rows, delimiter).values()) * 2 > len(rows)
-        lone = delimiter not in heading and all(is_number(row.strip()) for row in rows[-5:-1])
+        cut = sum(len(row) > 1 for row in _split(rows, delimiter).values()) * 2 > len(rows)
+        lone = all(kind_of(row) == "date" or (is_number(row) and delimiter not in heading) for row in last)
         if cut and not (delimiter in ", " and lone):
             return delimiter
     return ";"
 
 
-def _cell(row: Row, k: int) -> str:
-    return row[k] if k < len(row) else ""
+def _column_kind(rows: list[Row], k: int) -> Kind:
+    cells = [cell for row in rows if (cell := cell_at(row, k))][-40:]
+    return Counter(map(kind_of, reversed(cells))).most_common(1)[0][0] if cells else "empty"
 
 
-def _kind(cell: str) -> Kind:
-    if not cell:
-        return "empty"
-    if is_number(cell):
-        return "number"
-    return "time of day" if is_time_of_day(cell) else "date" if is_date(cell) else "text"
-
-
-def _has_values(row: Row) -> bool:
-    return any(map(is_number, row)) or any(map(is_time_of_day, row)) or any(map(is_date, row))
-
-
-def _column_kind(rows: list[Row], k: int, may_be_time: bool = False) -> Kind:
-    """What most of a column's cells are. Digits such as 20240131 are dates only where time is expected."""
-    cells = [cell for row in rows if (cell := _cell(row, k))][-40:]
-    if cells and may_be_time and sum(map(is_compact_date, cells)) > 0.9 * len(cells):
-        return "date"
-    return Counter(map(_kind, reversed(cells))).most_common(1)[0][0] if cells else "empty"
-
-
-def _first_row(rows: dict[int, Row], kinds: list[Kind]) -> int:
+def _first_row(rows: dict[int, Row], kinds: list[Kind], typed: list[int]) -> int:
     """The first line that begins as the data do, unless it is a date or a number that stands alone in a title."""
-    typed = [k for kind in ("date", "time of day", "number") for k, own in enumerate(kinds) if own == kind]
-    if not typed:
-        raise FileError("The file has no column of numbers.")
     keys = typed if kinds[typed[0]] == "number" else typed[:1]
-    leads = [_kind(next(filter(None, (_cell(row, k) for k in keys)), "")) for row in rows.values()]
+    leads = [kind_of(next(filter(None, (cell_at(row, k) for k in keys)), "")) for row in rows.values()]
     for (line, row), lead, next_lead in zip(rows.items(), leads, [*leads[1:], "empty"], strict=True):
-        if lead == kinds[keys[0]] and (next_lead != "text" or sum(map(bool, row)) > 1):
+        numbered_by_pandas = len(row) > 1 and row == ["", *map(str, range(len(row) - 1))]
+        if lead == kinds[keys[0]] and (next_lead != "text" or sum(map(bool, row)) > 1) and not numbered_by_pandas:
             return line
     raise FileError("The file has no rows of numbers.")
 
 
 def _with_faulty_row(start: int, rows: dict[int, Row], kinds: list[Kind]) -> int:
-    """`start`, moved up to a row of numbers with a faulty time just under the header. It must not pass for one."""
+    """`start`, moved up over rows that are wholly missing or have a faulty time. They must not pass for a header."""
     above = [line for line in rows if line < start]
+    while above and not any(rows[above[-1]]):
+        start = above.pop()
     if len(above) < 2 or len(kinds) < 2:
         return start
     header, row = rows[above[-2]], rows[above[-1]]
-    if all(_kind(_cell(header, k)) == "text" for k, kind in enumerate(kinds) if kind != "empty") and any(
-        kind == _kind(_cell(row, k)) == "number" for k, kind in enumerate(kinds)
+    if all(kind_of(cell_at(header, k)) == "text" for k, kind in enumerate(kinds) if kind != "empty") and any(
+        kind == "number" and is_number(cell_at(row, k)) for k, kind in enumerate(kinds)
     ):
         return above[-1]
     return start
-
-
-def _header(preamble: list[Row], kinds: list[Kind]) -> Row:
-    """The last line above the data that names the most columns. A title names too few, and a row of units no time."""
-    header = max(reversed(preamble), key=lambda row: (len(set(row) - {""}), any(map(names_time, row))), default=[])
-    return header if len(header) > 1 or len(kinds) == 1 else []
-
-
-def _names(header: Row, width: int) -> list[str]:
-    names: list[str] = []
-    for k in range(width):
-        name = " ".join(_cell(header, k).split()) or f"column {k + 1}"
-        while name in names:
-            name = f"{name}.{k + 1}"
-        names.append(name)
-    return names

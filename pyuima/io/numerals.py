@@ -1,63 +1,113 @@
 """Columns of text as numbers."""
 
-from collections.abc import Sequence
+import contextlib
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.io.cells import Cells, literal
+from pyuima.io.cells import Cells
 from pyuima.io.sources import FileError
-from pyuima.io.spellings import MINUS_SIGNS, number_pattern
+from pyuima.io.spellings import MINUS_SIGNS, UNSTORED, number_pattern
 
-
-def _is_number(column: str, decimal: str) -> str:
-    return f"regexp_full_match({column}, {literal(number_pattern(decimal))})"
+_NINES = re.compile(r"-?9{2,}(\.9+)?|-9(\.9+)?")
+#: Fewer values than this do not show that another is out of their range.
+_FEWEST_VALUES = 10
 
 
 def decimal_marks(cells: Cells, names: Sequence[str]) -> dict[str, str]:
     """Each column's decimal mark: the one that its own numbers show, or else those of the other columns."""
-    shown = {name: _mark_shown(cells, cells.column(name)) for name in names}
+    shown = {name: _mark_shown(cells[name]) for name in names}
     if all(shown.values()):
         return shown
-    others = [_mark_shown(cells, cells.column(name)) for name in cells.layout.holding("number") if name not in shown]
-    marks = {*shown.values(), *others} - {""}
-    usual = marks.pop() if len(marks) == 1 else ""
+    marks = {*shown.values(), *(_mark_shown(cells[name]) for name in cells.holding("number") if name not in shown)}
+    usual = "".join(marks) if len(marks - {""}) == 1 else ""
     return {name: mark or usual or _usual_mark(cells, name) for name, mark in shown.items()}
 
 
-def _mark_shown(cells: Cells, column: str) -> str:
+def _mark_shown(column: Iterable[str]) -> str:
     """The mark of the first number that can be read in only one way."""
-    point, comma = _is_number(column, "."), _is_number(column, ",")
-    marked = f"contains({column}, '.') OR contains({column}, ',')"
-    return cells.first(f"if({point}, '.', ',')", f"CASE WHEN {marked} THEN {point} != {comma} END") or ""
+    for cell in column:
+        if "." in cell or "," in cell:
+            marks = [mark for mark in ".," if number_pattern(mark).fullmatch(cell)]
+            if len(marks) == 1:
+                return marks[0]
+    return ""
 
 
 def _usual_mark(cells: Cells, name: str) -> str:
     """A point, where that is safe: 1,234 is always in doubt, and so is 1.234 between semicolons."""
-    column = cells.column(name)
-    doubtful = "[.,]" if cells.layout.delimiter == ";" and len(cells.layout.kinds) > 1 else ","
-    if place := cells.place(column, f"regexp_matches({column}, '{doubtful}') AND {_is_number(column, '.')}"):
-        raise FileError(
-            f"{place} in '{name}', whose mark could be a decimal mark or a thousands mark. "
-            "Give the file's decimal mark, '.' or ','.",
-            "decimal",
-        )
+    points_too = cells.layout.delimiter == ";" and len(cells.layout.names) > 1
+    for row, cell in enumerate(cells[name]):
+        if ("," in cell or (points_too and "." in cell)) and number_pattern(".").fullmatch(cell):
+            raise FileError(
+                f"{cells.place(cells[name], row)} in '{name}', whose mark could be a decimal mark or a thousands "
+                "mark. Give the file's decimal mark, '.' or ','.",
+                "decimal",
+            )
     return "."
 
 
 def numbers(cells: Cells, name: str, decimal: str) -> Array:
     """A column's values, with NaN for the missing. 5% is 0.05, and (5) is -5, as in a spreadsheet."""
-    column = cells.column(name)
-    pointed = column if decimal == "." else f"replace(replace({column}, '.', '|'), ',', '.')"
-    digits = f"regexp_extract(regexp_replace({pointed}, '[^0-9.eE+-]', '', 'g'), '[0-9.]+([eE][-+]?[0-9]+)?')"
-    sign = f"if(regexp_matches({column}, '^[^0-9]*[-({MINUS_SIGNS}]|-$'), -1, 1)"
-    adorned = f"{sign} * TRY_CAST({digits} AS DOUBLE) / if(contains({column}, '%'), 100, 1)"
-    value = f"coalesce(TRY_CAST({pointed} AS DOUBLE), CASE WHEN {_is_number(column, decimal)} THEN {adorned} END)"
-    values = cells.values(value)
-    if np.ma.is_masked(values) and (place := cells.place(column, f"{column} IS NOT NULL AND {value} IS NULL")):
+    column, values = cells[name], np.full(len(cells), np.nan)
+    rows = np.flatnonzero(column.astype(bool))
+    texts = column[rows]
+    try:
+        values[rows] = texts if decimal == "." else [float(cell.replace(".", "|").replace(",", ".")) for cell in texts]
+    except ValueError:
+        for row in rows:
+            values[row] = _adorned(cells, name, row, decimal)
+    return values
+
+
+def _adorned(cells: Cells, name: str, row: int, decimal: str) -> float:
+    cell = cells[name][row]
+    if cell.lower() in cells.layout.missing:
+        return np.nan
+    if not number_pattern(decimal).fullmatch(cell):
+        if cell == UNSTORED:
+            raise FileError(
+                f"Line {cells.lines[row]} has a formula with no stored value in '{name}'. Open the workbook in a "
+                "spreadsheet program and save it, or choose other columns."
+            )
         raise FileError(
-            f"{place} in '{name}', which is not a number with the decimal mark '{decimal}'. "
+            f"{cells.place(cells[name], row)} in '{name}', which is not a number with the decimal mark '{decimal}'. "
             "Correct it, list it as missing, or choose other columns.",
             "missing",
         )
-    return values.filled(np.nan)
+    digits = re.search(r"[\d.]+([eE][-+]?\d+)?", re.sub(rf"[^\deE+{decimal}-]", "", cell).replace(",", "."))
+    sign = -1 if re.search(rf"^\D*[-({MINUS_SIGNS}]|-$", cell) else 1
+    return sign * float(digits[0] if digits else "inf") / (100 if "%" in cell else 1)
+
+
+def readings(cells: Cells, name: str, decimal: str, codes: Iterable[str]) -> Array:
+    """A column's values less the `codes` for a missing one, so that -999 also stands for -999.00."""
+    values = numbers(cells, name, decimal)
+    for code in codes:
+        with contextlib.suppress(ValueError):
+            values[values == float(code.replace(",", "."))] = np.nan
+    return values
+
+
+def require_no_code(cells: Cells, name: str, values: Array, preamble: Sequence[str]) -> None:
+    """Refuse an extreme value that lies apart from the rest, and is all nines or is called missing above the table."""
+    known = values[~np.isnan(values)]
+    declared = [
+        float(number)
+        for line in preamble
+        if re.search("(?i)missing|no.?data|fill.?value", line)
+        for number in re.findall(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?", line)
+    ]
+    for extreme in (known.min(), known.max()) if len(known) else ():
+        if extreme not in declared and not _NINES.fullmatch(f"{extreme:.15g}"):
+            continue
+        rest = known[known != extreme]
+        if len(rest) >= _FEWEST_VALUES and (np.abs(rest - extreme).min() > np.ptp(rest) or extreme < 0 <= rest.min()):
+            raise FileError(
+                f"{cells.place(cells[name], (values == extreme).argmax())} in '{name}', whose other values run from "
+                f"{rest.min():g} to {rest.max():g}. If it stands for no value, list {extreme:.15g} as missing. If it "
+                "is a true value, list 'none'.",
+                "missing",
+            )

@@ -1,9 +1,9 @@
 """What the reader found in a file."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pyuima.display.result import Result
 from pyuima.errors import quoted
@@ -18,11 +18,13 @@ class Reading(Result):
     """A file's series, and how they were read."""
 
     #: A Series or DataFrame, sorted by time, with NaN for missing values.
-    series: Any
+    series: pd.Series | pd.DataFrame
     #: Every column of the file, and whether it holds a "date", "time of day", "number" or "text", or is "empty".
     columns: dict[str, str]
     #: The columns that gave the times. With none, the rows are numbered from 0.
     time: tuple[str, ...]
+    #: The column that names each row's subject, track or ticker. It leads `series`, as a categorical column of text.
+    id: str | None
     date_format: str | None
     decimal: str
     delimiter: str
@@ -30,6 +32,8 @@ class Reading(Result):
     skipped_lines: int
     #: Whether the file's rows were out of time order.
     reordered: bool
+    #: What was left out that may have been data. Each is also a warning.
+    notes: tuple[str, ...]
 
     @property
     def unit(self) -> str | None:
@@ -43,7 +47,9 @@ class Reading(Result):
 
     @property
     def repeated_times(self) -> int:
-        return int(self.series.index.duplicated().sum())
+        """The number of rows at a time that their series has had before."""
+        subjects = [] if self.id is None else [self.series[self.id]]
+        return int(pd.MultiIndex.from_arrays([self.series.index, *subjects]).duplicated().sum())
 
     @property
     def gaps(self) -> int:
@@ -55,8 +61,11 @@ class Reading(Result):
     def __repr__(self) -> str:
         index = self.series.index
         names = self.series.columns if self.series.ndim == 2 else [self.series.name]
+        unread = [name for name in self.columns if name not in (*names, *self.time)]
         facts = {
-            "Values": quoted(names),
+            "Values": quoted(name for name in names if name != self.id),
+            "Subjects": self.id and repr(self.id),
+            "Not read": quoted(unread) if unread else None,
             "Rows": f"{len(index)}, from {time_text(index[0])} to {time_text(index[-1])}",
             "Time": quoted(self.time) or "row numbers",
             "Date format": self.date_format,
@@ -68,4 +77,4 @@ class Reading(Result):
             "Lines skipped": self.skipped_lines,
             "Sorted by time": "yes" if self.reordered else None,
         }
-        return "\n".join(f"{label + ':':16}{fact}" for label, fact in facts.items() if fact)
+        return "\n".join([*(f"{label + ':':16}{fact}" for label, fact in facts.items() if fact), *self.notes])

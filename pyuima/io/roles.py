@@ -1,70 +1,144 @@
-"""Which of a file's columns hold time, and which hold the values."""
+"""Which of a file's columns hold time, which names the subjects, and which hold the values."""
 
 import re
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from pyuima.errors import quoted, suggestion
 from pyuima.io.cells import Cells
-from pyuima.io.layout import Layout, names_time
 from pyuima.io.sources import FileError
+from pyuima.io.spellings import names_time
+from pyuima.io.times import date_parts
 
-_SYMBOL_NAME = re.compile("sym(bol)?|ticker|ric|isin|stock|asset|instrument|security|series|name|id", re.IGNORECASE)
+#: Columns, by name or by position from 0.
+Columns = str | int | Sequence[str | int]
+
+_ID_NAME = re.compile(r"(?i)(.*[ _.-])?id|(track|traj(ectory)?|particle|subj(ect)?|patient|animal|permno)([ _.]?(id|no|n°))?")
+#: Headings that name subjects only over text: a column of numbers called "stock" is a series.
+_SYMBOL_NAME = re.compile("(?i)sym(bol)?|ticker|ric|isin|stock|asset|instrument|security|series|name|country|station")
+_TIME_WORD = re.compile(r"(?i)(^|[\W_])(t|time|timestamp|date|epoch|unix|frame)($|[\W_])")
 
 
-def named_columns(layout: Layout, given: Any, option: str) -> list[str]:
-    """The columns that an option names. Case does not matter where it leaves no doubt."""
-    names, found = list(layout.kinds), []
-    for key in [] if given is False else [given] if np.isscalar(given) else given:
-        alike = [name for name in names if name.lower() == str(key).strip().lower()]
-        if isinstance(key, int | np.integer) and -len(names) <= key < len(names):
-            found.append(names[key])
-        elif key in names or len(alike) == 1:
-            found.append(str(key) if key in names else alike[0])
+def named_columns(cells: Cells, given: Columns | bool, option: str) -> list[str]:
+    """The columns that an option names, by any row of the header. Case does not matter where it leaves no doubt."""
+    header, found = cells.layout.header, []
+    for key in [] if given is False else [given] if isinstance(given, str | int | np.integer) else given:
+        alike = [name for name in header.names if str(key).strip().lower() in map(str.lower, header.spellings(name))]
+        if isinstance(key, int | np.integer) and -len(header.names) <= key < len(header.names):
+            found.append(header.names[key])
+        elif key in header.names or (alike and (len(alike) == 1 or option == "columns")):
+            found += [str(key)] if key in header.names else alike
         else:
-            raise FileError(f"The file has no column {key!r}. {suggestion(str(key), names)}", option)
+            raise FileError(f"The file has no column {key!r}. {suggestion(str(key), header.names)}", option)
     return list(dict.fromkeys(found))
 
 
-def time_columns(cells: Cells, chosen: list[str], date_format: str | None) -> list[str]:
-    layout = cells.layout
-    if dated := layout.holding("date")[:1] + layout.holding("time of day")[:1]:
-        return dated[:1] if ":" in _first_cell(cells, dated[0]) else dated
-    named = [name for name in layout.holding("number", "text") if names_time(name) and name not in chosen]
+def headed_ids(cells: Cells) -> list[str]:
+    """The columns that are headed as subjects, tracks or tickers, and that sort the rows into groups."""
+    return [
+        name
+        for name, kind in cells.kinds.items()
+        if (_ID_NAME.fullmatch(name) or (kind == "text" and _SYMBOL_NAME.fullmatch(name))) and _makes_groups(cells, name)
+    ]
+
+
+def _makes_groups(cells: Cells, name: str) -> bool:
+    """Whether a column holds several labels or whole numbers, which recur."""
+    if cells.kinds[name] not in ("text", "number"):
+        return False
+    labels = pd.unique(cells[name])
+    if cells.kinds[name] == "text":
+        return 1 < len(labels) < len(cells) + bool(_SYMBOL_NAME.fullmatch(name))
+    return 1 < len(labels) <= len(cells) / 2 and all(re.fullmatch(r"(\d+([.,]0*)?)?", label) for label in labels)
+
+
+def time_columns(cells: Cells, taken: list[str], ids: list[str], date_format: str | None, alone: bool) -> list[str]:
+    """The columns of time, which are not among those `taken`. `alone` says that no column of values is needed."""
+    free = [name for name in cells.holding("number", "text") if name not in (*taken, *ids)]
+    clock = cells.holding("time of day")[:1]
+    if dated := cells.holding("date")[:1]:
+        return dated if ":" in next(cells.filled(dated[0])) else dated + clock
+    if (parts := date_parts(free)) or clock:
+        return [*parts.values(), *clock]
+    named = [name for name in free if names_time(name)]
+    if cells.layout.header.commented:
+        named = [name for name in named if _in_order(cells, name, ids[:1])]
     if len(named) > 1:
         raise FileError(f"Time could be in any of {quoted(named)}. Name the time column.", "time")
-    if date_format:
-        return named or list(layout.kinds)[:1]
-    if named and layout.kinds[named[0]] == "text":
+    if named and cells.kinds[named[0]] == "text" and not date_format:
         raise FileError(
-            f"'{named[0]}' holds {_first_cell(cells, named[0])[:60]!r}, which is not a known spelling of a "
-            "date. Give the date format, or say that there is no time column.",
+            f"'{named[0]}' holds {next(cells.filled(named[0]))[:60]!r}, which is not a known spelling of a date. Give "
+            "the date format, or say that there is no time column.",
             "date_format",
         )
-    numeric = layout.holding("number")
-    if named or len(numeric) < 2 or numeric[0] in chosen:
-        return named
-    first = cells.values(f"TRY_CAST(replace({cells.column(numeric[0])}, ',', '.') AS DOUBLE)").compressed()
-    rises, falls = (first[1:] > first[:-1]).any(), (first[1:] < first[:-1]).any()
-    return numeric[:1] if rises != falls else []
+    numeric = [name for name in cells.holding("number") if name not in ids]
+    if not named and (alone or len(numeric) > 1):
+        likely = [name for name in numeric if _TIME_WORD.search(name)] + numeric[:1]
+        named = [name for name in likely if name in free and _in_order(cells, name, ids[:1])][:1]
+        if named == numeric[:1] and len(numeric) > 2 and numeric[1] in free and _makes_groups(cells, named[0]):
+            return _within_groups(cells, *numeric[:3])
+    return named or (cells.layout.names[:1] if date_format else [])
 
 
-def _first_cell(cells: Cells, name: str) -> str:
-    return cells.first(cells.column(name), f"{cells.column(name)} IS NOT NULL") or ""
+def _within_groups(cells: Cells, first: str, second: str, third: str) -> list[str]:
+    """Time, where the first column stands still for a while: that may be a year, or a subject with times of its own."""
+    if _plain(cells, first).between(1000, 2200).all() and _plain(cells, second).isin(range(1, 13)).all():
+        daily = pd.MultiIndex.from_arrays([cells[first], cells[second]]).has_duplicates
+        return [first, second, third] if daily else [first, second]
+    return [second if _in_order(cells, second, [first]) else first]
 
 
-def value_columns(layout: Layout, clock: list[str]) -> list[str]:
+def _plain(cells: Cells, name: str) -> pd.Series:
+    return pd.to_numeric(pd.Series([cell.replace(",", ".") for cell in cells[name]], dtype=object), errors="coerce")
+
+
+def _in_order(cells: Cells, name: str, groups: list[str]) -> bool:
+    values = _plain(cells, name)
+    steps = values.groupby(cells[groups[0]]).diff() if groups else values.diff()
+    return bool((steps > 0).any() != (steps < 0).any())
+
+
+def id_column(cells: Cells, times: pd.Index, headed: list[str], taken: list[str]) -> str | None:
+    """The column that tells a long table's series apart: its heading says so, or it accounts for repeated times."""
+    if not headed and times.is_unique:
+        return None
+    repeats = int(times.duplicated().sum())
+    stacked = 3 * repeats >= len(times)
+    others = (name for name in cells.layout.names if name not in taken and _makes_groups(cells, name))
+    left = {name: int(pd.MultiIndex.from_arrays([times, cells[name]]).duplicated().sum()) for name in headed or others}
+    if not headed:
+        # Numbers such as a trade's size part a few repeated times by chance, but not all of very many.
+        texts = cells.holding("text")
+        left = {name: n for name, n in left.items() if (n < repeats if name in texts else stacked and n == 0)}
+    if left:
+        return min(left, key=left.__getitem__)
+    if stacked and not (times.is_monotonic_increasing or times.is_monotonic_decreasing):
+        raise FileError(
+            f"The times start again at line {cells.lines[times.duplicated().argmax()]}, so the file holds several "
+            "series. Name the column that tells them apart, or save each in a file of its own.",
+            "id",
+        )
+    return None
+
+
+def value_columns(cells: Cells, taken: list[str]) -> list[str]:
     """The columns of numbers, less the row numbers that R and pandas write under an empty name."""
-    numeric = [name for name in layout.holding("number") if name not in clock]
-    if not (chosen := [name for name in numeric if name not in layout.unnamed] or numeric):
-        raise FileError(f"The file has no column of numbers beside time. It has {quoted(layout.kinds)}.", "columns")
+    chosen = [name for name in cells.holding("number") if name not in taken]
+    first, header = cells.layout.names[0], cells.layout.header
+    if chosen[1:] and chosen[0] == first and header.rows and header.is_unnamed(first):
+        chosen = chosen[1:] if all(map(str.isdigit, cells[first])) else chosen
+    if not chosen:
+        raise FileError(f"The file has no column of numbers beside time. It has {quoted(cells.kinds)}.", "columns")
     return chosen
 
 
-def symbol_columns(cells: Cells, times_repeat: bool) -> list[str]:
-    """The column that tells a long table's series apart, if it is one: times repeat, or the heading says so."""
-    texts = cells.layout.holding("text")
-    named = [name for name in texts if _SYMBOL_NAME.fullmatch(name)]
-    varied = [name for name in named if cells.first(f"min({cells.column(name)}) < max({cells.column(name)})", "true")]
-    return (varied or (texts if times_repeat else []))[:1]
+def unread_notes(cells: Cells, taken: list[str]) -> list[str]:
+    """A note for each column that may have been meant as numbers, and is not read as such."""
+    notes = []
+    for name in cells.holding("text", "empty"):
+        first = next(cells.filled(name), "")
+        if name not in taken and (re.match(r"\W*\d", first) if first else not cells.layout.header.is_unnamed(name)):
+            notes.append(f"The column '{name}' was left out: it holds {f'text, as {first!r:.40}' if first else 'nothing'}.")
+    return notes

@@ -1,12 +1,19 @@
-"""How people write numbers, dates and missing values. The patterns suit both Python's `re` and DuckDB's."""
+"""How people write numbers, dates, missing values and comments."""
 
 import functools
 import re
+from typing import Literal
+
+Kind = Literal["date", "time of day", "number", "text", "empty"]
 
 MISSING = frozenset(
     {"", ".", "..", "...", "-", "--", "\u2013", "\u2014", "?", "na", "n/a", "n.a.", "nd", "nan", "nat", "null", "none"}
     | {"<na>", "#n/a", "#na", "#n/a n/a", "#nv", "#value!", "#div/0!", "#num!", "#ref!"}
 )
+#: A line that begins with # or %, and not with a spreadsheet's error value.
+COMMENT = re.compile(r'(?im)^[ \t]*"?(?:%|#(?!(?:n/?a|nv)\b|[\w/]+!)).*')
+#: What stands for a workbook's formula whose value was not saved.
+UNSTORED = "#FORMULA!"
 MINUS_SIGNS = "\u2212\u2013"
 _SPACE = "[ \u00a0\u202f\u2009]"
 _CURRENCY = "(?:[$€£¥₹]|USD|EUR|GBP|CHF|JPY)"
@@ -14,25 +21,27 @@ _SIGN = f"[-+{MINUS_SIGNS}]"
 
 
 @functools.cache
-def number_pattern(decimal: str) -> str:
+def number_pattern(decimal: str) -> re.Pattern[str]:
     """A number with this decimal mark, perhaps with thousands marks, a currency, a per cent sign or brackets."""
     group = f"(?:[{',' if decimal == '.' else '.'}'\u2019]|{_SPACE})"
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d\d)*(?:{group}\d\d\d)+)"
     digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
     amount = f"(?:{_CURRENCY}{_SPACE}?)?{digits}(?:{_SPACE}?(?:%|{_CURRENCY}))?"
-    return rf"(?:{_CURRENCY}{_SPACE}*)?(?:{_SIGN}?{amount}|\({amount}\)|{digits}-)"
+    return re.compile(rf"(?:{_CURRENCY}{_SPACE}*)?(?:{_SIGN}?{amount}|\({amount}\)|{digits}-)|[-+]?(?i:inf|infinity)")
 
 
 def is_number(cell: str) -> bool:
-    return any(re.fullmatch(number_pattern(decimal), cell) for decimal in ".,")
+    return cell == UNSTORED or any(number_pattern(decimal).fullmatch(cell) for decimal in ".,")
 
 
-_TIME_OF_DAY = r"(?:^|[ T_])(\d\d?:\d\d(:\d\d([.,]\d+)?)?)( ?[AaPp][Mm])?$"
-#: A time of day, and then its offset from UTC.
-ZONED = r"(:\d\d(?:[.,]\d+)?) ?(?:Z|UTC|GMT|([-+])(\d\d):?(\d\d)?)$"
+#: An offset from UTC.
+ZONE = r" ?(?:Z|UTC|GMT|(?P<sign>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)"
+_TIME_OF_DAY = re.compile(rf"(?:^|[ T_])(\d+:\d\d(:\d\d([.,]\d+)?)?)(\s?[AaPp][Mm])?({ZONE})?$")
+_TIME_NAME = re.compile(r"(?i)(t|times?|dates?|day|month|year|period|date.?time|time.?stamp)( ?[(\[].*)?")
 #: The orders of a date's fields.
 ORDERS = {"day first": "dmy", "month first": "mdy", "year first": "ymd"}
 _MONTHS = "january february march april may june july august september october november december"
+MONTH_NUMBERS = {name[:length]: k for k, name in enumerate(_MONTHS.split(), 1) for length in (None, 3)}
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _NAME_CODES = {
     name[:length]: code
@@ -46,29 +55,28 @@ def is_compact_date(cell: str) -> bool:
     return bool(re.fullmatch(r"(1[89]|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?", cell))
 
 
-def is_time_of_day(cell: str) -> bool:
-    return bool(re.match(_TIME_OF_DAY, cell))
+def names_time(name: str) -> bool:
+    return bool(_TIME_NAME.fullmatch(name))
 
 
-def is_date(cell: str) -> bool:
-    return bool(date_formats(re.sub(ZONED, r"\1", cell), "dmy"))
+def kind_of(cell: str) -> Kind:
+    if not cell:
+        return "empty"
+    if is_number(cell):
+        return "number"
+    return "time of day" if _TIME_OF_DAY.match(cell) else "date" if format_of(cell, "dmy") else "text"
 
 
-def date_formats(cell: str, order: str) -> list[str]:
-    """The strptime formats of a date spelt like `cell`, or none if it is no date. `order` places its short fields.
-
-    Programs leave out a midnight or a fraction of zero, so those forms follow the cell's own.
-    """
-    if not (clock := re.search(_TIME_OF_DAY, cell)):
-        return [day] if (day := _day_format(cell, order)) else []
+def format_of(cell: str, order: str) -> str:
+    """The strptime format of a date or a time of day, or "" if `cell` is neither. `order` places its short fields."""
+    if not (clock := _TIME_OF_DAY.search(cell)):
+        return _day_format(cell, order)
     day = _day_format(cell[: clock.start()], order)
     if clock.start() and not day:
-        return []
-    _, seconds, fraction, half = clock.groups()
-    stem = day + cell[clock.start() : clock.start(1)] + ("%I:%M" if half else "%H:%M")
-    tail = re.sub(r"\w+", "%p", half or "")
-    fine = f":%S{fraction[0]}{'%n' if len(fraction) > 7 else '%f'}" if fraction else ":%S" if seconds else ""
-    return [*(stem + ending + tail for ending in (fine, ":%S", "")), *([day.rstrip(",")] if day else [])]
+        return ""
+    _, seconds, fraction, half, zone = clock.groups()[:5]
+    time = ("%I:%M" if half else "%H:%M") + (":%S" if seconds else "") + (f"{fraction[0]}%f" if fraction else "")
+    return day + cell[clock.start() : clock.start(1)] + time + re.sub(r"\w+", "%p", half or "") + ("%z" if zone else "")
 
 
 def _day_format(text: str, order: str) -> str:

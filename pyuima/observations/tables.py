@@ -104,6 +104,8 @@ def _called(names: set[str], columns: list[Any]) -> list[Any]:
 
 def _symbol_column(frame: pd.DataFrame) -> Any:
     """The column that names each row's series, if this is a long table."""
+    if frame.shape[1] > 1 and isinstance(frame.dtypes.iloc[0], pd.CategoricalDtype):
+        return frame.columns[0]
     if frame.shape[1] < (3 if isinstance(frame.index, pd.RangeIndex) else 2):
         return None
     text = [name for name, column in frame.items() if _holds_names(column)]
