@@ -1,15 +1,20 @@
 """`takeSeries`: some series of a table, over a range of time."""
 
-from typing import Any
+import re
+from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from pyuima.errors import DataError, InputError, suggestion
+from pyuima.inputs import Names, SeriesLike
 from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.rlang.arguments import r_function
+
+#: A number, a date, or a date's text.
+Time = float | str | date
 
 
 class SelectionError(DataError):
@@ -21,7 +26,13 @@ class SelectionError(DataError):
 
 
 @r_function()
-def takeSeries(table: Any, names: Any = None, from_: Any = None, to: Any = None, log: bool = False) -> pd.DataFrame:
+def takeSeries(
+    table: pd.Series | pd.DataFrame,
+    names: Names | None = None,
+    from_: Time | None = None,
+    to: Time | None = None,
+    log: bool = False,
+) -> pd.DataFrame:
     """Part of a table, ready for `setData`.
 
     Args:
@@ -30,6 +41,13 @@ def takeSeries(table: Any, names: Any = None, from_: Any = None, to: Any = None,
         from_: The first time, or a date such as `"2014"` or `"2014-03-01"`.
         to: The last time. A year, month or day is kept whole.
         log: Whether to take logarithms.
+
+    Returns:
+        A DataFrame, sorted by time.
+
+    Example:
+        >>> takeSeries(data("SPX500"), from_="2014", to="2014").shape
+        (252, 1)
     """
     if not isinstance(table, pd.Series | pd.DataFrame):
         raise InputError(f"table must be a Series or a DataFrame, not {type(table).__name__}.")
@@ -44,7 +62,7 @@ def takeSeries(table: Any, names: Any = None, from_: Any = None, to: Any = None,
     return frame
 
 
-def _named(frame: pd.DataFrame, names: Any) -> pd.DataFrame:
+def _named(frame: pd.DataFrame, names: Names | None) -> pd.DataFrame:
     if names is None:
         return frame
     wanted = [names] if isinstance(names, str) else list(names)
@@ -56,13 +74,15 @@ def _named(frame: pd.DataFrame, names: Any) -> pd.DataFrame:
     return frame[wanted] if symbols.empty else frame[symbols.iloc[:, 0].isin(wanted).to_numpy()]
 
 
-def _between(frame: pd.DataFrame, first: Any, last: Any) -> pd.DataFrame:
+def _between(frame: pd.DataFrame, first: Time | None, last: Time | None) -> pd.DataFrame:
     is_dated = isinstance(frame.index, pd.DatetimeIndex)
     for option, end in (("from_", first), ("to", last)):
         if end is None:
             continue
+        if is_dated and _has_two_readings(str(end)):
+            raise SelectionError(f"'{end}' could be day-first or month-first. Write it as 2014-03-01 is.", option)
         try:
-            time = str(end) if is_dated else float(end)
+            time = str(end) if is_dated else float(str(end))
             frame = frame.loc[:time] if option == "to" else frame.loc[time:]
         except (TypeError, ValueError, KeyError):
             kind = "a date, such as 2014-03-01" if is_dated else "a number"
@@ -72,7 +92,12 @@ def _between(frame: pd.DataFrame, first: Any, last: Any) -> pd.DataFrame:
     return frame
 
 
-def several_series(x: Any, purpose: str) -> Data:
+def _has_two_readings(text: str) -> bool:
+    fields = re.match(r"\s*(\d\d?)[-./ ]+(\d\d?)[-./ ]+\d", text)
+    return fields is not None and int(fields[1]) != int(fields[2]) and max(map(int, fields.groups())) <= 12
+
+
+def several_series(x: Yuima | Data | SeriesLike, purpose: str) -> Data:
     data = x.require_data() if isinstance(x, Yuima) else setData(x)
     if len(data.names) < 2:
         raise DataError(f"{purpose} needs two or more series.")

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from pyuima.io.layout import Layout
@@ -82,31 +81,44 @@ def begin_with_digit(column: Texts) -> Mask:
 
 def split_cells(text: str, layout: Layout) -> Cells:
     """The cells of `text`, which begins at the first row of data."""
-    if layout.delimiter == " ":
-        text = re.sub(r"(?m) +$", "", text)
-    content = text.encode()
-    characters = np.frombuffer(content + b"\n", np.uint8)
-    cuts = characters == layout.delimiter.encode()[-1]
-    if layout.delimiter == " ":
-        cuts[1:] &= ~cuts[:-1]
-    cuts_before = np.flatnonzero(cuts).searchsorted(np.flatnonzero(characters == ord("\n")))
-    # pandas must be told the length of the longest row, or it would refuse that row or take its first cell for a label.
-    width = max(int(np.diff(cuts_before, prepend=0).max()) + 1, len(layout.names))
-    if width > MAX_COLUMNS:
+    delimiter, text = layout.delimiter, text.removesuffix("\n") + "\n"
+    if (width := max(_longest_row(text, delimiter), len(layout.names))) > MAX_COLUMNS:
         raise FileError(f"The table has {width} columns, and the limit is {MAX_COLUMNS}.")
+    if ' "' in text and delimiter != " ":
+        text = re.sub(f'({re.escape(delimiter)}) +"', r'\1"', text)
+    # NumPy splits text three times as fast as pandas, but takes no short rows.
+    padded = text.replace("\n", (' ""' if delimiter == " " else delimiter) * width + "\n")
     try:
-        written = pd.read_csv(
-            io.BytesIO(layout.delimiter.join(map(str, range(width))).encode() + b"\n" + content),
-            sep=layout.delimiter,
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        ).to_numpy()
-    except pd.errors.ParserError:
-        odd = (number for number, line in enumerate(text.split("\n"), layout.start + 1) if line.count('"') % 2)
-        raise FileError(f"Line {next(odd, layout.start + 1)} has a quote that is never closed.") from None
+        written = np.loadtxt(
+            io.BytesIO(padded.encode()),
+            object,
+            comments=None,
+            delimiter=delimiter.strip(" ") or None,
+            usecols=range(width),
+            ndmin=2,
+            encoding="utf-8",
+            quotechar='"',
+        )
+    except ValueError:
+        raise _open_quote(text, layout) from None
     lines = layout.start + 1 + np.arange(len(written))
     if len(written) < text.count("\n"):
+        if text.count('"') % 2:
+            raise _open_quote(text, layout)
         lines[1:] += np.cumsum(["".join(row).count("\n") for row in written[:-1]], dtype=int)
     return Cells(layout, written, lines)
+
+
+def _longest_row(text: str, delimiter: str) -> int:
+    """The most cells in a line, or more if quotes hold delimiters."""
+    characters = np.frombuffer(text.encode(), np.uint8)
+    cuts = characters == ord(delimiter)
+    if delimiter == " ":
+        cuts[1:] &= ~cuts[:-1]
+    cuts_before = np.flatnonzero(cuts).searchsorted(np.flatnonzero(characters == ord("\n")))
+    return int(np.diff(cuts_before, prepend=0).max()) + 1
+
+
+def _open_quote(text: str, layout: Layout) -> FileError:
+    odd = (number for number, line in enumerate(text.split("\n"), layout.start + 1) if line.count('"') % 2)
+    return FileError(f"Line {next(odd, layout.start + 1)} has a quote that is never closed.")

@@ -46,7 +46,7 @@ def _tree_rings(download: bool) -> pd.Series:
     return series.rename("MWK151")
 
 
-DATA_SETS: dict[str, Callable[[bool], Any]] = {
+DATA_SETS: dict[str, Callable[[bool], pd.Series | NamedList]] = {
     "SPX500": partial(_bundled, "SPX500"),
     "TBill": partial(_bundled, "TBill"),
     "LogSPX": _log_spx,
@@ -55,7 +55,7 @@ DATA_SETS: dict[str, Callable[[bool], Any]] = {
 
 
 @r_function()
-def data(name: str, *, download: bool = True) -> Any:
+def data(name: str, *, download: bool = True) -> pd.Series | NamedList:
     """Return a data set.
 
     - `"SPX500"`: a Series of the S&P 500's daily opening level, 2012-07-09 to 2015-04-01.
@@ -65,8 +65,18 @@ def data(name: str, *, download: bool = True) -> Any:
     - `"MWK151"`: a Series of one pine's ring widths in mm, indexed by year from -608 to 1957.
 
     The first two are bundled. The others are R yuima's files: they are read from the folder in `PYUIMA_DATA`, from
-    the user's cache or from an installed R yuima, and are otherwise downloaded once. With `download=False`
-    that is an `UnavailableDataError` instead.
+    the user's cache or from an installed R yuima, and are otherwise downloaded once.
+
+    Args:
+        name: The data set.
+        download: Whether a file that is not on this machine is downloaded, or is an `UnavailableDataError`.
+
+    Returns:
+        A Series indexed by time, or for `"LogSPX"` a named list.
+
+    Example:
+        >>> len(data("SPX500"))
+        687
     """
     return choose(DATA_SETS, name, "name")(download)
 

@@ -1,6 +1,7 @@
 """Where the table begins in a file, and what separates its cells."""
 
 import csv
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -54,7 +55,9 @@ def find_layout(lines: Sequence[str], delimiter: str | None, missing: frozenset[
 
 def _split(lines: Sequence[str], delimiter: str) -> dict[int, Row]:
     """The rows that are not blank, by the number of lines before each."""
-    reader = csv.reader(map(str.strip, lines) if delimiter == " " else lines, delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(
+        map(str.strip, lines) if delimiter == " " else lines, delimiter=delimiter, skipinitialspace=True
+    )
     rows, start = {}, 0
     try:
         for row in reader:
@@ -68,12 +71,15 @@ def _split(lines: Sequence[str], delimiter: str) -> dict[int, Row]:
 
 def _delimiter(lines: Sequence[str]) -> str:
     """The first that cuts most rows in two. A lone column's decimal commas and spaced dates are left whole."""
-    rows = [line for line in lines if re.search(r"\d", line)][-50:]
-    heading = next((line.strip() for line in lines if line.strip()), "")
+    rows = [line for line in lines if re.search(r"\d", line) and not line.count('"') % 2][-50:]
+    above = itertools.takewhile(lambda line: not re.match(r"\W*\d", line), lines)
+    heading = next(filter(None, map(str.strip, reversed(list(above)))), "")
     last = [row.strip() for row in rows[-5:-1] or rows]
     for delimiter in DELIMITERS:
         cut = sum(len(row) > 1 for row in _split(rows, delimiter).values()) * 2 > len(rows)
-        lone = all(kind_of(row) == "date" or (is_number(row) and delimiter not in heading) for row in last)
+        lone = (delimiter not in heading and all(map(is_number, last))) or (
+            delimiter == " " and all(":" in row and kind_of(row) == "date" for row in last)
+        )
         if cut and not (delimiter in ", " and lone):
             return delimiter
     return ";"

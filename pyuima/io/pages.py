@@ -11,6 +11,7 @@ from pyuima.io.headers import Row
 from pyuima.io.sources import FileError
 from pyuima.io.spellings import is_compact_date, is_number, kind_of
 
+_DIGIT = re.compile(r"\d")
 _SUMMARY = re.compile(r"(?i)\W*(grand |sub)?(total|sum|mean|average|count|min|max|rows|records)")
 
 
@@ -29,8 +30,8 @@ class Pages:
 def find_pages(cells: Cells) -> Pages:
     """The rows of data. A faulty row among them stays, so that it is reported."""
     keys = cells.written[:, cells.layout.key]
-    others = np.flatnonzero(~begin_with_digit(keys))
-    rows = {int(k): cells.row(k) for k in others if not re.search(r"\d", keys[k])}
+    others = np.flatnonzero(~begin_with_digit(keys)).tolist()
+    rows = {k: cells.row(k) for k in others if not _DIGIT.search(keys[k])}
     empty = np.zeros(len(cells), bool)
     empty[[k for k, row in rows.items() if not any(row)]] = True
     kept, end, starts, notes = ~empty, len(cells), [], []

@@ -6,12 +6,12 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 
 from pyuima.errors import DataWarning, InputError, warn
+from pyuima.inputs import FilePath
 from pyuima.io.cells import Cells, split_cells
 from pyuima.io.layout import find_layout
 from pyuima.io.numerals import readings, require_no_code
@@ -32,7 +32,7 @@ Missing = str | float | Iterable[str | float]
 
 @r_function()
 def inspect_file(
-    path: str | os.PathLike[str],
+    path: FilePath,
     columns: Columns | bool | None = None,
     time: Columns | bool | None = None,
     date_format: str | None = None,
@@ -83,7 +83,10 @@ def inspect_file(
     """
     _check_options(path, dayfirst, decimal, delimiter)
     clock = clock_name(clock)
-    codes = {str(code).strip().lower() for code in (missing if np.iterable(missing) and not isinstance(missing, str) else [missing])}
+    codes = {
+        str(code).strip().lower()
+        for code in (missing if np.iterable(missing) and not isinstance(missing, str) else [missing])
+    }
     source = read_source(Path(path).expanduser(), encoding, sheet, decimal)
     head = _first_lines(source.text)
     layout = find_layout(head, "," if is_workbook(Path(path)) else delimiter, MISSING | codes)
@@ -104,29 +107,36 @@ def inspect_file(
     return reading
 
 
-class ReadingOptions(TypedDict, total=False):
-    time: Columns | bool | None
-    date_format: str | None
-    dayfirst: bool | None
-    decimal: str | None
-    delimiter: str | None
-    missing: Missing
-    encoding: str
-    sheet: str | int | None
-    id: str | int | bool | None
-    clock: ClockName | None
-
-
-@r_function(inspect_file)
+@r_function()
 def read_series(
-    path: str | os.PathLike[str], columns: Columns | bool | None = None, **options: Unpack[ReadingOptions]
+    path: FilePath,
+    columns: Columns | bool | None = None,
+    time: Columns | bool | None = None,
+    date_format: str | None = None,
+    dayfirst: bool | None = None,
+    decimal: str | None = None,
+    delimiter: str | None = None,
+    missing: Missing = (),
+    encoding: str = "utf-8-sig",
+    sheet: str | int | None = None,
+    id: str | int | bool | None = None,
+    clock: ClockName | None = None,
 ) -> pd.Series | pd.DataFrame:
-    """Read series from a CSV, TSV or xlsx file, ready for `setData`.
+    """Read series from a CSV, TSV or xlsx file, ready for `setData`. `inspect_file` explains each option.
 
     Args:
         path: The file.
         columns: The columns of values, by name or by position from 0. The default is all that hold numbers.
-        **options: Those of `inspect_file`.
+        time: The column or columns of times; `False` for none.
+        date_format: A `strptime` format, or `"serial"`, `"unix"` or `"number"`.
+        dayfirst: Whether 01/02/2024 is the first of February.
+        decimal: The decimal mark.
+        delimiter: The character between cells.
+        missing: Further texts or numbers that stand for a missing value.
+        encoding: The encoding of a text file.
+        sheet: A workbook's sheet.
+        id: The column of subjects, tracks or tickers; `False` for none.
+        clock: `"calendar"` or `"trading"`, for `setData`.
 
     Returns:
         A Series indexed by time if there is one column of values, and otherwise a DataFrame. A long table begins with
@@ -141,7 +151,8 @@ def read_series(
         {0.0: 5.0, 0.5: 6.0}
         >>> folder.cleanup()
     """
-    return inspect_file(path, columns, **options).series
+    options = (time, date_format, dayfirst, decimal, delimiter, missing, encoding, sheet, id, clock)
+    return inspect_file(path, columns, *options).series
 
 
 def _check_options(path: object, dayfirst: object, decimal: object, delimiter: object) -> None:
@@ -185,7 +196,10 @@ def _read(
     else:
         clock = named_columns(cells, time, "time")
     times, date_format = read_times(cells, clock, spelling)
-    if not (ids := [name for name in ids if name not in clock]) and not (rows := first_table(times, pages.starts)).all():
+    if (
+        not (ids := [name for name in ids if name not in clock])
+        and not (rows := first_table(times, pages.starts)).all()
+    ):
         notes.append(second_table_note(cells.lines[rows.argmin()]))
         cells, times = cells.take(rows), times[rows]
     subject = None if id is False else id_column(cells, times, ids, [*clock, *chosen])
@@ -194,7 +208,9 @@ def _read(
         chosen = value_columns(cells, taken)
         notes += unread_notes(cells, taken)
     if not clock and 0 < len(pages.empty_lines) < len(cells) - 1:
-        notes.append(f"Empty lines, as line {pages.empty_lines[0]}, were left out. If they are missing values, write NA.")
+        notes.append(
+            f"Empty lines, as line {pages.empty_lines[0]}, were left out. If they are missing values, write NA."
+        )
     marks = spelling.marks(cells, chosen)
     values = {name: readings(cells, name, marks[name], codes) for name in chosen}
     for name in () if "none" in codes else chosen:

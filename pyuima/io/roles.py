@@ -15,7 +15,9 @@ from pyuima.io.times import date_parts
 #: Columns, by name or by position from 0.
 Columns = str | int | Sequence[str | int]
 
-_ID_NAME = re.compile(r"(?i)(.*[ _.-])?id|(track|traj(ectory)?|particle|subj(ect)?|patient|animal|permno)([ _.]?(id|no|n°))?")
+_ID_NAME = re.compile(
+    r"(?i)(.*[ _.-])?id|(track|traj(ectory)?|particle|subj(ect)?|patient|animal|permno)([ _.]?(id|no|n°))?"
+)
 #: Headings that name subjects only over text: a column of numbers called "stock" is a series.
 _SYMBOL_NAME = re.compile("(?i)sym(bol)?|ticker|ric|isin|stock|asset|instrument|security|series|name|country|station")
 _TIME_WORD = re.compile(r"(?i)(^|[\W_])(t|time|timestamp|date|epoch|unix|frame)($|[\W_])")
@@ -40,7 +42,8 @@ def headed_ids(cells: Cells) -> list[str]:
     return [
         name
         for name, kind in cells.kinds.items()
-        if (_ID_NAME.fullmatch(name) or (kind == "text" and _SYMBOL_NAME.fullmatch(name))) and _makes_groups(cells, name)
+        if (_ID_NAME.fullmatch(name) or (kind == "text" and _SYMBOL_NAME.fullmatch(name)))
+        and _makes_groups(cells, name)
     ]
 
 
@@ -140,5 +143,7 @@ def unread_notes(cells: Cells, taken: list[str]) -> list[str]:
     for name in cells.holding("text", "empty"):
         first = next(cells.filled(name), "")
         if name not in taken and (re.match(r"\W*\d", first) if first else not cells.layout.header.is_unnamed(name)):
-            notes.append(f"The column '{name}' was left out: it holds {f'text, as {first!r:.40}' if first else 'nothing'}.")
+            notes.append(
+                f"The column '{name}' was left out: it holds {f'text, as {first!r:.40}' if first else 'nothing'}."
+            )
     return notes

@@ -87,7 +87,9 @@ def _sheet_source(path: Path, sheet: str | int | None, decimal: str) -> Source:
         if any(None in row for row in rows):
             with closing(load_workbook(path, read_only=True)) as formulas:
                 for row, cells in zip(rows, _chosen_sheet(formulas, page.title).iter_rows(), strict=True):
-                    row[:] = [UNSTORED if own is None and cell.value else own for own, cell in zip(row, cells, strict=True)]
+                    row[:] = [
+                        UNSTORED if own is None and cell.value else own for own, cell in zip(row, cells, strict=True)
+                    ]
     except (zipfile.BadZipFile, KeyError, SyntaxError):
         raise FileError("The file is not an xlsx workbook, or it is damaged.") from None
     text = io.StringIO()

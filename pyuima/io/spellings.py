@@ -94,7 +94,11 @@ def _day_format(text: str, order: str) -> str:
     ]
     if len(short) == len(wanted) - 1 and (month_named or "%Y" in codes):
         wanted.remove("d")
-    if len(short) != len(wanted) or codes.count("") != len(short) or re.search("[^-/., ]", "".join(pieces[::2])):
+    if (
+        len(short) != len(wanted)
+        or codes.count("") != len(short)
+        or re.search("[^-/., ]" if month_named else "[^-/. ]", "".join(pieces[::2]))
+    ):
         return ""
     for k, letter in zip(short, wanted, strict=True):
         codes[k] = f"%{letter}"

@@ -111,7 +111,7 @@ def _from_numbers(cells: Cells, name: str, spelling: Spelling) -> tuple[pd.Index
     # A spreadsheet's count for 1982 to 2064, which R's count of days is far below; and Unix time for 1989 to 2049.
     if count is None and name.lower().startswith("date") and first > 60 and 30_000 < last < 60_000:
         count = "serial"
-    elif count is None and 6e8 < first / per_second and last / per_second < 2.5e9:
+    elif count is None and first / per_second > 6e8 and last / per_second < 2.5e9:
         count = "unix"
     if count in (None, "number"):
         return pd.Index(exact), None

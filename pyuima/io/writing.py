@@ -1,12 +1,11 @@
 """The writer of tables as CSV."""
 
-import os
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from pyuima.errors import InputError
+from pyuima.inputs import FilePath
 from pyuima.observations.units import are_whole_days
 from pyuima.rlang.arguments import r_function
 
@@ -26,9 +25,7 @@ def csv_text(table: pd.Series | pd.DataFrame, index: bool = True) -> str:
 
 
 @r_function()
-def write_csv(
-    table: pd.Series | pd.DataFrame, path: str | os.PathLike[str], overwrite: bool = False, index: bool = True
-) -> None:
+def write_csv(table: pd.Series | pd.DataFrame, path: FilePath, overwrite: bool = False, index: bool = True) -> None:
     """Write a table as UTF-8 CSV, with ISO dates and every digit of its numbers.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe.
@@ -38,6 +35,17 @@ def write_csv(
         path: The file.
         overwrite: Whether a file that exists may be replaced.
         index: Whether the index is written, as the first column.
+
+    Returns:
+        None.
+
+    Example:
+        >>> import pathlib, tempfile
+        >>> folder = tempfile.TemporaryDirectory()
+        >>> write_csv(data("TBill").head(1), path := pathlib.Path(folder.name, "rate.csv"))
+        >>> path.read_text().splitlines()[0]
+        'Date,TBill'
+        >>> folder.cleanup()
     """
     text = csv_text(table, index)
     try:
@@ -57,7 +65,7 @@ def _cells(column: pd.Index) -> pd.Index:
     return column if column.dtype.kind in "biufm" else column.astype(object).map(_as_text)
 
 
-def _as_text(cell: Any) -> Any:
+def _as_text(cell: object) -> object:
     if pd.api.types.is_number(cell) or cell is None or cell is pd.NA or cell is pd.NaT:
         return cell
     # A bare carriage return is not quoted by the csv module, and would start a row of its own.

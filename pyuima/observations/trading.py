@@ -113,7 +113,9 @@ def trading_time(dates: pd.DatetimeIndex, insist: bool) -> TradingTime | None:
         strays = np.mean(~np.is_busday(sessions, week)) > _STRAY_DAYS
         if strays or len(sessions) < 2 or np.median(weekdays) > 1 or not (skips_weekends or night is not None):
             return None
-    opens, closes = (int(np.quantile(times[rows], 0.5, method=end)) for rows, end in ((firsts, "lower"), (firsts - 1, "higher")))
+    opens, closes = (
+        int(np.quantile(times[rows], 0.5, method=end)) for rows, end in ((firsts, "lower"), (firsts - 1, "higher"))
+    )
     return TradingTime(resolution, week, shift, opens, opens if daily else max(opens, closes), day if daily else step)
 
 

@@ -149,3 +149,10 @@ def test_results_print_pickle_and_draw_names_as_text(prices, paths):
         figure = Figure()
         plot(result, ax=figure.subplots(1, panels))
         figure.draw_without_rendering()
+
+
+def test_a_date_with_two_readings_does_not_cut_a_table():
+    days = pd.Series(1.0, pd.date_range("2022-01-01", "2022-04-01"))
+    with pytest.raises(SelectionError, match="day-first or month-first"):
+        takeSeries(days, from_="01.03.2022")
+    assert len(takeSeries(days, from_="31.03.2022")) == 2

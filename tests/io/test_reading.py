@@ -16,15 +16,6 @@ VALUES = [1234.5, -2.25, 1000000.0]
 CLEAN = "Date,Close\n2024-01-11,1234.5\n2024-01-12,-2.25\n2024-01-15,1000000\n"
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, name="it's [a] file.csv", encoding="utf-8"):
-        (tmp_path / name).write_bytes(text.encode(encoding))
-        return tmp_path / name
-
-    return save
-
-
 def table(times, values=VALUES, delimiter=";"):
     return "".join(
         f"{time}{delimiter}{value}\n" for time, value in [("Date", "Close"), *zip(times, values, strict=True)]
@@ -181,6 +172,7 @@ CELLS = ["", "1", "2.5", "1,234", "-", "x", "Date", "2024-01-11", "1/2/24", "13/
 
 
 @given(st.lists(st.lists(st.sampled_from(CELLS), max_size=3), max_size=5), st.sampled_from(",;\t "))
+@pytest.mark.filterwarnings("ignore::pyuima.errors.DataWarning")
 def test_any_text_gives_series_or_a_file_error(tmp_path, rows, delimiter):
     (path := tmp_path / "any.csv").write_text("\n".join(map(delimiter.join, rows)))
     with contextlib.suppress(FileError):
@@ -189,7 +181,7 @@ def test_any_text_gives_series_or_a_file_error(tmp_path, rows, delimiter):
         assert f"{len(found.series)}, from" in repr(found)
 
 
-def test_a_file_that_is_read_by_several_threads_keeps_its_order(saved):
+def test_a_file_that_is_read_in_several_chunks_keeps_its_order(saved):
     """Without times to sort by, nothing would show that the rows were shuffled."""
     rows = 600_000
     path = saved("x\n" + "".join(f"{row}.{'0' * 40}\n" for row in range(rows)))
@@ -220,9 +212,12 @@ def test_counts_that_may_be_something_else_stay_numbers(saved, text):
     assert read_series(saved(text)).index.dtype == float
 
 
-def test_milliseconds_are_not_taken_for_unix_seconds(saved):
-    with pytest.raises(FileError, match="too large"):
-        read_series(saved("t,x\n1706693399000,1\n1706693400000,2\n"), date_format="unix")
+@pytest.mark.parametrize("zeros", ["", "000", "000000", "000000000"])
+@pytest.mark.parametrize("date_format", [None, "unix"])
+def test_unix_time_is_read_in_any_of_its_units(saved, zeros, date_format):
+    path = saved(f"open_time,x\n1706693399{zeros},1\n1706693400{zeros},2\n")
+    assert read_series(path, date_format=date_format).index[-1] == pd.Timestamp("2024-01-31 09:30")
+    assert read_series(path, date_format="number").index[-1] == int(f"1706693400{zeros}")
 
 
 def test_the_symbols_of_a_long_table_stay_apart_though_no_time_repeats(saved):

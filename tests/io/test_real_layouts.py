@@ -1,0 +1,236 @@
+"""Files as programs and agencies write them: no column, row or name is dropped or shifted in silence."""
+
+import datetime
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
+
+from pyuima import inspect_file, read_series, setData
+from pyuima.errors import DataWarning
+from pyuima.io.sources import FileError
+
+ROWS = "0.0 5 30\n0.5 4 10\n1.0 6 20\n"
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        *("# t x y\n", "#t x y\n", "# t,x,y\n", "% t x y\n", "# columns: t x y\n", "t x y\n(s) (m) (m)\n"),
+        "# A run of the model\n# t x y\n# ------\n",
+        "# t x y\n# s m m\n",
+        "t x y\n# one two three\n",
+        "# Notes\n" * 400 + "t x y\n",
+    ],
+)
+def test_names_stand_over_their_own_columns(saved, header):
+    assert read_series(saved(header + ROWS)).to_dict() == {"x": {0: 5, 0.5: 4, 1: 6}, "y": {0: 30, 0.5: 10, 1: 20}}
+
+
+@pytest.mark.parametrize("delimiter", [" ", ",", "\t"])
+def test_what_savetxt_writes(tmp_path, delimiter):
+    values = np.column_stack([np.arange(20) / 10, np.random.default_rng(1).normal(size=(20, 2))])
+    np.savetxt(path := tmp_path / "a.txt", values, delimiter=delimiter, header=delimiter.join("txy"), footer="end")
+    np.testing.assert_array_equal(read_series(path)[["x", "y"]].reset_index(), values)
+
+
+@pytest.mark.parametrize("comment", ["# Flask mean month after another.\n#\n", "# Mean by month\n", "# by month too\n"])
+def test_a_sentence_does_not_choose_the_time(saved, comment):
+    assert read_series(saved(comment + ROWS)).iloc[:, 0].to_dict() == {0: 5, 0.5: 4, 1: 6}
+
+
+@pytest.mark.parametrize("header", ["Time (s) x (m) y (m)\n", "Time (s)   x (m)   y (m)\n"])
+def test_names_with_spaces_between_spaces(saved, header):
+    assert list(read_series(saved(header + ROWS))) == ["x (m)", "y (m)"]
+
+
+def test_words_that_do_not_match_the_columns_are_not_names(saved):
+    with pytest.warns(DataWarning, match="4 words for 3 columns"):
+        assert list(read_series(saved("t mean speed y\n" + ROWS))) == ["column 2", "column 3"]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("Price,Close,Close,Volume,Volume\nTicker,A,B,A,B\nDate,,,,\n", ["Close A", "Close B", "Volume A", "Volume B"]),
+        (",A,,B,\nDate,Open,Close,Open,Close\n", ["A Open", "A Close", "B Open", "B Close"]),
+        ("Price,Open,High,Low,Close\nTicker,A,A,A,A\nDate,,,,\n", ["Open", "High", "Low", "Close"]),
+        ("when,a,b,c,d\n,m,kg,m/s,%\n", ["a", "b", "c", "d"]),
+        ("Date,1,2,5,10\n", ["1", "2", "5", "10"]),
+        ("Date,a,,c,d\n", ["a", "column 3", "c", "d"]),
+    ],
+)
+def test_headers_of_several_rows_or_with_holes(saved, header, names):
+    assert list(read_series(saved(header + "2024-01-11,1,2,3,4\n2024-01-12,5,6,7,8\n"))) == names
+
+
+def test_a_column_that_starts_late_is_kept(saved):
+    table = read_series(saved("t,a,b\n" + "".join(f"{k},{k if k >= 400 else ''},1.5\n" for k in range(900))))
+    assert table.count().to_dict() == {"a": 500, "b": 900}
+
+
+def test_columns_that_are_not_read_are_named(saved):
+    with pytest.warns(DataWarning) as notes:
+        read_series(saved("t,x,Vol.,y,remark\n1,5,1.2K,,ok\n2,6,3.4M,,ok\n"))
+    assert [str(note.message).split("'")[1] for note in notes] == ["Vol.", "y"]
+
+
+def test_rows_without_times_keep_their_places(saved):
+    np.testing.assert_array_equal(read_series(saved("x\nNA\n1.5\n0.5\nNA\n")), [np.nan, 1.5, 0.5, np.nan])
+    assert read_series(saved("x,y\n2,1\n1,5\n3,2\n,4\n")).shape == (4, 2)
+    with pytest.warns(DataWarning, match="line 3"):
+        read_series(saved("x\n1.5\n\n0.5\n2.5\n"))
+
+
+@pytest.mark.parametrize("between", ["t,x\n", "\nPage 2\nA title\nt,x\n", "\ft,x\n"])
+def test_a_repeated_header_is_a_page_break_while_times_run_on(saved, between):
+    assert list(read_series(saved(f"t,x\n1,5\n2,6\n{between}3,7\n4,8\n"))) == [5, 6, 7, 8]
+
+
+@pytest.mark.parametrize(
+    "second",
+    ["\n Yearly\n,x\n1990,7\n1991,8\n\nEnd\n", ",x\n199001,7\n199002,8\n", "\nYear,mean,sd\n1990,7,1\n1991,8,1\n"],
+)
+def test_a_second_table_is_left_out_with_a_note(saved, second):
+    with pytest.warns(DataWarning, match="second table"):
+        series = read_series(saved("Factors.\n\n,x\n199001,4\n199002,5\n199003,6\n" + second))
+    assert (list(series), series.index[-1]) == ([4, 5, 6], pd.Timestamp("1990-03"))
+
+
+@pytest.mark.parametrize(("code", "title"), [("-99.99", ""), ("9999.0", ""), ("-1.00", "# Missing values are -1\n")])
+def test_a_code_for_a_missing_value_is_not_data(saved, code, title):
+    path = saved(title + "t,x\n" + "".join(f"{k},{code if k == 7 else 350 + k / 4}\n" for k in range(20)))
+    with pytest.raises(FileError, match=f"'{code}' in 'x'") as refusal:
+        read_series(path)
+    assert refusal.value.option == "missing"
+    assert read_series(path, missing=float(code)).isna().sum() == 1
+    assert read_series(path, missing="none")[7] == float(code)
+
+
+def test_nines_among_their_like_are_data(saved):
+    assert read_series(saved("t,x\n" + "".join(f"{k},{80 + k}\n" for k in range(20)))).max() == 99
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("year,month,x\n1990,12,1\n1992,1,2\n", "1992-01-01"),
+        ("Year,Month,x\n1990,Dec,1\n1991,February,2\n", "1991-02-01"),
+        ("Day,Month,Year,x\n31,12,1990,1\n2,1,1991,2\n", "1991-01-02"),
+        ("YEAR,DOY,x\n2020,365,1\n2020,366,2\n", "2020-12-31"),
+        ("#YY MM DD hh mm x\n#yr mo dy hr mn m/s\n2020 01 02 03 40 1\n2020 01 02 03 50 2\n", "2020-01-02 03:50"),
+        ("year,month,day,time,x\n2020,1,2,03:40,1\n2020,1,2,03:50,2\n", "2020-01-02 03:50"),
+        ("1990 11 3\n1990 12 4\n1991 1 1\n1991 2 2\n", "1991-02-01"),
+        ("Date,x\n1600-01-01,1\n1600-01-02,2\n", "1600-01-02"),
+        ("Date,x\n2024-01-11 09:30:00,1\n2024-01-11 09:30:00.000000001,2\n", "2024-01-11 09:30:00.000000001"),
+    ],
+)
+def test_dates_in_parts_and_at_their_extremes(saved, text, last):
+    series = read_series(saved(text))
+    assert (series.index[-1], series.iloc[-1]) == (pd.Timestamp(last), 2)
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.datetimes(datetime.datetime(1700, 1, 1), datetime.datetime(2200, 1, 1)), min_size=2, max_size=8),
+    st.sampled_from(["%Y-%m-%dT%H:%M:%S.%f", "%d.%m.%Y %H:%M", "%d %B %Y %I:%M:%S %p", "%a, %d %b %Y", "%Y%m%d %H:%M"]),
+)
+def test_dates_agree_with_strptime(tmp_path, moments, spelling):
+    texts = [moment.strftime(spelling) for moment in sorted(moments) if 1800 <= moment.year < 2100] or ["2000-01-01"]
+    spelling = spelling if texts != ["2000-01-01"] else "%Y-%m-%d"
+    (path := tmp_path / "dates.csv").write_text("Date;x\n" + "".join(f"{text};1\n" for text in texts))
+    assert list(read_series(path, dayfirst=True).index) == [datetime.datetime.strptime(t, spelling) for t in texts]
+
+
+def test_times_of_day_run_on_over_midnight(saved):
+    assert setData(read_series(saved("Time,x\n23:58,1\n23:59,2\n00:00,3\n00:01,4\n"))).observations.steps == 60
+
+
+def tracks(row):
+    return "".join(row.format(id=k, t=t / 2, x=10 * k + t % 2, n=3 * k + t) for k in range(3) for t in range(3))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "LABEL,ID,TRACK_ID,POSITION_X,POSITION_T\nLabel,Spot ID,Track ID,X,T\n,,,(micron),(sec)\n"
+        + tracks("ID{n},{n},{id},{x},{t}\n"),
+        "mouse,time,x\n" + tracks("{id},{t},{x}\n"),
+        "particle,frame,x\n" + tracks("{id},{t},{x}\n"),
+        "x,t,who\n" + tracks("{x},{t},{id}\n"),
+        tracks("{id} {t} {x}\n"),
+    ],
+)
+def test_tracks_are_never_one_series(saved, text):
+    found = inspect_file(saved(text), "POSITION_X" if "POSITION_X" in text else None)
+    data = setData(found.series, delta=0.5)
+    assert (found.series.columns[0], found.repeated_times, data.names) == (found.id, 0, ("0", "1", "2"))
+    np.testing.assert_array_equal(data.observations.values, [[0, 10, 20], [1, 11, 21], [0, 10, 20]])
+
+
+def test_tracks_without_times_or_without_labels(saved):
+    assert setData(read_series(saved("subject,x\n" + tracks("{id},{x}\n")))).observations.values.shape == (3, 3)
+    with pytest.raises(FileError, match="start again at line 5"):
+        read_series(path := saved("t,x\n" + tracks("{t},{x}\n")))
+    assert len(read_series(path, id=False)) == 9
+
+
+@pytest.mark.parametrize("columns", [None, "Close"])
+def test_each_ticker_is_a_series(saved, columns):
+    text = "Date,Open,Close,Ticker\n2024-01-11,1,2,A\n2024-01-12,3,4,A\n2024-01-11,5,6,NA\n2024-01-12,7,8,NA\n"
+    seen = setData(read_series(saved(text), columns), delta=1).observations
+    assert (seen.names, seen.values.tolist()) == (("A", "NA"), [[2, 6], [4, 8]])
+
+
+def test_event_times_need_no_values(saved):
+    assert list(read_series(saved("0.5\n1.25\n1.25\n"), columns=False).index) == [0.5, 1.25, 1.25]
+    events = read_series(saved("time,side\n09:30:00,buy\n09:30:01,sell\n09:30:03,buy\n"), False, id="side")
+    assert (list(events["side"]), events.index[-1].seconds) == (["buy", "sell", "buy"], 34203)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("t,x\n1,5\n2,6\ninf,7\n", "Line 4 has 'inf' in 't', which is not a finite time"),
+        ("We met on 3 days\nand sold on 4 of\nthem at 5 each so\nwe made 60 in all\n", "no table"),
+        ("t x y\n1 2 3\n2   4\n3 4 5\n", "Line 3 has fewer than 3 cells"),
+        ("year,month,x\n1990,12,1\n1990,13,2\n", "Line 3 has no true date"),
+        ('t,x,note\n1,2,"a\nb"\n2,oops,c\n3,4,d\n', "Line 4 has 'oops'"),
+        ("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
+    ],
+)
+def test_faults_name_their_cause(saved, text, message):
+    with pytest.raises(FileError, match=message):
+        read_series(saved(text, encoding="latin-1"))
+
+
+def workbook(path, rows, number_format="General", epoch=None):
+    book = openpyxl.Workbook()
+    book.epoch = epoch or book.epoch
+    for row in rows:
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 1).number_format = number_format
+    book.save(path / "book.xlsx")
+    return path / "book.xlsx"
+
+
+@pytest.mark.parametrize("number_format", ["h:mm:ss", "[h]:mm:ss"])
+def test_a_workbooks_hours_run_past_24(tmp_path, number_format):
+    path = workbook(tmp_path, [["Time", "x"], *([hour / 24, hour % 5] for hour in range(20, 50))], number_format)
+    assert list(read_series(path).index) == list(pd.to_timedelta(range(20, 50), "h"))
+
+
+def test_serial_dates_count_from_their_workbooks_epoch(tmp_path):
+    path = workbook(tmp_path, [["Date", "x"], [43859, 1], [43860, 2]], epoch=CALENDAR_MAC_1904)
+    assert read_series(path).index[-1] == pd.Timestamp("2024-01-31")
+
+
+def test_a_formula_without_a_stored_value_is_named(tmp_path):
+    path = workbook(tmp_path, [["t", "x", "y"], [1, 5, "=B2*2"], [2, 6, "=B3*2"], ["Total", "=SUM(B2:B3)"]])
+    with pytest.raises(FileError, match="Line 2 has a formula with no stored value in 'y'"):
+        read_series(path)
+    assert list(read_series(path, "x")) == [5, 6]
