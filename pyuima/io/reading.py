@@ -236,7 +236,7 @@ def _read(
 
 
 def _with_subjects(table: pd.DataFrame, cells: Cells, name: str, timed: bool) -> pd.DataFrame:
-    """The table led by its subjects' labels as they are written: NA is a ticker. Without times, each counts its rows."""
+    """The table led by its labels as they are written: NA is a ticker. Without times, each subject counts its rows."""
     labels = np.array([cell.strip() for cell in cells.written[:, cells.layout.names.index(name)]], object)
     if not (filled := labels.astype(bool)).all():
         raise FileError(f"{cells.place(labels, filled.argmin())} in '{name}', which names each row's series.", "id")

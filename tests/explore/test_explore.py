@@ -13,7 +13,7 @@ from pyuima.errors import InputError
 from pyuima.explore.clustering import DISTANCES, LINKAGES, clusterSeries
 from pyuima.explore.correlation import correlate
 from pyuima.explore.outcomes import distributionAt, optionProfit
-from pyuima.explore.selection import takeSeries
+from pyuima.explore.selection import SelectionError, takeSeries
 
 RATE, SIGMA, PATHS = 0.05, 0.2, 100_000
 
