@@ -9,6 +9,8 @@ import pytest
 
 from pyuima import (
     AIC,
+    adaBayes,
+    anova,
     compare,
     confint,
     fitModel,
@@ -85,6 +87,11 @@ def test_a_registered_family_gets_the_verbs_that_a_likelihood_allows(registered)
     assert quasilogl(setYuima(DATA, laplace_walk()), fit.coef) == pytest.approx(fit.loglik)
     assert confint(profile(fit)).to_numpy() == pytest.approx(confint(sandwich(fit)).to_numpy(), rel=0.01)
     assert compare(normal=fitModel("bm", DATA), laplace=fit).index[0] == "laplace"
+    assert anova(fitModel("walk", DATA, fixed={"b": 2}), fit)["statistic"].iloc[1] == pytest.approx(
+        4000 * (scale / 2 - 1 - np.log(scale / 2))
+    )
+    posterior = adaBayes(setYuima(DATA, laplace_walk()), lower={"b": 0}, method="nomcmc")
+    assert posterior.estimates == pytest.approx([scale * 2000 / 1998], rel=1e-4)
     assert type(pickle.loads(pickle.dumps(fit)).model) is LaplaceWalk
     with pytest.raises(ModelError, match="lse does not cover Laplace walks"):
         lse(setYuima(DATA, laplace_walk()))
