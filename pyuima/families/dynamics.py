@@ -1,122 +1,113 @@
-"""How a fit moves from a state: the law that its estimates describe, as paths or in closed form."""
+"""What forecasts, residuals and paths of a fit ask of its family."""
 
-from __future__ import annotations
-
-import warnings
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.codegen.derivatives import Derivatives
-from pyuima.codegen.graph import as_term
-from pyuima.codegen.source import array_function
-from pyuima.errors import ModelError, PathWarning
 from pyuima.estimation.fit import Fit
-from pyuima.model.model import Model
-from pyuima.simulation.exact import has_exact_scheme
-from pyuima.simulation.linear import is_gaussian
-from pyuima.simulation.scenarios import simulate_scenarios
-from pyuima.simulation.tamed_euler import tamed
-
-#: Euler's step is taken for exact, to about 1% in a variance, if it is this share of the model's fastest time scale.
-SHORT_STEP = 0.02
-#: The steps of the data from which that time scale is read.
-PROBES = 200
+from pyuima.observations.path import ObservedPath
+from pyuima.transitions.marginals import Marginals
+from pyuima.transitions.moments.steps import Steps
 
 
-def uses_euler(fit: Fit) -> bool:
-    """Whether the fit took each step of the data for one of Euler's, as every estimator for jumps does."""
-    return fit.likelihood is not None and fit.likelihood.terms.approximation == "euler"
+class HeldOut(NamedTuple):
+    """Observations that follow the data."""
+
+    #: The time from the end of the data to each row.
+    leads: Array
+    #: (row, series).
+    values: Array
+    #: The state at the end of the data, if the user overrules `Dynamics.last_state`.
+    start: Array | None = None
 
 
 @dataclass(frozen=True)
-class Dynamics:
+class Dynamics(ABC):
+    """How a fitted model moves on from its data. Its state may be hidden, and need not be what is observed.
+
+    `thetas` has a row of parameters for each draw. What has no `thetas` is taken at the estimate.
+    """
+
     fit: Fit
-
-    @cached_property
-    def data_step(self) -> float:
-        return self.fit.problem.increments.observations.mean_step
-
-    @cached_property
-    def short_step(self) -> float:
-        """A step over which Euler's scheme is accurate: short against the drift's slope and the data's own pace."""
-        model, increments = self.fit.model, self.fit.problem.increments
-        probes, d = increments.take(slice(None, None, increments.n // PROBES + 1)), model.equation_number
-        derivative = Derivatives()
-        formulas = [derivative(as_term(entry), as_term(state)) for entry in model.drift for state in model.states]
-        slopes_at = array_function([model.states, [model.time], model.symbols], formulas)
-        slopes = np.nan_to_num(slopes_at(probes.states, [probes.times], self.fit.theta), posinf=0, neginf=0)
-        stiffness = np.quantile(abs(np.linalg.eigvals(slopes.T.reshape(-1, d, d))).max(axis=1), 0.9)
-        pace = (np.mean(probes.changes**2 / probes.steps, axis=1) / (2 * increments.states.var(axis=1))).max()
-        step = float(SHORT_STEP / max(stiffness, pace, 1 / (increments.n * self.data_step)))
-        varies = model.drift.has(model.time) or model.diffusion.has(model.time)
-        return min(step, self.data_step) if varies else step
+    #: Whether `residuals` gives quantile residuals unless it is told otherwise.
+    prefers_quantiles: ClassVar[bool] = False
 
     @property
-    def is_fine(self) -> bool:
-        return self.data_step <= self.short_step
-
-    @cached_property
-    def is_chain(self) -> bool:
-        """Whether the estimates describe Euler's chain at the data's long step, and not the process itself.
-
-        Euler's estimates are biased then, by just as much as makes that chain fit.
-        """
-        return uses_euler(self.fit) and not self.is_fine
+    @abstractmethod
+    def past(self) -> ObservedPath:
+        """The observed series, which a forecast continues."""
 
     @property
-    def has_normal_steps(self) -> bool:
-        model = self.fit.model
-        return is_gaussian(model) or (model.measure is None and self.is_chain)
+    def first_state(self) -> Array | None:
+        """Where paths that imitate the data start; None for the model's own initial state."""
+        return None
 
-    @cached_property
-    def scheme(self) -> str:
-        return "exact" if not self.is_chain and has_exact_scheme(self.fit.model) else "euler"
+    @property
+    def scheme(self) -> tuple[str, int]:
+        """The `method` and `refine` with which `simulate` gives the law that the fit describes."""
+        return "euler", 1
 
-    def substeps(self, gaps: Any) -> Any:
-        """How many steps of the scheme each gap takes."""
-        if self.is_chain:
-            return np.maximum(np.rint(gaps / self.data_step), 1).astype(int)
-        return np.ceil(gaps / (np.inf if self.scheme == "exact" else self.short_step)).clip(min=1).astype(int)
+    @abstractmethod
+    def last_state(self, thetas: Array) -> Array:
+        """A draw for each row of `thetas` from the law of the state given the data; one vector if it is known."""
 
-    def paths(self, thetas: Array, start: Array, origin: float, leads: Array) -> Array:
-        """A path from one state for each row of `thetas`, as an array (path, lead, equation)."""
-        substeps = self.substeps(np.diff(leads, prepend=0))
-        return self._simulate(thetas, start, leads, origin=origin, substeps=substeps)
+    @abstractmethod
+    def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
+        """The series at these times after the data, from states such as `last_state` gives: (draw, lead, series)."""
 
-    def single_steps(self, thetas: Array, starts: Array, origins: Array, lengths: Array) -> Array:
-        """The end of a step from each of `starts` for each row of `thetas`, as an array (path, step, equation)."""
-        count = len(thetas)
-        ends = self._simulate(
-            thetas.repeat(len(starts), axis=0),
-            np.tile(starts, (count, 1)),
-            np.ones(1),
-            origin=np.tile(origins, count),
-            stretch=np.tile(lengths, count),
-            substeps=1 if self.is_chain else self.substeps(np.quantile(lengths, 0.9)),
-        )
-        return ends.reshape(count, *starts.shape)
+    @abstractmethod
+    def single_steps(self, thetas: Array, held_out: HeldOut) -> Array:
+        """Draws of each held-out row given all that came before it: (draw, row, series)."""
 
-    def standardised(self) -> Array:
-        """Each step of the data less its conditional mean, in standard deviations, as an array (step, equation)."""
-        if not hasattr(self.fit.contrast, "innovations"):
-            raise ModelError('This fit has no conditional moments to standardise by. Use type="quantile".')
-        errors, variances = self.fit.contrast.innovations(self.fit.theta)
-        return (errors / np.sqrt(variances)).T
+    def exact_laws(self, start: Array | None, leads: Array) -> Marginals | None:
+        """The laws that `paths` would show, if they have a closed form."""
+        return None
 
-    @cached_property
-    def _stepped_model(self) -> Model:
-        if self.scheme == "exact":
-            return self.fit.model
-        ranges = np.ptp(self.fit.problem.increments.observations.values, axis=0)
-        return tamed(self.fit.model, ranges, self.data_step if self.is_chain else self.short_step)
+    def exact_single_steps(self, held_out: HeldOut) -> Marginals | None:
+        """The laws that `single_steps` would show, if they have a closed form."""
+        return None
 
-    def _simulate(self, thetas: Array, starts: Array, leads: Array, **timing: Any) -> Array:
-        # The advice of these warnings, to take a shorter step, is not the user's to follow here.
-        with warnings.catch_warnings(action="ignore", category=PathWarning):
-            return simulate_scenarios(
-                self._stepped_model, thetas, starts, leads, len(thetas), method=self.scheme, **timing
-            )
+    def log_density(self, held_out: HeldOut) -> float | None:
+        """Of all the held-out rows, given the data, if it has a closed form."""
+        return None
+
+    @abstractmethod
+    def standardised_residuals(self) -> pd.DataFrame:
+        """Each observation less its mean given the past, in standard deviations, with a column for each series."""
+
+    def quantile_residuals(self) -> pd.DataFrame:
+        """The normal score of each observation in its law given the past. By default that law is normal."""
+        return self.standardised_residuals()
+
+    def normal_scores(self, standardised: pd.DataFrame) -> pd.DataFrame:
+        """The residuals, or a sample of them, less any skew and tails that the model itself gives them."""
+        return standardised
+
+
+class ObservedDynamics(Dynamics):
+    """The dynamics of a fit whose data are the state itself."""
+
+    @property
+    def past(self) -> ObservedPath:
+        return self.fit.problem.increments.observations
+
+    @property
+    def first_state(self) -> Array:
+        return self.past.values[0]
+
+    def last_state(self, thetas: Array) -> Array:
+        return self.past.values[-1]
+
+    def steps_to(self, held_out: HeldOut) -> Steps:
+        """The step that ends at each held-out row."""
+        start, leads = self.past.values[-1] if held_out.start is None else held_out.start, np.append(0, held_out.leads)
+        return Steps(np.vstack([start, held_out.values[:-1]]), self.past.clock.end + leads[:-1], np.diff(leads))
+
+    def by_step(self, values: Array, rows: slice = slice(None)) -> pd.DataFrame:
+        """A table of values for the steps of the fit, labelled by their ends."""
+        kept, index = self.fit.problem.increments.kept, self.past.index[1:]
+        return pd.DataFrame(values, (index if kept is None else index[kept])[rows], self.past.names)

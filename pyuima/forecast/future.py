@@ -1,6 +1,8 @@
 """The times after a fit's data: from a count of rows, a horizon, times, dates or held-out observations."""
 
+import datetime
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +10,7 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
+from pyuima.inputs import Numbers
 from pyuima.model.yuima import Yuima
 from pyuima.observations.clock import Clock
 from pyuima.observations.data import Data
@@ -17,6 +20,8 @@ from pyuima.observations.sampling import finite_number
 from pyuima.observations.units import SECONDS_IN, are_whole_days
 from pyuima.rlang.arguments import as_count
 
+#: Numbers on the data's own clock, or dates.
+Times = Numbers | str | datetime.date | Sequence[str | datetime.date] | pd.Index
 #: The most rows of a forecast.
 MOST_ROWS = 10**5
 #: The last dates, from which the rhythm of those to come is read.
@@ -47,7 +52,7 @@ def rows_ahead(past: ObservedPath, count: Any) -> Future:
 def up_to(past: ObservedPath, horizon: Any) -> Future:
     """The rows within a length of time. Without dates, the last is at the horizon itself."""
     length = finite_number(horizon, "horizon", positive=True)
-    count = math.ceil(length / past.mean_step * (1 - 1e-9))
+    count = math.ceil(min(length / past.mean_step, 1e15) * (1 - 1e-9))
     if not _is_dated(past):
         count = min(count, 1000)
         return at_times(past, past.clock.end + np.linspace(0, length, count + 1)[1:])
@@ -139,6 +144,8 @@ def _at_dates(past: ObservedPath, dates: pd.DatetimeIndex) -> Future:
     if past.clock.calendar:
         return Future(_calendar_leads(past, dates), dates)
     # Where each row is a step, a date lies as far ahead as there will be rows up to it.
+    if (dates[-1] - past.index[-1]) / _usual_gap(past.index) > 100 * MOST_ROWS:
+        raise InputError(f"{dates[-1]} lies over {100 * MOST_ROWS:,} rows after the data. Ask for a nearer date.")
     rows = _next_dates(past.index, end=dates[-1] + 2 * _rhythm(past.index)).insert(0, past.index[-1])
     wanted, known = ((index - rows[0]).total_seconds() for index in (dates, rows))
     return Future(np.interp(wanted, known, np.arange(len(rows))) * _row_length(past), dates)

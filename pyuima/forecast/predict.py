@@ -15,15 +15,20 @@ from pyuima.display.text import table_text
 from pyuima.errors import InputError, quoted
 from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
 from pyuima.estimation.parameter_draws import plausible_thetas
-from pyuima.families.fractional.dynamics import dynamics_of
+from pyuima.families.dynamics import HeldOut
+from pyuima.families.registry import dynamics_of
 from pyuima.forecast import future as timeline
-from pyuima.forecast.marginals import Marginals, closed_form, from_paths
+from pyuima.inputs import Axes, Numbers, ParameterValues, SeriesLike
+from pyuima.model.yuima import Yuima
+from pyuima.observations.data import Data
 from pyuima.observations.path import ObservedPath
 from pyuima.observations.units import short_time_texts
-from pyuima.paths.simulate import initial_state
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.random import generator, set_seed
+from pyuima.simulation.engine import require_memory
+from pyuima.simulation.start import initial_state
+from pyuima.transitions.marginals import Marginals, from_paths
 
 #: By default there are this many paths, or fewer if they would hold more values than the budget.
 USUAL_PATHS, FEWEST_PATHS, VALUE_BUDGET = 10_000, 200, 4 * 10**6
@@ -46,6 +51,8 @@ class Forecast(Result):
     #: With held-out data: the same table for forecasts from the row before, and the scores of both.
     one_step: pd.DataFrame | None = None
     scores: pd.DataFrame | None = None
+    #: The log-density of the held-out data at the estimate, where a step's law has a closed form.
+    loglik: float | None = None
 
     @property
     def mean(self) -> pd.Series | pd.DataFrame:
@@ -94,14 +101,14 @@ def edge_labels(level: float) -> list[str]:
 @r_function()
 def predict(
     object: Fit,
-    newdata: Any = None,
+    newdata: SeriesLike | Data | Yuima | None = None,
     *,
-    times: Any = None,
-    dates: Any = None,
+    times: timeline.Times | None = None,
+    dates: timeline.Times | None = None,
     horizon: float | None = None,
     n_ahead: int | None = None,
-    xinit: Any = None,
-    level: Any = (0.5, 0.8, 0.95),
+    xinit: Numbers | ParameterValues | None = None,
+    level: Numbers = (0.5, 0.8, 0.95),
     uncertainty: bool = True,
     nsim: int | None = None,
     seed: int | None = None,
@@ -123,33 +130,50 @@ def predict(
         uncertainty: Whether each path has parameters of its own, as plausible as the estimate.
         nsim: The number of paths, where there is no closed form. By default 10,000, or fewer for very many rows.
         seed: As `set_seed(seed)` before the call.
+
+    Returns:
+        A forecast, whose `table` holds the mean, the standard deviation and the bands. With `newdata` it also has
+        `one_step`, `scores` and, where a step's law has a closed form, `loglik`.
+
+    Example:
+        >>> fit = fitModel("gbm", setData(data("SPX500"), delta=1 / 252))
+        >>> predict(fit, n_ahead=5, level=0.9, seed=1).table.columns.tolist()
+        ['mean', 'sd', 'median', '5 %', '95 %']
     """
-    past, dynamics = object.problem.increments.observations, dynamics_of(object)
+    dynamics = dynamics_of(object, "predict")
+    past = dynamics.past
     future = _future(past, newdata=newdata, times=times, dates=dates, horizon=horizon, n_ahead=n_ahead)
     levels = _levels(level)
-    start = past.values[-1] if xinit is None else initial_state(object.model, xinit, None)
-    affordable = int(np.clip(VALUE_BUDGET // (len(future.leads) * len(start)), FEWEST_PATHS, USUAL_PATHS))
+    start = None if xinit is None else initial_state(object.model, xinit, None)
+    affordable = int(np.clip(VALUE_BUDGET // (len(future.leads) * len(past.names)), FEWEST_PATHS, USUAL_PATHS))
     count = affordable if nsim is None else as_count(nsim, "nsim", least=2)
+    # The paths, their sorted copy and one more for the scores, and the parameters with their copies.
+    require_memory(
+        3 * count * (len(future.leads) * len(past.names) + len(object.theta)), f"{count:,} paths", "Lower nsim."
+    )
     if seed is not None:
         set_seed(seed)
     varies = bool(uncertainty and object.names)
     thetas = plausible_thetas(object, count, generator()) if varies else np.tile(object.theta, (count, 1))
 
-    exact = None if varies else closed_form(dynamics, start, past.clock.end, future.leads)
-    whole = exact or from_paths(dynamics.paths(thetas, start, past.clock.end, future.leads))
+    whole = exact = None if varies else dynamics.exact_laws(start, future.leads)
+    if whole is None:
+        starts = dynamics.last_state(thetas) if start is None else start
+        whole = from_paths(dynamics.paths(thetas, starts, future.leads))
     method = f"{'exact' if exact else f'{count} paths'}, {'with' if varies else 'without'} parameter uncertainty"
     table = _table(whole, future, levels, past.names)
     if future.observed is None:
         return Forecast(table, levels, method, past)
 
-    leads = np.append(0.0, future.leads)
-    steps = np.vstack([start, future.observed[:-1]]), past.clock.end + leads[:-1], np.diff(leads)
-    single = (exact and closed_form(dynamics, *steps)) or from_paths(dynamics.single_steps(thetas[:STEP_PATHS], *steps))
+    held_out = HeldOut(future.leads, future.observed, start)
+    single = exact and dynamics.exact_single_steps(held_out)
+    single = single or from_paths(dynamics.single_steps(thetas[:STEP_PATHS], held_out))
     scores = [
         _scores(laws, future.observed, levels, label, past.names)
         for label, laws in (("whole horizon", whole), ("one step", single))
     ]
-    return Forecast(table, levels, method, past, _table(single, future, levels, past.names), pd.concat(scores))
+    one_step = _table(single, future, levels, past.names)
+    return Forecast(table, levels, method, past, one_step, pd.concat(scores), dynamics.log_density(held_out))
 
 
 FUTURES = {
@@ -211,7 +235,7 @@ def summary(object: Forecast) -> Summary:
 
 @generics.plot.register(Forecast)
 @r_function()
-def plot(x: Forecast, ax: Any = None, history: int | None = None) -> Any:
+def plot(x: Forecast, ax: Axes | None = None, history: int | None = None) -> Axes:
     """The fan after the last `history` rows of the data; by default over four times as long as the forecast lasts."""
     is_dated = isinstance(x.table.index, pd.DatetimeIndex)
     index = x.past.index if is_dated else pd.Index(x.past.times)

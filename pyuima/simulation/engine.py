@@ -7,7 +7,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
-from pyuima.errors import InputError, ModelError, ModelWarning, warn
+from pyuima.errors import InputError
 from pyuima.model.model import Model
 from pyuima.numerics.threads import cancelled, one_ahead, thread_map
 from pyuima.rlang.random import child_seed, own_stream
@@ -15,76 +15,69 @@ from pyuima.simulation.domain import domain_of
 from pyuima.simulation.health import FAULTS, Health
 from pyuima.simulation.job import Batch, Job
 from pyuima.simulation.loop import loop_of
-from pyuima.simulation.noise import wiener_increments
-from pyuima.simulation.poisson import busiest_step
+from pyuima.simulation.step import Step
 
 #: The paths that share a random stream. It is fixed, so that results do not depend on the number of threads.
 BATCH_PATHS = 512
 #: The points (steps times paths) that are made at a time: few enough to stay in the processor's cache.
 WINDOW_POINTS = 1 << 16
-#: Fractional noise is drawn for all steps at once, so its batches are narrowed to this many points.
-FRACTIONAL_POINTS = 1 << 20
+#: Where the noise of all the steps is drawn at once, batches are narrowed to this many points.
+AT_ONCE_POINTS = 1 << 20
 #: The most jumps that a path may expect in one step.
 MOST_JUMPS = 10**7
 #: Requests below this many bytes are not worth asking the system about.
 SMALL_BYTES = 1 << 27
 
 
-def run(job: Job) -> Array:
-    """The states at the times that are kept, as (time, equation, path). It gives at most one `PathWarning`."""
-    require_memory(job.paths, len(job.steps), len(job.grid if job.kept is None else job.kept), job.model)
-    work = _Run(job)
+def run(job: Job, step: Step, watched: bool = True) -> Array:
+    """The states at the times that are kept, as (time, equation, path). If `watched`, a fault gives a `PathWarning`."""
+    require_room(job.model, step, job.paths, len(job.steps), len(job.grid if job.kept is None else job.kept))
+    work = _Run(job, step, Health(job, step.exact) if watched else None)
     if job.paths == 1 and len(work.batches[0].windows) == 1:
         work.run_batch(work.batches[0], lambda points: None)
     else:
         with progress_bar(job.paths * len(job.steps), "Simulating") as bar:
             work.run_batches(bar.update)
-    work.health.report(work.stored)
+    if work.health:
+        work.health.report(work.stored)
     return work.stored
 
 
-def require_memory(paths: int, steps: int, stored_times: int, model: Model) -> None:
-    # Beside the result: the grid, a lone path's normals or the transforms of fractional noise, and the faults.
-    per_step = 2 + model.noise_number * (8 if model.hurst != 0.5 else paths == 1)
-    needed = 8 * (paths * (stored_times * model.equation_number + len(FAULTS)) + steps * per_step)
-    if needed < SMALL_BYTES:
+def require_room(model: Model, step: Step, paths: int, steps: int, stored_times: int) -> None:
+    # Beside the result: the grid, a lone path's normals or the transforms of noise with a memory, and the faults.
+    per_step = 2 + model.noise_number * (8 if step.drawn_at_once else paths == 1)
+    require_memory(
+        paths * (stored_times * model.equation_number + len(FAULTS)) + steps * per_step,
+        f"{paths:,} path(s) of {steps:,} steps, stored at {stored_times:,} times,",
+        "Store fewer times (store='end', store=10 or subsampling=), or lower nsim or n.",
+    )
+
+
+def require_memory(numbers: int, subject: str, advice: str) -> None:
+    if (needed := 8 * numbers) < SMALL_BYTES:
         return
+    # The standard library cannot tell the free memory on macOS or Windows.
     import psutil
 
     if needed > (free := psutil.virtual_memory().available):
-        raise InputError(
-            f"{paths:,} path(s) of {steps:,} steps, stored at {stored_times:,} times, need {needed / 1e9:,.1f} GB of "
-            f"memory, and {free / 1e9:.1f} GB are free. Store fewer times (store='end', store=10 or subsampling=), "
-            "or lower nsim or n."
-        )
+        raise InputError(f"{subject} need {needed / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB are free. {advice}")
+
+
+def jumps_in_a_step(job: Job, step: Step) -> float:
+    return step.jumps.busiest(Batch(job, slice(0, job.paths))) if step.jumps else 0.0
 
 
 class _Run:
-    def __init__(self, job: Job) -> None:
-        self.job = job
-        self.loop = loop_of(job.model, job.method, job.varied, job.increment_L is not None)
-        self._check()
-        jumps = busiest_step(Batch(job, slice(0, job.paths))) if self.loop.step.after_jump else 0.0
-        self.batches = _batches(job, jumps)
+    def __init__(self, job: Job, step: Step, health: Health | None) -> None:
+        self.job, self.step, self.health = job, step, health
+        self.loop = loop_of(job.model, step, job.varied)
+        jumps = jumps_in_a_step(job, step)
+        self.batches = _batches(job, step, jumps)
         steps, jumps = len(job.steps), jumps * len(job.steps) * job.paths
         counts = (steps + jumps, 0) if job.paths == 1 else (jumps, steps * len(self.batches))
         self.compiled = self.loop.worth_compiling(*counts)
         self.advance = self.loop.form(self.compiled, job.paths)
-        self.health = Health(job, self.loop.step.exact)
         self.stored = np.empty((len(job.grid if job.kept is None else job.kept), len(job.start), job.paths))
-
-    def _check(self) -> None:
-        job, model = self.job, self.job.model
-        if job.increment_W is not None and job.method == "exact" and wiener_increments not in self.loop.sources:
-            raise InputError("increment_W does not determine this model's exact transition. Use method='euler'.")
-        if job.increment_W is None and model.hurst is None:
-            raise ModelError("The model's Hurst index is unknown. Give simulate one, as in hurst=0.7.")
-        if (model.hurst or 0.5) < 0.5 and model.diffusion.has(*model.states):
-            warn(
-                "With hurst below 0.5 and a diffusion that depends on the state, Euler's scheme does not converge as "
-                "the step shrinks.",
-                ModelWarning,
-            )
 
     def run_batches(self, report: Callable[[int], None]) -> None:
         if self.job.paths == 1:
@@ -114,19 +107,20 @@ class _Run:
             steps = window.stop - window.start
             self.advance(buffer, steps, *values)
             path = buffer.swapaxes(0, 1)[: steps + 1]
-            self.health.note(batch, window, path)
+            if self.health:
+                self.health.note(batch, window, path)
             _store(path, window, self.job.kept, stored)
             buffer[:, 0] = path[-1]
             report(steps * batch.width)
-        if (domain := domain_of(self.job.model)).inputs and not self.loop.step.exact:
+        if (domain := domain_of(self.job.model)).inputs and not self.step.exact:
             np.clip(stored, *domain.bounds(batch), out=stored)
 
 
-def _batches(job: Job, jumps: float) -> list[Batch]:
+def _batches(job: Job, step: Step, jumps: float) -> list[Batch]:
     if jumps > MOST_JUMPS:
         raise InputError(f"A step has about {jumps:.3g} jumps, and the limit is {MOST_JUMPS:.0e}. Take a larger n.")
     room = WINDOW_POINTS / (1 + jumps)
-    widest = min(BATCH_PATHS, room, np.inf if job.model.hurst == 0.5 else FRACTIONAL_POINTS / len(job.steps))
+    widest = min(BATCH_PATHS, room, AT_ONCE_POINTS / len(job.steps) if step.drawn_at_once else np.inf)
     width = min(job.paths, max(1, int(widest)))
     columns = (slice(first, min(first + width, job.paths)) for first in range(0, job.paths, width))
     return [Batch(job, own, max(1, int(room / width))) for own in columns]

@@ -8,13 +8,11 @@ import numpy as np
 import sympy
 
 from pyuima.arrays import Array
-from pyuima.codegen.derivatives import Derivatives
-from pyuima.codegen.graph import as_term
-from pyuima.codegen.source import array_function
 from pyuima.errors import PathWarning, warn
 from pyuima.model.model import Model
 from pyuima.simulation.domain import domain_of
 from pyuima.simulation.job import Batch, Job
+from pyuima.simulation.stiffness import drift_eigenvalues
 
 #: The points of a path at which the scheme's stability is tried.
 STABILITY_POINTS = 9
@@ -72,13 +70,6 @@ FAULTS = (
 )
 
 
-@functools.lru_cache(maxsize=64)
-def _drift_jacobian(model: Model) -> Callable[..., Array]:
-    derivative = Derivatives()
-    slopes = [derivative(as_term(entry), as_term(state)) for entry in model.drift for state in model.states]
-    return array_function([model.states, [model.time], model.symbols], slopes)
-
-
 @np.errstate(all="ignore")
 def _unstable_from(job: Job, stored: Array) -> float | None:
     """A time, if on most of the first path the steps amplify a disturbance that the drift does not, twofold in all."""
@@ -86,8 +77,7 @@ def _unstable_from(job: Job, stored: Array) -> float | None:
     positions, first = rows if job.kept is None else job.kept[rows], Batch(job, slice(0, 1))
     times = first.origin + first.stretch * np.array([job.grid.time_at(position) for position in positions])
     steps = first.stretch * job.steps[positions.clip(max=len(job.steps) - 1)]
-    slopes = _drift_jacobian(job.model)(stored[rows, :, 0].T, [times], first.theta) * steps
-    rates = np.linalg.eigvals(np.where(np.isfinite(slopes), slopes, 0).T.reshape(len(rows), len(job.start), -1))
+    rates = drift_eigenvalues(job.model, first.theta, stored[rows, :, 0].T, times) * steps[:, None]
     gains = np.where(rates.real <= 1e-12 * abs(rates), abs(1 + rates), 0).max(axis=1)
     amplified = gains > 2 ** (1 / len(job.steps))
     return float(times[amplified][0]) if 2 * amplified.sum() > len(rows) else None

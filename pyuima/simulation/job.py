@@ -28,13 +28,13 @@ class Job:
     #: The positions in `grid` that are stored, in order; None for all.
     kept: NDArray[np.intp] | None = None
     paths: int = 1
-    method: str = "euler"
     origin: Array | float = 0.0
     stretch: Array | float = 1.0
     #: (noise, step, path), in place of random increments.
     increment_W: Array | None = None
     increment_L: Array | None = None
-    fractional_method: str = "WoodChan"
+    #: For each equation, the size of the region in which the tamed scheme leaves the coefficients as they are.
+    extent: Array | float = 1.0
     #: None for all the machine's cores.
     threads: int | None = None
 

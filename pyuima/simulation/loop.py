@@ -17,8 +17,6 @@ from pyuima.codegen.primitives import PRIMITIVES
 from pyuima.codegen.source import compilable, define, function_source, statements
 from pyuima.model.model import Model
 from pyuima.simulation.job import Batch
-from pyuima.simulation.poisson import poisson_jumps
-from pyuima.simulation.schemes import model_step
 from pyuima.simulation.step import Input, Step, common_inputs
 
 #: Rough costs of one operation: on a number, on a row of paths, and to compile.
@@ -61,11 +59,11 @@ def loop_source(model: Model, step: Step, inputs: list[Input], varied: bool) -> 
     loads["0, 0"].append("paths = lanes(path.shape[2])")
     copies = [f"for p in paths: path[{i}, k + 1, p] = path[{i}, k, p]" for i in range(len(model.states))]
     each_step = [*loads["k, 0"], *copies, *_block("for p in paths:", update(step.next_state, names))]
-    if step.after_jump:
+    if step.jumps:
         arguments.append("jumps")
         loads["0, 0"].append("first, owners, sizes = jumps")
         marks = {mark: f"sizes[j, {i}]" for i, mark in enumerate(model.marks)}
-        each_jump = ["p = owners[j]", *update(step.after_jump, names | marks)]
+        each_jump = ["p = owners[j]", *update(step.jumps.next_state, names | marks)]
         each_step += _block("for j in range(first[k], first[k + 1]):", each_jump)
     body = [*loads["0, 0"], *_block("for k in range(steps):", each_step)]
     return function_source(f"advance(path, steps, {', '.join(arguments)})", body)
@@ -110,13 +108,12 @@ ON_ROWS = {"lanes": lambda count: [slice(None)]}
 class Loop:
     """A model's loop under one scheme, with the sources of its arguments."""
 
-    def __init__(self, model: Model, method: str, varied: bool, jumps_given: bool) -> None:
-        self.step = step = model_step(model, method, jumps_given)
-        formulas = [*step.next_state, *step.after_jump]
+    def __init__(self, model: Model, step: Step, varied: bool) -> None:
+        formulas = step.formulas
         inputs = [*(given for given in common_inputs(model) if step.used.intersection(given.symbols)), *step.inputs]
         self.sources: list[Callable[[Batch], Iterator[Any]]] = [
             *(given.source for given in inputs),
-            *([poisson_jumps] if step.after_jump else []),
+            *([step.jumps.source] if step.jumps else []),
         ]
         self._function = define(loop_source(model, step, inputs, varied), formulas)
         self._function.__globals__["lanes"] = range

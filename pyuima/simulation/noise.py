@@ -1,4 +1,4 @@
-"""Sources of increments: Brownian, fractional, Lévy, or the user's own."""
+"""Brownian increments, and the user's own. Every other noise belongs to its family."""
 
 from collections.abc import Iterator
 
@@ -6,9 +6,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
-from pyuima.laws.law import Law
 from pyuima.rlang.random import rnorm
-from pyuima.simulation.fractional import fractional_increments
 from pyuima.simulation.job import Batch
 
 
@@ -42,34 +40,7 @@ def wiener_increments(batch: Batch) -> Iterator[Array]:
     job = batch.job
     if job.increment_W is not None:
         yield from given_increments(job.increment_W, batch)
-    elif job.model.hurst != 0.5:
-        yield from in_windows(fractional_increments(batch), batch)
     else:
         for window, draws in zip(batch.windows, normals(job.model.noise_number, batch), strict=True):
             draws *= np.sqrt(batch.steps(window))
             yield draws
-
-
-def batch_laws(batch: Batch) -> tuple[list[Law], np.ndarray]:
-    """A law for each run of paths that share its parameters, and the path at which each run after the first begins."""
-    model = batch.job.model
-    assert model.measure is not None
-    own = batch.theta[[model.names.index(name) for name in model.measure.df.parameters]]
-    cuts = np.flatnonzero(np.diff(own).any(axis=0)) + 1
-    return [model.measure.df.law(list(own[:, first])) for first in (0, *cuts)], cuts
-
-
-def levy_increments(batch: Batch) -> Iterator[Array]:
-    if batch.job.increment_L is not None:
-        yield from given_increments(batch.job.increment_L, batch)
-        return
-    laws, cuts = batch_laws(batch)
-    for window in batch.windows:
-        lengths = batch.steps(window)
-        runs = np.hsplit(np.broadcast_to(lengths, (len(lengths), batch.width)), cuts)
-        is_regular = not np.ptp(lengths)
-        parts = [
-            law.over(lengths.flat[0] if is_regular else steps).draw(batch.rng, steps.shape).reshape(*steps.shape, -1)
-            for law, steps in zip(laws, runs, strict=True)
-        ]
-        yield np.array(np.moveaxis(np.hstack(parts), -1, 0), dtype=float, order="C")

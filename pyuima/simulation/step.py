@@ -1,13 +1,14 @@
 """One step of a scheme, as formulas, with the sources of the numbers that they use."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import repeat
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import sympy
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.graph import Term
@@ -30,20 +31,50 @@ class Input:
     source: Callable[[Batch], Iterator[Array]]
 
 
-@dataclass(frozen=True)
+#: Of a window: where each step's jumps begin in the list, each jump's path, and the sizes (jump, component).
+JumpList = tuple[NDArray[np.intp], NDArray[np.intp], Array]
+
+
+class Jumps(NamedTuple):
+    """Jumps that follow a step one by one."""
+
+    #: The state after one jump of the size `model.marks`.
+    next_state: Sequence[Term]
+    source: Callable[[Batch], Iterator[JumpList]]
+    #: About the most jumps that a path expects in a step.
+    busiest: Callable[[Batch], float]
+
+
+@dataclass(frozen=True, eq=False)
 class Step:
     """The next state in terms of the model's states, time and parameters, `STEP`, and the symbols of `inputs`."""
 
     next_state: Sequence[Term]
     inputs: Sequence[Input]
-    #: The state after one jump of the size `model.marks`. A step's jumps follow it one by one.
-    after_jump: Sequence[Term] = ()
+    jumps: Jumps | None = None
     #: Whether the next state has the model's own law, however long the step.
     exact: bool = False
+    #: Whether the noise of all the steps is drawn at once, as noise with a memory is.
+    drawn_at_once: bool = False
 
-    @cached_property
+    @property
+    def formulas(self) -> list[Term]:
+        return [*self.next_state, *(self.jumps.next_state if self.jumps else ())]
+
+    @functools.cached_property
     def used(self) -> set[sympy.Symbol]:
-        return {term.label for formula in (*self.next_state, *self.after_jump) for term in formula.variables}
+        return {term.label for formula in self.formulas for term in formula.variables}
+
+
+#: Gives the step of a model's drift and diffusion under Brownian noise, for one path as for many.
+Scheme = Callable[[Model], Step]
+#: Puts a family's own noise into such a step: it adds jumps, or replaces the Brownian increments.
+Noise = Callable[[Model, Step], Step]
+
+
+@functools.lru_cache(maxsize=64)
+def model_step(model: Model, scheme: Scheme, noises: tuple[Noise, ...]) -> Step:
+    return functools.reduce(lambda step, noise: noise(model, step), noises, scheme(model))
 
 
 def symbols(stem: str, count: int) -> tuple[sympy.Symbol, ...]:

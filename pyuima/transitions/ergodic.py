@@ -1,17 +1,16 @@
 """Means under the stationary law of several equations, as averages along one long path."""
 
-import functools
 from collections.abc import Callable
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.codegen.source import array_function
 from pyuima.errors import ConvergenceWarning, ModelError, warn
 from pyuima.model.model import Model
 from pyuima.rlang.arguments import as_count
 from pyuima.rlang.generics import simulate
 from pyuima.rlang.random import own_stream
+from pyuima.simulation.stiffness import drift_eigenvalues
 
 #: The step, as a share of the drift's fastest time. Euler's bias is about half of it.
 STEP_SHARE = 0.01
@@ -63,13 +62,6 @@ def _step(model: Model, theta: Array, states: Array) -> float:
 
     Euler's step feeds an oscillation at the rate h |z|^2 / 2, which must stay small beside its damping.
     """
-    count = model.equation_number
-    jacobians = _jacobian(model)(theta, states).T.reshape(-1, count, count)
-    roots = np.linalg.eigvals(np.nan_to_num(jacobians, posinf=0, neginf=0))
+    roots = drift_eigenvalues(model, theta, states, 0.0)
     rates = np.abs(roots) ** 2 / np.maximum(np.abs(roots.real), np.abs(roots) / 20 + np.finfo(float).tiny)
     return STEP_SHARE / (float(rates.max(axis=1).mean()) or 1.0)
-
-
-@functools.lru_cache(maxsize=64)
-def _jacobian(model: Model) -> Callable[..., Array]:
-    return array_function([model.symbols, model.states], list(model.drift.jacobian(model.states)))

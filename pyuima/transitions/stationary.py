@@ -4,15 +4,16 @@ The density is itself an integral, and may be a narrow peak anywhere, heavy-tail
 Gauss-Legendre panels first span every scale, and are then cut wherever they do not resolve it.
 """
 
-import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.polynomial import legendre
 
 from pyuima.arrays import Array
-from pyuima.errors import ConvergenceWarning, warn
+from pyuima.errors import ConvergenceWarning, ModelError, ParameterError, warn
+from pyuima.model.model import Model
+from pyuima.numerics.quadrature import legendre_rule
+from pyuima.transitions.moments.generator import generator
+from pyuima.transitions.moments.state_space import state_space
 
 #: From points x to an array of rows: 2 a / S, then S, then each function whose mean is wanted.
 Integrands = Callable[[Array], Array]
@@ -24,29 +25,36 @@ TOLERANCE = 1e-9
 LARGEST_END_SHARE = 1e-4
 
 
-class Rule(NamedTuple):
-    """On [-1, 1]. The matrices act on the values at the nodes."""
+def stationary_means(model: Model, theta: Array, start: float, functions: Callable[[Array], Array]) -> Array:
+    """Over the state space around `start`. If that is on a boundary, as 0 often is, over the nearest with a law."""
 
-    nodes: Array
-    weights: Array
-    #: To the integrals from -1 to each node.
-    running: Array
-    #: To the last two Legendre coefficients, whose size measures the error.
-    last: Array
+    @np.errstate(all="ignore")
+    def integrands(x: Array) -> Array:
+        drift, variance = generator(model).evaluate([x], [0.0], theta)
+        return np.array([2 * drift / variance, variance, *functions(x[None])])
 
-
-@functools.cache
-def _rule() -> Rule:
-    nodes, weights = legendre.leggauss(NODES)
-    coefficients: Any = np.linalg.inv(legendre.legvander(nodes, NODES - 1))
-    running = np.asarray(legendre.legval(nodes, legendre.legint(coefficients, lbnd=-1)), dtype=float)
-    return Rule(nodes, weights, running, coefficients[-2:].T)
+    offsets = np.outer(1.1 * 10.0 ** np.array([0, -1, 1, -2, 2, -4, 4, -8, 8]), [1, -1]).ravel()
+    tried: list[tuple[float, float]] = []
+    for point in (start, *(start + offsets)):
+        if any(lower < point < upper for lower, upper in tried):
+            continue
+        lower, upper = state_space(model, theta, point)
+        if lower < upper and integrands(np.array(point))[1] > 0:
+            if (means := _means_between(integrands, lower, point, upper)) is not None:
+                return means
+            tried.append((lower, upper))
+            if point == start:
+                break
+    if not tried:
+        raise ParameterError("The diffusion is zero or undefined at every state that was tried. Check theta or xinit.")
+    spaces = " or ".join(f"({lower:g}, {upper:g})" for lower, upper in tried)
+    raise ModelError(f"With these parameters the model has no stationary law on {spaces}.")
 
 
 @np.errstate(all="ignore")
-def stationary_means(integrands: Integrands, lower: float, point: float, upper: float) -> Array | None:
+def _means_between(integrands: Integrands, lower: float, point: float, upper: float) -> Array | None:
     """The means on (lower, upper), which holds `point`; infinite where they diverge. None if there is no such law."""
-    rule, anchor = _rule(), point
+    rule, anchor = legendre_rule(NODES), point
     edges = np.unique([*_towards(point, lower), point, *_towards(point, upper)])
     for _ in range(MOST_ROUNDS):
         halves = np.diff(edges)[:, None] / 2
@@ -91,7 +99,7 @@ def _running_integral(slopes: Array, first: int) -> Array:
 
 
 def _rightwards(slopes: Array) -> Array:
-    rule = _rule()
+    rule = legendre_rule(NODES)
     # In a panel that is not resolved, a polynomial overshoots, and could pass for the density's peak.
     limits = (2 * extreme(slopes, axis=1, keepdims=True, initial=0) for extreme in (np.min, np.max))
     return np.append(0.0, (slopes @ rule.weights).cumsum())[:-1, None] + (slopes @ rule.running).clip(*limits)
@@ -99,7 +107,7 @@ def _rightwards(slopes: Array) -> Array:
 
 def _unresolved(weighted: Array, slopes: Array) -> np.ndarray:
     """The panels with too large an error in an integrand, or in the exponent, which shifts all the mass beyond."""
-    rule = _rule()
+    rule = legendre_rule(NODES)
     sizes = np.abs(weighted) @ rule.weights
     totals = sizes.sum(axis=1, keepdims=True)
     beyond = np.minimum(sizes.cumsum(axis=1), sizes[:, ::-1].cumsum(axis=1)[:, ::-1])

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from pyuima.simulation.fractional import autocovariance
+from pyuima.simulation.scenarios import simulate_scenarios
 from scipy import stats
 
 from pyuima import rnorm, setLaw, setModel, setPoisson, simulate
 from pyuima.errors import InputError, ModelWarning
 from pyuima.simulation import loop
-from pyuima.simulation.fractional import autocovariance
-from pyuima.simulation.scenarios import simulate_scenarios
 
 PATHS = 10_000
 

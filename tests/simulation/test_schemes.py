@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 import sympy
+from pyuima.simulation.exact import has_exact_scheme
+from pyuima.simulation.linear import gaussian_transition
+from pyuima.simulation.scenarios import simulate_scenarios
 from scipy import integrate, linalg, stats
 
 from pyuima import namedModel, setModel, simulate
 from pyuima.errors import InputError
-from pyuima.simulation.exact import has_exact_scheme
-from pyuima.simulation.linear import gaussian_transition
-from pyuima.simulation.scenarios import simulate_scenarios
 
 COUNTS = np.array([16, 32, 64, 128])
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,19 +18,17 @@ from pyuima.codegen.graph import ONE, ZERO, as_term
 from pyuima.codegen.source import array_function
 from pyuima.display.result import NamedList, Result, Summary
 from pyuima.display.text import paragraphs, table_text
-from pyuima.errors import InputError, ModelError, ParameterError, quoted
+from pyuima.errors import InputError, ParameterError, quoted
 from pyuima.estimation.gaussian import whitened
 from pyuima.estimation.problem import require_full_rank
+from pyuima.inputs import Numbers, ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima
-from pyuima.paths.simulate import initial_state
 from pyuima.rlang.arguments import r_function
-from pyuima.transitions.ergodic import path_means
-from pyuima.transitions.moments.generator import generator
-from pyuima.transitions.moments.state_space import state_space
-from pyuima.transitions.stationary import stationary_means
+from pyuima.simulation.start import initial_state
+from pyuima.transitions.diffusion import Generated
 
 PARTS = {"gamma1": "diffusion", "gamma2": "drift"}
 
@@ -62,7 +60,13 @@ class LimitingGamma(Result):
 
 @r_function()
 def limiting_gamma(
-    obj: Model | Yuima, theta: Any, verbose: bool = False, *, xinit: Any = None, steps: int = 2_000_000, seed: int = 1
+    obj: Model | Yuima,
+    theta: ParameterValues | Sequence[Numbers | None],
+    verbose: bool = False,
+    *,
+    xinit: Numbers | None = None,
+    steps: int = 2_000_000,
+    seed: int = 1,
 ) -> LimitingGamma:
     r"""The asymptotic information of an ergodic diffusion.
 
@@ -78,25 +82,30 @@ def limiting_gamma(
         theta: Values by name, or R's list of two: the diffusion's values and the drift's, each in the model's order.
         verbose: Print the result.
         xinit: A state that the process visits. It chooses among separate state spaces, and starts the simulation.
-        steps, seed: Of the simulation, which leaves the caller's random stream alone.
+        steps: The length of the simulation.
+        seed: The seed of the simulation, which leaves the caller's random stream alone.
+
+    Returns:
+        The matrices `gamma1` and `gamma2`, with their simulation `error` for several equations.
+
+    Example:
+        >>> found = limiting_gamma(setModel("-kappa*x", "sigma"), dict(kappa=2, sigma=1))
+        >>> found.vec.round(6).tolist()
+        [2.0, 0.25]
     """
     if not isinstance(obj, Model | Yuima):
         raise InputError(f"obj must be a model or a yuima object, not a {type(obj).__name__}.")
     model = obj.require_model() if isinstance(obj, Yuima) else obj
     model.require(Trait.DIFFUSION_GENERATOR, "limiting_gamma")
     require_full_rank(model)
-    if generator(model).depends_on_time:
-        raise ModelError("The coefficients depend on time, so the model has no stationary law.")
     named = theta if hasattr(theta, "items") else _named(model, theta)
     values = parameter_vector(model, named, "theta")
     if xinit is None and isinstance(obj, Yuima) and obj.data is not None:
         xinit = np.median(obj.data.observations.values, axis=0)
     start = initial_state(model, xinit, named)
-    integrands = functools.partial(_integrands(model), values)
-    if model.equation_number == 1:
-        means, errors = _integrated(model, values, float(start[0]), integrands), None
-    else:
-        means, errors = path_means(model, values, start, lambda states: integrands(states)[2:], steps, seed)
+    means, errors = Generated(model).stationary(
+        values, start, functools.partial(_integrands(model), values), steps, seed
+    )
     result = LimitingGamma(_matrices(model, means), means, None if errors is None else _matrices(model, errors))
     if verbose:
         builtins.print(result)
@@ -118,7 +127,7 @@ def _named(model: Model, theta: Any) -> dict[str, Any]:
 
 @functools.lru_cache(maxsize=64)
 def _integrands(model: Model) -> Callable[..., Array]:
-    """From the parameters and the states to rows: the first equation's 2 a / S and S, then each entry's integrand."""
+    """From the parameters and the states to each entry's integrand."""
     derivative, terms = np.vectorize(Derivatives(), [object]), np.vectorize(as_term, [object])
     drift, covariance = terms(np.array(list(model.drift))), terms(np.array(model.covariance))
     # Whitening the unit vectors gives S^-1 = W' D^-1 W.
@@ -129,27 +138,7 @@ def _integrands(model: Model) -> Callable[..., Array]:
     slopes = [derivative(drift, as_term(symbol(name))) for name in model.names_in("drift")]
     entries = [np.trace(first @ second) / 2 for first in spreads for second in spreads]
     entries += [first @ precision @ second for first in slopes for second in slopes]
-    return array_function([model.symbols, model.states], [2 * drift[0] / covariance[0, 0], covariance[0, 0], *entries])
-
-
-def _integrated(model: Model, theta: Array, start: float, integrands: Callable[..., Array]) -> Array:
-    """Over the state space around `start`. If that is on a boundary, as 0 often is, over the nearest with a law."""
-    offsets = np.outer(1.1 * 10.0 ** np.array([0, -1, 1, -2, 2, -4, 4, -8, 8]), [1, -1]).ravel()
-    tried: list[tuple[float, float]] = []
-    for point in (start, *(start + offsets)):
-        if any(lower < point < upper for lower, upper in tried):
-            continue
-        lower, upper = state_space(model, theta, point)
-        if lower < upper and integrands([point])[1] > 0:
-            if (means := stationary_means(lambda x: integrands([x]), lower, point, upper)) is not None:
-                return means
-            tried.append((lower, upper))
-            if point == start:
-                break
-    if not tried:
-        raise ParameterError("The diffusion is zero or undefined at every state that was tried. Check theta or xinit.")
-    spaces = " or ".join(f"({lower:g}, {upper:g})" for lower, upper in tried)
-    raise ModelError(f"With these parameters the model has no stationary law on {spaces}.")
+    return array_function([model.symbols, model.states], entries)
 
 
 def _matrices(model: Model, entries: Array) -> NamedList:

@@ -1,42 +1,28 @@
 """The solution of w' = A w + f from w(0) = 0, for any number of durations at once.
 
 With A the generator in a basis and f = L u, this w is the change in E u(X). It is the corner of a matrix exponential,
-but a library's `expm` would start afresh for each duration; here all share one chain of squarings.
+and all durations share one chain of squarings.
 """
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.numerics.exponentials import TERMS, series, shortened, squarings
 from pyuima.transitions.moments.steps import Steps
-
-#: Eight terms of the exponential series reach rounding error for a matrix of this norm.
-TERMS, SMALL_NORM = 8, 1 / 16
-#: A matrix with a greater norm, over the longest duration, has no usable exponential.
-GREATEST_NORM = 1e60
 
 
 class Flow:
     """For each of m problems, `matrices` holds the transpose of A (m, N, N), and `forcings` k vectors f (m, k, N)."""
 
     def __init__(self, matrices: Array, forcings: Array, longest: float) -> None:
-        norms = longest * np.abs(matrices).sum(axis=1).max(axis=1)
-        usable = norms < GREATEST_NORM
-        self.doublings = math.ceil(math.log2(norms[usable].max(initial=SMALL_NORM) / SMALL_NORM))
+        self.size = matrices.shape[1]
+        self.doublings, first = shortened(longest * np.concatenate([matrices, forcings], axis=1))
         self.tick = longest / 2.0**self.doublings
-        scaled = np.where(usable[:, None, None], self.tick * matrices, np.nan)
-        self.size = scaled.shape[1]
-        # exp(tick A) - I is stacked on w(tick). Leaving out I keeps slow modes exact beside very fast ones.
-        terms = [np.concatenate([scaled, self.tick * forcings], axis=1)]
-        for power in range(2, TERMS + 1):
-            terms.append(terms[-1] @ scaled / power)
+        terms = list(series(first, lambda term: term @ first[:, : self.size]))
         self.series = np.stack([term[:, self.size :] for term in terms], axis=1)
-        self.chain = [sum(terms[1:], terms[0])]
-        for _ in range(self.doublings):
-            last = self.chain[-1]
-            self.chain.append(last @ last[:, : self.size] + 2 * last)
+        self.chain = list(squarings(sum(terms[1:], terms[0]), self.doublings))
 
     def __call__(self, durations: Array) -> Array:
         """w as an array (m, duration, k, N): the series over a fraction of a tick, then each binary digit."""

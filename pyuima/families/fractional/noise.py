@@ -1,13 +1,17 @@
 """Exact fractional Gaussian noise."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError
+from pyuima.model.model import Model
 from pyuima.simulation.job import Batch, Job
+from pyuima.simulation.noise import in_windows, wiener_increments
+from pyuima.simulation.step import Noise, Step
 
 #: The covariance matrix of this many steps takes 200 MB.
 MOST_CHOLESKY_STEPS = 5000
@@ -72,18 +76,24 @@ def cholesky(job: Job, hurst: float, rng: np.random.Generator, series: int) -> A
     return rng.standard_normal((series, len(job.steps))) @ _factor(hurst, job.grid.times.tobytes()).T
 
 
-#: Each gives independent series of the increments over a job's grid, (series, step).
-FRACTIONAL_METHODS: dict[str, Callable[[Job, float, np.random.Generator, int], Array]] = {
-    "WoodChan": circulant_embedding,
-    "Cholesky": cholesky,
-}
+def _noise(method: Callable[[Job, float, np.random.Generator, int], Array]) -> Noise:
+    """`method` gives independent series of the increments over a job's grid, (series, step)."""
+
+    def source(batch: Batch) -> Iterator[Array]:
+        model = batch.job.model
+        assert model.hurst is not None
+        series = method(batch.job, model.hurst, batch.rng, model.noise_number * batch.width)
+        increments = series.reshape(model.noise_number, batch.width, -1).swapaxes(1, 2)
+        increments *= batch.stretch**model.hurst
+        yield from in_windows(increments, batch)
+
+    def noise(model: Model, step: Step) -> Step:
+        inputs = [
+            replace(given, source=source) if given.source is wiener_increments else given for given in step.inputs
+        ]
+        return replace(step, inputs=inputs, drawn_at_once=True)
+
+    return noise
 
 
-def fractional_increments(batch: Batch) -> Array:
-    """(noise, step, path)."""
-    job, model = batch.job, batch.job.model
-    assert model.hurst is not None
-    series = FRACTIONAL_METHODS[job.fractional_method](job, model.hurst, batch.rng, model.noise_number * batch.width)
-    increments = series.reshape(model.noise_number, batch.width, -1).swapaxes(1, 2)
-    increments *= batch.stretch**model.hurst
-    return increments
+FRACTIONAL_NOISES = {"WoodChan": _noise(circulant_embedding), "Cholesky": _noise(cholesky)}

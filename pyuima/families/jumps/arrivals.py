@@ -1,7 +1,8 @@
-"""The jumps of compound Poisson noise, one by one."""
+"""Compound Poisson noise for a simulation: the jumps, one by one."""
 
 import functools
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import sympy
@@ -9,12 +10,17 @@ import sympy
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.errors import ParameterError
+from pyuima.families.levy.increments import batch_laws
 from pyuima.model.model import Model
+from pyuima.numerics.quadrature import step_integrals
+from pyuima.simulation.domain import domain_of
 from pyuima.simulation.job import Batch
-from pyuima.simulation.noise import batch_laws
+from pyuima.simulation.step import JumpList, Jumps, Step
 
-#: The integral of an intensity over the steps is refined until it changes by this share, or has taken so many points.
-TOLERANCE, MOST_POINTS = 1e-6, 1 << 15
+
+def poisson_noise(model: Model, step: Step) -> Step:
+    moved = [domain_of(model).term(jump) + state for jump, state in zip(model.jump, model.states, strict=True)]
+    return replace(step, jumps=Jumps(moved, poisson_jumps, busiest_step))
 
 
 def _rate(model: Model) -> sympy.Expr:
@@ -40,19 +46,11 @@ def intensity(batch: Batch, times: Array) -> Array:
 
 
 def expected_jumps(batch: Batch, window: slice) -> Array:
-    """The integral of the intensity over each step, (step, path), by Gauss-Legendre rules on ever more panels."""
+    """The integral of the intensity over each step, (step, path)."""
     model, times, steps = batch.job.model, batch.times(window)[:-1], batch.steps(window)
     if not _rate(model).has(model.time):
         return intensity(batch, times[:1]) * steps
-    nodes, weights = np.polynomial.legendre.leggauss(3)
-    panels, means = 1, np.full(times.shape, np.inf)
-    while True:
-        shares = ((np.arange(panels)[:, None] + (nodes + 1) / 2) / panels).reshape(-1, 1, 1)
-        rates, coarser = intensity(batch, times + shares * steps), means
-        means = np.tensordot(np.tile(weights / (2 * panels), panels), rates, 1) * steps
-        if abs(means - coarser).sum() <= TOLERANCE * means.sum() or rates.size > MOST_POINTS:
-            return means
-        panels *= 3
+    return step_integrals(functools.partial(intensity, batch), times, steps)
 
 
 def busiest_step(batch: Batch) -> float:
@@ -63,9 +61,10 @@ def busiest_step(batch: Batch) -> float:
     return float((intensity(batch, batch.origin + batch.stretch * middles) * batch.stretch).max() * job.steps.max())
 
 
-def poisson_jumps(batch: Batch) -> Iterator[tuple[np.ndarray, np.ndarray, Array]]:
-    """For each window: where each step's jumps begin in the list, each jump's path, and the sizes (jump, component)."""
-    (laws, cuts), dimension = batch_laws(batch), len(batch.job.model.marks)
+def poisson_jumps(batch: Batch) -> Iterator[JumpList]:
+    (law_of, cuts), dimension = batch_laws(batch), len(batch.job.model.marks)
+    # Making a law checks its parameters, which must be valid even if no jump comes.
+    law_of(0)
     for window in batch.windows:
         # Paths that share an intensity share one count, whose jumps then fall on them at random.
         means = expected_jumps(batch, window)
@@ -78,5 +77,5 @@ def poisson_jumps(batch: Batch) -> Iterator[tuple[np.ndarray, np.ndarray, Array]
         runs = cuts.searchsorted(owners, side="right")
         for run in np.unique(runs):
             own = runs == run
-            sizes[own] = laws[run].draw(batch.rng, int(own.sum())).reshape(-1, dimension)
+            sizes[own] = law_of(run).draw(batch.rng, int(own.sum())).reshape(-1, dimension)
         yield np.concatenate([[0], counts.sum(axis=1).cumsum()]), owners, sizes

@@ -1,0 +1,149 @@
+"""The dynamics of a fully observed Markov process, which its `Transition` gives."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.errors import ModelError
+from pyuima.estimation.fit import Fit
+from pyuima.families.dynamics import HeldOut, ObservedDynamics
+from pyuima.rlang.random import generator, own_stream
+from pyuima.simulation.stiffness import drift_eigenvalues
+from pyuima.transitions.diffusion import deviations
+from pyuima.transitions.marginals import Marginals
+from pyuima.transitions.moments.steps import Steps
+from pyuima.transitions.transition import Transition
+
+#: Euler's step is taken for exact, to about 1% in a variance, if it is this share of the model's fastest time scale.
+SHORT_STEP = 0.02
+#: The steps of the data from which that time scale is read.
+PROBES = 200
+#: A step is ranked among as many simulated ones as this many values allow, within these limits.
+VALUE_BUDGET, FEWEST_RIVALS, MOST_RIVALS = 10**6, 30, 2000
+#: The most steps that are ranked only to test their shape.
+MOST_RANKED = 4000
+
+
+def short_step(fit: Fit) -> float:
+    """A step over which Euler's scheme is accurate: short against the drift's slope and the data's own pace."""
+    model, increments = fit.model, fit.problem.increments
+    probes, data_step = (
+        increments.take(slice(None, None, increments.n // PROBES + 1)),
+        increments.observations.mean_step,
+    )
+    stiffness = np.quantile(abs(drift_eigenvalues(model, fit.theta, probes.states, probes.times)).max(axis=1), 0.9)
+    pace = (np.mean(probes.changes**2 / probes.steps, axis=1) / (2 * increments.states.var(axis=1))).max()
+    step = float(SHORT_STEP / max(stiffness, pace, 1 / (increments.n * data_step)))
+    varies = model.drift.has(model.time) or model.diffusion.has(model.time)
+    return min(step, data_step) if varies else step
+
+
+@dataclass(frozen=True)
+class MarkovDynamics(ObservedDynamics):
+    #: The model's own transition.
+    process: Transition
+    #: Euler's, if the fit took each step of the data for one of those.
+    chain: Transition | None
+
+    prefers_quantiles = True
+
+    @cached_property
+    def short_step(self) -> float:
+        return short_step(self.fit)
+
+    @property
+    def is_fine(self) -> bool:
+        return self.past.mean_step <= self.short_step
+
+    @property
+    def transition(self) -> Transition:
+        """The one that the estimates describe. At long steps Euler's are biased by just what makes its chain fit."""
+        return self.process if self.chain is None or self.is_fine else self.chain
+
+    @property
+    def scheme(self) -> tuple[str, int]:
+        return "exact" if self.transition.is_exact else "euler", int(self._substeps(self.past.mean_step))
+
+    def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
+        substeps, origin = self._substeps(np.diff(leads, prepend=0)), self.past.clock.end
+        return self.transition.sample(thetas, starts, leads, origin=origin, substeps=substeps, extent=self._extent)
+
+    def single_steps(self, thetas: Array, held_out: HeldOut) -> Array:
+        return self._ends(thetas, self.steps_to(held_out))
+
+    def exact_laws(self, start: Array | None, leads: Array) -> Marginals | None:
+        return self._laws(Steps.of(self.past.values[-1] if start is None else start, self.past.clock.end, leads))
+
+    def exact_single_steps(self, held_out: HeldOut) -> Marginals | None:
+        return self._laws(self.steps_to(held_out))
+
+    def log_density(self, held_out: HeldOut) -> float | None:
+        theta, steps = self.fit.theta, self.steps_to(held_out)
+        if not self.transition.knows_law(theta, steps):
+            return None
+        total = float(self.transition.logpdf(theta, steps, held_out.values).sum())
+        return None if math.isnan(total) else total
+
+    def standardised_residuals(self) -> pd.DataFrame:
+        if not hasattr(self.fit.contrast, "innovations"):
+            raise ModelError('This fit has no conditional moments to standardise by. Use type="quantile".')
+        errors, variances = self.fit.contrast.innovations(self.fit.theta)
+        return self.by_step((errors / np.sqrt(variances)).T)
+
+    def quantile_residuals(self, rows: slice = slice(None)) -> pd.DataFrame:
+        from scipy.special import ndtri
+
+        theta, taken = self.fit.theta, self.fit.problem.increments.take(rows)
+        steps, changes = Steps.of(taken.states.T, taken.times, taken.steps), taken.changes.T
+        if self.transition.knows_law(theta, steps):
+            least = np.finfo(float).eps
+            shares = self.transition.cdf(theta, steps, steps.states + changes).clip(least, 1 - least)
+            return self.by_step(ndtri(shares), rows)
+        # The rank of each step among simulated ones. A uniform draw within the rank makes its score exactly normal.
+        count = int(np.clip(VALUE_BUDGET // taken.n, FEWEST_RIVALS, MOST_RIVALS))
+        with own_stream(0):
+            rivals = self._ends(np.tile(theta, (count, 1)), steps) - steps.states
+            within = generator().random(changes.shape)
+        below, tied = (rivals < changes).sum(axis=0), (rivals == changes).sum(axis=0)
+        return self.by_step(ndtri((below + within * (tied + 1)) / (count + 1)), rows)
+
+    def normal_scores(self, standardised: pd.DataFrame) -> pd.DataFrame:
+        if self.transition.is_normal:
+            return standardised
+        return self.quantile_residuals(slice(None, None, len(standardised) // MOST_RANKED + 1))
+
+    def _laws(self, steps: Steps) -> Marginals | None:
+        transition, theta = self.transition, self.fit.theta
+        if transition is self.chain or not transition.knows_law(theta, steps):
+            return None
+        mean, covariance = transition.moments(theta, steps)
+        return Marginals(mean, deviations(covariance), transition.quantiles(theta, steps))
+
+    def _ends(self, thetas: Array, steps: Steps) -> Array:
+        """The end of each step for each row of `thetas`, as an array (draw, step, equation)."""
+        count = len(thetas)
+        ends = self.transition.sample(
+            thetas.repeat(len(steps), axis=0),
+            np.tile(steps.states, (count, 1)),
+            [1.0],
+            origin=np.tile(steps.times, count),
+            stretch=np.tile(steps.lengths, count),
+            substeps=1 if self.transition is self.chain else self._substeps(np.quantile(steps.lengths, 0.9)),
+            extent=self._extent,
+        )
+        return ends.reshape(count, *steps.states.shape)
+
+    def _substeps(self, gaps: Array | float) -> Array:
+        """How many steps of the scheme each gap takes."""
+        if self.transition is self.chain:
+            return np.maximum(np.rint(gaps / self.past.mean_step), 1)
+        return np.maximum(np.ceil(gaps / (np.inf if self.transition.is_exact else self.short_step)), 1)
+
+    @property
+    def _extent(self) -> Array:
+        """Coefficients are tamed only well outside the range of the data."""
+        return 2 * np.ptp(self.past.values, axis=0)

@@ -1,0 +1,56 @@
+"""Matrix exponentials by scaling and squaring, for stacks of small matrices.
+
+They solve w' = w A + f from w(0) = 0, for row vectors. A *system* is A stacked on the rows f, and its *link* over a time
+is exp(A) - I stacked on the w. Leaving out I keeps slow modes exact beside very fast ones. scipy's `expm` gives neither
+that nor the chain of squarings, which many durations can share.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from pyuima.arrays import Array
+
+#: Eight terms of the exponential series reach rounding error for a matrix of this norm.
+TERMS, SMALL_NORM = 8, 1 / 16
+#: A matrix with a greater norm has no usable exponential.
+GREATEST_NORM = 1e60
+
+
+def shortened(systems: Array) -> tuple[int, Array]:
+    """How often time must be halved for the series to converge at once, and the systems over that time."""
+    norms = np.abs(systems[..., : systems.shape[-1], :]).sum(axis=-2).max(axis=-1)
+    usable = norms < GREATEST_NORM
+    doublings = math.ceil(math.log2(norms[usable].max(initial=SMALL_NORM) / SMALL_NORM))
+    return doublings, np.where(usable[..., None, None], systems / 2.0**doublings, np.nan)
+
+
+def series(first: Array, operator: Callable[[Array], Array]) -> Iterator[Array]:
+    """The terms L^k(first) / (k + 1)! of a linear operator L, from k = 0."""
+    return itertools.accumulate(range(2, TERMS + 1), lambda term, power: operator(term) / power, initial=first)
+
+
+def squarings(link: Array, doublings: int) -> Iterator[Array]:
+    """A link, and those over twice its time, four times, and so on."""
+    size = link.shape[-1]
+    return itertools.accumulate(range(doublings), lambda last, _: last @ last[..., :size, :] + 2 * last, initial=link)
+
+
+def linear_moments(slope: Array, inflow: Array, noise: Array) -> tuple[Array, Array, Array]:
+    """F, m and Q at time 1, where F' = A F, m' = A m + c and Q' = A Q + Q A' + S, from the identity and zeros.
+
+    Q follows the squarings of F, since Van Loan's block exponential overflows on long steps.
+    """
+    d = slope.shape[-1]
+    doublings, first = shortened(np.concatenate([slope.mT, inflow[..., None, :]], axis=-2))
+    short = first[..., :d, :]
+    links = squarings(functools.reduce(np.add, series(first, lambda term: term @ short)), doublings)
+    covariance = functools.reduce(np.add, series(noise / 2.0**doublings, lambda term: (half := term @ short) + half.mT))
+    for done, link in enumerate(links):
+        factor = link[..., :d, :].mT + np.eye(d)
+        if done < doublings:
+            covariance = covariance + factor @ covariance @ factor.mT
+    return factor, link[..., d, :], covariance

@@ -1,0 +1,44 @@
+"""Gauss-Legendre quadrature."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from pyuima.arrays import Array
+
+#: Integrals over steps are refined until they change by this share, or have taken so many points.
+TOLERANCE, MOST_POINTS = 1e-6, 1 << 15
+
+
+class Rule(NamedTuple):
+    """On [-1, 1]. The matrices act on the values at the nodes."""
+
+    nodes: Array
+    weights: Array
+    #: To the integrals from -1 to each node.
+    running: Array
+    #: To the last two Legendre coefficients, whose size measures the error.
+    last: Array
+
+
+@functools.cache
+def legendre_rule(count: int) -> Rule:
+    nodes, weights = legendre.leggauss(count)
+    coefficients = np.linalg.inv(legendre.legvander(nodes, count - 1)).astype(float)
+    running = np.asarray(legendre.legval(nodes, legendre.legint(coefficients, lbnd=-1)), dtype=float)
+    return Rule(nodes, weights, running, coefficients[-2:].T)
+
+
+def step_integrals(function: Callable[[Array], Array], times: Array, steps: Array) -> Array:
+    """The integrals of a function that is not negative from `times` to `times + steps`, on ever more panels."""
+    rule, panels, integrals = legendre_rule(3), 1, np.full(times.shape, np.inf)
+    while True:
+        shares = ((np.arange(panels)[:, None] + (rule.nodes + 1) / 2) / panels).reshape(-1, *[1] * times.ndim)
+        values, coarser = function(times + shares * steps), integrals
+        integrals = np.tensordot(np.tile(rule.weights / (2 * panels), panels), values, 1) * steps
+        if abs(integrals - coarser).sum() <= TOLERANCE * integrals.sum() or values.size > MOST_POINTS:
+            return integrals
+        panels *= 3

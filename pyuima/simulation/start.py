@@ -1,0 +1,43 @@
+"""The initial state of a simulation, from what the user gives."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.codegen.formula import symbol
+from pyuima.codegen.source import array_function
+from pyuima.errors import ParameterError
+from pyuima.model.model import Model
+from pyuima.model.parameters import parameter_vector
+
+
+def initial_state(model: Model, xinit: Any, true_parameter: Any) -> Array:
+    """`xinit` as one number for each equation; without it, the model's own initial state."""
+    count = model.equation_number
+    if xinit is None:
+        values = parameter_vector(model, true_parameter, "true_parameter", model.names_in("xinit"))
+        xinit = _own_start(model)(values)
+    elif hasattr(xinit, "keys") and set(xinit.keys()) == set(model.state_variable):
+        xinit = [xinit[name] for name in model.state_variable]
+    start = finite_array(xinit, "xinit").ravel()
+    if len(start) not in (1, count):
+        raise ParameterError(f"xinit has {len(start)} values, but the model has {count} equation(s).")
+    return np.resize(start, count)
+
+
+@functools.lru_cache(maxsize=64)
+def _own_start(model: Model) -> Callable[..., Array]:
+    return array_function([[symbol(name) for name in model.names_in("xinit")]], list(model.xinit))
+
+
+def finite_array(given: Any, argument: str) -> Array:
+    try:
+        values = np.asarray(given, dtype=float)
+    except (TypeError, ValueError):
+        values = np.array(np.nan)
+    if not np.isfinite(values).all():
+        raise ParameterError(f"{argument} must hold finite numbers, not {given!r:.80}.")
+    return values

@@ -1,0 +1,75 @@
+"""The transitions that every diffusion has: its generator's, and Euler's normal approximation to it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.errors import ModelError
+from pyuima.transitions.ergodic import path_means
+from pyuima.transitions.moments.conditional import conditional_moments, symmetric
+from pyuima.transitions.moments.generator import generator
+from pyuima.transitions.moments.steps import Steps
+from pyuima.transitions.stationary import stationary_means
+from pyuima.transitions.transition import Quantiles, Transition
+
+
+class Generated(Transition):
+    """What the generator gives of any diffusion. A closed form extends it."""
+
+    def moments(self, theta: Array, steps: Steps) -> tuple[Array, Array]:
+        return conditional_moments(self.model, theta, steps.states, steps.times, steps.lengths)
+
+    def stationary(
+        self, theta: Array, start: Array, functions: Callable[[Array], Array], length: int, seed: int
+    ) -> tuple[Array, Array | None]:
+        if generator(self.model).depends_on_time:
+            raise ModelError("The coefficients depend on time, so the model has no stationary law.")
+        if self.model.equation_number == 1:
+            return stationary_means(self.model, theta, float(start[0]), functions), None
+        return path_means(self.model, theta, start, functions, length, seed)
+
+
+class Normal(Transition):
+    """A step that is normal with its `moments`."""
+
+    is_normal = True
+
+    def knows_law(self, theta: Array, steps: Steps) -> bool:
+        return True
+
+    def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
+        """NaN throughout if a covariance is singular, as there is then no density."""
+        mean, covariance = self.moments(theta, steps)
+        try:
+            root = np.linalg.cholesky(covariance)
+        except np.linalg.LinAlgError:
+            return np.full(len(steps), np.nan)
+        white = np.linalg.solve(root, (ends - mean)[..., None])[..., 0]
+        return -(white**2 / 2 + np.log(np.sqrt(2 * np.pi) * root.diagonal(axis1=1, axis2=2))).sum(axis=1)
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
+        from scipy.special import ndtr
+
+        mean, covariance = self.moments(theta, steps)
+        return ndtr(np.nan_to_num((ends - mean) / deviations(covariance)))
+
+    def quantiles(self, theta: Array, steps: Steps) -> Quantiles:
+        from scipy.special import ndtri
+
+        mean, covariance = self.moments(theta, steps)
+        return lambda p: mean + deviations(covariance) * ndtri(p)[:, None, None]
+
+
+class Euler(Normal):
+    """One step of Euler's scheme, however long."""
+
+    def moments(self, theta: Array, steps: Steps) -> tuple[Array, Array]:
+        d = self.model.equation_number
+        changes = generator(self.model).evaluate(steps.states.T, [steps.times], theta) * steps.lengths
+        return steps.states + changes[:d].T, symmetric(changes[d:], d).transpose(2, 0, 1)
+
+
+def deviations(covariance: Array) -> Array:
+    return np.sqrt(covariance.diagonal(axis1=-2, axis2=-1).clip(min=0))

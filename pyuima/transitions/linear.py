@@ -1,0 +1,153 @@
+"""The Gaussian transition of a linear model, dX = (A X + c) dt + b dW, where A, c and b may depend on time."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import sympy
+from numpy.typing import ArrayLike
+
+from pyuima.arrays import Array
+from pyuima.codegen.graph import ZERO, as_term
+from pyuima.codegen.source import array_function
+from pyuima.errors import ModelError
+from pyuima.model.model import Model
+from pyuima.numerics.exponentials import linear_moments
+from pyuima.simulation.job import Batch
+from pyuima.simulation.noise import normals
+from pyuima.simulation.schemes import euler
+from pyuima.simulation.step import Input, Step, symbols
+from pyuima.transitions.diffusion import Generated, Normal, deviations
+from pyuima.transitions.moments.steps import Steps
+
+
+class Linear(Normal, Generated):
+    def moments(self, theta: Array, steps: Steps) -> tuple[Array, Array]:
+        # Without time in the coefficients, steps of one length share their transition.
+        is_timed = depends_on_time(self.model)
+        lengths, which = (steps.lengths, slice(None)) if is_timed else steps.distinct_lengths
+        factor, shift, covariance = gaussian_transition(self.model, theta, steps.times if is_timed else 0.0, lengths)
+        return (factor[which] @ steps.states[..., None])[..., 0] + shift[which], covariance[which]
+
+
+def varies(model: Model, *parts: sympy.MatrixBase) -> bool:
+    return any(part.has(model.time, *model.states) for part in parts)
+
+
+def constant(model: Model) -> Step | None:
+    """With constant coefficients, Euler's step is exact under any noise."""
+    return None if varies(model, model.drift, model.diffusion, model.jump) else replace(euler(model), exact=True)
+
+
+def linear(model: Model) -> Step | None:
+    """F X + m + R N, where N is standard normal and R R' is the covariance of the transition."""
+    if linear_parts(model) is None:
+        return None
+    # Jumps may be added after the step only if nothing would have moved them within it.
+    if varies(model, model.jump) or (any(model.jump) and model.drift.has(*model.states)):
+        return None
+    d = model.equation_number
+    entries, draws = symbols("linear", d * (2 * d + 1)), symbols("normal", d)
+    factors = [*map(as_term, model.states), as_term(1), *map(as_term, draws)]
+    rows = [entries[i * len(factors) : (i + 1) * len(factors)] for i in range(d)]
+    next_state = [sum((factor * entry for factor, entry in zip(factors, row, strict=True)), ZERO) for row in rows]
+
+    def coefficients(batch: Batch) -> Iterator[Array]:
+        for window in batch.windows:
+            times, steps, rows = batch.times(window)[:-1], batch.steps(window), np.arange(window.stop - window.start)
+            if not depends_on_time(model):
+                _, distinct, rows = np.unique(steps[:, 0], return_index=True, return_inverse=True)
+                times, steps = times[distinct], steps[distinct]
+            factor, shift, covariance = gaussian_transition(model, batch.theta, times, steps)
+            blocks = np.concatenate([factor, shift[..., None], covariance_root(covariance)], axis=-1)
+            yield np.moveaxis(blocks.reshape(*steps.shape, -1), -1, 0).take(rows, axis=1)
+
+    inputs = [Input("stepwise", entries, coefficients), Input("noise", draws, functools.partial(normals, d))]
+    return Step(next_state, inputs, exact=True)
+
+
+@functools.lru_cache(maxsize=64)
+def linear_parts(model: Model) -> sympy.ImmutableMatrix | None:
+    """The blocks [A, c, S] side by side, with S = b b'; None if the drift and diffusion are not of that form."""
+    slope = model.drift.jacobian(model.states)
+    # A step in the state, such as sign(x), has no slope but is not linear.
+    is_affine = all(entry.is_polynomial(*model.states) for entry in model.drift) and not slope.has(*model.states)
+    if not is_affine or model.diffusion.has(*model.states):
+        return None
+    return slope.row_join(model.drift.xreplace(dict.fromkeys(model.states, sympy.S.Zero))).row_join(model.covariance)
+
+
+@functools.lru_cache(maxsize=64)
+def _parts_function(model: Model) -> Callable[..., Array]:
+    if (parts := linear_parts(model)) is None:
+        raise ModelError(
+            "The model is not linear: its drift must be affine in the state, and its diffusion free of it."
+        )
+    return array_function([[model.time], model.symbols], list(parts))
+
+
+def gaussian_transition(model: Model, theta: Array, time: ArrayLike, step: ArrayLike) -> tuple[Array, Array, Array]:
+    """F, m and Q, such that X(time + step) is normal with mean F X(time) + m and covariance Q.
+
+    `time` and `step` broadcast with each other and with each row of `theta`.
+    """
+    evaluate, d = _parts_function(model), model.equation_number
+    times, steps, *values = np.broadcast_arrays(np.asarray(time, float), step, *theta)
+
+    def scaled_parts(share: float) -> Array:
+        """[A, c, S] h, a share of the way through the step."""
+        parts = evaluate([times + share * steps], values) * steps
+        return np.moveaxis(parts, 0, -1).reshape(*steps.shape, d, 2 * d + 1)
+
+    if depends_on_time(model):
+        return _blocks(_integrated(scaled_parts))
+    return linear_moments(*_blocks(scaled_parts(0)))
+
+
+def _blocks(joined: Array) -> tuple[Array, Array, Array]:
+    d = joined.shape[-2]
+    return joined[..., :d], joined[..., d], joined[..., d + 1 :]
+
+
+def depends_on_time(model: Model) -> bool:
+    return model.time in model.drift.free_symbols | model.diffusion.free_symbols
+
+
+def _rates(parts: Array, blocks: Array) -> Array:
+    """d/dt [F, m, Q] = [A F, A m + c, A Q + Q A' + S]."""
+    d = parts.shape[-2]
+    rates = parts[..., :d] @ blocks
+    rates[..., d + 1 :] += rates[..., d + 1 :].mT
+    rates[..., d:] += parts[..., d:]
+    return rates
+
+
+def _integrated(scaled_parts: Callable[[float], Array]) -> Array:
+    """The moment equations of all the steps at once, by an adaptive Runge-Kutta method."""
+    from scipy.integrate import solve_ivp
+
+    samples = np.array([scaled_parts(share) for share in (0.11, 0.5, 0.83)])
+    start, d = np.broadcast_to(np.eye(*samples.shape[-2:]), samples.shape[1:]), samples.shape[-2]
+    # Each block has its own unit, so each has its own absolute tolerance.
+    units = [np.ones(1), abs(samples[..., d]), abs(samples[..., d + 1 :])]
+    tolerances = np.repeat([1e-13 * (unit.max() or 1.0) for unit in units], [d, 1, d])
+    solution = solve_ivp(
+        lambda share, blocks: _rates(scaled_parts(share), blocks.reshape(start.shape)).ravel(),
+        (0, 1),
+        start.ravel(),
+        "DOP853",
+        t_eval=[1],
+        rtol=1e-10,
+        atol=np.broadcast_to(tolerances, start.shape).ravel(),
+    )
+    if not solution.success:
+        raise ModelError("The model's coefficients are undefined or unbounded within a step: use method='euler'.")
+    return solution.y.reshape(start.shape)
+
+
+def covariance_root(covariance: Array) -> Array:
+    """R with R R' = `covariance`, which may be singular and whose variables may differ greatly in scale."""
+    scales = deviations(covariance)[..., None]
+    values, vectors = np.linalg.eigh(np.nan_to_num(covariance / scales / scales.mT, posinf=0, neginf=0))
+    return scales * (vectors * np.sqrt(values.clip(min=0))[..., None, :]) @ vectors.mT

@@ -1,0 +1,132 @@
+"""The square-root process of Cox, Ingersoll and Ross, dX = (alpha - beta X) dt + sqrt(gamma X) dW.
+
+Over a step h, let r = (1 - exp(-beta h)) / beta. The next state is c = gamma r / 4 times a non-central chi-squared, with
+alpha r / c degrees of freedom and the non-centrality X exp(-beta h) / c.
+"""
+
+import functools
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import sympy
+
+from pyuima.arrays import Array
+from pyuima.codegen.graph import ZERO, Term, apply, as_term
+from pyuima.codegen.source import array_function
+from pyuima.errors import ParameterError
+from pyuima.model.model import Model
+from pyuima.simulation.job import Batch
+from pyuima.simulation.step import Input, Step, symbols
+from pyuima.transitions.diffusion import Generated
+from pyuima.transitions.geometric import cancelled
+from pyuima.transitions.linear import depends_on_time
+from pyuima.transitions.moments.steps import Steps
+from pyuima.transitions.transition import Quantiles
+
+
+class SquareRoot(Generated):
+    def knows_law(self, theta: Array, steps: Steps) -> bool:
+        alpha, _, gamma = self._parameters(theta)
+        return bool(min(alpha, gamma) > 0 and (steps.states >= 0).all())
+
+    @np.errstate(all="ignore")
+    def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
+        scale, degrees, centre = self.chi_squared(theta, steps)
+        # From zero the law is central, which is the limit of the formula.
+        y, centre, order = ends / scale, centre.clip(min=1e-30), degrees / 2 - 1
+        logs = order / 2 * np.log(y / centre) - (np.sqrt(y) - np.sqrt(centre)) ** 2 / 2 - np.log(2 * scale)
+        return np.where(y > 0, logs + _log_scaled_bessel(order, np.sqrt(y * centre)), -np.inf)[:, 0]
+
+    def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
+        from scipy.special import chndtr
+
+        scale, *shape = self.chi_squared(theta, steps)
+        return chndtr(ends.clip(min=0) / scale, *shape)
+
+    def quantiles(self, theta: Array, steps: Steps) -> Quantiles:
+        from scipy.special import chndtrix
+
+        scale, *shape = self.chi_squared(theta, steps)
+        return lambda p: scale * chndtrix(p[:, None, None], *shape)
+
+    def chi_squared(self, theta: Array, steps: Steps) -> tuple[Array, Array, Array]:
+        """The scale, the degrees of freedom and the non-centrality, each as an array (step, 1)."""
+        decay, inflow, scale = _coefficients(self._parameters(theta), steps.lengths[:, None])
+        return scale, inflow / scale, decay * steps.states / scale
+
+    def _parameters(self, theta: Array) -> Array:
+        evaluate = _parameter_function(self.model)
+        assert evaluate is not None
+        return evaluate(theta)
+
+
+def _coefficients(parameters: Array, lengths: Array) -> Array:
+    """exp(-beta h), alpha r and c."""
+    from scipy.special import exprel
+
+    alpha, beta, gamma = parameters
+    reach = lengths * exprel(-beta * lengths)
+    return np.array([np.exp(-beta * lengths), alpha * reach, gamma * reach / 4])
+
+
+def moment_formulas(alpha: Term, beta: Term, gamma: Term, state: Term, length: Term) -> tuple[Term, Term]:
+    """The mean and the variance of the increment, as formulas that a contrast can differentiate."""
+    decay = apply("exp", -beta * length)
+    reach = (1 - decay) / beta
+    return (alpha - beta * state) * reach, gamma * reach * (decay * state + alpha * reach / 2)
+
+
+def _log_scaled_bessel(order: Array, z: Array) -> Array:
+    """log(I(z) exp(-z)). It underflows only at a high order, where Debye's expansion (DLMF 10.41.3) is accurate."""
+    from scipy.special import ive
+
+    size = np.hypot(order, z)
+    debye = order**2 / (size + z) - order * np.arcsinh(order / z) - np.log(2 * np.pi * size) / 2
+    direct = ive(order, z)
+    return np.where(direct > 0, np.log(direct), debye + (3 - 5 * (order / size) ** 2) / (24 * size))
+
+
+@functools.lru_cache(maxsize=64)
+def _parameter_function(model: Model) -> Callable[..., Array] | None:
+    """From `theta` to alpha, beta and gamma, if the model has that form for positive X."""
+    if model.equation_number > 1 or depends_on_time(model):
+        return None
+    positive = {model.states[0]: (x := sympy.Dummy(positive=True))}
+    drift, variance = model.drift[0].xreplace(positive), model.covariance[0].xreplace(positive)
+    parameters = [drift.xreplace({x: sympy.S.Zero}), -drift.diff(x), cancelled(variance / x)]
+    has_the_form = drift.is_polynomial(x) and not any(entry.has(x) for entry in parameters)
+    return array_function([model.symbols], parameters) if has_the_form else None
+
+
+def square_root(model: Model) -> Step | None:
+    """A non-central chi-squared is a central one plus a Poisson number of chi-squareds with 2 degrees each.
+
+    If the first arrival of the Poisson process comes in time, those add up to a non-central law with 2 degrees, which
+    two normals give. So no draw depends on X.
+    """
+    if (evaluate := _parameter_function(model)) is None:
+        return None
+
+    def coefficients(batch: Batch) -> Iterator[Array]:
+        parameters = evaluate(batch.theta)
+        return (_coefficients(parameters, batch.steps(window)) for window in batch.windows)
+
+    def draws(batch: Batch) -> Iterator[Array]:
+        alpha, _, gamma = evaluate(batch.theta)
+        if min(alpha.min(), gamma.min(), batch.start.min()) < 0:
+            raise ParameterError(
+                "method='exact' needs a square-root process that stays non-negative: xinit, the drift at zero and the "
+                f"variance must not be negative, but are {batch.start.min():g}, {alpha.min():g} and {gamma.min():g} x."
+            )
+        degrees = np.nan_to_num(4 * alpha / gamma).clip(1e-300, 1e100)
+        for window in batch.windows:
+            shape = (window.stop - window.start, batch.width)
+            central = batch.rng.chisquare(degrees, shape) / degrees
+            yield np.array([central, batch.rng.standard_exponential(shape), *batch.rng.standard_normal((2, *shape))])
+
+    stepwise, noises = symbols("root", 3), symbols("draw", 4)
+    decay, inflow, scale, central, arrival, first, second = map(as_term, (*stepwise, *noises))
+    left = decay * model.states[0] - 2 * scale * arrival
+    rest = (apply("sqrt", apply("absolute", left)) + apply("sqrt", scale) * first) ** 2 + scale * second**2
+    next_state = inflow * central + apply("where", apply("less_equal", left, ZERO), ZERO, rest)
+    return Step([next_state], [Input("stepwise", stepwise, coefficients), Input("noise", noises, draws)], exact=True)
