@@ -14,7 +14,7 @@ from pyuima.model.model import Model
 from pyuima.model.named import named_entry
 from pyuima.model.parameters import by_name
 from pyuima.rlang import generics
-from pyuima.simulation.exact import has_exact_scheme
+from pyuima.families.family import family_of
 
 #: Where there is no exact scheme, this many of Euler's steps make one row.
 UNSEEN_STEPS = 10
@@ -57,7 +57,7 @@ def simulate(
     chosen, values, start = _model(model, options.typed_model(drift, diffusion, state))
     values |= by_name(options.assignments(parameter, "--parameter"), chosen.all_names, "--parameter")
     if method == "auto":
-        method = "exact" if has_exact_scheme(chosen) else "euler"
+        method = family_of(chosen).best_scheme(chosen)
         refine = refine or (1 if method == "exact" else UNSEEN_STEPS)
     result = generics.simulate(
         chosen,

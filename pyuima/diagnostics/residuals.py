@@ -13,8 +13,8 @@ from pyuima.display.result import Summary
 from pyuima.display.text import table_text
 from pyuima.errors import choose
 from pyuima.estimation.fit import Fit
-from pyuima.families.registry import dynamics_of
-from pyuima.inputs import Axes
+from pyuima.families.family import dynamics_of
+from pyuima.inputs import Drawn, Panels
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 
@@ -101,7 +101,7 @@ def summary(object: Residuals) -> Summary:
 
 @generics.plot.register(Residuals)
 @r_function()
-def plot(x: Residuals, ax: Axes | None = None) -> Axes:
+def plot(x: Residuals, ax: Panels | None = None) -> Drawn:
     """The residuals over time, against normal quantiles, and their autocorrelations: three panels for each series."""
     table = pd.DataFrame(x)
     lags = min(PLOTTED_LAGS, len(table) - 1)
@@ -114,5 +114,5 @@ def plot(x: Residuals, ax: Axes | None = None) -> Axes:
 
 @generics.plot.register(Fit)
 @r_function()
-def plot_fit(x: Fit, ax: Axes | None = None) -> Axes:
+def plot_fit(x: Fit, ax: Panels | None = None) -> Drawn:
     return plot(residuals(x), ax)

@@ -80,6 +80,14 @@ def distributionAt(
         time: The nearest stored time is taken; by default the last.
         state: The state's name; by default the first.
         level: The share of the paths between the two quantiles.
+
+    Returns:
+        The state's value on each path.
+
+    Example:
+        >>> paths = simulate(setModel("0", "1"), nsim=10_000, seed=1)
+        >>> round(float(distributionAt(paths, 0.25).table["sd"]), 1)
+        0.5
     """
     (name, values), times = _state(ensemble, state), ensemble.times
     wanted = times[-1] if time is None else finite_number(time, "time")
@@ -120,6 +128,14 @@ def optionProfit(
         state: The state that is the price; by default the first.
         log: Whether that state is the logarithm of the price.
         level: The share of the paths between the two quantiles.
+
+    Returns:
+        The profit on each path. Its `table` also has the chance of a loss, the strike, the premium and the capital.
+
+    Example:
+        >>> prices = simulate(setModel("0", "0.2*x"), nsim=10_000, seed=1, xinit=100, n=1, method="exact")
+        >>> round(optionProfit(prices, "call").table["premium"])
+        8
     """
     sign, ends = choose(KINDS, kind, "kind"), _state(ensemble, state)[1][[0, -1]]
     options, shares = finite_number(options, "options"), finite_number(shares, "shares")

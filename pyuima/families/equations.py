@@ -55,7 +55,7 @@ class EquationFamily(Family):
         if scheme := choose({**SCHEMES, "exact": None}, method, "method"):
             if method not in self.schemes:
                 raise ModelError(
-                    f"method={method!r} needs Brownian noise, so it does not cover {self.member}. "
+                    f"method={method!r} needs Brownian noise, so it does not cover {self.members}. "
                     f"Use one of {quoted(self.schemes)}."
                 )
             return scheme

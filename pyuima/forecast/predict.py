@@ -15,17 +15,17 @@ from pyuima.display.text import table_text
 from pyuima.errors import InputError, quoted
 from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
 from pyuima.estimation.parameter_draws import plausible_thetas
-from pyuima.families.dynamics import HeldOut
-from pyuima.families.registry import dynamics_of
+from pyuima.families.dynamics import Dynamics, HeldOut
+from pyuima.families.family import dynamics_of
 from pyuima.forecast import future as timeline
-from pyuima.inputs import Axes, Numbers, ParameterValues, SeriesLike
+from pyuima.inputs import Drawn, Panels, Numbers, ParameterValues, SeriesLike
 from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
 from pyuima.observations.path import ObservedPath
 from pyuima.observations.units import short_time_texts
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
-from pyuima.rlang.random import generator, set_seed
+from pyuima.rlang.random import generator, seeded
 from pyuima.simulation.engine import require_memory
 from pyuima.simulation.start import initial_state
 from pyuima.transitions.marginals import Marginals, from_paths
@@ -141,20 +141,25 @@ def predict(
         ['mean', 'sd', 'median', '5 %', '95 %']
     """
     dynamics = dynamics_of(object, "predict")
-    past = dynamics.past
-    future = _future(past, newdata=newdata, times=times, dates=dates, horizon=horizon, n_ahead=n_ahead)
+    future = _future(dynamics.past, newdata=newdata, times=times, dates=dates, horizon=horizon, n_ahead=n_ahead)
     levels = _levels(level)
     start = None if xinit is None else initial_state(object.model, xinit, None)
-    affordable = int(np.clip(VALUE_BUDGET // (len(future.leads) * len(past.names)), FEWEST_PATHS, USUAL_PATHS))
+    size = len(future.leads) * len(dynamics.past.names)
+    affordable = int(np.clip(VALUE_BUDGET // size, FEWEST_PATHS, USUAL_PATHS))
     count = affordable if nsim is None else as_count(nsim, "nsim", least=2)
     # The paths, their sorted copy and one more for the scores, and the parameters with their copies.
     require_memory(
-        3 * count * (len(future.leads) * len(past.names) + len(object.theta)), f"{count:,} paths", "Lower nsim."
+        3 * count * (size + len(object.theta)), f"{count:,} paths", "Lower nsim."
     )
-    if seed is not None:
-        set_seed(seed)
-    varies = bool(uncertainty and object.names)
-    thetas = plausible_thetas(object, count, generator()) if varies else np.tile(object.theta, (count, 1))
+    with seeded(seed):
+        return _forecast(dynamics, future, start, levels, count, bool(uncertainty and object.names))
+
+
+def _forecast(
+    dynamics: Dynamics, future: timeline.Future, start: Array | None, levels: tuple[float, ...], count: int, varies: bool
+) -> Forecast:
+    fit, past = dynamics.fit, dynamics.past
+    thetas = plausible_thetas(fit, count, generator()) if varies else np.tile(fit.theta, (count, 1))
 
     whole = exact = None if varies else dynamics.exact_laws(start, future.leads)
     if whole is None:
@@ -235,7 +240,7 @@ def summary(object: Forecast) -> Summary:
 
 @generics.plot.register(Forecast)
 @r_function()
-def plot(x: Forecast, ax: Axes | None = None, history: int | None = None) -> Axes:
+def plot(x: Forecast, ax: Panels | None = None, history: int | None = None) -> Drawn:
     """The fan after the last `history` rows of the data; by default over four times as long as the forecast lasts."""
     is_dated = isinstance(x.table.index, pd.DatetimeIndex)
     index = x.past.index if is_dated else pd.Index(x.past.times)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pyuima.estimation.fit import Fit
-from pyuima.families.registry import dynamics_of
+from pyuima.families.family import dynamics_of
 from pyuima.model.yuima import Yuima
 from pyuima.observations.sampling import Sampling, setSampling
 from pyuima.paths.simulate import simulate_model
@@ -13,7 +13,7 @@ from pyuima.simulation.ensemble import Ensemble
 
 
 @generics.simulate.register(Fit)
-@r_function(simulate_model, setSampling)
+@r_function(simulate_model)
 def simulate(object: Fit, nsim: int = 1, seed: int | None = None, **options: Any) -> Yuima | Ensemble:
     """Paths of the fitted model at the estimate: by default from the first observation, and at the data's times.
 

@@ -1,10 +1,13 @@
 """`simulate`: from R's arguments to a request, which the model's family answers."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from pyuima.estimation.fit import Fit
+from pyuima.inputs import Vector
 from pyuima.errors import InputError
-from pyuima.families.registry import family_of
+from pyuima.families.family import family_of
 from pyuima.inputs import Matrix, Numbers, ParameterValues
 from pyuima.model.define import checked_hurst
 from pyuima.model.model import Model
@@ -13,7 +16,7 @@ from pyuima.model.yuima import Yuima
 from pyuima.observations.sampling import Sampling, setSampling
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import simulate
-from pyuima.rlang.random import set_seed
+from pyuima.rlang.random import seeded
 from pyuima.simulation.ensemble import Ensemble
 from pyuima.simulation.request import Request
 from pyuima.simulation.start import initial_state
@@ -21,9 +24,9 @@ from pyuima.simulation.start import initial_state
 
 @simulate.register(Model)
 @simulate.register(Yuima)
-@r_function(setSampling)
+@r_function()
 def simulate_model(
-    object: Model | Yuima,
+    object: Model | Yuima | Fit,
     nsim: int = 1,
     seed: int | None = None,
     xinit: Numbers | ParameterValues | None = None,
@@ -40,7 +43,15 @@ def simulate_model(
     store: str | int = "all",
     refine: int = 1,
     threads: int | None = None,
-    **grid: Any,
+    Initial: Numbers | None = None,
+    Terminal: Numbers | None = None,
+    n: Numbers | None = None,
+    delta: Numbers | None = None,
+    grid: Vector | Matrix | None = None,
+    random: bool | Mapping[str, object] | None = None,
+    interpolation: str | None = None,
+    sdelta: Numbers | None = None,
+    sgrid: Vector | Matrix | None = None,
 ) -> Yuima | Ensemble:
     """Simulate a model, or the model of a yuima object: one path as a yuima object, or several as an `Ensemble`.
 
@@ -48,7 +59,8 @@ def simulate_model(
     the same seed. A path that explodes, or leaves the domain of a root or power, gives one `PathWarning`.
 
     Args:
-        object: A model, or a yuima object that holds one.
+        object: A model, a yuima object that holds one, or a fit. A fit is simulated at its estimate, by default from
+            its first observation and at the data's times.
         nsim: The number of paths.
         seed: As `set_seed(seed)` before the call.
         xinit: The initial state, in place of the model's own.
@@ -67,7 +79,15 @@ def simulate_model(
         store: Or store `"all"` the steps, only the start and the `"end"`, or every so many.
         refine: The steps to take from each time of the sampling to the next.
         threads: The most threads for an ensemble; by default one for each core. The result does not depend on it.
-        grid: Arguments of `setSampling`, in place of `sampling`.
+        Initial: The first time. It and the arguments below are those of `setSampling`, in place of `sampling`.
+        Terminal: The last time.
+        n: The number of steps.
+        delta: The length of a step.
+        grid: The times themselves.
+        random: A law for random times.
+        interpolation: How a path is read between its times.
+        sdelta: As in `setSampling`.
+        sgrid: As in `setSampling`.
 
     Returns:
         A yuima object that holds the path as its data or, if `nsim` is above 1, an `Ensemble`.
@@ -77,31 +97,22 @@ def simulate_model(
         >>> simulate(ou, nsim=1000, seed=1, true_parameter=dict(theta=2), Terminal=5, n=500).paths.shape
         (1000, 501, 1)
     """
+    assert not isinstance(object, Fit), "Fits have a method of their own."
     yuima = object if isinstance(object, Yuima) else Yuima(model=object)
     model = yuima.require_model() if hurst is None else replace(yuima.require_model(), hurst=checked_hurst(hurst))
     if space_discretized:
         raise InputError("space_discretized is not supported: step in time, by method='milstein' for a higher order.")
     paths, theta = as_count(nsim, "nsim"), parameter_vector(model, true_parameter, "true_parameter")
-    start, sampling = initial_state(model, xinit, true_parameter), chosen_sampling(yuima, sampling, grid)
+    times = {"Initial": Initial, "Terminal": Terminal, "n": n, "delta": delta, "grid": grid, "random": random}
+    times |= {"interpolation": interpolation, "sdelta": sdelta, "sgrid": sgrid}
+    start = initial_state(model, xinit, true_parameter)
+    sampling = chosen_sampling(yuima, sampling, {name: value for name, value in times.items() if value is not None})
     if subsampling is not None and (store != "all" or not isinstance(subsampling, Sampling)):
         raise InputError("Give either store, or a subsampling made by setSampling.")
-    if seed is not None:
-        set_seed(seed)
-    request = Request(
-        theta,
-        start,
-        sampling.drawn(),
-        paths,
-        method,
-        methodfGn,
-        increment_W,
-        increment_L,
-        subsampling,
-        store,
-        as_count(refine, "refine"),
-        None if threads is None else as_count(threads, "threads"),
-    )
-    result = family_of(model).simulate(model, request)
+    parts, threads = as_count(refine, "refine"), None if threads is None else as_count(threads, "threads")
+    options = method, methodfGn, increment_W, increment_L, subsampling, store, parts, threads
+    with seeded(seed):
+        result = family_of(model).simulate(model, Request(theta, start, sampling.drawn(), paths, *options))
     # As in R, an unknown Hurst index stays unknown in the result, so that it can be estimated.
     return result if hurst is None else replace(result, model=yuima.require_model())
 

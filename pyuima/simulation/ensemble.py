@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pyuima.inputs import Drawn, Panels, Vector
 from pyuima.arrays import Array
 from pyuima.display.fan import draw_fan
 from pyuima.display.figure import panels
@@ -30,10 +31,10 @@ from pyuima.rlang.generics import plot, summary
 class Expectation(Result):
     """A Monte Carlo mean and its standard error."""
 
-    estimate: Any
-    se: Any
+    estimate: float | Array
+    se: float | Array
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[float | Array]:
         return iter((self.estimate, self.se))
 
 
@@ -42,11 +43,21 @@ class Ensemble:
     """The result of `simulate(..., nsim=...)`. `ensemble[i]` is a yuima object, and a slice is a smaller ensemble.
 
     Statistics across the paths are indexed by time: a Series for one equation, and a DataFrame for several.
+
+    Args:
+        model: The model that was simulated.
+        clock: The times that are stored.
+        states: The values, as an array (time, equation, path).
+
+    Example:
+        >>> paths = simulate(setModel("-x", "1"), nsim=100, seed=1, n=10)
+        >>> len(paths), paths.paths.shape, paths.quantile([0.1, 0.9]).shape
+        (100, (100, 11, 1), (11, 2))
     """
 
     model: Model
     clock: Clock
-    #: (time, equation, path), so that the values at one time lie together.
+    #: The values at one time lie together.
     states: Array
 
     @property
@@ -65,7 +76,11 @@ class Ensemble:
     def __len__(self) -> int:
         return self.states.shape[-1]
 
-    def __getitem__(self, which: Any) -> Any:
+    @overload
+    def __getitem__(self, which: int) -> Yuima: ...
+    @overload
+    def __getitem__(self, which: slice | Vector) -> Ensemble: ...
+    def __getitem__(self, which: Any) -> Yuima | Ensemble:
         states = self.states[..., which]
         if states.ndim == 3:
             return replace(self, states=states)
@@ -102,7 +117,7 @@ class Ensemble:
         reached = np.where(values[0] < level, values >= level, values <= level)
         return np.where(reached.any(axis=0), self.times[reached.argmax(axis=0)], np.nan)
 
-    def expectation(self, function: Callable[[Array], Any], vectorised: bool = False) -> Expectation:
+    def expectation(self, function: Callable[[Array], ArrayLike], vectorised: bool = False) -> Expectation:
         """The mean of `function` over the paths, with its standard error.
 
         Args:
@@ -155,7 +170,7 @@ def _summary(object: Ensemble) -> Summary:
 
 @plot.register(Ensemble)
 @r_function()
-def plot_ensemble(x: Ensemble, levels: ArrayLike = (0.5, 0.8, 0.95), paths: int = 3, ax: Any = None) -> Any:
+def plot_ensemble(x: Ensemble, levels: ArrayLike = (0.5, 0.8, 0.95), paths: int = 3, ax: Panels | None = None) -> Drawn:
     """A fan for each state: the median, central bands that hold these shares of the paths, and the first few paths."""
     shares = np.sort(np.ravel(levels))[::-1]
     names, shown = x.model.state_variable, as_count(paths, "paths", least=0)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
+from pyuima.doubts import Doubt, Remedy, Setting
 from pyuima.arrays import Array
 from pyuima.errors import PathWarning, warn
 from pyuima.model.model import Model
@@ -16,13 +17,15 @@ from pyuima.simulation.stiffness import drift_eigenvalues
 
 #: The points of a path at which the scheme's stability is tried.
 STABILITY_POINTS = 9
-SHORTER = "Take a shorter step (a larger n, or refine=)"
+SHORTER = ("Take a shorter step (", Setting("refine", "", "a larger n, or refine="), ")")
+SHORTER_OR_EXACT = (*SHORTER, ", or ", Setting("method", "exact", "method='exact'"), " if the model has one.")
 
 
 class Fault(NamedTuple):
     #: From a window of a batch and its states, (time, equation, path), to where it shows, (time, path), or None.
     find: Callable[[Batch, slice, Array], Any]
     message: str
+    remedy: Remedy
 
 
 def _not_finite(batch: Batch, window: slice, path: Array) -> Any:
@@ -56,16 +59,17 @@ def _crossed_zero(batch: Batch, window: slice, path: Array) -> Any:
 
 #: The gravest first. An exact scheme can show only the first.
 FAULTS = (
-    Fault(_not_finite, f"{{paths}} exploded or became undefined at time {{time}}. {SHORTER}, or check the model."),
+    Fault(_not_finite, "{paths} exploded or became undefined at time {time}.", (*SHORTER, ", or check the model.")),
     Fault(
         _outside_domain,
         "{paths} left the domain of a root or power at time {time}; full truncation kept the values finite, "
-        f"and puts them on its edge, where a fit may refuse them. {SHORTER}, or method='exact' if the model has one.",
+        "and puts them on its edge, where a fit may refuse them.",
+        SHORTER_OR_EXACT,
     ),
     Fault(
         _crossed_zero,
-        "The step is too long: {paths} changed sign at time {time}, which the model's own paths cannot do. "
-        f"{SHORTER}, or method='exact' if the model has one.",
+        "The step is too long: {paths} changed sign at time {time}, which the model's own paths cannot do.",
+        SHORTER_OR_EXACT,
     ),
 )
 
@@ -98,18 +102,19 @@ class Health:
                 np.minimum(onset, np.where(found, batch.times(window), np.inf).min(axis=0), out=onset)
 
     def report(self, stored: Array) -> None:
-        messages = [self._message(*pair) for pair in zip(self.faults, self.onsets, strict=True)]
+        doubts = [self._doubt(*pair) for pair in zip(self.faults, self.onsets, strict=True)]
         if not self.exact and (time := _unstable_from(self.job, stored)) is not None:
             # An unstable scheme is the cause of the lesser faults.
-            messages.insert(1, f"The step is too long for the drift: errors explode from time {time:.6g}. {SHORTER}.")
-        if message := next(filter(None, messages), None):
-            warn(message, PathWarning)
+            fault = f"The step is too long for the drift: errors explode from time {time:.6g}."
+            doubts.insert(1, Doubt(fault, PathWarning, (*SHORTER, ".")))
+        if doubt := next(filter(None, doubts), None):
+            doubt.warn()
 
-    def _message(self, fault: Fault, onset: Array) -> str | None:
+    def _doubt(self, fault: Fault, onset: Array) -> Doubt | None:
         if not (count := np.isfinite(onset).sum()):
             return None
         paths, time = "the path", f"{onset.min():.6g}"
         if self.job.paths > 1:
             paths, time = f"{count} of {self.job.paths} paths", f"{time} or later"
         message = fault.message.format(paths=paths, time=time)
-        return message[0].upper() + message[1:]
+        return Doubt(message[0].upper() + message[1:], PathWarning, fault.remedy)

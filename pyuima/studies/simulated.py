@@ -10,7 +10,7 @@ import pandas as pd
 
 from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit
-from pyuima.families.fractional.dynamics import dynamics_of
+from pyuima.families.family import dynamics_of, family_of
 from pyuima.fitting.qmle import qmle
 from pyuima.model.model import Model
 from pyuima.model.parameters import named_values
@@ -20,7 +20,6 @@ from pyuima.paths.simulate import chosen_sampling
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import simulate
 from pyuima.rlang.random import set_seed
-from pyuima.simulation.exact import has_exact_scheme
 from pyuima.simulation.loop import expecting
 from pyuima.studies.results import Bootstrap, Study, run_fits
 
@@ -127,9 +126,9 @@ def bootstrap(
     """
     if not isinstance(fit, Fit):
         raise InputError(f"fit must be a fit, such as qmle gives, not a {type(fit).__name__}.")
-    dynamics_of(fit)  # Refuses a fit that leaves a part of its model unknown.
+    dynamics_of(fit, "bootstrap")  # Refuses a fit that leaves a part of its model unknown.
     observations = fit.data.observations
-    scheme = scheme or ("exact" if has_exact_scheme(fit.model) else "euler")
+    scheme = scheme or family_of(fit.model).best_scheme(fit.model)
     study = monteCarlo(
         fit.model,
         nsim,

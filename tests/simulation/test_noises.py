@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from pyuima.simulation.fractional import autocovariance
-from pyuima.simulation.scenarios import simulate_scenarios
+from pyuima.families.fractional.noise import autocovariance
+from pyuima.families.family import family_of
 from scipy import stats
 
 from pyuima import rnorm, setLaw, setModel, setPoisson, simulate
@@ -92,7 +92,8 @@ def test_bivariate_jumps_come_together():
 @pytest.mark.parametrize("measure", [{"intensity": "100*m", "df": "dexp(z, 100/m)"}, {"df": "rgamma(z, 50*m, 50/m)"}])
 def test_scenarios_have_their_own_laws(measure):
     m = np.tile([1.0, 3.0, 3.0, 3.0, 2.0, 2.0], 100)
-    totals = simulate_scenarios(setModel(jump_coeff="1", measure=measure), m[:, None], [0], [1], 600, substeps=2)
+    model = setModel(jump_coeff="1", measure=measure)
+    totals = family_of(model).transition(model).sample(m[:, None], [0], [1], substeps=2)
     assert near_mean(totals.ravel() / m**2, 1)
     assert np.std(totals.ravel() / m**2) < 0.2
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 import sympy
-from pyuima.simulation.exact import has_exact_scheme
-from pyuima.simulation.linear import gaussian_transition
-from pyuima.simulation.scenarios import simulate_scenarios
+from pyuima.families.family import family_of
+from pyuima.transitions.linear import gaussian_transition
+from pyuima.transitions.transition import Transition
+from pyuima.simulation.schemes import euler
+from pyuima.transitions.linear import linear
 from scipy import integrate, linalg, stats
 
 from pyuima import namedModel, setModel, simulate
@@ -75,7 +77,8 @@ def test_milstein_refuses_noises_that_do_not_commute():
     ],
 )
 def test_exact_forms_are_recognised_from_the_expressions(drift, diffusion, exact):
-    assert has_exact_scheme(setModel(drift, diffusion)) == exact
+    model = setModel(drift, diffusion)
+    assert family_of(model).transition(model).is_exact == exact
 
 
 @pytest.mark.parametrize("step", [1e-9, 0.3, 1e4])
@@ -133,10 +136,10 @@ def test_exact_refuses(model, words):
         simulate(model, xinit=1, method="exact")
 
 
-@pytest.mark.parametrize(("method", "substeps", "tolerance"), [("exact", 1, 1e-8), ("euler", [100, 200], 0.02)])
-def test_scenarios_have_their_own_parameters_states_and_times(method, substeps, tolerance):
+@pytest.mark.parametrize(("scheme", "substeps", "tolerance"), [(linear, 1, 1e-8), (euler, [100, 200], 0.02)])
+def test_scenarios_have_their_own_parameters_states_and_times(scheme, substeps, tolerance):
     rate, start, origin, stretch = np.random.default_rng(1).uniform(0.5, 1, (4, 600, 1))
-    run = {"origin": origin[:, 0], "stretch": stretch[:, 0], "substeps": substeps, "method": method}
-    paths = simulate_scenarios(setModel("-a*t*x"), rate, start, [0.3, 1], 600, **run)[..., 0]
+    run = {"origin": origin[:, 0], "stretch": stretch[:, 0], "substeps": substeps}
+    paths = Transition(setModel("-a*t*x"), scheme).sample(rate, start, [0.3, 1], **run)[..., 0]
     times = origin + stretch * [0.3, 1]
     assert paths == pytest.approx(start * np.exp(-rate * (times**2 - origin**2) / 2), rel=tolerance)

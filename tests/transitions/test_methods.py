@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from pyuima.simulation.linear import gaussian_transition
+from pyuima.transitions.linear import gaussian_transition
 from scipy import integrate, linalg, special, stats
 
 from pyuima import kmMoments, setModel

@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyuima.transitions.square_root import SquareRoot, moment_formulas
+from pyuima.transitions.moments.steps import Steps
+from pyuima.inputs import SeriesLike, Vector
 from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
 from pyuima.codegen.graph import Term, apply, as_term
@@ -43,7 +46,7 @@ def _model() -> Model:
 
 @r_function()
 def simCIR(
-    time_points: Any = None,
+    time_points: Vector | None = None,
     n: int | None = None,
     h: float | None = None,
     alpha: float | None = None,
@@ -57,10 +60,19 @@ def simCIR(
 
     Args:
         time_points: Increasing times, to which 0 is added if it is absent.
-        n, h: The number and length of equal steps, used with `equi_dist=True` or without `time_points`.
+        n: The number of equal steps, used with `equi_dist=True` or without `time_points`.
+        h: Their length.
+        alpha: The drift at zero.
+        beta: The rate of reversion to the mean.
+        gamma: The variance per unit of time at $X = 1$.
+        equi_dist: Whether to take equal steps even if `time_points` are given.
 
     Returns:
         An array with two rows: the times and the values.
+
+    Example:
+        >>> simCIR(n=100, h=0.1, alpha=3, beta=1, gamma=1).shape
+        (2, 101)
     """
     given = zip(NAMES, (alpha, beta, gamma), strict=True)
     parameters = {name: finite_number(value, name, positive=True) for name, value in given}
@@ -68,14 +80,16 @@ def simCIR(
         sampling = setSampling(n=as_count(n, "n"), delta=finite_number(h, "h", positive=True))
     else:
         sampling = setSampling(grid=_from_zero(time_points))
-    alpha, beta, gamma = parameters.values()
-    first = generator().gamma(2 * alpha / gamma, gamma / (2 * beta))
+    # After a thousand relaxation times, the transition from any state is the stationary law to the last digit.
+    theta, forever = np.array([parameters[name] for name in _model().names]), 1000 / parameters["beta"]
+    scale, degrees, _ = SquareRoot(_model()).chi_squared(theta, Steps.of(0, 0, forever))
+    first = scale * generator().chisquare(degrees)
     path = generics.simulate(_model(), xinit=first, true_parameter=parameters, method="exact", sampling=sampling)
     observations = path.data.observations
     return np.vstack([observations.times, observations.values[:, 0]])
 
 
-def _from_zero(time_points: Any) -> Array:
+def _from_zero(time_points: Vector) -> Array:
     try:
         times = np.ravel(np.asarray(time_points, dtype=float))
     except (TypeError, ValueError):
@@ -106,7 +120,7 @@ class CIRFit(Fit):
 
 
 @r_function()
-def fitCIR(data: Any) -> CIRFit:
+def fitCIR(data: SeriesLike | Data | Yuima) -> CIRFit:
     r"""Estimate $dX = (\alpha - \beta X) dt + \sqrt{\gamma X} dW$ explicitly, then improve that by one step.
 
     The explicit estimator takes $\alpha$ and $\beta$ from least squares on the exact conditional mean, and $\gamma$
@@ -116,6 +130,14 @@ def fitCIR(data: Any) -> CIRFit:
     Args:
         data: Two rows, the times and the values, as `simCIR` gives; a Series indexed by time; or a data or yuima
             object. The times may be irregular.
+
+    Returns:
+        A fit with Newton's estimates, which also has the `explicit` and the `scoring` ones.
+
+    Example:
+        >>> set_seed(1)
+        >>> fitCIR(simCIR(n=5000, h=0.1, alpha=3, beta=1, gamma=1)).coef.round().tolist()
+        [3.0, 1.0, 1.0]
     """
     call = RecordedCall.of(fitCIR, locals())
     problem = Problem.of(setYuima(_data(data), _model()))
@@ -139,7 +161,7 @@ def fitCIR(data: Any) -> CIRFit:
     return fit.with_warnings()
 
 
-def _data(data: Any) -> Data:
+def _data(data: SeriesLike | Data | Yuima) -> Data:
     if isinstance(data, Yuima | Data | pd.Series | pd.DataFrame):
         return data.require_data() if isinstance(data, Yuima) else setData(data)
     rows = data if isinstance(data, np.ndarray) else np.array(data, dtype=object)
@@ -151,9 +173,8 @@ def _data(data: Any) -> Data:
 def _moments() -> tuple[Term, Term]:
     """The increment less its exact mean, and its exact variance."""
     alpha, beta, gamma = (as_term(symbol(name)) for name in NAMES)
-    decay = apply("exp", -beta * STEP)
-    memory = (1 - decay) / beta
-    return change(0) - (alpha - beta * state(0)) * memory, gamma * memory * (decay * state(0) + alpha * memory / 2)
+    shift, variance = moment_formulas(alpha, beta, gamma, state(0), STEP)
+    return change(0) - shift, variance
 
 
 def _exact_moments(model: Model) -> list[Innovation]:

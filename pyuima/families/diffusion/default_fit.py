@@ -8,7 +8,7 @@ from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning, InputError, ModelError
 from pyuima.estimation.fit import Fit
 from pyuima.families.diffusion.step_bias import REMEDY
-from pyuima.families.dynamics import SHORT_STEP, Dynamics
+from pyuima.families.markov import SHORT_STEP, short_step
 from pyuima.families.family import Estimators, Limits
 from pyuima.model.yuima import Yuima
 
@@ -42,5 +42,5 @@ def most_accurate_fit(yuima: Yuima, limits: Limits, estimators: Estimators) -> F
 
 def _has_slight_bias(euler: Fit) -> bool:
     """Whether the step's effect on a volatility is both slight and within its standard error."""
-    dynamics = Dynamics(euler)
-    return SHORT_STEP / 2 * dynamics.data_step / dynamics.short_step < min(SLIGHT_BIAS, (2 * euler.nobs) ** -0.5)
+    bias = SHORT_STEP / 2 * euler.data.observations.mean_step / short_step(euler)
+    return bias < min(SLIGHT_BIAS, (2 * euler.nobs) ** -0.5)

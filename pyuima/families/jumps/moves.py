@@ -13,7 +13,7 @@ from pyuima.estimation.increments import Increments
 from pyuima.laws.law import Law
 from pyuima.model.measure import Measure
 from pyuima.model.model import Model
-from pyuima.simulation.poisson import intensity_function
+from pyuima.families.jumps.arrivals import intensity_function
 
 MOST_NEWTON_STEPS = 40
 #: Where the two-point Gauss rule looks within a step.

@@ -1,10 +1,12 @@
 """`kmMoments`: a table of a model's conditional moments."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyuima.inputs import Matrix, Numbers, ParameterValues, Vector
 from pyuima.arrays import Array
 from pyuima.errors import ConvergenceWarning, InputError, ModelError, warn
 from pyuima.model.kinds import Trait
@@ -23,14 +25,14 @@ HIGHEST_ORDER = 10
 @r_function()
 def kmMoments(
     model: Model | Yuima,
-    x0: Any,
+    x0: Numbers | Matrix,
     tau: float,
-    true_parameter: Any = None,
-    order: Any = (1, 2),
+    true_parameter: ParameterValues | None = None,
+    order: int | Sequence[int] = (1, 2),
     method: str = "auto",
     *,
     t0: float = 0.0,
-    grid: Any = None,
+    grid: Vector | None = None,
 ) -> pd.DataFrame:
     """The conditional moments M_n(x0) = E[(X(t0 + tau) - x0)^n | X(t0) = x0] of a diffusion.
 
@@ -51,6 +53,10 @@ def kmMoments(
 
     Returns:
         A row for each x0 and a column for each order. `attrs` holds the "method" and its estimated relative "error".
+
+    Example:
+        >>> kmMoments(setModel("1", "2"), x0=0, tau=0.5).round(6).to_numpy().tolist()
+        [[0.5, 2.25]]
     """
     model = model.require_model() if isinstance(model, Yuima) else model
     if not isinstance(model, Model):
