@@ -4,6 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, TypedDict, cast
 
+from pyuima.simulation.ensemble import Ensemble
+from pyuima.simulation.request import Request
+from pyuima.transitions.transition import Transition
 from pyuima.errors import InputError, ModelError
 from pyuima.estimation.bayes.stages import Stages
 from pyuima.estimation.contrast import Contrast
@@ -87,6 +90,18 @@ class Family(Kind):
         """`fitModel`'s fit, by the most accurate of `estimators` or by one of the family's own: by default, `qmle`."""
         return estimators["euler"](yuima, **limits)
 
+    def simulate(self, model: Model, request: Request) -> Yuima | Ensemble:
+        """One path as a yuima object, or several as an ensemble. The caller has set the seed."""
+        raise self.refusal("simulate")
+
+    def best_scheme(self, model: Model) -> str:
+        """The most accurate `method` of `simulate`."""
+        return "euler"
+
+    def transition(self, model: Model) -> Transition:
+        """The law of a step, where the state is a Markov process."""
+        raise self.refusal("The law of a step")
+
     def dynamics(self, fit: Fit, method: str) -> Dynamics:
         """How the fitted model moves on from its data, which forecasts, residuals and paths of a fit need."""
         raise self.refusal(method)
@@ -94,6 +109,11 @@ class Family(Kind):
 
 def family_of(model: Model) -> Family:
     return cast(Family, model.kind)
+
+
+def dynamics_of(fit: Fit, method: str) -> Dynamics:
+    """`method` is the verb that asks, which a refusal names."""
+    return family_of(fit.model).dynamics(fit, method)
 
 
 def yuima_object(given: object) -> Yuima:

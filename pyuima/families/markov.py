@@ -28,6 +28,11 @@ VALUE_BUDGET, FEWEST_RIVALS, MOST_RIVALS = 10**6, 30, 2000
 MOST_RANKED = 4000
 
 
+def uses_euler(fit: Fit) -> bool:
+    """Whether the fit took each step of the data for one of Euler's."""
+    return fit.likelihood is not None and fit.likelihood.terms.approximation == "euler"
+
+
 def short_step(fit: Fit) -> float:
     """A step over which Euler's scheme is accurate: short against the drift's slope and the data's own pace."""
     model, increments = fit.model, fit.problem.increments

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from pyuima.families.fractional.noise import FRACTIONAL_NOISES
+from pyuima.errors import choose
 from pyuima.estimation.fit import Fit
 from pyuima.inputs import Vector
 from pyuima.errors import InputError
@@ -102,6 +104,7 @@ def simulate_model(
     model = yuima.require_model() if hurst is None else replace(yuima.require_model(), hurst=checked_hurst(hurst))
     if space_discretized:
         raise InputError("space_discretized is not supported: step in time, by method='milstein' for a higher order.")
+    choose(FRACTIONAL_NOISES, methodfGn, "methodfGn")
     paths, theta = as_count(nsim, "nsim"), parameter_vector(model, true_parameter, "true_parameter")
     times = {"Initial": Initial, "Terminal": Terminal, "n": n, "delta": delta, "grid": grid, "random": random}
     times |= {"interpolation": interpolation, "sdelta": sdelta, "sgrid": sgrid}

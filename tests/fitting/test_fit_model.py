@@ -3,7 +3,7 @@ import pytest
 
 from pyuima import fitModel, setModel, simulate
 from pyuima.errors import DataError, FitWarning, InputError, ModelError
-from pyuima.families.dynamics import uses_euler
+from pyuima.families.markov import uses_euler
 
 
 def test_a_long_step_gives_no_bias(path_of):

@@ -2,6 +2,14 @@
 
 from dataclasses import replace
 
+from pyuima.families.equations import EquationFamily
+from pyuima.families.dynamics import Dynamics
+from pyuima.families.diffusion.dynamics import DiffusionDynamics
+from pyuima.families.markov import uses_euler
+from pyuima.simulation.schemes import SCHEMES
+from pyuima.transitions.closed_forms import CLOSED_FORMS, exact_scheme
+from pyuima.transitions.diffusion import Euler, Generated
+from pyuima.transitions.transition import Transition
 from pyuima.doubts import Doubt
 from pyuima.errors import DiscretisationWarning, TwoStageWarning
 from pyuima.estimation.bayes.stages import Stages, scale_then_drift
@@ -25,9 +33,10 @@ from pyuima.rlang.calls import RecordedCall
 EXACT_POSTERIOR = 'adaBayes(..., moments="exact") removes it.'
 
 
-class Diffusion(Family):
+class Diffusion(EquationFamily):
     members, named_models = "diffusions", NAMED_DIFFUSIONS
     traits = frozenset({Trait.GAUSSIAN_STEPS, Trait.DIFFUSION_GENERATOR, Trait.LIKELIHOOD})
+    schemes, closed_forms = tuple(SCHEMES), tuple(CLOSED_FORMS)
 
     def includes(self, model: Model) -> bool:
         return type(model) is Model and model.hurst == 0.5 and model.measure is None
@@ -60,6 +69,15 @@ class Diffusion(Family):
 
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         return most_accurate_fit(yuima, limits, estimators)
+
+    def transition(self, model: Model) -> Transition:
+        if (exact := exact_scheme(model, self.closed_forms)) is None:
+            return Generated(model)
+        scheme, law = exact
+        return law(model, scheme)
+
+    def dynamics(self, fit: Fit, method: str) -> Dynamics:
+        return DiffusionDynamics(fit, self.transition(fit.model), Euler(fit.model) if uses_euler(fit) else None)
 
 
 def _checked_euler_estimate(problem: Problem, options: QuasiOptions) -> tuple[Contrast, Estimate]:

@@ -2,6 +2,17 @@
 
 from typing import ClassVar
 
+import numpy as np
+
+from pyuima.families.equations import EquationFamily
+from pyuima.errors import ModelError, ModelWarning, quoted, warn
+from pyuima.families.dynamics import Dynamics
+from pyuima.families.fractional.dynamics import FractionalDynamics
+from pyuima.families.fractional.noise import FRACTIONAL_NOISES
+from pyuima.families.jumps.family import jump_noises
+from pyuima.simulation.request import Request
+from pyuima.simulation.step import Noise
+from pyuima.transitions.transition import Transition
 from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit
 from pyuima.families.family import Estimators, Family, Limits
@@ -22,9 +33,10 @@ FRACTIONAL_OU = NamedModel(
 )
 
 
-class Fractional(Family):
+class Fractional(EquationFamily):
     members, estimators = "equations with fractional noise", "qgv and mmfrac"
     named_models: ClassVar = {"fou": FRACTIONAL_OU}
+    closed_forms = (constant,)
 
     def includes(self, model: Model) -> bool:
         return type(model) is Model and model.hurst != 0.5
@@ -41,3 +53,23 @@ class Fractional(Family):
             raise InputError("Fractional models are fitted by moments, which take no start and no fixed values.")
         model = yuima.require_model()
         return (mmfrac if model.drift.has(*model.states) else qgv)(yuima)
+
+    def requested_noises(self, model: Model, request: Request) -> tuple[Noise, ...]:
+        if model.hurst is None and request.increment_W is None:
+            raise ModelError("The model's Hurst index is unknown. Give simulate one, as in hurst=0.7.")
+        if (model.hurst or 0.5) < 0.5 and model.diffusion.has(*model.states):
+            warn(
+                "With hurst below 0.5 and a diffusion that depends on the state, Euler's scheme does not converge as "
+                "the step shrinks.",
+                ModelWarning,
+            )
+        own = [FRACTIONAL_NOISES[request.methodfGn]] if request.increment_W is None else []
+        return *own, *jump_noises(model, request)
+
+    def transition(self, model: Model) -> Transition:
+        raise self.refusal("The law of a step")
+
+    def dynamics(self, fit: Fit, method: str) -> Dynamics:
+        if unknown := [name for name, value in zip(fit.model.names, fit.theta, strict=True) if np.isnan(value)]:
+            raise ModelError(f"This fit does not estimate {quoted(unknown)}, so it is no whole model. See mmfrac.")
+        return FractionalDynamics(fit)

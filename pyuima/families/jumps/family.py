@@ -4,6 +4,13 @@ from typing import ClassVar
 
 import numpy as np
 
+from pyuima.families.equations import EquationFamily
+from pyuima.families.jumps.arrivals import poisson_noise
+from pyuima.families.levy.increments import levy_noise
+from pyuima.simulation.request import Request
+from pyuima.simulation.step import Noise
+from pyuima.transitions.geometric import geometric
+from pyuima.transitions.linear import constant, linear
 from pyuima.errors import ModelError
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Fit
@@ -32,7 +39,14 @@ MERTON = NamedModel(
 )
 
 
-class JumpDiffusion(Family):
+class PoissonDriven(EquationFamily):
+    closed_forms, noises = (constant, linear, geometric), (poisson_noise,)
+
+    def requested_noises(self, model: Model, request: Request) -> tuple[Noise, ...]:
+        return jump_noises(model, request)
+
+
+class JumpDiffusion(PoissonDriven):
     members, estimators = "jump diffusions", "qmle and qmleLevy"
     traits = frozenset({Trait.LIKELIHOOD})
     named_models: ClassVar = {"merton": MERTON}
@@ -64,7 +78,7 @@ class JumpDiffusion(Family):
         return jump_fit(call, problem, split, *found)
 
 
-class CompoundPoisson(Family):
+class CompoundPoisson(PoissonDriven):
     members = "compound Poisson processes"
     traits = frozenset({Trait.LIKELIHOOD})
 
@@ -83,6 +97,13 @@ class CompoundPoisson(Family):
         _require_readable_jumps(problem)
         split = given_split(problem.increments, 0 if options.threshold is None else options.threshold)
         return jump_fit(call, problem, split, *poisson_estimate(problem, split.is_jump, options.moments == "exact"))
+
+
+def jump_noises(model: Model, request: Request) -> tuple[Noise, ...]:
+    """Poisson jumps are drawn one by one. Others, and those that the user gives, are summed over each step."""
+    if model.measure is None:
+        return ()
+    return (poisson_noise if model.measure_type == "CP" and request.increment_L is None else levy_noise,)
 
 
 def jump_heading(model: Model) -> str:

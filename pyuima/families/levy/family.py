@@ -1,5 +1,8 @@
 """The family of equations with Lévy noise."""
 
+from pyuima.families.equations import EquationFamily
+from pyuima.families.levy.increments import levy_noise
+from pyuima.transitions.linear import constant, linear
 from pyuima.errors import ModelError, quoted
 from pyuima.estimation.bayes.stages import Stages, scale_then_drift
 from pyuima.estimation.fit import Fit
@@ -12,8 +15,9 @@ from pyuima.model.yuima import Yuima
 from pyuima.rlang.calls import RecordedCall
 
 
-class Levy(Family):
+class Levy(EquationFamily):
     members, estimators = "equations with Lévy noise", "qmleLevy"
+    closed_forms, noises = (constant, linear), (levy_noise,)
 
     def includes(self, model: Model) -> bool:
         return type(model) is Model and model.hurst == 0.5 and model.measure_type == "code"
