@@ -9,12 +9,12 @@ import typer
 
 from pyuima.cli import options
 from pyuima.errors import InputError
+from pyuima.families.family import family_of
 from pyuima.io.writing import csv_text, write_csv
 from pyuima.model.model import Model
 from pyuima.model.named import named_entry
 from pyuima.model.parameters import by_name
 from pyuima.rlang import generics
-from pyuima.families.family import family_of
 
 #: Where there is no exact scheme, this many of Euler's steps make one row.
 UNSEEN_STEPS = 10

@@ -4,9 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, TypedDict, cast
 
-from pyuima.simulation.ensemble import Ensemble
-from pyuima.simulation.request import Request
-from pyuima.transitions.transition import Transition
 from pyuima.errors import InputError, ModelError
 from pyuima.estimation.bayes.stages import Stages
 from pyuima.estimation.contrast import Contrast
@@ -25,6 +22,9 @@ from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
 from pyuima.observations.observations import Observations
 from pyuima.rlang.calls import RecordedCall
+from pyuima.simulation.ensemble import Ensemble
+from pyuima.simulation.request import Request
+from pyuima.transitions.transition import Transition
 
 #: `fitModel`'s estimators by name. Each takes a yuima object and `Limits`.
 Estimators = Mapping[str, Callable[..., Fit]]

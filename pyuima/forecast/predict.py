@@ -18,7 +18,7 @@ from pyuima.estimation.parameter_draws import plausible_thetas
 from pyuima.families.dynamics import Dynamics, HeldOut
 from pyuima.families.family import dynamics_of
 from pyuima.forecast import future as timeline
-from pyuima.inputs import Drawn, Panels, Numbers, ParameterValues, SeriesLike
+from pyuima.inputs import Drawn, Numbers, Panels, ParameterValues, SeriesLike
 from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
 from pyuima.observations.path import ObservedPath
@@ -148,15 +148,18 @@ def predict(
     affordable = int(np.clip(VALUE_BUDGET // size, FEWEST_PATHS, USUAL_PATHS))
     count = affordable if nsim is None else as_count(nsim, "nsim", least=2)
     # The paths, their sorted copy and one more for the scores, and the parameters with their copies.
-    require_memory(
-        3 * count * (size + len(object.theta)), f"{count:,} paths", "Lower nsim."
-    )
+    require_memory(3 * count * (size + len(object.theta)), f"{count:,} paths", "Lower nsim.")
     with seeded(seed):
         return _forecast(dynamics, future, start, levels, count, bool(uncertainty and object.names))
 
 
 def _forecast(
-    dynamics: Dynamics, future: timeline.Future, start: Array | None, levels: tuple[float, ...], count: int, varies: bool
+    dynamics: Dynamics,
+    future: timeline.Future,
+    start: Array | None,
+    levels: tuple[float, ...],
+    count: int,
+    varies: bool,
 ) -> Forecast:
     fit, past = dynamics.fit, dynamics.past
     thetas = plausible_thetas(fit, count, generator()) if varies else np.tile(fit.theta, (count, 1))

@@ -1,8 +1,8 @@
 """Matrix exponentials by scaling and squaring, for stacks of small matrices.
 
-They solve w' = w A + f from w(0) = 0, for row vectors. A *system* is A stacked on the rows f, and its *link* over a time
-is exp(A) - I stacked on the w. Leaving out I keeps slow modes exact beside very fast ones. scipy's `expm` gives neither
-that nor the chain of squarings, which many durations can share.
+They solve w' = w A + f from w(0) = 0, for row vectors. A *system* is A stacked on the rows f, and its *link* over a
+time is exp(A) - I stacked on the w. Leaving out I keeps slow modes exact beside very fast ones. scipy's `expm` gives
+neither that nor the chain of squarings, which many durations can share.
 """
 
 import functools

@@ -5,7 +5,7 @@ from typing import Any
 from pyuima.estimation.fit import Fit
 from pyuima.families.family import dynamics_of
 from pyuima.model.yuima import Yuima
-from pyuima.observations.sampling import Sampling, setSampling
+from pyuima.observations.sampling import Sampling
 from pyuima.paths.simulate import simulate_model
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function

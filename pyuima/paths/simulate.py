@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from pyuima.families.fractional.noise import FRACTIONAL_NOISES
-from pyuima.errors import choose
+from pyuima.errors import InputError, choose
 from pyuima.estimation.fit import Fit
-from pyuima.inputs import Vector
-from pyuima.errors import InputError
 from pyuima.families.family import family_of
-from pyuima.inputs import Matrix, Numbers, ParameterValues
+from pyuima.families.fractional.noise import FRACTIONAL_NOISES
+from pyuima.inputs import Matrix, Numbers, ParameterValues, Vector
 from pyuima.model.define import checked_hurst
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pyuima.inputs import Drawn, Panels, Vector
 from pyuima.arrays import Array
 from pyuima.display.fan import draw_fan
 from pyuima.display.figure import panels
 from pyuima.display.result import Result, Summary
 from pyuima.display.text import table_text
 from pyuima.errors import InputError, choose
+from pyuima.inputs import Drawn, Panels, Vector
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima, setYuima
 from pyuima.observations.block import Block

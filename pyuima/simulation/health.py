@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
-from pyuima.doubts import Doubt, Remedy, Setting
 from pyuima.arrays import Array
-from pyuima.errors import PathWarning, warn
+from pyuima.doubts import Doubt, Remedy, Setting
+from pyuima.errors import PathWarning
 from pyuima.model.model import Model
 from pyuima.simulation.domain import domain_of
 from pyuima.simulation.job import Batch, Job

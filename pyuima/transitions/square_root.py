@@ -1,7 +1,7 @@
 """The square-root process of Cox, Ingersoll and Ross, dX = (alpha - beta X) dt + sqrt(gamma X) dW.
 
-Over a step h, let r = (1 - exp(-beta h)) / beta. The next state is c = gamma r / 4 times a non-central chi-squared, with
-alpha r / c degrees of freedom and the non-centrality X exp(-beta h) / c.
+Over a step h, let r = (1 - exp(-beta h)) / beta. The next state is c = gamma r / 4 times a non-central chi-squared,
+with alpha r / c degrees of freedom and the non-centrality X exp(-beta h) / c.
 """
 
 import functools

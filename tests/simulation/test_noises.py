@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from pyuima.families.fractional.noise import autocovariance
-from pyuima.families.family import family_of
 from scipy import stats
 
 from pyuima import rnorm, setLaw, setModel, setPoisson, simulate
 from pyuima.errors import InputError, ModelWarning
+from pyuima.families.family import family_of
+from pyuima.families.fractional.noise import autocovariance
 from pyuima.simulation import loop
 
 PATHS = 10_000

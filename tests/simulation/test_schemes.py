@@ -1,15 +1,14 @@
 import numpy as np
 import pytest
 import sympy
-from pyuima.families.family import family_of
-from pyuima.transitions.linear import gaussian_transition
-from pyuima.transitions.transition import Transition
-from pyuima.simulation.schemes import euler
-from pyuima.transitions.linear import linear
 from scipy import integrate, linalg, stats
 
 from pyuima import namedModel, setModel, simulate
 from pyuima.errors import InputError
+from pyuima.families.family import family_of
+from pyuima.simulation.schemes import euler
+from pyuima.transitions.linear import gaussian_transition, linear
+from pyuima.transitions.transition import Transition
 
 COUNTS = np.array([16, 32, 64, 128])
 

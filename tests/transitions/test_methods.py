@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from pyuima.transitions.linear import gaussian_transition
 from scipy import integrate, linalg, special, stats
 
 from pyuima import kmMoments, setModel
 from pyuima.errors import ConvergenceWarning, InputError
+from pyuima.transitions.linear import gaussian_transition
 from pyuima.transitions.moments.conditional import conditional_moments, moment_method
 from pyuima.transitions.moments.steps import Steps
 

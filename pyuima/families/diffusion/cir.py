@@ -3,17 +3,13 @@
 import functools
 import math
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyuima.transitions.square_root import SquareRoot, moment_formulas
-from pyuima.transitions.moments.steps import Steps
-from pyuima.inputs import SeriesLike, Vector
 from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
-from pyuima.codegen.graph import Term, apply, as_term
+from pyuima.codegen.graph import Term, as_term
 from pyuima.doubts import Doubt
 from pyuima.errors import DataError, FitWarning, InputError
 from pyuima.estimation.covariance import inverse_where_known
@@ -23,6 +19,7 @@ from pyuima.estimation.gaussian import GaussianContrast
 from pyuima.estimation.increments import STEP, change, state
 from pyuima.estimation.likelihood import EXACT_MOMENTS
 from pyuima.estimation.problem import Problem
+from pyuima.inputs import SeriesLike, Vector
 from pyuima.model.define import setModel
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima, setYuima
@@ -33,6 +30,8 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.random import generator
+from pyuima.transitions.moments.steps import Steps
+from pyuima.transitions.square_root import SquareRoot, moment_formulas
 
 NAMES = ["alpha", "beta", "gamma"]
 #: Where they stand in the model's parameter vector, which begins with the diffusion's.

@@ -8,8 +8,8 @@ from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning, InputError, ModelError
 from pyuima.estimation.fit import Fit
 from pyuima.families.diffusion.step_bias import REMEDY
-from pyuima.families.markov import SHORT_STEP, short_step
 from pyuima.families.family import Estimators, Limits
+from pyuima.families.markov import SHORT_STEP, short_step
 from pyuima.model.yuima import Yuima
 
 #: Past this many steps, exact moments take longer than all else.

@@ -2,14 +2,6 @@
 
 from dataclasses import replace
 
-from pyuima.families.equations import EquationFamily
-from pyuima.families.dynamics import Dynamics
-from pyuima.families.diffusion.dynamics import DiffusionDynamics
-from pyuima.families.markov import uses_euler
-from pyuima.simulation.schemes import SCHEMES
-from pyuima.transitions.closed_forms import CLOSED_FORMS, exact_scheme
-from pyuima.transitions.diffusion import Euler, Generated
-from pyuima.transitions.transition import Transition
 from pyuima.doubts import Doubt
 from pyuima.errors import DiscretisationWarning, TwoStageWarning
 from pyuima.estimation.bayes.stages import Stages, scale_then_drift
@@ -20,15 +12,23 @@ from pyuima.estimation.likelihood import EULER, EXACT_MOMENTS
 from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.estimation.stages import TITLE, euler_estimate
 from pyuima.families.diffusion.default_fit import most_accurate_fit
+from pyuima.families.diffusion.dynamics import DiffusionDynamics
 from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
 from pyuima.families.diffusion.moment_matching.exact import exact_estimate
 from pyuima.families.diffusion.named import NAMED_DIFFUSIONS
 from pyuima.families.diffusion.step_bias import REMEDY, discretisation_doubts
-from pyuima.families.family import Estimators, Family, Limits, QuasiOptions
+from pyuima.families.dynamics import Dynamics
+from pyuima.families.equations import EquationFamily
+from pyuima.families.family import Estimators, Limits, QuasiOptions
+from pyuima.families.markov import uses_euler
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.calls import RecordedCall
+from pyuima.simulation.schemes import SCHEMES
+from pyuima.transitions.closed_forms import CLOSED_FORMS, exact_scheme
+from pyuima.transitions.diffusion import Euler, Generated
+from pyuima.transitions.transition import Transition
 
 EXACT_POSTERIOR = 'adaBayes(..., moments="exact") removes it.'
 

@@ -4,22 +4,22 @@ from typing import ClassVar
 
 import numpy as np
 
-from pyuima.families.equations import EquationFamily
-from pyuima.errors import ModelError, ModelWarning, quoted, warn
+from pyuima.errors import InputError, ModelError, ModelWarning, quoted, warn
+from pyuima.estimation.fit import Fit
 from pyuima.families.dynamics import Dynamics
+from pyuima.families.equations import EquationFamily
+from pyuima.families.family import Estimators, Limits
 from pyuima.families.fractional.dynamics import FractionalDynamics
+from pyuima.families.fractional.estimators import mmfrac, qgv
 from pyuima.families.fractional.noise import FRACTIONAL_NOISES
 from pyuima.families.jumps.family import jump_noises
-from pyuima.simulation.request import Request
-from pyuima.simulation.step import Noise
-from pyuima.transitions.transition import Transition
-from pyuima.errors import InputError
-from pyuima.estimation.fit import Fit
-from pyuima.families.family import Estimators, Family, Limits
-from pyuima.families.fractional.estimators import mmfrac, qgv
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel, positive
 from pyuima.model.yuima import Yuima
+from pyuima.simulation.request import Request
+from pyuima.simulation.step import Noise
+from pyuima.transitions.linear import constant
+from pyuima.transitions.transition import Transition
 
 FRACTIONAL_OU = NamedModel(
     "Fractional Ornstein-Uhlenbeck",

@@ -4,28 +4,28 @@ from typing import ClassVar
 
 import numpy as np
 
-from pyuima.families.equations import EquationFamily
-from pyuima.families.jumps.arrivals import poisson_noise
-from pyuima.families.levy.increments import levy_noise
-from pyuima.simulation.request import Request
-from pyuima.simulation.step import Noise
-from pyuima.transitions.geometric import geometric
-from pyuima.transitions.linear import constant, linear
 from pyuima.errors import ModelError
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.problem import Problem
+from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Family, QuasiOptions
+from pyuima.families.jumps.arrivals import poisson_noise
 from pyuima.families.jumps.contrasts import CountedJumps, MixedJumps
 from pyuima.families.jumps.fit import jump_fit
 from pyuima.families.jumps.jump_diffusion import default_estimate, threshold_estimate
 from pyuima.families.jumps.moves import law_at, require_monotone_move, require_one_size_each
 from pyuima.families.jumps.poisson import poisson_estimate
 from pyuima.families.jumps.thresholds import given_split
+from pyuima.families.levy.increments import levy_noise
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel, positive
 from pyuima.rlang.calls import RecordedCall
+from pyuima.simulation.request import Request
+from pyuima.simulation.step import Noise
+from pyuima.transitions.geometric import geometric
+from pyuima.transitions.linear import constant, linear
 
 MERTON = NamedModel(
     "Merton's jump diffusion (log price)",

@@ -10,10 +10,10 @@ from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError
 from pyuima.estimation.increments import Increments
+from pyuima.families.jumps.arrivals import intensity_function
 from pyuima.laws.law import Law
 from pyuima.model.measure import Measure
 from pyuima.model.model import Model
-from pyuima.families.jumps.arrivals import intensity_function
 
 MOST_NEWTON_STEPS = 40
 #: Where the two-point Gauss rule looks within a step.

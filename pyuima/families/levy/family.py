@@ -1,18 +1,18 @@
 """The family of equations with Lévy noise."""
 
-from pyuima.families.equations import EquationFamily
-from pyuima.families.levy.increments import levy_noise
-from pyuima.transitions.linear import constant, linear
 from pyuima.errors import ModelError, quoted
 from pyuima.estimation.bayes.stages import Stages, scale_then_drift
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.problem import Problem
-from pyuima.families.family import Estimators, Family, Limits, QuasiOptions
+from pyuima.families.equations import EquationFamily
+from pyuima.families.family import Estimators, Limits, QuasiOptions
 from pyuima.families.jumps.family import jump_heading
+from pyuima.families.levy.increments import levy_noise
 from pyuima.families.levy.qmle import levy_fit, qmleLevy
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.calls import RecordedCall
+from pyuima.transitions.linear import constant, linear
 
 
 class Levy(EquationFamily):

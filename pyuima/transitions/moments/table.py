@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyuima.inputs import Matrix, Numbers, ParameterValues, Vector
 from pyuima.arrays import Array
 from pyuima.errors import ConvergenceWarning, InputError, ModelError, warn
+from pyuima.inputs import Matrix, Numbers, ParameterValues, Vector
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector

@@ -18,7 +18,7 @@ from pyuima.families.diffusion.moment_matching.contrasts import (
     independent,
 )
 from pyuima.families.diffusion.moment_matching.search import euler_start
-from pyuima.simulation.linear import is_gaussian
+from pyuima.transitions.linear import linear_parts
 from pyuima.transitions.moments.conditional import moment_method
 from pyuima.transitions.moments.generator import generator
 
@@ -37,7 +37,7 @@ def exact_estimate(problem: Problem, rcpp: bool | None = None) -> tuple[ExactCon
     """
     contrast = ExactContrast(problem.model, problem.increments)
     optimum = problem.maximise(contrast, start=euler_start(problem, rcpp))
-    return contrast, conclude(problem, contrast, optimum, robust=not is_gaussian(problem.model))
+    return contrast, conclude(problem, contrast, optimum, robust=linear_parts(problem.model) is None)
 
 
 def efficient_estimate(problem: Problem, contrast: ExactContrast, near: Array) -> tuple[MomentContrast, Estimate]:
