@@ -21,6 +21,7 @@ from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import InputError, ParameterError, quoted
 from pyuima.estimation.gaussian import whitened
 from pyuima.estimation.problem import require_full_rank
+from pyuima.families.family import family_of
 from pyuima.inputs import Numbers, ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
@@ -28,7 +29,6 @@ from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
 from pyuima.simulation.start import initial_state
-from pyuima.transitions.diffusion import Generated
 
 PARTS = {"gamma1": "diffusion", "gamma2": "drift"}
 
@@ -103,9 +103,8 @@ def limiting_gamma(
     if xinit is None and isinstance(obj, Yuima) and obj.data is not None:
         xinit = np.median(obj.data.observations.values, axis=0)
     start = initial_state(model, xinit, named)
-    means, errors = Generated(model).stationary(
-        values, start, functools.partial(_integrands(model), values), steps, seed
-    )
+    transition = family_of(model).transition(model)
+    means, errors = transition.stationary(values, start, lambda x: _integrands(model)(values, x), steps, seed)
     result = LimitingGamma(_matrices(model, means), means, None if errors is None else _matrices(model, errors))
     if verbose:
         builtins.print(result)
