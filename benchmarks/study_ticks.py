@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import pyuima
-from pyuima import bns_test, cce, hyavar, llag, llag_test, lm_jumptest, lmm, set_seed, setData
+from pyuima import cce, hyavar, llag, llag_test, lmm, mllag, set_seed, setData
 
 TRUTH = np.array([[1, 0.6], [0.6, 1]])
 NOISE, JUMP = 0.01, 0.5
@@ -17,16 +17,23 @@ JUMP_TESTS = ("bns_test", "minrv_test", "medrv_test", "lm_jumptest", "pz_test")
 RANDOM = np.random.default_rng(2)
 
 
-def market(
-    ticks: int, noise: float = 0, jump: float = 0, seen: float = 0.3, rho: float = 0.6, bend: float = 3
-) -> pyuima.Data:
+def market(ticks: int, noise: float = 0, jump: float = 0, seen: float = 0.3, rho: float = 0.6) -> pyuima.Data:
     """Each series is seen at a share `seen` of the points of a grid. Both jump at time 0.4."""
     times = np.linspace(0, 1, round(ticks / seen) + 1)
-    variances = (1 + bend * ((times - 0.5) ** 2 - 1 / 12)) / len(times)
+    variances = (1 + 3 * ((times - 0.5) ** 2 - 1 / 12)) / len(times)
     shocks = RANDOM.normal(size=(len(times), 2)) @ np.linalg.cholesky([[1, rho], [rho, 1]]).T
     prices = np.cumsum(np.sqrt(variances)[:, None] * shocks, axis=0) + jump * (times > 0.4)[:, None]
     prices += noise * RANDOM.normal(size=prices.shape)
     return setData([pd.Series(column, times)[RANDOM.random(len(times)) < seen] for column in prices.T])
+
+
+def day(returns: int, cents: bool = False, stale: float = 0, uneven: bool = False) -> pd.Series:
+    """The log price of a $20 stock with a daily volatility of 1.5%. A share `stale` of the prices repeat the last."""
+    times = np.sort(RANDOM.random(returns + 1)) if uneven else np.linspace(0, 1, returns + 1)
+    variances = (1 + 3 * ((times - 0.5) ** 2 - 1 / 12)) * np.diff(times, prepend=0)
+    prices = 20 * np.exp(0.015 * np.cumsum(np.sqrt(variances) * RANDOM.normal(size=len(times))))
+    last_trades = np.maximum.accumulate(np.arange(len(times)) * (RANDOM.random(len(times)) >= stale))
+    return pd.Series(np.log(prices.round(2) if cents else prices)[last_trades], times)
 
 
 def errors(replications: int = 60) -> pd.DataFrame:
@@ -42,7 +49,7 @@ def errors(replications: int = 60) -> pd.DataFrame:
     noisy = {method: by(method) for method in ("PHY", "MRC", "TSCV", "GME", "RK", "QMLE", "SIML")}
     settings = {
         "neither": (0, 0, {"HY": by("HY"), "SRC": by_clock("SRC")}),
-        "noise": (NOISE, 0, {"HY": by("HY"), **noisy, "lmm": lambda x, ticks: _lmm(x, ticks).covmat}),
+        "noise": (NOISE, 0, {"HY": by("HY"), **noisy, "lmm": lambda x, ticks: lmm(x).covmat}),
         "jumps": (0, JUMP, {"HY": by("HY"), "THY": by("THY"), "SBPC": by_clock("SBPC")}),
         "both": (NOISE, JUMP, {"PTHY": by("PTHY")}),
     }
@@ -57,43 +64,61 @@ def errors(replications: int = 60) -> pd.DataFrame:
     return table.pivot_table("error", ["data have", "method"], "ticks", sort=False) ** 0.5
 
 
-def _lmm(x: pyuima.Data, ticks: int) -> object:
-    return lmm(x, block=round(ticks**0.5 / 5))
+def jump_test_false_alarms(days: int = 400, simulated: int = 100) -> pd.DataFrame:
+    """The share of days without a jump on which each test rejects at 5%. `p_simulated` is found on fewer days."""
+    kinds = {
+        "78 returns": lambda: day(78),
+        "390": lambda: day(390),
+        "5,000": lambda: day(5000),
+        "390 in cents": lambda: day(390, cents=True),
+        "390 in cents, 15% stale": lambda: day(390, cents=True, stale=0.15),
+        "390 at uneven times": lambda: day(390, uneven=True),
+    }
+    set_seed(2)
+    shares = {}
+    for kind, make in kinds.items():
+        x = setData([make() for _ in range(days)])
+        for name in JUMP_TESTS:
+            tests = getattr(pyuima, name)(x)
+            shares[kind, name, "p_value"] = np.mean([test.p_value < 0.05 for test in tests])
+            if simulated and kind in ("78 returns", "390", "390 in cents, 15% stale"):
+                shares[kind, name, "p_simulated"] = np.mean([test.p_simulated < 0.05 for test in tests[:simulated]])
+    return pd.Series(shares).unstack(0, sort=False)
 
 
-def rejections(replications: int = 1000, ticks: int = 5000) -> pd.Series:
-    """The share of samples in which a test at 5% rejects, or a 95% interval misses."""
-    lags, rows = np.arange(-5, 6) / ticks, []
+def lead_lag_false_alarms(replications: int = 400, ticks: int = 1000) -> pd.Series:
+    """The share of independent pairs in which a test at 5% finds a correlation, at one lag or among 41."""
+    set_seed(2)
+    lags, rows = np.arange(-20, 21) / ticks, []
     for _ in range(replications):
-        row = {}
-        for label, jump in (("no jump", 0), ("a jump", JUMP)):
-            x = market(ticks, jump=jump, seen=1)
-            row |= {f"{name}, {label}": getattr(pyuima, name)(x)[0].p_value < 0.05 for name in JUMP_TESTS}
-        row["lm_jumptest, constant variance"] = lm_jumptest(market(ticks, seen=1, bend=0))[0].p_value < 0.05
         x = market(ticks, rho=0)
-        row["llag_test, no correlation"] = llag_test(x, grid=lags, R=199).p_values.iloc[0, 1] < 0.05
-        row["llag at one lag, no correlation"] = llag(x, grid=lags[0], ci=True, plot=False).p_values.iloc[0, 1] < 0.05
-        plain, noisy = hyavar(market(ticks)), market(ticks, NOISE)
-        for label, estimate, variance in (
-            ("hyavar covariance", plain.covmat, plain.avar_cov),
-            ("hyavar correlation", plain.cormat, plain.avar_cor),
-        ):
-            row[label] = abs(estimate.iloc[0, 1] - 0.6) > 1.96 * variance.iloc[0, 1] ** 0.5
-        for label, fit in (("lmm", lmm(noisy)), ("lmm, freq=20", lmm(noisy, freq=20))):
-            row[label] = abs(fit.covmat.iloc[0, 1] - 0.6) > 1.96 * fit.vcov.iloc[1, 1] ** 0.5
-        rows.append(row)
+        search = llag(x, grid=lags, ci=True, plot=False)
+        p_values = {
+            "llag at one lag, p_values": llag(x, grid=lags[0], ci=True, plot=False).p_values.iloc[0, 1],
+            "llag, p_adjusted": search.p_adjusted.iloc[0, 1],
+            "mllag, p_adjusted": mllag(search, alpha=0.05, plot=False).mlagcce[0]["p_adjusted"].min(),
+            "llag_test": llag_test(x, grid=lags, R=99).p_values.iloc[0, 1],
+        }
+        rows.append(pd.Series(p_values) < 0.05)
     return pd.DataFrame(rows).mean()
 
 
-def short_days(days: int = 4000, returns: int = 78) -> pd.Series:
-    """The share of days of five-minute returns, with no jump, on which a test at 5% rejects."""
-    set_seed(2)
-    variances = 1 + 3 * (np.linspace(-0.5, 0.5, returns + 1) ** 2 - 1 / 12)
-    x = setData(np.cumsum(np.sqrt(variances) * pyuima.rnorm(days * (returns + 1)).reshape(days, -1), axis=1).T)
-    tests = {name: getattr(pyuima, name)(x) for name in JUMP_TESTS} | {"bns_test, ratio": bns_test(x, type="ratio")}
-    return pd.Series({name: np.mean([day.p_value < 0.05 for day in found]) for name, found in tests.items()})
+def coverage(replications: int = 400, sizes: tuple[int, ...] = (300, 1200, 5000)) -> pd.DataFrame:
+    """The share of samples in which an estimate lies within 1.96 standard errors of the truth, by number of ticks."""
+    rows = []
+    for ticks in np.repeat(sizes, replications):
+        plain, noisy = hyavar(market(ticks)), lmm(market(ticks, NOISE))
+        intervals = {
+            "hyavar, variance": (plain.covmat.iloc[0, 0] - 1, plain.avar_cov.iloc[0, 0]),
+            "hyavar, covariance": (plain.covmat.iloc[0, 1] - 0.6, plain.avar_cov.iloc[0, 1]),
+            "hyavar, correlation": (plain.cormat.iloc[0, 1] - 0.6, plain.avar_cor.iloc[0, 1]),
+            "lmm, variance": (noisy.covmat.iloc[0, 0] - 1, noisy.vcov.iloc[0, 0]),
+            "lmm, covariance": (noisy.covmat.iloc[0, 1] - 0.6, noisy.vcov.iloc[1, 1]),
+        }
+        rows.append({"ticks": ticks} | {name: error**2 < 1.96**2 * own for name, (error, own) in intervals.items()})
+    return pd.DataFrame(rows).groupby("ticks").mean().T
 
 
 if __name__ == "__main__":
-    set_seed(2)
-    print(errors().round(3), rejections().round(3), short_days().round(3), sep="\n\n")
+    for study in (errors, jump_test_false_alarms, lead_lag_false_alarms, coverage):
+        print(study.__doc__, study().round(3).to_string(), sep="\n", end="\n\n")

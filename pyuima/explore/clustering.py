@@ -3,10 +3,10 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from pyuima.arrays import Array
 from pyuima.display.explore import draw_clusters
@@ -14,6 +14,8 @@ from pyuima.display.result import Result, Summary
 from pyuima.display.text import table_text
 from pyuima.errors import DataError, InputError, choose
 from pyuima.explore.selection import several_series, shared_values
+from pyuima.inputs import SeriesLike
+from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
@@ -45,7 +47,7 @@ class Clusters(Result):
         return f"Groups and distances\n{table_text(pd.concat([self.groups, self.distances], axis='columns'), 4)}"
 
 
-def _pairs(rows: Any, metric: Any) -> Array:
+def _pairs(rows: ArrayLike, metric: str) -> Array:
     from scipy.spatial.distance import pdist
 
     return pdist(np.asarray(rows), metric)
@@ -87,7 +89,9 @@ DISTANCES: dict[str, Callable[[Data], Array]] = {
 
 
 @r_function()
-def clusterSeries(x: Any, distance: str = "correlation", linkage: str = "average", groups: int = 2) -> Clusters:
+def clusterSeries(
+    x: Yuima | Data | SeriesLike, distance: str = "correlation", linkage: str = "average", groups: int = 2
+) -> Clusters:
     r"""Cluster series hierarchically, at the times that they share. `plot` draws the tree and a map.
 
     Args:
@@ -97,6 +101,14 @@ def clusterSeries(x: Any, distance: str = "correlation", linkage: str = "average
             of all the values. `"euclidean"`, `"manhattan"`, `"maximum"` and `"canberra"` compare the values.
         linkage: `"average"`, `"complete"`, `"single"`, `"weighted"`, `"ward"`, `"centroid"` or `"median"`.
         groups: The most groups into which the tree is cut.
+
+    Returns:
+        Each series' group in `groups`, the `distances` between the series, and the `tree` of merges.
+
+    Example:
+        >>> series = dict(a=[0, 1, 0, 2], b=[0, 2, 0, 5], c=[0, -1, 0, -2])
+        >>> clusterSeries(series).groups.to_dict()
+        {'a': 1, 'b': 1, 'c': 2}
     """
     from scipy.cluster import hierarchy
     from scipy.spatial.distance import squareform

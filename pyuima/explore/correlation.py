@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
@@ -13,6 +12,8 @@ from pyuima.display.text import table_text
 from pyuima.errors import choose
 from pyuima.explore.selection import several_series, shared_values
 from pyuima.highfreq.covariance.cce import METHODS, cce
+from pyuima.inputs import SeriesLike
+from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -44,13 +45,20 @@ CORRELATIONS: dict[str, Callable[[Data], pd.DataFrame]] = {
 
 
 @r_function()
-def correlate(x: Any, method: str = "pearson") -> Correlations:
-    """The correlation matrix of the increments, as `.table`. `plot` draws it as a heat map.
+def correlate(x: Yuima | Data | SeriesLike, method: str = "pearson") -> Correlations:
+    """The correlation matrix of the increments. `plot` draws it as a heat map.
 
     Args:
         x: Two or more series: a data or yuima object, or anything that `setData` takes.
         method: `"pearson"`, or the rank correlations `"spearman"` and `"kendall"`, which use the times that all series
             share; or a method of `cce`, which uses every tick.
+
+    Returns:
+        The correlations in `table`, labelled by the series' names.
+
+    Example:
+        >>> correlate(dict(a=[0, 1, 0, 2], b=[0, -2, 0, -4])).table.round(2).loc["a"].to_dict()
+        {'a': 1.0, 'b': -1.0}
     """
     estimate = choose(CORRELATIONS, method, "method")
     return Correlations(estimate(several_series(x, "A correlation")), method)

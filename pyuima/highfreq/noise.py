@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from pyuima.highfreq.tuning import positive
 SPARSE_SECONDS, DENSE_SECONDS = 1200, 120
 
 
-def noise_ratios(series: Sequence[Ticks], utime: Any) -> Array:
+def noise_ratios(series: Sequence[Ticks], utime: float | None) -> Array:
     """Rough ratios of noise variance to integrated variance, for tuning (Barndorff-Nielsen et al., 2009)."""
     seconds = as_one_day(series) if utime is None else positive(utime, "utime")
     return np.array([_noise_ratio(ticks, seconds) for ticks in series])

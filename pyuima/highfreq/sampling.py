@@ -1,31 +1,30 @@
 """Make a simulated path look like market data: seen at random times, and with noise."""
 
 import math
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError, choose
 from pyuima.highfreq.matrices import spectral
-from pyuima.highfreq.ticks import as_data
-from pyuima.highfreq.tuning import as_numbers, one_each, positive
-from pyuima.laws import named
+from pyuima.highfreq.ticks import Prices, as_data
+from pyuima.highfreq.tuning import PerPair, PerSeries, as_numbers, one_each, positive
+from pyuima.inputs import Numbers
+from pyuima.laws.samplers import SAMPLERS, Sampler
 from pyuima.observations.block import Block
 from pyuima.observations.clock import read_only
 from pyuima.observations.data import Data
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.random import rexp, rnorm, runif
+from pyuima.rlang.random import rexp
 
 MOST_ARRIVALS = 10**8
 BATCH_DRAWS = 4_000_000
 
 
 @r_function()
-def poisson_random_sampling(x: Any, rate: Any, n: float = 1) -> Data:
+def poisson_random_sampling(x: Prices, rate: Numbers, n: float = 1) -> Data:
     """Keep, of each series, the observations that the arrivals of an independent Poisson process pick.
 
     An arrival picks the last observation at least one step before it; several arrivals may pick the same one.
@@ -34,6 +33,14 @@ def poisson_random_sampling(x: Any, rate: Any, n: float = 1) -> Data:
         x: A yuima object, or data in any form that `setData` takes.
         rate: The intensity for all series or for each, per unit of time.
         n: A factor common to the intensities.
+
+    Returns:
+        The data that were picked, with times of their own for each series.
+
+    Example:
+        >>> path = simulate(setModel(0, 1), seed=1, n=1000)
+        >>> 200 < len(get_zoo_data(poisson_random_sampling(path, rate=0.3, n=1000))[0]) < 320
+        True
     """
     data = as_data(x)
     columns = _columns(data)
@@ -67,16 +74,16 @@ def _thinned(column: Block, rate: float, n: float) -> Block:
 
 @r_function()
 def noisy_sampling(
-    x: Any,
-    var_adj: Any = 0,
-    rng: str | Callable[..., Any] = "rnorm",
-    mean_adj: Any = 0,
+    x: Prices,
+    var_adj: PerPair = 0,
+    rng: str | Sampler = "rnorm",
+    mean_adj: Numbers = 0,
     *,
-    end_coef: Any = 0,
-    n: Any = None,
+    end_coef: PerSeries = 0,
+    n: Numbers | None = None,
     order_adj: float = 0,
-    znoise: Any = None,
-    **rng_arguments: Any,
+    znoise: Prices | PerSeries | None = None,
+    **rng_arguments: object,
 ) -> Data:
     """Add microstructure noise to each observation, in the manner of Kalnina and Linton.
 
@@ -86,13 +93,21 @@ def noisy_sampling(
     Args:
         x: A yuima object, or data in any form that `setData` takes.
         var_adj: The covariance matrix of the noise; or its variance, for all series or for each.
-        rng: What draws e: the name of one of pyuima's samplers, or a function of the number of draws.
+        rng: What draws e: the name of a sampler, such as "runif" or "rchisq", or a function of the number of draws.
         mean_adj: The mean of e, which is taken off.
         end_coef: The weight of the series' own return: for each series a number, or one for each observation.
         n: By default each series' number of observations.
         order_adj: How fast the noise shrinks with `n`.
         znoise: Further series to add, such as jumps: one for each series, with a value for each observation.
         **rng_arguments: Passed to `rng`.
+
+    Returns:
+        The data with noise, at the same times.
+
+    Example:
+        >>> set_seed(1)
+        >>> get_zoo_data(noisy_sampling([10.0, 10.0, 10.0], var_adj=0.01))[0].round(2).tolist()
+        [9.94, 10.02, 9.92]
     """
     data = as_data(x)
     columns = _columns(data)
@@ -103,7 +118,8 @@ def noisy_sampling(
     weights = _by_observation(one_each(end_coef, count, "end_coef"), columns, "end_coef")
     extras = _by_observation(_further_noise(znoise, count), columns, "znoise")
     means = as_numbers(one_each(mean_adj, count, "mean_adj"), "mean_adj")
-    exogenous = _exogenous_noise(columns, _root(var_adj, count), means, _sampler(rng), rng_arguments)
+    draw = rng if callable(rng) else choose(SAMPLERS, rng, "rng")
+    exogenous = _exogenous_noise(columns, _root(var_adj, count), means, draw, rng_arguments)
     noisy = []
     for column, size, weight, extra, outside in zip(columns, sizes, weights, extras, exogenous, strict=True):
         prices = column.values[:, 0]
@@ -112,19 +128,13 @@ def noisy_sampling(
     return Data(tuple(noisy), data.unit)
 
 
-def _sampler(rng: Any) -> Callable[..., Any]:
-    samplers = {name: draw for name, draw in vars(named).items() if re.fullmatch("r[A-Za-z]+", name)}
-    samplers |= {"rexp": rexp, "rnorm": rnorm, "runif": runif}
-    return rng if callable(rng) else choose(samplers, rng, "rng")
-
-
-def _further_noise(znoise: Any, count: int) -> list[Any]:
+def _further_noise(znoise: Prices | PerSeries | None, count: int) -> list[Numbers]:
     if znoise is None or (isinstance(znoise, list | tuple) and len(znoise) == count):
         return one_each(0 if znoise is None else znoise, count, "znoise")
     return one_each(as_data(znoise).zoo_data, count, "znoise")
 
 
-def _by_observation(entries: Sequence[Any], columns: Sequence[Block], argument: str) -> list[Array]:
+def _by_observation(entries: Sequence[Numbers], columns: Sequence[Block], argument: str) -> list[Array]:
     arrays = [as_numbers(entry, argument).ravel() for entry in entries]
     for values, column in zip(arrays, columns, strict=True):
         if len(values) not in (1, len(column.clock)) or not np.isfinite(values).all():
@@ -132,7 +142,7 @@ def _by_observation(entries: Sequence[Any], columns: Sequence[Block], argument: 
     return arrays
 
 
-def _root(var_adj: Any, count: int) -> Array:
+def _root(var_adj: PerPair, count: int) -> Array:
     """The symmetric square root of the noise's covariance matrix."""
     matrix = as_numbers(var_adj, "var_adj")
     if matrix.ndim < 2:
@@ -144,7 +154,7 @@ def _root(var_adj: Any, count: int) -> Array:
 
 
 def _exogenous_noise(
-    columns: Sequence[Block], root: Array, means: Array, sampler: Callable[..., Any], arguments: dict[str, Any]
+    columns: Sequence[Block], root: Array, means: Array, sampler: Sampler, arguments: dict[str, object]
 ) -> list[Array]:
     """A vector is drawn at every time at which any series is seen, so only simultaneous ticks have correlated noise."""
     keys = [column.clock.tick_array if column.clock.calendar else column.clock.times for column in columns]

@@ -1,7 +1,6 @@
 """Prices sampled on the clock: every so many seconds, from every second in turn."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,7 @@ def as_one_day(series: Sequence[Ticks]) -> float:
     return TRADING_DAY / (max(ticks.end for ticks in series) - min(ticks.start for ticks in series))
 
 
-def seconds_in_unit(series: Sequence[Ticks], utime: Any) -> float:
+def seconds_in_unit(series: Sequence[Ticks], utime: float | None) -> float:
     """The user's `utime`; else timestamps count real seconds, and plain numbers span one trading day."""
     if utime is not None:
         return positive(utime, "utime")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.highfreq.ticks import Ticks
+from pyuima.highfreq.ticks import Scale, Ticks, Times
 from pyuima.highfreq.windows import running_sums
 
 #: In a pause no series ticks for this many seconds, and for this many times the mean time between ticks.
@@ -21,6 +21,13 @@ class Sessions(NamedTuple):
     moves: Array
 
 
+def pause_length(gaps: Times, scale: Scale) -> float:
+    """A gap between ticks that is longer than this is a pause. Times that are plain numbers have none."""
+    if not scale.seconds:
+        return np.inf
+    return max(PAUSE_SECONDS / scale.seconds * scale.per_unit, PAUSE_GAPS * float(gaps[gaps > 0].mean()))
+
+
 def sessions(series: Sequence[Ticks]) -> Sessions:
     """Take the pauses out of series that have calendar times."""
     scale, unbroken = series[0].scale, Sessions(series, np.zeros((len(series), 0)))
@@ -28,7 +35,7 @@ def sessions(series: Sequence[Ticks]) -> Sessions:
         return unbroken
     times = np.sort(np.concatenate([ticks.times for ticks in series]), kind="stable")
     gaps = np.diff(times)
-    paused = gaps > max(PAUSE_SECONDS / scale.seconds * scale.per_unit, PAUSE_GAPS * gaps[gaps > 0].mean())
+    paused = gaps > pause_length(gaps, scale)
     if not paused.any():
         return unbroken
     closes, ordinary = times[:-1][paused], gaps[(gaps > 0) & ~paused].mean().astype(gaps.dtype)

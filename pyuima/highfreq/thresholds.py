@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
 from pyuima.errors import InputError
 from pyuima.highfreq.ticks import Ticks, Times
-from pyuima.highfreq.tuning import as_numbers, one_each
+from pyuima.highfreq.tuning import PerSeries, as_numbers, one_each
 from pyuima.highfreq.windows import trailing_means
 
 
@@ -45,7 +44,7 @@ def preaveraged_threshold(averages: Array, window: int) -> Array:
     return 2 * math.log(count) ** 1.2 * variances
 
 
-def given_thresholds(threshold: Any, series: Sequence[Ticks]) -> list[Array]:
+def given_thresholds(threshold: PerSeries, series: Sequence[Ticks]) -> list[Array]:
     """The user's bound for each series: a number, or one for each return."""
     bounds = [as_numbers(entry, "threshold") for entry in one_each(threshold, len(series), "threshold")]
     if any((bound <= 0).any() for bound in bounds):

@@ -5,18 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, DataWarning, quoted, warn
+from pyuima.inputs import SeriesLike
 from pyuima.model.yuima import Yuima
 from pyuima.observations.block import Block
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.observations.units import SECONDS_IN
+
+#: Log prices as users give them: a yuima object, or anything that `setData` takes.
+Prices: TypeAlias = Yuima | Data | SeriesLike
 
 #: Floats, or for timestamps whole numbers, which keep nanoseconds apart however long the sample.
 Times = NDArray[Any]
@@ -84,7 +88,7 @@ def names_of(series: Sequence[Ticks]) -> str:
     return quoted(names[:MOST_NAMES]) + f" and {len(names) - MOST_NAMES} more" * (len(names) > MOST_NAMES)
 
 
-def as_data(x: Any) -> Data:
+def as_data(x: Prices) -> Data:
     if not isinstance(x, Yuima):
         return setData(x)
     if x.data is None:
@@ -92,7 +96,7 @@ def as_data(x: Any) -> Data:
     return x.data
 
 
-def as_ticks(x: Any) -> list[Ticks]:
+def as_ticks(x: Prices) -> list[Ticks]:
     """The series in anything that `setData` takes. Of the prices at one time, the last is kept."""
     data = as_data(x)
     for block in data.blocks:
@@ -128,7 +132,7 @@ def _last_prices(block: Block, times: Times, scale: Scale) -> list[Ticks]:
     return [Ticks(name, times, block.values[rows, k].copy(), scale) for k, name in enumerate(block.names)]
 
 
-def overlapping_ticks(x: Any) -> list[Ticks]:
+def overlapping_ticks(x: Prices) -> list[Ticks]:
     """Series of which every two share a stretch of time."""
     series = as_ticks(x)
     early, late = min(series, key=lambda ticks: ticks.times[-1]), max(series, key=lambda ticks: ticks.times[0])
@@ -137,7 +141,7 @@ def overlapping_ticks(x: Any) -> list[Ticks]:
     return series
 
 
-def moving_ticks(x: Any) -> list[Ticks]:
+def moving_ticks(x: Prices) -> list[Ticks]:
     """Overlapping series that all move, and so have correlations."""
     series = overlapping_ticks(x)
     for ticks in series:

@@ -1,23 +1,29 @@
-"""Checks of tuning values, made at the door."""
+"""Checks of the tuning values that users give."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError
+from pyuima.inputs import Matrix, Numbers
 from pyuima.rlang.arguments import argument_names
 
 Estimate = TypeVar("Estimate")
 
+#: A number or a vector for all series, or a list with one of these for each series.
+PerSeries: TypeAlias = Numbers | Sequence[Numbers]
+#: A number for all pairs of series, one for each series (a pair takes the mean), or a matrix.
+PerPair: TypeAlias = Numbers | Matrix
 
-def tuned(method: Callable[..., Estimate], subject: Any, arguments: Mapping[str, Any]) -> Estimate:
+
+def tuned(method: Callable[..., Estimate], subject: object, arguments: Mapping[str, object]) -> Estimate:
     """Call a method from a table on `subject`, with those of the user's `arguments` that its signature names."""
     return method(subject, **{name: arguments[name] for name in argument_names(method)[1:]})
 
 
-def as_numbers(value: Any, argument: str) -> Array:
+def as_numbers(value: object, argument: str) -> Array:
     try:
         numbers = np.asarray(value, dtype=float)
     except (TypeError, ValueError):
@@ -27,7 +33,7 @@ def as_numbers(value: Any, argument: str) -> Array:
     return numbers
 
 
-def positive(value: Any, argument: str, below: float = np.inf, or_zero: bool = False) -> float:
+def positive(value: object, argument: str, below: float = np.inf, or_zero: bool = False) -> float:
     """One number above zero and under `below`."""
     number = as_numbers(value, argument)
     if number.size != 1 or not (0 < number.item() < below or (or_zero and number.item() == 0)):
@@ -36,7 +42,7 @@ def positive(value: Any, argument: str, below: float = np.inf, or_zero: bool = F
     return number.item()
 
 
-def is_nested(value: Any) -> bool:
+def is_nested(value: object) -> bool:
     """Whether `value` is what R would write as a list of vectors."""
     return isinstance(value, list | tuple) and any(np.ndim(entry) for entry in value)
 
@@ -49,7 +55,7 @@ def one_each(value: Any, count: int, argument: str, owners: str = "series") -> l
     return [entries[position % len(entries)] for position in range(count)]
 
 
-def pair_values(value: Any, count: int, argument: str) -> Array:
+def pair_values(value: PerPair, count: int, argument: str) -> Array:
     """A positive value for each pair of series, from one number, a matrix, or the means of a value per series."""
     values = as_numbers(value, argument)
     if values.ndim < 2:
@@ -59,7 +65,7 @@ def pair_values(value: Any, count: int, argument: str) -> Array:
     return (values + values.T) / 2
 
 
-def tabulated(function: Any, points: Array, argument: str) -> Array:
+def tabulated(function: Callable[[float], float], points: Array, argument: str) -> Array:
     """A user's function at `points`. It gets one number at a time, so it may use `min`, `max` and `if`."""
     if not callable(function):
         raise InputError(f"{argument} must be a function of one number, not {function!r}.")

@@ -8,6 +8,7 @@ import sympy
 
 from pyuima.codegen.formula import names_in, number, symbol, to_sympy
 from pyuima.errors import ExpressionError, InputError, quoted
+from pyuima.laws.law import Values
 from pyuima.laws.ranges import Range
 from pyuima.rlang.arguments import full_name, python_name
 from pyuima.rlang.parser import located_error
@@ -84,7 +85,7 @@ FLAGS = {"T": sympy.S.One, "F": sympy.S.Zero}
 class ArrayReader:
     """Turns a tree into an array of sympy expressions: one without axes for a plain formula."""
 
-    def __init__(self, text: str, functions: Mapping[str, Any]) -> None:
+    def __init__(self, text: str, functions: Mapping[str, Values]) -> None:
         self.text, self.functions = text, functions
 
     def read_as(self, node: Node, shape: tuple[int, ...]) -> np.ndarray:

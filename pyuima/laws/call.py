@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ import sympy
 from pyuima.codegen.formula import names_in, symbol
 from pyuima.codegen.source import array_function
 from pyuima.errors import InputError, quoted, suggestion
+from pyuima.inputs import UserFunctions
 from pyuima.laws.array_text import MAX_DIMENSION, ArrayReader, matched_arguments
 from pyuima.laws.law import Law
 from pyuima.laws.parametric import ParametricLaw
@@ -63,7 +64,7 @@ def argument_function(call: LawCall) -> Callable[..., np.ndarray]:
     return array_function([list(map(symbol, call.parameters))], entries)
 
 
-def parse_law(text: str, functions: Mapping[str, Any] | None = None, dimension: int = 1) -> LawCall:
+def parse_law(text: str, functions: UserFunctions | None = None, dimension: int = 1) -> LawCall:
     """The law that `text` calls for. Its first argument is a placeholder, whatever its name.
 
     If the caller expects a `dimension` above 1, a bare name for a vector or a matrix stands for one parameter for each

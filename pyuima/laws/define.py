@@ -1,21 +1,32 @@
 """`setLaw`, and the one reader of everything that users give as a law."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pyuima.errors import InputError, ParameterError
+from pyuima.inputs import UserFunctions
 from pyuima.laws.call import parse_law
 from pyuima.laws.families.from_scipy import ScipyLaw
 from pyuima.laws.parametric import FixedLaw, ParametricLaw
 from pyuima.laws.user import UserDefinition, UserFunction
 from pyuima.rlang.arguments import as_count, r_function
 
-Function = Callable[..., Any] | None
+
+class FrozenDistribution(Protocol):
+    """A distribution of `scipy.stats` with its arguments given, such as `scipy.stats.t(5)`."""
+
+    def support(self) -> object: ...
 
 
-def read_law(given: Any, functions: Mapping[str, Any] | None = None, dimension: int = 1) -> ParametricLaw:
+#: A call such as `"dnorm(z, 0, 1)"`, a result of `setLaw` or a scipy distribution, alone or in a list of one.
+GivenLaw: TypeAlias = str | ParametricLaw | FrozenDistribution | Sequence[str | ParametricLaw | FrozenDistribution]
+Function = Callable[..., ArrayLike] | None
+
+
+def read_law(given: Any, functions: UserFunctions | None = None, dimension: int = 1) -> ParametricLaw:
     """A law from R's call as text, a result of `setLaw` or a frozen scipy distribution, alone or in a list of one.
 
     `functions` and `dimension` concern text only: see `parse_law`.
@@ -39,7 +50,7 @@ def read_law(given: Any, functions: Mapping[str, Any] | None = None, dimension: 
 
 @r_function()
 def setLaw(
-    rng: Any = None,
+    rng: Function | GivenLaw = None,
     density: Function = None,
     cdf: Function = None,
     quant: Function = None,
@@ -61,8 +72,22 @@ def setLaw(
         characteristic: The characteristic function.
         time_var: The argument that receives the length of a step, where the law is a Lévy process's increment.
         dim: The dimension d, by default 1. Points are then d x n, and draws d x n or n x d.
+
+    Returns:
+        The law, whose parameters are the functions' other arguments.
+
+    Example:
+        >>> law = setLaw(rng=lambda n, s, t: rnorm(n, 0, s * t**0.5))
+        >>> rand(law, 3, s=2, t=0.01).shape
+        (3,)
     """
-    given = {"rng": rng, "density": density, "cdf": cdf, "quant": quant, "characteristic": characteristic}
+    given: dict[str, Any] = {
+        "rng": rng,
+        "density": density,
+        "cdf": cdf,
+        "quant": quant,
+        "characteristic": characteristic,
+    }
     given = {role: function for role, function in given.items() if function is not None}
     if not given:
         raise InputError("setLaw needs at least one function, such as rng, or a frozen scipy distribution.")

@@ -1,19 +1,18 @@
 """R's methods of a law: `rand`, `dens`, `cdf`, `quant` and `char`. Multivariate points and draws are d x n."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pyuima.errors import InputError, ParameterError, quoted, suggestion
-from pyuima.laws.define import read_law
-from pyuima.laws.law import Law
+from pyuima.inputs import Matrix, Numbers, ParameterValues
+from pyuima.laws.define import GivenLaw, read_law
+from pyuima.laws.law import Law, Values
 from pyuima.laws.ranges import Range
 from pyuima.rlang.arguments import python_name, r_function
 from pyuima.rlang.random import draw_count
 
 
-def numeric_law(given: Any, param: Any, named: dict[str, Any]) -> Law:
+def numeric_law(given: GivenLaw, param: Values, named: dict[str, Numbers | Matrix]) -> Law:
     """The law at the user's values. If they include the time variable, the law of an increment over that time."""
     law = read_law(given)
     time_var = getattr(law, "time_var", "t")
@@ -47,38 +46,120 @@ def as_points(law: Law, x: ArrayLike, argument: str) -> np.ndarray:
 
 
 @r_function()
-def rand(object: Any, n: int, param: Any = None, **values: Any) -> np.ndarray:
-    """`n` draws from a law made by `setLaw`; d x n in d dimensions.
+def rand(
+    object: GivenLaw, n: int, param: ParameterValues | Numbers | None = None, **values: Numbers | Matrix
+) -> np.ndarray:
+    """Draws from a law.
 
-    The parameters come in `param` (a dict, or a list in the law's order) or as keywords. With a value for the time
-    variable, `t` by default, the law is that of an increment over that time; without one, over a time of 1.
+    Args:
+        object: A result of `setLaw`, a call such as `"dgamma(z, a, 2)"`, or a frozen scipy distribution.
+        n: The number of draws.
+        param: The law's parameters, by name or in its order. With a value for the time variable, `t` by default, the
+            law is that of an increment over that time, and otherwise over a time of 1.
+        **values: Parameters as keywords.
+
+    Returns:
+        An array of the draws, or in d dimensions d x n.
+
+    Example:
+        >>> rand("rNIG(z, alpha, 0, 1, 0)", 5, alpha=2, t=0.1).shape
+        (5,)
     """
     return numeric_law(object, param, values).sample(draw_count(n)).T
 
 
 @r_function()
-def dens(object: Any, x: ArrayLike, param: Any = None, log: bool = False, **values: Any) -> np.ndarray:
-    """The density of a law at `x`, or its logarithm. Parameters are given as to `rand`."""
+def dens(
+    object: GivenLaw,
+    x: ArrayLike,
+    param: ParameterValues | Numbers | None = None,
+    log: bool = False,
+    **values: Numbers | Matrix,
+) -> np.ndarray:
+    """The density of a law.
+
+    Args:
+        object: A result of `setLaw`, a call such as `"dgamma(z, a, 2)"`, or a frozen scipy distribution.
+        x: The points; in d dimensions d x n.
+        param: The law's parameters, by name or in its order. The time variable is read as in `rand`.
+        log: Whether to return its logarithm.
+        **values: Parameters as keywords.
+
+    Returns:
+        The density at each point.
+
+    Example:
+        >>> float(dens("dexp(z, rate)", 3, rate=1, log=True))
+        -3.0
+    """
     law = numeric_law(object, param, values)
     logs = law.log_density(as_points(law, x, "x"))
     return logs[()] if log else np.exp(logs)
 
 
 @r_function()
-def cdf(object: Any, q: ArrayLike, param: Any = None, **values: Any) -> np.ndarray:
-    """P(X <= q) under a law. Parameters are given as to `rand`."""
+def cdf(
+    object: GivenLaw, q: ArrayLike, param: ParameterValues | Numbers | None = None, **values: Numbers | Matrix
+) -> np.ndarray:
+    """The distribution function of a law.
+
+    Args:
+        object: A result of `setLaw`, a call such as `"dgamma(z, a, 2)"`, or a frozen scipy distribution.
+        q: The points.
+        param: The law's parameters, by name or in its order. The time variable is read as in `rand`.
+        **values: Parameters as keywords.
+
+    Returns:
+        P(X <= q) for each point.
+
+    Example:
+        >>> float(cdf("dnorm(z, m, 1)", 2, m=2))
+        0.5
+    """
     law = numeric_law(object, param, values)
     return law.cdf(as_points(law, q, "q"))[()]
 
 
 @r_function()
-def quant(object: Any, p: ArrayLike, param: Any = None, **values: Any) -> np.ndarray:
-    """The quantiles of a law at the probabilities `p`. Parameters are given as to `rand`."""
+def quant(
+    object: GivenLaw, p: ArrayLike, param: ParameterValues | Numbers | None = None, **values: Numbers | Matrix
+) -> np.ndarray:
+    """The quantiles of a law.
+
+    Args:
+        object: A result of `setLaw`, a call such as `"dgamma(z, a, 2)"`, or a frozen scipy distribution.
+        p: The probabilities.
+        param: The law's parameters, by name or in its order. The time variable is read as in `rand`.
+        **values: Parameters as keywords.
+
+    Returns:
+        The quantile for each.
+
+    Example:
+        >>> round(float(quant("dnorm(z, 0, 1)", 0.975)), 2)
+        1.96
+    """
     return numeric_law(object, param, values).quantile(Range(0, 1, "[]").checked(p, "p"))[()]
 
 
 @r_function()
-def char(object: Any, u: ArrayLike, param: Any = None, **values: Any) -> np.ndarray:
-    """The characteristic function E exp(i u X) of a law. Parameters are given as to `rand`."""
+def char(
+    object: GivenLaw, u: ArrayLike, param: ParameterValues | Numbers | None = None, **values: Numbers | Matrix
+) -> np.ndarray:
+    """The characteristic function of a law.
+
+    Args:
+        object: A result of `setLaw`, a call such as `"dgamma(z, a, 2)"`, or a frozen scipy distribution.
+        u: The points; in d dimensions d x n.
+        param: The law's parameters, by name or in its order. The time variable is read as in `rand`.
+        **values: Parameters as keywords.
+
+    Returns:
+        The complex number E exp(i u X) for each point.
+
+    Example:
+        >>> round(float(char("dnorm(z, 0, 1)", 1).real), 4)
+        0.6065
+    """
     law = numeric_law(object, param, values)
     return law.characteristic(as_points(law, u, "u"))[()]

@@ -3,48 +3,18 @@
 Univariate parameters may be arrays: a sampler recycles them, and a density broadcasts them against `x`.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pyuima.errors import ParameterError
-from pyuima.laws.law import Law
+from pyuima.laws.law import Values
 from pyuima.laws.methods import as_points
+from pyuima.laws.samplers import draws
 from pyuima.laws.table import Family
-from pyuima.numerics.threads import thread_map
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.random import draw_count, generator, recycled
-
-#: The draws that a thread makes at a time: few enough for their temporaries to stay in the processor's cache.
-BLOCK = 1 << 16
 
 
-def draws(name: str, n: int, **arguments: Any) -> np.ndarray:
-    count = draw_count(n)
-    if arguments.get("Lambda") is None:
-        given = {key: value for key, value in arguments.items() if key != "Lambda"}
-        arguments = {key: recycled(value, count, f"{name}: {key.rstrip('_')}") for key, value in given.items()}
-    law = Family(name).law(**arguments)
-    varies = any(map(np.ndim, arguments.values()))
-    return law.sample(count).T if varies or count < 2 * BLOCK else in_blocks(law, count)
-
-
-def in_blocks(law: Law, count: int) -> np.ndarray:
-    """Draws of one univariate law on all cores. Each block has its own stream, so any number gives the same."""
-    values = np.empty(count)
-    blocks = np.array_split(values, count // BLOCK)
-
-    streams = generator().spawn(len(blocks))
-
-    def fill(i: int) -> None:
-        blocks[i][:] = law.draw(streams[i], len(blocks[i]))
-
-    thread_map(fill, range(len(blocks)))
-    return values
-
-
-def densities(name: str, x: ArrayLike, **arguments: Any) -> np.ndarray:
+def densities(name: str, x: ArrayLike, **arguments: Values) -> np.ndarray:
     if arguments.get("Lambda") is None:
         shapes = {key: np.shape(value) for key, value in {"x": x, **arguments}.items() if np.ndim(value)}
         try:
@@ -57,19 +27,61 @@ def densities(name: str, x: ArrayLike, **arguments: Any) -> np.ndarray:
 
 @r_function()
 def rIG(x: int, delta: ArrayLike, gamma: ArrayLike) -> np.ndarray:
-    """Inverse Gaussian draws, of mean delta / gamma and variance delta / gamma^3: GIG with lambda = -1/2."""
+    """Inverse Gaussian draws, of mean delta / gamma and variance delta / gamma^3: GIG with lambda = -1/2.
+
+    Args:
+        x: The number of draws.
+        delta: The scale, above 0.
+        gamma: The rate, at least 0.
+
+    Returns:
+        An array of the draws.
+
+    Example:
+        >>> set_seed(1)
+        >>> round(float(rIG(20_000, 2, 1).mean()), 1)
+        2.0
+    """
     return draws("rIG", x, delta=delta, gamma=gamma)
 
 
 @r_function()
 def dIG(x: ArrayLike, delta: ArrayLike, gamma: ArrayLike) -> np.ndarray:
-    """The inverse Gaussian density, delta (2 pi x^3)^(-1/2) exp(-(delta - gamma x)^2 / (2 x)) for x > 0."""
+    """The inverse Gaussian density, delta (2 pi x^3)^(-1/2) exp(-(delta - gamma x)^2 / (2 x)) for x > 0.
+
+    Args:
+        x: The points.
+        delta: The scale, above 0.
+        gamma: The rate, at least 0.
+
+    Returns:
+        The density at each point.
+
+    Example:
+        >>> round(float(dIG(1, 2, 1)), 4)
+        0.4839
+    """
     return densities("dIG", x, delta=delta, gamma=gamma)
 
 
 @r_function()
 def rGIG(x: int, lambda_: ArrayLike, delta: ArrayLike, gamma: ArrayLike) -> np.ndarray:
-    """Draws from the generalised inverse Gaussian law: see `dGIG`."""
+    """Draws from the generalised inverse Gaussian law: see `dGIG`.
+
+    Args:
+        x: The number of draws.
+        lambda_: The index.
+        delta: The scale, at least 0.
+        gamma: The rate, at least 0.
+
+    Returns:
+        An array of the draws.
+
+    Example:
+        >>> set_seed(1)
+        >>> round(float(rGIG(20_000, 2, 0, 2).mean()), 1)
+        1.0
+    """
     return draws("rGIG", x, lambda_=lambda_, delta=delta, gamma=gamma)
 
 
@@ -78,6 +90,19 @@ def dGIG(x: ArrayLike, lambda_: ArrayLike, delta: ArrayLike, gamma: ArrayLike) -
     """The generalised inverse Gaussian density, proportional to x^(lambda - 1) exp(-(delta^2 / x + gamma^2 x) / 2).
 
     delta may be 0 if lambda > 0 (a gamma law), and gamma may be 0 if lambda < 0 (an inverse gamma law).
+
+    Args:
+        x: The points.
+        lambda_: The index.
+        delta: The scale, at least 0.
+        gamma: The rate, at least 0.
+
+    Returns:
+        The density at each point.
+
+    Example:
+        >>> round(float(dGIG(1, 2, 0, 2)), 4)
+        0.5413
     """
     return densities("dGIG", x, lambda_=lambda_, delta=delta, gamma=gamma)
 
@@ -92,11 +117,27 @@ def rGH(
     mu: ArrayLike,
     Lambda: ArrayLike | None = None,
 ) -> np.ndarray:
-    """Generalised hyperbolic draws: mu + Z Lambda beta + sqrt(Z) Lambda^(1/2) N, where N is standard normal and
-    Z is GIG(lambda, delta, gamma) with gamma^2 = alpha^2 - beta' Lambda beta.
+    """Generalised hyperbolic draws: mu + Z Lambda beta + sqrt(Z) Lambda^(1/2) N (Barndorff-Nielsen, 1977).
 
-    With `Lambda`, a d x d positive definite matrix of determinant 1, `beta` and `mu` are vectors and the result is
-    d x n. delta may be 0 if lambda > 0, and gamma if lambda < 0. Barndorff-Nielsen (1977).
+    N is standard normal, and Z is GIG(lambda, delta, gamma) with gamma^2 = alpha^2 - beta' Lambda beta. delta may be 0
+    if lambda > 0, and gamma if lambda < 0.
+
+    Args:
+        x: The number of draws.
+        lambda_: The index of the mixing law.
+        alpha: The steepness of the tails.
+        beta: The asymmetry.
+        delta: The scale.
+        mu: The location.
+        Lambda: For d dimensions, a d x d positive definite matrix of determinant 1. `beta` and `mu` are then vectors.
+
+    Returns:
+        An array of the draws, or in d dimensions d x n.
+
+    Example:
+        >>> set_seed(1)
+        >>> round(float(rGH(20_000, 1, 2, 0, 1, 3).mean()), 1)
+        3.0
     """
     return draws("rGH", x, lambda_=lambda_, alpha=alpha, beta=beta, delta=delta, mu=mu, Lambda=Lambda)
 
@@ -111,7 +152,24 @@ def dGH(
     mu: ArrayLike,
     Lambda: ArrayLike | None = None,
 ) -> np.ndarray:
-    """The density of the law of `rGH`. With `Lambda`, `x` is one point of length d, or d x n."""
+    """The density of the law of `rGH`.
+
+    Args:
+        x: The points. In d dimensions, one of length d, or d x n.
+        lambda_: The index of the mixing law.
+        alpha: The steepness of the tails.
+        beta: The asymmetry.
+        delta: The scale.
+        mu: The location.
+        Lambda: For d dimensions, a d x d positive definite matrix of determinant 1. `beta` and `mu` are then vectors.
+
+    Returns:
+        The density at each point.
+
+    Example:
+        >>> round(float(dGH(3, 1, 2, 0, 1, 3)), 4)
+        0.4838
+    """
     return densities("dGH", x, lambda_=lambda_, alpha=alpha, beta=beta, delta=delta, mu=mu, Lambda=Lambda)
 
 
@@ -119,7 +177,24 @@ def dGH(
 def rNIG(
     x: int, alpha: ArrayLike, beta: ArrayLike, delta: ArrayLike, mu: ArrayLike, Lambda: ArrayLike | None = None
 ) -> np.ndarray:
-    """Normal inverse Gaussian draws: `rGH` with lambda = -1/2. It needs delta > 0 and alpha >= |beta|."""
+    """Normal inverse Gaussian draws: `rGH` with lambda = -1/2. It needs delta > 0 and alpha >= |beta|.
+
+    Args:
+        x: The number of draws.
+        alpha: The steepness of the tails.
+        beta: The asymmetry.
+        delta: The scale.
+        mu: The location.
+        Lambda: For d dimensions, a d x d positive definite matrix of determinant 1. `beta` and `mu` are then vectors.
+
+    Returns:
+        An array of the draws, or in d dimensions d x n.
+
+    Example:
+        >>> set_seed(1)
+        >>> round(float(rNIG(20_000, 2, 0, 1, 3).mean()), 1)
+        3.0
+    """
     return draws("rNIG", x, alpha=alpha, beta=beta, delta=delta, mu=mu, Lambda=Lambda)
 
 
@@ -127,7 +202,23 @@ def rNIG(
 def dNIG(
     x: ArrayLike, alpha: ArrayLike, beta: ArrayLike, delta: ArrayLike, mu: ArrayLike, Lambda: ArrayLike | None = None
 ) -> np.ndarray:
-    """The normal inverse Gaussian density: `dGH` with lambda = -1/2."""
+    """The normal inverse Gaussian density: `dGH` with lambda = -1/2.
+
+    Args:
+        x: The points. In d dimensions, one of length d, or d x n.
+        alpha: The steepness of the tails.
+        beta: The asymmetry.
+        delta: The scale.
+        mu: The location.
+        Lambda: For d dimensions, a d x d positive definite matrix of determinant 1. `beta` and `mu` are then vectors.
+
+    Returns:
+        The density at each point.
+
+    Example:
+        >>> round(float(dNIG(3, 2, 0, 1, 3)), 4)
+        0.6579
+    """
     return densities("dNIG", x, alpha=alpha, beta=beta, delta=delta, mu=mu, Lambda=Lambda)
 
 
@@ -135,7 +226,24 @@ def dNIG(
 def rvgamma(
     x: int, lambda_: ArrayLike, alpha: ArrayLike, beta: ArrayLike, mu: ArrayLike, Lambda: ArrayLike | None = None
 ) -> np.ndarray:
-    """Variance gamma draws: `rGH` with delta = 0. It needs lambda > 0 and alpha > |beta|."""
+    """Variance gamma draws: `rGH` with delta = 0. It needs lambda > 0 and alpha > |beta|.
+
+    Args:
+        x: The number of draws.
+        lambda_: The shape of the mixing gamma law.
+        alpha: The steepness of the tails.
+        beta: The asymmetry.
+        mu: The location.
+        Lambda: For d dimensions, a d x d positive definite matrix of determinant 1. `beta` and `mu` are then vectors.
+
+    Returns:
+        An array of the draws, or in d dimensions d x n.
+
+    Example:
+        >>> set_seed(1)
+        >>> round(float(rvgamma(20_000, 1, 2, 0, 3).mean()), 1)
+        3.0
+    """
     return draws("rvgamma", x, lambda_=lambda_, alpha=alpha, beta=beta, mu=mu, Lambda=Lambda)
 
 
@@ -143,7 +251,23 @@ def rvgamma(
 def dvgamma(
     x: ArrayLike, lambda_: ArrayLike, alpha: ArrayLike, beta: ArrayLike, mu: ArrayLike, Lambda: ArrayLike | None = None
 ) -> np.ndarray:
-    """The variance gamma density: `dGH` with delta = 0. At `mu` it is finite if lambda > d / 2."""
+    """The variance gamma density: `dGH` with delta = 0. At `mu` it is finite if lambda > d / 2.
+
+    Args:
+        x: The points. In d dimensions, one of length d, or d x n.
+        lambda_: The shape of the mixing gamma law.
+        alpha: The steepness of the tails.
+        beta: The asymmetry.
+        mu: The location.
+        Lambda: For d dimensions, a d x d positive definite matrix of determinant 1. `beta` and `mu` are then vectors.
+
+    Returns:
+        The density at each point.
+
+    Example:
+        >>> round(float(dvgamma(4, 1, 2, 0, 3)), 4)
+        0.1353
+    """
     return densities("dvgamma", x, lambda_=lambda_, alpha=alpha, beta=beta, mu=mu, Lambda=Lambda)
 
 
@@ -151,7 +275,23 @@ def dvgamma(
 def rbgamma(
     x: int, delta_plus: ArrayLike, gamma_plus: ArrayLike, delta_minus: ArrayLike, gamma_minus: ArrayLike
 ) -> np.ndarray:
-    """Bilateral gamma draws: the difference of two gamma variables, of shapes delta and rates gamma."""
+    """Bilateral gamma draws: the difference of two gamma variables, of shapes delta and rates gamma.
+
+    Args:
+        x: The number of draws.
+        delta_plus: The shape of the positive part.
+        gamma_plus: Its rate.
+        delta_minus: The shape of the negative part.
+        gamma_minus: Its rate.
+
+    Returns:
+        An array of the draws.
+
+    Example:
+        >>> set_seed(1)
+        >>> round(float(rbgamma(20_000, 1, 0.5, 1, 1).mean()), 1)
+        1.0
+    """
     return draws(
         "rbgamma", x, delta_plus=delta_plus, gamma_plus=gamma_plus, delta_minus=delta_minus, gamma_minus=gamma_minus
     )
@@ -161,7 +301,22 @@ def rbgamma(
 def dbgamma(
     x: ArrayLike, delta_plus: ArrayLike, gamma_plus: ArrayLike, delta_minus: ArrayLike, gamma_minus: ArrayLike
 ) -> np.ndarray:
-    """The density of the law of `rbgamma`. At 0 it is finite if the shapes add up to more than 1."""
+    """The density of the law of `rbgamma`. At 0 it is finite if the shapes add up to more than 1.
+
+    Args:
+        x: The points.
+        delta_plus: The shape of the positive part.
+        gamma_plus: Its rate.
+        delta_minus: The shape of the negative part.
+        gamma_minus: Its rate.
+
+    Returns:
+        The density at each point.
+
+    Example:
+        >>> round(float(dbgamma(0, 1, 0.5, 1, 1)), 4)
+        0.3333
+    """
     return densities(
         "dbgamma", x, delta_plus=delta_plus, gamma_plus=gamma_plus, delta_minus=delta_minus, gamma_minus=gamma_minus
     )
@@ -169,10 +324,25 @@ def dbgamma(
 
 @r_function()
 def rstable(x: int, alpha: ArrayLike, beta: ArrayLike, sigma: ArrayLike, gamma: ArrayLike) -> np.ndarray:
-    """Stable draws of index alpha in (0, 2], skewness beta in [-1, 1], scale sigma and location gamma.
+    """Stable draws.
 
     The characteristic function is exp(i u gamma - |sigma u|^alpha (1 - i beta sign(u) w)), where w is
     tan(pi alpha / 2), or -(2 / pi) log|u| if alpha = 1: the parametrisation of Samorodnitsky and Taqqu.
+
+    Args:
+        x: The number of draws.
+        alpha: The index, in (0, 2].
+        beta: The skewness, in [-1, 1].
+        sigma: The scale.
+        gamma: The location.
+
+    Returns:
+        An array of the draws.
+
+    Example:
+        >>> set_seed(1)
+        >>> round(float(rstable(20_000, 1.8, 0, 1, 3).mean()), 1)
+        3.0
     """
     return draws("rstable", x, alpha=alpha, beta=beta, sigma=sigma, gamma=gamma)
 
@@ -182,6 +352,20 @@ def rpts(x: int, alpha: ArrayLike, a: ArrayLike, b: ArrayLike) -> np.ndarray:
     """Positive tempered stable draws, with Lévy density a z^(-1 - alpha) exp(-b z) and 0 < alpha < 1.
 
     The draws are exact, and their cost is bounded over all parameters.
+
+    Args:
+        x: The number of draws.
+        alpha: The index, in (0, 1).
+        a: The intensity, above 0.
+        b: The rate of tempering, above 0.
+
+    Returns:
+        An array of the draws.
+
+    Example:
+        >>> set_seed(1)
+        >>> round(float(rpts(20_000, 0.5, 1, np.pi).mean()), 1)
+        1.0
     """
     return draws("rpts", x, alpha=alpha, a=a, b=b)
 
@@ -196,17 +380,59 @@ def rnts(
     mu: ArrayLike,
     Lambda: ArrayLike | None = None,
 ) -> np.ndarray:
-    """Normal tempered stable draws: the mixture of `rGH` with Z from `rpts(x, alpha, a, b)`."""
+    """Normal tempered stable draws: the mixture of `rGH` with Z from `rpts(x, alpha, a, b)`.
+
+    Args:
+        x: The number of draws.
+        alpha: The index, in (0, 1).
+        a: The intensity, above 0.
+        b: The rate of tempering, above 0.
+        beta: The asymmetry.
+        mu: The location.
+        Lambda: For d dimensions, a d x d positive definite matrix of determinant 1. `beta` and `mu` are then vectors.
+
+    Returns:
+        An array of the draws, or in d dimensions d x n.
+
+    Example:
+        >>> set_seed(1)
+        >>> round(float(rnts(20_000, 0.5, 1, 1, 0, 3).mean()), 1)
+        3.0
+    """
     return draws("rnts", x, alpha=alpha, a=a, b=b, beta=beta, mu=mu, Lambda=Lambda)
 
 
 @r_function()
 def rconst(n: int, k: ArrayLike = 1) -> np.ndarray:
-    """`n` copies of `k`: the jumps of a plain Poisson process."""
+    """`n` copies of `k`: the jumps of a plain Poisson process.
+
+    Args:
+        n: The number of draws.
+        k: The value.
+
+    Returns:
+        An array of the draws.
+
+    Example:
+        >>> rconst(3, 2)
+        array([2., 2., 2.])
+    """
     return draws("rconst", n, k=k)
 
 
 @r_function()
 def dconst(x: ArrayLike, k: ArrayLike = 1) -> np.ndarray:
-    """1 where `x` is `k`, to within rounding, and 0 elsewhere."""
+    """1 where `x` is `k`, to within rounding, and 0 elsewhere.
+
+    Args:
+        x: The points.
+        k: The value.
+
+    Returns:
+        The density at each point.
+
+    Example:
+        >>> dconst([1, 2], 2)
+        array([0., 1.])
+    """
     return densities("dconst", x, k=k)

@@ -1,15 +1,15 @@
 """The noise of a model's jumps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 import sympy
 
 from pyuima.display.result import Result
 from pyuima.errors import ModelError, choose, quoted
 from pyuima.inputs import Formulas
-from pyuima.laws.define import read_law
+from pyuima.laws.define import GivenLaw, read_law
 from pyuima.laws.parametric import ParametricLaw
 from pyuima.model.coefficients import CoefficientReader
 
@@ -17,16 +17,8 @@ from pyuima.model.coefficients import CoefficientReader
 ENTRIES = {"CP": ("intensity", "df"), "code": ("df",)}
 
 
-class FrozenDistribution(Protocol):
-    """A distribution of `scipy.stats` with its arguments given, such as `scipy.stats.t(5)`."""
-
-    def support(self) -> object: ...
-
-
-#: A call such as `"dnorm(z, 0, 1)"`, a result of `setLaw` or a scipy distribution, alone or in a list of one.
-GivenLaw: TypeAlias = str | ParametricLaw | FrozenDistribution | Sequence[str | ParametricLaw | FrozenDistribution]
-#: `dict(intensity=..., df=...)`, or `dict(df=...)`.
-GivenMeasure: TypeAlias = Mapping[str, Formulas | GivenLaw]
+#: `dict(intensity=..., df=...)`, or `dict(df=...)`, for which a list of the law alone will do.
+GivenMeasure: TypeAlias = Mapping[str, Formulas | GivenLaw] | GivenLaw
 
 
 @dataclass(frozen=True)
@@ -46,6 +38,9 @@ def read_measure(
     reader: CoefficientReader, given: GivenMeasure | None, measure_type: str | None, dimension: int
 ) -> Measure:
     """In a `dimension` above 1, a name that stands for a vector or matrix is a parameter for each of its entries."""
+    # R reads a list of one law, without a name, as `df`.
+    if isinstance(given, list | tuple) and len(given) == 1:
+        given = {"df": given}
     if not isinstance(given, Mapping) or not given:
         raise ModelError('jump_coeff needs a measure, such as dict(intensity="lambda", df="dnorm(z, 0, 1)").')
     # R repeats the type for each dimension.

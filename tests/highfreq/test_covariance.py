@@ -174,3 +174,10 @@ def test_columns_of_one_table_give_what_separate_series_give(market):
     series = market(seen=1)
     apart = series | {"C": series["A"].iloc[::2]}
     np.testing.assert_allclose(cce(pd.DataFrame(series)).covmat, cce(apart).covmat.iloc[:2, :2])
+
+
+def test_lmm_suits_its_waves_to_the_number_of_ticks(market):
+    covariances = [lmm(market(4000, 0.3, noise=0.01, seed=seed)).covmat.iloc[0, 1] for seed in range(60)]
+    assert np.mean(covariances) == pytest.approx(0.6, abs=0.045)
+    many = market(30_000, noise=0.01)
+    np.testing.assert_array_equal(lmm(many).covmat, lmm(many, block=20, freq=50, freq_p=10).covmat)

@@ -1,9 +1,11 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from pyuima import bns_test, lm_jumptest, medrv, medrv_test, minrv, minrv_test, mpv, pz_test, set_seed, setData
-from pyuima.errors import DataError, FitWarning, InputError
+from pyuima import bns_test, lm_jumptest, medrv, medrv_test, minrv, minrv_test, mpv, pz_test, runif, set_seed, setData
+from pyuima.errors import DataError, InputError
 
 TESTS = [
     *((test, {"type": kind}) for test in (bns_test, minrv_test, medrv_test) for kind in ("standard", "log", "ratio")),
@@ -69,8 +71,56 @@ def test_bad_arguments_are_named(market, function, arguments, message):
 
 
 @pytest.mark.parametrize("test", [bns_test, minrv_test, medrv_test, lm_jumptest, pz_test])
-def test_uneven_steps_are_pointed_out_but_weekends_are_not(market, test):
-    with pytest.warns(FitWarning, match="steps of 'A', 'B' are uneven"):
-        test(market())
+def test_weekends_are_not_uneven_steps(market, test):
     prices = market(seen=1)["A"]
-    assert test(prices.set_axis(pd.bdate_range("2000-01-03", periods=len(prices))))[0].p_value > 0.01
+    found = test(prices.set_axis(pd.bdate_range("2000-01-03", periods=len(prices))))[0]
+    assert (found.p_value > 0.01, found.allows_for) == (True, ())
+
+
+def minute_prices(kind, seed, jump=0):
+    """A day of a $20 stock, whose price moves by about 1.2 cents a minute."""
+    random, times = np.random.default_rng(seed), np.arange(391.0)
+    returns = random.normal(size=391) * 6e-4
+    if kind.startswith("uneven"):
+        times = (steps := random.exponential(size=391)).cumsum()
+        returns *= np.sqrt(steps) if kind == "uneven, by the clock" else 1
+    prices = 20 * np.exp(returns.cumsum() + jump * (np.arange(391) > 200))
+    if "cents" in kind:
+        prices = prices.round(2)
+    if "stale" in kind:
+        prices = prices[np.maximum.accumulate(np.arange(391) * (random.random(391) > 0.15))]
+    return pd.Series(np.log(prices), times)
+
+
+@pytest.mark.parametrize("kind", ["cents", "stale", "stale cents", "uneven, by the clock", "uneven, by the trade"])
+def test_irregular_prices_raise_no_false_alarms_and_hide_no_jump(kind):
+    set_seed(1)
+    calm = setData([day for seed in range(200) if np.mean((day := minute_prices(kind, seed)).diff() == 0) < 0.49])
+    broken = setData([minute_prices(kind, seed, jump=0.02) for seed in range(20)])
+    for test in (bns_test, minrv_test, medrv_test, lm_jumptest, pz_test):
+        assert np.mean([day.p_value < 0.05 for day in test(calm)]) < 0.11
+        assert np.median([day.p_value for day in test(broken)]) < 1e-3
+
+
+def test_the_statistic_of_stale_prices_stays_the_published_one():
+    prices = minute_prices("cents", 1)
+    total, bipower, quarticity = (mpv(prices, r).iloc[0] for r in (2, [1, 1], [1, 1, 1, 1]))
+    found = pickle.loads(pickle.dumps(bns_test(prices)[0]))
+    assert found.statistic == pytest.approx((total - bipower) * np.sqrt(390 / (np.pi**2 / 4 + np.pi - 5) / quarticity))
+    assert "allow for unchanged prices" in repr(found)
+
+
+def test_the_move_over_a_night_is_no_jump():
+    days = [pd.date_range(f"2024-03-0{day} 09:30", periods=390, freq="min") for day in (4, 5, 6)]
+    prices = np.random.default_rng(1).normal(size=1170).cumsum() + 30 * (np.arange(1170) // 390)
+    found = medrv_test(pd.Series(prices, days[0].append(days[1:])))[0]
+    assert (found.statistic > 5, found.p_value > 0.01, found.allows_for) == (True, True, ("pauses in trading",))
+
+
+def test_the_simulated_p_value_allows_for_a_changing_variance_and_leaves_the_stream_alone():
+    deviations = np.sqrt(np.linspace(1, 8, 400))[:, None]
+    tests = lm_jumptest((np.random.default_rng(1).normal(size=(400, 20)) * deviations).cumsum(axis=0))
+    set_seed(1)
+    assert sum(found.p_simulated < 0.05 for found in tests) <= 2 < 5 <= sum(found.p_value < 0.05 for found in tests)
+    assert runif(1) == pytest.approx(0.2655087)
+    assert lm_jumptest(minute_prices("", 1, jump=0.01))[0].p_simulated == 0.001

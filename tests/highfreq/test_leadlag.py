@@ -138,3 +138,13 @@ def test_too_many_pairs_to_draw_do_not_cost_the_result():
 def test_bad_arguments_are_named(market, call, message):
     with pytest.raises(InputError, match=message):
         call(market())
+
+
+def test_the_adjusted_p_value_allows_for_the_search(market):
+    grid = np.arange(-50, 51) / 1000
+    fits = [llag(market(1000, rho=0, seed=seed), grid=grid, ci=True, plot=False) for seed in range(40)]
+    assert sum(fit.p_adjusted.iloc[0, 1] < 0.05 for fit in fits) <= 4
+    assert sum(fit.p_values.iloc[0, 1] < 0.05 for fit in fits) >= 30
+    led = llag(market(1000, lag=7), grid=grid, ci=True, plot=False)
+    assert led.p_adjusted.iloc[0, 1] < 1e-4
+    assert "allowing for the search" in repr(led)

@@ -6,8 +6,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
-from pyuima import cdf, char, dconst, dens, dNIG, quant, rand, rconst, rNIG, rnorm, rvgamma, set_seed, setLaw
+from pyuima import cdf, char, dconst, dens, dNIG, quant, rand, rconst, rNIG, rnorm, rvgamma, set_seed, setLaw, setModel
 from pyuima.errors import InputError
+from pyuima.laws.samplers import SAMPLERS
+from pyuima.laws.table import LAWS
 
 BROWNIAN = setLaw(
     rng=lambda n, lambda_, t: rnorm(n, 0, lambda_ * t**0.5),
@@ -116,3 +118,15 @@ def test_the_constant_law():
 def test_errors_name_the_cause(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_list_of_one_law_is_a_measure():
+    assert setModel("0", jump_coeff="1", measure=["rNIG(z, 1, 0, d, 0)"], measure_type="code").parameter.measure == [
+        "d"
+    ]
+
+
+def test_every_law_has_a_sampler_by_r_s_names():
+    assert set(SAMPLERS) == {f"r{law}" for law in LAWS}
+    assert SAMPLERS["rpois"](4, **{"lambda": [0, 1e4]})[::2].tolist() == [0, 0]
+    assert SAMPLERS["rmvnorm"](3, mean=[0, 1], sigma=np.eye(2)).shape == (2, 3)

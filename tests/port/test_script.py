@@ -170,6 +170,11 @@ def test_a_summary_that_is_only_read_is_not_printed(capsys):
     assert (scope["n"], capsys.readouterr().out) == (101, "")
 
 
+def test_a_list_of_powers_has_one_for_each_series():
+    scope = run("x <- setData(cbind(a = c(0, 1, 3), b = c(0, 1, 3))); v <- mpv(x, r = list(2, 4), normalize = FALSE)")
+    assert list(scope["v"]) == pytest.approx([5, 34])
+
+
 def test_other_draws_have_rs_parameters_and_say_that_they_are_not_rs():
     source = "set.seed(1); x <- rgamma(4000, 3, rate = 2)"
     assert run(source)["x"].mean() == pytest.approx(1.5, abs=4 * np.sqrt(0.75 / 4000))

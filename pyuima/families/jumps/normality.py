@@ -1,32 +1,32 @@
 """`snr` and `JBtest`: self-normalised residuals, and the removal of jumps until they look normal."""
 
-import functools
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.codegen.derivatives import Derivatives
-from pyuima.codegen.graph import as_term
-from pyuima.codegen.source import array_function
 from pyuima.display.jumps import draw_removal, draw_residuals
+from pyuima.display.result import Result
 from pyuima.display.text import table_text, vector_text
 from pyuima.errors import FitWarning, InputError, ModelError, warn
-from pyuima.estimation.gaussian import GaussianContrast, euler, without_drift
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import euler_estimate
 from pyuima.families.jumps.brownian import continuous_part
 from pyuima.families.jumps.fit import moves_table
-from pyuima.inputs import Panels, ParameterValues
-from pyuima.model.model import Model
+from pyuima.families.jumps.jarque_bera import (
+    Mask,
+    critical_value,
+    statistic_terms,
+    step_residuals,
+    step_tilts,
+    testable_steps,
+)
+from pyuima.inputs import Drawn, Panels, ParameterValues
 from pyuima.model.yuima import Yuima
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.numbers import format_number, format_numbers
-from pyuima.rlang.records import Record
 
 #: At most this share of the steps is removed.
 MOST_REMOVED = 0.25
@@ -36,7 +36,7 @@ PRINTED_JUMPS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SelfNormalised(Record):
+class SelfNormalised(Result):
     coef: pd.Series
     #: One for each step, by the time at which it ends.
     snr: pd.Series
@@ -50,7 +50,7 @@ class SelfNormalised(Record):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class JumpRemoval(Record):
+class JumpRemoval(Result):
     #: The moves that were removed, largest first, by the time at which they end.
     Removed: pd.DataFrame
     #: The estimates before and after.
@@ -62,6 +62,8 @@ class JumpRemoval(Record):
     #: The self-normalised residuals of the steps that are left.
     snr: pd.Series
     series: pd.Series
+    #: The number of steps that the statistic leaves out, because the diffusion changes too much within them.
+    untested: int = 0
 
     def __repr__(self) -> str:
         estimates = pd.DataFrame({"Before": self.OGQMLE, "After": self.JRGQMLE})
@@ -71,6 +73,8 @@ class JumpRemoval(Record):
             f"Statistic: {first} before, {last} after; critical value {critical}",
             f"\n{table_text(estimates)}",
         ]
+        if self.untested:
+            parts.insert(2, f"Steps not tested, since the diffusion changes too much within them: {self.untested}")
         if len(self.Removed):
             times = (largest := self.Removed.head(PRINTED_JUMPS)).index
             labels = format_numbers(times) if times.dtype.kind == "f" else times.astype(str)
@@ -92,13 +96,13 @@ def snr(
 
     Args:
         yuima: A diffusion in one equation, with or without jumps, and its data.
-        start: Start values by name. Those left out are found from the data.
-        lower: Lower bounds by name.
-        upper: Upper bounds by name.
-        withdrift: Whether the residuals are net of the drift.
+        start: Where to start the search.
+        lower: Lower bounds, by name.
+        upper: Upper bounds, by name.
+        withdrift: Whether to take h a from dX first.
 
     Returns:
-        The estimates, and the residuals as `snr`.
+        The estimates `coef`, and the residuals `snr` by time.
 
     Example:
         >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), n=1000)
@@ -107,7 +111,7 @@ def snr(
     """
     problem = _one_diffusion(yuima, start, lower, upper, "snr")
     theta = euler_estimate(problem)[1].theta
-    residuals = _normalised(_residuals(problem, theta, withdrift))
+    residuals = _normalised(step_residuals(problem, theta, withdrift))
     return SelfNormalised(_estimates(problem, theta), pd.Series(residuals, problem.increments.observations.index[1:]))
 
 
@@ -138,23 +142,25 @@ def JBtest(
         withdrift: Whether the residuals are net of the drift.
 
     Returns:
-        The jumps that were removed, and the estimates before and after.
+        The moves that were `Removed`, and the estimates before and after, `OGQMLE` and `JRGQMLE`.
 
     Example:
-        >>> values = dict(mu=0, sigma=0.1, m=1, s=0.1, **{"lambda": 5})
-        >>> path = simulate(namedModel("merton"), seed=1, true_parameter=values, n=1000)
-        >>> len(JBtest(path).Removed) > 0
-        True
+        >>> set_seed(1)
+        >>> moves = rnorm(500, sd=0.1) + 2 * (np.arange(500) == 100)
+        >>> len(JBtest(setYuima(setData(moves.cumsum(), delta=0.01), setModel("0", "s"))).Removed)
+        1
     """
-    from scipy.special import chdtri
-
     if not isinstance(alpha, int | float) or not 0 < alpha < 1:
         raise InputError(f"alpha must lie between 0 and 1, as 0.01 does, not {alpha!r}.")
     if not (used := np.array([skewness, kurtosis], bool)).any():
         raise InputError("The test needs skewness or kurtosis: they cannot both be False.")
-    problem, critical = _one_diffusion(yuima, start, lower, upper, "JBtest"), float(chdtri(used.sum(), alpha))
+    problem = _one_diffusion(yuima, start, lower, upper, "JBtest")
+    first = euler_estimate(problem)[1].theta
+    tested = testable_steps(problem, first)
+    theta = first if tested.all() else _refitted(problem, first, np.flatnonzero(tested))
+    critical = critical_value(problem, theta, tested, withdrift, used, alpha)
     order = np.argsort(-abs(problem.increments.changes[0]), kind="stable")
-    path = _removals(problem, order, withdrift, used, critical)
+    path = _removals(problem, theta, order, tested, withdrift, used, critical)
     removed, (theta, statistic) = next(reversed(path.items()))
     if statistic > critical:
         fault = f"No number of removals makes the residuals pass the test, and {removed} comes nearest."
@@ -163,47 +169,38 @@ def JBtest(
     table = pd.DataFrame({count: _estimates(problem, found) for count, (found, _) in path.items()}).T
     return JumpRemoval(
         moves_table(observations, order[:removed]),
-        _estimates(problem, path[0][0]),
+        _estimates(problem, first),
         _estimates(problem, theta),
         table.assign(JB=[value for _, value in path.values()]).rename_axis("removed"),
         critical,
-        pd.Series(_normalised(_residuals(problem, theta, withdrift)[kept]), observations.index[kept + 1]),
+        pd.Series(_normalised(step_residuals(problem, theta, withdrift)[kept]), observations.index[kept + 1]),
         pd.Series(observations.values[:, 0], observations.index, name=observations.names[0]),
+        int(np.sum(~tested)),
     )
 
 
 def _removals(
-    problem: Problem, order: np.ndarray, withdrift: bool, used: np.ndarray, critical: float
+    problem: Problem,
+    theta: Array,
+    order: np.ndarray,
+    tested: Mask,
+    withdrift: bool,
+    used: Mask,
+    critical: float,
 ) -> dict[int, tuple[Array, float]]:
     """The estimate and the statistic by number of removals. Far from the end, half the way there is gone at once."""
-    increments, most = problem.increments, int(MOST_REMOVED * problem.increments.n)
-    path, removed, theta = {}, 0, problem.start
+    path, removed, most = {}, 0, int(MOST_REMOVED * problem.increments.n)
     while True:
-        kept = increments.take(np.sort(order[removed:]))
-        theta = euler_estimate(replace(problem.on(kept), start=theta, is_near=removed > 0))[1].theta
-        slopes = _diffusion_slope(problem.model)(increments.states, [increments.times], theta)[0]
-        residuals, tilts = _residuals(problem, theta, withdrift), slopes * np.sqrt(increments.steps)
-        ahead = used @ _statistics(residuals[order[removed:]], tilts[order[removed:]], most - removed)
+        left = order[removed:]
+        if removed:
+            theta = _refitted(problem, theta, np.sort(left[tested[left]]))
+        residuals, tilts = step_residuals(problem, theta, withdrift), step_tilts(problem, theta)
+        ahead = used @ statistic_terms(residuals[left], tilts[left], tested[left], most - removed)
         path[removed] = theta, float(ahead[0])
         # Where no number of removals passes the test, the one that comes nearest ends the search.
         if not (distance := int(np.argmin(np.nan_to_num(ahead, nan=np.inf).clip(min=critical)))):
             return path
         removed += 1 if distance <= LAST_REMOVALS else distance // 2
-
-
-@np.errstate(all="ignore")
-def _statistics(residuals: Array, tilts: Array, most: int) -> Array:
-    """The statistic's two terms once 0, 1, ..., `most` of the first residuals are removed."""
-    centred = residuals - residuals[most:].mean()
-    square = centred * centred
-    m = len(residuals) - np.arange(most + 1)
-    m1, m2, m3, m4, tilt = (
-        np.append(values[most:].sum(), values[:most][::-1]).cumsum()[::-1] / m
-        for values in (centred, square, square * centred, square * square, tilts)
-    )
-    variance = m2 - m1**2
-    third, fourth = m3 - 3 * m1 * variance - m1**3, m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4
-    return m * np.array([(third / variance**1.5 - 3 * tilt) ** 2 / 6, (fourth / variance**2 - 3) ** 2 / 24])
 
 
 def _one_diffusion(
@@ -223,20 +220,12 @@ def _estimates(problem: Problem, theta: Array) -> pd.Series:
     return pd.Series(theta[list(problem.free)], problem.names(problem.free))
 
 
-def _residuals(problem: Problem, theta: Array, withdrift: bool) -> Array:
-    contrast = GaussianContrast(euler if withdrift else without_drift, problem.model, problem.increments)
-    (residuals,), (variances,) = contrast.innovations(theta)
-    return residuals / np.sqrt(variances)
+def _refitted(problem: Problem, theta: Array, steps: np.ndarray) -> Array:
+    return euler_estimate(replace(problem.on(problem.increments.take(steps)), start=theta, is_near=True))[1].theta
 
 
 def _normalised(residuals: Array) -> Array:
     return (residuals - residuals.mean()) / residuals.std()
-
-
-@functools.lru_cache(maxsize=64)
-def _diffusion_slope(model: Model) -> Callable[..., Array]:
-    slope = Derivatives()(as_term(model.covariance[0]) ** 0.5, as_term(model.states[0]))
-    return array_function([model.states, [model.time], model.symbols], [slope])
 
 
 generics.coef.register(SelfNormalised, lambda object: object.coef)
@@ -245,13 +234,13 @@ generics.coef.register(JumpRemoval, lambda object: object.JRGQMLE)
 
 @generics.plot.register(SelfNormalised)
 @r_function()
-def plot_residuals(x: SelfNormalised, ax: Panels | None = None) -> Any:
+def plot_residuals(x: SelfNormalised, ax: Panels | None = None) -> Drawn:
     """The residuals against time, and their histogram against the normal density."""
     return draw_residuals(x.snr, ax)
 
 
 @generics.plot.register(JumpRemoval)
 @r_function()
-def plot_removal(x: JumpRemoval, ax: Panels | None = None) -> Any:
+def plot_removal(x: JumpRemoval, ax: Panels | None = None) -> Drawn:
     """The path with its jumps marked, the residuals that are left, and the statistic and estimates as jumps go."""
     return draw_removal(x.series, x.Removed.index, x.snr, x.path, x.critical_value, ax)

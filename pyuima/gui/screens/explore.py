@@ -85,7 +85,7 @@ def lead_lag(settings: Settings, dataset: Dataset) -> Job:
     every = Step("every", Code("llag(observed, grid=lags, psd=False, verbose=True)"), (observed, lags))
     two = replace(dataset.form.observed(pair), name="pair")
     lead = Step("lead", Code("llag(pair, grid=lags, ci=True, plot=False)"), (two, lags))
-    found = '{"lag": lead.lagcce, "correlation": lead.cormat, "pointwise p-value": lead.p_values}'
+    found = '{"lag": lead.lagcce, "correlation": lead.cormat, "p-value, over all lags": lead.p_adjusted}'
     outputs = (
         Output("plot", "plot(lead)", "Correlation at each lag"),
         Output("figures", f"pd.Series({found}).map(lambda table: table.iloc[0, 1])", "At the peak"),

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,10 @@ from pyuima.display.result import Result
 from pyuima.errors import FitWarning, choose, warn
 from pyuima.highfreq.covariance import hayashi_yoshida, likelihood, preaveraged, realized_kernel, scales, subsampled
 from pyuima.highfreq.matrices import absolute, correlation, labelled
-from pyuima.highfreq.ticks import Ticks, names_of, overlapping_ticks
-from pyuima.highfreq.tuning import tuned
+from pyuima.highfreq.ticks import Prices, Ticks, names_of, overlapping_ticks
+from pyuima.highfreq.tuning import PerPair, PerSeries, tuned
 from pyuima.highfreq.windows import Weight, triangle
+from pyuima.inputs import Matrix, Numbers
 from pyuima.numerics.threads import one_blas_thread
 from pyuima.rlang.arguments import r_function
 
@@ -54,10 +54,10 @@ class Covariation(Result):
 
 @r_function()
 def cce(
-    x: Any,
+    x: Prices,
     method: str = "HY",
-    theta: Any = None,
-    kn: Any = None,
+    theta: PerPair | None = None,
+    kn: PerPair | None = None,
     g: Weight = triangle,
     refreshing: bool = True,
     cwise: bool = True,
@@ -66,22 +66,22 @@ def cce(
     K: int | None = None,
     c_two: float | None = None,
     J: int = 1,
-    c_multi: Any = None,
+    c_multi: PerPair | None = None,
     kernel: Weight | None = None,
     H: float | None = None,
     c_RK: float | None = None,
     eta: float = 3 / 5,
     m: int = 2,
     ftregion: float = 0,
-    vol_init: Any = None,
-    covol_init: Any = None,
-    nvar_init: Any = None,
-    ncov_init: Any = None,
+    vol_init: Numbers | None = None,
+    covol_init: Matrix | None = None,
+    nvar_init: Numbers | None = None,
+    ncov_init: Matrix | None = None,
     mn: int | None = None,
     alpha: float = 0.4,
     frequency: int = 300,
     avg: bool = True,
-    threshold: Any = None,
+    threshold: PerSeries | None = None,
     utime: float | None = None,
     psd: bool = False,
 ) -> Covariation:
@@ -112,28 +112,36 @@ def cce(
         eta: RK: the order of the bandwidth.
         m: RK: how many prices are averaged at each end.
         ftregion: RK: lags up to ftregion H have full weight.
-        vol_init: Ignored, like `covol_init`, `nvar_init` and `ncov_init`: QMLE's search needs no start.
+        vol_init: Ignored, since QMLE's search needs no start.
+        covol_init: Ignored.
+        nvar_init: Ignored.
+        ncov_init: Ignored.
         mn: SIML: the number of frequencies; by default n^alpha.
         alpha: SIML: the order of `mn`.
         frequency: SRC, SBPC: the seconds between sampled prices.
         avg: SRC, SBPC: whether to average over the second at which the grid starts.
         threshold: THY, PTHY: the bound on squared returns, for each series a number or one for each return; by default
-            it follows the local variance.
+            it follows the local variance. PTHY bounds the pre-averaged returns, and ignores the rest of a longer list.
         utime: The seconds in one unit of time. By default the data span a trading day of 23,400 seconds, except that
             SRC and SBPC take timestamps at their word.
         psd: Whether to replace negative eigenvalues by their absolute values.
 
     Returns:
-        `covmat` and `cormat`.
+        The covariances `covmat` and correlations `cormat`, labelled by the series' names.
+
+    Example:
+        >>> prices = dict(A=pd.Series([0, 1, 3], [0, 1, 4]), B=pd.Series([0, 2, 1], [0, 2, 4]))
+        >>> float(cce(prices).covmat.loc["A", "B"])
+        4.0
     """
     arguments = locals()
     return covariation(overlapping_ticks(x), arguments)
 
 
-def covariation(series: Sequence[Ticks], given: Mapping[str, Any]) -> Covariation:
+def covariation(series: Sequence[Ticks], given: Mapping[str, object]) -> Covariation:
     """`cce` of series that are already checked, with its defaults for the arguments that are not `given`."""
     arguments = {name: given.get(name, p.default) for name, p in inspect.signature(cce).parameters.items()}
-    method = arguments["method"]
+    method = str(arguments["method"])
     # The matrix products are thin, and BLAS's own threads would only fight ours for the cores.
     with one_blas_thread():
         covariance = tuned(choose(METHODS, method, "method").estimate, series, arguments)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,10 @@ from pyuima.errors import DataError, InputError, choose, quoted, suggestion
 from pyuima.highfreq.covariance.cce import METHODS, cce, covariation
 from pyuima.highfreq.covariance.regularisers import REGULARISERS, with_inverse
 from pyuima.highfreq.seconds import seconds_in_unit
-from pyuima.highfreq.ticks import Ticks, moving_ticks
-from pyuima.highfreq.tuning import positive, tuned
+from pyuima.highfreq.ticks import Prices, Ticks, moving_ticks
+from pyuima.highfreq.tuning import PerPair, PerSeries, positive, tuned
+from pyuima.highfreq.windows import Weight
+from pyuima.inputs import Matrix, Names, Numbers, Vector
 from pyuima.numerics.threads import one_blas_thread
 from pyuima.rlang.arguments import as_count, r_function
 
@@ -46,28 +48,28 @@ class Factors(NamedTuple):
 
 @r_function(cce)
 def cce_factor(
-    yuima: Any,
+    yuima: Prices,
     method: str = "HY",
-    factor: Any = None,
+    factor: Names | Numbers | None = None,
     PCA: bool = False,
     nfactor: int | str = "interactive",
     regularize: str = "glasso",
-    taper: Any = None,
-    group: Any = None,
+    taper: Matrix | None = None,
+    group: Vector | Sequence[str] | None = None,
     lambda_: float | str = "bic",
     weight: bool = True,
     nlambda: int = 10,
     ratio: float | None = None,
     N: float | None = None,
     thr_type: str = "soft",
-    thr: Any = None,
+    thr: float | Matrix | None = None,
     tau: float | None = None,
     par_alasso: float = 1,
     par_scad: float = 3.7,
     thr_delta: float = 0.01,
     frequency: int = 300,
     utime: float | None = None,
-    **tuning: Any,
+    **tuning: PerSeries | PerPair | Weight | None,
 ) -> FactorCovariation:
     """Estimate a large covariance matrix and its inverse in the factor model Y = beta X + Z.
 
@@ -97,6 +99,15 @@ def cce_factor(
         frequency: As in `cce`.
         utime: As in `cce`.
         **tuning: Other arguments of `cce`.
+
+    Returns:
+        The covariance `covmat_y` and its inverse `premat_y`; the same for Z; the loadings `beta_hat` and [X].
+
+    Example:
+        >>> set_seed(1)
+        >>> returns = rnorm(1000)[:, None] + rnorm(8000).reshape(1000, 8)
+        >>> cce_factor(returns.cumsum(axis=0), PCA=True, regularize="thresholding").beta_hat.shape
+        (8, 1)
     """
     arguments = locals()
     regulariser = choose(REGULARISERS, regularize, "regularize")
@@ -125,8 +136,8 @@ def cce_factor(
     return FactorCovariation(covmat_y, premat_y, beta_hat, covmat_x, covmat_z, premat_z, sigma_z, components)
 
 
-def _factor_names(factor: Any, names: list[str]) -> list[str]:
-    by_label: dict[Any, str] = dict(enumerate(names, start=1)) | {name: name for name in names}
+def _factor_names(factor: Names | Numbers | None, names: list[str]) -> list[str]:
+    by_label: dict[int | str, str] = {label: name for k, name in enumerate(names) for label in (k + 1, name)}
     given = [] if factor is None else np.ravel(np.array(factor, dtype=object)).tolist()
     for label in given:
         if label not in by_label:
@@ -138,7 +149,7 @@ def _factor_names(factor: Any, names: list[str]) -> list[str]:
     return chosen
 
 
-def _effective_size(series: Sequence[Ticks], method: str, frequency: Any, utime: Any) -> float:
+def _effective_size(series: Sequence[Ticks], method: str, frequency: int, utime: float | None) -> float:
     exponent = choose(METHODS, method, "method").exponent
     if exponent is None:
         span = max(ticks.end for ticks in series) - min(ticks.start for ticks in series)
@@ -154,7 +165,7 @@ def _observed_factors(total: pd.DataFrame, factors: list[str]) -> Factors:
     return Factors(pd.DataFrame(cross.to_numpy() @ inverse, cross.index, factors), common)
 
 
-def _principal_factors(total: pd.DataFrame, nfactor: Any) -> Factors:
+def _principal_factors(total: pd.DataFrame, nfactor: int | str) -> Factors:
     values, vectors = np.linalg.eigh(total)
     values, vectors = values[::-1], vectors[:, ::-1]
     count = _largest_gap(values) if nfactor == "interactive" else as_count(nfactor, "nfactor", least=0)

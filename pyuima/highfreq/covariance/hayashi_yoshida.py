@@ -1,7 +1,6 @@
 """The Hayashi-Yoshida estimator, plain and truncated."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from pyuima.highfreq.matrices import pair_steps, pairwise
 from pyuima.highfreq.overlaps import overlap_sum
 from pyuima.highfreq.thresholds import given_thresholds, local_threshold, truncated
 from pyuima.highfreq.ticks import Ticks
+from pyuima.highfreq.tuning import PerSeries
 from pyuima.highfreq.windows import running_sums
 
 
@@ -30,7 +30,7 @@ def hayashi_yoshida(series: Sequence[Ticks]) -> Array:
     return pairwise(entry, len(series), pair_steps(series))
 
 
-def truncated_hayashi_yoshida(series: Sequence[Ticks], threshold: Any) -> Array:
+def truncated_hayashi_yoshida(series: Sequence[Ticks], threshold: PerSeries | None) -> Array:
     """The same without the returns that look like jumps (Mancini and Gobbi, 2012)."""
     bounds = map(local_threshold, series) if threshold is None else given_thresholds(threshold, series)
     return hayashi_yoshida(

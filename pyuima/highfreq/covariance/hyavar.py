@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,8 +16,8 @@ from pyuima.highfreq.matrices import absolute, correlation, labelled, mirrored, 
 from pyuima.highfreq.overlaps import counts_up_to
 from pyuima.highfreq.refresh import blocks, require_refresh_times
 from pyuima.highfreq.sessions import sessions
-from pyuima.highfreq.ticks import Positions, Ticks, Times, moving_ticks, names_of
-from pyuima.highfreq.tuning import pair_values
+from pyuima.highfreq.ticks import Positions, Prices, Ticks, Times, moving_ticks, names_of
+from pyuima.highfreq.tuning import PerPair, pair_values
 from pyuima.highfreq.windows import running_sums
 from pyuima.rlang.arguments import r_function
 
@@ -35,7 +34,7 @@ class CovariationWithVariance(Covariation):
 
 
 @r_function()
-def hyavar(yuima: Any, bw: Any = None, nonneg: bool = True, psd: bool = True) -> CovariationWithVariance:
+def hyavar(yuima: Prices, bw: PerPair | None = None, nonneg: bool = True, psd: bool = True) -> CovariationWithVariance:
     """Hayashi-Yoshida covariances and correlations, with the variance of each estimate.
 
     A realized variance has the variance 2/3 sum dX^4. For a pair, spot variances and covariances over the last `bw`
@@ -51,6 +50,14 @@ def hyavar(yuima: Any, bw: Any = None, nonneg: bool = True, psd: bool = True) ->
 
     Returns:
         `covmat`, `cormat`, and their variances `avar_cov` and `avar_cor`.
+
+    Example:
+        >>> set_seed(1)
+        >>> first, own = rnorm(2000, sd=2000**-0.5).cumsum(), rnorm(2000, sd=2000**-0.5).cumsum()
+        >>> prices = dict(A=first, B=0.6 * first + 0.8 * own)
+        >>> fit = hyavar(prices)
+        >>> print(f"{fit.cormat.loc['A', 'B']:.1f} with standard error {fit.avar_cor.loc['A', 'B'] ** 0.5:.2f}")
+        0.6 with standard error 0.01
     """
     observed = moving_ticks(yuima)
     series = sessions(observed).series
@@ -78,7 +85,7 @@ def hyavar(yuima: Any, bw: Any = None, nonneg: bool = True, psd: bool = True) ->
     )
 
 
-def bandwidths(series: Sequence[Ticks], bw: Any) -> Array:
+def bandwidths(series: Sequence[Ticks], bw: PerPair | None) -> Array:
     """Each pair's bandwidth, in the counts of the series' times."""
     if bw is None:
         starts, ends, sizes = np.transpose([(ticks.start, ticks.end, len(ticks.times)) for ticks in series])

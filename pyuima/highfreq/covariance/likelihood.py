@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -35,7 +34,7 @@ def quasi_likelihood(series: Sequence[Ticks]) -> Array:
     return pairwise(entry, len(series), 10 * pair_steps(series))
 
 
-def separating_information(series: Sequence[Ticks], mn: Any, alpha: Any) -> Array:
+def separating_information(series: Sequence[Ticks], mn: int | None, alpha: float) -> Array:
     """The covariance of the lowest frequencies of the returns, which noise barely reaches (Kunitomo and Sato, 2013)."""
     returns = np.diff(refresh_prices(series, 3, "SIML"))
     count = returns.shape[1]

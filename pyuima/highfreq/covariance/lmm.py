@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,11 +15,18 @@ from pyuima.highfreq.batches import spread
 from pyuima.highfreq.matrices import absolute, labelled, pair_steps
 from pyuima.highfreq.noise import moving_average_fit
 from pyuima.highfreq.sessions import sessions
-from pyuima.highfreq.ticks import Positions, Ticks, moving_ticks
+from pyuima.highfreq.ticks import Positions, Prices, Ticks, moving_ticks
 from pyuima.highfreq.tuning import as_numbers, one_each
 from pyuima.highfreq.windows import running_sums
+from pyuima.inputs import Matrix, Numbers, Vector
 from pyuima.rlang.arguments import as_count, r_function
 
+#: R's numbers of blocks, of sine waves in a block, and of those in the pilot.
+BLOCKS, WAVES, PILOT_WAVES = 20, 50, 10
+#: Waves faster than this resolve the asynchrony of the ticks, and so shrink the covariances.
+TICKS_PER_WAVE = 12
+#: Fewer waves in a block make the pilot too rough.
+LEAST_WAVES = 3
 #: The weights of d series are matrices of d^4 entries.
 MOST_SERIES = 40
 #: The limit on blocks x waves x d^2.
@@ -49,7 +55,7 @@ class SpectralCovariation(Result):
     vcov: pd.DataFrame
     Sigma_p: pd.DataFrame
 
-    def sections(self) -> Iterator[tuple[str, Any]]:
+    def sections(self) -> Iterator[tuple[str, object]]:
         variances = pd.DataFrame(np.diag(self.vcov).reshape(self.covmat.shape), self.covmat.index, self.covmat.columns)
         yield "Estimated covariance matrix", self.covmat
         yield "Standard Error", variances**0.5
@@ -57,15 +63,15 @@ class SpectralCovariation(Result):
 
 @r_function()
 def lmm(
-    x: Any,
-    block: int = 20,
-    freq: int = 50,
-    freq_p: int = 10,
+    x: Prices,
+    block: int | None = None,
+    freq: int | None = None,
+    freq_p: int | None = None,
     K: int = 4,
     interval: Sequence[float] | None = None,
-    Sigma_p: Any = None,
-    noise_var: Any = "AMZ",
-    samp_adj: str = "direct",
+    Sigma_p: Vector | Matrix | None = None,
+    noise_var: str | Numbers = "AMZ",
+    samp_adj: str | Numbers | Matrix = "direct",
     psd: bool = True,
 ) -> SpectralCovariation:
     """Estimate the covariation of noisy, non-synchronous series efficiently, with standard errors.
@@ -76,9 +82,10 @@ def lmm(
 
     Args:
         x: Log prices of at most 40 series, in any form that `cce` takes.
-        block: The number of blocks.
+        block: The number of blocks. If this, `freq` and `freq_p` are all left out, they are chosen to suit the number
+            of ticks. Otherwise those left out are R's 20, 50 and 10, as they also are from 12,000 ticks on.
         freq: The number of sine waves in a block.
-        freq_p: The number that the pilot uses.
+        freq_p: The number that the pilot uses, at most `freq`.
         K: The pilot averages over this many blocks on each side.
         interval: The stretch of time to cut into blocks. By default it is (0, 1) if the ticks lie in it and reach its
             first and last blocks, and otherwise their own span. Timestamps then skip nights and other pauses, and the
@@ -86,18 +93,28 @@ def lmm(
         Sigma_p: A pilot of your own: for each block, the d^2 spot covariances, with `interval` as the unit of time.
         noise_var: The variance of each series' noise, or how to estimate it: "AMZ" (an MA(1) fit), "BR" (half the mean
             squared return) or "O" (minus the first autocovariance).
-        samp_adj: How uneven ticks scale the noise: "direct" or "QVT" (the quadratic variation of time).
+        samp_adj: How uneven ticks scale the noise: "direct" or "QVT" (the quadratic variation of time). Or the
+            factors themselves, which are 1 / n for n even ticks: a number, one for each series, or a row of one for
+            each block for each series.
         psd: Whether to replace negative eigenvalues of both matrices by their absolute values.
 
     Returns:
         `covmat`, the covariance matrix `vcov` of its entries, and the pilot `Sigma_p`.
+
+    Example:
+        >>> set_seed(1)
+        >>> first, own = rnorm(2000, sd=2000**-0.5).cumsum(), rnorm(2000, sd=2000**-0.5).cumsum()
+        >>> prices = dict(A=first, B=0.6 * first + 0.8 * own)
+        >>> fit = lmm(noisy_sampling(prices, var_adj=1e-4))
+        >>> bool(abs(fit.covmat.loc["A", "B"] - 0.6) < 2 * fit.vcov.loc["A:B", "A:B"] ** 0.5)
+        True
     """
-    count, waves, reach = as_count(block, "block"), as_count(freq, "freq"), as_count(K, "K", least=0)
-    pilot_waves, adjustment = as_count(freq_p, "freq_p"), choose(SAMPLING_ADJUSTMENTS, samp_adj, "samp_adj")
     series: Sequence[Ticks] = moving_ticks(x)
+    count, waves, pilot_waves = _sizes(series, block, freq, freq_p, Sigma_p is not None or np.ndim(samp_adj) == 2)
+    reach = as_count(K, "K", least=0)
     if len(series) > MOST_SERIES:
         raise InputError(f"lmm takes at most {MOST_SERIES} series, not {len(series)}: use cce or cce_factor.")
-    if count * max(waves, pilot_waves) * len(series) ** 2 > MOST_MOMENTS:
+    if count * waves * len(series) ** 2 > MOST_MOMENTS:
         raise InputError(f"block x freq x the squared number of series must be at most {MOST_MOMENTS:.0e}.")
     series, moves = sessions(series) if interval is None else (series, np.zeros((len(series), 0)))
     start, end = _interval(series, interval, count)
@@ -111,11 +128,9 @@ def lmm(
         edges = _block_edges(middles, count)
         if (empty := np.flatnonzero(np.diff(edges) == 0)).size:
             raise DataError(f"'{ticks.name}' has no return in block {empty[0] + 1} of {count}: use fewer blocks.")
-        sums = _sine_sums(np.pi * (count * middles % 1), ticks.returns, edges, max(waves, pilot_waves))
-        lengths, placed = adjustment(times)
+        sums = _sine_sums(np.pi * (count * middles % 1), ticks.returns, edges, waves)
         variance = noise_estimators[position](ticks.returns[edges[0] : edges[-1]])
-        level = variance * count * np.diff(running_sums(lengths**2)[_block_edges(placed, count)])
-        return math.sqrt(2 * count) * sums, level
+        return math.sqrt(2 * count) * sums, variance * _sampling_factors(samp_adj, times, position, len(series), count)
 
     found = spread(statistics_of, range(len(series)), 10 * pair_steps(series), "series")
     # Axes: block, frequency, series, series.
@@ -124,7 +139,7 @@ def lmm(
     noise = np.einsum("j,ks,st->kjst", factors, levels, np.eye(len(series)))
     moments = statistics[..., :, None] * statistics[..., None, :] - noise
     pilot = _pilot(moments[:, :pilot_waves], reach) if Sigma_p is None else _given_pilot(Sigma_p, count, len(series))
-    estimate, errors = _weighted_mean(moments[:, :waves], pilot[:, None] + noise[:, :waves])
+    estimate, errors = _weighted_mean(moments, pilot[:, None] + noise)
     estimate += moves @ moves.T
     entries = [f"{row.name}:{column.name}" for column in series for row in series]
     return SpectralCovariation(
@@ -134,7 +149,31 @@ def lmm(
     )
 
 
-def _interval(series: Sequence[Ticks], interval: Any, count: int) -> tuple[float, float]:
+def _sizes(
+    series: Sequence[Ticks], block: int | None, freq: int | None, freq_p: int | None, blocks_are_set: bool
+) -> tuple[int, int, int]:
+    """The numbers of blocks, of waves and of the pilot's waves."""
+    if block is None and freq is None and freq_p is None:
+        waves_in_all = min(len(ticks.returns) for ticks in series) // TICKS_PER_WAVE
+        block = BLOCKS if blocks_are_set else int(np.clip(waves_in_all // LEAST_WAVES, 1, BLOCKS))
+        freq = int(np.clip(waves_in_all // block, LEAST_WAVES, WAVES))
+    waves = as_count(WAVES if freq is None else freq, "freq")
+    pilot_waves = as_count(PILOT_WAVES if freq_p is None else freq_p, "freq_p")
+    return as_count(BLOCKS if block is None else block, "block"), waves, min(pilot_waves, waves)
+
+
+def _sampling_factors(samp_adj: str | Numbers | Matrix, times: Array, position: int, size: int, count: int) -> Array:
+    """What multiplies the noise variance of one of `size` series, in each of `count` blocks."""
+    if isinstance(samp_adj, str):
+        lengths, placed = choose(SAMPLING_ADJUSTMENTS, samp_adj, "samp_adj")(times)
+        return count * np.diff(running_sums(lengths**2)[_block_edges(placed, count)])
+    factors = as_numbers(samp_adj, "samp_adj")
+    if factors.shape not in ((), (size,), (size, count)) or not np.all(np.isfinite(factors) & (factors >= 0)):
+        raise InputError(f"samp_adj must be a name, or 1, {size} or {size} x {count} numbers that are not negative.")
+    return np.broadcast_to(factors[position] if factors.ndim else factors, count)
+
+
+def _interval(series: Sequence[Ticks], interval: Sequence[float] | None, count: int) -> tuple[float, float]:
     origin = float(series[0].scale.units(np.array(series[0].scale.origin)))
     if interval is None:
         start, end = min(ticks.start for ticks in series), max(ticks.end for ticks in series)
@@ -145,7 +184,7 @@ def _interval(series: Sequence[Ticks], interval: Any, count: int) -> tuple[float
     return ends[0], ends[1]
 
 
-def _noise_estimators(noise_var: Any, count: int) -> list[Callable[[Array], float]]:
+def _noise_estimators(noise_var: str | Numbers, count: int) -> list[Callable[[Array], float]]:
     if isinstance(noise_var, str):
         return [choose(NOISE_VARIANCES, noise_var, "noise_var")] * count
     if not np.all(np.isfinite(variances := as_numbers(noise_var, "noise_var")) & (variances >= 0)):
@@ -187,7 +226,7 @@ def _pilot(moments: Array, reach: int) -> Array:
     return np.array([means[max(k - reach, 0) : k + reach + 1].mean(axis=0) for k in range(len(means))])
 
 
-def _given_pilot(given: Any, count: int, size: int) -> Array:
+def _given_pilot(given: Vector | Matrix, count: int, size: int) -> Array:
     pilot = as_numbers(given, "Sigma_p")
     if pilot.size != count * size**2 or len(np.atleast_1d(pilot)) != count:
         raise InputError(f"Sigma_p must have {count} rows of {size**2} spot covariances, not the shape {pilot.shape}.")

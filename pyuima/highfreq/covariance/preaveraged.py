@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from pyuima.highfreq.overlaps import overlap_sum
 from pyuima.highfreq.refresh import NextTicks, refresh_prices
 from pyuima.highfreq.thresholds import given_thresholds, preaveraged_threshold, truncated
 from pyuima.highfreq.ticks import Ticks
-from pyuima.highfreq.tuning import pair_values, positive
+from pyuima.highfreq.tuning import PerPair, PerSeries, pair_values, positive
 from pyuima.highfreq.windows import Weight, preaveraging_weights, running_sums, sliding_sums
 
 #: Takes a series' position, the running sums of its pre-averaged returns and the window; returns the sums to use.
@@ -22,14 +21,20 @@ Filter = Callable[[int, Array, int], Array]
 
 
 def preaveraged_hayashi_yoshida(
-    series: Sequence[Ticks], theta: Any, kn: Any, g: Weight, refreshing: bool, cwise: bool
+    series: Sequence[Ticks], theta: PerPair | None, kn: PerPair | None, g: Weight, refreshing: bool, cwise: bool
 ) -> Array:
     """The Hayashi-Yoshida sum of pre-averaged returns, over the squared sum of the weights."""
     return _overlapping_averages(series, theta, kn, g, refreshing, cwise, lambda _, sums, window: sums)
 
 
 def preaveraged_truncated_hayashi_yoshida(
-    series: Sequence[Ticks], theta: Any, kn: Any, g: Weight, refreshing: bool, cwise: bool, threshold: Any
+    series: Sequence[Ticks],
+    theta: PerPair | None,
+    kn: PerPair | None,
+    g: Weight,
+    refreshing: bool,
+    cwise: bool,
+    threshold: PerSeries | None,
 ) -> Array:
     """The same without the pre-averaged returns that look like jumps (Koike, 2016)."""
     given = None if threshold is None else given_thresholds(threshold, series)
@@ -38,14 +43,24 @@ def preaveraged_truncated_hayashi_yoshida(
         averages, name = np.diff(sums), series[position].name
         if not given and len(averages) <= window:
             raise DataError(f"Too few ticks: '{name}' has no threshold with a pre-averaging window of {window}.")
-        bound = given[position] if given else preaveraged_threshold(averages, window)
+        if given:
+            # The user's bound is for the weighted sums of returns, and these are divided by the sum of the weights.
+            bound = given[position].ravel()[: len(averages)] / preaveraging_weights(g, window).sum() ** 2
+        else:
+            bound = preaveraged_threshold(averages, window)
         return running_sums(truncated(averages, bound, name))
 
     return _overlapping_averages(series, theta, kn, g, refreshing, cwise, without_jumps)
 
 
 def _overlapping_averages(
-    series: Sequence[Ticks], theta: Any, kn: Any, g: Weight, refreshing: bool, cwise: bool, keep: Filter
+    series: Sequence[Ticks],
+    theta: PerPair | None,
+    kn: PerPair | None,
+    g: Weight,
+    refreshing: bool,
+    cwise: bool,
+    keep: Filter,
 ) -> Array:
     thetas = pair_values(0.15 if theta is None else theta, len(series), "theta")
     windows = None if kn is None else _given_windows(kn, len(series))
@@ -85,7 +100,7 @@ def _window(theta: float, size: int) -> int:
     return max(2, math.ceil(theta * math.sqrt(size)))
 
 
-def _given_windows(kn: Any, count: int) -> Array:
+def _given_windows(kn: PerPair, count: int) -> Array:
     windows = np.ceil(pair_values(kn, count, "kn"))
     if windows.min() < 2:
         raise InputError(f"kn must be at least 2, not {kn!r}.")
@@ -93,7 +108,7 @@ def _given_windows(kn: Any, count: int) -> Array:
 
 
 def modulated_realized_covariance(
-    series: Sequence[Ticks], theta: Any, kn: Any, g: Weight, delta: float, adj: bool
+    series: Sequence[Ticks], theta: PerPair | None, kn: PerPair | None, g: Weight, delta: float, adj: bool
 ) -> Array:
     """The realized covariance of pre-averaged refresh-time returns, less the noise that is left in them."""
     delta = positive(delta, "delta", below=0.5, or_zero=True)

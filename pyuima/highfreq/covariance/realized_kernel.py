@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,14 @@ def parzen(x: float) -> float:
 
 
 def realized_kernel(
-    series: Sequence[Ticks], kernel: Weight | None, H: Any, c_RK: Any, eta: Any, m: Any, ftregion: Any, utime: Any
+    series: Sequence[Ticks],
+    kernel: Weight | None,
+    H: float | None,
+    c_RK: float | None,
+    eta: float,
+    m: int,
+    ftregion: float,
+    utime: float | None,
 ) -> Array:
     """Gamma_0 + sum_h k(h / H) (Gamma_h + Gamma_h'), for the autocovariances Gamma_h of refresh-time returns."""
     jitter, flat = as_count(m, "m"), positive(ftregion, "ftregion", or_zero=True)

@@ -1,8 +1,7 @@
 """Ways to make a large, poorly estimated covariance matrix invertible."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from pyuima.errors import DataError, InputError, choose
 from pyuima.highfreq.covariance.glasso import diagonal_penalty, lasso_path
 from pyuima.highfreq.matrices import absolute, spectral
 from pyuima.highfreq.tuning import as_numbers, positive
+from pyuima.inputs import Matrix, Vector
 from pyuima.rlang.arguments import as_count
 
 #: A covariance matrix and its inverse.
@@ -39,7 +39,9 @@ def with_inverse(covariance: Array, description: str) -> Regularised:
     return covariance, np.linalg.inv(covariance / scales) / scales
 
 
-def graphical_lasso(covariance: Array, lambda_: Any, weight: bool, nlambda: Any, ratio: Any, N: float) -> Regularised:
+def graphical_lasso(
+    covariance: Array, lambda_: float | str, weight: bool, nlambda: int, ratio: float | None, N: float
+) -> Regularised:
     """Penalise the off-diagonal entries of the inverse; weighted, those of the inverse correlation (Koike, 2020)."""
     # The solver's tolerances are absolute, so the unweighted problem is brought to unit size as well.
     unit = 1.0 if weight else np.diag(covariance).mean()
@@ -54,9 +56,10 @@ def graphical_lasso(covariance: Array, lambda_: Any, weight: bool, nlambda: Any,
     return np.linalg.inv(precision) * scales, precision / scales
 
 
-def _best_lasso(target: Array, price: float, nlambda: Any, ratio: Any, size: float) -> Array:
+def _best_lasso(target: Array, price: float, nlambda: int, ratio: float | None, size: float) -> Array:
     span = math.sqrt(math.log(max(len(target), 2)) / size) if ratio is None else positive(ratio, "ratio")
-    penalties = diagonal_penalty(target) * np.geomspace(1, span, as_count(nlambda, "nlambda"))
+    # A single penalty is the smallest, since the largest leaves only the diagonal.
+    penalties = diagonal_penalty(target) * np.geomspace(span, 1, as_count(nlambda, "nlambda"))[::-1]
     with progress_bar(len(penalties), "penalties") as bar:
 
         def criterion(precision: Array) -> float:
@@ -67,7 +70,7 @@ def _best_lasso(target: Array, price: float, nlambda: Any, ratio: Any, size: flo
         return min(lasso_path(target, penalties), key=criterion)
 
 
-def tapering(covariance: Array, taper: Any, group: Any) -> Regularised:
+def tapering(covariance: Array, taper: Matrix | None, group: Vector | Sequence[str] | None) -> Regularised:
     """Multiply entry by entry with `taper`, which by default keeps the entries within a group."""
     groups = np.arange(len(covariance)) if group is None else np.ravel(group)
     weights = groups[:, None] == groups if taper is None else as_numbers(taper, "taper")
@@ -91,7 +94,13 @@ def _scad(sizes: Array, levels: Array, a: float) -> Array:
 
 
 def thresholding(
-    covariance: Array, thr_type: str, thr: Any, tau: Any, par_alasso: Any, par_scad: Any, thr_delta: Any
+    covariance: Array,
+    thr_type: str,
+    thr: float | Matrix | None,
+    tau: float | None,
+    par_alasso: float,
+    par_scad: float,
+    thr_delta: float,
 ) -> Regularised:
     """Shrink small off-diagonal entries to zero (Dai, Lu and Xiu, 2019)."""
     if positive(par_scad, "par_scad") <= 2:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,12 +11,14 @@ from pyuima.highfreq.matrices import pair_steps, pairwise
 from pyuima.highfreq.noise import noise_ratios
 from pyuima.highfreq.refresh import blocks, refresh_prices, require_refresh_times
 from pyuima.highfreq.ticks import Ticks
-from pyuima.highfreq.tuning import pair_values
+from pyuima.highfreq.tuning import PerPair, pair_values
 from pyuima.highfreq.windows import sliding_sums
 from pyuima.rlang.arguments import as_count
 
 
-def two_scales(series: Sequence[Ticks], K: Any, c_two: Any, J: Any, adj: bool, utime: Any) -> Array:
+def two_scales(
+    series: Sequence[Ticks], K: int | None, c_two: float | None, J: int, adj: bool, utime: float | None
+) -> Array:
     """The covariance of K-step refresh-time returns, less the noise that J-step returns reveal (Zhang, 2011)."""
     fast = as_count(J, "J")
     prices = refresh_prices(series, fast + 2, "TSCV")
@@ -40,7 +41,7 @@ def two_scales(series: Sequence[Ticks], K: Any, c_two: Any, J: Any, adj: bool, u
     return (subsampled(slow) - share * subsampled(fast)) / (1 - share if adj else 1)
 
 
-def multiscale(series: Sequence[Ticks], c_multi: Any, utime: Any) -> Array:
+def multiscale(series: Sequence[Ticks], c_multi: PerPair | None, utime: float | None) -> Array:
     """A weighted sum of the covariances of returns over 1, ..., M blocks of each pair (Bibinger, 2011)."""
     if c_multi is None:
         # The minimiser of the asymptotic variance in Zhang (2006).

@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -16,13 +15,13 @@ from pyuima.highfreq.ticks import Ticks
 from pyuima.rlang.arguments import as_count
 
 
-def subsampled_realized(series: Sequence[Ticks], frequency: Any, avg: bool, utime: Any) -> Array:
+def subsampled_realized(series: Sequence[Ticks], frequency: int, avg: bool, utime: float | None) -> Array:
     """The realized covariance of returns over `frequency` seconds, averaged over the grid's starting second."""
     step = as_count(frequency, "frequency")
     return subsampled_covariance(series, seconds_in_unit(series, utime), step, step if avg else 1)
 
 
-def subsampled_bipower(series: Sequence[Ticks], frequency: Any, avg: bool, utime: Any) -> Array:
+def subsampled_bipower(series: Sequence[Ticks], frequency: int, avg: bool, utime: float | None) -> Array:
     """The same with bipower covariation, which leaves out jumps (Barndorff-Nielsen and Shephard, 2004)."""
     step = as_count(frequency, "frequency")
     offsets = step if avg else 1

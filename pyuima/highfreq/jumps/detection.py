@@ -1,29 +1,29 @@
 """Tests of the null hypothesis that a path has no jumps. All are one-sided."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.display.result import Result, ResultList
-from pyuima.errors import DataError, FitWarning, InputError, choose, warn
+from pyuima.display.result import ResultList
+from pyuima.errors import DataError, InputError, choose
+from pyuima.highfreq.jumps.regular import regularised
+from pyuima.highfreq.jumps.result import JumpTest, Simulation
 from pyuima.highfreq.jumps.variation import MEDRV, MINRV, Neighbours, multipower, powers_by_series
 from pyuima.highfreq.thresholds import given_thresholds, local_threshold, truncated
-from pyuima.highfreq.ticks import Ticks, as_ticks, names_of
-from pyuima.highfreq.tuning import one_each, positive
+from pyuima.highfreq.ticks import Prices, Ticks, as_ticks
+from pyuima.highfreq.tuning import PerSeries, one_each, positive
 from pyuima.highfreq.windows import trailing_means
+from pyuima.inputs import Numbers
 from pyuima.rlang.arguments import as_count, r_function
-from pyuima.rlang.numbers import format_number
 from pyuima.rlang.random import runif
+
+Statistic = Callable[[Ticks], float]
 
 #: n times the variance of the realized variance less the bipower variation, over the quarticity.
 BIPOWER_EXCESS_VARIANCE = math.pi**2 / 4 + math.pi - 5
-
-#: Weekends and holidays make under a quarter of daily steps odd.
-MOST_ODD_STEPS = 0.3
 
 #: How far the realized variance exceeds a jump-robust one, relative to their size.
 CONTRASTS: dict[str, Callable[[float, float], float]] = {
@@ -38,22 +38,6 @@ THRESHOLDS: dict[str, Callable[[Ticks], Array]] = {
 }
 
 
-@dataclass(frozen=True, repr=False)
-class JumpTest(Result):
-    """The test of one series, which prints as R's tests do."""
-
-    statistic: float
-    p_value: float
-    method: str
-    data_name: str
-    statistic_name: str
-
-    def __repr__(self) -> str:
-        p_value = "< 2.2e-16" if self.p_value < 2.2e-16 else f"= {format_number(self.p_value, 4)}"
-        statistic = f"{self.statistic_name} = {format_number(self.statistic, 5)}"
-        return f"\n\t{self.method}\n\ndata:  {self.data_name}\n{statistic}, p-value {p_value}"
-
-
 def _normal_tail(statistic: float) -> float:
     return math.erfc(statistic / math.sqrt(2)) / 2
 
@@ -63,29 +47,28 @@ def _gumbel_tail(statistic: float) -> float:
 
 
 def _tests(
-    series: Sequence[Ticks], statistics: Iterable[float], method: str, name: str, tail: Callable[[float], float]
+    series: Sequence[Ticks],
+    statistics: Sequence[Statistic],
+    method: str,
+    name: str,
+    tail: Callable[[float], float] = _normal_tail,
+    regularise: bool = True,
 ) -> ResultList:
-    return ResultList(
-        (ticks.name, JumpTest(float(statistic), tail(statistic), method, ticks.name, name))
-        for ticks, statistic in zip(series, statistics, strict=True)
-    )
-
-
-def _even_ticks(x: Any) -> list[Ticks]:
-    """Series for the tests that take neighbouring returns to have the same variance."""
-    series = as_ticks(x)
-    if uneven := [ticks for ticks in series if _share_of_odd_steps(ticks) > MOST_ODD_STEPS]:
-        warn(
-            f"The steps of {names_of(uneven)} are uneven, and this test mistakes the returns over long steps for "
-            "jumps. Take prices at even times with subsampling(setData(x), delta=...).",
-            FitWarning,
-        )
-    return series
-
-
-def _share_of_odd_steps(ticks: Ticks) -> float:
-    steps = np.diff(ticks.times)
-    return float(np.mean(np.abs(steps / np.median(steps) - 1) > 0.25))
+    """Each series' test. The statistic is that of the data as they are, and the p-values that of regular returns."""
+    tests = []
+    for ticks, statistic in zip(series, statistics, strict=True):
+        regular, reasons = regularised(ticks) if regularise else (ticks, ())
+        try:
+            published = float(statistic(ticks))
+        except DataError:
+            if not reasons:
+                raise
+            # A run of unchanged prices can make a local variance zero.
+            published = math.inf
+        tested = float(statistic(regular)) if reasons else published
+        simulation = Simulation(statistic, regular, tested)
+        tests.append((ticks.name, JumpTest(published, tail(tested), method, ticks.name, name, reasons, simulation)))
+    return ResultList(tests)
 
 
 def _require_variation(ticks: Ticks, *measures: object) -> None:
@@ -107,70 +90,120 @@ def _excess(ticks: Ticks, robust: float, quarticity: float, excess_variance: flo
 
 
 @r_function()
-def bns_test(yuima: Any, r: Any = (1, 1, 1, 1), type: str = "standard", adj: bool = True) -> ResultList:
+def bns_test(yuima: Prices, r: PerSeries = (1, 1, 1, 1), type: str = "standard", adj: bool = True) -> ResultList:
     """Test each series for jumps by the excess of its realized variance over its bipower variation.
 
     The statistic is sqrt(n) (RV - BV) / sqrt((pi^2/4 + pi - 5) Q), with Q the multipower quarticity, and is standard
     normal without jumps (Barndorff-Nielsen and Shephard, 2006).
 
     Args:
-        yuima: Log prices at even steps, in any form that `cce` takes.
+        yuima: Log prices, in any form that `cce` takes.
         r: The powers of Q, which add up to 4; or a list of them for each series.
         type: "standard" compares the difference of RV and BV, "log" their logarithms, and "ratio" 1 - BV / RV.
         adj: For "log" and "ratio", whether Q / BV^2 is raised to at least 1.
 
     Returns:
-        A test for each series, found by position or by name, with `statistic` and `p_value`.
+        A test for each series, found by position or by name, with `statistic`, `p_value` and `p_simulated`.
+
+    Example:
+        >>> set_seed(1)
+        >>> calm = rnorm(1000).cumsum()
+        >>> tests = bns_test(dict(calm=calm, broken=calm + 20 * (np.arange(1000) > 400)))
+        >>> [test.p_value < 0.01 for test in tests]
+        [False, True]
     """
-    series = _even_ticks(yuima)
+    series = as_ticks(yuima)
     powers = powers_by_series(r, len(series))
     if not all(math.isclose(sum(own), 4, rel_tol=1e-3) for own in powers):
         raise InputError(f"The powers r estimate the quarticity, so they must add up to 4, not {r!r}.")
-    statistics = [
-        _excess(ticks, multipower(ticks, (1, 1)), multipower(ticks, own), BIPOWER_EXCESS_VARIANCE, type, adj)
-        for ticks, own in zip(series, powers, strict=True)
-    ]
-    return _tests(series, statistics, "Barndorff-Nielsen and Shephard jump test", "BNS", _normal_tail)
+    statistics = [partial(_bipower_excess, own, type, adj) for own in powers]
+    return _tests(series, statistics, "Barndorff-Nielsen and Shephard jump test", "BNS")
+
+
+def _bipower_excess(powers: Sequence[float], kind: str, adj: bool, ticks: Ticks) -> float:
+    return _excess(ticks, multipower(ticks, (1, 1)), multipower(ticks, powers), BIPOWER_EXCESS_VARIANCE, kind, adj)
 
 
 @r_function()
-def minrv_test(yuima: Any, type: str = "ratio", adj: bool = True) -> ResultList:
-    """`bns_test` with `minrv` in place of the bipower variation (Andersen, Dobrev and Schaumburg, 2012)."""
-    return _neighbour_tests(_even_ticks(yuima), MINRV, type, adj)
+def minrv_test(yuima: Prices, type: str = "ratio", adj: bool = True) -> ResultList:
+    """`bns_test` with `minrv` in place of the bipower variation (Andersen, Dobrev and Schaumburg, 2012).
+
+    Args:
+        yuima: Log prices, in any form that `cce` takes.
+        type: "standard", "log" or "ratio", as in `bns_test`.
+        adj: As in `bns_test`.
+
+    Returns:
+        A test for each series, found by position or by name, with `statistic`, `p_value` and `p_simulated`.
+
+    Example:
+        >>> set_seed(1)
+        >>> calm = rnorm(1000).cumsum()
+        >>> tests = minrv_test(dict(calm=calm, broken=calm + 20 * (np.arange(1000) > 400)))
+        >>> [test.p_value < 0.01 for test in tests]
+        [False, True]
+    """
+    return _neighbour_tests(as_ticks(yuima), MINRV, type, adj)
 
 
 @r_function()
-def medrv_test(yuima: Any, type: str = "ratio", adj: bool = True) -> ResultList:
-    """`bns_test` with `medrv` in place of the bipower variation (Andersen, Dobrev and Schaumburg, 2012)."""
-    return _neighbour_tests(_even_ticks(yuima), MEDRV, type, adj)
+def medrv_test(yuima: Prices, type: str = "ratio", adj: bool = True) -> ResultList:
+    """`bns_test` with `medrv` in place of the bipower variation (Andersen, Dobrev and Schaumburg, 2012).
+
+    Args:
+        yuima: Log prices, in any form that `cce` takes.
+        type: "standard", "log" or "ratio", as in `bns_test`.
+        adj: As in `bns_test`.
+
+    Returns:
+        A test for each series, found by position or by name, with `statistic`, `p_value` and `p_simulated`.
+
+    Example:
+        >>> set_seed(1)
+        >>> calm = rnorm(1000).cumsum()
+        >>> tests = medrv_test(dict(calm=calm, broken=calm + 20 * (np.arange(1000) > 400)))
+        >>> [test.p_value < 0.01 for test in tests]
+        [False, True]
+    """
+    return _neighbour_tests(as_ticks(yuima), MEDRV, type, adj)
 
 
 def _neighbour_tests(series: Sequence[Ticks], measure: Neighbours, kind: str, adj: bool) -> ResultList:
-    statistics = [
-        _excess(ticks, measure.variation(ticks), measure.variation(ticks, 4), measure.excess_variance, kind, adj)
-        for ticks in series
-    ]
     method = f"Andersen-Dobrev-Schaumburg jump test based on {measure.name}"
-    return _tests(series, statistics, method, "ADS", _normal_tail)
+    return _tests(series, [partial(_neighbour_excess, measure, kind, adj)] * len(series), method, "ADS")
+
+
+def _neighbour_excess(measure: Neighbours, kind: str, adj: bool, ticks: Ticks) -> float:
+    return _excess(ticks, measure.variation(ticks), measure.variation(ticks, 4), measure.excess_variance, kind, adj)
 
 
 @r_function()
-def lm_jumptest(yuima: Any, K: Any = None) -> ResultList:
+def lm_jumptest(yuima: Prices, K: Numbers | None = None) -> ResultList:
     """Test each series for jumps by its largest return, measured in local standard deviations.
 
     The local variance is the bipower variation of the K - 1 returns before the one that is tested. Without jumps the
     centred and scaled maximum has Gumbel's law (Lee and Mykland, 2008).
 
     Args:
-        yuima: Log prices at even steps, in any form that `cce` takes.
+        yuima: Log prices, in any form that `cce` takes.
         K: The window, for all series or for each; by default sqrt(252 n), and at most n.
+
+    Returns:
+        A test for each series, found by position or by name, with `statistic`, `p_value` and `p_simulated`.
+
+    Example:
+        >>> set_seed(1)
+        >>> calm = rnorm(1000).cumsum()
+        >>> tests = lm_jumptest(dict(calm=calm, broken=calm + 20 * (np.arange(1000) > 400)))
+        >>> [test.p_value < 0.01 for test in tests]
+        [False, True]
     """
-    series = _even_ticks(yuima)
-    statistics = map(_largest_return, series, one_each(K, len(series), "K"))
+    series = as_ticks(yuima)
+    statistics = [partial(_largest_return, own) for own in one_each(K, len(series), "K")]
     return _tests(series, statistics, "Lee and Mykland jump test", "LM", _gumbel_tail)
 
 
-def _largest_return(ticks: Ticks, K: Any) -> float:
+def _largest_return(K: int | None, ticks: Ticks) -> float:
     sizes, count = np.abs(ticks.returns), len(ticks.returns)
     window = max(3, min(math.isqrt(252 * count), count)) if K is None else as_count(K, "K", least=3)
     ticks.require(window + 1, f"a window of {window}")
@@ -182,33 +215,41 @@ def _largest_return(ticks: Ticks, K: Any) -> float:
 
 
 @r_function()
-def pz_test(yuima: Any, p: float = 4, threshold: Any = "local", tau: float = 0.05) -> ResultList:
+def pz_test(yuima: Prices, p: float = 4, threshold: str | PerSeries = "local", tau: float = 0.05) -> ResultList:
     """Test each series for jumps by the power variation of the returns above a threshold.
 
     Without jumps that is zero, so the returns below the threshold are added with random weights of plus or minus `tau`,
     which makes the statistic standard normal (Podolskij and Ziggel, 2010). `set_seed` makes it reproducible.
 
     Args:
-        yuima: Log prices at even steps, in any form that `cce` takes.
+        yuima: Log prices, in any form that `cce` takes.
         p: The power, at least 2.
         threshold: The bound on squared returns: "local" follows the local variance, and "PZ" is 2.3^2 n^-0.8 times the
             bipower variation. Or for each series a number, or one for each return.
         tau: The size of the random weights.
+
+    Returns:
+        A test for each series, found by position or by name, with `statistic`, `p_value` and `p_simulated`.
+
+    Example:
+        >>> set_seed(1)
+        >>> calm = rnorm(1000).cumsum()
+        >>> tests = pz_test(dict(calm=calm, broken=calm + 20 * (np.arange(1000) > 400)))
+        >>> [test.p_value < 0.01 for test in tests]
+        [False, True]
     """
     if not 2 <= positive(p, "p") <= 100:
         raise InputError(f"p must be from 2 to 100, not {p!r}.")
     size = positive(tau, "tau", below=1)
-    if isinstance(threshold, str):
-        series = _even_ticks(yuima)
-        bounds = list(map(choose(THRESHOLDS, threshold, "threshold"), series))
-    else:
-        series = as_ticks(yuima)
-        bounds = given_thresholds(threshold, series)
-    statistics = [_perturbed_variation(ticks, bound, p, size) for ticks, bound in zip(series, bounds, strict=True)]
-    return _tests(series, statistics, "Podolskij-Ziggel jump test", "PZ", _normal_tail)
+    series, is_rule = as_ticks(yuima), isinstance(threshold, str)
+    bounds = [threshold] * len(series) if isinstance(threshold, str) else given_thresholds(threshold, series)
+    statistics = [partial(_perturbed_variation, bound, p, size) for bound in bounds]
+    # The user's own bounds refer to the returns as they are.
+    return _tests(series, statistics, "Podolskij-Ziggel jump test", "PZ", regularise=is_rule)
 
 
-def _perturbed_variation(ticks: Ticks, bound: Array, power: float, tau: float) -> float:
+def _perturbed_variation(threshold: str | Array, power: float, tau: float, ticks: Ticks) -> float:
+    bound = choose(THRESHOLDS, threshold, "threshold")(ticks) if isinstance(threshold, str) else threshold
     small = truncated(ticks.returns, bound, ticks.name)
     _require_variation(ticks, unit := np.abs(small).max())
     kept, cut = np.abs(small / unit) ** power, np.abs(ticks.returns[small == 0] / unit) ** power

@@ -3,15 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError
-from pyuima.highfreq.ticks import Ticks, as_ticks
-from pyuima.highfreq.tuning import as_numbers, is_nested, one_each
+from pyuima.highfreq.ticks import Prices, Ticks, as_ticks
+from pyuima.highfreq.tuning import PerSeries, as_numbers, is_nested, one_each
 from pyuima.rlang.arguments import r_function
 
 
@@ -29,7 +28,7 @@ def multipower(ticks: Ticks, powers: Sequence[float], normalize: bool = True) ->
     return count ** (sum(powers) / 2 - 1) * float(np.sum(products)) / scale
 
 
-def powers_by_series(r: Any, count: int) -> list[list[float]]:
+def powers_by_series(r: PerSeries, count: int) -> list[list[float]]:
     entries = [as_numbers(entry, "r").ravel() for entry in one_each(r if is_nested(r) else [r], count, "r")]
     if not all(np.all((powers >= 0) & (powers <= 100)) for powers in entries):
         raise InputError(f"r must hold powers from 0 to 100, not {r!r}.")
@@ -54,6 +53,10 @@ class Neighbours:
         return self.scales[power] * len(ticks.returns) ** (power / 2) * float(np.mean(squares ** (power // 2)))
 
 
+def _smaller_of_two(values: Array) -> Array:
+    return np.minimum(values[:-1], values[1:])
+
+
 def _median_of_three(values: Array) -> Array:
     left, middle, right = values[:-2], values[1:-1], values[2:]
     return np.clip(middle, np.minimum(left, right), np.maximum(left, right))
@@ -62,7 +65,7 @@ def _median_of_three(values: Array) -> Array:
 MINRV = Neighbours(
     "MinRV",
     2,
-    lambda values: np.minimum(values[:-1], values[1:]),
+    _smaller_of_two,
     {2: math.pi / (math.pi - 2), 4: math.pi / (3 * math.pi - 8)},
     1.81,
 )
@@ -76,7 +79,7 @@ MEDRV = Neighbours(
 
 
 @r_function()
-def mpv(yuima: Any, r: Any = 2, normalize: bool = True) -> pd.Series:
+def mpv(yuima: Prices, r: PerSeries = 2, normalize: bool = True) -> pd.Series:
     """The realized multipower variation n^(sum(r) / 2 - 1) sum_i |dX[i]|^r[0] |dX[i + 1]|^r[1] ... of each series.
 
     On the unit interval it estimates the integral of sigma^sum(r), and it ignores jumps if every power is under 2
@@ -86,6 +89,13 @@ def mpv(yuima: Any, r: Any = 2, normalize: bool = True) -> pd.Series:
         yuima: Log prices, in any form that `cce` takes.
         r: The powers, or a list of them for each series.
         normalize: Whether to divide by the normal law's absolute moments of those orders.
+
+    Returns:
+        The variation of each series, by name.
+
+    Example:
+        >>> mpv(dict(price=[0, 1, 3, 2]), r=[1, 1], normalize=False).to_dict()
+        {'price': 4.0}
     """
     series = as_ticks(yuima)
     powers = powers_by_series(r, len(series))
@@ -93,19 +103,39 @@ def mpv(yuima: Any, r: Any = 2, normalize: bool = True) -> pd.Series:
 
 
 @r_function()
-def minrv(yuima: Any) -> pd.Series:
+def minrv(yuima: Prices) -> pd.Series:
     """Each series' integrated variance, as pi / (pi - 2) n times the mean square of the smaller of adjacent returns.
 
     A jump is never the smaller, so it drops out (Andersen, Dobrev and Schaumburg, 2012).
+
+    Args:
+        yuima: Log prices, in any form that `cce` takes.
+
+    Returns:
+        The estimate for each series, by name.
+
+    Example:
+        >>> minrv(dict(price=[0, 1, 100, 101])).round(2).to_dict()
+        {'price': 8.26}
     """
     return pd.Series({ticks.name: MINRV.variation(ticks) for ticks in as_ticks(yuima)})
 
 
 @r_function()
-def medrv(yuima: Any) -> pd.Series:
+def medrv(yuima: Prices) -> pd.Series:
     """Each series' integrated variance, from the mean square of the median size of three adjacent returns.
 
     The factor is pi / (6 - 4 sqrt(3) + pi) n. Zero returns harm it less than `minrv` (Andersen, Dobrev and
     Schaumburg, 2012).
+
+    Args:
+        yuima: Log prices, in any form that `cce` takes.
+
+    Returns:
+        The estimate for each series, by name.
+
+    Example:
+        >>> medrv(dict(price=[0, 1, 100, 101])).round(2).to_dict()
+        {'price': 4.26}
     """
     return pd.Series({ticks.name: MEDRV.variation(ticks) for ticks in as_ticks(yuima)})

@@ -1,7 +1,6 @@
 """`llag_test`: is there any correlation at any lag? (Koike, 2019)"""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,11 @@ from pyuima.codegen.jit import kernel
 from pyuima.display.result import Result
 from pyuima.highfreq.batches import spread
 from pyuima.highfreq.leadlag.contrast import LaggedPair, require_feasible
-from pyuima.highfreq.leadlag.grids import lagged_pairs
+from pyuima.highfreq.leadlag.grids import Grid, Lags, lagged_pairs
 from pyuima.highfreq.matrices import labelled, mirrored
 from pyuima.highfreq.overlaps import counts_up_to, overlapped
-from pyuima.highfreq.ticks import Times, moving_ticks
+from pyuima.highfreq.ticks import Prices, Times, moving_ticks
+from pyuima.inputs import Numbers
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.random import child_seed
 
@@ -36,15 +36,15 @@ class LagTest(Result):
 
 @r_function()
 def llag_test(
-    x: Any,
-    from_: Any = -np.inf,
-    to: Any = np.inf,
-    division: Any = False,
-    grid: Any = None,
+    x: Prices,
+    from_: Lags = -np.inf,
+    to: Lags = np.inf,
+    division: Numbers = False,
+    grid: Grid | None = None,
     R: int = 999,
     parallel: str = "no",
     ncpus: int = 1,
-    cl: Any = None,
+    cl: object = None,
     tol: float | None = None,
 ) -> LagTest:
     """Test each pair of series for being uncorrelated at every lag of the grid.
@@ -53,9 +53,26 @@ def llag_test(
     the p-value is the share of replicates that reach it. `set_seed` makes it reproducible.
 
     Args:
-        x: Log prices. `from_`, `to`, `division`, `grid` and `tol` are those of `llag`.
+        x: Log prices, in any form that `cce` takes.
+        from_: As in `llag`.
+        to: As in `llag`.
+        division: As in `llag`.
+        grid: As in `llag`.
         R: The number of replicates.
-        parallel: Ignored, like `ncpus` and `cl`: the replicates always run on threads.
+        parallel: Ignored, since the replicates always run on threads.
+        ncpus: Ignored.
+        cl: Ignored.
+        tol: As in `llag`.
+
+    Returns:
+        For each pair, `p_values` and the largest covariance and correlation, `max_cov` and `max_corr`.
+
+    Example:
+        >>> set_seed(1)
+        >>> walk = rnorm(503).cumsum()
+        >>> prices = dict(leader=walk[3:], follower=walk[:-3])
+        >>> float(llag_test(prices, grid=np.arange(-10, 11), R=99).p_values.loc["leader", "follower"])
+        0.0
     """
     replicates, series = as_count(R, "R"), moving_ticks(x)
     found = [_test(pair, lags, replicates) for pair, lags in lagged_pairs(series, from_, to, division, grid, tol)]

@@ -1,7 +1,6 @@
 """Two Brownian motions whose correlation and lag depend on the time scale (Hayashi and Koike, 2018)."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.errors import InputError
 from pyuima.highfreq.tuning import as_numbers, positive
+from pyuima.inputs import Numbers
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.random import rnorm
 
@@ -18,8 +18,8 @@ MOST_LEVELS = 50
 
 @r_function()
 def simBmllag(
-    n: int, J: int, rho: Any, theta: Any, delta: float | None = None, imaginary: bool = False
-) -> NDArray[Any]:
+    n: int, J: int, rho: Numbers, theta: Numbers, delta: float | None = None, imaginary: bool = False
+) -> Array | NDArray[np.complex128]:
     """Simulate the increments of two standard Brownian motions with a lead-lag effect at each time scale.
 
     At level j, which holds the periods from 2^j to 2^(j + 1) times 2^-(J + 1), their correlation is rho[j] and the
@@ -35,6 +35,10 @@ def simBmllag(
 
     Returns:
         An n x 2 array.
+
+    Example:
+        >>> simBmllag(100, J=6, rho=[0.5, 0.7], theta=[1 / 128, 2 / 128]).shape
+        (100, 2)
     """
     roots = simBmllag_coef(n, J, rho, theta, delta)
     real, imaginary_part = rnorm(4 * len(roots)).reshape(2, 2, -1).transpose(1, 2, 0)
@@ -44,10 +48,22 @@ def simBmllag(
 
 
 @r_function()
-def simBmllag_coef(n: int, J: int, rho: Any, theta: Any, delta: float | None = None) -> NDArray[np.complex128]:
+def simBmllag_coef(n: int, J: int, rho: Numbers, theta: Numbers, delta: float | None = None) -> NDArray[np.complex128]:
     """The m x 2 x 2 square roots of the spectrum that `simBmllag` draws from, for reuse over many samples.
 
-    m is the least power of three that is at least 2 n - 1. The arguments are those of `simBmllag`.
+    Args:
+        n: The number of increments.
+        J: The finest resolution is 2^-(J + 1).
+        rho: The correlations from the finest level on; those left out are zero.
+        theta: The lags, likewise.
+        delta: The time step: by default, and at most, the finest resolution.
+
+    Returns:
+        A complex array, in which m is the least power of three that is at least 2 n - 1.
+
+    Example:
+        >>> simBmllag_coef(100, J=6, rho=0.5, theta=1 / 128).shape
+        (243, 2, 2)
     """
     count, levels = as_count(n, "n"), as_count(J, "J")
     if levels > MOST_LEVELS:
@@ -76,7 +92,7 @@ def simBmllag_coef(n: int, J: int, rho: Any, theta: Any, delta: float | None = N
     return math.sqrt(step) * np.stack([own, shared, shared.conj(), own], axis=1).reshape(-1, 2, 2)
 
 
-def _by_level(given: Any, levels: int, argument: str) -> Array:
+def _by_level(given: Numbers, levels: int, argument: str) -> Array:
     values = as_numbers(given, argument).ravel()
     if len(values) > levels + 1 or not np.isfinite(values).all():
         raise InputError(f"{argument} must be at most J + 1 = {levels + 1} finite numbers, not {given!r}.")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -25,7 +24,7 @@ MOST_STEPS = 3e11
 PIECE_CROSSINGS = 20_000_000
 
 
-def quanta_per_count(series: Sequence[Ticks], tol: Any) -> float:
+def quanta_per_count(series: Sequence[Ticks], tol: float | None) -> float:
     """Shifted times are rounded to whole quanta of `tol`, so that those which should coincide do.
 
     By default whole-number times, such as timestamps, lose nothing. Floats are rounded to 1e-6, or to a smaller power

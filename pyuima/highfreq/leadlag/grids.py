@@ -1,7 +1,8 @@
 """The lags at which each pair is compared."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from datetime import timedelta
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,19 @@ from pyuima.highfreq.leadlag.contrast import LaggedPair, quanta_per_count
 from pyuima.highfreq.matrices import pairs
 from pyuima.highfreq.ticks import Scale, Ticks
 from pyuima.highfreq.tuning import as_numbers, is_nested, one_each
+from pyuima.inputs import Numbers
 from pyuima.rlang.arguments import as_count
+
+#: Lags as users give them: numbers in the data's unit of time, or durations.
+Lags: TypeAlias = Numbers | timedelta | np.timedelta64 | pd.TimedeltaIndex | Sequence[timedelta]
+#: The lags to try for all pairs of series, or a list of them for each pair.
+Grid: TypeAlias = Lags | Sequence[Lags]
 
 MOST_LAGS = 10**7
 
 
 def lagged_pairs(
-    series: Sequence[Ticks], from_: Any, to: Any, division: Any, grid: Any, tol: Any
+    series: Sequence[Ticks], from_: Lags, to: Lags, division: Numbers, grid: Grid | None, tol: float | None
 ) -> Iterator[tuple[LaggedPair, Array]]:
     """Each pair of series, with its ascending lags."""
     if len(series) < 2:
@@ -31,7 +38,7 @@ def lagged_pairs(
         yield LaggedPair.of(first, second, quanta), lags
 
 
-def as_lags(value: Any, scale: Scale, argument: str) -> Array:
+def as_lags(value: Lags, scale: Scale, argument: str) -> Array:
     """Lags in the data's unit of time, from numbers or from durations."""
     index = pd.Index(np.ravel(value))
     if index.dtype.kind != "m":
@@ -41,14 +48,14 @@ def as_lags(value: Any, scale: Scale, argument: str) -> Array:
     return as_numbers(index / pd.Timedelta(seconds=scale.seconds), argument).reshape(np.shape(value))
 
 
-def _listed_grid(grid: Any, scale: Scale) -> Array:
+def _listed_grid(grid: Lags, scale: Scale) -> Array:
     lags = np.unique(as_lags(grid, scale, "grid"))
     if not np.isfinite(lags).all():
         raise InputError("grid must hold finite lags.")
     return lags
 
 
-def _even_grid(first: Ticks, second: Ticks, from_: Any, to: Any, division: Any) -> Array:
+def _even_grid(first: Ticks, second: Ticks, from_: Lags, to: Lags, division: int) -> Array:
     """By default, twice as many lags as there are ticks, over all the shifts at which the two series meet."""
     low, high = as_lags(from_, first.scale, "from_").item(), as_lags(to, first.scale, "to").item()
     low = second.start - first.end if low == -np.inf else low

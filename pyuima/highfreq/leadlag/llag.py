@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,18 @@ from pyuima.display.result import Result, ResultList
 from pyuima.errors import InputError
 from pyuima.highfreq.covariance.hyavar import bandwidths
 from pyuima.highfreq.leadlag.contrast import LaggedPair, strongest
-from pyuima.highfreq.leadlag.grids import lagged_pairs
-from pyuima.highfreq.leadlag.significance import correlation_variances, critical_correlations, p_values
+from pyuima.highfreq.leadlag.grids import Grid, Lags, lagged_pairs
+from pyuima.highfreq.leadlag.significance import (
+    adjusted_for_search,
+    correlation_variances,
+    critical_correlations,
+    p_values,
+)
 from pyuima.highfreq.matrices import absolute, correlation, labelled, mirrored, pairs
 from pyuima.highfreq.sessions import sessions
-from pyuima.highfreq.ticks import Ticks, moving_ticks
-from pyuima.highfreq.tuning import positive
+from pyuima.highfreq.ticks import Prices, Ticks, moving_ticks
+from pyuima.highfreq.tuning import PerPair, positive
+from pyuima.inputs import Drawn, Numbers, Panels
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 
@@ -32,14 +38,18 @@ class LeadLag(Result):
     cormat: pd.DataFrame
     #: Squared correlations summed over positive lags, over those at negative lags (Huth and Abergel, 2014).
     LLR: pd.DataFrame
+    #: As if the estimated lag had been chosen beforehand.
     p_values: pd.DataFrame | None = None
     #: For each pair, by lag: the correlation, and its variance.
     ccor: ResultList | None = None
     avar: ResultList | None = None
+    #: The p-values, allowing for the search over all lags.
+    p_adjusted: pd.DataFrame | None = None
 
-    def sections(self) -> Iterator[tuple[str, Any]]:
+    def sections(self) -> Iterator[tuple[str, object]]:
         yield "Estimated lead-lag parameters", self.lagcce
         yield "Corresponding p-values", self.p_values
+        yield "The p-values, allowing for the search over all lags", self.p_adjusted
         yield "Corresponding covariance matrix", self.covmat
         yield "Corresponding correlation matrix", self.cormat
         yield "Lead-lag ratio", self.LLR
@@ -56,19 +66,19 @@ class Curve(NamedTuple):
 
 @r_function()
 def llag(
-    x: Any,
-    from_: Any = -np.inf,
-    to: Any = np.inf,
-    division: Any = False,
+    x: Prices,
+    from_: Lags = -np.inf,
+    to: Lags = np.inf,
+    division: Numbers = False,
     verbose: bool | None = None,
-    grid: Any = None,
+    grid: Grid | None = None,
     psd: bool = True,
     plot: bool | None = None,
     ccor: bool | None = None,
     ci: bool = False,
     alpha: float = 0.01,
     fisher: bool = True,
-    bw: Any = None,
+    bw: PerPair | None = None,
     tol: float | None = None,
 ) -> pd.DataFrame | LeadLag:
     """Estimate by how long each series leads each other.
@@ -87,7 +97,8 @@ def llag(
         psd: Whether to bring correlations into [-1, 1] by taking absolute eigenvalues.
         plot: Whether to draw the cross-correlations; by default, if `ci`.
         ccor: Whether to return them; by default, if `ci`.
-        ci: Whether to test each against zero, with the variance of `hyavar`. The tests are pointwise.
+        ci: Whether to test each against zero, with the variance of `hyavar`. `p_values` then treats the estimated lag
+            as if it were the only one, and `p_adjusted` allows for the search.
         alpha: The level of the band that is drawn.
         fisher: Whether to test on the scale of Fisher's z.
         bw: The bandwidth of `hyavar`.
@@ -96,6 +107,13 @@ def llag(
 
     Returns:
         The matrix of lags, or with `verbose` a `LeadLag`.
+
+    Example:
+        >>> set_seed(1)
+        >>> walk = rnorm(503).cumsum()
+        >>> prices = dict(leader=walk[3:], follower=walk[:-3])
+        >>> float(llag(prices, grid=np.arange(-10, 11)).loc["leader", "follower"])
+        3.0
     """
     plot, ccor = (ci if choice is None else choice for choice in (plot, ccor))
     positive(alpha, "alpha", below=1)
@@ -156,8 +174,11 @@ def _summarised(series: Sequence[Ticks], curves: Sequence[Curve], psd: bool, fis
     )
     if curves[0].variances is None:
         return result
-    tested = mirrored(p_values(at_peaks("correlations"), at_peaks("variances"), fisher), ones)
-    return replace(result, p_values=labelled(tested, series), avar=by_pair("variances"))
+    pointwise = p_values(at_peaks("correlations"), at_peaks("variances"), fisher)
+    variances = by_pair("variances")
+    adjusted = [adjusted_for_search(p, own.to_numpy()) for p, own in zip(pointwise, variances, strict=True)]
+    p_alone, p_adjusted = (labelled(mirrored(values, ones), series) for values in (pointwise, adjusted))
+    return replace(result, p_values=p_alone, p_adjusted=p_adjusted, avar=variances)
 
 
 def bands(ccor: ResultList, avar: ResultList, alpha: float, fisher: bool) -> ResultList:
@@ -171,7 +192,7 @@ def bands(ccor: ResultList, avar: ResultList, alpha: float, fisher: bool) -> Res
 
 @generics.plot.register(LeadLag)
 @r_function()
-def plot_lead_lag(x: LeadLag, alpha: float = 0.01, fisher: bool = True, ax: Any = None) -> Any:
+def plot_lead_lag(x: LeadLag, alpha: float = 0.01, fisher: bool = True, ax: Panels | None = None) -> Drawn:
     """Draw each pair's cross-correlation and its estimated lag, with the band of no correlation if `ci` was set."""
     if x.ccor is None:
         raise InputError("There are no cross-correlations to draw: call llag with ccor=True or ci=True.")

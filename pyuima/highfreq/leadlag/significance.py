@@ -68,6 +68,11 @@ def p_values(correlations: Array, variances: Array, fisher: bool) -> Array:
     return 2 * ndtr(-sizes / np.sqrt(variances))
 
 
+def adjusted_for_search(pointwise: Array, variances: Array) -> Array:
+    """Bonferroni's bound: p-values times the number of lags that were tested, which are those with a variance."""
+    return np.minimum(pointwise * np.count_nonzero(~np.isnan(variances)), 1)
+
+
 def critical_correlations(correlations: Array, variances: Array, alpha: float, fisher: bool) -> Array:
     """The size that each correlation must exceed for its p-value to be under `alpha`."""
     plain = -NormalDist().inv_cdf(alpha / 2) * np.sqrt(variances)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,11 @@ from pyuima.display.crosscorrelation import draw_cross_correlations
 from pyuima.display.result import Result, ResultList
 from pyuima.errors import DataError, InputError, optional_module
 from pyuima.highfreq.leadlag.contrast import LaggedPair, quanta_per_count
-from pyuima.highfreq.leadlag.grids import as_lags, require_few_lags
-from pyuima.highfreq.ticks import moving_ticks
+from pyuima.highfreq.leadlag.grids import Lags, as_lags, require_few_lags
+from pyuima.highfreq.ticks import Prices, moving_ticks
 from pyuima.highfreq.tuning import as_numbers, positive
 from pyuima.highfreq.windows import sliding_sums
+from pyuima.inputs import Drawn, Panels
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import plot
 
@@ -34,7 +34,7 @@ class WaveletLeadLag(Result):
     cor_hry: float
     ccor_hry: pd.Series
 
-    def sections(self) -> Iterator[tuple[str, Any]]:
+    def sections(self) -> Iterator[tuple[str, object]]:
         levels = range(1, len(self.lagtheta) + 1)
         yield "Estimated scale-by-scale lead-lag parameters", pd.Series(self.lagtheta, levels)
         yield "Corresponding values of objective functions", pd.Series(self.obj_values, levels)
@@ -44,11 +44,11 @@ class WaveletLeadLag(Result):
 
 @r_function()
 def wllag(
-    x: Any,
-    y: Any = None,
+    x: Prices,
+    y: pd.Series | None = None,
     J: int = 8,
     N: int = 10,
-    tau: Any = 0.001,
+    tau: Lags = 0.001,
     from_: int | None = None,
     to: int = 100,
     verbose: bool = False,
@@ -71,6 +71,16 @@ def wllag(
         verbose: Whether to return a `WaveletLeadLag` and not only the J lags.
         in_tau: Whether to report lags in steps.
         tol: As in `llag`.
+
+    Returns:
+        The lag at each level from the finest on, or with `verbose` a `WaveletLeadLag`.
+
+    Example:
+        >>> set_seed(1)
+        >>> walk = rnorm(503).cumsum()
+        >>> prices = dict(leader=walk[3:], follower=walk[:-3])
+        >>> wllag(prices, J=2, N=2, tau=1, to=10)
+        array([3., 3.])
     """
     levels, moments = as_count(J, "J"), as_count(N, "N")
     if moments > MOST_MOMENTS:
@@ -99,7 +109,7 @@ def wllag(
     return WaveletLeadLag(estimates, values, by_level, *_peak(overall), overall)
 
 
-def _step_range(from_: Any, to: Any) -> tuple[int, int]:
+def _step_range(from_: int | None, to: int) -> tuple[int, int]:
     high = as_numbers(to, "to")
     low = -high if from_ is None else as_numbers(from_, "from_")
     if not (low.size == high.size == 1 and low < high and low.item().is_integer() and high.item().is_integer()):
@@ -129,6 +139,6 @@ def _peak(objective: pd.Series) -> tuple[float, float]:
 
 @plot.register(WaveletLeadLag)
 @r_function()
-def plot_wavelet_lead_lag(x: WaveletLeadLag, ax: Any = None) -> Any:
+def plot_wavelet_lead_lag(x: WaveletLeadLag, ax: Panels | None = None) -> Drawn:
     """Draw each level's objective and its estimated lag."""
     return draw_cross_correlations(x.obj_fun.items(), x.lagtheta[:, None], ax=ax, quantity="objective")

@@ -270,7 +270,17 @@ def _simulation(scope: Scope, arguments: dict[str, Value]) -> Value:
     return model.facts._replace(item=path._replace(labels="ts"))
 
 
+def _lists_by_series(name: str, argument: str, scope: Scope, arguments: dict[str, Value]) -> Value:
+    """R's `list(2, 4)` has an entry for each series or pair, but Python's `[2, 4]` would be one vector for all."""
+    given = arguments.get(argument, UNKNOWN)
+    if given.form == "list" and not (given.item and given.item.form == "vector"):
+        arguments[argument] = Value(f"[np.ravel(entry) for entry in {given}]")
+    return RESULTS[name]
+
+
 #: The functions whose result, or whose call, depends on what is known of their arguments.
 OUTCOMES = {"setModel": _model, "setPoisson": _model, "setData": _data, "setYuima": _yuima, "simulate": _simulation}
+OUTCOMES |= {name: functools.partial(_lists_by_series, name, "r") for name in ("mpv", "bns.test")}
+OUTCOMES |= {name: functools.partial(_lists_by_series, name, "grid") for name in ("llag", "mllag", "llag.test")}
 
 rules(same_call, {name: name for name in RESULTS})

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from pyuima import JBtest, plot, setData, setModel, setYuima, simulate, snr
-from pyuima.errors import FitWarning, InputError, ModelError
+from pyuima.errors import DataError, FitWarning, InputError, ModelError
 
 BROWNIAN = setModel("0", "s")
 
@@ -64,3 +64,26 @@ def test_refusals(moves):
         JBtest(with_moves(moves), skewness=False, kurtosis=False)
     with pytest.raises(ModelError, match="fractional"):
         snr(with_moves(moves, setModel("0", "s", hurst=0.7)))
+
+
+def cir(seed, sigma=0.35, step=1 / 252, jump=0.0):
+    """Exact steps of a rate that comes very near zero."""
+    random, rates, decay = np.random.default_rng(seed), [0.04], np.exp(-2 * step)
+    scale = sigma**2 * (1 - decay) / 8
+    for i in range(1000):
+        rates.append(
+            scale * random.noncentral_chisquare(0.32 / sigma**2, rates[-1] * decay / scale) + jump * (i == 500)
+        )
+    return setYuima(setData(rates, delta=step), setModel("k*(mu-x)", "s*sqrt(x)"))
+
+
+def test_cir_near_zero_has_no_jumps_unless_it_jumps():
+    results = [JBtest(cir(seed, sigma=0.45)) for seed in range(20)]
+    assert sum(len(result.Removed) > 0 for result in results) <= 1
+    assert "Steps not tested" in repr(max(results, key=lambda result: result.untested))
+    assert JBtest(cir(1, jump=0.05)).Removed.index.tolist() == pytest.approx([501 / 252])
+
+
+def test_steps_too_long_to_tell_a_jump_are_refused():
+    with pytest.raises(DataError, match="shorter steps"):
+        JBtest(cir(1, step=0.25))
