@@ -1,6 +1,6 @@
 """R's generic functions, as users call them. Each hands its arguments to the method for its first one's type.
 
-A verb with one main method takes that method's signature and text. The others are declared here, and have no body.
+A verb with one main method is written where that method is. The others are declared here, and have no body.
 """
 # mypy: disable-error-code="empty-body"
 
@@ -9,35 +9,49 @@ from typing import TypeAlias, TypeVar
 
 import pandas as pd
 
-from pyuima.diagnostics import profile as profiles
-from pyuima.diagnostics import residuals as diagnostics
+from pyuima.diagnostics.profile import Profile, profile
+from pyuima.diagnostics.residuals import residuals
 from pyuima.display.echo import print_once
 from pyuima.display.latex import Latex
 from pyuima.display.result import Result, Summary
 from pyuima.estimation import fit as fits
 from pyuima.estimation.fit import Fit
-from pyuima.forecast import predict as forecasts
+from pyuima.forecast.predict import predict
 from pyuima.inputs import Drawn, Names, Numbers, Panels, Vector
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
 from pyuima.observations.sampling import Sampling
 from pyuima.paths import fitted as _registers_fits  # noqa: F401
-from pyuima.paths.simulate import simulate_model
+from pyuima.paths.simulate import simulate
 from pyuima.rlang import generics
-from pyuima.selection import ranking
+from pyuima.selection.ranking import anova
+
+__all__ = [
+    "AIC",
+    "BIC",
+    "anova",
+    "coef",
+    "confint",
+    "get_zoo_data",
+    "logLik",
+    "plot",
+    "predict",
+    "profile",
+    "residuals",
+    "simulate",
+    "subsampling",
+    "summary",
+    "toLatex",
+    "vcov",
+]
 
 Observed = TypeVar("Observed", Data, Yuima)
 #: What holds estimates: a fit, the result of another estimator or of a study, or the Series that `lse` returns.
 Estimates: TypeAlias = Fit | Result | pd.Series
 
-simulate = generics.simulate.public(simulate_model)
-predict = generics.predict.public(forecasts.predict)
-residuals = generics.residuals.public(diagnostics.residuals)
-profile = generics.profile.public(profiles.profile)
-anova = generics.anova.public(ranking.anova)
-AIC = generics.AIC.public(fits.AIC)
-BIC = generics.BIC.public(fits.BIC)
+AIC = generics.public(fits.AIC)
+BIC = generics.public(fits.BIC)
 
 
 def summary(object: object) -> Summary:
@@ -64,7 +78,7 @@ def summary(object: object) -> Summary:
     return result
 
 
-@generics.plot.public
+@generics.public
 def plot(
     x: object,
     *,
@@ -102,7 +116,7 @@ def plot(
     """
 
 
-@generics.coef.public
+@generics.public
 def coef(object: Estimates) -> pd.Series:
     """The estimates of a fit.
 
@@ -118,7 +132,7 @@ def coef(object: Estimates) -> pd.Series:
     """
 
 
-@generics.vcov.public
+@generics.public
 def vcov(object: Estimates) -> pd.DataFrame:
     """The covariance matrix of a fit's estimates.
 
@@ -134,9 +148,9 @@ def vcov(object: Estimates) -> pd.DataFrame:
     """
 
 
-@generics.confint.public
+@generics.public
 def confint(
-    object: Estimates | profiles.Profile,
+    object: Estimates | Profile,
     parm: Names | None = None,
     level: float = 0.95,
     *,
@@ -159,7 +173,7 @@ def confint(
     """
 
 
-@generics.logLik.public
+@generics.public
 def logLik(object: Fit) -> float:
     """The quasi-log-likelihood at a fit's estimates.
 
@@ -176,7 +190,7 @@ def logLik(object: Fit) -> float:
     """
 
 
-@generics.toLatex.public
+@generics.public
 def toLatex(object: Model | Yuima | Fit) -> Latex:
     """A model's equations in LaTeX.
 
@@ -192,7 +206,7 @@ def toLatex(object: Model | Yuima | Fit) -> Latex:
     """
 
 
-@generics.get_zoo_data.public
+@generics.public
 def get_zoo_data(x: Data | Yuima) -> list[pd.Series]:
     """The series that an object holds.
 
@@ -208,7 +222,7 @@ def get_zoo_data(x: Data | Yuima) -> list[pd.Series]:
     """
 
 
-@generics.subsampling.public
+@generics.public
 def subsampling(
     x: Observed,
     sampling: Sampling | None = None,

@@ -104,8 +104,7 @@ def _chosen(given: Names | None, names: list[str], argument: str) -> list[str]:
     return names if given is None else list(by_name(dict.fromkeys(np.atleast_1d(given).tolist()), names, argument))
 
 
-@generics.profile.register(Fit)
-@r_function()
+@generics.main_method
 def profile(fitted: Fit, which: Names | None = None) -> Profile:
     """The profile of the fit's quasi-likelihood for the parameters named in `which`, or for all.
 

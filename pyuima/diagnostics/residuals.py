@@ -60,8 +60,7 @@ class ResidualFrame(Residuals, pd.DataFrame):
     _metadata: ClassVar[list[str]] = ["_fit", "_is_quantile"]
 
 
-@generics.residuals.register(Fit)
-@r_function()
+@generics.main_method
 def residuals(object: Fit, type: str | None = None) -> ResidualSeries | ResidualFrame:
     r"""The residual of each step, at its end: a Series, or a DataFrame for several equations.
 

@@ -97,8 +97,7 @@ def edge_labels(level: float) -> list[str]:
     return tail_labels(tail_probabilities(level))
 
 
-@generics.predict.register(Fit)
-@r_function()
+@generics.main_method
 def predict(
     object: Fit,
     newdata: SeriesLike | Data | Yuima | None = None,

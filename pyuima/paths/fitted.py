@@ -6,25 +6,25 @@ from pyuima.estimation.fit import Fit
 from pyuima.families.family import dynamics_of
 from pyuima.model.yuima import Yuima
 from pyuima.observations.sampling import Sampling
-from pyuima.paths.simulate import simulate_model
+from pyuima.paths.simulate import simulate
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.simulation.ensemble import Ensemble
 
 
 @generics.simulate.register(Fit)
-@r_function(simulate_model)
-def simulate(object: Fit, nsim: int = 1, seed: int | None = None, **options: Any) -> Yuima | Ensemble:
+@r_function(simulate)
+def simulate_fit(object: Fit, nsim: int = 1, seed: int | None = None, **options: Any) -> Yuima | Ensemble:
     """Paths of the fitted model at the estimate: by default from the first observation, and at the data's times.
 
     It takes the arguments of `simulate` for a model.
     """
     dynamics = dynamics_of(object, "simulate")
-    defaults = {
+    defaults: dict[str, Any] = {
         "xinit": dynamics.first_state,
         "true_parameter": dict(zip(object.model.names, object.theta, strict=True)),
     }
     if {"method", "increment_W", "increment_L"}.isdisjoint(options):
         defaults["method"], defaults["refine"] = dynamics.scheme
     yuima = Yuima(model=object.model, sampling=Sampling((dynamics.past.clock,)))
-    return simulate_model(yuima, nsim, seed, **(defaults | options))
+    return simulate(yuima, nsim, seed, **(defaults | options))

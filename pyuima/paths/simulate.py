@@ -1,8 +1,9 @@
 """`simulate`: from R's arguments to a request, which the model's family answers."""
 
+import typing
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, Unpack
 
 from pyuima.errors import InputError, choose
 from pyuima.estimation.fit import Fit
@@ -14,26 +15,34 @@ from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima
 from pyuima.observations.sampling import Sampling, setSampling
-from pyuima.rlang.arguments import as_count, r_function
-from pyuima.rlang.generics import simulate
+from pyuima.paths.options import SimulationOptions
+from pyuima.rlang import generics
+from pyuima.rlang.arguments import as_count
 from pyuima.rlang.random import seeded
 from pyuima.simulation.ensemble import Ensemble
 from pyuima.simulation.request import Request
 from pyuima.simulation.start import initial_state
 
 
-@simulate.register(Model)
-@simulate.register(Yuima)
-@r_function()
-def simulate_model(
+# Jupyter's completer passes over `typing.overload`, though not over `overload`, and so offers the real parameters.
+@typing.overload
+def simulate(  # type: ignore[overload-overlap]
+    object: Model | Yuima | Fit, nsim: Literal[1] = 1, seed: int | None = None, **options: Unpack[SimulationOptions]
+) -> Yuima: ...
+@typing.overload
+def simulate(
+    object: Model | Yuima | Fit, nsim: int, seed: int | None = None, **options: Unpack[SimulationOptions]
+) -> Ensemble: ...
+@generics.main_method
+def simulate(
     object: Model | Yuima | Fit,
     nsim: int = 1,
     seed: int | None = None,
     xinit: Numbers | ParameterValues | None = None,
     true_parameter: ParameterValues | None = None,
     space_discretized: bool = False,
-    increment_W: Matrix | None = None,
-    increment_L: Matrix | None = None,
+    increment_W: Vector | Matrix | None = None,
+    increment_L: Vector | Matrix | None = None,
     method: str = "euler",
     hurst: float | None = None,
     methodfGn: str = "WoodChan",

@@ -1,6 +1,6 @@
 """The method tables of R's generic functions. A type registers its own methods: `@plot.register(Fit)`.
 
-Users call the functions in `pyuima.verbs`, which give these tables a signature and a text.
+Users call the functions in `pyuima.verbs`, to which `public` or `main_method` gives a signature and a text.
 """
 
 import functools
@@ -10,8 +10,11 @@ from types import MethodType
 from typing import Any, NoReturn, TypeVar, cast, overload
 
 from pyuima.errors import InputError
+from pyuima.rlang.arguments import r_function
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_TABLES: dict[str, "Generic"] = {}
 
 
 class Generic:
@@ -22,6 +25,7 @@ class Generic:
         self._methods = functools.singledispatch(self._refuse)
         self.dispatch: Callable[[type], Callable[..., Any]] = self._methods.dispatch
         self._public: Any = None
+        _TABLES[name] = self
 
     @overload
     def register(self, kind: type) -> Callable[[Function], Function]: ...
@@ -34,18 +38,6 @@ class Generic:
         self._methods.register(kind, method)
         self._write_help()
         return method
-
-    def public(self, declared: Function) -> Function:
-        """The function that users call: it looks like `declared`, and gives its arguments to their type's method."""
-
-        @functools.wraps(declared)
-        def call(*args: Any, **keywords: Any) -> Any:
-            return self(*args, **keywords)
-
-        call.__module__, call.__name__, call.__qualname__ = "pyuima.verbs", self.__name__, self.__name__
-        self._public = call
-        self._write_help()
-        return cast(Function, call)
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         if not args:
@@ -80,6 +72,27 @@ class Generic:
             for method, names in kinds.items()
         ]
         self._public.__doc__ = "\n\n".join([inspect.getdoc(declared) or "", *sections])
+
+
+def public(declared: Function) -> Function:
+    """The function that users call: it looks like `declared`, and hands its arguments to the table of that name."""
+    table = _TABLES[declared.__name__]
+
+    @functools.wraps(declared)
+    def call(*args: Any, **keywords: Any) -> Any:
+        return table(*args, **keywords)
+
+    call.__module__ = "pyuima.verbs"
+    table._public = call
+    table._write_help()
+    return cast(Function, call)
+
+
+def main_method(function: Function) -> Function:
+    """Register `function`, with R's argument rules, for its first argument's type, and make it the `public` one."""
+    first, *_ = inspect.signature(function, eval_str=True).parameters.values()
+    method = _TABLES[function.__name__].register(first.annotation, r_function()(function))
+    return public(cast(Function, method))
 
 
 def _plain_signature(function: Callable[..., Any]) -> inspect.Signature:

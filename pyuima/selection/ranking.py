@@ -95,6 +95,7 @@ def compare(*fits: Fit | Sequence[Fit] | Mapping[str, Fit], by: str = "AIC", **n
     return ranking
 
 
+@generics.public
 @generics.anova.register(Fit)
 def anova(object: Fit, *others: Fit, **named: Fit) -> NotedTable:
     """Test each fit against the next smaller one, which must be a special case of it.
