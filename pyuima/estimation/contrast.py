@@ -54,13 +54,13 @@ class Contrast(ABC):
 
     #: The parameters in which the contrast may have several maxima.
     nonlinear: frozenset[int] = frozenset()
-    #: Whether `values` takes so long for each row that a method should ask for thousands of them, and not millions.
-    is_costly = True
     #: Those of them for which that is likely enough to check after every search.
     suspects = Suspects()
     #: Whether to seek only the maximum next to a first estimate, because a wider search is too costly or would find a
     #: spike, such as a mixture has where its variance vanishes.
     is_local = False
+    #: Whether `values` takes so long for each row that a method should ask for thousands of them, and not millions.
+    is_costly = True
     #: Values that differ by less than this are a tie.
     resolution = 1e-6
 

@@ -26,6 +26,7 @@ from pyuima.errors import (
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit_methods import FitMethods
 from pyuima.estimation.likelihood import Likelihood, Terms
+from pyuima.estimation.parameter_draws import supported_draws
 from pyuima.estimation.problem import Problem
 from pyuima.inputs import Names
 from pyuima.model.model import Model
@@ -35,9 +36,6 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
-
-#: A draw that falls outside the bounds this many times is moved onto them.
-MOST_REDRAWS = 50
 
 
 class Estimate(NamedTuple):
@@ -201,19 +199,9 @@ class Fit(FitMethods):
         return self.estimates[:, None] + np.outer(self.errors, [NormalDist().inv_cdf(tail) for tail in tails])
 
     def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
-        """Parameter vectors that are as plausible as the estimate, one in each row: normal, and cut to the box."""
-        draws, free = np.tile(self.theta, (count, 1)), list(self.problem.free)
-        errors = np.nan_to_num(self.errors)
-        sizes = np.where(errors, errors, 1.0)
-        correlation = np.nan_to_num(self.covariance) / np.outer(sizes, sizes)
-        waiting = np.arange(count if free else 0)
-        for _ in range(MOST_REDRAWS):
-            if not len(waiting):
-                break
-            normals = generator.multivariate_normal(0 * errors, correlation, len(waiting), check_valid="ignore")
-            draws[waiting[:, None], free] = self.estimates + errors * normals
-            waiting = np.flatnonzero((draws != draws.clip(*self.problem.box)).any(axis=1))
-        return draws.clip(*self.problem.box)
+        """Parameter vectors that the data support about as well as the estimate, one in each row."""
+        contrast = self.likelihood.contrast if self.likelihood else None
+        return supported_draws(self.problem, contrast, self.theta, self.covariance, count, generator)
 
     def table(self) -> pd.DataFrame:
         """The table of a summary."""

@@ -106,7 +106,7 @@ class FormulaSpace(ParameterSpace):
         return rates
 
     def _is_defined(self, thetas: Array) -> NDArray[np.bool_]:
-        formulas = [*self.model.drift, *self.model.diffusion]
+        formulas = list(dict.fromkeys([*self.model.drift, *self.model.diffusion]))
         if self.model.measure and self.model.measure.intensity is not None:
             formulas.append(sympy.sqrt(self.model.measure.intensity))
         return np.asarray(np.isfinite(self._on_data(tuple(formulas), thetas)).all(axis=(0, 2)))

@@ -1,125 +1,96 @@
-"""Parameter values for the paths of a forecast.
+"""Parameter values that the data support about as well as an estimate, for the paths of a forecast.
 
-Estimates are close to normal in what the data see, the drift and the logarithm of the variance, but often far from it
-in the parameters as they are written. In sigma * x^gamma the plausible values lie on a thin curved ridge, which a
-normal draw misses by orders of magnitude. So each normal draw is bent onto the ridge: it is replaced by the parameters
-that have the coefficients which it has to first order.
+Estimates are often far from normal in the parameters as they are written. The data determine kappa and kappa*mu, not
+mu, and in sigma*x^gamma the plausible values lie on a thin curve. So normal steps are taken in coordinates in which
+such ridges are straight, and a draw is kept only if the model allows it and the likelihood supports it.
 """
 
-from dataclasses import replace
+import functools
 
 import numpy as np
+import sympy
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.codegen.source import array_function
-from pyuima.errors import ParameterError
-from pyuima.estimation.bayes.fit import BayesFit
-from pyuima.estimation.fit import Fit
-from pyuima.estimation.newton import Box
+from pyuima.estimation.contrast import Contrast, Positions
+from pyuima.estimation.covariance import diagonal_sizes
+from pyuima.estimation.problem import Problem
+from pyuima.model.model import Model
 
-#: Pairs of draws, the steps of the data at which their coefficients are matched, and Gauss-Newton steps.
-PAIRS, PROBES, ITERATIONS = 750, 16, 5
-#: A draw is dropped if it still misses its coefficients by what would cost this much log-likelihood.
-MOST_MISFIT = 10.0
-NUDGE = 1e-6
+#: The number of pairs of distinct draws, and how many draws the likelihood is asked about at a time.
+PAIRS, BATCH = 750, 20
 
 
 @np.errstate(all="ignore")
-def plausible_thetas(fit: Fit, count: int, generator: np.random.Generator) -> Array:
-    """Parameter vectors that are as plausible as the estimate, one in each row."""
-    if isinstance(fit, BayesFit):
-        return fit.draws_of_theta(count, generator)
-    endless = np.full(len(fit.theta), np.inf)
-    unbounded = replace(fit, problem=fit.problem.within(Box(-endless, endless)))
-    normals = unbounded.draws_of_theta(min(count, PAIRS), generator)
-    # Each comes with its mirror image, so that chance does not shift the forecast's centre.
-    draws = _Coefficients(fit).bent(np.hstack([normals, 2 * fit.theta - normals]).reshape(-1, len(fit.theta)))
-    kept = draws[(draws == draws.clip(*fit.problem.box)).all(axis=1) & _has_jump_law(fit, draws)]
-    return np.resize(kept if len(kept) else fit.theta, (count, len(fit.theta)))
+def supported_draws(
+    problem: Problem,
+    contrast: Contrast | None,
+    theta: Array,
+    covariance: Array,
+    count: int,
+    generator: np.random.Generator,
+) -> Array:
+    """An array (draw, parameter). A parameter whose variance is unknown stays at its estimate."""
+    free, covariance = list(problem.free), np.nan_to_num(covariance)
+    if not free:
+        return np.tile(theta, (count, 1))
+    sizes, steps = diagonal_sizes(covariance), np.zeros((2 * PAIRS, len(theta)))
+    variances, axes = np.linalg.eigh(covariance / np.outer(sizes, sizes))
+    # Orthogonal columns and opposite pairs give exactly the right moments, so chance hardly moves a forecast.
+    whitened = np.linalg.qr(generator.standard_normal((PAIRS, len(free)))).Q
+    normals = sizes * ((whitened * np.sqrt(PAIRS * variances.clip(0))) @ axes.T)
+    steps[::2, free], steps[1::2, free] = normals, -normals
+    draws = problem.space.moved(theta, _in_coefficients(problem, theta, steps))
+    is_kept = problem.space.contains(draws)
+    if contrast is not None and is_kept.any():
+        is_kept[is_kept] = _are_supported(contrast.stand_in, theta, problem.free, steps[is_kept], draws[is_kept])
+    return np.resize(draws[is_kept] if is_kept.any() else theta, (count, len(theta)))
 
 
-def _has_jump_law(fit: Fit, draws: Array) -> Array:
-    """For each draw, whether the law of any jumps exists and their intensity is not negative."""
-    model, is_valid = fit.model, np.ones(len(draws), bool)
-    if (measure := model.measure) is None:
-        return is_valid
-    values = dict(zip(model.names, draws.T, strict=True))
-    # A law's conditions may tie its parameters together, as |beta| < alpha does, so it is asked itself.
-    for row in range(len(draws)):
-        try:
-            measure.df.at({name: values[name][row] for name in measure.df.parameters})
-        except ParameterError:
-            is_valid[row] = False
-    if measure.intensity is not None:
-        clock = fit.problem.increments.observations.clock
-        times = np.linspace(clock.start, clock.end, PROBES)[:, None]
-        (rates,) = array_function([[model.time], model.symbols], [measure.intensity])([times], draws.T)
-        is_valid &= (rates >= 0).all(axis=0)
-    return is_valid
+def _in_coefficients(problem: Problem, theta: Array, steps: Array) -> Array:
+    """The steps that change the drift's coefficients, such as kappa*mu, by what `steps` do to first order.
+
+    A step that would take a divisor through infinity, as a negative 1/K does to a capacity K, is NaN.
+    """
+    positions = tuple([p for p in problem.free if p < len(problem.model.symbols) and theta[p]])
+    if not positions:
+        return steps
+    index, powers = list(positions), _coefficient_powers(problem.model, positions)
+    ratios, inverse = 1 + steps[:, index] / theta[index] @ powers.T, np.linalg.inv(powers).round(12)
+    factors = np.column_stack([(ratios[:, row != 0] ** row[row != 0]).prod(axis=1) for row in inverse])
+    result = steps.copy()
+    result[:, index] = np.where((factors < 0) & (powers < 0).any(axis=0), np.nan, theta[index] * (factors - 1))
+    return result
 
 
-class _Coefficients:
-    """A fit's coefficients at some of its steps, scaled so that a squared change is a loss of log-likelihood."""
-
-    def __init__(self, fit: Fit) -> None:
-        model, increments = fit.model, fit.problem.increments
-        self.theta, self.d = fit.theta, model.equation_number
-        self.free = list(fit.problem.block("diffusion", "drift"))
-        stride = increments.n // 5000 + 1
-        order = stride * np.argsort(increments.states[0, ::stride])
-        self.probes = increments.take(order[np.linspace(0, len(order) - 1, PROBES).astype(int)])
-        self.weight = np.sqrt(increments.n / PROBES / 2)
-        self.evaluate = array_function([model.states, [model.time], model.symbols], [*model.drift, *model.covariance])
-        self.drift_units = np.sqrt(np.mean(increments.changes**2, axis=1))[:, None, None] / np.mean(increments.steps)
-
-    def __call__(self, thetas: Array) -> Array:
-        """An array (draw, value): the drifts, the logarithms of the variances, and the correlations."""
-        d, probes = self.d, self.probes
-        values = self.evaluate(probes.states[:, None], [probes.times], thetas.T[..., None])
-        values = np.broadcast_to(values, (len(values), len(thetas), PROBES))
-        covariance, (rows, columns) = values[d:].reshape(d, d, *values.shape[1:]), np.triu_indices(d, 1)
-        variances = np.einsum("ii...->i...", covariance)
-        variances = np.where(variances == 0, 1.0, variances)
-        correlations = covariance[rows, columns] / np.sqrt(variances[rows] * variances[columns])
-        parts = np.concatenate([values[:d] / self.drift_units, np.log(variances) / np.sqrt(2), correlations])
-        return self.weight * parts.swapaxes(0, 1).reshape(len(thetas), -1)
-
-    def slopes(self, thetas: Array) -> Array:
-        """An array (draw, value, free parameter)."""
-        centre, columns = self(thetas), []
-        for position in self.free:
-            moved, widths = thetas.copy(), NUDGE * np.where(thetas[:, position], abs(thetas[:, position]), 1.0)
-            moved[:, position] += widths
-            columns.append((self(moved) - centre) / widths[:, None])
-        return np.nan_to_num(np.stack(columns, axis=-1), posinf=0, neginf=0)
-
-    def bent(self, draws: Array) -> Array:
-        if not self.free:
-            return draws
-        (slopes,), free = self.slopes(self.theta[None]), self.free
-        targets = self(self.theta[None]) + (draws - self.theta)[:, free] @ slopes.T
-        is_scale, thetas = self._scales(slopes), draws.copy()
-        thetas[:, free], steps = self.theta[free], (draws - self.theta)[:, free]
-        for _ in range(ITERATIONS):
-            own = thetas[:, free]
-            thetas[:, free] = np.where(is_scale, own * np.exp(steps / own), own + steps)
-            misses = targets - self(thetas)
-            misfits = (misses**2).sum(axis=1)
-            if np.nanmax(misfits, initial=0) < 1e-3:
-                break
-            steps = _least_squares(self.slopes(thetas), np.nan_to_num(misses, posinf=0, neginf=0))
-        return thetas[misfits < MOST_MISFIT]
-
-    def _scales(self, slopes: Array) -> Array:
-        """Which parameters multiply a variance, and so move in proportion."""
-        powers = (slopes * self.theta[self.free]).reshape(-1, PROBES, len(self.free))[self.d : 2 * self.d]
-        sizes = abs(powers).max(axis=(0, 1))
-        return (sizes > 1e-3 * self.weight) & (np.ptp(powers, axis=1).max(axis=0) < 1e-4 * sizes)
+@functools.lru_cache(maxsize=256)
+def _coefficient_powers(model: Model, positions: Positions) -> Array:
+    """Independent products of these parameters, as rows of powers: the drift's coefficients, and then single ones."""
+    terms = [term for entry in model.drift for term in sympy.Add.make_args(sympy.expand_mul(entry))]
+    rows = [[term.as_powers_dict().get(model.symbols[p], 0) for p in positions] for term in terms]
+    whole = [[int(power) for power in row] for row in rows if all(sympy.S(power).is_Integer for power in row)]
+    basis = np.empty((0, len(positions)))
+    for row in [*sorted(whole, key=np.count_nonzero), *np.eye(len(positions))]:
+        if np.linalg.matrix_rank(wider := np.vstack([basis, row])) > len(basis):
+            basis = wider
+    return basis
 
 
-def _least_squares(slopes: Array, misses: Array) -> Array:
-    """For each draw, the step that best removes its misses. A small ridge holds what the slopes do not determine."""
-    sizes = np.linalg.norm(slopes, axis=1, keepdims=True).clip(1e-150, 1e150)
-    scaled = (slopes / sizes).clip(-1, 1)
-    normal = scaled.mT @ scaled + 1e-12 * np.eye(slopes.shape[-1])
-    return np.linalg.solve(normal, scaled.mT @ misses[..., None])[..., 0] / sizes[:, 0]
+def _are_supported(contrast: Contrast, theta: Array, free: Positions, steps: Array, draws: Array) -> NDArray[np.bool_]:
+    """Whether each draw loses what its step implies, give or take the largest such loss of log-likelihood.
+
+    The furthest draws are tried first. Once a whole batch passes, the nearer ones are taken to pass too.
+    """
+    point, steps = contrast.expand(theta, free), steps[:, list(free)]
+    losses = (steps @ point.information * steps).sum(axis=1) / 2
+    least = point.value + steps @ point.gradient - losses - losses.max()
+    passes = np.ones(len(draws), bool)
+    for rows in np.array_split(np.argsort(-losses), len(draws) // BATCH + 1):
+        passes[rows] = ~(contrast.values(draws[rows]) < least[rows])
+        if passes[rows].all():
+            break
+    return passes
+
+
+def plausible_thetas(fit, count, generator):  # type: ignore[no-untyped-def]
+    return fit.draws_of_theta(count, generator)

@@ -14,7 +14,7 @@ from pyuima.estimation.bayes.moves import ALGORITHMS
 from pyuima.estimation.bayes.posterior import Posterior
 from pyuima.estimation.bayes.priors import GivenPriors, Priors, with_priors
 from pyuima.estimation.bayes.sampler import Sampler
-from pyuima.estimation.bayes.stages import calibrating_power, reduced, reduced_power, scale_then_drift
+from pyuima.estimation.bayes.stages import calibrating_power, reduced, reduced_power, scale_then_drift, with_one_sign
 from pyuima.estimation.contrast import Contrast, Positions
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.gaussian import GaussianContrast
@@ -207,8 +207,7 @@ def _in_stages(
     """From the point estimate `fit`, the posterior of each block under its contrast."""
     if method == "nomcmc":
         require_few(fit.problem.names(max((block for block, _ in stages), key=len)))
-    # Over both of two signs that the model ignores, a posterior mean would be zero.
-    problem = fit.problem.within(fit.problem.space.one_sided(fit.theta, fit.errors).box)
+    problem = with_one_sign(fit)
     theta, blocks, doubts = fit.theta.copy(), [], list(fit.cautions)
     for positions, contrast in stages:
         if positions:

@@ -205,5 +205,8 @@ def test_a_fit_pickles_and_runs_again():
 def test_draws_have_the_fits_covariance_and_respect_its_box():
     fit = qmle(PATH, joint=True, lower={"kappa": 0})
     draws = fit.draws_of_theta(20_000, np.random.default_rng(0))
-    np.testing.assert_allclose(draws.std(axis=0), fit.errors, rtol=0.03)
+    # The draws are normal in the drift's coefficients, kappa and kappa*level.
+    slopes = np.array([[1, 0, 0], [0, 1, 0], [0, fit.theta[2], fit.theta[1]]])
+    coefficients = np.column_stack([draws[:, :2], draws[:, 1] * draws[:, 2]])
+    np.testing.assert_allclose(coefficients.std(axis=0), np.diag(slopes @ fit.covariance @ slopes.T) ** 0.5, rtol=0.03)
     assert draws[:, 1].min() > 0

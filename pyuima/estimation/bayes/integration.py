@@ -93,7 +93,7 @@ def integrate(posterior: Posterior, modes: Mixture) -> Integral:
     dimension, is_costly = posterior.dimension, posterior.contrast.is_costly
     tolerance, most_nodes = TOLERANCES[dimension], rules.MOST_NODES
     if is_costly:
-        most_nodes = max(MOST_TERMS // posterior.contrast.terms(posterior.problem.start).size, FEWEST_NODES)
+        most_nodes = max(MOST_TERMS // posterior.problem.n, FEWEST_NODES)
     with progress_bar(None, "Integrating") as bar:
         powers = Powers(posterior, modes, _rough_moments(posterior, modes), bar)
         orders = rules.rising_orders(powers.parts, dimension, most_nodes)

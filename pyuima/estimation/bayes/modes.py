@@ -57,7 +57,8 @@ def _laplace(posterior: Posterior) -> Mixture:
             unknown = np.compress(np.isnan(covariance.diagonal()), posterior.names).tolist()
     if not found:
         raise ParameterError(
-            f"Neither the data nor the priors determine {quoted(unknown)}. Fix one, or give narrower bounds or priors."
+            f"The posterior has no smooth peak in {quoted(unknown)}: the data do not determine them, or the likelihood "
+            "ends abruptly, as at the edge of a law. Fix one, or give narrower bounds or priors."
         )
     log_masses, centres, roots = map(np.array, zip(*sorted(found, key=lambda mode: -mode[0]), strict=True))
     masses = np.exp(log_masses - log_masses[0])

@@ -27,12 +27,35 @@ def scale_then_drift(problem: Problem) -> list[Positions]:
     return [scales, tuple(position for position in problem.free if position not in scales)]
 
 
+def with_one_sign(fit: Fit) -> Problem:
+    """The fit's problem without mirror images of its estimate, over which a posterior mean would be zero.
+
+    A scale also keeps its sign if the likelihood is undefined at zero: a quasi-likelihood may not see a sign that
+    matters to the model.
+    """
+    problem, contrast = fit.problem, fit.contrast.stand_in
+    box = problem.space.one_sided(fit.theta, fit.errors).box
+    for position in problem.block("diffusion", "jump"):
+        at_zero = np.where(np.arange(len(fit.theta)) == position, 0, fit.theta)
+        if box.lower[position] < 0 < box.upper[position] and contrast.value(at_zero) == -math.inf:
+            (box.lower if fit.theta[position] > 0 else box.upper)[position] = 0.0
+    return problem.within(box)
+
+
 def calibrating_power(fit: Fit, block: Positions) -> float:
-    """For a likelihood that takes the wrong law, the largest power that leaves no variance below the sandwich's."""
+    """For a likelihood that takes the wrong law, the largest power at which no interval is too narrow.
+
+    The variances to match are the sandwich's. A few large scores may make up most of one, so it is widened as Student's
+    95% interval would be, with Satterthwaite's degrees of freedom.
+    """
     if not fit.require_likelihood("adaBayes").terms.is_misspecified:
         return 1.0
-    own = inverse_where_known(fit.contrast.expand(fit.theta, block).information).diagonal()
-    ratios = own / fit.covariance.diagonal()[[fit.problem.free.index(position) for position in block]]
+    from scipy.special import ndtri, stdtrit
+
+    squares = fit.contrast.scores(fit.theta, block) ** 2
+    widening = stdtrit(2 * squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1), 0.975) / ndtri(0.975)
+    errors = widening * fit.errors[[fit.problem.free.index(position) for position in block]]
+    ratios = inverse_where_known(fit.contrast.expand(fit.theta, block).information).diagonal() / errors**2
     return float(min(ratios[np.isfinite(ratios)], default=1.0))
 
 
