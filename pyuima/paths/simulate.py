@@ -1,9 +1,9 @@
 """`simulate`: from R's arguments to a request, which the model's family answers."""
 
-import typing
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, Unpack
+from typing import overload as variant
 
 from pyuima.errors import InputError, choose
 from pyuima.estimation.fit import Fit
@@ -24,12 +24,12 @@ from pyuima.simulation.request import Request
 from pyuima.simulation.start import initial_state
 
 
-# Jupyter's completer passes over `typing.overload`, though not over `overload`, and so offers the real parameters.
-@typing.overload
+# These two are for type checkers. Under another name than `overload`, Jupyter passes over them to the real parameters.
+@variant
 def simulate(  # type: ignore[overload-overlap]
     object: Model | Yuima | Fit, nsim: Literal[1] = 1, seed: int | None = None, **options: Unpack[SimulationOptions]
 ) -> Yuima: ...
-@typing.overload
+@variant
 def simulate(
     object: Model | Yuima | Fit, nsim: int, seed: int | None = None, **options: Unpack[SimulationOptions]
 ) -> Ensemble: ...
