@@ -34,10 +34,12 @@ class Kernel:
     def compiled(self) -> Any:
         import numba
 
-        cache = _prepare_numba()
+        _teach_primitives()
         dispatcher = numba.njit(nogil=True, error_model="numpy", **self._options)(self.py_func)
-        # numba raises where no folder can be written. The kernel is then compiled anew in each process.
-        with contextlib.suppress(OSError, RuntimeError):
+        # The disk cache needs a folder that can be written, and a class that is private to numba and may go.
+        # Without either, the kernel is compiled anew in each process.
+        with contextlib.suppress(OSError, RuntimeError, ImportError):
+            cache = _cache_class()
             if hasattr(self.py_func, "source"):
                 _give_file(self.py_func, self._options)
             dispatcher._cache = cache(self.py_func)
@@ -78,13 +80,16 @@ def _callees_digest(function: Any) -> tuple[Any, ...]:
 
 
 @functools.cache
-def _prepare_numba() -> type:
-    """Teach numba the primitives, and return the class of its disk cache."""
-    from numba.core.caching import FunctionCache
+def _teach_primitives() -> None:
     from numba.extending import overload
 
     for name, form in SCALAR_FORMS.items():
         overload(PRIMITIVES[name], strict=False)(lambda *types, form=form: form)
+
+
+@functools.cache
+def _cache_class() -> type:
+    from numba.core.caching import FunctionCache
 
     class ForgivingCache(FunctionCache):
         """A cache whose damage, or lack of room, costs a compilation and nothing else."""

@@ -23,6 +23,7 @@ from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.parameters import named_values, parameter_vector
 from pyuima.model.yuima import Yuima, model_and_observations
+from pyuima.numerics.differences import slope_and_bend
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.numbers import format_number
 from pyuima.rlang.parser import parse_expression
@@ -145,10 +146,8 @@ def _values(phi: Phi, ratios: Array) -> Array:
 
 def _near_one(phi: Phi) -> tuple[float, float, float]:
     """phi(1), phi'(1) and phi''(1). Rounding leaves a phi that is already standard exactly as it is."""
-    width = 2.0**-9
-    values = _values(phi, 1 + width * np.arange(-2, 3))
-    slope = round(float(values @ [1, -8, 0, 8, -1]) / (12 * width), 8)
-    bend = round(float(values @ [-1, 16, -30, 16, -1]) / (12 * width**2), 8)
+    value, *derivatives = slope_and_bend(lambda ratios: _values(phi, ratios), 1.0, 2.0**-9)
+    slope, bend = (round(float(derivative), 8) for derivative in derivatives)
     if not bend > 0:
         raise InputError(f"phi must be strictly convex at 1, but its second derivative there is {bend:g}.")
-    return float(values[2]), slope, bend
+    return float(value), slope, bend

@@ -1,7 +1,7 @@
 """Inverses of a contrast's curvature: for steps, and for the covariance of estimates."""
 
 import functools
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def solve_positive(matrix: Array, right: Array) -> Array | None:
 
 
 @functools.cache
-def _cholesky_solver() -> Any:
+def _cholesky_solver() -> Callable[[Array, Array], tuple[Array, Array, int]]:
     """LAPACK's own routine: `scipy.linalg.solve` takes far longer to check a small system than to solve it."""
     from scipy.linalg.lapack import dposv
 

@@ -30,6 +30,8 @@ class FormulaSpace(ParameterSpace):
     model: Model = field(kw_only=True)
     #: What depends on the state is derived only if there is a path.
     path: ObservedPath | None = field(kw_only=True)
+    #: The model whose symmetries count, for a contrast that sees less than the whole law of `model`.
+    stand_in: Model | None = field(default=None, kw_only=True)
 
     @classmethod
     def of(cls, model: Model, observations: Observations | None = None, **added: tuple[float, float]) -> "FormulaSpace":
@@ -79,7 +81,7 @@ class FormulaSpace(ParameterSpace):
 
     def mirrors(self, theta: Array) -> tuple[Positions, ...]:
         held = (None if position in self.free else float(theta[position]) for position in range(len(self.model.names)))
-        return sign_symmetries(self.model, tuple(held))
+        return sign_symmetries(self.stand_in or self.model, self.model.symbols, tuple(held))
 
     @functools.cached_property
     def is_curved(self) -> bool:

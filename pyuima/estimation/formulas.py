@@ -4,10 +4,11 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy
 
+from pyuima.arrays import Array
 from pyuima.codegen.derivatives import Derivatives
 from pyuima.codegen.graph import ZERO, Term, apply, as_term, walk
 from pyuima.codegen.source import numpy_function
@@ -37,7 +38,7 @@ class Program(NamedTuple):
     sums: Pass
     #: Where the pass's scalars stand among the parameters, the scale and the step.
     positions: list[int]
-    combine: Callable[..., list[Any]]
+    combine: Callable[..., list[Array]]
 
 
 class Formulas:
@@ -124,7 +125,7 @@ class Formulas:
             ZERO,
         )
 
-    def _by_step(self, wanted: str, free: Positions = ()) -> tuple[list[Term], Callable[..., list[Any]], int]:
+    def _by_step(self, wanted: str, free: Positions = ()) -> tuple[list[Term], Callable[..., list[Array]], int]:
         """For values at each step: the data columns, a function of the scalars and those, and its number of results."""
         slope = Derivatives(at_zeros=True)
         formulas = {

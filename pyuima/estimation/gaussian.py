@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.graph import ZERO, Term
@@ -67,11 +67,11 @@ class GaussianContrast(Contrast):
         self.recipe, self.model, self.increments, self.compiled, self.scale = recipe, model, increments, compiled, scale
         self._formulas = formulas_for(recipe, model, increments.regular, True)
         self._constants = [np.float64(scale), *([increments.steps] if increments.regular else [])]
-        self._last_sums: dict[Pass, tuple[list[Any], list[Any]]] = {}
+        self._last_sums: dict[Pass, tuple[list[Array], list[Array]]] = {}
         self._n = increments.n
         self.nonlinear, self.suspects = self._formulas.bound, self._formulas.suspects
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.recipe, self.model, self.increments, self.compiled, self.scale)
 
     def on(self, increments: Increments) -> GaussianContrast:
@@ -175,13 +175,13 @@ class GaussianContrast(Contrast):
     def _whole(self) -> Formulas:
         return formulas_for(self.recipe, self.model, self.increments.regular, False)
 
-    def _is_precise(self, value: Any, size: Any) -> Any:
+    def _is_precise(self, value: Array, size: Array) -> NDArray[np.bool_]:
         return size < MOST_CANCELLATION * (abs(value) + self._n)
 
-    def _results(self, program: Program, scalars: list[Any], compiled: bool | None) -> list[Any]:
+    def _results(self, program: Program, scalars: list[Array], compiled: bool | None) -> list[Array]:
         return program.combine(scalars, self._sums(program, scalars, compiled))
 
-    def _sums(self, program: Program, scalars: list[Any], compiled: bool | None) -> list[Any]:
+    def _sums(self, program: Program, scalars: list[Array], compiled: bool | None) -> list[Array]:
         inside = [scalars[position] for position in program.positions]
         last = self._last_sums.get(program.sums)
         if last is None or last[0] != inside:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import sympy
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.graph import Term, as_term
@@ -43,9 +44,9 @@ class Increments:
 
     observations: ObservedPath
     #: The positions of the steps that are kept, or None for all.
-    kept: Any = None
+    kept: NDArray[np.intp] | None = None
 
-    def take(self, selection: Any) -> Increments:
+    def take(self, selection: slice | NDArray[np.intp] | NDArray[np.bool_]) -> Increments:
         """The steps that a mask, a slice or an array of positions selects."""
         if self.kept is None and isinstance(selection, slice):
             return Increments(self.observations, np.arange(*selection.indices(self.n)))
@@ -70,7 +71,7 @@ class Increments:
         return self._select(self.observations.times[:-1])
 
     @functools.cached_property
-    def steps(self) -> Any:
+    def steps(self) -> Array:
         """One number if the times are regular, and otherwise an array."""
         steps = self.observations.steps
         return np.float64(steps) if isinstance(steps, float) else self._select(steps)
@@ -92,7 +93,7 @@ class Increments:
         power = abs(np.fft.rfft(changes - changes.mean(axis=1, keepdims=True), 4 * count))
         return np.fft.rfftfreq(4 * count, spacing)[1:][power[:, 1:].argmax(axis=1)]
 
-    def column(self, term: Term) -> Any:
+    def column(self, term: Term) -> Array:
         """The value at each step of a formula in the data alone. It is computed once."""
         if term not in self._columns:
             if term.operands:
@@ -105,17 +106,17 @@ class Increments:
         return self._columns[term]
 
     @functools.cached_property
-    def _columns(self) -> dict[Term, Any]:
+    def _columns(self) -> dict[Term, Array]:
         return {}
 
     def _select(self, values: Array) -> Array:
         return np.ascontiguousarray(values if self.kept is None else values[..., self.kept])
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Increments, (self.observations, self.kept)
 
 
 @functools.lru_cache(maxsize=256)
-def _column_formula(term: Term) -> tuple[list[Term], Any]:
+def _column_formula(term: Term) -> tuple[list[Term], Callable[..., list[Array]]]:
     variables = list(term.variables)
     return variables, numpy_function([variables], [term])

@@ -2,8 +2,8 @@
 
 import functools
 import time
-from collections.abc import Callable, Sequence
-from typing import Any
+import weakref
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from pyuima.codegen.jit import Kernel, kernel
 from pyuima.codegen.source import compilable, define, function_source, statements, unpacking
 from pyuima.estimation.increments import Increments
 from pyuima.numerics.threads import thread_map
+from pyuima.observations.path import ObservedPath
 
 #: NumPy works on this many steps at a time: they stay in cache, and BLAS starts no threads for a dot product.
 BLOCK = 10_000
@@ -21,9 +22,16 @@ THREAD_BLOCK = 125_000
 #: Columns such as log(x) that are kept between passes. The limit keeps memory in proportion to the data.
 MOST_KEPT_COLUMNS = 3
 #: About what numba takes to compile a pass, in seconds: a fixed cost and one for each operation.
-COMPILE_SECONDS, COMPILE_SECONDS_EACH = 1.0, 0.01
+COMPILE_SECONDS, COMPILE_SECONDS_EACH = 0.8, 0.005
+#: numba's time grows far faster than the number of sums in a loop, so each kernel takes no more than this many.
+SUMS_PER_KERNEL = 64
+#: The seconds that `compiled=True` may spend on compiling for one set of data, before any pass has earned it.
+COMPILE_ALLOWANCE = 2.0
+
+Map = Callable[[Callable[[int], Array], range], Iterable[Array]]
 
 _ONES = np.ones(BLOCK)
+_seconds_compiling: weakref.WeakKeyDictionary[ObservedPath, float] = weakref.WeakKeyDictionary()
 _CHEAP = ("variable", "add", "multiply", "reciprocal")
 
 
@@ -38,17 +46,26 @@ class Pass:
         kept = _costly_columns(self.summands, data)[:MOST_KEPT_COLUMNS] if self.scalars else []
         reached = list(walk(self.summands, stop=kept.__contains__))
         self.columns = [*(term for term in reached if term in data), *kept]
-        self._compile_seconds = COMPILE_SECONDS + COMPILE_SECONDS_EACH * len(reached)
-        self._seconds_spent = 0.0
+        self._groups = [self.summands[i : i + SUMS_PER_KERNEL] for i in range(0, len(totals), SUMS_PER_KERNEL)]
+        self._seconds_spent, self._is_compiled = 0.0, False
 
     def __call__(self, increments: Increments, scalars: Array, compiled: bool | None) -> Array:
-        """`compiled=None` turns to numba once NumPy has taken as long as compiling would."""
+        """Unless `compiled` is False, numba takes over once NumPy has taken as long as compiling would.
+
+        With True it does so at once, as far as `COMPILE_ALLOWANCE` goes.
+        """
         columns, n = [increments.column(term) for term in self.columns], increments.n
-        if compiled is None:
-            compiled = self._seconds_spent > self._compile_seconds and n > BLOCK
         # A pass without parameters is made once, which never repays compiling it.
-        if compiled and self.scalars and columns and self._kernel:
-            return _in_blocks(self._kernel, scalars, columns, n, THREAD_BLOCK, thread_map)
+        if compiled is not False and (compiled or n > BLOCK) and self.scalars and columns:
+            spent = _seconds_compiling.get(increments.observations, 0.0)
+            earned = max(self._seconds_spent * (n > BLOCK), COMPILE_ALLOWANCE - spent if compiled else 0.0)
+            if not self._is_compiled and earned > self._compile_seconds and self._kernels:
+                start = time.perf_counter()
+                self._by_kernels(0, scalars, *columns)
+                _seconds_compiling[increments.observations] = spent + time.perf_counter() - start
+                self._is_compiled = True
+            if self._is_compiled:
+                return _in_blocks(self._by_kernels, scalars, columns, n, THREAD_BLOCK, thread_map)
         start = time.perf_counter()
         sums = _in_blocks(self._vectorised, scalars, columns, n, BLOCK, map)
         self._seconds_spent += time.perf_counter() - start
@@ -59,7 +76,7 @@ class Pass:
         shared = {operand for term in walk(self.summands) for operand in term.operands}
         scalars = set(self.scalars)
 
-        def assignment(i: int, term: Term) -> tuple[str, Any]:
+        def assignment(i: int, term: Term) -> tuple[str, Term | tuple[Term, ...]]:
             if term.variables <= scalars:
                 return f"sums[{i}] = n * {{}}", term
             if (
@@ -78,16 +95,25 @@ class Pass:
         return functools.partial(define(source, self.summands), _ONES)
 
     @functools.cached_property
-    def _kernel(self) -> Kernel | None:
-        if not compilable(self.summands):
-            return None
+    def _compile_seconds(self) -> float:
+        operations = sum(1 for group in self._groups for _ in walk(group, stop=self.columns.__contains__))
+        return COMPILE_SECONDS + COMPILE_SECONDS_EACH * operations
+
+    def _by_kernels(self, n: int, scalars: Array, *columns: Array) -> Array:
+        return np.concatenate([sums(n, scalars, *columns) for sums in self._kernels])
+
+    @functools.cached_property
+    def _kernels(self) -> list[Kernel]:
+        return [self._kernel(group) for group in self._groups] if compilable(self.summands) else []
+
+    def _kernel(self, summands: list[Term]) -> Kernel:
         names = {term: f"scalars[{i}]" for i, term in enumerate(self.scalars)}
         names |= {term: f"column{i}[step]" for i, term in enumerate(self.columns)}
-        sums = [f"sum{i}" for i in range(len(self.summands))]
-        loop = statements([(f"{name} += {{}}", term) for name, term in zip(sums, self.summands, strict=True)], names)
-        body = [f"{' = '.join(sums)} = 0.0", "for step in range(n):", *(f"    {line}" for line in loop)]
+        # An array compiles in half the time that a variable for each sum takes, and runs as fast.
+        loop = statements([(f"out[{i}] += {{}}", term) for i, term in enumerate(summands)], names)
+        body = [f"out = np.zeros({len(summands)})", "for step in range(n):", *(f"    {line}" for line in loop)]
         header = f"sums(n, scalars, {', '.join(f'column{i}' for i in range(len(self.columns)))})"
-        return kernel(define(function_source(header, [*body, f"return np.array([{', '.join(sums)}])"])))
+        return kernel(define(function_source(header, [*body, "return out"])))
 
 
 @functools.lru_cache(maxsize=512)
@@ -110,7 +136,12 @@ def _costly_columns(summands: Sequence[Term], data: frozenset[Term]) -> list[Ter
 
 
 def _in_blocks(
-    function: Callable[..., Array], scalars: Array, columns: list[Array], n: int, size: int, run: Any
+    function: Callable[..., Array],
+    scalars: Array,
+    columns: list[Array],
+    n: int,
+    size: int,
+    run: Map,
 ) -> Array:
     if n <= size:
         return function(n, scalars, *columns)

@@ -13,14 +13,16 @@ from pyuima.estimation.contrast import Positions
 from pyuima.laws.call import LawCall
 from pyuima.model.model import Model
 
+Symbols = tuple[sympy.Symbol, ...]
+
 #: Groups are tried from the smallest up, and this many cover every group of up to ten parameters.
 MOST_GROUPS = 1024
 _TWO_SIDED_LAWS = ("norm", "t", "cauchy", "logis", "stable", "NIG", "GH", "vgamma", "nts")
 
 
 @functools.lru_cache(maxsize=256)
-def sign_symmetries(model: Model, held: tuple[float | None, ...]) -> tuple[Positions, ...]:
-    """The smallest groups of parameters that can change sign together. `held` is None for a free parameter.
+def sign_symmetries(model: Model, symbols: Symbols, held: tuple[float | None, ...]) -> tuple[Positions, ...]:
+    """The smallest groups of `symbols` that can change sign together. `held` has their values, or None if free.
 
     Two formulas are taken to be identical if they agree at random points, which is surer and far quicker than
     simplifying their difference.
@@ -28,7 +30,7 @@ def sign_symmetries(model: Model, held: tuple[float | None, ...]) -> tuple[Posit
     free = [position for position, value in enumerate(held) if value is None]
     subsets = (group for size in range(len(free)) for group in itertools.combinations(free, size + 1))
     noises = [model.diffusion, *(model.diffusion[:, column] for column in range(model.noise_number))]
-    by_noise = [tuple(p for p in free if noise.has(model.symbols[p])) for noise in noises]
+    by_noise = [tuple(p for p in free if noise.has(symbols[p])) for noise in noises]
     groups = sorted(dict.fromkeys([*itertools.islice(subsets, MOST_GROUPS), *filter(None, by_noise)]), key=len)
     signs = np.ones((len(held), len(groups) + 1, 1))
     for row, group in enumerate(groups, 1):
@@ -38,7 +40,7 @@ def sign_symmetries(model: Model, held: tuple[float | None, ...]) -> tuple[Posit
     random, sizes = np.random.default_rng(0), np.geomspace(1e-2, 1e4, 24)
     variables = sizes * random.uniform(-0.5, 1, (len(model.states) + 1 + len(model.marks), len(sizes)))
     theta = np.array([random.uniform(0.1, 0.9, len(sizes)) if value is None else value + 0 * sizes for value in held])
-    values = _law_of_motion(model)(variables, signs * theta.reshape(len(held), 1, len(sizes)))
+    values = _law_of_motion(model, symbols)(variables, signs * theta.reshape(len(held), 1, len(sizes)))
     values = np.broadcast_to(values.reshape(len(values), -1, len(sizes)), (len(values), len(groups) + 1, len(sizes)))
     is_same = np.isclose(values[:, 1:], values[:, :1], rtol=1e-10, atol=0, equal_nan=True).all(axis=(0, 2))
     found: list[Positions] = []
@@ -50,7 +52,7 @@ def sign_symmetries(model: Model, held: tuple[float | None, ...]) -> tuple[Posit
 
 
 @functools.lru_cache(maxsize=256)
-def _law_of_motion(model: Model) -> Callable[..., Array]:
+def _law_of_motion(model: Model, symbols: Symbols) -> Callable[..., Array]:
     """The formulas that determine the law of the process."""
     formulas = [*model.drift, *model.covariance]
     if measure := model.measure:
@@ -59,9 +61,9 @@ def _law_of_motion(model: Model) -> Callable[..., Array]:
         if isinstance(law, LawCall):
             formulas += [entry for argument in law.arguments for entry in argument.entries]
         else:
-            formulas += [symbol for symbol in model.symbols if symbol.name in law.parameters]
+            formulas += [symbol for symbol in symbols if symbol.name in law.parameters]
         formulas += list(factor * factor.T if factor is not None and _is_symmetric(law) else model.jump)
-    return array_function([[*model.states, model.time, *model.marks], model.symbols], formulas)
+    return array_function([[*model.states, model.time, *model.marks], symbols], formulas)
 
 
 def _is_symmetric(law: object) -> bool:

@@ -6,7 +6,7 @@ import pytest
 import sympy
 
 from pyuima.codegen.formula import symbol
-from pyuima.codegen.jit import kernel
+from pyuima.codegen.jit import _cache_class, kernel
 from pyuima.codegen.source import define, function_source, statements
 
 SCRIPT = """
@@ -47,3 +47,11 @@ def test_the_cache_is_shared_and_survives_damage(tmp_path):
 def test_a_cache_that_cannot_be_written_does_no_harm(tmp_path):
     (tmp_path / "file").touch()
     assert result(start(tmp_path / "file" / "below")) == ["8.0", "0"]
+
+
+def test_a_kernel_runs_uncached_without_numbas_private_class(monkeypatch):
+    import numba.core.caching
+
+    monkeypatch.delattr(numba.core.caching, "FunctionCache")
+    monkeypatch.setattr("pyuima.codegen.jit._cache_class", _cache_class.__wrapped__)
+    assert kernel(define("def square(x):\n    return x * x\n"))(3.0) == 9

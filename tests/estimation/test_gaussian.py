@@ -59,7 +59,8 @@ def test_information_and_curvature_agree_at_the_truth():
     np.testing.assert_allclose(point.curvature().diagonal(), point.information.diagonal(), rtol=0.1)
 
 
-def test_numba_gives_the_same_numbers_over_several_blocks():
+def test_numba_gives_the_same_numbers_over_several_blocks(monkeypatch):
+    monkeypatch.setattr("pyuima.estimation.passes.COMPILE_ALLOWANCE", np.inf)
     plain, compiled = (contrast_of(130_000, compiled=choice).expand(THETA, (0, 3)) for choice in (False, True))
     assert compiled.value == pytest.approx(plain.value, rel=1e-12)
     np.testing.assert_allclose(compiled.gradient, plain.gradient, rtol=1e-8)

@@ -14,6 +14,7 @@ from pyuima.families.fractional.coefficients import Formula, diffusion_shape, li
 from pyuima.families.fractional.fit import FractionalFit, fractional_fit
 from pyuima.inputs import Vector
 from pyuima.model.yuima import Yuima
+from pyuima.numerics.differences import jacobian
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
@@ -146,9 +147,7 @@ class Matching:
         if self.with_drift:
             inner[2, 2], of_mean = variations.average_variances(hurst, rate * self.step, self.count)
             inner[3, 3] = of_mean * math.exp(self.statistics[2]) * self.has_free_level
-        errors, centre = np.sqrt(inner.diagonal()), self.estimates(self.statistics)
-        moves = np.array([self.estimates(self.statistics + nudge) - centre for nudge in NUDGE * np.diag(errors)])
-        slopes = moves / np.where(errors, NUDGE * errors, 1.0)[:, None]
+        slopes = jacobian(self.estimates, self.statistics, NUDGE * np.sqrt(inner.diagonal()))
         return slopes.T @ inner @ slopes
 
     def corrected(self) -> Array | None:

@@ -1,6 +1,6 @@
 """`qmleLevy`: the Gaussian quasi-likelihood for an equation driven by Lévy noise."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from pyuima.errors import FitWarning, ModelError, choose
 from pyuima.estimation.contrast import Contrast, Positions
 from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.formula_space import FormulaSpace
 from pyuima.estimation.gaussian import GaussianContrast, euler, without_drift
 from pyuima.estimation.likelihood import AS_IF_BROWNIAN, Likelihood
 from pyuima.estimation.problem import Problem, require_full_rank
@@ -125,8 +126,11 @@ def levy_fit(
     stages, equations = _gaussian_stages(problem, contrast, stand_in, joint, third)
     law_stage = [Stage(NoiseContrast(noise, len(problem.free)), of_law)] if noise and of_law else []
     theta, converged, estimates = problem.start, True, []
+    # The Gaussian stages cannot see the sign of a scale, although a skewed law can, so it stays that of the start.
+    space = replace(FormulaSpace.of(model, problem.observations), box=problem.box, free=problem.free, stand_in=stand_in)
     for stage in stages + law_stage:
-        optimum = problem.maximise(stage.contrast, stage.free, theta)
+        own = problem if stage in law_stage else replace(problem, space=space)
+        optimum = own.maximise(stage.contrast, stage.free, theta)
         theta, converged = optimum.theta, converged and optimum.converged
         estimates.append(pd.Series(theta[list(stage.free)], problem.names(stage.free)))
     covariance = _sandwich(problem, equations, theta)

@@ -1,0 +1,74 @@
+"""The search finds the maximum however a model is written, and says so only when it has."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pyuima import qmle, setModel, setSampling, setYuima, simulate
+from pyuima.estimation import passes
+from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.optimise import Search
+from pyuima.estimation.parameter_space import ParameterSpace
+
+PLANE = ParameterSpace.unbounded(["a", "b"], {})
+
+
+def simulated(model, truth, xinit, seed, n=500, delta=1 / 252):
+    return simulate(model, seed=seed, xinit=xinit, true_parameter=truth, sampling=setSampling(n=n, delta=delta))
+
+
+@pytest.mark.filterwarnings("ignore::pyuima.errors.FitWarning")
+@pytest.mark.parametrize("power", [-7, 9])
+@pytest.mark.parametrize("lower", [None, {"s": 0}])
+@pytest.mark.parametrize("diffusion", ["s*x^g", "sqrt(s*x^(2*g))", "s^2*exp(g*log(x))"])
+def test_a_power_is_fitted_at_index_levels(diffusion, lower, power):
+    obj = simulated(setModel("m*x", "s*(x/12000)^g"), {"m": 0.05, "s": 600, "g": power}, 12000, seed=2)
+    near, far = qmle(obj, joint=True), qmle(setYuima(obj.data, setModel("m*x", diffusion)), lower=lower, joint=True)
+    assert far.converged
+    assert (far.loglik, far.coef["g"]) == pytest.approx((near.loglik, near.coef["g"]), abs=1e-4)
+
+
+@pytest.mark.parametrize(("s", "c", "seed"), [(2, 1, 6), (1.2, 0.5, 8), (5, 0.2, 6)])
+def test_each_sign_of_the_diffusion_is_searched(s, c, seed):
+    truth = {"a": 1, "s": s, "c": c}
+    obj = simulated(setModel("-a*x", "log(s+c*x^2)"), truth, 0, seed, 1000, 0.01)
+    assert qmle(obj, joint=True).loglik == pytest.approx(qmle(obj, truth, joint=True).loglik, abs=1e-4)
+
+
+class Bowl(Contrast):
+    """Its top is at (3, 3), but it cannot be computed beyond `reach`."""
+
+    def __init__(self, reach):
+        self.reach = reach
+
+    def terms(self, theta):
+        return -((theta - 3) ** 2) + (0 if theta.max() < self.reach else np.nan)
+
+
+class CostlyBowl(Bowl):
+    effort = 0.01
+
+
+@pytest.mark.parametrize("kind", [Bowl, CostlyBowl])
+@pytest.mark.parametrize("reach", [2, 4])
+def test_a_search_has_not_converged_where_the_contrast_gives_out(kind, reach):
+    found = Search(kind(reach), PLANE, PLANE.free, "Nelder-Mead").highest(np.ones(2), False)
+    assert found.converged == (reach > 3)
+
+
+def test_a_search_keeps_to_a_declared_constraint():
+    space = replace(PLANE, constraints=(lambda thetas: thetas.sum(axis=1) < 4,))
+    found = Search(Bowl(np.inf), space, space.free, "Nelder-Mead").highest(np.array([9.0, 9]), False)
+    assert found.theta.sum() < 4
+    assert found.theta == pytest.approx([2, 2], abs=0.05)
+
+
+@pytest.mark.filterwarnings("ignore::pyuima.errors.FitWarning")
+def test_rcpp_compiles_no_large_pass_for_small_data(monkeypatch):
+    sources = []
+    monkeypatch.setattr(passes, "kernel", lambda function: sources.append(function.source) or function)
+    drift, diffusion = ["-a*x1+b*sin(x2)", "-c*x2+d*cos(x1)"], [["4+p*sin(x1)^2", "1"], ["1", "2+q*sin(x2)^2"]]
+    obj = simulated(setModel(drift, diffusion), dict.fromkeys("abcdpq", 1), 0, seed=1, n=60, delta=0.1)
+    assert qmle(obj, rcpp=True).converged
+    assert 0 < "".join(sources).count("\n") < 500
