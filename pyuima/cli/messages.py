@@ -9,11 +9,10 @@ from pyuima.io.sources import FileError
 
 #: The flags for the reader's arguments, where they are not spelled alike.
 FLAGS = {"columns": "--column", "dayfirst": "--dayfirst or --monthfirst", "time": "--time or --no-time"}
-#: Advice in Python's terms, and in the command line's.
+#: The advice of errors in Python's terms, and in the command line's.
 REWORDINGS = {
     "give setData a delta": "give --delta",
     "method='exact'": "--method exact",
-    "a larger n, or refine=": "--refine",
     " with dayfirst.": ".",
     "true_parameter": "--parameter",
     "overwrite=True": "--force",
@@ -21,8 +20,6 @@ REWORDINGS = {
 
 
 def tell(kind: str, message: str) -> None:
-    for python, shell in REWORDINGS.items():
-        message = message.replace(python, shell)
     typer.echo(f"{kind}: {' '.join(message.split())}", err=True)
 
 
@@ -35,7 +32,10 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def error_text(error: Exception) -> str:
-    if isinstance(error, FileError) and error.option:
-        return f"{error} ({FLAGS.get(error.option, '--' + error.option.replace('_', '-'))})"
     # A formula's error goes on to point at the place, which one line cannot do.
-    return " ".join(line for line in str(error).splitlines() if line.strip(" ^"))
+    text = " ".join(line for line in str(error).splitlines() if line.strip(" ^"))
+    if isinstance(error, FileError) and error.option:
+        text += f" ({FLAGS.get(error.option, '--' + error.option.replace('_', '-'))})"
+    for python, shell in REWORDINGS.items():
+        text = text.replace(python, shell)
+    return text

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, TypedDict, cast
 
-from pyuima.errors import InputError, ModelError
+from pyuima.errors import ModelError
 from pyuima.estimation.bayes.stages import Stages
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Fit
@@ -18,7 +18,7 @@ from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Kind
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel
-from pyuima.model.yuima import Yuima
+from pyuima.model.yuima import Yuima, yuima_object
 from pyuima.observations.data import Data
 from pyuima.observations.observations import Observations
 from pyuima.rlang.calls import RecordedCall
@@ -114,12 +114,6 @@ def family_of(model: Model) -> Family:
 def dynamics_of(fit: Fit, method: str) -> Dynamics:
     """`method` is the verb that asks, which a refusal names."""
     return family_of(fit.model).dynamics(fit, method)
-
-
-def yuima_object(given: object) -> Yuima:
-    if not isinstance(given, Yuima):
-        raise InputError(f"This needs a yuima object, setYuima(model=..., data=...), not a {type(given).__name__}.")
-    return given
 
 
 def problem_of(

@@ -84,11 +84,15 @@ def setYuima(data: Data | Yuima | None = None, model: Model | None = None, sampl
     return Yuima(data, model, data.sampling if sampling is None and data is not None else sampling)
 
 
+def yuima_object(given: object) -> Yuima:
+    if not isinstance(given, Yuima):
+        raise InputError(f"This needs a yuima object, setYuima(model=..., data=...), not a {type(given).__name__}.")
+    return given
+
+
 def model_and_observations(yuima: Yuima) -> tuple[Model, ObservedPath]:
     """What an estimator needs of its first argument."""
-    if not isinstance(yuima, Yuima):
-        raise InputError(f"This needs a yuima object, setYuima(model=..., data=...), not a {type(yuima).__name__}.")
-    return yuima.require_model(), yuima.require_data().observations
+    return yuima_object(yuima).require_model(), yuima.require_data().observations
 
 
 @get_zoo_data.register(Yuima)

@@ -22,7 +22,7 @@ def simulate_fit(object: Fit, nsim: int = 1, seed: int | None = None, **options:
     dynamics = dynamics_of(object, "simulate")
     defaults: dict[str, Any] = {
         "xinit": dynamics.first_state,
-        "true_parameter": dict(zip(object.model.names, object.theta, strict=True)),
+        "true_parameter": dict(zip(object.problem.space.names, object.theta, strict=True)),
     }
     if {"method", "increment_W", "increment_L"}.isdisjoint(options):
         defaults["method"], defaults["refine"] = dynamics.scheme

@@ -102,7 +102,9 @@ def monteCarlo(
         set_seed(seed)
     labels = pd.RangeIndex(count, name="replication")
     fits = run_fits("Monte Carlo study", prepare, range(count), labels, estimator, fit_arguments, level, client, cores)
-    known = pd.Series({"hurst": hurst or model.hurst, **truth}, dtype=float)
+    known = pd.Series(
+        {**model.kind.settings(model), **({} if hurst is None else {"hurst": hurst}), **truth}, dtype=float
+    )
     return Study(**vars(fits), truth=known.reindex(fits.estimates.columns))
 
 
@@ -134,7 +136,7 @@ def bootstrap(
         nsim,
         seed,
         observations.values[0],
-        dict(zip(fit.model.names, fit.theta, strict=True)),
+        dict(zip(fit.problem.space.names, fit.theta, strict=True)),
         fit.call.again,
         client,
         sampling=Sampling((observations.clock,)),
@@ -143,6 +145,6 @@ def bootstrap(
         level=level,
         cores=cores,
     )
-    bounds = pd.DataFrame(np.array(fit.problem.box), ["lower", "upper"], fit.model.names)
+    bounds = pd.DataFrame(np.array(fit.problem.box), ["lower", "upper"], fit.problem.space.names)
     study = replace(study, title="Parametric bootstrap")
     return Bootstrap(**vars(study), bounds=bounds.reindex(columns=study.estimates.columns))

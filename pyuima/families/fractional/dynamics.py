@@ -71,9 +71,14 @@ class FractionalDynamics(ObservedDynamics):
         return np.linalg.cholesky(toeplitz(autocovariance(self.fit.model.hurst or 0.5, count - 1)))
 
     def _step(self, theta: Array, states: Array, times: Array | float) -> tuple[Array, Array]:
-        """What the drift adds in a step, and the factor of noise whose variance is 1."""
-        drift, diffusion = self._coefficients([states], [times], theta)
-        return self.past.mean_step * drift, self.past.mean_step ** (self.fit.model.hurst or 0.5) * diffusion
+        """What the drift adds in a step, and the factor of noise whose variance is 1.
+
+        A drawn Hurst index scales the step, since the scale's estimate errs with it. The noise keeps the fit's memory.
+        """
+        count = len(self.fit.model.names)
+        drift, diffusion = self._coefficients([states], [times], theta[:count])
+        hurst = theta[count] if len(theta) > count else self.fit.model.hurst or 0.5
+        return self.past.mean_step * drift, self.past.mean_step**hurst * diffusion
 
     @cached_property
     def _coefficients(self) -> Callable[..., Array]:

@@ -9,6 +9,7 @@ from pyuima.doubts import Doubt
 from pyuima.errors import DataError, DiscretisationWarning, ModelError
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import FINER, notable
+from pyuima.families.family import problem_of
 from pyuima.families.fractional import variations
 from pyuima.families.fractional.coefficients import Formula, diffusion_shape, linear_drift
 from pyuima.families.fractional.fit import FractionalFit, fractional_fit
@@ -87,7 +88,7 @@ def mmfrac(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Vec
 
 
 def _problem(yuima: Yuima, method: str) -> Problem:
-    problem = Problem.of(yuima)
+    problem = problem_of(yuima)
     model = problem.model
     if model.diffusion.shape != (1, 1) or not any(model.diffusion) or model.jump_coeff is not None:
         raise ModelError(f"{method} covers one equation with one fractional noise, and no jumps.")

@@ -6,6 +6,8 @@ import numpy as np
 
 from pyuima.errors import InputError, ModelError, ModelWarning, quoted, warn
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.formula_space import FormulaSpace
+from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Estimators, Limits
@@ -16,6 +18,7 @@ from pyuima.families.jumps.family import jump_noises
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel, positive
 from pyuima.model.yuima import Yuima
+from pyuima.observations.observations import Observations
 from pyuima.simulation.request import Request
 from pyuima.simulation.step import Noise
 from pyuima.transitions.linear import constant
@@ -48,6 +51,10 @@ class Fractional(EquationFamily):
     def settings(self, model: Model) -> dict[str, float | None]:
         return {"hurst": model.hurst}
 
+    def parameter_space(self, model: Model, observations: Observations) -> ParameterSpace:
+        """An unknown Hurst index is the last parameter."""
+        return FormulaSpace.of(model, observations, **({} if model.hurst else {"hurst": (0, 1)}))
+
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         if limits.keys() & {"fixed", "start"}:
             raise InputError("Fractional models are fitted by moments, which take no start and no fixed values.")
@@ -70,6 +77,6 @@ class Fractional(EquationFamily):
         raise self.refusal("The law of a step")
 
     def dynamics(self, fit: Fit, method: str) -> Dynamics:
-        if unknown := [name for name, value in zip(fit.model.names, fit.theta, strict=True) if np.isnan(value)]:
+        if unknown := [name for name, value in zip(fit.problem.space.names, fit.theta, strict=True) if np.isnan(value)]:
             raise ModelError(f"This fit does not estimate {quoted(unknown)}, so it is no whole model. See mmfrac.")
         return FractionalDynamics(fit)
