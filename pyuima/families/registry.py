@@ -8,6 +8,7 @@ from pyuima.families.levy.family import Levy
 from pyuima.model.kinds import KINDS
 from pyuima.model.named import ENTRIES
 
+# `qmle` and `fitModel` take `family_of` from here, so importing the package registers the families.
 __all__ = ["FAMILIES", "family_of", "register"]
 
 FAMILIES: tuple[Family, ...] = (Diffusion(), JumpDiffusion(), CompoundPoisson(), Levy(), Fractional())

@@ -11,6 +11,7 @@ from pyuima.estimation.problem import Problem
 from pyuima.families.family import QuasiOptions, problem_of
 from pyuima.families.registry import family_of
 from pyuima.inputs import ParameterValues
+from pyuima.model.kinds import Trait
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima, yuima_object
 from pyuima.rlang.arguments import r_function
@@ -105,6 +106,7 @@ def quasilogl(
         True
     """
     model = yuima_object(yuima).require_model()
+    model.require(Trait.LIKELIHOOD, "quasilogl")
     options, family = QuasiOptions(moments=choose(MOMENTS, moments, "moments"), compiled=rcpp), family_of(model)
     observations = family.observations(model, yuima.require_data())
     space = family.parameter_space(model, observations)

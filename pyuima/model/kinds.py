@@ -19,7 +19,7 @@ class Trait(Enum):
     GAUSSIAN_STEPS = auto()
     #: Drift and diffusion give its whole generator, and with that its conditional moments and its stationary law.
     DIFFUSION_GENERATOR = auto()
-    #: Its default fit has a likelihood by which it can be ranked.
+    #: It has a likelihood or quasi-likelihood by which its fits can be ranked.
     LIKELIHOOD = auto()
 
 
@@ -28,7 +28,7 @@ class Kind(ABC):
     members: ClassVar[str]
     #: The estimators to which a refusal points.
     estimators: ClassVar[str] = "qmle"
-    traits: ClassVar[frozenset[Trait]] = frozenset()
+    traits: ClassVar[frozenset[Trait]] = frozenset({Trait.LIKELIHOOD})
 
     @abstractmethod
     def includes(self, model: Model) -> bool:

@@ -38,6 +38,7 @@ FRACTIONAL_OU = NamedModel(
 
 class Fractional(EquationFamily):
     members, estimators = "equations with fractional noise", "qgv and mmfrac"
+    traits = frozenset()
     named_models: ClassVar = {"fou": FRACTIONAL_OU}
     closed_forms = (constant,)
 

@@ -18,7 +18,6 @@ from pyuima.families.jumps.moves import law_at, require_monotone_move, require_o
 from pyuima.families.jumps.poisson import poisson_estimate
 from pyuima.families.jumps.thresholds import given_split
 from pyuima.families.levy.increments import levy_noise
-from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel, positive
 from pyuima.rlang.calls import RecordedCall
@@ -48,7 +47,6 @@ class PoissonDriven(EquationFamily):
 
 class JumpDiffusion(PoissonDriven):
     members, estimators = "jump diffusions", "qmle and qmleLevy"
-    traits = frozenset({Trait.LIKELIHOOD})
     named_models: ClassVar = {"merton": MERTON}
 
     def includes(self, model: Model) -> bool:
@@ -80,7 +78,6 @@ class JumpDiffusion(PoissonDriven):
 
 class CompoundPoisson(PoissonDriven):
     members = "compound Poisson processes"
-    traits = frozenset({Trait.LIKELIHOOD})
 
     def includes(self, model: Model) -> bool:
         return type(model) is Model and model.hurst == 0.5 and model.is_poisson

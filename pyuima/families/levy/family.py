@@ -17,6 +17,7 @@ from pyuima.transitions.linear import constant, linear
 
 class Levy(EquationFamily):
     members, estimators = "equations with Lévy noise", "qmleLevy"
+    traits = frozenset()
     closed_forms, noises = (constant, linear), (levy_noise,)
 
     def includes(self, model: Model) -> bool:
