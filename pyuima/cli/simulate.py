@@ -40,7 +40,7 @@ def simulate(
     ] = None,
     paths: Annotated[int, typer.Option("--paths", "--nsim", min=1, metavar="N", help="The number of paths.")] = 1,
     method: Annotated[
-        str, typer.Option(metavar="NAME", help="exact, milstein or euler; auto is exact where the model allows.")
+        str, typer.Option(metavar="NAME", help="exact, milstein, tamed or euler; auto is exact where the model allows.")
     ] = "auto",
     refine: Annotated[
         int | None,

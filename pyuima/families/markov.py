@@ -40,7 +40,7 @@ def short_step(fit: Fit) -> float:
         increments.take(slice(None, None, increments.n // PROBES + 1)),
         increments.observations.mean_step,
     )
-    stiffness = np.quantile(abs(drift_eigenvalues(model, fit.theta, probes.states, probes.times)).max(axis=1), 0.9)
+    stiffness = np.quantile(np.abs(drift_eigenvalues(model, fit.theta, probes.states, probes.times)).max(axis=1), 0.9)
     pace = (np.mean(probes.changes**2 / probes.steps, axis=1) / (2 * increments.states.var(axis=1))).max()
     step = float(SHORT_STEP / max(stiffness, pace, 1 / (increments.n * data_step)))
     varies = model.drift.has(model.time) or model.diffusion.has(model.time)

@@ -1,6 +1,5 @@
 """A probability law with numbers for its parameters: what the simulator, the estimators and the priors use."""
 
-import functools
 import itertools
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -10,6 +9,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from pyuima.errors import ModelError
+from pyuima.numerics.quadrature import legendre_rule
 from pyuima.rlang import random
 
 #: A number, or an array that broadcasts against the points or the draws.
@@ -74,7 +74,7 @@ class Law:
 
     def blurred_log_density(self, x: np.ndarray, sd: Values) -> np.ndarray:
         """The log-density of a draw plus normal noise, on the line. Quadrature needs a law no narrower than `sd`."""
-        nodes, weights = legendre_rule()
+        nodes, weights, *_ = legendre_rule(NODES)
         low, high = (np.clip(x + side * NOISE_REACH * sd, *self.support) for side in (-1, 1))
         points = (high + low) / 2 + np.multiply.outer(nodes, (high - low) / 2)
         with np.errstate(all="ignore"):
@@ -122,11 +122,6 @@ class Law:
 
 def normal_log_density(x: Values, sd: Values) -> Values:
     return -((x / sd) ** 2) / 2 - np.log(sd) - LOG_ROOT_TWO_PI
-
-
-@functools.cache
-def legendre_rule() -> tuple[np.ndarray, np.ndarray]:
-    return np.polynomial.legendre.leggauss(NODES)
 
 
 def quadrature_edges(law: Any) -> np.ndarray:

@@ -95,3 +95,10 @@ def test_residuals_are_a_series_that_pickles_and_plots(estimator):
 def test_a_fit_plots_three_panels_for_each_equation(path_of):
     axes = plot(fitModel("heston", path_of("heston", 200, 0.002, method="euler"), "euler"))
     assert len(axes) == 6
+
+
+def test_quantile_residuals_are_exact_where_the_law_is_known(path_of):
+    path = path_of("gbm", 300, 0.5)
+    sigma, mu = (fit := fitModel("gbm", path)).coef
+    expected = (np.diff(np.log(path.observations.values[:, 0])) - (mu - sigma**2 / 2) / 2) / (sigma * 0.5**0.5)
+    assert residuals(fit, "quantile").to_numpy() == pytest.approx(expected)

@@ -1,4 +1,6 @@
 import pickle
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -238,3 +240,28 @@ def test_printed_times_have_the_digits_that_the_step_needs(start, step, last, fi
     heading, _, row, *_ = repr(predict(fit, n_ahead=3, uncertainty=False)).splitlines()
     assert f"after {last} (" in heading
     assert row.split()[0] == first
+
+
+def test_held_out_data_have_their_log_density(path_of):
+    path = path_of("cir", 230, 0.25)
+    fit, values = fitModel("cir", path.rows(0, 201)), path.observations.values[200:, 0]
+    expected = cir_law(values[:-1], 0.25, **fit.coef).logpdf(values[1:]).sum()
+    assert predict(fit, path.rows(201), nsim=10).loglik == pytest.approx(expected)
+
+
+def test_threads_leave_the_warning_filters_alone(prices):
+    predict(prices, n_ahead=2, nsim=50)
+    filters = list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: predict(prices, n_ahead=20, nsim=600), range(16)))
+    assert warnings.filters == filters
+
+
+@pytest.mark.parametrize("name", ["ckls", "merton"])
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [({"nsim": 10**12}, "GB"), ({"times": 1e7}, "nearer time"), ({"horizon": 1e300}, "nearer time")],
+)
+def test_a_forecast_too_large_to_make_is_refused(path_of, name, arguments, message):
+    with pytest.raises(InputError, match=message):
+        predict(fitModel(name, path_of(name, 1000, 0.01, method="euler"), "euler"), **arguments)

@@ -4,7 +4,7 @@ import sympy
 from scipy import integrate, linalg, stats
 
 from pyuima import namedModel, setModel, simulate
-from pyuima.errors import InputError
+from pyuima.errors import InputError, PathWarning
 from pyuima.families.family import family_of
 from pyuima.simulation.schemes import euler
 from pyuima.transitions.linear import gaussian_transition, linear
@@ -142,3 +142,13 @@ def test_scenarios_have_their_own_parameters_states_and_times(scheme, substeps, 
     paths = Transition(setModel("-a*t*x"), scheme).sample(rate, start, [0.3, 1], **run)[..., 0]
     times = origin + stretch * [0.3, 1]
     assert paths == pytest.approx(start * np.exp(-rate * (times**2 - origin**2) / 2), rel=tolerance)
+
+
+def test_the_tamed_scheme_is_eulers_until_a_step_would_overshoot():
+    model = setModel("x-x^3", "1")
+    assert np.array_equal(ends(model, 100, method="tamed"), ends(model, 100))
+    with pytest.warns(PathWarning, match="exploded"):
+        ends(model, 100, xinit=30, Terminal=10, n=1000)
+    # The stationary density is proportional to exp(x^2 - x^4 / 2), whose second moment is 0.8935.
+    settled = ends(model, 2000, xinit=30, Terminal=10, n=1000, method="tamed")
+    assert np.mean(settled**2) == pytest.approx(0.89, abs=0.07)

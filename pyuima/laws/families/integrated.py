@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pyuima.errors import ParameterError
-from pyuima.laws.law import Law, Values, legendre_rule
+from pyuima.laws.law import NODES, Law, Values
+from pyuima.numerics.quadrature import legendre_rule
 
 #: The density is followed between the distances exp(-REACH) and exp(REACH) from the centre.
 REACH = 300.0
@@ -90,7 +91,7 @@ class MassTable:
     @np.errstate(all="ignore")
     def _mass(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Between points of one panel. The panels that end at 0 or at infinity give 0."""
-        nodes, weights = legendre_rule()
+        nodes, weights, *_ = legendre_rule(NODES)
         first, half = np.log(abs(a)), np.log(b / a) / 2
         logs = self._log_weight(np.sign(a), first + np.multiply.outer(nodes + 1, half))
         return np.where(np.isfinite(half), np.einsum("i,i...", weights, np.exp(logs)) * abs(half), 0)
