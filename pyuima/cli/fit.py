@@ -87,8 +87,18 @@ def fit(
         if plot == output:
             raise InputError("--plot and --output name the same file.")
 
-    spelling = {"date_format": date_format, "dayfirst": dayfirst, "decimal": decimal, "delimiter": delimiter}
-    layout = {"time": False if no_time else time, "missing": missing or (), "encoding": encoding, "sheet": sheet}
+    spelling: dict[str, Any] = {
+        "date_format": date_format,
+        "dayfirst": dayfirst,
+        "decimal": decimal,
+        "delimiter": delimiter,
+    }
+    layout: dict[str, Any] = {
+        "time": False if no_time else time,
+        "missing": missing or (),
+        "encoding": encoding,
+        "sheet": sheet,
+    }
     with ThreadPoolExecutor(1) as pool:
         # The reader leaves Python free, so what the fits will need is made meanwhile.
         reading = pool.submit(read_series, file, column, **layout, **spelling)

@@ -89,12 +89,12 @@ class FormulaSpace(ParameterSpace):
 
     def moved(self, theta: Array, steps: Array) -> Array:
         """A scale that multiplies a power, as in sigma*x^gamma, is measured at the data's typical state."""
-        growth = steps.dot(self._power_rates)
+        growth = steps.dot(self.power_rates)
         return (theta + steps + theta * growth) / np.exp(growth)
 
     @functools.cached_property
     @np.errstate(all="ignore")
-    def _power_rates(self) -> Array:
+    def power_rates(self) -> Array:
         """An array (exponent, scale), which for gamma and sigma in sigma*x^gamma holds the mean of log(x)."""
         rates = np.zeros((len(self.names), len(self.names)))
         if self.path is not None:

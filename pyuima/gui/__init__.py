@@ -14,6 +14,12 @@ def yuimaGUI(port: int | None = None, host: str = "127.0.0.1", browser: bool = T
         port: The port to listen on; by default a free one.
         host: The address to listen on. By default only this machine can connect. The app has no passwords.
         browser: Whether to open the app in a browser.
+
+    Returns:
+        Nothing, once it is interrupted.
+
+    Example:
+        >>> yuimaGUI(port=8000)  # doctest: +SKIP
     """
     for package in ("shiny", "latex2mathml"):
         optional_module(package, "gui")

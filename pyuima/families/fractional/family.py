@@ -14,6 +14,7 @@ from pyuima.families.family import Estimators, Limits
 from pyuima.families.fractional.dynamics import FractionalDynamics
 from pyuima.families.fractional.estimators import mmfrac, qgv
 from pyuima.families.fractional.noise import FRACTIONAL_NOISES
+from pyuima.families.fractional.space import HurstSpace
 from pyuima.families.jumps.family import jump_noises
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel, positive
@@ -53,8 +54,7 @@ class Fractional(EquationFamily):
         return {"hurst": model.hurst}
 
     def parameter_space(self, model: Model, observations: Observations) -> ParameterSpace:
-        """An unknown Hurst index is the last parameter."""
-        return FormulaSpace.of(model, observations, **({} if model.hurst else {"hurst": (0, 1)}))
+        return FormulaSpace.of(model, observations) if model.hurst else HurstSpace.of(model, observations, hurst=(0, 1))
 
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         if limits.keys() & {"fixed", "start"}:

@@ -114,3 +114,13 @@ def test_what_needs_a_likelihood_is_refused(generic):
     obj = simulate(setModel("0", "s", hurst=None), seed=1, true_parameter={"s": 1}, hurst=0.7, n=500)
     with pytest.raises(ModelError, match="no likelihood"):
         generic(qgv(obj))
+
+
+def test_draws_keep_the_noise_of_a_step_however_unsure_the_hurst_index_is():
+    """The data fix sigma * step^H to about 1 / sqrt(2 n), although sigma alone is far less certain."""
+    fit = mmfrac(path_of(n=400, Terminal=4))
+    sigma, _, hurst = fit.draws_of_theta(1500, np.random.default_rng(0)).T
+    assert hurst.std() == pytest.approx(fit.errors[0], rel=0.1)
+    noise = sigma * 0.01**hurst / (fit.theta[0] * 0.01**fit.hurst)
+    assert noise.mean() == pytest.approx(1, abs=0.015)
+    assert noise.std() < sigma.std() / sigma.mean() / 2

@@ -1,5 +1,6 @@
 """`kmCoefficients`: drift and diffusion from the data alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,9 @@ from pyuima.display.result import Result
 from pyuima.display.text import table_text
 from pyuima.errors import DataError, InputError, choose, quoted
 from pyuima.families.diffusion.moment_matching.kernel import FEWEST_OBSERVATIONS, Smoother, Window
+from pyuima.inputs import Numbers, SeriesLike
 from pyuima.model.yuima import Yuima
+from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.arguments import r_function
@@ -58,7 +61,12 @@ class Coefficients(Result):
 
 @r_function()
 def kmCoefficients(
-    obj: Any, lag: Any = 1, x0: Any = None, bandwidth: float | None = None, *, series: str | None = None
+    obj: Data | Yuima | SeriesLike,
+    lag: int | Sequence[int] = 1,
+    x0: Numbers | None = None,
+    bandwidth: float | None = None,
+    *,
+    series: str | None = None,
 ) -> Coefficients:
     """Kernel estimates of the conditional moments M1 and M2 of the increments, and of the drift and the diffusion.
 
@@ -75,6 +83,11 @@ def kmCoefficients(
     Returns:
         A result whose `table` holds the estimates. Where the data are worth fewer than 15 observations, `thin` is set
         and the estimates are NaN.
+
+    Example:
+        >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), Terminal=100, n=10000)
+        >>> kmCoefficients(path, x0=0).table["diffusion"].round(1).item()
+        0.5
     """
     data = obj.require_data() if isinstance(obj, Yuima) else setData(obj)
     position = _position(data.observations, series)
