@@ -19,7 +19,7 @@ from pyuima.observations.sampling import Sampling
 from pyuima.paths.simulate import chosen_sampling
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import simulate
-from pyuima.rlang.random import set_seed
+from pyuima.rlang.random import seeded
 from pyuima.simulation.loop import expecting
 from pyuima.studies.results import Bootstrap, Study, run_fits
 
@@ -98,10 +98,11 @@ def monteCarlo(
     truth = named_values(true_parameter, model.all_names, "true_parameter", ignore_others=True)
     arguments = {"xinit": xinit, "true_parameter": true_parameter, "method": scheme, "hurst": hurst}
     prepare = functools.partial(_simulated, model, arguments | {"sampling": sampling, "refine": refine}, count)
-    if seed is not None:
-        set_seed(seed)
     labels = pd.RangeIndex(count, name="replication")
-    fits = run_fits("Monte Carlo study", prepare, range(count), labels, estimator, fit_arguments, level, client, cores)
+    with seeded(seed):
+        fits = run_fits(
+            "Monte Carlo study", prepare, range(count), labels, estimator, fit_arguments, level, client, cores
+        )
     known = pd.Series(
         {**model.kind.settings(model), **({} if hurst is None else {"hurst": hurst}), **truth}, dtype=float
     )
