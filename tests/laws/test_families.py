@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.integrate import cubature
 
-from pyuima import dbgamma, dGH, dGIG, dIG, dNIG, dvgamma, rGIG, rIG, rNIG, rpts, set_seed
+from pyuima import cdf, dbgamma, dGH, dGIG, dIG, dNIG, dvgamma, rGIG, rIG, rNIG, rpts, set_seed
 from pyuima.errors import ModelError
 from pyuima.laws.define import read_law
 from pyuima.laws.families.bessel import log_scaled_bessel_k
@@ -270,3 +270,11 @@ def test_densities_at_the_cusp_and_the_ends():
     assert_allclose(dIG([-1, 0, np.inf, np.nan], 1, 1), [0, 0, 0, np.nan])
     assert_allclose(dbgamma([-np.inf, np.nan], 1, 1, 1, 1), [0, np.nan])
     assert_allclose(dNIG([-np.inf, np.nan], 1, 0, 1, 0), [0, np.nan])
+
+
+@pytest.mark.parametrize("arguments", [(0, 1e-4, 1e-4), (200, 1, 1), (0.01, 1e-8, 1), (2, 1e3, 1e3), (-0.2, 1, 1e-170)])
+def test_gig_draws_follow_the_law_over_its_whole_range(arguments):
+    set_seed(1)
+    levels = [0.01, 0.1, 0.5, 0.9, 0.99]
+    found = cdf(f"dGIG(z, {str(arguments)[1:]}", np.quantile(rGIG(50_000, *arguments), levels))
+    assert found == pytest.approx(levels, abs=0.008)

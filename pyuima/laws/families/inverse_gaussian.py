@@ -8,7 +8,7 @@ from numpy.random import Generator
 from pyuima.laws.families.bessel import log_scaled_mass
 from pyuima.laws.families.integrated import IntegratedLaw
 from pyuima.laws.families.sampling import by_case, by_rejection
-from pyuima.laws.law import Law, Size, Values, scipy_law
+from pyuima.laws.law import Law, Size, Values
 from pyuima.laws.ranges import NonNegative, Positive, Real, require
 
 
@@ -47,10 +47,10 @@ class GeneralisedInverseGaussian(IntegratedLaw):
         return second - np.where(np.isinf(second), 0, self.mean**2)
 
     def draw(self, generator: Generator, size: Size) -> np.ndarray:
-        product = self.delta * self.gamma
-        near_gamma = (product == 0) | ((np.abs(self.lambda_) >= 1) & (product <= 1))
-        cases = np.select([self.lambda_ == -0.5, near_gamma], [0, 1], 2)
-        samplers = draw_inverse_gaussian, draw_near_gamma, draw_general
+        # About this share of the law differs from its limit at delta gamma = 0.
+        apart = np.minimum(self.delta * self.gamma, 1) ** (2 * np.minimum(np.abs(self.lambda_), 1))
+        cases = np.select([self.lambda_ == -0.5, apart < 1e-18], [0, 1], 2)
+        samplers = draw_inverse_gaussian, draw_gamma, draw_general
         return by_case(samplers, cases, generator, size, self.lambda_, self.delta, self.gamma)
 
     def log_density_inside(self, x: np.ndarray) -> Values:
@@ -87,17 +87,48 @@ def draw_inverse_gaussian(generator: Generator, count: int, _: Values, delta: Va
         return np.where(takes_smaller, delta**2 / root, root / gamma**2)
 
 
-def draw_near_gamma(generator: Generator, count: int, lambda_: Values, delta: Values, gamma: Values) -> np.ndarray:
-    """At and near the limit delta gamma = 0, where scipy's sampler breaks down, from the gamma or inverse gamma law."""
-
-    def propose(generator: Generator, count: int, shape: Values, product: Values) -> tuple[np.ndarray, np.ndarray]:
-        values = generator.standard_gamma(shape, count)
-        return values, np.where(product == 0, 0, product**2 / (4 * values))
-
-    values = by_rejection(propose, generator, count, np.abs(lambda_), delta * gamma)
+def draw_gamma(generator: Generator, count: int, lambda_: Values, delta: Values, gamma: Values) -> np.ndarray:
+    """The limit delta gamma = 0: a gamma law if lambda > 0, and otherwise an inverse gamma law."""
+    values = generator.standard_gamma(np.abs(lambda_), count)
     with np.errstate(all="ignore"):
         return np.where(lambda_ > 0, 2 * values / gamma**2, delta**2 / (2 * values))
 
 
+@np.errstate(all="ignore")
 def draw_general(generator: Generator, count: int, lambda_: Values, delta: Values, gamma: Values) -> np.ndarray:
-    return scipy_law("geninvgauss", lambda_, delta * gamma, scale=delta / gamma).rvs(count, generator)
+    """By rejection on u = log(X) less its mode, whose density exp(-a (e^u - 1 - u) - b (e^-u - 1 + u)) is log-concave.
+
+    The envelope is flat around the mode, and beyond that follows a tangent of the log-density on each side.
+    """
+    product = delta * gamma
+    in_range = (product > 1e-140) & (product < 1e300)
+    require(in_range, "delta gamma is too near 0 or infinity to draw from", delta=delta, gamma=gamma)
+    larger = (np.hypot(lambda_, product) + np.abs(lambda_)) / 2
+    smaller = product / larger * product / 4
+    a, b = np.where(lambda_ > 0, larger, smaller), np.where(lambda_ > 0, smaller, larger)
+    mode = np.where(lambda_ > 0, 2 * a / gamma**2, delta**2 / (2 * b))
+    return mode * by_rejection(_under_tangents, generator, count, a, b, *_tangent(b, a), *_tangent(a, b))
+
+
+def _tangent(a: Values, b: Values) -> tuple[Values, Values]:
+    """The tangent where the log-density has fallen by about 1 on the right: its start and its length of decay."""
+    # Newton's method, from an upper bound. Any point gives a valid envelope.
+    u = np.minimum(np.minimum(np.sqrt(2 / a), np.log(4 + 2 / a)), 1 / b + np.sqrt(2 / b))
+    for _ in range(3):
+        rising = a * np.expm1(u)
+        fall, slope = rising - a * u + b * (np.expm1(-u) + u), rising - b * np.expm1(-u)
+        edge, u = u - fall / slope, u - (fall - 1) / slope
+    return edge, 1 / slope
+
+
+def _under_tangents(
+    generator: Generator, count: int, a: Values, b: Values, left: Values, down: Values, right: Values, up: Values
+) -> tuple[np.ndarray, np.ndarray]:
+    """Proposals of e^u, by inversion of an envelope that is flat on [-left, right] and decays over `down` and `up`."""
+    area = generator.random(count) * (down + left + right + up) - (down + left)
+    flat = area.clip(-left, right)
+    decay = np.where(area > 0, -up, down)
+    log_envelope = np.log1p((area - flat) / decay)
+    u = flat + decay * log_envelope
+    values = np.exp(u)
+    return values, a * (values - 1) + b * (1 / values - 1) - (a - b) * u + log_envelope
