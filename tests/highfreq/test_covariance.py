@@ -180,4 +180,5 @@ def test_lmm_suits_its_waves_to_the_number_of_ticks(market):
     covariances = [lmm(market(4000, 0.3, noise=0.01, seed=seed)).covmat.iloc[0, 1] for seed in range(60)]
     assert np.mean(covariances) == pytest.approx(0.6, abs=0.045)
     many = market(30_000, noise=0.01)
-    np.testing.assert_array_equal(lmm(many).covmat, lmm(many, block=20, freq=50, freq_p=10).covmat)
+    assert len(lmm(many).Sigma_p) > 20
+    np.testing.assert_array_equal(lmm(many, block=20).covmat, lmm(many, freq=50, freq_p=10).covmat)

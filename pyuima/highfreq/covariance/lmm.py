@@ -83,7 +83,7 @@ def lmm(
     Args:
         x: Log prices of at most 40 series, in any form that `cce` takes.
         block: The number of blocks. If this, `freq` and `freq_p` are all left out, they are chosen to suit the number
-            of ticks. Otherwise those left out are R's 20, 50 and 10, as they also are from 12,000 ticks on.
+            of ticks. Otherwise those left out are R's 20, 50 and 10.
         freq: The number of sine waves in a block.
         freq_p: The number that the pilot uses, at most `freq`.
         K: The pilot averages over this many blocks on each side.
@@ -110,13 +110,13 @@ def lmm(
         True
     """
     series: Sequence[Ticks] = moving_ticks(x)
+    series, moves = sessions(series) if interval is None else (series, np.zeros((len(series), 0)))
     count, waves, pilot_waves = _sizes(series, block, freq, freq_p, Sigma_p is not None or np.ndim(samp_adj) == 2)
     reach = as_count(K, "K", least=0)
     if len(series) > MOST_SERIES:
         raise InputError(f"lmm takes at most {MOST_SERIES} series, not {len(series)}: use cce or cce_factor.")
     if count * waves * len(series) ** 2 > MOST_MOMENTS:
         raise InputError(f"block x freq x the squared number of series must be at most {MOST_MOMENTS:.0e}.")
-    series, moves = sessions(series) if interval is None else (series, np.zeros((len(series), 0)))
     start, end = _interval(series, interval, count)
     noise_estimators = _noise_estimators(noise_var, len(series))
 
@@ -155,11 +155,19 @@ def _sizes(
     """The numbers of blocks, of waves and of the pilot's waves."""
     if block is None and freq is None and freq_p is None:
         waves_in_all = min(len(ticks.returns) for ticks in series) // TICKS_PER_WAVE
-        block = BLOCKS if blocks_are_set else int(np.clip(waves_in_all // LEAST_WAVES, 1, BLOCKS))
+        block = BLOCKS if blocks_are_set else int(np.clip(waves_in_all // LEAST_WAVES, 1, _most_blocks(series)))
         freq = int(np.clip(waves_in_all // block, LEAST_WAVES, WAVES))
     waves = as_count(WAVES if freq is None else freq, "freq")
     pilot_waves = as_count(PILOT_WAVES if freq_p is None else freq_p, "freq_p")
     return as_count(BLOCKS if block is None else block, "block"), waves, min(pilot_waves, waves)
+
+
+def _most_blocks(series: Sequence[Ticks]) -> int:
+    """More than R's number where the efficient rate of sqrt(n) asks for it, and neither a gap nor memory forbids it."""
+    start, end = min(ticks.times[0] for ticks in series), max(ticks.times[-1] for ticks in series)
+    longest_gap = max(np.diff(ticks.times, prepend=start, append=end).max() for ticks in series)
+    efficient = math.sqrt(min(len(ticks.returns) for ticks in series)) / 5
+    return max(BLOCKS, int(min(efficient, (end - start) / longest_gap / 2, MOST_MOMENTS / WAVES / len(series) ** 2)))
 
 
 def _sampling_factors(samp_adj: str | Numbers | Matrix, times: Array, position: int, size: int, count: int) -> Array:
