@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 import sympy
 from numpy.typing import NDArray
@@ -38,6 +40,9 @@ UserFunctions: TypeAlias = Mapping[str, Callable[..., Any] | Numbers | Matrix]
 
 #: Observed series: one, a column for each, or a list or dict of them. A pandas index is the time.
 SeriesLike: TypeAlias = Vector | Matrix | Sequence[Vector | pd.DataFrame] | Mapping[str, Vector]
+
+#: A time on the data's own clock, or a date.
+Moment: TypeAlias = float | str | date | np.datetime64
 
 #: Axes to draw on: one, or one for each panel.
 Panels: TypeAlias = Axes | Sequence[Axes] | NDArray[Any]

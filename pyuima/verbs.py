@@ -14,7 +14,7 @@ from pyuima.diagnostics.residuals import residuals
 from pyuima.display.echo import print_once
 from pyuima.display.latex import Latex
 from pyuima.display.result import Result, Summary
-from pyuima.estimation import criteria
+from pyuima.estimation.criteria import AIC, BIC
 from pyuima.estimation.fit import Fit
 from pyuima.forecast.predict import predict
 from pyuima.inputs import Drawn, Names, Numbers, Panels, Vector
@@ -49,9 +49,6 @@ __all__ = [
 Observed = TypeVar("Observed", Data, Yuima)
 #: What holds estimates: a fit, the result of another estimator or of a study, or the Series that `lse` returns.
 Estimates: TypeAlias = Fit | Result | pd.Series
-
-AIC = generics.public(criteria.AIC)
-BIC = generics.public(criteria.BIC)
 
 
 def summary(object: object) -> Summary:

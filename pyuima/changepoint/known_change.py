@@ -3,7 +3,7 @@
 import builtins
 import numbers
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,9 @@ from pyuima.estimation.gaussian import GaussianContrast, without_drift
 from pyuima.estimation.increments import Increments
 from pyuima.estimation.problem import require_full_rank
 from pyuima.estimation.stepwise import defined_terms
+from pyuima.fitting.options import QmleOptions
 from pyuima.fitting.qmle import qmle
+from pyuima.inputs import Moment, ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import named_values, parameter_vector
@@ -71,7 +73,12 @@ generics.plot.register(Change, r_function()(lambda x, ax=None: x.draw(ax)))
 
 @r_function()
 def CPoint(
-    yuima: Yuima, param1: Any, param2: Any, print: bool = False, symmetrized: bool = False, plot: bool = False
+    yuima: Yuima,
+    param1: ParameterValues,
+    param2: ParameterValues,
+    print: bool = False,
+    symmetrized: bool = False,
+    plot: bool = False,
 ) -> Change:
     r"""Date a change in the diffusion's parameters, from `param1` to `param2`.
 
@@ -80,9 +87,21 @@ def CPoint(
     unknown, see `changePoint`.
 
     Args:
-        param1, param2: Values by name. Those of the drift are allowed and not used.
+        yuima: A model and its data.
+        param1: The values before the change, by name. Those of the drift are allowed and not used.
+        param2: The values after it.
+        print: Whether to print the result.
         symmetrized: Use the differences within pairs of steps, in which a strong drift cancels.
         plot: Draw the data and the criterion, as `plot` of the result does.
+
+    Returns:
+        The time of the change, `tau`, and the `criterion` at each time.
+
+    Example:
+        >>> steps = np.random.default_rng(1).normal(scale=[1] * 200 + [4] * 200)
+        >>> obj = setYuima(setData(steps.cumsum(), delta=1), setModel(diffusion="s"))
+        >>> round(CPoint(obj, dict(s=1), dict(s=4)).tau, -1)
+        200.0
     """
     model, observations = model_and_observations(yuima)
     model.require(Trait.GAUSSIAN_STEPS, "CPoint")
@@ -131,14 +150,44 @@ def _paired(observations: ObservedPath) -> Increments:
 
 
 @r_function(qmle)
-def qmleL(yuima: Yuima, t: Any = None, **options: Any) -> Fit:
-    """`qmle`, with its `options`, on the data up to `t`: a time or a date, by default the middle of their span."""
+def qmleL(yuima: Yuima, t: Moment | None = None, **options: Unpack[QmleOptions]) -> Fit:
+    """Fit by `qmle` the data up to a time.
+
+    Args:
+        yuima: A model and its data.
+        t: A time or a date; by default the middle of the data's span.
+        options: Further arguments of `qmle`.
+
+    Returns:
+        The fit to that part of the data.
+
+    Example:
+        >>> steps = np.random.default_rng(1).normal(scale=[1] * 200 + [4] * 200)
+        >>> obj = setYuima(setData(steps.cumsum(), delta=1), setModel(diffusion="s"))
+        >>> round(coef(qmleL(obj, t=200))["s"])
+        1
+    """
     return qmle(some_rows(yuima, None, _rows_before(yuima, t, "right")), **options)
 
 
 @r_function(qmle)
-def qmleR(yuima: Yuima, t: Any = None, **options: Any) -> Fit:
-    """`qmle`, with its `options`, on the data from `t` on: a time or a date, by default the middle of their span."""
+def qmleR(yuima: Yuima, t: Moment | None = None, **options: Unpack[QmleOptions]) -> Fit:
+    """Fit by `qmle` the data from a time on.
+
+    Args:
+        yuima: A model and its data.
+        t: A time or a date; by default the middle of the data's span.
+        options: Further arguments of `qmle`.
+
+    Returns:
+        The fit to that part of the data.
+
+    Example:
+        >>> steps = np.random.default_rng(1).normal(scale=[1] * 200 + [4] * 200)
+        >>> obj = setYuima(setData(steps.cumsum(), delta=1), setModel(diffusion="s"))
+        >>> round(coef(qmleR(obj, t=200))["s"])
+        4
+    """
     return qmle(some_rows(yuima, _rows_before(yuima, t, "left"), None), **options)
 
 

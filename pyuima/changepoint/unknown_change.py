@@ -20,6 +20,7 @@ from pyuima.estimation.gaussian import GaussianContrast
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import euler_estimate
 from pyuima.fitting.qmle import qmle
+from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.yuima import Yuima
 from pyuima.observations.sampling import finite_number
@@ -82,10 +83,10 @@ class Split(NamedTuple):
 @r_function()
 def changePoint(
     yuima: Yuima,
-    start: Any = None,
-    lower: Any = None,
-    upper: Any = None,
-    fixed: Any = None,
+    start: ParameterValues | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
+    fixed: ParameterValues | None = None,
     trim: float = 0.05,
     level: float = 0.95,
     joint: bool = True,
@@ -99,11 +100,25 @@ def changePoint(
     with the law of its maximum over $k$ and an allowance for heavy tails.
 
     Args:
-        start, lower, upper, fixed: As for `qmle`, on both sides.
-        joint: If False, the sides are fitted in `qmle`'s two stages, whose first takes the drift for noise.
+        yuima: A model and its data.
+        start: Start values by name. This and the next three serve both sides.
+        lower: Lower bounds by name.
+        upper: Upper bounds by name.
+        fixed: Values, by name, of the parameters that are not to be estimated.
         trim: The least share of the steps on each side.
         level: The confidence level of `interval`.
+        joint: If False, the sides are fitted in `qmle`'s two stages, whose first takes the drift for noise.
         plot: Draw the data and the criterion, as `plot` of the result does.
+
+    Returns:
+        The time of the change, `tau`, with its `interval`; the test's `p_value`; and the fits `left` and `right`.
+
+    Example:
+        >>> steps = np.random.default_rng(1).normal(scale=[1] * 200 + [4] * 200)
+        >>> obj = setYuima(setData(steps.cumsum(), delta=1), setModel(diffusion="s"))
+        >>> change = changePoint(obj)
+        >>> round(change.tau, -1), change.p_value < 0.01
+        (200.0, True)
     """
     problem = Problem.of(yuima, start, lower, upper, fixed)
     problem.model.require(Trait.GAUSSIAN_STEPS, "changePoint")

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.increments import Increments
 from pyuima.estimation.problem import require_full_rank
 from pyuima.estimation.stepwise import defined_terms
+from pyuima.fitting.options import QmleOptions
 from pyuima.fitting.qmle import qmle
 from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
@@ -67,7 +68,7 @@ def phi_test(
     H1: ParameterValues | None = None,
     phi: str | Phi | None = None,
     print: bool = False,
-    **options: Any,
+    **options: Unpack[QmleOptions],
 ) -> PhiTest:
     r"""Test that the parameters are those of `H0`.
 

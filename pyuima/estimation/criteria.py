@@ -1,18 +1,21 @@
-"""`AIC` and `BIC` of fits."""
+"""R's `AIC` and `BIC` of fits."""
 
 import math
 from collections.abc import Callable
+from typing import overload
 
 import pandas as pd
 
 from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit
 from pyuima.rlang import generics
-from pyuima.rlang.arguments import r_function
 
 
-@generics.AIC.register(Fit)
-@r_function()
+@overload
+def AIC(object: Fit, *, k: float = 2) -> float: ...
+@overload
+def AIC(object: Fit, other: Fit, /, *others: Fit, k: float = 2) -> pd.DataFrame: ...
+@generics.main_method  # type: ignore[misc]
 def AIC(object: Fit, *others: Fit, k: float = 2) -> float | pd.DataFrame:
     """Akaike's criterion: -2 log L, plus `k` for each estimated parameter.
 
@@ -32,7 +35,11 @@ def AIC(object: Fit, *others: Fit, k: float = 2) -> float | pd.DataFrame:
     return _criterion("AIC", [object, *others], lambda fit: k)
 
 
-@generics.BIC.register(Fit)
+@overload
+def BIC(object: Fit) -> float: ...
+@overload
+def BIC(object: Fit, other: Fit, /, *others: Fit) -> pd.DataFrame: ...
+@generics.main_method  # type: ignore[misc]
 def BIC(object: Fit, *others: Fit) -> float | pd.DataFrame:
     """Schwarz's criterion: -2 log L, plus log(n) for each estimated parameter, where n is the number of steps.
 

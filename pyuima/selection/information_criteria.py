@@ -1,7 +1,7 @@
 """`IC`: choosing a drift and a diffusion by information criteria."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +14,10 @@ from pyuima.display.text import paragraphs, table_text, vector_text
 from pyuima.doubts import Doubt, notes
 from pyuima.errors import FitWarning, InputError, ModelError
 from pyuima.estimation.fit import Fit
+from pyuima.inputs import Formulas, ParameterValues, SeriesLike
 from pyuima.model.parameters import by_name
+from pyuima.model.yuima import Yuima
+from pyuima.observations.data import Data
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
@@ -62,21 +65,21 @@ class Selection(Result):
 
 @r_function()
 def IC(
-    drif: Any = None,
-    diff: Any = None,
-    jump_coeff: Any = None,
-    data: Any = None,
+    drif: Sequence[Formulas] | Formulas | None = None,
+    diff: Sequence[Formulas] | Formulas | None = None,
+    jump_coeff: Sequence[Formulas] | Formulas | None = None,
+    data: SeriesLike | Data | Yuima | None = None,
     Terminal: float | None = None,
-    add_settings: Mapping[str, Any] | None = None,
-    start: Any = None,
-    lower: Any = None,
-    upper: Any = None,
+    add_settings: Mapping[str, object] | None = None,
+    start: ParameterValues | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
     ergodic: bool = True,
     stepwise: bool = False,
     weight: bool = False,
     rcpp: bool | None = None,
     *,
-    fixed: Any = None,
+    fixed: ParameterValues | None = None,
     method: str = "L-BFGS-B",
 ) -> Selection:
     r"""Score each pair of a candidate drift and a candidate diffusion, and select the best.
@@ -87,17 +90,32 @@ def IC(
     proportional to $\exp(-\text{IC} / 2)$, and `plot` draws them.
 
     Args:
-        drif, diff: Lists of candidates, each as `setModel` takes it.
+        drif: The candidates for the drift, each as `setModel` takes it.
+        diff: The candidates for the diffusion.
         jump_coeff: In place of `diff`, candidates for c in dX = a dt + c dZ, where Z is a Lévy process of mean 0 and
             variance 1. The choice is then stepwise, by a QBIC and an AIC that allow for its heavy tails.
         data: Values with a column for each equation, a Series or DataFrame indexed by time, or a data or yuima object.
-        Terminal: Sets the rows evenly on [0, `Terminal`]. Without it, data keep their own times, and bare values
-            lie on [0, 1].
+        Terminal: Sets the rows evenly on [0, `Terminal`]. Without it, data keep their own times, and bare values lie on
+            [0, 1].
         add_settings: More arguments for `setModel`, such as `state_variable`.
-        start, lower, upper, fixed: As for `qmle`, for the parameters of all the candidates together.
+        start: Start values by name. This and the bounds serve all the candidates together.
+        lower: Lower bounds by name.
+        upper: Upper bounds by name.
         ergodic: If False, only the diffusions are scored, without a drift and without AIC.
         stepwise: Choose the diffusion first, without a drift, and then the drift with that diffusion held.
         weight: Whether the weights are printed. They are always in `.weight`.
+        rcpp: Whether numba compiles the passes over the data, as for `qmle`.
+        fixed: Values, by name, of the parameters that are not to be estimated.
+        method: The optimiser of last resort, as for `qmle`.
+
+    Returns:
+        The scores `BIC`, `QBIC` and `AIC`, their weights in `weight`, each criterion's choice in `selected`, and the
+        candidates' `fits`.
+
+    Example:
+        >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), Terminal=100, n=5000)
+        >>> IC(drif=["-k*x", "a"], diff=["s"], data=path).selected.BIC.drift
+        '-k*x'
     """
     call = RecordedCall.of(IC, locals())
     if is_levy := jump_coeff is not None:

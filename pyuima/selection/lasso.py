@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,9 @@ from pyuima.doubts import notes
 from pyuima.errors import InputError, ModelError, ParameterError, quoted
 from pyuima.estimation.fit import Fit, estimate_table
 from pyuima.estimation.newton import Box
+from pyuima.fitting.options import SearchOptions
 from pyuima.fitting.qmle import qmle
+from pyuima.inputs import ParameterValues
 from pyuima.model.parameters import named_values
 from pyuima.model.yuima import Yuima, model_and_observations
 from pyuima.observations.sampling import finite_number
@@ -71,7 +73,13 @@ class Lasso(Result):
 
 
 @r_function(qmle)
-def lasso(yuima: Yuima, lambda0: Any = None, start: Any = None, delta: float = 1, **options: Any) -> Lasso:
+def lasso(
+    yuima: Yuima,
+    lambda0: ParameterValues | float | None = None,
+    start: ParameterValues | None = None,
+    delta: float = 1,
+    **options: Unpack[SearchOptions],
+) -> Lasso:
     r"""Shrink the quasi-likelihood estimates, and set needless ones to exactly zero.
 
     With $m$ and $V$ the estimates and covariance of `qmle`, it minimises, within the bounds,
@@ -80,10 +88,21 @@ def lasso(yuima: Yuima, lambda0: Any = None, start: Any = None, delta: float = 1
     `plot` draws the regularisation path, which is in `.path`.
 
     Args:
-        lambda0: The penalties by name, or one for all. The default is 1. A lone parameter is dropped if
-            $(m / \text{se})^2 \le \lambda_0 / 2$, so $2 \log n$ selects as BIC does.
+        yuima: A model and its data.
+        lambda0: The penalties by name, or one for all. The default is 1. A lone parameter is dropped if $(m /
+            \text{se})^2 \le \lambda_0 / 2$, so $2 \log n$ selects as BIC does.
+        start: Start values by name, as for `qmle`.
         delta: How much more a small estimate is penalised than a large one.
-        **options: For `qmle`, such as `lower`, `upper`, `fixed` and `joint`.
+        options: For `qmle`, such as `lower`, `upper`, `fixed` and `joint`.
+
+    Returns:
+        The estimates before and after shrinking, in `mle` and `lasso`, with their standard errors.
+
+    Example:
+        >>> model = setModel("a-k*x", "s")
+        >>> path = simulate(model, seed=1, true_parameter=dict(a=0, k=1, s=0.5), Terminal=100, n=5000)
+        >>> coef(lasso(path, lambda0=17))["a"].item()
+        0.0
     """
     call = RecordedCall.of(lasso, locals())
     given = _given_penalties(lambda0, model_and_observations(yuima)[0].all_names)

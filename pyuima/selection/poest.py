@@ -1,6 +1,6 @@
 """`poest`: select by a penalty, then estimate without one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from pyuima.errors import FitWarning, InputError, ParameterError, choose, quoted
 from pyuima.estimation.fit import Fit, estimate_table
 from pyuima.fitting.bayes import adaBayes
 from pyuima.fitting.qmle import qmle
+from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import by_name, named_values
@@ -21,7 +22,7 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 
-ESTIMATORS = {"qmle": qmle, "adaBayes": adaBayes}
+ESTIMATORS: dict[str, Callable[..., Fit]] = {"qmle": qmle, "adaBayes": adaBayes}
 PARTS = ("diffusion", "drift")
 #: Dropping an estimate that is this many standard errors from zero earns a warning.
 CLEARLY_NOT_ZERO = 5.0
@@ -74,13 +75,13 @@ class PenalisedToOrdinary(Result):
 def poest(
     yuima: Yuima,
     estimator: str = "qmle",
-    start: Any = None,
-    prior: Any = None,
-    lower: Any = None,
-    upper: Any = None,
-    penalty: Mapping[str, Any] | None = None,
+    start: ParameterValues | None = None,
+    prior: Mapping[str, object] | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
+    penalty: Mapping[str, Mapping[str, float]] | None = None,
     method: str | None = None,
-    **options: Any,
+    **options: object,
 ) -> PenalisedToOrdinary:
     r"""The penalised-to-ordinary estimator: drop the small parameters, and refit the others.
 
@@ -89,9 +90,25 @@ def poest(
     whose bounds exclude 0 is kept. The rule depends on units: it suits parameters of about 1.
 
     Args:
-        estimator: `"qmle"` or `"adaBayes"`, which gets `start`, `prior`, `lower`, `upper`, `method` and `options`.
-        penalty: `dict(drift=dict(q=, gamma=, r=), diffusion=dict(...))`. The defaults are $q = 1$, $\gamma = 1$ and
-            $r = (3 - q + \gamma) / 2$.
+        yuima: A model and its data.
+        estimator: `"qmle"` or `"adaBayes"`.
+        start: Start values by name, as for `qmle`.
+        prior: The priors by name, for `adaBayes`.
+        lower: Lower bounds by name.
+        upper: Upper bounds by name.
+        penalty: `dict(drift=dict(q=, gamma=, r=), diffusion=dict(...))`. The defaults are $q = 1$, $\gamma = 1$ and $r
+            = (3 - q + \gamma) / 2$.
+        method: The estimator's `method`.
+        options: Further arguments of the estimator.
+
+    Returns:
+        The first fit and the refit, with the final estimates in `coef` and their covariance in `vcov`.
+
+    Example:
+        >>> model = setModel("a-k*x", "s")
+        >>> path = simulate(model, seed=1, true_parameter=dict(a=0, k=1, s=0.5), Terminal=100, n=5000)
+        >>> coef(poest(path))["a"].item()
+        0.0
     """
     call = RecordedCall.of(poest, locals())
     estimate, model = choose(ESTIMATORS, estimator, "estimator"), model_and_observations(yuima)[0]

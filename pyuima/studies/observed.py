@@ -1,19 +1,21 @@
 """Fits to a user's own data: `rollingFit` and `fitMany`."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from pyuima.errors import DataError, InputError
 from pyuima.fitting.qmle import qmle
+from pyuima.inputs import SeriesLike
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima, model_and_observations, setYuima
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.simulation.ensemble import Ensemble
+from pyuima.studies.inputs import Client, Estimator
 from pyuima.studies.results import Fits, run_fits
 
 
@@ -26,13 +28,13 @@ def rollingFit(
     obj: Yuima,
     window: int,
     step: int = 1,
-    estimator: Callable[..., Any] = qmle,
-    client: Any = None,
+    estimator: Estimator = qmle,
+    client: Client | None = None,
     *,
     expanding: bool = False,
     level: float = 0.95,
     cores: int | None = None,
-    **fit_arguments: Any,
+    **fit_arguments: object,
 ) -> Fits:
     """Fit a model to a window that moves through its data. Rows of the result are labelled by the window's last time.
 
@@ -40,9 +42,20 @@ def rollingFit(
         obj: A yuima object with a model and data.
         window: The number of observations in a window.
         step: The number by which it moves.
+        estimator: From a yuima object and `fit_arguments` to a fit, or to estimates by name.
+        client: A `dask.distributed.Client` on which to run, in place of this machine's cores.
         expanding: Let every window begin at the first observation.
+        level: The level of the intervals.
+        cores: The most processes to use; by default one for each core.
+        fit_arguments: Passed to `estimator`.
 
-    The other arguments are `monteCarlo`'s.
+    Returns:
+        The fits, whose `estimates`, `errors`, `lower` and `upper` have a row for each window.
+
+    Example:
+        >>> obj = setYuima(setData([0, 1, 0, 1, 0, 3, 0, 3]), setModel(diffusion="s"))
+        >>> rollingFit(obj, window=4, step=4, cores=1).estimates["s"].round(3).tolist()
+        [1.0, 3.0]
     """
     model, observations = model_and_observations(obj)
     size, count = as_count(window, "window", least=2), observations.n + 1
@@ -57,25 +70,37 @@ def rollingFit(
 @r_function()
 def fitMany(
     model: Model,
-    series: Any,
-    estimator: Callable[..., Any] = qmle,
-    client: Any = None,
+    series: pd.DataFrame | Mapping[str, SeriesLike] | Sequence[SeriesLike] | Ensemble,
+    estimator: Estimator = qmle,
+    client: Client | None = None,
     *,
     delta: float | None = None,
     unit: str | None = None,
     level: float = 0.95,
     cores: int | None = None,
-    **fit_arguments: Any,
+    **fit_arguments: object,
 ) -> Fits:
     """Fit one model to each of many series. Rows of the result are labelled by the series' names or positions.
 
     Args:
         model: The model.
         series: A DataFrame with a series in each column; a dict or list of whatever `setData` takes; or an ensemble.
+        estimator: From a yuima object and `fit_arguments` to a fit, or to estimates by name.
+        client: A `dask.distributed.Client` on which to run, in place of this machine's cores.
         delta: As in `setData`.
         unit: As in `setData`.
+        level: The level of the intervals.
+        cores: The most processes to use; by default one for each core.
+        fit_arguments: Passed to `estimator`.
 
-    The other arguments are `monteCarlo`'s.
+    Returns:
+        The fits, whose `estimates`, `errors`, `lower` and `upper` have a row for each series.
+
+    Example:
+        >>> model = setModel(diffusion="s")
+        >>> series = dict(calm=[0, 1, 0, 1, 0], wild=[0, 3, 0, 3, 0])
+        >>> fitMany(model, series, cores=1).estimates["s"].round(3).to_dict()
+        {'calm': 1.0, 'wild': 3.0}
     """
     if not isinstance(model, Model):
         raise InputError(f"model must be made by setModel, but it is a {type(model).__name__}.")
