@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
 from pyuima.errors import InputError
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from pyuima.inputs import Axes
 
 #: A trace shows at most this many draws, evenly spaced.
 MOST_TRACED = 2000
@@ -28,7 +26,9 @@ class Belief(NamedTuple):
     mean: float
 
 
-def draw_beliefs(beliefs: Mapping[str, Belief], draws: pd.DataFrame | None, ax: Any = None) -> list[Axes]:
+def draw_beliefs(
+    beliefs: Mapping[str, Belief], draws: pd.DataFrame | None, ax: Axes | Sequence[Axes] | None = None
+) -> list[Axes]:
     """A panel for each parameter and, if there are draws, one for its trace beside it."""
     each = 1 if draws is None else 2
     count = each * len(beliefs)

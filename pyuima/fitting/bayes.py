@@ -11,7 +11,7 @@ from pyuima.estimation.bayes.integration import integrate, require_few
 from pyuima.estimation.bayes.mixture import Mixture
 from pyuima.estimation.bayes.modes import located
 from pyuima.estimation.bayes.moves import ALGORITHMS
-from pyuima.estimation.bayes.posterior import Posterior
+from pyuima.estimation.bayes.posterior import Posterior, Tempering
 from pyuima.estimation.bayes.priors import GivenPriors, Priors, with_priors
 from pyuima.estimation.bayes.sampler import Sampler
 from pyuima.estimation.bayes.stages import calibrating_power, reduced, reduced_power, scale_then_drift, with_one_sign
@@ -212,8 +212,9 @@ def _in_stages(
     for positions, contrast in stages:
         if positions:
             stage = problem.holding(theta.copy(), positions)
-            power = calibrating_power(fit, positions) * reduced_power(stage, rate)
-            posterior, modes, cuts = located(stage, contrast, priors, power)
+            power = reduced_power(stage, rate)
+            tempering = Tempering(power * calibrating_power(fit, positions), power)
+            posterior, modes, cuts = located(stage, contrast, priors, tempering)
             blocks.append(METHODS[method](posterior, modes, sampler))
             theta[list(posterior.positions)] = blocks[-1].mean
             doubts += cuts

@@ -17,6 +17,7 @@ from pyuima.estimation.bayes.chain import Chain
 from pyuima.estimation.bayes.integration import Integral
 from pyuima.estimation.bayes.priors import peak
 from pyuima.estimation.fit import Fit
+from pyuima.inputs import Axes
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 
@@ -116,7 +117,7 @@ def _stray_mean(block: Block) -> list[Doubt]:
 
 @generics.plot.register(BayesFit)
 @r_function()
-def plot(x: BayesFit, ax: Any = None) -> Any:
+def plot(x: BayesFit, ax: Axes | Sequence[Axes] | None = None) -> list[Axes]:
     """Each parameter's prior against its posterior and, for a sampled fit, its trace."""
     beliefs = x._by_name(lambda block: [_belief(block, column) for column in range(block.posterior.dimension)])
     return draw_beliefs(beliefs, x.draws if isinstance(x.blocks[0], Chain) else None, ax)

@@ -9,7 +9,7 @@ from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import ParameterError, quoted
 from pyuima.estimation.bayes.mixture import Mixture
-from pyuima.estimation.bayes.posterior import Posterior
+from pyuima.estimation.bayes.posterior import Posterior, Tempering
 from pyuima.estimation.bayes.priors import Priors, peak
 from pyuima.estimation.bayes.ridges import closing, ridges_of, with_ridges
 from pyuima.estimation.contrast import Contrast
@@ -22,23 +22,18 @@ LEAST_MASS = 1e-12
 
 @np.errstate(all="ignore")
 def located(
-    problem: Problem, contrast: Contrast, priors: Priors, power: float
+    problem: Problem, contrast: Contrast, priors: Priors, tempering: Tempering
 ) -> tuple[Posterior, Mixture, list[Doubt]]:
     """The posterior on a box where it has a variance, a mixture that covers its mass, and any doubt about that box."""
-    scout = Posterior(problem, contrast.stand_in, priors, power)
-    modes = _laplace(scout)
+    scout = Posterior(problem, contrast.stand_in, priors, tempering)
+    modes, is_own = _laplace(scout), scout.contrast is contrast
     ridges = list(ridges_of(scout, modes))
-    endless = [ridge for ridge in ridges if ridge.is_endless]
-    if scout.contrast is contrast and not endless:
+    if is_own and not any(ridge.is_endless for ridge in ridges):
         return scout, with_ridges(scout, modes, ridges), []
-    box, doubts = closing(scout, modes, endless)
-    posterior = Posterior(problem.within(box), contrast, priors, power)
+    box, doubts = closing(scout, [ridge for ridge in ridges if ridge.is_endless])
+    posterior = Posterior(problem.within(box), contrast, priors, tempering)
     modes = _laplace(posterior)
-    return (
-        posterior,
-        with_ridges(posterior, modes, ridges_of(posterior, modes) if scout.contrast is contrast else ()),
-        doubts,
-    )
+    return posterior, with_ridges(posterior, modes, ridges_of(posterior, modes) if is_own else ()), doubts
 
 
 def _laplace(posterior: Posterior) -> Mixture:

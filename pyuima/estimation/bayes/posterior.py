@@ -1,6 +1,7 @@
 """The posterior of one block of parameters, with the others held."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.newton import climb
 from pyuima.estimation.parameter_space import Box
 from pyuima.estimation.problem import Problem
+from pyuima.numerics.differences import slope_and_bend
 
 #: The widths, in standard errors, among which a prior's differences are taken: it may be far sharper than the data.
 WIDTHS = 4.0 ** -np.arange(2, 24)[:, None]
@@ -19,23 +21,34 @@ WIDTHS = 4.0 ** -np.arange(2, 24)[:, None]
 WINDOW = 6.0
 
 
+class Tempering(NamedTuple):
+    """The powers to which the likelihood and the prior are raised."""
+
+    likelihood: float
+    prior: float
+
+
 class Posterior(Contrast):
-    """The log-density, up to a constant, of (exp(contrast) * prior)^power in unbounded coordinates x.
+    """The log-density, up to a constant, of exp(contrast) * prior, tempered, in unbounded coordinates x.
 
     The block is the problem's free parameters, and its start holds the others.
     """
 
-    def __init__(self, problem: Problem, contrast: Contrast, priors: Priors, power: float = 1.0) -> None:
-        self.problem, self.contrast, self.power = problem, contrast, power
+    def __init__(self, problem: Problem, contrast: Contrast, priors: Priors, tempering: Tempering) -> None:
+        self.problem, self.contrast, (self.power, self._prior_power) = problem, contrast, tempering
         #: Parameters that need a pass over the data come first: a product rule then has few values of them.
         self.positions = tuple(sorted(problem.free, key=lambda position: position not in contrast.nonlinear))
         self.names, self._index = problem.names(self.positions), list(self.positions)
         self.priors = {column: priors[p] for column, p in enumerate(self.positions) if p in priors}
         start, lower, upper = (vector[self._index] for vector in (problem.start, *problem.space.ranges))
-        self._errors, reach = self._rough_errors(start, (upper - lower) / 4)
+        alone, together = self._standard_errors(start)
+        #: The likelihood's standard errors at the start; NaN for a parameter that it does not determine.
+        self.errors, self._alone = together, np.minimum(alone, (upper - lower) / 4)
+        reach = np.fmin(together, (upper - lower) / 4)
+        reach = np.where(np.isfinite(reach), np.maximum(reach, self._alone), self._alone)
         self.coordinates = problem.space.coordinates(self.positions, reach)
         #: The problem's start, moved off any bound.
-        self.start = self.coordinates.from_box(start.clip(lower + self._errors, upper - self._errors))
+        self.start = self.coordinates.from_box(start.clip(lower + self._alone, upper - self._alone))
         window = self._whole(np.clip(start + WINDOW * np.outer([-1, 1], reach), lower, upper))
         self._likelihood = interpolated(contrast, Box(*window))
 
@@ -93,24 +106,24 @@ class Posterior(Contrast):
         """The parameters at x, and the log-density of each one's prior in x."""
         block, log_densities = self.coordinates.to_box(x)
         for column, law in self.priors.items():
-            log_densities[:, column] += self.power * law.log_density(block[:, column])
+            log_densities[:, column] += self._prior_power * law.log_density(block[:, column])
         return block, log_densities
 
     def _priors_around(self, x: Array) -> tuple[float, Array, Array]:
         """Value, gradient and diagonal curvature, from the widest differences over which each prior bends little."""
-        widths = WIDTHS * self._errors
-        values = self._log_priors(np.vstack([x, x + widths, x - widths]))[1]
-        up, down = values[1:].reshape(2, *widths.shape)
-        drops = 2 * values[0] - up - down
-        best = (np.abs(drops) < 0.01).argmax(axis=0), np.arange(self.dimension)
-        return values[0].sum(), ((up - down) / (2 * widths))[best], (drops / widths**2)[best]
+
+        def log_priors(points: Array) -> Array:
+            return self._log_priors(points.reshape(-1, self.dimension))[1].reshape(points.shape)
+
+        values, slopes, bends = slope_and_bend(log_priors, x, widths := WIDTHS * self._alone)
+        best = (np.abs(bends) * widths**2 < 0.01).argmax(axis=0), np.arange(self.dimension)
+        return values[0].sum(), slopes[best], -bends[best]
 
     @np.errstate(all="ignore")
-    def _rough_errors(self, block: Array, most: Array) -> tuple[Array, Array]:
+    def _standard_errors(self, block: Array) -> tuple[Array, Array]:
         """How far each parameter can move alone, which is little if it presses on a bound, and with the others."""
         point = self._likelihood_around(block)
         information = self.power * np.nan_to_num(point.information)
         alone = 1 / np.hypot(np.sqrt(information.diagonal()), self.power * point.gradient)
-        alone = np.minimum(np.maximum(np.where(np.isfinite(alone), alone, 1.0), 1e-12 * np.abs(block)), most)
-        together = np.fmin(np.sqrt(inverse_where_known(information).diagonal()), most)
-        return alone, np.where(np.isfinite(together), np.maximum(together, alone), alone)
+        alone = np.maximum(np.where(np.isfinite(alone), alone, 1.0), 1e-12 * np.abs(block))
+        return alone, np.sqrt(inverse_where_known(information).diagonal())

@@ -1,7 +1,7 @@
 """Independent priors, one for each parameter, from R's lists, text or scipy."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -62,7 +62,7 @@ def peak(law: Law, lower: float, upper: float) -> float:
     return float(points[best])
 
 
-def _read_prior(entry: Any) -> Law:
+def _read_prior(entry: str | Mapping[str, str] | ScipyLaw) -> Law:
     if isinstance(entry, Mapping):
         fields = by_name(entry, ["measure_type", "df"], "its list")
         if fields.get("measure_type", "code") != "code" or "df" not in fields:

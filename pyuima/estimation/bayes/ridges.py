@@ -13,7 +13,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
-from pyuima.errors import IdentifiabilityWarning, quoted
+from pyuima.errors import IdentifiabilityWarning, ParameterError, quoted
 from pyuima.estimation.bayes.mixture import Mixture
 from pyuima.estimation.bayes.posterior import Posterior
 from pyuima.estimation.covariance import inverse
@@ -79,20 +79,21 @@ def with_ridges(posterior: Posterior, modes: Mixture, ridges: Iterable[Ridge]) -
     return modes.blended(Mixture(masses, centres, roots), mass / (1 + mass))
 
 
-def closing(posterior: Posterior, modes: Mixture, endless: Iterable[Ridge]) -> tuple[Box, list[Doubt]]:
+def closing(posterior: Posterior, endless: Iterable[Ridge]) -> tuple[Box, list[Doubt]]:
     """The box that cuts off the endless ridges, and a doubt that names the bounds on which the result depends."""
     box = Box(*(bound.copy() for bound in posterior.problem.box))
     chosen: dict[str, dict[str, float]] = {}
-    mode, deviations = posterior.parameters(modes.centres[0]), np.linalg.norm(modes.roots[0], axis=1)
     for column, side, stops, _ in endless:
+        name, position, error = posterior.names[column], posterior.positions[column], posterior.errors[column]
+        if not math.isfinite(error):
+            unknown = quoted(np.compress(np.isnan(posterior.errors), posterior.names))
+            raise ParameterError(f"The data do not determine {unknown}. Fix one, or give bounds or priors.")
         is_high = stops[-1].fall < HIGH_RIDGE
-        bound = mode[column] + (NEAR if is_high else FAR_OUT) * deviations[column] * (2 * side - 1)
+        bound = posterior.problem.start[position] + (NEAR if is_high else FAR_OUT) * error * (2 * side - 1)
         # Rounded, so that the bound in the message is the bound that was used.
-        bound = box[side][posterior.positions[column]] = round(
-            float(bound), 1 - math.floor(math.log10(deviations[column]))
-        )
+        box[side][position] = bound = round(float(bound), 1 - math.floor(math.log10(error)))
         if is_high:
-            chosen.setdefault(Box._fields[side], {})[posterior.names[column]] = bound
+            chosen.setdefault(Box._fields[side], {})[name] = bound
     names = tuple(dict.fromkeys(name for bounds in chosen.values() for name in bounds))
     arguments = ", ".join(f"{side}={bounds}" for side, bounds in sorted(chosen.items()))
     fault = f"The data hardly limit {quoted(names)}, so bounds were set {NEAR:g} standard errors out: {arguments}."

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -25,7 +24,7 @@ FIRST_ROUND, MOST_ROUNDS, TIMES_SPANNED = 30, 5, 12
 MOST_THINNING = 100
 
 #: Proposals, each with what it is tuned to and the odds of using it at a step.
-Schedule = list[tuple[Callable[..., moves.Proposal], Any, float]]
+Schedule = list[tuple[Callable[..., moves.Proposal], moves.Shape | Mixture | Copula, float]]
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ def _walk(
     """Positions (step, walker, parameter), and the share of proposals that were accepted."""
     import emcee
 
-    def move(propose: Callable[..., moves.Proposal], tuning: Any) -> Any:
+    def move(propose: Callable[..., moves.Proposal], tuning: object) -> emcee.moves.Move:
         return emcee.moves.MHMove(lambda positions, _: propose(tuning, positions, generator))
 
     weighted = [(move(propose, tuning), odds) for propose, tuning, odds in schedule]

@@ -252,3 +252,9 @@ summary(adaBayes(obj, prior=dict(k="dnorm(z, 1, 1)"), lower=dict(s=0.1), method=
 assert not {"scipy.stats", "scipy.integrate", "emcee", "numba", "matplotlib"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == ""
+
+
+def test_a_level_that_nothing_reverts_to_is_refused():
+    trend = setData(np.random.default_rng(3).normal(0.05, size=500).cumsum(), delta=1)
+    with pytest.raises(InputError, match="do not determine .*'mu'"):
+        adaBayes(setYuima(trend, namedModel("vasicek")), lower={"kappa": 0})

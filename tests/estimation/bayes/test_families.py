@@ -57,6 +57,12 @@ def test_levy_noise_gives_the_spread_of_the_sandwich(law, seed):
     assert fit.errors / estimate.errors == approx(1.2, abs=0.2)
 
 
+def test_levy_noise_tempers_the_likelihood_and_not_the_prior():
+    path = levy_path("rNIG(z, 2, 0, 2, 0)")
+    fit = adaBayes(path, prior={"s": "dnorm(z, 0.5, 0.001)"}, method="nomcmc")
+    assert fit.vcov.loc["s", "s"] ** 0.5 == approx(0.001, rel=0.01)
+
+
 def test_what_has_no_posterior_is_refused_by_name():
     path = levy_path("rNIG(z, a, 0, a, 0)", a=2)
     with pytest.raises(ModelError, match=r"nothing of 'a'.*fixed"):
