@@ -90,7 +90,3 @@ def _are_supported(contrast: Contrast, theta: Array, free: Positions, steps: Arr
         if passes[rows].all():
             break
     return passes
-
-
-def plausible_thetas(fit, count, generator):  # type: ignore[no-untyped-def]
-    return fit.draws_of_theta(count, generator)

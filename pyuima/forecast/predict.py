@@ -14,7 +14,6 @@ from pyuima.display.result import Result, Summary
 from pyuima.display.text import table_text
 from pyuima.errors import InputError, quoted
 from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
-from pyuima.estimation.parameter_draws import plausible_thetas
 from pyuima.families.dynamics import Dynamics, HeldOut
 from pyuima.families.family import dynamics_of
 from pyuima.forecast import future as timeline
@@ -161,7 +160,7 @@ def _forecast(
     varies: bool,
 ) -> Forecast:
     fit, past = dynamics.fit, dynamics.past
-    thetas = plausible_thetas(fit, count, generator()) if varies else np.tile(fit.theta, (count, 1))
+    thetas = fit.draws_of_theta(count, generator()) if varies else np.tile(fit.theta, (count, 1))
 
     whole = exact = None if varies else dynamics.exact_laws(start, future.leads)
     if whole is None:

@@ -256,5 +256,5 @@ assert not {"scipy.stats", "scipy.integrate", "emcee", "numba", "matplotlib"} & 
 
 def test_a_level_that_nothing_reverts_to_is_refused():
     trend = setData(np.random.default_rng(3).normal(0.05, size=500).cumsum(), delta=1)
-    with pytest.raises(InputError, match="do not determine .*'mu'"):
+    with pytest.raises(InputError, match=r"do not determine .*'mu'"):
         adaBayes(setYuima(trend, namedModel("vasicek")), lower={"kappa": 0})
