@@ -15,7 +15,7 @@ from pyuima.rlang import generics
 def AIC(object: Fit, *, k: float = 2) -> float: ...
 @overload
 def AIC(object: Fit, other: Fit, /, *others: Fit, k: float = 2) -> pd.DataFrame: ...
-@generics.main_method  # type: ignore[misc]
+@generics.main_method
 def AIC(object: Fit, *others: Fit, k: float = 2) -> float | pd.DataFrame:
     """Akaike's criterion: -2 log L, plus `k` for each estimated parameter.
 
@@ -39,7 +39,7 @@ def AIC(object: Fit, *others: Fit, k: float = 2) -> float | pd.DataFrame:
 def BIC(object: Fit) -> float: ...
 @overload
 def BIC(object: Fit, other: Fit, /, *others: Fit) -> pd.DataFrame: ...
-@generics.main_method  # type: ignore[misc]
+@generics.main_method
 def BIC(object: Fit, *others: Fit) -> float | pd.DataFrame:
     """Schwarz's criterion: -2 log L, plus log(n) for each estimated parameter, where n is the number of steps.
 
