@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from pyuima.arrays import Array
 from pyuima.display.explore import draw_clusters
-from pyuima.display.result import Result, Summary
+from pyuima.display.result import Result
 from pyuima.display.text import table_text
 from pyuima.errors import DataError, InputError, choose
 from pyuima.explore.selection import several_series, shared_values
@@ -126,5 +126,4 @@ def clusterSeries(
     return Clusters(pd.DataFrame(squareform(pairs), data.names, data.names), tree, members)
 
 
-generics.summary.register(Clusters, lambda object: Summary(repr(object), groups=object.groups))
 generics.plot.register(Clusters, r_function()(lambda x, ax=None: draw_clusters(x.tree, x.map, x.groups, ax)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from pyuima.display.explore import draw_correlations
-from pyuima.display.result import Result, Summary
+from pyuima.display.result import Result
 from pyuima.display.text import table_text
 from pyuima.errors import choose
 from pyuima.explore.selection import several_series, shared_values
@@ -64,5 +64,4 @@ def correlate(x: Yuima | Data | SeriesLike, method: str = "pearson") -> Correlat
     return Correlations(estimate(several_series(x, "A correlation")), method)
 
 
-generics.summary.register(Correlations, lambda object: Summary(repr(object), table=object.table))
 generics.plot.register(Correlations, r_function()(lambda x, ax=None: draw_correlations(x.table, ax)))

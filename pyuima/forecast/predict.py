@@ -10,7 +10,7 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.forecast import draw_forecast
-from pyuima.display.result import Result, Summary
+from pyuima.display.result import Result
 from pyuima.display.text import table_text
 from pyuima.errors import InputError, quoted
 from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
@@ -232,11 +232,6 @@ def _scores(
     columns["RMSE"] = np.sqrt(((observed - laws.mean) ** 2).mean(axis=0))
     columns["CRPS"] = laws.crps(observed).mean(axis=0)
     return pd.DataFrame(columns, [label] if len(names) == 1 else [f"{name}, {label}" for name in names])
-
-
-@generics.summary.register(Forecast)
-def summary(object: Forecast) -> Summary:
-    return Summary(repr(object), table=object.table, scores=object.scores)
 
 
 @generics.plot.register(Forecast)

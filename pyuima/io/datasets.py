@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -54,6 +54,10 @@ DATA_SETS: dict[str, Callable[[bool], pd.Series | NamedList]] = {
 }
 
 
+@overload
+def data(name: Literal["LogSPX"], *, download: bool = True) -> NamedList: ...  # type: ignore[overload-overlap]
+@overload
+def data(name: str, *, download: bool = True) -> pd.Series: ...
 @r_function()
 def data(name: str, *, download: bool = True) -> pd.Series | NamedList:
     """Return a data set.
