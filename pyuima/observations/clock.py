@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
+from pyuima.observations.trading import ClockName, TradingTime
 
 Rows = slice | NDArray[Any]
 
@@ -47,6 +48,8 @@ class Clock:
     calendar: bool = False
     #: The last time as the user wrote it, which the product of a count and a step may miss by rounding.
     stated_end: float | None = None
+    #: The market's hours, if the dates are counted in those alone.
+    trading: TradingTime | None = None
 
     def __len__(self) -> int:
         return len(self.ticks)
@@ -95,6 +98,14 @@ class Clock:
     @property
     def regular(self) -> bool:
         return isinstance(self.steps, float)
+
+    @property
+    def name(self) -> ClockName | None:
+        """The value of `clock=` that counts these dates as they are counted here."""
+        return None if not self.calendar else "trading" if self.trading else "calendar"
+
+    def unit_text(self, unit: str | None) -> str | None:
+        return f"trading {unit}" if self.trading else unit
 
     @property
     def index(self) -> pd.Index:

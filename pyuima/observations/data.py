@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import cycle
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.series import draw_series
 from pyuima.errors import DataError
+from pyuima.inputs import Drawn, Panels, SeriesLike
 from pyuima.observations.block import Block
-from pyuima.observations.clock import Clock, read_only
+from pyuima.observations.clock import Clock, read_only, rounding
 from pyuima.observations.path import ObservedPath, shared_observations
 from pyuima.observations.printing import data_text, original_extent
 from pyuima.observations.sampling import Sampling
@@ -31,9 +34,11 @@ class Data:
     #: The calendar unit of time, or None for plain numbers.
     unit: str | None = None
     #: A private copy of what `setData` was given.
-    source: Any = None
+    source: SeriesLike | None = None
     #: The data that these were read off by `subsampling`.
     whole: Data | None = None
+    #: Whether the rows came with no times, and are merely numbered.
+    untimed: bool = False
 
     @classmethod
     def from_path(cls, times: Array, values: Array, names: Sequence[str] | None = None) -> Data:
@@ -84,9 +89,57 @@ class Data:
             raise DataError(f"There are no rows from {start} to {stop}: the data have {len(shared.values)}.")
         return Data((kept,), self.unit)
 
+    def for_states(self, states: Sequence[str]) -> Data:
+        """The series in the order of a model's states: each to the state whose name it bears, the others in turn."""
+        others = (name for name in self.names if name not in states)
+        names = tuple(state if state in self.names else next(others) for state in states)
+        if names == self.names:
+            return self
+        order = [self.names.index(name) for name in names]
+        if len(self.blocks) == 1:
+            (block,) = self.blocks
+            return replace(self, blocks=(Block(block.clock, read_only(block.values.take(order, axis=1)), names),))
+        columns = [column for block in self.blocks for column in block.columns()]
+        return replace(self, blocks=tuple(columns[k] for k in order))
+
+    def timed_by(self, sampling: Sampling) -> Data:
+        """The data at a sampling's times, if they have none. Times of their own must have the sampling's steps."""
+        if sampling.pending or (self.blocks[0].clock,) == sampling.clocks:
+            return self
+        blocks = self.blocks if len(sampling.clocks) == 1 else [one for block in self.blocks for one in block.columns()]
+        pairs = list(zip(blocks, cycle(sampling.clocks)))
+        if self.untimed:
+            count = 1 + max(block.clock.end for block in blocks) - (first := min(block.clock.start for block in blocks))
+            timed = (_on_grid(block, grid, first, count if len(sampling.clocks) == 1 else None) for block, grid in pairs)
+            return replace(self, blocks=tuple(timed), untimed=False)
+        for block, grid in pairs:
+            count = min(len(block.clock), len(grid)) - 1
+            own, given = (np.broadcast_to(clock.steps, len(clock) - 1)[:count] for clock in (block.clock, grid))
+            if (differ := ~np.isclose(own, given, rtol=1e-6, atol=0)).any() and not _lie_on(block.clock, grid):
+                raise DataError(
+                    f"'{block.names[0]}' has a step of {own[differ][0]:.7g} where the sampling has "
+                    f"{given[differ][0]:.7g}. Leave the sampling out, or give setData the delta that is meant."
+                )
+        return self
+
     def __repr__(self) -> str:
         original = self.whole or self
         return data_text(self.blocks, self.unit, original_extent(original.blocks, original.source))
+
+
+def _on_grid(block: Block, grid: Clock, first: float, count: float | None) -> Block:
+    """Rows numbered from `first` at the grid's times. Scripts often give `n` as the number of rows, one too many."""
+    rows = block.clock.tick_array - int(first)
+    count = count or rows[-1] + 1
+    if len(grid) not in (count, count + 1):
+        raise DataError(f"'{block.names[0]}' has {count:.0f} rows, but the sampling has {len(grid)} times (n + 1).")
+    return replace(block, clock=grid if len(rows) == len(grid) else grid.take(rows))
+
+
+def _lie_on(clock: Clock, grid: Clock) -> bool:
+    """Whether a clock's times are some of a grid's, as they are once missing values are dropped."""
+    slack = rounding(grid.times)
+    return bool((grid.times.searchsorted(clock.times - slack) < grid.times.searchsorted(clock.times + slack)).all())
 
 
 def default_names(count: int) -> tuple[str, ...]:
@@ -100,14 +153,14 @@ def _zoo_data(x: Data) -> list[pd.Series]:
 
 @plot.register(Data)
 @r_function()
-def plot_data(x: Data, plot_type: str = "multiple", ax: Any = None, **style: Any) -> Any:
+def plot_data(x: Data, plot_type: str = "multiple", ax: Panels | None = None, **style: Any) -> Drawn:
     """Draw the series against time, or against their dates if they have any. See `draw_series` for the options."""
     series = [
         pd.Series(values, _plotted_times(block.clock), name=name, copy=False)
         for block in x.blocks
         for values, name in zip(block.values.T, block.names, strict=True)
     ]
-    return draw_series(series, f"t ({x.unit})" if x.unit else "t", plot_type, ax, **style)
+    return draw_series(series, f"t ({x.blocks[0].clock.unit_text(x.unit)})" if x.unit else "t", plot_type, ax, **style)
 
 
 def _plotted_times(clock: Clock) -> pd.Index:

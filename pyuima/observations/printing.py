@@ -23,7 +23,7 @@ def data_text(blocks: Sequence[Block], unit: str | None, extent: str) -> str:
         f"Number of zoo time series: {len(names)}",
         table_text(table if uneven else table.drop(columns="note")),
         *(["================", "* : maximal mesh"] if uneven else []),
-        *([f"Time unit: {unit}"] if unit else []),
+        *([f"Time unit: {blocks[0].clock.unit_text(unit)}"] if unit else []),
     ]
     return "\n".join(lines)
 

@@ -1,14 +1,16 @@
 """Random grids: times separated by independent waits."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError
+from pyuima.inputs import Numbers
 
-WaitingLaw = Callable[[int], Any]
+WaitingLaw = Callable[[int], Numbers]
+#: `dict(rdist=...)`, with one law or one for each series.
+RandomTimes = Mapping[str, WaitingLaw | Sequence[WaitingLaw]]
 
 #: The most times in a random grid.
 MAX_TIMES = 10**8
@@ -16,7 +18,7 @@ MAX_TIMES = 10**8
 _SINGLY_UP_TO = 5000
 
 
-def waiting_laws(random: Any) -> tuple[WaitingLaw, ...]:
+def waiting_laws(random: object) -> tuple[WaitingLaw, ...]:
     """The functions in `random=dict(rdist=...)`."""
     given = random.get("rdist") if isinstance(random, Mapping) else None
     laws = tuple(given) if isinstance(given, list | tuple) else (given,)

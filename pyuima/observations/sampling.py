@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,10 +14,14 @@ from pyuima.arrays import Array
 from pyuima.display.result import NamedList
 from pyuima.display.text import table_text
 from pyuima.errors import InputError, ModelWarning, choose, warn
+from pyuima.inputs import Numbers, Vector
 from pyuima.observations.clock import Clock, read_only
 from pyuima.observations.interpolation import INTERPOLATIONS
-from pyuima.observations.renewal import renewal_times, waiting_laws
+from pyuima.observations.renewal import RandomTimes, renewal_times, waiting_laws
 from pyuima.rlang.arguments import as_count, r_function
+
+#: One grid of times, or one for each series.
+Grids = Vector | Sequence[Vector] | Mapping[str, Vector]
 
 #: The most steps in a grid: 8 GB of times.
 MAX_STEPS = 10**9
@@ -106,14 +110,14 @@ _ONE, _HUNDRED = _Default(1), _Default(100)
 
 @r_function()
 def setSampling(
-    Initial: Any = 0,
-    Terminal: Any = _ONE,
-    n: Any = _HUNDRED,
-    delta: Any = None,
-    grid: Any = None,
-    random: Any = False,
-    sdelta: Any = None,
-    sgrid: Any = None,
+    Initial: Numbers = 0,
+    Terminal: Numbers = _ONE,
+    n: Numbers = _HUNDRED,
+    delta: Numbers | None = None,
+    grid: Grids | None = None,
+    random: RandomTimes | bool | None = False,
+    sdelta: Numbers | None = None,
+    sgrid: Vector | None = None,
     interpolation: str = "pt",
 ) -> Sampling:
     """Describe a grid of times, $t_k = $ `Initial` $+ k\\,$`delta` for $k = 0, \\dots, n$.
@@ -126,12 +130,19 @@ def setSampling(
         Terminal: The last time.
         n: The number of steps.
         delta: The step.
-        grid: Increasing times, or a list of them for each series. It takes the place of the arguments above.
+        grid: Times, which are sorted, or a list of them for each series. It takes the place of the arguments above.
         random: `dict(rdist=[f, ...])`, where `f(k)` draws `k` waiting times: a random grid for each function.
         sdelta: R's grids in space are not supported.
         sgrid: As `sdelta`.
         interpolation: How `subsampling` fills a time that was not observed: `"pt"` (previous tick), `"nt"` (next
             tick), `"linear"` (the mean of those two, as in R) or `"none"`.
+
+    Returns:
+        The sampling, which `simulate`, `setYuima` and `subsampling` take.
+
+    Example:
+        >>> setSampling(Terminal=2, n=4).times
+        array([0. , 0.5, 1. , 1.5, 2. ])
     """
     choose(INTERPOLATIONS, interpolation, "interpolation")
     if any(np.size(space) for space in (sdelta, sgrid) if space is not None):
@@ -195,17 +206,17 @@ def _slack(start: float, end: float, step: float) -> float:
     return 4 * math.ulp(max(abs(start), abs(end))) + 1e-6 * step
 
 
-def _listed_clocks(grid: Any) -> tuple[Clock, ...]:
+def _listed_clocks(grid: Grids) -> tuple[Clock, ...]:
     grid = list(grid.values()) if isinstance(grid, Mapping) else grid
     nested = isinstance(grid, list | tuple | np.ndarray) and len(grid) > 0 and np.ndim(grid[0]) > 0
     return tuple(Clock(_increasing_times(times)) for times in (grid if nested else [grid]))
 
 
-def _increasing_times(given: Any) -> Array:
+def _increasing_times(given: object) -> Array:
     times = np.array(given)
     if times.dtype.kind not in "iuf" or times.ndim != 1 or len(times) < 2 or not np.isfinite(times).all():
         raise InputError("grid must hold at least two finite numbers for each series.")
-    times = times.astype(float, copy=False)
-    if len(stalls := np.flatnonzero(times[1:] <= times[:-1])):
-        raise InputError(f"grid must increase, but {times[stalls[0]]:.15g} is followed by {times[stalls[0] + 1]:.15g}.")
+    times = np.sort(times.astype(float, copy=False), kind="stable")
+    if len(stalls := np.flatnonzero(times[1:] == times[:-1])):
+        raise InputError(f"grid must hold distinct times, but {times[stalls[0]]:.15g} is repeated.")
     return read_only(times)

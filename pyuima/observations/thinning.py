@@ -31,7 +31,7 @@ def subsample_data(x: Data, sampling: Sampling | None = None, **arguments: Any) 
         laws = [random.rdist[k % len(random.rdist)] for k in range(len(x.names))]
         sampling = replace(sampling, random=NamedList(rdist=laws)).drawn(start, end)
     grids, rule = sampling.clocks, INTERPOLATIONS[sampling.interpolation]
-    reached = [_on_calendar(_up_to(grid, end), x.blocks[0].clock) for grid in grids]
+    reached = [_on_calendar(_up_to(grid, end), x.blocks[0].clock, str(x.unit)) for grid in grids]
     blocks = x.blocks if len(grids) == 1 else [column for block in x.blocks for column in block.columns()]
     thinned = tuple(_read_off(block, grid, rule) for block, grid in zip(blocks, cycle(reached)))
     if not all(len(block.clock) and block.clock.start <= end for block in thinned):
@@ -77,10 +77,17 @@ def _read_off(block: Block, grid: Clock, rule: Rule) -> Block:
     return thinned if len(known) == len(grid) else thinned.take(known)
 
 
-def _on_calendar(grid: Clock, own: Clock) -> Clock:
+def _on_calendar(grid: Clock, own: Clock, unit: str) -> Clock:
     """`grid` with the dates that its times have on the data's clock, if that is the calendar's."""
     if own.dates is None or not own.calendar:
-        return replace(grid, dates=None, calendar=False)
+        return replace(grid, dates=None, calendar=False, trading=None)
+    if own.trading:
+        # No date lies in a night or on a holiday: each is that of the row before, and the time since.
+        slack = max(rounding(own.times), rounding(grid.times))
+        before = (own.times.searchsorted(grid.times + slack, side="right") - 1).clip(min=0)
+        since = np.where(abs(since := grid.times - own.times[before]) > slack, since, 0)
+        dates = own.dates[before] + pd.to_timedelta(np.round(since * own.trading.seconds_in(unit) * 1e6), unit="us")
+        return replace(grid, dates=dates, calendar=True, trading=own.trading)
     seconds = (grid.times - own.start) * own.per / TICKS_IN_A_SECOND[own.dates.unit]
     # Whole days are counted on the wall, as setData counts them.
     zone = own.dates.tz if are_whole_days(own.dates) else None
@@ -91,4 +98,4 @@ def _on_calendar(grid: Clock, own: Clock) -> Clock:
     dates = below + pd.to_timedelta(microseconds, unit="us")
     if zone:
         dates = dates.tz_localize(zone, ambiguous=False, nonexistent="shift_forward")
-    return replace(grid, dates=dates, calendar=True)
+    return replace(grid, dates=dates, calendar=True, trading=None)

@@ -1,5 +1,6 @@
 """The clocks of users' tables, from their indexes or from a given step."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +10,10 @@ import pandas as pd
 from pyuima.errors import DataError
 from pyuima.observations.clock import Clock, read_only
 from pyuima.observations.tables import Table
+from pyuima.observations.trading import ClockName, trading_time
 from pyuima.observations.units import TICKS_IN_A_SECOND, are_whole_days, natural_unit, ticks_in
+
+_OFFSET = r"(?<=\d)(Z|[-+]\d\d:?\d\d)$"
 
 
 def in_time_order(table: Table, stepped: bool) -> Table:
@@ -34,7 +38,11 @@ def in_time_order(table: Table, stepped: bool) -> Table:
 
 def _time_index(index: pd.Index) -> pd.Index | None:
     if isinstance(index, pd.PeriodIndex):
-        return index.to_timestamp()
+        try:
+            return index.to_timestamp()
+        except pd.errors.OutOfBoundsDatetime:
+            # pandas 2 counts nanoseconds, which reach back to 1677.
+            return pd.DatetimeIndex(index.asfreq("s", "start").asi8.astype("datetime64[s]"))
     if index.dtype.kind == "M":
         return pd.DatetimeIndex(index)
     if index.dtype.kind == "m":
@@ -46,20 +54,34 @@ def _time_index(index: pd.Index) -> pd.Index | None:
     if index.inferred_type == "time":
         return pd.to_timedelta(index.astype(str))
     try:
-        return None if isinstance(index, pd.MultiIndex) else pd.to_datetime(index, format="ISO8601")
+        return None if isinstance(index, pd.MultiIndex) else _parsed(index)
     except (TypeError, ValueError):
         return None
 
 
-def own_clocks(tables: Sequence[Table], unit: str | None) -> tuple[list[Clock], str | None]:
+def _parsed(index: pd.Index) -> pd.DatetimeIndex:
+    """Dates from ISO text. Where offsets from UTC differ, a date stays the same day and a time of day moves to UTC."""
+    texts = index.astype(str)
+    if re.search(_OFFSET, texts[0]) and texts.str.extract(_OFFSET, expand=False).nunique() > 1:
+        wall = pd.to_datetime(texts.str.replace(_OFFSET, "", regex=True), format="ISO8601")
+        return wall if are_whole_days(wall) else pd.to_datetime(texts, format="ISO8601", utc=True)
+    return pd.to_datetime(index, format="ISO8601")
+
+
+def own_clocks(tables: Sequence[Table], unit: str | None, clock: ClockName | None) -> tuple[list[Clock], str | None]:
     """Each table's times as its index gives them, and their unit. An array's times are 1, 2, ..., as in R."""
     if len({_kind_of_time(table.index) for table in tables}) > 1:
         kinds = " and ".join(dict.fromkeys(_kind_of_time(table.index) for table in tables))
         raise DataError(f"The series must keep time alike, but they are indexed by {kinds}.")
     indexes = [table.index for table in tables if table.index is not None and table.index.dtype.kind in "mM"]
+    are_dates = isinstance(tables[0].index, pd.DatetimeIndex)
+    if clock == "trading" and not are_dates:
+        raise DataError(f"The trading clock needs dates, but the times are {_kind_of_time(tables[0].index)}.")
     if not indexes:
         return [_number_clock(table) for table in tables], unit
     unit = unit or natural_unit(indexes)
+    if are_dates and clock != "calendar" and (clocks := _trading_clocks(tables, indexes, unit, clock == "trading")):
+        return clocks, unit
     resolution = max((index.unit for index in indexes), key=TICKS_IN_A_SECOND.__getitem__)
     # Dates are counted on the wall, so that the day on which clocks change is a day like any other.
     by_wall = all(map(are_whole_days, indexes))
@@ -68,6 +90,31 @@ def own_clocks(tables: Sequence[Table], unit: str | None) -> tuple[list[Clock], 
     per = ticks_in(unit, resolution)
     pairs = zip(counted, indexes, strict=True)
     return [Clock(read_only(ticks.asi8), per=per, dates=dates, calendar=True) for ticks, dates in pairs], unit
+
+
+def _trading_clocks(
+    tables: Sequence[Table], indexes: list[pd.DatetimeIndex], unit: str, insist: bool
+) -> list[Clock] | None:
+    """Clocks that count the dates of all the series together in trading time, if those dates show any."""
+    if min(index[0] for index in indexes).date() == max(index[-1] for index in indexes).date():
+        return None
+    by_wall = all(map(are_whole_days, indexes))
+    alike = [index.tz_localize(None) if by_wall or not index.tz else index.tz_convert(indexes[0].tz) for index in indexes]
+    order = (rows := alike[0].append(alike[1:])).argsort(kind="stable")
+    rows = rows[order]
+    known = np.concatenate([~np.isnan(table.values).all(axis=1) for table in tables])[order]
+    if (trading := trading_time(rows[known], insist)) is None:
+        return None
+    # A row without values takes time only while the market is open.
+    counted = known if known.all() else known | trading.is_open(rows)
+    per = trading.ticks_in(unit)
+    # The first row has the time that the calendar gives it, to a whole step.
+    start = round(rows[:1].tz_localize(None).asi8[0] / ticks_in(unit, rows.unit) * per / trading.step) * trading.step
+    ticks = np.empty(len(rows), np.int64)
+    ticks[order] = start + trading.of_rows(rows[counted])[(counted.cumsum() - 1).clip(min=0)]
+    parts = np.split(ticks, np.cumsum([len(index) for index in indexes])[:-1])
+    pairs = zip(parts, indexes, strict=True)
+    return [Clock(read_only(part), per=per, dates=dates, calendar=True, trading=trading) for part, dates in pairs]
 
 
 def _kind_of_time(index: pd.Index | None) -> str:
@@ -82,9 +129,9 @@ def _number_clock(table: Table) -> Clock:
     return Clock(read_only(table.index.to_numpy()))
 
 
-def stepped_clocks(clocks: Sequence[Clock], t0: float, delta: float) -> list[Clock]:
-    """Clocks on which every row is one step. Several series count the rows of their union, and so stay in line."""
+def stepped_clocks(clocks: Sequence[Clock], t0: float) -> list[Clock]:
+    """Clocks on which every row is a step of 1. Several series count the rows of their union, and so stay in line."""
     if len(clocks) == 1:
-        return [Clock(range(len(clocks[0])), t0, delta, dates=clocks[0].dates)]
+        return [Clock(range(len(clocks[0])), t0, dates=clocks[0].dates)]
     union = np.unique(np.concatenate([clock.tick_array for clock in clocks]))
-    return [Clock(np.searchsorted(union, clock.tick_array), t0, delta, dates=clock.dates) for clock in clocks]
+    return [Clock(np.searchsorted(union, clock.tick_array), t0, dates=clock.dates) for clock in clocks]

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyuima.errors import choose
-from pyuima.observations.units import ticks_in
+from pyuima.observations.units import TICKS_IN_A_SECOND, ticks_in
 
 ClockName = Literal["calendar", "trading"]
 Ticks = NDArray[np.int64]
@@ -58,11 +58,21 @@ class TradingTime:
         """A day is one session and a year has 252. Hours and less are what they are anywhere."""
         return TRADING_DAYS_IN[unit] * self.day if unit in TRADING_DAYS_IN else ticks_in(unit, self.resolution)
 
+    def seconds_in(self, unit: str) -> float:
+        return self.ticks_in(unit) / TICKS_IN_A_SECOND[self.resolution]
+
+    def sessions(self, dates: pd.DatetimeIndex) -> NDArray[np.datetime64]:
+        """The trading day to which each date belongs."""
+        return self._days(dates)[0]
+
+    def is_open(self, dates: pd.DatetimeIndex) -> NDArray[np.bool_]:
+        days, times = self._days(dates)
+        return np.is_busday(days, self.week) & (self.is_daily | ((self.opens <= times) & (times <= self.closes)))
+
     def of_rows(self, dates: pd.DatetimeIndex) -> Ticks:
         """The time from the first of these sorted rows to each. A few weekdays without a row are holidays."""
-        wall = _wall(dates, self.resolution)
-        days = self._days(wall)[0]
-        gaps = np.diff(wall, prepend=wall[0]) * (not self.is_daily)
+        days, ticks = self.sessions(dates), dates.as_unit(self.resolution).asi8
+        gaps = np.diff(ticks, prepend=ticks[0])
         firsts = np.flatnonzero(days[1:] != days[:-1]) + 1
         missing = np.busday_count(days[firsts - 1] + 1, days[firsts], self.week)
         gaps[firsts] = self.step + np.where(missing > MOST_HOLIDAYS, missing * self.day, 0)
@@ -70,7 +80,7 @@ class TradingTime:
 
     def scheduled(self, dates: pd.DatetimeIndex) -> Ticks:
         """The trading time since 1970 if there are no holidays. While the market is shut it stays at the last close."""
-        days, times = self._days(_wall(dates, self.resolution))
+        days, times = self._days(dates)
         open_days = np.busday_offset(days, 0, "backward", self.week)
         within = np.where(open_days == days, times.clip(self.opens, self.closes), self.closes) - self.opens
         return np.busday_count(_MONDAY, open_days, self.week) * self.day + within
@@ -82,22 +92,22 @@ class TradingTime:
         wall = pd.DatetimeIndex(days + (within + self.opens - self.shift).astype(f"timedelta64[{self.resolution}]"))
         return wall.tz_localize(last.tz, ambiguous=np.zeros(len(wall), bool), nonexistent="shift_forward")
 
-    def _days(self, wall: Ticks) -> tuple[NDArray[np.datetime64], Ticks]:
-        days, times = np.divmod(wall + self.shift, _day(self.resolution))
+    def _days(self, dates: pd.DatetimeIndex) -> tuple[NDArray[np.datetime64], Ticks]:
+        days, times = np.divmod(_wall(dates, self.resolution) + self.shift, _day(self.resolution))
         return days.astype("datetime64[D]"), times
 
 
 def trading_time(dates: pd.DatetimeIndex, insist: bool) -> TradingTime | None:
-    """The market hours that these sorted, distinct dates show: daily rows that skip weekends, or weekdays' sessions.
+    """The market hours that these sorted dates show: daily rows that skip weekends, or weekdays' sessions.
 
     With `insist`, any dates are given some.
     """
+    if len(dates) < 2 or dates[0].date() == dates[-1].date():
+        return None
     resolution = "ns" if dates.unit == "ns" else "us"
     day, wall = _day(resolution), _wall(dates, resolution)
-    if len(wall) < 2 or wall[0] // day == wall[-1] // day:
-        return None
     gaps = np.diff(wall)
-    step = int(np.quantile(gaps, 0.5, method="lower"))
+    step = int(np.quantile(gaps[gaps > 0], 0.5, method="lower"))
     daily = step > day * 3 // 4
     night = None if daily else _night(wall, day, step)
     # Without nights, as for currencies, the day begins at the hour at which the week does.
@@ -110,13 +120,16 @@ def trading_time(dates: pd.DatetimeIndex, insist: bool) -> TradingTime | None:
     if not insist:
         weekdays = np.busday_count(sessions[:-1], sessions[1:], week)
         skips_weekends = (np.diff(sessions).astype(int) > weekdays + 1).any()
-        strays = np.mean(~np.is_busday(sessions, week)) > _STRAY_DAYS
-        if strays or len(sessions) < 2 or np.median(weekdays) > 1 or not (skips_weekends or night is not None):
+        if np.mean(~np.is_busday(sessions, week)) > _STRAY_DAYS or not len(weekdays):
+            return None
+        if night is None and not (skips_weekends and np.quantile(weekdays, 0.5, method="lower") == 1):
             return None
     opens, closes = (
         int(np.quantile(times[rows], 0.5, method=end)) for rows, end in ((firsts, "lower"), (firsts - 1, "higher"))
     )
-    return TradingTime(resolution, week, shift, opens, opens if daily else max(opens, closes), day if daily else step)
+    if daily or closes <= opens:
+        return TradingTime(resolution, week, shift, opens, opens, day)
+    return TradingTime(resolution, week, shift, opens, closes, step)
 
 
 def _night(wall: Ticks, day: int, step: int) -> int | None:
