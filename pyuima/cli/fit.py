@@ -1,8 +1,6 @@
 """`pyuima fit`: from a file to ranked models, residual checks and a forecast."""
 
-import importlib
 import json
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +19,7 @@ from pyuima.model.model import Model
 from pyuima.model.named import named_entry
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
+from pyuima.observations.trading import clock_name
 from pyuima.observations.units import time_text
 from pyuima.rlang.random import set_seed
 
@@ -55,6 +54,7 @@ def fit(
     time: Annotated[Texts, _text("The column of times, if it is not found.")] = None,
     no_time: Annotated[bool, typer.Option("--no-time", help="No column holds times.")] = False,
     unit: Annotated[str | None, _text("The unit in which dates are counted, such as years.  [default: days]")] = None,
+    clock: Annotated[str | None, _text("calendar, or trading.  [default: trading if weekends are skipped]")] = None,
     delta: Annotated[float | None, _number("Make every row one step, such as 1/252.", "STEP")] = None,
     log: Annotated[bool, typer.Option("--log", help="Fit the logarithms of the values.")] = False,
     holdout: Annotated[int | None, _rows("Leave out the last rows, and score the forecast on them.")] = None,
@@ -65,7 +65,7 @@ def fit(
     output: Annotated[Path | None, _text("Write the forecast as CSV.", "FILE", "--output", "-o")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of text.")] = False,
     force: options.Force = False,
-    date_format: Annotated[str | None, _text("Such as %d.%m.%Y; or serial, or unix.", "FORMAT")] = None,
+    date_format: Annotated[str | None, _text("Such as %d.%m.%Y; or serial, unix or number.", "FORMAT")] = None,
     dayfirst: Annotated[bool | None, typer.Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.")] = None,
     decimal: Annotated[str | None, _text("The decimal mark: . or ,", "MARK")] = None,
     delimiter: Annotated[str | None, _text("The character between cells.", "MARK")] = None,
@@ -99,14 +99,9 @@ def fit(
         "encoding": encoding,
         "sheet": sheet,
     }
-    with ThreadPoolExecutor(1) as pool:
-        # The reader leaves Python free, so what the fits will need is made meanwhile.
-        reading = pool.submit(read_series, file, column, **layout, **spelling)
-        made = {label: model_of(model) for label, model in models.items()}
-        for library in ("scipy.linalg", "scipy.special"):
-            importlib.import_module(library)
-        series = reading.result()
-    data = setData(_logarithms(series) if log else series, delta, unit=unit)
+    series = read_series(file, column, **layout, **spelling)
+    made = {label: model_of(model) for label, model in models.items()}
+    data = setData(_logarithms(series) if log else series, delta, unit=unit, clock=clock_name(clock))
     _require_series_for(made, data)
     if unit and delta is None and series.index.dtype.kind not in "mM":
         advice = "If they stand for dates, give --date-format serial or unix."

@@ -12,7 +12,6 @@ from pyuima.cli.messages import as_flag
 from pyuima.display.text import table_text
 from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit
-from pyuima.forecast.future import is_working_days
 from pyuima.observations.units import time_text
 from pyuima.rlang import generics
 from pyuima.rlang.numbers import format_number
@@ -56,8 +55,8 @@ def _data_text(analysis: Analysis) -> str:
     else:
         shortest, longest = format_number(rows.steps.min()), format_number(rows.steps.max())
         lines.append(f"Steps: {shortest} to {longest} {rows.unit or ''}".rstrip())
-        if rows.clock.calendar and is_working_days(rows.index):
-            lines.append("Weekends count as time. For trading days, give --delta 1/252.")
+    if rows.clock.trading:
+        lines.append("A night, a weekend or a holiday is one step. To count all time, give --clock calendar.")
     return "\n".join(lines)
 
 
@@ -71,6 +70,7 @@ def report_json(analysis: Analysis) -> Any:
             "first": rows.index[0],
             "last": rows.index[-1],
             "unit": rows.unit,
+            "clock": rows.clock.name,
         },
         "best": analysis.best,
         "ranking": None if analysis.ranking is None else _records(analysis.ranking, "model"),

@@ -17,7 +17,8 @@ from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.observations.path import ObservedPath
 from pyuima.observations.sampling import finite_number
-from pyuima.observations.units import SECONDS_IN, are_whole_days
+from pyuima.observations.trading import trading_time
+from pyuima.observations.units import SECONDS_IN, are_whole_days, time_text
 from pyuima.rlang.arguments import as_count
 
 #: Numbers on the data's own clock, or dates.
@@ -45,6 +46,10 @@ def rows_ahead(past: ObservedPath, count: Any) -> Future:
     leads = past.mean_step * np.arange(1, count + 1)
     if not _is_dated(past):
         return Future(leads, pd.Index(past.clock.end + leads, name="time"))
+    trading, step = past.clock.trading, float(np.quantile(past.steps, 0.5, method="lower"))
+    if trading and (gap := round(step * trading.ticks_in(str(past.unit)))) <= trading.day:
+        rows = np.arange(1, count + 1)
+        return Future(step * rows, trading.dates_after(past.index[-1:], gap * rows).rename("date"))
     dates = _next_dates(past.index, periods=count + 1)[:count]
     return Future(_calendar_leads(past, dates) if past.clock.calendar else leads, dates)
 
@@ -79,26 +84,29 @@ def at_times(past: ObservedPath, given: Any) -> Future:
 
 
 def held_out(past: ObservedPath, newdata: Any) -> Future:
-    """The rows of `newdata` that follow the data. Values without times of their own are one step apart."""
+    """The rows of `newdata` that follow the data. Values without times are one step apart, after any fitted ones."""
     given = newdata.require_data() if isinstance(newdata, Yuima) else newdata
     is_stepped = _is_dated(past) and not past.clock.calendar and not isinstance(given, Data)
-    data = setData(given, delta=1 if is_stepped else None)
+    data = setData(given, delta=1 if is_stepped else None, clock=None if isinstance(given, Data) else "calendar")
     new = data.blocks[0] if len(data.blocks) == 1 else data.observations
     if len(new.names) != len(past.names):
         raise DataError(f"newdata has {len(new.names)} series, but the fit has {len(past.names)}.")
     values = new.values[:, [new.names.index(n) for n in past.names]] if {*new.names} == {*past.names} else new.values
+    is_whole = np.array_equal(values[: past.n + 1], past.values)
     if _is_dated(past) and isinstance(new.clock.labels, pd.DatetimeIndex):
         dates = _as_dates(past, new.clock.labels)
         follows = np.asarray(dates > past.index[-1])
-        leads = _calendar_leads(past, dates) if past.clock.calendar else _row_leads(past, new.clock, follows)
-        future = Future(leads, dates, values)
-    elif isinstance(given, Data) or (isinstance(given, pd.Series | pd.DataFrame) and _holds_times(past, given.index)):
+        future = Future(_observed_leads(past, new.clock, dates, follows), dates, values)
+    elif not (is_whole and data.untimed) and (
+        isinstance(given, Data) or (isinstance(given, pd.Series | pd.DataFrame) and _holds_times(past, given.index))
+    ):
         future = Future(new.clock.times - past.clock.end, pd.Index(new.clock.times, name="time"), values)
         follows = future.leads > 1e-6 * past.mean_step
     else:
-        rows = new.clock.tick_array - new.clock.tick_array[0]
-        future, follows = rows_ahead(past, rows[-1] + 1), np.ones(len(rows), bool)
-        future = Future(future.leads[rows], future.index[rows], values)
+        ticks = new.clock.tick_array
+        rows = ticks - (ticks[past.n] + 1 if is_whole else ticks[0])
+        future, follows = rows_ahead(past, max(rows[-1] + 1, 1)), rows >= 0
+        future = Future(future.leads[rows.clip(min=0)], future.index[rows.clip(min=0)], values)
     if not follows.any():
         raise DataError(
             f"newdata has no row after the last observation, at {past.time_text(-1)}. "
@@ -114,8 +122,15 @@ def _row_length(past: ObservedPath) -> float:
     return float(np.min(past.steps))
 
 
-def _row_leads(past: ObservedPath, clock: Clock, follows: Array) -> Array:
-    """Where each row is a step, so is a row whose value is missing."""
+def _observed_leads(past: ObservedPath, clock: Clock, dates: pd.DatetimeIndex, follows: Array) -> Array:
+    """The leads of held-out dates, which are counted as the data's were: their holidays are known."""
+    if trading := past.clock.trading:
+        leads = np.zeros(len(dates))
+        leads[follows] = trading.of_rows(past.index[-1:].append(dates[follows]))[1:]
+        return leads / trading.ticks_in(str(past.unit))
+    if past.clock.calendar:
+        return _calendar_leads(past, dates)
+    # Where each row is a step, so is a row whose value is missing.
     rows, first = np.arange(len(clock)) if clock.calendar else clock.tick_array, int(follows.argmax())
     return (rows - (rows[first - 1] if first else rows[0] - 1)) * _row_length(past)
 
@@ -141,6 +156,11 @@ def _as_dates(past: ObservedPath, given: pd.Index) -> pd.DatetimeIndex:
 
 
 def _at_dates(past: ObservedPath, dates: pd.DatetimeIndex) -> Future:
+    if (trading := past.clock.trading) and (shut := ~trading.is_open(dates) & (dates > past.index[-1])).any():
+        raise InputError(
+            f"{time_text(dates[shut][0])} is outside the data's trading time. Choose another, or give setData "
+            'clock="calendar".'
+        )
     if past.clock.calendar:
         return Future(_calendar_leads(past, dates), dates)
     # Where each row is a step, a date lies as far ahead as there will be rows up to it.
@@ -153,6 +173,8 @@ def _at_dates(past: ObservedPath, dates: pd.DatetimeIndex) -> Future:
 
 def _calendar_leads(past: ObservedPath, dates: pd.DatetimeIndex) -> Array:
     last = past.index[-1:]
+    if trading := past.clock.trading:
+        return (trading.scheduled(dates) - trading.scheduled(last)) / trading.ticks_in(str(past.unit))
     if are_whole_days(past.index):
         dates, last = dates.tz_localize(None), last.tz_localize(None)
     return (dates - last[0]).total_seconds().to_numpy() / SECONDS_IN[str(past.unit)]
@@ -168,20 +190,12 @@ def _usual_gap(dates: pd.DatetimeIndex) -> pd.Timedelta:
     return pd.Series(dates[-RECENT_ROWS:].tz_localize(None)).diff().quantile(0.5, interpolation="lower")
 
 
-def is_working_days(dates: pd.Index) -> bool:
-    """Whether the last rows are daily, and leave out the weekends that they span."""
-    if not isinstance(recent := dates[-RECENT_ROWS:], pd.DatetimeIndex):
-        return False
-    days = np.diff(recent.tz_localize(None).normalize()) / np.timedelta64(1, "D")
-    return bool(np.quantile(days, 0.5, method="lower") == 1 and days.max() > 2 and recent.day_of_week.max() < 5)
-
-
 def _rhythm(dates: pd.DatetimeIndex) -> Any:
     """The offset from one row to the next: working days, months or a fixed gap. Holidays cannot be foreseen."""
     recent, gap = dates[-RECENT_ROWS:], _usual_gap(dates)
     months = round(gap.days / DAYS_IN_A_MONTH)
-    if is_working_days(dates):
-        return pd.offsets.BDay()
+    if (trading := trading_time(recent, insist=False)) and trading.is_daily:
+        return pd.offsets.CustomBusinessDay(weekmask=trading.week)
     if months and abs(gap.days - months * DAYS_IN_A_MONTH) < 3 and np.ptp(recent.day) < 7:
         ends = pd.offsets.MonthEnd if (recent.day == recent.days_in_month).all() else pd.offsets.BMonthEnd
         return ends(months) if recent.day.min() > 24 and np.ptp(recent.day) else pd.DateOffset(months=months)

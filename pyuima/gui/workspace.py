@@ -3,13 +3,14 @@
 import base64
 import json
 import re
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from pyuima.errors import InputError
 from pyuima.gui.fields import Setting
 
-FORMAT, VERSION = "pyuima-workspace", 1
+FORMAT, VERSION = "pyuima-workspace", 2
 MEGABYTE = 10**6
 #: The most bytes in an uploaded table, and in a workspace, which holds one as base64.
 MOST_FILE_BYTES, MOST_WORKSPACE_BYTES = 20 * MEGABYTE, 30 * MEGABYTE
@@ -61,10 +62,23 @@ class Workspace:
             content = None
         if not isinstance(content, dict) or content.get("format") != FORMAT:
             raise InputError("This file is not a pyuima workspace.")
-        if (version := _part(content, "version")) != VERSION:
-            raise InputError(f"This workspace is of version {version!r:.20}, and this pyuima reads {VERSION}.")
+        if (version := _part(content, "version")) not in range(1, VERSION + 1):
+            raise InputError(f"This workspace is of version {version!r:.20}, and this pyuima reads 1 to {VERSION}.")
         settings, fits, file = (_part(content, key) for key in ("settings", "fits", "file"))
-        return cls(_settings(settings), _fits(fits), _upload(file))
+        workspace = cls(_settings(settings), _fits(fits), _upload(file))
+        for older in range(int(version), VERSION):
+            workspace = MIGRATIONS[older](workspace)
+        return workspace
+
+
+def _on_the_calendar(workspace: Workspace) -> Workspace:
+    """Version 1 counted nights and weekends in full, in each source that has dates."""
+    nights: dict[str, Setting] = {f"data.{source}.nights": "calendar" for source in ("spx", "tbill", "file")}
+    return replace(workspace, settings=workspace.settings | nights)
+
+
+#: From each version to the next, so that an older workspace gives what it gave.
+MIGRATIONS: dict[int, Callable[[Workspace], Workspace]] = {1: _on_the_calendar}
 
 
 def is_setting(value: Any) -> bool:

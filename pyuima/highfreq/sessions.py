@@ -36,6 +36,7 @@ def sessions(series: Sequence[Ticks]) -> Sessions:
     times = np.sort(np.concatenate([ticks.times for ticks in series]), kind="stable")
     gaps = np.diff(times)
     paused = gaps > pause_length(gaps, scale)
+    paused |= np.isin(times[1:], scale.openings) & (gaps > 0)
     if not paused.any():
         return unbroken
     closes, ordinary = times[:-1][paused], gaps[(gaps > 0) & ~paused].mean().astype(gaps.dtype)

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
@@ -17,6 +18,7 @@ from pyuima.model.yuima import Yuima
 from pyuima.observations.block import Block
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
+from pyuima.observations.trading import TradingTime
 from pyuima.observations.units import SECONDS_IN
 
 #: Log prices as users give them: a yuima object, or anything that `setData` takes.
@@ -38,10 +40,15 @@ class Scale:
     origin: int = 0
     #: The calendar unit, where the data have one.
     unit: str | None = None
+    trading: TradingTime | None = None
+    #: The times at which a session opens after a night, which the trading clock has shortened to one step.
+    openings: tuple[float, ...] = ()
 
     @property
     def seconds(self) -> float | None:
-        return SECONDS_IN[self.unit] if self.unit else None
+        if not self.unit:
+            return None
+        return self.trading.seconds_in(self.unit) if self.trading else SECONDS_IN[self.unit]
 
     def units(self, times: Times) -> Array:
         """`times` in the data's unit, counted from the origin."""
@@ -106,11 +113,12 @@ def as_ticks(x: Prices) -> list[Ticks]:
     scale = Scale(unit=data.unit)
     if whole:
         scale = Scale(clocks[0].per, min(int(clock.ticks[0]) for clock in clocks), data.unit)
-    series = [
-        ticks
-        for block, clock in zip(data.blocks, clocks, strict=True)
-        for ticks in _last_prices(block, clock.tick_array - scale.origin if whole else clock.times.copy(), scale)
-    ]
+    times = [clock.tick_array - scale.origin if whole else clock.times.copy() for clock in clocks]
+    if trading := clocks[0].trading:
+        days = np.concatenate([trading.sessions(clock.dates) for clock in clocks])
+        openings = () if trading.is_daily else tuple(pd.Series(np.concatenate(times)).groupby(days).min().iloc[1:])
+        scale = replace(scale, trading=trading, openings=openings)
+    series = [ticks for block, own in zip(data.blocks, times, strict=True) for ticks in _last_prices(block, own, scale)]
     sizes = [len(block.clock) for block in data.blocks for _ in block.names]
     if merged := {
         ticks: size - len(ticks.times) for ticks, size in zip(series, sizes, strict=True) if size > len(ticks.times)

@@ -5,23 +5,42 @@ from pathlib import Path
 
 import pytest
 
+from pyuima import data, setData
 from pyuima.errors import InputError
 from pyuima.gui.loading import loaded
-from pyuima.gui.workspace import MOST_FILE_BYTES, Upload, Workspace
+from pyuima.gui.screens.data import DataForm
+from pyuima.gui.workspace import MOST_FILE_BYTES, VERSION, Upload, Workspace
 
 SAMPLE = json.loads(Path(__file__).with_name("workspace.json").read_bytes())
 FIT = SAMPLE["fits"][0]
 
 
 def test_the_sample_is_saved_as_it_was_loaded():
-    assert json.loads(loaded(json.dumps(SAMPLE)).to_json()) == SAMPLE
+    current = SAMPLE | {"version": VERSION}
+    assert json.loads(loaded(json.dumps(current)).to_json()) == current
+
+
+def test_a_workspace_of_version_1_opens_whole():
+    saved = json.loads(loaded(json.dumps(SAMPLE)).to_json())
+    assert saved["settings"].items() >= SAMPLE["settings"].items()
+    assert (saved["version"], saved["fits"], saved["file"]) == (VERSION, SAMPLE["fits"], SAMPLE["file"])
+
+
+@pytest.mark.parametrize("source", ["spx", "file"])
+@pytest.mark.parametrize(("version", "weekend"), [(1, 3 / 365.25), (2, 1 / 252)])
+def test_a_workspace_keeps_the_clock_of_its_version(source, version, weekend):
+    settings = {"data.source": source, f"data.{source}.clock": "years"}
+    workspace = loaded(json.dumps(SAMPLE | {"version": version, "settings": settings}))
+    step = DataForm(workspace.settings.get, "rates.csv").observed(["SPX500"])
+    observed = eval(step.code.source, {"setData": setData, "series": data("SPX500")})
+    assert observed.observations.times[5] - observed.observations.times[4] == pytest.approx(weekend)
 
 
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
         ({"format": "other"}, "not a pyuima workspace"),
-        ({"version": 2}, "version 2"),
+        ({"version": 99}, "version 99"),
         ({"settings": {"fit.model": {"a": 1}}}, "'fit.model' must be text"),
         ({"settings": {"forecast.share": 75}}, "'forecast.share' .* in quotes"),
         ({"settings": {"data.spx.log": "true"}}, "'data.spx.log' must be true or false"),

@@ -32,12 +32,12 @@ def test_a_list_of_arrays_is_a_list_of_series():
     [WEEK.index, WEEK.index.date, WEEK.index.astype(str), WEEK.index.to_period("D"), WEEK.index.tz_localize("EET")],
 )
 def test_dates_count_in_days_from_1970(index):
-    seen = setData(WEEK.set_axis(index)).observations
+    seen = setData(WEEK.set_axis(index), clock="calendar").observations
     assert (seen.unit, seen.times[0], list(seen.steps)) == ("days", 18263, [1, 3, 1])
 
 
 def test_a_unit_only_rescales():
-    assert_allclose(setData(WEEK, unit="year").observations.steps, np.array([1, 3, 1]) / 365.25)
+    assert_allclose(setData(WEEK, unit="year", clock="calendar").observations.steps, np.array([1, 3, 1]) / 365.25)
 
 
 @pytest.mark.parametrize(("frequency", "step"), [("D", 1), ("h", 3600)])
@@ -154,7 +154,7 @@ def test_memory_stays_near_one_copy():
 
 
 def test_data_print_as_in_r():
-    assert repr(setData(WEEK)).splitlines() == [
+    assert repr(setData(WEEK, clock="calendar")).splitlines() == [
         "Number of original time series: 1",
         "length = 4, time range [2020-01-02 ; 2020-01-07]",
         "",

@@ -92,7 +92,7 @@ def test_a_long_random_grid_has_a_poisson_count():
         ({"Initial": 1e18, "delta": 1}, "too short"),
         ({"Initial": 2}, "Terminal = 1"),
         ({"Terminal": np.inf}, "Terminal"),
-        ({"grid": [0, 1, 1]}, "1 is followed by 1"),
+        ({"grid": [0, 1, 1]}, "1 is repeated"),
         ({"grid": [0]}, "grid"),
         ({"interpolation": "cubic"}, "cubic"),
         ({"sdelta": 0.1}, "sdelta"),

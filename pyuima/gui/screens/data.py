@@ -19,8 +19,9 @@ USUAL_SERIES, MOST_SERIES = 6, 50
 CLOCKS = {
     "rows": "One step for each row",
     "own": "The data's own times",
-    **{unit: f"Calendar time in {unit}" for unit in ("years", "months", "days", "hours", "minutes", "seconds")},
+    **{unit: f"Time in {unit}" for unit in ("years", "months", "days", "hours", "minutes", "seconds")},
 }
+COUNTINGS = {"": "Automatic", "trading": "One step (trading time)", "calendar": "Their full length (calendar)"}
 
 
 class Example(NamedTuple):
@@ -61,12 +62,13 @@ EXAMPLES = {
 }
 
 _KEY = f"data.{FILE}"
-_COUNTED = "Or serial (spreadsheet days), or unix (seconds)."
+_COUNTED = "Or serial (spreadsheet days), unix or number."
 _FOUND = {"": "Automatic"}
 #: The options of `inspect_file`.
 READING: dict[str, Field] = {
     "time": Text(f"{_KEY}.time", "Time column", placeholder="automatic", help="Or type none."),
     "columns": Text(f"{_KEY}.columns", "Value columns", placeholder="all numbers", help="Put ; between names."),
+    "id": Text(f"{_KEY}.id", "Column of subjects", placeholder="automatic", help="Or type none."),
     "date_format": Text(f"{_KEY}.date_format", "Date format", placeholder="such as %d.%m.%Y", help=_COUNTED),
     "dayfirst": Choice(f"{_KEY}.dayfirst", "Day first", options=_FOUND | {"day": "Yes: 31/12", "month": "No: 12/31"}),
     "decimal": Choice(f"{_KEY}.decimal", "Decimal mark", options=_FOUND | {".": "Point", ",": "Comma"}),
@@ -99,9 +101,10 @@ class DataForm:
         key, example = f"data.{self.source}", EXAMPLES.get(self.source)
         clock = Choice(f"{key}.clock", "Time", example.clock if example else "own", options=CLOCKS)
         step = Number(f"{key}.step", "Step", "1/252", least=1e-12, help="With 1/252, trading days count in years.")
+        nights = Choice(f"{key}.nights", "Nights and weekends", options=COUNTINGS)
         return {
             "clock": clock,
-            **({"step": step} if clock(self.settings) == "rows" else {}),
+            **({"step": step} if clock(self.settings) == "rows" else {"nights": nights}),
             "from_": Text(f"{key}.from_", "From", placeholder="the start"),
             "to": Text(f"{key}.to", "To", placeholder="the end"),
             "log": Switch(f"{key}.log", "Take logarithms"),
@@ -117,8 +120,7 @@ class DataForm:
         options["dayfirst"] = {"day": True, "month": False}.get(options["dayfirst"])
         for name in ("time", "columns"):
             options[name] = [column.strip() for column in options[name].split(";") if column.strip()]
-        if options["time"] == ["none"]:
-            options["time"] = False
+        options |= {name: False for name in ("time", "id") if options[name] in ("none", ["none"])}
         return Step("reading", call("inspect_file", self.file_name, **options), blames=_KEY)
 
     def table(self) -> Step:
@@ -151,8 +153,8 @@ class DataForm:
         if clock == "rows":
             step = fields["step"](self.settings)
             options["delta"] = Code(f"1 / {literal(1 / step)}") if (1 / step).is_integer() and step < 1 else step
-        elif clock != "own":
-            options["unit"] = clock
+        else:
+            options |= {"unit": None if clock == "own" else clock, "clock": fields["nights"](self.settings) or None}
         return Step("observed", call("setData", Code("series"), **options), (self.part(names),), fields["clock"].key)
 
     def chart(self, names: Sequence[str]) -> Job:

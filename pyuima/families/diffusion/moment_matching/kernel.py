@@ -17,6 +17,8 @@ from pyuima.transitions.moments.table import starting_points, whole_numbers
 
 #: An estimate that is worth fewer equally weighted observations than this is not given.
 FEWEST_OBSERVATIONS = 15
+#: A step this many times the median is a gap in the record. A weekend on the calendar is not.
+GAP_STEPS = 5
 DEFAULT_POINTS, MOST_WINDOWS = 25, 5000
 
 
@@ -105,6 +107,11 @@ class Smoother:
 
     def windows(self, lag: int) -> list[Window]:
         starts, found = np.ascontiguousarray(self.observations.values[:-lag, self.series]), []
+        if not self.observations.clock.regular:
+            # Over a gap the state relaxes, so the change there says nothing of the coefficients at its start.
+            steps = self.observations.steps
+            gaps_before = np.append(0, np.cumsum(steps > GAP_STEPS * np.median(steps)))
+            starts = np.where(gaps_before[lag:] == gaps_before[:-lag], starts, np.nan)
         for x0 in self.points.tolist():
             rows = np.flatnonzero((x0 - self.bandwidth < starts) & (starts < x0 + self.bandwidth))
             found.append(Window(x0, lag, rows, starts[rows], 1 - ((starts[rows] - x0) / self.bandwidth) ** 2))
