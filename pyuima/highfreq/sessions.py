@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.highfreq.ticks import Scale, Ticks, Times
@@ -21,11 +22,15 @@ class Sessions(NamedTuple):
     moves: Array
 
 
-def pause_length(gaps: Times, scale: Scale) -> float:
-    """A gap between ticks that is longer than this is a pause. Times that are plain numbers have none."""
+def are_pauses(times: Times, scale: Scale) -> NDArray[np.bool_]:
+    """Which gaps between sorted ticks are long, or hold a night of the trading clock. Plain numbers have none."""
+    gaps = np.diff(times)
     if not scale.seconds:
-        return np.inf
-    return max(PAUSE_SECONDS / scale.seconds * scale.per_unit, PAUSE_GAPS * float(gaps[gaps > 0].mean()))
+        return np.zeros(len(gaps), bool)
+    paused = gaps > max(PAUSE_SECONDS / scale.seconds * scale.per_unit, PAUSE_GAPS * float(gaps[gaps > 0].mean()))
+    nights = times.searchsorted(np.array(scale.openings, times.dtype)) - 1
+    paused[nights[(nights >= 0) & (nights < len(gaps))]] = True
+    return paused
 
 
 def sessions(series: Sequence[Ticks]) -> Sessions:
@@ -34,9 +39,7 @@ def sessions(series: Sequence[Ticks]) -> Sessions:
     if not scale.seconds:
         return unbroken
     times = np.sort(np.concatenate([ticks.times for ticks in series]), kind="stable")
-    gaps = np.diff(times)
-    paused = gaps > pause_length(gaps, scale)
-    paused |= np.isin(times[1:], scale.openings) & (gaps > 0)
+    gaps, paused = np.diff(times), are_pauses(times, scale)
     if not paused.any():
         return unbroken
     closes, ordinary = times[:-1][paused], gaps[(gaps > 0) & ~paused].mean().astype(gaps.dtype)

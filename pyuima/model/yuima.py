@@ -59,9 +59,11 @@ def setYuima(data: Data | Yuima | None = None, model: Model | None = None, sampl
     """Put a model together with data to fit, or with a sampling to simulate on.
 
     Args:
-        data: Observations from `setData`, with a series for each equation. A yuima object stands for its data.
+        data: Observations from `setData`, with a series for each equation. A series that bears a state's name goes
+            to that state. A yuima object stands for its data.
         model: A model from `setModel`.
-        sampling: The times to simulate at, from `setSampling`. Data bring their own.
+        sampling: The times to simulate at, from `setSampling`. Data without times take these, and data with times
+            must agree with them.
 
     Returns:
         The yuima object, which `simulate` and the estimators take.
@@ -81,6 +83,10 @@ def setYuima(data: Data | Yuima | None = None, model: Model | None = None, sampl
         raise DataError(
             f"The data have {len(data.names)} series, but the model has {model.equation_number} equation(s).{hint}"
         )
+    if data is not None and sampling is not None:
+        data = data.timed_by(sampling)
+    if data is not None and model is not None and len(data.names) == model.equation_number:
+        data = data.for_states(model.state_variable)
     return Yuima(data, model, data.sampling if sampling is None and data is not None else sampling)
 
 

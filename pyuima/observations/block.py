@@ -49,7 +49,9 @@ class Block:
     def series(self) -> list[pd.Series]:
         """The columns as Series, which are the caller's own to change."""
         index = self.clock.index
-        columns = [pd.Series(self.values[:, k], index.view(), name=name, copy=True) for k, name in enumerate(self.names)]
+        columns = [
+            pd.Series(self.values[:, k], index.view(), name=name, copy=True) for k, name in enumerate(self.names)
+        ]
         for column in columns if self.clock.calendar else ():
             column.attrs["clock"] = self.clock.name
         return columns

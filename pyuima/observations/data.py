@@ -110,7 +110,9 @@ class Data:
         pairs = list(zip(blocks, cycle(sampling.clocks)))
         if self.untimed:
             count = 1 + max(block.clock.end for block in blocks) - (first := min(block.clock.start for block in blocks))
-            timed = (_on_grid(block, grid, first, count if len(sampling.clocks) == 1 else None) for block, grid in pairs)
+            timed = (
+                _on_grid(block, grid, first, count if len(sampling.clocks) == 1 else None) for block, grid in pairs
+            )
             return replace(self, blocks=tuple(timed), untimed=False)
         for block, grid in pairs:
             count = min(len(block.clock), len(grid)) - 1

@@ -99,7 +99,9 @@ def _trading_clocks(
     if min(index[0] for index in indexes).date() == max(index[-1] for index in indexes).date():
         return None
     by_wall = all(map(are_whole_days, indexes))
-    alike = [index.tz_localize(None) if by_wall or not index.tz else index.tz_convert(indexes[0].tz) for index in indexes]
+    alike = [
+        index.tz_localize(None) if by_wall or not index.tz else index.tz_convert(indexes[0].tz) for index in indexes
+    ]
     order = (rows := alike[0].append(alike[1:])).argsort(kind="stable")
     rows = rows[order]
     known = np.concatenate([~np.isnan(table.values).all(axis=1) for table in tables])[order]

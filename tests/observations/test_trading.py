@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pyuima import get_zoo_data, llag, read_series, setData, setSampling, subsampling, write_csv
+from pyuima import get_zoo_data, llag, read_series, setData, setModel, setSampling, setYuima, subsampling, write_csv
 from pyuima.errors import DataError, DataWarning, InputError
 
 DAYS = pd.bdate_range("2024-01-01", periods=60)
@@ -84,7 +84,9 @@ def test_series_with_their_own_holidays_stay_in_line():
 
 def test_thinned_rows_keep_their_dates():
     dates = DAYS.delete(12)
-    assert list(get_zoo_data(subsampling(setData(series(dates), unit="years"), delta=5 / 252))[0].index) == list(dates[::5])
+    assert list(get_zoo_data(subsampling(setData(series(dates), unit="years"), delta=5 / 252))[0].index) == list(
+        dates[::5]
+    )
 
 
 @pytest.mark.parametrize(("dates", "step"), [(pd.bdate_range("2020", periods=400), 1), (sessions("9h", "12h"), 300)])
@@ -109,3 +111,24 @@ def test_text_dates_with_several_offsets_and_early_periods():
     assert steps(["2021-03-28T01:30+01:00", "2021-03-28T03:30+02:00"]) == 3600
     assert steps(["2021-03-28 00:00+01:00", "2021-03-29 00:00+02:00"]) == 1
     assert list(steps(pd.period_range("1600", periods=3, freq="Y"))) == [366, 365]
+
+
+@pytest.mark.parametrize(("columns", "order"), [("vu", "uv"), ("vp", "pv"), ("pq", "pq"), ("uv", "uv")])
+def test_series_go_to_the_states_whose_names_they_bear(columns, order):
+    model = setModel(drift=["0", "0"], diffusion=["a", "b"], state_variable=["u", "v"])
+    table = pd.DataFrame({name: ord(name) + np.arange(4.0) for name in columns})
+    for given_as in (table, [table[columns[0]], table[columns[1]][:3]]):
+        seen = setYuima(setData(given_as), model).data.observations
+        assert (seen.names, list(seen.values[0])) == (tuple(order), list(map(ord, order)))
+
+
+def test_a_sampling_times_the_data_or_must_agree_with_them():
+    grid = setSampling(n=3, delta=0.5)
+    with pytest.warns(DataWarning):
+        assert list(setYuima(setData([1, np.nan, 3, 2]), sampling=grid).data.observations.times) == [0, 1, 1.5]
+    assert setYuima(setData(pd.Series([1, 2, 3, 2])), sampling=grid).data.observations.steps == 0.5
+    assert setYuima(setData([1, 2, 3, 2], delta=0.5), sampling=grid).data.observations.steps == 0.5
+    with pytest.raises(DataError, match=r"step of 2 where the sampling has 0\.5"):
+        setYuima(setData([1, 2, 3, 2], delta=2), sampling=grid)
+    with pytest.raises(DataError, match="9 rows, but the sampling has 4 times"):
+        setYuima(setData(np.arange(9)), sampling=grid)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError
-from pyuima.highfreq.sessions import pause_length
+from pyuima.highfreq.sessions import are_pauses
 from pyuima.highfreq.ticks import Ticks
 from pyuima.highfreq.windows import running_sums
 
@@ -22,7 +22,7 @@ MOST_ZEROS = 0.5
 def regularised(ticks: Ticks) -> tuple[Ticks, tuple[str, ...]]:
     """The series with regular returns, and what had to be allowed for. A regular series comes back as it is."""
     returns, steps, reasons = ticks.returns, np.diff(ticks.times).astype(float), []
-    if (paused := steps > pause_length(steps, ticks.scale)).any():
+    if (paused := are_pauses(ticks.times, ticks.scale)).any():
         returns, steps = returns[~paused], steps[~paused]
         reasons.append("pauses in trading")
     if np.ptp(steps) > steps[0] / 4 and np.mean(np.abs(steps / np.median(steps) - 1) > 0.25) > MOST_UNEVEN_STEPS:

@@ -10,6 +10,7 @@ from pyuima.highfreq.covariance.hyavar import LEAST_BLOCKS, Path, correlation_va
 from pyuima.highfreq.leadlag.contrast import LaggedPair, require_feasible
 from pyuima.highfreq.matrices import absolute
 from pyuima.highfreq.sessions import Sessions, sessions
+from pyuima.highfreq.ticks import Ticks, Times
 
 #: The variance at one lag costs this many sweeps.
 SWEEPS = 5
@@ -35,7 +36,7 @@ def correlation_variances(pair: LaggedPair, lags: Array, covariances: Array, ban
         return errors * (count >= LEAST_BLOCKS and min(first[-1], second[-1]) - max(first[0], second[0]) >= needed)
 
     errors = np.array(spread(errors_at, trading.shifts(lags).tolist(), SWEEPS * pair.steps, "lags"))
-    errors[:, 1, 1] += (errors[:, 1, 1] > 0) * _overnight_variances(pauses, lags)
+    errors[:, 1, 1] += (errors[:, 1, 1] > 0) * _overnight_variances(pauses, pair, lags)
     moments = pair.first.realized_variance, covariances, pair.second.realized_variance
     variances = correlation_variance(errors, *moments)
     # Near a correlation of 1 the terms almost cancel, and a negative sum would hide the strongest lag of all.
@@ -43,11 +44,24 @@ def correlation_variances(pair: LaggedPair, lags: Array, covariances: Array, ban
     return np.where(variances > 0, variances, np.nan)
 
 
-def _overnight_variances(pauses: Sessions, lags: Array) -> Array:
+def _overnight_variances(pauses: Sessions, pair: LaggedPair, lags: Array) -> Array:
     """In U, a move over a pause multiplies that of the other series, and a lag's length of the other's trading."""
     (first, second), (x, y) = pauses.series, pauses.moves**2
     shares = np.minimum(np.abs(lags) / (first.end - first.start), 1)
-    return x @ y + shares * (x.sum() * second.realized_variance + y.sum() * first.realized_variance)
+    together = x @ y
+    if len(openings := pair.first.scale.openings) == len(x) > 0:
+        # On the trading clock a night is short: its move meets the other's only at a lag as short, and else a tick.
+        (closes, opens), (other_closes, other_opens) = (_around(ticks, openings) for ticks in (pair.first, pair.second))
+        shifts = lags[:, None] * first.scale.per_unit
+        together = ((other_closes - opens < shifts) & (shifts < other_opens - closes)) @ (x * y)
+        shares[:] = np.mean(opens - closes + other_opens - other_closes) / (first.times[-1] - first.times[0])
+    return together + shares * (x.sum() * second.realized_variance + y.sum() * first.realized_variance)
+
+
+def _around(ticks: Ticks, moments: tuple[float, ...]) -> tuple[Times, Times]:
+    """The last tick before each moment, and the next."""
+    after = ticks.times.searchsorted(moments).clip(1, len(ticks.times) - 1)
+    return ticks.times[after - 1], ticks.times[after]
 
 
 def _shrinkage(correlations: Array) -> Array:
