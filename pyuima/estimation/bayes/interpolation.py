@@ -65,7 +65,7 @@ def interpolated(contrast: Contrast, window: Box) -> Contrast:
     truths = sums_at(probes)
     for order in orders if np.isfinite(truths).all() else ():
         nodes = np.array(list(itertools.product(np.polynomial.chebyshev.chebpts1(order), repeat=len(index))))
-        coefficients: Array = np.linalg.solve(_basis(nodes, order), sums_at(nodes))
+        coefficients = np.linalg.solve(_basis(nodes, order), sums_at(nodes)).astype(float)
         if np.allclose(_basis(probes, order) @ coefficients, truths, rtol=PRECISION, atol=0):
             return Interpolated(contrast, index, window, order, coefficients)
     return contrast

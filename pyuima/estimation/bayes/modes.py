@@ -46,7 +46,7 @@ def _laplace(posterior: Posterior) -> Mixture:
             continue
         covariance = covariance_from(top.curvature(), top.information)[0]
         if np.isfinite(covariance).all():
-            root: Array = np.linalg.cholesky(covariance)
+            root = np.linalg.cholesky(covariance).astype(float)
             found.append((top.value + np.log(root.diagonal()).sum(), top.theta, root))
         else:
             unknown = np.compress(np.isnan(covariance.diagonal()), posterior.names).tolist()

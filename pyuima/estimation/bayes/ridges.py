@@ -120,7 +120,7 @@ def _profile(posterior: Posterior, modes: Mixture, column: int, offsets: Iterabl
         covariance[np.ix_(others, others)] += across
         if inverse(covariance) is None:
             return
-        root = np.linalg.cholesky(covariance)
+        root = np.linalg.cholesky(covariance).astype(float)
         # Neighbouring stops overlap, so each gets half of Laplace's mass.
         mass = np.exp(point.value - top + np.log(root.diagonal()).sum() - modes.log_volumes[0]) / 2
         if not LEAST_MASS < mass < math.inf:
