@@ -23,6 +23,9 @@ from pyuima.transitions.linear import depends_on_time
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import Quantiles
 
+#: Beyond this mean the chi-squared's series is slow, and then fails, while a power of it is normal to about 1e-8.
+NEARLY_NORMAL = 2e5
+
 
 class SquareRoot(Generated):
     def knows_law(self, theta: Array, steps: Steps) -> bool:
@@ -38,16 +41,24 @@ class SquareRoot(Generated):
         return np.where(y > 0, logs + _log_scaled_bessel(order, np.sqrt(y * centre)), -np.inf)[:, 0]
 
     def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
-        from scipy.special import chndtr
+        from scipy.special import chndtr, ndtr
 
-        scale, *shape = self.chi_squared(theta, steps)
-        return chndtr(ends.clip(min=0) / scale, *shape)
+        scale, degrees, centre = self.chi_squared(theta, steps)
+        y, (size, power, mean, sd) = ends.clip(min=0) / scale, _normal_power(degrees, centre)
+        return chndtr(y, degrees, centre, out=ndtr(((y / size) ** power - mean) / sd), where=size < NEARLY_NORMAL)
 
     def quantiles(self, theta: Array, steps: Steps) -> Quantiles:
-        from scipy.special import chndtrix
+        from scipy.special import chndtrix, ndtri
 
-        scale, *shape = self.chi_squared(theta, steps)
-        return lambda p: scale * chndtrix(p[:, None, None], *shape)
+        scale, degrees, centre = self.chi_squared(theta, steps)
+        size, power, mean, sd = _normal_power(degrees, centre)
+
+        def inverse(probabilities: Array) -> Array:
+            p = probabilities[:, None, None]
+            y = size * (mean + sd * ndtri(p)).clip(min=0) ** (1 / power)
+            return scale * chndtrix(p, degrees, centre, out=y, where=size < NEARLY_NORMAL)
+
+        return inverse
 
     def chi_squared(self, theta: Array, steps: Steps) -> tuple[Array, Array, Array]:
         """The scale, the degrees of freedom and the non-centrality, each as an array (step, 1)."""
@@ -76,8 +87,16 @@ def moment_formulas(alpha: Term, beta: Term, gamma: Term, state: Term, length: T
     return (alpha - beta * state) * reach, gamma * reach * (decay * state + alpha * reach / 2)
 
 
+def _normal_power(degrees: Array, centre: Array) -> tuple[Array, Array, Array, Array]:
+    """Sankaran's approximation: a chi-squared over its mean, to a power, is normal. Those two, and its mean and sd."""
+    size, half_variance = degrees + centre, degrees + 2 * centre
+    power, spread = 1 - 2 / 3 * size * (degrees + 3 * centre) / half_variance**2, half_variance / size**2
+    bend = (power - 1) * (1 - 3 * power) * spread / 2
+    return size, power, 1 + power * spread * (power - 1 - (2 - power) * bend), power * np.sqrt(2 * spread) * (1 + bend)
+
+
 def _log_scaled_bessel(order: Array, z: Array) -> Array:
-    """log(I(z) exp(-z)). It underflows only at a high order, where Debye's expansion (DLMF 10.41.3) is accurate."""
+    """log(I(z) exp(-z)). It underflows only at a high order, where Debye's expansion is accurate."""
     from scipy.special import ive
 
     size = np.hypot(order, z)

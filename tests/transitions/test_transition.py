@@ -60,6 +60,19 @@ def test_the_square_root_density_is_the_slope_of_its_distribution_function(alpha
     assert density == pytest.approx((above - below) / (2 * width), rel=1e-4)
 
 
+def test_a_short_step_of_the_square_root_process_keeps_its_skew():
+    found, step = transition("1-x", "0.1*sqrt(x)"), Steps.of([1], np.zeros(4), 1e-3)
+    ends = chi_squared(1, 1, 0.01, 1, 1e-3).ppf(SHARES)[:, None]
+    assert found.cdf(NONE, step, ends)[:, 0] == pytest.approx(SHARES, abs=2e-8)
+
+
+def test_a_tiny_step_of_the_square_root_process_is_normal():
+    found, step = transition("1-x", "0.001*sqrt(x)"), Steps.of([1], np.zeros(4), 1e-6)
+    ends = stats.norm(1, 1e-6).ppf(SHARES)[:, None]
+    assert found.cdf(NONE, step, ends)[:, 0] == pytest.approx(SHARES, abs=1e-5)
+    assert found.quantiles(NONE, step)(SHARES)[:, 0] == pytest.approx(ends, abs=1e-10)
+
+
 def test_the_density_of_a_system_is_joint():
     found, end = transition(["0", "0"], [["1", "0"], ["1", "2"]]), np.array([[0.3, -1.0]])
     expected = stats.multivariate_normal(cov=[[2, 2], [2, 10]]).logpdf(end)
