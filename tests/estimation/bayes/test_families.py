@@ -1,5 +1,7 @@
 """Posteriors of models that are no diffusions."""
 
+from dataclasses import fields, replace
+
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
@@ -20,6 +22,12 @@ from pyuima import (
     simulate,
 )
 from pyuima.errors import DataError, ModelError
+from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.parameter_space import ParameterSpace
+from pyuima.families.family import Family
+from pyuima.model import kinds
+from pyuima.model.model import Model
+from pyuima.observations.observations import Observations
 
 pytestmark = pytest.mark.filterwarnings("ignore::pyuima.errors.DiscretisationWarning")
 
@@ -79,3 +87,55 @@ def test_least_squares_name_the_factor_by_which_to_rescale():
         lseBayes(path, lower={"s": 0}, upper={"s": 1})
     rescaled = setYuima(setData(100 * path.data.observations.values, delta=0.01), path.model)
     assert lseBayes(rescaled, method="nomcmc").coef["s"] == approx(1, abs=0.05)
+
+
+class Counts(Observations):
+    """Two streams of events, each watched for one unit of time."""
+
+    unit, n, counts = None, 50, np.array([24, 26])
+
+    def require_enough(self, parameters):
+        assert parameters < self.n
+
+
+class CountTerms(Contrast):
+    def terms(self, theta):
+        return Counts.counts * np.log(theta) - theta
+
+
+class Streams(Model):
+    """The first stream is known to be the slower."""
+
+
+class StreamFamily(Family):
+    members = "streams"
+
+    def includes(self, model):
+        return isinstance(model, Streams)
+
+    def observations(self, model, data):
+        return Counts()
+
+    def parameter_space(self, model, observations):
+        space = ParameterSpace.unbounded(model.names, {}).bounded(dict.fromkeys(model.names, 0), {}, {})
+        return replace(space, constraints=(lambda thetas: thetas[:, 0] < thetas[:, 1],))
+
+    def quasi_likelihood(self, problem, options):
+        return CountTerms()
+
+
+def test_a_family_needs_no_path_and_may_have_constraints():
+    plain = setModel("b", "a")
+    kinds.KINDS.append(StreamFamily())
+    try:
+        yuima = setYuima(setData([0, 1, 2], delta=1), Streams(*(getattr(plain, f.name) for f in fields(plain))))
+        set_seed(1)
+        fit, estimate = adaBayes(yuima, {"a": 10, "b": 40}), qmle(yuima, {"a": 10, "b": 40})
+        assert "Draws: 1000" in str(fit.summary())
+        slower, faster = estimate.draws_of_theta(100, np.random.default_rng(1)).T
+    finally:
+        kinds.KINDS.pop()
+    rates = np.random.default_rng(1).gamma(Counts.counts + 1, size=(100_000, 2))
+    ordered = rates[rates[:, 0] < rates[:, 1]]
+    assert (fit.estimates - ordered.mean(axis=0)) / ordered.std(axis=0) == approx(0, abs=0.14)
+    assert (slower < faster).all()
