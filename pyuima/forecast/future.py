@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
@@ -122,7 +123,7 @@ def _row_length(past: ObservedPath) -> float:
     return float(np.min(past.steps))
 
 
-def _observed_leads(past: ObservedPath, clock: Clock, dates: pd.DatetimeIndex, follows: Array) -> Array:
+def _observed_leads(past: ObservedPath, clock: Clock, dates: pd.DatetimeIndex, follows: NDArray[np.bool_]) -> Array:
     """The leads of held-out dates, which are counted as the data's were: their holidays are known."""
     if trading := past.clock.trading:
         leads = np.zeros(len(dates))

@@ -46,6 +46,10 @@ class LawCall(ParametricLaw):
                 bounds[name] = max(low, allowed.low), min(high, allowed.high)
         return bounds
 
+    @property
+    def broadcasts(self) -> bool:
+        return self.dimension == 1 and all(argument.name != "Lambda" for argument in self.arguments)
+
     def law(self, values: list[Any]) -> Law:
         numbers = argument_function(self)(values)
         arguments, start = {}, 0

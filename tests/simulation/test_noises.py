@@ -6,6 +6,7 @@ from pyuima import rnorm, setLaw, setModel, setPoisson, simulate
 from pyuima.errors import InputError, ModelWarning
 from pyuima.families.family import family_of
 from pyuima.families.fractional.noise import autocovariance
+from pyuima.laws.call import parse_law
 from pyuima.simulation import loop
 
 PATHS = 10_000
@@ -141,3 +142,19 @@ def test_an_unknown_hurst_index_stays_unknown():
 def test_rough_multiplicative_noise_warns():
     with pytest.warns(ModelWarning, match="does not converge"):
         simulate(setModel("0", "0.1*x", hurst=0.3), seed=1, xinit=1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    """beta(z,a,2) bgamma(z,a,1,1,1) binom(z,5,a) cauchy(z,a,1) chisq(z,9*a) const(z,a) exp(z,a) gamma(z,a,1)
+    GH(z,1,2,a,1,0) GIG(z,1,a,a) IG(z,a,1) lnorm(z,a,1) logis(z,a,1) NIG(z,1,a,1,0) norm(z,0,a) nts(z,a,1,1,1,0)
+    pois(z,5*a) pts(z,a,1,1) stable(z,2*a,0.5,1,0) t(z,a) unif(z,0,a) vgamma(z,1,2,a,0) weibull(z,a,1)
+    NIG(z,2,c(a,0),1,c(0,0),diag(2))""".split(),  # noqa: SIM905
+)
+def test_each_jump_may_have_parameters_of_its_own(text):
+    law, rng, values = parse_law(f"r{text}"), np.random.default_rng(1), np.tile([0.3, 0.8], 1000)
+    draws = law.draw_each(rng, values[None])[:, 0]
+    for a in (0.3, 0.8):
+        alone = law.law([a]).draw(rng, 1000).reshape(1000, -1)[:, 0]
+        assert stats.ks_2samp(draws[values == a], alone, method="asymp").pvalue > 1e-3
+    assert law.exists(np.array([[0.3, np.nan, 0.8]])).tolist() == [True, False, True]

@@ -10,7 +10,7 @@ import sympy
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.errors import ParameterError
-from pyuima.families.levy.increments import batch_laws
+from pyuima.families.levy.increments import law_values
 from pyuima.model.model import Model
 from pyuima.numerics.quadrature import step_integrals
 from pyuima.simulation.domain import domain_of
@@ -62,9 +62,9 @@ def busiest_step(batch: Batch) -> float:
 
 
 def poisson_jumps(batch: Batch) -> Iterator[JumpList]:
-    (law_of, cuts), dimension = batch_laws(batch), len(batch.job.model.marks)
+    df, values = law_values(batch)
     # Making a law checks its parameters, which must be valid even if no jump comes.
-    law_of(0)
+    law, is_shared = df.law(list(values[:, 0])), not np.ptp(values, axis=1).any()
     for window in batch.windows:
         # Paths that share an intensity share one count, whose jumps then fall on them at random.
         means = expected_jumps(batch, window)
@@ -73,9 +73,9 @@ def poisson_jumps(batch: Batch) -> Iterator[JumpList]:
         cells = np.flatnonzero(counts)
         owners = np.repeat(cells % means.shape[1], counts.flat[cells])
         owners += batch.rng.integers(sharing, size=len(owners))
-        sizes = np.empty((len(owners), dimension))
-        runs = cuts.searchsorted(owners, side="right")
-        for run in np.unique(runs):
-            own = runs == run
-            sizes[own] = law_of(run).draw(batch.rng, int(own.sum())).reshape(-1, dimension)
+        if len(owners):
+            sizes = law.draw(batch.rng, len(owners)) if is_shared else df.draw_each(batch.rng, values[:, owners])
+        else:
+            sizes = np.empty(0)
+        sizes = np.array(sizes.reshape(-1, len(batch.job.model.marks)), float, order="C")
         yield np.concatenate([[0], counts.sum(axis=1).cumsum()]), owners, sizes
