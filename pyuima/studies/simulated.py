@@ -1,7 +1,6 @@
 """Fits to simulated data: `monteCarlo` and `bootstrap`."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +11,7 @@ from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit
 from pyuima.families.family import dynamics_of, family_of
 from pyuima.fitting.qmle import qmle
+from pyuima.inputs import Numbers, ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.parameters import named_values
 from pyuima.model.yuima import Yuima
@@ -21,6 +21,7 @@ from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import simulate
 from pyuima.rlang.random import seeded
 from pyuima.simulation.loop import expecting
+from pyuima.studies.inputs import Client, Estimator
 from pyuima.studies.results import Bootstrap, Study, run_fits
 
 #: The outcomes of this many replications take about 10 GB.
@@ -39,10 +40,10 @@ def monteCarlo(
     obj: Model | Yuima,
     nsim: int = 100,
     seed: int | None = None,
-    xinit: Any = None,
-    true_parameter: Any = None,
-    estimator: Callable[..., Any] = qmle,
-    client: Any = None,
+    xinit: Numbers | ParameterValues | None = None,
+    true_parameter: ParameterValues | None = None,
+    estimator: Estimator = qmle,
+    client: Client | None = None,
     *,
     sampling: Sampling | None = None,
     Terminal: float | None = None,
@@ -53,7 +54,7 @@ def monteCarlo(
     hurst: float | None = None,
     level: float = 0.95,
     cores: int | None = None,
-    **fit_arguments: Any,
+    **fit_arguments: object,
 ) -> Study:
     """Simulate a model and fit it, `nsim` times.
 
@@ -79,6 +80,9 @@ def monteCarlo(
         level: The level of the intervals whose coverage is counted.
         cores: The most processes to use; by default one for each core.
         fit_arguments: Passed to `estimator`.
+
+    Returns:
+        The study, whose `estimates`, `errors`, `lower` and `upper` have a row for each replication.
 
     Example:
         >>> ou = setYuima(model=setModel("-a*x", "s"), sampling=setSampling(Terminal=50, n=1000))
@@ -114,7 +118,7 @@ def bootstrap(
     fit: Fit,
     nsim: int = 500,
     seed: int | None = None,
-    client: Any = None,
+    client: Client | None = None,
     *,
     refine: int | None = None,
     scheme: str | None = None,
@@ -125,7 +129,25 @@ def bootstrap(
 
     Paths start at the first observation. They are exact where the model allows and otherwise take 20 steps for each
     of the data's, so the bias that `summary` shows includes the estimator's discretisation bias. `confint` and `vcov`
-    of the result are the bootstrap's. The arguments are `monteCarlo`'s.
+    of the result are the bootstrap's.
+
+    Args:
+        fit: The fit whose model is simulated.
+        nsim: The number of replications.
+        seed: As `set_seed(seed)` before the call.
+        client: A `dask.distributed.Client` on which to run, in place of this machine's cores.
+        refine: The steps of the simulation from each observation to the next.
+        scheme: `simulate`'s `method`; by default the most accurate that the model has.
+        level: The level of the intervals.
+        cores: The most processes to use; by default one for each core.
+
+    Returns:
+        A study of the refits, whose truth is the fit's estimates.
+
+    Example:
+        >>> fit = qmle(simulate(setModel("-a*x", "s"), seed=1, true_parameter=dict(a=1, s=0.5), Terminal=50, n=1000))
+        >>> confint(bootstrap(fit, nsim=20, seed=1)).shape
+        (2, 2)
     """
     if not isinstance(fit, Fit):
         raise InputError(f"fit must be a fit, such as qmle gives, not a {type(fit).__name__}.")
