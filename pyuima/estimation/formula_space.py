@@ -159,13 +159,14 @@ def _natural_ranges(model: Model) -> list[tuple[int, float, float]]:
     for formula in positive:
         if len(used := formula.free_symbols) == 1 and used <= set(model.symbols) and formula.is_polynomial():
             (parameter,) = used
+            position = model.symbols.index(parameter)
             coefficients = np.array(sympy.Poly(formula, parameter).all_coeffs(), float)
             roots = np.sort(np.roots(coefficients))
             if len(roots) == 1:
-                ends = (roots[0], math.inf) if coefficients[0] > 0 else (-math.inf, roots[0])
-                ranges.append((model.symbols.index(parameter), *ends))
+                low, high = (roots[0], math.inf) if coefficients[0] > 0 else (-math.inf, roots[0])
+                ranges.append((position, low, high))
             elif len(roots) == 2 and coefficients[0] < 0 and np.isrealobj(roots):
-                ranges.append((model.symbols.index(parameter), *roots))
+                ranges.append((position, roots[0], roots[1]))
     return ranges
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,7 +67,10 @@ class GaussianContrast(Contrast):
     ) -> None:
         self.recipe, self.model, self.increments, self.compiled, self.scale = recipe, model, increments, compiled, scale
         self._formulas = formulas_for(recipe, model, increments.regular, True)
-        self._constants = [np.float64(scale), *([increments.steps] if increments.regular else [])]
+        self._constants: list[Array] = [
+            cast(Array, np.float64(scale)),
+            *([increments.steps] if increments.regular else []),
+        ]
         self._last_sums: dict[Pass, tuple[list[Array], list[Array]]] = {}
         self._n = increments.n
         self.nonlinear, self.suspects = self._formulas.bound, self._formulas.suspects

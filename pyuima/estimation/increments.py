@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import sympy
@@ -74,7 +75,7 @@ class Increments:
     def steps(self) -> Array:
         """One number if the times are regular, and otherwise an array."""
         steps = self.observations.steps
-        return np.float64(steps) if isinstance(steps, float) else self._select(steps)
+        return cast(Array, np.float64(steps)) if isinstance(steps, float) else self._select(steps)
 
     @property
     def regular(self) -> bool:

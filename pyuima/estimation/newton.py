@@ -56,6 +56,7 @@ def climb(
     """Steps follow the coordinates of `space` and keep to its constraints. `may_go_on` is asked before each trial."""
     index = np.array(free)
     lower, upper = box.lower[index], box.upper[index]
+    stalls = 0
 
     def expand(theta: Array) -> Expansion:
         is_refused = space is not None and space.constraints and not space.admits(theta[None])[0]
@@ -106,7 +107,7 @@ def climb(
                 return second
         return None
 
-    point, stalls = expand(theta), 0
+    point = expand(theta)
     for count in range(most_steps):
         if point.value == -math.inf or not (step := scoring(point)):
             break

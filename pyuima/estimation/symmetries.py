@@ -45,7 +45,7 @@ def sign_symmetries(model: Model, symbols: Symbols, held: tuple[float | None, ..
     is_same = np.isclose(values[:, 1:], values[:, :1], rtol=1e-10, atol=0, equal_nan=True).all(axis=(0, 2))
     found: list[Positions] = []
     if np.isfinite(values[:, 0]).any(axis=1).all():
-        for group in itertools.compress(groups, is_same):
+        for group in (groups[row] for row in np.flatnonzero(is_same)):
             if not any(set(smaller) < set(group) for smaller in found):
                 found.append(group)
     return tuple(found)
