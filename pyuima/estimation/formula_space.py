@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function, numpy_function
-from pyuima.errors import ParameterError
 from pyuima.estimation.contrast import Positions
 from pyuima.estimation.parameter_space import Box, Constraint, ParameterSpace
 from pyuima.estimation.symmetries import sign_symmetries
@@ -56,11 +55,7 @@ class FormulaSpace(ParameterSpace):
         if self.path is not None:
             inside &= self._is_defined(thetas) & (self.diffusion_signs(thetas) != 0)
         if self.model.measure and (law := self.model.measure.df).parameters:
-            for row in np.flatnonzero(inside):
-                try:
-                    law.at(dict(zip(self.names, thetas[row], strict=True)))
-                except ParameterError:
-                    inside[row] = False
+            inside[inside] = law.exists(thetas[inside].T[[self.names.index(name) for name in law.parameters]])
         return inside
 
     @property

@@ -44,7 +44,7 @@ class ParametricLaw(ABC):
 
     def exists(self, values: Array) -> NDArray[np.bool_]:
         """For each column of `values` (parameter, law), whether it is in range."""
-        if (count := values.shape[1]) == 1 or self.broadcasts:
+        if (count := values.shape[1]) == 1 or (count > 1 and self.broadcasts):
             with contextlib.suppress(ParameterError):
                 self.law(list(values if count > 1 else values.ravel()))
                 return np.ones(count, bool)
