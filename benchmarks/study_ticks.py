@@ -64,7 +64,7 @@ def errors(replications: int = 60) -> pd.DataFrame:
     return table.pivot_table("error", ["data have", "method"], "ticks", sort=False) ** 0.5
 
 
-def jump_test_false_alarms(days: int = 400, simulated: int = 400) -> pd.DataFrame:
+def jump_test_false_alarms(days: int = 400, simulated: int = 200) -> pd.DataFrame:
     """The share of days without a jump on which each test rejects at 5%. `p_simulated` is found on fewer days."""
     kinds = {
         "78 returns": lambda: day(78),
@@ -103,7 +103,7 @@ def lead_lag_false_alarms(replications: int = 1000, ticks: int = 1000) -> pd.Ser
     return pd.DataFrame(rows).mean()
 
 
-def coverage(replications: int = 1000, sizes: tuple[int, ...] = (300, 1200, 5000, 50_000)) -> pd.DataFrame:
+def coverage(replications: int = 600, sizes: tuple[int, ...] = (300, 1200, 5000, 50_000)) -> pd.DataFrame:
     """The share of samples in which an estimate lies within 1.96 standard errors of the truth, by number of ticks."""
     rows = []
     for ticks in np.repeat(sizes, replications):

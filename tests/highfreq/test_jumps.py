@@ -110,10 +110,11 @@ def test_the_statistic_of_stale_prices_stays_the_published_one():
     assert "allow for unchanged prices" in repr(found)
 
 
-def test_the_move_over_a_night_is_no_jump():
+@pytest.mark.parametrize("clock", ["calendar", "trading"])
+def test_the_move_over_a_night_is_no_jump(clock):
     days = [pd.date_range(f"2024-03-0{day} 09:30", periods=390, freq="min") for day in (4, 5, 6)]
     prices = np.random.default_rng(1).normal(size=1170).cumsum() + 30 * (np.arange(1170) // 390)
-    found = medrv_test(pd.Series(prices, days[0].append(days[1:])))[0]
+    found = medrv_test(setData(pd.Series(prices, days[0].append(days[1:])), clock=clock))[0]
     assert (found.statistic > 5, found.p_value > 0.01, found.allows_for) == (True, True, ("pauses in trading",))
 
 

@@ -40,12 +40,13 @@ def lagged_pairs(
 
 def as_lags(value: Lags, scale: Scale, argument: str) -> Array:
     """Lags in the data's unit of time, from numbers or from durations."""
-    index = pd.Index(np.ravel(value))
+    given = np.asarray(value)
+    index = pd.Index(given.ravel())
     if index.dtype.kind != "m":
         return as_numbers(value, argument)
     if not scale.seconds:
         raise InputError(f"{argument} is a duration, but the times of the data are plain numbers.")
-    return as_numbers(index / pd.Timedelta(seconds=scale.seconds), argument).reshape(np.shape(value))
+    return as_numbers(index / pd.Timedelta(seconds=scale.seconds), argument).reshape(given.shape)
 
 
 def _listed_grid(grid: Lags, scale: Scale) -> Array:
