@@ -15,11 +15,14 @@ def port(
 ) -> None:
     """Translate an R YUIMA script into Python. Lines that are left to you are listed, and the exit status is then 1."""
     from pyuima.port import port_script
+    from pyuima.port.sourcing import read_script
 
     if output and output.exists() and (not force or output.resolve() == script.resolve()):
         raise InputError(f"{output} exists. Give another name, or --force to replace a file other than the script.")
     try:
-        ported = port_script(_text_of(script), markdown=script.suffix.lower() in (".rmd", ".qmd"))
+        ported = port_script(
+            read_script(script), markdown=script.suffix.lower() in (".rmd", ".qmd"), folder=script.parent
+        )
         if output:
             output.write_text(ported.python, encoding="utf-8")
     except OSError as error:
@@ -32,13 +35,3 @@ def port(
         typer.echo(f"{script}:{flag.line}: {flag.reason}", err=True)
     if ported.flags:
         raise typer.Exit(1)
-
-
-def _text_of(script: Path) -> str:
-    from pyuima.rlang.parser import MAX_SCRIPT_LENGTH
-
-    try:
-        with script.open(encoding="utf-8") as file:
-            return file.read(MAX_SCRIPT_LENGTH + 1)
-    except UnicodeDecodeError as error:
-        raise InputError(f"{script} is not UTF-8 text. Save it with that encoding.") from error

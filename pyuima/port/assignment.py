@@ -18,14 +18,7 @@ HOLDS = {
     **dict.fromkeys(["na", "double", "mixed"], ("na", "logical", "integer", "double", "number", "mixed")),
 }
 #: `names(x) <- ...` and its kin, as calls that return the changed object.
-RENAMINGS = {
-    "names": "setNames",
-    "colnames": "colnames<-",
-    "rownames": "rownames<-",
-    "diag": "diag<-",
-    "time": "time<-",
-    "index": "time<-",
-}
+RENAMINGS = ("names", "colnames", "rownames", "diag", "time", "index")
 
 
 def assign(scope: Scope, target: Node, source: Node) -> list[Line]:
@@ -38,7 +31,7 @@ def assign(scope: Scope, target: Node, source: Node) -> list[Line]:
         return functions.def_lines(definition, scope.program.names[target.text])
     if callee(target) in RENAMINGS and len(operands(target)) == 1:
         inner = operands(target)[0]
-        return assign(scope, inner, call(RENAMINGS[str(callee(target))], inner, source))
+        return assign(scope, inner, call(f"{callee(target)}<-", inner, source))
     return store(scope, target, scope.value(source))
 
 
@@ -124,8 +117,11 @@ def replace_item(scope: Scope, container: Value, target: Call, value: Value) -> 
     if container.form in ATOMIC and not is_field:
         return replace_elements(scope, container, target, value)
     key, *others = [text(field_name(target))] if is_field else subscripts(scope, target)
-    if others or value.form == "null":
-        raise UntranslatableError("removing an item, or setting one with two indices, is not translated")
+    if others:
+        raise UntranslatableError("setting an item with two indices is not translated")
+    if value.form == "null":
+        removed = Value(f"put_item({container}, {key.single}, None)")
+        return container.but(removed.code, fields=None) if container.form == "table" else removed, None
     key, value, known = key.single, value.stored, container.present
     code = f"put_item({container}, {key}, {value})"
     if key.dtype == "text" and (known.form in ("record", "table", "null") or known.size == 0):

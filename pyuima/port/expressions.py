@@ -5,7 +5,7 @@ import math
 from pyuima.missing import MISSING, absence
 from pyuima.port import functions
 from pyuima.port.calls import RULES
-from pyuima.port.calls.yuima import RESULTS
+from pyuima.port.calls.yuima import FUNCTIONS
 from pyuima.port.matching import Translated, check_syntax
 from pyuima.port.scope import Scope
 from pyuima.port.values import (
@@ -44,11 +44,24 @@ R_OBJECTS = (
     "nottem sunspots treering"
 )
 #: The packages whose functions the rules describe.
-PACKAGES = ("yuima", "base", "stats", "stats4", "utils", "graphics", "grDevices", "methods", "zoo", "xts", "knitr")
+PACKAGES = (
+    "yuima",
+    "base",
+    "stats",
+    "stats4",
+    "utils",
+    "graphics",
+    "grDevices",
+    "methods",
+    "zoo",
+    "xts",
+    "quantmod",
+    "knitr",
+)
 
 
 #: The R names that `from pyuima import *` provides.
-EXPORTED = frozenset([*RESULTS, "data", "summary", *MISSING])
+EXPORTED = frozenset([*FUNCTIONS, "data", "summary"])
 
 
 def translate(scope: Scope, node: Node) -> Value:

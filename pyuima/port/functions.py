@@ -158,8 +158,14 @@ def anonymous(scope: Scope, node: Function) -> Value:
 
 def library_function(scope: Scope, name: Name) -> Value:
     """One of R's functions as a value, such as the `cos` of `f(cos)`."""
-    body = Call(name, (Argument(None, Name("v")),), span=name.span)
-    return as_value(scope, define(scope, Function((Argument("v", None),), body, span=name.span)))
+    return as_value(scope, define(scope, _wrapper(name, [None]), "library"))
+
+
+def _wrapper(function: Node, keywords: Sequence[str | None]) -> Function:
+    """A function that passes these arguments on."""
+    names = [keyword or f"v{k + 1}" for k, keyword in enumerate(keywords)]
+    body = Call(function, tuple(map(Argument, keywords, map(Name, names))), span=function.span)
+    return Function(tuple(Argument(name, None) for name in names), body, span=function.span)
 
 
 def call(scope: Scope, function: Value, node: Call) -> Value:
@@ -174,6 +180,11 @@ def call(scope: Scope, function: Value, node: Call) -> Value:
 
 def invoke(scope: Scope, function: Value, given: Sequence[Given]) -> Value:
     """A call of one of the script's own functions."""
+    for old in scope.definitions(function):
+        # R's own function is wrapped for the arguments that its first call gives it.
+        if old.key[0] == "library" and not old.called and isinstance(old.node.body, Call):
+            wrapper = _wrapper(old.node.body.function, [name for name, _ in given])
+            scope.program.definitions[old.key], scope.program.unsettled = Definition(old.key, wrapper, old.outer), True
     definitions = scope.definitions(function)
     if not definitions:
         raise UntranslatableError("it calls a function that is not known here")

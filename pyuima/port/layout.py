@@ -27,6 +27,10 @@ class Flag(NamedTuple):
         return f"line {self.line}: {self.reason}"
 
 
+#: For a line of the text: the script's line that it comes from, and its place in a sourced file if it is in one.
+Origin = tuple[int, str]
+
+
 class Line(NamedTuple):
     code: str = ""
     comment: str = ""
@@ -67,8 +71,8 @@ def comment_text(comment: str) -> str:
 class Layout:
     """Assigns each comment to one statement of the innermost block that holds it."""
 
-    def __init__(self, text: str, script: Script, nodes: Iterable[Node]) -> None:
-        self.text = text
+    def __init__(self, text: str, script: Script, nodes: Iterable[Node], origins: list[Origin]) -> None:
+        self.text, self.origins = text, origins
         self.line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self.before: dict[int, list[Line]] = defaultdict(list)
         self.after: dict[int, list[Line]] = defaultdict(list)
@@ -84,6 +88,10 @@ class Layout:
 
     def line_number(self, offset: int) -> int:
         return bisect.bisect_right(self.line_starts, offset)
+
+    def flag(self, node: Node, reason: str) -> Flag:
+        line, place = self.origins[self.line_number(node.span[0]) - 1]
+        return Flag(line, comment_text(place + reason))
 
     def source(self, node: Node) -> list[Line]:
         """The R text of a statement, as comments."""

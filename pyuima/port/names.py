@@ -27,7 +27,7 @@ IMPORTS = {
     "stats": "from scipy import stats",
 }
 #: The variables that generated code makes up for itself.
-MADE_UP = ("_", "args", "error", "item", "kwargs", "started", "xs")
+MADE_UP = ("_", "args", "error", "item", "kwargs", "started")
 RESERVED = frozenset([*IMPORTS, *MADE_UP, *base.__all__, *dir(builtins), *keyword.kwlist, "plot", "rnorm"])
 
 

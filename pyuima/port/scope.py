@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from pyuima.port.bindings import ASSIGNMENTS, Bindings, words_in
 from pyuima.port.facts import joined
-from pyuima.port.layout import Layout, Line
+from pyuima.port.layout import Layout, Line, Origin
 from pyuima.port.names import Names
 from pyuima.port.values import FunctionKey, UntranslatableError, Value, scalar
 from pyuima.rlang.tree import Call, Function, Name, Node, Script, String, callee, operands, walk
@@ -32,7 +32,7 @@ class Translator(NamedTuple):
 class Program:
     """The state that all scopes share, and that lasts from one pass over the script to the next."""
 
-    def __init__(self, text: str, script: Script, translator: Translator) -> None:
+    def __init__(self, text: str, script: Script, origins: list[Origin], translator: Translator) -> None:
         self.translator = translator
         nodes = [node for statement in script.statements for node in walk(statement)]
         functions = [node for node in nodes if isinstance(node, Function)]
@@ -55,7 +55,7 @@ class Program:
             name.startswith("subsa") for name in self.mentioned | self.argument_names
         )
         self.names = Names(sorted(own), (n for n in self.mentioned - own | _called(nodes) if n in translator.exported))
-        self.layout = Layout(text, script, nodes)
+        self.layout = Layout(text, script, nodes, origins)
         self.definitions: dict[FunctionKey, Definition] = {}
         #: Everything that is ever assigned to a name that `<<-` assigns, since that may happen at any call.
         self.volatile: dict[str, Value | None] = dict.fromkeys(name for b in every for name in b.outer)
@@ -64,6 +64,7 @@ class Program:
         self.unsettled = False
         #: Counts the random draws and other effects translated so far.
         self.effects = 0
+        self.draws = False
         self.serial_numbers = itertools.count()
 
     def once(self, code: str) -> str:
@@ -98,6 +99,14 @@ class Scope:
     def definitions(self, function: Value) -> list[Definition]:
         """The script's own functions that a value may be."""
         return [self.program.definitions[key] for key in function.present.functions]
+
+    def remark(self, comment: str) -> None:
+        """Explain the statement in a comment above it."""
+        self.pending.append(Line(comment=f"# {comment}."))
+
+    def note(self, node: Node, reason: str) -> None:
+        """As `remark`, and tell the user too."""
+        self.pending.append(Line(comment=f"# {reason}.", flag=self.program.layout.flag(node, reason)))
 
     def value(self, node: Node) -> Value:
         value = self.outcome(node)

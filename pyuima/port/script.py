@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from pyuima.errors import InputError
 from pyuima.port import expressions, statements
@@ -13,9 +14,9 @@ from pyuima.port.layout import CELL, Flag, Line, expanded
 from pyuima.port.names import import_lines
 from pyuima.port.notebook import HEADER, as_script, without_empty_cells
 from pyuima.port.scope import Program, Scope, Translator
+from pyuima.port.sourcing import with_sources
 from pyuima.port.typesetting import typeset
 from pyuima.port.values import Value
-from pyuima.rlang.parser import parse_script
 from pyuima.rlang.tree import Script
 
 TRANSLATOR = Translator(expressions.translate, statements.translate, expressions.EXPORTED)
@@ -35,7 +36,7 @@ class Ported:
         return self.python
 
 
-def port_script(source: str, *, markdown: bool = False) -> Ported:
+def port_script(source: str, *, markdown: bool = False, folder: str | Path | None = None) -> Ported:
     """Translate an R script that uses YUIMA. It needs no R, and nothing in the script is run.
 
     A statement that cannot be translated with certainty stays as a comment, followed by a line that raises
@@ -44,6 +45,7 @@ def port_script(source: str, *, markdown: bool = False) -> Ported:
     Args:
         source: The text of the script. A syntax error raises `ExpressionError`, with its line and column.
         markdown: The text is R Markdown or Quarto, and the result a notebook in the percent format.
+        folder: Where the R files lie that the script loads with `source`. Without it, such a call is flagged.
 
     Returns:
         The code as `python`, the statements that are left to you as `flags`, and as `notes` those that run but may
@@ -59,9 +61,11 @@ def port_script(source: str, *, markdown: bool = False) -> Ported:
     source = re.sub("\r\n?", "\n", source.removeprefix("\ufeff")).replace(CELL, "")
     source = as_script(source) if markdown else source
     with _without_collection():
-        lines = _translated(source, parse_script(source))
+        text, script, origins = with_sources(source, None if folder is None else Path(folder))
+        program = Program(text, script, origins, TRANSLATOR)
+        lines = _translated(program, script)
     used = {name for line in lines for name in STRING_OR_NAME.findall(line.code)}
-    if used & {"plt", "plot"} and not markdown:
+    if program.draws and not markdown:
         lines += [Line(), Line("plt.show()")]
         used.add("plt")
     python = typeset([*map(Line, import_lines(used)), Line(), *lines])
@@ -83,9 +87,8 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _translated(source: str, script: Script) -> list[Line]:
+def _translated(program: Program, script: Script) -> list[Line]:
     """Pass over the script until each function has been translated for all its calls."""
-    program = Program(source, script, TRANSLATOR)
     for _ in range(MAX_ROUNDS):
         program.unsettled = False
         scope = Scope(program)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pyuima.port import assignment, control
 from pyuima.port.bindings import ASSIGNMENTS, Bindings
 from pyuima.port.calls.output import shown
-from pyuima.port.layout import Flag, Line, comment_text, unmarked
+from pyuima.port.layout import Line, unmarked
 from pyuima.port.matching import Translated, check_syntax
 from pyuima.port.scope import Scope, Use
-from pyuima.port.values import UntranslatableError, Value, vector
-from pyuima.rlang.tree import Call, Name, Node, call, callee, operands
+from pyuima.port.values import NA, UntranslatableError, Value, matrix, vector
+from pyuima.rlang.tree import Call, Name, Node, String, call, callee, operands
 
 
 def translate(scope: Scope, node: Node, use: Use) -> list[Line]:
@@ -37,7 +37,7 @@ def flagged(scope: Scope, node: Node, use: Use, reason: str) -> list[Line]:
         scope.results.append(Value())
     scope.reachable = use != "return"
     layout = scope.program.layout
-    flag = Flag(layout.line_number(node.span[0]), comment_text(reason))
+    flag = layout.flag(node, reason)
     return [*layout.source(node), Line(f"raise NotImplementedError({str(flag)!r})", flag=flag)]
 
 
@@ -126,6 +126,17 @@ def stopifnot(scope: Scope, node: Call, use: Use) -> list[Line]:
     return [Line(f"assert {test}" if test.form == "scalar" else f"assert np.all({test.bare})") for test in tests]
 
 
+def download(scope: Scope, node: Call, use: Use) -> list[Line]:
+    """`getSymbols`, after which the script is translated for the series that the suggested line would give."""
+    symbol = next((part.value for part in operands(node)[:1] if isinstance(part, String)), "prices")
+    name = use.text if isinstance(use, Name) else symbol.lstrip("^")
+    line = f"{scope.program.names[name]} = read_zoo({name + '.csv'!r}, header=True, sep=',', drop=False)"
+    reason = f"getSymbols() downloads data. Save them, and write: from pyuima.port.base import read_zoo; {line}"
+    lines = flagged(scope, node, use, reason)
+    scope.bind(name, matrix("", labels="xts", missing=NA))
+    return lines
+
+
 #: The calls that are statements in Python.
 FORMS: dict[str | None, Callable[[Scope, Call, Use], list[Line]]] = {
     **dict.fromkeys(ASSIGNMENTS, assign),
@@ -142,5 +153,6 @@ FORMS: dict[str | None, Callable[[Scope, Call, Use], list[Line]]] = {
     "stop": stop,
     "stopifnot": stopifnot,
     "system.time": timed,
+    "getSymbols": download,
     "data": assignment.data_set,
 }

@@ -19,9 +19,9 @@ class UntranslatableError(Exception):
 ATOMIC = ("scalar", "vector", "either", "matrix")
 #: Forms of which nothing is known until the script runs. An object is a result of pyuima's.
 OPAQUE = ("unknown", "object", "null")
-#: A record is a list with names, which is a dict; a density can only be drawn, and an array of three or more
-#: dimensions only indexed; dots are R's `...`.
-NOT_NUMBERS = ("list", "record", "function", "density", "array", "dots")
+#: A record is a list with names, which is a dict; an array of three or more dimensions can only be
+#: indexed; dots are R's `...`.
+NOT_NUMBERS = ("list", "record", "function", "array", "dots")
 LISTS = ("list", "record")
 #: Labels that are times. The classes differ in what indexing, arithmetic and `diff` do with them.
 TIMED = ("zoo", "ts", "xts")
@@ -100,6 +100,8 @@ class Value(NamedTuple):
     long: bool = False
     #: R is sure to hold this series as a matrix of one column, as it does a simulated path.
     is_column: bool = False
+    #: Whether one of yuima's objects has a sampling, if that is known.
+    has_sampling: bool | None = None
     #: For truth values, code that gives 1, 0 or NaN where the plain code would refuse an NA.
     with_na: str = ""
     #: R would not print it at top level.
@@ -166,6 +168,11 @@ class Value(NamedTuple):
         return self.but(f"{self}.to_numpy()", labels="", fresh=False) if self.labels else self.array
 
     @property
+    def untimed(self) -> Value:
+        """The value to take a part of, which for a ts has no times."""
+        return self.bare if self.labels == "ts" else self.array
+
+    @property
     def elements(self) -> Value:
         """A scalar or a 1-d array of the elements, column by column."""
         if self.form in OPAQUE:
@@ -184,6 +191,19 @@ class Value(NamedTuple):
         if value.form == "vector":
             return value
         return value.but(f"np.atleast_1d({value})", form="vector", shape=(value.size,), words=value.words)
+
+    @property
+    def matrix(self) -> Value:
+        """`as.matrix`, which makes a column of a vector."""
+        if self.form == "table" or (self.form == "matrix" and self.labels not in TIMED):
+            return self.array._replace(
+                form="matrix", labels=self.labels or "names" * (self.form == "table"), fields=None
+            )
+        if self.form in OPAQUE:
+            return matrix(f"cbind({self.bare})", self.dtype, missing=self.missing)
+        if self.form == "matrix":
+            return self.bare
+        return self.flat.but(f"{self.flat}[:, None]", form="matrix", shape=(self.size, 1))
 
     @property
     def numeric(self) -> Value:

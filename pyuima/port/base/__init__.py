@@ -1,153 +1,24 @@
-"""The few pieces of base R that NumPy has no one-line spelling for.
+"""The pieces of base R that NumPy has no one-line spelling for.
 
 Ported scripts call them where R's rules depend on something that is known only when the script runs. A vector is a 1-d
-array, a matrix a 2-d one, a list a list or dict; with names or times, they are a Series and a DataFrame.
+array, a matrix a 2-d one, a list a list or dict; with names or times, they are a Series and a DataFrame. Saved scripts
+import these names, so their names and the order of their parameters must not change.
 """
+# ruff: noqa: F403
 
-from pyuima.port.base.conditions import R_ERRORS, NotAsInRError, StopError
-from pyuima.port.base.graphics import (
-    close_device,
-    colour,
-    correlogram,
-    density,
-    layout,
-    legend,
-    next_panel,
-    numbered,
-    open_device,
-    par,
-    rainbow,
-    rgb,
-    rug,
-    scatter,
-    spikes,
-)
-from pyuima.port.base.statistics import (
-    acf,
-    apply_across,
-    as_test,
-    box_test,
-    eigenvalues,
-    expand_grid,
-    least_squares,
-    rollapply,
-    scale,
-    tapply,
-)
-from pyuima.port.base.strings import as_character, cat, make_name, match_arg, message, paste, sprintf
-from pyuima.port.base.structures import (
-    Named,
-    apply,
-    cbind,
-    combine,
-    describe,
-    diag,
-    matrix_product,
-    rbind,
-    set_names,
-    simplify,
-    summary_of,
-    unlist,
-)
-from pyuima.port.base.subscripts import field, head, pick, pick_item, put, put_item, tail
-from pyuima.port.base.vectors import (
-    as_numeric,
-    as_times,
-    colon,
-    complete,
-    conform,
-    differences,
-    dim,
-    flatten,
-    ifelse,
-    is_matrix,
-    items_of,
-    length,
-    matrix,
-    recycled,
-    rep,
-    rounded,
-    sample,
-    seq,
-    truths,
-    upto,
-)
-from pyuima.rlang.random import generator
+from pyuima.port.base.charts import *
+from pyuima.port.base.conditions import R_ERRORS as R_ERRORS
+from pyuima.port.base.frames import *
+from pyuima.port.base.graphics import *
+from pyuima.port.base.regression import *
+from pyuima.port.base.series import *
+from pyuima.port.base.solvers import *
+from pyuima.port.base.statistics import *
+from pyuima.port.base.strings import *
+from pyuima.port.base.structures import *
+from pyuima.port.base.subscripts import *
+from pyuima.port.base.vectors import *
+from pyuima.rlang.random import generator as generator
 
-__all__ = [
-    "R_ERRORS",
-    "Named",
-    "NotAsInRError",
-    "StopError",
-    "acf",
-    "apply",
-    "apply_across",
-    "as_character",
-    "as_numeric",
-    "as_test",
-    "as_times",
-    "box_test",
-    "cat",
-    "cbind",
-    "close_device",
-    "colon",
-    "colour",
-    "combine",
-    "complete",
-    "conform",
-    "correlogram",
-    "density",
-    "describe",
-    "diag",
-    "differences",
-    "dim",
-    "eigenvalues",
-    "expand_grid",
-    "field",
-    "flatten",
-    "generator",
-    "head",
-    "ifelse",
-    "is_matrix",
-    "items_of",
-    "layout",
-    "least_squares",
-    "legend",
-    "length",
-    "make_name",
-    "match_arg",
-    "matrix",
-    "matrix_product",
-    "message",
-    "next_panel",
-    "numbered",
-    "open_device",
-    "par",
-    "paste",
-    "pick",
-    "pick_item",
-    "put",
-    "put_item",
-    "rainbow",
-    "rbind",
-    "recycled",
-    "rep",
-    "rgb",
-    "rollapply",
-    "rounded",
-    "rug",
-    "sample",
-    "scale",
-    "scatter",
-    "seq",
-    "set_names",
-    "simplify",
-    "spikes",
-    "sprintf",
-    "summary_of",
-    "tail",
-    "tapply",
-    "truths",
-    "unlist",
-    "upto",
-]
+__all__ = ["R_ERRORS", "generator"]
+__all__ += [name for name, value in dict(globals()).items() if getattr(value, "__module__", "").startswith(__name__)]

@@ -4,27 +4,35 @@ import re
 from colorsys import hsv_to_rgb
 
 import numpy as np
+import pandas as pd
 
-from pyuima.port.base.statistics import acf
-from pyuima.port.base.vectors import RValue, flatten
+from pyuima.port.base.vectors import RValue, Vector, flatten
 
 PALETTE = ("black", "tab:red", "tab:green", "tab:blue", "tab:cyan", "tab:purple", "goldenrod", "gray")
-DASHES: dict[int | None, RValue] = {1: "solid", 2: "dashed", 3: "dotted", 4: "dashdot", 5: "dashed", 6: "dashdot"}
+DASHES: dict[int | str, str] = {1: "solid", 2: "dashed", 3: "dotted", 4: "dashdot", 5: "dashed", 6: "dashdot"}
 
-#: The places of a figure as arguments of `plt.subplot`, in the order in which plots fill them; and those still free.
+#: The places of a figure as arguments of `plt.subplot`, in the order in which plots fill them; and those still
+#: free, where an empty one stands for the place of the last plot.
 _places: list[tuple[RValue, ...]] = [(1, 1, 1)]
 _free: list[tuple[RValue, ...]] = []
 #: Each open file, with the figures that were there before it.
 _devices: list[tuple[str, set[int]]] = []
 
 
-def par(shape: RValue, by_rows: bool = True) -> None:
-    """`par(mfrow=shape)` or `par(mfcol=shape)`: later plots share figures of this many rows and columns."""
-    rows, columns = map(int, shape)
-    layout(np.arange(1, rows * columns + 1).reshape(rows, columns, order="C" if by_rows else "F"))
+def par(
+    mfrow: RValue = None, by_rows: bool = True, *, mfcol: RValue = None, new: bool = False, **style: RValue
+) -> Vector:
+    """Later plots share figures of this shape, or the next is drawn over the last. The old shape is returned."""
+    old = np.array(_places[0][:2])
+    if mfrow is not None or mfcol is not None:
+        rows, columns = map(int, mfrow if mfcol is None else mfcol)
+        layout(np.arange(1, rows * columns + 1).reshape(rows, columns, order="C" if by_rows and mfcol is None else "F"))
+    if new and _free[:1] != [()]:
+        _free.insert(0, ())
+    return old
 
 
-def layout(numbers: RValue) -> None:
+def layout(numbers: RValue, _widths: None = None, _heights: None = None) -> None:
     """`layout`: the k-th plot covers the cells of the matrix that hold k."""
     cells = [np.flatnonzero(np.equal(numbers, k)) + 1 for k in range(1, int(np.max(numbers)) + 1)]
     _places[:] = [(*np.shape(numbers), (int(covered[0]), int(covered[-1]))) for covered in cells]
@@ -38,14 +46,14 @@ def next_panel() -> RValue:
     if not _free:
         plt.figure(layout="constrained")
         _free.extend(_places)
-    return plt.subplot(*_free.pop(0))
+    return plt.subplot(*place) if (place := _free.pop(0)) else plt.gca()
 
 
-def open_device(path: str) -> None:
+def open_device(filename: str = "Rplots.pdf", **style: RValue) -> None:
     """`png` or `pdf`: the figures that follow go to a file when `close_device` is called."""
     import matplotlib.pyplot as plt
 
-    _devices.append((path, set(plt.get_fignums())))
+    _devices.append((filename, set(plt.get_fignums())))
     par([1, 1])
 
 
@@ -72,6 +80,8 @@ def close_device() -> None:
 def colour(col: RValue) -> str:
     """The first of R's colours in `col`: a number in its palette, or a name, whose shade number is dropped."""
     first = flatten(col)[0]
+    if pd.isna(first) or first in (0, "transparent"):
+        return "none"
     if not isinstance(first, str) or first.isdigit():
         return PALETTE[(int(first) - 1) % len(PALETTE)]
     if grey := re.fullmatch(r"gr[ae]y(\d+)", first):
@@ -79,64 +89,26 @@ def colour(col: RValue) -> str:
     return str(first) if first.startswith("#") else first.replace(" ", "").rstrip("1234")
 
 
-def rgb(*channels: float) -> str:
-    return "#" + "".join(f"{int(255 * channel + 0.5):02X}" for channel in channels)
+def rgb(red: float, green: float, blue: float, alpha: float | None = None, *, maxColorValue: float = 1) -> str:
+    channels = [red, green, blue] + [alpha] * (alpha is not None)
+    return "#" + "".join(f"{int(255 * channel / maxColorValue + 0.5):02X}" for channel in np.array(channels))
 
 
-def rainbow(n: int) -> RValue:
-    return np.array([rgb(*hsv_to_rgb(k / n, 1, 1)) for k in range(n)])
+def rainbow(n: int) -> Vector:
+    return np.array([rgb(*hsv_to_rgb(k / n, 1, 1)) for k in range(int(n))])
 
 
-def legend(labels: RValue, loc: str = "best", col: RValue = 1, lty: RValue = 1) -> None:
-    """A legend that lists its own colours and dashes, as R's does."""
-    import matplotlib.pyplot as plt
-    from matplotlib.lines import Line2D
-
-    labels = flatten(labels)
-    styles = zip(np.resize(col, len(labels)), np.resize(lty, len(labels)), strict=True)
-    handles = [Line2D([], [], color=colour(c), linestyle=DASHES.get(dash, "solid")) for c, dash in styles]
-    plt.legend(handles, list(labels), loc=loc)
+def pen(style: dict[str, RValue], k: int = 0) -> dict[str, RValue]:
+    """Matplotlib's keywords for the k-th of several lines, along which R's colours, dashes and widths are repeated."""
+    col, lty, lwd = (np.resize(flatten(style.get(name, 1)), k + 1)[k] for name in ("col", "lty", "lwd"))
+    return {"color": colour(col), "linestyle": lty if lty in DASHES.values() else DASHES.get(lty, "solid"), "lw": lwd}
 
 
-def scatter(x: RValue, y: RValue, col: RValue = 1) -> None:
-    """Points, with R's colours repeated along them."""
+def legend(labels: RValue, loc: str = "best", **style: RValue) -> None:
+    """A legend that lists its own colours and dashes, as R's does. `loc` is R's keyword or matplotlib's."""
     import matplotlib.pyplot as plt
 
-    plt.scatter(x, y, s=9, c=[colour(c) for c in np.resize(col, len(x))])
-
-
-def spikes(x: RValue, y: RValue, col: RValue = 1) -> None:
-    """A plot of type "h"."""
-    import matplotlib.pyplot as plt
-
-    plt.vlines(x, 0, y, colors=[colour(c) for c in np.resize(col, len(x))])
-
-
-def rug(x: RValue) -> None:
-    import matplotlib.pyplot as plt
-
-    plt.plot(x, np.full(len(x), 0.02), "k|", transform=plt.gca().get_xaxis_transform())
-
-
-def correlogram(x: RValue, lag_max: float | None = None) -> None:
-    """The plot of `acf`, with the 95% band of white noise."""
-    import matplotlib.pyplot as plt
-
-    heights = acf(x, lag_max)
-    spikes(np.arange(len(heights)), heights)
-    plt.axhspan(-1.96 / len(x) ** 0.5, 1.96 / len(x) ** 0.5, alpha=0.2)
-
-
-def density(x: RValue) -> tuple[RValue, RValue]:
-    """The points of a Gaussian kernel density estimate, with Silverman's rule of thumb for the bandwidth."""
-    from scipy.stats import gaussian_kde, iqr
-
-    deviation = np.std(x, ddof=1)
-    width = 0.9 * (min(deviation, iqr(x) / 1.34) or deviation) * len(x) ** -0.2
-    grid = np.linspace(min(x) - 3 * width, max(x) + 3 * width, 512)
-    return grid, gaussian_kde(x, width / deviation)(grid)
-
-
-def numbered(values: RValue) -> tuple[RValue, RValue]:
-    """Values with their positions from 1, against which R plots them."""
-    return np.arange(1, len(values) + 1), values
+    corner = re.fullmatch("(top|upper |bottom|lower )(left|right)", str(loc))
+    handles = [plt.Line2D([], [], **pen(style, k)) for k in range(flatten(labels).size)]
+    place = corner and f"{'upper' if corner[1][0] in 'tu' else 'lower'} {corner[2]}"
+    plt.legend(handles, list(flatten(labels)), loc=place or "best")

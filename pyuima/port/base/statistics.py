@@ -1,24 +1,19 @@
-"""Rolling windows, autocorrelations and other statistics with R's conventions."""
+"""Autocorrelations, tests and other statistics with R's conventions."""
 
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
 
-from pyuima.port.base.conditions import NotAsInRError
 from pyuima.port.base.strings import as_character
-from pyuima.port.base.vectors import Function, RValue, Vector, complete, flatten, labelled_like
+from pyuima.port.base.structures import cbind, simplify
+from pyuima.port.base.vectors import Function, RValue, Vector, complete, flatten, labelled_like, sort
+
+Test = dict[str, RValue]
+ALTERNATIVES = {"t": "two-sided", "l": "less", "g": "greater"}
 
 
-def rollapply(x: RValue, width: int, function: Function, align: str = "center") -> RValue:
-    """A function of each full window, at the time of the window's first, middle or last value."""
-    values = np.array([function(window) for window in sliding_window_view(np.asarray(x), width)])
-    first = {"l": 0, "c": (width - 1) // 2, "r": width - 1}[align[0]]
-    return pd.Series(values, x.index[first : first + len(values)]) if isinstance(x, pd.Series) else values
-
-
-def apply_across(x: Vector, margins: RValue, function: Function) -> Vector:
-    """`apply` of an array of three dimensions, over two of them."""
-    return np.apply_along_axis(function, 2, np.moveaxis(x, np.subtract(margins, 1), (0, 1)))
+def present(x: RValue) -> Vector:
+    """The elements that are not NA."""
+    return flatten(x)[pd.notna(flatten(x))]
 
 
 def scale(x: RValue) -> RValue:
@@ -35,45 +30,83 @@ def eigenvalues(x: RValue) -> Vector:
     return values[np.argsort(-abs(values), kind="stable")]
 
 
+def covariance(
+    x: RValue, y: RValue = None, use: str = "everything", method: str = "pearson", *, scaled: bool = False
+) -> RValue:
+    """`cov`, or if scaled `cor`, of the columns of x with those of y."""
+    first, second = (pd.DataFrame(cbind(part)).reset_index(drop=True) for part in (x, x if y is None else y))
+    both = pd.concat([first, second], axis="columns", ignore_index=True).astype(float)
+    both = both.dropna() if use[0] in "cn" else both
+    values = (both.corr(method) if scaled else both.cov()).to_numpy(copy=True)
+    has_gaps = both.isna().any().to_numpy() & (use[0] != "p")
+    values[has_gaps] = values[:, has_gaps] = np.nan
+    block = values[: first.shape[1], first.shape[1] :]
+    if np.ndim(x) < 2 and np.ndim(y) < 2:
+        return block[0, 0]
+    return pd.DataFrame(block, first.columns, second.columns) if isinstance(x, pd.DataFrame) else block
+
+
 def acf(x: RValue, lag_max: float | None = None) -> Vector:
     """The autocorrelations of one series from lag 0, by default up to lag 10 log10(n)."""
-    centred = complete(flatten(x)) - np.mean(flatten(x))
+    centred = complete(np.reshape(np.asarray(x), len(x))) - np.mean(flatten(x))
     size = len(centred)
     last = min(int(10 * np.log10(size) if lag_max is None else lag_max), size - 1)
     return np.array([centred[lag:] @ centred[: size - lag] for lag in range(last + 1)]) / (centred @ centred)
 
 
-def least_squares(y: RValue, x: RValue, name: str) -> dict[str, RValue]:
-    """`lm(y ~ x)` for one vector, whose text in the formula is `name`."""
-    if np.ndim(x) != 1 or np.ndim(y) != 1:
-        raise NotAsInRError("Only a regression of one vector on another is translated.")
-    x, y = (complete(np.asarray(values, dtype=float)) for values in (x, y))
-    line = np.polynomial.Polynomial.fit(x, y, 1)
-    return {"coefficients": pd.Series([line(0), line.deriv()(0)], ["(Intercept)", name]), "residuals": y - line(x)}
+def tapply(X: RValue, INDEX: RValue, FUN: Function) -> RValue:
+    """A function of each group's values."""
+    values, groups = flatten(X), flatten(INDEX)
+    levels = sort(pd.unique(groups))
+    return simplify([FUN(values[groups == level]) for level in levels], as_character(levels))
 
 
-def tapply(x: Vector, groups: Vector, function: Function) -> pd.Series:
-    """A function of each group's values. Groups that are text are sorted alphabetically, as in most locales."""
-    levels = sorted(
-        pd.Series(groups).dropna().unique(), key=lambda g: (g.lower(), g.swapcase()) if isinstance(g, str) else g
-    )
-    return pd.Series([function(x[groups == level]) for level in levels], as_character(np.array(levels)))
+def table(x: RValue, y: RValue = None) -> RValue:
+    """How often each value, or each pair of values, occurs."""
+    if y is None:
+        return tapply(x, x, len)
+    rows, columns = (as_character(sort(pd.unique(flatten(part)))) for part in (x, y))
+    return pd.crosstab(as_character(flatten(x)), as_character(flatten(y))).reindex(index=rows, columns=columns)
 
 
-def as_test(result: RValue) -> dict[str, float]:
+def as_test(result: RValue) -> Test:
     return {"statistic": result.statistic, "p.value": result.pvalue}
 
 
-def box_test(x: Vector, lag: int, ljung: bool = False) -> dict[str, float]:
+def t_test(
+    x: RValue,
+    y: RValue = None,
+    alternative: str = "two.sided",
+    mu: float = 0,
+    paired: bool = False,
+    var_equal: bool = False,
+    conf_level: float = 0.95,
+) -> Test:
+    from scipy import stats
+
+    x, side = present(flatten(x) - flatten(y) if paired else x) - mu, ALTERNATIVES[alternative[0]]
+    if y is None or paired:
+        result = stats.ttest_1samp(x, 0, alternative=side)
+    else:
+        result = stats.ttest_ind(x, present(y), equal_var=var_equal, alternative=side)
+    return as_test(result) | {"parameter": result.df, "conf.int": np.add(result.confidence_interval(conf_level), mu)}
+
+
+def ks_test(x: RValue, y: RValue) -> Test:
+    """The two-sided Kolmogorov-Smirnov test against a sample or a distribution function; exact for small samples."""
+    from scipy import special, stats
+
+    x, y = present(x), y if callable(y) else present(y)
+    is_exact = len(np.unique(x)) == len(x) < 100 if callable(y) else len(x) * len(y) < 10_000
+    result = stats.kstest(x, y, method="exact" if is_exact else "asymp")
+    size = len(x) if callable(y) else len(x) * len(y) / (len(x) + len(y))
+    return as_test(result) | ({} if is_exact else {"p.value": special.kolmogorov(size**0.5 * result.statistic)})
+
+
+def box_test(x: RValue, lag: int = 1, ljung: bool = False, fitdf: int = 0) -> Test:
     """The Box-Pierce or Ljung-Box test that the first `lag` autocorrelations are zero."""
     from scipy.stats import chi2
 
     squares, size = acf(x, lag)[1:] ** 2, len(x)
     statistic = size * np.sum(squares * ((size + 2) / (size - np.arange(1, lag + 1)) if ljung else 1))
-    return {"statistic": statistic, "p.value": chi2.sf(statistic, lag)}
-
-
-def expand_grid(**columns: RValue) -> pd.DataFrame:
-    """Every combination of the values, with the first column varying fastest."""
-    grids = np.meshgrid(*columns.values(), indexing="ij")
-    return pd.DataFrame({name: flatten(grid) for name, grid in zip(columns, grids, strict=True)})
+    return {"statistic": statistic, "p.value": chi2.sf(statistic, lag - fitdf)}

@@ -1,14 +1,17 @@
 """Numbers as R writes them in text."""
 
+import io
 import re
 import sys
+import textwrap
+from contextlib import redirect_stdout
 
 import numpy as np
 import pandas as pd
 
-from pyuima.port.base.conditions import StopError
-from pyuima.port.base.vectors import RValue, entries, flatten
-from pyuima.rlang.numbers import format_number
+from pyuima.port.base.conditions import NotAsInRError, StopError
+from pyuima.port.base.vectors import Function, RValue, Vector, entries, flatten
+from pyuima.rlang.numbers import format_number, format_numbers
 
 
 def _word(value: RValue, digits: int = 15) -> str:
@@ -41,6 +44,53 @@ def as_character(x: RValue, digits: int = 15) -> RValue:
     return _one_or_all(_words(x, digits), (x,))
 
 
+def formatted(
+    x: RValue, format: str = "%Y-%m-%d", *, digits: int = 7, nsmall: int = 0, width: int = 0, _scientific: None = None
+) -> RValue:
+    """`format`: numbers to a common number of decimals and a common width, or dates by a pattern."""
+    values = flatten(x)
+    if values.dtype.kind == "M":
+        return _one_or_all(list(pd.to_datetime(values).strftime(format)), (x,))
+    texts = format_numbers(values, int(digits)) if values.dtype.kind == "f" else _words(values)
+    if nsmall and all(re.fullmatch(rf" *-?\d+(\.\d{{,{int(nsmall)}}})?", text) for text in texts):
+        texts = [f"{value:.{int(nsmall)}f}" for value in values]
+    side, width = "<" if values.dtype.kind == "U" else ">", max([int(width), *map(len, texts)])
+    return _one_or_all([f"{text:{side}{width}}" for text in texts], (x,))
+
+
+def each_text(function: Function, x: RValue) -> RValue:
+    """A function of one string, applied to one or to each of a vector."""
+    results = np.array([function(word) for word in _words(x)])
+    return results[0] if np.isscalar(x) else results
+
+
+def regex(pattern: str, fixed: bool = False) -> re.Pattern[str]:
+    if not fixed and re.search(r"\[:\w+:\]|\\[<>]", pattern):
+        raise NotAsInRError(f"Python would read the pattern {pattern!r} otherwise than R: spell out its classes.")
+    return re.compile(re.escape(pattern) if fixed else pattern)
+
+
+def substitute(pattern: str, replacement: str, x: RValue, *, fixed: bool = False, count: int = 0) -> RValue:
+    return each_text(lambda word: regex(pattern, fixed).sub(replacement, word, count), x)
+
+
+def strsplit(x: RValue, split: str, fixed: bool = False) -> list[Vector]:
+    pieces = (regex(split, fixed).split(word) if split else list(word) for word in _words(x))
+    return [np.array(parts[:-1] if parts[-1:] == [""] else parts) for parts in pieces]
+
+
+def strwrap(x: RValue, width: float = 72) -> Vector:
+    return np.array(
+        [line for text in _words(x) for line in textwrap.wrap(" ".join(text.split()), int(width) - 1) or [""]]
+    )
+
+
+def capture_output(work: Function) -> Vector:
+    with redirect_stdout(io.StringIO()) as written:
+        work()
+    return np.array(written.getvalue().splitlines())
+
+
 def paste(*parts: RValue, sep: str = " ", collapse: str | None = None) -> RValue:
     columns = [_words(part) for part in parts]
     texts = [sep.join(row) for row in _rows([column or [""] for column in columns])] if any(columns) else []
@@ -64,9 +114,9 @@ def sprintf(template: str, *parts: RValue) -> RValue:
     return _one_or_all([filled(row) for row in _rows([flatten(part) for part in parts]) or [[]]], parts)
 
 
-def cat(*parts: RValue, sep: str = " ") -> None:
+def cat(*parts: RValue, sep: str = " ", fill: bool = False) -> None:
     """`cat`, which writes numbers to seven significant digits."""
-    print(*_words(parts, digits=7), sep=sep, end="\n" if "\n" in sep else "")
+    print(*_words(parts, digits=7), sep=sep, end="\n" if fill or "\n" in sep else "")
 
 
 def message(*parts: RValue) -> None:

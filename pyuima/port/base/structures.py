@@ -1,5 +1,6 @@
 """Joining vectors, matrices and lists, with their names."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from pyuima.port.base.conditions import NotAsInRError
 from pyuima.port.base.strings import as_character
-from pyuima.port.base.vectors import Function, Key, RValue, entries, flatten, is_timed, items_of, length, recycled
+from pyuima.port.base.vectors import Function, Key, RValue, Vector, entries, flatten, is_timed, items_of, length, recycled
 from pyuima.rlang import generics
 from pyuima.verbs import summary
 
@@ -19,7 +20,7 @@ class Named(NamedTuple):
     value: RValue
 
 
-def _keyed(parts: tuple[RValue, ...], named: dict[str, RValue]) -> list[tuple[Key, RValue]]:
+def keyed(parts: tuple[RValue, ...], named: dict[str, RValue]) -> list[tuple[Key, RValue]]:
     """Each part with its name, or else its position."""
     return [*(part if isinstance(part, Named) else (key, part) for key, part in enumerate(parts)), *named.items()]
 
@@ -49,9 +50,9 @@ def _joined(parts: list[tuple[Key, RValue]]) -> RValue:
 
 def combine(*parts: RValue, **named: RValue) -> RValue:
     """`c`, which gives a list if any part is one."""
-    given = [(key, part) for key, part in _keyed(parts, named) if part is not None]
+    given = [(key, part) for key, part in keyed(parts, named) if part is not None]
     if all(entries(part) is None for _, part in given):
-        return _joined(given)
+        return _joined(given) if given else None
     items: list[tuple[Key, RValue]] = []
     for key, part in given:
         inner = entries(part)
@@ -72,7 +73,9 @@ def unlist(x: RValue) -> RValue:
 
 def cbind(*parts: RValue, **named: RValue) -> RValue:
     """`cbind`, which repeats short vectors, skips empty ones and aligns time series."""
-    given = [(key, part) for key, part in _keyed(parts, named) if length(part) or np.ndim(part) == 2]
+    given = [(key, part) for key, part in keyed(parts, named) if length(part) or np.ndim(part) == 2]
+    if all(part is None for _, part in keyed(parts, named)):
+        return None
     if sum(is_timed(part) for _, part in given) == len(given) > 0:
         keys = list(named) if not parts else None
         return pd.concat([part for _, part in given], axis="columns", keys=keys, sort=True)
@@ -96,7 +99,8 @@ def rbind(*parts: RValue, **named: RValue) -> RValue:
             return Named(part.name, turned(part.value))
         return part.T if np.ndim(part) == 2 else flatten(part) if is_timed(part) else part
 
-    return cbind(*map(turned, parts), **{name: turned(part) for name, part in named.items()}).T
+    columns = cbind(*map(turned, parts), **{name: turned(part) for name, part in named.items()})
+    return None if columns is None else columns.T
 
 
 def simplify(results: RValue, names: RValue = None) -> RValue:
@@ -111,25 +115,73 @@ def simplify(results: RValue, names: RValue = None) -> RValue:
     return table if names is None else pd.DataFrame(table).set_axis(names, axis="columns")
 
 
-def apply(x: RValue, margin: int, function: Function) -> RValue:
-    """`apply` over the rows (margin 1) or columns (margin 2) of a matrix, which are passed without their names."""
-    values = np.asarray(x) if np.ndim(x) == 2 else cbind(flatten(x))
-    results = [function(line) for line in (values if margin == 1 else values.T)]
-    return simplify(results, _names(x, margin - 1) if np.ndim(x) == 2 else None)
+def apply(X: RValue, MARGIN: RValue, FUN: Function) -> RValue:
+    """`apply` over the margins of a matrix or an array, whose parts are passed without their names."""
+    values, axes = np.asarray(X) if np.ndim(X) > 1 else cbind(flatten(X)), flatten(MARGIN).astype(int) - 1
+    values = np.moveaxis(values, axes.tolist(), range(len(axes)))
+    if len(axes) > 1:
+        shape = values.shape[: len(axes)]
+        return np.reshape([flatten(FUN(values[cell])).item() for cell in np.ndindex(shape)], shape)
+    return simplify(list(map(FUN, values)), _names(X, axes[0]) if np.ndim(X) == 2 else None)
 
 
-def set_names(x: RValue, names: RValue) -> RValue:
-    """A copy of x after `names(x) <- names`."""
-    names = list(as_character(flatten(names)))
+apply_across = apply
+
+
+def zipped(*parts: RValue) -> list[tuple[RValue, ...]]:
+    """The arguments of each call of `mapply`, with the short ones repeated."""
+    columns = list(map(items_of, parts))
+    return [tuple(column[row % len(column)] for column in columns) for row in range(max(map(len, columns)))]
+
+
+def fold(f: Function, x: RValue, init: RValue = None, *, accumulate: bool = False) -> RValue:
+    """`Reduce`."""
+    results = list(itertools.accumulate(items_of(x), f, initial=init))
+    if accumulate:
+        return simplify(results) if set(map(length, results)) == {1} else results
+    return results[-1] if results else None
+
+
+def outer(X: RValue, Y: RValue, FUN: Function = np.multiply) -> Vector:
+    shape = (*np.shape(np.atleast_1d(X)), *np.shape(np.atleast_1d(Y)))
+    return recycled(FUN(np.tile(1.0 * flatten(X), length(Y)), np.repeat(flatten(Y), length(X))), shape)
+
+
+def sweep(x: RValue, MARGIN: int, STATS: RValue, FUN: Function = np.subtract) -> RValue:
+    return FUN(x, recycled(STATS, np.shape(x)) if MARGIN == 1 else recycled(STATS, np.shape(x)[::-1]).T)
+
+
+def names_of(x: RValue) -> Vector | None:
+    """`names`. The series in a list from `get_zoo_data` carry their own."""
     if isinstance(x, pd.DataFrame):
-        return x.set_axis(names, axis="columns")
-    return pd.Series(flatten(x), names) if entries(x) is None else dict(zip(names, items_of(x), strict=True))
+        return axis_names(x, 1)
+    if (items := entries(x)) is None:
+        return axis_names(x, 0)
+    names = [(item.name if is_timed(item) else None) if isinstance(key, int) else key for key, item in items.items()]
+    return np.array([name or "" for name in names]) if any(names) else None
+
+
+def axis_names(x: RValue, axis: int) -> Vector | None:
+    return np.array(names) if (names := axis < np.ndim(x) and _names(x, axis)) else None
+
+
+def set_names(x: RValue, names: RValue, axis: int | None = None) -> RValue:
+    """A copy of x after `names(x) <- names`, or with an axis after `rownames<-` or `colnames<-`."""
+    names = None if names is None else list(as_character(flatten(names)))
+    if axis is not None or isinstance(x, pd.DataFrame):
+        table, axis = pd.DataFrame(x), 1 if axis is None else axis
+        return table.set_axis(names or range(table.shape[axis]), axis=axis)
+    if entries(x) is not None:
+        return dict(zip(names, items_of(x), strict=True)) if names else items_of(x)
+    return pd.Series(flatten(x), names) if names else flatten(x)
 
 
 def describe(x: RValue) -> None:
     """`summary`, of numbers or of one of pyuima's results."""
-    if isinstance(x, np.ndarray | pd.Series | pd.DataFrame):
-        print(pd.DataFrame(x).describe())
+    if isinstance(x, dict):
+        print(x.get("summary", x))
+    elif isinstance(x, np.ndarray | pd.Series | pd.DataFrame | float | int):
+        print(pd.DataFrame(x if np.ndim(x) else [x]).describe())
     else:
         summary(x)
 
@@ -146,8 +198,10 @@ def matrix_product(x: RValue, y: RValue) -> RValue:
     return (x if x.ndim == 2 else x[None] if len(x) == len(y) else x[:, None]) @ y
 
 
-def diag(x: RValue) -> RValue:
+def diag(x: RValue, nrow: float | None = None) -> RValue:
     """`diag`: the diagonal of a matrix, the identity of a given size, or the matrix with a given diagonal."""
+    if nrow is not None:
+        return np.diag(recycled(x, (int(nrow),)))
     if isinstance(x, pd.DataFrame):
         return pd.Series(np.diag(x), x.index if x.index.equals(x.columns) else None)
     return np.eye(int(flatten(x)[0])) if np.size(x) == 1 and np.ndim(x) < 2 else np.diag(x)

@@ -1,6 +1,7 @@
 """R's indices: from 1, negative to leave out, logical with recycling, or names. `...` is an empty one."""
 
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,8 @@ def positions(index: RValue, labels: RValue) -> Vector:
     if index is ...:
         return np.arange(len(labels))
     index = complete(flatten(index))
+    if index.dtype.kind == "M":
+        return np.flatnonzero(labels.isin(index))
     if index.dtype.kind in "OUT":
         return np.array([list(labels).index(name) for name in index], dtype=int)
     if index.dtype == bool:
@@ -60,6 +63,9 @@ def pick(x: RValue, *indices: RValue, drop: bool = True) -> RValue:
     if len(indices) > 1:
         # A simulated path is a matrix of one column in R.
         return _pick_block(x.to_frame() if isinstance(x, pd.Series) else x, indices, drop)
+    if is_timed(x) and isinstance(indices[0], str):
+        first, *others = re.split("/|::", indices[0])
+        return x.loc[first or None : [first, *others][-1] or None]
     if isinstance(x, pd.DataFrame) and is_timed(x):
         raise NotAsInRError(
             "One index into several series means rows for a zoo object but elements for a ts: give two."
@@ -87,7 +93,8 @@ def _pick_block(x: RValue, indices: tuple[RValue, ...], drop: bool) -> RValue:
 def pick_item(x: RValue, key: RValue) -> RValue:
     """`x[[key]]`."""
     if isinstance(x, pd.DataFrame):
-        return x.iloc[:, positions(key, x.columns).item()].to_numpy()
+        column = x.iloc[:, positions(key, x.columns).item()]
+        return column if is_timed(x) else column.to_numpy()
     if (items := entries(x)) is None:
         return pick(x, key)
     if isinstance(key, str):
@@ -137,7 +144,11 @@ def put(x: RValue, value: RValue, *indices: RValue) -> RValue:
 
 
 def put_item(x: RValue, key: RValue, value: RValue) -> RValue:
-    """A copy of x after `x[[key]] <- value` or `x$key <- value`."""
+    """A copy of x after `x[[key]] <- value` or `x$key <- value`. NULL removes the item."""
+    if value is None:
+        if isinstance(key, str):
+            return x.drop(columns=key) if isinstance(x, pd.DataFrame) else {k: x[k] for k in x or () if k != key}
+        return pick(x, ..., -key, drop=False) if isinstance(x, pd.DataFrame) else pick(x, -key)
     if isinstance(x, pd.DataFrame):
         return x.assign(**{key if isinstance(key, str) else x.columns[int(key) - 1]: recycled(value, (len(x),))})
     if (items := {} if x is None else entries(x)) is None:
@@ -161,10 +172,10 @@ def _rows(x: RValue, rows: slice) -> RValue:
     )
 
 
-def head(x: RValue, n: float) -> RValue:
+def head(x: RValue, n: float = 6) -> RValue:
     return _rows(x, slice(math.floor(n)))
 
 
-def tail(x: RValue, n: float) -> RValue:
+def tail(x: RValue, n: float = 6) -> RValue:
     """A count that is not whole is rounded up, where `head` rounds it down."""
     return _rows(x, slice(-math.ceil(n), None) if n else slice(0))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,7 +29,7 @@ def entries(x: RValue) -> dict[Key, RValue] | None:
     """The items of an R list, by name or else by position; None for anything else."""
     if isinstance(x, Mapping | Result):
         return {name: x[name] for name in x.keys()}  # noqa: SIM118
-    return dict(enumerate(x)) if isinstance(x, list | tuple) else None
+    return dict(zip(getattr(x, "_fields", count()), x, strict=False)) if isinstance(x, list | tuple) else None
 
 
 def is_timed(x: RValue) -> bool:
@@ -53,14 +54,20 @@ def flatten(x: RValue) -> Vector:
     """The elements of x as a vector, column by column."""
     if (items := entries(x)) is not None:
         return np.concatenate([flatten(item) for item in items.values()] or [np.empty(0)])
-    return np.empty(0) if x is None else np.asarray(x).ravel(order="F")
+    values = np.empty(0) if x is None else np.asarray(x).ravel(order="F")
+    # pandas holds text as objects.
+    return (
+        values.astype(str) if values.dtype == object and pd.api.types.infer_dtype(values, False) == "string" else values
+    )
 
 
 def as_numeric(x: RValue) -> Vector:
     """`as.numeric`, which counts dates in days."""
     values = flatten(x)
     values = values - np.datetime64(0, "D") if values.dtype.kind == "M" else values
-    return values / np.timedelta64(1, "D") if values.dtype.kind == "m" else values.astype(float)
+    return (
+        values / np.timedelta64(1, "D") if values.dtype.kind == "m" else pd.to_numeric(values, "coerce").astype(float)
+    )
 
 
 def as_times(x: Vector) -> Vector:
@@ -147,31 +154,66 @@ def truths(test: np.ufunc, *operands: RValue) -> RValue:
     return np.where(is_open, np.nan, test(*values))[()]
 
 
+def is_true(x: RValue) -> bool:
+    return length(x) == 1 and flatten(x).dtype == bool and bool(flatten(x)[0])
+
+
 def ifelse(test: RValue, yes: RValue, no: RValue) -> RValue:
     """`ifelse` for a test that holds 1, 0 or NaN."""
     yes, no = (recycled(x, np.shape(test)) for x in (yes, no))
     return np.where(np.isnan(test), np.nan, np.where(test, yes, no))[()]
 
 
-def rep(x: Vector, times: RValue) -> Vector:
+def rep(x: RValue, times: RValue = 1, length_out: RValue = None, each: RValue = 1) -> RValue:
     """`rep`, which repeats the whole vector for one count, and each element for several."""
-    counts = flatten(times).astype(int)
-    return np.tile(x, counts) if counts.size == 1 else np.repeat(x, counts)
+    counts, order = flatten(times).astype(int), np.repeat(np.arange(length(x)), int(each))
+    if length_out is not None:
+        return taken(x, np.resize(order, int(length_out)))
+    return taken(x, np.tile(order, counts) if counts.size == 1 else np.repeat(order, counts))
+
+
+def taken(x: RValue, where: Vector) -> RValue:
+    """The items or elements at positions from 0, with their names but not their times."""
+    if (items := entries(x)) is not None:
+        pairs = list(items.items())
+        return dict(pairs[k] for k in where) if isinstance(x, Mapping) else [pairs[k][1] for k in where]
+    return x.iloc[where] if isinstance(x, pd.Series) and not is_timed(x) else flatten(x)[where]
+
+
+def order(*keys: RValue, decreasing: bool = False) -> Vector:
+    """The positions from 1 that sort by the first key, then by the next. Text is sorted as in most locales."""
+    table = pd.DataFrame(dict(enumerate(map(flatten, keys))))
+    for name, column in table.select_dtypes(exclude=["number", "bool", "datetime", "timedelta"]).items():
+        table[name] = column.str.lower() + " " + column.str.swapcase()
+    return table.sort_values(list(table), ascending=not decreasing, kind="stable").index.to_numpy() + 1
+
+
+def sort(x: RValue, decreasing: bool = False) -> RValue:
+    return taken(x, order(x, decreasing=decreasing)[: np.count_nonzero(pd.notna(flatten(x)))] - 1)
+
+
+def match(x: RValue, table: RValue) -> Vector:
+    first = {value: position for position, value in reversed(list(enumerate(flatten(table), 1)))}
+    return np.array([first.get(value, np.nan) for value in flatten(x)])
 
 
 def labelled_like(model: RValue, values: RValue) -> RValue:
     return type(model)(values, *model.axes) if isinstance(model, pd.Series | pd.DataFrame) else values
 
 
-def differences(x: RValue, lag: int = 1) -> RValue:
-    """`diff`, which keeps names and times."""
-    if isinstance(x, pd.Series | pd.DataFrame):
-        return (1 * x).diff(lag).iloc[lag:]
-    values = 1 * np.asarray(x)
-    return values[lag:] - values[:-lag]
+def differences(x: RValue, lag: int = 1, differences: int = 1, *, kind: str = "") -> RValue:
+    """`diff`, which keeps names and times, and pads an xts series with NA."""
+    lag, x = int(lag), x if isinstance(x, pd.Series | pd.DataFrame) else np.atleast_1d(x)
+    for _ in range(int(differences)):
+        if isinstance(x, pd.Series | pd.DataFrame):
+            x = (1 * x).diff(lag).iloc[lag * (kind != "xts") :]
+        else:
+            x = as_numeric(x) if x.dtype.kind == "M" else 1 * x
+            x = x[lag:] - x[:-lag]
+    return x
 
 
-def rounded(x: RValue, digits: float, significant: bool = False) -> RValue:
+def rounded(x: RValue, digits: float = 6, significant: bool = False) -> RValue:
     """`round` or `signif`, to the nearest decimal. NumPy scales first, and so takes 0.15 to 0.2."""
 
     def nearest(number: float) -> float:

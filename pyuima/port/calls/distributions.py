@@ -2,22 +2,13 @@
 
 from math import inf
 
+from pyuima.port.calls.loops import for_each
 from pyuima.port.calls.operators import elementwise, is_paired
-from pyuima.port.layout import Flag, Line
+from pyuima.port.calls.results import TEST
 from pyuima.port.matching import Given, matched, rule, rules
 from pyuima.port.scope import Scope
-from pyuima.port.values import (
-    FALSE,
-    NAN,
-    TRUE,
-    UntranslatableError,
-    Value,
-    gaps,
-    keywords,
-    scalar,
-    vector,
-)
-from pyuima.rlang.tree import Call
+from pyuima.port.values import FALSE, NAN, TRUE, UntranslatableError, Value, gaps, keywords, scalar, vector
+from pyuima.rlang.tree import Call, Function, Name, Node, String
 
 #: R's distributions in scipy: each of R's parameters with its default, and scipy's arguments in terms of them.
 DISTRIBUTIONS = {
@@ -30,6 +21,8 @@ DISTRIBUTIONS = {
     "chisq": ({"df": ""}, "chi2({df})"),
     "t": ({"df": ""}, "t({df})"),
     "cauchy": ({"location": "0", "scale": "1"}, "cauchy({location}, {scale})"),
+    "weibull": ({"shape": "", "scale": "1"}, "weibull_min({shape}, scale={scale})"),
+    "f": ({"df1": "", "df2": ""}, "f({df1}, {df2})"),
     "pois": ({"lambda": ""}, "poisson({lambda})"),
     "binom": ({"size": "", "prob": ""}, "binom({size}, {prob})"),
 }
@@ -57,15 +50,16 @@ def distribution(entry: tuple[str, str], dots: list[Given]) -> Value:
     prefix, law = entry
     defaults, template = DISTRIBUTIONS[law]
     point, options, methods = USES[prefix]
-    unsupported = ["ncp"] if law in ("beta", "chisq", "t") else []
+    unsupported = ["ncp"] if law in ("beta", "chisq", "t", "f") else []
     given = _by_parameter(f"{prefix}{law}()", [point, *defaults, *unsupported, *options], defaults, dots)
     method = methods[tuple(given.pop(name, default).truth for name, default in options.items())]
     method = method.replace("pdf", "pmf") if law in DISCRETE else method
     values = [value.numeric.bare for value in given.values()]
-    slots = defaults | {name: f"{{{position}}}" for position, name in enumerate(given)}
-    code = f"stats.{template.format_map(slots)}.{method}({slots[point]})".replace("norm(0, 1)", "norm")
+    values = values if is_paired(values) else [value.elements for value in values]
     if not is_paired(values):
         raise UntranslatableError(f"the arguments of {prefix}{law}() may need recycling")
+    slots = defaults | {name: f"{{{position}}}" for position, name in enumerate(given)}
+    code = f"stats.{template.format_map(slots)}.{method}({slots[point]})".replace("norm(0, 1)", "norm")
     return elementwise(code, "", values, dtype="double", missing=gaps(values) or NAN)
 
 
@@ -76,10 +70,7 @@ def draws(law: str, scope: Scope, node: Call, dots: list[Given]) -> Value:
     defaults, template = DISTRIBUTIONS[law]
     given = _by_parameter(f"r{law}()", ["n", *defaults], defaults, dots)
     count, values = given.pop("n").whole, {name: f"{value.numeric.elements}" for name, value in given.items()}
-    note = Flag(
-        scope.program.layout.line_number(node.span[0]), f"r{law}, and the draws after it, match R in distribution only"
-    )
-    scope.pending.append(Line(comment=f"# {note.reason}.", flag=note))
+    scope.note(node, f"r{law}, and the draws after it, match R in distribution only")
     code = scope.program.once(f"stats.{template.format_map(defaults | values)}.rvs({count}, random_state=generator())")
     dtype = "integer" if law in DISCRETE else "double"
     low = -inf if law in ("t", "cauchy") else 0
@@ -93,3 +84,14 @@ rules(draws, {f"r{law}": law for law in DISTRIBUTIONS.keys() - {"norm", "unif", 
 def sample(scope: Scope, x: Value, size: Value | None = None, replace: Value | None = None) -> Value:
     code = scope.program.once(f"sample({x.elements}{keywords(size=size and size.single, replace=replace)})")
     return vector(code, x.dtype, size and size.known, low=min(x.low, 1), high=x.high, missing=x.missing)
+
+
+@rule("ks.test")
+def kolmogorov_smirnov(scope: Scope, x: Value, y: Node, dots: list[Given]) -> Value:
+    known = scope.lookup(y.text) if isinstance(y, Name) else None
+    if isinstance(y, String | Function) or (isinstance(y, Name) and (not known or known.form == "function")):
+        variable, heights = for_each(scope, y, vector(""), dots)
+        return TEST.but(f"ks_test({x.flat}, lambda {variable}: {heights})")
+    if dots:
+        raise UntranslatableError("ks.test() of two samples is translated without options")
+    return TEST.but(f"ks_test({x.flat}, {scope.value(y).flat})")

@@ -3,9 +3,10 @@
 import re
 from math import inf
 
-from pyuima.port.calls.yuima import slot
+from pyuima.port.calls.results import resized
+from pyuima.port.calls.slots import slot
 from pyuima.port.facts import common
-from pyuima.port.matching import rule, rules
+from pyuima.port.matching import rule
 from pyuima.port.scope import Scope
 from pyuima.port.values import (
     ATOMIC,
@@ -18,7 +19,6 @@ from pyuima.port.values import (
     UntranslatableError,
     Value,
     commas,
-    integer,
     keywords,
     text,
     vector,
@@ -38,8 +38,8 @@ def subscripts(scope: Scope, node: Call) -> list[Value]:
         raise UntranslatableError("an index is a list or a data frame")
     if callee(node) == "[[" and indices[0].dtype == "logical":
         raise UntranslatableError("[[ is given a truth value")
-    if any(index.dtype in ("na", "date") or (index.dtype == "mixed" and index.missing == NA) for index in indices):
-        raise UntranslatableError("an index holds dates, or may hold truth values stored as numbers")
+    if any(index.dtype == "na" or (index.dtype == "mixed" and index.missing == NA) for index in indices):
+        raise UntranslatableError("an index may hold truth values stored as numbers")
     return indices
 
 
@@ -63,7 +63,7 @@ def _along(x: Value, axis: int, index: Value) -> tuple[str, tuple[int | None, ..
         return ("-1", ()) if index.code == last else (":-1", (size and size - 1,))
     if index is ALL:
         return ":", (size,)
-    if index.form not in ("scalar", "vector") or index.dtype in ("text", "mixed") or index.missing == NA:
+    if index.form not in ("scalar", "vector") or index.dtype in ("text", "date", "mixed") or index.missing == NA:
         return None
     if index.dtype == "logical":
         is_mask = index.form == "vector" and index.size in (None, size)
@@ -111,8 +111,15 @@ def subset(scope: Scope, node: Call) -> Value:
 
 def selected(x: Value, indices: list[Value], drop: Value | None = None) -> Value:
     x = x.present
-    if x.form == "array" or len(indices) > 2:
-        return _of_array(x, indices, drop)
+    code = f"pick({commas(value.array for value in [x, *indices])}{keywords(drop=drop)})"
+    if len(indices) > 2 or x.form == "array":
+        where = positions(x, indices) if x.form == "array" and not drop else None
+        if not where or len(where.shape) > 2:
+            return Value(code, dtype=x.dtype, missing=x.missing)
+        form = ("scalar", "vector", "matrix")[len(where.shape)]
+        return x.but(f"{x}[{where.code}]", form=form, shape=where.shape, fresh=False)
+    if x.labels in TIMED and len(indices) == 1 and indices[0].dtype == "text":
+        return x.but(code, shape=(None, *x.shape[1:]), fresh=False)
     if x.form == "table":
         return _of_table(x, indices, drop)
     if x.labels in TIMED and x.form == "vector" and len(indices) == 2 and indices[1].constant == 1:
@@ -121,8 +128,10 @@ def selected(x: Value, indices: list[Value], drop: Value | None = None) -> Value
         raise UntranslatableError("a column other than the first is taken from a single series")
     if x.labels == "ts" and indices[0] is not ALL:
         x = x.bare
-    if x.labels in TIMED and x.form == "matrix" and len(indices) == 1:
-        indices = [*indices, ALL]
+    if x.labels in TIMED and x.form == "matrix" and (len(indices) == 1 or x.labels == "xts"):
+        # These classes keep a row as a matrix, and xts a column too.
+        code = f"pick({commas(value.array for value in [x, *indices, ALL][:3])}, drop=False)"
+        return x.but(code, shape=(None, None), fresh=False)
     if any(index.dtype == "text" for index in indices) and x.form in ATOMIC:
         return _by_name(x, indices)
     if x.form == "matrix" and len(indices) == 1 and indices[0].form in ("scalar", "vector"):
@@ -139,16 +148,6 @@ def selected(x: Value, indices: list[Value], drop: Value | None = None) -> Value
     if drop and not drop.truth and x.form == "matrix" and len(indices) == 2:
         return x.but(code, shape=(None, None))
     return _picked(x, indices, code)
-
-
-def _of_array(x: Value, indices: list[Value], drop: Value | None) -> Value:
-    kept = [index for index in indices if index.form != "scalar" or index.low < 1]
-    if x.form != "array" or len(indices) != len(x.shape) or len(kept) > 2 or drop:
-        raise UntranslatableError("of an array, only an element, a line or a matrix is taken")
-    if where := positions(x, indices):
-        form = ("scalar", "vector", "matrix")[len(where.shape)]
-        return x.but(f"{x}[{where.code}]", form=form, shape=where.shape, fresh=False)
-    return Value(f"pick({commas(value.array for value in [x, *indices])})", dtype=x.dtype, missing=x.missing)
 
 
 def _picked(x: Value, indices: list[Value], code: str) -> Value:
@@ -178,6 +177,8 @@ def _by_name(x: Value, indices: list[Value]) -> Value:
         raise UntranslatableError("it indexes by name something whose names are not kept")
     if x.form == "vector" and indices[0].form in ("scalar", "vector"):
         return x.but(f"{x}[{indices[0]}]", form=indices[0].form, shape=indices[0].shape, fresh=False)
+    if x.labels == "xts":
+        return x.but(f"{x}[[{indices[-1]}]]", shape=(x.shape[0], 1), fresh=False)
     if indices[0] is ALL and indices[-1].form == "scalar":
         return x.but(f"{x}[{indices[-1]}]", form="vector", shape=x.shape[:1], fresh=False)
     if all(index.form == "scalar" and index.dtype == "text" for index in indices):
@@ -203,11 +204,6 @@ def _of_table(x: Value, indices: list[Value], drop: Value | None) -> Value:
     return x.but(code, shape=(None, None), fields=resized(x) if columns is ALL else None, fresh=True)
 
 
-def resized(table: Value) -> dict[str, Value] | None:
-    """The columns of a data frame after its rows have been chosen."""
-    return {name: column._replace(shape=(None,)) for name, column in table.fields.items()} if table.fields else None
-
-
 def item(x: Value, key: Value) -> Value:
     """`x[[key]]`."""
     if x.fields and key.known and key.known in range(1, len(x.fields) + 1):
@@ -225,7 +221,7 @@ def item(x: Value, key: Value) -> Value:
         if x.fields is not None and known is None:
             return NULL
         return (known or x.item or Value())._replace(code=f"{x}[{key}]" if known else f"{x}.get({key})")
-    if x.form in ("list", "density") and key.dtype == "text" and x.size != 0:
+    if x.form == "list" and key.dtype == "text" and x.size != 0:
         raise UntranslatableError("it takes an item by name from a list whose names are not kept")
     if x.form == "list" and key.low >= 1:
         return (x.item or Value())._replace(code=f"{x}[{key.whole.plus(-1)}]")
@@ -261,28 +257,3 @@ def dollar(scope: Scope, node: Call) -> Value:
 @rule("@")
 def at(scope: Scope, node: Call) -> Value:
     return slot(scope, scope.value(operands(node)[0]), field_name(node))
-
-
-def end(is_head: bool, x: Value, n: Value | None = None) -> Value:
-    """`head` and `tail`, for which a negative n counts what is left out."""
-    if n and n.constant != n.known:
-        raise UntranslatableError("head() and tail() are translated for a whole number of items")
-    n = (n or integer(6)).single
-    may_be_fraction = n.known is None and n.dtype != "integer"
-    n = n if may_be_fraction else n.whole
-    rows = f":{n}" if is_head else f"-{n}:" if n.known is None else f"{-n.known}:"
-    if may_be_fraction or x.form in (*OPAQUE, "record", "array") or (not is_head and n.low <= 0 <= n.high):
-        return Value(f"{'head' if is_head else 'tail'}({x.array}, {n})", dtype=x.dtype, missing=x.missing)
-    is_column = x.is_column
-    x = x.flat if not x.shape or (x.labels == "ts" and x.form == "vector") else x.array
-    size = None if None in (x.shape[0], n.known) else len(range(x.shape[0] or 0)[: n.known])
-    return x.but(
-        f"{x}{'.iloc' * bool(x.labels or x.form == 'table')}[{rows}]",
-        shape=(size, *x.shape[1:]),
-        fields=resized(x),
-        fresh=False,
-        is_column=is_column,
-    )
-
-
-rules(end, {"head": True, "tail": False})

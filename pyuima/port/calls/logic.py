@@ -39,6 +39,10 @@ def doubted(value: Value) -> Value:
 
 
 def comparison(symbol: str, a: Value, b: Value) -> Value:
+    if {a.dtype, b.dtype} == {"date", "text"}:
+        a, b = (
+            value.but(f"as_date({value.array})", dtype="date") if value.dtype == "text" else value for value in (a, b)
+        )
     dtypes = {a.dtype, b.dtype}
     if "text" in dtypes and not (symbol in ("==", "!=") and dtypes <= {"text", "number"}):
         raise UntranslatableError(
@@ -170,13 +174,6 @@ def ifelse(scope: Scope, node: Call, test: Value, yes: Value, no: Value) -> Valu
         missing = NA if loose else result.missing
         return result.but(f"ifelse({commas([loose or test, yes, no])})", dtype="double", missing=missing)
     return result.but(f"{result}[()]") if test.form == "either" else result
-
-
-@rule("isTRUE")
-def is_true(x: Value) -> Value:
-    if x.form != "scalar" or x.dtype != "logical":
-        raise UntranslatableError("isTRUE() is translated only for one truth value")
-    return x
 
 
 @rule("as.logical")

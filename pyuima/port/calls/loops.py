@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from pyuima.port import functions
 from pyuima.port.calls.matrices import bound
-from pyuima.port.calls.operators import is_paired
 from pyuima.port.calls.sequences import range_arguments
 from pyuima.port.facts import common
 from pyuima.port.matching import Given, Translated, rule
 from pyuima.port.scope import Scope
 from pyuima.port.values import (
     ATOMIC,
+    FALSE,
+    NULL,
     OPAQUE,
     TIMED,
     TRUE,
@@ -45,9 +46,9 @@ def iterated(scope: Scope, node: Node, is_index: bool = False) -> tuple[Value, V
     if x.form in OPAQUE:
         return Value(f"items_of({x})"), Value(dtype=x.dtype, missing=x.missing)
     item = scalar("", **x.of_elements)
-    return x.but(
-        f"range({range_arguments(*x.run)})"
-    ) if x.run else x if x.listed and x.form == "vector" else x.flat, item
+    if x.run:
+        return x.but(f"range({range_arguments(*x.run)})"), item
+    return x if x.listed and x.form == "vector" else x.flat, item
 
 
 def called(scope: Scope, function: Node, given: Sequence[Given]) -> Value:
@@ -79,16 +80,15 @@ def _comprehension(
         raise UntranslatableError("R applies the function to a time series as a whole: use as.numeric() or coredata()")
     items, item = iterated(scope, Translated(x))
     variable, result = for_each(scope, FUN, item, dots)
-    is_text = by_text and x.dtype == "text" and x.form in ATOMIC
-    names = (
-        f"list({x})"
-        if x.form in ("record", "table")
-        else f"{x}.index"
-        if x.labels == "names" and x.form == "vector"
-        else ""
-    )
-    x = x._replace(shape=()) if x.form == "table" else x
-    return f"[{result} for {variable} in {items}]", result, x, names or (x.flat.code if is_text else "")
+    looped = x._replace(shape=()) if x.form == "table" else x
+    return f"[{result} for {variable} in {items}]", result, looped, _names(x, by_text)
+
+
+def _names(x: Value, by_text: bool) -> str:
+    """The code of the names that the results take from what is looped over."""
+    if x.form in ("record", "table") or (x.labels == "names" and x.form == "vector"):
+        return f"list({x}.keys())"
+    return x.flat.code if by_text and x.dtype == "text" and x.form in ATOMIC else ""
 
 
 @rule("lapply")
@@ -139,18 +139,6 @@ def replicate(scope: Scope, n: Value, expr: Node, simplify: Value = TRUE) -> Val
     return (simplified if simplify.truth else _listed)(code, result, Value(shape=(n.known,)))
 
 
-@rule("mapply")
-def mapply(scope: Scope, FUN: Node, dots: list[Given]) -> Value:
-    if not dots or any(value.form not in ("vector", "either") or value.labels for _, value in dots):
-        raise UntranslatableError("mapply() is translated for vectors without names")
-    if dots[0][1].dtype == "text" or not is_paired([value.array for _, value in dots]):
-        raise UntranslatableError("mapply() would name its results, or recycle its arguments")
-    given = [(name, scalar(f"item[{k}]", **value.of_elements)) for k, (name, value) in enumerate(dots)]
-    result = called(scope, FUN, given).stored
-    code = f"[{result} for item in zip({commas(value.flat for _, value in dots)}, strict=True)]"
-    return simplified(code, result, dots[0][1])
-
-
 @rule("Vectorize")
 def vectorised(scope: Scope, FUN: Node) -> Value:
     body = call("sapply", Name(".v"), FUN, span=FUN.span)
@@ -158,12 +146,40 @@ def vectorised(scope: Scope, FUN: Node) -> Value:
     return functions.as_value(scope, functions.define(scope, function, "Vectorize"))
 
 
+@rule("mapply")
+def mapply(scope: Scope, FUN: Node, dots: list[Given], MoreArgs: Value = NULL, SIMPLIFY: Value = TRUE) -> Value:
+    if not dots:
+        raise UntranslatableError("mapply() is given nothing to apply the function to")
+    items = [(name, iterated(scope, Translated(value))[1]) for name, value in dots]
+    given = [(name, value._replace(code=f"item[{k}]")) for k, (name, value) in enumerate(items)]
+    result = called(scope, FUN, [*given, *_listed_arguments(MoreArgs)]).stored
+    code = f"[{result} for item in zipped({commas(value.array for _, value in dots)})]"
+    return (simplified if SIMPLIFY.truth else _listed)(code, result, Value(), _names(dots[0][1], by_text=True))
+
+
+@rule("Map")
+def map_(scope: Scope, f: Node, dots: list[Given]) -> Value:
+    return mapply(scope, f, dots, SIMPLIFY=FALSE)
+
+
+def _listed_arguments(x: Value) -> list[Given]:
+    """The items of a list as the arguments of a call."""
+    if x.form == "record" and x.fields is not None:
+        return [(name, value._replace(code=f"{x}[{name!r}]")) for name, value in x.fields.items()]
+    if x.form == "null" or (x.form == "list" and x.size is not None):
+        return [(None, (x.item or Value())._replace(code=f"{x}[{k}]")) for k in range(x.size or 0)]
+    raise UntranslatableError("a list of arguments is translated only if the script shows its items")
+
+
 @rule("do.call")
-def do_call(what: Node, args: Value) -> Value:
-    name = what.text if isinstance(what, Name) else what.value if isinstance(what, String) else ""
-    if name not in ("rbind", "cbind") or args.form != "list":
-        raise UntranslatableError("do.call() is translated only for rbind or cbind of a list without names")
-    part = (args.item or Value())._replace(code="item")
+def do_call(scope: Scope, what: Node, args: Node) -> Value:
+    function = Name(what.value) if isinstance(what, String) else what
+    if isinstance(args, Call) and callee(args) == "list":
+        return scope.outcome(Call(function, args.arguments, span=args.span))
+    given = scope.value(args)
+    if function not in (Name("rbind"), Name("cbind")) or given.form != "list":
+        return called(scope, function, _listed_arguments(given))
+    name, part = str(getattr(function, "text", "")), (given.item or Value())._replace(code="item")
     example = bound(name, [(None, part), (None, part)])
-    code = f"pd.concat({args}, ignore_index=True)" if part.form == "table" else f"{name}(*{args})"
+    code = f"pd.concat({given}, ignore_index=True)" if part.form == "table" else f"{name}(*{given})"
     return example.but(code, shape=(None,) * len(example.shape))

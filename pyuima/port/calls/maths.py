@@ -7,14 +7,7 @@ import numpy as np
 from pyuima.port.calls.operators import ARITHMETIC, arithmetic, elementwise
 from pyuima.port.facts import mingled
 from pyuima.port.matching import rule, rules
-from pyuima.port.values import (
-    NA,
-    NAN,
-    NOT_NUMBERS,
-    UntranslatableError,
-    Value,
-    gaps,
-)
+from pyuima.port.values import NA, NAN, NOT_NUMBERS, UntranslatableError, Value, gaps
 
 #: Functions of each element.
 ELEMENTWISE = {

@@ -5,13 +5,14 @@ import re
 
 from pyuima.port.calls.building import spread
 from pyuima.port.facts import mingled
-from pyuima.port.matching import Given, Translated, evaluated, rule, rules
+from pyuima.port.matching import RULES, Given, Translated, evaluated, rule, rules
 from pyuima.port.scope import Scope
 from pyuima.port.values import (
     ATOMIC,
     FALSE,
     NA,
     NOT_NUMBERS,
+    NULL,
     ONE,
     TIMED,
     UntranslatableError,
@@ -89,7 +90,11 @@ def bound(name: str, dots: list[Given]) -> Value:
     """`cbind` and `rbind`."""
     values = [value for _, value in dots]
     known = [value.present for value in values if value.form != "null"]
-    if known and any(value.form == "table" for value in known):
+    if all(value.code == "None" for value in values):
+        return NULL
+    if any(value.form == "object" for value in known):
+        raise UntranslatableError(f"pyuima has no {name}() of yuima's objects")
+    if any(value.form == "table" for value in known):
         if name == "cbind" or any(value.form != "table" for value in known):
             raise UntranslatableError(f"{name}() of a data frame is translated only for adding the rows of another")
         return known[-1].but(f"pd.concat([{commas(values)}], ignore_index=True)", shape=(None, None), fields=None)
@@ -121,7 +126,14 @@ def bound_by_name(name: str, scope: Scope, node: Call) -> Value:
     """R names each row or column after its variable. That is kept where the script could look at the names."""
     dots = evaluated(scope, node.arguments)
     symbols = [argument.value.text for argument in node.arguments if isinstance(argument.value, Name)]
-    is_seen = scope.program.mentioned & {"as.data.frame", "colnames", "rownames"} or scope.program.strings & {*symbols}
+    if name == "cbind" and any(value.form == "table" for _, value in dots):
+        return RULES["data.frame"].apply(scope, node)
+    is_seen = scope.program.mentioned & {
+        "data.frame",
+        "as.data.frame",
+        "colnames",
+        "rownames",
+    } or scope.program.strings & {*symbols}
     if is_seen and len(set(symbols)) == len(dots) and all(value.form == "vector" for _, value in dots):
         dots = [(key or symbol, value) for symbol, (key, value) in zip(symbols, dots, strict=True)]
     return bound(name, dots)

@@ -8,17 +8,7 @@ from typing import Unpack
 
 from pyuima.port.facts import mingled
 from pyuima.port.matching import rules
-from pyuima.port.values import (
-    NAN,
-    NOT_NUMBERS,
-    OPAQUE,
-    TIMED,
-    Facts,
-    UntranslatableError,
-    Value,
-    commas,
-    gaps,
-)
+from pyuima.port.values import NAN, NOT_NUMBERS, OPAQUE, TIMED, Facts, UntranslatableError, Value, commas, gaps
 
 #: R's operator as Python's, and as the NumPy function for operands that must first be paired.
 ARITHMETIC = {
@@ -67,9 +57,9 @@ def elementwise(template: str | None, function: str, values: Sequence[Value], **
         raise UntranslatableError("R pairs single values of a zoo series by their times: apply as.numeric() first")
     lead = max(values, key=lambda value: (RANKS.index(value.form), value.labels in TIMED, bool(value.labels)))
     result = _shaped_like(lead, values)
-    if len(timed) == len(values) == 2 and lead.form == "vector":
-        code = f"{function}(*{values[0]}.align({values[1]}, join='inner'))"
-        result = result._replace(shape=(None,))
+    if len(timed) == len(values) == 2:
+        code = f"{function}(*conform(*{values[0]}.align({values[1]}, join='inner', axis=0)))"
+        result = result._replace(shape=(None, *result.shape[1:]))
     elif is_paired(values) and len(timed) < 2:
         # pandas would pair two named vectors by name.
         values = [value.bare if value.labels and value is not lead and len(arrays) > 1 else value for value in values]
@@ -111,6 +101,12 @@ def arithmetic(spelling: tuple[str, str], a: Value, b: Value | None = None) -> V
     symbol, function = spelling
     if b is None:
         return a.numeric if symbol == "+" else _negative(a.numeric)
+    if "date" in (a.dtype, b.dtype) and symbol in ("+", "-"):
+        days = [v.flat.but(f"as_numeric({v.flat})", dtype="double") if v.dtype == "date" else v for v in (a, b)]
+        total = arithmetic(
+            spelling, *(day.single if v.form == "scalar" else day for v, day in zip((a, b), days, strict=True))
+        )
+        return total if a.dtype == b.dtype else total.but(f"as_date({total})", dtype="date")
     is_mask = (a.dtype == "logical") != (b.dtype == "logical") and symbol != "**" and not (a.with_na or b.with_na)
     a, b = (value.array if is_mask and value.dtype == "logical" else value.numeric for value in (a, b))
     if a.form == "scalar" and a.dtype == "integer" and symbol in ("+", "-") and b.offset and not b.offset[0]:

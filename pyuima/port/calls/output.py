@@ -1,9 +1,13 @@
-"""Text, printing, and calls that only set up R's session."""
+"""Text, printing, plots, and calls that only set up R's session."""
 
 import re
 
-from pyuima.port.calls.yuima import SUMMARY
-from pyuima.port.matching import Given, rule, rules
+from pyuima.port import base
+from pyuima.port.calls.entries import helper_call
+from pyuima.port.calls.results import ACTION
+from pyuima.port.calls.slots import SUMMARY
+from pyuima.port.calls.yuima import from_list
+from pyuima.port.matching import RULES, Translated, rule, rules
 from pyuima.port.scope import Scope
 from pyuima.port.values import (
     ATOMIC,
@@ -15,15 +19,12 @@ from pyuima.port.values import (
     Value,
     action,
     commas,
-    counted,
     keywords,
     scalar,
     text,
+    vector,
 )
-from pyuima.rlang.tree import Call, Name, Node
-
-#: Options that change only how R prints or warns.
-DISPLAY_OPTIONS = ("digits", "scipen", "warn", "width", "max.print")
+from pyuima.rlang.tree import Argument, Call, Name, Node, callee, operands
 
 
 def _texts(code: str, values: tuple[Value, ...]) -> Value:
@@ -49,7 +50,7 @@ def paste(default: Value | None, *values: Value, sep: Value | None = None, colla
     return _texts(f"paste({_printable(values or (NULL,))}{options})", values if collapse.form == "null" else ())
 
 
-rules(paste, {"paste": None, "paste0": text("")})
+rules(paste, {"paste": None, "paste0": text(""), "file.path": text("/")})
 
 
 @rule("sprintf")
@@ -64,22 +65,10 @@ def as_character(x: Value) -> Value:
     return _texts(f"as_character({_printable((x,))})", (x,))
 
 
-@rule("format")
-def formatted(x: Value, *, digits: Value | None = None) -> Value:
-    if x.form != "scalar":
-        raise UntranslatableError("format() is translated only for one number")
-    return scalar(f"as_character({_printable((x,))}, digits={digits.whole if digits else 7})", "text")
-
-
-@rule("nchar")
-def characters(x: Value) -> Value:
-    return counted(f"len({as_character(x).single})")
-
-
 @rule("cat")
-def cat(scope: Scope, *values: Value, sep: Value | None = None) -> Value:
+def cat(scope: Scope, *values: Value, sep: Value | None = None, fill: Value | None = None) -> Value:
     scope.program.effects += 1
-    return action(f"cat({_printable(values or (NULL,))}{keywords(sep=sep and sep.single)})")
+    return action(f"cat({_printable(values or (NULL,))}{keywords(sep=sep and sep.single, fill=fill)})")
 
 
 @rule("message")
@@ -92,14 +81,6 @@ def warning(*values: Value) -> Value:
     return action(f"warn({paste(text(''), *values, collapse=text(''))})")
 
 
-@rule("print", "show", "str", "kable")
-def printed(
-    scope: Scope, x: Node, *, digits: Value | None = None, quote: Value | None = None, caption: Value | None = None
-) -> Value:
-    scope.program.effects += 1
-    return shown(scope.outcome(x))
-
-
 def shown(x: Value) -> Value:
     if x.form == "action":
         return x
@@ -108,28 +89,9 @@ def shown(x: Value) -> Value:
     return action(f"print({x if x.dtype == 'text' else x.array})")
 
 
-@rule("summary")
-def summary(object_: Value) -> Value:
-    if object_.form == "unknown":
-        return action(f"describe({object_})")
-    if object_.form == "object":
-        return SUMMARY._replace(code=f"summary_of({object_})")
-    if object_.form not in (*ATOMIC, "table"):
-        raise UntranslatableError("summary() of a list is not translated")
-    kind = "DataFrame" if object_.form in ("matrix", "table") else "Series"
-    return action(f"print(pd.{kind}({object_}).describe())")
-
-
 @rule("invisible")
 def invisible(scope: Scope, x: Node | None = None) -> Value:
     return (scope.outcome(x) if x else NULL)._replace(invisible=True)
-
-
-@rule("library", "require", "requireNamespace", "install.packages", "rm", "gc", "flush.console", "sessionInfo")
-@rule("txtProgressBar", "setTxtProgressBar", "close")
-def nothing(node: Call) -> Value:
-    """These change no result. The functions of a package other than yuima are flagged where they are called."""
-    return TRUE._replace(invisible=True)
 
 
 @rule("match.arg")
@@ -149,13 +111,6 @@ def is_numeric(x: Value) -> Value:
     return TRUE if x.dtype in ("integer", "double") else FALSE
 
 
-@rule("options")
-def options(dots: list[Given]) -> Value:
-    if unknown := [name for name, _ in dots if name not in DISPLAY_OPTIONS]:
-        raise UntranslatableError(f"the option '{unknown[0]}' is not translated")
-    return action()
-
-
 @rule("conditionMessage")
 def condition_message(c: Value) -> Value:
     if list(c.fields or ()) != ["message"]:
@@ -168,3 +123,63 @@ def has_failed(x: Value, what: Value) -> Value:
     if what.word != "try-error":
         raise UntranslatableError("of R's classes, only 'try-error' is kept")
     return scalar(f"isinstance({x}, Exception)", "logical", low=0, high=1)
+
+
+@rule("print", "show", "str", "kable")
+def printed(scope: Scope, node: Call) -> Value:
+    """Any argument after the first changes only the layout."""
+    if not operands(node):
+        raise UntranslatableError("there is nothing to print")
+    scope.program.effects += 1
+    return shown(scope.outcome(operands(node)[0]))
+
+
+@rule("summary")
+def summary(object_: Value) -> Value:
+    if object_.form == "object":
+        return SUMMARY._replace(code=f"summary_of({object_})")
+    return from_list("summary", object_) or action(f"describe({object_.array})")
+
+
+@rule("capture.output")
+def captured(scope: Scope, x: Node) -> Value:
+    return vector(f"capture_output(lambda: {shown(scope.outcome(x)).code or None})", "text")
+
+
+@rule("class", "slotNames")
+def class_of(x: Value) -> Value:
+    """Python's classes have other names, so these may be shown but not used."""
+    return action(f"print(type({x}).__name__)")
+
+
+@rule("library", "require", "requireNamespace", "install.packages", "rm", "gc", "flush.console", "sessionInfo")
+@rule("txtProgressBar", "setTxtProgressBar", "close", "options", "Sys.setlocale", "Sys.sleep")
+@rule("dev.new", "graphics.off", "x11", "X11", "windows", "quartz", "grid", "axis", "box", "plot.new")
+def nothing(node: Call) -> Value:
+    """These change no result. The functions of a package other than yuima are flagged where they are called."""
+    return TRUE._replace(invisible=True)
+
+
+@rule("plot", "plot.ts", "ts.plot", "plot.zoo")
+def plot(scope: Scope, node: Call) -> Value:
+    first, *others = node.arguments or [Argument(None, None)]
+    if first.value is None or first.name not in (None, "x"):
+        return helper_call((base.draw, ACTION), scope, node)
+    if callee(first.value) == "~" and not any(other.name == "data" for other in others):
+        sides = (Argument(None, side) for side in operands(first.value)[::-1])
+        return plot(scope, Call(node.function, (*sides, *others)))
+    x = scope.value(first.value)
+    if x.form == "function":
+        return RULES["curve"].apply(scope, node)
+    drawn = helper_call((base.draw, ACTION), scope, Call(node.function, (Argument(None, Translated(x)), *others)))
+    has_panels = scope.program.argument_names & {"mfrow", "mfcol", "new"} or "layout" in scope.program.mentioned
+    return action(drawn.code.replace("draw", "plot", 1)) if x.form == "object" and not has_panels else drawn
+
+
+@rule("legend")
+def legend(scope: Scope, node: Call) -> Value:
+    """The labels come first in Python, and a place that is given by its coordinates is left to matplotlib."""
+    *place, labels = [a.value for name in ("x", None, "legend") for a in node.arguments if a.name == name] or [None]
+    styles = [argument for argument in node.arguments if argument.name in ("col", "lty", "lwd")]
+    arguments = [Argument(None, part) for part in (labels, *place[:1])]
+    return helper_call((base.legend, ACTION), scope, Call(node.function, (*arguments, *styles)))

@@ -4,19 +4,11 @@ import math
 from typing import TypedDict
 
 from pyuima.port.calls.operators import ARITHMETIC, arithmetic
+from pyuima.port.calls.results import elements_of
 from pyuima.port.facts import mingled
 from pyuima.port.matching import rule, rules
 from pyuima.port.scope import Scope
-from pyuima.port.values import (
-    ONE,
-    OPAQUE,
-    TIMED,
-    ZERO,
-    UntranslatableError,
-    Value,
-    counted,
-    vector,
-)
+from pyuima.port.values import ONE, OPAQUE, TIMED, ZERO, UntranslatableError, Value, counted, keywords, vector
 
 EMPTY_VECTORS = {
     "numeric": "double",
@@ -69,7 +61,7 @@ def seq_along(along_with: Value) -> Value:
     return seq_len(length(along_with))
 
 
-@rule("seq", "seq.int")
+@rule("seq", "seq.int", "seq.Date")
 def sequence(
     from_: Value | None = None,
     to: Value | None = None,
@@ -77,6 +69,8 @@ def sequence(
     length_out: Value | None = None,
     along_with: Value | None = None,
 ) -> Value:
+    if from_ and (from_.dtype == "date" or (by and by.dtype == "text")):
+        return vector(f"date_sequence({from_}{keywords(to=to, by=by, length_out=length_out)})", "date")
     count = length(along_with) if along_with else length_out and _exact(length_out)
     if count and count.dtype != "integer":
         count = count.but(f"int(np.ceil({count}))", dtype="integer", high=count.high + 1)
@@ -127,27 +121,6 @@ def length(x: Value) -> Value:
     return counted(code, x.size if x.fields is None else len(x.fields), least=int(x.labels in TIMED))
 
 
-@rule("rep", "rep.int")
-def repeated(x: Value, times: Value | None = None, length_out: Value | None = None, each: Value | None = None) -> Value:
-    if x.form == "list" and times and not (each or length_out):
-        return x.but(f"{x} * {times.whole}", shape=(None,))
-    if x.form == "scalar" and not (each and times) and (count := length_out or times or each):
-        code = f"np.zeros({count.whole})" if x.code == "0" else f"np.full({count.whole}, {x})"
-        return vector(code, size=count.known, **(x.double if x.code == "0" else x).of_elements)
-    x = x.flat
-    if each:
-        x = x.but(f"np.repeat({x}, {each.whole})", shape=(x.size and each.known and x.size * each.known,))
-    if length_out:
-        x = x.but(f"np.resize({x}, {length_out.whole})", shape=(length_out.known,))
-    elif times and (times.size or 0) > 1:
-        x = x.but(f"np.repeat({x}, {times.flat}.astype(int))", shape=(None,))
-    elif times and times.size is None:
-        x = x.but(f"rep({x}, {times})", shape=(None,))
-    elif times:
-        x = x.but(f"np.tile({x}, {times.whole})", shape=(x.size and times.known and x.size * times.known,))
-    return x
-
-
 def zeros(dtype: str, length: Value = ZERO) -> Value:
     code = {"double": "np.zeros({})", "logical": "np.zeros({}, dtype=bool)", "text": "np.full({}, '')"}[dtype]
     return vector(code.format(length.whole), dtype, length.known, low=0, high=0)
@@ -164,3 +137,13 @@ def of_mode(mode: Value | None = None, length: Value = ZERO) -> Value:
     if kind != "list":
         raise UntranslatableError(f"a vector of mode '{kind}' is not translated")
     return Value(f"[None] * {length.whole}", "list", shape=(length.known,), fresh=True)
+
+
+@rule("rep", "rep.int")
+def repeated(x: Value, times: Value | None = None, length_out: Value | None = None, each: Value | None = None) -> Value:
+    if x.form == "scalar" and not (each and times) and (count := length_out or times or each):
+        code = f"np.zeros({count.whole})" if x.code == "0" else f"np.full({count.whole}, {x})"
+        return vector(code, size=count.known, **(x.double if x.code == "0" else x).of_elements)
+    counts = [length_out.known] if length_out else [x.size, (times or ONE).known, (each or ONE).known]
+    result = elements_of(x, {}).but(f"rep({x.array}{keywords(times=times, length_out=length_out, each=each)})")
+    return result._replace(shape=(math.prod(filter(None, counts)),)) if all(counts) and result.shape else result

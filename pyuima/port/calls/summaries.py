@@ -5,26 +5,11 @@ from math import inf
 from pyuima.port.calls.building import combined
 from pyuima.port.calls.logic import doubted, ignoring_na, without_na
 from pyuima.port.calls.maths import of_two
-from pyuima.port.matching import rule, rules
+from pyuima.port.calls.results import NAMES, TEXTS, alike, rows_of
+from pyuima.port.matching import RULES, Translated, rule, rules
 from pyuima.port.scope import Scope
-from pyuima.port.values import (
-    FALSE,
-    NA,
-    NAN,
-    ONE,
-    OPAQUE,
-    TIMED,
-    TRUE,
-    ZERO,
-    UntranslatableError,
-    Value,
-    gaps,
-    keywords,
-    matrix,
-    scalar,
-    vector,
-)
-from pyuima.rlang.tree import Node, callee, walk
+from pyuima.port.values import FALSE, NA, NAN, OPAQUE, TRUE, UntranslatableError, Value, gaps, keywords, scalar, vector
+from pyuima.rlang.tree import Name, Node, String, call, callee, operands, walk
 
 #: Summaries of all the elements: NumPy's name and options. Each also has a `nan` form, for `na.rm = TRUE`.
 SUMMARIES = {"mean": ("mean", ""), "median": ("median", ""), "sd": ("std", ", ddof=1")}
@@ -64,11 +49,9 @@ def total(name: str, *values: Value, na_rm: Value = FALSE) -> Value:
 def running(name: str, x: Value) -> Value:
     function = {"cummax": "np.maximum.accumulate", "cummin": "np.minimum.accumulate"}.get(name, f"np.{name}")
     x = x.numeric.double if name == "cumprod" else x.numeric
-    if x.form in ("matrix", "table") and x.labels != "ts" and (x.labels or x.form == "table"):
-        raise UntranslatableError(f"{name}() of several series or columns is not translated")
     result = x.flat.but(f"{function}({x.flat})", low=0 if x.low >= 0 else -inf, high=inf, fresh=True)
-    if x.form == "vector" and x.labels not in ("", "ts"):
-        return result.but(f"{x}.{name}(skipna=False)", labels=x.labels)
+    if x.form == "table" or x.labels in ("zoo", "xts") or (x.form == "vector" and x.labels == "names"):
+        return alike(x, {"x": x}).but(f"{x}.{name}(skipna=False)") if x.form != "scalar" else x
     return result
 
 
@@ -77,40 +60,30 @@ rules(total, {name: name for name in ("sum", "prod", "min", "max", "any", "all")
 rules(running, {name: name for name in ("cumsum", "cumprod", "cummax", "cummin")})
 
 
-@rule("diffinv")
-def summed(x: Value) -> Value:
-    if x.form not in ("vector", "either") or x.labels in TIMED:
-        raise UntranslatableError("diffinv() is translated only for a plain vector")
-    return combined([(None, ZERO), (None, running("cumsum", x.flat))])
-
-
 @rule("range")
 def extremes(*values: Value, na_rm: Value = FALSE) -> Value:
     return combined([(None, total(name, *values, na_rm=na_rm)) for name in ("min", "max")])
 
 
-def association(function: str, x: Value, y: Value | None = None, *, na_rm: Value = FALSE) -> Value:
-    """`var`, `cov` and `cor`."""
-    is_vector = [value.form in ("scalar", "vector", "either") for value in (x, y) if value]
-    if is_vector == [True] and function == "np.cov":
+@rule("var")
+def variance(scope: Scope, x: Value, y: Node | None = None, na_rm: Value = FALSE) -> Value:
+    if x.form in ("scalar", "vector", "either") and y is None:
         return summary(("var", ", ddof=1"), x, na_rm=na_rm)
-    if na_rm.truth or (y and not all(value.form != "matrix" for value in (x, y))):
-        raise UntranslatableError("only the covariance of two vectors or of one matrix, with no NA, is translated")
-    missing = gaps([x, y or x]) or NAN
-    if y and all(is_vector):
-        return scalar(f"{function}({x.flat}, {y.flat})[0, 1]", missing=missing)
-    if y:
-        # This raises, and gives no number, if either turns out to be a matrix.
-        return scalar(f"{function}({x.bare}, {y.bare}, rowvar=False)[0, 1:].item()", missing=missing)
-    code = f"{function}({x.bare}, rowvar=False)"
-    return (
-        Value(f"{code}[()]")
-        if x.form in OPAQUE
-        else matrix(f"np.atleast_2d({code})", shape=x.shape[1:] * 2, missing=missing)
-    )
+    use = String("complete.obs" if na_rm.truth else "everything")
+    return RULES["cov"].apply(scope, call("cov", Translated(x), y or Name("NULL"), use))
 
 
-rules(association, {"var": "np.cov", "cov": "np.cov", "cor": "np.corrcoef"})
+@rule("diff")
+def diff(scope: Scope, x: Value, lag: Value | None = None, differences: Value | None = None) -> Value:
+    if x.form in OPAQUE and scope.program.mentioned & {"xts", "as.xts", "getSymbols"}:
+        raise UntranslatableError("diff() pads an xts series with NA, and this may be one")
+    if x.form == "vector" and not (x.labels or lag or differences or x.dtype == "date"):
+        size = x.size and x.size - 1
+        return x.numeric.but(f"np.diff({x.numeric})", low=-inf, high=inf, shape=(size,), fresh=True)
+    x = x._replace(dtype="double") if x.dtype == "date" else x.numeric
+    options = keywords(lag=lag, differences=differences) + ", kind='xts'" * (x.labels == "xts")
+    missing = NA if x.labels == "xts" else x.missing
+    return rows_of(x, {"x": x}).but(f"differences({x.array}{options})", is_column=x.is_column, missing=missing)
 
 
 @rule("quantile")
@@ -121,24 +94,6 @@ def quantile(x: Value, probs: Value | None = None, na_rm: Value = FALSE, names: 
     return Value(code, probs.form, "double", shape=probs.shape, fresh=True, missing=gaps([x]))
 
 
-@rule("diff")
-def diff(scope: Scope, x: Value, lag: Value = ONE) -> Value:
-    if x.labels == "xts":
-        return x.but(f"{x}.diff({lag.whole})", low=-inf, high=inf, missing=NA)
-    if x.form in OPAQUE and "xts" in scope.program.mentioned:
-        raise UntranslatableError("diff() pads an xts series with NA, and this may be one")
-    x = x.flat if x.form in ("scalar", "either") else x.numeric
-    code = (
-        f"np.diff({x})"
-        if x.form == "vector" and not x.labels and lag is ONE
-        else f"differences({x}{keywords(lag=None if lag is ONE else lag.whole)})"
-    )
-    if x.form in OPAQUE:
-        return Value(code, missing=x.missing)
-    size = x.shape[0] and lag.known and max(0, x.shape[0] - lag.known)
-    return x.but(code, low=-inf, high=inf, shape=(size, *x.shape[1:]), fresh=True, is_column=x.is_column)
-
-
 @rule("which")
 def which(scope: Scope, x: Node) -> Value:
     # NumPy's False for an NA leaves it out, as R does, unless the test is negated.
@@ -147,35 +102,21 @@ def which(scope: Scope, x: Node) -> Value:
     return vector(f"np.flatnonzero({without_na(mask.flat)}) + 1", "integer", low=1, high=mask.size or inf, varies=True)
 
 
+@rule("names")
+def names(scope: Scope, x: Node) -> Value:
+    """`which.min` and `which.max` give a position without its name, so the name is looked up."""
+    if callee(x) in ("which.min", "which.max") and operands(x):
+        return scope.value(call("[", call("names", operands(x)[0]), x))
+    value = scope.value(x)
+    has_names = value.form in ("record", "table") or (value.form == "vector" and value.labels == "names")
+    if not has_names and callee(x) in ("which", "quantile"):
+        raise UntranslatableError("names() is applied to something whose names are not kept")
+    return (TEXTS if has_names else NAMES).but(f"names_of({value.array})")
+
+
 def place(function: str, x: Value) -> Value:
     position = scalar(f"np.{function}({x.flat.numeric})", "integer", low=0, high=(x.size or inf) - 1)
     return position.plus(1)
 
 
 rules(place, {"which.max": "nanargmax", "which.min": "nanargmin"})
-
-
-@rule("order")
-def order(x: Value, *, decreasing: Value = FALSE) -> Value:
-    keys = f"{'-' * decreasing.truth}{x.flat if x.dtype == 'date' else x.flat.numeric}"
-    return vector(f"np.argsort({keys}, kind='stable') + 1", "integer", x.size, low=1, high=x.size or inf)
-
-
-@rule("sort")
-def sort(x: Value, decreasing: Value = FALSE) -> Value:
-    if x.labels in TIMED:
-        raise UntranslatableError("sort() of a time series is not translated: apply as.numeric() first")
-    if x.labels and x.form == "vector":
-        return x.but(
-            f"{x.numeric}.dropna().sort_values(ascending={not decreasing.truth}, kind='stable')", shape=(None,)
-        )
-    x = x.flat.numeric
-    code = f"np.sort({f'pd.Series({x}).dropna()' if x.missing else x}){'[::-1]' * decreasing.truth}"
-    return x.but(code, shape=(None,) if x.missing else x.shape, missing=0, fresh=True)
-
-
-@rule("unique")
-def unique(x: Value) -> Value:
-    if x.form not in ("scalar", "vector", "either"):
-        raise UntranslatableError("unique() is translated only for a vector")
-    return x.flat.but(f"pd.unique({x.flat})", shape=(None,), fresh=True)

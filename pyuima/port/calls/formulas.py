@@ -1,0 +1,83 @@
+"""Calls whose arguments name the columns of a data frame: `with`, `subset` and the formulas of `lm`."""
+
+from itertools import product
+
+from pyuima.port.calls.indexing import ALL, item, selected
+from pyuima.port.calls.results import LABELLED, NAMED, TABLE, VECTOR
+from pyuima.port.matching import Translated, rule, substituted
+from pyuima.port.scope import Scope
+from pyuima.port.values import UntranslatableError, Value, keywords, mapping, partly, text
+from pyuima.rlang.tree import Name, Node, Number, call, callee, operands
+
+SUMMARY = partly("", "sigma", "r.squared", "adj.r.squared", coefficients=LABELLED, residuals=VECTOR)
+FIT = partly(
+    "",
+    "df.residual",
+    "logLik",
+    "AIC",
+    "BIC",
+    coefficients=NAMED,
+    vcov=LABELLED,
+    summary=SUMMARY,
+    design=Value(),
+    **dict.fromkeys(["residuals", "fitted.values"], VECTOR),
+)
+#: A product of variables, which is one column of a regression.
+Term = tuple[Node, ...]
+
+
+@rule("with")
+def within(scope: Scope, data: Value, expr: Node) -> Value:
+    if data.form not in ("table", "record", "unknown"):
+        raise UntranslatableError("with() is translated only for a data frame or a list")
+    if not data.code.isidentifier():
+        inner = within(scope, data._replace(code="item"), expr)
+        return inner.but(f"(lambda item: {inner.array})({data})")
+
+    def resolved(node: Name) -> Node:
+        outer = scope.lookup(node.text)
+        if node.text in (data.fields or ()):
+            return Translated(item(data, text(node.text)))
+        if data.fields is not None or node.text in ("TRUE", "FALSE", "NA", "NULL", "Inf", "pi"):
+            return node
+        if outer and outer.form != "function":
+            return Translated(Value(f"column({data}, {node.text!r}, {scope.value(node).array})", missing=data.missing))
+        return Translated(item(data, text(node.text)))
+
+    return scope.value(substituted(expr, resolved))
+
+
+@rule("subset")
+def rows_where(scope: Scope, x: Value, subset: Node) -> Value:
+    return selected(x, [within(scope, x, call("which", subset)), ALL])
+
+
+@rule("lm")
+def regression(scope: Scope, formula: Node, data: Value | None = None) -> Value:
+    if callee(formula) != "~" or len(operands(formula)) != 2:
+        raise UntranslatableError("lm() is translated for a formula that is written out, as y ~ x + z")
+    response, right = operands(formula)
+    rows, terms = TABLE._replace(code="item"), sorted(_terms(right), key=len)
+
+    def written(term: Term) -> tuple[str, Value]:
+        parts = [within(scope, rows, part).bare for part in term]
+        name = ":".join(scope.program.layout.text[slice(*part.span)] for part in term)
+        return name, Value(" * ".join(f"{part}" for part in parts))
+
+    columns = mapping(dict(written(term) for term in terms if not isinstance(term[0], Number)))
+    options = keywords(data=data) + ", intercept=False" * ((Number("0"),) in terms)
+    return FIT._replace(code=f"lm(lambda item: {within(scope, rows, response).array}, lambda item: {columns}{options})")
+
+
+def _terms(node: Node) -> list[Term]:
+    """The terms of a formula's right side. The term 0 removes the intercept."""
+    operator, parts = callee(node), operands(node)
+    if operator == "-" and parts[-1] == Number("1"):
+        return [*(term for part in parts[:-1] for term in _terms(part)), (Number("0"),)]
+    if operator in ("-", "/", "^", "%in%", "|", "offset") or node == Name("."):
+        raise UntranslatableError("of the operators in a formula, only +, :, * and - 1 are translated")
+    if operator not in ("+", "(", ":", "*"):
+        return [(node,)]
+    sides = [_terms(part) for part in parts]
+    crossed = [tuple(dict.fromkeys(a + b)) for a, b in product(*sides)] if operator in (":", "*") else []
+    return list(dict.fromkeys([term for side in sides for term in side if operator != ":"] + crossed))

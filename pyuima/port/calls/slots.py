@@ -1,0 +1,89 @@
+"""The slots and list items of yuima's results, which keep their names."""
+
+import functools
+
+from pyuima import Data, Model, Sampling, Yuima
+from pyuima.display.result import Result
+from pyuima.port.calls.results import (
+    LABELLED,
+    NAMED,
+    NUMBER,
+    NUMBERS,
+    OBJECT,
+    TABLE,
+    TEXT,
+    TRUTH,
+    UNKNOWN,
+    VECTOR,
+    ZOO,
+    list_of,
+)
+from pyuima.port.scope import Scope
+from pyuima.port.values import UntranslatableError, Value, counted, vector
+from pyuima.rlang.arguments import python_name
+
+SUMMARY = Value(form="object", dtype="text")
+WORDS = vector("", "text", listed=True, fresh=False)
+
+
+def by_name(*groups: tuple[Value, str]) -> dict[str, Value]:
+    return {name: value for value, names in groups for name in names.split()}
+
+
+#: What slots and list items hold. Any other field of one of pyuima's results is taken as it comes.
+SLOTS = by_name(
+    (OBJECT, "model data sampling parameter weight selected list initial_estimator final_estimator Incr.Lev"),
+    (WORDS, "all common jump state.variable solve.variable selected_coef"),
+    (TEXT, "time.variable jump.variable measure.type"),
+    (counted(""), "equation.number noise.number df nobs"),
+    (NUMBER, "hurst min tau div stat pvalue statistic p.value theta.hry cor.hry"),
+    (NUMBERS, "Initial Terminal n delta"),
+    (TRUTH, "regular"),
+    (VECTOR, "vec lagtheta obj.values"),
+    (ZOO, "ccor.hry"),
+    (list_of(VECTOR), "grid"),
+    (list_of(ZOO), "zoo.data ccor avar obj.fun"),
+    (list_of(TABLE._replace(missing=0)), "mlagcce"),
+    (NAMED, "coef fullcoef coefficients mle sd.mle lasso sd.lasso OGQMLE JRGQMLE param1 param2 H0 H1 pc"),
+    (LABELLED, "vcov gamma1 gamma2 covmat cormat avar.cov avar.cor lagcce LLR p.values max.cov max.corr"),
+    (LABELLED, "covmat.x covmat.y covmat.z premat.y premat.z sigma.z beta.hat"),
+    (TABLE._replace(missing=0), "mcmc"),
+    (UNKNOWN, "Sigma.p drift diffusion scale BIC QBIC AIC snr original.data accept_rate"),
+)
+SUMMARY_SLOTS = {"coef": LABELLED._replace(shape=(None, 2)), "m2logL": NUMBER}
+#: The slots that hold names in a model's `parameter`, and formulas in the model itself.
+OF_PARAMETERS = ("drift", "diffusion", "measure", "xinit")
+
+
+@functools.cache
+def classes() -> list[type]:
+    """pyuima's objects and results, of every family."""
+    found: list[type] = [Result, Model, Yuima, Data, Sampling]
+    for kind in found:
+        found += kind.__subclasses__()
+    return found
+
+
+def slot(scope: Scope, x: Value, name: str) -> Value:
+    attribute = python_name(name)
+    code = f"{x}.{attribute}"
+    if name in OF_PARAMETERS and x.form == "object" and (x.fields is not None or x.shape):
+        return (OBJECT if x.fields is None else WORDS)._replace(code=code)
+    if x.facts == SUMMARY and name in SUMMARY_SLOTS:
+        return SUMMARY_SLOTS[name]._replace(code=code)
+    exists = name in SLOTS or any(hasattr(k, attribute) or attribute in k.__annotations__ for k in classes())
+    if not exists or x.facts == SUMMARY:
+        raise UntranslatableError(f"the slot '{name}' is not in pyuima, or differs from R's")
+    if name == "parameter":
+        return Value(code, "object", fields={})
+    if name == "original.data" and x.form == "object" and x.item:
+        return x.item.but(code, fresh=False, is_column=x.item.is_column)
+    if name == "original.data" and scope.program.replaces_data:
+        raise UntranslatableError(
+            "once a series is replaced, original.data is the first path in R only: use get.zoo.data()"
+        )
+    return (
+        x._replace(code=code, has_sampling=None if name == "data" else False)
+        if name in ("model", "data") and x.form == "object"
+        else SLOTS.get(name, UNKNOWN)._replace(code=code)
+    )
