@@ -16,7 +16,6 @@ IMPORTS = {
     "replace": "from dataclasses import replace",
     "chdir": "from os import chdir",
     "perf_counter": "from time import perf_counter",
-    "warn": "from warnings import warn",
     "plt": "import matplotlib.pyplot as plt",
     "np": "import numpy as np",
     "pd": "import pandas as pd",

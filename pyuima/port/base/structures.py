@@ -8,7 +8,18 @@ import pandas as pd
 
 from pyuima.port.base.conditions import NotAsInRError
 from pyuima.port.base.strings import as_character
-from pyuima.port.base.vectors import Function, Key, RValue, Vector, entries, flatten, is_timed, items_of, length, recycled
+from pyuima.port.base.vectors import (
+    Function,
+    Key,
+    RValue,
+    Vector,
+    entries,
+    flatten,
+    is_timed,
+    items_of,
+    length,
+    recycled,
+)
 from pyuima.rlang import generics
 from pyuima.verbs import summary
 
@@ -196,6 +207,11 @@ def matrix_product(x: RValue, y: RValue) -> RValue:
     x, y = np.atleast_1d(x), np.atleast_1d(y)
     y = y if y.ndim == 2 else y[:, None] if len(y) == x.shape[-1] else y[None]
     return (x if x.ndim == 2 else x[None] if len(x) == len(y) else x[:, None]) @ y
+
+
+def crossprod(x: RValue, y: RValue = None, turned: bool = False) -> Vector:
+    other = np.asarray(x if y is None else cbind(y).T if turned else cbind(y))
+    return np.asarray(x).T @ (1.0 * other)
 
 
 def diag(x: RValue, nrow: float | None = None) -> RValue:

@@ -20,6 +20,7 @@ from pyuima.port.base.vectors import (
     labelled_like,
     length,
     recycled,
+    taken,
 )
 
 
@@ -58,8 +59,7 @@ def _cells(index: RValue, x: RValue) -> Vector:
 def pick(x: RValue, *indices: RValue, drop: bool = True) -> RValue:
     """`x[i]` or `x[i, j]`."""
     if (items := entries(x)) is not None:
-        keys = np.array(list(items), dtype=object)[positions(indices[0], items)]
-        return [items[key] for key in keys] if isinstance(x, list | tuple) else {key: items[key] for key in keys}
+        return taken(x, positions(indices[0], items))
     if len(indices) > 1:
         # A simulated path is a matrix of one column in R.
         return _pick_block(x.to_frame() if isinstance(x, pd.Series) else x, indices, drop)
@@ -163,13 +163,9 @@ def put_item(x: RValue, key: RValue, value: RValue) -> RValue:
 
 
 def _rows(x: RValue, rows: slice) -> RValue:
-    if isinstance(x, dict):
-        return dict(list(x.items())[rows])
-    return (
-        x.iloc[rows]
-        if isinstance(x, pd.Series | pd.DataFrame)
-        else (x if isinstance(x, list) else np.atleast_1d(x))[rows]
-    )
+    if entries(x) is not None:
+        return taken(x, rows)
+    return x.iloc[rows] if isinstance(x, pd.Series | pd.DataFrame) else np.atleast_1d(x)[rows]
 
 
 def head(x: RValue, n: float = 6) -> RValue:

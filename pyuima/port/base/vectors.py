@@ -108,8 +108,17 @@ def upto(first: int, last: float) -> range:
     return range(first, math.floor(last + 1e-7) + 1)
 
 
-def seq(first: float, last: float, by: float) -> Vector:
-    """`seq(first, last, by)`, which includes `last` and never passes it."""
+def seq(first: RValue, last: RValue = None, by: RValue = None, count: float | None = None) -> Vector:
+    """`seq`, which includes `last` and never passes it. One argument is an end, or a vector to number."""
+    if count is not None and by is None and first is not None and last is not None:
+        return np.linspace(first, last, math.ceil(count))
+    by, start = 1 if by is None else by, 1 if first is None else first
+    if count is not None:
+        offsets = by * np.arange(math.ceil(count))
+        return start + offsets if last is None else last - offsets[::-1]
+    if last is None:
+        return colon(1, flatten(first)[0]) if length(first) == 1 else np.arange(1, length(first) + 1)
+    first = start
     steps = (last - first) / by if last != first else 0
     if steps < 0:
         raise InputError(f"A step of {by} does not lead from {first} to {last}.")
@@ -160,8 +169,8 @@ def is_true(x: RValue) -> bool:
 
 def ifelse(test: RValue, yes: RValue, no: RValue) -> RValue:
     """`ifelse` for a test that holds 1, 0 or NaN."""
-    yes, no = (recycled(x, np.shape(test)) for x in (yes, no))
-    return np.where(np.isnan(test), np.nan, np.where(test, yes, no))[()]
+    chosen = np.where(test, *(recycled(x, np.shape(test)) for x in (yes, no)))
+    return labelled_like(test, (np.where(pd.isna(test), np.nan, chosen) if np.any(pd.isna(test)) else chosen)[()])
 
 
 def rep(x: RValue, times: RValue = 1, length_out: RValue = None, each: RValue = 1) -> RValue:
@@ -172,11 +181,11 @@ def rep(x: RValue, times: RValue = 1, length_out: RValue = None, each: RValue = 
     return taken(x, np.tile(order, counts) if counts.size == 1 else np.repeat(order, counts))
 
 
-def taken(x: RValue, where: Vector) -> RValue:
+def taken(x: RValue, where: Vector | slice) -> RValue:
     """The items or elements at positions from 0, with their names but not their times."""
     if (items := entries(x)) is not None:
-        pairs = list(items.items())
-        return dict(pairs[k] for k in where) if isinstance(x, Mapping) else [pairs[k][1] for k in where]
+        keys = np.array(list(items), dtype=object)[where]
+        return [items[key] for key in keys] if isinstance(x, list | tuple) else {key: items[key] for key in keys}
     return x.iloc[where] if isinstance(x, pd.Series) and not is_timed(x) else flatten(x)[where]
 
 
@@ -219,6 +228,8 @@ def rounded(x: RValue, digits: float = 6, significant: bool = False) -> RValue:
     def nearest(number: float) -> float:
         return float(f"{number:.{max(1, int(digits))}g}") if significant else round(float(number), int(digits))
 
+    if digits == 0 and not significant:
+        return np.round(x)
     return labelled_like(x, np.vectorize(nearest, otypes=[float])(np.asarray(x))[()])
 
 

@@ -14,7 +14,6 @@ from pyuima.port.values import (
     gaps,
     keywords,
     mapping,
-    scalar,
     text,
     vector,
 )
@@ -50,16 +49,11 @@ def combined(dots: list[Given]) -> Value:
     if not all(value.form in ATOMIC for value in known):
         if all(value.form == "function" for value in values):
             return listed(dots)
-        if all(value.form == "record" for value in values) and not any(names):
-            return _joined_records(values)
-        if all(value.form == "list" for value in values) and not any(names):
-            return Value(
-                " + ".join(f"{value}" for value in values),
-                "list",
-                shape=(None,),
-                item=common(v.item for v in values if v.item),
-                fresh=True,
-            )
+        if len(forms := {value.form for value in values}) == 1 and forms <= {"list", "record"} and not any(names):
+            fields = {name: field for value in values for name, field in (value.fields or {}).items()}
+            is_known, item = all(value.fields for value in values), common(v.item for v in values if v.item)
+            joined = Value(f"combine({commas(values)})", forms.pop(), shape=(None,) * len(values[0].shape), fresh=True)
+            return joined._replace(fields=fields) if is_known else joined._replace(item=item)
         return Value(f"combine({spread(dots)})", missing=gaps(values))
     facts, sizes = mingled(known), [value.size for value in values]
     size = None if None in sizes else sum(size or 0 for size in sizes)
@@ -74,14 +68,6 @@ def combined(dots: list[Given]) -> Value:
     if is_named or facts["dtype"] in ("text", "date") or any(value.form not in ATOMIC for value in values):
         return vector(f"combine({spread(dots)})", size=size, labels="names" * is_named, **facts)
     return vector(f"np.r_[{commas(v if v.listed else v.elements for v in values)}]", size=size, **facts)
-
-
-def _joined_records(records: list[Value]) -> Value:
-    fields = [entry for record in records for entry in (record.fields or {}).items()]
-    if len(dict(fields)) < len(fields):
-        raise UntranslatableError("c() joins lists that share a name")
-    is_known = all(record.fields is not None for record in records)
-    return Value(f"combine({commas(records)})", "record", fields=dict(fields) if is_known else None, fresh=True)
 
 
 @rule("append")
@@ -110,15 +96,6 @@ def unlisted(x: Value) -> Value:
     if x.form == "list" and x.item and x.item.form in ATOMIC and (x.item.form == "scalar" or x.item.labels != "names"):
         return vector(f"flatten({x})", **x.item.of_elements)
     return Value(f"unlist({x})")
-
-
-@rule("as.list")
-def as_list(x: Value) -> Value:
-    if x.form in ("list", "record"):
-        return x
-    if x.form == "vector" and x.labels == "names":
-        return Value(f"{x}.to_dict()", "record", item=scalar("", **x.of_elements), fresh=True)
-    return Value(f"combine([], {x.array})", fresh=True)
 
 
 @rule("as.numeric", "as.double")
@@ -151,12 +128,3 @@ def as_written(scope: Scope, node: Call) -> Value:
     """Coefficients and labels, as the text that they were written in."""
     parts = [text(" ".join(scope.program.layout.text[slice(*part.span)].split())) for part in operands(node)]
     return parts[0] if len(parts) == 1 else combined([(None, part) for part in parts])
-
-
-@rule("rev")
-def reverse(x: Value) -> Value:
-    if x.form == "list" or (x.form == "vector" and x.labels == "names"):
-        return x.but(f"{x}[::-1]", fresh=False)
-    if x.form == "table":
-        raise UntranslatableError("rev() of a data frame, which reverses its columns, is not translated")
-    return x.flat.but(f"{x.flat}[::-1]", fresh=False)

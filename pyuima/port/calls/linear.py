@@ -1,8 +1,6 @@
 """Matrix algebra and dimensions. A product in R is always a matrix."""
 
-from math import inf
-
-from pyuima.port.calls.results import TRUTH
+from pyuima.port.calls.results import TRUTH, doubles
 from pyuima.port.matching import rule, rules
 from pyuima.port.scope import Scope
 from pyuima.port.values import (
@@ -19,8 +17,6 @@ from pyuima.port.values import (
 )
 from pyuima.rlang.tree import Name, Node, callee, operands
 
-NORMS = {"O": "1", "1": "1", "I": "np.inf", "F": "'fro'", "2": "2"}
-
 
 @rule("t")
 def transposed(x: Value) -> Value:
@@ -28,51 +24,6 @@ def transposed(x: Value) -> Value:
         return Value(f"cbind({x}).T", dtype=x.dtype, missing=x.missing)
     x = x.matrix
     return x.but(f"{x}.T", shape=x.shape[::-1])
-
-
-@rule("%*%")
-def product(x: Value, y: Value) -> Value:
-    x, y = (
-        value.numeric.bare if value.form in ("matrix", "table", *OPAQUE) else value.numeric.flat for value in (x, y)
-    )
-    x = x if "double" in (x.dtype, y.dtype) else x.double
-    dtype = "complex" if "complex" in (x.dtype, y.dtype) else "double"
-    if x.form == y.form == "vector" and (x.size == y.size or 1 not in (x.size, y.size)):
-        return scalar(f"{x} @ {y}", dtype, missing=gaps([x, y]))
-    if "unknown" in (x.form, y.form) or x.form == y.form == "vector":
-        return matrix(f"matrix_product({x}, {y})", dtype, missing=gaps([x, y]))
-    # A vector is a row or a column, whichever fits; beside a single row or column, that gives an outer product.
-    if x.form == "vector":
-        x = x.matrix if y.shape[0] == 1 else transposed(x)
-    if y.form == "vector":
-        y = transposed(y) if x.shape[1] == 1 else y.matrix
-    return matrix(f"{x} @ {y}", dtype, (x.shape[0], y.shape[1]), missing=gaps([x, y]))
-
-
-@rule("crossprod")
-def crossprod(x: Value, y: Value | None = None) -> Value:
-    return product(transposed(x), (y or x).matrix)
-
-
-@rule("tcrossprod")
-def tcrossprod(x: Value, y: Value | None = None) -> Value:
-    return product(x.matrix, transposed(y or x))
-
-
-@rule("norm")
-def norm(x: Value, type_: Value | None = None) -> Value:
-    if (kind := type_.word.upper() if type_ else "O") not in NORMS:
-        raise UntranslatableError(f"the norm '{kind}' is not translated")
-    return scalar(f"np.linalg.norm({x.matrix.numeric}, {NORMS[kind]})", low=0, missing=gaps([x]))
-
-
-@rule("solve")
-def solve(a: Value, b: Value | None = None) -> Value:
-    a = a.matrix.numeric.bare
-    if b is None:
-        return matrix(f"np.linalg.inv({a})", shape=a.shape, missing=a.missing)
-    b = b.numeric.bare if b.form in ("matrix", *OPAQUE) else b.numeric.flat
-    return b.but(f"np.linalg.solve({a}, {b})", dtype="double", low=-inf, high=inf, fresh=True)
 
 
 def has_columns(x: Value) -> bool:
@@ -149,3 +100,24 @@ def margin(entry: tuple[int, str], x: Value, na_rm: Value = FALSE) -> Value:
 
 
 rules(margin, {"rowSums": (1, "sum"), "colSums": (2, "sum"), "rowMeans": (1, "mean"), "colMeans": (2, "mean")})
+
+
+@rule("%*%")
+def product(x: Value, y: Value) -> Value:
+    x, y = x.numeric.bare, y.numeric.bare
+    x, dtype = x if y.dtype == "double" else x.double, "complex" if "complex" in (x.dtype, y.dtype) else "double"
+    if x.form == y.form == "vector" and (x.size == y.size or 1 not in (x.size, y.size)):
+        return scalar(f"{x} @ {y}", dtype, missing=gaps([x, y]))
+    code = f"{x} @ {y}" if x.form == y.form == "matrix" else f"matrix_product({x}, {y})"
+    shape = (x.shape[0] if x.form == "matrix" else None, y.shape[1] if y.form == "matrix" else None)
+    return matrix(code, dtype, shape, missing=gaps([x, y]))
+
+
+@rule("solve")
+def solve(a: Value, b: Value | None = None) -> Value:
+    a = a.matrix.numeric
+    if b is None:
+        inverse = f"np.linalg.inv({a})"
+        return doubles(a, {"a": a}).but(f"labelled_like({a}.T, {inverse})" if a.labels else inverse)
+    b = b.numeric.bare if b.form in ("matrix", *OPAQUE) else b.numeric.flat
+    return doubles(b, {"a": a, "b": b}).but(f"np.linalg.solve({a}, {b})")

@@ -147,40 +147,6 @@ def choice(test: Value, yes: Value, no: Value = NULL) -> Value:
     return joined(yes.facts, no.facts)._replace(code=f"{yes} if {condition(test)} else {no}")
 
 
-@rule("ifelse")
-def ifelse(scope: Scope, node: Call, test: Value, yes: Value, no: Value) -> Value:
-    is_column = test.is_column
-    loose, test, yes, no = test.numeric if test.with_na else None, without_na(doubted(test.bare)), yes.bare, no.bare
-    if test.form == "scalar":
-        return choice(
-            test, *(x if x.form == "scalar" else x.flat.but(f"{x.flat}[0]", form="scalar", shape=()) for x in (yes, no))
-        )
-    if "\0" in yes.code + no.code:
-        raise UntranslatableError("ifelse() may skip a branch that draws random numbers: assign them first")
-    if (yes.dtype == "text") != (no.dtype == "text"):
-        raise UntranslatableError("ifelse() mixes text with other values")
-    result = elementwise(None, "np.where", [test, yes, no], **mingled([yes, no]))._replace(is_column=is_column)
-    # A test that may be one value is as long as its branches only if they are made of its own variables.
-    first, *others = (
-        {word for word in words_in(part) if (x := scope.lookup(word)) and x.form not in ("scalar", "function")}
-        for part in operands(node)
-    )
-    apart = test.form == "either" and not all(words <= first for words in others)
-    apart |= test.size == 1 and {yes.size, no.size} != {1}
-    if apart or result.form != test.form or (test.size and result.size not in (None, test.size)):
-        raise UntranslatableError("ifelse() has a branch that may be longer than its test")
-    may_be_shorter = test.form == "unknown" and {yes.form, no.form} != {"scalar"}
-    if (loose or may_be_shorter) and result.dtype in ("integer", "double", "number"):
-        missing = NA if loose else result.missing
-        return result.but(f"ifelse({commas([loose or test, yes, no])})", dtype="double", missing=missing)
-    return result.but(f"{result}[()]") if test.form == "either" else result
-
-
-@rule("as.logical")
-def as_logical(x: Value) -> Value:
-    return comparison("!=", doubted(x.elements.numeric), ZERO)
-
-
 @rule("%in%")
 def membership(x: Value, table: Value) -> Value:
     if "table" in (x.form, table.form):
@@ -188,3 +154,21 @@ def membership(x: Value, table: Value) -> Value:
     if x.form == "scalar":
         return scalar(f"{x} in {table if table.listed else table.flat}", "logical", low=0, high=1)
     return vector(f"np.isin({x.flat}, {table.flat})", "logical", x.size, low=0, high=1)
+
+
+@rule("ifelse")
+def ifelse(test: Value, yes: Value, no: Value) -> Value:
+    checked, yes, no = test.numeric if test.with_na else without_na(doubted(test.array)), yes.bare, no.bare
+    if test.form == yes.form == no.form == "scalar" and not test.with_na:
+        return choice(checked, yes, no)
+    if "\0" in yes.code + no.code:
+        raise UntranslatableError("ifelse() may skip a branch that draws random numbers: assign them first")
+    if (yes.dtype == "text") != (no.dtype == "text"):
+        raise UntranslatableError("ifelse() mixes text with other values")
+    facts = mingled([yes, no, *[scalar("", "na", missing=NA)] * bool(test.with_na)])
+    return test.but(f"ifelse({commas([checked, yes, no])})", is_column=test.is_column, fresh=True, **facts)
+
+
+@rule("as.logical")
+def as_logical(x: Value) -> Value:
+    return comparison("!=", doubted(x.elements.numeric), ZERO)

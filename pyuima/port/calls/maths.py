@@ -1,6 +1,6 @@
 """Mathematical functions."""
 
-from math import inf, ulp
+from math import inf
 
 import numpy as np
 
@@ -17,15 +17,7 @@ ELEMENTWISE = {
     "lgamma": "special.gammaln",
     "Conj": "np.conj",
 }
-NEVER_NEGATIVE = ("np.exp", "np.sqrt", "special.factorial")
-#: The open interval on which a function is sure to be finite, where that is not the whole line.
-DOMAINS = {
-    **dict.fromkeys(["np.log", "np.log10", "np.log2", "special.gamma", "special.gammaln", "special.digamma"], (0, inf)),
-    **dict.fromkeys(["np.arcsin", "np.arccos", "np.arctanh"], (-1, 1)),
-    **dict.fromkeys(["np.log1p", "special.factorial"], (-1, inf)),
-    "np.sqrt": (-ulp(0), inf),
-    "np.arccosh": (1, inf),
-}
+OF_COMPLEX = {"abs": "abs", "Mod": "abs", "Re": "np.real", "Im": "np.imag", "Arg": "np.angle"}
 OF_TWO = {
     "atan2": "np.arctan2",
     "beta": "special.beta",
@@ -34,15 +26,14 @@ OF_TWO = {
     "pmax": "np.maximum",
     "pmin": "np.minimum",
 }
-TO_WHOLE: dict[str, np.ufunc] = {"floor": np.floor, "ceiling": np.ceil, "trunc": np.trunc, "round": np.rint}
+TO_WHOLE: dict[str, np.ufunc] = {"floor": np.floor, "ceiling": np.ceil, "trunc": np.trunc}
 
 
 def mapped(function: str, x: Value) -> Value:
-    x, domain = x.numeric, DOMAINS.get(function)
-    is_outside = domain and (x.low <= domain[0] or (x.high >= domain[1] and domain[1] < inf))
-    low = (ulp(0) if x.low > 0 else 0) if function in NEVER_NEGATIVE else -inf
-    dtype = "complex" if x.dtype == "complex" else "double"
-    return elementwise(None, function, [x], dtype=dtype, low=low, missing=gaps([x]) or NAN * bool(is_outside))
+    x = x.numeric
+    dtype = "complex" if x.dtype == "complex" and function not in OF_COMPLEX.values() else "double"
+    low = 0 if function in ("np.exp", "np.sqrt", "abs") else -inf
+    return elementwise(None, function, [x], dtype=dtype, low=low, missing=gaps([x]) or NAN)
 
 
 def of_two(function: str, x: Value, y: Value) -> Value:
@@ -63,44 +54,15 @@ def to_whole(name: str, x: Value) -> Value:
     return elementwise(None, f"np.{name.removesuffix('ing')}", [x.numeric], dtype=dtype, low=low, high=high)
 
 
-def part(function: str, z: Value) -> Value:
-    return elementwise(None, function, [z.numeric.bare], dtype="number")
-
-
-rules(mapped, ELEMENTWISE)
+rules(mapped, ELEMENTWISE | OF_COMPLEX)
 rules(of_two, OF_TWO)
-rules(to_whole, {name: name for name in TO_WHOLE if name != "round"})
-rules(part, {"Re": "np.real", "Im": "np.imag", "Arg": "np.angle"})
-
-
-@rule("abs", "Mod")
-def absolute(x: Value) -> Value:
-    x = x.numeric
-    dtype = "double" if x.dtype == "complex" else x.dtype
-    return elementwise(None, "abs", [x], dtype=dtype, low=max(0, x.low), high=max(-x.low, x.high))
+rules(to_whole, {name: name for name in TO_WHOLE})
 
 
 @rule("log")
 def log(x: Value, base: Value | None = None) -> Value:
     natural = mapped("np.log", x)
     return arithmetic(ARITHMETIC["/"], natural, log(base)) if base else natural
-
-
-@rule("besselK")
-def bessel(x: Value, nu: Value) -> Value:
-    return of_two("special.kv", nu, x)
-
-
-@rule("round")
-def rounded(x: Value, digits: Value | None = None) -> Value:
-    if digits is None:
-        return to_whole("round", x)
-    return elementwise("rounded({}, {})", "", [x.numeric, digits.single], dtype="double")
-
-
-@rule("signif")
-def significant(x: Value, digits: Value) -> Value:
-    return elementwise("rounded({}, {}, significant=True)", "", [x.numeric, digits.single], dtype="double")
 
 
 def tested(function: str, x: Value) -> Value:

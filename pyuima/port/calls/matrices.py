@@ -19,13 +19,13 @@ from pyuima.port.values import (
     Value,
     commas,
     gaps,
-    integer,
     keywords,
     matrix,
     scalar,
 )
 from pyuima.rlang.tree import Call, Name, Node, call, callee, operands
 
+NOTHING = scalar("np.nan", "na", missing=NA)
 #: A Python list of constants.
 LITERAL = re.compile(r"""\[(?:(?:'[^'\\]*'|\(?-?\(?[\d.]+\)?\)?)(?:, |\]$))+""")
 ITEM = re.compile(r"""'[^'\\]*'|[^\[\], ']+""")
@@ -34,7 +34,7 @@ ITEM = re.compile(r"""'[^'\\]*'|[^\[\], ']+""")
 @rule("matrix")
 def with_dimnames(
     scope: Scope,
-    data: Value | None = None,
+    data: Value = NOTHING,
     nrow: Value | None = None,
     ncol: Value | None = None,
     byrow: Value = FALSE,
@@ -48,8 +48,7 @@ def with_dimnames(
     return result
 
 
-def _filled(data: Value | None, nrow: Value | None, ncol: Value | None, byrow: Value) -> Value:
-    data = data or scalar("np.nan", "na", missing=NA)
+def _filled(data: Value, nrow: Value | None, ncol: Value | None, byrow: Value) -> Value:
     nrow, ncol = (size and size.whole for size in (nrow, ncol))
     rows, columns = nrow and nrow.known, ncol.known if ncol else None if nrow else 1
     if data.size and (rows or columns) and not (nrow and ncol):
@@ -60,30 +59,23 @@ def _filled(data: Value | None, nrow: Value | None, ncol: Value | None, byrow: V
         if data.code == "0":
             return matrix(f"np.zeros({shape})", shape=(rows, columns), low=0, high=0)
         return filled.but(f"np.full({shape}, {data})")
-    if rows and columns and rows * columns == data.size:
-        if data.listed and LITERAL.fullmatch(data.code):
-            items = ITEM.findall(data.code)
-            lines = [items[k * columns : (k + 1) * columns] if byrow.truth else items[k::rows] for k in range(rows)]
-            code = ", ".join(f"[{', '.join(line)}]" for line in lines)
-            return filled.but(f"[{code}]", listed=True, words=data.words)
-        order = "" if byrow.truth else ", order='F'"
-        code = f"{data.flat}.reshape({nrow or integer(rows)}, {ncol or integer(columns)}{order})"
-        return filled.but(code, words=data.words, fresh=data.fresh, borrowed=data.borrowed)
+    if rows and columns and rows * columns == data.size and data.listed and LITERAL.fullmatch(data.code):
+        items = ITEM.findall(data.code)
+        lines = [items[k * columns : (k + 1) * columns] if byrow.truth else items[k::rows] for k in range(rows)]
+        code = ", ".join(f"[{', '.join(line)}]" for line in lines)
+        return filled.but(f"[{code}]", listed=True, words=data.words)
     options = keywords(nrow=nrow, ncol=ncol, byrow=byrow if byrow is not FALSE else None)
     return filled.but(f"matrix({data.elements}{options})", words=data.words)
 
 
 @rule("array")
-def array(scope: Scope, data: Value | None = None, dim: Node | None = None) -> Value:
-    if dim is None or callee(dim) != "c" or len(operands(dim)) < 2:
+def array(scope: Scope, data: Value = NOTHING, dim: Node | None = None) -> Value:
+    if dim is None or callee(dim) != "c" or len(sizes := [scope.value(size).whole for size in operands(dim)]) < 2:
         raise UntranslatableError("array() is translated when its dimensions are written as c(rows, columns, ...)")
-    sizes = [scope.value(size).whole for size in operands(dim)]
     if len(sizes) == 2:
         return _filled(data, sizes[0], sizes[1], FALSE)
-    data = (data or scalar("np.nan", "na", missing=NA)).numeric
-    shape = f"({commas(sizes)})"
-    code = f"np.full({shape}, {data.double})" if data.form == "scalar" else f"recycled({data.double}, {shape})"
-    return Value(code, "array", shape=tuple(size.known for size in sizes), fresh=True, **data.double.of_elements)
+    code, facts = f"recycled({data.numeric.double}, ({commas(sizes)}))", data.numeric.double.of_elements
+    return Value(code, "array", shape=tuple(size.known for size in sizes), fresh=True, **facts)
 
 
 def bound(name: str, dots: list[Given]) -> Value:
@@ -112,14 +104,10 @@ def bound(name: str, dots: list[Given]) -> Value:
     facts, sizes = mingled(known), {value.size for value in values}
     is_named = any(key for key, _ in dots) or any(v.labels == "names" and v.form != "scalar" for v in known)
     labels = timed.pop() if timed and name == "cbind" else "names" * is_named
-    is_plain = not labels and len({value.dtype == "text" for value in values}) == 1
-    if is_plain and all(value.form == "vector" for value in values) and len(sizes) == 1:
-        shape, parts = (len(values), sizes.pop()), commas(value if value.listed else value.bare for value in values)
-        if name == "cbind":
-            return matrix(f"np.column_stack([{parts}])", shape=shape[::-1], **facts)
-        return matrix(f"np.array([{parts}])", shape=shape, **facts)
+    size = sizes.pop() if len(sizes) == 1 and all(value.form == "vector" for value in values) else None
+    shape = (size, len(values) if all(value.form in ("scalar", "vector") for value in values) else None)
     facts["missing"] = NA if labels in TIMED else facts["missing"]
-    return matrix(f"{name}({spread(dots)})", labels=labels, **facts)
+    return matrix(f"{name}({spread(dots)})", shape=shape if name == "cbind" else shape[::-1], labels=labels, **facts)
 
 
 def bound_by_name(name: str, scope: Scope, node: Call) -> Value:

@@ -41,9 +41,10 @@ def is_paired(values: Sequence[Value]) -> bool:
         return True
     if not (forms <= {"vector", "either"} or forms == {"matrix"}) or len(sizes - {1, None}) > 1:
         return False
-    # A short vector that is written out is probably meant to be recycled; pandas does not recycle even one element.
-    is_short = None in sizes and any(value.code.startswith("np.array([") for value in arrays)
-    is_short |= bool(sizes - {1, None}) and any(value.varies and value.size is None for value in arrays)
+    # Beside a short vector of known length, another of unknown length is probably meant to be recycled.
+    is_short = None in sizes and any(size and 1 < size < 10 for size in sizes)
+    is_short |= any(value.varies and value.size is None for value in arrays)
+    # pandas does not recycle even one element.
     return not is_short and not (1 in sizes and any(value.labels for value in arrays))
 
 
@@ -119,18 +120,8 @@ def arithmetic(spelling: tuple[str, str], a: Value, b: Value | None = None) -> V
     dtype = "double" if is_undefined or (symbol == "/" and dtype != "complex") else dtype
     # R's remainder is never -0, whose reciprocal is -Inf.
     template = "{} % {} + 0" if symbol == "%" and b.high < 0 else None if is_undefined else f"{{}} {symbol} {{}}"
-    missing = gaps([a, b]) or NAN * _may_give_nan(symbol, a, b)
+    missing = gaps([a, b]) or NAN * (dtype != "integer" and low != high)
     return elementwise(template, function, [a, b], dtype=dtype, low=low, high=high, missing=missing)
-
-
-def _may_give_nan(symbol: str, a: Value, b: Value) -> bool:
-    """Whether the result may be NaN, or an infinity that a later step turns into one."""
-    if symbol == "**":
-        return (a.low < 0 and b.dtype != "integer" and b.known != b.high) or (a.low <= 0 and b.low < 0)
-    if symbol == "*" and 0 in (a.constant, b.constant):
-        return True
-    is_infinite = any(value.low == inf or value.high == -inf for value in (a, b))
-    return is_infinite or (symbol in ("/", "%", "//") and b.low <= 0 <= b.high)
 
 
 def _negative(a: Value) -> Value:

@@ -71,16 +71,6 @@ def cat(scope: Scope, *values: Value, sep: Value | None = None, fill: Value | No
     return action(f"cat({_printable(values or (NULL,))}{keywords(sep=sep and sep.single, fill=fill)})")
 
 
-@rule("message")
-def message(*values: Value) -> Value:
-    return action(f"message({_printable(values)})")
-
-
-@rule("warning")
-def warning(*values: Value) -> Value:
-    return action(f"warn({paste(text(''), *values, collapse=text(''))})")
-
-
 def shown(x: Value) -> Value:
     if x.form == "action":
         return x
@@ -118,13 +108,6 @@ def condition_message(c: Value) -> Value:
     return scalar("str(error)", "text")
 
 
-@rule("inherits", "is")
-def has_failed(x: Value, what: Value) -> Value:
-    if what.word != "try-error":
-        raise UntranslatableError("of R's classes, only 'try-error' is kept")
-    return scalar(f"isinstance({x}, Exception)", "logical", low=0, high=1)
-
-
 @rule("print", "show", "str", "kable")
 def printed(scope: Scope, node: Call) -> Value:
     """Any argument after the first changes only the layout."""
@@ -144,12 +127,6 @@ def summary(object_: Value) -> Value:
 @rule("capture.output")
 def captured(scope: Scope, x: Node) -> Value:
     return vector(f"capture_output(lambda: {shown(scope.outcome(x)).code or None})", "text")
-
-
-@rule("class", "slotNames")
-def class_of(x: Value) -> Value:
-    """Python's classes have other names, so these may be shown but not used."""
-    return action(f"print(type({x}).__name__)")
 
 
 @rule("library", "require", "requireNamespace", "install.packages", "rm", "gc", "flush.console", "sessionInfo")
@@ -183,3 +160,10 @@ def legend(scope: Scope, node: Call) -> Value:
     styles = [argument for argument in node.arguments if argument.name in ("col", "lty", "lwd")]
     arguments = [Argument(None, part) for part in (labels, *place[:1])]
     return helper_call((base.legend, ACTION), scope, Call(node.function, (*arguments, *styles)))
+
+
+@rule("inherits", "is")
+def has_failed(x: Value, what: Value) -> Value:
+    if what.word != "try-error":
+        raise UntranslatableError("of R's classes, only 'try-error' is kept")
+    return scalar(f"isinstance({x}, Exception)", "logical", low=0, high=1)

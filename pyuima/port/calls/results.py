@@ -5,6 +5,7 @@ from math import inf
 
 from pyuima.port.values import (
     ATOMIC,
+    LISTS,
     NA,
     NAN,
     OPAQUE,
@@ -47,6 +48,32 @@ def alike(x: Value, given: Arguments) -> Value:
     return Value(dtype=x.dtype, missing=x.missing) if x.form in OPAQUE else x.but("", fields=resized(x), fresh=False)
 
 
+def doubles(x: Value, given: Arguments) -> Value:
+    return alike(x, given)._replace(dtype="complex" if x.dtype == "complex" else "double")
+
+
+def filled(dtype: str, length: Value, given: Arguments) -> Value:
+    """A vector of zeros, which nothing else holds."""
+    return vector("", dtype, length.known, low=0, high=0)
+
+
+def as_list(x: Value, given: Arguments) -> Value:
+    is_named = x.form == "vector" and x.labels == "names"
+    return Value(form="record", item=scalar("", **x.of_elements)) if is_named else x if x.form in LISTS else UNKNOWN
+
+
+def averages(x: Value, given: Arguments) -> Value:
+    return rows_of(x, given)._replace(dtype="double")
+
+
+def members(x: Value, given: Arguments) -> Value:
+    return vector("", x.dtype, missing=x.missing, varies=True)
+
+
+def times(x: Value, given: Arguments) -> Value:
+    return VECTOR._replace(dtype="date" if x.labels == "xts" else "number")
+
+
 def rows_of(x: Value, given: Arguments) -> Value:
     """As `alike`, with another number of rows."""
     x = alike(x, given)
@@ -60,6 +87,8 @@ def rows_of(x: Value, given: Arguments) -> Value:
 def elements_of(x: Value, given: Arguments) -> Value:
     """Some of the elements or items of the first argument, with their names but not their times."""
     x = x.present
+    if x.form == "table":
+        raise UntranslatableError("R takes a data frame as its columns here: it reverses its columns, for example")
     if x.form not in ATOMIC:
         return Value(dtype=x.dtype, missing=x.missing) if x.form != "list" else rows_of(x, given)
     labels = "names" * (x.form == "vector" and x.labels == "names")

@@ -1,41 +1,15 @@
 """R's functions that need no rule of their own: one entry each, with what is known of the result."""
+# ruff: noqa: F403, F405
 
 from functools import partial
 
 from pyuima.port import base
-from pyuima.port.calls.entries import helpers, templates
-from pyuima.port.calls.results import (
-    ACTION,
-    LABELLED,
-    MATRIX,
-    NAMED,
-    NAMES,
-    NUMBER,
-    NUMBERS,
-    POSITIONS,
-    TABLE,
-    TEST,
-    TEXT,
-    TEXTS,
-    TRUTH,
-    TRUTHS,
-    UNKNOWN,
-    VECTOR,
-    Arguments,
-    alike,
-    by_margin,
-    columns_of,
-    each,
-    elements_of,
-    list_of,
-    retimed,
-    rows_of,
-    series,
-    with_names,
-)
+from pyuima.port.calls.entries import Helper, helpers, templates
+from pyuima.port.calls.results import *
 from pyuima.port.values import NA, NAN, TIMED, Value, partly, scalar
 
 SUBSTITUTED = NUMBERS._replace(dtype="text")
+DRAWINGS = "abline barplot boxplot curve layout matplot polygon qqline qqnorm rug segments title"
 STATISTIC = scalar("", missing=NAN)
 HISTOGRAM = partly("", **dict.fromkeys(["breaks", "counts", "density", "mids"], VECTOR))._replace(invisible=True)
 CORRELOGRAM = partly("", acf=VECTOR, lag=VECTOR)._replace(invisible=True)
@@ -63,164 +37,159 @@ def _optimum(x: Value, given: Arguments) -> Value:
     return partly("", "value", "convergence", par=alike(x, given)._replace(dtype="double"), hessian=MATRIX)
 
 
-helpers(
-    {
-        # Vectors and lists
-        "sort": (base.sort, elements_of),
-        "order": (base.order, POSITIONS),
-        "match": (base.match, VECTOR._replace(missing=NA)),
-        "unique": (base.unique, lambda x, given: rows_of(x.flat if x.form == "vector" else x, given)),
-        "na.omit": (base.na_omit, lambda x, given: rows_of(x, given)._replace(missing=0)),
-        "isTRUE": (base.is_true, TRUTH),
-        "pretty": (base.pretty, VECTOR),
-        "apply": (base.apply, by_margin),
-        "tapply": (base.tapply, lambda x, given: NAMED if given["FUN"].form == "scalar" else UNKNOWN),
-        "sweep": (base.sweep, lambda x, given: alike(x, given)._replace(dtype="number")),
-        "outer %o%": (base.outer, lambda x, given: UNKNOWN if "matrix" in (x.form, given["Y"].form) else MATRIX),
-        "Reduce": (base.fold, UNKNOWN),
-        # Statistics
-        "cov": (base.covariance, _association),
-        "cor": (partial(base.covariance, scaled=True), _association),
-        "table": (base.table, lambda x, given: LABELLED if "y" in given else NAMED),
-        "density": (base.density, UNKNOWN),
-        "acf": (base.autocorrelation, CORRELOGRAM),
-        "pacf": (partial(base.autocorrelation, type="partial"), CORRELOGRAM),
-        "t.test": (base.t_test, partly("", "statistic", "p.value", "parameter", **{"conf.int": VECTOR})),
-        "optim": (base.optim, _optimum),
-        "optimize optimise": (base.optimise, partly("", "minimum", "maximum", "objective")),
-        "uniroot": (base.uniroot, partly("", "root")),
-        "integrate": (base.integral, partly("", "value", "abs.error")),
-        # Data frames
-        "data.frame": (base.data_frame, columns_of),
-        "as.data.frame": (base.as_data_frame, lambda x, given: x if x.form == "table" else TABLE),
-        "expand.grid": (base.expand_grid, columns_of),
-        "merge merge.zoo merge.xts": (base.merge, _merged),
-        "read.table": (partial(base.read_table, comment_char="#"), TABLE),
-        "read.csv": (partial(base.read_table, header=True, sep=","), TABLE),
-        "read.csv2": (partial(base.read_table, header=True, sep=";", dec=","), TABLE),
-        "read.delim": (partial(base.read_table, header=True, sep="\t"), TABLE),
-        "write.csv": (base.write_table, ACTION),
-        # Dates and series
-        "as.Date": (base.as_date, each("date")),
-        "zoo as.zoo": (base.zoo, series("zoo")),
-        "xts as.xts": (base.xts, series("xts")),
-        "ts": (base.ts, series("ts")),
-        "read.zoo": (base.read_zoo, UNKNOWN),
-        "read.csv.zoo": (partial(base.read_zoo, header=True, sep=","), UNKNOWN),
-        "time index": (
-            base.times_of,
-            lambda x, given: VECTOR._replace(dtype="date" if x.labels == "xts" else "number"),
-        ),
-        "deltat": (base.deltat, NUMBER),
-        "window": (base.window, rows_of),
-        "lag": (base.lagged, retimed),
-        "rollapply": (base.rollapply, lambda x, given: rows_of(x, given)._replace(dtype="double")),
-        "rollapplyr": (
-            partial(base.rollapply, align="right"),
-            lambda x, given: rows_of(x, given)._replace(dtype="double"),
-        ),
-        # Text
-        "format": (base.formatted, each("text")),
-        "strsplit": (base.strsplit, list_of(TEXTS)),
-        "sub": (partial(base.substitute, count=1), SUBSTITUTED),
-        "gsub": (base.substitute, SUBSTITUTED),
-        "strwrap": (base.strwrap, TEXTS),
-        # Plots
-        "lines": (base.lines, ACTION),
-        "points": (partial(base.lines, type="p"), ACTION),
-        "matlines": (partial(base.matplot, add=True, type="l"), ACTION),
-        "text": (base.write_at, ACTION),
-        "mtext": (base.title, ACTION),
-        "hist": (base.hist, HISTOGRAM),
-        "par": (base.par, UNKNOWN._replace(invisible=True)),
-        "pdf png jpeg svg": (base.open_device, ACTION),
-        "rgb": (base.rgb, TEXT),
-        "rainbow": (base.rainbow, TEXTS),
-    }
-)
-for _name in "abline barplot boxplot curve layout matplot polygon qqline qqnorm rug segments title".split():  # noqa: SIM905
-    helpers({_name: (getattr(base, _name), ACTION)})
+HELPERS: dict[str, tuple[Helper, Outcome]] = {
+    # Vectors and lists
+    "sort": (base.sort, elements_of),
+    "order": (base.order, POSITIONS),
+    "match": (base.match, VECTOR._replace(missing=NA)),
+    "unique": (base.unique, lambda x, given: rows_of(x.flat if x.form == "vector" else x, given)),
+    "na.omit": (base.na_omit, lambda x, given: rows_of(x, given)._replace(missing=0)),
+    "isTRUE": (base.is_true, TRUTH),
+    "pretty": (base.pretty, VECTOR),
+    "apply": (base.apply, by_margin),
+    "tapply": (base.tapply, lambda x, given: NAMED if given["FUN"].form == "scalar" else UNKNOWN),
+    "sweep": (base.sweep, doubles),
+    "outer %o%": (base.outer, lambda x, given: UNKNOWN if "matrix" in (x.form, given["Y"].form) else MATRIX),
+    "Reduce": (base.fold, UNKNOWN),
+    # Statistics
+    "cov": (base.covariance, _association),
+    "cor": (partial(base.covariance, scaled=True), _association),
+    "table": (base.table, lambda x, given: LABELLED if "y" in given else NAMED),
+    "density": (base.density, UNKNOWN),
+    "acf": (base.autocorrelation, CORRELOGRAM),
+    "pacf": (partial(base.autocorrelation, type="partial"), CORRELOGRAM),
+    "t.test": (base.t_test, partly("", "statistic", "p.value", "parameter", **{"conf.int": VECTOR})),
+    "optim": (base.optim, _optimum),
+    "optimize optimise": (base.optimise, partly("", "minimum", "maximum", "objective")),
+    "uniroot": (base.uniroot, partly("", "root")),
+    "integrate": (base.integral, partly("", "value", "abs.error")),
+    # Data frames
+    "data.frame": (base.data_frame, columns_of),
+    "as.data.frame": (base.as_data_frame, lambda x, given: x if x.form == "table" else TABLE),
+    "expand.grid": (base.expand_grid, columns_of),
+    "merge merge.zoo merge.xts": (base.merge, _merged),
+    "read.table": (partial(base.read_table, comment_char="#"), TABLE),
+    "read.csv": (partial(base.read_table, header=True, sep=","), TABLE),
+    "read.csv2": (partial(base.read_table, header=True, sep=";", dec=","), TABLE),
+    "read.delim": (partial(base.read_table, header=True, sep="\t"), TABLE),
+    "write.csv": (base.write_table, ACTION),
+    # Dates and series
+    "as.Date": (base.as_date, each("date")),
+    "zoo as.zoo": (base.zoo, series("zoo")),
+    "xts as.xts": (base.xts, series("xts")),
+    "ts": (base.ts, series("ts")),
+    "read.zoo": (base.read_zoo, UNKNOWN),
+    "read.csv.zoo": (partial(base.read_zoo, header=True, sep=","), UNKNOWN),
+    "time index": (base.times_of, times),
+    "deltat": (base.deltat, NUMBER),
+    "window": (base.window, rows_of),
+    "lag": (base.lagged, retimed),
+    "rollapply": (base.rollapply, averages),
+    "rollapplyr": (partial(base.rollapply, align="right"), averages),
+    # Text
+    "format": (base.formatted, each("text")),
+    "strsplit": (base.strsplit, list_of(TEXTS)),
+    "sub": (partial(base.substitute, count=1), SUBSTITUTED),
+    "gsub": (base.substitute, SUBSTITUTED),
+    "message warning": (base.message, ACTION),
+    "strwrap": (base.strwrap, TEXTS),
+    # Plots
+    **{name: (getattr(base, name), ACTION) for name in DRAWINGS.split()},
+    "lines": (base.lines, ACTION),
+    "points": (partial(base.lines, type="p"), ACTION),
+    "matlines": (partial(base.matplot, add=True, type="l"), ACTION),
+    "text": (base.write_at, ACTION),
+    "mtext": (base.title, ACTION),
+    "hist": (base.hist, HISTOGRAM),
+    "par": (base.par, UNKNOWN._replace(invisible=True)),
+    "pdf png jpeg svg": (base.open_device, ACTION),
+    "rgb": (base.rgb, TEXT),
+    "rainbow": (base.rainbow, TEXTS),
+}
 
-templates(
-    {
-        # Vectors
-        "setNames|names<- object nm": ("set_names({object.array}, {nm})", with_names),
-        "rownames<- x value": ("set_names({x.array}, {value}, axis=0)", with_names),
-        "colnames<- x value": ("set_names({x.array}, {value}, axis=1)", with_names),
-        "rownames x": ("axis_names({x.array}, 0)", NAMES),
-        "colnames x": ("axis_names({x.array}, 1)", NAMES),
-        "unname|coredata x": ("{x.bare}", lambda x, given: x.bare),
-        **{f"{name} x n=6": (name + "({x.untimed}, {n.single})", _end) for name in ("head", "tail")},
-        "anyNA x": ("pd.isna({x.flat}).any()", TRUTH),
-        "duplicated x": ("pd.Series({x.flat}).duplicated().to_numpy()", TRUTHS),
-        "rank x": ("pd.Series({x.flat}).rank(na_option='bottom').to_numpy()", VECTOR),
-        "union x y": ("pd.unique(np.r_[{x.flat}, {y.flat}])", lambda x, given: rows_of(x.flat, given)),
-        "intersect x y": ("pd.unique({x.flat}[np.isin({x.flat}, {y.flat})])", lambda x, given: rows_of(x.flat, given)),
-        "setdiff x y": ("pd.unique({x.flat}[~np.isin({x.flat}, {y.flat})])", lambda x, given: rows_of(x.flat, given)),
-        "findInterval x vec": ("np.searchsorted({vec.flat}, {x.elements}, 'right')", each("integer")),
-        "diffinv x": (
-            "np.insert(np.cumsum({x.numeric.bare}, axis=0), 0, 0, axis=0)",
-            lambda x, given: rows_of(x.bare, given),
-        ),
-        "complete.cases x": ("pd.DataFrame({x.matrix}).notna().all(axis='columns').to_numpy()", TRUTHS),
-        "fft z": ("np.fft.fft({z.flat})", VECTOR._replace(dtype="complex")),
-        "mvfft z": ("np.fft.fft({z.matrix}, axis=0)", MATRIX._replace(dtype="complex")),
-        # Matrices
-        "as.matrix x": ("{x.matrix}", lambda x, given: x.matrix),
-        "det x": ("np.linalg.det({x.matrix.numeric})", STATISTIC),
-        "chol x": ("np.linalg.cholesky({x.matrix.numeric}, upper=True)", MATRIX),
-        "toeplitz x": ("linalg.toeplitz({x.flat})", MATRIX),
-        "kronecker|%x% X Y": ("np.kron({X.matrix.bare}, {Y.matrix.bare})", MATRIX),
-        "diag<- x value": ("put({x.array}, {value.array}, np.eye(*np.shape({x}), dtype=bool))", alike),
-        "eigen x only.values=TRUE": (
-            "dict(values=eigenvalues({x.matrix.numeric}))",
-            partly("", values=VECTOR._replace(dtype="number")),
-        ),
-        "scale x": ("scale({x.matrix.numeric})", lambda x, given: alike(x.matrix, given)._replace(dtype="double")),
-        # Statistics
-        "IQR x": ("stats.iqr({x.numeric.flat})", STATISTIC),
-        "mad x": ("1.4826 * stats.median_abs_deviation({x.numeric.flat})", STATISTIC),
-        "weighted.mean x w": ("np.average({x.numeric.flat}, weights={w.numeric.flat})", STATISTIC),
-        "shapiro.test x": ("as_test(stats.shapiro(present({x.flat})))", TEST),
-        "Box.test x lag=1 type='B' fitdf=0": ("box_test({x.flat}, {lag.whole}, {type}[0] == 'L', {fitdf})", TEST),
-        # Series
-        "time<-|index<- x value": ("{x}.set_axis(as_times({value.flat}))", retimed),
-        "start x": (
-            "times_of({x})[0]",
-            lambda x, given: NUMBER._replace(dtype="date" if x.labels == "xts" else "number"),
-        ),
-        "end x": (
-            "times_of({x})[-1]",
-            lambda x, given: NUMBER._replace(dtype="date" if x.labels == "xts" else "number"),
-        ),
-        "frequency x": ("1 / deltat({x})", NUMBER),
-        "na.locf object": ("by_rows(lambda rows: rows.ffill().dropna(how='all'), {object.array})", rows_of),
-        "rollmean x k fill=NULL align='center'": (
-            "rollapply({x.array}, {k}, np.mean, {align}, fill={fill})",
-            lambda x, given: rows_of(x, given)._replace(dtype="double"),
-        ),
-        **{
-            f"{name} x": (f"{{x}}.filter(like='{price}')", alike)
-            for name, price in {"Cl": "Close", "Ad": "Adjusted"}.items()
-        },
-        # Text and files
-        "toupper x": ("each_text(str.upper, {x.array})", each("text")),
-        "tolower x": ("each_text(str.lower, {x.array})", each("text")),
-        "trimws x": ("each_text(str.strip, {x.array})", each("text")),
-        "nchar x": ("each_text(len, {x.array})", each("integer")),
-        "substr x start stop": (
-            "each_text(lambda item: item[{start.whole} - 1:{stop.whole}], {x.array})",
-            each("text"),
-        ),
-        "grepl pattern x fixed=FALSE": (
-            "each_text(lambda item: bool(regex({pattern}, {fixed}).search(item)), {x.flat})",
-            TRUTHS,
-        ),
-        "writeLines text": ("print(*{text.flat}, sep='\\n')", ACTION),
-        "setwd dir": ("chdir({dir})", ACTION),
-        "Sys.time": ("pd.Timestamp.now()", scalar("", "number")),
-        "Sys.Date": ("np.datetime64('today')", scalar("", "date")),
-        "proc.time": ("pd.Series(dict(elapsed=perf_counter()))", NAMED),
-        "dev.off": ("close_device()", ACTION),
-    }
-)
+TEMPLATES: dict[str, tuple[str, Outcome]] = {
+    # Vectors
+    "setNames|names<- object nm": ("set_names({object.array}, {nm})", with_names),
+    "rownames<- x value": ("set_names({x.array}, {value}, axis=0)", with_names),
+    "colnames<- x value": ("set_names({x.array}, {value}, axis=1)", with_names),
+    "rownames x": ("axis_names({x.array}, 0)", NAMES),
+    "colnames x": ("axis_names({x.array}, 1)", NAMES),
+    "unname|coredata x": ("{x.bare}", lambda x, given: x.bare),
+    **{f"{name} x n=6": (name + "({x.untimed}, {n.single})", _end) for name in ("head", "tail")},
+    "anyNA x": ("pd.isna({x.flat}).any()", TRUTH),
+    "duplicated x": ("pd.Series({x.flat}).duplicated().to_numpy()", TRUTHS),
+    "rank x": ("pd.Series({x.flat}).rank(na_option='bottom').to_numpy()", VECTOR),
+    "union x y": ("pd.unique(np.r_[{x.flat}, {y.flat}])", members),
+    "intersect x y": ("pd.unique({x.flat}[np.isin({x.flat}, {y.flat})])", members),
+    "setdiff x y": ("pd.unique({x.flat}[~np.isin({x.flat}, {y.flat})])", members),
+    "findInterval x vec": ("np.searchsorted({vec.flat}, {x.elements}, 'right')", each("integer")),
+    "diffinv x": (
+        "np.insert(np.cumsum({x.numeric.bare}, axis=0), 0, 0, axis=0)",
+        lambda x, given: rows_of(x.bare, given),
+    ),
+    "complete.cases x": ("pd.DataFrame({x.matrix}).notna().all(axis='columns').to_numpy()", TRUTHS),
+    "fft z": ("np.fft.fft({z.flat})", VECTOR._replace(dtype="complex")),
+    "mvfft z": ("np.fft.fft({z.matrix}, axis=0)", MATRIX._replace(dtype="complex")),
+    "round x digits=0": ("rounded({x.numeric}, {digits.single})", doubles),
+    "signif x digits=6": ("rounded({x.numeric}, {digits.single}, significant=True)", doubles),
+    "besselK x nu": ("special.kv({nu.single}, {x.numeric})", doubles),
+    "numeric|double|integer length=0": ("np.zeros({length.whole})", partial(filled, "double")),
+    "logical length=0": ("np.zeros({length.whole}, dtype=bool)", partial(filled, "logical")),
+    "character length=0": ("np.full({length.whole}, '')", partial(filled, "text")),
+    "rev x": ("taken({x.array}, slice(None, None, -1))", elements_of),
+    "as.list x": ("combine([], {x.array})", as_list),
+    # Matrices
+    "crossprod x y=NULL": ("crossprod({x.matrix.numeric}, {y.array})", MATRIX),
+    "tcrossprod x y=NULL": ("crossprod({x.matrix.numeric}.T, {y.array}, turned=True)", MATRIX),
+    "norm x type='O'": (
+        "np.linalg.norm({x.matrix}, {{'O': 1, '1': 1, '2': 2, 'I': np.inf, 'F': 'fro'}}[{type}])",
+        NUMBER,
+    ),
+    "as.matrix x": ("{x.matrix}", lambda x, given: x.matrix),
+    "det x": ("np.linalg.det({x.matrix.numeric})", STATISTIC),
+    "chol x": ("np.linalg.cholesky({x.matrix.numeric}, upper=True)", MATRIX),
+    "toeplitz x": ("linalg.toeplitz({x.flat})", MATRIX),
+    "kronecker|%x% X Y": ("np.kron({X.matrix.bare}, {Y.matrix.bare})", MATRIX),
+    "diag<- x value": ("put({x.array}, {value.array}, np.eye(*np.shape({x}), dtype=bool))", alike),
+    "eigen x only.values=TRUE": (
+        "dict(values=eigenvalues({x.matrix.numeric}))",
+        partly("", values=VECTOR._replace(dtype="number")),
+    ),
+    "scale x": ("scale({x.matrix.numeric})", lambda x, given: doubles(x.matrix, given)),
+    # Statistics
+    "IQR x": ("stats.iqr({x.numeric.flat})", STATISTIC),
+    "mad x": ("1.4826 * stats.median_abs_deviation({x.numeric.flat})", STATISTIC),
+    "weighted.mean x w": ("np.average({x.numeric.flat}, weights={w.numeric.flat})", STATISTIC),
+    "shapiro.test x": ("as_test(stats.shapiro(present({x.flat})))", TEST),
+    "Box.test x lag=1 type='B' fitdf=0": ("box_test({x.flat}, {lag.whole}, {type}[0] == 'L', {fitdf})", TEST),
+    # Series
+    "time<-|index<- x value": ("{x}.set_axis(as_times({value.flat}))", retimed),
+    "start x": ("times_of({x})[0]", scalar("", "number")),
+    "end x": ("times_of({x})[-1]", scalar("", "number")),
+    "frequency x": ("1 / deltat({x})", NUMBER),
+    "na.locf object": ("by_rows(lambda rows: rows.ffill().dropna(how='all'), {object.array})", rows_of),
+    "rollmean x k fill=NULL align='center'": ("rollapply({x.array}, {k}, np.mean, {align}, fill={fill})", averages),
+    **{
+        f"{name} x": (f"{{x}}.filter(like='{price}')", alike)
+        for name, price in {"Cl": "Close", "Ad": "Adjusted"}.items()
+    },
+    # Text and files
+    "toupper x": ("each_text(str.upper, {x.array})", each("text")),
+    "tolower x": ("each_text(str.lower, {x.array})", each("text")),
+    "trimws x": ("each_text(str.strip, {x.array})", each("text")),
+    "nchar x": ("each_text(len, {x.array})", each("integer")),
+    "substr x start stop": ("each_text(lambda item: item[{start.whole} - 1:{stop.whole}], {x.array})", each("text")),
+    "grepl pattern x fixed=FALSE": (
+        "each_text(lambda item: bool(regex({pattern}, {fixed}).search(item)), {x.flat})",
+        TRUTHS,
+    ),
+    "writeLines text": ("print(*{text.flat}, sep='\\n')", ACTION),
+    "class|slotNames x": ("print(type({x}).__name__)", ACTION),
+    "setwd dir": ("chdir({dir})", ACTION),
+    "Sys.time": ("pd.Timestamp.now()", scalar("", "number")),
+    "Sys.Date": ("np.datetime64('today')", scalar("", "date")),
+    "proc.time": ("pd.Series(dict(elapsed=perf_counter()))", NAMED),
+    "dev.off": ("close_device()", ACTION),
+}
+helpers(HELPERS)
+templates(TEMPLATES)
