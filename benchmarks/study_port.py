@@ -72,9 +72,13 @@ def main(seed: int = 1, count: int = 1000) -> None:
     generator = random.Random(seed)
     sources = [expression(generator, generator.choice("SVVML"), generator.randint(1, 3)) for _ in range(count)]
     # What R refuses or warns of is left out.
-    calls = (f"tryCatch({{out <- {source}; cat(out)}}, condition = function(e) cat('!')); cat('\\n')" for source in sources)
+    calls = (
+        f"tryCatch({{out <- {source}; cat(out)}}, condition = function(e) cat('!')); cat('\\n')" for source in sources
+    )
     script = SETUP + "\n".join(calls)
-    lines = subprocess.run(["Rscript", "-"], input=script, capture_output=True, text=True, check=True).stdout.splitlines()
+    lines = subprocess.run(
+        ["Rscript", "-"], input=script, capture_output=True, text=True, check=True
+    ).stdout.splitlines()
     warnings.simplefilter("ignore")
     counts = Counter(verdict(source, line) for source, line in zip(sources, lines, strict=True) if "!" not in line)
     for name, number in counts.most_common():

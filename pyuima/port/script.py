@@ -98,6 +98,6 @@ def _translated(program: Program, script: Script) -> list[Line]:
                 assume_called(scope, Value(functions=(definition.key,)))
             elif definition.stale:
                 refresh(definition, set())
-        if not program.unsettled:
+        if not program.unsettled and all(definition.called for definition in program.definitions.values()):
             return [*expanded(lines), *program.layout.rest]
     raise InputError("The script's functions depend on one another in a way that cannot be worked out.")

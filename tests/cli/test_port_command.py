@@ -29,11 +29,11 @@ def test_it_replaces_a_file_only_when_asked_and_never_the_script(script):
 
 
 def test_flagged_lines_are_listed_and_fail_the_command(script, capsys):
-    script.write_text("n <- 10\nsetCarma(2, 1)\n")
+    script.write_text("n <- 10\nnlm(f, 1)\n")
     with pytest.raises(typer.Exit) as raised:
         port(script, script.with_suffix(".py"))
     assert raised.value.exit_code == 1
-    assert f"{script}:2: pyuima does not have yuima's setCarma" in capsys.readouterr().err
+    assert f"{script}:2: there is no translation for nlm()" in capsys.readouterr().err
     assert "n = 10" in script.with_suffix(".py").read_text()
 
 

@@ -313,3 +313,105 @@ for (n in c(2.5, -2.5, 0.5, -0.5, 7.5)) cat(head(x, n), "|", tail(x, n), "\n")
 #> | 6
 #> 1 2 3 4 5 | 1 2 3 4 5 6
 #> 1 2 3 4 5 6 | 1 2 3 4 5 6
+
+#### a matrix begun empty
+paths <- cbind(); rows <- NULL
+for (j in 1:3) { paths <- cbind(paths, j * 1:2); rows <- rbind(rows, c(j, 0)) }
+cat(dim(paths), paths, rows, "\n")
+#> 2 3 1 2 2 4 3 6 1 2 3 0 0 0
+
+#### what a helper decides when the script runs
+f <- function(a, b) ifelse(a > 0, b, 0); l <- list(a = 1, b = 2); l$a <- NULL
+set.seed(1); cat(f(1, 4:6), f(c(1, -1), 2), tail(1:9, 0.5), names(l), crossprod(rnorm(3)), is.null(names(1:2)), "\n")
+cat(seq(to = 9, by = 2, length.out = 3), rep(c(a = 1, b = 2), each = 2)[3], sort(c("b", "A", "a")), order(c(2, 1, 2), 3:1), "\n")
+#> 4 2 0 9 b 1.124444 TRUE
+#> 5 7 9 2 a A b 2 3 1
+
+#### data frames from matrices and series
+set.seed(4); path <- simulate(setModel(drift = "-x", diffusion = "1"))
+cat(sum(as.data.frame(get.zoo.data(path))$Series.1), names(get.zoo.data(path)), "\n")
+m <- matrix(1:6, 3); k <- c(5, 3, 4); d <- data.frame(k, m, z = zoo(k), one = 1)
+cat(names(d), d$X2, d$one, names(as.data.frame(m)), names(cbind(d, w = 0)), with(d, k * z), subset(d, k > 3)$X1, "\n")
+both <- merge(data.frame(id = c(3, 1, 2), a = 4:6), data.frame(id = 2:4, b = 7:9), all.x = TRUE)
+cat(both$id, both$a, both$b, na.omit(both)$id, nrow(unique(data.frame(a = c(1, 1, 2)))), "\n")
+#> 70.25834 Series 1
+#> k X1 X2 z one 4 5 6 1 1 1 V1 V2 k X1 X2 z one w 25 9 16 1 3
+#> 1 2 3 5 6 4 NA 7 8 2 3 2
+
+#### regression
+set.seed(2); d <- data.frame(x = rnorm(20), z = runif(20)); d$y <- 1 + d$x - 2 * d$z + rnorm(20); d$y[3] <- NA
+fit <- lm(y ~ x * z + I(x^2), data = d); s <- summary(fit)
+cat(names(coef(fit)), coef(fit), s$coefficients[2, ], s$r.squared, s$adj.r.squared, s$sigma, AIC(fit), "\n")
+cat(predict(fit, data.frame(x = 1:2, z = 0.5), interval = "prediction"), resid(fit)[1], fitted(fit)[2], "\n")
+w <- cumsum(rnorm(30)); now <- w[-1]; through <- lm(now ~ w[-30] - 1)
+cat(coef(through), summary(through)$r.squared, coef(summary(through))[1, "Std. Error"], sqrt(diag(vcov(through))), "\n")
+#> (Intercept) x z I(x^2) x:z 0.143491 1.168024 -1.454366 0.2350347 -1.055194 1.168024 0.4740138 2.464115 0.02729208 0.705552 0.6214241 0.7632067 49.84881
+#> 0.2917705 1.637302 -1.419798 -0.3820114 2.003339 3.656616 0.09228656 -0.1224644
+#> 0.7637647 0.5796718 0.122909 0.122909
+
+#### dates
+days <- seq(as.Date("2021-03-01"), by = "day", length.out = 40); months <- seq(as.Date("2021-01-31"), as.Date("2021-05-01"), "month")
+cat(length(days), format(months), format(days[2] + 30, "%d.%m"), days[9] - days[2], diff(months), sum(days > "2021-04-05"), "\n")
+cat(as.character(as.Date("3/2/21", "%d/%m/%y")), format(seq(days[1], by = "2 weeks", length.out = 2)), format(as.Date(1, origin = "2000-01-01")), "\n")
+#> 40 2021-01-31 2021-03-03 2021-03-31 2021-05-01 01.04 7 31 28 31 4
+#> 2021-02-03 2021-03-01 2021-03-15 2000-01-02
+
+#### merged and lagged series
+a <- zoo(c(1, 2, 4), 1:3); b <- zoo(c(5, 7), c(2, 4)); both <- merge(a, b)
+cat(both, colnames(both), na.omit(both), merge(a, b, all = FALSE), merge(a, b, fill = 0), na.locf(both$b), "\n")
+cat(lag(a, -1), time(lag(a, -1)), a / lag(a, 1), rollmean(a, 2, fill = NA, align = "right"), window(ts(1:9, 2000, frequency = 4), start = c(2001, 2)), "\n")
+z <- read.zoo(read.csv(text = "day,p\n2020-01-03,2\n2020-01-01,1\n2020-01-06,5"))
+cat(z, format(index(z)), window(z, start = as.Date("2020-01-02")), diff(z), "\n")
+#> 1 2 4 NA NA 5 NA 7 a b 2 5 2 5 1 2 4 0 0 5 0 7 5 5 7
+#> 1 2 2 3 0.5 0.5 NA 1.5 3 6 7 8 9
+#> 1 2 5 2020-01-01 2020-01-03 2020-01-06 2 5 1 3
+
+#### counts, tests and optima
+x <- c(3, 1, 3, 2, 3, 1); counts <- table(x)
+cat(counts, names(counts), counts[["3"]], table(x > 1), unique(x), match(2:4, x), hist(x^2, plot = FALSE)$counts, "\n")
+set.seed(3); y <- rnorm(150); z <- rnorm(40, 0.3)
+cat(ks.test(y, "pnorm", 0, 2)$p.value, ks.test(z, pnorm)$p.value, ks.test(y, z)$p.value, t.test(y, z)$conf.int, t.test(z, mu = 1)$statistic, "\n")
+loss <- function(p, data) -sum(dnorm(data, p["m"], exp(p["s"]), log = TRUE))
+best <- optim(c(m = 0, s = 0), loss, data = z, method = "BFGS", hessian = TRUE)
+cat(round(c(best$par["m"], best$value, diag(best$hessian)), 2), round(optim(1:2, function(p) -sum((p - 3)^2), control = list(fnscale = -1))$par, 2), "\n")
+cat(pacf(y, 2, plot = FALSE)$acf, cor(z, z^2, method = "spearman"), round(optimize(sin, c(0, 3), maximum = TRUE)$maximum, 3), "\n")
+#> 2 1 3 1 2 3 3 2 4 3 1 2 4 1 NA 2 1 0 0 3
+#> 3.117259e-06 0.00355015 0.01347371 -0.9765109 -0.1820986 -2.486419
+#> 0.54 62.23 30.42 80 3 3
+#> -0.005774402 0.02151278 0.5827392 1.571
+
+#### functions as arguments
+with_two <- function(f, a, b) f(a, b); draw <- function(g) g(2, mean = 5); settings <- list(from = 1, to = 7, by = 3)
+set.seed(1); cat(with_two(max, 1, 4), draw(rnorm), do.call(seq, settings), do.call("sum", list(1, 2)), Reduce(`+`, 1:4, accumulate = TRUE), "\n")
+cat(unlist(Map(function(a, b) a * b, 1:4, 1:2)), mapply(rep, 1:2, 2), "\n")
+#> 4 4.373546 5.183643 1 4 7 3 1 3 6 10
+#> 1 4 3 8 1 1 2 2
+
+#### text
+cat(gsub("a+", "-", c("baab", "a")), sub(".", "", "a.b", fixed = TRUE), strsplit("a,b", ",")[[1]], toupper(c("a", "b")), nchar(c("ab", "c")), "\n")
+options(continue = " "); cat(format(c(1.5, 10)), format(2, nsmall = 2), substr("yuima", 2, 3), strwrap(capture.output(cat("a b")), 2), "\n")
+#> b-b - ab a b A B 2 1
+#>  1.5 10.0 2.00 ui a b
+
+#### solve.variable alone leaves x as the state
+set.seed(4); price <- 50 * exp(cumsum(rnorm(800, 0, 0.3 / sqrt(252))))
+m <- setModel(drift = "r*x", diffusion = "v*x", solve.variable = "P")
+fit <- qmle(setYuima(model = m, data = setData(price, delta = 1/252)), start = list(r = 0.1, v = 0.1), lower = list(r = -1, v = 0.01), upper = list(r = 1, v = 1))
+cat(names(fit@coef), round(fit@coef, 2), "\n")
+#> v r 0.29 -0.09
+
+#### arguments that R passes over
+m <- setModel(drift = "-x", diffusion = "1"); s <- setSampling(Terminal = 5, delta = 0.01)
+y <- setYuima(model = m, sampling = setSampling(n = 8)); path <- simulate(y, sampling = s); again <- function(o) simulate(o, sampling = s)@sampling@n
+cat(s@n, s@Terminal, simulate(m, n = 7)@sampling@n, path@sampling@n, again(y), again(m), "\n")
+long <- simulate(m, sampling = setSampling(Terminal = 4, n = 64))
+cat(time(get.zoo.data(subsampling(long, sampling = setSampling(n = 4)))[[1]]), "\n")
+#> 100 1 100 8 8 100
+#> 0 0.25 0.5 0.75 1
+
+#### a jump law of the script's own
+rpair <- function(n, size) cbind(rep(size, n), rep(-size, n)); dpair <- function(z, size) 0
+m <- setPoisson(intensity = "30", df = list("dpair(z, 2 * a)"), dimension = 2)
+set.seed(1); x <- simulate(m, true.parameter = list(a = 1.5))@data@original.data
+cat(max(x[, 1]) > 0, all(x[, 1] %% 3 == 0), all(rowSums(x) == 0), "\n")
+#> TRUE TRUE TRUE

@@ -1,5 +1,6 @@
 import ast
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -9,10 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyuima
+from pyuima.display.result import Result
 from pyuima.errors import ExpressionError
+from pyuima.missing import MISSING
 from pyuima.port import base, port_script
 from pyuima.port.calls import RULES
-from pyuima.port.calls.yuima import RESULTS
+from pyuima.port.calls import yuima as yuima_calls
+from pyuima.port.calls.yuima import FUNCTIONS, RESULTS
 from pyuima.rlang.arguments import python_name
 
 HERE = Path(__file__).parent
@@ -44,7 +48,7 @@ def test_the_tutorial(capsys):
     ("source", "python"),
     [
         ("y <- yuima::simulate(m, true.p = list(lambda = 1))", 'y = simulate(m, true_parameter={"lambda": 1})'),
-        ("y <- setYuima(sampling = s, d, m)", "y = setYuima(sampling=s, data=d, model=m)"),
+        ("y <- setYuima(model = m, d)", "y = setYuima(model=m, data=d)"),
         ("m <- matrix(c('a', 'b', 'c', 'd'), 2); m", 'm = np.array([["a", "c"], ["b", "d"]])\nprint(m)'),
         (
             "x <- numeric(9); for (i in 1:8) x[i + 1] <- x[i]",
@@ -52,7 +56,7 @@ def test_the_tutorial(capsys):
         ),
         ("y <- sapply(1:3, function(k) 2 * k)", "y = np.array([2 * k for k in range(1, 4)])"),
         ("x <- rnorm(9); y <- x[-1] - x[-length(x)]", "x = rnorm(9)\ny = x[1:] - x[:-1]"),
-        ("r <- uniroot(function(u) u - 1, c(0, 3))$root", "r = optimize.brentq(lambda u: u - 1, 0, 3)"),
+        ("r <- uniroot(function(u) u - 1, c(0, 3))$root", 'r = uniroot(lambda u: u - 1, np.array([0, 3]))["root"]'),
         ("x <- rnorm(1)", "x = rnorm(1)[0]"),
         ("l <- list(); for (k in c('a', 'b')) l[[k]] <- 1", 'l = {}\nfor k in ["a", "b"]:\n    l[k] = 1'),
         ("data(LogSPX); data <- Data$allObs", 'Data = data("LogSPX")\ndata_ = Data["allObs"]'),
@@ -72,31 +76,30 @@ def test_comments_stay_with_their_statements():
 @pytest.mark.parametrize(
     ("source", "reason"),
     [
-        ("setCogarch(1, 1)", "does not have yuima's setCogarch: it does not cover COGARCH"),
         ("system('date')", "no translation for system()"),
         ("y ~ x", "no translation for ~"),
         ("dplyr::filter(d)", "dplyr::filter"),
         ("mean(1:9, 0.1)", "more arguments"),
         ("mean(1:9, trim = 0.1)", "'trim'"),
         ("setModel(drfit = 'x')", "no argument 'drfit'"),
-        ("tail(1:9, 0.5)", "whole number"),
-        ("f <- function(a, b) ifelse(a > 0, b, 0)", "longer than its test"),
         ("pmax(1, data.frame(a = 1:2))", "data frame"),
         ("sapply(zoo(1:3), sqrt)", "as a whole"),
         ("eigen(diag(2))$vectors", "only values"),
-        ("setModel('-x', '1', observed.variable = 'x')", "state-space"),
         ("dmine <- function(z) 1; setModel(jump.coeff = '1', measure = list(df = 'dmine(z)'))", "setLaw"),
-        ("lm(a ~ b + c)", "y ~ x"),
+        ("lm(a ~ .)", "operators in a formula"),
         ("tryCatch(f(), warning = function(w) 0)", "only one handler"),
         ("sum(array(0, c(2, 2, 2)))", "array"),
-        ("crossprod(rnorm(3))", "repeat a random draw"),
+        ("setdiff(rnorm(3), 1)", "repeat a random draw"),
         ("f <- function(x) rnorm(1) + x; f(rnorm(1))", "reorder"),
         ("n <- 1; f <- function() n <- n + 1", "read from outside"),
-        ("l <- list(a = 1); l$a <- NULL", "removing"),
         ("quantile(1:9)['50%']", "names are not kept"),
         ("z <- zoo(1:3); z[2] - z[1]", "by their times"),
         ("'a' < 'B'", "text is ordered"),
-        ("setModel('-x', '1')@drift", "slot 'drift'"),
+        ("setModel('-x', '1')@absent", "slot 'absent'"),
+        ("setModel('-x', '1', xinit = 'rnorm(1)')", "is random"),
+        ("setModel('-x * P', '1', solve.variable = 'P')", "both solve.variable"),
+        ("source('absent.R')", "source()"),
+        ("getSymbols('^VIX')", "VIX = read_zoo('VIX.csv'"),
         ("summary(qmle(y))@call", "slot 'call'"),
         ("noisy.sampling(y)@data@original.data", "first path"),
         ("ncol(ts(1:3))", "NCOL"),
@@ -114,13 +117,69 @@ def test_what_is_not_certain_is_flagged(source, reason):
     assert re.search(r"(?m)^ *# .+\n *raise NotImplementedError\(\s*\"line 2: ", ported.python)
 
 
+def test_a_function_that_pyuima_lacks_is_flagged_as_such():
+    for name in [name for name in FUNCTIONS if python_name(name) in MISSING]:
+        assert f"does not have yuima's {name}" in port_script(f"{name}(1)").flags[0].reason
+
+
+def test_a_newly_exported_function_and_its_slots_need_no_entry(monkeypatch):
+    @dataclass(frozen=True, repr=False)
+    class Gain(Result):
+        last_gain: float
+
+    def gmm(yuima, lag_max=1) -> Gain:
+        return Gain(yuima / lag_max)
+
+    monkeypatch.setattr(pyuima, "gmm", gmm)
+    monkeypatch.setattr(yuima_calls, "_parameters", yuima_calls._parameters.__wrapped__)
+    monkeypatch.delitem(MISSING, "gmm", raising=False)
+    assert run("g <- gmm(6, lag.m = 2); x <- g@last.gain + g$last.gain")["x"] == 6
+
+
+def test_a_neighbouring_file_is_translated_in_place(tmp_path, capsys):
+    (tmp_path / "outside.R").write_text("secret <- 1")
+    (folder := tmp_path / "study").mkdir()
+    (folder / "tools.R").write_text("twice <- function(x) 2 * x\n\nnlm(1)\nsource('tools.R')")
+    ported = port_script("source('tools.R')\nsource('../outside.R')\nnlm(2)", folder=folder)
+    places = [(flag.line, flag.reason.partition("there is")[0]) for flag in ported.flags]
+    assert places == [(1, "tools.R:3: "), (1, "tools.R:4: "), (2, ""), (3, "")]
+    (folder / "tools.R").write_text("twice <- function(x) 2 * x\ntwice(1)")
+    exec(port_script("source('tools.R'); twice(4)", folder=folder).python, {})
+    assert capsys.readouterr().out == "8\n"
+
+
+def test_the_line_suggested_for_a_download_gives_an_xts_series(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("IBM.csv").write_text("Date,IBM.Open,IBM.Close\n2019-12-31,1,2\n2020-01-02,2,4\n2020-01-03,3,7\n")
+    ported = port_script("getSymbols('IBM'); r <- as.numeric(diff(Cl(IBM))); n <- nrow(IBM$IBM.Open['2020'])")
+    line, scope = ported.flags[0].reason.partition("write: ")[2], {}
+    exec(re.sub(r"(?s)raise NotImplementedError\(.*?\n\)", line, ported.python), scope)
+    np.testing.assert_equal([scope["r"], scope["n"]], [[np.nan, 2, 3], 2])
+
+
+def test_long_lines_are_wrapped_and_functions_set_apart():
+    arguments = ", ".join(f"name{k} = function(a, b) c('x, y', \"it's\")" for k in range(9))
+    python = port_script(f"n <- 1\n# about f\nf <- function() list({arguments})\nk <- 2").python
+    assert max(map(len, python.splitlines())) <= 100
+    assert "n = 1\n\n\n# about f\ndef f():\n    return dict(\n        name0=lambda a, b: [" in python
+    assert python.endswith("    )\n\n\nk = 2\n")
+
+
+@SHOWS
+def test_how_a_plot_looks_never_stops_a_script():
+    run("""options(continue = " "); plot(1:3, panel.first = grid(), main = bquote(a), cex.lab = 2); par(new = TRUE)
+        plot(3:1, type = "l"); plot(simulate(setModel("-x", "1")), type = "S", par(new = TRUE))""")
+    ((axes,),) = (plt.figure(number).axes for number in plt.get_fignums())
+    assert (len(axes.collections), len(axes.lines)) == (1, 2)
+
+
 def test_a_flag_covers_one_statement_and_raises_there():
-    ported = port_script("for (i in 1:2) {\n  a <- i\n  b <- optim(1,\n    f)\n}")
+    ported = port_script("for (i in 1:2) {\n  a <- i\n  b <- nlm(1,\n    f)\n}")
     scope = {}
     with pytest.raises(NotImplementedError, match="line 3"):
         exec(ported.python, scope)
     assert scope["a"] == 1
-    assert "    # b <- optim(1,\n    #     f)\n" in ported.python
+    assert "    # b <- nlm(1,\n    #     f)\n" in ported.python
 
 
 def test_a_syntax_error_gives_its_line_and_column():

@@ -58,12 +58,13 @@ def lines(x: RValue, y: RValue = None, type: str = "l", **style: RValue) -> None
         x, y, *_ = (entries(x) or dict(enumerate(np.asarray(x).T))).values()
     elif y is None:
         x, y = numbered(flatten(x))
-    x, columns = flatten(x), np.reshape(np.asarray(y), (len(flatten(x)), -1), order="F").T if np.size(x) else []
+    x = flatten(x)
+    columns = np.reshape(np.asarray(y), (len(x), -1 if len(x) else 0), order="F").T
     for k, heights in enumerate(columns):
         if type in "pbo":
             scatter(x, heights, style.get("col", 1) if len(columns) == 1 else pen(style, k)["color"])
-        if type in "lbos":
-            _pyplot().plot(x, heights, drawstyle="steps-post" if type == "s" else "default", **pen(style, k))
+        if type in "lbosS":
+            _pyplot().plot(x, heights, drawstyle="steps-post" if type in "sS" else "default", **pen(style, k))
         if type == "h":
             spikes(x, heights, style.get("col", 1))
 
@@ -90,13 +91,13 @@ def draw(x: RValue, y: RValue = None, **style: RValue) -> None:
     else:
         _opened(style)
         is_curve = y is None and (is_timed(x) or isinstance(x, Density))
-        lines(x, y, **{"type": "l" if is_curve else "p", "col": np.arange(1, 9) if is_curve else 1} | style)
+        lines(x, y, style.pop("type", "l" if is_curve else "p"), **{"col": np.arange(1, 9) if is_curve else 1} | style)
 
 
 def matplot(x: RValue, y: RValue = None, *, add: bool = False, **style: RValue) -> None:
     _opened(style, add)
     x, y = numbered(x) if y is None else (x, y)
-    lines(np.reshape(np.asarray(x), (len(y), -1))[:, 0], y, **{"type": "p", "col": np.arange(1, 7)} | style)
+    lines(np.reshape(np.asarray(x), (len(y), -1))[:, 0], y, style.pop("type", "p"), **{"col": np.arange(1, 7)} | style)
 
 
 def curve(

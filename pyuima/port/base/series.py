@@ -28,7 +28,7 @@ def date_sequence(from_: RValue, to: RValue = None, by: RValue = None, length_ou
     """`seq` of dates. A day that its month lacks runs over into the next month, as in R."""
     first, last = (flatten(as_date(date))[0] for date in (from_, from_ if to is None else to))
     if by is None:
-        return as_date(np.linspace(*as_numeric([first, last]), int(length_out)))
+        return as_date(np.linspace(first.astype(int), last.astype(int), int(length_out)))
     count, _, unit = (by if isinstance(by, str) else f"{int(by)} day").removesuffix("s").rpartition(" ")
     steps = int(count or 1) * np.arange(abs(last - first).astype(int) + 1 if length_out is None else int(length_out))
     month = first.astype("M8[M]")
@@ -91,7 +91,7 @@ def lagged(x: RValue, k: int = 1, *, na_pad: bool = False, kind: str = "") -> RV
 
 def merge(
     *parts: RValue,
-    all: bool | None = None,
+    all: RValue = None,
     all_x: bool = False,
     all_y: bool = False,
     by: RValue = None,
@@ -139,4 +139,4 @@ def rollapply(data: RValue, width: int, FUN: Function, align: str = "center", *,
     rows, padded = slice(first, first + len(found)), np.full(values.shape, np.nan if fill is None else fill, float)
     padded[rows] = found
     result = labelled_like(data, padded)
-    return result if fill is not None else getattr(result, "iloc", result)[rows]
+    return result if fill is not None else result.iloc[rows] if hasattr(result, "iloc") else found

@@ -43,7 +43,7 @@ def optim(
         slopes = [
             [[height(found.x + c * a + b) - height(found.x + c * a - b) for a in steps] for b in steps] for c in (1, -1)
         ]
-        result["hessian"] = sign * np.subtract(*slopes) / (2 * STEP) ** 2
+        result["hessian"] = sign * np.subtract(slopes[0], slopes[1]) / (2 * STEP) ** 2
     return result
 
 

@@ -5,6 +5,7 @@ import re
 import sys
 import textwrap
 from contextlib import redirect_stdout
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,8 @@ def _rows(columns: list[RValue]) -> list[list[RValue]]:
 
 
 def _one_or_all(texts: list[str], parts: tuple[RValue, ...]) -> RValue:
-    return texts[0] if len(texts) == 1 and all(np.isscalar(part) for part in parts) else np.array(texts, dtype=str)
+    is_one = all(np.isscalar(part) or isinstance(part, Path) for part in parts)
+    return texts[0] if len(texts) == 1 and is_one else np.array(texts, dtype=str)
 
 
 def as_character(x: RValue, digits: int = 15) -> RValue:

@@ -15,7 +15,7 @@ from pyuima.port.scope import Scope
 from pyuima.port.values import NA, TIMED, UntranslatableError, Value, gaps, scalar, text, vector
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.parser import parse_expression
-from pyuima.rlang.tree import Argument, Call, Function, Name, Node, callee
+from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, callee
 
 Helper = Callable[..., object]
 #: The parameters of a helper that take a function, which also receives R's `...`.
@@ -27,6 +27,7 @@ PASSED: dict[str, Callable[[Value], list[Value]]] = {
     "outer": lambda x: [vector("", "number")] * 2,
     **dict.fromkeys(["sweep", "fold"], lambda x: [Value()] * 2),
 }
+HAVE_COLUMNS = ("matrix", "table", "list", "record")
 #: The graphical arguments that reach the plots of yuima's own results.
 OF_RESULTS = ("plot.type", "plot_truth", "alpha", "fisher", "level")
 
@@ -94,7 +95,10 @@ def _dots(scope: Scope, arguments: list[Argument], rest: set[str]) -> list[Given
             raise UntranslatableError(f"the argument '{name}' is not translated")
         return dots
     symbols = [argument.value.text if isinstance(argument.value, Name) else None for argument in arguments]
-    return [(name or symbol, value) for symbol, (name, value) in zip(symbols, dots, strict=True)]
+    return [
+        (name or (None if value.form in HAVE_COLUMNS else symbol), value)
+        for symbol, (name, value) in zip(symbols, dots, strict=True)
+    ]
 
 
 def _graphical(scope: Scope, node: Call) -> Iterator[Argument]:
@@ -119,7 +123,9 @@ def _styles(scope: Scope, arguments: list[Argument], takes_unnamed: bool) -> Ite
             yield None, scope.value(part)
         elif len(full) == 1:
             with suppress(UntranslatableError):
-                yield python_name(full[0]), scope.value(part)._replace(listed=False)
+                # Both of R's staircases are drawn alike.
+                value = scope.value(String("s") if (name, part) == ("type", String("S")) else part)
+                yield python_name(full[0]), value._replace(listed=False)
 
 
 def _of_x(expression: Node) -> Node:

@@ -151,9 +151,9 @@ def choice(test: Value, yes: Value, no: Value = NULL) -> Value:
 def membership(x: Value, table: Value) -> Value:
     if "table" in (x.form, table.form):
         raise UntranslatableError("%in% of a data frame is not translated")
-    if x.form == "scalar":
+    if x.form == "scalar" and x.missing != NA:
         return scalar(f"{x} in {table if table.listed else table.flat}", "logical", low=0, high=1)
-    return vector(f"np.isin({x.flat}, {table.flat})", "logical", x.size, low=0, high=1)
+    return vector(f"pd.Index({x.flat}).isin({table.flat})", "logical", x.size, low=0, high=1)
 
 
 @rule("ifelse")

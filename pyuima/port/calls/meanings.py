@@ -7,7 +7,7 @@ from pyuima.errors import InputError
 from pyuima.port import functions
 from pyuima.port.calls.results import MATRIX, NUMBER, OBJECT, UNKNOWN, VECTOR
 from pyuima.port.scope import Scope
-from pyuima.port.values import ONE, ZERO, UntranslatableError, Value, keywords, mapping
+from pyuima.port.values import ONE, ZERO, UntranslatableError, Value, keywords, mapping, text
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.parser import parse_expression
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, callee, operands, walk
@@ -34,6 +34,8 @@ def _model(scope: Scope, arguments: Arguments) -> Value:
         if isinstance(law, Call) and (own := scope.lookup(callee(law) or "")) and own.form == "function":
             called.discard(callee(law) or "")
             _pass_law(scope, arguments, law)
+    if called & {"rnorm", "runif", "rexp", "rgamma"} - {callee(law) for law in law_trees}:
+        raise UntranslatableError("a coefficient or xinit is random: draw it, and pass the number to simulate()")
     if called & {"[", "[[", "$"}:
         raise UntranslatableError("a coefficient indexes a variable: give each element a parameter name")
     if "..." not in arguments and (own := _functions_named(scope, called)):
@@ -108,6 +110,8 @@ def _functions_named(scope: Scope, names: set[str]) -> Value | None:
 
 def _data(scope: Scope, arguments: Arguments) -> Value:
     source = arguments.get("original_data", UNKNOWN)
+    if "delta" not in arguments and (source.labels in ("zoo", "xts") or source.form in ("unknown", "list")):
+        arguments["clock"] = text("calendar")
     return OBJECT._replace(item=source.facts if source.form in ("vector", "matrix") and not source.listed else None)
 
 
@@ -115,6 +119,8 @@ def _yuima(scope: Scope, arguments: Arguments) -> Value:
     model, data = (
         value if value.form == "object" else OBJECT for value in (arguments.get(k, OBJECT) for k in ("model", "data"))
     )
+    if "data" in arguments:
+        _ignore(scope, arguments, "sampling", reason="when there are data")
     return model.facts._replace(item=data.item, has_sampling=bool(arguments.keys() & {"sampling", "data"}))
 
 
@@ -125,6 +131,8 @@ def _simulation(scope: Scope, arguments: Arguments) -> Value:
     # R takes `n` for an abbreviation of `nsim`.
     _ignore(scope, arguments, *["n"] * ("nsim" not in arguments), "nsim", "seed", "method")
     _sampling(scope, arguments)
+    if (start := arguments.get("xinit", UNKNOWN)).form == "scalar" and start.words:
+        arguments["xinit"] = scope.value(_trees([start])[0])
     if model.has_sampling:
         _ignore(scope, arguments, "sampling", *SAMPLING, reason="when the object has a sampling")
     elif model.has_sampling is None and {"object", "sampling"} <= arguments.keys():
@@ -152,7 +160,10 @@ def _simulation(scope: Scope, arguments: Arguments) -> Value:
 
 
 def _sampling(scope: Scope, arguments: Arguments) -> None:
-    if {"Terminal", "delta"} <= arguments.keys():
+    if arguments.get("n", ONE).form == "null":
+        del arguments["n"]
+        arguments.setdefault("Terminal", ONE)
+    elif {"Terminal", "delta"} <= arguments.keys():
         _ignore(scope, arguments, "Terminal", reason="when delta is given")
 
 

@@ -1,7 +1,5 @@
 """The slots and list items of yuima's results, which keep their names."""
 
-import functools
-
 from pyuima import Data, Model, Sampling, Yuima
 from pyuima.display.result import Result
 from pyuima.port.calls.results import (
@@ -55,7 +53,6 @@ SUMMARY_SLOTS = {"coef": LABELLED._replace(shape=(None, 2)), "m2logL": NUMBER}
 OF_PARAMETERS = ("drift", "diffusion", "measure", "xinit")
 
 
-@functools.cache
 def classes() -> list[type]:
     """pyuima's objects and results, of every family."""
     found: list[type] = [Result, Model, Yuima, Data, Sampling]
