@@ -15,8 +15,8 @@ from pyuima.estimation.stages import euler_estimate
 from pyuima.families.jumps.bias import counting_doubts, crowding_doubts
 from pyuima.families.jumps.brownian import continuous_part, euler_bias, without_jumps
 from pyuima.families.jumps.contrasts import SMALL_STEPS, CountedJumps, MixedJumps, Total, can_be_summed
+from pyuima.families.jumps.estimates import climbed, jump_stage
 from pyuima.families.jumps.moves import expected_jumps, law_at
-from pyuima.families.jumps.search import climbed, jump_stage
 from pyuima.families.jumps.thresholds import Split, chosen_split, on_small_steps
 
 #: The law of the jumps gets its start from at least this many of the largest steps.

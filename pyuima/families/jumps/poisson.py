@@ -11,8 +11,8 @@ from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
 from pyuima.families.jumps.bias import counting_doubts, crowding_doubts
 from pyuima.families.jumps.contrasts import CountedJumps, PooledJumps, can_be_summed
+from pyuima.families.jumps.estimates import climbed, jump_stage
 from pyuima.families.jumps.moves import law_at
-from pyuima.families.jumps.search import climbed, jump_stage
 from pyuima.laws.families.classical import Constant
 
 

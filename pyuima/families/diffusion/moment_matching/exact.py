@@ -17,7 +17,7 @@ from pyuima.families.diffusion.moment_matching.contrasts import (
     WeightedContrast,
     independent,
 )
-from pyuima.families.diffusion.moment_matching.search import euler_start
+from pyuima.families.diffusion.moment_matching.start import euler_start
 from pyuima.transitions.linear import linear_parts
 from pyuima.transitions.moments.conditional import moment_method
 from pyuima.transitions.moments.generator import generator

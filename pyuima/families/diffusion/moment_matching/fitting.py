@@ -20,7 +20,7 @@ from pyuima.families.diffusion.moment_matching.coefficients import coefficient_t
 from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast, MomentContrast
 from pyuima.families.diffusion.moment_matching.exact import efficient_estimate
 from pyuima.families.diffusion.moment_matching.kernel import Smoother
-from pyuima.families.diffusion.moment_matching.search import euler_start
+from pyuima.families.diffusion.moment_matching.start import euler_start
 from pyuima.families.diffusion.moment_matching.surface import Surface, objective_surface
 from pyuima.families.diffusion.moment_matching.windows import window_estimate
 from pyuima.inputs import Numbers, Panels, ParameterValues, Vector
