@@ -82,7 +82,7 @@ def begin_with_digit(column: Texts) -> Mask:
 def split_cells(text: str, layout: Layout) -> Cells:
     """The cells of `text`, which begins at the first row of data."""
     delimiter, text = layout.delimiter, text.removesuffix("\n") + "\n"
-    if (width := max(_longest_row(text, delimiter), len(layout.names))) > MAX_COLUMNS:
+    if (width := max(_longest_row(text, delimiter), len(layout.names), layout.key + 1)) > MAX_COLUMNS:
         raise FileError(f"The table has {width} columns, and the limit is {MAX_COLUMNS}.")
     if ' "' in text and delimiter != " ":
         text = re.sub(f'({re.escape(delimiter)}) +"', r'\1"', text)
@@ -103,9 +103,11 @@ def split_cells(text: str, layout: Layout) -> Cells:
         raise _open_quote(text, layout) from None
     lines = layout.start + 1 + np.arange(len(written))
     if len(written) < text.count("\n"):
-        if text.count('"') % 2:
+        # A quoted cell may hold a line break, but not the next row.
+        broken = ["".join(row) for row in written]
+        if text.count('"') % 2 or any(re.search(rf"\n\W*\d\S*{re.escape(delimiter)}\W*\d", row) for row in broken):
             raise _open_quote(text, layout)
-        lines[1:] += np.cumsum(["".join(row).count("\n") for row in written[:-1]], dtype=int)
+        lines[1:] += np.cumsum([row.count("\n") for row in broken[:-1]], dtype=int)
     return Cells(layout, written, lines)
 
 

@@ -55,7 +55,7 @@ DATA_SETS: dict[str, Callable[[bool], pd.Series | NamedList]] = {
 
 
 @overload
-def data(name: Literal["LogSPX"], *, download: bool = True) -> NamedList: ...  # type: ignore[overload-overlap]
+def data(name: Literal["LogSPX"], *, download: bool = True) -> NamedList: ...
 @overload
 def data(name: str, *, download: bool = True) -> pd.Series: ...
 @r_function()

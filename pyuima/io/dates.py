@@ -41,7 +41,7 @@ class _Shape:
 
         match = re.fullmatch(re.sub(r"%(\w)", group, re.escape(spelling)), self.sample) if spelling else None
         for code, text in match.groupdict("").items() if match else ():
-            if match and text.isdecimal():
+            if match and text.isdecimal() and text.isascii():
                 number = np.zeros(len(self.digits), np.int64)
                 for place in range(*match.span(code))[:9]:
                     number *= 10
@@ -91,8 +91,11 @@ def _by_format(column: Texts, spelling: str) -> pd.Index:
 def _shapes(column: Texts) -> Iterator[_Shape]:
     """The column's shapes, as far as the first that is no date."""
     width = min(max(map(len, column)), _LONGEST_DATE)
-    codes = column.astype(f"U{width}").view(np.uint32).reshape(len(column), width)
-    digits = codes.astype(np.uint8) - np.uint8(ord("0"))
+    try:
+        codes = column.astype(f"S{width}")
+    except UnicodeEncodeError:
+        codes = np.array([cell.encode("ascii", "replace") for cell in column], f"S{width}")
+    digits = codes.view(np.uint8).reshape(len(column), width) - np.uint8(ord("0"))
     outlines = (digits * (digits > 9)).view(f"S{width}").ravel()
     if (outlines == outlines[0]).all():
         yield _Shape(column[0], slice(None), digits)

@@ -9,7 +9,7 @@ from pyuima.io.spellings import COMMENT, names_time
 
 Row = list[str]
 
-_UNIT = re.compile(r"[(\[].*|.{1,4}/.{1,4}|%|°.|[mµunkc]?[smgVA]|sec|deg.?|ppm|USD|EUR")
+_UNIT = re.compile(r"[(\[].*|.{1,4}/.{1,4}|[%-]|°.|[mµunkc]?[smgVA]|sec|deg.?|ppm|USD|EUR")
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ def cell_at(row: Row, k: int) -> str:
     return row[k] if k < len(row) else ""
 
 
-def written_header(above: dict[int, Row], lines: Sequence[str], delimiter: str, width: int) -> Header:
+def written_header(above: dict[int, Row], lines: Sequence[str], delimiter: str, width: int, lone: bool) -> Header:
     """The last row above the data that names the most columns. A title names too few, and a row of units no time."""
     if delimiter == " ":
         above = {line: _spaced_names(lines[line], width) or row for line, row in above.items()}
-    rows = {line: row for line, row in above.items() if width == 1 or any(row[1:]) or names_time(row[0])}
+    rows = {line: row for line, row in above.items() if lone or any(row[1:]) or names_time(row[0])}
     if not rows:
         return Header(_distinct([], width), [])
     best = max(reversed(rows), key=lambda line: _merit(rows[line], width))
@@ -85,9 +85,13 @@ def _spaced_names(line: str, width: int) -> Row:
 def _stacked(rows: list[Row], width: int) -> Row:
     """Names made of several rows, such as fields over tickers. An empty cell continues a merged one."""
     cells = ([cell_at(row, k) for k in range(1, width)] for row in rows)
-    filled = [list(itertools.accumulate(row, lambda left, cell: cell or left)) for row in cells]
+    filled = [list(itertools.accumulate(row, _continued)) for row in cells]
     varied = [row for row in filled if len(set(row)) > 1] or filled[-1:]
     return [rows[-1][0], *map(" ".join, zip(*varied, strict=True))]
+
+
+def _continued(left: str, cell: str) -> str:
+    return cell or left
 
 
 def _distinct(header: Row, width: int) -> list[str]:

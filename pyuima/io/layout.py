@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from pyuima.io.headers import Header, Row, cell_at, commented_header, written_header
 from pyuima.io.sources import FileError
-from pyuima.io.spellings import COMMENT, Kind, is_number, kind_of
+from pyuima.io.spellings import COMMENT, Kind, is_number, kind_of, names_time
 
 #: In order of preference: commas and spaces also occur within numbers and dates.
 DELIMITERS = "\t;|, "
@@ -34,7 +34,7 @@ class Layout:
 def find_layout(lines: Sequence[str], delimiter: str | None, missing: frozenset[str]) -> Layout:
     """The layout of a file that begins with `lines`."""
     plain = ["\n" if COMMENT.match(line) else line for line in lines]
-    separator = delimiter or _delimiter(plain)
+    separator = delimiter or _delimiter(lines)
     rows = _split(plain, separator)
     known = {line: ["" if cell.lower() in missing else cell for cell in row] for line, row in rows.items()}
     body = [row for row in known.values() if any(kind_of(cell) not in ("text", "empty") for cell in row)]
@@ -45,9 +45,12 @@ def find_layout(lines: Sequence[str], delimiter: str | None, missing: frozenset[
     typed = [k for kind in ("date", "time of day", "number") for k, own in enumerate(kinds) if own == kind]
     if not typed or (delimiter is None and separator == " " and kinds.count("text") > len(typed)):
         raise FileError("The file holds text, and no table of numbers.")
-    start = _with_faulty_row(_first_row(known, kinds, typed), known, kinds)
+    start = _with_faulty_rows(_first_row(known, kinds, typed), rows, kinds, missing)
     above = {line: row for line, row in rows.items() if line < start}
-    header = written_header(above, lines, separator, width)
+    if separator != "," and lines[start].startswith('"1"') and len(above.get(start - 1, [])) == width - 1:
+        # R's write.table gives its row numbers no heading.
+        above[start - 1] = ["", *above[start - 1]]
+    header = written_header(above, lines, separator, width, lone=set(kinds[1:]) <= {"empty"})
     if not header.rows or len(header.names) != width:
         header = commented_header(lines[:start], width) or header
     return Layout(separator, start, header, typed[0], missing)
@@ -71,7 +74,7 @@ def _split(lines: Sequence[str], delimiter: str) -> dict[int, Row]:
 
 def _delimiter(lines: Sequence[str]) -> str:
     """The first that cuts most rows in two. A lone column's decimal commas and spaced dates are left whole."""
-    rows = [line for line in lines if re.search(r"\d", line) and not line.count('"') % 2][-50:]
+    rows = [line for line in lines if re.search(r"\d", line) and not (COMMENT.match(line) or line.count('"') % 2)][-50:]
     above = itertools.takewhile(lambda line: not re.match(r"\W*\d", line), lines)
     heading = next(filter(None, map(str.strip, reversed(list(above)))), "")
     last = [row.strip() for row in rows[-5:-1] or rows]
@@ -101,16 +104,22 @@ def _first_row(rows: dict[int, Row], kinds: list[Kind], typed: list[int]) -> int
     raise FileError("The file has no rows of numbers.")
 
 
-def _with_faulty_row(start: int, rows: dict[int, Row], kinds: list[Kind]) -> int:
-    """`start`, moved up over rows that are wholly missing or have a faulty time. They must not pass for a header."""
-    above = [line for line in rows if line < start]
-    while above and not any(rows[above[-1]]):
-        start = above.pop()
-    if len(above) < 2 or len(kinds) < 2:
+def _with_faulty_rows(start: int, rows: dict[int, Row], kinds: list[Kind], missing: frozenset[str]) -> int:
+    """`start`, moved up over missing or faulty rows just under the header. They must not pass for a part of it."""
+
+    def has_values(row: Row) -> bool:
+        if all(cell and cell.lower() in missing for cell in row):
+            return True
+        if len(kinds) == 1:
+            return bool(re.search(r"\d[^\w\s/-]\d+\D*$", row[0]))
+        return not names_time(row[0]) and any(
+            kind == "number" and is_number(cell_at(row, k)) for k, kind in enumerate(kinds)
+        )
+
+    above = [line for line in reversed(rows) if line < start]
+    faulty = list(itertools.takewhile(lambda line: has_values(rows[line]), above))
+    if not faulty or len(faulty) == len(above):
         return start
-    header, row = rows[above[-2]], rows[above[-1]]
-    if all(kind_of(cell_at(header, k)) == "text" for k, kind in enumerate(kinds) if kind != "empty") and any(
-        kind == "number" and is_number(cell_at(row, k)) for k, kind in enumerate(kinds)
-    ):
-        return above[-1]
-    return start
+    header = rows[above[len(faulty)]]
+    is_whole = all(kind_of(cell_at(header, k)) == "text" for k, kind in enumerate(kinds) if kind != "empty")
+    return faulty[-1] if is_whole else start

@@ -57,7 +57,7 @@ def numbers(cells: Cells, name: str, decimal: str) -> Array:
     try:
         values[rows] = texts if decimal == "." else [float(cell.replace(".", "|").replace(",", ".")) for cell in texts]
     except ValueError:
-        for row in rows:
+        for row in rows.tolist():
             values[row] = _adorned(cells, name, row, decimal)
     return values
 

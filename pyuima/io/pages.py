@@ -35,19 +35,22 @@ def find_pages(cells: Cells) -> Pages:
     empty = np.zeros(len(cells), bool)
     empty[[k for k, row in rows.items() if not any(row)]] = True
     kept, end, starts, notes = ~empty, len(cells), [], []
+    after = 0
     for k, row in rows.items():
-        repeated = _repeats_header(cells, row)
-        if not kept[k] or not (repeated or (_is_heading(cells, row) and _follows_a_blank(cells, k, empty))):
+        if k < after or empty[k] or _is_data(cells, row):
             continue
         before, after = _nearest_data(cells, k, -1), _nearest_data(cells, k, 1)
         if before < 0 or after == len(cells):
-            break
-        if not repeated or _spelling(keys[before]) != _spelling(keys[after]):
+            continue
+        between = [cells.row(other) for other in range(before + 1, after)]
+        repeated = any(_repeats_header(cells, other) for other in between)
+        if repeated and _spelling(keys[before]) == _spelling(keys[after]):
+            kept[before + 1 : after] = False
+            starts.append(after)
+        elif repeated or (empty[before + 1 : after].any() and any(_is_heading(cells, other) for other in between)):
             end = before + 1
             notes.append(second_table_note(cells.lines[after]))
             break
-        kept[before + 1 : after] = False
-        starts.append(after)
     last = _nearest_data(cells, end, -1)
     for k in range(last + 1, end):
         if any(map(is_number, (row := cells.row(k))[1:])) and not _SUMMARY.match(row[0]):
@@ -83,10 +86,6 @@ def _is_heading(cells: Cells, row: Row) -> bool:
     return sum(kind_of(cell) == "text" and cell.lower() not in cells.layout.missing for cell in row) > 1 and not any(
         map(is_number, row)
     )
-
-
-def _follows_a_blank(cells: Cells, k: int, empty: Mask) -> bool:
-    return bool(empty[_nearest_data(cells, k, -1) + 1 : k].any())
 
 
 def _spelling(key: str) -> tuple[str, int]:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pyuima.errors import quoted, suggestion
-from pyuima.io.cells import Cells
+from pyuima.io.cells import Cells, Texts
 from pyuima.io.sources import FileError
 from pyuima.io.spellings import names_time
-from pyuima.io.times import date_parts
+from pyuima.io.times import date_parts, is_hour
 
 #: Columns, by name or by position from 0.
 Columns = str | int | Sequence[str | int]
@@ -62,7 +62,7 @@ def time_columns(cells: Cells, taken: list[str], ids: list[str], date_format: st
     free = [name for name in cells.holding("number", "text") if name not in (*taken, *ids)]
     clock = cells.holding("time of day")[:1]
     if dated := cells.holding("date")[:1]:
-        return dated if ":" in next(cells.filled(dated[0])) else dated + clock
+        return dated if ":" in next(cells.filled(dated[0])) else dated + (clock or list(filter(is_hour, free))[:1])
     if (parts := date_parts(free)) or clock:
         return [*parts.values(), *clock]
     named = [name for name in free if names_time(name)]
@@ -104,26 +104,39 @@ def _in_order(cells: Cells, name: str, groups: list[str]) -> bool:
 
 
 def id_column(cells: Cells, times: pd.Index, headed: list[str], taken: list[str]) -> str | None:
-    """The column that tells a long table's series apart: its heading says so, or it accounts for repeated times."""
-    if not headed and times.is_unique:
+    """The column that tells a long table's series apart: its heading says so, or it explains the course of time."""
+    in_order = times.is_monotonic_increasing or times.is_monotonic_decreasing
+    repeats = 0 if times.is_unique else int(times.duplicated().sum())
+    if not headed and in_order and not repeats:
         return None
-    repeats = int(times.duplicated().sum())
     stacked = 3 * repeats >= len(times)
-    others = (name for name in cells.layout.names if name not in taken and _makes_groups(cells, name))
-    left = {name: int(pd.MultiIndex.from_arrays([times, cells[name]]).duplicated().sum()) for name in headed or others}
-    if not headed:
+
+    def repeats_within(name: str) -> int:
+        return int(pd.MultiIndex.from_arrays([times, cells[name]]).duplicated().sum())
+
+    def explains_time(name: str) -> bool:
+        if not in_order and _starts_again_with(cells[name], times):
+            return True
         # Numbers such as a trade's size part a few repeated times by chance, but not all of very many.
-        texts = cells.holding("text")
-        left = {name: n for name, n in left.items() if (n < repeats if name in texts else stacked and n == 0)}
-    if left:
-        return min(left, key=left.__getitem__)
-    if stacked and not (times.is_monotonic_increasing or times.is_monotonic_decreasing):
+        return repeats_within(name) < repeats if cells.kinds[name] == "text" else stacked and not repeats_within(name)
+
+    others = (name for name in cells.layout.names if name not in taken and _makes_groups(cells, name))
+    if found := headed or list(filter(explains_time, others)):
+        return min(found, key=repeats_within)
+    if stacked and not in_order:
         raise FileError(
             f"The times start again at line {cells.lines[times.duplicated().argmax()]}, so the file holds several "
             "series. Name the column that tells them apart, or save each in a file of its own.",
             "id",
         )
     return None
+
+
+def _starts_again_with(labels: Texts, times: pd.Index) -> bool:
+    """Whether each label's rows stand together, and time goes back at most changes of label and nowhere else."""
+    changes, returns = labels[1:] != labels[:-1], times[1:] < times[:-1]
+    together = changes.sum() == len(pd.unique(labels)) - 1
+    return bool(together and not (returns & ~changes).any() and 2 * returns.sum() > changes.sum())
 
 
 def value_columns(cells: Cells, taken: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ MISSING = frozenset(
     | {"<na>", "#n/a", "#na", "#n/a n/a", "#nv", "#value!", "#div/0!", "#num!", "#ref!"}
 )
 #: A line that begins with # or %, and not with a spreadsheet's error value.
-COMMENT = re.compile(r'(?im)^[ \t]*"?(?:%|#(?!(?:n/?a|nv)\b|[\w/]+!)).*')
+COMMENT = re.compile(r'(?im)^[ \t]*"?(?:%(?!\w)|#(?!(?:n/?a|nv)\b|[\w/]+!)).*')
 #: What stands for a workbook's formula whose value was not saved.
 UNSTORED = "#FORMULA!"
 MINUS_SIGNS = "\u2212\u2013"
@@ -103,4 +103,4 @@ def _day_format(text: str, order: str) -> str:
     for k, letter in zip(short, wanted, strict=True):
         codes[k] = f"%{letter}"
     pieces[1::2] = codes
-    return "".join(pieces)
+    return "".join(pieces) if len({code.lower() for code in codes}) == len(codes) else ""

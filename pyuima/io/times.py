@@ -22,12 +22,14 @@ COUNTS = ("number", "serial", "unix")
 _PARTS = {
     "Y": ("(?i)year|yr|yyyy|yy", ""),
     "m": ("(?i:month|mon?|mth)|MM", "Y"),
+    "q": ("(?i)quarter|qtr", "Y"),
     "d": ("(?i)day|dy|dd|da", "m"),
     "j": ("(?i)doy|day|day.?of.?(the.)?year|yday|jday|julian.?day", "Y"),
     "H": ("(?i)hour|hr|hh", "dj"),
     "M": ("(?i)minute|min|mm|mn", "H"),
     "S": ("(?i)second|sec|ss", "M"),
 }
+_IMPLIED_BY = {"q": "m", "j": "d"}
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,13 @@ def date_parts(names: list[str]) -> dict[str, str]:
     parts: dict[str, str] = {}
     for code, (heading, coarser) in _PARTS.items():
         found = [name for name in names if re.fullmatch(heading, name) and name not in parts.values()]
-        if found and (not coarser or parts.keys() & set(coarser)) and not (code == "j" and "d" in parts):
+        if found and (not coarser or parts.keys() & set(coarser)) and _IMPLIED_BY.get(code) not in parts:
             parts[code] = found[0]
     return parts if len(parts) > 1 else {}
+
+
+def is_hour(name: str) -> bool:
+    return bool(re.fullmatch(_PARTS["H"][0], name))
 
 
 def read_times(cells: Cells, names: list[str], spelling: Spelling) -> tuple[pd.Index, str | None]:
@@ -68,6 +74,8 @@ def read_times(cells: Cells, names: list[str], spelling: Spelling) -> tuple[pd.I
         column = cells[names[0]]
         for name in names[1:]:
             column = column + " " + cells[name]
+            if is_hour(name) and not date_format and name not in spelt:
+                column += ":00"
         index, date_format = dates(cells, column, date_format, spelling.dayfirst)
     else:
         index, date_format = _from_numbers(cells, names[0], spelling)
@@ -84,12 +92,12 @@ def _from_parts(cells: Cells, names: list[str]) -> tuple[pd.Index, str]:
     for code, name in parts.items():
         named = pd.Series(cells[name]).str.lower().map(MONTH_NUMBERS) if cells.kinds[name] == "text" else None
         values = numbers(cells, name, ".") if named is None else named.to_numpy(float)
-        if not (whole := (np.abs(values) < 10**4) & (values >= (100 if code == "Y" else 0))).all() or (
-            not (whole := values % 1 == 0).all()
-        ):
+        if not (whole := (values >= (100 if code == "Y" else 0)) & (values < 10**4) & (values == values.round())).all():
             place = cells.place(cells[name], whole.argmin())
             raise FileError(f"{place} in '{name}', which is no part of a date. Give the date format.", "date_format")
         fields[code] = values.astype(np.int64)
+    if "q" in fields:
+        fields["m"] = 3 * fields["q"] - 2
     if (index := from_fields(fields)).hasnans:
         raise FileError(f"Line {cells.lines[index.isna().argmax()]} has no true date in {quoted(names)}.", "time")
     for name in clocks:

@@ -124,9 +124,8 @@ def trading_time(dates: pd.DatetimeIndex, insist: bool) -> TradingTime | None:
             return None
         if night is None and not (skips_weekends and np.quantile(weekdays, 0.5, method="lower") == 1):
             return None
-    opens, closes = (
-        int(np.quantile(times[rows], 0.5, method=end)) for rows, end in ((firsts, "lower"), (firsts - 1, "higher"))
-    )
+    opens = int(np.quantile(times[firsts], 0.5, method="lower"))
+    closes = int(np.quantile(times[firsts - 1], 0.5, method="higher"))
     if daily or closes <= opens:
         return TradingTime(resolution, week, shift, opens, opens, day)
     return TradingTime(resolution, week, shift, opens, closes, step)

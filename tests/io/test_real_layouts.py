@@ -60,6 +60,7 @@ def test_words_that_do_not_match_the_columns_are_not_names(saved):
         (",A,,B,\nDate,Open,Close,Open,Close\n", ["A Open", "A Close", "B Open", "B Close"]),
         ("Price,Open,High,Low,Close\nTicker,A,A,A,A\nDate,,,,\n", ["Open", "High", "Low", "Close"]),
         ("when,a,b,c,d\n,m,kg,m/s,%\n", ["a", "b", "c", "d"]),
+        ("when,a,b,c,d\n,-,-,-,-\n", ["a", "b", "c", "d"]),
         ("Date,1,2,5,10\n", ["1", "2", "5", "10"]),
         ("Date,a,,c,d\n", ["a", "column 3", "c", "d"]),
     ],
@@ -121,6 +122,9 @@ def test_nines_among_their_like_are_data(saved):
         ("year,month,x\n1990,12,1\n1992,1,2\n", "1992-01-01"),
         ("Year,Month,x\n1990,Dec,1\n1991,February,2\n", "1991-02-01"),
         ("Day,Month,Year,x\n31,12,1990,1\n2,1,1991,2\n", "1991-01-02"),
+        ("year,quarter,x\n1990,3,1\n1990,4,2\n", "1990-10-01"),
+        ("Date,Hour,x\n2024-01-11,23,1\n2024-01-11,24,2\n", "2024-01-12"),
+        ("Date;x\n2024-01-11 9:30\u202fAM;1\n2024-01-11 1:30\u202fPM;2\n", "2024-01-11 13:30"),
         ("YEAR,DOY,x\n2020,365,1\n2020,366,2\n", "2020-12-31"),
         ("#YY MM DD hh mm x\n#yr mo dy hr mn m/s\n2020 01 02 03 40 1\n2020 01 02 03 50 2\n", "2020-01-02 03:50"),
         ("year,month,day,time,x\n2020,1,2,03:40,1\n2020,1,2,03:50,2\n", "2020-01-02 03:50"),
@@ -197,6 +201,9 @@ def test_event_times_need_no_values(saved):
     [
         ("t,x\n1,5\n2,6\ninf,7\n", "Line 4 has 'inf' in 't', which is not a finite time"),
         ("We met on 3 days\nand sold on 4 of\nthem at 5 each so\nwe made 60 in all\n", "no table"),
+        ('t,x,n\n1,5,a\n2,6,"\n3,7,"\n4,8,b\n', "Line 3 has a quote"),
+        ("Date,x\nsoon,1\nlater,2\n2024-01-11,3\n2024-01-12,4\n2024-01-13,4\n", "Line 2 has 'soon'"),
+        ("rate\nabout 2.5\n2.25\n3.5\n", "Line 2 has 'about 2.5'"),
         ("t x y\n1 2 3\n2   4\n3 4 5\n", "Line 3 has fewer than 3 cells"),
         ("year,month,x\n1990,12,1\n1990,13,2\n", "Line 3 has no true date"),
         ('t,x,note\n1,2,"a\nb"\n2,oops,c\n3,4,d\n', "Line 4 has 'oops'"),
@@ -234,3 +241,16 @@ def test_a_formula_without_a_stored_value_is_named(tmp_path):
     with pytest.raises(FileError, match="Line 2 has a formula with no stored value in 'y'"):
         read_series(path)
     assert list(read_series(path, "x")) == [5, 6]
+
+
+@pytest.mark.parametrize("labels", [("1", "2"), ("ann", "bob")])
+def test_subjects_with_times_of_their_own(saved, labels):
+    rows = "{0},0.1,5\n{0},0.5,6\n{0},0.9,5\n{1},0.2,50\n{1},0.6,51\n{1},1.1,52\n".format(*labels)
+    assert setData(read_series(saved("who,t,x\n" + rows))).names == labels
+
+
+@pytest.mark.parametrize(
+    "text", ['"t" "x"\n"1" 1 5\n"2" 2 6\n', "# t,x\n1,5\n2,6\n", "Date,x\n,-\n1,5\n2,6\n", "%change,t\n5,1\n6,2\n"]
+)
+def test_small_tables_with_odd_heads(saved, text):
+    assert read_series(saved(text)).to_dict() == {1: 5, 2: 6}
