@@ -208,7 +208,7 @@ class Fit(FitMethods):
 
     def remarks(self) -> list[str]:
         """The lines that follow the table of a summary."""
-        unit = self.problem.observations.unit
+        unit = self.problem.observations.unit_text
         fixed = ", ".join(f"{name} = {format_number(value)}" for name, value in self.fixed.items())
         return [
             *([f"Fixed: {fixed}"] if fixed else []),

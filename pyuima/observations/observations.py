@@ -10,6 +10,11 @@ class Observations(ABC):
     unit: str | None
 
     @property
+    def unit_text(self) -> str | None:
+        """The unit as results name it."""
+        return self.unit
+
+    @property
     @abstractmethod
     def n(self) -> int:
         """The number of terms in a log-likelihood, which is the sample size of BIC: steps, readings or events."""

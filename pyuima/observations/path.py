@@ -27,6 +27,10 @@ class ObservedPath(Block, Observations):
         return len(self.values) - 1
 
     @property
+    def unit_text(self) -> str | None:
+        return self.clock.unit_text(self.unit)
+
+    @property
     def times(self) -> Array:
         """The times in the data's unit. Dates count from 1970, as in R."""
         return self.clock.times
