@@ -59,17 +59,16 @@ def discretisation_doubts(
 ) -> tuple[Doubt, ...]:
     """A doubt if the step biases any of Euler's estimates `theta` by over two standard errors and 5%. It never raises.
 
-    `errors` are those of `problem.free`, and `joint` is as given to `qmle`. With jumps, only the drift is checked.
+    `errors` are those of `problem.free`, and `joint` is as given to `qmle`.
     """
     if _is_clear(problem, theta):
         return ()
-    has_jumps = problem.model.jump_coeff is not None
     known = {position: error for position, error in zip(problem.free, errors, strict=True) if error > 0}
-    checked = tuple(position for position in (problem.block("drift") if has_jumps else known) if position in known)
+    checked = tuple(known)
     own_errors = np.array([known[position] for position in checked])
     is_staged = not joint and set(problem.block("drift")).isdisjoint(problem.block("diffusion"))
     try:
-        corrected = _corrected(problem, theta, checked, own_errors, has_jumps, is_staged) if checked else theta
+        corrected = _corrected(problem, theta, checked, own_errors, is_staged) if checked else theta
     except (InputError, np.linalg.LinAlgError):
         corrected = None
     if corrected is None:
@@ -107,14 +106,14 @@ def _screen(model: Model) -> tuple[Callable[..., list[Any]], bool]:
     operator, states, formulas = generator(model), [as_term(state) for state in model.states], []
     for i in range(len(states)):
         rate, row = as_term(model.drift[i]), [as_term(entry) for entry in model.covariance[i, :]]
-        # Jumps alone give no scale, and then only the share counts.
+        # An equation without noise has no scale, and then only the share counts.
         weight = 1e100 * ONE if row[i] is ZERO else STEP / row[i]
         drift, drift_error = rate * weight**0.5, STEP * operator(rate) / 2 * weight**0.5
         if model.drift[i].has(sympy.sign, sympy.Piecewise):
             # Derivatives miss a jump in the drift, whose effect goes with the drift's size against the noise.
             drift_error = (drift_error**2 + drift**4) ** 0.5
         feedback = sum((operator.derivative(rate, x) * entry for x, entry in zip(states, row, strict=True)), ZERO)
-        spread_error = (operator(row[i]) / 4 + feedback / 2) * weight if model.jump_coeff is None else ZERO
+        spread_error = (operator(row[i]) / 4 + feedback / 2) * weight
         formulas += [drift_error, drift, spread_error]
     return numpy_function([model.states, [model.time, STEP], model.symbols], formulas), operator.depends_on_time
 
@@ -144,12 +143,10 @@ def _is_plainly_long(problem: Problem, theta: Array) -> bool:
     return bool(share > LONG_STEP and n * share**3 > NOTABLE_ERRORS**2)
 
 
-def _corrected(
-    problem: Problem, theta: Array, checked: Positions, errors: Array, drift_only: bool, is_staged: bool
-) -> Array | None:
+def _corrected(problem: Problem, theta: Array, checked: Positions, errors: Array, is_staged: bool) -> Array | None:
     """The parameters for which Euler's estimate is `theta` on average; None if there is no way to tell."""
     model, index, steps = problem.model, list(checked), _studied(problem.increments)[0]
-    weights, targets, information = _euler_equations(model, steps, theta, checked, drift_only, is_staged)
+    weights, targets, information = _euler_equations(model, steps, theta, checked, is_staged)
     # In standard errors of the scoring step, the equations are as well conditioned as the fit.
     root = np.linalg.inv(np.linalg.cholesky(information + 1e-10 * np.diag(information.diagonal())))
     contrast = AverageContrast(model, steps, root @ weights, root @ targets, np.ones(len(checked)))
@@ -175,7 +172,7 @@ def _solved(problem: Problem, contrast: AverageContrast, theta: Array, checked: 
 
 
 def _euler_equations(
-    model: Model, steps: Steps, theta: Array, checked: Positions, drift_only: bool, is_staged: bool
+    model: Model, steps: Steps, theta: Array, checked: Positions, is_staged: bool
 ) -> tuple[Array, Array, Array]:
     """Euler's expected score at `theta` is `weights` times the true moments, less `targets`. Also its information."""
     d = model.equation_number
@@ -183,10 +180,7 @@ def _euler_equations(
     values = values[[0, *(position + 1 for position in checked)]] * steps.lengths
     mean, mean_slopes = values[0, :d].T, values[1:, :d].swapaxes(1, 2)
     covariances = symmetric(values[:, d:].swapaxes(0, 1), d).transpose(2, 3, 0, 1)
-    covariance, slopes = covariances[0], covariances[1:] * (not drift_only)
-    if drift_only and not covariance.diagonal(axis1=1, axis2=2).all():
-        # Some noise comes from jumps alone, so the drift's own size sets the scale.
-        covariance = covariance + steps.lengths[:, None, None] / steps.longest * np.diag((mean**2).mean(axis=0))
+    covariance, slopes = covariances[0], covariances[1:]
     precision = np.linalg.inv(covariance)
     on_first, on_second = np.einsum("psi,sij->psj", mean_slopes, precision), precision @ slopes @ precision / 2
     information = np.tensordot(on_first, mean_slopes, axes=([1, 2], [1, 2]))
