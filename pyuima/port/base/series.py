@@ -41,7 +41,7 @@ def zoo(x: RValue, order_by: RValue = None) -> RValue:
         return x
     series = pd.DataFrame(x) if np.ndim(x) == 2 else pd.Series(flatten(x))
     times = np.arange(1, len(series) + 1) if order_by is None else flatten(order_by)
-    return series.set_axis(as_times(times)).sort_index(kind="stable")
+    return series.iloc[np.arange(len(times)) % len(series)].set_axis(as_times(times)).sort_index(kind="stable")
 
 
 def xts(x: RValue, order_by: RValue = None) -> pd.DataFrame:

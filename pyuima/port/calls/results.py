@@ -119,7 +119,7 @@ def series(kind: str) -> Outcome:
                 fresh=False,
             )
         return (
-            vector("", x.dtype, x.size, labels=kind, missing=x.missing, fresh=False)
+            vector("", x.dtype, None if "order_by" in given else x.size, labels=kind, missing=x.missing, fresh=False)
             if x.form in ATOMIC
             else alike(x, {"x": x})
         )
