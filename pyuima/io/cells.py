@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,8 +59,8 @@ class Cells:
         """What most of each column's distinct cells are, all through the file."""
         kinds: dict[str, Kind] = {}
         for place, name in enumerate(self.layout.names):
-            filled = self[name][self[name].astype(bool)]
-            sample = list(dict.fromkeys(filled[:: len(filled) // 50 + 1]))
+            stride = len(self) // 200 + 1
+            sample = list(dict.fromkeys(filter(None, self[name][::stride]))) or list(islice(self.filled(name), 200))
             counts = Counter(map(kind_of, sample))
             kinds[name] = max(counts, key=lambda kind: (counts[kind], kind != "text"), default="empty")
             # Digits such as 20240131 are dates only where time is expected.
@@ -76,7 +77,7 @@ class Cells:
 
 
 def begin_with_digit(column: Texts) -> Mask:
-    return np.strings.isdigit(column.astype("U1"))
+    return column.astype("U1").view(np.uint32) - ord("0") < 10
 
 
 def split_cells(text: str, layout: Layout) -> Cells:

@@ -34,12 +34,10 @@ def is_number(cell: str) -> bool:
     return cell == UNSTORED or any(number_pattern(decimal).fullmatch(cell) for decimal in ".,")
 
 
-#: An offset from UTC.
-ZONE = r" ?(?:Z|UTC|GMT|(?P<sign>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)"
-_TIME_OF_DAY = re.compile(rf"(?:^|[ T_])(\d+:\d\d(:\d\d([.,]\d+)?)?)(\s?[AaPp][Mm])?({ZONE})?$")
+TIME_OF_DAY = re.compile(
+    r"(?:^|[ T_])(\d+:\d\d(:\d\d([.,]\d+)?)?)(\s?[AaPp][Mm])?(?P<zone> ?(?:Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?))?$"
+)
 _TIME_NAME = re.compile(r"(?i)(t|times?|dates?|day|month|year|period|date.?time|time.?stamp)( ?[(\[].*)?")
-#: The orders of a date's fields.
-ORDERS = {"day first": "dmy", "month first": "mdy", "year first": "ymd"}
 _MONTHS = "january february march april may june july august september october november december"
 MONTH_NUMBERS = {name[:length]: k for k, name in enumerate(_MONTHS.split(), 1) for length in (None, 3)}
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
@@ -64,19 +62,19 @@ def kind_of(cell: str) -> Kind:
         return "empty"
     if is_number(cell):
         return "number"
-    return "time of day" if _TIME_OF_DAY.match(cell) else "date" if format_of(cell, "dmy") else "text"
+    return "time of day" if TIME_OF_DAY.match(cell) else "date" if format_of(cell, "dmy") else "text"
 
 
 def format_of(cell: str, order: str) -> str:
     """The strptime format of a date or a time of day, or "" if `cell` is neither. `order` places its short fields."""
-    if not (clock := _TIME_OF_DAY.search(cell)):
+    if not (clock := TIME_OF_DAY.search(cell)):
         return _day_format(cell, order)
     day = _day_format(cell[: clock.start()], order)
     if clock.start() and not day:
         return ""
-    _, seconds, fraction, half, zone = clock.groups()[:5]
+    _, seconds, fraction, half, _ = clock.groups()
     time = ("%I:%M" if half else "%H:%M") + (":%S" if seconds else "") + (f"{fraction[0]}%f" if fraction else "")
-    return day + cell[clock.start() : clock.start(1)] + time + re.sub(r"\w+", "%p", half or "") + ("%z" if zone else "")
+    return day + cell[clock.start() : clock.start(1)] + time + re.sub(r"\w+", "%p", half or "")
 
 
 def _day_format(text: str, order: str) -> str:

@@ -1,6 +1,8 @@
 """A table's times, from dates, from their parts in several columns, or from numbers."""
 
 import contextlib
+import functools
+import operator
 import re
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +12,7 @@ import pandas as pd
 
 from pyuima.errors import quoted
 from pyuima.io.cells import Cells
-from pyuima.io.dates import dates, from_fields
+from pyuima.io.dates import dates
 from pyuima.io.numerals import decimal_marks, numbers
 from pyuima.io.sources import FileError
 from pyuima.io.spellings import MONTH_NUMBERS
@@ -68,41 +70,49 @@ def read_times(cells: Cells, names: list[str], spelling: Spelling) -> tuple[pd.I
             place = cells.place(cells[name], filled.argmin())
             raise FileError(f"{place} in '{name}': a row of values needs its time.", "time")
     date_format, spelt = spelling.date_format, cells.holding("date", "time of day")
-    if date_format is None and len(names) > 1 and names[0] not in spelt:
-        index, date_format = _from_parts(cells, names)
-    elif names[0] in spelt if date_format is None else date_format not in COUNTS:
-        column = cells[names[0]]
-        for name in names[1:]:
-            column = column + " " + cells[name]
-            if is_hour(name) and not date_format and name not in spelt:
-                column += ":00"
-        index, date_format = dates(cells, column, date_format, spelling.dayfirst)
-    else:
+    if date_format and date_format not in COUNTS:
+        column = functools.reduce(lambda left, right: left + " " + right, (cells[name] for name in names))
+        return dates(cells, column, date_format, None)[0].rename(names[0]), date_format
+    if date_format or (len(names) == 1 and names[0] not in spelt):
         index, date_format = _from_numbers(cells, names[0], spelling)
-    return index.rename(names[0] if names[0] in spelt or len(names) == 1 else "date"), date_format
+        return index.rename(names[0]), date_format
+    pieces = [dates(cells, cells[name], None, spelling.dayfirst) for name in names if name in spelt]
+    if parts := [name for name in names if name not in spelt]:
+        pieces.insert(0, _from_parts(cells, parts, dated=bool(set(names) & set(cells.holding("date")))))
+    if sum(index.dtype.kind == "M" for index, _ in pieces) > 1:
+        raise FileError(f"{quoted(names)} hold more than one date. Name the time column.", "time")
+    index = functools.reduce(operator.add, (index for index, _ in pieces))
+    index = _over_midnight(index) if index.dtype.kind == "m" else index
+    return index.rename(names[0] if names[0] in spelt else "date"), " ".join(spelling for _, spelling in pieces)
 
 
-def _from_parts(cells: Cells, names: list[str]) -> tuple[pd.Index, str]:
-    """Dates from columns that are headed as their parts, or else stand in the order year, month, day, hour..."""
-    clocks = [name for name in names if cells.kinds[name] == "time of day"]
-    names = [name for name in names if name not in clocks]
+def _from_parts(cells: Cells, names: list[str], dated: bool) -> tuple[pd.Index, str]:
+    """Dates from columns headed as their parts, or else in the order year, month, day; or the hours beside a date."""
     if len(parts := date_parts(names)) < len(names):
-        parts = dict(zip("YmdHMS", names, strict=False))
-    fields = {}
-    for code, name in parts.items():
-        named = pd.Series(cells[name]).str.lower().map(MONTH_NUMBERS) if cells.kinds[name] == "text" else None
-        values = numbers(cells, name, ".") if named is None else named.to_numpy(float)
-        if not (whole := (values >= (100 if code == "Y" else 0)) & (values < 10**4) & (values == values.round())).all():
-            place = cells.place(cells[name], whole.argmin())
-            raise FileError(f"{place} in '{name}', which is no part of a date. Give the date format.", "date_format")
-        fields[code] = values.astype(np.int64)
-    if "q" in fields:
-        fields["m"] = 3 * fields["q"] - 2
-    if (index := from_fields(fields)).hasnans:
+        parts = dict(zip("HMS" if dated else "YmdHMS", names, strict=False))
+    own = {
+        code: pd.Series(cells[name]).str.lower().map(MONTH_NUMBERS).to_numpy(float)
+        if cells.kinds[name] == "text"
+        else numbers(cells, name, ".")
+        for code, name in parts.items()
+    }
+    seconds = 86400 * (own.get("j", 1) - 1) + 3600 * own.get("H", 0) + 60 * own.get("M", 0) + own.get("S", 0)
+    index = pd.to_timedelta(np.where(np.abs(seconds) < 366 * 86400, seconds, np.nan) + np.zeros(len(cells)), "s")
+    if not dated:
+        month, day = own.get("m", 3 * own.get("q", 1) - 2), own.get("d", 1)
+        days = pd.DataFrame({"year": own["Y"], "month": month, "day": day})
+        days = days.where((days >= [1000, 1, 1]) & (days <= [9999, 12, 31]) & (days % 1 == 0))
+        index += pd.DatetimeIndex(pd.to_datetime(days, errors="coerce"))
+    if index.hasnans:
         raise FileError(f"Line {cells.lines[index.isna().argmax()]} has no true date in {quoted(names)}.", "time")
-    for name in clocks:
-        index += pd.to_timedelta([cell + ":00" * (2 - cell.count(":")) for cell in cells[name]])
     return index, " ".join(f"%{code}" for code in parts)
+
+
+def _over_midnight(times: pd.Index) -> pd.Index:
+    """Times of day that run on into the next day, if that puts them all in order."""
+    days = np.cumsum(np.diff(times, prepend=times[:1]) < np.timedelta64(-12, "h"))
+    unwrapped = times + days.astype("timedelta64[D]")
+    return unwrapped if unwrapped.is_monotonic_increasing and not times.is_monotonic_decreasing else times
 
 
 def _from_numbers(cells: Cells, name: str, spelling: Spelling) -> tuple[pd.Index, str | None]:

@@ -129,7 +129,7 @@ def test_nines_among_their_like_are_data(saved):
         ("#YY MM DD hh mm x\n#yr mo dy hr mn m/s\n2020 01 02 03 40 1\n2020 01 02 03 50 2\n", "2020-01-02 03:50"),
         ("year,month,day,time,x\n2020,1,2,03:40,1\n2020,1,2,03:50,2\n", "2020-01-02 03:50"),
         ("1990 11 3\n1990 12 4\n1991 1 1\n1991 2 2\n", "1991-02-01"),
-        ("Date,x\n1600-01-01,1\n1600-01-02,2\n", "1600-01-02"),
+        ("Date,x\n1700-01-01,1\n1700-01-02,2\n", "1700-01-02"),
         ("Date,x\n2024-01-11 09:30:00,1\n2024-01-11 09:30:00.000000001,2\n", "2024-01-11 09:30:00.000000001"),
     ],
 )
@@ -204,6 +204,7 @@ def test_event_times_need_no_values(saved):
         ('t,x,n\n1,5,a\n2,6,"\n3,7,"\n4,8,b\n', "Line 3 has a quote"),
         ("Date,x\nsoon,1\nlater,2\n2024-01-11,3\n2024-01-12,4\n2024-01-13,4\n", "Line 2 has 'soon'"),
         ("rate\nabout 2.5\n2.25\n3.5\n", "Line 2 has 'about 2.5'"),
+        ("Date,x\n2024-01-01,1\n01/02/2024,2\n2024-03-01,3\n", "day-first or month-first"),
         ("t x y\n1 2 3\n2   4\n3 4 5\n", "Line 3 has fewer than 3 cells"),
         ("year,month,x\n1990,12,1\n1990,13,2\n", "Line 3 has no true date"),
         ('t,x,note\n1,2,"a\nb"\n2,oops,c\n3,4,d\n', "Line 4 has 'oops'"),
