@@ -55,7 +55,7 @@ class Data:
         return [series for block in self.blocks for series in block.series()]
 
     @property
-    def original_data(self) -> Any:
+    def original_data(self) -> SeriesLike:
         """A copy of what `setData` was given, or of the simulated path, before any `subsampling`.
 
         A simulated path is a Series, or a DataFrame if it has several.

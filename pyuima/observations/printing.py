@@ -1,7 +1,6 @@
 """Data in the words that R prints them in."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +27,7 @@ def data_text(blocks: Sequence[Block], unit: str | None, extent: str) -> str:
     return "\n".join(lines)
 
 
-def _description(block: Block) -> dict[str, Any]:
+def _description(block: Block) -> dict[str, object]:
     clock = block.clock
     start, end = (block.time_text(0), block.time_text(-1)) if clock.calendar else (clock.start, clock.end)
     return {
@@ -40,7 +39,7 @@ def _description(block: Block) -> dict[str, Any]:
     }
 
 
-def original_extent(blocks: Sequence[Block], source: Any) -> str:
+def original_extent(blocks: Sequence[Block], source: object) -> str:
     if isinstance(source, np.ndarray):
         length, ends = len(source), [1, len(source)]
     else:

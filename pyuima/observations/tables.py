@@ -1,6 +1,6 @@
 """The many shapes that users' series come in, each turned into tables of numbers with time as the index."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, quoted
+from pyuima.inputs import SeriesLike
 
 _TIME_NAMES = {"time", "t", "date", "datetime", "timestamp"}
 _SYMBOL_NAMES = {"symbol", "ticker", "asset", "series"}
@@ -21,10 +22,10 @@ class Table:
 
     index: pd.Index | None
     values: Array
-    names: list[Any]
+    names: list[Hashable]
 
 
-def private_copy(given: Any) -> Any:
+def private_copy(given: Any) -> SeriesLike:
     """`given` as pandas objects and float arrays that the caller cannot reach."""
     if isinstance(given, pd.Series | pd.DataFrame):
         return given.copy()
@@ -44,7 +45,7 @@ def private_copy(given: Any) -> Any:
     )
 
 
-def tables_of(source: Any) -> list[Table]:
+def tables_of(source: SeriesLike) -> list[Table]:
     """The tables in a `private_copy`, with neighbours that share an index joined."""
     if isinstance(source, np.ndarray):
         values = source[:, None] if source.ndim == 1 else source
@@ -58,7 +59,7 @@ def tables_of(source: Any) -> list[Table]:
     return _joined([table for entry in source for table in tables_of(entry)])
 
 
-def _named(table: Table, name: Any) -> Table:
+def _named(table: Table, name: Hashable) -> Table:
     return Table(table.index, table.values, [name]) if len(table.names) == 1 else table
 
 
@@ -98,11 +99,11 @@ def _frame_tables(frame: pd.DataFrame) -> list[Table]:
     return [Table(frame.index, values, [None if isinstance(frame.columns, pd.RangeIndex) else n for n in frame])]
 
 
-def _called(names: set[str], columns: list[Any]) -> list[Any]:
+def _called(names: set[str], columns: list[Hashable]) -> list[Hashable]:
     return [column for column in columns if str(column).lower() in names]
 
 
-def _symbol_column(frame: pd.DataFrame) -> Any:
+def _symbol_column(frame: pd.DataFrame) -> Hashable:
     """The column that names each row's series, if this is a long table."""
     if frame.shape[1] > 1 and isinstance(frame.dtypes.iloc[0], pd.CategoricalDtype):
         return frame.columns[0]
@@ -120,7 +121,7 @@ def _holds_names(column: pd.Series) -> bool:
     return all(isinstance(cell, str) and any(map(str.isalpha, cell)) for cell in sample) and len(sample) > 0
 
 
-def _long_tables(frame: pd.DataFrame, symbol: Any) -> list[Table]:
+def _long_tables(frame: pd.DataFrame, symbol: Hashable) -> list[Table]:
     others = [name for name in frame if name != symbol]
     dated = [name for name in others if frame[name].dtype.kind in "mM"]
     first = others[:1] if isinstance(frame.index, pd.RangeIndex) else []

@@ -49,7 +49,7 @@ def natural_unit(indexes: Iterable[pd.Index]) -> str:
     return "days" if all(map(are_whole_days, indexes)) else "seconds"
 
 
-def time_text(label: Any) -> str:
+def time_text(label: object) -> str:
     """A time for a message: a date without its midnight, a number with the digits that identify it."""
     if isinstance(label, pd.Timestamp) and label == label.normalize():
         return label.date().isoformat()

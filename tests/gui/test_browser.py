@@ -20,7 +20,7 @@ from pyuima import coef, data, fitModel, setData, yuimaGUI
 from pyuima.errors import InputError
 from pyuima.gui.script import Code, Job, Step
 from pyuima.gui.worker import Request
-from pyuima.gui.workspace import MOST_FILE_BYTES, MOST_WORKSPACE_BYTES
+from pyuima.gui.workspace import MOST_FILE_BYTES, MOST_WORKSPACE_BYTES, Workspace
 
 DESKTOP, PHONE = 1280, 390
 SAMPLE = Path(__file__).with_name("workspace.json")
@@ -203,10 +203,12 @@ def test_a_workspace_is_loaded_and_saved(visit):
         expect(visitor.page.get_by_text("not a pyuima workspace")).to_be_hidden()
     visitor.upload("load", "workspace.json", SAMPLE.read_bytes())
     expect(visitor.field("data.file.clock")).to_have_value("years")
+    expect(visitor.field("data.file.nights")).to_have_value("calendar")
     visitor.open("Fit")
     shows(visitor, "ranking", "2. Your own model")
     expect(visitor.field("fit.own.fixed.b")).to_have_value("5")
-    assert json.loads(download(visitor, visitor.page.locator("#save"))) == json.loads(SAMPLE.read_bytes())
+    migrated = Workspace.from_json(SAMPLE.read_bytes()).to_json()
+    assert json.loads(download(visitor, visitor.page.locator("#save"))) == json.loads(migrated)
 
 
 def test_a_fit_that_fails_on_changed_data_is_left_out_of_the_ranking(visit):
