@@ -6,9 +6,11 @@ from pyuima.port import functions
 from pyuima.port.calls.indexing import ALL, field_name, positions, subscripts
 from pyuima.port.calls.yuima import DATA_SETS
 from pyuima.port.facts import any_field, common, joined, mingled
+from pyuima.port.kinds import ATOMIC, NA, NOT_NUMBERS, UntranslatableError
 from pyuima.port.layout import Line
+from pyuima.port.matching import Translated
 from pyuima.port.scope import Scope, Use
-from pyuima.port.values import ATOMIC, NA, NOT_NUMBERS, UntranslatableError, Value, commas, text
+from pyuima.port.values import Value, commas, text
 from pyuima.rlang.tree import Call, Function, Name, Node, String, call, callee, operands
 
 #: The element types that an array of each type holds without being converted.
@@ -29,9 +31,6 @@ def assign(scope: Scope, target: Node, source: Node) -> list[Line]:
         if definition.problem:
             raise UntranslatableError(definition.problem)
         return functions.def_lines(definition, scope.program.names[target.text])
-    if callee(target) in RENAMINGS and len(operands(target)) == 1:
-        inner = operands(target)[0]
-        return assign(scope, inner, call(f"{callee(target)}<-", inner, source))
     return store(scope, target, scope.value(source))
 
 
@@ -43,6 +42,9 @@ def store(scope: Scope, target: Node, value: Value) -> list[Line]:
         value = functions.owned(value) if name in scope.bindings.changed else value.stored
         scope.bind(name, value)
         return [Line(f"{scope.program.names[name]} = {value}")]
+    if callee(target) in RENAMINGS and len(operands(target)) == 1:
+        renamed = call(f"{callee(target)}<-", operands(target)[0], Translated(value))
+        return store(scope, operands(target)[0], scope.value(renamed))
     if isinstance(target, Call) and callee(target) == "@":
         return store(scope, operands(target)[0], with_slot(scope.value(operands(target)[0]), field_name(target), value))
     if not isinstance(target, Call) or callee(target) not in REPLACEMENTS or not operands(target):

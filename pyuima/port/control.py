@@ -7,15 +7,15 @@ from pyuima.port.calls.logic import condition
 from pyuima.port.calls.loops import iterated
 from pyuima.port.facts import merged
 from pyuima.port.functions import MAX_ROUNDS, owned
+from pyuima.port.kinds import UntranslatableError
 from pyuima.port.layout import Line, indented
 from pyuima.port.matching import Translated, substituted
 from pyuima.port.scope import Scope, Use, Variables
-from pyuima.port.values import NA, NULL, UntranslatableError, Value, scalar
+from pyuima.port.values import NULL, Value, scalar
 from pyuima.rlang.tree import Call, Function, Name, Node, String, call, callee, operands, walk
 
 #: Each loop is translated a few times over for each round of the loop around it.
 MAX_LOOP_DEPTH = 6
-NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 def block(scope: Scope, node: Call, use: Use) -> list[Line]:
@@ -43,7 +43,7 @@ def conditional(scope: Scope, node: Call, use: Use) -> list[Line]:
 
 
 def narrow(scope: Scope, test: Node, holds: bool) -> None:
-    """Learn from the outcome of a test such as `i > 1` or `is.null(x)`."""
+    """Learn from the outcome of a test such as `is.null(x)`."""
     operator, parts = callee(test), operands(test)
     if operator in ("(", "!", "&&" if holds else "||"):
         for part in parts:
@@ -52,16 +52,6 @@ def narrow(scope: Scope, test: Node, holds: bool) -> None:
         return
     if operator in ("is.null", "missing") and (value.form == "null" or value.present is not value):
         scope.variables[parts[0].text] = NULL.facts if holds else value.present
-    elif operator in NEGATED and value.form == "scalar" and not operands(parts[1]) and value.missing != NA:
-        other, low, high = scope.value(parts[1]), value.low, value.high
-        relation = operator if holds else NEGATED[operator]
-        gap = int(value.dtype == other.dtype == "integer" and relation in ("<", ">", "!="))
-        if relation in (">", ">=", "==") or (relation == "!=" and other.constant == low):
-            low = max(low, other.low + gap)
-        if relation in ("<", "<=", "=="):
-            high = min(high, other.high - gap)
-        if low <= high:
-            scope.variables[parts[0].text] = value._replace(low=low, high=high)
 
 
 def switch(scope: Scope, node: Call, use: Use) -> list[Line]:

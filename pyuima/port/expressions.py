@@ -6,22 +6,10 @@ from pyuima.missing import MISSING, absence
 from pyuima.port import functions
 from pyuima.port.calls import RULES
 from pyuima.port.calls.yuima import FUNCTIONS
+from pyuima.port.kinds import NA, NAN, UntranslatableError
 from pyuima.port.matching import Translated, check_syntax
 from pyuima.port.scope import Scope
-from pyuima.port.values import (
-    FALSE,
-    NA,
-    NAN,
-    NULL,
-    TRUE,
-    UntranslatableError,
-    Value,
-    action,
-    integer,
-    scalar,
-    text,
-    vector,
-)
+from pyuima.port.values import FALSE, NULL, TRUE, Value, action, integer, scalar, text, vector
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.tree import Call, Function, Name, Node, Number, String, callee, operands, walk
 

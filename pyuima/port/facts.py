@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from functools import reduce
 from math import inf
 
-from pyuima.port.values import DTYPES, LISTS, Elements, Value, gaps
+from pyuima.port.kinds import DTYPES, LISTS, Elements
+from pyuima.port.values import Value, gaps
 
 
 def mingled(values: Iterable[Value]) -> Elements:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from pyuima.port.bindings import words_in
 from pyuima.port.facts import common, joined, merged
+from pyuima.port.kinds import ATOMIC, UntranslatableError
 from pyuima.port.layout import Line, indented, unmarked
 from pyuima.port.matching import Given, evaluated, matched
 from pyuima.port.scope import Definition, Scope
-from pyuima.port.values import ATOMIC, NULL, UntranslatableError, Value
+from pyuima.port.values import NULL, Value
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, walk
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pyuima.port.values import UntranslatableError
+from pyuima.port.kinds import UntranslatableError
 from pyuima.rlang.tree import Comment, Node, Script, callee, operands
 
 #: Starts a comment that is one of our own cell markers. It is removed from users' text.

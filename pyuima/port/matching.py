@@ -7,8 +7,9 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from pyuima.port.kinds import UntranslatableError
 from pyuima.port.scope import Scope
-from pyuima.port.values import UntranslatableError, Value
+from pyuima.port.values import Value
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, callee, operands
 
 #: An argument's name, if it has one, and its value.
@@ -77,10 +78,16 @@ def evaluated(scope: Scope, arguments: Sequence[Argument]) -> list[Given]:
     return [(a.name, DOTS if a.value == Name("...") else scope.value(a.value)) for a in arguments if a.value]
 
 
-class Signature:
-    """A handler's parameters, by their names in R."""
+class Rule:
+    """Translates calls of one R function by a handler whose parameters are that function's.
 
-    def __init__(self, handler: Handler) -> None:
+    `na_rm` stands for `na.rm` and `from_` for `from`. The handler's `scope` and `node` receive the scope and the call;
+    `dots` receives the arguments for `...` with their names, and `*values` those that must have none. A parameter
+    annotated as a `Node` is left untranslated. Any other argument makes the call untranslatable.
+    """
+
+    def __init__(self, name: str, handler: Handler) -> None:
+        self.name, self.handler = name, handler
         own = {
             "..." if p.name == "dots" or p.kind == p.VAR_POSITIONAL else p.name.rstrip("_").replace("_", "."): p
             for p in inspect.signature(handler).parameters.values()
@@ -92,45 +99,27 @@ class Signature:
         self.lazy = {name for name, p in own.items() if "Node" in str(p.annotation)}
         self.required = [name for name, p in own.items() if name != "..." and p.default is p.empty]
 
-
-class Rule:
-    """Translates calls of one R function by a handler whose parameters are that function's.
-
-    `na_rm` stands for `na.rm` and `from_` for `from`. The handler's `scope` and `node` receive the scope and the call;
-    `dots` receives the arguments for `...` with their names, and `*values` those that must have none. A parameter
-    annotated as a `Node` is left untranslated. Any other argument makes the call untranslatable.
-    """
-
-    def __init__(self, name: str, handler: Handler) -> None:
-        self.name, self.handler = name, handler
-
-    @functools.cached_property
-    def signature(self) -> Signature:
-        return Signature(self.handler)
-
     def apply(self, scope: Scope, node: Call) -> Value:
-        signature, function = self.signature, f"{self.name}()"
-        named: dict[str, Scope | Node | Value] = {
-            name: scope if name == "scope" else node for name in signature.context
-        }
-        if "node" in named and not signature.in_r:
+        function = f"{self.name}()"
+        named: dict[str, Scope | Node | Value] = {name: scope if name == "scope" else node for name in self.context}
+        if "node" in named and not self.in_r:
             return self.handler(**named)
         dots = []
-        targets = matched([a.name for a in node.arguments], list(signature.in_r), function, signature.named_only)
+        targets = matched([a.name for a in node.arguments], list(self.in_r), function, self.named_only)
         for target, argument in zip(targets, node.arguments, strict=True):
             if target == "...":
                 dots += evaluated(scope, [argument])
             elif part := argument.value:
-                named[signature.in_r[target]] = part if target in signature.lazy else scope.value(part)
+                named[self.in_r[target]] = part if target in self.lazy else scope.value(part)
         if any(value is DOTS for _, value in dots):
             raise UntranslatableError(f"'...' is passed on to {function}")
-        if absent := next((name for name in signature.required if signature.in_r[name] not in named), None):
+        if absent := next((name for name in self.required if self.in_r[name] not in named), None):
             raise UntranslatableError(f"{function} without '{absent}' is not translated")
-        if signature.in_r.get("...") == "dots":
+        if self.in_r.get("...") == "dots":
             return self.handler(dots=dots, **named)
         if given := next((name for name, _ in dots if name), None):
             raise UntranslatableError(f"the argument '{given}' of {function} is not translated")
-        leading = [named.pop(name) for name in signature.before_dots] if dots else []
+        leading = [named.pop(name) for name in self.before_dots] if dots else []
         return self.handler(*leading, *(value for _, value in dots), **named)
 
 

@@ -19,9 +19,7 @@ IMPORTS = {
     "plt": "import matplotlib.pyplot as plt",
     "np": "import numpy as np",
     "pd": "import pandas as pd",
-    "integrate": "from scipy import integrate",
     "linalg": "from scipy import linalg",
-    "optimize": "from scipy import optimize",
     "special": "from scipy import special",
     "stats": "from scipy import stats",
 }

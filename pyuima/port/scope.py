@@ -9,9 +9,10 @@ from typing import Literal, NamedTuple
 
 from pyuima.port.bindings import ASSIGNMENTS, Bindings, words_in
 from pyuima.port.facts import joined
+from pyuima.port.kinds import FunctionKey, UntranslatableError
 from pyuima.port.layout import Layout, Line, Origin
 from pyuima.port.names import Names
-from pyuima.port.values import FunctionKey, UntranslatableError, Value, scalar
+from pyuima.port.values import Value, scalar
 from pyuima.rlang.tree import Call, Function, Name, Node, Script, String, callee, operands, walk
 
 #: What becomes of a statement's value: it is dropped, shown as at R's top level, returned, or assigned to a target.

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from pyuima.port import assignment, control
 from pyuima.port.bindings import ASSIGNMENTS, Bindings
 from pyuima.port.calls.output import shown
+from pyuima.port.kinds import NA, UntranslatableError
 from pyuima.port.layout import Line, unmarked
 from pyuima.port.matching import Translated, check_syntax
 from pyuima.port.scope import Scope, Use
-from pyuima.port.values import NA, UntranslatableError, Value, matrix, vector
+from pyuima.port.values import Value, matrix, vector
 from pyuima.rlang.tree import Call, Name, Node, String, call, callee, operands
 
 

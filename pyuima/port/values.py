@@ -5,68 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from math import inf
-from typing import NamedTuple, TypedDict, Unpack
+from typing import NamedTuple
 
+from pyuima.port.kinds import NA, NAN, NOT_NUMBERS, OPAQUE, TIMED, Elements, FunctionKey, UntranslatableError
 from pyuima.port.names import is_plain
-from pyuima.rlang.tree import Span
-
-
-class UntranslatableError(Exception):
-    """The reason why a piece of R cannot be translated with certainty."""
-
-
-#: Forms that hold numbers or text: a Python scalar, a 1-d array, one or the other, a 2-d array.
-ATOMIC = ("scalar", "vector", "either", "matrix")
-#: Forms of which nothing is known until the script runs. An object is a result of pyuima's.
-OPAQUE = ("unknown", "object", "null")
-#: A record is a list with names, which is a dict; an array of three or more dimensions can only be
-#: indexed; dots are R's `...`.
-NOT_NUMBERS = ("list", "record", "function", "array", "dots")
-LISTS = ("list", "record")
-#: Labels that are times. The classes differ in what indexing, arithmetic and `diff` do with them.
-TIMED = ("zoo", "ts", "xts")
-#: Element types, each of which can hold those before it. A number is stored as an integer or as a double; a mixed
-#: element may be logical in R though it is stored as a double.
-DTYPES = ("logical", "integer", "double", "number", "mixed", "complex", "date", "text")
-#: What a value may hold in place of a number: the NaN of a calculation such as `log(-1)`, or also R's NA.
-NAN, NA = 1, 2
-
-#: Names one of the script's functions: the construct that made it, and where it is written.
-FunctionKey = tuple[str, Span]
-
-
-class Elements(TypedDict):
-    """The facts about a value's elements."""
-
-    dtype: str
-    low: float
-    high: float
-    missing: int
-
-
-class Traits(TypedDict, total=False):
-    """The fields of `Value` that any form may have."""
-
-    labels: str
-    low: float
-    high: float
-    item: Value | None
-    fields: Mapping[str, Value] | None
-    words: tuple[str, ...] | None
-    listed: bool
-    missing: int
-    varies: bool
-    is_column: bool
-    borrowed: bool
-    fresh: bool
-    offset: tuple[str, int] | None
-    run: tuple[Value, Value, int] | None
-
-
-class Facts(Traits, total=False):
-    form: str
-    dtype: str
-    shape: tuple[int | None, ...]
 
 
 class Value(NamedTuple):
@@ -119,10 +61,10 @@ class Value(NamedTuple):
         # Needless parentheses are dropped when the finished line is parsed and printed again.
         return self.code if self.code.isidentifier() else f"({self.code})"
 
-    def but(self, code: str, **changes: Unpack[Facts]) -> Value:
+    def but(self, code: str, **changes: Fact) -> Value:
         """A value like this one, computed by other code."""
         plain = self._replace(code=code, offset=None, run=None, words=None, listed=False, with_na="", is_column=False)
-        return plain._replace(long=self.long and "shape" not in changes, **changes)
+        return plain._replace(long=self.long and "shape" not in changes, **changes)  # type: ignore[arg-type]
 
     @property
     def facts(self) -> Value:
@@ -294,18 +236,20 @@ class Value(NamedTuple):
         return self.but(code, low=self.low + step, high=self.high + step, offset=(base, total))
 
 
-def scalar(code: str, dtype: str = "double", **facts: Unpack[Traits]) -> Value:
-    return Value(code, "scalar", dtype, **facts)
+#: What a field of `Value` may hold.
+Fact = str | float | tuple[object, ...] | Mapping[str, Value] | Value | None
 
 
-def vector(code: str, dtype: str = "double", size: int | None = None, **facts: Unpack[Traits]) -> Value:
-    return Value(code, "vector", dtype, shape=(size,), fresh=True)._replace(**facts)
+def scalar(code: str, dtype: str = "double", **facts: Fact) -> Value:
+    return Value(form="scalar", dtype=dtype).but(code, **facts)
 
 
-def matrix(
-    code: str, dtype: str = "double", shape: tuple[int | None, ...] = (None, None), **facts: Unpack[Traits]
-) -> Value:
-    return Value(code, "matrix", dtype, shape=shape, fresh=True)._replace(**facts)
+def vector(code: str, dtype: str = "double", size: int | None = None, **facts: Fact) -> Value:
+    return Value(code, "vector", dtype, shape=(size,), fresh=True).but(code, **facts)
+
+
+def matrix(code: str, dtype: str = "double", shape: tuple[int | None, ...] = (None, None), **facts: Fact) -> Value:
+    return Value(code, "matrix", dtype, shape=shape, fresh=True).but(code, **facts)
 
 
 def partly(code: str, *numbers: str, **fields: Value) -> Value:

@@ -10,6 +10,7 @@ from pyuima.port.base.charts import *
 from pyuima.port.base.conditions import R_ERRORS as R_ERRORS
 from pyuima.port.base.frames import *
 from pyuima.port.base.graphics import *
+from pyuima.port.base.objects import *
 from pyuima.port.base.regression import *
 from pyuima.port.base.series import *
 from pyuima.port.base.solvers import *

@@ -5,9 +5,10 @@ import io
 import numpy as np
 import pandas as pd
 
+from pyuima.port.base.objects import Function, RValue, entries, flatten, is_timed
 from pyuima.port.base.strings import make_name
 from pyuima.port.base.structures import axis_names, keyed, names_of
-from pyuima.port.base.vectors import Function, RValue, entries, flatten, is_timed, items_of, recycled
+from pyuima.port.base.vectors import items_of, recycled
 from pyuima.rlang.generics import coef
 
 
@@ -94,7 +95,7 @@ def write_table(x: RValue, file: str, *, row_names: bool = True, _quote: None = 
 def by_rows(method: Function, x: RValue) -> RValue:
     """A pandas method that drops rows, applied to any vector, matrix or table."""
     if isinstance(x, pd.Series | pd.DataFrame):
-        return method(x).reset_index(drop=True) if x.index.dtype.kind == "i" else method(x)
+        return method(x)
     return method(pd.DataFrame(x) if np.ndim(x) == 2 else pd.Series(flatten(x))).to_numpy(copy=True)
 
 

@@ -6,7 +6,7 @@ from colorsys import hsv_to_rgb
 import numpy as np
 import pandas as pd
 
-from pyuima.port.base.vectors import RValue, Vector, flatten
+from pyuima.port.base.objects import RValue, Vector, flatten
 
 PALETTE = ("black", "tab:red", "tab:green", "tab:blue", "tab:cyan", "tab:purple", "goldenrod", "gray")
 DASHES: dict[int | str, str] = {1: "solid", 2: "dashed", 3: "dotted", 4: "dashdot", 5: "dashed", 6: "dashdot"}

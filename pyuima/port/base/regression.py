@@ -5,8 +5,8 @@ import pandas as pd
 
 from pyuima.port.base.conditions import NotAsInRError
 from pyuima.port.base.frames import data_frame
+from pyuima.port.base.objects import Function, RValue, flatten
 from pyuima.port.base.structures import cbind
-from pyuima.port.base.vectors import Function, RValue, flatten
 
 
 class Regression(dict[str, RValue]):

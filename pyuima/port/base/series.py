@@ -6,8 +6,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pyuima.port.base.conditions import NotAsInRError
 from pyuima.port.base.frames import read_table
+from pyuima.port.base.objects import Function, RValue, Vector, flatten, is_timed
 from pyuima.port.base.structures import keyed
-from pyuima.port.base.vectors import Function, RValue, Vector, as_numeric, as_times, flatten, is_timed, labelled_like
+from pyuima.port.base.vectors import as_numeric, as_times, labelled_like
 
 MONTHS = {"month": 1, "quarter": 3, "year": 12}
 DAYS = {"day": 1, "week": 7}

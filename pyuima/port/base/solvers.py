@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pyuima.port.base.vectors import Function, RValue, flatten, labelled_like, recycled
+from pyuima.port.base.objects import Function, RValue, flatten
+from pyuima.port.base.vectors import labelled_like, recycled
 
 #: R's step for a numerical Hessian.
 STEP = 1e-3
@@ -47,33 +48,21 @@ def optim(
     return result
 
 
-def optimise(
-    f: Function,
-    interval: RValue = None,
-    *,
-    lower: RValue = None,
-    upper: RValue = None,
-    maximum: bool = False,
-    _tol: None = None,
-) -> dict[str, float]:
+def optimise(f: Function, interval: RValue, *, maximum: bool = False, _tol: None = None) -> dict[str, float]:
     from scipy.optimize import fminbound
 
-    sign, ends = -1 if maximum else 1, np.sort(flatten([lower, upper] if interval is None else interval))
-    place, height, *_ = fminbound(lambda x: sign * flatten(f(x)).item(), *ends, xtol=1e-9, full_output=True)
+    sign = -1 if maximum else 1
+    place, height, *_ = fminbound(lambda x: sign * flatten(f(x)).item(), *sorted(interval), xtol=1e-9, full_output=True)
     return {"maximum" if maximum else "minimum": place, "objective": sign * height}
 
 
-def uniroot(
-    f: Function, interval: RValue = None, *, lower: RValue = None, upper: RValue = None, _tol: None = None
-) -> dict[str, float]:
+def uniroot(f: Function, interval: RValue = (), *, lower: RValue = (), upper: RValue = (), _tol: None = None) -> RValue:
     from scipy.optimize import brentq
 
-    return {"root": brentq(lambda x: flatten(f(x)).item(), *flatten([lower, upper] if interval is None else interval))}
+    return {"root": brentq(lambda x: flatten(f(x)).item(), *flatten([interval, lower, upper]))}
 
 
-def integral(
-    f: Function, lower: float, upper: float, *, _rel_tol: None = None, _subdivisions: None = None
-) -> dict[str, float]:
+def integral(f: Function, lower: float, upper: float, *, _rel_tol: None = None) -> dict[str, float]:
     from scipy.integrate import quad
 
     value, error = quad(lambda x: flatten(f(np.array([x]))).item(), lower, upper, limit=1000)

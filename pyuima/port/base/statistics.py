@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from pyuima.port.base.objects import Function, RValue, Vector, flatten
 from pyuima.port.base.strings import as_character
 from pyuima.port.base.structures import cbind, simplify
-from pyuima.port.base.vectors import Function, RValue, Vector, complete, flatten, labelled_like, sort
+from pyuima.port.base.vectors import complete, labelled_like, sort
 
 Test = dict[str, RValue]
-ALTERNATIVES = {"t": "two-sided", "l": "less", "g": "greater"}
 
 
 def present(x: RValue) -> Vector:
@@ -73,23 +73,12 @@ def as_test(result: RValue) -> Test:
     return {"statistic": result.statistic, "p.value": result.pvalue}
 
 
-def t_test(
-    x: RValue,
-    y: RValue = None,
-    alternative: str = "two.sided",
-    mu: float = 0,
-    paired: bool = False,
-    var_equal: bool = False,
-    conf_level: float = 0.95,
-) -> Test:
+def t_test(x: RValue, y: RValue = None, *, mu: float = 0, var_equal: bool = False) -> Test:
     from scipy import stats
 
-    x, side = present(flatten(x) - flatten(y) if paired else x) - mu, ALTERNATIVES[alternative[0]]
-    if y is None or paired:
-        result = stats.ttest_1samp(x, 0, alternative=side)
-    else:
-        result = stats.ttest_ind(x, present(y), equal_var=var_equal, alternative=side)
-    return as_test(result) | {"parameter": result.df, "conf.int": np.add(result.confidence_interval(conf_level), mu)}
+    x = present(x) - mu
+    result = stats.ttest_1samp(x, 0) if y is None else stats.ttest_ind(x, present(y), equal_var=var_equal)
+    return as_test(result) | {"parameter": result.df, "conf.int": np.add(result.confidence_interval(), mu)}
 
 
 def ks_test(x: RValue, y: RValue) -> Test:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pyuima.port.base.conditions import NotAsInRError, StopError
-from pyuima.port.base.vectors import Function, RValue, Vector, entries, flatten
+from pyuima.port.base.objects import Function, RValue, Vector, entries, flatten
 from pyuima.rlang.numbers import format_number, format_numbers
 
 

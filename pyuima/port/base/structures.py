@@ -7,19 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pyuima.port.base.conditions import NotAsInRError
+from pyuima.port.base.objects import Function, Key, RValue, Vector, entries, flatten, is_timed
 from pyuima.port.base.strings import as_character
-from pyuima.port.base.vectors import (
-    Function,
-    Key,
-    RValue,
-    Vector,
-    entries,
-    flatten,
-    is_timed,
-    items_of,
-    length,
-    recycled,
-)
+from pyuima.port.base.vectors import items_of, length, recycled
 from pyuima.rlang import generics
 from pyuima.verbs import summary
 
@@ -172,7 +162,9 @@ def names_of(x: RValue) -> Vector | None:
     return np.array([name or "" for name in names]) if any(names) else None
 
 
-def axis_names(x: RValue, axis: int) -> Vector | None:
+def axis_names(x: RValue, axis: int, kind: str = "matrix") -> Vector | None:
+    if kind == "table" and not _names(x, axis):
+        return as_character(x.axes[axis].to_numpy() + 1)
     return np.array(names) if (names := axis < np.ndim(x) and _names(x, axis)) else None
 
 

@@ -8,20 +8,9 @@ import pandas as pd
 
 from pyuima.errors import InputError
 from pyuima.port.base.conditions import NotAsInRError
+from pyuima.port.base.objects import RValue, Vector, entries, flatten, is_timed
 from pyuima.port.base.strings import as_character
-from pyuima.port.base.vectors import (
-    RValue,
-    Vector,
-    complete,
-    entries,
-    flatten,
-    is_timed,
-    items_of,
-    labelled_like,
-    length,
-    recycled,
-    taken,
-)
+from pyuima.port.base.vectors import complete, items_of, labelled_like, length, recycled, taken
 
 
 def positions(index: RValue, labels: RValue) -> Vector:
@@ -98,7 +87,7 @@ def pick_item(x: RValue, key: RValue) -> RValue:
     if (items := entries(x)) is None:
         return pick(x, key)
     if isinstance(key, str):
-        return items.get(key) if isinstance(x, dict | list) else x[key]
+        return items.get(key) if isinstance(x, dict | list | tuple) else x[key]
     return list(items.values())[positions(key, items).item()]
 
 

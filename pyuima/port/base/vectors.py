@@ -1,40 +1,18 @@
 """Sequences, recycling and other rules of R's vectors."""
 
 import math
-from collections.abc import Callable, Mapping
-from itertools import count
-from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from pyuima.display.result import Result
 from pyuima.errors import InputError
 from pyuima.model.yuima import Data, Yuima
 from pyuima.port.base.conditions import NotAsInRError
+from pyuima.port.base.objects import RValue, Vector, entries, flatten, is_timed
 from pyuima.rlang.random import runif
 
-#: Whatever an R variable holds. Its kind is known only when the script runs, so a type checker cannot narrow it.
-RValue: TypeAlias = Any
-Vector = NDArray[RValue]
-Function = Callable[..., RValue]
-#: An item's name, or its position from 0 if it has none.
-Key = str | int
 #: How far short of its end a sequence may fall through rounding and still reach it.
 FUZZ = 1e-10
-
-
-def entries(x: RValue) -> dict[Key, RValue] | None:
-    """The items of an R list, by name or else by position; None for anything else."""
-    if isinstance(x, Mapping | Result):
-        return {name: x[name] for name in x.keys()}  # noqa: SIM118
-    return dict(zip(getattr(x, "_fields", count()), x, strict=False)) if isinstance(x, list | tuple) else None
-
-
-def is_timed(x: RValue) -> bool:
-    """Whether x is a time series. Names are text, and rows that have none are numbered with integers."""
-    return isinstance(x, pd.Series | pd.DataFrame) and x.index.dtype.kind in "fmM"
 
 
 def is_matrix(x: RValue) -> bool:
@@ -48,17 +26,6 @@ def dim(x: RValue) -> tuple[int, ...]:
     if not is_matrix(x):
         raise NotAsInRError("This is not a matrix, so R counts its rows and columns as NULL: use NROW() or NCOL().")
     return np.shape(x)
-
-
-def flatten(x: RValue) -> Vector:
-    """The elements of x as a vector, column by column."""
-    if (items := entries(x)) is not None:
-        return np.concatenate([flatten(item) for item in items.values()] or [np.empty(0)])
-    values = np.empty(0) if x is None else np.asarray(x).ravel(order="F")
-    # pandas holds text as objects.
-    return (
-        values.astype(str) if values.dtype == object and pd.api.types.infer_dtype(values, False) == "string" else values
-    )
 
 
 def as_numeric(x: RValue) -> Vector:

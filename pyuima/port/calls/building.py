@@ -1,22 +1,11 @@
 """Building vectors and lists, and converting between them."""
 
-from pyuima.port.facts import common, mingled
+from pyuima.port.facts import any_field, common, mingled
+from pyuima.port.kinds import ATOMIC, NAN, UntranslatableError
 from pyuima.port.matching import Given, rule
 from pyuima.port.names import is_plain
 from pyuima.port.scope import Scope
-from pyuima.port.values import (
-    ATOMIC,
-    NAN,
-    NULL,
-    UntranslatableError,
-    Value,
-    commas,
-    gaps,
-    keywords,
-    mapping,
-    text,
-    vector,
-)
+from pyuima.port.values import NULL, Value, commas, gaps, keywords, mapping, text, vector
 from pyuima.rlang.tree import Call, operands
 
 
@@ -70,11 +59,6 @@ def combined(dots: list[Given]) -> Value:
     return vector(f"np.r_[{commas(v if v.listed else v.elements for v in values)}]", size=size, **facts)
 
 
-@rule("append")
-def append(x: Value, values: Value) -> Value:
-    return combined([(None, x), (None, values)])
-
-
 @rule("list")
 def listed(dots: list[Given]) -> Value:
     values = [value.stored for _, value in dots]
@@ -90,11 +74,9 @@ def listed(dots: list[Given]) -> Value:
 def unlisted(x: Value) -> Value:
     if x.form in ATOMIC:
         return x
-    if x.form == "record" and x.fields and all(field.form == "scalar" for field in x.fields.values()):
-        facts = mingled(x.fields.values())
-        return vector(f"unlist({x})", size=len(x.fields), labels="names", **facts)
-    if x.form == "list" and x.item and x.item.form in ATOMIC and (x.item.form == "scalar" or x.item.labels != "names"):
-        return vector(f"flatten({x})", **x.item.of_elements)
+    held = any_field(x) if x.form == "record" else x.item if x.form == "list" else None
+    if held and (held.form == "scalar" or (x.form == "list" and held.form in ATOMIC and held.labels != "names")):
+        return vector(f"unlist({x})", labels="names" * (x.form == "record"), **held.of_elements)
     return Value(f"unlist({x})")
 
 
@@ -104,11 +86,6 @@ def as_numeric(x: Value) -> Value:
         converted = vector(f"as_numeric({x.array})", size=x.size if x.form in ATOMIC else None, missing=gaps([x]))
         return converted.single if x.form == "scalar" else converted
     return x.elements.numeric
-
-
-@rule("as.vector")
-def as_vector(x: Value) -> Value:
-    return x if x.form in ("list", "record") else x.elements
 
 
 @rule("as.integer")
@@ -128,3 +105,13 @@ def as_written(scope: Scope, node: Call) -> Value:
     """Coefficients and labels, as the text that they were written in."""
     parts = [text(" ".join(scope.program.layout.text[slice(*part.span)].split())) for part in operands(node)]
     return parts[0] if len(parts) == 1 else combined([(None, part) for part in parts])
+
+
+@rule("append")
+def append(x: Value, values: Value) -> Value:
+    return combined([(None, x), (None, values)])
+
+
+@rule("as.vector")
+def as_vector(x: Value) -> Value:
+    return x if x.form in ("list", "record") else x.elements

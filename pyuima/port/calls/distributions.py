@@ -5,9 +5,10 @@ from math import inf
 from pyuima.port.calls.loops import for_each
 from pyuima.port.calls.operators import elementwise, is_paired
 from pyuima.port.calls.results import TEST
+from pyuima.port.kinds import NAN, UntranslatableError
 from pyuima.port.matching import Given, matched, rule, rules
 from pyuima.port.scope import Scope
-from pyuima.port.values import FALSE, NAN, TRUE, UntranslatableError, Value, gaps, keywords, scalar, vector
+from pyuima.port.values import FALSE, TRUE, Value, gaps, keywords, scalar, vector
 from pyuima.rlang.tree import Call, Function, Name, Node, String
 
 #: R's distributions in scipy: each of R's parameters with its default, and scipy's arguments in terms of them.

@@ -10,9 +10,10 @@ from pyuima.port.base.charts import STYLES
 from pyuima.port.calls.building import spread
 from pyuima.port.calls.loops import called, for_each
 from pyuima.port.calls.results import Arguments, Outcome
+from pyuima.port.kinds import NA, TIMED, UntranslatableError
 from pyuima.port.matching import DOTS, Given, evaluated, matched, rules
 from pyuima.port.scope import Scope
-from pyuima.port.values import NA, TIMED, UntranslatableError, Value, gaps, scalar, text, vector
+from pyuima.port.values import Value, gaps, scalar, text, vector
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.parser import parse_expression
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, callee

@@ -4,9 +4,10 @@ from itertools import product
 
 from pyuima.port.calls.indexing import ALL, item, selected
 from pyuima.port.calls.results import LABELLED, NAMED, TABLE, VECTOR
+from pyuima.port.kinds import UntranslatableError
 from pyuima.port.matching import Translated, rule, substituted
 from pyuima.port.scope import Scope
-from pyuima.port.values import UntranslatableError, Value, keywords, mapping, partly, text
+from pyuima.port.values import Value, keywords, mapping, partly, text
 from pyuima.rlang.tree import Name, Node, Number, call, callee, operands
 
 SUMMARY = partly("", "sigma", "r.squared", "adj.r.squared", coefficients=LABELLED, residuals=VECTOR)

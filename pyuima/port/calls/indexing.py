@@ -1,28 +1,14 @@
 """`[`, `[[`, `$` and `@`: Python's own indexing where it is proved to do the same, and otherwise `pick`."""
 
-import re
 from math import inf
 
 from pyuima.port.calls.results import resized
 from pyuima.port.calls.slots import slot
 from pyuima.port.facts import common
+from pyuima.port.kinds import ATOMIC, NA, NAN, NOT_NUMBERS, OPAQUE, TIMED, UntranslatableError
 from pyuima.port.matching import rule
 from pyuima.port.scope import Scope
-from pyuima.port.values import (
-    ATOMIC,
-    NA,
-    NAN,
-    NOT_NUMBERS,
-    NULL,
-    OPAQUE,
-    TIMED,
-    UntranslatableError,
-    Value,
-    commas,
-    keywords,
-    text,
-    vector,
-)
+from pyuima.port.values import NULL, Value, commas, keywords, text, vector
 from pyuima.rlang.tree import Call, Name, String, callee, operands
 
 #: An index that is left empty.
@@ -77,8 +63,6 @@ def _along(x: Value, axis: int, index: Value) -> tuple[str, tuple[int | None, ..
     if index.run and index.run[2] == 1 and size is not None and index.high <= size:
         first, stop = index.run[0].plus(-1), index.run[1].plus(-1)
         return f"{first.code if first.code != '0' else ''}:{stop}", index.shape
-    if index.listed and re.fullmatch(r"[][\d, ]*", index.code):
-        return re.sub(r"\d+", lambda number: str(int(number[0]) - 1), index.code), index.shape
     return (f"{index.bare} - 1", index.shape) if index.dtype == "integer" else None
 
 
@@ -124,8 +108,6 @@ def selected(x: Value, indices: list[Value], drop: Value | None = None) -> Value
         return _of_table(x, indices, drop)
     if x.labels in TIMED and x.form == "vector" and len(indices) == 2 and indices[1].constant == 1:
         return x._replace(is_column=False) if indices[0] is ALL else selected(x, indices[:1])
-    if x.labels == "zoo" and x.form == "vector" and len(indices) == 2 and indices[1] is not ALL:
-        raise UntranslatableError("a column other than the first is taken from a single series")
     if x.labels == "ts" and indices[0] is not ALL:
         x = x.bare
     if x.labels in TIMED and x.form == "matrix" and (len(indices) == 1 or x.labels == "xts"):
@@ -181,8 +163,6 @@ def _by_name(x: Value, indices: list[Value]) -> Value:
         return x.but(f"{x}[[{indices[-1]}]]", shape=(x.shape[0], 1), fresh=False)
     if indices[0] is ALL and indices[-1].form == "scalar":
         return x.but(f"{x}[{indices[-1]}]", form="vector", shape=x.shape[:1], fresh=False)
-    if all(index.form == "scalar" and index.dtype == "text" for index in indices):
-        return x.but(f"{x}.loc[{commas(indices)}]", form="scalar", shape=(), labels="")
     return Value(f"pick({commas(value.array for value in [x, *indices])})", missing=x.missing)
 
 
@@ -194,14 +174,10 @@ def _of_table(x: Value, indices: list[Value], drop: Value | None) -> Value:
     if columns.form == "scalar" and (columns.dtype == "text" or columns.low >= 1) and not keeps_table:
         column = item(x, columns)
         return column if rows is ALL else selected(column, [rows])
+    code = f"pick({commas([x, rows.array, columns.array])}"
     if not (keeps_table or columns is ALL or ((columns.size or 0) > 1 and columns.high >= 0)):
-        return Value(f"pick({commas([x, rows.array, columns.array])})", missing=NA)
-    if columns is ALL and rows.dtype == "logical" and rows.form == "vector" and rows.size is None:
-        code = f"{x}[{rows.bare}]"
-    else:
-        code = f"pick({commas([x, rows.array, columns.array])}, drop=False)"
-    code += "" if rows is ALL else ".reset_index(drop=True)"
-    return x.but(code, shape=(None, None), fields=resized(x) if columns is ALL else None, fresh=True)
+        return Value(f"{code})", missing=NA)
+    return x.but(f"{code}, drop=False)", shape=(None, None), fields=resized(x) if columns is ALL else None, fresh=True)
 
 
 def item(x: Value, key: Value) -> Value:
@@ -214,8 +190,6 @@ def item(x: Value, key: Value) -> Value:
         found = known if key.words else None
         return (found or vector("", "number", missing=x.missing)).but(column, fresh=False)
     if x.form == "record" and key.dtype == "text":
-        if x.partial and known and key.words and x.code.startswith(only := f"dict({key.word}="):
-            return known._replace(code=x.code.removeprefix(only)[:-1])
         if x.partial and known is None:
             raise UntranslatableError(f"of this result, only {' and '.join(x.fields or ())} can be used")
         if x.fields is not None and known is None:

@@ -1,20 +1,10 @@
 """Matrix algebra and dimensions. A product in R is always a matrix."""
 
 from pyuima.port.calls.results import TRUTH, doubles
+from pyuima.port.kinds import OPAQUE, UntranslatableError
 from pyuima.port.matching import rule, rules
 from pyuima.port.scope import Scope
-from pyuima.port.values import (
-    FALSE,
-    OPAQUE,
-    UntranslatableError,
-    Value,
-    counted,
-    gaps,
-    keywords,
-    matrix,
-    scalar,
-    vector,
-)
+from pyuima.port.values import FALSE, Value, counted, gaps, keywords, matrix, scalar, vector
 from pyuima.rlang.tree import Name, Node, callee, operands
 
 
@@ -55,20 +45,6 @@ def dimensions(x: Value) -> Value:
     if x.form != "unknown":
         raise UntranslatableError("dim() is translated only for a matrix or a data frame")
     return vector(f"np.array(dim({x}))", "integer", low=0)
-
-
-@rule("diag")
-def diagonal(x: Value, nrow: Value | None = None) -> Value:
-    if x.form == "scalar" and not nrow:
-        return matrix(f"np.eye({x.whole})", shape=(x.known,) * 2)
-    code = f"diag({x.array if x.form == 'matrix' else x.bare}{keywords(nrow=nrow)})"
-    if nrow or (x.form == "vector" and (x.size or 0) > 1):
-        return matrix(code, x.dtype, (nrow.known if nrow else x.size,) * 2, missing=x.missing)
-    if x.form == "matrix":
-        return vector(
-            code, x.dtype, labels="names" * bool(x.labels), fresh=False, borrowed=x.borrowed, missing=x.missing
-        )
-    return Value(code, missing=x.missing)
 
 
 @rule("is.null")
@@ -121,3 +97,17 @@ def solve(a: Value, b: Value | None = None) -> Value:
         return doubles(a, {"a": a}).but(f"labelled_like({a}.T, {inverse})" if a.labels else inverse)
     b = b.numeric.bare if b.form in ("matrix", *OPAQUE) else b.numeric.flat
     return doubles(b, {"a": a, "b": b}).but(f"np.linalg.solve({a}, {b})")
+
+
+@rule("diag")
+def diagonal(x: Value, nrow: Value | None = None) -> Value:
+    if x.form == "scalar" and not nrow:
+        return matrix(f"np.eye({x.whole})", shape=(x.known,) * 2)
+    code = f"diag({x.array if x.form == 'matrix' else x.bare}{keywords(nrow=nrow)})"
+    if nrow or (x.form == "vector" and (x.size or 0) > 1):
+        return matrix(code, x.dtype, (nrow.known if nrow else x.size,) * 2, missing=x.missing)
+    if x.form == "matrix":
+        return vector(
+            code, x.dtype, labels="names" * bool(x.labels), fresh=False, borrowed=x.borrowed, missing=x.missing
+        )
+    return Value(code, missing=x.missing)

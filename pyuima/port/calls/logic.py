@@ -5,23 +5,11 @@ from collections.abc import Sequence
 from pyuima.port.bindings import words_in
 from pyuima.port.calls.operators import elementwise
 from pyuima.port.facts import joined, mingled
+from pyuima.port.kinds import NA, NAN, OPAQUE, TIMED, UntranslatableError
 from pyuima.port.layout import Line
 from pyuima.port.matching import rule, rules
 from pyuima.port.scope import Scope
-from pyuima.port.values import (
-    NA,
-    NAN,
-    NULL,
-    OPAQUE,
-    TIMED,
-    ZERO,
-    UntranslatableError,
-    Value,
-    commas,
-    gaps,
-    scalar,
-    vector,
-)
+from pyuima.port.values import NULL, ZERO, Value, commas, gaps, scalar, vector
 from pyuima.rlang.tree import Call, Name, Node, String, call, callee, operands, walk
 
 COMPARISONS = {"<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal", "==": "equal", "!=": "not_equal"}

@@ -7,22 +7,10 @@ from pyuima.port import functions
 from pyuima.port.calls.matrices import bound
 from pyuima.port.calls.sequences import range_arguments
 from pyuima.port.facts import common
+from pyuima.port.kinds import ATOMIC, OPAQUE, TIMED, UntranslatableError
 from pyuima.port.matching import Given, Translated, rule
 from pyuima.port.scope import Scope
-from pyuima.port.values import (
-    ATOMIC,
-    FALSE,
-    NULL,
-    OPAQUE,
-    TIMED,
-    TRUE,
-    UntranslatableError,
-    Value,
-    commas,
-    matrix,
-    scalar,
-    vector,
-)
+from pyuima.port.values import FALSE, NULL, TRUE, Value, commas, matrix, scalar, vector
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, call, callee, operands
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from pyuima.port.calls.operators import ARITHMETIC, arithmetic, elementwise
 from pyuima.port.facts import mingled
+from pyuima.port.kinds import NA, NAN, NOT_NUMBERS, UntranslatableError
 from pyuima.port.matching import rule, rules
-from pyuima.port.values import NA, NAN, NOT_NUMBERS, UntranslatableError, Value, gaps
+from pyuima.port.values import Value, gaps
 
 #: Functions of each element.
 ELEMENTWISE = {

@@ -5,24 +5,10 @@ import re
 
 from pyuima.port.calls.building import spread
 from pyuima.port.facts import mingled
+from pyuima.port.kinds import ATOMIC, NA, NOT_NUMBERS, TIMED, UntranslatableError
 from pyuima.port.matching import RULES, Given, Translated, evaluated, rule, rules
 from pyuima.port.scope import Scope
-from pyuima.port.values import (
-    ATOMIC,
-    FALSE,
-    NA,
-    NOT_NUMBERS,
-    NULL,
-    ONE,
-    TIMED,
-    UntranslatableError,
-    Value,
-    commas,
-    gaps,
-    keywords,
-    matrix,
-    scalar,
-)
+from pyuima.port.values import FALSE, NULL, ONE, Value, commas, gaps, keywords, matrix, scalar
 from pyuima.rlang.tree import Call, Name, Node, call, callee, operands
 
 NOTHING = scalar("np.nan", "na", missing=NA)

@@ -7,8 +7,9 @@ from pyuima.errors import InputError
 from pyuima.missing import MISSING
 from pyuima.port import functions
 from pyuima.port.calls.results import MATRIX, NUMBER, OBJECT, UNKNOWN, VECTOR
+from pyuima.port.kinds import UntranslatableError
 from pyuima.port.scope import Scope
-from pyuima.port.values import ONE, ZERO, UntranslatableError, Value, keywords, mapping, text
+from pyuima.port.values import ONE, ZERO, Value, keywords, mapping, text
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.parser import parse_expression
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, callee, operands, walk

@@ -4,11 +4,11 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from math import inf
-from typing import Unpack
 
 from pyuima.port.facts import mingled
+from pyuima.port.kinds import NAN, NOT_NUMBERS, OPAQUE, TIMED, UntranslatableError
 from pyuima.port.matching import rules
-from pyuima.port.values import NAN, NOT_NUMBERS, OPAQUE, TIMED, Facts, UntranslatableError, Value, commas, gaps
+from pyuima.port.values import Fact, Value, commas, gaps
 
 #: R's operator as Python's, and as the NumPy function for operands that must first be paired.
 ARITHMETIC = {
@@ -48,7 +48,7 @@ def is_paired(values: Sequence[Value]) -> bool:
     return not is_short and not (1 in sizes and any(value.labels for value in arrays))
 
 
-def elementwise(template: str | None, function: str, values: Sequence[Value], **facts: Unpack[Facts]) -> Value:
+def elementwise(template: str | None, function: str, values: Sequence[Value], **facts: Fact) -> Value:
     """An operation on the elements of `values`, written by the template or else as a call of the function."""
     if any(value.form in NOT_NUMBERS for value in values):
         raise UntranslatableError("a list or a function is used where numbers are expected")
@@ -68,7 +68,7 @@ def elementwise(template: str | None, function: str, values: Sequence[Value], **
     else:
         code = f"{function}(*conform({commas(values)}))"
     unbounded = result._replace(low=-inf, high=inf, missing=gaps(values), item=None, fresh=True)
-    return unbounded.but(code, is_column=result.is_column and len(arrays) == 1)._replace(**facts)
+    return unbounded.but(code, is_column=result.is_column and len(arrays) == 1, **facts)
 
 
 def _shaped_like(lead: Value, values: Sequence[Value]) -> Value:

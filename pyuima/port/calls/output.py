@@ -7,23 +7,10 @@ from pyuima.port.calls.entries import helper_call
 from pyuima.port.calls.results import ACTION
 from pyuima.port.calls.slots import SUMMARY
 from pyuima.port.calls.yuima import from_list
+from pyuima.port.kinds import ATOMIC, NA, UntranslatableError
 from pyuima.port.matching import RULES, Translated, rule, rules
 from pyuima.port.scope import Scope
-from pyuima.port.values import (
-    ATOMIC,
-    FALSE,
-    NA,
-    NULL,
-    TRUE,
-    UntranslatableError,
-    Value,
-    action,
-    commas,
-    keywords,
-    scalar,
-    text,
-    vector,
-)
+from pyuima.port.values import FALSE, NULL, TRUE, Value, action, commas, keywords, scalar, text, vector
 from pyuima.rlang.tree import Argument, Call, Name, Node, callee, operands
 
 

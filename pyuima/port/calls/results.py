@@ -3,22 +3,8 @@
 from collections.abc import Callable, Mapping
 from math import inf
 
-from pyuima.port.values import (
-    ATOMIC,
-    LISTS,
-    NA,
-    NAN,
-    OPAQUE,
-    TIMED,
-    UntranslatableError,
-    Value,
-    action,
-    gaps,
-    matrix,
-    partly,
-    scalar,
-    vector,
-)
+from pyuima.port.kinds import ATOMIC, LISTS, NA, NAN, OPAQUE, TIMED, UntranslatableError
+from pyuima.port.values import Value, action, gaps, matrix, partly, scalar, vector
 
 #: A call's arguments by their parameters. A function that is passed stands for its result.
 Arguments = Mapping[str, Value]

@@ -4,9 +4,10 @@ import math
 
 from pyuima.port.calls.results import elements_of
 from pyuima.port.facts import mingled
+from pyuima.port.kinds import OPAQUE, TIMED, UntranslatableError
 from pyuima.port.matching import Translated, rule
 from pyuima.port.scope import Scope
-from pyuima.port.values import ONE, OPAQUE, TIMED, ZERO, UntranslatableError, Value, counted, keywords, vector
+from pyuima.port.values import ONE, ZERO, Value, counted, keywords, vector
 from pyuima.rlang.tree import call
 
 

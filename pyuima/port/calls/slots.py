@@ -16,8 +16,9 @@ from pyuima.port.calls.results import (
     ZOO,
     list_of,
 )
+from pyuima.port.kinds import UntranslatableError
 from pyuima.port.scope import Scope
-from pyuima.port.values import UntranslatableError, Value, counted, vector
+from pyuima.port.values import Value, counted, vector
 from pyuima.rlang.arguments import python_name
 
 SUMMARY = Value(form="object", dtype="text")

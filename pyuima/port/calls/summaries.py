@@ -5,10 +5,11 @@ from math import inf
 from pyuima.port.calls.building import combined
 from pyuima.port.calls.logic import doubted, ignoring_na, without_na
 from pyuima.port.calls.maths import of_two
-from pyuima.port.calls.results import NAMES, TEXTS, alike, rows_of
+from pyuima.port.calls.results import NAMES, TEXTS, alike, doubles, rows_of
+from pyuima.port.kinds import NA, NAN, OPAQUE, UntranslatableError
 from pyuima.port.matching import RULES, Translated, rule, rules
 from pyuima.port.scope import Scope
-from pyuima.port.values import FALSE, NA, NAN, OPAQUE, TRUE, UntranslatableError, Value, gaps, keywords, scalar, vector
+from pyuima.port.values import FALSE, TRUE, Value, keywords, scalar, vector
 from pyuima.rlang.tree import Name, Node, String, call, callee, operands, walk
 
 #: Summaries of all the elements: NumPy's name and options. Each also has a `nan` form, for `na.rm = TRUE`.
@@ -24,8 +25,7 @@ def _all_of(x: Value) -> Value:
 def summary(entry: tuple[str, str], x: Value, *, na_rm: Value = FALSE) -> Value:
     x = _all_of(x)
     code = f"np.{'nan' * na_rm.truth}{entry[0]}({x if x.dtype == 'logical' else x.numeric}{entry[1]})"
-    may_be_short = na_rm.truth or not (x.long or (x.size or 0) > (1 if entry[1] else 0))
-    missing = (0 if na_rm.truth else x.missing) or NAN * may_be_short
+    missing = NAN if na_rm.truth else x.missing or NAN
     return scalar(code, "complex" if x.dtype == "complex" else "double", low=0 if entry[1] else -inf, missing=missing)
 
 
@@ -86,14 +86,6 @@ def diff(scope: Scope, x: Value, lag: Value | None = None, differences: Value | 
     return rows_of(x, {"x": x}).but(f"differences({x.array}{options})", is_column=x.is_column, missing=missing)
 
 
-@rule("quantile")
-def quantile(x: Value, probs: Value | None = None, na_rm: Value = FALSE, names: Value = TRUE) -> Value:
-    probs = probs or vector("[0, 0.25, 0.5, 0.75, 1]", size=5, listed=True)
-    probs = probs if probs.listed else probs.elements
-    code = f"np.{'nan' * na_rm.truth}quantile({x.elements.numeric}, {probs})"
-    return Value(code, probs.form, "double", shape=probs.shape, fresh=True, missing=gaps([x]))
-
-
 @rule("which")
 def which(scope: Scope, x: Node) -> Value:
     # NumPy's False for an NA leaves it out, as R does, unless the test is negated.
@@ -114,9 +106,7 @@ def names(scope: Scope, x: Node) -> Value:
     return (TEXTS if has_names else NAMES).but(f"names_of({value.array})")
 
 
-def place(function: str, x: Value) -> Value:
-    position = scalar(f"np.{function}({x.flat.numeric})", "integer", low=0, high=(x.size or inf) - 1)
-    return position.plus(1)
-
-
-rules(place, {"which.max": "nanargmax", "which.min": "nanargmin"})
+@rule("quantile")
+def quantile(x: Value, probs: Value | None = None, na_rm: Value = FALSE, names: Value = TRUE) -> Value:
+    probs = probs.elements if probs else vector("np.linspace(0, 1, 5)", size=5)
+    return doubles(probs, {"x": x}).but(f"np.{'nan' * na_rm.truth}quantile({x.elements.numeric}, {probs})")

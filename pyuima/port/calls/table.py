@@ -6,7 +6,8 @@ from functools import partial
 from pyuima.port import base
 from pyuima.port.calls.entries import Helper, helpers, templates
 from pyuima.port.calls.results import *
-from pyuima.port.values import NA, NAN, TIMED, Value, partly, scalar
+from pyuima.port.kinds import NA, NAN, TIMED, UntranslatableError
+from pyuima.port.values import Value, partly, scalar
 
 SUBSTITUTED = NUMBERS._replace(dtype="text")
 DRAWINGS = "abline barplot boxplot curve layout matplot polygon qqline qqnorm rug segments title"
@@ -26,6 +27,12 @@ def _end(x: Value, given: Arguments) -> Value:
     rows = rows_of(x.untimed, given)
     rows = rows._replace(is_column=x.is_column)
     return rows._replace(shape=(size, *rows.shape[1:])) if rows.shape else rows
+
+
+def _moment(x: Value, given: Arguments) -> Value:
+    if x.labels not in ("zoo", "xts"):
+        raise UntranslatableError("start() and end() are translated only for a zoo or an xts series")
+    return scalar("", "number")
 
 
 def _merged(x: Value, given: Arguments) -> Value:
@@ -112,7 +119,7 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "setNames|names<- object nm": ("set_names({object.array}, {nm})", with_names),
     "rownames<- x value": ("set_names({x.array}, {value}, axis=0)", with_names),
     "colnames<- x value": ("set_names({x.array}, {value}, axis=1)", with_names),
-    "rownames x": ("axis_names({x.array}, 0)", NAMES),
+    "rownames x": ("axis_names({x.array}, 0, {x.form!r})", NAMES),
     "colnames x": ("axis_names({x.array}, 1)", NAMES),
     "unname|coredata x": ("{x.bare}", lambda x, given: x.bare),
     **{f"{name} x n=6": (name + "({x.untimed}, {n.single})", _end) for name in ("head", "tail")},
@@ -138,6 +145,11 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "character length=0": ("np.full({length.whole}, '')", partial(filled, "text")),
     "rev x": ("taken({x.array}, slice(None, None, -1))", elements_of),
     "as.list x": ("combine([], {x.array})", as_list),
+    **{
+        f"which.{end} x": (f"np.nanarg{end}({{x.flat.numeric}}) + 1", scalar("", "integer", low=1))
+        for end in ("min", "max")
+    },
+    "prop.table|proportions x": ("{x} / np.sum({x.flat})", doubles),
     # Matrices
     "crossprod x y=NULL": ("crossprod({x.matrix.numeric}, {y.array})", MATRIX),
     "tcrossprod x y=NULL": ("crossprod({x.matrix.numeric}.T, {y.array}, turned=True)", MATRIX),
@@ -164,8 +176,8 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "Box.test x lag=1 type='B' fitdf=0": ("box_test({x.flat}, {lag.whole}, {type}[0] == 'L', {fitdf})", TEST),
     # Series
     "time<-|index<- x value": ("{x}.set_axis(as_times({value.flat}))", retimed),
-    "start x": ("times_of({x})[0]", scalar("", "number")),
-    "end x": ("times_of({x})[-1]", scalar("", "number")),
+    "start x": ("times_of({x})[0]", _moment),
+    "end x": ("times_of({x})[-1]", _moment),
     "frequency x": ("1 / deltat({x})", NUMBER),
     "na.locf object": ("by_rows(lambda rows: rows.ffill().dropna(how='all'), {object.array})", rows_of),
     "rollmean x k fill=NULL align='center'": ("rollapply({x.array}, {k}, np.mean, {align}, fill={fill})", averages),

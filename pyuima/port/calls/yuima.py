@@ -23,10 +23,11 @@ from pyuima.port.calls.results import (
     list_of,
 )
 from pyuima.port.calls.slots import SUMMARY, by_name, classes, slot
+from pyuima.port.kinds import UntranslatableError
 from pyuima.port.matching import DOTS, Given, evaluated, rules
 from pyuima.port.names import is_plain
 from pyuima.port.scope import Scope
-from pyuima.port.values import UntranslatableError, Value, action, mapping, scalar, vector
+from pyuima.port.values import Value, action, mapping, scalar, vector
 from pyuima.rlang.arguments import argument_names, full_name, python_name
 from pyuima.rlang.tree import Call, operands
 
@@ -130,7 +131,7 @@ def same_call(name: str, scope: Scope, node: Call) -> Value:
     given = evaluated(scope, node.arguments)
     if answer := _of_regression(name, node, given):
         return answer
-    if not hasattr(pyuima, python_name(name)):
+    if not hasattr(pyuima, python_name(name)) or (given and given[0][1].partial and name in ("confint", "anova")):
         raise UntranslatableError(f"pyuima has no {name}() of this")
     arguments = _arguments(name, given)
     unnamed = [key for key, (written, _) in zip(arguments, given, strict=True) if not written]
