@@ -157,25 +157,8 @@ def _loop(scope: Scope, opening: Callable[[], list[Line]], body: Node, use: Use,
         scope.loops.pop()
         ends += [scope.variables] if scope.reachable else []
         widened = merged([start, *ends], widen=True)
-        if all(widened[name] is value or widened[name] == value for name, value in start.items()) and not (
-            _reads_early(body, widened.keys() - start.keys())
-        ):
+        if widened == start:
             scope.variables, scope.reachable = merged(ends if entered and ends else [before, *ends]), True
             return header + indented(lines)
         start = widened
     raise UntranslatableError("what the variables of this loop hold cannot be worked out")
-
-
-def _reads_early(body: Node, names: set[str]) -> bool:
-    """Whether a variable that the loop creates may be read in a later round, before it is assigned again."""
-    unset = set(names)
-    for statement in operands(body) if callee(body) == "{" else [body]:
-        first, *rest = operands(statement) or [statement]
-        sets = callee(statement) in ("<-", "=", "for") and isinstance(first, Name)
-        if callee(statement) == "for":
-            unset.discard(getattr(first, "text", ""))
-        read = rest if sets else [statement]
-        if any(isinstance(part, Name) and part.text in unset for node in read for part in walk(node)):
-            return True
-        unset.discard(getattr(first, "text", "") if sets else "")
-    return False

@@ -73,7 +73,6 @@ def joined(a: Value, b: Value, widen: bool = False) -> Value:
         words=a.words if a.words == b.words else None,
         functions=tuple(dict.fromkeys(a.functions + b.functions)),
         listed=a.listed or b.listed,
-        long=a.long and b.long,
         has_sampling=a.has_sampling if a.has_sampling == b.has_sampling else None,
         partial=a.partial or b.partial,
     )

@@ -38,8 +38,6 @@ class Value(NamedTuple):
     missing: int = 0
     #: Its length is decided by the data, by assignments past its end, or differently by different calls.
     varies: bool = False
-    #: It has at least two elements, as a simulated path has.
-    long: bool = False
     #: R is sure to hold this series as a matrix of one column, as it does a simulated path.
     is_column: bool = False
     #: Whether one of yuima's objects has a sampling, if that is known.
@@ -64,7 +62,7 @@ class Value(NamedTuple):
     def but(self, code: str, **changes: Fact) -> Value:
         """A value like this one, computed by other code."""
         plain = self._replace(code=code, offset=None, run=None, words=None, listed=False, with_na="", is_column=False)
-        return plain._replace(long=self.long and "shape" not in changes, **changes)  # type: ignore[arg-type]
+        return plain._replace(**changes)  # type: ignore[arg-type]
 
     @property
     def facts(self) -> Value:

@@ -368,14 +368,14 @@ cat(z, format(index(z)), window(z, start = as.Date("2020-01-02")), diff(z), "\n"
 
 #### counts, tests and optima
 x <- c(3, 1, 3, 2, 3, 1); counts <- table(x)
-cat(counts, names(counts), counts[["3"]], table(x > 1), unique(x), match(2:4, x), hist(x^2, plot = FALSE)$counts, "\n")
+cat(counts, names(counts), counts[["3"]], table(x > 1), unique(x), hist(x^2, plot = FALSE)$counts, "\n")
 set.seed(3); y <- rnorm(150); z <- rnorm(40, 0.3)
 cat(ks.test(y, "pnorm", 0, 2)$p.value, ks.test(z, pnorm)$p.value, ks.test(y, z)$p.value, t.test(y, z)$conf.int, t.test(z, mu = 1)$statistic, "\n")
 loss <- function(p, data) -sum(dnorm(data, p["m"], exp(p["s"]), log = TRUE))
 best <- optim(c(m = 0, s = 0), loss, data = z, method = "BFGS", hessian = TRUE)
 cat(round(c(best$par["m"], best$value, diag(best$hessian)), 2), round(optim(1:2, function(p) -sum((p - 3)^2), control = list(fnscale = -1))$par, 2), "\n")
 cat(pacf(y, 2, plot = FALSE)$acf, cor(z, z^2, method = "spearman"), round(optimize(sin, c(0, 3), maximum = TRUE)$maximum, 3), "\n")
-#> 2 1 3 1 2 3 3 2 4 3 1 2 4 1 NA 2 1 0 0 3
+#> 2 1 3 1 2 3 3 2 4 3 1 2 2 1 0 0 3
 #> 3.117259e-06 0.00355015 0.01347371 -0.9765109 -0.1820986 -2.486419
 #> 0.54 62.23 30.42 80 3 3
 #> -0.005774402 0.02151278 0.5827392 1.571
@@ -388,10 +388,10 @@ cat(unlist(Map(function(a, b) a * b, 1:4, 1:2)), mapply(rep, 1:2, 2), "\n")
 #> 1 4 3 8 1 1 2 2
 
 #### text
-cat(gsub("a+", "-", c("baab", "a")), sub(".", "", "a.b", fixed = TRUE), strsplit("a,b", ",")[[1]], toupper(c("a", "b")), nchar(c("ab", "c")), "\n")
-options(continue = " "); cat(format(c(1.5, 10)), format(2, nsmall = 2), substr("yuima", 2, 3), strwrap(capture.output(cat("a b")), 2), "\n")
-#> b-b - ab a b A B 2 1
-#>  1.5 10.0 2.00 ui a b
+cat(toupper(c("a", "b")), nchar(c("ab", "c")), "\n")
+options(continue = " "); cat(format(c(1.5, 10)), format(2, nsmall = 2), strwrap(capture.output(cat("a b")), 2), "\n")
+#> A B 2 1
+#>  1.5 10.0 2.00 a b
 
 #### solve.variable alone leaves x as the state
 set.seed(4); price <- 50 * exp(cumsum(rnorm(800, 0, 0.3 / sqrt(252))))

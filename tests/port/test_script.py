@@ -89,7 +89,7 @@ def test_comments_stay_with_their_statements():
         ("lm(a ~ .)", "operators in a formula"),
         ("tryCatch(f(), warning = function(w) 0)", "only one handler"),
         ("sum(array(0, c(2, 2, 2)))", "array"),
-        ("setdiff(rnorm(3), 1)", "repeat a random draw"),
+        ("prop.table(rnorm(3))", "repeat a random draw"),
         ("f <- function(x) rnorm(1) + x; f(rnorm(1))", "reorder"),
         ("n <- 1; f <- function() n <- n + 1", "read from outside"),
         ("quantile(1:9)['50%']", "names are not kept"),

@@ -216,21 +216,12 @@ def autocorrelation(
     return result
 
 
-def density(
-    x: RValue,
-    bw: float | None = None,
-    adjust: float = 1,
-    *,
-    n: int = 512,
-    from_: RValue = None,
-    to: RValue = None,
-    _na_rm: None = None,
-) -> Density:
+def density(x: RValue, bw: float | None = None, adjust: float = 1, *, n: int = 512, _na_rm: None = None) -> Density:
     """A Gaussian kernel density estimate, by default with Silverman's rule of thumb for the bandwidth."""
     from scipy.stats import gaussian_kde, iqr
 
     x = present(x)
     deviation = np.std(x, ddof=1)
     width = adjust * (bw or 0.9 * (min(deviation, iqr(x) / 1.34) or deviation) * len(x) ** -0.2)
-    grid = np.linspace(min(x) - 3 * width if from_ is None else from_, max(x) + 3 * width if to is None else to, int(n))
+    grid = np.linspace(min(x) - 3 * width, max(x) + 3 * width, int(n))
     return Density(grid, gaussian_kde(x, width / deviation)(grid))

@@ -63,10 +63,8 @@ def read_table(
     *,
     dec: str = ".",
     skip: int = 0,
-    nrows: int = -1,
     na_strings: RValue = "NA",
     row_names: RValue = None,
-    check_names: bool = True,
     comment_char: str = "",
     text: str | None = None,
     _stringsAsFactors: None = None,
@@ -77,13 +75,12 @@ def read_table(
         header=0 if header else None,
         decimal=dec,
         skiprows=int(skip),
-        nrows=None if nrows < 0 else int(nrows),
         na_values=["", *flatten(na_strings)],
         keep_default_na=False,
         comment=comment_char or None,
         index_col=row_names - 1 if isinstance(row_names, int) else row_names,
     )
-    return table.rename(columns=make_name) if check_names or not header else table
+    return table.rename(columns=make_name)
 
 
 def write_table(x: RValue, file: str, *, row_names: bool = True, _quote: None = None) -> None:

@@ -94,7 +94,6 @@ def merge(
     *parts: RValue,
     all: RValue = None,
     all_x: bool = False,
-    all_y: bool = False,
     by: RValue = None,
     fill: float = np.nan,
     join: str = "outer",
@@ -112,7 +111,7 @@ def merge(
         return pd.concat([table.reindex(times, fill_value=fill) for table in tables], axis="columns")
     (_, x), (_, y) = given
     keys = [name for name in x if name in y] if by is None else flatten(by).tolist()
-    how = "outer" if all or (all_x and all_y) else "left" if all_x else "right" if all_y else "inner"
+    how = "outer" if all else "left" if all_x else "inner"
     return x.merge(y, how, keys, sort=True, suffixes=(".x", ".y")).set_index(keys).reset_index()
 
 

@@ -61,12 +61,9 @@ def tapply(X: RValue, INDEX: RValue, FUN: Function) -> RValue:
     return simplify([FUN(values[groups == level]) for level in levels], as_character(levels))
 
 
-def table(x: RValue, y: RValue = None) -> RValue:
-    """How often each value, or each pair of values, occurs."""
-    if y is None:
-        return tapply(x, x, len)
-    rows, columns = (as_character(sort(pd.unique(flatten(part)))) for part in (x, y))
-    return pd.crosstab(as_character(flatten(x)), as_character(flatten(y))).reindex(index=rows, columns=columns)
+def table(x: RValue) -> RValue:
+    """How often each value occurs."""
+    return tapply(x, x, len)
 
 
 def as_test(result: RValue) -> Test:

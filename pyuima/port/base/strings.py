@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pyuima.port.base.conditions import NotAsInRError, StopError
+from pyuima.port.base.conditions import StopError
 from pyuima.port.base.objects import Function, RValue, Vector, entries, flatten
 from pyuima.rlang.numbers import format_number, format_numbers
 
@@ -64,21 +64,6 @@ def each_text(function: Function, x: RValue) -> RValue:
     """A function of one string, applied to one or to each of a vector."""
     results = np.array([function(word) for word in _words(x)])
     return results[0] if np.isscalar(x) else results
-
-
-def regex(pattern: str, fixed: bool = False) -> re.Pattern[str]:
-    if not fixed and re.search(r"\[:\w+:\]|\\[<>]", pattern):
-        raise NotAsInRError(f"Python would read the pattern {pattern!r} otherwise than R: spell out its classes.")
-    return re.compile(re.escape(pattern) if fixed else pattern)
-
-
-def substitute(pattern: str, replacement: str, x: RValue, *, fixed: bool = False, count: int = 0) -> RValue:
-    return each_text(lambda word: regex(pattern, fixed).sub(replacement, word, count), x)
-
-
-def strsplit(x: RValue, split: str, fixed: bool = False) -> list[Vector]:
-    pieces = (regex(split, fixed).split(word) if split else list(word) for word in _words(x))
-    return [np.array(parts[:-1] if parts[-1:] == [""] else parts) for parts in pieces]
 
 
 def strwrap(x: RValue, width: float = 72) -> Vector:

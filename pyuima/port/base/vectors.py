@@ -168,11 +168,6 @@ def sort(x: RValue, decreasing: bool = False) -> RValue:
     return taken(x, order(x, decreasing=decreasing)[: np.count_nonzero(pd.notna(flatten(x)))] - 1)
 
 
-def match(x: RValue, table: RValue) -> Vector:
-    first = {value: position for position, value in reversed(list(enumerate(flatten(table), 1)))}
-    return np.array([first.get(value, np.nan) for value in flatten(x)])
-
-
 def labelled_like(model: RValue, values: RValue) -> RValue:
     return type(model)(values, *model.axes) if isinstance(model, pd.Series | pd.DataFrame) else values
 

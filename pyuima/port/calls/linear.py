@@ -8,14 +8,6 @@ from pyuima.port.values import FALSE, Value, counted, gaps, keywords, matrix, sc
 from pyuima.rlang.tree import Name, Node, callee, operands
 
 
-@rule("t")
-def transposed(x: Value) -> Value:
-    if x.form in OPAQUE:
-        return Value(f"cbind({x}).T", dtype=x.dtype, missing=x.missing)
-    x = x.matrix
-    return x.but(f"{x}.T", shape=x.shape[::-1])
-
-
 def has_columns(x: Value) -> bool:
     return x.form in ("matrix", "table") or x.is_column or x.labels == "xts"
 
@@ -37,11 +29,9 @@ rules(extent, {"nrow": (0, False), "NROW": (0, True), "ncol": (1, False), "NCOL"
 def dimensions(x: Value) -> Value:
     if x.form == "object":
         return counted(f"len(get_zoo_data({x}))", least=1)
-    if x.form == "array":
-        return vector(f"np.array({x}.shape)", "integer", len(x.shape), low=0)
-    if has_columns(x):
-        x = x if x.form != "vector" else x.matrix
-        return vector(f"np.array({x.array}.shape)", "integer", 2, low=min(size or 0 for size in x.shape))
+    if x.form == "array" or has_columns(x):
+        x = x.matrix if x.form == "vector" else x.array
+        return vector(f"np.array({x}.shape)", "integer", len(x.shape), low=min(size or 0 for size in x.shape))
     if x.form != "unknown":
         raise UntranslatableError("dim() is translated only for a matrix or a data frame")
     return vector(f"np.array(dim({x}))", "integer", low=0)
@@ -111,3 +101,10 @@ def diagonal(x: Value, nrow: Value | None = None) -> Value:
             code, x.dtype, labels="names" * bool(x.labels), fresh=False, borrowed=x.borrowed, missing=x.missing
         )
     return Value(code, missing=x.missing)
+
+
+@rule("t")
+def transposed(x: Value) -> Value:
+    if x.form in OPAQUE:
+        return Value(f"cbind({x}).T", dtype=x.dtype, missing=x.missing)
+    return x.matrix.but(f"{x.matrix}.T", shape=x.matrix.shape[::-1])

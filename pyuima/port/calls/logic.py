@@ -135,15 +135,6 @@ def choice(test: Value, yes: Value, no: Value = NULL) -> Value:
     return joined(yes.facts, no.facts)._replace(code=f"{yes} if {condition(test)} else {no}")
 
 
-@rule("%in%")
-def membership(x: Value, table: Value) -> Value:
-    if "table" in (x.form, table.form):
-        raise UntranslatableError("%in% of a data frame is not translated")
-    if x.form == "scalar" and x.missing != NA:
-        return scalar(f"{x} in {table if table.listed else table.flat}", "logical", low=0, high=1)
-    return vector(f"pd.Index({x.flat}).isin({table.flat})", "logical", x.size, low=0, high=1)
-
-
 @rule("ifelse")
 def ifelse(test: Value, yes: Value, no: Value) -> Value:
     checked, yes, no = test.numeric if test.with_na else without_na(doubted(test.array)), yes.bare, no.bare
@@ -160,3 +151,11 @@ def ifelse(test: Value, yes: Value, no: Value) -> Value:
 @rule("as.logical")
 def as_logical(x: Value) -> Value:
     return comparison("!=", doubted(x.elements.numeric), ZERO)
+
+
+@rule("%in%")
+def membership(x: Value, table: Value) -> Value:
+    if "table" in (x.form, table.form):
+        raise UntranslatableError("%in% of a data frame is not translated")
+    found = vector(f"pd.Index({x.flat}).isin({table.flat})", "logical", x.size, low=0, high=1)
+    return found.single if x.form == "scalar" else found

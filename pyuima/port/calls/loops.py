@@ -110,8 +110,7 @@ def simplified(code: str, result: Value, x: Value, names: str = "") -> Value:
         return vector(code, size=x.size, labels="names" * bool(names), **facts)
     if result.form in ("table", "record", "list"):
         raise UntranslatableError("lists would be simplified into a matrix: use lapply()")
-    is_long = result.labels == "ts" or (not result.labels and (result.long or (result.size or 0) > 1))
-    if result.form == "vector" and is_long and not names:
+    if result.form == "vector" and (result.is_column or (not result.labels and (result.size or 0) > 1)) and not names:
         return matrix(f"np.column_stack({code})", shape=(result.size, x.size), **facts)
     return Value(f"simplify({code}{', ' * bool(names)}{names})", dtype=result.dtype, missing=result.missing, fresh=True)
 

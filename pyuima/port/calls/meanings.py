@@ -155,11 +155,7 @@ def _simulation(scope: Scope, arguments: Arguments) -> Value:
             arguments["true_parameter"] = Value(f"{given} | {mapping(workspace)}")
     if not model.shape or not model.shape[0] or "subsampling" in arguments:
         return model.facts._replace(item=None)
-    path = (
-        VECTOR._replace(long=True, is_column=True)
-        if model.shape == (1,)
-        else MATRIX._replace(shape=(None, *model.shape))
-    )
+    path = VECTOR._replace(is_column=True) if model.shape == (1,) else MATRIX._replace(shape=(None, *model.shape))
     return model.facts._replace(item=path._replace(labels="ts"))
 
 
@@ -190,14 +186,8 @@ def _lists_by_series(scope: Scope, arguments: Arguments) -> None:
             arguments[name] = Value(f"[flatten(item) for item in items_of({arguments[name]})]")
 
 
-def _criteria(scope: Scope, arguments: Arguments) -> None:
-    arguments.setdefault("Terminal", ONE)
-
-
-def _local_moments(scope: Scope, arguments: Arguments) -> None:
-    arguments.setdefault("interval", Value("[0, 1]"))
-
-
+#: R's defaults, where pyuima has others.
+DEFAULTS = {"IC": {"Terminal": ONE}, "lmm": {"interval": Value("[0, 1]")}}
 MEANINGS: dict[str, Callable[[Scope, Arguments], Value | None]] = {
     "setModel": _model,
     "setPoisson": _model,
@@ -207,6 +197,4 @@ MEANINGS: dict[str, Callable[[Scope, Arguments], Value | None]] = {
     "simulate": _simulation,
     "subsampling": _subsampling,
     **dict.fromkeys(["mpv", "bns.test", "llag", "mllag", "llag.test"], _lists_by_series),
-    "IC": _criteria,
-    "lmm": _local_moments,
 }

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from math import inf
 
 from pyuima.port.facts import mingled
@@ -20,14 +20,7 @@ ARITHMETIC = {
     "%%": ("%", "np.mod"),
     "%/%": ("//", "np.floor_divide"),
 }
-CORNERS: dict[str, Callable[[float, float], float]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": lambda a, b: a and b and a * b,
-    "/": operator.truediv,
-    "**": math.pow,
-    "//": operator.floordiv,
-}
+CORNERS = {"+": operator.add, "-": operator.sub, "*": lambda a, b: a and b and a * b, "/": operator.truediv}
 RANKS = ("scalar", "either", "vector", "matrix", "table", *OPAQUE)
 #: Past this, R's doubles and NumPy's integers part ways.
 EXACT = 2**53
@@ -85,16 +78,9 @@ def _shaped_like(lead: Value, values: Sequence[Value]) -> Value:
 
 
 def _bounds(symbol: str, a: Value, b: Value) -> tuple[float, float]:
-    if symbol == "%" and b.low > 0:
-        return (a.low % b.low,) * 2 if None not in (a.constant, b.constant) else (0, b.high)
-    if symbol == "**" and a.low < 0:
-        return (0 if b.constant == 2 else -inf), inf
-    if symbol == "%" or (symbol in ("/", "//") and b.low <= 0 <= b.high):
-        return -inf, inf
-    try:
-        corners = [CORNERS[symbol](x, y) for x in (a.low, a.high) for y in (b.low, b.high)]
-    except (OverflowError, ValueError):
-        return -inf, inf
+    if symbol not in CORNERS or (symbol == "/" and b.low <= 0 <= b.high):
+        return (0 if a.low >= 0 and (symbol == "**" or b.low > 0) else -inf), inf
+    corners = [CORNERS[symbol](x, y) for x in (a.low, a.high) for y in (b.low, b.high)]
     return (-inf, inf) if any(map(math.isnan, corners)) else (min(corners), max(corners))
 
 

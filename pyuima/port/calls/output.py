@@ -4,13 +4,13 @@ import re
 
 from pyuima.port import base
 from pyuima.port.calls.entries import helper_call
-from pyuima.port.calls.results import ACTION
+from pyuima.port.calls.results import ACTION, TRUTH
 from pyuima.port.calls.slots import SUMMARY
 from pyuima.port.calls.yuima import from_list
 from pyuima.port.kinds import ATOMIC, NA, UntranslatableError
 from pyuima.port.matching import RULES, Translated, rule, rules
 from pyuima.port.scope import Scope
-from pyuima.port.values import FALSE, NULL, TRUE, Value, action, commas, keywords, scalar, text, vector
+from pyuima.port.values import NULL, TRUE, Value, action, commas, keywords, scalar, text, vector
 from pyuima.rlang.tree import Argument, Call, Name, Node, callee, operands
 
 
@@ -47,11 +47,6 @@ def sprintf(fmt: Value, *values: Value) -> Value:
     return _texts(f"sprintf({_printable((fmt, *values))})", values)
 
 
-@rule("as.character")
-def as_character(x: Value) -> Value:
-    return _texts(f"as_character({_printable((x,))})", (x,))
-
-
 @rule("cat")
 def cat(scope: Scope, *values: Value, sep: Value | None = None, fill: Value | None = None) -> Value:
     scope.program.effects += 1
@@ -77,22 +72,6 @@ def chosen(scope: Scope, arg: Node) -> Value:
     if not default:
         raise UntranslatableError("match.arg() is translated for a parameter whose default lists the choices")
     return scalar(f"match_arg({scope.value(arg)}, {scope.value(default)})", "text")
-
-
-@rule("is.numeric")
-def is_numeric(x: Value) -> Value:
-    if x.form not in ATOMIC or x.dtype in ("mixed", "na"):
-        raise UntranslatableError("is.numeric() is applied to something whose type in R is not kept")
-    if x.dtype == "number":
-        return scalar(f"np.asarray({x}).dtype.kind in 'if'", "logical", low=0, high=1)
-    return TRUE if x.dtype in ("integer", "double") else FALSE
-
-
-@rule("conditionMessage")
-def condition_message(c: Value) -> Value:
-    if list(c.fields or ()) != ["message"]:
-        raise UntranslatableError("conditionMessage() is translated only within an error handler")
-    return scalar("str(error)", "text")
 
 
 @rule("print", "show", "str", "kable")
@@ -153,4 +132,11 @@ def legend(scope: Scope, node: Call) -> Value:
 def has_failed(x: Value, what: Value) -> Value:
     if what.word != "try-error":
         raise UntranslatableError("of R's classes, only 'try-error' is kept")
-    return scalar(f"isinstance({x}, Exception)", "logical", low=0, high=1)
+    return TRUTH.but(f"isinstance({x}, Exception)")
+
+
+@rule("is.numeric")
+def is_numeric(x: Value) -> Value:
+    if x.form not in ATOMIC or x.dtype in ("mixed", "na"):
+        raise UntranslatableError("is.numeric() is applied to something whose type in R is not kept")
+    return TRUTH.but(f"np.asarray({x}).dtype.kind in 'if'")

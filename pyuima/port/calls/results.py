@@ -52,10 +52,6 @@ def averages(x: Value, given: Arguments) -> Value:
     return rows_of(x, given)._replace(dtype="double")
 
 
-def members(x: Value, given: Arguments) -> Value:
-    return vector("", x.dtype, missing=x.missing, varies=True)
-
-
 def times(x: Value, given: Arguments) -> Value:
     return VECTOR._replace(dtype="date" if x.labels == "xts" else "number")
 

@@ -9,7 +9,6 @@ from pyuima.port.calls.results import *
 from pyuima.port.kinds import NA, NAN, TIMED, UntranslatableError
 from pyuima.port.values import Value, partly, scalar
 
-SUBSTITUTED = NUMBERS._replace(dtype="text")
 DRAWINGS = "abline barplot boxplot curve layout matplot polygon qqline qqnorm rug segments title"
 STATISTIC = scalar("", missing=NAN)
 HISTOGRAM = partly("", **dict.fromkeys(["breaks", "counts", "density", "mids"], VECTOR))._replace(invisible=True)
@@ -36,6 +35,8 @@ def _moment(x: Value, given: Arguments) -> Value:
 
 
 def _merged(x: Value, given: Arguments) -> Value:
+    if given.keys() & {"all.y", "by.x", "by.y", "sort", "suffixes", "retclass"}:
+        raise UntranslatableError("of merge(), only all, all.x, by, fill and join are translated")
     merged = MATRIX._replace(labels=x.labels) if x.labels in TIMED else TABLE if x.form == "table" else UNKNOWN
     return merged._replace(missing=NA)
 
@@ -48,7 +49,6 @@ HELPERS: dict[str, tuple[Helper, Outcome]] = {
     # Vectors and lists
     "sort": (base.sort, elements_of),
     "order": (base.order, POSITIONS),
-    "match": (base.match, VECTOR._replace(missing=NA)),
     "unique": (base.unique, lambda x, given: rows_of(x.flat if x.form == "vector" else x, given)),
     "na.omit": (base.na_omit, lambda x, given: rows_of(x, given)._replace(missing=0)),
     "isTRUE": (base.is_true, TRUTH),
@@ -61,7 +61,7 @@ HELPERS: dict[str, tuple[Helper, Outcome]] = {
     # Statistics
     "cov": (base.covariance, _association),
     "cor": (partial(base.covariance, scaled=True), _association),
-    "table": (base.table, lambda x, given: LABELLED if "y" in given else NAMED),
+    "table": (base.table, NAMED),
     "density": (base.density, UNKNOWN),
     "acf": (base.autocorrelation, CORRELOGRAM),
     "pacf": (partial(base.autocorrelation, type="partial"), CORRELOGRAM),
@@ -95,9 +95,6 @@ HELPERS: dict[str, tuple[Helper, Outcome]] = {
     "rollapplyr": (partial(base.rollapply, align="right"), averages),
     # Text
     "format": (base.formatted, each("text")),
-    "strsplit": (base.strsplit, list_of(TEXTS)),
-    "sub": (partial(base.substitute, count=1), SUBSTITUTED),
-    "gsub": (base.substitute, SUBSTITUTED),
     "message warning": (base.message, ACTION),
     "strwrap": (base.strwrap, TEXTS),
     # Plots
@@ -126,10 +123,6 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "anyNA x": ("pd.isna({x.flat}).any()", TRUTH),
     "duplicated x": ("pd.Series({x.flat}).duplicated().to_numpy()", TRUTHS),
     "rank x": ("pd.Series({x.flat}).rank(na_option='bottom').to_numpy()", VECTOR),
-    "union x y": ("pd.unique(np.r_[{x.flat}, {y.flat}])", members),
-    "intersect x y": ("pd.unique({x.flat}[np.isin({x.flat}, {y.flat})])", members),
-    "setdiff x y": ("pd.unique({x.flat}[~np.isin({x.flat}, {y.flat})])", members),
-    "findInterval x vec": ("np.searchsorted({vec.flat}, {x.elements}, 'right')", each("integer")),
     "diffinv x": (
         "np.insert(np.cumsum({x.numeric.bare}, axis=0), 0, 0, axis=0)",
         lambda x, given: rows_of(x.bare, given),
@@ -190,13 +183,10 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "tolower x": ("each_text(str.lower, {x.array})", each("text")),
     "trimws x": ("each_text(str.strip, {x.array})", each("text")),
     "nchar x": ("each_text(len, {x.array})", each("integer")),
-    "substr x start stop": ("each_text(lambda item: item[{start.whole} - 1:{stop.whole}], {x.array})", each("text")),
-    "grepl pattern x fixed=FALSE": (
-        "each_text(lambda item: bool(regex({pattern}, {fixed}).search(item)), {x.flat})",
-        TRUTHS,
-    ),
     "writeLines text": ("print(*{text.flat}, sep='\\n')", ACTION),
     "class|slotNames x": ("print(type({x}).__name__)", ACTION),
+    "as.character x": ("as_character({x.array})", each("text")),
+    "conditionMessage c": ("{c}['message']", TEXT),
     "setwd dir": ("chdir({dir})", ACTION),
     "Sys.time": ("pd.Timestamp.now()", scalar("", "number")),
     "Sys.Date": ("np.datetime64('today')", scalar("", "date")),

@@ -8,7 +8,7 @@ import pyuima
 from pyuima.errors import InputError
 from pyuima.port import functions
 from pyuima.port.calls.building import spread
-from pyuima.port.calls.meanings import MEANINGS, any_model
+from pyuima.port.calls.meanings import DEFAULTS, MEANINGS, any_model
 from pyuima.port.calls.results import (
     LABELLED,
     MATRIX,
@@ -41,7 +41,7 @@ RESULTS = by_name(
     (OBJECT, "phi.test limiting.gamma JBtest snr qgv mmfrac cce cce.factor hyavar lmm mllag llag.test llag wllag"),
     (OBJECT, "profile toLatex anova"),
     (list_of(OBJECT), "bns.test minrv.test medrv.test lm.jumptest pz.test"),
-    (list_of(ZOO._replace(long=True)), "get.zoo.data"),
+    (list_of(ZOO), "get.zoo.data"),
     (NAMED, "coef lse"),
     (LABELLED, "vcov confint"),
     (NUMBER, "quasilogl logLik AIC BIC"),
@@ -139,6 +139,7 @@ def same_call(name: str, scope: Scope, node: Call) -> Value:
         _allow_calls(scope, value)
     if name == "coef" and SUMMARY in (value.facts for value in arguments.values()):
         return slot(scope, given[0][1], "coef")
+    arguments |= {key: value for key, value in DEFAULTS.get(name, {}).items() if key not in arguments}
     meaning = MEANINGS.get(name) or (any_model if name[:3] == "set" and "functions" in _parameters(name)[0] else None)
     result = (meaning and meaning(scope, arguments)) or RESULTS.get(name) or _annotated(name)
     if result.form == "vector" and result.fresh and arguments:
