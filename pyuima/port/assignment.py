@@ -4,7 +4,7 @@ from math import inf
 
 from pyuima.port import functions
 from pyuima.port.calls.indexing import ALL, field_name, positions, subscripts
-from pyuima.port.calls.yuima import DATA_SETS
+from pyuima.port.calls.slots import DATA_SETS
 from pyuima.port.facts import any_field, common, joined, mingled
 from pyuima.port.kinds import ATOMIC, NA, NOT_NUMBERS, UntranslatableError
 from pyuima.port.layout import Line

@@ -1,9 +1,6 @@
 """A whole script: text to tree, tree to lines, lines to formatted Python."""
 
-import gc
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,12 +12,12 @@ from pyuima.port.names import import_lines
 from pyuima.port.notebook import HEADER, as_script, without_empty_cells
 from pyuima.port.scope import Program, Scope, Translator
 from pyuima.port.sourcing import with_sources
-from pyuima.port.typesetting import typeset
+from pyuima.port.typesetting import STRING, typeset
 from pyuima.port.values import Value
 from pyuima.rlang.tree import Script
 
 TRANSLATOR = Translator(expressions.translate, statements.translate, expressions.EXPORTED)
-STRING_OR_NAME = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|(?<![\w.])([^\W\d]\w*)(?![\w=])""")
+STRING_OR_NAME = re.compile(rf"{STRING.pattern}|(?<![\w.])([^\W\d]\w*)(?![\w=])")
 
 
 @dataclass(frozen=True)
@@ -60,10 +57,9 @@ def port_script(source: str, *, markdown: bool = False, folder: str | Path | Non
     """
     source = re.sub("\r\n?", "\n", source.removeprefix("\ufeff")).replace(CELL, "")
     source = as_script(source) if markdown else source
-    with _without_collection():
-        text, script, origins = with_sources(source, None if folder is None else Path(folder))
-        program = Program(text, script, origins, TRANSLATOR)
-        lines = _translated(program, script)
+    text, script, origins = with_sources(source, None if folder is None else Path(folder))
+    program = Program(text, script, origins, TRANSLATOR)
+    lines = _translated(program, script)
     used = {name for line in lines for name in STRING_OR_NAME.findall(line.code)}
     if program.draws and not markdown:
         lines += [Line(), Line("plt.show()")]
@@ -73,18 +69,6 @@ def port_script(source: str, *, markdown: bool = False, folder: str | Path | Non
     flags = {line.flag for line in lines if line.flag and line.code}
     notes = {line.flag for line in lines if line.flag} - flags
     return Ported(python, tuple(sorted(flags)), tuple(sorted(notes)))
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """The tree lives to the end, so the garbage collector's passes over it free nothing and grow with the script."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _translated(program: Program, script: Script) -> list[Line]:

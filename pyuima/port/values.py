@@ -177,13 +177,8 @@ class Value(NamedTuple):
             return self
         if self.size not in (None, 1):
             raise UntranslatableError("several values are given where one is expected")
-        return self.but(
-            f"{self.flat if self.shape else f'np.asarray({self})'}.item()",
-            form="scalar",
-            shape=(),
-            labels="",
-            item=None,
-        )
+        array = f"{self.flat}" if self.shape else f"np.asarray({self})"
+        return self.but(f"{array}.item()", form="scalar", shape=(), labels="", item=None)
 
     @property
     def whole(self) -> Value:

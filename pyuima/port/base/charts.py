@@ -1,13 +1,13 @@
 """R's base plots in matplotlib. The data, limits, labels, colours and dashes are kept; other styling is dropped."""
 
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from pyuima.model.yuima import Data, Yuima
-from pyuima.port.base.graphics import colour, next_panel, pen
+from pyuima.port.base.graphics import colour, next_panel, pen, pyplot
 from pyuima.port.base.objects import Function, RValue, Vector, entries, flatten, is_timed
 from pyuima.port.base.statistics import acf, present
 from pyuima.port.base.structures import names_of
@@ -24,14 +24,8 @@ class Density(NamedTuple):
     y: Vector
 
 
-def _pyplot() -> ModuleType:
-    import matplotlib.pyplot as plt
-
-    return plt
-
-
 def title(main: RValue = None, **style: RValue) -> None:
-    axes = _pyplot().gca()
+    axes = pyplot().gca()
     axes.set(**{f"{axis}scale": "log" for axis in style.get("log", "")})
     for name, value in ({"main": main} | style).items():
         if name in LABELS and value is not None:
@@ -43,7 +37,7 @@ def _opened(style: dict[str, RValue], add: bool = False) -> RValue:
     if not add:
         next_panel()
         title(**style)
-    return _pyplot().gca()
+    return pyplot().gca()
 
 
 def numbered(values: RValue) -> tuple[Vector, RValue]:
@@ -65,19 +59,19 @@ def lines(x: RValue, y: RValue = None, type: str = "l", **style: RValue) -> None
         if type in "pbo":
             scatter(x, heights, style.get("col", 1) if len(columns) == 1 else pen(style, k)["color"])
         if type in "lbosS":
-            _pyplot().plot(x, heights, drawstyle="steps-post" if type in "sS" else "default", **pen(style, k))
+            pyplot().plot(x, heights, drawstyle="steps-post" if type in "sS" else "default", **pen(style, k))
         if type == "h":
             spikes(x, heights, style.get("col", 1))
 
 
 def scatter(x: RValue, y: RValue, col: RValue = 1) -> None:
     """Points, with R's colours repeated along them."""
-    _pyplot().scatter(x, y, s=9, c=[colour(c) for c in np.resize(col, len(x) if np.size(col) > 1 else 1)])
+    pyplot().scatter(x, y, s=9, c=[colour(c) for c in np.resize(col, len(x) if np.size(col) > 1 else 1)])
 
 
 def spikes(x: RValue, y: RValue, col: RValue = 1) -> None:
     """A plot of type "h"."""
-    _pyplot().vlines(x, 0, y, colors=[colour(c) for c in flatten(col)])
+    pyplot().vlines(x, 0, y, colors=[colour(c) for c in flatten(col)])
 
 
 def draw(x: RValue, y: RValue = None, **style: RValue) -> None:
@@ -88,7 +82,7 @@ def draw(x: RValue, y: RValue = None, **style: RValue) -> None:
         plot(x, **style)
     elif isinstance(x, dict) and "acf" in x:
         draw(x["lag"], x["acf"], **style | {"type": "h"})
-        _pyplot().axhspan(-1.96 / x["n.used"] ** 0.5, 1.96 / x["n.used"] ** 0.5, alpha=0.2)
+        pyplot().axhspan(-1.96 / x["n.used"] ** 0.5, 1.96 / x["n.used"] ** 0.5, alpha=0.2)
     else:
         _opened(style)
         is_curve = y is None and (is_timed(x) or isinstance(x, Density))
@@ -158,41 +152,39 @@ def boxplot(*samples: RValue, names: RValue = None, **style: RValue) -> None:
 def abline(a: RValue = None, b: RValue = None, h: RValue = None, v: RValue = None, **style: RValue) -> None:
     if a is not None:
         intercept, slope = flatten([a["coefficients"] if isinstance(a, dict) else a, b])[:2]
-        _pyplot().axline((0, intercept), slope=slope, **pen(style))
-    for line, places in ((_pyplot().axhline, h), (_pyplot().axvline, v)):
+        pyplot().axline((0, intercept), slope=slope, **pen(style))
+    for line, places in ((pyplot().axhline, h), (pyplot().axvline, v)):
         for k, place in enumerate(flatten(places)):
             line(place, **pen(style, k))
 
 
 def segments(x0: RValue, y0: RValue, x1: RValue = None, y1: RValue = None, **style: RValue) -> None:
     ends = conform(*map(flatten, (x0, x0 if x1 is None else x1, y0, y0 if y1 is None else y1)))
-    _pyplot().plot(ends[:2], ends[2:], **pen(style))
+    pyplot().plot(ends[:2], ends[2:], **pen(style))
 
 
 def polygon(x: RValue, y: RValue, **style: RValue) -> None:
-    _pyplot().fill(flatten(x), flatten(y), fill="col" in style, **pen(style))
+    pyplot().fill(flatten(x), flatten(y), fill="col" in style, **pen(style))
 
 
 def write_at(x: RValue, y: RValue, labels: RValue, **style: RValue) -> None:
     """`text`."""
     for k, label in enumerate(np.broadcast(*map(flatten, (x, y, labels)))):
-        _pyplot().text(*label, ha="center", color=pen(style, k)["color"])
+        pyplot().text(*label, ha="center", color=pen(style, k)["color"])
 
 
 def rug(x: RValue, **style: RValue) -> None:
-    _pyplot().plot(flatten(x), np.full(np.size(x), 0.02), "k|", transform=_pyplot().gca().get_xaxis_transform())
+    pyplot().plot(flatten(x), np.full(np.size(x), 0.02), "k|", transform=pyplot().gca().get_xaxis_transform())
 
 
 def qqnorm(y: RValue, **style: RValue) -> None:
-    from scipy.stats import probplot
-
-    draw(*probplot(present(y), fit=False), **style)
+    draw(*scipy.stats.probplot(present(y), fit=False), **style)
 
 
 def qqline(y: RValue, **style: RValue) -> None:
-    from scipy.special import ndtri
-
-    _pyplot().axline(*zip(ndtri([0.25, 0.75]), np.quantile(present(y), [0.25, 0.75]), strict=True), **pen(style))
+    pyplot().axline(
+        *zip(scipy.special.ndtri([0.25, 0.75]), np.quantile(present(y), [0.25, 0.75]), strict=True), **pen(style)
+    )
 
 
 def correlogram(x: RValue, lag_max: float | None = None) -> None:
@@ -204,12 +196,10 @@ def autocorrelation(
     x: RValue, lag_max: float | None = None, type: str = "correlation", plot: bool = True, **style: RValue
 ) -> dict[str, RValue]:
     """`acf` of one series, with lags counted in steps."""
-    from scipy.linalg import solve_toeplitz
-
     heights = acf(x, lag_max) * (np.var(flatten(x)) if type.startswith("cov") else 1)
     lags = np.arange(type[0] == "p", len(heights))
     if type[0] == "p":
-        heights = np.array([solve_toeplitz(heights[:k], heights[1 : k + 1])[-1] for k in lags])
+        heights = np.array([scipy.linalg.solve_toeplitz(heights[:k], heights[1 : k + 1])[-1] for k in lags])
     result = {"acf": heights, "lag": lags, "n.used": len(x)}
     if plot:
         draw(result, **style)
@@ -218,10 +208,8 @@ def autocorrelation(
 
 def density(x: RValue, bw: float | None = None, adjust: float = 1, *, n: int = 512, _na_rm: None = None) -> Density:
     """A Gaussian kernel density estimate, by default with Silverman's rule of thumb for the bandwidth."""
-    from scipy.stats import gaussian_kde, iqr
-
     x = present(x)
     deviation = np.std(x, ddof=1)
-    width = adjust * (bw or 0.9 * (min(deviation, iqr(x) / 1.34) or deviation) * len(x) ** -0.2)
+    width = adjust * (bw or 0.9 * (min(deviation, scipy.stats.iqr(x) / 1.34) or deviation) * len(x) ** -0.2)
     grid = np.linspace(min(x) - 3 * width, max(x) + 3 * width, int(n))
-    return Density(grid, gaussian_kde(x, width / deviation)(grid))
+    return Density(grid, scipy.stats.gaussian_kde(x, width / deviation)(grid))

@@ -1,7 +1,9 @@
 """R's panels, colours and legends in matplotlib."""
 
+import importlib
 import re
 from colorsys import hsv_to_rgb
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,11 @@ _places: list[tuple[RValue, ...]] = [(1, 1, 1)]
 _free: list[tuple[RValue, ...]] = []
 #: Each open file, with the figures that were there before it.
 _devices: list[tuple[str, set[int]]] = []
+
+
+def pyplot() -> ModuleType:
+    """Matplotlib, which only a script that draws waits for."""
+    return importlib.import_module("matplotlib.pyplot")
 
 
 def par(
@@ -41,32 +48,27 @@ def layout(numbers: RValue, _widths: None = None, _heights: None = None) -> None
 
 def next_panel() -> RValue:
     """The axes for the next plot, in a new figure if the last one is full."""
-    import matplotlib.pyplot as plt
-
     if not _free:
-        plt.figure(layout="constrained")
+        pyplot().figure(layout="constrained")
         _free.extend(_places)
-    return plt.subplot(*place) if (place := _free.pop(0)) else plt.gca()
+    return pyplot().subplot(*place) if (place := _free.pop(0)) else pyplot().gca()
 
 
 def open_device(filename: str = "Rplots.pdf", **style: RValue) -> None:
     """`png` or `pdf`: the figures that follow go to a file when `close_device` is called."""
-    import matplotlib.pyplot as plt
-
-    _devices.append((filename, set(plt.get_fignums())))
+    _devices.append((filename, set(pyplot().get_fignums())))
     par([1, 1])
 
 
 def close_device() -> None:
     """`dev.off`. A PDF gets a page for each figure, and any other file the last figure."""
-    import matplotlib.pyplot as plt
     from matplotlib.backends.backend_pdf import PdfPages
 
     par([1, 1])
     if not _devices:
         return
     path, earlier = _devices.pop()
-    figures = [plt.figure(number) for number in plt.get_fignums() if number not in earlier]
+    figures = [pyplot().figure(number) for number in pyplot().get_fignums() if number not in earlier]
     if path.lower().endswith(".pdf"):
         with PdfPages(path) as pages:
             for figure in figures:
@@ -74,7 +76,7 @@ def close_device() -> None:
     elif figures:
         figures[-1].savefig(path)
     for figure in figures:
-        plt.close(figure)
+        pyplot().close(figure)
 
 
 def colour(col: RValue) -> str:
@@ -106,9 +108,7 @@ def pen(style: dict[str, RValue], k: int = 0) -> dict[str, RValue]:
 
 def legend(labels: RValue, loc: str = "best", **style: RValue) -> None:
     """A legend that lists its own colours and dashes, as R's does. `loc` is R's keyword or matplotlib's."""
-    import matplotlib.pyplot as plt
-
     corner = re.fullmatch("(top|upper |bottom|lower )(left|right)", str(loc))
-    handles = [plt.Line2D([], [], **pen(style, k)) for k in range(flatten(labels).size)]
+    handles = [pyplot().Line2D([], [], **pen(style, k)) for k in range(flatten(labels).size)]
     place = corner and f"{'upper' if corner[1][0] in 'tu' else 'lower'} {corner[2]}"
-    plt.legend(handles, list(flatten(labels)), loc=place or "best")
+    pyplot().legend(handles, list(flatten(labels)), loc=place or "best")

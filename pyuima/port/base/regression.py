@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from pyuima.port.base.conditions import NotAsInRError
 from pyuima.port.base.frames import data_frame
@@ -19,7 +20,6 @@ class Regression(dict[str, RValue]):
 
 def lm(response: Function, terms: Function, data: RValue = None, intercept: bool = True) -> Regression:
     """Least squares. `response` gives a vector and `terms` vectors by name, from the data frame that they get."""
-    from scipy import stats
 
     def design(table: RValue) -> pd.DataFrame:
         rows = data_frame(table)
@@ -40,7 +40,7 @@ def lm(response: Function, terms: Function, data: RValue = None, intercept: bool
     squares, df = residuals @ residuals, size - count
     vcov, unexplained = inverse @ inverse.T * squares / df, squares / np.sum((y - intercept * y.mean()) ** 2)
     errors, loglik = np.sqrt(np.diag(vcov)), -size / 2 * (np.log(2 * np.pi * squares / size) + 1)
-    tests = {"t value": estimates / errors, "Pr(>|t|)": 2 * stats.t.sf(abs(estimates / errors), df)}
+    tests = {"t value": estimates / errors, "Pr(>|t|)": 2 * scipy.stats.t.sf(abs(estimates / errors), df)}
     summary = Regression(coefficients=pd.DataFrame({"Estimate": estimates, "Std. Error": errors} | tests, names))
     summary |= {"sigma": np.sqrt(squares / df), "r.squared": 1 - unexplained, "residuals": residuals}
     summary["adj.r.squared"] = 1 - unexplained * (size - intercept) / df
@@ -56,12 +56,10 @@ def least_squares(y: RValue, x: RValue, name: str) -> Regression:
 
 
 def predict_lm(fit: Regression, newdata: RValue = None, *, interval: str = "none", level: float = 0.95) -> RValue:
-    from scipy import stats
-
     x = fit["x"] if newdata is None else fit["design"](newdata).to_numpy(float)
     means = x @ fit["coefficients"].to_numpy()
     if interval[0] == "n":
         return means
     variances = np.sum(x @ fit["vcov"].to_numpy() * x, axis=1) + (interval[0] == "p") * fit["summary"]["sigma"] ** 2
-    margin = stats.t.ppf((1 + level) / 2, fit["df.residual"]) * np.sqrt(variances)
+    margin = scipy.stats.t.ppf((1 + level) / 2, fit["df.residual"]) * np.sqrt(variances)
     return pd.DataFrame({"fit": means, "lwr": means - margin, "upr": means + margin})

@@ -1,6 +1,7 @@
 """R's optimisers and root finder, by SciPy's methods."""
 
 import numpy as np
+import scipy
 
 from pyuima.port.base.objects import Function, RValue, flatten
 from pyuima.port.base.vectors import labelled_like, recycled
@@ -21,8 +22,6 @@ def optim(
     hessian: bool = False,
 ) -> dict[str, RValue]:
     """A local minimum, or a maximum if `control` has a negative `fnscale`."""
-    from scipy import optimize
-
     sign, start = np.sign(dict(control or {}).get("fnscale", 1)), flatten(par).astype(float)
 
     def shaped(values: RValue) -> RValue:
@@ -31,13 +30,13 @@ def optim(
     def height(values: RValue) -> float:
         return float(np.nan_to_num(sign * flatten(fn(shaped(values))).item(), nan=np.inf))
 
-    box = optimize.Bounds(*(recycled(bound, start.shape) for bound in (lower, upper)))
+    box = scipy.optimize.Bounds(*(recycled(bound, start.shape) for bound in (lower, upper)))
     start = np.clip(start, box.lb, box.ub)
     if method != "Nelder-Mead":
-        start = optimize.minimize(height, start, method="L-BFGS-B", bounds=box).x
+        start = scipy.optimize.minimize(height, start, method="L-BFGS-B", bounds=box).x
     # The simplex also finishes a search by gradients, which stops early beside values that are not finite.
     limits = {"xatol": 1e-7, "fatol": 1e-9, "maxfev": 2000 * len(start)}
-    found = optimize.minimize(height, start, method="Nelder-Mead", bounds=box, options=limits)
+    found = scipy.optimize.minimize(height, start, method="Nelder-Mead", bounds=box, options=limits)
     result = {"par": shaped(found.x), "value": sign * found.fun, "convergence": int(not found.success)}
     if hessian:
         steps = STEP * np.eye(len(start))
@@ -49,21 +48,17 @@ def optim(
 
 
 def optimise(f: Function, interval: RValue, *, maximum: bool = False, _tol: None = None) -> dict[str, float]:
-    from scipy.optimize import fminbound
-
     sign = -1 if maximum else 1
-    place, height, *_ = fminbound(lambda x: sign * flatten(f(x)).item(), *sorted(interval), xtol=1e-9, full_output=True)
+    place, height, *_ = scipy.optimize.fminbound(
+        lambda x: sign * flatten(f(x)).item(), *sorted(interval), xtol=1e-9, full_output=True
+    )
     return {"maximum" if maximum else "minimum": place, "objective": sign * height}
 
 
 def uniroot(f: Function, interval: RValue = (), *, lower: RValue = (), upper: RValue = (), _tol: None = None) -> RValue:
-    from scipy.optimize import brentq
-
-    return {"root": brentq(lambda x: flatten(f(x)).item(), *flatten([interval, lower, upper]))}
+    return {"root": scipy.optimize.brentq(lambda x: flatten(f(x)).item(), *flatten([interval, lower, upper]))}
 
 
 def integral(f: Function, lower: float, upper: float, *, _rel_tol: None = None) -> dict[str, float]:
-    from scipy.integrate import quad
-
-    value, error = quad(lambda x: flatten(f(np.array([x]))).item(), lower, upper, limit=1000)
+    value, error = scipy.integrate.quad(lambda x: flatten(f(np.array([x]))).item(), lower, upper, limit=1000)
     return {"value": value, "abs.error": error}

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from pyuima.port.base.objects import Function, RValue, Vector, flatten
 from pyuima.port.base.strings import as_character
@@ -71,28 +72,22 @@ def as_test(result: RValue) -> Test:
 
 
 def t_test(x: RValue, y: RValue = None, *, mu: float = 0, var_equal: bool = False) -> Test:
-    from scipy import stats
-
     x = present(x) - mu
-    result = stats.ttest_1samp(x, 0) if y is None else stats.ttest_ind(x, present(y), equal_var=var_equal)
+    result = scipy.stats.ttest_1samp(x, 0) if y is None else scipy.stats.ttest_ind(x, present(y), equal_var=var_equal)
     return as_test(result) | {"parameter": result.df, "conf.int": np.add(result.confidence_interval(), mu)}
 
 
 def ks_test(x: RValue, y: RValue) -> Test:
     """The two-sided Kolmogorov-Smirnov test against a sample or a distribution function; exact for small samples."""
-    from scipy import special, stats
-
     x, y = present(x), y if callable(y) else present(y)
     is_exact = len(np.unique(x)) == len(x) < 100 if callable(y) else len(x) * len(y) < 10_000
-    result = stats.kstest(x, y, method="exact" if is_exact else "asymp")
+    result = scipy.stats.kstest(x, y, method="exact" if is_exact else "asymp")
     size = len(x) if callable(y) else len(x) * len(y) / (len(x) + len(y))
-    return as_test(result) | ({} if is_exact else {"p.value": special.kolmogorov(size**0.5 * result.statistic)})
+    return as_test(result) | ({} if is_exact else {"p.value": scipy.special.kolmogorov(size**0.5 * result.statistic)})
 
 
 def box_test(x: RValue, lag: int = 1, ljung: bool = False, fitdf: int = 0) -> Test:
     """The Box-Pierce or Ljung-Box test that the first `lag` autocorrelations are zero."""
-    from scipy.stats import chi2
-
     squares, size = acf(x, lag)[1:] ** 2, len(x)
     statistic = size * np.sum(squares * ((size + 2) / (size - np.arange(1, lag + 1)) if ljung else 1))
-    return {"statistic": statistic, "p.value": chi2.sf(statistic, lag - fitdf)}
+    return {"statistic": statistic, "p.value": scipy.stats.chi2.sf(statistic, lag - fitdf)}

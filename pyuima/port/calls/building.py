@@ -93,11 +93,9 @@ def as_integer(x: Value) -> Value:
     x = as_numeric(x)
     if x.missing > (NAN if x.form == "scalar" else 0):
         return x.but(f"np.trunc({x})")
-    return (
-        x.whole
-        if x.form == "scalar"
-        else x.flat.but(f"{x.flat}.astype(int)", dtype="integer", low=min(x.low, 1), high=max(x.high, 0))
-    )
+    if x.form == "scalar":
+        return x.whole
+    return x.flat.but(f"{x.flat}.astype(int)", dtype="integer", low=min(x.low, 1), high=max(x.high, 0))
 
 
 @rule("expression")

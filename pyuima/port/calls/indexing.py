@@ -126,10 +126,7 @@ def selected(x: Value, indices: list[Value], drop: Value | None = None) -> Value
         varies = any(index.dtype == "logical" or index.varies for index in indices)
         labels = "names" if x.labels and is_row else x.labels
         return x.but(f"{source}[{where.code}]", form=form, shape=where.shape, labels=labels, fresh=False, varies=varies)
-    code = f"pick({commas(value.array for value in [x, *indices])}{keywords(drop=drop)})"
-    if drop and not drop.truth and x.form == "matrix" and len(indices) == 2:
-        return x.but(code, shape=(None, None))
-    return _picked(x, indices, code)
+    return _picked(x, indices, f"pick({commas(value.array for value in [x, *indices])}{keywords(drop=drop)})")
 
 
 def _picked(x: Value, indices: list[Value], code: str) -> Value:
@@ -140,11 +137,8 @@ def _picked(x: Value, indices: list[Value], code: str) -> Value:
     may_be_past = len(indices) == 1 and index.high > (x.size or 0)
     missing = NA if _may_overrun(x, x.size, index) or index.missing else max(x.missing, NAN * may_be_past)
     unknown, x = Value(code, dtype=x.dtype, missing=missing), x._replace(missing=missing)
-    if x.form not in ATOMIC or (x.labels and len(indices) == 2):
+    if x.form not in ATOMIC or len(indices) == 2:
         return unknown
-    if len(indices) == 2:
-        is_line = any(index.form == "scalar" and index.low >= 1 for index in indices)
-        return unknown._replace(form="either") if is_line else unknown
     if index.form in ("vector", "matrix") or index.dtype == "logical" or (index.high < 0 and x.size != 2):
         size = index.size if index.low >= 1 and index.form == "vector" else None
         return x.but(code, form="vector", shape=(size,))

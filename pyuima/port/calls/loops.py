@@ -1,5 +1,6 @@
 """`sapply` and its kin, as comprehensions."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -98,11 +99,6 @@ def sapply(
     return (simplified if simplify.truth else _listed)(*_comprehension(scope, X, FUN, dots, USE_NAMES.truth))
 
 
-@rule("vapply")
-def vapply(scope: Scope, X: Value, FUN: Node, FUN_VALUE: Node, dots: list[Given]) -> Value:
-    return sapply(scope, X, FUN, dots)
-
-
 def simplified(code: str, result: Value, x: Value, names: str = "") -> Value:
     facts = result.of_elements
     if result.form == "scalar":
@@ -144,11 +140,6 @@ def mapply(scope: Scope, FUN: Node, dots: list[Given], MoreArgs: Value = NULL, S
     return (simplified if SIMPLIFY.truth else _listed)(code, result, Value(), _names(dots[0][1], by_text=True))
 
 
-@rule("Map")
-def map_(scope: Scope, f: Node, dots: list[Given]) -> Value:
-    return mapply(scope, f, dots, SIMPLIFY=FALSE)
-
-
 def _listed_arguments(x: Value) -> list[Given]:
     """The items of a list as the arguments of a call."""
     if x.form == "record" and x.fields is not None:
@@ -170,3 +161,11 @@ def do_call(scope: Scope, what: Node, args: Node) -> Value:
     example = bound(name, [(None, part), (None, part)])
     code = f"pd.concat({given}, ignore_index=True)" if part.form == "table" else f"{name}(*{given})"
     return example.but(code, shape=(None,) * len(example.shape))
+
+
+@rule("vapply")
+def vapply(scope: Scope, X: Value, FUN: Node, FUN_VALUE: Node, dots: list[Given]) -> Value:
+    return sapply(scope, X, FUN, dots)
+
+
+rule("Map")(functools.partial(mapply, SIMPLIFY=FALSE))

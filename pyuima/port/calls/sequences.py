@@ -44,11 +44,6 @@ def seq_len(length_out: Value) -> Value:
     return _run(ONE, length_out.whole.plus(1), 1, length_out.known, 1, max(1, length_out.high))
 
 
-@rule("seq_along")
-def seq_along(along_with: Value) -> Value:
-    return seq_len(length(along_with))
-
-
 @rule("length")
 def measured(scope: Scope, x: Value) -> Value:
     if x.form == "object" and scope.program.thins_data:
@@ -104,3 +99,6 @@ def of_mode(scope: Scope, mode: Value | None = None, length: Value = ZERO) -> Va
     if mode and mode.word == "list":
         return Value(f"[None] * {length.whole}", "list", shape=(length.known,), fresh=True)
     return scope.value(call(mode.word if mode else "logical", Translated(length)))
+
+
+rule("seq_along")(lambda along_with: seq_len(length(along_with)))

@@ -1,9 +1,10 @@
-"""The slots and list items of yuima's results, which keep their names."""
+"""What yuima's functions return, and the slots and list items of those results, which keep their names."""
 
 from pyuima import Data, Model, Sampling, Yuima
 from pyuima.display.result import Result
 from pyuima.port.calls.results import (
     LABELLED,
+    MATRIX,
     NAMED,
     NUMBER,
     NUMBERS,
@@ -18,19 +19,41 @@ from pyuima.port.calls.results import (
 )
 from pyuima.port.kinds import UntranslatableError
 from pyuima.port.scope import Scope
-from pyuima.port.values import Value, counted, vector
+from pyuima.port.values import Value, action, counted, vector
 from pyuima.rlang.arguments import python_name
 
 SUMMARY = Value(form="object", dtype="text")
 WORDS = vector("", "text", listed=True, fresh=False)
 
 
-def by_name(*groups: tuple[Value, str]) -> dict[str, Value]:
+def _by_name(*groups: tuple[Value, str]) -> dict[str, Value]:
     return {name: value for value, names in groups for name in names.split()}
 
 
+#: What each function returns. For any other it is read from the function's annotation.
+RESULTS = _by_name(
+    (OBJECT, "setModel setPoisson setSampling setData setYuima setLaw simulate subsampling noisy.sampling"),
+    (OBJECT, "poisson.random.sampling qmle qmleL qmleR qmleLevy qmleDegenerate adaBayes lseBayes lasso poest"),
+    (OBJECT, "IC CPoint profile toLatex anova"),
+    (OBJECT, "phi.test limiting.gamma JBtest snr qgv mmfrac cce cce.factor hyavar lmm mllag llag.test llag wllag"),
+    (list_of(OBJECT), "bns.test minrv.test medrv.test lm.jumptest pz.test"),
+    (list_of(ZOO), "get.zoo.data"),
+    (NAMED, "coef lse"),
+    (LABELLED, "vcov confint"),
+    (NUMBER, "quasilogl logLik AIC BIC"),
+    (NUMBERS, "dIG dNIG dbgamma dvgamma dGIG dGH dconst dens cdf quant"),
+    (vector(""), "runif rnorm rexp rIG rGIG rbgamma rstable rpts rconst"),
+    (UNKNOWN, "rNIG rvgamma rGH rnts rand char mpv minrv medrv fitCIR simBmllag simBmllag.coef predict residuals"),
+    (MATRIX._replace(shape=(2, None)), "simCIR"),
+    (action(), "set.seed"),
+)
+#: The variable that R binds for each data set, and what it holds.
+DATA_SETS = {
+    "LogSPX": ("Data", Value(form="record", fields={"allObs": VECTOR, "obsinday": NUMBER, "logdayprice": VECTOR})),
+    "MWK151": ("MWK151", ZOO),
+}
 #: What slots and list items hold. Any other field of one of pyuima's results is taken as it comes.
-SLOTS = by_name(
+SLOTS = _by_name(
     (OBJECT, "model data sampling parameter weight selected list initial_estimator final_estimator Incr.Lev"),
     (WORDS, "all common jump state.variable solve.variable selected_coef"),
     (TEXT, "time.variable jump.variable measure.type"),

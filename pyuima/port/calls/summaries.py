@@ -12,9 +12,6 @@ from pyuima.port.scope import Scope
 from pyuima.port.values import FALSE, TRUE, Value, keywords, scalar, vector
 from pyuima.rlang.tree import Name, Node, String, call, callee, operands, walk
 
-#: Summaries of all the elements: NumPy's name and options. Each also has a `nan` form, for `na.rm = TRUE`.
-SUMMARIES = {"mean": ("mean", ""), "median": ("median", ""), "sd": ("std", ", ddof=1")}
-
 
 def _all_of(x: Value) -> Value:
     """The elements for a summary, in an array that does not skip NA as pandas does."""
@@ -23,6 +20,7 @@ def _all_of(x: Value) -> Value:
 
 
 def summary(entry: tuple[str, str], x: Value, *, na_rm: Value = FALSE) -> Value:
+    """The entry has NumPy's name and options."""
     x = _all_of(x)
     code = f"np.{'nan' * na_rm.truth}{entry[0]}({x if x.dtype == 'logical' else x.numeric}{entry[1]})"
     missing = NAN if na_rm.truth else x.missing or NAN
@@ -41,9 +39,8 @@ def total(name: str, *values: Value, na_rm: Value = FALSE) -> Value:
     x = x.double if name == "prod" else x
     low, high = (x.low, x.high) if name in ("min", "max") else (0 if x.low >= 0 else -inf, inf)
     dtype = "integer" if x.dtype == "logical" else x.dtype
-    return scalar(
-        f"np.{'nan' * na_rm.truth}{name}({x})", dtype, low=low, high=high, missing=0 if na_rm.truth else x.missing
-    )
+    code = f"np.{'nan' * na_rm.truth}{name}({x})"
+    return scalar(code, dtype, low=low, high=high, missing=0 if na_rm.truth else x.missing)
 
 
 def running(name: str, x: Value) -> Value:
@@ -55,7 +52,7 @@ def running(name: str, x: Value) -> Value:
     return result
 
 
-rules(summary, SUMMARIES)
+rules(summary, {"mean": ("mean", ""), "median": ("median", ""), "sd": ("std", ", ddof=1")})
 rules(total, {name: name for name in ("sum", "prod", "min", "max", "any", "all")})
 rules(running, {name: name for name in ("cumsum", "cumprod", "cummax", "cummin")})
 

@@ -9,48 +9,16 @@ from pyuima.errors import InputError
 from pyuima.port import functions
 from pyuima.port.calls.building import spread
 from pyuima.port.calls.meanings import DEFAULTS, MEANINGS, any_model
-from pyuima.port.calls.results import (
-    LABELLED,
-    MATRIX,
-    NAMED,
-    NUMBER,
-    NUMBERS,
-    OBJECT,
-    TABLE,
-    UNKNOWN,
-    VECTOR,
-    ZOO,
-    list_of,
-)
-from pyuima.port.calls.slots import SUMMARY, by_name, classes, slot
+from pyuima.port.calls.results import NUMBER, OBJECT, TABLE, UNKNOWN
+from pyuima.port.calls.slots import RESULTS, SUMMARY, classes, slot
 from pyuima.port.kinds import UntranslatableError
 from pyuima.port.matching import DOTS, Given, evaluated, rules
 from pyuima.port.names import is_plain
 from pyuima.port.scope import Scope
-from pyuima.port.values import Value, action, mapping, scalar, vector
+from pyuima.port.values import Value, mapping, scalar
 from pyuima.rlang.arguments import argument_names, full_name, python_name
 from pyuima.rlang.tree import Call, operands
 
-#: What each function returns. For those in OTHERS it is read from the function's annotation.
-RESULTS = by_name(
-    (OBJECT, "setModel setPoisson setSampling setData setYuima setLaw simulate subsampling noisy.sampling"),
-    (
-        OBJECT,
-        "poisson.random.sampling qmle qmleL qmleR qmleLevy qmleDegenerate adaBayes lseBayes lasso poest IC CPoint",
-    ),
-    (OBJECT, "phi.test limiting.gamma JBtest snr qgv mmfrac cce cce.factor hyavar lmm mllag llag.test llag wllag"),
-    (OBJECT, "profile toLatex anova"),
-    (list_of(OBJECT), "bns.test minrv.test medrv.test lm.jumptest pz.test"),
-    (list_of(ZOO), "get.zoo.data"),
-    (NAMED, "coef lse"),
-    (LABELLED, "vcov confint"),
-    (NUMBER, "quasilogl logLik AIC BIC"),
-    (NUMBERS, "dIG dNIG dbgamma dvgamma dGIG dGH dconst dens cdf quant"),
-    (vector(""), "runif rnorm rexp rIG rGIG rbgamma rstable rpts rconst"),
-    (UNKNOWN, "rNIG rvgamma rGH rnts rand char mpv minrv medrv fitCIR simBmllag simBmllag.coef predict residuals"),
-    (MATRIX._replace(shape=(2, None)), "simCIR"),
-    (action(), "set.seed"),
-)
 OTHERS = """
     setCarma CarmaNoise Diagnostic.Carma setCogarch cogarchNoise Diagnostic.Cogarch gmm setPPR setHawkes setCarmaHawkes
     EstimCarmaHawkes DataPPR Intensity.PPR lambdaFromData get.counting.data ae aeCharacteristic aeDensity aeExpectation
@@ -61,11 +29,6 @@ OTHERS = """
 FUNCTIONS = (*RESULTS, *OTHERS.split(), "resid", "fitted")
 #: The item of a list, such as `lm`'s, that a generic function gives, where it does not have the function's name.
 ITEMS = {"coef": "coefficients", "resid": "residuals", "fitted": "fitted.values"}
-#: The variable that R binds for each data set, and what it holds.
-DATA_SETS = {
-    "LogSPX": ("Data", Value(form="record", fields={"allObs": VECTOR, "obsinday": NUMBER, "logdayprice": VECTOR})),
-    "MWK151": ("MWK151", ZOO),
-}
 DRAWING = "adaBayes lseBayes noisy.sampling poisson.random.sampling llag.test pz.test set.seed"
 #: The parameters of the generic functions, in R's order.
 GENERICS = {
