@@ -45,16 +45,12 @@ class Program:
         self.mentioned = {node.text for node in nodes if isinstance(node, Name)}
         self.strings = {node.value for node in nodes if isinstance(node, String)}
         self.argument_names = {argument.name or "" for node in calls for argument in node.arguments}
+        targets = [operands(node)[0] for node in calls if callee(node) in ASSIGNMENTS and operands(node)]
+        sets_series = any(Name("zoo.data") in walk(target) for target in targets)
         #: Whether R keeps a first path in some object's `original.data`, where pyuima has the new one.
-        self.replaces_data = any(map(RESAMPLING.match, self.mentioned)) or any(
-            Name("zoo.data") in walk(operands(node)[0])
-            for node in calls
-            if callee(node) in ASSIGNMENTS and operands(node)
-        )
+        self.replaces_data = sets_series or any(map(RESAMPLING.match, self.mentioned))
         #: Whether some object's series may be shorter than its `original.data`.
-        self.thins_data = self.replaces_data or any(
-            name.startswith("subsa") for name in self.mentioned | self.argument_names
-        )
+        self.thins_data = self.replaces_data or any(n[:5] == "subsa" for n in self.mentioned | self.argument_names)
         self.names = Names(sorted(own), (n for n in self.mentioned - own | _called(nodes) if n in translator.exported))
         self.layout = Layout(text, script, nodes, origins)
         self.definitions: dict[FunctionKey, Definition] = {}

@@ -62,11 +62,7 @@ def delivered(scope: Scope, value: Value, use: Use) -> list[Line]:
         value = value._replace(borrowed=False) if is_own and not scope.bindings.has_functions else value
         scope.results.append(value.stored)
     if value.form == "action" or (use != "return" and (use == "drop" or value.invisible)):
-        return [
-            Line(code.lstrip(), depth=code.count("\t"))
-            for code in value.code.split("\n")
-            if not f"_{code}".isidentifier()
-        ]
+        return [] if f"_{value.code}".isidentifier() else [Line(value.code)]
     return [Line(f"return {value.stored}" if use == "return" else shown(value).code)]
 
 

@@ -116,9 +116,7 @@ class Value(NamedTuple):
     def elements(self) -> Value:
         """A scalar or a 1-d array of the elements, column by column."""
         if self.form in OPAQUE:
-            return self.but(
-                f"flatten({self})", form="vector", shape=(None,), item=None, fresh=False, missing=gaps([self])
-            )
+            return vector(f"flatten({self})", self.dtype, fresh=False, borrowed=self.borrowed, missing=gaps([self]))
         bare = self.bare
         if bare.form == "matrix":
             return bare.but(f"{bare}.ravel(order='F')", form="vector", shape=(bare.size,))
@@ -250,9 +248,9 @@ def partly(code: str, *numbers: str, **fields: Value) -> Value:
     return Value(code, "record", fields=dict.fromkeys(numbers, scalar("")) | fields, partial=True)
 
 
-def action(*lines: str) -> Value:
-    """Statements that are run for their effect, such as printing or drawing."""
-    return Value("\n".join(lines), "action", invisible=True)
+def action(code: str = "") -> Value:
+    """A statement that is run for its effect, such as printing or drawing."""
+    return Value(code, "action", invisible=True)
 
 
 def integer(number: int) -> Value:

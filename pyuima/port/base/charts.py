@@ -182,9 +182,8 @@ def qqnorm(y: RValue, **style: RValue) -> None:
 
 
 def qqline(y: RValue, **style: RValue) -> None:
-    pyplot().axline(
-        *zip(scipy.special.ndtri([0.25, 0.75]), np.quantile(present(y), [0.25, 0.75]), strict=True), **pen(style)
-    )
+    quartiles = zip(scipy.special.ndtri([0.25, 0.75]), np.quantile(present(y), [0.25, 0.75]), strict=True)
+    pyplot().axline(*quartiles, **pen(style))
 
 
 def correlogram(x: RValue, lag_max: float | None = None) -> None:

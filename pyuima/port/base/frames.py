@@ -25,9 +25,8 @@ def data_frame(
         if entries(part) is not None or np.ndim(part) == 2:
             inner = items_of(part) if entries(part) is not None else [c for _, c in pd.DataFrame(part).items()]
             own, prefix = names_of(part), f"{key}." * (isinstance(key, str) and len(inner) > 1)
-            numbered = (
-                [f"{prefix or 'X'}{k + 1}" for k in range(len(inner))] if prefix or isinstance(key, int) else [key]
-            )
+            stem = prefix or "X" * isinstance(key, int)
+            numbered = [f"{stem}{k + 1}" for k in range(len(inner))] if stem else [key]
             found += zip(numbered if own is None else [prefix + name for name in own], inner, strict=True)
         elif part is not None:
             found.append((key, part))

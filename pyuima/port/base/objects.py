@@ -36,6 +36,5 @@ def flatten(x: RValue) -> Vector:
         return np.concatenate([flatten(item) for item in items.values()] or [np.empty(0)])
     values = np.empty(0) if x is None else np.asarray(x).ravel(order="F")
     # pandas holds text as objects.
-    return (
-        values.astype(str) if values.dtype == object and pd.api.types.infer_dtype(values, False) == "string" else values
-    )
+    is_text = values.dtype == object and pd.api.types.infer_dtype(values, skipna=False) == "string"
+    return values.astype(str) if is_text else values

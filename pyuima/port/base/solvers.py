@@ -49,10 +49,8 @@ def optim(
 
 def optimise(f: Function, interval: RValue, *, maximum: bool = False, _tol: None = None) -> dict[str, float]:
     sign = -1 if maximum else 1
-    place, height, *_ = scipy.optimize.fminbound(
-        lambda x: sign * flatten(f(x)).item(), *sorted(interval), xtol=1e-9, full_output=True
-    )
-    return {"maximum" if maximum else "minimum": place, "objective": sign * height}
+    place = scipy.optimize.fminbound(lambda x: sign * flatten(f(x)).item(), *sorted(interval), xtol=1e-9)
+    return {"maximum" if maximum else "minimum": place, "objective": flatten(f(place)).item()}
 
 
 def uniroot(f: Function, interval: RValue = (), *, lower: RValue = (), upper: RValue = (), _tol: None = None) -> RValue:

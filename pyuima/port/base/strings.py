@@ -67,9 +67,8 @@ def each_text(function: Function, x: RValue) -> RValue:
 
 
 def strwrap(x: RValue, width: float = 72) -> Vector:
-    return np.array(
-        [line for text in _words(x) for line in textwrap.wrap(" ".join(text.split()), int(width) - 1) or [""]]
-    )
+    paragraphs = (textwrap.wrap(" ".join(text.split()), int(width) - 1) for text in _words(x))
+    return np.array([line for lines in paragraphs for line in lines or [""]])
 
 
 def capture_output(work: Function) -> Vector:

@@ -56,9 +56,7 @@ def pick(x: RValue, *indices: RValue, drop: bool = True) -> RValue:
         first, *others = re.split("/|::", indices[0])
         return x.loc[first or None : [first, *others][-1] or None]
     if isinstance(x, pd.DataFrame) and is_timed(x):
-        raise NotAsInRError(
-            "One index into several series means rows for a zoo object but elements for a ts: give two."
-        )
+        raise NotAsInRError("One index into several series means rows for a zoo but elements for a ts: give two.")
     index = indices[0]
     if np.ndim(index) < 2 and np.asarray(index).dtype.kind == "f":
         index = np.where(np.isnan(index), length(x) + 1, index)  # An NA selects NA, as a position past the end does.
@@ -110,9 +108,7 @@ def put(x: RValue, value: RValue, *indices: RValue) -> RValue:
         return pd.Series({**({} if x is None or not np.size(x) else x.to_dict()), indices[0]: flatten(value).item()})
     old, new = flatten(x), flatten(value)
     if len(indices) > 1:
-        where = np.ravel_multi_index(np.ix_(*map(positions, indices, _axes(x))), np.shape(x), order="F").ravel(
-            order="F"
-        )
+        where = flatten(np.ravel_multi_index(np.ix_(*map(positions, indices, _axes(x))), np.shape(x), order="F"))
     else:
         # R passes over an NA in the index when it assigns a single value.
         is_gapped = new.size == 1 and flatten(indices[0]).dtype.kind == "f" and np.ndim(indices[0]) == 1

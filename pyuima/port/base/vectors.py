@@ -32,9 +32,8 @@ def as_numeric(x: RValue) -> Vector:
     """`as.numeric`, which counts dates in days."""
     values = flatten(x)
     values = values - np.datetime64(0, "D") if values.dtype.kind == "M" else values
-    return (
-        values / np.timedelta64(1, "D") if values.dtype.kind == "m" else pd.to_numeric(values, "coerce").astype(float)
-    )
+    is_duration = values.dtype.kind == "m"
+    return values / np.timedelta64(1, "D") if is_duration else pd.to_numeric(values, "coerce").astype(float)
 
 
 def as_times(x: Vector) -> Vector:
@@ -115,9 +114,7 @@ def conform(*operands: RValue) -> list[RValue]:
     if any(x.size > largest.size > 0 or (x.ndim == 2 and x.size > 1 and x.shape != largest.shape) for x in arrays):
         raise InputError(f"Arrays of shapes {' and '.join(str(x.shape) for x in arrays)} do not conform.")
     paired = [recycled(1 * x if x.dtype == bool else x, largest.shape) for x in arrays]
-    labelled = [
-        x for x in timed + list(operands) if isinstance(x, pd.Series | pd.DataFrame) and x.shape == largest.shape
-    ]
+    labelled = [x for x in (*timed, *operands) if isinstance(x, pd.Series | pd.DataFrame) and x.shape == largest.shape]
     return [labelled_like(labelled[0], x) for x in paired] if labelled else paired
 
 

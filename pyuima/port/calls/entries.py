@@ -59,9 +59,8 @@ def helper_call(entry: tuple[Helper, Outcome], scope: Scope, node: Call) -> Valu
     for name in nodes.keys() & FUNCTIONS:
         x = x if name != next(iter(own)) else Value()
         passed = PASSED.get(helper.__name__, lambda x: [vector("", x.dtype, missing=x.missing, borrowed=True)])(x)
-        written[name], given[name] = _function(
-            scope, _of_x(nodes[name]) if name == "expr" else nodes[name], passed, dots
-        )
+        function = _of_x(nodes[name]) if name == "expr" else nodes[name]
+        written[name], given[name] = _function(scope, function, passed, dots)
         dots = dots * ("style" in rest)
     if "kind" in rest and x.labels in TIMED:
         written["kind"] = text(x.labels)
@@ -96,10 +95,8 @@ def _dots(scope: Scope, arguments: list[Argument], rest: set[str]) -> list[Given
             raise UntranslatableError(f"the argument '{name}' is not translated")
         return dots
     symbols = [argument.value.text if isinstance(argument.value, Name) else None for argument in arguments]
-    return [
-        (name or (None if value.form in HAVE_COLUMNS else symbol), value)
-        for symbol, (name, value) in zip(symbols, dots, strict=True)
-    ]
+    pairs = zip(symbols, dots, strict=True)
+    return [(name or (None if value.form in HAVE_COLUMNS else symbol), value) for symbol, (name, value) in pairs]
 
 
 def _graphical(scope: Scope, node: Call) -> Iterator[Argument]:
@@ -115,11 +112,7 @@ def _graphical(scope: Scope, node: Call) -> Iterator[Argument]:
 def _styles(scope: Scope, arguments: list[Argument], takes_unnamed: bool) -> Iterator[Given]:
     """How a plot looks never stops a script: an argument that is not kept, or cannot be translated, is dropped."""
     for name, part in ((a.name, a.value) for a in arguments if a.value):
-        full = [
-            known
-            for known in (*STYLES, *OF_RESULTS)
-            if known == name or (name and known in STYLES and known.startswith(name))
-        ]
+        full = [name] if name and name in OF_RESULTS else [kept for kept in STYLES if name and kept.startswith(name)]
         if not name and takes_unnamed:
             yield None, scope.value(part)
         elif len(full) == 1:

@@ -97,9 +97,7 @@ def diagonal(x: Value, nrow: Value | None = None) -> Value:
     if nrow or (x.form == "vector" and (x.size or 0) > 1):
         return matrix(code, x.dtype, (nrow.known if nrow else x.size,) * 2, missing=x.missing)
     if x.form == "matrix":
-        return vector(
-            code, x.dtype, labels="names" * bool(x.labels), fresh=False, borrowed=x.borrowed, missing=x.missing
-        )
+        return x.but(code, form="vector", shape=(None,), labels="names" * bool(x.labels), fresh=False)
     return Value(code, missing=x.missing)
 
 

@@ -28,14 +28,10 @@ def doubted(value: Value) -> Value:
 
 def comparison(symbol: str, a: Value, b: Value) -> Value:
     if {a.dtype, b.dtype} == {"date", "text"}:
-        a, b = (
-            value.but(f"as_date({value.array})", dtype="date") if value.dtype == "text" else value for value in (a, b)
-        )
+        a, b = (x.but(f"as_date({x.array})", dtype="date") if x.dtype == "text" else x for x in (a, b))
     dtypes = {a.dtype, b.dtype}
     if "text" in dtypes and not (symbol in ("==", "!=") and dtypes <= {"text", "number"}):
-        raise UntranslatableError(
-            "text is ordered, or compared with numbers or dates, by rules that are not translated"
-        )
+        raise UntranslatableError("text is ordered, or compared with numbers, by rules that are not translated")
     pair = [value.array if value.labels in TIMED or value.form in OPAQUE else value.bare for value in (a, b)]
     checked = [without_na(value._replace(missing=gaps([value]))) for value in pair]
     return _truths(f"{{}} {symbol} {{}}", f"np.{COMPARISONS[symbol]}", checked, pair)

@@ -56,8 +56,6 @@ def for_each(scope: Scope, function: Node, item: Value, dots: list[Given]) -> tu
         variable, result = functions.inlined(scope, function, item)
     else:
         variable, result = "item", called(scope, function, [(None, item._replace(code="item")), *dots])
-    if "\n" in result.code:
-        raise UntranslatableError("a plot is applied to each item: write it as a function")
     return variable, result.stored
 
 

@@ -106,9 +106,7 @@ def _functions_named(scope: Scope, names: set[str]) -> Value | None:
     for function in own.values():
         functions.assume_called(scope, function, NUMBER)
         if scope.definition:
-            scope.definition.callees.update(
-                {definition: definition.result for definition in scope.definitions(function)}
-            )
+            scope.definition.callees.update({each: each.result for each in scope.definitions(function)})
     return Value(mapping({name: Value(scope.program.names[name]) for name in own})) if own else None
 
 
@@ -120,9 +118,7 @@ def _data(scope: Scope, arguments: Arguments) -> Value:
 
 
 def _yuima(scope: Scope, arguments: Arguments) -> Value:
-    model, data = (
-        value if value.form == "object" else OBJECT for value in (arguments.get(k, OBJECT) for k in ("model", "data"))
-    )
+    model, data = (x if (x := arguments.get(key, OBJECT)).form == "object" else OBJECT for key in ("model", "data"))
     if "data" in arguments:
         _ignore(scope, arguments, "sampling", reason="when there are data")
     return model.facts._replace(item=data.item, has_sampling=bool(arguments.keys() & {"sampling", "data"}))

@@ -90,9 +90,7 @@ def arithmetic(spelling: tuple[str, str], a: Value, b: Value | None = None) -> V
         return a.numeric if symbol == "+" else _negative(a.numeric)
     if "date" in (a.dtype, b.dtype) and symbol in ("+", "-"):
         days = [v.flat.but(f"as_numeric({v.flat})", dtype="double") if v.dtype == "date" else v for v in (a, b)]
-        total = arithmetic(
-            spelling, *(day.single if v.form == "scalar" else day for v, day in zip((a, b), days, strict=True))
-        )
+        total = arithmetic(spelling, *(day.single if day.size == 1 else day for day in days))
         return total if a.dtype == b.dtype else total.but(f"as_date({total})", dtype="date")
     is_mask = (a.dtype == "logical") != (b.dtype == "logical") and symbol != "**" and not (a.with_na or b.with_na)
     a, b = (value.array if is_mask and value.dtype == "logical" else value.numeric for value in (a, b))

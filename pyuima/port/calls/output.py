@@ -22,12 +22,7 @@ def _texts(code: str, values: tuple[Value, ...]) -> Value:
 
 
 def _printable(values: tuple[Value, ...]) -> str:
-    if any(
-        value.dtype == "complex"
-        or (value.dtype == "mixed" and value.missing == NA)
-        or value.form in ("function", "table")
-        for value in values
-    ):
+    if any(v.dtype == "complex" or (v.dtype, v.missing) == ("mixed", NA) or v.form == "table" for v in values):
         raise UntranslatableError("it writes as text a value whose type in R is not kept")
     return commas(values)
 
@@ -64,14 +59,6 @@ def shown(x: Value) -> Value:
 @rule("invisible")
 def invisible(scope: Scope, x: Node | None = None) -> Value:
     return (scope.outcome(x) if x else NULL)._replace(invisible=True)
-
-
-@rule("match.arg")
-def chosen(scope: Scope, arg: Node) -> Value:
-    default = scope.definition and isinstance(arg, Name) and scope.definition.parameters.get(arg.text)
-    if not default:
-        raise UntranslatableError("match.arg() is translated for a parameter whose default lists the choices")
-    return scalar(f"match_arg({scope.value(arg)}, {scope.value(default)})", "text")
 
 
 @rule("print", "show", "str", "kable")
@@ -140,3 +127,10 @@ def is_numeric(x: Value) -> Value:
     if x.form not in ATOMIC or x.dtype in ("mixed", "na"):
         raise UntranslatableError("is.numeric() is applied to something whose type in R is not kept")
     return TRUTH.but(f"np.asarray({x}).dtype.kind in 'if'")
+
+
+@rule("match.arg")
+def chosen(scope: Scope, arg: Node) -> Value:
+    if not (default := scope.definition and isinstance(arg, Name) and scope.definition.parameters.get(arg.text)):
+        raise UntranslatableError("match.arg() is translated for a parameter whose default lists the choices")
+    return scalar(f"match_arg({scope.value(arg)}, {scope.value(default)})", "text")

@@ -59,11 +59,9 @@ def times(x: Value, given: Arguments) -> Value:
 def rows_of(x: Value, given: Arguments) -> Value:
     """As `alike`, with another number of rows."""
     x = alike(x, given)
-    return (
-        x
-        if x.form in ("record", *OPAQUE)
-        else x.but("", shape=(None, *x.shape[1:]), form=x.form if x.shape else "vector")
-    )
+    if x.form in ("record", *OPAQUE):
+        return x
+    return x.but("", shape=(None, *x.shape[1:]), form=x.form if x.shape else "vector")
 
 
 def elements_of(x: Value, given: Arguments) -> Value:
@@ -100,11 +98,9 @@ def series(kind: str) -> Outcome:
                 missing=gaps([x]),
                 fresh=False,
             )
-        return (
-            vector("", x.dtype, None if "order_by" in given else x.size, labels=kind, missing=x.missing, fresh=False)
-            if x.form in ATOMIC
-            else alike(x, {"x": x})
-        )
+        if x.form not in ATOMIC:
+            return alike(x, {"x": x})
+        return vector("", x.dtype, None if "order_by" in given else x.size, labels=kind, missing=x.missing, fresh=False)
 
     return outcome
 

@@ -22,9 +22,8 @@ def colon(first: Value, last: Value) -> Value:
     first, last = _exact(first), _exact(last)
     low, high = min(first.low, last.low), max(first.high, last.high)
     if not first.dtype == last.dtype == "integer" or not (first.high <= last.low or first.low >= last.high):
-        return vector(
-            f"colon({first}, {last})", "integer" if first.dtype == "integer" else "number", low=low, high=high
-        )
+        dtype = "integer" if first.dtype == "integer" else "number"
+        return vector(f"colon({first}, {last})", dtype, low=low, high=high)
     step = 1 if first.high <= last.low else -1
     size = None if first.known is None or last.known is None else abs(last.known - first.known) + 1
     return _run(first, last.plus(step), step, size, low, high)
@@ -66,9 +65,8 @@ def repeated(x: Value, times: Value | None = None, length_out: Value | None = No
         code = f"np.zeros({count.whole})" if x.code == "0" else f"np.full({count.whole}, {x})"
         return vector(code, size=count.known, **(x.double if x.code == "0" else x).of_elements)
     counts = [length_out.known] if length_out else [x.size, (times or ONE).known, (each or ONE).known]
-    result = elements_of(x._replace(varies=not all(counts)), {}).but(
-        f"rep({x.array}{keywords(times=times, length_out=length_out, each=each)})"
-    )
+    code = f"rep({x.array}{keywords(times=times, length_out=length_out, each=each)})"
+    result = elements_of(x._replace(varies=not all(counts)), {}).but(code)
     return result._replace(shape=(math.prod(filter(None, counts)),)) if all(counts) and result.shape else result
 
 

@@ -100,11 +100,7 @@ def slot(scope: Scope, x: Value, name: str) -> Value:
     if name == "original.data" and x.form == "object" and x.item:
         return x.item.but(code, fresh=False, is_column=x.item.is_column)
     if name == "original.data" and scope.program.replaces_data:
-        raise UntranslatableError(
-            "once a series is replaced, original.data is the first path in R only: use get.zoo.data()"
-        )
-    return (
-        x._replace(code=code, has_sampling=None if name == "data" else False)
-        if name in ("model", "data") and x.form == "object"
-        else SLOTS.get(name, UNKNOWN)._replace(code=code)
-    )
+        raise UntranslatableError("original.data stays the first path in R only: use get.zoo.data()")
+    if name in ("model", "data") and x.form == "object":
+        return x._replace(code=code, has_sampling=None if name == "data" else False)
+    return SLOTS.get(name, UNKNOWN)._replace(code=code)

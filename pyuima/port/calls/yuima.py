@@ -112,11 +112,8 @@ def same_call(name: str, scope: Scope, node: Call) -> Value:
     leading = [key for key, _ in takewhile(lambda pair: pair[0] == pair[1] and pair[0] in unnamed, in_order)]
     parts = [value.code if key in (*leading, "...") else f"{key}={value}" for key, value in arguments.items()]
     code = f"{python_name(name)}({', '.join(parts)})"
-    code = (
-        scope.program.once(code)
-        if name in DRAWING.split() or (name.startswith(("r", "sim")) and name != "residuals")
-        else code
-    )
+    is_random = name in DRAWING.split() or (name.startswith(("r", "sim")) and name != "residuals")
+    code = scope.program.once(code) if is_random else code
     return scalar(f"{code}[0]") if result.fresh and result.shape == (1,) else result._replace(code=code)
 
 
