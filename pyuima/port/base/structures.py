@@ -132,7 +132,7 @@ apply_across = apply
 def zipped(*parts: RValue) -> list[tuple[RValue, ...]]:
     """The arguments of each call of `mapply`, with the short ones repeated."""
     columns = list(map(items_of, parts))
-    return [tuple(column[row % len(column)] for column in columns) for row in range(max(map(len, columns)))]
+    return list(itertools.islice(zip(*map(itertools.cycle, columns), strict=False), max(map(len, columns))))
 
 
 def fold(f: Function, x: RValue, init: RValue = None, *, accumulate: bool = False) -> RValue:
