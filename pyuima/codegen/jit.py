@@ -8,6 +8,7 @@ import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 from pyuima.codegen.primitives import PRIMITIVES, SCALAR_FORMS
@@ -44,6 +45,13 @@ class Kernel:
                 _give_file(self.py_func, self._options)
             dispatcher._cache = cache(self.py_func)
         return dispatcher
+
+    @functools.cached_property
+    def interpreted(self) -> Callable[..., Any]:
+        """The same code in plain Python, with the kernels that it calls, for jobs too small to repay loading numba."""
+        scope, code = self.py_func.__globals__, self.py_func.__code__
+        callees = {name: scope[name].interpreted for name in code.co_names if isinstance(scope.get(name), Kernel)}
+        return FunctionType(code, scope | callees, argdefs=self.py_func.__defaults__)
 
     @property
     def _numba_type_(self) -> Any:

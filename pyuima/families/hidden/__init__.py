@@ -1,0 +1,1 @@
+"""Models whose states are hidden, or are read with noise."""

@@ -1,0 +1,88 @@
+"""The hidden path given all the readings: backwards in time, a Gaussian Markov chain (Rauch, Tung and Striebel)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.families.hidden.linear.kalman import Filtered
+from pyuima.families.hidden.linear.recursion import UNSEEN
+from pyuima.families.hidden.linear.system import Readings
+from pyuima.transitions.diffusion import deviations
+from pyuima.transitions.linear import covariance_root
+
+#: The first few rows of a diffuse start are smoothed as if its variance were this many times any other.
+VAGUE = 1e8
+#: Directions in which a correlation matrix has less variance than this are taken as known exactly.
+LEAST_VARIANCE = 1e-13
+
+
+class Chain(NamedTuple):
+    """Each row is `factor` times the row before, plus `shift`, plus noise of this covariance. The first factor is 0."""
+
+    factor: Array
+    #: (row, d, column), for several means at once.
+    shift: Array
+    covariance: Array
+
+    def rows(self, rows: slice) -> "Chain":
+        return Chain(*(part[rows] for part in self))
+
+    def after(self, before: "Chain") -> "Chain":
+        spread = self.factor @ before.covariance @ self.factor.mT + self.covariance
+        return Chain(self.factor @ before.factor, self.factor @ before.shift + self.shift, spread)
+
+    def marginals(self) -> "Chain":
+        """The law of each row by itself. Steps are joined in pairs, so that NumPy needs no loop over the rows."""
+        if (count := len(self.factor)) == 1:
+            return self
+        odd = self.rows(slice(1, None, 2)).after(self.rows(slice(0, count - 1, 2))).marginals()
+        even = self.rows(slice(2, None, 2)).after(odd.rows(slice((count - 1) // 2)))
+        result = Chain(*(part.copy() for part in self))
+        for whole, at_odd, at_even in zip(result, odd, even, strict=True):
+            whole[1::2], whole[2::2] = at_odd, at_even
+        return result
+
+
+def smoothed(found: Filtered, readings: Readings) -> tuple[Array, Array]:
+    """The mean (row, d) and covariance (row, d, d). A diffuse state that no reading reveals has infinite variance."""
+    laws = _backwards(found, readings).marginals().rows(slice(None, None, -1))
+    lasts = np.append(readings.firsts[1:], len(readings)) - 1
+    unrevealed = np.repeat(found.diffuse[lasts], np.diff(lasts, prepend=-1), axis=0)
+    return laws.shift[..., 0], with_diffuse(laws.covariance, unrevealed)
+
+
+def path_draws(found: Filtered, readings: Readings, count: int, generator: np.random.Generator) -> Array:
+    """Draws of the whole hidden path, as an array (draw, row, d)."""
+    chain = _backwards(found, readings)
+    noise = covariance_root(chain.covariance) @ generator.standard_normal((*found.mean.shape, count))
+    return chain._replace(shift=chain.shift + noise).marginals().shift[::-1].transpose(2, 0, 1)
+
+
+def with_diffuse(covariance: Array, diffuse: Array) -> Array:
+    """The whole covariance, which is infinite where a state is diffuse."""
+    return np.where(abs(diffuse) > UNSEEN**0.5, np.copysign(np.inf, diffuse), covariance)
+
+
+def _backwards(found: Filtered, readings: Readings) -> Chain:
+    """The state at each row given that at the next and the readings so far, from the last row to the first."""
+    factor, shift, noise = (np.roll(part, -1, axis=0) for part in (found.factor, found.shift, found.noise))
+    covariance = found.covariance
+    if found.diffuse.any():
+        covariance = covariance + VAGUE * max(covariance.max(), noise.max()) * found.diffuse
+    cross = covariance @ factor.mT
+    gain = cross @ _inverse(factor @ cross + noise)
+    gain[readings.firsts - 1] = 0
+    # Joseph's form stays accurate where the filtered variance is huge.
+    rest = np.eye(factor.shape[-1]) - gain @ factor
+    spread = rest @ covariance @ rest.mT + gain @ noise @ gain.mT
+    return Chain(gain, rest @ found.mean[..., None] - gain @ shift[..., None], spread).rows(slice(None, None, -1))
+
+
+def _inverse(covariance: Array) -> Array:
+    """A generalised inverse that does not depend on units."""
+    scales = deviations(covariance)[..., None]
+    scales = np.divide(1, scales, out=np.zeros_like(scales), where=scales > 0)
+    if covariance.shape[-1] == 1:
+        return scales**2
+    return scales * np.linalg.pinv(scales * covariance * scales.mT, LEAST_VARIANCE, hermitian=True) * scales.mT
