@@ -415,3 +415,19 @@ m <- setPoisson(intensity = "30", df = list("dpair(z, 2 * a)"), dimension = 2)
 set.seed(1); x <- simulate(m, true.parameter = list(a = 1.5))@data@original.data
 cat(max(x[, 1]) > 0, all(x[, 1] %% 3 == 0), all(rowSums(x) == 0), "\n")
 #> TRUE TRUE TRUE
+
+#### defaults that pyuima has changed
+days <- as.Date("2021-03-01") + c(0:4, 7:11, 14:18)
+cat(diff(as.numeric(time(get.zoo.data(setData(zoo(1:15 / 2, days)))[[1]]))), "\n")
+m <- setModel(drift = "-x", diffusion = "1"); set.seed(1); long <- simulate(m, sampling = setSampling(Terminal = 4, n = 64))
+cat(time(get.zoo.data(subsampling(long, n = 4))[[1]]), "\n")
+#> 1 1 1 1 3 1 1 1 1 3 1 1 1 1
+#> 0 0.25 0.5 0.75 1
+
+#### criteria of several fits
+set.seed(1); y <- simulate(setModel(drift = "-a*x", diffusion = "s"), true.parameter = list(a = 1, s = 2))
+one <- qmle(y, start = list(a = 1, s = 1), lower = list(a = -9, s = 0.1), upper = list(a = 9, s = 9), joint = TRUE); two <- one
+both <- AIC(one, two); cat(rownames(both), both$df, round(both$AIC, 1), "\n")
+d <- data.frame(a = 1:3, b = 4:6); colnames(d)[2] <- "k"; cat(d$k, rownames(d[2:3, ]), length(density(d$k)$y), "\n")
+#> one two 2 2 -55.1 -55.1
+#> 4 5 6 2 3 512

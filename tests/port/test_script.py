@@ -173,6 +173,11 @@ def test_how_a_plot_looks_never_stops_a_script():
     assert (len(axes.collections), len(axes.lines)) == (1, 2)
 
 
+def test_a_series_keeps_its_times_when_its_values_or_an_index_are_too_long():
+    series = run("z <- zoo(1:4, c(0.5, 1, 2))[c(TRUE, FALSE, TRUE, TRUE)]")["z"]
+    assert series.to_dict() == {0.5: 1, 2: 3}
+
+
 def test_a_flag_covers_one_statement_and_raises_there():
     ported = port_script("for (i in 1:2) {\n  a <- i\n  b <- nlm(1,\n    f)\n}")
     scope = {}

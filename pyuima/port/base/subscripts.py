@@ -61,6 +61,7 @@ def pick(x: RValue, *indices: RValue, drop: bool = True) -> RValue:
     if np.ndim(index) < 2 and np.asarray(index).dtype.kind == "f":
         index = np.where(np.isnan(index), length(x) + 1, index)  # An NA selects NA, as a position past the end does.
     where, values = _cells(index, x), flatten(x)
+    where = where[where < len(values)] if is_timed(x) else where  # A series has no time for a place past its end.
     if where.size and where.max() >= len(values):
         padded = np.append(values, np.nan)[np.minimum(where, len(values))]
         return padded if np.ndim(index) else padded[0]
