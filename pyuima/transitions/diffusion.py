@@ -6,12 +6,16 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
+from pyuima.transitions.density.solver import Solver
 from pyuima.transitions.ergodic import path_means
 from pyuima.transitions.moments.conditional import conditional_moments, symmetric
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.stationary import stationary_means
-from pyuima.transitions.transition import Quantiles, Transition
+from pyuima.transitions.transition import BUDGET, Density, Quantiles, Transition
+
+#: With time in the coefficients each step needs a mesh of its own, so the whole law is offered for so many only.
+MOST_TIMED_STEPS = 50
 
 
 class Generated(Transition):
@@ -19,6 +23,39 @@ class Generated(Transition):
 
     def moments(self, theta: Array, steps: Steps) -> tuple[Array, Array]:
         return conditional_moments(self.model, theta, steps.states, steps.times, steps.lengths)
+
+    def is_closed(self, theta: Array, steps: Steps) -> bool:
+        """Whether a closed form covers these steps."""
+        return False
+
+    def knows_law(self, theta: Array, steps: Steps) -> bool:
+        is_quick = len(steps) <= MOST_TIMED_STEPS or not generator(self.model).depends_on_time
+        return self.is_closed(theta, steps) or (self._is_solvable and is_quick)
+
+    def density(self, theta: Array, steps: Steps, ends: Array, budget: float = BUDGET) -> Density:
+        if self.is_closed(theta, steps):
+            return super().density(theta, steps, ends)
+        return self._solver(theta, steps, budget).density(ends[:, 0])
+
+    def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
+        return self._solver(theta, steps).density(ends[:, 0]).values
+
+    def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
+        from scipy.special import ndtr
+
+        return ndtr(self._solver(theta, steps).scores(ends[:, 0]))[:, None]
+
+    def quantiles(self, theta: Array, steps: Steps) -> Quantiles:
+        return self._solver(theta, steps).quantiles()
+
+    @property
+    def _is_solvable(self) -> bool:
+        return self.model.equation_number == 1 and any(self.model.diffusion)
+
+    def _solver(self, theta: Array, steps: Steps, budget: float = BUDGET) -> Solver:
+        if not self._is_solvable:
+            raise self._refusal("transition density")
+        return Solver(self.model, theta, steps, budget)
 
     def stationary(
         self, theta: Array, start: Array, functions: Callable[[Array], Array], length: int, seed: int

@@ -23,6 +23,9 @@ from pyuima.transitions.moments.steps import Steps
 
 
 class Linear(Normal, Generated):
+    def is_closed(self, theta: Array, steps: Steps) -> bool:
+        return True
+
     def moments(self, theta: Array, steps: Steps) -> tuple[Array, Array]:
         # Without time in the coefficients, steps of one length share their transition.
         is_timed = depends_on_time(self.model)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +22,20 @@ from pyuima.transitions.moments.steps import Steps
 Quantiles = Callable[[Array], Array]
 #: The most steps and jumps, over all the paths of a sample. They take a few minutes.
 MOST_MOVES = 1e10
+#: The error that a log-density may have without remark.
+ACCURACY = 1e-5
+#: About the nanoseconds after which a numerical method gives up on the steps that are left.
+BUDGET = 2e10
+
+
+class Density(NamedTuple):
+    """The log-densities of some steps."""
+
+    values: Array
+    #: Estimates of their errors.
+    errors: Array
+    #: The values for parameters close by. It keeps each numerical choice, so it is smooth enough for differences.
+    nearby: Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
@@ -86,6 +100,10 @@ class Transition:
     def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
         """The joint log-density of each step's end."""
         raise self._refusal("transition density")
+
+    def density(self, theta: Array, steps: Steps, ends: Array, budget: float = BUDGET) -> Density:
+        """`logpdf`, with what a search or a warning needs to know of it."""
+        return Density(self.logpdf(theta, steps, ends), np.zeros(len(steps)), lambda at: self.logpdf(at, steps, ends))
 
     def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
         """The distribution function of each equation by itself, as (step, equation)."""

@@ -1,0 +1,1 @@
+"""The transition density of any diffusion in one equation."""

@@ -1,0 +1,186 @@
+"""The laws of steps from the generator in weak form, on spectral elements.
+
+The generator (f'' + b f') / w becomes a matrix whose exponential holds the chances of going from node to node. That is
+found by squaring, which is the equation of Chapman and Kolmogorov. Its sums are of mostly positive terms, so the tails
+keep their relative accuracy, as they do not in a sum over eigenfunctions.
+"""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import laguerre, legendre
+
+from pyuima.arrays import Array
+from pyuima.model.model import Model
+from pyuima.transitions.density.mesh import Mesh
+from pyuima.transitions.moments.generator import generator
+from pyuima.transitions.moments.steps import Steps
+
+DEGREE = 16
+#: At level 0 a step is squared up this often from a short one.
+DOUBLINGS = 7
+#: exp(-z) = (1 - v) sum L_k(a) v^k with v = z / (a + z) and Laguerre's L_k. These are a and the number of terms.
+POLE, TERMS = 6.0, 7
+#: Smaller chances are dropped, as their products would be subnormal numbers, which are very slow.
+NEGLIGIBLE = 1e-150
+#: With time in the coefficients, a step has this many pieces at level 0, and twice as many at each further one.
+PIECES = 2
+
+
+class Element(NamedTuple):
+    """Lobatto's rule on [-1, 1], with matrices from values at its nodes."""
+
+    nodes: Array
+    weights: Array
+    slopes: Array
+    #: To Legendre coefficients: of the polynomial, and of its integral from -1.
+    series: Array
+    integral: Array
+
+
+@functools.cache
+def element() -> Element:
+    top = legendre.Legendre.basis(DEGREE)
+    nodes = np.concatenate([[-1], top.deriv().roots().real, [1]])
+    series = np.linalg.inv(legendre.legvander(nodes, DEGREE)).astype(float)
+    integral = np.asarray(legendre.legint(series, lbnd=-1), float)
+    slopes = legendre.legvander(nodes, DEGREE - 1) @ legendre.legder(series)
+    return Element(nodes, integral.sum(axis=0), slopes - np.diag(slopes.sum(axis=1)), series, integral)
+
+
+def work(model: Model, mesh: Mesh) -> float:
+    """About the nanoseconds that `Laws` takes."""
+    exponentials = 2 * PIECES * 2**mesh.level if generator(model).depends_on_time else 1
+    return exponentials * (5e5 + (DEGREE * (len(mesh.edges) - 1)) ** 3)
+
+
+class Laws:
+    """The law of each step's end. If the coefficients depend on time, all the steps must span the same times."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, model: Model, theta: Array, mesh: Mesh, steps: Steps) -> None:
+        self.model, self.theta, self.mesh = model, theta, mesh
+        self.halves = np.diff(mesh.edges)[:, None] / 2
+        #: The nodes of each element. Neighbours share one.
+        self.nodes = DEGREE * np.arange(len(self.halves))[:, None] + np.arange(DEGREE + 1)
+        self.end_time = steps.times[0] + steps.lengths[0]
+        distinct, self.rows = np.unique(steps.states[:, 0] + 1j * steps.lengths, return_inverse=True)
+        which, place = self._locate(distinct.real)
+        chances = np.zeros((len(distinct), self.nodes[-1, -1] + 1))
+        np.put_along_axis(chances, self.nodes[which], legendre.legvander(place, DEGREE) @ element().series, axis=1)
+        matrix, self.masses, self.weight = self._operator(self.end_time)
+        if generator(model).depends_on_time:
+            self.chances = self._through_time(chances, steps.times[0], steps.lengths[0])
+        else:
+            self.chances = _advanced(chances, matrix, distinct.imag, DOUBLINGS + mesh.level)
+
+    @np.errstate(all="ignore")
+    def logpdf(self, ends: Array) -> Array:
+        """A node's chance over its mass is the density over w, which is continuous even where w is not."""
+        (which, place), coordinate = self._locate(ends), self.mesh.coordinate
+        ratios = self.chances[self.rows[:, None], self.nodes[which]] / self.masses[self.nodes][which]
+        ratio = np.einsum("ij,ij->i", legendre.legvander(place, DEGREE) @ element().series, ratios)
+        variance = generator(self.model).evaluate([ends], [self.end_time], self.theta)[1]
+        return np.log(ratio * 2 * coordinate.state(coordinate.of(ends))[1] / variance)
+
+    def scores(self, ends: Array) -> Array:
+        """The normal quantiles of the distribution function."""
+        (which, place), (densities, below, above) = self._locate(ends), self._by_element()
+        own, at = densities[self.rows, which], (self.rows, which)
+        part = np.einsum("ij,ij->i", legendre.legvander(place, DEGREE + 1) @ element().integral, own)
+        return _scores(below[at] + part, above[at] - part)
+
+    def table(self, count: int) -> tuple[Array, Array]:
+        """`count` states in each element, and their `scores` as an array (step, state)."""
+        (densities, below, above), place = self._by_element(), np.linspace(-1, 1, count, endpoint=False)
+        parts = densities @ (legendre.legvander(place, DEGREE + 1) @ element().integral).T
+        scores = _scores(below[..., None] + parts, above[..., None] - parts).reshape(len(parts), -1)
+        states = self.mesh.coordinate.state((self.mesh.edges[:-1, None] + self.halves * (1 + place)).ravel())[0]
+        return states, scores[self.rows]
+
+    def _by_element(self) -> tuple[Array, Array, Array]:
+        """The density at each element's nodes in its own unit, and the chances below and above its left edge."""
+        densities = (self.chances / self.masses)[:, self.nodes] * self.weight * self.halves
+        totals, end_weight = densities @ element().weights, element().weights[0]
+        lowest, highest = (self.chances[:, [end]] - end_weight * densities[:, end, [end]] for end in (0, -1))
+        below = np.hstack([lowest, totals[:, :-1]]).cumsum(axis=1)
+        return densities, below, highest + totals[:, ::-1].cumsum(axis=1)[:, ::-1]
+
+    def _locate(self, x: Array) -> tuple[np.ndarray, Array]:
+        """The element of each state, and its place in [-1, 1] there."""
+        edges = self.mesh.edges
+        position = np.interp(np.nan_to_num(self.mesh.coordinate.of(x)), edges, np.arange(len(edges)))
+        which = np.minimum(position.astype(int), len(edges) - 2)
+        return which, 2 * (position - which) - 1
+
+    def _operator(self, time: float) -> tuple[Array, Array, Array]:
+        """The generator's matrix, each node's mass, and w on each element."""
+        rule, halves = element(), self.halves
+        # Just inside each element, so that a coefficient that leaps at its edge is taken on the right side.
+        s = self.mesh.edges[:-1, None] + halves * (1 + rule.nodes * (1 - 1e-10))
+        tilt, weight = self.mesh.coordinate.coefficients(self.model, self.theta, s, time)
+        stiffness = (rule.slopes.T * rule.weights) @ rule.slopes
+        blocks = (rule.weights * tilt)[..., None] * rule.slopes - stiffness / halves[..., None]
+        masses = np.bincount(self.nodes.ravel(), (rule.weights * halves * weight).ravel())
+        matrix = np.zeros((len(masses), len(masses)))
+        np.add.at(matrix, (self.nodes[:, :, None], self.nodes[:, None, :]), blocks)
+        coordinate = self.mesh.coordinate
+        for end, inwards, boundary in ((0, 1, coordinate.lower), (-1, -1, coordinate.upper)):
+            # The end node carries the speed measure of all beyond it, which decays at this rate. If that is infinite
+            # the node absorbs, as it does at a boundary that is reached and from which the drift does not push away.
+            rate = inwards * (tilt[end, end] + rule.slopes[end] @ np.log(weight[end]) / halves[end, 0])
+            push = inwards * generator(self.model).evaluate([boundary], [time], self.theta)[0]
+            is_trap = np.isfinite(boundary) and push <= 0 and inwards * tilt[end, end] < 0
+            masses[end] += np.inf if is_trap or rate <= 0 else weight[end, end] / rate
+        return matrix / masses[:, None], masses, weight
+
+    def _through_time(self, chances: Array, start: float, length: float) -> Array:
+        """The commutator-free Magnus method of order 4: two exponentials for each piece of the step."""
+        count = PIECES * 2**self.mesh.level
+        lengths, gauss = np.full(len(chances), length / count), np.sqrt(3) / 6
+        for middle in start + length / count * (np.arange(count) + 0.5):
+            early, late = (self._operator(middle + side * gauss * length / count)[0] for side in (-1, 1))
+            for lean in (gauss, -gauss):
+                chances = _advanced(chances, (0.25 + lean) * early + (0.25 - lean) * late, lengths, DOUBLINGS - 2)
+        return chances
+
+
+def _advanced(chances: Array, matrix: Array, lengths: Array, doublings: int) -> Array:
+    """Each row times exp(its length * matrix)."""
+    unit, identity = lengths.min() / 2**doublings, np.eye(len(matrix))
+    system = identity - unit / POLE * matrix
+    if not np.isfinite(system).all():
+        return np.nan * chances
+    sizes = abs(system).max(axis=1)
+    resolvent = _flushed(np.linalg.inv(system / sizes[:, None]) / sizes)
+    rest = identity - resolvent
+
+    def part_of_unit(rows: Array, share: Array | float) -> Array:
+        factors = laguerre.lagvander(POLE * share, TERMS - 1).T[..., None]
+        return functools.reduce(lambda total, f: _flushed(total @ rest) + f * rows, factors[-2::-1], factors[-1] * rows)
+
+    shares, counts = np.modf(lengths / unit)
+    if shares.any():
+        chances = part_of_unit(chances @ resolvent, shares)
+    power, bits = _flushed(part_of_unit(resolvent, 1.0)), counts.astype(int)
+    while True:
+        if (is_odd := bits % 2 == 1).any():
+            chances[is_odd] = _flushed(chances[is_odd] @ power)
+        if not (bits := bits // 2).any():
+            return chances
+        power = _flushed(power @ power)
+
+
+def _flushed(chances: Array) -> Array:
+    """Adding a number and taking it away rounds off all that is far smaller."""
+    chances += NEGLIGIBLE * 1e16
+    chances -= NEGLIGIBLE * 1e16
+    return chances
+
+
+def _scores(below: Array, above: Array) -> Array:
+    """From whichever tail is the smaller."""
+    from scipy.special import ndtri
+
+    return np.where(below < above, 1, -1) * ndtri(np.minimum(below, above).clip(min=1e-17))
