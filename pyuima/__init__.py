@@ -20,6 +20,7 @@ from pyuima.families.jumps.normality import JBtest, snr
 from pyuima.families.levy.qmle import qmleLevy
 from pyuima.fitting.bayes import adaBayes, lseBayes
 from pyuima.fitting.fit_model import fitModel
+from pyuima.fitting.mle import mle
 from pyuima.fitting.qmle import qmle, quasilogl
 from pyuima.gui import yuimaGUI
 from pyuima.highfreq.covariance.cce import cce
@@ -244,6 +245,7 @@ __all__ = [
     "profile",
     "pz_test",
     "qgv",
+    "mle",
     "qmle",
     "qmleDegenerate",
     "qmleL",

@@ -17,7 +17,7 @@ from pyuima.display.result import Result, Summary
 from pyuima.estimation.criteria import AIC, BIC
 from pyuima.estimation.fit import Fit
 from pyuima.forecast.predict import predict
-from pyuima.inputs import Drawn, Names, Numbers, Panels, Vector
+from pyuima.inputs import Drawn, Names, Numbers, Panels, ParameterValues, Vector
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
@@ -171,14 +171,15 @@ def confint(
 
 
 @generics.public
-def logLik(object: Fit) -> float:
-    """The quasi-log-likelihood at a fit's estimates.
+def logLik(object: Fit | Yuima, param: ParameterValues | None = None) -> float:
+    """The log-likelihood or quasi-log-likelihood at a fit's estimates, or the true one at given parameters.
 
     Args:
-        object: A fit. One that has no likelihood is refused.
+        object: A fit, or a model with its data. One that has no likelihood is refused.
+        param: For a model with its data, a value for each parameter, by name.
 
     Returns:
-        The logarithm of the quasi-likelihood.
+        The logarithm of the likelihood.
 
     Example:
         >>> fit = fitModel("gbm", data("SPX500"))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.doubts import Doubt
 from pyuima.errors import ParameterError
 from pyuima.numerics.differences import adapted, hessian, relative_widths
 
@@ -144,6 +145,10 @@ class Contrast(ABC):
     def start_values(self) -> Array:
         """Values from which to choose the start of a parameter that has none, where climbs need the right scale."""
         return np.empty(0)
+
+    def doubts(self, theta: Array) -> tuple[Doubt, ...]:
+        """What `mle` and `logLik` should say of the accuracy of the value at `theta`."""
+        return ()
 
     def refusal(self, theta: Array) -> Exception:
         """The error for a contrast that is undefined at `theta` and at all else that was tried."""

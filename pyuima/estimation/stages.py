@@ -49,9 +49,9 @@ def estimate(problem: Problem, contrast: Contrast, first_stage: Contrast, joint:
     return Estimate(second.theta, covariance, point.value, first.converged and second.converged, cautions)
 
 
-def joint_estimate(problem: Problem, contrast: Contrast) -> Estimate:
+def joint_estimate(problem: Problem, contrast: Contrast, start: Array | None = None) -> Estimate:
     """One search over all free parameters, with the inverse of the whole Hessian."""
-    optimum = problem.maximise(contrast)
+    optimum = problem.maximise(contrast, start=start)
     point = optimum.point or contrast.expand(optimum.theta, problem.free)
     covariance, is_concave = covariance_from(point.curvature(), point.information)
     cautions = () if is_concave else (_not_concave(problem.names(problem.free), "the expected information"),)

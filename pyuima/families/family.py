@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, TypedDict, cast
 
+from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.estimation.bayes.stages import Stages
 from pyuima.estimation.contrast import Contrast
@@ -13,11 +14,13 @@ from pyuima.estimation.likelihood import Terms
 from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import TITLE, joint_estimate
+from pyuima.estimation.true_likelihood import MLE_TITLE, LikelihoodFit
 from pyuima.families.dynamics import Dynamics
 from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Kind
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel
+from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima, yuima_object
 from pyuima.observations.data import Data
 from pyuima.observations.observations import Observations
@@ -61,6 +64,8 @@ class Family(Kind):
     named_models: ClassVar[Mapping[str, NamedModel]] = {}
     #: What the terms of `quasi_likelihood` are, for a family that keeps the default `qmle`.
     terms: ClassVar[Terms] = Terms()
+    #: What the terms of `likelihood` are.
+    true_terms: ClassVar[Terms] = Terms()
 
     def observations(self, model: Model, data: Data) -> Observations:
         """The data as this family's contrasts read them: by default, a path with a series for each equation."""
@@ -81,6 +86,22 @@ class Family(Kind):
             raise self.refusal(call.function.__name__)
         options.refuse_threshold()
         return Fit.from_estimate(TITLE, call, problem, contrast, joint_estimate(problem, contrast), self.terms)
+
+    def likelihood(self, problem: Problem) -> Contrast | None:
+        """The true log-likelihood, or None if it cannot be had for this model."""
+        return None
+
+    def first_estimate(self, problem: Problem) -> Array | None:
+        """A cheap estimate from which `mle` climbs. With None it searches from the problem's own start."""
+        return None
+
+    def mle(self, call: RecordedCall, problem: Problem) -> Fit:
+        """The maximum of `likelihood`. The caller gives the fit's warnings."""
+        if (contrast := self.likelihood(problem)) is None:
+            raise self.refusal("mle")
+        found = joint_estimate(problem, contrast, self.first_estimate(problem))
+        found = found._replace(cautions=found.cautions + contrast.doubts(found.theta))
+        return LikelihoodFit.from_estimate(MLE_TITLE, call, problem, contrast, found, self.true_terms)
 
     def posterior_stages(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Stages:
         """The estimate from which `adaBayes` starts, and its blocks: by default `qmle`'s, and all in one block."""
@@ -129,3 +150,11 @@ def problem_of(
     observations = family.observations(model, yuima.require_data())
     space = family.parameter_space(model, observations)
     return Problem.of(yuima, start, lower, upper, fixed, method, observations=observations, space=space)
+
+
+def problem_at(yuima: Yuima, param: ParameterValues | None) -> Problem:
+    """The problem whose start is `param`, which must give every parameter."""
+    family = family_of(model := yuima_object(yuima).require_model())
+    observations = family.observations(model, yuima.require_data())
+    space = family.parameter_space(model, observations)
+    return Problem(yuima, model, observations, space, parameter_vector(model, param, "param", space.names), guessed=())

@@ -8,7 +8,7 @@ from pyuima.display.text import vector_text
 from pyuima.errors import choose
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.problem import Problem
-from pyuima.families.family import QuasiOptions, problem_of
+from pyuima.families.family import QuasiOptions, problem_at, problem_of
 from pyuima.families.registry import family_of
 from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
@@ -108,10 +108,7 @@ def quasilogl(
     model = yuima_object(yuima).require_model()
     model.require(Trait.LIKELIHOOD, "quasilogl")
     options, family = QuasiOptions(moments=choose(MOMENTS, moments, "moments"), compiled=rcpp), family_of(model)
-    observations = family.observations(model, yuima.require_data())
-    space = family.parameter_space(model, observations)
-    theta = parameter_vector(model, param, "param", space.names)
-    problem = Problem(yuima, model, observations, space, theta, guessed=())
+    theta = (problem := problem_at(yuima, param)).start
     if (contrast := family.quasi_likelihood(problem, options)) is None:
         raise family.refusal("quasilogl")
     if (value := contrast.value(theta)) == -math.inf:

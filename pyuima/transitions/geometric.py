@@ -17,11 +17,13 @@ from pyuima.transitions.transition import Quantiles
 
 
 class Geometric(Generated):
-    def knows_law(self, theta: Array, steps: Steps) -> bool:
+    def is_closed(self, theta: Array, steps: Steps) -> bool:
         return bool((steps.states > 0).all())
 
     @np.errstate(divide="ignore", invalid="ignore")
     def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
+        if not self.is_closed(theta, steps):
+            return super().logpdf(theta, steps, ends)
         logs = np.log(ends)
         return np.where(
             (ends > 0).all(axis=1), self._logarithm.logpdf(theta, _logs(steps), logs) - logs.sum(1), -np.inf
@@ -29,9 +31,13 @@ class Geometric(Generated):
 
     @np.errstate(divide="ignore")
     def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
+        if not self.is_closed(theta, steps):
+            return super().cdf(theta, steps, ends)
         return self._logarithm.cdf(theta, _logs(steps), np.log(ends.clip(min=0)))
 
     def quantiles(self, theta: Array, steps: Steps) -> Quantiles:
+        if not self.is_closed(theta, steps):
+            return super().quantiles(theta, steps)
         normal = self._logarithm.quantiles(theta, _logs(steps))
         return lambda p: np.exp(normal(p))
 

@@ -28,12 +28,14 @@ NEARLY_NORMAL = 2e5
 
 
 class SquareRoot(Generated):
-    def knows_law(self, theta: Array, steps: Steps) -> bool:
+    def is_closed(self, theta: Array, steps: Steps) -> bool:
         alpha, _, gamma = self._parameters(theta)
         return bool(min(alpha, gamma) > 0 and (steps.states >= 0).all())
 
     @np.errstate(all="ignore")
     def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
+        if not self.is_closed(theta, steps):
+            return super().logpdf(theta, steps, ends)
         scale, degrees, centre = self.chi_squared(theta, steps)
         # From zero the law is central, which is the limit of the formula.
         y, centre, order = ends / scale, centre.clip(min=1e-30), degrees / 2 - 1
@@ -43,6 +45,8 @@ class SquareRoot(Generated):
     def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
         from scipy.special import chndtr, ndtr
 
+        if not self.is_closed(theta, steps):
+            return super().cdf(theta, steps, ends)
         scale, degrees, centre = self.chi_squared(theta, steps)
         y, (size, power, mean, sd) = ends.clip(min=0) / scale, _normal_power(degrees, centre)
         return chndtr(y, degrees, centre, out=ndtr(((y / size) ** power - mean) / sd), where=size < NEARLY_NORMAL)
@@ -50,6 +54,8 @@ class SquareRoot(Generated):
     def quantiles(self, theta: Array, steps: Steps) -> Quantiles:
         from scipy.special import chndtrix, ndtri
 
+        if not self.is_closed(theta, steps):
+            return super().quantiles(theta, steps)
         scale, degrees, centre = self.chi_squared(theta, steps)
         size, power, mean, sd = _normal_power(degrees, centre)
 

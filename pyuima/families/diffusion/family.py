@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from pyuima.arrays import Array
 from pyuima.doubts import Doubt
-from pyuima.errors import DiscretisationWarning, TwoStageWarning
+from pyuima.errors import DiscretisationWarning, ModelError, TwoStageWarning
 from pyuima.estimation.bayes.stages import Stages, scale_then_drift
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Estimate, Fit
@@ -15,6 +16,8 @@ from pyuima.families.diffusion.default_fit import most_accurate_fit
 from pyuima.families.diffusion.dynamics import DiffusionDynamics
 from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
 from pyuima.families.diffusion.moment_matching.exact import exact_estimate
+from pyuima.families.diffusion.moment_matching.start import euler_start
+from pyuima.families.diffusion.likelihood import DiffusionLikelihood
 from pyuima.families.diffusion.named import NAMED_DIFFUSIONS
 from pyuima.families.diffusion.step_bias import REMEDY, discretisation_doubts
 from pyuima.families.dynamics import Dynamics
@@ -55,6 +58,22 @@ class Diffusion(EquationFamily):
         if options.moments == "exact":
             return Fit.from_estimate(TITLE, call, problem, *exact_estimate(problem, options.compiled), EXACT_MOMENTS)
         return Fit.from_estimate(TITLE, call, problem, *_checked_euler_estimate(problem, options), EULER)
+
+    def likelihood(self, problem: Problem) -> Contrast | None:
+        contrast = DiffusionLikelihood(self.transition(problem.model), problem.increments)
+        is_known = contrast.transition.knows_law(problem.start, contrast.steps.take(slice(1)))
+        return contrast if is_known and any(problem.model.diffusion) else None
+
+    def first_estimate(self, problem: Problem) -> Array:
+        return euler_start(problem, None)
+
+    def refusal(self, verb: str) -> ModelError:
+        if verb not in ("mle", "logLik"):
+            return super().refusal(verb)
+        return ModelError(
+            f"{verb} covers diffusions with noise in one equation, and linear or geometric systems. For others the "
+            'true likelihood is not known: see qmle with moments="exact".'
+        )
 
     def posterior_stages(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Stages:
         """Euler's likelihood has two stages, unless a parameter is in both the drift and the diffusion."""

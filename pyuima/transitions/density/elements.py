@@ -154,6 +154,11 @@ def _advanced(chances: Array, matrix: Array, lengths: Array, doublings: int) -> 
         return np.nan * chances
     sizes = abs(system).max(axis=1)
     resolvent = _flushed(np.linalg.inv(system / sizes[:, None]) / sizes)
+    # Near a boundary the rates are huge, and their rounding acts as a loss of mass. It leaves differences alone, so
+    # one step of iterative refinement on those removes it.
+    on_differences = -matrix.cumsum(axis=1)[:, :-1] * ((matrix[:, :-1] != 0) & (matrix[:, 1:] != 0))
+    residual = identity - resolvent + unit / POLE * on_differences @ np.diff(resolvent, axis=0)
+    resolvent = _flushed(resolvent + resolvent @ _flushed(residual))
     rest = identity - resolvent
 
     def part_of_unit(rows: Array, share: Array | float) -> Array:

@@ -91,7 +91,8 @@ def mesh_for(
     """A mesh for the paths that join the steps' starts to `ends`, or for all paths. None if it would be too large."""
     points = np.append(steps.states, [] if ends is None else ends)
     # A start on a boundary is infinitely far along the coordinate, and is taken just inside.
-    points = points + 1e-12 * ((points == space[0]) * 1.0 - (points == space[1])) * np.maximum(abs(points), 1)
+    push = generator(model).evaluate([points], [steps.times[0]], theta)[0]
+    points = points + np.where(np.isin(points, space), 1e-7 * steps.lengths.min() * push, 0)
     times = steps.times[0] + steps.longest * np.linspace(0, 1, 7 if generator(model).depends_on_time else 1)[:, None]
     extremes, fineness = np.array([points.min(), points.max()]), REFINEMENT**level
     spread = np.sqrt(generator(model).evaluate([extremes], [times], theta)[1].max(axis=0) * steps.lengths.min())

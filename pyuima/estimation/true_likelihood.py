@@ -1,0 +1,121 @@
+"""The likelihood of a fully observed Markov path, and the fit at the maximum of any true likelihood."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.doubts import Doubt
+from pyuima.errors import DataError, FitWarning, quoted
+from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.fit import Fit
+from pyuima.estimation.increments import Increments
+from pyuima.rlang.numbers import format_number
+from pyuima.transitions.moments.steps import Steps
+from pyuima.transitions.transition import ACCURACY, Density, Transition
+
+MLE_TITLE = "Maximum likelihood estimation"
+#: The nanoseconds that one evaluation may spend on meshes, roughly.
+SEARCH_BUDGET = 1e9
+#: An error in the log-likelihood of this size is reported.
+NOTABLE_ERROR = 0.05
+#: The sandwich is called for if it raises a variance by this share, and by this many of the standard deviations that
+#: the ratio has for the scale of normal noise, which are sqrt(14 / n).
+EXCESS_SHARE, EXCESS_DEVIATIONS = 0.2, 3.0
+
+
+class PathLikelihood(Contrast):
+    """The log-densities of a path's steps under a transition."""
+
+    is_local = True
+
+    def __init__(self, transition: Transition, increments: Increments) -> None:
+        self.transition, self.increments = transition, increments
+        self.steps = Steps.of(increments.states.T, increments.times, increments.steps)
+        later = increments.observations.values[1:]
+        self.ends = later if increments.kept is None else later[increments.kept]
+
+    def density(self, theta: Array) -> Density:
+        return self.transition.density(theta, self.steps, self.ends, SEARCH_BUDGET)
+
+    def terms(self, theta: Array) -> Array:
+        return self.density(theta).values
+
+    def scores(self, theta: Array, free: Positions) -> Array:
+        return _Smooth(self.density(theta).nearby).scores(theta, free)
+
+    @np.errstate(all="ignore")
+    def expand(self, theta: Array, free: Positions) -> Expansion:
+        density = self.density(theta)
+        if not math.isfinite(value := float(density.values.sum())):
+            return undefined(theta, free)
+        point = _Smooth(density.nearby).expand(theta, free)
+        return point._replace(value=value) if point.value > -math.inf else point
+
+    def doubts(self, theta: Array) -> tuple[Doubt, ...]:
+        """One if the densities that miss their accuracy could matter."""
+        errors = self.density(theta).errors
+        if (total := errors[errors > ACCURACY].sum()) < NOTABLE_ERROR:
+            return ()
+        size = f"about {format_number(total, 2)}" if math.isfinite(total) else "an unknown amount"
+        count = f"{(errors > ACCURACY).sum():,} of {len(errors):,} steps"
+        return (Doubt(f"The density of {count} is inexact, so the log-likelihood may be off by {size}.", FitWarning),)
+
+    def refusal(self, theta: Array) -> Exception:
+        is_impossible = ~np.isfinite(self.terms(theta))
+        first = int(is_impossible.argmax())
+        start, end = (", ".join(map(format_number, row[first])) for row in (self.steps.states, self.ends))
+        return DataError(
+            f"The model gives no density to the step from {start} to {end} at time {self.increments.time_text(first)} "
+            f"({is_impossible.sum():,} of {len(self.ends):,} steps are so). The data may leave its state space."
+        )
+
+
+class _Smooth(Contrast):
+    def __init__(self, terms: Callable[[Array], Array]) -> None:
+        self._terms = terms
+
+    def terms(self, theta: Array) -> Array:
+        return self._terms(theta)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LikelihoodFit(Fit):
+    """Its covariance is the inverse of the observed Hessian. Intervals and draws take the sandwich where the scores
+    vary far more than that implies, as they do if the residuals have heavier tails than the model."""
+
+    @functools.cached_property
+    def _sandwich(self) -> Array | None:
+        if not self.problem.free or self.unidentified or not self.require_likelihood("mle").terms.is_one_each:
+            return None
+        influences = self.covariance @ self.contrast.scores(self.theta, self.problem.free)
+        return np.asarray(np.einsum("ik,jk", influences, influences))
+
+    @functools.cached_property
+    def inflation(self) -> Array:
+        ones = np.ones(len(self.names))
+        ratios = ones if self._sandwich is None else self._sandwich.diagonal() / self.covariance.diagonal()
+        is_called_for = (ratios > 1 + max(EXCESS_SHARE, EXCESS_DEVIATIONS * math.sqrt(14 / self.nobs))).any()
+        return ratios if is_called_for else ones
+
+    @property
+    def _robust(self) -> Fit:
+        covariance = self.covariance if self._sandwich is None or (self.inflation == 1).all() else self._sandwich
+        return replace(self, covariance=covariance)
+
+    def interval(self, tails: Array) -> Array:
+        return Fit.interval(self._robust, tails)
+
+    def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
+        return Fit.draws_of_theta(self._robust, count, generator)
+
+    def remarks(self) -> list[str]:
+        names = [name for name, ratio in zip(self.names, self.inflation, strict=True) if ratio > 1 + EXCESS_SHARE]
+        note = (
+            "Note: The residuals vary more than the model allows, so confint, profile and predict use the sandwich "
+            f"covariance. It gives {quoted(names)} errors up to {math.sqrt(self.inflation.max(initial=1)):.1f} times these."
+        )
+        return [*super().remarks(), *([note] if names else [])]

@@ -1,0 +1,60 @@
+"""`mle`, and `logLik` at given parameters: the true likelihood."""
+
+import math
+
+from pyuima.estimation.fit import Fit
+from pyuima.families.family import problem_at, problem_of
+from pyuima.families.registry import family_of
+from pyuima.inputs import ParameterValues
+from pyuima.model.yuima import Yuima
+from pyuima.rlang import generics
+from pyuima.rlang.arguments import r_function
+from pyuima.rlang.calls import RecordedCall
+
+
+@r_function()
+def mle(
+    yuima: Yuima,
+    start: ParameterValues | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
+    fixed: ParameterValues | None = None,
+) -> Fit:
+    """Maximise the true likelihood, which has no bias from the length of the steps.
+
+    A fully observed path is taken given its first value. `vcov` is the inverse of the observed Hessian. Where the
+    residuals vary more than the model allows, `confint`, `profile` and `predict` use the sandwich, and the fit says so.
+
+    Args:
+        yuima: A model and its data.
+        start: Start values by name. Those left out are found from the data.
+        lower: Lower bounds by name.
+        upper: Upper bounds by name.
+        fixed: Values, by name, of the parameters that are not to be estimated.
+
+    Returns:
+        A fit like `qmle`'s.
+
+    Example:
+        >>> rates = setData(data("TBill") / 100, delta=0.25)
+        >>> coef(mle(setYuima(rates, namedModel("cir")))).round(3)["kappa"].item()
+        0.04
+    """
+    call = RecordedCall.of(mle, locals())
+    problem = problem_of(yuima, start, lower, upper, fixed)
+    return family_of(problem.model).mle(call, problem).with_warnings()
+
+
+@generics.logLik.register(Yuima)
+@r_function()
+def log_likelihood(object: Yuima, param: ParameterValues | None = None) -> float:
+    """The log-likelihood that `mle` maximises, at the values that `param` gives by name."""
+    problem = problem_at(object, param)
+    family = family_of(problem.model)
+    if (contrast := family.likelihood(problem)) is None:
+        raise family.refusal("logLik")
+    if (value := contrast.value(problem.start)) == -math.inf:
+        raise contrast.refusal(problem.start)
+    for doubt in contrast.doubts(problem.start):
+        doubt.warn()
+    return value
