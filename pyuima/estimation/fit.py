@@ -68,6 +68,8 @@ class Fit(FitMethods):
     converged: bool = True
     #: The estimator's own doubts, beyond those that `doubts` reads from the other fields.
     cautions: tuple[Doubt, ...] = field(default=(), kw_only=True)
+    #: The sandwich covariance, if intervals are to use it in place of `covariance`.
+    robust: Array | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_estimate(

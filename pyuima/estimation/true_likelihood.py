@@ -1,15 +1,15 @@
 """The likelihood of a fully observed Markov path, and the fit at the maximum of any true likelihood."""
 
-import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
-from pyuima.errors import DataError, FitWarning, quoted
+from pyuima.errors import DataError, FitWarning
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.increments import Increments
@@ -84,38 +84,23 @@ class _Smooth(Contrast):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LikelihoodFit(Fit):
-    """Its covariance is the inverse of the observed Hessian. Intervals and draws take the sandwich where the scores
-    vary far more than that implies, as they do if the residuals have heavier tails than the model."""
+    """A maximum of a true likelihood. Its covariance is the inverse of the observed Hessian."""
 
-    @functools.cached_property
-    def _sandwich(self) -> Array | None:
+    def checked(self) -> Self:
+        """With the sandwich as `robust` if the scores vary far more than the Hessian implies, as with heavy tails."""
         if not self.problem.free or self.unidentified or not self.require_likelihood("mle").terms.is_one_each:
-            return None
+            return self
         influences = self.covariance @ self.contrast.scores(self.theta, self.problem.free)
-        return np.asarray(np.einsum("ik,jk", influences, influences))
-
-    @functools.cached_property
-    def inflation(self) -> Array:
-        ones = np.ones(len(self.names))
-        ratios = ones if self._sandwich is None else self._sandwich.diagonal() / self.covariance.diagonal()
-        is_called_for = (ratios > 1 + max(EXCESS_SHARE, EXCESS_DEVIATIONS * math.sqrt(14 / self.nobs))).any()
-        return ratios if is_called_for else ones
-
-    @property
-    def _robust(self) -> Fit:
-        covariance = self.covariance if self._sandwich is None or (self.inflation == 1).all() else self._sandwich
-        return replace(self, covariance=covariance)
-
-    def interval(self, tails: Array) -> Array:
-        return Fit.interval(self._robust, tails)
-
-    def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
-        return Fit.draws_of_theta(self._robust, count, generator)
+        sandwich = np.einsum("ik,jk", influences, influences)
+        most = 1 + max(EXCESS_SHARE, EXCESS_DEVIATIONS * math.sqrt(14 / influences.shape[1]))
+        return replace(self, robust=sandwich) if (sandwich.diagonal() > most * self.errors**2).any() else self
 
     def remarks(self) -> list[str]:
-        names = [name for name, ratio in zip(self.names, self.inflation, strict=True) if ratio > 1 + EXCESS_SHARE]
-        note = (
+        if self.robust is None:
+            return super().remarks()
+        ratios = np.sqrt(self.robust.diagonal()) / self.errors
+        return [
+            *super().remarks(),
             "Note: The residuals vary more than the model allows, so confint, profile and predict use the sandwich "
-            f"covariance. It gives {quoted(names)} errors up to {math.sqrt(self.inflation.max(initial=1)):.1f} times these."
-        )
-        return [*super().remarks(), *([note] if names else [])]
+            f"covariance. It makes the error of '{self.names[ratios.argmax()]}' {ratios.max():.1f} times as large.",
+        ]

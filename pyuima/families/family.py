@@ -101,7 +101,7 @@ class Family(Kind):
             raise self.refusal("mle")
         found = joint_estimate(problem, contrast, self.first_estimate(problem))
         found = found._replace(cautions=found.cautions + contrast.doubts(found.theta))
-        return LikelihoodFit.from_estimate(MLE_TITLE, call, problem, contrast, found, self.true_terms)
+        return LikelihoodFit.from_estimate(MLE_TITLE, call, problem, contrast, found, self.true_terms).checked()
 
     def posterior_stages(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Stages:
         """The estimate from which `adaBayes` starts, and its blocks: by default `qmle`'s, and all in one block."""

@@ -7,12 +7,10 @@ from collections.abc import Mapping
 from pyuima.display.text import vector_text
 from pyuima.errors import choose
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.problem import Problem
 from pyuima.families.family import QuasiOptions, problem_at, problem_of
 from pyuima.families.registry import family_of
 from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
-from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima, yuima_object
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall

@@ -80,11 +80,12 @@ def test_the_density_of_a_system_is_joint():
 
 
 def test_what_a_transition_lacks_is_refused_by_name():
-    well, step, merton = transition("x-x^3", "1"), Steps.of([0], 0, 1), namedModel("merton")
+    well = transition(["x-x^3", "x-y"], [["1", "0"], ["0", "1"]], state_variable=["x", "y"])
+    step, merton = Steps.of([0, 0], 0, 1), namedModel("merton")
     assert not well.knows_law(NONE, step)
     with pytest.raises(ModelError, match="transition density"):
         well.logpdf(NONE, step, step.states)
     with pytest.raises(ModelError, match="conditional moments"):
-        family_of(merton).transition(merton).moments(np.ones(5), step)
+        family_of(merton).transition(merton).moments(np.ones(5), Steps.of([0], 0, 1))
     with pytest.raises(ModelError, match="fractional"):
         transition("0", "1", hurst=0.7)

@@ -14,10 +14,10 @@ from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.estimation.stages import TITLE, euler_estimate
 from pyuima.families.diffusion.default_fit import most_accurate_fit
 from pyuima.families.diffusion.dynamics import DiffusionDynamics
+from pyuima.families.diffusion.likelihood import DiffusionLikelihood
 from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
 from pyuima.families.diffusion.moment_matching.exact import exact_estimate
 from pyuima.families.diffusion.moment_matching.start import euler_start
-from pyuima.families.diffusion.likelihood import DiffusionLikelihood
 from pyuima.families.diffusion.named import NAMED_DIFFUSIONS
 from pyuima.families.diffusion.step_bias import REMEDY, discretisation_doubts
 from pyuima.families.dynamics import Dynamics

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -125,7 +126,7 @@ def mesh_for(
         return None
     kinks = _joints(model, theta, coordinate, s, times[0, 0])
     marks = np.interp([s[0], *kinks, s[-1]], s, counts)
-    between = [np.linspace(a, b, int(b - a) + 2)[1:-1] for a, b in zip(marks[:-1], marks[1:], strict=True)]
+    between = [np.linspace(a, b, int(b - a) + 2)[1:-1] for a, b in itertools.pairwise(marks)]
     edges = np.unique([s[0], *kinks, s[-1], *np.interp(np.concatenate(between), counts, s)])
     rule = legendre_rule(16)
     for _ in range(HALVINGS + 2 * level):

@@ -205,7 +205,9 @@ class Solver:
 
     def _mesh(self, space: Space, rows: Rows, ends: Array | None, level: int) -> Mesh | None:
         self.budget -= 1e6
-        return mesh_for(self.model, self.theta, space, self.steps.take(rows), ends if ends is None else ends[rows], level)
+        return mesh_for(
+            self.model, self.theta, space, self.steps.take(rows), ends if ends is None else ends[rows], level
+        )
 
     def _laws(self, patch: Patch) -> Laws:
         self.budget -= work(self.model, patch.mesh)
