@@ -1,12 +1,13 @@
 """The yuima object: a model, its sampling and its data, together."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, runtime_checkable
 
 import pandas as pd
 
 from pyuima.display.latex import Latex
 from pyuima.errors import DataError, InputError, ModelError
+from pyuima.model.characteristic import Characteristic
 from pyuima.model.model import Model
 from pyuima.observations.data import Data, get_zoo_data
 from pyuima.observations.path import ObservedPath
@@ -16,13 +17,23 @@ from pyuima.rlang.arguments import r_function
 from pyuima.rlang.generics import plot, toLatex
 
 
+@runtime_checkable
+class Functional(Protocol):
+    """A functional of the path, from `setFunctional`."""
+
+    def attached(self, yuima: "Yuima") -> "Yuima":
+        """The object with this functional, whose simulation then serves it."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Yuima:
-    """Made by `setYuima` or `simulate`. Any of the three slots may be None."""
+    """Made by `setYuima` or `simulate`. Any slot may be None."""
 
     data: Data | None = None
     model: Model | None = None
     sampling: Sampling | None = None
+    characteristic: Characteristic | None = field(default=None, kw_only=True)
+    functional: Functional | None = field(default=None, kw_only=True)
 
     def require_model(self) -> Model:
         if self.model is None:
@@ -55,7 +66,13 @@ class Yuima:
 
 
 @r_function()
-def setYuima(data: Data | Yuima | None = None, model: Model | None = None, sampling: Sampling | None = None) -> Yuima:
+def setYuima(
+    data: Data | Yuima | None = None,
+    model: Model | None = None,
+    sampling: Sampling | None = None,
+    characteristic: Characteristic | None = None,
+    functional: Functional | None = None,
+) -> Yuima:
     """Put a model together with data to fit, or with a sampling to simulate on.
 
     Args:
@@ -64,6 +81,8 @@ def setYuima(data: Data | Yuima | None = None, model: Model | None = None, sampl
         model: A model from `setModel`.
         sampling: The times to simulate at, from `setSampling`. Data without times take these, and data with times
             must agree with them.
+        characteristic: A record from `setCharacteristic`.
+        functional: A functional from `setFunctional`.
 
     Returns:
         The yuima object, which `simulate` and the estimators take.
@@ -74,7 +93,12 @@ def setYuima(data: Data | Yuima | None = None, model: Model | None = None, sampl
         ['sigma']
     """
     data = data.require_data() if isinstance(data, Yuima) else data
-    slots = {"data": (data, Data), "model": (model, Model), "sampling": (sampling, Sampling)}
+    slots: dict[str, tuple[object, type]] = {
+        "data": (data, Data),
+        "model": (model, Model),
+        "sampling": (sampling, Sampling),
+    }
+    slots |= {"characteristic": (characteristic, Characteristic), "functional": (functional, Functional)}
     for name, (given, kind) in slots.items():
         if given is not None and not isinstance(given, kind):
             raise InputError(f"{name} must be made by set{kind.__name__}, but it is a {type(given).__name__}.")
@@ -87,7 +111,9 @@ def setYuima(data: Data | Yuima | None = None, model: Model | None = None, sampl
         data = data.timed_by(sampling)
     if data is not None and model is not None and len(data.names) == model.equation_number:
         data = data.for_states(model.state_variable)
-    return Yuima(data, model, data.sampling if sampling is None and data is not None else sampling)
+    sampling = data.sampling if sampling is None and data is not None else sampling
+    yuima = Yuima(data, model, sampling, characteristic=characteristic)
+    return yuima if functional is None else functional.attached(yuima)
 
 
 def yuima_object(given: object) -> Yuima:

@@ -66,6 +66,11 @@ class Ensemble:
         return read_only(np.moveaxis(self.states, -1, 0))
 
     @property
+    def names(self) -> list[str]:
+        """The series, in the order of the last axis of `paths`."""
+        return self.model.state_variable
+
+    @property
     def times(self) -> Array:
         return self.clock.times
 
@@ -82,9 +87,9 @@ class Ensemble:
     def __getitem__(self, which: slice | Vector) -> Ensemble: ...
     def __getitem__(self, which: Any) -> Yuima | Ensemble:
         states = self.states[..., which]
-        if states.ndim == 3:
-            return replace(self, states=states)
-        values = read_only(np.ascontiguousarray(states))
+        return replace(self, states=states) if states.ndim == 3 else self._path(read_only(np.ascontiguousarray(states)))
+
+    def _path(self, values: Array) -> Yuima:
         return setYuima(Data((Block(self.clock, values, default_names(values.shape[1])),)), self.model)
 
     def __iter__(self) -> Iterator[Yuima]:
@@ -104,7 +109,7 @@ class Ensemble:
         values = self._in_parts(lambda part: np.moveaxis(np.quantile(np.sort(part), levels.ravel(), axis=-1), 0, -1))
         if not levels.ndim:
             return self._by_time(values[..., 0])
-        names = self.model.state_variable
+        names = self.names
         columns = pd.MultiIndex.from_product([names, levels]) if len(names) > 1 else levels
         return pd.DataFrame(values.reshape(len(values), -1), self._index, columns)
 
@@ -133,14 +138,14 @@ class Ensemble:
     def to_frame(self) -> pd.DataFrame:
         """A row for each path and time, and a column for each state."""
         index = pd.MultiIndex.from_product([range(len(self)), self._index], names=["path", self._index.name])
-        return pd.DataFrame(self.paths.reshape(len(index), -1), index, self.model.state_variable)
+        return pd.DataFrame(self.paths.reshape(len(index), -1), index, self.names)
 
     @property
     def _index(self) -> pd.Index:
         return self.clock.index.rename(self.model.time_variable)
 
     def _by_time(self, values: Array) -> pd.Series | pd.DataFrame:
-        return pd.DataFrame(values, self._index, self.model.state_variable).squeeze(axis="columns")
+        return pd.DataFrame(values, self._index, self.names).squeeze(axis="columns")
 
     def _in_parts(self, statistic: Callable[[Array], Array]) -> Array:
         """A statistic that copies its input is taken over a few times at once, to spare memory."""
@@ -149,7 +154,7 @@ class Ensemble:
             return np.concatenate([statistic(part) for part in parts])
 
     def _position(self, state: str | int) -> int:
-        names = self.model.state_variable
+        names = self.names
         name = names[state] if isinstance(state, int) and -len(names) <= state < len(names) else str(state)
         return choose({name: i for i, name in enumerate(names)}, name, "state")
 
@@ -162,7 +167,7 @@ class Ensemble:
 
 @summary.register(Ensemble)
 def _summary(object: Ensemble) -> Summary:
-    ends = pd.DataFrame(object.states[-1].T, columns=object.model.state_variable)
+    ends = pd.DataFrame(object.states[-1].T, columns=object.names)
     columns = {"Mean": ends.mean(skipna=False), "Std. Error": ends.sem(skipna=False), "Sd": ends.std(skipna=False)}
     table = pd.DataFrame(columns | {f"{level:.0%}": ends.quantile(level) for level in (0.05, 0.5, 0.95)})
     return Summary(f"{object}\n\nAt the last time:\n{table_text(table)}", end=table)
@@ -173,7 +178,7 @@ def _summary(object: Ensemble) -> Summary:
 def plot_ensemble(x: Ensemble, levels: ArrayLike = (0.5, 0.8, 0.95), paths: int = 3, ax: Panels | None = None) -> Drawn:
     """A fan for each state: the median, central bands that hold these shares of the paths, and the first few paths."""
     shares = np.sort(np.ravel(levels))[::-1]
-    names, shown = x.model.state_variable, as_count(paths, "paths", least=0)
+    names, shown = x.names, as_count(paths, "paths", least=0)
     quantiles = x.quantile([0.5, *(1 - shares) / 2, *(1 + shares) / 2]).to_numpy().reshape(len(x.clock), len(names), -1)
     axes = panels(len(names), ax=ax, sharex=True)
     if len(axes) != len(names):
