@@ -62,7 +62,7 @@ def loop_source(model: Model, step: Step, inputs: list[Input], varied: bool) -> 
     if step.jumps:
         arguments.append("jumps")
         loads["0, 0"].append("first, owners, sizes = jumps")
-        marks = {mark: f"sizes[j, {i}]" for i, mark in enumerate(model.marks)}
+        marks = {mark: f"sizes[j, {i}]" for i, mark in enumerate([*model.marks, *step.jumps.extras])}
         each_jump = ["p = owners[j]", *update(step.jumps.next_state, names | marks)]
         each_step += _block("for j in range(first[k], first[k + 1]):", each_jump)
     body = [*loads["0, 0"], *_block("for k in range(steps):", each_step)]

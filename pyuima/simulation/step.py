@@ -43,6 +43,8 @@ class Jumps(NamedTuple):
     source: Callable[[Batch], Iterator[JumpList]]
     #: About the most jumps that a path expects in a step.
     busiest: Callable[[Batch], float]
+    #: The symbols for any further columns of the sizes.
+    extras: Sequence[sympy.Symbol] = ()
 
 
 @dataclass(frozen=True, eq=False)

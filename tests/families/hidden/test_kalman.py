@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
+from pyuima.codegen import lanes
 from pyuima.families.hidden.linear import kalman
 from pyuima.families.hidden.linear.likelihood import KalmanContrast
 from pyuima.families.hidden.linear.smoother import path_draws, smoothed
@@ -17,8 +18,8 @@ from pyuima.numerics.exponentials import linear_moments
 
 @pytest.fixture(autouse=True)
 def _interpreted(monkeypatch):
-    monkeypatch.setattr(kalman, "INTERPRETED_ROWS", np.inf)
-    monkeypatch.setattr(kalman, "_rows_filtered", Counter())
+    monkeypatch.setattr(lanes, "INTERPRETED_ROWS", np.inf)
+    monkeypatch.setattr(lanes, "_rows_filtered", Counter())
 
 
 def random_case(seed, d, k, regimes=1, batch=1, n=9):
@@ -75,7 +76,7 @@ def test_readings_without_error():
 
 
 def test_the_compiled_filter_takes_a_batch_in_blocks_and_ignores_a_broken_member(monkeypatch):
-    monkeypatch.setattr(kalman, "INTERPRETED_ROWS", 0)
+    monkeypatch.setattr(lanes, "INTERPRETED_ROWS", 0)
     monkeypatch.setattr(kalman, "BLOCK", 16)
     system, readings = random_case(2, 2, 2, batch=11, n=70)
     expected = [conditioned(system, readings, member)[0] for member in range(11)]

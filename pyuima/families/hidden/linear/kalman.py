@@ -3,25 +3,20 @@
 The series of a row are read in turn, so each innovation is given all earlier rows and the earlier series of its own.
 """
 
-import importlib
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.codegen.lanes import LANES, lane_array
-from pyuima.families.hidden.linear.recursion import BITS, LAW, SERIES, filter_rows, series_length
+from pyuima.codegen.lanes import LANES, form_for, lane_array
+from pyuima.families.hidden.linear.recursion import LAW, SERIES, filter_rows, workspace_for
 from pyuima.families.hidden.linear.system import LinearSystem, Readings
 
 #: Rows are filtered this many at a time, so that the results stay in cache and a long job can be interrupted.
 BLOCK = 4000
-#: The interpreter filters this many rows of one state, in about the time that numba takes to load, before numba does.
-INTERPRETED_ROWS = 6000
 
-_rows_filtered: Counter[int] = Counter()
 _NOTHING_KEPT = np.empty((0, 2, 0, 0))
 
 
@@ -58,8 +53,7 @@ class _Filter:
         self.readings, self.count, self.d = readings, count, system.slope.shape[-1]
         self.axes, self.diffuse, self.unresolved = tuple(range(self.d)), len(system.start.diffuse), 0
         self.longest, self.bits = 0.0 if system.is_discrete else readings.longest, 6 if readings.is_varied else 1
-        rungs = (BITS // self.bits) * (2**self.bits - 1)
-        self.work = lane_array(SERIES + series_length.py_func(self.axes) + rungs, self.d, 2 * self.d + 1)
+        self.work = workspace_for(self.axes, self.bits)
         self.members = np.minimum(np.arange(first, first + LANES), first + count - 1)
         slope = system.slope - np.eye(self.d) if system.is_discrete else system.slope
         known = -np.diag([float(i not in system.start.diffuse) for i in self.axes])[None, None]
@@ -88,14 +82,9 @@ class _Filter:
             )
 
     def _recursion(self, rows: slice) -> Callable[..., int]:
-        if _rows_filtered[self.d] <= INTERPRETED_ROWS:
-            # The first block stands for all, since the others are sure to follow.
-            effort = self.d**2 * (3 if self.bits > 1 or len(self.system[0]) > 1 else 1)
-            _rows_filtered[self.d] += 0 if rows.start else len(self.readings) * effort
-            if _rows_filtered[self.d] <= INTERPRETED_ROWS:
-                return filter_rows.interpreted
-            importlib.import_module("pyuima.codegen.lane_type")
-        return filter_rows.compiled
+        # The first block stands for all, since the others are sure to follow.
+        effort = self.d**2 * (3 if self.bits > 1 or len(self.system[0]) > 1 else 1)
+        return form_for(filter_rows, self.d, 0 if rows.start else len(self.readings) * effort)
 
 
 def _filters(system: LinearSystem, readings: Readings) -> Iterator[_Filter]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
-from pyuima.codegen.lanes import LANES, as_lanes
+from pyuima.codegen.lanes import LANES, as_lanes, lane_array
 
 Axes = tuple[int, ...]
 
@@ -36,6 +36,12 @@ def series_length(axes: Axes) -> int:
     return 2 * len(axes) + 6
 
 
+def workspace_for(axes: Axes, bits: int) -> Array:
+    """Room for the blocks, with a ladder in base 2^bits."""
+    rungs = (BITS // bits) * (2**bits - 1)
+    return lane_array(SERIES + series_length.py_func(axes) + rungs, len(axes), 2 * len(axes) + 1)
+
+
 @_inlined
 def _largest(vector: Array) -> float:
     """Lanes that have overflowed are lost anyway, and must not spoil the others."""
@@ -47,7 +53,7 @@ def _largest(vector: Array) -> float:
 
 
 @_inlined
-def _copy(axes: Axes, source: Array, factor: float, target: Array) -> None:
+def copy_block(axes: Axes, source: Array, factor: float, target: Array) -> None:
     for i in range(len(axes)):
         for j in range(2 * len(axes) + 1):
             target[i, j] = source[i, j] * factor
@@ -74,7 +80,7 @@ def _advance(axes: Axes, block: Array, step: Array, half: Array, first_column: i
 
 
 @_inlined
-def _expand(axes: Axes, series: Array) -> float:
+def expand_series(axes: Axes, series: Array) -> float:
     """Fill in Taylor's series of the transition from its first term [A, c, S], and give the time for which it holds."""
     d, count, factorial, norm = len(axes), series_length(axes), 1.0, 0.0
     for term in range(1, count):
@@ -107,7 +113,7 @@ def _sum_series(axes: Axes, series: Array, length: float, block: Array) -> None:
 
 
 @_inlined
-def _transition(axes: Axes, work: Array, length: float, short: float, bits: int, rungs: int) -> int:
+def step_transition(axes: Axes, work: Array, length: float, short: float, bits: int, rungs: int) -> int:
     """The transition over `length`, as a remainder by the series and whole short times by their digits in base 2^bits.
 
     The ladder has a rung for each digit in each place, which is made when first needed. Returns how many there are.
@@ -122,7 +128,7 @@ def _transition(axes: Axes, work: Array, length: float, short: float, bits: int,
         digit = count & digits
         if digit:
             while rungs < place + digit:
-                _copy(axes, ladder[rungs - 1], 1.0, ladder[rungs])
+                copy_block(axes, ladder[rungs - 1], 1.0, ladder[rungs])
                 _advance(axes, ladder[rungs], ladder[(rungs - 1) // digits * digits], work[SCRATCH], 0)
                 rungs += 1
             _advance(axes, work[STEP], ladder[place + digit - 1], work[SCRATCH], 0)
@@ -216,17 +222,17 @@ def filter_rows(
     for row in range(len(steps)):
         regime = min(regimes[row], len(dynamics) - 1)
         if math.isnan(steps[row]):
-            _copy(axes, starts[min(regimes[row], len(starts) - 1)], 1.0, law)
+            copy_block(axes, starts[min(regimes[row], len(starts) - 1)], 1.0, law)
             unresolved = diffuse
         else:
             if not longest:
-                _copy(axes, dynamics[regime], 1.0, step)
+                copy_block(axes, dynamics[regime], 1.0, step)
             elif regime != expanded or steps[row] != length:
                 if regime != expanded:
-                    _copy(axes, dynamics[regime], longest, work[SERIES])
-                    expanded, short, rungs = regime, _expand(axes, work[SERIES:]), 0
+                    copy_block(axes, dynamics[regime], longest, work[SERIES])
+                    expanded, short, rungs = regime, expand_series(axes, work[SERIES:]), 0
                 length = steps[row]
-                rungs = _transition(axes, work, length / longest, short, bits, rungs)
+                rungs = step_transition(axes, work, length / longest, short, bits, rungs)
             if unresolved:
                 _advance(axes, law, step, scratch, 0)
             else:
