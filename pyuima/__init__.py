@@ -110,6 +110,7 @@ from pyuima.model.named import NAMED_MODELS, namedModel
 from pyuima.model.yuima import Yuima, setYuima
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
+from pyuima.observations.panel_intake import setPanel
 from pyuima.observations.sampling import Sampling, setSampling
 from pyuima.rlang.random import rexp, rnorm, runif, set_seed
 from pyuima.selection.information_criteria import IC
@@ -286,6 +287,7 @@ __all__ = [
     "setMap",
     "setModel",
     "setPPR",
+    "setPanel",
     "setPoisson",
     "setSampling",
     "setYuima",

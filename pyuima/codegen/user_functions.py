@@ -97,6 +97,13 @@ class Callee(sympy.AtomicExpr):
         """The function point by point, as it may not be written for arrays."""
         return np.vectorize(self._at_point, otypes=[float])(*arguments)[()]
 
+    def slope(self, call: UserCall, position: int) -> sympy.Expr:
+        """The derivative of a call in the argument at `position`, as a central difference."""
+        point = call.args[position]
+        step = 1e-5 * (abs(point) + 1e-3)
+        ends = (UserCall(*call.args[:position], point + shift, *call.args[position + 1 :]) for shift in (step, -step))
+        return operator.sub(*ends) / (2 * step)
+
     def _at_point(self, *arguments: float) -> float:
         """NaN outside the function's domain, as NumPy's own give: searches probe far and wide."""
         try:
@@ -120,10 +127,7 @@ class UserCall(sympy.Function):
     is_number = False
 
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
-        point = self.args[argindex - 1]
-        step = 1e-5 * (abs(point) + 1e-3)
-        ends = (self.func(*self.args[: argindex - 1], point + shift, *self.args[argindex:]) for shift in (step, -step))
-        return operator.sub(*ends) / (2 * step)
+        return self.args[0].slope(self, argindex - 1)
 
     def _eval_evalf(self, precision: int) -> None:
         return None

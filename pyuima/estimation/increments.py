@@ -44,8 +44,12 @@ class Increments:
     """The steps of some observations, or a selection of them. Arrays are built when they are first needed."""
 
     observations: ObservedPath
-    #: The positions of the steps that are kept, or None for all.
+    #: The positions of the steps that are kept, or None for all. The joins in a panel are never kept.
     kept: NDArray[np.intp] | None = None
+
+    def __post_init__(self) -> None:
+        if self.kept is None:
+            object.__setattr__(self, "kept", self.observations.step_rows())
 
     def take(self, selection: slice | NDArray[np.intp] | NDArray[np.bool_]) -> Increments:
         """The steps that a mask, a slice or an array of positions selects."""

@@ -11,6 +11,7 @@ from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.estimation.contrast import Positions
 from pyuima.laws.call import LawCall
+from pyuima.model.covariates import with_any_values
 from pyuima.model.model import Model
 
 Symbols = tuple[sympy.Symbol, ...]
@@ -54,6 +55,7 @@ def sign_symmetries(model: Model, symbols: Symbols, held: tuple[float | None, ..
 @functools.lru_cache(maxsize=256)
 def _law_of_motion(model: Model, symbols: Symbols) -> Callable[..., Array]:
     """The formulas that determine the law of the process."""
+    model = with_any_values(model)
     formulas = [*model.drift, *model.covariance]
     if measure := model.measure:
         law, factor = measure.df, model.jump_factor

@@ -19,6 +19,8 @@ class CoefficientReader:
     """Reads strings, numbers and sympy expressions, and notes the order in which names appear in each part."""
 
     functions: Mapping[str, Any]
+    #: What stands for each name that is a covariate.
+    covariates: Mapping[sympy.Symbol, sympy.Expr] = field(default_factory=dict)
     order: dict[str, list[str]] = field(default_factory=dict)
 
     def matrix(self, given: object, part: str) -> sympy.ImmutableMatrix:
@@ -37,12 +39,12 @@ class CoefficientReader:
             names += (used := names_in(tree))
             if arrays := [name for name in used if np.ndim(self.functions.get(name, 0))]:
                 raise ModelError(f"{part} uses {quoted(arrays)} as a number, but functions gives an array.")
-            return to_sympy(tree, given.strip(), self.functions)
+            return to_sympy(tree, given.strip(), self.functions).xreplace(self.covariates)
         if isinstance(given, sympy.Expr):
             names += [leaf.name for leaf in sympy.preorder_traversal(given) if leaf.is_Symbol]
             expression = given.xreplace({leaf: symbol(leaf.name) for leaf in given.free_symbols})
             as_term(expression)  # Refuses, now and by name, a function that cannot be computed.
-            return expression
+            return expression.xreplace(self.covariates)
         if isinstance(given, numbers.Real) and np.isfinite(float(given)):
             return number(float(given))
         raise ModelError(f"{part} holds {given!r}. A coefficient is a string, a finite number or a sympy expression.")

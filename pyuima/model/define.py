@@ -10,11 +10,13 @@ import sympy
 
 from pyuima.codegen.formula import symbol
 from pyuima.display.latex import formula_text
-from pyuima.errors import ModelError, ModelWarning, quoted, warn
+from pyuima.errors import ModelError, ModelWarning, choose, quoted, warn
 from pyuima.inputs import Formula, Formulas, Names, UserFunctions
 from pyuima.model.coefficients import CoefficientReader
+from pyuima.model.covariates import covariate_calls
 from pyuima.model.measure import GivenLaw, GivenMeasure, Measure, read_measure
 from pyuima.model.model import Model
+from pyuima.model.stratonovich import CALCULI, noise_induced_drift
 from pyuima.rlang.arguments import as_count, r_function
 
 #: Other names of the states, each with the state that it stands for.
@@ -40,6 +42,8 @@ def setModel(
     *,
     functions: UserFunctions | None = None,
     correlation: Formulas | None = None,
+    covariates: Names | Mapping[str, str] | None = None,
+    calculus: str = "ito",
 ) -> Model:
     """Describe the equation dX = a(t, X) dt + b(t, X) dW + c(t, X) dZ.
 
@@ -67,6 +71,9 @@ def setModel(
         unobserved_variable: As `model_class`.
         functions: Python functions, numbers, and the arrays of a multivariate law, that the strings use by name.
         correlation: The correlation matrix of the noises, or for two noises one coefficient.
+        covariates: The names that are columns of the data, not parameters. A value holds until the next row;
+            `dict(dose="held", heat="linear")` interpolates `heat` instead.
+        calculus: `"ito"`, or `"stratonovich"` for b(t, X) o dW. That is converted to Itô's form, and printed as typed.
 
     Returns:
         The model, which prints as its equations. `parameter.all` lists its parameters.
@@ -81,12 +88,12 @@ def setModel(
         raise ModelError("A model needs a drift, a diffusion or a jump_coeff.")
     if jump_coeff is None and (measure or measure_type):
         raise ModelError('A measure needs a jump_coeff: "1" adds the jumps as they are.')
-    reader = CoefficientReader(_checked_functions(functions or {}))
+    time, calculus = symbol(time_variable), choose(CALCULI, calculus, "calculus")
+    reader = CoefficientReader(_checked_functions(functions or {}), covariate_calls(covariates, time))
     b = None if diffusion is None else _diffusion(reader, diffusion, correlation)
     c = None if jump_coeff is None else reader.matrix(jump_coeff, "jump")
     a = reader.matrix(["0"] * next(m.rows for m in (b, c) if m is not None) if drift is None else drift, "drift")
     states, aliases = _states(state_variable, solve_variable, a.rows)
-    time = symbol(time_variable)
     if time in states:
         raise ModelError(f"'{time}' is both a state and the time. Give time_variable another name.")
     parts = {
@@ -102,10 +109,16 @@ def setModel(
         parts["jump"], marks = _marked(_with_rows(c, a.rows, "jump_coeff"), jump_variable, noise)
         parts["measure"] = sympy.ImmutableMatrix([noise.intensity or 0, *map(symbol, noise.df.parameters)])
     parts = {part: matrix.xreplace(aliases) if aliases else matrix for part, matrix in parts.items()}
+    _check_covariates(reader.covariates, parts, {*states, *marks})
     _check_variables(parts, states, time, marks, noise)
+    if calculus == "stratonovich":
+        if checked_hurst(hurst) != 0.5:
+            raise ModelError('calculus="stratonovich" needs Brownian noise. Leave it out for a hurst other than 0.5.')
+        parts["drift"] += noise_induced_drift(parts["diffusion"], states)
+        reader.order["drift"] += reader.order.get("diffusion", [])
     uses = tuple((part, reader.parameters(part, matrix, {time, *states, *marks})) for part, matrix in parts.items())
     coefficients = (parts["drift"], parts["diffusion"], parts["xinit"])
-    model = Model(*coefficients, states, time, uses, checked_hurst(hurst), parts.get("jump"), noise, marks)
+    model = Model(*coefficients, states, time, uses, checked_hurst(hurst), parts.get("jump"), noise, marks, calculus)
     if model.measure_type == "code" and model.jump_factor is None:
         raise ModelError(
             f"jump_coeff {[*model.jump]} is not linear in {[*marks]}. With measure_type 'code' only the sum of a "
@@ -126,6 +139,7 @@ class ModelOptions(TypedDict, total=False):
     solve_variable: Names
     xinit: Formulas
     functions: UserFunctions
+    covariates: Names | Mapping[str, str]
 
 
 @r_function(setModel)
@@ -204,6 +218,18 @@ def _marked(
     marks = tuple(symbol(f"{names[0]}[{j + 1}]") for j in range(count))
     columns = [coefficient.col(j).xreplace({symbol(names[0]): mark}) for j, mark in enumerate(marks)]
     return sympy.ImmutableMatrix.hstack(*columns), marks
+
+
+def _check_covariates(
+    calls: Mapping[sympy.Symbol, sympy.Expr], parts: Mapping[str, sympy.ImmutableMatrix], variables: set[sympy.Symbol]
+) -> None:
+    for name, call in calls.items():
+        if name in variables:
+            raise ModelError(f"'{name}' is both a covariate and a state or the jump variable.")
+        if parts["xinit"].has(call) or any(matrix.has(name) for matrix in parts.values()):
+            raise ModelError(f"The covariate '{name}' cannot stand in xinit or in the law of the jumps.")
+        if not any(matrix.has(call) for matrix in parts.values()):
+            raise ModelError(f"The covariate '{name}' is in none of the model's formulas.")
 
 
 def _check_variables(

@@ -21,6 +21,8 @@ class Trait(Enum):
     DIFFUSION_GENERATOR = auto()
     #: It has a likelihood or quasi-likelihood by which its fits can be ranked.
     LIKELIHOOD = auto()
+    #: Its contrasts skip the joins between the subjects of a panel.
+    PANELS = auto()
 
 
 class Kind(ABC):

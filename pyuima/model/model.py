@@ -9,6 +9,7 @@ import sympy
 from pyuima.codegen.formula import symbol
 from pyuima.display.result import Result
 from pyuima.errors import ModelError
+from pyuima.model.covariates import OWN_TIME, calls_in
 from pyuima.model.kinds import Kind, Trait, find_kind
 from pyuima.model.measure import Measure
 from pyuima.model.views import model_latex, model_text
@@ -52,6 +53,8 @@ class Model:
     measure: Measure | None = None
     #: The jump variable: a symbol for each component of a jump of Z.
     marks: tuple[sympy.Symbol, ...] = ()
+    #: How the equation was typed, and is printed. `drift` is Itô's in either case.
+    calculus: str = "ito"
 
     @property
     def parameter(self) -> ModelParameters:
@@ -100,6 +103,11 @@ class Model:
             return None
         factor = self.jump.jacobian(self.marks)
         return None if factor.has(*self.marks) else factor
+
+    @property
+    def covariates(self) -> list[str]:
+        """The names in the formulas that are columns of data."""
+        return [covariate.name for covariate in calls_in(self) if covariate.kind != OWN_TIME]
 
     @property
     def measure_type(self) -> str | None:

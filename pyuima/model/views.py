@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pyuima.display.latex import Equation, Latex, equations_latex, equations_text, formula_latex, formula_text
+from pyuima.model.covariates import by_name
 from pyuima.model.kinds import find_kind
+from pyuima.model.stratonovich import noise_induced_drift
 
 if TYPE_CHECKING:
     from pyuima.model.model import Model
@@ -15,12 +17,16 @@ def _numbered(name: str, count: int) -> list[str]:
     return [f"d{name}"] if count == 1 else [f"d{name}_{{{j + 1}}}" for j in range(count)]
 
 
-def _equations(model: Model, time: str) -> list[Equation]:
-    wiener = _numbered("W" if model.hurst == 0.5 else "W^H", model.noise_number)
+def _equations(model: Model, time: str, circle: str) -> list[Equation]:
+    model = by_name(model)
+    drift, wiener = model.drift, _numbered("W" if model.hurst == 0.5 else "W^H", model.noise_number)
+    if model.calculus == "stratonovich":
+        drift -= noise_induced_drift(model.diffusion, model.states)
+        wiener = [f"{circle} {noise}" for noise in wiener]
     # A jump that is not linear in z is written against the counting process.
     factor, levy = model.jump_factor, _numbered("Z", len(model.marks))
     jumps, differentials = (model.jump, ["dN"]) if factor is None else (factor, levy)
-    rows = model.drift.row_join(model.diffusion).row_join(jumps).tolist()
+    rows = drift.row_join(model.diffusion).row_join(jumps).tolist()
     return [
         (state, list(zip(row, [f"d{time}", *wiener, *differentials], strict=True)))
         for state, row in zip(model.states, rows, strict=True)
@@ -28,11 +34,11 @@ def _equations(model: Model, time: str) -> list[Equation]:
 
 
 def model_latex(model: Model) -> Latex:
-    return equations_latex(_equations(model, formula_latex(model.time)))
+    return equations_latex(_equations(model, formula_latex(model.time), r"\circ"))
 
 
 def noise_text(model: Model) -> list[str]:
-    if (measure := model.measure) is None:
+    if (measure := by_name(model).measure) is None:
         return []
     if measure.intensity is None:
         return [f"Z(1) ~ {measure.df}"]
@@ -48,8 +54,9 @@ def model_text(model: Model) -> str:
     return "\n".join(
         [
             kind.heading(model) if (kind := find_kind(model)) else type(model).__name__,
-            equations_text(_equations(model, model.time_variable)),
+            equations_text(_equations(model, model.time_variable, "o")),
             *noise_text(model),
+            *([f"Covariates: {', '.join(model.covariates)}"] if model.covariates else []),
             *(f"Number of {name}: {count}" for name, count in counts.items() if count),
             *([f"Parametric model with {len(model.all_names)} parameters"] if model.all_names else []),
         ]

@@ -6,8 +6,10 @@ from typing import Any, Protocol, runtime_checkable
 import pandas as pd
 
 from pyuima.display.latex import Latex
-from pyuima.errors import DataError, InputError, ModelError
+from pyuima.errors import DataError, InputError, ModelError, quoted
 from pyuima.model.characteristic import Characteristic
+from pyuima.model.driving import driven_by_data
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.observations.data import Data, get_zoo_data
 from pyuima.observations.path import ObservedPath
@@ -102,18 +104,36 @@ def setYuima(
     for name, (given, kind) in slots.items():
         if given is not None and not isinstance(given, kind):
             raise InputError(f"{name} must be made by set{kind.__name__}, but it is a {type(given).__name__}.")
-    if data is not None and model is not None and len(data.names) not in model.kind.series_counts(model):
+    if data is not None and sampling is not None:
+        data = data.timed_by(sampling)
+    if data is not None and model is not None:
+        data = _for_model(data, model)
+        model = driven_by_data(model, data)
+    sampling = data.sampling if sampling is None and data is not None and data.subjects is None else sampling
+    yuima = Yuima(data, model, sampling, characteristic=characteristic)
+    return yuima if functional is None else functional.attached(yuima)
+
+
+def _for_model(data: Data, model: Model) -> Data:
+    """The data with the model's series in the order of its states, and its covariates set aside."""
+    counts, data = model.kind.series_counts(model), data.with_covariates(model.covariates)
+    if data.subjects is not None:
+        model.require(Trait.PANELS, "A fit to a panel")
+    # Tables of subjects or of covariates often have columns to spare.
+    named = {*data.names} & {*model.state_variable}
+    if (data.subjects is not None or model.covariates) and len(data.names) not in counts and len(named) in counts:
+        data = data.with_covariates({*data.names} - named)
+    if len(data.names) not in counts:
         hint = " If one column is the time, make it the index." if len(data.names) > model.equation_number else ""
+        if data.subjects is not None or model.covariates:
+            absent = [name for name in model.covariates if (name,) not in [block.names for block in data.covariates]]
+            hint = f" They are {quoted(data.names)}, and " + (
+                f"the covariate {quoted(absent)} is missing." if absent else "state_variable chooses among them."
+            )
         raise DataError(
             f"The data have {len(data.names)} series, but the model has {model.equation_number} equation(s).{hint}"
         )
-    if data is not None and sampling is not None:
-        data = data.timed_by(sampling)
-    if data is not None and model is not None and len(data.names) == model.equation_number:
-        data = data.for_states(model.state_variable)
-    sampling = data.sampling if sampling is None and data is not None else sampling
-    yuima = Yuima(data, model, sampling, characteristic=characteristic)
-    return yuima if functional is None else functional.attached(yuima)
+    return data.for_states(model.state_variable) if len(data.names) == model.equation_number else data
 
 
 def yuima_object(given: object) -> Yuima:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,13 +14,16 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.series import draw_series
-from pyuima.errors import DataError
+from pyuima.display.subjects import draw_subjects
+from pyuima.errors import DataError, quoted
 from pyuima.inputs import Drawn, Panels, SeriesLike
 from pyuima.observations.block import Block
 from pyuima.observations.clock import Clock, read_only, rounding
+from pyuima.observations.panel import Panel
 from pyuima.observations.path import ObservedPath, shared_observations
-from pyuima.observations.printing import data_text, original_extent
+from pyuima.observations.printing import data_text, original_extent, panel_text
 from pyuima.observations.sampling import Sampling
+from pyuima.observations.subjects import Subjects
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.generics import get_zoo_data, plot
 
@@ -39,6 +42,12 @@ class Data:
     whole: Data | None = None
     #: Whether the rows came with no times, and are merely numbered.
     untimed: bool = False
+    #: Whether these are the very steps of Euler's scheme, as `simulate` made them.
+    is_euler: bool = False
+    #: Those of a panel, whose blocks are timed on their common axis. None for one path.
+    subjects: Subjects | None = None
+    #: The columns that `setYuima` set aside for a model's covariates, or that a model does not use.
+    covariates: tuple[Block, ...] = ()
 
     @classmethod
     def from_path(cls, times: Array, values: Array, names: Sequence[str] | None = None) -> Data:
@@ -52,7 +61,13 @@ class Data:
 
     @property
     def zoo_data(self) -> list[pd.Series]:
-        return [series for block in self.blocks for series in block.series()]
+        if (subjects := self.subjects) is None:
+            return [series for block in self.blocks for series in block.series()]
+        return [
+            pd.Series(values, subjects.index(block.clock.times), name=name, copy=True)
+            for block in self.blocks
+            for values, name in zip(block.values.T, block.names, strict=True)
+        ]
 
     @property
     def original_data(self) -> SeriesLike:
@@ -72,7 +87,43 @@ class Data:
     @cached_property
     def observations(self) -> ObservedPath:
         """The values at the times that all series share. Repeated times and values that are not finite are refused."""
-        return shared_observations(self.blocks, self.unit)
+        path = shared_observations(self.blocks, self.unit)
+        if self.subjects is None:
+            return path
+        return Panel(path.clock, path.values, path.names, path.unit, subjects=self.subjects)
+
+    def require_one_path(self, verb: str) -> None:
+        if self.subjects is not None:
+            raise DataError(f"{verb} needs one path, but the data are a panel. Take one by data.subject(label).")
+
+    def subject(self, label: Hashable) -> Data:
+        """One subject of a panel, at its own times."""
+        if (subjects := self.subjects) is None:
+            raise DataError("These data are one path, so they have no subjects. See setPanel.")
+        position = subjects.position(label)
+
+        def own(block: Block) -> Block:
+            part = block.take(subjects.owners(block.clock.times) == position)
+            if not len(part.values):
+                raise DataError(f"Subject {label} has no value of '{block.names[0]}'.")
+            return replace(part, clock=subjects.own_clock(part.clock.times))
+
+        return Data(tuple(map(own, self.blocks)), self.unit, covariates=tuple(map(own, self.covariates)))
+
+    def with_covariates(self, names: Collection[str]) -> Data:
+        """The data with the series of these names set aside."""
+        if not any(name in names for name in self.names):
+            return self
+        if all(name in names for name in self.names):
+            raise DataError(f"The data hold only the covariates {quoted(self.names)}, and no series to fit.")
+        aside = [column for block in self.blocks for column in block.columns() if column.names[0] in names]
+        kept = [(block, [k for k, name in enumerate(block.names) if name not in names]) for block in self.blocks]
+        blocks = [
+            Block(block.clock, read_only(block.values.take(own, axis=1)), tuple(block.names[k] for k in own))
+            for block, own in kept
+            if own
+        ]
+        return replace(self, blocks=tuple(blocks), covariates=(*self.covariates, *aside))
 
     @property
     def sampling(self) -> Sampling:
@@ -83,11 +134,12 @@ class Data:
 
     def rows(self, start: int | None = None, stop: int | None = None) -> Data:
         """Rows `start` to `stop`, as a slice counts them, of the times that all series share."""
+        self.require_one_path("Cutting rows")
         shared = self.blocks[0] if len(self.blocks) == 1 else self.observations
         kept = shared.take(slice(start, stop))
         if not len(kept.values):
             raise DataError(f"There are no rows from {start} to {stop}: the data have {len(shared.values)}.")
-        return Data((kept,), self.unit)
+        return Data((kept,), self.unit, is_euler=self.is_euler, covariates=self.covariates)
 
     def for_states(self, states: Sequence[str]) -> Data:
         """The series in the order of a model's states: each to the state whose name it bears, the others in turn."""
@@ -125,6 +177,8 @@ class Data:
         return self
 
     def __repr__(self) -> str:
+        if self.subjects is not None:
+            return panel_text(self.subjects, self.names, [block.names[0] for block in self.covariates], self.unit)
         original = self.whole or self
         return data_text(self.blocks, self.unit, original_extent(original.blocks, original.source))
 
@@ -157,6 +211,8 @@ def _zoo_data(x: Data) -> list[pd.Series]:
 @r_function()
 def plot_data(x: Data, plot_type: str = "multiple", ax: Panels | None = None, **style: Any) -> Drawn:
     """Draw the series against time, or against their dates if they have any. See `draw_series` for the options."""
+    if x.subjects is not None:
+        return draw_subjects(x.zoo_data, ax, **style)
     series = [
         pd.Series(values, _plotted_times(block.clock), name=name, copy=False)
         for block in x.blocks

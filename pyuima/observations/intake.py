@@ -58,6 +58,7 @@ def setData(
     if isinstance(original_data, Data):
         if delta is None and unit is None and clock is None:
             return original_data
+        original_data.require_one_path("setData with a delta, unit or clock")
         unit = unit or (original_data.unit if delta is None else None)
         original_data = original_data.zoo_data
     unit, clock = None if unit is None else unit_name(unit), clock_name(clock)
@@ -74,7 +75,7 @@ def setData(
             warn("t0 has no effect without delta: the data keep their own times.", DataWarning)
     else:
         clocks = stepped_clocks(own_clocks(tables, unit, "calendar")[0], finite_number(t0, "t0"))
-    parts = zip(clocks, tables, _names(tables), strict=True)
+    parts = zip(clocks, tables, distinct_names(tables), strict=True)
     blocks = [Block(own, read_only(table.values), names) for own, table, names in parts]
     return Data(without_missing(blocks if delta is None else _with_steps(blocks, delta)), unit, source, untimed=untimed)
 
@@ -100,7 +101,7 @@ def _with_steps(blocks: list[Block], delta: Numbers) -> list[Block]:
     return [replace(block, clock=replace(block.clock, step=step)) for block, step in zip(blocks, cycle(steps))]
 
 
-def _names(tables: Sequence[Table]) -> list[tuple[str, ...]]:
+def distinct_names(tables: Sequence[Table]) -> list[tuple[str, ...]]:
     """Distinct names for each table's series. One that has none is named by its place."""
     given = [name for table in tables for name in table.names]
     names: dict[str, None] = {}

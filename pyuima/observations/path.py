@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, quoted
@@ -49,6 +50,10 @@ class ObservedPath(Block, Observations):
         """The labels of the rows: dates wherever there were dates."""
         return self.clock.labels
 
+    def step_rows(self, lag: int = 1) -> NDArray[np.intp] | None:
+        """The rows from which a step leads to the one `lag` rows later, or None if all do."""
+        return None
+
     def require_enough(self, parameters: int) -> None:
         if self.n < 2 or self.n * len(self.names) <= parameters:
             raise DataError(f"There are too few observations: {self.n + 1}, for {parameters} parameter(s).")
@@ -60,10 +65,13 @@ class ObservedPath(Block, Observations):
         """These may also be the logarithms of `other`."""
         if not isinstance(other, ObservedPath) or other.values.shape != self.values.shape:
             return None
+        if other.n != self.n:
+            return None
         if _are_same(self.values, other.values):
             return 0.0
         is_log = other.values.min() > 0 and _are_same(self.values, np.log(other.values))
-        return -float(self.values[1:].sum()) if is_log else None
+        ends = self.values[1:] if (rows := self.step_rows()) is None else self.values[rows + 1]
+        return -float(ends.sum()) if is_log else None
 
     def rows(self, start: int | None = None, stop: int | None = None) -> ObservedPath:
         return self.take(slice(start, stop))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pyuima.display.text import table_text
 from pyuima.observations.block import Block
+from pyuima.observations.subjects import Subjects
 from pyuima.observations.units import time_text
 from pyuima.rlang.numbers import format_number
 
@@ -23,6 +24,19 @@ def data_text(blocks: Sequence[Block], unit: str | None, extent: str) -> str:
         table_text(table if uneven else table.drop(columns="note")),
         *(["================", "* : maximal mesh"] if uneven else []),
         *([f"Time unit: {blocks[0].clock.unit_text(unit)}"] if unit else []),
+    ]
+    return "\n".join(lines)
+
+
+def panel_text(subjects: Subjects, series: Sequence[str], covariates: Sequence[str], unit: str | None) -> str:
+    counts, labels = np.diff(subjects.bounds), subjects.own.labels
+    rows = " to ".join(map(str, dict.fromkeys([counts.min(), counts.max()])))
+    lines = [
+        f"Panel of {len(subjects)} subjects, with {rows} rows each and {counts.sum()} in all",
+        f"Series: {', '.join(series)}",
+        *([f"Other columns: {', '.join(covariates)}"] if covariates else []),
+        f"Time range: [{time_text(labels.min())} ; {time_text(labels.max())}]",
+        *([f"Time unit: {subjects.own.unit_text(unit)}"] if unit else []),
     ]
     return "\n".join(lines)
 

@@ -11,7 +11,7 @@ from pyuima.arrays import Array
 from pyuima.errors import DataError, quoted
 from pyuima.inputs import SeriesLike
 
-_TIME_NAMES = {"time", "t", "date", "datetime", "timestamp"}
+TIME_NAMES = {"time", "t", "date", "datetime", "timestamp"}
 _SYMBOL_NAMES = {"symbol", "ticker", "asset", "series"}
 _VALUE_NAMES = {"price", "value", "close", "last"}
 
@@ -99,7 +99,7 @@ def _frame_tables(frame: pd.DataFrame) -> list[Table]:
     return [Table(frame.index, values, [None if isinstance(frame.columns, pd.RangeIndex) else n for n in frame])]
 
 
-def _called(names: set[str], columns: list[Hashable]) -> list[Hashable]:
+def called(names: set[str], columns: list[Hashable]) -> list[Hashable]:
     return [column for column in columns if str(column).lower() in names]
 
 
@@ -110,7 +110,7 @@ def _symbol_column(frame: pd.DataFrame) -> Hashable:
     if frame.shape[1] < (3 if isinstance(frame.index, pd.RangeIndex) else 2):
         return None
     text = [name for name, column in frame.items() if _holds_names(column)]
-    named = _called(_SYMBOL_NAMES, text) or _called({"symbol"}, list(frame))
+    named = called(_SYMBOL_NAMES, text) or called({"symbol"}, list(frame))
     return next(iter(named or [name for name in text if not frame[name].is_unique]), None)
 
 
@@ -125,9 +125,9 @@ def _long_tables(frame: pd.DataFrame, symbol: Hashable) -> list[Table]:
     others = [name for name in frame if name != symbol]
     dated = [name for name in others if frame[name].dtype.kind in "mM"]
     first = others[:1] if isinstance(frame.index, pd.RangeIndex) else []
-    time = next(iter(_called(_TIME_NAMES, others) or dated or first), None)
+    time = next(iter(called(TIME_NAMES, others) or dated or first), None)
     candidates = [name for name in others if name != time]
-    if len(values := _called(_VALUE_NAMES, candidates) or candidates) != 1:
+    if len(values := called(_VALUE_NAMES, candidates) or candidates) != 1:
         raise DataError(f"A long table needs one column of values beside time and '{symbol}', not {quoted(values)}.")
     if frame[symbol].isna().any():
         raise DataError(f"The column '{symbol}' is empty in row {frame[symbol].isna().argmax()}.")

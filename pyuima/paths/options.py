@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from pyuima.inputs import Matrix, Numbers, ParameterValues, Vector
+from pyuima.model.driving import CovariateValues
 from pyuima.observations.sampling import Sampling
 
 
@@ -21,6 +22,7 @@ class SimulationOptions(TypedDict, total=False):
     store: str | int
     refine: int
     threads: int | None
+    covariates: CovariateValues | None
     Initial: Numbers | None
     Terminal: Numbers | None
     n: Numbers | None

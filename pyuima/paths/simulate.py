@@ -10,7 +10,9 @@ from pyuima.estimation.fit import Fit
 from pyuima.families.family import family_of
 from pyuima.families.fractional.noise import FRACTIONAL_NOISES
 from pyuima.inputs import Matrix, Numbers, ParameterValues, Vector
+from pyuima.model.covariates import calls_in
 from pyuima.model.define import checked_hurst
+from pyuima.model.driving import CovariateValues, driven_by_values
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima
@@ -20,7 +22,7 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count
 from pyuima.rlang.random import seeded
 from pyuima.simulation.ensemble import Ensemble
-from pyuima.simulation.request import Request
+from pyuima.simulation.request import Request, finest_clock
 from pyuima.simulation.start import initial_state
 
 
@@ -52,6 +54,7 @@ def simulate(
     store: str | int = "all",
     refine: int = 1,
     threads: int | None = None,
+    covariates: CovariateValues | None = None,
     Initial: Numbers | None = None,
     Terminal: Numbers | None = None,
     n: Numbers | None = None,
@@ -88,6 +91,8 @@ def simulate(
         store: Or store `"all"` the steps, only the start and the `"end"`, or every so many.
         refine: The steps to take from each time of the sampling to the next.
         threads: The most threads for an ensemble; by default one for each core. The result does not depend on it.
+        covariates: The values of the model's covariates by name: each a Series whose index is time, a value for each
+            time, or one number. By default those of the object's data.
         Initial: The first time. It and the arguments below are those of `setSampling`, in place of `sampling`.
         Terminal: The last time.
         n: The number of steps.
@@ -122,9 +127,12 @@ def simulate(
     parts, threads = as_count(refine, "refine"), None if threads is None else as_count(threads, "threads")
     options = method, methodfGn, increment_W, increment_L, subsampling, store, parts, threads
     with seeded(seed):
-        result = family_of(model).simulate(model, Request(theta, start, sampling.drawn(), paths, *options))
+        drawn = sampling.drawn()
+        if covariates is not None or calls_in(model):
+            model = driven_by_values(model, covariates, finest_clock(drawn))
+        result = family_of(model).simulate(model, Request(theta, start, drawn, paths, *options))
     # As in R, an unknown Hurst index stays unknown in the result, so that it can be estimated.
-    return result if hurst is None else replace(result, model=yuima.require_model())
+    return result if hurst is None else replace(result, model=replace(model, hurst=yuima.require_model().hurst))
 
 
 def chosen_sampling(yuima: Yuima, sampling: Sampling | None, grid: dict[str, Any]) -> Sampling:

@@ -11,6 +11,7 @@ from pyuima.arrays import Array
 from pyuima.codegen.graph import ONE, ZERO, as_term
 from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError
+from pyuima.model.covariates import within
 from pyuima.model.model import Model
 from pyuima.transitions.moments.flow import Flow
 from pyuima.transitions.moments.generator import Powers, generator, image, monomials_up_to
@@ -92,7 +93,7 @@ class Series(Method):
         into_rows = np.eye(len(start))[:, system.rows]
 
         def rates(fraction: float, changes: Array) -> Array:
-            entries = system.entries(self.steps.centre, [steps.times + fraction * steps.lengths], theta)
+            entries = system.entries(self.steps.centre, [within(steps.times, steps.lengths, fraction)], theta)
             flows = entries * (start + changes.reshape(start.shape))[system.columns]
             return (steps.lengths * (into_rows @ flows)).ravel()
 

@@ -1,0 +1,119 @@
+"""Giving a model's covariates their values: from its data, or from the user for a simulation or a forecast."""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.codegen.user_functions import UserCall
+from pyuima.errors import DataError, InputError, suggestion
+from pyuima.inputs import Numbers
+from pyuima.model.covariates import OWN_TIME, Course, Covariate, calls_in, substituted
+from pyuima.model.model import Model
+from pyuima.observations.block import Block
+from pyuima.observations.clock import Clock, rounding
+from pyuima.observations.data import Data
+from pyuima.observations.intake import setData
+from pyuima.observations.subjects import Subjects
+
+#: Covariates by name: each a Series whose index is time, a value for each time, or one number.
+CovariateValues: TypeAlias = pd.DataFrame | Mapping[str, Numbers]
+
+
+def driven_by_data(model: Model, data: Data) -> Model:
+    """The model with the values that the data hold for its covariates, and in a panel with each subject's own time."""
+    if data.subjects is None and not calls_in(model):
+        return model
+    clocks = [block.clock.times for block in data.blocks]
+    times = clocks[0] if len(clocks) == 1 else np.unique(np.concatenate(clocks))
+    return driven(model, {block.names[0]: block for block in data.covariates}, times, data.subjects)
+
+
+def driven_by_values(model: Model, given: CovariateValues | None, clock: Clock) -> Model:
+    """The model for a simulation at these times. Covariates that are not `given` keep the values that they have."""
+    if given is not None and not hasattr(given, "items"):
+        raise InputError(f"covariates must be a table or a dict of values by name, not a {type(given).__name__}.")
+    if given is not None and not model.covariates:
+        raise InputError("covariates are given, but the model has none. Name them in setModel(covariates=...).")
+    if not calls_in(model):
+        return model
+    columns = {} if given is None else given
+    blocks = {name: _column(name, columns[name], clock) for name in model.covariates if name in columns}
+    return driven(model, blocks, clock.times)
+
+
+def _column(name: str, given: Numbers, clock: Clock) -> Block:
+    if isinstance(given, pd.Series) and not (isinstance(given.index, pd.RangeIndex) and len(given) == len(clock)):
+        return setData(given.rename(name)).blocks[0]
+    values = setData({name: np.atleast_1d(given)}).blocks[0].values
+    if len(values) not in (1, len(clock) - 1, len(clock)):
+        raise DataError(
+            f"The covariate '{name}' has {len(values)} values for {len(clock)} times. Give one for each time, or a "
+            "Series whose index is time."
+        )
+    if len(values) == 1:
+        return Block(Clock(np.array([clock.start, clock.end])), values.repeat(2, axis=0), (name,))
+    return Block(clock.take(slice(len(values))), values, (name,))
+
+
+def driven(model: Model, columns: Mapping[str, Block], times: Array, subjects: Subjects | None = None) -> Model:
+    """The model with covariates that follow `columns`, which must span `times`."""
+    model = substituted(model, {call: model.time for own, call in calls_in(model).items() if own.kind == OWN_TIME})
+    rule = {} if subjects is None else {model.time: UserCall(_own_time(model, subjects), model.time)}
+    for covariate, call in calls_in(model).items():
+        if covariate.name in columns:
+            course = _course(covariate, columns[covariate.name], times, subjects)
+            rule[call] = UserCall(Covariate(covariate.name, covariate.kind, course), model.time)
+        elif covariate.function is None or subjects is not None:
+            hint = f" {suggestion(covariate.name, list(columns))}" if columns else ""
+            raise DataError(
+                f"The covariate '{covariate.name}' has no values.{hint} They come from the column of that name in the "
+                "data, from covariates= in simulate, and from newdata in predict."
+            )
+        elif np.isnan(known := covariate.function(times[[0, -1]])).any():
+            raise DataError(
+                f"The covariate '{covariate.name}' has no value at time {times[[0, -1]][np.isnan(known)][0]:.7g}. "
+                "Give its values: by covariates= in simulate, or by newdata in predict."
+            )
+    return substituted(model, rule)
+
+
+def _own_time(model: Model, subjects: Subjects) -> Covariate:
+    """After the axis it is the time itself, so the model still serves for one path."""
+    times, values = (
+        np.append(starts, subjects.earliest) for starts in (subjects.starts, subjects.own.times[subjects.bounds[:-1]])
+    )
+    return Covariate(model.time.name, OWN_TIME, Course(times, values, np.ones(len(times)), 1e300))
+
+
+def _course(covariate: Covariate, column: Block, times: Array, subjects: Subjects | None) -> Course:
+    knots, values = column.clock.times, column.values[:, 0]
+    if not (gaps := np.diff(knots)).all():
+        raise DataError(f"The covariate '{covariate.name}' has the time {column.time_text(int(gaps.argmin()))} twice.")
+    _require_span(covariate, knots, times, subjects)
+    slopes = np.append(np.diff(values) / gaps, 0.0) if covariate.kind == "linear" else np.zeros(len(knots))
+    return Course(knots, values, slopes, max(knots[-1], times[-1]))
+
+
+def _require_span(covariate: Covariate, knots: Array, times: Array, subjects: Subjects | None) -> None:
+    """In each subject. A held value serves for the step that it begins, or for as long as the one before it did."""
+    starts, slack = np.array([-np.inf]) if subjects is None else subjects.starts, rounding(times)
+    edges, knot_edges = (np.append(own.searchsorted(starts), len(own)) for own in (times, knots))
+    (observed,) = np.nonzero(np.diff(edges))
+    first, last = edges[observed], edges[observed + 1] - 1
+    first_knot, last_knot = knot_edges[observed].clip(max=len(knots) - 1), knot_edges[observed + 1] - 1
+    begins = (np.diff(knot_edges)[observed] > 0) & (knots[first_knot] <= times[first] + slack)
+    lasts = knots[last_knot] >= times[last] - slack
+    if covariate.kind == "held":
+        lasts |= knots[last_knot] >= times[np.maximum(last - 1, first)] - slack
+        lasts |= 2 * knots[last_knot] - knots[np.maximum(last_knot - 1, first_knot)] >= times[last] - slack
+    if not (spans := begins & lasts).all():
+        k = int(spans.argmin())
+        time = times[[(last if begins[k] else first)[k]]]
+        where = f"{time[0]:.7g}"
+        if subjects is not None:
+            where = f"{subjects.own_clock(time).labels[0]} of subject {subjects.labels[observed[k]]}"
+        fault = "is too short: it ends before" if begins[k] else "has no value at or before"
+        raise DataError(f"The covariate '{covariate.name}' {fault} time {where}.")

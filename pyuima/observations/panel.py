@@ -1,0 +1,56 @@
+"""Independent paths of one model, as a likelihood sees them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pyuima.errors import DataError, quoted
+from pyuima.observations.path import ObservedPath
+from pyuima.observations.subjects import Subjects
+from pyuima.observations.units import time_text
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Panel(ObservedPath):
+    """The subjects' rows one after another, with `times` on their common axis. A join between two is no step."""
+
+    subjects: Subjects = field(kw_only=True)
+
+    @cached_property
+    def owners(self) -> NDArray[np.intp]:
+        """The subject of each row."""
+        return self.subjects.owners(self.times)
+
+    def step_rows(self, lag: int = 1) -> NDArray[np.intp]:
+        return np.flatnonzero(self.owners[lag:] == self.owners[:-lag])
+
+    @cached_property
+    def n(self) -> int:
+        return len(self.step_rows())
+
+    @cached_property
+    def mean_step(self) -> float:
+        return float(np.diff(self.times)[self.step_rows()].mean())
+
+    @cached_property
+    def index(self) -> pd.Index:
+        return self.subjects.index(self.times)
+
+    def time_text(self, row: int) -> str:
+        subject, time = self.index[row]
+        return f"{time_text(time)} of subject {subject}"
+
+    def require_enough(self, parameters: int) -> None:
+        if self.n < 2 or self.n * len(self.names) <= parameters:
+            raise DataError(f"There are too few steps within the subjects: {self.n}, for {parameters} parameter(s).")
+        moves = np.diff(self.values, axis=0)[self.step_rows()].any(axis=0)
+        if not moves.all():
+            raise DataError(f"'{self.names[moves.argmin()]}' is constant in every subject: there is no noise to fit.")
+
+    def __repr__(self) -> str:
+        return f"<{len(self.values)} observations of {quoted(self.names)} in {len(self.subjects)} subjects>"
