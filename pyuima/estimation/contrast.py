@@ -83,6 +83,11 @@ class Contrast(ABC):
         """The gradient of each term, as an array (parameter, step)."""
         return self._differences(theta, free)[2]
 
+    def informations(self, theta: Array, free: Positions, size: int) -> Array:
+        """The information in each term, or in about `size` evenly spread ones, as (parameter, parameter, term)."""
+        scores = self.scores(theta, free)
+        return scores[:, None] * scores
+
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
         if (value := self.value(theta)) == -math.inf:

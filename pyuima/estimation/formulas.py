@@ -127,12 +127,13 @@ class Formulas:
 
     def _by_step(self, wanted: str, free: Positions = ()) -> tuple[list[Term], Callable[..., list[Array]], int]:
         """For values at each step: the data columns, a function of the scalars and those, and its number of results."""
-        slope = Derivatives(at_zeros=True)
+        slope, variables = Derivatives(at_zeros=True), [self.parameters[position] for position in free]
         formulas = {
-            "terms": [self.term],
-            "scores": [slope(self.term, self.parameters[position]) for position in free],
-            "innovations": [part for innovation in self.innovations for part in innovation],
-        }[wanted]
+            "terms": lambda: [self.term],
+            "scores": lambda: [slope(self.term, variable) for variable in variables],
+            "informations": lambda: [self._information(*pair) for pair in itertools.product(variables, repeat=2)],
+            "innovations": lambda: [part for innovation in self.innovations for part in innovation],
+        }[wanted]()
         columns = list(self.data.intersection(frozenset().union(*(formula.variables for formula in formulas))))
         return columns, numpy_function([self.scalars, columns], formulas), len(formulas)
 

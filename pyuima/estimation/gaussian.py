@@ -134,6 +134,11 @@ class GaussianContrast(Contrast):
     def scores(self, theta: Array, free: Positions) -> Array:
         return self._by_step(theta, "scores", free)
 
+    def informations(self, theta: Array, free: Positions, size: int) -> Array:
+        """Fisher's, given the start of each step."""
+        sample = self.on(self.increments.take(slice(None, None, self._n // size))) if self._n >= 2 * size else self
+        return sample._by_step(theta, "informations", free).reshape(len(free), len(free), -1)
+
     def innovations(self, theta: Array) -> tuple[Array, Array]:
         """The independent residuals and their variances, as arrays (equation, step)."""
         parts = self._by_step(theta, "innovations")

@@ -14,8 +14,8 @@ from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.rlang.numbers import format_number
 
 TITLE = "Quasi-Maximum likelihood estimation"
-#: A shift in an estimate matters if it passes both this many standard errors and this share of the estimate.
-NOTABLE_ERRORS, NOTABLE_SHARE = 2.0, 0.05
+#: A fit warns of a bias of this many standard errors.
+NOTABLE_ERRORS = 2.0
 #: How many times the variance that the information implies is taken without remark.
 MOST_EXCESS = 9.0
 FINER = "Finer sampling reduces it."
@@ -58,16 +58,16 @@ def joint_estimate(problem: Problem, contrast: Contrast, start: Array | None = N
     return Estimate(optimum.theta, covariance, point.value, optimum.converged, cautions)
 
 
-def notable(shift: Array, estimates: Array, errors: Array) -> np.ndarray:
+def notable(shift: Array, errors: Array) -> np.ndarray:
     """Which shifts in estimates are large enough to tell the user of."""
-    return np.abs(shift) > np.maximum(NOTABLE_ERRORS * errors, NOTABLE_SHARE * np.abs(estimates))
+    return np.abs(shift) > NOTABLE_ERRORS * errors
 
 
 def notable_shifts(names: list[str], olds: Array, news: Array, errors: Array) -> dict[str, str]:
     """For each estimate that another estimator moves notably, the text "name = new for old"."""
     return {
         names[i]: f"{names[i]} = {format_number(news[i], 3)} for {format_number(olds[i], 3)}"
-        for i in np.flatnonzero(notable(news - olds, olds, errors))
+        for i in np.flatnonzero(notable(news - olds, errors))
     }
 
 
@@ -115,7 +115,7 @@ def _neglected_drift(problem: Problem, contrast: Contrast, point: Expansion, cov
         return ()
     index = list(problem.free)
     staged, errors = point.theta[index], np.sqrt(covariance.diagonal())
-    if step is not None and not notable(1.5 * step, staged, errors).any():
+    if step is not None and not notable(1.5 * step, errors).any():
         return ()
     joint = problem.holding(point.theta, problem.free).maximise(contrast).theta[index]
     shifts = notable_shifts(problem.names(problem.free), staged, joint, errors)

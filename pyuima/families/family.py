@@ -4,7 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, TypedDict, cast
 
+import numpy as np
+
 from pyuima.arrays import Array
+from pyuima.doubts import Doubt
 from pyuima.errors import ModelError
 from pyuima.estimation.bayes.stages import Stages
 from pyuima.estimation.contrast import Contrast
@@ -13,6 +16,7 @@ from pyuima.estimation.formula_space import FormulaSpace
 from pyuima.estimation.likelihood import Terms
 from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.replicas import Replicas
 from pyuima.estimation.stages import TITLE, joint_estimate
 from pyuima.estimation.true_likelihood import MLE_TITLE, LikelihoodFit
 from pyuima.families.dynamics import Dynamics
@@ -110,6 +114,21 @@ class Family(Kind):
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         """`fitModel`'s fit, by the most accurate of `estimators` or by one of the family's own: by default, `qmle`."""
         return estimators["euler"](yuima, **limits)
+
+    def replicas(self, problem: Problem) -> Replicas | None:
+        """How to simulate data like these, to calibrate intervals and tests. With None all intervals are Wald's.
+
+        Calibration takes a few thousand evaluations of the likelihood, so each should take about a millisecond or less.
+        """
+        return None
+
+    def bias(self, fit: Fit) -> Array:
+        """The known bias of each estimate, which intervals are widened to take in."""
+        return np.zeros(len(fit.problem.free))
+
+    def degeneracy(self, fit: Fit) -> Doubt | None:
+        """What to say in place of all other doubts, if the estimate has run off to a limit of the model."""
+        return None
 
     def simulate(self, model: Model, request: Request) -> Yuima | Ensemble:
         """One path as a yuima object, or several as an ensemble. The caller has set the seed."""

@@ -10,6 +10,7 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.problem import Problem
 from pyuima.families.dynamics import HeldOut, ObservedDynamics
 from pyuima.rlang.random import generator, own_stream
 from pyuima.simulation.stiffness import drift_eigenvalues
@@ -33,14 +34,14 @@ def uses_euler(fit: Fit) -> bool:
     return fit.likelihood is not None and fit.likelihood.terms.approximation == "euler"
 
 
-def short_step(fit: Fit) -> float:
+def short_step(problem: Problem, theta: Array) -> float:
     """A step over which Euler's scheme is accurate: short against the drift's slope and the data's own pace."""
-    model, increments = fit.model, fit.problem.increments
+    model, increments = problem.model, problem.increments
     probes, data_step = (
         increments.take(slice(None, None, increments.n // PROBES + 1)),
         increments.observations.mean_step,
     )
-    stiffness = np.quantile(np.abs(drift_eigenvalues(model, fit.theta, probes.states, probes.times)).max(axis=1), 0.9)
+    stiffness = np.quantile(np.abs(drift_eigenvalues(model, theta, probes.states, probes.times)).max(axis=1), 0.9)
     pace = (np.mean(probes.changes**2 / probes.steps, axis=1) / (2 * increments.states.var(axis=1))).max()
     step = float(SHORT_STEP / max(stiffness, pace, 1 / (increments.n * data_step)))
     varies = model.drift.has(model.time) or model.diffusion.has(model.time)
@@ -58,7 +59,7 @@ class MarkovDynamics(ObservedDynamics):
 
     @cached_property
     def short_step(self) -> float:
-        return short_step(self.fit)
+        return short_step(self.fit.problem, self.fit.theta)
 
     @property
     def is_fine(self) -> bool:

@@ -27,6 +27,10 @@ from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import plot, summary
 
 
+class EulerData(Data):
+    """A path that took one of Euler's steps from each time to the next, so that Euler's likelihood is true of it."""
+
+
 @dataclass(frozen=True)
 class Expectation(Result):
     """A Monte Carlo mean and its standard error."""
@@ -48,6 +52,7 @@ class Ensemble:
         model: The model that was simulated.
         clock: The times that are stored.
         states: The values, as an array (time, equation, path).
+        is_euler: Whether one step of Euler's scheme leads from each stored time to the next.
 
     Example:
         >>> paths = simulate(setModel("-x", "1"), nsim=100, seed=1, n=10)
@@ -59,6 +64,7 @@ class Ensemble:
     clock: Clock
     #: The values at one time lie together.
     states: Array
+    is_euler: bool = False
 
     @property
     def paths(self) -> Array:
@@ -90,7 +96,8 @@ class Ensemble:
         return replace(self, states=states) if states.ndim == 3 else self._path(read_only(np.ascontiguousarray(states)))
 
     def _path(self, values: Array) -> Yuima:
-        return setYuima(Data((Block(self.clock, values, default_names(values.shape[1])),)), self.model)
+        block = Block(self.clock, values, default_names(values.shape[1]))
+        return setYuima((EulerData if self.is_euler else Data)((block,)), self.model)
 
     def __iter__(self) -> Iterator[Yuima]:
         return (self[i] for i in range(len(self)))

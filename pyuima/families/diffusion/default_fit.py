@@ -42,5 +42,5 @@ def most_accurate_fit(yuima: Yuima, limits: Limits, estimators: Estimators) -> F
 
 def _has_slight_bias(euler: Fit) -> bool:
     """Whether the step's effect on a volatility is both slight and within its standard error."""
-    bias = SHORT_STEP / 2 * euler.data.observations.mean_step / short_step(euler)
+    bias = SHORT_STEP / 2 * euler.data.observations.mean_step / short_step(euler.problem, euler.theta)
     return bias < min(SLIGHT_BIAS, (2 * euler.nobs) ** -0.5)

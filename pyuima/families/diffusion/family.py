@@ -11,7 +11,9 @@ from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.likelihood import EULER, EXACT_MOMENTS
 from pyuima.estimation.problem import Problem, require_full_rank
+from pyuima.estimation.replicas import Replicas
 from pyuima.estimation.stages import TITLE, euler_estimate
+from pyuima.families.diffusion.bias import known_bias
 from pyuima.families.diffusion.default_fit import most_accurate_fit
 from pyuima.families.diffusion.dynamics import DiffusionDynamics
 from pyuima.families.diffusion.likelihood import DiffusionLikelihood
@@ -19,6 +21,8 @@ from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
 from pyuima.families.diffusion.moment_matching.exact import exact_estimate
 from pyuima.families.diffusion.moment_matching.start import euler_start
 from pyuima.families.diffusion.named import NAMED_DIFFUSIONS
+from pyuima.families.diffusion.replicas import euler_replicas
+from pyuima.families.diffusion.reversion import reversion_doubt
 from pyuima.families.diffusion.step_bias import REMEDY, discretisation_doubts
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.equations import EquationFamily
@@ -88,6 +92,15 @@ class Diffusion(EquationFamily):
 
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         return most_accurate_fit(yuima, limits, estimators)
+
+    def replicas(self, problem: Problem) -> Replicas | None:
+        return euler_replicas(problem)
+
+    def bias(self, fit: Fit) -> Array:
+        return known_bias(fit)
+
+    def degeneracy(self, fit: Fit) -> Doubt | None:
+        return reversion_doubt(fit)
 
     def transition(self, model: Model) -> Transition:
         if (exact := exact_scheme(model, self.closed_forms)) is None:

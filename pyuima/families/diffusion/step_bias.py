@@ -13,7 +13,7 @@ import numpy as np
 import sympy
 
 from pyuima.arrays import Array
-from pyuima.codegen.graph import ONE, ZERO, as_term
+from pyuima.codegen.graph import ZERO, as_term
 from pyuima.codegen.source import array_function, numpy_function
 from pyuima.doubts import Doubt, Remedy, Setting
 from pyuima.errors import DiscretisationWarning, InputError
@@ -21,10 +21,11 @@ from pyuima.estimation.contrast import Positions
 from pyuima.estimation.increments import STEP, Increments
 from pyuima.estimation.optimise import rationed_climb
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.stages import FINER, NOTABLE_ERRORS, NOTABLE_SHARE, notable
+from pyuima.estimation.stages import FINER, NOTABLE_ERRORS, notable
 from pyuima.families.diffusion.moment_matching.contrasts import AverageContrast, steps_of
 from pyuima.model.model import Model
 from pyuima.rlang.numbers import format_number
+from pyuima.simulation.ensemble import EulerData
 from pyuima.transitions.moments.conditional import symmetric
 from pyuima.transitions.moments.expansion import Expansion
 from pyuima.transitions.moments.generator import generator
@@ -54,67 +55,70 @@ UNSIZED = (
 
 
 @np.errstate(all="ignore")
+def without_step_bias(problem: Problem, theta: Array, errors: Array, joint: bool, least: float) -> Array | None:
+    """Euler's estimates `theta` less their bias, or None if that cannot be computed.
+
+    `errors` are those of `problem.free`, and `joint` is as given to `qmle`. A bias that is plainly below `least`
+    standard errors is not worked out. There is none in data that Euler's scheme made at their own step.
+    """
+    if isinstance(problem.yuima.data, EulerData) or _is_clear(problem, theta, least) or not (errors > 0).any():
+        return theta
+    checked = tuple([position for position, error in zip(problem.free, errors, strict=True) if error > 0])
+    is_staged = not joint and set(problem.block("drift")).isdisjoint(problem.block("diffusion"))
+    try:
+        return _corrected(problem, theta, checked, least * errors[errors > 0], is_staged)
+    except (InputError, np.linalg.LinAlgError):
+        return None
+
+
+@np.errstate(all="ignore")
 def discretisation_doubts(
     problem: Problem, theta: Array, errors: Array, joint: bool = True, remedy: Remedy = REMEDY
 ) -> tuple[Doubt, ...]:
-    """A doubt if the step biases any of Euler's estimates `theta` by over two standard errors and 5%. It never raises.
-
-    `errors` are those of `problem.free`, and `joint` is as given to `qmle`.
-    """
-    if _is_clear(problem, theta):
+    """A doubt if the step biases any of Euler's estimates `theta` by over two standard errors. It never raises."""
+    if (corrected := without_step_bias(problem, theta, errors, joint, NOTABLE_ERRORS)) is theta:
         return ()
-    known = {position: error for position, error in zip(problem.free, errors, strict=True) if error > 0}
-    checked = tuple(known)
-    own_errors = np.array([known[position] for position in checked])
-    is_staged = not joint and set(problem.block("drift")).isdisjoint(problem.block("diffusion"))
-    try:
-        corrected = _corrected(problem, theta, checked, own_errors, is_staged) if checked else theta
-    except (InputError, np.linalg.LinAlgError):
-        corrected = None
     if corrected is None:
         advice = remedy if problem.model.equation_number == 1 else FINER
         return (Doubt(UNSIZED, DiscretisationWarning, advice),) if _is_plainly_long(problem, theta) else ()
-    olds, news = theta[list(checked)], corrected[list(checked)]
-    names = problem.names(checked)
+    olds, news, names = theta[list(problem.free)], corrected[list(problem.free)], problem.names(problem.free)
     shifts = {
         names[i]: f"{names[i]} = {format_number(olds[i], 3)} should be about {format_number(news[i], 3)}"
-        f" (a bias of {abs(news[i] - olds[i]) / own_errors[i]:.1f} standard errors)"
-        for i in np.flatnonzero(notable(news - olds, olds, own_errors))
+        f" (a bias of {abs(news[i] - olds[i]) / errors[i]:.1f} standard errors)"
+        for i in np.flatnonzero(notable(news - olds, errors))
     }
     fault = f"The sampling step is long enough to bias Euler's estimates: {'; '.join(shifts.values())}."
     return (Doubt(fault, DiscretisationWarning, remedy, tuple(shifts)),) if shifts else ()
 
 
-def _is_clear(problem: Problem, theta: Array) -> bool:
-    """Whether Euler's moments are off by too small a share to matter, or by less than the data could tell."""
+def _is_clear(problem: Problem, theta: Array, least: float) -> bool:
+    """Whether Euler's moments are off by less than could move an estimate by `least` standard errors."""
     observations, (screen, uses_time) = problem.increments.observations, _screen(problem.model)
     n, steps = observations.n, observations.steps
     rows = slice(0, n, n // SCREENED_STEPS + 1)
     states, step = observations.values[rows].T, steps if isinstance(steps, float) else steps[rows]
     sizes = screen(states, (observations.times[rows] if uses_time else 0.0, step), theta)
     means = [size.dot(size) / len(size) if np.ndim(size) else size * size for size in sizes]
-    share, visible = (NOTABLE_SHARE / MARGIN) ** 2, NOTABLE_ERRORS**2 / MARGIN / n
-    return all(
-        drift_error + 2 * spread_error < visible or (drift_error <= share * drift and spread_error <= share)
-        for drift_error, drift, spread_error in zip(means[::3], means[1::3], means[2::3], strict=True)
-    )
+    visible = least**2 / MARGIN / n
+    return all(mean + 2 * spread < visible for mean, spread in zip(means[::2], means[1::2], strict=True))
 
 
 @functools.lru_cache(maxsize=256)
 def _screen(model: Model) -> tuple[Callable[..., list[Any]], bool]:
-    """For each equation, in standard deviations: the error in Euler's mean, that mean, and the deviation's error."""
+    """For each equation with noise, in standard deviations: the errors in Euler's mean and in his deviation."""
     operator, states, formulas = generator(model), [as_term(state) for state in model.states], []
     for i in range(len(states)):
         rate, row = as_term(model.drift[i]), [as_term(entry) for entry in model.covariance[i, :]]
-        # An equation without noise has no scale, and then only the share counts.
-        weight = 1e100 * ONE if row[i] is ZERO else STEP / row[i]
+        if row[i] is ZERO:
+            continue
+        weight = STEP / row[i]
         drift, drift_error = rate * weight**0.5, STEP * operator(rate) / 2 * weight**0.5
         if model.drift[i].has(sympy.sign, sympy.Piecewise):
             # Derivatives miss a jump in the drift, whose effect goes with the drift's size against the noise.
             drift_error = (drift_error**2 + drift**4) ** 0.5
         feedback = sum((operator.derivative(rate, x) * entry for x, entry in zip(states, row, strict=True)), ZERO)
         spread_error = (operator(row[i]) / 4 + feedback / 2) * weight
-        formulas += [drift_error, drift, spread_error]
+        formulas += [drift_error, spread_error]
     return numpy_function([model.states, [model.time, STEP], model.symbols], formulas), operator.depends_on_time
 
 
@@ -143,7 +147,7 @@ def _is_plainly_long(problem: Problem, theta: Array) -> bool:
     return bool(share > LONG_STEP and n * share**3 > NOTABLE_ERRORS**2)
 
 
-def _corrected(problem: Problem, theta: Array, checked: Positions, errors: Array, is_staged: bool) -> Array | None:
+def _corrected(problem: Problem, theta: Array, checked: Positions, least: Array, is_staged: bool) -> Array | None:
     """The parameters for which Euler's estimate is `theta` on average; None if there is no way to tell."""
     model, index, steps = problem.model, list(checked), _studied(problem.increments)[0]
     weights, targets, information = _euler_equations(model, steps, theta, checked, is_staged)
@@ -157,7 +161,7 @@ def _corrected(problem: Problem, theta: Array, checked: Positions, errors: Array
     first_order[index] += root.T @ root @ (targets - weights @ taylor(theta).ravel())
     if taylor.error(theta) < SHORT_STEP:
         return first_order.clip(*problem.box)
-    if not notable(MARGIN * (first_order - theta)[index], theta[index], errors).any():
+    if not (MARGIN * abs(first_order - theta)[index] > least).any():
         return theta
     return _solved(problem, contrast, theta, checked)
 

@@ -178,7 +178,7 @@ class Matching:
             is_long = rate * self.step > LONG_STEP
             sizes = [
                 f"{self.names[i]} = {format_number(estimates[i], 3)} should be about {format_number(news[i], 3)}"
-                for i in np.flatnonzero(notable(news - estimates, estimates, errors * (not is_long)))
+                for i in np.flatnonzero(notable(news - estimates, errors * (not is_long)))
             ]
             sizes += ["at such a step the bias may be larger still"] if is_long and sizes else []
         message = f"The sampling step is long enough for the drift to bias the estimates: {'; '.join(sizes)}."

@@ -34,7 +34,7 @@ def counting_doubts(
     index, errors = list(problem.free), np.sqrt(found.covariance.diagonal())
     olds, is_checked = found.theta[index], np.isin(index, checked)
     step = np.nan_to_num(found.covariance) @ fuller.scores(found.theta, problem.free).sum(axis=1)
-    if not notable(MARGIN * step * is_checked, olds, errors).any():
+    if not notable(MARGIN * step * is_checked, errors).any():
         return ()
     news = np.where(is_checked, refit().theta[index], olds)
     shifts = notable_shifts(problem.names(problem.free), olds, news, errors)
@@ -46,7 +46,7 @@ def counting_doubts(
 def crowding_doubts(struck: int, steps: int) -> tuple[Doubt, ...]:
     """Where the law of a sum of jumps is not known, say if the steps that are `struck` hold notably more than one."""
     more = -steps * math.log1p(-struck / (steps + 1)) - struck
-    if not notable(np.array(more), np.array(struck), np.sqrt(struck)):
+    if not notable(np.array(more), np.sqrt(struck)):
         return ()
     message = (
         f"The sampling step is so long that the {struck} steps with a jump hold about {more / struck:.0%} more jumps "

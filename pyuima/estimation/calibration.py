@@ -1,0 +1,152 @@
+"""Intervals that hold their level where the likelihood is far from quadratic.
+
+An interval holds the values that a likelihood-ratio test would not reject. Where the information is unsteady, the law
+of the test's signed root is not the standard normal one. Its mean and spread are then simulated at the limit itself,
+with the other parameters at their best there, as in a grid bootstrap.
+"""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyuima.arrays import Array
+from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.covariance import covariance_from
+from pyuima.estimation.newton import Optimum
+from pyuima.estimation.problem import Problem
+from pyuima.estimation.profiles import CLEARANCE, REACHES, ProfileLikelihood, drawn_in
+from pyuima.estimation.regularity import are_bent, are_unsteady
+from pyuima.estimation.replicas import COUNT, Replicas
+
+#: An interval is widened to take in a bias of this many standard errors.
+SLIGHT_BIAS = 0.25
+#: A limit that moves by less than this many standard errors is not calibrated a second time.
+SETTLED = 0.3
+#: The furthest value is not calibrated if its root is this many times the normal critical value.
+HOPELESS = 2.0
+#: Whatever the replicas say, a limit keeps this share of the normal critical value, and so clears the estimate.
+LEAST_SHARE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """What the likelihood says of each free parameter around an estimate. It works out nothing until it is asked."""
+
+    problem: Problem
+    contrast: Contrast
+    theta: Array
+    #: The covariance that intervals use, which may be a sandwich.
+    covariance: Array
+    #: None if the family has none. The signed root is then taken for standard normal.
+    replicas: Replicas | None
+    #: The positions of the parameters that may have run off to infinity.
+    runaways: list[int]
+    _scores: dict[bytes, tuple[Array, Array]] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def is_unsteady(self) -> NDArray[np.bool_]:
+        if self.replicas is None:
+            return np.zeros(len(self.problem.free), bool)
+        return self._is_known & are_unsteady(self._quick(self.replicas), self._near, self.problem.free)
+
+    @cached_property
+    def is_irregular(self) -> NDArray[np.bool_]:
+        """For each free parameter, whether Wald's interval would miss its level."""
+        if self.replicas is None:
+            return self.is_unsteady
+        return self.is_unsteady | self._is_known & are_bent(self._quick(self.replicas), self._near, self.problem.free)
+
+    @cached_property
+    def top(self) -> Optimum:
+        """The maximum of the likelihood, which an estimate in stages or a posterior mean only comes near."""
+        top = self.problem.holding(self.theta, self.problem.free).maximise(self.contrast)
+        if not self.runaways:
+            return top
+        return top._replace(theta=drawn_in(self.contrast, self.problem.space, top, self.runaways), point=None)
+
+    @cached_property
+    def curvature_covariance(self) -> Array:
+        """The inverse of the likelihood's curvature at `top`."""
+        point = self.contrast.expand(self.top.theta, self.problem.free)
+        is_level = self.top.is_interior and not self.runaways
+        return covariance_from(point.curvature() if is_level else point.information, point.information)[0]
+
+    @cached_property
+    def profiles(self) -> list[ProfileLikelihood]:
+        space, variances = self.problem.space, self.curvature_covariance.diagonal()
+        units = np.where(variances > 0, variances**0.5, abs(self.top.theta[list(space.free)]))
+        dispersions = np.nan_to_num(self.covariance.diagonal() / variances, nan=1.0) if self.top.is_interior else 1.0
+        return [
+            ProfileLikelihood(self.contrast, space, self.top, position, unit or 1.0, dispersion)
+            for position, unit, dispersion in np.broadcast(space.free, units, dispersions)
+        ]
+
+    def limit(self, column: int, tail: float) -> float:
+        """The limit, at the probability `tail`, of the free parameter with this number."""
+        profile, side = self.profiles[column], 1 if tail > 0.5 else -1
+        normal = abs(self._quantile(tail))
+        first = profile.limit(side, lambda _: normal)
+        if not self.is_unsteady[column] or first == profile.bound(side):
+            return first
+        # A ratio such as kappa*mu / kappa may fit well again far out, as in Fieller's intervals.
+        far = profile.reach(side, REACHES[-2])
+        if profile.root(far) < HOPELESS * normal and profile.root(far) < self.critical_root(column, far, tail):
+            return profile.bound(side)
+        criticals = {first: self.critical_root(column, first, tail)}
+        second = profile.limit(side, lambda _: criticals[first])
+        if abs(second - first) < SETTLED * profile.unit:
+            return second
+        second = far if second == profile.bound(side) else second
+        criticals[second] = self.critical_root(column, second, tail)
+        values, roots = zip(*sorted(criticals.items()), strict=True)
+        return profile.limit(side, lambda value: float(np.interp(value, values, roots)))
+
+    def limit_of_estimate(self, column: int, tail: float) -> float:
+        """`limit`, moved with the estimate where that is not at the top, as it is not if the contrast is a stand-in."""
+        profile, limit = self.profiles[column], self.limit(column, tail)
+        if self.runaways or limit in (bounds := (profile.bound(-1), profile.bound(1))):
+            return limit
+        return float(np.clip(limit + self.theta[profile.position] - profile.centre, *bounds))
+
+    def critical_root(self, column: int, value: float, tail: float) -> float:
+        """The root beyond which the test of `value` rejects, on the side of `tail`."""
+        quantile, (mean, spread) = self._quantile(tail), self.root_law(column, value)
+        return max(spread * abs(quantile) - mean * math.copysign(1, quantile), LEAST_SHARE * abs(quantile))
+
+    def root_law(self, column: int, value: float) -> tuple[float, float]:
+        """The mean and standard deviation of the signed root if `value` is true. It is positive for a high estimate."""
+        roots = self.scores(self.profiles[column].best(value).theta)[0][:, column]
+        return (float(roots.mean()), float(roots.std())) if len(roots) else (0.0, 1.0)
+
+    def scores(self, theta: Array) -> tuple[Array, Array]:
+        """`Replicas.scores` at `theta`, or next to it if it is on a bound. There are none if most replicas fail."""
+        assert self.replicas is not None
+        theta, free = theta.copy(), list(self.problem.free)
+        lower, upper = (bound[free] for bound in self.problem.box)
+        margins = CLEARANCE * np.minimum([profile.unit for profile in self.profiles], upper - lower)
+        theta[free] = np.where(theta[free] == lower, lower + margins, theta[free])
+        theta[free] = np.where(theta[free] == upper, upper - margins, theta[free])
+        if (key := theta.tobytes()) not in self._scores:
+            each, jointly = self.replicas.scores(theta)
+            self._scores[key] = (each, jointly) if len(each) > COUNT / 2 else (each[:0], jointly[:0])
+        return self._scores[key]
+
+    def _quantile(self, tail: float) -> float:
+        """Student's, which allows in a short series for the other parameters' being estimated."""
+        from scipy.special import stdtrit
+
+        return float(stdtrit(max(self.problem.n - len(self.problem.free), 1), tail))
+
+    @property
+    def _near(self) -> Array:
+        return self.top.theta if self.runaways else self.theta
+
+    @property
+    def _is_known(self) -> NDArray[np.bool_]:
+        return np.isfinite((self.curvature_covariance if self.runaways else self.covariance).diagonal())
+
+    def _quick(self, replicas: Replicas) -> Contrast:
+        return replicas.contrast(self.problem.observations, self.theta)

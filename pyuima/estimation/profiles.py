@@ -1,0 +1,95 @@
+"""The profile of a log-likelihood: its highest points along one parameter."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.newton import Optimum, climb
+from pyuima.estimation.parameter_space import ParameterSpace
+
+#: A limit is sought this many standard errors away. Beyond the last, the interval reaches the bound.
+REACHES = (2.0, 3.0, 6.0, 16.0, 64.0, 512.0)
+#: A bound is approached to this share of a standard error. On it, as at kappa = 0, other parameters may drop out.
+CLEARANCE = 1e-3
+#: The root that stands for a likelihood of zero.
+IMPOSSIBLE = 1e3
+#: A fall in the log-likelihood that makes no difference to an interval.
+SLIGHT_FALL = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class ProfileLikelihood:
+    contrast: Contrast
+    space: ParameterSpace
+    top: Optimum
+    position: int
+    #: About one standard error.
+    unit: float
+    #: The factor by which the estimate varies more than the likelihood's curvature implies.
+    dispersion: float = 1.0
+    _known: dict[float, Optimum] = field(default_factory=dict, init=False)
+
+    @property
+    def centre(self) -> float:
+        return float(self.top.theta[self.position])
+
+    def bound(self, side: int) -> float:
+        """The lower one for a `side` of -1, and the upper one for 1."""
+        return float(self.space.ranges[side > 0][self.position])
+
+    def reach(self, side: int, units: float) -> float:
+        """The value so far to one side, or else the one next to the bound."""
+        room = max(side * (self.bound(side) - self.centre) - CLEARANCE * self.unit, 0.0)
+        return self.centre + side * min(units * self.unit, room)
+
+    def best(self, value: float) -> Optimum:
+        """The highest point with the parameter at `value`, found from the nearest that is known."""
+        if value not in self._known:
+            known = (point for point in (self.top, *self._known.values()) if point.value > -math.inf)
+            start = min(known, key=lambda point: abs(point.theta[self.position] - value)).theta.copy()
+            start[self.position] = value
+            others = self._others
+            self._known[value] = (
+                climb(self.contrast, start, others.free, others.box, space=others)
+                if others.free
+                else Optimum(start, self.contrast.value(start), True, True)
+            )
+        return self._known[value]
+
+    def root(self, value: float) -> float:
+        """The root of twice the fall in the log-likelihood, over the dispersion."""
+        return min(math.sqrt(2 * max(self.top.value - self.best(value).value, 0) / self.dispersion), IMPOSSIBLE)
+
+    def limit(self, side: int, critical: Callable[[float], float]) -> float:
+        """The nearest value at which the root passes its `critical` value; or the bound, if it never does."""
+        from scipy.optimize import brentq
+
+        inner = self.centre
+        for outer in (self.reach(side, units) for units in REACHES):
+            if outer != inner and self.root(outer) > critical(outer):
+                return float(brentq(lambda x: self.root(x) - critical(x), inner, outer, xtol=1e-4 * self.unit))
+            inner = outer
+        return self.bound(side)
+
+    @cached_property
+    def _others(self) -> ParameterSpace:
+        return replace(self.space, free=tuple(position for position in self.space.free if position != self.position))
+
+
+def drawn_in(contrast: Contrast, space: ParameterSpace, top: Optimum, positions: list[int]) -> Array:
+    """In place of a maximum at which one of these parameters has run off to infinity, a point nearly as high.
+
+    That one is made smaller, with the others at their best, for as long as the likelihood hardly falls.
+    """
+    for position in sorted(positions, key=lambda position: -abs(top.theta[position])):
+        profile, last = ProfileLikelihood(contrast, space, top, position, 1.0), top
+        for value in top.theta[position] * 0.5 ** np.arange(1, 80):
+            if top.value - (point := profile.best(value)).value > SLIGHT_FALL:
+                return last.theta
+            last = point
+    return top.theta
