@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar, TypedDict, cast
+from typing import ClassVar, NamedTuple, TypedDict, cast
 
 import numpy as np
 
@@ -46,6 +46,20 @@ class Limits(TypedDict, total=False):
     fixed: ParameterValues
 
 
+class DataKind(NamedTuple):
+    """A way to read a table whose index is time, which the app offers for an uploaded file."""
+
+    #: What the rows are, as a choice in a form: "Events".
+    title: str
+    #: The public function that makes the data from the table. It takes `unit` and `clock`, and `plot` draws its result.
+    function: str
+    #: Whether the table needs a column of values beside its times.
+    has_values: bool = True
+
+
+SERIES = DataKind("Values of series", "setData")
+
+
 @dataclass(frozen=True)
 class QuasiOptions:
     """The arguments of `qmle` that shape a quasi-likelihood and its search."""
@@ -70,6 +84,20 @@ class Family(Kind):
     terms: ClassVar[Terms] = Terms()
     #: What the terms of `likelihood` are.
     true_terms: ClassVar[Terms] = Terms()
+    #: The data that `fitModel` takes for its models.
+    reads: ClassVar[DataKind] = SERIES
+
+    def views(self, fit: Fit) -> Mapping[str, str]:
+        """What else is worth seeing of a fit, by title: public functions that take it, and whose results `plot` draws.
+
+        The app shows each, with the result's `table` if it has one.
+        """
+        return {}
+
+    def ranges(self, model: Model) -> dict[str, tuple[float, float]]:
+        """Each parameter's natural range before any data are seen, against which the app checks what is typed."""
+        space = FormulaSpace.of(model)
+        return dict(zip(space.names, zip(*(ends.tolist() for ends in space.ranges), strict=True), strict=True))
 
     def observations(self, model: Model, data: Data) -> Observations:
         """The data as this family's contrasts read them: by default, a path with a series for each equation."""
