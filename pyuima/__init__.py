@@ -22,6 +22,7 @@ from pyuima.fitting.bayes import adaBayes, lseBayes
 from pyuima.fitting.fit_model import fitModel
 from pyuima.fitting.mle import mle
 from pyuima.fitting.qmle import qmle, quasilogl
+from pyuima.forecast.density import transitionDensity
 from pyuima.gui import yuimaGUI
 from pyuima.highfreq.covariance.cce import cce
 from pyuima.highfreq.covariance.factor import cce_factor
@@ -302,6 +303,7 @@ __all__ = [
     "summary",
     "takeSeries",
     "toLatex",
+    "transitionDensity",
     "vcov",
     "wllag",
     "write_csv",

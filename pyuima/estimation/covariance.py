@@ -42,6 +42,14 @@ def diagonal_sizes(matrix: Array) -> Array:
     return np.sqrt(np.where(matrix.diagonal() > 0, matrix.diagonal(), 1.0))
 
 
+def made_positive(curvature: Array) -> Array:
+    """With the signs of its eigenvalues dropped."""
+    sizes = np.sqrt(np.where(curvature.diagonal(), abs(curvature.diagonal()), 1.0))
+    units = np.outer(sizes, sizes)
+    strengths, directions = np.linalg.eigh(curvature / units)
+    return units * ((directions * abs(strengths)) @ directions.T)
+
+
 def covariance_from(curvature: Array, information: Array) -> tuple[Array, bool]:
     """The inverse of the curvature, and True; or, where that is not positive, of the information, and False.
 

@@ -11,6 +11,7 @@ from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import DataError, FitWarning
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.covariance import inverse, made_positive
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.increments import Increments
 from pyuima.rlang.numbers import format_number
@@ -33,7 +34,8 @@ class PathLikelihood(Contrast):
     is_local = True
 
     def __init__(self, transition: Transition, increments: Increments) -> None:
-        self.transition, self.increments = transition, increments
+        # A likelihood draws no paths, and an exact scheme could not be pickled with the fit.
+        self.transition, self.increments = replace(transition, scheme=Transition.scheme), increments
         self.steps = Steps.of(increments.states.T, increments.times, increments.steps)
         later = increments.observations.values[1:]
         self.ends = later if increments.kept is None else later[increments.kept]
@@ -52,8 +54,13 @@ class PathLikelihood(Contrast):
         density = self.density(theta)
         if not math.isfinite(value := float(density.values.sum())):
             return undefined(theta, free)
-        point = _Smooth(density.nearby).expand(theta, free)
-        return point._replace(value=value) if point.value > -math.inf else point
+        if (point := _Smooth(density.nearby).expand(theta, free)).value == -math.inf:
+            return point
+        # Where it is not concave, the scores' outer product would take tiny steps if the data have heavy tails.
+        is_determined = inverse(point.information) is not None
+        return point._replace(
+            value=value, information=made_positive(point.curvature()) if is_determined else point.information
+        )
 
     def doubts(self, theta: Array) -> tuple[Doubt, ...]:
         """One if the densities that miss their accuracy could matter."""
@@ -85,6 +92,11 @@ class _Smooth(Contrast):
 @dataclass(frozen=True, eq=False, repr=False)
 class LikelihoodFit(Fit):
     """A maximum of a true likelihood. Its covariance is the inverse of the observed Hessian."""
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        """A maximum on a bound need not be concave, and the bound's own doubt covers its standard errors."""
+        return [doubt for doubt in super().doubts if not (self.at_bound and "not concave" in doubt.fault)]
 
     def checked(self) -> Self:
         """With the sandwich as `robust` if the scores vary far more than the Hessian implies, as with heavy tails."""

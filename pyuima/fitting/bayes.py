@@ -61,6 +61,7 @@ def adaBayes(
     path: bool = False,
     *,
     moments: str = "euler",
+    likelihood: str = "quasi",
 ) -> BayesFit:
     """The adaptive quasi-Bayes estimator: posterior means under exp(quasi-log-likelihood) times the prior.
 
@@ -89,6 +90,7 @@ def adaBayes(
         rho: The persistence of MpCN, between 0 and 1; by default 0.8.
         path: Ignored: the fit always has its `draws`.
         moments: `"euler"`, or `"exact"` for the model's true conditional mean and variance over each step.
+        likelihood: `"true"` takes the likelihood of `mle`, with one posterior over all parameters.
 
     Returns:
         A fit whose estimates are posterior means, whose `confint` gives credible intervals, and which has `draws`.
@@ -103,7 +105,10 @@ def adaBayes(
     options = QuasiOptions(moments=choose(MOMENTS, moments, "moments"), compiled=rcpp)
     problem, priors = with_priors(reduced(problem_of(yuima, start, lower, upper, fixed), rate), prior)
     sampler = _sampler(problem, method, mcmc if iteration is None else iteration, algorithm, center, sd, rho)
-    fit, blocks = family_of(problem.model).posterior_stages(call, problem, options)
+    family, is_true = family_of(problem.model), choose({"quasi": False, "true": True}, likelihood, "likelihood")
+    fit, blocks = (
+        (family.mle(call, problem), [problem.free]) if is_true else family.posterior_stages(call, problem, options)
+    )
     return _in_stages(fit, priors, [(block, fit.contrast) for block in blocks], method, sampler, rate)
 
 

@@ -1,14 +1,18 @@
 """`fitModel`: a model fitted to data in one call, by the most accurate estimator that it allows."""
 
 import functools
+import warnings
+from contextlib import suppress
+from dataclasses import replace
 from typing import Unpack
 
-from pyuima.errors import InputError, choose
+from pyuima.errors import FitWarning, InputError, choose
 from pyuima.estimation.fit import Fit
 from pyuima.families.diffusion.moment_matching.fitting import kmFit
 from pyuima.families.family import Estimators, Limits
 from pyuima.families.registry import family_of
 from pyuima.fitting.bayes import adaBayes
+from pyuima.fitting.mle import mle
 from pyuima.fitting.qmle import qmle
 from pyuima.inputs import ParameterValues, SeriesLike
 from pyuima.model.model import Model
@@ -21,11 +25,28 @@ from pyuima.rlang.arguments import r_function
 
 
 def _most_accurate(yuima: Yuima, **limits: Unpack[Limits]) -> Fit:
+    """`mle`, unless the true likelihood is unknown, is zero on these data, or cannot be computed closely enough."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=FitWarning):
+            fit = mle(yuima, **limits)
+    except InputError:
+        return _family_default(yuima, **limits)
+    if fit.cautions and fit.contrast.doubts(fit.theta):
+        with suppress(InputError), warnings.catch_warnings(action="ignore", category=FitWarning):
+            other = _family_default(yuima, **limits)
+            if other.likelihood is not None and other.likelihood.terms.approximation:
+                fit = replace(other, title=f"{other.title}: the true likelihood cannot be computed closely enough")
+    return fit.with_warnings()
+
+
+def _family_default(yuima: Yuima, **limits: Unpack[Limits]) -> Fit:
     return family_of(yuima.require_model()).default_fit(yuima, limits, ESTIMATORS)
 
 
 ESTIMATORS: Estimators = {
     "auto": _most_accurate,
+    "mle": mle,
+    "quasi": _family_default,
     "exact": functools.partial(qmle, moments="exact"),
     "euler": functools.partial(qmle, joint=True),
     "two-stage": qmle,
@@ -49,10 +70,11 @@ def fitModel(
     Args:
         model: A key of `NAMED_MODELS`, which brings its natural bounds, or a model made by `setModel`.
         data: A data or yuima object, or anything that `setData` takes.
-        estimator: `"auto"` is the most accurate that the model allows: `"exact"` for a diffusion whose conditional
-            moments can be had and else `"euler"`, `qmle` with Poisson jumps, `qmleLevy` with other Lévy noise, and
-            `mmfrac` with fractional noise. `"exact"`, `"euler"` (joint) and `"two-stage"` (R's default) are `qmle`'s,
-            `"bayes"` is `adaBayes` and `"moments"` is `kmFit`.
+        estimator: `"auto"` is `"mle"` wherever the true likelihood can be had. Elsewhere it is `"quasi"`, the most
+            accurate of the others: `"exact"` for a diffusion whose conditional moments can be had and else `"euler"`,
+            `qmle` with Poisson jumps, `qmleLevy` with other Lévy noise, and `mmfrac` with fractional noise. `"exact"`,
+            `"euler"` (joint) and `"two-stage"` (R's default) are `qmle`'s, `"bayes"` is `adaBayes` and `"moments"` is
+            `kmFit`.
         start: Start values, by name.
         lower: Lower bounds, by name, in place of the natural ones.
         upper: Upper bounds likewise.

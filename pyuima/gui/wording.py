@@ -4,6 +4,8 @@ from pyuima.doubts import Doubt, Setting
 
 ESTIMATORS = {
     "auto": "The most accurate for the model",
+    "mle": "mle, the true likelihood",
+    "quasi": "Best without mle",
     "exact": "qmle, exact moments",
     "euler": "qmle, Euler, joint",
     "two-stage": "qmle, Euler, two stages",

@@ -77,8 +77,18 @@ def _on_the_calendar(workspace: Workspace) -> Workspace:
     return replace(workspace, settings=workspace.settings | nights)
 
 
+def _without_mle(workspace: Workspace) -> Workspace:
+    """In version 1 the automatic estimator never took the true likelihood."""
+
+    def kept(settings: dict[str, Setting]) -> dict[str, Setting]:
+        return settings | {"fit.estimator": "quasi"} if settings.get("fit.estimator", "auto") == "auto" else settings
+
+    fits = tuple(replace(fit, settings=kept(fit.settings)) for fit in workspace.fits)
+    return replace(workspace, settings=kept(workspace.settings), fits=fits)
+
+
 #: From each version to the next, so that an older workspace gives what it gave.
-MIGRATIONS: dict[int, Callable[[Workspace], Workspace]] = {1: _on_the_calendar}
+MIGRATIONS: dict[int, Callable[[Workspace], Workspace]] = {1: lambda old: _without_mle(_on_the_calendar(old))}
 
 
 def is_setting(value: Any) -> bool:

@@ -7,7 +7,14 @@ from pyuima.errors import DataError, InputError, ModelError, quoted
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.likelihood import EULER, EXACT_MOMENTS
 from pyuima.estimation.newton import Optimum
-from pyuima.estimation.stages import euler_estimate
+from pyuima.families.family import QuasiOptions, family_of
+
+#: For each approximation, from none to the roughest: its name, and the options of `qmle` that give it.
+REFITS = {
+    None: ("the true ones", None),
+    EXACT_MOMENTS.approximation: ("normal with exact moments", QuasiOptions(moments="exact")),
+    EULER.approximation: ("Euler's", QuasiOptions(joint=True)),
+}
 
 
 def likelihood_maximum(fit: Fit) -> Optimum:
@@ -32,22 +39,40 @@ def require_chi_squared_ratios(fit: Fit, verb: str) -> None:
 def by_one_measure(fits: Mapping[str, Fit], verb: str) -> tuple[dict[str, Fit], list[str]]:
     """The fits with likelihoods that compare, and notes on what that took.
 
-    Beside Euler's fits, those with exact moments are made again by Euler, or a ranking would mix model and method.
+    A ranking must not mix model and method. So beside a true likelihood the other fits are made again by `mle`. If one
+    cannot be, or none is true, those that are more exact than the roughest are made again by its estimator.
     """
     terms = {label: fit.require_likelihood(verb).terms for label, fit in fits.items()}
     if len({own.measure for own in terms.values()}) > 1:
         kinds = "; ".join(f"'{label}' has {own.description}" for label, own in terms.items())
         raise ModelError(f"These likelihoods do not compare: {kinds}. Set each only against fits of its own kind.")
-    exact = [label for label, own in terms.items() if own == EXACT_MOMENTS]
-    if not (exact and any(own.approximation == EULER.approximation for own in terms.values())):
+    if len(used := {own.approximation for own in terms.values()}) == 1:
         return dict(fits), []
-    note = f"All likelihoods here are Euler's: for that, {', '.join(exact)} was fitted again without exact moments."
-    return {**fits, **{label: _by_euler(fits[label]) for label in exact}}, [note]
+    for approximation, (name, options) in REFITS.items():
+        if approximation not in used or (approximation == EXACT_MOMENTS.approximation and EULER.approximation in used):
+            continue
+        others = [label for label, own in terms.items() if own.approximation != approximation]
+        again = {label: fit for label in others if (fit := _refitted(fits[label], options))}
+        if len(again) == len(others):
+            return {**fits, **again}, [
+                f"All likelihoods here are {name}: for that, {', '.join(others)} was fitted again."
+            ]
+    if None not in used:
+        return dict(fits), []
+    true = quoted([label for label, own in terms.items() if own.approximation is None])
+    raise ModelError(f"These likelihoods do not compare: that of {true} is the true one, and the others approximate.")
 
 
-def _by_euler(fit: Fit) -> Fit:
-    problem = fit.problem.holding(fit.theta, fit.problem.free)
-    return Fit.from_estimate(fit.title, fit.call, problem, *euler_estimate(problem, joint=True), EULER)
+def _refitted(fit: Fit, options: QuasiOptions | None) -> Fit | None:
+    """By `qmle` with these options, or without any by `mle`. None if that does not give such a likelihood."""
+    family, problem = family_of(fit.model), fit.problem.holding(fit.theta, fit.problem.free)
+    try:
+        again = family.mle(fit.call, problem) if options is None else family.qmle(fit.call, problem, options)
+    except InputError:
+        return None
+    terms = again.require_likelihood("compare").terms
+    is_alike = terms.measure == fit.require_likelihood("compare").terms.measure
+    return again if is_alike and (options is None) == (terms.approximation is None) else None
 
 
 def log_jacobians(fits: Mapping[str, Fit]) -> list[float]:

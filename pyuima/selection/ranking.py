@@ -10,6 +10,7 @@ import pandas as pd
 from pyuima.display.result import Summary
 from pyuima.display.text import table_text
 from pyuima.errors import FitWarning, InputError, choose, warn
+from pyuima.estimation.bayes.fit import BayesFit
 from pyuima.estimation.fit import Fit
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -61,12 +62,18 @@ def _on_one_scale(fits: dict[str, Fit], verb: str, loglik: Callable[[Fit], float
     return pd.DataFrame({"parameters": counts, "logLik": np.add(logliks, shifts)}, list(fits)), notes
 
 
+def _ranked_loglik(fit: Fit) -> float:
+    """AIC and BIC judge a model by its maximum, which a posterior mean may be far from."""
+    return likelihood_maximum(fit).value if isinstance(fit, BayesFit) else fit.loglik
+
+
 @r_function()
 def compare(*fits: Fit | Sequence[Fit] | Mapping[str, Fit], by: str = "AIC", **named: Fit) -> NotedTable:
     """Rank fits to the same data, the best first.
 
     Fits to a series and to its logarithm are put on one scale by the Jacobian; other differences in the data are
-    refused. Beside Euler's fits, those with exact moments are made again by Euler's estimator, which covers all.
+    refused. All likelihoods in a ranking are of one kind: beside a true one the other fits are made again by `mle`,
+    or if that cannot be, all by the roughest estimator among them. A Bayes fit is ranked by its model's maximum.
 
     Args:
         fits: Fits, or one list or dict of them.
@@ -83,7 +90,7 @@ def compare(*fits: Fit | Sequence[Fit] | Mapping[str, Fit], by: str = "AIC", **n
     """
     labelled = _by_label(fits, named, "compare")
     criterion = choose({"AIC": "AIC", "BIC": "BIC"}, by, "by")
-    table, notes = _on_one_scale(labelled, "compare", lambda fit: fit.loglik)
+    table, notes = _on_one_scale(labelled, "compare", _ranked_loglik)
     for name, penalty in (("AIC", 2), ("BIC", math.log(next(iter(labelled.values())).nobs))):
         table[name] = penalty * table["parameters"] - 2 * table["logLik"]
     table["delta"] = table[criterion] - table[criterion].min()

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from pyuima.model.model import Model
 from pyuima.simulation.step import Scheme, Step
 from pyuima.transitions.diffusion import Generated
-from pyuima.transitions.geometric import Geometric, geometric
+from pyuima.transitions.geometric import geometric
 from pyuima.transitions.linear import Linear, constant, linear
 from pyuima.transitions.square_root import SquareRoot, square_root
+from pyuima.transitions.transformed import Transformed
 
 #: Gives the exact step of a model that has its form, and otherwise None.
 ClosedForm = Callable[[Model], Step | None]
@@ -16,7 +17,7 @@ ClosedForm = Callable[[Model], Step | None]
 CLOSED_FORMS: dict[ClosedForm, type[Generated]] = {
     constant: Linear,
     linear: Linear,
-    geometric: Geometric,
+    geometric: Transformed,
     square_root: SquareRoot,
 }
 

@@ -16,6 +16,8 @@ from pyuima.transitions.transition import BUDGET, Density, Quantiles, Transition
 
 #: With time in the coefficients each step needs a mesh of its own, so the whole law is offered for so many only.
 MOST_TIMED_STEPS = 50
+#: A variance that the other equations explain to this share is rounding.
+SINGULAR = 1e-14
 
 
 class Generated(Transition):
@@ -75,15 +77,18 @@ class Normal(Transition):
     def knows_law(self, theta: Array, steps: Steps) -> bool:
         return True
 
+    @np.errstate(all="ignore")
     def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
-        """NaN throughout if a covariance is singular, as there is then no density."""
+        """Each equation given those before it. NaN where a covariance is singular, as there is then no density."""
         mean, covariance = self.moments(theta, steps)
-        try:
-            root = np.linalg.cholesky(covariance)
-        except np.linalg.LinAlgError:
-            return np.full(len(steps), np.nan)
-        white = np.linalg.solve(root, (ends - mean)[..., None])[..., 0]
-        return -(white**2 / 2 + np.log(np.sqrt(2 * np.pi) * root.diagonal(axis1=1, axis2=2))).sum(axis=1)
+        errors, covariance, total = (ends - mean).T, covariance.T, np.zeros(len(steps))
+        for least in SINGULAR * covariance.diagonal().T:
+            variance = np.where(covariance[0, 0] > least, covariance[0, 0], np.nan)
+            total -= (errors[0] ** 2 / variance + np.log(2 * np.pi * variance)) / 2
+            slopes = covariance[1:, 0] / variance
+            errors = errors[1:] - slopes * errors[0]
+            covariance = covariance[1:, 1:] - slopes[:, None] * covariance[0, 1:]
+        return total
 
     @np.errstate(divide="ignore", invalid="ignore")
     def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:

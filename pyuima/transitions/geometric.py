@@ -6,50 +6,10 @@ from dataclasses import replace
 import numpy as np
 import sympy
 
-from pyuima.arrays import Array
 from pyuima.codegen.graph import apply
 from pyuima.model.model import Model
 from pyuima.simulation.step import Step, constants, symbols
-from pyuima.transitions.diffusion import Generated
-from pyuima.transitions.linear import Linear, constant, linear, varies
-from pyuima.transitions.moments.steps import Steps
-from pyuima.transitions.transition import Quantiles
-
-
-class Geometric(Generated):
-    def is_closed(self, theta: Array, steps: Steps) -> bool:
-        return bool((steps.states > 0).all())
-
-    @np.errstate(divide="ignore", invalid="ignore")
-    def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
-        if not self.is_closed(theta, steps):
-            return super().logpdf(theta, steps, ends)
-        logs = np.log(ends)
-        return np.where(
-            (ends > 0).all(axis=1), self._logarithm.logpdf(theta, _logs(steps), logs) - logs.sum(1), -np.inf
-        )
-
-    @np.errstate(divide="ignore")
-    def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
-        if not self.is_closed(theta, steps):
-            return super().cdf(theta, steps, ends)
-        return self._logarithm.cdf(theta, _logs(steps), np.log(ends.clip(min=0)))
-
-    def quantiles(self, theta: Array, steps: Steps) -> Quantiles:
-        if not self.is_closed(theta, steps):
-            return super().quantiles(theta, steps)
-        normal = self._logarithm.quantiles(theta, _logs(steps))
-        return lambda p: np.exp(normal(p))
-
-    @property
-    def _logarithm(self) -> Linear:
-        logarithm = _logarithm(self.model)
-        assert logarithm is not None
-        return Linear(logarithm)
-
-
-def _logs(steps: Steps) -> Steps:
-    return replace(steps, states=np.log(steps.states))
+from pyuima.transitions.linear import constant, linear, varies
 
 
 @functools.lru_cache(maxsize=64)

@@ -31,7 +31,9 @@ class Linear(Normal, Generated):
         is_timed = depends_on_time(self.model)
         lengths, which = (steps.lengths, slice(None)) if is_timed else steps.distinct_lengths
         factor, shift, covariance = gaussian_transition(self.model, theta, steps.times if is_timed else 0.0, lengths)
-        return (factor[which] @ steps.states[..., None])[..., 0] + shift[which], covariance[which]
+        which = slice(None) if len(lengths) == 1 else which
+        mean = np.einsum("...ij,...j", factor[which], steps.states) + shift[which]
+        return mean, np.broadcast_to(covariance[which], (*mean.shape, mean.shape[1]))
 
 
 def varies(model: Model, *parts: sympy.MatrixBase) -> bool:

@@ -34,7 +34,7 @@ EXAMPLES = {
     "JumpDiffusion": Example(
         yu.setModel("-k*x", "s", jump_coeff="1", measure=JUMPS),
         {"k": 1, "s": 0.2, "rate": 2, "m": 1},
-        DIFFUSION_TOOLS | {"sandwich"},
+        DIFFUSION_TOOLS,
     ),
     "CompoundPoisson": Example(yu.setPoisson(**JUMPS), {"rate": 2, "m": 1}, DIFFUSION_TOOLS | {"sandwich"}),
     "Levy": Example(

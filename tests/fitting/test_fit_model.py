@@ -13,11 +13,11 @@ def test_a_long_step_gives_no_bias(path_of):
 
 def test_many_short_steps_keep_eulers_fit_and_lose_nothing(path_of):
     path = path_of("vasicek", 120_000, 0.0005)
-    fit = fitModel("vasicek", path)
+    fit = fitModel("vasicek", path, "quasi")
     assert uses_euler(fit)
     assert "Euler" in fit.title
     assert fit.estimates == pytest.approx(fitModel("vasicek", path, "exact").estimates, rel=1e-3)
-    assert not uses_euler(fitModel("vasicek", path_of("vasicek", 120_000, 0.01)))
+    assert not uses_euler(fitModel("vasicek", path_of("vasicek", 120_000, 0.01), "quasi"))
 
 
 def test_eulers_fit_stands_and_says_so_where_exact_moments_cannot_be_had():

@@ -243,5 +243,7 @@ def test_the_saved_sample_still_gives_its_fits(tmp_path):
     form = DataForm(workspace.settings.get, workspace.upload.name)
     fits = reproduce(fit.ranking(workspace.fits, form, {}), tmp_path)["fits"]
     rates = setData(data("TBill")["1990":"1999"], unit="years")
-    assert coef(fits["1. Vasicek"]).to_dict() == pytest.approx(coef(fitModel("vasicek", rates)).to_dict())
-    assert coef(fits["2. Your own model"])["b"] == 5
+    earlier = fitModel("vasicek", rates, "exact")
+    assert fits["1. Vasicek (Best without mle)"].covariance == pytest.approx(earlier.covariance)
+    assert coef(fits["1. Vasicek (Best without mle)"]).to_dict() == pytest.approx(coef(earlier).to_dict())
+    assert coef(fits["2. Your own model (Best without mle)"])["b"] == 5

@@ -22,8 +22,10 @@ def test_the_sample_is_saved_as_it_was_loaded():
 
 def test_a_workspace_of_version_1_opens_whole():
     saved = json.loads(loaded(json.dumps(SAMPLE)).to_json())
-    assert saved["settings"].items() >= SAMPLE["settings"].items()
-    assert (saved["version"], saved["fits"], saved["file"]) == (VERSION, SAMPLE["fits"], SAMPLE["file"])
+    # The automatic estimator of that version has another name now.
+    sample = json.loads(json.dumps(SAMPLE).replace('"fit.estimator": "auto"', '"fit.estimator": "quasi"'))
+    assert saved["settings"].items() >= sample["settings"].items()
+    assert (saved["version"], saved["fits"], saved["file"]) == (VERSION, sample["fits"], sample["file"])
 
 
 @pytest.mark.parametrize("source", ["spx", "file"])

@@ -10,6 +10,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import DataError, ModelError, ParameterError
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.covariance import made_positive
 from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.increments import Increments
 from pyuima.families.jumps.moves import (
@@ -188,18 +189,11 @@ class Total(Contrast):
         if (value := sum(point.value for point in points)) == -math.inf:
             return undefined(theta, free)
         gradient, curvature = np.sum([p.gradient for p in points], 0), np.sum([p.curvature() for p in points], 0)
-        return Expansion(theta, value, gradient, _made_positive(curvature), lambda: curvature)
+        # A part that only corrects another has no information of its own.
+        return Expansion(theta, value, gradient, made_positive(curvature), lambda: curvature)
 
     def refusal(self, theta: Array) -> Exception:
         return min(self.parts, key=lambda part: part.value(theta)).refusal(theta)
-
-
-def _made_positive(curvature: Array) -> Array:
-    """With the signs of its eigenvalues dropped. A part that only corrects another has no information of its own."""
-    sizes = np.sqrt(np.where(curvature.diagonal(), abs(curvature.diagonal()), 1.0))
-    units = np.outer(sizes, sizes)
-    strengths, directions = np.linalg.eigh(curvature / units)
-    return units * ((directions * abs(strengths)) @ directions.T)
 
 
 def can_be_summed(law: Law) -> bool:

@@ -1,6 +1,6 @@
 """The families with compound Poisson jumps."""
 
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
@@ -8,21 +8,25 @@ from pyuima.errors import ModelError
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.true_likelihood import PathLikelihood
+from pyuima.families.dynamics import Dynamics
 from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Family, QuasiOptions
 from pyuima.families.jumps.arrivals import poisson_noise
 from pyuima.families.jumps.contrasts import CountedJumps, MixedJumps
-from pyuima.families.jumps.fit import jump_fit
-from pyuima.families.jumps.jump_diffusion import default_estimate, threshold_estimate
+from pyuima.families.jumps.fit import JumpFit, TrueJumpFit, jump_fit
+from pyuima.families.jumps.jump_diffusion import NO_JUMPS, default_estimate, threshold_estimate
 from pyuima.families.jumps.moves import law_at, require_monotone_move, require_one_size_each
 from pyuima.families.jumps.poisson import poisson_estimate
 from pyuima.families.jumps.thresholds import given_split
 from pyuima.families.levy.increments import levy_noise
+from pyuima.families.markov import MarkovDynamics
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel, positive
 from pyuima.rlang.calls import RecordedCall
 from pyuima.simulation.request import Request
 from pyuima.simulation.step import Noise
+from pyuima.transitions.density.jumps import LinearJumps
 from pyuima.transitions.geometric import geometric
 from pyuima.transitions.linear import constant, linear
 
@@ -74,6 +78,26 @@ class JumpDiffusion(PoissonDriven):
         split = given_split(problem.increments, options.threshold)
         found = threshold_estimate(problem, split.is_jump, options.joint, options.compiled)
         return jump_fit(call, problem, split, *found)
+
+    def transition(self, model: Model) -> LinearJumps:
+        return LinearJumps(model, super().transition(model).scheme, self.noises)
+
+    def likelihood(self, problem: Problem) -> Contrast | None:
+        transition = self.transition(problem.model)
+        return PathLikelihood(transition, problem.increments) if transition.covers(problem.start) else None
+
+    def mle(self, call: RecordedCall, problem: Problem) -> Fit:
+        """From `qmle`'s fit, whose threshold still says which moves stand out."""
+        if not self.transition(problem.model).has_form:
+            raise self.refusal("mle")
+        first = cast(JumpFit, self.qmle(call, problem, QuasiOptions()))
+        fit = super().mle(call, problem.holding(first.theta, problem.free))
+        cautions = (*fit.cautions, *(doubt for doubt in first.cautions if doubt == NO_JUMPS))
+        return TrueJumpFit(**vars(fit) | {"problem": problem, "cautions": cautions}, split=first.split)
+
+    def dynamics(self, fit: Fit, method: str) -> Dynamics:
+        is_true = fit.likelihood is not None and fit.likelihood.terms.approximation is None
+        return MarkovDynamics(fit, self.transition(fit.model), None) if is_true else super().dynamics(fit, method)
 
 
 class CompoundPoisson(PoissonDriven):

@@ -12,6 +12,7 @@ from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.likelihood import EULER
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import TITLE
+from pyuima.estimation.true_likelihood import LikelihoodFit
 from pyuima.families.jumps.contrasts import Total
 from pyuima.families.jumps.moves import as_points
 from pyuima.families.jumps.thresholds import Split
@@ -69,6 +70,10 @@ class JumpFit(Fit):
         if self.threshold and not self.is_density:
             lines.append("L depends on the threshold: it does not compare with that of another, or of a diffusion.")
         return [*lines, *super().remarks()]
+
+
+class TrueJumpFit(JumpFit, LikelihoodFit):
+    """The threshold plays no part in its likelihood."""
 
 
 def jump_fit(call: RecordedCall, problem: Problem, split: Split, contrast: Contrast, found: Estimate) -> JumpFit:

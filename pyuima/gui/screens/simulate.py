@@ -42,6 +42,7 @@ POSITION: dict[str, Field] = {
 REPLICATIONS = count("study.replications", "Replications", 200, 2, 10_000)
 #: The arguments of `monteCarlo` for each estimator.
 STUDIED: dict[str, dict[str, Any]] = {
+    "mle": {"estimator": Code("mle")},
     "exact": {"moments": "exact"},
     "euler": {"joint": True},
     "two-stage": {},

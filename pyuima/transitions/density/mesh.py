@@ -23,7 +23,9 @@ DEVIATIONS, LONGEST, REFINEMENT = 2.8, 5.0, 1.35
 REACH, FALL, DEPTH = 6.5, 24.0, 16.0
 #: An element is halved, at most so often, until a polynomial gives the coefficients on it this closely.
 HALVINGS, ROUGHNESS = 6, 1e-6
-MOST_ELEMENTS = 56
+#: Closer than this share of its size to a boundary that is not zero, a state has too few digits of its distance.
+LEAST_GAP = 3e-9
+MARGIN_STRETCH, MOST_ELEMENTS = 2.5, 56
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,8 @@ def mesh_for(
     drift = (tilt * noise - np.gradient(noise, s, axis=1)) / 2
     precision = np.sqrt(1 / steps.lengths.min() + 2 * abs(np.gradient(drift, s, axis=1) * noise)) / noise
     density = np.hypot(precision.max(axis=0) / DEVIATIONS, 1 / LONGEST) * fineness
+    x, slope, _ = coordinate.state(s)
+    is_blurred = slope < LEAST_GAP * abs(x) * np.isfinite(space).any()
 
     def margin(way: slice) -> int:
         """How many probes outwards are needed."""
@@ -116,12 +120,15 @@ def mesh_for(
         mass = _running(tilt[:, way], s[way]) + np.log(weight[:, way])
         is_empty = (mass < np.maximum.accumulate(mass, axis=1) - FALL - level).all(axis=0)
         is_deep = (abs(s[way] - s[way][0]) > DEPTH + 2 * level) & (noise[0, way] ** 2 * steps.longest > 1e4)
-        is_last = np.append(~np.isfinite(density[way][1:]), True)
+        is_last = np.append(~np.isfinite(density[way][1:]) | is_blurred[way][1:], True)
         return int((is_far | is_empty | is_deep | is_last).argmax())
 
     first, last = len(offsets), len(s) - len(offsets) - 1
     kept = slice(first - margin(slice(first, None, -1)), last + margin(slice(last, None)) + 1)
-    s, counts = s[kept], _running(density[kept], s[kept])
+    # Few paths go far into a margin, so its elements can be longer.
+    counts = _running(np.nan_to_num(density, posinf=0).clip(max=density[kept].max()), s)
+    beyond = abs(counts - counts.clip(counts[first], counts[last])) / fineness * (ends is not None)
+    s, counts = s[kept], _running((density / np.minimum(1 + beyond / 2, MARGIN_STRETCH))[kept], s[kept])
     if not 0 < counts[-1] < MOST_ELEMENTS:
         return None
     kinks = _joints(model, theta, coordinate, s, times[0, 0])
@@ -133,10 +140,10 @@ def mesh_for(
         halves = np.diff(edges)[:, None] / 2
         tilt, weight = coordinate.coefficients(model, theta, edges[:-1, None] + halves * (1 + rule.nodes), times[0, 0])
         sizes = [abs(part @ rule.last).sum(axis=1) for part in (tilt * halves, np.log(weight))]
-        if not (is_rough := np.maximum(*sizes) > ROUGHNESS).any():
+        if not 0 < (is_rough := np.maximum(*sizes) > ROUGHNESS).sum() <= MOST_ELEMENTS - len(edges):
             break
         edges = np.union1d(edges, (edges[:-1] + halves[:, 0])[is_rough])
-    return Mesh(coordinate, edges, kinks, level) if len(edges) <= MOST_ELEMENTS else None
+    return Mesh(coordinate, edges, kinks, level)
 
 
 def _joints(model: Model, theta: Array, coordinate: Coordinate, probes: Array, time: float) -> Array:

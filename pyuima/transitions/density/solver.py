@@ -62,7 +62,10 @@ class Solver:
             outside, rows = rows[~is_inside], rows[is_inside]
             values[outside], errors[outside] = -np.inf, self._error_outside(space, outside, ends[outside])
             is_known[rows] = True
-            errors[rows] += self._chance_of_touching(space, rows, ends[rows])
+            errors[rows] += (touching := self._chance_of_touching(space, rows, ends[rows]))
+            if self._moves(space, np.append(rows, outside)):
+                # No mesh follows a boundary through time.
+                errors[outside], errors[rows[touching > 0]], rows = np.inf, np.inf, rows[touching == 0]
             patches += self._refine(Laws.logpdf, space, rows[errors[rows] > TOLERANCE], ends, values, errors)
         values[~is_known & (errors > 0)] = np.nan
         for patch in patches:
@@ -133,6 +136,12 @@ class Solver:
             is_inside = ((lower < starts[left]) & (starts[left] < upper)) | (starts[left] == start)
             yield (lower, upper), left[is_inside]
             left = left[~is_inside]
+
+    def _moves(self, space: Space, rows: Rows) -> bool:
+        if not generator(self.model).depends_on_time:
+            return False
+        start, later = self.steps.states[rows[0], 0], (self.steps.times + self.steps.lengths)[rows].max()
+        return start not in space and not np.allclose(state_space(self.model, self.theta, start, later), space, atol=0)
 
     def _error_outside(self, space: Space, rows: Rows, ends: Array) -> Array:
         """There is no density beyond a boundary, unless the drift carries paths over a zero of the diffusion."""
