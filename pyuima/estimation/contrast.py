@@ -151,6 +151,10 @@ class Contrast(ABC):
         """Values from which to choose the start of a parameter that has none, where climbs need the right scale."""
         return np.empty(0)
 
+    def opening(self, theta: Array) -> float | None:
+        """The part of a log-likelihood that the first row brings, or None if it is conditional on that row."""
+        return None
+
     def doubts(self, theta: Array) -> tuple[Doubt, ...]:
         """What `mle` and `logLik` should say of the accuracy of the value at `theta`."""
         return ()

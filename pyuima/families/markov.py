@@ -48,6 +48,14 @@ def short_step(problem: Problem, theta: Array) -> float:
     return min(step, data_step) if varies else step
 
 
+def rank_scores(rivals: Array, values: Array) -> Array:
+    """The normal score of each value's rank among simulated ones. A uniform draw within the rank makes it exact."""
+    from scipy.special import ndtri
+
+    below, tied = (rivals < values).sum(axis=0), (rivals == values).sum(axis=0)
+    return ndtri((below + generator().random(values.shape) * (tied + 1)) / (len(rivals) + 1))
+
+
 @dataclass(frozen=True)
 class MarkovDynamics(ObservedDynamics):
     #: The model's own transition.
@@ -109,13 +117,10 @@ class MarkovDynamics(ObservedDynamics):
             least = np.finfo(float).eps
             shares = self.transition.cdf(theta, steps, steps.states + changes).clip(least, 1 - least)
             return self.by_step(ndtri(shares), rows)
-        # The rank of each step among simulated ones. A uniform draw within the rank makes its score exactly normal.
         count = int(np.clip(VALUE_BUDGET // taken.n, FEWEST_RIVALS, MOST_RIVALS))
         with own_stream(0):
             rivals = self._ends(np.tile(theta, (count, 1)), steps) - steps.states
-            within = generator().random(changes.shape)
-        below, tied = (rivals < changes).sum(axis=0), (rivals == changes).sum(axis=0)
-        return self.by_step(ndtri((below + within * (tied + 1)) / (count + 1)), rows)
+            return self.by_step(rank_scores(rivals, changes), rows)
 
     def normal_scores(self, standardised: pd.DataFrame) -> pd.DataFrame:
         if self.transition.is_normal:

@@ -3,6 +3,7 @@
 from pyuima.families.diffusion.family import Diffusion
 from pyuima.families.family import Family, family_of
 from pyuima.families.fractional.family import Fractional
+from pyuima.families.hidden.family import Hidden
 from pyuima.families.jumps.family import CompoundPoisson, JumpDiffusion
 from pyuima.families.levy.family import Levy
 from pyuima.model.kinds import KINDS
@@ -11,7 +12,7 @@ from pyuima.model.named import ENTRIES
 # `qmle` and `fitModel` take `family_of` from here, so importing the package registers the families.
 __all__ = ["FAMILIES", "family_of", "register"]
 
-FAMILIES: tuple[Family, ...] = (Diffusion(), JumpDiffusion(), CompoundPoisson(), Levy(), Fractional())
+FAMILIES: tuple[Family, ...] = (Diffusion(), JumpDiffusion(), CompoundPoisson(), Levy(), Fractional(), Hidden())
 
 
 def register(*families: Family) -> None:

@@ -90,9 +90,9 @@ def held_out(past: ObservedPath, newdata: Any) -> Future:
     is_stepped = _is_dated(past) and not past.clock.calendar and not isinstance(given, Data)
     data = setData(given, delta=1 if is_stepped else None, clock=None if isinstance(given, Data) else "calendar")
     new = data.blocks[0] if len(data.blocks) == 1 else data.observations
-    if len(new.names) != len(past.names):
+    if len(new.names) != len(past.names) and not {*past.names} <= {*new.names}:
         raise DataError(f"newdata has {len(new.names)} series, but the fit has {len(past.names)}.")
-    values = new.values[:, [new.names.index(n) for n in past.names]] if {*new.names} == {*past.names} else new.values
+    values = new.values[:, [new.names.index(n) for n in past.names]] if {*past.names} <= {*new.names} else new.values
     is_whole = np.array_equal(values[: past.n + 1], past.values)
     if _is_dated(past) and isinstance(new.clock.labels, pd.DatetimeIndex):
         dates = _as_dates(past, new.clock.labels)

@@ -14,6 +14,7 @@ from pyuima.errors import ModelError, ModelWarning, choose, quoted, warn
 from pyuima.inputs import Formula, Formulas, Names, UserFunctions
 from pyuima.model.coefficients import CoefficientReader
 from pyuima.model.covariates import covariate_calls
+from pyuima.model.hiding import MAY_HIDE, read_readings, with_hidden_states
 from pyuima.model.measure import GivenLaw, GivenMeasure, Measure, read_measure
 from pyuima.model.model import Model
 from pyuima.model.stratonovich import CALCULI, noise_induced_drift
@@ -44,6 +45,9 @@ def setModel(
     correlation: Formulas | None = None,
     covariates: Names | Mapping[str, str] | None = None,
     calculus: str = "ito",
+    observation: Formulas | None = None,
+    observation_sd: Formulas | None = None,
+    xinit_sd: Formulas | None = None,
 ) -> Model:
     """Describe the equation dX = a(t, X) dt + b(t, X) dW + c(t, X) dZ.
 
@@ -66,14 +70,19 @@ def setModel(
         time_variable: The name of the time.
         solve_variable: The same as `state_variable`. Each defaults to the other.
         xinit: The initial state, as numbers or expressions in parameters. The default is 0.
-        model_class: R's state-space models are not supported: leave out this argument and the next two.
-        observed_variable: As `model_class`.
-        unobserved_variable: As `model_class`.
+        model_class: `"model"` ignores the next two arguments. R's other classes are found from the formulas.
+        observed_variable: The states that are seen exactly. The others are hidden.
+        unobserved_variable: Or the hidden ones.
         functions: Python functions, numbers, and the arrays of a multivariate law, that the strings use by name.
         correlation: The correlation matrix of the noises, or for two noises one coefficient.
         covariates: The names that are columns of the data, not parameters. A value holds until the next row;
             `dict(dose="held", heat="linear")` interpolates `heat` instead.
         calculus: `"ito"`, or `"stratonovich"` for b(t, X) o dW. That is converted to Itô's form, and printed as typed.
+        observation: For each series, the mean of a reading, or its law as a density with `z` first, such as
+            `"dpois(z, exp(x))"`. The states are then hidden, but for any `observed_variable`.
+        observation_sd: The standard deviation of the normal error around each mean. It may use the state.
+        xinit_sd: With it, hidden states start from a normal law around `xinit` in place of their stationary law.
+            0 is a known start, and `inf` a diffuse one.
 
     Returns:
         The model, which prints as its equations. `parameter.all` lists its parameters.
@@ -82,8 +91,8 @@ def setModel(
         >>> setModel(drift="kappa*(level-x)", diffusion="sigma*sqrt(x)").parameter.all
         ['kappa', 'level', 'sigma']
     """
-    if model_class not in (None, "model") or observed_variable is not None or unobserved_variable is not None:
-        raise ModelError("State-space models (model_class, observed_variable, unobserved_variable) are not supported.")
+    if model_class is not None and not choose(MAY_HIDE, model_class, "model_class"):
+        observed_variable = unobserved_variable = None
     if drift is None and diffusion is None and jump_coeff is None:
         raise ModelError("A model needs a drift, a diffusion or a jump_coeff.")
     if jump_coeff is None and (measure or measure_type):
@@ -108,6 +117,8 @@ def setModel(
         c = _diagonal(c) if is_flat and noise.df.dimension > 1 else c
         parts["jump"], marks = _marked(_with_rows(c, a.rows, "jump_coeff"), jump_variable, noise)
         parts["measure"] = sympy.ImmutableMatrix([noise.intensity or 0, *map(symbol, noise.df.parameters)])
+    if readings := read_readings(reader, observation, observation_sd, aliases):
+        parts["observation"] = sympy.ImmutableMatrix([entry for own in readings for entry in own.arguments])
     parts = {part: matrix.xreplace(aliases) if aliases else matrix for part, matrix in parts.items()}
     _check_covariates(reader.covariates, parts, {*states, *marks})
     _check_variables(parts, states, time, marks, noise)
@@ -124,6 +135,7 @@ def setModel(
             f"jump_coeff {[*model.jump]} is not linear in {[*marks]}. With measure_type 'code' only the sum of a "
             "step's jumps is drawn: use 'CP', which draws them one by one."
         )
+    model = with_hidden_states(model, reader, observed_variable, unobserved_variable, readings, xinit_sd)
     _warn_of_mistaken_states(model)
     return model
 

@@ -10,6 +10,7 @@ from pyuima.errors import ModelError
 
 if TYPE_CHECKING:
     from pyuima.model.model import Model
+    from pyuima.observations.data import Data
 
 
 class Trait(Enum):
@@ -43,6 +44,14 @@ class Kind(ABC):
     def series_counts(self, model: Model) -> range:
         """How many series its data may have: by default, one for each equation."""
         return range(model.equation_number, model.equation_number + 1)
+
+    def matched(self, model: Model, data: Data) -> tuple[Model, Data]:
+        """The model as data with such series see it, and those series in its order."""
+        return model, data.for_states(model.state_variable) if len(data.names) == model.equation_number else data
+
+    def hidden_states(self, model: Model) -> list[str]:
+        """The states that `filterStates` estimates."""
+        return []
 
     def settings(self, model: Model) -> dict[str, float | None]:
         """The model's numbers that are in no formula and are arguments of `simulate`; None for those left open."""

@@ -138,6 +138,11 @@ class Model:
     solve_variable = state_variable
 
     @property
+    def series_names(self) -> list[str]:
+        """The series that `simulate` gives."""
+        return self.state_variable
+
+    @property
     def time_variable(self) -> str:
         return self.time.name
 

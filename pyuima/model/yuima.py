@@ -1,12 +1,13 @@
 """The yuima object: a model, its sampling and its data, together."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, runtime_checkable
 
 import pandas as pd
 
 from pyuima.display.latex import Latex
-from pyuima.errors import DataError, InputError, ModelError, quoted
+from pyuima.errors import DataError, InputError, ModelError, choose, quoted
 from pyuima.model.characteristic import Characteristic
 from pyuima.model.driving import driven_by_data
 from pyuima.model.kinds import Trait
@@ -74,17 +75,19 @@ def setYuima(
     sampling: Sampling | None = None,
     characteristic: Characteristic | None = None,
     functional: Functional | None = None,
+    variable_data_mapping: Mapping[str, int | str] | None = None,
 ) -> Yuima:
     """Put a model together with data to fit, or with a sampling to simulate on.
 
     Args:
         data: Observations from `setData`, with a series for each equation. A series that bears a state's name goes
-            to that state. A yuima object stands for its data.
+            to that state. A diffusion's other states are hidden. A yuima object stands for its data.
         model: A model from `setModel`.
         sampling: The times to simulate at, from `setSampling`. Data without times take these, and data with times
             must agree with them.
         characteristic: A record from `setCharacteristic`.
         functional: A functional from `setFunctional`.
+        variable_data_mapping: For each observed state, the position (from 0) or the name of its series.
 
     Returns:
         The yuima object, which `simulate` and the estimators take.
@@ -107,7 +110,7 @@ def setYuima(
     if data is not None and sampling is not None:
         data = data.timed_by(sampling)
     if data is not None and model is not None:
-        data = _for_model(data, model)
+        model, data = model.kind.matched(model, _for_model(_mapped(data, model, variable_data_mapping), model))
         model = driven_by_data(model, data)
     sampling = data.sampling if sampling is None and data is not None and data.subjects is None else sampling
     yuima = Yuima(data, model, sampling, characteristic=characteristic)
@@ -115,7 +118,7 @@ def setYuima(
 
 
 def _for_model(data: Data, model: Model) -> Data:
-    """The data with the model's series in the order of its states, and its covariates set aside."""
+    """The data with the model's covariates set aside."""
     counts, data = model.kind.series_counts(model), data.with_covariates(model.covariates)
     if data.subjects is not None:
         model.require(Trait.PANELS, "A fit to a panel")
@@ -130,10 +133,30 @@ def _for_model(data: Data, model: Model) -> Data:
             hint = f" They are {quoted(data.names)}, and " + (
                 f"the covariate {quoted(absent)} is missing." if absent else "state_variable chooses among them."
             )
+        takes = f" and takes {' or '.join(map(str, counts))} series" * bool(model.kind.hidden_states(model))
         raise DataError(
-            f"The data have {len(data.names)} series, but the model has {model.equation_number} equation(s).{hint}"
+            f"The data have {len(data.names)} series, but the model has {model.equation_number} equation(s){takes}."
+            + hint
         )
-    return data.for_states(model.state_variable) if len(data.names) == model.equation_number else data
+    return data
+
+
+def _mapped(data: Data, model: Model, mapping: Mapping[str, int | str] | None) -> Data:
+    """The series that the mapping chooses, under the names of their states."""
+    if mapping is None:
+        return data
+    columns, chosen = [column for block in data.blocks for column in block.columns()], []
+    for name, given in mapping.items():
+        choose(dict.fromkeys(model.series_names), name, "variable_data_mapping")
+        if given not in (*range(len(columns)), *data.names):
+            raise DataError(
+                f"variable_data_mapping gives {given!r} for '{name}', but the data have the series "
+                f"{quoted(data.names)}, whose positions count from 0."
+            )
+        if name not in model.kind.hidden_states(model):
+            column = columns[data.names.index(given) if isinstance(given, str) else int(given)]
+            chosen.append(replace(column, names=(name,)))
+    return replace(data, blocks=tuple(chosen))
 
 
 def yuima_object(given: object) -> Yuima:

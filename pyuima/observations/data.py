@@ -48,6 +48,8 @@ class Data:
     subjects: Subjects | None = None
     #: The columns that `setYuima` set aside for a model's covariates, or that a model does not use.
     covariates: tuple[Block, ...] = ()
+    #: The times of the rows before missing values were dropped, if any were. A filter estimates the states at all.
+    all_rows: tuple[Clock, ...] = ()
 
     @classmethod
     def from_path(cls, times: Array, values: Array, names: Sequence[str] | None = None) -> Data:
@@ -165,7 +167,7 @@ class Data:
             timed = (
                 _on_grid(block, grid, first, count if len(sampling.clocks) == 1 else None) for block, grid in pairs
             )
-            return replace(self, blocks=tuple(timed), untimed=False)
+            return replace(self, blocks=tuple(timed), untimed=False, all_rows=())
         for block, grid in pairs:
             count = min(len(block.clock), len(grid)) - 1
             own, given = (np.broadcast_to(clock.steps, len(clock) - 1)[:count] for clock in (block.clock, grid))

@@ -77,7 +77,9 @@ def setData(
         clocks = stepped_clocks(own_clocks(tables, unit, "calendar")[0], finite_number(t0, "t0"))
     parts = zip(clocks, tables, distinct_names(tables), strict=True)
     blocks = [Block(own, read_only(table.values), names) for own, table, names in parts]
-    return Data(without_missing(blocks if delta is None else _with_steps(blocks, delta)), unit, source, untimed=untimed)
+    kept = without_missing(blocks := blocks if delta is None else _with_steps(blocks, delta))
+    all_rows = () if kept == tuple(blocks) else tuple(block.clock for block in blocks)
+    return Data(kept, unit, source, untimed=untimed, all_rows=all_rows)
 
 
 def _is_merely_numbered(index: pd.Index | None) -> bool:

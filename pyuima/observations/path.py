@@ -63,9 +63,9 @@ class ObservedPath(Block, Observations):
 
     def log_jacobian(self, other: Observations) -> float | None:
         """These may also be the logarithms of `other`."""
-        if not isinstance(other, ObservedPath) or other.values.shape != self.values.shape:
+        if not isinstance(other := getattr(other, "path", other), ObservedPath):
             return None
-        if other.n != self.n:
+        if other.values.shape != self.values.shape or other.n != self.n:
             return None
         if _are_same(self.values, other.values):
             return 0.0
@@ -87,7 +87,7 @@ def _are_same(left: Array, right: Array) -> bool:
 def shared_observations(blocks: Sequence[Block], unit: str | None) -> ObservedPath:
     for block in blocks:
         block.require_finite()
-        _require_distinct_times(block)
+        require_distinct_times(block)
     shared = blocks[0] if len(blocks) == 1 else _at_shared_times(blocks)
     if len(shared.values) < 2:
         holders = "the data have" if len(blocks) == 1 else "the times that all series share give"
@@ -95,7 +95,7 @@ def shared_observations(blocks: Sequence[Block], unit: str | None) -> ObservedPa
     return ObservedPath(shared.clock, shared.values, shared.names, unit)
 
 
-def _require_distinct_times(block: Block) -> None:
+def require_distinct_times(block: Block) -> None:
     steps = block.clock.steps
     if not isinstance(steps, float) and not steps.all():
         raise DataError(

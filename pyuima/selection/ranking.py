@@ -58,6 +58,10 @@ def _on_one_scale(fits: dict[str, Fit], verb: str, loglik: Callable[[Fit], float
     logliks = [loglik(fit) for fit in fits.values()]
     if logged := [label for label, shift in zip(fits, shifts, strict=True) if shift]:
         notes.append(f"The likelihood of {', '.join(logged)} is carried from the logarithms to the levels.")
+    openings = [fit.contrast.opening(fit.theta) for fit in fits.values()]
+    if any(openings) and (None in openings or any(shifts)):
+        logliks = [value - (opening or 0.0) for value, opening in zip(logliks, openings, strict=True)]
+        notes.append("All likelihoods here are conditional on the first row.")
     counts = [len(fit.names) for fit in fits.values()]
     return pd.DataFrame({"parameters": counts, "logLik": np.add(logliks, shifts)}, list(fits)), notes
 

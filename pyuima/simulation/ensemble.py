@@ -74,7 +74,7 @@ class Ensemble:
     @property
     def names(self) -> list[str]:
         """The series, in the order of the last axis of `paths`."""
-        return self.model.state_variable
+        return self.model.series_names
 
     @property
     def times(self) -> Array:

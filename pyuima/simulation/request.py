@@ -37,6 +37,8 @@ class Request:
     store: str | int = "all"
     refine: int = 1
     threads: int | None = None
+    #: What is added to the initial state, as an array (equation, path).
+    scatter: Array | float = 0.0
 
 
 def simulate_steps(model: Model, step: Step, request: Request) -> Yuima | Ensemble:
@@ -51,7 +53,7 @@ def simulate_steps(model: Model, step: Step, request: Request) -> Yuima | Ensemb
     job = Job(
         model,
         request.theta[:, None],
-        request.start[:, None],
+        request.start[:, None] + request.scatter,
         *refined(clock, request.refine, kept),
         paths,
         increment_W=_increments(request.increment_W, "increment_W", paths, model.noise_number, count),

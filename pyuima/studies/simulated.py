@@ -151,18 +151,17 @@ def bootstrap(
     """
     if not isinstance(fit, Fit):
         raise InputError(f"fit must be a fit, such as qmle gives, not a {type(fit).__name__}.")
-    dynamics_of(fit, "bootstrap")  # Refuses a fit that leaves a part of its model unknown.
-    observations = fit.data.observations
+    dynamics = dynamics_of(fit, "bootstrap")
     scheme = scheme or family_of(fit.model).best_scheme(fit.model)
     study = monteCarlo(
         fit.model,
         nsim,
         seed,
-        observations.values[0],
+        dynamics.first_state,
         dict(zip(fit.problem.space.names, fit.theta, strict=True)),
         fit.call.again,
         client,
-        sampling=Sampling((observations.clock,)),
+        sampling=Sampling((dynamics.past.clock,)),
         refine=(1 if scheme == "exact" else BOOTSTRAP_REFINE) if refine is None else refine,
         scheme=scheme,
         level=level,

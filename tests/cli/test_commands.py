@@ -95,7 +95,6 @@ def test_a_model_that_fails_is_left_out_and_warnings_name_their_model(run):
         ("fit spx.csv -m bm --holdout 5 --ahead 5", "only one"),
         ("fit spx.csv -m bm --plot fan.txt", ".png"),
         ("fit spx.csv -m bm -o spx.csv --force", "input file"),
-        ("fit spx.csv -m heston", "--column"),
         ("fit doubt.csv -m bm", "--dayfirst or --monthfirst"),
         ("fit doubt.csv -m bm --dayfirst --log", "-1 at 2024-02-02"),
         ("fit latin.csv -m bm", "--encoding"),

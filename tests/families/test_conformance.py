@@ -42,6 +42,11 @@ EXAMPLES = {
         {"k": 1, "s": 0.5},
         DIFFUSION_TOOLS | NEED_QUASI_LIKELIHOOD | {"anova", "profile"},
     ),
+    "Hidden": Example(
+        yu.setModel("-k*x", "s", observation="x", observation_sd="tau"),
+        {"k": 1, "s": 0.5, "tau": 0.1},
+        DIFFUSION_TOOLS,
+    ),
     "Fractional": Example(
         yu.setModel("-k*x", "s", hurst=None),
         {"k": 1, "s": 0.5},

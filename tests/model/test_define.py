@@ -113,7 +113,7 @@ def test_a_flat_jump_coefficient_follows_the_dimension_of_the_law():
         ({"drift": "foo(x)"}, "foo"),
         ({"drift": "(x"}, r"\(x"),
         ({"drift": "system('ls')"}, "system"),
-        ({"drift": "x", "observed_variable": "x"}, "State-space"),
+        ({"drift": "x", "observed_variable": "y"}, "not a state variable"),
         ({"drift": "a*x", "functions": {"a": [1, 2]}}, "'a' as a number"),
         ({"drift": "x", "hurst": 2}, "hurst"),
         ({"drift": ["1", "2"], "diffusion": [["1"]] * 3}, "3 row.*2 equation"),

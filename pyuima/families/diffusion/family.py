@@ -28,9 +28,12 @@ from pyuima.families.dynamics import Dynamics
 from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Estimators, Limits, QuasiOptions
 from pyuima.families.markov import uses_euler
+from pyuima.model.hidden import HiddenModel
+from pyuima.model.hiding import positions_of
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
+from pyuima.observations.data import Data
 from pyuima.rlang.calls import RecordedCall
 from pyuima.simulation.schemes import SCHEMES
 from pyuima.transitions.closed_forms import CLOSED_FORMS, exact_scheme
@@ -50,6 +53,16 @@ class Diffusion(EquationFamily):
 
     def heading(self, model: Model) -> str:
         return "Diffusion process"
+
+    def series_counts(self, model: Model) -> range:
+        return range(1, model.equation_number + 1)
+
+    def matched(self, model: Model, data: Data) -> tuple[Model, Data]:
+        """With fewer series than equations, the other states are hidden."""
+        if len(data.names) == model.equation_number:
+            return super().matched(model, data)
+        hidden = HiddenModel.of(model, observed=tuple(sorted(positions_of(model.state_variable, data.names))))
+        return hidden.kind.matched(hidden, data)
 
     def quasi_likelihood(self, problem: Problem, options: QuasiOptions) -> Contrast:
         if options.moments == "exact":

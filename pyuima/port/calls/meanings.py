@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from pyuima.codegen.formula import names_in
 from pyuima.errors import InputError
-from pyuima.missing import MISSING
 from pyuima.port import functions
 from pyuima.port.calls.results import MATRIX, NUMBER, OBJECT, UNKNOWN, VECTOR
 from pyuima.port.kinds import UntranslatableError
@@ -32,8 +31,6 @@ def _model(scope: Scope, arguments: Arguments) -> Value:
     laws = [law.item or law for key, law in measure.items() if key == "df"]
     trees, law_trees = _trees(coefficients), _trees(laws)
     called = {name for tree in trees + law_trees for part in walk(tree) if (name := callee(part))}
-    if "kalmanBucyFilter" in MISSING and arguments.keys() & {"observed_variable", "unobserved_variable"}:
-        raise UntranslatableError("pyuima does not cover state-space models")
     for law in law_trees:
         if isinstance(law, Call) and (own := scope.lookup(callee(law) or "")) and own.form == "function":
             called.discard(callee(law) or "")

@@ -20,8 +20,8 @@ class KalmanContrast(InnovationContrast):
     def __init__(self, readings: Readings, parameters: int, given: int = 0) -> None:
         """The likelihood is conditional on the first `given` series of each subject's first row."""
         super().__init__(parameters)
-        self.readings, self._counted = readings, ~np.isnan(readings.values)
-        self._counted[readings.firsts, :given] = False
+        self.readings, self.counted = readings, ~np.isnan(readings.values)
+        self.counted[readings.firsts, :given] = False
         # Rounding grows with the level of the data, against the size of their moves.
         seen = readings.values[:1000]
         level = np.fmax.reduce(abs(seen), initial=0.0) / np.fmax.reduce(abs(np.diff(seen, axis=0)), initial=1e-300)
@@ -36,7 +36,7 @@ class KalmanContrast(InnovationContrast):
         system = self.system(thetas)
         for rows, block in innovation_blocks(system, self.readings):
             errors, variances = (part.reshape(len(part), -1) for part in block)
-            counted = self._counted[rows].ravel()
+            counted = self.counted[rows].ravel()
             if system.start.diffuse:
                 counted = counted & ~(variances == math.inf).any(axis=0)
             if not counted.all():
@@ -50,5 +50,5 @@ class KalmanContrast(InnovationContrast):
         if len(self.readings) < 4 * size:
             return self
         part = copy.copy(self)
-        part.readings, part._counted, part._last_curvature = self.readings.rows(0, size), self._counted[:size], None
+        part.readings, part.counted, part._last_curvature = self.readings.rows(0, size), self.counted[:size], None
         return part

@@ -59,6 +59,11 @@ def path_draws(found: Filtered, readings: Readings, count: int, generator: np.ra
     return chain._replace(shift=chain.shift + noise).marginals().shift[::-1].transpose(2, 0, 1)
 
 
+def normal_draws(mean: Array, covariance: Array, count: int, generator: np.random.Generator) -> Array:
+    """From each of the laws (row, d) by itself, as an array (draw, row, d)."""
+    return mean + (covariance_root(covariance) @ generator.standard_normal((*mean.shape, count))).transpose(2, 0, 1)
+
+
 def with_diffuse(covariance: Array, diffuse: Array) -> Array:
     """The whole covariance, which is infinite where a state is diffuse."""
     return np.where(abs(diffuse) > UNSEEN**0.5, np.copysign(np.inf, diffuse), covariance)

@@ -1,0 +1,110 @@
+"""What every filter of a model with hidden states gives: a likelihood, and the laws of the states."""
+
+import functools
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyuima.arrays import Array
+from pyuima.errors import DataError, ParameterError, quoted
+from pyuima.estimation.fit import Estimate
+from pyuima.estimation.problem import Problem
+from pyuima.estimation.stages import joint_estimate
+from pyuima.families.hidden.batched import BatchedContrast
+from pyuima.families.hidden.table import ReadingTable
+from pyuima.model.hidden import HiddenModel
+from pyuima.transitions.marginals import Marginals
+
+#: From a count and a generator to an array (draw, row, state).
+Sampler = Callable[[int, np.random.Generator], Array]
+
+
+class StateLaws(NamedTuple):
+    """Of all the states, at each row."""
+
+    filtered: Marginals
+    smoothed: Marginals
+    #: Of whole paths given all the readings, if the filter can draw them.
+    paths: Sampler | None = None
+
+
+class StateFilter(BatchedContrast):
+    """The log-likelihood of a table of readings."""
+
+    #: As it stands in a sentence.
+    method: ClassVar[str]
+    #: As in `Terms`.
+    approximation: ClassVar[str | None] = None
+
+    model: HiddenModel
+    table: ReadingTable
+
+    def __init__(self, model: HiddenModel, table: ReadingTable) -> None:
+        super().__init__(len(model.names))
+        self.model, self.table = model, table
+
+    def on(self, table: ReadingTable, model: HiddenModel | None = None) -> Self:
+        """The same filter of other rows, or of the model with another start."""
+        return type(self)(model or self.model, table)
+
+    @abstractmethod
+    def laws(self, theta: Array) -> StateLaws: ...
+
+    @abstractmethod
+    def draws(self, theta: Array, rows: slice, count: int, generator: np.random.Generator) -> Array:
+        """The state at each of these rows given the readings up to it, as an array (draw, row, state)."""
+
+    @abstractmethod
+    def first_estimate(self, problem: Problem) -> Array: ...
+
+    def estimate(self, problem: Problem, start: Array) -> Estimate:
+        found = joint_estimate(problem, self, start)
+        return found._replace(cautions=found.cautions + self.doubts(found.theta))
+
+    def opening(self, theta: Array) -> float | None:
+        if self.table.is_first_given:
+            return None
+        return float(self.terms(theta)[np.diff(self.owners, prepend=-1) > 0].sum())
+
+    @property
+    def owners(self) -> NDArray[np.intp]:
+        """The subject of each term. By default each row has one."""
+        return self.table.owners
+
+    @property
+    def starts_stationary(self) -> bool:
+        """Whether the likelihood rests on a stationary start for which a diffuse one could stand."""
+        return self.model.xinit_covariance is None
+
+    def first_failure(self, theta: Array) -> int:
+        """The first row at which the likelihood is undefined."""
+        terms = self.terms(theta)
+        return int(np.isfinite(terms).argmin()) + len(self.table.values) - len(terms)
+
+    def refusal(self, theta: Array) -> Exception:
+        values = ", ".join(f"{name} = {value:.4g}" for name, value in zip(self.model.names, theta, strict=True))
+        row, hidden = self.first_failure(theta), [self.model.state_variable[i] for i in self.model.hidden]
+        if row <= self.table.is_first_given and self.model.xinit_covariance is None:
+            return ParameterError(
+                f"At {values}, {quoted(hidden)} has no stationary law under which the first readings can occur. Check "
+                "the values and the data's units, or give the start by xinit and xinit_sd in setModel."
+            )
+        readings = ", ".join(f"{value:g}" for value in self.table.values[row])
+        return DataError(
+            f"At {values}, the model gives the reading {readings} at time {self.table.time_text(row)} no density that "
+            "can be computed. It may be an outlier or an impossible value, or the model may leave it no noise."
+        )
+
+
+def normal_marginals(mean: Array, sd: Array) -> Marginals:
+    return Marginals(mean, sd, functools.partial(_normal_quantiles, mean, sd))
+
+
+@np.errstate(invalid="ignore")
+def _normal_quantiles(mean: Array, sd: Array, probabilities: Array) -> Array:
+    from scipy.special import ndtri
+
+    return mean + np.nan_to_num(sd * ndtri(probabilities)[:, None, None], posinf=np.inf, neginf=-np.inf)

@@ -1,0 +1,153 @@
+"""The exact filter of a model whose formulas are linear."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+from numpy.typing import NDArray
+
+from pyuima.arrays import Array
+from pyuima.codegen.source import array_function
+from pyuima.estimation.problem import Problem
+from pyuima.families.hidden.filter import StateFilter, StateLaws, normal_marginals
+from pyuima.families.hidden.linear.kalman import Filtered, filtered, innovations, log_densities
+from pyuima.families.hidden.linear.likelihood import KalmanContrast
+from pyuima.families.hidden.linear.smoother import normal_draws, path_draws, smoothed, with_diffuse
+from pyuima.families.hidden.linear.system import LinearSystem, Readings, Start, stationary_start
+from pyuima.families.hidden.scales import on_the_scale_of_the_data
+from pyuima.families.hidden.table import ReadingTable
+from pyuima.model.hidden import HiddenModel, Reading
+from pyuima.transitions.diffusion import deviations
+from pyuima.transitions.linear import depends_on_time, gaussian_transition, linear_parts
+
+
+class LinearForm(NamedTuple):
+    #: From the time and the parameters to [A, c, S], [loadings, offset, variance] and the start's [m, P], flattened.
+    entries: Callable[..., Array]
+    are_readings_timed: bool
+    #: The states that start from their stationary law, and those of which nothing is known.
+    stationary: tuple[int, ...]
+    diffuse: tuple[int, ...]
+
+
+@functools.lru_cache(maxsize=64)
+def linear_form(model: HiddenModel) -> LinearForm | None:
+    """None unless the model is linear and Gaussian."""
+    d, zero = model.equation_number, dict.fromkeys(model.states, sympy.S.Zero)
+    if model.measure or model.hurst != 0.5 or (dynamics := linear_parts(model.process)) is None:
+        return None
+    if not all(reading.is_normal for reading in model.readings):
+        return None
+    readings = [*(Reading.normal(model.states[i], sympy.S.Zero) for i in model.observed), *model.readings]
+    means, sds = (sympy.Matrix(column) for column in zip(*(reading.arguments for reading in readings), strict=True))
+    loadings = means.jacobian(model.states)
+    if loadings.has(*model.states) or sds.has(*model.states) or not all(m.is_polynomial(*model.states) for m in means):
+        return None
+    readers = loadings.row_join(means.xreplace(zero)).row_join(sds.applyfunc(lambda sd: sd**2))
+    if model.xinit_covariance is None:
+        stationary = () if depends_on_time(model) else _stationary_states(model, dynamics[:, :d])
+        start, diffuse = sympy.zeros(d, d + 1), tuple(i for i in range(d) if i not in stationary)
+    else:
+        stationary, diffuse = (), tuple(sorted({*model.diffuse, *model.observed}))
+        means = sympy.Matrix([0 if i in diffuse else mean for i, mean in enumerate(model.xinit)])
+        start = means.row_join(sympy.Matrix(model.xinit_covariance))
+    entries = array_function([[model.time], model.symbols], [*dynamics, *readers, *start])
+    return LinearForm(entries, model.time in readers.free_symbols, stationary, diffuse)
+
+
+def _stationary_states(model: HiddenModel, slope: sympy.Matrix) -> tuple[int, ...]:
+    """The hidden states that are stationary for some values of the parameters, with all that drive them."""
+    d, random = model.equation_number, np.random.default_rng(0)
+    drives = np.linalg.matrix_power(np.eye(d) + np.array([entry != 0 for entry in slope]).reshape(d, d), d) > 0
+    thetas = random.lognormal(0, 1.5, (len(model.names), 600)) * random.choice([-1, 1], (len(model.names), 600))
+    thetas[:, :200], thetas[:, 200:300] = abs(thetas[:, :200]), -abs(thetas[:, 200:300])
+    slopes = array_function([model.symbols], list(slope))(thetas).T.reshape(-1, d, d)
+    found: set[int] = set()
+    for group in (np.flatnonzero(drives[i]) for i in model.hidden):
+        own = slopes[:, group][:, :, group]
+        if np.isfinite(stationary_start(own, np.zeros((1, len(group))), np.eye(len(group))[None]).mean).any():
+            found |= set(group.tolist())
+    return tuple(sorted(found))
+
+
+class LinearFilter(StateFilter, KalmanContrast):
+    method = "the exact Kalman filter"
+
+    def __init__(self, model: HiddenModel, table: ReadingTable) -> None:
+        self.model, self.table, self.is_timed = model, table, depends_on_time(model)
+        regimes = np.arange(len(table.values)) if self.is_timed or self.form.are_readings_timed else None
+        readings = Readings.of(table.steps, table.values, regimes=regimes)
+        KalmanContrast.__init__(self, readings, len(model.names), given=len(model.observed))
+
+    @property
+    def form(self) -> LinearForm:
+        return linear_form(self.model)  # type: ignore[return-value]
+
+    @np.errstate(all="ignore")
+    def system(self, thetas: Array) -> LinearSystem:
+        form, d, k, batch = self.form, self.model.equation_number, len(self.table.names), len(thetas)
+        times = self.table.clock.times[: len(self.readings)] if form.are_readings_timed else [self.table.clock.start]
+        entries = form.entries([np.broadcast_to(times, (batch, len(times)))], thetas.T[..., None]).transpose(1, 2, 0)
+        ends = d * (2 * d + 1), -d * (d + 1)
+        dynamics, start = entries[:, :1, : ends[0]].reshape(batch, 1, d, -1), entries[:, :1, ends[1] :]
+        readers, start = entries[..., ends[0] : ends[1]].reshape(batch, -1, k, d + 2), start.reshape(batch, 1, d, -1)
+        parts = dynamics[..., :d], dynamics[..., d], dynamics[..., d + 1 :]
+        mean, covariance = start[..., 0], start[..., 1:]
+        if len(form.stationary) == d:
+            mean, covariance, _ = stationary_start(*parts)
+        elif own := list(form.stationary):
+            square = (..., *np.ix_(own, own))
+            mean[..., own], covariance[square], _ = stationary_start(
+                parts[0][square], parts[1][..., own], parts[2][square]
+            )
+        if self.is_timed:
+            times, steps = self.table.clock.times[: len(self.readings)], np.nan_to_num(self.readings.steps)
+            dynamic = thetas.T[: len(self.model.process.names), :, None]
+            lefts = np.broadcast_to(np.append(times[0], times[:-1]), (batch, len(times)))
+            parts = gaussian_transition(self.model.process, dynamic, lefts, steps)
+        reading = readers[..., :d], readers[..., d], readers[..., d + 1]
+        return LinearSystem(*parts, *reading, Start(mean, covariance, form.diffuse), self.is_timed)
+
+    def filtered(self, theta: Array) -> Filtered:
+        found = filtered(self.system(theta[None]), self.readings)
+        if not np.isfinite(found.mean).all():
+            raise self.refusal(theta)
+        return found
+
+    def laws(self, theta: Array) -> StateLaws:
+        found = self.filtered(theta)
+        mean, covariance = smoothed(found, self.readings)
+        now = normal_marginals(found.mean, deviations(with_diffuse(found.covariance, found.diffuse)))
+        paths = functools.partial(path_draws, found, self.readings)
+        return StateLaws(now, normal_marginals(mean, deviations(covariance)), paths)
+
+    def draws(self, theta: Array, rows: slice, count: int, generator: np.random.Generator) -> Array:
+        found = self.filtered(theta)
+        return normal_draws(found.mean[rows], found.covariance[rows], count, generator)
+
+    def first_estimate(self, problem: Problem) -> Array:
+        return on_the_scale_of_the_data(self, problem, problem.start, problem.guessed)
+
+    @functools.cached_property
+    def owners(self) -> NDArray[np.intp]:
+        counted = self.counted
+        if self.form.diffuse:
+            plain = np.full((1, len(self.model.names)), 0.5)
+            counted = counted & (innovations(self.system(plain), self.readings).variances[0] != np.inf)
+        return self.table.owners[np.nonzero(counted)[0]]
+
+    def opening(self, theta: Array) -> float | None:
+        if self.table.is_first_given:
+            return None
+        found, firsts = innovations(self.system(theta[None]), self.readings), self.readings.firsts
+        return float(log_densities(found, self.readings.values)[0, firsts].sum())
+
+    @property
+    def starts_stationary(self) -> bool:
+        return bool(self.form.stationary)
+
+    def first_failure(self, theta: Array) -> int:
+        densities = log_densities(innovations(self.system(theta[None]), self.readings), self.readings.values)
+        return int(np.isfinite(densities[0]).all(axis=1).argmin())

@@ -1,0 +1,141 @@
+"""`qmle_linear_state_space_model`: YUIMA's estimator in two stages, from the steady-state Kalman-Bucy filter."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.doubts import Doubt, Setting
+from pyuima.errors import InputError, ModelError, TwoStageWarning
+from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.covariance import covariance_from, inverse_where_known
+from pyuima.estimation.fit import Estimate, Fit
+from pyuima.estimation.likelihood import Terms
+from pyuima.estimation.stages import TITLE, notable_shifts
+from pyuima.families.family import problem_of
+from pyuima.families.hidden.linear.kalman_bucy import require_linear
+from pyuima.families.hidden.linear.model import LinearFilter
+from pyuima.families.hidden.linear.riccati import Coefficients, even_step, filter_means
+from pyuima.families.hidden.states import first_law
+from pyuima.families.hidden.table import ReadingTable
+from pyuima.inputs import Numbers, ParameterValues
+from pyuima.model.hidden import HiddenModel
+from pyuima.model.yuima import Yuima
+from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.calls import RecordedCall
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StagedFit(Fit):
+    mean_init: Array | None = None
+    explicit: bool = False
+    drop_terms: int = 0
+
+
+@dataclass
+class FilterErrors(Contrast):
+    """The normal log-densities of dY - (C m + c) h with the variance S h; without `mean_init`, of dY itself."""
+
+    model: HiddenModel
+    table: ReadingTable
+    mean_init: Array | None = None
+    explicit: bool = False
+    dropped: int = 0
+
+    @np.errstate(all="ignore")
+    def terms(self, theta: Array) -> Array:
+        coefficients, step = Coefficients.of(self.model, theta), even_step(self.table)
+        parts, errors = coefficients.at(0.0), np.diff(self.table.values, axis=0)
+        try:
+            root = np.linalg.cholesky(parts.variance[0] * step)
+            if self.mean_init is not None:
+                means, _ = filter_means(coefficients, self.table, self.mean_init, np.empty(0), None, self.explicit)
+                errors = errors - (means[:-1] @ parts.loading[0].T + parts.offset) * step
+        except (ModelError, np.linalg.LinAlgError):
+            return np.full(len(errors) - self.dropped, np.nan)
+        white = errors[self.dropped :] @ np.linalg.inv(root).T
+        return -(white**2).sum(axis=1) / 2 - np.log(math.sqrt(2 * math.pi) * root.diagonal()).sum()
+
+    def refusal(self, theta: Array) -> Exception:
+        return ModelError("The steady-state filter is undefined or diverges at every value that was tried. Use mle.")
+
+
+@r_function()
+def qmle_linear_state_space_model(
+    yuima: Yuima,
+    start: ParameterValues | None = None,
+    lower: ParameterValues | None = None,
+    upper: ParameterValues | None = None,
+    method: str = "L-BFGS-B",
+    fixed: ParameterValues | None = None,
+    envir: None = None,
+    filter_mean_init: Numbers = 0,
+    explicit: bool = False,
+    drop_terms: int = 0,
+) -> Fit:
+    """Estimate dX = (A X + a) dt + B dW from dY = (C X + c) dt + D dV in two stages, at short and even steps.
+
+    The first stage fits the parameters of D to the increments of Y, with no drift. The second fits the others to the
+    errors of the steady-state Kalman-Bucy filter. `mle` has the exact likelihood, at any steps.
+
+    Args:
+        yuima: A linear model with hidden states, and its data.
+        start: Start values by name.
+        lower: Lower bounds by name.
+        upper: Upper bounds by name.
+        method: As in `qmle`.
+        fixed: Values, by name, of the parameters that are not to be estimated.
+        envir: Has no effect. Formulas get the user's functions from `setModel(functions=)`.
+        filter_mean_init: The filter's first mean.
+        explicit: As in `kalmanBucyFilter`.
+        drop_terms: How many of the second stage's first terms to leave out, while the filter forgets its start.
+
+    Returns:
+        A fit like `qmle`'s, whose covariance has a block for each stage.
+
+    Example:
+        >>> model = setModel(["-a*X", "X"], ["b", "s"], state_variable=["X", "Y"], observed_variable="Y")
+        >>> path = simulate(model, seed=1, true_parameter=dict(a=1.5, b=0.3, s=0.2), Terminal=20, n=2000)
+        >>> coef(qmle_linear_state_space_model(path, fixed=dict(a=1.5, b=0.3))).round(1)["s"].item()
+        0.2
+    """
+    call = RecordedCall.of(qmle_linear_state_space_model, locals())
+    model, problem = (
+        require_linear(yuima, call.function.__name__),
+        problem_of(yuima, start, lower, upper, fixed, method),
+    )
+    table, mean = cast(ReadingTable, problem.observations), first_law(model, filter_mean_init, None)[0]
+    even_step(table)
+    if Coefficients.of(model, problem.start).is_timed:
+        raise ModelError("The staged estimator needs coefficients that are free of time. Use mle.")
+    if (dropped := as_count(drop_terms, "drop_terms", least=0)) >= table.n - len(problem.free):
+        raise InputError(f"drop_terms = {dropped} leaves too few of the {table.n} terms.")
+    noise = {symbol.name for symbol in model.diffusion[list(model.observed), :].free_symbols}
+    scales = tuple(position for position in problem.free if model.names[position] in noise)
+    others = tuple(dict.fromkeys(p for p in problem.block("drift") + problem.free if p not in scales))
+    problem, contrast = problem.freeing(scales + others), FilterErrors(model, table, mean, explicit, dropped)
+    exact = LinearFilter(model, table)
+    theta, converged, covariance = exact.first_estimate(problem), True, np.zeros((len(problem.free),) * 2)
+    for own, free, block in (
+        (FilterErrors(model, table), scales, slice(len(scales))),
+        (contrast, others, slice(len(scales), None)),
+    ):
+        best = problem.maximise(own, free, theta)
+        theta, converged, point = best.theta, converged and best.converged, own.expand(best.theta, free)
+        covariance[block, block] = covariance_from(
+            point.curvature(), own.scores(theta, free) @ own.scores(theta, free).T
+        )[0]
+    point = exact.expand(theta, problem.free)
+    index, known = list(problem.free), inverse_where_known(point.information)
+    moved = theta[index] + np.nan_to_num(known) @ point.gradient
+    if shifts := notable_shifts(problem.names(problem.free), theta[index], moved, np.sqrt(covariance.diagonal())):
+        fault = "The steps are too long for the two stages, whose first ignores the drift."
+        cautions = (
+            Doubt(fault, TwoStageWarning, (Setting("estimator", "mle", "mle"), " has no such bias."), (*shifts,)),
+        )
+    found = Estimate(theta, covariance, contrast.value(theta), converged, cautions if shifts else ())
+    terms = Terms(selection=dropped or None, approximation="the steady-state filter")
+    fit = StagedFit.from_estimate(TITLE, call, problem, contrast, found, terms)
+    return replace(fit, mean_init=mean, explicit=explicit, drop_terms=dropped).with_warnings()

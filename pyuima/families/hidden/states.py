@@ -1,0 +1,174 @@
+"""`filterStates`: the hidden states of any model, given the readings."""
+
+from dataclasses import dataclass, field
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.display.fan import draw_fan
+from pyuima.display.figure import DATA, panels
+from pyuima.display.result import Result
+from pyuima.display.text import table_text
+from pyuima.errors import InputError, ModelError, ParameterError
+from pyuima.estimation.fit import Fit, tail_probabilities
+from pyuima.families.hidden.choice import accurate_filter
+from pyuima.families.hidden.filter import StateFilter, StateLaws
+from pyuima.families.hidden.table import ReadingTable
+from pyuima.inputs import Drawn, Matrix, Numbers, Panels, ParameterValues
+from pyuima.model.hidden import HiddenModel
+from pyuima.model.model import Model
+from pyuima.model.parameters import by_name, parameter_vector
+from pyuima.model.yuima import Yuima, yuima_object
+from pyuima.observations.units import short_time_texts
+from pyuima.rlang import generics
+from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.random import generator, seeded
+from pyuima.simulation.engine import require_memory
+from pyuima.simulation.start import finite_array
+
+PRINTED_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FilteredStates(Result):
+    """Made by `filterStates`. Each table has a row for each time, and a column for each hidden state."""
+
+    #: Given the readings so far.
+    mean: pd.DataFrame
+    sd: pd.DataFrame
+    #: Given all the readings.
+    smoothed_mean: pd.DataFrame
+    smoothed_sd: pd.DataFrame
+    #: The filter that was used.
+    method: str
+    model: HiddenModel
+    readings: ReadingTable
+    laws: StateLaws = field(kw_only=True)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The four tables side by side, with columns such as `x_smoothed_mean`."""
+        parts = ("mean", "sd", "smoothed_mean", "smoothed_sd")
+        return pd.DataFrame({f"{state}_{part}": self[part][state] for state in self.mean for part in parts})
+
+    def quantile(self, q: float, smoothed: bool = True) -> pd.DataFrame:
+        """The quantile of each state at this probability, given all the readings or else those so far."""
+        if not 0 < q < 1:
+            raise InputError(f"q must be a probability between 0 and 1, not {q!r}.")
+        values = (self.laws.smoothed if smoothed else self.laws.filtered).quantile(np.array([q]))[0]
+        return pd.DataFrame(values[:, self.model.hidden], self.mean.index, self.mean.columns)
+
+    def draws(self, nsim: int = 100, seed: int | None = None) -> Array:
+        """Draws of the whole hidden path given all the readings, as an array (draw, time, state)."""
+        if self.laws.paths is None:
+            raise ModelError(f"Whole paths cannot be drawn from {self.method}.")
+        require_memory(5 * (count := as_count(nsim, "nsim")) * self.mean.size, f"{count:,} paths", "Lower nsim.")
+        with seeded(seed):
+            return self.laws.paths(count, generator())[..., self.model.hidden]
+
+    def __repr__(self) -> str:
+        table = self.table.iloc[np.unique(np.linspace(0, len(self.mean) - 1, PRINTED_ROWS).round().astype(int))]
+        text = table_text(table.set_axis(short_time_texts(list(table.index))), 4)
+        return f"Hidden states by {self.method} ({len(table)} of {len(self.mean)} rows)\n{text}"
+
+
+@r_function()
+def filterStates(
+    object: Fit | Yuima,
+    param: ParameterValues | None = None,
+    mean_init: Numbers | None = None,
+    vcov_init: Numbers | Matrix | None = None,
+) -> FilteredStates:
+    """The law of the hidden states at each time, given the readings so far and given all of them.
+
+    Args:
+        object: A fit, or a yuima object, of a model with hidden states.
+        param: A value for each parameter. For a fit, values that overrule its estimates.
+        mean_init: The mean of the hidden states at the first row, before it is read. By default they start as the
+            model says: from the stationary law, unless it has an `xinit_sd`.
+        vcov_init: Their covariance, or their variances. An infinite variance is a diffuse start.
+
+    Returns:
+        The tables `mean`, `sd`, `smoothed_mean` and `smoothed_sd`. The result also has `quantile`, `draws` and a plot.
+
+    Example:
+        >>> model = setModel("-k*x", "s", observation="x", observation_sd="tau")
+        >>> obj = setYuima(setData([0.9, 1.2, 0.7], delta=0.1), model)
+        >>> filterStates(obj, dict(k=1, s=1, tau=0.5)).smoothed_mean["x"].round(2).tolist()
+        [0.81, 0.85, 0.75]
+    """
+    yuima = object.problem.yuima if isinstance(object, Fit) else yuima_object(object)
+    model = require_hidden(object.model if isinstance(object, Fit) else yuima.require_model(), "filterStates")
+    if isinstance(object, Fit):
+        param = dict(object.fullcoef) | by_name(param, model.names, "param")
+    model = with_start(model, mean_init, vcov_init)
+    theta, table = parameter_vector(model, param, "param"), ReadingTable.of(model, yuima.require_data(), True)
+    if isinstance(object, Fit) and isinstance(object.contrast, StateFilter):
+        chosen = object.contrast.on(table, model)
+    else:
+        chosen = accurate_filter(model, table, theta)
+    laws = chosen.laws(theta)
+    for doubt in chosen.doubts(theta):
+        doubt.warn()
+    index, names = chosen.table.index, [model.state_variable[i] for i in model.hidden]
+    tables = [pd.DataFrame(part[:, model.hidden], index, names) for law in laws[:2] for part in law[:2]]  # type: ignore[index]
+    return FilteredStates(*tables, chosen.method, model, chosen.table, laws=laws)
+
+
+def require_hidden(model: Model, verb: str) -> HiddenModel:
+    if not isinstance(model, HiddenModel):
+        raise ModelError(
+            f"{verb} needs hidden states, which {model.kind.members} lack. Give setModel an observation or an "
+            "observed_variable."
+        )
+    return model
+
+
+def first_law(model: HiddenModel, mean_init: Numbers | None, vcov_init: Numbers | Matrix | None) -> tuple[Array, Array]:
+    """The user's mean and covariance of the hidden states, checked. Each that is left out is zero."""
+    count, mean = len(model.hidden), finite_array(0 if mean_init is None else mean_init, "mean_init").ravel()
+    given = np.asarray(0 if vcov_init is None else vcov_init)
+    if (
+        len(mean) not in (1, count)
+        or given.dtype.kind not in "iuf"
+        or given.shape not in ((), (1,), (count,), (count,) * 2)
+    ):
+        raise ParameterError(f"mean_init must hold {count} number(s), and vcov_init be a {count} x {count} matrix.")
+    covariance = given.astype(float) if given.ndim == 2 else np.diag(np.resize(given, count).astype(float))
+    finite = np.where(np.diag(covariance.diagonal() == np.inf), 0, covariance)
+    slack = 1e-10 * abs(finite_array(finite, "vcov_init")).max()
+    if abs(finite - finite.T).max() > slack or np.linalg.eigvalsh(finite)[0] < -slack:
+        raise ParameterError("vcov_init must be a covariance matrix: symmetric, and with no negative variance.")
+    return np.resize(mean, count), covariance
+
+
+def with_start(model: HiddenModel, mean_init: Numbers | None, vcov_init: Numbers | Matrix | None) -> HiddenModel:
+    if mean_init is None and vcov_init is None:
+        return model
+    mean, covariance = first_law(model, mean_init, vcov_init)
+    if vcov_init is None or (mean_init is None and np.isfinite(covariance.diagonal()).any()):
+        raise ParameterError("Give both mean_init and vcov_init, which is 0 for a known start, or neither.")
+    return model.starting_from(mean.tolist(), covariance.tolist())
+
+
+@generics.plot.register(FilteredStates)
+@r_function()
+def plot_states(
+    x: FilteredStates, ax: Panels | None = None, smoothed: bool = True, levels: Numbers = (0.5, 0.8, 0.95)
+) -> Drawn:
+    """Each hidden state's mean and bands, given all the readings or else those so far, with any readings of it."""
+    means, axes = x.smoothed_mean if smoothed else x.mean, panels(len(x.mean.columns), ax=ax, sharex=True)
+    edges = {own: [x.quantile(tail, smoothed) for tail in tail_probabilities(own)] for own in np.ravel(levels).tolist()}
+    direct = [reading.arguments[0] for reading in x.model.readings]
+    for panel, name, position in zip(axes, means, x.model.hidden, strict=True):
+        bands = {own: cast(tuple[Array, Array], tuple(edge[name] for edge in pair)) for own, pair in edges.items()}
+        draw_fan(panel, means.index, means[name], bands, label="smoothed mean" if smoothed else "filtered mean")
+        if (state := x.model.states[position]) in direct:
+            values = x.readings.values[:, len(x.model.observed) + direct.index(state)]
+            panel.plot(means.index, values, ".", color=DATA, markersize=2.5, alpha=0.6, label="readings")
+        panel.set_ylabel(name, parse_math=False)
+    axes[0].legend(frameon=False, ncols=5, loc="lower left", bbox_to_anchor=(0, 1))
+    axes[-1].set_xlabel("" if isinstance(means.index, pd.DatetimeIndex) else x.model.time_variable, parse_math=False)
+    return axes[0] if len(axes) == 1 else axes

@@ -1,0 +1,121 @@
+"""Models whose states are hidden, or are read with noise."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
+
+import sympy
+
+from pyuima.codegen.formula import symbol
+from pyuima.display.latex import Latex, formula_latex, formula_text
+from pyuima.model.model import Model
+from pyuima.model.views import model_latex, model_text
+from pyuima.rlang.generics import toLatex
+
+
+class Reading(NamedTuple):
+    """The law of one series given the state: an entry of the table of laws, whose arguments are formulas."""
+
+    law: str
+    names: tuple[str, ...]
+    arguments: tuple[sympy.Expr, ...]
+
+    @classmethod
+    def normal(cls, mean: sympy.Expr, sd: sympy.Expr) -> "Reading":
+        return cls("dnorm", ("mean", "sd"), (mean, sd))
+
+    @property
+    def is_normal(self) -> bool:
+        return self.law == "dnorm"
+
+
+@dataclass(frozen=True, repr=False)
+class HiddenModel(Model):
+    """Its data hold the `observed` states, and then a series for each of `readings`."""
+
+    #: The positions of the states that are seen exactly.
+    observed: tuple[int, ...] = ()
+    readings: tuple[Reading, ...] = ()
+    #: With this d x d covariance, the first state is normal around `xinit`. Without it, it has the stationary law.
+    xinit_covariance: sympy.ImmutableMatrix | None = None
+    #: The positions of the states whose first value is altogether unknown.
+    diffuse: tuple[int, ...] = ()
+
+    __hash__ = Model.__hash__
+
+    @classmethod
+    def of(cls, model: Model, **own: Any) -> "HiddenModel":
+        return cls(**{field.name: getattr(model, field.name) for field in fields(model)} | own)
+
+    @functools.cached_property
+    def process(self) -> Model:
+        """The model of the states alone. Its parameters come first in `names`."""
+        uses = tuple(use for use in self.uses if use[0] != "observation")
+        return Model(**{field.name: getattr(self, field.name) for field in fields(Model)} | {"uses": uses})
+
+    @functools.cached_property
+    def names(self) -> tuple[str, ...]:
+        start = () if self.xinit_covariance is None else ("xinit",)
+        return self.names_in("diffusion", "drift", "measure", "jump", *start, "observation")
+
+    @functools.cached_property
+    def all_names(self) -> tuple[str, ...]:
+        return self.names_in("drift", "diffusion", "jump", "measure", "xinit", "observation")
+
+    @property
+    def is_observed(self) -> list[bool]:
+        return [i in self.observed for i in range(self.equation_number)]
+
+    @property
+    def hidden(self) -> tuple[int, ...]:
+        return tuple(i for i in range(self.equation_number) if i not in self.observed)
+
+    @property
+    def series_names(self) -> list[str]:
+        stem = "reading" if any(name.startswith("z") for name in self.state_variable) else "z"
+        own = [stem] if len(self.readings) == 1 else [f"{stem}{j + 1}" for j in range(len(self.readings))]
+        return self.state_variable + own
+
+    @property
+    def columns(self) -> list[int]:
+        """The positions in `series_names` of the series that the data hold."""
+        return [*self.observed, *range(self.equation_number, len(self.series_names))]
+
+    def starting_from(self, mean: Sequence[Any], covariance: Any) -> "HiddenModel":
+        """The model with this normal law for its hidden states at the first row. A variance may be infinite."""
+        d, hidden, given = self.equation_number, self.hidden, sympy.Matrix(covariance)
+        xinit, whole = sympy.Matrix(self.xinit), sympy.zeros(d, d)
+        for i, row in enumerate(hidden):
+            xinit[row] = mean[i]
+            for j, column in enumerate(hidden):
+                whole[row, column] = 0 if sympy.oo in (given[i, i], given[j, j]) else given[i, j]
+        diffuse = tuple(row for i, row in enumerate(hidden) if given[i, i] == sympy.oo)
+        left = xinit.free_symbols | whole.free_symbols
+        uses = tuple((part, tuple(n for n in own if part != "xinit" or symbol(n) in left)) for part, own in self.uses)
+        return replace(
+            self, xinit=xinit.as_immutable(), xinit_covariance=whole.as_immutable(), diffuse=diffuse, uses=uses
+        )
+
+    @property
+    def with_diffuse_start(self) -> "HiddenModel":
+        return self.starting_from([self.xinit[i] for i in self.hidden], sympy.diag(*[sympy.oo] * len(self.hidden)))
+
+    def _reading_lines(self, write: Any, form: str) -> list[str]:
+        pairs = zip(self.series_names[self.equation_number :], self.readings, strict=True)
+        return [form.format(write(symbol(n)), own.law[1:], ", ".join(map(write, own.arguments))) for n, own in pairs]
+
+    def __repr__(self) -> str:
+        lines, end = model_text(self).splitlines(), 1 + self.equation_number
+        hidden = f"Hidden: {', '.join(self.state_variable[i] for i in self.hidden)}"
+        return "\n".join([*lines[:end], *self._reading_lines(formula_text, "{} ~ {}({})"), hidden, *lines[end:]])
+
+    def _repr_latex_(self) -> str:
+        return str(hidden_latex(self))
+
+
+@toLatex.register(HiddenModel)
+def hidden_latex(model: HiddenModel) -> Latex:
+    lines = model._reading_lines(formula_latex, " \\\\\n{} &\\sim \\mathrm{{{}}}\\left({}\\right)")
+    equations, end, rest = model_latex(model).rpartition("\n\\end")
+    return Latex("".join([equations, *lines, end, rest]))
