@@ -20,7 +20,9 @@ def test_many_short_steps_keep_eulers_fit_and_lose_nothing(path_of):
     assert not uses_euler(fitModel("vasicek", path_of("vasicek", 120_000, 0.01), "quasi"))
 
 
-def test_eulers_fit_stands_and_says_so_where_exact_moments_cannot_be_had():
+def test_eulers_fit_stands_and_says_so_where_exact_moments_cannot_be_had(monkeypatch):
+    # With no more substeps than these, a simulation cannot follow so long a step.
+    monkeypatch.setattr("pyuima.transitions.moments.systems.Simulated.substeps", (1, 2))
     model = setModel([f"-a*x{k}^3" for k in range(5)], ["s"] * 5, state_variable=[f"x{k}" for k in range(5)])
     path = simulate(model, seed=1, true_parameter={"a": 1, "s": 1}, n=100, delta=0.5, refine=20)
     with pytest.warns(FitWarning) as caught:

@@ -155,9 +155,9 @@ def test_expansion_covers_several_equations_and_bounds_its_error():
     assert table.attrs["method"] == "expansion"
     assert_allclose(table.iloc[0], [x, y, xx, x * y, yy], rtol=0, atol=table.attrs["error"] * xx**0.5)
     with pytest.warns(ConvergenceWarning, match="relative error"):
-        kmMoments(pair, [[1.2, 0.4]], 0.12)
+        kmMoments(pair, [[1.2, 0.4]], 0.12, method="expansion")
     with pytest.raises(InputError, match="step is too long"):
-        kmMoments(pair, [[1.2, 0.4]], 1)
+        kmMoments(pair, [[1.2, 0.4]], 1, method="expansion")
 
 
 def test_a_batch_of_parameters_gives_what_each_gives_alone():
@@ -188,7 +188,7 @@ def test_a_batch_of_parameters_gives_what_each_gives_alone():
         (setModel("x", "1"), {"tau": 1e4}, "overflow"),
         (setModel("-x", "1", hurst=0.7), {}, "fractional"),
         (setModel(["-x", "-y"], [["1"], ["1"]], **PLANE), {"x0": [0, 0], "method": "spectral"}, "one equation"),
-        (setModel(["-sign(x)", "-y"], [["1"], ["1"]], **PLANE), {"x0": [0, 0]}, "kink"),
+        (setModel(["-sign(x)", "-y"], [["1"], ["1"]], **PLANE), {"x0": [0, 0], "method": "expansion"}, "kink"),
     ],
 )
 def test_refusals(model, arguments, message):

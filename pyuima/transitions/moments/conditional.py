@@ -1,6 +1,7 @@
 """The table of methods, and the conditional mean and covariance over steps."""
 
 import copy
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -18,12 +19,16 @@ from pyuima.transitions.moments.method import WORKING_TOLERANCE, Method
 from pyuima.transitions.moments.series import Series, closed_system
 from pyuima.transitions.moments.spectral import Spectral
 from pyuima.transitions.moments.steps import Steps
+from pyuima.transitions.moments.systems import Simulated, Tensor
+
+#: From a model, steps and an order to a method.
+Maker = Callable[[Model, Steps, int], Method]
 
 
 class Either(Method):
     """Of two methods it keeps to one while that is accurate, so that the moments stay smooth in the parameters."""
 
-    def __init__(self, model: Model, steps: Steps, order: int, first: type[Method], second: type[Method]) -> None:
+    def __init__(self, model: Model, steps: Steps, order: int, first: Maker, second: Maker) -> None:
         super().__init__(model, steps, order)
         self.current, self.other = first(model, steps, order), second(model, steps, order)
         self._follow()
@@ -50,7 +55,7 @@ class Either(Method):
 
 
 def automatic(model: Model, steps: Steps, order: int = 2) -> Method:
-    """The series where it closes; else collocation for one equation, and an expansion in the step for several.
+    """The series where it closes; else collocation for one equation, and for several the cheapest that is accurate.
 
     For one equation, the expansion stands in over short steps from states that span too many decades for a grid, and
     comes first where the coefficients vary in time, as collocation then solves an equation for each step.
@@ -58,7 +63,11 @@ def automatic(model: Model, steps: Steps, order: int = 2) -> Method:
     if closed_system(model, order) is not None:
         return Series(model, steps, order)
     if model.equation_number > 1:
-        return Expansion(model, steps, order)
+        has_grid = model.equation_number == 2 and not generator(model).depends_on_time
+        at_any_step: Maker = functools.partial(Either, first=Tensor, second=Simulated) if has_grid else Simulated
+        if kink_formulas(model):
+            return at_any_step(model, steps, order)
+        return Either(model, steps, order, Expansion, at_any_step)
     if kink_formulas(model):
         return Spectral(model, steps, order)
     if generator(model).depends_on_time and np.ptp(steps.times) > 0:
@@ -68,7 +77,7 @@ def automatic(model: Model, steps: Steps, order: int = 2) -> Method:
 
 METHODS: dict[str, Callable[..., Method]] = {
     "auto": automatic,
-    **{kind.name: kind for kind in (Series, Spectral, Direct, Expanded, Expansion)},
+    **{kind.name: kind for kind in (Series, Spectral, Direct, Expanded, Expansion, Tensor, Simulated)},
 }
 
 

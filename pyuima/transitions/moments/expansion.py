@@ -28,14 +28,14 @@ class Expansion(Method):
 
     name = "expansion"
     tolerance = 1e-4
-    advice = "The step is too long for an expansion, which is all there is for several equations that do not close."
+    advice = "The step is too long for an expansion."
 
     def __init__(self, model: Model, steps: Steps, order: int = 2, most_terms: int = MOST_TERMS) -> None:
         super().__init__(model, steps, order)
         if kink_formulas(model):
             raise ModelError(
                 "An expansion in the step cannot see past the kink of an abs, sign, min, max or comparison of the "
-                "state. Only the methods for one equation can."
+                "state. Use method='auto'."
             )
         self.most_terms = most_terms
 

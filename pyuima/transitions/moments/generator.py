@@ -115,6 +115,17 @@ def generator(model: Model) -> Generator:
     return Generator(model)
 
 
+@functools.lru_cache(maxsize=256)
+def formula_function(
+    states: tuple[sympy.Symbol, ...],
+    time: sympy.Symbol,
+    symbols: tuple[sympy.Symbol, ...],
+    formulas: tuple[sympy.Expr, ...],
+) -> Callable[..., Array]:
+    """(states, [time], parameters) -> other formulas than the generator's."""
+    return array_function([states, [time], symbols], formulas)
+
+
 def image(operator: Operator, monomial: Powers) -> Polynomial:
     """What an operator makes of a monomial."""
     result: Polynomial = defaultdict(lambda: ZERO)

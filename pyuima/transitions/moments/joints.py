@@ -14,9 +14,12 @@ from pyuima.transitions.moments.state_space import first_outside
 
 
 @functools.lru_cache(maxsize=64)
-def kink_formulas(model: Model) -> list[sympy.Expr]:
-    """Formulas that change sign where an `abs`, `sign`, `min`, `max` or comparison of the state switches branch."""
-    coefficients = sympy.Tuple(*model.drift, *model.covariance)
+def kink_formulas(model: Model, *others: sympy.Expr) -> list[sympy.Expr]:
+    """Formulas that change sign where an `abs`, `sign`, `min`, `max` or comparison of the state switches branch.
+
+    They are looked for in the coefficients and in `others`.
+    """
+    coefficients = sympy.Tuple(*model.drift, *model.covariance, *others)
     formulas = [call.args[0] for call in coefficients.atoms(sympy.Abs, sympy.sign)]
     for choice in coefficients.atoms(sympy.Min, sympy.Max, sympy.Rel):
         formulas += [first - second for first, second in itertools.combinations(choice.args, 2)]
@@ -24,23 +27,31 @@ def kink_formulas(model: Model) -> list[sympy.Expr]:
 
 
 @functools.lru_cache(maxsize=64)
-def joint_formulas(model: Model) -> Callable[..., Array]:
+def joint_formulas(
+    model: Model, *others: sympy.Expr, parameters: tuple[sympy.Symbol, ...] = ()
+) -> Callable[..., Array]:
     """([x], [time], parameters) -> formulas that change sign at the kinks and the bends of one equation.
 
-    A bend is the middle of tanh(k x) or of sqrt(d^2 + x^2), which become kinks as k grows or d shrinks.
+    A bend is the middle of tanh(k x) or of sqrt(d^2 + x^2), which become kinks as k grows or d shrinks. `others`
+    are further formulas, whose own `parameters` follow the model's.
     """
-    (state,), coefficients = model.states, sympy.Tuple(*model.drift, *model.covariance)
+    (state,), coefficients = model.states, sympy.Tuple(*model.drift, *model.covariance, *others)
     bends = [call.args[0] for call in coefficients.atoms(sympy.tanh, sympy.atan, sympy.erf)]
     bends += [power.base.diff(state) for power in coefficients.atoms(sympy.Pow) if _has_a_rounded_corner(power, state)]
-    formulas = sorted({*kink_formulas(model), *(bend for bend in bends if bend.has(state))}, key=str)
-    return array_function([model.states, [model.time], model.symbols], formulas)
+    formulas = sorted({*kink_formulas(model, *others), *(bend for bend in bends if bend.has(state))}, key=str)
+    return array_function([model.states, [model.time], [*model.symbols, *parameters]], formulas)
 
 
 def joints(model: Model, theta: Array, probes: Array, time: float) -> list[float]:
-    """The kinks and the bends, at most one between neighbouring probes."""
+    """The kinks and the bends of the coefficients."""
+    return sign_changes(joint_formulas(model), theta, probes, time)
+
+
+def sign_changes(formulas: Callable[..., Array], theta: Array, probes: Array, time: float) -> list[float]:
+    """Where one of `formulas` changes sign: at most once between neighbouring probes."""
 
     def sides(x: Array) -> np.ndarray:
-        return joint_formulas(model)([x], [time], theta) > 0
+        return formulas([x], [time], theta) > 0
 
     def joint_after(start: float, stop: float) -> float:
         own = sides(np.array([start]))

@@ -19,6 +19,8 @@ from pyuima.transitions.moments.steps import Steps
 USELESS_ERROR = 0.02
 #: The relative error that serves a fit or a forecast. A grid's estimate of it is that of the next coarser grid.
 WORKING_TOLERANCE = 1e-4
+#: A state's spread counts as at least this share of its move, as it may have none.
+LEAST_SPREAD = 0.01
 
 
 class Method(ABC):
@@ -73,6 +75,16 @@ class Method(ABC):
         squares = [self.powers.index(tuple(2 * power for power in unit)) for unit in self.powers[: len(self.powers[0])]]
         sizes = monomial_values(np.sqrt(np.abs(moments[squares])).T, self.powers)
         shares = np.abs(errors) / (np.maximum(sizes, np.abs(moments)) + np.finfo(float).tiny)
+        if (d := len(squares)) > 1:
+            # A state with no noise of its own moves far more than it spreads, and a fit weighs it by its spread.
+            (rows, columns), shift = np.triu_indices(d), moments[:d]
+            spreads = (
+                np.sqrt(np.abs(moments[squares] - shift**2)) + LEAST_SPREAD * sizes[:d] + np.finfo(float).tiny ** 0.5
+            )
+            central = errors[d : d + len(rows)] - shift[rows] * errors[columns] - shift[columns] * errors[rows]
+            shares = np.vstack(
+                [shares, np.abs(errors[:d]) / spreads, np.abs(central) / (spreads[rows] * spreads[columns])]
+            )
         return np.where(np.isnan(shares), np.inf, shares).max(axis=0)
 
 

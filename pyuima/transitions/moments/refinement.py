@@ -50,10 +50,8 @@ class Choice:
         return self._at(generator(self.domain.model).evaluate, self.domain.theta[None])
 
     def suits(self, thetas: Array) -> np.ndarray:
-        drift, variance = self.coefficients
-        allowed = np.array([np.abs(drift) + np.sqrt(variance / self.domain.duration), variance])
-        changes = np.abs(self._at(generator(self.domain.model).evaluate, thetas) - self.coefficients)
-        return (changes <= SLACK * allowed).all(axis=(0, 2, 3))
+        moved = self._at(generator(self.domain.model).evaluate, thetas).swapaxes(0, 1)
+        return np.array([stays_near(self.coefficients[:, 0], own, 1, self.domain.duration) for own in moved])
 
     def grids(self, thetas: Array) -> Iterator[tuple[Grid, np.ndarray]]:
         """The grid for each set of joints, with the rows of `thetas` that have them."""
@@ -141,6 +139,19 @@ class GridMethod(Method):
         # The error is that of the coarser grid. Where each step has its own equation, the finer is too dear a margin.
         is_dear = self.generator.depends_on_time and best > 0 and len(self.steps) > len(self.probes)
         return replace(tried[best - is_dear], error=errors[best])
+
+
+def stays_near(coefficients: Array, moved: Array, dimension: int, duration: float) -> bool:
+    """Whether a discretisation for some drifts and upper triangle of S, along the first axis, also serves others."""
+    rows, columns = np.triu_indices(dimension)
+    deviations = np.sqrt(coefficients[dimension:][rows == columns])
+    drifts = np.abs(coefficients[:dimension])
+    # Without noise, a drift near its zeros changes by any share of itself.
+    drifts = drifts + np.where(
+        deviations.any(axis=-1, keepdims=True), deviations / duration**0.5, drifts.mean(axis=-1, keepdims=True)
+    )
+    allowed = np.concatenate([drifts, deviations[rows] * deviations[columns]])
+    return bool((np.abs(moved - coefficients) <= SLACK * allowed).all())
 
 
 def closed_at_ends(drift: Array, variance: Array) -> tuple[Array, Array]:

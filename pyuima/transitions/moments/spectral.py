@@ -1,19 +1,19 @@
 """Moments of any one-dimensional model, by Chebyshev collocation of the backward equation."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.transitions.moments.chebyshev import Panels
+from pyuima.transitions.moments.axis import Axis
 from pyuima.transitions.moments.domain import Domain
 from pyuima.transitions.moments.flow import Flow
-from pyuima.transitions.moments.joints import joints
+from pyuima.transitions.moments.joints import joint_formulas, sign_changes
 from pyuima.transitions.moments.method import Method, about_starts
 from pyuima.transitions.moments.refinement import Grid, GridMethod, closed_at_ends, power_rates
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.moments.varying import VaryingEquation
 
-#: Beyond this many kinks and bends, panels no longer end at them.
-MOST_JOINTS = 8
 #: The most matrix entries that are worked on at once, which keeps them in the processor's cache.
 ENTRIES = 2**15
 
@@ -27,7 +27,7 @@ class Spectral(GridMethod):
 
 
 class ChebyshevGrid(Grid):
-    """Collocation in y = asinh((z - middle) / width), which spends few nodes on long tails. Panels end at joints.
+    """Collocation on an axis whose panels end at the joints of the coefficients.
 
     The unknown is the change in a moment over (radius^2 + (x - c)^2)^(order / 2), which stays bounded in those tails.
     """
@@ -35,20 +35,13 @@ class ChebyshevGrid(Grid):
     def __init__(self, method: Method, domain: Domain, ends: Array, size: int) -> None:
         self.generator, self.order, self.centre = method.generator, method.order, method.steps.centre
         self.domain, self.unfolding = domain, domain.unfolding
-        self.middle, self.width = domain.core.mean(), np.ptp(domain.core) / 2 or np.ptp(ends)
         self.radius = np.abs(self.unfolding.inverse(domain.core) - self.centre).max()
-        edges = self._edges(domain, np.arcsinh((ends - self.middle) / self.width))
-        self.panels = Panels(edges, round(size / np.sqrt(len(edges) - 1)))
-        self.nodes = self._state(self.panels.points)
+        self.axis = domain_axis(domain, ends, size, joint_formulas(domain.model), domain.theta)
+        self.panels, self.nodes = self.axis.panels, self.axis.nodes
         self.first, self.half_second = self._derivatives()
         self.feels_noise, self.rebound = self._end_conditions(domain)
         self._last_basis = np.empty(0), np.empty(0)
         self.varying = VaryingEquation(self, method.steps, size // 14) if self.generator.depends_on_time else None
-
-    def _edges(self, domain: Domain, ends: Array) -> Array:
-        found = joints(domain.model, domain.theta, self._state(np.linspace(ends[0], ends[1], 200)), domain.times[0, 0])
-        inner = self._coordinate(np.array(found if len(found) <= MOST_JOINTS else []))
-        return np.unique([*ends, *inner[(ends[0] < inner) & (inner < ends[1])]])
 
     def _end_conditions(self, domain: Domain) -> tuple[np.ndarray, Array]:
         """The nodes whose forcing includes the noise, and the drift per unit of S that reflects the process.
@@ -66,12 +59,8 @@ class ChebyshevGrid(Grid):
         return feels_noise, rebound
 
     def _derivatives(self) -> tuple[Array, Array]:
-        """The transposes of d/dx and of half its square, by the chain rule for y and the product rule for growth."""
-        y, offsets = self.panels.points, self.nodes - self.centre
-        (slope, bend), stretch = self.unfolding.slopes(self.nodes), 1 / (self.width * np.cosh(y))
-        rate = stretch * slope
-        first = self.panels.first.T * rate
-        second = self.panels.second.T * rate**2 + self.panels.first.T * (stretch * bend - np.tanh(y) * rate**2)
+        """The transposes of d/dx and of half its square, by the product rule for the growth."""
+        first, second, offsets = self.axis.first.T, self.axis.second.T, self.nodes - self.centre
         inverse = 1 / (self.radius**2 + offsets**2)
         rise = self.order * offsets * inverse
         curve = self.order * inverse + (self.order - 2) * rise * offsets * inverse
@@ -113,15 +102,18 @@ class ChebyshevGrid(Grid):
         """The last basis is kept, as a fit asks for it again and again."""
         last, basis = self._last_basis
         if states is not last:
-            basis = self.panels.basis(self._coordinate(states[:, 0])) * self._growth(states[:, 0])
+            basis = self.axis.basis(states[:, 0]) * self._growth(states[:, 0])
             self._last_basis = states, basis
         return basis
 
     def _growth(self, x: Array) -> Array:
         return (1 + ((x - self.centre) / self.radius) ** 2) ** (self.order / 2)
 
-    def _coordinate(self, x: Array) -> Array:
-        return np.arcsinh((self.unfolding(x) - self.middle) / self.width)
 
-    def _state(self, y: Array) -> Array:
-        return self.unfolding.inverse(self.middle + self.width * np.sinh(y))
+def domain_axis(domain: Domain, ends: Array, size: int, formulas: Callable[..., Array], theta: Array) -> Axis:
+    """An axis that is densest in the domain's core, with joints where one of `formulas` changes sign at `theta`."""
+    core, time = domain.core.clip(*ends), domain.times[0, 0]
+    width = np.ptp(core) / 2 or np.ptp(ends)
+    return Axis(
+        domain.unfolding, ends, core.mean(), width, size, lambda probes: sign_changes(formulas, theta, probes, time)
+    )

@@ -77,8 +77,8 @@ class Steps:
         return [self.take(slice(start, start + BLOCK)) for start in range(0, len(self), BLOCK)]
 
     def sample(self, count: int) -> Steps:
-        """About `count` steps that span the range of the first state, with the shortest and the longest."""
+        """About `count` steps that for each state that span its range, with the shortest and the longest."""
         if len(self) <= count:
             return self
-        by_state = self.states[:, 0].argsort()[np.linspace(0, len(self) - 1, count).astype(int)]
+        by_state = self.states.argsort(axis=0)[np.linspace(0, len(self) - 1, count).astype(int)]
         return self.take(np.append(by_state, [self.lengths.argmin(), self.lengths.argmax()]))

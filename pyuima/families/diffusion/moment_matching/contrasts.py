@@ -19,7 +19,7 @@ from pyuima.model.model import Model
 from pyuima.numerics.differences import adapted, relative_widths
 from pyuima.transitions.moments.conditional import in_domain, moment_method, shift_and_covariance
 from pyuima.transitions.moments.generator import generator
-from pyuima.transitions.moments.method import WORKING_TOLERANCE, Method, monomial_values
+from pyuima.transitions.moments.method import USELESS_ERROR, WORKING_TOLERANCE, Method, monomial_values
 from pyuima.transitions.moments.steps import Steps
 
 #: Differences move each parameter by this share of itself, or so far that the residuals move by this many of their
@@ -46,8 +46,9 @@ class MomentContrast(Contrast):
     @cached_property
     def solver(self) -> Method:
         solver = moment_method(self.model, self.steps, 2, self.method, self.grid)
-        # Where each step has its own equation, what is far below the noise of so many does not repay the work.
-        unseen = 0.1 / len(self.steps) ** 0.5 if solver.generator.depends_on_time else 0.0
+        # Where accuracy is dear, what is far below the noise of so many steps does not repay the work.
+        is_dear = solver.generator.depends_on_time or self.model.equation_number > 1
+        unseen = min(0.1 / len(self.steps) ** 0.5, USELESS_ERROR / 2) if is_dear else 0.0
         solver.tolerance = max(WORKING_TOLERANCE, unseen)
         return solver
 
