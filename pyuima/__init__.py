@@ -23,6 +23,9 @@ from pyuima.fitting.fit_model import fitModel
 from pyuima.fitting.mle import mle
 from pyuima.fitting.qmle import qmle, quasilogl
 from pyuima.forecast.density import transitionDensity
+from pyuima.functionals.exit_time import exitTime
+from pyuima.functionals.expectation import expectation
+from pyuima.functionals.stationary import stationaryDensity
 from pyuima.gui import yuimaGUI
 from pyuima.highfreq.covariance.cce import cce
 from pyuima.highfreq.covariance.factor import cce_factor
@@ -202,6 +205,8 @@ __all__ = [
     "distributionAt",
     "dvgamma",
     "estimation_LRM",
+    "exitTime",
+    "expectation",
     "fitCIR",
     "fitMany",
     "fitModel",
@@ -299,6 +304,7 @@ __all__ = [
     "simFunctional",
     "simulate",
     "snr",
+    "stationaryDensity",
     "subsampling",
     "summary",
     "takeSeries",

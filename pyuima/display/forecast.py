@@ -1,11 +1,11 @@
-"""A forecast's fan, after the data."""
+"""A forecast's fan after the data, and a backtest's bands around them."""
 
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from pyuima.display.fan import draw_fan
-from pyuima.display.figure import ACCENT, DATA, panels
+from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
 from pyuima.display.series import draw_line
 from pyuima.inputs import Drawn, Panels
 
@@ -34,4 +34,19 @@ def draw_forecast(
         panel.set_ylabel(name, parse_math=False)
         panel.set_xlabel("" if is_dated else "t")
     axes[0].legend(frameon=False, ncols=6, fontsize="small", loc="lower left", bbox_to_anchor=(0, 1), columnspacing=1)
+    return axes[0] if len(axes) == 1 else axes
+
+
+def draw_backtest(tables: Mapping[str, pd.DataFrame], level: float, ax: Panels | None = None) -> Drawn:
+    """A panel for each series. Its table holds each step's change, and then the two edges of the band for it."""
+    axes = panels(len(tables), 1, ax, sharex=True)
+    for panel, (name, table) in zip(axes, tables.items(), strict=False):
+        change, lower, upper = (column for _, column in table.items())
+        draw_line(panel, change, {"color": MUTED, "linewidth": 0.5, "label": "change"})
+        draw_line(panel, lower, {"color": MODEL, "linewidth": 1, "label": f"{100 * level:g}% band"})
+        draw_line(panel, upper, {"color": MODEL, "linewidth": 1})
+        if (is_outside := (change < lower) | (change > upper)).any():
+            draw_line(panel, change[is_outside], {"color": ACCENT, "linestyle": "", "marker": ".", "label": "outside"})
+        panel.set_ylabel(name, parse_math=False)
+    axes[0].legend(frameon=False, ncols=3, fontsize="small", loc="lower left", bbox_to_anchor=(0, 1))
     return axes[0] if len(axes) == 1 else axes

@@ -20,7 +20,7 @@ class Result:
     """
 
     def keys(self) -> Iterable[str]:
-        return [field.name for field in dataclasses.fields(self)]  # type: ignore[arg-type]
+        return [field.name for field in dataclasses.fields(self) if field.name[0] != "_"]  # type: ignore[arg-type]
 
     def __getitem__(self, key: str | int) -> Any:
         name = python_name(key) if isinstance(key, str) else list(self.keys())[key]

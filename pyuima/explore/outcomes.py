@@ -12,6 +12,7 @@ from pyuima.display.result import Result, Summary
 from pyuima.display.text import vector_text
 from pyuima.errors import InputError, choose
 from pyuima.estimation.fit import tail_labels, tail_probabilities
+from pyuima.functionals.premium import fair_premium
 from pyuima.observations.sampling import finite_number
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -119,8 +120,8 @@ def optionProfit(
         ensemble: Paths of the asset's price $S$.
         kind: `"call"` or `"put"`.
         strike: By default the price at the start.
-        premium: The price $p$ of one option. By default the discounted mean payoff over the paths, which is the
-            arbitrage-free price only if their drift is the risk-neutral one.
+        premium: The price $p$ of one option. By default the arbitrage-free one, under the ensemble's model with the
+            price made to grow at `rate`.
         options: The number $n$ of options, negative if they are sold.
         shares: The number $m$ of shares, negative if they are sold short.
         rate: The interest rate $r$, continuously compounded, per unit of the ensemble's time.
@@ -133,18 +134,21 @@ def optionProfit(
         The profit on each path. Its `table` also has the chance of a loss, the strike, the premium and the capital.
 
     Example:
-        >>> prices = simulate(setModel("0", "0.2*x"), nsim=10_000, seed=1, xinit=100, n=1, method="exact")
-        >>> round(optionProfit(prices, "call").table["premium"])
-        8
+        >>> prices = simulate(setModel("0", "0.2*x"), nsim=100, seed=1, xinit=100, n=1, method="exact")
+        >>> round(float(optionProfit(prices, "call").table["premium"]), 4)
+        7.9656
     """
-    sign, ends = choose(KINDS, kind, "kind"), _state(ensemble, state)[1][[0, -1]]
+    sign, (name, values), rate = choose(KINDS, kind, "kind"), _state(ensemble, state), finite_number(rate, "rate")
+    ends = values[[0, -1]]
     options, shares = finite_number(options, "options"), finite_number(shares, "shares")
     with np.errstate(all="ignore"):
         first, last = np.exp(ends) if log else ends
-        growth = np.exp(finite_number(rate, "rate") * (ensemble.times[-1] - ensemble.times[0]))
+        growth = np.exp(rate * (ensemble.times[-1] - ensemble.times[0]))
         strike = first.mean() if strike is None else finite_number(strike, "strike")
         payoff = np.maximum(sign * (last - strike), 0)
-        premium = payoff.mean() / growth if premium is None else finite_number(premium, "premium")
+        if premium is None:
+            premium = fair_premium(ensemble, ensemble.model.state_variable.index(name), log, sign, strike, rate)
+        premium = finite_number(premium, "premium")
         capital = options * premium + shares * first.mean() + finite_number(commission, "commission")
         profit = options * payoff + shares * last - capital * growth
     extras = {"chance of loss": np.mean(profit < 0), "strike": strike, "premium": premium, "capital": capital}

@@ -87,7 +87,7 @@ class MarkovDynamics(ObservedDynamics):
         return self.transition.sample(thetas, starts, leads, origin=origin, substeps=substeps, extent=self._extent)
 
     def single_steps(self, thetas: Array, held_out: HeldOut) -> Array:
-        return self._ends(thetas, self.steps_to(held_out))
+        return self.ends(thetas, self.steps_to(held_out))
 
     def exact_laws(self, start: Array | None, leads: Array) -> Marginals | None:
         return self._laws(Steps.of(self.past.values[-1] if start is None else start, self.past.clock.end, leads))
@@ -119,7 +119,7 @@ class MarkovDynamics(ObservedDynamics):
             return self.by_step(ndtri(shares), rows)
         count = int(np.clip(VALUE_BUDGET // taken.n, FEWEST_RIVALS, MOST_RIVALS))
         with own_stream(0):
-            rivals = self._ends(np.tile(theta, (count, 1)), steps) - steps.states
+            rivals = self.ends(np.tile(theta, (count, 1)), steps) - steps.states
             return self.by_step(rank_scores(rivals, changes), rows)
 
     def normal_scores(self, standardised: pd.DataFrame) -> pd.DataFrame:
@@ -134,11 +134,15 @@ class MarkovDynamics(ObservedDynamics):
         mean, covariance = transition.moments(theta, steps)
         return Marginals(mean, deviations(covariance), transition.quantiles(theta, steps))
 
-    def _ends(self, thetas: Array, steps: Steps) -> Array:
-        """The end of each step for each row of `thetas`, as an array (draw, step, equation)."""
-        count = len(thetas)
+    def ends(self, thetas: Array, steps: Steps) -> Array:
+        """The end of each step for each row of `thetas`, as an array (draw, step, equation).
+
+        A row may hold a vector for each step.
+        """
+        count, size = len(thetas), thetas.shape[-1]
+        each = np.broadcast_to(thetas if thetas.ndim == 3 else thetas[:, None], (count, len(steps), size))
         ends = self.transition.sample(
-            thetas.repeat(len(steps), axis=0),
+            each.reshape(count * len(steps), size),
             np.tile(steps.states, (count, 1)),
             [1.0],
             origin=np.tile(steps.times, count),

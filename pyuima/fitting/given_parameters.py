@@ -1,20 +1,32 @@
 """A model and its parameters, from any object that holds them."""
 
+from collections.abc import Sequence
+
 from pyuima.arrays import Array
-from pyuima.errors import InputError
+from pyuima.errors import InputError, ParameterError, quoted
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.fitted_values import fitted_values
 from pyuima.inputs import ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.parameters import by_name, parameter_vector
 from pyuima.model.yuima import Yuima
 
 
-def model_and_theta(object: Model | Yuima | Fit, true_parameter: ParameterValues | None) -> tuple[Model, Array]:
-    """For a fit, `true_parameter` overrules the estimates that it names."""
-    if isinstance(object, Fit):
-        given = by_name(true_parameter, object.problem.space.names, "true_parameter")
-        object, true_parameter = object.model, {**object.fullcoef.to_dict(), **given}
-    model = object.require_model() if isinstance(object, Yuima) else object
+def model_of(object: Model | Yuima | Fit) -> Model:
+    model = object.model if isinstance(object, Fit) else object.require_model() if isinstance(object, Yuima) else object
     if not isinstance(model, Model):
         raise InputError(f"object must be a model, a yuima object or a fit, but it is a {type(model).__name__}.")
-    return model, parameter_vector(model, true_parameter, "true_parameter")
+    return model
+
+
+def model_and_theta(
+    object: Model | Yuima | Fit, true_parameter: ParameterValues | None, others: Sequence[str] = ()
+) -> tuple[Model, Array]:
+    """The values of `others` follow the model's own. For a fit, `true_parameter` overrules the estimates it names."""
+    model = model_of(object)
+    values = fitted_values(object, true_parameter, others) if isinstance(object, Fit) else true_parameter
+    given = by_name(values, others, "true_parameter", ignore_others=True)
+    if missing := [name for name in others if name not in given]:
+        states = quoted(model.state_variable)
+        raise ParameterError(f"true_parameter has no value for {quoted(missing)}. The model's states are {states}.")
+    return model, parameter_vector(model, values, "true_parameter", [*model.names, *others])

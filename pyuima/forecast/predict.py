@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,15 @@ from pyuima.arrays import Array
 from pyuima.display.forecast import draw_forecast
 from pyuima.display.result import Result
 from pyuima.display.text import table_text
-from pyuima.errors import InputError, quoted
+from pyuima.errors import InputError, choose, quoted
 from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
 from pyuima.families.dynamics import Dynamics, HeldOut
 from pyuima.families.family import dynamics_of
 from pyuima.forecast import future as timeline
+from pyuima.forecast.outlook import DrawnOutlook, ExactOutlook
 from pyuima.inputs import Drawn, Numbers, Panels, ParameterValues, SeriesLike
 from pyuima.model.yuima import Yuima
+from pyuima.observations.clock import read_only
 from pyuima.observations.data import Data
 from pyuima.observations.path import ObservedPath
 from pyuima.observations.units import short_time_texts
@@ -26,7 +28,7 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.random import generator, seeded
 from pyuima.simulation.engine import require_memory
-from pyuima.simulation.start import initial_state
+from pyuima.simulation.start import finite_array, initial_state
 from pyuima.transitions.marginals import Marginals, from_paths
 
 #: By default there are this many paths, or fewer if they would hold more values than the budget.
@@ -52,6 +54,23 @@ class Forecast(Result):
     scores: pd.DataFrame | None = None
     #: The log-density of the held-out data at the estimate, where a step's law has a closed form.
     loglik: float | None = None
+    _outlook: DrawnOutlook | ExactOutlook = field(kw_only=True)
+
+    @property
+    def paths(self) -> Array:
+        """Paths of the forecast, as a read-only array (path, time, series)."""
+        return read_only(self._outlook.paths)
+
+    def density(self, x: Numbers, row: int = -1, series: str | None = None) -> Array | float:
+        """The density at `x` in one row of the table, by default the last, of one series, by default the first.
+
+        Where the forecast was made from paths, it is a kernel estimate from them.
+        """
+        names, count = self.past.names, len(self.table)
+        if not isinstance(row, int | np.integer) or not -count <= row < count:
+            raise InputError(f"row must be the position of one of the forecast's {count} rows, not {row!r}.")
+        column = choose({name: k for k, name in enumerate(names)}, names[0] if series is None else series, "series")
+        return self._outlook.density(finite_array(x, "x"), row, column)[()]
 
     @property
     def mean(self) -> pd.Series | pd.DataFrame:
@@ -130,8 +149,8 @@ def predict(
         seed: As `set_seed(seed)` before the call.
 
     Returns:
-        A forecast, whose `table` holds the mean, the standard deviation and the bands. With `newdata` it also has
-        `one_step`, `scores` and, where a step's law has a closed form, `loglik`.
+        A forecast, whose `table` holds the mean, the standard deviation and the bands, with its `paths` and
+        `density(x)`. With `newdata` it also has `one_step`, `scores` and, where a step's law is known, `loglik`.
 
     Example:
         >>> fit = fitModel("gbm", setData(data("SPX500"), delta=1 / 252))
@@ -140,7 +159,7 @@ def predict(
     """
     dynamics = dynamics_of(object, "predict")
     future = _future(dynamics.past, newdata=newdata, times=times, dates=dates, horizon=horizon, n_ahead=n_ahead)
-    levels = _levels(level)
+    levels = band_levels(level)
     start = None if xinit is None else initial_state(object.model, xinit, None)
     size = len(future.leads) * len(dynamics.past.names)
     affordable = int(np.clip(VALUE_BUDGET // size, FEWEST_PATHS, USUAL_PATHS))
@@ -163,13 +182,17 @@ def _forecast(
     thetas = fit.draws_of_theta(count, generator()) if varies else np.tile(fit.theta, (count, 1))
 
     whole = exact = None if varies else dynamics.exact_laws(start, future.leads)
+    outlook: DrawnOutlook | ExactOutlook
     if whole is None:
         starts = dynamics.last_state(thetas) if start is None else start
-        whole = from_paths(dynamics.paths(thetas, starts, future.leads))
+        outlook = DrawnOutlook(dynamics.paths(thetas, starts, future.leads))
+        whole = from_paths(outlook.paths)
+    else:
+        outlook = ExactOutlook(fit, start, future.leads, count)
     method = f"{'exact' if exact else f'{count} paths'}, {'with' if varies else 'without'} parameter uncertainty"
-    table = _table(whole, future, levels, past.names)
+    table = forecast_table(whole, future, levels, past.names)
     if future.observed is None:
-        return Forecast(table, levels, method, past)
+        return Forecast(table, levels, method, past, _outlook=outlook)
 
     held_out = HeldOut(future.leads, future.observed, start)
     single = exact and dynamics.exact_single_steps(held_out)
@@ -178,8 +201,10 @@ def _forecast(
         _scores(laws, future.observed, levels, label, past.names)
         for label, laws in (("whole horizon", whole), ("one step", single))
     ]
-    one_step = _table(single, future, levels, past.names)
-    return Forecast(table, levels, method, past, one_step, pd.concat(scores), dynamics.log_density(held_out))
+    one_step = forecast_table(single, future, levels, past.names)
+    return Forecast(
+        table, levels, method, past, one_step, pd.concat(scores), dynamics.log_density(held_out), _outlook=outlook
+    )
 
 
 FUTURES = {
@@ -202,14 +227,16 @@ def _future(past: ObservedPath, **options: Any) -> timeline.Future:
     return FUTURES[given[0]](past, options[given[0]])
 
 
-def _levels(given: Any) -> tuple[float, ...]:
+def band_levels(given: Any) -> tuple[float, ...]:
     levels = np.ravel(given).tolist() or [given]
     for level in levels:
         tail_probabilities(level)
     return tuple(sorted(set(levels)))
 
 
-def _table(laws: Marginals, future: timeline.Future, levels: tuple[float, ...], names: tuple[str, ...]) -> pd.DataFrame:
+def forecast_table(
+    laws: Marginals, future: timeline.Future, levels: tuple[float, ...], names: tuple[str, ...]
+) -> pd.DataFrame:
     tails = np.sort(np.concatenate([tail_probabilities(level) for level in levels]))
     median, *edges = laws.quantile(np.append(0.5, tails))
     columns = {"mean": laws.mean, "sd": laws.sd, "median": median, **dict(zip(tail_labels(tails), edges, strict=True))}

@@ -3,6 +3,7 @@
 from typing import Any
 
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.fitted_values import fitted_values
 from pyuima.families.family import dynamics_of
 from pyuima.model.yuima import Yuima
 from pyuima.observations.sampling import Sampling
@@ -17,12 +18,12 @@ from pyuima.simulation.ensemble import Ensemble
 def simulate_fit(object: Fit, nsim: int = 1, seed: int | None = None, **options: Any) -> Yuima | Ensemble:
     """Paths of the fitted model at the estimate: by default from the first observation, and at the data's times.
 
-    It takes the arguments of `simulate` for a model.
+    It takes the arguments of `simulate` for a model. `true_parameter` overrules only the estimates that it names.
     """
     dynamics = dynamics_of(object, "simulate")
     defaults: dict[str, Any] = {
         "xinit": dynamics.first_state,
-        "true_parameter": dict(zip(object.problem.space.names, object.theta, strict=True)),
+        "true_parameter": fitted_values(object, options.pop("true_parameter", None), object.model.all_names),
     }
     if {"method", "increment_W", "increment_L"}.isdisjoint(options):
         defaults["method"], defaults["refine"] = dynamics.scheme

@@ -25,6 +25,7 @@ from pyuima.observations.data import Data, default_names
 from pyuima.observations.sampling import Sampling, finite_number
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import plot, summary
+from pyuima.simulation.passage import passage_times
 
 
 class EulerData(Data):
@@ -52,6 +53,7 @@ class Ensemble:
         model: The model that was simulated.
         clock: The times that are stored.
         states: The values, as an array (time, equation, path).
+        theta: The parameters, in the order of `model.names`.
         is_euler: Whether one step of Euler's scheme leads from each stored time to the next.
 
     Example:
@@ -64,6 +66,7 @@ class Ensemble:
     clock: Clock
     #: The values at one time lie together.
     states: Array
+    theta: Array
     is_euler: bool = False
 
     @property
@@ -121,13 +124,12 @@ class Ensemble:
         return pd.DataFrame(values.reshape(len(values), -1), self._index, columns)
 
     def first_passage(self, level: float, state: str | int = 0) -> Array:
-        """For each path, the first stored time at which `state` has reached `level` from the side where it began.
+        """For each path, the time at which `state` first reaches `level`, or NaN if it never does.
 
-        It is NaN if there is none. A passage between two stored times is not seen, so store every step.
+        Between two stored times a path is taken for a Brownian bridge, so a passage there counts too.
         """
-        level, values = finite_number(level, "level"), self.states[:, self._position(state)]
-        reached = np.where(values[0] < level, values >= level, values <= level)
-        return np.where(reached.any(axis=0), self.times[reached.argmax(axis=0)], np.nan)
+        level, equation = finite_number(level, "level"), self._position(state)
+        return passage_times(self.model, self.theta, self.times, self.states, equation, level)
 
     def expectation(self, function: Callable[[Array], ArrayLike], vectorised: bool = False) -> Expectation:
         """The mean of `function` over the paths, with its standard error.

@@ -60,7 +60,9 @@ def simulate_steps(model: Model, step: Step, request: Request) -> Yuima | Ensemb
         increment_L=_increments(request.increment_L, "increment_L", paths, len(model.marks), count),
         threads=request.threads,
     )
-    ensemble = Ensemble(model, stored, run(job, step), request.method == "euler" and len(stored) == count + 1)
+    ensemble = Ensemble(
+        model, stored, run(job, step), request.theta, request.method == "euler" and len(stored) == count + 1
+    )
     if paths > 1:
         return ensemble
     stored_at = subsampling or (sampling if len(sampling.clocks) > 1 and kept is None else None)

@@ -1,9 +1,10 @@
 """Fits to a user's own data: `rollingFit` and `fitMany`."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pyuima.errors import DataError, InputError
@@ -13,8 +14,10 @@ from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima, model_and_observations, setYuima
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
+from pyuima.observations.path import ObservedPath
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.simulation.ensemble import Ensemble
+from pyuima.studies.backtest import RollingFits
 from pyuima.studies.inputs import Client, Estimator
 from pyuima.studies.results import Fits, run_fits
 
@@ -35,7 +38,7 @@ def rollingFit(
     level: float = 0.95,
     cores: int | None = None,
     **fit_arguments: object,
-) -> Fits:
+) -> RollingFits:
     """Fit a model to a window that moves through its data. Rows of the result are labelled by the window's last time.
 
     Args:
@@ -50,7 +53,8 @@ def rollingFit(
         fit_arguments: Passed to `estimator`.
 
     Returns:
-        The fits, whose `estimates`, `errors`, `lower` and `upper` have a row for each window.
+        The fits, whose `estimates`, `errors`, `lower` and `upper` have a row for each window. `predict` of them is a
+        backtest.
 
     Example:
         >>> obj = setYuima(setData([0, 1, 0, 1, 0, 3, 0, 3]), setModel(diffusion="s"))
@@ -62,9 +66,21 @@ def rollingFit(
     if size > count:
         raise DataError(f"window = {size} is longer than the data, which have {count} observations.")
     ends = range(size, count + 1, as_count(step, "step"))
-    windows = (Data((observations.rows(0 if expanding else end - size, end),), observations.unit) for end in ends)
+    cut = functools.partial(_window, observations, None if expanding else size)
     labels, prepare = observations.index[size - 1 :: ends.step], functools.partial(_with_model, model, None, None)
-    return run_fits("Rolling windows", prepare, windows, labels, estimator, fit_arguments, level, client, cores)
+    fits = run_fits("Rolling windows", prepare, map(cut, ends), labels, estimator, fit_arguments, level, client, cores)
+    refit = functools.partial(_refitted, functools.partial(estimator, **fit_arguments), prepare, cut)
+    return RollingFits(
+        **vars(fits), _path=observations, _ends=np.array(ends)[labels.isin(fits.estimates.index)], _refit=refit
+    )
+
+
+def _window(observations: ObservedPath, size: int | None, end: int) -> Data:
+    return Data((observations.rows(0 if size is None else end - size, end),), observations.unit)
+
+
+def _refitted(estimator: Estimator, prepare: Callable[[Data], Yuima], cut: Callable[[int], Data], end: int) -> object:
+    return estimator(prepare(cut(end)))
 
 
 @r_function()

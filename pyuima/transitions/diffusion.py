@@ -11,7 +11,7 @@ from pyuima.transitions.ergodic import path_means
 from pyuima.transitions.moments.conditional import conditional_moments, symmetric
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
-from pyuima.transitions.stationary import stationary_means
+from pyuima.transitions.stationary import stationary_law
 from pyuima.transitions.transition import BUDGET, Density, Quantiles, Transition
 
 #: With time in the coefficients each step needs a mesh of its own, so the whole law is offered for so many only.
@@ -65,7 +65,7 @@ class Generated(Transition):
         if generator(self.model).depends_on_time:
             raise ModelError("The coefficients depend on time, so the model has no stationary law.")
         if self.model.equation_number == 1:
-            return stationary_means(self.model, theta, float(start[0]), functions), None
+            return stationary_law(self.model, theta, float(start[0]), functions).means, None
         return path_means(self.model, theta, start, functions, length, seed)
 
 

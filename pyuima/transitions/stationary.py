@@ -1,10 +1,11 @@
-"""Means under the stationary law of one equation, whose density is proportional to exp(integral of 2 a / S) / S.
+"""The stationary law of one equation, whose density is proportional to exp(integral of 2 a / S) / S.
 
 The density is itself an integral, and may be a narrow peak anywhere, heavy-tailed or singular at an end. So
 Gauss-Legendre panels first span every scale, and are then cut wherever they do not resolve it.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +26,30 @@ TOLERANCE = 1e-9
 LARGEST_END_SHARE = 1e-4
 
 
-def stationary_means(model: Model, theta: Array, start: float, functions: Callable[[Array], Array]) -> Array:
+class StationaryLaw(NamedTuple):
+    """On the interval from `lower` to `upper`, as a quadrature rule."""
+
+    lower: float
+    upper: float
+    nodes: Array
+    probabilities: Array
+    log_densities: Array
+    #: Of the functions that were asked for; infinite where they diverge.
+    means: Array
+
+    @np.errstate(all="ignore")
+    def logpdf(self, model: Model, theta: Array, x: Array) -> Array:
+        """The exponent is integrated on from the node next to each point."""
+        rule, near = legendre_rule(NODES), self.nodes.searchsorted(x).clip(max=len(self.nodes) - 1)
+        starts, halves = self.nodes[near], (x - self.nodes[near]) / 2
+        places = np.vstack([starts, x, starts + np.outer(1 + rule.nodes, halves)])
+        drift, variance = generator(model).evaluate([places], [0.0], theta)
+        rises = halves * (rule.weights @ (2 * drift / variance)[2:]) + np.log(variance[0] / variance[1])
+        is_inside = (self.lower < x) & (x < self.upper) & ~np.isnan(rises)
+        return np.where(is_inside, self.log_densities[near] + rises, -np.inf)
+
+
+def stationary_law(model: Model, theta: Array, start: float, functions: Callable[[Array], Array]) -> StationaryLaw:
     """Over the state space around `start`. If that is on a boundary, as 0 often is, over the nearest with a law."""
 
     @np.errstate(all="ignore")
@@ -40,8 +64,8 @@ def stationary_means(model: Model, theta: Array, start: float, functions: Callab
             continue
         lower, upper = state_space(model, theta, point)
         if lower < upper and integrands(np.array(point))[1] > 0:
-            if (means := _means_between(integrands, lower, point, upper)) is not None:
-                return means
+            if (law := _law_between(integrands, lower, point, upper)) is not None:
+                return law
             tried.append((lower, upper))
             if point == start:
                 break
@@ -52,16 +76,16 @@ def stationary_means(model: Model, theta: Array, start: float, functions: Callab
 
 
 @np.errstate(all="ignore")
-def _means_between(integrands: Integrands, lower: float, point: float, upper: float) -> Array | None:
-    """The means on (lower, upper), which holds `point`; infinite where they diverge. None if there is no such law."""
+def _law_between(integrands: Integrands, lower: float, point: float, upper: float) -> StationaryLaw | None:
+    """The law on (lower, upper), which holds `point`, or None if there is none."""
     rule, anchor = legendre_rule(NODES), point
-    edges = np.unique([*_towards(point, lower), point, *_towards(point, upper)])
+    edges = np.unique([*edges_towards(point, lower), point, *edges_towards(point, upper)])
     for _ in range(MOST_ROUNDS):
         halves = np.diff(edges)[:, None] / 2
         x = edges[:-1, None] + halves * (1 + rule.nodes)
         values = integrands(x)
         slopes = values[0] * halves
-        logs = _running_integral(slopes, int(edges.searchsorted(anchor))) - np.log(values[1])
+        logs = running_integral(slopes, int(edges.searchsorted(anchor))) - np.log(values[1])
         # Far out, the coefficients overflow.
         is_usable = np.isfinite(logs).all(axis=1) & np.isfinite(values).all(axis=(0, 2))
         if not is_usable.any():
@@ -83,17 +107,20 @@ def _means_between(integrands: Integrands, lower: float, point: float, upper: fl
     if rough.any():
         warn("The integrals over the stationary law did not reach full accuracy.", ConvergenceWarning)
     totals = (weighted @ rule.weights).sum(axis=1)
-    return np.where(diverges, np.copysign(np.inf, totals), totals / totals[0])[1:]
+    means = np.where(diverges, np.copysign(np.inf, totals), totals / totals[0])[1:]
+    rows = x, masses * rule.weights / totals[0], logs - log_masses.max() - np.log(totals[0])
+    nodes, probabilities, log_densities = (row[is_usable].ravel() for row in rows)
+    return StationaryLaw(lower, upper, nodes, probabilities, log_densities, means)
 
 
-def _towards(point: float, end: float) -> Array:
+def edges_towards(point: float, end: float) -> Array:
     """Edges whose distances from the point, or from a finite end, are in the ratio 4."""
     if np.isinf(end):
         return point + np.copysign(abs(point) or 1.0, end) * 4.0 ** np.arange(-20, 80)
     return end + (point - end) * 4.0 ** -np.arange(1, 20 if end else 120)
 
 
-def _running_integral(slopes: Array, first: int) -> Array:
+def running_integral(slopes: Array, first: int) -> Array:
     """From the left edge of the panel `first` outwards, so that the huge values far away cost no digits near it."""
     return np.vstack([-_rightwards(np.flip(slopes[:first]))[::-1, ::-1], _rightwards(slopes[first:])])
 

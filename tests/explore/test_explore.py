@@ -112,8 +112,27 @@ def test_the_fair_premium_is_black_and_scholes(paths):
     d = (np.log(100 / 110) + 2 * RATE) / spread + spread / 2
     price = 100 * stats.norm.cdf(d) - 110 * np.exp(-2 * RATE) * stats.norm.cdf(d - spread)
     table = optionProfit(paths, strike=110, rate=RATE).table
-    assert table["premium"] == pytest.approx(price, abs=4 * table["error of the mean"])
-    assert table["mean"] == pytest.approx(0, abs=1e-9)
+    assert table["premium"] == pytest.approx(price, rel=1e-6)
+    assert table["mean"] == pytest.approx(0, abs=4 * table["error of the mean"])
+
+
+@pytest.mark.parametrize(
+    ("drift", "noise", "start", "log"), [("0.3*x", "0.2*x", 100, False), ("2*(5-x)", "0.2", np.log(100), True)]
+)
+def test_the_premium_does_not_depend_on_the_drift(drift, noise, start, log):
+    rising = simulate(setModel(drift, noise), nsim=2, xinit=start, seed=1)
+    assert optionProfit(rising, rate=0.05, log=log).table["premium"] == pytest.approx(10.450584, rel=1e-6)
+    assert optionProfit(rising, "put", rate=0.05, log=log).table["premium"] == pytest.approx(5.573526, rel=1e-6)
+
+
+def test_the_premium_with_jumps_is_mertons():
+    measure = {"intensity": "1", "df": "dnorm(z, -0.1, 0.3)"}
+    prices = simulate(setModel("0.4", "0.2", jump_coeff="1", measure=measure), nsim=2, xinit=np.log(100), seed=1)
+    n = np.arange(30)
+    forward, spread = 100 * np.exp(0.05 - np.expm1(-0.055) - 0.055 * n), np.sqrt(0.04 + 0.09 * n)
+    d = np.log(forward / 100) / spread + spread / 2
+    price = np.exp(-0.05) * stats.poisson.pmf(n, 1) @ (forward * stats.norm.cdf(d) - 100 * stats.norm.cdf(d - spread))
+    assert optionProfit(prices, rate=0.05, log=True).table["premium"] == pytest.approx(price, rel=1e-6)
 
 
 def test_a_put_with_a_share_is_a_call_less_the_cost(paths):

@@ -85,9 +85,23 @@ def test_moments_and_quantiles(brownian):
 @pytest.mark.parametrize("level", [0.8, -0.8])
 def test_first_passage_follows_the_reflection_principle(brownian, level):
     times = brownian.first_passage(level)
-    # Watching a grid is like watching all the time for a level 0.5826 sqrt(h) further off.
-    assert np.mean(times <= 0.5) == pytest.approx(2 * stats.norm.sf((0.8 + 0.5826 / 200**0.5) / 0.5**0.5), abs=0.025)
-    assert np.isnan(times).tolist() == ((brownian.paths[..., 0] / level).max(axis=1) < 1).tolist()
+    assert np.mean(times <= 0.5) == pytest.approx(2 * stats.norm.sf(0.8 / 0.5**0.5), abs=0.025)
+    assert not np.isnan(times[(brownian.paths[..., 0] / level).max(axis=1) >= 1]).any()
+    assert np.array_equal(brownian[100:200].first_passage(level), times[100:200], equal_nan=True)
+
+
+@pytest.mark.parametrize(("drift", "noise", "level"), [("0.5", "1", 2), ("0.145*x", "0.3*x", np.exp(0.3))])
+def test_passages_within_few_stored_steps_have_the_inverse_gaussian_law(drift, noise, level):
+    paths = simulate(setModel(drift, noise), nsim=20_000, seed=1, xinit=1, Terminal=3, n=3, method="exact")
+    law, times = stats.invgauss(2 if level == 2 else 3), np.array([0.2, 0.5, 1, 1.6, 3])
+    assert (paths.first_passage(level)[:, None] <= times).mean(axis=0) == pytest.approx(law.cdf(times), abs=0.012)
+
+
+def test_a_path_without_noise_passes_along_a_straight_line():
+    steady = simulate(setModel("1", "0"), nsim=2, xinit=0, Terminal=1, n=2)
+    assert [steady.first_passage(level)[0] for level in (0, 0.3, 1, 2)] == pytest.approx(
+        [0, 0.3, 1, np.nan], nan_ok=True
+    )
 
 
 def test_expectation(brownian):

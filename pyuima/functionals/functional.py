@@ -1,0 +1,147 @@
+"""A discounted payoff, and what the methods for its expectation share."""
+
+from __future__ import annotations
+
+import functools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import sympy
+
+from pyuima.arrays import Array
+from pyuima.codegen.formula import symbol
+from pyuima.model.model import Model
+from pyuima.numerics.levels import Levels, raised, settle
+from pyuima.transitions.moments.driven import spreads
+from pyuima.transitions.moments.generator import formula_function, generator
+from pyuima.transitions.moments.krylov import SPAN
+from pyuima.transitions.moments.steps import Steps
+
+#: A value counts as at least this share of the payoffs within reach, as it may be zero.
+LEAST_SIZE = 1e-3
+
+
+@dataclass(frozen=True)
+class Functional:
+    """exp(-integral of discount) payoff(X(t0 + tau)), or nothing if X reaches one of the barriers first."""
+
+    model: Model
+    payoff: sympy.Expr
+    discount: sympy.Expr = sympy.S.Zero
+    #: The parameters that only the payoff and the discount have. In a vector they follow the model's.
+    own_names: tuple[str, ...] = ()
+    barriers: tuple[float, float] = (-math.inf, math.inf)
+    t0: float = 0.0
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.model.names, *self.own_names)
+
+    @property
+    def symbols(self) -> tuple[sympy.Symbol, ...]:
+        return tuple(map(symbol, self.names))
+
+    @property
+    def varies_in_time(self) -> bool:
+        """Whether each horizon has an equation of its own."""
+        others = [self.payoff, self.discount, *self.model.jump, self.model.measure and self.model.measure.intensity]
+        return generator(self.model).depends_on_time or any(each.has(self.model.time) for each in others if each)
+
+    def of_model(self, theta: Array) -> Array:
+        return theta[: len(self.model.names)]
+
+    def evaluate(
+        self, formula: sympy.Expr, states: Sequence[Array] | Array, time: Array | float, theta: Array
+    ) -> Array:
+        return formula_function(self.model.states, self.model.time, self.symbols, (formula,))(states, [time], theta)[0]
+
+
+@dataclass(frozen=True)
+class Options:
+    #: The relative error that is aimed at; None for the method's own.
+    tolerance: float | None = None
+    paths: int = 100_000
+    #: A greater relative error earns a warning.
+    warning_error: float = 0.03
+
+
+class Solver(ABC):
+    """A discretisation, chosen for one problem and then held, so that differences give derivatives."""
+
+    name: ClassVar[str]
+    #: Differences move a parameter by this share of itself, and a state by ten times this share of its spread.
+    nudge: ClassVar[float] = 1e-4
+
+    def __init__(self, functional: Functional, theta: Array, x0: Array, taus: Array, options: Options) -> None:
+        self.functional, self.model, self.options = functional, functional.model, options
+        self.theta, self.x0, self.taus = theta, x0, taus
+        self.step = Steps.of(x0, functional.t0, taus.max())
+        spread = spreads(self.model, functional.of_model(theta), self.step)
+        self.spread = np.where(spread > 0, spread, np.where(x0, np.abs(x0), 1.0))
+        around = x0[:, None] + self.spread[:, None] * np.linspace(-3, 3, 13)
+        payoffs = np.abs(functional.evaluate(functional.payoff, around, functional.t0 + taus.max(), theta))
+        self.least_size = LEAST_SIZE * np.quantile(np.nan_to_num(payoffs, posinf=0), 0.8) + 1e-300
+
+    @classmethod
+    @abstractmethod
+    def obstacle(cls, functional: Functional, x0: Array) -> str:
+        """What the method needs and this problem lacks, if anything."""
+
+    @classmethod
+    def span(cls, functional: Functional) -> float:
+        """Horizons within this factor share a discretisation."""
+        return 1 if functional.varies_in_time else SPAN
+
+    @abstractmethod
+    def versions(self, theta: Array, x0: Array, taus: Array) -> Array:
+        """Several approximations to the expectation, as (version, tau), whose differences tell its error."""
+
+    @abstractmethod
+    def estimate(self, versions: Array) -> Array:
+        """The best value and its error, as (2, tau), from `versions` or from any linear function of them."""
+
+    @functools.cached_property
+    def own_versions(self) -> Array:
+        return self.versions(self.theta, self.x0, self.taus)
+
+    def relative(self, values: Array, errors: Array) -> float:
+        return float(np.nan_to_num(errors / (np.abs(values) + self.least_size), nan=np.inf, posinf=np.inf).max())
+
+
+class Refining(Solver):
+    """A solver that raises its resolutions until the value settles. Its versions have each one raised once more."""
+
+    resolutions: int
+    tolerance: float
+
+    @abstractmethod
+    def solve(self, levels: Levels, theta: Array, x0: Array, taus: Array) -> Array: ...
+
+    @abstractmethod
+    def is_affordable(self, levels: Levels) -> bool: ...
+
+    @functools.cached_property
+    def _settled(self) -> dict[Levels, Array]:
+        values = functools.cache(lambda levels: self.solve(levels, self.theta, self.x0, self.taus))
+
+        def change(coarse: Levels, fine: Levels) -> float:
+            return self.relative(values(fine), np.abs(values(fine) - values(coarse)))
+
+        tolerance = self.options.tolerance or self.tolerance
+        levels = settle(change, (0,) * self.resolutions, self.is_affordable, tolerance).levels
+        return {each: values(each) for each in (levels, *raised(levels))}
+
+    @functools.cached_property
+    def own_versions(self) -> Array:
+        return np.array(list(self._settled.values()))
+
+    def versions(self, theta: Array, x0: Array, taus: Array) -> Array:
+        return np.array([self.solve(levels, theta, x0, taus) for levels in self._settled])
+
+    def estimate(self, versions: Array) -> Array:
+        gains = versions[1:] - versions[0]
+        return np.array([versions[0] + gains.sum(axis=0), np.abs(gains).sum(axis=0)])

@@ -1,0 +1,68 @@
+"""Expectations by simulation, with the same random numbers at all parameters."""
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.errors import InputError
+from pyuima.families.family import family_of
+from pyuima.functionals.functional import Functional, Options, Solver
+from pyuima.rlang.random import child_seed, generator, own_stream
+from pyuima.transitions.moments.driven import driven_paths, extents, relaxations
+from pyuima.transitions.moments.steps import Steps
+
+#: The paths are drawn in at least this many batches, whose spread gives the standard error, of at most so many values.
+BATCHES, BATCH_VALUES = 40, 2**21
+#: The coarser of two schemes has at least this many steps, and this many in a relaxation time of the drift.
+FEWEST_STEPS, STEPS_IN_A_RELAXATION = 16, 8
+#: The most steps over all paths. They take a few minutes.
+MOST_MOVES = 3e9
+
+
+class MonteCarlo(Solver):
+    """Euler's means at two step sizes, on the same antithetic Brownian paths, extrapolated to a step of zero."""
+
+    name, nudge = "simulation", 0.02
+
+    def __init__(self, functional: Functional, theta: Array, x0: Array, taus: Array, options: Options) -> None:
+        super().__init__(functional, theta, x0, taus, options)
+        own = functional.of_model(theta)
+        fewest = FEWEST_STEPS * (4 if functional.varies_in_time else 1)
+        self.steps = int(max(fewest, STEPS_IN_A_RELAXATION * relaxations(self.model, own, self.step)))
+        if 3 * self.steps * options.paths > MOST_MOVES:
+            raise InputError(f"{options.paths:,} paths would take {3 * self.steps:,} steps each. Lower nsim or tau.")
+        batches = max(BATCHES, 2 * self.steps * len(x0) * options.paths // BATCH_VALUES)
+        self.extent, self.pairs = extents(self.model, own, self.step), -(-options.paths // (2 * batches))
+        self.seeds = child_seed().spawn(batches)
+
+    @classmethod
+    def obstacle(cls, functional: Functional, x0: Array) -> str:
+        return "" if np.isinf(functional.barriers).all() else "a payoff with no barrier"
+
+    @classmethod
+    def span(cls, functional: Functional) -> float:
+        return 1
+
+    def versions(self, theta: Array, x0: Array, taus: Array) -> Array:
+        means, step = [], Steps.of(x0, self.functional.t0, taus[0])
+        for seed in self.seeds:
+            with own_stream(seed):
+                normals = generator().standard_normal((self.model.noise_number, 2 * self.steps, 1, self.pairs))
+                fine = np.concatenate([normals, -normals], axis=-1)
+                coarse = (fine[:, ::2] + fine[:, 1::2]) / np.sqrt(2)
+                means.append([2 * self._mean(theta, step, fine) - self._mean(theta, step, coarse)])
+        return np.array(means)
+
+    def estimate(self, versions: Array) -> Array:
+        return np.array([versions.mean(axis=0), versions.std(axis=0, ddof=1) / np.sqrt(len(versions))])
+
+    def _mean(self, theta: Array, step: Steps, normals: Array) -> float:
+        functional, is_whole = self.functional, self.functional.discount.has(*self.model.states, self.model.time)
+        noises = family_of(self.model).transition(self.model).noises
+        paths = driven_paths(self.model, functional.of_model(theta), step, normals, self.extent, is_whole, noises)[
+            :, :, 0
+        ]
+        states = np.concatenate([np.broadcast_to(step.states.T, (1, *paths.shape[1:])), paths]).swapaxes(0, 1)
+        times = functional.t0 + np.linspace(0, step.lengths, len(paths) + 1)
+        rates = functional.evaluate(functional.discount, states, times, theta)
+        payoffs = functional.evaluate(functional.payoff, paths[-1], times[-1], theta)
+        return float(np.mean(np.exp(-np.trapezoid(rates, times, axis=0)) * payoffs))
