@@ -13,9 +13,11 @@ import sympy
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
+    from distributed import Client as Client
     from matplotlib.axes import Axes as Axes
 else:
-    # A stand-in, so that annotations can name the axes without loading matplotlib.
+    # Stand-ins, so that annotations can name these without loading matplotlib or Dask.
+    Client = type("Client", (), {"__module__": "distributed"})
     Axes = type("Axes", (), {"__module__": "matplotlib.axes"})
 
 #: Numbers in a row: a list, an array or a Series.

@@ -81,6 +81,11 @@ class Increments:
         steps = self.observations.steps
         return cast(Array, np.float64(steps)) if isinstance(steps, float) else self._select(steps)
 
+    @functools.cached_property
+    def owners(self) -> NDArray[np.intp]:
+        """The subject of each step."""
+        return self.observations.owners[:-1][slice(None) if self.kept is None else self.kept]
+
     @property
     def regular(self) -> bool:
         return not self.steps.ndim

@@ -63,6 +63,10 @@ class Course:
     def piece(self, times: Any) -> Any:
         return self._edges.searchsorted(times, side="right")
 
+    def next_time(self, times: Any) -> Any:
+        """Where the next piece begins, or infinity."""
+        return np.append(self.times, [np.inf, np.inf])[self.piece(times)]
+
     def __call__(self, times: Any) -> Any:
         start, value, slope = self._pieces[:, self.piece(times)]
         return value + slope * np.maximum(times - start, 0)
@@ -153,7 +157,21 @@ def with_any_values(model: Model) -> Model:
 
 def within(times: Any, lengths: Any, share: Any) -> Any:
     """The times a share of the way through some steps. They stop just short of the end, where a held value changes."""
-    return times + np.minimum(share * lengths, (1 - 4 * SLACK) * lengths - 16 * np.spacing(abs(times) + lengths))
+    longest = (1 - 4 * SLACK) * lengths - 16 * np.spacing(abs(times) + lengths)
+    return times + np.minimum(share * lengths, np.maximum(longest, 0))
+
+
+def pieces(model: Model, times: Any, lengths: Any) -> Iterator[tuple[Any, Any]]:
+    """Some steps cut at the covariates' rows, as times and lengths. A step that is used up has pieces of no length."""
+    courses = [own.function for own in calls_in(model) if own.function and own.kind != OWN_TIME]
+    while courses:
+        following = np.min([course.next_time(times) for course in courses], axis=0)
+        if not (is_cut := following < within(times, lengths, 1.0)).any():
+            break
+        own = np.where(is_cut, following - times, lengths)
+        yield times, own
+        times, lengths = np.where(is_cut, following, times), lengths - own
+    yield times, lengths
 
 
 def steady(model: Model, times: Any, lengths: Any) -> bool:

@@ -23,7 +23,6 @@ class Panel(ObservedPath):
 
     @cached_property
     def owners(self) -> NDArray[np.intp]:
-        """The subject of each row."""
         return self.subjects.owners(self.times)
 
     def step_rows(self, lag: int = 1) -> NDArray[np.intp]:

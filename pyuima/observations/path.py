@@ -50,6 +50,11 @@ class ObservedPath(Block, Observations):
         """The labels of the rows: dates wherever there were dates."""
         return self.clock.labels
 
+    @property
+    def owners(self) -> NDArray[np.intp]:
+        """The subject of each row."""
+        return np.zeros(len(self.values), np.intp)
+
     def step_rows(self, lag: int = 1) -> NDArray[np.intp] | None:
         """The rows from which a step leads to the one `lag` rows later, or None if all do."""
         return None

@@ -12,6 +12,7 @@ from pyuima.arrays import Array
 from pyuima.codegen.graph import ZERO, as_term
 from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError
+from pyuima.model.covariates import pieces, steady, within
 from pyuima.model.model import Model
 from pyuima.numerics.exponentials import linear_moments
 from pyuima.simulation.job import Batch
@@ -97,15 +98,29 @@ def gaussian_transition(model: Model, theta: Array, time: ArrayLike, step: Array
 
     `time` and `step` broadcast with each other and with each row of `theta`.
     """
+    return functools.reduce(_chained, (_smooth_transition(model, theta, *piece) for piece in pieces(model, time, step)))
+
+
+def _chained(first: tuple[Array, Array, Array], then: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+    factor, shift, covariance = then
+    return (
+        factor @ first[0],
+        np.einsum("...ij,...j", factor, first[1]) + shift,
+        factor @ first[2] @ factor.mT + covariance,
+    )
+
+
+def _smooth_transition(model: Model, theta: Array, time: ArrayLike, step: ArrayLike) -> tuple[Array, Array, Array]:
+    """Over steps within which no covariate has a new row."""
     evaluate, d = _parts_function(model), model.equation_number
     times, steps, *values = np.broadcast_arrays(np.asarray(time, float), step, *theta)
 
     def scaled_parts(share: float) -> Array:
         """[A, c, S] h, a share of the way through the step."""
-        parts = evaluate([times + share * steps], values) * steps
+        parts = evaluate([within(times, steps, share) if share else times], values) * steps
         return np.moveaxis(parts, 0, -1).reshape(*steps.shape, d, 2 * d + 1)
 
-    if depends_on_time(model):
+    if not steady(model, time, step):
         return _blocks(_integrated(scaled_parts))
     return linear_moments(*_blocks(scaled_parts(0)))
 

@@ -45,7 +45,7 @@ EXACT_POSTERIOR = 'adaBayes(..., moments="exact") removes it.'
 
 class Diffusion(EquationFamily):
     members, named_models = "diffusions", NAMED_DIFFUSIONS
-    traits = frozenset({Trait.GAUSSIAN_STEPS, Trait.DIFFUSION_GENERATOR, Trait.LIKELIHOOD})
+    traits = frozenset({Trait.GAUSSIAN_STEPS, Trait.DIFFUSION_GENERATOR, Trait.LIKELIHOOD, Trait.PANELS})
     schemes, closed_forms = tuple(SCHEMES), tuple(CLOSED_FORMS)
 
     def includes(self, model: Model) -> bool:

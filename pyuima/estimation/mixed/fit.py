@@ -1,0 +1,97 @@
+"""The fit of a panel with random effects."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from pyuima.arrays import Array
+from pyuima.doubts import Doubt
+from pyuima.errors import BoundaryWarning
+from pyuima.estimation.fit import Fit
+from pyuima.estimation.mixed.effects import Effects
+from pyuima.estimation.mixed.marginal import Marginal
+from pyuima.estimation.problem import Problem
+
+
+class _NoAdvice:
+    """A family's checks of a fit take every subject to have the same parameters."""
+
+    def replicas(self, problem: Problem) -> None:
+        return None
+
+    def bias(self, fit: Fit) -> Array:
+        return np.zeros(len(fit.problem.free))
+
+    def degeneracy(self, fit: Fit) -> None:
+        return None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MixedFit(Fit):
+    """Its parameters are the population's: the model's own, and then the spreads `sd.<name>` of the random ones."""
+
+    #: The fit in which all the subjects are alike.
+    pooled: Fit = field(kw_only=True)
+
+    @property
+    def _adviser(self) -> _NoAdvice:
+        return _NoAdvice()
+
+    @property
+    def marginal(self) -> Marginal:
+        return cast(Marginal, self.contrast)
+
+    @property
+    def effects(self) -> Effects:
+        return self.marginal.likelihoods.effects
+
+    @property
+    def typical(self) -> Fit:
+        """The pooled fit, moved to the parameters of a subject with no effects."""
+        return replace(self.pooled, theta=self.theta[: -len(self.effects)].copy())
+
+    @cached_property
+    def _subjects(self) -> tuple[Array, Array]:
+        """Each subject's parameters at the mode of its effects, and the standard errors of the random ones."""
+        centre, effects = self.marginal.centre(self.theta), self.effects
+        values = np.array(np.broadcast_arrays(*effects.of_subjects(self.theta, centre.mode[:, 0])))
+        errors = self.theta[-len(effects) :, None] * np.sqrt((centre.root[:, :, 0] ** 2).sum(axis=1))
+        return values, errors * np.where(np.c_[list(effects.is_lognormal)], abs(values[list(effects.positions)]), 1)
+
+    @property
+    def subjects(self) -> pd.DataFrame:
+        """A row for each subject: its most likely parameters given its data, and their errors `se.<name>`."""
+        names, subjects = self.pooled.problem.space.names, self.data.subjects
+        assert subjects is not None
+        columns = [*names, *(f"se.{names[position]}" for position in self.effects.positions)]
+        return pd.DataFrame(np.vstack(self._subjects).T, subjects.labels, columns)
+
+    @property
+    def at_bound(self) -> list[str]:
+        """A spread of zero has a doubt of its own."""
+        return [name for name in super().at_bound if name not in self._zero_spreads]
+
+    @property
+    def _zero_spreads(self) -> list[str]:
+        return self.problem.names(tuple(p for p in self.problem.block("random") if not self.theta[p]))
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        advice = (
+            "The subjects differ no more than chance explains. Its standard error does not hold there: see confint."
+        )
+        zeros = [
+            Doubt(f"The spread '{name}' is zero, which is the boundary.", BoundaryWarning, advice, (name,))
+            for name in self._zero_spreads
+        ]
+        return [*zeros, *super().doubts]
+
+    def remarks(self) -> list[str]:
+        effects, nodes = self.effects, self.marginal.nodes
+        pairs = zip(self.problem.names(effects.positions), effects.is_lognormal, strict=True)
+        laws = ", ".join(f"{name} ({'lognormal' if is_lognormal else 'normal'})" for name, is_lognormal in pairs)
+        rule = "Laplace's approximation" if nodes == 1 else f"adaptive quadrature with {nodes} nodes"
+        return [f"Random in {self.marginal.likelihoods.count} subjects: {laws}, by {rule}", *super().remarks()]

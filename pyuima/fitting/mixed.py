@@ -1,0 +1,66 @@
+"""`mle` with random effects, for any family whose likelihood has terms for each subject."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pyuima.arrays import Array
+from pyuima.errors import DataError, InputError, optional_module
+from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.mixed.effects import Effects, MixedSpace, RandomParameters
+from pyuima.estimation.mixed.fit import MixedFit
+from pyuima.estimation.mixed.search import mixed_estimate
+from pyuima.estimation.mixed.subjects import Mapper, map_here, subject_likelihoods
+from pyuima.estimation.problem import Problem
+from pyuima.families.family import Limits, family_of
+from pyuima.inputs import Client
+from pyuima.model.yuima import Yuima, yuima_object
+from pyuima.numerics.threads import one_blas_thread
+from pyuima.rlang.arguments import as_count
+from pyuima.rlang.calls import RecordedCall
+
+TITLE = "Maximum likelihood estimation with random effects"
+#: The most nodes of a subject's integral, over all its effects, and the most effects.
+MOST_NODES, MOST_EFFECTS = 10**4, 8
+
+
+def mixed_fit(
+    call: RecordedCall, yuima: Yuima, limits: Limits, random: RandomParameters, nodes: int | None, client: Client | None
+) -> MixedFit:
+    family, data = family_of(model := yuima_object(yuima).require_model()), yuima.require_data()
+    if data.subjects is None or len(data.subjects) < 2:
+        raise DataError("Random effects need a panel of two or more subjects. See setPanel.")
+    observations = family.observations(model, data)
+    own = family.parameter_space(model, observations)
+    effects, nodes = Effects.of(random, own.names), None if nodes is None else as_count(nodes, "nodes")
+    if len(effects) > MOST_EFFECTS or (nodes or 1) > min(100, MOST_NODES ** (1 / len(effects))):
+        raise InputError(f"The limits are {MOST_EFFECTS} random effects, 100 nodes for each and {MOST_NODES:,} in all.")
+    mapper = map_here if client is None else _map_on(client)
+    problem = Problem.of(yuima, **limits, observations=observations, space=MixedSpace.of(own, effects))
+    assert isinstance(problem.space, MixedSpace)
+    count = len(own.names)
+    guessed = tuple(position for position in problem.guessed if position < count)
+    pooled = family.mle(
+        call, replace(problem, space=problem.space.pooled, start=problem.start[:count], guessed=guessed)
+    )
+    # A family may settle on another form of the model, as for the start of hidden states.
+    problem = replace(problem, model=pooled.model, observations=pooled.problem.observations)
+    likelihoods = subject_likelihoods(pooled.contrast, effects, len(data.subjects), pooled.theta, mapper)
+    with one_blas_thread():
+        contrast, found = mixed_estimate(problem, pooled, likelihoods, nodes)
+    # The fit outlives the cluster.
+    contrast.likelihoods.mapper, terms = map_here, pooled.require_likelihood("mle").terms
+    return MixedFit.from_estimate(TITLE, call, problem, contrast, found, terms, pooled=pooled)
+
+
+def _map_on(client: Any) -> Mapper:
+    """Each item is computed by itself, so where that happens does not change the result."""
+    if not isinstance(client, optional_module("distributed", "dask").Client):
+        raise InputError(f"client must be a dask.distributed.Client, not a {type(client).__name__}.")
+    sent = functools.cache(lambda contrast: client.scatter([contrast], broadcast=True, hash=False)[0])
+
+    def mapper(function: Callable[[Any, Any], Array], contrast: Contrast, items: Sequence[Any]) -> Iterable[Array]:
+        return list(client.gather([client.submit(function, sent(contrast), item, pure=False) for item in items]))
+
+    return mapper
