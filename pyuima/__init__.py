@@ -18,6 +18,10 @@ from pyuima.families.diffusion.moment_matching.fitting import kmFit
 from pyuima.families.fractional.estimators import mmfrac, qgv
 from pyuima.families.jumps.normality import JBtest, snr
 from pyuima.families.levy.qmle import qmleLevy
+from pyuima.families.points.calls import DataPPR, Intensity_PPR, get_counting_data, lambdaFromData
+from pyuima.families.points.carma import EstimCarmaHawkes, setCarmaHawkes
+from pyuima.families.points.counts import setEvents
+from pyuima.families.points.define import setHawkes, setPPR
 from pyuima.fitting.bayes import adaBayes, lseBayes
 from pyuima.fitting.fit_model import fitModel
 from pyuima.fitting.mle import mle
@@ -66,13 +70,10 @@ from pyuima.laws.named import (
 from pyuima.missing import (
     F0,
     CarmaNoise,
-    DataPPR,
     Diagnostic_Carma,
     Diagnostic_Cogarch,
-    EstimCarmaHawkes,
     Fnorm,
     FromCF2yuima_law,
-    Intensity_PPR,
     ae,
     aeCharacteristic,
     aeDensity,
@@ -86,26 +87,21 @@ from pyuima.missing import (
     asymptotic_term,
     cogarchNoise,
     estimation_LRM,
-    get_counting_data,
     gete,
     getF,
     getf,
     getxinit,
     gmm,
     kalmanBucyFilter,
-    lambdaFromData,
     qmle_linear_state_space_model,
     setCarma,
-    setCarmaHawkes,
     setCharacteristic,
     setCogarch,
     setFunctional,
-    setHawkes,
     setIntegral,
     setLaw_th,
     setLRM,
     setMap,
-    setPPR,
     simFunctional,
 )
 from pyuima.model.define import setModel, setPoisson
@@ -284,6 +280,7 @@ __all__ = [
     "setCharacteristic",
     "setCogarch",
     "setData",
+    "setEvents",
     "setFunctional",
     "setHawkes",
     "setIntegral",

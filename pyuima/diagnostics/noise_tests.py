@@ -1,5 +1,7 @@
 """Tests that a series is independent normal noise."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -41,10 +43,10 @@ def noise_tests(residuals: Array, normal_scores: Array) -> pd.DataFrame:
     return pd.DataFrame({"statistic": statistics, "df": degrees, "p_value": chdtrc(degrees, statistics)}, [*FINDINGS])
 
 
-def verdict(tests: pd.DataFrame) -> str:
+def verdict(tests: pd.DataFrame, meanings: Mapping[str, str] = FINDINGS) -> str:
     """The findings in words."""
     rejected = tests.index[tests["p_value"] < SIGNIFICANCE]
-    findings = [f"\n  {finding}" for name, finding in FINDINGS.items() if rejected.str.endswith(name).any()]
+    findings = [f"\n  {finding}" for name, finding in meanings.items() if rejected.str.endswith(name).any()]
     level = f"the {SIGNIFICANCE:.0%} level"
     return (
         f"At {level} the residuals speak against the model:{''.join(findings)}"

@@ -8,6 +8,7 @@ from typing import ClassVar
 import pandas as pd
 
 from pyuima.diagnostics.noise_tests import autocorrelations, noise_tests, verdict
+from pyuima.diagnostics.rescaled_gaps import GapList, GapSeries
 from pyuima.display.diagnostics import draw_residuals
 from pyuima.display.result import Summary
 from pyuima.display.text import table_text
@@ -61,10 +62,11 @@ class ResidualFrame(Residuals, pd.DataFrame):
 
 
 @generics.main_method
-def residuals(object: Fit, type: str | None = None) -> ResidualSeries | ResidualFrame:
+def residuals(object: Fit, type: str | None = None) -> ResidualSeries | ResidualFrame | GapSeries | GapList:
     r"""The residual of each step, at its end: a Series, or a DataFrame for several equations.
 
-    It has `.tests`, and `summary` and `plot` take it.
+    It has `.tests`, and `summary` and `plot` take it. The residuals of event times are the integrals of the intensity
+    over their gaps, which should be Exp(1): a Series, or a list with one for each counter.
 
     Args:
         object: A fit.
@@ -82,6 +84,8 @@ def residuals(object: Fit, type: str | None = None) -> ResidualSeries | Residual
         1.0
     """
     dynamics = dynamics_of(object, "residuals")
+    if type is None and (gaps := dynamics.rescaled_gaps()):
+        return GapSeries(gaps[0]) if len(gaps) == 1 else GapList(gaps)
     is_quantile = dynamics.prefers_quantiles if type is None else choose(IS_QUANTILE, type, "type")
     table = dynamics.quantile_residuals() if is_quantile else dynamics.standardised_residuals()
     result = ResidualFrame(table) if table.shape[1] > 1 else ResidualSeries(table.iloc[:, 0])
@@ -114,4 +118,4 @@ def plot(x: Residuals, ax: Panels | None = None) -> Drawn:
 @generics.plot.register(Fit)
 @r_function()
 def plot_fit(x: Fit, ax: Panels | None = None) -> Drawn:
-    return plot(residuals(x), ax)
+    return generics.plot(residuals(x), ax)

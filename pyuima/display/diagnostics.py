@@ -1,6 +1,6 @@
 """Plots that check a fit: its residuals and its profiles."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -18,34 +18,34 @@ def draw_residuals(
     table: pd.DataFrame, scores: pd.DataFrame, correlations: Mapping[str, Mapping[str, Array]], ax: Panels | None = None
 ) -> Drawn:
     """For each column, a row of panels: `table` over time, a QQ plot of `scores`, and labelled autocorrelations."""
+    from scipy.special import ndtri
+
     axes = panels(table.shape[1], 3, ax)
     for name, over_time, quantiles, lags in zip(table, axes[::3], axes[1::3], axes[2::3], strict=False):
         draw_line(over_time, table[name], {"color": DATA, "linewidth": 0.6})
         for height in (-1.96, 1.96):
             over_time.axhline(height, color=MODEL, linewidth=0.8, linestyle="--")
         over_time.set_ylabel(name, parse_math=False)
-        _draw_quantiles(quantiles, np.sort(scores[name]))
-        _draw_correlations(lags, correlations[name], len(table))
+        draw_quantiles(quantiles, np.sort(scores[name]), ndtri, "normal")
+        draw_correlations(lags, correlations[name], len(table))
     for panel, title in zip(axes, ("Residuals", "Normal QQ plot", "Autocorrelation"), strict=False):
         panel.set_title(title, fontsize="medium")
     return axes
 
 
-def _draw_quantiles(panel: Axes, ordered: Array) -> None:
-    from scipy.special import ndtri
-
+def draw_quantiles(panel: Axes, ordered: Array, quantile: Callable[[Array], Array], law: str) -> None:
     n = len(ordered)
     ranks = np.arange(n)
     ranks = ranks[(np.minimum(ranks, ranks[::-1]) < QQ_POINTS) | (ranks % (n // QQ_POINTS + 1) == 0)]
     panel.axline((0, 0), slope=1, color=MODEL, linewidth=1)
-    panel.plot(ndtri((ranks + 0.5) / n), ordered[ranks], ".", color=DATA, markersize=3)
-    panel.set_xlabel("normal quantile")
+    panel.plot(quantile((ranks + 0.5) / n), ordered[ranks], ".", color=DATA, markersize=3)
+    panel.set_xlabel(f"{law} quantile")
 
 
-def _draw_correlations(panel: Axes, correlations: Mapping[str, Array], count: int) -> None:
+def draw_correlations(panel: Axes, correlations: Mapping[str, Array], count: int) -> None:
     reach = 1.96 / np.sqrt(count)
     panel.axhspan(-reach, reach, color=MODEL, alpha=0.15, linewidth=0)
-    for (label, values), colour, shift in zip(correlations.items(), (DATA, ACCENT), (-0.2, 0.2), strict=True):
+    for (label, values), colour, shift in zip(correlations.items(), (DATA, ACCENT), (-0.2, 0.2), strict=False):
         panel.bar(np.arange(1, len(values) + 1) + shift, values, 0.4, color=colour, label=label)
     panel.set_xlabel("lag")
     panel.locator_params("x", integer=True, nbins=5)

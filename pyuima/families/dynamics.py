@@ -2,16 +2,21 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.estimation.fit import Fit
+from pyuima.inputs import SeriesLike
+from pyuima.model.yuima import Yuima
+from pyuima.observations.data import Data
 from pyuima.observations.path import ObservedPath
 from pyuima.transitions.marginals import Marginals
 from pyuima.transitions.moments.steps import Steps
+
+NewData: TypeAlias = SeriesLike | Data | Yuima
 
 
 class HeldOut(NamedTuple):
@@ -59,6 +64,10 @@ class Dynamics(ABC):
     def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
         """The series at these times after the data, from states such as `last_state` gives: (draw, lead, series)."""
 
+    def holding_out(self, newdata: NewData) -> tuple["Dynamics", NewData]:
+        """The dynamics that score these later data, and the rows that they score. By default those are the data's."""
+        return self, newdata
+
     @abstractmethod
     def single_steps(self, thetas: Array, held_out: HeldOut) -> Array:
         """Draws of each held-out row given all that came before it: (draw, row, series)."""
@@ -74,6 +83,10 @@ class Dynamics(ABC):
     def log_density(self, held_out: HeldOut) -> float | None:
         """Of all the held-out rows, given the data, if it has a closed form."""
         return None
+
+    def rescaled_gaps(self) -> list[pd.Series]:
+        """If the data are events: for each kind, the integral of its intensity up to each from the one before."""
+        return []
 
     @abstractmethod
     def standardised_residuals(self) -> pd.DataFrame:

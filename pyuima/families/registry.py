@@ -6,13 +6,22 @@ from pyuima.families.fractional.family import Fractional
 from pyuima.families.hidden.family import Hidden
 from pyuima.families.jumps.family import CompoundPoisson, JumpDiffusion
 from pyuima.families.levy.family import Levy
+from pyuima.families.points.family import Points
 from pyuima.model.kinds import KINDS
 from pyuima.model.named import ENTRIES
 
 # `qmle` and `fitModel` take `family_of` from here, so importing the package registers the families.
 __all__ = ["FAMILIES", "family_of", "register"]
 
-FAMILIES: tuple[Family, ...] = (Diffusion(), JumpDiffusion(), CompoundPoisson(), Levy(), Fractional(), Hidden())
+FAMILIES: tuple[Family, ...] = (
+    Diffusion(),
+    JumpDiffusion(),
+    CompoundPoisson(),
+    Levy(),
+    Fractional(),
+    Hidden(),
+    Points(),
+)
 
 
 def register(*families: Family) -> None:

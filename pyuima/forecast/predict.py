@@ -158,6 +158,8 @@ def predict(
         ['mean', 'sd', 'median', '5 %', '95 %']
     """
     dynamics = dynamics_of(object, "predict")
+    if newdata is not None and not np.isscalar(newdata):
+        dynamics, newdata = dynamics.holding_out(newdata)
     future = _future(dynamics.past, newdata=newdata, times=times, dates=dates, horizon=horizon, n_ahead=n_ahead)
     levels = band_levels(level)
     start = None if xinit is None else initial_state(object.model, xinit, None)

@@ -1,8 +1,8 @@
 """`setPanel`: many subjects' series, in any of their usual shapes, as one data object."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,9 @@ _SUBJECT_NAMES = {"id", "subject", "track", "track_id", "particle", "patient"}
 class SimulatedPaths(Protocol):
     """An ensemble."""
 
+    has_own_times: ClassVar[bool]
+
+    def __iter__(self) -> Iterator[Any]: ...
     @property
     def paths(self) -> Array: ...
     @property
@@ -84,6 +87,8 @@ def setPanel(
         stacked = _from_frame(data, id, time)
     elif id is not None or time is not None:
         raise InputError(f"id and time name columns of a DataFrame, but the data are a {type(data).__name__}.")
+    elif isinstance(data, SimulatedPaths) and data.has_own_times:
+        stacked = _from_each(list(data))
     elif isinstance(data, SimulatedPaths):
         stacked = _from_array(data.paths, pd.Index(data.times), pd.RangeIndex(len(data.paths)))
     elif isinstance(data, np.ndarray) and data.ndim == 2:
@@ -172,7 +177,10 @@ def _from_each(given: Mapping[Any, Any] | Sequence[Any]) -> Stacked:
 
 
 def _one_table(entry: Any) -> Table:
-    tables = tables_of(entry.zoo_data if hasattr(entry, "zoo_data") else private_copy(entry))
+    # The blocks hold the exact times, where `zoo_data` may show events on a grid.
+    data = entry.require_data() if hasattr(entry, "require_data") else entry
+    is_data = isinstance(data, Data)
+    tables = tables_of([own for block in data.blocks for own in block.series()] if is_data else private_copy(entry))
     return tables[0] if len(tables) == 1 else _numbers_by_time(tables)
 
 

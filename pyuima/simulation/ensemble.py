@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, overload
+from typing import Any, ClassVar, overload
 
 import numpy as np
 import pandas as pd
@@ -68,6 +68,8 @@ class Ensemble:
     states: Array
     theta: Array
     is_euler: bool = False
+    #: Whether `ensemble[i]` has times of its own, such as those of events, which `paths` leaves out.
+    has_own_times: ClassVar[bool] = False
 
     @property
     def paths(self) -> Array:

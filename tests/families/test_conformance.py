@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import pyuima as yu
+from pyuima.display.latex import formula_latex
 from pyuima.errors import FitWarning, ModelError
 from pyuima.families.registry import FAMILIES, family_of
 
@@ -47,6 +48,7 @@ EXAMPLES = {
         {"k": 1, "s": 0.5, "tau": 0.1},
         DIFFUSION_TOOLS,
     ),
+    "Points": Example(yu.setHawkes(), {"nu1": 1, "c11": 2, "a11": 4}, DIFFUSION_TOOLS, {"Terminal": 200, "n": 100}),
     "Fractional": Example(
         yu.setModel("-k*x", "s", hurst=None),
         {"k": 1, "s": 0.5},
@@ -126,7 +128,7 @@ VERBS = {
     "compare": lambda c: yu.compare(c.fit, c.fit)["weight"].tolist() == [0.5, 0.5],
     "sandwich": lambda c: finds_truth(c, yu.sandwich(c.fit)),
     "plot": lambda c: all(ax.has_data() for result in (c.path, c.fit) for ax in np.ravel(yu.plot(result))),
-    "toLatex": lambda c: all(name in yu.toLatex(c.fit) for name in c.model.state_variable),
+    "toLatex": lambda c: all(formula_latex(state) in yu.toLatex(c.fit) for state in c.model.states),
     "monteCarlo": lambda c: is_finite(study(c).estimates),
     "bootstrap": lambda c: is_finite(yu.bootstrap(c.fit, 2, seed=1, cores=1, refine=1).estimates[c.fit.names]),
     "pickle": survives_pickling,

@@ -1,0 +1,1 @@
+"""Point processes: Hawkes processes and intensity regression, on exact event times."""

@@ -1,0 +1,239 @@
+"""Simulation by generations: the baseline's events, their offspring, the offspring's offspring, and so on.
+
+That is the process itself wherever events only add to the intensity and change nothing else (Hawkes and Oakes's
+cluster form). A generation of all the paths is drawn at once.
+"""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+
+from pyuima.arrays import Array
+from pyuima.codegen.source import array_function
+from pyuima.families.points.draws import Arrivals, BoundExceededError, Draws, Task, explosion
+from pyuima.families.points.events import MOST_EVENTS, Rows
+from pyuima.families.points.model import LAG, PointProcess
+from pyuima.families.points.separation import products
+
+#: The cells on which a baseline that varies in time is bounded, and likewise a kernel.
+CELLS = 512
+#: A kernel has cells of geometric lengths too, down to this share of the longest lag.
+SHORTEST_LAG = 1e-12
+#: Generations that still grow at this size are taken for an explosion.
+EXPLOSIVE_GENERATION = 10**5
+
+
+class InhibitionError(Exception):
+    """An event lowers the intensity, so the process has no cluster form."""
+
+
+class Piece(NamedTuple):
+    """The products of one kernel that share a weight."""
+
+    target: int
+    source: int
+    #: From a row's variables and the parameters; None for 1.
+    weight: Callable[..., Array] | None
+    #: From the lag and the parameters.
+    profile: Callable[..., Array]
+    #: From the parameters to the factors and then the rates, if all the products are exponentials.
+    exponentials: Callable[..., Array] | None
+
+
+@functools.lru_cache(maxsize=64)
+def cluster_form(model: PointProcess) -> tuple[list[Callable[..., Array]], list[Piece]] | None:
+    """Each counter's baseline and the pieces of the kernels, or None if events act in another way as well."""
+    rule, variables, own = model.intensity, model.row_symbols, model.covariate_states
+    counted = [*(model.states[state] for state in rule.counters), *rule.symbols]
+    noises = [mark for mark in model.marks if any(model.jump[state].has(mark) for state in rule.counters)]
+    moves = sympy.Tuple(
+        *(part for state in own for part in (model.drift[state], *model.diffusion[state, :], model.jump[state]))
+    )
+    if (
+        not rule.has_unit_jumps
+        or {*rule.sources} - {*rule.counters}
+        or sympy.Tuple(rule.baseline, rule.kernel, moves).has(*counted, *noises)
+    ):
+        return None
+    pieces = []
+    for (target, column), kernel in np.ndenumerate(np.array(rule.kernel, object)):
+        terms = products(kernel, variables)
+        if any(term.shape.has(*variables) for term in terms):
+            return None
+        for weight in dict.fromkeys(term.weight for term in terms):
+            alike = [term for term in terms if term.weight == weight]
+            constants = [*(term.factor for term in alike), *(term.rate for term in alike)]
+            pieces.append(
+                Piece(
+                    target,
+                    rule.counters.index(rule.sources[column]),
+                    None if weight == 1 else array_function([variables, model.symbols], [weight]),
+                    array_function([[LAG], model.symbols], [sympy.Add(*(term.factor * term.shape for term in alike))]),
+                    None if None in constants else array_function([model.symbols], constants),
+                )
+            )
+    return [array_function([variables, model.symbols], [baseline]) for baseline in rule.baseline], pieces
+
+
+class Exponential(NamedTuple):
+    """The offspring of an exponential kernel, whose lags are drawn exactly."""
+
+    mass: float
+    rate: float
+
+    def mass_within(self, lags: Array) -> Array:
+        return -self.mass * np.expm1(-self.rate * lags)
+
+    def lags_at(self, masses: Array) -> Array:
+        return np.log1p(masses * (-1 / self.mass)) * (-1 / self.rate)
+
+    def shares(self, lags: Array, owners: Rows) -> Array | None:
+        return None
+
+
+class Envelope:
+    """Steps above a kernel, whichever path's parameters it has. Offspring are drawn from the steps and thinned."""
+
+    def __init__(self, profile: Callable[..., Array], task: Task, longest: float) -> None:
+        geometric = np.geomspace(SHORTEST_LAG * longest, longest, CELLS)
+        self.profile, self.task = profile, task
+        self.edges = np.union1d(geometric, np.linspace(0, task.span, CELLS))
+        probes = np.interp(np.arange(0, len(self.edges) - 0.9, 0.5), np.arange(len(self.edges)), self.edges)
+        values = profile([probes.clip(min=probes[1])], task.thetas.T[..., None])[0].reshape(-1, len(probes))
+        if (values < -1e-9 * abs(values).max()).any() or not np.isfinite(values).all():
+            raise InhibitionError
+        tops = values.max(axis=0).clip(min=0)
+        self.heights = task.margin * np.maximum(np.maximum(tops[:-1:2], tops[1::2]), tops[2::2])
+        self.masses = np.append(0, (self.heights * np.diff(self.edges)).cumsum())
+
+    def mass_within(self, lags: Array) -> Array:
+        return np.interp(lags, self.edges, self.masses)
+
+    def lags_at(self, masses: Array) -> Array:
+        return np.interp(masses, self.masses, self.edges)
+
+    def shares(self, lags: Array, owners: Rows) -> Array | None:
+        cells = (self.edges.searchsorted(lags) - 1).clip(0, len(self.heights) - 1)
+        return self.profile([lags.clip(min=self.edges[1] / 2)], self.task.theta_of(owners))[0] / self.heights[cells]
+
+
+class Branching:
+    def __init__(self, task: Task, covariates: Array | None, generator: np.random.Generator) -> None:
+        self.task, self.covariates, self.random, self.count = task, covariates, generator, 0
+
+    @np.errstate(all="ignore")
+    def draw(self, baselines: list[Callable[..., Array]], pieces: list[Piece]) -> Draws:
+        task, counters = self.task, range(len(baselines))
+        longest = task.span + (task.past.span if task.past else 0)
+        laws = [(piece, delays) for piece in pieces for delays in self._delays(piece, longest)]
+        born = [[self._immigrants(baseline, counter)] for counter, baseline in enumerate(baselines)]
+        for piece, delays in laws if task.past else ():
+            born[piece.target].append(self._of_past(piece, delays))
+        generations, last_size = [], np.inf
+        while True:
+            generations.append(parents := [_joined(own) for own in born])
+            if not (size := sum(len(own.times) for own in parents)):
+                break
+            if size > last_size and size > EXPLOSIVE_GENERATION + 100 * task.paths and len(generations) > 10:
+                raise explosion(self.count, task.origin + task.span)
+            born, last_size = [[parents[0].take(slice(0))] for _ in counters], size
+            for piece, delays in laws:
+                if len(parents[piece.source].times):
+                    born[piece.target].append(self._children(piece, delays, parents[piece.source]))
+        return Draws(task, [_joined([own[k] for own in generations]) for k in counters], self.covariates)
+
+    def _delays(self, piece: Piece, longest: float) -> Iterator[Exponential | Envelope]:
+        if piece.exponentials and len(self.task.thetas) == 1:
+            factors, rates = piece.exponentials(self.task.thetas[0]).reshape(2, -1)
+            if (factors >= 0).all() and (rates > 0).all():
+                yield from (Exponential(c / a, a) for c, a in zip(factors.tolist(), rates.tolist(), strict=True) if c)
+                return
+        yield Envelope(piece.profile, self.task, longest)
+
+    def _variables(self, times: Array, owners: Rows) -> list[Array]:
+        """Counters and intensities are in no formula, so any number stands for them."""
+        task, blank = self.task, [np.zeros(())] * len(self.task.model.row_symbols)
+        if self.covariates is None:
+            return [task.origin + times, *blank[1:]]
+        states = np.moveaxis(self.covariates[task.grid.searchsorted(times, "right") - 1, :, owners], -1, 0)
+        return [task.origin + times, *states, *blank[1 + len(states) :]]
+
+    def _counted(self, means: Array | float) -> Rows:
+        if not (total := self.count + np.sum(means)) <= MOST_EVENTS:
+            raise explosion(MOST_EVENTS, self.task.origin + self.task.span)
+        self.count = total
+        return self.random.poisson(means)
+
+    def _thinned(self, times: Array, owners: Rows, shares: Array | None) -> Arrivals:
+        is_kept = times <= self.task.span
+        if shares is not None:
+            if (shares[is_kept] > 1 + 1e-9).any():
+                raise BoundExceededError
+            is_kept &= self.random.random(len(times)) < shares
+        return Arrivals(times[is_kept], owners[is_kept])
+
+    def _immigrants(self, baseline: Callable[..., Array], counter: int) -> Arrivals:
+        task, varies = self.task, self.task.model.intensity.baseline[counter].has(self.task.model.time)
+        edges = np.linspace(0, task.span, round(CELLS * task.margin) if varies else 2)
+        edges = edges if self.covariates is None else np.union1d(edges, task.grid)
+        widths, is_shared = np.diff(edges)[:, None], self.covariates is None and len(task.thetas) == 1
+        paths, heights = np.arange(1 if is_shared else task.paths), np.zeros(())
+        for share in (1e-9, 0.5, 1 - 1e-9) if varies else (0.5,):
+            values = baseline(self._variables(edges[:-1, None] + share * widths, paths), task.theta_of(paths))[0]
+            if not (values >= 0).all():
+                raise InhibitionError
+            heights = np.maximum(heights, values * (task.margin if varies else 1))
+        counts = self._counted(heights * widths * (task.paths if is_shared else 1))
+        cells, owners = (places.repeat(counts[counts > 0]) for places in counts.nonzero())
+        times = self.random.random(len(cells)) * widths[cells, 0] + edges[cells]
+        shares = heights[cells, owners] if varies else None
+        owners = self.random.integers(task.paths, size=len(cells)) if is_shared else owners
+        if shares is not None:
+            shares = baseline(self._variables(times, owners), task.theta_of(owners))[0] / shares
+        return self._thinned(times, owners, shares)
+
+    def _children(self, piece: Piece, delays: Exponential | Envelope, parents: Arrivals) -> Arrivals:
+        mass, count = float(delays.mass_within(np.float64(self.task.span))), len(parents.times)
+        if piece.weight is None:
+            chosen = self.random.integers(count, size=self._counted(mass * count))
+        else:
+            weights = piece.weight(self._variables(parents.times, parents.owners), self.task.theta_of(parents.owners))
+            chosen = np.arange(count).repeat(self._counted(mass * _not_negative(weights[0])))
+        lags, owners = delays.lags_at(self.random.uniform(0, mass, len(chosen))), parents.owners[chosen]
+        return self._thinned(parents.times[chosen] + lags, owners, delays.shares(lags, owners))
+
+    def _of_past(self, piece: Piece, delays: Exponential | Envelope) -> Arrivals:
+        """The offspring that the past's events have yet to have, drawn for all the paths together."""
+        task, past, counters = self.task, self.task.past, self.task.model.intensity.counters
+        assert past is not None
+        times, rows, _ = past.jumps(counters[piece.source])
+        ages, weights = past.span - times, np.ones(len(times))
+        if piece.weight:
+            variables = np.array(past.variables(times, rows, len(counters)))
+            weights = functools.reduce(
+                np.maximum, (_not_negative(piece.weight(variables, own)[0]) for own in task.thetas)
+            )
+        spent, due = delays.mass_within(ages), delays.mass_within(ages + task.span)
+        chosen = np.arange(len(times)).repeat(self._counted(task.paths * weights * (due - spent).clip(min=0)))
+        lags, owners = (
+            delays.lags_at(self.random.uniform(spent[chosen], due[chosen])),
+            self.random.integers(task.paths, size=len(chosen)),
+        )
+        shares = delays.shares(lags, owners)
+        if piece.weight:
+            own = piece.weight(variables[:, chosen], task.theta_of(owners))[0] / weights[chosen]
+            shares = own if shares is None else own * shares
+        return self._thinned((lags - ages[chosen]).clip(min=1e-300), owners, shares)
+
+
+def _not_negative(weights: Array) -> Array:
+    if not (weights >= 0).all():
+        raise InhibitionError
+    return weights
+
+
+def _joined(parts: list[Arrivals]) -> Arrivals:
+    return Arrivals(np.concatenate([own.times for own in parts]), np.concatenate([own.owners for own in parts]))

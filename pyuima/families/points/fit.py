@@ -1,0 +1,89 @@
+"""The fit of a point process, with its branching ratio."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.doubts import Doubt
+from pyuima.errors import DataWarning, FitWarning
+from pyuima.estimation.covariance import covariance_from
+from pyuima.estimation.fit import Estimate, Fit
+from pyuima.estimation.likelihood import Terms
+from pyuima.estimation.problem import Problem
+from pyuima.estimation.true_likelihood import MLE_TITLE
+from pyuima.families.points.events import Events
+from pyuima.families.points.likelihood import EventLikelihood
+from pyuima.families.points.model import PointProcess
+from pyuima.families.points.offspring import offspring, spectral_radius
+from pyuima.families.points.search import maxima
+from pyuima.rlang.calls import RecordedCall
+from pyuima.rlang.numbers import format_number
+
+EVENT_TERMS = Terms("log-intensities of the events")
+#: More tied events than this share suggest that the times are rounded too coarsely.
+TIED_SHARE = 0.01
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PointFit(Fit):
+    """The maximum of the likelihood of exact event times."""
+
+    @property
+    def branching_matrix(self) -> Array:
+        """The mean number of events of the row's kind that one of the column's kind causes directly."""
+        return offspring(cast(PointProcess, self.model), self.theta, cast(Events, self.problem.observations))
+
+    @functools.cached_property
+    def branching_ratio(self) -> float:
+        """The spectral radius of `branching_matrix`. From 1 on, the process has no stationary state."""
+        return spectral_radius(self.branching_matrix)
+
+    @functools.cached_property
+    def branching_error(self) -> float:
+        """The standard error of `branching_ratio`, by the delta method."""
+        model, events = cast(PointProcess, self.model), cast(Events, self.problem.observations)
+        errors, slopes = np.nan_to_num(self.errors), np.zeros(len(self.names))
+        for k, position in enumerate(self.problem.free):
+            if step := min(1e-4 * errors[k], 1e-4 * abs(self.theta[position]) or math.inf):
+                moved = self.theta + step * (np.arange(len(self.theta)) == position)
+                slopes[k] = (spectral_radius(offspring(model, moved, events)) - self.branching_ratio) / step
+        return math.sqrt(slopes @ np.nan_to_num(self.covariance) @ slopes) if np.isfinite(slopes).all() else math.nan
+
+    def remarks(self) -> list[str]:
+        ratio, error = (format_number(value, 4) for value in (self.branching_ratio, self.branching_error))
+        has_kernel = any(cast(PointProcess, self.model).intensity.kernel)
+        pairs = zip(self.model.state_variable, self.data.names, strict=True)
+        kinds = ", ".join(f"{state} is '{name}'" for state, name in pairs if state != name)
+        lines = [f"Branching ratio: {ratio} (standard error {error})"] * has_kernel
+        return [*lines, *[f"Series: {kinds}"] * bool(kinds and len(self.data.names) > 1), *super().remarks()]
+
+
+def fit_events(call: RecordedCall, problem: Problem) -> PointFit:
+    model, events = cast(PointProcess, problem.model), cast(Events, problem.observations)
+    whole, theta, place = (
+        EventLikelihood(model, events),
+        problem.start.copy(),
+        {p: k for k, p in enumerate(problem.free)},
+    )
+    covariance, value, converged, cautions = np.zeros((len(place),) * 2), 0.0, True, []
+    for contrast, free, best in maxima(problem, whole):
+        value, converged = value + best.value, converged and best.converged
+        if free:
+            point, own = best.point or contrast.expand(best.theta, free), np.array([place[p] for p in free])
+            theta[list(free)] = best.theta[list(free)]
+            covariance[own[:, None], own] = covariance_from(point.curvature(), point.information)[0]
+    if (ratio := spectral_radius(offspring(model, theta, events))) >= 1:
+        fault = f"The branching ratio is {format_number(ratio, 3)}, so the fitted process grows without end."
+        cautions.append(Doubt(fault, FitWarning, "A trend that the baseline lacks can cause this."))
+    if (ties := events.ties) > TIED_SHARE * events.n and any(model.intensity.kernel):
+        fault = (
+            f"{ties:,} of {events.n:,} events share their time with an earlier one, which is taken not to excite them."
+        )
+        remedy = "If the times are rounded, that understates the excitation: use finer ones."
+        cautions.append(Doubt(fault, DataWarning, remedy))
+    found = Estimate(theta, covariance, value, converged, tuple(cautions))
+    return PointFit.from_estimate(MLE_TITLE, call, problem, whole, found, EVENT_TERMS)

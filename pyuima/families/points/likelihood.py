@@ -1,0 +1,195 @@
+"""The exact log-likelihood of event times: the sum of log lambda(t-) over the events, less the integral of lambda."""
+
+import functools
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.codegen.jit import kernel
+from pyuima.errors import ParameterError
+from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.families.points.carma_kernel import CarmaKernel
+from pyuima.families.points.events import Events, History
+from pyuima.families.points.features import features_of
+from pyuima.families.points.model import PointProcess
+from pyuima.families.points.sums import TooManyPairsError
+
+#: An intensity that could turn negative is checked after each row, between the rows, and at this many even times.
+CHECKED_TIMES = 256
+#: The events whose features are multiplied at a time, so that they stay in cache.
+BLOCK = 512
+
+
+def intensity(model: PointProcess, theta: Array, history: History, counter: int, times: Array) -> Array:
+    """Just before each of the sorted `times`."""
+    features = features_of(model, counter, False)
+    return features.coefficients(theta)[0] @ features.at(theta, history, times, len(times))[0]
+
+
+def with_intensities(model: PointProcess, theta: Array, history: History) -> History:
+    """The history with the intensities that its kernel uses.
+
+    Each depends only on earlier ones, so repeated substitution ends, and does so quickly unless the process explodes.
+    """
+    if not model.feeds_back:
+        return history
+    counters, known = range(len(model.intensity.counters)), np.ones((len(history.times), len(model.intensity.counters)))
+    for _ in history.times:
+        history = replace(history, intensities=known)
+        found = np.transpose([intensity(model, theta, history, counter, history.times) for counter in counters])
+        if not (abs(found - known) > 1e-14 * abs(found)).any():
+            break
+        known = found
+    return replace(history, intensities=found)
+
+
+def rescaled_times(model: PointProcess, theta: Array, history: History, counter: int) -> tuple[Array, Array]:
+    """The intensity at each of a counter's events, and its integral up to each and to the end of the window."""
+    features, times = features_of(model, counter, False), _with_end(history, model.intensity.counters[counter])
+    values, integrals = features.at(theta, history, times, 0)
+    coefficients = features.coefficients(theta)[0]
+    return coefficients @ values[:, :-1], coefficients @ integrals
+
+
+def _with_end(history: History, state: int) -> Array:
+    return np.append(history.jumps(state).times, history.span)
+
+
+@functools.partial(kernel, fastmath={"reassoc", "contract"})
+def _outer_products(features: Array, coefficients: Array, intensities: Array) -> Array:
+    """Fill `intensities`, and return the sum of f f' / lambda^2 over them, for the features f."""
+    count = len(features)
+    total, scaled, inverse = np.zeros((count, count)), np.empty((count, BLOCK)), np.empty(BLOCK)
+    for start in range(0, len(intensities), BLOCK):
+        block = intensities[start : start + BLOCK]
+        for k in range(len(block)):
+            block[k] = 0.0
+        for i in range(count):
+            own, coefficient = features[i, start:], coefficients[i]
+            for k in range(len(block)):
+                block[k] += coefficient * own[k]
+        for k in range(len(block)):
+            inverse[k] = 1 / block[k]
+        for i in range(count):
+            own, left = features[i, start:], scaled[i]
+            for k in range(len(block)):
+                left[k] = own[k] * inverse[k]
+            for j in range(i + 1):
+                right, product = scaled[j], 0.0
+                for k in range(len(block)):
+                    product += left[k] * right[k]
+                total[i, j] += product
+                total[j, i] = total[i, j]
+    return total
+
+
+class EventLikelihood(Contrast):
+    """Of the events of some counters, by default all. It is undefined where an intensity is negative."""
+
+    def __init__(self, model: PointProcess, events: Events, counters: tuple[int, ...] | None = None) -> None:
+        self.model, self.events = model, events
+        self.counters = tuple(range(len(events.counters))) if counters is None else counters
+        self.nonlinear = frozenset(range(len(model.intensity_names)))
+        self.is_costly = events.n > 10**4
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (self.model, self.events, self.counters)
+
+    @functools.cached_property
+    def _times(self) -> list[list[Array]]:
+        states = [self.events.counters[counter] for counter in self.counters]
+        return [[_with_end(history, state) for state in states] for history in self.events.histories]
+
+    @np.errstate(all="ignore")
+    def terms(self, theta: Array) -> Array:
+        """For each history and counter, one for each event with the wait before it, and one for the last wait."""
+        parts = []
+        for history in self.events.histories:
+            history = with_intensities(self.model, theta, history)
+            for counter in self.counters:
+                intensities, integrals = rescaled_times(self.model, theta, history, counter)
+                terms = np.append(np.log(intensities), 0) - np.diff(integrals, prepend=0)
+                parts.append(terms if self._stays_positive(theta, history, counter) else terms * np.nan)
+        return np.concatenate(parts)
+
+    def value(self, theta: Array) -> float:
+        return self._summed(theta, False)[0]
+
+    def expand(self, theta: Array, free: Positions) -> Expansion:
+        if _needs_differences(self.model):
+            return super().expand(theta, free)
+        value, gradient, information, curvature = self._summed(theta, True)
+        if value == -math.inf:
+            return undefined(theta, free)
+        if len(free) < len(theta):
+            index = np.array(free, np.intp)
+            gradient, information, curvature = gradient[index], information[index][:, index], curvature[index][:, index]
+        if not math.isfinite(curvature.sum()):
+            return undefined(theta, free)
+        return Expansion(theta, value, gradient, information, lambda: curvature)
+
+    @np.errstate(all="ignore")
+    def _summed(self, theta: Array, derivatives: bool) -> tuple[float, Array, Array, Array]:
+        """The value and, if asked, the gradient, the scores' outer product and minus the Hessian."""
+        size = len(theta) if derivatives else 0
+        value, gradient, information, bend = 0.0, np.zeros(size), np.zeros((size, size)), np.zeros((size, size))
+        histories = [with_intensities(self.model, theta, history) for history in self.events.histories]
+        for place, counter in enumerate(self.counters):
+            features = features_of(self.model, counter, derivatives)
+            table, products, totals = features.coefficients(theta), 0.0, 0.0
+            for history, times in zip(histories, self._times, strict=True):
+                intensities = np.empty(len(times[place]) - 1)
+                try:
+                    values, integrals = features.at(theta, history, times[place], len(intensities))
+                except TooManyPairsError:
+                    return -math.inf, gradient, information, bend
+                products += _outer_products(values, table[0], intensities)
+                totals += integrals[:, 0]
+                value += np.log(intensities, out=intensities).sum()
+                if not (features.is_positive and table[0].min() >= 0) and not self._stays_positive(
+                    theta, history, counter
+                ):
+                    value = -math.inf
+            value -= table[0] @ totals
+            if derivatives:
+                own, count = np.array(features.positions, np.intp), len(features.positions)
+                # Each feature over the intensity sums to this, since the intensity over itself is 1.
+                slopes, first = table[1:] @ (products @ table[0] - totals), table[1 : count + 1]
+                gradient[own] += slopes[:count]
+                information[own[:, None], own] += first @ products @ first.T
+                bend[own[:, None], own] += slopes[count:].reshape(count, count)
+        return float(value) if math.isfinite(value) else -math.inf, gradient, information, information - bend
+
+    def _stays_positive(self, theta: Array, history: History, counter: int) -> bool:
+        features = features_of(self.model, counter, False)
+        if features.is_positive and features.coefficients(theta).min() >= 0:
+            return True
+        rows, even = history.times, np.linspace(0, history.span, CHECKED_TIMES)
+        after = np.maximum(np.nextafter(rows[:-1], np.inf), 1e-100)
+        times = np.sort(np.concatenate([after, (rows[1:] + rows[:-1]) / 2, even]))
+        return bool(intensity(self.model, theta, history, counter, times).min() >= 0)
+
+    def sample(self, size: int) -> "EventLikelihood":
+        is_short = self.events.n < 4 * size
+        events = self.events if is_short else self.events.sample(self.events.counters[self.counters[0]], size)
+        return self if events is self.events else type(self)(self.model, events, self.counters)
+
+    def start_values(self) -> Array:
+        """Rates and times on the scale of the events, and plain numbers."""
+        rate, factors = self.events.n / self.events.span, np.array([0.01, 0.1, 0.5, 3, 30])
+        return np.concatenate([rate * factors, factors / rate, [0, math.log(rate), 0.1, 1.5, 3]])
+
+    def refusal(self, theta: Array) -> Exception:
+        self.terms(theta)  # Raises if the sums are too long.
+        return ParameterError(
+            "The intensity must be positive at each event, and finite and not negative between them. "
+            "It is not so at these parameters, or at any others that were tried."
+        )
+
+
+@functools.lru_cache(maxsize=64)
+def _needs_differences(model: PointProcess) -> bool:
+    """Whether a part of the intensity has no formula to differentiate."""
+    return model.feeds_back or bool(model.intensity.kernel.has(CarmaKernel))

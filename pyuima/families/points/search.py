@@ -1,0 +1,180 @@
+"""The maximum of the likelihood of event times, which needs no start."""
+
+import functools
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.codegen.jit import kernel
+from pyuima.display.progress import progress_bar
+from pyuima.estimation.contrast import Positions
+from pyuima.estimation.newton import Optimum, climb
+from pyuima.estimation.problem import Problem
+from pyuima.families.points import sums
+from pyuima.families.points.features import features_of
+from pyuima.families.points.likelihood import EventLikelihood
+from pyuima.families.points.space import HawkesForm, Mode, hawkes_form
+
+#: Decay rates are scanned on this many events, and in steps of this factor.
+SCANNED_EVENTS, SCAN_STEP = 1000, 3.0
+#: The first climb on more than this many events is on a sixteenth of them.
+LONG_HISTORY = 40_000
+#: A term that is fewer standard errors from 0 may have a better decay rate elsewhere, which all the events must show.
+CLEAR_TERM = 4.0
+#: A climb is restarted after so many steps, at most so often, without the decay rates of the terms that have vanished.
+STEPS_AT_A_TIME, MOST_RESTARTS = 8, 12
+#: A fit of more events shows its progress.
+MANY_EVENTS = 10**5
+
+
+def maxima(problem: Problem, whole: EventLikelihood) -> list[tuple[EventLikelihood, Positions, Optimum]]:
+    """Counters whose intensities share no parameter are fitted apart."""
+    model, events, free = whole.model, whole.events, set(problem.free)
+    blocks = [tuple(p for p in features_of(model, k, False).positions if p in free) for k in whole.counters]
+    if sum(map(len, blocks)) > len(free):
+        return [(whole, problem.free, problem.maximise(whole))]
+    found = []
+    for counter in _with_progress(whole.counters) if events.n > MANY_EVENTS else whole.counters:
+        contrast, block = whole if len(blocks) == 1 else EventLikelihood(model, events, (counter,)), blocks[counter]
+        form = hawkes_form(model, counter)
+        best = HawkesSearch(problem, block, form).highest(contrast) if form and block else None
+        found.append((contrast, block, best if best and best.value > -math.inf else problem.maximise(contrast, block)))
+    return found
+
+
+def _with_progress(counters: tuple[int, ...]) -> Iterable[int]:
+    with progress_bar(len(counters), "Fitting") as bar:
+        for counter in counters:
+            yield counter
+            bar.update()
+
+
+class HawkesSearch:
+    """For an intensity of Hawkes's form. Given the decay rates its likelihood is concave, so those are scanned."""
+
+    def __init__(self, problem: Problem, free: Positions, form: HawkesForm) -> None:
+        self.problem, self.free, self.form = problem, free, form
+
+    def highest(self, contrast: EventLikelihood) -> Optimum:
+        problem, modes = self.problem, self.form.modes
+        if problem.is_near:
+            return self._climb(contrast, problem.start)
+        count = contrast.events.counts[contrast.counters[0]]
+        sample = contrast.sample(count // 16) if count > LONG_HISTORY else contrast
+        poisson = problem.start.copy()
+        poisson[[mode.jump for mode in modes]], poisson[self.form.baseline] = 0, 1
+        own = self._scanned(sample.sample(max(SCANNED_EVENTS, count // 100)), poisson, modes)
+        given = [position for position in self.free if position not in problem.guessed]
+        start = own.copy()
+        start[given] = problem.start[given]
+        best = self._climb(sample, start)
+        is_confirmed = all(own[m.decay] / SCAN_STEP < best.theta[m.decay] < own[m.decay] * SCAN_STEP for m in modes)
+        if given and not (best.is_interior and is_confirmed):
+            best = _better(best, self._climb(sample, own))
+        if sample is not contrast:
+            best = self._climb(contrast, best.theta)
+        if best.value > -math.inf and (weak := self._weak_modes(best)):
+            best = _better(best, self._climb(contrast, self._scanned(contrast, best.theta, weak)))
+        return best
+
+    def _climb(self, contrast: EventLikelihood, theta: Array) -> Optimum:
+        space = self.problem.space
+        for _ in range(MOST_RESTARTS):
+            idle = self._idle_decays(theta)
+            free = tuple([position for position in self.free if position not in idle])
+            if not free:
+                return Optimum(theta, contrast.value(theta), True, False)
+            best = climb(contrast, theta, free, space.box, STEPS_AT_A_TIME, space, lambda: True)
+            if best.value == -math.inf or (best.converged and self._idle_decays(best.theta) == idle):
+                break
+            theta = best.theta
+        return best._replace(is_interior=False, point=None) if idle else best
+
+    def _idle_decays(self, theta: Array) -> set[int]:
+        return {mode.decay for mode in self.form.modes if not theta[mode.jump]}
+
+    def _weak_modes(self, best: Optimum) -> list[Mode]:
+        """A term's information alone overstates its significance, but is enough to tell a clear one."""
+        modes = [mode for mode in self.form.modes if mode.jump in self.free and mode.decay in self.free]
+        if best.point is None or not best.converged:
+            return modes
+        information = dict(zip(self.free, best.point.information.diagonal().tolist(), strict=True))
+        return [mode for mode in modes if best.theta[mode.jump] ** 2 * information[mode.jump] < CLEAR_TERM**2]
+
+    @np.errstate(all="ignore")
+    def _scanned(self, contrast: EventLikelihood, theta: Array, modes: Iterable[Mode]) -> Array:
+        """Give each of these terms in turn the decay rate, and the share of the events, that suit the rest best."""
+        form, events, box, theta = self.form, contrast.events, self.problem.box, theta.copy()
+        state, linear = events.counters[contrast.counters[0]], [form.baseline, *(mode.jump for mode in form.modes)]
+        times = [np.append(history.jumps(state).times, history.span) for history in events.histories]
+        count, gaps = (
+            sum(map(len, times)) - len(times),
+            np.concatenate([np.diff(own.times) for own in events.histories]),
+        )
+        shortest = np.partition(gaps := gaps[gaps > 0], len(gaps) // 100)[len(gaps) // 100]
+        slowest = min(10 / max(history.span for history in events.histories), 1 / shortest)
+        grid = slowest * SCAN_STEP ** np.arange(math.log(1 / shortest / slowest, SCAN_STEP) + 1)
+
+        def sums_at(source: int, rates: list[float]) -> tuple[Array, Array]:
+            values, totals, start = np.empty((len(rates), count + 1)), np.zeros(len(rates)), 0
+            for history, own in zip(events.histories, times, strict=True):
+                sources, _, sizes = history.jumps(source)
+                arguments = sources, sums.UNWEIGHTED if sizes is None else sizes, own
+                for k, rate in enumerate(rates):
+                    out = values[k, start : start + len(own)][None]
+                    totals[k] += sums.exponential_sums(rate, *arguments, out, len(own) - 1)[0, 0]
+                start += len(own) - 1
+            return values, totals
+
+        values, totals = np.ones((len(linear), count + 1)), np.full(len(linear), events.span)
+        for row, mode in enumerate(form.modes, 1):
+            if theta[mode.jump]:
+                values[row : row + 1], totals[row : row + 1] = sums_at(mode.source, [float(theta[mode.decay])])
+        amplitudes = theta[linear].clip(min=0)
+        amplitudes[0] = max(amplitudes[0], 0.01 * count / events.span)
+        for mode in sorted(modes, key=lambda mode: mode.source != state):
+            row, rates = linear.index(mode.jump), np.unique(grid.clip(box.lower[mode.decay], box.upper[mode.decay]))
+            amplitudes[row] = 0
+            candidates, areas = sums_at(mode.source, rates.tolist())
+            amplitudes *= count / (amplitudes @ totals)
+            best, share = _best_mixture(amplitudes @ values[:, :count] / count, candidates, areas)
+            amplitudes *= 1 - share
+            amplitudes[row], theta[mode.decay] = share and share * count / areas[best], rates[best]
+            values[row], totals[row] = candidates[best], areas[best]
+        theta[linear] = amplitudes * count / (amplitudes @ totals)
+        return theta.clip(*box)
+
+
+def _better(first: Optimum, second: Optimum) -> Optimum:
+    lead = EventLikelihood.resolution * (first.converged - second.converged or 1)
+    return second if second.value > first.value + lead else first
+
+
+@functools.partial(kernel, fastmath={"reassoc", "contract"})
+def _best_mixture(density: Array, candidates: Array, areas: Array) -> tuple[int, float]:
+    """Which candidate, over its area, best joins a density of the events, and with what share of the mixture."""
+    best, best_share, best_gain, excess = len(areas) // 2, 0.0, 0.0, np.empty(len(density))
+    for row in range(len(areas)):
+        if not areas[row] > 0:
+            continue
+        for k in range(len(density)):
+            excess[k] = candidates[row, k] / (areas[row] * density[k]) - 1
+        if not excess.sum() > 0:
+            continue
+        share = 0.2
+        for _ in range(4):
+            slope, bend = 0.0, 0.0
+            for k in range(len(density)):
+                score = excess[k] / (1 + share * excess[k])
+                slope, bend = slope + score, bend + score * score
+            share = min(max(share + slope / bend, share / 8), (1 + share) / 2)
+        gain, product = 0.0, 1.0
+        for k in range(len(density)):
+            product *= 1 + share * excess[k]
+            if k % 16 == 15:
+                gain, product = gain + math.log(product), 1.0
+        if (gain := gain + math.log(product)) > best_gain:
+            best, best_share, best_gain = row, share, gain
+    return best, best_share
