@@ -58,8 +58,11 @@ def climb(
     lower, upper = box.lower[index], box.upper[index]
     stalls = 0
 
-    def expand(theta: Array) -> Expansion:
+    def expand(theta: Array, needed: float | None = None) -> Expansion:
         is_refused = space is not None and space.constraints and not space.admits(theta[None])[0]
+        # A costly contrast is not differentiated at a point that will be turned down.
+        if may_go_on and needed is not None and not is_refused and (value := contrast.value(theta)) <= needed:
+            return undefined(theta, free)._replace(value=value)
         return undefined(theta, free) if is_refused else contrast.expand(theta, free)
 
     def landing(point: Expansion, vector: Array, is_held: bool) -> Array:
@@ -96,14 +99,14 @@ def climb(
             share = 0.3**count
             # A whole step is taken on trust when its gain is too small to be seen. A part of one must show a gain.
             needed = point.value + 1e-4 * share * gain + (slack if count else -slack)
-            if (trial := expand(moved(point, step, share))).value > needed:
+            if (trial := expand(moved(point, step, share), needed if count else None)).value > needed:
                 return trial
             if trial.value == -math.inf:
                 # Rises that are small because the contrast cannot be computed further on are no sign of a top.
                 stalls = -1
             # In a curved valley, such as that of kappa*(level-x), a whole step lands on the far wall, and the next one
             # lands far further down the valley than short steps would get.
-            elif not count and (onward := scoring(trial)) and (second := expand(moved(trial, onward))).value > needed:
+            elif not count and (onward := scoring(trial)) and (second := expand(moved(trial, onward), needed)).value > needed:
                 return second
         return None
 

@@ -21,8 +21,8 @@ from pyuima.transitions.transition import ACCURACY, Density, Transition
 MLE_TITLE = "Maximum likelihood estimation"
 #: The nanoseconds that one evaluation may spend on meshes, roughly.
 SEARCH_BUDGET = 1e9
-#: An error in the log-likelihood of this size is reported.
-NOTABLE_ERROR = 0.05
+#: An error in the log-likelihood of the first size is reported. One term with the second makes it undefined.
+NOTABLE_ERROR, USELESS_ERROR = 0.05, 1.0
 #: The sandwich is called for if it raises a variance by this share, and by this many of the standard deviations that
 #: the ratio has for the scale of normal noise, which are sqrt(14 / n).
 EXCESS_SHARE, EXCESS_DEVIATIONS = 0.2, 3.0
@@ -44,7 +44,12 @@ class PathLikelihood(Contrast):
         return self.transition.density(theta, self.steps, self.ends, SEARCH_BUDGET)
 
     def terms(self, theta: Array) -> Array:
-        return self.density(theta).values
+        return _trusted(self.density(theta))
+
+    @property
+    def effort(self) -> float:
+        """A climb is rationed, and shows its progress."""
+        return 2.0
 
     def scores(self, theta: Array, free: Positions) -> Array:
         return _Smooth(self.density(theta).nearby).scores(theta, free)
@@ -52,7 +57,7 @@ class PathLikelihood(Contrast):
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
         density = self.density(theta)
-        if not math.isfinite(value := float(density.values.sum())):
+        if not math.isfinite(value := float(_trusted(density).sum())):
             return undefined(theta, free)
         if (point := _Smooth(density.nearby).expand(theta, free)).value == -math.inf:
             return point
@@ -67,18 +72,24 @@ class PathLikelihood(Contrast):
         errors = self.density(theta).errors
         if (total := errors[errors > ACCURACY].sum()) < NOTABLE_ERROR:
             return ()
-        size = f"about {format_number(total, 2)}" if math.isfinite(total) else "an unknown amount"
+        size = f"about {format_number(total, 2)}"
         count = f"{(errors > ACCURACY).sum():,} of {len(errors):,} steps"
         return (Doubt(f"The density of {count} is inexact, so the log-likelihood may be off by {size}.", FitWarning),)
 
     def refusal(self, theta: Array) -> Exception:
-        is_impossible = ~np.isfinite(self.terms(theta))
+        density = self.density(theta)
+        is_impossible = ~np.isfinite(_trusted(density))
         first = int(is_impossible.argmax())
         start, end = (", ".join(map(format_number, row[first])) for row in (self.steps.states, self.ends))
-        return DataError(
-            f"The model gives no density to the step from {start} to {end} at time {self.increments.time_text(first)} "
-            f"({is_impossible.sum():,} of {len(self.ends):,} steps are so). The data may leave its state space."
-        )
+        step = f"the step from {start} to {end} at time {self.increments.time_text(first)}"
+        count = f"({is_impossible.sum():,} of {len(self.ends):,} steps are so)"
+        if np.isfinite(density.values[first]):
+            return DataError(f"The density of {step} is too far out to compute {count}. See qmle.")
+        return DataError(f"The model gives no density to {step} {count}. The data may leave its state space.")
+
+
+def _trusted(density: Density) -> Array:
+    return np.where(density.errors > USELESS_ERROR, np.nan, density.values)
 
 
 class _Smooth(Contrast):

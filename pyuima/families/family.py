@@ -131,7 +131,10 @@ class Family(Kind):
         """The maximum of `likelihood`. The caller gives the fit's warnings."""
         if (contrast := self.likelihood(problem)) is None:
             raise self.refusal("mle")
-        found = joint_estimate(problem, contrast, self.first_estimate(problem))
+        first = self.first_estimate(problem)
+        # A costly climb from an arbitrary start is no useful second opinion.
+        near = problem.holding(first, problem.free) if first is not None and contrast.is_local else problem
+        found = joint_estimate(near, contrast, first)
         found = found._replace(cautions=found.cautions + contrast.doubts(found.theta))
         return LikelihoodFit.from_estimate(MLE_TITLE, call, problem, contrast, found, self.true_terms).checked()
 

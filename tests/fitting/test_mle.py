@@ -93,11 +93,14 @@ def test_a_posterior_under_the_true_likelihood_is_ranked_by_its_maximum():
     assert yu.compare(pulled, top)["logLik"].tolist() == pytest.approx([top.loglik] * 2)
 
 
-def test_an_inexact_likelihood_is_reported_and_is_not_the_default(well, monkeypatch):
+def test_an_inexact_likelihood_is_reported_and_is_not_the_default(monkeypatch):
+    path = yu.simulate(WELL, seed=1, true_parameter=TRUTH, xinit=1, Terminal=60, n=300, refine=20)
     monkeypatch.setattr(true_likelihood, "SEARCH_BUDGET", 0)
     with pytest.warns(FitWarning, match="log-likelihood may be off"):
-        yu.logLik(well.problem.yuima, TRUTH)
-    assert yu.fitModel(WELL, well.data).likelihood.terms.approximation == "moments"
+        yu.logLik(path, TRUTH)
+    fit = yu.fitModel(WELL, path)
+    assert fit.likelihood.terms.approximation == "moments"
+    assert "true likelihood cannot be computed" in fit.title
 
 
 def test_refusals_name_their_cause():

@@ -12,8 +12,10 @@ import numpy as np
 from numpy.polynomial import laguerre, legendre
 
 from pyuima.arrays import Array
+from pyuima.model.covariates import within
 from pyuima.model.model import Model
-from pyuima.transitions.density.mesh import Mesh
+from pyuima.numerics.quadrature import legendre_rule
+from pyuima.transitions.density.mesh import Mesh, varies
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
 
@@ -37,6 +39,8 @@ class Element(NamedTuple):
     #: To Legendre coefficients: of the polynomial, and of its integral from -1.
     series: Array
     integral: Array
+    #: From values at as many of Gauss's nodes to those at these.
+    from_gauss: Array
 
 
 @functools.cache
@@ -46,12 +50,13 @@ def element() -> Element:
     series = np.linalg.inv(legendre.legvander(nodes, DEGREE)).astype(float)
     integral = np.asarray(legendre.legint(series, lbnd=-1), float)
     slopes = legendre.legvander(nodes, DEGREE - 1) @ legendre.legder(series)
-    return Element(nodes, integral.sum(axis=0), slopes - np.diag(slopes.sum(axis=1)), series, integral)
+    from_gauss = np.linalg.inv(legendre.legvander(legendre_rule(DEGREE + 1).nodes, DEGREE) @ series).T
+    return Element(nodes, integral.sum(axis=0), slopes - np.diag(slopes.sum(axis=1)), series, integral, from_gauss)
 
 
-def work(model: Model, mesh: Mesh) -> float:
+def work(mesh: Mesh, is_timed: bool) -> float:
     """About the nanoseconds that `Laws` takes."""
-    exponentials = 2 * PIECES * 2**mesh.level if generator(model).depends_on_time else 1
+    exponentials = 2 * PIECES * 2**mesh.level if is_timed else 1
     return exponentials * (5e5 + (DEGREE * (len(mesh.edges) - 1)) ** 3)
 
 
@@ -64,13 +69,13 @@ class Laws:
         self.halves = np.diff(mesh.edges)[:, None] / 2
         #: The nodes of each element. Neighbours share one.
         self.nodes = DEGREE * np.arange(len(self.halves))[:, None] + np.arange(DEGREE + 1)
-        self.end_time = steps.times[0] + steps.lengths[0]
+        self.end_time = within(steps.times[0], steps.lengths[0], 1)
         distinct, self.rows = np.unique(steps.states[:, 0] + 1j * steps.lengths, return_inverse=True)
         which, place = self._locate(distinct.real)
         chances = np.zeros((len(distinct), self.nodes[-1, -1] + 1))
         np.put_along_axis(chances, self.nodes[which], legendre.legvander(place, DEGREE) @ element().series, axis=1)
         matrix, self.masses, self.weight = self._operator(self.end_time)
-        if generator(model).depends_on_time:
+        if varies(model, steps):
             self.chances = self._through_time(chances, steps.times[0], steps.lengths[0])
         else:
             self.chances = _advanced(chances, matrix, distinct.imag, DOUBLINGS + mesh.level)
@@ -117,9 +122,10 @@ class Laws:
     def _operator(self, time: float) -> tuple[Array, Array, Array]:
         """The generator's matrix, each node's mass, and w on each element."""
         rule, halves = element(), self.halves
-        # Just inside each element, so that a coefficient that leaps at its edge is taken on the right side.
-        s = self.mesh.edges[:-1, None] + halves * (1 + rule.nodes * (1 - 1e-10))
+        # From Gauss's nodes, which are inside the element, since a coefficient may leap at its edge.
+        s = self.mesh.edges[:-1, None] + halves * (1 + legendre_rule(DEGREE + 1).nodes)
         tilt, weight = self.mesh.coordinate.coefficients(self.model, self.theta, s, time)
+        tilt, weight = tilt @ rule.from_gauss, np.exp(np.log(weight) @ rule.from_gauss)
         stiffness = (rule.slopes.T * rule.weights) @ rule.slopes
         blocks = (rule.weights * tilt)[..., None] * rule.slopes - stiffness / halves[..., None]
         masses = np.bincount(self.nodes.ravel(), (rule.weights * halves * weight).ravel())

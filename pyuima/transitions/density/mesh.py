@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.model.covariates import steady, within
 from pyuima.model.model import Model
 from pyuima.numerics.quadrature import legendre_rule
 from pyuima.transitions.moments.generator import generator
@@ -87,6 +88,11 @@ class Mesh:
         return replace(moved, edges=self.edges + np.interp(self.edges, self.joints, found - self.joints))
 
 
+def varies(model: Model, steps: Steps) -> bool:
+    """Whether the coefficients change within the steps. A covariate that is held does not make them."""
+    return generator(model).depends_on_time and not steady(model, steps.times, steps.lengths)
+
+
 @np.errstate(all="ignore")
 def mesh_for(
     model: Model, theta: Array, space: tuple[float, float], steps: Steps, ends: Array | None, level: int
@@ -96,12 +102,14 @@ def mesh_for(
     # A start on a boundary is infinitely far along the coordinate, and is taken just inside.
     push = generator(model).evaluate([points], [steps.times[0]], theta)[0]
     points = points + np.where(np.isin(points, space), 1e-7 * steps.lengths.min() * push, 0)
-    times = steps.times[0] + steps.longest * np.linspace(0, 1, 7 if generator(model).depends_on_time else 1)[:, None]
+    times = within(steps.times[0], steps.longest, np.linspace(0, 1, 7 if varies(model, steps) else 1)[:, None])
     extremes, fineness = np.array([points.min(), points.max()]), REFINEMENT**level
     spread = np.sqrt(generator(model).evaluate([extremes], [times], theta)[1].max(axis=0) * steps.lengths.min())
     coordinate = Coordinate(*space, extremes.mean(), np.ptp(extremes) + 4 * spread.min())
     window = coordinate.of(extremes)
-    offsets = np.geomspace(1e-3 * min(1, *(spread / coordinate.state(window)[1])), 4 * DEPTH, 200)
+    if not (nearest := np.min(spread / coordinate.state(window)[1], initial=1)) > 1e-12:
+        return None
+    offsets = np.geomspace(1e-3 * nearest, 4 * DEPTH, 200)
     inside = np.linspace(*window, 100) if np.ptp(window) > offsets[0] else window[:1]
     s = np.concatenate([inside[0] - offsets[::-1], inside, inside[-1] + offsets])
     tilt, weight = coordinate.coefficients(model, theta, s, times)

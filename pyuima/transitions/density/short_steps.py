@@ -22,6 +22,7 @@ from pyuima.arrays import Array
 from pyuima.codegen.derivatives import Derivatives
 from pyuima.codegen.graph import ONE, ZERO, Term, apply, as_term
 from pyuima.codegen.source import numpy_function
+from pyuima.model.covariates import within
 from pyuima.model.model import Model
 from pyuima.transitions.moments.steps import Steps
 
@@ -44,6 +45,7 @@ class Series(NamedTuple):
     at_points: Callable[..., list[Array]]
     #: (those at the start, those at the end, [move, length]) -> the log-density and, if full, its error.
     of_step: Callable[..., list[Array]]
+    is_timed: bool
 
     @np.errstate(all="ignore")
     def __call__(self, theta: Array, steps: Steps, ends: Array) -> Array:
@@ -52,11 +54,11 @@ class Series(NamedTuple):
         return np.hstack([self._block(theta, steps.take(rows), ends[rows]) for rows in blocks])
 
     def _block(self, theta: Array, steps: Steps, ends: Array) -> Array:
-        starts, times, later = steps.states[:, 0], steps.times, steps.times + steps.lengths
+        starts = steps.states[:, 0]
         # Along a path each end is the next start, and is evaluated once.
-        is_path = (starts[1:] == ends[:-1]).all() and (abs(times[1:] - later[:-1]) <= 1e-9 * steps.lengths[1:]).all()
-        own = slice(-1 if is_path else 0, None)
-        values = self.at_points([np.append(starts, ends[own]), np.append(times, later[own])], theta)
+        is_path = not self.is_timed and (starts[1:] == ends[:-1]).all()
+        times = np.append(steps.times, within(steps.times, steps.lengths, 1)) if self.is_timed else 0.0
+        values = self.at_points([np.append(starts, ends[-1:] if is_path else ends), times], theta)
         sides = [[v[side] if v.ndim else v for v in values] for side in (slice(len(ends)), slice(-len(ends), None))]
         return np.array(self.of_step(*sides, [ends - starts, steps.lengths]))
 
@@ -172,6 +174,7 @@ def series(model: Model, order: int) -> Series | None:
     return Series(
         numpy_function([[state, model.time], model.symbols], list(lines.needed)),
         numpy_function([*sides, [MOVE, LENGTH]], results),
+        noise.has(model.time) or model.drift.has(model.time),
     )
 
 

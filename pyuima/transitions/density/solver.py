@@ -1,17 +1,21 @@
-"""The law of any steps of one equation: by the series where that is accurate, and on meshes for the rest."""
+"""The law of any steps of one equation: by the series where that is accurate, then in halves, and on meshes for the rest."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.model.covariates import calls_in, within
 from pyuima.model.model import Model
 from pyuima.numerics.threads import one_blas_thread
 from pyuima.transitions.density.elements import Laws, work
-from pyuima.transitions.density.mesh import Mesh, mesh_for
-from pyuima.transitions.density.short_steps import FULL, QUICK, Series, series
+from pyuima.transitions.density.halving import halved, halving_work
+from pyuima.transitions.density.ledger import Ledger, Rows
+from pyuima.transitions.density.mesh import Mesh, mesh_for, varies
+from pyuima.transitions.density.short_steps import FULL, QUICK, series
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.joints import joints
 from pyuima.transitions.moments.state_space import state_space
@@ -24,13 +28,17 @@ TOLERANCE = ACCURACY / 2
 QUICK_TOLERANCE = 2e-7
 #: The series does not see a boundary or a kink, so a bridge's chance of touching one must be below exp(-this).
 CLEARANCE = 16.0
-LEVELS = 7
+#: For the normal quantile of the distribution function.
+SCORE_TOLERANCE = 1e-4
+#: A step is not halved if the series has this error, nor again if that takes more work than meshes are apt to.
+HOPELESS, HALVING_WORK = 1.0, 5e7
+MOST_HALVINGS, LEVELS = 3, 7
 #: Steps share a mesh while it has so few elements, they are so few, and their lengths are within this ratio.
 SHARED_ELEMENTS, SHARED_STEPS, SHARED_RATIO = 16, 50_000, 4.0
 #: The states in each element between which quantiles are interpolated, and the level of their mesh.
 TABLE_POINTS, TABLE_LEVEL = 64, 1
 
-Rows = np.ndarray
+Reader = Callable[[Laws, Array], Array]
 Space = tuple[float, float]
 
 
@@ -53,55 +61,37 @@ class Solver:
     @np.errstate(all="ignore")
     @one_blas_thread()
     def density(self, ends: Array) -> Density:
-        model, count = self.model, len(ends)
-        quick, full = series(model, QUICK), series(model, FULL)
-        values, errors = full(self.theta, self.steps, ends) if full else np.full((2, count), np.nan)
-        errors, patches, is_known = np.nan_to_num(errors, nan=np.inf), [], np.zeros(count, bool)
+        ledger, quick, full = Ledger(self.steps, ends), series(self.model, QUICK), series(self.model, FULL)
         for space, rows in self._spaces():
-            is_inside = (space[0] < ends[rows]) & (ends[rows] < space[1])
+            moves, is_inside = self._moves(space, rows), (space[0] < ends[rows]) & (ends[rows] < space[1])
             outside, rows = rows[~is_inside], rows[is_inside]
-            values[outside], errors[outside] = -np.inf, self._error_outside(space, outside, ends[outside])
-            is_known[rows] = True
-            errors[rows] += (touching := self._chance_of_touching(space, rows, ends[rows]))
-            if self._moves(space, np.append(rows, outside)):
+            ledger.enter(outside, -np.inf, np.inf if moves else self._error_outside(space, outside, ends[outside]))
+            if not len(rows):
+                continue
+            steps, touching = self.steps.take(rows), self._chance_of_touching(space, rows, ends[rows])
+            if quick and full:
+                values, errors = full(self.theta, steps, ends[rows])
+                ledger.enter(rows, values, np.nan_to_num(errors, nan=np.inf) + touching, full)
+                self._halve(ledger, rows[(touching == 0) & (errors > TOLERANCE) & (errors < HOPELESS)])
+                is_alike = abs(quick(self.theta, steps, ends[rows])[0] - ledger.values[rows]) < QUICK_TOLERANCE
+                ledger.assign(rows[is_alike], quick)
+            if moves:
                 # No mesh follows a boundary through time.
-                errors[outside], errors[rows[touching > 0]], rows = np.inf, np.inf, rows[touching == 0]
-            patches += self._refine(Laws.logpdf, space, rows[errors[rows] > TOLERANCE], ends, values, errors)
-        values[~is_known & (errors > 0)] = np.nan
-        for patch in patches:
-            is_known[patch.rows] = False
-        parts: list[tuple[Rows | slice, Series | Mesh]] = list(patches)
-        if quick and full:
-            is_quick = is_known & (abs(quick(self.theta, self.steps, ends)[0] - values) < QUICK_TOLERANCE)
-            # Taking the few others too keeps a path whole, and they are overwritten.
-            first = slice(None) if is_quick.mean() > 0.5 else np.flatnonzero(is_quick)
-            parts = [(first, quick), (np.flatnonzero(is_known & ~is_quick), full), *parts]
+                ledger.errors[rows[touching > 0]], rows = np.inf, rows[touching == 0]
+            self._refine(ledger, Laws.logpdf, space, rows[ledger.errors[rows] > TOLERANCE], TOLERANCE)
+        return Density(ledger.values, ledger.errors, ledger.repeater())
 
-        @np.errstate(all="ignore")
-        @one_blas_thread()
-        def nearby(theta: Array) -> Array:
-            result = values.copy()
-            for rows, method in parts:
-                if not len(steps := self.steps.take(rows)):
-                    continue
-                if isinstance(method, Mesh):
-                    laws = Laws(model, theta, method.following(model, theta, steps.times[0]), steps)
-                    result[rows] = laws.logpdf(ends[rows])
-                else:
-                    result[rows] = method(theta, steps, ends[rows])[0]
-            return np.where(np.isfinite(values), result, values)
-
-        return Density(values, errors, nearby)
-
+    @np.errstate(all="ignore")
     @one_blas_thread()
     def scores(self, ends: Array) -> Array:
         """The normal quantiles of the distribution function, or NaN where the budget gives out."""
-        values, errors = np.full(len(ends), np.nan), np.full(len(ends), np.inf)
+        ledger = Ledger(self.steps, ends)
         for space, rows in self._spaces():
             is_below, is_above = ends[rows] < space[0], ends[rows] >= space[1]
-            values[rows[is_below]], values[rows[is_above]] = -np.inf, np.inf
-            self._refine(Laws.scores, space, rows[~(is_below | is_above)], ends, values, errors, 20 * TOLERANCE)
-        return values
+            ledger.enter(rows[is_below], -np.inf, 0)
+            ledger.enter(rows[is_above], np.inf, 0)
+            self._refine(ledger, Laws.scores, space, rows[~(is_below | is_above)], SCORE_TOLERANCE)
+        return ledger.values
 
     @one_blas_thread()
     def quantiles(self) -> Quantiles:
@@ -140,7 +130,7 @@ class Solver:
     def _moves(self, space: Space, rows: Rows) -> bool:
         if not generator(self.model).depends_on_time:
             return False
-        start, later = self.steps.states[rows[0], 0], (self.steps.times + self.steps.lengths)[rows].max()
+        start, later = self.steps.states[rows[0], 0], within(self.steps.times, self.steps.lengths, 1)[rows].max()
         return start not in space and not np.allclose(state_space(self.model, self.theta, start, later), space, atol=0)
 
     def _error_outside(self, space: Space, rows: Rows, ends: Array) -> Array:
@@ -152,8 +142,6 @@ class Solver:
     def _chance_of_touching(self, space: Space, rows: Rows, ends: Array) -> Array:
         """Roughly, that of a bridge and the nearest boundary or kink; or zero if it is negligible."""
         steps, chances = self.steps.take(rows), np.zeros(len(rows))
-        if not len(rows):
-            return chances
         points = np.array([steps.states[:, 0], ends])
         variances = generator(self.model).evaluate([points], [steps.times], self.theta)[1] * steps.lengths
         reach = 4 * np.sqrt(variances)
@@ -163,44 +151,54 @@ class Solver:
             chances += np.where(exponent < CLEARANCE, np.exp(-exponent.clip(min=0)) + TOLERANCE, 0)
         return chances
 
-    def _refine(
-        self,
-        read: Callable[[Laws, Array], Array],
-        space: Space,
-        rows: Rows,
-        ends: Array,
-        values: Array,
-        errors: Array,
-        tolerance: float = TOLERANCE,
-    ) -> list[Patch]:
-        """Improve `values` and `errors` on ever finer meshes, the worst first. Returns the patches that gave them."""
-        used: list[Patch] = []
-        source = np.full(len(ends), -1)
-        for patch in self._patches(space, rows[np.argsort(-errors[rows], kind="stable")], ends, 0):
-            rows = patch.rows
-            coarse = read(self._laws(patch), ends[rows])
+    def _halve(self, ledger: Ledger, rows: Rows) -> None:
+        """Each depth is checked by the next, while that is cheaper than a mesh."""
+        coarse, blur = ledger.values[rows], np.zeros(len(rows))
+        for depth in range(MOST_HALVINGS):
+            most = self.budget if self._varies or not depth else min(self.budget, HALVING_WORK)
+            if not 0 < (cost := halving_work(len(rows), depth + 1)) < most:
+                return
+            self.budget -= cost
+            fine, finer_blur = halved(self.model, depth + 1, self.theta, self.steps.take(rows), ledger.ends[rows])
+            errors = abs(fine - coarse) + np.maximum(blur, finer_blur)
+            ledger.compare(rows, partial(halved, self.model, depth), coarse, errors)
+            is_open = (errors > TOLERANCE) & (finer_blur < TOLERANCE)
+            rows, coarse, blur = rows[is_open], fine[is_open], finer_blur[is_open]
+
+    def _refine(self, ledger: Ledger, read: Reader, space: Space, rows: Rows, tolerance: float) -> None:
+        """On ever finer meshes, each checked by the next. The worst steps come first."""
+        ends = ledger.ends
+        for patch in self._patches(space, rows[np.argsort(-ledger.errors[rows], kind="stable")], ends, 0):
+            rows, coarse = patch.rows, read(self._laws(patch), ends[patch.rows])
             for level in range(1, LEVELS):
                 if self.budget < 0 or not (mesh := self._mesh(space, rows, ends, level)):
                     break
                 fine = read(self._laws(Patch(rows, mesh)), ends[rows])
-                change = np.nan_to_num(abs(fine - coarse), nan=np.inf)
-                is_better = change < errors[rows]
-                better = rows[is_better]
-                values[better], errors[better], source[better] = coarse[is_better], change[is_better], len(used)
-                used.append(patch)
-                if not (is_open := change > tolerance).any():
+                ledger.compare(rows, partial(_on_mesh, self.model, patch.mesh, read), coarse, abs(fine - coarse))
+                if not (is_open := ledger.errors[rows] > tolerance).any():
                     break
                 patch, coarse, rows = Patch(rows, mesh), fine[is_open], rows[is_open]
-        kept = [Patch(patch.rows[source[patch.rows] == i], patch.mesh) for i, patch in enumerate(used)]
-        return [patch for patch in kept if len(patch.rows)]
+
+    @cached_property
+    def _varies(self) -> bool:
+        return varies(self.model, self.steps)
+
+    @cached_property
+    def _kinds(self) -> np.ndarray:
+        """Equal for steps that can share a generator and a mesh."""
+        times, lengths = self.steps.times, self.steps.lengths
+        if self._varies:
+            return times + 1j * lengths
+        kinds = np.floor(np.log(lengths / lengths.min()) / np.log(SHARED_RATIO))
+        for covariate in calls_in(self.model):
+            kinds = np.unique(kinds + 1j * covariate.evaluate(times), return_inverse=True)[1]
+        return kinds
 
     def _patches(self, space: Space, rows: Rows, ends: Array | None, level: int) -> Iterator[Patch]:
         """Each is the first of the steps that are left, with as many like it as a small mesh can serve."""
-        starts, times, lengths = self.steps.states[:, 0], self.steps.times, self.steps.lengths
-        octaves = np.floor(np.log(lengths / lengths.min()) / np.log(SHARED_RATIO))
-        kinds = times + 1j * lengths if generator(self.model).depends_on_time else octaves
+        starts = self.steps.states[:, 0]
         while len(rows) and self.budget > 0:
-            alike = rows[kinds[rows] == kinds[rows[0]]]
+            alike = rows[self._kinds[rows] == self._kinds[rows[0]]]
             distances = sum(abs(points[alike] - points[rows[0]]) for points in (starts, ends) if points is not None)
             alike = alike[np.argsort(distances, kind="stable")][:SHARED_STEPS]
             own = self._mesh(space, alike[:1], ends, level) if len(alike) > 1 else None
@@ -219,5 +217,9 @@ class Solver:
         )
 
     def _laws(self, patch: Patch) -> Laws:
-        self.budget -= work(self.model, patch.mesh)
+        self.budget -= work(patch.mesh, self._varies)
         return Laws(self.model, self.theta, patch.mesh, self.steps.take(patch.rows))
+
+
+def _on_mesh(model: Model, mesh: Mesh, read: Reader, theta: Array, steps: Steps, ends: Array) -> Array:
+    return read(Laws(model, theta, mesh.following(model, theta, steps.times[0]), steps), ends)[None]
