@@ -106,7 +106,11 @@ def climb(
                 stalls = -1
             # In a curved valley, such as that of kappa*(level-x), a whole step lands on the far wall, and the next one
             # lands far further down the valley than short steps would get.
-            elif not count and (onward := scoring(trial)) and (second := expand(moved(trial, onward), needed)).value > needed:
+            elif (
+                not count
+                and (onward := scoring(trial))
+                and (second := expand(moved(trial, onward), needed)).value > needed
+            ):
                 return second
         return None
 
