@@ -1,9 +1,10 @@
 """The likelihood of a fully observed Markov path, and the fit at the maximum of any true likelihood."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -21,6 +22,10 @@ from pyuima.transitions.transition import ACCURACY, Density, Transition
 MLE_TITLE = "Maximum likelihood estimation"
 #: The nanoseconds that one evaluation may spend on meshes, roughly.
 SEARCH_BUDGET = 1e9
+#: Within this many standard errors the curvature and the scores are not taken again.
+SAME_CURVATURE = 0.02
+#: A density's numerical choices stand while its terms change by about this much.
+SAME_CHOICES = 0.01
 #: An error in the log-likelihood of the first size is reported. One term with the second makes it undefined.
 NOTABLE_ERROR, USELESS_ERROR = 0.05, 1.0
 #: The sandwich is called for if it raises a variance by this share, and by this many of the standard deviations that
@@ -28,10 +33,21 @@ NOTABLE_ERROR, USELESS_ERROR = 0.05, 1.0
 EXCESS_SHARE, EXCESS_DEVIATIONS = 0.2, 3.0
 
 
+class _Memory(NamedTuple):
+    free: Positions
+    #: The parameters for which `density` made its choices.
+    centre: Array
+    density: Density
+    #: The expansion at which the curvature was taken.
+    point: Expansion
+    scores: Array
+
+
 class PathLikelihood(Contrast):
     """The log-densities of a path's steps under a transition."""
 
     is_local = True
+    _last: _Memory | None = None
 
     def __init__(self, transition: Transition, increments: Increments) -> None:
         # A likelihood draws no paths, and an exact scheme could not be pickled with the fit.
@@ -52,29 +68,51 @@ class PathLikelihood(Contrast):
         return 2.0
 
     def scores(self, theta: Array, free: Positions) -> Array:
+        if self._last and self._distance(theta, self._last.point.theta, free) < SAME_CURVATURE:
+            return self._last.scores
         return _Smooth(self.density(theta).nearby).scores(theta, free)
 
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
-        density = self.density(theta)
-        if not math.isfinite(value := float(_trusted(density).sum())):
+        """Close to the last expansion it keeps that one's numerical choices, and very close its curvature too."""
+        last = self._last
+        if last and self._distance(theta, last.centre, free) < SAME_CHOICES * math.sqrt(len(self.ends)):
+            centre, density = last.centre, last.density
+        elif not np.isfinite(_trusted(density := self.density(centre := theta))).all():
             return undefined(theta, free)
-        if (point := _Smooth(density.nearby).expand(theta, free)).value == -math.inf:
-            return point
-        # Where it is not concave, the scores' outer product would take tiny steps if the data have heavy tails.
-        is_determined = inverse(point.information) is not None
-        return point._replace(
-            value=value, information=made_positive(point.curvature()) if is_determined else point.information
-        )
+        smooth = _Smooth(density.nearby)
+        if last and self._distance(theta, last.point.theta, free) < SAME_CURVATURE:
+            point, value = last.point, smooth.value(theta)
+            smooth.scores(theta, free)
+        elif (value := (point := smooth.expand(theta, free)).value) > -math.inf and inverse(
+            point.information
+        ) is not None:
+            # Where it is not concave, the scores' outer product would take tiny steps if the data have heavy tails.
+            point = point._replace(information=made_positive(point.curvature()))
+        if value == -math.inf or not np.isfinite(smooth.last_scores).all():
+            return undefined(theta, free)
+        self._last = _Memory(free, centre, density, point, smooth.last_scores)
+        return point._replace(theta=theta, value=value, gradient=smooth.last_scores.sum(axis=1))
+
+    def _distance(self, theta: Array, other: Array, free: Positions) -> float:
+        """In standard errors, by the last expansion. Infinite if that cannot tell."""
+        if not self._last or self._last.free != free or np.delete(theta - other, free).any():
+            return math.inf
+        # The second part keeps a long way along a flat ridge from passing for a short one.
+        shift, information = (theta - other)[list(free)], self._last.point.information
+        return math.sqrt(max(shift @ information @ shift, 1e-3 * shift**2 @ information.diagonal()))
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_last": None}
 
     def doubts(self, theta: Array) -> tuple[Doubt, ...]:
         """One if the densities that miss their accuracy could matter."""
-        errors = self.density(theta).errors
+        is_known = self._last and self._distance(theta, self._last.point.theta, self._last.free) < SAME_CURVATURE
+        errors = (self._last.density if self._last and is_known else self.density(theta)).errors
         if (total := errors[errors > ACCURACY].sum()) < NOTABLE_ERROR:
             return ()
-        size = f"about {format_number(total, 2)}"
-        count = f"{(errors > ACCURACY).sum():,} of {len(errors):,} steps"
-        return (Doubt(f"The density of {count} is inexact, so the log-likelihood may be off by {size}.", FitWarning),)
+        fault = f"The density of {(errors > ACCURACY).sum():,} of {len(errors):,} steps is inexact"
+        return (Doubt(f"{fault}, so the log-likelihood may be off by about {format_number(total, 2)}.", FitWarning),)
 
     def refusal(self, theta: Array) -> Exception:
         density = self.density(theta)
@@ -93,11 +131,17 @@ def _trusted(density: Density) -> Array:
 
 
 class _Smooth(Contrast):
+    """Takes the differences of a density's `nearby`, and keeps the scores."""
+
     def __init__(self, terms: Callable[[Array], Array]) -> None:
-        self._terms = terms
+        self._terms = functools.lru_cache(maxsize=1)(lambda theta: terms(np.frombuffer(theta)))
 
     def terms(self, theta: Array) -> Array:
-        return self._terms(theta)
+        return self._terms(theta.tobytes())
+
+    def _differences(self, theta: Array, free: Positions) -> tuple[Array, Array, Array]:
+        *_, self.last_scores = found = super()._differences(theta, free)
+        return found
 
 
 @dataclass(frozen=True, eq=False, repr=False)

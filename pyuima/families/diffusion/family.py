@@ -37,7 +37,8 @@ from pyuima.observations.data import Data
 from pyuima.rlang.calls import RecordedCall
 from pyuima.simulation.schemes import SCHEMES
 from pyuima.transitions.closed_forms import CLOSED_FORMS, exact_scheme
-from pyuima.transitions.diffusion import Euler, Generated
+from pyuima.transitions.diffusion import Euler
+from pyuima.transitions.transformed import Transformed
 from pyuima.transitions.transition import Transition
 
 EXACT_POSTERIOR = 'adaBayes(..., moments="exact") removes it.'
@@ -117,7 +118,7 @@ class Diffusion(EquationFamily):
 
     def transition(self, model: Model) -> Transition:
         if (exact := exact_scheme(model, self.closed_forms)) is None:
-            return Generated(model)
+            return Transformed(model)
         scheme, law = exact
         return law(model, scheme)
 

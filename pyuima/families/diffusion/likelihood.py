@@ -10,13 +10,15 @@ from pyuima.estimation.mixed.subjects import subject_sums
 from pyuima.estimation.true_likelihood import PathLikelihood
 from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
 from pyuima.families.diffusion.varied import VariedTerms, varied_terms
+from pyuima.families.family import family_of
 
 
 class DiffusionLikelihood(PathLikelihood):
     @property
     def stand_in(self) -> Contrast:
         """A density that has no closed form takes ever finer meshes away from the estimate."""
-        return self if self.transition.is_exact else GaussianContrast(euler, self.transition.model, self.increments)
+        model = self.transition.model
+        return self if family_of(model).transition(model).is_exact else GaussianContrast(euler, model, self.increments)
 
     def by_subject(self, theta: Sequence[Array]) -> Array | None:
         """Each subject's log-likelihood at parameters of its own, where the law is normal."""

@@ -18,15 +18,16 @@ class Ledger:
         self.steps, self.ends = steps, ends
         self.values, self.errors = np.full(len(ends), np.nan), np.full(len(ends), np.inf)
         self._methods: list[Method] = []
-        self._sources = np.full(len(ends), -1)
+        self._sources, self._offsets = np.full(len(ends), -1), np.zeros(len(ends))
 
     def enter(self, rows: Rows, values: Array | float, errors: Array | float, method: Method | None = None) -> None:
         """A value without a method is the same for all parameters."""
         self.values[rows], self.errors[rows] = values, errors
         self.assign(rows, method)
 
-    def assign(self, rows: Rows, method: Method | None) -> None:
-        self._sources[rows] = len(self._methods) if method else -1
+    def assign(self, rows: Rows, method: Method | None, offsets: Array | float = 0.0) -> None:
+        """`offsets` are what the values have beyond the method's own."""
+        self._sources[rows], self._offsets[rows] = len(self._methods) if method else -1, offsets
         self._methods += [method] if method else []
 
     def compare(self, rows: Rows, method: Method, values: Array, errors: Array) -> None:
@@ -50,6 +51,6 @@ class Ledger:
             result = self.values.copy()
             for rows, method, steps, ends in jobs:
                 result[rows] = method(theta, steps, ends)[0]
-            return np.where(self._sources < 0, self.values, result)
+            return np.where(self._sources < 0, self.values, result + self._offsets)
 
         return repeated

@@ -29,7 +29,7 @@ from pyuima.transitions.moments.steps import Steps
 #: The derivatives of the drift m that the quick series and the full one take.
 QUICK, FULL = 3, 5
 #: Steps are taken this many at a time, which stay in the processor's cache.
-BLOCK = 5000
+BLOCK = 12_000
 MOVE, LENGTH = (as_term(sympy.Symbol(f"step {name}")) for name in ("move", "length"))
 
 #: A polynomial on [0, 1], from its constant upwards.

@@ -1,4 +1,4 @@
-"""The law of any steps of one equation: by the series where that is accurate, then in halves, and on meshes for the rest."""
+"""The law of any steps of one equation: by the series where that is accurate, else in halves, else on meshes."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -22,10 +22,9 @@ from pyuima.transitions.moments.state_space import state_space
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import ACCURACY, Density, Quantiles
 
-#: A mesh's result stands if the next level changes it by less than this. The series' last terms may be as large.
+#: A mesh's result stands if the next level changes it by less than this. The series' last terms may be as large, and
+#: so may what the quick series leaves out where it serves for differences.
 TOLERANCE = ACCURACY / 2
-#: The quick series stands in for the full one where they are this close.
-QUICK_TOLERANCE = 2e-7
 #: The series does not see a boundary or a kink, so a bridge's chance of touching one must be below exp(-this).
 CLEARANCE = 16.0
 #: For the normal quantile of the distribution function.
@@ -73,8 +72,9 @@ class Solver:
                 values, errors = full(self.theta, steps, ends[rows])
                 ledger.enter(rows, values, np.nan_to_num(errors, nan=np.inf) + touching, full)
                 self._halve(ledger, rows[(touching == 0) & (errors > TOLERANCE) & (errors < HOPELESS)])
-                is_alike = abs(quick(self.theta, steps, ends[rows])[0] - ledger.values[rows]) < QUICK_TOLERANCE
-                ledger.assign(rows[is_alike], quick)
+                offsets = ledger.values[rows] - quick(self.theta, steps, ends[rows])[0]
+                is_alike = abs(offsets) < TOLERANCE
+                ledger.assign(rows[is_alike], quick, offsets[is_alike])
             if moves:
                 # No mesh follows a boundary through time.
                 ledger.errors[rows[touching > 0]], rows = np.inf, rows[touching == 0]

@@ -1,0 +1,152 @@
+"""The general method against known laws, with the closed forms switched off."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import special, stats
+
+from pyuima import setModel
+from pyuima.families.family import family_of
+from pyuima.transitions.density.short_steps import FULL, series
+from pyuima.transitions.diffusion import Generated
+from pyuima.transitions.moments.steps import Steps
+
+NONE = np.empty(0)
+TAILS = stats.norm.cdf([-6, -3, -1, 0, 1, 3, 6])
+
+
+def flat(x0, tau, x, t0=0.0):
+    x0, tau, x = (values.ravel() for values in np.broadcast_arrays(x0, tau, x))
+    return Steps.of(x0[:, None], t0, tau), x[:, None].astype(float)
+
+
+def general(model, steps, ends, theta=NONE):
+    found = Generated(model).density(np.array(theta, float), steps, ends)
+    assert found.errors.max() < 1e-5
+    return found.values
+
+
+CLOSED = {
+    "OU": ("2*(1-x)", "0.5", [0, 1.3], [1e-8, 0.02, 0.5, 1000]),
+    "CIR": ("2*(1-x)", "0.5*sqrt(x)", [0.3, 2], [1e-6, 0.08, 50]),
+    "CIR that reflects": ("0.5*(0.04-x)", "0.3*sqrt(x)", [0, 1e-4, 0.1], [0.1, 50]),
+    "GBM": ("0.1*x", "0.6*x", [50], [0.004, 30]),
+    "log-OU": ("x*(2*(1-log(x))+0.32)", "0.8*x", [1, 9], [0.004, 1]),
+    "3/2": ("0.5*x*(17-x)", "0.35*x^1.5", [15], [1e-4, 0.004, 0.5]),
+    "CEV": ("0.1*x", "0.3*x^1.4", [2], [0.01, 1]),
+    "seasonal": ("sin(3*t)-(1+t)*x", "0.5+0.2*cos(t)", [0.5], [0.03, 0.3]),
+}
+
+
+@pytest.mark.parametrize("name", CLOSED)
+def test_it_gives_the_closed_forms_far_into_the_tails(name):
+    drift, diffusion, starts, lengths = CLOSED[name]
+    model = setModel(drift, diffusion)
+    closed = family_of(model).transition(model)
+    for length in lengths:
+        steps = Steps.of(np.array(starts)[:, None], 0.4, length)
+        assert closed.is_closed(NONE, steps)
+        quantiles = closed.quantiles(NONE, steps)(TAILS)[..., 0]
+        steps, ends = flat(starts, length, quantiles if min(starts) else quantiles.clip(min=1e-9), 0.4)
+        assert general(model, steps, ends) == pytest.approx(closed.logpdf(NONE, steps, ends), abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["CIR that reflects", "3/2"])
+def test_the_distribution_function_and_its_inverse(name):
+    model, shares = setModel(*CLOSED[name][:2]), TAILS[1:-1]
+    steps = Steps.of([[CLOSED[name][2][-1]]], 0, [0.01, 0.02, 0.7])
+    quantiles = family_of(model).transition(model).quantiles(NONE, steps)(shares)
+    assert Generated(model).quantiles(NONE, steps)(shares) == pytest.approx(quantiles, rel=2e-3)
+    found = Generated(model).cdf(NONE, *flat(steps.states[:, 0], steps.lengths, quantiles[..., 0]))
+    assert found.reshape(5, 3) == pytest.approx(np.tile(shares[:, None], 3), rel=1e-4)
+
+
+@pytest.mark.parametrize("tau", [1e-3, 0.3, 8])
+def test_benes_drift(tau):
+    steps, ends = flat(0.4, tau, 0.4 + tau**0.5 * np.linspace(-7, 7, 9))
+    expected = stats.norm.logpdf(ends[:, 0], 0.4, tau**0.5) + np.log(np.cosh(ends[:, 0]) / np.cosh(0.4)) - tau / 2
+    assert general(setModel("tanh(x)", "1"), steps, ends) == pytest.approx(expected, abs=1e-5)
+
+
+def bang_bang(x0, tau, x):
+    """The density of dX = -sign(X) dt + dW."""
+    free = stats.norm.pdf(x, x0, tau**0.5) * np.exp(abs(x0) - abs(x) - tau / 2)
+    return np.log(free + np.exp(-2 * abs(x)) * stats.norm.sf((abs(x0) + abs(x) - tau) / tau**0.5))
+
+
+@pytest.mark.parametrize("tau", [1e-4, 0.1, 3])
+def test_a_drift_that_leaps(tau):
+    steps, ends = flat(np.array([[0], [0.5], [4]]) * tau**0.5, tau, np.linspace(-5, 5, 9) * tau**0.5)
+    expected = bang_bang(steps.states[:, 0], tau, ends[:, 0])
+    assert general(setModel("-sign(x)", "1"), steps, ends) == pytest.approx(expected, abs=1e-5)
+
+
+def test_differences_follow_a_kink_that_a_parameter_moves():
+    steps, ends = flat(0.3, 1.0, np.array([-1, 0.5, 2]))
+    nearby = Generated(setModel("-sign(x-c)", "1")).density(np.zeros(1), steps, ends).nearby
+    assert nearby(np.array([0.01])) == pytest.approx(bang_bang(0.29, 1.0, ends[:, 0] - 0.01), abs=1e-5)
+
+
+def test_a_diffusion_that_leaps():
+    """In units of each side's own noise, the oscillating Brownian motion is a skew one."""
+    x, skew = np.array([-2, -0.1, 0.1, 3]), -1 / 3
+    noise = np.where(x > 0, 2, 1)
+    skewed = stats.norm.pdf(x / noise - 0.25) + np.sign(x) * skew * stats.norm.pdf(abs(x) / noise + 0.25)
+    found = general(setModel("0", "1.5+0.5*sign(x)"), *flat(0.5, 1.0, x))
+    assert found == pytest.approx(np.log(skewed / noise), abs=1e-5)
+
+
+@pytest.mark.parametrize(("a", "b"), [(0.4, 0.7), (3, 5)])
+def test_jacobi_between_two_boundaries(a, b):
+    x, n = np.array([1e-4, 0.1, 0.5, 0.9, 0.999]), np.arange(60)[:, None]
+    nodes, weights = special.roots_jacobi(80, b - 1, a - 1)
+    modes = [special.eval_jacobi(n, b - 1, a - 1, at) for at in (2 * x - 1, 2 * 0.3 - 1, nodes)]
+    norms = (modes[2] ** 2 @ weights / weights.sum())[:, None]
+    series = (modes[0] * modes[1] / norms * np.exp(-n * (n - 1 + a + b) * 0.1)).sum(axis=0)
+    model = setModel(f"{a}-{a + b}*x", "sqrt(2*x*(1-x))")
+    assert general(model, *flat(0.3, 0.1, x)) == pytest.approx(np.log(series * stats.beta.pdf(x, a, b)), abs=1e-5)
+
+
+@pytest.mark.parametrize("gamma", [0.3, 0.5, 0.7])
+def test_cev_is_absorbed_at_zero(gamma):
+    x, order = np.array([0.01, 0.5, 1, 6]), 1 / (2 - 2 * gamma)
+    y0, y = 1 / (1 - gamma), x ** (1 - gamma) / (1 - gamma)
+    expected = (y0 / y) ** order * y / 2 * np.exp(-((y - y0) ** 2) / 4) * special.ive(order, y * y0 / 2) / x**gamma
+    model = setModel("0", f"x^{gamma}")
+    assert general(model, *flat(1.0, 2.0, x)) == pytest.approx(np.log(expected), abs=1e-5)
+    absorbed = Generated(model).cdf(NONE, *flat(1.0, 2.0, 1e-9)).item()
+    assert absorbed == pytest.approx(special.gammaincc(order, y0**2 / 4), abs=1e-5)
+
+
+def test_a_diffusion_in_which_time_and_state_do_not_separate():
+    """X = exp(t) sinh(W)."""
+    x = np.array([-1.5, 0.3, 2.0])
+    expected = stats.norm.logpdf(np.arcsinh(x / np.exp(0.2)), 0, 0.2**0.5) - np.log(x**2 + np.exp(0.4)) / 2
+    assert general(setModel("1.5*x", "sqrt(exp(2*t)+x^2)"), *flat(0.0, 0.2, x)) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_boundary_that_moves_is_not_trusted():
+    assert Generated(setModel("0", "x+t")).density(NONE, *flat(1.0, 1.0, [-0.5, 0.1])).errors.tolist() == [np.inf] * 2
+
+
+ROOT = setModel("k*(1-x)", "s*sqrt(x)")
+
+
+@settings(max_examples=12, deadline=None, derandomize=True)
+@given(st.floats(0.3, 2), st.floats(0.2, 4), st.floats(-4, 1), st.integers(0, 99))
+def test_uneven_steps_of_any_square_root_process(s, k, magnitude, seed):
+    random, theta, closed = np.random.default_rng(seed), np.array([s, k]), family_of(ROOT).transition(ROOT)
+    steps = Steps.of(random.uniform(0.05, 2, (8, 1)), 0, 10**magnitude * random.uniform(0.1, 1, 8))
+    ends = closed.quantiles(theta, steps)(random.uniform(0.2, 0.9999, 1))[0].clip(min=1e-8)
+    assert general(ROOT, steps, ends, theta) == pytest.approx(closed.logpdf(theta, steps, ends), abs=1e-5)
+
+
+def test_the_series_has_order_four_and_bounds_its_error():
+    theta, misses = np.array([0.8, 2.0]), []
+    for tau in (0.04, 0.02):
+        steps, ends = flat(1.2, tau, 1.2 + 2 * tau**0.5)
+        value, error = series(ROOT, FULL)(theta, steps, ends[:, 0])[:, 0]
+        misses.append(abs(value - family_of(ROOT).transition(ROOT).logpdf(theta, steps, ends).item()))
+        assert misses[-1] < error
+    assert misses[0] / misses[1] > 12
