@@ -47,7 +47,10 @@ class Affine(NamedTuple):
         start = np.zeros((1 + d, len(frequencies)), complex)
         start[1 + (self.target or 0)] = 1j * frequencies
         if np.isfinite(rates(0.0, start.ravel())).all():
-            shared = {"t_eval": taus} if len(taus) > 1 else {}
+            shared = {
+                "t_eval": taus if len(taus) > 1 else None,
+                "first_step": taus.max() / (1 + 0.02 * len(frequencies)),
+            }
             path = solve_ivp(rates, (0, taus.max()), start.ravel(), "DOP853", rtol=accuracy, atol=accuracy, **shared)
             if path.success:
                 exponents = path.y[:, -len(taus) :].reshape(*start.shape, len(taus))

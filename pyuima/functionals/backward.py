@@ -34,7 +34,7 @@ class Backward(Refining):
     def __init__(self, functional: Functional, theta: Array, x0: Array, taus: Array, options: Options) -> None:
         super().__init__(functional, theta, x0, taus, options)
         dimension, self.varies = len(x0), functional.varies_in_time
-        self.resolutions, self.tolerance = dimension + self.varies, 1e-6 if dimension == 1 else 1e-4
+        self.resolutions, self.usual_tolerance = dimension + self.varies, 1e-6 if dimension == 1 else 1e-4
         self.region = (Domain if dimension == 1 else Reach)(self.model, functional.of_model(theta), self.step)
         self._evolved: dict[Levels, tuple[TensorGrid, Array, Evolution]] = {}
 
@@ -75,7 +75,7 @@ class Backward(Refining):
         def euler_step(values: Array, elapsed: float, share: float) -> Array:
             # At the middle of the step, a coefficient that jumps at its end is still the step's own.
             matrix = self._operator(grid, theta, maturity - (elapsed - share / 2) * tau)
-            return np.linalg.solve(np.eye(len(values)) - share * tau * matrix, values)
+            return np.linalg.solve(np.eye(len(values)) - share * tau * matrix, values).astype(float, copy=False)
 
         return march(euler_step, self._payoffs(grid, theta, maturity), STAGES[levels[-1]])
 

@@ -115,6 +115,6 @@ def plot_exit_time(x: ExitTime, ax: Panels | None = None, horizon: float | None 
     domain, times = Domain(model, theta, Steps.of(x.x0, 0, horizon)), np.linspace(0, horizon, POINTS)
     usual = domain.unfolding.inverse(domain.within(1)).clip(x.x0 - 2 * distance, x.x0 + 2 * distance)
     ends = np.where(np.isfinite([x.lower, x.upper]), [x.lower, x.upper], usual)
-    states = np.linspace(*ends + 0.1 * np.ptp(ends) * np.array([-1, 1]), POINTS)
+    states = ends[0] + np.ptp(ends) * np.linspace(-0.1, 1.1, POINTS)
     wells = potential(model, theta, states)
     return draw_exit(wells, x.x0, (x.lower, x.upper), pd.Series(x.survival(times), times), x.mean, ax)

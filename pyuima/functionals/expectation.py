@@ -1,11 +1,13 @@
 """`expectation`: prices, Greeks and other discounted expectations."""
 
+import functools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+import sympy
 
 from pyuima.arrays import Array
 from pyuima.display.result import Result
@@ -130,11 +132,10 @@ def expectation(
         >>> round(call.value, 4), round(float(call.derivatives["x"]), 4)
         (10.4506, 0.6368)
     """
-    model, reader = model_of(object), CoefficientReader({})
+    model = model_of(object)
     family_of(model).transition(model)  # It refuses a process that is not Markov.
-    formulas = reader.expression(payoff, "payoff"), reader.expression(discount, "discount")
-    known = {*model.names, *model.state_variable, model.time_variable}
-    own = tuple(name for name in dict.fromkeys(reader.order["payoff"] + reader.order["discount"]) if name not in known)
+    read = _read_texts if isinstance(payoff, str) and isinstance(discount, str | float | int) else _read
+    formulas, own = read(model, payoff, discount)
     theta, time = model_and_theta(object, true_parameter, own)[1], finite_number(t0, "t0")
     start = start_of(model, theta, x0, time)
     ends = barriers(lower, upper, start[0])
@@ -157,3 +158,15 @@ def expectation(
     )
     methods = " and ".join(dict.fromkeys(solver.name for solver in solution.solvers))
     return DiscountedExpectation(value, error, methods, _solution=solution)
+
+
+def _read(model: Model, payoff: Formula, discount: Formula) -> tuple[tuple[sympy.Expr, sympy.Expr], tuple[str, ...]]:
+    """The two formulas, and the parameters that only they have."""
+    reader, known = CoefficientReader({}), {*model.names, *model.state_variable, model.time_variable}
+    formulas = reader.expression(payoff, "payoff"), reader.expression(discount, "discount")
+    used = dict.fromkeys(reader.order["payoff"] + reader.order["discount"])
+    return formulas, tuple(name for name in used if name not in known)
+
+
+#: sympy takes as long over a `max` as a price does.
+_read_texts = functools.lru_cache(maxsize=64)(_read)

@@ -116,7 +116,15 @@ class Refining(Solver):
     """A solver that raises its resolutions until the value settles. Its versions have each one raised once more."""
 
     resolutions: int
-    tolerance: float
+    usual_tolerance: float
+
+    @property
+    def tolerance(self) -> float:
+        return self.options.tolerance or self.usual_tolerance
+
+    @property
+    def first_levels(self) -> Levels:
+        return (0,) * self.resolutions
 
     @abstractmethod
     def solve(self, levels: Levels, theta: Array, x0: Array, taus: Array) -> Array: ...
@@ -131,8 +139,7 @@ class Refining(Solver):
         def change(coarse: Levels, fine: Levels) -> float:
             return self.relative(values(fine), np.abs(values(fine) - values(coarse)))
 
-        tolerance = self.options.tolerance or self.tolerance
-        levels = settle(change, (0,) * self.resolutions, self.is_affordable, tolerance).levels
+        levels = settle(change, self.first_levels, self.is_affordable, self.tolerance).levels
         return {each: values(each) for each in (levels, *raised(levels))}
 
     @functools.cached_property

@@ -58,7 +58,7 @@ def exit_moments(model: Model, theta: Array, x0: float, barriers: tuple[float, f
     if space[0] == space[1] or not generator(model).evaluate([x0], [0.0], theta)[1] > 0:
         raise ModelError(f"exitTime needs a diffusion that is not zero at x0 = {x0:g}.")
     below, above = (_side(model, theta, x0, *pair) for pair in zip(barriers, space, strict=True))
-    scale, speed = (np.vstack([np.flip(below[i]), above[i]]) for i in (0, 1))  # type: ignore[arg-type]
+    scale, speed = (np.vstack([np.flip(below[i]), above[i]]) for i in (0, 1))
     # The solutions of L u = 0 that vanish at each end, or are constant if the process comes back from it.
     rising = _running(scale) if below.attracts else np.zeros_like(scale)
     falling = np.flip(_running(np.flip(scale))) if above.attracts else np.zeros_like(scale)

@@ -59,7 +59,7 @@ class Solution:
         if (named := choose({"auto": None, **SOLVERS}, method, "method")) is None:
             # A grid in one state minds neither a rough density nor a payoff that grows.
             prefers_grid = len(self.x0) == 1 and self.functional.payoff.has(*self.functional.model.states)
-            kinds = [Backward, Transform, MonteCarlo] if prefers_grid else list(SOLVERS.values())
+            kinds = sorted(SOLVERS.values(), key=lambda kind: not (prefers_grid and kind is Backward))
             return [kind for kind in kinds if not kind.obstacle(self.functional, self.x0)]
         if lack := named.obstacle(self.functional, self.x0):
             raise ModelError(f'method="{method}" needs {lack}. Use method="auto".')

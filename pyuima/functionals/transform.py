@@ -13,13 +13,13 @@ from pyuima.transitions.moments.generator import formula_function
 from pyuima.transitions.moments.joints import kink_formulas, sign_changes
 
 #: At each level: how many standard deviations the series spans each way, and its highest frequency times one.
-RESOLUTIONS = ((10, 14), (13, 22), (18, 36), (26, 60), (40, 100))
+RESOLUTIONS = ((5, 6), (7, 9), (10, 14), (13, 22), (18, 36), (26, 60), (40, 100))
 #: A panel of the quadrature has this many nodes, and spans this many terms' worth of the range.
 NODES, TERMS_IN_A_PANEL = 16, 5
 
 
 class Transform(Refining):
-    name, resolutions, tolerance = "transform", 1, 1e-6
+    name, resolutions, usual_tolerance = "transform", 1, 1e-6
 
     @classmethod
     def obstacle(cls, functional: Functional, x0: Array) -> str:
@@ -33,11 +33,15 @@ class Transform(Refining):
         assert form is not None
         return form
 
+    @property
+    def first_levels(self) -> Levels:
+        return (0 if self.tolerance >= 1e-3 else 2,)
+
     def is_affordable(self, levels: Levels) -> bool:
         return levels[0] < len(RESOLUTIONS)
 
     def solve(self, levels: Levels, theta: Array, x0: Array, taus: Array) -> Array:
-        functional, accuracy = self.functional, 1e-7 * 0.03 ** min(levels[0], 3)
+        functional, accuracy = self.functional, 1e-3 * 0.01 ** min(levels[0], 4)
         maturity = functional.t0 + taus.max()
         if self.form.target is None:
             discounts = np.exp(self._log_transform(theta, x0, np.zeros(1), taus, accuracy)[0].real)
@@ -61,7 +65,7 @@ class Transform(Refining):
         deviations = self.spread[[target]] / (self.x0[target] if self.form.is_log[target] else 1)
         for _ in range(4):
             frequency = 0.1 / deviations.max()
-            at_zero, near = self._log_transform(self.theta, self.x0, np.array([0, frequency]), self.taus, 1e-8)
+            at_zero, near = self._log_transform(self.theta, self.x0, np.array([0, frequency]), self.taus, 1e-6)
             deviations = np.sqrt(2 * np.abs((at_zero - near).real)) / frequency
             if not 0.01 > frequency * deviations.max() > 0 and not frequency * deviations.max() > 0.5:
                 break

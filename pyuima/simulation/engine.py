@@ -19,6 +19,8 @@ from pyuima.simulation.step import Step
 
 #: The paths that share a random stream. It is fixed, so that results do not depend on the number of threads.
 BATCH_PATHS = 512
+#: Very many paths with starts or parameters of their own take few steps, which calls for wider batches.
+WIDE_PATHS = 4096
 #: The points (steps times paths) that are made at a time: few enough to stay in the processor's cache.
 WINDOW_POINTS = 1 << 16
 #: Where the noise of all the steps is drawn at once, batches are narrowed to this many points.
@@ -120,7 +122,8 @@ def _batches(job: Job, step: Step, jumps: float) -> list[Batch]:
     if jumps > MOST_JUMPS:
         raise InputError(f"A step has about {jumps:.3g} jumps, and the limit is {MOST_JUMPS:.0e}. Take a larger n.")
     room = WINDOW_POINTS / (1 + jumps)
-    widest = min(BATCH_PATHS, room, AT_ONCE_POINTS / len(job.steps) if step.drawn_at_once else np.inf)
+    usual = WIDE_PATHS if job.varied and job.paths >= 4 * WIDE_PATHS else BATCH_PATHS
+    widest = min(usual, room, AT_ONCE_POINTS / len(job.steps) if step.drawn_at_once else np.inf)
     width = min(job.paths, max(1, int(widest)))
     columns = (slice(first, min(first + width, job.paths)) for first in range(0, job.paths, width))
     return [Batch(job, own, max(1, int(room / width))) for own in columns]

@@ -148,7 +148,7 @@ def violation_tests(is_beyond: np.ndarray, chance: float) -> dict[str, float]:
 
     n, violations = len(is_beyond), int(is_beyond.sum())
     coverage = ratio(np.array([violations, n - violations]), n * np.array([chance, 1 - chance]))
-    pairs = np.bincount(2 * is_beyond[:-1] + is_beyond[1:], minlength=4).reshape(2, 2)
+    pairs = np.bincount(2 * is_beyond[:-1] + is_beyond[1:], minlength=4).reshape(2, 2).astype(float)
     independence = ratio(pairs, np.outer(pairs.sum(axis=1), pairs.sum(axis=0)) / max(n - 1, 1))
     return {
         "expected": n * chance,

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.codegen.source import array_function
 from pyuima.errors import InputError, choose
 from pyuima.model.model import Model
 from pyuima.transitions.moments.differences import Direct, Expanded
 from pyuima.transitions.moments.expansion import Expansion
-from pyuima.transitions.moments.generator import generator
+from pyuima.transitions.moments.generator import formula_function, generator
 from pyuima.transitions.moments.joints import kink_formulas
 from pyuima.transitions.moments.method import WORKING_TOLERANCE, Method
 from pyuima.transitions.moments.series import Series, closed_system
@@ -93,7 +92,7 @@ def moment_method(model: Model, steps: Steps, order: int = 2, method: str = "aut
 
 def in_domain(model: Model, theta: Array, steps: Steps) -> np.ndarray:
     """Whether the drift and the diffusion have a value as each step begins."""
-    coefficients = array_function([model.states, [model.time], model.symbols], [*model.drift, *model.diffusion])
+    coefficients = formula_function(model.states, model.time, model.symbols, (*model.drift, *model.diffusion))
     return np.isfinite(coefficients(steps.states.T, [steps.times + 1e-9 * steps.lengths], theta).sum(axis=0))
 
 

@@ -1,10 +1,13 @@
 """Euler's paths over steps under given noise, and the box that such paths stay in."""
 
+import contextlib
+
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.model.model import Model
 from pyuima.observations.clock import Clock
+from pyuima.rlang.random import own_stream
 from pyuima.simulation.engine import run
 from pyuima.simulation.job import Job
 from pyuima.simulation.schemes import tamed
@@ -67,7 +70,10 @@ def driven_paths(
         increment_W=(normals * np.sqrt(steps.lengths / substeps)[:, None]).reshape(count, substeps, -1),
         extent=extent,
     )
-    return run(job, model_step(model, tamed, noises), watched=False).reshape(len(nodes) - 1, -1, len(steps), paths)
+    # With nothing to draw, the user's random stream is left as it is.
+    with contextlib.nullcontext() if noises else own_stream(np.random.SeedSequence(0)):
+        states = run(job, model_step(model, tamed, noises), watched=False)
+    return states.reshape(len(nodes) - 1, -1, len(steps), paths)
 
 
 class Reach:

@@ -74,7 +74,7 @@ class Refined(Method):
 
     def error(self, theta: Array) -> float:
         with np.errstate(all="ignore"), one_blas_thread():
-            return choice.error if (choice := self._choose(theta)) and choice.error >= 0 else math.inf
+            return choice.error if (choice := self._choose(theta)) and not math.isnan(choice.error) else math.inf
 
     def for_survey(self) -> Method:
         scout = copy.copy(self)
@@ -193,7 +193,8 @@ class Simulated(Refined):
         return (self._mean_square(first - second, first) / 2 * self._paths(self.probes) / paths) ** 0.5
 
     def _paths(self, steps: Steps) -> int:
-        fewest = max(self.fewest_paths, 16 * self.model.noise_number) * (self.order // 2) ** 2
+        # Chance inflates a fitted variance by a share of 1 / paths, which must stay below its standard error.
+        fewest = max(self.fewest_paths, 16 * self.model.noise_number, math.isqrt(len(steps))) * (self.order // 2) ** 2
         return max(self.all_paths // len(steps), fewest)
 
     def layouts(self, theta: Array) -> Callable[[Levels], Layout]:
