@@ -36,4 +36,6 @@ def sandwich(x: Fit) -> Fit:
     if terms.is_misspecified or not (free := x.problem.free):
         return x
     covariance, title = robust_covariance(contrast, x.theta, free), f"{x.title}, with sandwich standard errors"
-    return Fit(title, x.call, x.problem, x.theta, covariance, likelihood, x.converged, cautions=x.cautions)
+    return Fit(
+        title, x.call, x.problem, x.theta, covariance, likelihood, x.converged, cautions=x.cautions, robust=covariance
+    )

@@ -14,17 +14,27 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast
-from pyuima.estimation.covariance import covariance_from
+from pyuima.estimation.covariance import covariance_from, diagonal_sizes
 from pyuima.estimation.newton import Optimum
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.profiles import CLEARANCE, REACHES, ProfileLikelihood, drawn_in
 from pyuima.estimation.regularity import are_bent, are_unsteady
 from pyuima.estimation.replicas import COUNT, Replicas
 
-#: An interval is widened to take in a bias of this many standard errors.
+#: A bias of this many standard errors is allowed for.
 SLIGHT_BIAS = 0.25
+#: Estimates with a higher correlation share their bias.
+CLOSE_CORRELATION = 0.5
+#: The standard errors from a biased estimate, against its bias, at which the truth is taken to be plausible.
+GRID = (-1.0, 1.0, 2.0, 3.5)
+#: A series is short if it has fewer degrees of freedom.
+SHORT = 25
+#: A variance up to so many times the one that the curvature implies is no sign of heavy tails.
+SLIGHT_DISPERSION = 1.1
 #: A limit that moves by less than this many standard errors is not calibrated a second time.
 SETTLED = 0.3
+#: If no signed root has a larger mean at the estimate, their laws there serve for the limits too.
+MILD_BIAS = 0.4
 #: The furthest value is not calibrated if its root is this many times the normal critical value.
 HOPELESS = 2.0
 #: Whatever the replicas say, a limit keeps this share of the normal critical value, and so clears the estimate.
@@ -52,12 +62,17 @@ class Calibration:
             return np.zeros(len(self.problem.free), bool)
         return self._is_known & are_unsteady(self._quick(self.replicas), self._near, self.problem.free)
 
+    @property
+    def is_short(self) -> bool:
+        return self._freedom < SHORT
+
     @cached_property
     def is_irregular(self) -> NDArray[np.bool_]:
         """For each free parameter, whether Wald's interval would miss its level."""
         if self.replicas is None:
             return self.is_unsteady
-        return self.is_unsteady | self._is_known & are_bent(self._quick(self.replicas), self._near, self.problem.free)
+        is_bent = self.is_short or are_bent(self._quick(self.replicas), self._near, self.problem.free)
+        return self.is_unsteady | self._is_known & is_bent
 
     @cached_property
     def top(self) -> Optimum:
@@ -78,7 +93,8 @@ class Calibration:
     def profiles(self) -> list[ProfileLikelihood]:
         space, variances = self.problem.space, self.curvature_covariance.diagonal()
         units = np.where(variances > 0, variances**0.5, abs(self.top.theta[list(space.free)]))
-        dispersions = np.nan_to_num(self.covariance.diagonal() / variances, nan=1.0) if self.top.is_interior else 1.0
+        ratios = self.covariance.diagonal() / variances
+        dispersions = np.where((ratios > SLIGHT_DISPERSION) & self.top.is_interior & (not self.runaways), ratios, 1.0)
         return [
             ProfileLikelihood(self.contrast, space, self.top, position, unit or 1.0, dispersion)
             for position, unit, dispersion in np.broadcast(space.free, units, dispersions)
@@ -91,8 +107,10 @@ class Calibration:
         first = profile.limit(side, lambda _: normal)
         if not self.is_unsteady[column] or first == profile.bound(side):
             return first
+        if abs(self.root_laws(self.top.theta)[0]).max() < MILD_BIAS:
+            return profile.limit(side, lambda _: self.critical_root(column, profile.centre, tail))
         # A ratio such as kappa*mu / kappa may fit well again far out, as in Fieller's intervals.
-        far = profile.reach(side, REACHES[-2])
+        far = profile.reach(side * REACHES[-2])
         if profile.root(far) < HOPELESS * normal and profile.root(far) < self.critical_root(column, far, tail):
             return profile.bound(side)
         criticals = {first: self.critical_root(column, first, tail)}
@@ -113,13 +131,44 @@ class Calibration:
 
     def critical_root(self, column: int, value: float, tail: float) -> float:
         """The root beyond which the test of `value` rejects, on the side of `tail`."""
-        quantile, (mean, spread) = self._quantile(tail), self.root_law(column, value)
+        quantile = self._quantile(tail)
+        mean, spread = self.root_laws(self.profiles[column].best(value).theta)[:, column]
         return max(spread * abs(quantile) - mean * math.copysign(1, quantile), LEAST_SHARE * abs(quantile))
 
-    def root_law(self, column: int, value: float) -> tuple[float, float]:
-        """The mean and standard deviation of the signed root if `value` is true. It is positive for a high estimate."""
-        roots = self.scores(self.profiles[column].best(value).theta)[0][:, column]
-        return (float(roots.mean()), float(roots.std())) if len(roots) else (0.0, 1.0)
+    @cached_property
+    def biased(self) -> dict[int, float]:
+        """The numbers of the most biased estimates that are nearly independent, with the signs of their biases."""
+        if not self.is_unsteady.any():
+            return {}
+        biases, covariance = self.root_laws(self.top.theta)[0] * self.is_unsteady, self.curvature_covariance
+        errors, found = diagonal_sizes(covariance), dict[int, float]()
+        for column in np.argsort(-abs(biases)).tolist():
+            is_new = all(abs(covariance[column, k]) < CLOSE_CORRELATION * errors[column] * errors[k] for k in found)
+            if abs(biases[column]) > SLIGHT_BIAS and is_new:
+                found[column] = math.copysign(1, biases[column])
+        return found
+
+    @cached_property
+    def plausible_truths(self) -> Array:
+        """Rows of parameters along the profiles of all the `biased` ones at once, mostly against their biases."""
+        points = np.tile(self.top.theta, (len(GRID), 1))
+        for column, sign in self.biased.items():
+            profile = self.profiles[column]
+            points += [profile.best(profile.reach(-sign * units)).theta - self.top.theta for units in GRID]
+        return points
+
+    @property
+    def excess_parameters(self) -> float:
+        """By how much more than its number of parameters a fit may gain over the truth, in deviance, on average."""
+        gains = [self.scores(theta)[1] for theta in self.plausible_truths] if self.biased else []
+        return max([0.0, *(float(own.mean()) - len(self.problem.free) for own in gains if len(own))])
+
+    def root_laws(self, theta: Array) -> Array:
+        """The means and standard deviations of the signed roots if `theta` is true. A high estimate's is positive."""
+        roots = self.scores(theta)[0]
+        return np.array(
+            [roots.mean(axis=0), roots.std(axis=0)] if len(roots) else np.outer([0, 1], [1] * roots.shape[1])
+        )
 
     def scores(self, theta: Array) -> tuple[Array, Array]:
         """`Replicas.scores` at `theta`, or next to it if it is on a bound. There are none if most replicas fail."""
@@ -135,10 +184,14 @@ class Calibration:
         return self._scores[key]
 
     def _quantile(self, tail: float) -> float:
-        """Student's, which allows in a short series for the other parameters' being estimated."""
-        from scipy.special import stdtrit
+        """Student's allows in a short series for the other parameters' being estimated."""
+        from scipy.special import ndtri, stdtrit
 
-        return float(stdtrit(max(self.problem.n - len(self.problem.free), 1), tail))
+        return float(stdtrit(self._freedom, tail) if self.is_short else ndtri(tail))
+
+    @property
+    def _freedom(self) -> int:
+        return max(self.problem.n - len(self.problem.free), 1)
 
     @property
     def _near(self) -> Array:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import weakref
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import NormalDist
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -22,11 +24,13 @@ from pyuima.errors import (
     ModelError,
     quoted,
 )
+from pyuima.estimation.calibration import SLIGHT_BIAS, Calibration
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit_methods import FitMethods
 from pyuima.estimation.likelihood import Likelihood, Terms
 from pyuima.estimation.parameter_draws import supported_draws
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.replicas import Replicas
 from pyuima.inputs import Names
 from pyuima.model.model import Model
 from pyuima.model.parameters import by_name
@@ -35,6 +39,16 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
+
+_CALIBRATIONS: weakref.WeakKeyDictionary[Fit, Calibration] = weakref.WeakKeyDictionary()
+
+
+class Adviser(Protocol):
+    """What a fit asks of its model's family. See `Family`."""
+
+    def replicas(self, problem: Problem) -> Replicas | None: ...
+    def bias(self, fit: Fit) -> Array: ...
+    def degeneracy(self, fit: Fit) -> Doubt | None: ...
 
 
 class Estimate(NamedTuple):
@@ -128,12 +142,13 @@ class Fit(FitMethods):
 
     @property
     def estimates(self) -> Array:
-        return self.theta[list(self.problem.free)]
+        return self._shown[list(self.problem.free)]
 
     @property
     def errors(self) -> Array:
         """The standard errors of `estimates`."""
-        return np.sqrt(self.covariance.diagonal())
+        errors = np.sqrt(self.covariance.diagonal())
+        return np.where(np.isnan(self.estimates), np.nan, errors) if self.degeneracy else errors
 
     @property
     def coef(self) -> pd.Series:
@@ -147,7 +162,7 @@ class Fit(FitMethods):
     def fullcoef(self) -> pd.Series:
         """The estimates, followed by the fixed values."""
         order = list(dict.fromkeys([*self.problem.free, *range(len(self.theta))]))
-        return pd.Series(self.theta[order], self.problem.names(tuple(order)))
+        return pd.Series(self._shown[order], self.problem.names(tuple(order)))
 
     @property
     def vcov(self) -> pd.DataFrame:
@@ -174,7 +189,14 @@ class Fit(FitMethods):
         return self.problem.names(tuple([position for position, variance in variances if math.isnan(variance)]))
 
     @property
+    def degeneracy(self) -> Doubt | None:
+        """What to say if the likelihood is highest in a limit of the model. The doubt's parameters have no estimate."""
+        return self._adviser.degeneracy(self)
+
+    @property
     def doubts(self) -> list[Doubt]:
+        if degeneracy := self.degeneracy:
+            return [degeneracy]
         found = []
         if not self.converged:
             advice = "The estimates may not be the optimum: try other start values or bounds."
@@ -195,14 +217,63 @@ class Fit(FitMethods):
             doubt.warn()
         return self
 
-    def interval(self, tails: Array) -> Array:
-        """The limits at these probabilities, as an array (parameter, tail): Wald's, unless a subclass knows better."""
-        return self.estimates[:, None] + np.outer(self.errors, [NormalDist().inv_cdf(tail) for tail in tails])
+    @property
+    def calibration(self) -> Calibration | None:
+        """What the likelihood says beyond its curvature. None if there is no likelihood, or nothing to estimate."""
+        if self.likelihood and self.problem.free and self not in _CALIBRATIONS:
+            runaways = [self.problem.space.names.index(name) for name in self._runaways]
+            found = self.theta, self._interval_covariance, self._adviser.replicas(self.problem), runaways
+            _CALIBRATIONS[self] = Calibration(self.problem, self.contrast.stand_in, *found)
+        return _CALIBRATIONS.get(self)
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether all intervals come from the covariance, so that `interval` takes no time."""
+        return self.calibration is None or not self.calibration.is_irregular.any()
+
+    def interval(self, tails: Array, columns: Sequence[int] | None = None) -> Array:
+        """The limits of the estimates with these numbers, or of all, as an array (parameter, tail).
+
+        They are Wald's where the likelihood is regular, and otherwise calibrated.
+        """
+        columns = range(len(self.names)) if columns is None else columns
+        errors = np.sqrt(self._interval_covariance.diagonal())
+        limits = self.estimates[:, None] + np.outer(errors, [NormalDist().inv_cdf(tail) for tail in tails])
+        for column in columns if (calibration := self.calibration) else ():
+            if calibration.is_irregular[column]:
+                limits[column] = [calibration.limit_of_estimate(column, tail) for tail in tails]
+        return self.widened(limits, tails)[list(columns)]
+
+    def widened(self, limits: Array, tails: Array) -> Array:
+        """The limits (parameter, tail), which also take in the estimates less any bias that the family knows of."""
+        bias = self._adviser.bias(self)
+        shifts = np.where(abs(bias) > SLIGHT_BIAS * self.errors, -bias, 0.0)[:, None]
+        lower, upper = (bound[list(self.problem.free), None] for bound in self.problem.box)
+        moved = (limits + shifts).clip(np.minimum(lower, limits), np.maximum(upper, limits))
+        return np.where(shifts * (tails - 0.5) > 0, moved, limits)
 
     def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
         """Parameter vectors that the data support about as well as the estimate, one in each row."""
-        contrast = self.likelihood.contrast if self.likelihood else None
-        return supported_draws(self.problem, contrast, self.theta, self.covariance, count, generator)
+        return supported_draws(self.problem, self.calibration, self.theta, self._interval_covariance, count, generator)
+
+    @property
+    def _adviser(self) -> Adviser:
+        return cast(Adviser, self.model.kind)
+
+    @property
+    def _interval_covariance(self) -> Array:
+        return self.covariance if self.robust is None else self.robust
+
+    @property
+    def _runaways(self) -> tuple[str, ...]:
+        return degeneracy.parameters if (degeneracy := self.degeneracy) else ()
+
+    @property
+    def _shown(self) -> Array:
+        """`theta`, without the arbitrary values at which a search left the parameters that ran off."""
+        if not self._runaways:
+            return self.theta
+        return np.where(np.isin(self.problem.space.names, self._runaways), np.nan, self.theta)
 
     def table(self) -> pd.DataFrame:
         """The table of a summary."""
@@ -233,11 +304,12 @@ generics.toLatex.register(Fit, lambda object: generics.toLatex(object.model))
 @r_function()
 def confint(object: Fit, parm: Names | None = None, level: float = 0.95) -> pd.DataFrame:
     """Intervals at `level` for the parameters named in `parm`, or for all."""
-    tails = tail_probabilities(level)
-    table = pd.DataFrame(object.interval(tails), object.names, tail_labels(tails))
-    if parm is None:
-        return table
-    return table.loc[list(by_name(dict.fromkeys(np.atleast_1d(parm).tolist()), object.names, "parm"))]
+    tails, names = tail_probabilities(level), chosen_names(parm, object.names, "parm")
+    return pd.DataFrame(object.interval(tails, [*map(object.names.index, names)]), names, tail_labels(tails))
+
+
+def chosen_names(given: Names | None, names: list[str], argument: str) -> list[str]:
+    return names if given is None else list(by_name(dict.fromkeys(np.atleast_1d(given).tolist()), names, argument))
 
 
 def tail_probabilities(level: float) -> Array:

@@ -3,6 +3,7 @@
 Estimates are often far from normal in the parameters as they are written. The data determine kappa and kappa*mu, not
 mu, and in sigma*x^gamma the plausible values lie on a thin curve. So normal steps are taken in coordinates in which
 such ridges are straight, and a draw is kept only if the model allows it and the likelihood supports it.
+Where the estimate is biased, as a slow rate of reversion is, the draws follow the calibrated intervals.
 """
 
 import functools
@@ -12,6 +13,7 @@ import sympy
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
+from pyuima.estimation.calibration import Calibration
 from pyuima.estimation.contrast import Contrast, Positions
 from pyuima.estimation.covariance import diagonal_sizes
 from pyuima.estimation.problem import Problem
@@ -24,13 +26,15 @@ PAIRS, BATCH = 750, 20
 @np.errstate(all="ignore")
 def supported_draws(
     problem: Problem,
-    contrast: Contrast | None,
+    calibration: Calibration | None,
     theta: Array,
     covariance: Array,
     count: int,
     generator: np.random.Generator,
 ) -> Array:
     """An array (draw, parameter). A parameter whose variance is unknown stays at its estimate."""
+    if calibration and calibration.runaways:
+        theta, covariance = calibration.top.theta, calibration.curvature_covariance
     free, covariance = list(problem.free), np.nan_to_num(covariance)
     if not free:
         return np.tile(theta, (count, 1))
@@ -40,11 +44,31 @@ def supported_draws(
     whitened = np.linalg.qr(generator.standard_normal((PAIRS, len(free)))).Q
     normals = sizes * ((whitened * np.sqrt(PAIRS * variances.clip(0))) @ axes.T)
     steps[::2, free], steps[1::2, free] = normals, -normals
+    if calibration and calibration.biased:
+        steps[:, free] = _unbiased(calibration, steps[:, free], covariance)
     draws = problem.space.moved(theta, _in_coefficients(problem, theta, steps))
     is_kept = problem.space.contains(draws)
-    if contrast is not None and is_kept.any():
-        is_kept[is_kept] = _are_supported(contrast.stand_in, theta, problem.free, steps[is_kept], draws[is_kept])
+    if calibration and is_kept.any():
+        is_kept[is_kept] = _are_supported(calibration.contrast, theta, problem.free, steps[is_kept], draws[is_kept])
     return np.resize(draws[is_kept] if is_kept.any() else theta, (count, len(theta)))
+
+
+def _unbiased(calibration: Calibration, steps: Array, covariance: Array) -> Array:
+    """Normal steps, moved so that the most biased parameters have their confidence distributions.
+
+    The others follow by their regression on those. What would pass a bound stays next to it.
+    """
+    errors, points = diagonal_sizes(covariance), calibration.plausible_truths
+    shifts, spreads = np.swapaxes([calibration.root_laws(point) for point in points], 0, 1)
+    grids = (points - calibration.top.theta)[:, list(calibration.problem.free)] / errors
+    for column in calibration.biased:
+        profile = calibration.profiles[column]
+        order, old = grids[:, column].argsort(), steps[:, column] / errors[column]
+        pivots = np.maximum.accumulate(((grids + shifts) / spreads)[order, column])
+        ends = [(profile.reach(units) - profile.centre) / errors[column] for units in (-np.inf, np.inf)]
+        new = (old + np.interp(old, pivots, grids[order, column] - pivots)).clip(*ends)
+        steps = steps + np.outer(new - old, covariance[column] / errors[column])
+    return steps
 
 
 def _in_coefficients(problem: Problem, theta: Array, steps: Array) -> Array:

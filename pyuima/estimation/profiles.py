@@ -10,12 +10,14 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.newton import Optimum, climb
-from pyuima.estimation.parameter_space import ParameterSpace
+from pyuima.estimation.parameter_space import Box, ParameterSpace
 
 #: A limit is sought this many standard errors away. Beyond the last, the interval reaches the bound.
 REACHES = (2.0, 3.0, 6.0, 16.0, 64.0, 512.0)
 #: A bound is approached to this share of a standard error. On it, as at kappa = 0, other parameters may drop out.
 CLEARANCE = 1e-3
+#: Beyond so many, a parameter is held by its bounds alone, which saves deriving formulas for each set of others.
+FEW_PARAMETERS = 5
 #: The root that stands for a likelihood of zero.
 IMPOSSIBLE = 1e3
 #: A fall in the log-likelihood that makes no difference to an interval.
@@ -42,21 +44,25 @@ class ProfileLikelihood:
         """The lower one for a `side` of -1, and the upper one for 1."""
         return float(self.space.ranges[side > 0][self.position])
 
-    def reach(self, side: int, units: float) -> float:
-        """The value so far to one side, or else the one next to the bound."""
+    def reach(self, units: float) -> float:
+        """The value so many units above the centre, or below it, or else the one next to the bound."""
+        side = 1 if units > 0 else -1
         room = max(side * (self.bound(side) - self.centre) - CLEARANCE * self.unit, 0.0)
-        return self.centre + side * min(units * self.unit, room)
+        return self.centre + side * min(abs(units) * self.unit, room)
 
     def best(self, value: float) -> Optimum:
         """The highest point with the parameter at `value`, found from the nearest that is known."""
+        if value == self.centre:
+            return self.top
         if value not in self._known:
             known = (point for point in (self.top, *self._known.values()) if point.value > -math.inf)
             start = min(known, key=lambda point: abs(point.theta[self.position] - value)).theta.copy()
             start[self.position] = value
-            others = self._others
+            box, free = Box(*np.array(self.space.box)), self._climbed.free
+            box.lower[self.position] = box.upper[self.position] = value
             self._known[value] = (
-                climb(self.contrast, start, others.free, others.box, space=others)
-                if others.free
+                climb(self.contrast, start, free, box, space=self._climbed)
+                if free
                 else Optimum(start, self.contrast.value(start), True, True)
             )
         return self._known[value]
@@ -70,14 +76,16 @@ class ProfileLikelihood:
         from scipy.optimize import brentq
 
         inner = self.centre
-        for outer in (self.reach(side, units) for units in REACHES):
+        for outer in (self.reach(side * units) for units in REACHES):
             if outer != inner and self.root(outer) > critical(outer):
                 return float(brentq(lambda x: self.root(x) - critical(x), inner, outer, xtol=1e-4 * self.unit))
             inner = outer
         return self.bound(side)
 
     @cached_property
-    def _others(self) -> ParameterSpace:
+    def _climbed(self) -> ParameterSpace:
+        if len(self.space.free) > FEW_PARAMETERS:
+            return self.space
         return replace(self.space, free=tuple(position for position in self.space.free if position != self.position))
 
 

@@ -1,5 +1,6 @@
 """`compare` and `anova`: several fits to the same data, side by side."""
 
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar
@@ -9,7 +10,7 @@ import pandas as pd
 
 from pyuima.display.result import Summary
 from pyuima.display.text import table_text
-from pyuima.errors import FitWarning, InputError, choose, warn
+from pyuima.errors import FitWarning, InputError, ModelError, choose, warn
 from pyuima.estimation.bayes.fit import BayesFit
 from pyuima.estimation.fit import Fit
 from pyuima.rlang import generics
@@ -21,6 +22,7 @@ from pyuima.selection.likelihoods import (
     require_chi_squared_ratios,
     require_fit,
 )
+from pyuima.selection.nesting import is_nested, p_value
 
 
 class NotedTable(pd.DataFrame):
@@ -30,7 +32,7 @@ class NotedTable(pd.DataFrame):
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        table = self.round({"delta": 3, "weight": 3})
+        table = self.round({"penalty": 3, "delta": 3, "weight": 3})
         return "\n".join([table_text(table), *(f"Note: {note}" for note in self.notes)])
 
     def _repr_html_(self) -> None:
@@ -51,8 +53,10 @@ def _by_label(fits: tuple[object, ...], named: Mapping[str, object], purpose: st
     return found
 
 
-def _on_one_scale(fits: dict[str, Fit], verb: str, loglik: Callable[[Fit], float]) -> tuple[pd.DataFrame, list[str]]:
-    """The log-likelihoods of the same data by the same measure, and notes on what that took."""
+def _on_one_scale(
+    fits: dict[str, Fit], verb: str, loglik: Callable[[Fit], float]
+) -> tuple[pd.DataFrame, dict[str, Fit], list[str]]:
+    """The log-likelihoods of the same data by the same measure, the fits that have them, and notes on that."""
     shifts = log_jacobians(fits)
     fits, notes = by_one_measure(fits, verb)
     logliks = [loglik(fit) for fit in fits.values()]
@@ -63,12 +67,16 @@ def _on_one_scale(fits: dict[str, Fit], verb: str, loglik: Callable[[Fit], float
         logliks = [value - (opening or 0.0) for value, opening in zip(logliks, openings, strict=True)]
         notes.append("All likelihoods here are conditional on the first row.")
     counts = [len(fit.names) for fit in fits.values()]
-    return pd.DataFrame({"parameters": counts, "logLik": np.add(logliks, shifts)}, list(fits)), notes
+    return pd.DataFrame({"parameters": counts, "logLik": np.add(logliks, shifts)}, list(fits)), fits, notes
 
 
 def _ranked_loglik(fit: Fit) -> float:
     """AIC and BIC judge a model by its maximum, which a posterior mean may be far from."""
     return likelihood_maximum(fit).value if isinstance(fit, BayesFit) else fit.loglik
+
+
+def _excess_parameters(fit: Fit) -> float:
+    return fit.calibration.excess_parameters if fit.calibration else 0.0
 
 
 @r_function()
@@ -86,6 +94,7 @@ def compare(*fits: Fit | Sequence[Fit] | Mapping[str, Fit], by: str = "AIC", **n
 
     Returns:
         A DataFrame with both criteria, the distance `delta` from the best, and weights in proportion to exp(-delta/2).
+        Where AIC charges an irregular model too little, `delta` counts a further `penalty`.
 
     Example:
         >>> prices = setData(data("SPX500"), delta=1 / 252)
@@ -94,10 +103,15 @@ def compare(*fits: Fit | Sequence[Fit] | Mapping[str, Fit], by: str = "AIC", **n
     """
     labelled = _by_label(fits, named, "compare")
     criterion = choose({"AIC": "AIC", "BIC": "BIC"}, by, "by")
-    table, notes = _on_one_scale(labelled, "compare", _ranked_loglik)
+    table, ranked, notes = _on_one_scale(labelled, "compare", _ranked_loglik)
     for name, penalty in (("AIC", 2), ("BIC", math.log(next(iter(labelled.values())).nobs))):
         table[name] = penalty * table["parameters"] - 2 * table["logLik"]
-    table["delta"] = table[criterion] - table[criterion].min()
+    scores = table[criterion]
+    if criterion == "AIC" and any(excess := [_excess_parameters(fit) for fit in ranked.values()]):
+        table["penalty"] = 2 * np.array(excess)
+        scores = scores + table["penalty"]
+        notes.append("Slow reversion fits by chance better than AIC allows for, so delta adds the simulated penalty.")
+    table["delta"] = scores - scores.min()
     odds = np.exp(-table["delta"] / 2)
     ranking = NotedTable(table.assign(weight=odds / odds.sum()).sort_values("delta", kind="stable"))
     if doubted := [label for label, fit in labelled.items() if fit.doubts]:
@@ -111,7 +125,8 @@ def compare(*fits: Fit | Sequence[Fit] | Mapping[str, Fit], by: str = "AIC", **n
 def anova(object: Fit, *others: Fit, **named: Fit) -> NotedTable:
     """Test each fit against the next smaller one, which must be a special case of it.
 
-    Twice the gain in the maximum of the quasi-log-likelihood is referred to the chi-squared law.
+    Twice the gain in the maximum of the quasi-log-likelihood is referred to the chi-squared law or, where the
+    likelihood is not regular, to its law in simulations of the smaller fit. Diffusions that are not nested are refused.
 
     Args:
         object: A fit.
@@ -126,18 +141,23 @@ def anova(object: Fit, *others: Fit, **named: Fit) -> NotedTable:
         >>> anova(fitModel("gbm", prices, fixed=dict(mu=0)), fitModel("gbm", prices))["df"].iloc[1].item()
         1.0
     """
-    from scipy.special import chdtrc
-
     fits = _by_label((object, *others), named, "anova")
     if len({len(fit.names) for fit in fits.values()}) < max(len(fits), 2):
         raise InputError("anova needs two or more nested fits, each with more parameters than the last. See compare.")
     for fit in fits.values():
         require_chi_squared_ratios(fit, "anova")
-    table, notes = _on_one_scale(fits, "anova", lambda fit: likelihood_maximum(fit).value)
+    table, fits, notes = _on_one_scale(fits, "anova", lambda fit: likelihood_maximum(fit).value)
     table = table.sort_values("parameters")
     gains, degrees = 2 * table["logLik"].diff(), table["parameters"].diff()
+    p_values = [math.nan]
+    for smaller, larger in itertools.pairwise(table.index):
+        if not is_nested(fits[smaller], fits[larger]):
+            raise ModelError(f"The models are not nested: '{smaller}' is no special case of '{larger}'. See compare.")
+        chance, allowances = p_value(fits[smaller], fits[larger], gains[larger])
+        p_values.append(chance)
+        notes += [f"The p-value of {larger} allows for {allowance}." for allowance in allowances]
     if (gains < -1e-3).any():
         warn("A larger model fits worse than a smaller one: they are not nested, or a search failed.", FitWarning)
-    tests = NotedTable(table.assign(statistic=gains, df=degrees, p_value=chdtrc(degrees, gains.clip(lower=0))))
+    tests = NotedTable(table.assign(statistic=gains, df=degrees, p_value=p_values))
     tests.notes = tuple(notes)
     return tests

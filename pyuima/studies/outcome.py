@@ -34,6 +34,8 @@ class Outcome(NamedTuple):
     refusal: InputError | None = None
     #: Each warning's class, by name, and its message.
     warnings: tuple[tuple[str, str], ...] = ()
+    #: If the intervals were left out because they need calibrating: the number and the item that gave the fit.
+    pending: tuple[int, Any] | None = None
 
 
 class Task(NamedTuple):
@@ -46,13 +48,16 @@ class Task(NamedTuple):
     tails: Array
     #: Replication i draws from the i-th child of this, wherever it runs.
     seed: np.random.SeedSequence
+    calibrates: bool = False
 
     def outcome(self, number: int, item: Any) -> Outcome:
         seed = np.random.SeedSequence(self.seed.entropy, spawn_key=(number,))
         with own_stream(seed), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             try:
-                outcome = _read(self.estimator(self.prepare(item)), self.tails)
+                result = self.estimator(self.prepare(item))
+                waits = isinstance(result, Fit) and not (self.calibrates or result.is_regular)
+                outcome = _read(result, self.tails, waits)._replace(pending=(number, item) if waits else None)
             except Exception as error:
                 refused = isinstance(error, InputError) and not isinstance(error, DataError)
                 refusal = type(error)(*error.args) if refused else None
@@ -75,16 +80,15 @@ def run_remotely(task: Task, batch: Batch) -> tuple[dict[int, Outcome], float]:
     return outcomes, run_batch(task, batch, outcomes)
 
 
-def _read(result: Any, tails: Array) -> Outcome:
+def _read(result: Any, tails: Array, waits: bool) -> Outcome:
     if isinstance(result, Fit):
-        names, numbers = result.names, np.vstack([result.estimates, result.errors, result.interval(tails).T])
-    else:
-        estimates, errors = _estimates_and_errors(result)
-        names, values = list(estimates.index), estimates.to_numpy()
-        numbers = np.array([values, errors, *(values + errors * NormalDist().inv_cdf(tail) for tail in tails)])
-    if not np.isfinite(numbers[0]).all():
+        limits = np.full((len(tails), len(result.names)), np.nan) if waits else result.interval(tails).T
+        return Outcome(result.names, np.vstack([result.estimates, result.errors, limits]))
+    estimates, errors = _estimates_and_errors(result)
+    if not np.isfinite(values := estimates.to_numpy()).all():
         raise DataError("An estimate is not finite.")
-    return Outcome(names, numbers)
+    limits = np.array([values + errors * NormalDist().inv_cdf(tail) for tail in tails])
+    return Outcome(list(estimates.index), np.vstack([values, errors, limits]))
 
 
 def _has_method(generic: Generic, result: Any) -> bool:

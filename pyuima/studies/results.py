@@ -21,8 +21,12 @@ from pyuima.model.yuima import Yuima
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.random import child_seed
+from pyuima.studies.limits import Limits
 from pyuima.studies.outcome import Task
 from pyuima.studies.runner import Runner, StudyWarning
+
+#: Where intervals need calibrating, a study counts the coverage of so many.
+CALIBRATED = 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,9 +37,7 @@ class Fits(Result):
     estimates: pd.DataFrame
     #: Standard errors.
     errors: pd.DataFrame
-    #: The ends of each fit's own intervals, at `level`.
-    lower: pd.DataFrame
-    upper: pd.DataFrame
+    _limits: Limits
     level: float
     #: The error of each fit that failed.
     failures: pd.Series
@@ -45,15 +47,29 @@ class Fits(Result):
     requested: int
 
     @property
+    def lower(self) -> pd.DataFrame:
+        """The lower ends of each fit's own intervals, at `level`."""
+        return self._limits.first()[0]
+
+    @property
+    def upper(self) -> pd.DataFrame:
+        return self._limits.first()[1]
+
+    @property
     def interrupted(self) -> bool:
         return len(self.estimates) < self.requested
 
     @property
     def table(self) -> pd.DataFrame:
         """What `summary` shows."""
-        return self.estimates.agg(["mean", "std", "min", "median", "max"]).T.set_axis(
+        return self._usable.agg(["mean", "std", "min", "median", "max"]).T.set_axis(
             ["Mean", "Sd", "Min", "Median", "Max"], axis="columns"
         )
+
+    @property
+    def _usable(self) -> pd.DataFrame:
+        """The estimates, less the arbitrary values of parameters that a fit did not determine and others did."""
+        return self.estimates.where(self.errors.notna() | self.errors.isna().all())
 
     def remarks(self) -> list[str]:
         done, lines = len(self.estimates), []
@@ -61,6 +77,8 @@ class Fits(Result):
             lines.append(f"Interrupted after {done} of {self.requested} fits.")
         if len(self.failures):
             lines.append(f"{len(self.failures)} of {done} fits failed (see .failures). First: {self.failures.iloc[0]}")
+        for name, count in (done - len(self.failures) - self._usable.count()).items():
+            lines += [f"{count} of {done} fits do not determine '{name}', and are left out of its row."] * bool(count)
         for category, given in self.warnings.groupby("category", sort=False)["message"]:
             lines.append(f"{given.index.nunique()} of {done} gave a {category} (see .warnings). First: {given.iloc[0]}")
         return lines
@@ -84,19 +102,30 @@ class Study(Fits):
 
     @property
     def table(self) -> pd.DataFrame:
-        misses = self.estimates - self.truth
+        estimates, (lower, upper) = self._usable, self._limits.first(self._counted)
+        misses = estimates - self.truth
         # A fit that could give no interval has not covered the truth.
-        covered = ((self.lower <= self.truth) & (self.truth <= self.upper)).sum() / misses.count()
+        fitted = len(lower.index.difference(self.failures.index))
+        covered = ((lower <= self.truth) & (self.truth <= upper)).sum() / max(fitted, 1)
         columns = {
             "True": self.truth,
-            "Mean": self.estimates.mean(),
+            "Mean": estimates.mean(),
+            "Median": estimates.median(),
             "Bias": misses.mean(),
-            "Sd": self.estimates.std(),
+            "Sd": estimates.std(),
             "RMSE": np.sqrt((misses**2).mean()),
             "Mean SE": self.errors.mean(),
-            "Coverage": covered.where(self.lower.count() > 0),
+            "Coverage": covered.where((lower.count() > 0) & self.truth.notna()),
         }
         return pd.DataFrame(columns)
+
+    @property
+    def _counted(self) -> int | None:
+        return CALIBRATED if self._limits.is_slow(CALIBRATED) else None
+
+    def __repr__(self) -> str:
+        note = f"\nCoverage is that of the first {CALIBRATED} fits, since their intervals are calibrated by simulation."
+        return super().__repr__() + note * bool(self._counted)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,7 +151,7 @@ def run_fits(
     if not callable(estimator):
         raise InputError(f"estimator must be a function, such as qmle, not {estimator!r}.")
     task = Task(prepare, functools.partial(estimator, **fit_arguments), tail_probabilities(level), child_seed())
-    runner = Runner(task, items, len(labels), client, cores)
+    runner = Runner(task, enumerate(items), len(labels), client, cores)
     runner.run()
     numbers = sorted(runner.outcomes)
     outcomes, index = [runner.outcomes[number] for number in numbers], labels[numbers]
@@ -136,7 +165,9 @@ def run_fits(
     given = [warning for outcome in outcomes for warning in outcome.warnings]
     givers = index.repeat([len(outcome.warnings) for outcome in outcomes])
     warnings = pd.DataFrame(given, givers, ["category", "message"])
-    fits = Fits(title, estimates, errors, lower, upper, level, failures, warnings, len(labels))
+    pending = {row: outcome.pending for row, outcome in enumerate(outcomes) if outcome.pending}
+    limits = Limits(lower.copy(), upper.copy(), task, pending, cores)
+    fits = Fits(title, estimates, errors, limits, level, failures, warnings, len(labels))
     if remarks := fits.remarks():
         warn(" ".join(remarks), StudyWarning)
     return fits

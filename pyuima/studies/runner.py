@@ -31,15 +31,17 @@ class StudyWarning(PyuimaWarning):
 
 
 class Runner:
-    """Runs a task on `count` items. Without a client, this process is one of the workers."""
+    """Runs a task on `count` items, each with its number. Without a client, this process is one of the workers."""
 
-    def __init__(self, task: Task, items: Iterable[Any], count: int, client: Any, cores: int | None) -> None:
+    def __init__(
+        self, task: Task, items: Iterable[tuple[int, Any]], count: int, client: Any, cores: int | None
+    ) -> None:
         if client is not None and not isinstance(client, optional_module("distributed", "dask").Client):
             raise InputError(f"client must be a dask.distributed.Client, not a {type(client).__name__}.")
         self.task, self.count, self.client = task, count, client
         #: Those that are finished, by number.
         self.outcomes: dict[int, Outcome] = {}
-        self._items: Iterator[tuple[int, Any]] = enumerate(items)
+        self._items: Iterator[tuple[int, Any]] = iter(items)
         self._left = count
         self._sent: dict[Future[Any], Batch] = {}
         self._pool: Executor | None = None if client is None else client.get_executor(pure=False)

@@ -24,8 +24,22 @@ def test_draws_do_not_depend_on_how_a_drift_is_written():
     fit = fitted(setModel("k*(m-x)", "s"), {"k": 0.2, "m": 1, "s": 0.5}, 5, 500)
     linear = qmle(setYuima(fit.data, setModel("a-k*x", "s")), joint=True)
     s, k, m = draws_of(fit).T
+    assert np.mean([s, k * m, k], axis=1) == approx(draws_of(linear).mean(axis=0), rel=0.03)
+    assert np.cov([s, k * m, k]) == approx(np.cov(draws_of(linear).T), rel=0.1, abs=1e-3)
+
+
+def test_draws_of_a_regular_fit_have_its_moments():
+    fit = fitted(setModel("k*(m-x)", "s"), {"k": 1, "m": 1, "s": 0.5}, 400, 4000)
+    linear = qmle(setYuima(fit.data, setModel("a-k*x", "s")), joint=True)
+    s, k, m = draws_of(fit).T
     assert np.mean([s, k * m, k], axis=1) == approx(linear.estimates, rel=1e-4)
     assert np.cov([s, k * m, k], ddof=0) == approx(linear.covariance, rel=1e-3, abs=1e-6)
+
+
+def test_draws_of_a_slow_rate_allow_for_its_bias():
+    """The estimate is too high by about 4 / T."""
+    fit = fitted(setModel("k*(m-x)", "s"), {"k": 1, "m": 1, "s": 0.5}, 20, 1000)
+    assert (fit.coef["k"] - draws_of(fit)[:, 1].mean()) * 20 == approx(3.5, abs=1.5)
 
 
 def test_a_capacity_keeps_its_sign():
@@ -45,7 +59,7 @@ def test_draws_off_a_ridge_that_no_coordinates_straighten_are_dropped():
 def test_many_equations_need_little_memory():
     states = [f"x{i}" for i in range(10)]
     model = setModel([f"k{x}*(m{x}-{x})" for x in states], [f"s{x}" for x in states], state_variable=states)
-    fit = fitted(model, dict.fromkeys(model.names, 1), 20, 500)
+    fit = fitted(model, dict.fromkeys(model.names, 1), 400, 2000)
     tracemalloc.start()
     draws_of(fit)
     peak = tracemalloc.get_traced_memory()[1]

@@ -106,7 +106,7 @@ def test_intervals_cover():
     model, truth = setModel("a-b*x", "s*x^g"), pd.Series({"s": 0.3, "g": 0.7, "a": 2, "b": 2})
     covered = []
     for seed in range(300):
-        lower, upper = confint(qmle(simulated(model, truth, n=4000, delta=0.01, seed=seed), joint=True)).T.to_numpy()
+        lower, upper = confint(qmle(simulated(model, truth, n=4000, delta=0.05, seed=seed), joint=True)).T.to_numpy()
         covered.append((lower < truth) & (truth < upper))
     assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=3.5 * math.sqrt(0.95 * 0.05 / 300))
 

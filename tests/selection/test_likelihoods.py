@@ -44,11 +44,11 @@ def test_anova_tests_at_the_joint_maximum(path_of):
     assert row[["statistic", "df", "p_value"]].tolist() == pytest.approx([statistic, 1, stats.chi2.sf(statistic, 1)])
 
 
-def test_anova_doubts_models_that_are_not_nested(path_of):
+def test_anova_refuses_models_that_are_not_nested(path_of):
     path = path_of("gbm", 1000, 0.02)
     with pytest.raises(InputError, match="nested"):
         anova(fitModel("gbm", path), fitModel("bm", path))
-    with pytest.warns(FitWarning, match="not nested"):
+    with pytest.raises(ModelError, match="not nested"):
         anova(fitModel("gbm", path, fixed={"mu": 0.08}), fitModel("bm", path))
 
 

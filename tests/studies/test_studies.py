@@ -131,7 +131,7 @@ def test_the_bootstrap_repeats_the_call_and_corrects_its_bias():
     assert list(result.estimates) == ["s"]
     assert vcov(result).loc["s", "s"] == pytest.approx(vcov(fit).loc["s", "s"], rel=0.5)
     low, high = confint(result, level=0.99).loc["s"]
-    assert confint(fit).loc["s"].iloc[1] < low < 0.5 < high
+    assert fit.coef["s"] + 2 * fit.errors[0] < low < 0.5 < high
     assert confint(result, "s", type="percentile").iloc[0, 1] < coef(fit)["s"]
 
 

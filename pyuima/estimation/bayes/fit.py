@@ -87,9 +87,14 @@ class BayesFit(Fit):
         thetas[:, list(self.problem.free)] = generator.choice(self.draws.to_numpy(), count)
         return thetas
 
-    def interval(self, tails: Array) -> Array:
+    @property
+    def is_regular(self) -> bool:
+        return True
+
+    def interval(self, tails: Array, columns: Sequence[int] | None = None) -> Array:
         """The posterior's quantiles."""
-        return np.array(list(self._by_name(lambda block: block.quantiles(tails)).values()))
+        limits = np.array(list(self._by_name(lambda block: block.quantiles(tails)).values()))
+        return limits if columns is None else limits[list(columns)]
 
     def remarks(self) -> list[str]:
         lines = [f"Note: {note}" for note in self.notes]

@@ -52,6 +52,7 @@ class EulerReplicas(Replicas):
         assert isinstance(observations, ObservedPath)
         increments = self.problem.increments if observations is self.problem.observations else Increments(observations)
         contrast = GaussianContrast(euler, self.problem.model, increments, compiled=False)
-        if contrast.expand(theta, self.problem.free).value > -math.inf:
+        has_edge = self.problem.model.diffusion.has(*self.problem.model.states)
+        if not has_edge or contrast.expand(theta, self.problem.free).value > -math.inf:
             return contrast
         return contrast.on(increments.take(np.isfinite(contrast.terms(theta))))

@@ -1,0 +1,94 @@
+"""The likelihood-ratio test of one fit against a larger one."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.estimation.calibration import Calibration
+from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.fit import Fit
+from pyuima.estimation.newton import climb
+from pyuima.estimation.replicas import COUNT, Replicas
+from pyuima.families.family import family_of
+from pyuima.selection.likelihoods import likelihood_maximum
+
+#: Two laws count as one if the variance of their log-likelihood ratio is below this.
+ALIKE = 0.02
+#: The chi-squared law is given up if the simulated statistics' mean is so many of its standard errors too high.
+EXCESS_ERRORS = 1.5
+
+
+class Likeness(Contrast):
+    """Minus half the sum of squares by which a contrast's terms miss those of another model."""
+
+    def __init__(self, contrast: Contrast, target: Array) -> None:
+        self.contrast, self.target = contrast, target
+
+    def terms(self, theta: Array) -> Array:
+        return -((self.contrast.terms(theta) - self.target) ** 2) / 2
+
+    def expand(self, theta: Array, free: Positions) -> Expansion:
+        misses, slopes = self.target - self.contrast.terms(theta), self.contrast.scores(theta, free)
+        if not (np.isfinite(misses).all() and np.isfinite(slopes).all()):
+            return undefined(theta, free)
+        information = slopes @ slopes.T
+        return Expansion(theta, -float(misses @ misses) / 2, slopes @ misses, information, lambda: information)
+
+
+def is_nested(smaller: Fit, larger: Fit) -> bool:
+    """Whether the larger model can give, if only in a limit, the law that the smaller one has at its estimate.
+
+    That is taken on trust unless both families have replicas, whose quick likelihoods are alike for alike models.
+    """
+    small, large = _replicas(smaller), _replicas(larger)
+    if not (small and large and type(small) is type(large) and larger.calibration):
+        return True
+    target = small.contrast(smaller.problem.observations, smaller.theta).terms(smaller.theta)
+    contrast, problem = large.contrast(larger.problem.observations, larger.theta), larger.problem
+    if len(contrast.terms(larger.theta)) != len(target):
+        return True
+    likeness, top = Likeness(contrast, target), larger.calibration.top.theta
+    given = dict(zip(smaller.problem.space.names, smaller.theta, strict=True))
+    by_name = np.clip([given.get(name, own) for name, own in zip(problem.space.names, top, strict=True)], *problem.box)
+    with np.errstate(all="ignore"):
+        climbs = (climb(likeness, start, problem.free, problem.box, space=problem.space) for start in (by_name, top))
+        return any(-2 * found.value < ALIKE for found in climbs) or -2 * problem.maximise(likeness).value < ALIKE
+
+
+def p_value(smaller: Fit, larger: Fit, statistic: float) -> tuple[float, list[str]]:
+    """The chance of so large a statistic under the smaller fit, and what was allowed for beyond the chi-squared law."""
+    from scipy.special import chdtrc
+
+    degrees, scale, allowances = float(len(larger.names) - len(smaller.names)), 1.0, []
+    calibration, small = larger.calibration, _replicas(smaller)
+    if small and calibration and calibration.replicas and (calibration.is_short or calibration.is_unsteady.any()):
+        rivals = np.fromiter(_statistics(small, likelihood_maximum(smaller).theta, calibration), float)
+        if len(rivals) > COUNT / 2 and rivals.mean() > degrees + EXCESS_ERRORS * math.sqrt(2 * degrees / len(rivals)):
+            # Satterthwaite's scaled chi-squared law, which has the simulated mean and variance.
+            degrees, scale = 2 * rivals.mean() ** 2 / rivals.var(), rivals.var() / (2 * rivals.mean())
+            allowances.append("a likelihood that is not regular, by simulation")
+    if larger.robust is not None and statistic > 0:
+        own, other = (fit.contrast.terms(likelihood_maximum(fit).theta) for fit in (larger, smaller))
+        # Under the model, the variance of the terms' differences matches the statistic. Heavy tails raise it.
+        if len(own) == len(other) and (dispersion := len(own) * np.var(own - other) / statistic) > 1:
+            scale *= dispersion
+            allowances.append("heavy tails, as the sandwich does")
+    return float(chdtrc(degrees, max(statistic, 0) / scale)), allowances
+
+
+def _replicas(fit: Fit) -> Replicas | None:
+    return family_of(fit.model).replicas(fit.problem)
+
+
+def _statistics(small: Replicas, theta: Array, larger: Calibration) -> Iterator[float]:
+    assert larger.replicas is not None
+    for observations in small.at(theta):
+        heights = []
+        for replicas, start in ((small, theta), (larger.replicas, larger.top.theta)):
+            contrast, space = replicas.contrast(observations, start), replicas.problem.space
+            found = climb(contrast, start, space.free, space.box, space=space) if space.free else None
+            heights.append(found.value if found else contrast.value(start))
+        if np.isfinite(heights).all():
+            yield max(2 * (heights[1] - heights[0]), 0.0)
