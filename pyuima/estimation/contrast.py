@@ -81,7 +81,7 @@ class Contrast(ABC):
     @np.errstate(all="ignore")
     def scores(self, theta: Array, free: Positions) -> Array:
         """The gradient of each term, as an array (parameter, step)."""
-        return self._differences(theta, free)[2]
+        return Differences(self.terms, theta, free).scores
 
     def informations(self, theta: Array, free: Positions, size: int) -> Array:
         """The information in each term, or in about `size` evenly spread ones, as (parameter, parameter, term)."""
@@ -92,35 +92,7 @@ class Contrast(ABC):
     def expand(self, theta: Array, free: Positions) -> Expansion:
         if (value := self.value(theta)) == -math.inf:
             return undefined(theta, free)
-        centre, (shifts, sides, scores) = self.terms(theta), self._differences(theta, free)
-
-        def bend_along(shift: Array) -> float:
-            return float((self.terms(theta + shift) + self.terms(theta - shift) - 2 * centre).sum())
-
-        scores = scores.reshape(len(free), len(centre))
-        curvature = -hessian(bend_along, shifts, np.array([(up + down - 2 * centre).sum() for up, down in sides]))
-        if not (np.isfinite(scores).all() and np.isfinite(curvature).all()):
-            return undefined(theta, free)
-        # Far from the optimum the scores' outer product takes tiny steps, so it serves only where it must.
-        sizes = np.sqrt(np.abs(np.diag(curvature)))
-        is_concave = sizes.all() and (np.linalg.eigvalsh(curvature / np.outer(sizes, sizes)) > 1e-6).all()
-        information = curvature if is_concave else scores @ scores.T
-        return Expansion(theta, value, scores.sum(axis=1), information, lambda: curvature)
-
-    def _differences(self, theta: Array, free: Positions) -> tuple[Array, Array, Array]:
-        """A shift for each parameter, the terms at that much above and below `theta`, and the scores from them."""
-        if not free:
-            return np.empty((0, len(theta))), np.empty((0, 2, 0)), np.empty((0, 0))
-
-        def probe(shifts: Array) -> Array:
-            return np.array([[self.terms(theta + shift), self.terms(theta - shift)] for shift in shifts])
-
-        def size_of(sides: Array) -> Array:
-            return np.sqrt(np.mean((sides[:, 0] - sides[:, 1]) ** 2, axis=1)) / TERM_CHANGE
-
-        shifts = np.diag(relative_widths(theta, TERM_CHANGE))[list(free)]
-        shifts, sides = adapted(probe, shifts, probe(shifts), size_of, (0.1, 10))
-        return shifts, sides, (sides[:, 0] - sides[:, 1]) / (2 * shifts.sum(axis=1, keepdims=True))
+        return Differences(self.terms, theta, free).expansion(value)
 
     @property
     def effort(self) -> float:
@@ -162,6 +134,39 @@ class Contrast(ABC):
     def refusal(self, theta: Array) -> Exception:
         """The error for a contrast that is undefined at `theta` and at all else that was tried."""
         return ParameterError("The likelihood is undefined at the start and at every other value that was tried.")
+
+
+class Differences:
+    """The derivatives of a function's terms at `theta`, by central differences."""
+
+    def __init__(self, terms: Callable[[Array], Array], theta: Array, free: Positions) -> None:
+        self._terms, self.theta, self.free, self.centre = terms, theta, free, terms(theta)
+
+        def probe(shifts: Array) -> Array:
+            changes = [[terms(theta + shift) - self.centre, terms(theta - shift) - self.centre] for shift in shifts]
+            return np.reshape(changes, (len(shifts), 2, len(self.centre)))
+
+        def size_of(changes: Array) -> Array:
+            return np.sqrt(2 * np.einsum("ijk,ijk->i", changes, changes) / len(self.centre)) / TERM_CHANGE
+
+        shifts = np.diag(relative_widths(theta, TERM_CHANGE))[list(free)]
+        self._shifts, changes = adapted(probe, shifts, probe(shifts), size_of, (0.1, 10))
+        self._bends = changes.sum(axis=(1, 2))
+        #: An array (parameter, term).
+        self.scores = (changes[:, 0] - changes[:, 1]) / (2 * self._shifts.sum(axis=1, keepdims=True))
+
+    def expansion(self, value: float) -> Expansion:
+        def bend_along(shift: Array) -> float:
+            return float((self._terms(self.theta + shift) + self._terms(self.theta - shift) - 2 * self.centre).sum())
+
+        scores, curvature = self.scores, -hessian(bend_along, self._shifts, self._bends)
+        if not (np.isfinite(scores).all() and np.isfinite(curvature).all()):
+            return undefined(self.theta, self.free)
+        # Far from the optimum the scores' outer product takes tiny steps, so it serves only where it must.
+        sizes = np.sqrt(np.abs(np.diag(curvature)))
+        is_concave = sizes.all() and (np.linalg.eigvalsh(curvature / np.outer(sizes, sizes)) > 1e-6).all()
+        information = curvature if is_concave else scores @ scores.T
+        return Expansion(self.theta, value, scores.sum(axis=1), information, lambda: curvature)
 
 
 def undefined(theta: Array, free: Positions) -> Expansion:

@@ -1,8 +1,6 @@
 """The likelihood of a fully observed Markov path, and the fit at the maximum of any true likelihood."""
 
-import functools
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -11,10 +9,11 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import DataError, FitWarning
-from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
-from pyuima.estimation.covariance import inverse, made_positive
+from pyuima.estimation.contrast import Contrast, Differences, Expansion, Positions, undefined
+from pyuima.estimation.covariance import inverse, made_positive, solve_positive
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.increments import Increments
+from pyuima.estimation.newton import LAST_GAIN
 from pyuima.rlang.numbers import format_number
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import ACCURACY, Density, Transition
@@ -67,32 +66,44 @@ class PathLikelihood(Contrast):
         """A climb is rationed, and shows its progress."""
         return 2.0
 
+    @np.errstate(all="ignore")
     def scores(self, theta: Array, free: Positions) -> Array:
         if self._last and self._distance(theta, self._last.point.theta, free) < SAME_CURVATURE:
             return self._last.scores
-        return _Smooth(self.density(theta).nearby).scores(theta, free)
+        return Differences(self.density(theta).nearby, theta, free).scores
 
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
         """Close to the last expansion it keeps that one's numerical choices, and very close its curvature too."""
         last = self._last
-        if last and self._distance(theta, last.centre, free) < SAME_CHOICES * math.sqrt(len(self.ends)):
+        if last and self._distance(theta, last.centre, free) < self._choices_reach:
             centre, density = last.centre, last.density
         elif not np.isfinite(_trusted(density := self.density(centre := theta))).all():
             return undefined(theta, free)
-        smooth = _Smooth(density.nearby)
-        if last and self._distance(theta, last.point.theta, free) < SAME_CURVATURE:
-            point, value = last.point, smooth.value(theta)
-            smooth.scores(theta, free)
-        elif (value := (point := smooth.expand(theta, free)).value) > -math.inf and inverse(
-            point.information
-        ) is not None:
+        differences = Differences(density.nearby, theta, free)
+        value, gradient = float(differences.centre.sum()), differences.scores.sum(axis=1)
+        if not np.isfinite([value, *gradient]).all():
+            return undefined(theta, free)
+        if last and self._curvature_stands(last.point, theta, gradient, free):
+            point = last.point
+        elif (point := differences.expansion(value)).value == -math.inf:
+            return point
+        elif inverse(point.information) is not None:
             # Where it is not concave, the scores' outer product would take tiny steps if the data have heavy tails.
             point = point._replace(information=made_positive(point.curvature()))
-        if value == -math.inf or not np.isfinite(smooth.last_scores).all():
-            return undefined(theta, free)
-        self._last = _Memory(free, centre, density, point, smooth.last_scores)
-        return point._replace(theta=theta, value=value, gradient=smooth.last_scores.sum(axis=1))
+        self._last = _Memory(free, centre, density, point, differences.scores)
+        return point._replace(theta=theta, value=value, gradient=gradient)
+
+    def _curvature_stands(self, last: Expansion, theta: Array, gradient: Array, free: Positions) -> bool:
+        """A rougher one does for a step that is far shorter than the last, but is not yet the climb's end."""
+        if (distance := self._distance(theta, last.theta, free)) < SAME_CURVATURE:
+            return True
+        step = solve_positive(last.information, gradient) if distance < self._choices_reach else None
+        return step is not None and LAST_GAIN < gradient @ step < (distance / 10) ** 2
+
+    @property
+    def _choices_reach(self) -> float:
+        return SAME_CHOICES * math.sqrt(len(self.ends))
 
     def _distance(self, theta: Array, other: Array, free: Positions) -> float:
         """In standard errors, by the last expansion. Infinite if that cannot tell."""
@@ -128,20 +139,6 @@ class PathLikelihood(Contrast):
 
 def _trusted(density: Density) -> Array:
     return np.where(density.errors > USELESS_ERROR, np.nan, density.values)
-
-
-class _Smooth(Contrast):
-    """Takes the differences of a density's `nearby`, and keeps the scores."""
-
-    def __init__(self, terms: Callable[[Array], Array]) -> None:
-        self._terms = functools.lru_cache(maxsize=1)(lambda theta: terms(np.frombuffer(theta)))
-
-    def terms(self, theta: Array) -> Array:
-        return self._terms(theta.tobytes())
-
-    def _differences(self, theta: Array, free: Positions) -> tuple[Array, Array, Array]:
-        *_, self.last_scores = found = super()._differences(theta, free)
-        return found
 
 
 @dataclass(frozen=True, eq=False, repr=False)

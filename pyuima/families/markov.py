@@ -116,7 +116,8 @@ class MarkovDynamics(ObservedDynamics):
         if self.transition.knows_law(theta, steps):
             least = np.finfo(float).eps
             shares = self.transition.cdf(theta, steps, steps.states + changes).clip(least, 1 - least)
-            return self.by_step(ndtri(shares), rows)
+            if not np.isnan(shares).any():
+                return self.by_step(ndtri(shares), rows)
         count = int(np.clip(VALUE_BUDGET // taken.n, FEWEST_RIVALS, MOST_RIVALS))
         with own_stream(0):
             rivals = self.ends(np.tile(theta, (count, 1)), steps) - steps.states
@@ -131,8 +132,14 @@ class MarkovDynamics(ObservedDynamics):
         transition, theta = self.transition, self.fit.theta
         if transition is self.chain or not transition.knows_law(theta, steps):
             return None
-        mean, covariance = transition.moments(theta, steps)
-        return Marginals(mean, deviations(covariance), transition.quantiles(theta, steps))
+        # Where a numerical method gives out, the paths are simulated.
+        if np.isnan((quantiles := transition.quantiles(theta, steps))(np.array([0.5]))).any():
+            return None
+        try:
+            mean, covariance = transition.moments(theta, steps)
+        except ModelError:
+            return None
+        return Marginals(mean, deviations(covariance), quantiles) if np.isfinite(covariance).all() else None
 
     def ends(self, thetas: Array, steps: Steps) -> Array:
         """The end of each step for each row of `thetas`, as an array (draw, step, equation).
