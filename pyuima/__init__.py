@@ -5,6 +5,18 @@ from pyuima.changepoint.unknown_change import changePoint
 from pyuima.diagnostics.divergence import phi_test
 from pyuima.diagnostics.sandwich import sandwich
 from pyuima.estimation.fit import Fit
+from pyuima.expansions.expansion import ae
+from pyuima.expansions.queries import (
+    aeCharacteristic,
+    aeDensity,
+    aeExpectation,
+    aeKurtosis,
+    aeMarginal,
+    aeMean,
+    aeMoment,
+    aeSd,
+    aeSkewness,
+)
 from pyuima.explore.clustering import clusterSeries
 from pyuima.explore.correlation import correlate
 from pyuima.explore.outcomes import distributionAt, optionProfit
@@ -22,6 +34,8 @@ from pyuima.families.points.calls import DataPPR, Intensity_PPR, get_counting_da
 from pyuima.families.points.carma import EstimCarmaHawkes, setCarmaHawkes
 from pyuima.families.points.counts import setEvents
 from pyuima.families.points.define import setHawkes, setPPR
+from pyuima.families.regression.estimation import estimation_LRM
+from pyuima.families.regression.model import setLRM
 from pyuima.fitting.bayes import adaBayes, lseBayes
 from pyuima.fitting.fit_model import fitModel
 from pyuima.fitting.mle import mle
@@ -47,6 +61,7 @@ from pyuima.io.datasets import data
 from pyuima.io.reading import inspect_file, read_series
 from pyuima.io.writing import write_csv
 from pyuima.laws.define import setLaw
+from pyuima.laws.from_characteristic import FromCF2yuima_law
 from pyuima.laws.methods import cdf, char, dens, quant, rand
 from pyuima.laws.named import (
     dbgamma,
@@ -67,43 +82,20 @@ from pyuima.laws.named import (
     rstable,
     rvgamma,
 )
+from pyuima.laws.student import setLaw_th
 from pyuima.missing import (
-    F0,
     CarmaNoise,
     Diagnostic_Carma,
     Diagnostic_Cogarch,
-    Fnorm,
-    FromCF2yuima_law,
-    ae,
-    aeCharacteristic,
-    aeDensity,
-    aeExpectation,
-    aeKurtosis,
-    aeMarginal,
-    aeMean,
-    aeMoment,
-    aeSd,
-    aeSkewness,
-    asymptotic_term,
     cogarchNoise,
-    estimation_LRM,
-    gete,
-    getF,
-    getf,
-    getxinit,
     gmm,
     kalmanBucyFilter,
     qmle_linear_state_space_model,
     setCarma,
-    setCharacteristic,
     setCogarch,
-    setFunctional,
-    setIntegral,
-    setLaw_th,
-    setLRM,
-    setMap,
-    simFunctional,
 )
+from pyuima.model.characteristic import setCharacteristic
+from pyuima.model.combine import cbind, dim, length, lengths, rbind
 from pyuima.model.define import setModel, setPoisson
 from pyuima.model.model import Model
 from pyuima.model.named import NAMED_MODELS, namedModel
@@ -112,6 +104,10 @@ from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.observations.panel_intake import setPanel
 from pyuima.observations.sampling import Sampling, setSampling
+from pyuima.pathwise.functional import gete, getF, getf, getxinit, setFunctional
+from pyuima.pathwise.integrals import setIntegral
+from pyuima.pathwise.maps import setMap
+from pyuima.pathwise.values import F0, Fnorm, asymptotic_term, simFunctional
 from pyuima.rlang.random import rexp, rnorm, runif, set_seed
 from pyuima.selection.information_criteria import IC
 from pyuima.selection.lasso import lasso
@@ -179,6 +175,7 @@ __all__ = [
     "asymptotic_term",
     "bns_test",
     "bootstrap",
+    "cbind",
     "cce",
     "cce_factor",
     "cdf",
@@ -198,6 +195,7 @@ __all__ = [
     "dbgamma",
     "dconst",
     "dens",
+    "dim",
     "distributionAt",
     "dvgamma",
     "estimation_LRM",
@@ -221,6 +219,8 @@ __all__ = [
     "kmMoments",
     "lambdaFromData",
     "lasso",
+    "length",
+    "lengths",
     "limiting_gamma",
     "llag",
     "llag_test",
@@ -263,6 +263,7 @@ __all__ = [
     "rNIG",
     "rand",
     "rbgamma",
+    "rbind",
     "rconst",
     "read_series",
     "residuals",

@@ -7,6 +7,7 @@ from pyuima.families.hidden.family import Hidden
 from pyuima.families.jumps.family import CompoundPoisson, JumpDiffusion
 from pyuima.families.levy.family import Levy
 from pyuima.families.points.family import Points
+from pyuima.families.regression.family import Regression
 from pyuima.model.kinds import KINDS
 from pyuima.model.named import ENTRIES
 
@@ -19,6 +20,7 @@ FAMILIES: tuple[Family, ...] = (
     CompoundPoisson(),
     Levy(),
     Fractional(),
+    Regression(),
     Hidden(),
     Points(),
 )

@@ -63,7 +63,7 @@ def parameter_vector(model: Model, given: Any, argument: str, names: Sequence[st
 
 
 def _missing_message(model: Model, missing: list[str], given: Mapping[Any, Any], argument: str) -> str:
-    parts = " and the ".join(part for part, names in model.uses if set(names) & set(missing))
+    parts = " and the ".join(part for part, names in model.uses if set(names) & set(missing)) or "formulas"
     spare = [str(key) for key, _ in given.items() if key not in model.all_names]
     nearest = suggestion(missing[0], spare)
     hint = f" It has {nearest.removeprefix('Did you mean ')[:-1]}: is that misspelt?" if nearest.endswith("?") else ""

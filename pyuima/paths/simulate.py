@@ -22,6 +22,7 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count
 from pyuima.rlang.random import seeded
 from pyuima.simulation.ensemble import Ensemble
+from pyuima.simulation.hitting_times import on_space_grid
 from pyuima.simulation.request import Request, finest_clock
 from pyuima.simulation.start import initial_state
 
@@ -77,7 +78,8 @@ def simulate(
         seed: As `set_seed(seed)` before the call.
         xinit: The initial state, in place of the model's own.
         true_parameter: A value for each parameter, by name.
-        space_discretized: R's scheme on a grid in space is not supported.
+        space_discretized: Whether each step ends when a noise has moved by the root of the sampling's step, so that
+            the path has random times of its own.
         increment_W: The increments of W in place of random ones: a row for each noise, a column for each step. For an
             ensemble, one such matrix for all the paths, or one for each.
         increment_L: Likewise the increments of Z.
@@ -114,8 +116,6 @@ def simulate(
     assert not isinstance(object, Fit), "Fits have a method of their own."
     yuima = object if isinstance(object, Yuima) else Yuima(model=object)
     model = yuima.require_model() if hurst is None else replace(yuima.require_model(), hurst=checked_hurst(hurst))
-    if space_discretized:
-        raise InputError("space_discretized is not supported: step in time, by method='milstein' for a higher order.")
     choose(FRACTIONAL_NOISES, methodfGn, "methodfGn")
     paths, theta = as_count(nsim, "nsim"), parameter_vector(model, true_parameter, "true_parameter")
     times = {"Initial": Initial, "Terminal": Terminal, "n": n, "delta": delta, "grid": grid, "random": random}
@@ -130,7 +130,8 @@ def simulate(
         drawn = sampling.drawn()
         if covariates is not None or calls_in(model):
             model = driven_by_values(model, covariates, finest_clock(drawn))
-        result = family_of(model).simulate(model, Request(theta, start, drawn, paths, *options))
+        request = Request(theta, start, drawn, paths, *options)
+        result = family_of(model).simulate(model, on_space_grid(model, request) if space_discretized else request)
     # As in R, an unknown Hurst index stays unknown in the result, so that it can be estimated.
     return result if hurst is None else replace(result, model=replace(model, hurst=yuima.require_model().hurst))
 

@@ -131,7 +131,7 @@ class Ensemble:
         Between two stored times a path is taken for a Brownian bridge, so a passage there counts too.
         """
         level, equation = finite_number(level, "level"), self._position(state)
-        return passage_times(self.model, self.theta, self.times, self.states, equation, level)
+        return passage_times(self.model, self.theta, self.times, self.states, self.names, equation, level)
 
     def expectation(self, function: Callable[[Array], ArrayLike], vectorised: bool = False) -> Expectation:
         """The mean of `function` over the paths, with its standard error.

@@ -1,6 +1,7 @@
 """First passages of stored paths, which between two stored times are taken for Brownian bridges."""
 
 import numpy as np
+import sympy
 
 from pyuima.arrays import Array
 from pyuima.model.model import Model
@@ -13,15 +14,19 @@ MIXERS = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], 
 
 
 @np.errstate(all="ignore")
-def passage_times(model: Model, theta: Array, times: Array, states: Array, equation: int, level: float) -> Array:
+def passage_times(
+    model: Model, theta: Array, times: Array, states: Array, names: list[str], equation: int, level: float
+) -> Array:
     """For `states` (time, equation, path), when each path first reaches the level; NaN if it never does.
 
     A bridge with the variance v, between ends at the distances a and b on one side of the level, touches it with the
     probability exp(-2 a b / v). Each half of it has the diffusion of the point midway between its end and the level.
     """
-    # Fractional noise has no such bridge.
-    variance = model.covariance[equation, equation] * int(model.hurst == 0.5)
-    variance_at = formula_function(model.states, model.time, model.symbols, (variance,))
+    # Fractional noise has no such bridge, and neither has a series that is not one of the model's states.
+    count = model.equation_number
+    is_bridged = model.hurst == 0.5 and equation < count and names[:count] == model.state_variable
+    variables, variance = (model.states, model.covariance[equation, equation]) if is_bridged else ((), sympy.S.Zero)
+    variance_at = formula_function(variables, model.time, model.symbols, (variance,))
     sides = np.sign(level - states[0, equation])
     passages, waiting, first = np.where(sides == 0, times[0], np.nan), np.flatnonzero(sides), 0
     while len(waiting) and first < len(times) - 1:
@@ -29,7 +34,7 @@ def passage_times(model: Model, theta: Array, times: Array, states: Array, equat
         block, own_times = states[rows][..., waiting].swapaxes(0, 1), times[rows]
         values, lengths = block[equation].copy(), np.diff(own_times)
         gaps, block[equation] = (level - values) * sides[waiting], (level + values) / 2
-        distances = gaps / np.sqrt(variance_at(block, [own_times[:, None]], theta)[0])
+        distances = gaps / np.sqrt(variance_at(block[: len(variables)], [own_times[:, None]], theta)[0])
         chances = np.exp(-2 * distances[:-1] * distances[1:] / lengths[:, None])
         touches = (gaps[1:] <= 0) | (_uniform(values[1:], 0) < chances)
         (paths,) = np.nonzero(touches.any(axis=0))

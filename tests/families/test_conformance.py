@@ -49,6 +49,11 @@ EXAMPLES = {
         DIFFUSION_TOOLS,
     ),
     "Points": Example(yu.setHawkes(), {"nu1": 1, "c11": 2, "a11": 4}, DIFFUSION_TOOLS, {"Terminal": 200, "n": 100}),
+    "Regression": Example(
+        yu.setLRM(yu.setLaw_th(), yu.setModel("cos(t)", "0.3")).model,
+        {"mu1": 1, "sigma0": 0.5, "nu": 3},
+        DIFFUSION_TOOLS | NEED_QUASI_LIKELIHOOD | {"simulate a fit", "predict", "bootstrap"},
+    ),
     "Fractional": Example(
         yu.setModel("-k*x", "s", hurst=None),
         {"k": 1, "s": 0.5},
@@ -158,5 +163,5 @@ class TestFamily:
             return
         with pytest.raises(ModelError) as refusal:
             VERBS[verb](case)
-        assert verb in str(refusal.value)
+        assert verb.removesuffix(" a fit") in str(refusal.value)
         assert family.members in str(refusal.value)

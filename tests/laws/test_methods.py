@@ -107,7 +107,7 @@ def test_the_constant_law():
         (lambda: rand(setLaw(lambda n: np.ones(n)), 1, t=0.1), "needs an argument 't'"),
         (lambda: rand(setLaw(lambda n: np.ones((n, 2))), 3), "dim=1"),
         (lambda: dens(setLaw(density=lambda x: 1), [1, 2]), "one value for each point"),
-        (lambda: dens("rpts(z, 0.5, 1, 1)", 1), "not available"),
+        (lambda: cdf("dmvnorm(z, c(0, 0))", [1, 1]), "not available"),
         (lambda: cdf("dIG(z, d, 1)", 1, d=[1, 2]), "one value of each parameter"),
         (lambda: dNIG([1, 2, 3], 2, 0, 1, 0, np.eye(2)), "vector of length 2"),
         (lambda: dNIG([1, 2, 3], [2, 3], 0, 1, 0), "do not fit"),

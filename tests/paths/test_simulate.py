@@ -115,7 +115,7 @@ def test_xinit_by_name():
         ({"hurst": 2}, "hurst"),
         ({"store": "last"}, "store"),
         ({"seed": "a"}, "seed"),
-        ({"space_discretized": True}, "space_discretized"),
+        ({"space_discretized": True, "nsim": 2}, "space_discretized"),
         ({"increment_W": [1, 2]}, "1 x 2.*100 steps"),
         ({"increment_L": np.ones(100)}, "no jumps"),
         ({"increment_W": np.ones(100), "method": "exact"}, "increment_W"),

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from pyuima.errors import ParameterError
+from pyuima.errors import ModelError, ParameterError
 from pyuima.laws.families.bessel import log_scaled_mass
 from pyuima.laws.families.classical import Constant
 from pyuima.laws.families.integrated import IntegratedLaw
 from pyuima.laws.families.inverse_gaussian import GeneralisedInverseGaussian
-from pyuima.laws.families.stable import PositiveTemperedStable
+from pyuima.laws.families.inverted import Form, InvertedLaw
+from pyuima.laws.families.stable import PositiveTemperedStable, tempered_characteristic
 from pyuima.laws.law import LOG_ROOT_TWO_PI, Law, Size, Values
 from pyuima.laws.ranges import Fraction, Matrix, NonNegative, Positive, Real, Vector, require
 
@@ -27,7 +28,6 @@ class NormalMixture(Law):
     `beta` and `mu` have the axis of the d components last, even if d is 1.
     """
 
-    name = "normal tempered stable"
     mixing: Law
     beta: np.ndarray
     mu: np.ndarray
@@ -94,6 +94,21 @@ class MultivariateNormal(NormalMixture):
     def log_density_inside(self, x: np.ndarray) -> Values:
         squares, time = (self.whitened(x) ** 2).sum(axis=-1), self.mixing.k
         return -(squares / time + self.dimension * np.log(time)) / 2 - self.log_normal_constant
+
+
+@dataclass(frozen=True, eq=False)
+class NormalTemperedStable(NormalMixture, InvertedLaw):
+    name = "normal tempered stable"
+    mixing: PositiveTemperedStable
+
+    def form(self) -> tuple[Form, tuple[Values, ...]]:
+        if self.dimension > 1:
+            raise ModelError(f"The density of the {self.name} law is available in one dimension only.")
+        return _tempered_mixture, (self.mu[..., 0], self.skew[..., 0], self.root[0, 0], *self.mixing.form()[1])
+
+
+def _tempered_mixture(u: Values, mu: Values, skew: Values, root: Values, *mixing: Values) -> np.ndarray:
+    return np.exp(1j * u * mu) * tempered_characteristic(u * skew + 0.5j * (u * root) ** 2, *mixing)
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,7 +196,7 @@ def variance_gamma(lambda_: Positive, alpha: Positive, beta: Vector, mu: Vector,
 def normal_tempered_stable(
     alpha: Fraction, a: Positive, b: Positive, beta: Vector, mu: Vector, Lambda: Matrix = None
 ) -> Law:
-    return NormalMixture(PositiveTemperedStable(alpha, a, b), *geometry(beta, mu, Lambda))
+    return NormalTemperedStable(PositiveTemperedStable(alpha, a, b), *geometry(beta, mu, Lambda))
 
 
 def multivariate_normal(mean: Vector = 0.0, sigma: Matrix = None) -> Law:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.random import Generator
 
+from pyuima.laws.families.inverted import Form, InvertedLaw
 from pyuima.laws.families.sampling import by_case, by_rejection
 from pyuima.laws.law import Law, Size, Values, scipy_law
 from pyuima.laws.ranges import Fraction, Positive, Range, Real
@@ -46,7 +47,7 @@ class Stable(Law):
 
 
 @dataclass(frozen=True, eq=False)
-class PositiveTemperedStable(Law):
+class PositiveTemperedStable(InvertedLaw):
     """The law with Lévy density a z^(-1 - alpha) exp(-b z) on z > 0, and no drift."""
 
     name = "positive tempered stable"
@@ -77,11 +78,18 @@ class PositiveTemperedStable(Law):
         samplers = [functools.partial(by_rejection, propose) for propose in (propose_stable, propose_near_mode)]
         return by_case(samplers, self.tempering > 1, generator, size, self.alpha, self.tempering) / self.b
 
-    def characteristic(self, u: Values) -> np.ndarray:
-        return np.exp(-self.tempering * np.expm1(self.alpha * np.log1p(-1j * u / self.b)))
+    def form(self) -> tuple[Form, tuple[Values, ...]]:
+        return tempered_characteristic, (self.alpha, self.tempering, self.b)
 
     def over(self, step: Values) -> Law:
         return PositiveTemperedStable(self.alpha, self.a * step, self.b)
+
+
+def tempered_characteristic(u: Values, alpha: Values, tempering: Values, b: Values) -> np.ndarray:
+    from scipy.special import log1p
+
+    # NumPy's log1p of a small complex number loses its real part to rounding.
+    return np.exp(-tempering * np.expm1(alpha * log1p(-1j * u / b)))
 
 
 # By Kanter's formula for a positive stable variable, b X = alpha m zeta(U) T^(1 - 1 / alpha), where (U, T) has a

@@ -132,7 +132,10 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "mvfft z": ("np.fft.fft({z.matrix}, axis=0)", MATRIX._replace(dtype="complex")),
     "round x digits=0": ("rounded({x.numeric}, {digits.single})", doubles),
     "signif x digits=6": ("rounded({x.numeric}, {digits.single}, significant=True)", doubles),
-    "besselK x nu": ("special.kv({nu.single}, {x.numeric})", doubles),
+    "besselK x nu expon.scaled=FALSE": (
+        "(special.kve if {expon_scaled} else special.kv)({nu.single}, {x.numeric})",
+        doubles,
+    ),
     "numeric|double|integer length=0": ("np.zeros({length.whole})", partial(filled, "double")),
     "logical length=0": ("np.zeros({length.whole}, dtype=bool)", partial(filled, "logical")),
     "character length=0": ("np.full({length.whole}, '')", partial(filled, "text")),

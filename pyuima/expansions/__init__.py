@@ -1,0 +1,1 @@
+"""Asymptotic expansions of a diffusion's law as its noise becomes small."""

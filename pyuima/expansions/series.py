@@ -1,0 +1,89 @@
+"""Power series, as mappings from powers to coefficients. The first variable is the size of the noise."""
+
+import itertools
+import math
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import sympy
+
+from pyuima.codegen.derivatives import Derivatives
+from pyuima.codegen.graph import ZERO, Term, as_term
+
+Powers = tuple[int, ...]
+Series = dict[Powers, float]
+
+
+def plus(left: Powers, right: Powers) -> Powers:
+    return tuple(map(operator.add, left, right))
+
+
+def minus(left: Powers, right: Powers) -> Powers:
+    return tuple(map(operator.sub, left, right))
+
+
+def stepped(powers: Powers, position: int, step: int) -> Powers:
+    return (*powers[:position], powers[position] + step, *powers[position + 1 :])
+
+
+def powers_up_to(degree: int, count: int) -> Iterator[Powers]:
+    """The powers of `count` variables, by rising total degree."""
+    for total in range(degree + 1):
+        for chosen in itertools.combinations_with_replacement(range(count), total):
+            yield tuple(map(chosen.count, range(count)))
+
+
+def factorial(powers: Powers) -> int:
+    return math.prod(map(math.factorial, powers))
+
+
+def collected(terms: Iterable[tuple[Powers, float]]) -> Series:
+    series: Series = {}
+    for powers, coefficient in terms:
+        series[powers] = series.get(powers, 0.0) + coefficient
+    return series
+
+
+def product(left: Series, right: Series, order: int) -> Series:
+    """Without the terms past `order` in the first variable."""
+    return collected((plus(a, b), x * y) for a, x in left.items() for b, y in right.items() if a[0] + b[0] <= order)
+
+
+def logarithm(series: Series, wanted: Callable[[Powers], bool]) -> Series:
+    """The `wanted` terms of log(series), whose constant term is 1. All the others must be known to vanish."""
+    logs: Series = {}
+    for powers in filter(wanted, sorted(series, key=sum)[1:]):
+        lower = sum(sum(part) * value * series.get(minus(powers, part), 0.0) for part, value in logs.items())
+        logs[powers] = series[powers] - lower / sum(powers)
+    return logs
+
+
+def exponential(series: Series, order: int, count: int) -> Series:
+    """exp(series) up to `order` in the first of `count` variables, which every term of the series must have."""
+    terms = [{(0,) * count: 1.0}]
+    for k in range(1, order + 1):
+        terms.append({powers: value / k for powers, value in product(terms[-1], series, order).items()})
+    return collected(item for term in terms for item in term.items())
+
+
+def taylor(formula: sympy.Expr, size: sympy.Symbol, states: Sequence[sympy.Symbol], degree: int) -> dict[Powers, Term]:
+    """The coefficients of formula(x + size y, size) as a series in `size` and y, up to `degree` in `size`."""
+    derivative, variables, coefficients = Derivatives(), [as_term(state) for state in states], {}
+    for power, part in _by_size(formula, size, degree).items():
+        slopes: dict[Powers, Term] = {}
+        for powers in powers_up_to(degree - power, len(states)):
+            i = next((i for i, own in enumerate(powers) if own), None)
+            slopes[powers] = as_term(part) if i is None else derivative(slopes[stepped(powers, i, -1)], variables[i])
+            if slopes[powers] is not ZERO:
+                coefficients[power + sum(powers), *powers] = slopes[powers] * (1 / factorial(powers))
+    return coefficients
+
+
+def _by_size(formula: sympy.Expr, size: sympy.Symbol, degree: int) -> dict[int, sympy.Expr]:
+    factors = sympy.Mul.make_args(formula)
+    for power in range(3):
+        # The usual cases need no differentiation, whose first use takes longer than a whole expansion.
+        if [factor for factor in factors if factor.has(size)] == [size**power][:power]:
+            return {power: formula.xreplace({size: sympy.S.One})}
+    slopes = itertools.accumulate(range(1, degree + 1), lambda slope, k: slope.diff(size) / k, initial=formula)
+    return {power: slope.subs(size, 0) for power, slope in enumerate(slopes)}

@@ -1,0 +1,1 @@
+"""Regression on the paths of a model, with Student-Lévy noise."""

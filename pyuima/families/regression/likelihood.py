@@ -1,0 +1,35 @@
+"""The true likelihood of the response, given the regressors."""
+
+import math
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.estimation.contrast import Contrast
+from pyuima.laws.student import StudentIncrement
+from pyuima.observations.path import ObservedPath
+
+#: The degrees of freedom within which the inversion holds. Above them the noise is as good as Brownian.
+FEWEST_DEGREES, MOST_DEGREES = 0.2, 100.0
+
+
+class RegressionLikelihood(Contrast):
+    """In the slopes, the scale and the degrees of freedom. Its last series is the response."""
+
+    is_local = True
+
+    def __init__(self, path: ObservedPath) -> None:
+        self.changes, self.steps = np.diff(path.values, axis=0), path.steps
+
+    def noise(self, theta: Array) -> tuple[Array, StudentIncrement]:
+        """The increments of L, and their law."""
+        *slopes, scale, nu = theta
+        residuals = self.changes[:, -1] - self.changes[:, :-1] @ slopes
+        return residuals * math.sqrt(nu) / scale, StudentIncrement(nu, self.steps)
+
+    def terms(self, theta: Array) -> Array:
+        scale, nu = theta[-2:]
+        if not (scale > 0 and FEWEST_DEGREES / 2 < nu < 2 * MOST_DEGREES):
+            return np.full(len(self.changes), np.nan)
+        increments, law = self.noise(theta)
+        return law.log_density(increments) + math.log(math.sqrt(nu) / scale)

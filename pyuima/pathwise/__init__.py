@@ -1,0 +1,1 @@
+"""Functions of a simulated path: maps, integrals, and functionals with their expansions."""
