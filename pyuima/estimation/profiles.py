@@ -47,8 +47,8 @@ class ProfileLikelihood:
     def reach(self, units: float) -> float:
         """The value so many units above the centre, or below it, or else the one next to the bound."""
         side = 1 if units > 0 else -1
-        room = max(side * (self.bound(side) - self.centre) - CLEARANCE * self.unit, 0.0)
-        return self.centre + side * min(abs(units) * self.unit, room)
+        room = side * (self.bound(side) - self.centre)
+        return self.centre + side * min(abs(units) * self.unit, room - CLEARANCE * min(self.unit, 10 * room))
 
     def best(self, value: float) -> Optimum:
         """The highest point with the parameter at `value`, found from the nearest that is known."""
@@ -78,7 +78,7 @@ class ProfileLikelihood:
         inner = self.centre
         for outer in (self.reach(side * units) for units in REACHES):
             if outer != inner and self.root(outer) > critical(outer):
-                return float(brentq(lambda x: self.root(x) - critical(x), inner, outer, xtol=1e-4 * self.unit))
+                return float(brentq(lambda x: self.root(x) - critical(x), inner, outer, xtol=1e-7 * self.unit))
             inner = outer
         return self.bound(side)
 

@@ -12,7 +12,7 @@ from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.increments import Increments
 from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.estimation.replicas import Replicas
-from pyuima.families.markov import short_step
+from pyuima.families.markov import SHORT_STEP, short_step
 from pyuima.observations.observations import Observations
 from pyuima.observations.path import ObservedPath
 from pyuima.transitions.diffusion import Euler
@@ -35,9 +35,11 @@ def euler_replicas(problem: Problem) -> Replicas | None:
 class EulerReplicas(Replicas):
     def simulated(self, theta: Array, count: int) -> list[Observations]:
         path = self.problem.increments.observations
-        stride = min(path.n / USUAL_STEPS, LONGEST_STEP * short_step(self.problem, theta) / path.mean_step)
+        fineness = short_step(self.problem, theta) / path.mean_step
+        stride = min(path.n / USUAL_STEPS, LONGEST_STEP * fineness)
         thinned = path.take(slice(None, None, max(int(stride), 1)))
-        if thinned.n > MOST_STEPS:
+        # Euler's chain is no likeness of a process that relaxes within a step.
+        if thinned.n > MOST_STEPS or fineness < SHORT_STEP:
             return []
         start, times, extent = path.values[0], thinned.times, 2 * np.ptp(path.values, axis=0)
         values = np.empty((count, *thinned.values.shape))

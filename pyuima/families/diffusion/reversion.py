@@ -9,7 +9,7 @@ from pyuima.families.markov import PROBES
 from pyuima.simulation.stiffness import drift_eigenvalues
 
 #: A parameter is lost if its standard error is unknown, or this many times its size.
-MOST_RELATIVE_ERROR = 30.0
+MOST_RELATIVE_ERROR = 8.0
 #: The rate counts as zero below this many relaxation times in all the data, and as infinite above so many in a step.
 SLOWEST, FASTEST = 0.05, 5.0
 
