@@ -33,6 +33,8 @@ class Analysis:
     residuals: Any
     #: Every model's if rows were held out; else the best one's, if a forecast was asked for.
     forecasts: dict[str, Forecast]
+    #: The last rows, which the fits have not seen.
+    held_out: int = 0
 
     @property
     def best(self) -> str:
@@ -68,7 +70,7 @@ def analyse(
     for label in fits if holdout else [best] if extent else []:
         with _labelled(label if len(fits) > 1 else None):
             forecasts[label] = predict(fits[label], **({"newdata": data} if holdout else extent or {}))
-    return Analysis(data, fits, ranking, residuals(fits[best]), forecasts)
+    return Analysis(data, fits, ranking, residuals(fits[best]), forecasts, holdout or 0)
 
 
 def _fits(data: Data, models: Mapping[str, str | Model], estimator: str, values: Values) -> dict[str, Fit]:

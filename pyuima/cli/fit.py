@@ -11,14 +11,14 @@ from pyuima.cli import options
 from pyuima.cli.analysis import analyse, model_of
 from pyuima.cli.report import picture_format, report_json, report_text, save_picture
 from pyuima.errors import DataError, DataWarning, InputError, choose, quoted, warn
+from pyuima.families.family import DataKind, family_of
 from pyuima.fitting.fit_model import ESTIMATORS
-from pyuima.io.reading import read_series
+from pyuima.io.reading import inspect_file, read_series
 from pyuima.io.sources import FileError
 from pyuima.io.writing import write_csv
 from pyuima.model.model import Model
 from pyuima.model.named import named_entry
 from pyuima.observations.data import Data
-from pyuima.observations.intake import setData
 from pyuima.observations.trading import clock_name
 from pyuima.observations.units import time_text
 from pyuima.rlang.random import set_seed
@@ -52,6 +52,7 @@ def fit(
     fixed: options.Fixed = None,
     column: Annotated[Texts, _text("The column of values; one per equation.", "NAME", "--column", "-c")] = None,
     time: Annotated[Texts, _text("The column of times, if it is not found.")] = None,
+    kind: Annotated[str | None, _text("The column that names each event's kind, if it is not found.")] = None,
     no_time: Annotated[bool, typer.Option("--no-time", help="No column holds times.")] = False,
     unit: Annotated[str | None, _text("The unit in which dates are counted, such as years.  [default: days]")] = None,
     clock: Annotated[str | None, _text("calendar, or trading.  [default: trading if weekends are skipped]")] = None,
@@ -99,9 +100,11 @@ def fit(
         "encoding": encoding,
         "sheet": sheet,
     }
-    series = read_series(file, column, **layout, **spelling)
     made = {label: model_of(model) for label, model in models.items()}
-    data = setData(_logarithms(series) if log else series, delta, unit=unit, clock=clock_name(clock))
+    reads = _data_kind(made, {"--delta": delta is not None, "--log": log, "--no-time": no_time}, kind)
+    series = _read(file, column, reads, made, {**layout, **spelling, "id": kind})
+    timing = {"unit": unit, "clock": clock_name(clock)} | ({} if delta is None else {"delta": delta})
+    data = reads.make(_logarithms(series) if log else series, **timing)
     _require_series_for(made, data)
     if unit and delta is None and series.index.dtype.kind not in "mM":
         advice = "If they stand for dates, give --date-format serial or unix."
@@ -127,6 +130,29 @@ def _models(names: list[str], typed: Model | None) -> dict[str, str | Model]:
     return models
 
 
+def _data_kind(models: dict[str, Model], series_options: dict[str, bool], kind: str | None) -> DataKind:
+    kinds = {label: family_of(model).reads for label, model in models.items()}
+    if len(set(kinds.values())) > 1:
+        wanted = "; ".join(f"'{label}' takes {own.title.lower()}" for label, own in kinds.items())
+        raise InputError(f"These models do not take the same data: {wanted}.")
+    label, reads = kinds.popitem()
+    spare = {"--kind": kind is not None} if reads.has_values else series_options
+    if given := [flag for flag, is_given in spare.items() if is_given]:
+        raise InputError(f"{given[0]} does not apply to '{label}', which takes {reads.title.lower()}.")
+    return reads
+
+
+def _read(file: Path, columns: Texts, reads: DataKind, models: dict[str, Model], settings: dict[str, Any]) -> Any:
+    """Data that need no values are the times alone, unless columns are chosen or are named as a model's states."""
+    if not (reads.has_values or columns):
+        found = inspect_file(file, False, **settings)
+        if not found.time:
+            raise FileError(f"No column of times was found among {quoted(found.columns)}.", "time")
+        if not any(name in found.columns for model in models.values() for name in model.state_variable):
+            return found.series
+    return read_series(file, columns, **settings)
+
+
 def _logarithms(series: Any) -> Any:
     table = series.to_frame() if series.ndim == 1 else series.copy()
     for name in table.select_dtypes("number"):
@@ -140,7 +166,7 @@ def _logarithms(series: Any) -> Any:
 def _require_series_for(models: dict[str, Model], data: Data) -> None:
     for label, model in models.items():
         if len(data.names) not in (counts := model.kind.series_counts(model)):
-            count = " or ".join(map(str, counts))
+            count = " or ".join(map(str, counts)) if len(counts) < 3 else f"{counts[0]} to {counts[-1]}"
             held = quoted(data.names[:12]) + ", ..." * (len(data.names) > 12)
             raise FileError(
                 f"The model '{label}' takes {count} series, and there are {len(data.names)}: {held}.", "columns"

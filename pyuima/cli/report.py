@@ -12,6 +12,7 @@ from pyuima.cli.messages import as_flag
 from pyuima.display.text import table_text
 from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit
+from pyuima.families.family import family_of
 from pyuima.observations.units import time_text
 from pyuima.rlang import generics
 from pyuima.rlang.numbers import format_number
@@ -45,12 +46,25 @@ def _summary(result: Any) -> Any:
     return generics.summary.dispatch(type(result))(result)
 
 
+def _size(analysis: Analysis) -> tuple[int, str]:
+    """How many rows the data have or, if their times are all that they hold, how many events."""
+    family = family_of(model := analysis.fits[analysis.best].model)
+    if family.reads.has_values:
+        return analysis.data.observations.n + 1, "rows"
+    return family.observations(model, analysis.data).n, "events"
+
+
 def _data_text(analysis: Analysis) -> str:
     rows = analysis.data.observations
-    lines = [f"== {', '.join(rows.names)}: {rows.n + 1} rows from {rows.time_text(0)} to {rows.time_text(-1)}"]
-    if held := rows.n - analysis.fits[analysis.best].nobs:
-        lines.append(f"The last {held} are held out.")
-    if isinstance(rows.steps, float):
+    count, noun = _size(analysis)
+    lines = [f"== {', '.join(rows.names)}: {count} {noun} from {rows.time_text(0)} to {rows.time_text(-1)}"]
+    if analysis.held_out:
+        lines.append(f"The last {analysis.held_out} are held out.")
+    if noun == "events":
+        lines.append(
+            f"Mean gap: {format_number((rows.clock.end - rows.clock.start) / count)} {rows.unit or ''}".rstrip()
+        )
+    elif isinstance(rows.steps, float):
         lines.append(f"Step: {format_number(rows.steps)} {rows.unit or ''}".rstrip())
     else:
         shortest, longest = format_number(rows.steps.min()), format_number(rows.steps.max())
@@ -62,11 +76,12 @@ def _data_text(analysis: Analysis) -> str:
 
 def report_json(analysis: Analysis) -> Any:
     rows, forecast = analysis.data.observations, analysis.forecasts.get(analysis.best)
+    count, noun = _size(analysis)
     report = {
         "data": {
             "series": list(rows.names),
-            "rows": rows.n + 1,
-            "held_out": rows.n - analysis.fits[analysis.best].nobs,
+            noun: count,
+            "held_out": analysis.held_out,
             "first": rows.index[0],
             "last": rows.index[-1],
             "unit": rows.unit,
@@ -91,6 +106,10 @@ def _fit_json(fit: Fit, forecast: Any) -> dict[str, Any]:
         "logLik": fit.likelihood and fit.loglik,
         "AIC": fit.likelihood and generics.AIC(fit),
         "BIC": fit.likelihood and generics.BIC(fit),
+        "derived": {
+            name: {"estimate": own[0], "standard_error": own[1]}
+            for name, own in family_of(fit.model).derived(fit).items()
+        },
         "converged": bool(fit.converged),
         "warnings": [doubt.worded(as_flag) for doubt in fit.doubts],
         "scores": None if forecast is None or forecast.scores is None else _records(forecast.scores, "forecast"),

@@ -27,6 +27,7 @@ from pyuima.model.named import NamedModel
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima, yuima_object
 from pyuima.observations.data import Data
+from pyuima.observations.intake import setData
 from pyuima.observations.observations import Observations
 from pyuima.rlang.calls import RecordedCall
 from pyuima.simulation.ensemble import Ensemble
@@ -52,12 +53,16 @@ class DataKind(NamedTuple):
     #: What the rows are, as a choice in a form: "Events".
     title: str
     #: The public function that makes the data from the table. It takes `unit` and `clock`, and `plot` draws its result.
-    function: str
+    make: Callable[..., Data]
     #: Whether the table needs a column of values beside its times.
     has_values: bool = True
 
+    @property
+    def function(self) -> str:
+        return self.make.__name__
 
-SERIES = DataKind("Values of series", "setData")
+
+SERIES = DataKind("Values of series", setData)
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,10 @@ class Family(Kind):
     true_terms: ClassVar[Terms] = Terms()
     #: The data that `fitModel` takes for its models.
     reads: ClassVar[DataKind] = SERIES
+
+    def derived(self, fit: Fit) -> Mapping[str, tuple[float, float]]:
+        """Functions of the parameters that are worth reporting, by title, each with its standard error."""
+        return {}
 
     def views(self, fit: Fit) -> Mapping[str, str]:
         """What else is worth seeing of a fit, by title: public functions that take it, and whose results `plot` draws.

@@ -20,7 +20,6 @@ from pyuima.model.named import named_entry
 from pyuima.model.parameters import by_name
 from pyuima.model.yuima import Yuima, setYuima
 from pyuima.observations.data import Data
-from pyuima.observations.intake import setData
 from pyuima.rlang.arguments import r_function
 
 
@@ -69,7 +68,7 @@ def fitModel(
 
     Args:
         model: A key of `NAMED_MODELS`, which brings its natural bounds, or a model made by `setModel`.
-        data: A data or yuima object, or anything that `setData` takes.
+        data: A data or yuima object, or anything that `setData` takes; for a point process, `setEvents`.
         estimator: `"auto"` is `"mle"` wherever the true likelihood can be had. Elsewhere it is `"quasi"`, the most
             accurate of the others: `"exact"` for a diffusion whose conditional moments can be had and else `"euler"`,
             `qmle` with Poisson jumps, `qmleLevy` with other Lévy noise, and `mmfrac` with fractional noise. `"exact"`,
@@ -95,6 +94,6 @@ def fitModel(
         upper = {**entry.upper, **by_name(upper, model.names, "upper")}
     elif not isinstance(model, Model):
         raise InputError(f"model must be a name or be made by setModel, but it is a {type(model).__name__}.")
-    yuima = setYuima(data.require_data() if isinstance(data, Yuima) else setData(data), model)
+    yuima = setYuima(data.require_data() if isinstance(data, Yuima) else family_of(model).reads.make(data), model)
     options = {"start": start, "lower": lower, "upper": upper, "fixed": fixed}
     return estimate(yuima, **{name: value for name, value in options.items() if value is not None and len(value)})

@@ -17,7 +17,16 @@ from pyuima.io.layout import find_layout
 from pyuima.io.numerals import readings, require_no_code
 from pyuima.io.pages import Pages, find_pages, first_table, second_table_note
 from pyuima.io.report import Reading
-from pyuima.io.roles import Columns, headed_ids, id_column, named_columns, time_columns, unread_notes, value_columns
+from pyuima.io.roles import (
+    Columns,
+    headed_ids,
+    headed_kinds,
+    id_column,
+    named_columns,
+    time_columns,
+    unread_notes,
+    value_columns,
+)
 from pyuima.io.sources import FileError, is_workbook, read_source
 from pyuima.io.spellings import COMMENT, MISSING
 from pyuima.io.times import Spelling, read_times
@@ -65,7 +74,8 @@ def inspect_file(
             that any other such number is a true value.
         encoding: The encoding of a text file.
         sheet: A workbook's sheet, by name or by position from 0. The default is the first that holds a table.
-        id: The column that names each row's subject, track or ticker; `False` for none.
+        id: The column that names each row's subject, track or ticker; `False` for none. With `columns=False` it
+            names each event's kind, and by default is one that is headed `kind`, `type` or `side`.
         clock: The clock that `setData` is to use for these dates, `"calendar"` or `"trading"`.
 
     Returns:
@@ -187,7 +197,9 @@ def _read(
     cells, header = pages.cells, pages.cells.layout.header
     notes = [*filter(None, [header.note]), *pages.notes]
     chosen = [] if columns is None or columns is True else named_columns(cells, columns, "columns")
-    if id is None or id is True:
+    if columns is False and (id is None or id is True):
+        ids = headed_kinds(cells)[:1]
+    elif id is None or id is True:
         ids = [name for name in chosen[:-1] if cells.kinds[name] == "text"] or headed_ids(cells)
     else:
         ids = named_columns(cells, id, "id")
@@ -202,7 +214,9 @@ def _read(
     ):
         notes.append(second_table_note(cells.lines[rows.argmin()]))
         cells, times = cells.take(rows), times[rows]
-    subject = None if id is False else id_column(cells, times, ids, [*clock, *chosen])
+    # Events may tie and come in any order, so the course of their times points to no column.
+    is_plain = id is False or (columns is False and not ids)
+    subject = None if is_plain else id_column(cells, times, ids, [*clock, *chosen])
     taken = [*clock, *filter(None, [subject])]
     if not (chosen := [name for name in chosen if name not in taken]) and columns is not False:
         chosen = value_columns(cells, taken)

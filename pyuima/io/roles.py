@@ -20,6 +20,8 @@ _ID_NAME = re.compile(
 )
 #: Headings that name subjects only over text: a column of numbers called "stock" is a series.
 _SYMBOL_NAME = re.compile("(?i)sym(bol)?|ticker|ric|isin|stock|asset|instrument|security|series|name|country|station")
+#: Headings that name the kinds of event, in a file that is read for its times alone.
+_KIND_NAME = re.compile(r"(?i)(.*[ _.-])?(kind|type|side|category|component)|event")
 _TIME_WORD = re.compile(r"(?i)(^|[\W_])(t|time|timestamp|date|epoch|unix|frame)($|[\W_])")
 
 
@@ -45,6 +47,10 @@ def headed_ids(cells: Cells) -> list[str]:
         if (_ID_NAME.fullmatch(name) or (kind == "text" and _SYMBOL_NAME.fullmatch(name)))
         and _makes_groups(cells, name)
     ]
+
+
+def headed_kinds(cells: Cells) -> list[str]:
+    return [name for name in cells.kinds if _KIND_NAME.fullmatch(name) and _makes_groups(cells, name)]
 
 
 def _makes_groups(cells: Cells, name: str) -> bool:

@@ -5,14 +5,16 @@ cluster form). A generation of all the paths is drawn at once.
 """
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.codegen.source import array_function
+from pyuima.codegen.source import array_function, numpy_function
 from pyuima.families.points.draws import Arrivals, BoundExceededError, Draws, Task, explosion
 from pyuima.families.points.events import MOST_EVENTS, Rows
 from pyuima.families.points.model import LAG, PointProcess
@@ -39,8 +41,8 @@ class Piece(NamedTuple):
     weight: Callable[..., Array] | None
     #: From the lag and the parameters.
     profile: Callable[..., Array]
-    #: From the parameters to the factors and then the rates, if all the products are exponentials.
-    exponentials: Callable[..., Array] | None
+    #: From the parameters to the factor and the rate of each in turn, if all the products are exponentials.
+    exponentials: Callable[..., list[float]] | None
 
 
 @functools.lru_cache(maxsize=64)
@@ -65,14 +67,14 @@ def cluster_form(model: PointProcess) -> tuple[list[Callable[..., Array]], list[
             return None
         for weight in dict.fromkeys(term.weight for term in terms):
             alike = [term for term in terms if term.weight == weight]
-            constants = [*(term.factor for term in alike), *(term.rate for term in alike)]
+            constants = [part for term in alike for part in (term.factor, term.rate)]
             pieces.append(
                 Piece(
                     target,
                     rule.counters.index(rule.sources[column]),
                     None if weight == 1 else array_function([variables, model.symbols], [weight]),
                     array_function([[LAG], model.symbols], [sympy.Add(*(term.factor * term.shape for term in alike))]),
-                    None if None in constants else array_function([model.symbols], constants),
+                    None if None in constants else numpy_function([model.symbols], constants),
                 )
             )
     return [array_function([variables, model.symbols], [baseline]) for baseline in rule.baseline], pieces
@@ -120,36 +122,67 @@ class Envelope:
         return self.profile([lags.clip(min=self.edges[1] / 2)], self.task.theta_of(owners))[0] / self.heights[cells]
 
 
+class Brood(NamedTuple):
+    """Events of one generation, sorted by kind."""
+
+    times: Array
+    owners: Rows
+    kinds: NDArray[np.int8]
+
+
+class PlainLaws(NamedTuple):
+    """Exponential kernels without weights, sorted by their targets, as arrays."""
+
+    targets: NDArray[np.int8]
+    sources: Rows
+    rates: Array
+    #: The change of exp(-rate u) over the whole time, and the mean offspring within it.
+    falls: Array
+    masses: Array
+
+    @classmethod
+    def of(cls, laws: list[tuple[Piece, Any]], span: float) -> "PlainLaws":
+        targets, sources, masses, rates = np.reshape([(*piece[:2], *delays) for piece, delays in laws], (-1, 4)).T
+        falls = np.expm1(-rates * span)
+        return cls(targets.astype(np.int8), sources.astype(np.intp), rates, falls, -masses * falls)
+
+
 class Branching:
     def __init__(self, task: Task, covariates: Array | None, generator: np.random.Generator) -> None:
         self.task, self.covariates, self.random, self.count = task, covariates, generator, 0
 
     @np.errstate(all="ignore")
     def draw(self, baselines: list[Callable[..., Array]], pieces: list[Piece]) -> Draws:
-        task, counters = self.task, range(len(baselines))
+        task = self.task
         longest = task.span + (task.past.span if task.past else 0)
         laws = [(piece, delays) for piece in pieces for delays in self._delays(piece, longest)]
-        born = [[self._immigrants(baseline, counter)] for counter, baseline in enumerate(baselines)]
-        for piece, delays in laws if task.past else ():
-            born[piece.target].append(self._of_past(piece, delays))
-        generations, last_size = [], np.inf
-        while True:
-            generations.append(parents := [_joined(own) for own in born])
-            if not (size := sum(len(own.times) for own in parents)):
-                break
-            if size > last_size and size > EXPLOSIVE_GENERATION + 100 * task.paths and len(generations) > 10:
+        born = [self._immigrants(baseline, counter) for counter, baseline in enumerate(baselines)]
+        born += [self._of_past(*law) for law in laws] if task.past else []
+        plain = [law for law in laws if law[0].weight is None and isinstance(law[1], Exponential)]
+        others, table = (
+            [law for law in laws if law[0].weight or isinstance(law[1], Envelope)],
+            PlainLaws.of(plain, task.span),
+        )
+        generations: list[Brood] = []
+        while born:
+            generations.append(parents := _by_kind(born))
+            sizes = [len(own.times) for own in generations[-2:]]
+            if len(generations) > 10 and sizes[-1] > max(sizes[0], EXPLOSIVE_GENERATION + 100 * task.paths):
                 raise explosion(self.count, task.origin + task.span)
-            born, last_size = [[parents[0].take(slice(0))] for _ in counters], size
-            for piece, delays in laws:
-                if len(parents[piece.source].times):
-                    born[piece.target].append(self._children(piece, delays, parents[piece.source]))
-        return Draws(task, [_joined([own[k] for own in generations]) for k in counters], self.covariates)
+            bounds = parents.kinds.searchsorted(np.arange(len(baselines) + 1, dtype=np.int8))
+            born = [self._plain_children(table, parents, bounds)] if plain and sizes[-1] else []
+            for piece, delays in others:
+                if (own := slice(*bounds[piece.source : piece.source + 2])).start < own.stop:
+                    born.append(self._children(piece, delays, parents.times[own], parents.owners[own]))
+        times, owners, kinds = _by_kind(generations)
+        ends = kinds.searchsorted(np.arange(len(baselines) + 1, dtype=np.int8))
+        return Draws(task, [Arrivals(times[a:b], owners[a:b]) for a, b in itertools.pairwise(ends)], self.covariates)
 
     def _delays(self, piece: Piece, longest: float) -> Iterator[Exponential | Envelope]:
         if piece.exponentials and len(self.task.thetas) == 1:
-            factors, rates = piece.exponentials(self.task.thetas[0]).reshape(2, -1)
-            if (factors >= 0).all() and (rates > 0).all():
-                yield from (Exponential(c / a, a) for c, a in zip(factors.tolist(), rates.tolist(), strict=True) if c)
+            values = piece.exponentials(self.task.thetas[0])
+            if all(c >= 0 and a > 0 for c, a in zip(values[::2], values[1::2], strict=True)):
+                yield from (Exponential(c / a, a) for c, a in zip(values[::2], values[1::2], strict=True) if c)
                 return
         yield Envelope(piece.profile, self.task, longest)
 
@@ -161,21 +194,21 @@ class Branching:
         states = np.moveaxis(self.covariates[task.grid.searchsorted(times, "right") - 1, :, owners], -1, 0)
         return [task.origin + times, *states, *blank[1 + len(states) :]]
 
-    def _counted(self, means: Array | float) -> Rows:
-        if not (total := self.count + np.sum(means)) <= MOST_EVENTS:
+    def _counted(self, means: Array) -> Rows:
+        if not (total := self.count + means.sum()) <= MOST_EVENTS:
             raise explosion(MOST_EVENTS, self.task.origin + self.task.span)
         self.count = total
         return self.random.poisson(means)
 
-    def _thinned(self, times: Array, owners: Rows, shares: Array | None) -> Arrivals:
+    def _thinned(self, times: Array, owners: Rows, kind: int, shares: Array | None) -> Brood:
         is_kept = times <= self.task.span
         if shares is not None:
             if (shares[is_kept] > 1 + 1e-9).any():
                 raise BoundExceededError
             is_kept &= self.random.random(len(times)) < shares
-        return Arrivals(times[is_kept], owners[is_kept])
+        return Brood(times := times[is_kept], owners[is_kept], np.full(len(times), kind, np.int8))
 
-    def _immigrants(self, baseline: Callable[..., Array], counter: int) -> Arrivals:
+    def _immigrants(self, baseline: Callable[..., Array], counter: int) -> Brood:
         task, varies = self.task, self.task.model.intensity.baseline[counter].has(self.task.model.time)
         edges = np.linspace(0, task.span, round(CELLS * task.margin) if varies else 2)
         edges = edges if self.covariates is None else np.union1d(edges, task.grid)
@@ -193,19 +226,28 @@ class Branching:
         owners = self.random.integers(task.paths, size=len(cells)) if is_shared else owners
         if shares is not None:
             shares = baseline(self._variables(times, owners), task.theta_of(owners))[0] / shares
-        return self._thinned(times, owners, shares)
+        return self._thinned(times, owners, counter, shares)
 
-    def _children(self, piece: Piece, delays: Exponential | Envelope, parents: Arrivals) -> Arrivals:
-        mass, count = float(delays.mass_within(np.float64(self.task.span))), len(parents.times)
-        if piece.weight is None:
-            chosen = self.random.integers(count, size=self._counted(mass * count))
-        else:
-            weights = piece.weight(self._variables(parents.times, parents.owners), self.task.theta_of(parents.owners))
-            chosen = np.arange(count).repeat(self._counted(mass * _not_negative(weights[0])))
-        lags, owners = delays.lags_at(self.random.uniform(0, mass, len(chosen))), parents.owners[chosen]
-        return self._thinned(parents.times[chosen] + lags, owners, delays.shares(lags, owners))
+    def _plain_children(self, laws: PlainLaws, parents: Brood, bounds: Rows) -> Brood:
+        """The offspring of all the parents of a kind are one Poisson number, and each picks its parent."""
+        firsts = bounds[laws.sources]
+        counts = bounds[laws.sources + 1] - firsts
+        which = np.arange(len(counts)).repeat(self._counted(laws.masses * counts))
+        picks, levels = self.random.random((2, len(which)))
+        chosen = (picks * counts[which]).astype(np.intp) + firsts[which]
+        times = parents.times[chosen] - np.log1p(levels * laws.falls[which]) / laws.rates[which]
+        kept = times <= self.task.span
+        return Brood(times[kept], parents.owners[chosen[kept]], laws.targets[which[kept]])
 
-    def _of_past(self, piece: Piece, delays: Exponential | Envelope) -> Arrivals:
+    def _children(self, piece: Piece, delays: Exponential | Envelope, times: Array, owners: Rows) -> Brood:
+        mass, weights = float(delays.mass_within(np.float64(self.task.span))), np.ones(len(times))
+        if piece.weight:
+            weights = _not_negative(piece.weight(self._variables(times, owners), self.task.theta_of(owners))[0])
+        chosen = np.arange(len(times)).repeat(self._counted(mass * weights))
+        lags, owners = delays.lags_at(self.random.uniform(0, mass, len(chosen))), owners[chosen]
+        return self._thinned(times[chosen] + lags, owners, piece.target, delays.shares(lags, owners))
+
+    def _of_past(self, piece: Piece, delays: Exponential | Envelope) -> Brood:
         """The offspring that the past's events have yet to have, drawn for all the paths together."""
         task, past, counters = self.task, self.task.past, self.task.model.intensity.counters
         assert past is not None
@@ -218,15 +260,13 @@ class Branching:
             )
         spent, due = delays.mass_within(ages), delays.mass_within(ages + task.span)
         chosen = np.arange(len(times)).repeat(self._counted(task.paths * weights * (due - spent).clip(min=0)))
-        lags, owners = (
-            delays.lags_at(self.random.uniform(spent[chosen], due[chosen])),
-            self.random.integers(task.paths, size=len(chosen)),
-        )
+        lags = delays.lags_at(self.random.uniform(spent[chosen], due[chosen]))
+        owners = self.random.integers(task.paths, size=len(chosen))
         shares = delays.shares(lags, owners)
         if piece.weight:
             own = piece.weight(variables[:, chosen], task.theta_of(owners))[0] / weights[chosen]
             shares = own if shares is None else own * shares
-        return self._thinned((lags - ages[chosen]).clip(min=1e-300), owners, shares)
+        return self._thinned((lags - ages[chosen]).clip(min=1e-300), owners, piece.target, shares)
 
 
 def _not_negative(weights: Array) -> Array:
@@ -235,5 +275,10 @@ def _not_negative(weights: Array) -> Array:
     return weights
 
 
-def _joined(parts: list[Arrivals]) -> Arrivals:
-    return Arrivals(np.concatenate([own.times for own in parts]), np.concatenate([own.owners for own in parts]))
+def _by_kind(parts: list[Brood]) -> Brood:
+    """Parts that are each sorted by kind, as one that is."""
+    if len(parts) == 1:
+        return parts[0]
+    times, owners, kinds = map(np.concatenate, zip(*parts, strict=True))
+    order = kinds.argsort(kind="stable") if kinds.any() else slice(None)
+    return Brood(times[order], owners[order], kinds[order])

@@ -131,7 +131,7 @@ def with_start(problem: Problem, whole: EventLikelihood) -> Problem:
     model, hawkes = problem.model, setHawkes()
     assert isinstance(model, CarmaHawkes)
     plain = Problem(problem.yuima, hawkes, whole.events, IntensitySpace.of(hawkes), np.ones(3), (0, 1, 2))
-    baseline, jump, decay = maxima(plain, EventLikelihood(hawkes, whole.events))[0][2].theta
+    baseline, jump, decay = next(maxima(plain, EventLikelihood(hawkes, whole.events)))[2].theta
     p, q, ratio = model.info.p, model.info.q, max(jump / decay, 0.01)
     slowest = [(decay / spread**lead, spread) for spread, lead in ((3, q / 2), (10, q / 2), (10, q), (30, 0))]
     starts = [problem.start, *(spread_kernel(p, q, baseline, ratio, *own).clip(*problem.box) for own in slowest)]

@@ -42,8 +42,10 @@ class CarmaKernel(Callee):
         lags, table = np.asarray(arguments[0]), np.stack(np.broadcast_arrays(*arguments[1:]), axis=-1)
         # Many points share few parameters, whose roots are found once.
         flat = table.reshape(-1, table.shape[-1])
-        which = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(flat), index=False))[0] if len(flat) > 1 else [0]
-        distinct = np.empty((np.max(which, initial=0) + 1, flat.shape[1]))
-        distinct[which[: len(flat)]] = flat
-        amplitudes, rates = (part[np.reshape(which[: len(flat)], table.shape[:-1])] for part in self.modes(distinct))
+        which = np.zeros(len(flat), np.intp)
+        for column in flat.T if len(flat) > 1 else ():
+            which = pd.factorize(which * len(flat) + pd.factorize(column, use_na_sentinel=False)[0])[0]
+        distinct = np.ones((which.max(initial=0) + 1, flat.shape[1]))
+        distinct[which] = flat
+        amplitudes, rates = (part[which.reshape(table.shape[:-1])] for part in self.modes(distinct))
         return (amplitudes * np.exp(-rates * lags[..., None])).real.sum(axis=-1)

@@ -71,6 +71,8 @@ def setPPR(
         raise ModelError('setPPR needs gFun, the intensity before any event, such as "mu".')
     counters = _states(equations, counting_var, "counting_var")
     sources = counters if _names(var_dx) == [var_dt] else _states(equations, var_dx, "var_dx")
+    if len(counters) > MOST_KINDS:
+        raise ModelError(f"A point process has at most {MOST_KINDS} counters, not {len(counters)}.")
     names = _names(lambda_var)
     intensities = tuple(map(symbol, numbered(names[0], len(counters)) if len(names) == 1 < len(counters) else names))
     time, past, present = equations.time, symbol(var_dt), symbol(upper_var)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.errors import DataError
 from pyuima.families.points.model import PointProcess
+from pyuima.families.points.recursion import Timeline
 from pyuima.observations.block import Block
 from pyuima.observations.clock import Clock
 from pyuima.observations.data import Data
@@ -76,6 +77,23 @@ class History:
         """From one row to another, as if nothing had come before."""
         times, rows = self.times[first : last + 1], slice(first, last + 1)
         return History(self.origin + times[0], times - times[0], self.values[rows], self.unit_counters)
+
+
+class Targets:
+    """Sorted times in a history at which an intensity is wanted, with what can be prepared for any parameters."""
+
+    def __init__(self, history: History, times: Array) -> None:
+        self.history, self.times, self._lines = history, times, dict[int, Timeline]()
+
+    @classmethod
+    def at_events(cls, history: History, state: int) -> Targets:
+        """A counter's events, and then the end of the window."""
+        return cls(history, np.append(history.jumps(state).times, history.span))
+
+    def after(self, source: int) -> Timeline:
+        if source not in self._lines:
+            self._lines[source] = Timeline(self.history.jumps(source).times, self.times)
+        return self._lines[source]
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,10 +12,11 @@ from pyuima.estimation.problem import Problem
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.family import DataKind, Family, QuasiOptions
 from pyuima.families.points.carma import CarmaHawkes, kernel_constraint, setCarmaHawkes, spread_kernel, with_start
+from pyuima.families.points.counts import setEvents
 from pyuima.families.points.define import MOST_KINDS, setHawkes
 from pyuima.families.points.dynamics import CountDynamics
 from pyuima.families.points.events import Events
-from pyuima.families.points.fit import EVENT_TERMS, fit_events
+from pyuima.families.points.fit import EVENT_TERMS, branching_estimate, fit_events
 from pyuima.families.points.likelihood import EventLikelihood
 from pyuima.families.points.model import PointProcess
 from pyuima.families.points.simulation import simulate_events
@@ -55,7 +56,7 @@ class Points(Family):
     members = "point processes"
     traits = frozenset({Trait.LIKELIHOOD, Trait.PANELS})
     terms = true_terms = EVENT_TERMS
-    reads = DataKind("Times of events", "setEvents", has_values=False)
+    reads = DataKind("Times of events", setEvents, has_values=False)
     named_models: ClassVar = {
         "hawkes": NamedModel(
             "Hawkes process",
@@ -92,6 +93,9 @@ class Points(Family):
 
     def matched(self, model: Model, data: Data) -> tuple[Model, Data]:
         return super().matched(setHawkes(dimension=len(data.names)) if isinstance(model, AnyHawkes) else model, data)
+
+    def derived(self, fit: Fit) -> Mapping[str, tuple[float, float]]:
+        return {"branching ratio": branching_estimate(fit)}
 
     def views(self, fit: Fit) -> Mapping[str, str]:
         return {"Intensity": "Intensity_PPR"} if fit.data.subjects is None else {}

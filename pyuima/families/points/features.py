@@ -22,9 +22,10 @@ from pyuima.codegen.source import array_function, numpy_function
 from pyuima.codegen.user_functions import UserCall
 from pyuima.families.points import sums
 from pyuima.families.points.carma_kernel import CarmaKernel
-from pyuima.families.points.events import History, Rows
+from pyuima.families.points.events import History, Rows, Targets
 from pyuima.families.points.integrals import running_integrals
 from pyuima.families.points.model import LAG, PointProcess
+from pyuima.families.points.recursion import UNWEIGHTED
 from pyuima.families.points.separation import Product, products
 
 #: The panels with which the integral of a baseline that varies in time begins.
@@ -81,25 +82,25 @@ class Group:
     def _variables(self, history: History, times: Array, rows: Rows) -> list[Array]:
         return history.variables(times, rows, len(self.model.intensity.counters))
 
-    def fill(self, theta: Array, history: History, times: Array, out: Array, first: int) -> Array:
-        """Put the features just before `times` into `out`, and return their integrals up to `times[first:]`."""
+    def fill(self, theta: Array, history: History, targets: Targets, out: Array, first: int) -> Array:
+        """Put the features into `out`, and return their integrals up to `targets.times[first:]`."""
         if self.source is None:
-            return self._baseline(theta, history, times, out, first)
+            return self._baseline(theta, history, targets.times, out, first)
         sources, rows, sizes = history.jumps(self.source)
-        weights = sums.UNWEIGHTED if sizes is None else sizes
+        weights = UNWEIGHTED if sizes is None else sizes
         if self.weight is not ONE:
             weights = self._weight(self._variables(history, sources, rows), theta)[0] * (1 if sizes is None else sizes)
-        arguments = sources, weights, times, out, first
+        line, arguments = targets.after(self.source), (weights, out, first)
         if self.product.rate is not None:
-            return sums.exponential_sums(float(self._constants(theta)[0]), *arguments)
+            return line.exponential_sums(float(self._constants(theta)[0]), *arguments)
         if self._carma:
             amplitudes, rates = self._carma.modes(np.array(self._constants(theta)))
             is_real = not rates.imag.any()
-            return sums.mixture_sums(amplitudes[None], rates.real if is_real else rates, *arguments)
+            return line.mixture_sums(amplitudes[None], rates.real if is_real else rates, *arguments)
         if not self._is_mixed:
-            return sums.smooth_sums(lambda lags: self._shapes([lags], [], theta), *arguments)
+            return sums.smooth_sums(lambda lags: self._shapes([lags], [], theta), line, *arguments)
         variables = np.array(self._variables(history, sources, rows))
-        return sums.pair_sums(lambda lags, events: self._shapes([lags], variables[:, events], theta), *arguments)
+        return sums.pair_sums(lambda lags, events: self._shapes([lags], variables[:, events], theta), line, *arguments)
 
     def _baseline(self, theta: Array, history: History, times: Array, out: Array, first: int) -> Array:
         if self.weight is ONE:
@@ -142,13 +143,21 @@ class Features:
         cells = [(row * len(order) + place[f], c) for row, own in enumerate(combinations) for f, c in own.items()]
         self.count, self._rows, self._cells = len(order), len(combinations), np.array([k for k, _ in cells], np.intp)
         self._coefficients = numpy_function([symbols], [coefficient for _, coefficient in cells])
-        #: Whether no feature of the intensity itself can be negative.
-        self.is_positive = all(
-            (source is None or (source in rule.counters and rule.has_unit_jumps))
-            and own.weight.is_nonnegative
-            and (own.shape.is_nonnegative or own.shape.has(CarmaKernel))
-            for source, own in self.products
-        )
+        factors = [part for _, own in self.products for part in (own.weight, own.shape)]
+        doubtful = [part for part in factors if not (part.is_nonnegative or part.has(CarmaKernel))]
+        positive = {own: sympy.Dummy(positive=True) for own in symbols}
+        #: The parameters whose being positive keeps every feature of the intensity so, or None if that is not enough.
+        self._signs: list[int] | None = [k for k, own in enumerate(symbols) if any(part.has(own) for part in doubtful)]
+        counters = {None, *(rule.counters if rule.has_unit_jumps else ())}
+        if (
+            not all(part.xreplace(positive).is_nonnegative for part in doubtful)
+            or dict(self.products).keys() - counters
+        ):
+            self._signs = None
+
+    def is_positive(self, theta: Array, coefficients: Array) -> bool:
+        """Whether the intensity with these coefficients is plainly never negative."""
+        return self._signs is not None and all(theta[k] > 0 for k in self._signs) and coefficients.min(initial=0) >= 0
 
     def _derivative(self, combination: Combination, variable: Term) -> Combination:
         """By the product rule. The derivative of exp(-r u) u^k in r is minus the next power's feature."""
@@ -180,12 +189,13 @@ class Features:
         table[self._cells] = self._coefficients(theta)
         return table.reshape(self._rows, self.count)
 
-    def at(self, theta: Array, history: History, times: Array, first: int) -> tuple[Array, Array]:
-        """The features just before the sorted `times`, and their integrals up to each of `times[first:]`."""
+    def at(self, theta: Array, history: History, targets: Targets, first: int) -> tuple[Array, Array]:
+        """The features just before the targets, and their integrals up to each target from `first` on."""
+        times = targets.times
         values, integrals, row = np.empty((self.count, len(times))), np.empty((self.count, len(times) - first)), 0
         for _, group in self.groups:
             rows = slice(row, row := row + len(group.shapes))
-            integrals[rows] = group.fill(theta, history, times, values[rows], first)
+            integrals[rows] = group.fill(theta, history, targets, values[rows], first)
         return values, integrals
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
-from pyuima.errors import DataWarning, FitWarning
+from pyuima.errors import DataError, FitWarning
 from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.likelihood import Terms
@@ -24,8 +24,8 @@ from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
 
 EVENT_TERMS = Terms("log-intensities of the events")
-#: More tied events than this share suggest that the times are rounded too coarsely.
-TIED_SHARE = 0.01
+#: Tied events beyond the first share are reported. Beyond the second, the times are too coarse to show the kernel.
+NOTABLE_TIES, MOST_TIES = 0.01, 0.1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,21 +37,15 @@ class PointFit(Fit):
         """The mean number of events of the row's kind that one of the column's kind causes directly."""
         return offspring(cast(PointProcess, self.model), self.theta, cast(Events, self.problem.observations))
 
-    @functools.cached_property
+    @property
     def branching_ratio(self) -> float:
         """The spectral radius of `branching_matrix`. From 1 on, the process has no stationary state."""
         return spectral_radius(self.branching_matrix)
 
     @functools.cached_property
     def branching_error(self) -> float:
-        """The standard error of `branching_ratio`, by the delta method."""
-        model, events = cast(PointProcess, self.model), cast(Events, self.problem.observations)
-        errors, slopes = np.nan_to_num(self.errors), np.zeros(len(self.names))
-        for k, position in enumerate(self.problem.free):
-            if step := min(1e-4 * errors[k], 1e-4 * abs(self.theta[position]) or math.inf):
-                moved = self.theta + step * (np.arange(len(self.theta)) == position)
-                slopes[k] = (spectral_radius(offspring(model, moved, events)) - self.branching_ratio) / step
-        return math.sqrt(slopes @ np.nan_to_num(self.covariance) @ slopes) if np.isfinite(slopes).all() else math.nan
+        """The standard error of `branching_ratio`."""
+        return branching_estimate(self)[1]
 
     def remarks(self) -> list[str]:
         ratio, error = (format_number(value, 4) for value in (self.branching_ratio, self.branching_error))
@@ -62,6 +56,17 @@ class PointFit(Fit):
         return [*lines, *[f"Series: {kinds}"] * bool(kinds and len(self.data.names) > 1), *super().remarks()]
 
 
+def branching_estimate(fit: Fit) -> tuple[float, float]:
+    """The branching ratio at any fit's estimates, and its standard error by the delta method."""
+    model, events = cast(PointProcess, fit.model), cast(Events, fit.problem.observations)
+    ratio, slopes = spectral_radius(offspring(model, fit.theta, events)), np.zeros(len(fit.names))
+    for k, position in enumerate(fit.problem.free):
+        if (step := 1e-5 * min(fit.errors[k], abs(fit.theta[position]) or math.inf)) > 0:
+            moved = fit.theta + step * (np.arange(len(fit.theta)) == position)
+            slopes[k] = (spectral_radius(offspring(model, moved, events)) - ratio) / step
+    return ratio, math.sqrt(slopes @ np.nan_to_num(fit.covariance) @ slopes) if np.isfinite(slopes).all() else math.nan
+
+
 def fit_events(call: RecordedCall, problem: Problem) -> PointFit:
     model, events = cast(PointProcess, problem.model), cast(Events, problem.observations)
     whole, theta, place = (
@@ -69,7 +74,7 @@ def fit_events(call: RecordedCall, problem: Problem) -> PointFit:
         problem.start.copy(),
         {p: k for k, p in enumerate(problem.free)},
     )
-    covariance, value, converged, cautions = np.zeros((len(place),) * 2), 0.0, True, []
+    covariance, value, converged, cautions = np.zeros((len(place),) * 2), 0.0, True, _tie_doubts(model, events)
     for contrast, free, best in maxima(problem, whole):
         value, converged = value + best.value, converged and best.converged
         if free:
@@ -79,11 +84,18 @@ def fit_events(call: RecordedCall, problem: Problem) -> PointFit:
     if (ratio := spectral_radius(offspring(model, theta, events))) >= 1:
         fault = f"The branching ratio is {format_number(ratio, 3)}, so the fitted process grows without end."
         cautions.append(Doubt(fault, FitWarning, "A trend that the baseline lacks can cause this."))
-    if (ties := events.ties) > TIED_SHARE * events.n and any(model.intensity.kernel):
-        fault = (
-            f"{ties:,} of {events.n:,} events share their time with an earlier one, which is taken not to excite them."
-        )
-        remedy = "If the times are rounded, that understates the excitation: use finer ones."
-        cautions.append(Doubt(fault, DataWarning, remedy))
     found = Estimate(theta, covariance, value, converged, tuple(cautions))
     return PointFit.from_estimate(MLE_TITLE, call, problem, whole, found, EVENT_TERMS)
+
+
+def _tie_doubts(model: PointProcess, events: Events) -> list[Doubt]:
+    if not any(model.intensity.kernel) or (ties := events.ties) <= NOTABLE_TIES * events.n:
+        return []
+    fault = f"{ties:,} of {events.n:,} events share their time with an earlier one of their kind."
+    if ties > MOST_TIES * events.n + 2:
+        raise DataError(
+            f"{fault} The times are too coarse to show how events excite one another. Use finer times or, if tied rows "
+            "are parts of one event, keep one of them."
+        )
+    remedy = "They are taken not to excite one another. If the times are rounded, that understates the excitation."
+    return [Doubt(fault, FitWarning, remedy)]

@@ -11,7 +11,7 @@ from pyuima.codegen.jit import kernel
 from pyuima.errors import ParameterError
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.families.points.carma_kernel import CarmaKernel
-from pyuima.families.points.events import Events, History
+from pyuima.families.points.events import Events, History, Targets
 from pyuima.families.points.features import features_of
 from pyuima.families.points.model import PointProcess
 from pyuima.families.points.sums import TooManyPairsError
@@ -25,7 +25,7 @@ BLOCK = 512
 def intensity(model: PointProcess, theta: Array, history: History, counter: int, times: Array) -> Array:
     """Just before each of the sorted `times`."""
     features = features_of(model, counter, False)
-    return features.coefficients(theta)[0] @ features.at(theta, history, times, len(times))[0]
+    return features.coefficients(theta)[0] @ features.at(theta, history, Targets(history, times), len(times))[0]
 
 
 def with_intensities(model: PointProcess, theta: Array, history: History) -> History:
@@ -47,14 +47,13 @@ def with_intensities(model: PointProcess, theta: Array, history: History) -> His
 
 def rescaled_times(model: PointProcess, theta: Array, history: History, counter: int) -> tuple[Array, Array]:
     """The intensity at each of a counter's events, and its integral up to each and to the end of the window."""
-    features, times = features_of(model, counter, False), _with_end(history, model.intensity.counters[counter])
-    values, integrals = features.at(theta, history, times, 0)
+    features, targets = (
+        features_of(model, counter, False),
+        Targets.at_events(history, model.intensity.counters[counter]),
+    )
+    values, integrals = features.at(theta, history, targets, 0)
     coefficients = features.coefficients(theta)[0]
     return coefficients @ values[:, :-1], coefficients @ integrals
-
-
-def _with_end(history: History, state: int) -> Array:
-    return np.append(history.jumps(state).times, history.span)
 
 
 @functools.partial(kernel, fastmath={"reassoc", "contract"})
@@ -98,9 +97,10 @@ class EventLikelihood(Contrast):
         return type(self), (self.model, self.events, self.counters)
 
     @functools.cached_property
-    def _times(self) -> list[list[Array]]:
+    def targets(self) -> list[list[Targets]]:
+        """By history and counter."""
         states = [self.events.counters[counter] for counter in self.counters]
-        return [[_with_end(history, state) for state in states] for history in self.events.histories]
+        return [[Targets.at_events(history, state) for state in states] for history in self.events.histories]
 
     @np.errstate(all="ignore")
     def terms(self, theta: Array) -> Array:
@@ -139,18 +139,17 @@ class EventLikelihood(Contrast):
         for place, counter in enumerate(self.counters):
             features = features_of(self.model, counter, derivatives)
             table, products, totals = features.coefficients(theta), 0.0, 0.0
-            for history, times in zip(histories, self._times, strict=True):
-                intensities = np.empty(len(times[place]) - 1)
+            is_positive = features.is_positive(theta, table[0])
+            for history, targets in zip(histories, self.targets, strict=True):
+                intensities = np.empty(len(targets[place].times) - 1)
                 try:
-                    values, integrals = features.at(theta, history, times[place], len(intensities))
+                    values, integrals = features.at(theta, history, targets[place], len(intensities))
                 except TooManyPairsError:
                     return -math.inf, gradient, information, bend
                 products += _outer_products(values, table[0], intensities)
                 totals += integrals[:, 0]
                 value += np.log(intensities, out=intensities).sum()
-                if not (features.is_positive and table[0].min() >= 0) and not self._stays_positive(
-                    theta, history, counter
-                ):
+                if not (is_positive or self._stays_positive(theta, history, counter)):
                     value = -math.inf
             value -= table[0] @ totals
             if derivatives:
@@ -164,7 +163,7 @@ class EventLikelihood(Contrast):
 
     def _stays_positive(self, theta: Array, history: History, counter: int) -> bool:
         features = features_of(self.model, counter, False)
-        if features.is_positive and features.coefficients(theta).min() >= 0:
+        if features.is_positive(theta, features.coefficients(theta)):
             return True
         rows, even = history.times, np.linspace(0, history.span, CHECKED_TIMES)
         after = np.maximum(np.nextafter(rows[:-1], np.inf), 1e-100)

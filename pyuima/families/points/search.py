@@ -2,7 +2,8 @@
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,11 +11,13 @@ from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
 from pyuima.display.progress import progress_bar
 from pyuima.estimation.contrast import Positions
+from pyuima.estimation.guesses import Guesses
 from pyuima.estimation.newton import Optimum, climb
 from pyuima.estimation.problem import Problem
-from pyuima.families.points import sums
+from pyuima.families.points.events import Events
 from pyuima.families.points.features import features_of
 from pyuima.families.points.likelihood import EventLikelihood
+from pyuima.families.points.recursion import UNWEIGHTED
 from pyuima.families.points.space import HawkesForm, Mode, hawkes_form
 
 #: Decay rates are scanned on this many events, and in steps of this factor.
@@ -29,19 +32,26 @@ STEPS_AT_A_TIME, MOST_RESTARTS = 8, 12
 MANY_EVENTS = 10**5
 
 
-def maxima(problem: Problem, whole: EventLikelihood) -> list[tuple[EventLikelihood, Positions, Optimum]]:
+def maxima(problem: Problem, whole: EventLikelihood) -> Iterator[tuple[EventLikelihood, Positions, Optimum]]:
     """Counters whose intensities share no parameter are fitted apart."""
     model, events, free = whole.model, whole.events, set(problem.free)
     blocks = [tuple(p for p in features_of(model, k, False).positions if p in free) for k in whole.counters]
     if sum(map(len, blocks)) > len(free):
-        return [(whole, problem.free, problem.maximise(whole))]
-    found = []
+        yield whole, problem.free, _any_maximum(problem, whole, problem.free)
+        return
     for counter in _with_progress(whole.counters) if events.n > MANY_EVENTS else whole.counters:
         contrast, block = whole if len(blocks) == 1 else EventLikelihood(model, events, (counter,)), blocks[counter]
         form = hawkes_form(model, counter)
         best = HawkesSearch(problem, block, form).highest(contrast) if form and block else None
-        found.append((contrast, block, best if best and best.value > -math.inf else problem.maximise(contrast, block)))
-    return found
+        yield contrast, block, best if best and best.value > -math.inf else _any_maximum(problem, contrast, block)
+
+
+def _any_maximum(problem: Problem, contrast: EventLikelihood, free: Positions) -> Optimum:
+    """By the general search. Parameters without a start get one on the scale of some of the events."""
+    guessed = tuple(position for position in free if position in problem.guessed)
+    guesses = Guesses(contrast.sample(SCANNED_EVENTS), problem.space, free)
+    start = guesses.on_scale(problem.start, contrast.start_values(), guessed)
+    return replace(problem, start=start, guessed=()).maximise(contrast, free)
 
 
 def _with_progress(counters: tuple[int, ...]) -> Iterable[int]:
@@ -70,14 +80,22 @@ class HawkesSearch:
         start = own.copy()
         start[given] = problem.start[given]
         best = self._climb(sample, start)
-        is_confirmed = all(own[m.decay] / SCAN_STEP < best.theta[m.decay] < own[m.decay] * SCAN_STEP for m in modes)
-        if given and not (best.is_interior and is_confirmed):
+        if given and not (best.is_interior and self._are_near(own, best.theta)):
             best = _better(best, self._climb(sample, own))
         if sample is not contrast:
             best = self._climb(contrast, best.theta)
         if best.value > -math.inf and (weak := self._weak_modes(best)):
-            best = _better(best, self._climb(contrast, self._scanned(contrast, best.theta, weak)))
+            other = self._scanned(contrast, best.theta, weak)
+            if not (best.converged and self._are_near(other, best.theta)):
+                best = _better(best, self._climb(contrast, other))
         return best
+
+    def _are_near(self, scanned: Array, theta: Array) -> bool:
+        """Whether a scan chose the same terms, with decay rates next to these."""
+        return all(
+            not scanned[jump] or (theta[jump] and theta[decay] / SCAN_STEP < scanned[decay] < theta[decay] * SCAN_STEP)
+            for _, jump, decay in self.form.modes
+        )
 
     def _climb(self, contrast: EventLikelihood, theta: Array) -> Optimum:
         space = self.problem.space
@@ -108,24 +126,19 @@ class HawkesSearch:
         """Give each of these terms in turn the decay rate, and the share of the events, that suit the rest best."""
         form, events, box, theta = self.form, contrast.events, self.problem.box, theta.copy()
         state, linear = events.counters[contrast.counters[0]], [form.baseline, *(mode.jump for mode in form.modes)]
-        times = [np.append(history.jumps(state).times, history.span) for history in events.histories]
-        count, gaps = (
-            sum(map(len, times)) - len(times),
-            np.concatenate([np.diff(own.times) for own in events.histories]),
-        )
-        shortest = np.partition(gaps := gaps[gaps > 0], len(gaps) // 100)[len(gaps) // 100]
-        slowest = min(10 / max(history.span for history in events.histories), 1 / shortest)
-        grid = slowest * SCAN_STEP ** np.arange(math.log(1 / shortest / slowest, SCAN_STEP) + 1)
+        targets = [own for (own,) in contrast.targets]
+        count, grid = sum(len(own.times) - 1 for own in targets), _decay_rates(events)
 
         def sums_at(source: int, rates: list[float]) -> tuple[Array, Array]:
             values, totals, start = np.empty((len(rates), count + 1)), np.zeros(len(rates)), 0
-            for history, own in zip(events.histories, times, strict=True):
-                sources, _, sizes = history.jumps(source)
-                arguments = sources, sums.UNWEIGHTED if sizes is None else sizes, own
+            for own in targets:
+                sizes, line, size = own.history.jumps(source).sizes, own.after(source), len(own.times)
                 for k, rate in enumerate(rates):
-                    out = values[k, start : start + len(own)][None]
-                    totals[k] += sums.exponential_sums(rate, *arguments, out, len(own) - 1)[0, 0]
-                start += len(own) - 1
+                    out = values[k, start : start + size][None]
+                    totals[k] += line.exponential_sums(rate, UNWEIGHTED if sizes is None else sizes, out, size - 1)[
+                        0, 0
+                    ]
+                start += size - 1
             return values, totals
 
         values, totals = np.ones((len(linear), count + 1)), np.full(len(linear), events.span)
@@ -135,7 +148,7 @@ class HawkesSearch:
         amplitudes = theta[linear].clip(min=0)
         amplitudes[0] = max(amplitudes[0], 0.01 * count / events.span)
         for mode in sorted(modes, key=lambda mode: mode.source != state):
-            row, rates = linear.index(mode.jump), np.unique(grid.clip(box.lower[mode.decay], box.upper[mode.decay]))
+            row, rates = linear.index(mode.jump), grid.clip(box.lower[mode.decay], box.upper[mode.decay])
             amplitudes[row] = 0
             candidates, areas = sums_at(mode.source, rates.tolist())
             amplitudes *= count / (amplitudes @ totals)
@@ -145,6 +158,14 @@ class HawkesSearch:
             values[row], totals[row] = candidates[best], areas[best]
         theta[linear] = amplitudes * count / (amplitudes @ totals)
         return theta.clip(*box)
+
+
+def _decay_rates(events: Events) -> Array:
+    """From a tenth of the window to the shortest gaps between events."""
+    gaps = np.concatenate([np.diff(history.times) for history in events.histories])
+    shortest = np.partition(gaps := gaps[gaps > 0], len(gaps) // 100)[len(gaps) // 100]
+    slowest = min(10 / max(history.span for history in events.histories), 1 / shortest)
+    return np.asarray(slowest * SCAN_STEP ** np.arange(math.log(1 / shortest / slowest, SCAN_STEP) + 1))
 
 
 def _better(first: Optimum, second: Optimum) -> Optimum:

@@ -1,26 +1,21 @@
-"""Sums over past events, sum of w(s) f(t - s) for s < t, in a time that is linear in the events.
+"""Sums of w(s) f(t - s) over the past events s < t, for shapes f that are no exponentials.
 
-Each function fills `out`, (function, time), at the sorted `times`. It returns the integrals of those sums from the
-start of the window to each of `times[first:]`.
+Like `Timeline.exponential_sums`, each function fills `out` and returns the integrals up to `times[first:]`.
 """
 
 import functools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.codegen.jit import kernel
 from pyuima.errors import ModelError
 from pyuima.families.points.events import Rows
 from pyuima.families.points.integrals import Functions, octaves, running_integrals
+from pyuima.families.points.recursion import Timeline
 from pyuima.numerics.quadrature import legendre_rule
 
-#: In place of weights that are all 1.
-UNWEIGHTED = np.empty(0)
 #: At any lag u, the error of a fitted sum of exponentials, times u, is at most this share of the greatest u f(u).
 TOLERANCE = 1e-8
 #: The step between the logarithms of that sum's rates, and between those of the lags at which it is fitted and checked.
@@ -37,64 +32,15 @@ class TooManyPairsError(ModelError):
         )
 
 
-@functools.partial(kernel, fastmath={"contract"})
-def _recursion(sources: Array, weights: Array, times: Array, rate: Any, out: Any, integrals: Any) -> None:
-    zero, scale, first = rate * 0.0, 1 / rate, len(times) - integrals.shape[1]
-    s0, s1, s2, total, source, now = zero, zero, zero, 0.0, 0, min(times[0], sources[0]) if len(sources) else times[0]
-    for k in range(len(times)):
-        while True:
-            is_source = source < len(sources) and sources[source] < times[k]
-            then = sources[source] if is_source else times[k]
-            if then > now:
-                gap, now = then - now, then
-                decay = np.exp(-rate * gap)
-                s0, s1, s2 = decay * s0, decay * (s1 + gap * s0), decay * (s2 + gap * (2 * s1 + gap * s0))
-            if not is_source:
-                break
-            weight = weights[source] if len(weights) else 1.0
-            s0, total, source = s0 + weight, total + weight, source + 1
-        out[0, k] = s0
-        if len(out) > 1:
-            out[1, k], out[2, k] = s1, s2
-        if k >= first:
-            integrals[0, k - first] = area = (total - s0) * scale
-            if len(out) > 1:
-                integrals[1, k - first] = area = (area - s1) * scale
-                integrals[2, k - first] = (2 * area - s2) * scale
-
-
-def exponential_sums(rate: complex, sources: Array, weights: Array, times: Array, out: Any, first: int) -> Any:
-    """For exp(-rate u) and, if `out` has three rows, for its products with u and u^2."""
-    integrals = np.empty((len(out), len(times) - first), out.dtype)
-    # The integrals divide by the rate. One that is too slow to act within the window is as good as this.
-    least = 1e-8 / (times[-1] or 1.0)
-    _recursion(sources, weights, times, rate if abs(rate) > least else type(rate)(least), out, integrals)
-    return integrals
-
-
-def mixture_sums(
-    amplitudes: NDArray[Any], rates: NDArray[Any], sources: Array, weights: Array, times: Array, out: Array, first: int
-) -> Array:
-    """For sums of exponentials, real or complex, with `amplitudes` (function, rate)."""
-    modes, integrals = np.empty((min(len(rates), 8), len(times)), rates.dtype), np.zeros((len(out), len(times) - first))
-    out[:] = 0
-    for start in range(0, len(rates), 8):
-        own, pairs = amplitudes[:, start : start + 8], zip(rates[start : start + 8].tolist(), modes, strict=False)
-        areas = np.vstack([exponential_sums(rate, sources, weights, times, row[None], first) for rate, row in pairs])
-        out += (own @ modes[: len(areas)]).real
-        integrals += (own @ areas).real
-    return integrals
-
-
-def smooth_sums(functions: Functions, sources: Array, weights: Array, times: Array, out: Array, first: int) -> Array:
+def smooth_sums(functions: Functions, line: Timeline, weights: Array, out: Array, first: int) -> Array:
     """For any functions of the lag. Near pairs are summed exactly, and the others by a fitted sum of exponentials.
 
     A heavy tail is such a sum from the shortest lags on. A light one is negligible after a few events.
     """
-    gaps = np.diff(sources[: 1 << 16])
+    sources, times, gaps = line.sources, line.times, np.diff(line.sources[: 1 << 16])
     reach, amplitudes, rates = _tail(functions, float(np.median(gaps)) if gaps.any() else 0.0, times[-1] or 1.0)
-    delayed = sources + reach
-    integrals, far = mixture_sums(amplitudes, rates, delayed, weights, times, out, first), delayed.searchsorted(times)
+    delayed = line.delayed(reach)
+    integrals, far = delayed.mixture_sums(amplitudes, rates, weights, out, first), delayed.sources.searchsorted(times)
 
     def areas(lags: Array) -> Array:
         return running_integrals(functions, octaves(reach), lags)
@@ -107,10 +53,10 @@ def smooth_sums(functions: Functions, sources: Array, weights: Array, times: Arr
 
 
 def pair_sums(
-    functions: Callable[[Array, Rows], Array], sources: Array, weights: Array, times: Array, out: Array, first: int
+    functions: Callable[[Array, Rows], Array], line: Timeline, weights: Array, out: Array, first: int
 ) -> Array:
     """For functions of the lag and of the past event together, which take every pair."""
-    rule, edges = legendre_rule(8), octaves(1.0, 30)
+    sources, times, rule, edges = line.sources, line.times, legendre_rule(8), octaves(1.0, 30)
 
     def areas(lags: Array, events: Rows) -> Array:
         panels = (
