@@ -12,6 +12,7 @@ import sympy
 
 from pyuima.arrays import Array
 from pyuima.functionals.functional import Functional
+from pyuima.laws.law import Law
 from pyuima.transitions.moments.generator import formula_function
 
 
@@ -58,14 +59,27 @@ class Affine(NamedTuple):
                 return exponents
         return np.full((*start.shape, len(taus)), np.nan)
 
-    def _jump_exponents(self, theta: Array, frequencies: Array, taus: Array) -> Array | float:
-        functional = self.functional
-        if (measure := functional.model.measure) is None or self.jump_factor == 0:
+    def jump_size(self, theta: Array) -> float:
+        """The root mean square of the target's jumps; for other Levy noise, of its move in a unit of time."""
+        if self.jump_factor == 0:
             return 0.0
+        law, factor, _ = self._jumps(theta)
+        return abs(factor) * float(np.sqrt(law.mean**2 + law.variance))
+
+    def _jumps(self, theta: Array) -> tuple[Law, float, float | None]:
+        """Their law, their factor and any intensity."""
+        functional, measure = self.functional, self.functional.model.measure
+        assert measure is not None
         constants = (self.jump_factor, measure.intensity or sympy.S.Zero)
         factor, intensity = formula_function((), functional.model.time, functional.symbols, constants)([], [0], theta)
         law = measure.df.at(dict(zip(functional.names, theta, strict=True)))
-        if measure.intensity is not None:
+        return law, factor, None if measure.intensity is None else intensity
+
+    def _jump_exponents(self, theta: Array, frequencies: Array, taus: Array) -> Array | float:
+        if self.jump_factor == 0:
+            return 0.0
+        law, factor, intensity = self._jumps(theta)
+        if intensity is not None:
             return np.outer(law.characteristic(factor * frequencies) - 1, intensity * taus)
         return np.log(np.transpose([law.over(tau).characteristic(factor * frequencies) for tau in taus]) + 1e-300 + 0j)
 

@@ -1,5 +1,7 @@
 """Expectations from the backward equation du/dtau = L u - r u, by collocation in one or two states."""
 
+import functools
+import itertools
 import math
 
 import numpy as np
@@ -21,7 +23,9 @@ from pyuima.transitions.moments.tensor import TensorGrid
 #: The nodes of an axis at each level, in one and in two dimensions.
 SIZES = {1: (36, 50, 70, 98, 136, 190, 266, 372), 2: (10, 14, 19, 25, 33, 44, 58, 76, 100)}
 #: The stages in time, where the equation varies in it.
-STAGES = (1, 2, 4, 8, 16, 32)
+STAGES = (1, 2, 3, 5, 8, 13, 21, 34)
+#: The times at which the coefficients are searched for jumps.
+TIME_PROBES = 4096
 #: The most nodes, and the most stages times squared nodes.
 MOST_NODES, MOST_WORK = 2000, 1e6
 #: Minus the log-probability of leaving the first grid of one equation, and what each level adds to that.
@@ -71,13 +75,37 @@ class Backward(Refining):
 
     def _march(self, grid: TensorGrid, levels: Levels, theta: Array, tau: float) -> Array:
         maturity = self.functional.t0 + tau
+        values = self._payoffs(grid, theta, maturity)
+        for end, start in itertools.pairwise([maturity, *self._switches(theta, tau)[::-1], self.functional.t0]):
+            stages = math.ceil(STAGES[levels[-1]] * (end - start) / tau) + levels[-1] * (end - start < tau)
+            values = march(functools.partial(self._euler_step, grid, theta, end, end - start), values, stages)
+        return values
 
-        def euler_step(values: Array, elapsed: float, share: float) -> Array:
-            # At the middle of the step, a coefficient that jumps at its end is still the step's own.
-            matrix = self._operator(grid, theta, maturity - (elapsed - share / 2) * tau)
-            return np.linalg.solve(np.eye(len(values)) - share * tau * matrix, values).astype(float, copy=False)
+    def _euler_step(
+        self, grid: TensorGrid, theta: Array, end: float, length: float, values: Array, elapsed: float, share: float
+    ) -> Array:
+        # In the middle of the step, a coefficient that jumps at its end is still the step's own.
+        matrix = self._operator(grid, theta, end - (elapsed - share / 2) * length)
+        return np.linalg.solve(np.eye(len(values)) - share * length * matrix, values).astype(float, copy=False)
 
-        return march(euler_step, self._payoffs(grid, theta, maturity), STAGES[levels[-1]])
+    def _switches(self, theta: Array, tau: float) -> list[float]:
+        """The times at which a coefficient jumps, as it may by an `ifelse`, a covariate or the user's own function."""
+        functional, state = self.functional, self.x0 + self.spread / 7
+
+        def coefficients(times: Array) -> Array:
+            own = generator(self.model).evaluate(state, [times], functional.of_model(theta))
+            return np.vstack([own, functional.evaluate(functional.discount, state, times, theta)])
+
+        times = functional.t0 + tau * np.linspace(1e-9, 1 - 1e-9, TIME_PROBES)
+        moves = np.abs(np.diff(coefficients(times)))
+        beside = np.pad(moves, ((0, 0), (1, 1)))
+        (cells,) = np.nonzero((moves > 4 * np.maximum(beside[:, :-2], beside[:, 2:])).any(axis=0))
+        before, after = times[cells], times[cells + 1]
+        for _ in range(40 if len(cells) else 0):
+            left, middle, right = (coefficients(each) for each in (before, (before + after) / 2, after))
+            is_later = np.abs(right - middle).sum(axis=0) > np.abs(middle - left).sum(axis=0)
+            before, after = np.where(is_later, [(before + after) / 2, after], [before, (before + after) / 2])
+        return after.tolist()
 
     def _grid(self, levels: Levels, theta: Array) -> TensorGrid:
         """Its ends do not depend on `theta`, but its joints follow the kinks."""

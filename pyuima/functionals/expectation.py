@@ -38,7 +38,7 @@ class DiscountedExpectation(Result):
     """
 
     value: float | pd.Series
-    #: The change from a coarser discretisation, or the standard error of a simulation.
+    #: The change from a coarser discretisation, and in a simulation also the standard error.
     error: float | pd.Series
     method: str
     _solution: Solution = field(kw_only=True)

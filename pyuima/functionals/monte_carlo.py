@@ -13,7 +13,7 @@ from pyuima.transitions.moments.steps import Steps
 #: The paths are drawn in at least this many batches, whose spread gives the standard error, of at most so many values.
 BATCHES, BATCH_VALUES = 40, 2**21
 #: The coarser of two schemes has at least this many steps, and this many in a relaxation time of the drift.
-FEWEST_STEPS, STEPS_IN_A_RELAXATION = 16, 8
+FEWEST_STEPS, STEPS_IN_A_RELAXATION = 24, 8
 #: The most steps over all paths. They take a few minutes.
 MOST_MOVES = 3e9
 
@@ -26,13 +26,13 @@ class MonteCarlo(Solver):
     def __init__(self, functional: Functional, theta: Array, x0: Array, taus: Array, options: Options) -> None:
         super().__init__(functional, theta, x0, taus, options)
         own = functional.of_model(theta)
-        fewest = FEWEST_STEPS * (4 if functional.varies_in_time else 1)
+        fewest = FEWEST_STEPS * (3 if functional.varies_in_time else 1)
         self.steps = int(max(fewest, STEPS_IN_A_RELAXATION * relaxations(self.model, own, self.step)))
         if 3 * self.steps * options.paths > MOST_MOVES:
             raise InputError(f"{options.paths:,} paths would take {3 * self.steps:,} steps each. Lower nsim or tau.")
         batches = max(BATCHES, 2 * self.steps * len(x0) * options.paths // BATCH_VALUES)
         self.extent, self.pairs = extents(self.model, own, self.step), -(-options.paths // (2 * batches))
-        self.seeds = child_seed().spawn(batches)
+        self.seeds, self.noises = child_seed().spawn(batches), family_of(self.model).transition(self.model).noises
 
     @classmethod
     def obstacle(cls, functional: Functional, x0: Array) -> str:
@@ -49,16 +49,21 @@ class MonteCarlo(Solver):
                 normals = generator().standard_normal((self.model.noise_number, 2 * self.steps, 1, self.pairs))
                 fine = np.concatenate([normals, -normals], axis=-1)
                 coarse = (fine[:, ::2] + fine[:, 1::2]) / np.sqrt(2)
-                means.append([2 * self._mean(theta, step, fine) - self._mean(theta, step, coarse)])
+                means += [[self._mean(theta, step, fine)], [self._mean(theta, step, coarse)]]
         return np.array(means)
 
     def estimate(self, versions: Array) -> Array:
-        return np.array([versions.mean(axis=0), versions.std(axis=0, ddof=1) / np.sqrt(len(versions))])
+        """Near a boundary Euler's bias falls too slowly to be extrapolated away, so its size is part of the error."""
+        gains = versions[::2] - versions[1::2]
+        # The two sizes have jumps of their own, so with those an extrapolation would mostly add noise.
+        values = versions[::2] + (0 if self.noises else gains)
+        return np.array(
+            [values.mean(axis=0), np.hypot(values.std(axis=0, ddof=1) / len(values) ** 0.5, gains.mean(axis=0))]
+        )
 
     def _mean(self, theta: Array, step: Steps, normals: Array) -> float:
         functional, is_whole = self.functional, self.functional.discount.has(*self.model.states, self.model.time)
-        noises = family_of(self.model).transition(self.model).noises
-        paths = driven_paths(self.model, functional.of_model(theta), step, normals, self.extent, is_whole, noises)[
+        paths = driven_paths(self.model, functional.of_model(theta), step, normals, self.extent, is_whole, self.noises)[
             :, :, 0
         ]
         states = np.concatenate([np.broadcast_to(step.states.T, (1, *paths.shape[1:])), paths]).swapaxes(0, 1)

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.errors import ModelError
 from pyuima.functionals.affine import Affine, affine_form
 from pyuima.functionals.functional import Functional, Refining
 from pyuima.numerics.levels import Levels
@@ -13,7 +14,8 @@ from pyuima.transitions.moments.generator import formula_function
 from pyuima.transitions.moments.joints import kink_formulas, sign_changes
 
 #: At each level: how many standard deviations the series spans each way, and its highest frequency times one.
-RESOLUTIONS = ((5, 6), (7, 9), (10, 14), (13, 22), (18, 36), (26, 60), (40, 100))
+RESOLUTIONS = ((5, 6), (7, 9), (10, 14), (13, 22), (18, 36), (26, 60), (40, 100), (50, 200))
+MOST_TERMS = 30_000
 #: A panel of the quadrature has this many nodes, and spans this many terms' worth of the range.
 NODES, TERMS_IN_A_PANEL = 16, 5
 
@@ -41,21 +43,48 @@ class Transform(Refining):
         return levels[0] < len(RESOLUTIONS)
 
     def solve(self, levels: Levels, theta: Array, x0: Array, taus: Array) -> Array:
-        functional, accuracy = self.functional, 1e-3 * 0.01 ** min(levels[0], 4)
+        try:
+            return self._by_series(levels[0], theta, x0, taus)
+        except ModelError:
+            # The law of the jumps may have no characteristic function, and a nudged parameter no law.
+            return np.full(len(taus), np.nan)
+
+    def _by_series(self, level: int, theta: Array, x0: Array, taus: Array) -> Array:
+        functional, accuracy = self.functional, 1e-3 * 0.01 ** min(level, 4)
         maturity = functional.t0 + taus.max()
         if self.form.target is None:
             discounts = np.exp(self._log_transform(theta, x0, np.zeros(1), taus, accuracy)[0].real)
             return discounts * functional.evaluate(functional.payoff, x0, maturity, theta)
-        (means, deviations), (reach, highest) = self._bulk, RESOLUTIONS[levels[0]]
-        lower, upper = (means - reach * deviations).min(), (means + reach * deviations).max()
-        if not (count := highest * (upper - lower) / (np.pi * deviations.min())) < 10 * reach * highest:
+        (means, deviations), (reach, highest) = self._bulk, RESOLUTIONS[level]
+        # A jump may be too rare to show in the standard deviation.
+        widths = reach * np.maximum(deviations, self.form.jump_size(self.theta) / 3)
+        lower, upper = (means - widths).min(), (means + widths).max()
+        if not (count := highest * (upper - lower) / (np.pi * deviations.min())) < MOST_TERMS:
             return np.full(len(taus), np.nan)
         frequencies = np.arange(int(count)) * np.pi / (upper - lower)
         logs = self._log_transform(theta, x0, frequencies, taus, accuracy) - 1j * lower * frequencies[:, None]
         return self._payoff_series(theta, maturity, lower, upper, frequencies) @ np.exp(logs).real
 
+    def _payoffs(self, y: Array, time: float, theta: Array) -> Array:
+        return self.functional.evaluate(self.functional.payoff, self._states([y]), time, theta)
+
+    def _states(self, coordinates: list[Array]) -> list[Array]:
+        """Every state is given the target's value, as the payoff reads no other."""
+        return [np.exp(coordinates[0]) if self.form.is_log[self.form.target or 0] else coordinates[0]] * len(self.x0)
+
+    @functools.cached_property
+    def _tilt(self) -> int:
+        """1 for a payoff that grows as exp(y), like a call's. The density takes over that factor."""
+        if self.form.target is None or self.model.measure is not None:
+            return 0
+        places = self.form.coordinates(self.x0)[self.form.target] + np.array([-20, 20, 21])
+        low, high, higher = self._payoffs(places, self.functional.t0 + self.taus.max(), self.theta)
+        return int(low == 0 and abs(higher / high - np.e) < 0.01)
+
     def _log_transform(self, theta: Array, x0: Array, frequencies: Array, taus: Array, accuracy: float) -> Array:
-        exponents = self.form.exponents(theta, frequencies, taus, accuracy)
+        exponents = self.form.exponents(
+            theta, frequencies - 1j * self._tilt if self._tilt else frequencies, taus, accuracy
+        )
         return np.tensordot(np.append(1, self.form.coordinates(x0)), exponents, 1)
 
     @functools.cached_property
@@ -74,19 +103,27 @@ class Transform(Refining):
     def _payoff_series(self, theta: Array, time: float, lower: float, upper: float, frequencies: Array) -> Array:
         """The payoff's cosine coefficients, by Gauss's rule on panels that end at its kinks."""
         functional, model, rule = self.functional, self.model, legendre_rule(NODES)
-        to_state = np.exp if self.form.is_log[self.form.target or 0] else np.positive
         kinks = formula_function(
             model.states, model.time, functional.symbols, (*kink_formulas(model, functional.payoff),)
         )
 
         def signs(y: list[Array], *others: object) -> Array:
-            return kinks([to_state(y[0])] * len(self.x0), *others)
+            return kinks(self._states(y), *others)
+
+        def gauss(edges: Array) -> tuple[Array, Array]:
+            halves = np.diff(edges)[:, None] / 2
+            y = edges[:-1, None] + halves * (1 + rule.nodes)
+            return y - lower, halves * rule.weights * self._payoffs(y, time, theta) * np.exp(-self._tilt * y)
 
         edges = np.linspace(lower, upper, len(frequencies) // TERMS_IN_A_PANEL + 2)
-        edges = np.union1d(edges, sign_changes(signs, theta, np.linspace(lower, upper, 2000), time))
-        halves = np.diff(edges)[:, None] / 2
-        y, weights = (edges[:-1, None] + halves * (1 + rule.nodes)).ravel(), (halves * rule.weights).ravel()
-        masses = weights * functional.evaluate(functional.payoff, [to_state(y)] * len(self.x0), time, theta)
-        series = np.cos(np.outer(frequencies, y[masses != 0] - lower)) @ masses[masses != 0] * 2 / (upper - lower)
+        (y, masses), series = gauss(edges), np.zeros(len(frequencies))
+        cuts = np.array(sign_changes(signs, theta, np.linspace(lower, upper, 2000), time))
+        owners = (edges.searchsorted(cuts) - 1).clip(0, len(y) - 1)
+        for panel in np.unique(owners):
+            places, own = gauss(np.union1d(edges[panel : panel + 2], cuts[owners == panel]))
+            series, masses[panel] = series + np.cos(np.outer(frequencies, places)) @ own.ravel(), 0
+        # The other panels are alike, so the sum over them is a Fourier transform.
+        sums = np.fft.fft(masses, 2 * len(y), axis=0)[np.arange(len(frequencies)) % (2 * len(y))]
+        series += (sums * np.exp(-1j * np.outer(frequencies, y[0]))).real.sum(axis=1)
         series[0] /= 2
-        return series
+        return series * 2 / (upper - lower)

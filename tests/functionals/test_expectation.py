@@ -104,6 +104,32 @@ def test_coefficients_that_depend_on_time(method):
     assert call.value == pytest.approx(black_scholes(100, 100, 0.125, 0.1 * math.sqrt(19 / 3), 1), rel=1e-6)
 
 
+@pytest.mark.parametrize("method", ["backward", "transform"])
+def test_a_volatility_that_switches(method):
+    call = expectation(setModel("0", "ifelse(t < 0.37, 0.1, 0.3)*x"), "max(x-100, 0)", 100, 1, method=method)
+    assert call.value == pytest.approx(black_scholes(100, 100, 0, math.sqrt(0.0604), 1), rel=1e-6)
+
+
+@pytest.mark.parametrize("payoff", ["abs(x-1) < 0.001", "x > 0.999 & x < 1.001"])
+def test_a_narrow_payoff_is_not_missed(payoff):
+    chance = expectation(setModel("0", "1"), payoff, 0, 1).value
+    assert chance == pytest.approx(stats.norm.cdf(1.001) - stats.norm.cdf(0.999), rel=1e-5)
+
+
+def test_a_rare_jump_is_not_missed():
+    model = setModel("0", "0.1", jump_coeff="1", measure={"intensity": "0.1", "df": "dnorm(z, -1, 0.05)"})
+    assert expectation(model, "x < -0.5", 0, 1 / 252).value == pytest.approx(-np.expm1(-0.1 / 252), rel=1e-4)
+
+
+def test_a_long_call_with_heavy_tails_keeps_parity():
+    values = {"mu": 0, "kappa": 1, "theta": 0.09, "xi": 0.8, "rho": -0.7}
+    call, put = (
+        expectation(namedModel("heston"), payoff, [100, 0.09], 10, values, tolerance=1e-4)
+        for payoff in ("max(s-110, 0)", "max(110-s, 0)")
+    )
+    assert (call.method, call.value - put.value) == ("transform", pytest.approx(-10, abs=0.005))
+
+
 def test_a_barrier_and_a_digital_payoff():
     values = {"r": 0.05, "s": 0.2}
     out = expectation(SHARE, "max(x-100, 0)", 100, 1, values, "r", lower=90).value
@@ -128,7 +154,7 @@ def test_a_call_with_jumps_is_mertons(coefficient, jump, method):
     measure = {"intensity": "1.5", "df": "dnorm(z, -0.1, 0.2)"}
     drift, noise, price, x0 = ("-0.02", "0.2", "exp(x)", math.log(100)) if jump else ("0", "0.2*x", "x", 100)
     model = setModel(drift, noise, jump_coeff=coefficient, measure=measure, measure_type="CP")
-    call = expectation(model, f"max({price}-100, 0)", x0, 1, method=method, nsim=20_000, seed=1)
+    call = expectation(model, f"max({price}-100, 0)", x0, 1, method=method, nsim=40_000, seed=1)
     n = np.arange(40)
     true = stats.poisson.pmf(n, 1.5) @ black_scholes(100 * np.exp(-0.08 * n), 100, 0, np.sqrt(0.04 + 0.04 * n), 1)
     assert call.value == pytest.approx(true, abs=4 * call.error + 1e-7)

@@ -48,16 +48,24 @@ def joints(model: Model, theta: Array, probes: Array, time: float) -> list[float
 
 
 def sign_changes(formulas: Callable[..., Array], theta: Array, probes: Array, time: float) -> list[float]:
-    """Where one of `formulas` changes sign: at most once between neighbouring probes."""
+    """Where one of `formulas` changes sign, between rising probes."""
 
     def sides(x: Array) -> np.ndarray:
         return formulas([x], [time], theta) > 0
 
-    def joint_after(start: float, stop: float) -> float:
-        own = sides(np.array([start]))
-        return first_outside(lambda x: (sides(x) == own).all(axis=0), start, np.array([2 * (stop - start)]))
+    def has_sides(own: np.ndarray, x: Array) -> np.ndarray:
+        return (sides(x) == own).all(axis=0)
 
-    return [joint_after(probes[i], probes[i + 1]) for i in np.flatnonzero(np.diff(sides(probes)).any(axis=0))]
+    found = []
+    for i in np.flatnonzero(np.diff(sides(probes)).any(axis=0)):
+        start, stop, last = probes[i], probes[i + 1], sides(probes[i + 1 : i + 2])
+        for _ in range(2 * len(last)):
+            if ((own := sides(np.array([start]))) == last).all():
+                break
+            start = first_outside(functools.partial(has_sides, own), start, np.array([stop - start]))
+            found.append(start := min(start, stop))
+            start += 1e-12 * (stop - start)
+    return found
 
 
 def _has_a_rounded_corner(power: sympy.Pow, state: sympy.Symbol) -> bool:
