@@ -21,6 +21,13 @@ from pyuima.explore.clustering import clusterSeries
 from pyuima.explore.correlation import correlate
 from pyuima.explore.outcomes import distributionAt, optionProfit
 from pyuima.explore.selection import takeSeries
+from pyuima.families.carma.model import setCarma
+from pyuima.families.carma.noise import CarmaNoise
+from pyuima.families.carma.second_order import Diagnostic_Carma, carmaAutocov, carmaSpectrum
+from pyuima.families.cogarch.diagnostic import Diagnostic_Cogarch
+from pyuima.families.cogarch.gmm import gmm
+from pyuima.families.cogarch.model import setCogarch
+from pyuima.families.cogarch.noise import cogarchNoise
 from pyuima.families.diffusion.cir import fitCIR, simCIR
 from pyuima.families.diffusion.degenerate import qmleDegenerate
 from pyuima.families.diffusion.least_squares import lse
@@ -41,6 +48,7 @@ from pyuima.fitting.fit_model import fitModel
 from pyuima.fitting.mle import mle
 from pyuima.fitting.qmle import qmle, quasilogl
 from pyuima.forecast.density import transitionDensity
+from pyuima.forecast.variance import cogarchVariance
 from pyuima.functionals.exit_time import exitTime
 from pyuima.functionals.expectation import expectation
 from pyuima.functionals.stationary import stationaryDensity
@@ -84,15 +92,8 @@ from pyuima.laws.named import (
 )
 from pyuima.laws.student import setLaw_th
 from pyuima.missing import (
-    CarmaNoise,
-    Diagnostic_Carma,
-    Diagnostic_Cogarch,
-    cogarchNoise,
-    gmm,
     kalmanBucyFilter,
     qmle_linear_state_space_model,
-    setCarma,
-    setCogarch,
 )
 from pyuima.model.characteristic import setCharacteristic
 from pyuima.model.combine import cbind, dim, length, lengths, rbind
@@ -175,6 +176,8 @@ __all__ = [
     "asymptotic_term",
     "bns_test",
     "bootstrap",
+    "carmaAutocov",
+    "carmaSpectrum",
     "cbind",
     "cce",
     "cce_factor",
@@ -184,6 +187,7 @@ __all__ = [
     "clusterSeries",
     "coef",
     "cogarchNoise",
+    "cogarchVariance",
     "compare",
     "confint",
     "correlate",

@@ -23,15 +23,5 @@ def _lacking(name: str, topic: str) -> Callable[..., NoReturn]:
     return refuse
 
 
-setCarma = _lacking("setCarma", "CARMA models")
-CarmaNoise = _lacking("CarmaNoise", "CARMA models")
-Diagnostic_Carma = _lacking("Diagnostic_Carma", "CARMA models")
-
-setCogarch = _lacking("setCogarch", "COGARCH models")
-cogarchNoise = _lacking("cogarchNoise", "COGARCH models")
-Diagnostic_Cogarch = _lacking("Diagnostic_Cogarch", "COGARCH models")
-gmm = _lacking("gmm", "COGARCH models")
-
-
 kalmanBucyFilter = _lacking("kalmanBucyFilter", "state-space models")
 qmle_linear_state_space_model = _lacking("qmle_linear_state_space_model", "state-space models")

@@ -5,8 +5,8 @@ from pyuima import missing
 
 
 def test_a_missing_function_names_itself_and_its_topic():
-    with pytest.raises(NotImplementedError, match=r"Diagnostic_Carma.*CARMA"):
-        missing.Diagnostic_Carma(None, lambda_=1)
+    with pytest.raises(NotImplementedError, match=r"kalmanBucyFilter.*state-space"):
+        missing.kalmanBucyFilter(None, lambda_=1)
 
 
 def test_no_function_that_exists_is_listed_as_missing():

@@ -25,8 +25,8 @@ def test_the_manuals_table_of_functions_is_true():
 
 
 def test_a_function_that_is_lacking_says_so():
-    with pytest.raises(NotImplementedError, match=r"setCarma.*CARMA"):
-        pyuima.setCarma(p=2, q=1)
+    with pytest.raises(NotImplementedError, match=r"kalmanBucyFilter.*state-space"):
+        pyuima.kalmanBucyFilter(None)
 
 
 def test_the_star_shadows_no_builtin():

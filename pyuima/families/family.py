@@ -20,7 +20,7 @@ from pyuima.estimation.replicas import Replicas
 from pyuima.estimation.stages import TITLE, joint_estimate
 from pyuima.estimation.true_likelihood import MLE_TITLE, LikelihoodFit
 from pyuima.families.dynamics import Dynamics
-from pyuima.inputs import ParameterValues
+from pyuima.inputs import Numbers, ParameterValues
 from pyuima.model.kinds import Kind
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel
@@ -74,6 +74,10 @@ class QuasiOptions:
     threshold: float | None = None
     #: R's `rcpp`.
     compiled: bool | None = None
+    #: R's `Est_Incr`: whether to recover the increments of the noise, and whether to fit their law.
+    recovery: str = "NoIncr"
+    #: Whether that law is fitted to sums over units of time.
+    aggregation: bool = True
 
     def refuse_threshold(self) -> None:
         if self.threshold is not None:
@@ -111,6 +115,12 @@ class Family(Kind):
     def observations(self, model: Model, data: Data) -> Observations:
         """The data as this family's contrasts read them: by default, a path with a series for each equation."""
         return data.observations
+
+    def readings(self, model: Model, data: Data, measurement_error: Numbers | str | None) -> Observations:
+        """`observations`, read with errors of this standard deviation, or of one by this name that is to be fitted."""
+        if measurement_error is not None:
+            raise ModelError(f"measurement_error does not cover {self.members}. See observation_sd in setModel.")
+        return self.observations(model, data)
 
     def parameter_space(self, model: Model, observations: Observations) -> ParameterSpace:
         """The parameters with their natural ranges and constraints: by default, those that the formulas imply."""
@@ -178,6 +188,18 @@ class Family(Kind):
         """The most accurate `method` of `simulate`."""
         return "euler"
 
+    def study_scheme(self, model: Model) -> tuple[str, int]:
+        """The `scheme` and `refine` of `monteCarlo`, unless it is told otherwise."""
+        return "euler", 1
+
+    def parameters(self, fit: Fit) -> dict[str, float]:
+        """The values, by name, at which the fitted model is simulated."""
+        return dict(zip(fit.problem.space.names, fit.theta, strict=True))
+
+    def refit(self, fit: Fit) -> Callable[..., Fit]:
+        """The estimator with which `bootstrap` fits a simulated path. It must be picklable."""
+        return fit.call.again
+
     def transition(self, model: Model) -> Transition:
         """The law of a step, where the state is a Markov process."""
         raise self.refusal("The law of a step")
@@ -203,17 +225,18 @@ def problem_of(
     upper: ParameterValues | None = None,
     fixed: ParameterValues | None = None,
     method: str = Problem.method,
+    measurement_error: Numbers | str | None = None,
 ) -> Problem:
     """The estimation problem on the observations and the parameter space of the model's family."""
     family = family_of(model := yuima_object(yuima).require_model())
-    observations = family.observations(model, yuima.require_data())
+    observations = family.readings(model, yuima.require_data(), measurement_error)
     space = family.parameter_space(model, observations)
     return Problem.of(yuima, start, lower, upper, fixed, method, observations=observations, space=space)
 
 
-def problem_at(yuima: Yuima, param: ParameterValues | None) -> Problem:
+def problem_at(yuima: Yuima, param: ParameterValues | None, measurement_error: Numbers | str | None = None) -> Problem:
     """The problem whose start is `param`, which must give every parameter."""
     family = family_of(model := yuima_object(yuima).require_model())
-    observations = family.observations(model, yuima.require_data())
+    observations = family.readings(model, yuima.require_data(), measurement_error)
     space = family.parameter_space(model, observations)
     return Problem(yuima, model, observations, space, parameter_vector(model, param, "param", space.names), guessed=())

@@ -1,5 +1,7 @@
 """The families that the verbs know. A new one is a package and an entry here."""
 
+from pyuima.families.carma.family import CarmaFamily
+from pyuima.families.cogarch.family import CogarchFamily
 from pyuima.families.diffusion.family import Diffusion
 from pyuima.families.family import Family, family_of
 from pyuima.families.fractional.family import Fractional
@@ -23,6 +25,8 @@ FAMILIES: tuple[Family, ...] = (
     Regression(),
     Hidden(),
     Points(),
+    CarmaFamily(),
+    CogarchFamily(),
 )
 
 

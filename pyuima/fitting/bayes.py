@@ -23,7 +23,7 @@ from pyuima.estimation.least_squares import diffusion_squares, drift_squares
 from pyuima.estimation.problem import Problem
 from pyuima.families.family import QuasiOptions, family_of, problem_of
 from pyuima.fitting.qmle import MOMENTS
-from pyuima.inputs import ParameterValues
+from pyuima.inputs import Numbers, ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.parameters import named_values
 from pyuima.model.yuima import Yuima
@@ -62,6 +62,7 @@ def adaBayes(
     *,
     moments: str = "euler",
     likelihood: str = "quasi",
+    measurement_error: Numbers | str | None = None,
 ) -> BayesFit:
     """The adaptive quasi-Bayes estimator: posterior means under exp(quasi-log-likelihood) times the prior.
 
@@ -91,6 +92,7 @@ def adaBayes(
         path: Ignored: the fit always has its `draws`.
         moments: `"euler"`, or `"exact"` for the model's true conditional mean and variance over each step.
         likelihood: `"true"` takes the likelihood of `mle`, with one posterior over all parameters.
+        measurement_error: As in `qmle`.
 
     Returns:
         A fit whose estimates are posterior means, whose `confint` gives credible intervals, and which has `draws`.
@@ -103,7 +105,8 @@ def adaBayes(
     """
     call = RecordedCall.of(adaBayes, locals())
     options = QuasiOptions(moments=choose(MOMENTS, moments, "moments"), compiled=rcpp)
-    problem, priors = with_priors(reduced(problem_of(yuima, start, lower, upper, fixed), rate), prior)
+    whole = problem_of(yuima, start, lower, upper, fixed, measurement_error=measurement_error)
+    problem, priors = with_priors(reduced(whole, rate), prior)
     sampler = _sampler(problem, method, mcmc if iteration is None else iteration, algorithm, center, sd, rho)
     family, is_true = family_of(problem.model), choose({"quasi": False, "true": True}, likelihood, "likelihood")
     fit, blocks = (

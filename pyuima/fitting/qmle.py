@@ -9,7 +9,7 @@ from pyuima.errors import choose
 from pyuima.estimation.fit import Fit
 from pyuima.families.family import QuasiOptions, problem_at, problem_of
 from pyuima.families.registry import family_of
-from pyuima.inputs import ParameterValues
+from pyuima.inputs import Numbers, ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.yuima import Yuima, yuima_object
 from pyuima.rlang.arguments import r_function
@@ -35,6 +35,8 @@ def qmle(
     rcpp: bool | None = None,
     *,
     moments: str = "euler",
+    measurement_error: Numbers | str | None = None,
+    grideq: bool = False,
     control: Mapping[str, object] | None = None,
 ) -> Fit:
     """Maximise the quasi-log-likelihood: the sum over steps of log N(dX; h a, h S), with S = b b'.
@@ -52,12 +54,16 @@ def qmle(
         lower: Lower bounds by name.
         upper: Upper bounds by name.
         joint: Whether to maximise over all parameters at once, as is always done if drift and diffusion share one.
-        Est_Incr: For CARMA models in R. It has no effect here; see `qmleLevy`.
-        aggregation: As `Est_Incr`.
+        Est_Incr: For CARMA and COGARCH models, "Incr" also recovers the increments of the noise, and "IncrPar" then
+            fits their law. For other Lévy noise see `qmleLevy`.
+        aggregation: Whether that law is fitted to the sums of the increments over units of time.
         threshold: For a model with jumps, the size above which an increment is a jump. By default the data choose it.
         rcpp: Whether numba compiles the repeated passes over the data. By default their cost decides.
         moments: "exact" puts the model's true mean and variance over each step in place of h a and h S, which removes
             the bias of a long step. That fit is always joint.
+        measurement_error: For CARMA models, the standard deviation of the observations' errors: one number, one for
+            each observation, or the name of a parameter to estimate.
+        grideq: Has no effect. The steps are always those of the data.
         control: Has no effect. R hands it to `optim`, whose limits and scales this search does not need.
 
     Returns:
@@ -69,8 +75,8 @@ def qmle(
         0.5
     """
     call = RecordedCall.of(qmle, locals())
-    options = QuasiOptions(joint, choose(MOMENTS, moments, "moments"), threshold, rcpp)
-    problem = problem_of(yuima, start, lower, upper, fixed, method)
+    options = QuasiOptions(joint, choose(MOMENTS, moments, "moments"), threshold, rcpp, Est_Incr, aggregation)
+    problem = problem_of(yuima, start, lower, upper, fixed, method, measurement_error)
     fit = family_of(problem.model).qmle(call, problem, options)
     if print:
         builtins.print(vector_text(fit.coef))
@@ -85,6 +91,7 @@ def quasilogl(
     rcpp: bool | None = None,
     *,
     moments: str = "euler",
+    measurement_error: Numbers | str | None = None,
 ) -> float:
     """The quasi-log-likelihood that `qmle` maximises, at `param` and with its constants.
 
@@ -94,6 +101,7 @@ def quasilogl(
         print: Whether to print the value.
         rcpp: As in `qmle`.
         moments: As in `qmle`.
+        measurement_error: As in `qmle`.
 
     Returns:
         The value.
@@ -106,7 +114,7 @@ def quasilogl(
     model = yuima_object(yuima).require_model()
     model.require(Trait.LIKELIHOOD, "quasilogl")
     options, family = QuasiOptions(moments=choose(MOMENTS, moments, "moments"), compiled=rcpp), family_of(model)
-    theta = (problem := problem_at(yuima, param)).start
+    theta = (problem := problem_at(yuima, param, measurement_error)).start
     if (contrast := family.quasi_likelihood(problem, options)) is None:
         raise family.refusal("quasilogl")
     if (value := contrast.value(theta)) == -math.inf:

@@ -54,6 +54,15 @@ EXAMPLES = {
         {"mu1": 1, "sigma0": 0.5, "nu": 3},
         DIFFUSION_TOOLS | NEED_QUASI_LIKELIHOOD | {"simulate a fit", "predict", "bootstrap"},
     ),
+    "CarmaFamily": Example(
+        yu.setCarma(2, 1), {"a1": 1, "a2": 2, "b0": 1.5, "b1": 0.8}, DIFFUSION_TOOLS, {"Terminal": 60, "n": 1000}
+    ),
+    "CogarchFamily": Example(
+        yu.setCogarch(1, 1, measure={"df": "rNIG(z, 2, 0, 2, 0)"}),
+        {"a0": 1, "a1": 0.1, "b1": 0.15},
+        DIFFUSION_TOOLS | {"anova", "profile"},
+        {"Terminal": 1000, "n": 2000},
+    ),
     "Fractional": Example(
         yu.setModel("-k*x", "s", hurst=None),
         {"k": 1, "s": 0.5},

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.families.hidden.linear.kalman import Filtered
@@ -43,6 +44,18 @@ class Chain(NamedTuple):
             whole[1::2], whole[2::2] = at_odd, at_even
         return result
 
+    def between(self, rows: NDArray[np.intp]) -> "Chain":
+        """The chain of these increasing rows. The factor from each to the next is carried along as further shifts."""
+        restarts = np.isin(np.arange(len(self.factor)) - 1, rows)[:, None, None]
+        shift = np.concatenate([self.shift, self.factor * restarts], axis=2)
+        _, shift, covariance = Chain(self.factor * ~restarts, shift, self.covariance).marginals()
+        return Chain(shift[rows, :, 1:], shift[rows, :, :1], covariance[rows])
+
+    def draws(self, count: int, generator: np.random.Generator) -> Array:
+        """An array (draw, row, d)."""
+        noise = covariance_root(self.covariance) @ generator.standard_normal((*self.shift.shape[:2], count))
+        return self._replace(shift=self.shift + noise).marginals().shift.transpose(2, 0, 1)
+
 
 def smoothed(found: Filtered, readings: Readings) -> tuple[Array, Array]:
     """The mean (row, d) and covariance (row, d, d). A diffuse state that no reading reveals has infinite variance."""
@@ -54,9 +67,14 @@ def smoothed(found: Filtered, readings: Readings) -> tuple[Array, Array]:
 
 def path_draws(found: Filtered, readings: Readings, count: int, generator: np.random.Generator) -> Array:
     """Draws of the whole hidden path, as an array (draw, row, d)."""
-    chain = _backwards(found, readings)
-    noise = covariance_root(chain.covariance) @ generator.standard_normal((*found.mean.shape, count))
-    return chain._replace(shift=chain.shift + noise).marginals().shift[::-1].transpose(2, 0, 1)
+    return _backwards(found, readings).draws(count, generator)[:, ::-1]
+
+
+def draws_at(
+    found: Filtered, readings: Readings, rows: NDArray[np.intp], count: int, generator: np.random.Generator
+) -> Array:
+    """`path_draws` at these increasing rows alone, whose number then decides the cost of a draw."""
+    return _backwards(found, readings).between(len(readings) - 1 - rows[::-1]).draws(count, generator)[:, ::-1]
 
 
 def normal_draws(mean: Array, covariance: Array, count: int, generator: np.random.Generator) -> Array:

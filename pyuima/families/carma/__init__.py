@@ -1,0 +1,1 @@
+"""CARMA: autoregressive moving averages in continuous time, fitted by the exact linear filter."""

@@ -1,0 +1,125 @@
+"""The stationary CARMA models, one for each spectrum, and the points among them from which a search starts."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyuima.arrays import Array
+from pyuima.estimation.parameter_space import ParameterSpace
+from pyuima.families.carma.coefficients import Layout
+from pyuima.families.carma.model import Carma
+from pyuima.families.companion.matrices import from_roots, is_stable, stationary_covariance
+from pyuima.families.companion.model import checked_name, require_distinct
+from pyuima.observations.path import ObservedPath
+
+#: One step of a climb multiplies or divides a coefficient by at most e to this power.
+LONGEST_STEP = 2.0
+#: The rows from which the frequencies of candidates are drawn.
+PERIODOGRAM_ROWS = 4096
+#: The least ratio of damping to frequency of a candidate's oscillation.
+LEAST_DAMPING = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class CarmaSpace(ParameterSpace):
+    """Mirroring a root of b(z) leaves the spectrum alone. With all roots on the left, no coefficient is negative."""
+
+    layout: Layout = field(kw_only=True)
+    #: The position of the standard deviation of the measurement error, if that is a parameter.
+    error: list[int] = field(kw_only=True)
+
+    @classmethod
+    def of(cls, model: Carma, error: str | None = None) -> "CarmaSpace":
+        info, added = model.info, [] if error is None else [checked_name(error, "measurement_error")]
+        require_distinct(*model.names, *added)
+        plain = ParameterSpace.unbounded(names := (*model.own_names, *added), dict(model.uses))
+        positive = dict.fromkeys(set(names) - {*info.location, *info.linear}, 0.0)
+        plain = plain.bounded(positive, {}, {info.moving_average[0]: 1.0} if info.scale else {})
+        return cls(
+            names, plain.blocks, plain.box, plain.free, layout=Layout(info, names), error=[*map(names.index, added)]
+        )
+
+    def contains(self, thetas: Array) -> NDArray[np.bool_]:
+        return super().contains(thetas) & is_stable(thetas[:, self.layout.polynomial])
+
+    @property
+    def is_curved(self) -> bool:
+        return True
+
+    def moved(self, theta: Array, steps: Array) -> Array:
+        """Ridges are straight in logarithms. A coefficient of b(z) or an error may also reach 0, and leave it."""
+        relative = steps / np.where(theta, theta, np.nan)
+        is_linear = ~(relative > self._least_ratios)
+        return np.where(is_linear, theta + steps, theta * np.exp(relative.clip(-LONGEST_STEP, LONGEST_STEP)))
+
+    @cached_property
+    def _least_ratios(self) -> Array:
+        """For each parameter, the least step, against its value, that is taken in logarithms."""
+        ratios, layout = np.full(len(self.names), np.inf), self.layout
+        ratios[[*layout.polynomial, *layout.scale]], ratios[[*layout.weights, *self.error]] = -np.inf, -1.0
+        return ratios
+
+    @property
+    def can_rescale(self) -> bool:
+        return set(self._amplitudes) <= set(self.free)
+
+    @property
+    def _amplitudes(self) -> list[int]:
+        return [*(self.layout.scale if len(self.layout.scale) else self.layout.weights), *self.error]
+
+    def rescaled(self, thetas: Array, factors: Array) -> Array:
+        """With the process and its measurement error multiplied by `factors`, as far as the box allows."""
+        thetas = thetas.copy()
+        thetas[:, self._amplitudes] *= np.where(factors > 0, factors, 1.0)[:, None]
+        return thetas.clip(*self.box)
+
+    def candidates(self, path: ObservedPath, count: int) -> Array:
+        """Models with the data's mean and variance, whose time scales lie between the data's steps and their length."""
+        # A generator of its own leaves the user's random stream alone, and makes every fit repeatable.
+        layout, random, values = self.layout, np.random.default_rng(0), path.values[:, 0]
+        p, q, nyquist = layout.info.p, layout.info.q, np.pi / path.mean_step
+        rates = nyquist * (3 / path.n) ** random.uniform(-0.1, 1, (count, p + q))
+        poles, zeros = rates[:, :p].astype(complex), 3 * rates[:, p:].astype(complex)
+        if p > 1:
+            _pair_up(poles, _peak_frequencies(path, random.random((count, p // 2))), random)
+            _pair_up(zeros, zeros[:, : q // 2].real.copy(), random)
+        thetas, polynomial, weights = np.zeros((count, len(self.names))), from_roots(poles)[:, :-1], from_roots(zeros)
+        weights /= weights[:, :1]
+        variances = np.vecdot(weights, np.matvec(stationary_covariance(polynomial)[:, : q + 1, : q + 1], weights))
+        thetas[:, layout.polynomial], thetas[:, layout.weights], thetas[:, layout.scale] = polynomial, weights, 1.0
+        thetas[:, layout.location] = values.mean()
+        spread = values.std() if len(layout.location) else np.sqrt(np.mean(values**2))
+        if self.error:
+            shares = np.diff(values).std() / spread * random.uniform(0.05, 0.7, count)
+            thetas[:, self.error[0]] = np.sqrt(variances) * shares
+        return self.rescaled(thetas, spread / np.sqrt(variances))
+
+    def minimum_phase(self, theta: Array) -> Array:
+        """`theta` with the roots of b(z) mirrored to the left, unless that leaves the box."""
+        if len(weights := np.trim_zeros(theta[self.layout.weights], "b")) < 4 or is_stable(weights[:-1] / weights[-1]):
+            return theta
+        roots, mirrored = np.roots(weights[::-1]), theta.copy()
+        mirrored[self.layout.weights[: len(weights)]] = weights[-1] * from_roots(abs(roots.real) + 1j * roots.imag)
+        inside = mirrored.clip(*self.box)
+        return inside if np.allclose(inside, mirrored, 1e-9, 0) else theta
+
+
+def _pair_up(rates: Array, frequencies: Array, random: np.random.Generator) -> None:
+    """Turn about half of the neighbouring pairs of rates into oscillations at these frequencies."""
+    pairs = frequencies * (LEAST_DAMPING ** random.random(frequencies.shape) + 1j)
+    oscillates, end = random.random(frequencies.shape) < 0.5, 2 * frequencies.shape[1]
+    np.copyto(rates[:, 0:end:2], pairs, where=oscillates)
+    np.copyto(rates[:, 1:end:2], pairs.conj(), where=oscillates)
+
+
+def _peak_frequencies(path: ObservedPath, shares: Array) -> Array:
+    """Angular frequencies at these quantiles of a law that favours the peaks of the periodogram, on a log scale."""
+    times, values = path.times[:PERIODOGRAM_ROWS], path.values[:PERIODOGRAM_ROWS, 0]
+    width = (times[-1] - times[0]) / (len(times) - 1) / (1 if np.ndim(path.steps) == 0 else 2)
+    binned = np.bincount(np.rint((times - times[0]) / width).astype(int), values - values.mean())
+    length = 1 << len(binned).bit_length()
+    counts = np.arange(1, length // 2 + 1)
+    weights = np.cumsum(abs(np.fft.rfft(binned, length)[1:]) ** 4 * counts)
+    return 2 * np.pi / (length * width) * counts[weights.searchsorted(shares * weights[-1])]
