@@ -105,6 +105,7 @@ def CPoint(
     """
     model, observations = model_and_observations(yuima)
     model.require(Trait.GAUSSIAN_STEPS, "CPoint")
+    yuima.require_data().require_one_path("CPoint")
     require_full_rank(model)
     (first, before), (second, after) = _parameters(model, param1, "param1"), _parameters(model, param2, "param2")
     increments, stride = (_paired(observations), 2) if symmetrized else (Increments(observations), 1)
@@ -198,6 +199,7 @@ def some_rows(yuima: Yuima, start: int | None, stop: int | None) -> Yuima:
 def _rows_before(yuima: Yuima, t: Any, side: Any) -> int:
     """The number of rows before `t`. With `side="right"`, a row at `t` counts."""
     observations = model_and_observations(yuima)[1]
+    yuima.require_data().require_one_path("A fit before or after a time")
     if isinstance(observations.index, pd.DatetimeIndex) and not isinstance(t, numbers.Real | None):
         axis, moment, slack = observations.index, _date(t, observations.index), pd.Timedelta(0)
     else:

@@ -122,6 +122,7 @@ def changePoint(
     """
     problem = Problem.of(yuima, start, lower, upper, fixed)
     problem.model.require(Trait.GAUSSIAN_STEPS, "changePoint")
+    yuima.require_data().require_one_path("changePoint")
     tail_probabilities(level)
     if not (scales := problem.block("diffusion")):
         raise ModelError("changePoint looks for a change in the diffusion, which has no free parameter here.")

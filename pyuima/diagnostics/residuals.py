@@ -14,7 +14,7 @@ from pyuima.display.result import Summary
 from pyuima.display.text import table_text
 from pyuima.errors import choose
 from pyuima.estimation.fit import Fit
-from pyuima.families.family import dynamics_of
+from pyuima.families.subjects import residual_dynamics
 from pyuima.inputs import Drawn, Panels
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -50,7 +50,7 @@ class Residuals:
     @cached_property
     def _scores(self) -> pd.DataFrame:
         table = pd.DataFrame(self)
-        return table if self._is_quantile else dynamics_of(self._fit, "residuals").normal_scores(table)
+        return table if self._is_quantile else residual_dynamics(self._fit).normal_scores(table)
 
 
 class ResidualSeries(Residuals, pd.Series):
@@ -76,14 +76,14 @@ def residuals(object: Fit, type: str | None = None) -> ResidualSeries | Residual
             residuals are the default with jumps.
 
     Returns:
-        The residuals, indexed by time.
+        The residuals, indexed by time, or in a panel by subject and time.
 
     Example:
         >>> path = simulate(setModel("-kappa*x", "sigma"), seed=1, true_parameter=dict(kappa=1, sigma=1), n=500)
         >>> round(float(residuals(qmle(path)).std()), 1)
         1.0
     """
-    dynamics = dynamics_of(object, "residuals")
+    dynamics = residual_dynamics(object)
     if type is None and (gaps := dynamics.rescaled_gaps()):
         return GapSeries(gaps[0]) if len(gaps) == 1 else GapList(gaps)
     is_quantile = dynamics.prefers_quantiles if type is None else choose(IS_QUANTILE, type, "type")

@@ -22,7 +22,10 @@ def draw_residuals(
 
     axes = panels(table.shape[1], 3, ax)
     for name, over_time, quantiles, lags in zip(table, axes[::3], axes[1::3], axes[2::3], strict=False):
-        draw_line(over_time, table[name], {"color": DATA, "linewidth": 0.6})
+        if table.index.nlevels == 1:
+            draw_line(over_time, table[name], {"color": DATA, "linewidth": 0.6})
+        else:
+            over_time.plot(table.index.get_level_values(-1), table[name], ".", color=DATA, markersize=3)
         for height in (-1.96, 1.96):
             over_time.axhline(height, color=MODEL, linewidth=0.8, linestyle="--")
         over_time.set_ylabel(name, parse_math=False)

@@ -13,6 +13,7 @@ from pyuima.inputs import SeriesLike
 from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
 from pyuima.observations.path import ObservedPath
+from pyuima.rlang.random import generator
 from pyuima.transitions.marginals import Marginals
 from pyuima.transitions.moments.steps import Steps
 
@@ -59,6 +60,10 @@ class Dynamics(ABC):
     @abstractmethod
     def last_state(self, thetas: Array) -> Array:
         """A draw for each row of `thetas` from the law of the state given the data; one vector if it is known."""
+
+    def first_states(self, thetas: Array) -> Array:
+        """A draw for each row of `thetas` of the state in which a new subject of a panel starts."""
+        raise self.fit.model.kind.refusal("The forecast for a new subject without xinit")
 
     @abstractmethod
     def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
@@ -114,6 +119,10 @@ class ObservedDynamics(Dynamics):
 
     def last_state(self, thetas: Array) -> Array:
         return self.past.values[-1]
+
+    def first_states(self, thetas: Array) -> Array:
+        """The likelihood takes first values as given, so those of the panel stand for their law."""
+        return generator().choice(self.past.values[np.diff(self.past.owners, prepend=-1) > 0], len(thetas))
 
     def steps_to(self, held_out: HeldOut) -> Steps:
         """The step that ends at each held-out row."""

@@ -1,9 +1,12 @@
 """`mle` with random effects, for any family whose likelihood has terms for each subject."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError, optional_module
@@ -11,18 +14,22 @@ from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.mixed.effects import Effects, MixedSpace, RandomParameters
 from pyuima.estimation.mixed.fit import MixedFit
 from pyuima.estimation.mixed.search import mixed_estimate
+from pyuima.estimation.mixed.start import from_pooled, from_subjects, pooled_errors
 from pyuima.estimation.mixed.subjects import Mapper, map_here, subject_likelihoods
 from pyuima.estimation.problem import Problem
 from pyuima.families.family import Limits, family_of
 from pyuima.inputs import Client
-from pyuima.model.yuima import Yuima, yuima_object
+from pyuima.model.yuima import Yuima, setYuima, yuima_object
 from pyuima.numerics.threads import one_blas_thread
+from pyuima.observations.path import ObservedPath
 from pyuima.rlang.arguments import as_count
 from pyuima.rlang.calls import RecordedCall
 
 TITLE = "Maximum likelihood estimation with random effects"
 #: The most nodes of a subject's integral, over all its effects, and the most effects.
 MOST_NODES, MOST_EFFECTS = 10**4, 8
+#: The subjects that are fitted one by one, for a start.
+TRIED_SUBJECTS = 5
 
 
 def mixed_fit(
@@ -41,17 +48,40 @@ def mixed_fit(
     assert isinstance(problem.space, MixedSpace)
     count = len(own.names)
     guessed = tuple(position for position in problem.guessed if position < count)
-    pooled = family.mle(
-        call, replace(problem, space=problem.space.pooled, start=problem.start[:count], guessed=guessed)
-    )
+    alike = replace(problem, space=problem.space.pooled, start=problem.start[:count], guessed=guessed)
+    pooled = family.mle(call, alike)
     # A family may settle on another form of the model, as for the start of hidden states.
     problem = replace(problem, model=pooled.model, observations=pooled.problem.observations)
     likelihoods = subject_likelihoods(pooled.contrast, effects, len(data.subjects), pooled.theta, mapper)
+    starts = [from_pooled(problem, pooled, effects, len(data.subjects))]
+    if len(estimates := _own_estimates(call, alike)) > 1:
+        starts.append(from_subjects(problem, np.array(estimates), effects))
     with one_blas_thread():
-        contrast, found = mixed_estimate(problem, pooled, likelihoods, nodes)
+        contrast, found = mixed_estimate(problem, likelihoods, starts, pooled_errors(pooled), nodes)
     # The fit outlives the cluster.
     contrast.likelihoods.mapper, terms = map_here, pooled.require_likelihood("mle").terms
     return MixedFit.from_estimate(TITLE, call, problem, contrast, found, terms, pooled=pooled)
+
+
+def _own_estimates(call: RecordedCall, problem: Problem) -> list[Array]:
+    """Rough estimates from a few of the longest subjects, each by itself."""
+    family, data, found = family_of(problem.model), problem.yuima.require_data(), []
+    assert data.subjects is not None
+    for position in np.argsort(-np.diff(data.subjects.bounds), kind="stable")[:TRIED_SUBJECTS]:
+        with contextlib.suppress(InputError):
+            if isinstance(problem.observations, ObservedPath):
+                own = problem.on(problem.increments.take(problem.increments.owners == position))
+                if own.n <= len(own.free):
+                    break
+            else:
+                yuima = setYuima(data.subject(data.subjects.labels[position]), problem.model)
+                model = yuima.require_model()
+                own = replace(
+                    problem, yuima=yuima, model=model, observations=family.observations(model, yuima.require_data())
+                )
+                own.observations.require_enough(len(own.free))
+            found.append(family.mle(call, own).theta if (rough := family.first_estimate(own)) is None else rough)
+    return found
 
 
 def _map_on(client: Any) -> Mapper:

@@ -99,7 +99,7 @@ def held_out(past: ObservedPath, newdata: Any) -> Future:
         follows = np.asarray(dates > past.index[-1])
         future = Future(_observed_leads(past, new.clock, dates, follows), dates, values)
     elif not (is_whole and data.untimed) and (
-        isinstance(given, Data) or (isinstance(given, pd.Series | pd.DataFrame) and _holds_times(past, given.index))
+        isinstance(given, Data) or (isinstance(given, pd.Series | pd.DataFrame) and holds_times(past, given.index))
     ):
         future = Future(new.clock.times - past.clock.end, pd.Index(new.clock.times, name="time"), values)
         follows = future.leads > 1e-6 * past.mean_step
@@ -136,7 +136,7 @@ def _observed_leads(past: ObservedPath, clock: Clock, dates: pd.DatetimeIndex, f
     return (rows - (rows[first - 1] if first else rows[0] - 1)) * _row_length(past)
 
 
-def _holds_times(past: ObservedPath, index: pd.Index) -> bool:
+def holds_times(past: ObservedPath, index: pd.Index) -> bool:
     """Whole numbers are row labels, unless they are also the times of the data."""
     return index.dtype.kind == "f" or (index.dtype.kind in "iu" and (past.clock.step, past.clock.per) == (1, 1))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,9 +16,9 @@ from pyuima.display.text import table_text
 from pyuima.errors import InputError, choose, quoted
 from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
 from pyuima.families.dynamics import Dynamics, HeldOut
-from pyuima.families.family import dynamics_of
 from pyuima.forecast import future as timeline
 from pyuima.forecast.outlook import DrawnOutlook, ExactOutlook
+from pyuima.forecast.setting import Setting, Subject, covariate_future
 from pyuima.inputs import Drawn, Numbers, Panels, ParameterValues, SeriesLike
 from pyuima.model.yuima import Yuima
 from pyuima.observations.clock import read_only
@@ -124,6 +125,7 @@ def predict(
     dates: timeline.Times | None = None,
     horizon: float | None = None,
     n_ahead: int | None = None,
+    subject: Subject | None = None,
     xinit: Numbers | ParameterValues | None = None,
     level: Numbers = (0.5, 0.8, 0.95),
     uncertainty: bool = True,
@@ -137,11 +139,14 @@ def predict(
 
     Args:
         object: A fit.
-        newdata: Held-out observations. The forecast is made at their times and scored against them.
+        newdata: Held-out observations. The forecast is made at their times and scored against them. It also holds
+            the covariates to come, by name; if it holds nothing else, their rows are only the default times.
         times: Times on the data's own clock, or dates.
         dates: Another name for `times`.
         horizon: A length of time, in the data's unit.
         n_ahead: A number of rows. Dates go on as the data's did: by working days, by months or by a fixed gap.
+        subject: For the fit of a panel, a subject's label, or the readings so far of another subject. If it is left
+            out, the forecast is for a new subject, from the panel's first time.
         xinit: The state to start from, in place of the last observation.
         level: The coverage of a band, or of several.
         uncertainty: Whether each path has parameters of its own, as plausible as the estimate.
@@ -157,10 +162,8 @@ def predict(
         >>> predict(fit, n_ahead=5, level=0.9, seed=1).table.columns.tolist()
         ['mean', 'sd', 'median', '5 %', '95 %']
     """
-    dynamics = dynamics_of(object, "predict")
-    if newdata is not None and not np.isscalar(newdata):
-        dynamics, newdata = dynamics.holding_out(newdata)
-    future = _future(dynamics.past, newdata=newdata, times=times, dates=dates, horizon=horizon, n_ahead=n_ahead)
+    when = {"times": times, "dates": dates, "horizon": horizon, "n_ahead": n_ahead}
+    dynamics, future = _dynamics_and_future(Setting.of(object, subject), newdata, when)
     levels = band_levels(level)
     start = None if xinit is None else initial_state(object.model, xinit, None)
     size = len(future.leads) * len(dynamics.past.names)
@@ -218,12 +221,25 @@ FUTURES = {
 }
 
 
-def _future(past: ObservedPath, **options: Any) -> timeline.Future:
+def _dynamics_and_future(setting: Setting, newdata: Any, when: dict[str, Any]) -> tuple[Dynamics, timeline.Future]:
+    dynamics = setting.dynamics()
+    held_out, covariates = setting.split(dynamics.past, newdata)
+    is_held = held_out is not None and not np.isscalar(held_out)
+    scored, rows = dynamics.holding_out(held_out) if is_held else (dynamics, held_out)
+    future = _future(scored.past, covariates, newdata=rows, **when)
+    if (driven := setting.driven(dynamics, covariates, future.leads)) is dynamics:
+        return scored, future
+    return driven.holding_out(held_out)[0] if is_held else driven, future
+
+
+def _future(past: ObservedPath, covariates: Mapping[str, Any], **options: Any) -> timeline.Future:
     given = [name for name, value in options.items() if value is not None]
     if len(given) > 1:
         raise InputError(f"Give only one of {quoted(given)}.")
+    if not given and (columns := [values for values in covariates.values() if np.ndim(values)]):
+        return covariate_future(past, columns[0])._replace(observed=None)
     if not given:
-        return timeline.rows_ahead(past, min(past.n // 10 + 1, 250))
+        return timeline.rows_ahead(past, min(past.n // 10 + 1, 250) if past.n else PRINTED_ROWS)
     if np.isscalar(options["newdata"]):
         raise InputError("newdata takes held-out observations. Name what this number is: horizon=, n_ahead= or times=.")
     return FUTURES[given[0]](past, options[given[0]])

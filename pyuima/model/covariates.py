@@ -63,6 +63,13 @@ class Course:
     def piece(self, times: Any) -> Any:
         return self._edges.searchsorted(times, side="right")
 
+    def followed_by(self, later: Course, time: float) -> Course:
+        """This up to `time`, and from then on `later`, whose own times count from there."""
+        old, first = self.times < time, max(int(later.piece(0.0)) - 1, 0)
+        times = np.concatenate([self.times[old], [time], time + later.times[first + 1 :]])
+        values = np.concatenate([self.values[old], [later(0.0)], later.values[first + 1 :]])
+        return Course(times, values, np.append(self.slopes[old], later.slopes[first:]), time + later.end)
+
     def next_time(self, times: Any) -> Any:
         """Where the next piece begins, or infinity."""
         return np.append(self.times, [np.inf, np.inf])[self.piece(times)]

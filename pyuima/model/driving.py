@@ -1,6 +1,7 @@
 """Giving a model's covariates their values: from its data, or from the user for a simulation or a forecast."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -77,6 +78,36 @@ def driven(model: Model, columns: Mapping[str, Block], times: Array, subjects: S
                 f"The covariate '{covariate.name}' has no value at time {times[[0, -1]][np.isnan(known)][0]:.7g}. "
                 "Give its values: by covariates= in simulate, or by newdata in predict."
             )
+    return substituted(model, rule)
+
+
+def continued(
+    model: Model, end: float, origin: float, rows: Mapping[str, tuple[Array, Array]], leads: Array, is_new: bool
+) -> Model:
+    """The model with covariates for a forecast at `leads` after the time `end`, which the user knows as `origin`.
+
+    `rows` holds the leads and the values of those that are given. For a new subject the old values do not go on.
+    """
+    rule = {}
+    for covariate, call in calls_in(model).items():
+        old = covariate.function
+        if covariate.kind == OWN_TIME:
+            new = Course(np.zeros(1), np.array([origin]), np.ones(1), old.end)
+        else:
+            knots, values = rows.get(covariate.name, (np.empty(0), np.empty(0)))
+            if not is_new:
+                # The data's own rows count until the first new one, and their last may begin a step of the forecast.
+                is_kept = old.times - end < (knots[0] - rounding(old.times) if len(knots) else np.inf)
+                knots, values = np.append(old.times[is_kept] - end, knots), np.append(old.values[is_kept], values)
+            if not len(knots):
+                raise DataError(f"The forecast needs the covariate '{covariate.name}'. Give it in newdata.")
+            column = Block(Clock(origin + knots), values[:, None], (covariate.name,))
+            try:
+                new = _course(covariate, column, origin + leads, None)
+            except DataError as error:
+                raise DataError(f"{error} Give its values in newdata.") from None
+            new = replace(new, times=knots, end=new.end - origin)
+        rule[call] = UserCall(Covariate(covariate.name, covariate.kind, old.followed_by(new, end)), model.time)
     return substituted(model, rule)
 
 

@@ -105,12 +105,13 @@ class Data:
         position = subjects.position(label)
 
         def own(block: Block) -> Block:
-            part = block.take(subjects.owners(block.clock.times) == position)
-            if not len(part.values):
-                raise DataError(f"Subject {label} has no value of '{block.names[0]}'.")
+            part = block.take(subjects.rows_of(position, block.clock.times))
             return replace(part, clock=subjects.own_clock(part.clock.times))
 
-        return Data(tuple(map(own, self.blocks)), self.unit, covariates=tuple(map(own, self.covariates)))
+        blocks, covariates = (tuple(map(own, part)) for part in (self.blocks, self.covariates))
+        if missing := [block.names[0] for block in blocks if not len(block.values)]:
+            raise DataError(f"Subject {label} has no value of {quoted(missing)}.")
+        return Data(blocks, self.unit, covariates=covariates)
 
     def with_covariates(self, names: Collection[str]) -> Data:
         """The data with the series of these names set aside."""
@@ -136,7 +137,7 @@ class Data:
 
     def rows(self, start: int | None = None, stop: int | None = None) -> Data:
         """Rows `start` to `stop`, as a slice counts them, of the times that all series share."""
-        self.require_one_path("Cutting rows")
+        self.require_one_path("A window of rows")
         shared = self.blocks[0] if len(self.blocks) == 1 else self.observations
         kept = shared.take(slice(start, stop))
         if not len(kept.values):

@@ -25,6 +25,10 @@ class Panel(ObservedPath):
     def owners(self) -> NDArray[np.intp]:
         return self.subjects.owners(self.times)
 
+    @property
+    def first_rows(self) -> NDArray[np.intp]:
+        return np.flatnonzero(np.diff(self.owners, prepend=-1))
+
     def step_rows(self, lag: int = 1) -> NDArray[np.intp]:
         return np.flatnonzero(self.owners[lag:] == self.owners[:-lag])
 
@@ -43,6 +47,9 @@ class Panel(ObservedPath):
     def time_text(self, row: int) -> str:
         subject, time = self.index[row]
         return f"{time_text(time)} of subject {subject}"
+
+    def rows(self, start: int | None = None, stop: int | None = None) -> ObservedPath:
+        raise DataError("A window of rows needs one path, but the data are a panel. Take one by data.subject(label).")
 
     def require_enough(self, parameters: int) -> None:
         if self.n < 2 or self.n * len(self.names) <= parameters:

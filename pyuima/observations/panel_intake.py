@@ -215,7 +215,9 @@ def _assembled(stacked: Stacked, delta: float | None, unit: str | None, clock: C
             f"Subject {labels[owners[row]]} has the time {time_text(own.labels[row])} twice. Keep one row for it."
         )
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-    subjects = Subjects(labels[owners[firsts]], np.append(firsts, len(owners)), own)
+    subjects = Subjects(
+        labels[owners[firsts]], np.append(firsts, len(owners)), own, getattr(table.index, "name", None) or "time"
+    )
     (names,) = distinct_names([table])
     if (infinite := np.isinf(values)).any():
         row, column = np.argwhere(infinite)[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -30,6 +30,7 @@ class Subjects:
     bounds: NDArray[np.intp]
     #: Each row's own time, which increases only within a subject.
     own: Clock
+    time_name: Hashable = "time"
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -67,7 +68,12 @@ class Subjects:
     def index(self, times: Array) -> pd.MultiIndex:
         """The subject and the own time, or date, of the rows at these times on the axis."""
         levels = [self.labels[self.owners(times)], self.own_clock(times).labels]
-        return pd.MultiIndex.from_arrays(levels, names=[self.labels.name, levels[1].name or "time"])
+        return pd.MultiIndex.from_arrays(levels, names=[self.labels.name, self.time_name])
+
+    def rows_of(self, position: int, times: Array) -> slice:
+        """Which of these times on the axis are one subject's."""
+        first, last = self.axis.times[self.bounds[position : position + 2] - [0, 1]]
+        return slice(times.searchsorted(first), times.searchsorted(last, side="right"))
 
     def position(self, label: Hashable) -> int:
         if label not in self.labels:
@@ -79,4 +85,4 @@ class Subjects:
         counts = np.diff(self.bounds)[positions]
         bounds = np.append(0, counts.cumsum())
         rows = np.arange(bounds[-1]) + (self.bounds[positions] - bounds[:-1]).repeat(counts)
-        return type(self)(labels, bounds, self.own.take(rows)), rows
+        return replace(self, labels=labels, bounds=bounds, own=self.own.take(rows)), rows

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pyuima.errors import DataError
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.fitted_values import fitted_values
 from pyuima.families.family import dynamics_of
@@ -20,6 +21,8 @@ def simulate_fit(object: Fit, nsim: int = 1, seed: int | None = None, **options:
 
     It takes the arguments of `simulate` for a model. `true_parameter` overrules only the estimates that it names.
     """
+    if object.data.subjects is not None:
+        raise DataError("The fit is to a panel. For paths of a new subject, see predict(fit, ...).paths.")
     dynamics = dynamics_of(object, "simulate")
     defaults: dict[str, Any] = {
         "xinit": dynamics.first_state,

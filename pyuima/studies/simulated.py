@@ -22,6 +22,7 @@ from pyuima.rlang.generics import simulate
 from pyuima.rlang.random import seeded
 from pyuima.simulation.loop import expecting
 from pyuima.studies.inputs import Client, Estimator
+from pyuima.studies.resampled import resampled
 from pyuima.studies.results import Bootstrap, Study, run_fits
 
 #: The outcomes of this many replications take about 10 GB.
@@ -129,7 +130,7 @@ def bootstrap(
 
     Paths start at the first observation. They are exact where the model allows and otherwise take 20 steps for each
     of the data's, so the bias that `summary` shows includes the estimator's discretisation bias. `confint` and `vcov`
-    of the result are the bootstrap's.
+    of the result are the bootstrap's. A panel is not simulated: its subjects are drawn with replacement.
 
     Args:
         fit: The fit whose model is simulated.
@@ -151,6 +152,16 @@ def bootstrap(
     """
     if not isinstance(fit, Fit):
         raise InputError(f"fit must be a fit, such as qmle gives, not a {type(fit).__name__}.")
+    bounds = pd.DataFrame(np.array(fit.problem.box), ["lower", "upper"], fit.problem.space.names)
+    if fit.data.subjects is not None:
+        labels, prepare = (
+            pd.RangeIndex(as_count(nsim, "nsim"), name="replication"),
+            functools.partial(resampled, fit.problem.yuima),
+        )
+        with seeded(seed):
+            fits = run_fits("Bootstrap by subject", prepare, labels, labels, fit.call.again, {}, level, client, cores)
+        names = fits.estimates.columns
+        return Bootstrap(**vars(fits), truth=fit.coef.reindex(names), bounds=bounds.reindex(columns=names))
     dynamics = dynamics_of(fit, "bootstrap")
     scheme = scheme or family_of(fit.model).best_scheme(fit.model)
     study = monteCarlo(
@@ -167,6 +178,5 @@ def bootstrap(
         level=level,
         cores=cores,
     )
-    bounds = pd.DataFrame(np.array(fit.problem.box), ["lower", "upper"], fit.problem.space.names)
     study = replace(study, title="Parametric bootstrap")
     return Bootstrap(**vars(study), bounds=bounds.reindex(columns=study.estimates.columns))

@@ -1,5 +1,6 @@
 """The fit of a panel with random effects."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
@@ -48,7 +49,7 @@ class MixedFit(Fit):
     def effects(self) -> Effects:
         return self.marginal.likelihoods.effects
 
-    @property
+    @cached_property
     def typical(self) -> Fit:
         """The pooled fit, moved to the parameters of a subject with no effects."""
         return replace(self.pooled, theta=self.theta[: -len(self.effects)].copy())
@@ -88,6 +89,28 @@ class MixedFit(Fit):
             for name in self._zero_spreads
         ]
         return [*zeros, *super().doubts]
+
+    def interval(self, tails: Array, columns: Sequence[int] | None = None) -> Array:
+        """A spread's is from its profile likelihood. Those of the random parameters' means rest on the subjects alone.
+
+        So both take Student's quantiles, as for the mean and the spread of a normal sample.
+        """
+        from scipy.special import stdtrit
+
+        columns, free = range(len(self.names)) if columns is None else columns, self.problem.free
+        limits, count = super().interval(tails, columns), self.marginal.likelihoods.count
+        quantiles = stdtrit(count - 1, tails) * (count / (count - 1)) ** 0.5
+        for row, column in enumerate(columns):
+            if free[column] in self.effects.positions:
+                limits[row] = self.estimates[column] + self.errors[column] * quantiles
+            elif free[column] in self.problem.block("random") and self.calibration and self.errors[column] > 0:
+                profile = self.calibration.profiles[column]
+                limits[row] = [profile.limit(1 if own > 0 else -1, lambda _, own=own: abs(own)) for own in quantiles]
+        return limits
+
+    @property
+    def is_regular(self) -> bool:
+        return False
 
     def remarks(self) -> list[str]:
         effects, nodes = self.effects, self.marginal.nodes

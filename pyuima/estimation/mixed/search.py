@@ -9,7 +9,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning
-from pyuima.estimation.fit import Estimate, Fit
+from pyuima.estimation.fit import Estimate
 from pyuima.estimation.mixed.marginal import Marginal
 from pyuima.estimation.mixed.subjects import SubjectLikelihoods
 from pyuima.estimation.parameter_space import Box
@@ -19,60 +19,52 @@ from pyuima.rlang.numbers import format_number
 
 #: The numbers of nodes for each effect that are tried in turn, while their grid has at most so many.
 NODE_COUNTS, MOST_NODES = (1, 3, 5, 9, 15, 25), 750
-#: The error in the log-likelihood that is aimed at, and the one that is reported.
-TOLERANCE, NOTABLE_ERROR = 2e-3, 0.1
+#: The error in the log-likelihood that is aimed at, in all and for each subject. So many times that is reported.
+TOLERANCE, SUBJECT_TOLERANCE, NOTABLE_ERROR = 2e-3, 1e-4, 25
 #: A spread is zero if that loses no more of the log-likelihood than this.
 NO_LOSS = 1e-4
 
 
 def mixed_estimate(
-    problem: Problem, pooled: Fit, likelihoods: SubjectLikelihoods, nodes: int | None
+    problem: Problem, likelihoods: SubjectLikelihoods, starts: list[Array], errors: Array, nodes: int | None
 ) -> tuple[Marginal, Estimate]:
-    """From the fit in which all the subjects are alike."""
-    count = len(likelihoods.effects)
-    theta, errors = _start(problem, pooled, likelihoods)
-    least = theta[-count:] / 10 + errors[-count:] / 10
+    """From the best of `starts` and, until a climb ends cleanly, from the others. `errors` are the pooled fit's."""
+    count, tolerance = len(likelihoods.effects), TOLERANCE + SUBJECT_TOLERANCE * likelihoods.count
     counts = [nodes] if nodes else [own for own in NODE_COUNTS if own**count <= MOST_NODES]
     # Three nodes cost no more than Laplace's one, which takes a second step to the mode.
     first = 3 if 3 in counts and count < 3 else counts[0]
-    contrast = Marginal(likelihoods.for_spreads(theta[-count:].clip(min=least)), first, errors)
-    found, error = _climb(problem, contrast, theta), 0.0
+
+    def marginal(theta: Array) -> Marginal:
+        widths = np.append(errors, theta[-count:] / likelihoods.count**0.5)
+        return Marginal(likelihoods.for_spreads(theta[-count:]), first, widths)
+
+    climbs = []
+    for contrast, theta in sorted(((marginal(own), own) for own in starts), key=lambda pair: -pair[0].value(pair[1])):
+        if climbs and contrast.value(theta) == -math.inf:
+            break
+        climbs.append((contrast, found := _climb(problem, contrast, theta)))
+        if found.converged and not found.cautions:
+            break
+    (contrast, found), error = max(climbs, key=lambda climb: climb[1].value), 0.0
+    least = np.min(starts, axis=0)[-count:] / 10
     for _ in counts:
         own = likelihoods.for_spreads(found.theta[-count:].clip(min=least))
         rules = [Marginal(own, nodes, contrast.widths) for nodes in counts if nodes >= contrast.nodes]
-        finer, value, error = _accurate_rule(rules, found.theta)
-        if finer.nodes == contrast.nodes and abs(value - found.value) < TOLERANCE:
+        finer, value, error = _accurate_rule(rules, found.theta, tolerance)
+        if finer.nodes == contrast.nodes and abs(value - found.value) < tolerance:
             break
         contrast, found = finer, _climb(problem, finer, found.theta)
-    if error > NOTABLE_ERROR:
+    if error > NOTABLE_ERROR * tolerance:
         fault = f"The integral over the random effects is inexact, by about {format_number(error, 2)} in the logarithm."
         found = found._replace(cautions=(*found.cautions, Doubt(fault, FitWarning, "Give a larger number of nodes.")))
     return contrast, found
 
 
-def _start(problem: Problem, pooled: Fit, likelihoods: SubjectLikelihoods) -> tuple[Array, Array]:
-    """A start and rough standard errors. A spread starts at about the error of one subject's own estimate."""
-    effects, errors = likelihoods.effects, np.zeros(len(pooled.theta))
-    errors[list(pooled.problem.free)] = np.nan_to_num(pooled.errors)
-    sizes, own = abs(pooled.theta[list(effects.positions)]), errors[list(effects.positions)] * likelihoods.count**0.5
-    sizes = np.where(sizes > 0, sizes, 1.0)
-    own = np.where(own > 0, own, 0.3 * sizes)
-    # A parameter that must be positive, and is hardly determined by one subject, would leave its range.
-    is_positive = pooled.problem.space.ranges.lower[list(effects.positions)] >= 0
-    spreads = np.where(
-        effects.is_lognormal, (own / sizes).clip(0.05, 0.5), own.clip(max=np.where(is_positive, sizes / 4, np.inf))
-    )
-    theta = np.append(pooled.theta, spreads).clip(*problem.box)
-    given = [p for p in range(len(pooled.theta), len(theta)) if p not in problem.guessed and problem.start[p]]
-    theta[given] = problem.start[given]
-    return theta, np.append(errors, spreads / likelihoods.count**0.5)
-
-
-def _accurate_rule(rules: list[Marginal], theta: Array) -> tuple[Marginal, float, float]:
+def _accurate_rule(rules: list[Marginal], theta: Array, tolerance: float) -> tuple[Marginal, float, float]:
     """The first that agrees with the next, or else the last; its value; and an estimate of its error."""
     value, error = rules[0].value(theta), 0.0
     for rule, finer in itertools.pairwise(rules):
-        if (error := abs((better := finer.value(theta)) - value)) < TOLERANCE:
+        if (error := abs((better := finer.value(theta)) - value)) < tolerance:
             return rule, value, error
         value = better
     return rules[-1], value, error if math.isfinite(error) else math.inf

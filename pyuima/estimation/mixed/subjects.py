@@ -86,6 +86,8 @@ class TabulatedLikelihoods(SubjectLikelihoods):
 
     def for_spreads(self, spreads: Array) -> SubjectLikelihoods:
         finer = TabulatedLikelihoods(self.contrast, self.effects, self.count, self.mapper)
+        # A spread that is fixed at zero needs some lattice all the same.
+        spreads = np.where(spreads > 0, spreads, 1.0)
         finer.spacing = self.FINENESS * np.where(self.effects.is_lognormal, spreads.clip(max=0.5), spreads)
         return finer
 

@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
+from pyuima.codegen.source import array_function
 from pyuima.families.dynamics import Dynamics, HeldOut
 from pyuima.families.family import family_of
 from pyuima.families.hidden.filter import StateFilter
 from pyuima.families.hidden.linear.dynamics import LinearDynamics
 from pyuima.families.hidden.linear.likelihood import KalmanContrast
+from pyuima.families.hidden.linear.smoother import normal_draws
+from pyuima.families.hidden.linear.system import Start
 from pyuima.families.hidden.reading_laws import reading_laws
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.families.markov import PROBES, SHORT_STEP, VALUE_BUDGET, rank_scores
@@ -79,6 +82,24 @@ class HiddenDynamics(Dynamics):
 
     def last_state(self, thetas: Array) -> Array:
         return self.filter.draws(self.fit.theta, slice(-1, None), len(thetas), generator())[:, 0]
+
+    @np.errstate(invalid="ignore")
+    def first_states(self, thetas: Array) -> Array:
+        """Where the model does not say how it starts, the panel's subjects do."""
+        states = generator().choice(self._means[np.isnan(self.table.steps)], len(thetas))
+        if (law := self._start_law(thetas)) is not None:
+            known = [i for i in range(states.shape[1]) if i not in law.diffuse]
+            draws = normal_draws(law.mean[:, 0], np.nan_to_num(law.covariance[:, 0]), 1, generator())[0]
+            states[:, known] = draws[:, known]
+        return states
+
+    def _start_law(self, thetas: Array) -> Start | None:
+        model = self.model
+        if model.xinit_covariance is None:
+            return None
+        entries = array_function([model.symbols], [*model.xinit, *model.xinit_covariance])(thetas.T).T[:, None]
+        mean, covariance = np.split(entries, [d := model.equation_number], axis=2)
+        return Start(mean, covariance.reshape(-1, 1, d, d), (*model.diffuse, *model.observed))
 
     def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
         end = self.table.clock.end
@@ -159,6 +180,9 @@ class ExactDynamics(LinearDynamics, HiddenDynamics):
 
     def followed_by(self, leads: Array, values: Array) -> KalmanContrast:  # type: ignore[override]
         return cast(KalmanContrast, HiddenDynamics.followed_by(self, leads, values))
+
+    def _start_law(self, thetas: Array) -> Start | None:
+        return super()._start_law(thetas) or cast(KalmanContrast, self.contrast.sample(1)).system(thetas).start
 
     def quantile_residuals(self) -> pd.DataFrame:
         return self.standardised_residuals()

@@ -112,6 +112,8 @@ class Smoother:
             steps = self.observations.steps
             gaps_before = np.append(0, np.cumsum(steps > GAP_STEPS * np.median(steps)))
             starts = np.where(gaps_before[lag:] == gaps_before[:-lag], starts, np.nan)
+        if self.observations.step_rows(lag) is not None:
+            starts = np.where(self.observations.owners[lag:] == self.observations.owners[:-lag], starts, np.nan)
         for x0 in self.points.tolist():
             rows = np.flatnonzero((x0 - self.bandwidth < starts) & (starts < x0 + self.bandwidth))
             found.append(Window(x0, lag, rows, starts[rows], 1 - ((starts[rows] - x0) / self.bandwidth) ** 2))

@@ -50,10 +50,10 @@ def window_estimate(
 
     slopes = contrast.linearise(theta, problem.free)[2][:, 0]
     pulls = slopes.reshape(len(slopes), *variances.shape) / np.sqrt(variances)
-    scores = np.zeros((len(slopes), problem.increments.n))
+    scores = np.zeros((len(slopes), len(smoother.observations.values)))
     for i, (window, influence) in enumerate(zip(windows, influences, strict=True)):
         scores[:, window.rows] += pulls[:, :, i] @ influence
-    meat = overlapping_covariance(scores, np.arange(problem.increments.n), max(smoother.lags))
+    meat = overlapping_covariance(scores, np.arange(scores.shape[1]), max(smoother.lags))
     cautions = inaccuracy(problem, contrast, theta)
     return contrast, Estimate(theta, sandwich(slopes @ slopes.T, meat), value, converged, cautions)
 

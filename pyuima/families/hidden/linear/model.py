@@ -1,7 +1,9 @@
 """The exact filter of a model whose formulas are linear."""
 
+import copy
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
+from pyuima.estimation.mixed.subjects import subject_sums
 from pyuima.estimation.problem import Problem
 from pyuima.families.hidden.filter import StateFilter, StateLaws, normal_marginals
 from pyuima.families.hidden.linear.kalman import Filtered, filtered, innovations, log_densities
@@ -87,12 +90,21 @@ class LinearFilter(StateFilter, KalmanContrast):
 
     @np.errstate(all="ignore")
     def system(self, thetas: Array) -> LinearSystem:
+        """`thetas` may also be (batch, regime, parameter)."""
+        values = np.moveaxis(thetas if thetas.ndim == 3 else thetas[:, None], -1, 0)
+        regimes = values.shape[2]
         form, d, k, batch = self.form, self.model.equation_number, len(self.table.names), len(thetas)
         times = self.table.clock.times[: len(self.readings)] if form.are_readings_timed else [self.table.clock.start]
-        entries = form.entries([np.broadcast_to(times, (batch, len(times)))], thetas.T[..., None]).transpose(1, 2, 0)
+        entries = form.entries([np.broadcast_to(times, (batch, len(times)))], values).transpose(1, 2, 0)
         ends = d * (2 * d + 1), -d * (d + 1)
-        dynamics, start = entries[:, :1, : ends[0]].reshape(batch, 1, d, -1), entries[:, :1, ends[1] :]
-        readers, start = entries[..., ends[0] : ends[1]].reshape(batch, -1, k, d + 2), start.reshape(batch, 1, d, -1)
+        dynamics, start = (
+            entries[:, :regimes, : ends[0]].reshape(batch, regimes, d, -1),
+            entries[:, :regimes, ends[1] :],
+        )
+        readers, start = (
+            entries[..., ends[0] : ends[1]].reshape(batch, -1, k, d + 2),
+            start.reshape(batch, regimes, d, -1),
+        )
         parts = dynamics[..., :d], dynamics[..., d], dynamics[..., d + 1 :]
         mean, covariance = start[..., 0], start[..., 1:]
         if len(form.stationary) == d:
@@ -104,11 +116,22 @@ class LinearFilter(StateFilter, KalmanContrast):
             )
         if self.is_timed:
             times, steps = self.table.clock.times[: len(self.readings)], np.nan_to_num(self.readings.steps)
-            dynamic = thetas.T[: len(self.model.process.names), :, None]
+            dynamic = values[: len(self.model.process.names)]
             lefts = np.broadcast_to(np.append(times[0], times[:-1]), (batch, len(times)))
             parts = gaussian_transition(self.model.process, dynamic, lefts, steps)
         reading = readers[..., :d], readers[..., d], readers[..., d + 1]
         return LinearSystem(*parts, *reading, Start(mean, covariance, form.diffuse), self.is_timed)
+
+    def by_subject(self, theta: Sequence[Array]) -> Array:
+        """The log-likelihoods (..., subject) where each subject has its own parameters, and so its own regime."""
+        thetas, owners, varied = np.stack(np.broadcast_arrays(*theta), axis=-1), self.table.owners, copy.copy(self)
+        *shape, count, _ = thetas.shape
+        thetas = thetas.reshape(-1, *thetas.shape[-2:])
+        if count > 1 and self.readings.regimes.any():
+            thetas = thetas[:, owners]
+        elif count > 1:
+            varied.readings = replace(self.readings, regimes=owners)
+        return subject_sums(varied.batch_terms(thetas), self.owners, max(count, owners[-1] + 1)).reshape(*shape, -1)
 
     def filtered(self, theta: Array) -> Filtered:
         found = filtered(self.system(theta[None]), self.readings)
