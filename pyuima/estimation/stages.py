@@ -9,6 +9,7 @@ from pyuima.estimation.contrast import Contrast, Expansion
 from pyuima.estimation.covariance import covariance_from, inverse, solve_positive
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.gaussian import GaussianContrast, euler, without_drift
+from pyuima.estimation.newton import Optimum
 from pyuima.estimation.optimise import SAMPLE_SIZE
 from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.rlang.numbers import format_number
@@ -51,7 +52,10 @@ def estimate(problem: Problem, contrast: Contrast, first_stage: Contrast, joint:
 
 def joint_estimate(problem: Problem, contrast: Contrast, start: Array | None = None) -> Estimate:
     """One search over all free parameters, with the inverse of the whole Hessian."""
-    optimum = problem.maximise(contrast, start=start)
+    return estimate_at(problem, contrast, problem.maximise(contrast, start=start))
+
+
+def estimate_at(problem: Problem, contrast: Contrast, optimum: Optimum) -> Estimate:
     point = optimum.point or contrast.expand(optimum.theta, problem.free)
     covariance, is_concave = covariance_from(point.curvature(), point.information)
     cautions = () if is_concave else (_not_concave(problem.names(problem.free), "the expected information"),)
