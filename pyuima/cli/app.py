@@ -1,6 +1,8 @@
 """The commands, and the one place where errors and warnings become lines."""
 
 import gc
+import io
+import sys
 import warnings
 from collections.abc import Sequence
 from typing import Annotated
@@ -55,6 +57,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 1 for input that cannot be used, and 2 for a faulty command line."""
     # Searching all that has been imported for garbage, now and again at exit, takes a tenth of a short run.
     gc.freeze()
+    # Output that is redirected on Windows has an encoding that lacks most letters.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings(action="always", category=PyuimaWarning):
         warnings.showwarning = show_warning
         try:

@@ -22,6 +22,7 @@ from pyuima.errors import (
     IdentifiabilityWarning,
     InputError,
     ModelError,
+    ModelWarning,
     quoted,
 )
 from pyuima.estimation.calibration import SLIGHT_BIAS, Calibration
@@ -34,6 +35,7 @@ from pyuima.estimation.replicas import Replicas
 from pyuima.inputs import Names
 from pyuima.model.model import Model
 from pyuima.model.parameters import by_name
+from pyuima.model.slips import likely_slips
 from pyuima.observations.data import Data
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -197,7 +199,7 @@ class Fit(FitMethods):
     def doubts(self) -> list[Doubt]:
         if degeneracy := self.degeneracy:
             return [degeneracy]
-        found = []
+        found = [Doubt(slip, ModelWarning, parameters=(name,)) for name, slip in likely_slips(self.model).items()]
         if not self.converged:
             advice = "The estimates may not be the optimum: try other start values or bounds."
             found.append(Doubt("The search did not converge.", ConvergenceWarning, advice))

@@ -9,9 +9,10 @@ from pyuima.families.family import Family
 from pyuima.families.markov import MarkovDynamics
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
+from pyuima.simulation.coarseness import with_sound_step
 from pyuima.simulation.ensemble import Ensemble
 from pyuima.simulation.noise import wiener_increments
-from pyuima.simulation.request import Request, simulate_steps
+from pyuima.simulation.request import DEFAULT_METHOD, Request, simulate_steps
 from pyuima.simulation.schemes import SCHEMES, tamed
 from pyuima.simulation.step import Noise, Scheme, model_step
 from pyuima.transitions.closed_forms import ClosedForm, exact_scheme
@@ -34,6 +35,7 @@ class EquationFamily(Family):
 
     def simulate(self, model: Model, request: Request) -> Yuima | Ensemble:
         scheme = self._scheme(model, request.method)
+        request = with_sound_step(model, request) if request.method is DEFAULT_METHOD else request
         if request.increment_W is not None and request.method == "exact":
             sources = [given.source for given in scheme(model).inputs]
             if wiener_increments not in sources:

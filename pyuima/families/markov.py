@@ -13,14 +13,12 @@ from pyuima.estimation.fit import Fit
 from pyuima.estimation.problem import Problem
 from pyuima.families.dynamics import HeldOut, ObservedDynamics
 from pyuima.rlang.random import generator, own_stream
-from pyuima.simulation.stiffness import drift_eigenvalues
+from pyuima.simulation.stiffness import SHORT_STEP, drift_eigenvalues
 from pyuima.transitions.diffusion import deviations
 from pyuima.transitions.marginals import Marginals
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import Transition
 
-#: Euler's step is taken for exact, to about 1% in a variance, if it is this share of the model's fastest time scale.
-SHORT_STEP = 0.02
 #: The steps of the data from which that time scale is read.
 PROBES = 200
 #: A step is ranked among as many simulated ones as this many values allow, within these limits.

@@ -9,6 +9,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import ParameterError, quoted, suggestion
 from pyuima.model.model import Model
+from pyuima.model.slips import likely_slips
 from pyuima.rlang.arguments import python_name
 
 
@@ -67,4 +68,5 @@ def _missing_message(model: Model, missing: list[str], given: Mapping[Any, Any],
     spare = [str(key) for key, _ in given.items() if key not in model.all_names]
     nearest = suggestion(missing[0], spare)
     hint = f" It has {nearest.removeprefix('Did you mean ')[:-1]}: is that misspelt?" if nearest.endswith("?") else ""
-    return f"{argument} has no value for {quoted(missing)}, used in the {parts}.{hint}"
+    slips = "".join(f" {slip}" for name, slip in likely_slips(model).items() if name in missing)
+    return f"{argument} has no value for {quoted(missing)}, used in the {parts}.{slips or hint}"

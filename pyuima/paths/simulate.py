@@ -23,7 +23,7 @@ from pyuima.rlang.arguments import as_count
 from pyuima.rlang.random import seeded
 from pyuima.simulation.ensemble import Ensemble
 from pyuima.simulation.hitting_times import on_space_grid
-from pyuima.simulation.request import Request, finest_clock
+from pyuima.simulation.request import DEFAULT_METHOD, Request, finest_clock
 from pyuima.simulation.start import initial_state
 
 
@@ -46,7 +46,7 @@ def simulate(
     space_discretized: bool = False,
     increment_W: Vector | Matrix | None = None,
     increment_L: Vector | Matrix | None = None,
-    method: str = "euler",
+    method: str = DEFAULT_METHOD,
     hurst: float | None = None,
     methodfGn: str = "WoodChan",
     sampling: Sampling | None = None,
@@ -70,6 +70,7 @@ def simulate(
 
     Euler's step is X + a h + b dW + c dZ, with the coefficients at its start. One path of a diffusion is R's path for
     the same seed. A path that explodes, or leaves the domain of a root or power, gives one `PathWarning`.
+    Unless a `method` is named, a step that is long against the drift is refined in an ensemble; one path warns.
 
     Args:
         object: A model, a yuima object that holds one, or a fit. A fit is simulated at its estimate, by default from

@@ -24,6 +24,12 @@ def argument_names(function: Callable[..., Any]) -> list[str]:
     return [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
 
 
+def _flag_names(function: Callable[..., Any]) -> list[str]:
+    """The arguments that are True or False. Python would take any text for True."""
+    kinds = (bool, bool | None, "bool", "bool | None")
+    return [name for name, given in inspect.signature(function).parameters.items() if given.annotation in kinds]
+
+
 def full_name(given: str, own: list[str], forwarded: list[str], taken: Iterable[str], function: str) -> str:
     """The argument that `given` stands for. Exact names come first, then prefixes of the function's own names."""
     name = python_name(given)
@@ -53,11 +59,17 @@ def r_function(
         exact = {*own, *forwarded}
         takes_any = not forwards_to and bool(function.__code__.co_flags & inspect.CO_VARKEYWORDS)
 
+        # As in R, a name that follows `...` must be written in full.
+        has_dots = takes_any and bool(function.__code__.co_flags & inspect.CO_VARARGS)
+        flags = {name for target in (function, *forwards_to) for name in _flag_names(target)}
+
         def resolved(keywords: dict[str, Any]) -> dict[str, Any]:
             named: dict[str, Any] = {}
             for given, value in keywords.items():
-                passes = takes_any and not any(
-                    name.startswith(python_name(given)) for name in own if name not in keywords
+                passes = (
+                    has_dots
+                    or (takes_any
+                    and not any(name.startswith(python_name(given)) for name in own if name not in keywords))
                 )
                 name = given if passes else full_name(given, own, forwarded, keywords, function.__name__)
                 if name in named:
@@ -68,6 +80,9 @@ def r_function(
         @functools.wraps(function)
         def call(*args: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
             named: Any = keywords if exact.issuperset(keywords) else resolved(keywords)
+            for name, value in (*zip(own, args, strict=False), *named.items()) if flags else ():
+                if isinstance(value, str) and name in flags:
+                    raise InputError(f"{function.__name__}: {name} must be True or False, not the text {value!r}.")
             return function(*args, **named)
 
         return call

@@ -8,6 +8,9 @@ from pyuima.estimation.covariance import inverse
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.gaussian import GaussianContrast, euler
 
+#: The criterion that makes the recommendation. It has log n where AIC has 2, so no unit of time enters it.
+UNIT_FREE = "recommended"
+
 
 def diffusion_criteria(fit: Fit) -> dict[str, float]:
     """BIC, QBIC and AIC, with penalties for the fit's free parameters. One that both parts use is the diffusion's."""
@@ -19,7 +22,7 @@ def diffusion_criteria(fit: Fit) -> dict[str, float]:
     # An undetermined parameter makes a determinant zero but for rounding, and its logarithm a false reward.
     is_regular = not fit.unidentified and all(inverse(block) is not None for block in blocks)
     quasi = sum(np.linalg.slogdet(block).logabsdet for block in blocks) if is_regular else schwarz
-    return _penalised(fit, {"BIC": schwarz, "QBIC": quasi, "AIC": 2 * count})
+    return _penalised(fit, {"BIC": schwarz, "QBIC": quasi, "AIC": 2 * count, UNIT_FREE: count * math.log(fit.nobs)})
 
 
 def levy_criteria(fit: Fit) -> dict[str, float]:
@@ -29,7 +32,8 @@ def levy_criteria(fit: Fit) -> dict[str, float]:
     drifts = len(problem.free) - scales
     residuals, variances = GaussianContrast(euler, fit.model, problem.increments).innovations(fit.theta)
     schwarz = (scales * fit.nobs / span + drifts) * math.log(span)
-    return _penalised(fit, {"QBIC": schwarz, "AIC": scales * np.var(residuals**2 / variances) + 2 * drifts})
+    akaike = scales * np.var(residuals**2 / variances) + 2 * drifts
+    return _penalised(fit, {"QBIC": schwarz, "AIC": akaike, UNIT_FREE: akaike * math.log(fit.nobs) / 2})
 
 
 def _penalised(fit: Fit, penalties: dict[str, float]) -> dict[str, float]:

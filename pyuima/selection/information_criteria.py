@@ -22,7 +22,7 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 from pyuima.selection.candidates import Candidates, labelled, pair_label, timed_data
-from pyuima.selection.criteria import diffusion_criteria, levy_criteria
+from pyuima.selection.criteria import UNIT_FREE, diffusion_criteria, levy_criteria
 from pyuima.selection.model_choice import Verdict, diffusions_only, in_two_steps, jointly
 
 CRITERIA = ("BIC", "QBIC", "AIC")
@@ -43,21 +43,21 @@ class Selection(Result):
     #: Each fit that was made, under a label such as "scale_1 & drift_2".
     fits: NamedList
     doubts: tuple[Doubt, ...]
+    #: The drift and the scale that a criterion free of the unit of time chooses.
+    recommended: NamedList
 
     def summary(self) -> Summary:
         names = list(self.weight)
         candidates = [f"{label}: {text}" for part in self.model.values() for label, text in part.items()]
         weights = [f"{name} weights:\n{_weights_text(self.weight[name])}" for name in names]
-        chosen = {
-            name: ", ".join(f"{k} {v}" for k, v in self.selected[name].items() if v is not None) for name in names
-        }
         text = paragraphs(
+            f"Recommended, by a penalty of log n that is free of the unit of time: {_choice_text(self.recommended)}",
             f"Call:\n{self.call}",
             ["Candidates:", *candidates],
             "Information criteria:",
             *(f"{name}:\n{_text(self[name])}" for name in names),
             *(weights if self.call.arguments.get("weight") else []),
-            ["Selected:", *(f"{name}: {choice}" for name, choice in chosen.items())],
+            ["Selected:", *(f"{name}: {_choice_text(self.selected[name])}" for name in names)],
             notes(self.doubts),
         )
         return Summary(text, call=self.call.text, selected=self.selected, **{name: self[name] for name in names})
@@ -110,7 +110,7 @@ def IC(
 
     Returns:
         The scores `BIC`, `QBIC` and `AIC`, their weights in `weight`, each criterion's choice in `selected`, and the
-        candidates' `fits`.
+        candidates' `fits`. BIC and QBIC depend on the unit of time. `recommended` does not: its penalty is $p \log n$.
 
     Example:
         >>> path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=dict(k=1, s=0.5), Terminal=100, n=5000)
@@ -139,7 +139,9 @@ def IC(
     for doubt in doubts:
         doubt.warn()
     selected = {name: NamedList(drift=drifts.get(v.drift or ""), scale=scales[v.scale]) for name, v in verdicts.items()}
+    del verdicts[UNIT_FREE]
     return Selection(
+        recommended=selected.pop(UNIT_FREE),
         call=call,
         model=NamedList(drift=NamedList(drifts), scale=NamedList(scales)),
         par=_stepwise_estimates(candidates, fits, verdicts) if ergodic and stepwise else _estimates(fits),
@@ -163,7 +165,7 @@ def _verdicts(candidates: Candidates, ergodic: bool, stepwise: bool) -> tuple[di
             bar.update()
     procedure = diffusions_only if not ergodic else in_two_steps if stepwise else jointly
     verdicts = {}
-    for name in scores[rows[0], scales[0]] if ergodic else CRITERIA[:2]:
+    for name in scores[rows[0], scales[0]] if ergodic else (*CRITERIA[:2], UNIT_FREE):
         table = [[scores[drift, scale][name] for scale in scales] for drift in rows]
         verdicts[name] = procedure(pd.DataFrame(table, rows, scales))
     return verdicts, fits
@@ -198,7 +200,11 @@ def _short_span(candidates: Candidates) -> list[Doubt]:
         return []
     criterion = "QBIC" if candidates.is_levy else "BIC"
     fault = f"The data span T = {span:g}, so {criterion}'s log T is no penalty."
-    return [Doubt(fault, FitWarning, "Give the true Terminal, or rely on another criterion.")]
+    return [Doubt(fault, FitWarning, "Give the true Terminal, or rely on the recommendation.")]
+
+
+def _choice_text(choice: NamedList) -> str:
+    return ", ".join(f"{part} {formula}" for part, formula in choice.items() if formula is not None)
 
 
 def _text(scores: Any) -> str:

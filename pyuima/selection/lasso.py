@@ -19,7 +19,8 @@ from pyuima.estimation.fit import Fit, estimate_table
 from pyuima.estimation.newton import Box
 from pyuima.fitting.options import SearchOptions
 from pyuima.fitting.qmle import qmle
-from pyuima.inputs import ParameterValues
+from pyuima.inputs import Numbers, ParameterValues
+from pyuima.model.model import Model
 from pyuima.model.parameters import named_values
 from pyuima.model.yuima import Yuima, model_and_observations
 from pyuima.observations.sampling import finite_number
@@ -28,8 +29,8 @@ from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 from pyuima.selection.shrinkage import shrunk
 
-#: R's ceiling on an adaptive penalty.
-LARGEST_PENALTY = 1e4
+#: An estimate counts as at least this many standard errors from zero, which keeps its penalty finite.
+LEAST_SIZE = 1e-8
 PATH_POINTS = 200
 
 
@@ -75,7 +76,7 @@ class Lasso(Result):
 @r_function(qmle)
 def lasso(
     yuima: Yuima,
-    lambda0: ParameterValues | float | None = None,
+    lambda0: ParameterValues | Numbers | None = None,
     start: ParameterValues | None = None,
     delta: float = 1,
     **options: Unpack[SearchOptions],
@@ -84,13 +85,13 @@ def lasso(
 
     With $m$ and $V$ the estimates and covariance of `qmle`, it minimises, within the bounds,
     $(\theta - m)' V^{-1} (\theta - m) + \sum_j L_j |\theta_j|$ with
-    $L_j = \min(\lambda_{0j} / |m_j|^\delta, 10^4)$ (Wang and Leng 2007).
+    $L_j = \lambda_{0j} / |m_j|^\delta$ (Wang and Leng 2007).
     `plot` draws the regularisation path, which is in `.path`.
 
     Args:
         yuima: A model and its data.
-        lambda0: The penalties by name, or one for all. The default is 1. A lone parameter is dropped if $(m /
-            \text{se})^2 \le \lambda_0 / 2$, so $2 \log n$ selects as BIC does.
+        lambda0: The penalties by name or in the order of `coef`, or one for all. The default is 1. A lone parameter is
+            dropped if $(m / \text{se})^2 \le \lambda_0 / 2$, so $2 \log n$ selects as BIC does.
         start: Start values by name, as for `qmle`.
         delta: How much more a small estimate is penalised than a large one.
         options: For `qmle`, such as `lower`, `upper`, `fixed` and `joint`.
@@ -105,7 +106,7 @@ def lasso(
         0.0
     """
     call = RecordedCall.of(lasso, locals())
-    given = _given_penalties(lambda0, model_and_observations(yuima)[0].all_names)
+    given = _given_penalties(lambda0, model_and_observations(yuima)[0])
     if (delta := finite_number(delta, "delta")) < 0:
         raise InputError(f"delta must not be negative, but it is {delta:g}.")
     fit = qmle(yuima, start, **options)
@@ -114,14 +115,19 @@ def lasso(
     if fit.unidentified:
         raise ModelError(f"lasso needs standard errors, and the data do not determine {quoted(fit.unidentified)}.")
     strengths = pd.Series([given.get(name, 1.0) for name in fit.names], fit.names)
-    penalty = (strengths / fit.coef.abs() ** delta).fillna(0.0).clip(upper=LARGEST_PENALTY)
+    penalty = strengths / np.maximum(abs(fit.estimates), LEAST_SIZE * fit.errors) ** delta
     estimates = _estimates(fit, penalty.to_numpy())
     columns = (fit.estimates, fit.errors, estimates, _errors(fit.covariance, estimates != 0))
     mle, sd_mle, selected, sd_selected = (pd.Series(column, fit.names) for column in columns)
     return Lasso(mle, sd_mle, selected, sd_selected, call, strengths, penalty, fit)
 
 
-def _given_penalties(lambda0: Any, names: tuple[str, ...]) -> dict[str, float]:
+def _given_penalties(lambda0: Any, model: Model) -> dict[str, float]:
+    if isinstance(lambda0, list | tuple | np.ndarray):
+        if len(lambda0) != len(model.names):
+            raise ParameterError(f"lambda0 has {len(lambda0)} values, but the parameters are {quoted(model.names)}.")
+        lambda0 = dict(zip(model.names, lambda0, strict=True))
+    names = model.all_names
     given = named_values(dict.fromkeys(names, lambda0) if np.isscalar(lambda0) else lambda0, names, "lambda0")
     if negative := [name for name, value in given.items() if value < 0]:
         raise ParameterError(f"lambda0 must not be negative, but it is for {quoted(negative)}.")

@@ -130,8 +130,8 @@ def _penalty(given: Any, argument: str) -> Penalty:
     values = named_values(given, Penalty._fields, argument)
     q, gamma = values.get("q", 1.0), values.get("gamma", 1.0)
     penalty = Penalty(q, gamma, values.get("r", (3 - q + gamma) / 2))
-    if not (0 < q <= 1 and gamma >= 0 and penalty.r > 0):
-        raise InputError(f"{argument} needs 0 < q <= 1, gamma >= 0 and r > 0, not {penalty._asdict()}.")
+    if not (0 < q <= 1 and gamma > q - 2 and penalty.r > 0):
+        raise InputError(f"{argument} needs 0 < q <= 1, gamma > q - 2 and r > 0, not {penalty._asdict()}.")
     return penalty
 
 

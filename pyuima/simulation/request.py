@@ -21,6 +21,13 @@ from pyuima.simulation.step import Step
 from pyuima.simulation.storage import at_times, every, refined
 
 
+class Unnamed(str):
+    """The default `method`, as against the same one named by the user."""
+
+
+DEFAULT_METHOD = Unnamed("euler")
+
+
 @dataclass(frozen=True, eq=False)
 class Request:
     """The arguments of `simulate`, with parameters and the initial state as vectors, and any random times drawn."""

@@ -12,6 +12,9 @@ from pyuima.codegen.graph import as_term
 from pyuima.codegen.source import array_function
 from pyuima.model.model import Model
 
+#: Euler's step is taken for exact, to about 1% in a variance, if it is this share of the model's fastest time scale.
+SHORT_STEP = 0.02
+
 
 def drift_eigenvalues(model: Model, theta: Array, states: Array, times: Array | float) -> NDArray[np.inexact]:
     """Of the drift's Jacobian at `states` (equation, point), as (point, equation). An undefined slope counts as 0."""

@@ -9,8 +9,9 @@ from pyuima.errors import FitWarning, InputError, ModelError
 from pyuima.estimation.fit import Fit
 from pyuima.families.diffusion.step_bias import REMEDY
 from pyuima.families.family import Estimators, Limits
-from pyuima.families.markov import SHORT_STEP, short_step
+from pyuima.families.markov import short_step
 from pyuima.model.yuima import Yuima
+from pyuima.simulation.stiffness import SHORT_STEP
 
 #: Past this many steps, exact moments take longer than all else.
 MANY_STEPS = 10**5

@@ -2,10 +2,19 @@
 
 from pyuima.model.named import NamedModel, positive
 
+#: A price would never leave the usual start, which is zero.
+PRICE = {"xinit": 100}
+
 NAMED_DIFFUSIONS = {
     "bm": NamedModel("Brownian motion", "mu", "sigma", {"mu": 0.1, "sigma": 0.3}, (0.0,), positive("sigma")),
     "gbm": NamedModel(
-        "Geometric Brownian motion", "mu*x", "sigma*x", {"mu": 0.08, "sigma": 0.2}, (100.0,), positive("sigma")
+        "Geometric Brownian motion",
+        "mu*x",
+        "sigma*x",
+        {"mu": 0.08, "sigma": 0.2},
+        (100.0,),
+        positive("sigma"),
+        options=PRICE,
     ),
     "ou": NamedModel(
         "Ornstein-Uhlenbeck", "-kappa*x", "sigma", {"kappa": 2.0, "sigma": 0.5}, (1.0,), positive("kappa", "sigma")
@@ -33,6 +42,7 @@ NAMED_DIFFUSIONS = {
         {"mu": 0.08, "sigma": 0.5, "gamma": 0.8},
         (100.0,),
         positive("sigma"),
+        options=PRICE,
     ),
     "ckls": NamedModel(
         "Chan-Karolyi-Longstaff-Sanders",
@@ -75,6 +85,6 @@ NAMED_DIFFUSIONS = {
         (100.0, 0.04),
         positive("kappa", "theta", "xi") | {"rho": -1.0},
         {"rho": 1.0},
-        {"state_variable": ("s", "v"), "correlation": "rho"},
+        {"state_variable": ("s", "v"), "correlation": "rho", "xinit": (100, 0.04)},
     ),
 }

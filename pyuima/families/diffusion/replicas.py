@@ -12,9 +12,10 @@ from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.increments import Increments
 from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.estimation.replicas import Replicas
-from pyuima.families.markov import SHORT_STEP, short_step
+from pyuima.families.markov import short_step
 from pyuima.observations.observations import Observations
 from pyuima.observations.path import ObservedPath
+from pyuima.simulation.stiffness import SHORT_STEP
 from pyuima.transitions.diffusion import Euler
 
 #: What makes a drift's estimate irregular is the span of the data, not their number. So replicas have about this many

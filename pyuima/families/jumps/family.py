@@ -1,5 +1,6 @@
 """The families with compound Poisson jumps."""
 
+from dataclasses import replace
 from typing import ClassVar, cast
 
 import numpy as np
@@ -40,6 +41,15 @@ MERTON = NamedModel(
     options={"jump_coeff": "1", "measure": {"intensity": "lambda", "df": "dnorm(z, m, s)"}, "measure_type": "CP"},
     is_log_price=True,
 )
+MERTON_PRICE = replace(
+    MERTON,
+    title="Merton's jump diffusion (price)",
+    drift="mu*x",
+    diffusion="sigma*x",
+    xinit=(100.0,),
+    options={**MERTON.options, "jump_coeff": "x*(exp(z)-1)", "xinit": 100},
+    is_log_price=False,
+)
 
 
 class PoissonDriven(EquationFamily):
@@ -51,7 +61,7 @@ class PoissonDriven(EquationFamily):
 
 class JumpDiffusion(PoissonDriven):
     members, estimators = "jump diffusions", "qmle and qmleLevy"
-    named_models: ClassVar = {"merton": MERTON}
+    named_models: ClassVar = {"merton": MERTON, "merton_price": MERTON_PRICE}
 
     def includes(self, model: Model) -> bool:
         return type(model) is Model and model.hurst == 0.5 and model.measure_type == "CP" and not model.is_poisson

@@ -1,5 +1,6 @@
 """The fit of a model with compound Poisson jumps."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +15,7 @@ from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import TITLE
 from pyuima.estimation.true_likelihood import LikelihoodFit
 from pyuima.families.jumps.contrasts import Total
-from pyuima.families.jumps.moves import as_points
+from pyuima.families.jumps.moves import as_points, intensity
 from pyuima.families.jumps.thresholds import Split
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.calls import RecordedCall
@@ -59,7 +60,11 @@ class JumpFit(Fit):
         return moves_table(self.data.observations, np.flatnonzero(self.split.is_jump))
 
     def remarks(self) -> list[str]:
-        lines = [f"Number of estimated jumps: {np.count_nonzero(self.split.is_jump)}"]
+        steps, seen = self.problem.increments, np.count_nonzero(self.split.is_jump)
+        lines = [f"Number of estimated jumps: {seen}"]
+        implied = np.broadcast_to(intensity(self.model, self.theta, steps.times) * steps.steps, steps.n).sum()
+        if implied > seen + 2 * math.sqrt(seen + 1):
+            lines.append(f"The intensity implies about {implied:,.0f} in all: the others are too small to stand out.")
         if self.split.deviations is not None:
             lines.append(
                 f"Threshold: {format_number(self.threshold, 4)} at a typical step, chosen from the data "
