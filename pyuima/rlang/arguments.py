@@ -66,10 +66,8 @@ def r_function(
         def resolved(keywords: dict[str, Any]) -> dict[str, Any]:
             named: dict[str, Any] = {}
             for given, value in keywords.items():
-                passes = (
-                    has_dots
-                    or (takes_any
-                    and not any(name.startswith(python_name(given)) for name in own if name not in keywords))
+                passes = has_dots or (
+                    takes_any and not any(name.startswith(python_name(given)) for name in own if name not in keywords)
                 )
                 name = given if passes else full_name(given, own, forwarded, keywords, function.__name__)
                 if name in named:

@@ -1,0 +1,144 @@
+"""Rows of the coverage study for fits of diffusions: intervals, forecast bands, rankings and residual tests."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.coverage import Entry, covers
+from pyuima import (
+    IC,
+    NAMED_MODELS,
+    Data,
+    anova,
+    bootstrap,
+    compare,
+    confint,
+    fitCIR,
+    fitModel,
+    lse,
+    namedModel,
+    predict,
+    profile,
+    residuals,
+    setData,
+    setYuima,
+    simulate,
+)
+from pyuima.estimation.fit import Fit
+from pyuima.families.family import family_of
+
+
+class Case(NamedTuple):
+    text: str
+    model: str
+    truth: dict[str, float]
+    n: int
+    delta: float
+    #: The values are rounded to so many decimals.
+    decimals: int = 15
+
+    def data(self, seed: int, more: int = 0) -> Data:
+        model, start = namedModel(self.model), self.truth.get("xinit", NAMED_MODELS[self.model].xinit)
+        method = family_of(model).best_scheme(model)
+        grid = {"n": self.n + more, "delta": self.delta, "refine": 1 if method == "exact" else 10}
+        path = simulate(model, 1, seed, start, self.truth, method=method, **grid)
+        return setData(path.data.observations.values.round(self.decimals), delta=self.delta)
+
+
+DAY = 1 / 252
+SLOW = Case("Vasicek, kappa 0.2, five years daily", "vasicek", {"kappa": 0.2, "mu": 1, "sigma": 0.3}, 1260, DAY)
+MIDDLING = Case("Vasicek, kappa 2, five years daily", "vasicek", {"kappa": 2, "mu": 1, "sigma": 0.3}, 1260, DAY)
+BRISK = Case("Vasicek, kappa 1, 50 years monthly", "vasicek", {"kappa": 1, "mu": 1, "sigma": 0.3}, 600, 1 / 12)
+SHORT = Case("Vasicek, 15 steps of 0.3 / kappa", "vasicek", {"kappa": 1, "mu": 1, "sigma": 0.3}, 15, 0.3)
+SLOW_CIR = Case("CIR, kappa 0.3, 20 years monthly", "cir", {"kappa": 0.3, "mu": 1, "sigma": 0.4}, 240, 1 / 12)
+LOW_CIR = Case("CIR near zero, kappa h = 0.04, n = 2,000", "cir", {"kappa": 1, "mu": 1, "sigma": 1.3}, 2000, 0.04)
+CKLS = Case("CKLS, ten years weekly", "ckls", {"kappa": 1, "mu": 1, "sigma": 0.4, "gamma": 0.8}, 520, 1 / 52)
+WELL = Case("Double well, T = 30", "double_well", {"alpha": 1, "beta": 1, "sigma": 0.7}, 1500, 0.02)
+LONG_STEP = Case("OU, kappa h = 0.08, n = 20,000", "ou", {"kappa": 1, "sigma": 1}, 20_000, 0.08)
+DRIFTING = Case("Brownian motion, drift 0.28 a step, n = 20,000", "bm", {"mu": 0.28, "sigma": 1}, 20_000, 1)
+GBM = Case("GBM, five years daily", "gbm", {"mu": 0.08, "sigma": 0.2}, 1260, DAY)
+CENTS = Case("GBM of a 50-cent stock, in cents", "gbm", {"mu": 0.02, "sigma": 0.2, "xinit": 0.5}, 1260, DAY, 2)
+WALK = Case("A random walk of 500 steps", "bm", {"mu": 0, "sigma": 1}, 500, DAY)
+
+
+def intervals(
+    case: Case, estimator: str = "auto", then: Callable[[Fit], object] | None = None, **options: int
+) -> Entry:
+    def trial(seed: int) -> dict[str, bool]:
+        fit = fitModel(case.model, case.data(seed), estimator)
+        return covers(confint(then(fit) if then else fit), case.truth)
+
+    name = f"`confint` of `{then.__name__}`" if then else f'`confint`, `"{estimator}"`'
+    return Entry(name, case.text, 0.95, trial, **options)
+
+
+def bands(case: Case, rows: int, **options: int) -> Entry:
+    def trial(seed: int) -> dict[str, bool]:
+        data = case.data(seed, rows)
+        times = data.observations.times[[case.n + 1, -1]]
+        forecast = predict(fitModel(case.model, data.rows(0, case.n + 1)), times=times, nsim=1500)
+        truth = data.observations.values[[case.n + 1, -1], 0]
+        inside = (forecast.lower <= truth) & (truth <= forecast.upper)
+        return dict(zip(("one step", f"{rows} steps"), inside, strict=True))
+
+    return Entry("`predict`'s band", case.text, 0.95, trial, **options)
+
+
+def walk_fits(seed: int) -> dict[str, Fit]:
+    return {name: fitModel(name, WALK.data(seed)) for name in ("bm", "vasicek")}
+
+
+def walk_tests(seed: int) -> dict[str, bool]:
+    fits = walk_fits(seed)
+    excludes_zero = confint(fits["vasicek"], "kappa").iloc[0, 0] > 0
+    return {"kappa > 0 in `confint`": excludes_zero, "`anova`": anova(*fits.values())["p_value"].iloc[1] < 0.05}
+
+
+def gbm_in_cev(seed: int) -> bool:
+    return anova(*(fitModel(name, GBM.data(seed), "euler") for name in ("gbm", "cev")))["p_value"].iloc[1] < 0.05
+
+
+def residual_tests(case: Case, seed: int) -> dict[str, bool]:
+    return dict(residuals(fitModel(case.model, case.data(seed))).tests["p_value"] < 0.05)
+
+
+def needless_parameters(seed: int) -> bool:
+    data = MIDDLING._replace(model="ou", n=504).data(seed)
+    return IC(["-k*x", "a-k*x+b*x^2"], ["s"], data=data).recommended.drift != "-k*x"
+
+
+def by_fitcir(seed: int) -> dict[str, bool]:
+    return covers(confint(fitCIR(SLOW_CIR.data(seed))), {"alpha": 0.3, "beta": 0.3, "gamma": np.square(0.4)})
+
+
+def by_lse(seed: int) -> dict[str, bool]:
+    case = BRISK._replace(n=5000, delta=0.01)
+    return covers(confint(lse(setYuima(case.data(seed), namedModel("vasicek")))), case.truth)
+
+
+def by_bootstrap(seed: int) -> dict[str, bool]:
+    return covers(confint(bootstrap(fitModel("vasicek", BRISK.data(seed), "euler"), 99, cores=1)), BRISK.truth)
+
+
+ENTRIES = [
+    *(intervals(case) for case in (SLOW, MIDDLING, BRISK, SHORT, SLOW_CIR)),
+    *(intervals(case, replications=1000) for case in (GBM, CENTS)),
+    *(intervals(case, "euler") for case in (CKLS, WELL, LOW_CIR)),
+    *(intervals(case, "two-stage", replications=400) for case in (LONG_STEP, DRIFTING)),
+    intervals(MIDDLING, "moments", replications=100),
+    *(intervals(case, "bayes", replications=100) for case in (GBM, MIDDLING)),
+    intervals(MIDDLING, "euler", profile),
+    Entry("`confint` of `bootstrap`", BRISK.text, 0.95, by_bootstrap, 100),
+    Entry("`confint` of `fitCIR`", SLOW_CIR.text, 0.95, by_fitcir, 100),
+    Entry("`confint` of `lse`", "Vasicek, kappa T = 50", 0.95, by_lse),
+    bands(SLOW, 756, replications=400),
+    bands(SLOW_CIR, 60),
+    bands(GBM, 252, replications=400),
+    Entry("Tests of reversion", WALK.text, 0.05, walk_tests),
+    Entry("`compare` puts `vasicek` first", WALK.text, 0.16, lambda seed: compare(walk_fits(seed)).index[0] != "bm"),
+    Entry("`anova` against CEV", GBM.text, 0.05, gbm_in_cev),
+    *(Entry("`residuals`", case.text, 0.05, partial(residual_tests, case), 400) for case in (BRISK, SLOW_CIR)),
+    Entry("`IC` recommends two needless parameters", "OU, two years daily", 0.05, needless_parameters),
+]

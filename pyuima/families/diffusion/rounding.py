@@ -1,0 +1,63 @@
+"""Data that are rounded, as prices are to cents, so coarsely that it biases a fit."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.doubts import Doubt
+from pyuima.errors import FitWarning
+from pyuima.estimation.calibration import SLIGHT_BIAS
+from pyuima.estimation.covariance import solve_positive
+from pyuima.estimation.fit import Fit
+from pyuima.estimation.gaussian import GaussianContrast, euler
+from pyuima.estimation.increments import Increments
+from pyuima.estimation.stages import notable_shifts
+from pyuima.rlang.numbers import format_number
+
+#: The grid is read from so many steps. The smallest of them must come so many times.
+READ_STEPS, FEWEST_TICKS = 256, 3
+
+
+def ticks(steps: Increments) -> list[float]:
+    """For each series, the spacing of the grid that its values lie on; 0 if there is none that could matter."""
+    found = []
+    for changes in abs(steps.changes[:, : steps.n : steps.n // READ_STEPS + 1]):
+        tick = changes.min(initial=math.inf, where=changes > 0)
+        # Rounding adds tick^2 / 6 to the variance of a step, which the data give to a share of sqrt(2 / n).
+        matters = tick**2 / 6 * len(changes) > SLIGHT_BIAS * math.sqrt(2 / steps.n) * changes.dot(changes) > 0
+        is_grid = matters and abs((counts := changes / tick) - counts.round()).max() < 1e-3
+        found.append(float(tick) if is_grid and (counts.round() == 1).sum() >= FEWEST_TICKS else 0.0)
+    return found
+
+
+@np.errstate(all="ignore")
+def rounding_bias(fit: Fit) -> Array:
+    """How far the estimates move if the data are given as much noise again, as in simulation extrapolation."""
+    steps, free = fit.problem.increments, fit.problem.free
+    if not (free and any(spacings := ticks(steps))):
+        return np.zeros(len(free))
+    path = steps.observations
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, path.values.shape) * spacings
+    up, plain, down = (
+        GaussianContrast(
+            euler, fit.model, Increments(replace(path, values=path.values + sign * noise), steps.kept)
+        ).expand(fit.theta, free)
+        for sign in (1, 0, -1)
+    )
+    shift = solve_positive(plain.information, (up.gradient + down.gradient) / 2 - plain.gradient)
+    return np.zeros(len(free)) if shift is None else np.nan_to_num(shift)
+
+
+def rounding_doubts(fit: Fit) -> list[Doubt]:
+    if not (bias := rounding_bias(fit)).any():
+        return []
+    shifts = notable_shifts(fit.names, fit.estimates, fit.estimates - bias, fit.errors)
+    grid = format_number(max(ticks(fit.problem.increments)))
+    fault = f"The data are rounded to multiples of {grid}, which the fit takes for noise of the process."
+    remedy = (
+        f"Without it, about {', '.join(shifts.values())}; confint allows for that. To fit it, give setModel an "
+        f"observation with observation_sd={max(ticks(fit.problem.increments)) / math.sqrt(12):.3g}."
+    )
+    return [Doubt(fault, FitWarning, remedy, tuple(shifts))] if shifts else []
