@@ -11,16 +11,23 @@ from pyuima.inputs import Drawn, Panels
 MOST_LABELLED = 12
 #: A histogram leaves out this share in each tail, so that a few far values do not squeeze the rest into one bar.
 HIDDEN_TAIL = 0.001
+#: If the central half of the values would still take less than this share of it, positive values get a logarithmic
+#: axis, and other tails are cut until it takes that share.
+CENTRAL_SHARE = 0.04
+#: Points of a map that are closer than this share of its extent have one label.
+NEAR = 0.12
 
 
 def draw_correlations(table: pd.DataFrame, ax: Panels | None = None) -> Drawn:
     (panel,) = panels(ax=ax)
     image = panel.imshow(table, cmap="RdBu", vmin=-1, vmax=1, aspect="auto")
     panel.figure.colorbar(image, ax=panel, label="correlation").outline.set_visible(False)
-    panel.set_xticks(range(len(table)), table.columns, parse_math=False, rotation=30, ha="right")
-    panel.set_yticks(range(len(table)), table.index, parse_math=False)
+    is_large = len(table) > MOST_LABELLED
+    size, slant = min(10, 180 / len(table)), {"rotation": 90} if is_large else {"rotation": 30, "ha": "right"}
+    panel.set_xticks(range(len(table)), table.columns, parse_math=False, fontsize=size, **slant)
+    panel.set_yticks(range(len(table)), table.index, parse_math=False, fontsize=size)
     panel.spines[:].set_visible(False)
-    if len(table) <= MOST_LABELLED:
+    if not is_large:
         for (row, column), value in np.ndenumerate(table):
             panel.text(column, row, f"{value:.2f}", ha="center", va="center", color="w" if abs(value) > 0.6 else DATA)
     return panel
@@ -28,7 +35,7 @@ def draw_correlations(table: pd.DataFrame, ax: Panels | None = None) -> Drawn:
 
 def draw_clusters(tree: Array, points: pd.DataFrame, groups: pd.Series, ax: Panels | None = None) -> Drawn:
     """The dendrogram of a scipy linkage, and a map of the `points`; both coloured by group."""
-    from scipy.cluster.hierarchy import dendrogram
+    from scipy.cluster.hierarchy import dendrogram, fclusterdata
 
     branches, plane = axes = panels(1, 2, ax)
     colours = [f"C{group - 1}" for group in groups]
@@ -38,9 +45,11 @@ def draw_clusters(tree: Array, points: pd.DataFrame, groups: pd.Series, ax: Pane
     branches.set_yticklabels(groups.index[leaves], parse_math=False, fontsize="medium")
     branches.set_xlabel("distance")
     plane.scatter(points.iloc[:, 0], points.iloc[:, 1], c=colours[: len(groups)])
-    # Labels go above and below in turn along the tree, where neighbours would overlap.
-    for row, (name, point) in enumerate(points.iloc[leaves].iterrows()):
-        plane.annotate(name, point, (5, 5 - 14 * (row % 2)), textcoords="offset points", parse_math=False)
+    crowds = fclusterdata(points, NEAR * np.ptp(points.to_numpy(), axis=0).max(), "distance")
+    for _, crowd in points.groupby(crowds):
+        names = [*map(str, crowd.index[:2]), f"{len(crowd) - 2} more"] if len(crowd) > 3 else map(str, crowd.index)
+        top = crowd.iloc[:, 0].mean(), crowd.iloc[:, 1].max()
+        plane.annotate(", ".join(names), top, (0, 6), textcoords="offset points", ha="center", parse_math=False)
     plane.margins(0.2)
     plane.set(aspect="equal", adjustable="datalim", xlabel="map of the distances")
     return axes
@@ -49,7 +58,19 @@ def draw_clusters(tree: Array, points: pd.DataFrame, groups: pd.Series, ax: Pane
 def draw_distribution(values: Array, name: str, interval: Array, level: float, ax: Panels | None = None) -> Drawn:
     (panel,) = panels(ax=ax)
     low, high = np.quantile(values, [HIDDEN_TAIL, 1 - HIDDEN_TAIL])
-    counts, edges = np.histogram(values, 50, None if np.isclose(low, high, atol=0) else (low, high))
+    first, third = np.quantile(values, [0.25, 0.75])
+    if np.isclose(low, high, atol=0):
+        counts, edges = np.histogram(values, 50)
+    elif not 0 < third - first < CENTRAL_SHARE * (high - low):
+        counts, edges = np.histogram(values, 50, (low, high))
+    elif low > 0:
+        counts, edges = np.histogram(values, np.geomspace(low, high, 51))
+        panel.set_xscale("log")
+    else:
+        reach = (third - first) / CENTRAL_SHARE / 2
+        counts, edges = np.histogram(values, 50, (max(low, first - reach), min(high, third + reach)))
+        panel.set_xlim(edges[0], edges[-1])
+        name += f" ({1 - counts.sum() / len(values):.1%} of the paths lie further out)"
     panel.stairs(counts / len(values), edges, fill=True, color=MODEL, alpha=0.75)
     panel.axvspan(*interval, color=MODEL, alpha=0.1, linewidth=0, label=f"{100 * level:g}% of the paths")
     panel.axvline(values.mean(), color=ACCENT, label="mean")

@@ -31,7 +31,7 @@ def takeSeries(
     names: Names | None = None,
     from_: Time | None = None,
     to: Time | None = None,
-    log: bool = False,
+    log: bool | Names = False,
 ) -> pd.DataFrame:
     """Part of a table, ready for `setData`.
 
@@ -40,7 +40,7 @@ def takeSeries(
         names: The series to keep, in this order; by default all. A long table keeps its own order.
         from_: The first time, or a date such as `"2014"` or `"2014-03-01"`.
         to: The last time. A year, month or day is kept whole.
-        log: Whether to take logarithms.
+        log: Whether to take logarithms; or the columns of which to take them.
 
     Returns:
         A DataFrame, sorted by time.
@@ -55,6 +55,7 @@ def takeSeries(
     if not log:
         return frame
     numbers = frame.select_dtypes("number")
+    numbers = numbers if log is True else _named(numbers, log)
     for name, values in numbers.items():
         if (values <= 0).any():
             raise SelectionError(f"'{name}' falls to {values.min():g}, which has no logarithm.", "log")

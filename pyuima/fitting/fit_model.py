@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from pyuima.errors import FitWarning, InputError, choose
+from pyuima.estimation.bayes.priors import GivenPriors
 from pyuima.estimation.fit import Fit
 from pyuima.families.diffusion.moment_matching.fitting import kmFit
 from pyuima.families.family import Estimators, Limits
@@ -63,6 +64,7 @@ def fitModel(
     lower: ParameterValues | None = None,
     upper: ParameterValues | None = None,
     fixed: ParameterValues | None = None,
+    prior: GivenPriors | None = None,
 ) -> Fit:
     """Fit a model to data, with no start values or bounds to think of.
 
@@ -78,6 +80,7 @@ def fitModel(
         lower: Lower bounds, by name, in place of the natural ones.
         upper: Upper bounds likewise.
         fixed: Parameters that are held at given values.
+        prior: For `"bayes"`, priors by name, as in `adaBayes`.
 
     Returns:
         The fit.
@@ -87,6 +90,8 @@ def fitModel(
         ['sigma', 'mu']
     """
     estimate = choose(ESTIMATORS, estimator, "estimator")
+    if prior and estimator != "bayes":
+        raise InputError(f'prior needs estimator="bayes", not "{estimator}".')
     if isinstance(model, str):
         entry = named_entry(model, "model")
         model = entry.model_to_fit
@@ -95,5 +100,5 @@ def fitModel(
     elif not isinstance(model, Model):
         raise InputError(f"model must be a name or be made by setModel, but it is a {type(model).__name__}.")
     yuima = setYuima(data.require_data() if isinstance(data, Yuima) else family_of(model).reads.make(data), model)
-    options = {"start": start, "lower": lower, "upper": upper, "fixed": fixed}
+    options = {"start": start, "lower": lower, "upper": upper, "fixed": fixed, "prior": prior}
     return estimate(yuima, **{name: value for name, value in options.items() if value is not None and len(value)})

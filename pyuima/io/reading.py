@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -114,7 +115,7 @@ def inspect_file(
         reading.series.attrs["clock"] = clock
     for note in reading.notes:
         warn(note, DataWarning)
-    return reading
+    return replace(reading, sheet=source.sheet)
 
 
 @r_function()

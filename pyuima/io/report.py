@@ -34,6 +34,8 @@ class Reading(Result):
     reordered: bool
     #: What was left out that may have been data. Each is also a warning.
     notes: tuple[str, ...]
+    #: The sheet of a workbook that was read.
+    sheet: str | None = None
 
     @property
     def unit(self) -> str | None:
@@ -63,6 +65,7 @@ class Reading(Result):
         names = self.series.columns if self.series.ndim == 2 else [self.series.name]
         unread = [name for name in self.columns if name not in (*names, *self.time)]
         facts = {
+            "Sheet": self.sheet and repr(self.sheet),
             "Values": quoted(name for name in names if name != self.id),
             "Subjects": self.id and repr(self.id),
             "Not read": quoted(unread) if unread else None,

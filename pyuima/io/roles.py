@@ -19,7 +19,7 @@ _ID_NAME = re.compile(
     r"(?i)(.*[ _.-])?id|(track|traj(ectory)?|particle|subj(ect)?|patient|animal|permno)([ _.]?(id|no|n°))?"
 )
 #: Headings that name subjects only over text: a column of numbers called "stock" is a series.
-_SYMBOL_NAME = re.compile("(?i)sym(bol)?|ticker|ric|isin|stock|asset|instrument|security|series|name|country|station")
+SYMBOL_NAME = re.compile("(?i)sym(bol)?|ticker|ric|isin|stock|asset|instrument|security|series|name|country|station")
 #: Headings that name the kinds of event, in a file that is read for its times alone.
 _KIND_NAME = re.compile(r"(?i)(.*[ _.-])?(kind|type|side|category|component)|event")
 _TIME_WORD = re.compile(r"(?i)(^|[\W_])(t|time|timestamp|date|epoch|unix|frame)($|[\W_])")
@@ -44,8 +44,7 @@ def headed_ids(cells: Cells) -> list[str]:
     return [
         name
         for name, kind in cells.kinds.items()
-        if (_ID_NAME.fullmatch(name) or (kind == "text" and _SYMBOL_NAME.fullmatch(name)))
-        and _makes_groups(cells, name)
+        if (_ID_NAME.fullmatch(name) or (kind == "text" and SYMBOL_NAME.fullmatch(name))) and _makes_groups(cells, name)
     ]
 
 
@@ -59,7 +58,7 @@ def _makes_groups(cells: Cells, name: str) -> bool:
         return False
     labels = pd.unique(cells[name])
     if cells.kinds[name] == "text":
-        return 1 < len(labels) < len(cells) + bool(_SYMBOL_NAME.fullmatch(name))
+        return 1 < len(labels) < len(cells) + bool(SYMBOL_NAME.fullmatch(name))
     return 1 < len(labels) <= len(cells) / 2 and all(re.fullmatch(r"(\d+([.,]0*)?)?", label) for label in labels)
 
 

@@ -45,6 +45,7 @@ class Source:
     text: str
     #: The day that a serial date of 0 stands for.
     epoch: datetime = datetime(1899, 12, 30)
+    sheet: str | None = None
 
 
 def read_source(path: Path, encoding: str, sheet: str | int | None, decimal: str | None) -> Source:
@@ -94,7 +95,7 @@ def _sheet_source(path: Path, sheet: str | int | None, decimal: str) -> Source:
         raise FileError("The file is not an xlsx workbook, or it is damaged.") from None
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
-    return Source(text.getvalue(), book.epoch)
+    return Source(text.getvalue(), book.epoch, page.title)
 
 
 def _chosen_sheet(book: Workbook, sheet: str | int | None) -> Sheet:

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from pyuima import cce, data, namedModel, plot, setData, setModel, simulate, summary
+from pyuima.display.explore import draw_distribution
 from pyuima.errors import InputError
 from pyuima.explore.clustering import DISTANCES, LINKAGES, clusterSeries
 from pyuima.explore.correlation import correlate
@@ -175,3 +176,15 @@ def test_a_date_with_two_readings_does_not_cut_a_table():
     with pytest.raises(SelectionError, match="day-first or month-first"):
         takeSeries(days, from_="01.03.2022")
     assert len(takeSeries(days, from_="31.03.2022")) == 2
+
+
+def test_logarithms_may_be_taken_of_some_columns():
+    taken = takeSeries(pd.DataFrame({"size": [1.0, np.e], "heat": [-1.0, 2.0]}), log=["size"])
+    assert taken.to_dict("list") == {"size": [0, 1], "heat": [-1, 2]}
+
+
+@pytest.mark.parametrize("shift", [0, -1])
+def test_a_skewed_law_fills_many_bars(shift):
+    values = np.exp(np.random.default_rng(1).normal(0, 2.5, 5000)) + shift
+    panel = draw_distribution(values, "x", np.quantile(values, [0.05, 0.95]), 0.9, Figure().add_subplot())
+    assert panel.patches[0].get_data().values.max() < 0.6

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pyuima import fitModel, setModel, simulate
+from pyuima import data, fitModel, namedModel, setData, setModel, simulate
 from pyuima.errors import DataError, FitWarning, InputError, ModelError
 from pyuima.families.markov import uses_euler
 
@@ -51,3 +51,18 @@ def test_given_bounds_join_the_natural_ones(path_of):
 def test_refusals(model, options, error, message):
     with pytest.raises(error, match=message):
         fitModel(model, [1, 2, -1, 3, 2, 4, 1], **options)
+
+
+def test_a_prior_reaches_the_posterior():
+    prices = setData(data("SPX500"), delta=1 / 252)
+    fit = fitModel("gbm", prices, "bayes", prior={"mu": "dnorm(z, 1, 0.001)"})
+    assert fit.coef["mu"] == pytest.approx(1, abs=0.002)
+    with pytest.raises(InputError, match='needs estimator="bayes"'):
+        fitModel("gbm", prices, prior={"mu": "dnorm(z, 1, 0.001)"})
+
+
+def test_bounds_that_moments_cannot_keep_are_refused():
+    path = simulate(namedModel("fou"), seed=1, true_parameter={"kappa": 2, "sigma": 0.5}, Terminal=50, n=5000)
+    assert fitModel("fou", path, upper={"sigma": 1}).coef["sigma"] == pytest.approx(0.5, rel=0.2)
+    with pytest.raises(InputError, match=r"'sigma'.* outside its bounds"):
+        fitModel("fou", path, upper={"sigma": 0.1})

@@ -18,6 +18,7 @@ from pyuima.families.fractional.space import HurstSpace
 from pyuima.families.jumps.family import jump_noises
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel, positive
+from pyuima.model.parameters import by_name
 from pyuima.model.yuima import Yuima
 from pyuima.observations.observations import Observations
 from pyuima.simulation.request import Request
@@ -60,7 +61,15 @@ class Fractional(EquationFamily):
         if limits.keys() & {"fixed", "start"}:
             raise InputError("Fractional models are fitted by moments, which take no start and no fixed values.")
         model = yuima.require_model()
-        return (mmfrac if model.drift.has(*model.states) else qgv)(yuima)
+        fit = (mmfrac if model.drift.has(*model.states) else qgv)(yuima)
+        lower, upper = (by_name(limits.get(end), fit.problem.space.names, end) for end in ("lower", "upper"))
+        for name, value in fit.coef.items():
+            if value < lower.get(name, value) or value > upper.get(name, value):
+                raise InputError(
+                    f"The estimate of '{name}', {value:.4g}, lies outside its bounds. Fractional models are fitted by "
+                    "moments, which cannot keep to bounds: widen them, or leave them out."
+                )
+        return fit
 
     def requested_noises(self, model: Model, request: Request) -> tuple[Noise, ...]:
         if model.hurst is None and request.increment_W is None:
