@@ -44,7 +44,7 @@ def draw_backtest(tables: Mapping[str, pd.DataFrame], level: float, ax: Panels |
         change, lower, upper = (column for _, column in table.items())
         draw_line(panel, change, {"color": MUTED, "linewidth": 0.5, "label": "change"})
         draw_line(panel, lower, {"color": MODEL, "linewidth": 1, "label": f"{100 * level:g}% band"})
-        draw_line(panel, upper, {"color": MODEL, "linewidth": 1})
+        draw_line(panel, upper, {"color": MODEL, "linewidth": 1, "label": "_upper"})
         if (is_outside := (change < lower) | (change > upper)).any():
             draw_line(panel, change[is_outside], {"color": ACCENT, "linestyle": "", "marker": ".", "label": "outside"})
         panel.set_ylabel(name, parse_math=False)

@@ -47,7 +47,8 @@ def kmMoments(
         order: The orders n, up to 10. For several equations each gives all products of that degree.
         method: "series" is exact where the power series closes. For one equation, "spectral" is Chebyshev collocation
             to 1e-6, and "direct" and "expanded" are finite differences to 1e-4. "expansion" is a Taylor series in
-            tau. "auto" takes the first of "series", "spectral" and "expansion" that covers the model.
+            tau. For several equations at any step, "tensor" is collocation for two, and "simulation" covers any number.
+            "auto" takes the cheapest that is accurate.
         t0: The starting time, for coefficients that depend on it.
         grid: Evenly spaced nodes for the finite differences, which otherwise choose their own.
 
