@@ -44,6 +44,9 @@ from pyuima.families.points.define import setHawkes, setPPR
 from pyuima.families.regression.estimation import estimation_LRM
 from pyuima.families.regression.model import setLRM
 from pyuima.fitting.bayes import adaBayes, lseBayes
+from pyuima.families.hidden.linear.kalman_bucy import kalmanBucyFilter
+from pyuima.families.hidden.linear.staged import qmle_linear_state_space_model
+from pyuima.families.hidden.states import filterStates
 from pyuima.fitting.fit_model import fitModel
 from pyuima.fitting.mle import mle
 from pyuima.fitting.qmle import qmle, quasilogl
@@ -91,10 +94,6 @@ from pyuima.laws.named import (
     rvgamma,
 )
 from pyuima.laws.student import setLaw_th
-from pyuima.missing import (
-    kalmanBucyFilter,
-    qmle_linear_state_space_model,
-)
 from pyuima.model.characteristic import setCharacteristic
 from pyuima.model.combine import cbind, dim, length, lengths, rbind
 from pyuima.model.define import setModel, setPoisson
@@ -207,6 +206,7 @@ __all__ = [
     "expectation",
     "fitCIR",
     "fitMany",
+    "filterStates",
     "fitModel",
     "getF",
     "get_counting_data",

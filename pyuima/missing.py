@@ -21,7 +21,3 @@ def _lacking(name: str, topic: str) -> Callable[..., NoReturn]:
     refuse.__name__ = refuse.__qualname__ = name
     refuse.__doc__ = f"{absence(name)}."
     return refuse
-
-
-kalmanBucyFilter = _lacking("kalmanBucyFilter", "state-space models")
-qmle_linear_state_space_model = _lacking("qmle_linear_state_space_model", "state-space models")

@@ -97,10 +97,6 @@ class HiddenModel(Model):
             self, xinit=xinit.as_immutable(), xinit_covariance=whole.as_immutable(), diffuse=diffuse, uses=uses
         )
 
-    @property
-    def with_diffuse_start(self) -> "HiddenModel":
-        return self.starting_from([self.xinit[i] for i in self.hidden], sympy.diag(*[sympy.oo] * len(self.hidden)))
-
     def _reading_lines(self, write: Any, form: str) -> list[str]:
         pairs = zip(self.series_names[self.equation_number :], self.readings, strict=True)
         return [form.format(write(symbol(n)), own.law[1:], ", ".join(map(write, own.arguments))) for n, own in pairs]

@@ -14,6 +14,7 @@ from pyuima.laws.call import law_arguments, named_family
 from pyuima.model.coefficients import CoefficientReader
 from pyuima.model.covariates import substituted
 from pyuima.model.hidden import HiddenModel, Reading
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.rlang.parser import parse_expression
 from pyuima.rlang.tree import Call, Name, callee
@@ -112,8 +113,9 @@ def positions_of(states: Sequence[str], names: Sequence[str]) -> list[int]:
 
 def with_noise(model: Model, names: Sequence[str]) -> HiddenModel:
     """The model whose series, of these names, are states plus normal errors, each with a standard deviation `tau`."""
-    if type(model) is not Model:
-        raise ModelError(f"Noise can be added to models whose states are all observed, not to {model.kind.members}.")
+    if isinstance(model, HiddenModel) and not model.readings:
+        model = model.process
+    model.require(Trait.DIFFUSION_GENERATOR, "Measurement noise")
     if len(names) > model.equation_number:
         raise DataError(f"The data have {len(names)} series, but the model has {model.equation_number} equation(s).")
     taken = {*model.all_names, *model.state_variable}

@@ -10,6 +10,7 @@ from typing import Any
 from pyuima.display.result import Result
 from pyuima.errors import InputError, choose
 from pyuima.model.define import setModel
+from pyuima.model.hiding import with_noise
 from pyuima.model.model import Model
 from pyuima.rlang.arguments import r_function
 
@@ -71,11 +72,12 @@ def named_entry(name: str, argument: str = "name") -> NamedModel:
 
 
 @r_function()
-def namedModel(name: str) -> Model:
+def namedModel(name: str, noise: bool = False) -> Model:
     """A well-known model, by its key in `NAMED_MODELS`, which also holds its bounds and example values.
 
     Args:
         name: A key, such as "gbm", "vasicek", "cir", "ckls", "heston", "merton" or "fou".
+        noise: Whether its first state is read with a normal error, of standard deviation `tau`. All are then hidden.
 
     Returns:
         The model.
@@ -84,4 +86,5 @@ def namedModel(name: str) -> Model:
         >>> namedModel("CIR").parameter.all
         ['kappa', 'mu', 'sigma']
     """
-    return named_entry(name).model
+    model = named_entry(name).model
+    return with_noise(model, model.state_variable[:1]) if noise else model

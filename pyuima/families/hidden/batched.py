@@ -10,12 +10,11 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.covariance import solve_positive
 from pyuima.numerics.differences import MOST_GROWTH, RETRIES, relative_widths
 
 #: Second differences are this many times wider than first ones.
 WIDER = 100.0
-#: The curvature is not computed again within this squared distance, in standard errors.
-SAME_CURVATURE = 1e-3
 
 
 class Changes(NamedTuple):
@@ -34,6 +33,10 @@ class BatchedContrast(Contrast):
 
     #: A first difference moves each parameter until a term changes by about this much, which frees it of units.
     term_change = 1e-6
+    #: The curvature is not computed again within this squared distance, in standard errors.
+    same_curvature = 1e-3
+    #: If not zero, the information stands in for the curvature until the maximum is within this squared distance.
+    scoring_gain = 0.0
 
     def __init__(self, parameters: int) -> None:
         self.nonlinear = frozenset(range(parameters))
@@ -93,12 +96,15 @@ class BatchedContrast(Contrast):
 
     @np.errstate(all="ignore")
     def _curvature(self, point: Expansion, free: Positions, shifts: Array) -> Array:
+        step = solve_positive(point.information, point.gradient) if self.scoring_gain else None
+        if step is not None and point.gradient @ step > self.scoring_gain:
+            return point.information
         if self._last_curvature is not None:
             last, last_free, curvature = self._last_curvature
             move = point.theta - last.theta
             own = move[list(free)]
             is_alike = last_free == free and np.count_nonzero(move) == np.count_nonzero(own)
-            if is_alike and own @ point.information @ own < SAME_CURVATURE:
+            if is_alike and own @ point.information @ own < self.same_curvature:
                 return curvature
         first, second = _pairs(len(shifts))
         values = np.empty((len(shifts), len(shifts)))

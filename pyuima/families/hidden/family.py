@@ -6,7 +6,6 @@ from typing import cast
 
 import numpy as np
 
-from pyuima.codegen.source import array_function
 from pyuima.errors import DataError
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Fit
@@ -19,7 +18,7 @@ from pyuima.families.hidden.dynamics import ExactDynamics, HiddenDynamics
 from pyuima.families.hidden.fit import hidden_fit
 from pyuima.families.hidden.linear.model import LinearFilter, linear_form
 from pyuima.families.hidden.named import NAMED_HIDDEN
-from pyuima.families.hidden.reading_laws import reading_laws
+from pyuima.families.hidden.reading_laws import first_moments, reading_laws
 from pyuima.families.hidden.space import hidden_space
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.model.hidden import HiddenModel
@@ -98,8 +97,7 @@ class Hidden(Family):
         """The states, and after them the readings."""
         theta, process = request.theta, (model := cast(HiddenModel, model)).process
         if model.xinit_covariance is not None and any(model.xinit_covariance):
-            covariance = array_function([model.symbols], list(model.xinit_covariance))(theta)
-            root = covariance_root(covariance.reshape(model.xinit_covariance.shape))
+            root = covariance_root(first_moments(model, theta)[1])
             request = replace(request, scatter=root @ generator().standard_normal((len(root), request.paths)))
         result = family_of(process).simulate(process, replace(request, theta=theta[: len(process.names)]))
         if not model.readings:

@@ -1,15 +1,17 @@
 """What every filter of a model with hidden states gives: a likelihood, and the laws of the states."""
 
+import copy
 import functools
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, ParameterError, quoted
+from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import joint_estimate
@@ -35,9 +37,7 @@ class StateFilter(BatchedContrast):
     """The log-likelihood of a table of readings."""
 
     #: As it stands in a sentence.
-    method: ClassVar[str]
-    #: As in `Terms`.
-    approximation: ClassVar[str | None] = None
+    method: str
 
     model: HiddenModel
     table: ReadingTable
@@ -46,7 +46,7 @@ class StateFilter(BatchedContrast):
         super().__init__(len(model.names))
         self.model, self.table = model, table
 
-    def on(self, table: ReadingTable, model: HiddenModel | None = None) -> Self:
+    def on(self, table: ReadingTable, model: HiddenModel | None = None) -> "StateFilter":
         """The same filter of other rows, or of the model with another start."""
         return type(self)(model or self.model, table)
 
@@ -61,8 +61,18 @@ class StateFilter(BatchedContrast):
     def first_estimate(self, problem: Problem) -> Array: ...
 
     def estimate(self, problem: Problem, start: Array) -> Estimate:
-        found = joint_estimate(problem, self, start)
-        return found._replace(cautions=found.cautions + self.doubts(found.theta))
+        return joint_estimate(problem, self, start)
+
+    def _climbed(self, problem: Problem, start: Array) -> Estimate:
+        """The one climb that a costly filter can afford, and the curvature at its very end."""
+        problem = problem.holding(start, problem.free)
+        best = problem.maximise(self)
+        # A copy, since the climb was content with an earlier curvature.
+        final = copy.copy(self)
+        final.same_curvature, final.scoring_gain = BatchedContrast.same_curvature, 0.0
+        point = final.expand(best.theta, problem.free)
+        covariance, _ = covariance_from(point.curvature(), point.information)
+        return Estimate(best.theta, covariance, point.value, best.converged)
 
     def opening(self, theta: Array) -> float | None:
         if self.table.is_first_given:
@@ -71,8 +81,13 @@ class StateFilter(BatchedContrast):
 
     @property
     def owners(self) -> NDArray[np.intp]:
-        """The subject of each term. By default each row has one."""
-        return self.table.owners
+        """The subject of each term."""
+        return self.table.owners[self.has_term]
+
+    @functools.cached_property
+    def has_term(self) -> NDArray[np.bool_]:
+        """For each row, where a row has one term."""
+        return self.table.is_read & ~(np.isnan(self.table.steps) & self.table.is_first_given)
 
     @property
     def starts_stationary(self) -> bool:
@@ -81,8 +96,7 @@ class StateFilter(BatchedContrast):
 
     def first_failure(self, theta: Array) -> int:
         """The first row at which the likelihood is undefined."""
-        terms = self.terms(theta)
-        return int(np.isfinite(terms).argmin()) + len(self.table.values) - len(terms)
+        return int(np.flatnonzero(self.has_term)[np.isfinite(self.terms(theta)).argmin()])
 
     def refusal(self, theta: Array) -> Exception:
         values = ", ".join(f"{name} = {value:.4g}" for name, value in zip(self.model.names, theta, strict=True))

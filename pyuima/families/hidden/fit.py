@@ -1,16 +1,20 @@
 """The maximum of the likelihood of a model with hidden states."""
 
 import contextlib
+import functools
 from dataclasses import dataclass, replace
 from typing import cast
 
+import numpy as np
+
 from pyuima.errors import InputError
-from pyuima.estimation.covariance import solve_positive
+from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.likelihood import Terms
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.true_likelihood import MLE_TITLE, LikelihoodFit
-from pyuima.families.hidden.choice import first_filter
+from pyuima.families.hidden.choice import better_filter, first_filter
+from pyuima.families.hidden.clouds.particles import ParticleFilter
 from pyuima.families.hidden.filter import StateFilter
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.model.hidden import HiddenModel
@@ -36,30 +40,44 @@ class HiddenFit(LikelihoodFit):
 
 
 def hidden_fit(call: RecordedCall, problem: Problem) -> Fit:
-    model, table = cast(HiddenModel, problem.model), cast(ReadingTable, problem.observations)
-    chosen = first_filter(model, table)
+    first = first_filter(cast(HiddenModel, problem.model), cast(ReadingTable, problem.observations))
+    chosen, found = _with_the_right_start(first, problem)
+    if is_transient := chosen is not first:
+        problem = replace(problem, model=chosen.model, observations=chosen.table)
+    if better := better_filter(chosen, found.theta):
+        chosen, found = better, better.estimate(problem, found.theta)
+    fit = HiddenFit.from_estimate(MLE_TITLE, call, problem, chosen, found, Terms(), is_transient=is_transient)
+    return fit if isinstance(chosen, ParticleFilter) else fit.checked()
+
+
+def _with_the_right_start(chosen: StateFilter, problem: Problem) -> tuple[StateFilter, Estimate]:
+    """A stationary start biases a fit to data that begin far from it, as growth does. They get a diffuse one."""
     start = chosen.first_estimate(problem)
     if not chosen.starts_stationary:
-        return _fit(call, problem, chosen, chosen.estimate(problem, start))
-    vague = chosen.on(replace(table, is_first_given=True), model.with_diffuse_start)
-    if vague.model.names != model.names:
-        return _fit(call, problem, chosen, chosen.estimate(problem, start))
-    other = replace(problem, model=vague.model, observations=vague.table)
+        return chosen, chosen.estimate(problem, start)
+
+    def diffuse() -> StateFilter:
+        return chosen.on(replace(chosen.table, is_first_given=True), diffuse_model(chosen.model))
+
     try:
         found = chosen.estimate(problem, start)
     except InputError:
         with contextlib.suppress(InputError):
-            return _fit(call, other, vague, vague.estimate(other, vague.first_estimate(other)), True)
+            return (vague := diffuse()), vague.estimate(problem, vague.first_estimate(problem))
         raise
-    point = vague.expand(found.theta, problem.free)
-    step = solve_positive(point.information, point.gradient)
-    if step is not None and point.gradient @ step > START_SHIFT:
-        freed = vague.estimate(other, found.theta)
-        if 2 * (freed.value - point.value) > START_SHIFT:
-            return _fit(call, other, vague, freed, True)
-    return _fit(call, problem, chosen, found)
+    point = (vague := diffuse()).expand(found.theta, problem.free)
+    if (
+        not found.converged
+        or point.gradient @ np.nan_to_num(inverse_where_known(point.information)) @ point.gradient > START_SHIFT
+    ):
+        with contextlib.suppress(InputError):
+            freed = vague.estimate(problem, found.theta)
+            if freed.converged and 2 * (freed.value - point.value) > START_SHIFT:
+                return vague, freed
+    return chosen, found
 
 
-def _fit(call: RecordedCall, problem: Problem, chosen: StateFilter, found: Estimate, is_transient: bool = False) -> Fit:
-    terms = Terms(approximation=chosen.approximation)
-    return HiddenFit.from_estimate(MLE_TITLE, call, problem, chosen, found, terms, is_transient=is_transient).checked()
+@functools.lru_cache(maxsize=64)
+def diffuse_model(model: HiddenModel) -> HiddenModel:
+    count = len(model.hidden)
+    return replace(model, xinit=0 * model.xinit).starting_from([0] * count, np.diag([np.inf] * count).tolist())

@@ -2,13 +2,13 @@
 
 import contextlib
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pyuima.arrays import Array
-from pyuima.codegen.source import numpy_function
+from pyuima.codegen.source import array_function, numpy_function
 from pyuima.errors import ParameterError
 from pyuima.laws.law import Law
 from pyuima.laws.table import LAWS, Family
@@ -70,3 +70,15 @@ class ReadingLaws:
 
 
 reading_laws = functools.lru_cache(maxsize=64)(ReadingLaws)
+
+
+def first_moments(model: HiddenModel, theta: Array) -> tuple[Array, Array]:
+    """The mean (state, ...) and covariance (state, state, ...) of the start that a model states."""
+    d, entries = model.equation_number, _first_moments(model)(theta)
+    return entries[:d], entries[d:].reshape(d, d, *entries.shape[1:])
+
+
+@functools.lru_cache(maxsize=64)
+def _first_moments(model: HiddenModel) -> Callable[..., Array]:
+    assert model.xinit_covariance is not None
+    return array_function([model.symbols], [*model.xinit, *model.xinit_covariance])

@@ -96,6 +96,17 @@ class ReadingTable(Block, Observations):
             return 0.0
         return self.path.log_jacobian(other)
 
+    def without_gaps_in(self, count: int) -> "ReadingTable":
+        """The rows that hold the first `count` series, for a filter that needs its observed states at every row."""
+        if (is_whole := ~np.isnan(self.values[:, :count]).any(axis=1)).all():
+            return self
+        if (is_lost := self.is_read & ~is_whole).any():
+            raise DataError(
+                f"An observed state is missing at time {self.time_text(int(is_lost.argmax()))}, where another series "
+                "is not. Only a linear model takes that. Drop such rows, or give the state an observation with noise."
+            )
+        return self.take(is_whole)
+
     def followed_by(self, leads: Array, values: Array) -> "ReadingTable":
         """The table with more rows, at these times after its end."""
         clock = Clock(np.append(self.clock.times, self.clock.end + leads))

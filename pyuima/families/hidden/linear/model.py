@@ -14,15 +14,14 @@ from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.estimation.mixed.subjects import subject_sums
 from pyuima.estimation.problem import Problem
-from pyuima.families.hidden.filter import StateFilter, StateLaws, normal_marginals
+from pyuima.families.hidden.filter import StateFilter, StateLaws
 from pyuima.families.hidden.linear.kalman import Filtered, filtered, innovations, log_densities
 from pyuima.families.hidden.linear.likelihood import KalmanContrast
-from pyuima.families.hidden.linear.smoother import normal_draws, path_draws, smoothed, with_diffuse
+from pyuima.families.hidden.linear.smoother import normal_draws, normal_laws
 from pyuima.families.hidden.linear.system import LinearSystem, Readings, Start, stationary_start
 from pyuima.families.hidden.scales import on_the_scale_of_the_data
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.model.hidden import HiddenModel, Reading
-from pyuima.transitions.diffusion import deviations
 from pyuima.transitions.linear import depends_on_time, gaussian_transition, linear_parts
 
 
@@ -140,11 +139,7 @@ class LinearFilter(StateFilter, KalmanContrast):
         return found
 
     def laws(self, theta: Array) -> StateLaws:
-        found = self.filtered(theta)
-        mean, covariance = smoothed(found, self.readings)
-        now = normal_marginals(found.mean, deviations(with_diffuse(found.covariance, found.diffuse)))
-        paths = functools.partial(path_draws, found, self.readings)
-        return StateLaws(now, normal_marginals(mean, deviations(covariance)), paths)
+        return normal_laws(self.filtered(theta), self.readings)
 
     def draws(self, theta: Array, rows: slice, count: int, generator: np.random.Generator) -> Array:
         found = self.filtered(theta)

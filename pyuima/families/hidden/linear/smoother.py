@@ -1,11 +1,13 @@
 """The hidden path given all the readings: backwards in time, a Gaussian Markov chain (Rauch, Tung and Striebel)."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
+from pyuima.families.hidden.filter import StateLaws, normal_marginals
 from pyuima.families.hidden.linear.kalman import Filtered
 from pyuima.families.hidden.linear.recursion import UNSEEN
 from pyuima.families.hidden.linear.system import Readings
@@ -75,6 +77,14 @@ def draws_at(
 ) -> Array:
     """`path_draws` at these increasing rows alone, whose number then decides the cost of a draw."""
     return _backwards(found, readings).between(len(readings) - 1 - rows[::-1]).draws(count, generator)[:, ::-1]
+
+
+def normal_laws(found: Filtered, readings: Readings) -> StateLaws:
+    mean, covariance = smoothed(found, readings)
+    now = normal_marginals(found.mean, deviations(with_diffuse(found.covariance, found.diffuse)))
+    return StateLaws(
+        now, normal_marginals(mean, deviations(covariance)), functools.partial(path_draws, found, readings)
+    )
 
 
 def normal_draws(mean: Array, covariance: Array, count: int, generator: np.random.Generator) -> Array:

@@ -1,0 +1,311 @@
+"""The grid filter. It fits its grid to the parameters and the data, and checks it against a finer one."""
+
+import copy
+import functools
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyuima.arrays import Array
+from pyuima.codegen.lanes import LANES
+from pyuima.doubts import Doubt
+from pyuima.errors import DataError, DiscretisationWarning, FitWarning
+from pyuima.estimation.fit import Estimate
+from pyuima.estimation.problem import Problem
+from pyuima.families.hidden.filter import StateFilter, StateLaws
+from pyuima.families.hidden.grid.form import GridForm, form_of, grid_form, hidden_transition, move_laws
+from pyuima.families.hidden.grid.nodes import Nodes, Space
+from pyuima.families.hidden.grid.passes import Grid, Plan
+from pyuima.families.hidden.grid.rough_path import rough_estimate, rough_path
+from pyuima.families.hidden.reading_laws import reading_laws
+from pyuima.families.hidden.table import ReadingTable
+from pyuima.model.hidden import HiddenModel
+from pyuima.rlang.numbers import format_number
+from pyuima.transitions.marginals import Marginals
+from pyuima.transitions.moments.state_space import state_space
+
+#: At level 0: the nodes' spacing and the reach of a step, in standard deviations, and the most mass at an end.
+SPACING, REACH, END_MASS = 1.0, 7.5, 1e-7
+#: Each level multiplies the spacing by the first, adds the second to the reach, and multiplies that mass by the third.
+FINER, FURTHER, EMPTIER = 0.72, 3.0, 0.02
+#: A level stands if the next changes the log-likelihood by less than the first. An error above the second is reported.
+AGREEMENT, ACCURACY, LEVELS = 0.005, 0.02, 4
+#: A grid serves other parameters while its spacing is within these multiples of what they ask for.
+SLACK = (0.6, 1.15)
+#: An end is deep if its distance from the boundary is this share of a step's standard deviation there.
+DEPTH = 0.01
+#: Steps are cut into at most so many parts, each this share of the time in which the coefficients change. Uneven steps
+#: are cut finer, until a part also has at most this share of a reading's variance.
+MOST_PARTS, SHORT_TIME, SHORT_NOISE = 12, 0.1, 0.1
+#: The most lengths of step beside an observed state, and the widenings of a grid that are tried.
+MOST_LENGTHS, WIDENINGS = 60, 14
+#: Beside an observed state, a step is too long if the hidden one typically changes its variance by this share.
+LONG_STEP = 0.25
+
+
+class GridFilter(StateFilter):
+    method, is_local, resolution = "a filter on a grid", True, 1e-3
+    same_curvature, scoring_gain = 0.5, 2.0
+
+    def __init__(self, model: HiddenModel, table: ReadingTable) -> None:
+        super().__init__(model, table.without_gaps_in(len(model.observed)))
+        self.level, self.error = 0, math.nan
+        self._grid: Grid | None = None
+        #: The states at which the best parameters so far had any mass, and their log-likelihood.
+        self._support, self._best = np.empty(0), -math.inf
+        self._profile = np.zeros(1), np.ones(1)
+        self._ranges = np.transpose([extreme.reduce(self.table.values) for extreme in (np.fmin, np.fmax)])
+        self._anchor, self._is_too_fine = math.nan, False
+        if self.form.is_logged and (prices := self.table.values[:, 0]).min() <= 0:
+            where = self.table.time_text(int(prices.argmin()))
+            raise DataError(f"The model keeps '{table.names[0]}' positive, but it is {prices.min():g} at time {where}.")
+
+    def on(self, table: ReadingTable, model: HiddenModel | None = None) -> "GridFilter":
+        other = GridFilter(model or self.model, table)
+        other.level, other._support, other._anchor = self.level, self._support, self._anchor
+        return other
+
+    @property
+    def form(self) -> GridForm:
+        return form_of(self.model)
+
+    @property
+    def effort(self) -> float:
+        return 1.0
+
+    @property
+    def starts_stationary(self) -> bool:
+        """One increment says too little of a volatility to fix a diffuse start."""
+        return super().starts_stationary and not self.model.observed
+
+    @np.errstate(all="ignore")
+    def batch_terms(self, thetas: Array) -> Array:
+        terms = self._fitted(thetas[:LANES])
+        if self._grid is None or not np.isfinite(terms[0]).all():
+            return terms[:1, self.has_term].repeat(len(thetas), axis=0)
+        others = [
+            self._grid.run(np.vstack([thetas[0], thetas[first : first + LANES - 1]]), True).terms
+            for first in range(LANES, len(thetas), LANES - 1)
+        ]
+        return np.vstack([terms, *(part[1:] for part in others)])[:, self.has_term]
+
+    @np.errstate(all="ignore")
+    def values(self, thetas: Array) -> Array:
+        """Vectors that the present grid serves share a pass."""
+        values, grid = np.full(len(thetas), np.nan), self._grid
+        served = np.flatnonzero([bool(grid and self._serves(grid, theta)) for theta in thetas])
+        for first in range(0, len(served), LANES):
+            assert grid is not None
+            rows = served[first : first + LANES]
+            values[rows] = grid.run(thetas[rows], False).terms[:, self.has_term].sum(axis=1)
+        for row in np.flatnonzero(~np.isfinite(values)):
+            values[row] = self.value(thetas[row])
+        self._grid = grid or self._grid
+        return values
+
+    def _fitted(self, thetas: Array) -> Array:
+        """The terms of every row, on a grid that resolves the first vector's laws and holds all their mass."""
+        theta, grid, least = thetas[0], self._grid, END_MASS * EMPTIER**self.level
+        if not len(self._support):
+            self._support = rough_path(self.model, self.table, theta)[1]
+            self._anchor = float(np.median(self._support))
+        space, terms = self._space(theta), np.full((1, len(self.table.values)), np.nan)
+        if not (grid and grid.nodes.space == space and self._serves(grid, theta)):
+            inside = space.coordinate(self._support[(space.lower < self._support) & (self._support < space.upper)])
+            grid = self._across(space, np.array([inside.min(), inside.max()]), theta) if len(inside) else None
+        for _ in range(WIDENINGS):
+            if grid is None:
+                break
+            terms, peaks = grid.run(thetas, True)
+            self._profile = (grid.nodes.x, peaks) if peaks.any() else self._profile
+            is_short = (peaks[[0, -1]] > least) & ~grid.is_deep
+            if not is_short.any():
+                if (value := terms[0, self.has_term].sum()) > self._best - 1:
+                    held = np.flatnonzero(peaks > least / 100)[[0, -1]] + [-1, 1]
+                    self._support, self._best = grid.nodes.x[held.clip(0, len(peaks) - 1)], max(value, self._best)
+                self._grid = grid if math.isfinite(value) else self._grid
+                return terms
+            # The further an end is from empty, the more nodes it gets.
+            more = (
+                is_short
+                * np.log(peaks[[0, -1]].clip(least) / least * 1e3)
+                * max(0.5, len(peaks) / 100)
+                / FINER**self.level
+            )
+            grid = self._across(space, grid.nodes.w[[0, -1]] + [-1, 1] * more * grid.nodes.widths[[0, -1]], theta)
+        return np.where(np.isfinite(terms).all(), np.nan, terms)
+
+    def _space(self, theta: Array) -> Space:
+        return Space(*state_space(self.form.hidden, theta[: len(self.form.hidden.names)], self._anchor))
+
+    def _across(self, space: Space, span: Array, theta: Array) -> Grid | None:
+        plan = self._plan(space, theta)
+        precision = functools.partial(self._precision, theta, plan.lengths.min())
+        span = span + np.array([-1, 1]) * max(0, 4 / space.crowding(span, precision).min() - np.ptp(span) / 2)
+        nodes = Nodes.across(space, span, precision, SPACING * FINER**self.level)
+        self._is_too_fine = nodes is None and bool(np.isfinite(precision(space.state(span))).all())
+        if nodes is None:
+            return None
+        steps = np.sqrt(self.form.motion([nodes.x[[0, -1]]], theta)[1] * plan.lengths.min())
+        is_deep = abs(nodes.x[[0, -1]] - space) < DEPTH * FINER ** (2 * self.level) * steps
+        return Grid(self.model, self.table, nodes, plan, theta, REACH + FURTHER * self.level, is_deep, self._profile)
+
+    def _serves(self, grid: Grid, theta: Array) -> bool:
+        nodes, precision = grid.nodes, functools.partial(self._precision, theta, grid.plan.lengths.min())
+        spacings = nodes.widths * nodes.space.crowding(nodes.w, precision) / (SPACING * FINER**self.level)
+        old, new = (self.form.motion([nodes.x], own) for own in (grid.theta, theta))
+        # The pairs were chosen for the steps of the grid's own parameters.
+        shifts = abs(new[0] - old[0]) * np.sqrt(grid.plan.lengths.max() / old[1])
+        is_covered = (new[1] < 1.3 * old[1]).all() and np.median(shifts) < 0.5
+        is_coarse_anyway = len(nodes.x) < 20 or spacings.max() > SLACK[0]
+        return bool(is_covered and is_coarse_anyway and spacings.max() < SLACK[1])
+
+    def _precision(self, theta: Array, length: float, x: Array) -> Array:
+        """How sharply a step and a row's readings depend on the state."""
+        _, square, slope, _ = self.form.motion([x], theta)
+        total = (1 / length + np.hypot(slope, 0.01 / length) - slope) / square + self._information(theta, x)
+        if self.form.moves is not None:
+            _, _, leverage, _, rest_slope, _, variance, variance_slope, _ = self.form.moves([x], theta)
+            total += (leverage**2 / length + (rest_slope * length + variance_slope / variance / 2) / square) / variance
+        return total
+
+    def _information(self, theta: Array, x: Array) -> Array:
+        """About Fisher's information on the state in a row's readings, at the rows where it is greatest."""
+        model, total = self.model, np.zeros(len(x))
+        rows = np.linspace(0, len(self.table.values) - 1, 7).astype(int)[:, None, None]
+        width = 1e-4 * np.minimum(np.sqrt(self.form.motion([x], theta)[1] * self.table.usual_step), abs(x) + 1e-300)
+        width = np.maximum(width, 1e-9 * abs(x))
+        states = [
+            x + [[0], [1]] * width if i in model.hidden else self.table.values[rows, 0]
+            for i in range(len(model.states))
+        ]
+        for series, (least, most) in enumerate(self._ranges[len(model.observed) :]):
+            moments = reading_laws(model).moments(series, states, self.table.clock.times[rows], theta)
+            mean, variance = (np.broadcast_to(part, (len(rows), 2, len(x))) for part in moments)
+            slope, growth = (np.diff(part, axis=1)[:, 0] / width for part in (mean, np.log(variance)))
+            # No reading points to a state whose mean is far beyond them all.
+            beyond = (mean - mean.clip(least, most))[:, 0] ** 2 / variance[:, 0] / (REACH + FURTHER * self.level) ** 2
+            total += np.nan_to_num((slope**2 / variance[:, 0] + growth**2 / 2) / (1 + beyond)).max(axis=0)
+        return total
+
+    def _plan(self, space: Space, theta: Array) -> Plan:
+        table, is_first = self.table, np.isnan(self.table.steps)
+        steps, changes = np.where(is_first, table.usual_step, table.steps), np.zeros(len(is_first))
+        if self.model.observed:
+            changes[1:] = np.diff(np.log(table.values[:, 0]) if self.form.is_logged else table.values[:, 0])
+            _, rows, which = np.unique(np.log(steps).round(7), return_index=True, return_inverse=True)
+            return Plan(steps[rows], np.where(is_first, -1, which), np.ones(len(steps)), changes)
+        _, square, slope, growth = self.form.motion([x := np.array([self._anchor])], theta)[:, 0]
+        pace, counts = max(abs(slope), growth**2 / square / 4) / SHORT_TIME, steps / (length := steps.min())
+        if abs(counts - counts.round()).max() < 1e-6 and length > table.usual_step / 10:
+            # Short steps have a quick series, and a closed form needs none.
+            is_closed = hidden_transition(self.form.hidden, space == (0, math.inf))[0].is_exact
+            parts = (
+                1 if is_closed else np.clip(np.ceil(np.nan_to_num(pace * length / FINER**self.level)), 1, MOST_PARTS)
+            )
+            return Plan(np.array([length / parts]), -is_first.astype(np.intp), counts.round() * parts, changes)
+        pace = max(4 * pace, square * self._information(theta, x).item() / SHORT_NOISE) * table.usual_step
+        length = table.usual_step * FINER ** (2 * self.level) / np.clip(np.nan_to_num(pace), 1, 25 * MOST_PARTS)
+        return Plan(np.array([length]), -is_first.astype(np.intp), steps / length, changes)
+
+    def _finer(self) -> "GridFilter":
+        other = copy.copy(self)
+        other.level, other._grid, other._last_curvature = self.level + 1, None, None
+        return other
+
+    def settle(self, theta: Array) -> bool:
+        """Go to the first level that the next confirms, and say whether that is the present one."""
+        first, value = self.level, self.value(theta)
+        while math.isfinite(value):
+            finer = self._finer()
+            self.error = abs((better := finer.value(theta)) - value)
+            if not AGREEMENT < self.error < math.inf or finer.level == LEVELS:
+                break
+            self.level, self._grid, self._support, value = finer.level, finer._grid, finer._support, better
+        return self.level == first
+
+    def first_estimate(self, problem: Problem) -> Array:
+        return rough_estimate(self, problem)
+
+    def estimate(self, problem: Problem, start: Array) -> Estimate:
+        found = self._climbed(problem, start)
+        if not self.settle(found.theta):
+            found = self._climbed(problem, found.theta)
+        return found._replace(cautions=found.cautions + self.doubts(found.theta))
+
+    def doubts(self, theta: Array) -> tuple[Doubt, ...]:
+        found = []
+        if self.error > ACCURACY:
+            size = f"about {format_number(self.error, 2)}" if math.isfinite(self.error) else "an unknown amount"
+            row = self.table.time_text(np.flatnonzero(self.has_term)[self.terms(theta).argmin()])
+            fault = f"The grid does not resolve this likelihood, which may be off by {size}."
+            remedy = (
+                f"The least likely reading is at time {row}. Look for outliers, or for readings with next to no noise."
+            )
+            found.append(Doubt(fault, FitWarning, remedy))
+        if self.model.observed:
+            _, low, high = move_laws(
+                self.form, theta, np.array([self._anchor]), np.zeros((2, 1), int), self.table.usual_step
+            )
+            if 2 * 3**0.5 * (high - low) / (high + low) > 2 * LONG_STEP:
+                fault = "The hidden state moves so much within a step that the likelihood is only approximate."
+                found.append(Doubt(fault, DiscretisationWarning, "Finer sampling reduces it."))
+        return tuple(found)
+
+    def refusal(self, theta: Array) -> Exception:
+        self.value(theta)
+        if not self._is_too_fine:
+            return super().refusal(theta)
+        return DataError(
+            "The readings fix the hidden state too sharply for a grid to cover its range: they have next to no noise, "
+            "or one is far from the others. Without noise, leave out the observation, so that the state is observed."
+        )
+
+    @np.errstate(all="ignore")
+    def _masses(self, theta: Array) -> tuple[Array, Array, Array]:
+        if not math.isfinite(self.value(theta)) or self._grid is None:
+            raise self.refusal(theta)
+        return self._grid.states(theta), *self._grid.masses(theta)
+
+    def laws(self, theta: Array) -> StateLaws:
+        finer = self._finer()._finer()
+        x, *masses = (finer if math.isfinite(finer.value(theta)) else self)._masses(theta)
+        order, laws = x.argsort(), []
+        for own in masses:
+            mean = own @ x
+            sd = np.sqrt(np.vecdot(own, (x - mean[:, None]) ** 2))
+            quantiles = functools.partial(self._quantiles, x[order], own[:, order], mean, sd)
+            laws.append(Marginals(self._with_observed(mean), self._with_observed(sd, 0.0), quantiles))
+        return StateLaws(*laws)
+
+    def _quantiles(self, x: Array, masses: Array, mean: Array, sd: Array, probabilities: Array) -> Array:
+        """Normal scores are interpolated between the edges of the cells, since they are nearly linear."""
+        from scipy.special import ndtri
+
+        edges, scores = (x[1:] + x[:-1]) / 2, ndtri(masses.cumsum(axis=1)[:, :-1].clip(1e-15, 1 - 1e-15))
+        found = np.array([np.interp(ndtri(probabilities), own, edges) for own in scores]).T
+        return self._with_observed(np.where(sd > 1e-12 * abs(mean), found, mean))
+
+    def draws(self, theta: Array, rows: slice, count: int, generator: np.random.Generator) -> Array:
+        x, masses, _ = self._masses(theta)
+        shares = (generator.permutation(count) + generator.random(count)) / count
+        drawn = [
+            x[own.searchsorted(generator.permutation(shares)).clip(max=len(x) - 1)]
+            for own in masses[rows].cumsum(axis=1)
+        ]
+        return self._with_observed(np.transpose(drawn), rows=rows)
+
+    def _with_observed(self, hidden: Array, factor: float = 1.0, rows: slice = slice(None)) -> Array:
+        """Values (..., row) of the hidden state, beside those of the observed one."""
+        if not self.model.observed:
+            return hidden[..., None]
+        both = np.broadcast_arrays(hidden, factor * self.table.values[rows, 0])
+        return np.stack(both if self.model.hidden == (0,) else both[::-1], axis=-1)
+
+
+def fits_a_grid(model: HiddenModel, table: ReadingTable) -> bool:
+    if grid_form(model) is None:
+        return False
+    steps: NDArray[np.float64] = table.steps[~np.isnan(table.steps)]
+    return not model.observed or len(np.unique(np.log(steps).round(7))) <= MOST_LENGTHS

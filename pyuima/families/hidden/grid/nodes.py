@@ -1,0 +1,131 @@
+"""The nodes of the grid: the trapezoid rule in a coordinate in which every factor of the filter is equally wide.
+
+For a normal curve that rule's error is 2 exp(-2 pi^2 (sd / spacing)^2), so about one node to a standard deviation gives
+seven digits.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyuima.arrays import Array
+from pyuima.numerics.quadrature import legendre_rule
+
+#: The widest spacing in the logarithm of the distance from a boundary, and the probes from which nodes are placed.
+LOG_SPACING, PROBES = 0.8, 3000
+FEWEST_NODES, MOST_NODES = 12, 1200
+#: The stationary density is followed beyond each end over this many ever wider cells, each by this share.
+TAIL_CELLS, TAIL_GROWTH = 160, 0.08
+#: There is no stationary law if the last of those cells holds more than this.
+LARGEST_END_SHARE = 1e-3
+
+
+class Space(NamedTuple):
+    """The state space, with a coordinate w on the whole line: near a boundary, the logarithm of the distance."""
+
+    lower: float
+    upper: float
+
+    def state(self, w: Array) -> Array:
+        if np.isfinite(self).all():
+            return self.lower + (self.upper - self.lower) / (1 + np.exp(-w))
+        return self.lower + np.exp(w) if self.lower > -np.inf else self.upper - np.exp(-w) if self.upper < np.inf else w
+
+    def coordinate(self, x: Array) -> Array:
+        below = np.log(x - self.lower) if self.lower > -np.inf else 0.0
+        above = np.log(self.upper - x) if self.upper < np.inf else 0.0
+        return np.asarray(below - above if self.is_bounded else x)
+
+    def slope(self, w: Array) -> Array:
+        if np.isfinite(self).all():
+            return (self.upper - self.lower) / (2 + 2 * np.cosh(w))
+        return np.exp(w) if self.lower > -np.inf else np.exp(-w) if self.upper < np.inf else np.ones_like(w)
+
+    @property
+    def is_bounded(self) -> bool:
+        return bool(np.isfinite(self).any())
+
+    def crowding(self, w: Array, precision: Callable[[Array], Array]) -> Array:
+        """The nodes to a unit of w that resolve a curve of this precision in the state."""
+        return np.sqrt(precision(self.state(w)) * self.slope(w) ** 2 + self.is_bounded / LOG_SPACING**2)
+
+
+class Pairs(NamedTuple):
+    """Moves between nodes, in the order of their sources."""
+
+    sources: NDArray[np.intp]
+    targets: NDArray[np.intp]
+    #: How far each goes beyond where the drift leads, in the coordinate in which the diffusion is 1.
+    distances: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    space: Space
+    w: Array
+    #: The width of each node's cell in w.
+    widths: Array
+
+    @classmethod
+    def across(cls, space: Space, span: Array, precision: Callable[[Array], Array], spacing: float) -> "Nodes | None":
+        """None if that would take too many, or the precision is undefined."""
+        edges = np.linspace(span[0], span[1], PROBES + 1)
+        counts = np.append(0, (space.crowding((edges[1:] + edges[:-1]) / 2, precision) * np.diff(edges)).cumsum())
+        if not 0 < counts[-1] / spacing < MOST_NODES:
+            return None
+        places, step = np.linspace(0, counts[-1], max(int(counts[-1] / spacing) + 2, FEWEST_NODES), retstep=True)
+        w = np.interp(places, counts, edges)
+        return cls(space, w, step / space.crowding(w, precision))
+
+    @cached_property
+    def x(self) -> Array:
+        return self.space.state(self.w)
+
+    @cached_property
+    def weights(self) -> Array:
+        return self.widths * self.space.slope(self.w)
+
+    def bands(self, starts: Array, motion: Array, length: float, reach: float) -> Pairs:
+        """The pairs of one of `starts` and a node that a step reaches within so many standard deviations."""
+        noise = np.sqrt(motion[1])
+        paces = self.weights / noise
+        distance = paces.cumsum() - paces / 2
+        drift = motion[0] / noise - np.gradient(np.log(noise), distance) / 2
+        shift = drift * length / (1 + length * abs(np.gradient(drift, distance)) / 2)
+        lows, highs = (np.interp(starts, self.x, distance + side) for side in np.sort([0 * shift, shift], axis=0))
+        first = distance.searchsorted(lows - reach * length**0.5).clip(1, len(self.x)) - 1
+        counts = (distance.searchsorted(highs + reach * length**0.5) + 1).clip(max=len(self.x)) - first
+        sources = np.arange(len(starts)).repeat(counts)
+        targets = np.arange(len(sources)) + (first + counts - counts.cumsum())[sources]
+        return Pairs(sources, targets, distance[targets] - distance[targets].clip(lows[sources], highs[sources]))
+
+    def with_depths(self, masses: Array, ends: NDArray[np.bool_]) -> Array:
+        """Masses (..., node), where the last node at these ends takes all beyond it, which falls off as a power."""
+        for last, before in np.array([(0, 1), (-1, -2)])[ends]:
+            ratio = np.nan_to_num(masses[..., last] / masses[..., before]).clip(0, 0.98)
+            masses[..., last] /= 1 - ratio
+        return masses
+
+    def stationary(self, motion: Callable[[Array], Array]) -> Array:
+        """The masses in proportion to exp(integral of 2 a / S) / S, or NaN if their sum over all states diverges."""
+        cells, rule = TAIL_GROWTH * np.arange(1, TAIL_CELLS + 1), legendre_rule(4)
+        left, right = (
+            self.w[end] + side * self.widths[end] * np.sinh(cells) / TAIL_GROWTH for end, side in ((0, -1), (-1, 1))
+        )
+        w = np.concatenate([left[::-1], self.w, right])
+        widths = np.concatenate([self.widths[0] * np.cosh(cells[::-1]), self.widths, self.widths[-1] * np.cosh(cells)])
+        points = w[:-1] + np.diff(w) * (1 + rule.nodes[:, None]) / 2
+        drift, square = motion(self.space.state(points))[:2]
+        rises = rule.weights @ (drift / square * self.space.slope(points)) * np.diff(w)
+        # Summed outwards, so that the huge values far away cost no digits on the grid.
+        exponent = np.concatenate([-rises[:TAIL_CELLS][::-1].cumsum()[::-1], [0], rises[TAIL_CELLS:].cumsum()])
+        logs = exponent + np.log(widths * self.space.slope(w) / motion(self.space.state(w))[1])
+        if not len(known := np.flatnonzero(np.isfinite(logs))):
+            return np.nan * self.w
+        masses = np.exp(np.where(np.isfinite(logs), logs, -np.inf) - logs[known].max())
+        is_proper = masses[known[[0, -1]]].max() < LARGEST_END_SHARE * masses.sum()
+        return masses[TAIL_CELLS:-TAIL_CELLS] / (masses.sum() if is_proper else np.nan)
