@@ -35,6 +35,9 @@ from pyuima.families.diffusion.limiting_information import limiting_gamma
 from pyuima.families.diffusion.moment_matching.coefficients import kmCoefficients
 from pyuima.families.diffusion.moment_matching.fitting import kmFit
 from pyuima.families.fractional.estimators import mmfrac, qgv
+from pyuima.families.hidden.linear.kalman_bucy import kalmanBucyFilter
+from pyuima.families.hidden.linear.staged import qmle_linear_state_space_model
+from pyuima.families.hidden.states import filterStates
 from pyuima.families.jumps.normality import JBtest, snr
 from pyuima.families.levy.qmle import qmleLevy
 from pyuima.families.points.calls import DataPPR, Intensity_PPR, get_counting_data, lambdaFromData
@@ -44,9 +47,6 @@ from pyuima.families.points.define import setHawkes, setPPR
 from pyuima.families.regression.estimation import estimation_LRM
 from pyuima.families.regression.model import setLRM
 from pyuima.fitting.bayes import adaBayes, lseBayes
-from pyuima.families.hidden.linear.kalman_bucy import kalmanBucyFilter
-from pyuima.families.hidden.linear.staged import qmle_linear_state_space_model
-from pyuima.families.hidden.states import filterStates
 from pyuima.fitting.fit_model import fitModel
 from pyuima.fitting.mle import mle
 from pyuima.fitting.qmle import qmle, quasilogl
@@ -204,9 +204,9 @@ __all__ = [
     "estimation_LRM",
     "exitTime",
     "expectation",
+    "filterStates",
     "fitCIR",
     "fitMany",
-    "filterStates",
     "fitModel",
     "getF",
     "get_counting_data",

@@ -4,29 +4,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import pyuima
-from pyuima.missing import MISSING
 from pyuima.rlang.arguments import python_name
 
 PORTING = (Path(__file__).parents[1] / "docs" / "porting.md").read_text(encoding="utf-8")
 
 
-def listed(status):
-    rows = [row for row in PORTING.splitlines() if row.endswith(f"| {status} |")]
-    return {python_name(name) for row in rows for name in re.findall(r"`(.+?)`", row)}
-
-
 def test_the_manuals_table_of_functions_is_true():
-    assert listed("not here") == set(MISSING)
-    assert len(listed("here")) > 60
-    assert listed("here") <= set(pyuima.__all__) - set(MISSING)
-
-
-def test_a_function_that_is_lacking_says_so():
-    with pytest.raises(NotImplementedError, match=r"kalmanBucyFilter.*state-space"):
-        pyuima.kalmanBucyFilter(None)
+    table = PORTING.partition("## Every yuima function")[2].partition("\n## ")[0]
+    rows = [row for row in table.splitlines() if row.startswith("|")]
+    listed = {python_name(name) for row in rows for name in re.findall(r"`(.+?)`", row)}
+    assert len(listed) > 100
+    assert listed <= set(pyuima.__all__)
 
 
 def test_the_star_shadows_no_builtin():

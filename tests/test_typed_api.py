@@ -12,12 +12,11 @@ import pytest
 
 import pyuima
 from pyuima import fitModel, plot
-from pyuima.missing import MISSING
 from pyuima.paths.options import SimulationOptions
 from pyuima.rlang import generics
 
 ROOT = Path(pyuima.__file__).parents[1]
-NAMES = [name for name in pyuima.__all__ if name not in MISSING]
+NAMES = pyuima.__all__
 FUNCTIONS = [name for name in NAMES if callable(entry := getattr(pyuima, name)) and not inspect.isclass(entry)]
 
 

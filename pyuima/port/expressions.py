@@ -2,7 +2,6 @@
 
 import math
 
-from pyuima.missing import MISSING, absence
 from pyuima.port import functions
 from pyuima.port.calls import RULES
 from pyuima.port.calls.yuima import FUNCTIONS
@@ -10,7 +9,6 @@ from pyuima.port.kinds import NA, NAN, UntranslatableError
 from pyuima.port.matching import Translated, check_syntax
 from pyuima.port.scope import Scope
 from pyuima.port.values import FALSE, NULL, TRUE, Value, action, integer, scalar, text, vector
-from pyuima.rlang.arguments import python_name
 from pyuima.rlang.tree import Call, Function, Name, Node, Number, String, callee, operands, walk
 
 CONSTANTS = {
@@ -82,8 +80,6 @@ def translate(scope: Scope, node: Node) -> Value:
 
 
 def library_call(scope: Scope, name: str, node: Call) -> Value:
-    if python_name(name) in MISSING:
-        raise UntranslatableError(absence(name))
     if name not in RULES:
         raise UntranslatableError(f"there is no translation for {name}{'()' if name[:1].isalnum() else ''}")
     return RULES[name].apply(scope, node)

@@ -12,11 +12,10 @@ from hypothesis import strategies as st
 import pyuima
 from pyuima.display.result import Result
 from pyuima.errors import ExpressionError
-from pyuima.missing import MISSING
 from pyuima.port import base, port_script
 from pyuima.port.calls import RULES
 from pyuima.port.calls import yuima as yuima_calls
-from pyuima.port.calls.yuima import FUNCTIONS, RESULTS
+from pyuima.port.calls.yuima import RESULTS
 from pyuima.rlang.arguments import python_name
 
 HERE = Path(__file__).parent
@@ -117,9 +116,8 @@ def test_what_is_not_certain_is_flagged(source, reason):
     assert re.search(r"(?m)^ *# .+\n *raise NotImplementedError\(\s*\"line 2: ", ported.python)
 
 
-def test_a_function_that_pyuima_lacks_is_flagged_as_such():
-    for name in [name for name in FUNCTIONS if python_name(name) in MISSING]:
-        assert f"does not have yuima's {name}" in port_script(f"{name}(1)").flags[0].reason
+def test_every_function_of_yuima_has_a_translation():
+    assert {python_name(name) for name in yuima_calls.OTHERS.split()} <= set(pyuima.__all__)
 
 
 def test_a_newly_exported_function_and_its_slots_need_no_entry(monkeypatch):
@@ -132,7 +130,6 @@ def test_a_newly_exported_function_and_its_slots_need_no_entry(monkeypatch):
 
     monkeypatch.setattr(pyuima, "gmm", gmm)
     monkeypatch.setattr(yuima_calls, "_parameters", yuima_calls._parameters.__wrapped__)
-    monkeypatch.delitem(MISSING, "gmm", raising=False)
     assert run("g <- gmm(6, lag.m = 2); x <- g@last.gain + g$last.gain")["x"] == 6
 
 
