@@ -16,7 +16,7 @@ from pyuima.estimation.increments import Increments
 from pyuima.estimation.newton import LAST_GAIN
 from pyuima.rlang.numbers import format_number
 from pyuima.transitions.moments.steps import Steps
-from pyuima.transitions.transition import ACCURACY, Density, Transition
+from pyuima.transitions.transition import ACCURACY, USELESS_ERROR, Density, Transition
 
 MLE_TITLE = "Maximum likelihood estimation"
 #: The nanoseconds that one evaluation may spend on meshes, roughly.
@@ -25,8 +25,8 @@ SEARCH_BUDGET = 1e9
 SAME_CURVATURE = 0.02
 #: A density's numerical choices stand while its terms change by about this much.
 SAME_CHOICES = 0.01
-#: An error in the log-likelihood of the first size is reported. One term with the second makes it undefined.
-NOTABLE_ERROR, USELESS_ERROR = 0.05, 1.0
+#: An error in the log-likelihood of this size is reported.
+NOTABLE_ERROR = 0.05
 #: The sandwich is called for if it raises a variance by this share, and by this many of the standard deviations that
 #: the ratio has for the scale of normal noise, which are sqrt(14 / n).
 EXCESS_SHARE, EXCESS_DEVIATIONS = 0.2, 3.0
@@ -56,7 +56,7 @@ class PathLikelihood(Contrast):
         self.ends = later if increments.kept is None else later[increments.kept]
 
     def density(self, theta: Array) -> Density:
-        return self.transition.density(theta, self.steps, self.ends, SEARCH_BUDGET)
+        return self.transition.density(theta, self.steps, self.ends, SEARCH_BUDGET, needs_all=True)
 
     def terms(self, theta: Array) -> Array:
         return _trusted(self.density(theta))
@@ -127,13 +127,12 @@ class PathLikelihood(Contrast):
 
     def refusal(self, theta: Array) -> Exception:
         density = self.density(theta)
-        is_impossible = ~np.isfinite(_trusted(density))
-        first = int(is_impossible.argmax())
+        first = int(np.argmax(np.where(np.isfinite(density.values), density.errors.clip(max=1e300), np.inf)))
         start, end = (", ".join(map(format_number, row[first])) for row in (self.steps.states, self.ends))
         step = f"the step from {start} to {end} at time {self.increments.time_text(first)}"
-        count = f"({is_impossible.sum():,} of {len(self.ends):,} steps are so)"
         if np.isfinite(density.values[first]):
-            return DataError(f"The density of {step} is too far out to compute {count}. See qmle.")
+            return DataError(f"The density of {step} is too far out to compute. See qmle.")
+        count = f"({(~np.isfinite(density.values)).sum():,} of {len(self.ends):,} steps are so)"
         return DataError(f"The model gives no density to {step} {count}. The data may leave its state space.")
 
 

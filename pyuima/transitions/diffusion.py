@@ -34,13 +34,15 @@ class Generated(Transition):
         is_quick = len(steps) <= MOST_TIMED_STEPS or not generator(self.model).depends_on_time
         return self.is_closed(theta, steps) or (self._is_solvable and is_quick)
 
-    def density(self, theta: Array, steps: Steps, ends: Array, budget: float = BUDGET) -> Density:
+    def density(
+        self, theta: Array, steps: Steps, ends: Array, budget: float = BUDGET, needs_all: bool = False
+    ) -> Density:
         if self.is_closed(theta, steps):
             return super().density(theta, steps, ends)
-        return self._solver(theta, steps, budget).density(ends[:, 0])
+        return self._solver(theta, steps, budget, needs_all).density(ends[:, 0])
 
     def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
-        return self._solver(theta, steps).density(ends[:, 0]).values
+        return self._solver(theta, steps, needs_all=False).density(ends[:, 0]).values
 
     def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
         from scipy.special import ndtr
@@ -54,10 +56,10 @@ class Generated(Transition):
     def _is_solvable(self) -> bool:
         return self.model.equation_number == 1 and any(self.model.diffusion)
 
-    def _solver(self, theta: Array, steps: Steps, budget: float = BUDGET) -> Solver:
+    def _solver(self, theta: Array, steps: Steps, budget: float = BUDGET, needs_all: bool = True) -> Solver:
         if not self._is_solvable:
             raise self._refusal("transition density")
-        return Solver(self.model, theta, steps, budget)
+        return Solver(self.model, theta, steps, budget, needs_all)
 
     def stationary(
         self, theta: Array, start: Array, functions: Callable[[Array], Array], length: int, seed: int

@@ -18,6 +18,7 @@ from pyuima.model.model import Model
 from pyuima.transitions.diffusion import Generated
 from pyuima.transitions.geometric import cancelled
 from pyuima.transitions.linear import Linear, depends_on_time, linear_parts
+from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.square_root import SquareRoot
 from pyuima.transitions.transition import Quantiles
@@ -42,8 +43,13 @@ class Transformed(Generated):
         if (change := _change(self.model)) is None or not (steps.states > 0).all():
             return False
         law, power, steps = self._changed(theta, steps)
-        is_sound = change.power is None or abs(power) > LEAST_POWER
-        return bool(is_sound and np.isfinite(steps.states).all() and law.is_closed(theta, steps))
+        if not (np.isfinite(steps.states).all() and law.is_closed(theta, steps)):
+            return False
+        if change.power is None:
+            return True
+        # A square-root process that reaches zero is reflected, where this model may be absorbed or explode.
+        drift, variance = generator(law.model).evaluate([np.array([0, 1])], [0], theta)
+        return bool(abs(power) > LEAST_POWER and 2 * drift[0] >= variance[1])
 
     @np.errstate(all="ignore")
     def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:

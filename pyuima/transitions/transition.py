@@ -22,8 +22,8 @@ from pyuima.transitions.moments.steps import Steps
 Quantiles = Callable[[Array], Array]
 #: The most steps and jumps, over all the paths of a sample. They take a few minutes.
 MOST_MOVES = 1e10
-#: The error that a log-density may have without remark.
-ACCURACY = 1e-5
+#: The error that a log-density may have without remark, and the one at which it is of no use.
+ACCURACY, USELESS_ERROR = 1e-5, 1.0
 #: About the nanoseconds after which a numerical method gives up on the steps that are left.
 BUDGET = 2e10
 
@@ -101,8 +101,13 @@ class Transition:
         """The joint log-density of each step's end."""
         raise self._refusal("transition density")
 
-    def density(self, theta: Array, steps: Steps, ends: Array, budget: float = BUDGET) -> Density:
-        """`logpdf`, with what a search or a warning needs to know of it."""
+    def density(
+        self, theta: Array, steps: Steps, ends: Array, budget: float = BUDGET, needs_all: bool = False
+    ) -> Density:
+        """`logpdf`, with what a search or a warning needs to know of it.
+
+        With `needs_all`, a method that fails on one step need not try the others.
+        """
         return Density(self.logpdf(theta, steps, ends), np.zeros(len(steps)), lambda at: self.logpdf(at, steps, ends))
 
     def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:

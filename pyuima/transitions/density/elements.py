@@ -137,7 +137,7 @@ class Laws:
             # the node absorbs, as it does at a boundary that is reached and from which the drift does not push away.
             rate = inwards * (tilt[end, end] + rule.slopes[end] @ np.log(weight[end]) / halves[end, 0])
             push = inwards * generator(self.model).evaluate([boundary], [time], self.theta)[0]
-            is_trap = np.isfinite(boundary) and push <= 0 and inwards * tilt[end, end] < 0
+            is_trap = (np.isinf(boundary) or push <= 0) and inwards * tilt[end, end] < 0
             masses[end] += np.inf if is_trap or rate <= 0 else weight[end, end] / rate
         return matrix / masses[:, None], masses, weight
 

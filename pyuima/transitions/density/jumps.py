@@ -57,7 +57,9 @@ class LinearJumps(Transition):
         return self.density(theta, steps, ends).values
 
     @np.errstate(all="ignore")
-    def density(self, theta: Array, steps: Steps, ends: Array, budget: float = BUDGET) -> Density:
+    def density(
+        self, theta: Array, steps: Steps, ends: Array, budget: float = BUDGET, needs_all: bool = False
+    ) -> Density:
         def at(theta: Array, doublings: int) -> Array:
             try:
                 return self._inverted(theta, steps, ends, doublings, budget)

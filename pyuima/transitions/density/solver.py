@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.joints import joints
 from pyuima.transitions.moments.state_space import state_space
 from pyuima.transitions.moments.steps import Steps
-from pyuima.transitions.transition import ACCURACY, Density, Quantiles
+from pyuima.transitions.transition import ACCURACY, USELESS_ERROR, Density, Quantiles
 
 #: A mesh's result stands if the next level changes it by less than this. The series' last terms may be as large, and
 #: so may what the quick series leaves out where it serves for differences.
@@ -29,8 +28,8 @@ TOLERANCE = ACCURACY / 2
 CLEARANCE = 16.0
 #: For the normal quantile of the distribution function.
 SCORE_TOLERANCE = 1e-4
-#: A step is not halved if the series has this error, nor again if that takes more work than meshes are apt to.
-HOPELESS, HALVING_WORK = 1.0, 5e7
+#: Steps are not halved again if that takes more than this work, which meshes are apt to.
+HALVING_WORK = 5e7
 MOST_HALVINGS, LEVELS = 3, 7
 #: Steps share a mesh while it has so few elements, they are so few, and their lengths are within this ratio.
 SHARED_ELEMENTS, SHARED_STEPS, SHARED_RATIO = 16, 50_000, 4.0
@@ -39,13 +38,8 @@ TABLE_POINTS, TABLE_LEVEL = 64, 1
 
 Reader = Callable[[Laws, Array], Array]
 Space = tuple[float, float]
-
-
-class Patch(NamedTuple):
-    """Steps that are solved together."""
-
-    rows: Rows
-    mesh: Mesh
+#: Steps that are solved together, and their mesh unless it would be too large.
+Patch = tuple[Rows, Mesh | None]
 
 
 @dataclass
@@ -56,6 +50,8 @@ class Solver:
     theta: Array
     steps: Steps
     budget: float
+    #: Whether one step that it cannot solve makes the others useless, so that it gives up on them too.
+    needs_all: bool
 
     @np.errstate(all="ignore")
     @one_blas_thread()
@@ -71,7 +67,7 @@ class Solver:
             if quick and full:
                 values, errors = full(self.theta, steps, ends[rows])
                 ledger.enter(rows, values, np.nan_to_num(errors, nan=np.inf) + touching, full)
-                self._halve(ledger, rows[(touching == 0) & (errors > TOLERANCE) & (errors < HOPELESS)])
+                self._halve(ledger, rows[(touching == 0) & (errors > TOLERANCE) & (errors < USELESS_ERROR)])
                 offsets = ledger.values[rows] - quick(self.theta, steps, ends[rows])[0]
                 is_alike = abs(offsets) < TOLERANCE
                 ledger.assign(rows[is_alike], quick, offsets[is_alike])
@@ -100,9 +96,11 @@ class Solver:
 
         tables: dict[int, tuple[Array, Array]] = {}
         for space, rows in self._spaces():
-            for patch in self._patches(space, rows, None, TABLE_LEVEL):
-                states, scores = self._laws(patch).table(TABLE_POINTS)
-                tables |= {row: (own, states) for row, own in zip(patch.rows.tolist(), scores, strict=True)}
+            for shared, mesh in self._patches(space, rows, None, TABLE_LEVEL):
+                if not mesh:
+                    break
+                states, scores = self._laws(shared, mesh).table(TABLE_POINTS)
+                tables |= {row: (own, states) for row, own in zip(shared.tolist(), scores, strict=True)}
 
         def inverse(probabilities: Array) -> Array:
             wanted, result = ndtri(probabilities), np.full((len(probabilities), len(self.steps), 1), np.nan)
@@ -167,17 +165,23 @@ class Solver:
 
     def _refine(self, ledger: Ledger, read: Reader, space: Space, rows: Rows, tolerance: float) -> None:
         """On ever finer meshes, each checked by the next. The worst steps come first."""
-        ends = ledger.ends
-        for patch in self._patches(space, rows[np.argsort(-ledger.errors[rows], kind="stable")], ends, 0):
-            rows, coarse = patch.rows, read(self._laws(patch), ends[patch.rows])
-            for level in range(1, LEVELS):
-                if self.budget < 0 or not (mesh := self._mesh(space, rows, ends, level)):
-                    break
-                fine = read(self._laws(Patch(rows, mesh)), ends[rows])
-                ledger.compare(rows, partial(_on_mesh, self.model, patch.mesh, read), coarse, abs(fine - coarse))
-                if not (is_open := ledger.errors[rows] > tolerance).any():
-                    break
-                patch, coarse, rows = Patch(rows, mesh), fine[is_open], rows[is_open]
+        worst_first = rows[np.argsort(-ledger.errors[rows], kind="stable")]
+        for rows, mesh in self._patches(space, worst_first, ledger.ends, 0):
+            if mesh:
+                self._descend(ledger, read, space, rows, mesh, tolerance)
+            if self.needs_all and (ledger.errors[rows] > USELESS_ERROR).any():
+                return
+
+    def _descend(self, ledger: Ledger, read: Reader, space: Space, rows: Rows, mesh: Mesh, tolerance: float) -> None:
+        coarse = read(self._laws(rows, mesh), ledger.ends[rows])
+        for level in range(1, LEVELS):
+            if self.budget < 0 or not (finer := self._mesh(space, rows, ledger.ends, level)):
+                return
+            fine = read(self._laws(rows, finer), ledger.ends[rows])
+            ledger.compare(rows, partial(_on_mesh, self.model, mesh, read), coarse, abs(fine - coarse))
+            if not (is_open := ledger.errors[rows] > tolerance).any():
+                return
+            mesh, coarse, rows = finer, fine[is_open], rows[is_open]
 
     @cached_property
     def _varies(self) -> bool:
@@ -206,8 +210,7 @@ class Solver:
             while len(alike) > 1 and not (mesh and own and len(mesh.edges) <= len(own.edges) / 2 + SHARED_ELEMENTS):
                 alike = alike[: len(alike) // 2 if own else 1]
                 mesh = self._mesh(space, alike, ends, level)
-            if mesh:
-                yield Patch(alike, mesh)
+            yield alike, mesh
             rows = rows[~np.isin(rows, alike)]
 
     def _mesh(self, space: Space, rows: Rows, ends: Array | None, level: int) -> Mesh | None:
@@ -216,9 +219,9 @@ class Solver:
             self.model, self.theta, space, self.steps.take(rows), ends if ends is None else ends[rows], level
         )
 
-    def _laws(self, patch: Patch) -> Laws:
-        self.budget -= work(patch.mesh, self._varies)
-        return Laws(self.model, self.theta, patch.mesh, self.steps.take(patch.rows))
+    def _laws(self, rows: Rows, mesh: Mesh) -> Laws:
+        self.budget -= work(mesh, self._varies)
+        return Laws(self.model, self.theta, mesh, self.steps.take(rows))
 
 
 def _on_mesh(model: Model, mesh: Mesh, read: Reader, theta: Array, steps: Steps, ends: Array) -> Array:

@@ -1,13 +1,15 @@
 """The general method against known laws, with the closed forms switched off."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from pyuima import setModel
+from pyuima import logLik, setData, setModel, setYuima, transitionDensity
 from pyuima.families.family import family_of
+from pyuima.transitions.density.halving import halved
 from pyuima.transitions.density.short_steps import FULL, series
 from pyuima.transitions.diffusion import Generated
 from pyuima.transitions.moments.steps import Steps
@@ -115,6 +117,9 @@ def test_cev_is_absorbed_at_zero(gamma):
     expected = (y0 / y) ** order * y / 2 * np.exp(-((y - y0) ** 2) / 4) * special.ive(order, y * y0 / 2) / x**gamma
     model = setModel("0", f"x^{gamma}")
     assert general(model, *flat(1.0, 2.0, x)) == pytest.approx(np.log(expected), abs=1e-5)
+    assert family_of(model).transition(model).logpdf(NONE, *flat(1.0, 2.0, x)) == pytest.approx(
+        np.log(expected), abs=1e-5
+    )
     absorbed = Generated(model).cdf(NONE, *flat(1.0, 2.0, 1e-9)).item()
     assert absorbed == pytest.approx(special.gammaincc(order, y0**2 / 4), abs=1e-5)
 
@@ -150,3 +155,19 @@ def test_the_series_has_order_four_and_bounds_its_error():
         misses.append(abs(value - family_of(ROOT).transition(ROOT).logpdf(theta, steps, ends).item()))
         assert misses[-1] < error
     assert misses[0] / misses[1] > 12
+
+
+def test_held_covariates_act_as_parameters_of_each_step():
+    table = pd.DataFrame({"x": [0.2, 0.9, -0.4, 0.1, 0.3], "push": [0, 1, 1, 0, 2.0]}, [0, 1, 2, 3, 3.001])
+    driven = setYuima(setData(table), setModel("c*push-x^3", "1", covariates=["push"]))
+    parts = zip(table["x"].iloc[1:], table["x"], np.diff(table.index), table["push"], strict=False)
+    each = [transitionDensity(setModel("c-x^3", "1"), x, x0, tau, {"c": 0.7 * push}) for x, x0, tau, push in parts]
+    assert logLik(driven, {"c": 0.7}) == pytest.approx(np.log(each).sum(), abs=2e-5)
+
+
+def test_halving_reaches_a_strong_drift_without_a_mesh():
+    model, theta = setModel("k*(1-x)", "s*sqrt(x)"), np.array([0.004, 2.0])
+    steps, ends = flat(0.6, 0.15, 1 - 0.4 * np.exp(-0.3) + np.array([-0.002, 0, 0.001]))
+    expected = family_of(model).transition(model).logpdf(theta, steps, ends)
+    misses = [abs(halved(model, depth, theta, steps, ends[:, 0])[0] - expected).max() for depth in range(4)]
+    assert misses[3] < 1e-5 < misses[1] < misses[0] / 8
