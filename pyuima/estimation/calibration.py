@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast
-from pyuima.estimation.covariance import covariance_from, diagonal_sizes
+from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.newton import Optimum
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.profiles import CLEARANCE, REACHES, ProfileLikelihood, drawn_in
@@ -23,8 +23,6 @@ from pyuima.estimation.replicas import COUNT, Replicas
 
 #: A bias of this many standard errors is allowed for.
 SLIGHT_BIAS = 0.25
-#: Estimates with a higher correlation share their bias.
-CLOSE_CORRELATION = 0.5
 #: The standard errors from a biased estimate, against its bias, at which the truth is taken to be plausible.
 GRID = (-1.0, 1.0, 2.0, 3.5)
 #: A series is short if it has fewer degrees of freedom.
@@ -137,16 +135,12 @@ class Calibration:
 
     @cached_property
     def biased(self) -> dict[int, float]:
-        """The numbers of the most biased estimates that are nearly independent, with the signs of their biases."""
-        if not self.is_unsteady.any():
+        """The number of the most biased estimate in each of the replicas' `rates`, with the sign of its bias."""
+        if self.replicas is None or not self.is_unsteady.any():
             return {}
-        biases, covariance = self.root_laws(self.top.theta)[0] * self.is_unsteady, self.curvature_covariance
-        errors, found = diagonal_sizes(covariance), dict[int, float]()
-        for column in np.argsort(-abs(biases)).tolist():
-            is_new = all(abs(covariance[column, k]) < CLOSE_CORRELATION * errors[column] * errors[k] for k in found)
-            if abs(biases[column]) > SLIGHT_BIAS and is_new:
-                found[column] = math.copysign(1, biases[column])
-        return found
+        biases, free = self.root_laws(self.top.theta)[0] * self.is_unsteady, self.problem.free
+        columns = (max(map(free.index, group), key=lambda k: abs(biases[k])) for group in self.replicas.rates if group)
+        return {column: math.copysign(1, biases[column]) for column in columns if abs(biases[column]) > SLIGHT_BIAS}
 
     @cached_property
     def plausible_truths(self) -> Array:
@@ -155,7 +149,7 @@ class Calibration:
         for column, sign in self.biased.items():
             profile = self.profiles[column]
             points += [profile.best(profile.reach(-sign * units)).theta - self.top.theta for units in GRID]
-        return points
+        return np.where(self.problem.space.contains(points)[:, None], points, self.top.theta)
 
     @property
     def excess_parameters(self) -> float:

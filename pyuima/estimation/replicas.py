@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrast import Contrast, Positions
 from pyuima.estimation.covariance import solve_positive
 from pyuima.estimation.problem import Problem
 from pyuima.observations.observations import Observations
@@ -30,6 +30,11 @@ class Replicas(ABC):
     @abstractmethod
     def contrast(self, observations: Observations, theta: Array) -> Contrast:
         """The log-likelihood of the real data or of a replica, which will be evaluated near `theta`."""
+
+    @property
+    def rates(self) -> list[Positions]:
+        """The free parameters that set how long the process remembers, in groups whose biases are independent."""
+        return [self.problem.free]
 
     def at(self, theta: Array) -> list[Observations]:
         """The replicas at `theta`. They are always alike, and the user's random stream is left alone."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrast import Contrast, Positions
 from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.increments import Increments
 from pyuima.estimation.problem import Problem, require_full_rank
@@ -49,6 +49,13 @@ class EulerReplicas(Replicas):
             np.tile(theta, (count, 1)), start, times[1:] - times[0], origin=times[0], extent=extent
         )
         return [ObservedPath(thinned.clock, own, path.names) for own in values]
+
+    @property
+    def rates(self) -> list[Positions]:
+        """For each equation, those in the slope of its drift."""
+        model = self.problem.model
+        slopes = [drift.diff(state) for drift, state in zip(model.drift, model.states, strict=True)]
+        return [tuple(p for p in self.problem.free if slope.has(model.symbols[p])) for slope in slopes]
 
     def contrast(self, observations: Observations, theta: Array) -> Contrast:
         """Euler's chain may leave the model's domain. The steps from there are left out."""
