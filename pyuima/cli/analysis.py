@@ -13,6 +13,7 @@ from pyuima.errors import DataError, FitWarning, InputError, ModelError, warn
 from pyuima.estimation.fit import Fit
 from pyuima.fitting.fit_model import fitModel
 from pyuima.forecast.predict import Forecast
+from pyuima.model.hiding import with_noise
 from pyuima.model.model import Model
 from pyuima.model.named import namedModel
 from pyuima.model.parameters import by_name
@@ -58,11 +59,12 @@ def analyse(
     values: Values,
     holdout: int | None,
     extent: Mapping[str, Any] | None,
+    noise: bool = False,
 ) -> Analysis:
     """`extent` holds the arguments of `predict`, or is None if no forecast is wanted."""
     if holdout and holdout > data.observations.n - 2:
         raise DataError(f"--holdout {holdout} leaves too few of the {data.observations.n + 1} rows to fit.")
-    fits = _fits(data.rows(0, -holdout) if holdout else data, models, estimator, values)
+    fits = _fits(data.rows(0, -holdout) if holdout else data, models, estimator, values, noise)
     ranking = _ranking(fits)
     if ranking is not None:
         fits = {label: fits[label] for label in ranking.index}
@@ -73,9 +75,10 @@ def analyse(
     return Analysis(data, fits, ranking, residuals(fits[best]), forecasts, holdout or 0)
 
 
-def _fits(data: Data, models: Mapping[str, str | Model], estimator: str, values: Values) -> dict[str, Fit]:
+def _fits(data: Data, models: Mapping[str, str | Model], estimator: str, values: Values, noise: bool) -> dict[str, Fit]:
     """Of several models, one that cannot be fitted is left out with a warning. Each takes the values that it knows."""
-    names = {label: model_of(model).names for label, model in models.items()}
+    made = {label: model_of(model) for label, model in models.items()}
+    names = {label: (with_noise(model, data.names) if noise else model).names for label, model in made.items()}
     for option, given in values.items():
         by_name(given, list(dict.fromkeys(sum(names.values(), ()))), f"--{option}")
     fits, failures = {}, {}
@@ -83,7 +86,7 @@ def _fits(data: Data, models: Mapping[str, str | Model], estimator: str, values:
         own = {option: by_name(given, names[label], option, ignore_others=True) for option, given in values.items()}
         try:
             with _labelled(label if len(models) > 1 else None):
-                fits[label] = fitModel(model, data, estimator, **own)
+                fits[label] = fitModel(model, data, estimator, noise=noise, **own)
         except InputError as error:
             failures[label] = error
     if not fits:

@@ -12,6 +12,7 @@ from pyuima.cli.analysis import analyse, model_of
 from pyuima.cli.report import picture_format, report_json, report_text, save_picture
 from pyuima.errors import DataError, DataWarning, InputError, choose, quoted, warn
 from pyuima.families.family import DataKind, family_of
+from pyuima.families.hidden.states import filterStates
 from pyuima.fitting.fit_model import ESTIMATORS
 from pyuima.io.reading import inspect_file, read_series
 from pyuima.io.sources import FileError
@@ -46,11 +47,12 @@ def fit(
     diffusion: options.Diffusion = None,
     state: options.States = None,
     estimator: Annotated[str, _text(f"{', '.join(ESTIMATORS)}; auto is the most accurate for the model.")] = "auto",
+    noise: Annotated[bool, typer.Option("--noise", help="The values have normal errors, of unknown size tau.")] = False,
     start: options.Start = None,
     lower: options.Lower = None,
     upper: options.Upper = None,
     fixed: options.Fixed = None,
-    column: Annotated[Texts, _text("The column of values; one per equation.", "NAME", "--column", "-c")] = None,
+    column: Annotated[Texts, _text("A column of values; one per observed state.", "NAME", "--column", "-c")] = None,
     time: Annotated[Texts, _text("The column of times, if it is not found.")] = None,
     kind: Annotated[str | None, _text("The column that names each event's kind, if it is not found.")] = None,
     no_time: Annotated[bool, typer.Option("--no-time", help="No column holds times.")] = False,
@@ -64,6 +66,7 @@ def fit(
     seed: Annotated[int, _text("The seed of simulated forecasts.", "N")] = 1,
     plot: Annotated[Path | None, _text("Draw the forecast and the residuals: .png, .svg or .pdf.", "FILE")] = None,
     output: Annotated[Path | None, _text("Write the forecast as CSV.", "FILE", "--output", "-o")] = None,
+    states: Annotated[Path | None, _text("Write the hidden states as CSV.", "FILE")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of text.")] = False,
     force: options.Force = False,
     date_format: Annotated[str | None, _text("Such as %d.%m.%Y; or serial, unix or number.", "FORMAT")] = None,
@@ -81,12 +84,13 @@ def fit(
     values = {name: options.assignments(texts, f"--{name}") for name, texts in given.items()}
     if sum(extent is not None for extent in (holdout, ahead, horizon)) > 1:
         raise InputError("Give only one of --holdout, --ahead and --horizon.")
-    for path in (plot, output):
+    targets = {"--plot": plot, "--output": output, "--states": states}
+    for flag, path in targets.items():
         options.require_writable(path, force, file)
+        if path and (other := next(own for own in targets if targets[own] == path)) != flag:
+            raise InputError(f"{other} and {flag} name the same file.")
     if plot:
         picture_format(plot)
-        if plot == output:
-            raise InputError("--plot and --output name the same file.")
 
     spelling: dict[str, Any] = {
         "date_format": date_format,
@@ -106,19 +110,24 @@ def fit(
     timing = {"unit": unit, "clock": clock_name(clock)} | ({} if delta is None else {"delta": delta})
     data = reads.make(_logarithms(series) if log else series, **timing)
     _require_series_for(made, data)
+    if states and not noise and all(len(data.names) >= own.equation_number for own in made.values()):
+        raise InputError("--states needs a model with hidden states. Give --noise, or fewer columns than equations.")
     if unit and delta is None and series.index.dtype.kind not in "mM":
         advice = "If they stand for dates, give --date-format serial or unix."
         warn(f"The times are plain numbers, so they are taken to count {unit} as they stand. {advice}", DataWarning)
     set_seed(seed)
     wants_forecast = any(option is not None for option in (ahead, horizon, plot, output))
     extent = {"n_ahead": ahead, "horizon": horizon} if wants_forecast else None
-    analysis = analyse(data, models, estimator, values, holdout, extent)
+    analysis = analyse(data, models, estimator, values, holdout, extent, noise)
 
     typer.echo(json.dumps(report_json(analysis), indent=2) if as_json else report_text(analysis))
     if plot:
         save_picture(analysis, plot)
     if output:
         write_csv(analysis.forecasts[analysis.best].table, output, overwrite=force)
+    if states:
+        best = next((own for own in analysis.fits.values() if own.model.kind.hidden_states(own.model)), None)
+        write_csv(filterStates(best or analysis.fits[analysis.best]).table, states, overwrite=force)
 
 
 def _models(names: list[str], typed: Model | None) -> dict[str, str | Model]:

@@ -37,8 +37,8 @@ def report_text(analysis: Analysis) -> str:
 
 
 def _equations(fit: Fit) -> list[str]:
-    """A model prints them under a heading of one line."""
-    return repr(fit.model).splitlines()[1 : 1 + fit.model.equation_number]
+    """A model prints a line for each series under a heading of one line."""
+    return repr(fit.model).splitlines()[1 : 1 + len(fit.model.series_names)]
 
 
 def _summary(result: Any) -> Any:

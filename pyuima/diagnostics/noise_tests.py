@@ -34,9 +34,24 @@ def ljung_box(values: Array, lags: int) -> float:
     return float(n * (n + 2) * (autocorrelations(values, lags) ** 2 / (n - np.arange(1, lags + 1))).sum())
 
 
+def reading_error_p_value(residuals: Array, scores: Array) -> float:
+    """The one-sided score test for errors in the readings, which make neighbouring residuals anticorrelated.
+
+    A fitted drift absorbs much of that, so the products of neighbours are first freed of the fit's `scores`
+    (parameter, step), as in Durbin's test.
+    """
+    from scipy.special import ndtr
+
+    products, sizes = residuals * np.append(0, residuals[:-1]), np.linalg.norm(scores, axis=1, keepdims=True)
+    scaled = scores / np.where(sizes > 0, sizes, 1)
+    rest = products - np.linalg.lstsq(scaled @ scaled.T, scaled @ products)[0] @ scaled
+    return float(ndtr(rest.sum() / (np.linalg.norm(rest) or 1.0)))
+
+
 def noise_tests(residuals: Array, normal_scores: Array) -> pd.DataFrame:
     from scipy.special import chdtrc
 
+    residuals, normal_scores = (values[~np.isnan(values)] for values in (residuals, normal_scores))
     lags = max(1, min(MOST_LAGS, len(residuals) // 5))
     statistics = [jarque_bera(normal_scores), ljung_box(residuals, lags), ljung_box(residuals**2, lags)]
     degrees = [2, lags, lags]

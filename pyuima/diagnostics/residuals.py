@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 from typing import ClassVar
 
+import numpy as np
 import pandas as pd
 
-from pyuima.diagnostics.noise_tests import autocorrelations, noise_tests, verdict
+from pyuima.diagnostics.noise_tests import autocorrelations, noise_tests, reading_error_p_value, verdict
 from pyuima.diagnostics.rescaled_gaps import GapList, GapSeries
 from pyuima.display.diagnostics import draw_residuals
 from pyuima.display.result import Summary
@@ -16,10 +18,16 @@ from pyuima.errors import choose
 from pyuima.estimation.fit import Fit
 from pyuima.families.subjects import residual_dynamics
 from pyuima.inputs import Drawn, Panels
+from pyuima.model.kinds import Trait
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 
-PLOTTED_LAGS = 20
+PLOTTED_LAGS, NOISE_LEVEL = 20, 0.01
+READING_ERRORS = (
+    "Neighbouring residuals are anticorrelated, which is the mark of measurement noise. It inflates the diffusion and "
+    "the mean reversion.\n"
+    "Fit it too: by fitModel(..., noise=True), by --noise on the command line, or by an observation in setModel."
+)
 IS_QUANTILE = {"standardised": False, "standardized": False, "quantile": True}
 
 
@@ -41,7 +49,18 @@ class Residuals:
     @property
     def verdict(self) -> str:
         """What the tests find, in words."""
-        return verdict(self.tests)
+        return "\n".join([verdict(self.tests), *[READING_ERRORS] * (self.noise_p_value < NOISE_LEVEL)])
+
+    @cached_property
+    def noise_p_value(self) -> float:
+        """Of the test for measurement noise in a fully observed diffusion; NaN for other fits."""
+        fit, table = self._fit, pd.DataFrame(self).to_numpy()
+        if Trait.GAUSSIAN_STEPS not in fit.model.kind.traits or fit.likelihood is None or not fit.names:
+            return math.nan
+        scores = fit.contrast.scores(fit.theta, fit.problem.free)
+        if scores.shape[1] != len(table) or not np.isfinite(scores).all():
+            return math.nan
+        return min(1.0, table.shape[1] * min(reading_error_p_value(series, scores) for series in table.T))
 
     def normal_scores(self) -> pd.DataFrame:
         """What should be normal: the residuals, less any skew and tails that the model itself gives its steps."""
@@ -98,7 +117,7 @@ def summary(object: Residuals) -> Summary:
     table, tests = pd.DataFrame(object), object.tests
     moments = pd.DataFrame({"mean": table.mean(), "sd": table.std(), "min": table.min(), "max": table.max()})
     heading = f"{'Quantile' if object._is_quantile else 'Standardised'} residuals of {len(table)} steps"
-    parts = [f"{heading}\n{table_text(moments.round(4), 4)}", table_text(tests, 4), verdict(tests)]
+    parts = [f"{heading}\n{table_text(moments.round(4), 4)}", table_text(tests, 4), object.verdict]
     return Summary("\n\n".join(parts), moments=moments, tests=tests)
 
 
@@ -110,7 +129,7 @@ def plot(x: Residuals, ax: Panels | None = None) -> Drawn:
     lags = min(PLOTTED_LAGS, len(table) - 1)
     correlations = {
         name: {"residuals": autocorrelations(values, lags), "squares": autocorrelations(values**2, lags)}
-        for name, values in zip(table, table.to_numpy().T, strict=True)
+        for name, values in ((name, table[name].dropna().to_numpy()) for name in table)
     }
     return draw_residuals(table, x.normal_scores(), correlations, ax)
 

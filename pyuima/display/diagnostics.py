@@ -29,7 +29,7 @@ def draw_residuals(
         for height in (-1.96, 1.96):
             over_time.axhline(height, color=MODEL, linewidth=0.8, linestyle="--")
         over_time.set_ylabel(name, parse_math=False)
-        draw_quantiles(quantiles, np.sort(scores[name]), ndtri, "normal")
+        draw_quantiles(quantiles, np.sort(scores[name].dropna()), ndtri, "normal")
         draw_correlations(lags, correlations[name], len(table))
     for panel, title in zip(axes, ("Residuals", "Normal QQ plot", "Autocorrelation"), strict=False):
         panel.set_title(title, fontsize="medium")

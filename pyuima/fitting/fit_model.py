@@ -16,6 +16,7 @@ from pyuima.fitting.bayes import adaBayes
 from pyuima.fitting.mle import mle
 from pyuima.fitting.qmle import qmle
 from pyuima.inputs import ParameterValues, SeriesLike
+from pyuima.model.hiding import with_noise
 from pyuima.model.model import Model
 from pyuima.model.named import named_entry
 from pyuima.model.parameters import by_name
@@ -65,11 +66,13 @@ def fitModel(
     upper: ParameterValues | None = None,
     fixed: ParameterValues | None = None,
     prior: GivenPriors | None = None,
+    noise: bool = False,
 ) -> Fit:
     """Fit a model to data, with no start values or bounds to think of.
 
     Args:
-        model: A key of `NAMED_MODELS`, which brings its natural bounds, or a model made by `setModel`.
+        model: A key of `NAMED_MODELS`, which brings its natural bounds, or a model made by `setModel`. With fewer
+            series than states the others are hidden, as the variance is in `fitModel("heston", prices)`.
         data: A data or yuima object, or anything that `setData` takes; for a point process, `setEvents`.
         estimator: `"auto"` is `"mle"` wherever the true likelihood can be had. Elsewhere it is `"quasi"`, the most
             accurate of the others: `"exact"` for a diffusion whose conditional moments can be had and else `"euler"`,
@@ -81,6 +84,7 @@ def fitModel(
         upper: Upper bounds likewise.
         fixed: Parameters that are held at given values.
         prior: For `"bayes"`, priors by name, as in `adaBayes`.
+        noise: Whether each series is a state plus a normal error, whose standard deviation `tau` is estimated too.
 
     Returns:
         The fit.
@@ -92,13 +96,15 @@ def fitModel(
     estimate = choose(ESTIMATORS, estimator, "estimator")
     if prior and estimator != "bayes":
         raise InputError(f'prior needs estimator="bayes", not "{estimator}".')
-    if isinstance(model, str):
-        entry = named_entry(model, "model")
-        model = entry.model_to_fit
+    entry = named_entry(model, "model") if isinstance(model, str) else None
+    if not isinstance(model := entry.model_to_fit if entry else model, Model):
+        raise InputError(f"model must be a name or be made by setModel, but it is a {type(model).__name__}.")
+    given = data.require_data() if isinstance(data, Yuima) else family_of(model).reads.make(data)
+    if noise:
+        model = with_noise(model, given.with_covariates(model.covariates).names)
+    if entry:
         lower = {**entry.lower, **by_name(lower, model.names, "lower")}
         upper = {**entry.upper, **by_name(upper, model.names, "upper")}
-    elif not isinstance(model, Model):
-        raise InputError(f"model must be a name or be made by setModel, but it is a {type(model).__name__}.")
-    yuima = setYuima(data.require_data() if isinstance(data, Yuima) else family_of(model).reads.make(data), model)
+    yuima = setYuima(given, model)
     options = {"start": start, "lower": lower, "upper": upper, "fixed": fixed, "prior": prior}
     return estimate(yuima, **{name: value for name, value in options.items() if value is not None and len(value)})
