@@ -41,6 +41,8 @@ class Dynamics(ABC):
     fit: Fit
     #: Whether `residuals` gives quantile residuals unless it is told otherwise.
     prefers_quantiles: ClassVar[bool] = False
+    #: Whether `paths` and `exact_laws` also take leads of 0 and below, which lie among the data.
+    reaches_back: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -50,6 +52,11 @@ class Dynamics(ABC):
     @property
     def first_state(self) -> Array | None:
         """Where paths that imitate the data start; None for the model's own initial state."""
+        return None
+
+    @property
+    def recovered_noise(self) -> Array | None:
+        """The `increment_L` with which a plain `simulate` of the fit replays the data, if it is to do so."""
         return None
 
     @property

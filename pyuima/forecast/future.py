@@ -68,8 +68,8 @@ def up_to(past: ObservedPath, horizon: Any) -> Future:
     return Future(rows.leads[:kept], rows.index[:kept])
 
 
-def at_times(past: ObservedPath, given: Any) -> Future:
-    """Numbers on the data's own clock, or dates."""
+def at_times(past: ObservedPath, given: Any, reaches_back: bool = False) -> Future:
+    """Numbers on the data's own clock, or dates. They must follow the data, unless the model `reaches_back`."""
     index = pd.Index(given if np.ndim(given) else [given]).unique()
     if index.empty or index.hasnans:
         raise InputError(f"times must hold numbers or dates, not {given!r:.80}.")
@@ -77,8 +77,8 @@ def at_times(past: ObservedPath, given: Any) -> Future:
         index = index.astype(float).sort_values().rename("time")
         future = Future(index.to_numpy() - past.clock.end, index)
     else:
-        future = _at_dates(past, _as_dates(past, index).sort_values())
-    if not (future.leads[0] > 0 and np.isfinite(future.leads[-1])):
+        future = (_around_dates if reaches_back else _at_dates)(past, _as_dates(past, index).sort_values())
+    if not ((reaches_back or future.leads[0] > 0) and np.isfinite(future.leads).all()):
         last = past.time_text(-1) if index.dtype.kind != "f" else f"time {past.clock.end:.15g}"
         raise InputError(f"times must be finite and come after the last observation, at {last}. Or give a horizon.")
     return future
@@ -154,6 +154,17 @@ def _as_dates(past: ObservedPath, given: pd.Index) -> pd.DatetimeIndex:
         raise InputError(f"Dates must be written as 2024-01-31 is, and one of {list(given)!r:.80} is not.") from None
     zone = past.index.tz
     return (dates.tz_localize(zone) if dates.tz is None else dates.tz_convert(zone)).rename("date")
+
+
+def _around_dates(past: ObservedPath, dates: pd.DatetimeIndex) -> Future:
+    """A date among the data takes its time from the rows on either side, whatever the clock."""
+    if dates[0] < past.index[0]:
+        raise InputError(f"{time_text(dates[0])} lies before the first observation, at {past.time_text(0)}.")
+    wanted, known = ((index - past.index[-1]).total_seconds() for index in (dates, past.index))
+    leads = np.interp(wanted, known, past.times - past.clock.end)
+    if (is_later := wanted > 0).any():
+        leads[is_later] = _at_dates(past, dates[is_later]).leads
+    return Future(leads, dates)
 
 
 def _at_dates(past: ObservedPath, dates: pd.DatetimeIndex) -> Future:

@@ -98,15 +98,21 @@ class Forecast(Result):
         names = self.past.names
         return {name: self.table if len(names) == 1 else self.table[name] for name in names}
 
+    @property
+    def reaches_back(self) -> bool:
+        """Whether some of its times lie among the data."""
+        is_dated = isinstance(self.table.index, pd.DatetimeIndex)
+        return bool(self.table.index[0] < (self.past.index[-1] if is_dated else self.past.clock.end))
+
     def __repr__(self) -> str:
         count = len(self.table)
         rows = np.unique(np.linspace(0, count - 1, PRINTED_ROWS).round().astype(int))
         shown = f"; {len(rows)} of {count} rows" if len(rows) < count else ""
         last, *labels = short_time_texts([self.past.index[-1], *self.table.index[rows]])
-        parts = []
+        parts, relation = [], "given the data up to" if self.reaches_back else "after"
         for name, table in self.by_series().items():
             text = table_text(table.iloc[rows].set_axis(labels))
-            parts.append(f"Forecast of {name} after {last} ({self.method}{shown})\n{text}")
+            parts.append(f"Forecast of {name} {relation} {last} ({self.method}{shown})\n{text}")
         if self.scores is not None:
             parts.append(f"Against {count} held-out observations:\n{table_text(self.scores, 4)}")
         return "\n\n".join(parts)
@@ -141,7 +147,7 @@ def predict(
         object: A fit.
         newdata: Held-out observations. The forecast is made at their times and scored against them. It also holds
             the covariates to come, by name; if it holds nothing else, their rows are only the default times.
-        times: Times on the data's own clock, or dates.
+        times: Times on the data's own clock, or dates. For a CARMA model they may also lie among the data.
         dates: Another name for `times`.
         horizon: A length of time, in the data's unit.
         n_ahead: A number of rows. Dates go on as the data's did: by working days, by months or by a fixed gap.
@@ -166,6 +172,8 @@ def predict(
     dynamics, future = _dynamics_and_future(Setting.of(object, subject), newdata, when)
     levels = band_levels(level)
     start = None if xinit is None else initial_state(object.model, xinit, None)
+    if start is not None and dynamics.reaches_back and future.leads[0] <= 0:
+        raise InputError("xinit is the state at the end of the data, so the times must come after that.")
     size = len(future.leads) * len(dynamics.past.names)
     affordable = int(np.clip(VALUE_BUDGET // size, FEWEST_PATHS, USUAL_PATHS))
     count = affordable if nsim is None else as_count(nsim, "nsim", least=2)
@@ -226,14 +234,14 @@ def _dynamics_and_future(setting: Setting, newdata: Any, when: dict[str, Any]) -
     held_out, covariates = setting.split(dynamics.past, newdata)
     is_held = held_out is not None and not np.isscalar(held_out)
     scored, rows = dynamics.holding_out(held_out) if is_held else (dynamics, held_out)
-    future = _future(scored.past, covariates, newdata=rows, **when)
+    future = _future(scored, covariates, newdata=rows, **when)
     if (driven := setting.driven(dynamics, covariates, future.leads)) is dynamics:
         return scored, future
     return driven.holding_out(held_out)[0] if is_held else driven, future
 
 
-def _future(past: ObservedPath, covariates: Mapping[str, Any], **options: Any) -> timeline.Future:
-    given = [name for name, value in options.items() if value is not None]
+def _future(dynamics: Dynamics, covariates: Mapping[str, Any], **options: Any) -> timeline.Future:
+    past, given = dynamics.past, [name for name, value in options.items() if value is not None]
     if len(given) > 1:
         raise InputError(f"Give only one of {quoted(given)}.")
     if not given and (columns := [values for values in covariates.values() if np.ndim(values)]):
@@ -242,6 +250,8 @@ def _future(past: ObservedPath, covariates: Mapping[str, Any], **options: Any) -
         return timeline.rows_ahead(past, min(past.n // 10 + 1, 250) if past.n else PRINTED_ROWS)
     if np.isscalar(options["newdata"]):
         raise InputError("newdata takes held-out observations. Name what this number is: horizon=, n_ahead= or times=.")
+    if dynamics.reaches_back and FUTURES[given[0]] is timeline.at_times:
+        return timeline.at_times(past, options[given[0]], reaches_back=True)
     return FUTURES[given[0]](past, options[given[0]])
 
 
@@ -285,7 +295,9 @@ def plot(x: Forecast, ax: Panels | None = None, history: int | None = None) -> D
     """The fan after the last `history` rows of the data; by default over four times as long as the forecast lasts."""
     is_dated = isinstance(x.table.index, pd.DatetimeIndex)
     index = x.past.index if is_dated else pd.Index(x.past.times)
-    if history is None:
+    if history is None and x.reaches_back:
+        history = int((index >= x.table.index[0]).sum())
+    elif history is None:
         history = max(30, int((index[-1] - index <= 4 * (x.table.index[-1] - index[-1])).sum()))
     rows = slice(-as_count(history, "history"), None)
     past = pd.DataFrame(x.past.values[rows], index[rows], x.past.names)

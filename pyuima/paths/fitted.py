@@ -5,7 +5,7 @@ from typing import Any
 from pyuima.errors import DataError
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.fitted_values import fitted_values
-from pyuima.families.family import dynamics_of
+from pyuima.families.family import dynamics_of, family_of
 from pyuima.model.yuima import Yuima
 from pyuima.observations.sampling import Sampling
 from pyuima.paths.simulate import simulate
@@ -24,10 +24,12 @@ def simulate_fit(object: Fit, nsim: int = 1, seed: int | None = None, **options:
     if object.data.subjects is not None:
         raise DataError("The fit is to a panel. For paths of a new subject, see predict(fit, ...).paths.")
     dynamics = dynamics_of(object, "simulate")
-    defaults: dict[str, Any] = {
-        "xinit": dynamics.first_state,
-        "true_parameter": fitted_values(object, options.pop("true_parameter", None), object.model.all_names),
-    }
+    values = fitted_values(object, options.pop("true_parameter", None), object.model.all_names)
+    if not values.keys() >= set(object.model.names):
+        values = family_of(object.model).parameters(object) | values
+    defaults: dict[str, Any] = {"xinit": dynamics.first_state, "true_parameter": values}
+    if nsim == 1 and not options:
+        defaults["increment_L"] = dynamics.recovered_noise
     if {"method", "increment_W", "increment_L"}.isdisjoint(options):
         defaults["method"], defaults["refine"] = dynamics.scheme
     yuima = Yuima(model=object.model, sampling=Sampling((dynamics.past.clock,)))

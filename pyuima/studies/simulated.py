@@ -50,8 +50,8 @@ def monteCarlo(
     Terminal: float | None = None,
     n: int | None = None,
     delta: float | None = None,
-    refine: int = 1,
-    scheme: str = "euler",
+    refine: int | None = None,
+    scheme: str | None = None,
     hurst: float | None = None,
     level: float = 0.95,
     cores: int | None = None,
@@ -75,8 +75,8 @@ def monteCarlo(
         Terminal: Or their end, as in `setSampling`.
         n: The number of steps between them.
         delta: The length of a step.
-        refine: The steps of the simulation from each observation to the next.
-        scheme: `simulate`'s `method`.
+        refine: The steps of the simulation from each observation to the next; by default 1 for most models.
+        scheme: `simulate`'s `method`. By default it is "euler", except for models whose Euler paths would mislead.
         hurst: The Hurst index at which to simulate, where the model leaves it to be estimated.
         level: The level of the intervals whose coverage is counted.
         cores: The most processes to use; by default one for each core.
@@ -101,8 +101,10 @@ def monteCarlo(
     grid = {name: value for name, value in given.items() if value is not None}
     model, sampling = yuima.require_model(), chosen_sampling(yuima, sampling, grid)
     truth = named_values(true_parameter, model.all_names, "true_parameter", ignore_others=True)
-    arguments = {"xinit": xinit, "true_parameter": true_parameter, "method": scheme, "hurst": hurst}
-    prepare = functools.partial(_simulated, model, arguments | {"sampling": sampling, "refine": refine}, count)
+    method, parts = family_of(model).study_scheme(model) if scheme is None else (scheme, 1)
+    arguments = {"xinit": xinit, "true_parameter": true_parameter, "method": method, "hurst": hurst}
+    arguments |= {"sampling": sampling, "refine": parts if refine is None else refine}
+    prepare = functools.partial(_simulated, model, arguments, count)
     labels = pd.RangeIndex(count, name="replication")
     with seeded(seed):
         fits = run_fits(
@@ -162,15 +164,15 @@ def bootstrap(
             fits = run_fits("Bootstrap by subject", prepare, labels, labels, fit.call.again, {}, level, client, cores)
         names = fits.estimates.columns
         return Bootstrap(**vars(fits), truth=fit.coef.reindex(names), bounds=bounds.reindex(columns=names))
-    dynamics = dynamics_of(fit, "bootstrap")
-    scheme = scheme or family_of(fit.model).best_scheme(fit.model)
+    dynamics, family = dynamics_of(fit, "bootstrap"), family_of(fit.model)
+    scheme = scheme or family.best_scheme(fit.model)
     study = monteCarlo(
         fit.model,
         nsim,
         seed,
         dynamics.first_state,
-        dict(zip(fit.problem.space.names, fit.theta, strict=True)),
-        fit.call.again,
+        family.parameters(fit),
+        family.refit(fit),
         client,
         sampling=Sampling((dynamics.past.clock,)),
         refine=(1 if scheme == "exact" else BOOTSTRAP_REFINE) if refine is None else refine,

@@ -36,9 +36,9 @@ class CarmaLikelihood(KalmanContrast):
                 logarithms += np.log(variances).sum(axis=1)
             ratios = squares / len(self.readings)
             scaled = self.space.rescaled(candidates, np.sqrt(ratios))
-            if not self.space.can_rescale or self.readings.variances.any():
-                # The likelihood at the new scale is then not known without another pass.
+            if not self.space.can_rescale:
                 return scaled[np.argsort(-self.values(scaled))]
+            # This is the likelihood at the new scale but for known errors, which do not scale.
             return scaled[np.argsort(np.log(ratios) * len(self.readings) + logarithms)]
 
     def opening(self, theta: Array) -> float:

@@ -1,7 +1,6 @@
 """The stationary CARMA models, one for each spectrum, and the points among them from which a search starts."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +11,9 @@ from pyuima.families.carma.coefficients import Layout
 from pyuima.families.carma.model import Carma
 from pyuima.families.companion.matrices import from_roots, is_stable, stationary_covariance
 from pyuima.families.companion.model import checked_name, require_distinct
+from pyuima.families.companion.space import LogarithmicSpace
 from pyuima.observations.path import ObservedPath
 
-#: One step of a climb multiplies or divides a coefficient by at most e to this power.
-LONGEST_STEP = 2.0
 #: The rows from which the frequencies of candidates are drawn.
 PERIODOGRAM_ROWS = 4096
 #: The least ratio of damping to frequency of a candidate's oscillation.
@@ -23,7 +21,7 @@ LEAST_DAMPING = 0.03
 
 
 @dataclass(frozen=True, eq=False)
-class CarmaSpace(ParameterSpace):
+class CarmaSpace(LogarithmicSpace):
     """Mirroring a root of b(z) leaves the spectrum alone. With all roots on the left, no coefficient is negative."""
 
     layout: Layout = field(kw_only=True)
@@ -45,23 +43,6 @@ class CarmaSpace(ParameterSpace):
         return super().contains(thetas) & is_stable(thetas[:, self.layout.polynomial])
 
     @property
-    def is_curved(self) -> bool:
-        return True
-
-    def moved(self, theta: Array, steps: Array) -> Array:
-        """Ridges are straight in logarithms. A coefficient of b(z) or an error may also reach 0, and leave it."""
-        relative = steps / np.where(theta, theta, np.nan)
-        is_linear = ~(relative > self._least_ratios)
-        return np.where(is_linear, theta + steps, theta * np.exp(relative.clip(-LONGEST_STEP, LONGEST_STEP)))
-
-    @cached_property
-    def _least_ratios(self) -> Array:
-        """For each parameter, the least step, against its value, that is taken in logarithms."""
-        ratios, layout = np.full(len(self.names), np.inf), self.layout
-        ratios[[*layout.polynomial, *layout.scale]], ratios[[*layout.weights, *self.error]] = -np.inf, -1.0
-        return ratios
-
-    @property
     def can_rescale(self) -> bool:
         return set(self._amplitudes) <= set(self.free)
 
@@ -79,12 +60,13 @@ class CarmaSpace(ParameterSpace):
         """Models with the data's mean and variance, whose time scales lie between the data's steps and their length."""
         # A generator of its own leaves the user's random stream alone, and makes every fit repeatable.
         layout, random, values = self.layout, np.random.default_rng(0), path.values[:, 0]
-        p, q, nyquist = layout.info.p, layout.info.q, np.pi / path.mean_step
-        rates = nyquist * (3 / path.n) ** random.uniform(-0.1, 1, (count, p + q))
-        poles, zeros = rates[:, :p].astype(complex), 3 * rates[:, p:].astype(complex)
-        if p > 1:
-            _pair_up(poles, _peak_frequencies(path, random.random((count, p // 2))), random)
-            _pair_up(zeros, zeros[:, : q // 2].real.copy(), random)
+        (p, q), shape = (layout.info.p, layout.info.q), (count, layout.info.p)
+        anywhere = np.pi / path.mean_step * (3 / path.n) ** random.uniform(-0.1, 1, shape)
+        rates = np.where(random.random(shape) < 1.5 / p, _spectral_quantiles(path, random.random(shape)), anywhere)
+        poles, zeros = (
+            _with_oscillations(rates, random),
+            _with_oscillations(rates[:, :q] * random.lognormal(0, 1.5, (count, q)), random),
+        )
         thetas, polynomial, weights = np.zeros((count, len(self.names))), from_roots(poles)[:, :-1], from_roots(zeros)
         weights /= weights[:, :1]
         variances = np.vecdot(weights, np.matvec(stationary_covariance(polynomial)[:, : q + 1, : q + 1], weights))
@@ -106,20 +88,24 @@ class CarmaSpace(ParameterSpace):
         return inside if np.allclose(inside, mirrored, 1e-9, 0) else theta
 
 
-def _pair_up(rates: Array, frequencies: Array, random: np.random.Generator) -> None:
-    """Turn about half of the neighbouring pairs of rates into oscillations at these frequencies."""
-    pairs = frequencies * (LEAST_DAMPING ** random.random(frequencies.shape) + 1j)
-    oscillates, end = random.random(frequencies.shape) < 0.5, 2 * frequencies.shape[1]
-    np.copyto(rates[:, 0:end:2], pairs, where=oscillates)
-    np.copyto(rates[:, 1:end:2], pairs.conj(), where=oscillates)
+def _with_oscillations(rates: Array, random: np.random.Generator) -> Array:
+    """The rates, with half of the neighbouring pairs turned into an oscillation at the frequency of the first."""
+    if not (end := rates.shape[1] // 2 * 2):
+        return rates
+    result, (chances, dampings) = rates.astype(complex), random.random((2, len(rates), end // 2))
+    pairs = rates[:, 0:end:2] * (LEAST_DAMPING**dampings + 1j)
+    np.copyto(result[:, 0:end:2], pairs, where=chances < 0.5)
+    np.copyto(result[:, 1:end:2], pairs.conj(), where=chances < 0.5)
+    return result
 
 
-def _peak_frequencies(path: ObservedPath, shares: Array) -> Array:
-    """Angular frequencies at these quantiles of a law that favours the peaks of the periodogram, on a log scale."""
+def _spectral_quantiles(path: ObservedPath, shares: Array) -> Array:
+    """The angular frequencies below which lie these shares of the variance, less that of any white noise."""
     times, values = path.times[:PERIODOGRAM_ROWS], path.values[:PERIODOGRAM_ROWS, 0]
-    width = (times[-1] - times[0]) / (len(times) - 1) / (1 if np.ndim(path.steps) == 0 else 2)
+    width = (times[-1] - times[0]) / (len(times) - 1)
     binned = np.bincount(np.rint((times - times[0]) / width).astype(int), values - values.mean())
     length = 1 << len(binned).bit_length()
-    counts = np.arange(1, length // 2 + 1)
-    weights = np.cumsum(abs(np.fft.rfft(binned, length)[1:]) ** 4 * counts)
-    return 2 * np.pi / (length * width) * counts[weights.searchsorted(shares * weights[-1])]
+    power = abs(np.fft.rfft(binned, length)[1:]) ** 2
+    # Uneven times spread power over all frequencies, as measurement errors do.
+    below = np.maximum.accumulate(np.cumsum(power - power[len(power) // 2 :].mean()).clip(min=0))
+    return 2 * np.pi / (length * width) * (1 + below.searchsorted(shares * below[-1]))

@@ -106,6 +106,9 @@ class CogarchFamily(CompanionFamily):
     def best_scheme(self, model: Model) -> str:
         return "mixed"
 
+    def study_scheme(self, model: Model) -> tuple[str, int]:
+        return "mixed", 1
+
     def dynamics(self, fit: Fit, method: str) -> CogarchDynamics:
         return CogarchDynamics(fit)
 

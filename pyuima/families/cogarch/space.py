@@ -14,6 +14,7 @@ from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.families.cogarch.coefficients import Layout
 from pyuima.families.cogarch.model import CogarchInfo
 from pyuima.families.companion.matrices import from_roots
+from pyuima.families.companion.space import LogarithmicSpace
 from pyuima.observations.path import ObservedPath
 
 #: Per step: the rates at which candidates forget a shock, and the weights that they give to a squared return.
@@ -25,7 +26,7 @@ INTEGRATED = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
-class CogarchSpace(ParameterSpace):
+class CogarchSpace(LogarithmicSpace):
     layout: Layout = field(kw_only=True)
 
     @classmethod
@@ -42,6 +43,13 @@ class CogarchSpace(ParameterSpace):
     def contains(self, thetas: Array) -> NDArray[np.bool_]:
         coefficients = self.layout(thetas)
         return super().contains(thetas) & coefficients.has_mean() & (coefficients.level > 0)
+
+    def positive_combinations(self) -> tuple[Array, NDArray[np.bool_]]:
+        """In place of bq, the rate bq - a1, which is 0 where the variance ceases to have a mean."""
+        matrix, is_positive = super().positive_combinations()
+        if (last := self.layout.polynomial[0]) in self.free:
+            matrix[last, self.layout.weights[0]] = -1
+        return matrix, is_positive
 
     def candidates(self, step: float, variance: float) -> Array:
         """Models with this mean variance per unit time, whose volatility clusters over some `step`s."""

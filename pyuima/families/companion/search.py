@@ -1,20 +1,28 @@
 """The highest maximum of a filter's likelihood, from candidates that the family draws inside its stationary region."""
 
 import math
+from typing import cast
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrast import Contrast, Expansion, Positions
+from pyuima.estimation.covariance import solve_positive
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.newton import Optimum, climb
+from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.stages import joint_estimate
+from pyuima.estimation.stages import estimate_at, joint_estimate
+from pyuima.families.companion.space import LogarithmicSpace
 
 #: The rows of a long series on which candidates are ranked and climbed.
 SAMPLE_ROWS = 5000
 #: While the best climb has not ended cleanly, this many further candidates are tried.
 SPARE_CLIMBS = 3
+#: The most steps in each part of a climb, and about the most by which one changes a logarithm.
+MOST_STEPS, LONGEST_STEP = 30, 2.0
+#: Below this gain, which is a step's squared length in standard errors, a climb always takes Newton's steps.
+SCORING_GAIN = 1e-3
 
 
 def highest_estimate(problem: Problem, contrast: Contrast, ranked: Array, climbs: int) -> Estimate:
@@ -35,7 +43,7 @@ def highest_estimate(problem: Problem, contrast: Contrast, ranked: Array, climbs
     if not optima:
         # Bounds or fixed values have moved every candidate out of the region.
         return joint_estimate(problem, contrast)
-    return joint_estimate(problem.holding(optima[0].theta, problem.free), contrast)
+    return estimate_at(problem, contrast, optima[0])
 
 
 def _climbed(problem: Problem, contrast: Contrast, starts: Array, climbs: int) -> list[Optimum]:
@@ -44,10 +52,49 @@ def _climbed(problem: Problem, contrast: Contrast, starts: Array, climbs: int) -
     for count, start in enumerate(starts):
         if count >= climbs and optima and optima[0].is_interior:
             break
-        optimum = climb(contrast, start, problem.free, problem.box, space=problem.space)
+        optimum = _climb(problem, contrast, start)
         if optimum.value > -math.inf:
             optima = sorted([*optima, optimum], key=lambda end: -end.value - contrast.resolution * end.is_interior)
     return optima
+
+
+def _climb(problem: Problem, contrast: Contrast, theta: Array) -> Optimum:
+    """In logarithms and, unless that ends cleanly, in straight steps, which can reach a bound at 0."""
+    space, limits = cast(LogarithmicSpace, problem.space), (problem.free, problem.box, MOST_STEPS)
+    # As a rationed climb it keeps its last expansion, which saves a pass over the data.
+    optimum = climb(_Damped(contrast, space), theta, *limits, space, lambda: True)
+    if optimum.point and optimum.is_interior:
+        return optimum
+    straight = ParameterSpace(space.names, space.blocks, space.box, space.free, space.constraints)
+    return climb(contrast, optimum.theta, *limits, straight, lambda: True)
+
+
+class _Damped(Contrast):
+    """A contrast whose steps are short in the logarithms, by a ridge that vanishes with the gradient (Levenberg).
+
+    Far from the top, an undamped step sends a root that the data hardly see to 0 or to infinity, for good.
+    """
+
+    def __init__(self, contrast: Contrast, space: LogarithmicSpace) -> None:
+        self.contrast, self.space, self.last_gain = contrast, space, math.inf
+
+    def terms(self, theta: Array) -> Array:
+        return self.contrast.terms(theta)
+
+    def expand(self, theta: Array, free: Positions) -> Expansion:
+        point = self.contrast.expand(theta, free)
+        slopes = self.space.logarithm_slopes(theta)[list(free)]
+        metric = slopes @ slopes.T
+        pull = abs(point.gradient / np.sqrt(np.where(metric.diagonal(), metric.diagonal(), np.inf))).max()
+        information = point.information + pull / LONGEST_STEP * metric
+        if (step := solve_positive(information, point.gradient)) is None:
+            return point
+        before, self.last_gain = self.last_gain, (gain := step @ point.gradient)
+        if gain > SCORING_GAIN and gain < before / 3:
+            # While scoring converges fast, the curvature is not worth its passes over the data.
+            return point._replace(information=information, curvature=lambda: information)
+        ridge = (gain > SCORING_GAIN) * pull / LONGEST_STEP * metric
+        return point._replace(information=information, curvature=lambda: point.curvature() + ridge)
 
 
 def with_sandwich(problem: Problem, contrast: Contrast, found: Estimate) -> Estimate:

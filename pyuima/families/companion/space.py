@@ -1,0 +1,38 @@
+"""A parameter space whose ridges are straight in the logarithms of rates and scales."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyuima.arrays import Array
+from pyuima.estimation.parameter_space import ParameterSpace
+
+
+@dataclass(frozen=True, eq=False)
+class LogarithmicSpace(ParameterSpace):
+    def positive_combinations(self) -> tuple[Array, NDArray[np.bool_]]:
+        """An invertible matrix whose rows combine the parameters, and which of those combinations are positive."""
+        return np.eye(len(self.names)), self.box.lower >= 0
+
+    @cached_property
+    def _coordinates(self) -> tuple[Array, Array, NDArray[np.bool_]]:
+        matrix, is_positive = self.positive_combinations()
+        return matrix.T, np.linalg.inv(matrix).T, is_positive
+
+    @property
+    def is_curved(self) -> bool:
+        return True
+
+    def moved(self, theta: Array, steps: Array) -> Array:
+        forth, back, is_positive = self._coordinates
+        here, moves = theta @ forth, steps @ forth
+        is_scaled = is_positive & (here > 0)
+        return np.where(is_scaled, here * np.exp(moves / np.where(is_scaled, here, np.inf)), here + moves) @ back
+
+    def logarithm_slopes(self, theta: Array) -> Array:
+        """An array (parameter, combination), with zeros for the combinations that have no logarithm."""
+        forth, _, is_positive = self._coordinates
+        here = theta @ forth
+        return forth / np.where(is_positive & (here > 0), here, np.inf)
