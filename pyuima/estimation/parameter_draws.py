@@ -16,6 +16,7 @@ from pyuima.arrays import Array
 from pyuima.estimation.calibration import Calibration
 from pyuima.estimation.contrast import Contrast, Positions
 from pyuima.estimation.covariance import diagonal_sizes
+from pyuima.estimation.formula_space import FormulaSpace
 from pyuima.estimation.problem import Problem
 from pyuima.model.model import Model
 
@@ -77,7 +78,7 @@ def _in_coefficients(problem: Problem, theta: Array, steps: Array) -> Array:
     A step that would take a divisor through infinity, as a negative 1/K does to a capacity K, is NaN.
     """
     positions = tuple([p for p in problem.free if p < len(problem.model.symbols) and theta[p]])
-    if not positions:
+    if not positions or not isinstance(problem.space, FormulaSpace):
         return steps
     index, powers = list(positions), _coefficient_powers(problem.model, positions)
     ratios, inverse = 1 + steps[:, index] / theta[index] @ powers.T, np.linalg.inv(powers).round(12)

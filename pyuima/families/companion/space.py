@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.estimation.parameter_space import ParameterSpace
 
+#: No step changes a logarithm by more than this, which a draw of a parameter that the data hardly determine might.
+MOST_GROWTH = 5.0
+
 
 @dataclass(frozen=True, eq=False)
 class LogarithmicSpace(ParameterSpace):
@@ -29,7 +32,8 @@ class LogarithmicSpace(ParameterSpace):
         forth, back, is_positive = self._coordinates
         here, moves = theta @ forth, steps @ forth
         is_scaled = is_positive & (here > 0)
-        return np.where(is_scaled, here * np.exp(moves / np.where(is_scaled, here, np.inf)), here + moves) @ back
+        growths = (moves / np.where(is_scaled, here, np.inf)).clip(-MOST_GROWTH, MOST_GROWTH)
+        return np.where(is_scaled, here * np.exp(growths), here + moves) @ back
 
     def logarithm_slopes(self, theta: Array) -> Array:
         """An array (parameter, combination), with zeros for the combinations that have no logarithm."""
