@@ -8,12 +8,19 @@ import numpy as np
 from pyuima.arrays import Array
 
 
-def pymle_fit(model: str, path: Array, step: float, start: list[float], bounds: list[tuple[float, float]]) -> Array:
-    """pymle's Euler fit, with its default optimiser."""
+def pymle_fit(
+    model: str,
+    path: Array,
+    step: float,
+    start: list[float],
+    bounds: list[tuple[float, float]],
+    density: str = "EulerDensity",
+) -> Array:
+    """pymle's fit with one of its densities, and with its default optimiser."""
     from pymle import models
-    from pymle.core.TransitionDensity import EulerDensity
+    from pymle.core import TransitionDensity
     from pymle.fit.AnalyticalMLE import AnalyticalMLE
 
-    estimator = AnalyticalMLE(path, bounds, step, EulerDensity(getattr(models, model)()))
+    estimator = AnalyticalMLE(path, bounds, step, getattr(TransitionDensity, density)(getattr(models, model)()))
     with contextlib.redirect_stdout(io.StringIO()):
         return estimator.estimate_params(np.array(start)).params
