@@ -130,7 +130,7 @@ def with_start(problem: Problem, whole: EventLikelihood) -> Problem:
     """The problem with the best of the user's start and of kernels that spread a Hawkes fit over several speeds."""
     model, hawkes = problem.model, setHawkes()
     assert isinstance(model, CarmaHawkes)
-    plain = Problem(problem.yuima, hawkes, whole.events, IntensitySpace.of(hawkes), np.ones(3), (0, 1, 2))
+    plain = Problem(problem.yuima, hawkes, whole.events, IntensitySpace.of(hawkes, whole.events), np.ones(3), (0, 1, 2))
     baseline, jump, decay = next(maxima(plain, EventLikelihood(hawkes, whole.events)))[2].theta
     p, q, ratio = model.info.p, model.info.q, max(jump / decay, 0.01)
     slowest = [(decay / spread**lead, spread) for spread, lead in ((3, q / 2), (10, q / 2), (10, q), (30, 0))]

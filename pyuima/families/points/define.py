@@ -1,6 +1,7 @@
 """`setPPR` and `setHawkes`: from the user's description to a point process."""
 
 import functools
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from pyuima.errors import InputError, ModelError, quoted, suggestion
 from pyuima.families.points.model import LAG, Intensity, PointProcess
 from pyuima.inputs import Formula, Formulas, Names, UserFunctions
 from pyuima.model.coefficients import CoefficientReader
+from pyuima.model.covariates import covariate_calls
 from pyuima.model.define import setModel
 from pyuima.model.measure import GivenMeasure
 from pyuima.model.model import Model
@@ -37,6 +39,7 @@ def setPPR(
     ncol: int = 1,
     *,
     functions: UserFunctions | None = None,
+    covariates: Names | Mapping[str, str] | None = None,
 ) -> PointProcess:
     r"""Describe a point process by its intensity, $\lambda(t) = g(t) + \int_{s < t} K(t, s)\, dN(s)$.
 
@@ -56,6 +59,7 @@ def setPPR(
         nrow: Has no effect: the shape of `Kernel` follows from `counting_var` and `var_dx`.
         ncol: As `nrow`.
         functions: Python functions and numbers that the formulas use by name.
+        covariates: Names in `gFun` and `Kernel` that are columns of the data and have no equation, as in `setModel`.
 
     Returns:
         The model. Its `PPR` lists the parameters, the counters and the covariates.
@@ -80,13 +84,18 @@ def setPPR(
     if len(intensities) != len(counters) or len(set(variables)) < len(variables):
         raise ModelError(f"The states, the times and an intensity for each counter need distinct names: {variables}.")
 
-    reader = CoefficientReader(functions or {})
+    reader = CoefficientReader(functions or {}, covariates=covariate_calls(covariates, time))
     baseline = _shaped(reader.matrix(gFun, "gFun"), len(counters), 1, "gFun")
     if found := baseline.free_symbols & {past, *intensities}:
         raise ModelError(f"gFun cannot use {quoted(found)}, which has a meaning only in Kernel.")
     # Parameters are ordered as they are in R, which reads a matrix column by column.
     given = np.zeros((len(counters), len(sources))) if Kernel is None else Kernel
-    kernel = _shaped(CoefficientReader(reader.functions).matrix(given, "Kernel"), len(counters), len(sources), "Kernel")
+    kernel = _shaped(
+        CoefficientReader(reader.functions, covariates=covariate_calls(covariates, past)).matrix(given, "Kernel"),
+        len(counters),
+        len(sources),
+        "Kernel",
+    )
     reader.matrix(np.array(given, object).reshape(kernel.shape).T, "Kernel")
     if (earliest := reader.expression(lower_var, "Kernel")) != 0:
         kernel = kernel * FUNCTIONS["ifelse"](past - earliest > 0, 1, 0)

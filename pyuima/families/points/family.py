@@ -109,7 +109,7 @@ class Points(Family):
 
     def parameter_space(self, model: Model, observations: Observations) -> ParameterSpace:
         constraints = (kernel_constraint(model),) if isinstance(model, CarmaHawkes) else ()
-        return IntensitySpace.of(cast(PointProcess, model), constraints)
+        return IntensitySpace.of(cast(PointProcess, model), cast(Events, observations), constraints)
 
     def likelihood(self, problem: Problem) -> EventLikelihood:
         return EventLikelihood(cast(PointProcess, problem.model), cast(Events, problem.observations))

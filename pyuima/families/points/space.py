@@ -9,11 +9,14 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.estimation.parameter_space import Box, Constraint, ParameterSpace
+from pyuima.families.points.events import Events
 from pyuima.families.points.features import features_of
 from pyuima.families.points.model import PARTS, PointProcess
 
 #: One step changes the logarithm of a decay rate by no more than this.
 LONGEST_STEP = 1.5
+#: The least decay over the whole time of the data. A trend drives a rate to this bound, where it would never reach 0.
+SLOWEST_DECAY = 0.01
 
 
 class Mode(NamedTuple):
@@ -49,11 +52,11 @@ class IntensitySpace(ParameterSpace):
     modes: tuple[Mode, ...] = ()
 
     @classmethod
-    def of(cls, model: PointProcess, constraints: tuple[Constraint, ...] = ()) -> Self:
+    def of(cls, model: PointProcess, events: Events, constraints: tuple[Constraint, ...] = ()) -> Self:
         names, forms = model.intensity_names, (hawkes_form(model, k) for k in range(len(model.intensity.counters)))
         modes = tuple({mode.decay: mode for form in forms if form for mode in form.modes}.values())
         lower = np.array([0.0 if name in model.intensity.positive else -math.inf for name in names])
-        lower[[mode.decay for mode in modes]] = 0.0
+        lower[[mode.decay for mode in modes]] = SLOWEST_DECAY / (events.span or math.inf)
         box, blocks = Box(lower, np.full(len(names), math.inf)), {part: model.names_in(part) for part in PARTS}
         return cls(names, blocks, box, tuple(range(len(names))), constraints, modes)
 
