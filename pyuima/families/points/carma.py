@@ -1,27 +1,17 @@
 """CARMA(p,q)-Hawkes processes, whose kernel is that of a continuous-time ARMA model."""
 
 import builtins
-import functools
-from collections.abc import Callable
-from dataclasses import replace
 
-import numpy as np
 import sympy
-from numpy.typing import NDArray
 
-from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
 from pyuima.codegen.user_functions import UserCall
 from pyuima.display.result import NamedList
 from pyuima.errors import InputError, ModelError, choose, quoted
-from pyuima.estimation.problem import Problem
 from pyuima.families.family import family_of, problem_of
 from pyuima.families.points.carma_kernel import CarmaKernel
-from pyuima.families.points.define import counting_equations, has_unit_jumps, setHawkes
-from pyuima.families.points.likelihood import EventLikelihood
+from pyuima.families.points.define import counting_equations, has_unit_jumps
 from pyuima.families.points.model import LAG, Intensity, PointProcess
-from pyuima.families.points.search import maxima
-from pyuima.families.points.space import IntensitySpace
 from pyuima.inputs import ParameterValues
 from pyuima.laws.define import GivenLaw
 from pyuima.model.yuima import Yuima
@@ -99,45 +89,6 @@ def setCarmaHawkes(
     positive, unit_jumps = (base_Int, *names[: int(p) + 1], names[-1]), has_unit_jumps(equations, (0,))
     intensity = Intensity((0,), *formulas, (0,), (symbol(Intensity_var),), "s", unit_jumps, positive)
     return CarmaHawkes.of(equations, intensity, ((base_Int,), names))
-
-
-@np.errstate(all="ignore")
-def _has_valid_kernel(kernel: CarmaKernel, thetas: Array) -> NDArray[np.bool_]:
-    """Whether it dies out and is nowhere negative, up to 30 times its slowest decay time."""
-    amplitudes, rates = kernel.modes(thetas[:, 1:])
-    slowest = rates.real.min(axis=1, keepdims=True)
-    lags = (
-        np.geomspace(0.01 / abs(rates).max(axis=1), 30 / abs(slowest[:, 0]), 200, axis=1)
-        if slowest.all()
-        else 0 * rates.real
-    )
-    values = (amplitudes[:, None] * np.exp(-rates[:, None] * lags[..., None])).real.sum(axis=-1)
-    return np.asarray((slowest[:, 0] > 0) & (values.min(axis=1) >= -1e-6 * values.max(axis=1)))
-
-
-def kernel_constraint(model: CarmaHawkes) -> Callable[[Array], NDArray[np.bool_]]:
-    return functools.partial(_has_valid_kernel, model.carma_kernel)
-
-
-def spread_kernel(p: int, q: int, baseline: float, ratio: float, slowest: float, spread: float = 10.0) -> Array:
-    """Parameters with decay rates a factor `spread` apart. A zero between each two of the slowest keeps it positive."""
-    rates = slowest * float(spread) ** np.arange(p)
-    ar, ma = np.poly(-rates)[1:], np.atleast_1d(np.poly(-rates[:q] * spread**0.5))[::-1]
-    return np.concatenate([[baseline], ar, ma * ratio * ar[-1] / ma[0]])
-
-
-def with_start(problem: Problem, whole: EventLikelihood) -> Problem:
-    """The problem with the best of the user's start and of kernels that spread a Hawkes fit over several speeds."""
-    model, hawkes = problem.model, setHawkes()
-    assert isinstance(model, CarmaHawkes)
-    plain = Problem(problem.yuima, hawkes, whole.events, IntensitySpace.of(hawkes, whole.events), np.ones(3), (0, 1, 2))
-    baseline, jump, decay = next(maxima(plain, EventLikelihood(hawkes, whole.events)))[2].theta
-    p, q, ratio = model.info.p, model.info.q, max(jump / decay, 0.01)
-    slowest = [(decay / spread**lead, spread) for spread, lead in ((3, q / 2), (10, q / 2), (10, q), (30, 0))]
-    starts = [problem.start, *(spread_kernel(p, q, baseline, ratio, *own).clip(*problem.box) for own in slowest)]
-    admitted = np.array(starts)[problem.space.admits(np.array(starts))]
-    start = admitted[whole.values(admitted).argmax()] if len(admitted) else problem.start
-    return replace(problem, start=start, guessed=())
 
 
 @r_function()

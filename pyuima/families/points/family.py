@@ -11,7 +11,8 @@ from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.estimation.problem import Problem
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.family import DataKind, Family, QuasiOptions
-from pyuima.families.points.carma import CarmaHawkes, kernel_constraint, setCarmaHawkes, spread_kernel, with_start
+from pyuima.families.points.carma import CarmaHawkes, setCarmaHawkes
+from pyuima.families.points.carma_search import fit_carma, kernel_constraint, spread_kernel
 from pyuima.families.points.counts import setEvents
 from pyuima.families.points.define import MOST_KINDS, setHawkes
 from pyuima.families.points.dynamics import CountDynamics
@@ -48,7 +49,7 @@ def _any_hawkes() -> Model:
 
 def _carma_hawkes(p: int = 2, q: int = 1) -> NamedModel:
     names = setCarmaHawkes(p, q).names
-    example = dict(zip(names, spread_kernel(p, q, 20, 0.5, 100).tolist(), strict=True))
+    example = dict(zip(names, spread_kernel(p, q, 20, 0.5, 10, 10, 3).tolist(), strict=True))
     return NamedModel("CARMA-Hawkes process", "0", "0", example, (0,), {}, make=lambda: setCarmaHawkes(p, q))
 
 
@@ -118,8 +119,9 @@ class Points(Family):
         return self.likelihood(problem)
 
     def mle(self, call: RecordedCall, problem: Problem) -> Fit:
-        is_carma = isinstance(problem.model, CarmaHawkes)
-        return fit_events(call, with_start(problem, self.likelihood(problem)) if is_carma else problem)
+        if isinstance(problem.model, CarmaHawkes):
+            return fit_carma(call, problem, self.likelihood(problem))
+        return fit_events(call, problem)
 
     def qmle(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Fit:
         options.refuse_threshold()

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import cast
 
@@ -19,7 +20,7 @@ from pyuima.families.points.events import Events
 from pyuima.families.points.likelihood import EventLikelihood
 from pyuima.families.points.model import PointProcess
 from pyuima.families.points.offspring import offspring, spectral_radius
-from pyuima.families.points.search import maxima
+from pyuima.families.points.search import Maximum, maxima
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
 
@@ -67,7 +68,8 @@ def branching_estimate(fit: Fit) -> tuple[float, float]:
     return ratio, math.sqrt(slopes @ np.nan_to_num(fit.covariance) @ slopes) if np.isfinite(slopes).all() else math.nan
 
 
-def fit_events(call: RecordedCall, problem: Problem) -> PointFit:
+def fit_events(call: RecordedCall, problem: Problem, optima: Iterable[Maximum] = ()) -> PointFit:
+    """The fit at these maxima of the parts of the likelihood, or else at those that the usual search finds."""
     model, events = cast(PointProcess, problem.model), cast(Events, problem.observations)
     whole, theta, place = (
         EventLikelihood(model, events),
@@ -75,7 +77,7 @@ def fit_events(call: RecordedCall, problem: Problem) -> PointFit:
         {p: k for k, p in enumerate(problem.free)},
     )
     covariance, value, converged, cautions = np.zeros((len(place),) * 2), 0.0, True, _tie_doubts(model, events)
-    for contrast, free, best in maxima(problem, whole):
+    for contrast, free, best in optima or maxima(problem, whole):
         value, converged = value + best.value, converged and best.converged
         if free:
             point, own = best.point or contrast.expand(best.theta, free), np.array([place[p] for p in free])

@@ -10,6 +10,7 @@ from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
 from pyuima.errors import ParameterError
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.covariance import solve_positive
 from pyuima.families.points.carma_kernel import CarmaKernel
 from pyuima.families.points.events import Events, History, Targets
 from pyuima.families.points.features import features_of
@@ -128,6 +129,8 @@ class EventLikelihood(Contrast):
             gradient, information, curvature = gradient[index], information[index][:, index], curvature[index][:, index]
         if not math.isfinite(curvature.sum()):
             return undefined(theta, free)
+        # The scores' outer product is blind to a term that few events feel, so it serves only where it must.
+        information = information if solve_positive(curvature, gradient) is None else curvature
         return Expansion(theta, value, gradient, information, lambda: curvature)
 
     @np.errstate(all="ignore")

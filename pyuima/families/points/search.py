@@ -31,8 +31,11 @@ STEPS_AT_A_TIME, MOST_RESTARTS = 8, 12
 #: A fit of more events shows its progress.
 MANY_EVENTS = 10**5
 
+#: The likelihood of some counters, its free parameters, and where it is highest.
+Maximum = tuple[EventLikelihood, Positions, Optimum]
 
-def maxima(problem: Problem, whole: EventLikelihood) -> Iterator[tuple[EventLikelihood, Positions, Optimum]]:
+
+def maxima(problem: Problem, whole: EventLikelihood) -> Iterator[Maximum]:
     """Counters whose intensities share no parameter are fitted apart."""
     model, events, free = whole.model, whole.events, set(problem.free)
     blocks = [tuple(p for p in features_of(model, k, False).positions if p in free) for k in whole.counters]
@@ -152,7 +155,9 @@ class HawkesSearch:
             amplitudes[row] = 0
             candidates, areas = sums_at(mode.source, rates.tolist())
             amplitudes *= count / (amplitudes @ totals)
-            best, share = _best_mixture(amplitudes @ values[:, :count] / count, candidates, areas)
+            best, share = _best_mixture(
+                amplitudes @ values[:, :count] / count, candidates, areas, box.lower[mode.jump] < 0
+            )
             amplitudes *= 1 - share
             amplitudes[row], theta[mode.decay] = share and share * count / areas[best], rates[best]
             values[row], totals[row] = candidates[best], areas[best]
@@ -174,7 +179,7 @@ def _better(first: Optimum, second: Optimum) -> Optimum:
 
 
 @functools.partial(kernel, fastmath={"reassoc", "contract"})
-def _best_mixture(density: Array, candidates: Array, areas: Array) -> tuple[int, float]:
+def _best_mixture(density: Array, candidates: Array, areas: Array, may_inhibit: bool) -> tuple[int, float]:
     """Which candidate, over its area, best joins a density of the events, and with what share of the mixture."""
     best, best_share, best_gain, excess = len(areas) // 2, 0.0, 0.0, np.empty(len(density))
     for row in range(len(areas)):
@@ -182,15 +187,20 @@ def _best_mixture(density: Array, candidates: Array, areas: Array) -> tuple[int,
             continue
         for k in range(len(density)):
             excess[k] = candidates[row, k] / (areas[row] * density[k]) - 1
-        if not excess.sum() > 0:
+        if excess.sum() > 0:
+            share, least, most = 0.2, 0.0, 1.0
+        elif may_inhibit:
+            # The intensity must stay positive just after an event too, when the candidate is greater by 1.
+            least, most = -0.5 / (excess.max() + 1 + 1 / (areas[row] * density.min())), 0.0
+            share = least / 2
+        else:
             continue
-        share = 0.2
         for _ in range(4):
             slope, bend = 0.0, 0.0
             for k in range(len(density)):
                 score = excess[k] / (1 + share * excess[k])
                 slope, bend = slope + score, bend + score * score
-            share = min(max(share + slope / bend, share / 8), (1 + share) / 2)
+            share = min(max(share + slope / bend, least + (share - least) / 8), (most + share) / 2)
         gain, product = 0.0, 1.0
         for k in range(len(density)):
             product *= 1 + share * excess[k]

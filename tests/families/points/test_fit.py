@@ -71,6 +71,17 @@ def test_two_speeds_are_found_as_exponentials_and_as_a_carma_kernel():
     assert yu.residuals(one).tests["p_value"].min() < 0.01 < yu.residuals(two).tests["p_value"].min()
 
 
+def test_a_carma_fit_finds_a_rising_kernel_and_stops_at_the_edge_of_the_positive_ones():
+    truth = {"mu0": 0.3, "a1": 3, "a2": 2, "b0": 1, "b1": 0.3}
+    inner, edge = (events(yu.setCarmaHawkes(2, 1), truth, 3000, seed) for seed in (6, 3))
+    assert yu.qmle(inner).loglik > yu.quasilogl(inner, truth)
+    with pytest.warns(BoundaryWarning, match="nowhere negative"):
+        fit = yu.qmle(edge)
+    assert fit.converged
+    assert fit.loglik > yu.quasilogl(edge, truth)
+    assert fit.coef["a1"] ** 2 == pytest.approx(4 * fit.coef["a2"], rel=0.1)
+
+
 def test_a_poisson_fit_has_its_closed_form_and_shared_parameters_are_fitted_jointly():
     times = [np.arange(1.0, 30), np.arange(0.5, 11)]
     fit = yu.qmle(yu.DataPPR(times, yu.setPPR(None, ["A", "B"], ["mu", "mu"]), yu.setSampling(Terminal=40)))
