@@ -170,6 +170,9 @@ def series(model: Model, order: int) -> Series | None:
             start, end = lines.at_ends(term)
             errors.append(effect * (end - start - move * mean(by_y(term), order) - time * mean(by_u(term), order)))
         results = [sum(last, results[0]), sum((apply("absolute", term) for term in last + errors), ZERO)]
+    # Once glibc has freed an array this large, it keeps the series' many temporaries in place of unmapping them, which
+    # would double the time.
+    np.empty(100 * BLOCK)
     sides = [[pair[side] for pair in lines.needed.values()] for side in (0, 1)]
     return Series(
         numpy_function([[state, model.time], model.symbols], list(lines.needed)),
