@@ -33,6 +33,7 @@ from pyuima.families.diffusion.degenerate import qmleDegenerate
 from pyuima.families.diffusion.least_squares import lse
 from pyuima.families.diffusion.limiting_information import limiting_gamma
 from pyuima.families.diffusion.moment_matching.coefficients import kmCoefficients
+from pyuima.families.diffusion.moment_matching.fields import kmFields
 from pyuima.families.diffusion.moment_matching.fitting import kmFit
 from pyuima.families.fractional.estimators import mmfrac, qgv
 from pyuima.families.hidden.linear.kalman_bucy import kalmanBucyFilter
@@ -113,6 +114,7 @@ from pyuima.selection.information_criteria import IC
 from pyuima.selection.lasso import lasso
 from pyuima.selection.poest import poest
 from pyuima.selection.ranking import compare
+from pyuima.selection.sparse import sparseModel
 from pyuima.simulation.ensemble import Ensemble
 from pyuima.studies.observed import fitMany, rollingFit
 from pyuima.studies.simulated import bootstrap, monteCarlo
@@ -219,6 +221,7 @@ __all__ = [
     "inspect_file",
     "kalmanBucyFilter",
     "kmCoefficients",
+    "kmFields",
     "kmFit",
     "kmMoments",
     "lambdaFromData",
@@ -306,6 +309,7 @@ __all__ = [
     "simFunctional",
     "simulate",
     "snr",
+    "sparseModel",
     "stationaryDensity",
     "subsampling",
     "summary",

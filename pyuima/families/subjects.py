@@ -21,7 +21,7 @@ from pyuima.observations.clock import Clock
 from pyuima.observations.data import Data
 from pyuima.observations.panel import Panel
 from pyuima.observations.path import ObservedPath
-from pyuima.rlang.random import generator
+from pyuima.rlang.random import generator, own_stream
 
 
 def typical(fit: Fit) -> Fit:
@@ -136,7 +136,8 @@ class EachSubjectDynamics(SubjectDynamics):
     def _each(self) -> dict[object, Dynamics]:
         fit, panel = cast(MixedFit, self.fit), cast(Panel, self.past)
         centre, stepping = fit.marginal.centre(fit.theta), np.flatnonzero(np.bincount(panel.owners) > 1)
-        normals = np.random.default_rng(0).standard_normal(centre.mode.shape)
+        with own_stream(0):
+            normals = generator().standard_normal(centre.mode.shape)
         z = (centre.mode + np.einsum("ij...,j...->i...", centre.root, normals))[:, 0]
         pairs = [(panel.subjects.labels[k], np.array(fit.effects.of_subjects(fit.theta, z[:, k]))) for k in stepping]
         return {label: dynamics_of(fit_at(fit, fit.data.subject(label), theta), "residuals") for label, theta in pairs}

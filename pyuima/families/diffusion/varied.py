@@ -29,6 +29,7 @@ def varied_terms(model: Model, steps: Steps, ends: Array, jacobian: Array | floa
     return varied_terms(logarithm, Steps(np.log(steps.states), steps.times, steps.lengths), logs, -logs.sum(axis=1))
 
 
+@np.errstate(all="ignore")
 def _scalar_terms(model: Model, steps: Steps, ends: Array, jacobian: Array | float, theta: Sequence[Array]) -> Array:
     """Each factor keeps the shape of its own parameters, so a rate that all the nodes share costs one exponential."""
     slope, inflow, noise = _parts(model)([steps.times], theta)
@@ -41,6 +42,7 @@ def _scalar_terms(model: Model, steps: Steps, ends: Array, jacobian: Array | flo
     return np.asarray((jacobian - np.log(np.pi * doubled) / 2) - errors * errors / doubled)
 
 
+@np.errstate(all="ignore")
 def _system_terms(model: Model, steps: Steps, ends: Array, jacobian: Array | float, theta: Sequence[Array]) -> Array:
     factor, shift, covariance = gaussian_transition(model, theta, steps.times, steps.lengths)  # type: ignore[arg-type]
     errors = ends - shift - np.einsum("...ij,...j", factor, steps.states)

@@ -22,6 +22,7 @@ from pyuima.families.jumps.poisson import poisson_estimate
 from pyuima.families.jumps.thresholds import given_split
 from pyuima.families.levy.increments import levy_noise
 from pyuima.families.markov import MarkovDynamics
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel, positive
 from pyuima.rlang.calls import RecordedCall
@@ -53,6 +54,7 @@ MERTON_PRICE = replace(
 
 
 class PoissonDriven(EquationFamily):
+    traits = frozenset({Trait.LIKELIHOOD, Trait.PANELS})
     closed_forms, noises = (constant, linear, geometric), (poisson_noise,)
 
     def requested_noises(self, model: Model, request: Request) -> tuple[Noise, ...]:

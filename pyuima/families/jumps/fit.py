@@ -43,8 +43,15 @@ class JumpFit(Fit):
         return self.split.is_jump.copy()
 
     @property
+    def _rows(self) -> np.ndarray:
+        """The rows at which the steps above the threshold begin."""
+        kept, steps = self.data.observations.step_rows(), np.flatnonzero(self.split.is_jump)
+        return steps if kept is None else kept[steps]
+
+    @property
     def Jump_times(self) -> Array:
-        return self.data.observations.times[1:][self.split.is_jump]
+        times, subjects = self.data.observations.times[self._rows + 1], self.data.subjects
+        return times if subjects is None else subjects.own_clock(times).times
 
     @property
     def Jump_values(self) -> Array:
@@ -52,12 +59,12 @@ class JumpFit(Fit):
 
     @property
     def X_values(self) -> Array:
-        return as_points(self.data.observations.values[1:][self.split.is_jump].T)
+        return as_points(self.data.observations.values[self._rows + 1].T)
 
     @property
     def jumps(self) -> pd.DataFrame:
         """The moves above the threshold, by the date or time at which they end."""
-        return moves_table(self.data.observations, np.flatnonzero(self.split.is_jump))
+        return moves_table(self.data.observations, self._rows)
 
     def remarks(self) -> list[str]:
         steps, seen = self.problem.increments, np.count_nonzero(self.split.is_jump)

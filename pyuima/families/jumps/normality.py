@@ -211,6 +211,7 @@ def _one_diffusion(
     method: str,
 ) -> Problem:
     problem = Problem.of(yuima, start, lower, upper)
+    yuima.require_data().require_one_path(method)
     if problem.model.equation_number > 1:
         raise ModelError(f"{method} covers one equation, and this model has {problem.model.equation_number}.")
     return continuous_part(problem, method)

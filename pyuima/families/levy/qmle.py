@@ -105,6 +105,7 @@ def qmleLevy(
     """
     call = RecordedCall.of(qmleLevy, locals())
     problem = Problem.of(yuima, start, lower, upper, fixed)
+    yuima.require_data().require_one_path("qmleLevy")
     return levy_fit(call, problem, joint, third, Est_Incr, aggregation).with_warnings()
 
 

@@ -1,0 +1,164 @@
+"""`kmFields`: the drift and the diffusion of several series, from the data alone."""
+
+import itertools
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pyuima.arrays import Array
+from pyuima.display.fields import draw_fields
+from pyuima.display.result import Result
+from pyuima.display.text import table_text
+from pyuima.errors import DataError, InputError
+from pyuima.estimation.increments import Increments
+from pyuima.families.diffusion.moment_matching.kernel import FEWEST_OBSERVATIONS, GAP_STEPS
+from pyuima.inputs import Drawn, Panels, SeriesLike
+from pyuima.model.yuima import Yuima
+from pyuima.observations.data import Data
+from pyuima.observations.intake import setData
+from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.generics import plot
+
+MOST_SERIES, MOST_CELLS, PRINTED_CELLS = 3, 10**6, 8
+#: The grid leaves out this share of the states at each end of each series, as judged from a sample of this size.
+TAIL, SAMPLE = 0.001, 10_000
+#: The steps that are worked on at once, which keeps them in the processor's cache.
+BLOCK = 2**14
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fields(Result):
+    """Made by `kmFields`."""
+
+    #: A row for each cell: its `count` of steps, their total `time` and mean state, and the estimates there.
+    table: pd.DataFrame
+    #: The edges of the cells, as an array (series, edge).
+    edges: Array
+    data: Data
+
+    @property
+    def drift(self) -> pd.DataFrame:
+        """A column for each series."""
+        return self.table[[f"drift.{name}" for name in self.data.names]]
+
+    @property
+    def covariance(self) -> pd.DataFrame:
+        """The upper triangle of S = b b', by rows."""
+        return self.table[[f"S.{a}.{b}" for a, b in itertools.combinations_with_replacement(self.data.names, 2)]]
+
+    @cached_property
+    def increments(self) -> Increments:
+        return steps_without_gaps(self.data)
+
+    def __repr__(self) -> str:
+        known, names = self.table[self.table["count"] >= FEWEST_OBSERVATIONS], self.data.names
+        grid = " x ".join([str(self.edges.shape[1] - 1)] * len(names))
+        shown = known.nlargest(PRINTED_CELLS, "count")[[*names, "count", *self.drift, *self.covariance]]
+        return (
+            f"Drift and diffusion fields of {', '.join(names)}, per unit time, in {grid} cells\n"
+            f"{len(known)} have enough steps. The fullest are:\n{table_text(shown.set_axis([''] * len(shown)), 3)}"
+        )
+
+
+@r_function()
+def kmFields(obj: Data | Yuima | SeriesLike, bins: int | None = None) -> Fields:
+    """Estimate the drift a(x) and the squared diffusion S(x) = b b' of two or three series, with no model.
+
+    The state space is cut into cells. In each, a is the sum of the increments over the sum of their times, and S is
+    the like ratio for the products of what a leaves over. They are the coefficients at the cell's mean state, if the
+    steps are short. `plot` draws the drift's streamlines and S, and `sparseModel` finds formulas for them.
+
+    Args:
+        obj: A data or yuima object, a panel, or anything that `setData` takes.
+        bins: The number of cells along each of the d series; by default 2 n^(1/(d + 4)).
+
+    Returns:
+        A result whose `table` has a row for each cell, with `drift.x`, `S.x.y` and so on, and their standard errors
+        in the columns that end in `_se`. The estimates of a cell with fewer than 15 steps are NaN.
+
+    Example:
+        >>> path = simulate(setModel(["-x1-x2", "x1-x2"], ["1", "1"]), seed=1, Terminal=100, n=10000)
+        >>> kmFields(path, bins=4).drift.shape
+        (16, 2)
+    """
+    data = obj.require_data() if isinstance(obj, Yuima) else setData(obj)
+    if not 1 < (d := len(data.names)) <= MOST_SERIES:
+        raise DataError(
+            f"kmFields takes 2 or {MOST_SERIES} series, and the data have {d}. For one, see kmCoefficients."
+        )
+    steps = steps_without_gaps(data)
+    count = round(2 * steps.n ** (1 / (d + 4))) if bins is None else as_count(bins, "bins", least=2)
+    if count**d > MOST_CELLS:
+        raise InputError(f"bins = {count} gives {count**d:,} cells, and the limit is {MOST_CELLS:,}.")
+    lows, highs = np.quantile(steps.states[:, :: steps.n // SAMPLE + 1], [TAIL, 1 - TAIL], axis=1)
+    if (lows == highs).any():
+        raise DataError(f"The series '{data.names[(lows == highs).argmax()]}' is constant.")
+    edges = np.linspace(lows, highs, count + 1).T
+    table = _cell_table(steps, cells_of(steps.states, edges), count**d, data.names)
+    if table["count"].max() < FEWEST_OBSERVATIONS:
+        raise DataError(f"No cell has {FEWEST_OBSERVATIONS} steps. Give fewer bins, or more data.")
+    return Fields(table, edges, data)
+
+
+def steps_without_gaps(data: Data) -> Increments:
+    """Over a gap the state relaxes, so the change there says nothing of the coefficients at its start."""
+    steps = Increments(data.observations)
+    data.observations.require_enough(0)
+    return steps if steps.regular else steps.take(steps.steps <= GAP_STEPS * np.median(steps.steps))
+
+
+def cells_of(states: Array, edges: Array) -> NDArray[np.intp]:
+    """The cell of each state (series, step). One more than the last cell holds all that are off the grid."""
+    count, cells = edges.shape[1] - 1, np.zeros(states.shape[1], np.intp)
+    for first in range(0, len(cells), BLOCK):
+        places = (states[:, first : first + BLOCK] - edges[:, :1]) * (count / np.ptp(edges, axis=1, keepdims=True))
+        is_inside = ((places >= 0) & (places < count)).all(axis=0)
+        numbers = count ** np.arange(len(edges))[::-1].astype(float) @ np.floor(places)
+        cells[first : first + BLOCK] = np.where(is_inside, numbers, count ** len(edges))
+    return cells
+
+
+@np.errstate(all="ignore")
+def _cell_table(steps: Increments, cells: NDArray[np.intp], count: int, names: tuple[str, ...]) -> pd.DataFrame:
+    d, (left, right) = len(names), np.triu_indices(len(names))
+    lengths, size = np.broadcast_to(steps.steps, steps.n), max(BLOCK, count)
+    blocks = [slice(first, first + size) for first in range(0, steps.n, size)]
+
+    def sums(block: slice, *rows: Array) -> Array:
+        return np.array([np.bincount(cells[block], row, count + 1) for row in rows])
+
+    counts = np.bincount(cells, minlength=count + 1)
+    firsts = np.sum([sums(own, lengths[own], *steps.states[:, own], *steps.changes[:, own]) for own in blocks], axis=0)
+    times, states, drift = firsts[0], firsts[1 : d + 1] / counts, firsts[d + 1 :] / firsts[0]
+
+    def seconds_of(block: slice) -> Array:
+        errors = steps.changes[:, block] - drift.take(cells[block], axis=1) * lengths[block]
+        products = errors[left] * errors[right]
+        return sums(block, *products, *(products * products))
+
+    products, squares = np.split(np.sum([seconds_of(own) for own in blocks], axis=0), 2)
+    # The cell's own drift has used up one of its steps.
+    scale = counts / (counts - 1) / times
+    covariance, covariance_errors = products * scale, np.sqrt(squares - products**2 / counts) * scale
+    labels = [
+        *(f"drift.{name}" for name in names),
+        *(f"S.{names[i]}.{names[j]}" for i, j in zip(left, right, strict=True)),
+    ]
+    errors = np.vstack([np.sqrt(covariance[left == right] / times), covariance_errors])
+    estimates = np.where(counts >= FEWEST_OBSERVATIONS, np.vstack([drift, covariance, errors]), np.nan)
+    table = pd.DataFrame(np.vstack([states, estimates]).T, columns=[*names, *labels, *(f"{own}_se" for own in labels)])
+    if taken := {"count", "time"} & {*names}:
+        raise DataError(f"A series is called '{taken.pop()}', as a column of the result is. Give it another name.")
+    return table.assign(count=counts, time=times).iloc[:count].rename_axis("cell")
+
+
+@plot.register(Fields)
+@r_function()
+def _plot(x: Fields, ax: Panels | None = None) -> Drawn:
+    """The drift's streamlines, and maps of S. Three series are drawn by pairs, each averaged over the third."""
+    shape = (x.edges.shape[1] - 1,) * len(x.edges)
+    drift, covariance = (part.to_numpy().T.reshape(-1, *shape) for part in (x.drift, x.covariance))
+    return draw_fields(x.data.names, x.edges, x.table["time"].to_numpy().reshape(shape), drift, covariance, ax)

@@ -1,0 +1,178 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+
+from pyuima import compare, confint, mle, namedModel, predict, residuals, setData, setModel, setPanel, setYuima
+from pyuima.errors import BoundaryWarning, DataError, InputError
+from pyuima.estimation.mixed.marginal import Marginal
+from pyuima.estimation.mixed.subjects import TabulatedLikelihoods
+
+VASICEK = namedModel("vasicek")
+
+
+def table_of(subjects=30, rows=10, spread=1.5, rate_spread=0.0, noise=0.0, seed=0):
+    """Exact paths of dX = kappa (mu - X) dt + dW at unit steps, with mu about 10 and kappa about 0.5."""
+    random = np.random.default_rng(seed)
+    mu, kappa = random.normal(10, spread, subjects), random.lognormal(np.log(0.5), rate_spread, subjects)
+    values, decay = [random.normal(4, 1, subjects)], np.exp(-kappa)
+    for _ in range(rows - 1):
+        values.append(random.normal(mu + (values[-1] - mu) * decay, np.sqrt((1 - decay**2) / 2 / kappa)))
+    return pd.DataFrame(random.normal(values, noise), np.arange(float(rows)))
+
+
+def fitted(table, random="mu", model=VASICEK, **options):
+    return mle(setYuima(setPanel(table), model), random=random, **options)
+
+
+def subject_logliks(table, sigma, kappa, mu):
+    """For parameters that broadcast to (..., 1, 1): an array (..., subject)."""
+    x, decay = table.to_numpy(), np.exp(-kappa)
+    return stats.norm.logpdf(x[1:], mu + (x[:-1] - mu) * decay, sigma * np.sqrt((1 - decay**2) / 2 / kappa)).sum(-2)
+
+
+@pytest.fixture(scope="module")
+def table():
+    return table_of()
+
+
+@pytest.fixture(scope="module")
+def fit(table):
+    return fitted(table)
+
+
+def test_a_subjects_estimate_is_the_normal_posterior(fit, table):
+    sigma, kappa, mu, spread = fit.theta
+    decay, x = np.exp(-kappa), table.to_numpy()
+    precision = 9 * (1 - decay) ** 2 / (sigma**2 * (1 - decay**2) / 2 / kappa)
+    own, total = (x[1:] - decay * x[:-1]).mean(axis=0) / (1 - decay), precision + spread**-2
+    assert fit.subjects["mu"].to_numpy() == pytest.approx((precision * own + mu / spread**2) / total)
+    assert fit.subjects["se.mu"].to_numpy() == pytest.approx(total**-0.5)
+
+
+def test_two_effects_agree_with_a_plain_sum_over_a_grid():
+    table = table_of(12, rate_spread=0.4)
+    values = {"sigma": 1, "kappa": 0.5, "mu": 10, "sd.mu": 1.5, "sd.kappa": 0.4}
+    laws, z = {"mu": "normal", "kappa": "lognormal"}, np.linspace(-6, 6, 81)
+    logliks = subject_logliks(table, 1, 0.5 * np.exp(0.4 * z)[:, None, None, None], (10 + 1.5 * z)[:, None, None])
+    weights = stats.norm.pdf(z) * (z[1] - z[0])
+    exact = special.logsumexp(logliks, (0, 1), np.outer(weights, weights)[..., None]).sum()
+    assert fitted(table, laws, fixed=values).loglik == pytest.approx(exact, abs=5e-3)
+
+
+def test_one_node_is_laplaces_approximation():
+    table, z = table_of(12, rate_spread=0.4), np.linspace(-5, 5, 4001)
+    joint = subject_logliks(table, 1, 0.5 * np.exp(0.4 * z)[:, None, None], 10) - z[:, None] ** 2 / 2
+    bends = -np.diff(joint, 2, axis=0)[joint.argmax(axis=0) - 1, np.arange(12)] / (z[1] - z[0]) ** 2
+    values = {"sigma": 1, "kappa": 0.5, "mu": 10, "sd.kappa": 0.4}
+    fit = fitted(table, {"kappa": "lognormal"}, fixed=values, nodes=1)
+    assert fit.loglik == pytest.approx((joint.max(axis=0) - np.log(bends) / 2).sum(), abs=2e-3)
+
+
+def test_a_lattice_gives_what_own_parameters_give():
+    fit = fitted(table_of(rate_spread=0.4), {"kappa": "lognormal"}, fixed={"mu": 10})
+    direct = fit.marginal.likelihoods
+    tabulated = TabulatedLikelihoods(direct.contrast, direct.effects, direct.count).for_spreads(fit.theta[-1:])
+    point = Marginal(tabulated, fit.marginal.nodes, fit.marginal.widths).expand(fit.theta, fit.problem.free)
+    assert point.value == pytest.approx(fit.loglik, abs=2e-3)
+    assert np.linalg.inv(point.curvature()).diagonal() ** 0.5 == pytest.approx(fit.errors, rel=0.02)
+
+
+def test_subjects_that_differ_far_more_than_they_move():
+    fit = fitted(table_of(spread=30))
+    assert (abs(fit.estimates - [1, 0.5, 10, 30]) < 3 * fit.errors).all()
+
+
+def test_a_growth_rate_in_logarithms():
+    """The subjects' mean log-returns are a normal sample, which gives the estimates in closed form."""
+    random = np.random.default_rng(1)
+    returns = random.normal(random.normal(0.1, 0.05, 25), 0.04, (8, 25))
+    table = pd.DataFrame(np.exp(np.vstack([np.zeros(25), returns.cumsum(axis=0)])), np.arange(9.0))
+    within = returns.var(axis=0, ddof=1).mean()
+    expected = [within**0.5, returns.mean() + within / 2, (returns.mean(axis=0).var() - within / 8) ** 0.5]
+    assert fitted(table, model=namedModel("gbm")).estimates == pytest.approx(expected, rel=1e-3)
+
+
+def test_noisy_readings_are_jointly_normal():
+    table = table_of(15, 8, noise=0.5)
+    model = setModel("kappa*(mu-x)", "sigma", observation="x", observation_sd="e", xinit=4, xinit_sd=1)
+    fit = fitted(table, model=model, fixed={"e": 0.5})
+    sigma, kappa, mu, spread = fit.coef[["sigma", "kappa", "mu", "sd.mu"]]
+    t = table.index.to_numpy()
+    left = np.exp(-kappa * t)
+    covariance = sigma**2 / 2 / kappa * (np.exp(-kappa * abs(t - t[:, None])) - np.outer(left, left))
+    covariance += np.outer(left, left) + spread**2 * np.outer(1 - left, 1 - left) + 0.25 * np.eye(8)
+    law = stats.multivariate_normal(mu + (4 - mu) * left, covariance)
+    assert fit.loglik == pytest.approx(law.logpdf(table.T).sum(), abs=1e-3)
+    forecast = predict(fit, times=t[1:], uncertainty=False, seed=1)
+    assert forecast.mean.to_numpy() == pytest.approx(law.mean[1:], abs=0.08)
+    assert forecast.sd.to_numpy() == pytest.approx(covariance.diagonal()[1:] ** 0.5, rel=0.04)
+
+
+def test_a_spread_of_zero_is_a_boundary():
+    table = pd.concat([table_of(1, 30)] * 10, axis=1, ignore_index=True)
+    with pytest.warns(BoundaryWarning, match="'sd.mu' is zero"):
+        fit = fitted(table)
+    assert fit.coef["sd.mu"] == 0
+    assert fit.loglik == pytest.approx(mle(setYuima(setPanel(table), VASICEK)).loglik, abs=1e-4)
+    lower, upper = confint(fit).loc["sd.mu"]
+    assert lower == 0 < upper < 1
+
+
+def test_forecasts_for_a_known_and_a_new_subject(fit, table):
+    sigma, kappa, mu, spread = fit.theta
+    options = {"horizon": 60, "uncertainty": False, "seed": 1}
+    cases = [
+        (None, mu, spread),
+        (3, *fit.subjects.loc[3, ["mu", "se.mu"]]),
+        (table[3], *fit.subjects.loc[3, ["mu", "se.mu"]]),
+    ]
+    for subject, level, doubt in cases:
+        last = predict(fit, subject=subject, **options).table.iloc[-1]
+        assert last["mean"] == pytest.approx(level, abs=0.06)
+        assert last["sd"] == pytest.approx(np.hypot(doubt, sigma / np.sqrt(2 * kappa)), rel=0.03)
+    with pytest.raises(InputError, match="no subject 99"):
+        predict(fit, subject=99)
+
+
+def test_a_new_subject_has_its_own_time_and_covariates():
+    random = np.random.default_rng(1)
+    doses, times = np.repeat([1.0, 2, 3, 4], 6), np.tile(np.arange(6.0), 4)
+    values = doses * times**2 / 2 + 0.01 * random.normal(size=(4, 6)).cumsum(axis=1).ravel()
+    table = pd.DataFrame({"id": doses, "time": times, "dose": doses, "x": values})
+    fit = mle(setYuima(setPanel(table), setModel("a*dose*t", "s", covariates="dose")))
+    assert predict(fit, {"dose": 10}, times=[1, 4], xinit=0, nsim=200).mean.tolist() == pytest.approx([5, 80], rel=0.01)
+    assert predict(fit, {"dose": 2}, times=8, subject=2, nsim=200).mean.item() == pytest.approx(64, rel=0.01)
+    with pytest.raises(DataError, match="covariate 'dose'"):
+        predict(fit, times=4)
+
+
+def test_residuals_are_independent_standard_normals():
+    found = residuals(fitted(table_of(200, 5)))
+    assert found.std() == pytest.approx(1, abs=0.06)
+    assert found.tests["p_value"].min() > 0.01
+    assert found.index[0] == (0, 1)
+
+
+def test_a_fit_compares_and_pickles(fit):
+    assert compare(alike=fit.pooled, random=pickle.loads(pickle.dumps(fit))).index[0] == "random"
+
+
+def test_a_cluster_gives_the_same_fit(fit, table):
+    distributed = pytest.importorskip("distributed")
+    with distributed.Client(processes=False, n_workers=1, dashboard_address=None) as client:
+        remote = fitted(table, client=client)
+    assert remote.theta.tolist() == pickle.loads(pickle.dumps(remote)).theta.tolist() == fit.theta.tolist()
+
+
+def test_bad_requests_are_refused(table):
+    with pytest.raises(InputError, match="Did you mean 'mu'"):
+        fitted(table, "muu")
+    with pytest.raises(InputError, match="lognormal"):
+        fitted(table, {"mu": "gamma"})
+    with pytest.raises(InputError, match="limits"):
+        fitted(table, nodes=10**6)
+    with pytest.raises(DataError, match="setPanel"):
+        mle(setYuima(setData(table[0]), VASICEK), random="mu")
