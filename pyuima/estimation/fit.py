@@ -50,6 +50,7 @@ class Adviser(Protocol):
 
     def replicas(self, problem: Problem) -> Replicas | None: ...
     def bias(self, fit: Fit) -> Array: ...
+    def doubts(self, fit: Fit) -> list[Doubt]: ...
     def degeneracy(self, fit: Fit) -> Doubt | None: ...
 
 
@@ -211,7 +212,7 @@ class Fit(FitMethods):
             found.append(
                 Doubt(f"The data do not determine {quoted(names)}.", IdentifiabilityWarning, advice, tuple(names))
             )
-        return [*found, *self.cautions]
+        return [*found, *self.cautions, *self._adviser.doubts(self)]
 
     def with_warnings(self) -> Self:
         """Give each doubt as a warning. An estimator does this last."""

@@ -1,12 +1,14 @@
 """The one search: a climb from the start and, if that leaves any doubt and the contrast allows, from other points."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
+from pyuima.errors import InputError, suggestion
 from pyuima.estimation.contrast import Contrast, Positions, Suspects
 from pyuima.estimation.guesses import Guesses
 from pyuima.estimation.newton import KINK_GAIN, MOST_STEPS, Optimum, climb
@@ -25,6 +27,15 @@ METHODS = {
 SAMPLE_SIZE, MATRIX_SAMPLE_SIZE = 10_000, 500
 #: At first, a costly climb keeps this share of each parameter's distance from a bound.
 CLEARANCE = 0.05
+#: The entries of `optim`'s `control`.
+CONTROLS = "trace fnscale parscale ndeps maxit abstol reltol alpha beta gamma REPORT type lmm factr pgtol temp tmax"
+
+
+def check_control(control: Mapping[str, object] | None) -> None:
+    """The search needs none of them, but a name that R does not know either is a slip."""
+    for name in control or ():
+        if name not in (known := [*CONTROLS.split(), "warn.1d.NelderMead"]):
+            raise InputError(f"control has no entry '{name}'. {suggestion(str(name), known)}")
 
 
 @dataclass

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.estimation.calibration import Calibration
-from pyuima.estimation.contrast import Contrast, Positions
+from pyuima.estimation.contrast import Positions
 from pyuima.estimation.covariance import diagonal_sizes
 from pyuima.estimation.formula_space import FormulaSpace
 from pyuima.estimation.problem import Problem
@@ -22,6 +22,10 @@ from pyuima.model.model import Model
 
 #: The number of pairs of distinct draws, and how many draws the likelihood is asked about at a time.
 PAIRS, BATCH = 750, 20
+#: The errors in a slow drift go together with the last state, so even exact confidence distributions give bands that
+#: cover only 86% to 90%. Widening the draws by this share of the bias gave 92% to 98% for an Ornstein-Uhlenbeck process
+#: with kappa T from 0 to 30, up to 0.6 T ahead.
+WIDENING = 0.5
 
 
 @np.errstate(all="ignore")
@@ -50,7 +54,7 @@ def supported_draws(
     draws = problem.space.moved(theta, _in_coefficients(problem, theta, steps))
     is_kept = problem.space.contains(draws)
     if calibration and is_kept.any():
-        is_kept[is_kept] = _are_supported(calibration.contrast, theta, problem.free, steps[is_kept], draws[is_kept])
+        is_kept[is_kept] = _are_supported(calibration, theta, steps[is_kept], draws[is_kept])
     return np.resize(draws[is_kept] if is_kept.any() else theta, (count, len(theta)))
 
 
@@ -62,6 +66,9 @@ def _unbiased(calibration: Calibration, steps: Array, covariance: Array) -> Arra
     errors, points = diagonal_sizes(covariance), calibration.plausible_truths
     shifts, spreads = np.swapaxes([calibration.root_laws(point) for point in points], 0, 1)
     grids = (points - calibration.top.theta)[:, list(calibration.problem.free)] / errors
+    bias = abs(calibration.root_laws(calibration.top.theta)[0, list(calibration.biased)]).max()
+    is_scale = np.isin(calibration.problem.free, calibration.problem.block("diffusion"))
+    steps = steps * (1 + WIDENING * bias * (calibration.is_unsteady & ~is_scale))
     for column in calibration.biased:
         profile = calibration.profiles[column]
         order, old = grids[:, column].argsort(), steps[:, column] / errors[column]
@@ -101,14 +108,16 @@ def _coefficient_powers(model: Model, positions: Positions) -> Array:
     return basis
 
 
-def _are_supported(contrast: Contrast, theta: Array, free: Positions, steps: Array, draws: Array) -> NDArray[np.bool_]:
+def _are_supported(calibration: Calibration, theta: Array, steps: Array, draws: Array) -> NDArray[np.bool_]:
     """Whether each draw loses what its step implies, give or take the largest such loss of log-likelihood.
 
+    Where parameters have run off, the normal law is a poor guide, and the leeway is only 1.
     The furthest draws are tried first. Once a whole batch passes, the nearer ones are taken to pass too.
     """
+    contrast, free = calibration.contrast, calibration.problem.free
     point, steps = contrast.expand(theta, free), steps[:, list(free)]
     losses = (steps @ point.information * steps).sum(axis=1) / 2
-    least = point.value + steps @ point.gradient - losses - losses.max()
+    least = point.value + steps @ point.gradient - losses - (1 if calibration.runaways else losses.max())
     passes = np.ones(len(draws), bool)
     for rows in np.array_split(np.argsort(-losses), len(draws) // BATCH + 1):
         passes[rows] = ~(contrast.values(draws[rows]) < least[rows])

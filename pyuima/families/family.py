@@ -25,10 +25,12 @@ from pyuima.model.kinds import Kind
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel
 from pyuima.model.parameters import parameter_vector
+from pyuima.model.seasons import require_visible_seasons
 from pyuima.model.yuima import Yuima, yuima_object
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.observations.observations import Observations
+from pyuima.observations.path import ObservedPath
 from pyuima.rlang.calls import RecordedCall
 from pyuima.simulation.ensemble import Ensemble
 from pyuima.simulation.request import Request
@@ -176,6 +178,10 @@ class Family(Kind):
         """The known bias of each estimate, which intervals are widened to take in."""
         return np.zeros(len(fit.problem.free))
 
+    def doubts(self, fit: Fit) -> list[Doubt]:
+        """Those that hold whatever the estimator."""
+        return []
+
     def degeneracy(self, fit: Fit) -> Doubt | None:
         """What to say in place of all other doubts, if the estimate has run off to a limit of the model."""
         return None
@@ -230,6 +236,8 @@ def problem_of(
     """The estimation problem on the observations and the parameter space of the model's family."""
     family = family_of(model := yuima_object(yuima).require_model())
     observations = family.readings(model, yuima.require_data(), measurement_error)
+    if isinstance(observations, ObservedPath):
+        require_visible_seasons(model, observations)
     space = family.parameter_space(model, observations)
     return Problem.of(yuima, start, lower, upper, fixed, method, observations=observations, space=space)
 

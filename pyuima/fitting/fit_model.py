@@ -6,7 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Unpack
 
-from pyuima.errors import FitWarning, InputError, choose
+import numpy as np
+
+from pyuima.errors import DataError, FitWarning, InputError, choose
 from pyuima.estimation.bayes.priors import GivenPriors
 from pyuima.estimation.fit import Fit
 from pyuima.families.diffusion.moment_matching.fitting import kmFit
@@ -23,6 +25,9 @@ from pyuima.model.parameters import by_name
 from pyuima.model.yuima import Yuima, setYuima
 from pyuima.observations.data import Data
 from pyuima.rlang.arguments import r_function
+
+#: No price has a logarithm above the first. Those above the second do not move by the third in a usual step.
+HIGHEST_LOGARITHM, HIGH_LOGARITHM, LARGE_RETURN = 35, 12, 0.1
 
 
 def _most_accurate(yuima: Yuima, **limits: Unpack[Limits]) -> Fit:
@@ -106,5 +111,17 @@ def fitModel(
         lower = {**entry.lower, **by_name(lower, model.names, "lower")}
         upper = {**entry.upper, **by_name(upper, model.names, "upper")}
     yuima = setYuima(given, model)
+    if entry and entry.is_log_price:
+        _require_logarithms(yuima)
     options = {"start": start, "lower": lower, "upper": upper, "fixed": fixed, "prior": prior}
     return estimate(yuima, **{name: value for name, value in options.items() if value is not None and len(value)})
+
+
+def _require_logarithms(yuima: Yuima) -> None:
+    values = yuima.require_data().observations.values[:, 0]
+    level, move = np.median(values), np.diff(values).std()
+    if level > HIGHEST_LOGARITHM or (level > HIGH_LOGARITHM and move > LARGE_RETURN):
+        raise DataError(
+            f"This is a model of log prices, but values of about {level:.4g} are plainly levels. "
+            'Take their logarithms, or fit a model of prices such as "merton_price".'
+        )

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pyuima.display.text import vector_text
 from pyuima.errors import choose
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.optimise import check_control
 from pyuima.families.family import QuasiOptions, problem_at, problem_of
 from pyuima.families.registry import family_of
 from pyuima.inputs import Numbers, ParameterValues
@@ -75,6 +76,7 @@ def qmle(
         0.5
     """
     call = RecordedCall.of(qmle, locals())
+    check_control(control)
     options = QuasiOptions(joint, choose(MOMENTS, moments, "moments"), threshold, rcpp, Est_Incr, aggregation)
     problem = problem_of(yuima, start, lower, upper, fixed, method, measurement_error)
     fit = family_of(problem.model).qmle(call, problem, options)

@@ -23,6 +23,7 @@ from pyuima.families.diffusion.moment_matching.start import euler_start
 from pyuima.families.diffusion.named import NAMED_DIFFUSIONS
 from pyuima.families.diffusion.replicas import euler_replicas
 from pyuima.families.diffusion.reversion import reversion_doubt
+from pyuima.families.diffusion.rounding import rounding_doubts
 from pyuima.families.diffusion.step_bias import REMEDY, discretisation_doubts
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.equations import EquationFamily
@@ -112,6 +113,9 @@ class Diffusion(EquationFamily):
 
     def bias(self, fit: Fit) -> Array:
         return known_bias(fit)
+
+    def doubts(self, fit: Fit) -> list[Doubt]:
+        return rounding_doubts(fit)
 
     def degeneracy(self, fit: Fit) -> Doubt | None:
         return reversion_doubt(fit)

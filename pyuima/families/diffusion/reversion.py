@@ -1,5 +1,7 @@
 """Fits in which the rate of reversion has run off to zero or to infinity, and taken other parameters with it."""
 
+import math
+
 import numpy as np
 
 from pyuima.doubts import Doubt
@@ -8,16 +10,16 @@ from pyuima.estimation.fit import Fit
 from pyuima.families.markov import PROBES
 from pyuima.simulation.stiffness import drift_eigenvalues
 
-#: A parameter is lost if its standard error is unknown, or this many times its size.
-MOST_RELATIVE_ERROR = 8.0
+#: Two parameters have run off together if their standard errors are so many times their sizes, and their estimates
+#: are so closely correlated.
+LOOSE, TIED = 2.0, 0.99
 #: The rate counts as zero below this many relaxation times in all the data, and as infinite above so many in a step.
 SLOWEST, FASTEST = 0.05, 5.0
 
 
 def reversion_doubt(fit: Fit) -> Doubt | None:
     """One that names the parameters that have no estimate, if there is no reversion or no correlation."""
-    sizes = zip(fit.names, fit.theta[list(fit.problem.free)].tolist(), fit.covariance.diagonal().tolist(), strict=True)
-    lost = tuple([name for name, value, variance in sizes if not variance <= (MOST_RELATIVE_ERROR * value) ** 2])
+    lost = _lost(fit)
     model, steps = fit.model, fit.problem.increments
     if not (lost and model.drift.has(*model.states)):
         return None
@@ -36,6 +38,17 @@ def reversion_doubt(fit: Fit) -> Doubt | None:
             return Doubt(f"{fault} at {quoted(held)} = 0.", BoundaryWarning, remedy)
         return Doubt(f"{fault}, so {quoted(in_drift)} have no estimate.", BoundaryWarning, remedy, in_drift)
     return None
+
+
+def _lost(fit: Fit) -> tuple[str, ...]:
+    """The parameters that have no standard error, are zero, or have run off together."""
+    values, covariance = fit.theta[list(fit.problem.free)].tolist(), fit.covariance.tolist()
+    loose = [i for i, value in enumerate(values) if not covariance[i][i] <= (LOOSE * value) ** 2]
+
+    def is_tied(i: int) -> bool:
+        return any(k != i and covariance[i][k] ** 2 > TIED**2 * covariance[i][i] * covariance[k][k] for k in loose)
+
+    return tuple([fit.names[i] for i in loose if not values[i] or math.isnan(covariance[i][i]) or is_tied(i)])
 
 
 def _is_held_at_zero(fit: Fit) -> bool:

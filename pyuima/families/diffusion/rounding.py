@@ -18,6 +18,7 @@ from pyuima.rlang.numbers import format_number
 
 #: The grid is read from so many steps. The smallest of them must come so many times.
 READ_STEPS, FEWEST_TICKS = 256, 3
+SCORING_STEPS = 3
 
 
 def ticks(steps: Increments) -> list[float]:
@@ -34,20 +35,22 @@ def ticks(steps: Increments) -> list[float]:
 
 @np.errstate(all="ignore")
 def rounding_bias(fit: Fit) -> Array:
-    """How far the estimates move if the data are given as much noise again, as in simulation extrapolation."""
+    """Giving the data as much noise again changes the score about as their rounding did, so that is taken off."""
     steps, free = fit.problem.increments, fit.problem.free
     if not (free and any(spacings := ticks(steps))):
         return np.zeros(len(free))
     path = steps.observations
     noise = np.random.default_rng(0).uniform(-0.5, 0.5, path.values.shape) * spacings
-    up, plain, down = (
-        GaussianContrast(
-            euler, fit.model, Increments(replace(path, values=path.values + sign * noise), steps.kept)
-        ).expand(fit.theta, free)
-        for sign in (1, 0, -1)
-    )
-    shift = solve_positive(plain.information, (up.gradient + down.gradient) / 2 - plain.gradient)
-    return np.zeros(len(free)) if shift is None else np.nan_to_num(shift)
+    paths = (replace(path, values=path.values + sign * noise) for sign in (1, 0, -1))
+    contrasts = [GaussianContrast(euler, fit.model, Increments(own, steps.kept)) for own in paths]
+    theta, target = fit.theta.copy(), contrasts[1].expand(fit.theta, free).gradient
+    for _ in range(SCORING_STEPS):
+        up, plain, down = (contrast.expand(theta, free) for contrast in contrasts)
+        step = solve_positive(plain.information, 2 * plain.gradient - (up.gradient + down.gradient) / 2 - target)
+        if step is None or not np.isfinite(step).all():
+            break
+        theta[list(free)] += step
+    return (fit.theta - theta.clip(*fit.problem.box))[list(free)]
 
 
 def rounding_doubts(fit: Fit) -> list[Doubt]:

@@ -15,6 +15,7 @@ from pyuima.errors import InputError, ModelError, choose
 from pyuima.estimation import optimise
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.likelihood import EXACT_MOMENTS
+from pyuima.estimation.optimise import check_control
 from pyuima.estimation.problem import Problem
 from pyuima.families.diffusion.moment_matching.coefficients import coefficient_table
 from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast, MomentContrast
@@ -121,6 +122,7 @@ def kmFit(
         ['s', 'k']
     """
     call = RecordedCall.of(kmFit, locals() | {"yuima": None})
+    check_control(control)
     if (given := yuima if obj is None else obj) is None or (obj is not None and yuima is not None):
         raise InputError("kmFit needs one object with a model and its data, as obj or as yuima.")
     method, optimiser = choose(_METHODS, method, "method")

@@ -1,0 +1,154 @@
+"""Intervals, tests and rankings where the likelihood is not regular. benchmarks/study_coverage.py has the long runs."""
+
+import pickle
+
+import numpy as np
+import pytest
+from pytest import approx  # noqa: PT013
+
+from pyuima import (
+    anova,
+    compare,
+    confint,
+    data,
+    fitModel,
+    monteCarlo,
+    namedModel,
+    profile,
+    qmle,
+    rnorm,
+    set_seed,
+    setData,
+    setModel,
+    setYuima,
+    simulate,
+)
+from pyuima.errors import BoundaryWarning, DiscretisationWarning, FitWarning, IdentifiabilityWarning, ModelError
+
+
+def walk(seed, n=500, delta=1 / 252):
+    return setData(np.append(0, np.random.default_rng(seed).normal(size=n).cumsum()), delta=delta)
+
+
+def exact_path(name, truth, n, delta, xinit=1):
+    return simulate(namedModel(name), 1, 1, xinit, truth, method="exact", n=n, delta=delta)
+
+
+def wald(fit):
+    return fit.estimates[:, None] + np.outer(fit.errors, [-1.959964, 1.959964])
+
+
+def test_the_root_at_a_random_walk_has_dickey_and_fullers_law():
+    """With an intercept, its mean is 1.53 and its standard deviation 0.84."""
+    fit = fitModel(setModel("a-k*x", "s"), walk(1), "euler")
+    assert fit.calibration.root_laws(np.array([1.0, 0, 0]))[:, 2] == approx([1.53, 0.84], abs=0.15)
+
+
+@pytest.mark.filterwarnings("ignore::pyuima.errors.BoundaryWarning")
+def test_a_random_walk_is_seldom_called_mean_reverting():
+    fits = [{name: fitModel(name, walk(seed), "euler") for name in ("bm", "vasicek")} for seed in range(40)]
+    assert sum(wald(own["vasicek"])[1, 0] > 0 for own in fits) >= 8
+    assert sum(confint(own["vasicek"], "kappa").iloc[0, 0] > 0 for own in fits) <= 3
+    assert sum(compare(own).index[0] == "vasicek" for own in fits[:20]) <= 5
+
+
+def test_anova_refers_reversion_to_dickey_and_fullers_law():
+    bm, vasicek = (fitModel(name, walk(4)) for name in ("bm", "vasicek"))
+    row = anova(bm, vasicek).iloc[1]
+    paths = (
+        np.random.default_rng(0).normal(size=(4000, 200)) + bm.coef["mu"] / bm.coef["sigma"] * (500 / 252 / 200) ** 0.5
+    )
+    levels = paths.cumsum(axis=1) - paths
+    levels -= levels.mean(axis=1, keepdims=True)
+    squares = (levels * paths).sum(axis=1) ** 2 / (levels**2).sum(axis=1)
+    assert row["statistic"] > 1
+    assert row["p_value"] == approx(np.mean(squares > row["statistic"]), abs=0.08)
+
+
+def test_intervals_repeat_in_any_unit_and_leave_the_random_stream_alone():
+    set_seed(1)
+    first = rnorm(1)
+    set_seed(1)
+    years, days = (confint(fitModel("vasicek", walk(4, delta=delta))) for delta in (1 / 252, 1))
+    assert rnorm(1) == first
+    assert years.loc["kappa"].to_numpy() == approx(252 * days.loc["kappa"].to_numpy(), rel=1e-2)
+    assert years.loc["mu"].tolist() == [-np.inf, np.inf]
+
+
+def test_a_regular_fit_keeps_walds_intervals():
+    fit = fitModel("vasicek", exact_path("vasicek", {"kappa": 1, "mu": 1, "sigma": 0.3}, 5000, 0.1))
+    assert confint(fit).to_numpy() == approx(wald(fit))
+
+
+def test_a_profile_agrees_with_the_sandwich():
+    fit = fitModel("gbm", setData(data("SPX500"), delta=1 / 252))
+    assert np.diff(confint(profile(fit))) == approx(np.diff(confint(fit)), rel=0.02)
+    assert np.diff(confint(fit))[0] > 1.15 * np.diff(wald(fit))[0]
+
+
+def test_models_that_are_not_nested_are_refused():
+    fits = {name: fitModel(name, setData(data("SPX500"), delta=1 / 252)) for name in ("gbm", "vasicek", "cev")}
+    with pytest.raises(ModelError, match="not nested"):
+        anova(fits["gbm"], fits["vasicek"])
+    assert 0 < anova(fits["gbm"], fits["cev"])["p_value"].iloc[1] < 1
+
+
+def test_a_rate_near_zero_gets_a_small_penalty():
+    rates = setData(data("TBill") / 100, unit="years")
+    table = compare({name: fitModel(name, rates) for name in ("vasicek", "cir")})
+    assert table.index[0] == "cir"
+    assert table["penalty"].between(1, 6).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "truth", "delta"), [("ou", {"kappa": 1, "sigma": 1}, 0.08), ("bm", {"mu": 0.28, "sigma": 1}, 1)]
+)
+def test_an_interval_takes_in_the_steps_bias(name, truth, delta):
+    with pytest.warns(DiscretisationWarning):
+        fit = qmle(exact_path(name, truth, 20_000, delta))
+    low, high = confint(fit).loc["sigma"]
+    assert low < 1 < high
+    assert not wald(fit)[0, 0] < 1 < wald(fit)[0, 1]
+
+
+def test_eulers_own_data_have_no_bias():
+    path = simulate(namedModel("ou"), 1, 1, 1, {"kappa": 1, "sigma": 1}, n=20_000, delta=0.08)
+    fit = qmle(setYuima(path.data, namedModel("ou")), joint=True)
+    assert confint(fit).to_numpy() == approx(wald(fit))
+
+
+@pytest.mark.parametrize("estimator", ["auto", "exact", "euler"])
+def test_a_series_that_does_not_revert_says_so(estimator):
+    with pytest.warns(BoundaryWarning, match="does not revert"):
+        fit = fitModel("vasicek", setData(np.log(data("TBill")), unit="years"), estimator)
+    assert fit.coef[["kappa", "mu"]].isna().all()
+    assert "e+" not in fit.summary().text
+    assert confint(fit).loc["kappa"].tolist() == approx([0, 0.012], abs=0.005)
+
+
+@pytest.mark.parametrize("estimator", ["auto", "exact"])
+def test_a_series_without_correlation_says_so(estimator):
+    values = [1, -1, 0.5, 0.2, -0.7, 0.9, -0.3, 0.1, -1.2, 0.8, 0.3, -0.4, 0.6, 0.7, -0.9]
+    with pytest.warns(IdentifiabilityWarning, match="not correlated"):
+        fit = fitModel("vasicek", setData(values, delta=1), estimator)
+    assert fit.coef["mu"] == approx(np.mean(values[1:]), abs=1e-3)
+    assert np.isnan(fit.coef["kappa"])
+    assert 0.5 < confint(fit).loc["kappa"].iloc[0] < confint(fit).loc["kappa"].iloc[1] == np.inf
+    assert fit.predict(n_ahead=2, seed=1).sd.iloc[-1] == approx(np.std(values), rel=0.5)
+
+
+def test_rounding_is_named_and_allowed_for():
+    prices = exact_path("gbm", {"mu": 0.02, "sigma": 0.2}, 1260, 1 / 252, 0.5).data.observations.values
+    with pytest.warns(FitWarning, match="multiples of 0.01"):
+        fit = fitModel("gbm", setData(prices.round(2), delta=1 / 252))
+    low, high = confint(fit).loc["sigma"]
+    assert low < 0.2 < wald(fit)[0, 0] < high
+
+
+def test_a_study_calibrates_its_intervals_when_they_are_read():
+    truth, model = {"kappa": 2, "sigma": 0.3}, namedModel("ou")
+    study = monteCarlo(model, 3, 1, 0, truth, lambda path: qmle(path), cores=1)
+    assert study.lower.notna().all(axis=None)
+    assert (study.lower["kappa"] < study.estimates["kappa"] - 2 * study.errors["kappa"]).any()
+    waiting = pickle.loads(pickle.dumps(monteCarlo(model, 3, 1, 0, truth, lambda path: qmle(path), cores=1)))
+    assert waiting.upper.equals(study.upper)
