@@ -15,7 +15,7 @@ from pyuima.transitions.diffusion import Generated
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import ACCURACY
 
-DATA_SETS, STEPS, DRAWS = 100, 500, 40
+DATA_SETS, STEPS, DRAWS = 50, 500, 25
 #: Models with a closed form, which the general method does not use. Their parameters are drawn between 0.2 and 3.
 KNOWN = {
     "CIR": ("k*(m-x)", "s*sqrt(x)"),
@@ -83,6 +83,6 @@ def study(name: str) -> pd.DataFrame:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    print(pd.DataFrame({name: accuracy(name) for name in KNOWN}).T.to_string(), flush=True)
     for name in CASES:
         print(f"\n{name}\n{study(name).round(3).to_string()}", flush=True)
+    print(pd.DataFrame({name: accuracy(name) for name in KNOWN}).T.to_string(), flush=True)

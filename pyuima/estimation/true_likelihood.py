@@ -99,7 +99,7 @@ class PathLikelihood(Contrast):
         if (distance := self._distance(theta, last.theta, free)) < SAME_CURVATURE:
             return True
         step = solve_positive(last.information, gradient) if distance < self._choices_reach else None
-        return step is not None and LAST_GAIN < gradient @ step < (distance / 10) ** 2
+        return step is not None and LAST_GAIN < float(gradient @ step) < (distance / 10) ** 2
 
     @property
     def _choices_reach(self) -> float:

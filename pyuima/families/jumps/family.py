@@ -105,7 +105,7 @@ class JumpDiffusion(PoissonDriven):
         first = cast(JumpFit, self.qmle(call, problem, QuasiOptions()))
         fit = super().mle(call, problem.holding(first.theta, problem.free))
         cautions = (*fit.cautions, *(doubt for doubt in first.cautions if doubt == NO_JUMPS))
-        return TrueJumpFit(**vars(fit) | {"problem": problem, "cautions": cautions}, split=first.split)
+        return TrueJumpFit(**vars(replace(fit, problem=problem, cautions=cautions)), split=first.split)
 
     def dynamics(self, fit: Fit, method: str) -> Dynamics:
         is_true = fit.likelihood is not None and fit.likelihood.terms.approximation is None

@@ -128,7 +128,7 @@ class Laws:
         tilt, weight = tilt @ rule.from_gauss, np.exp(np.log(weight) @ rule.from_gauss)
         stiffness = (rule.slopes.T * rule.weights) @ rule.slopes
         blocks = (rule.weights * tilt)[..., None] * rule.slopes - stiffness / halves[..., None]
-        masses = np.bincount(self.nodes.ravel(), (rule.weights * halves * weight).ravel())
+        masses = np.bincount(self.nodes.ravel(), (rule.weights * halves * weight).ravel()).astype(float)
         matrix = np.zeros((len(masses), len(masses)))
         np.add.at(matrix, (self.nodes[:, :, None], self.nodes[:, None, :]), blocks)
         coordinate = self.mesh.coordinate

@@ -86,7 +86,7 @@ class LinearJumps(Transition):
 
     def _inverted(self, theta: Array, steps: Steps, ends: Array, doublings: int, budget: float) -> Array:
         """The log-densities and their errors from rounding. NaN if the series is too long."""
-        form, law, shift = _form(self.model), self._law(theta), 0.0
+        form, law, shift = _form(self.model), self._law(theta), np.zeros(1)
         assert form is not None
         if form.is_logarithm:
             steps, ends, shift = replace(steps, states=np.log(steps.states)), np.log(ends), -np.log(ends[:, 0])
@@ -127,7 +127,7 @@ class LinearJumps(Transition):
         quiet = normal_log_density(moves, deviations) - intensity * steps.lengths
         values = np.logaddexp(quiet, np.log(np.maximum(sums, noise)))
         is_possible = np.isfinite(ends[:, 0])
-        return np.where(is_possible, [values + shift, np.exp(np.log(noise) - values)], [[-np.inf], [0]])
+        return np.where(is_possible, [values + shift, np.exp(np.log(noise) - values)], np.c_[[-np.inf, 0]])
 
 
 @functools.lru_cache(maxsize=64)

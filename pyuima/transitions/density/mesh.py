@@ -44,7 +44,7 @@ class Coordinate:
         if np.isinf([self.lower, self.upper]).all():
             return np.arcsinh((x - self.centre) / self.width)
         below, above = (np.log(gap) for gap in (x - self.lower, self.upper - x))
-        return (below if np.isfinite(self.lower) else 0) - (above if np.isfinite(self.upper) else 0)
+        return np.where(np.isfinite(self.lower), below, 0) - np.where(np.isfinite(self.upper), above, 0)
 
     def state(self, s: Array) -> tuple[Array, Array, Array | float]:
         """x, its slope x', and x'' / x'."""
@@ -75,7 +75,7 @@ class Mesh:
 
     def following(self, model: Model, theta: Array, time: float) -> Mesh:
         """The same mesh for parameters close by, which may have moved the boundaries and the kinks."""
-        middle = float(self.coordinate.state(np.median(self.edges))[0])
+        middle = float(self.coordinate.state(self.edges[len(self.edges) // 2])[0])
         lower, upper = state_space(model, theta, middle, time)
         moved = replace(self, coordinate=replace(self.coordinate, lower=lower, upper=upper))
         if (np.isinf([lower, upper]) != np.isinf([self.coordinate.lower, self.coordinate.upper])).any():
@@ -110,7 +110,7 @@ def mesh_for(
     if not (nearest := np.min(spread / coordinate.state(window)[1], initial=1)) > 1e-12:
         return None
     offsets = np.geomspace(1e-3 * nearest, 4 * DEPTH, 200)
-    inside = np.linspace(*window, 100) if np.ptp(window) > offsets[0] else window[:1]
+    inside = np.linspace(window[0], window[1], 100) if np.ptp(window) > offsets[0] else window[:1]
     s = np.concatenate([inside[0] - offsets[::-1], inside, inside[-1] + offsets])
     tilt, weight = coordinate.coefficients(model, theta, s, times)
     noise = np.sqrt(2 / weight)

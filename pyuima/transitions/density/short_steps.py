@@ -13,7 +13,7 @@ two-point rules, so all that is needed are derivatives at the observations.
 import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import sympy
@@ -40,18 +40,19 @@ BRIDGE, BRIDGE_SQUARED, LINEAR, QUADRATIC = (0, 1, -1), (0, 0, 1, -2, 1), (-3, 6
 Direction = tuple[Callable[[Term], Term], Term]
 
 
-class Series(NamedTuple):
+@dataclass(frozen=True)
+class Series:
     #: ([x, t], parameters) -> what is needed at each end of a step.
     at_points: Callable[..., list[Array]]
     #: (those at the start, those at the end, [move, length]) -> the log-density and, if full, its error.
     of_step: Callable[..., list[Array]]
     is_timed: bool
 
-    @np.errstate(all="ignore")
     def __call__(self, theta: Array, steps: Steps, ends: Array) -> Array:
         """An array (result, step)."""
         blocks = [slice(first, first + BLOCK) for first in range(0, len(steps), BLOCK)]
-        return np.hstack([self._block(theta, steps.take(rows), ends[rows]) for rows in blocks])
+        with np.errstate(all="ignore"):
+            return np.hstack([self._block(theta, steps.take(rows), ends[rows]) for rows in blocks])
 
     def _block(self, theta: Array, steps: Steps, ends: Array) -> Array:
         starts = steps.states[:, 0]
@@ -102,7 +103,7 @@ def _hermite_weights(count: int, weight: Weight) -> list[list[float]]:
     data = [[math.perm(k, j) * (end or k == j) for j in range(count) for end in (0, 1)] for k in powers]
     integrals = [sum(factor / (k + i + 1) for i, factor in enumerate(weight)) for k in powers]
     factors = np.linalg.solve(np.array(data, float), integrals)
-    return np.where(abs(factors) > 1e-12, factors, 0).reshape(count, 2).tolist()  # type: ignore[no-any-return]
+    return np.where(abs(factors) > 1e-12, factors, 0).reshape(count, 2).tolist()
 
 
 @functools.lru_cache(maxsize=64)
