@@ -87,10 +87,8 @@ def setPanel(
         stacked = _from_frame(data, id, time)
     elif id is not None or time is not None:
         raise InputError(f"id and time name columns of a DataFrame, but the data are a {type(data).__name__}.")
-    elif isinstance(data, SimulatedPaths) and data.has_own_times:
-        stacked = _from_each(list(data))
     elif isinstance(data, SimulatedPaths):
-        stacked = _from_array(data.paths, pd.Index(data.times), pd.RangeIndex(len(data.paths)))
+        stacked = _from_ensemble(data)
     elif isinstance(data, np.ndarray) and data.ndim == 2:
         stacked = _from_array(private_copy(data).T[..., None], None, pd.RangeIndex(data.shape[1]))
     elif isinstance(data, Mapping | list | tuple):
@@ -157,6 +155,12 @@ def _from_array(paths: Array, index: pd.Index | None, labels: pd.Index) -> Stack
     count, length, width = paths.shape
     index = None if index is None else index[np.tile(np.arange(length), count)]
     return Stacked(Table(index, paths.reshape(-1, width), [None] * width), np.arange(count).repeat(length), labels)
+
+
+def _from_ensemble(paths: SimulatedPaths) -> Stacked:
+    if paths.has_own_times:
+        return _from_each(list(paths))
+    return _from_array(paths.paths, pd.Index(paths.times), pd.RangeIndex(len(paths.paths)))
 
 
 def _from_each(given: Mapping[Any, Any] | Sequence[Any]) -> Stacked:

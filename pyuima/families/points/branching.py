@@ -240,7 +240,7 @@ class Branching:
         return Brood(times[kept], parents.owners[chosen[kept]], laws.targets[which[kept]])
 
     def _children(self, piece: Piece, delays: Exponential | Envelope, times: Array, owners: Rows) -> Brood:
-        mass, weights = float(delays.mass_within(np.float64(self.task.span))), np.ones(len(times))
+        mass, weights = float(delays.mass_within(np.array(self.task.span))), np.ones(len(times))
         if piece.weight:
             weights = _not_negative(piece.weight(self._variables(times, owners), self.task.theta_of(owners))[0])
         chosen = np.arange(len(times)).repeat(self._counted(mass * weights))

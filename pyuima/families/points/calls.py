@@ -117,7 +117,7 @@ def Intensity_PPR(yuimaPPR: Yuima | Fit, param: ParameterValues | None = None) -
         [1.0, 1.0, 1.736]
     """
     if isinstance(yuimaPPR, Fit):
-        yuimaPPR, param = yuimaPPR.problem.yuima, yuimaPPR.fullcoef if param is None else param
+        return Intensity_PPR(yuimaPPR.problem.yuima, yuimaPPR.fullcoef if param is None else param)
     model, events = _events(yuimaPPR, "Intensity_PPR")
     theta, history = parameter_vector(model, param, "param", model.intensity_names), events.histories[0]
     grid = getattr(yuimaPPR.data, "grid", None) or events.rows.clock

@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from pyuima.arrays import Array
 from pyuima.display.result import NamedList
 from pyuima.errors import DataError, InputError, quoted
-from pyuima.families.points.events import held_rows
+from pyuima.families.points.events import Rows, held_rows
 from pyuima.families.points.model import PointProcess
 from pyuima.inputs import Moment, SeriesLike
 from pyuima.model.yuima import Yuima
@@ -115,7 +115,7 @@ def setEvents(
         and (faulty := pd.to_datetime(index, errors="coerce", format="ISO8601", utc=True).isna()).any()
     ):
         raise DataError(f"Event times must be numbers or dates, not {index[faulty.argmax()]!r}.")
-    events = in_time_order(Table(index, owners[:, None], []), stepped=False)
+    events = in_time_order(Table(index, owners[:, None].astype(float), []), stepped=False)
     assert events.index is not None
     first = events.index[:1] if start is None else _as_time(start, events.index, "start")
     last = events.index[:0] if end is None else _as_time(end, events.index, "end")
@@ -123,7 +123,7 @@ def setEvents(
         ends = " to ".join(time_text(events.index[row]) for row in (0, -1))
         raise DataError(f"The events run from {ends}, which is not between start and end.")
     counts = np.zeros((len(rows), len(kinds)))
-    counts[1 + np.arange(len(index)), events.values[:, 0]] = 1
+    counts[1 + np.arange(len(index)), events.values[:, 0].astype(np.intp)] = 1
     (own,), unit = own_clocks([Table(rows, counts, [])], unit and unit_name(unit), clock_name(clock))
     block, ticks = Block(own, read_only(counts.cumsum(axis=0, out=counts)), tuple(kinds)), own.tick_array
     # Events at one time share a row, but one at the very start still follows the first row.
@@ -213,14 +213,14 @@ def windowed(data: Data, grid: Clock) -> Counts:
     )
 
 
-def _between_dates(clock: Clock, rows: Array, grid: Clock) -> Clock:
+def _between_dates(clock: Clock, rows: Rows, grid: Clock) -> Clock:
     ends = np.rint((np.array([grid.start, grid.end]) - clock.start) * clock.per).astype(np.int64) + clock.ticks[0]
     ticks = np.concatenate([ends[:1], clock.tick_array[rows].clip(*ends), ends[1:]])
     outer = dates_at(clock, ends)
     return replace(clock, ticks=read_only(ticks), dates=outer[:1].append([clock.labels[rows], outer[1:]]))
 
 
-def dates_at(clock: Clock, ticks: Array) -> pd.Index:
+def dates_at(clock: Clock, ticks: NDArray[np.int64]) -> pd.Index:
     """The dates of any ticks of a calendar or trading clock, each counted on from the row before it."""
     rows = (clock.tick_array.searchsorted(ticks, "right") - 1).clip(min=0)
     dates, rest = clock.labels[rows], ticks - clock.tick_array[rows]

@@ -119,16 +119,13 @@ class CountDynamics(Dynamics):
         labels = events.rows.clock.labels if subjects is None else subjects.index(events.rows.clock.times)
         for counter, state in enumerate(events.counters):
             # The realisations lie end to end, so that the wait that each one's end cuts short is not lost.
-            times, rows, passed = [], [], 0.0
-            for start, history in zip(starts, histories, strict=False):
-                integrals = passed + rescaled_times(self.model, theta, history, counter)[1]
-                times, rows, passed = (
-                    [*times, integrals[:-1]],
-                    [*rows, start + history.jumps(state).rows],
-                    integrals[-1],
-                )
-            gaps = np.diff(np.concatenate(times), prepend=0)
-            series.append(pd.Series(gaps, labels[np.concatenate(rows)], name=events.rows.names[state]))
+            integrals = [rescaled_times(self.model, theta, history, counter)[1] for history in histories]
+            passed = np.cumsum([0, *(own[-1] for own in integrals)])
+            times = np.concatenate([before + own[:-1] for before, own in zip(passed, integrals, strict=False)])
+            rows = np.concatenate(
+                [start + own.jumps(state).rows for start, own in zip(starts, histories, strict=False)]
+            )
+            series.append(pd.Series(np.diff(times, prepend=0), labels[rows], name=events.rows.names[state]))
         return series
 
     def standardised_residuals(self) -> pd.DataFrame:

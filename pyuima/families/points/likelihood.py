@@ -141,7 +141,7 @@ class EventLikelihood(Contrast):
         histories = [with_intensities(self.model, theta, history) for history in self.events.histories]
         for place, counter in enumerate(self.counters):
             features = features_of(self.model, counter, derivatives)
-            table, products, totals = features.coefficients(theta), 0.0, 0.0
+            table, products, totals = features.coefficients(theta), 0.0, np.zeros(features.count)
             is_positive = features.is_positive(theta, table[0])
             for history, targets in zip(histories, self.targets, strict=True):
                 intensities = np.empty(len(targets[place].times) - 1)

@@ -52,7 +52,7 @@ class PointProcess(Model):
         """`names` are the parameters of the baseline and of the kernel."""
         own = {name.name for name in intensity.symbols}
         uses = [(part, tuple(name for name in used if name not in own)) for part, used in equations.uses]
-        given = _fields_of(equations) | {"uses": (*uses, *zip(PARTS, names, strict=True))}
+        given: dict[str, Any] = _fields_of(equations) | {"uses": (*uses, *zip(PARTS, names, strict=True))}
         return cls(**given, intensity=intensity)
 
     @cached_property

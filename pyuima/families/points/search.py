@@ -102,12 +102,15 @@ class HawkesSearch:
 
     def _climb(self, contrast: EventLikelihood, theta: Array) -> Optimum:
         space = self.problem.space
-        for _ in range(MOST_RESTARTS):
+        for attempt in range(MOST_RESTARTS):
             idle = self._idle_decays(theta)
             free = tuple([position for position in self.free if position not in idle])
             if not free:
                 return Optimum(theta, contrast.value(theta), True, False)
-            best = climb(contrast, theta, free, space.box, STEPS_AT_A_TIME, space, lambda: True)
+            # A kernel that hardly decays within the window has a ridge that is straight in c and a themselves.
+            best = climb(
+                contrast, theta, free, space.box, STEPS_AT_A_TIME, None if attempt % 2 else space, lambda: True
+            )
             if best.value == -math.inf or (best.converged and self._idle_decays(best.theta) == idle):
                 break
             theta = best.theta

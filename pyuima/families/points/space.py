@@ -8,8 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.codegen.formula import symbol
 from pyuima.estimation.parameter_space import Box, Constraint, ParameterSpace
-from pyuima.families.points.events import Events
+from pyuima.families.points.events import Events, Rows
 from pyuima.families.points.features import features_of
 from pyuima.families.points.model import PARTS, PointProcess
 
@@ -36,15 +37,16 @@ class HawkesForm(NamedTuple):
 
 @functools.lru_cache(maxsize=512)
 def hawkes_form(model: PointProcess, counter: int) -> HawkesForm | None:
-    names, ((first, baseline), *terms) = model.intensity_names, features_of(model, counter, False).products or [(0, 0)]
-    if first is not None or any(source not in model.intensity.counters for source, _ in terms):
+    terms = features_of(model, counter, False).products
+    baselines = [own.factor for source, own in terms if source is None]
+    kernels = [(source, own.factor, own.rate) for source, own in terms if source in model.intensity.counters]
+    places = {symbol(name): position for position, name in enumerate(model.intensity_names)}
+    used = [*baselines, *(part for _, *parts in kernels for part in parts)]
+    is_plain = len(baselines) == len(terms) - len(kernels) == 1 and all(own.weight == 1 for _, own in terms)
+    if not is_plain or len(places.keys() & used) < len(used):
         return None
-    used = [baseline.factor, *(part for _, own in terms for part in (own.factor, own.rate))]
-    is_plain = baseline.weight == 1 and all(own.weight == 1 for _, own in terms)
-    if not is_plain or len(set(used)) < len(used) or not all(getattr(part, "is_Symbol", False) for part in used):
-        return None
-    modes = [Mode(source, names.index(own.factor.name), names.index(own.rate.name)) for source, own in terms]
-    return HawkesForm(names.index(baseline.factor.name), tuple(modes))
+    modes = (Mode(source, places[jump], places[decay]) for source, jump, decay in kernels)
+    return HawkesForm(places[baselines[0]], tuple(modes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,7 @@ class IntensitySpace(ParameterSpace):
         return cls(names, blocks, box, tuple(range(len(names))), constraints, modes)
 
     @functools.cached_property
-    def _pairs(self) -> tuple[Array, Array]:
+    def _pairs(self) -> tuple[Rows, Rows]:
         pairs = [(mode.jump, mode.decay) for mode in self.modes if mode.jump in self.free and mode.decay in self.free]
         jumps, decays = np.array(pairs, np.intp).reshape(-1, 2).T
         return jumps, decays

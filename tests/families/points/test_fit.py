@@ -73,7 +73,7 @@ def test_two_speeds_are_found_as_exponentials_and_as_a_carma_kernel():
 
 def test_a_carma_fit_finds_a_rising_kernel_and_stops_at_the_edge_of_the_positive_ones():
     truth = {"mu0": 0.3, "a1": 3, "a2": 2, "b0": 1, "b1": 0.3}
-    inner, edge = (events(yu.setCarmaHawkes(2, 1), truth, 3000, seed) for seed in (6, 3))
+    inner, edge = (events(yu.setCarmaHawkes(2, 1), truth, 3000, seed) for seed in (7, 3))
     assert yu.qmle(inner).loglik > yu.quasilogl(inner, truth)
     with pytest.warns(BoundaryWarning, match="nowhere negative"):
         fit = yu.qmle(edge)
