@@ -25,6 +25,7 @@ from pyuima.observations.sampling import Sampling
 from pyuima.paths import fitted as _registers_fits  # noqa: F401
 from pyuima.paths.simulate import simulate
 from pyuima.rlang import generics
+from pyuima.selection import side_by_side as _registers_tables  # noqa: F401
 from pyuima.selection.ranking import anova
 
 __all__ = [
@@ -189,14 +190,18 @@ def logLik(object: Fit | Yuima, param: ParameterValues | None = None) -> float:
 
 
 @generics.public
-def toLatex(object: Model | Yuima | Fit) -> Latex:
-    """A model's equations in LaTeX.
+def toLatex(
+    object: Model | Yuima | Fit | Summary | pd.DataFrame | Sequence[Fit] | Mapping[str, Fit], *, digits: int = 4
+) -> Latex:
+    """A model's equations in LaTeX, or a table for a paper.
 
     Args:
-        object: A model, or a yuima object or a fit that holds one.
+        object: For equations, a model, or a yuima object or a fit that holds one. For a table, a summary, a ranking or
+            any DataFrame; or a list or dict of fits, which go side by side.
+        digits: For a table: the significant digits.
 
     Returns:
-        The LaTeX, as a string that a notebook typesets.
+        The LaTeX, as a string. A notebook typesets equations.
 
     Example:
         >>> r"\\theta" in toLatex(setModel(drift="-theta*x", diffusion="1"))
