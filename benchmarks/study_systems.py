@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyuima import fitModel, setModel, simulate
+from benchmarks.coverage import Entry, covers
+from pyuima import fitModel, namedModel, predict, rollingFit, setModel, simulate
 from pyuima.errors import FitWarning
 
 #: Drift, diffusion, truth, step, steps and data sets.
@@ -46,6 +47,25 @@ def study(name: str) -> pd.DataFrame:
     }
     return pd.DataFrame(table)
 
+
+def well_beside_ou(seed: int) -> dict[str, bool]:
+    drift, diffusion, true, step, steps, _ = CASES["double well beside OU"]
+    model = setModel(drift, diffusion, solve_variable=["x", "y"])
+    path = simulate(model, seed=seed, true_parameter=true, n=steps, delta=step, refine=100)
+    return covers(fitModel(model, path).confint(), true)
+
+
+def backtest_of_the_true_model(seed: int) -> dict[str, bool]:
+    values = {"mu": 0.08, "sigma": 0.2}
+    path = simulate(namedModel("gbm"), seed=seed, xinit=100, true_parameter=values, n=3000, delta=1 / 252)
+    tests = predict(rollingFit(path, 1000, 250, cores=1)).tests.loc["5 %"]
+    return {name: bool(tests[name] < 0.05) for name in ("p_coverage", "p_independence", "p_joint")}
+
+
+ENTRIES = [
+    Entry("confint", "A double well beside OU, step 0.2", 0.95, well_beside_ou, 100),
+    Entry("predict of a rollingFit", "The 5% value at risk of GBM, 2,000 days", 0.05, backtest_of_the_true_model),
+]
 
 if __name__ == "__main__":
     for case in CASES:

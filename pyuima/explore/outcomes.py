@@ -58,7 +58,7 @@ def _state(ensemble: Ensemble, state: str | None) -> tuple[str, Array]:
     """A state's name and its values, (time, path)."""
     if not isinstance(ensemble, Ensemble):
         raise InputError(f"ensemble must be made by simulate(..., nsim=...), but it is a {type(ensemble).__name__}.")
-    states = dict(zip(ensemble.model.state_variable, ensemble.states.swapaxes(0, 1), strict=True))
+    states = dict(zip(ensemble.names, ensemble.states.swapaxes(0, 1), strict=True))
     name = next(iter(states)) if state is None else state
     return name, choose(states, name, "state")
 
@@ -147,7 +147,7 @@ def optionProfit(
         strike = first.mean() if strike is None else finite_number(strike, "strike")
         payoff = np.maximum(sign * (last - strike), 0)
         if premium is None:
-            premium = fair_premium(ensemble, ensemble.model.state_variable.index(name), log, sign, strike, rate)
+            premium = fair_premium(ensemble, ensemble.names.index(name), log, sign, strike, rate)
         premium = finite_number(premium, "premium")
         capital = options * premium + shares * first.mean() + finite_number(commission, "commission")
         profit = options * payoff + shares * last - capital * growth

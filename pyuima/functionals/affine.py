@@ -30,8 +30,11 @@ class Affine(NamedTuple):
     def coordinates(self, x0: Array) -> Array:
         return np.where(self.is_log, np.log(x0), x0)
 
-    def exponents(self, theta: Array, frequencies: Array, taus: Array, accuracy: float) -> Array:
-        """A and B, as (1 + equation, frequency, tau). Where the model varies in time, there is one tau."""
+    def exponents(self, theta: Array, frequencies: Array, tilt: int, taus: Array, accuracy: float) -> Array:
+        """A and B, as (1 + equation, frequency, tau). Where the model varies in time, there is one tau.
+
+        `tilt` is added to i u, in a model without jumps.
+        """
         from scipy.integrate import solve_ivp
 
         functional, d = self.functional, len(self.is_log)
@@ -46,7 +49,7 @@ class Affine(NamedTuple):
             return (own[:, :d] @ slopes + own[:, d:-1] @ squares / 2 - own[:, -1:]).ravel()
 
         start = np.zeros((1 + d, len(frequencies)), complex)
-        start[1 + (self.target or 0)] = 1j * frequencies
+        start[1 + (self.target or 0)] = 1j * frequencies + tilt
         if np.isfinite(rates(0.0, start.ravel())).all():
             shared = {
                 "t_eval": taus if len(taus) > 1 else None,

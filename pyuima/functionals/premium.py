@@ -29,6 +29,8 @@ def fair_premium(ensemble: Ensemble, equation: int, is_log: bool, sign: int, str
         family_of(model).transition(model)
     except ModelError:
         raise ModelError(f"There is no arbitrage-free price for {model.kind.members}. Give premium.") from None
+    if ensemble.names != model.state_variable:
+        raise ModelError("The ensemble's series are not its model's states, so the model gives no price. Give premium.")
     state, (growth, struck, scale), drift = model.states[equation], map(symbol, NAMES), model.drift.as_mutable()
     drift[equation] = growth - model.covariance[equation, equation] / 2 if is_log else growth * state
     uses = (

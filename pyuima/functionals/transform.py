@@ -82,9 +82,7 @@ class Transform(Refining):
         return int(low == 0 and abs(higher / high - np.e) < 0.01)
 
     def _log_transform(self, theta: Array, x0: Array, frequencies: Array, taus: Array, accuracy: float) -> Array:
-        exponents = self.form.exponents(
-            theta, frequencies - 1j * self._tilt if self._tilt else frequencies, taus, accuracy
-        )
+        exponents = self.form.exponents(theta, frequencies, self._tilt, taus, accuracy)
         return np.tensordot(np.append(1, self.form.coordinates(x0)), exponents, 1)
 
     @functools.cached_property

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pyuima import kmMoments, qmle, setModel, simulate
-from pyuima.errors import ModelError
+from pyuima.errors import FitWarning, ModelError
 from pyuima.model.parameters import parameter_vector
 from pyuima.transitions.moments.conditional import automatic, moment_method
 from pyuima.transitions.moments.steps import Steps
@@ -58,3 +58,14 @@ def test_a_long_step_does_not_bias_the_fit():
 def test_an_exploding_system_is_refused():
     with pytest.raises(ModelError, match="cannot give"):
         kmMoments(setModel(["x^3", "-y"], [[1, 0], [0, 1]], solve_variable=["x", "y"]), [2, 0], 1, method="tensor")
+
+
+def test_a_search_that_outruns_its_method_is_not_called_converged(monkeypatch):
+    monkeypatch.setattr("pyuima.transitions.moments.systems.Simulated.substeps", (1, 2, 3, 4))
+    monkeypatch.setattr("pyuima.transitions.moments.systems.Tensor.most_nodes", 100)
+    neuron = setModel(["(x-x^3-y)/e", "g*x-y+b"], [[0], ["s"]], solve_variable=["x", "y"])
+    path = simulate(
+        neuron, true_parameter={"e": 0.1, "g": 1.5, "b": 0.8, "s": 0.3}, n=200, delta=0.2, refine=300, seed=5
+    )
+    with pytest.warns(FitWarning):
+        assert not qmle(path, moments="exact").converged

@@ -21,7 +21,7 @@ from pyuima.estimation.contrast import Positions
 from pyuima.estimation.increments import STEP, Increments
 from pyuima.estimation.optimise import rationed_climb
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.stages import FINER, NOTABLE_ERRORS, notable
+from pyuima.estimation.stages import NOTABLE_ERRORS, notable
 from pyuima.families.diffusion.moment_matching.contrasts import AverageContrast, steps_of
 from pyuima.model.model import Model
 from pyuima.rlang.numbers import format_number
@@ -79,8 +79,7 @@ def discretisation_doubts(
     if (corrected := without_step_bias(problem, theta, errors, joint, NOTABLE_ERRORS)) is theta:
         return ()
     if corrected is None:
-        advice = remedy if problem.model.equation_number == 1 else FINER
-        return (Doubt(UNSIZED, DiscretisationWarning, advice),) if _is_plainly_long(problem, theta) else ()
+        return (Doubt(UNSIZED, DiscretisationWarning, remedy),) if _is_plainly_long(problem, theta) else ()
     olds, news, names = theta[list(problem.free)], corrected[list(problem.free)], problem.names(problem.free)
     shifts = {
         names[i]: f"{names[i]} = {format_number(olds[i], 3)} should be about {format_number(news[i], 3)}"
@@ -153,7 +152,9 @@ def _corrected(problem: Problem, theta: Array, checked: Positions, least: Array,
     weights, targets, information = _euler_equations(model, steps, theta, checked, is_staged)
     # In standard errors of the scoring step, the equations are as well conditioned as the fit.
     root = np.linalg.inv(np.linalg.cholesky(information + 1e-10 * np.diag(information.diagonal())))
-    contrast = AverageContrast(model, steps, root @ weights, root @ targets, np.ones(len(checked)))
+    # Sizing the bias of several equations by a grid or a simulation would take far longer than Euler's fit.
+    method = "auto" if model.equation_number == 1 or generator(model).closes else "expansion"
+    contrast = AverageContrast(model, steps, root @ weights, root @ targets, np.ones(len(checked)), method)
     if kink_formulas(model):
         return _solved(problem, contrast, theta, checked)
 

@@ -16,7 +16,7 @@ from pyuima.errors import ModelError
 from pyuima.model.model import Model
 from pyuima.numerics.levels import Levels, raised, settle
 from pyuima.numerics.threads import one_blas_thread
-from pyuima.transitions.moments.driven import Reach, driven_paths, extents
+from pyuima.transitions.moments.driven import Reach, driven_paths, extents, relaxations
 from pyuima.transitions.moments.krylov import Evolution
 from pyuima.transitions.moments.method import USELESS_ERROR, Method, about_starts, monomial_values
 from pyuima.transitions.moments.refinement import stays_near
@@ -179,6 +179,11 @@ class Simulated(Refined):
 
     def cost(self, levels: Levels) -> float:
         return self.substeps[levels[0]] / self.substeps[-1] if levels[0] < len(self.substeps) else math.inf
+
+    def _choose(self, theta: Array) -> Choice | None:
+        """A search tries many absurd parameters, and Euler's scheme is unstable at those with too fast a drift."""
+        is_hopeless = relaxations(self.model, theta, self.probes) > 2 * self.substeps[-1] * self._most_cost
+        return None if is_hopeless else super()._choose(theta)
 
     def change(self, coarse: Array, fine: Array) -> float:
         (first, second), sizes = np.split((coarse - fine) / 2, 2, axis=1), np.split(fine, 2, axis=1)[0]
