@@ -2,9 +2,11 @@
 
 import sys
 import warnings
+from functools import partial
 
 import pandas as pd
 
+from benchmarks.coverage import Entry, covers
 from pyuima import adaBayes, confint, setModel, setPoisson, simulate
 
 NIG, GAMMA = {"df": "rNIG(z, 2, 0, 2, 0)"}, {"df": "rbgamma(z, 1, 1.41421356, 1, 1.41421356)"}
@@ -31,15 +33,20 @@ DESIGNS = {
 }
 
 
-def coverage(name: str) -> pd.Series:
-    model, truth, span, steps, method, count = DESIGNS[name]
-    hits = []
-    for seed in range(count):
-        path = simulate(model, seed=seed, true_parameter=truth, Terminal=span, n=steps)
-        low, high = (column for _, column in confint(adaBayes(path, method=method, mcmc=500)).items())
-        hits.append({parameter: low[parameter] < value < high[parameter] for parameter, value in truth.items()})
-    return pd.DataFrame(hits).mean()
+def trial(name: str, seed: int) -> dict[str, bool]:
+    model, truth, span, steps, method, _ = DESIGNS[name]
+    path = simulate(model, seed=seed, true_parameter=truth, Terminal=span, n=steps)
+    return covers(confint(adaBayes(path, method=method, mcmc=500)), truth)
 
+
+def coverage(name: str) -> pd.Series:
+    return pd.DataFrame([trial(name, seed) for seed in range(DESIGNS[name][-1])]).mean()
+
+
+ENTRIES = [
+    Entry("`confint` of `adaBayes`", f"Design `{name}` of `study_bayes`", 0.95, partial(trial, name), 100)
+    for name in DESIGNS
+]
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

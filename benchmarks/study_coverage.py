@@ -1,7 +1,7 @@
 """The coverage of every interval and band, and the false alarms of every test, for the manual.
 
 `python -m benchmarks.study_coverage [WORD ...]` measures the rows whose module, name or case has one of the words, and
-writes them into docs/benchmarks/coverage.md. The rows are the `ENTRIES` of the other `study_*.py`.
+writes them into docs/coverage.md. The rows are the `ENTRIES` of the other `study_*.py`.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from pyuima import set_seed
 from pyuima.errors import InputError, PyuimaWarning
 
 HERE = Path(__file__).parent
-PAGE = HERE.parent / "docs" / "benchmarks" / "coverage.md"
+PAGE = HERE.parent / "docs" / "coverage.md"
 HEADER = "| What | On | Nominal | Measured | Trials |\n|---|---|---|---|---|\n"
 #: A share is marked if it is further than this on the wrong side of the nominal one.
 MARGIN = 0.03

@@ -7,7 +7,23 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pyuima import Model, mmfrac, monteCarlo, qgv, qmle, qmleLevy, setModel, setPoisson, setSampling
+from benchmarks.coverage import Entry, covers
+from pyuima import (
+    NAMED_MODELS,
+    Model,
+    confint,
+    fitModel,
+    mmfrac,
+    monteCarlo,
+    namedModel,
+    qgv,
+    qmle,
+    qmleLevy,
+    setModel,
+    setPoisson,
+    setSampling,
+    simulate,
+)
 
 REPLICATIONS = 400
 
@@ -58,6 +74,29 @@ def report(name: str) -> str:
     warned = len({*study.warnings.index[study.warnings["category"] == "DiscretisationWarning"]}) / REPLICATIONS
     return f"{name}: {shares}; bias reported in {warned:.0%}; {len(study.failures)} failures"
 
+
+def entry(name: str) -> Entry:
+    model, truth, span, steps, estimator, options = DESIGNS[name]
+    drawing = {key: value for key, value in options.items() if key in ("refine", "hurst")}
+    fitting = {key: value for key, value in options.items() if key not in drawing}
+
+    def trial(seed: int) -> dict[str, bool]:
+        path = simulate(model, 1, seed, 0, truth, Terminal=span, n=steps, **drawing)
+        return covers(confint(estimator(path, **fitting)), truth | drawing)
+
+    return Entry(f"`confint` of `{estimator.__name__}`", f"Design `{name}` of `study_jumps`", 0.95, trial, 100)
+
+
+def merton(seed: int) -> dict[str, bool]:
+    truth = NAMED_MODELS["merton"].example
+    path = simulate(namedModel("merton"), 1, seed, 4.6, truth, n=1260, delta=1 / 252)
+    return covers(confint(fitModel("merton", path)), truth)
+
+
+ENTRIES = [
+    Entry('`confint`, `"auto"`', "Merton, five jumps a year, five years daily", 0.95, merton, 100),
+    *map(entry, ("poisson", "poisson-exact", "default", "threshold", "levy", "qgv", "mmfrac")),
+]
 
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or DESIGNS:

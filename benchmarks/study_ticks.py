@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 import pyuima
+from benchmarks.coverage import Entry
 from pyuima import cce, hyavar, llag, llag_test, lmm, mllag, set_seed, setData
 
 TRUTH = np.array([[1, 0.6], [0.6, 1]])
@@ -89,35 +90,57 @@ def jump_test_false_alarms(days: int = 400, simulated: int = 200) -> pd.DataFram
 def lead_lag_false_alarms(replications: int = 1000, ticks: int = 1000) -> pd.Series:
     """The share of independent pairs in which a test at 5% finds a correlation, at one lag or among 41."""
     set_seed(2)
-    lags, rows = np.arange(-20, 21) / ticks, []
-    for _ in range(replications):
-        x = market(ticks, rho=0)
-        search = llag(x, grid=lags, ci=True, plot=False)
-        p_values = {
-            "llag at one lag, p_values": llag(x, grid=lags[0], ci=True, plot=False).p_values.iloc[0, 1],
-            "llag, p_adjusted": search.p_adjusted.iloc[0, 1],
-            "mllag, p_adjusted": mllag(search, alpha=0.05, plot=False).mlagcce[0]["p_adjusted"].min(),
-            "llag_test": llag_test(x, grid=lags, R=99).p_values.iloc[0, 1],
-        }
-        rows.append(pd.Series(p_values) < 0.05)
-    return pd.DataFrame(rows).mean()
+    return pd.DataFrame([lead_lag_rejections(ticks) for _ in range(replications)]).mean()
+
+
+def lead_lag_rejections(ticks: int) -> dict[str, bool]:
+    lags, x = np.arange(-20, 21) / ticks, market(ticks, rho=0)
+    search = llag(x, grid=lags, ci=True, plot=False)
+    p_values = {
+        "llag at one lag, p_values": llag(x, grid=lags[0], ci=True, plot=False).p_values.iloc[0, 1],
+        "llag, p_adjusted": search.p_adjusted.iloc[0, 1],
+        "mllag, p_adjusted": mllag(search, alpha=0.05, plot=False).mlagcce[0]["p_adjusted"].min(),
+        "llag_test": llag_test(x, grid=lags, R=99).p_values.iloc[0, 1],
+    }
+    return {name: p_value < 0.05 for name, p_value in p_values.items()}
 
 
 def coverage(replications: int = 600, sizes: tuple[int, ...] = (300, 1200, 5000, 50_000)) -> pd.DataFrame:
     """The share of samples in which an estimate lies within 1.96 standard errors of the truth, by number of ticks."""
-    rows = []
-    for ticks in np.repeat(sizes, replications):
-        plain, noisy = hyavar(market(ticks)), lmm(market(ticks, NOISE))
-        intervals = {
-            "hyavar, variance": (plain.covmat.iloc[0, 0] - 1, plain.avar_cov.iloc[0, 0]),
-            "hyavar, covariance": (plain.covmat.iloc[0, 1] - 0.6, plain.avar_cov.iloc[0, 1]),
-            "hyavar, correlation": (plain.cormat.iloc[0, 1] - 0.6, plain.avar_cor.iloc[0, 1]),
-            "lmm, variance": (noisy.covmat.iloc[0, 0] - 1, noisy.vcov.iloc[0, 0]),
-            "lmm, covariance": (noisy.covmat.iloc[0, 1] - 0.6, noisy.vcov.iloc[1, 1]),
-        }
-        rows.append({"ticks": ticks} | {name: error**2 < 1.96**2 * own for name, (error, own) in intervals.items()})
+    rows = [{"ticks": ticks} | covered(ticks) for ticks in np.repeat(sizes, replications)]
     return pd.DataFrame(rows).groupby("ticks").mean().T
 
+
+def covered(ticks: int) -> dict[str, bool]:
+    plain, noisy = hyavar(market(ticks)), lmm(market(ticks, NOISE))
+    intervals = {
+        "hyavar, variance": (plain.covmat.iloc[0, 0] - 1, plain.avar_cov.iloc[0, 0]),
+        "hyavar, covariance": (plain.covmat.iloc[0, 1] - 0.6, plain.avar_cov.iloc[0, 1]),
+        "hyavar, correlation": (plain.cormat.iloc[0, 1] - 0.6, plain.avar_cor.iloc[0, 1]),
+        "lmm, variance": (noisy.covmat.iloc[0, 0] - 1, noisy.vcov.iloc[0, 0]),
+        "lmm, covariance": (noisy.covmat.iloc[0, 1] - 0.6, noisy.vcov.iloc[1, 1]),
+    }
+    return {name: error**2 < 1.96**2 * own for name, (error, own) in intervals.items()}
+
+
+def jump_rejections(prices: pd.Series) -> dict[str, bool]:
+    return {name: getattr(pyuima, name)(setData(prices))[0].p_value < 0.05 for name in JUMP_TESTS}
+
+
+def seeded(trial: Callable[[], dict[str, bool]]) -> Callable[[int], dict[str, bool]]:
+    def run(seed: int) -> dict[str, bool]:
+        RANDOM.bit_generator.state = np.random.default_rng(seed).bit_generator.state
+        return trial()
+
+    return run
+
+
+ENTRIES = [
+    Entry("Standard errors of covariances", "Two series of 1,200 ticks", 0.95, seeded(lambda: covered(1200))),
+    Entry("Lead-lag tests", "Independent series of 1,000 ticks", 0.05, seeded(lambda: lead_lag_rejections(1000))),
+    Entry("Jump tests", "390 prices of a $20 stock", 0.05, seeded(lambda: jump_rejections(day(390)))),
+    Entry("Jump tests", "The same in cents", 0.05, seeded(lambda: jump_rejections(day(390, cents=True)))),
+]
 
 if __name__ == "__main__":
     for study in (errors, jump_test_false_alarms, lead_lag_false_alarms, coverage):

@@ -2,17 +2,23 @@
 
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.coverage import Entry, covers
 from pyuima import (
     IC,
+    JBtest,
     changePoint,
+    confint,
     lasso,
     limiting_gamma,
+    namedModel,
     phi_test,
     qmle,
+    qmleDegenerate,
     setData,
     setModel,
     setSampling,
@@ -95,6 +101,38 @@ def change(count=500, n=1000, at=400):
     return pd.DataFrame(rows).T.rename_axis(["noise", "factor"])
 
 
+def phi_rejects(seed):
+    truth = {"a": 1, "b": 2, "s": 0.5}
+    path = simulate(setModel("a-b*x", "s*sqrt(1+x^2)"), 1, seed, 0.5, truth, Terminal=10, n=1000, refine=5)
+    return phi_test(path, truth).pvalue < 0.05
+
+
+def change_in(factor, seed):
+    steps = np.where(np.arange(1000) < 400, 1, factor) * np.random.default_rng(seed).normal(size=1000)
+    found = changePoint(setYuima(setData(np.append(0, steps.cumsum())), setModel("a", "s")))
+    return found.p_value < 0.05 if factor == 1 else found.rows[0] <= 400 <= found.rows[1]
+
+
+def degenerate_covers(seed):
+    model = setModel(["-a*x-b*y", "x"], [["s"], ["0"]], solve_variable=["x", "y"], state_variable=["x", "y"])
+    truth = {"a": 1, "b": 1, "s": 0.5}
+    path = simulate(model, 1, seed, 0, truth, method="exact", Terminal=100, n=5000)
+    return covers(confint(qmleDegenerate(path)), truth)
+
+
+def jbtest_rejects(seed):
+    truth = {"kappa": 2, "mu": 1, "sigma": 0.5}
+    path = simulate(namedModel("cir"), 1, seed, 1, truth, method="exact", n=1260, delta=1 / 252)
+    return len(JBtest(path, alpha=0.05, plot=False).Removed) > 0
+
+
+ENTRIES = [
+    Entry("`phi_test`", "A diffusion with kappa T = 20", 0.05, phi_rejects, 400),
+    Entry("`changePoint`'s test", "1,000 steps without a change", 0.05, partial(change_in, 1)),
+    Entry("`changePoint`'s interval", "The volatility rises by 30%", 0.95, partial(change_in, 1.3)),
+    Entry("`confint` of `qmleDegenerate`", "A damped oscillator, 5,000 steps of 0.02", 0.95, degenerate_covers, 100),
+    Entry("`JBtest`", "CIR, five years daily", 0.05, jbtest_rejects),
+]
 STUDIES = {study.__name__: study for study in (selection, level, information, change)}
 
 if __name__ == "__main__":

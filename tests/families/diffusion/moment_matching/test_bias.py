@@ -29,14 +29,15 @@ def test_the_stated_bias_is_what_exact_moments_remove(sampled, drift, diffusion,
     assert stated - euler == pytest.approx(coef(qmle(obj, moments="exact"))["a"] - euler, rel=0.2)
 
 
-@pytest.mark.parametrize(("step", "n"), [(0.01, 10_000), (0.05, 200_000), (0.15, 60)])
-def test_a_bias_under_five_per_cent_or_two_standard_errors_is_not_mentioned(sampled, step, n):
+@pytest.mark.parametrize(("step", "n"), [(0.01, 10_000), (0.15, 60)])
+def test_a_bias_under_two_standard_errors_is_not_mentioned(sampled, step, n):
     assert not qmle(sampled("-a*x", "s", {"a": 1, "s": 1}, step, n), joint=True).doubts
 
 
-def test_a_bias_just_past_both_limits_is_mentioned(sampled):
-    with pytest.warns(DiscretisationWarning, match="a = "):
-        qmle(sampled("-a*x", "s", {"a": 1, "s": 1}, 0.12, 40_000))
+@pytest.mark.parametrize(("step", "n", "name"), [(0.12, 40_000, "a"), (0.02, 40_000, "s")])
+def test_a_bias_of_two_standard_errors_is_mentioned_however_small_its_share(sampled, step, n, name):
+    with pytest.warns(DiscretisationWarning, match=f"{name} = "):
+        qmle(sampled("-a*x", "s", {"a": 1, "s": 1}, step, n), joint=True)
 
 
 def test_a_bias_that_cannot_be_computed_is_still_mentioned(sampled):
