@@ -34,18 +34,19 @@ def ljung_box(values: Array, lags: int) -> float:
     return float(n * (n + 2) * (autocorrelations(values, lags) ** 2 / (n - np.arange(1, lags + 1))).sum())
 
 
-def reading_error_p_value(residuals: Array, scores: Array) -> float:
+def reading_error_p_value(residuals: Array, states: Array) -> float:
     """The one-sided score test for errors in the readings, which make neighbouring residuals anticorrelated.
 
-    A fitted drift absorbs much of that, so the products of neighbours are first freed of the fit's `scores`
-    (parameter, step), as in Durbin's test.
+    A fitted drift absorbs what the `states` (equation, step) at the steps' starts explain of the residual before. So
+    that part is taken out first, as in Durbin's test.
     """
     from scipy.special import ndtr
 
-    products, sizes = residuals * np.append(0, residuals[:-1]), np.linalg.norm(scores, axis=1, keepdims=True)
-    scaled = scores / np.where(sizes > 0, sizes, 1)
-    rest = products - np.linalg.lstsq(scaled @ scaled.T, scaled @ products)[0] @ scaled
-    return float(ndtr(rest.sum() / (np.linalg.norm(rest) or 1.0)))
+    centred = states - states.mean(axis=1, keepdims=True)
+    scaled = centred / (np.sqrt(np.mean(centred**2, axis=1, keepdims=True)) + 1e-300)
+    basis, before = np.vstack([np.ones(len(residuals)), scaled, scaled**2]), np.append(0, residuals[:-1])
+    products = residuals * (before - np.linalg.lstsq(basis @ basis.T, basis @ before)[0] @ basis)
+    return float(ndtr(products.sum() / (np.linalg.norm(products) or 1.0)))
 
 
 def noise_tests(residuals: Array, normal_scores: Array) -> pd.DataFrame:

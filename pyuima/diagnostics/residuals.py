@@ -6,10 +6,9 @@ import math
 from functools import cached_property
 from typing import ClassVar
 
-import numpy as np
 import pandas as pd
 
-from pyuima.diagnostics.noise_tests import autocorrelations, noise_tests, reading_error_p_value, verdict
+from pyuima.diagnostics.noise_tests import SIGNIFICANCE, autocorrelations, noise_tests, reading_error_p_value, verdict
 from pyuima.diagnostics.rescaled_gaps import GapList, GapSeries
 from pyuima.display.diagnostics import draw_residuals
 from pyuima.display.result import Summary
@@ -22,10 +21,10 @@ from pyuima.model.kinds import Trait
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 
-PLOTTED_LAGS, NOISE_LEVEL = 20, 0.01
+PLOTTED_LAGS = 20
 READING_ERRORS = (
-    "Neighbouring residuals are anticorrelated, which is the mark of measurement noise. It inflates the diffusion and "
-    "the mean reversion.\n"
+    "At that level they show the mark of measurement noise (anticorrelated neighbours), which inflates "
+    "the diffusion and the mean reversion.\n"
     "Fit it too: by fitModel(..., noise=True), by --noise on the command line, or by an observation in setModel."
 )
 IS_QUANTILE = {"standardised": False, "standardized": False, "quantile": True}
@@ -49,18 +48,16 @@ class Residuals:
     @property
     def verdict(self) -> str:
         """What the tests find, in words."""
-        return "\n".join([verdict(self.tests), *[READING_ERRORS] * (self.noise_p_value < NOISE_LEVEL)])
+        return "\n".join([verdict(self.tests), *[READING_ERRORS] * (self.noise_p_value < SIGNIFICANCE)])
 
     @cached_property
     def noise_p_value(self) -> float:
         """Of the test for measurement noise in a fully observed diffusion; NaN for other fits."""
         fit, table = self._fit, pd.DataFrame(self).to_numpy()
-        if Trait.GAUSSIAN_STEPS not in fit.model.kind.traits or fit.likelihood is None or not fit.names:
+        if Trait.GAUSSIAN_STEPS not in fit.model.kind.traits or fit.problem.increments.n != len(table):
             return math.nan
-        scores = fit.contrast.scores(fit.theta, fit.problem.free)
-        if scores.shape[1] != len(table) or not np.isfinite(scores).all():
-            return math.nan
-        return min(1.0, table.shape[1] * min(reading_error_p_value(series, scores) for series in table.T))
+        states = fit.problem.increments.states
+        return min(1.0, table.shape[1] * min(reading_error_p_value(series, states) for series in table.T))
 
     def normal_scores(self) -> pd.DataFrame:
         """What should be normal: the residuals, less any skew and tails that the model itself gives its steps."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pyuima.errors import ParameterError
-from pyuima.laws.families import bilateral_gamma, classical, from_scipy, inverse_gaussian, mixtures, stable
+from pyuima.laws.families import bilateral_gamma, classical, from_scipy, inverse_gaussian, mixtures, readings, stable
 from pyuima.laws.law import Law
 from pyuima.laws.ranges import Range
 
@@ -38,6 +38,8 @@ LAWS: dict[str, Callable[..., Law]] = {
     "vgamma": mixtures.variance_gamma,
     "weibull": from_scipy.weibull,
 }
+#: Further ones, for the readings of a hidden state.
+READING_LAWS: dict[str, Callable[..., Law]] = {"nbinom": readings.negative_binomial, "rounded": readings.rounded}
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Family:
             values = {name: self.range(name).checked(value, name.rstrip("_")) for name, value in given.items()}
             if "Lambda" in values and (many := [k for k, v in values.items() if v.ndim and not self.range(k).axes]):
                 raise ParameterError(f"with Lambda, {many[0].rstrip('_')} must be one number.")
-            return LAWS[self.name[1:]](**values)
+            return builder_of(self.name[1:])(**values)
         except ParameterError as error:
             raise ParameterError(f"{self.name}: {error}") from None
 
@@ -68,6 +70,10 @@ class Family:
         return self.signature.parameters[argument].default is inspect.Parameter.empty
 
 
+def builder_of(law: str) -> Callable[..., Law]:
+    return LAWS.get(law) or READING_LAWS[law]
+
+
 @functools.cache
 def signature_of(law: str) -> inspect.Signature:
-    return inspect.signature(LAWS[law])
+    return inspect.signature(builder_of(law))

@@ -11,6 +11,7 @@ from pyuima.codegen.formula import symbol
 from pyuima.errors import DataError, ModelError, quoted, suggestion
 from pyuima.inputs import Formulas, Names
 from pyuima.laws.call import law_arguments, named_family
+from pyuima.laws.table import READING_LAWS, Family
 from pyuima.model.coefficients import CoefficientReader
 from pyuima.model.covariates import substituted
 from pyuima.model.hidden import HiddenModel, Reading
@@ -95,11 +96,14 @@ def _law(reader: CoefficientReader, text: object) -> Reading | None:
     first, name = node.arguments[0].value if node.arguments else None, callee(node) or ""
     if not (name.startswith("d") and isinstance(first, Name) and first.text == "z"):
         return None
-    family = named_family(node, text := text.strip())
+    text = text.strip()
+    family = Family(name) if name[1:] in READING_LAWS else named_family(node, text)
     if name == "dmvnorm":
         raise ModelError(f"The law of a reading is for one series, unlike {name}. Give a list with a law for each.")
     nodes = law_arguments(node, family, text)
     given = {key: reader.expression(text[slice(*part.span)], "observation") for key, part in nodes.items()}
+    if name == "dnbinom" and len(given) != 2:
+        raise ModelError(f"{text} needs a size, and either prob or mu.")
     if name == "dnorm":
         return Reading.normal(given.get("mean", sympy.S.Zero), given.get("sd", sympy.S.One))
     return Reading(name, tuple(given), tuple(given.values()))

@@ -1,5 +1,6 @@
 """Which filter a model gets: the exact one, a grid, sigma points where particles confirm them, and else particles."""
 
+import contextlib
 import math
 
 import numpy as np
@@ -36,7 +37,16 @@ def accurate_filter(model: HiddenModel, table: ReadingTable, theta: Array) -> St
     chosen = first_filter(model, table)
     if isinstance(chosen, GridFilter):
         chosen.settle(theta)
+        chosen = chosen if math.isfinite(chosen.value(theta)) else successor(chosen) or chosen
     return better_filter(chosen, theta) or chosen
+
+
+def successor(chosen: StateFilter) -> StateFilter | None:
+    """Sigma points, if a grid gave out. The state's law is then narrow against its range, and nearly normal."""
+    if isinstance(chosen, GridFilter) and chosen.is_too_wide and not _shows_only_in_noise(chosen.model):
+        with contextlib.suppress(ModelError):
+            return SigmaPointFilter(chosen.model, chosen.table)
+    return None
 
 
 def better_filter(chosen: StateFilter, theta: Array) -> StateFilter | None:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.codegen.source import array_function
 from pyuima.families.dynamics import Dynamics, HeldOut
 from pyuima.families.family import family_of
 from pyuima.families.hidden.filter import StateFilter
@@ -15,7 +14,7 @@ from pyuima.families.hidden.linear.dynamics import LinearDynamics
 from pyuima.families.hidden.linear.likelihood import KalmanContrast
 from pyuima.families.hidden.linear.smoother import normal_draws
 from pyuima.families.hidden.linear.system import Start
-from pyuima.families.hidden.reading_laws import reading_laws
+from pyuima.families.hidden.reading_laws import first_moments, reading_laws
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.families.markov import PROBES, SHORT_STEP, VALUE_BUDGET, rank_scores
 from pyuima.model.hidden import HiddenModel
@@ -97,9 +96,8 @@ class HiddenDynamics(Dynamics):
         model = self.model
         if model.xinit_covariance is None:
             return None
-        entries = array_function([model.symbols], [*model.xinit, *model.xinit_covariance])(thetas.T).T[:, None]
-        mean, covariance = np.split(entries, [d := model.equation_number], axis=2)
-        return Start(mean, covariance.reshape(-1, 1, d, d), (*model.diffuse, *model.observed))
+        mean, covariance = (np.moveaxis(part, -1, 0)[:, None] for part in first_moments(model, thetas.T))
+        return Start(mean, covariance, (*model.diffuse, *model.observed))
 
     def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
         end = self.table.clock.end

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.errors import DataError, ParameterError, quoted
+from pyuima.errors import DataError, quoted
 from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
@@ -100,16 +100,13 @@ class StateFilter(BatchedContrast):
 
     def refusal(self, theta: Array) -> Exception:
         values = ", ".join(f"{name} = {value:.4g}" for name, value in zip(self.model.names, theta, strict=True))
-        row, hidden = self.first_failure(theta), [self.model.state_variable[i] for i in self.model.hidden]
-        if row <= self.table.is_first_given and self.model.xinit_covariance is None:
-            return ParameterError(
-                f"At {values}, {quoted(hidden)} has no stationary law under which the first readings can occur. Check "
-                "the values and the data's units, or give the start by xinit and xinit_sd in setModel."
-            )
+        row, hidden = self.first_failure(theta), quoted(self.model.state_variable[i] for i in self.model.hidden)
         readings = ", ".join(f"{value:g}" for value in self.table.values[row])
+        causes = "It may be an outlier or a value that its law does not allow, or the model may leave it no noise."
+        if row <= self.table.is_first_given and self.model.xinit_covariance is None:
+            causes += f" Or {hidden} has no stationary law: then give its start by xinit and xinit_sd in setModel."
         return DataError(
-            f"At {values}, the model gives the reading {readings} at time {self.table.time_text(row)} no density that "
-            "can be computed. It may be an outlier or an impossible value, or the model may leave it no noise."
+            f"At {values}, the reading {readings} at time {self.table.time_text(row)} has no likelihood. {causes}"
         )
 
 

@@ -7,21 +7,25 @@ from typing import cast
 
 import numpy as np
 
+from pyuima.arrays import Array
 from pyuima.errors import InputError
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.likelihood import Terms
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.true_likelihood import MLE_TITLE, LikelihoodFit
-from pyuima.families.hidden.choice import better_filter, first_filter
+from pyuima.families.hidden.choice import better_filter, first_filter, successor
 from pyuima.families.hidden.clouds.particles import ParticleFilter
 from pyuima.families.hidden.filter import StateFilter
+from pyuima.families.hidden.linear.model import LinearFilter
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.model.hidden import HiddenModel
 from pyuima.rlang.calls import RecordedCall
 
 #: The stationary start is given up if it moves the estimates by this many standard errors, squared.
 START_SHIFT = 4.0
+#: An estimate within this many standard errors of zero is zero.
+IDLE_NOISE = 0.01
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,39 +46,55 @@ class HiddenFit(LikelihoodFit):
 def hidden_fit(call: RecordedCall, problem: Problem) -> Fit:
     first = first_filter(cast(HiddenModel, problem.model), cast(ReadingTable, problem.observations))
     chosen, found = _with_the_right_start(first, problem)
-    if is_transient := chosen is not first:
+    if is_transient := chosen.model != first.model:
         problem = replace(problem, model=chosen.model, observations=chosen.table)
     if better := better_filter(chosen, found.theta):
         chosen, found = better, better.estimate(problem, found.theta)
+    found = _without_idle_noise(problem, found) if isinstance(chosen, LinearFilter) else found
     fit = HiddenFit.from_estimate(MLE_TITLE, call, problem, chosen, found, Terms(), is_transient=is_transient)
     return fit if isinstance(chosen, ParticleFilter) else fit.checked()
 
 
+def _without_idle_noise(problem: Problem, found: Estimate) -> Estimate:
+    """The likelihood is flat in a reading's standard deviation at zero, so a climb only comes close to that bound."""
+    theta, errors = found.theta.copy(), dict(zip(problem.free, np.sqrt(found.covariance.diagonal()), strict=True))
+    for position in problem.block("observation"):
+        if problem.box.lower[position] == 0 and theta[position] < IDLE_NOISE * errors[position]:
+            theta[position] = 0.0
+    return found._replace(theta=theta)
+
+
 def _with_the_right_start(chosen: StateFilter, problem: Problem) -> tuple[StateFilter, Estimate]:
     """A stationary start biases a fit to data that begin far from it, as growth does. They get a diffuse one."""
-    start = chosen.first_estimate(problem)
     if not chosen.starts_stationary:
-        return chosen, chosen.estimate(problem, start)
-
-    def diffuse() -> StateFilter:
-        return chosen.on(replace(chosen.table, is_first_given=True), diffuse_model(chosen.model))
-
+        return _estimated(chosen, problem)
+    table, model = replace(chosen.table, is_first_given=True), diffuse_model(chosen.model)
     try:
-        found = chosen.estimate(problem, start)
+        chosen, found = _estimated(chosen, problem)
     except InputError:
         with contextlib.suppress(InputError):
-            return (vague := diffuse()), vague.estimate(problem, vague.first_estimate(problem))
+            return _estimated(chosen.on(table, model), problem)
         raise
-    point = (vague := diffuse()).expand(found.theta, problem.free)
-    if (
-        not found.converged
-        or point.gradient @ np.nan_to_num(inverse_where_known(point.information)) @ point.gradient > START_SHIFT
-    ):
-        with contextlib.suppress(InputError):
-            freed = vague.estimate(problem, found.theta)
-            if freed.converged and 2 * (freed.value - point.value) > START_SHIFT:
+    with contextlib.suppress(InputError):
+        point = (vague := chosen.on(table, model)).expand(found.theta, problem.free)
+        shift = point.gradient @ np.nan_to_num(inverse_where_known(point.information)) @ point.gradient
+        if shift > START_SHIFT or (not found.converged and not found.cautions):
+            vague, freed = _estimated(vague, problem, found.theta)
+            if 2 * (freed.value - point.value) > START_SHIFT:
                 return vague, freed
     return chosen, found
+
+
+def _estimated(chosen: StateFilter, problem: Problem, start: Array | None = None) -> tuple[StateFilter, Estimate]:
+    start = chosen.first_estimate(problem) if start is None else start
+    try:
+        if (found := chosen.estimate(problem, start)).converged or not (other := successor(chosen)):
+            return chosen, found
+        start = found.theta
+    except InputError:
+        if not (other := successor(chosen)):
+            raise
+    return other, other.estimate(problem, start)
 
 
 @functools.lru_cache(maxsize=64)

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function, numpy_function
 from pyuima.errors import ParameterError
+from pyuima.laws.families.readings import Rounded
 from pyuima.laws.law import Law
-from pyuima.laws.table import LAWS, Family
+from pyuima.laws.table import Family, builder_of
 from pyuima.model.hidden import HiddenModel
 
 #: A value, or an array of them, for each state or each parameter.
@@ -38,8 +39,8 @@ class ReadingLaws:
             is_inside = np.isfinite(value) if is_sd else (allowed.low <= value) & (value <= allowed.high)
             exists, arguments[name] = exists & is_inside, np.where(is_inside, value, 1.0)
         with contextlib.suppress(ParameterError):
-            return LAWS[reading.law[1:]](**arguments), exists
-        return LAWS["norm"](), np.False_
+            return builder_of(reading.law[1:])(**arguments), exists
+        return builder_of("norm")(), np.False_
 
     @np.errstate(all="ignore")
     def log_density(self, values: Array, states: Entries, times: ArrayLike, theta: Entries) -> Array:
@@ -52,10 +53,15 @@ class ReadingLaws:
         return total
 
     @np.errstate(all="ignore")
-    def moments(self, series: int, states: Entries, times: ArrayLike, theta: Entries) -> tuple[Array, Array]:
-        """The mean and variance. For a law that has none, the median and a variance from the quartiles."""
+    def moments(
+        self, series: int, states: Entries, times: ArrayLike, theta: Entries, sharpest: bool = False
+    ) -> tuple[Array, Array]:
+        """The mean and variance. For a law that has none, the median and a variance from the quartiles.
+
+        The `sharpest` variance of a rounded reading is that before the rounding, which is the width of its edges.
+        """
         law, exists = self.law(series, states, times, theta)
-        mean, variance = law.mean, law.variance
+        mean, variance = law.mean, law.sd**2 if sharpest and isinstance(law, Rounded) else law.variance
         if not np.isfinite(variance).any():
             mean, variance = law.quantile(0.5), (law.quantile(0.75) - law.quantile(0.25)) ** 2 / 16
         return np.where(exists, mean, np.nan), np.where(exists, variance, np.nan)

@@ -150,6 +150,7 @@ class SigmaPointFilter(CloudFilter):
         return normal_draws(found.mean[rows], found.covariance[rows], count, generator)
 
     def estimate(self, problem: Problem, start: Array) -> Estimate:
+        self.set_pace(start)
         found = self._climbed(problem, start)
         self.set_pace(found.theta, self.filtered(found.theta).mean.T)
         return self._climbed(problem, found.theta)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.codegen.lanes import LANES
 from pyuima.doubts import Doubt
-from pyuima.errors import DataError, DiscretisationWarning, FitWarning
+from pyuima.errors import BoundaryWarning, DataError, DiscretisationWarning, FitWarning, ModelError
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
 from pyuima.families.hidden.filter import StateFilter, StateLaws
@@ -38,10 +38,13 @@ DEPTH = 0.01
 #: Steps are cut into at most so many parts, each this share of the time in which the coefficients change. Uneven steps
 #: are cut finer, until a part also has at most this share of a reading's variance.
 MOST_PARTS, SHORT_TIME, SHORT_NOISE = 12, 0.1, 0.1
+#: The most that a step's variance may be, against that which a reading leaves.
+SHARPEST = 600.0
 #: The most lengths of step beside an observed state, and the widenings of a grid that are tried.
 MOST_LENGTHS, WIDENINGS = 60, 14
 #: Beside an observed state, a step is too long if the hidden one typically changes its variance by this share.
 LONG_STEP = 0.25
+NO_NOISE = "If the readings have none, leave out the observation, so that the state is observed."
 
 
 class GridFilter(StateFilter):
@@ -56,7 +59,11 @@ class GridFilter(StateFilter):
         self._support, self._best = np.empty(0), -math.inf
         self._profile = np.zeros(1), np.ones(1)
         self._ranges = np.transpose([extreme.reduce(self.table.values) for extreme in (np.fmin, np.fmax)])
-        self._anchor, self._is_too_fine = math.nan, False
+        self._anchor = math.nan
+        #: Whether the last grid could not be made, and why the last such one could not.
+        self._is_refused = self.is_too_sharp = self.is_too_wide = False
+        if any(reading.is_normal and reading.arguments[1] == 0 for reading in model.readings):
+            raise ModelError(f"The readings of this nonlinear model need an observation_sd. {NO_NOISE}")
         if self.form.is_logged and (prices := self.table.values[:, 0]).min() <= 0:
             where = self.table.time_text(int(prices.argmin()))
             raise DataError(f"The model keeps '{table.names[0]}' positive, but it is {prices.min():g} at time {where}.")
@@ -72,7 +79,8 @@ class GridFilter(StateFilter):
 
     @property
     def effort(self) -> float:
-        return 1.0
+        """A climb that keeps asking for impossible grids is soon given up."""
+        return 15.0 if self._is_refused else 1.0
 
     @property
     def starts_stationary(self) -> bool:
@@ -110,6 +118,7 @@ class GridFilter(StateFilter):
         if not len(self._support):
             self._support = rough_path(self.model, self.table, theta)[1]
             self._anchor = float(np.median(self._support))
+        self._is_refused = False
         space, terms = self._space(theta), np.full((1, len(self.table.values)), np.nan)
         if not (grid and grid.nodes.space == space and self._serves(grid, theta)):
             inside = space.coordinate(self._support[(space.lower < self._support) & (self._support < space.upper)])
@@ -143,28 +152,33 @@ class GridFilter(StateFilter):
         plan = self._plan(space, theta)
         precision = functools.partial(self._precision, theta, plan.lengths.min())
         span = span + np.array([-1, 1]) * max(0, 4 / space.crowding(span, precision).min() - np.ptp(span) / 2)
-        nodes = Nodes.across(space, span, precision, SPACING * FINER**self.level)
-        self._is_too_fine = nodes is None and bool(np.isfinite(precision(space.state(span))).all())
+        anchor = np.array([self._anchor])
+        is_sharp = (
+            self._information(theta, anchor) * self.form.motion([anchor], theta)[1] * self.table.usual_step > SHARPEST
+        )
+        nodes = None if is_sharp else Nodes.across(space, span, precision, SPACING * FINER**self.level)
         if nodes is None:
+            self._is_refused = bool(np.isfinite(precision(space.state(span))).all())
+            self.is_too_sharp, self.is_too_wide = bool(is_sharp), self._is_refused and not is_sharp
             return None
         steps = np.sqrt(self.form.motion([nodes.x[[0, -1]]], theta)[1] * plan.lengths.min())
         is_deep = abs(nodes.x[[0, -1]] - space) < DEPTH * FINER ** (2 * self.level) * steps
-        return Grid(self.model, self.table, nodes, plan, theta, REACH + FURTHER * self.level, is_deep, self._profile)
+        reach, crowding = REACH + FURTHER * self.level, space.crowding(nodes.w, precision)
+        return Grid(self.model, self.table, nodes, plan, theta, crowding, reach, is_deep, self._profile)
 
     def _serves(self, grid: Grid, theta: Array) -> bool:
         nodes, precision = grid.nodes, functools.partial(self._precision, theta, grid.plan.lengths.min())
-        spacings = nodes.widths * nodes.space.crowding(nodes.w, precision) / (SPACING * FINER**self.level)
+        spacings = nodes.space.crowding(nodes.w, precision) / grid.crowding
         old, new = (self.form.motion([nodes.x], own) for own in (grid.theta, theta))
         # The pairs were chosen for the steps of the grid's own parameters.
         shifts = abs(new[0] - old[0]) * np.sqrt(grid.plan.lengths.max() / old[1])
         is_covered = (new[1] < 1.3 * old[1]).all() and np.median(shifts) < 0.5
-        is_coarse_anyway = len(nodes.x) < 20 or spacings.max() > SLACK[0]
-        return bool(is_covered and is_coarse_anyway and spacings.max() < SLACK[1])
+        return bool(is_covered and SLACK[0] < spacings.max() < SLACK[1])
 
     def _precision(self, theta: Array, length: float, x: Array) -> Array:
         """How sharply a step and a row's readings depend on the state."""
         _, square, slope, _ = self.form.motion([x], theta)
-        total = (1 / length + np.hypot(slope, 0.01 / length) - slope) / square + self._information(theta, x)
+        total = (1 / length + np.hypot(slope, 0.2 / length) - slope) / square + self._information(theta, x)
         if self.form.moves is not None:
             _, _, leverage, _, rest_slope, _, variance, variance_slope, _ = self.form.moves([x], theta)
             total += (leverage**2 / length + (rest_slope * length + variance_slope / variance / 2) / square) / variance
@@ -181,7 +195,7 @@ class GridFilter(StateFilter):
             for i in range(len(model.states))
         ]
         for series, (least, most) in enumerate(self._ranges[len(model.observed) :]):
-            moments = reading_laws(model).moments(series, states, self.table.clock.times[rows], theta)
+            moments = reading_laws(model).moments(series, states, self.table.clock.times[rows], theta, sharpest=True)
             mean, variance = (np.broadcast_to(part, (len(rows), 2, len(x))) for part in moments)
             slope, growth = (np.diff(part, axis=1)[:, 0] / width for part in (mean, np.log(variance)))
             # No reading points to a state whose mean is far beyond them all.
@@ -216,13 +230,15 @@ class GridFilter(StateFilter):
 
     def settle(self, theta: Array) -> bool:
         """Go to the first level that the next confirms, and say whether that is the present one."""
-        first, value = self.level, self.value(theta)
-        while math.isfinite(value):
+        first, terms = self.level, self.terms(theta)
+        while np.isfinite(terms).all():
             finer = self._finer()
-            self.error = abs((better := finer.value(theta)) - value)
+            changes = (better := finer.terms(theta)) - terms
+            # The changes may cancel by chance.
+            self.error = max(abs(changes.sum()), float(np.linalg.norm(changes)))
             if not AGREEMENT < self.error < math.inf or finer.level == LEVELS:
                 break
-            self.level, self._grid, self._support, value = finer.level, finer._grid, finer._support, better
+            self.level, self._grid, self._support, terms = finer.level, finer._grid, finer._support, better
         return self.level == first
 
     def first_estimate(self, problem: Problem) -> Array:
@@ -230,9 +246,13 @@ class GridFilter(StateFilter):
 
     def estimate(self, problem: Problem, start: Array) -> Estimate:
         found = self._climbed(problem, start)
+        if not found.converged and (self.is_too_sharp or self.is_too_wide):
+            source = "readings" if self.is_too_sharp else "hidden state"
+            fault = f"The search leads to less noise in the {source} than a grid resolves."
+            return found._replace(cautions=(Doubt(fault, BoundaryWarning, NO_NOISE * self.is_too_sharp),))
         if not self.settle(found.theta):
             found = self._climbed(problem, found.theta)
-        return found._replace(cautions=found.cautions + self.doubts(found.theta))
+        return found._replace(cautions=self.doubts(found.theta))
 
     def doubts(self, theta: Array) -> tuple[Doubt, ...]:
         found = []
@@ -240,9 +260,7 @@ class GridFilter(StateFilter):
             size = f"about {format_number(self.error, 2)}" if math.isfinite(self.error) else "an unknown amount"
             row = self.table.time_text(np.flatnonzero(self.has_term)[self.terms(theta).argmin()])
             fault = f"The grid does not resolve this likelihood, which may be off by {size}."
-            remedy = (
-                f"The least likely reading is at time {row}. Look for outliers, or for readings with next to no noise."
-            )
+            remedy = f"The least likely reading is at time {row}. Look for outliers, or a law with sharp edges."
             found.append(Doubt(fault, FitWarning, remedy))
         if self.model.observed:
             _, low, high = move_laws(
@@ -255,12 +273,11 @@ class GridFilter(StateFilter):
 
     def refusal(self, theta: Array) -> Exception:
         self.value(theta)
-        if not self._is_too_fine:
+        if not self._is_refused:
             return super().refusal(theta)
-        return DataError(
-            "The readings fix the hidden state too sharply for a grid to cover its range: they have next to no noise, "
-            "or one is far from the others. Without noise, leave out the observation, so that the state is observed."
-        )
+        if self.is_too_sharp:
+            return DataError(f"The readings have too little noise for a filter. {NO_NOISE}")
+        return DataError("The hidden state ranges over too many of its own steps for a grid. Look for an outlier.")
 
     @np.errstate(all="ignore")
     def _masses(self, theta: Array) -> tuple[Array, Array, Array]:

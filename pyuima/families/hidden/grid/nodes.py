@@ -16,8 +16,10 @@ from pyuima.arrays import Array
 from pyuima.numerics.quadrature import legendre_rule
 
 #: The widest spacing in the logarithm of the distance from a boundary, and the probes from which nodes are placed.
-LOG_SPACING, PROBES = 0.8, 3000
-FEWEST_NODES, MOST_NODES = 12, 1200
+LOG_SPACING, PROBES = 0.8, 1000
+#: The places of the nodes are averaged over about this many of them.
+BLUR = 1.5
+FEWEST_NODES, MOST_NODES = 12, 800
 #: The stationary density is followed beyond each end over this many ever wider cells, each by this share.
 TAIL_CELLS, TAIL_GROWTH = 160, 0.08
 #: There is no stationary law if the last of those cells holds more than this.
@@ -77,9 +79,14 @@ class Nodes:
         counts = np.append(0, (space.crowding((edges[1:] + edges[:-1]) / 2, precision) * np.diff(edges)).cumsum())
         if not 0 < counts[-1] / spacing < MOST_NODES:
             return None
-        places, step = np.linspace(0, counts[-1], max(int(counts[-1] / spacing) + 2, FEWEST_NODES), retstep=True)
-        w = np.interp(places, counts, edges)
-        return cls(space, w, step / space.crowding(w, precision))
+        count, offsets = max(int(counts[-1] / spacing) + 2, FEWEST_NODES), np.linspace(-6, 6, 97)
+        # The rule is only as good as the map is smooth, so that is blurred. Beyond the ends it goes on straight.
+        places = (np.arange(count)[:, None] + BLUR * offsets) * counts[-1] / (count - 1)
+        beyond, slopes = places - places.clip(0, counts[-1]), (np.diff(edges) / np.diff(counts))[[0, -1]]
+        w = np.interp(places, counts, edges) + beyond * slopes[(beyond > 0).astype(int)]
+        bell = np.exp(-(offsets**2) / 2)
+        middles = w @ bell / bell.sum()
+        return cls(space, middles, (w - middles[:, None]) @ (bell * offsets) / (BLUR * bell @ offsets**2))
 
     @cached_property
     def x(self) -> Array:

@@ -22,7 +22,7 @@ from pyuima.transitions.moments.steps import Steps
 #: The densities of the readings are computed for about this many rows times nodes at once.
 BLOCK = 50_000
 #: A move's density is refined if its error, times about its chance, passes this. That may take so many nanoseconds.
-NOTABLE_ERROR, BUDGET = 1e-5, 2e8
+NOTABLE_ERROR, BUDGET = 1e-5, 5e7
 #: A start that is too narrow for the grid gets this many nodes of its own.
 START_NODES = 5
 
@@ -52,6 +52,8 @@ class Grid:
     plan: Plan
     #: The parameters that it was made for.
     theta: Array
+    #: The nodes to a unit of their coordinate that those asked for, at level 0.
+    crowding: Array
     #: The standard deviations over which a step is followed.
     reach: float
     #: Whether each end is so near a boundary that no step can tell it from the states beyond.
