@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 CHROMIUM = shutil.which("chromium")
 #: The browser is to talk to the app alone.
@@ -19,14 +19,19 @@ FLAGS = [
 ]
 
 
+class Server(NamedTuple):
+    address: str
+    process: subprocess.Popen[str]
+
+
 @contextlib.contextmanager
-def served(log: IO[str] | None = None) -> Iterator[str]:
-    """The address of `pyuima gui` on a free port."""
-    command = [sys.executable, "-m", "pyuima", "gui", "--no-browser"]
+def served(log: IO[str] | None = None, port: int = 0) -> Iterator[Server]:
+    """`pyuima gui`, by default on a free port."""
+    command = [sys.executable, "-m", "pyuima", "gui", "--no-browser", "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True) as server:
         try:
             assert server.stdout is not None
-            yield next(word for word in server.stdout.readline().split() if word.startswith("http"))
+            yield Server(next(word for word in server.stdout.readline().split() if word.startswith("http")), server)
         finally:
             server.terminate()
 
@@ -40,12 +45,15 @@ def chromium() -> Iterator[Any]:
 
 
 class Visitor:
-    def __init__(self, browser: Any, address: str, width: int = 1280) -> None:
+    def __init__(self, browser: Any, address: str, width: int = 1280, script: str | None = None) -> None:
+        """`script` runs before the page's own."""
         self.page = browser.new_page(viewport={"width": width, "height": 800})
         #: What the page asked other hosts for, and its scripts' errors.
         self.faults: list[str] = []
-        self.page.on("request", lambda r: r.url.startswith((address, "data:")) or self.faults.append(r.url))
+        self.page.on("request", lambda r: r.url.startswith((address, "data:", "blob:")) or self.faults.append(r.url))
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
+        if script:
+            self.page.add_init_script(script)
         self.page.goto(address)
 
     def open(self, tab: str) -> None:
@@ -58,4 +66,5 @@ class Visitor:
         self.page.locator(f'[data-action="{action}"]').first.click()
 
     def upload(self, input: str, name: str, content: bytes) -> None:
-        self.page.locator(f"#{input}").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+        file = {"name": name, "mimeType": "text/plain", "buffer": content}
+        self.page.locator(f'[data-file="{input}"]').set_input_files(file)

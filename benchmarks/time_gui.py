@@ -63,7 +63,7 @@ def comparisons() -> Iterator[Comparison]:
     """yuimaGUI cannot be driven alike, so each time is set against the longest that a user should wait."""
     if CHROMIUM is None:
         return
-    with served() as address, chromium() as browser:
-        timings = list(_timings(Visitor(browser, address)))
+    with served() as server, chromium() as browser:
+        timings = list(_timings(Visitor(browser, server.address)))
     for job, seconds, limit in timings:
         yield Comparison(job, seconds, "the limit", limit, target=1)

@@ -11,6 +11,7 @@ import numpy as np
 from pyuima.errors import DataError, FitWarning, InputError, choose
 from pyuima.estimation.bayes.priors import GivenPriors
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.mixed.effects import RandomParameters
 from pyuima.families.diffusion.moment_matching.fitting import kmFit
 from pyuima.families.family import Estimators, Limits
 from pyuima.families.registry import family_of
@@ -72,6 +73,7 @@ def fitModel(
     fixed: ParameterValues | None = None,
     prior: GivenPriors | None = None,
     noise: bool = False,
+    random: RandomParameters | None = None,
 ) -> Fit:
     """Fit a model to data, with no start values or bounds to think of.
 
@@ -90,6 +92,7 @@ def fitModel(
         fixed: Parameters that are held at given values.
         prior: For `"bayes"`, priors by name, as in `adaBayes`.
         noise: Whether each series is a state plus a normal error, whose standard deviation `tau` is estimated too.
+        random: The parameters that vary between the subjects of a panel, as in `mle`, which is then the estimator.
 
     Returns:
         The fit.
@@ -101,6 +104,10 @@ def fitModel(
     estimate = choose(ESTIMATORS, estimator, "estimator")
     if prior and estimator != "bayes":
         raise InputError(f'prior needs estimator="bayes", not "{estimator}".')
+    if random:
+        if estimator not in ("auto", "mle"):
+            raise InputError(f'Random effects are fitted by mle, not by "{estimator}".')
+        estimate = functools.partial(mle, random=random)
     entry = named_entry(model, "model") if isinstance(model, str) else None
     if not isinstance(model := entry.model_to_fit if entry else model, Model):
         raise InputError(f"model must be a name or be made by setModel, but it is a {type(model).__name__}.")

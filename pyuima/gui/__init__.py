@@ -11,7 +11,7 @@ def yuimaGUI(port: int | None = None, host: str = "127.0.0.1", browser: bool = T
     """Serve the app until it is interrupted. It needs the extra `gui`.
 
     Args:
-        port: The port to listen on; by default a free one.
+        port: The port to listen on; by default 8642, or a free one if that is taken. 0 is always a free one.
         host: The address to listen on. By default only this machine can connect. The app has no passwords.
         browser: Whether to open the app in a browser.
 
@@ -21,7 +21,7 @@ def yuimaGUI(port: int | None = None, host: str = "127.0.0.1", browser: bool = T
     Example:
         >>> yuimaGUI(port=8000)  # doctest: +SKIP
     """
-    for package in ("shiny", "latex2mathml"):
+    for package in ("shiny", "latex2mathml", "plotly"):
         optional_module(package, "gui")
     from pyuima.gui.server import serve
 

@@ -5,15 +5,19 @@ cannot be named after a visitor's parameter.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from htmltools import Tag, TagChild, tags
 
+from pyuima.errors import InputError
 from pyuima.gui.script import Problem
+from pyuima.rlang.parser import parse_expression
 
 MOST_CHARACTERS = 1000
+#: The square of a larger number would be near the end of floating point.
+LARGEST = 1e100
 #: What a control holds: text, a tick, or the ticked ones of a list.
 Setting = str | bool | list[str]
 #: From a field's key to its setting, or None if it was never touched.
@@ -31,6 +35,12 @@ class Field:
     def __call__(self, settings: Settings) -> Any:
         """The value, or a `Problem` that blames this field."""
         return self.setting(settings)
+
+    def faults(self, settings: Settings) -> Iterator[Problem]:
+        try:
+            self(settings)
+        except Problem as problem:
+            yield problem
 
     def setting(self, settings: Settings) -> Any:
         given = settings(self.key)
@@ -67,12 +77,57 @@ class Text(Field):
 
 
 @dataclass(frozen=True)
-class Lines(Text):
+class Formula(Text):
+    """Text in R's syntax, which is checked here: the library would not say to which field its error belongs."""
+
+    def __call__(self, settings: Settings) -> Any:
+        text = super().__call__(settings)
+        try:
+            for formula in filter(str.strip, text.replace(";", "\n").splitlines()):
+                parse_expression(formula)
+        except InputError as error:
+            raise Problem(str(error), self.key) from None
+        return text
+
+
+@dataclass(frozen=True)
+class Formulas(Formula):
+    """A line for each of `count` states, or none."""
+
+    count: int = 1
+
     def __call__(self, settings: Settings) -> list[str]:
-        return [line.strip() for line in super().__call__(settings).splitlines()]
+        lines = [line.strip() for line in super().__call__(settings).splitlines()]
+        if len(lines) not in (0, self.count):
+            raise Problem(f"{self.label} has {len(lines)} line(s), but there are {self.count} state(s).", self.key)
+        return lines
 
     def control(self, setting: str) -> TagChild:
         return tags.textarea(self._attributes(), setting, rows=max(2, setting.count("\n") + 1))
+
+
+@dataclass(frozen=True)
+class Names(Text):
+    """Names with commas or spaces between them."""
+
+    counts: range = range(100)
+
+    def __call__(self, settings: Settings) -> list[str]:
+        if len(names := self.typed(settings)) not in self.counts:
+            raise Problem(f"Name from {self.counts[0]} to {self.counts[-1]} {self.label.lower()}.", self.key)
+        super().__call__(settings)
+        return names
+
+    def typed(self, settings: Settings) -> list[str]:
+        return self.setting(settings).replace(",", " ").split()
+
+
+def _number(text: str) -> float:
+    numerator, slash, denominator = text.partition("/")
+    try:
+        return float(numerator) / float(denominator if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        return math.nan
 
 
 @dataclass(frozen=True)
@@ -82,21 +137,21 @@ class Number(Text):
     least: float = -math.inf
     most: float = math.inf
     is_whole: bool = False
+    #: Whether `least` and `most` themselves are refused.
+    is_strict: bool = False
 
     def __call__(self, settings: Settings) -> Any:
         text = super().__call__(settings)
         if not text and self.placeholder:
             return None
-        numerator, slash, denominator = text.partition("/")
-        try:
-            value = float(numerator) / float(denominator if slash else 1)
-        except (ValueError, ZeroDivisionError):
-            value = math.nan
-        if not math.isfinite(value) or (self.is_whole and value % 1):
+        if not math.isfinite(value := _number(text)) or (self.is_whole and value % 1):
             raise Problem(f"{self.label} must be a {'whole number' if self.is_whole else 'number'}.", self.key)
-        if not self.least <= value <= self.most:
-            side, limit = ("least", self.least) if value < self.least else ("most", self.most)
-            raise Problem(f"{self.label} must be at {side} {limit:,.10g}.", self.key)
+        if not self.least <= value <= self.most or (self.is_strict and value in (self.least, self.most)):
+            below, above = ("above", "below") if self.is_strict else ("at least", "at most")
+            side, limit = (below, self.least) if value <= self.least else (above, self.most)
+            raise Problem(f"{self.label} must be {side} {limit:,.10g}.", self.key)
+        if abs(value) > LARGEST:
+            raise Problem(f"{self.label} is too large to compute with.", self.key)
         return int(value) if self.is_whole else value
 
 
@@ -113,7 +168,7 @@ class Slider(Number):
 
     def control(self, setting: str) -> TagChild:
         ends: dict[str, Any] = dict(zip(("min", "max", "step"), self.track, strict=True))
-        slider = tags.input(ends, type="range", value=setting, data_field=self.key, aria_label=self.label)
+        slider = tags.input(ends, type="range", value=_number(setting), data_field=self.key, aria_label=self.label)
         return [super().control(setting), slider]
 
 
@@ -147,17 +202,18 @@ class Switch(Field):
 
 @dataclass(frozen=True)
 class Several(Field):
-    """Some of `options`, from one to `most`."""
+    """Some of `options`, from `least` to `most`."""
 
     _: KW_ONLY
     options: Sequence[str]
+    least: int = 1
     most: int
 
     def __call__(self, settings: Settings) -> list[str]:
         ticked = self.setting(settings)
         chosen = [name for name in self.options if name in ticked]
-        if not 1 <= len(chosen) <= self.most:
-            raise Problem(f"Tick from 1 to {self.most} {self.label.lower()}.", self.key)
+        if not self.least <= len(chosen) <= self.most:
+            raise Problem(f"Tick from {self.least} to {self.most} {self.label.lower()}.", self.key)
         return chosen
 
     def widget(self, settings: Settings) -> Tag:

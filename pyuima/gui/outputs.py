@@ -1,7 +1,11 @@
 """The values of a job's outputs, as HTML and as files."""
 
 import base64
+import functools
 import io
+import json
+import math
+import textwrap
 from collections.abc import Callable
 from html import escape
 from typing import Any
@@ -9,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyuima.gui.wording import in_own_words
 from pyuima.io.writing import csv_text
 from pyuima.model.model import Model
 from pyuima.model.views import noise_text
@@ -17,8 +22,10 @@ from pyuima.rlang.generics import toLatex
 
 #: A longer table shows `SAMPLED_ROWS` evenly spread rows. Its download has them all.
 MOST_ROWS, SAMPLED_ROWS, MOST_COLUMNS = 50, 8, 60
-#: A figure's width in inches, on a desktop and on a phone.
-WIDE, NARROW = 10.0, 4.2
+#: On a phone, each row of a table with more columns than this is laid out as a card.
+FEW_COLUMNS = 5
+#: A downloaded figure's width in inches, and the characters in a line of its caption.
+WIDTH, CAPTION_LINE = 10.0, 150
 
 
 def _frame(value: pd.Series | pd.DataFrame) -> pd.DataFrame:
@@ -28,65 +35,75 @@ def _frame(value: pd.Series | pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, digits: int = 4) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, pd.Timestamp):
         return time_text(value)
     if isinstance(value, float):
-        return f"{value:.2f}".removesuffix(".00") if 1000 <= abs(value) < 1e9 else f"{value + 0:.4g}"
+        is_large = 10 ** (digits - 1) <= abs(value) < 1e9
+        return f"{value:.2f}".removesuffix(".00") if is_large else f"{value + 0:.{digits}g}"
     return escape(str(value))
 
 
-def table_html(value: pd.Series | pd.DataFrame, is_narrow: bool) -> str:
+def _digits(column: pd.Series, least: int) -> int:
+    """Enough to show two digits of the spread of the column's numbers."""
+    if column.dtype.kind != "f" or not 1e-8 * (size := column.abs().max()) < (spread := column.max() - column.min()):
+        return least
+    return max(least, 2 + math.ceil(math.log10(size / spread)))
+
+
+def table_html(value: pd.Series | pd.DataFrame | None, digits: int = 4) -> str:
+    if value is None:
+        return ""
     whole = _frame(value)
     rows = np.linspace(0, len(whole) - 1, SAMPLED_ROWS).astype(int) if len(whole) > MOST_ROWS else slice(None)
     frame = whole.iloc[rows, :MOST_COLUMNS]
     head = "".join(f"<th>{_cell(name)}</th>" for name in [frame.index.name, *frame.columns])
+    columns = [
+        [f'<td data-label="{_cell(name)}">{_cell(cell, shown)}</td>' for cell in column]
+        for name, column in frame.items()
+        for shown in [_digits(column, digits)]
+    ]
     body = "".join(
-        f"<tr><th>{_cell(label)}</th>{''.join(f'<td>{_cell(cell)}</td>' for cell in cells)}</tr>"
-        for label, *cells in frame.itertuples(name=None)
+        f"<tr><th>{_cell(label, 7)}</th>{''.join(cells)}</tr>"
+        for label, *cells in zip(frame.index, *columns, strict=True)
     )
     caption = f"<caption>{len(frame)} of {len(whole):,} rows</caption>" if len(frame) < len(whole) else ""
-    return f'<div class="scrolls"><table>{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+    table = f"{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
+    return f'<div class="scrolls"><table class="{"wide" * (frame.shape[1] > FEW_COLUMNS)}">{table}</table></div>'
 
 
-def figures_html(value: pd.Series, is_narrow: bool) -> str:
+def figures_html(value: pd.Series) -> str:
     tiles = (f"<div><dt>{_cell(name)}</dt><dd>{_cell(figure)}</dd></div>" for name, figure in value.items())
     return f'<dl class="figures">{"".join(tiles)}</dl>'
 
 
-def picture(axes: Any, is_narrow: bool, format: str) -> bytes:
-    """The figure that a `plot` drew, resized for the page. On a phone its panels are stacked."""
-    panels = list(np.ravel(axes))
-    figure = panels[0].figure
-    rows, columns = panels[0].get_subplotspec().get_topmost_subplotspec().get_geometry()[:2]
-    if is_narrow and columns > 1:
-        rows, grid = len(panels), figure.add_gridspec(len(panels))
-        for row, panel in enumerate(panels):
-            panel.set_subplotspec(grid[row])
-    if is_narrow and (legend := panels[0].get_legend()) and len(legend.get_texts()) > 3:
-        _wrap_legend(panels[0])
-    height = 1.2 + 2.0 * rows if is_narrow else 1.4 + 1.8 * rows if rows > 1 or columns > 2 else 3.8
-    figure.set_size_inches(NARROW if is_narrow else WIDE, height)
+def picture(axes: Any, format: str, caption: str = "") -> bytes:
+    """The figure that a `plot` drew, with the caption below it."""
+    figure = np.ravel(axes)[0].figure
+    figure.set_size_inches(WIDTH, figure.get_figheight() + 0.4)
+    figure.supxlabel(textwrap.fill(caption, CAPTION_LINE), fontsize="small", parse_math=False)
     file = io.BytesIO()
     figure.savefig(file, format=format, dpi=160)
     return file.getvalue()
 
 
-def _wrap_legend(panel: Any) -> None:
-    labels = [text.get_text() for text in panel.get_legend().get_texts()]
-    above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "frameon": False, "fontsize": "small"}
-    for text in panel.legend(panel.get_legend().legend_handles, labels, ncols=3, **above).get_texts():
-        text.set_parse_math(False)
+def plot_html(axes: Any) -> str:
+    """Charts that charts.js draws; or a still picture, if the figure holds something that they cannot show."""
+    from pyuima.gui.charts import Undrawable, charts
+
+    try:
+        columns, panels = charts(list(np.ravel(axes)))
+    except Undrawable:
+        drawing = base64.b64encode(picture(axes, "svg")).decode()
+        return f'<img alt="Plot of the result" src="data:image/svg+xml;base64,{drawing}">'
+    texts = (escape(json.dumps(panel), quote=False).replace("'", "&#39;") for panel in panels)
+    holders = "".join(f"<div class=chart role=figure data-chart='{text}'></div>" for text in texts)
+    return f'<div class="charts" style="--columns: {columns}">{holders}</div>'
 
 
-def plot_html(axes: Any, is_narrow: bool) -> str:
-    drawing = base64.b64encode(picture(axes, is_narrow, "svg")).decode()
-    return f'<img alt="Plot of the result" src="data:image/svg+xml;base64,{drawing}">'
-
-
-def equations_html(model: Model, is_narrow: bool) -> str:
+def equations_html(model: Model) -> str:
     from latex2mathml.converter import convert
 
     # The lines between `$$ \begin{aligned}` and its end, each typeset alone.
@@ -96,16 +113,17 @@ def equations_html(model: Model, is_narrow: bool) -> str:
     return f'<div class="equations scrolls">{"".join(parts)}</div>'
 
 
-def words_html(value: Any, is_narrow: bool) -> str:
-    return f'<p class="words">{escape(str(value))}</p>' if value else ""
+def words_html(value: Any) -> str:
+    return f'<p class="words">{escape(in_own_words(str(value)))}</p>' if value else ""
 
 
-def printed_html(value: Any, is_narrow: bool) -> str:
+def printed_html(value: Any) -> str:
     return f"<pre>{escape(str(value))}</pre>"
 
 
-RENDERERS: dict[str, Callable[[Any, bool], str]] = {
+RENDERERS: dict[str, Callable[[Any], str]] = {
     "table": table_html,
+    "values": functools.partial(table_html, digits=8),
     "figures": figures_html,
     "plot": plot_html,
     "equations": equations_html,
@@ -113,8 +131,13 @@ RENDERERS: dict[str, Callable[[Any, bool], str]] = {
     "printed": printed_html,
 }
 #: The files in which each kind of output can be downloaded.
-FORMATS = {"table": ("csv",), "figures": ("csv",), "plot": ("png", "svg", "pdf")}
+FORMATS = dict.fromkeys(("table", "values", "figures"), ("csv",)) | {"plot": ("png", "svg", "pdf")}
 
 
-def file_of(value: Any, format: str) -> bytes:
-    return csv_text(_frame(value)).encode() if format == "csv" else picture(value, False, format)
+def file_of(value: Any, format: str, caption: str) -> bytes:
+    """In a table the caption is in a last column, which leaves the file plain CSV."""
+    if format != "csv":
+        return picture(value, format, caption)
+    frame = _frame(value).copy()
+    frame.insert(frame.shape[1], "about", [caption * (row == 0) for row in range(len(frame))], allow_duplicates=True)
+    return csv_text(frame).encode()

@@ -5,22 +5,26 @@ import contextlib
 import os
 import pickle
 import sys
-from collections.abc import Awaitable, Callable
-from pathlib import Path
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable
 from subprocess import PIPE
 from typing import Any
 
-from pyuima.gui.script import Problem
-from pyuima.gui.worker import Progress, Request
+from pyuima.gui.script import Step, Stopped
+from pyuima.gui.worker import REMEMBERED_STEPS, Progress, Request
 
 MOST_WORKERS = 12
 Listener = Callable[[Progress], Awaitable[None]]
 
 
+def _with_needs(steps: Iterable[Step]) -> set[Step]:
+    return {found for step in steps for found in (step, *_with_needs(step.needs))}
+
+
 class Worker:
     def __init__(self) -> None:
-        #: Whose job it ran last, and whose steps it therefore remembers.
-        self.folder: Path | None = None
+        #: The steps of its latest jobs, whose values it remembers.
+        self.steps: deque[Step] = deque(maxlen=REMEMBERED_STEPS)
         self.is_busy = False
         self._process: Any = None
         self.ready = asyncio.create_task(self._start())
@@ -32,8 +36,12 @@ class Worker:
         self._process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, env=environment)
         await self._reply(None)
 
+    @property
+    def has_died(self) -> bool:
+        return self._process is not None and self._process.returncode is not None
+
     async def ask(self, request: Request, listener: Listener | None) -> Any:
-        self.folder = request.folder
+        self.steps += _with_needs(request.job.steps)
         self._process.stdin.write(pickle.dumps(request))
         return await self._reply(listener)
 
@@ -54,19 +62,23 @@ class Worker:
 
 
 class Pool:
-    def __init__(self) -> None:
+    def __init__(self, size: int = MOST_WORKERS) -> None:
         self._workers: list[Worker] = []
-        self._places = asyncio.Semaphore(MOST_WORKERS)
+        self._size, self._places = size, asyncio.Semaphore(size)
 
     def keep_spare(self) -> None:
         """A worker takes seconds to start, so there is always one more than are at work."""
-        if all(worker.is_busy for worker in self._workers) and len(self._workers) < MOST_WORKERS:
+        if all(worker.is_busy for worker in self._workers) and len(self._workers) < self._size:
             self._workers.append(Worker())
 
     async def run(self, request: Request, listener: Listener | None = None) -> Any:
         """The reply of `worker.answer`. Cancelling this stops the worker."""
+        if listener and self._places.locked():
+            await listener(Progress("Waiting for other jobs to end", None))
         async with self._places:
-            worker = await self._borrowed(request.folder)
+            if listener:
+                await listener(Progress("Working", None))
+            worker = await self._borrowed(_with_needs(request.job.steps))
             try:
                 worker.ready.result()
                 return await worker.ask(request, listener)
@@ -75,16 +87,19 @@ class Pool:
                 raise
             except asyncio.IncompleteReadError:
                 await self._dismiss(worker)
-                return Problem("The computation stopped, perhaps for want of memory. Try a smaller one.")
+                return Stopped("The computation stopped, perhaps for want of memory. Try a smaller one.")
             finally:
                 worker.is_busy = False
 
-    async def _borrowed(self, folder: Path) -> Worker:
-        """The first worker that is ready and idle, or of several the one that remembers this visitor's steps."""
-        self.keep_spare()
+    async def _borrowed(self, steps: set[Step]) -> Worker:
+        """The first worker that is ready and idle, or of several the one that remembers most of these steps."""
+        for worker in self._workers:
+            if worker.has_died and not worker.is_busy:
+                await self._dismiss(worker)
         while not (idle := [worker for worker in self._workers if worker.ready.done() and not worker.is_busy]):
+            self.keep_spare()
             await asyncio.sleep(0.02)
-        worker = min(idle, key=lambda worker: worker.folder != folder)
+        worker = max(idle, key=lambda worker: len(steps.intersection(worker.steps)))
         worker.is_busy = True
         self.keep_spare()
         return worker

@@ -5,6 +5,7 @@ The text is made of the app's own templates. What a visitor types enters only th
 
 from __future__ import annotations
 
+import hashlib
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -62,6 +63,8 @@ class Step:
     seed: int | None = None
     #: Whether its value is remembered for later jobs. Large ones that are quick to make again are not.
     is_kept: bool = True
+    #: The folder of the uploaded file that it reads, which is named for the file's content.
+    folder: str = ""
 
     @property
     def variable(self) -> Code:
@@ -89,10 +92,14 @@ class Output:
 class Job:
     steps: tuple[Step, ...]
     outputs: tuple[Output, ...] = ()
-    #: An expression for plain data that the app needs for its forms.
+    #: An expression for plain data that the app needs for its forms. It may call the functions of `facts.py`.
     facts: str = "None"
     #: What to say if no step gives a warning; None if the warnings are shown elsewhere.
     reassurance: str | None = ""
+    #: What the result is of, for its caption and its downloads.
+    about: str = ""
+    #: The fit whose estimator, and the data whose unit of time, the caption goes on to name.
+    subjects: tuple[Step, ...] = ()
 
     @property
     def script(self) -> str:
@@ -108,7 +115,17 @@ class Job:
 
         for step in self.steps:
             write(step)
-        return "\n\n".join([IMPORTS, "\n".join(lines), "\n".join(output.source for output in self.outputs)]) + "\n"
+        head, shown = [IMPORTS], [output.source for output in self.outputs]
+        if any(output.kind == "plot" for output in self.outputs):
+            head, shown = ["import matplotlib.pyplot as plt", *head], [*shown, "plt.show()"]
+        if self.about:
+            head.insert(0, f"# {literal(self.about)}")
+        return "\n\n".join("\n".join(part) for part in (head, lines, shown)) + "\n"
+
+
+def digest(work: Step | Job) -> str:
+    """A name that is the same in every process."""
+    return hashlib.sha256(repr(work).encode()).hexdigest()[:32]
 
 
 class Problem(Exception):
@@ -123,3 +140,11 @@ class Problem(Exception):
 
 class Hint(Problem):
     """What the visitor may do next, when nothing has gone wrong."""
+
+
+class Stopped(Problem):
+    """The job did not run to its end, and may be run again."""
+
+
+class Cancelled(Stopped, Hint):
+    """The visitor stopped it."""

@@ -9,6 +9,7 @@ import threading
 import webbrowser
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -20,6 +21,9 @@ from pyuima.errors import InputError
 from pyuima.gui.app import application
 from pyuima.gui.pool import Pool
 from pyuima.gui.workspace import MOST_WORKSPACE_BYTES
+
+#: A browser keeps work by address, so the address should be the same after a restart.
+USUAL_PORT = 8642
 
 
 def guarded(app: ASGIApp, own_names: set[str] | None) -> ASGIApp:
@@ -48,16 +52,25 @@ def _until_stopped() -> Iterator[None]:
         yield
 
 
-def serve(host: str, port: int | None, browser: bool) -> None:
+def _listener(host: str, port: int | None) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    if port is None:
+        with contextlib.suppress(OSError):
+            return socket.create_server((host, USUAL_PORT), family=family)
     try:
-        listener = socket.create_server((host, port or 0), family=family)
+        return socket.create_server((host, port or 0), family=family)
     except (OSError, OverflowError, TypeError) as error:
         raise InputError(f"Cannot listen on {host}, port {port}: {error}") from None
+
+
+def serve(host: str, port: int | None, browser: bool) -> None:
+    listener = _listener(host, port)
     bound, port = listener.getsockname()[:2]
     address, pool = ipaddress.ip_address(bound), Pool()
     app = guarded(application(pool), {"localhost", host, bound} if address.is_loopback else None)
-    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", timeout_graceful_shutdown=2))
+    # Files come through the web socket, as base64.
+    limits: dict[str, Any] = {"ws_max_size": MOST_WORKSPACE_BYTES * 3 // 2, "timeout_graceful_shutdown": 2}
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", **limits))
 
     async def run() -> None:
         pool.keep_spare()

@@ -1,4 +1,6 @@
-"""The library's choices as the app names them, in its forms and in the remedies for doubts."""
+"""The library's choices as the app names them, in its forms and in the advice of doubts and errors."""
+
+import re
 
 from pyuima.doubts import Doubt, Setting
 
@@ -18,6 +20,25 @@ CHOICES = {
     **{("method", key): f'the scheme "{title}"' for key, title in SCHEMES.items()},
     ("refine", ""): "more steps",
 }
+#: Advice in Python's terms, as patterns, and what stands for it here.
+REWORDINGS = {
+    r"give setData a delta( to make every row one step)?": 'set Time to "One step for each row" on the Data screen',
+    r" \(see \.\w+\)| See \.\w+\.": "",
+    r"gave an? \w+Warning": "gave a doubt",
+    r"upper=\{'(\w+)': (.*?)\}": r"\1 is at most \2",
+    r"lower=\{'(\w+)': (.*?)\}": r"\1 is at least \2",
+    r"\bconfint gives": "The intervals give",
+    r"Give it in newdata\.|Give its values: by covariates=.*": "The app knows it only at the times of the data.",
+    r" ?Pass your own in functions=dict\(.*?\)": "",
+    r"Say which with dayfirst": 'Say which under "Day first"',
+    r"method='(\w+)'": r'the scheme "\1"',
+    r"\bxinit( =)?": "the start",
+    r"\btrue_parameter\b": "the parameters",
+    r"\bfitModel\b": "Fit",
+    r"See the notes in the summary of": "There are doubts about",
+    r"Use the fit's draws, or give": "See the posterior, or give",
+    r" Try a smaller trim\.": "",
+}
 
 
 def _as_choice(setting: Setting) -> str:
@@ -25,4 +46,10 @@ def _as_choice(setting: Setting) -> str:
 
 
 def warning_text(warning: Warning | str) -> str:
-    return Doubt.behind(warning).worded(_as_choice)
+    return in_own_words(Doubt.behind(warning).worded(_as_choice))
+
+
+def in_own_words(text: str) -> str:
+    for python, own in REWORDINGS.items():
+        text = re.sub(python, own, text)
+    return text[0].upper() + text[1:] if text.startswith("the ") else text

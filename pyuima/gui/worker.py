@@ -13,32 +13,36 @@ import queue
 import re
 import signal
 import sys
-import tempfile
 import threading
+import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+import cloudpickle
+
 from pyuima.errors import InputError, PyuimaWarning
+from pyuima.gui import facts
 from pyuima.gui.outputs import RENDERERS, file_of
-from pyuima.gui.script import IMPORTS, Code, Job, Output, Problem, Step
-from pyuima.gui.wording import warning_text
+from pyuima.gui.script import IMPORTS, Code, Job, Output, Problem, Step, digest
+from pyuima.gui.wording import in_own_words, warning_text
 
 REMEMBERED_STEPS = 64
+#: The value of a step that takes more seconds than this is left in the visitor's folder, for the other workers.
+SLOW_STEP = 0.5
 #: Pays for the imports and first calls that a visitor's first fit and plot would wait for.
 WARM_UP = Job(
-    (Step("fit", Code('fitModel("gbm", setData(data("SPX500"), delta=1 / 252))')),),
+    (Step("fit", Code('fitModel("gbm", setData(data("SPX500"), delta=1 / 252))'), is_kept=False),),
     (Output("plot", "plot(predict(fit, nsim=100))"), Output("equations", "fit.model")),
 )
 
 
 class Request(NamedTuple):
     job: Job
-    #: The visitor's own folder, which holds the uploaded file.
+    #: The visitor's own folder, which holds a folder for each uploaded file.
     folder: Path
-    is_narrow: bool = False
     #: If given, the reply is the job's only output as a file of this format.
     format: str | None = None
 
@@ -48,6 +52,7 @@ class Result(NamedTuple):
     parts: list[str]
     warnings: list[str]
     facts: Any
+    caption: str
 
 
 class Progress(NamedTuple):
@@ -60,13 +65,15 @@ def answer(request: Request) -> Result | bytes | Problem:
 
     job = request.job
     try:
-        with contextlib.chdir(request.folder), warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"):
             names, cautions = _names(job.steps, request.folder)
             values = [eval(output.expression, names) for output in job.outputs]
+            subjects = (_remembered(step, request.folder)[0] for step in job.subjects)
+            caption = " ".join([job.about, *map(facts.sentence, subjects)])
             if request.format:
-                return file_of(values[0], request.format)
-            parts = [RENDERERS[o.kind](value, request.is_narrow) for o, value in zip(job.outputs, values, strict=True)]
-            return Result(parts, cautions, eval(job.facts, names))
+                return file_of(values[0], request.format, caption)
+            parts = [RENDERERS[output.kind](value) for output, value in zip(job.outputs, values, strict=True)]
+            return Result(parts, cautions, eval(job.facts, vars(facts) | names), caption)
     except Problem as problem:
         return problem
     except Exception as error:
@@ -77,7 +84,7 @@ def answer(request: Request) -> Result | bytes | Problem:
 
 def _explanation(error: Exception) -> str:
     if isinstance(error, InputError):
-        return str(error)
+        return in_own_words(str(error))
     traceback.print_exception(error, file=sys.__stderr__)
     return f"This failed unexpectedly. {type(error).__name__}: {error}"
 
@@ -97,7 +104,8 @@ def _value(step: Step, folder: Path) -> tuple[Any, list[str]]:
     names, cautions = _names(step.needs, folder)
     with warnings.catch_warnings(record=True, action="always", category=PyuimaWarning) as caught:
         try:
-            exec(step.source, names)
+            with contextlib.chdir(folder / step.folder):
+                exec(step.source, names)
         except Exception as error:
             # Some errors name the argument at fault, whose field has that name under the step's key.
             option = getattr(error, "option", None)
@@ -105,7 +113,15 @@ def _value(step: Step, folder: Path) -> tuple[Any, list[str]]:
     return names[step.name], cautions + [warning_text(warning.message) for warning in caught]
 
 
-_remembered = functools.lru_cache(REMEMBERED_STEPS)(_value)
+@functools.lru_cache(REMEMBERED_STEPS)
+def _remembered(step: Step, folder: Path) -> tuple[Any, list[str]]:
+    if (shared := folder / f"{digest(step)}.step").exists():
+        return pickle.loads(shared.read_bytes())
+    began, found = time.perf_counter(), _value(step, folder)
+    if time.perf_counter() - began > SLOW_STEP:
+        (draft := folder / f"{os.getpid()}.draft").write_bytes(cloudpickle.dumps(found))
+        draft.replace(shared)
+    return found
 
 
 class Terminal(io.TextIOBase):
@@ -147,7 +163,7 @@ def main() -> None:
     # Ctrl-C reaches every process of the terminal, but it is meant for the server.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr = Terminal(send)
-    requests.put(Request(WARM_UP, Path(tempfile.gettempdir())))
     threading.Thread(target=_listen, args=[pipe, requests], daemon=True).start()
+    send(answer(Request(WARM_UP, Path())))
     while True:
         send(answer(requests.get()))

@@ -1,10 +1,13 @@
-"""A visitor's work as versioned JSON. It holds settings and the uploaded file; results are computed from them."""
+"""A visitor's work as versioned JSON. It holds settings and the uploaded files; results are computed from them."""
 
 import base64
+import binascii
+import hashlib
 import json
 import re
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from pyuima.errors import InputError
@@ -12,14 +15,16 @@ from pyuima.gui.fields import Setting
 
 FORMAT, VERSION = "pyuima-workspace", 2
 MEGABYTE = 10**6
-#: The most bytes in an uploaded table, and in a workspace, which holds one as base64.
-MOST_FILE_BYTES, MOST_WORKSPACE_BYTES = 20 * MEGABYTE, 30 * MEGABYTE
+#: The most bytes in an uploaded table, in all that are kept, and in a workspace, which holds them as base64.
+MOST_FILE_BYTES, MOST_KEPT_BYTES, MOST_WORKSPACE_BYTES = 20 * MEGABYTE, 60 * MEGABYTE, 90 * MEGABYTE
+#: Uploaded files are the sources "file", "file2" and so on.
+FILE = "file"
 MOST_FITS, MOST_SETTINGS = 30, 5000
 
 
 @dataclass(frozen=True)
 class KeptFit:
-    """The Fit screen's settings when Fit was pressed, with the series and the model's parameters."""
+    """The settings of the Fit and Data screens when Fit was pressed, with the series and the model's parameters."""
 
     number: int
     series: list[str]
@@ -33,26 +38,29 @@ class Upload:
     content: bytes
 
     @classmethod
-    def of(cls, name: str, content: bytes) -> "Upload":
-        """With a name that is safe to give a file on any system."""
+    def of(cls, name: str, encoded: str) -> "Upload":
+        """From its content in base64, with a name that is safe to give a file on any system."""
+        content = base64.b64decode(encoded.encode(errors="replace"), validate=True)
         if len(content) > MOST_FILE_BYTES:
             raise InputError(f"The file is larger than the limit of {MOST_FILE_BYTES // MEGABYTE} MB.")
         return cls(re.sub(r"[^\w ()&+,.=-]", "_", name[-60:]).strip(". ") or "data.csv", content)
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.name.encode() + self.content).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
 class Workspace:
     settings: dict[str, Setting]
     fits: tuple[KeptFit, ...]
-    upload: Upload | None
-
-    def to_json(self) -> str:
-        file = self.upload and {"name": self.upload.name, "base64": base64.b64encode(self.upload.content).decode()}
-        parts = {"settings": self.settings, "fits": list(map(asdict, self.fits)), "file": file}
-        return json.dumps({"format": FORMAT, "version": VERSION, **parts}, indent=1)
+    #: By source.
+    files: Mapping[str, Upload]
+    version: int = VERSION
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Workspace":
+        """As it was saved, by work.js or by an earlier release. `migrations.current` brings it up to date."""
         try:
             content = json.loads(text)
         except json.JSONDecodeError as error:
@@ -64,31 +72,12 @@ class Workspace:
             raise InputError("This file is not a pyuima workspace.")
         if (version := _part(content, "version")) not in range(1, VERSION + 1):
             raise InputError(f"This workspace is of version {version!r:.20}, and this pyuima reads 1 to {VERSION}.")
-        settings, fits, file = (_part(content, key) for key in ("settings", "fits", "file"))
-        workspace = cls(_settings(settings), _fits(fits), _upload(file))
-        for older in range(int(version), VERSION):
-            workspace = MIGRATIONS[older](workspace)
-        return workspace
-
-
-def _on_the_calendar(workspace: Workspace) -> Workspace:
-    """Version 1 counted nights and weekends in full, in each source that has dates."""
-    nights: dict[str, Setting] = {f"data.{source}.nights": "calendar" for source in ("spx", "tbill", "file")}
-    return replace(workspace, settings=workspace.settings | nights)
-
-
-def _without_mle(workspace: Workspace) -> Workspace:
-    """In version 1 the automatic estimator never took the true likelihood."""
-
-    def kept(settings: dict[str, Setting]) -> dict[str, Setting]:
-        return settings | {"fit.estimator": "quasi"} if settings.get("fit.estimator", "auto") == "auto" else settings
-
-    fits = tuple(replace(fit, settings=kept(fit.settings)) for fit in workspace.fits)
-    return replace(workspace, settings=kept(workspace.settings), fits=fits)
-
-
-#: From each version to the next, so that an older workspace gives what it gave.
-MIGRATIONS: dict[int, Callable[[Workspace], Workspace]] = {1: lambda old: _without_mle(_on_the_calendar(old))}
+        settings, fits = _settings(_part(content, "settings")), _fits(_part(content, "fits"))
+        if version == 1:
+            files = {} if _part(content, FILE) is None else {FILE: content[FILE]}
+        else:
+            files = _part(content, "files")
+        return cls(settings, fits, _files(files), int(version))
 
 
 def is_setting(value: Any) -> bool:
@@ -130,21 +119,26 @@ def _fits(given: Any) -> tuple[KeptFit, ...]:
 def _fit(given: Any, position: int) -> KeptFit:
     match given:
         case {"number": int(number), "series": series, "parameters": parameters, "settings": settings} if (
-            number > 0 and series and _are_names(series) and _are_names(parameters)
+            number > 0 and _are_names(series) and _are_names(parameters)
         ):
             return KeptFit(int(number), series, parameters, _settings(settings))
     rule = "an object with a positive whole 'number', the lists of names 'series' and 'parameters', and 'settings'"
     raise damaged(f"fit in place {position}", rule)
 
 
-def _upload(given: Any) -> Upload | None:
+def _files(given: Any) -> dict[str, Upload]:
+    if not isinstance(given, dict) or len(given) > MOST_FITS + 1:
+        raise damaged("files", f"an object of at most {MOST_FITS + 1} entries")
+    if not all(re.fullmatch(rf"{FILE}\d*", source) for source in given):
+        raise damaged("files", f"under the keys '{FILE}', '{FILE}2' and so on")
+    return {source: _upload(entry) for source, entry in given.items()}
+
+
+def _upload(given: Any) -> Upload:
     match given:
-        case None:
-            return None
         case {"name": str(name), "base64": str(text)}:
             try:
-                content = base64.b64decode(text, validate=True)
-            except ValueError:
+                return Upload.of(name, text)
+            except binascii.Error:
                 raise damaged("file", "in base64") from None
-            return Upload.of(name, content)
-    raise damaged("file", "null, or an object with the texts 'name' and 'base64'")
+    raise damaged("file", "an object with the texts 'name' and 'base64'")

@@ -1,255 +1,118 @@
-"""The Simulate screen: paths from typed values or a fit, their law, an option's profit and a Monte Carlo study."""
-
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+"""The Simulate screen: paths from typed values or a fit, the laws and prices that follow, and a Monte Carlo study."""
 
 from htmltools import Tag, tags
-from shiny import reactive
+from shiny import reactive, req
 
-from pyuima.gui.fields import Choice, Field, Number, Settings, Slider, Switch, as_options, button, count
-from pyuima.gui.layout import form_slot, screen, sheet, tabs
-from pyuima.gui.models import MODEL_FACTS, ModelForm
+from pyuima.gui import simulation as jobs
+from pyuima.gui.fields import Choice, button
+from pyuima.gui.fits import kept_fits, labels
+from pyuima.gui.layout import form_slot, run_button, screen, sheet, tabs
+from pyuima.gui.models import ModelForm
+from pyuima.gui.origins import Origin
 from pyuima.gui.panel import Panel, panel_slot
-from pyuima.gui.screens.data import DataForm, Dataset
-from pyuima.gui.screens.fit import label, model_of, numbered_step, usable
-from pyuima.gui.script import Code, Hint, Job, Output, Problem, Step, call
+from pyuima.gui.script import Cancelled, Hint, Job, Problem, digest
+from pyuima.gui.simulation import Simulation
 from pyuima.gui.visit import Visit
-from pyuima.gui.wording import ESTIMATORS, SCHEMES
-from pyuima.gui.workspace import KeptFit
-from pyuima.model.named import NamedModel
 
 TYPED = "typed"
-#: The most paths times steps times equations.
-MOST_VALUES = 10**7
-STEPS = count("simulate.steps", "Steps", 250, 1, 100_000)
-PATHS = count("simulate.paths", "Paths", 2000, 2, 100_000)
-LIMITS = f"Up to {STEPS.most:,} steps and {PATHS.most:,} paths, and {MOST_VALUES:,} values in all."
-SEED = count("simulate.seed", "Seed", 1, 0, 2**31 - 1)
-SCHEME = Choice("simulate.scheme", "Scheme", options=SCHEMES)
-WHEN = Slider("simulate.when", "Time, in per cent of the horizon", "100", least=0, most=100)
-LEVEL = Number("simulate.level", "Per cent of paths in the band", "90", least=1, most=99.9)
-POSITION: dict[str, Field] = {
-    "kind": Choice("option.kind", "Option", options={"call": "Call", "put": "Put"}),
-    "strike": Number("option.strike", "Strike", placeholder="at the money"),
-    "premium": Number("option.premium", "Premium", placeholder="mean payoff", least=0),
-    "options": Number("option.options", "Options held", "1"),
-    "shares": Number("option.shares", "Shares held", "0"),
-    "rate": Number("option.rate", "Interest rate", "0"),
-    "commission": Number("option.commission", "Commission", "0", least=0),
-}
-REPLICATIONS = count("study.replications", "Replications", 200, 2, 10_000)
-#: The arguments of `monteCarlo` for each estimator.
-STUDIED: dict[str, dict[str, Any]] = {
-    "mle": {"estimator": Code("mle")},
-    "exact": {"moments": "exact"},
-    "euler": {"joint": True},
-    "two-stage": {},
-    "bayes": {"estimator": Code("adaBayes")},
-    "moments": {"estimator": Code("kmFit")},
-}
-ESTIMATOR = Choice("study.estimator", "Estimator", "euler", options={key: ESTIMATORS[key] for key in STUDIED})
-#: For each of a model's `settings`: its label, its value where the model leaves it open, and its slider's track.
-SETTINGS = {"hurst": ("Hurst index", 0.7, (0.05, 0.95, 0.01))}
-_FIT_FACTS = (
-    " | dict(values=dict(zip(model.names, {0}.theta.tolist())), start={0}.data.observations.values[-1].tolist(),"
-    " span=float(np.ptp({0}.data.observations.times)), unit={0}.data.unit,"
-    " origin=float({0}.data.observations.times[-1]) * model.drift.row_join(model.diffusion).has(model.time))"
-)
-
-
-def slider(key: str, name: str, value: float, least: float = -math.inf, most: float = math.inf) -> Slider:
-    """A slider that reaches about twice the value's size to either side of it, within the bounds."""
-    reach = 2 * abs(value) or 1.0
-    step = 10.0 ** (math.floor(math.log10(reach)) - 2)
-    low, high = (round(end / step) * step for end in (max(value - reach, least), min(value + reach, most)))
-    return Slider(key, name, f"{value:.5g}", track=(float(f"{low:.6g}"), float(f"{high:.6g}"), step))
-
-
-@dataclass(frozen=True)
-class Origin:
-    """The model that is simulated: a typed one, or a fit's."""
-
-    key: str
-    preview: Job
-    entry: NamedModel | None
-    is_logged: bool
-
-    @classmethod
-    def typed(cls, model: ModelForm) -> "Origin":
-        return cls(
-            f"simulate.{model.key}", model.preview(), model.entry, bool(model.entry and model.entry.is_log_price)
-        )
-
-    @classmethod
-    def fitted(cls, fit: KeptFit, data: DataForm) -> "Origin":
-        step = numbered_step(fit, data)
-        model = Step("model", Code(f"{step.name}.model"), (step,))
-        preview = Job((step, model), (Output("equations", "model"),), MODEL_FACTS + _FIT_FACTS.format(step.name), None)
-        return cls(f"simulate.fit{fit.number}", preview, model_of(fit).entry, data.fields()["log"](data.settings))
-
-
-@dataclass(frozen=True)
-class Simulation:
-    """The fields and jobs that follow from an origin, once the `facts` of its preview are known."""
-
-    settings: Settings
-    origin: Origin
-    facts: dict[str, Any]
-
-    def parameters(self) -> dict[str, Slider]:
-        entry = self.origin.entry
-        values = self.facts.get("values", entry.example if entry else {})
-        lower, upper = (entry.lower, entry.upper) if entry else ({}, {})
-        sliders = {}
-        for name in self.facts["parameters"]:
-            value = values[name] if math.isfinite(values.get(name, math.nan)) else 0.5
-            bounds = lower.get(name, -math.inf), upper.get(name, math.inf)
-            sliders[name] = slider(f"{self.origin.key}.value.{name}", name, value, *bounds)
-        return sliders
-
-    def model_settings(self) -> dict[str, Slider]:
-        return {
-            name: Slider(
-                f"{self.origin.key}.{name}", label, f"{self.facts['settings'][name] or usual:.3g}", track=track
-            )
-            for name, (label, usual, track) in SETTINGS.items()
-            if name in self.facts["settings"]
-        }
-
-    def starts(self) -> list[Number]:
-        states, entry = self.facts["states"], self.origin.entry
-        values = self.facts.get("start", entry.xinit if entry else [1] * len(states))
-        return [
-            Number(f"{self.origin.key}.start.{state}", f"Start of {state}", f"{value:.7g}")
-            for state, value in zip(states, values, strict=True)
-        ]
-
-    def horizon(self) -> Number:
-        default = f"{self.facts['span'] / 3:.1g}" if "span" in self.facts else "1"
-        title = f"Horizon, in {unit}" if (unit := self.facts.get("unit")) else "Horizon"
-        return Number(f"{self.origin.key}.horizon", title, f"{float(default):g}", least=1e-12)
-
-    def state(self) -> Choice:
-        return Choice("simulate.state", "State", options=as_options(self.facts["states"]))
-
-    def is_logged(self) -> Switch:
-        return Switch(f"{self.origin.key}.log", "The state is a log price", self.origin.is_logged)
-
-    def _arguments(self) -> dict[str, Any]:
-        settings = self.settings
-        return {
-            "seed": SEED(settings),
-            "xinit": [field(settings) for field in self.starts()],
-            "true_parameter": {name: field(settings) for name, field in self.parameters().items()},
-            **{name: field(settings) for name, field in self.model_settings().items()},
-            "Terminal": self.facts.get("origin", 0) + self.horizon()(settings),
-            "n": STEPS(settings),
-        }
-
-    def _ensemble(self) -> Step:
-        paths, options = PATHS(self.settings), self._arguments()
-        if paths * options["n"] * len(options["xinit"]) > MOST_VALUES:
-            raise Problem(f"Paths times steps times equations may be at most {MOST_VALUES:,}.", PATHS.key)
-        options |= {"Initial": self.facts.get("origin") or None, "method": SCHEME(self.settings)}
-        simulation = call("simulate", Code("model"), nsim=paths, **options)
-        return Step("paths", simulation, self.origin.preview.steps[-1:], is_kept=False)
-
-    def paths(self) -> Job:
-        quantiles = Output("table", "paths.quantile([0.05, 0.25, 0.5, 0.75, 0.95])", "Quantiles over time")
-        return Job((self._ensemble(),), (Output("plot", "plot(paths)", "Paths"), quantiles))
-
-    def _law(self, name: str, title: str, function: str, **options: Any) -> Job:
-        state = self.state()(self.settings) if len(self.facts["states"]) > 1 else None
-        code = call(function, Code("paths"), **options, state=state, level=round(LEVEL(self.settings) / 100, 10))
-        figures = Output("figures", f"{name}.table.round(12)", "In figures")
-        return Job(
-            (Step(name, code, (self._ensemble(),), is_kept=False),), (Output("plot", f"plot({name})", title), figures)
-        )
-
-    def law(self) -> Job:
-        time = self.facts.get("origin", 0) + WHEN(self.settings) / 100 * self.horizon()(self.settings)
-        return self._law("law", "Distribution", "distributionAt", time=float(f"{time:.12g}"))
-
-    def profit(self) -> Job:
-        position = {name: field(self.settings) for name, field in POSITION.items()}
-        log = self.is_logged()(self.settings) or None
-        return self._law("profit", "Profit at the horizon", "optionProfit", **position, log=log)
-
-    def study(self) -> Job:
-        entry, options = self.origin.entry, self._arguments()
-        options |= {"Terminal": self.horizon()(self.settings), "scheme": SCHEME(self.settings)}
-        options |= {"lower": dict(entry.lower), "upper": dict(entry.upper)} if entry else {}
-        options |= STUDIED[ESTIMATOR(self.settings)]
-        code = call("monteCarlo", Code("model"), nsim=REPLICATIONS(self.settings), **options, cores=1)
-        outputs = (
-            Output("table", "study.table", "Bias, spread and coverage"),
-            Output("plot", "plot(study)", "Standardised errors against the normal law"),
-            Output("table", "study.estimates", "Estimates"),
-        )
-        return Job((Step("study", code, self.origin.preview.steps[-1:]),), outputs)
+LIMITS = f"Up to {jobs.STEPS.most:,} steps and {jobs.PATHS.most:,} paths, and {jobs.MOST_VALUES:,} values in all."
+#: The key under which the digest of the last study is kept, so that it is made again when the work is opened.
+STUDIED = "study.ran"
+OUTDATED = "The settings have changed since this study was run. Press Run for the present ones."
 
 
 def page() -> Tag:
-    return screen(
-        [
-            form_slot("origin_form"),
-            panel_slot("simulated_model"),
-            form_slot("sampling_form", "pairs"),
-            tags.small(LIMITS),
-        ],
-        sheet(form_slot("values_form", "sliders")),
-        tabs(paths="Paths", law="Distribution", profit="Option", study="Monte Carlo"),
-    )
+    model = sheet(form_slot("origin_form"), panel_slot("simulated_model"))
+    sampling = sheet(form_slot("sampling_form", "pairs"), tags.small(LIMITS), later=True)
+    titles = {"paths": "Paths", "law": "Distribution", "stationary": "Long run", "exit": "Exit time"}
+    titles |= {"profit": "Option", "price": "Price", "study": "Monte Carlo"}
+    return screen([model, sampling], sheet(form_slot("values_form", "sliders")), tabs(**titles))
 
 
-def serve(visit: Visit, dataset: Callable[[], Dataset]) -> None:
-    model = ModelForm("simulate", visit.settings)
-    study: reactive.Value[Job | Problem] = reactive.value(Hint("Each replication simulates one path, and fits it."))
+class SimulateScreen:
+    def __init__(self, visit: Visit) -> None:
+        self.visit, self.model = visit, ModelForm("simulate", visit.settings)
+        #: The study that was asked for, which goes on whatever is changed afterwards.
+        self.study: reactive.Value[Job | None] = reactive.value(None)
+        self.is_pressed = reactive.value(False)
+        self.preview = Panel(visit, "simulated_model", lambda: self._origin().preview)
+        self.simulation = now = reactive.calc(self._simulation)
+        Panel(visit, "paths", lambda: now().paths())
+        Panel(visit, "law", lambda: now().law())
+        Panel(visit, "stationary", lambda: now().stationary())
+        Panel(visit, "exit", lambda: now().exit())
+        Panel(visit, "profit", lambda: now().profit())
+        Panel(visit, "price", lambda: now().price())
+        self.studied = Panel(visit, "study", self._study, again="study.run")
+        reset = tags.div(button("Reset", "simulate.reset", style="btn btn-sm btn-outline-secondary"), class_="reset")
+        sampling = jobs.STEPS, jobs.PATHS, jobs.SEED, jobs.SCHEME
+        visit.form("origin_form", lambda: [self._source(), *(self.model.fields() if self._is_typed() else [])])
+        visit.form("sampling_form", lambda: [*now().knobs.starts(), now().knobs.horizon(), *sampling])
+        visit.form("values_form", lambda: [*now().knobs.sliders(), reset])
+        visit.form("law_form", lambda: [jobs.WHEN, *now().band_fields("simulate").values()])
+        visit.form("exit_form", lambda: now().barriers().values())
+        visit.form(
+            "profit_form", lambda: [*jobs.POSITION.values(), *now().band_fields("option").values(), now().is_logged()]
+        )
+        visit.form("price_form", lambda: [now().payoff(), jobs.DISCOUNT])
+        visit.form("study_form", lambda: [jobs.REPLICATIONS, jobs.ESTIMATOR, run_button("Run", "study.run")])
+        visit.output("study_note", self._outdated)
+        visit.actions |= {"study.run": lambda _: self.is_pressed.set(True), "simulate.reset": lambda _: self._reset()}
+        reactive.effect(self._begin_study)
+        reactive.effect(self._forget_cancelled)
+        reactive.effect(reactive.event(visit.openings)(lambda: self.study.set(None)))
 
-    def fits() -> dict[str, KeptFit]:
-        return usable(visit, dataset()) if visit.fits() else {}
+    def _source(self) -> Choice:
+        return Choice(
+            "simulate.origin", "Simulate from", options={TYPED: "Typed values"} | labels(kept_fits(self.visit))
+        )
 
-    def source() -> Choice:
-        options = {TYPED: "Typed values"} | {number: label(fit) for number, fit in fits().items()}
-        return Choice("simulate.origin", "Simulate from", options=options)
+    def _is_typed(self) -> bool:
+        return self._source()(self.visit.settings) == TYPED
 
-    def origin() -> Origin:
-        key = source()(visit.settings)
-        return Origin.typed(model) if key == TYPED else Origin.fitted(fits()[key], dataset().form)
+    def _origin(self) -> Origin:
+        if self._is_typed():
+            return Origin.typed(self.model)
+        return Origin.fitted(kept_fits(self.visit)[self._source()(self.visit.settings)])
 
-    @reactive.calc
-    def simulation() -> Simulation:
-        return Simulation(visit.settings, origin(), preview.facts(origin().preview))
+    def _simulation(self) -> Simulation:
+        origin = self._origin()
+        return Simulation(self.visit.settings, origin.known(self.preview.facts(origin.preview)))
 
-    def states() -> list[Field]:
-        return [simulation().state()] if len(simulation().facts["states"]) > 1 else []
-
-    def run_study(_: str) -> None:
+    def _reset(self) -> None:
         try:
-            study.set(simulation().study())
-        except Problem as problem:
-            study.set(problem)
-        studied.retry()
+            self.visit.revise(dict.fromkeys(slider.key for slider in self.simulation().knobs.sliders()))
+        except Problem:
+            return
 
-    def described_study() -> Job:
-        if isinstance(described := study(), Problem):
-            raise described
-        return described
+    def _present_study(self) -> Job | None:
+        try:
+            return self.simulation().study()
+        except Problem:
+            return None
 
-    preview = Panel(visit, "simulated_model", lambda: origin().preview)
-    Panel(visit, "paths", lambda: simulation().paths())
-    Panel(visit, "law", lambda: simulation().law())
-    Panel(visit, "profit", lambda: simulation().profit())
-    studied = Panel(visit, "study", described_study)
-    reset = tags.div(button("Reset", "simulate.reset", style="btn btn-sm btn-outline-secondary"), class_="reset")
-    visit.actions |= {"study.run": run_study, "simulate.reset": lambda _: visit.revise({}, f"{origin().key}.value.")}
-    visit.form("origin_form", lambda: [source(), *(model.fields() if source()(visit.settings) == TYPED else [])])
-    visit.form("sampling_form", lambda: [*simulation().starts(), simulation().horizon(), STEPS, PATHS, SEED, SCHEME])
-    visit.form(
-        "values_form", lambda: [*simulation().parameters().values(), *simulation().model_settings().values(), reset]
-    )
-    visit.form("law_form", lambda: [WHEN, *states(), LEVEL])
-    visit.form("profit_form", lambda: [*POSITION.values(), *states(), simulation().is_logged()])
-    visit.form("study_form", lambda: [REPLICATIONS, ESTIMATOR, tags.div(button("Run", "study.run"), class_="run")])
+    def _begin_study(self) -> None:
+        """With a bad field, which is marked already, nothing begins."""
+        req(self.is_pressed())
+        if job := self._present_study():
+            self.study.set(job)
+            self.visit.revise({STUDIED: digest(job)})
+            self.studied.retry()
+        self.is_pressed.set(False)
+
+    def _study(self) -> Job:
+        if job := self.study():
+            return job
+        if digest(job := self.simulation().study()) != self.visit.settings(STUDIED):
+            raise Hint("Each replication simulates one path, and fits it.")
+        self.study.set(job)
+        return job
+
+    def _forget_cancelled(self) -> None:
+        if isinstance(self.studied.problem(), Cancelled):
+            self.visit.revise({STUDIED: None})
+
+    def _outdated(self) -> Tag | None:
+        study = self.study()
+        is_outdated = study and not self.studied.problem() and study != self._present_study()
+        return tags.p(OUTDATED, class_="doubt outdated") if is_outdated else None

@@ -1,4 +1,7 @@
 // Reports fields and buttons to the server, and shows its progress and its errors in place.
+import { drawCharts } from "./charts.js";
+import { noteEdit } from "./work.js";
+
 const send = (name, value) => Shiny.setInputValue(name, value, { priority: "event" });
 const all = (selector) => [...document.querySelectorAll(selector)];
 const controlsOf = (key) => all("[data-field]").filter((control) => control.dataset.field === key);
@@ -7,6 +10,8 @@ const controlsOf = (key) => all("[data-field]").filter((control) => control.data
 const TYPING_MS = 200;
 let typed = null;
 let focused = null;
+// For each form, the messages of its bad fields by key.
+const faults = {};
 
 function sendTyped() {
   if (!typed) return;
@@ -21,52 +26,52 @@ function settingOf(control) {
   return controlsOf(control.dataset.field).filter((box) => box.checked).map((box) => box.value);
 }
 
+function follow(twin, text) {
+  const [numerator, denominator = 1] = text.split("/");
+  if (twin.type !== "range") twin.value = text;
+  else if (Number.isFinite(numerator / denominator)) twin.value = numerator / denominator;
+}
+
 document.addEventListener("input", ({ target }) => {
   const key = target.dataset.field;
   if (!key) return;
   if (typed?.edit.key === key) clearTimeout(typed.timer);
   else sendTyped();
   const edit = { key, value: settingOf(target) };
+  noteEdit(edit);
   if (target.type !== "checkbox") {
-    for (const twin of controlsOf(key)) if (twin !== target) twin.value = edit.value;
+    for (const twin of controlsOf(key)) if (twin !== target) follow(twin, edit.value);
   }
   typed = { edit, timer: setTimeout(sendTyped, TYPING_MS) };
   if (!["text", "textarea"].includes(target.type)) sendTyped();
 });
 
+// Over plain http from another machine there is no clipboard API, but the older command works.
+async function copy(button) {
+  const code = button.nextElementSibling;
+  getSelection().selectAllChildren(code);
+  const isCopied = await navigator.clipboard?.writeText(code.textContent).then(() => true, () => false);
+  button.textContent = isCopied || document.execCommand("copy") ? "Copied" : "Selected: copy it by hand";
+}
+
 document.addEventListener("click", ({ target }) => {
   sendTyped();
   if (target.dataset.action) send("press", { action: target.dataset.action, value: target.dataset.value });
-  if (target.matches(".copy")) {
-    getSelection().selectAllChildren(target.nextElementSibling);
-    navigator.clipboard?.writeText(target.nextElementSibling.textContent);
-  }
+  if (target.matches(".copy")) copy(target);
 });
 
-// This listens before Shiny does, so a file that is too large is never sent.
-document.addEventListener("change", (event) => {
-  const holder = event.target.closest(".file-button");
-  if (!holder) return;
-  const most = holder.dataset.mostMegabytes;
-  const isTooLarge = event.target.files[0]?.size > most * 1e6;
-  holder.querySelector(".too-large").textContent = isTooLarge ? `The file is larger than the limit of ${most} MB.` : "";
-  if (isTooLarge) event.stopPropagation();
-}, true);
-
-// Nothing outlasts the page, so the browser asks before an upload or a fit is lost.
-let isUnsaved = false;
-document.addEventListener("click", ({ target }) => {
-  if (target.matches("#save, [data-action='fit.run']")) isUnsaved = target.id !== "save";
+// In a formula of several lines, Enter needs Ctrl.
+document.addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
+  if (key !== "Enter" || !target.dataset.field || (target.type === "textarea" && !ctrlKey && !metaKey)) return;
+  target.closest(".sheet, .tab-pane").querySelector(".run button")?.click();
 });
-document.addEventListener("change", ({ target }) => { isUnsaved ||= target.id === "upload"; });
-window.addEventListener("beforeunload", (event) => { if (isUnsaved) event.preventDefault(); });
 
-// The refusal of a workspace lies over the page until the next click.
-for (const kind of ["click", "change"]) {
-  document.addEventListener(kind, ({ target }) => {
-    document.querySelector(".workspace").classList.toggle("seen", kind === "click" || target.id !== "load");
-  }, true);
-}
+// Each screen has an address, so that Back and a reload find it.
+const showScreen = () => all("#screen a").find((tab) => `#${tab.dataset.value}` === (location.hash || "#Data"))?.click();
+window.addEventListener("popstate", showScreen);
+$(document).on("shown.bs.tab", "#screen a", ({ target }) => {
+  if (`#${target.dataset.value}` !== (location.hash || "#Data")) history.pushState(null, "", `#${target.dataset.value}`);
+});
 
 // A script that was opened stays open while its result is redrawn.
 document.addEventListener("toggle", ({ target }) => {
@@ -74,33 +79,43 @@ document.addEventListener("toggle", ({ target }) => {
 }, true);
 document.addEventListener("focusin", ({ target }) => { focused = target; });
 
-function afterDrawing() {
-  const problems = all("[data-blames]").filter((problem) => problem.offsetParent);
+function markFields() {
+  const blamed = all("[data-blames]").filter((problem) => problem.offsetParent);
+  const messages = Object.fromEntries(blamed.map((problem) => [problem.dataset.blames, problem.firstElementChild.textContent]));
+  Object.assign(messages, ...Object.values(faults));
+  const textOf = (key) => (Object.hasOwn(messages, key) ? messages[key] : "");
   for (const slot of all("[data-error]")) {
-    const text = problems.find((problem) => problem.dataset.blames === slot.dataset.error)?.textContent ?? "";
-    if (slot.textContent !== text) slot.textContent = text;
-    for (const control of controlsOf(slot.dataset.error)) control.classList.toggle("is-invalid", Boolean(text));
+    if (slot.textContent !== textOf(slot.dataset.error)) slot.textContent = textOf(slot.dataset.error);
   }
+  for (const control of all("[data-field]")) control.classList.toggle("is-invalid", Boolean(textOf(control.dataset.field)));
+}
+
+function afterDrawing() {
+  markFields();
+  drawCharts();
   for (const script of all(".shows-script .script")) script.open = true;
   if (focused && !focused.isConnected) controlsOf(focused.dataset.field)[0]?.focus({ preventScroll: true });
 }
 
-$(() => {
-  new MutationObserver(afterDrawing).observe(document.body, { childList: true, subtree: true });
-  $(document).on("shown.bs.tab", afterDrawing);
-  Shiny.addCustomMessageHandler("progress", ({ panel, progress }) => {
-    const section = document.getElementById(panel);
-    section.classList.toggle("busy", Boolean(progress));
-    if (!progress) return;
-    const bar = section.querySelector("progress");
-    bar.previousElementSibling.textContent = progress.label;
-    if (progress.percent === null) bar.removeAttribute("value");
-    else bar.value = progress.percent;
-  });
-});
+new MutationObserver((changes) => {
+  if (changes.some(({ target }) => target.matches(".shiny-html-output"))) afterDrawing();
+}).observe(document.body, { childList: true, subtree: true });
+$(document).on("shown.bs.tab", afterDrawing);
+showScreen();
 
-$(document).on("shiny:connected", () => {
-  const phone = matchMedia("(max-width: 600px)");
-  phone.onchange = () => Shiny.setInputValue("narrow", phone.matches);
-  phone.onchange();
+Shiny.addCustomMessageHandler("faults", (message) => {
+  faults[message.form] = message.faults;
+  markFields();
+});
+Shiny.addCustomMessageHandler("stale", ({ panel, isStale }) => {
+  document.getElementById(panel).classList.toggle("stale", isStale);
+});
+Shiny.addCustomMessageHandler("progress", ({ panel, progress }) => {
+  const section = document.getElementById(panel);
+  section.classList.toggle("busy", Boolean(progress));
+  if (!progress) return;
+  const bar = section.querySelector("progress");
+  bar.previousElementSibling.textContent = progress.label;
+  if (progress.percent === null) bar.removeAttribute("value");
+  else bar.value = progress.percent;
 });

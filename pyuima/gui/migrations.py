@@ -1,0 +1,51 @@
+"""Older workspaces, changed so that they give what they gave."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from pyuima.gui.fields import Setting
+from pyuima.gui.workspace import FILE, VERSION, KeptFit, Workspace
+
+#: The series of the examples of version 1.
+_EXAMPLES = {"spx": {"SPX500"}, "tbill": {"TBill"}, "five": set("ABCDE"), "heston": {"price", "variance"}}
+#: The fields that the Option tab shared with the Distribution tab.
+_SHARED = {"option.level": "simulate.level", "option.state": "simulate.state"}
+
+
+def _from_version_1(old: Workspace) -> Workspace:
+    """It counted nights in full, simulated by Euler's scheme, and looked for a change in Brownian motion."""
+    defaults: dict[str, Setting] = {"explore.model": "bm", "simulate.scheme": "euler"}
+    for source in (*_EXAMPLES, FILE):
+        defaults[f"data.{source}.nights"] = "calendar"
+    defaults |= {own: old.settings[shared] for own, shared in _SHARED.items() if shared in old.settings}
+    settings = _without_mle(defaults | old.settings)
+    fits = (replace(fit, settings=_without_mle(fit.settings) | _data_of(fit, old, settings)) for fit in old.fits)
+    return Workspace(settings, tuple(fits), old.files, 2)
+
+
+def _without_mle(settings: dict[str, Setting]) -> dict[str, Setting]:
+    """The automatic estimator never took the true likelihood."""
+    return settings | {"fit.estimator": "quasi"} if settings.get("fit.estimator", "auto") == "auto" else settings
+
+
+def _data_of(fit: KeptFit, old: Workspace, settings: dict[str, Setting]) -> dict[str, Setting]:
+    """A fit was made again on the chosen source, or hidden until a source with its series was chosen."""
+    sources = [source for source, names in _EXAMPLES.items() if names.issuperset(fit.series)]
+    if file := old.files.get(FILE):
+        # A workbook is zipped, so its names cannot be seen.
+        is_named = file.content.startswith(b"PK") or all(name.encode() in file.content for name in fit.series)
+        sources += [FILE] * (is_named or not sources)
+    chosen = str(settings.get("data.source", "spx"))
+    source = chosen if chosen in sources or not sources else sources[0]
+    own = {key: setting for key, setting in settings.items() if key.startswith(f"data.{source}.")}
+    return own | {"data.source": source}
+
+
+#: From each version to the next.
+MIGRATIONS: dict[int, Callable[[Workspace], Workspace]] = {1: _from_version_1}
+
+
+def current(workspace: Workspace) -> Workspace:
+    while workspace.version < VERSION:
+        workspace = MIGRATIONS[workspace.version](workspace)
+    return workspace

@@ -1,0 +1,163 @@
+"""The jobs of the Simulate screen, and the fields of its tabs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pyuima.gui.fields import Choice, Field, Formula, Number, Settings, Slider, Switch, as_options, count
+from pyuima.gui.origins import Knobs
+from pyuima.gui.script import Code, Job, Output, Problem, Step, call
+from pyuima.gui.wording import ESTIMATORS, SCHEMES
+
+#: The most paths times steps times equations.
+MOST_VALUES = 10**7
+STEPS = count("simulate.steps", "Steps", 250, 1, 100_000)
+PATHS = count("simulate.paths", "Paths", 2000, 2, 100_000)
+SEED = count("simulate.seed", "Seed", 1, 0, 2**31 - 1)
+SCHEME = Choice("simulate.scheme", "Scheme", options={"": "Best"} | SCHEMES)
+WHEN = Slider("simulate.when", "Time, in per cent of the horizon", "100", least=0, most=100)
+POSITION: dict[str, Field] = {
+    "kind": Choice("option.kind", "Option", options={"call": "Call", "put": "Put"}),
+    "strike": Number("option.strike", "Strike", placeholder="at the money", least=0),
+    "premium": Number("option.premium", "Premium", placeholder="mean payoff", least=0),
+    "options": Number("option.options", "Options held", "1"),
+    "shares": Number("option.shares", "Shares held", "0"),
+    "rate": Number("option.rate", "Interest rate", "0"),
+    "commission": Number("option.commission", "Commission", "0", least=0),
+}
+DISCOUNT = Formula("price.discount", "Rate of discount", "0", help="A number or a formula.")
+AS_GIVEN = "The expectation is taken under the model as it is set above. For a fair price, make its drift risk-neutral."
+REPLICATIONS = count("study.replications", "Replications", 200, 2, 10_000)
+#: The arguments of `monteCarlo` for each estimator.
+STUDIED: dict[str, dict[str, Any]] = {
+    "mle": {"estimator": Code("mle")},
+    "exact": {"moments": "exact"},
+    "euler": {"joint": True},
+    "two-stage": {},
+    "bayes": {"estimator": Code("adaBayes")},
+    "moments": {"estimator": Code("kmFit")},
+}
+ESTIMATOR = Choice("study.estimator", "Estimator", "euler", options={key: ESTIMATORS[key] for key in STUDIED})
+
+
+@dataclass(frozen=True)
+class Simulation:
+    settings: Settings
+    knobs: Knobs
+
+    @property
+    def _model(self) -> tuple[Step, ...]:
+        return self.knobs.origin.preview.steps[-1:]
+
+    def _values(self) -> dict[str, float]:
+        return {name: field(self.settings) for name, field in self.knobs.parameters().items()}
+
+    def _start(self) -> list[float]:
+        return [field(self.settings) for field in self.knobs.starts()]
+
+    def _horizon(self) -> float:
+        return self.knobs.horizon()(self.settings)
+
+    def _job(self, step: Step, outputs: Sequence[Output], detail: str = "") -> Job:
+        values = self._values() | {name: field(self.settings) for name, field in self.knobs.model_settings().items()}
+        listed = ", ".join(f"{name} = {value:g}" for name, value in values.items())
+        about = " ".join(filter(None, [self.knobs.origin.about, listed and f"With {listed}.", detail]))
+        return Job((step,), tuple(outputs), about=about, subjects=self.knobs.origin.subjects)
+
+    def _arguments(self) -> dict[str, Any]:
+        return {
+            "seed": SEED(self.settings),
+            "xinit": self._start(),
+            "true_parameter": self._values(),
+            **{name: field(self.settings) for name, field in self.knobs.model_settings().items()},
+            "Terminal": self.knobs.facts.origin + self._horizon(),
+            "n": STEPS(self.settings),
+        }
+
+    def _ensemble(self) -> Step:
+        paths, options = PATHS(self.settings), self._arguments()
+        if paths * options["n"] * len(options["xinit"]) > MOST_VALUES:
+            raise Problem(f"Paths times steps times equations may be at most {MOST_VALUES:,}.", PATHS.key)
+        scheme = SCHEME(self.settings) or self.knobs.facts.model.best_scheme
+        options |= {"Initial": self.knobs.facts.origin or None, "method": scheme}
+        return Step("paths", call("simulate", Code("model"), nsim=paths, **options), self._model, is_kept=False)
+
+    def paths(self) -> Job:
+        quantiles = Output("table", "paths.quantile([0.05, 0.25, 0.5, 0.75, 0.95])", "Quantiles over time")
+        return self._job(self._ensemble(), (Output("plot", "plot(paths)", "Paths"), quantiles))
+
+    def band_fields(self, tab: str) -> dict[str, Field]:
+        """Each tab has its own."""
+        level = Number(f"{tab}.level", "Per cent of paths in the band", "90", least=1, most=99.9)
+        states = self.knobs.facts.model.states
+        state = {"state": Choice(f"{tab}.state", "State", options=as_options(states))} if len(states) > 1 else {}
+        return {**state, "level": level}
+
+    def _law(self, tab: str, name: str, title: str, function: str, **options: Any) -> Job:
+        options |= {option: field(self.settings) for option, field in self.band_fields(tab).items()}
+        code = call(function, Code("paths"), **options | {"level": round(options["level"] / 100, 10)})
+        outputs = Output("plot", f"plot({name})", title), Output("figures", f"{name}.table.round(12)", "In figures")
+        return self._job(Step(name, code, (self._ensemble(),), is_kept=False), outputs)
+
+    def law(self) -> Job:
+        time = self.knobs.facts.origin + WHEN(self.settings) / 100 * self._horizon()
+        return self._law("simulate", "law", "Distribution", "distributionAt", time=float(f"{time:.12g}"))
+
+    def is_logged(self) -> Switch:
+        origin = self.knobs.origin
+        return Switch(f"{origin.key}.log", "The state is a log price", origin.is_logged)
+
+    def profit(self) -> Job:
+        position = {name: field(self.settings) for name, field in POSITION.items()}
+        log = self.is_logged()(self.settings) or None
+        return self._law("option", "profit", "Profit at the horizon", "optionProfit", **position, log=log)
+
+    def payoff(self) -> Formula:
+        """By default that of a call at the money."""
+        origin, state, start = self.knobs.origin, self.knobs.facts.model.states[0], self.knobs.facts.start[0]
+        price, strike = (f"exp({state})", math.exp(min(start, 700))) if origin.is_logged else (state, start)
+        return Formula(f"{origin.key}.payoff", "Payoff at the horizon", f"max({price} - {float(f'{strike:.4g}'):g}, 0)")
+
+    def price(self) -> Job:
+        payoff, discount, horizon = self.payoff()(self.settings), DISCOUNT(self.settings), self._horizon()
+        options = {"discount": discount, "t0": self.knobs.facts.origin or None, "seed": SEED(self.settings)}
+        code = call("expectation", Code("model"), payoff, self._start(), horizon, self._values(), **options)
+        outputs = Output("figures", "price.table", "Price and Greeks"), Output("words", repr(AS_GIVEN))
+        detail = f"The payoff is {payoff} at {horizon:g}, discounted at {discount or 0}."
+        return self._job(Step("price", code, self._model), outputs, detail)
+
+    def stationary(self) -> Job:
+        code = call("stationaryDensity", Code("model"), true_parameter=self._values())
+        figures = 'pd.Series({"mean": law.mean, "sd": law.sd, "median": law.median})'
+        outputs = Output("plot", "plot(law)", "The stationary law"), Output("figures", figures, "In figures")
+        return self._job(Step("law", code, self._model), outputs)
+
+    def barriers(self) -> dict[str, Number]:
+        """By default a tenth below and above the start."""
+        start = self.knobs.facts.start[0]
+        ends = {"lower": start - (abs(start) or 1) / 10, "upper": start + (abs(start) or 1) / 10}
+        key = self.knobs.origin.key
+        return {end: Number(f"{key}.{end}", f"{end.title()} barrier", f"{at:.4g}", "none") for end, at in ends.items()}
+
+    def exit(self) -> Job:
+        ends, start = {end: field(self.settings) for end, field in self.barriers().items()}, self._start()[0]
+        code = call("exitTime", Code("model"), start, **ends, true_parameter=self._values())
+        outputs = Output("plot", "plot(leaving)", "Time to a barrier"), Output("figures", "leaving.table", "In figures")
+        detail = f"From {start:g} to " + " or ".join(f"{end:g}" for end in ends.values() if end is not None) + "."
+        return self._job(Step("leaving", code, self._model), outputs, detail)
+
+    def study(self) -> Job:
+        entry, options, estimator = self.knobs.origin.entry, self._arguments(), ESTIMATOR(self.settings)
+        options |= {"Terminal": self._horizon(), "scheme": SCHEME(self.settings)}
+        options |= {"lower": dict(entry.lower), "upper": dict(entry.upper)} if entry else {}
+        replications = REPLICATIONS(self.settings)
+        code = call("monteCarlo", Code("model"), nsim=replications, **options, **STUDIED[estimator], cores=1)
+        outputs = (
+            Output("table", "study.table", "Bias, spread and coverage"),
+            Output("plot", "plot(study)", "Standardised errors against the normal law"),
+            Output("table", "study.estimates", "Estimates"),
+        )
+        sampling = f"{options['n']:,} steps to time {self._horizon():g}"
+        detail = f'{replications:,} paths of {sampling}, each fitted by "{ESTIMATORS[estimator]}".'
+        return self._job(Step("study", code, self._model), outputs, detail)
