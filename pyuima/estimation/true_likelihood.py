@@ -127,13 +127,17 @@ class PathLikelihood(Contrast):
 
     def refusal(self, theta: Array) -> Exception:
         density = self.density(theta)
-        first = int(np.argmax(np.where(np.isfinite(density.values), density.errors.clip(max=1e300), np.inf)))
+        is_impossible = (density.values == -np.inf) & (density.errors == 0)
+        first = int((is_impossible if is_impossible.any() else ~np.isfinite(_trusted(density))).argmax())
         start, end = (", ".join(map(format_number, row[first])) for row in (self.steps.states, self.ends))
         step = f"the step from {start} to {end} at time {self.increments.time_text(first)}"
-        if np.isfinite(density.values[first]):
-            return DataError(f"The density of {step} is too far out to compute. See qmle.")
-        count = f"({(~np.isfinite(density.values)).sum():,} of {len(self.ends):,} steps are so)"
-        return DataError(f"The model gives no density to {step} {count}. The data may leave its state space.")
+        if is_impossible.any():
+            count = f"{is_impossible.sum():,} of {len(self.ends):,} steps are so"
+            return DataError(f"The model cannot make {step} ({count}). The data leave its state space.")
+        return DataError(
+            f"The likelihood cannot be computed, first of all for {step}. At these parameters the model is undefined "
+            "or without noise there, or some step is too far in its tail. See qmle."
+        )
 
 
 def _trusted(density: Density) -> Array:

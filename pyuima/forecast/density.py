@@ -16,6 +16,8 @@ from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import ACCURACY
 
 MOST_POINTS = 2 * 10**7
+#: Of a density times the move, which is free of units.
+NEGLIGIBLE = 1e-12
 
 
 @r_function()
@@ -32,9 +34,9 @@ def transitionDensity(
     """The density of X(t0 + tau) at x, given X(t0) = x0.
 
     It covers any diffusion in one equation, linear and geometric systems, and a linear or geometric equation with
-    Poisson jumps. The logarithm is accurate to 1e-5, and a warning says where that could not be had. A boundary that
-    is reached reflects the path if the drift there points inwards. Otherwise it absorbs, and the density has less
-    than the whole mass.
+    Poisson jumps. The logarithm is accurate to 1e-5, and a warning says where that could not be had. Such a
+    density is NaN if nothing is known of it. A boundary that is reached reflects the path if the drift there points
+    inwards. Otherwise it absorbs, and the density has less than the whole mass.
 
     Args:
         object: A model, a yuima object or a fit.
@@ -74,13 +76,19 @@ def transitionDensity(
         end, start = (", ".join(f"{value:g}" for value in states[row]) for states in (ends, starts))
         return f"x = {end} from x0 = {start} over tau = {steps.lengths[row]:g}"
 
-    if np.isnan(values).any():
+    if np.isnan(values).all():
         raise ModelError(
             f"No density can be given at {place(np.isnan(values).argmax())}. With these parameters the model may be "
             "undefined or without noise there, or the point may be too far out to compute."
         )
-    # A density that is zero to the last digit, whatever its error, needs no remark.
-    if (is_inexact := (errors > ACCURACY) & (log | (values + errors > np.log(np.finfo(float).tiny)))).any():
+    # A density that is as good as zero needs no remark on its logarithm, unless that is asked for.
+    is_nil = (
+        (np.exp(values) * abs(ends - starts).prod(axis=1) < NEGLIGIBLE)
+        & (ends != starts).all(axis=1)
+        & (values > -np.inf)
+        & (not log)
+    )
+    if (is_inexact := ~(errors <= ACCURACY) & ~is_nil | np.isnan(values)).any():
         worst = np.where(is_inexact, errors, 0).argmax()
         size = f"about {errors[worst]:.0e}" if np.isfinite(errors[worst]) else "unknown"
         warn(

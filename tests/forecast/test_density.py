@@ -35,6 +35,7 @@ def test_a_linear_system():
 
 def test_there_is_no_density_outside_the_state_space():
     assert transitionDensity(setModel("1-x", "x^0.7"), [-1, 1], 0.5, 1)[0] == 0
+    assert transitionDensity(setModel("-tan(x)", "1"), 2, 1, 1) == 0
     negative = transitionDensity(setModel("0", "x"), [-2, 2], -1, 1)
     assert negative == pytest.approx([stats.lognorm.pdf(2, 1, scale=np.exp(-0.5)), 0], rel=1e-5)
 
@@ -67,6 +68,22 @@ def test_jumps_that_decay_reach_a_gamma_law():
     assert transitionDensity(model, [0, 1, 3], 0, 10) == pytest.approx([*map(blurred, [0, 1, 3])], rel=1e-5)
 
 
+def test_a_wide_grid_gives_zeros_without_remark():
+    x = np.linspace(0, 5, 500)
+    assert np.trapezoid(transitionDensity(setModel("1-x", "0.3*x^0.8"), x, 1, 0.01), x) == pytest.approx(1, abs=1e-6)
+
+
+def test_paths_that_explode_are_lost():
+    model, middle = setModel("x^2", "1"), np.linspace(-3, 4, 141)
+    both = transitionDensity(model, middle, 0, 0.5) * transitionDensity(model, 1, middle, 0.5)
+    assert np.trapezoid(both, middle) == pytest.approx(transitionDensity(model, 1, 0, 1), rel=1e-5)
+
+
+def test_paths_that_cross_a_zero_of_the_diffusion_get_a_warning():
+    with pytest.warns(ConvergenceWarning, match="unknown, at x = 0.5"):
+        transitionDensity(setModel("1-x", "0.5*x"), 0.5, -1, 1)
+
+
 def test_it_says_where_the_accuracy_is_missed():
     with pytest.warns(ConvergenceWarning, match="1 of 2 densities .* x = 40 from x0 = 0.8"):
         transitionDensity(WELL, [1, 40], 0.8, 1, log=True)
@@ -81,6 +98,11 @@ def test_it_says_where_the_accuracy_is_missed():
         ((WELL, np.zeros((10**4, 1)), np.zeros(10**4), 1), InputError, "from 1 to"),
         (("well", 0, 0, 1), InputError, "object must be"),
         ((setModel("1", "sqrt(x)"), 1, -1, 1), ModelError, "x0 = -1"),
+        (
+            (setModel("0", "1", jump_coeff="1", measure={"intensity": "1", "df": "dt(z,3)"}), 0, 0, 1),
+            ModelError,
+            "cannot",
+        ),
         ((setModel("-x", "0"), 1, 1, 1), ModelError, "No density"),
         ((setModel(["-x^3", "x"], ["1", "1"], state_variable=["x", "y"]), [1, 1], [0, 0], 1), ModelError, "cannot"),
     ],

@@ -51,7 +51,11 @@ class LinearJumps(Transition):
 
     def covers(self, theta: Array) -> bool:
         """Whether the model has the form, and its jumps have a formula for their characteristic function."""
-        return self.has_form and type(self._law(theta)).characteristic is not Law.characteristic
+        try:
+            return self.has_form and type(self._law(theta)).characteristic is not Law.characteristic
+        except ParameterError:
+            # The density is then undefined, which a search can leave and a refusal cannot.
+            return True
 
     def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
         return self.density(theta, steps, ends).values
@@ -69,7 +73,7 @@ class LinearJumps(Transition):
         def values(doublings: int, theta: Array) -> Array:
             return np.asarray(at(theta, doublings)[0])
 
-        if not self.has_form:
+        if not self.covers(theta):
             raise self._refusal("transition density")
         # A period that is too short folds the tails onto the data.
         coarse, doublings = at(theta, 0), 0

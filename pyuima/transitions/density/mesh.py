@@ -129,7 +129,10 @@ def mesh_for(
         is_empty = (mass < np.maximum.accumulate(mass, axis=1) - FALL - level).all(axis=0)
         is_deep = (abs(s[way] - s[way][0]) > DEPTH + 2 * level) & (noise[0, way] ** 2 * steps.longest > 1e4)
         is_last = np.append(~np.isfinite(density[way][1:]) | is_blurred[way][1:], True)
-        return int((is_far | is_empty | is_deep | is_last).argmax())
+        # Against a drift that points outwards all the way, as before an explosion, no path returns.
+        is_outward = ~np.logical_or.accumulate(((way.step or 1) * tilt[:, way] < 0)[:, ::-1], axis=1)[:, ::-1]
+        is_lost = (_running(tilt[:, way] * is_outward, s[way]) > FALL + level).all(axis=0) & (ends is not None)
+        return int((is_far | is_lost | is_empty | is_deep | is_last).argmax())
 
     first, last = len(offsets), len(s) - len(offsets) - 1
     kept = slice(first - margin(slice(first, None, -1)), last + margin(slice(last, None)) + 1)
@@ -152,6 +155,20 @@ def mesh_for(
             break
         edges = np.union1d(edges, (edges[:-1] + halves[:, 0])[is_rough])
     return Mesh(coordinate, edges, kinks, level)
+
+
+@np.errstate(all="ignore")
+def far_tail(model: Model, theta: Array, space: tuple[float, float], steps: Steps, ends: Array) -> tuple[Array, Array]:
+    """Roughly an upper bound on the log-density: its exponent, and the rest. It is the series without a potential."""
+    starts, times, rule = steps.states[:, 0], steps.times + steps.lengths / 2, legendre_rule(24)
+    variances = generator(model).evaluate([np.array([starts, ends])], [times], theta)[1] * steps.lengths
+    coordinate = Coordinate(*space, np.median(starts), np.ptp([starts, ends]))
+    first, halves = coordinate.of(starts), (coordinate.of(ends) - coordinate.of(starts)) / 2
+    x, slope, _ = coordinate.state(first + np.outer(1 + rule.nodes, halves))
+    drift, variance = generator(model).evaluate([x], [times], theta)
+    distance, climb = (rule.weights @ (part * slope * halves) for part in (variance**-0.5, drift / variance))
+    rest = np.log(variances[0]) / 4 - 3 * np.log(variances[1]) / 4 - np.log(2 * np.pi) / 2
+    return climb - distance**2 / (2 * steps.lengths), rest
 
 
 def _joints(model: Model, theta: Array, coordinate: Coordinate, probes: Array, time: float) -> Array:

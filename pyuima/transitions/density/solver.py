@@ -13,7 +13,7 @@ from pyuima.numerics.threads import one_blas_thread
 from pyuima.transitions.density.elements import Laws, work
 from pyuima.transitions.density.halving import halved, halving_work
 from pyuima.transitions.density.ledger import Ledger, Rows
-from pyuima.transitions.density.mesh import Mesh, mesh_for, varies
+from pyuima.transitions.density.mesh import Mesh, far_tail, mesh_for, varies
 from pyuima.transitions.density.short_steps import FULL, QUICK, series
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.joints import joints
@@ -30,6 +30,8 @@ CLEARANCE = 16.0
 SCORE_TOLERANCE = 1e-4
 #: Steps are not halved again if that takes more than this work, which meshes are apt to.
 HALVING_WORK = 5e7
+#: A density is far in the tail if its exponent is below minus the first, and beyond any mesh below minus the second.
+FAR_TAIL, MESH_RANGE = 30.0, 120.0
 MOST_HALVINGS, LEVELS = 3, 7
 #: Steps share a mesh while it has so few elements, they are so few, and their lengths are within this ratio.
 SHARED_ELEMENTS, SHARED_STEPS, SHARED_RATIO = 16, 50_000, 4.0
@@ -74,7 +76,8 @@ class Solver:
             if moves:
                 # No mesh follows a boundary through time.
                 ledger.errors[rows[touching > 0]], rows = np.inf, rows[touching == 0]
-            self._refine(ledger, Laws.logpdf, space, rows[ledger.errors[rows] > TOLERANCE], TOLERANCE)
+            if len(rows := rows[ledger.errors[rows] > TOLERANCE]):
+                self._finish(ledger, space, rows)
         return Density(ledger.values, ledger.errors, ledger.repeater())
 
     @np.errstate(all="ignore")
@@ -133,8 +136,11 @@ class Solver:
 
     def _error_outside(self, space: Space, rows: Rows, ends: Array) -> Array:
         """There is no density beyond a boundary, unless the drift carries paths over a zero of the diffusion."""
-        evaluate, times, boundary = generator(self.model).evaluate, [self.steps.times[rows]], ends.clip(*space)
-        is_carried = evaluate([boundary], times, self.theta)[0] * (ends - boundary) > 0
+        evaluate, times = generator(self.model).evaluate, [self.steps.times[rows]]
+        boundary = ends.clip(*space)
+        # At a pole the drift has no sign of its own, so it is taken on both sides.
+        sides = np.array([boundary, np.nextafter(boundary, self.steps.states[rows, 0])])
+        is_carried = (evaluate([sides], times, self.theta)[0] * (ends - boundary) > 0).all(axis=0)
         return np.where(is_carried & np.isfinite(evaluate([ends], times, self.theta)).all(axis=0), np.inf, 0)
 
     def _chance_of_touching(self, space: Space, rows: Rows, ends: Array) -> Array:
@@ -162,6 +168,15 @@ class Solver:
             ledger.compare(rows, partial(halved, self.model, depth), coarse, errors)
             is_open = (errors > TOLERANCE) & (finer_blur < TOLERANCE)
             rows, coarse, blur = rows[is_open], fine[is_open], finer_blur[is_open]
+
+    def _finish(self, ledger: Ledger, space: Space, rows: Rows) -> None:
+        """By meshes. A step that they leave useless gets a bound if it is far in the tail, and otherwise no value."""
+        exponents, rest = far_tail(self.model, self.theta, space, self.steps.take(rows), ledger.ends[rows])
+        is_beyond = exponents < -MESH_RANGE
+        if not (self.needs_all and (ledger.errors[rows[is_beyond]] > USELESS_ERROR).any()):
+            self._refine(ledger, Laws.logpdf, space, rows[~is_beyond], TOLERANCE)
+        is_useless = ledger.errors[rows] > USELESS_ERROR
+        ledger.enter(rows[is_useless], np.where(exponents < -FAR_TAIL, exponents + rest, np.nan)[is_useless], np.inf)
 
     def _refine(self, ledger: Ledger, read: Reader, space: Space, rows: Rows, tolerance: float) -> None:
         """On ever finer meshes, each checked by the next. The worst steps come first."""
