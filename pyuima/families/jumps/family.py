@@ -98,6 +98,14 @@ class JumpDiffusion(PoissonDriven):
         transition = self.transition(problem.model)
         return PathLikelihood(transition, problem.increments) if transition.covers(problem.start) else None
 
+    def refusal(self, verb: str) -> ModelError:
+        if verb not in ("mle", "logLik"):
+            return super().refusal(verb)
+        return ModelError(
+            f"{verb} covers jump diffusions in one linear or geometric equation, with a constant intensity and jumps "
+            "whose characteristic function has a formula. For others see qmle."
+        )
+
     def mle(self, call: RecordedCall, problem: Problem) -> Fit:
         """From `qmle`'s fit, whose threshold still says which moves stand out."""
         if not self.transition(problem.model).has_form:
