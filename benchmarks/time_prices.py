@@ -2,7 +2,7 @@
 
 import importlib
 import importlib.util
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -17,7 +17,7 @@ HESTON = {"mu": 0.03, "kappa": 2, "theta": 0.05, "xi": 0.4, "rho": -0.6}
 HESTON_CALL = 7.07541619343
 
 
-def fastest(prices: list[Callable[[], float]], true: float, accuracy: float) -> float:
+def fastest(prices: Sequence[Callable[[], float]], true: float, accuracy: float) -> float:
     """The time of the first of these ever finer grids that reaches the relative accuracy, as the next two also do.
 
     An error that changes sign is small on some coarse grid by chance, which no user could know.
@@ -26,8 +26,8 @@ def fastest(prices: list[Callable[[], float]], true: float, accuracy: float) -> 
     return seconds(next(price for k, price in enumerate(prices) if all(map(is_accurate, (k, k + 1, k + 2)))))
 
 
-def quantlib_calls(name: str) -> list[Callable[[], float]]:
-    """A call at 105 on a share at 100, over a year, by finite differences on ever finer grids."""
+def quantlib_call(name: str) -> Callable[[int | None], float]:
+    """A call at 105 on a share at 100, over a year, by finite differences with so many nodes."""
     ql: Any = importlib.import_module("QuantLib")
     today, days = ql.Date(1, 1, 2021), ql.Actual365Fixed()
     ql.Settings.instance().evaluationDate = today
@@ -37,16 +37,16 @@ def quantlib_calls(name: str) -> list[Callable[[], float]]:
     volatility = ql.BlackVolTermStructureHandle(ql.BlackConstantVol(today, ql.NullCalendar(), 0.2, days))
     share = ql.BlackScholesMertonProcess(spot, none, rate, volatility)
     engines = {
-        "heston": lambda n: ql.FdHestonVanillaEngine(heston, n // 2, n, n // 2),
+        "heston": lambda n: ql.FdHestonVanillaEngine(heston, *((n // 2, n, n // 2) if n else ())),
         "gbm": lambda n: ql.FdBlackScholesVanillaEngine(share, n // 2, n),
     }
 
-    def price(nodes: int) -> float:
+    def price(nodes: int | None) -> float:
         option = ql.VanillaOption(ql.PlainVanillaPayoff(ql.Option.Call, 105), ql.EuropeanExercise(today + 365))
         option.setPricingEngine(engines[name](nodes))
         return float(option.NPV())
 
-    return [partial(price, round(20 * 1.25**k)) for k in range(28)]
+    return price
 
 
 def calls() -> Iterator[Comparison]:
@@ -61,9 +61,16 @@ def calls() -> Iterator[Comparison]:
     for name, state, x0, values, true, accuracy in jobs:
         ours = partial(expectation, namedModel(name), f"max({state}-105, 0)", x0, 1, values, "mu", tolerance=accuracy)
         assert abs(ours().value / true - 1) < accuracy
-        theirs = fastest(quantlib_calls(name), true, accuracy) if has_peer else None
+        grids = [partial(quantlib_call(name), round(20 * 1.25**k)) for k in range(28 * has_peer)]
+        theirs = fastest(grids, true, accuracy) if has_peer else None
         peer = "QuantLib's finite differences, on the coarsest grid that is as accurate"
         yield Comparison(f"A call under {name}, to {accuracy:.0e}", seconds(ours), peer, theirs)
+
+
+def heston_by_default() -> Comparison:
+    ours = partial(expectation, namedModel("heston"), "max(s-105, 0)", [100, 0.04], 1, HESTON, "mu")
+    theirs = seconds(partial(quantlib_call("heston"), None)) if importlib.util.find_spec("QuantLib") else None
+    return Comparison("A call under heston, by default", seconds(ours), "QuantLib's default finite differences", theirs)
 
 
 def decision_times() -> Comparison:
@@ -100,6 +107,7 @@ def backtest() -> Comparison:
 
 
 def comparisons() -> Iterator[Comparison]:
+    yield heston_by_default()
     yield from calls()
     yield decision_times()
     yield backtest()

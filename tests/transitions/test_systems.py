@@ -62,10 +62,11 @@ def test_an_exploding_system_is_refused():
 
 def test_a_search_that_outruns_its_method_is_not_called_converged(monkeypatch):
     monkeypatch.setattr("pyuima.transitions.moments.systems.Simulated.substeps", (1, 2, 3, 4))
-    monkeypatch.setattr("pyuima.transitions.moments.systems.Tensor.most_nodes", 100)
+    monkeypatch.setattr("pyuima.transitions.moments.systems.Tensor.most_nodes", 40)
+    monkeypatch.setattr("pyuima.transitions.moments.systems.Simulated.all_paths", 2**12)
     neuron = setModel(["(x-x^3-y)/e", "g*x-y+b"], [[0], ["s"]], solve_variable=["x", "y"])
     path = simulate(
-        neuron, true_parameter={"e": 0.1, "g": 1.5, "b": 0.8, "s": 0.3}, n=200, delta=0.2, refine=300, seed=5
+        neuron, true_parameter={"e": 0.1, "g": 1.5, "b": 0.8, "s": 0.3}, n=100, delta=0.2, refine=300, seed=5
     )
     with pytest.warns(FitWarning):
         assert not qmle(path, moments="exact").converged
