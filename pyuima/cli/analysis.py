@@ -21,8 +21,8 @@ from pyuima.observations.data import Data
 from pyuima.rlang.generics import predict, residuals
 from pyuima.selection.ranking import compare
 
-#: Each of start, lower, upper and fixed, with its values by name.
-Values = Mapping[str, Mapping[str, float]]
+#: Each of start, lower, upper, fixed and random, with its values by name.
+Values = Mapping[str, Mapping[str, float | str]]
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,12 @@ def analyse(
     holdout: int | None,
     extent: Mapping[str, Any] | None,
     noise: bool = False,
+    random: Mapping[str, str] | None = None,
 ) -> Analysis:
     """`extent` holds the arguments of `predict`, or is None if no forecast is wanted."""
+    if holdout and data.subjects is not None:
+        raise InputError("--holdout leaves out the last rows of one path, but the file holds a panel.")
+    values = {**values, "random": random} if random else values
     if holdout and holdout > data.observations.n - 2:
         raise DataError(f"--holdout {holdout} leaves too few of the {data.observations.n + 1} rows to fit.")
     fits = _fits(data.rows(0, -holdout) if holdout else data, models, estimator, values, noise)
@@ -78,7 +82,12 @@ def analyse(
 def _fits(data: Data, models: Mapping[str, str | Model], estimator: str, values: Values, noise: bool) -> dict[str, Fit]:
     """Of several models, one that cannot be fitted is left out with a warning. Each takes the values that it knows."""
     made = {label: model_of(model) for label, model in models.items()}
-    names = {label: (with_noise(model, data.names) if noise else model).names for label, model in made.items()}
+    names = {
+        label: (with_noise(model, data.with_covariates(model.covariates).names) if noise else model).names
+        for label, model in made.items()
+    }
+    spreads = [f"sd.{name}" for name in values.get("random", ())]
+    names = {label: (*own, *(name for name in spreads if name[3:] in own)) for label, own in names.items()}
     for option, given in values.items():
         by_name(given, list(dict.fromkeys(sum(names.values(), ()))), f"--{option}")
     fits, failures = {}, {}

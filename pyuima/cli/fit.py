@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
+import pandas as pd
 import typer
 
 from pyuima.cli import options
@@ -14,12 +15,14 @@ from pyuima.errors import DataError, DataWarning, InputError, choose, quoted, wa
 from pyuima.families.family import DataKind, family_of
 from pyuima.families.hidden.states import filterStates
 from pyuima.fitting.fit_model import ESTIMATORS
-from pyuima.io.reading import inspect_file, read_series
+from pyuima.io.reading import inspect_file
+from pyuima.io.report import Reading
 from pyuima.io.sources import FileError
 from pyuima.io.writing import write_csv
 from pyuima.model.model import Model
 from pyuima.model.named import named_entry
 from pyuima.observations.data import Data
+from pyuima.observations.panel_intake import setPanel
 from pyuima.observations.trading import clock_name
 from pyuima.observations.units import time_text
 from pyuima.rlang.random import set_seed
@@ -55,6 +58,11 @@ def fit(
     column: Annotated[Texts, _text("A column of values; one per observed state.", "NAME", "--column", "-c")] = None,
     time: Annotated[Texts, _text("The column of times, if it is not found.")] = None,
     kind: Annotated[str | None, _text("The column that names each event's kind, if it is not found.")] = None,
+    subject: Annotated[
+        str | None, _text("The column of subjects or tracks, if it is not found.", "NAME", "--id")
+    ] = None,
+    random: Annotated[Texts, _text("A parameter that varies between subjects; NAME=lognormal if not normal.")] = None,
+    covariate: Annotated[Texts, _text("A column that --drift or --diffusion uses by name.")] = None,
     no_time: Annotated[bool, typer.Option("--no-time", help="No column holds times.")] = False,
     unit: Annotated[str | None, _text("The unit in which dates are counted, such as years.  [default: days]")] = None,
     clock: Annotated[str | None, _text("calendar, or trading.  [default: trading if weekends are skipped]")] = None,
@@ -78,7 +86,7 @@ def fit(
     sheet: Annotated[str | None, _text("The sheet of a workbook.")] = None,
 ) -> None:
     """Fit models to a file's series, rank them, check the best one's residuals, and forecast."""
-    models = _models(options.listed(model), options.typed_model(drift, diffusion, state))
+    models = _models(options.listed(model), options.typed_model(drift, diffusion, state, covariate))
     choose(ESTIMATORS, estimator, "--estimator")
     given = {"start": start, "lower": lower, "upper": upper, "fixed": fixed}
     values = {name: options.assignments(texts, f"--{name}") for name, texts in given.items()}
@@ -105,10 +113,17 @@ def fit(
         "sheet": sheet,
     }
     made = {label: model_of(model) for label, model in models.items()}
-    reads = _data_kind(made, {"--delta": delta is not None, "--log": log, "--no-time": no_time}, kind)
-    series = _read(file, column, reads, made, {**layout, **spelling, "id": kind})
+    reads = _data_kind(
+        made, {"--delta": delta is not None, "--log": log, "--no-time": no_time, "--id": bool(subject)}, kind
+    )
+    columns = column and list(dict.fromkeys([*column, *options.listed(covariate)]))
+    found = _read(file, columns, reads, made, {**layout, **spelling, "id": kind or subject})
+    series = _logarithms(found, options.listed(covariate)) if log else found.series
     timing = {"unit": unit, "clock": clock_name(clock)} | ({} if delta is None else {"delta": delta})
-    data = reads.make(_logarithms(series) if log else series, **timing)
+    if reads.has_values and found.id is not None and (subject or not _suits_as_series(found, made)):
+        data = setPanel(series, found.id, **timing | {"clock": timing["clock"] or "calendar"})
+    else:
+        data = reads.make(series, **timing)
     _require_series_for(made, data)
     if states and not noise and all(len(data.names) >= own.equation_number for own in made.values()):
         raise InputError("--states needs a model with hidden states. Give --noise, or fewer columns than equations.")
@@ -118,7 +133,7 @@ def fit(
     set_seed(seed)
     wants_forecast = any(option is not None for option in (ahead, horizon, plot, output))
     extent = {"n_ahead": ahead, "horizon": horizon} if wants_forecast else None
-    analysis = analyse(data, models, estimator, values, holdout, extent, noise)
+    analysis = analyse(data, models, estimator, values, holdout, extent, noise, options.laws(random))
 
     typer.echo(json.dumps(report_json(analysis), indent=2) if as_json else report_text(analysis))
     if plot:
@@ -151,32 +166,39 @@ def _data_kind(models: dict[str, Model], series_options: dict[str, bool], kind: 
     return reads
 
 
-def _read(file: Path, columns: Texts, reads: DataKind, models: dict[str, Model], settings: dict[str, Any]) -> Any:
+def _read(file: Path, columns: Texts, reads: DataKind, models: dict[str, Model], settings: dict[str, Any]) -> Reading:
     """Data that need no values are the times alone, unless columns are chosen or are named as a model's states."""
     if not (reads.has_values or columns):
         found = inspect_file(file, False, **settings)
         if not found.time:
             raise FileError(f"No column of times was found among {quoted(found.columns)}.", "time")
         if not any(name in found.columns for model in models.values() for name in model.state_variable):
-            return found.series
-    return read_series(file, columns, **settings)
+            return found
+    return inspect_file(file, columns, **settings)
 
 
-def _logarithms(series: Any) -> Any:
-    table = series.to_frame() if series.ndim == 1 else series.copy()
-    for name in table.select_dtypes("number"):
+def _suits_as_series(found: Reading, models: dict[str, Model]) -> bool:
+    """Whether a long table's names, such as tickers, are those of the models' equations and not of subjects."""
+    labels = found.series[found.id]
+    counts = {model.equation_number for model in models.values()}
+    return labels.dtype.kind not in "iuf" and found.series.shape[1] == 2 and counts == {labels.nunique()}
+
+
+def _logarithms(found: Reading, covariates: list[str]) -> pd.DataFrame:
+    table = found.series.to_frame() if found.series.ndim == 1 else found.series.copy()
+    names = [name for name in table.select_dtypes("number") if name not in (found.id, *covariates)]
+    for name in names:
         if len(faulty := table[name][table[name] <= 0]):
             where = time_text(faulty.index[0])
             raise DataError(f"--log needs positive values, but '{name}' is {faulty.iloc[0]:g} at {where}.")
         table[name] = np.log(table[name])
-    return table.add_prefix("log ")
+    return table.rename(columns={name: f"log {name}" for name in names})
 
 
 def _require_series_for(models: dict[str, Model], data: Data) -> None:
     for label, model in models.items():
-        if len(data.names) not in (counts := model.kind.series_counts(model)):
+        names = data.with_covariates(model.covariates).names
+        if len(names) not in (counts := model.kind.series_counts(model)):
             count = " or ".join(map(str, counts)) if len(counts) < 3 else f"{counts[0]} to {counts[-1]}"
-            held = quoted(data.names[:12]) + ", ..." * (len(data.names) > 12)
-            raise FileError(
-                f"The model '{label}' takes {count} series, and there are {len(data.names)}: {held}.", "columns"
-            )
+            held = quoted(names[:12]) + ", ..." * (len(names) > 12)
+            raise FileError(f"The model '{label}' takes {count} series, and there are {len(names)}: {held}.", "columns")

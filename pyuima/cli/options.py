@@ -50,11 +50,22 @@ def assignments(texts: list[str] | None, flag: str) -> dict[str, float]:
     return {name.strip(): number(value) for name, value in (entry.split("=") for entry in entries)}
 
 
-def typed_model(drift: list[str] | None, diffusion: list[str] | None, states: list[str] | None) -> Model | None:
+def laws(texts: list[str] | None) -> dict[str, str]:
+    """The law of each random parameter, from NAME or NAME=LAW."""
+    return {name.strip(): law.strip() or "normal" for name, _, law in (entry.partition("=") for entry in listed(texts))}
+
+
+def typed_model(
+    drift: list[str] | None, diffusion: list[str] | None, states: list[str] | None, covariates: list[str] | None = None
+) -> Model | None:
     if not (drift or diffusion):
+        if covariates:
+            raise InputError("--covariate names a column that --drift or --diffusion uses, but neither is given.")
         return None
     blank = ["0"] * len(drift or diffusion or ())
-    return setModel(drift or blank, diffusion or blank, state_variable=listed(states) or None)
+    return setModel(
+        drift or blank, diffusion or blank, state_variable=listed(states) or None, covariates=listed(covariates)
+    )
 
 
 def require_writable(path: Path | None, force: bool, source: Path | None = None) -> None:

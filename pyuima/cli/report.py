@@ -28,7 +28,8 @@ def report_text(analysis: Analysis) -> str:
         parts.append("\n".join([f"== {label}", *_equations(fit), "", repr(_summary(fit))]))
     parts.append(f"== Residuals of {analysis.best}\n{_summary(analysis.residuals)!r}")
     if forecast := analysis.forecasts.get(analysis.best):
-        parts.append(f"== Forecast by {analysis.best}\n{forecast!r}")
+        whose = "" if analysis.data.subjects is None else ", for a new subject"
+        parts.append(f"== Forecast by {analysis.best}{whose}\n{forecast!r}")
     if len(analysis.fits) > 1 and (scores := analysis.scores) is not None:
         parts.append(
             f"== All models on the held-out rows\n{table_text(scores.set_axis(scores.index.map(', '.join)), 4)}"
@@ -50,14 +51,21 @@ def _size(analysis: Analysis) -> tuple[int, str]:
     """How many rows the data have or, if their times are all that they hold, how many events."""
     family = family_of(model := analysis.fits[analysis.best].model)
     if family.reads.has_values:
-        return analysis.data.observations.n + 1, "rows"
+        return len(analysis.data.observations.values), "rows"
     return family.observations(model, analysis.data).n, "events"
+
+
+def _span(analysis: Analysis) -> tuple[Any, Any]:
+    times = analysis.data.observations.index.get_level_values(-1)
+    return times.min(), times.max()
 
 
 def _data_text(analysis: Analysis) -> str:
     rows = analysis.data.observations
     count, noun = _size(analysis)
-    lines = [f"== {', '.join(rows.names)}: {count} {noun} from {rows.time_text(0)} to {rows.time_text(-1)}"]
+    subjects, (first, last) = analysis.data.subjects, map(time_text, _span(analysis))
+    of = "" if subjects is None else f" of {len(subjects)} subjects"
+    lines = [f"== {', '.join(rows.names)}: {count} {noun}{of} from {first} to {last}"]
     if analysis.held_out:
         lines.append(f"The last {analysis.held_out} are held out.")
     if noun == "events":
@@ -82,8 +90,8 @@ def report_json(analysis: Analysis) -> Any:
             "series": list(rows.names),
             noun: count,
             "held_out": analysis.held_out,
-            "first": rows.index[0],
-            "last": rows.index[-1],
+            **({} if analysis.data.subjects is None else {"subjects": len(analysis.data.subjects)}),
+            **dict(zip(("first", "last"), _span(analysis), strict=True)),
             "unit": rows.unit,
             "clock": rows.clock.name,
         },

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from pyuima.estimation.mixed.fit import MixedFit
 from pyuima.estimation.mixed.search import mixed_estimate
 from pyuima.estimation.mixed.start import from_pooled, from_subjects, pooled_errors
 from pyuima.estimation.mixed.subjects import Mapper, map_here, subject_likelihoods
+from pyuima.estimation.newton import climb
 from pyuima.estimation.problem import Problem
 from pyuima.families.family import Limits, family_of
 from pyuima.inputs import Client
@@ -28,8 +29,8 @@ from pyuima.rlang.calls import RecordedCall
 TITLE = "Maximum likelihood estimation with random effects"
 #: The most nodes of a subject's integral, over all its effects, and the most effects.
 MOST_NODES, MOST_EFFECTS = 10**4, 8
-#: The subjects that are fitted one by one, for a start.
-TRIED_SUBJECTS = 5
+#: The subjects that are fitted one by one, for a start, and the steps of such a fit.
+TRIED_SUBJECTS, ROUGH_STEPS = 5, 6
 
 
 def mixed_fit(
@@ -54,7 +55,7 @@ def mixed_fit(
     problem = replace(problem, model=pooled.model, observations=pooled.problem.observations)
     likelihoods = subject_likelihoods(pooled.contrast, effects, len(data.subjects), pooled.theta, mapper)
     starts = [from_pooled(problem, pooled, effects, len(data.subjects))]
-    if len(estimates := _own_estimates(call, alike)) > 1:
+    if len(estimates := _own_estimates(alike)) > 1:
         starts.append(from_subjects(problem, np.array(estimates), effects))
     with one_blas_thread():
         contrast, found = mixed_estimate(problem, likelihoods, starts, pooled_errors(pooled), nodes)
@@ -63,25 +64,33 @@ def mixed_fit(
     return MixedFit.from_estimate(TITLE, call, problem, contrast, found, terms, pooled=pooled)
 
 
-def _own_estimates(call: RecordedCall, problem: Problem) -> list[Array]:
+def _own_estimates(problem: Problem) -> list[Array]:
     """Rough estimates from a few of the longest subjects, each by itself."""
-    family, data, found = family_of(problem.model), problem.yuima.require_data(), []
-    assert data.subjects is not None
-    for position in np.argsort(-np.diff(data.subjects.bounds), kind="stable")[:TRIED_SUBJECTS]:
+    subjects, found = problem.yuima.require_data().subjects, []
+    assert subjects is not None
+    for position in np.argsort(-np.diff(subjects.bounds), kind="stable")[:TRIED_SUBJECTS]:
         with contextlib.suppress(InputError):
-            if isinstance(problem.observations, ObservedPath):
-                own = problem.on(problem.increments.take(problem.increments.owners == position))
-                if own.n <= len(own.free):
-                    break
-            else:
-                yuima = setYuima(data.subject(data.subjects.labels[position]), problem.model)
-                model = yuima.require_model()
-                own = replace(
-                    problem, yuima=yuima, model=model, observations=family.observations(model, yuima.require_data())
-                )
-                own.observations.require_enough(len(own.free))
-            found.append(family.mle(call, own).theta if (rough := family.first_estimate(own)) is None else rough)
+            found.append(_rough_estimate(problem, int(position), subjects.labels[position]))
     return found
+
+
+def _rough_estimate(problem: Problem, position: int, label: Hashable) -> Array:
+    """One subject seldom determines all the parameters, so no search for its maximum goes far."""
+    family = family_of(problem.model)
+    if isinstance(problem.observations, ObservedPath):
+        own = problem.on(problem.increments.take(problem.increments.owners == position))
+    else:
+        yuima = setYuima(problem.yuima.require_data().subject(label), problem.model)
+        observations = family.observations(model := yuima.require_model(), yuima.require_data())
+        own = replace(problem, yuima=yuima, model=model, observations=observations)
+    if own.n <= len(own.free):
+        raise DataError(f"Subject {label} has too few observations.")
+    first = family.first_estimate(own)
+    if first is not None and isinstance(problem.observations, ObservedPath):
+        return first
+    if not own.free or (contrast := family.likelihood(own)) is None:
+        return own.start
+    return climb(contrast, own.start if first is None else first, own.free, own.box, ROUGH_STEPS, own.space).theta
 
 
 def _map_on(client: Any) -> Mapper:

@@ -39,12 +39,22 @@ def squarings(link: Array, doublings: int) -> Iterator[Array]:
     return itertools.accumulate(range(doublings), lambda last, _: last @ last[..., :size, :] + 2 * last, initial=link)
 
 
+@np.errstate(all="ignore")
+def scalar_moments(slope: Array, inflow: Array, noise: Array) -> tuple[Array, Array, Array]:
+    """`linear_moments` for numbers, which broadcast. What depends on the slope alone keeps its shape."""
+    growth = np.expm1(slope)
+    reach = np.where(slope == 0, 1.0, growth / slope)
+    return np.exp(slope), inflow * reach, noise * (reach * (1 + growth / 2))
+
+
 def linear_moments(slope: Array, inflow: Array, noise: Array) -> tuple[Array, Array, Array]:
     """F, m and Q at time 1, where F' = A F, m' = A m + c and Q' = A Q + Q A' + S, from the identity and zeros.
 
     Q follows the squarings of F, since Van Loan's block exponential overflows on long steps.
     """
-    d = slope.shape[-1]
+    if (d := slope.shape[-1]) == 1:
+        factor, shift, covariance = scalar_moments(slope, inflow[..., None], noise)
+        return factor, shift[..., 0], covariance
     doublings, first = shortened(np.concatenate([slope.mT, inflow[..., None, :]], axis=-2))
     short = first[..., :d, :]
     links = squarings(functools.reduce(np.add, series(first, lambda term: term @ short)), doublings)

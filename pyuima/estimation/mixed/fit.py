@@ -26,6 +26,9 @@ class _NoAdvice:
     def bias(self, fit: Fit) -> Array:
         return np.zeros(len(fit.problem.free))
 
+    def doubts(self, fit: Fit) -> list[Doubt]:
+        return []
+
     def degeneracy(self, fit: Fit) -> None:
         return None
 

@@ -43,7 +43,9 @@ def mixed_estimate(
         if climbs and contrast.value(theta) == -math.inf:
             break
         climbs.append((contrast, found := _climb(problem, contrast, theta)))
-        if found.converged and not found.cautions:
+        # A climb may stick to a bound at which it began, as at a standard deviation of zero.
+        is_stuck = np.equal(found.theta, problem.box)[:, [p for p in problem.free if p < len(errors)]].any()
+        if found.converged and not (found.cautions or is_stuck):
             break
     (contrast, found), error = max(climbs, key=lambda climb: climb[1].value), 0.0
     least = np.min(starts, axis=0)[-count:] / 10

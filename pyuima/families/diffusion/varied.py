@@ -10,6 +10,7 @@ from pyuima.codegen.source import numpy_function
 from pyuima.families.diffusion.moment_matching.contrasts import independent
 from pyuima.model.covariates import steady
 from pyuima.model.model import Model
+from pyuima.numerics.exponentials import scalar_moments
 from pyuima.transitions.linear import gaussian_transition, linear_parts
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transformed import in_logarithms
@@ -32,14 +33,10 @@ def varied_terms(model: Model, steps: Steps, ends: Array, jacobian: Array | floa
 @np.errstate(all="ignore")
 def _scalar_terms(model: Model, steps: Steps, ends: Array, jacobian: Array | float, theta: Sequence[Array]) -> Array:
     """Each factor keeps the shape of its own parameters, so a rate that all the nodes share costs one exponential."""
-    slope, inflow, noise = _parts(model)([steps.times], theta)
-    exponent, starts = slope * steps.lengths, steps.states[:, 0]
-    growth = np.expm1(exponent)
-    reach = steps.lengths * np.where(exponent == 0, 1.0, growth / exponent)
-    # Twice the variance.
-    doubled = noise * (reach * (2 + growth))
-    errors = (ends[:, 0] - starts - growth * starts) - reach * inflow
-    return np.asarray((jacobian - np.log(np.pi * doubled) / 2) - errors * errors / doubled)
+    lengths = steps.lengths[:1] if len(steps.distinct_lengths[0]) == 1 else steps.lengths
+    factor, shift, variance = scalar_moments(*(part * lengths for part in _parts(model)([steps.times], theta)))
+    errors = (ends[:, 0] - factor * steps.states[:, 0]) - shift
+    return np.asarray((jacobian - np.log(2 * np.pi * variance) / 2) - errors * errors * (0.5 / variance))
 
 
 @np.errstate(all="ignore")

@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from pyuima.arrays import Array
 from pyuima.errors import DataError
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Fit
@@ -13,7 +14,7 @@ from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.estimation.problem import Problem
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.family import Family, QuasiOptions, family_of
-from pyuima.families.hidden.choice import accurate_filter
+from pyuima.families.hidden.choice import accurate_filter, first_filter
 from pyuima.families.hidden.dynamics import ExactDynamics, HiddenDynamics
 from pyuima.families.hidden.fit import hidden_fit
 from pyuima.families.hidden.linear.model import LinearFilter, linear_form
@@ -81,6 +82,11 @@ class Hidden(Family):
 
     def quasi_likelihood(self, problem: Problem, options: QuasiOptions) -> Contrast:
         return self.likelihood(problem)
+
+    def first_estimate(self, problem: Problem) -> Array:
+        return first_filter(cast(HiddenModel, problem.model), cast(ReadingTable, problem.observations)).first_estimate(
+            problem
+        )
 
     def mle(self, call: RecordedCall, problem: Problem) -> Fit:
         return hidden_fit(call, problem)

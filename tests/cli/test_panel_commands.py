@@ -1,0 +1,44 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pyuima.cli import main
+
+
+@pytest.fixture
+def tracks(tmp_path):
+    """Interleaved tracks with numbers for names, far apart, and the true size of their steps."""
+    random = np.random.default_rng(1)
+    pushes = random.normal(size=(30, 6))
+    values = 100.0 * np.arange(6) + np.vstack([np.zeros(6), 3 * pushes[:-1] + random.normal(size=(29, 6))]).cumsum(0)
+    times, names = np.divmod(np.arange(180), 6)
+    table = pd.DataFrame({"TRACK_ID": names, "time": times, "X": values.ravel(), "push": pushes.ravel()})
+    table.to_csv(path := tmp_path / "tracks.csv", index=False)
+    return str(path), np.diff(values, axis=0).std()
+
+
+@pytest.mark.parametrize("naming", [[], ["--id", "TRACK_ID"]])
+def test_tracks_are_a_panel(tracks, capsys, naming):
+    assert main(["fit", tracks[0], "-m", "bm", "-c", "X", "--json", "--ahead", "2", *naming]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert report["fits"]["bm"]["estimates"]["sigma"] == pytest.approx(tracks[1], rel=1e-4)
+    assert [report["data"][key] for key in ("rows", "subjects", "first", "last")] == [180, 6, 0, 29]
+
+
+def test_a_covariate_is_a_column(tracks, capsys):
+    model = ["--drift", "a*push", "--diffusion", "s", "--covariate", "push"]
+    assert main(["fit", tracks[0], "-c", "X", "--json", *model]) == 0
+    assert json.loads(capsys.readouterr().out)["fits"]["typed"]["estimates"] == pytest.approx({"a": 3, "s": 1}, abs=0.2)
+
+
+def test_rows_of_a_panel_cannot_be_held_out(tracks, capsys):
+    assert main(["fit", tracks[0], "-m", "bm", "-c", "X", "--holdout", "5"]) == 1
+    assert "panel" in capsys.readouterr().err
+
+
+def test_a_random_effect_is_named_with_its_law(tracks, capsys):
+    options = ["--random", "sigma=lognormal", "--fixed", "sd.sigma=0.1"]
+    assert main(["fit", tracks[0], "-m", "bm", "-c", "X", *options]) == 0
+    assert "Random in 6 subjects: sigma (lognormal)" in capsys.readouterr().out
