@@ -42,8 +42,8 @@ MOST_PARTS, SHORT_TIME, SHORT_NOISE = 12, 0.1, 0.1
 SHARPEST = 600.0
 #: The most lengths of step beside an observed state, and the widenings of a grid that are tried.
 MOST_LENGTHS, WIDENINGS = 60, 14
-#: Beside an observed state, a step is too long if the hidden one typically changes its variance by this share.
-LONG_STEP = 0.25
+#: A step is too long if the hidden path between given ends leaves this share of an increment's variance open.
+LONG_STEP = 0.14
 NO_NOISE = "If the readings have none, leave out the observation, so that the state is observed."
 
 
@@ -266,7 +266,7 @@ class GridFilter(StateFilter):
             _, low, high = move_laws(
                 self.form, theta, np.array([self._anchor]), np.zeros((2, 1), int), self.table.usual_step
             )
-            if 2 * 3**0.5 * (high - low) / (high + low) > 2 * LONG_STEP:
+            if (high - low) / (high + low) > LONG_STEP:
                 fault = "The hidden state moves so much within a step that the likelihood is only approximate."
                 found.append(Doubt(fault, DiscretisationWarning, "Finer sampling reduces it."))
         return tuple(found)

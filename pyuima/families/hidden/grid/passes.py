@@ -149,7 +149,7 @@ class Grid:
     def _tables(self, thetas: Array, are_near: bool) -> Array:
         """For each length and pair, the chance of that move, and any law of the observed increment given it."""
         (sources, targets, _), lengths, form = self.pairs, self.plan.lengths, self.form
-        tables, nearby = lane_array(len(lengths), len(sources), 1 if form.moves is None else 5), self._moves(thetas[0])
+        tables, nearby = lane_array(len(lengths), len(sources), 1 if form.moves is None else 6), self._moves(thetas[0])
         first = nearby(thetas[0])
         for lane, theta in enumerate(thetas):
             x, logs = self.states(theta), first
@@ -159,8 +159,8 @@ class Grid:
                 table[:, 0, lane] = chances = self._chances(own)
                 if form.moves is not None:
                     table[:, 0, lane], *variances = move_laws(form, theta, x, (sources, targets), length)
-                    table[:, 1::2, lane] = (chances / np.sqrt(8 * math.pi * np.array(variances))).T
-                    table[:, 2::2, lane] = 0.5 / np.transpose(variances)
+                    table[:, 1:5:2, lane] = (chances / np.sqrt(8 * math.pi * np.array(variances))).T
+                    table[:, 2:5:2, lane], table[:, 5, lane] = 0.5 / np.transpose(variances), -np.log(chances)
         tables[..., len(thetas) :] = tables[..., :1]
         return tables
 

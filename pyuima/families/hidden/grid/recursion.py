@@ -1,6 +1,7 @@
 """The filter's recursion on a grid, at `LANES` parameter vectors at once."""
 
 import functools
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +22,10 @@ _inlined = functools.partial(kernel, _nrt=False, forceinline=True)
 
 @_inlined
 def _decay(y: Array) -> Array:
-    """exp(-y) for y >= 0, by arithmetic alone, which lanes can do. It has eight digits up to y = 30."""
-    y = y * (1 / 256)
+    """exp(-y) for y >= 0, by arithmetic alone, which lanes can do. It has seven digits up to y = 10."""
+    y = y * (1 / 64)
     growth = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * (1 / 720))))))
-    for _ in range(8):
+    for _ in range(6):
         growth = growth * growth
     return 1 / growth
 
@@ -33,17 +34,24 @@ def _decay(y: Array) -> Array:
 def _carry(
     edges: Indices, targets: Indices, table: Array, change: float, least: float, law: Array, moved: Array
 ) -> None:
-    """One step. A pair's row of `table` is its chance; or the mean of `change`, and two heights and half precisions."""
+    """One step, without the moves that would carry less than `least`.
+
+    A pair's row of `table` is its chance. Beside an observed state it is the mean of `change`, the height and the half
+    precision of a narrow and of a wide normal curve, and minus the logarithm of the chance.
+    """
     for node in range(len(moved)):
         moved[node] = law[node] * 0.0
     for node in range(len(law)):
         mass = law[node]
-        if mass[0] < least:
+        if mass[0] <= least:
             continue
+        room = math.log(mass[0] / least)
         for pair in range(edges[node], edges[node + 1]):
             chance = table[pair, 0]
             if table.shape[1] > 1:
                 square = (change - chance) * (change - chance)
+                if square[0] * table[pair, 4][0] > room - table[pair, 5][0]:
+                    continue
                 chance = table[pair, 1] * _decay(square * table[pair, 2]) + table[pair, 3] * _decay(
                     square * table[pair, 4]
                 )
