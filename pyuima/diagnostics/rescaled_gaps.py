@@ -19,7 +19,7 @@ PLOTTED_LAGS = 20
 FINDINGS = {
     "exponential law (Kolmogorov)": "short or long gaps are too common (the kernel has the wrong shape)",
     "autocorrelation (Ljung-Box)": "they are correlated (events cluster on a scale that the kernel lacks)",
-    "steady pace (Kolmogorov)": "their pace changes over the window (the baseline varies)",
+    "steady pace (Kolmogorov)": "their pace changes over the window (a varying baseline, or a longer memory)",
 }
 
 

@@ -54,6 +54,10 @@ class PointFit(Fit):
         pairs = zip(self.model.state_variable, self.data.names, strict=True)
         kinds = ", ".join(f"{state} is '{name}'" for state, name in pairs if state != name)
         lines = [f"Branching ratio: {ratio} (standard error {error})"] * has_kernel
+        if others := self.model.names[len(self.theta) :]:
+            lines.append(
+                f"Not estimated, since the likelihood is given the covariates and jump sizes: {', '.join(others)}"
+            )
         return [*lines, *[f"Series: {kinds}"] * bool(kinds and len(self.data.names) > 1), *super().remarks()]
 
 
