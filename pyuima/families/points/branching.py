@@ -164,18 +164,19 @@ class Branching:
             PlainLaws.of(plain, task.span),
         )
         generations: list[Brood] = []
+        each_kind = np.arange(len(baselines) + 1, dtype=np.int8)
         while born:
             generations.append(parents := _by_kind(born))
             sizes = [len(own.times) for own in generations[-2:]]
             if len(generations) > 10 and sizes[-1] > max(sizes[0], EXPLOSIVE_GENERATION + 100 * task.paths):
                 raise explosion(self.count, task.origin + task.span)
-            bounds = parents.kinds.searchsorted(np.arange(len(baselines) + 1, dtype=np.int8))
+            bounds = parents.kinds.searchsorted(each_kind)
             born = [self._plain_children(table, parents, bounds)] if plain and sizes[-1] else []
             for piece, delays in others:
                 if (own := slice(*bounds[piece.source : piece.source + 2])).start < own.stop:
                     born.append(self._children(piece, delays, parents.times[own], parents.owners[own]))
         times, owners, kinds = _by_kind(generations)
-        ends = kinds.searchsorted(np.arange(len(baselines) + 1, dtype=np.int8))
+        ends = kinds.searchsorted(each_kind)
         return Draws(task, [Arrivals(times[a:b], owners[a:b]) for a, b in itertools.pairwise(ends)], self.covariates)
 
     def _delays(self, piece: Piece, longest: float) -> Iterator[Exponential | Envelope]:
@@ -198,7 +199,10 @@ class Branching:
         if not (total := self.count + means.sum()) <= MOST_EVENTS:
             raise explosion(MOST_EVENTS, self.task.origin + self.task.span)
         self.count = total
-        return self.random.poisson(means)
+        # Checking an array of means costs NumPy several times what a few draws do.
+        return (
+            np.full(means.shape, self.random.poisson(means.item())) if means.size == 1 else self.random.poisson(means)
+        )
 
     def _thinned(self, times: Array, owners: Rows, kind: int, shares: Array | None) -> Brood:
         is_kept = times <= self.task.span
@@ -236,8 +240,9 @@ class Branching:
         picks, levels = self.random.random((2, len(which)))
         chosen = (picks * counts[which]).astype(np.intp) + firsts[which]
         times = parents.times[chosen] - np.log1p(levels * laws.falls[which]) / laws.rates[which]
-        kept = times <= self.task.span
-        return Brood(times[kept], parents.owners[chosen[kept]], laws.targets[which[kept]])
+        if np.count_nonzero(is_late := times > self.task.span):
+            times, chosen, which = times[~is_late], chosen[~is_late], which[~is_late]
+        return Brood(times, parents.owners[chosen], laws.targets[which])
 
     def _children(self, piece: Piece, delays: Exponential | Envelope, times: Array, owners: Rows) -> Brood:
         mass, weights = float(delays.mass_within(np.array(self.task.span))), np.ones(len(times))
