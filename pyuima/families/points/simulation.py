@@ -9,8 +9,9 @@ import sympy
 from pyuima.arrays import Array
 from pyuima.errors import InputError, ModelError, ParameterError, PathWarning, choose, warn
 from pyuima.families.family import family_of
-from pyuima.families.points.branching import Branching, InhibitionError, cluster_form
+from pyuima.families.points.branching import Branching, cluster_form
 from pyuima.families.points.counts import CountingYuima, Counts, dates_at
+from pyuima.families.points.delays import InhibitionError
 from pyuima.families.points.draws import BoundExceededError, Draws, Task
 from pyuima.families.points.events import Rows, elapsed
 from pyuima.families.points.model import PointProcess
