@@ -19,6 +19,8 @@ from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
 
 NODES, NEWTON_STEPS = 10, 2
+#: The error is taken for this share of the squared highest coefficients. For a lognormal law it is under a thousandth.
+ERROR_SHARE = 0.02
 #: About the nanoseconds that the series takes for a step.
 SERIES_WORK = 500
 
@@ -58,7 +60,8 @@ def halved(model: Model, depth: int, theta: Array, steps: Steps, ends: Array) ->
     logs = through(functools.partial(halved, model, depth - 1), middle + np.outer(nodes, width))
     masses = weights[:, None] * np.exp(logs - logs[NODES // 2])
     totals = masses.sum(axis=0)
-    return np.array([logs[NODES // 2] + np.log(totals * width), ((highest @ masses / totals) ** 2).sum(axis=0)])
+    errors = ERROR_SHARE * ((highest @ masses / totals) ** 2).sum(axis=0)
+    return np.array([logs[NODES // 2] + np.log(totals * width), errors])
 
 
 @functools.cache

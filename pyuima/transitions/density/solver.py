@@ -32,6 +32,8 @@ SCORE_TOLERANCE = 1e-4
 HALVING_WORK = 5e7
 #: A density is far in the tail if its exponent is below minus the first, and beyond any mesh below minus the second.
 FAR_TAIL, MESH_RANGE = 30.0, 120.0
+#: The usual work of a step with time in its coefficients, and an error that is not worth that in a sum.
+TIMED_WORK, SLIGHT_ERROR = 5e7, 1e-3
 MOST_HALVINGS, LEVELS = 3, 7
 #: Steps share a mesh while it has so few elements, they are so few, and their lengths are within this ratio.
 SHARED_ELEMENTS, SHARED_STEPS, SHARED_RATIO = 16, 50_000, 4.0
@@ -164,17 +166,20 @@ class Solver:
                 return
             self.budget -= cost
             fine, finer_blur = halved(self.model, depth + 1, self.theta, self.steps.take(rows), ledger.ends[rows])
-            errors = abs(fine - coarse) + np.maximum(blur, finer_blur)
+            errors = abs(fine - coarse) + blur
             ledger.compare(rows, partial(halved, self.model, depth), coarse, errors)
-            is_open = (errors > TOLERANCE) & (finer_blur < TOLERANCE)
+            is_open = (errors > TOLERANCE) & (finer_blur < ledger.errors[rows])
             rows, coarse, blur = rows[is_open], fine[is_open], finer_blur[is_open]
 
     def _finish(self, ledger: Ledger, space: Space, rows: Rows) -> None:
         """By meshes. A step that they leave useless gets a bound if it is far in the tail, and otherwise no value."""
         exponents, rest = far_tail(self.model, self.theta, space, self.steps.take(rows), ledger.ends[rows])
         is_beyond = exponents < -MESH_RANGE
+        # If each step needs its own mesh and few can have one, a sum gains little from those that are nearly right.
+        is_rationed = self.needs_all and self._varies and len(rows) * TIMED_WORK > self.budget
+        is_wanted = ~is_beyond & (ledger.errors[rows] > (SLIGHT_ERROR if is_rationed else 0))
         if not (self.needs_all and (ledger.errors[rows[is_beyond]] > USELESS_ERROR).any()):
-            self._refine(ledger, Laws.logpdf, space, rows[~is_beyond], TOLERANCE)
+            self._refine(ledger, Laws.logpdf, space, rows[is_wanted], TOLERANCE)
         is_useless = ledger.errors[rows] > USELESS_ERROR
         ledger.enter(rows[is_useless], np.where(exponents < -FAR_TAIL, exponents + rest, np.nan)[is_useless], np.inf)
 
