@@ -11,6 +11,8 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError, optional_module
 from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.covariance import inverse_where_known
+from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.mixed.effects import Effects, MixedSpace, RandomParameters
 from pyuima.estimation.mixed.fit import MixedFit
 from pyuima.estimation.mixed.search import mixed_estimate
@@ -50,7 +52,7 @@ def mixed_fit(
     count = len(own.names)
     guessed = tuple(position for position in problem.guessed if position < count)
     alike = replace(problem, space=problem.space.pooled, start=problem.start[:count], guessed=guessed)
-    pooled = family.mle(call, alike)
+    pooled = _pooled_fit(call, alike)
     # A family may settle on another form of the model, as for the start of hidden states.
     problem = replace(problem, model=pooled.model, observations=pooled.problem.observations)
     likelihoods = subject_likelihoods(pooled.contrast, effects, len(data.subjects), pooled.theta, mapper)
@@ -61,7 +63,19 @@ def mixed_fit(
         contrast, found = mixed_estimate(problem, likelihoods, starts, pooled_errors(pooled), nodes)
     # The fit outlives the cluster.
     contrast.likelihoods.mapper, terms = map_here, pooled.require_likelihood("mle").terms
-    return MixedFit.from_estimate(TITLE, call, problem, contrast, found, terms, pooled=pooled)
+    typical = replace(pooled, theta=found.theta[:count].copy())
+    return MixedFit.from_estimate(TITLE, call, problem, contrast, found, terms, typical=typical)
+
+
+def _pooled_fit(call: RecordedCall, problem: Problem) -> Fit:
+    """With all the subjects alike. It is only a start, so for a fully observed path the first estimate will do."""
+    family = family_of(problem.model)
+    theta = family.first_estimate(problem) if isinstance(problem.observations, ObservedPath) else None
+    if theta is None or (contrast := family.likelihood(problem)) is None:
+        return family.mle(call, problem)
+    point = contrast.expand(theta, problem.free)
+    found = Estimate(theta, inverse_where_known(point.information), point.value, True)
+    return Fit.from_estimate(TITLE, call, problem, contrast, found, family.true_terms)
 
 
 def _own_estimates(problem: Problem) -> list[Array]:

@@ -23,6 +23,8 @@ class Panel(ObservedPath):
 
     @cached_property
     def owners(self) -> NDArray[np.intp]:
+        if len(self.values) == self.subjects.bounds[-1]:
+            return np.arange(len(self.subjects)).repeat(np.diff(self.subjects.bounds))
         return self.subjects.owners(self.times)
 
     @property
@@ -34,11 +36,11 @@ class Panel(ObservedPath):
 
     @cached_property
     def n(self) -> int:
-        return len(self.step_rows())
+        return int(np.count_nonzero(self.owners[1:] == self.owners[:-1]))
 
     @cached_property
     def mean_step(self) -> float:
-        return float(np.diff(self.times)[self.step_rows()].mean())
+        return self.steps if isinstance(self.steps, float) else float(self.steps[self.step_rows()].mean())
 
     @cached_property
     def index(self) -> pd.Index:
@@ -54,7 +56,7 @@ class Panel(ObservedPath):
     def require_enough(self, parameters: int) -> None:
         if self.n < 2 or self.n * len(self.names) <= parameters:
             raise DataError(f"There are too few steps within the subjects: {self.n}, for {parameters} parameter(s).")
-        moves = np.diff(self.values, axis=0)[self.step_rows()].any(axis=0)
+        moves = ((self.values[1:] != self.values[:-1]).T & (self.owners[1:] == self.owners[:-1])).any(axis=1)
         if not moves.all():
             raise DataError(f"'{self.names[moves.argmin()]}' is constant in every subject: there is no noise to fit.")
 

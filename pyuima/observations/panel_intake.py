@@ -18,7 +18,7 @@ from pyuima.observations.intake import distinct_names, without_missing
 from pyuima.observations.sampling import finite_number
 from pyuima.observations.subjects import Subjects
 from pyuima.observations.tables import TIME_NAMES, Table, called, private_copy, tables_of
-from pyuima.observations.timing import in_time_order, own_clocks
+from pyuima.observations.timing import own_clocks, with_times
 from pyuima.observations.trading import ClockName, clock_name
 from pyuima.observations.units import time_text, unit_name
 from pyuima.rlang.arguments import r_function
@@ -129,10 +129,14 @@ def _from_frame(frame: pd.DataFrame, subject: Hashable | None, time: Hashable | 
 def _column(frame: pd.DataFrame, given: Hashable | None, argument: str, usual: set[str]) -> Hashable | None:
     if given is None:
         found = called(usual, list(frame))
-        return next((name for name in found if argument == "time" or not frame[name].is_unique), None)
+        return next((name for name in found if argument == "time" or _repeats(frame[name])), None)
     if given not in frame:
         raise DataError(f"{argument}={given!r} is not a column. {suggestion(str(given), [*map(str, frame)])}")
     return given
+
+
+def _repeats(column: pd.Series) -> bool:
+    return not (column.iloc[:100].is_unique and column.is_unique)
 
 
 def _has_numbers(column: pd.Series) -> bool:
@@ -199,26 +203,28 @@ def _assembled(stacked: Stacked, delta: float | None, unit: str | None, clock: C
         raise DataError(f"Two subjects are called {labels[labels.duplicated()][0]!r}.")
     if np.isnan(table.values).all():
         raise DataError("There are too few observations: every value is missing.")
-    timed = in_time_order(Table(table.index, np.arange(len(table.values), dtype=float), []), stepped=delta is not None)
-    rows = timed.values.astype(np.intp)
-    by_subject = stacked.owners[rows].argsort(kind="stable")
-    owners, values = stacked.owners[rows[by_subject]], table.values[rows[by_subject]]
-    places = np.arange(len(owners)) - owners.searchsorted(owners)
-    own = Clock(places + 1)
+    timed, owners, values = with_times(table, stepped=delta is not None), stacked.owners, table.values
+    own = Clock(np.arange(len(owners)))
     if timed.index is not None:
-        (in_order,), unit = own_clocks([replace(timed, values=table.values[rows])], unit, clock)
-        own = in_order.take(by_subject)
-    if delta is not None:
-        own = Clock(places, step=finite_number(delta, "delta", positive=True), dates=own.dates)
+        (own,), natural = own_clocks([timed], unit, clock)
+        unit = natural if delta is None else unit
+    # Most tables come in order, and sorting would take longer than a fit.
+    if ((moves := np.diff(owners)) < 0).any() or ((np.diff(own.ticks) < 0) & (moves == 0)).any():
+        order = np.lexsort([own.ticks, owners])
+        own, owners, values = own.take(order), owners[order], values[order]
+    if timed.index is None or delta is not None:
+        places = np.arange(len(owners)) - owners.searchsorted(owners)
+        step = 1.0 if delta is None else finite_number(delta, "delta", positive=True)
+        own = Clock(places + (delta is None), step=step, dates=own.dates)
     # A row with no value at all is a wide table's padding or a missed visit, and has been given its time.
-    present = ~np.isnan(values).all(axis=1)
-    own, owners, values = own.take(present), owners[present], values[present]
+    if not (present := ~np.isnan(values).all(axis=1)).all():
+        own, owners, values = own.take(present), owners[present], values[present]
     if (repeats := (np.diff(own.tick_array) == 0) & (np.diff(owners) == 0)).any():
         row = int(repeats.argmax())
         raise DataError(
             f"Subject {labels[owners[row]]} has the time {time_text(own.labels[row])} twice. Keep one row for it."
         )
-    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    firsts = np.flatnonzero(np.append(True, owners[1:] != owners[:-1]))
     subjects = Subjects(
         labels[owners[firsts]], np.append(firsts, len(owners)), own, getattr(table.index, "name", None) or "time"
     )
@@ -227,4 +233,6 @@ def _assembled(stacked: Stacked, delta: float | None, unit: str | None, clock: C
         row, column = np.argwhere(infinite)[0]
         where = f"{time_text(own.labels[row])} of subject {labels[owners[row]]}"
         raise DataError(f"'{names[column]}' is infinite at time {where}.")
-    return Data(without_missing([Block(subjects.axis, read_only(values), names)]), unit, subjects=subjects)
+    return Data(
+        without_missing([Block(subjects.axis, read_only(np.array(values, order="C")), names)]), unit, subjects=subjects
+    )

@@ -45,8 +45,8 @@ class Subjects:
         gaps, joins = np.diff(self.own.tick_array).astype(float), self.bounds[1:-1] - 1
         # Joins as long as a usual step keep a regular panel regular.
         within = np.delete(gaps, joins)
-        gaps[joins] = usual = float(np.median(within)) if len(within) else 1.0
-        is_regular = np.ptp(np.append(within, usual)) <= 1e-9 * usual
+        gaps[joins] = usual = float(np.median(within[:: len(within) // 1000 + 1])) if len(within) else 1.0
+        is_regular = not len(gaps) or np.ptp(gaps) <= 1e-9 * usual
         ticks = range(len(gaps) + 1) if is_regular else read_only(np.append(0.0, gaps.cumsum()))
         step = self.own.step * (usual if is_regular else 1.0)
         length = (ticks[-1] * step + 2 * usual * self.own.step) / self.own.per

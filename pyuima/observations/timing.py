@@ -16,8 +16,8 @@ from pyuima.observations.units import TICKS_IN_A_SECOND, are_whole_days, natural
 _OFFSET = r"(?<=\d)(Z|[-+]\d\d:?\d\d)$"
 
 
-def in_time_order(table: Table, stepped: bool) -> Table:
-    """The table sorted by an index of numbers, dates or durations. Rows of one time keep their order."""
+def with_times(table: Table, stepped: bool) -> Table:
+    """The table with an index of numbers, dates or durations, or with none if its rows are merely `stepped`."""
     if table.index is None:
         return table
     index = _time_index(table.index)
@@ -30,8 +30,14 @@ def in_time_order(table: Table, stepped: bool) -> Table:
         return replace(table, index=None)
     if (unknown := ~np.isfinite(index) if index.dtype.kind == "f" else index.isna()).any():
         raise DataError(f"The time of row {unknown.argmax()} is missing or infinite.")
-    if index.is_monotonic_increasing:
-        return replace(table, index=index)
+    return replace(table, index=index)
+
+
+def in_time_order(table: Table, stepped: bool) -> Table:
+    """`with_times`, sorted. Rows of one time keep their order."""
+    table = with_times(table, stepped)
+    if (index := table.index) is None or index.is_monotonic_increasing:
+        return table
     order = index.argsort(kind="stable")
     return replace(table, index=index[order], values=table.values[order])
 

@@ -157,7 +157,7 @@ def test_residuals_are_independent_standard_normals():
 
 
 def test_a_fit_compares_and_pickles(fit):
-    assert compare(alike=fit.pooled, random=pickle.loads(pickle.dumps(fit))).index[0] == "random"
+    assert compare(alike=mle(fit.problem.yuima), random=pickle.loads(pickle.dumps(fit))).index[0] == "random"
 
 
 def test_a_cluster_gives_the_same_fit(fit, table):

@@ -1,7 +1,7 @@
 """The fit of a panel with random effects."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
 
@@ -37,8 +37,8 @@ class _NoAdvice:
 class MixedFit(Fit):
     """Its parameters are the population's: the model's own, and then the spreads `sd.<name>` of the random ones."""
 
-    #: The fit in which all the subjects are alike.
-    pooled: Fit = field(kw_only=True)
+    #: The model at the parameters of a subject with no effects, as a fit of the whole panel.
+    typical: Fit = field(kw_only=True)
 
     @property
     def _adviser(self) -> _NoAdvice:
@@ -53,11 +53,6 @@ class MixedFit(Fit):
         return self.marginal.likelihoods.effects
 
     @cached_property
-    def typical(self) -> Fit:
-        """The pooled fit, moved to the parameters of a subject with no effects."""
-        return replace(self.pooled, theta=self.theta[: -len(self.effects)].copy())
-
-    @cached_property
     def _subjects(self) -> tuple[Array, Array]:
         """Each subject's parameters at the mode of its effects, and the standard errors of the random ones."""
         centre, effects = self.marginal.centre(self.theta), self.effects
@@ -68,7 +63,7 @@ class MixedFit(Fit):
     @property
     def subjects(self) -> pd.DataFrame:
         """A row for each subject: its most likely parameters given its data, and their errors `se.<name>`."""
-        names, subjects = self.pooled.problem.space.names, self.data.subjects
+        names, subjects = self.typical.problem.space.names, self.data.subjects
         assert subjects is not None
         columns = [*names, *(f"se.{names[position]}" for position in self.effects.positions)]
         return pd.DataFrame(np.vstack(self._subjects).T, subjects.labels, columns)

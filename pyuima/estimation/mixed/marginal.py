@@ -9,9 +9,9 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import made_positive
-from pyuima.estimation.mixed.modes import Centre, log_densities, modes, newton_step
+from pyuima.estimation.mixed.modes import Centre, log_densities, modes, newton_step, slope_and_curvature, stencil
 from pyuima.estimation.mixed.subjects import SubjectLikelihoods
-from pyuima.numerics.differences import adapted, relative_widths
+from pyuima.numerics.differences import RETRIES, relative_widths
 
 #: Differences are about this many standard errors wide, so that a density's numerical error does not show in them.
 WIDTH = 0.05
@@ -38,43 +38,40 @@ class Marginal(Contrast):
     def terms(self, theta: Array) -> Array:
         return self._near(theta, np.zeros((1, len(theta))))[0]
 
-    @np.errstate(all="ignore")
     def scores(self, theta: Array, free: Positions) -> Array:
-        shifts, sides = self._sides(theta, free, self.value(theta))
-        return (sides[:, 0] - sides[:, 1]) / (2 * shifts.sum(axis=1, keepdims=True))
+        widths, _, sides = self._stencil(theta, free)
+        return (sides[0] - sides[1])[: len(free)] / (2 * widths[:, None])
 
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
-        if (value := self.value(theta)) == -math.inf:
+        widths, value, sides = self._stencil(theta, free)
+        slopes, bends = slope_and_curvature(*(sides.sum(axis=2) - value), len(free))
+        if not (math.isfinite(value) and np.isfinite(curvature := bends / np.outer(widths, widths)).all()):
             return undefined(theta, free)
-        shifts, sides = self._sides(theta, free, value)
-        (ups, downs), widths = (sides.sum(axis=2) - value).T, shifts.sum(axis=1)
-        bends, (first, second) = np.diag(ups + downs), np.triu_indices(len(free), 1)
-        together = (self._both_ways(theta, shifts[first] + shifts[second]).sum(axis=2) - value).sum(axis=1)
-        bends[first, second] = bends[second, first] = (together - bends[first, first] - bends[second, second]) / 2
-        if not np.isfinite(curvature := -bends / np.outer(widths, widths)).all():
-            return undefined(theta, free)
-        return Expansion(theta, value, (ups - downs) / (2 * widths), made_positive(curvature), lambda: curvature)
+        return Expansion(theta, value, slopes / widths, made_positive(curvature), lambda: curvature)
 
     def refusal(self, theta: Array) -> Exception:
         return self.likelihoods.contrast.refusal(theta[: -len(self.likelihoods.effects)])
 
-    def _sides(self, theta: Array, free: Positions, value: float) -> tuple[Array, Array]:
-        """A shift for each parameter, and the terms that far above and below `theta`: (parameter, side, subject)."""
-
-        def size_of(sides: Array) -> Array:
-            return np.sqrt(abs(sides.sum(axis=(1, 2)) - 2 * value)) / WIDTH
-
-        index, probe = list(free), functools.partial(self._both_ways, theta)
-        shifts = np.diag(WIDTH * np.where(self.widths > 0, self.widths, relative_widths(theta, 0.1)))[index]
-        shifts, sides = adapted(probe, shifts, probe(shifts), size_of, (0.1, 3))
+    @np.errstate(all="ignore")
+    def _stencil(self, theta: Array, free: Positions) -> tuple[Array, float, Array]:
+        """A width for each parameter, the value, and the terms (side, direction, subject) at `stencil` around it."""
+        index, points = list(free), stencil(len(free)).T
+        shifts, widths = (
+            np.zeros((len(points), len(theta))),
+            np.where(self.widths, self.widths, relative_widths(theta, 0.1))[index],
+        )
+        for _ in range(RETRIES):
+            shifts[:, index] = points * (used := WIDTH * widths)
+            terms = self._near(theta, shifts)
+            value, sides = float(terms[0].sum()), terms[1:].reshape(2, len(points) // 2, terms.shape[1])
+            sizes = np.sqrt(abs(sides[:, : len(free)].sum(axis=(0, 2)) - 2 * value)) / WIDTH
+            widths = widths / np.where(np.isfinite(sizes), sizes.clip(min=0.01), 10)
+            if not math.isfinite(value) or ((sizes > 0.03) & (sizes < 5)).all():
+                break
         # A parameter with no effect would otherwise get ever wider differences.
-        self.widths[index] = np.where(size_of(sides) > 0.1, abs(shifts.sum(axis=1)) / WIDTH / size_of(sides), 0)
-        return shifts, sides
-
-    def _both_ways(self, theta: Array, shifts: Array) -> Array:
-        pairs = np.stack([shifts, -shifts], axis=1).reshape(-1, len(theta))
-        return self._near(theta, pairs).reshape(len(shifts), 2, self.likelihoods.count)
+        self.widths[index] = np.where((sizes > 0.03) & np.isfinite(sizes), widths, 0)
+        return used, value, sides
 
     @np.errstate(all="ignore")
     def _near(self, theta: Array, shifts: Array) -> Array:
@@ -92,7 +89,7 @@ class Marginal(Contrast):
                 values = log_densities(self.likelihoods, thetas, centre.at(points)) + log_weights[:, None, None]
                 top = values.max(axis=0)
                 parts.append(top + np.log(np.exp(values - top).sum(axis=0)) + centre.log_volume)
-        return np.vstack([np.empty((0, self.likelihoods.count)), *parts])
+        return np.vstack(parts)
 
 
 @functools.cache

@@ -40,7 +40,7 @@ class Centre(NamedTuple):
 
 def log_densities(likelihoods: SubjectLikelihoods, thetas: Array, z: Array) -> Array:
     """Of each subject's data and z together, less the normal constant: (node, row, subject)."""
-    z = np.broadcast_to(z, (*z.shape[:2], len(thetas), z.shape[3]))
+    z = z if z.shape[2] == len(thetas) else z.repeat(len(thetas), axis=2)
     values = likelihoods(thetas, z) - (z * z).sum(axis=0) / 2
     return np.where(values < np.inf, values, -np.inf)
 
@@ -48,16 +48,11 @@ def log_densities(likelihoods: SubjectLikelihoods, thetas: Array, z: Array) -> A
 def newton_step(likelihoods: SubjectLikelihoods, thetas: Array, centre: Centre) -> tuple[Array, Centre]:
     """The log-density at `centre`, and the next centre. Where there are no derivatives, that is a narrower one."""
     count = len(centre.mode)
-    values = log_densities(likelihoods, thetas, centre.at(WIDTH * _stencil(count)))
-    ups, downs = np.split(values[1:] - values[0], 2)
-    slope, bends = (ups - downs)[:count] / (2 * WIDTH), -(ups + downs) / WIDTH**2
-    curvature = np.empty((count, *slope.shape))
-    curvature[range(count), range(count)] = bends[:count]
-    for bend, (j, k) in zip(bends[count:], itertools.combinations(range(count), 2), strict=True):
-        curvature[j, k] = curvature[k, j] = (bend - bends[j] - bends[k]) / 2
-    axes = _conjugate_axes(curvature, centre.root)
+    values = log_densities(likelihoods, thetas, centre.at(WIDTH * stencil(count)))
+    slope, curvature = slope_and_curvature(*(values[1:] - values[0]).reshape(2, -1, *values.shape[1:]), count)
+    axes = _conjugate_axes(curvature / WIDTH**2, centre.root)
     root = np.einsum("ij...,jk...->ik...", centre.root, axes)
-    step = np.einsum("ik...,k...->i...", root, np.einsum("jk...,j...->k...", axes, slope))
+    step = np.einsum("ik...,k...->i...", root, np.einsum("jk...,j...->k...", axes, slope / WIDTH))
     step /= np.maximum(abs(step).max(axis=0) / LONGEST_STEP, 1)
     is_smooth = np.isfinite(values).all(axis=0)
     return values[0], Centre(centre.mode + np.where(is_smooth, step, 0), np.where(is_smooth, root, centre.root / 4))
@@ -86,11 +81,20 @@ def modes(likelihoods: SubjectLikelihoods, thetas: Array) -> Centre:
 
 
 @functools.cache
-def _stencil(count: int) -> Array:
+def stencil(count: int) -> Array:
     """The origin, each axis and each sum of two, and then their opposites: (axis, point)."""
     axes = np.eye(count)
     forward = np.array([*axes, *(first + second for first, second in itertools.combinations(axes, 2))])
-    return np.vstack([np.zeros(count), forward, -forward]).T
+    return np.vstack([np.zeros((1, count)), *forward, *-forward]).T
+
+
+def slope_and_curvature(ups: Array, downs: Array, count: int) -> tuple[Array, Array]:
+    """The gradient and minus the Hessian, from a function's rises over the two halves of `stencil`."""
+    bends, curvature = -(ups + downs), np.empty((count, count, *ups.shape[1:]))
+    curvature[range(count), range(count)] = bends[:count]
+    for bend, (j, k) in zip(bends[count:], itertools.combinations(range(count), 2), strict=True):
+        curvature[j, k] = curvature[k, j] = (bend - bends[j] - bends[k]) / 2
+    return (ups - downs)[:count] / 2, curvature
 
 
 def _conjugate_axes(curvature: Array, root: Array) -> Array:
