@@ -123,7 +123,7 @@ def degenerate_covers(seed):
 def jbtest_rejects(seed):
     truth = {"kappa": 2, "mu": 1, "sigma": 0.5}
     path = simulate(namedModel("cir"), 1, seed, 1, truth, method="exact", n=1260, delta=1 / 252)
-    return len(JBtest(path, alpha=0.05, plot=False).Removed) > 0
+    return len(JBtest(path, alpha=0.05).Removed) > 0
 
 
 ENTRIES = [
