@@ -242,8 +242,8 @@ class Fit(FitMethods):
         columns = range(len(self.names)) if columns is None else columns
         errors = np.sqrt(self._interval_covariance.diagonal())
         limits = self.estimates[:, None] + np.outer(errors, [NormalDist().inv_cdf(tail) for tail in tails])
-        for column in columns if (calibration := self.calibration) else ():
-            if calibration.is_irregular[column]:
+        for column in columns:
+            if (calibration := self.calibration) and calibration.is_irregular[column]:
                 limits[column] = [calibration.limit_of_estimate(column, tail) for tail in tails]
         return self.widened(limits, tails)[list(columns)]
 

@@ -27,5 +27,6 @@ def with_sound_step(model: Model, request: Request) -> Request:
         return replace(request, refine=min(math.ceil(length / SHORT_STEP), MOST_REFINEMENT))
     if LONG_FOR_PATH < length < UNSTABLE:
         fault = f"The step is {length:.2g} times the drift's relaxation time, so Euler's scheme makes the variance"
-        Doubt(f"{fault} about {2 / (2 - length):.1f} times too large.", PathWarning, SHORTER_OR_EXACT).warn()
+        size = f"about {2 / (2 - length):.1f} times too large."
+        return replace(request, caution=Doubt(f"{fault} {size}", PathWarning, SHORTER_OR_EXACT))
     return request

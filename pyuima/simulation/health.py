@@ -107,7 +107,7 @@ class Health:
             # An unstable scheme is the cause of the lesser faults.
             fault = f"The step is too long for the drift: errors explode from time {time:.6g}."
             doubts.insert(1, Doubt(fault, PathWarning, (*SHORTER, ".")))
-        if doubt := next(filter(None, doubts), None):
+        if doubt := next(filter(None, doubts), self.job.caution):
             doubt.warn()
 
     def _doubt(self, fault: Fault, onset: Array) -> Doubt | None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
+from pyuima.doubts import Doubt
 from pyuima.model.model import Model
 from pyuima.observations.clock import Clock
 from pyuima.rlang.random import generator
@@ -37,6 +38,8 @@ class Job:
     extent: Array | float = 1.0
     #: None for all the machine's cores.
     threads: int | None = None
+    #: The warning to give if the paths show no graver fault.
+    caution: Doubt | None = None
 
     @cached_property
     def varied(self) -> bool:

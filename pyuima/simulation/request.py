@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pyuima.arrays import Array
+from pyuima.doubts import Doubt
 from pyuima.errors import InputError
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
@@ -46,6 +47,8 @@ class Request:
     threads: int | None = None
     #: What is added to the initial state, as an array (equation, path).
     scatter: Array | float = 0.0
+    #: The warning to give if the paths show no graver fault.
+    caution: Doubt | None = None
 
 
 def simulate_steps(model: Model, step: Step, request: Request) -> Yuima | Ensemble:
@@ -66,6 +69,7 @@ def simulate_steps(model: Model, step: Step, request: Request) -> Yuima | Ensemb
         increment_W=_increments(request.increment_W, "increment_W", paths, model.noise_number, count),
         increment_L=_increments(request.increment_L, "increment_L", paths, len(model.marks), count),
         threads=request.threads,
+        caution=request.caution,
     )
     ensemble = Ensemble(
         model, stored, run(job, step), request.theta, request.method == "euler" and len(stored) == count + 1

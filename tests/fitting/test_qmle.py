@@ -203,7 +203,8 @@ def test_a_fit_pickles_and_runs_again():
 
 
 def test_draws_have_the_fits_covariance_and_respect_its_box():
-    fit = qmle(PATH, joint=True, lower={"kappa": 0})
+    long = simulated(VASICEK, {"kappa": 2, "level": 1, "sigma": 0.3}, n=4000, delta=0.05)
+    fit = qmle(long, joint=True, lower={"kappa": 0})
     draws = fit.draws_of_theta(20_000, np.random.default_rng(0))
     # The draws are normal in the drift's coefficients, kappa and kappa*level.
     slopes = np.array([[1, 0, 0], [0, 1, 0], [0, fit.theta[2], fit.theta[1]]])

@@ -148,7 +148,7 @@ def test_the_tamed_scheme_is_eulers_until_a_step_would_overshoot():
     model = setModel("x-x^3", "1")
     assert np.array_equal(ends(model, 100, method="tamed"), ends(model, 100))
     with pytest.warns(PathWarning, match="exploded"):
-        ends(model, 100, xinit=30, Terminal=10, n=1000)
+        ends(model, 100, xinit=30, Terminal=10, n=1000, method="euler")
     # The stationary density is proportional to exp(x^2 - x^4 / 2), whose second moment is 0.8935.
     settled = ends(model, 2000, xinit=30, Terminal=10, n=1000, method="tamed")
     assert np.mean(settled**2) == pytest.approx(0.89, abs=0.07)

@@ -179,6 +179,10 @@ def _lists_by_series(scope: Scope, arguments: Arguments) -> None:
             arguments[name] = Value(f"[flatten(item) for item in items_of({arguments[name]})]")
 
 
+def _lasso(scope: Scope, arguments: Arguments) -> None:
+    scope.remark("R caps each penalty at 10^4, which pyuima does not")
+
+
 #: R's defaults, where pyuima has others.
 DEFAULTS = {"IC": {"Terminal": ONE}, "lmm": {"interval": Value("[0, 1]")}}
 MEANINGS: dict[str, Callable[[Scope, Arguments], Value | None]] = {
@@ -189,5 +193,6 @@ MEANINGS: dict[str, Callable[[Scope, Arguments], Value | None]] = {
     "setSampling": _sampling,
     "simulate": _simulation,
     "subsampling": _subsampling,
+    "lasso": _lasso,
     **dict.fromkeys(["mpv", "bns.test", "llag", "mllag", "llag.test"], _lists_by_series),
 }
