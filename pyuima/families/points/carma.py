@@ -1,12 +1,13 @@
 """CARMA(p,q)-Hawkes processes, whose kernel is that of a continuous-time ARMA model."""
 
 import builtins
+from dataclasses import dataclass
 
 import sympy
 
 from pyuima.codegen.formula import symbol
 from pyuima.codegen.user_functions import UserCall
-from pyuima.display.result import NamedList
+from pyuima.display.result import NamedList, Result
 from pyuima.errors import InputError, ModelError, choose, quoted
 from pyuima.families.family import family_of, problem_of
 from pyuima.families.points.carma_kernel import CarmaKernel
@@ -21,6 +22,17 @@ from pyuima.rlang.calls import RecordedCall
 MOST_ORDER = 10
 
 
+@dataclass(frozen=True, repr=False)
+class CarmaHawkesInfo(Result):
+    """R's slot `info`."""
+
+    p: int
+    q: int
+    base_Int: str
+    ar_par: list[str]
+    ma_par: list[str]
+
+
 class CarmaHawkes(PointProcess):
     """Its parameters are the baseline, a_1 to a_p, and b_0 to b_q."""
 
@@ -29,10 +41,9 @@ class CarmaHawkes(PointProcess):
         return self.intensity.kernel[0].args[0]
 
     @property
-    def info(self) -> NamedList:
-        """R's slot of that name."""
+    def info(self) -> CarmaHawkesInfo:
         p, (base, *names) = self.carma_kernel.function, self.intensity_names
-        return NamedList(p=p, q=len(names) - p - 1, base_Int=base, ar_par=names[0][:-1], ma_par=names[p][:-1])
+        return CarmaHawkesInfo(p, len(names) - p - 1, base, names[:p], names[p:])
 
 
 @r_function()

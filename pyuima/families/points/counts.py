@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyuima.display.result import NamedList
 from pyuima.errors import DataError, InputError, quoted
 from pyuima.families.points.events import Rows, held_rows
-from pyuima.families.points.model import PointProcess
+from pyuima.families.points.model import PointProcess, ProcessNames
 from pyuima.inputs import Moment, SeriesLike
 from pyuima.model.yuima import Yuima
 from pyuima.observations.block import Block
@@ -58,7 +57,7 @@ class CountingYuima(Yuima):
     """A point process with its events."""
 
     @property
-    def PPR(self) -> NamedList:
+    def PPR(self) -> ProcessNames:
         assert isinstance(self.model, PointProcess)
         return self.model.PPR
 

@@ -85,9 +85,9 @@ class Points(Family):
         return isinstance(model, PointProcess)
 
     def heading(self, model: Model) -> str:
-        return (
-            "CARMA({p},{q})-Hawkes process".format(**model.info) if isinstance(model, CarmaHawkes) else "Point process"
-        )
+        if isinstance(model, CarmaHawkes):
+            return f"CARMA({model.info.p},{model.info.q})-Hawkes process"
+        return "Point process"
 
     def series_counts(self, model: Model) -> range:
         return range(1, MOST_KINDS + 1) if isinstance(model, AnyHawkes) else super().series_counts(model)

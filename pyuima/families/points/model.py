@@ -8,7 +8,7 @@ import sympy
 
 from pyuima.codegen.formula import symbol
 from pyuima.display.latex import Latex, formula_latex, formula_text
-from pyuima.display.result import NamedList
+from pyuima.display.result import Result
 from pyuima.model.model import Model
 from pyuima.model.views import model_latex, model_text
 from pyuima.rlang.generics import toLatex
@@ -38,6 +38,20 @@ class Intensity(NamedTuple):
     has_unit_jumps: bool = True
     #: The parameters that cannot be negative.
     positive: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, repr=False)
+class ProcessNames(Result):
+    """R's slot `PPR`."""
+
+    allparam: list[str]
+    #: The parameters of the intensity, and those of them that the equations use too.
+    allparamPPR: list[str]
+    common: list[str]
+    counting_var: list[str]
+    covariates: list[str]
+    var_dx: list[str]
+    var_dt: str
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,16 +106,14 @@ class PointProcess(Model):
         return (self.time, *self.states, *self.intensity.symbols)
 
     @property
-    def PPR(self) -> NamedList:
-        """R's slot of that name."""
-        return NamedList(
+    def PPR(self) -> ProcessNames:
+        return ProcessNames(
             allparam=list(self.all_names),
             allparamPPR=list(self.intensity_names),
             common=[name for name in self.equations.all_names if name in self.intensity_names],
             counting_var=self.counter_names,
             covariates=[self.states[state].name for state in self.covariate_states],
             var_dx=[self.states[state].name for state in self.intensity.sources],
-            lambda_var=[name.name for name in self.intensity.symbols],
             var_dt=self.intensity.past_name,
         )
 

@@ -60,6 +60,11 @@ def test_a_carma_kernel_that_oscillates():
     assert_rescales(setCarmaHawkes(3, 1), {"mu0": 1, "a1": 2.3, "a2": 2.6, "a3": 0.6, "b0": 0.3, "b1": 0.2})
 
 
+def test_a_carma_model_lists_its_parameters_as_r_does():
+    info = setCarmaHawkes(2, 1).info
+    assert (info.base_Int, info.ar_par, info.ma_par) == ("mu0", ["a1", "a2"], ["b0", "b1"])
+
+
 def test_marks_and_a_covariate_in_the_baseline(with_covariate):
     model = setPPR(with_covariate("-k*X", "1"), gFun="exp(X)", Kernel=f"{EXPONENTIAL}*exp(X/2)")
     assert cluster_form(model)
