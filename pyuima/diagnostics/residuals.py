@@ -40,7 +40,8 @@ class Residuals:
     def tests(self) -> pd.DataFrame:
         """Jarque and Bera's test of normality, and Ljung and Box's of the residuals and of their squares."""
         table, scores = pd.DataFrame(self), self.normal_scores()
-        tests = {name: noise_tests(table[name].to_numpy(), scores[name].to_numpy()) for name in table}
+        rows = slice(0 if residual_dynamics(self._fit).knows_shape else 1, None)
+        tests = {name: noise_tests(table[name].to_numpy(), scores[name].to_numpy()).iloc[rows] for name in table}
         if len(tests) == 1:
             return tests.popitem()[1]
         return pd.concat([own.rename(index=f"{name}: ".__add__) for name, own in tests.items()])

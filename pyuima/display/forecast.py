@@ -9,17 +9,21 @@ from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
 from pyuima.display.series import draw_line
 from pyuima.inputs import Drawn, Panels
 
+#: The style of data that lie under the fan, where a line would bridge their gaps.
+POINTS = {"linestyle": "", "marker": ".", "markersize": 3, "zorder": 4}
+
 
 def draw_forecast(
     past: pd.DataFrame,
     tables: Mapping[str, pd.DataFrame],
     edges: Mapping[float, Sequence[str]],
     ax: Panels | None = None,
+    overlaps: bool = False,
 ) -> Drawn:
     """A panel for each series. Its table has the columns "mean", those in `edges` for each level, and "observed"."""
     axes = panels(len(tables), 1, ax, sharex=True)
     for panel, (name, table) in zip(axes, tables.items(), strict=False):
-        draw_line(panel, past[name], {"color": DATA, "linewidth": 0.9, "label": "data"})
+        draw_line(panel, past[name], {"color": DATA, "linewidth": 0.9, "label": "data"} | (POINTS if overlaps else {}))
         is_dated = isinstance(table.index, pd.DatetimeIndex)
         times = (table.index.tz_localize(None) if is_dated else table.index).to_numpy()
         bands = {level: (table[low].to_numpy(), table[high].to_numpy()) for level, (low, high) in edges.items()}

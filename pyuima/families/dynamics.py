@@ -108,6 +108,11 @@ class Dynamics(ABC):
         """The normal score of each observation in its law given the past. By default that law is normal."""
         return self.standardised_residuals()
 
+    @property
+    def knows_shape(self) -> bool:
+        """Whether the fit says what law the residuals have. If not, their normality is not tested."""
+        return True
+
     def normal_scores(self, standardised: pd.DataFrame) -> pd.DataFrame:
         """The residuals, or a sample of them, less any skew and tails that the model itself gives them."""
         return standardised

@@ -301,4 +301,4 @@ def plot(x: Forecast, ax: Panels | None = None, history: int | None = None) -> D
         history = max(30, int((index[-1] - index <= 4 * (x.table.index[-1] - index[-1])).sum()))
     rows = slice(-as_count(history, "history"), None)
     past = pd.DataFrame(x.past.values[rows], index[rows], x.past.names)
-    return draw_forecast(past, x.by_series(), {level: edge_labels(level) for level in x.levels}, ax)
+    return draw_forecast(past, x.by_series(), {level: edge_labels(level) for level in x.levels}, ax, x.reaches_back)

@@ -12,7 +12,6 @@ from pyuima.arrays import Array
 from pyuima.families.carma.likelihood import CarmaLikelihood
 from pyuima.families.carma.model import Carma
 from pyuima.families.carma.schemes import exact, resampled
-from pyuima.families.companion.fit import rank_scores
 from pyuima.families.dynamics import HeldOut
 from pyuima.families.hidden.filter import normal_marginals
 from pyuima.families.hidden.linear.dynamics import STEP_FILTERS, LinearDynamics
@@ -107,8 +106,9 @@ class CarmaDynamics(LinearDynamics):
         """One for each step, as for other paths."""
         return super().standardised_residuals().iloc[1:]
 
-    def normal_scores(self, standardised: pd.DataFrame) -> pd.DataFrame:
-        return rank_scores(standardised) if self.model.measure else standardised
+    @property
+    def knows_shape(self) -> bool:
+        return self.model.measure is None
 
     @cached_property
     def _shocks(self) -> Array:

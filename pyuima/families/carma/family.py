@@ -42,7 +42,7 @@ from pyuima.simulation.request import Request, simulate_steps
 from pyuima.simulation.schemes import euler
 from pyuima.simulation.step import model_step
 
-AS_IF_GAUSSIAN = Terms(approximation="moments of the noise", is_misspecified=True)
+AS_IF_GAUSSIAN = Terms(is_misspecified=True)
 
 
 @functools.lru_cache(maxsize=16)

@@ -95,6 +95,10 @@ class Carma(CompanionModel):
         """v, in terms of X."""
         return self.info.observed(sympy.Matrix(self.states[1:]))
 
+    @property
+    def jump_steps(self) -> int:
+        return self.info.p - self.info.q
+
     def require_linear(self, verb: str) -> None:
         """Refuse the models that can only be simulated."""
         if self.info.lin_par or self.hurst != 0.5:

@@ -24,6 +24,8 @@ LEAST_DAMPING = 0.03
 class CarmaSpace(LogarithmicSpace):
     """Mirroring a root of b(z) leaves the spectrum alone. With all roots on the left, no coefficient is negative."""
 
+    firm_error = 0.4
+
     layout: Layout = field(kw_only=True)
     #: The position of the standard deviation of the measurement error, if that is a parameter.
     error: list[int] = field(kw_only=True)

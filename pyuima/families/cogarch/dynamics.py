@@ -12,7 +12,7 @@ from pyuima.families.cogarch.coefficients import Layout
 from pyuima.families.cogarch.likelihood import PseudoLikelihood, VarianceFilter
 from pyuima.families.cogarch.model import Cogarch
 from pyuima.families.cogarch.schemes import filtered_chain
-from pyuima.families.companion.fit import NoiseFit, rank_scores
+from pyuima.families.companion.fit import NoiseFit
 from pyuima.families.dynamics import HeldOut, ObservedDynamics
 from pyuima.rlang.random import generator
 from pyuima.transitions.transition import Transition
@@ -83,8 +83,9 @@ class CogarchDynamics(ObservedDynamics):
         blocks = self.contrast.filter(self.fit.theta[None]).run(self.contrast.steps, self.contrast.returns)
         return pd.Series(np.hstack([block[0] for _, block in blocks]) / self.contrast.steps, self.past.index[1:])
 
-    def normal_scores(self, standardised: pd.DataFrame) -> pd.DataFrame:
-        return rank_scores(standardised)
+    @property
+    def knows_shape(self) -> bool:
+        return False
 
     @cached_property
     def _chain(self) -> Transition:

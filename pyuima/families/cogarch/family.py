@@ -46,7 +46,7 @@ def named_cogarch(p: int = 1, q: int = 1) -> NamedModel:
         "",
         "",
         {name: float(f"{value:.3g}") for name, value in example.items()} | {"alpha": 20.0},
-        (4.6, *[0.0] * (q + 1)),
+        (4.6, 0.04, 0.04 / example[info.polynomial[0]], *[0.0] * (q - 1)),
         {},
         is_log_price=True,
         make=functools.cache(lambda: setCogarch(p, q)),
@@ -57,7 +57,8 @@ def named_cogarch(p: int = 1, q: int = 1) -> NamedModel:
 class CogarchFamily(CompanionFamily):
     members, estimators = "COGARCH models", "qmle and gmm"
     named_models: ClassVar = {"cogarch": named_cogarch()}
-    terms = Terms(approximation="pseudo", is_misspecified=True)
+    #: They are the true densities of the chain that the filter follows, so they rank beside those of other models.
+    terms = Terms(is_misspecified=True)
 
     def includes(self, model: Model) -> bool:
         return isinstance(model, Cogarch)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -98,7 +97,7 @@ def gmm(
     own = np.where(np.isin(range(len(space.names)), problem.guessed), candidates, problem.start)
     best = _least(problem, plain, np.vstack([own[:1], candidates]))
     if (distance := objective(plain, best.theta)) is not plain:
-        best = _least(replace(problem, method="Nelder-Mead"), distance, np.vstack([best.theta, candidates]))
+        best = _least(problem, distance, np.vstack([best.theta, candidates]))
     theta = best.theta.copy()
     theta[space.layout.level] = space.level_for(theta[None], plain.returns.mean)[0]
     theta = theta.clip(*problem.box)
@@ -115,7 +114,21 @@ def gmm(
 def _least(problem: Problem, distance: Distance, starts: Array) -> Optimum:
     """From the best of `starts`. The correlations do not depend on a0."""
     free = tuple(position for position in problem.free if position != distance.layout.level)
-    return problem.holding(starts[distance.values(starts).argmax()], free).maximise(distance)
+    start = starts[distance.values(starts).argmax()]
+    if distance.is_smooth or not free:
+        return problem.holding(start, free).maximise(distance)
+    from scipy.optimize import minimize
+
+    def at(shares: Array) -> Array:
+        """Each parameter moves by a share of itself, along the ridges."""
+        steps = np.zeros(len(start))
+        steps[list(free)] = shares
+        return problem.space.moved(start, steps * start).clip(*problem.box)
+
+    simplex = np.eye(len(free) + 1, len(free)) / 10
+    options = {"initial_simplex": simplex, "xatol": 1e-5, "fatol": 1e-6, "maxiter": 500 * len(free)}
+    found = minimize(lambda shares: -distance.value(at(shares)), simplex[-1], method="Nelder-Mead", options=options)
+    return Optimum(at(found.x), -found.fun, found.success, False)
 
 
 @np.errstate(all="ignore")

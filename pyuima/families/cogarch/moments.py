@@ -84,6 +84,8 @@ def model_correlations(layout: Layout, theta: Array, returns: SquaredReturns) ->
 class Distance(Contrast):
     """Minus a distance between the correlations, about as large as a log-likelihood. This one is "L2"."""
 
+    is_smooth = True
+
     def __init__(self, layout: Layout, returns: SquaredReturns) -> None:
         self.layout, self.returns, self.seen = layout, returns, returns.correlations
 
@@ -102,6 +104,8 @@ class Distance(Contrast):
 
 
 class AbsoluteDistance(Distance):
+    is_smooth = False
+
     def terms(self, theta: Array) -> Array:
         return -abs(self.fitted(theta) - self.seen) * math.sqrt(self.returns.count)
 

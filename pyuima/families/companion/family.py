@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
+from typing import cast
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from pyuima.estimation.fit import Fit
 from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.estimation.problem import Problem
 from pyuima.families.companion.fit import NoiseFit
+from pyuima.families.companion.model import CompanionModel
 from pyuima.families.companion.noise_law import fitted_law
 from pyuima.families.family import Family, QuasiOptions
 from pyuima.families.levy.qmle import FEWEST_UNITS, RECOVERIES
@@ -88,7 +90,9 @@ class CompanionFamily(Family):
         fit = replace(fit, Incr_Lev=self.labelled(fit, increments))
         if not fits_law:
             return fit
-        law = fitted_law(fit.call, fit.model, clock, increments, options.aggregation, options.threshold)
+        law = fitted_law(
+            fit.call, cast(CompanionModel, fit.model), clock, increments, options.aggregation, options.threshold
+        )
         return fit.with_law(law, self.contrast)
 
     def parameters(self, fit: Fit) -> dict[str, float]:
@@ -98,5 +102,5 @@ class CompanionFamily(Family):
             return known
         clock = fit.problem.increments.observations.clock
         aggregation = FEWEST_UNITS <= clock.end - clock.start < len(clock) - 1
-        law = fitted_law(fit.call, fit.model, clock, self.increments(fit), aggregation, None)
+        law = fitted_law(fit.call, cast(CompanionModel, fit.model), clock, self.increments(fit), aggregation, None)
         return known | dict(zip(law.problem.space.names, law.found.theta, strict=True))

@@ -82,10 +82,3 @@ class NoiseFit(LikelihoodFit):
 def plot(x: NoiseFit, ax: Panels | None = None) -> Drawn:
     """The recovered increments of the noise, or the residuals if the fit has none."""
     return generics.plot.dispatch(Fit)(x, ax) if x.Incr_Lev is None else draw_series([x.Incr_Lev], ax=ax)
-
-
-def rank_scores(residuals: pd.DataFrame) -> pd.DataFrame:
-    """Normal scores for noise that may have any law, which is taken to be that of the residuals."""
-    from scipy.special import ndtri
-
-    return ndtri(residuals.rank(method="first") / (len(residuals) + 1))

@@ -31,6 +31,11 @@ class CompanionModel(Model):
         """The parameters that the first stage of a fit estimates, in the order of its estimates."""
         raise NotImplementedError
 
+    @property
+    def jump_steps(self) -> int:
+        """Over how many recovered increments a jump between two observations is spread."""
+        return 1
+
     def equation_lines(self) -> list[str]:
         raise NotImplementedError
 

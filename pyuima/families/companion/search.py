@@ -7,7 +7,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast, Expansion, Positions
-from pyuima.estimation.covariance import solve_positive
+from pyuima.estimation.covariance import inverse, solve_positive
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.newton import Optimum, climb
 from pyuima.estimation.parameter_space import ParameterSpace
@@ -17,8 +17,10 @@ from pyuima.families.companion.space import LogarithmicSpace
 
 #: The rows of a long series on which candidates are ranked and climbed.
 SAMPLE_ROWS = 5000
-#: While the best climb has not ended cleanly, this many further candidates are tried.
-SPARE_CLIMBS = 3
+#: Until the best climb has ended cleanly at a firm maximum, up to so many more candidates are tried.
+SPARE_CLIMBS = 4
+#: Where many climbs are called for, all take so many steps of scoring, and so many of the highest go on.
+TRIAL_STEPS, FINALISTS = 8, 2
 #: The most steps in each part of a climb, and about the most by which one changes a logarithm.
 MOST_STEPS, LONGEST_STEP = 30, 2.0
 #: Below this gain, which is a step's squared length in standard errors, a climb always takes Newton's steps.
@@ -29,17 +31,24 @@ def highest_estimate(problem: Problem, contrast: Contrast, ranked: Array, climbs
     """Climb from the user's start and from the first `climbs` rows of `ranked`, which hold the best candidates."""
     if not problem.free or problem.is_near:
         return joint_estimate(problem, contrast)
-    starts = ranked[: climbs + SPARE_CLIMBS]
+    starts, sample = ranked[: climbs + SPARE_CLIMBS], contrast.sample(SAMPLE_ROWS)
+    if climbs > FINALISTS:
+        space = cast(LogarithmicSpace, problem.space)
+        trials = [
+            climb(_Damped(sample, space, False), start, problem.free, problem.box, TRIAL_STEPS, space)
+            for start in starts
+        ]
+        trials.sort(key=lambda trial: -trial.value)
+        starts, climbs = np.array([trial.theta for trial in trials[: FINALISTS + SPARE_CLIMBS // 2]]), FINALISTS
     if given := [position for position in problem.free if position not in problem.guessed]:
         own = ranked[0].copy()
         own[given] = problem.start[given]
         starts, climbs = np.vstack([own, starts]), climbs + 1
-    sample = contrast.sample(SAMPLE_ROWS)
     optima = _climbed(problem, sample, starts, climbs)
     if optima and sample is not contrast:
         ends = np.array([optimum.theta for optimum in optima])
         ends = ends[np.argsort(-contrast.values(ends))[:1]] if len(ends) > 1 else ends
-        optima = _climbed(problem, contrast, np.vstack([ends, starts]), 1)
+        optima = _climbed(problem, contrast, np.vstack([ends, starts[:FINALISTS]]), 1)
     if not optima:
         # Bounds or fixed values have moved every candidate out of the region.
         return joint_estimate(problem, contrast)
@@ -50,12 +59,21 @@ def _climbed(problem: Problem, contrast: Contrast, starts: Array, climbs: int) -
     """The ends of the climbs, the highest first."""
     optima: list[Optimum] = []
     for count, start in enumerate(starts):
-        if count >= climbs and optima and optima[0].is_interior:
+        if count >= climbs and optima and _is_firm(problem, optima[0]):
             break
         optimum = _climb(problem, contrast, start)
         if optimum.value > -math.inf:
             optima = sorted([*optima, optimum], key=lambda end: -end.value - contrast.resolution * end.is_interior)
     return optima
+
+
+def _is_firm(problem: Problem, optimum: Optimum) -> bool:
+    """Where the data hardly determine a root, the likelihood often has other maxima of about the same height."""
+    if not (optimum.is_interior and optimum.point) or (covariance := inverse(optimum.point.information)) is None:
+        return False
+    space = cast(LogarithmicSpace, problem.space)
+    slopes = space.logarithm_slopes(optimum.theta)[list(problem.free)]
+    return bool(np.vecdot(slopes, covariance @ slopes, axis=0).max() < space.firm_error**2)
 
 
 def _climb(problem: Problem, contrast: Contrast, theta: Array) -> Optimum:
@@ -75,8 +93,8 @@ class _Damped(Contrast):
     Far from the top, an undamped step sends a root that the data hardly see to 0 or to infinity, for good.
     """
 
-    def __init__(self, contrast: Contrast, space: LogarithmicSpace) -> None:
-        self.contrast, self.space, self.last_gain = contrast, space, math.inf
+    def __init__(self, contrast: Contrast, space: LogarithmicSpace, may_curve: bool = True) -> None:
+        self.contrast, self.space, self.may_curve, self.last_gain = contrast, space, may_curve, math.inf
 
     def terms(self, theta: Array) -> Array:
         return self.contrast.terms(theta)
@@ -90,7 +108,7 @@ class _Damped(Contrast):
         if (step := solve_positive(information, point.gradient)) is None:
             return point
         before, self.last_gain = self.last_gain, (gain := step @ point.gradient)
-        if gain > SCORING_GAIN and gain < before / 3:
+        if SCORING_GAIN < gain < before / 3 or not self.may_curve:
             # While scoring converges fast, the curvature is not worth its passes over the data.
             return point._replace(information=information, curvature=lambda: information)
         ridge = (gain > SCORING_GAIN) * pull / LONGEST_STEP * metric

@@ -1,7 +1,9 @@
 """A parameter space whose ridges are straight in the logarithms of rates and scales."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,9 @@ MOST_GROWTH = 5.0
 
 @dataclass(frozen=True, eq=False)
 class LogarithmicSpace(ParameterSpace):
+    #: With a larger standard error of a logarithm, a maximum may well have rivals.
+    firm_error: ClassVar[float] = math.inf
+
     def positive_combinations(self) -> tuple[Array, NDArray[np.bool_]]:
         """An invertible matrix whose rows combine the parameters, and which of those combinations are positive."""
         return np.eye(len(self.names)), self.box.lower >= 0
