@@ -30,7 +30,7 @@ def form_for(recursion: Kernel, dimension: int, rows: int) -> Callable[..., Any]
     if _rows_filtered[recursion, dimension] <= INTERPRETED_ROWS:
         return recursion.interpreted
     importlib.import_module("pyuima.codegen.lane_type")
-    return recursion.compiled  # type: ignore[no-any-return]
+    return recursion.compiled
 
 
 def as_lanes(array: Array) -> Array:

@@ -166,6 +166,7 @@ def _integrated(scaled_parts: Callable[[float], Array]) -> Array:
     return solution.y.reshape(start.shape)
 
 
+@np.errstate(divide="ignore", invalid="ignore")
 def covariance_root(covariance: Array) -> Array:
     """R with R R' = `covariance`, which may be singular and whose variables may differ greatly in scale."""
     scales = deviations(covariance)[..., None]

@@ -20,6 +20,7 @@ from pyuima.families.hidden.linear.smoother import draws_at, smoothed
 from pyuima.families.hidden.linear.system import Readings
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.random import generator
+from pyuima.simulation.step import Scheme
 from pyuima.transitions.marginals import Marginals
 from pyuima.transitions.transition import Transition
 
@@ -117,7 +118,8 @@ class CarmaDynamics(LinearDynamics):
 
     @cached_property
     def _chain(self) -> Transition:
-        return Transition(self.model, functools.partial(resampled, self._shocks) if self.model.measure else exact)
+        scheme = functools.partial(resampled, self._shocks) if self.model.measure else exact
+        return Transition(self.model, cast(Scheme, scheme))
 
     def _with_rows_at(self, leads: Array) -> tuple[Readings, NDArray[np.intp]]:
         """The readings with an empty row at each lead, and the positions of those."""

@@ -30,7 +30,7 @@ def _stationary(given: Model | Yuima | Fit, param: ParameterValues | None, verb:
     return Layout(model.info, model.own_names)(values[None]).require_stationary(model.info)
 
 
-def _roots(coefficients: Coefficients) -> Array:
+def _roots(coefficients: Coefficients) -> np.ndarray:
     return np.linalg.eigvals(companion(coefficients.polynomial[0]))
 
 

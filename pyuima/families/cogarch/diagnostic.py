@@ -47,10 +47,10 @@ def diagnostic(coefficients: Coefficients, mu: float = 1.0, basis: Array | None 
 def _is_contracting(coefficients: Coefficients, mu: float, basis: Array | None) -> bool:
     """The sufficient condition mu |P^-1 e a' P| < -(the largest real part of B's eigenvalues)."""
     roots = np.linalg.eigvals(companion(coefficients.polynomial[0]))
-    basis = np.vander(roots, increasing=True).T if basis is None else basis
-    if np.linalg.matrix_rank(basis) < len(roots):
+    vectors = np.vander(roots, increasing=True).T if basis is None else basis
+    if np.linalg.matrix_rank(vectors) < len(roots):
         return False
-    norm = np.linalg.norm(np.linalg.inv(basis)[:, -1]) * np.linalg.norm(coefficients.weights[0] @ basis)
+    norm = np.linalg.norm(np.linalg.inv(vectors)[:, -1]) * np.linalg.norm(coefficients.weights[0] @ vectors)
     return bool(mu * norm < -roots.real.max())
 
 

@@ -75,6 +75,10 @@ class CogarchSpace(LogarithmicSpace):
         return variance * (1 - thetas[:, self.layout.weights[0]] / thetas[:, self.layout.polynomial[0]])
 
     def edge_doubts(self, theta: Array) -> tuple[Doubt, ...]:
+        nearby = theta * (1 + INTEGRATED * np.vstack([np.eye(len(theta)), -np.eye(len(theta))]))
+        if self.constraints and not self.admits(nearby).all():
+            fault = "The fit ended where a further step would let the variance turn negative."
+            return (Doubt(fault, BoundaryWarning, "Standard errors are unreliable. A lower order may do."),)
         if self.level_for(theta[None], 1.0)[0] > INTEGRATED:
             return ()
         names = self.layout.info.weights[0], self.layout.info.polynomial[0]

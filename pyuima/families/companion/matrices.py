@@ -35,7 +35,7 @@ def exponential(matrices: Array) -> Array:
     return linear_moments(matrices, np.zeros(matrices.shape[:-1]), np.zeros(matrices.shape))[0]
 
 
-def from_roots(rates: Array) -> Array:
+def from_roots(rates: np.ndarray) -> Array:
     """The product of z + rate over the last axis, with its leading 1. Complex rates come in conjugate pairs."""
     product = np.zeros((*rates.shape[:-1], rates.shape[-1] + 1), rates.dtype)
     product[..., 0] = 1

@@ -97,7 +97,7 @@ def _usual_error(increments: Array) -> float:
     squares = np.sort(increments**2)
     limits = chdtri(1, FALSE_ALARM / len(squares)) * squares.cumsum() / np.arange(1, len(squares) + 1)
     # Frequent jumps would all pass the first round, so it leaves out the largest twentieth.
-    count = len(squares) - np.count_nonzero(squares) // 20
+    count = len(squares) - int(np.count_nonzero(squares)) // 20
     while count != (count := int(squares.searchsorted(limits[count - 1], side="right"))):
         pass
     return math.sqrt(limits[count - 1])

@@ -73,7 +73,7 @@ def _is_firm(problem: Problem, optimum: Optimum) -> bool:
         return False
     space = cast(LogarithmicSpace, problem.space)
     slopes = space.logarithm_slopes(optimum.theta)[list(problem.free)]
-    return bool(np.vecdot(slopes, covariance @ slopes, axis=0).max() < space.firm_error**2)
+    return bool((slopes.T @ covariance @ slopes).diagonal().max() < space.firm_error**2)
 
 
 def _climb(problem: Problem, contrast: Contrast, theta: Array) -> Optimum:
@@ -107,7 +107,7 @@ class _Damped(Contrast):
         information = point.information + pull / LONGEST_STEP * metric
         if (step := solve_positive(information, point.gradient)) is None:
             return point
-        before, self.last_gain = self.last_gain, (gain := step @ point.gradient)
+        before, self.last_gain = self.last_gain, (gain := float(step @ point.gradient))
         if SCORING_GAIN < gain < before / 3 or not self.may_curve:
             # While scoring converges fast, the curvature is not worth its passes over the data.
             return point._replace(information=information, curvature=lambda: information)

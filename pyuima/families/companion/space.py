@@ -27,7 +27,7 @@ class LogarithmicSpace(ParameterSpace):
     @cached_property
     def _coordinates(self) -> tuple[Array, Array, NDArray[np.bool_]]:
         matrix, is_positive = self.positive_combinations()
-        return matrix.T, np.linalg.inv(matrix).T, is_positive
+        return matrix.T, np.asarray(np.linalg.inv(matrix).T, float), is_positive
 
     @property
     def is_curved(self) -> bool:
