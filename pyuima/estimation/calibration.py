@@ -48,6 +48,8 @@ class Calibration:
     theta: Array
     #: The covariance that intervals use, which may be a sandwich.
     covariance: Array
+    #: The known bias of each estimate, where it is more than slight.
+    bias: Array
     #: None if the family has none. The signed root is then taken for standard normal.
     replicas: Replicas | None
     #: The positions of the parameters that may have run off to infinity.

@@ -27,6 +27,7 @@ from pyuima.errors import (
 )
 from pyuima.estimation.calibration import SLIGHT_BIAS, Calibration
 from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.covariance import robust_covariance
 from pyuima.estimation.fit_methods import FitMethods
 from pyuima.estimation.likelihood import Likelihood, Terms
 from pyuima.estimation.parameter_draws import supported_draws
@@ -225,7 +226,15 @@ class Fit(FitMethods):
         """What the likelihood says beyond its curvature. None if there is no likelihood, or nothing to estimate."""
         if self.likelihood and self.problem.free and self not in _CALIBRATIONS:
             runaways = [self.problem.space.names.index(name) for name in self._runaways]
-            found = self.theta, self._interval_covariance, self._adviser.replicas(self.problem), runaways
+            bias = self._adviser.bias(self)
+            bias = np.where(abs(bias) > SLIGHT_BIAS * self.errors, bias, 0.0)
+            covariance = self.covariance if self.robust is None else self.robust
+            if bias.any() and self.robust is None:
+                # A law of the steps that is wrong enough to bias the estimates may misjudge their variance too.
+                variances = robust_covariance(self.contrast, self.theta, self.problem.free).diagonal()
+                factors = np.sqrt(np.fmax(variances / covariance.diagonal(), 1))
+                covariance = covariance * np.outer(factors, factors)
+            found = self.theta, covariance, bias, self._adviser.replicas(self.problem), runaways
             _CALIBRATIONS[self] = Calibration(self.problem, self.contrast.stand_in, *found)
         return _CALIBRATIONS.get(self)
 
@@ -249,8 +258,9 @@ class Fit(FitMethods):
 
     def widened(self, limits: Array, tails: Array) -> Array:
         """The limits (parameter, tail), which also take in the estimates less any bias that the family knows of."""
-        bias = self._adviser.bias(self)
-        shifts = np.where(abs(bias) > SLIGHT_BIAS * self.errors, -bias, 0.0)[:, None]
+        if (calibration := self.calibration) is None or not calibration.bias.any():
+            return limits
+        shifts = -calibration.bias[:, None]
         lower, upper = (bound[list(self.problem.free), None] for bound in self.problem.box)
         moved = (limits + shifts).clip(np.minimum(lower, limits), np.maximum(upper, limits))
         return np.where(shifts * (tails - 0.5) > 0, moved, limits)
@@ -265,7 +275,7 @@ class Fit(FitMethods):
 
     @property
     def _interval_covariance(self) -> Array:
-        return self.covariance if self.robust is None else self.robust
+        return calibration.covariance if (calibration := self.calibration) else self.covariance
 
     @property
     def _runaways(self) -> tuple[str, ...]:

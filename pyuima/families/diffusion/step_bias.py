@@ -160,8 +160,11 @@ def _corrected(problem: Problem, theta: Array, checked: Positions, least: Array,
 
     taylor, first_order = Expansion(model, steps, most_terms=2), theta.copy()
     first_order[index] += root.T @ root @ (targets - weights @ taylor(theta).ravel())
-    if taylor.error(theta) < SHORT_STEP:
-        return first_order.clip(*problem.box)
+    if (share := taylor.error(theta)) < SHORT_STEP:
+        # In a long series, even that share of the bias can be seen.
+        is_rough = (MARGIN * share * abs(first_order - theta)[index] > least).any()
+        solved = _solved(problem, contrast, theta, checked) if is_rough else None
+        return first_order.clip(*problem.box) if solved is None else solved
     if not (MARGIN * abs(first_order - theta)[index] > least).any():
         return theta
     return _solved(problem, contrast, theta, checked)
