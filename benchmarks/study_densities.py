@@ -15,7 +15,7 @@ from pyuima.transitions.diffusion import Generated
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import ACCURACY
 
-DATA_SETS, STEPS, DRAWS = 50, 500, 25
+DATA_SETS, STEPS, DRAWS = 50, 500, 100
 #: Models with a closed form, which the general method does not use. Their parameters are drawn between 0.2 and 3.
 KNOWN = {
     "CIR": ("k*(m-x)", "s*sqrt(x)"),

@@ -120,6 +120,7 @@ def mesh_for(
     density = np.hypot(precision.max(axis=0) / DEVIATIONS, 1 / LONGEST) * fineness
     x, slope, _ = coordinate.state(s)
     is_blurred = slope < LEAST_GAP * abs(x) * np.isfinite(space).any()
+    reflects = np.isfinite(space) & (generator(model).evaluate([space], [times[0, 0]], theta)[0] * [1, -1] > 0)
 
     def margin(way: slice) -> int:
         """How many probes outwards are needed."""
@@ -127,7 +128,10 @@ def mesh_for(
         is_far = abs(_running(1 / speed.max(axis=0), s[way])) > steps.longest / (1 if ends is None else 2)
         mass = _running(tilt[:, way], s[way]) + np.log(weight[:, way])
         is_empty = (mass < np.maximum.accumulate(mass, axis=1) - FALL - level).all(axis=0)
-        is_deep = (abs(s[way] - s[way][0]) > DEPTH + 2 * level) & (noise[0, way] ** 2 * steps.longest > 1e4)
+        depth, haste = abs(s[way] - s[way][0]), noise[0, way] ** 2 * steps.lengths.min()
+        # Near a boundary that reflects the law is flat, and going deeper would only add rounding.
+        is_flat = reflects[int(way.step is None)] & (depth > 1) & (haste > 1e7 * 2**level)
+        is_deep = is_flat | (depth > DEPTH + 2 * level) & (noise[0, way] ** 2 * steps.longest > 1e4)
         is_last = np.append(~np.isfinite(density[way][1:]) | is_blurred[way][1:], True)
         # Against a drift that points outwards all the way, as before an explosion, no path returns.
         is_outward = ~np.logical_or.accumulate(((way.step or 1) * tilt[:, way] < 0)[:, ::-1], axis=1)[:, ::-1]

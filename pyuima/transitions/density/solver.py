@@ -34,7 +34,7 @@ HALVING_WORK = 5e7
 FAR_TAIL, MESH_RANGE = 30.0, 120.0
 #: The usual work of a step with time in its coefficients, and an error that is not worth that in a sum.
 TIMED_WORK, SLIGHT_ERROR = 5e7, 1e-3
-MOST_HALVINGS, LEVELS = 3, 7
+KEPT_ERROR, MOST_HALVINGS, LEVELS = 0.05, 3, 7
 #: Steps share a mesh while it has so few elements, they are so few, and their lengths are within this ratio.
 SHARED_ELEMENTS, SHARED_STEPS, SHARED_RATIO = 16, 50_000, 4.0
 #: The states in each element between which quantiles are interpolated, and the level of their mesh.
@@ -159,7 +159,8 @@ class Solver:
 
     def _halve(self, ledger: Ledger, rows: Rows) -> None:
         """Each depth is checked by the next, while that is cheaper than a mesh."""
-        coarse, blur = ledger.values[rows], np.zeros(len(rows))
+        # Two depths may agree by chance, so a part of the series' own estimate stands.
+        coarse, blur = ledger.values[rows], KEPT_ERROR * ledger.errors[rows]
         for depth in range(MOST_HALVINGS):
             most = self.budget if self._varies or not depth else min(self.budget, HALVING_WORK)
             if not 0 < (cost := halving_work(len(rows), depth + 1)) < most:
