@@ -2,8 +2,9 @@
 # # The S&P 500, from prices to a checked forecast
 #
 # The YUIMA tutorial fits the first 600 of `LogSPX`'s 671 daily log prices and checks the fit on the last 71. Here three
-# models are fitted, ranked and checked. `LogSPX` is R yuima's file, which is used if it is on this machine
-# (`data("LogSPX")` downloads it once). Otherwise the bundled opening prices of the same years stand in for it.
+# diffusions are fitted, ranked and checked, and then a stochastic volatility. `LogSPX` is R yuima's file, which is used
+# if it is on this machine (`data("LogSPX")` downloads it once). Otherwise the bundled opening prices of the same years
+# stand in for it.
 
 # %%
 import numpy as np
@@ -114,3 +115,50 @@ pd.concat({name: forecast.scores.filter(like="in ") for name, forecast in foreca
 # they are close to a single trial. The forecasts of one step are 71 separate trials, and their bands cover too little,
 # because these months were more volatile than those of the fit. CEV, which led the ranking, covers least: it expected
 # calm at a high level. The models describe the average day, and should not be trusted for the risk of a particular one.
+#
+# ## A random volatility
+#
+# Heston's model has two states, the price and its variance. Given the prices alone, `fitModel` takes the variance as
+# [hidden](../methods/hidden-states.md), and integrates it out of the likelihood.
+
+# %%
+fits["Heston"], held_out["Heston"] = fitModel("heston", prices.rows(0, 600)), prices
+summary(fits["Heston"])
+
+# %%
+print(compare(fits))
+
+# %% [markdown]
+# It leads by 100 points of AIC or more. `rho` is far below zero, so the variance rises as the index falls, and `kappa`
+# says that it forgets such a rise within weeks. The spells are gone from the residuals, and their shape is far
+# closer to normal.
+
+# %%
+summary(residuals(fits["Heston"]))
+
+# %% [markdown]
+# `filterStates` gives the law of the variance on each day. The root of a quantile of the variance is that quantile of
+# the volatility.
+
+# %%
+states = filterStates(fits["Heston"])
+volatility = pd.DataFrame({f"{q:.0%}": states.quantile(q)["v"] ** 0.5 for q in (0.05, 0.5, 0.95)})
+volatility.plot(
+    color=["lightsteelblue", "steelblue", "lightsteelblue"], xlabel="", figsize=(9, 3), ylabel="smoothed volatility"
+)
+
+# %% [markdown]
+# The forecasts of the last 71 days start from the filtered variance, and each forecast of one step has seen the prices
+# before it. The last column is the log-density of all the held-out prices. For a fit to logarithms, it is carried to
+# the prices by the Jacobian.
+
+# %%
+forecasts["Heston"] = predict(fits["Heston"], prices.rows(600), seed=1)
+scores = pd.DataFrame({name: own.scores.loc["one step"].filter(like="in ") for name, own in forecasts.items()}).T
+jacobians = {name: -log_price.iloc[600:].sum() if held_out[name] is logs else 0 for name in forecasts}
+scores["log score"] = [own.loglik + jacobians[name] for name, own in forecasts.items()]
+print(scores.round(2))
+
+# %% [markdown]
+# Heston's 80% and 95% bands come closest to their levels, and it gives the held-out prices by far the highest density:
+# it noticed that these months were restless.

@@ -57,6 +57,17 @@ def test_one_command_ranks_checks_and_forecasts(run):
     assert read_series("fan.csv", "observed").to_numpy() == pytest.approx(data("SPX500")[-20:].to_numpy())
 
 
+def test_noise_is_fitted_and_the_hidden_states_are_written(run):
+    random = np.random.default_rng(0)
+    walk = random.normal(size=200).cumsum()
+    pd.Series(walk + 2 * random.normal(size=200), name="y").to_csv("noisy.csv", index_label="time")
+    assert "--noise" in run("fit noisy.csv -m bm")[1]
+    assert "--noise" in run("fit noisy.csv -m bm --states x.csv")[2][0]
+    status, out, errors = run("fit noisy.csv -m bm --noise --fixed tau=2 --states x.csv")
+    assert (status, errors, "z ~ norm(x, tau)" in out) == (0, [], True)
+    assert np.std(pd.read_csv("x.csv")["x_smoothed_mean"] - walk) < 1.2
+
+
 def test_json_holds_the_librarys_numbers(run):
     status, out, _ = run("fit spx.csv --drift m --diffusion s --log --unit years --ahead 3 --json")
     report = json.loads(out, parse_constant=pytest.fail)

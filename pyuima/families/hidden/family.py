@@ -7,7 +7,8 @@ from typing import cast
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.errors import DataError
+from pyuima.errors import DataError, ModelError
+from pyuima.estimation.bayes.stages import Stages
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.parameter_space import ParameterSpace
@@ -15,6 +16,7 @@ from pyuima.estimation.problem import Problem
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.family import Family, QuasiOptions, family_of
 from pyuima.families.hidden.choice import accurate_filter, first_filter
+from pyuima.families.hidden.clouds.particles import ParticleFilter
 from pyuima.families.hidden.dynamics import ExactDynamics, HiddenDynamics
 from pyuima.families.hidden.fit import hidden_fit
 from pyuima.families.hidden.linear.model import LinearFilter, linear_form
@@ -94,6 +96,13 @@ class Hidden(Family):
     def qmle(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Fit:
         options.refuse_threshold()
         return hidden_fit(call, problem)
+
+    def posterior_stages(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Stages:
+        if isinstance((stages := super().posterior_stages(call, problem, options)).fit.contrast, ParticleFilter):
+            raise ModelError(
+                "adaBayes needs a smooth likelihood, and this model's can be had only by particles. Use mle."
+            )
+        return stages
 
     def best_scheme(self, model: Model) -> str:
         process = cast(HiddenModel, model).process

@@ -3,6 +3,7 @@
 import copy
 import functools
 import math
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,17 +101,16 @@ class GridFilter(StateFilter):
 
     @np.errstate(all="ignore")
     def values(self, thetas: Array) -> Array:
-        """Vectors that the present grid serves share a pass."""
-        values, grid = np.full(len(thetas), np.nan), self._grid
-        served = np.flatnonzero([bool(grid and self._serves(grid, theta)) for theta in thetas])
-        for first in range(0, len(served), LANES):
-            assert grid is not None
-            rows = served[first : first + LANES]
-            values[rows] = grid.run(thetas[rows], False).terms[:, self.has_term].sum(axis=1)
-        for row in np.flatnonzero(~np.isfinite(values)):
-            values[row] = self.value(thetas[row])
-        self._grid = grid or self._grid
-        return values
+        """The vectors that one grid serves share its passes."""
+        values, left = np.empty(len(thetas)), np.arange(len(thetas))
+        while len(left):
+            values[left[0]], left = self.value(thetas[left[0]]), left[1:]
+            if grid := self._grid:
+                is_served = np.array([self._serves(grid, theta) for theta in thetas[left]], bool)
+                served, left = left[is_served], left[~is_served]
+                for rows in np.split(served, range(LANES, len(served), LANES)) if len(served) else ():
+                    values[rows] = grid.run(thetas[rows], False).terms[:, self.has_term].sum(axis=1)
+        return np.where(np.isfinite(values), values, -np.inf)
 
     def _fitted(self, thetas: Array) -> Array:
         """The terms of every row, on a grid that resolves the first vector's laws and holds all their mass."""
@@ -287,22 +287,23 @@ class GridFilter(StateFilter):
 
     def laws(self, theta: Array) -> StateLaws:
         finer = self._finer()._finer()
-        x, *masses = (finer if math.isfinite(finer.value(theta)) else self)._masses(theta)
-        order, laws = x.argsort(), []
+        chosen = finer if math.isfinite(finer.value(theta)) else self
+        (x, *masses), laws = chosen._masses(theta), []
+        count = len(cast(Grid, chosen._grid).nodes.x)
         for own in masses:
             mean = own @ x
             sd = np.sqrt(np.vecdot(own, (x - mean[:, None]) ** 2))
-            quantiles = functools.partial(self._quantiles, x[order], own[:, order], mean, sd)
+            quantiles = functools.partial(self._quantiles, x[:count], own[:, :count], mean, sd)
             laws.append(Marginals(self._with_observed(mean), self._with_observed(sd, 0.0), quantiles))
-        return StateLaws(*laws)
+        return StateLaws(laws[0], laws[1])
 
     def _quantiles(self, x: Array, masses: Array, mean: Array, sd: Array, probabilities: Array) -> Array:
-        """Normal scores are interpolated between the edges of the cells, since they are nearly linear."""
+        """Normal scores are interpolated between the edges of the cells. A start on nodes of its own is normal."""
         from scipy.special import ndtri
 
         edges, scores = (x[1:] + x[:-1]) / 2, ndtri(masses.cumsum(axis=1)[:, :-1].clip(1e-15, 1 - 1e-15))
         found = np.array([np.interp(ndtri(probabilities), own, edges) for own in scores]).T
-        return self._with_observed(np.where(sd > 1e-12 * abs(mean), found, mean))
+        return self._with_observed(np.where(masses.any(axis=1), found, mean + sd * ndtri(probabilities)[:, None]))
 
     def draws(self, theta: Array, rows: slice, count: int, generator: np.random.Generator) -> Array:
         x, masses, _ = self._masses(theta)

@@ -12,7 +12,7 @@ from pyuima.codegen.lanes import LANES, as_lanes
 
 Indices = NDArray[np.intp]
 
-#: In a long gap, the law has become the stationary one once a step moves less mass than this within the grid.
+#: In a long gap, the law has become the stationary one once a step changes its shape by less than this.
 SETTLED = 1e-7
 #: A gap has no likelihood if the law has not settled after so many steps.
 MOST_STEPS = 20_000
@@ -92,14 +92,16 @@ def filter_nodes(
                 law[node] = work[2, node]
         while left > 0:
             _carry(edges, targets, tables[which[row]], changes[row], least, law, moved)
-            share, shifted, leaked = min(left, 1.0), 0.0, 0.0
+            share, before, after, shifted = min(left, 1.0), 0.0, 0.0, 0.0
             for node in range(nodes):
-                shifted, leaked = shifted + abs(moved[node][0] - law[node][0]), leaked + law[node][0] - moved[node][0]
+                before, after = before + law[node][0], after + moved[node][0]
+            for node in range(nodes):
+                shifted += abs(moved[node][0] / after - law[node][0] / before)
                 law[node] = law[node] * (1 - share) + moved[node] * share
                 if left > 1:
                     # Shortly before a reading, only the paths that also come back matter.
                     peaks[node] = max(peaks[node], law[node][0] * (1.0 if left > shortly else law[node][0]))
-            left = left - 1 if shifted > SETTLED + 2 * abs(leaked) or left <= shortly else 0.0
+            left = left - 1 if shifted > SETTLED else 0.0
             if counts[row] - MOST_STEPS > left > 0:
                 left, law[0] = 0.0, law[0] * np.nan
         total = law[0] * 0.0

@@ -1,5 +1,6 @@
 """`qmle_linear_state_space_model`: YUIMA's estimator in two stages, from the steady-state Kalman-Bucy filter."""
 
+import contextlib
 import math
 from dataclasses import dataclass, replace
 from typing import cast
@@ -10,9 +11,10 @@ from pyuima.arrays import Array
 from pyuima.doubts import Doubt, Setting
 from pyuima.errors import InputError, ModelError, TwoStageWarning
 from pyuima.estimation.contrast import Contrast
-from pyuima.estimation.covariance import covariance_from, inverse_where_known
+from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.likelihood import Terms
+from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import TITLE, notable_shifts
 from pyuima.families.family import problem_of
 from pyuima.families.hidden.linear.kalman_bucy import require_linear
@@ -116,26 +118,26 @@ def qmle_linear_state_space_model(
     scales = tuple(position for position in problem.free if model.names[position] in noise)
     others = tuple(dict.fromkeys(p for p in problem.block("drift") + problem.free if p not in scales))
     problem, contrast = problem.freeing(scales + others), FilterErrors(model, table, mean, explicit, dropped)
-    exact = LinearFilter(model, table)
-    theta, converged, covariance = exact.first_estimate(problem), True, np.zeros((len(problem.free),) * 2)
-    for own, free, block in (
-        (FilterErrors(model, table), scales, slice(len(scales))),
-        (contrast, others, slice(len(scales), None)),
-    ):
-        best = problem.maximise(own, free, theta)
-        theta, converged, point = best.theta, converged and best.converged, own.expand(best.theta, free)
-        covariance[block, block] = covariance_from(
-            point.curvature(), own.scores(theta, free) @ own.scores(theta, free).T
-        )[0]
-    point = exact.expand(theta, problem.free)
-    index, known = list(problem.free), inverse_where_known(point.information)
-    moved = theta[index] + np.nan_to_num(known) @ point.gradient
-    if shifts := notable_shifts(problem.names(problem.free), theta[index], moved, np.sqrt(covariance.diagonal())):
-        fault = "The steps are too long for the two stages, whose first ignores the drift."
-        cautions = (
-            Doubt(fault, TwoStageWarning, (Setting("estimator", "mle", "mle"), " has no such bias."), (*shifts,)),
-        )
-    found = Estimate(theta, covariance, contrast.value(theta), converged, cautions if shifts else ())
+    exact, covariance = LinearFilter(model, table), np.zeros((len(problem.free),) * 2)
+    theta = rough = exact.first_estimate(problem)
+    converged, done = True, 0
+    for own, free in ((FilterErrors(model, table), scales), (contrast, others)):
+        best, block = problem.maximise(own, free, theta), slice(done, done := done + len(free))
+        theta, converged, scores = best.theta, converged and best.converged, own.scores(best.theta, free)
+        covariance[block, block] = covariance_from(own.expand(theta, free).curvature(), scores @ scores.T)[0]
+    cautions = _step_bias(problem, exact, rough, theta, covariance)
+    found = Estimate(theta, covariance, contrast.value(theta), converged, cautions)
     terms = Terms(selection=dropped or None, approximation="the steady-state filter")
     fit = StagedFit.from_estimate(TITLE, call, problem, contrast, found, terms)
     return replace(fit, mean_init=mean, explicit=explicit, drop_terms=dropped).with_warnings()
+
+
+def _step_bias(problem: Problem, exact: Contrast, start: Array, theta: Array, covariance: Array) -> tuple[Doubt, ...]:
+    """A doubt if the exact likelihood, which is as quick, has its maximum elsewhere."""
+    index, shifts = list(problem.free), {}
+    with contextlib.suppress(InputError):
+        best = problem.maximise(exact, start=start).theta[index]
+        shifts = notable_shifts(problem.names(problem.free), theta[index], best, np.sqrt(covariance.diagonal()))
+    fault = "The first of the two stages ignores the drift, which matters at these steps:"
+    remedy = (Setting("estimator", "mle", "mle"), f" gives {', '.join(shifts.values())}.")
+    return (Doubt(fault, TwoStageWarning, remedy, tuple(shifts)),) if shifts else ()

@@ -1,0 +1,196 @@
+"""Likelihoods, fits and forecasts of models with hidden states, each filter against an exact answer."""
+
+import pickle
+from functools import cache
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import multivariate_normal, norm
+
+import pyuima as yu
+from benchmarks.study_hidden import fourier_log_likelihood
+from pyuima.errors import BoundaryWarning, DataError, DataWarning, FitWarning, IdentifiabilityWarning, ModelError
+from pyuima.families.hidden.choice import first_filter
+from pyuima.families.hidden.clouds.particles import ParticleFilter
+from pyuima.families.hidden.clouds.sigma_points import SigmaPointFilter
+from pyuima.families.hidden.grid.filter import GridFilter
+from pyuima.families.hidden.table import ReadingTable
+
+NOISY = {"observation": "x", "observation_sd": "tau"}
+OU, TRUTH = yu.setModel("k*(m-x)", "s", **NOISY), {"k": 0.7, "m": 2, "s": 0.9, "tau": 0.35}
+LOGISTIC = yu.setModel("r*x*(1-x/K)", "s*x", observation="x", observation_sd="tau*x")
+GROWTH = {"r": 0.3, "K": 100, "s": 0.1, "tau": 0.15}
+HESTON = {"mu": 0.08, "kappa": 8, "theta": 0.04, "xi": 0.5, "rho": -0.7}
+
+
+def readings(model=OU, truth=TRUTH, n=300, delta=0.25, xinit=2, seed=1):
+    path = yu.simulate(model, seed=seed, true_parameter=truth, xinit=xinit, n=n, delta=delta, refine=10)
+    return path.data.zoo_data[-1 if model.readings else model.observed[0]]
+
+
+def joined(model, series):
+    return yu.setYuima(yu.setData(series), model)
+
+
+def made(kind, model, series, truth):
+    return kind(model, ReadingTable.of(model, yu.setData(series))), np.array([truth[n] for n in model.names], float)
+
+
+@cache
+def noisy_fit():
+    return yu.mle(joined(OU, readings()))
+
+
+def test_the_fit_does_not_depend_on_units():
+    series = readings()
+    fit = yu.mle(joined(OU, pd.Series(1e-6 * series.to_numpy() + 5, 1e5 * series.index)))
+    s, k, m, tau = noisy_fit().estimates
+    np.testing.assert_allclose(fit.estimates - [0, 0, 5, 0], [1e-6 * s / 1e5**0.5, k / 1e5, 1e-6 * m, 1e-6 * tau], 2e-3)
+
+
+def test_no_noise_ends_on_its_bound_at_the_fully_observed_likelihood():
+    series = readings(truth=TRUTH | {"tau": 0}, n=400, xinit=1, seed=2)
+    with pytest.warns(BoundaryWarning, match="tau"):
+        fit = yu.mle(joined(OU, series))
+    plain = yu.mle(joined(OU.process, series), fixed=fit.coef[["k", "m"]])
+    given_first = yu.compare(noisy=fit, plain=plain)["logLik"]["noisy"]
+    assert given_first == pytest.approx(yu.logLik(joined(OU.process, series), fit.coef))
+
+
+def test_a_state_that_no_reading_reveals_keeps_its_own_law():
+    model = yu.setModel(["k*(m-x)", "-a*y"], ["s", "2"], state_variable=["x", "y"], **NOISY)
+    with pytest.warns(IdentifiabilityWarning, match="'a'"):
+        fit = yu.mle(joined(model, readings()))
+    assert fit.loglik == pytest.approx(noisy_fit().loglik, abs=1e-4)
+    np.testing.assert_allclose(yu.filterStates(fit, {"a": 2}).smoothed_sd["y"], 1)
+
+
+def test_a_start_far_from_the_stationary_law_is_taken_as_diffuse():
+    fit = yu.mle(joined(OU, readings(xinit=30)))
+    assert fit.is_transient
+    assert not noisy_fit().is_transient
+    assert abs(fit.coef["k"] - 0.7) < 3 * fit.errors[1] < 0.15
+
+
+def test_a_covariate_can_be_each_readings_own_error():
+    table = pd.DataFrame({"y": [0.3, -0.2, 0.9], "error": [0.1, 0.5, 2]}, [0, 0.5, 2])
+    model = yu.setModel("-x", "sqrt(2)", observation="x", observation_sd="error", covariates="error")
+    law = multivariate_normal(
+        cov=np.exp(-abs(np.subtract.outer(*[table.index.to_numpy()] * 2))) + np.diag(table.error**2)
+    )
+    assert yu.logLik(joined(model, table)) == pytest.approx(law.logpdf(table.y))
+
+
+def test_held_out_readings_are_scored_by_the_filter():
+    series = readings()
+    fit = yu.mle(joined(OU, series.iloc[:250]))
+    exact, drawn = (yu.predict(fit, series.iloc[250:], uncertainty=own, seed=1, nsim=2000) for own in (False, True))
+    assert exact.loglik == pytest.approx(yu.logLik(joined(OU, series), fit.coef) - fit.loglik)
+    assert norm(exact.one_step["mean"], exact.one_step["sd"]).logpdf(series.iloc[250:]).sum() == pytest.approx(
+        exact.loglik
+    )
+    np.testing.assert_allclose(drawn.table[["mean", "sd"]], exact.table[["mean", "sd"]], rtol=0.1)
+
+
+def test_residuals_show_the_mark_of_noise_until_it_is_fitted():
+    assert "noise=True" in yu.residuals(yu.fitModel("vasicek", readings())).verdict
+    assert "noise" not in yu.residuals(yu.fitModel("vasicek", readings(truth=TRUTH | {"tau": 0}))).verdict
+    assert yu.fitModel("vasicek", readings(), noise=True).loglik == pytest.approx(noisy_fit().loglik)
+
+
+@pytest.mark.parametrize("start", [{}, {"xinit": 1, "xinit_sd": 0}, {"xinit": 1, "xinit_sd": 2}, {"xinit_sd": np.inf}])
+@pytest.mark.parametrize("is_even", [True, False])
+def test_the_grid_gives_the_exact_filter_of_a_linear_model(start, is_even):
+    series, model = readings(n=60), yu.setModel("k*(m-x)", "s", **NOISY, **start)
+    gaps = np.ones(61) if is_even else np.random.default_rng(0).exponential(size=61)
+    series.index = 0.25 * gaps.cumsum() + 1e4 * (np.arange(61) > 30)
+    (grid, theta), (exact, _) = (made(kind, model, series, TRUTH) for kind in (GridFilter, first_filter))
+    grid.settle(theta)
+    assert grid.value(theta) == pytest.approx(exact.value(theta), abs=0.02)
+    for ours, true in zip(grid.laws(theta)[:2], exact.laws(theta)[:2], strict=True):
+        np.testing.assert_allclose([ours.mean, ours.sd], [true.mean, true.sd], atol=2e-3)
+        np.testing.assert_allclose(ours.quantile(np.array([0.05])), true.quantile(np.array([0.05])), atol=0.02)
+
+
+def test_hestons_likelihood_from_prices_is_that_of_fourier_inversion():
+    path = yu.simulate(yu.namedModel("heston"), 1, 1, [100, 0.04], HESTON, delta=1 / 252, n=300, refine=10)
+    prices = path.data.zoo_data[0]
+    exact = fourier_log_likelihood(prices.to_numpy(), 1 / 252, HESTON, nodes=50)
+    assert yu.logLik(joined(yu.namedModel("heston"), prices), HESTON) == pytest.approx(exact, abs=0.02)
+
+
+def test_heston_is_fitted_to_prices_alone():
+    path = yu.simulate(yu.namedModel("heston"), 1, 2, [100, 0.04], HESTON, delta=1 / 252, n=1000, refine=10)
+    prices, variance = path.data.zoo_data
+    fit = pickle.loads(pickle.dumps(yu.fitModel("heston", prices)))
+    assert (abs(fit.coef - pd.Series(HESTON))[fit.names] < 3 * fit.errors).all()
+    states = yu.filterStates(fit)
+    assert 0.7 < variance.between(states.quantile(0.1)["v"], states.quantile(0.9)["v"]).mean() < 0.9
+    assert yu.compare(heston=fit, gbm=yu.fitModel("gbm", prices))["weight"]["heston"] > 0.99
+    assert yu.residuals(fit).tests["p_value"].min() > 0.01
+    ahead = yu.predict(fit, n_ahead=1, uncertainty=False, seed=1)
+    assert ahead.sd.item() == pytest.approx(prices.iloc[-1] * (states.mean["v"].iloc[-1] / 252) ** 0.5, rel=0.05)
+    assert len(yu.plot(states).collections) == 3
+    plt.close("all")
+
+
+def test_noisy_growth_is_fitted_from_far_below_its_limit_and_through_missing_rows():
+    series = readings(LOGISTIC, GROWTH, 60, 0.5, seed=3)
+    series.iloc[20:24] = np.nan
+    with pytest.warns(DataWarning):
+        fit = yu.mle(joined(LOGISTIC, series))
+    assert abs(fit.coef["r"] - 0.3) < 3 * fit.errors[1] < 0.1
+    assert yu.filterStates(fit).smoothed_mean["x"].index.equals(series.index)
+
+
+def test_an_outlier_that_the_grid_cannot_follow_is_named():
+    series, model = readings(n=40), yu.setModel("k*(m-x)", "s", observation="x+0.001*x^3", observation_sd="tau")
+    series.iloc[20] += 50 * 0.35
+    with pytest.warns(FitWarning, match="time 5"):
+        assert np.isfinite(yu.logLik(joined(model, series), TRUTH))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"observation": "dpois(z, exp(x))"}, DataError, "law does not allow"),
+        ({"observation": "exp(x)"}, ModelError, "need an observation_sd"),
+        ({"observation": "exp(x)", "observation_sd": 1e-9}, DataError, "too little noise"),
+        ({**NOISY, "jump_coeff": "1", "measure": {"intensity": 1, "df": "dnorm(z)"}}, ModelError, "jumps"),
+    ],
+)
+def test_readings_without_a_likelihood_are_refused_with_the_cause(arguments, error, message):
+    with pytest.raises(error, match=message):
+        yu.logLik(joined(yu.setModel("k*(m-x)", "s", **arguments), readings(n=20)), TRUTH)
+
+
+@pytest.mark.parametrize("seen", [{"observation": "x1", "observation_sd": "tau"}, {"observed_variable": "x1"}])
+def test_sigma_points_and_particles_give_the_exact_filter_of_a_linear_model(seen):
+    model = yu.setModel(["x2-k*x1", "-x1-x2"], ["s", "1"], correlation="0.4", **seen)
+    series = readings(model, TRUTH, 80, 0.2, 0)
+    (exact, theta), (sigma, _), (particles, _) = (
+        made(kind, model, series, TRUTH) for kind in (first_filter, SigmaPointFilter, ParticleFilter)
+    )
+    value, error = particles.runs(theta)
+    assert sigma.value(theta) == pytest.approx(exact.value(theta), abs=0.1)
+    assert value == pytest.approx(exact.value(theta), abs=0.3 + 3 * error)
+    true = exact.laws(theta).smoothed
+    np.testing.assert_allclose(sigma.laws(theta).smoothed.mean, true.mean, atol=0.05)
+    assert np.std(particles.laws(theta).smoothed.mean - true.mean) < 0.06
+
+
+def test_sigma_points_are_kept_only_where_particles_confirm_them():
+    pendulum = yu.setModel(["x2", "-k*sin(x1)-x2"], ["0", "s"], observation="x1", observation_sd="tau")
+    assert "confirmed" in yu.filterStates(joined(pendulum, readings(pendulum, TRUTH, 60, 0.5, 0)), TRUTH).method
+    # A square hides the sign, so the law of the state has two peaks.
+    squared = yu.setModel(["x2-x1", "-k*x2"], ["s", "s"], observation="x1^2", observation_sd="tau")
+    assert "particle filter" in yu.filterStates(joined(squared, readings(squared, TRUTH, 100, 0.25, 0)), TRUTH).method
+
+
+def test_a_volatility_beside_another_hidden_state_is_fitted_by_particles():
+    model = yu.setModel(["x3", "0.1*(m-x2)", "-x3"], ["exp(x2/2)", "0.4", "0.1"], observed_variable="x1")
+    fit = yu.mle(joined(model, readings(model, {"m": -2}, 120, 1, [0, -2, 0])))
+    assert "particle" in fit.filter
+    assert abs(fit.coef["m"] + 2) < 3 * fit.errors[0] < 2
