@@ -45,7 +45,7 @@ _ = plot(study)
 # %%
 def rmse(Terminal, n):
     study = monteCarlo(ou, nsim=150, xinit=1, true_parameter=truth, Terminal=Terminal, n=n, joint=True)
-    return study.table["RMSE"]
+    return np.sqrt(((study.estimates - study.truth) ** 2).mean())
 
 
 set_seed(2)
@@ -84,8 +84,8 @@ pd.DataFrame(slopes, index=by_n.columns).round(2)
 #
 # Those data came from Euler's scheme at the sampling step, which is the very model that `qmle` fits. Real data follow
 # the equation between observations, as `scheme="exact"` does. With $\alpha_1 h = 0.15$ the estimates are then biased,
-# and a long series makes their intervals narrow enough to miss. A fit that suspects as much gives a warning, and the
-# study counts those.
+# in a long series by many standard errors. Each fit warns of that, and widens its intervals to take the bias in, so
+# they still cover.
 
 # %%
 with warnings.catch_warnings(action="ignore"):  # The summary repeats the study's warning.
