@@ -121,7 +121,7 @@ def fit(
     series = _logarithms(found, options.listed(covariate)) if log else found.series
     timing = {"unit": unit, "clock": clock_name(clock)} | ({} if delta is None else {"delta": delta})
     if reads.has_values and found.id is not None and (subject or not _suits_as_series(found, made)):
-        data = setPanel(series, found.id, **timing | {"clock": timing["clock"] or "calendar"})
+        data = setPanel(series, found.id, delta=delta, unit=unit, clock=clock_name(clock) or "calendar")
     else:
         data = reads.make(series, **timing)
     _require_series_for(made, data)

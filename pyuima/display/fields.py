@@ -25,13 +25,13 @@ def draw_fields(
         fields = [drift[i], drift[j], *(covariance[entries.index(entry)] for entry in ((i, i), (j, j), (i, j)))]
         across, up, *values = ((np.nansum(own * weights, others) / weights.sum(others)).T for own in fields)
         flow.pcolormesh(edges[i], edges[j], np.hypot(across, up), cmap="Blues", alpha=0.6, vmin=0)
-        centres = ((edges[k, 1:] + edges[k, :-1]) / 2 for k in (i, j))
-        flow.streamplot(*centres, across, up, color=DATA, linewidth=0.7, density=0.9, arrowsize=0.8)
+        x, y = ((edges[k, 1:] + edges[k, :-1]) / 2 for k in (i, j))
+        flow.streamplot(x, y, across, up, color=DATA, linewidth=0.7, density=0.9, arrowsize=0.8)
         flow.set_title("Drift", fontsize="medium")
         reach = np.sqrt(np.nanmedian(values[0] * values[1]))
         for panel, own, (k, m) in zip(maps, values, ((i, i), (j, j), (i, j)), strict=True):
             look = {"cmap": "Blues", "vmin": 0} if k == m else {"cmap": "RdBu", "vmin": -reach, "vmax": reach}
-            panel.figure.colorbar(panel.pcolormesh(edges[i], edges[j], own, **look))  # type: ignore[arg-type]
+            panel.figure.colorbar(panel.pcolormesh(edges[i], edges[j], own, **look))
             panel.set_title(f"S[{names[k]}, {names[m]}]", fontsize="medium", parse_math=False)
         for panel in (flow, *maps):
             panel.set_xlabel(names[i], parse_math=False)

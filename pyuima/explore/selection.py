@@ -100,6 +100,7 @@ def _has_two_readings(text: str) -> bool:
 
 def several_series(x: Yuima | Data | SeriesLike, purpose: str) -> Data:
     data = x.require_data() if isinstance(x, Yuima) else setData(x)
+    data.require_one_path(purpose)
     if len(data.names) < 2:
         raise DataError(f"{purpose} needs two or more series.")
     return data

@@ -40,7 +40,7 @@ def fit_at(fit: Fit, data: Data, theta: Array) -> Fit:
         moments = {"euler": "euler", "moments": "exact"}.get(str(fit.likelihood.terms.approximation))
         contrast = family.quasi_likelihood(problem, QuasiOptions(moments=moments)) if moments else None
         contrast = contrast or family.likelihood(problem)
-        likelihood = contrast and Likelihood(contrast, np.nan, fit.likelihood.terms)
+        likelihood = None if contrast is None else Likelihood(contrast, np.nan, fit.likelihood.terms)
     return Fit(fit.title, fit.call, problem.freeing(()), theta.copy(), np.empty((0, 0)), likelihood)
 
 

@@ -89,6 +89,7 @@ def held_out(past: ObservedPath, newdata: Any) -> Future:
     given = newdata.require_data() if isinstance(newdata, Yuima) else newdata
     is_stepped = _is_dated(past) and not past.clock.calendar and not isinstance(given, Data)
     data = setData(given, delta=1 if is_stepped else None, clock=None if isinstance(given, Data) else "calendar")
+    data.require_one_path("newdata")
     new = data.blocks[0] if len(data.blocks) == 1 else data.observations
     if len(new.names) != len(past.names) and not {*past.names} <= {*new.names}:
         raise DataError(f"newdata has {len(new.names)} series, but the fit has {len(past.names)}.")

@@ -96,11 +96,10 @@ def names_of(series: Sequence[Ticks]) -> str:
 
 
 def as_data(x: Prices) -> Data:
-    if not isinstance(x, Yuima):
-        return setData(x)
-    if x.data is None:
+    if (data := x.data if isinstance(x, Yuima) else setData(x)) is None:
         raise DataError("This yuima object has no data: simulate it, or give setYuima some.")
-    return x.data
+    data.require_one_path("A method for tick data")
+    return data
 
 
 def as_ticks(x: Prices) -> list[Ticks]:

@@ -63,6 +63,8 @@ def cbind(*objects: Yuima | Data) -> Yuima:
         2
     """
     parts = [_data_of(given) for given in objects or [None]]
+    for part in parts:
+        part.require_one_path("cbind")
     if len(units := {part.unit for part in parts}) > 1:
         raise DataError(f"The series count time in different units: {quoted(sorted(map(str, units)))}.")
     blocks = [column for part in parts for block in part.blocks for column in block.columns()]

@@ -181,6 +181,18 @@ def pieces(model: Model, times: Any, lengths: Any) -> Iterator[tuple[Any, Any]]:
     yield times, lengths
 
 
+def changing_within(model: Model, times: Array, lengths: Array) -> list[str]:
+    """The covariates that leave, within some of these steps, the piece with which the step begins."""
+    names = []
+    for covariate in calls_in(model):
+        if course := covariate.function:
+            first, last = course.piece(times), course.piece(within(times, lengths, 1.0))
+            turns = course.slopes if covariate.kind == "linear" else course.values
+            turns_before = np.append([0, 0], np.cumsum(~np.isclose(turns[1:], turns[:-1], rtol=1e-9, atol=0)))
+            names += [covariate.name] * bool((turns_before.take(last, mode="clip") > turns_before[first]).any())
+    return names
+
+
 def steady(model: Model, times: Any, lengths: Any) -> bool:
     """Whether the drift and the diffusion keep one formula, free of time, within each of these steps."""
     if (held := _held_only(model)) is None or any(covariate.function is None for covariate in held):

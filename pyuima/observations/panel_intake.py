@@ -90,7 +90,7 @@ def setPanel(
     elif isinstance(data, SimulatedPaths):
         stacked = _from_ensemble(data)
     elif isinstance(data, np.ndarray) and data.ndim == 2:
-        stacked = _from_array(private_copy(data).T[..., None], None, pd.RangeIndex(data.shape[1]))
+        stacked = _from_array(tables_of(private_copy(data))[0].values.T[..., None], None, pd.RangeIndex(data.shape[1]))
     elif isinstance(data, Mapping | list | tuple):
         stacked = _from_each(data)
     else:
@@ -210,14 +210,14 @@ def _assembled(stacked: Stacked, delta: float | None, unit: str | None, clock: C
         unit = natural if delta is None else unit
     # Most tables come in order, and sorting would take longer than a fit.
     if ((moves := np.diff(owners)) < 0).any() or ((np.diff(own.ticks) < 0) & (moves == 0)).any():
-        order = np.lexsort([own.ticks, owners])
+        order = np.lexsort([own.tick_array, owners])
         own, owners, values = own.take(order), owners[order], values[order]
     if timed.index is None or delta is not None:
         places = np.arange(len(owners)) - owners.searchsorted(owners)
         step = 1.0 if delta is None else finite_number(delta, "delta", positive=True)
         own = Clock(places + (delta is None), step=step, dates=own.dates)
     # A row with no value at all is a wide table's padding or a missed visit, and has been given its time.
-    if not (present := ~np.isnan(values).all(axis=1)).all():
+    if not (present := np.asarray(~np.isnan(values).all(axis=1))).all():
         own, owners, values = own.take(present), owners[present], values[present]
     if (repeats := (np.diff(own.tick_array) == 0) & (np.diff(owners) == 0)).any():
         row = int(repeats.argmax())

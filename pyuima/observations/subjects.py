@@ -72,7 +72,7 @@ class Subjects:
 
     def rows_of(self, position: int, times: Array) -> slice:
         """Which of these times on the axis are one subject's."""
-        first, last = self.axis.times[self.bounds[position : position + 2] - [0, 1]]
+        first, last = self.axis.times[[self.bounds[position], self.bounds[position + 1] - 1]]
         return slice(times.searchsorted(first), times.searchsorted(last, side="right"))
 
     def position(self, label: Hashable) -> int:

@@ -22,6 +22,7 @@ from pyuima.rlang.generics import subsampling
 @subsampling.register(Data)
 @r_function(setSampling)
 def subsample_data(x: Data, sampling: Sampling | None = None, **arguments: Any) -> Data:
+    x.require_one_path("subsampling")
     start, end = min(block.clock.start for block in x.blocks), max(block.clock.end for block in x.blocks)
     if sampling is None:
         sampling = _spanning(start, end, arguments)

@@ -129,7 +129,7 @@ def _selected(terms: Array, instruments: Array, responses: Array, may_vanish: bo
         index, values, errors = list(kept), np.zeros(len(terms)), np.zeros(len(terms))
         own = np.linalg.inv(precision[np.ix_(index, index)])
         values[index], errors[index] = own @ precision[index] @ estimates, np.sqrt(own.diagonal())
-        return (values - estimates) @ precision @ (values - estimates) + cost * len(kept), Polynomial(values, errors)
+        return float((loss := values - estimates) @ precision @ loss) + cost * len(kept), Polynomial(values, errors)
 
     return min((refitted(kept) for kept in sorted(sets) if kept or may_vanish), key=lambda pair: pair[0])[1]
 

@@ -20,7 +20,7 @@ from pyuima import (
     simulate,
     toLatex,
 )
-from pyuima.errors import DataError, ModelError
+from pyuima.errors import DataError, DiscretisationWarning, ModelError
 
 HEATED = setModel("b*heat-k*x", "s", covariates=["heat"])
 TRUTH = {"b": 2, "k": 1, "s": 0.3}
@@ -128,3 +128,19 @@ def test_stratonovich_rotation_keeps_its_radius():
     assert model.drift == -sympy.Matrix(model.states) / 2
     moments = kmMoments(model, [1, 0], 2.0).iloc[0]
     assert 2 * moments["x1"] + moments["x1^2"] + moments["x2^2"] == pytest.approx(0, abs=1e-9)
+
+
+def test_a_nonlinear_model_takes_a_held_covariate_as_a_parameter_of_each_step():
+    table = pd.DataFrame({"u": [1, -1, 0.5, 2], "x": [0.2, 0.6, -0.1, 0.3]}, 0.3 * np.arange(4))
+    driven, plain = (setModel("u-x^3", "s", covariates=names) for names in ("u", None))
+    steps = [setYuima(setData(table["x"].iloc[k : k + 2]), plain) for k in range(3)]
+    expected = sum(logLik(step, {"u": u, "s": 0.7}) for step, u in zip(steps, table["u"], strict=False))
+    assert logLik(setYuima(setData(table), driven), {"s": 0.7}) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_fit_that_cannot_follow_a_covariate_within_a_step_says_so(table):
+    obj = setYuima(setData([table["x"].iloc[::2], table["heat"]]), HEATED)
+    assert not mle(obj).doubts
+    with pytest.warns(DiscretisationWarning) as caught:
+        qmle(obj, joint=True)
+    assert any("'heat' changes between two observations" in str(warning.message) for warning in caught)

@@ -123,7 +123,16 @@ def test_the_bootstrap_draws_subjects(tracks):
 
 def test_verbs_for_one_path_refuse_a_panel(tracks):
     obj = setYuima(tracks, setModel("0", "s"))
-    for verb in (yu.changePoint, yu.snr, lambda obj: yu.rollingFit(obj, 5), lambda obj: yu.simulate(yu.qmle(obj))):
+    for verb in (
+        yu.changePoint,
+        yu.snr,
+        yu.cce,
+        yu.cbind,
+        yu.fitCIR,
+        yu.subsampling,
+        lambda obj: yu.rollingFit(obj, 5),
+        lambda obj: yu.simulate(yu.qmle(obj)),
+    ):
         with pytest.raises(DataError, match="panel"):
             verb(obj)
     with pytest.raises(ModelError, match="panel"):

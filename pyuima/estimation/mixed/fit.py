@@ -14,7 +14,13 @@ from pyuima.errors import BoundaryWarning
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.mixed.effects import Effects
 from pyuima.estimation.mixed.marginal import Marginal
+from pyuima.estimation.parameter_draws import supported_draws
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.profiles import ProfileLikelihood
+
+
+def _limit(profile: ProfileLikelihood, quantile: float) -> float:
+    return profile.limit(1 if quantile > 0 else -1, lambda _: abs(quantile))
 
 
 class _NoAdvice:
@@ -103,8 +109,13 @@ class MixedFit(Fit):
                 limits[row] = self.estimates[column] + self.errors[column] * quantiles
             elif free[column] in self.problem.block("random") and self.calibration and self.errors[column] > 0:
                 profile = self.calibration.profiles[column]
-                limits[row] = [profile.limit(1 if own > 0 else -1, lambda _, own=own: abs(own)) for own in quantiles]
+                limits[row] = [_limit(profile, quantile) for quantile in quantiles]
         return limits
+
+    def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
+        """On a lattice it would take longer than the fit to ask the likelihood about them."""
+        calibration = None if self.marginal.effort else self.calibration
+        return supported_draws(self.problem, calibration, self.theta, self.covariance, count, generator)
 
     @property
     def is_regular(self) -> bool:

@@ -10,7 +10,7 @@ from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import made_positive
 from pyuima.estimation.mixed.modes import Centre, log_densities, modes, newton_step, slope_and_curvature, stencil
-from pyuima.estimation.mixed.subjects import SubjectLikelihoods
+from pyuima.estimation.mixed.subjects import SubjectLikelihoods, TabulatedLikelihoods
 from pyuima.numerics.differences import RETRIES, relative_widths
 
 #: Differences are about this many standard errors wide, so that a density's numerical error does not show in them.
@@ -30,6 +30,11 @@ class Marginal(Contrast):
         self.likelihoods, self.nodes, self.widths = likelihoods, nodes, widths.copy()
         self._last: tuple[Array, Centre] | None = None
 
+    @property
+    def effort(self) -> float:
+        """A climb on a lattice is rationed, and shows its progress."""
+        return float(isinstance(self.likelihoods, TabulatedLikelihoods))
+
     def centre(self, theta: Array) -> Centre:
         if self._last is None or not np.array_equal(self._last[0], theta):
             self._last = theta.copy(), modes(self.likelihoods, theta[None])
@@ -45,7 +50,7 @@ class Marginal(Contrast):
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
         widths, value, sides = self._stencil(theta, free)
-        slopes, bends = slope_and_curvature(*(sides.sum(axis=2) - value), len(free))
+        slopes, bends = slope_and_curvature(sides.sum(axis=2) - value, len(free))
         if not (math.isfinite(value) and np.isfinite(curvature := bends / np.outer(widths, widths)).all()):
             return undefined(theta, free)
         return Expansion(theta, value, slopes / widths, made_positive(curvature), lambda: curvature)

@@ -49,7 +49,7 @@ def newton_step(likelihoods: SubjectLikelihoods, thetas: Array, centre: Centre) 
     """The log-density at `centre`, and the next centre. Where there are no derivatives, that is a narrower one."""
     count = len(centre.mode)
     values = log_densities(likelihoods, thetas, centre.at(WIDTH * stencil(count)))
-    slope, curvature = slope_and_curvature(*(values[1:] - values[0]).reshape(2, -1, *values.shape[1:]), count)
+    slope, curvature = slope_and_curvature((values[1:] - values[0]).reshape(2, -1, *values.shape[1:]), count)
     axes = _conjugate_axes(curvature / WIDTH**2, centre.root)
     root = np.einsum("ij...,jk...->ik...", centre.root, axes)
     step = np.einsum("ik...,k...->i...", root, np.einsum("jk...,j...->k...", axes, slope / WIDTH))
@@ -88,8 +88,9 @@ def stencil(count: int) -> Array:
     return np.vstack([np.zeros((1, count)), *forward, *-forward]).T
 
 
-def slope_and_curvature(ups: Array, downs: Array, count: int) -> tuple[Array, Array]:
+def slope_and_curvature(rises: Array, count: int) -> tuple[Array, Array]:
     """The gradient and minus the Hessian, from a function's rises over the two halves of `stencil`."""
+    ups, downs = rises
     bends, curvature = -(ups + downs), np.empty((count, count, *ups.shape[1:]))
     curvature[range(count), range(count)] = bends[:count]
     for bend, (j, k) in zip(bends[count:], itertools.combinations(range(count), 2), strict=True):

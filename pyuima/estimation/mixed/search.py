@@ -38,7 +38,7 @@ def mixed_estimate(
         widths = np.append(errors, theta[-count:] / likelihoods.count**0.5)
         return Marginal(likelihoods.for_spreads(theta[-count:]), first, widths)
 
-    climbs = []
+    climbs: list[tuple[Marginal, Estimate]] = []
     for contrast, theta in sorted(((marginal(own), own) for own in starts), key=lambda pair: -pair[0].value(pair[1])):
         if climbs and contrast.value(theta) == -math.inf:
             break
@@ -77,7 +77,11 @@ def _climb(problem: Problem, contrast: Marginal, theta: Array) -> Estimate:
     spreads, (lower, upper) = list(problem.block("random")), problem.box
     mirrored = lower.copy()
     mirrored[spreads] = np.where(lower[spreads] > 0, lower[spreads], -upper[spreads])
-    space = replace(problem.space, box=Box(mirrored, upper))
+    effects = contrast.likelihoods.effects
+    # A lognormal parameter cannot pass through zero.
+    signed = [position for position, is_log in zip(effects.positions, effects.is_lognormal, strict=True) if is_log]
+    constraints = (lambda thetas, start=theta: (thetas * start > 0)[:, signed].all(axis=1),) if signed else ()
+    space = replace(problem.space, box=Box(mirrored, upper), constraints=constraints)
     found = joint_estimate(replace(problem, space=space).holding(theta, problem.free), contrast)
     theta, signs = found.theta.copy(), np.ones(len(found.theta))
     signs[spreads] = np.where(theta[spreads] < 0, -1, 1)

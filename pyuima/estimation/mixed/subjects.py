@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.mixed.effects import Effects
+from pyuima.estimation.true_likelihood import PathLikelihood
 
 #: Applies a function to a contrast and each of some items, here or on other machines.
 Mapper = Callable[[Callable[[Any, Any], Array], Contrast, Sequence[Any]], Iterable[Array]]
@@ -18,8 +19,8 @@ Mapper = Callable[[Callable[[Any, Any], Array], Contrast, Sequence[Any]], Iterab
 BLOCK = 2**16
 #: The points of a lattice, relative to a cell's lower corner, through which a polynomial is laid.
 STENCIL = np.arange(-2, 4)
-#: Tables are kept for this many values of the parameters that the subjects share.
-KEPT_TABLES = 64
+#: A lattice has at most so many points along each effect. A search that asks for more has overshot.
+MOST_POINTS = 150
 
 
 def map_here(function: Callable[[Any, Any], Array], contrast: Contrast, items: Sequence[Any]) -> Iterable[Array]:
@@ -92,48 +93,50 @@ class TabulatedLikelihoods(SubjectLikelihoods):
         return finer
 
     spacing: Array
+    _origins: Array = np.empty(0)
+    #: By point, with infinity for the subjects that have not been evaluated there.
+    _known: dict[bytes, Array]
 
     def __call__(self, thetas: Array, z: Array) -> Array:
+        """The rows of `thetas` must be close to the first."""
         count, index = len(self.effects), list(self.effects.positions)
         centres = np.array(self.effects.scaled(list(thetas.T)))[:, None, :, None]
         places = (centres + thetas.T[-count:, None, :, None] * z) / self.spacing[:, None, None, None]
         # The lattice's origin: 0 for a normal parameter, and 1 or -1 for a lognormal one.
         origins = thetas[:, :-count].copy()
         origins[:, index] = np.sign(origins[:, index]) * self.effects.is_lognormal
-        rows = [self._interpolated(tuple(origin), places[:, :, row]) for row, origin in enumerate(origins)]
-        return np.stack(rows, axis=1)
-
-    def _interpolated(self, origin: tuple[float, ...], places: Array) -> Array:
-        """`places` are (effect, node, subject), in steps of the lattice."""
+        origins, origin_of = np.unique(origins, axis=0, return_inverse=True)
         corners = np.floor(np.nan_to_num(places).clip(-1e15, 1e15)).astype(int)
-        cells, cell_of = np.unique(corners.reshape(len(places), -1), axis=1, return_inverse=True)
-        offsets = np.array(list(itertools.product(STENCIL, repeat=len(places)))).T
-        around = (cells[:, None, :] + offsets[:, :, None]).reshape(len(places), -1)
-        points, point_of = np.unique(around, axis=1, return_inverse=True)
-        rows = point_of.reshape(offsets.shape[1], -1)[:, cell_of.reshape(places.shape[1:])]
-        values = self._table(origin, list(map(tuple, points.T.tolist())))[rows, np.arange(self.count)]
+        cells, cell_of = np.unique(corners.reshape(count, -1), axis=1, return_inverse=True)
+        offsets = np.array(list(itertools.product(STENCIL, repeat=count))).T
+        points, point_of = np.unique(
+            (cells[:, None] + offsets[..., None]).reshape(count, -1), axis=1, return_inverse=True
+        )
+        if points.shape[1] > MOST_POINTS**count:
+            return np.full(z.shape[1:], np.nan)
+        rows, subjects = point_of.reshape(offsets.shape[1], -1)[:, cell_of.reshape(z.shape[1:])], np.arange(self.count)
+        is_needed = np.zeros((points.shape[1], self.count), bool)
+        is_needed[rows, subjects] = True
+        values = self._table(origins, points.T, is_needed)[rows, origin_of.reshape(-1, 1), subjects]
         for fractions in places - corners:
-            values = np.einsum(
-                "o...,op...->p...", _lagrange(fractions), values.reshape(len(STENCIL), -1, *rows.shape[1:])
-            )
+            values = (_lagrange(fractions)[:, None] * values.reshape(len(STENCIL), -1, *z.shape[1:])).sum(axis=0)
         return np.asarray(values[0])
 
-    def _table(self, origin: tuple[float, ...], points: list[tuple[int, ...]]) -> Array:
-        """The log-likelihoods (point, subject)."""
-        known = self._tables[origin] = self._tables.pop(origin, {})
-        if len(self._tables) > KEPT_TABLES:
-            del self._tables[next(iter(self._tables))]
-        if new := [point for point in points if point not in known]:
-            shifts = list((np.array(new) * self.spacing).T)
-            thetas = np.array(np.broadcast_arrays(*self.effects.moved(list(np.array(origin)), shifts))).T
-            size = max(1, BLOCK // self._terms) if hasattr(self.contrast, "batch_terms") else 1
-            items = [(thetas[first : first + size], self.count) for first in range(0, len(new), size)]
-            known.update(zip(new, np.vstack(list(self.mapper(_shared, self.contrast, items))), strict=True))
-        return np.array([known[point] for point in points])
-
-    @functools.cached_property
-    def _tables(self) -> dict[tuple[float, ...], dict[tuple[int, ...], Array]]:
-        return {}
+    def _table(self, origins: Array, points: NDArray[np.intp], is_needed: NDArray[np.bool_]) -> Array:
+        """The log-likelihoods (point, origin, subject). They are kept while the origins stay the same."""
+        if not np.array_equal(origins, self._origins):
+            self._origins, self._known = origins, {}
+        entries = [
+            self._known.setdefault(point.tobytes(), np.full((len(origins), self.count), np.inf)) for point in points
+        ]
+        wanted = [own & (entry[0] == np.inf) for own, entry in zip(is_needed, entries, strict=True)]
+        new = [k for k, own in enumerate(wanted) if own.any()]
+        items = [
+            (np.array(self.effects.moved(list(origins.T), list(points[k] * self.spacing))).T, wanted[k]) for k in new
+        ]
+        for k, values in zip(new, self.mapper(_shared, self.contrast, items), strict=True):
+            entries[k][:, wanted[k]] = np.where(values < np.inf, values, np.nan)[:, wanted[k]]
+        return np.array(entries)
 
 
 def subject_likelihoods(
@@ -156,7 +159,17 @@ def _by_subject(contrast: Any, theta: Sequence[Array]) -> Array:
 
 
 @np.errstate(all="ignore")
-def _shared(contrast: Any, item: tuple[Array, int]) -> Array:
-    thetas, count = item
-    terms = contrast.batch_terms(thetas) if hasattr(contrast, "batch_terms") else contrast.terms(thetas[0])[None]
-    return subject_sums(terms, owners_of(contrast), count)
+def _shared(contrast: Any, item: tuple[Array, NDArray[np.bool_]]) -> Array:
+    """The log-likelihoods (row, subject) at rows of parameters that are close together, for these subjects at least."""
+    thetas, is_wanted = item
+    if isinstance(contrast, PathLikelihood):
+        # A subject that is far from these parameters has steps in the tails, where a density is costly.
+        steps = contrast.increments.take(is_wanted[contrast.increments.owners])
+        if not steps.n:
+            return np.zeros((len(thetas), len(is_wanted)))
+        density = PathLikelihood(contrast.transition, steps).density(thetas[0])
+        return subject_sums(np.array([density.values, *map(density.nearby, thetas[1:])]), steps.owners, len(is_wanted))
+    terms = (
+        contrast.batch_terms(thetas) if hasattr(contrast, "batch_terms") else np.array([*map(contrast.terms, thetas)])
+    )
+    return subject_sums(terms, owners_of(contrast), len(is_wanted))

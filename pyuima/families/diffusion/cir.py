@@ -140,6 +140,7 @@ def fitCIR(data: SeriesLike | Data | Yuima) -> CIRFit:
     """
     call = RecordedCall.of(fitCIR, locals())
     problem = Problem.of(setYuima(_data(data), _model()))
+    problem.yuima.require_data().require_one_path("fitCIR")
     observations = problem.increments.observations
     if (values := observations.values[:, 0]).min() < 0:
         where = observations.time_text(int(values.argmin()))

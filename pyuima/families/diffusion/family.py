@@ -14,6 +14,7 @@ from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.estimation.replicas import Replicas
 from pyuima.estimation.stages import TITLE, euler_estimate
 from pyuima.families.diffusion.bias import known_bias
+from pyuima.families.diffusion.covariate_rows import covariate_doubts
 from pyuima.families.diffusion.default_fit import most_accurate_fit
 from pyuima.families.diffusion.dynamics import DiffusionDynamics
 from pyuima.families.diffusion.likelihood import DiffusionLikelihood
@@ -115,7 +116,7 @@ class Diffusion(EquationFamily):
         return known_bias(fit)
 
     def doubts(self, fit: Fit) -> list[Doubt]:
-        return rounding_doubts(fit)
+        return [*rounding_doubts(fit), *covariate_doubts(fit)]
 
     def degeneracy(self, fit: Fit) -> Doubt | None:
         return reversion_doubt(fit)

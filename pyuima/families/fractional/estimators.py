@@ -104,6 +104,7 @@ class Matching:
 
     def __init__(self, problem: Problem, weights: Array, with_drift: bool) -> None:
         self.problem, self.weights, self.with_drift = problem, weights, with_drift
+        problem.yuima.require_data().require_one_path("An estimate of the Hurst index")
         model, path = problem.model, problem.increments.observations.values[:, 0]
         if len(path) < 4 * len(weights):
             raise DataError(f"There are too few observations: {len(path)}, for a filter of length {len(weights)}.")
