@@ -60,7 +60,7 @@ class Visitor:
         self.page.get_by_role("tab", name=tab, exact=True).click()
 
     def field(self, key: str) -> Any:
-        return self.page.locator(f'[data-field="{key}"]:visible').last
+        return self.page.locator(f'[data-field="{key}"]:visible').first
 
     def press(self, action: str) -> None:
         self.page.locator(f'[data-action="{action}"]').first.click()

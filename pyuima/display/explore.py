@@ -49,8 +49,8 @@ def draw_clusters(tree: Array, points: pd.DataFrame, groups: pd.Series, ax: Pane
     for _, crowd in points.groupby(crowds):
         names = [*map(str, crowd.index[:2]), f"{len(crowd) - 2} more"] if len(crowd) > 3 else map(str, crowd.index)
         top = crowd.iloc[:, 0].mean(), crowd.iloc[:, 1].max()
-        plane.annotate(", ".join(names), top, (0, 6), textcoords="offset points", ha="center", parse_math=False)
-    plane.margins(0.2)
+        plane.annotate("\n".join(names), top, (0, 6), textcoords="offset points", ha="center", parse_math=False)
+    plane.margins(0.3)
     plane.set(aspect="equal", adjustable="datalim", xlabel="map of the distances")
     return axes
 

@@ -71,17 +71,24 @@ def _chart(panel: Axes, among: Sequence[Axes]) -> Spec:
         trace.setdefault("name", "")
     is_scattered = panel.images or any(isinstance(artist, PathCollection) for artist in artists)
     layout |= {
-        "title": {"text": escape(panel.get_title() or panel.get_title("left"))},
+        "title": {"text": _plain(panel.get_title() or panel.get_title("left"))},
         "showlegend": panel.get_legend() is not None,
         "hovermode": "closest" if is_scattered else "x unified",
         "height": max(TALL if len(among) == 1 else SHORT, 100 + TICK * len(layout["yaxis"].get("tickvals", ()))),
     }
+    if panel.get_aspect() == 1:
+        layout["yaxis"]["scaleanchor"], layout["height"] = "x", max(layout["height"], TALL)
     shared = panel.get_shared_x_axes()
     return {
         "data": traces,
         "layout": layout,
         "group": next(k for k, p in enumerate(among) if p is panel or shared.joined(p, panel)),
     }
+
+
+def _plain(text: str) -> str:
+    """Plotly reads some tags in a label."""
+    return escape(text, quote=False).replace("\n", "<br>")
 
 
 def _is_dated(axis: Axis) -> bool:
@@ -98,7 +105,7 @@ def _values(axis: Axis, values: ArrayLike) -> Any:
 
 
 def _axis(axis: Axis, limits: tuple[float, float]) -> Spec:
-    spec: Spec = {"title": {"text": escape(axis.get_label_text())}, "type": axis.get_scale(), "range": list(limits)}
+    spec: Spec = {"title": {"text": _plain(axis.get_label_text())}, "type": axis.get_scale(), "range": list(limits)}
     if _is_dated(axis):
         return spec | {"type": "date", "range": _values(axis, limits)}
     if spec["type"] == "log":
@@ -106,7 +113,7 @@ def _axis(axis: Axis, limits: tuple[float, float]) -> Spec:
     if spec["type"] != "linear":
         raise Undrawable
     if isinstance(axis.get_major_locator(), FixedLocator):
-        texts = [escape(label.get_text()) for label in axis.get_ticklabels()]
+        texts = [_plain(label.get_text()) for label in axis.get_ticklabels()]
         spec |= {"tickvals": np.asarray(axis.get_majorticklocs(), float).tolist(), "ticktext": texts}
     return spec
 
@@ -122,7 +129,7 @@ def _trace(artist: Artist, panel: Axes, points: Array, **more: Any) -> Spec:
     if placing is not panel.transData and not isinstance(artist, PathCollection):
         points, more = (placing - panel.transData).transform(points), more | {"hoverinfo": "skip"}
     label = str(artist.get_label())
-    named = {"name": escape(label), "legendgroup": escape(label)} if label and label[0] != "_" else {}
+    named = {"name": _plain(label), "legendgroup": _plain(label)} if label and label[0] != "_" else {}
     return {"x": _values(panel.xaxis, points[:, 0]), "y": _values(panel.yaxis, points[:, 1]), **named, **more}
 
 
@@ -199,7 +206,7 @@ def _dots(dots: PathCollection, panel: Axes) -> Iterator[Spec]:
 
 @_traces.register
 def _heat_map(image: AxesImage, panel: Axes) -> Iterator[Spec]:
-    cells, (left, right, bottom, top) = np.ma.masked_invalid(image.get_array()), image.get_extent()
+    cells, (left, right, bottom, top) = np.ma.masked_invalid(np.ma.asarray(image.get_array())), image.get_extent()
     first, last = (top, bottom) if image.origin == "upper" else (bottom, top)
     width, height = (right - left) / cells.shape[1], (last - first) / cells.shape[0]
     yield {
@@ -218,7 +225,7 @@ def _heat_map(image: AxesImage, panel: Axes) -> Iterator[Spec]:
 
 @_traces.register
 def _label(text: Text, panel: Axes) -> Iterator[Spec]:
-    style = {"text": [escape(text.get_text())], "textfont": {"color": _colour(text.get_color())}, "hoverinfo": "skip"}
+    style = {"text": [_plain(text.get_text())], "textfont": {"color": _colour(text.get_color())}, "hoverinfo": "skip"}
     if isinstance(text, Annotation):
         x, y = text.xy
         place = {"x": _values(panel.xaxis, [x]), "y": _values(panel.yaxis, [y]), "cliponaxis": False}
@@ -239,5 +246,5 @@ def _bars(group: Any, panel: Axes) -> Spec:
         "width": width.tolist(),
         "base": base.tolist(),
         "marker": {"color": _colour(group[0].get_facecolor())},
-        **({"name": escape(labels[0])} if labels else {}),
+        **({"name": _plain(labels[0])} if labels else {}),
     }

@@ -40,6 +40,7 @@ class ModelFacts(NamedTuple):
 class FitFacts(NamedTuple):
     model: ModelFacts
     values: dict[str, float]
+    fixed: list[str]
     #: The state at the end of the data, the length of time that they cover, and the time at which paths go on.
     start: list[float]
     span: float | None
@@ -103,6 +104,7 @@ def fit_facts(fit: Fit) -> FitFacts:
     return FitFacts(
         model_facts(model),
         {name: float(value) for name, value in values if math.isfinite(value)},
+        list(fit.fixed.index),
         start.tolist(),
         float(np.ptp(times)),
         float(times[-1]) * uses_time,

@@ -1,7 +1,7 @@
 """The jobs that follow from a kept fit: its estimates, its residuals, its family's views, and a ranking."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pyuima.gui.facts import Extras
@@ -87,10 +87,8 @@ class FitRecipe:
     def step(self) -> Step:
         return self.fitted_to(self.observed, f"fit{self.kept.number}")
 
-    def job(self, steps: tuple[Step, ...], outputs: tuple[Output, ...], **options: Any) -> Job:
-        return Job(
-            steps, outputs, about=self.about, subjects=self.subjects(self.step), **{"reassurance": None} | options
-        )
+    def job(self, steps: tuple[Step, ...], outputs: tuple[Output, ...]) -> Job:
+        return Job(steps, outputs, reassurance=None, about=self.about, subjects=self.subjects(self.step))
 
     def estimates(self) -> Job:
         step = self.step
@@ -109,7 +107,7 @@ class FitRecipe:
             *([] if is_bayes else [Output("words", f'{fit}.title + "."')]),
         )
         steps = step, Step("estimates", table, (step,))
-        return self.job(steps, outputs, facts=f"extras_of({fit})", reassurance=NO_DOUBTS)
+        return replace(self.job(steps, outputs), facts=f"extras_of({fit})", reassurance=NO_DOUBTS)
 
     def checks(self) -> Job:
         outputs = (

@@ -8,17 +8,20 @@ from pyuima.gui.workspace import FILE, VERSION, KeptFit, Workspace
 
 #: The series of the examples of version 1.
 _EXAMPLES = {"spx": {"SPX500"}, "tbill": {"TBill"}, "five": set("ABCDE"), "heston": {"price", "variance"}}
+#: What version 1 did where it had no field, or the field's default was another.
+_DEFAULTS: dict[str, Setting] = {
+    **{f"data.{source}.nights": "calendar" for source in (*_EXAMPLES, FILE)},
+    "explore.model": "bm",
+    "simulate.scheme": "euler",
+    "option.pricing": "mean",
+}
 #: The fields that the Option tab shared with the Distribution tab.
 _SHARED = {"option.level": "simulate.level", "option.state": "simulate.state"}
 
 
 def _from_version_1(old: Workspace) -> Workspace:
-    """It counted nights in full, simulated by Euler's scheme, and looked for a change in Brownian motion."""
-    defaults: dict[str, Setting] = {"explore.model": "bm", "simulate.scheme": "euler"}
-    for source in (*_EXAMPLES, FILE):
-        defaults[f"data.{source}.nights"] = "calendar"
-    defaults |= {own: old.settings[shared] for own, shared in _SHARED.items() if shared in old.settings}
-    settings = _without_mle(defaults | old.settings)
+    shared = {own: old.settings[key] for own, key in _SHARED.items() if key in old.settings}
+    settings = _without_mle(_DEFAULTS | shared | old.settings)
     fits = (replace(fit, settings=_without_mle(fit.settings) | _data_of(fit, old, settings)) for fit in old.fits)
     return Workspace(settings, tuple(fits), old.files, 2)
 

@@ -57,7 +57,9 @@ class Origin:
         values = dict(self.entry.example) if self.entry else {}
         count = len(facts.states)
         start = [*self.entry.xinit, *[0.0] * count][:count] if self.entry else [1.0] * count
-        return Knobs(self, FitFacts(facts, values, start, span=None, origin=0, unit=self.entry and "years"))
+        return Knobs(
+            self, FitFacts(facts, values, [], start, span=None, origin=0, unit="years" if self.entry else None)
+        )
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ class Panel:
 
         @reactive.effect
         def _follow() -> None:
-            req(visit.openings() and (is_needed() or session.clientdata.output_hidden(name) is False))
+            req(visit.is_open() and (is_needed() or session.clientdata.output_hidden(name) is False))
             try:
                 job = describe()
             except Problem as problem:
@@ -104,7 +104,7 @@ class Panel:
             return wanted
         return answer.reply if answer and answer.job == wanted and isinstance(answer.reply, Problem) else None
 
-    def facts(self, job: Job) -> Any:
+    def facts(self, job: Job | None) -> Any:
         """The facts of `job`, once this panel has run it. Until then the caller waits; a failure is passed on."""
         if (answer := self._answered()) is None or answer.job != job:
             raise SilentException

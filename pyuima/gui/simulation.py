@@ -7,7 +7,7 @@ from typing import Any
 
 from pyuima.gui.fields import Choice, Field, Formula, Number, Settings, Slider, Switch, as_options, count
 from pyuima.gui.origins import Knobs
-from pyuima.gui.script import Code, Job, Output, Problem, Step, call
+from pyuima.gui.script import Code, Job, Output, Problem, Step, call, literal
 from pyuima.gui.wording import ESTIMATORS, SCHEMES
 
 #: The most paths times steps times equations.
@@ -20,12 +20,15 @@ WHEN = Slider("simulate.when", "Time, in per cent of the horizon", "100", least=
 POSITION: dict[str, Field] = {
     "kind": Choice("option.kind", "Option", options={"call": "Call", "put": "Put"}),
     "strike": Number("option.strike", "Strike", placeholder="at the money", least=0),
-    "premium": Number("option.premium", "Premium", placeholder="mean payoff", least=0),
+    "premium": Number("option.premium", "Premium", placeholder="automatic", least=0),
     "options": Number("option.options", "Options held", "1"),
     "shares": Number("option.shares", "Shares held", "0"),
     "rate": Number("option.rate", "Interest rate", "0"),
     "commission": Number("option.commission", "Commission", "0", least=0),
 }
+PRICING = Choice(
+    "option.pricing", "Automatic premium", options={"fair": "Arbitrage-free price", "mean": "Discounted mean payoff"}
+)
 DISCOUNT = Formula("price.discount", "Rate of discount", "0", help="A number or a formula.")
 AS_GIVEN = "The expectation is taken under the model as it is set above. For a fair price, make its drift risk-neutral."
 REPLICATIONS = count("study.replications", "Replications", 200, 2, 10_000)
@@ -111,6 +114,13 @@ class Simulation:
     def profit(self) -> Job:
         position = {name: field(self.settings) for name, field in POSITION.items()}
         log = self.is_logged()(self.settings) or None
+        if position["premium"] is None and PRICING(self.settings) == "mean":
+            band = {option: field(self.settings) for option, field in self.band_fields("option").items()}
+            terms = {"strike": position["strike"], "premium": 0, "state": band.get("state"), "log": log}
+            payoff = call("optionProfit", Code("paths"), position["kind"], **terms).source
+            position["premium"] = Code(
+                f"{payoff}.values.mean() / np.exp({literal(position['rate'] * self._horizon())})"
+            )
         return self._law("option", "profit", "Profit at the horizon", "optionProfit", **position, log=log)
 
     def payoff(self) -> Formula:
@@ -151,6 +161,7 @@ class Simulation:
         entry, options, estimator = self.knobs.origin.entry, self._arguments(), ESTIMATOR(self.settings)
         options |= {"Terminal": self._horizon(), "scheme": SCHEME(self.settings)}
         options |= {"lower": dict(entry.lower), "upper": dict(entry.upper)} if entry else {}
+        options["fixed"] = {name: value for name, value in self._values().items() if name in self.knobs.facts.fixed}
         replications = REPLICATIONS(self.settings)
         code = call("monteCarlo", Code("model"), nsim=replications, **options, **STUDIED[estimator], cores=1)
         outputs = (

@@ -163,7 +163,7 @@ class DataForm:
         return Step("table", Code("reading.series"), (self._reading(),))
 
     def _data(self, table: Step, name: str, blames: str | None, **options: Any) -> Step:
-        needs = (table,)
+        needs: tuple[Step, ...] = (table,)
         if self.kind == PANEL:
             options["id"], needs = Code("reading.id"), (self._reading(), table)
         return Step(name, call(self.kind.function, table.variable, **options), needs, blames)

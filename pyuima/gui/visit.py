@@ -32,8 +32,9 @@ class Visit:
         self.session, self.pool = session, pool
         self.fits: reactive.Value[tuple[KeptFit, ...]] = reactive.value(())
         self.files: reactive.Value[Mapping[str, Upload]] = reactive.value({})
-        #: How many workspaces were opened. Nothing runs before the first, and what was under way ends with each.
-        self.openings = reactive.value(0)
+        #: Nothing runs until a workspace is open.
+        self.is_open = reactive.value(False)
+        self._under_way: list[reactive.Value[Any]] = []
         home = tempfile.TemporaryDirectory(prefix="pyuima-", ignore_cleanup_errors=True)
         #: Where jobs run.
         self.folder = Path(home.name)
@@ -62,6 +63,11 @@ class Visit:
         @reactive.event(session.input.press)
         def _pressed() -> None:
             self.actions[session.input.press()["action"]](session.input.press()["value"])
+
+    def under_way(self) -> reactive.Value[Any]:
+        """A place for work in progress, which is None at first and again whenever a workspace is opened."""
+        self._under_way.append(value := reactive.value(None))
+        return value
 
     def settings(self, key: str) -> Setting | None:
         return self._settings[key]()
@@ -97,7 +103,7 @@ class Visit:
 
         @reactive.effect
         def _follow() -> None:
-            req(self.openings())
+            req(self.is_open())
             try:
                 assign(shown, list(contents()))
             except Problem:
@@ -158,11 +164,13 @@ class Visit:
         self.files.set(workspace.files)
         self.fits.set(workspace.fits)
         self.revise(workspace.settings, clearing="")
-        self.openings.set(self.openings() + 1)
+        for value in self._under_way:
+            value.set(None)
+        self.is_open.set(True)
 
     async def _update_copy(self) -> None:
         """The browser notes the visitor's edits itself, so that it misses none while the connection is down."""
-        req(self.openings(), self._is_revised())
+        req(self.is_open(), self._is_revised())
         files, changes, self._unsent = self.files(), self._unsent, {}
         unsent = [upload for upload in files.values() if upload.digest not in self._sent_files]
         self._sent_files = {upload.digest for upload in files.values()}

@@ -4,6 +4,7 @@ import http.client
 import io
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -153,7 +154,7 @@ def test_a_chart_gives_values_and_zooms(visit):
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     visitor.page.mouse.move(x, y)
     expect(label := visitor.page.locator("#chart .hoverlayer .legend")).to_contain_text("2013")
-    day, value = label.text_content().split("SPX500 : ")
+    day, value = re.fullmatch(r"(.*2013)\D*?(?:SPX500 : )?([\d.]+)", label.text_content()).groups()
     assert float(value) == pytest.approx(data("SPX500")[day], abs=0.01)
     visitor.page.mouse.down()
     visitor.page.mouse.move(x + 30, y, steps=3)
@@ -266,6 +267,7 @@ def test_work_survives_back_a_reload_a_lost_connection_and_a_restart(visit):
     assert (workspace.settings["forecast.ahead"], workspace.files["file"].content) == ("5", PRICES)
     with served(port=urlsplit(first.address).port):
         expect(page.locator("#forecast table").last.locator("tbody tr")).to_have_count(5)
+        page.once("dialog", lambda question: question.accept())
         page.locator("#new").click()
         shows(visitor, "chart", "687 rows")
 

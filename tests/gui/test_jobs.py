@@ -193,6 +193,8 @@ def test_simulations(bench):
     assert bench.reproduce(typed.profit())["profit"].table["mean"] == pytest.approx(100 * math.exp(0.08) - 101)
     study = bench.reproduce(bench.simulation({"study.replications": "20"}).study())["study"]
     assert study.table.loc["sigma", "Mean"] == pytest.approx(0.2, abs=0.01)
+    held = bench.simulation({"study.replications": "3"}, bench.fit({"fit.gbm.fixed.mu": "0.1"}))
+    assert list(bench.reproduce(held.study())["study"].table.index) == ["sigma"]
     from_fit = bench.reproduce(bench.simulation({}, bench.fit({})).paths())["paths"]
     assert from_fit.paths[0, 0, 0] == pytest.approx(data("SPX500").iloc[-1])
 

@@ -42,9 +42,10 @@ def test_the_fits_of_version_1_find_their_data(bench):
 
 
 def test_fields_that_version_1_shared_or_left_alone_keep_their_meaning(bench):
-    workspace, _ = opened(bench, settings={"simulate.level": "50"})
+    workspace, _ = opened(bench, settings={"simulate.level": "50", "option.rate": "0.03"})
     simulation = bench.simulation(workspace.settings)
     assert all(part in simulation.profit().script for part in ("level=0.5", 'method="euler"'))
+    assert bench.reproduce(simulation.profit())["profit"].table["mean"] == pytest.approx(0, abs=1e-9)
     assert workspace.settings["explore.model"] == "bm"
 
 

@@ -39,7 +39,7 @@ def page() -> Tag:
 class DataScreen:
     def __init__(self, visit: Visit) -> None:
         self.visit = visit
-        self.arrival: reactive.Value[Arrival | None] = reactive.value(None)
+        self.arrival: reactive.Value[Arrival | None] = visit.under_way()
         self.refusal = visit.on_file("upload", self._receive)
         self.trial = Panel(visit, "arrival", self._trial, is_needed=lambda: True)
         self.reading = Panel(visit, "reading", lambda: self._form().preview(), is_needed=lambda: True)
@@ -55,7 +55,6 @@ class DataScreen:
         visit.actions["arrival.discard"] = lambda _: self._discard()
         reactive.effect(self._settle)
         reactive.effect(self._retick)
-        reactive.effect(reactive.event(visit.openings)(lambda: self.arrival.set(None)))
 
     def _form(self) -> DataForm:
         return DataForm(self.visit.settings, self.visit.files())
@@ -77,7 +76,7 @@ class DataScreen:
 
     def _retick(self) -> None:
         """Another sheet or reading of a file may have none of the series that were ticked."""
-        req(self.visit.openings() and not self.reading.problem())
+        req(self.visit.is_open() and not self.reading.problem())
         try:
             series = self._series()
         except Problem:
@@ -108,8 +107,9 @@ class DataScreen:
         return DataForm(lambda key: arrival.source if key == "data.source" else settings(key), dict([arrival]))
 
     def _trial(self) -> Job | None:
-        form = self._arriving()
-        return form and Job(form.preview().steps, facts="source_facts(whole), is_panel(reading)", reassurance=None)
+        if (form := self._arriving()) is None:
+            return None
+        return Job(form.preview().steps, facts="source_facts(whole), is_panel(reading)", reassurance=None)
 
     def _settle(self) -> None:
         """Take a file that was read. One that no option can mend is refused, and any other waits for corrections."""

@@ -64,7 +64,7 @@ class FitScreen:
     def __init__(self, visit: Visit, dataset: Callable[[], Dataset]) -> None:
         self.visit, self.dataset, self.model = visit, dataset, ModelForm("fit", visit.settings)
         self.is_pressed = reactive.value(False)
-        self.trial: reactive.Value[KeptFit | Problem | None] = reactive.value(None)
+        self.trial: reactive.Value[KeptFit | Problem | None] = visit.under_way()
         self.failures: reactive.Value[dict[Step, str]] = reactive.value({})
         self.preview = Panel(visit, "fit_model", self.model.preview, is_needed=lambda: self.is_pressed())
         self.running = Panel(visit, "trial", self._trial, is_needed=lambda: True, again=RUN)
@@ -83,7 +83,6 @@ class FitScreen:
         visit.actions |= {RUN: lambda _: self.is_pressed.set(True), "fit.show": self._show, "fit.delete": self._delete}
         for effect in (self._begin, self._keep, self._forget_failure, self._note_failure):
             reactive.effect(effect)
-        reactive.effect(reactive.event(visit.openings)(lambda: self.trial.set(None)))
 
     def is_running(self) -> bool:
         return self.is_pressed() or (self.trial() is not None and self.running.problem() is None)
@@ -142,7 +141,7 @@ class FitScreen:
     def _trial(self) -> Job | None:
         if isinstance(trial := self.trial(), Problem):
             raise trial
-        return trial and Job((FitRecipe(trial, self.visit.files()).step,), reassurance=None)
+        return Job((FitRecipe(trial, self.visit.files()).step,), reassurance=None) if trial else None
 
     def _keep(self) -> None:
         if not isinstance(fit := self.trial(), KeptFit) or self.running.problem():
@@ -166,7 +165,7 @@ class FitScreen:
         if isinstance(trial, Problem):
             is_same = now.args == trial.args if isinstance(now, Problem) else len(self.visit.fits()) >= MOST_FITS
         else:
-            is_same = trial and now == replace(trial, number=0)
+            is_same = trial is not None and now == replace(trial, number=0)
         if not is_same:
             self.trial.set(None)
 

@@ -33,7 +33,7 @@ class SimulateScreen:
     def __init__(self, visit: Visit) -> None:
         self.visit, self.model = visit, ModelForm("simulate", visit.settings)
         #: The study that was asked for, which goes on whatever is changed afterwards.
-        self.study: reactive.Value[Job | None] = reactive.value(None)
+        self.study: reactive.Value[Job | None] = visit.under_way()
         self.is_pressed = reactive.value(False)
         self.preview = Panel(visit, "simulated_model", lambda: self._origin().preview)
         self.simulation = now = reactive.calc(self._simulation)
@@ -52,7 +52,8 @@ class SimulateScreen:
         visit.form("law_form", lambda: [jobs.WHEN, *now().band_fields("simulate").values()])
         visit.form("exit_form", lambda: now().barriers().values())
         visit.form(
-            "profit_form", lambda: [*jobs.POSITION.values(), *now().band_fields("option").values(), now().is_logged()]
+            "profit_form",
+            lambda: [*jobs.POSITION.values(), jobs.PRICING, *now().band_fields("option").values(), now().is_logged()],
         )
         visit.form("price_form", lambda: [now().payoff(), jobs.DISCOUNT])
         visit.form("study_form", lambda: [jobs.REPLICATIONS, jobs.ESTIMATOR, run_button("Run", "study.run")])
@@ -60,7 +61,6 @@ class SimulateScreen:
         visit.actions |= {"study.run": lambda _: self.is_pressed.set(True), "simulate.reset": lambda _: self._reset()}
         reactive.effect(self._begin_study)
         reactive.effect(self._forget_cancelled)
-        reactive.effect(reactive.event(visit.openings)(lambda: self.study.set(None)))
 
     def _source(self) -> Choice:
         return Choice(

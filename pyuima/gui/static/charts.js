@@ -11,7 +11,10 @@ const CONFIG = {
 };
 const AXIS = { automargin: true, showgrid: false, zeroline: false, showline: true, ticks: "outside", ticklen: 4 };
 
-function layoutOf({ xaxis, yaxis, title, showlegend, ...rest }) {
+// Names along the horizontal axis shrink until they all fit.
+const tickSize = (width, { tickvals = [] }) => Math.min(12, width / 2.2 / tickvals.length);
+
+function layoutOf({ xaxis, yaxis, title, showlegend, ...rest }, width) {
   const styled = (axis) => ({
     ...AXIS,
     ...axis,
@@ -20,7 +23,8 @@ function layoutOf({ xaxis, yaxis, title, showlegend, ...rest }) {
   });
   return {
     ...rest,
-    xaxis: styled(xaxis),
+    width,
+    xaxis: { ...styled(xaxis), tickfont: { size: tickSize(width, xaxis) } },
     yaxis: styled(yaxis),
     title: { ...title, font: { size: 14 }, yref: "container", y: 1, yanchor: "top", pad: { t: 6 } },
     showlegend,
@@ -44,9 +48,10 @@ function zoomAlike(chart) {
 }
 
 const sizes = new ResizeObserver((entries) => {
-  for (const { target, contentRect } of entries) {
-    if (contentRect.width && target.drawnWidth !== target.clientWidth) Plotly.relayout(target, { width: target.clientWidth });
-    target.drawnWidth = target.clientWidth || target.drawnWidth;
+  for (const { target: chart } of entries) {
+    const width = chart.clientWidth;
+    if (!width || width === chart.layout.width) continue;
+    Plotly.relayout(chart, { width, "xaxis.tickfont.size": tickSize(width, chart.layout.xaxis) });
   }
 });
 
@@ -62,8 +67,8 @@ export async function drawCharts() {
     if (!chart.offsetParent) continue;
     const { data, layout, group } = JSON.parse(chart.dataset.chart);
     delete chart.dataset.chart;
-    Object.assign(chart, { group, drawnWidth: chart.clientWidth });
-    Plotly.newPlot(chart, data, { ...layoutOf(layout), width: chart.drawnWidth }, CONFIG);
+    chart.group = group;
+    Plotly.newPlot(chart, data, layoutOf(layout, chart.clientWidth), CONFIG);
     chart.on("plotly_relayout", () => zoomAlike(chart));
     drawn.add(chart);
     sizes.observe(chart);

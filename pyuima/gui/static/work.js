@@ -1,7 +1,9 @@
 // The browser's copy of the work. It opens each new visit, and it is what Save downloads, so neither needs the old visit.
 // Each tab has its own settings and fits, and a new tab starts with the latest. Files are shared, by their digests.
 const KEY = "pyuima-work";
+// A visit that ended as soon as it began is retried less often, which leaves time to press Save or New.
 const RETRY_MS = 1000;
+const BRIEF_VISIT_MS = 4000;
 // Files that no tab has used for this long are deleted.
 const KEPT_MS = 30 * 24 * 3600 * 1000;
 
@@ -34,10 +36,10 @@ async function keepFile(digest) {
   store.transaction.oncomplete = () => unkept.delete(digest);
 }
 
-async function deleteFiles(unwanted) {
+async function deleteFiles(usedBefore) {
   const store = await shelf();
-  const old = await finished(store.index("used").getAllKeys(IDBKeyRange.upperBound(Date.now() - KEPT_MS)));
-  for (const digest of [...old, ...unwanted]) store.delete(digest);
+  const old = await finished(store.index("used").getAllKeys(IDBKeyRange.upperBound(usedBefore)));
+  for (const digest of old) store.delete(digest);
   await new Promise((resolve) => { store.transaction.oncomplete = resolve; });
 }
 
@@ -58,7 +60,7 @@ async function recall() {
     contents[digest] = (await finished((await shelf()).get(digest)))?.base64;
     if (contents[digest] !== undefined) await keepFile(digest);
   }
-  await deleteFiles([]);
+  await deleteFiles(Date.now() - KEPT_MS);
 }
 
 function workspace() {
@@ -104,11 +106,14 @@ document.getElementById("save").onclick = () => {
 
 document.getElementById("new").onclick = async () => {
   if (!mayBeReplaced()) return;
-  await deleteFiles(digests()).catch(() => {});
+  await deleteFiles(Infinity).catch(() => {});
   work = null;
   keep();
   location.replace(location.pathname);
 };
+
+// New deletes all files, so the other tabs put theirs back.
+window.addEventListener("storage", ({ newValue }) => { if (newValue === "null") digests().forEach(keepFile); });
 
 const base64Of = (file) => new Promise((resolve) => {
   const reader = Object.assign(new FileReader(), { onload: () => resolve(reader.result.split(",").pop()) });
@@ -143,5 +148,5 @@ $(document).one("shiny:disconnected", () => {
   setInterval(async () => {
     const reply = await fetch("icon.svg", { cache: "no-store" }).catch(() => null);
     if (reply?.ok && isOpen && !isAtRisk()) location.reload();
-  }, RETRY_MS);
+  }, performance.now() < BRIEF_VISIT_MS ? BRIEF_VISIT_MS : RETRY_MS);
 });
