@@ -19,7 +19,7 @@ from pyuima.codegen.jit import Kernel
 
 LANES = 8
 #: The interpreter filters this many rows of one state, in about the time that numba takes to load, before numba does.
-INTERPRETED_ROWS = 6000
+INTERPRETED_ROWS = 20_000
 
 _rows_filtered: Counter[tuple[Kernel, int]] = Counter()
 

@@ -52,7 +52,7 @@ class HiddenModel(Model):
     def process(self) -> Model:
         """The model of the states alone. Its parameters come first in `names`."""
         uses = tuple(use for use in self.uses if use[0] != "observation")
-        return Model(**{field.name: getattr(self, field.name) for field in fields(Model)} | {"uses": uses})
+        return replace(Model(*(getattr(self, field.name) for field in fields(Model))), uses=uses)
 
     @functools.cached_property
     def names(self) -> tuple[str, ...]:

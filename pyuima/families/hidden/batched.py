@@ -3,7 +3,6 @@
 import functools
 import math
 from abc import abstractmethod
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +24,7 @@ class Changes(NamedTuple):
     #: The information about those moves, as a matrix.
     information: Array
     #: The number of terms.
-    count: int
+    terms: int
 
 
 class BatchedContrast(Contrast):
@@ -50,19 +49,27 @@ class BatchedContrast(Contrast):
     def terms(self, theta: Array) -> Array:
         return self.batch_terms(theta[None])[0]
 
+    def nearby_terms(self, thetas: Array) -> Array:
+        """`batch_terms` of vectors that are close to the first, as a smooth function of them."""
+        return self.batch_terms(thetas)
+
     def nearby_values(self, thetas: Array) -> Array:
-        """The log-likelihood at vectors that are close to the first, as a smooth function of them."""
-        return self.batch_terms(thetas).sum(axis=1)
+        return self.nearby_terms(thetas).sum(axis=1)
+
+    @np.errstate(all="ignore")
+    def values(self, thetas: Array) -> Array:
+        totals = self.batch_terms(thetas).sum(axis=1) if len(thetas) else np.empty(0)
+        return np.where(np.isfinite(totals), totals, -math.inf)
 
     def changes(self, thetas: Array) -> Changes:
-        terms = self.batch_terms(thetas)
+        terms = self.nearby_terms(thetas)
         moves = terms[1:] - terms[0]
         return Changes(float(terms[0].sum()), moves.sum(axis=1), moves @ moves.T, terms.shape[1])
 
     @np.errstate(all="ignore")
     def scores(self, theta: Array, free: Positions) -> Array:
         shifts, _ = self._shifts(theta, free)
-        terms = self.batch_terms(theta + shifts)
+        terms = self.nearby_terms(theta + shifts)
         return (terms[1:] - terms[0]) / shifts[1:].sum(axis=1, keepdims=True)
 
     @np.errstate(all="ignore")
@@ -73,7 +80,8 @@ class BatchedContrast(Contrast):
         widths = shifts[1:].sum(axis=1)
         # The curvature accounts for part of a one-sided difference.
         gradient = (found.changes + found.information.diagonal() / 2) / widths
-        point = Expansion(theta, found.value, gradient, found.information / (widths * widths[:, None]), np.empty)
+        information = found.information / (widths * widths[:, None])
+        point = Expansion(theta, found.value, gradient, information, information.copy)
         return point._replace(curvature=functools.partial(self._curvature, point, free, WIDER * shifts))
 
     def _shifts(self, theta: Array, free: Positions) -> tuple[Array, Changes]:
@@ -84,7 +92,7 @@ class BatchedContrast(Contrast):
             shifts = np.zeros((len(free) + 1, len(theta)))
             shifts[np.arange(1, len(free) + 1), index] = (theta[index] + widths) - theta[index]
             found = self.changes(theta + shifts)
-            sizes = np.sqrt(found.information.diagonal() / max(found.count, 1)) / self.term_change
+            sizes = np.sqrt(found.information.diagonal() / max(found.terms, 1)) / self.term_change
             is_apt = (sizes > 0.03) & (sizes < 30)
             if is_apt.all() or not retries or not math.isfinite(found.value):
                 break
@@ -116,4 +124,4 @@ class BatchedContrast(Contrast):
         return curvature
 
 
-_pairs: Callable[[int], tuple[Array, ...]] = functools.cache(np.triu_indices)
+_pairs = functools.cache(np.triu_indices)

@@ -11,6 +11,7 @@ from pyuima.errors import ModelError
 from pyuima.families.hidden.clouds.particles import NOTABLE_ERROR, ParticleFilter
 from pyuima.families.hidden.clouds.sigma_points import SigmaPointFilter
 from pyuima.families.hidden.filter import StateFilter
+from pyuima.families.hidden.grid.design import TooWideError
 from pyuima.families.hidden.grid.filter import GridFilter, fits_a_grid
 from pyuima.families.hidden.linear.model import LinearFilter, linear_form
 from pyuima.families.hidden.table import ReadingTable
@@ -43,7 +44,11 @@ def accurate_filter(model: HiddenModel, table: ReadingTable, theta: Array) -> St
 
 def successor(chosen: StateFilter) -> StateFilter | None:
     """Sigma points, if a grid gave out. The state's law is then narrow against its range, and nearly normal."""
-    if isinstance(chosen, GridFilter) and chosen.is_too_wide and not _shows_only_in_noise(chosen.model):
+    if (
+        isinstance(chosen, GridFilter)
+        and isinstance(chosen.obstacle, TooWideError)
+        and not _shows_only_in_noise(chosen.model)
+    ):
         with contextlib.suppress(ModelError):
             return SigmaPointFilter(chosen.model, chosen.table)
     return None

@@ -69,7 +69,7 @@ class HiddenDynamics(Dynamics):
         rows, step = slice(None, None, len(self._means) // PROBES + 1), self.table.usual_step
         theta = self.fit.theta[: len(self.model.process.names)]
         rates = drift_eigenvalues(self.model.process, theta, self._means[rows].T, self.table.clock.times[rows])
-        stiffness = np.quantile(abs(rates).max(axis=1), 0.9)
+        stiffness = np.quantile(np.abs(rates).max(axis=1), 0.9)
         return step / float(np.clip(np.ceil(stiffness * step / SHORT_STEP), FEWEST_SUBSTEPS, MOST_SUBSTEPS))
 
     @property

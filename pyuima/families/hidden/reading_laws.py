@@ -28,10 +28,10 @@ class ReadingLaws:
         self._arguments = [numpy_function(groups, reading.arguments) for reading in model.readings]
 
     @np.errstate(all="ignore")
-    def law(self, series: int, states: Entries, times: ArrayLike, theta: Entries) -> tuple[Law, Array]:
+    def law(self, series: int, states: Entries, times: ArrayLike, theta: Entries) -> tuple[Law, ArrayLike]:
         """The law of one of the readings, and where it exists. Elsewhere it has arbitrary arguments."""
         reading, family = self.model.readings[series], Family(self.model.readings[series].law)
-        exists, arguments = np.True_, {}
+        exists, arguments = np.ones((), bool), {}
         for name, value in zip(reading.names, self._arguments[series](states, [np.asarray(times)], theta), strict=True):
             # Only the square of a normal error's standard deviation matters, and it may be zero.
             is_sd, allowed = reading.is_normal and name == "sd", family.range(name)

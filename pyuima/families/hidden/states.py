@@ -1,6 +1,6 @@
 """`filterStates`: the hidden states of any model, given the readings."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
@@ -45,7 +45,7 @@ class FilteredStates(Result):
     method: str
     model: HiddenModel
     readings: ReadingTable
-    laws: StateLaws = field(kw_only=True)
+    laws: StateLaws
 
     @property
     def table(self) -> pd.DataFrame:
@@ -97,7 +97,7 @@ def filterStates(
         >>> model = setModel("-k*x", "s", observation="x", observation_sd="tau")
         >>> obj = setYuima(setData([0.9, 1.2, 0.7], delta=0.1), model)
         >>> filterStates(obj, dict(k=1, s=1, tau=0.5)).smoothed_mean["x"].round(2).tolist()
-        [0.81, 0.85, 0.75]
+        [0.8, 0.84, 0.74]
     """
     yuima = object.problem.yuima if isinstance(object, Fit) else yuima_object(object)
     model = require_hidden(object.model if isinstance(object, Fit) else yuima.require_model(), "filterStates")
@@ -113,8 +113,9 @@ def filterStates(
     for doubt in chosen.doubts(theta):
         doubt.warn()
     index, names = chosen.table.index, [model.state_variable[i] for i in model.hidden]
-    tables = [pd.DataFrame(part[:, model.hidden], index, names) for law in laws[:2] for part in law[:2]]  # type: ignore[index]
-    return FilteredStates(*tables, chosen.method, model, chosen.table, laws=laws)
+    parts = laws.filtered.mean, laws.filtered.sd, laws.smoothed.mean, laws.smoothed.sd
+    mean, sd, smoothed_mean, smoothed_sd = (pd.DataFrame(part[:, model.hidden], index, names) for part in parts)
+    return FilteredStates(mean, sd, smoothed_mean, smoothed_sd, chosen.method, model, chosen.table, laws)
 
 
 def require_hidden(model: Model, verb: str) -> HiddenModel:

@@ -105,7 +105,7 @@ class ReadingTable(Block, Observations):
                 f"An observed state is missing at time {self.time_text(int(is_lost.argmax()))}, where another series "
                 "is not. Only a linear model takes that. Drop such rows, or give the state an observation with noise."
             )
-        return self.take(is_whole)
+        return self.take(np.flatnonzero(is_whole))
 
     def followed_by(self, leads: Array, values: Array) -> "ReadingTable":
         """The table with more rows, at these times after its end."""

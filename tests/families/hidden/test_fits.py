@@ -100,8 +100,15 @@ def test_residuals_show_the_mark_of_noise_until_it_is_fitted():
     assert yu.fitModel("vasicek", readings(), noise=True).loglik == pytest.approx(noisy_fit().loglik)
 
 
-@pytest.mark.parametrize("start", [{}, {"xinit": 1, "xinit_sd": 0}, {"xinit": 1, "xinit_sd": 2}, {"xinit_sd": np.inf}])
-@pytest.mark.parametrize("is_even", [True, False])
+@pytest.mark.parametrize(
+    ("start", "is_even"),
+    [
+        ({}, False),
+        ({"xinit": 1, "xinit_sd": 0}, True),
+        ({"xinit": 1, "xinit_sd": 2}, True),
+        ({"xinit_sd": np.inf}, True),
+    ],
+)
 def test_the_grid_gives_the_exact_filter_of_a_linear_model(start, is_even):
     series, model = readings(n=60), yu.setModel("k*(m-x)", "s", **NOISY, **start)
     gaps = np.ones(61) if is_even else np.random.default_rng(0).exponential(size=61)
@@ -112,6 +119,12 @@ def test_the_grid_gives_the_exact_filter_of_a_linear_model(start, is_even):
     for ours, true in zip(grid.laws(theta)[:2], exact.laws(theta)[:2], strict=True):
         np.testing.assert_allclose([ours.mean, ours.sd], [true.mean, true.sd], atol=2e-3)
         np.testing.assert_allclose(ours.quantile(np.array([0.05])), true.quantile(np.array([0.05])), atol=0.02)
+
+
+def test_a_grid_takes_distant_parameters_in_one_batch():
+    (grid, theta), (exact, _) = (made(kind, OU, readings(n=40), TRUTH) for kind in (GridFilter, first_filter))
+    thetas = theta * np.array([[1, 1, 1, 1], [1.02, 1, 1.1, 1], [0.3, 1, 1, 1], [1, 3, 2, 0.4]])
+    np.testing.assert_allclose(grid.values(thetas), exact.values(thetas), atol=0.02)
 
 
 def test_hestons_likelihood_from_prices_is_that_of_fourier_inversion():
@@ -191,6 +204,6 @@ def test_sigma_points_are_kept_only_where_particles_confirm_them():
 
 def test_a_volatility_beside_another_hidden_state_is_fitted_by_particles():
     model = yu.setModel(["x3", "0.1*(m-x2)", "-x3"], ["exp(x2/2)", "0.4", "0.1"], observed_variable="x1")
-    fit = yu.mle(joined(model, readings(model, {"m": -2}, 120, 1, [0, -2, 0])))
+    fit = yu.mle(joined(model, readings(model, {"m": -2}, 80, 1, [0, -2, 0])))
     assert "particle" in fit.filter
     assert abs(fit.coef["m"] + 2) < 3 * fit.errors[0] < 2

@@ -16,6 +16,7 @@ from pyuima.families.hidden.reading_laws import first_moments, reading_laws
 from pyuima.families.hidden.scales import on_the_scale_of_the_data
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.model.hidden import HiddenModel
+from pyuima.observations.clock import Rows
 from pyuima.simulation.stiffness import drift_eigenvalues
 
 #: The stationary law is what the model reaches in so many of its slowest times, or in at most so many short steps.
@@ -83,7 +84,7 @@ class CloudFilter(StateFilter):
             result[is_undefined & ~is_undefined.all(axis=2, keepdims=True)] = 0
         return result
 
-    def rough_states(self, rows: Array | slice) -> Array:
+    def rough_states(self, rows: Rows) -> Array:
         """An array (state, row): the readings of a state, and else the model's initial state, or a half for its 0."""
         values, model = self.table.values, self.model
         states = np.array([float(own) if own.is_number and own != 0 else 0.5 for own in model.xinit])
@@ -98,9 +99,9 @@ class CloudFilter(StateFilter):
         states = self.rough_states(rows) if states is None else states[:, rows]
         own = theta[: len(self.model.process.names)]
         rates = drift_eigenvalues(self.model.process, own, states, self.table.clock.times[rows])
-        pulls = np.median(np.sort(abs(rates.real), axis=1), axis=0)
+        pulls = np.median(np.sort(np.abs(rates.real), axis=1), axis=0)
         slowest = pulls[pulls * step * len(self.table.values) > 0.3].min(initial=np.inf)
-        before, rate = self.pace, float(np.quantile(abs(rates).max(axis=1), 0.9))
+        before, rate = self.pace, float(np.quantile(np.abs(rates).max(axis=1), 0.9))
         settling = min(SETTLING_TIMES / slowest, step * len(self.table.values)) or step * len(self.table.values) / 10
         self.pace = Pace(min(rate, MOST_PARTS * self.short_time / step), settling)
         return before is None or self.pace.rate > max(1.5 * before.rate, self.fewest_parts * self.short_time / step)

@@ -4,10 +4,12 @@ Parameter vectors that are close to the first share its random numbers and its r
 weights. Those are forgotten slowly, which keeps the variance of the scores in proportion to the data.
 """
 
+import functools
 import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
@@ -45,14 +47,17 @@ class ParticleFilter(CloudFilter):
         """The scores are too noisy to tell what the start does to them."""
         return False
 
-    @np.errstate(all="ignore")
     def batch_terms(self, thetas: Array) -> Array:
+        return np.vstack([self.nearby_terms(theta[None]) for theta in thetas])
+
+    @np.errstate(all="ignore")
+    def nearby_terms(self, thetas: Array) -> Array:
         terms = np.full((len(thetas), len(self.table.values)), np.nan)
         for row, (term, _, _) in enumerate(self._run(thetas)):
             terms[:, row] = term
         return terms[:, self.has_term]
 
-    def _run(self, thetas: Array) -> Iterator[tuple[Array, Array, Array]]:
+    def _run(self, thetas: Array) -> Iterator[tuple[Array, Array, NDArray[np.intp]]]:
         """For each row: the terms, the first vector's particles (state, particle), and the parent of each."""
         if self.pace is None:
             self.set_pace(thetas[0])
@@ -175,7 +180,9 @@ class ParticleFilter(CloudFilter):
             raise self.refusal(theta)
         rows[1].extend(map(_summary, recent))
         parts = [np.array(own).transpose(2, 0, 1) for own in rows]
-        return StateLaws(*(Marginals(part[0], part[1], _Quantiles(part[2:])) for part in parts))
+        return StateLaws._make(
+            [*(Marginals(own[0], own[1], functools.partial(_quantiles, own[2:])) for own in parts), None]
+        )
 
     @np.errstate(all="ignore")
     def draws(self, theta: Array, rows: slice, count: int, generator: np.random.Generator) -> Array:
@@ -223,7 +230,7 @@ class ParticleFilter(CloudFilter):
         if not self._widths[list(free)].all():
             self._shifts(theta, free)
         shifts = np.diag(self._widths + 1e-300)[list(free)]
-        terms = self.batch_terms(np.vstack([theta, theta + shifts]))
+        terms = self.nearby_terms(np.vstack([theta, theta + shifts]))
         return float(terms[0].sum()), (terms[1:] - terms[0]) / shifts.sum(axis=1, keepdims=True)
 
 
@@ -233,9 +240,5 @@ def _summary(cloud: Array) -> Array:
     return np.column_stack([cloud.mean(axis=1), cloud.std(axis=1), quantiles])
 
 
-class _Quantiles:
-    def __init__(self, table: Array) -> None:
-        self.table = table
-
-    def __call__(self, probabilities: Array) -> Array:
-        return self.table[(probabilities * QUANTILES).astype(int)]
+def _quantiles(table: Array, probabilities: Array) -> Array:
+    return table[(probabilities * QUANTILES).astype(int)]

@@ -42,9 +42,6 @@ class SigmaPointFilter(CloudFilter):
     def batch_terms(self, thetas: Array) -> Array:
         return self._run(thetas)[:, self.has_term]
 
-    def values(self, thetas: Array) -> Array:
-        return np.nan_to_num(self.nearby_values(thetas), nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
-
     def _run(self, thetas: Array, kept: list[tuple[Array, ...]] | None = None) -> Array:
         """The term of each row. `kept` gets the fields of `Filtered` at each, for the first vector."""
         if self.pace is None:
@@ -63,7 +60,7 @@ class SigmaPointFilter(CloudFilter):
                 *first, skipped = self.stated_start(thetas, row)
                 before = law = (first[0], first[1])
             ahead = law
-            for column in np.flatnonzero(~np.isnan(values)):
+            for column in np.flatnonzero(~np.isnan(values)).tolist():
                 if column not in skipped:
                     law, term = self._read(law, thetas, column - seen, values[column], times[row])
                     terms[:, row] += term
@@ -138,7 +135,8 @@ class SigmaPointFilter(CloudFilter):
 
     @np.errstate(all="ignore")
     def filtered(self, theta: Array) -> Filtered:
-        if not np.isfinite(self._run(theta[None], kept := [])).all():
+        kept: list[tuple[Array, ...]] = []
+        if not np.isfinite(self._run(theta[None], kept)).all():
             raise self.refusal(theta)
         return Filtered._make([*map(np.array, zip(*kept, strict=True)), Innovations(np.empty(0), np.empty(0))])
 

@@ -3,6 +3,7 @@
 import copy
 import functools
 import math
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -15,34 +16,21 @@ from pyuima.errors import BoundaryWarning, DataError, DiscretisationWarning, Fit
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
 from pyuima.families.hidden.filter import StateFilter, StateLaws
-from pyuima.families.hidden.grid.form import GridForm, form_of, grid_form, hidden_transition, move_laws
-from pyuima.families.hidden.grid.nodes import Nodes, Space
-from pyuima.families.hidden.grid.passes import Grid, Plan
+from pyuima.families.hidden.grid.design import Design, TooSharpError, TooWideError
+from pyuima.families.hidden.grid.form import GridForm, form_of, grid_form, move_laws
+from pyuima.families.hidden.grid.passes import Grid
 from pyuima.families.hidden.grid.rough_path import rough_estimate, rough_path
-from pyuima.families.hidden.reading_laws import reading_laws
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.model.hidden import HiddenModel
 from pyuima.rlang.numbers import format_number
 from pyuima.transitions.marginals import Marginals
-from pyuima.transitions.moments.state_space import state_space
 
-#: At level 0: the nodes' spacing and the reach of a step, in standard deviations, and the most mass at an end.
-SPACING, REACH, END_MASS = 1.0, 7.5, 1e-7
-#: Each level multiplies the spacing by the first, adds the second to the reach, and multiplies that mass by the third.
-FINER, FURTHER, EMPTIER = 0.72, 3.0, 0.02
 #: A level stands if the next changes the log-likelihood by less than the first. An error above the second is reported.
 AGREEMENT, ACCURACY, LEVELS = 0.005, 0.02, 4
-#: A grid serves other parameters while its spacing is within these multiples of what they ask for.
-SLACK = (0.6, 1.15)
-#: An end is deep if its distance from the boundary is this share of a step's standard deviation there.
-DEPTH = 0.01
-#: Steps are cut into at most so many parts, each this share of the time in which the coefficients change. Uneven steps
-#: are cut finer, until a part also has at most this share of a reading's variance.
-MOST_PARTS, SHORT_TIME, SHORT_NOISE = 12, 0.1, 0.1
-#: The most that a step's variance may be, against that which a reading leaves.
-SHARPEST = 600.0
 #: The most lengths of step beside an observed state, and the widenings of a grid that are tried.
 MOST_LENGTHS, WIDENINGS = 60, 14
+#: Quantiles are read from a finer grid, unless there are so many rows.
+MANY_ROWS = 20_000
 #: A step is too long if the hidden path between given ends leaves this share of an increment's variance open.
 LONG_STEP = 0.14
 NO_NOISE = "If the readings have none, leave out the observation, so that the state is observed."
@@ -54,15 +42,16 @@ class GridFilter(StateFilter):
 
     def __init__(self, model: HiddenModel, table: ReadingTable) -> None:
         super().__init__(model, table.without_gaps_in(len(model.observed)))
-        self.level, self.error = 0, math.nan
+        #: How far the log-likelihood was from that on a finer grid, once `settle` has asked.
+        self.error = 0.0
+        #: Why the last grid that could not be made could not, and whether that was the last one asked for.
+        self.obstacle: TooSharpError | TooWideError | None = None
+        self._is_refused = False
+        self._design: Design | None = None
         self._grid: Grid | None = None
         #: The states at which the best parameters so far had any mass, and their log-likelihood.
         self._support, self._best = np.empty(0), -math.inf
-        self._profile = np.zeros(1), np.ones(1)
-        self._ranges = np.transpose([extreme.reduce(self.table.values) for extreme in (np.fmin, np.fmax)])
-        self._anchor = math.nan
-        #: Whether the last grid could not be made, and why the last such one could not.
-        self._is_refused = self.is_too_sharp = self.is_too_wide = False
+        self._profile: tuple[Array, Array] = np.zeros(1), np.ones(1)
         if any(reading.is_normal and reading.arguments[1] == 0 for reading in model.readings):
             raise ModelError(f"The readings of this nonlinear model need an observation_sd. {NO_NOISE}")
         if self.form.is_logged and (prices := self.table.values[:, 0]).min() <= 0:
@@ -71,7 +60,8 @@ class GridFilter(StateFilter):
 
     def on(self, table: ReadingTable, model: HiddenModel | None = None) -> "GridFilter":
         other = GridFilter(model or self.model, table)
-        other.level, other._support, other._anchor = self.level, self._support, self._anchor
+        other._design = self._design and replace(self._design, model=other.model, table=other.table)
+        other._support = self._support
         return other
 
     @property
@@ -89,7 +79,7 @@ class GridFilter(StateFilter):
         return super().starts_stationary and not self.model.observed
 
     @np.errstate(all="ignore")
-    def batch_terms(self, thetas: Array) -> Array:
+    def nearby_terms(self, thetas: Array) -> Array:
         terms = self._fitted(thetas[:LANES])
         if self._grid is None or not np.isfinite(terms[0]).all():
             return terms[:1, self.has_term].repeat(len(thetas), axis=0)
@@ -100,156 +90,78 @@ class GridFilter(StateFilter):
         return np.vstack([terms, *(part[1:] for part in others)])[:, self.has_term]
 
     @np.errstate(all="ignore")
-    def values(self, thetas: Array) -> Array:
+    def batch_terms(self, thetas: Array) -> Array:
         """The vectors that one grid serves share its passes."""
-        values, left = np.empty(len(thetas)), np.arange(len(thetas))
+        terms, left = np.empty((len(thetas), len(self.table.values))), np.arange(len(thetas))
         while len(left):
-            values[left[0]], left = self.value(thetas[left[0]]), left[1:]
+            terms[left[0]], left = self._fitted(thetas[left[:1]])[0], left[1:]
             if grid := self._grid:
-                is_served = np.array([self._serves(grid, theta) for theta in thetas[left]], bool)
+                is_served = np.array([self.design(theta).serves(grid, theta) for theta in thetas[left]], bool)
                 served, left = left[is_served], left[~is_served]
                 for rows in np.split(served, range(LANES, len(served), LANES)) if len(served) else ():
-                    values[rows] = grid.run(thetas[rows], False).terms[:, self.has_term].sum(axis=1)
-        return np.where(np.isfinite(values), values, -np.inf)
+                    terms[rows] = grid.run(thetas[rows], False).terms
+        return terms[:, self.has_term]
+
+    def design(self, theta: Array) -> Design:
+        if self._design is None:
+            self._support = rough_path(self.model, self.table, theta)[1]
+            self._design = Design(self.model, self.table, float(np.median(self._support)))
+        return self._design
 
     def _fitted(self, thetas: Array) -> Array:
         """The terms of every row, on a grid that resolves the first vector's laws and holds all their mass."""
-        theta, grid, least = thetas[0], self._grid, END_MASS * EMPTIER**self.level
-        if not len(self._support):
-            self._support = rough_path(self.model, self.table, theta)[1]
-            self._anchor = float(np.median(self._support))
-        self._is_refused = False
-        space, terms = self._space(theta), np.full((1, len(self.table.values)), np.nan)
-        if not (grid and grid.nodes.space == space and self._serves(grid, theta)):
-            inside = space.coordinate(self._support[(space.lower < self._support) & (self._support < space.upper)])
-            grid = self._across(space, np.array([inside.min(), inside.max()]), theta) if len(inside) else None
-        for _ in range(WIDENINGS):
-            if grid is None:
-                break
-            terms, peaks = grid.run(thetas, True)
-            self._profile = (grid.nodes.x, peaks) if peaks.any() else self._profile
-            is_short = (peaks[[0, -1]] > least) & ~grid.is_deep
-            if not is_short.any():
-                if (value := terms[0, self.has_term].sum()) > self._best - 1:
-                    held = np.flatnonzero(peaks > least / 100)[[0, -1]] + [-1, 1]
-                    self._support, self._best = grid.nodes.x[held.clip(0, len(peaks) - 1)], max(value, self._best)
-                self._grid = grid if math.isfinite(value) else self._grid
-                return terms
-            # The further an end is from empty, the more nodes it gets.
-            more = (
-                is_short
-                * np.log(peaks[[0, -1]].clip(least) / least * 1e3)
-                * max(0.5, len(peaks) / 100)
-                / FINER**self.level
-            )
-            grid = self._across(space, grid.nodes.w[[0, -1]] + [-1, 1] * more * grid.nodes.widths[[0, -1]], theta)
-        return np.where(np.isfinite(terms).all(), np.nan, terms)
+        theta, grid, design, self._is_refused = thetas[0], self._grid, self.design(thetas[0]), False
+        space = design.space(theta)
+        try:
+            if not (grid and grid.nodes.space == space and design.serves(grid, theta)):
+                w = space.coordinate(self._support[(space.lower < self._support) & (self._support < space.upper)])
+                grid = design.grid(space, np.array([w.min(), w.max()]), theta, self._profile) if len(w) else None
+            for _ in range(WIDENINGS):
+                if grid is None:
+                    break
+                terms, peaks = grid.run(thetas, True)
+                if not (peaks[[0, -1]] > design.end_mass)[~grid.is_deep].any():
+                    self._keep(grid, peaks, terms[0, self.has_term].sum(), design.end_mass / 100)
+                    return terms
+                grid = design.widened(grid, peaks, theta)
+        except (TooSharpError, TooWideError) as obstacle:
+            self.obstacle, self._is_refused = type(obstacle)(), True
+        return np.full((1, len(self.table.values)), np.nan)
 
-    def _space(self, theta: Array) -> Space:
-        return Space(*state_space(self.form.hidden, theta[: len(self.form.hidden.names)], self._anchor))
+    def _keep(self, grid: Grid, peaks: Array, value: float, least: float) -> None:
+        if math.isfinite(value):
+            self._grid, self._profile = grid, (grid.nodes.x, peaks)
+        if value > self._best - 1:
+            held = np.flatnonzero(peaks > least)[[0, -1]] + [-1, 1]
+            self._support, self._best = grid.nodes.x[held.clip(0, len(peaks) - 1)], max(value, self._best)
 
-    def _across(self, space: Space, span: Array, theta: Array) -> Grid | None:
-        plan = self._plan(space, theta)
-        precision = functools.partial(self._precision, theta, plan.lengths.min())
-        span = span + np.array([-1, 1]) * max(0, 4 / space.crowding(span, precision).min() - np.ptp(span) / 2)
-        anchor = np.array([self._anchor])
-        is_sharp = (
-            self._information(theta, anchor) * self.form.motion([anchor], theta)[1] * self.table.usual_step > SHARPEST
-        )
-        nodes = None if is_sharp else Nodes.across(space, span, precision, SPACING * FINER**self.level)
-        if nodes is None:
-            self._is_refused = bool(np.isfinite(precision(space.state(span))).all())
-            self.is_too_sharp, self.is_too_wide = bool(is_sharp), self._is_refused and not is_sharp
-            return None
-        steps = np.sqrt(self.form.motion([nodes.x[[0, -1]]], theta)[1] * plan.lengths.min())
-        is_deep = abs(nodes.x[[0, -1]] - space) < DEPTH * FINER ** (2 * self.level) * steps
-        reach, crowding = REACH + FURTHER * self.level, space.crowding(nodes.w, precision)
-        return Grid(self.model, self.table, nodes, plan, theta, crowding, reach, is_deep, self._profile)
-
-    def _serves(self, grid: Grid, theta: Array) -> bool:
-        nodes, precision = grid.nodes, functools.partial(self._precision, theta, grid.plan.lengths.min())
-        spacings = nodes.space.crowding(nodes.w, precision) / grid.crowding
-        old, new = (self.form.motion([nodes.x], own) for own in (grid.theta, theta))
-        # The pairs were chosen for the steps of the grid's own parameters.
-        shifts = abs(new[0] - old[0]) * np.sqrt(grid.plan.lengths.max() / old[1])
-        is_covered = (new[1] < 1.3 * old[1]).all() and np.median(shifts) < 0.5
-        return bool(is_covered and SLACK[0] < spacings.max() < SLACK[1])
-
-    def _precision(self, theta: Array, length: float, x: Array) -> Array:
-        """How sharply a step and a row's readings depend on the state."""
-        _, square, slope, _ = self.form.motion([x], theta)
-        total = (1 / length + np.hypot(slope, 0.2 / length) - slope) / square + self._information(theta, x)
-        if self.form.moves is not None:
-            _, _, leverage, _, rest_slope, _, variance, variance_slope, _ = self.form.moves([x], theta)
-            total += (leverage**2 / length + (rest_slope * length + variance_slope / variance / 2) / square) / variance
-        return total
-
-    def _information(self, theta: Array, x: Array) -> Array:
-        """About Fisher's information on the state in a row's readings, at the rows where it is greatest."""
-        model, total = self.model, np.zeros(len(x))
-        rows = np.linspace(0, len(self.table.values) - 1, 7).astype(int)[:, None, None]
-        width = 1e-4 * np.minimum(np.sqrt(self.form.motion([x], theta)[1] * self.table.usual_step), abs(x) + 1e-300)
-        width = np.maximum(width, 1e-9 * abs(x))
-        states = [
-            x + [[0], [1]] * width if i in model.hidden else self.table.values[rows, 0]
-            for i in range(len(model.states))
-        ]
-        for series, (least, most) in enumerate(self._ranges[len(model.observed) :]):
-            moments = reading_laws(model).moments(series, states, self.table.clock.times[rows], theta, sharpest=True)
-            mean, variance = (np.broadcast_to(part, (len(rows), 2, len(x))) for part in moments)
-            slope, growth = (np.diff(part, axis=1)[:, 0] / width for part in (mean, np.log(variance)))
-            # No reading points to a state whose mean is far beyond them all.
-            beyond = (mean - mean.clip(least, most))[:, 0] ** 2 / variance[:, 0] / (REACH + FURTHER * self.level) ** 2
-            total += np.nan_to_num((slope**2 / variance[:, 0] + growth**2 / 2) / (1 + beyond)).max(axis=0)
-        return total
-
-    def _plan(self, space: Space, theta: Array) -> Plan:
-        table, is_first = self.table, np.isnan(self.table.steps)
-        steps, changes = np.where(is_first, table.usual_step, table.steps), np.zeros(len(is_first))
-        if self.model.observed:
-            changes[1:] = np.diff(np.log(table.values[:, 0]) if self.form.is_logged else table.values[:, 0])
-            _, rows, which = np.unique(np.log(steps).round(7), return_index=True, return_inverse=True)
-            return Plan(steps[rows], np.where(is_first, -1, which), np.ones(len(steps)), changes)
-        _, square, slope, growth = self.form.motion([x := np.array([self._anchor])], theta)[:, 0]
-        pace, counts = max(abs(slope), growth**2 / square / 4) / SHORT_TIME, steps / (length := steps.min())
-        if abs(counts - counts.round()).max() < 1e-6 and length > table.usual_step / 10:
-            # Short steps have a quick series, and a closed form needs none.
-            is_closed = hidden_transition(self.form.hidden, space == (0, math.inf))[0].is_exact
-            parts = (
-                1 if is_closed else np.clip(np.ceil(np.nan_to_num(pace * length / FINER**self.level)), 1, MOST_PARTS)
-            )
-            return Plan(np.array([length / parts]), -is_first.astype(np.intp), counts.round() * parts, changes)
-        pace = max(4 * pace, square * self._information(theta, x).item() / SHORT_NOISE) * table.usual_step
-        length = table.usual_step * FINER ** (2 * self.level) / np.clip(np.nan_to_num(pace), 1, 25 * MOST_PARTS)
-        return Plan(np.array([length]), -is_first.astype(np.intp), steps / length, changes)
-
-    def _finer(self) -> "GridFilter":
-        other = copy.copy(self)
-        other.level, other._grid, other._last_curvature = self.level + 1, None, None
+    def _finer(self, theta: Array, levels: int = 1) -> "GridFilter":
+        design, other = self.design(theta), copy.copy(self)
+        other._design, other._grid, other._last_curvature = replace(design, level=design.level + levels), None, None
         return other
 
     def settle(self, theta: Array) -> bool:
         """Go to the first level that the next confirms, and say whether that is the present one."""
-        first, terms = self.level, self.terms(theta)
+        first, terms = self.design(theta), self.terms(theta)
         while np.isfinite(terms).all():
-            finer = self._finer()
-            changes = (better := finer.terms(theta)) - terms
+            finer = self._finer(theta)
+            changes = np.nan_to_num((better := finer.terms(theta)) - terms, nan=np.inf, posinf=np.inf, neginf=np.inf)
             # The changes may cancel by chance.
-            self.error = max(abs(changes.sum()), float(np.linalg.norm(changes)))
-            if not AGREEMENT < self.error < math.inf or finer.level == LEVELS:
+            self.error = max(abs(float(changes.sum())), float(np.linalg.norm(changes)))
+            if not AGREEMENT < self.error < math.inf or finer.design(theta).level == LEVELS:
                 break
-            self.level, self._grid, self._support, terms = finer.level, finer._grid, finer._support, better
-        return self.level == first
+            self._design, self._grid, self._support, terms = finer._design, finer._grid, finer._support, better
+        return self._design is first
 
     def first_estimate(self, problem: Problem) -> Array:
         return rough_estimate(self, problem)
 
     def estimate(self, problem: Problem, start: Array) -> Estimate:
         found = self._climbed(problem, start)
-        if not found.converged and (self.is_too_sharp or self.is_too_wide):
-            source = "readings" if self.is_too_sharp else "hidden state"
+        if not found.converged and self.obstacle:
+            source = "readings" if (is_sharp := isinstance(self.obstacle, TooSharpError)) else "hidden state"
             fault = f"The search leads to less noise in the {source} than a grid resolves."
-            return found._replace(cautions=(Doubt(fault, BoundaryWarning, NO_NOISE * self.is_too_sharp),))
+            return found._replace(cautions=(Doubt(fault, BoundaryWarning, NO_NOISE * is_sharp),))
         if not self.settle(found.theta):
             found = self._climbed(problem, found.theta)
         return found._replace(cautions=self.doubts(found.theta))
@@ -263,9 +175,8 @@ class GridFilter(StateFilter):
             remedy = f"The least likely reading is at time {row}. Look for outliers, or a law with sharp edges."
             found.append(Doubt(fault, FitWarning, remedy))
         if self.model.observed:
-            _, low, high = move_laws(
-                self.form, theta, np.array([self._anchor]), np.zeros((2, 1), int), self.table.usual_step
-            )
+            anchor, ends = np.array([self.design(theta).anchor]), (np.zeros(1, np.intp),) * 2
+            _, low, high = move_laws(self.form, theta, anchor, ends, self.table.usual_step)
             if (high - low) / (high + low) > LONG_STEP:
                 fault = "The hidden state moves so much within a step that the likelihood is only approximate."
                 found.append(Doubt(fault, DiscretisationWarning, "Finer sampling reduces it."))
@@ -275,7 +186,7 @@ class GridFilter(StateFilter):
         self.value(theta)
         if not self._is_refused:
             return super().refusal(theta)
-        if self.is_too_sharp:
+        if isinstance(self.obstacle, TooSharpError):
             return DataError(f"The readings have too little noise for a filter. {NO_NOISE}")
         return DataError("The hidden state ranges over too many of its own steps for a grid. Look for an outlier.")
 
@@ -286,7 +197,7 @@ class GridFilter(StateFilter):
         return self._grid.states(theta), *self._grid.masses(theta)
 
     def laws(self, theta: Array) -> StateLaws:
-        finer = self._finer()._finer()
+        finer = self._finer(theta, 2 if len(self.table.values) < MANY_ROWS else 0)
         chosen = finer if math.isfinite(finer.value(theta)) else self
         (x, *masses), laws = chosen._masses(theta), []
         count = len(cast(Grid, chosen._grid).nodes.x)

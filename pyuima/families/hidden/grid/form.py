@@ -7,12 +7,13 @@ and an independent one:
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, cast
 
 import numpy as np
 import sympy
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
@@ -97,7 +98,9 @@ def hidden_transition(hidden: Model, is_positive: bool) -> tuple[Generated, bool
     return cast(Generated, family.transition(hidden)), is_logged
 
 
-def move_laws(form: GridForm, theta: Array, x: Array, pairs: tuple[Array, Array], length: float) -> tuple[Array, ...]:
+def move_laws(
+    form: GridForm, theta: Array, x: Array, pairs: Sequence[NDArray[np.intp]], length: float
+) -> tuple[Array, ...]:
     """The law of Y's increment given that X went between each pair of the states `x`.
 
     It is normal given the whole path of X, with a mean and a variance that are integrals along it. Their moments are
@@ -107,8 +110,8 @@ def move_laws(form: GridForm, theta: Array, x: Array, pairs: tuple[Array, Array]
     assert form.moves is not None
     assert form.leverage is not None
     start, end, rule = x[pairs[0]], x[pairs[1]], legendre_rule(GAUSS_POINTS)
-    rest, variance = np.split(sum(form.moves([x], theta)[3:, ends] for ends in pairs) / 2, 2)
-    noise = sum(np.sqrt(form.motion([x], theta)[1])[ends] for ends in pairs) / 2
+    rest, variance = np.split(form.moves([x], theta)[3:, np.array(pairs)].mean(axis=1), 2)
+    noise = np.sqrt(form.motion([x], theta)[1])[np.array(pairs)].mean(axis=0)
     bulge = (length - ((end - start) / noise) ** 2) / 12
     points = (start + end) / 2 + (end - start) / 2 * rule.nodes[:, None]
     mean = rule.weights @ form.leverage([points], theta)[0] * (end - start) / 2 + length * (rest[0] + rest[2] * bulge)

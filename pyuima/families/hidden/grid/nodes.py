@@ -19,7 +19,7 @@ from pyuima.numerics.quadrature import legendre_rule
 LOG_SPACING, PROBES = 0.8, 1000
 #: The places of the nodes are averaged over about this many of them.
 BLUR = 1.5
-FEWEST_NODES, MOST_NODES = 12, 800
+FEWEST_NODES = 12
 #: The stationary density is followed beyond each end over this many ever wider cells, each by this share.
 TAIL_CELLS, TAIL_GROWTH = 160, 0.08
 #: There is no stationary law if the last of those cells holds more than this.
@@ -73,11 +73,13 @@ class Nodes:
     widths: Array
 
     @classmethod
-    def across(cls, space: Space, span: Array, precision: Callable[[Array], Array], spacing: float) -> "Nodes | None":
-        """None if that would take too many, or the precision is undefined."""
+    def across(
+        cls, space: Space, span: Array, precision: Callable[[Array], Array], spacing: float, most: float
+    ) -> "Nodes | None":
+        """None if that would take more than `most`, or the precision is undefined."""
         edges = np.linspace(span[0], span[1], PROBES + 1)
         counts = np.append(0, (space.crowding((edges[1:] + edges[:-1]) / 2, precision) * np.diff(edges)).cumsum())
-        if not 0 < counts[-1] / spacing < MOST_NODES:
+        if not 0 < counts[-1] / spacing < most:
             return None
         count, offsets = max(int(counts[-1] / spacing) + 2, FEWEST_NODES), np.linspace(-6, 6, 97)
         # The rule is only as good as the map is smooth, so that is blurred. Beyond the ends it goes on straight.

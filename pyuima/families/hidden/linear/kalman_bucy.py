@@ -191,10 +191,8 @@ def plot_filter(
             panel.plot(x.data.zoo_data[x.model.hidden[j]], color=ACCENT, linewidth=0.7, label="truth")
         panel.set_ylabel(name, parse_math=False)
     if legend:
-        height = "upper" if "top" in legend_position else "lower" if "bottom" in legend_position else "center"
-        side = next((side for side in ("left", "right") if side in legend_position), "center")
-        axes[0].legend(
-            frameon=False, ncols=3, loc=f"{height} {side}".replace("center center", "center"), fontsize=10 * legend_cex
-        )
+        heights, sides = {"top": 1.0, "bottom": 0.0}, {"left": 0.0, "right": 1.0}
+        across, up = (next((own[word] for word in own if word in legend_position), 0.5) for own in (sides, heights))
+        axes[0].legend(frameon=False, ncols=3, loc=(0.55 * across, 0.85 * up), fontsize=10 * legend_cex)
     axes[-1].set_xlabel(x.model.time_variable, parse_math=False)
     return axes[0] if len(axes) == 1 else axes

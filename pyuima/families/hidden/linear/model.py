@@ -109,7 +109,7 @@ class LinearFilter(StateFilter, KalmanContrast):
         if len(form.stationary) == d:
             mean, covariance, _ = stationary_start(*parts)
         elif own := list(form.stationary):
-            square = (..., *np.ix_(own, own))
+            square = np.s_[..., np.array(own)[:, None], np.array(own)]
             mean[..., own], covariance[square], _ = stationary_start(
                 parts[0][square], parts[1][..., own], parts[2][square]
             )

@@ -67,7 +67,7 @@ def _weights(parts: Parts) -> Array:
     """C' S^-1."""
     if not (np.linalg.det(parts.variance) > 0).all():
         raise ModelError(f"An observed equation has no noise of its own. {USE_EXACT}")
-    return np.linalg.solve(parts.variance, parts.loading).mT
+    return np.asarray(np.linalg.solve(parts.variance, parts.loading).mT, float)
 
 
 @np.errstate(all="ignore")

@@ -103,7 +103,7 @@ class Readings:
     @functools.cached_property
     def is_varied(self) -> bool:
         """Whether a regime usually lasts for many steps of different lengths."""
-        return np.count_nonzero(np.diff(self.steps) > 0) > 20 * (1 + np.count_nonzero(np.diff(self.regimes)))
+        return bool(np.count_nonzero(np.diff(self.steps) > 0) > 20 * (1 + np.count_nonzero(np.diff(self.regimes))))
 
 
 @np.errstate(all="ignore")
