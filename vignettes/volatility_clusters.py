@@ -12,13 +12,14 @@ from pyuima import *
 
 prices = setData((100 * np.log(data("SPX500"))).rename("100 log price"))
 known = prices.rows(0, -60)
-fit = fitModel("cogarch(1,1)", known)
+fit = fitModel(setCogarch(1, 1), known)
 summary(fit)
 print(confint(fit))
 
 # %% [markdown]
 # `a0` is the lowest variance of a day's return, and `b1 - a1` the rate at which its mean forgets a shock. The intervals
-# are wide, since under three years hold few clusters. They allow for the heavy tails of the returns.
+# are wide, since under three years hold few clusters. They allow for the heavy tails of the returns. They also reach
+# further up, because a daily return hides the moves within the day, which biases `a1` and `b1` downwards.
 #
 # ## Against a constant variance
 #
@@ -55,6 +56,6 @@ print("COGARCH(1, 1)", forecast.scores, "Brownian motion", predict(constant, pri
 # is normal inverse Gaussian with variance 1, and its excess kurtosis is `3 / alpha^2`.
 
 # %%
-whole = qmle(setYuima(known, namedModel("cogarch(1,1)")), Est_Incr="IncrPar")
+whole = qmle(setYuima(known, fit.model), Est_Incr="IncrPar")
 plot(whole)
 print(f"Excess kurtosis of the law: {3 / coef(whole)['alpha'] ** 2:.2f}; of the noise: {whole.Incr_Lev.kurt():.2f}")

@@ -64,9 +64,8 @@ def _linear_step(model: Carma, draws: Callable[[Batch], Iterator[Array]]) -> Ste
         factor, _, covariance = linear_moments(slopes, 0 * slopes[..., 0], np.diag(np.eye(p)[-1]) * lengths)
         root = covariance_root(covariance)
         # Householder's reflection turns the first axis to the direction in which the draws move v.
-        normal = np.eye(p)[0] - _unit(np.vecmat(loading, root))
-        normal = _unit(normal)
-        return np.stack([factor, root - 2 * np.matvec(root, normal)[..., None] * normal[..., None, :]], axis=2)
+        normal = _unit(np.eye(p)[0] - _unit(np.vecdot(root.mT, loading[:, None])))
+        return np.stack([factor, root - 2 * root @ (normal[..., None] * normal[..., None, :])], axis=2)
 
     kicks = [dot(roots[first : first + p], [*map(as_term, noise)]) for first in range(0, p * p, p)]
     state = [x + kick for x, kick in zip(decayed([*map(as_term, model.states[1:])]), kicks, strict=True)]

@@ -71,7 +71,7 @@ class CarmaSpace(LogarithmicSpace):
         )
         thetas, polynomial, weights = np.zeros((count, len(self.names))), from_roots(poles)[:, :-1], from_roots(zeros)
         weights /= weights[:, :1]
-        variances = np.vecdot(weights, np.matvec(stationary_covariance(polynomial)[:, : q + 1, : q + 1], weights))
+        variances = np.einsum("ni,nij,nj->n", weights, stationary_covariance(polynomial)[:, : q + 1, : q + 1], weights)
         thetas[:, layout.polynomial], thetas[:, layout.weights], thetas[:, layout.scale] = polynomial, weights, 1.0
         thetas[:, layout.location] = values.mean()
         spread = values.std() if len(layout.location) else np.sqrt(np.mean(values**2))

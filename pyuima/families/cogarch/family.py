@@ -20,6 +20,7 @@ from pyuima.families.cogarch.likelihood import PseudoLikelihood
 from pyuima.families.cogarch.model import Cogarch, CogarchInfo, checked_orders, setCogarch
 from pyuima.families.cogarch.schemes import SCHEMES
 from pyuima.families.cogarch.space import CogarchSpace, require_prices
+from pyuima.families.cogarch.step_bias import step_bias
 from pyuima.families.companion.family import CompanionFamily
 from pyuima.families.companion.search import SAMPLE_ROWS, highest_estimate, with_sandwich
 from pyuima.model.model import Model
@@ -86,6 +87,9 @@ class CogarchFamily(CompanionFamily):
         found = with_sandwich(problem, contrast, highest_estimate(problem, contrast, ranked, 3 * q - 2))
         found = found._replace(cautions=found.cautions + space.edge_doubts(found.theta))
         return CogarchFit.from_estimate(TITLE, call, problem, contrast, found, self.terms)
+
+    def bias(self, fit: Fit) -> Array:
+        return super().bias(fit) if fit.likelihood is None else step_bias(fit)
 
     def increments(self, fit: Fit) -> Array:
         return noise_of(fit).incr_L[1:]

@@ -41,6 +41,7 @@ class CogarchFit(NoiseFit):
     def remarks(self) -> list[str]:
         if self.objective is None:
             first = "L is the Gaussian pseudo-likelihood. The standard errors are sandwich estimates."
+            first += "\nconfint also allows for the bias of a long step."
         else:
             first = f"Objective {self.objFun}: {format_number(self.objective)}"
         found = diagnostic(coefficients_of(self))

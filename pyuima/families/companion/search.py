@@ -29,8 +29,10 @@ SCORING_GAIN = 1e-3
 
 def highest_estimate(problem: Problem, contrast: Contrast, ranked: Array, climbs: int) -> Estimate:
     """Climb from the user's start and from the first `climbs` rows of `ranked`, which hold the best candidates."""
-    if not problem.free or problem.is_near:
+    if not problem.free:
         return joint_estimate(problem, contrast)
+    if problem.is_near:
+        ranked, climbs = problem.start[None], 1
     starts, sample = ranked[: climbs + SPARE_CLIMBS], contrast.sample(SAMPLE_ROWS)
     if climbs > FINALISTS:
         space = cast(LogarithmicSpace, problem.space)
@@ -40,7 +42,7 @@ def highest_estimate(problem: Problem, contrast: Contrast, ranked: Array, climbs
         ]
         trials.sort(key=lambda trial: -trial.value)
         starts, climbs = np.array([trial.theta for trial in trials[: FINALISTS + SPARE_CLIMBS // 2]]), FINALISTS
-    if given := [position for position in problem.free if position not in problem.guessed]:
+    if not problem.is_near and (given := [position for position in problem.free if position not in problem.guessed]):
         own = ranked[0].copy()
         own[given] = problem.start[given]
         starts, climbs = np.vstack([own, starts]), climbs + 1

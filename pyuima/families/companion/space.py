@@ -40,6 +40,13 @@ class LogarithmicSpace(ParameterSpace):
         growths = (moves / np.where(is_scaled, here, np.inf)).clip(-MOST_GROWTH, MOST_GROWTH)
         return np.where(is_scaled, here * np.exp(growths), here + moves) @ back
 
+    def shifted(self, theta: Array, start: Array, end: Array) -> Array:
+        """`theta`, moved as from `start` to `end`: by at most a factor of 2 in each positive combination."""
+        forth, back, is_positive = self._coordinates
+        here, before, after = np.array([theta, start, end]) @ forth
+        ratios = np.nan_to_num(after / before, nan=1.0).clip(0.5, 2)
+        return (np.where(is_positive, here * ratios, here + after - before) @ back).clip(*self.box)
+
     def logarithm_slopes(self, theta: Array) -> Array:
         """An array (parameter, combination), with zeros for the combinations that have no logarithm."""
         forth, _, is_positive = self._coordinates
