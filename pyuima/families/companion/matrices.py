@@ -13,19 +13,18 @@ from pyuima.numerics.exponentials import linear_moments
 def companion(polynomials: Array) -> Array:
     """Ones above the diagonal, and minus the coefficients in the last row. Its eigenvalues are the roots."""
     order = polynomials.shape[-1]
-    matrices = np.empty((*polynomials.shape, order))
-    matrices[...] = np.eye(order, k=1)
+    matrices = np.zeros((*polynomials.shape, order))
+    matrices.reshape(-1, order * order)[:, 1 :: order + 1] = 1
     matrices[..., -1, :] = -polynomials
     return matrices
 
 
-@np.errstate(all="ignore")
 def is_stable(polynomials: Array) -> NDArray[np.bool_]:
     """Whether every root has a negative real part, by Routh's table."""
     stable = polynomials.min(axis=-1) > 0
-    row = [1.0, *np.moveaxis(polynomials, -1, 0)[::-1], 0.0]
+    row = [1.0, *(polynomials[..., k] for k in reversed(range(polynomials.shape[-1]))), 0.0]
     while len(row) > 4:
-        ratio = row[0] / row[1]
+        ratio = row[0] / np.where(stable, row[1], 1.0)
         row = [entry - ratio * row[k + 1] if k % 2 == 0 else entry for k, entry in enumerate(row[1:-1], 1)] + [0.0]
         stable &= row[1] > 0
     return np.asarray(stable)
