@@ -88,7 +88,7 @@ def _between(frame: pd.DataFrame, first: Time | None, last: Time | None) -> pd.D
         except (TypeError, ValueError, KeyError):
             kind = "a date, such as 2014-03-01" if is_dated else "a number"
             raise SelectionError(f"'{end}' is not {kind}.", option) from None
-        if frame.empty:
+        if not len(frame):
             raise SelectionError(f"There are no rows from {first or 'the start'} to {last or 'the end'}.", option)
     return frame
 

@@ -140,7 +140,7 @@ def test_events(bench):
     times = np.sort([*parents, *(parents[:150] + RANDOM(2).exponential(0.1, 150))])
     chosen = bench.upload("events.csv", "time\n" + "\n".join(map(str, times)))
     estimates, titles = through_every_screen(
-        bench, bench.fit(chosen | {"data.file.kind": "setEvents", "fit.model": "hawkes"}, [])
+        bench, bench.fit(chosen | {"data.file.kind": "setEvents", "data.file.to": "290", "fit.model": "hawkes"}, [])
     )
     assert (estimates["nu1"], "Intensity" in titles) == (pytest.approx(1, rel=0.2), True)
 
