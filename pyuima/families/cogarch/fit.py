@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import cast
 
+import numpy as np
+
+from pyuima.arrays import Array
 from pyuima.estimation.fit import Fit
 from pyuima.families.cogarch.coefficients import Coefficients
 from pyuima.families.cogarch.diagnostic import diagnostic
@@ -37,6 +40,15 @@ class CogarchFit(NoiseFit):
     def yuima(self) -> Yuima:
         """The model and, if the noise was recovered, the filtered G, V and Y."""
         return setYuima(None if self.Incr_Lev is None else noise_of(self).Cogarch, self.model)
+
+    def widened(self, limits: Array, tails: Array) -> Array:
+        """A low moment estimate comes with a low standard error, so upper limits are taken in logarithms."""
+        if self.objective is not None:
+            estimates = self.estimates[:, None]
+            with np.errstate(all="ignore"):
+                raised = estimates * np.exp(limits / estimates - 1)
+            limits = np.where((limits > estimates) & (estimates > 0), raised, limits)
+        return super().widened(limits, tails)
 
     def remarks(self) -> list[str]:
         if self.objective is None:

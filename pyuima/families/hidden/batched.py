@@ -68,7 +68,12 @@ class BatchedContrast(Contrast):
 
     @np.errstate(all="ignore")
     def scores(self, theta: Array, free: Positions) -> Array:
-        shifts, _ = self._shifts(theta, free)
+        # Next to the last curvature the widths are known to be apt, which saves a pass.
+        last, rows = self._last_curvature, list(free)
+        if last and self._widths[rows].all() and (abs(theta - last[0].theta) <= 0.01 * abs(theta)).all():
+            shifts = np.vstack([0 * theta, np.diag((theta + self._widths) - theta)[rows]])
+        else:
+            shifts, _ = self._shifts(theta, free)
         terms = self.nearby_terms(theta + shifts)
         return (terms[1:] - terms[0]) / shifts[1:].sum(axis=1, keepdims=True)
 

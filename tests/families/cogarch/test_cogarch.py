@@ -167,3 +167,10 @@ class TestModel:
     def test_impossible_orders_are_refused(self):
         with pytest.raises(InputError, match="p <= q"):
             yu.fitModel("cogarch(2,1)", [1, 2, 3])
+
+
+def test_intervals_take_in_the_bias_of_daily_steps():
+    model, truth = yu.setCogarch(1, 1, measure={"df": "rNIG(z, 1, 0, 1, 0)"}), {"a0": 0.2, "a1": 0.08, "b1": 0.1}
+    fit = yu.qmle(yu.simulate(model, 1, 1, [0, 0, 10], truth, method="mixed", n=12000, delta=1, refine=10))
+    assert fit.coef["a1"] - model.kind.bias(fit)[1] == pytest.approx(truth["a1"], abs=fit.errors[1])
+    assert yu.confint(fit).loc["a1", "97.5 %"] > fit.coef["a1"] + 3 * fit.errors[1]
