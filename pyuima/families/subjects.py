@@ -107,6 +107,10 @@ class Outset(ObservedPath):
     usual_step: float = 1.0
 
     @property
+    def n(self) -> int:
+        return 0
+
+    @property
     def mean_step(self) -> float:
         return self.usual_step
 
@@ -118,7 +122,16 @@ class NewSubjectDynamics(SubjectDynamics):
     def past(self) -> ObservedPath:
         panel = cast(Panel, self.own.past)
         firsts = np.nanmean(panel.values[panel.first_rows], axis=0, keepdims=True)
-        clock = Clock(np.array([panel.subjects.own.times.min()]))
+        own, bounds = panel.subjects.own, panel.subjects.bounds
+        clock = Clock(np.array([own.times.min()]))
+        if own.calendar and not own.trading:
+            # The dates of a forecast go on in the rhythm of the last rows, so there is an empty row a step before.
+            first, step = own.take(own.times.argmin(keepdims=True)), int(bounds[(np.diff(bounds) > 1).argmax()])
+            dates = own.labels[step : step + 2] - (own.labels[step + 1] - first.labels[0])
+            clock = replace(
+                own, ticks=own.tick_array[step : step + 2] - own.ticks[step + 1] + first.ticks[0], dates=dates
+            )
+            firsts = np.vstack([np.nan * firsts, firsts])
         return Outset(clock, firsts, panel.names, panel.unit, panel.mean_step)
 
     def last_state(self, thetas: Array) -> Array:

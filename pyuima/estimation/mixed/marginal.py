@@ -8,13 +8,15 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
-from pyuima.estimation.covariance import made_positive
+from pyuima.estimation.covariance import made_positive, solve_positive
 from pyuima.estimation.mixed.modes import Centre, log_densities, modes, newton_step, slope_and_curvature, stencil
 from pyuima.estimation.mixed.subjects import SubjectLikelihoods, TabulatedLikelihoods
 from pyuima.numerics.differences import RETRIES, relative_widths
 
 #: Differences are about this many standard errors wide, so that a density's numerical error does not show in them.
 WIDTH = 0.05
+#: On a lattice, a point within so many standard errors of the top is the top. Nearer, a climb would follow noise.
+SETTLED = 0.05
 #: The most values of z, over nodes, rows and subjects, that are held at once.
 MOST_VALUES = 2**20
 
@@ -53,7 +55,10 @@ class Marginal(Contrast):
         slopes, bends = slope_and_curvature(sides.sum(axis=2) - value, len(free))
         if not (math.isfinite(value) and np.isfinite(curvature := bends / np.outer(widths, widths)).all()):
             return undefined(theta, free)
-        return Expansion(theta, value, slopes / widths, made_positive(curvature), lambda: curvature)
+        gradient = slopes / widths
+        if self.effort and (step := solve_positive(curvature, gradient)) is not None and step @ gradient < SETTLED**2:
+            gradient = 0 * gradient
+        return Expansion(theta, value, gradient, made_positive(curvature), lambda: curvature)
 
     def refusal(self, theta: Array) -> Exception:
         return self.likelihoods.contrast.refusal(theta[: -len(self.likelihoods.effects)])
@@ -86,9 +91,9 @@ class Marginal(Contrast):
         for first in range(0, len(shifts), size):
             thetas = theta + shifts[first : first + size]
             centre = newton_step(self.likelihoods, thetas, self.centre(theta))[1]
+            # The rule rests on the curvature at the mode itself, and the differences must see how that changes.
+            value, centre = newton_step(self.likelihoods, thetas, centre)
             if self.nodes == 1:
-                # Laplace's approximation needs the curvature at the mode itself.
-                value, centre = newton_step(self.likelihoods, thetas, centre)
                 parts.append(value + centre.log_volume)
             else:
                 values = log_densities(self.likelihoods, thetas, centre.at(points)) + log_weights[:, None, None]

@@ -31,12 +31,10 @@ def mixed_estimate(
     """From the best of `starts` and, until a climb ends cleanly, from the others. `errors` are the pooled fit's."""
     count, tolerance = len(likelihoods.effects), TOLERANCE + SUBJECT_TOLERANCE * likelihoods.count
     counts = [nodes] if nodes else [own for own in NODE_COUNTS if own**count <= MOST_NODES]
-    # Three nodes cost no more than Laplace's one, which takes a second step to the mode.
-    first = 3 if 3 in counts and count < 3 else counts[0]
 
     def marginal(theta: Array) -> Marginal:
         widths = np.append(errors, theta[-count:] / likelihoods.count**0.5)
-        return Marginal(likelihoods.for_spreads(theta[-count:]), first, widths)
+        return Marginal(likelihoods.for_spreads(theta[-count:]), counts[0], widths)
 
     climbs: list[tuple[Marginal, Estimate]] = []
     for contrast, theta in sorted(((marginal(own), own) for own in starts), key=lambda pair: -pair[0].value(pair[1])):
