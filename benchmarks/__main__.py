@@ -4,24 +4,45 @@ import importlib
 import os
 import platform
 import sys
+import time
+import traceback
 import warnings
 from pathlib import Path
 
-from benchmarks.harness import Comparison
+from benchmarks.harness import Comparison, Limit
 
 HERE = Path(__file__).parent
 TABLES = HERE.parent / "docs" / "benchmarks"
+HEADINGS = {
+    Comparison: ["Job", "Peer", "First call", "Peer's", "Ratio", "Warm", "Peer's", "Ratio", "Targets"],
+    Limit: ["Limits and scaling", "pyuima", "Limit", "Basis of the limit", "Verdict"],
+}
 
 
-def row(result: Comparison) -> str:
-    ours = f"{result.ours:.3g} {result.unit}"
-    if result.theirs is None:
-        return f"| {result.job} | {ours} | {result.peer} | not installed | | {result.target:.3g} |"
-    ratio = result.theirs / result.ours
-    verdict = "met" if ratio >= result.target else "**missed**"
-    shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
-    theirs = f"{result.theirs:.3g} {result.unit}"
-    return f"| {result.job} | {ours} | {result.peer} | {theirs} | {shown} | {result.target:.3g}, {verdict} |"
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def duration(seconds: float) -> str:
+    return f"{figure(1000 * seconds)} ms" if seconds < 1 else f"{figure(seconds)} s"
+
+
+def cells(row: Comparison | Limit) -> list[str]:
+    if isinstance(row, Limit):
+        both = [duration(x) if row.unit == "s" else f"{figure(x)} {row.unit}" for x in (row.ours, row.limit)]
+        return [row.job, *both, row.basis, "met" if row.ours <= row.limit else "**missed**"]
+    shown, targets = [row.job, row.peer], (min(row.first_target, row.target), row.target)
+    for ours, theirs, target in zip(row.ours, row.theirs or (None, None), targets, strict=True):
+        if theirs is None:
+            shown += [duration(ours), "not installed", ""]
+        else:
+            ratio = figure(theirs / ours)
+            shown += [duration(ours), duration(theirs), ratio if theirs / ours >= target else f"**{ratio}, missed**"]
+    return [*shown, ", ".join(map(figure, targets))]
+
+
+def line(entries: list[str]) -> str:
+    return f"| {' | '.join(entries)} |"
 
 
 def processor() -> str:
@@ -30,22 +51,32 @@ def processor() -> str:
     return next((line.partition(":")[2].strip() for line in lines if "model name" in line), platform.machine())
 
 
+def rewrite(area: str) -> None:
+    module, rows = importlib.import_module(f"benchmarks.time_{area}"), []
+    for row in module.comparisons():
+        rows.append(row)
+        print(line(cells(row)), flush=True)
+    lines = [f"## {module.__doc__}", ""]
+    for kind, heading in HEADINGS.items():
+        if table := [cells(row) for row in rows if isinstance(row, kind)]:
+            lines += [*map(line, [heading, ["---"] * len(heading), *table]), ""]
+    lines += [f"{processor()}, {os.cpu_count()} cores, Python {platform.python_version()}.", ""]
+    (TABLES / f"{area}.md").write_text("\n".join(lines), encoding="utf-8")
+
+
 def main(areas: list[str]) -> None:
+    """An area that fails keeps its old table, and the others go on."""
     warnings.simplefilter("ignore")
-    TABLES.mkdir(exist_ok=True)
+    failed = []
     for area in areas or sorted(path.stem.removeprefix("time_") for path in HERE.glob("time_*.py")):
-        module = importlib.import_module(f"benchmarks.time_{area}")
-        lines = [
-            f"## {module.__doc__}",
-            "",
-            "| Job | pyuima | Peer | Peer's figure | Ratio | Target |",
-            "|---" * 6 + "|",
-        ]
-        for result in module.comparisons():
-            lines.append(row(result))
-            print(lines[-1], flush=True)
-        lines += ["", f"{processor()}, {os.cpu_count()} cores, Python {platform.python_version()}.", ""]
-        (TABLES / f"{area}.md").write_text("\n".join(lines), encoding="utf-8")
+        start = time.perf_counter()
+        try:
+            rewrite(area)
+        except Exception:
+            traceback.print_exc()
+            failed.append(area)
+        print(f"{area} took {time.perf_counter() - start:.0f} s.\n", flush=True)
+    sys.exit(f"These areas failed: {', '.join(failed)}." if failed else 0)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,9 @@ import numpy as np
 
 from pyuima.arrays import Array
 
+#: The module to import before pymle is timed.
+PYMLE = "pymle.fit.AnalyticalMLE"
+
 
 def pymle_fit(
     model: str,

@@ -1,85 +1,89 @@
 """Quasi-Bayes estimation"""
 
+import tempfile
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
-import emcee
 import numpy as np
 
-from benchmarks.harness import Comparison, cold_seconds, seconds
-from benchmarks.time_qmle import IMPORTS, TUTORIAL
-from pyuima import adaBayes, qmle, set_seed, setModel, setSampling, simulate
+from benchmarks.harness import Comparison, Limit, Times, seconds, timed
+from benchmarks.time_qmle import TUTORIAL, cold
+from benchmarks.unsummed import CASES
+from pyuima import adaBayes, set_seed, setModel, setSampling, simulate
 from pyuima.arrays import Array
 from pyuima.estimation.bayes.diagnostics import effective_sizes
 
 WHOLE_TUTORIAL = f"""{TUTORIAL}
 summary(adaBayes(obj, start=start, lower=lower, upper=upper, rcpp=True, method="nomcmc"))
 """
-#: The peer runs this many steps, for want of time, and is charged nothing for burn-in.
-PEER_STEPS = 150
-
-#: From the parameters in a fit's order and the states, the drift and the diffusion of each equation.
-Coefficients = Callable[[Array, Array], tuple[Any, Any]]
+#: NUTS keeps this many draws after as many of warm-up, which counts as our burn-in does.
+PEER_DRAWS = 500
 
 
-def seconds_per_thousand(obj: Any, **box: Any) -> float:
+def our_sizes(name: str, path: Array) -> Array:
     set_seed(1)
-    sizes: list[float] = []
-    return seconds(lambda: sizes.append(adaBayes(obj, **box).ess.min())) * 1000 / float(np.median(sizes))
+    return adaBayes(CASES[name].yuima(path), **CASES[name].search).ess
 
 
-def emcee_per_thousand(obj: Any, coefficients: Coefficients) -> float:
-    """emcee's default move on the same likelihood in plain NumPy, started from qmle's normal approximation.
+@cache
+def _nuts(name: str) -> Callable[[Array], Array]:
+    """The whole chain is compiled as one function, so that a warm call compiles nothing."""
+    import jax
+    from numpyro.infer.hmc import hmc
 
-    A run this short overstates the effective size, which favours the peer.
-    """
-    observations, fit = obj.data.observations, qmle(obj)
-    x, dx, h = observations.values[:-1].T.copy(), np.diff(observations.values.T), observations.steps
+    jax.config.update("jax_enable_x64", True)
+    case = CASES[name]
+    truth, _, lower, upper = np.array([*case.parameters.values()], float).T
 
-    def log_density(theta: Array) -> float:
-        drift, diffusion = coefficients(theta, x)
-        return float(-((dx - h * drift) ** 2 / (2 * h * diffusion**2) + np.log(diffusion)).sum())
+    def in_box(free: Any) -> Any:
+        return lower + (upper - lower) * jax.nn.sigmoid(free)
 
-    walkers = fit.draws_of_theta(4 * len(fit.theta), np.random.default_rng(1))
-    state = emcee.State(walkers, random_state=np.random.RandomState(1).get_state())
-    sampler = emcee.EnsembleSampler(*walkers.shape, log_density)
+    @jax.jit
+    def chain(path: Any) -> Any:
+        def potential(free: Any) -> Any:
+            jacobian = jax.nn.log_sigmoid(free) + jax.nn.log_sigmoid(-free)
+            return -case.log_likelihood(in_box(free), path) - jacobian.sum()
 
-    def run() -> None:
-        sampler.reset()
-        sampler.run_mcmc(state, PEER_STEPS)
+        begin, step = hmc(potential, algo="NUTS")
+        start = jax.numpy.log((truth - lower) / (upper - truth))
+        state = begin(start, PEER_DRAWS, dense_mass=True, rng_key=jax.random.key(1))
+        draws = jax.lax.scan(lambda state, _: (step(state), state.z), state, length=2 * PEER_DRAWS)[1]
+        return in_box(draws[PEER_DRAWS:])
 
-    return seconds(run) * 1000 / effective_sizes(sampler.get_chain()).min()
-
-
-def long_runs() -> Iterator[tuple[str, Any, Coefficients]]:
-    run = partial(simulate, seed=1, xinit=1, sampling=setSampling(n=10**5, delta=0.01))
-    ckls = run(setModel("a-b*x", "s*x^g"), true_parameter={"a": 1, "b": 1, "s": 0.3, "g": 0.7})
-    yield "CKLS", ckls, lambda p, x: (p[2] - p[3] * x, p[0] * x ** p[1])
-    model = setModel(["-a*x+b*sin(y)", "-c*y+d*cos(x)"], ["s", "r"], state_variable=["x", "y"])
-    pair = run(model, true_parameter={"a": 1, "b": 0.5, "c": 1, "d": 0.5, "s": 0.4, "r": 0.6})
-    yield (
-        "Two equations",
-        pair,
-        lambda p, x: (np.array([p[3] * np.sin(x[1]) - p[2] * x[0], p[5] * np.cos(x[0]) - p[4] * x[1]]), p[:2, None]),
-    )
+    return chain
 
 
-def comparisons() -> Iterator[Comparison]:
+def nuts_sizes(name: str, path: Array) -> Array:
+    """With flat priors on the same box and a dense mass matrix. It starts at the truth, which favours it."""
+    return effective_sizes(np.array(_nuts(name)(path))[:, None])
+
+
+def per_thousand(sizes: Callable[[], Array], needs: str | None = None) -> Times | None:
+    """The time for 1,000 effective draws of the parameter that has the fewest."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "sizes.npy")
+        times = timed(lambda: np.save(file, sizes()), needs)
+        return times and times.scaled(1000 / np.load(file).min())
+
+
+def comparisons() -> Iterator[Comparison | Limit]:
+    for name in ("Hyperbolic", "Seasonal"):
+        path = CASES[name].path(10**4)
+        ours, theirs = (
+            per_thousand(partial(our_sizes, name, path)),
+            per_thousand(partial(nuts_sizes, name, path), "numpyro"),
+        )
+        yield Comparison(f"{name}, n = 10,000, 1,000 effective draws", ours, "NumPyro's NUTS", theirs, 5)
     model, sampling = setModel("-alpha1*(x-alpha2)", "beta"), setSampling(Terminal=5 * 10 ** (4 / 3), n=10**4)
     obj = simulate(model, seed=127, xinit=1, true_parameter={"alpha1": 3, "alpha2": 1, "beta": 0.3}, sampling=sampling)
     box = {"lower": {"alpha1": 0.1, "alpha2": 0.5, "beta": 0.1}, "upper": {"alpha1": 5, "alpha2": 2, "beta": 2.5}}
-    yield Comparison("Tutorial, `nomcmc`", seconds(lambda: adaBayes(obj, method="nomcmc", **box)), "the aim", 0.05, 1)
-    ours, theirs = seconds_per_thousand(obj, **box), emcee_per_thousand(obj, lambda p, x: (p[1] * (p[2] - x), p[0]))
-    yield Comparison("Tutorial, 1,000 effective draws", ours, "the aim", 1.0, 1)
-    yield Comparison("Tutorial, 1,000 effective draws", ours, "emcee on NumPy", theirs)
-    for name, run, coefficients in long_runs():
-        theirs = emcee_per_thousand(run, coefficients)
-        job = f"{name}, n = 100,000"
-        ours = seconds_per_thousand(run)
-        yield Comparison(f"{job}, 1,000 effective draws", ours, "the aim", 1.0, 1)
-        yield Comparison(f"{job}, 1,000 effective draws", ours, "emcee on NumPy", theirs)
-        integrating = seconds(partial(adaBayes, run, method="nomcmc"))
-        yield Comparison(f"{job}, `nomcmc`", integrating, "1,000 effective draws by emcee on NumPy", theirs)
-    cold = cold_seconds("-c", WHOLE_TUTORIAL)
-    yield Comparison("The whole tutorial, cold", cold, "the imports", cold_seconds("-c", IMPORTS), 1 / 1.5)
+    yield Limit("Tutorial, `nomcmc`", seconds(lambda: adaBayes(obj, method="nomcmc", **box)), "a budget", 0.05)
+    yield Limit("Tutorial, 1,000 effective draws", per_thousand(lambda: adaBayes(obj, **box).ess).warm, "a budget", 1)
+    truth = {"a": 1, "b": 1, "s": 0.3, "g": 0.7}
+    ckls = simulate(setModel("a-b*x", "s*x^g"), seed=1, xinit=1, true_parameter=truth, n=10**5, delta=0.01)
+    yield Limit(
+        "CKLS, n = 100,000, 1,000 effective draws", per_thousand(lambda: adaBayes(ckls).ess).warm, "a budget", 1
+    )
+    yield cold("The whole tutorial, in a new process", WHOLE_TUTORIAL, 1.5)

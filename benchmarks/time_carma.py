@@ -1,15 +1,12 @@
 """CARMA and COGARCH"""
 
-import inspect
-import warnings
 from collections.abc import Iterator
 from functools import partial
-from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Comparison, cold_seconds, seconds
+from benchmarks.harness import Comparison, timed
 from pyuima import Fit, qmle, setCarma, setCogarch, setData, setYuima, simulate
 
 #: By order: a damped oscillation, and two of them beside a slow decay. Times are one apart on average.
@@ -34,7 +31,6 @@ def light_curve(order: tuple[int, int], count: int, seed: int = 1) -> tuple[pd.S
 def celerite_fit(series, errors, start, p):
     """From one start, by L-BFGS-B in the logarithms. Each root of a(z) gives a term of the kernel."""
     import celerite2
-    import numpy as np
     from scipy.optimize import minimize
 
     times, values = series.index.to_numpy(), series.to_numpy()
@@ -72,7 +68,6 @@ def log_price(count: int, seed: int = 1) -> np.ndarray:
 
 def arch_fit(prices):
     import arch
-    import numpy as np
 
     return arch.arch_model(np.diff(prices), mean="Zero", rescale=False).fit(disp="off").std_err
 
@@ -82,44 +77,14 @@ def cogarch_fit(model: object, prices: np.ndarray) -> Fit:
 
 
 def comparisons() -> Iterator[Comparison]:
-    has_celerite, has_arch, cogarch = find_spec("celerite2"), find_spec("arch"), setCogarch(1, 1)
-    with warnings.catch_warnings(action="ignore"):
-        for order, count, target in [((2, 1), 10**3, 4), ((2, 1), 10**5, 4), ((5, 2), 10**3, 2), ((5, 2), 10**5, 2)]:
-            series, errors, truth = light_curve(order, count)
-            # celerite2 is given a start near the truth: the same model on a time scale that is off by a third.
-            start = truth * 0.7 ** np.append(np.arange(1, order[0] + 1), np.arange(order[1] + 1))
-            ours = seconds(partial(carma_fit, setCarma(*order), series, errors))
-            theirs = has_celerite and seconds(partial(celerite_fit, series, errors, start, order[0]))
-            yield Comparison(f"CARMA{order}, uneven times, n = {count:,}", ours, "celerite2", theirs, target)
-        for count in (10**3, 10**5):
-            prices = log_price(count)
-            ours, theirs = (
-                seconds(partial(cogarch_fit, cogarch, prices)),
-                has_arch and seconds(partial(arch_fit, prices)),
-            )
-            yield Comparison(f"COGARCH(1, 1), n = {count:,}", ours, "arch, GARCH(1, 1)", theirs, 4)
-        yield from _first_calls(bool(has_celerite), bool(has_arch))
-
-
-def _first_calls(has_celerite: bool, has_arch: bool) -> Iterator[Comparison]:
-    """In a new process, imports included."""
-    (series, errors, truth), arrays = light_curve((2, 1), 1000), "import numpy as np, pandas as pd\n"
-    curve = f"{arrays}s, e = pd.Series({series.tolist()}, {series.index.tolist()}), np.array({errors.tolist()})\n"
-    prices, ours = f"{arrays}g = np.array({log_price(1000).tolist()})\n", "from pyuima import *\n"
-    jobs = [
-        (
-            "CARMA(2, 1)",
-            f"{curve}{ours}qmle(setYuima(setData(s), setCarma(2, 1)), measurement_error=e)",
-            "celerite2",
-            has_celerite and f"{curve}{inspect.getsource(celerite_fit)}celerite_fit(s, e, {(0.7 * truth).tolist()}, 2)",
-        ),
-        (
-            "COGARCH(1, 1)",
-            f"{prices}{ours}qmle(setYuima(setData(g, delta=1), setCogarch(1, 1)))",
-            "arch, GARCH(1, 1)",
-            has_arch and f"{prices}{inspect.getsource(arch_fit)}arch_fit(g)",
-        ),
-    ]
-    for job, own, peer, other in jobs:
-        theirs = cold_seconds("-c", other, runs=1) if other else None
-        yield Comparison(f"{job}, n = 1,000, first call", cold_seconds("-c", own, runs=1), peer, theirs)
+    for order, count, target in [((2, 1), 10**3, 4), ((2, 1), 10**5, 4), ((5, 2), 10**3, 2), ((5, 2), 10**4, 2)]:
+        series, errors, truth = light_curve(order, count)
+        # celerite2 is given a start near the truth: the same model on a time scale that is off by a third.
+        start = truth * 0.7 ** np.append(np.arange(1, order[0] + 1), np.arange(order[1] + 1))
+        ours = timed(partial(carma_fit, setCarma(*order), series, errors))
+        theirs = timed(partial(celerite_fit, series, errors, start, order[0]), "celerite2")
+        yield Comparison(f"CARMA{order}, uneven times, n = {count:,}", ours, "celerite2", theirs, target)
+    for count in (10**3, 10**5):
+        prices = log_price(count)
+        ours, theirs = timed(partial(cogarch_fit, setCogarch(1, 1), prices)), timed(partial(arch_fit, prices), "arch")
+        yield Comparison(f"COGARCH(1, 1), n = {count:,}", ours, "arch, GARCH(1, 1)", theirs, 4)

@@ -1,10 +1,9 @@
 """Asymptotic expansions, functionals and Lévy regression."""
 
-import subprocess
-import sys
 from collections.abc import Iterator
 
-from benchmarks.harness import Comparison, r_seconds, seconds
+import pyuima
+from benchmarks.harness import Comparison, r_timed, timed
 
 GBM = 'm = setModel(drift="mu*x", diffusion="sigma*x")'
 EXPANDED = "ae(m, xinit=100, order=4, true_parameter=dict(mu=0.01, sigma=0.2), sampling=setSampling(n=1000))"
@@ -97,18 +96,9 @@ JOBS = [
 ]
 
 
-def first_call(setup: str, work: str) -> float:
-    """In a new process, after the import and the set-up."""
-    timed = f"start = time.perf_counter()\n{work}\nprint(time.perf_counter() - start)"
-    script = f"from pyuima import *\nimport time\n{setup}\n{timed}"
-    return float(subprocess.run([sys.executable, "-c", script], check=True, capture_output=True).stdout)
-
-
 def comparisons() -> Iterator[Comparison]:
     for job, (setup, work), spelled, target in JOBS:
-        theirs, scope = r_seconds(*map(in_r, spelled or (setup, work))), {}
-        exec(f"from pyuima import *\n{setup}", scope)
-        yield Comparison(f"{job}: first call", first_call(setup, work), "R yuima", theirs, target)
-        yield Comparison(
-            f"{job}: warm", seconds(lambda work=work, scope=scope: eval(work, scope)), "R yuima", theirs, target
-        )
+        made = {}
+        exec(setup, dict(vars(pyuima)), made)
+        ours = timed(lambda work=work, made=made: eval(work, vars(pyuima) | made))
+        yield Comparison(job, ours, "R yuima", r_timed(*map(in_r, spelled or (setup, work))), target)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from benchmarks.harness import Comparison, cold_seconds
+from benchmarks.harness import Limit, process_timed
 
 ROWS = 10**6
 
 
-def comparisons() -> Iterator[Comparison]:
+def comparisons() -> Iterator[Limit]:
     rate = 5 + lfilter([0.01], [1, -0.999], np.random.default_rng(1).standard_normal(ROWS))
     minutes = pd.date_range("2020", periods=ROWS, freq="min")
     spellings = {
@@ -29,10 +29,10 @@ def comparisons() -> Iterator[Comparison]:
         for spelling, (times, marks) in spellings.items():
             pd.DataFrame({"time": times, "rate": rate.round(6)}).to_csv(path, index=False, **marks)
             read = f"import sys, pandas; pandas.read_csv(sys.argv[1], **{marks})"
-            yield Comparison(
-                f"pyuima fit --model cir, with residual tests: {spelling}",
-                cold_seconds("-m", "pyuima", "fit", path, "--model", "cir", runs=3),
-                "pandas: import and read_csv, dates unparsed",
-                cold_seconds("-c", read, path, runs=3),
-                target=1 / 3,
-            )
+            ours = process_timed("-m", "pyuima", "fit", path, "--model", "cir", "--estimator", "euler").first
+            limit = 3 * min(process_timed("-c", read, path))
+            basis = "3 times pandas' import and `read_csv`, with dates unparsed"
+            yield Limit(f"`pyuima fit --model cir --estimator euler`: {spelling}", ours, basis, limit)
+        for model in ("vasicek", "cir"):
+            ours = process_timed("-m", "pyuima", "fit", path, "--model", model).first
+            yield Limit(f"`pyuima fit --model {model}`, by the true likelihood: {spelling}", ours, basis, limit)

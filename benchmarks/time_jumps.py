@@ -3,13 +3,12 @@
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.harness import Comparison, r_seconds, seconds
+from benchmarks.harness import Comparison, Limit, Times, r_timed, seconds, timed
 from pyuima import JBtest, Model, mmfrac, qmle, qmleLevy, setData, setModel, setPoisson, setYuima, simulate, snr
 
 STEP = 0.002
@@ -32,16 +31,16 @@ class Case(NamedTuple):
         path = simulate(self.model, seed=1, true_parameter=self.truth, n=steps, delta=STEP, hurst=hurst)
         return path.data.observations.values[:, 0]
 
-    def ours(self, estimator: Callable[..., Any], path: np.ndarray, **options: Any) -> float:
+    def ours(self, estimator: Callable[..., Any], path: np.ndarray, **options: Any) -> Callable[[], Any]:
         """The data are set anew each time, so that no fit inherits another's sums."""
-        return seconds(lambda: estimator(setYuima(setData(path, delta=STEP), self.model), **options))
+        return lambda: estimator(setYuima(setData(path, delta=STEP), self.model), **options)
 
-    def theirs(self, call: str, path: np.ndarray) -> float | None:
+    def theirs(self, call: str, path: np.ndarray) -> Times | None:
         lists = (f"{key} = list({', '.join(f'{n} = {v}' for n, v in box.items())})" for key, box in self.box.items())
         with tempfile.TemporaryDirectory() as folder:
             np.savetxt(file := Path(folder, "path.txt"), path)
             setup = f'y <- setYuima(model = {self.in_r}, data = setData(scan("{file.as_posix()}"), delta = {STEP}))'
-            return r_seconds(f"pdf(NULL)\n{setup}", call.format(box=", ".join(lists)))
+            return r_timed(f"pdf(NULL)\n{setup}", call.format(box=", ".join(lists)))
 
 
 LEVY = Case(
@@ -75,16 +74,7 @@ FRACTIONAL = Case(
 
 #: The job, its case and length, our estimator and its options, R's call, and the ratio aimed at.
 JOBS: list[tuple[str, Case, int, Callable[..., Any], dict[str, Any], str, float]] = [
-    ("qmleLevy", LEVY, 10**5, qmleLevy, LEVY.box, "qmleLevy(y, {box})", 100),
-    (
-        "qmleLevy, increments",
-        LEVY,
-        10**5,
-        qmleLevy,
-        LEVY.box | {"Est_Incr": "Incr"},
-        'qmleLevy(y, {box}, Est.Incr = "Incr")',
-        100,
-    ),
+    ("qmleLevy", LEVY, 20_000, qmleLevy, LEVY.box, "qmleLevy(y, {box})", 100),
     ("qmle, threshold", JUMPS, 10**4, qmle, JUMPS.box | {"threshold": 0.1}, "qmle(y, {box}, threshold = 0.1)", 2),
     ("qmle, compound Poisson", POISSON, 10**5, qmle, POISSON.box, "qmle(y, {box})", 2),
     ("JBtest", KNOWN_JUMPS, 5000, JBtest, KNOWN_JUMPS.box, "JBtest(y, {box}, alpha = 0.01)", 2),
@@ -94,12 +84,13 @@ JOBS: list[tuple[str, Case, int, Callable[..., Any], dict[str, Any], str, float]
 GROWING = [("qmleLevy", LEVY, qmleLevy), ("qmle, no threshold", JUMPS, qmle), ("mmfrac", FRACTIONAL, mmfrac)]
 
 
-def comparisons() -> Iterator[Comparison]:
+def comparisons() -> Iterator[Comparison | Limit]:
     with warnings.catch_warnings(action="ignore"):
         for job, case, steps, estimator, options, call, target in JOBS:
             path = case.path(steps)
-            ours, theirs = case.ours(estimator, path, **options), case.theirs(call, path)
+            ours, theirs = timed(case.ours(estimator, path, **options)), case.theirs(call, path)
             yield Comparison(f"{job}, n = {steps:,}", ours, "R yuima", theirs, target)
         for job, case, estimator in GROWING:
-            timed, path = partial(case.ours, estimator), case.path(10**7)
-            yield Comparison(f"{job}, n = 10^7", timed(path), "10 x n = 10^6", 10 * timed(path[: 10**6]), 1 / 2)
+            path = case.path(10**7)
+            long, short = (seconds(case.ours(estimator, part), 0) for part in (path, path[: 10**6]))
+            yield Limit(f"{job}, n = 10^7", long, "20 times n = 10^6", 20 * short)

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import stats
 
-from benchmarks.harness import Comparison, r_seconds, seconds
+from benchmarks.harness import Comparison, r_timed, timed
 from pyuima import dbgamma, dGH, dNIG, rexp, rGIG, rIG, rNIG, rnorm, rpts, rstable, runif, rvgamma
 
 N = 1_000_000
@@ -14,6 +13,8 @@ GENERATOR = np.random.default_rng(1)
 
 
 def against_scipy() -> Iterator[Comparison]:
+    from scipy import stats
+
     nig = stats.norminvgauss(2.2, 0.77, -0.2, 1.1)
     jobs = {
         "rNIG, 10^6 draws": (lambda: rNIG(N, 2, 0.7, 1.1, -0.2), lambda: nig.rvs(N, GENERATOR)),
@@ -30,7 +31,7 @@ def against_scipy() -> Iterator[Comparison]:
         ),
     }
     for job, (ours, theirs) in jobs.items():
-        yield Comparison(job, seconds(ours), "scipy.stats", seconds(theirs))
+        yield Comparison(job, timed(ours), "scipy.stats", timed(theirs, "scipy.stats"))
 
 
 def against_r() -> Iterator[Comparison]:
@@ -44,7 +45,7 @@ def against_r() -> Iterator[Comparison]:
         "dbgamma(seq(-5, 5, length = 1e4), 2, 1.5, 3, 2.5)": lambda: dbgamma(POINTS[::10], 2, 1.5, 3, 2.5),
     }
     for call, ours in jobs.items():
-        yield Comparison(f"`{call}`", seconds(ours), "R yuima", r_seconds("", call))
+        yield Comparison(f"`{call}`", timed(ours), "R yuima", r_timed("", call))
 
 
 def comparisons() -> Iterator[Comparison]:

@@ -3,11 +3,12 @@
 import itertools
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import Comparison, seconds
-from benchmarks.peers import pymle_fit
+from benchmarks.harness import Comparison, Limit, Times, seconds, timed
+from benchmarks.peers import PYMLE, pymle_fit
 from pyuima import kmFit, setModel, setSampling, simulate
 from pyuima.arrays import Array
 
@@ -35,23 +36,27 @@ def explicit_expanded(gamma: float, D: float) -> Array:
     return np.array([first - POINTS, second - 2 * POINTS * first + POINTS**2])
 
 
-def papers_experiment() -> Iterator[Comparison]:
+def papers_experiment() -> Iterator[Comparison | Limit]:
     model, sampling = setModel("-gamma*x", "D"), setSampling(Terminal=10_000, n=10_000)
     data = simulate(model, true_parameter={"gamma": 1, "D": 1}, sampling=sampling, refine=1000, seed=1)
     minima = []
 
-    def ours(method: str, grid: Array | None = None) -> float:
-        objective = partial(kmFit(data, x0=POINTS, method=method, grid=grid).objective, gamma=VALUES, D=VALUES)
+    def ours(method: str, grid: Array | None = None) -> Times:
+        def objective() -> Any:
+            return kmFit(data, x0=POINTS, method=method, grid=grid).objective(gamma=VALUES, D=VALUES)
+
         minima.append(objective().minimum)
-        return seconds(objective)
+        return timed(objective)
 
     # Explicit stepping costs the same at every parameter value, so one value is timed.
     peer = "explicit steps in NumPy (one value timed, times 121)"
     for method, explicit in [("direct", explicit_direct), ("expanded", explicit_expanded)]:
-        theirs = len(VALUES) ** 2 * seconds(partial(explicit, 1.0, 1.0))
-        yield Comparison(f"121 objective values, {method}", ours(method, NODES), peer, theirs, 20)
-    yield Comparison("121 objective values, spectral", ours("spectral"), f"expanded, by {peer}", theirs, 20)
-    yield Comparison("121 objective values, series", ours("series"), "a budget of 10 ms", 0.01, 1)
+        theirs = timed(partial(explicit, 1.0, 1.0)).scaled(len(VALUES) ** 2)
+        yield Comparison(f"`kmFit` and 121 objective values, {method}", ours(method, NODES), peer, theirs, 20)
+    yield Comparison("`kmFit` and 121 objective values, spectral", ours("spectral"), f"expanded, by {peer}", theirs, 20)
+    series = partial(kmFit(data, x0=POINTS, method="series").objective, gamma=VALUES, D=VALUES)
+    minima.append(series().minimum)
+    yield Limit("121 objective values, series", seconds(series), "a budget", 0.01)
     assert all(minimum == minima[0] for minimum in minima), minima
 
 
@@ -59,12 +64,12 @@ def double_well() -> Comparison:
     model, sampling = setModel("a*x-b*x^3", "s"), setSampling(Terminal=2000, n=4000)
     data = simulate(model, true_parameter={"a": 1, "b": 1, "s": 0.8}, sampling=sampling, refine=100, seed=1)
     path, bounds = np.array(data.data.observations.values[:, 0]), [(0.01, 10), (-5, 5), (0.01, 3)]
-    theirs = seconds(partial(pymle_fit, "OrnsteinUhlenbeck", path, 0.5, [1, 0.5, 0.5], bounds))
+    theirs = timed(partial(pymle_fit, "OrnsteinUhlenbeck", path, 0.5, [1, 0.5, 0.5], bounds), PYMLE)
     return Comparison(
-        "kmFit of a double well, n = 4,000", seconds(partial(kmFit, data)), "pymle's Euler fit of OU", theirs
+        "kmFit of a double well, n = 4,000", timed(partial(kmFit, data)), "pymle's Euler fit of OU", theirs
     )
 
 
-def comparisons() -> Iterator[Comparison]:
+def comparisons() -> Iterator[Comparison | Limit]:
     yield from papers_experiment()
     yield double_well()

@@ -1,12 +1,12 @@
 """Panels, random effects and fields"""
 
 from collections.abc import Callable, Iterator
-from importlib.util import find_spec
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Comparison, seconds
+from benchmarks.harness import Comparison, Limit, is_installed, seconds, timed
 from pyuima import kmFields, mle, namedModel, qmle, setData, setModel, setPanel, setYuima, simulate
 from pyuima.arrays import Array
 
@@ -23,7 +23,7 @@ def long_table(subjects: int, spread: float, seed: int = 1) -> pd.DataFrame:
     return pd.DataFrame({"id": ids, "time": times.astype(float), "x": np.transpose(values).ravel()})
 
 
-def against_one_path() -> Iterator[Comparison]:
+def against_one_path() -> Iterator[Limit]:
     table, truth = long_table(10_000, 0), {"kappa": 0.5, "mu": 10, "sigma": 1}
     path = simulate(VASICEK, seed=1, true_parameter=truth, xinit=10, n=len(table) - 1, delta=1, method="exact")
     series = path.data.zoo_data[0]
@@ -31,9 +31,7 @@ def against_one_path() -> Iterator[Comparison]:
     for name, estimator in estimators.items():
         ours = seconds(lambda fit=estimator: fit(setYuima(setPanel(table), VASICEK)))
         theirs = seconds(lambda fit=estimator: fit(setYuima(setData(series), VASICEK)))
-        yield Comparison(
-            f"`{name}` from a table of 10^4 subjects at {ROWS} times", ours, "one path as long", theirs, 0.5
-        )
+        yield Limit(f"`{name}` of a table of 10^4 subjects at {ROWS} times", ours, "twice one path as long", 2 * theirs)
 
 
 def mixed_regression(table: pd.DataFrame) -> float:
@@ -52,10 +50,10 @@ def against_statsmodels() -> Iterator[Comparison]:
         def fit(table: pd.DataFrame = table) -> float:
             return mle(setYuima(setPanel(table), VASICEK), random="mu").loglik
 
-        if find_spec("statsmodels"):
+        if is_installed("statsmodels"):
             assert abs(fit() - mixed_regression(table)) < 0.01
-            theirs = seconds(lambda table=table: mixed_regression(table))
-        yield Comparison(f"A random level in {subjects} subjects", seconds(fit), "statsmodels `MixedLM`", theirs)
+            theirs = timed(partial(mixed_regression, table), "statsmodels.regression.mixed_linear_model")
+        yield Comparison(f"A random level in {subjects} subjects", timed(fit), "statsmodels `MixedLM`", theirs)
 
 
 def by_kramersmoyal(values: Array, bins: int) -> object:
@@ -82,13 +80,13 @@ def against_fields() -> Iterator[Comparison]:
     for d, bins in ((2, 20), (3, 12)):
         model = setModel([f"x{k + 1}-x{k + 1}^3" for k in range(d)], ["1"] * d)
         values = np.array(simulate(model, seed=1, n=10**6, delta=0.01).data.observations.values)
-        ours = seconds(lambda values=values, bins=bins: kmFields(setData(values, delta=0.01), bins))
+        ours = timed(lambda values=values, bins=bins: kmFields(setData(values, delta=0.01), bins))
         for name in list(peers)[: 4 - d]:
-            theirs = seconds(lambda own=peers[name], x=values, bins=bins: own(x, bins)) if find_spec(name) else None
+            theirs = timed(partial(peers[name], values, bins), name)
             yield Comparison(f"`kmFields` in {d} dimensions, 10^6 steps", ours, name, theirs)
 
 
-def comparisons() -> Iterator[Comparison]:
+def comparisons() -> Iterator[Comparison | Limit]:
     yield from against_one_path()
     yield from against_statsmodels()
     yield from against_fields()

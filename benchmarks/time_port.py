@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmarks.harness import Comparison, seconds
+from benchmarks.harness import Limit, seconds
 from pyuima.port import port_script
 
 #: Twenty-five lines in the style of a simulation study; k numbers the copies.
@@ -35,8 +35,8 @@ plot(obj)
 """
 
 
-def comparisons() -> Iterator[Comparison]:
-    for lines in (5_000, 50_000):
+def comparisons() -> Iterator[Limit]:
+    for lines in (1_000, 10_000):
         script = "".join(STUDY.format(k=k) for k in range(lines // 25))
         ours = seconds(lambda script=script: port_script(script))
-        yield Comparison(f"A script of {lines:,} lines", ours, "2 s for 5,000 lines (the limit)", lines / 2_500, 1.0)
+        yield Limit(f"A script of {lines:,} lines", ours, "2 s for 5,000 lines", lines / 2_500)

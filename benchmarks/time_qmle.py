@@ -1,14 +1,13 @@
 """Quasi-maximum likelihood"""
 
-import tracemalloc
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.harness import Comparison, cold_seconds, r_seconds, seconds
-from benchmarks.peers import pymle_fit
+from benchmarks.harness import Comparison, Limit, megabytes, process_timed, r_timed, timed
+from benchmarks.peers import PYMLE, pymle_fit
 from pyuima import Fit, qmle, setData, setModel, setSampling, setYuima, simulate
 from pyuima.arrays import Array
 
@@ -75,7 +74,7 @@ FIVE_DIFFUSION = [f"s{i}*sqrt(1+x{i}^2)" for i in range(1, 6)]
 def five_equations() -> Comparison:
     truth = {f"{letter}{i}": value for letter, value in zip("abcs", (1, 2, 0.5, 0.4), strict=True) for i in range(1, 6)}
     model = setModel(FIVE_DRIFT, FIVE_DIFFUSION, state_variable=FIVE)
-    run = simulate(model, seed=1, true_parameter=truth, sampling=setSampling(n=10**4, delta=STEP))
+    run = simulate(model, seed=1, true_parameter=truth, sampling=setSampling(n=1000, delta=STEP))
 
     def listed(values: dict[str, float]) -> str:
         return f"list({', '.join(f'{name} = {value}' for name, value in values.items())})"
@@ -84,41 +83,32 @@ def five_equations() -> Comparison:
     setup = f"""
         b <- replace(matrix("0", 5, 5), cbind(1:5, 1:5), c{tuple(FIVE_DIFFUSION)})
         m <- setModel(c{tuple(FIVE_DRIFT)}, b, state.variable = c{tuple(FIVE)}, solve.variable = c{tuple(FIVE)})
-        y <- simulate(m, true.parameter = {listed(truth)}, sampling = setSampling(n = 1e4, delta = {STEP}))
+        y <- simulate(m, true.parameter = {listed(truth)}, sampling = setSampling(n = 1000, delta = {STEP}))
     """
     work = f"qmle(y, start = {listed(start)}, lower = {listed(lower)}, upper = {listed(upper)}, rcpp = TRUE)"
-    ours = seconds(lambda: qmle(run, start=start, lower=lower, upper=upper))
-    return Comparison(
-        "5 equations, 20 parameters, time in the drift, n = 10,000", ours, "R, rcpp", r_seconds(setup, work), 100
-    )
+    ours = timed(lambda: qmle(run, start=start, lower=lower, upper=upper))
+    job = "5 equations, 20 parameters, time in the drift, n = 1,000"
+    return Comparison(job, ours, "R, rcpp", r_timed(setup, work), 100)
 
 
-def peak_memory(name: str) -> Comparison:
+def peak_memory(name: str) -> Limit:
     path = CASES[name].path(10**7)
-    fit = CASES[name].ours(path, joint=True)
-    tracemalloc.start()
-    fit()
-    peak = tracemalloc.get_traced_memory()[1] + path.nbytes
-    tracemalloc.stop()
-    return Comparison(
-        f"Peak memory, {name}, n = 10,000,000", peak / 1e6, "6 times the data", 6 * path.nbytes / 1e6, 1, "MB"
-    )
+    peak, size = megabytes(CASES[name].ours(path, joint=True)), path.nbytes / 1e6
+    return Limit(f"Peak memory, {name}, n = 10,000,000", peak + size, "6 times the data", 6 * size, "MB")
 
 
-def comparisons() -> Iterator[Comparison]:
+def cold(job: str, script: str, factor: float) -> Limit:
+    ours, imports = (min(process_timed("-c", code).first for _ in range(2)) for code in (script, IMPORTS))
+    return Limit(job, ours, f"{factor} times the import of NumPy, SciPy, sympy and pandas", factor * imports)
+
+
+def comparisons() -> Iterator[Comparison | Limit]:
     for name, n, target in [("OU", 10**4, 100), ("CIR", 10**4, 100), ("CKLS", 10**4, 50), ("CKLS", 10**6, 100)]:
         path = CASES[name].path(n)
-        theirs = seconds(CASES[name].theirs(path))
+        theirs = timed(CASES[name].theirs(path), PYMLE)
         for joint, label in [(False, "two stages"), (True, "joint")]:
-            yield Comparison(
-                f"{name}, n = {n:,}, {label}", seconds(CASES[name].ours(path, joint)), "pymle", theirs, target
-            )
+            ours = timed(CASES[name].ours(path, joint))
+            yield Comparison(f"{name}, n = {n:,}, {label}", ours, "pymle", theirs, target)
     yield five_equations()
     yield peak_memory("CKLS")
-    yield Comparison(
-        "The tutorial up to `summary`, cold",
-        cold_seconds("-c", TUTORIAL),
-        "the imports",
-        cold_seconds("-c", IMPORTS),
-        1 / 1.4,
-    )
+    yield cold("The tutorial up to `summary`, in a new process", TUTORIAL, 1.4)

@@ -1,14 +1,12 @@
 """Simulation"""
 
-import tracemalloc
 from collections.abc import Callable, Iterator
-from functools import partial
-from importlib.util import find_spec
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.harness import Comparison, r_seconds, seconds
+from benchmarks.harness import Comparison, Limit, megabytes, r_timed, seconds, timed
 from pyuima import setModel, simulate
 
 PATHS, STEPS, STEP = 10**4, 10**3, 1e-3
@@ -42,18 +40,18 @@ THREE = Case(
     lambda xp, x: xp.stack([10 * (x[1] - x[0]), x[0] * (28 - x[2]) - x[1], x[0] * x[1] - 8 / 3 * x[2]]),
     lambda xp, x: 0.1 * x,
 )
+CASES = {case.name: case for case in (ONE, THREE)}
 
 
-def diffrax_seconds(case: Case) -> float | None:
+@cache
+def diffrax_solver(name: str) -> Callable[[], object]:
     """Its quickest form: fixed steps, the path that cannot be revisited, compiled and mapped over the paths."""
-    if not find_spec("diffrax"):
-        return None
     import diffrax
     import jax
     import lineax
 
     jax.config.update("jax_enable_x64", True)
-    xp = jax.numpy
+    xp, case = jax.numpy, CASES[name]
 
     def path(key: Any) -> Any:
         noise = diffrax.UnsafeBrownianPath((len(case.start),), key)
@@ -65,14 +63,11 @@ def diffrax_seconds(case: Case) -> float | None:
         return diffrax.diffeqsolve(terms, diffrax.Euler(), 0, STEPS * STEP, STEP, xp.array(case.start), **options).ys
 
     paths, keys = jax.jit(jax.vmap(path)), jax.random.split(jax.random.key(1), PATHS)
-    paths(keys).block_until_ready()
-    return seconds(lambda: paths(keys).block_until_ready())
+    return lambda: paths(keys).block_until_ready()
 
 
-def torchsde_seconds(case: Case) -> float | None:
+def torchsde_paths(case: Case) -> object:
     """Its quickest form: no gradients, and in place of its Brownian tree, normals that are drawn as they are needed."""
-    if not find_spec("torchsde"):
-        return None
     import torch
     import torchsde
 
@@ -93,7 +88,7 @@ def torchsde_seconds(case: Case) -> float | None:
     noise.shape, noise.levy_area_approximation = shape, "none"
     start, times = torch.ones(shape, dtype=torch.float64), torch.arange(STEPS + 1, dtype=torch.float64) * STEP
     with torch.no_grad():
-        return seconds(lambda: torchsde.sdeint(Equation(), start, times, noise, "euler", STEP))
+        return torchsde.sdeint(Equation(), start, times, noise, "euler", STEP)
 
 
 def numpy_loop(case: Case) -> None:
@@ -104,31 +99,31 @@ def numpy_loop(case: Case) -> None:
         paths[k + 1] = x + case.drift(np, x) * STEP + case.diffusion(np, x) * noise
 
 
-def ensembles(case: Case) -> Iterator[Comparison]:
-    job, ours = f"10^4 paths of 10^3 steps, {case.name}", seconds(case.ours(PATHS, STEPS), budget=1.5)
+def ensembles(case: Case) -> Iterator[Comparison | Limit]:
+    job, ours = f"10^4 paths of 10^3 steps, {case.name}", timed(case.ours(PATHS, STEPS), budget=1.5)
+    yield Comparison(job, ours, "a NumPy loop", timed(partial(numpy_loop, case)))
+    yield Comparison(job, ours, "diffrax", timed(lambda: diffrax_solver(case.name)(), "diffrax"), 10)
+    yield Comparison(job, ours, "torchsde", timed(partial(torchsde_paths, case), "torchsde"))
     normals = seconds(lambda: np.random.default_rng(1).standard_normal(PATHS * STEPS * len(case.start)))
-    yield Comparison(job, ours, "NumPy's normals alone", normals, 1)
-    yield Comparison(job, ours, "a NumPy loop", seconds(partial(numpy_loop, case)))
-    yield Comparison(job, ours, "diffrax", diffrax_seconds(case), 10)
-    yield Comparison(job, ours, "torchsde", torchsde_seconds(case))
+    yield Limit(f"{job}, warm", ours.warm, "NumPy's normals alone", normals)
+
+
+def sdeint_path(steps: int) -> object:
+    import sdeint
+
+    times = np.arange(steps + 1) * STEP
+    return sdeint.itoEuler(lambda x, t: x - x**3, lambda x, t: 0.5 * (1 + x * x) ** 0.5, 1.0, times)
 
 
 def long_path() -> Comparison:
-    import sdeint
-
-    times = np.arange(10**6 + 1) * STEP
-    theirs = seconds(lambda: sdeint.itoEuler(lambda x, t: x - x**3, lambda x, t: 0.5 * (1 + x * x) ** 0.5, 1.0, times))
-    return Comparison("One path of 10^6 steps", seconds(ONE.ours(1, 10**6), budget=1.5), "sdeint", theirs, 100)
+    ours, theirs = timed(ONE.ours(1, 10**6), budget=1), timed(partial(sdeint_path, 10**6), "sdeint")
+    return Comparison("One path of 10^6 steps", ours, "sdeint", theirs, 100)
 
 
-def stored_at_the_end() -> Comparison:
+def stored_at_the_end() -> Limit:
     work = ONE.ours(10**5, STEPS, store="end")
     work()
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return Comparison("Peak memory of 10^5 paths, stored at the end", peak / 1e6, "a tenth of 1 GB", 100, 1, "MB")
+    return Limit("Peak memory of 10^5 paths, stored at the end", megabytes(work), "a budget", 100, "MB")
 
 
 #: By name: setModel's arguments in Python and in R, and the ratio that is aimed at.
@@ -147,17 +142,16 @@ NOISES = {
 }
 
 
-def other_noises() -> Iterator[Comparison]:
+def other_noises() -> Iterator[Comparison | Limit]:
     for name, (arguments, in_r, target) in NOISES.items():
         work = partial(simulate, setModel("-x", **arguments), delta=0.01)
-        # The long path comes first, so that the short one is timed warm.
-        long, short = seconds(partial(work, n=10**7)), seconds(partial(work, n=10**5))
-        theirs = r_seconds(f'm <- setModel("-x", {in_r})', "simulate(m, sampling=setSampling(Terminal=1000, n=1e5))")
+        short, long = timed(partial(work, n=10**5), budget=1.5), seconds(partial(work, n=10**7))
+        theirs = r_timed(f'm <- setModel("-x", {in_r})', "simulate(m, sampling=setSampling(Terminal=1000, n=1e5))")
         yield Comparison(f"{name} path, n = 10^5", short, "R yuima", theirs, target)
-        yield Comparison(f"{name} path, n = 10^7", long, "100 times n = 10^5", 100 * short, 0.5)
+        yield Limit(f"{name} path, n = 10^7", long, "200 times n = 10^5", 200 * short.warm)
 
 
-def comparisons() -> Iterator[Comparison]:
+def comparisons() -> Iterator[Comparison | Limit]:
     yield long_path()
     yield from other_noises()
     yield stored_at_the_end()

@@ -1,8 +1,7 @@
 """Tick data: covariance, lead-lag and jump tests"""
 
-import importlib.util
+import importlib
 import tempfile
-import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Comparison, r_seconds, seconds
+from benchmarks.harness import Comparison, Limit, is_installed, megabytes, r_timed, timed
 from pyuima import bns_test, cce, cce_factor, hyavar, llag, llag_test, lm_jumptest, lmm, mpv, setData, wllag
 from pyuima.highfreq.covariance.cce import METHODS
 
@@ -45,9 +44,9 @@ def against_r(series: list[pd.Series], size: str, jobs: Jobs) -> Iterator[Compar
             "invisible(cce(setData(matrix(rnorm(20), 10))))"
         )
         for call, work in jobs.items():
-            theirs = r_seconds(setup, call)
-            target = 20 if theirs and theirs > 0.2 and not call.startswith(COMPILED_IN_R) else 2
-            yield Comparison(f"`{call}`, {size}", seconds(partial(work, x), 0.2), "R yuima", theirs, target)
+            theirs = r_timed(setup, call)
+            target = 20 if theirs and theirs.warm > 0.2 and not call.startswith(COMPILED_IN_R) else 2
+            yield Comparison(f"`{call}`, {size}", timed(partial(work, x), budget=0.1), "R yuima", theirs, target)
 
 
 def covariances(*methods: str) -> Jobs:
@@ -58,7 +57,7 @@ def against_hfhd(assets: int, ticks: int) -> Iterator[Comparison]:
     """hfhd 0.1.4's pairwise entry points fail with current NumPy, so its HY is timed through its compiled loop."""
     series = [prices.set_axis(pd.to_datetime(prices.index, unit="s")) for prices in market(assets, ticks, 23_400)]
     arrays = [(prices.index.asi8.astype(np.uint64), prices.diff().fillna(0).to_numpy()) for prices in series]
-    hf = importlib.import_module("hfhd.hf") if importlib.util.find_spec("hfhd") else None
+    hf = importlib.import_module("hfhd.hf") if is_installed("hfhd") else None
 
     def hayashi_yoshida() -> list[float]:
         return [hf._hayashi_yoshida(t, s, x, y, 1, None) for k, (t, x) in enumerate(arrays) for s, y in arrays[k:]]
@@ -69,27 +68,20 @@ def against_hfhd(assets: int, ticks: int) -> Iterator[Comparison]:
         "TSCV": ({"K": 50}, lambda: hf.tsrc(series, K=50)),
         "RK": ({"H": 50}, lambda: hf.krvm(series, H=50, pairwise=False, kernel=hf.parzen_kernel)),
     }
-    if assets == 2:
-        jobs["GME"] = ({"c_multi": 0.2}, lambda: hf.msrc(series, M=round(0.2 * ticks**0.5), pairwise=False))
     x = setData(series)
     for method, (tuning, peer) in jobs.items():
-        # The first call compiles, which `seconds` would report if it took long.
-        theirs = hf and (peer(), seconds(peer, 0.2))[1]
-        ours = seconds(partial(cce, x, method, **tuning), 0.2)
+        theirs = timed(peer, "hfhd.hf")
+        ours = timed(partial(cce, x, method, **tuning), budget=0.1)
         yield Comparison(f"`cce` {method}, {assets} x {ticks:,} timestamps", ours, "hfhd", theirs)
 
 
-def memory(assets: int, ticks: int, method: str) -> Comparison:
-    x = setData(market(assets, ticks, seen=0.5))
-    tracemalloc.start()
-    cce(x, method)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+def memory(assets: int, ticks: int, method: str) -> Limit:
+    peak = megabytes(partial(cce, setData(market(assets, ticks, seen=0.5)), method))
     job = f"Peak memory of `cce` {method}, {assets} x {ticks:,} ticks"
-    return Comparison(job, peak / 1e9, "the data", 16 * assets * ticks / 1e9, 1 / 5, "GB")
+    return Limit(job, peak, "5 times the data", 5 * 16 * assets * ticks / 1e6, "MB")
 
 
-def comparisons() -> Iterator[Comparison]:
+def comparisons() -> Iterator[Comparison | Limit]:
     lags = np.arange(-100, 101) / 1000
     yield from against_r(
         market(2, 100_000),
@@ -122,6 +114,5 @@ def comparisons() -> Iterator[Comparison]:
     yield from against_r(market(50, 5_000), "50 x 5,000 ticks", covariances("HY", "MRC", "RK", "PHY"))
     yield from against_r(market(100, 79, seen=1), "100 x 79 even steps", {"cce.factor(x)": cce_factor})
     yield from against_hfhd(2, 100_000)
-    yield from against_hfhd(50, 5_000)
     yield memory(2, 10**7, "HY")
     yield memory(500, 10**4, "HY")

@@ -1,8 +1,9 @@
 """The diffusion toolbox"""
 
 from collections.abc import Iterator
+from functools import cache
 
-from benchmarks.harness import Comparison, r_seconds, seconds
+from benchmarks.harness import Comparison, Limit, r_timed, seconds, timed
 from pyuima import (
     IC,
     CPoint,
@@ -105,21 +106,22 @@ def jobs(n):
 
 
 def against_r() -> Iterator[Comparison]:
+    sized = cache(jobs)
     for name, (n, setup, call) in R_JOBS.items():
-        theirs = r_seconds(setup, call)
-        target = TARGET if (theirs or 0) > SLOW_SECONDS else 2
+        theirs = r_timed(setup, call)
+        target = TARGET if theirs and theirs.warm > SLOW_SECONDS else 2
         job = name if name == "limiting_gamma" else f"{name}, n = {n:,}"
         # simCIR runs in plain Python until that has cost as much as compiling, so the budget must outlast both.
-        yield Comparison(job, seconds(jobs(n)[name], 1.5), "R yuima", theirs, target)
+        yield Comparison(job, timed(sized(n)[name], budget=1.5 if name == "simCIR" else 0.1), "R yuima", theirs, target)
 
 
-def growth() -> Iterator[Comparison]:
+def growth() -> Iterator[Limit]:
     small, large = jobs(10**5), jobs(10**6)
     for name in (name for name in large if name != "limiting_gamma"):
-        ours, tenth = seconds(large[name], 0.1), seconds(small[name], 0.1)
-        yield Comparison(f"{name}, n = 1,000,000", ours, "itself, n = 100,000", tenth, 1 / MOST_GROWTH)
+        ours, tenth = seconds(large[name], 0.05), seconds(small[name], 0.05)
+        yield Limit(f"{name}, n = 1,000,000", ours, f"{MOST_GROWTH} times n = 100,000", MOST_GROWTH * tenth)
 
 
-def comparisons() -> Iterator[Comparison]:
+def comparisons() -> Iterator[Comparison | Limit]:
     yield from against_r()
     yield from growth()
