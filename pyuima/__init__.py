@@ -1,5 +1,6 @@
 """Simulation and inference for stochastic differential equations, with the calls of R's YUIMA."""
 
+from pyuima.book import ybook
 from pyuima.changepoint.known_change import CPoint, qmleL, qmleR
 from pyuima.changepoint.unknown_change import changePoint
 from pyuima.diagnostics.divergence import phi_test
@@ -319,5 +320,6 @@ __all__ = [
     "vcov",
     "wllag",
     "write_csv",
+    "ybook",
     "yuimaGUI",
 ]
