@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
@@ -12,6 +13,7 @@ from pyuima.codegen.formula import symbol
 from pyuima.display.latex import formula_text
 from pyuima.errors import ModelError, ModelWarning, choose, quoted, warn
 from pyuima.inputs import Formula, Formulas, Names, UserFunctions
+from pyuima.laws.user import UserDefinition
 from pyuima.model.coefficients import CoefficientReader
 from pyuima.model.covariates import covariate_calls
 from pyuima.model.hiding import MAY_HIDE, read_readings, with_hidden_states
@@ -114,6 +116,9 @@ def setModel(
     if c is not None:
         is_flat = _is_flat(jump_coeff, c)
         noise = read_measure(reader, measure, measure_type, c.rows if is_flat else c.cols)
+        if isinstance(noise.df, UserDefinition) and noise.df.dimension == 1:
+            # As in R, `setLaw` need not be told its dimension.
+            noise = replace(noise, df=replace(noise.df, dimension=c.cols))
         c = _diagonal(c) if is_flat and noise.df.dimension > 1 else c
         parts["jump"], marks = _marked(_with_rows(c, a.rows, "jump_coeff"), jump_variable, noise)
         parts["measure"] = sympy.ImmutableMatrix([noise.intensity or 0, *map(symbol, noise.df.parameters)])

@@ -12,7 +12,7 @@ from pyuima.port.layout import Line, indented
 from pyuima.port.matching import Translated, substituted
 from pyuima.port.scope import Scope, Use, Variables
 from pyuima.port.values import NULL, Value, scalar
-from pyuima.rlang.tree import Call, Function, Name, Node, String, call, callee, operands, walk
+from pyuima.rlang.tree import Call, Function, Name, Node, Number, String, call, callee, operands, walk
 
 #: Each loop is translated a few times over for each round of the loop around it.
 MAX_LOOP_DEPTH = 6
@@ -56,13 +56,18 @@ def narrow(scope: Scope, test: Node, holds: bool) -> None:
 
 def switch(scope: Scope, node: Call, use: Use) -> list[Line]:
     subject, *cases = node.arguments
-    if not isinstance(subject.value, Name | String) or not cases or not all(case.name for case in cases[:-1]):
-        raise UntranslatableError("switch() is translated only for a variable and named cases")
-    chain = [] if cases[-1].name else [cases.pop().value or Name("NULL")]
+    is_numbered = not any(case.name for case in cases) and subject.value and scope.value(subject.value).dtype != "text"
+    if not subject.value or not cases or not (is_numbered or all(case.name for case in cases[:-1])):
+        raise UntranslatableError("switch() is translated for cases that are all named, or all chosen by number")
+    value = scope.value(subject.value)
+    chosen = Translated(value.whole if is_numbered else value)
+    chain = [] if cases[-1].name or is_numbered else [cases.pop().value or Name("NULL")]
     outcome = chain[0] if chain else Name("NULL")
-    for case in reversed(cases):
-        outcome = case.value or outcome
-        chain = [call("if", call("==", subject.value, String(str(case.name))), outcome, *chain, span=node.span)]
+    if "\0" in value.code:
+        raise UntranslatableError("the subject of switch() is random: assign it to a variable first")
+    for position, case in reversed(list(enumerate(cases, 1))):
+        outcome, label = case.value or outcome, String(case.name) if case.name else Number(str(position))
+        chain = [call("if", call("==", chosen, label), outcome, *chain, span=node.span)]
     return scope.lines(chain[0], use)
 
 

@@ -4,7 +4,7 @@ import math
 
 from pyuima.port import functions
 from pyuima.port.calls import RULES
-from pyuima.port.calls.yuima import FUNCTIONS
+from pyuima.port.calls.slots import RESULTS
 from pyuima.port.kinds import NA, NAN, UntranslatableError
 from pyuima.port.matching import Translated, check_syntax
 from pyuima.port.scope import Scope
@@ -30,24 +30,9 @@ R_OBJECTS = (
     "nottem sunspots treering"
 )
 #: The packages whose functions the rules describe.
-PACKAGES = (
-    "yuima",
-    "base",
-    "stats",
-    "stats4",
-    "utils",
-    "graphics",
-    "grDevices",
-    "methods",
-    "zoo",
-    "xts",
-    "quantmod",
-    "knitr",
-)
-
-
+PACKAGES = "yuima base stats stats4 utils graphics grDevices methods zoo xts quantmod knitr expm pacman"
 #: The R names that `from pyuima import *` provides.
-EXPORTED = frozenset([*FUNCTIONS, "data", "summary"])
+EXPORTED = frozenset([*RESULTS, "data", "summary"])
 
 
 def translate(scope: Scope, node: Node) -> Value:
@@ -73,7 +58,7 @@ def translate(scope: Scope, node: Node) -> Value:
         return action()
     if callee(function) in ("::", ":::"):
         package, name = (part.text if isinstance(part, Name) else "" for part in operands(function))
-        if package not in PACKAGES:
+        if package not in PACKAGES.split():
             raise UntranslatableError(f"there is no translation for {package}::{name}")
         return library_call(scope, name, node)
     return functions.call(scope, scope.value(function), node)

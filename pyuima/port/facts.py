@@ -74,6 +74,7 @@ def joined(a: Value, b: Value, widen: bool = False) -> Value:
         functions=tuple(dict.fromkeys(a.functions + b.functions)),
         listed=a.listed or b.listed,
         has_sampling=a.has_sampling if a.has_sampling == b.has_sampling else None,
+        start=a.start if a.start == b.start else None,
         partial=a.partial or b.partial,
     )
 

@@ -185,7 +185,9 @@ def invoke(scope: Scope, function: Value, given: Sequence[Given]) -> Value:
         # R's own function is wrapped for the arguments that its first call gives it.
         if old.key[0] == "library" and not old.called and isinstance(old.node.body, Call):
             wrapper = _wrapper(old.node.body.function, [name for name, _ in given])
-            scope.program.definitions[old.key], scope.program.unsettled = Definition(old.key, wrapper, old.outer), True
+            scope.program.definitions[old.key] = Definition(old.key, wrapper, old.outer)
+            old.written = True
+            old.outdate_users()
     definitions = scope.definitions(function)
     if not definitions:
         raise UntranslatableError("it calls a function that is not known here")

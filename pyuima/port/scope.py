@@ -41,7 +41,7 @@ class Program:
         every = [self.bindings, *(Bindings.of(function.body) for function in functions)]
         own = {name for bindings in every for name in bindings.assigned | bindings.outer}
         own |= {str(parameter.name) for function in functions for parameter in function.parameters}
-        calls = [node for node in nodes if isinstance(node, Call)]
+        self.calls = calls = [node for node in nodes if isinstance(node, Call)]
         self.mentioned = {node.text for node in nodes if isinstance(node, Name)}
         self.strings = {node.value for node in nodes if isinstance(node, String)}
         self.argument_names = {argument.name or "" for node in calls for argument in node.arguments}
@@ -51,7 +51,8 @@ class Program:
         self.replaces_data = sets_series or any(map(RESAMPLING.match, self.mentioned))
         #: Whether some object's series may be shorter than its `original.data`.
         self.thins_data = self.replaces_data or any(n[:5] == "subsa" for n in self.mentioned | self.argument_names)
-        self.names = Names(sorted(own), (n for n in self.mentioned - own | _called(nodes) if n in translator.exported))
+        called = {str(callee(node)) for node in calls}
+        self.names = Names(sorted(own), (n for n in self.mentioned - own | called if n in translator.exported))
         self.layout = Layout(text, script, nodes, origins)
         self.definitions: dict[FunctionKey, Definition] = {}
         #: Everything that is ever assigned to a name that `<<-` assigns, since that may happen at any call.
@@ -70,10 +71,6 @@ class Program:
         return f"{code}\0{next(self.serial_numbers)}\0"
 
 
-def _called(nodes: list[Node]) -> set[str]:
-    return {name for node in nodes if (name := callee(node))}
-
-
 class Scope:
     """The variables of the script's top level or of one function, at the statement being translated."""
 
@@ -89,6 +86,7 @@ class Scope:
         self.guarded: set[str] = set()
         #: Lines that must come before the statement being translated, such as a function that it uses.
         self.pending: list[Line] = []
+        self.statement: Node = Name("NULL")
         #: For each loop around the statement, the variables at each of its `break` and `next`.
         self.loops: list[list[Variables]] = []
         self.results: list[Value] = []
@@ -101,9 +99,10 @@ class Scope:
         """Explain the statement in a comment above it."""
         self.pending.append(Line(comment=f"# {comment}."))
 
-    def note(self, node: Node, reason: str) -> None:
+    def note(self, reason: str) -> None:
         """As `remark`, and tell the user too."""
-        self.pending.append(Line(comment=f"# {reason}.", flag=self.program.layout.flag(node, reason)))
+        line = Line(comment=f"# {reason}.", flag=self.program.layout.flag(self.statement, reason))
+        self.pending += [line] * (line not in self.pending)
 
     def value(self, node: Node) -> Value:
         value = self.outcome(node)

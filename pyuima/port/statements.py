@@ -14,8 +14,8 @@ from pyuima.rlang.tree import Call, Name, Node, String, call, callee, operands
 
 
 def translate(scope: Scope, node: Node, use: Use) -> list[Line]:
-    layout, outer_pending = scope.program.layout, scope.pending
-    scope.pending = []
+    layout, outer = scope.program.layout, (scope.pending, scope.statement)
+    scope.pending, scope.statement = [], node
     try:
         lines = unflagged(scope, node, use)
         lines = [unmarked(line) for line in scope.pending + lines]
@@ -24,7 +24,7 @@ def translate(scope: Scope, node: Node, use: Use) -> list[Line]:
     except RecursionError:
         lines = flagged(scope, node, use, "the statement is too long or too deeply nested")
     finally:
-        scope.pending = outer_pending
+        scope.pending, scope.statement = outer
     if comment := layout.beside.get(id(node)):
         is_simple = len(lines) == 1 and not lines[0].comment and not lines[0].deferred
         lines = [lines[0]._replace(comment=comment)] if is_simple else [Line(comment=comment), *lines]
@@ -134,6 +134,16 @@ def download(scope: Scope, node: Call, use: Use) -> list[Line]:
     return lines
 
 
+def environment(scope: Scope, node: Call, use: Use) -> list[Line]:
+    """`new.env()` as a list. They differ once two names share one, so only yuima's functions may be given it."""
+    users = {callee(user) or "" for user in scope.program.calls if use in operands(user)} - {"$", "[[", *ASSIGNMENTS}
+    is_copied = any(callee(user) in ASSIGNMENTS and operands(user)[1:] == [use] for user in scope.program.calls)
+    is_shared = is_copied or not all(user in scope.program.translator.exported for user in users)
+    if not isinstance(use, Name) or operands(node) or scope.definition or is_shared:
+        raise UntranslatableError("an environment is translated only where it holds arguments for yuima")
+    return assignment.assign(scope, use, call("list"))
+
+
 #: The calls that are statements in Python.
 FORMS: dict[str | None, Callable[[Scope, Call, Use], list[Line]]] = {
     **dict.fromkeys(ASSIGNMENTS, assign),
@@ -151,5 +161,6 @@ FORMS: dict[str | None, Callable[[Scope, Call, Use], list[Line]]] = {
     "stopifnot": stopifnot,
     "system.time": timed,
     "getSymbols": download,
+    "new.env": environment,
     "data": assignment.data_set,
 }

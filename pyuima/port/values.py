@@ -42,6 +42,8 @@ class Value(NamedTuple):
     is_column: bool = False
     #: Whether one of yuima's objects has a sampling, if that is known.
     has_sampling: bool | None = None
+    #: A model's initial states, if any is random. `simulate` draws them.
+    start: tuple[str, ...] | None = None
     #: For truth values, code that gives 1, 0 or NaN where the plain code would refuse an NA.
     with_na: str = ""
     #: R would not print it at top level.

@@ -431,3 +431,20 @@ both <- AIC(one, two); cat(rownames(both), both$df, round(both$AIC, 1), "\n")
 d <- data.frame(a = 1:3, b = 4:6); colnames(d)[2] <- "k"; cat(d$k, rownames(d[2:3, ]), length(density(d$k)$y), "\n")
 #> one two 2 2 -55.1 -55.1
 #> 4 5 6 2 3 512
+
+#### weights, rows added to a data frame, and more algebra
+d <- data.frame(x = c(1, 2, 4, 7, 8), y = c(2, 1, 5, 6, 9))
+fit <- lm(y ~ x, data = d, weights = c(1, 3, 0, 2, 1))
+cat(coef(fit), summary(fit)$sigma, summary(fit)$r.squared, AIC(fit), vcov(fit)[2, 2], "\n")
+rows <- data.frame(NULL)
+for (i in 1:2) rows <- rbind(rows, c(i, 2 * i))
+cat(rows[[2]], rbind(d, c(0, 3))$y, match(c(4, 5, 1), c(1, 4, 4)), trigamma(2), dchisq(1, 2, 3), "\n")
+U <- matrix(c(2, 0, 1, 3), 2)
+cat(backsolve(U, c(1, 2), transpose = TRUE), qr.solve(U, c(1, 2)), lm.wfit(cbind(1, d$x), d$y, 1:5)$coefficients, "\n")
+pick <- function(k) switch(k, "one", "two")
+both <- function() { at <- function(f) f(0); c(at(cos), at(sin)) }
+cat(pick(2), is.null(pick(3)), both(), colorRampPalette(c("red", "white"))(2), "\n")
+#> -0.5364583 1.026042 1.684797 0.9104964 16.96032 0.05174425
+#> 2 4 2 1 5 6 9 3 2 NA 1 0.6449341 0.1287654
+#> 0.5 0.5 0.1666667 0.6666667 -0.04817518 1.043796
+#> two TRUE 1 0 #FF0000 #FFFFFF

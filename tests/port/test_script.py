@@ -15,7 +15,8 @@ from pyuima.errors import ExpressionError
 from pyuima.port import base, port_script
 from pyuima.port.calls import RULES
 from pyuima.port.calls import yuima as yuima_calls
-from pyuima.port.calls.yuima import RESULTS
+from pyuima.port.calls.notes import NOTES
+from pyuima.port.calls.slots import RESULTS
 from pyuima.rlang.arguments import python_name
 
 HERE = Path(__file__).parent
@@ -95,7 +96,9 @@ def test_comments_stay_with_their_statements():
         ("z <- zoo(1:3); z[2] - z[1]", "by their times"),
         ("'a' < 'B'", "text is ordered"),
         ("setModel('-x', '1')@absent", "slot 'absent'"),
-        ("setModel('-x', '1', xinit = 'rnorm(1)')", "is random"),
+        ("setModel('-x + rnorm(1)', '1')", "is random"),
+        ("setPoisson(1, list('dnig(z, 1, 0, 1)'))", "another package's"),
+        ("e <- new.env(); f <- e", "an environment"),
         ("setModel('-x * P', '1', solve.variable = 'P')", "both solve.variable"),
         ("source('absent.R')", "source()"),
         ("getSymbols('^VIX')", "VIX = read_zoo('VIX.csv'"),
@@ -116,11 +119,7 @@ def test_what_is_not_certain_is_flagged(source, reason):
     assert re.search(r"(?m)^ *# .+\n *raise NotImplementedError\(\s*\"line 2: ", ported.python)
 
 
-def test_every_function_of_yuima_has_a_translation():
-    assert {python_name(name) for name in yuima_calls.OTHERS.split()} <= set(pyuima.__all__)
-
-
-def test_a_newly_exported_function_and_its_slots_need_no_entry(monkeypatch):
+def test_the_slots_of_a_new_result_need_no_entry(monkeypatch):
     @dataclass(frozen=True, repr=False)
     class Gain(Result):
         last_gain: float
@@ -292,5 +291,51 @@ def test_any_script_gives_python_or_a_syntax_error(random):
 
 
 def test_every_function_that_keeps_its_name_exists_and_no_helper_hides_one():
-    assert {python_name(name) for name in RESULTS} <= set(pyuima.__all__)
-    assert not set(base.__all__) & set(pyuima.__all__)
+    assert {python_name(name) for name in RESULTS} - {"resid", "fitted"} <= set(pyuima.__all__)
+    # These pass yuima's objects on to the functions that they hide.
+    assert set(base.__all__) & set(pyuima.__all__) == {"cbind", "rbind", "dim", "length"}
+
+
+def test_yuimas_objects_are_joined_and_counted():
+    scope = run("""a <- setModel("-x", "1"); n <- rbind(a, setModel("x-y", "1", solve.variable = "y",
+        state.variable = "y"))@equation.number; both <- cbind(simulate(a), setData(1:3))
+        counts <- c(n, dim(both), length(both), lengths(both), lengths(list(1:2, 3)))""")
+    assert scope["counts"].tolist() == [2, 2, 101, 101, 3, 2, 1]
+
+
+def test_a_random_start_is_drawn_for_each_path():
+    scope = run("""m <- setModel(c("0", "0"), c("0", "0"), xinit = c(7, "rnorm(1, mean = mu, sd = 0.1)"))
+        set.seed(1); x <- replicate(50, simulate(m, true.par = list(mu = 3))@data@original.data[1, ])""")
+    first, second = np.asarray(scope["x"])
+    assert set(first) == {7}
+    assert (second.mean(), second.std()) == pytest.approx((3, 0.1), abs=0.05)
+
+
+def test_a_scripts_own_levy_law_may_have_compound_poisson_components():
+    scope = run("""rmine <- function(z, s, delta) cbind(rnorm(z, 0, s * sqrt(delta)), rep(1, z))
+        dmine <- function(z, s) 0
+        m <- setModel(c("0", "0"), jump.coeff = matrix(c("1", "0", "0", "1"), 2), solve.variable = c("a", "b"),
+            measure = list(df = "dmine(z, s)", intensity = "k"), measure.type = c("code", "CP"))
+        set.seed(1); y <- simulate(m, true.par = list(s = 2, k = 3), sampling = setSampling(0, 1000, n = 4000))""")
+    steps = scope["y"].data.original_data.diff()
+    assert [steps.iloc[:, 0].var(), steps.iloc[:, 1].mean(), steps.iloc[:, 1].var()] == pytest.approx(
+        [1, 0.75, 0.75], rel=0.1
+    )
+
+
+def test_a_functional_takes_its_parameters_from_the_workspace():
+    scope = run("""a <- 2; T <- 4; x <- 9; y <- setYuima(model = setModel("a", "e"), sampling = setSampling(0, T))
+        v <- F0(setFunctional(y, f = list(expression(x / T), expression(0)), F = 0, xinit = 1, e = 0.1))""")
+    assert scope["v"] == pytest.approx(5)
+
+
+def test_a_note_gives_the_line_on_which_pyuima_overrules_r():
+    ported = port_script("a <- lmm(x, block = 20)\nf <- function() {\n  lmm(x)\n}")
+    assert [(note.line, "block=20" in note.reason) for note in ported.notes] == [(3, True)]
+    assert not ported.flags
+
+
+def test_every_note_is_on_a_function_and_its_arguments():
+    for functions, _, arguments in NOTES:
+        for name in functions.split():
+            assert set(arguments.lstrip("!").split()) <= set(yuima_calls._parameters(name)[0]), name

@@ -1,5 +1,6 @@
 """R's base plots in matplotlib. The data, limits, labels, colours and dashes are kept; other styling is dropped."""
 
+import inspect
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +80,9 @@ def draw(x: RValue, y: RValue = None, **style: RValue) -> None:
     if isinstance(x, Yuima | Data) and len(getattr(x, "data", x).zoo_data) == 1:
         plot(x, ax=next_panel(), **style)
     elif not isinstance(x, np.ndarray | np.generic | pd.Series | pd.DataFrame | Density | dict | float | int | None):
-        plot(x, **style)
+        own = inspect.signature(plot.dispatch(type(x))).parameters
+        plot(x, **{name: value for name, value in style.items() if name in own or isinstance(x, Yuima | Data)})
+        title(**{name: style[name] for name in style.keys() & {"main", "xlab", "ylab"} if not isinstance(x, Yuima)})
     elif isinstance(x, dict) and "acf" in x:
         draw(x["lag"], x["acf"], **style | {"type": "h"})
         pyplot().axhspan(-1.96 / x["n.used"] ** 0.5, 1.96 / x["n.used"] ** 0.5, alpha=0.2)

@@ -37,11 +37,17 @@ def data_frame(
     return table.set_axis(flatten(row_names)) if row_names is not None and np.size(row_names) == size else table
 
 
-def as_data_frame(x: RValue, *, _stringsAsFactors: None = None) -> pd.DataFrame:
-    if entries(x) is not None:
-        return data_frame(x)
+def as_data_frame(x: RValue, row_names: RValue = None, *, _stringsAsFactors: None = None) -> pd.DataFrame:
+    if entries(x) is not None or row_names is not None:
+        return data_frame(x if entries(x) is not None else as_data_frame(x), row_names=row_names)
     table = pd.DataFrame(x if np.ndim(x) else [x]).rename(columns=make_name)
     return table.reset_index(drop=is_timed(x)) if is_timed(x) else table
+
+
+def with_row(table: pd.DataFrame, row: RValue) -> pd.DataFrame:
+    """`rbind` of a data frame, which may be empty, and a vector."""
+    last = pd.DataFrame([recycled(row, table.shape[1:])], columns=table.columns) if table.size else pd.DataFrame([row])
+    return pd.concat([table, last], ignore_index=True) if table.size else last
 
 
 def column(table: RValue, name: str, otherwise: RValue) -> RValue:

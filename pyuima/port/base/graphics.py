@@ -100,6 +100,14 @@ def rainbow(n: int) -> Vector:
     return np.array([rgb(*hsv_to_rgb(k / n, 1, 1)) for k in range(int(n))])
 
 
+def colour_ramp(n: int, colors: RValue) -> Vector:
+    """What a function from `colorRampPalette` gives: n colours, evenly along those given."""
+    from matplotlib.colors import LinearSegmentedColormap
+
+    ramp = LinearSegmentedColormap.from_list("", [*map(colour, flatten(colors))], int(n))
+    return np.array([rgb(*ramp(k)[:3]) for k in range(int(n))])
+
+
 def pen(style: dict[str, RValue], k: int = 0) -> dict[str, RValue]:
     """Matplotlib's keywords for the k-th of several lines, along which R's colours, dashes and widths are repeated."""
     col, lty, lwd = (np.resize(flatten(style.get(name, 1)), k + 1)[k] for name in ("col", "lty", "lwd"))

@@ -18,7 +18,9 @@ class Regression(dict[str, RValue]):
         return "\n".join(["Coefficients:", self["coefficients"].to_string(), *figures])
 
 
-def lm(response: Function, terms: Function, data: RValue = None, intercept: bool = True) -> Regression:
+def lm(
+    response: Function, terms: Function, data: RValue = None, intercept: bool = True, weights: RValue = 1
+) -> Regression:
     """Least squares. `response` gives a vector and `terms` vectors by name, from the data frame that they get."""
 
     def design(table: RValue) -> pd.DataFrame:
@@ -31,18 +33,20 @@ def lm(response: Function, terms: Function, data: RValue = None, intercept: bool
     x, y = design(data), flatten(response(data_frame(data)))
     is_complete = x.notna().all(axis="columns").to_numpy() & ~np.isnan(y)
     names, x, y = x.columns, x.to_numpy(float)[is_complete], y[is_complete]
+    w = np.broadcast_to(flatten(weights), is_complete.shape)[is_complete]
     norms = np.linalg.norm(x, axis=0)
     if not norms.all() or np.linalg.matrix_rank(x / norms, tol=1e-7) < len(names):
         raise NotAsInRError("The terms of the formula are collinear, so R would drop some: remove them.")
-    inverse = np.linalg.pinv(x / norms) / norms[:, None]
-    estimates, (size, count) = inverse @ y, x.shape
-    residuals = y - x @ estimates
-    squares, df = residuals @ residuals, size - count
-    vcov, unexplained = inverse @ inverse.T * squares / df, squares / np.sum((y - intercept * y.mean()) ** 2)
-    errors, loglik = np.sqrt(np.diag(vcov)), -size / 2 * (np.log(2 * np.pi * squares / size) + 1)
+    inverse = np.linalg.pinv(np.sqrt(w)[:, None] * x / norms) / norms[:, None]
+    estimates, size, count = inverse @ (np.sqrt(w) * y), np.count_nonzero(w), len(names)
+    residuals, spread = y - x @ estimates, w @ (y - intercept * np.average(y, weights=w)) ** 2
+    squares, df = w @ residuals**2, size - count
+    vcov, unexplained = inverse @ inverse.T * squares / df, squares / spread
+    errors = np.sqrt(np.diag(vcov))
+    loglik = (np.log(w[w > 0]).sum() - size * (np.log(2 * np.pi * squares / size) + 1)) / 2
     tests = {"t value": estimates / errors, "Pr(>|t|)": 2 * scipy.stats.t.sf(abs(estimates / errors), df)}
     summary = Regression(coefficients=pd.DataFrame({"Estimate": estimates, "Std. Error": errors} | tests, names))
-    summary |= {"sigma": np.sqrt(squares / df), "r.squared": 1 - unexplained, "residuals": residuals}
+    summary |= {"sigma": np.sqrt(squares / df), "r.squared": 1 - unexplained, "residuals": np.sqrt(w) * residuals}
     summary["adj.r.squared"] = 1 - unexplained * (size - intercept) / df
     fit = Regression(coefficients=pd.Series(estimates, names), residuals=residuals, summary=summary, design=design)
     fit |= {"fitted.values": y - residuals, "df.residual": df, "vcov": pd.DataFrame(vcov, names, names), "x": x}

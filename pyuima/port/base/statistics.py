@@ -8,6 +8,7 @@ from pyuima.port.base.objects import Function, RValue, Vector, flatten
 from pyuima.port.base.strings import as_character
 from pyuima.port.base.structures import cbind, simplify
 from pyuima.port.base.vectors import complete, labelled_like, sort
+from pyuima.rlang.random import generator
 
 Test = dict[str, RValue]
 
@@ -65,6 +66,19 @@ def tapply(X: RValue, INDEX: RValue, FUN: Function) -> RValue:
 def table(x: RValue) -> RValue:
     """How often each value occurs."""
     return tapply(x, x, len)
+
+
+def matches(x: Vector, table: Vector) -> Vector:
+    """`match`: the first position of each element in the table, or NaN."""
+    places = pd.Series(np.arange(1.0, len(table) + 1), table)
+    return places[~places.index.duplicated()].reindex(x).to_numpy()
+
+
+def mixed_increments(f: Function, measure_type: RValue, intensity: float, n: int, step: float) -> Vector:
+    """Increments of Lévy noise whose "CP" components jump together. `f(n, step)` draws n rows of all components."""
+    counts, sums = generator().poisson(intensity * step, n), np.zeros((n, len(measure_type)))
+    np.add.at(sums, np.repeat(np.arange(n), counts), f(counts.sum() + 1, 1)[1:])
+    return np.where(flatten(measure_type) == "CP", sums, f(n, step))
 
 
 def as_test(result: RValue) -> Test:

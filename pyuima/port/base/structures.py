@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+import pyuima
+from pyuima import Data, Model, Yuima
 from pyuima.port.base.conditions import NotAsInRError
 from pyuima.port.base.objects import Function, Key, RValue, Vector, entries, flatten, is_timed
 from pyuima.port.base.strings import as_character
@@ -74,6 +76,8 @@ def unlist(x: RValue) -> RValue:
 
 def cbind(*parts: RValue, **named: RValue) -> RValue:
     """`cbind`, which repeats short vectors, skips empty ones and aligns time series."""
+    if parts and isinstance(parts[0], Yuima | Data):
+        return pyuima.cbind(*parts)
     given = [(key, part) for key, part in keyed(parts, named) if length(part) or np.ndim(part) == 2]
     if all(part is None for _, part in keyed(parts, named)):
         return None
@@ -100,6 +104,8 @@ def rbind(*parts: RValue, **named: RValue) -> RValue:
             return Named(part.name, turned(part.value))
         return part.T if np.ndim(part) == 2 else flatten(part) if is_timed(part) else part
 
+    if parts and isinstance(parts[0], Model):
+        return pyuima.rbind(*parts)
     columns = cbind(*map(turned, parts), **{name: turned(part) for name, part in named.items()})
     return None if columns is None else columns.T
 

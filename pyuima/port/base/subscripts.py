@@ -2,11 +2,13 @@
 
 import math
 import re
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from pyuima.errors import InputError
+from pyuima.estimation.fit import Fit
 from pyuima.port.base.conditions import NotAsInRError
 from pyuima.port.base.objects import RValue, Vector, entries, flatten, is_timed
 from pyuima.port.base.strings import as_character
@@ -83,6 +85,8 @@ def pick_item(x: RValue, key: RValue) -> RValue:
     if isinstance(x, pd.DataFrame):
         column = x.iloc[:, positions(key, x.columns).item()]
         return column if is_timed(x) else column.to_numpy()
+    if isinstance(x, Fit):
+        return cast(RValue, x)[key if isinstance(key, str) else int(key) - 1]
     if (items := entries(x)) is None:
         return pick(x, key)
     if isinstance(key, str):

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+import pyuima
 from pyuima.errors import InputError
 from pyuima.model.yuima import Data, Yuima
 from pyuima.port.base.conditions import NotAsInRError
@@ -22,7 +23,9 @@ def is_matrix(x: RValue) -> bool:
     return entries(x) is None and np.ndim(x) > 1
 
 
-def dim(x: RValue) -> tuple[int, ...]:
+def dim(x: RValue) -> RValue:
+    if isinstance(x, Yuima | Data):
+        return pyuima.dim(x)
     if not is_matrix(x):
         raise NotAsInRError("This is not a matrix, so R counts its rows and columns as NULL: use NROW() or NCOL().")
     return np.shape(x)
@@ -50,9 +53,12 @@ def items_of(x: RValue) -> list[RValue]:
 
 def length(x: RValue) -> int:
     if isinstance(x, Yuima | Data):
-        data = x.require_data() if isinstance(x, Yuima) else x
-        return len(data.original_data)
+        return pyuima.length(x)
     return len(flatten(x) if (items := entries(x)) is None else items)
+
+
+def lengths_of(x: RValue) -> Vector:
+    return pyuima.lengths(x) if isinstance(x, Yuima | Data) else np.array([*map(length, items_of(x))])
 
 
 def complete(x: RValue) -> RValue:

@@ -54,6 +54,9 @@ def combined(dots: list[Given]) -> Value:
         if not is_named:
             words = tuple(value.word for value in values) if all(value.words for value in values) else None
             return vector(f"[{commas(values)}]", size=size, listed=True, words=words, **facts)
+    if not is_uniform and all(v.form == "scalar" and (v.words or v.constant is not None) for v in values):
+        words = tuple(value.word if value.words else repr(value.constant) for value in values)
+        return vector(f"combine({spread(dots)})", size=size, labels="names" * is_named, words=words, **facts)
     if is_named or facts["dtype"] in ("text", "date") or any(value.form not in ATOMIC for value in values):
         return vector(f"combine({spread(dots)})", size=size, labels="names" * is_named, **facts)
     return vector(f"np.r_[{commas(v if v.listed else v.elements for v in values)}]", size=size, **facts)
@@ -63,7 +66,9 @@ def combined(dots: list[Given]) -> Value:
 def listed(dots: list[Given]) -> Value:
     values = [value.stored for _, value in dots]
     if not any(name for name, _ in dots):
-        return Value(f"[{commas(values)}]", "list", shape=(len(values),), item=common(values), fresh=True)
+        words = tuple(word for value in values for word in value.words or () if value.dtype == "text") or None
+        code = f"[{commas(values)}]"
+        return Value(code, "list", shape=(len(values),), item=common(values), words=words, fresh=True)
     fields = {str(name): value for (name, _), value in zip(dots, values, strict=True) if name}
     if len(fields) < len(values):
         raise UntranslatableError("a list has items without names, or with the same name, among named ones")

@@ -3,13 +3,14 @@
 from math import inf
 
 from pyuima.port.calls.loops import for_each
+from pyuima.port.calls.notes import DRAWS
 from pyuima.port.calls.operators import elementwise, is_paired
 from pyuima.port.calls.results import TEST
 from pyuima.port.kinds import NAN, UntranslatableError
 from pyuima.port.matching import Given, matched, rule, rules
 from pyuima.port.scope import Scope
 from pyuima.port.values import FALSE, TRUE, Value, gaps, keywords, scalar, vector
-from pyuima.rlang.tree import Call, Function, Name, Node, String
+from pyuima.rlang.tree import Function, Name, Node, String
 
 #: R's distributions in scipy: each of R's parameters with its default, and scipy's arguments in terms of them.
 DISTRIBUTIONS = {
@@ -27,6 +28,7 @@ DISTRIBUTIONS = {
     "pois": ({"lambda": ""}, "poisson({lambda})"),
     "binom": ({"size": "", "prob": ""}, "binom({size}, {prob})"),
 }
+NONCENTRAL = {"chisq": "ncx2({df}, {ncp})", "t": "nct({df}, {ncp})", "f": "ncf({df1}, {df2}, {ncp})", "beta": ""}
 DISCRETE = ("pois", "binom")
 #: For each of R's prefixes: the first parameter, the options with their defaults, and scipy's method for each choice.
 USES: dict[str, tuple[str, dict[str, Value], dict[tuple[bool, ...], str]]] = {
@@ -42,7 +44,7 @@ USES: dict[str, tuple[str, dict[str, Value], dict[tuple[bool, ...], str]]] = {
 
 def _by_parameter(function: str, names: list[str], defaults: dict[str, str], dots: list[Given]) -> dict[str, Value]:
     given = dict(zip(matched([name for name, _ in dots], names, function), (value for _, value in dots), strict=True))
-    if "ncp" in given or not given.keys() >= {names[0], *(name for name in defaults if not defaults[name])}:
+    if not given.keys() >= {names[0], *(name for name in defaults if not defaults[name])}:
         raise UntranslatableError(f"{function} is translated only with its usual parameters")
     return given
 
@@ -51,8 +53,10 @@ def distribution(entry: tuple[str, str], dots: list[Given]) -> Value:
     prefix, law = entry
     defaults, template = DISTRIBUTIONS[law]
     point, options, methods = USES[prefix]
-    unsupported = ["ncp"] if law in ("beta", "chisq", "t", "f") else []
-    given = _by_parameter(f"{prefix}{law}()", [point, *defaults, *unsupported, *options], defaults, dots)
+    names = [point, *defaults, *["ncp"] * (law in NONCENTRAL), *options]
+    given = _by_parameter(f"{prefix}{law}()", names, defaults, dots)
+    if "ncp" in given and not (template := NONCENTRAL[law]):
+        raise UntranslatableError("the noncentral beta law is not translated")
     method = methods[tuple(given.pop(name, default).truth for name, default in options.items())]
     method = method.replace("pdf", "pmf") if law in DISCRETE else method
     values = [value.numeric.bare for value in given.values()]
@@ -67,11 +71,11 @@ def distribution(entry: tuple[str, str], dots: list[Given]) -> Value:
 rules(distribution, {prefix + law: (prefix, law) for prefix in USES for law in DISTRIBUTIONS})
 
 
-def draws(law: str, scope: Scope, node: Call, dots: list[Given]) -> Value:
+def draws(law: str, scope: Scope, dots: list[Given]) -> Value:
     defaults, template = DISTRIBUTIONS[law]
     given = _by_parameter(f"r{law}()", ["n", *defaults], defaults, dots)
     count, values = given.pop("n").whole, {name: f"{value.numeric.elements}" for name, value in given.items()}
-    scope.note(node, f"r{law}, and the draws after it, match R in distribution only")
+    scope.note(DRAWS.format(f"r{law}"))
     code = scope.program.once(f"stats.{template.format_map(defaults | values)}.rvs({count}, random_state=generator())")
     dtype = "integer" if law in DISCRETE else "double"
     low = -inf if law in ("t", "cauchy") else 0

@@ -24,6 +24,7 @@ FUNCTIONS = ("FUN", "f", "fn", "expr")
 #: What such a function is given, where that is not one vector of the first argument's elements.
 PASSED: dict[str, Callable[[Value], list[Value]]] = {
     **dict.fromkeys(["optimise", "uniroot"], lambda x: [scalar("")]),
+    "mixed_increments": lambda x: [scalar("")] * 2,
     "optim": lambda x: [x.array.but("", dtype="double", low=-float("inf"), high=float("inf"))],
     "outer": lambda x: [vector("", "number")] * 2,
     **dict.fromkeys(["sweep", "fold"], lambda x: [Value()] * 2),
@@ -119,6 +120,8 @@ def _styles(scope: Scope, arguments: list[Argument], takes_unnamed: bool) -> Ite
             with suppress(UntranslatableError):
                 # Both of R's staircases are drawn alike.
                 value = scope.value(String("s") if (name, part) == ("type", String("S")) else part)
+                if full == ["plot.type"]:
+                    value = text("single" if value.word.startswith("s") else "multiple")
                 yield python_name(full[0]), value._replace(listed=False)
 
 

@@ -54,7 +54,7 @@ def rows_where(scope: Scope, x: Value, subset: Node) -> Value:
 
 
 @rule("lm")
-def regression(scope: Scope, formula: Node, data: Value | None = None) -> Value:
+def regression(scope: Scope, formula: Node, data: Value | None = None, *, weights: Node | None = None) -> Value:
     if callee(formula) != "~" or len(operands(formula)) != 2:
         raise UntranslatableError("lm() is translated for a formula that is written out, as y ~ x + z")
     response, right = operands(formula)
@@ -66,7 +66,8 @@ def regression(scope: Scope, formula: Node, data: Value | None = None) -> Value:
         return name, Value(" * ".join(f"{part}" for part in parts))
 
     columns = mapping(dict(written(term) for term in terms if not isinstance(term[0], Number)))
-    options = keywords(data=data) + ", intercept=False" * ((Number("0"),) in terms)
+    w = weights and (within(scope, data, weights) if data else scope.value(weights)).array
+    options = keywords(data=data, weights=w) + ", intercept=False" * ((Number("0"),) in terms)
     return FIT._replace(code=f"lm(lambda item: {within(scope, rows, response).array}, lambda item: {columns}{options})")
 
 

@@ -28,7 +28,7 @@ rules(extent, {"nrow": (0, False), "NROW": (0, True), "ncol": (1, False), "NCOL"
 @rule("dim")
 def dimensions(x: Value) -> Value:
     if x.form == "object":
-        return counted(f"len(get_zoo_data({x}))", least=1)
+        return counted(f"dim({x})", least=1)
     if x.form == "array" or has_columns(x):
         x = x.matrix if x.form == "vector" else x.array
         return vector(f"np.array({x}.shape)", "integer", len(x.shape), low=min(size or 0 for size in x.shape))

@@ -8,8 +8,8 @@ from pyuima.port import functions
 from pyuima.port.calls.matrices import bound
 from pyuima.port.calls.sequences import range_arguments
 from pyuima.port.facts import common
-from pyuima.port.kinds import ATOMIC, OPAQUE, TIMED, UntranslatableError
-from pyuima.port.matching import Given, Translated, rule
+from pyuima.port.kinds import ATOMIC, LISTS, OPAQUE, TIMED, UntranslatableError
+from pyuima.port.matching import Given, Translated, rule, rules
 from pyuima.port.scope import Scope
 from pyuima.port.values import FALSE, NULL, TRUE, Value, commas, matrix, scalar, vector
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, call, callee, operands
@@ -120,11 +120,13 @@ def replicate(scope: Scope, n: Value, expr: Node, simplify: Value = TRUE) -> Val
     return (simplified if simplify.truth else _listed)(code, result, Value(shape=(n.known,)))
 
 
-@rule("Vectorize")
-def vectorised(scope: Scope, FUN: Node) -> Value:
-    body = call("sapply", Name(".v"), FUN, span=FUN.span)
-    function = Function((Argument(".v", None),), body, span=FUN.span)
-    return functions.as_value(scope, functions.define(scope, function, "Vectorize"))
+def closure(name: str, scope: Scope, FUN: Node) -> Value:
+    """A call that gives a function of one argument, which passes that and the call's own to another function."""
+    function = Function((Argument(".v", None),), call(name, Name(".v"), FUN, span=FUN.span), span=FUN.span)
+    return functions.as_value(scope, functions.define(scope, function, name))
+
+
+rules(closure, {"Vectorize": "sapply", "colorRampPalette": ".ramp"})
 
 
 @rule("mapply")
@@ -153,11 +155,12 @@ def do_call(scope: Scope, what: Node, args: Node) -> Value:
     if isinstance(args, Call) and callee(args) == "list":
         return scope.outcome(Call(function, args.arguments, span=args.span))
     given = scope.value(args)
-    if function not in (Name("rbind"), Name("cbind")) or given.form != "list":
+    if function not in (Name("rbind"), Name("cbind")) or given.form not in LISTS or given.fields:
         return called(scope, function, _listed_arguments(given))
     name, part = str(getattr(function, "text", "")), (given.item or Value())._replace(code="item")
-    example = bound(name, [(None, part), (None, part)])
-    code = f"pd.concat({given}, ignore_index=True)" if part.form == "table" else f"{name}(*{given})"
+    example = bound(name, [(key if given.form == "record" else None, part) for key in "ab"])
+    code = f"{name}({'**' if given.form == 'record' else '*'}{given})"
+    code = f"pd.concat({given}, ignore_index=True)" if part.form == "table" else code
     return example.but(code, shape=(None,) * len(example.shape))
 
 

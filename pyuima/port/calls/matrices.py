@@ -71,11 +71,14 @@ def bound(name: str, dots: list[Given]) -> Value:
     if all(value.code == "None" for value in values):
         return NULL
     if any(value.form == "object" for value in known):
-        raise UntranslatableError(f"pyuima has no {name}() of yuima's objects")
-    if any(value.form == "table" for value in known):
-        if name == "cbind" or any(value.form != "table" for value in known):
-            raise UntranslatableError(f"{name}() of a data frame is translated only for adding the rows of another")
-        return known[-1].but(f"pd.concat([{commas(values)}], ignore_index=True)", shape=(None, None), fields=None)
+        return Value(f"{name}({commas(values)})", "object")
+    if tables := [value for value in known if value.form == "table"]:
+        code = f"pd.concat([{commas(values)}], ignore_index=True)"
+        if name == "rbind" and [value.form for value in values] == ["table", "vector"]:
+            code = f"with_row({values[0]}, {values[1].flat})"
+        elif name == "cbind" or len(tables) < len(known):
+            raise UntranslatableError(f"{name}() of a data frame is translated only for adding rows to it")
+        return tables[-1].but(code, shape=(None, None), fields=None)
     if name == "cbind" and len(values) == 1 and values[0].labels == "ts":
         return values[0]
     timed = {value.labels for value in known} & set(TIMED)
@@ -102,12 +105,8 @@ def bound_by_name(name: str, scope: Scope, node: Call) -> Value:
     symbols = [argument.value.text for argument in node.arguments if isinstance(argument.value, Name)]
     if name == "cbind" and any(value.form == "table" for _, value in dots):
         return RULES["data.frame"].apply(scope, node)
-    is_seen = scope.program.mentioned & {
-        "data.frame",
-        "as.data.frame",
-        "colnames",
-        "rownames",
-    } or scope.program.strings & {*symbols}
+    readers = {"data.frame", "as.data.frame", "colnames", "rownames"}
+    is_seen = scope.program.mentioned & readers or scope.program.strings & {*symbols}
     if is_seen and len(set(symbols)) == len(dots) and all(value.form == "vector" for _, value in dots):
         dots = [(key or symbol, value) for symbol, (key, value) in zip(symbols, dots, strict=True)]
     return bound(name, dots)

@@ -4,18 +4,22 @@ from collections.abc import Callable
 
 from pyuima.codegen.formula import names_in
 from pyuima.errors import InputError
+from pyuima.laws.table import LAWS
 from pyuima.port import functions
 from pyuima.port.calls.results import MATRIX, NUMBER, OBJECT, UNKNOWN, VECTOR
 from pyuima.port.kinds import UntranslatableError
+from pyuima.port.matching import Translated, substituted
 from pyuima.port.scope import Scope
 from pyuima.port.values import ONE, ZERO, Value, keywords, mapping, text
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.parser import parse_expression
-from pyuima.rlang.tree import Argument, Call, Function, Name, Node, callee, operands, walk
+from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, call, callee, operands, walk
 
 #: A call's arguments by their Python names. Each function here changes them in place, and may describe the result.
 Arguments = dict[str, Value]
 COEFFICIENTS = ("drift", "diffusion", "jump_coeff", "xinit", "intensity", "scale")
+ROLES = {"rng": "r", "density": "d"}
+DRAWS = {"rnorm", "runif", "rexp", "rgamma"}
 SAMPLING = ("Initial", "Terminal", "n", "delta", "grid")
 
 
@@ -26,17 +30,22 @@ def any_model(scope: Scope, arguments: Arguments) -> Value:
 
 def _model(scope: Scope, arguments: Arguments) -> Value:
     """Note the model's parameters and equations, and pass the script's functions that its strings call."""
+    start = arguments.get("xinit", UNKNOWN)
+    if is_random := bool(_called(_trees([start])) & DRAWS):
+        scope.note("xinit is random, so simulate() is given a draw of it, which matches R in distribution only")
+        arguments["xinit"] = text("drawn_xinit")._replace(words=("0",))
     measure = {**(arguments.get("measure", UNKNOWN).fields or {}), **arguments}
     coefficients = [value for key, value in measure.items() if key in COEFFICIENTS]
     laws = [law.item or law for key, law in measure.items() if key == "df"]
     trees, law_trees = _trees(coefficients), _trees(laws)
-    called = {name for tree in trees + law_trees for part in walk(tree) if (name := callee(part))}
+    called = _called(trees + [part for law in law_trees for part in operands(law)])
     for law in law_trees:
         if isinstance(law, Call) and (own := scope.lookup(callee(law) or "")) and own.form == "function":
-            called.discard(callee(law) or "")
             _pass_law(scope, arguments, law)
-    if called & {"rnorm", "runif", "rexp", "rgamma"} - {callee(law) for law in law_trees}:
-        raise UntranslatableError("a coefficient or xinit is random: draw it, and pass the number to simulate()")
+        elif (name := callee(law)) and name[1:] not in LAWS:
+            raise UntranslatableError(f"the law {name}() is another package's: build it with setLaw()")
+    if called & DRAWS:
+        raise UntranslatableError("a coefficient is random: draw it, and pass the number as a parameter")
     if called & {"[", "[[", "$"}:
         raise UntranslatableError("a coefficient indexes a variable: give each element a parameter name")
     if "..." not in arguments and (own := _functions_named(scope, called)):
@@ -54,7 +63,12 @@ def _model(scope: Scope, arguments: Arguments) -> Value:
     trees += [part for tree in law_trees for part in operands(tree)[1:]]
     parameters = tuple(dict.fromkeys(name for tree in trees for name in names_in(tree) if name not in others))
     is_known = all(value.words or value.dtype in ("integer", "double") for value in [*coefficients, *laws, *variables])
-    return OBJECT._replace(words=parameters if is_known else None, shape=(equations,), has_sampling=False)
+    model = OBJECT._replace(words=parameters if is_known else None, shape=(equations,), has_sampling=False)
+    return model._replace(start=start.words if is_random else None)
+
+
+def _called(trees: list[Node]) -> set[str]:
+    return {name for tree in trees for part in walk(tree) if (name := callee(part))}
 
 
 def _keep_default_state(arguments: Arguments, used: set[str]) -> None:
@@ -68,23 +82,32 @@ def _keep_default_state(arguments: Arguments, used: set[str]) -> None:
 
 
 def _pass_law(scope: Scope, arguments: Arguments, law: Call) -> None:
-    """A jump law such as "dmine(z, 2 * a)" as `setLaw` of the script's `rmine` and `dmine`."""
-    measure = arguments.get("measure", UNKNOWN)
-    if "intensity" not in {**(measure.fields or {}), **arguments}:
-        raise UntranslatableError("the law of Lévy noise is one of the script's functions: build it with setLaw()")
-    given = [argument for argument in law.arguments[1:] if argument.value]
-    names = dict.fromkeys(name for part in operands(law)[1:] for name in names_in(part))
-    if renamed := [name for name in names if scope.program.names[name] != python_name(name) or "." in name]:
+    """A law such as "dmine(z, 2 * a)" as `setLaw` of the script's `rmine` and `dmine`."""
+    measure, types = arguments.get("measure", UNKNOWN), arguments.get("measure_type", UNKNOWN)
+    rate, is_levy = {**(measure.fields or {}), **arguments}.get("intensity"), "code" in (types.words or ())
+    given, name = [argument for argument in law.arguments[1:] if argument.value], str(callee(law))[1:]
+    bodies = {role: Call(Name(prefix + name), (Argument(None, Name(".x")), *given)) for role, prefix in ROLES.items()}
+    bodies = {role: body for role, body in bodies.items() if scope.lookup(str(callee(body)))}
+    if is_levy or not rate:
+        samplers = scope.definitions(scope.lookup(f"r{name}") or UNKNOWN)
+        if not any("delta" in each.parameters for each in samplers) or (rate and not rate.words):
+            raise UntranslatableError("this Lévy law has no sampler with a step `delta`: build it with setLaw()")
+        draw = Call(bodies["rng"].function, (*bodies["rng"].arguments, Argument("delta", Name(".t"))))
+        if rate:
+            sampler = Function((Argument(".x", None), Argument(".t", None)), draw, span=scope.statement.span)
+            kinds = call("c", *map(String, types.words or ()))
+            draw = call(".mixed", sampler, kinds, *_trees([rate]), Name(".x"), Name(".t"))
+        bodies, measure, arguments["measure_type"] = {"rng": draw}, Value("{}"), text("code")
+        given += [Argument(None, tree) for tree in _trees([rate] if rate else [])] + [Argument(None, Name(".t"))]
+    names = dict.fromkeys(names_in(Call(law.function, tuple(given))))
+    if renamed := [n for n in names if n != ".t" and (scope.program.names[n] != python_name(n) or "." in n)]:
         raise UntranslatableError(f"the law's parameter '{renamed[0]}' would change its name in Python: rename it")
-    roles = {}
-    for role, prefix, first, passed in (("rng", "r", ".n", NUMBER), ("density", "d", ".z", VECTOR)):
-        name = prefix + str(callee(law))[1:]
-        if scope.lookup(name):
-            body = Call(Name(name), (Argument(None, Name(first)), *given))
-            node = Function(tuple(Argument(parameter, None) for parameter in (first, *names)), body)
-            definition = functions.define(scope, node, f"{name}{given}")
-            functions.receive(definition, {first: passed} | dict.fromkeys(names, NUMBER))
-            roles[role] = functions.as_value(scope, definition)
+    roles = {"time_var": text(scope.program.names[".t"])} if ".t" in names else {}
+    for role, body in bodies.items():
+        node = Function(tuple(Argument(parameter, None) for parameter in (".x", *names)), body)
+        definition = functions.define(scope, node, repr(body))
+        functions.receive(definition, {".x": NUMBER if role == "rng" else VECTOR} | dict.fromkeys(names, NUMBER))
+        roles[role] = functions.as_value(scope, definition)
     columns = arguments.get("jump_coeff", UNKNOWN).shape[1:]
     size = arguments.get("dimension") or (Value(str(columns[0])) if columns else None)
     built = f"setLaw({keywords(**roles, dim=size)[2:]})"
@@ -118,6 +141,9 @@ def _yuima(scope: Scope, arguments: Arguments) -> Value:
     model, data = (x if (x := arguments.get(key, OBJECT)).form == "object" else OBJECT for key in ("model", "data"))
     if "data" in arguments:
         _ignore(scope, arguments, "sampling", reason="when there are data")
+    if columns := arguments.get("variable_data_mapping"):
+        code = f"{{name: k if isinstance(k, str) else int(k) - 1 for name, k in {columns}.items()}}"
+        arguments["variable_data_mapping"] = Value(code)
     return model.facts._replace(item=data.item, has_sampling=bool(arguments.keys() & {"sampling", "data"}))
 
 
@@ -126,10 +152,13 @@ def _simulation(scope: Scope, arguments: Arguments) -> Value:
     model, given = arguments.get("object", OBJECT), arguments.get("true_parameter")
     model = model if model.form == "object" else OBJECT
     # R takes `n` for an abbreviation of `nsim`.
-    _ignore(scope, arguments, *["n"] * ("nsim" not in arguments), "nsim", "seed", "method")
+    _ignore(scope, arguments, *["n"] * ("nsim" not in arguments), "nsim", "seed", *["method"] * bool(model.shape))
+    if arguments.get("method", UNKNOWN).words == ("Mixed",):
+        arguments["method"] = text("mixed")
     _sampling(scope, arguments)
-    if (start := arguments.get("xinit", UNKNOWN)).form == "scalar" and start.words:
-        arguments["xinit"] = scope.value(_trees([start])[0])
+    if start := _trees([arguments.get("xinit", Value(words=model.start))]):
+        known = {name: Translated(NUMBER.but(f"{given}[{name!r}]")) for name in (given and given.fields) or ()}
+        arguments["xinit"] = scope.value(substituted(call("c", *start), lambda name: known.get(name.text, name)))
     if model.has_sampling:
         _ignore(scope, arguments, "sampling", *SAMPLING, reason="when the object has a sampling")
     elif model.has_sampling is None and {"object", "sampling"} <= arguments.keys():
@@ -138,18 +167,41 @@ def _simulation(scope: Scope, arguments: Arguments) -> Value:
     if model.words and given is None and "..." not in arguments:
         scope.remark("Without true.parameter, R sets every parameter to zero")
         arguments["true_parameter"] = Value(mapping(dict.fromkeys(model.words, ZERO)))
-    elif model.words and given and given.fields is not None:
-        absent = [name for name in model.words if name not in given.fields]
-        if scope.definition:
-            scope.definition.mention(absent)
-        if any(scope.definition and name in scope.variables for name in absent):
-            raise UntranslatableError("R takes a parameter from the workspace, where a local variable hides it")
-        if workspace := {name: Value(scope.program.names[name]) for name in absent if scope.lookup(name)}:
-            arguments["true_parameter"] = Value(f"{given} | {mapping(workspace)}")
+    elif given and given.fields is not None:
+        workspace = _workspace(scope, [name for name in model.words or () if name not in given.fields])
+        arguments["true_parameter"] = Value(f"{given} | {workspace}") if workspace else given
+    elif given and given.form in ("scalar", "vector") and not given.labels and model.code.isidentifier():
+        names = f"getattr({model}, 'model', {model}).parameter.all"
+        arguments["true_parameter"] = Value(f"dict(zip({names}, {given.flat}, strict=True))")
     if not model.shape or not model.shape[0] or "subsampling" in arguments:
         return model.facts._replace(item=None)
     path = VECTOR._replace(is_column=True) if model.shape == (1,) else MATRIX._replace(shape=(None, *model.shape))
     return model.facts._replace(item=path._replace(labels="ts"))
+
+
+def _workspace(scope: Scope, names: list[str]) -> str:
+    """The code of a dict of those names that are variables, if any is."""
+    if scope.definition:
+        scope.definition.mention(names)
+    if any(scope.definition and name in scope.variables for name in names):
+        raise UntranslatableError("R takes a parameter from the workspace, where a local variable hides it")
+    found = {name: scope.value(Name(name)) for name in names if scope.lookup(name)}
+    return mapping(found) if found else ""
+
+
+def _functional(scope: Scope, arguments: Arguments) -> Value:
+    """R takes every parameter but the size of the noise from the workspace."""
+    model, formulas = arguments.get("model", OBJECT), _trees([arguments.get(name, UNKNOWN) for name in "Ff"])
+    names = dict.fromkeys([*(model.words or ()), *(name for tree in formulas for name in names_in(tree))])
+    numbers = [name for name in names if name != "e" and (scope.lookup(name) or NUMBER).form in ("scalar", "either")]
+    if workspace := _workspace(scope, numbers):
+        arguments["true_parameter"] = Value(workspace)
+    return model.facts._replace(words=None) if model.form == "object" else OBJECT
+
+
+def _bounds_by_position(scope: Scope, arguments: Arguments) -> None:
+    for name in [name for name in ("lower", "upper") if arguments.get(name, UNKNOWN).form == "list"]:
+        arguments[name] = Value(f"dict(zip({arguments.get('start', UNKNOWN)}, {arguments[name]}))")
 
 
 def _sampling(scope: Scope, arguments: Arguments) -> None:
@@ -188,6 +240,8 @@ DEFAULTS = {"IC": {"Terminal": ONE}, "lmm": {"interval": Value("[0, 1]")}}
 MEANINGS: dict[str, Callable[[Scope, Arguments], Value | None]] = {
     "setModel": _model,
     "setPoisson": _model,
+    "setFunctional": _functional,
+    "estimation_LRM": _bounds_by_position,
     "setData": _data,
     "setYuima": _yuima,
     "setSampling": _sampling,

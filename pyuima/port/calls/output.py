@@ -11,7 +11,7 @@ from pyuima.port.kinds import ATOMIC, NA, UntranslatableError
 from pyuima.port.matching import RULES, Translated, rule, rules
 from pyuima.port.scope import Scope
 from pyuima.port.values import NULL, TRUE, Value, action, commas, keywords, scalar, text, vector
-from pyuima.rlang.tree import Argument, Call, Name, Node, callee, operands
+from pyuima.rlang.tree import Argument, Call, Name, Node, call, callee, operands
 
 
 def _texts(code: str, values: tuple[Value, ...]) -> Value:
@@ -83,6 +83,7 @@ def captured(scope: Scope, x: Node) -> Value:
 
 
 @rule("library", "require", "requireNamespace", "install.packages", "rm", "gc", "flush.console", "sessionInfo")
+@rule("libraries", "p_load", "registerDoMC", "registerDoParallel")
 @rule("txtProgressBar", "setTxtProgressBar", "close", "options", "Sys.setlocale", "Sys.sleep")
 @rule("dev.new", "graphics.off", "x11", "X11", "windows", "quartz", "grid", "axis", "box", "plot.new")
 def nothing(node: Call) -> Value:
@@ -103,7 +104,8 @@ def plot(scope: Scope, node: Call) -> Value:
         return RULES["curve"].apply(scope, node)
     drawn = helper_call((base.draw, ACTION), scope, Call(node.function, (Argument(None, Translated(x)), *others)))
     has_panels = scope.program.argument_names & {"mfrow", "mfcol", "new"} or "layout" in scope.program.mentioned
-    return action(drawn.code.replace("draw", "plot", 1)) if x.form == "object" and not has_panels else drawn
+    is_plain = x.form == "object" and not has_panels and (x.shape or x.item or not others)
+    return action(drawn.code.replace("draw", "plot", 1)) if is_plain else drawn
 
 
 @rule("legend")
@@ -116,7 +118,9 @@ def legend(scope: Scope, node: Call) -> Value:
 
 
 @rule("inherits", "is")
-def has_failed(x: Value, what: Value) -> Value:
+def has_failed(scope: Scope, x: Value, what: Value | None = None) -> Value:
+    if what is None:
+        return scope.outcome(call("class", Translated(x)))
     if what.word != "try-error":
         raise UntranslatableError("of R's classes, only 'try-error' is kept")
     return TRUTH.but(f"isinstance({x}, Exception)")

@@ -1,6 +1,6 @@
 """What yuima's functions return, and the slots and list items of those results, which keep their names."""
 
-from pyuima import Data, Model, Sampling, Yuima
+from pyuima import Data, Fit, Model, Sampling, Yuima
 from pyuima.display.result import Result
 from pyuima.port.calls.results import (
     LABELLED,
@@ -30,17 +30,25 @@ def _by_name(*groups: tuple[Value, str]) -> dict[str, Value]:
     return {name: value for value, names in groups for name in names.split()}
 
 
-#: What each function returns. For any other it is read from the function's annotation.
+#: What yuima's functions return. Code with a gap goes around the call.
 RESULTS = _by_name(
     (OBJECT, "setModel setPoisson setSampling setData setYuima setLaw simulate subsampling noisy.sampling"),
     (OBJECT, "poisson.random.sampling qmle qmleL qmleR qmleLevy qmleDegenerate adaBayes lseBayes lasso poest"),
-    (OBJECT, "IC CPoint profile toLatex anova"),
+    (OBJECT, "IC CPoint profile toLatex anova ybook setCarma setCogarch cogarchNoise Diagnostic.Cogarch gmm"),
     (OBJECT, "phi.test limiting.gamma JBtest snr qgv mmfrac cce cce.factor hyavar lmm mllag llag.test llag wllag"),
+    (OBJECT, "setPPR setHawkes setCarmaHawkes EstimCarmaHawkes DataPPR Intensity.PPR ae aeExpectation aeMarginal"),
+    (OBJECT, "setFunctional setCharacteristic setMap setIntegral setLRM estimation_LRM setLaw_th"),
+    (OBJECT, "FromCF2yuima_law kalmanBucyFilter qmle.linear_state_space_model"),
+    (NUMBERS, "aeDensity aeKurtosis aeMean aeMoment aeSd aeSkewness simFunctional F0 Fnorm getxinit"),
+    (NUMBERS._replace(dtype="complex"), "aeCharacteristic"),
+    (UNKNOWN, "CarmaNoise lambdaFromData get.counting.data getf getF resid fitted"),
+    (TRUTH, "Diagnostic.Carma"),
+    (Value("taken({}, slice(3))", "record", fields=dict.fromkeys(["d0", "d1", "d2"], NUMBER)), "asymptotic_term"),
     (list_of(OBJECT), "bns.test minrv.test medrv.test lm.jumptest pz.test"),
     (list_of(ZOO), "get.zoo.data"),
     (NAMED, "coef lse"),
     (LABELLED, "vcov confint"),
-    (NUMBER, "quasilogl logLik AIC BIC"),
+    (NUMBER, "quasilogl logLik AIC BIC gete"),
     (NUMBERS, "dIG dNIG dbgamma dvgamma dGIG dGH dconst dens cdf quant"),
     (vector(""), "runif rnorm rexp rIG rGIG rbgamma rstable rpts rconst"),
     (UNKNOWN, "rNIG rvgamma rGH rnts rand char mpv minrv medrv fitCIR simBmllag simBmllag.coef predict residuals"),
@@ -55,6 +63,11 @@ DATA_SETS = {
 #: What slots and list items hold. Any other field of one of pyuima's results is taken as it comes.
 SLOTS = _by_name(
     (OBJECT, "model data sampling parameter weight selected list initial_estimator final_estimator Incr.Lev"),
+    (OBJECT, "PPR info Output param Integral Integrand param.Integral variable.Integral functional Cogarch"),
+    (WORDS, "allparam allparamPPR allparamMap Integrandparam counting.var covariates out.var var u.var"),
+    (TEXT, "base.Int ar.par ma.par var.time lower.var upper.var"),
+    (NUMBERS, "Z0 integral"),
+    (UNKNOWN, "IntegrandList dimIntegrand var.dx formula dimension par value convergence"),
     (WORDS, "all common jump state.variable solve.variable selected_coef"),
     (TEXT, "time.variable jump.variable measure.type"),
     (counted(""), "equation.number noise.number df nobs"),
@@ -79,7 +92,7 @@ OF_PARAMETERS = ("drift", "diffusion", "measure", "xinit")
 
 def classes() -> list[type]:
     """pyuima's objects and results, of every family."""
-    found: list[type] = [Result, Model, Yuima, Data, Sampling]
+    found: list[type] = [Result, Fit, Model, Yuima, Data, Sampling]
     for kind in found:
         found += kind.__subclasses__()
     return found

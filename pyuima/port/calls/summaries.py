@@ -21,6 +21,8 @@ def _all_of(x: Value) -> Value:
 
 def summary(entry: tuple[str, str], x: Value, *, na_rm: Value = FALSE) -> Value:
     """The entry has NumPy's name and options."""
+    if entry[0] == "mean" and x.form == "object":
+        return Value(f"{x}.mean")
     x = _all_of(x)
     code = f"np.{'nan' * na_rm.truth}{entry[0]}({x if x.dtype == 'logical' else x.numeric}{entry[1]})"
     missing = NAN if na_rm.truth else x.missing or NAN

@@ -58,10 +58,12 @@ HELPERS: dict[str, tuple[Helper, Outcome]] = {
     "sweep": (base.sweep, doubles),
     "outer %o%": (base.outer, lambda x, given: UNKNOWN if "matrix" in (x.form, given["Y"].form) else MATRIX),
     "Reduce": (base.fold, UNKNOWN),
+    "lengths": (base.lengths_of, POSITIONS._replace(low=0)),
     # Statistics
     "cov": (base.covariance, _association),
     "cor": (partial(base.covariance, scaled=True), _association),
     "table": (base.table, NAMED),
+    ".mixed": (base.mixed_increments, MATRIX),
     "density": (base.density, UNKNOWN),
     "acf": (base.autocorrelation, CORRELOGRAM),
     "pacf": (partial(base.autocorrelation, type="partial"), CORRELOGRAM),
@@ -109,6 +111,7 @@ HELPERS: dict[str, tuple[Helper, Outcome]] = {
     "pdf png jpeg svg": (base.open_device, ACTION),
     "rgb": (base.rgb, TEXT),
     "rainbow": (base.rainbow, TEXTS),
+    ".ramp": (base.colour_ramp, TEXTS),
 }
 
 TEMPLATES: dict[str, tuple[str, Outcome]] = {
@@ -120,6 +123,7 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "colnames x": ("axis_names({x.array}, 1)", NAMES),
     "unname|coredata x": ("{x.bare}", lambda x, given: x.bare),
     **{f"{name} x n=6": (name + "({x.untimed}, {n.single})", _end) for name in ("head", "tail")},
+    "match x table": ("matches({x.flat}, {table.flat})", VECTOR._replace(dtype="number", low=1, missing=NAN)),
     "anyNA x": ("pd.isna({x.flat}).any()", TRUTH),
     "duplicated x": ("pd.Series({x.flat}).duplicated().to_numpy()", TRUTHS),
     "rank x": ("pd.Series({x.flat}).rank(na_option='bottom').to_numpy()", VECTOR),
@@ -136,6 +140,7 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
         "(special.kve if {expon_scaled} else special.kv)({nu.single}, {x.numeric})",
         doubles,
     ),
+    "trigamma x": ("special.polygamma(1, {x.numeric.bare})[()]", lambda x, given: doubles(x.bare, given)),
     "numeric|double|integer length=0": ("np.zeros({length.whole})", partial(filled, "double")),
     "logical length=0": ("np.zeros({length.whole}, dtype=bool)", partial(filled, "logical")),
     "character length=0": ("np.full({length.whole}, '')", partial(filled, "text")),
@@ -156,6 +161,13 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "as.matrix x": ("{x.matrix}", lambda x, given: x.matrix),
     "det x": ("np.linalg.det({x.matrix.numeric})", STATISTIC),
     "chol x": ("np.linalg.cholesky({x.matrix.numeric}, upper=True)", MATRIX),
+    "expm x": ("linalg.expm({x.matrix.bare})", MATRIX),
+    "backsolve r x transpose=FALSE": ("linalg.solve_triangular({r.matrix.bare}, {x.bare}, int({transpose}))", UNKNOWN),
+    "qr.solve a b": ("linalg.lstsq({a.matrix.bare}, {b.bare})[0]", UNKNOWN),
+    "lm.wfit x y w": (
+        "dict(coefficients=linalg.lstsq(np.sqrt({w.matrix.bare}) * {x.matrix.bare}, np.sqrt({w.flat}) * {y.flat})[0])",
+        partly("", coefficients=VECTOR),
+    ),
     "toeplitz x": ("linalg.toeplitz({x.flat})", MATRIX),
     "kronecker|%x% X Y": ("np.kron({X.matrix.bare}, {Y.matrix.bare})", MATRIX),
     "diag<- x value": ("put({x.array}, {value.array}, np.eye(*np.shape({x}), dtype=bool))", alike),
@@ -190,6 +202,7 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "class|slotNames x": ("print(type({x}).__name__)", ACTION),
     "as.character x": ("as_character({x.array})", each("text")),
     "conditionMessage c": ("{c}['message']", TEXT),
+    "globalenv|environment|parent.frame": ("None", OBJECT),
     "setwd dir": ("chdir({dir})", ACTION),
     "Sys.time": ("pd.Timestamp.now()", scalar("", "number")),
     "Sys.Date": ("np.datetime64('today')", scalar("", "date")),

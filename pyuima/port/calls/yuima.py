@@ -1,4 +1,4 @@
-"""yuima's own functions, which keep their names and arguments. One that pyuima exports needs no entry of its own."""
+"""yuima's own functions, which keep their names and arguments."""
 
 import functools
 import inspect
@@ -9,24 +9,17 @@ from pyuima.errors import InputError
 from pyuima.port import functions
 from pyuima.port.calls.building import spread
 from pyuima.port.calls.meanings import DEFAULTS, MEANINGS, any_model
-from pyuima.port.calls.results import NUMBER, OBJECT, TABLE, UNKNOWN
-from pyuima.port.calls.slots import RESULTS, SUMMARY, classes, slot
+from pyuima.port.calls.notes import notes_on
+from pyuima.port.calls.results import TABLE, UNKNOWN
+from pyuima.port.calls.slots import RESULTS, SUMMARY, slot
 from pyuima.port.kinds import UntranslatableError
 from pyuima.port.matching import DOTS, Given, evaluated, rules
 from pyuima.port.names import is_plain
 from pyuima.port.scope import Scope
 from pyuima.port.values import Value, mapping, scalar
-from pyuima.rlang.arguments import argument_names, full_name, python_name
+from pyuima.rlang.arguments import full_name, python_name
 from pyuima.rlang.tree import Call, operands
 
-OTHERS = """
-    setCarma CarmaNoise Diagnostic.Carma setCogarch cogarchNoise Diagnostic.Cogarch gmm setPPR setHawkes setCarmaHawkes
-    EstimCarmaHawkes DataPPR Intensity.PPR lambdaFromData get.counting.data ae aeCharacteristic aeDensity aeExpectation
-    aeKurtosis aeMarginal aeMean aeMoment aeSd aeSkewness asymptotic_term setFunctional simFunctional F0 Fnorm gete getf
-    getF getxinit setCharacteristic setMap setIntegral kalmanBucyFilter qmle.linear_state_space_model setLRM
-    estimation_LRM setLaw_th FromCF2yuima_law
-"""
-FUNCTIONS = (*RESULTS, *OTHERS.split(), "resid", "fitted")
 #: The item of a list, such as `lm`'s, that a generic function gives, where it does not have the function's name.
 ITEMS = {"coef": "coefficients", "resid": "residuals", "fitted": "fitted.values"}
 DRAWING = "adaBayes lseBayes noisy.sampling poisson.random.sampling llag.test pz.test set.seed"
@@ -44,13 +37,8 @@ def _parameters(name: str) -> tuple[list[str], bool]:
     function = getattr(pyuima, python_name(name))
     if name in GENERICS or function.__module__ == "pyuima.verbs":
         return GENERICS.get(name, "object").split(), True
-    return argument_names(function), "**" in str(inspect.signature(function))
-
-
-def _annotated(name: str) -> Value:
-    annotation = inspect.signature(getattr(pyuima, python_name(name))).return_annotation
-    kind = getattr(annotation, "__name__", annotation)
-    return OBJECT if kind in (each.__name__ for each in classes()) else NUMBER if kind == "float" else UNKNOWN
+    own = inspect.signature(function).parameters.values()
+    return [p.name for p in own if "*" not in str(p)[0]], any(p.kind == p.VAR_KEYWORD for p in own)
 
 
 def from_list(name: str, x: Value) -> Value | None:
@@ -104,7 +92,9 @@ def same_call(name: str, scope: Scope, node: Call) -> Value:
         return slot(scope, given[0][1], "coef")
     arguments |= {key: value for key, value in DEFAULTS.get(name, {}).items() if key not in arguments}
     meaning = MEANINGS.get(name) or (any_model if name[:3] == "set" and "functions" in _parameters(name)[0] else None)
-    result = (meaning and meaning(scope, arguments)) or RESULTS.get(name) or _annotated(name)
+    result = (meaning and meaning(scope, arguments)) or RESULTS[name]
+    for note in notes_on(name, arguments):
+        scope.note(note)
     if result.form == "vector" and result.fresh and arguments:
         result = result._replace(shape=(arguments.get(_parameters(name)[0][0], UNKNOWN).known,))
     # Python takes arguments by position only while they come in the function's own order.
@@ -112,6 +102,7 @@ def same_call(name: str, scope: Scope, node: Call) -> Value:
     leading = [key for key, _ in takewhile(lambda pair: pair[0] == pair[1] and pair[0] in unnamed, in_order)]
     parts = [value.code if key in (*leading, "...") else f"{key}={value}" for key, value in arguments.items()]
     code = f"{python_name(name)}({', '.join(parts)})"
+    code = result.code.format(code) if result is RESULTS[name] and result.code else code
     is_random = name in DRAWING.split() or (name.startswith(("r", "sim")) and name != "residuals")
     code = scope.program.once(code) if is_random else code
     return scalar(f"{code}[0]") if result.fresh and result.shape == (1,) else result._replace(code=code)
@@ -124,4 +115,4 @@ def _allow_calls(scope: Scope, value: Value) -> None:
         _allow_calls(scope, part)
 
 
-rules(same_call, {name: name for name in FUNCTIONS})
+rules(same_call, {name: name for name in RESULTS})

@@ -1,0 +1,39 @@
+"""What the user is told where a call runs, but pyuima's numbers are not R's. docs/differences has the reasons."""
+
+from pyuima.port.calls.results import Arguments
+
+DRAWS = "{}, and the draws after it, match R in distribution only"
+#: The functions; the note; and the arguments of which one must be given, or with "!" none may be, for it to apply.
+NOTES = [
+    ("simCIR rIG rNIG rbgamma rvgamma rGIG rGH rstable rpts rnts llag.test", DRAWS, ""),
+    ("setPoisson setPPR setHawkes setCarmaHawkes setCogarch", "Paths with jumps match R in distribution only", ""),
+    ("setModel setCarma", "Paths with jumps match R in distribution only", "measure"),
+    ("setModel simulate", "Paths with a hurst other than 0.5 match R in distribution only", "hurst"),
+    ("simulate", DRAWS, "space_discretized"),
+    ("simulate", "Every increment is used, where R skips some for COGARCH and compound Poisson noise", "increment_L"),
+    ("setPPR setHawkes", "Fits take the exact likelihood, where R rounds the events to the grid", ""),
+    ("setCarma", "Fits take the exact likelihood, where R's is wrong for p > 1", ""),
+    ("setCogarch", "Fits and paths give each step its own variance, where R does not", ""),
+    ("adaBayes lseBayes", "{} gives the untempered posterior, by other draws than R's", ""),
+    ("lasso", "lasso is solved exactly and its penalties have no cap, so it may choose otherwise than R", ""),
+    ("CPoint", "tau is the end of the last step before the change, where R is one step early", ""),
+    ("fitCIR", "The one-step estimates use exact derivatives, where R's are wrong", ""),
+    ("qgv mmfrac", "vcov holds variances, where R's holds standard errors", ""),
+    ("snr JBtest qmleLevy estimation_LRM", "{} uses every increment, where R drops or repeats some", ""),
+    ("lmm", "The blocks suit the number of ticks. Give block=20 for R's numbers", "!block freq freq_p"),
+    ("cce", "By default the data span one day of 23,400 seconds, whatever their unit. See utime", "frequency"),
+    ("llag mllag", "The lag lies in the grid as given, where R searches its mirror image", "grid from_ to"),
+    ("hyavar", "Every intersection is counted, so variances differ from R's by a few per cent at most", ""),
+    ("bns.test lm.jumptest", "{} is scaled as in the theory, so it differs slightly from R's", ""),
+    ("noisy.sampling", "The noise shrinks as n grows, where R's grows", "order_adj"),
+    ("ae F0 asymptotic_term", "{} gives the limit of R's numbers as R's grids become fine", ""),
+    ("simFunctional", "The integrals use the noise that drove the path, where R draws new noise", ""),
+    ("gmm EstimCarmaHawkes", "{} minimises the stated objective, which is not quite R's", ""),
+]
+
+
+def notes_on(function: str, arguments: Arguments) -> list[str]:
+    def applies(names: str) -> bool:
+        return not names or bool(arguments.keys() & names.lstrip("!").split()) != names.startswith("!")
+
+    return [note.format(function) for own, note, names in NOTES if function in own.split() and applies(names)]
