@@ -9,6 +9,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError, ModelError, choose
+from pyuima.estimation.bayes.stages import Stages
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.likelihood import Terms
 from pyuima.estimation.problem import Problem
@@ -117,6 +118,12 @@ class CarmaFamily(CompanionFamily):
         )
         title = "Quasi-maximum likelihood estimation of a CARMA model"
         return CarmaFit.from_estimate(title, call, problem, contrast, found, AS_IF_GAUSSIAN)
+
+    def posterior_stages(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Stages:
+        """Heavy tails make the scale far less certain than the rest, so under Lévy noise it is tempered by itself."""
+        layout, fit = cast(CarmaSpace, problem.space).layout, self.qmle(call, problem, options)
+        scale = [*layout.weights, *layout.scale][-1] if problem.model.measure else None
+        return Stages(fit, [tuple(k for k in problem.free if (k == scale) == is_scale) for is_scale in (True, False)])
 
     def increments(self, fit: Fit) -> Array:
         coefficients = cast(CarmaSpace, fit.problem.space).layout(fit.theta[None])
