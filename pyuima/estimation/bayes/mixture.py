@@ -40,6 +40,7 @@ class Mixture:
         weights = np.concatenate([(1 - share) * self.weights, share * other.weights])
         return Mixture(weights, np.vstack([self.centres, other.centres]), np.vstack([self.roots, other.roots]))
 
+    @np.errstate(divide="ignore")
     def _log_parts(self, x: Array, freedom: float) -> Array:
         """Each part's weighted log-density, as an array (part, point)."""
         squares = ((self._whiteners @ (x.T.copy() - self.centres[:, :, None])) ** 2).sum(axis=1)

@@ -121,7 +121,7 @@ class CarmaFamily(CompanionFamily):
 
     def posterior_stages(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Stages:
         """Heavy tails make the scale far less certain than the rest, so under Lévy noise it is tempered by itself."""
-        layout, fit = cast(CarmaSpace, problem.space).layout, self.qmle(call, problem, options)
+        layout, fit = cast(CarmaSpace, problem.space).layout, super().posterior_stages(call, problem, options).fit
         scale = [*layout.weights, *layout.scale][-1] if problem.model.measure else None
         return Stages(fit, [tuple(k for k in problem.free if (k == scale) == is_scale) for is_scale in (True, False)])
 

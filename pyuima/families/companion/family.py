@@ -4,13 +4,15 @@ from abc import abstractmethod
 from dataclasses import replace
 from typing import cast
 
+import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.errors import DataWarning, ModelError, choose, warn
+from pyuima.estimation.bayes.stages import Stages
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.parameter_space import ParameterSpace
+from pyuima.estimation.parameter_space import Box, ParameterSpace
 from pyuima.estimation.problem import Problem
 from pyuima.families.companion.fit import NoiseFit
 from pyuima.families.companion.model import CompanionModel
@@ -25,6 +27,8 @@ from pyuima.rlang.calls import RecordedCall
 
 #: The spellings of `Est_Incr` in older versions of R yuima.
 OLD_SPELLINGS = {"Carma.Par": "NoIncr", "Carma.Inc": "Incr", "Carma.IncPar": "IncrPar"}
+#: A posterior ends this many standard errors above the estimate, unless the user gives an upper bound.
+POSTERIOR_REACH = 20.0
 
 
 def stages_of(recovery: str) -> tuple[bool, bool]:
@@ -80,6 +84,14 @@ class CompanionFamily(Family):
         elif options.threshold is not None and not fits_law:
             raise ModelError("threshold serves to fit the law of the jumps. Give Est_Incr='IncrPar' too.")
         return self.with_noise(self.first_stage(call, problem), options)
+
+    def posterior_stages(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Stages:
+        """As a root runs off to infinity the likelihood levels out at a lower order's, so flat priors need an end."""
+        fit, (lower, upper) = self.qmle(call, problem, options), problem.box
+        ends = fit.theta.copy()
+        ends[list(problem.free)] += POSTERIOR_REACH * np.where(fit.errors > 0, fit.errors, abs(fit.estimates) + 1e-300)
+        box = Box(lower, np.where((lower >= 0) & (upper == np.inf), ends, upper))
+        return Stages(replace(fit, problem=fit.problem.within(box)), [problem.free])
 
     def with_noise(self, fit: NoiseFit, options: QuasiOptions) -> NoiseFit:
         """The fit after the later stages that `options` ask for."""

@@ -19,12 +19,13 @@ def companion(polynomials: Array) -> Array:
     return matrices
 
 
+@np.errstate(all="ignore")
 def is_stable(polynomials: Array) -> NDArray[np.bool_]:
     """Whether every root has a negative real part, by Routh's table."""
     stable = polynomials.min(axis=-1) > 0
-    row = [1.0, *(polynomials[..., k] for k in reversed(range(polynomials.shape[-1]))), 0.0]
+    row: list[Array | float] = [1.0, *(polynomials[..., k] for k in reversed(range(polynomials.shape[-1]))), 0.0]
     while len(row) > 4:
-        ratio = row[0] / np.where(stable, row[1], 1.0)
+        ratio = row[0] / row[1]
         row = [entry - ratio * row[k + 1] if k % 2 == 0 else entry for k, entry in enumerate(row[1:-1], 1)] + [0.0]
         stable &= row[1] > 0
     return np.asarray(stable)

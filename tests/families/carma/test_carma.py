@@ -241,3 +241,10 @@ class TestModel:
             yu.quasilogl(yu.setYuima(yu.setData(curve[0]), MODEL), TRUTH | {"a1": -1})
         with pytest.raises(ParameterError, match="not stationary"):
             fitted(curve[0], fixed={"a1": -1})
+
+
+@pytest.mark.filterwarnings("ignore::pyuima.errors.ConvergenceWarning")
+def test_the_posterior_stays_off_the_plateau_of_a_lower_order(curve, fit):
+    yu.set_seed(1)
+    posterior = yu.adaBayes(yu.setYuima(yu.setData(curve[0]), MODEL), mcmc=100, measurement_error=curve[1])
+    assert (abs(posterior.estimates - fit.estimates) < 1.5 * fit.errors).all()
