@@ -35,6 +35,8 @@ class Visit:
         #: Nothing runs until a workspace is open.
         self.is_open = reactive.value(False)
         self._under_way: list[reactive.Value[Any]] = []
+        #: The fit that was asked for and is not kept yet, or why it could not begin.
+        self.trial: reactive.Value[KeptFit | Problem | None] = self.under_way()
         home = tempfile.TemporaryDirectory(prefix="pyuima-", ignore_cleanup_errors=True)
         #: Where jobs run.
         self.folder = Path(home.name)

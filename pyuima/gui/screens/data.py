@@ -14,7 +14,7 @@ from pyuima.gui.panel import Panel, panel_slot
 from pyuima.gui.script import Job, Problem, Stopped
 from pyuima.gui.sources import EXAMPLES, PANEL, DataForm, Dataset, data_kinds
 from pyuima.gui.visit import Visit
-from pyuima.gui.workspace import FILE, MEGABYTE, MOST_FILE_BYTES, MOST_KEPT_BYTES, Upload
+from pyuima.gui.workspace import FILE, MEGABYTE, MOST_FILE_BYTES, MOST_KEPT_BYTES, KeptFit, Upload
 
 
 class Arrival(NamedTuple):
@@ -97,7 +97,8 @@ class DataScreen:
         self.trial.retry()
 
     def _fitted_files(self) -> dict[str, Upload]:
-        used = {str(fit.settings.get("data.source")) for fit in self.visit.fits()}
+        fits = (fit for fit in (*self.visit.fits(), self.visit.trial()) if isinstance(fit, KeptFit))
+        used = {str(fit.settings.get("data.source")) for fit in fits}
         return {source: upload for source, upload in self.visit.files().items() if source in used}
 
     def _arriving(self) -> DataForm | None:

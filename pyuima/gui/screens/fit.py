@@ -63,16 +63,13 @@ class FitScreen:
 
     def __init__(self, visit: Visit, dataset: Callable[[], Dataset]) -> None:
         self.visit, self.dataset, self.model = visit, dataset, ModelForm("fit", visit.settings)
-        self.is_pressed = reactive.value(False)
-        self.trial: reactive.Value[KeptFit | Problem | None] = visit.under_way()
+        self.is_pressed, self.trial = reactive.value(False), visit.trial
         self.failures: reactive.Value[dict[Step, str]] = reactive.value({})
         self.preview = Panel(visit, "fit_model", self.model.preview, is_needed=lambda: self.is_pressed())
         self.running = Panel(visit, "trial", self._trial, is_needed=lambda: True, again=RUN)
         self.estimates = Panel(visit, "estimates", self._estimates)
         self.ranking = Panel(visit, "ranking", self._ranking)
-        Panel(
-            visit, "views", lambda: fit.views(self.estimates.facts(fit.estimates())) if (fit := self._shown()) else None
-        )
+        Panel(visit, "views", self._views)
         Panel(visit, "checks", lambda: fit.checks() if (fit := self._shown()) else None)
         visit.form("fit_model_form", self.model.fields)
         visit.form("series_form", lambda: self._series() if len(dataset().names) > 1 else [])
@@ -107,9 +104,8 @@ class FitScreen:
             for problem in self._grid().faults(self.visit.settings):
                 return problem
             series = [field(self.visit.settings) for field in self._series()]
-            if HIDDEN in (observed := series[: len(series) - series.count(HIDDEN)]) or len(set(observed)) < len(
-                observed
-            ):
+            observed = series[: len(series) - series.count(HIDDEN)]
+            if HIDDEN in observed or len(set(observed)) < len(observed):
                 raise Problem("Give each state a series of its own. Only the last ones may be hidden.", RUN)
             fit = KeptFit(0, observed, list(self._facts().ranges), self._settings())
             # Describing it reads every field that it uses.
@@ -193,6 +189,9 @@ class FitScreen:
         except Problem:
             return None
         return fit
+
+    def _views(self) -> Job | None:
+        return fit.views(self.estimates.facts(fit.estimates())) if (fit := self._shown()) else None
 
     def _ranking(self) -> Job | None:
         if (fit := chosen(self.visit)) is None or (not self._shown() and isinstance(self.estimates.problem(), Stopped)):

@@ -90,8 +90,19 @@ function markFields() {
   for (const control of all("[data-field]")) control.classList.toggle("is-invalid", Boolean(textOf(control.dataset.field)));
 }
 
+// Long equations shrink to fit their box, down to half their size.
+function fitEquations() {
+  for (const box of all(".equations").filter((box) => box.offsetParent)) {
+    box.style.setProperty("--scale", 1);
+    if (box.scrollWidth <= box.clientWidth) continue;
+    box.style.setProperty("--scale", Math.max(0.5, (0.92 * box.clientWidth) / box.scrollWidth));
+  }
+}
+window.addEventListener("resize", fitEquations);
+
 function afterDrawing() {
   markFields();
+  fitEquations();
   drawCharts();
   for (const script of all(".shows-script .script")) script.open = true;
   if (focused && !focused.isConnected) controlsOf(focused.dataset.field)[0]?.focus({ preventScroll: true });
