@@ -229,7 +229,9 @@ def _label(text: Text, panel: Axes) -> Iterator[Spec]:
     if isinstance(text, Annotation):
         x, y = text.xy
         place = {"x": _values(panel.xaxis, [x]), "y": _values(panel.yaxis, [y]), "cliponaxis": False}
-        yield place | style | {"mode": "text", "textposition": "top center" if text.xyann[1] > 0 else "bottom center"}
+        # An unseen marker keeps the text off its point.
+        side = {"textposition": "top center" if text.xyann[1] > 0 else "bottom center"}
+        yield place | style | side | {"mode": "markers+text", "marker": {"size": 10, "opacity": 0}}
     else:
         yield _trace(text, panel, np.array([text.get_unitless_position()]), mode="text", **style)
 
