@@ -57,7 +57,11 @@ ENTRIES = [
     Entry("CARMA(2, 1)", "light curve of 400 nights", 0.95, light_curve),
     Entry("CARMA(2, 1), confint", "variance-gamma noise, T = 1,000", 0.95, levy_carma),
     Entry(
-        "COGARCH(1, 1), qmle", "the book's, T = 5,000, h = 0.2", 0.95, partial(cogarch, qmle, BOOK_COGARCH, 25000, 0.2)
+        "COGARCH(1, 1), qmle",
+        "the book's, T = 5,000, h = 0.2",
+        0.95,
+        partial(cogarch, qmle, BOOK_COGARCH, 25000, 0.2),
+        132,
     ),
     Entry("COGARCH(1, 1), qmle", "daily, n = 2,500", 0.95, partial(cogarch, qmle, DAILY, 2500, 1)),
     Entry(
