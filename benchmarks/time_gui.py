@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.browsing import CHROMIUM, Visitor, chromium, served
-from benchmarks.harness import Comparison
+from benchmarks.harness import Limit
 
 ROWS = 10_000
 #: Sets a control or presses a button, and gives the seconds until the frame after the panel is redrawn, charts and all.
@@ -72,11 +72,11 @@ def _timings(visitor: Visitor) -> Iterator[tuple[str, float, float]]:
     yield "Train/test slider with a hidden state: the result or its progress bar", seconds, 0.3
 
 
-def comparisons() -> Iterator[Comparison]:
+def comparisons() -> Iterator[Limit]:
     """yuimaGUI cannot be driven alike, so each time is set against the longest that a user should wait."""
     if CHROMIUM is None:
         return
     with served() as server, chromium() as browser:
         timings = list(_timings(Visitor(browser, server.address)))
     for job, seconds, limit in timings:
-        yield Comparison(job, seconds, "the limit", limit, target=1)
+        yield Limit(job, seconds, "a budget", limit)

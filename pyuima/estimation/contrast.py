@@ -143,8 +143,11 @@ class Differences:
         self._terms, self.theta, self.free, self.centre = terms, theta, free, terms(theta)
 
         def probe(shifts: Array) -> Array:
-            changes = [[terms(theta + shift) - self.centre, terms(theta - shift) - self.centre] for shift in shifts]
-            return np.reshape(changes, (len(shifts), 2, len(self.centre)))
+            changes = np.empty((len(shifts), 2, len(self.centre)))
+            for (up, down), shift in zip(changes, shifts, strict=True):
+                np.subtract(terms(theta + shift), self.centre, out=up)
+                np.subtract(terms(theta - shift), self.centre, out=down)
+            return changes
 
         def size_of(changes: Array) -> Array:
             return np.sqrt(2 * np.einsum("ijk,ijk->i", changes, changes) / len(self.centre)) / TERM_CHANGE
@@ -155,18 +158,20 @@ class Differences:
         #: An array (parameter, term).
         self.scores = (changes[:, 0] - changes[:, 1]) / (2 * self._shifts.sum(axis=1, keepdims=True))
 
-    def expansion(self, value: float) -> Expansion:
+    def expansion(self, value: float, weight: float = 1.0) -> Expansion:
+        """Of `weight` times the sum of the terms, which is `value`."""
+
         def bend_along(shift: Array) -> float:
             return float((self._terms(self.theta + shift) + self._terms(self.theta - shift) - 2 * self.centre).sum())
 
-        scores, curvature = self.scores, -hessian(bend_along, self._shifts, self._bends)
+        scores, curvature = self.scores, -weight * hessian(bend_along, self._shifts, self._bends)
         if not (np.isfinite(scores).all() and np.isfinite(curvature).all()):
             return undefined(self.theta, self.free)
         # Far from the optimum the scores' outer product takes tiny steps, so it serves only where it must.
         sizes = np.sqrt(np.abs(np.diag(curvature)))
         is_concave = sizes.all() and (np.linalg.eigvalsh(curvature / np.outer(sizes, sizes)) > 1e-6).all()
-        information = curvature if is_concave else scores @ scores.T
-        return Expansion(self.theta, value, scores.sum(axis=1), information, lambda: curvature)
+        information = curvature if is_concave else weight * (scores @ scores.T)
+        return Expansion(self.theta, value, weight * scores.sum(axis=1), information, lambda: curvature)
 
 
 def undefined(theta: Array, free: Positions) -> Expansion:

@@ -1,7 +1,6 @@
 """Inverses of a contrast's curvature: for steps, and for the covariance of estimates."""
 
 import functools
-from collections.abc import Callable
 
 import numpy as np
 
@@ -15,20 +14,18 @@ MOST_INFLATION = 1e10
 _identity = functools.cache(np.eye)
 
 
+@np.errstate(all="ignore")
 def solve_positive(matrix: Array, right: Array) -> Array | None:
-    """The solution of matrix @ x = right, or None if the matrix is not positive definite."""
-    if not len(matrix):
-        return right
-    _, solution, failure = _cholesky_solver()(matrix, right)
-    return None if failure else solution
+    """The solution of matrix @ x = right, or None if the matrix is not positive definite.
 
-
-@functools.cache
-def _cholesky_solver() -> Callable[[Array, Array], tuple[Array, Array, int]]:
-    """LAPACK's own routine: `scipy.linalg.solve` takes far longer to check a small system than to solve it."""
-    from scipy.linalg.lapack import dposv
-
-    return dposv
+    SciPy's solver is quicker by microseconds, but importing it takes longer than a first fit.
+    """
+    try:
+        # An upper triangle is inverted without pivoting, so the parameters' units do not matter.
+        back = np.linalg.inv(np.linalg.cholesky(matrix, upper=True))
+    except np.linalg.LinAlgError:
+        return None
+    return back.dot(back.T.dot(right))
 
 
 def inverse(matrix: Array) -> Array | None:

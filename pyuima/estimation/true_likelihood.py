@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -61,6 +62,23 @@ class PathLikelihood(Contrast):
     def terms(self, theta: Array) -> Array:
         return _trusted(self.density(theta))
 
+    @cached_property
+    def _summed(self) -> tuple[Steps, Array]:
+        """The steps and ends that sums are taken over. Each stands for `_weight` of the path's."""
+        return self.transition.condensed(self.steps, self.ends) or (self.steps, self.ends)
+
+    @property
+    def _weight(self) -> float:
+        return len(self.ends) / len(self._summed[1])
+
+    def _summed_density(self, theta: Array) -> Density:
+        return self.density(theta) if self._weight == 1 else self.transition.density(theta, *self._summed)
+
+    @np.errstate(all="ignore")
+    def value(self, theta: Array) -> float:
+        total = self._weight * float(_trusted(self._summed_density(theta)).sum())
+        return total if math.isfinite(total) else -math.inf
+
     @property
     def effort(self) -> float:
         """A climb is rationed, and shows its progress."""
@@ -68,7 +86,7 @@ class PathLikelihood(Contrast):
 
     @np.errstate(all="ignore")
     def scores(self, theta: Array, free: Positions) -> Array:
-        if self._last and self._distance(theta, self._last.point.theta, free) < SAME_CURVATURE:
+        if self._last and self._weight == 1 and self._distance(theta, self._last.point.theta, free) < SAME_CURVATURE:
             return self._last.scores
         return Differences(self.density(theta).nearby, theta, free).scores
 
@@ -78,15 +96,15 @@ class PathLikelihood(Contrast):
         last = self._last
         if last and self._distance(theta, last.centre, free) < self._choices_reach:
             centre, density = last.centre, last.density
-        elif not np.isfinite(_trusted(density := self.density(centre := theta))).all():
+        elif not np.isfinite(_trusted(density := self._summed_density(centre := theta))).all():
             return undefined(theta, free)
         differences = Differences(density.nearby, theta, free)
-        value, gradient = float(differences.centre.sum()), differences.scores.sum(axis=1)
+        value, gradient = self._weight * float(differences.centre.sum()), self._weight * differences.scores.sum(axis=1)
         if not np.isfinite([value, *gradient]).all():
             return undefined(theta, free)
         if last and self._curvature_stands(last.point, theta, gradient, free):
             point = last.point
-        elif (point := differences.expansion(value)).value == -math.inf:
+        elif (point := differences.expansion(value, self._weight)).value == -math.inf:
             return point
         elif inverse(point.information) is not None:
             # Where it is not concave, the scores' outer product would take tiny steps if the data have heavy tails.
@@ -114,7 +132,7 @@ class PathLikelihood(Contrast):
         return math.sqrt(max(shift @ information @ shift, 1e-3 * shift**2 @ information.diagonal()))
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_last": None}
+        return {name: value for name, value in vars(self).items() if name not in ("_last", "_summed")}
 
     def doubts(self, theta: Array) -> tuple[Doubt, ...]:
         """One if the densities that miss their accuracy could matter."""

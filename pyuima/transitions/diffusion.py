@@ -16,6 +16,8 @@ from pyuima.transitions.transition import BUDGET, Density, Quantiles, Transition
 
 #: With time in the coefficients each step needs a mesh of its own, so the whole law is offered for so many only.
 MOST_TIMED_STEPS = 50
+#: A closed form is evaluated for this many steps at a time, which stay in the processor's cache.
+CLOSED_BLOCK = 2**16
 #: A variance that the other equations explain to this share is rounding.
 SINGULAR = 1e-14
 
@@ -37,9 +39,15 @@ class Generated(Transition):
     def density(
         self, theta: Array, steps: Steps, ends: Array, budget: float = BUDGET, needs_all: bool = False
     ) -> Density:
-        if self.is_closed(theta, steps):
-            return super().density(theta, steps, ends)
-        return self._solver(theta, steps, budget, needs_all).density(ends[:, 0])
+        if not self.is_closed(theta, steps):
+            return self._solver(theta, steps, budget, needs_all).density(ends[:, 0])
+        rows = [slice(start, start + CLOSED_BLOCK) for start in range(0, len(steps), CLOSED_BLOCK)]
+        blocks = [(steps.take(part), ends[part]) for part in rows] if len(rows) > 1 else [(steps, ends)]
+
+        def in_blocks(at: Array) -> Array:
+            return np.concatenate([self.logpdf(at, *block) for block in blocks])
+
+        return Density(in_blocks(theta), np.zeros(len(steps)), in_blocks)
 
     def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
         return self._solver(theta, steps, needs_all=False).density(ends[:, 0]).values

@@ -22,6 +22,11 @@ from pyuima.simulation.step import Input, Step, symbols
 from pyuima.transitions.diffusion import Generated, Normal, deviations
 from pyuima.transitions.moments.steps import Steps
 
+#: A long path is condensed to this many steps: enough for their rounding errors to average out.
+CONDENSED_STEPS = 1024
+#: They do not if the states are more than this many times their changes, and the whole path is then summed.
+MOST_LEVEL = 5e4
+
 
 class Linear(Normal, Generated):
     def is_closed(self, theta: Array, steps: Steps) -> bool:
@@ -35,6 +40,26 @@ class Linear(Normal, Generated):
         which = slice(None) if len(lengths) == 1 else which
         mean = np.einsum("...ij,...j", factor[which], steps.states) + shift[which]
         return mean, np.broadcast_to(covariance[which], (*mean.shape, mean.shape[1]))
+
+    def condensed(self, steps: Steps, ends: Array) -> tuple[Steps, Array] | None:
+        """Where all steps share a transition, the log-density is one quadratic in the start and the change."""
+        if len(steps) < 4 * CONDENSED_STEPS or not steps.is_regular or depends_on_time(self.model):
+            return None
+        starts, changes = np.hsplit(_with_same_moments(np.vstack([steps.states.T, (ends - steps.states).T])), 2)
+        if (abs(starts).max(axis=0) > MOST_LEVEL * changes.std(axis=0)).any():
+            return None
+        return Steps.of(starts, 0.0, steps.lengths[0]), starts + changes
+
+
+def _with_same_moments(variables: Array) -> Array:
+    """Points, as rows, with the mean and covariance of an array (variable, point).
+
+    They are scattered as normal ones are, so that their scores tell the parameters apart as those of data do.
+    """
+    mean, normal = variables.mean(axis=1), np.random.default_rng(0).standard_normal((CONDENSED_STEPS, len(variables)))
+    # QR keeps the digits of a small residual, which the covariance itself would lose.
+    root = np.linalg.qr(variables.T - mean, mode="r") * np.sqrt(CONDENSED_STEPS / variables.shape[1])
+    return mean + np.linalg.qr(normal - normal.mean(axis=0))[0] @ root
 
 
 def varies(model: Model, *parts: sympy.MatrixBase) -> bool:

@@ -25,6 +25,8 @@ from pyuima.transitions.transition import Quantiles
 
 #: Beyond this mean the chi-squared's series is slow, and then fails, while a power of it is normal to about 1e-8.
 NEARLY_NORMAL = 2e5
+#: From this size of a Bessel function's order and argument together, Debye's expansion is off by less than 1e-12.
+DEBYE_SIZE = 600
 
 
 class SquareRoot(Generated):
@@ -67,8 +69,9 @@ class SquareRoot(Generated):
         return inverse
 
     def chi_squared(self, theta: Array, steps: Steps) -> tuple[Array, Array, Array]:
-        """The scale, the degrees of freedom and the non-centrality, each as an array (step, 1)."""
-        decay, inflow, scale = _coefficients(self._parameters(theta), steps.lengths[:, None])
+        """The scale, the degrees of freedom and the non-centrality, each as a column for all steps or each."""
+        lengths = steps.lengths[:1] if steps.is_regular else steps.lengths
+        decay, inflow, scale = _coefficients(self._parameters(theta), lengths[:, None])
         return scale, inflow / scale, decay * steps.states / scale
 
     def _parameters(self, theta: Array) -> Array:
@@ -102,13 +105,18 @@ def _normal_power(degrees: Array, centre: Array) -> tuple[Array, Array, Array, A
 
 
 def _log_scaled_bessel(order: Array, z: Array) -> Array:
-    """log(I(z) exp(-z)). It underflows only at a high order, where Debye's expansion is accurate."""
+    """log(I(z) exp(-z)), by Debye's expansion where that is accurate. SciPy's `ive` underflows only there."""
     from scipy.special import ive
 
-    size = np.hypot(order, z)
-    debye = order**2 / (size + z) - order * np.arcsinh(order / z) - np.log(2 * np.pi * size) / 2
-    direct = ive(order, z)
-    return np.where(direct > 0, np.log(direct), debye + (3 - 5 * (order / size) ** 2) / (24 * size))
+    size = np.sqrt(order**2 + z**2)
+    share = (order / size) ** 2
+    third = 25 / 384 + share * (-531 / 640 + share * (221 / 128 - 1105 / 1152 * share))
+    terms = (3 - 5 * share) / 24 + ((1 + share * (5 * share - 6)) / 16 + third / size) / size
+    logs = order**2 / (size + z) - order * np.arcsinh(order / z) - np.log(2 * np.pi * size) / 2 + terms / size
+    if (is_small := size < DEBYE_SIZE).any():
+        direct = ive(np.broadcast_to(order, z.shape)[is_small], z[is_small])
+        logs[is_small] = np.where(direct > 0, np.log(direct), logs[is_small])
+    return logs
 
 
 @functools.lru_cache(maxsize=64)

@@ -59,6 +59,13 @@ class Transformed(Generated):
         slopes = (np.log(abs(power or 1)) + (power - 1) * np.log(ends)).sum(axis=1)
         return np.where((ends > 0).all(axis=1), law.logpdf(theta, steps, _forward(ends, power)) + slopes, -np.inf)
 
+    def condensed(self, steps: Steps, ends: Array) -> tuple[Steps, Array] | None:
+        """In the logarithms, in which the Jacobian's part is linear."""
+        if (change := _change(self.model)) is None or change.power or min(steps.states.min(), ends.min()) <= 0:
+            return None
+        few = change.law.condensed(replace(steps, states=np.log(steps.states)), np.log(ends))
+        return few and (replace(few[0], states=np.exp(few[0].states)), np.exp(few[1]))
+
     @np.errstate(all="ignore")
     def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
         if not self.is_closed(theta, steps):

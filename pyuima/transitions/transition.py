@@ -110,6 +110,10 @@ class Transition:
         """
         return Density(self.logpdf(theta, steps, ends), np.zeros(len(steps)), lambda at: self.logpdf(at, steps, ends))
 
+    def condensed(self, steps: Steps, ends: Array) -> tuple[Steps, Array] | None:
+        """Far fewer steps and ends whose mean log-density is the same at every parameter, if there are such."""
+        return None
+
     def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
         """The distribution function of each equation by itself, as (step, equation)."""
         raise self._refusal("transition distribution function")

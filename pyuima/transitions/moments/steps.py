@@ -66,7 +66,14 @@ class Steps:
     @cached_property
     def distinct_lengths(self) -> tuple[Array, np.ndarray]:
         """The different lengths, and which of them each step has."""
+        if self.is_regular:
+            return self.lengths[:1], np.zeros(len(self), np.intp)
         return np.unique(self.lengths, return_inverse=True)
+
+    @cached_property
+    def is_regular(self) -> bool:
+        """Whether all the steps have one length."""
+        return bool((self.lengths == self.lengths[:1]).all())
 
     @cached_property
     def octaves(self) -> list[Octave]:

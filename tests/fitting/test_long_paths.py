@@ -1,0 +1,40 @@
+"""The shortcuts that closed-form likelihoods take on long paths change no value."""
+
+import numpy as np
+import pytest
+from scipy.special import ive
+
+from pyuima import mle, setData, setModel, setYuima, simulate
+from pyuima.transitions.linear import Linear
+from pyuima.transitions.square_root import DEBYE_SIZE, _log_scaled_bessel
+
+MODELS = {
+    "OU": (["k*(m-x)", "s"], {"k": 2, "m": 1, "s": 0.5}, 1),
+    "OU far from zero": (["k*(m-x)", "s"], {"k": 2, "m": 2e3, "s": 0.5}, 2e3),
+    "OU too far to condense": (["k*(m-x)", "s"], {"k": 2, "m": 1e5, "s": 0.5}, 1e5),
+    "Brownian": (["m", "s"], {"m": 0.1, "s": 0.5}, 1),
+    "geometric": (["m*x", "s*x"], {"m": 0.1, "s": 0.3}, 1),
+    "Gompertz": (["x*(a-b*log(x))", "s*x"], {"a": 1, "b": 2, "s": 0.3}, 1),
+    "oscillator": ([["x2", "-a*x1-b*x2"], ["0", "s"]], {"a": 2, "b": 1, "s": 0.5}, [1, 0]),
+}
+
+
+@pytest.mark.parametrize(("coefficients", "truth", "xinit"), MODELS.values(), ids=MODELS)
+def test_a_condensed_path_gives_the_fit_of_the_whole(coefficients, truth, xinit, monkeypatch):
+    model = setModel(*coefficients)
+    path = simulate(model, seed=1, xinit=xinit, true_parameter=truth, n=20_000, delta=0.01, refine=10)
+    yuima = setYuima(setData(path.data.observations.values, delta=0.01), model)
+    fit = mle(yuima, start=truth)
+    assert (fit.contrast._weight > 10) == (xinit != 1e5)
+    assert fit.contrast.value(1.3 * fit.theta) == pytest.approx(fit.contrast.terms(1.3 * fit.theta).sum(), rel=1e-9)
+    monkeypatch.setattr(Linear, "condensed", lambda *_: None)
+    whole = mle(yuima, start=truth)
+    assert (fit.theta - whole.theta) / whole.errors == pytest.approx(0, abs=1e-3)
+    assert fit.errors == pytest.approx(whole.errors, rel=5e-3)
+    assert fit.loglik == pytest.approx(whole.loglik, abs=1e-5)
+
+
+@pytest.mark.parametrize("order", [-0.9, 0, 3.5, 200, 450, 590])
+def test_debyes_expansion_meets_the_bessel_function(order):
+    z = np.geomspace(1.001 * np.sqrt(DEBYE_SIZE**2 - order**2) + 100 * (order > 500), 1e6, 50)
+    assert _log_scaled_bessel(np.array(order), z) == pytest.approx(np.log(ive(order, z)), abs=2e-12)
