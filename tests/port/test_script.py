@@ -303,6 +303,17 @@ def test_yuimas_objects_are_joined_and_counted():
     assert scope["counts"].tolist() == [2, 2, 101, 101, 3, 2, 1]
 
 
+def test_a_slot_that_lists_names_in_one_family_is_not_taken_for_one_name():
+    scope = run("m <- setCarmaHawkes(2, 1); k <- c(m@info@base.Int, m@info@ar.par, setCarma(2, 1)@info@ar.par)")
+    assert list(scope["k"]) == ["mu0", "a1", "a2", "a"]
+
+
+def test_a_law_takes_its_dimension_from_the_model():
+    scope = run("""law <- setLaw(rng = function(n, t) cbind(rep(t, n), rep(2 * t, n)))
+        y <- simulate(setModel(c("0", "0"), jump.coeff = diag(2), measure = list(df = law), measure.type = "code"))""")
+    assert scope["y"].data.original_data.iloc[-1].tolist() == pytest.approx([1, 2])
+
+
 def test_a_random_start_is_drawn_for_each_path():
     scope = run("""m <- setModel(c("0", "0"), c("0", "0"), xinit = c(7, "rnorm(1, mean = mu, sd = 0.1)"))
         set.seed(1); x <- replicate(50, simulate(m, true.par = list(mu = 3))@data@original.data[1, ])""")

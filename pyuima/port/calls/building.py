@@ -110,11 +110,5 @@ def as_written(scope: Scope, node: Call) -> Value:
     return parts[0] if len(parts) == 1 else combined([(None, part) for part in parts])
 
 
-@rule("append")
-def append(x: Value, values: Value) -> Value:
-    return combined([(None, x), (None, values)])
-
-
-@rule("as.vector")
-def as_vector(x: Value) -> Value:
-    return x if x.form in ("list", "record") else x.elements
+rule("append")(lambda x, values: combined([(None, x), (None, values)]))
+rule("as.vector")(lambda x: x if x.form in ("list", "record") else x.elements)

@@ -66,7 +66,7 @@ def regression(scope: Scope, formula: Node, data: Value | None = None, *, weight
         return name, Value(" * ".join(f"{part}" for part in parts))
 
     columns = mapping(dict(written(term) for term in terms if not isinstance(term[0], Number)))
-    w = weights and (within(scope, data, weights) if data else scope.value(weights)).array
+    w = (within(scope, data, weights) if data else scope.value(weights)).array if weights else None
     options = keywords(data=data, weights=w) + ", intercept=False" * ((Number("0"),) in terms)
     return FIT._replace(code=f"lm(lambda item: {within(scope, rows, response).array}, lambda item: {columns}{options})")
 

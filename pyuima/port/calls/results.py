@@ -52,10 +52,6 @@ def averages(x: Value, given: Arguments) -> Value:
     return rows_of(x, given)._replace(dtype="double")
 
 
-def times(x: Value, given: Arguments) -> Value:
-    return VECTOR._replace(dtype="date" if x.labels == "xts" else "number")
-
-
 def rows_of(x: Value, given: Arguments) -> Value:
     """As `alike`, with another number of rows."""
     x = alike(x, given)
@@ -90,14 +86,8 @@ def series(kind: str) -> Outcome:
 
     def outcome(x: Value, given: Arguments) -> Value:
         if kind == "xts" or x.form in ("matrix", "table"):
-            return matrix(
-                "",
-                x.dtype,
-                (None, x.shape[1] if x.form == "matrix" else None),
-                labels=kind,
-                missing=gaps([x]),
-                fresh=False,
-            )
+            shape = (None, x.shape[1] if x.form == "matrix" else None)
+            return matrix("", x.dtype, shape, labels=kind, missing=gaps([x]), fresh=False)
         if x.form not in ATOMIC:
             return alike(x, {"x": x})
         return vector("", x.dtype, None if "order_by" in given else x.size, labels=kind, missing=x.missing, fresh=False)

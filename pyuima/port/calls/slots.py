@@ -1,22 +1,9 @@
 """What yuima's functions return, and the slots and list items of those results, which keep their names."""
+# ruff: noqa: F403, F405
 
 from pyuima import Data, Fit, Model, Sampling, Yuima
 from pyuima.display.result import Result
-from pyuima.port.calls.results import (
-    LABELLED,
-    MATRIX,
-    NAMED,
-    NUMBER,
-    NUMBERS,
-    OBJECT,
-    TABLE,
-    TEXT,
-    TRUTH,
-    UNKNOWN,
-    VECTOR,
-    ZOO,
-    list_of,
-)
+from pyuima.port.calls.results import *
 from pyuima.port.kinds import UntranslatableError
 from pyuima.port.scope import Scope
 from pyuima.port.values import Value, action, counted, vector
@@ -65,14 +52,12 @@ SLOTS = _by_name(
     (OBJECT, "model data sampling parameter weight selected list initial_estimator final_estimator Incr.Lev"),
     (OBJECT, "PPR info Output param Integral Integrand param.Integral variable.Integral functional Cogarch"),
     (WORDS, "allparam allparamPPR allparamMap Integrandparam counting.var covariates out.var var u.var"),
-    (TEXT, "base.Int ar.par ma.par var.time lower.var upper.var"),
-    (NUMBERS, "Z0 integral"),
-    (UNKNOWN, "IntegrandList dimIntegrand var.dx formula dimension par value convergence"),
+    (UNKNOWN, "IntegrandList dimIntegrand var.dx formula par value convergence"),
     (WORDS, "all common jump state.variable solve.variable selected_coef"),
-    (TEXT, "time.variable jump.variable measure.type"),
+    (TEXT, "time.variable jump.variable measure.type var.time lower.var upper.var"),
     (counted(""), "equation.number noise.number df nobs"),
     (NUMBER, "hurst min tau div stat pvalue statistic p.value theta.hry cor.hry"),
-    (NUMBERS, "Initial Terminal n delta"),
+    (NUMBERS, "Initial Terminal n delta Z0 integral"),
     (TRUTH, "regular"),
     (VECTOR, "vec lagtheta obj.values"),
     (ZOO, "ccor.hry"),

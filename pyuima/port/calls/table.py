@@ -89,7 +89,7 @@ HELPERS: dict[str, tuple[Helper, Outcome]] = {
     "ts": (base.ts, series("ts")),
     "read.zoo": (base.read_zoo, UNKNOWN),
     "read.csv.zoo": (partial(base.read_zoo, header=True, sep=","), UNKNOWN),
-    "time index": (base.times_of, times),
+    "time index": (base.times_of, lambda x, given: VECTOR._replace(dtype="date" if x.labels == "xts" else "number")),
     "deltat": (base.deltat, NUMBER),
     "window": (base.window, rows_of),
     "lag": (base.lagged, retimed),
@@ -146,10 +146,8 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "character length=0": ("np.full({length.whole}, '')", partial(filled, "text")),
     "rev x": ("taken({x.array}, slice(None, None, -1))", elements_of),
     "as.list x": ("combine([], {x.array})", as_list),
-    **{
-        f"which.{end} x": (f"np.nanarg{end}({{x.flat.numeric}}) + 1", scalar("", "integer", low=1))
-        for end in ("min", "max")
-    },
+    "which.min x": ("np.nanargmin({x.flat.numeric}) + 1", scalar("", "integer", low=1)),
+    "which.max x": ("np.nanargmax({x.flat.numeric}) + 1", scalar("", "integer", low=1)),
     "prop.table|proportions x": ("{x} / np.sum({x.flat})", doubles),
     # Matrices
     "crossprod x y=NULL": ("crossprod({x.matrix.numeric}, {y.array})", MATRIX),
@@ -189,10 +187,8 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "frequency x": ("1 / deltat({x})", NUMBER),
     "na.locf object": ("by_rows(lambda rows: rows.ffill().dropna(how='all'), {object.array})", rows_of),
     "rollmean x k fill=NULL align='center'": ("rollapply({x.array}, {k}, np.mean, {align}, fill={fill})", averages),
-    **{
-        f"{name} x": (f"{{x}}.filter(like='{price}')", alike)
-        for name, price in {"Cl": "Close", "Ad": "Adjusted"}.items()
-    },
+    "Cl x": ("{x}.filter(like='Close')", alike),
+    "Ad x": ("{x}.filter(like='Adjusted')", alike),
     # Text and files
     "toupper x": ("each_text(str.upper, {x.array})", each("text")),
     "tolower x": ("each_text(str.lower, {x.array})", each("text")),

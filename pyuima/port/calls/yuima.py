@@ -82,7 +82,7 @@ def same_call(name: str, scope: Scope, node: Call) -> Value:
     given = evaluated(scope, node.arguments)
     if answer := _of_regression(name, node, given):
         return answer
-    if not hasattr(pyuima, python_name(name)) or (given and given[0][1].partial and name in ("confint", "anova")):
+    if name in ("resid", "fitted") or (given and given[0][1].partial and name in ("confint", "anova")):
         raise UntranslatableError(f"pyuima has no {name}() of this")
     arguments = _arguments(name, given)
     unnamed = [key for key, (written, _) in zip(arguments, given, strict=True) if not written]
