@@ -80,6 +80,13 @@ def test_a_lattice_gives_what_own_parameters_give():
     assert np.linalg.inv(point.curvature()).diagonal() ** 0.5 == pytest.approx(fit.errors, rel=0.02)
 
 
+def test_a_fit_on_a_lattice_is_at_the_maximum():
+    fit = fitted(table_of(20, 8), {"mu": "lognormal"}, namedModel("cir"))
+    assert isinstance(fit.marginal.likelihoods, TabulatedLikelihoods)
+    assert abs(fit.contrast.scores(fit.theta, fit.problem.free).sum(axis=1) * fit.errors).max() < 0.02
+    assert (abs(fit.estimates - [0.35, 0.5, 10, 0.15]) < 3 * fit.errors).all()
+
+
 def test_subjects_that_differ_far_more_than_they_move():
     fit = fitted(table_of(spread=30))
     assert (abs(fit.estimates - [1, 0.5, 10, 30]) < 3 * fit.errors).all()

@@ -15,8 +15,10 @@ from pyuima.numerics.differences import RETRIES, relative_widths
 
 #: Differences are about this many standard errors wide, so that a density's numerical error does not show in them.
 WIDTH = 0.05
-#: On a lattice, a point within so many standard errors of the top is the top. Nearer, a climb would follow noise.
-SETTLED = 0.05
+#: On a lattice, a step shorter than so many standard errors is the last. A climb that went on would follow noise.
+SETTLED = 0.15
+#: There, no step changes a parameter by more than both this share and so many of its standard errors.
+LONGEST_SHARE, LONGEST_ERRORS = 0.6, 2.0
 #: The most values of z, over nodes, rows and subjects, that are held at once.
 MOST_VALUES = 2**20
 
@@ -55,10 +57,16 @@ class Marginal(Contrast):
         slopes, bends = slope_and_curvature(sides.sum(axis=2) - value, len(free))
         if not (math.isfinite(value) and np.isfinite(curvature := bends / np.outer(widths, widths)).all()):
             return undefined(theta, free)
-        gradient = slopes / widths
-        if self.effort and (step := solve_positive(curvature, gradient)) is not None and step @ gradient < SETTLED**2:
-            gradient = 0 * gradient
-        return Expansion(theta, value, gradient, made_positive(curvature), lambda: curvature)
+        gradient, information = slopes / widths, made_positive(curvature)
+        if self.effort and (step := solve_positive(information, gradient)) is not None:
+            # Absurd parameters are very costly on a mesh, so a long step is shortened by a steeper curvature.
+            reach = np.maximum(LONGEST_SHARE * abs(theta[list(free)]), LONGEST_ERRORS * widths / WIDTH)
+            excess = max(1.0, (abs(step) / reach).max(initial=0))
+            if (gain := float(step @ gradient)) < SETTLED**2 and excess == 1:
+                theta, value, gradient = theta.copy(), value + gain / 2, 0 * gradient
+                theta[list(free)] += step
+            information, curvature = excess * information, excess * curvature
+        return Expansion(theta, value, gradient, information, lambda: curvature)
 
     def refusal(self, theta: Array) -> Exception:
         return self.likelihoods.contrast.refusal(theta[: -len(self.likelihoods.effects)])
