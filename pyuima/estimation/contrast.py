@@ -153,10 +153,10 @@ class Differences:
             return np.sqrt(2 * np.einsum("ijk,ijk->i", changes, changes) / len(self.centre)) / TERM_CHANGE
 
         shifts = np.diag(relative_widths(theta, TERM_CHANGE))[list(free)]
-        self._shifts, changes = adapted(probe, shifts, probe(shifts), size_of, (0.1, 10))
+        self.shifts, changes = adapted(probe, shifts, probe(shifts), size_of, (0.1, 10))
         self._bends = changes.sum(axis=(1, 2))
         #: An array (parameter, term).
-        self.scores = (changes[:, 0] - changes[:, 1]) / (2 * self._shifts.sum(axis=1, keepdims=True))
+        self.scores = (changes[:, 0] - changes[:, 1]) / (2 * self.shifts.sum(axis=1, keepdims=True))
 
     def expansion(self, value: float, weight: float = 1.0) -> Expansion:
         """Of `weight` times the sum of the terms, which is `value`."""
@@ -164,7 +164,7 @@ class Differences:
         def bend_along(shift: Array) -> float:
             return float((self._terms(self.theta + shift) + self._terms(self.theta - shift) - 2 * self.centre).sum())
 
-        scores, curvature = self.scores, -weight * hessian(bend_along, self._shifts, self._bends)
+        scores, curvature = self.scores, -weight * hessian(bend_along, self.shifts, self._bends)
         if not (np.isfinite(scores).all() and np.isfinite(curvature).all()):
             return undefined(self.theta, self.free)
         # Far from the optimum the scores' outer product takes tiny steps, so it serves only where it must.

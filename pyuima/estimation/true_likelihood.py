@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from pyuima.estimation.fit import Fit
 from pyuima.estimation.increments import Increments
 from pyuima.estimation.newton import LAST_GAIN
 from pyuima.rlang.numbers import format_number
+from pyuima.transitions.diffusion import CLOSED_BLOCK
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import ACCURACY, USELESS_ERROR, Density, Transition
 
@@ -86,9 +87,22 @@ class PathLikelihood(Contrast):
 
     @np.errstate(all="ignore")
     def scores(self, theta: Array, free: Positions) -> Array:
-        if self._last and self._weight == 1 and self._distance(theta, self._last.point.theta, free) < SAME_CURVATURE:
+        if self._weight > 1:
+            return self._scores_in_blocks(theta, free)
+        if self._last and self._distance(theta, self._last.point.theta, free) < SAME_CURVATURE:
             return self._last.scores
         return Differences(self.density(theta).nearby, theta, free).scores
+
+    def _scores_in_blocks(self, theta: Array, free: Positions) -> Array:
+        """With the widths that suit the condensed steps."""
+        shifts = Differences(self._summed_density(theta).nearby, theta, free).shifts
+        scores = np.empty((len(free), len(self.ends)))
+        for start in range(0, len(self.ends), CLOSED_BLOCK):
+            rows = slice(start, start + CLOSED_BLOCK)
+            terms = partial(self.transition.logpdf, steps=self.steps.take(rows), ends=self.ends[rows])
+            for row, shift in zip(scores, shifts, strict=True):
+                row[rows] = (terms(theta + shift) - terms(theta - shift)) / (2 * shift.sum())
+        return scores
 
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:

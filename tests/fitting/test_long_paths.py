@@ -31,6 +31,8 @@ def test_a_condensed_path_gives_the_fit_of_the_whole(coefficients, truth, xinit,
     whole = mle(yuima, start=truth)
     assert (fit.theta - whole.theta) / whole.errors == pytest.approx(0, abs=1e-3)
     assert fit.errors == pytest.approx(whole.errors, rel=5e-3)
+    scores = [each.contrast.scores(fit.theta, fit.problem.free) for each in (fit, whole)]
+    assert (abs(scores[0] - scores[1]).max(axis=1) < 1e-3 * scores[1].std(axis=1)).all()
     assert fit.loglik == pytest.approx(whole.loglik, abs=1e-5)
 
 
