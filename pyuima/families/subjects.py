@@ -126,7 +126,7 @@ class NewSubjectDynamics(SubjectDynamics):
         clock = Clock(np.array([own.times.min()]))
         if own.calendar and not own.trading:
             # The dates of a forecast go on in the rhythm of the last rows, so there is an empty row a step before.
-            first, step = own.take(own.times.argmin(keepdims=True)), int(bounds[(np.diff(bounds) > 1).argmax()])
+            first, step = own.take(np.array([own.times.argmin()])), int(bounds[(np.diff(bounds) > 1).argmax()])
             dates = own.labels[step : step + 2] - (own.labels[step + 1] - first.labels[0])
             clock = replace(
                 own, ticks=own.tick_array[step : step + 2] - own.ticks[step + 1] + first.ticks[0], dates=dates
