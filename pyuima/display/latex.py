@@ -60,11 +60,15 @@ def _letter(word: str) -> str:
     return word if len(word) == 1 or word.isdigit() else rf"\mathit{{{word}}}"
 
 
-def equations_latex(equations: Sequence[Equation]) -> Latex:
-    lines = [
+def equations_latex(equations: Sequence[Equation]) -> list[str]:
+    """In LaTeX, for `aligned`."""
+    return [
         f"d{formula_latex(state)} &= {_sum(terms, formula_latex, _LATEX_BRACKETS, _THIN_SPACE)}"
         for state, terms in equations
     ]
+
+
+def aligned(lines: Sequence[str]) -> Latex:
     return Latex("$$\n\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n$$")
 
 

@@ -25,6 +25,9 @@ class Box(NamedTuple):
     lower: Array
     upper: Array
 
+    def by_name(self, names: Sequence[str]) -> dict[str, tuple[float, float]]:
+        return dict(zip(names, zip(self.lower.tolist(), self.upper.tolist(), strict=True), strict=True))
+
 
 @dataclass(frozen=True, eq=False)
 class ParameterSpace:

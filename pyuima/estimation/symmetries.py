@@ -18,7 +18,6 @@ Symbols = tuple[sympy.Symbol, ...]
 
 #: Groups are tried from the smallest up, and this many cover every group of up to ten parameters.
 MOST_GROUPS = 1024
-_TWO_SIDED_LAWS = ("norm", "t", "cauchy", "logis", "stable", "NIG", "GH", "vgamma", "nts")
 
 
 @functools.lru_cache(maxsize=256)

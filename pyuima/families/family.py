@@ -112,7 +112,7 @@ class Family(Kind):
     def ranges(self, model: Model) -> dict[str, tuple[float, float]]:
         """Each parameter's natural range before any data are seen, against which the app checks what is typed."""
         space = FormulaSpace.of(model)
-        return dict(zip(space.names, zip(*(ends.tolist() for ends in space.ranges), strict=True), strict=True))
+        return space.ranges.by_name(space.names)
 
     def observations(self, model: Model, data: Data) -> Observations:
         """The data as this family's contrasts read them: by default, a path with a series for each equation."""

@@ -2,16 +2,15 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import sympy
 
 from pyuima.codegen.formula import symbol
-from pyuima.display.latex import Latex, formula_latex, formula_text
+from pyuima.display.latex import formula_latex, formula_text
 from pyuima.model.model import Model
-from pyuima.model.views import model_latex, model_text
-from pyuima.rlang.generics import toLatex
+from pyuima.model.views import model_text
 
 
 class Reading(NamedTuple):
@@ -30,7 +29,7 @@ class Reading(NamedTuple):
         return self.law == "dnorm"
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class HiddenModel(Model):
     """Its data hold the `observed` states, and then a series for each of `readings`."""
 
@@ -42,17 +41,11 @@ class HiddenModel(Model):
     #: The positions of the states whose first value is altogether unknown.
     diffuse: tuple[int, ...] = ()
 
-    __hash__ = Model.__hash__
-
-    @classmethod
-    def of(cls, model: Model, **own: Any) -> "HiddenModel":
-        return cls(**{field.name: getattr(model, field.name) for field in fields(model)} | own)
-
     @functools.cached_property
     def process(self) -> Model:
         """The model of the states alone. Its parameters come first in `names`."""
         uses = tuple(use for use in self.uses if use[0] != "observation")
-        return replace(Model(*(getattr(self, field.name) for field in fields(Model))), uses=uses)
+        return Model.of(self, uses=uses)
 
     @functools.cached_property
     def names(self) -> tuple[str, ...]:
@@ -106,12 +99,6 @@ class HiddenModel(Model):
         hidden = f"Hidden: {', '.join(self.state_variable[i] for i in self.hidden)}"
         return "\n".join([*lines[:end], *self._reading_lines(formula_text, "{} ~ {}({})"), hidden, *lines[end:]])
 
-    def _repr_latex_(self) -> str:
-        return str(hidden_latex(self))
-
-
-@toLatex.register(HiddenModel)
-def hidden_latex(model: HiddenModel) -> Latex:
-    lines = model._reading_lines(formula_latex, " \\\\\n{} &\\sim \\mathrm{{{}}}\\left({}\\right)")
-    equations, end, rest = model_latex(model).rpartition("\n\\end")
-    return Latex("".join([equations, *lines, end, rest]))
+    def latex_lines(self) -> list[str]:
+        readings = self._reading_lines(formula_latex, r"{} &\sim \mathrm{{{}}}\left({}\right)")
+        return [*super().latex_lines(), *readings]

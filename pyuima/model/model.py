@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from typing import Any, Self
 
 import sympy
 
 from pyuima.codegen.formula import symbol
+from pyuima.display.latex import Latex, aligned
 from pyuima.display.result import Result
 from pyuima.errors import ModelError
 from pyuima.model.covariates import OWN_TIME, calls_in
@@ -29,11 +30,12 @@ class ModelParameters(Result):
     xinit: list[str]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Model:
     """dX = drift dt + diffusion dW + jump_coeff dZ, for d equations. Made by `setModel`.
 
-    Models that are equal share their derived code, which is cached by model.
+    Models that are equal share their derived code, which is cached by model. A subclass that adds fields is
+    a dataclass with `eq=False`, so that it keeps the equality and the hash below.
     """
 
     #: d x 1.
@@ -55,6 +57,12 @@ class Model:
     marks: tuple[sympy.Symbol, ...] = ()
     #: How the equation was typed, and is printed. `drift` is Itô's in either case.
     calculus: str = "ito"
+
+    @classmethod
+    def of(cls, model: "Model", **changes: Any) -> Self:
+        """With the fields that `model` shares with this class, but for `changes`."""
+        shared = {field.name for field in fields(cls)} & {field.name for field in fields(model)}
+        return cls(**{name: getattr(model, name) for name in shared} | changes)
 
     @property
     def parameter(self) -> ModelParameters:
@@ -165,6 +173,9 @@ class Model:
     def _hash(self) -> int:
         return hash(self._fields)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and type(other) is type(self) and self._fields == other._fields
+
     def __hash__(self) -> int:
         return self._hash
 
@@ -174,8 +185,12 @@ class Model:
     def __repr__(self) -> str:
         return model_text(self)
 
-    def _repr_latex_(self) -> str:
-        return str(model_latex(self))
+    def latex_lines(self) -> list[str]:
+        """The equations, each with an & at which they are aligned."""
+        return model_latex(self)
+
+    def _repr_latex_(self) -> Latex:
+        return aligned(self.latex_lines())
 
 
 @lru_cache(maxsize=64)
@@ -188,4 +203,6 @@ def _rebuilt(model_class: type[Model], *values: Any) -> Model:
 _restored = partial(_rebuilt, Model)
 
 
-toLatex.register(Model, model_latex)
+@toLatex.register(Model)
+def _latex(model: Model) -> Latex:
+    return model._repr_latex_()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pyuima.display.latex import Equation, Latex, equations_latex, equations_text, formula_latex, formula_text
+from pyuima.display.latex import Equation, equations_latex, equations_text, formula_latex, formula_text
 from pyuima.model.covariates import by_name
 from pyuima.model.kinds import find_kind
 from pyuima.model.stratonovich import noise_induced_drift
@@ -33,7 +33,7 @@ def _equations(model: Model, time: str, circle: str) -> list[Equation]:
     ]
 
 
-def model_latex(model: Model) -> Latex:
+def model_latex(model: Model) -> list[str]:
     return equations_latex(_equations(model, formula_latex(model.time), r"\circ"))
 
 

@@ -18,7 +18,7 @@ from pyuima.observations.data import Data
 from pyuima.paths.simulate import simulate
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
-from pyuima.simulation.ensemble import Ensemble
+from pyuima.simulation.ensemble import Ensemble, clock_and_states
 from pyuima.simulation.storage import at_times, every
 
 
@@ -74,11 +74,7 @@ def simulate_derived(object: DerivedYuima, nsim: int = 1, seed: int | None = Non
     store, subsampling = options.pop("store", "all"), options.pop("subsampling", None)
     model, options = object.simulation(options)
     paths: Yuima | Ensemble = simulate(Yuima(model=model, sampling=object.sampling), nsim, seed, **options)
-    if isinstance(paths, Ensemble):
-        clock, states = paths.clock, paths.states
-    else:
-        path = paths.require_data().observations
-        clock, states = path.clock, path.values[..., None]
+    clock, states = clock_and_states(paths)
     series = object.derived(clock.times, states, options.get("true_parameter"))
     clock, kept = every(clock, store) if subsampling is None else at_times(clock, subsampling)
     theta = paths.theta if isinstance(paths, Ensemble) else np.empty(0)

@@ -176,6 +176,14 @@ class Ensemble:
         )
 
 
+def clock_and_states(paths: Yuima | Ensemble) -> tuple[Clock, Array]:
+    """What `simulate` gave, as (time, series, path), whether that is one path or many."""
+    if isinstance(paths, Ensemble):
+        return paths.clock, paths.states
+    path = paths.require_data().observations
+    return path.clock, path.values[..., None]
+
+
 @summary.register(Ensemble)
 def _summary(object: Ensemble) -> Summary:
     ends = pd.DataFrame(object.states[-1].T, columns=object.names)

@@ -14,7 +14,7 @@ from pyuima.families.carma.model import Carma
 from pyuima.families.carma.schemes import exact, resampled
 from pyuima.families.dynamics import HeldOut
 from pyuima.families.hidden.filter import normal_marginals
-from pyuima.families.hidden.linear.dynamics import STEP_FILTERS, LinearDynamics
+from pyuima.families.hidden.linear.dynamics import LinearDynamics
 from pyuima.families.hidden.linear.kalman import Filtered, filtered
 from pyuima.families.hidden.linear.smoother import draws_at, smoothed
 from pyuima.families.hidden.linear.system import Readings
@@ -93,12 +93,8 @@ class CarmaDynamics(LinearDynamics):
         spread = np.sqrt((covariance @ loading @ loading).clip(min=0))
         return normal_marginals((mean @ loading + offset)[:, None], spread[:, None])
 
-    def single_steps(self, thetas: Array, held_out: HeldOut) -> Array:
-        if self.model.measure is None:
-            return super().single_steps(thetas, held_out)
-        laws = np.array([self._foreseen(theta, held_out) for theta in thetas[:STEP_FILTERS]])
-        mean, sd = laws[np.arange(len(thetas)) % len(laws)].swapaxes(0, 1)
-        return mean + sd * generator().choice(self._shocks, mean.shape)
+    def draw_shocks(self, shape: tuple[int, ...]) -> Array:
+        return generator().choice(self._shocks, shape) if self.model.measure else super().draw_shocks(shape)
 
     def log_density(self, held_out: HeldOut) -> float | None:
         return None if self.model.measure else super().log_density(held_out)

@@ -71,8 +71,7 @@ class CompanionFamily(Family):
 
     def ranges(self, model: Model) -> dict[str, tuple[float, float]]:
         space = self.parameter_space(model, None)
-        own = dict(zip(space.names, zip(*(ends.tolist() for ends in space.box), strict=True), strict=True))
-        return super().ranges(model) | own
+        return super().ranges(model) | space.box.by_name(space.names)
 
     def quasi_likelihood(self, problem: Problem, options: QuasiOptions) -> Contrast:
         return self.contrast(problem)

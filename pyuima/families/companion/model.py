@@ -9,14 +9,13 @@ from functools import cached_property
 import sympy
 
 from pyuima.codegen.formula import symbol
-from pyuima.display.latex import Latex, formula_latex
+from pyuima.display.latex import formula_latex
 from pyuima.errors import ModelError, quoted
 from pyuima.model.coefficients import CoefficientReader
 from pyuima.model.measure import GivenMeasure, Measure, read_measure
 from pyuima.model.model import Model
 from pyuima.model.views import noise_text
 from pyuima.rlang.arguments import as_count
-from pyuima.rlang.generics import toLatex
 
 #: Beyond this order, the coefficients of a polynomial no longer fix its roots in floating point.
 HIGHEST_ORDER = 12
@@ -39,9 +38,6 @@ class CompanionModel(Model):
     def equation_lines(self) -> list[str]:
         raise NotImplementedError
 
-    def latex_lines(self) -> list[str]:
-        raise NotImplementedError
-
     @cached_property
     def names(self) -> tuple[str, ...]:
         return (*self.own_names, *self.names_in("measure"))
@@ -49,12 +45,6 @@ class CompanionModel(Model):
     def __repr__(self) -> str:
         count = f"Parametric model with {len(self.all_names)} parameters"
         return "\n".join([self.kind.heading(self), *self.equation_lines(), *noise_text(self), count])
-
-    def _repr_latex_(self) -> Latex:
-        return Latex("$$\n\\begin{aligned}\n" + " \\\\\n".join(self.latex_lines()) + "\n\\end{aligned}\n$$")
-
-
-toLatex.register(CompanionModel, CompanionModel._repr_latex_)
 
 
 def checked_order(order: int, argument: str, least: int) -> int:

@@ -67,7 +67,7 @@ class Hidden(Family):
 
     def ranges(self, model: Model) -> dict[str, tuple[float, float]]:
         space = hidden_space(cast(HiddenModel, model))
-        return dict(zip(space.names, zip(*(ends.tolist() for ends in space.ranges), strict=True), strict=True))
+        return space.ranges.by_name(space.names)
 
     def observations(self, model: Model, data: Data) -> Observations:
         table = ReadingTable.of(model := cast(HiddenModel, model), data)

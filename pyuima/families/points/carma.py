@@ -99,7 +99,7 @@ def setCarmaHawkes(
     formulas = sympy.ImmutableMatrix([symbol(base_Int)]), sympy.ImmutableMatrix([kernel])
     positive, unit_jumps = (base_Int, *names[: int(p) + 1], names[-1]), has_unit_jumps(equations, (0,))
     intensity = Intensity((0,), *formulas, (0,), (symbol(Intensity_var),), "s", unit_jumps, positive)
-    return CarmaHawkes.of(equations, intensity, ((base_Int,), names))
+    return CarmaHawkes.with_intensity(equations, intensity, ((base_Int,), names))
 
 
 @r_function()

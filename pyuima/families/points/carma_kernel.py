@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.user_functions import Callee
+from pyuima.families.companion.matrices import companion
 
 #: Roots that are closer than this share of their size are moved that far apart, which changes the kernel by about its
 #: square, and keeps the amplitudes finite.
@@ -17,9 +18,7 @@ LEAST_GAP = 2e-5
 def carma_modes(ar: Array, ma: Array) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
     """Amplitudes and decay rates, (..., p), for (a_1, ..., a_p) and (b_0, ..., b_q): the residues of b(z) / a(z)."""
     p = ar.shape[-1]
-    companion = np.zeros((*ar.shape, p)) + np.eye(p, k=1)
-    companion[..., -1, :] = -np.nan_to_num(ar[..., ::-1])
-    roots = np.sort(np.linalg.eigvals(companion).astype(complex))
+    roots = np.sort(np.linalg.eigvals(companion(np.nan_to_num(ar[..., ::-1]))).astype(complex))
     is_near = abs(roots[..., None] - roots[..., None, :]) < LEAST_GAP * abs(roots[..., None])
     roots = roots * (1 + LEAST_GAP * (is_near * np.sign(np.arange(p)[:, None] - np.arange(p))).sum(axis=-1))
     slopes = (roots[..., None] - roots[..., None, :] + np.eye(p)).prod(axis=-1)

@@ -105,7 +105,7 @@ def setPPR(
     intensity = Intensity(
         counters, baseline.xreplace({present: time}), kernel, sources, intensities, var_dt, unit_jumps
     )
-    return PointProcess.of(equations, intensity, used)
+    return PointProcess.with_intensity(equations, intensity, used)
 
 
 @r_function()

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import ClassVar, cast
 
 from pyuima.estimation.contrast import Contrast
@@ -44,7 +43,7 @@ def _hawkes(kinds: int = 1) -> NamedModel:
 
 
 def _any_hawkes() -> Model:
-    return AnyHawkes(*(getattr(model, field.name) for model in [setHawkes()] for field in fields(model)))
+    return AnyHawkes.of(setHawkes())
 
 
 def _carma_hawkes(p: int = 2, q: int = 1) -> NamedModel:

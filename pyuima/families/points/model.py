@@ -1,17 +1,16 @@
 """The model of a point process: equations for its counters and covariates, and the intensity of its events."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self, cast
+from typing import NamedTuple, Self, cast
 
 import sympy
 
 from pyuima.codegen.formula import symbol
-from pyuima.display.latex import Latex, formula_latex, formula_text
+from pyuima.display.latex import formula_latex, formula_text
 from pyuima.display.result import Result
 from pyuima.model.model import Model
-from pyuima.model.views import model_latex, model_text
-from pyuima.rlang.generics import toLatex
+from pyuima.model.views import model_text
 
 #: The time since a past event.
 LAG = sympy.Symbol("lag", positive=True)
@@ -54,25 +53,25 @@ class ProcessNames(Result):
     var_dt: str
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class PointProcess(Model):
     """Made by `setHawkes`, `setPPR` or `setCarmaHawkes`."""
 
     intensity: Intensity = cast(Intensity, None)  # noqa: RUF009
-    __hash__ = Model.__hash__
 
     @classmethod
-    def of(cls, equations: Model, intensity: Intensity, names: tuple[tuple[str, ...], tuple[str, ...]]) -> Self:
+    def with_intensity(
+        cls, equations: Model, intensity: Intensity, names: tuple[tuple[str, ...], tuple[str, ...]]
+    ) -> Self:
         """`names` are the parameters of the baseline and of the kernel."""
         own = {name.name for name in intensity.symbols}
         uses = [(part, tuple(name for name in used if name not in own)) for part, used in equations.uses]
-        given: dict[str, Any] = _fields_of(equations) | {"uses": (*uses, *zip(PARTS, names, strict=True))}
-        return cls(**given, intensity=intensity)
+        return cls.of(equations, uses=(*uses, *zip(PARTS, names, strict=True)), intensity=intensity)
 
     @cached_property
     def equations(self) -> Model:
         """The model of the counters and the covariates, without the intensity."""
-        return Model(**_fields_of(self))
+        return Model.of(self)
 
     @cached_property
     def intensity_names(self) -> tuple[str, ...]:
@@ -141,23 +140,13 @@ class PointProcess(Model):
         lines += [equations[state] for state in self.covariate_states]
         return "\n".join([*lines, f"Parametric model with {len(self.all_names)} parameters"])
 
-    def _repr_latex_(self) -> str:
-        return str(_latex(self))
-
-
-def _fields_of(model: Model) -> dict[str, Any]:
-    return {field.name: getattr(model, field.name) for field in fields(Model)}
-
-
-@toLatex.register(PointProcess)
-def _latex(model: PointProcess) -> Latex:
-    time, past, lines = formula_latex(model.time), formula_latex(symbol(model.intensity.past_name)), []
-    for name, base, row in zip(model.intensity.symbols, model.intensity.baseline, model.integrands(), strict=True):
-        integrals = [
-            rf" + \int^{{{time}-}} \left({formula_latex(kernel)}\right) d{formula_latex(state)}({past})"
-            for kernel, state in row
-        ]
-        lines.append(f"{formula_latex(name)}({time}) &= {formula_latex(base)}{''.join(integrals)}")
-    equations = model_latex(model.equations).splitlines()[2:]
-    lines += [equations[state].removesuffix(r" \\") for state in model.covariate_states]
-    return Latex("$$\n\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n$$")
+    def latex_lines(self) -> list[str]:
+        time, past, lines = formula_latex(self.time), formula_latex(symbol(self.intensity.past_name)), []
+        for name, base, row in zip(self.intensity.symbols, self.intensity.baseline, self.integrands(), strict=True):
+            integrals = [
+                rf" + \int^{{{time}-}} \left({formula_latex(kernel)}\right) d{formula_latex(state)}({past})"
+                for kernel, state in row
+            ]
+            lines.append(f"{formula_latex(name)}({time}) &= {formula_latex(base)}{''.join(integrals)}")
+        equations = self.equations.latex_lines()
+        return lines + [equations[state] for state in self.covariate_states]

@@ -24,7 +24,7 @@ from pyuima.observations.sampling import Sampling
 from pyuima.rlang.numbers import format_number
 from pyuima.rlang.random import generator
 from pyuima.simulation.engine import require_memory
-from pyuima.simulation.ensemble import Ensemble
+from pyuima.simulation.ensemble import Ensemble, clock_and_states
 from pyuima.simulation.request import Request, finest_clock
 from pyuima.simulation.storage import at_times, every, refined
 
@@ -99,7 +99,7 @@ def _covariates(task: Task) -> Array:
     theta = task.thetas[0, [task.model.names.index(name) for name in model.names]]
     sampling = Sampling((Clock(read_only(task.origin + task.grid)),))
     paths = family_of(model).simulate(model, Request(theta, task.start, sampling, task.paths))
-    return paths.states if isinstance(paths, Ensemble) else paths.require_data().observations.values[..., None]
+    return clock_and_states(paths)[1]
 
 
 def _with_events(draws: Draws, path: int, grid: Clock) -> Yuima:

@@ -29,7 +29,7 @@ from pyuima.observations.data import Data
 from pyuima.observations.observations import Observations
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.random import generator
-from pyuima.simulation.ensemble import Ensemble
+from pyuima.simulation.ensemble import Ensemble, clock_and_states
 from pyuima.simulation.request import Request
 
 
@@ -75,10 +75,7 @@ class Regression(Family):
             raise InputError("increment_L does not apply to a regression: its noise is drawn.")
         theta = np.array([values[name] for name in own.regressors.names])
         paths = family_of(own.regressors).simulate(own.regressors, replace(request, theta=theta))
-        if isinstance(paths, Ensemble):
-            clock, states = paths.clock, paths.states
-        else:
-            clock, states = (path := paths.require_data().observations).clock, path.values[..., None]
+        clock, states = clock_and_states(paths)
         *slopes, scale, nu = (values[name] for name in own.regression_names)
         law = StudentIncrement(Range(0).checked(nu, "nu"), np.reshape(clock.steps, (-1, 1)))
         noise = law.draw(generator(), (len(clock) - 1, request.paths)).cumsum(axis=0)

@@ -1,8 +1,7 @@
 """`setLRM`: the model Y = mu . X + sigma L / sqrt(nu), where L is the Student-Lévy process."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 import sympy
 
@@ -28,15 +27,10 @@ class LevyRegression(Model):
     #: The slopes, the scale and the degrees of freedom.
     regression_names: tuple[str, ...] = ()
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, LevyRegression) and self._fields == other._fields
-
-    __hash__ = Model.__hash__
-
     @property
     def regressors(self) -> Model:
         uses = [(part, tuple(n for n in names if n not in self.regression_names)) for part, names in self.uses]
-        return Model(**_equations(self, tuple(uses)))
+        return Model.of(self, uses=tuple(uses))
 
     @property
     def series_names(self) -> list[str]:
@@ -56,13 +50,6 @@ class LevyRegression(Model):
     def _repr_latex_(self) -> Latex:
         response = f"$$\n{formula_latex(symbol(self.response))} = {formula_latex(self.formula)}\n$$"
         return Latex(f"{response}\n\n{toLatex(self.regressors)}")
-
-
-def _equations(model: Model, uses: object) -> dict[str, Any]:
-    return {field.name: getattr(model, field.name) for field in fields(Model)} | {"uses": uses}
-
-
-toLatex.register(LevyRegression, LevyRegression._repr_latex_)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -116,9 +103,7 @@ def setLRM(
     if repeated := [name for name in dict.fromkeys(used) if used.count(name) > 1]:
         raise ModelError(f"The regression's name {quoted(repeated)} is taken. Change coeff, LevyRM or the regressors.")
     uses = dict(regressors.uses) | {"measure": (*regressors.names_in("measure"), *names)}
-    model = LevyRegression(
-        **_equations(regressors, tuple(uses.items())), response=LevyRM, regression_names=tuple(names)
-    )
+    model = LevyRegression.of(regressors, uses=tuple(uses.items()), response=LevyRM, regression_names=tuple(names))
     plain = setYuima(data, model, sampling, characteristic)
     return RegressionYuima(
         plain.data,

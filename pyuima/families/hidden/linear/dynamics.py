@@ -49,7 +49,11 @@ class LinearDynamics(Dynamics):
     def single_steps(self, thetas: Array, held_out: HeldOut) -> Array:
         laws = np.array([self._foreseen(theta, held_out) for theta in thetas[:STEP_FILTERS]])
         mean, sd = laws[np.arange(len(thetas)) % len(laws)].swapaxes(0, 1)
-        return mean + sd * generator().standard_normal(mean.shape)
+        return mean + sd * self.draw_shocks(mean.shape)
+
+    def draw_shocks(self, shape: tuple[int, ...]) -> Array:
+        """Errors of forecasts of one step, in standard deviations."""
+        return generator().standard_normal(shape)
 
     def log_density(self, held_out: HeldOut) -> float | None:
         longer = self.followed_by(held_out.leads, held_out.values)

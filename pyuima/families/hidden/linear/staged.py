@@ -30,7 +30,7 @@ from pyuima.rlang.calls import RecordedCall
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StagedFit(Fit):
+class KalmanBucyFit(Fit):
     mean_init: Array | None = None
     explicit: bool = False
     drop_terms: int = 0
@@ -128,7 +128,7 @@ def qmle_linear_state_space_model(
     cautions = _step_bias(problem, exact, rough, theta, covariance)
     found = Estimate(theta, covariance, contrast.value(theta), converged, cautions)
     terms = Terms(selection=dropped or None, approximation="the steady-state filter")
-    fit = StagedFit.from_estimate(TITLE, call, problem, contrast, found, terms)
+    fit = KalmanBucyFit.from_estimate(TITLE, call, problem, contrast, found, terms)
     return replace(fit, mean_init=mean, explicit=explicit, drop_terms=dropped).with_warnings()
 
 
