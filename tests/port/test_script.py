@@ -349,4 +349,5 @@ def test_a_note_gives_the_line_on_which_pyuima_overrules_r():
 def test_every_note_is_on_a_function_and_its_arguments():
     for functions, _, arguments in NOTES:
         for name in functions.split():
-            assert set(arguments.lstrip("!").split()) <= set(yuima_calls._parameters(name)[0]), name
+            assert name in RULES
+            assert all(argument in yuima_calls._parameters(name)[0] for argument in arguments.lstrip("!").split())

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pyuima.port.base.charts import STYLES
 from pyuima.port.calls.building import spread
 from pyuima.port.calls.loops import called, for_each
+from pyuima.port.calls.notes import notes_on
 from pyuima.port.calls.results import Arguments, Outcome
 from pyuima.port.kinds import NA, TIMED, UntranslatableError
 from pyuima.port.matching import DOTS, Given, evaluated, matched, rules
@@ -70,6 +71,8 @@ def helper_call(entry: tuple[Helper, Outcome], scope: Scope, node: Call) -> Valu
         if parameter.kind != parameter.POSITIONAL_OR_KEYWORD or parameter.name not in written:
             break
         leading.append((None, written.pop(parameter.name)))
+    for note in notes_on(str(callee(node)), given):
+        scope.note(note)
     code = f"{helper.__name__}({spread([*leading, *dots, *written.items()])})"
     return _result(entry[1], code, x, given | {name or str(k): value for k, (name, value) in enumerate(dots)})
 

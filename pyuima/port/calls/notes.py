@@ -28,6 +28,7 @@ NOTES = [
     ("noisy.sampling", "The noise shrinks as n grows, where R's grows", "order_adj"),
     ("ae F0 asymptotic_term", "{} gives the limit of R's numbers as R's grids become fine", ""),
     ("simFunctional", "The integrals use the noise that drove the path, where R draws new noise", ""),
+    ("optim", "This search is SciPy's, and may go on where R's stops early or finds another minimum", ""),
     ("gmm EstimCarmaHawkes", "{} minimises the stated objective, which is not quite R's", ""),
 ]
 

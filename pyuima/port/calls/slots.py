@@ -49,10 +49,10 @@ DATA_SETS = {
 }
 #: What slots and list items hold. Any other field of one of pyuima's results is taken as it comes.
 SLOTS = _by_name(
-    (OBJECT, "model data sampling parameter weight selected list initial_estimator final_estimator Incr.Lev"),
+    (OBJECT, "model data sampling parameter weight selected list initial_estimator final_estimator"),
     (OBJECT, "PPR info Output param Integral Integrand param.Integral variable.Integral functional Cogarch"),
     (WORDS, "allparam allparamPPR allparamMap Integrandparam counting.var covariates out.var var u.var"),
-    (UNKNOWN, "IntegrandList dimIntegrand var.dx formula par value convergence"),
+    (UNKNOWN, "IntegrandList dimIntegrand var.dx formula par value convergence Incr.Lev"),
     (WORDS, "all common jump state.variable solve.variable selected_coef"),
     (TEXT, "time.variable jump.variable measure.type var.time lower.var upper.var"),
     (counted(""), "equation.number noise.number df nobs"),
