@@ -1,5 +1,6 @@
 """`python -m benchmarks [AREA ...]` times those areas, or all, and rewrites their tables under `docs/benchmarks/`."""
 
+import compileall
 import importlib
 import os
 import platform
@@ -67,6 +68,8 @@ def rewrite(area: str) -> None:
 def main(areas: list[str]) -> None:
     """An area that fails keeps its old table, and the others go on."""
     warnings.simplefilter("ignore")
+    # As an installer does, or new processes would be timed on compiling the source.
+    compileall.compile_dir(HERE.parent / "pyuima", quiet=1)
     failed = []
     for area in areas or sorted(path.stem.removeprefix("time_") for path in HERE.glob("time_*.py")):
         start = time.perf_counter()

@@ -118,8 +118,8 @@ def _longest_row(text: str, delimiter: str) -> int:
     cuts = characters == ord(delimiter)
     if delimiter == " ":
         cuts[1:] &= ~cuts[:-1]
-    cuts_before = np.flatnonzero(cuts).searchsorted(np.flatnonzero(characters == ord("\n")))
-    return int(np.diff(cuts_before, prepend=0).max()) + 1
+    marks = characters[np.flatnonzero(cuts | (characters == ord("\n")))]
+    return int(np.diff(np.flatnonzero(marks == ord("\n")), prepend=-1).max())
 
 
 def _open_quote(text: str, layout: Layout) -> FileError:
