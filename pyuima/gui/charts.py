@@ -206,7 +206,8 @@ def _dots(dots: PathCollection, panel: Axes) -> Iterator[Spec]:
 
 @_traces.register
 def _heat_map(image: AxesImage, panel: Axes) -> Iterator[Spec]:
-    cells, (left, right, bottom, top) = np.ma.masked_invalid(np.ma.asarray(image.get_array())), image.get_extent()
+    cells: np.ma.MaskedArray = np.ma.masked_invalid(np.ma.asarray(image.get_array()))
+    left, right, bottom, top = image.get_extent()
     first, last = (top, bottom) if image.origin == "upper" else (bottom, top)
     width, height = (right - left) / cells.shape[1], (last - first) / cells.shape[0]
     yield {
