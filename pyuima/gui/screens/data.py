@@ -8,7 +8,7 @@ from shiny import reactive, req
 
 from pyuima.errors import InputError
 from pyuima.gui.facts import SourceFacts
-from pyuima.gui.fields import Several, button, error_slot
+from pyuima.gui.fields import Several, button
 from pyuima.gui.layout import file_button, form_slot, screen, sheet
 from pyuima.gui.panel import Panel, panel_slot
 from pyuima.gui.script import Job, Problem, Stopped
@@ -27,7 +27,7 @@ def page() -> Tag:
     note = tags.small(f"CSV, TSV or xlsx, up to {MOST_FILE_BYTES // MEGABYTE} MB.")
     return screen(
         [
-            sheet(form_slot("source_form"), upload, note, error_slot("data.source"), form_slot("names_form")),
+            sheet(form_slot("source_form"), upload, note, form_slot("names_form")),
             sheet(form_slot("data_form"), later=True),
         ],
         sheet(panel_slot("arrival"), form_slot("arrival_form", "row")),

@@ -9,7 +9,7 @@ const CONFIG = {
   modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]],
   showTips: false,
 };
-const AXIS = { automargin: true, showgrid: false, zeroline: false, showline: true, ticks: "outside", ticklen: 4 };
+const AXIS = { showgrid: false, zeroline: false, showline: true, ticks: "outside", ticklen: 4 };
 
 // Names along the horizontal axis shrink until they all fit.
 const tickSize = (width, { tickvals = [] }) => Math.min(12, width / 2.2 / tickvals.length);
@@ -18,6 +18,8 @@ function layoutOf({ xaxis, yaxis, title, showlegend, ...rest }, width) {
   const styled = (axis) => ({
     ...AXIS,
     ...axis,
+    // Finding a margin draws the chart again, so only names get one.
+    automargin: Boolean(axis.tickvals),
     title: { ...axis.title, standoff: 6, font: { size: 13 } },
     ...(axis.type === "date" ? {} : { hoverformat: ".6~g", exponentformat: "e" }),
   });
@@ -29,7 +31,7 @@ function layoutOf({ xaxis, yaxis, title, showlegend, ...rest }, width) {
     title: { ...title, font: { size: 14 }, yref: "container", y: 1, yanchor: "top", pad: { t: 6 } },
     showlegend,
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal", font: { size: 11 } },
-    margin: { l: 52, r: 8, t: 12 + (title.text ? 18 : 0) + (showlegend ? 18 : 0), b: 28 },
+    margin: { l: 66, r: 12, t: 12 + (title.text ? 20 : 0) + (showlegend ? 30 : 0), b: 44 },
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#22303c" },
     barmode: "overlay",
     // A finger scrolls the page until the zoom tool is chosen.
