@@ -1,0 +1,136 @@
+"""Data as columns of numbers, with the times, dates and subjects of their rows."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyuima.errors import DataError, choose
+from pyuima.families.points.counts import Counts
+from pyuima.observations.block import Block
+from pyuima.observations.clock import Clock, read_only
+from pyuima.observations.data import Data
+from pyuima.observations.subjects import Subjects
+from pyuima.observations.trading import TradingTime
+from pyuima.simulation.ensemble import EulerData
+from pyuima.storage.values import Record, numbers, plain, without
+
+KINDS: dict[str, type[Data]] = {"series": Data, "events": Counts, "euler steps": EulerData}
+
+
+def data_record(data: Data) -> Record:
+    subjects = data.subjects
+
+    def table(block: Block) -> Record:
+        columns = dict(zip(block.names, block.values.T, strict=True))
+        if subjects is None:
+            return {"columns": columns, "times": _clock_record(block.clock)}
+        is_whole = len(block.clock) == len(subjects.own)
+        return without({"columns": columns, "rows": None if is_whole else subjects.axis.times.searchsorted(block.clock.times)})
+
+    record = {
+        "kind": next(name for name, kind in reversed(KINDS.items()) if isinstance(data, kind)),
+        "unit": data.unit,
+        "series": [*map(table, data.blocks)],
+        "covariates": [*map(table, data.covariates)] or None,
+        "all_times": [*map(_clock_record, data.all_rows)] or None,
+        "grid": _clock_record(data.grid) if isinstance(data, Counts) and data.grid is not None else None,
+    }
+    if subjects is not None:
+        record["subjects"] = {
+            "labels": _index_record(subjects.labels),
+            "lengths": np.diff(subjects.bounds),
+            "times": _clock_record(subjects.own),
+            "time_name": subjects.time_name,
+        }
+    return without(record)
+
+
+def read_data(record: Record) -> Data:
+    subjects = None
+    if own := record.get("subjects"):
+        bounds = np.append(0, np.cumsum(own["lengths"]))
+        subjects = Subjects(_index(own["labels"]), bounds, _clock(own["times"]), own["time_name"])
+        if (len(subjects), len(subjects.own)) != (len(own["lengths"]), bounds[-1]):
+            raise DataError("The subjects' labels, lengths and times do not agree.")
+
+    def block(table: Record) -> Block:
+        clock = _clock(table["times"]) if subjects is None else subjects.axis
+        clock = clock.take(np.array(table["rows"])) if "rows" in table else clock
+        for name, column in table["columns"].items():
+            if len(column) != len(clock):
+                raise DataError(f"'{name}' has {len(column)} values for {len(clock)} times.")
+        values = np.column_stack([*map(numbers, table["columns"].values())])
+        return Block(clock, read_only(values), tuple(table["columns"]))
+
+    data = choose(KINDS, record["kind"], "The kind of data")(
+        tuple(map(block, record["series"])),
+        record.get("unit"),
+        subjects=subjects,
+        covariates=tuple(map(block, record.get("covariates", ()))),
+        all_rows=tuple(map(_clock, record.get("all_times", ()))),
+    )
+    return replace(data, grid=_clock(record["grid"])) if isinstance(data, Counts) and "grid" in record else data
+
+
+def _clock_record(clock: Clock) -> Record:
+    ticks = clock.ticks
+    record = {
+        "ticks": {"first": ticks.start, "by": ticks.step, "count": len(ticks)} if isinstance(ticks, range) else ticks,
+        "origin": clock.origin,
+        "step": clock.step,
+        "per": clock.per,
+        "end": clock.stated_end,
+        "dates": None if clock.dates is None else _index_record(clock.dates),
+        "clock": clock.name,
+        "market": clock.trading and asdict(clock.trading),
+    }
+    return without(record)
+
+
+def _clock(record: Record) -> Clock:
+    ticks: Any = record["ticks"]
+    if isinstance(ticks, dict):
+        ticks = range(ticks["first"], ticks["first"] + ticks["by"] * ticks["count"], ticks["by"])
+    else:
+        ticks = read_only(pd.to_numeric(np.array(ticks)))
+    dates = _index(record["dates"]) if "dates" in record else None
+    if dates is not None and len(dates) != len(ticks):
+        raise DataError(f"There are {len(dates)} dates for {len(ticks)} times.")
+    scale = (float(record[key]) for key in ("origin", "step", "per"))
+    trading = TradingTime(**record["market"]) if "market" in record else None
+    return Clock(ticks, *scale, dates, "clock" in record, record.get("end"), trading)  # type: ignore[call-overload]
+
+
+def _index_record(index: pd.Index) -> Record:
+    record = {"name": index.name, "frequency": getattr(index, "freqstr", None)}
+    if isinstance(index, pd.DatetimeIndex):
+        moments = np.datetime_as_string(index.values, "auto")
+        record |= {"dates": moments, "resolution": index.unit, "zone": index.tz and str(index.tz)}
+    elif isinstance(index, pd.TimedeltaIndex):
+        record |= {"durations": index.asi8, "resolution": index.unit}
+    elif isinstance(index, pd.PeriodIndex):
+        record["periods"] = index.asi8
+    else:
+        record["values"] = plain(index.tolist(), str(index.name or "labels"))
+    return without(record)
+
+
+def _index(record: Record) -> pd.Index:
+    name, frequency = record.get("name"), record.get("frequency")
+    if "values" in record:
+        labels = [tuple(label) if isinstance(label, list) else label for label in record["values"]]
+        return pd.Index(labels, name=name, tupleize_cols=False)
+    if "periods" in record:
+        return pd.PeriodIndex.from_ordinals(record["periods"], freq=frequency, name=name)
+    if "durations" in record:
+        durations = np.array(record["durations"], f"timedelta64[{record['resolution']}]")
+        return pd.TimedeltaIndex(durations, freq=frequency, name=name)
+    dates = pd.DatetimeIndex(np.array(record["dates"], f"datetime64[{record['resolution']}]"))
+    if zone := record.get("zone"):
+        # With this prefix pandas would open a file of that name.
+        dates = dates.tz_localize("UTC").tz_convert(zone.replace("dateutil/", ""))
+    # A frequency with holidays of its own does not survive as text, and the dates stand without it.
+    is_kept = frequency and not frequency.lstrip("0123456789").startswith("C")
+    return pd.DatetimeIndex(dates, name=name, **({"freq": frequency} if is_kept else {}))
