@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyuima.errors import DataError, choose
+from pyuima.errors import DataError, choose, quoted
 from pyuima.families.points.counts import Counts
 from pyuima.observations.block import Block
 from pyuima.observations.clock import Clock, read_only
@@ -61,6 +61,8 @@ def read_data(record: Record) -> Data:
         for name, column in table["columns"].items():
             if len(column) != len(clock):
                 raise DataError(f"'{name}' has {len(column)} values for {len(clock)} times.")
+        if not (np.diff(clock.times) >= 0).all():
+            raise DataError(f"The times of {quoted(table['columns'])} are not in order.")
         values = np.column_stack([*map(numbers, table["columns"].values())])
         return Block(clock, read_only(values), tuple(table["columns"]))
 
@@ -78,9 +80,9 @@ def _clock_record(clock: Clock) -> Record:
     ticks = clock.ticks
     record = {
         "ticks": {"first": ticks.start, "by": ticks.step, "count": len(ticks)} if isinstance(ticks, range) else ticks,
-        "origin": clock.origin,
-        "step": clock.step,
-        "per": clock.per,
+        "origin": float(clock.origin),
+        "step": float(clock.step),
+        "per": float(clock.per),
         "end": clock.stated_end,
         "dates": None if clock.dates is None else _index_record(clock.dates),
         "clock": clock.name,
@@ -106,7 +108,7 @@ def _clock(record: Record) -> Clock:
 def _index_record(index: pd.Index) -> Record:
     record = {"name": index.name, "frequency": getattr(index, "freqstr", None)}
     if isinstance(index, pd.DatetimeIndex):
-        moments = np.datetime_as_string(index.values, "auto")
+        moments = np.datetime_as_string((index.tz_convert(None) if index.tz else index).to_numpy(), "auto")
         record |= {"dates": moments, "resolution": index.unit, "zone": index.tz and str(index.tz)}
     elif isinstance(index, pd.TimedeltaIndex):
         record |= {"durations": index.asi8, "resolution": index.unit}

@@ -4,7 +4,8 @@ import json
 import os
 import uuid
 import warnings
-from importlib.metadata import version
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pyuima.errors import InputError, PyuimaWarning
@@ -114,11 +115,11 @@ def _text(saved: Model | Fit) -> str:
         parts = {"fit": fit_record(saved), "data": data_record(saved.data)}
     else:
         model, parts = for_one_path(saved, []), {}
-    heading = {"format": FORMAT, "version": VERSION, "release": version("pyuima"), "model": model_record(model)}
+    heading = {"format": FORMAT, "version": VERSION, "model": model_record(model)}
     document, functions = plain(heading | parts, "object"), python_functions(model)
     try:
-        reread = _read({"model": document["model"]}, functions)
-        require_same(model, reread.model if isinstance(reread, Fit) else reread)
+        with _quietly():
+            require_same(model, read_model(document["model"], functions))
         _read(document, functions)
     except DAMAGE as error:
         raise InputError(f"This cannot be saved, because the file would not load. {error}") from error
@@ -126,8 +127,14 @@ def _text(saved: Model | Fit) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def _read(document: Record, functions: UserFunctions) -> Model | Fit:
+@contextmanager
+def _quietly() -> Iterator[None]:
     """The warnings were given when the model was made and fitted, and the user's random numbers are left alone."""
     with warnings.catch_warnings(action="ignore", category=PyuimaWarning), own_stream(0):
+        yield
+
+
+def _read(document: Record, functions: UserFunctions) -> Model | Fit:
+    with _quietly():
         model = read_model(document["model"], functions)
         return read_fit(document["fit"], setYuima(read_data(document["data"]), model)) if "fit" in document else model
