@@ -117,6 +117,7 @@ from pyuima.selection.poest import poest
 from pyuima.selection.ranking import compare
 from pyuima.selection.sparse import sparseModel
 from pyuima.simulation.ensemble import Ensemble
+from pyuima.storage.files import loadJSON, saveJSON
 from pyuima.studies.observed import fitMany, rollingFit
 from pyuima.studies.simulated import bootstrap, monteCarlo
 from pyuima.transitions.moments.table import kmMoments
@@ -234,6 +235,7 @@ __all__ = [
     "llag_test",
     "lm_jumptest",
     "lmm",
+    "loadJSON",
     "logLik",
     "lse",
     "lseBayes",
@@ -284,6 +286,7 @@ __all__ = [
     "runif",
     "rvgamma",
     "sandwich",
+    "saveJSON",
     "setCarma",
     "setCarmaHawkes",
     "setCharacteristic",

@@ -1,6 +1,7 @@
 """Every verb on every registered family gives a result, or a refusal that names the verb and the family."""
 
 import pickle
+import tempfile
 import warnings
 from functools import cache
 from typing import NamedTuple
@@ -118,6 +119,13 @@ def survives_pickling(case):
     return fit.model == case.fit.model and repr(fit) == repr(case.fit)
 
 
+def survives_saving(case):
+    with tempfile.TemporaryDirectory() as folder:
+        yu.saveJSON(case.fit, f"{folder}/fit.json")
+        fit = yu.loadJSON(f"{folder}/fit.json")
+    return fit.model == case.fit.model and repr(fit.summary()) == repr(case.fit.summary())
+
+
 #: Each runs a verb, and says whether its result is sound.
 VERBS = {
     "simulate": lambda c: c.simulated().data.original_data.equals(c.path.data.original_data),
@@ -146,6 +154,7 @@ VERBS = {
     "monteCarlo": lambda c: is_finite(study(c).estimates),
     "bootstrap": lambda c: is_finite(yu.bootstrap(c.fit, 2, seed=1, cores=1, refine=1).estimates[c.fit.names]),
     "pickle": survives_pickling,
+    "saveJSON": survives_saving,
 }
 
 

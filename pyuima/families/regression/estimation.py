@@ -1,6 +1,7 @@
 """`estimation_LRM`: a Cauchy regression on the short steps, then the degrees of freedom from whole units of time."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -93,8 +94,9 @@ def staged_estimate(problem: Problem, steps: int, per_unit: int) -> tuple[Array,
 class StagedFit(Fit):
     """Its intervals take in the bias of the step, by reaching as far as those of the true likelihood's maximum."""
 
-    def interval(self, tails: Array) -> Array:
-        own, true = super().interval(tails), family_of(self.model).mle(self.call, self.problem).interval(tails)
+    def interval(self, tails: Array, columns: Sequence[int] | None = None) -> Array:
+        own = super().interval(tails, columns)
+        true = family_of(self.model).mle(self.call, self.problem).interval(tails, columns)
         return np.where(tails < 0.5, np.fmin(own, true), np.fmax(own, true))
 
 
