@@ -27,7 +27,9 @@ def data_record(data: Data) -> Record:
         if subjects is None:
             return {"columns": columns, "times": _clock_record(block.clock)}
         is_whole = len(block.clock) == len(subjects.own)
-        return without({"columns": columns, "rows": None if is_whole else subjects.axis.times.searchsorted(block.clock.times)})
+        return without(
+            {"columns": columns, "rows": None if is_whole else subjects.axis.times.searchsorted(block.clock.times)}
+        )
 
     record = {
         "kind": next(name for name, kind in reversed(KINDS.items()) if isinstance(data, kind)),

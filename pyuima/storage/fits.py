@@ -82,7 +82,9 @@ ESTIMATORS = {
 def model_before(fit: Fit) -> Model:
     """The model as the estimator was given it. A fit's own has the estimate of an unknown Hurst index."""
     model = fit.problem.yuima.require_model()
-    unknown: Record = {name: None for name in model.kind.settings(model) if name in fit.names and name not in model.names}
+    unknown: Record = {
+        name: None for name in model.kind.settings(model) if name in fit.names and name not in model.names
+    }
     return replace(model, **unknown)
 
 
@@ -192,5 +194,9 @@ def _doubt_record(doubt: Doubt) -> Record:
 
 def _doubt(record: Record) -> Doubt:
     pieces = record["remedy"]
-    remedy = pieces if isinstance(pieces, str) else tuple(own if isinstance(own, str) else Setting(**own) for own in pieces)
-    return Doubt(record["fault"], choose(DOUBTS, record["kind"], "The kind of doubt"), remedy, tuple(record["parameters"]))
+    remedy = (
+        pieces if isinstance(pieces, str) else tuple(own if isinstance(own, str) else Setting(**own) for own in pieces)
+    )
+    return Doubt(
+        record["fault"], choose(DOUBTS, record["kind"], "The kind of doubt"), remedy, tuple(record["parameters"])
+    )

@@ -33,7 +33,9 @@ from pyuima.storage.values import Record, numbers, thawed, without
 def _measure(model: Model, write: Writer) -> Record | None:
     if (noise := model.measure) is None:
         return None
-    return without({"intensity": None if noise.intensity is None else write.text(noise.intensity), "df": write.law(noise.df)})
+    return without(
+        {"intensity": None if noise.intensity is None else write.text(noise.intensity), "df": write.law(noise.df)}
+    )
 
 
 def _equations(model: Model, write: Writer) -> Record:
@@ -152,7 +154,9 @@ def _made(record: Record, functions: UserFunctions) -> Model:
     make = choose({own.name: own.make for own in CONSTRUCTORS.values()}, record["constructor"], "The constructor")
     arguments = {name: _argument(value, functions) for name, value in record["arguments"].items()}
     if missing := [name for name in record.get("functions", ()) if name not in functions]:
-        raise ModelError(f"The model calls the Python function {quoted(missing)}. Give functions=dict({missing[0]}=...).")
+        raise ModelError(
+            f"The model calls the Python function {quoted(missing)}. Give functions=dict({missing[0]}=...)."
+        )
     if "functions" in record:
         arguments["functions"] = {name: functions[name] for name in record["functions"]}
     return make(**arguments)

@@ -48,7 +48,9 @@ def thawed(stored: Any) -> Any:
 
     if not isinstance(law := vars(stats).get(stored["scipy"]), stats.rv_continuous | stats.rv_discrete):
         raise InputError(f"scipy has no distribution '{stored['scipy']}'.")
-    return law(**{key: numbers(entry)[()] if isinstance(entry, str) else entry for key, entry in stored["arguments"].items()})
+    return law(
+        **{key: numbers(entry)[()] if isinstance(entry, str) else entry for key, entry in stored["arguments"].items()}
+    )
 
 
 def without(record: Record, **defaults: Any) -> Record:

@@ -35,7 +35,9 @@ def test_a_file_of_version_1_loads(path):
 def test_every_family_has_a_sample(tmp_path):
     models = []
     for path in SAMPLES:
-        (tmp_path / "model.json").write_text(json.dumps({k: v for k, v in json.loads(path.read_text()).items() if k != "fit"}))
+        (tmp_path / "model.json").write_text(
+            json.dumps({k: v for k, v in json.loads(path.read_text()).items() if k != "fit"})
+        )
         models.append(yu.loadJSON(tmp_path / "model.json"))
     assert {*map(family_of, models)} == {*FAMILIES}
 

@@ -125,11 +125,15 @@ FITS = {
     "months by delta": lambda: dated(pd.date_range("2000-01-31", periods=200, freq="ME"), delta=1 / 12),
     "periods": lambda: dated(pd.period_range("2000Q1", periods=100, freq="Q")),
     "durations": lambda: dated(pd.to_timedelta(np.arange(100), "s")),
-    "covariates in a panel": lambda: yu.fitModel(yu.setModel("mu+b*dose", "s", covariates="dose"), yu.setPanel(panel())),
+    "covariates in a panel": lambda: yu.fitModel(
+        yu.setModel("mu+b*dose", "s", covariates="dose"), yu.setPanel(panel())
+    ),
     "simulated covariates": lambda: yu.qmle(
         path(yu.setModel("u-k*x", "s", covariates={"u": "linear"}), covariates={"u": np.sin(np.arange(301) / 9)})
     ),
-    "random effects": lambda: yu.fitModel(yu.setModel("mu", "s"), yu.setPanel(panel().drop(columns="dose")), random=["mu"]),
+    "random effects": lambda: yu.fitModel(
+        yu.setModel("mu", "s"), yu.setPanel(panel().drop(columns="dose")), random=["mu"]
+    ),
 }
 #: These fits' intervals reuse derivatives from near the end of their search, which a loaded fit takes afresh.
 TOLERANCES = {"sandwich": 1e-3, "recovered noise": 2e-2}
@@ -176,7 +180,9 @@ def test_a_loaded_fit_answers_alike(name, tmp_path):
     assert (tmp_path / "fit.json").read_text() == text
 
 
-@pytest.mark.parametrize("name", ["exact moments", "adaBayes", "jumps", "diffuse start", "random effects", "known errors"])
+@pytest.mark.parametrize(
+    "name", ["exact moments", "adaBayes", "jumps", "diffuse start", "random effects", "known errors"]
+)
 def test_loading_neither_searches_nor_samples(name, tmp_path, monkeypatch):
     yu.saveJSON(fit := FITS[name](), tmp_path / "fit.json")
     monkeypatch.delattr(Search, "_climb")

@@ -106,7 +106,9 @@ def read(text):
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_every_function_is_written_as_it_is_read(name):
     is_binary = name.startswith(("bessel", "beta", "atan2")) or name.endswith(("min", "max"))
-    formula = read(f"2*{name}({'x > 1 & !(a == 2) | x < -1, a, x %% 2' if name == 'ifelse' else 'x, a' if is_binary else 'a*x'})")
+    formula = read(
+        f"2*{name}({'x > 1 & !(a == 2) | x < -1, a, x %% 2' if name == 'ifelse' else 'x, a' if is_binary else 'a*x'})"
+    )
     assert read(Writer().text(formula)) == formula
 
 
