@@ -1,7 +1,9 @@
 """Data as columns of numbers, with the times, dates and subjects of their rows."""
 
+import datetime
+from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -102,23 +104,38 @@ def _clock(record: Record) -> Clock:
     dates = _index(record["dates"]) if "dates" in record else None
     if dates is not None and len(dates) != len(ticks):
         raise DataError(f"There are {len(dates)} dates for {len(ticks)} times.")
-    scale = (float(record[key]) for key in ("origin", "step", "per"))
+    origin, step, per = (float(record[key]) for key in ("origin", "step", "per"))
     trading = TradingTime(**record["market"]) if "market" in record else None
-    return Clock(ticks, *scale, dates, "clock" in record, record.get("end"), trading)  # type: ignore[call-overload]
+    return Clock(ticks, origin, step, per, dates, "clock" in record, record.get("end"), trading)
 
 
 def _index_record(index: pd.Index) -> Record:
-    record = {"name": index.name, "frequency": getattr(index, "freqstr", None)}
+    record = {"name": index.name, "frequency": _frequency(index)}
     if isinstance(index, pd.DatetimeIndex):
         moments = np.datetime_as_string((index.tz_convert(None) if index.tz else index).to_numpy(), "auto")
-        record |= {"dates": moments, "resolution": index.unit, "zone": index.tz and str(index.tz)}
+        record |= {"dates": moments, "resolution": index.unit, "zone": index.tz and _zone_name(index.tz)}
     elif isinstance(index, pd.TimedeltaIndex):
         record |= {"durations": index.asi8, "resolution": index.unit}
     elif isinstance(index, pd.PeriodIndex):
         record["periods"] = index.asi8
+    elif index.inferred_type == "date":
+        record["days"] = [day.isoformat() for day in index]
     else:
         record["values"] = plain(index.tolist(), str(index.name or "labels"))
     return without(record)
+
+
+def _frequency(index: pd.Index) -> str | None:
+    """None for one that its text does not describe, such as business days with holidays."""
+    with suppress(ValueError, AttributeError):
+        if isinstance(index, pd.PeriodIndex) or pd.tseries.frequencies.to_offset(index.freqstr) == index.freq:
+            return cast(str | None, index.freqstr)
+    return None
+
+
+def _zone_name(zone: datetime.tzinfo) -> str:
+    """dateutil's zones print as their files, and the others as their names."""
+    return str(zone).rpartition("zoneinfo/")[2].removeprefix("tzfile('").removesuffix("')").replace("tzutc()", "UTC")
 
 
 def _index(record: Record) -> pd.Index:
@@ -126,6 +143,8 @@ def _index(record: Record) -> pd.Index:
     if "values" in record:
         labels = [tuple(label) if isinstance(label, list) else label for label in record["values"]]
         return pd.Index(labels, name=name, tupleize_cols=False)
+    if "days" in record:
+        return pd.Index([*map(datetime.date.fromisoformat, record["days"])], name=name)
     if "periods" in record:
         return pd.PeriodIndex.from_ordinals(record["periods"], freq=frequency, name=name)
     if "durations" in record:
@@ -135,6 +154,4 @@ def _index(record: Record) -> pd.Index:
     if zone := record.get("zone"):
         # With this prefix pandas would open a file of that name.
         dates = dates.tz_localize("UTC").tz_convert(zone.replace("dateutil/", ""))
-    # A frequency with holidays of its own does not survive as text, and the dates stand without it.
-    is_kept = frequency and not frequency.lstrip("0123456789").startswith("C")
-    return pd.DatetimeIndex(dates, name=name, **({"freq": frequency} if is_kept else {}))
+    return pd.DatetimeIndex(dates, freq=frequency, name=name)

@@ -1,7 +1,7 @@
 """A fit as its model, data, estimator and results.
 
 A fit also holds its likelihood as a function, which no file can. The estimator itself makes that again: it runs with
-every parameter held at its estimate, which leaves it nothing to search for, and the stored results then replace its own.
+every parameter held at its estimate, which leaves it nothing to search for, and the stored results replace its own.
 """
 
 import inspect
@@ -51,7 +51,7 @@ DOUBTS = {name: kind for name, kind in vars(errors).items() if isinstance(kind, 
 
 def _before_sampling(yuima: Yuima, **options: Any) -> Fit:
     """The point estimate from which a Bayes estimator starts, which has its likelihood."""
-    limits = {name: options.get(name) for name in ("start", "lower", "upper", "fixed", "measurement_error")}
+    limits: Record = {name: options.get(name) for name in ("start", "lower", "upper", "fixed", "measurement_error")}
     problem = reduced(problem_of(yuima, **limits), options.get("rate", 1))
     family, call = family_of(problem.model), RecordedCall(adaBayes, options, "")
     if options.get("likelihood") == "true":
@@ -71,7 +71,10 @@ class Estimator(NamedTuple):
 ESTIMATORS = {
     own.function.__name__: own
     for own in (
-        *map(Estimator, (qmle, mle, kmFit, qmle_linear_state_space_model)),
+        Estimator(qmle),
+        Estimator(mle),
+        Estimator(kmFit),
+        Estimator(qmle_linear_state_space_model),
         *(Estimator(function, stand_in=_before_sampling) for function in (adaBayes, lseBayes)),
         *(Estimator(function, False) for function in (qmleLevy, qmleDegenerate, fitCIR, gmm, qgv, mmfrac)),
         Estimator(estimation_LRM, False, lambda yuima, **options: estimation_LRM(model=yuima, **options)),
@@ -94,7 +97,7 @@ def fit_record(fit: Fit) -> Record:
     if function.__name__ not in ESTIMATORS:
         raise ModelError(f"saveJSON does not cover a fit by {function.__name__}.")
     options = without({name: value for name, value in fit.call.arguments.items() if name not in UNSTORED})
-    if np.size(options.get("measurement_error")) > 1:
+    if np.size(options.get("measurement_error", 0)) > 1:
         # They were given for the user's rows, which have been sorted since.
         options["measurement_error"] = vars(fit.problem.observations)["errors"]
     names, (lower, upper) = fit.problem.space.names, fit.problem.box

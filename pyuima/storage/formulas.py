@@ -34,7 +34,7 @@ class _RPrinter(StrPrinter):
     """With all the digits of a number."""
 
     def _print(self, expr: Any, **options: Any) -> str:
-        arguments, kind = getattr(expr, "args", ()), type(expr).__name__
+        arguments, kind = list(getattr(expr, "args", [])), type(expr).__name__
         if expr in R_CONSTANTS:
             return R_CONSTANTS[expr]
         if isinstance(expr, sympy.Symbol | sympy.Float):

@@ -199,7 +199,8 @@ def read_model(record: Record, functions: UserFunctions) -> Model:
     rule = {}
     for own, call in calls_in(model).items():
         if stored := record.get("covariate_values", {}).get(own.name):
-            course = Course(*(numbers(stored[key]) for key in ("times", "values", "slopes")), float(stored["end"]))
+            times, values, slopes = numbers([stored["times"], stored["values"], stored["slopes"]])
+            course = Course(times, values, slopes, float(stored["end"]))
             rule[call] = UserCall(Covariate(own.name, own.kind, course), model.time)
     return substituted(model, rule) if rule else model
 

@@ -123,6 +123,10 @@ FITS = {
         TRADING_HOURS[(TRADING_HOURS.day_of_week < 5) & TRADING_HOURS.hour.isin(range(10, 17))], clock="trading"
     ),
     "months by delta": lambda: dated(pd.date_range("2000-01-31", periods=200, freq="ME"), delta=1 / 12),
+    "an offset": lambda: dated(pd.date_range("2020", periods=99, freq=pd.DateOffset(months=1))),
+    "a panel of days": lambda: yu.qmle(
+        yu.setYuima(yu.setPanel({day.date(): series(pd.RangeIndex(30)) for day in TRADING_HOURS[:72:24]}), OU)
+    ),
     "periods": lambda: dated(pd.period_range("2000Q1", periods=100, freq="Q")),
     "durations": lambda: dated(pd.to_timedelta(np.arange(100), "s")),
     "covariates in a panel": lambda: yu.fitModel(
@@ -172,7 +176,8 @@ def test_a_loaded_fit_answers_alike(name, tmp_path):
     assert yu.vcov(loaded).equals(yu.vcov(fit))
     assert fit.likelihood is None or yu.logLik(loaded) == yu.logLik(fit)
     for own, other in zip(loaded.data.zoo_data, fit.data.zoo_data, strict=True):
-        pd.testing.assert_series_equal(own, other, check_exact=True)
+        assert own.equals(other)
+        assert (own.name, own.index.names) == (other.name, other.index.names)
     pd.testing.assert_frame_equal(yu.confint(loaded), yu.confint(fit), rtol=TOLERANCES.get(name, 1e-6))
     pd.testing.assert_frame_equal(forecast(loaded), forecast(fit), rtol=TOLERANCES.get(name, 1e-6))
     text = (tmp_path / "fit.json").read_text()
@@ -204,6 +209,11 @@ def test_a_loaded_fit_serves_the_other_verbs(tmp_path):
     assert yu.compare(fit, loaded)["weight"].tolist() == [0.5, 0.5]
     assert np.allclose(*(yu.bootstrap(own, 2, seed=1, cores=1).estimates[fit.names] for own in (fit, loaded)))
     assert np.allclose(yu.residuals(loaded), yu.residuals(fit))
+
+
+def test_a_zone_of_dateutil_is_stored_by_name(tmp_path):
+    dates = pd.date_range("2020", periods=99, freq="h", tz="dateutil/Europe/Rome")
+    assert reloaded(dated(dates), tmp_path).data.zoo_data[0].index.equals(dates.tz_convert("Europe/Rome"))
 
 
 def test_every_public_estimator_is_known():
