@@ -17,7 +17,7 @@ from pyuima.expansions.expansion import AsymptoticExpansion
 from pyuima.inputs import Formula, Names, Numbers, Vector
 from pyuima.model.coefficients import CoefficientReader
 from pyuima.rlang.arguments import as_count, r_function
-from pyuima.simulation.start import finite_array
+from pyuima.rlang.finite import finite_array
 
 #: Values by variable, which are paired element by element.
 Points: TypeAlias = Mapping[str, Numbers] | pd.DataFrame

@@ -12,6 +12,7 @@ from pyuima.inputs import ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
+from pyuima.rlang.finite import finite_array
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import ACCURACY
 
@@ -58,7 +59,7 @@ def transitionDensity(
     model, theta = model_and_theta(object, true_parameter)
     d = model.equation_number
     ends, starts = (_states(given, name, d) for given, name in ((x, "x"), (x0, "x0")))
-    lengths, times = _numbers(tau, "tau"), _numbers(t0, "t0")
+    lengths, times = finite_array(tau, "tau"), finite_array(t0, "t0")
     if not (lengths > 0).all():
         raise InputError(f"tau must be positive, not {lengths.min():g}.")
     shapes = ends.shape[:-1], starts.shape[:-1], lengths.shape, times.shape
@@ -100,19 +101,9 @@ def transitionDensity(
     return result if shape else float(result)
 
 
-def _numbers(given: ArrayLike, argument: str) -> Array:
-    try:
-        values = np.asarray(given, dtype=float)
-    except (TypeError, ValueError):
-        values = np.array(np.nan)
-    if not np.isfinite(values).all():
-        raise InputError(f"{argument} must be one or more finite numbers, not {given!r:.80}.")
-    return values
-
-
 def _states(given: ArrayLike, argument: str, equations: int) -> Array:
     """With a last axis for the equations."""
-    states = _numbers(given, argument)
+    states = finite_array(given, argument)
     if equations > 1 and states.shape[-1:] != (equations,):
         raise InputError(f"{argument} must hold rows of {equations} numbers, but its shape is {states.shape}.")
     return states if equations > 1 else states[..., None]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,9 +27,10 @@ from pyuima.observations.path import ObservedPath
 from pyuima.observations.units import short_time_texts
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.finite import finite_array
 from pyuima.rlang.random import generator, seeded
 from pyuima.simulation.engine import require_memory
-from pyuima.simulation.start import finite_array, initial_state
+from pyuima.simulation.start import initial_state
 from pyuima.transitions.marginals import Marginals, from_paths
 
 #: By default there are this many paths, or fewer if they would hold more values than the budget.
@@ -220,7 +221,7 @@ def _forecast(
     )
 
 
-FUTURES = {
+FUTURES: dict[str, Callable[..., timeline.Future]] = {
     "newdata": timeline.held_out,
     "times": timeline.at_times,
     "dates": timeline.at_times,

@@ -11,13 +11,13 @@ import numpy as np
 import sympy
 
 from pyuima.arrays import Array
-from pyuima.functionals.functional import Functional
+from pyuima.functionals.functional import PayoffFunctional
 from pyuima.laws.law import Law
 from pyuima.transitions.moments.generator import formula_function
 
 
 class Affine(NamedTuple):
-    functional: Functional
+    functional: PayoffFunctional
     #: Whether each coordinate is the logarithm of its state.
     is_log: tuple[bool, ...]
     #: The one state that the payoff reads, if any.
@@ -88,7 +88,7 @@ class Affine(NamedTuple):
 
 
 @functools.lru_cache(maxsize=64)
-def affine_form(functional: Functional) -> Affine | None:
+def affine_form(functional: PayoffFunctional) -> Affine | None:
     """The problem in affine coordinates, if there are any and the payoff reads at most one state."""
     model = functional.model
     targets = [i for i, state in enumerate(model.states) if functional.payoff.has(state)]
@@ -106,7 +106,7 @@ def affine_form(functional: Functional) -> Affine | None:
     return None
 
 
-def _in_coordinates(functional: Functional, is_log: tuple[bool, ...], target: int | None) -> Affine | None:
+def _in_coordinates(functional: PayoffFunctional, is_log: tuple[bool, ...], target: int | None) -> Affine | None:
     model = functional.model
     states, d = model.states, len(model.states)
     scales = [state if own else 1 for state, own in zip(states, is_log, strict=True)]

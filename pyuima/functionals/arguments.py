@@ -11,7 +11,7 @@ from pyuima.inputs import Numbers, ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
-from pyuima.simulation.start import finite_array
+from pyuima.rlang.finite import finite_array
 from pyuima.transitions.moments.conditional import in_domain
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps

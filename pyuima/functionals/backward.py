@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.functionals.functional import Functional, Options, Refining
+from pyuima.functionals.functional import Options, PayoffFunctional, Refining
 from pyuima.model.kinds import Trait
 from pyuima.numerics.levels import Levels
 from pyuima.transitions.moments.axis import Axis
@@ -35,7 +35,7 @@ RARITY, RARITY_STEP = 18, 4
 class Backward(Refining):
     name = "backward"
 
-    def __init__(self, functional: Functional, theta: Array, x0: Array, taus: Array, options: Options) -> None:
+    def __init__(self, functional: PayoffFunctional, theta: Array, x0: Array, taus: Array, options: Options) -> None:
         super().__init__(functional, theta, x0, taus, options)
         dimension, self.varies = len(x0), functional.varies_in_time
         self.resolutions, self.usual_tolerance = dimension + self.varies, 1e-6 if dimension == 1 else 1e-4
@@ -43,7 +43,7 @@ class Backward(Refining):
         self._evolved: dict[Levels, tuple[TensorGrid, Array, Evolution]] = {}
 
     @classmethod
-    def obstacle(cls, functional: Functional, x0: Array) -> str:
+    def obstacle(cls, functional: PayoffFunctional, x0: Array) -> str:
         is_covered = Trait.DIFFUSION_GENERATOR in functional.model.kind.traits and len(x0) in SIZES
         return "" if is_covered else "a diffusion in one or two equations"
 

@@ -14,7 +14,7 @@ from pyuima.display.text import vector_text
 from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit
 from pyuima.functionals.arguments import barriers, start_of, steady_equation
-from pyuima.functionals.functional import Functional, Options
+from pyuima.functionals.functional import Options, PayoffFunctional
 from pyuima.functionals.scale import Exit, exit_moments
 from pyuima.functionals.solution import Solution
 from pyuima.functionals.stationary import POINTS, potential
@@ -24,7 +24,7 @@ from pyuima.model.yuima import Yuima
 from pyuima.observations.sampling import finite_number
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
-from pyuima.simulation.start import finite_array
+from pyuima.rlang.finite import finite_array
 from pyuima.transitions.moments.domain import Domain
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
@@ -54,7 +54,7 @@ class ExitTime(Result):
         times = finite_array(t, "t")
         chances = np.where(times < 0, 1.0, float(self.lower < self.x0 < self.upper))
         if (is_later := (times > 0) & (chances > 0)).any():
-            staying = Functional(self._model, sympy.S.One, barriers=(self.lower, self.upper))
+            staying = PayoffFunctional(self._model, sympy.S.One, barriers=(self.lower, self.upper))
             options, start = Options(warning_error=1e-3), np.array([self.x0])
             chances[is_later] = Solution(staying, self._theta, start, times[is_later], options=options).values[0]
         return chances.clip(0, 1)[()]

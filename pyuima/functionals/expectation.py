@@ -17,7 +17,7 @@ from pyuima.estimation.fit import Fit
 from pyuima.families.family import family_of
 from pyuima.fitting.given_parameters import model_and_theta, model_of
 from pyuima.functionals.arguments import barriers, start_of
-from pyuima.functionals.functional import Functional, Options
+from pyuima.functionals.functional import Options, PayoffFunctional
 from pyuima.functionals.solution import Solution
 from pyuima.inputs import Formula, Numbers, ParameterValues
 from pyuima.model.coefficients import CoefficientReader
@@ -26,8 +26,8 @@ from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.observations.sampling import finite_number
 from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.finite import finite_array
 from pyuima.rlang.random import seeded
-from pyuima.simulation.start import finite_array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -151,7 +151,7 @@ def expectation(
         raise InputError(f"nsim may be at most 10^8, not {paths}.")
     with seeded(seed):
         solution = Solution(
-            Functional(model, *formulas, own, ends, time), theta, start, taus.ravel(), method, Options(aim, paths)
+            PayoffFunctional(model, *formulas, own, ends, time), theta, start, taus.ravel(), method, Options(aim, paths)
         )
     value, error = (
         pd.Series(row, pd.Index(taus, name="tau")) if taus.ndim else float(row[0]) for row in solution.values

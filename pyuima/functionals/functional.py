@@ -26,7 +26,7 @@ LEAST_SIZE = 1e-3
 
 
 @dataclass(frozen=True)
-class Functional:
+class PayoffFunctional:
     """exp(-integral of discount) payoff(X(t0 + tau)), or nothing if X reaches one of the barriers first."""
 
     model: Model
@@ -76,7 +76,7 @@ class Solver(ABC):
     #: Differences move a parameter by this share of itself, and a state by ten times this share of its spread.
     nudge: ClassVar[float] = 1e-4
 
-    def __init__(self, functional: Functional, theta: Array, x0: Array, taus: Array, options: Options) -> None:
+    def __init__(self, functional: PayoffFunctional, theta: Array, x0: Array, taus: Array, options: Options) -> None:
         self.functional, self.model, self.options = functional, functional.model, options
         self.theta, self.x0, self.taus = theta, x0, taus
         self.step = Steps.of(x0, functional.t0, taus.max())
@@ -88,11 +88,11 @@ class Solver(ABC):
 
     @classmethod
     @abstractmethod
-    def obstacle(cls, functional: Functional, x0: Array) -> str:
+    def obstacle(cls, functional: PayoffFunctional, x0: Array) -> str:
         """What the method needs and this problem lacks, if anything."""
 
     @classmethod
-    def span(cls, functional: Functional) -> float:
+    def span(cls, functional: PayoffFunctional) -> float:
         """Horizons within this factor share a discretisation."""
         return 1 if functional.varies_in_time else SPAN
 

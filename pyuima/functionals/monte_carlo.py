@@ -5,7 +5,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import InputError
 from pyuima.families.family import family_of
-from pyuima.functionals.functional import Functional, Options, Solver
+from pyuima.functionals.functional import Options, PayoffFunctional, Solver
 from pyuima.rlang.random import child_seed, generator, own_stream
 from pyuima.transitions.moments.driven import driven_paths, extents, relaxations
 from pyuima.transitions.moments.steps import Steps
@@ -23,7 +23,7 @@ class MonteCarlo(Solver):
 
     name, nudge = "simulation", 0.02
 
-    def __init__(self, functional: Functional, theta: Array, x0: Array, taus: Array, options: Options) -> None:
+    def __init__(self, functional: PayoffFunctional, theta: Array, x0: Array, taus: Array, options: Options) -> None:
         super().__init__(functional, theta, x0, taus, options)
         own = functional.of_model(theta)
         fewest = FEWEST_STEPS * (3 if functional.varies_in_time else 1)
@@ -35,11 +35,11 @@ class MonteCarlo(Solver):
         self.seeds, self.noises = child_seed().spawn(batches), family_of(self.model).transition(self.model).noises
 
     @classmethod
-    def obstacle(cls, functional: Functional, x0: Array) -> str:
+    def obstacle(cls, functional: PayoffFunctional, x0: Array) -> str:
         return "" if np.isinf(functional.barriers).all() else "a payoff with no barrier"
 
     @classmethod
-    def span(cls, functional: Functional) -> float:
+    def span(cls, functional: PayoffFunctional) -> float:
         return 1
 
     def versions(self, theta: Array, x0: Array, taus: Array) -> Array:

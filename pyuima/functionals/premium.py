@@ -9,7 +9,7 @@ import sympy
 from pyuima.codegen.formula import symbol
 from pyuima.errors import ModelError
 from pyuima.families.family import family_of
-from pyuima.functionals.functional import Functional
+from pyuima.functionals.functional import PayoffFunctional
 from pyuima.functionals.solution import Solution
 from pyuima.model.kinds import Trait
 from pyuima.rlang.random import own_stream
@@ -40,7 +40,7 @@ def fair_premium(ensemble: Ensemble, equation: int, is_log: bool, sign: int, str
     neutral, price = replace(model, drift=drift.as_immutable(), uses=uses), sympy.exp(state) if is_log else state
 
     def mean(payoff: sympy.Expr, factor: float) -> float:
-        functional = Functional(neutral, payoff, growth, NAMES[1:], t0=float(times[0]))
+        functional = PayoffFunctional(neutral, payoff, growth, NAMES[1:], t0=float(times[0]))
         values = dict(zip((*model.names, *NAMES), (*theta, rate, strike, factor), strict=True))
         with own_stream(0):
             return Solution(

@@ -88,9 +88,7 @@ def _side(model: Model, theta: Array, x0: float, barrier: float, end: float) -> 
     edges = np.unique(sign * np.array([x0, *edges_towards(x0, end)] if is_cut else [x0, barrier]))
     for _ in range(MOST_ROUNDS):
         halves = np.diff(edges)[:, None] / 2
-        drift, variance = generator(model).evaluate(
-            [sign * (edges[:-1, None] + halves * (1 + rule.nodes))], [0.0], theta
-        )
+        drift, variance = generator(model).evaluate([sign * rule.nodes_between(edges)], [0.0], theta)
         slopes = 2 * sign * drift / variance * halves
         exponent = running_integral(slopes, 0)
         scale, speed = np.log(halves) - exponent, np.log(2 * halves / variance) + exponent

@@ -9,7 +9,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import ConvergenceWarning, ModelError, choose, warn
 from pyuima.functionals.backward import Backward
-from pyuima.functionals.functional import Functional, Options, Solver
+from pyuima.functionals.functional import Options, PayoffFunctional, Solver
 from pyuima.functionals.monte_carlo import MonteCarlo
 from pyuima.functionals.transform import Transform
 from pyuima.numerics.differences import relative_widths
@@ -27,7 +27,7 @@ class Solution:
 
     def __init__(
         self,
-        functional: Functional,
+        functional: PayoffFunctional,
         theta: Array,
         x0: Array,
         taus: Array,

@@ -16,7 +16,8 @@ from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
-from pyuima.simulation.start import finite_array, initial_state
+from pyuima.rlang.finite import finite_array
+from pyuima.simulation.start import initial_state
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.stationary import stationary_law
 

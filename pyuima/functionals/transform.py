@@ -7,7 +7,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.functionals.affine import Affine, affine_form
-from pyuima.functionals.functional import Functional, Refining
+from pyuima.functionals.functional import PayoffFunctional, Refining
 from pyuima.numerics.levels import Levels
 from pyuima.numerics.quadrature import legendre_rule
 from pyuima.transitions.moments.generator import formula_function
@@ -24,7 +24,7 @@ class Transform(Refining):
     name, resolutions, usual_tolerance = "transform", 1, 1e-6
 
     @classmethod
-    def obstacle(cls, functional: Functional, x0: Array) -> str:
+    def obstacle(cls, functional: PayoffFunctional, x0: Array) -> str:
         form = affine_form(functional) if np.isinf(functional.barriers).all() else None
         is_covered = form is not None and (x0[list(form.is_log)] > 0).all()
         return "" if is_covered else "an affine model and discount, a payoff of one state, and no barrier"
@@ -110,7 +110,7 @@ class Transform(Refining):
 
         def gauss(edges: Array) -> tuple[Array, Array]:
             halves = np.diff(edges)[:, None] / 2
-            y = edges[:-1, None] + halves * (1 + rule.nodes)
+            y = rule.nodes_between(edges)
             return y - lower, halves * rule.weights * self._payoffs(y, time, theta) * np.exp(-self._tilt * y)
 
         edges = np.linspace(lower, upper, len(frequencies) // TERMS_IN_A_PANEL + 2)

@@ -37,7 +37,7 @@ class FourierTable:
             reach = np.arcsinh(1 / (waves.lowest * self.scale))
 
             def density_in_t(starts: Array, widths: Array) -> Array:
-                t = _nodes(starts, widths)
+                t = legendre_rule(NODES).nodes_in(starts, widths)
                 return waves.density(self.scale * np.sinh(t)) * self.scale * np.cosh(t)
 
             edges = np.linspace(-reach, reach, int(reach / 2) + 3)
@@ -109,7 +109,7 @@ class _Waves:
         return np.nan_to_num(turns / (1e-7 * u))
 
     def _unwound(self, starts: Array, widths: Array) -> Complex:
-        u, slopes = _nodes(starts, widths), self._phase_slopes(starts + widths / 2)
+        u, slopes = legendre_rule(NODES).nodes_in(starts, widths), self._phase_slopes(starts + widths / 2)
         values = np.nan_to_num(self.characteristic(u.ravel())).reshape(u.shape)
         return values * np.exp(-self.fading * (u / (2 * self.highest)) ** 8 - 1j * slopes[:, None] * u)
 
@@ -140,10 +140,6 @@ class _Waves:
             before, bessel = bessel, (2 * k + 1) * period * bessel - before
         integrals[~is_slow] = total
         return integrals.real @ self.widths / (2 * np.pi)
-
-
-def _nodes(starts: Array, widths: Array) -> Array:
-    return starts[:, None] + widths[:, None] * (legendre_rule(NODES).nodes + 1) / 2
 
 
 def _resolved(

@@ -1,11 +1,12 @@
-"""Gauss-Legendre quadrature."""
+"""Gaussian quadrature: Legendre's on panels, and Hermite's against a normal law."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial import legendre
+from numpy.polynomial import hermite_e, legendre
 
 from pyuima.arrays import Array
 
@@ -23,6 +24,13 @@ class Rule(NamedTuple):
     #: To the last two Legendre coefficients, whose size measures the error.
     last: Array
 
+    def nodes_in(self, starts: Array, widths: Array) -> Array:
+        """The nodes of these panels, as (panel, node)."""
+        return starts[:, None] + widths[:, None] * (self.nodes + 1) / 2
+
+    def nodes_between(self, edges: Array) -> Array:
+        return self.nodes_in(edges[:-1], np.diff(edges))
+
 
 @functools.cache
 def legendre_rule(count: int) -> Rule:
@@ -30,6 +38,20 @@ def legendre_rule(count: int) -> Rule:
     coefficients = np.linalg.inv(legendre.legvander(nodes, count - 1)).astype(float)
     running = np.asarray(legendre.legval(nodes, legendre.legint(coefficients, lbnd=-1)), dtype=float)
     return Rule(nodes, weights, running, coefficients[-2:].T)
+
+
+@functools.cache
+def normal_rule(count: int, dimension: int = 1) -> tuple[Array, Array]:
+    """Points (axis, point) and their probabilities for the standard normal law, with `count` along each axis."""
+    nodes, weights = hermite_e.hermegauss(count)
+    grid = np.indices((count,) * dimension).reshape(dimension, count**dimension)
+    return nodes[grid], (weights / math.sqrt(2 * math.pi))[grid].prod(axis=0)
+
+
+def log_sum(logarithms: Array) -> Array:
+    """Over the first axis, of finite values. It is several times faster than `logaddexp` or scipy's `logsumexp`."""
+    top = logarithms.max(axis=0)
+    return top + np.log(np.exp(logarithms - top).sum(axis=0))
 
 
 def step_integrals(function: Callable[[Array], Array], times: Array, steps: Array) -> Array:

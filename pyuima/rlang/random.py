@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from pyuima.errors import InputError, ParameterError
 from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.finite import floats_or_nan
 
 Seed = int | np.random.SeedSequence | None
 
@@ -213,10 +214,7 @@ def draw_count(n: ArrayLike) -> int:
 
 def recycled(value: ArrayLike, count: int, argument: str) -> np.ndarray:
     """A finite argument as one number, or repeated to length `count` as R does."""
-    try:
-        values = np.asarray(value, float).ravel(order="F")
-    except (TypeError, ValueError):
-        values = np.empty(0)
+    values = floats_or_nan(value).ravel(order="F")
     if not values.size or not np.isfinite(values).all():
         raise ParameterError(f"{argument} must be one or more finite numbers, not {value!r}.")
     return values[0] if values.size == 1 else np.resize(values, count)

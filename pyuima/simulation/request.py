@@ -13,11 +13,11 @@ from pyuima.model.yuima import Yuima
 from pyuima.observations import thinning
 from pyuima.observations.clock import Clock, read_only, rounding
 from pyuima.observations.sampling import Sampling
+from pyuima.rlang.finite import finite_array
 from pyuima.simulation.domain import domain_of
 from pyuima.simulation.engine import require_room, run
 from pyuima.simulation.ensemble import Ensemble
 from pyuima.simulation.job import Job
-from pyuima.simulation.start import finite_array
 from pyuima.simulation.step import Step
 from pyuima.simulation.storage import at_times, every, refined
 

@@ -12,6 +12,7 @@ from pyuima.codegen.source import array_function
 from pyuima.errors import ParameterError
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
+from pyuima.rlang.finite import finite_array
 
 
 def initial_state(model: Model, xinit: Any, true_parameter: Any) -> Array:
@@ -31,13 +32,3 @@ def initial_state(model: Model, xinit: Any, true_parameter: Any) -> Array:
 @functools.lru_cache(maxsize=64)
 def _own_start(model: Model) -> Callable[..., Array]:
     return array_function([[symbol(name) for name in model.names_in("xinit")]], list(model.xinit))
-
-
-def finite_array(given: Any, argument: str) -> Array:
-    try:
-        values = np.asarray(given, dtype=float)
-    except (TypeError, ValueError):
-        values = np.array(np.nan)
-    if not np.isfinite(values).all():
-        raise ParameterError(f"{argument} must hold finite numbers, not {given!r:.80}.")
-    return values

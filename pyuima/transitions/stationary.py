@@ -82,7 +82,7 @@ def _law_between(integrands: Integrands, lower: float, point: float, upper: floa
     edges = np.unique([*edges_towards(point, lower), point, *edges_towards(point, upper)])
     for _ in range(MOST_ROUNDS):
         halves = np.diff(edges)[:, None] / 2
-        x = edges[:-1, None] + halves * (1 + rule.nodes)
+        x = rule.nodes_between(edges)
         values = integrands(x)
         slopes = values[0] * halves
         logs = running_integral(slopes, int(edges.searchsorted(anchor))) - np.log(values[1])

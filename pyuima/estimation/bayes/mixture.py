@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.numerics.quadrature import log_sum
 
 
 class Mixture:
@@ -46,9 +47,3 @@ class Mixture:
         squares = ((self._whiteners @ (x.T.copy() - self.centres[:, :, None])) ** 2).sum(axis=1)
         falls = (freedom + x.shape[1]) / 2 * np.log(1 + squares / freedom)
         return (np.log(self.weights) - self.log_volumes)[:, None] - falls
-
-
-def log_sum(logarithms: Array) -> Array:
-    """Over the first axis, of finite values. It is several times faster than `logaddexp` or scipy's `logsumexp`."""
-    top = logarithms.max(axis=0)
-    return top + np.log(np.exp(logarithms - top).sum(axis=0))

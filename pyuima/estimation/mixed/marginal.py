@@ -1,7 +1,5 @@
 """The likelihood of a panel with its random effects integrated out, by adaptive Gauss-Hermite quadrature."""
 
-import functools
-import itertools
 import math
 
 import numpy as np
@@ -12,6 +10,7 @@ from pyuima.estimation.covariance import made_positive, solve_positive
 from pyuima.estimation.mixed.modes import Centre, log_densities, modes, newton_step, slope_and_curvature, stencil
 from pyuima.estimation.mixed.subjects import SubjectLikelihoods, TabulatedLikelihoods
 from pyuima.numerics.differences import RETRIES, relative_widths
+from pyuima.numerics.quadrature import log_sum, normal_rule
 
 #: Differences are about this many standard errors wide, so that a density's numerical error does not show in them.
 WIDTH = 0.05
@@ -94,7 +93,8 @@ class Marginal(Contrast):
     @np.errstate(all="ignore")
     def _near(self, theta: Array, shifts: Array) -> Array:
         """The terms (shift, subject) close to `theta`, where one of Newton's steps reaches each subject's mode."""
-        (points, log_weights), parts = _rule(self.nodes, len(self.likelihoods.effects)), []
+        (points, probabilities), parts = normal_rule(self.nodes, len(self.likelihoods.effects)), []
+        log_weights = np.log(probabilities) + (points**2).sum(axis=0) / 2
         size = max(1, MOST_VALUES // (max(points.size, 8) * self.likelihoods.count))
         for first in range(0, len(shifts), size):
             thetas = theta + shifts[first : first + size]
@@ -105,14 +105,5 @@ class Marginal(Contrast):
                 parts.append(value + centre.log_volume)
             else:
                 values = log_densities(self.likelihoods, thetas, centre.at(points)) + log_weights[:, None, None]
-                top = values.max(axis=0)
-                parts.append(top + np.log(np.exp(values - top).sum(axis=0)) + centre.log_volume)
+                parts.append(log_sum(values) + centre.log_volume)
         return np.vstack(parts)
-
-
-@functools.cache
-def _rule(nodes: int, effects: int) -> tuple[Array, Array]:
-    """Points (axis, node), and the logarithms of their weights over the normal density there."""
-    points, weights = np.polynomial.hermite_e.hermegauss(nodes)
-    grid = np.array(list(itertools.product(range(nodes), repeat=effects))).T
-    return points[grid], (np.log(weights / math.sqrt(2 * math.pi)) + points**2 / 2)[grid].sum(axis=0)

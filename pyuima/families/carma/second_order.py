@@ -18,7 +18,7 @@ from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
-from pyuima.simulation.start import finite_array
+from pyuima.rlang.finite import finite_array
 
 #: The points of a curve whose arguments are left out, and the draws of the parameters that make its band.
 POINTS, DRAWS = 200, 600

@@ -18,7 +18,7 @@ from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.observations.sampling import finite_number
 from pyuima.rlang.arguments import r_function
-from pyuima.simulation.start import finite_array
+from pyuima.rlang.finite import finite_array
 
 
 @dataclass(frozen=True, eq=False, repr=False)

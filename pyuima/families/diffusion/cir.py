@@ -29,6 +29,7 @@ from pyuima.observations.sampling import finite_number, setSampling
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.calls import RecordedCall
+from pyuima.rlang.finite import floats_or_nan
 from pyuima.rlang.random import generator
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.square_root import SquareRoot, moment_formulas
@@ -89,10 +90,7 @@ def simCIR(
 
 
 def _from_zero(time_points: Vector) -> Array:
-    try:
-        times = np.ravel(np.asarray(time_points, dtype=float))
-    except (TypeError, ValueError):
-        times = np.empty(0)
+    times = floats_or_nan(time_points).ravel()
     times = times if len(times) and times[0] == 0 else np.append(0.0, times)
     if len(times) < 2 or not (np.isfinite(times).all() and (np.diff(times) > 0).all()):
         raise InputError(f"time_points must be increasing numbers from 0 on, not {time_points!r:.80}.")

@@ -27,7 +27,7 @@ from pyuima.model.model import Model
 from pyuima.rlang.numbers import format_number
 from pyuima.simulation.ensemble import EulerData
 from pyuima.transitions.moments.conditional import symmetric
-from pyuima.transitions.moments.expansion import Expansion
+from pyuima.transitions.moments.expansion import ItoTaylor
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.joints import kink_formulas
 from pyuima.transitions.moments.steps import Steps
@@ -158,7 +158,7 @@ def _corrected(problem: Problem, theta: Array, checked: Positions, least: Array,
     if kink_formulas(model):
         return _solved(problem, contrast, theta, checked)
 
-    taylor, first_order = Expansion(model, steps, most_terms=2), theta.copy()
+    taylor, first_order = ItoTaylor(model, steps, most_terms=2), theta.copy()
     first_order[index] += root.T @ root @ (targets - weights @ taylor(theta).ravel())
     if (share := taylor.error(theta)) < SHORT_STEP:
         # In a long series, even that share of the bias can be seen.

@@ -9,6 +9,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import InputError, choose
 from pyuima.rlang.arguments import as_count
+from pyuima.rlang.finite import floats_or_nan
 
 MOST_ORDER = 10
 #: Filtered values further apart than this add little to a variance, and rounding would swamp their covariances.
@@ -36,10 +37,7 @@ def chosen_filter(filter_type: str, order: Any, a: Any) -> Array:
         if (count := as_count(order, "order")) > MOST_ORDER:
             raise InputError(f"order is at most {MOST_ORDER}, not {count}.")
         return choose(FILTERS, filter_type, "filter_type")(count)
-    try:
-        weights = np.array(a, float, ndmin=1)
-    except (TypeError, ValueError):
-        weights = np.zeros(1)
+    weights = np.array(floats_or_nan(a), ndmin=1)
     if weights.ndim > 1 or not abs(weights.sum()) < 1e-6 * abs(weights).sum() < math.inf:
         raise InputError(f"a must be numbers that sum to 0, as [1, -2, 1] do, not {a!r}.")
     return weights

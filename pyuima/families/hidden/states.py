@@ -24,9 +24,9 @@ from pyuima.model.yuima import Yuima, yuima_object
 from pyuima.observations.units import short_time_texts
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.finite import finite_array
 from pyuima.rlang.random import generator, seeded
 from pyuima.simulation.engine import require_memory
-from pyuima.simulation.start import finite_array
 
 PRINTED_ROWS = 10
 

@@ -40,7 +40,7 @@ def _panels(functions: Functions, lows: Array, widths: Array) -> tuple[Array, Ar
     rule, areas, errors = legendre_rule(NODES), [], []
     for first in range(0, len(lows), PANELS_AT_ONCE):
         part = slice(first, first + PANELS_AT_ONCE)
-        values = functions(lows[part, None] + widths[part, None] * (rule.nodes + 1) / 2)
+        values = functions(rule.nodes_in(lows[part], widths[part]))
         areas.append(values @ rule.weights)
         errors.append(abs(values @ rule.last).sum(axis=-1))
     return np.hstack(areas) * widths / 2, np.hstack(errors) * widths / 2

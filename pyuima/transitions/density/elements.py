@@ -123,7 +123,7 @@ class Laws:
         """The generator's matrix, each node's mass, and w on each element."""
         rule, halves = element(), self.halves
         # From Gauss's nodes, which are inside the element, since a coefficient may leap at its edge.
-        s = self.mesh.edges[:-1, None] + halves * (1 + legendre_rule(DEGREE + 1).nodes)
+        s = legendre_rule(DEGREE + 1).nodes_between(self.mesh.edges)
         tilt, weight = self.mesh.coordinate.coefficients(self.model, self.theta, s, time)
         tilt, weight = tilt @ rule.from_gauss, np.exp(np.log(weight) @ rule.from_gauss)
         stiffness = (rule.slopes.T * rule.weights) @ rule.slopes

@@ -153,7 +153,7 @@ def mesh_for(
     rule = legendre_rule(16)
     for _ in range(HALVINGS + 2 * level):
         halves = np.diff(edges)[:, None] / 2
-        tilt, weight = coordinate.coefficients(model, theta, edges[:-1, None] + halves * (1 + rule.nodes), times[0, 0])
+        tilt, weight = coordinate.coefficients(model, theta, rule.nodes_between(edges), times[0, 0])
         sizes = [abs(part @ rule.last).sum(axis=1) for part in (tilt * halves, np.log(weight))]
         if not 0 < (is_rough := np.maximum(*sizes) > ROUGHNESS).sum() <= MOST_ELEMENTS - len(edges):
             break

@@ -11,7 +11,7 @@ from pyuima.arrays import Array
 from pyuima.errors import InputError, choose
 from pyuima.model.model import Model
 from pyuima.transitions.moments.differences import Direct, Expanded
-from pyuima.transitions.moments.expansion import Expansion
+from pyuima.transitions.moments.expansion import ItoTaylor
 from pyuima.transitions.moments.generator import formula_function, generator
 from pyuima.transitions.moments.joints import kink_formulas
 from pyuima.transitions.moments.method import WORKING_TOLERANCE, Method
@@ -66,17 +66,17 @@ def automatic(model: Model, steps: Steps, order: int = 2) -> Method:
         at_any_step: Maker = functools.partial(Either, first=Tensor, second=Simulated) if has_grid else Simulated
         if kink_formulas(model):
             return at_any_step(model, steps, order)
-        return Either(model, steps, order, Expansion, at_any_step)
+        return Either(model, steps, order, ItoTaylor, at_any_step)
     if kink_formulas(model):
         return Spectral(model, steps, order)
     if generator(model).depends_on_time and np.ptp(steps.times) > 0:
-        return Either(model, steps, order, Expansion, Spectral)
-    return Either(model, steps, order, Spectral, Expansion)
+        return Either(model, steps, order, ItoTaylor, Spectral)
+    return Either(model, steps, order, Spectral, ItoTaylor)
 
 
 METHODS: dict[str, Callable[..., Method]] = {
     "auto": automatic,
-    **{kind.name: kind for kind in (Series, Spectral, Direct, Expanded, Expansion, Tensor, Simulated)},
+    **{kind.name: kind for kind in (Series, Spectral, Direct, Expanded, ItoTaylor, Tensor, Simulated)},
 }
 
 

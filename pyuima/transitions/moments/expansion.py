@@ -23,7 +23,7 @@ from pyuima.transitions.moments.steps import BLOCK, Steps
 FEWEST_TERMS, MOST_TERMS, OPERATIONS = 2, 8, 6000
 
 
-class Expansion(Method):
+class ItoTaylor(Method):
     """Approximate moments of any model with smooth coefficients."""
 
     name = "expansion"

@@ -15,6 +15,7 @@ from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima
 from pyuima.observations.sampling import finite_number
 from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.finite import floats_or_nan
 from pyuima.transitions.moments.conditional import in_domain, moment_method
 from pyuima.transitions.moments.generator import Powers
 from pyuima.transitions.moments.steps import Steps
@@ -91,10 +92,7 @@ def whole_numbers(given: Any, argument: str) -> list[int]:
 
 def starting_points(x0: Any, dimension: int) -> Array:
     """The user's x0, as an array (point, equation)."""
-    try:
-        points = np.asarray(x0, dtype=float)
-    except (TypeError, ValueError):
-        points = np.empty(0)
+    points = floats_or_nan(x0)
     if points.ndim < 2:
         points = points.reshape((-1, 1) if dimension == 1 else (1, -1))
     if not points.size or points.shape[1:] != (dimension,) or not np.isfinite(points).all():

@@ -18,6 +18,7 @@ from pyuima.errors import InputError, ParameterError
 from pyuima.families.diffusion.moment_matching.contrasts import MomentContrast
 from pyuima.model.parameters import by_name
 from pyuima.rlang.arguments import r_function
+from pyuima.rlang.finite import floats_or_nan
 from pyuima.rlang.generics import plot
 
 MOST_POINTS = 100_000
@@ -64,10 +65,7 @@ def objective_surface(contrast: MomentContrast, theta: Array, grids: Mapping[str
 
 
 def _axis(name: str, given: Any) -> pd.Index:
-    try:
-        values = np.unique(np.asarray(given, dtype=float))
-    except (TypeError, ValueError):
-        values = np.empty(0)
+    values = np.unique(floats_or_nan(given))
     if len(values) < 2 or not np.isfinite(values).all():
         raise ParameterError(f"The grid of '{name}' must hold two or more finite numbers, not {given!r:.80}.")
     return pd.Index(values, name=name)

@@ -16,6 +16,7 @@ from pyuima.families.hidden.linear.kalman import Filtered, Innovations
 from pyuima.families.hidden.linear.smoother import normal_draws, normal_laws
 from pyuima.families.hidden.linear.system import Readings
 from pyuima.families.hidden.reading_laws import reading_laws
+from pyuima.numerics.quadrature import normal_rule
 
 #: Noise is added at Gauss's two points of each part of a step, which is right to fourth order for a linear model.
 NOISE_TIMES = 0.5 + np.array([-1, 1]) / math.sqrt(12)
@@ -31,8 +32,7 @@ def _rule(d: int) -> tuple[Array, Array]:
     """Points (state, point) and weights for the standard normal law."""
     if d > MOST_IN_A_PRODUCT:
         return math.sqrt(d) * np.hstack([np.eye(d), -np.eye(d)]), np.full(2 * d, 0.5 / d)
-    points = np.array([*itertools.product((-math.sqrt(3), 0, math.sqrt(3)), repeat=d)]).T
-    return points, np.where(points, 1 / 6, 2 / 3).prod(axis=0)
+    return normal_rule(3, d)
 
 
 class SigmaPointFilter(CloudFilter):

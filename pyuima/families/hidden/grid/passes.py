@@ -17,6 +17,7 @@ from pyuima.families.hidden.grid.recursion import Indices, filter_nodes
 from pyuima.families.hidden.reading_laws import first_moments, reading_laws
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.model.hidden import HiddenModel
+from pyuima.numerics.quadrature import normal_rule
 from pyuima.transitions.moments.steps import Steps
 
 #: The densities of the readings are computed for about this many rows times nodes at once.
@@ -77,7 +78,7 @@ class Grid:
         if not self.has_start_nodes:
             return self.nodes.x
         mean, sd = self._first_law(theta)
-        return np.append(self.nodes.x, mean + sd * np.polynomial.hermite_e.hermegauss(START_NODES)[0])
+        return np.append(self.nodes.x, mean + sd * normal_rule(START_NODES)[0][0])
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -136,9 +137,7 @@ class Grid:
         elif self.model.diffuse:
             masses = self.nodes.widths.copy()
         elif self.has_start_nodes:
-            return np.append(
-                0 * self.nodes.x, np.polynomial.hermite_e.hermegauss(START_NODES)[1] / math.sqrt(2 * math.pi)
-            )
+            return np.append(0 * self.nodes.x, normal_rule(START_NODES)[1])
         else:
             mean, sd = self._first_law(theta)
             masses = (
