@@ -9,6 +9,7 @@ from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
 from pyuima.errors import InputError
 from pyuima.model.model import Model
+from pyuima.numerics.blocks import slices
 from pyuima.numerics.threads import cancelled, one_ahead, thread_map
 from pyuima.rlang.random import child_seed, own_stream
 from pyuima.simulation.domain import domain_of
@@ -125,8 +126,7 @@ def _batches(job: Job, step: Step, jumps: float) -> list[Batch]:
     usual = WIDE_PATHS if job.varied and job.paths >= 4 * WIDE_PATHS else BATCH_PATHS
     widest = min(usual, room, AT_ONCE_POINTS / len(job.steps) if step.drawn_at_once else np.inf)
     width = min(job.paths, max(1, int(widest)))
-    columns = (slice(first, min(first + width, job.paths)) for first in range(0, job.paths, width))
-    return [Batch(job, own, max(1, int(room / width))) for own in columns]
+    return [Batch(job, own, max(1, int(room / width))) for own in slices(job.paths, width)]
 
 
 def _store(path: Array, window: slice, kept: np.ndarray | None, stored: Array) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.model.model import Model
+from pyuima.numerics.blocks import slices
 from pyuima.observations.clock import Clock
 from pyuima.rlang.random import generator
 
@@ -85,8 +86,7 @@ class Batch:
 
     @cached_property
     def windows(self) -> list[slice]:
-        count = len(self.job.steps)
-        return [slice(first, min(first + self.window_steps, count)) for first in range(0, count, self.window_steps)]
+        return slices(len(self.job.steps), self.window_steps)
 
     def times(self, window: slice) -> Array:
         """(time, path): the start of each step, and the end of the last."""

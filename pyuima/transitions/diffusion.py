@@ -6,6 +6,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
+from pyuima.numerics.blocks import slices
 from pyuima.transitions.density.solver import Solver
 from pyuima.transitions.ergodic import path_means
 from pyuima.transitions.moments.conditional import conditional_moments, symmetric
@@ -41,7 +42,7 @@ class Generated(Transition):
     ) -> Density:
         if not self.is_closed(theta, steps):
             return self._solver(theta, steps, budget, needs_all).density(ends[:, 0])
-        rows = [slice(start, start + CLOSED_BLOCK) for start in range(0, len(steps), CLOSED_BLOCK)]
+        rows = slices(len(steps), CLOSED_BLOCK)
         blocks = [(steps.take(part), ends[part]) for part in rows] if len(rows) > 1 else [(steps, ends)]
 
         def in_blocks(at: Array) -> Array:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.numerics.blocks import slices
 
 #: Takes points (count, dimension) and gives values (count, integral). Its bell has about unit width.
 Integrand = Callable[[Array], Array]
@@ -29,8 +30,8 @@ def line_rule(order: int) -> tuple[Array, Array]:
 def product_rule(order: int, dimension: int) -> Iterator[tuple[Array, Array]]:
     """Points and weights, in chunks. The first coordinate changes most slowly."""
     nodes, weights = line_rule(order)
-    for start in range(0, order**dimension, CHUNK):
-        numbers = np.arange(start, min(start + CHUNK, order**dimension))
+    for chunk in slices(order**dimension, CHUNK):
+        numbers = np.arange(chunk.start, chunk.stop)
         digits = numbers[:, None] // order ** np.arange(dimension)[::-1] % order
         yield nodes[digits], weights[digits].prod(axis=1)
 

@@ -9,6 +9,7 @@ from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import made_positive, solve_positive
 from pyuima.estimation.mixed.modes import Centre, log_densities, modes, newton_step, slope_and_curvature, stencil
 from pyuima.estimation.mixed.subjects import SubjectLikelihoods, TabulatedLikelihoods
+from pyuima.numerics.blocks import slices
 from pyuima.numerics.differences import RETRIES, relative_widths
 from pyuima.numerics.quadrature import log_sum, normal_rule
 
@@ -96,8 +97,8 @@ class Marginal(Contrast):
         (points, probabilities), parts = normal_rule(self.nodes, len(self.likelihoods.effects)), []
         log_weights = np.log(probabilities) + (points**2).sum(axis=0) / 2
         size = max(1, MOST_VALUES // (max(points.size, 8) * self.likelihoods.count))
-        for first in range(0, len(shifts), size):
-            thetas = theta + shifts[first : first + size]
+        for rows in slices(len(shifts), size):
+            thetas = theta + shifts[rows]
             centre = newton_step(self.likelihoods, thetas, self.centre(theta))[1]
             # The rule rests on the curvature at the mode itself, and the differences must see how that changes.
             value, centre = newton_step(self.likelihoods, thetas, centre)

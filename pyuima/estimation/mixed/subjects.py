@@ -12,6 +12,7 @@ from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.mixed.effects import Effects
 from pyuima.estimation.true_likelihood import PathLikelihood
+from pyuima.numerics.blocks import slices
 
 #: Applies a function to a contrast and each of some items, here or on other machines.
 Mapper = Callable[[Callable[[Any, Any], Array], Contrast, Sequence[Any]], Iterable[Array]]
@@ -66,7 +67,7 @@ class SubjectLikelihoods:
     def __call__(self, thetas: Array, z: Array) -> Array:
         """An array (node, row, subject), for the rows of `thetas` and for `z` as (effect, node, row, subject)."""
         size = max(1, BLOCK // (z.shape[1] * self._terms))
-        rows = [slice(first, first + size) for first in range(0, len(thetas), size)]
+        rows = slices(len(thetas), size)
         items = [self.effects.of_subjects(thetas[own].T[..., None], z[:, :, own]) for own in rows]
         return np.concatenate(list(self.mapper(_by_subject, self.contrast, items)), axis=1)
 

@@ -25,6 +25,7 @@ from pyuima.families.hidden.linear.recursion import (
     step_transition,
     workspace_for,
 )
+from pyuima.numerics.blocks import slices
 
 #: The rows of the array that holds a filter's numbers. Each has an entry for each component of Y.
 STATE, DECAYED, WEIGHTS, LEVEL, MEAN_VARIANCE, MEAN_STATE = range(6)
@@ -104,8 +105,7 @@ class VarianceFilter:
         """Some rows at a time, with their variances, (parameter vector, row)."""
         q, bits = len(self.axes), self.settings[1]
         recursion = form_for(filter_variances, q, len(steps) * len(self.systems) * q * q * bits)
-        for first in range(0, len(steps), BLOCK):
-            rows = slice(first, first + BLOCK)
+        for rows in slices(len(steps), BLOCK):
             table = steps[rows], returns[rows] ** 2
             variances = np.empty((self.count, len(table[0])))
             for group, (systems, numbers) in enumerate(zip(self.systems, self.numbers, strict=True)):

@@ -12,6 +12,7 @@ from pyuima.estimation.contrast import Contrast
 from pyuima.families.cogarch.coefficients import Layout
 from pyuima.families.companion.matrices import companion, exponential, recursion, stationary_covariance
 from pyuima.families.levy.noise import SLACK
+from pyuima.numerics.blocks import slices
 from pyuima.observations.path import ObservedPath
 
 #: Fewer returns would give fewer than ten lags.
@@ -51,8 +52,7 @@ class SquaredReturns:
     def covariance(self) -> Array:
         """Of the products whose means are the `correlations`."""
         later, total = sliding_window_view(self.centred[1:], self.lags), np.zeros((self.lags, self.lags))
-        for first in range(0, self.count, ROWS_AT_ONCE):
-            rows = slice(first, min(first + ROWS_AT_ONCE, self.count))
+        for rows in slices(self.count, ROWS_AT_ONCE):
             products = later[rows] * self.centred[rows, None]
             total += products.T @ products
         return total / self.count - np.outer(self.correlations, self.correlations)

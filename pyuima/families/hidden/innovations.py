@@ -8,6 +8,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.families.hidden.batched import BatchedContrast, Changes
+from pyuima.numerics.blocks import slices
 
 #: `values` filters this many parameter vectors at a time.
 MOST_AT_ONCE = 64
@@ -42,7 +43,7 @@ class InnovationContrast(BatchedContrast):
         return -totals / 2
 
     def values(self, thetas: Array) -> Array:
-        parts = [self.nearby_values(thetas[i : i + MOST_AT_ONCE]) for i in range(0, len(thetas), MOST_AT_ONCE)]
+        parts = [self.nearby_values(thetas[rows]) for rows in slices(len(thetas), MOST_AT_ONCE)]
         totals = np.concatenate([np.empty(0), *parts])
         return np.where(np.isfinite(totals), totals, -math.inf)
 

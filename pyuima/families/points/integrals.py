@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.numerics.blocks import slices
 from pyuima.numerics.quadrature import legendre_rule
 
 #: From points to an array (function, *points).
@@ -38,8 +39,7 @@ def running_integrals(functions: Functions, edges: Array, ends: Array) -> Array:
 
 def _panels(functions: Functions, lows: Array, widths: Array) -> tuple[Array, Array]:
     rule, areas, errors = legendre_rule(NODES), [], []
-    for first in range(0, len(lows), PANELS_AT_ONCE):
-        part = slice(first, first + PANELS_AT_ONCE)
+    for part in slices(len(lows), PANELS_AT_ONCE):
         values = functions(rule.nodes_in(lows[part], widths[part]))
         areas.append(values @ rule.weights)
         errors.append(abs(values @ rule.last).sum(axis=-1))

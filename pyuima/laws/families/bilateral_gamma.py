@@ -9,6 +9,7 @@ from pyuima.laws.families.classical import Gamma
 from pyuima.laws.families.integrated import IntegratedLaw
 from pyuima.laws.law import Law, Size, Values
 from pyuima.laws.ranges import Positive
+from pyuima.numerics.blocks import slices
 
 #: An integrand is followed until it has fallen to exp(-DEPTH) of its peak.
 DEPTH = 32
@@ -43,8 +44,8 @@ class BilateralGamma(IntegratedLaw):
         a, b, w = np.broadcast_arrays(*shapes, (p + q) * np.abs(x))
         logs = np.where(w == 0, np.where(a + b > 1, gammaln(a + b - 1), np.inf), np.nan)
         regular = np.flatnonzero((w > 0) & (w < np.inf))
-        for start in range(0, len(regular), POINTS_AT_ONCE):
-            block = regular[start : start + POINTS_AT_ONCE]
+        for rows in slices(len(regular), POINTS_AT_ONCE):
+            block = regular[rows]
             logs.flat[block] = log_tricomi_integral(a.flat[block], b.flat[block], w.flat[block])
         constant = a * np.log(p) + b * np.log(q) - (a + b - 1) * np.log(p + q) - gammaln(a) - gammaln(b)
         return constant - p * np.abs(x) + logs

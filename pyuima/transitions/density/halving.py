@@ -14,6 +14,7 @@ from numpy.polynomial import hermite_e
 
 from pyuima.arrays import Array
 from pyuima.model.model import Model
+from pyuima.numerics.blocks import slices
 from pyuima.transitions.density.short_steps import BLOCK, FULL, QUICK, series
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
@@ -40,7 +41,7 @@ def halved(model: Model, depth: int, theta: Array, steps: Steps, ends: Array) ->
     if not depth:
         return full(theta, steps, ends)
     if len(steps) > BLOCK:
-        blocks = [slice(first, first + BLOCK) for first in range(0, len(steps), BLOCK)]
+        blocks = slices(len(steps), BLOCK)
         return np.hstack([halved(model, depth, theta, steps.take(rows), ends[rows]) for rows in blocks])
     starts, half = steps.states[:, 0], steps.lengths / 2
 

@@ -24,6 +24,7 @@ from pyuima.codegen.graph import ONE, ZERO, Term, apply, as_term
 from pyuima.codegen.source import numpy_function
 from pyuima.model.covariates import within
 from pyuima.model.model import Model
+from pyuima.numerics.blocks import slices
 from pyuima.transitions.moments.steps import Steps
 
 #: The derivatives of the drift m that the quick series and the full one take.
@@ -50,9 +51,8 @@ class Series:
 
     def __call__(self, theta: Array, steps: Steps, ends: Array) -> Array:
         """An array (result, step)."""
-        blocks = [slice(first, first + BLOCK) for first in range(0, len(steps), BLOCK)]
         with np.errstate(all="ignore"):
-            return np.hstack([self._block(theta, steps.take(rows), ends[rows]) for rows in blocks])
+            return np.hstack([self._block(theta, steps.take(rows), ends[rows]) for rows in slices(len(steps), BLOCK)])
 
     def _block(self, theta: Array, steps: Steps, ends: Array) -> Array:
         starts = steps.states[:, 0]

@@ -14,6 +14,7 @@ from pyuima.codegen.graph import ONE, ZERO, Term
 from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError
 from pyuima.model.model import Model
+from pyuima.numerics.blocks import slices
 from pyuima.transitions.moments.generator import Operator, Powers, generator, image, monomials_up_to
 from pyuima.transitions.moments.joints import kink_formulas
 from pyuima.transitions.moments.method import Method
@@ -41,7 +42,7 @@ class ItoTaylor(Method):
 
     def moments(self, thetas: Array) -> Array:
         count = BLOCK // len(self.steps) + 1
-        groups = (thetas[start : start + count] for start in range(0, len(thetas), count))
+        groups = (thetas[rows] for rows in slices(len(thetas), count))
         sums = ([self._terms(group, block).sum(axis=0) for block in self.steps.blocks] for group in groups)
         return np.hstack([np.concatenate(own, axis=2) for own in sums]).swapaxes(0, 1)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.numerics.blocks import slices
 from pyuima.transitions.moments.axis import Axis
 from pyuima.transitions.moments.domain import Domain
 from pyuima.transitions.moments.flow import Flow
@@ -71,8 +72,7 @@ class ChebyshevGrid(Grid):
             changes = self.varying.changes(thetas, steps)
         else:
             count = ENTRIES // len(self.nodes) ** 2 + 1
-            groups = [thetas[start : start + count] for start in range(0, len(thetas), count)]
-            changes = np.concatenate([self._flow(group, steps) for group in groups])
+            changes = np.concatenate([self._flow(thetas[rows], steps) for rows in slices(len(thetas), count)])
         return about_starts(changes, steps.states - self.centre, self.order)
 
     def equation(self, parameters: Array, times: Array) -> tuple[Array, Array, Array]:

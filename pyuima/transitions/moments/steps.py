@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.numerics.blocks import slices
 from pyuima.observations.path import ObservedPath
 from pyuima.transitions.moments.octaves import Octave, octaves
 
@@ -81,7 +82,7 @@ class Steps:
 
     @cached_property
     def blocks(self) -> list[Steps]:
-        return [self.take(slice(start, start + BLOCK)) for start in range(0, len(self), BLOCK)]
+        return [self.take(rows) for rows in slices(len(self), BLOCK)]
 
     def sample(self, count: int) -> Steps:
         """About `count` steps that for each state that span its range, with the shortest and the longest."""

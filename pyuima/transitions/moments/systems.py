@@ -14,6 +14,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.model.model import Model
+from pyuima.numerics.blocks import slices
 from pyuima.numerics.levels import Levels, raised, settle
 from pyuima.numerics.threads import one_blas_thread
 from pyuima.transitions.moments.driven import Reach, driven_paths, extents, relaxations
@@ -141,10 +142,9 @@ class Tensor(Refined):
             changes = np.tensordot(weights[0], evolution.basis, 1)
             parts = [grid.interpolate(changes, block.states) for block in steps.blocks]
         else:
-            chunks = (slice(start, start + self.chunk) for start in range(0, len(steps), self.chunk))
             parts = [
                 np.einsum("sv,vks->ks", weights[which[rows]], grid.interpolate(evolution.basis, steps.states[rows]))
-                for rows in chunks
+                for rows in slices(len(steps), self.chunk)
             ]
         return about_starts(np.hstack(parts)[None], steps.states - centre, self.order)[0]
 
@@ -209,8 +209,8 @@ class Simulated(Refined):
     def _by_paths(self, substeps: int, extent: Array, theta: Array, steps: Steps) -> Array:
         parts, size = [], min(len(steps), self.most_noises)
         noise = matched_normals(self.model.noise_number, 4 * substeps, size, self._paths(steps) // 2)
-        for start in range(0, len(steps), size):
-            block, total = steps.take(slice(start, start + size)), 0.0
+        for rows in slices(len(steps), size):
+            block, total = steps.take(rows), 0.0
             for factor, weight in self.extrapolation:
                 normals = noise[factor][:, :, : len(block)]
                 (ends,) = driven_paths(self.model, theta, block, normals, extent) - block.states.T[..., None]

@@ -16,6 +16,7 @@ from pyuima.estimation.covariance import MOST_INFLATION, diagonal_sizes, inverse
 from pyuima.estimation.gaussian import GaussianContrast, euler, whitened
 from pyuima.estimation.increments import Increments
 from pyuima.model.model import Model
+from pyuima.numerics.blocks import slices
 from pyuima.numerics.differences import adapted, relative_widths
 from pyuima.transitions.moments.conditional import in_domain, moment_method, shift_and_covariance
 from pyuima.transitions.moments.generator import generator
@@ -86,7 +87,7 @@ class MomentContrast(Contrast):
     @np.errstate(all="ignore")
     def values(self, thetas: Array) -> Array:
         solver, count = self.solver.for_survey(), BATCH // len(self.steps) + 1
-        batches = (solver(thetas[start : start + count]) for start in range(0, len(thetas), count))
+        batches = (solver(thetas[rows]) for rows in slices(len(thetas), count))
         totals = np.concatenate([[], *(_log_density(*self._compared(moments)).sum(axis=1) for moments in batches)])
         return np.where(np.isfinite(totals), totals, -np.inf)
 

@@ -17,6 +17,7 @@ from pyuima.estimation.increments import Increments
 from pyuima.families.diffusion.moment_matching.kernel import FEWEST_OBSERVATIONS, GAP_STEPS
 from pyuima.inputs import Drawn, Panels, SeriesLike
 from pyuima.model.yuima import Yuima
+from pyuima.numerics.blocks import slices
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.rlang.arguments import as_count, r_function
@@ -113,11 +114,11 @@ def steps_without_gaps(data: Data) -> Increments:
 def cells_of(states: Array, edges: Array) -> NDArray[np.intp]:
     """The cell of each state (series, step). One more than the last cell holds all that are off the grid."""
     count, cells = edges.shape[1] - 1, np.zeros(states.shape[1], np.intp)
-    for first in range(0, len(cells), BLOCK):
-        places = (states[:, first : first + BLOCK] - edges[:, :1]) * (count / np.ptp(edges, axis=1, keepdims=True))
+    for rows in slices(len(cells), BLOCK):
+        places = (states[:, rows] - edges[:, :1]) * (count / np.ptp(edges, axis=1, keepdims=True))
         is_inside = ((places >= 0) & (places < count)).all(axis=0)
         numbers = count ** np.arange(len(edges))[::-1].astype(float) @ np.floor(places)
-        cells[first : first + BLOCK] = np.where(is_inside, numbers, count ** len(edges))
+        cells[rows] = np.where(is_inside, numbers, count ** len(edges))
     return cells
 
 
@@ -125,7 +126,7 @@ def cells_of(states: Array, edges: Array) -> NDArray[np.intp]:
 def _cell_table(steps: Increments, cells: NDArray[np.intp], count: int, names: tuple[str, ...]) -> pd.DataFrame:
     d, (left, right) = len(names), np.triu_indices(len(names))
     lengths, size = np.broadcast_to(steps.steps, steps.n), max(BLOCK, count)
-    blocks = [slice(first, first + size) for first in range(0, steps.n, size)]
+    blocks = slices(steps.n, size)
 
     def sums(block: slice, *rows: Array) -> Array:
         return np.array([np.bincount(cells[block], row, count + 1) for row in rows])

@@ -17,6 +17,7 @@ from pyuima.display.result import Result
 from pyuima.errors import InputError, ParameterError
 from pyuima.families.diffusion.moment_matching.contrasts import MomentContrast
 from pyuima.model.parameters import by_name
+from pyuima.numerics.blocks import slices
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.finite import floats_or_nan
 from pyuima.rlang.generics import plot
@@ -57,9 +58,9 @@ def objective_surface(contrast: MomentContrast, theta: Array, grids: Mapping[str
     # Without the normalising constant, minus twice the contrast is the weighted sum of squares.
     values = np.full(count, -np.log(2 * np.pi * contrast.innovations(theta)[1]).sum())
     with progress_bar(count, "Objective") as bar:
-        for start in range(0, count, STRIDE):
-            values[start : start + STRIDE] -= 2 * contrast.values(thetas[start : start + STRIDE])
-            bar.update(min(STRIDE, count - start))
+        for rows in slices(count, STRIDE):
+            values[rows] -= 2 * contrast.values(thetas[rows])
+            bar.update(rows.stop - rows.start)
     table = pd.Series(values, *axes) if len(axes) == 1 else pd.DataFrame(values.reshape(len(axes[0]), -1), *axes)
     return Surface(table, {names[i]: float(theta[i]) for i in varied})
 

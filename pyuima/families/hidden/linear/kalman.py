@@ -13,6 +13,7 @@ from pyuima.arrays import Array
 from pyuima.codegen.lanes import LANES, form_for, lane_array
 from pyuima.families.hidden.linear.recursion import LAW, SERIES, filter_rows, workspace_for
 from pyuima.families.hidden.linear.system import LinearSystem, Readings
+from pyuima.numerics.blocks import slices
 
 #: Rows are filtered this many at a time, so that the results stay in cache and a long job can be interrupted.
 BLOCK = 4000
@@ -92,10 +93,6 @@ def _filters(system: LinearSystem, readings: Readings) -> Iterator[_Filter]:
     return (_Filter(system, readings, first, min(LANES, batch - first)) for first in range(0, batch, LANES))
 
 
-def _blocks(readings: Readings) -> list[slice]:
-    return [slice(first, min(first + BLOCK, len(readings))) for first in range(0, len(readings), BLOCK)]
-
-
 def _room(count: int, rows: slice, readings: Readings) -> Array:
     return np.empty((2, count, rows.stop - rows.start, readings.values.shape[1]))
 
@@ -103,7 +100,7 @@ def _room(count: int, rows: slice, readings: Readings) -> Array:
 def innovation_blocks(system: LinearSystem, readings: Readings) -> Iterator[tuple[slice, Innovations]]:
     """The innovations of some rows at a time, with those rows. The arrays are the caller's to change."""
     filters = list(_filters(system, readings))
-    for rows in _blocks(readings):
+    for rows in slices(len(readings), BLOCK):
         parts = [_room(one.count, rows, readings) for one in filters]
         for one, part in zip(filters, parts, strict=True):
             one.run(rows, part)
@@ -138,7 +135,7 @@ def last_laws(system: LinearSystem, readings: Readings) -> tuple[Array, Array]:
     """The mean (batch, d) and the covariance (batch, d, d) of the state at the last row, given all the readings."""
     laws, d = [], system.slope.shape[-1]
     for one in _filters(system, readings):
-        for rows in _blocks(readings):
+        for rows in slices(len(readings), BLOCK):
             one.run(rows, _room(0, rows, readings))
         laws.append(one.work[LAW, :, d:, : one.count].transpose(2, 0, 1).copy())
     joined = np.concatenate(laws)
@@ -150,7 +147,7 @@ def filtered(system: LinearSystem, readings: Readings) -> Filtered:
     one, d = _Filter(system, readings, 0, 1), system.slope.shape[-1]
     one.work[:SERIES] = 0
     kept, found = np.empty((len(readings), 2, d, 2 * d + 1)), np.empty((2, *readings.values.shape))
-    for rows in _blocks(readings):
+    for rows in slices(len(readings), BLOCK):
         one.run(rows, block := _room(1, rows, readings), kept[rows])
         found[:, rows] = block[:, 0]
     kept[..., :d] += np.eye(d)
