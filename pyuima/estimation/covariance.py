@@ -79,8 +79,17 @@ def sandwich(bread: Array, meat: Array) -> Array:
     return inverse_where_known(information)
 
 
+def sum_of_products(rows: Array) -> Array:
+    """rows @ rows.T, for a few long rows. A matrix product this thin wakes BLAS's threads for nothing."""
+    return np.einsum("ik,jk", rows, rows)
+
+
 def robust_covariance(contrast: Contrast, theta: Array, free: Positions) -> Array:
     """The sandwich of a contrast's curvature and scores, which holds although it is no log-likelihood."""
     scores = contrast.scores(theta, free)
-    # A matrix product this thin wakes BLAS's threads for nothing.
-    return sandwich(contrast.expand(theta, free).curvature(), np.einsum("ik,jk", scores, scores))
+    return sandwich(contrast.expand(theta, free).curvature(), sum_of_products(scores))
+
+
+def sandwich_around(covariance: Array, scores: Array) -> Array:
+    """The same sandwich, where the curvature has been inverted already. What is NaN in `covariance` stays so."""
+    return np.where(np.isnan(covariance), np.nan, sum_of_products(np.nan_to_num(covariance) @ scores))

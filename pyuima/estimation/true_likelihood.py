@@ -11,7 +11,7 @@ from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import DataError, FitWarning
 from pyuima.estimation.contrast import Contrast, Differences, Expansion, Positions, undefined
-from pyuima.estimation.covariance import inverse, made_positive, solve_positive
+from pyuima.estimation.covariance import inverse, made_positive, sandwich_around, solve_positive
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.increments import Increments
 from pyuima.estimation.newton import LAST_GAIN
@@ -189,9 +189,9 @@ class LikelihoodFit(Fit):
         """With the sandwich as `robust` if the scores vary far more than the Hessian implies, as with heavy tails."""
         if not self.problem.free or self.unidentified or not self.require_likelihood("mle").terms.is_one_each:
             return self
-        influences = self.covariance @ self.contrast.scores(self.theta, self.problem.free)
-        sandwich = np.einsum("ik,jk", influences, influences)
-        most = 1 + max(EXCESS_SHARE, EXCESS_DEVIATIONS * math.sqrt(14 / influences.shape[1]))
+        scores = self.contrast.scores(self.theta, self.problem.free)
+        sandwich = sandwich_around(self.covariance, scores)
+        most = 1 + max(EXCESS_SHARE, EXCESS_DEVIATIONS * math.sqrt(14 / scores.shape[1]))
         return replace(self, robust=sandwich) if (sandwich.diagonal() > most * self.errors**2).any() else self
 
     def remarks(self) -> list[str]:

@@ -11,7 +11,7 @@ from pyuima.inputs import Numbers, ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
-from pyuima.rlang.finite import finite_array
+from pyuima.simulation.start import state_vector
 from pyuima.transitions.moments.conditional import in_domain
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
@@ -32,8 +32,7 @@ def steady_equation(
 
 def start_of(model: Model, theta: Array, x0: Numbers | ParameterValues, time: float = 0.0) -> Array:
     """A number for each state, in order or by name, at which the coefficients have a value."""
-    is_named = hasattr(x0, "keys") and set(x0.keys()) == set(model.state_variable)
-    start = finite_array([x0[name] for name in model.state_variable] if is_named else x0, "x0").ravel()  # type: ignore[index,call-overload]
+    start = state_vector(model, x0, "x0")
     if len(start) != model.equation_number:
         raise ParameterError(
             f"x0 needs one number for each of {quoted(model.state_variable)}, but it has {len(start)}."

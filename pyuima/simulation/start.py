@@ -21,12 +21,17 @@ def initial_state(model: Model, xinit: Any, true_parameter: Any) -> Array:
     if xinit is None:
         values = parameter_vector(model, true_parameter, "true_parameter", model.names_in("xinit"))
         xinit = _own_start(model)(values)
-    elif hasattr(xinit, "keys") and set(xinit.keys()) == set(model.state_variable):
-        xinit = [xinit[name] for name in model.state_variable]
-    start = finite_array(xinit, "xinit").ravel()
+    start = state_vector(model, xinit, "xinit")
     if len(start) not in (1, count):
         raise ParameterError(f"xinit has {len(start)} values, but the model has {count} equation(s).")
     return np.resize(start, count)
+
+
+def state_vector(model: Model, given: Any, argument: str) -> Array:
+    """Numbers that are given in the order of the states, or by their names."""
+    if hasattr(given, "keys") and set(given.keys()) == set(model.state_variable):
+        given = [given[name] for name in model.state_variable]
+    return finite_array(given, argument).ravel()
 
 
 @functools.lru_cache(maxsize=64)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast, Expansion, Positions
-from pyuima.estimation.covariance import inverse, solve_positive
+from pyuima.estimation.covariance import inverse, sandwich_around, solve_positive
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.newton import Optimum, climb
 from pyuima.estimation.parameter_space import ParameterSpace
@@ -121,5 +121,4 @@ def with_sandwich(problem: Problem, contrast: Contrast, found: Estimate) -> Esti
     """With the covariance that holds although the noise is not normal."""
     if not problem.free:
         return found
-    influences = np.nan_to_num(found.covariance) @ contrast.scores(found.theta, problem.free)
-    return found._replace(covariance=np.vecdot(influences[:, None], influences) + 0 * found.covariance)
+    return found._replace(covariance=sandwich_around(found.covariance, contrast.scores(found.theta, problem.free)))

@@ -10,7 +10,7 @@ from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning, ModelError, choose
 from pyuima.estimation.contrast import Contrast, Positions
-from pyuima.estimation.covariance import covariance_from
+from pyuima.estimation.covariance import covariance_from, sum_of_products
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.formula_space import FormulaSpace
 from pyuima.estimation.gaussian import GaussianContrast, euler, without_drift
@@ -139,15 +139,13 @@ def levy_fit(
         covariance = _with_law(covariance, _sandwich(problem, equations + law_stage, theta, noise), problem, of_law)
     cautions = euler_bias(problem, stand_in, theta, covariance, joint or third) + _scale_doubts(problem, theta)
     return LevyFit(
-        *(
-            TITLE,
-            call,
-            problem,
-            theta,
-            covariance,
-            Likelihood(contrast, contrast.value(theta), AS_IF_BROWNIAN),
-            converged,
-        ),
+        TITLE,
+        call,
+        problem,
+        theta,
+        covariance,
+        Likelihood(contrast, contrast.value(theta), AS_IF_BROWNIAN),
+        converged,
         cautions=cautions,
         stages=tuple(estimates[: len(stages)]),
         Incr_Lev=noise.data(theta) if noise else None,
@@ -223,7 +221,7 @@ def _sandwich(problem: Problem, equations: list[Stage], theta: Array, noise: Rec
         unknown += [problem.free.index(p) for p, v in zip(free, inverse.diagonal(), strict=True) if np.isnan(v)]
         solved += free
     covariance, rows = np.zeros((len(problem.free),) * 2), [problem.free.index(position) for position in solved]
-    covariance[np.ix_(rows, rows)] = np.einsum("ik,jk", influences, influences)
+    covariance[np.ix_(rows, rows)] = sum_of_products(influences)
     covariance[unknown], covariance[:, unknown] = np.nan, np.nan
     return covariance
 
