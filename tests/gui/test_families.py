@@ -21,6 +21,7 @@ from pyuima.model import kinds, named
 from pyuima.model.model import Model
 
 RANDOM = np.random.default_rng
+CAR_1 = {"fit.model": "carma", "fit.carma.order.p": "1", "fit.carma.order.q": "0"}
 
 
 class Walk(Model):
@@ -126,7 +127,7 @@ def test_a_state_is_hidden_unless_the_data_plainly_hold_it(bench, source, series
 @pytest.mark.parametrize(
     ("chosen", "series", "parameter", "title"),
     [
-        ({"fit.model": "carma", "fit.carma.order.q": "0", "data.source": "tbill"}, "TBill", "a2", "Spectrum"),
+        (CAR_1 | {"data.source": "tbill"}, "TBill", "a1", "Spectrum"),
         ({"fit.model": "cogarch", "data.spx.log": True}, "SPX500", "b1", "Variance"),
     ],
 )
