@@ -9,6 +9,7 @@ import sympy
 
 from pyuima.codegen.derivatives import Derivatives
 from pyuima.codegen.graph import ZERO, Term, as_term
+from pyuima.transitions.moments.generator import monomials_of_degree, taylor_polynomial
 
 Powers = tuple[int, ...]
 Series = dict[Powers, float]
@@ -28,9 +29,7 @@ def stepped(powers: Powers, position: int, step: int) -> Powers:
 
 def powers_up_to(degree: int, count: int) -> Iterator[Powers]:
     """The powers of `count` variables, by rising total degree."""
-    for total in range(degree + 1):
-        for chosen in itertools.combinations_with_replacement(range(count), total):
-            yield tuple(map(chosen.count, range(count)))
+    return (powers for total in range(degree + 1) for powers in monomials_of_degree(count, total))
 
 
 def factorial(powers: Powers) -> int:
@@ -68,15 +67,14 @@ def exponential(series: Series, order: int, count: int) -> Series:
 
 def taylor(formula: sympy.Expr, size: sympy.Symbol, states: Sequence[sympy.Symbol], degree: int) -> dict[Powers, Term]:
     """The coefficients of formula(x + size y, size) as a series in `size` and y, up to `degree` in `size`."""
-    derivative, variables, coefficients = Derivatives(), [as_term(state) for state in states], {}
-    for power, part in _by_size(formula, size, degree).items():
-        slopes: dict[Powers, Term] = {}
-        for powers in powers_up_to(degree - power, len(states)):
-            i = next((i for i, own in enumerate(powers) if own), None)
-            slopes[powers] = as_term(part) if i is None else derivative(slopes[stepped(powers, i, -1)], variables[i])
-            if slopes[powers] is not ZERO:
-                coefficients[power + sum(powers), *powers] = slopes[powers] * (1 / factorial(powers))
-    return coefficients
+    derivative = Derivatives()
+    return {
+        (power + sum(powers), *powers): coefficient
+        for power, part in _by_size(formula, size, degree).items()
+        if power <= degree
+        for powers, coefficient in taylor_polynomial(as_term(part), states, degree - power, derivative).items()
+        if coefficient is not ZERO
+    }
 
 
 def _by_size(formula: sympy.Expr, size: sympy.Symbol, degree: int) -> dict[int, sympy.Expr]:

@@ -15,7 +15,7 @@ from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError
 from pyuima.model.model import Model
 from pyuima.numerics.blocks import slices
-from pyuima.transitions.moments.generator import Operator, Powers, generator, image, monomials_up_to
+from pyuima.transitions.moments.generator import Operator, Powers, generator, image, monomials_up_to, taylor_polynomial
 from pyuima.transitions.moments.joints import kink_formulas
 from pyuima.transitions.moments.method import Method
 from pyuima.transitions.moments.steps import BLOCK, Steps
@@ -103,7 +103,7 @@ class _Iterates:
         if degree not in self.operators:
             coefficients = self.generator.coefficients | {(len(self.variables) - 1,): ONE}
             self.operators[degree] = {
-                positions: self.generator.taylor(value, self.variables, degree)
+                positions: taylor_polynomial(value, self.variables, degree, self.generator.derivative)
                 for positions, value in coefficients.items()
             }
         return self.operators[degree]

@@ -71,17 +71,6 @@ class Generator:
         found = {positions: _polynomial(value, self.model.states) for positions, value in self._expressions.items()}
         return None if None in found.values() else found  # type: ignore[return-value]
 
-    def taylor(self, function: Term, variables: Sequence[Any], degree: int) -> Polynomial:
-        """f(x + y) as a polynomial in y up to `degree`, with coefficients that are terms in the `variables` x."""
-        found = {(0,) * len(variables): function}
-        for i, variable in enumerate(map(as_term, variables)):
-            for powers, term in list(found.items()):
-                for power in range(1, degree - sum(powers) + 1):
-                    if (term := self.derivative(term, variable) / power) is ZERO:
-                        break
-                    found[(*powers[:i], power, *powers[i + 1 :])] = term
-        return found
-
     def closed_basis(self, monomials: Iterable[Powers]) -> list[Powers] | None:
         """The least set of monomials that holds these, with all their divisors, and whose span L maps into itself.
 
@@ -124,6 +113,18 @@ def formula_function(
 ) -> Callable[..., Array]:
     """(states, [time], parameters) -> other formulas than the generator's."""
     return array_function([states, [time], symbols], formulas)
+
+
+def taylor_polynomial(function: Term, variables: Sequence[Any], degree: int, derivative: Derivatives) -> Polynomial:
+    """f(x + y) as a polynomial in y up to `degree`, with coefficients that are terms in the `variables` x."""
+    found = {(0,) * len(variables): function}
+    for i, variable in enumerate(map(as_term, variables)):
+        for powers, term in list(found.items()):
+            for power in range(1, degree - sum(powers) + 1):
+                if (term := derivative(term, variable) / power) is ZERO:
+                    break
+                found[(*powers[:i], power, *powers[i + 1 :])] = term
+    return found
 
 
 def image(operator: Operator, monomial: Powers) -> Polynomial:

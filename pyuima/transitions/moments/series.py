@@ -14,7 +14,7 @@ from pyuima.errors import ModelError
 from pyuima.model.covariates import within
 from pyuima.model.model import Model
 from pyuima.transitions.moments.flow import Flow
-from pyuima.transitions.moments.generator import Powers, generator, image, monomials_up_to
+from pyuima.transitions.moments.generator import Powers, generator, image, monomials_up_to, taylor_polynomial
 from pyuima.transitions.moments.method import Method, about_starts, monomial_values
 from pyuima.transitions.moments.steps import Steps
 
@@ -48,7 +48,7 @@ def closed_system(model: Model, order: int) -> ClosedSystem | None:
     states, centred = [as_term(state) for state in model.states], {}
     for positions, polynomial in operator.polynomials.items():
         terms = (value * math.prod(map(pow, states, powers), start=ONE) for powers, value in polynomial.items())
-        centred[positions] = operator.taylor(sum(terms, ZERO), states, max(map(sum, polynomial)))
+        centred[positions] = taylor_polynomial(sum(terms, ZERO), states, max(map(sum, polynomial)), operator.derivative)
     position = {powers: i for i, powers in enumerate(basis)}
     cells = {(position[row], position[column]): v for row in basis for column, v in image(centred, row).items()}
     rows, columns = np.array(list(cells), dtype=int).reshape(-1, 2).T
