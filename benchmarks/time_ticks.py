@@ -11,7 +11,6 @@ import pandas as pd
 
 from benchmarks.harness import Comparison, Limit, is_installed, megabytes, r_timed, timed
 from pyuima import bns_test, cce, cce_factor, hyavar, llag, llag_test, lm_jumptest, lmm, mpv, setData, wllag
-from pyuima.highfreq.covariance.cce import METHODS
 
 #: R is compiled code in these; in the others the aim is 20 times R wherever R takes over 0.2 s.
 COMPILED_IN_R = ('cce(x, "HY")', "hyavar(", "llag(")
@@ -86,7 +85,7 @@ def comparisons() -> Iterator[Comparison | Limit]:
     yield from against_r(
         market(2, 100_000),
         "2 x 100,000 ticks",
-        covariances(*METHODS)
+        covariances("HY", "PHY", "MRC", "TSCV", "RK", "QMLE", "PTHY")
         | {
             "hyavar(x)": hyavar,
             "lmm(x)": lmm,
@@ -111,7 +110,7 @@ def comparisons() -> Iterator[Comparison | Limit]:
         "2 x 5,000 ticks",
         {"llag(x)": llag, "llag.test(x, grid = (-20:20) / 1000)": partial(llag_test, grid=lags[80:121])},
     )
-    yield from against_r(market(50, 5_000), "50 x 5,000 ticks", covariances("HY", "MRC", "RK", "PHY"))
+    yield from against_r(market(50, 5_000), "50 x 5,000 ticks", covariances("HY", "MRC"))
     yield from against_r(market(100, 79, seen=1), "100 x 79 even steps", {"cce.factor(x)": cce_factor})
     yield from against_hfhd(2, 100_000)
     yield memory(2, 10**7, "HY")

@@ -1,6 +1,7 @@
 """One pass over the data, which takes every sum that a contrast needs."""
 
 import functools
+import math
 import time
 import weakref
 from collections.abc import Callable, Iterable, Sequence
@@ -27,6 +28,8 @@ COMPILE_SECONDS, COMPILE_SECONDS_EACH = 0.8, 0.005
 SUMS_PER_KERNEL = 64
 #: The seconds that `compiled=True` may spend on compiling for one set of data, before any pass has earned it.
 COMPILE_ALLOWANCE = 2.0
+#: A compiled pass is given up if so many runs have all been slower than NumPy's.
+TRIALS = 3
 
 Map = Callable[[Callable[[int], Array], range], Iterable[Array]]
 
@@ -48,6 +51,8 @@ class Pass:
         self.columns = [*(term for term in reached if term in data), *kept]
         self._groups = [self.summands[i : i + SUMS_PER_KERNEL] for i in range(0, len(totals), SUMS_PER_KERNEL)]
         self._seconds_spent, self._is_compiled = 0.0, False
+        #: The least seconds for each step that NumPy has taken, and what the first compiled passes took.
+        self._numpy_pace, self._compiled_paces = math.inf, list[float]()
 
     def __call__(self, increments: Increments, scalars: Array, compiled: bool | None) -> Array:
         """Unless `compiled` is False, numba takes over once NumPy has taken as long as compiling would.
@@ -64,11 +69,18 @@ class Pass:
                 self._by_kernels(0, scalars, *columns)
                 _seconds_compiling[increments.observations] = spent + time.perf_counter() - start
                 self._is_compiled = True
-            if self._is_compiled:
-                return _in_blocks(self._by_kernels, scalars, columns, n, THREAD_BLOCK, thread_map)
+            # NumPy has vector forms of functions such as tanh and exp, which numba lacks, so it may stay ahead.
+            is_on_trial = len(self._compiled_paces) < TRIALS
+            if self._is_compiled and (compiled or is_on_trial or min(self._compiled_paces) < self._numpy_pace):
+                start = time.perf_counter()
+                sums = _in_blocks(self._by_kernels, scalars, columns, n, THREAD_BLOCK, thread_map)
+                if is_on_trial and n > BLOCK:
+                    self._compiled_paces.append((time.perf_counter() - start) / n)
+                return sums
         start = time.perf_counter()
         sums = _in_blocks(self._vectorised, scalars, columns, n, BLOCK, map)
-        self._seconds_spent += time.perf_counter() - start
+        seconds = time.perf_counter() - start
+        self._seconds_spent, self._numpy_pace = self._seconds_spent + seconds, min(self._numpy_pace, seconds / (n or 1))
         return sums
 
     @functools.cached_property
@@ -109,11 +121,20 @@ class Pass:
     def _kernel(self, summands: list[Term]) -> Kernel:
         names = {term: f"scalars[{i}]" for i, term in enumerate(self.scalars)}
         names |= {term: f"column{i}[step]" for i, term in enumerate(self.columns)}
-        # An array compiles in half the time that a variable for each sum takes, and runs as fast.
-        loop = statements([(f"out[{i}] += {{}}", term) for i, term in enumerate(summands)], names)
-        body = [f"out = np.zeros({len(summands)})", "for step in range(n):", *(f"    {line}" for line in loop)]
+        totals = [f"total{i}" for i in range(len(summands))]
+        loop = statements([(f"total{i} = add(total{i}, {{}})", term) for i, term in enumerate(summands)], names)
+        body = [" = ".join([*totals, "0.0"]), "for step in range(n):", *(f"    {line}" for line in loop)]
+        body += [f"out = np.empty({len(totals)})", *(f"out[{i}] = {total}" for i, total in enumerate(totals))]
         header = f"sums(n, scalars, {', '.join(f'column{i}' for i in range(len(self.columns)))})"
-        return kernel(define(function_source(header, [*body, "return out"])))
+        function = define(function_source(header, [*body, "return out"]))
+        function.__globals__["add"] = _add_in_any_order
+        return kernel(function)
+
+
+@functools.partial(kernel, fastmath={"reassoc"})
+def _add_in_any_order(total: float, term: float) -> float:
+    """A loop of such sums can use the processor's vector registers, while each term keeps its own arithmetic."""
+    return total + term
 
 
 @functools.lru_cache(maxsize=512)

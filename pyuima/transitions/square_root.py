@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import sympy
+from numpy.polynomial.polynomial import polyval
 
 from pyuima.arrays import Array
 from pyuima.codegen.graph import ZERO, Term, apply, as_term
 from pyuima.codegen.source import array_function
 from pyuima.errors import ParameterError
+from pyuima.laws.families.bessel import DEBYE_POLYNOMIALS
 from pyuima.model.model import Model
 from pyuima.simulation.job import Batch
 from pyuima.simulation.step import Input, Step, symbols
@@ -110,9 +112,8 @@ def _log_scaled_bessel(order: Array, z: Array) -> Array:
 
     size = np.sqrt(order**2 + z**2)
     share = (order / size) ** 2
-    third = 25 / 384 + share * (-531 / 640 + share * (221 / 128 - 1105 / 1152 * share))
-    terms = (3 - 5 * share) / 24 + ((1 + share * (5 * share - 6)) / 16 + third / size) / size
-    logs = order**2 / (size + z) - order * np.arcsinh(order / z) - np.log(2 * np.pi * size) / 2 + terms / size
+    series = functools.reduce(lambda rest, u: rest / size + u, (polyval(share, u) for u in DEBYE_POLYNOMIALS[3::-1]))
+    logs = order**2 / (size + z) - order * np.arcsinh(order / z) + np.log(series / np.sqrt(2 * np.pi * size))
     if (is_small := size < DEBYE_SIZE).any():
         direct = ive(np.broadcast_to(order, z.shape)[is_small], z[is_small])
         logs[is_small] = np.where(direct > 0, np.log(direct), logs[is_small])
