@@ -18,6 +18,8 @@ from pyuima.selection.likelihoods import likelihood_maximum
 ALIKE = 0.02
 #: The chi-squared law is given up if the simulated statistics' mean is so many of its standard errors too high.
 EXCESS_ERRORS = 1.5
+#: A statistic below this is the searches' own error.
+NO_GAIN = 1e-6
 
 
 class Likeness(Contrast):
@@ -75,7 +77,19 @@ def p_value(smaller: Fit, larger: Fit, statistic: float) -> tuple[float, list[st
         if len(own) == len(other) and (dispersion := len(own) * np.var(own - other) / statistic) > 1:
             scale *= dispersion
             allowances.append("heavy tails, as the sandwich does")
-    return float(chdtrc(degrees, max(statistic, 0) / scale)), allowances
+    # The estimate of a spread that is truly zero is zero half of the time, and then adds no degree of freedom.
+    spreads = len({*larger.problem.names(larger.problem.block("random"))} - _held_or_fitted_spreads(smaller))
+    if spreads:
+        allowances.append("the boundary at a spread of zero")
+    tails = [chdtrc(degrees - zeros, statistic / scale) if degrees > zeros else 0.0 for zeros in range(spreads + 1)]
+    chance = sum(math.comb(spreads, zeros) * tail for zeros, tail in enumerate(tails)) / 2**spreads
+    return float(chance) if statistic > NO_GAIN else 1.0, allowances
+
+
+def _held_or_fitted_spreads(fit: Fit) -> set[str]:
+    """The spreads of random effects that this fit does not take to be zero."""
+    space = fit.problem.space
+    return {name for name in space.blocks.get("random", ()) if name in fit.names or fit.theta[space.names.index(name)]}
 
 
 def _replicas(fit: Fit) -> Replicas | None:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import special, stats
 
-from pyuima import compare, confint, mle, namedModel, predict, residuals, setData, setModel, setPanel, setYuima
+from pyuima import anova, compare, confint, mle, namedModel, predict, residuals, setData, setModel, setPanel, setYuima
 from pyuima.errors import BoundaryWarning, DataError, InputError
 from pyuima.estimation.mixed.marginal import Marginal
 from pyuima.estimation.mixed.subjects import TabulatedLikelihoods
@@ -183,3 +183,14 @@ def test_bad_requests_are_refused(table):
         fitted(table, nodes=10**6)
     with pytest.raises(DataError, match="setPanel"):
         mle(setYuima(setData(table[0]), VASICEK), random="mu")
+
+
+def test_anova_allows_for_the_boundary_of_a_spread():
+    table = table_of(spread=0.4)
+    pooled, mixed = fitted(table, random=None), fitted(table)
+    statistic, chance = anova(pooled, mixed).iloc[1][["statistic", "p_value"]]
+    assert chance == pytest.approx(stats.chi2.sf(statistic, 1) / 2)
+    statistic, chance = anova(fitted(table, random=None, fixed={"kappa": 0.5}), mixed).iloc[1][["statistic", "p_value"]]
+    assert chance == pytest.approx(stats.chi2.sf(statistic, [1, 2]).mean())
+    statistic, chance = anova(fitted(table, fixed={"kappa": 0.5}), mixed).iloc[1][["statistic", "p_value"]]
+    assert chance == pytest.approx(stats.chi2.sf(statistic, 1))
