@@ -22,6 +22,8 @@ from pyuima.transitions.marginals import Marginals
 
 #: From a count and a generator to an array (draw, row, state).
 Sampler = Callable[[int, np.random.Generator], Array]
+#: The shares of the way back to its start at which a climb's end is tried.
+RETREATS = (0.0, 0.01, 0.03, 0.1, 0.3, 1.0)
 
 
 class StateLaws(NamedTuple):
@@ -70,9 +72,13 @@ class StateFilter(BatchedContrast):
         # A copy, since the climb was content with an earlier curvature.
         final = copy.copy(self)
         final.same_curvature, final.scoring_gain = BatchedContrast.same_curvature, 0.0
-        point = final.expand(best.theta, problem.free)
+        # A climb may stop at the very edge of what the filter can compute, and that edge moves as the filter adapts.
+        for share in RETREATS:
+            theta = best.theta + share * (start - best.theta)
+            if (point := final.expand(theta, problem.free)).value > -np.inf:
+                break
         covariance, _ = covariance_from(point.curvature(), point.information)
-        return Estimate(best.theta, covariance, point.value, best.converged)
+        return Estimate(theta, covariance, point.value, best.converged and not share)
 
     def opening(self, theta: Array) -> float | None:
         if self.table.is_first_given:

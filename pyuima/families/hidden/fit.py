@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -38,6 +39,11 @@ class HiddenFit(LikelihoodFit):
     def filter(self) -> str:
         """The method that gave the likelihood."""
         return cast(StateFilter, self.contrast).method
+
+    def interval(self, tails: Array, columns: Sequence[int] | None = None) -> Array:
+        """A noise is often near zero, and a correlation near -1, where Wald's limits would be impossible values."""
+        positions = [self.problem.free[column] for column in (range(len(self.names)) if columns is None else columns)]
+        return super().interval(tails, columns).clip(*(bound[positions, None] for bound in self.problem.space.ranges))
 
     def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
         """A costly filter is not asked about each."""
@@ -84,8 +90,9 @@ def _with_the_right_start(chosen: StateFilter, problem: Problem) -> tuple[StateF
     with contextlib.suppress(InputError):
         point = (vague := chosen.on(table, model)).expand(found.theta, problem.free)
         shift = point.gradient @ np.nan_to_num(inverse_where_known(point.information)) @ point.gradient
-        if shift > START_SHIFT or (not found.converged and not found.cautions):
-            vague, freed = _estimated(vague, problem, found.theta)
+        if shift > START_SHIFT or not found.converged:
+            # A wrong start may have driven the noise to zero, where the likelihood is too flat for a climb to leave.
+            vague, freed = _estimated(vague, problem, found.theta if found.converged else None)
             if 2 * (freed.value - point.value) > START_SHIFT:
                 return vague, freed
     return chosen, found

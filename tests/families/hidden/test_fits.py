@@ -207,3 +207,21 @@ def test_a_volatility_beside_another_hidden_state_is_fitted_by_particles():
     fit = yu.mle(joined(model, readings(model, {"m": -2}, 80, 1, [0, -2, 0])))
     assert "particle" in fit.filter
     assert abs(fit.coef["m"] + 2) < 3 * fit.errors[0] < 2
+
+
+@pytest.mark.filterwarnings("ignore::pyuima.errors.FitWarning")
+def test_growth_with_little_noise_of_its_own_gets_the_diffuse_start():
+    process, truth = yu.setModel("r*x*(1-x/K)", "s*x"), {"r": 0.3, "K": 500, "s": 0.05}
+    path = yu.simulate(process, xinit=10, true_parameter=truth, sampling=yu.setSampling(Terminal=60, n=1200), seed=1)
+    series = yu.get_zoo_data(path)[0].iloc[::20] * np.random.default_rng(3).lognormal(0, 0.15, 61)
+    fit = yu.fitModel(yu.setModel("r*x*(1-x/K)", "s*x", observation="dlnorm(z, log(x), tau)"), series)
+    assert fit.is_transient
+    assert fit.coef[["r", "tau"]].tolist() == pytest.approx([0.3, 0.15], abs=0.04)
+    assert np.isfinite(fit.loglik)
+
+
+def test_the_interval_of_an_idle_noise_begins_at_zero():
+    path = yu.simulate(yu.setModel("-x/2", "1"), sampling=yu.setSampling(Terminal=100, n=200), method="exact", seed=1)
+    fit = yu.fitModel(OU, path.data)
+    lower, upper = yu.confint(fit).loc["tau"]
+    assert fit.estimates[-1] - 1.9 * fit.errors[-1] < lower == 0 < upper
