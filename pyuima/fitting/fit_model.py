@@ -8,7 +8,8 @@ from typing import Unpack
 
 import numpy as np
 
-from pyuima.errors import DataError, FitWarning, InputError, choose
+from pyuima.arrays import Array
+from pyuima.errors import DataError, DataWarning, FitWarning, InputError, choose, warn
 from pyuima.estimation.bayes.priors import GivenPriors
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.mixed.effects import RandomParameters
@@ -119,16 +120,25 @@ def fitModel(
         upper = {**entry.upper, **by_name(upper, model.names, "upper")}
     yuima = setYuima(given, model)
     if entry and entry.is_log_price:
-        _require_logarithms(yuima)
+        _require_logarithms(yuima, entry.takes_percent)
     options = {"start": start, "lower": lower, "upper": upper, "fixed": fixed, "prior": prior}
     return estimate(yuima, **{name: value for name, value in options.items() if value is not None and len(value)})
 
 
-def _require_logarithms(yuima: Yuima) -> None:
+def _require_logarithms(yuima: Yuima, takes_percent: bool) -> None:
     values = yuima.require_data().observations.values[:, 0]
-    level, move = np.median(values), np.diff(values).std()
-    if level > HIGHEST_LOGARITHM or (level > HIGH_LOGARITHM and move > LARGE_RETURN):
+    if not _are_levels(values):
+        return
+    level = f"values of about {np.median(values):.4g}"
+    if not takes_percent or _are_levels(values / 100):
         raise DataError(
-            f"This is a model of log prices, but values of about {level:.4g} are plainly levels. "
+            f"This is a model of log prices, but {level} are plainly levels. "
             'Take their logarithms, or fit a model of prices such as "merton_price".'
         )
+    # Nothing in the data tells a price of 460 from 100 times the logarithm of a price of 100.
+    warn(f"The {level} are taken for 100 times a log price. If they are prices, take their logarithms.", DataWarning)
+
+
+def _are_levels(values: Array) -> bool:
+    level, move = np.median(values), np.diff(values).std()
+    return bool(level > HIGHEST_LOGARITHM or (level > HIGH_LOGARITHM and move > LARGE_RETURN))

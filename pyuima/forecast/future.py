@@ -56,13 +56,17 @@ def rows_ahead(past: ObservedPath, count: Any) -> Future:
 
 
 def up_to(past: ObservedPath, horizon: Any) -> Future:
-    """The rows within a length of time. Without dates, the last is at the horizon itself."""
+    """The rows within a length of time. Where any moment may have a row, the last is at the horizon itself."""
     length = finite_number(horizon, "horizon", positive=True)
     count = math.ceil(min(length / past.mean_step, 1e15) * (1 - 1e-9))
     if not _is_dated(past):
         count = min(count, 1000)
         return at_times(past, past.clock.end + np.linspace(0, length, count + 1)[1:])
     rows = rows_ahead(past, count + count // 4 + 5)
+    if past.clock.name == "calendar" and not are_whole_days(past.index):
+        end = past.index[-1] + pd.Timedelta(seconds=length * SECONDS_IN[str(past.unit)])
+        before = rows.index[rows.leads < length - past.mean_step / 10]
+        return _at_dates(past, before.append(pd.DatetimeIndex([end], name="date")))
     # Ten years of months may be half a day longer than ten mean years.
     kept = max(1, int(rows.leads.searchsorted(length + past.mean_step / 10)))
     return Future(rows.leads[:kept], rows.index[:kept])

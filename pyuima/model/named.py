@@ -31,6 +31,8 @@ class NamedModel(Result):
     options: Mapping[str, Any] = field(default_factory=dict)
 
     is_log_price: bool = False
+    #: Whether custom also gives that log price times 100, so that returns are in percent.
+    takes_percent: bool = False
     #: Fields of the model that have an example value here, and that a fit estimates.
     estimated: tuple[str, ...] = ()
     #: Makes the model in place of `setModel`, for a family that has its own constructor.

@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from pyuima import data, fitModel, namedModel, setData, setModel, simulate
-from pyuima.errors import DataError, FitWarning, InputError, ModelError
+from pyuima import data, fitModel, namedModel, predict, setData, setModel, simulate
+from pyuima.errors import DataError, DataWarning, FitWarning, InputError, ModelError
 from pyuima.families.markov import uses_euler
 
 
@@ -66,3 +67,21 @@ def test_bounds_that_moments_cannot_keep_are_refused():
     assert fitModel("fou", path, upper={"sigma": 1}).coef["sigma"] == pytest.approx(0.5, rel=0.2)
     with pytest.raises(InputError, match=r"'sigma'.* outside its bounds"):
         fitModel("fou", path, upper={"sigma": 0.1})
+
+
+def test_cogarch_takes_log_prices_in_percent():
+    prices = data("SPX500")
+    with pytest.warns(DataWarning, match="100 times a log price"):
+        percent = fitModel("cogarch", 100 * np.log(prices))
+    assert percent.estimates == pytest.approx(fitModel("cogarch", np.log(prices)).estimates * [1e4, 1, 1], rel=1e-3)
+    with pytest.raises(DataError, match="plainly levels"):
+        fitModel("cogarch", prices)
+
+
+@pytest.mark.parametrize("seconds", [60, 86_400])
+def test_a_forecast_of_dated_events_ends_at_the_horizon(seconds):
+    random = np.random.default_rng(0)
+    hours = np.append(parents := random.uniform(0, 900, 100), parents[:50] + random.exponential(0.5, 50))
+    dates = pd.Timestamp("2022-01-01") + pd.to_timedelta(np.sort(hours), unit="h")
+    last = predict(fitModel("hawkes", dates), horizon=seconds, nsim=50).mean.index[-1]
+    assert (last - dates[-1]).total_seconds() == pytest.approx(seconds)

@@ -50,6 +50,7 @@ def named_cogarch(p: int = 1, q: int = 1) -> NamedModel:
         (4.6, 0.04, 0.04 / example[info.polynomial[0]], *[0.0] * (q - 1)),
         {},
         is_log_price=True,
+        takes_percent=True,
         make=functools.cache(lambda: setCogarch(p, q)),
         with_arguments=named_cogarch,
     )
