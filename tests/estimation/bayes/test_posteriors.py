@@ -175,7 +175,8 @@ def test_five_correlated_parameters_are_normal():
     fit, exact = adaBayes(obj, method="nomcmc"), qmle(obj)
     assert fit.estimates == approx(exact.estimates, abs=1e-6)
     assert fit.covariance == approx(exact.covariance, abs=1e-6)
-    assert confint(fit).to_numpy() == approx(confint(exact).to_numpy(), abs=1e-3)
+    wald = exact.estimates[:, None] + np.outer(exact.errors, stats.norm.ppf([0.025, 0.975]))
+    assert confint(fit).to_numpy() == approx(wald, abs=1e-3)
 
 
 @both_methods

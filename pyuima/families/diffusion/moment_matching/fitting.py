@@ -82,6 +82,8 @@ def kmFit(
     Est_Incr: str = "NoIncr",
     aggregation: bool = True,
     threshold: None = None,
+    measurement_error: None = None,
+    grideq: bool = False,
     control: Mapping[str, object] | None = None,
 ) -> MomentFit:
     """Fit a diffusion by matching its first two conditional moments over the actual steps, however long or uneven.
@@ -110,6 +112,8 @@ def kmFit(
         Est_Incr: Has no effect, as in `qmle`.
         aggregation: Has no effect, as in `qmle`.
         threshold: Must be None, as jumps are not covered.
+        measurement_error: Must be None, as noisy readings are not covered.
+        grideq: Has no effect, as in `qmle`.
         control: Has no effect, as in `qmle`.
 
     Returns:
@@ -128,6 +132,8 @@ def kmFit(
     method, optimiser = choose(_METHODS, method, "method")
     problem = Problem.of(given, start, lower, upper, fixed, optimiser)
     problem.model.require(Trait.DIFFUSION_GENERATOR, "kmFit")
+    if measurement_error is not None:
+        raise ModelError("kmFit does not cover measurement errors. Give setModel an observation, and use mle.")
     if threshold is not None:
         raise ModelError("threshold tells jumps from noise, but kmFit covers no jumps. Use qmle.")
     criterion: MomentContrast
