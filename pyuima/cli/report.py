@@ -152,12 +152,12 @@ def save_picture(analysis: Analysis, path: Path) -> None:
     """The best model's forecast above its residuals."""
     from matplotlib.figure import Figure
 
-    count = len(analysis.data.names)
+    count = len((forecast := analysis.forecasts[analysis.best]).past.names)
     figure = Figure(figsize=(11, 7 * count**0.7), layout="constrained")
     grid = figure.add_gridspec(2, 1, height_ratios=(3, 2))
     above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     equations = "    ".join(_equations(analysis.fits[analysis.best]))
     above.suptitle(f"{analysis.best}:  {equations}", parse_math=False, wrap=True)
-    generics.plot(analysis.forecasts[analysis.best], ax=above.subplots(count, 1, sharex=True))
+    generics.plot(forecast, ax=above.subplots(count, 1, sharex=True))
     generics.plot(analysis.residuals, ax=below.subplots(count, 3))
     figure.savefig(path, format=picture_format(path), dpi=120)

@@ -127,7 +127,8 @@ def _for_model(data: Data, model: Model) -> Data:
     if (data.subjects is not None or model.covariates) and len(data.names) not in counts and len(named) in counts:
         data = data.with_covariates({*data.names} - named)
     if len(data.names) not in counts:
-        hint = " If one column is the time, make it the index." if len(data.names) > model.equation_number else ""
+        hint = " If one column is the time, make it the index. If the series are subjects, give them to setPanel."
+        hint *= len(data.names) > model.equation_number
         if data.subjects is not None or model.covariates:
             absent = [name for name in model.covariates if (name,) not in [block.names for block in data.covariates]]
             hint = f" They are {quoted(data.names)}, and " + (

@@ -23,6 +23,7 @@ from pyuima.observations.block import Block
 from pyuima.observations.clock import Clock, read_only
 from pyuima.observations.data import Data, default_names
 from pyuima.observations.sampling import Sampling, finite_number
+from pyuima.observations.units import time_text
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import plot, summary
 from pyuima.simulation.passage import passage_times
@@ -170,10 +171,9 @@ class Ensemble:
         return choose({name: i for i, name in enumerate(names)}, name, "state")
 
     def __repr__(self) -> str:
-        return (
-            f"Ensemble of {len(self)} paths at {len(self.clock)} times from {self.clock.start:g} to "
-            f"{self.clock.end:g}\n\n{self.model}"
-        )
+        clock = self.clock
+        first, last = map(time_text, clock.index[[0, -1]]) if clock.calendar else (f"{clock.start:g}", f"{clock.end:g}")
+        return f"Ensemble of {len(self)} paths at {len(clock)} times from {first} to {last}\n\n{self.model}"
 
 
 def clock_and_states(paths: Yuima | Ensemble) -> tuple[Clock, Array]:

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from pyuima.cli import main
 
@@ -42,3 +43,14 @@ def test_a_random_effect_is_named_with_its_law(tracks, capsys):
     options = ["--random", "sigma=lognormal", "--fixed", "sd.sigma=0.1"]
     assert main(["fit", tracks[0], "-m", "bm", "-c", "X", *options]) == 0
     assert "Random in 6 subjects: sigma (lognormal)" in capsys.readouterr().out
+
+
+def test_a_covariate_gets_no_empty_panel_in_the_picture(tracks, tmp_path, monkeypatch):
+    figures = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
+    pd.read_csv(tracks[0]).query("TRACK_ID == 0").drop(columns="TRACK_ID").to_csv(
+        one := tmp_path / "1.csv", index=False
+    )
+    model = ["--drift", "a*push", "--diffusion", "s", "--covariate", "push"]
+    assert main(["fit", str(one), *model, "--holdout", "3", "--plot", str(tmp_path / "fit.png")]) == 0
+    assert [axes.has_data() for axes in figures[0].axes] == [True] * 4

@@ -121,8 +121,8 @@ def filterStates(
 def require_hidden(model: Model, verb: str) -> HiddenModel:
     if not isinstance(model, HiddenModel):
         raise ModelError(
-            f"{verb} needs hidden states, which {model.kind.members} lack. Give setModel an observation or an "
-            "observed_variable."
+            f"{verb} does not cover {model.kind.members}. It needs hidden states as setModel makes them, with an "
+            "observation or an observed_variable."
         )
     return model
 
