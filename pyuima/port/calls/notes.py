@@ -15,6 +15,8 @@ NOTES = [
     ("setCarma", "Fits take the exact likelihood, where R's is wrong for p > 1", ""),
     ("setCogarch", "Fits and paths give each step its own variance, where R does not", ""),
     ("adaBayes lseBayes", "{} gives the untempered posterior, by other draws than R's", ""),
+    ("subsampling", "Times match within rounding and end with the data, where R takes some points a tick early", ""),
+    ("simulate", "Times match within rounding, where R subsamples some points a tick early", "subsampling"),
     ("lasso", "lasso is solved exactly and its penalties have no cap, so it may choose otherwise than R", ""),
     ("CPoint", "tau is the end of the last step before the change, where R is one step early", ""),
     ("fitCIR", "The one-step estimates use exact derivatives, where R's are wrong", ""),
@@ -27,7 +29,7 @@ NOTES = [
     ("bns.test lm.jumptest", "{} is scaled as in the theory, so it differs slightly from R's", ""),
     ("noisy.sampling", "The noise shrinks as n grows, where R's grows", "order_adj"),
     ("ae F0 asymptotic_term", "{} gives the limit of R's numbers as R's grids become fine", ""),
-    ("simFunctional", "The integrals use the noise that drove the path, where R draws new noise", ""),
+    ("simFunctional Fnorm", "The integrals use the noise that drove the path, where R draws new noise", ""),
     ("optim", "This search is SciPy's, and may go on where R's stops early or finds another minimum", ""),
     ("gmm EstimCarmaHawkes", "{} minimises the stated objective, which is not quite R's", ""),
 ]
