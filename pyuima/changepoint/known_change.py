@@ -27,10 +27,10 @@ from pyuima.model.parameters import named_values, parameter_vector
 from pyuima.model.yuima import Yuima, model_and_observations, setYuima
 from pyuima.observations.clock import rounding
 from pyuima.observations.path import ObservedPath
-from pyuima.observations.sampling import finite_number
 from pyuima.observations.units import short_time_texts
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
+from pyuima.rlang.finite import finite_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -23,8 +23,8 @@ from pyuima.fitting.qmle import qmle
 from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.yuima import Yuima
-from pyuima.observations.sampling import finite_number
 from pyuima.rlang.arguments import r_function
+from pyuima.rlang.finite import finite_number
 from pyuima.rlang.numbers import format_number
 
 #: The search starts from evenly spread times. Short data, whose criterion is rougher and cheaper, get more of them.

@@ -22,9 +22,10 @@ from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima, yuima_object
-from pyuima.observations.sampling import Sampling, finite_number, setSampling
+from pyuima.observations.sampling import Sampling, setSampling
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.finite import finite_number
 from pyuima.simulation.start import initial_state
 
 #: A plot reaches this many standard deviations from the mean.

@@ -13,9 +13,9 @@ from pyuima.display.text import vector_text
 from pyuima.errors import InputError, choose
 from pyuima.estimation.fit import tail_labels, tail_probabilities
 from pyuima.functionals.premium import fair_premium
-from pyuima.observations.sampling import finite_number
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
+from pyuima.rlang.finite import finite_number
 from pyuima.simulation.ensemble import Ensemble
 
 #: The sign of the price in each option's payoff.

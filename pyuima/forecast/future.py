@@ -17,10 +17,10 @@ from pyuima.observations.clock import Clock
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.observations.path import ObservedPath
-from pyuima.observations.sampling import finite_number
 from pyuima.observations.trading import trading_time
 from pyuima.observations.units import SECONDS_IN, are_whole_days, time_text
 from pyuima.rlang.arguments import as_count
+from pyuima.rlang.finite import finite_number
 
 #: Numbers on the data's own clock, or dates.
 Times = Numbers | str | datetime.date | Sequence[str | datetime.date] | pd.Index

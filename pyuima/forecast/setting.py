@@ -21,7 +21,7 @@ from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.observations.path import ObservedPath
-from pyuima.observations.sampling import finite_number
+from pyuima.rlang.finite import finite_number
 
 #: The label of one of a panel's subjects, or the readings of another.
 Subject: TypeAlias = Hashable | pd.Series | pd.DataFrame | Data

@@ -21,10 +21,9 @@ from pyuima.functionals.stationary import POINTS, potential
 from pyuima.inputs import Drawn, Numbers, Panels, ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
-from pyuima.observations.sampling import finite_number
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.finite import finite_array
+from pyuima.rlang.finite import finite_array, finite_number
 from pyuima.transitions.moments.domain import Domain
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps

@@ -24,9 +24,8 @@ from pyuima.model.coefficients import CoefficientReader
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
-from pyuima.observations.sampling import finite_number
 from pyuima.rlang.arguments import as_count, r_function
-from pyuima.rlang.finite import finite_array
+from pyuima.rlang.finite import finite_array, finite_number
 from pyuima.rlang.random import seeded
 
 

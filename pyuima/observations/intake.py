@@ -12,12 +12,12 @@ from pyuima.inputs import Numbers, SeriesLike
 from pyuima.observations.block import Block
 from pyuima.observations.clock import read_only
 from pyuima.observations.data import Data, default_names
-from pyuima.observations.sampling import finite_number
 from pyuima.observations.tables import Table, private_copy, tables_of
 from pyuima.observations.timing import in_time_order, own_clocks, stepped_clocks
 from pyuima.observations.trading import ClockName, clock_name
 from pyuima.observations.units import unit_name
 from pyuima.rlang.arguments import r_function
+from pyuima.rlang.finite import finite_number
 
 
 @r_function()

@@ -15,13 +15,13 @@ from pyuima.observations.block import Block
 from pyuima.observations.clock import Clock, read_only
 from pyuima.observations.data import Data
 from pyuima.observations.intake import distinct_names, without_missing
-from pyuima.observations.sampling import finite_number
 from pyuima.observations.subjects import Subjects
 from pyuima.observations.tables import TIME_NAMES, Table, called, private_copy, tables_of
 from pyuima.observations.timing import own_clocks, with_times
 from pyuima.observations.trading import ClockName, clock_name
 from pyuima.observations.units import time_text, unit_name
 from pyuima.rlang.arguments import r_function
+from pyuima.rlang.finite import finite_number
 
 _SUBJECT_NAMES = {"id", "subject", "track", "track_id", "particle", "patient"}
 

@@ -19,6 +19,7 @@ from pyuima.observations.clock import Clock, read_only
 from pyuima.observations.interpolation import INTERPOLATIONS
 from pyuima.observations.renewal import RandomTimes, renewal_times, waiting_laws
 from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.finite import finite_number
 
 #: One grid of times, or one for each series.
 Grids = Vector | Sequence[Vector] | Mapping[str, Vector]
@@ -153,16 +154,6 @@ def setSampling(
     if random is False or random is None:
         return Sampling(clocks, interpolation=interpolation)
     return Sampling(clocks, NamedList(rdist=waiting_laws(random)), interpolation, pending=True)
-
-
-def finite_number(value: Any, argument: str, positive: bool = False) -> float:
-    try:
-        number = math.nan if isinstance(value, str) else float(value)
-    except (TypeError, ValueError):
-        number = math.nan
-    if not math.isfinite(number) or (positive and number <= 0):
-        raise InputError(f"{argument} must be a {'positive' if positive else 'finite'} number, not {value!r}.")
-    return number
 
 
 def _recycled(**arguments: Any) -> list[list[Any]]:

@@ -13,9 +13,10 @@ from pyuima.observations.block import Block
 from pyuima.observations.clock import Clock, read_only, rounding
 from pyuima.observations.data import Data
 from pyuima.observations.interpolation import INTERPOLATIONS, Rule
-from pyuima.observations.sampling import Sampling, finite_number, setSampling, whole_steps
+from pyuima.observations.sampling import Sampling, setSampling, whole_steps
 from pyuima.observations.units import TICKS_IN_A_SECOND, are_whole_days
 from pyuima.rlang.arguments import r_function
+from pyuima.rlang.finite import finite_number
 from pyuima.rlang.generics import subsampling
 
 

@@ -21,9 +21,9 @@ from pyuima.model.model import Model
 from pyuima.model.parameters import by_name, parameter_vector
 from pyuima.model.yuima import Yuima
 from pyuima.observations.clock import Clock
-from pyuima.observations.sampling import finite_number
 from pyuima.pathwise.derived import DerivedYuima
 from pyuima.rlang.arguments import r_function
+from pyuima.rlang.finite import finite_number
 from pyuima.simulation.start import initial_state
 
 

@@ -23,8 +23,8 @@ from pyuima.model.parameters import by_name
 from pyuima.model.yuima import Yuima, setYuima
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
-from pyuima.observations.sampling import finite_number
 from pyuima.rlang.calls import RecordedCall
+from pyuima.rlang.finite import finite_number
 
 
 @dataclass(frozen=True, eq=False)

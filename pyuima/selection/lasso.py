@@ -23,10 +23,10 @@ from pyuima.inputs import Numbers, ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.parameters import named_values
 from pyuima.model.yuima import Yuima, model_and_observations
-from pyuima.observations.sampling import finite_number
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
+from pyuima.rlang.finite import finite_number
 from pyuima.selection.shrinkage import shrunk
 
 #: An estimate counts as at least this many standard errors from zero, which keeps its penalty finite.

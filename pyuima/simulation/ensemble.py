@@ -22,9 +22,10 @@ from pyuima.model.yuima import Yuima, setYuima
 from pyuima.observations.block import Block
 from pyuima.observations.clock import Clock, read_only
 from pyuima.observations.data import Data, default_names
-from pyuima.observations.sampling import Sampling, finite_number
+from pyuima.observations.sampling import Sampling
 from pyuima.observations.units import time_text
 from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.finite import finite_number
 from pyuima.rlang.generics import plot, summary
 from pyuima.simulation.passage import passage_times
 

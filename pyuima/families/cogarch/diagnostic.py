@@ -16,9 +16,8 @@ from pyuima.families.companion.matrices import companion
 from pyuima.inputs import Matrix, ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
-from pyuima.observations.sampling import finite_number
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.finite import finite_array
+from pyuima.rlang.finite import finite_array, finite_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -21,8 +21,8 @@ from pyuima.families.companion.model import (
     symbolic_companion,
 )
 from pyuima.model.measure import GivenMeasure
-from pyuima.observations.sampling import finite_number
 from pyuima.rlang.arguments import r_function
+from pyuima.rlang.finite import finite_number
 
 
 @dataclass(frozen=True, repr=False)

@@ -20,8 +20,8 @@ from pyuima.observations.block import Block
 from pyuima.observations.clock import read_only
 from pyuima.observations.data import Data
 from pyuima.observations.path import ObservedPath
-from pyuima.observations.sampling import finite_number
 from pyuima.rlang.arguments import r_function
+from pyuima.rlang.finite import finite_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)

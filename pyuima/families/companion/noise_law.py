@@ -22,8 +22,8 @@ from pyuima.model.yuima import Yuima
 from pyuima.observations.block import Block
 from pyuima.observations.clock import Clock, read_only
 from pyuima.observations.data import Data
-from pyuima.observations.sampling import finite_number
 from pyuima.rlang.calls import RecordedCall
+from pyuima.rlang.finite import finite_number
 
 #: The trail of a jump is read from so many of the largest, and a threshold is this many times the largest trail.
 LARGEST_JUMPS, TRAIL_MARGIN = 15, 1.5

@@ -25,11 +25,11 @@ from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima, setYuima
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
-from pyuima.observations.sampling import finite_number, setSampling
+from pyuima.observations.sampling import setSampling
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.calls import RecordedCall
-from pyuima.rlang.finite import floats_or_nan
+from pyuima.rlang.finite import finite_number, floats_or_nan
 from pyuima.rlang.random import generator
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.square_root import SquareRoot, moment_formulas

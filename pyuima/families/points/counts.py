@@ -19,12 +19,13 @@ from pyuima.observations.clock import Clock, read_only
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.observations.path import ObservedPath
-from pyuima.observations.sampling import Sampling, finite_number
+from pyuima.observations.sampling import Sampling
 from pyuima.observations.tables import Table
 from pyuima.observations.timing import in_time_order, own_clocks
 from pyuima.observations.trading import ClockName, clock_name
 from pyuima.observations.units import time_text, unit_name
 from pyuima.rlang.arguments import r_function
+from pyuima.rlang.finite import finite_number
 
 #: Event times, as numbers or dates; a list or dict of them by kind; a table of times and kinds; or counts by time.
 EventsLike: TypeAlias = SeriesLike | pd.Index | Sequence[pd.Index] | Mapping[str, pd.Index] | Data

@@ -20,9 +20,9 @@ from pyuima.laws.student import StudentIncrement
 from pyuima.model.yuima import Yuima, setYuima, yuima_object
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
-from pyuima.observations.sampling import finite_number
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.calls import RecordedCall
+from pyuima.rlang.finite import finite_number
 
 TITLE = "Student-Lévy regression, by a Cauchy quasi-likelihood"
 

@@ -13,9 +13,8 @@ from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima
-from pyuima.observations.sampling import finite_number
 from pyuima.rlang.arguments import as_count, r_function
-from pyuima.rlang.finite import floats_or_nan
+from pyuima.rlang.finite import finite_number, floats_or_nan
 from pyuima.transitions.moments.conditional import in_domain, moment_method
 from pyuima.transitions.moments.generator import Powers
 from pyuima.transitions.moments.steps import Steps

@@ -11,7 +11,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
 from pyuima.observations.path import ObservedPath
-from pyuima.observations.sampling import finite_number
+from pyuima.rlang.finite import finite_number
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.moments.table import starting_points, whole_numbers
 

@@ -24,10 +24,10 @@ from pyuima.model.hidden import HiddenModel
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima, yuima_object
 from pyuima.observations.data import Data
-from pyuima.observations.sampling import finite_number
 from pyuima.observations.units import short_time_texts
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
+from pyuima.rlang.finite import finite_number
 from pyuima.transitions.diffusion import deviations
 
 PRINTED_ROWS = 6
