@@ -54,12 +54,12 @@ def fourier_log_likelihood(prices: np.ndarray, step: float, truth: dict[str, flo
     return float(total)
 
 
-def heston_trial(truth: dict[str, float], count: int, seed: int) -> dict[str, bool]:
+def heston_trial(truth: dict[str, float], count: int, seed: int) -> dict[str, float]:
     prices, variance = heston_path(truth, seed, count).zoo_data
     fit = fitModel("heston", prices)
-    states, row = filterStates(fit), seed * 97 % count
-    band = [states.quantile(tail)["v"].iloc[row] for tail in (0.025, 0.975)]
-    return covers(confint(fit), truth) | {"smoothed v": band[0] <= variance.iloc[row] <= band[1]}
+    states = filterStates(fit)
+    band = [states.quantile(tail)["v"].to_numpy() for tail in (0.025, 0.975)]
+    return covers(confint(fit), truth) | {"smoothed v on each day": variance.between(*band).mean()}
 
 
 def noisy_trial(
