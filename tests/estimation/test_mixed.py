@@ -6,7 +6,7 @@ import pytest
 from scipy import special, stats
 
 from pyuima import anova, compare, confint, mle, namedModel, predict, residuals, setData, setModel, setPanel, setYuima
-from pyuima.errors import BoundaryWarning, DataError, InputError
+from pyuima.errors import BoundaryWarning, DataError, FitWarning, InputError
 from pyuima.estimation.mixed.marginal import Marginal
 from pyuima.estimation.mixed.subjects import TabulatedLikelihoods
 
@@ -194,3 +194,15 @@ def test_anova_allows_for_the_boundary_of_a_spread():
     assert chance == pytest.approx(stats.chi2.sf(statistic, [1, 2]).mean())
     statistic, chance = anova(fitted(table, fixed={"kappa": 0.5}), mixed).iloc[1][["statistic", "p_value"]]
     assert chance == pytest.approx(stats.chi2.sf(statistic, 1))
+
+
+def test_subjects_that_start_near_their_own_levels_are_found_out():
+    table = table_of(50, rows=32).iloc[20:]
+    with pytest.warns(FitWarning, match="go with their first values"):
+        fitted(table)
+    long = table.melt(var_name="id", value_name="x", ignore_index=False).reset_index(names="time")
+    long["first"] = long.groupby("id")["x"].transform("first")
+    model = setModel("kappa*(mu + b*first - x)", "sigma", covariates="first")
+    mended = mle(setYuima(setPanel(long, "id", "time"), model), random="mu")
+    assert not mended.doubts
+    assert mended.coef["kappa"] == pytest.approx(0.5, abs=0.12)

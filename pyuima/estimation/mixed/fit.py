@@ -10,13 +10,15 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
-from pyuima.errors import BoundaryWarning
+from pyuima.errors import BoundaryWarning, FitWarning
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.mixed.effects import Effects
+from pyuima.estimation.mixed.first_values import go_with_first_values
 from pyuima.estimation.mixed.marginal import Marginal
 from pyuima.estimation.parameter_draws import supported_draws
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.profiles import ProfileLikelihood
+from pyuima.observations.path import ObservedPath
 
 
 def _limit(profile: ProfileLikelihood, quantile: float) -> float:
@@ -92,7 +94,25 @@ class MixedFit(Fit):
             Doubt(f"The spread '{name}' is zero, which is the boundary.", BoundaryWarning, advice, (name,))
             for name in self._zero_spreads
         ]
+        if self._depends_on_first_values:
+            fault = (
+                "The subjects' effects go with their first values, which the likelihood takes them not to do. The "
+                "estimates are biased, and the rate of reversion and the spreads may be far too low."
+            )
+            remedy = 'Add a covariate that holds the first value to the random parameter, as in "mu + b*first".'
+            return [Doubt(fault, FitWarning, remedy), *super().doubts]
         return [*zeros, *super().doubts]
+
+    @cached_property
+    def _depends_on_first_values(self) -> bool:
+        """Only a fully observed path is taken given its first value. On a lattice the scores would cost too much."""
+        path, free = self.problem.observations, self.problem.free
+        if not isinstance(path, ObservedPath) or self.marginal.effort:
+            return False
+        firsts = path.values[np.diff(path.owners, prepend=-1) > 0]
+        means = [free.index(position) for position in self.effects.positions if position in free]
+        scores = self.marginal.scores(self.theta, free)
+        return len(firsts) == scores.shape[1] and go_with_first_values(scores, means, firsts)
 
     def interval(self, tails: Array, columns: Sequence[int] | None = None) -> Array:
         """A spread's is from its profile likelihood. Those of the random parameters' means rest on the subjects alone.
