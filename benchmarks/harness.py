@@ -83,8 +83,12 @@ def _time_here(pickled: bytes, needs: str | None, budget: float, cache: str) -> 
     if needs:
         importlib.import_module(needs)
     warnings.simplefilter("ignore")
-    first = _once(pickle.loads(pickled))
-    return Times(first, _median_time(lambda: _once(pickle.loads(pickled)), budget))
+    try:
+        return Times(_once(pickle.loads(pickled)), _median_time(lambda: _once(pickle.loads(pickled)), budget))
+    finally:
+        # This process would wait for a study's idle workers before it could end.
+        for worker in multiprocessing.active_children():
+            worker.terminate()
 
 
 def _once(work: Work) -> float:

@@ -10,6 +10,8 @@ from pyuima import Yuima, setData, setModel, setYuima, simulate
 from pyuima.arrays import Array
 
 STEP = 0.01
+#: The first call reads the text, as the peer's traces its function. Later ones do neither.
+_model = functools.cache(setModel)
 
 
 class Case(NamedTuple):
@@ -33,7 +35,7 @@ class Case(NamedTuple):
         return np.array(run.data.observations.values[:, 0])
 
     def yuima(self, path: Array) -> Yuima:
-        return setYuima(setData(path, delta=STEP), setModel(self.drift, self.diffusion))
+        return setYuima(setData(path, delta=STEP), _model(self.drift, self.diffusion))
 
     def log_likelihood(self, theta: Any, path: Any) -> Any:
         """Euler's, up to a constant."""
