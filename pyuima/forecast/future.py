@@ -63,7 +63,7 @@ def up_to(past: ObservedPath, horizon: Any) -> Future:
         count = min(count, 1000)
         return at_times(past, past.clock.end + np.linspace(0, length, count + 1)[1:])
     rows = rows_ahead(past, count + count // 4 + 5)
-    if past.clock.name == "calendar" and not are_whole_days(past.index):
+    if past.clock.name == "calendar" and isinstance(_rhythm(past.index), pd.Timedelta):
         end = past.index[-1] + pd.Timedelta(seconds=length * SECONDS_IN[str(past.unit)])
         before = rows.index[rows.leads < length - past.mean_step / 10]
         return _at_dates(past, before.append(pd.DatetimeIndex([end], name="date")))

@@ -85,3 +85,9 @@ def test_a_forecast_of_dated_events_ends_at_the_horizon(seconds):
     dates = pd.Timestamp("2022-01-01") + pd.to_timedelta(np.sort(hours), unit="h")
     last = predict(fitModel("hawkes", dates), horizon=seconds, nsim=50).mean.index[-1]
     assert (last - dates[-1]).total_seconds() == pytest.approx(seconds)
+
+
+def test_a_forecast_of_months_keeps_their_time_of_day():
+    dates = pd.date_range("2001-01-01 12:00", periods=43, freq="MS")
+    walk = pd.Series(np.random.default_rng(0).normal(size=40).cumsum(), dates[:40])
+    assert [*predict(fitModel("bm", setData(walk, unit="years")), horizon=0.25, nsim=50).mean.index] == [*dates[40:]]
