@@ -24,6 +24,9 @@ from pyuima.selection.likelihoods import (
 )
 from pyuima.selection.nesting import is_nested, p_value
 
+#: Fits whose criteria differ by less have found the same law.
+SAME_SCORE = 1e-4
+
 
 class NotedTable(pd.DataFrame):
     """A DataFrame that prints as R does, with notes below it."""
@@ -108,7 +111,9 @@ def compare(*fits: Fit | Sequence[Fit] | Mapping[str, Fit], by: str = "AIC", **n
         table[name] = penalty * table["parameters"] - 2 * table["logLik"]
     scores = table[criterion]
     if criterion == "AIC" and any(excess := [_excess_parameters(fit) for fit in ranked.values()]):
-        table["penalty"] = 2 * np.array(excess)
+        # One law in two forms, such as levels and logarithms, must not be told apart by the simulations' error.
+        is_same = abs(np.subtract.outer(*[scores.to_numpy()] * 2)) < SAME_SCORE
+        table["penalty"] = 2 * (is_same * excess).max(axis=1)
         scores = scores + table["penalty"]
         notes.append("Slow reversion fits by chance better than AIC allows for, so delta adds the simulated penalty.")
     table["delta"] = scores - scores.min()

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyuima import data, fitModel, namedModel, predict, setData, setModel, simulate
+from pyuima import compare, data, fitModel, namedModel, predict, setData, setModel, simulate
 from pyuima.errors import DataError, DataWarning, FitWarning, InputError, ModelError
 from pyuima.families.markov import uses_euler
 
@@ -91,3 +91,11 @@ def test_a_forecast_of_months_keeps_their_time_of_day():
     dates = pd.date_range("2001-01-01 12:00", periods=43, freq="MS")
     walk = pd.Series(np.random.default_rng(0).normal(size=40).cumsum(), dates[:40])
     assert [*predict(fitModel("bm", setData(walk, unit="years")), horizon=0.25, nsim=50).mean.index] == [*dates[40:]]
+
+
+def test_one_law_in_levels_and_in_logarithms_has_one_weight():
+    logs = setData(path := np.random.default_rng(1).normal(0, 0.1, 200).cumsum() + 3, delta=1)
+    levels = fitModel(setModel("x*(k*(m-log(x))+s^2/2)", "s*x"), setData(np.exp(path), delta=1))
+    ranking = compare(levels, fitModel("vasicek", logs))
+    assert ranking["penalty"].min() > 0
+    assert ranking["weight"].tolist() == pytest.approx([0.5, 0.5], abs=1e-4)
