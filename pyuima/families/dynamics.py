@@ -64,6 +64,10 @@ class Dynamics(ABC):
         """The `method` and `refine` with which `simulate` gives the law that the fit describes."""
         return "euler", 1
 
+    def has_paths(self, thetas: Array) -> np.ndarray:
+        """For each row of `thetas`, whether the process exists beyond the data."""
+        return np.ones(len(thetas), bool)
+
     @abstractmethod
     def last_state(self, thetas: Array) -> Array:
         """A draw for each row of `thetas` from the law of the state given the data; one vector if it is known."""

@@ -80,6 +80,9 @@ class MarkovDynamics(ObservedDynamics):
     def scheme(self) -> tuple[str, int]:
         return "exact" if self.transition.is_exact else "euler", int(self._substeps(self.past.mean_step))
 
+    def has_paths(self, thetas: Array) -> np.ndarray:
+        return self.transition.can_sample(thetas)
+
     def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
         substeps, origin = self._substeps(np.diff(leads, prepend=0)), self.past.clock.end
         return self.transition.sample(thetas, starts, leads, origin=origin, substeps=substeps, extent=self._extent)

@@ -69,6 +69,10 @@ class SubjectDynamics(Dynamics):
     def past(self) -> ObservedPath:
         return self.own.past
 
+    def has_paths(self, thetas: Array) -> np.ndarray:
+        """Random effects go by the row's position, so the population's parameters alone do not tell."""
+        return super().has_paths(thetas) if isinstance(self.fit, MixedFit) else self.own.has_paths(thetas)
+
     def last_state(self, thetas: Array) -> Array:
         return self.own.last_state(self.own_thetas(thetas))
 

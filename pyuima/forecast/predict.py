@@ -194,6 +194,8 @@ def _forecast(
 ) -> Forecast:
     fit, past = dynamics.fit, dynamics.past
     thetas = fit.draws_of_theta(count, generator()) if varies else np.tile(fit.theta, (count, 1))
+    if (exists := dynamics.has_paths(thetas)).any():
+        thetas = np.resize(thetas[exists], thetas.shape)
 
     whole = exact = None if varies else dynamics.exact_laws(start, future.leads)
     outlook: DrawnOutlook | ExactOutlook

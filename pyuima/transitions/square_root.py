@@ -32,6 +32,11 @@ DEBYE_SIZE = 600
 
 
 class SquareRoot(Generated):
+    def can_sample(self, thetas: Array) -> np.ndarray:
+        """With a negative drift at zero there is no such process."""
+        alpha, _, gamma = self._parameters(thetas.T)
+        return np.broadcast_to(np.minimum(alpha, gamma) >= 0, len(thetas))
+
     def is_closed(self, theta: Array, steps: Steps) -> bool:
         alpha, _, gamma = self._parameters(theta)
         return bool(min(alpha, gamma) > 0 and (steps.states >= 0).all())

@@ -55,6 +55,10 @@ class Transition:
         """Whether `sample` needs no substeps."""
         return model_step(self.model, self.scheme, self.noises).exact
 
+    def can_sample(self, thetas: Array) -> np.ndarray:
+        """For each row of `thetas`, whether `sample` takes it."""
+        return np.ones(len(thetas), bool)
+
     def sample(
         self,
         thetas: Array,

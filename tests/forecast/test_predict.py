@@ -265,3 +265,13 @@ def test_threads_leave_the_warning_filters_alone(prices):
 def test_a_forecast_too_large_to_make_is_refused(path_of, name, arguments, message):
     with pytest.raises(InputError, match=message):
         predict(fitModel(name, path_of(name, 1000, 0.01, method="euler"), "euler"), **arguments)
+
+
+def test_a_typed_square_root_model_is_forecast_although_its_drift_at_zero_may_be_negative():
+    rates = setData(data("TBill"), unit="years")
+    fit = fitModel(setModel("kappa*(mu-x)", "sigma*sqrt(x)"), rates.rows(0, -20))
+    draws = fit.draws_of_theta(1000, np.random.default_rng(0))
+    assert (draws[:, 1] * draws[:, 2] < 0).any()
+    forecast = predict(fit, n_ahead=4, seed=1)
+    assert forecast.paths.min() >= 0
+    assert forecast.mean.iloc[0] == pytest.approx(predict(fit, n_ahead=1, uncertainty=False).mean.iloc[0], rel=0.1)
