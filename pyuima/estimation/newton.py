@@ -23,6 +23,8 @@ ROUNDING = 1e-11
 STALLS, SMALL_RISE = 4, 1e-4
 #: Where no step helps, as at a kink or at the limit of rounding, a gain below this is as good as none.
 KINK_GAIN = 1e-3
+#: Marquardt's damping, as a share of the information's diagonal, for a step that has failed.
+RIDGE_DAMPING = 1e-3
 
 
 class Optimum(NamedTuple):
@@ -87,13 +89,15 @@ def climb(
         return found and Step(found[0], (here + found[0]).clip(lower, upper), found[1])
 
     def scoring(point: Expansion) -> Step | None:
-        return step_from(point, point.information) or step_from(point, _damped(point.information))
+        return step_from(point, point.information) or step_from(point, _damped(point.information, 1e-9))
 
-    def higher(point: Expansion, step: Step, tries: int) -> Expansion | None:
+    def higher(point: Expansion, step: Step | None, tries: range) -> Expansion | None:
         """A point above `point`, along `step` or a part of it."""
         nonlocal stalls
+        if step is None:
+            return None
         gain, slack = point.gradient.dot(step.vector), ROUNDING * abs(point.value)
-        for count in range(tries):
+        for count in tries:
             if may_go_on and not may_go_on():
                 break
             share = 0.3**count
@@ -114,6 +118,11 @@ def climb(
                 return second
         return None
 
+    def across_ridge(point: Expansion) -> Expansion | None:
+        """Along a flat ridge the step is huge, and a small part of it would leave the other parameters behind."""
+        found = higher(point, step_from(point, _damped(point.information, RIDGE_DAMPING)), range(1))
+        return found if found and found.value > point.value + SMALL_RISE else None
+
     point = expand(theta)
     for count in range(most_steps):
         if point.value == -math.inf or not (step := scoring(point)):
@@ -126,7 +135,8 @@ def climb(
             return Optimum(moved(point, newton), point.value + newton_gain / 2, True, is_interior, last)
         if gain < LAST_GAIN**2:
             return Optimum(point.theta, point.value, True, False)
-        if not (found := (newton and higher(point, newton, 3)) or higher(point, step, 40)):
+        found = higher(point, newton, range(3)) or higher(point, step, range(3))
+        if not (found := found or across_ridge(point) or higher(point, step, range(3, 40))):
             if gain < KINK_GAIN:
                 return Optimum(point.theta, point.value, True, False)
             break
@@ -154,7 +164,7 @@ def _step_in_box(matrix: Array, gradient: Array, least: Array, most: Array) -> t
     return step, not loose.all()
 
 
-def _damped(information: Array) -> Array:
+def _damped(information: Array, share: float) -> Array:
     """A singular information made positive definite. Steps then leave alone what the data do not determine."""
     diagonal = information.diagonal()
-    return information + np.diag(np.where(diagonal > 0, 1e-9 * diagonal, 1.0))
+    return information + np.diag(np.where(diagonal > 0, share * diagonal, 1.0))
