@@ -98,8 +98,9 @@ def _once(work: Work) -> float:
 
 
 def _median_time(measure: Callable[[], float], budget: float) -> float:
+    """A loop is compiled once it has run long enough, which may be in a later call. Three calls outvote that one."""
     end, times = time.perf_counter() + budget, [measure()]
-    while time.perf_counter() < end:
+    while time.perf_counter() < end or (len(times) < 3 and times[0] < 3):
         times.append(measure())
     return median(times)
 

@@ -22,5 +22,5 @@ def comparisons() -> Iterator[Comparison | Limit]:
     path = CKLS.path(10**4)
     short, theirs = timed(partial(ours, path)), timed(partial(CKLS.theirs(path), density="KesslerDensity"), PYMLE)
     yield Comparison("`mle` of CKLS, n = 10,000", short, "pymle, Kessler", theirs, 10)
-    long = seconds(partial(ours, CKLS.path(10**5)))
-    yield Limit("`mle` of CKLS, n = 100,000", long, "10 times n = 10,000", 10 * short.warm)
+    long = seconds(partial(ours, CKLS.path(10**6)))
+    yield Limit("`mle` of CKLS, n = 1,000,000", long, "100 times n = 10,000", 100 * short.warm)

@@ -9,7 +9,7 @@ GBM = 'm = setModel(drift="mu*x", diffusion="sigma*x")'
 EXPANDED = "ae(m, xinit=100, order=4, true_parameter=dict(mu=0.01, sigma=0.2), sampling=setSampling(n=1000))"
 HESTON = (
     "m = setModel(drift={}, diffusion={}, solve_variable={})",
-    "ae(m, xinit={}, order=1, true_parameter=dict(r=0.03, k=2, mu=0.04, s=0.2, rho=-0.6), "
+    "ae(m, xinit={}, order=2, true_parameter=dict(r=0.03, k=2, mu=0.04, s=0.2, rho=-0.6), "
     "sampling=setSampling(n=1000))",
 )
 DRIFTS, NOISES = '"r*x", "k*(mu-v)"', ('"sqrt(v)*x", "0"', '"s*rho*sqrt(v)", "s*sqrt(1-rho^2)*sqrt(v)"')
@@ -39,7 +39,7 @@ def in_r(python: str) -> str:
 JOBS = [
     ("ae, geometric Brownian motion, order 4", (GBM, EXPANDED), None, 100),
     (
-        "ae, Heston, order 1",
+        "ae, Heston, order 2",
         (
             HESTON[0].format(f"[{DRIFTS}]", f"[[{NOISES[0]}], [{NOISES[1]}]]", '["x", "v"]'),
             HESTON[1].format("[100, 0.05]"),
@@ -101,4 +101,4 @@ def comparisons() -> Iterator[Comparison]:
         made = {}
         exec(setup, dict(vars(pyuima)), made)
         ours = timed(lambda work=work, made=made: eval(work, vars(pyuima) | made))
-        yield Comparison(job, ours, "R yuima", r_timed(*map(in_r, spelled or (setup, work))), target)
+        yield Comparison(job, ours, "R yuima", r_timed(*map(in_r, spelled or (setup, work))), target, target)

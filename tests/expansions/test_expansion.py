@@ -81,3 +81,12 @@ def test_a_jump_in_the_rate_and_in_an_integrand_is_resolved():
         lambda x: 1.0 * ((x**2).sum(axis=0) < 1)[None], lambda x: np.outer([-2, 2], np.ones(x.shape[1])), 2, 1e-6
     )
     assert disc[0] == pytest.approx(np.pi, rel=1e-3)
+
+
+def test_a_price_agrees_with_the_backward_equation_to_within_the_last_term():
+    model = yu.setModel("0.05*x", "1.5*x^0.6")
+    true = yu.expectation(model, "max(x-110, 0)", 100, 1).value
+    for order in (1, 2, 4):
+        found = yu.aeExpectation("max(x-110, 0)", {"x": [0, np.inf]}, yu.ae(model, 100, order))
+        assert abs(found.integral - true) < abs(found.last_term)
+    assert found.integral == pytest.approx(true, rel=1e-4)
