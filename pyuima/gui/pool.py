@@ -10,6 +10,8 @@ from collections.abc import Awaitable, Callable, Iterable
 from subprocess import PIPE
 from typing import Any
 
+import psutil
+
 from pyuima.gui.script import Step, Stopped
 from pyuima.gui.worker import REMEMBERED_STEPS, Progress, Request
 
@@ -56,8 +58,10 @@ class Worker:
         self.ready.cancel()
         await asyncio.wait([self.ready])
         if self._process is not None:
-            with contextlib.suppress(ProcessLookupError):
-                self._process.kill()
+            # The process's own kill would reap a worker that has just died, and asyncio then complains of it.
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if not self.has_died:
+                    psutil.Process(self._process.pid).kill()
             await self._process.communicate()
 
 
