@@ -4,21 +4,8 @@ import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import NamedTuple
 
-from pyuima.errors import user_frame
-
-
-class Setting(NamedTuple):
-    """A choice that a remedy recommends."""
-
-    #: The option, such as "estimator".
-    option: str
-    #: Its value, which for an estimator is its name in `fitModel`. Empty if the user is to find one.
-    value: str
-    #: How it is written in Python.
-    python: str
-
+from pyuima.errors import Setting, user_frame
 
 #: A sentence, or the pieces of one.
 Remedy = str | tuple[str | Setting, ...]

@@ -4,15 +4,35 @@ import difflib
 import importlib
 import sys
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import FrameType, ModuleType
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 Entry = TypeVar("Entry")
 
 
+class Setting(NamedTuple):
+    """A choice that a remedy recommends."""
+
+    #: The option, such as "estimator".
+    option: str
+    #: Its value, which for an estimator is its name in `fitModel`. Empty if the user is to find one.
+    value: str
+    #: How it is written in Python.
+    python: str
+
+
 class InputError(ValueError):
-    """Input that cannot be used. The message names the culprit and, where there is one, the way out."""
+    """Input that cannot be used. The message names the culprit and, where there is one, the way out.
+
+    Its arguments are the pieces of the message: text, and any `Setting`, which each front end spells in its own way.
+    """
+
+    def worded(self, spell: Callable[[Setting], str]) -> str:
+        return "".join(spell(piece) if isinstance(piece, Setting) else str(piece) for piece in self.args)
+
+    def __str__(self) -> str:
+        return self.worded(lambda setting: setting.python)
 
 
 class ExpressionError(InputError):

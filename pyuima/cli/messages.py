@@ -4,19 +4,12 @@ from typing import Any
 
 import typer
 
-from pyuima.doubts import Doubt, Setting
+from pyuima.doubts import Doubt
+from pyuima.errors import InputError, Setting
 from pyuima.io.sources import FileError
 
-#: The flags for the reader's arguments, where they are not spelled alike.
+#: The flags that are not spelled as the library's options are.
 FLAGS = {"columns": "--column", "dayfirst": "--dayfirst or --monthfirst", "time": "--time or --no-time"}
-#: The advice of errors in Python's terms, and in the command line's.
-REWORDINGS = {
-    "give setData a delta": "give --delta",
-    "method='exact'": "--method exact",
-    " with dayfirst.": ".",
-    "true_parameter": "--parameter",
-    "overwrite=True": "--force",
-}
 
 
 def tell(kind: str, message: str) -> None:
@@ -24,7 +17,7 @@ def tell(kind: str, message: str) -> None:
 
 
 def as_flag(setting: Setting) -> str:
-    return f"--{setting.option} {setting.value}".rstrip()
+    return f"{FLAGS.get(setting.option, '--' + setting.option.replace('_', '-'))} {setting.value}".rstrip()
 
 
 def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
@@ -32,10 +25,8 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def error_text(error: Exception) -> str:
+    text = error.worded(as_flag) if isinstance(error, InputError) else str(error)
+    if isinstance(error, FileError) and error.option and (flag := as_flag(Setting(error.option, "", ""))) not in text:
+        text += f" ({flag})"
     # A formula's error goes on to point at the place, which one line cannot do.
-    text = " ".join(line for line in str(error).splitlines() if line.strip(" ^"))
-    if isinstance(error, FileError) and error.option:
-        text += f" ({FLAGS.get(error.option, '--' + error.option.replace('_', '-'))})"
-    for python, shell in REWORDINGS.items():
-        text = text.replace(python, shell)
-    return text
+    return " ".join(line for line in text.splitlines() if line.strip(" ^"))

@@ -13,7 +13,7 @@ from pyuima.families.family import family_of
 from pyuima.io.writing import csv_text, write_csv
 from pyuima.model.model import Model
 from pyuima.model.named import named_entry
-from pyuima.model.parameters import by_name
+from pyuima.model.parameters import by_name, parameter_vector
 from pyuima.rlang import generics
 
 #: Where there is no exact scheme, this many of Euler's steps make one row.
@@ -56,6 +56,7 @@ def simulate(
         raise InputError("Give --terminal or --delta, not both.")
     chosen, values, start = _model(model, options.typed_model(drift, diffusion, state))
     values |= by_name(options.assignments(parameter, "--parameter"), chosen.all_names, "--parameter")
+    parameter_vector(chosen, values, "--parameter")
     if method == "auto":
         method = family_of(chosen).best_scheme(chosen)
         refine = refine or (1 if method == "exact" else UNSEEN_STEPS)

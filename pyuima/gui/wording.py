@@ -2,7 +2,8 @@
 
 import re
 
-from pyuima.doubts import Doubt, Setting
+from pyuima.doubts import Doubt
+from pyuima.errors import InputError, Setting
 
 ESTIMATORS = {
     "auto": "The most accurate for the model",
@@ -19,10 +20,11 @@ CHOICES = {
     **{("estimator", key): f'Choosing "{title}"' for key, title in ESTIMATORS.items()},
     **{("method", key): f'the scheme "{title}"' for key, title in SCHEMES.items()},
     ("refine", ""): "more steps",
+    ("delta", ""): 'Time the setting "One step for each row" on the Data screen',
+    ("dayfirst", ""): '"Day first"',
 }
 #: Advice in Python's terms, as patterns, and what stands for it here.
 REWORDINGS = {
-    r"give setData a delta( to make every row one step)?": 'set Time to "One step for each row" on the Data screen',
     r" \(see \.\w+\)| See \.\w+\.": "",
     r"gave an? \w+Warning": "gave a doubt",
     r"upper=\{'(\w+)': (.*?)\}": r"\1 is at most \2",
@@ -30,7 +32,6 @@ REWORDINGS = {
     r"\bconfint gives": "The intervals give",
     r"Give it in newdata\.|Give its values: by covariates=.*": "The app knows it only at the times of the data.",
     r" ?Pass your own in functions=dict\(.*?\)": "",
-    r"Say which with dayfirst": 'Say which under "Day first"',
     r"method='(\w+)'": r'the scheme "\1"',
     r"\bxinit( =)?": "the start",
     r"\btrue_parameter\b": "the parameters",
@@ -47,6 +48,10 @@ def _as_choice(setting: Setting) -> str:
 
 def warning_text(warning: Warning | str) -> str:
     return in_own_words(Doubt.behind(warning).worded(_as_choice))
+
+
+def error_text(error: InputError) -> str:
+    return in_own_words(error.worded(_as_choice))
 
 
 def in_own_words(text: str) -> str:

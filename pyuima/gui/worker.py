@@ -27,7 +27,7 @@ from pyuima.errors import InputError, PyuimaWarning
 from pyuima.gui import facts
 from pyuima.gui.outputs import RENDERERS, file_of
 from pyuima.gui.script import IMPORTS, Code, Job, Output, Problem, Step, digest
-from pyuima.gui.wording import in_own_words, warning_text
+from pyuima.gui.wording import error_text, warning_text
 
 REMEMBERED_STEPS = 64
 #: The value of a step that takes more seconds than this is left in the visitor's folder, for the other workers.
@@ -84,7 +84,7 @@ def answer(request: Request) -> Result | bytes | Problem:
 
 def _explanation(error: Exception) -> str:
     if isinstance(error, InputError):
-        return in_own_words(str(error))
+        return error_text(error)
     traceback.print_exception(error, file=sys.__stderr__)
     return f"This failed unexpectedly. {type(error).__name__}: {error}"
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pyuima.errors import Setting
 from pyuima.io.cells import Cells, Texts
 from pyuima.io.sources import FileError
 from pyuima.io.spellings import TIME_OF_DAY, format_of
@@ -123,7 +124,9 @@ def _only_reading(cells: Cells, column: Texts, attempts: list[_Attempt]) -> _Att
         if (differ := first.stamps != rival.stamps).any():
             raise FileError(
                 f"{cells.place(column, differ.argmax())}, and the dates could be day-first or month-first. "
-                "Say which with dayfirst.",
+                "Say which with ",
                 "dayfirst",
+                Setting("dayfirst", "", "dayfirst"),
+                ".",
             )
     return first

@@ -13,7 +13,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pyuima.errors import DataError, suggestion
+from pyuima.errors import DataError, Setting, suggestion
 from pyuima.io.spellings import UNSTORED
 
 if TYPE_CHECKING:
@@ -31,8 +31,8 @@ class FileError(DataError):
     #: The file's columns, if the reader got as far as finding them.
     columns: tuple[str, ...] = ()
 
-    def __init__(self, message: str, option: str | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, option: str | None = None, *remedy: str | Setting) -> None:
+        super().__init__(message, *remedy)
         self.option = option
 
 

@@ -10,10 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.errors import DataError, quoted
+from pyuima.errors import DataError, Setting, quoted
 from pyuima.observations.block import Block
 from pyuima.observations.clock import read_only, rounding
 from pyuima.observations.observations import Observations
+
+ONE_STEP_A_ROW = Setting("delta", "", "setData a delta")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,7 +107,9 @@ def require_distinct_times(block: Block) -> None:
     if not isinstance(steps, float) and not steps.all():
         raise DataError(
             f"The time {block.time_text(int(steps.argmin()))} is repeated in {quoted(block.names)}. "
-            "Keep one row for each time, or give setData a delta to make every row one step."
+            "Keep one row for each time, or make every row one step: give ",
+            ONE_STEP_A_ROW,
+            ".",
         )
 
 

@@ -85,7 +85,7 @@ class Domain:
             if not np.isfinite(value):
                 raise ParameterError(
                     f"The coefficient {formula_text(entry)} is {value} at the start, where the time is {time:g} and "
-                    f"xinit = {start.tolist()}. Check these and true_parameter."
+                    f"xinit = {start.tolist()}. Check these and the parameters."
                 )
 
     @functools.cached_property

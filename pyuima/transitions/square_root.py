@@ -154,8 +154,9 @@ def square_root(model: Model) -> Step | None:
         alpha, _, gamma = evaluate(batch.theta)
         if min(alpha.min(), gamma.min(), batch.start.min()) < 0:
             raise ParameterError(
-                "method='exact' needs a square-root process that stays non-negative: xinit, the drift at zero and the "
-                f"variance must not be negative, but are {batch.start.min():g}, {alpha.min():g} and {gamma.min():g} x."
+                "The exact scheme needs a square-root process that stays non-negative: xinit, the drift at zero and "
+                f"the variance must not be negative, but are {batch.start.min():g}, {alpha.min():g} and "
+                f"{gamma.min():g} x."
             )
         degrees = np.nan_to_num(4 * alpha / gamma).clip(1e-300, 1e100)
         for window in batch.windows:

@@ -16,6 +16,7 @@ from pyuima.families.fractional.fit import FractionalFit, fractional_fit
 from pyuima.inputs import Vector
 from pyuima.model.yuima import Yuima
 from pyuima.numerics.differences import jacobian
+from pyuima.observations.path import ONE_STEP_A_ROW
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
@@ -95,7 +96,7 @@ def _problem(yuima: Yuima, method: str) -> Problem:
     if model.hurst is None and "hurst" in model.names:
         raise ModelError("A parameter is called 'hurst', as the estimate of the Hurst index is: rename it.")
     if not problem.increments.regular:
-        raise DataError(f"{method} needs regular times. To make every row one step, give setData a delta.")
+        raise DataError(f"{method} needs regular times. To make every row one step, give ", ONE_STEP_A_ROW, ".")
     return problem
 
 
