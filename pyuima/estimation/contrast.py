@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
-from pyuima.errors import ParameterError
+from pyuima.errors import ModelError, ParameterError
 from pyuima.numerics.differences import adapted, hessian, relative_widths
 
 #: Positions in a parameter vector.
@@ -44,6 +45,22 @@ class Suspects(NamedTuple):
 
     def among(self, free: Positions) -> Suspects:
         return Suspects(*(tuple(position for position in group if position in free) for group in self))
+
+
+class BySubject(NamedTuple):
+    """The log-likelihoods of a panel's subjects in one pass, where each subject has parameters of its own."""
+
+    #: From an array for each parameter, which broadcasts to (..., subject), to the log-likelihoods in that shape.
+    values: Callable[[Sequence[Array]], Array]
+    is_exact: bool = True
+
+
+def subject_sums(terms: Array, owners: NDArray[np.intp], count: int) -> Array:
+    """From (..., term) to (..., subject). A subject with no terms has 0."""
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    sums = np.zeros((*terms.shape[:-1], count))
+    sums[..., owners[firsts]] = np.add.reduceat(terms, firsts, axis=-1)
+    return sums
 
 
 class Contrast(ABC):
@@ -125,6 +142,17 @@ class Contrast(ABC):
 
     def opening(self, theta: Array) -> float | None:
         """The part of a log-likelihood that the first row brings, or None if it is conditional on that row."""
+        return None
+
+    def subject_values(self, thetas: Array, is_wanted: NDArray[np.bool_]) -> Array:
+        """The log-likelihoods (row, subject) of a panel, at rows of parameters that are close to the first.
+
+        Random effects need no more. Only the subjects that are wanted need be right.
+        """
+        raise ModelError("Random effects do not cover this kind of model.")
+
+    def by_subject(self, count: int) -> BySubject | None:
+        """A far quicker way to random effects, in a panel of so many subjects, if there is one."""
         return None
 
     def doubts(self, theta: Array) -> tuple[Doubt, ...]:

@@ -6,11 +6,12 @@ from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import DataError, FitWarning
-from pyuima.estimation.contrast import Contrast, Differences, Expansion, Positions, undefined
+from pyuima.estimation.contrast import Contrast, Differences, Expansion, Positions, subject_sums, undefined
 from pyuima.estimation.covariance import inverse, made_positive, sandwich_around, solve_positive
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.increments import Increments
@@ -62,6 +63,13 @@ class PathLikelihood(Contrast):
 
     def terms(self, theta: Array) -> Array:
         return _trusted(self.density(theta))
+
+    def subject_values(self, thetas: Array, is_wanted: NDArray[np.bool_]) -> Array:
+        """The other subjects may be far from these parameters, and a density is costly in its tails."""
+        if not (steps := self.increments.take(is_wanted[self.increments.owners])).n:
+            return np.zeros((len(thetas), len(is_wanted)))
+        density = PathLikelihood(self.transition, steps).density(thetas[0])
+        return subject_sums(np.array([density.values, *map(density.nearby, thetas[1:])]), steps.owners, len(is_wanted))
 
     @cached_property
     def _summed(self) -> tuple[Steps, Array]:

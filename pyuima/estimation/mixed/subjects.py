@@ -32,7 +32,7 @@ def map_here(function: Callable[[Any, Any], Array], contrast: Contrast, items: S
 class VariesBySubject(Protocol):
     """A contrast that can give each subject its own parameters in one pass."""
 
-    def by_subject(self, theta: Sequence[Array]) -> Array | None:
+    def varied_values(self, theta: Sequence[Array]) -> Array | None:
         """The log-likelihoods (..., subject), for an array for each parameter that broadcasts so; or None."""
 
 
@@ -144,7 +144,7 @@ def subject_likelihoods(
     contrast: Contrast, effects: Effects, count: int, theta: Array, mapper: Mapper = map_here
 ) -> SubjectLikelihoods:
     """The quickest that the contrast allows. `theta` holds some values of the model's parameters."""
-    varies = isinstance(contrast, VariesBySubject) and contrast.by_subject(list(theta[:, None])) is not None
+    varies = isinstance(contrast, VariesBySubject) and contrast.varied_values(list(theta[:, None])) is not None
     return (SubjectLikelihoods if varies else TabulatedLikelihoods)(contrast, effects, count, mapper)
 
 
@@ -156,7 +156,7 @@ def _lagrange(fractions: Array) -> Array:
 
 @np.errstate(all="ignore")
 def _by_subject(contrast: Any, theta: Sequence[Array]) -> Array:
-    return np.asarray(contrast.by_subject(theta))
+    return np.asarray(contrast.varied_values(theta))
 
 
 @np.errstate(all="ignore")

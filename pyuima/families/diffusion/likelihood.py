@@ -20,7 +20,7 @@ class DiffusionLikelihood(PathLikelihood):
         model = self.transition.model
         return self if family_of(model).transition(model).is_exact else GaussianContrast(euler, model, self.increments)
 
-    def by_subject(self, theta: Sequence[Array]) -> Array | None:
+    def varied_values(self, theta: Sequence[Array]) -> Array | None:
         """Each subject's log-likelihood at parameters of its own, where the law is normal."""
         if self._varied_terms is None:
             return None

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, quoted
+from pyuima.estimation.contrast import subject_sums
 from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
@@ -89,6 +90,11 @@ class StateFilter(BatchedContrast):
     def owners(self) -> NDArray[np.intp]:
         """The subject of each term."""
         return self.table.owners[self.has_term]
+
+    def subject_values(self, thetas: Array, is_wanted: NDArray[np.bool_]) -> Array:
+        """A filter of the wanted subjects alone need not reach to the others' states."""
+        own = type(self)(self.model, self.table.take(np.flatnonzero(is_wanted[self.table.owners])))
+        return subject_sums(own.nearby_terms(thetas), own.owners, len(is_wanted))
 
     @functools.cached_property
     def has_term(self) -> NDArray[np.bool_]:

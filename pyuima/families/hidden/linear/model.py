@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
-from pyuima.estimation.mixed.subjects import subject_sums
+from pyuima.estimation.contrast import BySubject, subject_sums
 from pyuima.estimation.problem import Problem
 from pyuima.families.hidden.filter import StateFilter, StateLaws
 from pyuima.families.hidden.linear.kalman import Filtered, filtered, innovations, log_densities
@@ -121,7 +121,10 @@ class LinearFilter(StateFilter, KalmanContrast):
         reading = readers[..., :d], readers[..., d], readers[..., d + 1]
         return LinearSystem(*parts, *reading, Start(mean, covariance, form.diffuse), self.is_timed)
 
-    def by_subject(self, theta: Sequence[Array]) -> Array:
+    def by_subject(self, count: int) -> BySubject:
+        return BySubject(self.varied_values)
+
+    def varied_values(self, theta: Sequence[Array]) -> Array:
         """The log-likelihoods (..., subject) where each subject has its own parameters, and so its own regime."""
         thetas, owners, varied = np.stack(np.broadcast_arrays(*theta), axis=-1), self.table.owners, copy.copy(self)
         *shape, count, _ = thetas.shape
