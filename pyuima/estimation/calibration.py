@@ -2,24 +2,27 @@
 
 An interval holds the values that a likelihood-ratio test would not reject. Where the information is unsteady, the law
 of the test's signed root is not the standard normal one. Its mean and spread are then simulated at the limit itself,
-with the other parameters at their best there, as in a grid bootstrap.
+with the other parameters at their best there, as in a grid bootstrap. A likelihood that is too costly to profile gives
+Wald's interval, on the scale on which the likelihood has no skew.
 """
 
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
+from pyuima.estimation.coefficients import Coefficients, NormalCoefficients
 from pyuima.estimation.contrast import Contrast
-from pyuima.estimation.covariance import covariance_from
+from pyuima.estimation.covariance import covariance_from, inverse_where_known
 from pyuima.estimation.newton import Optimum
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.profiles import CLEARANCE, REACHES, ProfileLikelihood, drawn_in
-from pyuima.estimation.regularity import are_bent, are_unsteady
-from pyuima.estimation.replicas import COUNT, Replicas
+from pyuima.estimation.regularity import are_bent, are_unsteady, skewness
+from pyuima.estimation.replicas import Replicas
 
 #: A bias of this many standard errors is allowed for.
 SLIGHT_BIAS = 0.25
@@ -44,6 +47,7 @@ class Calibration:
     """What the likelihood says of each free parameter around an estimate. It works out nothing until it is asked."""
 
     problem: Problem
+    #: The log-likelihood that is profiled: the fit's own or, if that would be costly, one that stands in for it.
     contrast: Contrast
     theta: Array
     #: The covariance that intervals use, which may be a sandwich.
@@ -54,13 +58,37 @@ class Calibration:
     replicas: Replicas | None
     #: The positions of the parameters that may have run off to infinity.
     runaways: list[int]
+    #: The fit's own log-likelihood, if it has one.
+    likelihood: Contrast | None
     _scores: dict[bytes, tuple[Array, Array]] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(
+        cls,
+        problem: Problem,
+        likelihood: Contrast | None,
+        theta: Array,
+        covariance: Array,
+        bias: Array,
+        replicas: Replicas | None,
+        runaways: list[int],
+    ) -> "Calibration":
+        """Where a twin must calibrate, or there is no likelihood, the drift's coefficients are taken for normal."""
+        if likelihood:
+            found = cls(problem, likelihood.stand_in, theta, covariance, bias, replicas, runaways, likelihood)
+            if not (replicas and replicas.is_twin and found.is_unsteady.any()):
+                return found
+        coefficients = Coefficients.of((replicas.problem if replicas else problem).model, problem, theta)
+        normal = NormalCoefficients(coefficients, problem, covariance)
+        return cls(problem, normal, theta, covariance, bias, replicas, runaways, likelihood)
 
     @cached_property
     def is_unsteady(self) -> NDArray[np.bool_]:
-        if self.replicas is None:
-            return np.zeros(len(self.problem.free), bool)
-        return self._is_known & are_unsteady(self._quick(self.replicas), self._near, self.problem.free)
+        found = np.zeros(len(self.problem.free), bool)
+        if (replicas := self.replicas) and replicas.problem.free:
+            theirs, own = replicas.columns
+            found[theirs] = are_unsteady(replicas.contrast(), replicas.own(self._near), replicas.problem.free)[own]
+        return found & self._is_known
 
     @property
     def is_short(self) -> bool:
@@ -68,11 +96,28 @@ class Calibration:
 
     @cached_property
     def is_irregular(self) -> NDArray[np.bool_]:
-        """For each free parameter, whether Wald's interval would miss its level."""
-        if self.replicas is None:
+        """For each free parameter, whether its interval must come from its profile."""
+        if self.replicas is None or self.replicas.is_twin:
             return self.is_unsteady
-        is_bent = self.is_short or are_bent(self._quick(self.replicas), self._near, self.problem.free)
+        is_bent = self.is_short or are_bent(self.replicas.contrast(), self._near, self.problem.free)
         return self.is_unsteady | self._is_known & is_bent
+
+    def interval(self, column: int, tails: Array) -> Array:
+        """The limits, at the probabilities `tails`, of the free parameter with this number."""
+        position, error = self.problem.free[column], math.sqrt(self.covariance[column, column])
+        ends = [bound[position] for bound in self.problem.space.ranges]
+        if self.is_irregular[column]:
+            limits = np.array([self.limit(column, tail) for tail in tails])
+            # A stand-in gives the shape of the likelihood, but not its place.
+            is_apart = self.contrast is not self.likelihood and not self.runaways
+            shift = is_apart * (self.theta[position] - self.top.theta[position])
+            return np.where(np.isin(limits, ends), limits, limits + shift).clip(*ends)
+        units, shift = np.array([NormalDist().inv_cdf(tail) for tail in tails]), np.zeros(len(self.theta))
+        if self.likelihood and error > 0 and (self.replicas is None or self.replicas.is_twin):
+            shift[list(self.problem.free)] = np.nan_to_num(self.covariance[column]) / error
+            if skew := skewness(self.likelihood.stand_in, self.theta, shift):
+                units = np.expm1(-2 * skew * units) / (-2 * skew)
+        return (self.theta[position] + error * units).clip(*ends)
 
     @cached_property
     def top(self) -> Optimum:
@@ -122,13 +167,6 @@ class Calibration:
         values, roots = zip(*sorted(criticals.items()), strict=True)
         return profile.limit(side, lambda value: float(np.interp(value, values, roots)))
 
-    def limit_of_estimate(self, column: int, tail: float) -> float:
-        """`limit`, moved with the estimate where that is not at the top, as it is not if the contrast is a stand-in."""
-        profile, limit = self.profiles[column], self.limit(column, tail)
-        if self.runaways or limit in (bounds := (profile.bound(-1), profile.bound(1))):
-            return limit
-        return float(np.clip(limit + self.theta[profile.position] - profile.centre, *bounds))
-
     def critical_root(self, column: int, value: float, tail: float) -> float:
         """The root beyond which the test of `value` rejects, on the side of `tail`."""
         quantile = self._quantile(tail)
@@ -140,8 +178,8 @@ class Calibration:
         """The number of the most biased estimate in each of the replicas' `rates`, with the sign of its bias."""
         if self.replicas is None or not self.is_unsteady.any():
             return {}
-        biases, free = self.root_laws(self.top.theta)[0] * self.is_unsteady, self.problem.free
-        columns = (max(map(free.index, group), key=lambda k: abs(biases[k])) for group in self.replicas.rates if group)
+        biases = self.root_laws(self.top.theta)[0] * self.is_unsteady
+        columns = (max(group, key=lambda k: abs(biases[k])) for group in self.replicas.rates if group)
         return {column: math.copysign(1, biases[column]) for column in columns if abs(biases[column]) > SLIGHT_BIAS}
 
     @cached_property
@@ -156,18 +194,30 @@ class Calibration:
     @property
     def excess_parameters(self) -> float:
         """By how much more than its number of parameters a fit may gain over the truth, in deviance, on average."""
-        gains = [self.scores(theta)[1] for theta in self.plausible_truths] if self.biased else []
-        return max([0.0, *(float(own.mean()) - len(self.problem.free) for own in gains if len(own))])
+        scores = [self.scores(theta) for theta in self.plausible_truths] if self.biased else []
+        return max([0.0, *(float(own.mean()) - roots.shape[1] for roots, own in scores if len(own))])
 
     def root_laws(self, theta: Array) -> Array:
         """The means and standard deviations of the signed roots if `theta` is true. A high estimate's is positive."""
-        roots = self.scores(theta)[0]
-        return np.array(
-            [roots.mean(axis=0), roots.std(axis=0)] if len(roots) else np.outer([0, 1], [1] * roots.shape[1])
-        )
+        assert self.replicas is not None
+        laws, (theirs, own) = np.outer([0, 1], np.ones(len(self.problem.free))), self.replicas.columns
+        if len(roots := self.scores(theta)[0][:, own]):
+            share = self._correlations
+            laws[:, theirs] = share * roots.mean(axis=0), np.sqrt(1 + share**2 * (roots.var(axis=0) - 1))
+        return laws
+
+    @cached_property
+    def _correlations(self) -> Array | float:
+        """Of a twin's estimates with the fit's own. If one of two is efficient, that is the ratio of their errors."""
+        if not ((replicas := self.replicas) and replicas.is_twin):
+            return 1.0
+        theirs, own = replicas.columns
+        information = replicas.contrast().expand(replicas.own(self.theta), replicas.problem.free).information
+        ratios = np.sqrt(inverse_where_known(information).diagonal()[own] / self.covariance.diagonal()[theirs])
+        return np.nan_to_num(np.minimum(ratios, 1 / ratios))
 
     def scores(self, theta: Array) -> tuple[Array, Array]:
-        """`Replicas.scores` at `theta`, or next to it if it is on a bound. There are none if most replicas fail."""
+        """`Replicas.scores` at `theta`, or next to it if it is on a bound."""
         assert self.replicas is not None
         theta, free = theta.copy(), list(self.problem.free)
         lower, upper = (bound[free] for bound in self.problem.box)
@@ -175,8 +225,7 @@ class Calibration:
         theta[free] = np.where(theta[free] == lower, lower + margins, theta[free])
         theta[free] = np.where(theta[free] == upper, upper - margins, theta[free])
         if (key := theta.tobytes()) not in self._scores:
-            each, jointly = self.replicas.scores(theta)
-            self._scores[key] = (each, jointly) if len(each) > COUNT / 2 else (each[:0], jointly[:0])
+            self._scores[key] = self.replicas.scores(theta)
         return self._scores[key]
 
     def _quantile(self, tail: float) -> float:
@@ -196,6 +245,3 @@ class Calibration:
     @property
     def _is_known(self) -> NDArray[np.bool_]:
         return np.isfinite((self.curvature_covariance if self.runaways else self.covariance).diagonal())
-
-    def _quick(self, replicas: Replicas) -> Contrast:
-        return replicas.contrast(self.problem.observations, self.theta)

@@ -6,7 +6,6 @@ import math
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import NormalDist
 from typing import Any, NamedTuple, Protocol, Self, cast
 
 import numpy as np
@@ -49,7 +48,7 @@ _CALIBRATIONS: weakref.WeakKeyDictionary[Fit, Calibration] = weakref.WeakKeyDict
 class Adviser(Protocol):
     """What a fit asks of its model's family. See `Family`."""
 
-    def replicas(self, problem: Problem) -> Replicas | None: ...
+    def replicas(self, fit: Fit) -> Replicas | None: ...
     def bias(self, fit: Fit) -> Array: ...
     def doubts(self, fit: Fit) -> list[Doubt]: ...
     def degeneracy(self, fit: Fit) -> Doubt | None: ...
@@ -223,10 +222,11 @@ class Fit(FitMethods):
 
     @property
     def calibration(self) -> Calibration | None:
-        """What the likelihood says beyond its curvature. None if there is no likelihood, or nothing to estimate."""
-        if self.likelihood and self.problem.free and self not in _CALIBRATIONS:
+        """What the likelihood says beyond its curvature. None if there is nothing to estimate."""
+        if self.problem.free and self not in _CALIBRATIONS:
             runaways = [self.problem.space.names.index(name) for name in self._runaways]
-            bias = self._adviser.bias(self)
+            likelihood = self.likelihood and self.likelihood.contrast
+            bias = self._adviser.bias(self) if likelihood else np.zeros(len(self.problem.free))
             bias = np.where(abs(bias) > SLIGHT_BIAS * self.errors, bias, 0.0)
             covariance = self.covariance if self.robust is None else self.robust
             if bias.any() and self.robust is None:
@@ -234,8 +234,8 @@ class Fit(FitMethods):
                 variances = robust_covariance(self.contrast, self.theta, self.problem.free).diagonal()
                 factors = np.sqrt(np.fmax(variances / covariance.diagonal(), 1))
                 covariance = covariance * np.outer(factors, factors)
-            found = self.theta, covariance, bias, self._adviser.replicas(self.problem), runaways
-            _CALIBRATIONS[self] = Calibration(self.problem, self.contrast.stand_in, *found)
+            found = self.theta, covariance, bias, self._adviser.replicas(self), runaways
+            _CALIBRATIONS[self] = Calibration.of(self.problem, likelihood, *found)
         return _CALIBRATIONS.get(self)
 
     @property
@@ -248,12 +248,12 @@ class Fit(FitMethods):
 
         They are Wald's where the likelihood is regular, and otherwise calibrated.
         """
-        columns = range(len(self.names)) if columns is None else columns
-        errors = np.sqrt(self._interval_covariance.diagonal())
-        limits = self.estimates[:, None] + np.outer(errors, [NormalDist().inv_cdf(tail) for tail in tails])
+        columns, limits = (
+            range(len(self.names)) if columns is None else columns,
+            np.zeros((len(self.names), len(tails))),
+        )
         for column in columns:
-            if (calibration := self.calibration) and calibration.is_irregular[column]:
-                limits[column] = [calibration.limit_of_estimate(column, tail) for tail in tails]
+            limits[column] = cast(Calibration, self.calibration).interval(column, tails)
         return self.widened(limits, tails)[list(columns)]
 
     def widened(self, limits: Array, tails: Array) -> Array:
@@ -261,8 +261,7 @@ class Fit(FitMethods):
         if (calibration := self.calibration) is None or not calibration.bias.any():
             return limits
         shifts = -calibration.bias[:, None]
-        lower, upper = (bound[list(self.problem.free), None] for bound in self.problem.box)
-        moved = (limits + shifts).clip(np.minimum(lower, limits), np.maximum(upper, limits))
+        moved = (limits + shifts).clip(*(bound[list(self.problem.free), None] for bound in self.problem.space.ranges))
         return np.where(shifts * (tails - 0.5) > 0, moved, limits)
 
     def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:

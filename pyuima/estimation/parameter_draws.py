@@ -6,19 +6,15 @@ such ridges are straight, and a draw is kept only if the model allows it and the
 Where the estimate is biased, as a slow rate of reversion is, the draws follow the calibrated intervals.
 """
 
-import functools
-
 import numpy as np
-import sympy
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.estimation.calibration import Calibration
-from pyuima.estimation.contrast import Positions
+from pyuima.estimation.coefficients import Coefficients
 from pyuima.estimation.covariance import diagonal_sizes
 from pyuima.estimation.formula_space import FormulaSpace
 from pyuima.estimation.problem import Problem
-from pyuima.model.model import Model
 
 #: The number of pairs of distinct draws, and how many draws the likelihood is asked about at a time.
 PAIRS, BATCH = 750, 20
@@ -51,7 +47,18 @@ def supported_draws(
     steps[::2, free], steps[1::2, free] = normals, -normals
     if calibration and calibration.biased:
         steps[:, free] = _unbiased(calibration, steps[:, free], covariance)
-    draws = problem.space.moved(theta, _in_coefficients(problem, theta, steps))
+    twin = calibration.replicas if calibration and calibration.biased else None
+    model = (twin.problem if twin else problem).model
+    moves = (
+        Coefficients.of(model, problem, theta).steps(steps)
+        if twin or isinstance(problem.space, FormulaSpace)
+        else steps
+    )
+    draws = problem.space.moved(theta, moves)
+    if twin and twin.is_twin:
+        # These have their law already, which a family's own coordinates would bend again.
+        shared = [free[column] for column in twin.columns[0]]
+        draws[:, shared] = theta[shared] + moves[:, shared]
     is_kept = problem.space.contains(draws)
     if calibration and is_kept.any():
         is_kept[is_kept] = _are_supported(calibration, theta, steps[is_kept], draws[is_kept])
@@ -79,42 +86,20 @@ def _unbiased(calibration: Calibration, steps: Array, covariance: Array) -> Arra
     return steps
 
 
-def _in_coefficients(problem: Problem, theta: Array, steps: Array) -> Array:
-    """The steps that change the drift's coefficients, such as kappa*mu, by what `steps` do to first order.
-
-    A step that would take a divisor through infinity, as a negative 1/K does to a capacity K, is NaN.
-    """
-    positions = tuple([p for p in problem.free if p < len(problem.model.symbols) and theta[p]])
-    if not positions or not isinstance(problem.space, FormulaSpace):
-        return steps
-    index, powers = list(positions), _coefficient_powers(problem.model, positions)
-    ratios, inverse = 1 + steps[:, index] / theta[index] @ powers.T, np.linalg.inv(powers).round(12)
-    factors = np.column_stack([(ratios[:, row != 0] ** row[row != 0]).prod(axis=1) for row in inverse])
-    result = steps.copy()
-    result[:, index] = np.where((factors < 0) & (powers < 0).any(axis=0), np.nan, theta[index] * (factors - 1))
-    return result
-
-
-@functools.lru_cache(maxsize=256)
-def _coefficient_powers(model: Model, positions: Positions) -> Array:
-    """Independent products of these parameters, as rows of powers: the drift's coefficients, and then single ones."""
-    terms = [term for entry in model.drift for term in sympy.Add.make_args(sympy.expand_mul(entry))]
-    rows = [[term.as_powers_dict().get(model.symbols[p], 0) for p in positions] for term in terms]
-    whole = [[int(power) for power in row] for row in rows if all(sympy.S(power).is_Integer for power in row)]
-    basis = np.empty((0, len(positions)))
-    for row in [*sorted(whole, key=np.count_nonzero), *np.eye(len(positions))]:
-        if np.linalg.matrix_rank(wider := np.vstack([basis, row])) > len(basis):
-            basis = wider
-    return basis
-
-
 def _are_supported(calibration: Calibration, theta: Array, steps: Array, draws: Array) -> NDArray[np.bool_]:
     """Whether each draw loses what its step implies, give or take the largest such loss of log-likelihood.
 
     Where parameters have run off, the normal law is a poor guide, and the leeway is only 1.
+    A costly filter or mixture is not asked.
     The furthest draws are tried first. Once a whole batch passes, the nearer ones are taken to pass too.
     """
-    contrast, free = calibration.contrast, calibration.problem.free
+    contrast, free, replicas = calibration.likelihood, calibration.problem.free, calibration.replicas
+    is_diffusion = replicas and not replicas.is_twin
+    if contrast is None or ((contrast := contrast.stand_in).is_costly and not is_diffusion):
+        return np.ones(len(draws), bool)
+    if calibration.biased and not is_diffusion:
+        # A stationary start keeps the likelihood from rates near zero, which the data allow.
+        return np.isfinite(contrast.values(draws))
     point, steps = contrast.expand(theta, free), steps[:, list(free)]
     losses = (steps @ point.information * steps).sum(axis=1) / 2
     least = point.value + steps @ point.gradient - losses - (1 if calibration.runaways else losses.max())

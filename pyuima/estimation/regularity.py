@@ -1,4 +1,4 @@
-"""Two quick checks of whether a likelihood is regular enough for Wald's intervals."""
+"""Quick checks of whether a likelihood is regular enough for Wald's intervals."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,18 @@ def are_bent(contrast: Contrast, theta: Array, free: Positions) -> NDArray[np.bo
     values = np.array([[contrast.value(theta + step) for step in side] for side in steps])
     roots = np.sqrt(2 * (point.value + steps[..., free] @ point.gradient - values))
     return ~(abs(roots - 2) <= MOST_BEND).all(axis=0)
+
+
+@np.errstate(all="ignore")
+def skewness(contrast: Contrast, theta: Array, shift: Array) -> float:
+    """The g with which the root of the deviance is u + g u^2 at u `shift`s from `theta`; 0 if it is slight or unknown.
+
+    Along a column of the covariance the likelihood has its profile's third derivative, so this needs no search.
+    """
+    a, b, c, d = contrast.values(theta + np.outer([-1, -0.5, 0.5, 1], shift))
+    second, third = (a - b - c + d) * 4 / 3, 4 * (d - a - 2 * (c - b))
+    is_clear = -4 < second < -1 / 4 and MOST_BEND / 4 < abs(third / second / 6) < np.inf
+    return float(np.clip(third / second / 6, -MOST_BEND, MOST_BEND)) if is_clear else 0.0
 
 
 @np.errstate(all="ignore")

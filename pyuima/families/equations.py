@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from pyuima.errors import InputError, ModelError, choose, quoted
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.replicas import Replicas
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.family import Family
 from pyuima.families.markov import MarkovDynamics
@@ -44,6 +45,9 @@ class EquationFamily(Family):
 
     def best_scheme(self, model: Model) -> str:
         return "exact" if exact_scheme(model, self.closed_forms) else "euler"
+
+    def replicas(self, fit: Fit) -> Replicas | None:
+        return Replicas.with_normal_noise(fit.problem, fit.theta) if fit.model.hurst == 0.5 else None
 
     def transition(self, model: Model) -> Transition:
         exact = exact_scheme(model, self.closed_forms)

@@ -167,11 +167,8 @@ class Family(Kind):
         """`fitModel`'s fit, by the most accurate of `estimators` or by one of the family's own: by default, `qmle`."""
         return estimators["euler"](yuima, **limits)
 
-    def replicas(self, problem: Problem) -> Replicas | None:
-        """How to simulate data like these, to calibrate intervals and tests. With None all intervals are Wald's.
-
-        Calibration takes a few thousand evaluations of the likelihood, so each should take about a millisecond or less.
-        """
+    def replicas(self, fit: Fit) -> Replicas | None:
+        """A diffusion that drifts as the fitted model does, which calibrates intervals and tests for slow reversion."""
         return None
 
     def bias(self, fit: Fit) -> Array:

@@ -10,16 +10,15 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.problem import Problem
+from pyuima.estimation.replicas import short_step
 from pyuima.families.dynamics import HeldOut, ObservedDynamics
 from pyuima.rlang.random import generator, own_stream
-from pyuima.simulation.stiffness import SHORT_STEP, drift_eigenvalues
 from pyuima.transitions.diffusion import deviations
 from pyuima.transitions.marginals import Marginals
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import Transition
 
-#: The steps of the data from which that time scale is read.
+#: The steps of the data from which a time scale is read.
 PROBES = 200
 #: A step is ranked among as many simulated ones as this many values allow, within these limits.
 VALUE_BUDGET, FEWEST_RIVALS, MOST_RIVALS = 10**6, 30, 2000
@@ -30,20 +29,6 @@ MOST_RANKED = 4000
 def uses_euler(fit: Fit) -> bool:
     """Whether the fit took each step of the data for one of Euler's."""
     return fit.likelihood is not None and fit.likelihood.terms.approximation == "euler"
-
-
-def short_step(problem: Problem, theta: Array) -> float:
-    """A step over which Euler's scheme is accurate: short against the drift's slope and the data's own pace."""
-    model, increments = problem.model, problem.increments
-    probes, data_step = (
-        increments.take(slice(None, None, increments.n // PROBES + 1)),
-        increments.observations.mean_step,
-    )
-    stiffness = np.quantile(np.abs(drift_eigenvalues(model, theta, probes.states, probes.times)).max(axis=1), 0.9)
-    pace = (np.mean(probes.changes**2 / probes.steps, axis=1) / (2 * increments.states.var(axis=1))).max()
-    step = float(SHORT_STEP / max(stiffness, pace, 1 / (increments.n * data_step)))
-    varies = model.drift.has(model.time) or model.diffusion.has(model.time)
-    return min(step, data_step) if varies else step
 
 
 def rank_scores(rivals: Array, values: Array) -> Array:

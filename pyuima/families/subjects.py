@@ -92,12 +92,18 @@ class SubjectDynamics(Dynamics):
         effects, count = fit.effects, len(fit.effects)
         z = np.random.default_rng(self._seed).standard_normal((len(thetas), count)).T
         if self.centre is None:
-            return np.array(effects.of_subjects(thetas.T, z)).T
+            return self._possible(np.array(effects.of_subjects(thetas.T, z)).T)
         # The subject's parameters follow the population's only as far as its own data leave them open.
         openness = (self.centre.root[..., 0, 0] ** 2).sum(axis=1, keepdims=True).clip(max=1)
         moves = np.array(effects.scaled(list(thetas.T))) - np.array(effects.scaled(list(fit.theta[:, None])))
         shifts = fit.theta[-count:, None] * self.centre.at(z)[..., 0, 0] - (1 - openness) * moves
-        return np.array(effects.moved(list(thetas.T[:-count]), list(shifts))).T
+        return self._possible(np.array(effects.moved(list(thetas.T[:-count]), list(shifts))).T)
+
+    def _possible(self, thetas: Array) -> Array:
+        """A normal effect may give a subject no process, as a negative level does for CIR. Other rows replace those."""
+        if (exists := self.own.has_paths(thetas)).any():
+            thetas[~exists] = np.resize(thetas[exists], thetas[~exists].shape)
+        return thetas
 
     @cached_property
     def _seed(self) -> int:

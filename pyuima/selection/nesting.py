@@ -1,17 +1,16 @@
 """The likelihood-ratio test of one fit against a larger one."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.calibration import Calibration
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.newton import climb
 from pyuima.estimation.replicas import COUNT, Replicas
 from pyuima.families.family import family_of
+from pyuima.observations.path import ObservedPath
 from pyuima.selection.likelihoods import likelihood_maximum
 
 #: Two laws count as one if the variance of their log-likelihood ratio is below this.
@@ -42,13 +41,12 @@ class Likeness(Contrast):
 def is_nested(smaller: Fit, larger: Fit) -> bool:
     """Whether the larger model can give, if only in a limit, the law that the smaller one has at its estimate.
 
-    That is taken on trust unless both families have replicas, whose quick likelihoods are alike for alike models.
+    That is taken on trust unless both are diffusions, whose quick likelihoods are alike for alike models.
     """
     small, large = _replicas(smaller), _replicas(larger)
-    if not (small and large and type(small) is type(large) and larger.calibration):
+    if not (small and large and larger.calibration) or small.is_twin or large.is_twin:
         return True
-    target = small.contrast(smaller.problem.observations, smaller.theta).terms(smaller.theta)
-    contrast, problem = large.contrast(larger.problem.observations, larger.theta), larger.problem
+    target, contrast, problem = small.contrast().terms(smaller.theta), large.contrast(), larger.problem
     if len(contrast.terms(larger.theta)) != len(target):
         return True
     likeness, top = Likeness(contrast, target), larger.calibration.top.theta
@@ -64,12 +62,15 @@ def p_value(smaller: Fit, larger: Fit, statistic: float) -> tuple[float, list[st
     from scipy.special import chdtrc
 
     degrees, scale, allowances = float(len(larger.names) - len(smaller.names)), 1.0, []
-    calibration, small = larger.calibration, _replicas(smaller)
-    if small and calibration and calibration.replicas and (calibration.is_short or calibration.is_unsteady.any()):
-        rivals = np.fromiter(_statistics(small, likelihood_maximum(smaller).theta, calibration), float)
-        if len(rivals) > COUNT / 2 and rivals.mean() > degrees + EXCESS_ERRORS * math.sqrt(2 * degrees / len(rivals)):
+    calibration, small, large = larger.calibration, _replicas(smaller), _replicas(larger)
+    if small and large and calibration and (calibration.is_short or calibration.is_unsteady.any()):
+        rivals = _statistics(small, likelihood_maximum(smaller).theta, large, calibration.top.theta)
+        # The parameters that the twins lack add a chi-squared variable of their own.
+        others = max(degrees - len(large.problem.free) + len(small.problem.free), 0)
+        mean, variance = (rivals.mean() + others, rivals.var() + 2 * others) if 2 * len(rivals) > COUNT else (0, 0)
+        if mean > degrees + EXCESS_ERRORS * math.sqrt(2 * degrees / COUNT):
             # Satterthwaite's scaled chi-squared law, which has the simulated mean and variance.
-            degrees, scale = 2 * rivals.mean() ** 2 / rivals.var(), rivals.var() / (2 * rivals.mean())
+            degrees, scale = 2 * mean**2 / variance, variance / (2 * mean)
             allowances.append("a likelihood that is not regular, by simulation")
     if larger.robust is not None and statistic > 0:
         own, other = (fit.contrast.terms(likelihood_maximum(fit).theta) for fit in (larger, smaller))
@@ -93,16 +94,19 @@ def _held_or_fitted_spreads(fit: Fit) -> set[str]:
 
 
 def _replicas(fit: Fit) -> Replicas | None:
-    return family_of(fit.model).replicas(fit.problem)
+    return fit.calibration.replicas if fit.calibration else family_of(fit.model).replicas(fit)
 
 
-def _statistics(small: Replicas, theta: Array, larger: Calibration) -> Iterator[float]:
-    assert larger.replicas is not None
-    for observations in small.at(theta):
-        heights = []
-        for replicas, start in ((small, theta), (larger.replicas, larger.top.theta)):
-            contrast, space = replicas.contrast(observations, start), replicas.problem.space
-            found = climb(contrast, start, space.free, space.box, space=space) if space.free else None
-            heights.append(found.value if found else contrast.value(start))
-        if np.isfinite(heights).all():
-            yield max(2 * (heights[1] - heights[0]), 0.0)
+def _statistics(small: Replicas, null: Array, large: Replicas, start: Array) -> Array:
+    """Twice the gain of the larger diffusion over the smaller, on each replica of that one."""
+
+    def height(replicas: Replicas, theta: Array, path: ObservedPath) -> float:
+        contrast, theta, space = replicas.contrast(path), replicas.own(theta), replicas.problem.space
+        if contrast.value(theta) == -math.inf:
+            # Euler's chain may leave the model's domain. The steps from there are left out.
+            contrast = contrast.on(contrast.increments.take(np.isfinite(contrast.terms(theta))))
+        return climb(contrast, theta, space.free, space.box, space=space).value if space.free else contrast.value(theta)
+
+    paths = small.at(null) if small.problem.model.equation_number == large.problem.model.equation_number else []
+    gains = np.array([height(large, start, path) - height(small, null, path) for path in paths])
+    return 2 * gains[np.isfinite(gains)].clip(min=0)

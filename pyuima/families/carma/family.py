@@ -13,6 +13,7 @@ from pyuima.estimation.bayes.stages import Stages
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.likelihood import Terms
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.replicas import Replicas
 from pyuima.estimation.stages import joint_estimate
 from pyuima.families.carma.coefficients import Layout
 from pyuima.families.carma.dynamics import CarmaDynamics
@@ -25,13 +26,14 @@ from pyuima.families.carma.readings import NoisyPath, has_error_series, noisy_pa
 from pyuima.families.carma.schemes import exact
 from pyuima.families.carma.space import CarmaSpace
 from pyuima.families.companion.family import CompanionFamily, stages_of
-from pyuima.families.companion.matrices import from_roots
+from pyuima.families.companion.matrices import companion, from_roots
 from pyuima.families.companion.search import SAMPLE_ROWS, highest_estimate, with_sandwich
 from pyuima.families.family import QuasiOptions
 from pyuima.families.fractional.family import Fractional
 from pyuima.families.hidden.linear.system import Readings
 from pyuima.families.jumps.family import jump_noises
 from pyuima.inputs import Numbers
+from pyuima.model.define import setModel
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel
 from pyuima.model.yuima import Yuima
@@ -52,6 +54,12 @@ def named_carma(p: int = 2, q: int = 1) -> NamedModel:
     example = dict(zip(info.autoregressive, from_roots(np.arange(1.0, p + 1)).tolist(), strict=False))
     example |= dict(zip(info.moving_average, from_roots(np.arange(q) + 0.5).tolist(), strict=True), mu=0.0)
     return NamedModel(f"CARMA({p}, {q})", "", "", example, (0.0,), {}, make=make, with_arguments=named_carma)
+
+
+@functools.lru_cache(maxsize=16)
+def _slowest_mode(constant: str, level: str) -> Model:
+    """The constant of a(z) is the product of the rates, so it is in proportion to the slowest."""
+    return setModel(f"twin.ratio*{constant}*({level}-twin.x)", "twin.sd", state_variable="twin.x")
 
 
 class CarmaFamily(CompanionFamily):
@@ -124,6 +132,16 @@ class CarmaFamily(CompanionFamily):
         layout, fit = cast(CarmaSpace, problem.space).layout, super().posterior_stages(call, problem, options).fit
         scale = [*layout.weights, *layout.scale][-1] if problem.model.measure else None
         return Stages(fit, [tuple(k for k in problem.free if (k == scale) == is_scale) for is_scale in (True, False)])
+
+    def replicas(self, fit: Fit) -> Replicas | None:
+        """The twin is the slowest mode, with the variance of the whole."""
+        layout, path = cast(CarmaSpace, fit.problem.space).layout, fit.problem.increments.observations
+        coefficients = layout(fit.theta[None])
+        (polynomial,), variance = coefficients.polynomial, coefficients.autocovariance(np.zeros(1)).item()
+        rate, level = -np.linalg.eigvals(companion(polynomial)).real.max(), centre_for(fit.problem) or 0.0
+        own = {"twin.ratio": rate / polynomial[0], "twin.sd": np.sqrt(2 * rate * variance), "twin.level": level}
+        twin = _slowest_mode(layout.info.autoregressive[0], layout.info.loc_par or "twin.level")
+        return Replicas.of_twin(fit.problem, twin, path, self.parameters(fit) | own)
 
     def increments(self, fit: Fit) -> Array:
         coefficients = cast(CarmaSpace, fit.problem.space).layout(fit.theta[None])

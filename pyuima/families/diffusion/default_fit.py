@@ -7,9 +7,9 @@ from dataclasses import replace
 from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning, InputError, ModelError
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.replicas import short_step
 from pyuima.families.diffusion.step_bias import REMEDY
 from pyuima.families.family import Estimators, Limits
-from pyuima.families.markov import short_step
 from pyuima.model.yuima import Yuima
 from pyuima.simulation.stiffness import SHORT_STEP
 

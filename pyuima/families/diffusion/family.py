@@ -22,7 +22,6 @@ from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
 from pyuima.families.diffusion.moment_matching.exact import exact_estimate
 from pyuima.families.diffusion.moment_matching.start import euler_start
 from pyuima.families.diffusion.named import NAMED_DIFFUSIONS
-from pyuima.families.diffusion.replicas import euler_replicas
 from pyuima.families.diffusion.reversion import reversion_doubt
 from pyuima.families.diffusion.rounding import rounding_doubts
 from pyuima.families.diffusion.step_bias import REMEDY, discretisation_doubts
@@ -109,8 +108,8 @@ class Diffusion(EquationFamily):
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         return most_accurate_fit(yuima, limits, estimators)
 
-    def replicas(self, problem: Problem) -> Replicas | None:
-        return euler_replicas(problem)
+    def replicas(self, fit: Fit) -> Replicas | None:
+        return (fit.likelihood and Replicas.of(fit.problem, fit.problem)) or super().replicas(fit)
 
     def bias(self, fit: Fit) -> Array:
         return known_bias(fit)

@@ -16,11 +16,11 @@ from pyuima.families.hidden.linear.smoother import normal_draws
 from pyuima.families.hidden.linear.system import Start
 from pyuima.families.hidden.reading_laws import first_moments, reading_laws
 from pyuima.families.hidden.table import ReadingTable
-from pyuima.families.markov import PROBES, SHORT_STEP, VALUE_BUDGET, rank_scores
+from pyuima.families.markov import PROBES, VALUE_BUDGET, rank_scores
 from pyuima.model.hidden import HiddenModel
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.random import generator, own_stream
-from pyuima.simulation.stiffness import drift_eigenvalues
+from pyuima.simulation.stiffness import SHORT_STEP, drift_eigenvalues
 from pyuima.transitions.transition import Transition
 
 #: A reading is set against this many simulated ones.
@@ -78,6 +78,9 @@ class HiddenDynamics(Dynamics):
 
     def _substeps(self, gaps: Array | float) -> Array:
         return np.maximum(np.ceil(gaps / self._short_step - 1e-9), 1)
+
+    def has_paths(self, thetas: Array) -> np.ndarray:
+        return self._transition.can_sample(thetas[:, : len(self.model.process.names)])
 
     def last_state(self, thetas: Array) -> Array:
         return self.filter.draws(self.fit.theta, slice(-1, None), len(thetas), generator())[:, 0]

@@ -13,11 +13,13 @@ from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.replicas import Replicas
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.family import Family, QuasiOptions, family_of
 from pyuima.families.hidden.choice import accurate_filter, first_filter
 from pyuima.families.hidden.clouds.particles import ParticleFilter
 from pyuima.families.hidden.dynamics import ExactDynamics, HiddenDynamics
+from pyuima.families.hidden.filter import StateFilter
 from pyuima.families.hidden.fit import hidden_fit
 from pyuima.families.hidden.linear.model import LinearFilter, linear_form
 from pyuima.families.hidden.named import NAMED_HIDDEN
@@ -31,6 +33,7 @@ from pyuima.model.yuima import Yuima
 from pyuima.observations.block import Block
 from pyuima.observations.data import Data
 from pyuima.observations.observations import Observations
+from pyuima.observations.path import ObservedPath
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.random import generator
 from pyuima.simulation.ensemble import Ensemble
@@ -103,6 +106,15 @@ class Hidden(Family):
                 "adaBayes needs a smooth likelihood, and this model's can be had only by particles. Use mle."
             )
         return stages
+
+    def replicas(self, fit: Fit) -> Replicas | None:
+        """The twin is the process itself, seen along its smoothed states."""
+        table, process = cast(ReadingTable, fit.problem.observations), cast(HiddenModel, fit.model).process
+        if table.subjects is not None:
+            return None
+        states = cast(StateFilter, fit.contrast).laws(fit.theta).smoothed.mean
+        path = ObservedPath(table.clock, states, tuple(process.state_variable))
+        return Replicas.of_twin(fit.problem, process, path, self.parameters(fit))
 
     def best_scheme(self, model: Model) -> str:
         process = cast(HiddenModel, model).process

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -13,7 +12,6 @@ from pyuima.errors import InputError
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.likelihood import Terms
-from pyuima.estimation.parameter_draws import supported_draws
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.true_likelihood import MLE_TITLE, LikelihoodFit
 from pyuima.families.hidden.choice import better_filter, first_filter, successor
@@ -39,16 +37,6 @@ class HiddenFit(LikelihoodFit):
     def filter(self) -> str:
         """The method that gave the likelihood."""
         return cast(StateFilter, self.contrast).method
-
-    def interval(self, tails: Array, columns: Sequence[int] | None = None) -> Array:
-        """A noise is often near zero, and a correlation near -1, where Wald's limits would be impossible values."""
-        positions = [self.problem.free[column] for column in (range(len(self.names)) if columns is None else columns)]
-        return super().interval(tails, columns).clip(*(bound[positions, None] for bound in self.problem.space.ranges))
-
-    def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
-        """A costly filter is not asked about each."""
-        calibration = None if self.contrast.is_costly else self.calibration
-        return supported_draws(self.problem, calibration, self.theta, self._interval_covariance, count, generator)
 
     def remarks(self) -> list[str]:
         start = "The first readings contradict the stationary law, so the start is diffuse, as with xinit_sd=Inf."

@@ -46,4 +46,7 @@ def test_obeys_bounds_and_admits_doubts(vasicek):
 def test_generics_survive_pickling(vasicek):
     result = pickle.loads(pickle.dumps(lse(vasicek)))
     assert summary(result).coef["Estimate"].tolist() == coef(result).tolist() == result.tolist()
-    assert confint(result, level=0.9).mean(axis=1).tolist() == pytest.approx(result.tolist())
+    assert confint(result, level=0.9).equals(confint(lse(vasicek), level=0.9))
+    # The rate is estimated too high, so its interval reaches further down.
+    low, high = confint(result, level=0.9).loc["b"]
+    assert result["b"] - low > high - result["b"] > 0
