@@ -9,16 +9,14 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.functionals.functional import Options, PayoffFunctional, Refining
 from pyuima.model.kinds import Trait
+from pyuima.numerics.implicit import march
+from pyuima.numerics.krylov import Evolution
 from pyuima.numerics.levels import Levels
-from pyuima.transitions.moments.axis import Axis
 from pyuima.transitions.moments.domain import Domain
 from pyuima.transitions.moments.driven import Reach
 from pyuima.transitions.moments.generator import generator
-from pyuima.transitions.moments.implicit import march
+from pyuima.transitions.moments.grid import Axis, TensorGrid
 from pyuima.transitions.moments.joints import joint_formulas
-from pyuima.transitions.moments.krylov import Evolution
-from pyuima.transitions.moments.spectral import domain_axis
-from pyuima.transitions.moments.tensor import TensorGrid
 
 #: The nodes of an axis at each level, in one and in two dimensions.
 SIZES = {1: (36, 50, 70, 98, 136, 190, 266, 372), 2: (10, 14, 19, 25, 33, 44, 58, 76, 100)}
@@ -116,11 +114,11 @@ class Backward(Refining):
         if not ends[0] < ends[1]:
             ends = ends + 1e-3 * np.array([-1, 1])
         formulas = joint_formulas(self.model, functional.payoff, functional.discount, parameters=own)
-        return TensorGrid([domain_axis(domain, ends, SIZES[1][levels[0]], formulas, theta)])
+        return TensorGrid([domain.axis(ends, SIZES[1][levels[0]], formulas, theta)])
 
     def _barriers(self, domain: Domain) -> Array:
         """In the unfolded state, in which an end of the state space is infinitely far."""
-        return domain.unfolding(np.clip(self.functional.barriers, domain.unfolding.lower, domain.unfolding.upper))
+        return domain.space.coordinate(np.array(self.functional.barriers))
 
     def _payoffs(self, grid: TensorGrid, theta: Array, time: float) -> Array:
         payoffs = grid.sampled(lambda states: self.functional.evaluate(self.functional.payoff, states, time, theta))
@@ -135,7 +133,7 @@ class Backward(Refining):
         matrix[self._absorbing(grid.axes[0])] = 0
         axis = grid.axes[0]
         for end, side, barrier in zip((0, -1), (-1, 1), functional.barriers, strict=True):
-            if np.isfinite(barrier) and barrier == (axis.unfolding.lower, axis.unfolding.upper)[end]:
+            if np.isfinite(barrier) and barrier == axis.space[end]:
                 # The grid stops short of an end of the state space. If the process gets there, the solution is like
                 # the scale function, a power of the distance, and the last node is held to that.
                 (drift, variance), distance = coefficients[:, end], abs(axis.nodes[end] - barrier)
@@ -150,5 +148,5 @@ class Backward(Refining):
         """The end nodes that lie on a barrier."""
         if not isinstance(self.region, Domain):
             return []
-        gaps = np.abs(axis.unfolding(axis.nodes[[0, -1]]) - self._barriers(self.region))
+        gaps = np.abs(axis.space.coordinate(axis.nodes[[0, -1]]) - self._barriers(self.region))
         return [end for end in (0, -1) if gaps[end] < 1e-6 * axis.width]

@@ -112,7 +112,7 @@ def plot_exit_time(x: ExitTime, ax: Panels | None = None, horizon: float | None 
         horizon = float(np.nan_to_num(20 * distance**2 / variance)) or 1.0
     horizon = finite_number(horizon, "horizon", positive=True)
     domain, times = Domain(model, theta, Steps.of(x.x0, 0, horizon)), np.linspace(0, horizon, POINTS)
-    usual = domain.unfolding.inverse(domain.within(1)).clip(x.x0 - 2 * distance, x.x0 + 2 * distance)
+    usual = domain.space.state(domain.within(1)).clip(x.x0 - 2 * distance, x.x0 + 2 * distance)
     ends = np.where(np.isfinite([x.lower, x.upper]), [x.lower, x.upper], usual)
     states = ends[0] + np.ptp(ends) * np.linspace(-0.1, 1.1, POINTS)
     wells = potential(model, theta, states)

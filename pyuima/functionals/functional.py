@@ -15,10 +15,10 @@ import sympy
 from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
 from pyuima.model.model import Model
+from pyuima.numerics.krylov import SPAN
 from pyuima.numerics.levels import Levels, raised, settle
 from pyuima.transitions.moments.driven import spreads
 from pyuima.transitions.moments.generator import formula_function, generator
-from pyuima.transitions.moments.krylov import SPAN
 from pyuima.transitions.moments.steps import Steps
 
 #: A value counts as at least this share of the payoffs within reach, as it may be zero.
@@ -139,7 +139,7 @@ class Refining(Solver):
         def change(coarse: Levels, fine: Levels) -> float:
             return self.relative(values(fine), np.abs(values(fine) - values(coarse)))
 
-        levels = settle(change, self.first_levels, self.is_affordable, self.tolerance).levels
+        levels = settle(change, self.first_levels, self.is_affordable, self.tolerance)
         return {each: values(each) for each in (levels, *raised(levels))}
 
     @functools.cached_property

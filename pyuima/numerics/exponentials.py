@@ -39,6 +39,34 @@ def squarings(link: Array, doublings: int) -> Iterator[Array]:
     return itertools.accumulate(range(doublings), lambda last, _: last @ last[..., :size, :] + 2 * last, initial=link)
 
 
+class Flow:
+    """w at any number of durations, for m `matrices` A (m, N, N) that have k `forcings` f each (m, k, N).
+
+    With A the transpose of a generator in a basis, and f = L u, this w is the change in E u(X).
+    """
+
+    def __init__(self, matrices: Array, forcings: Array, longest: float) -> None:
+        self.size = matrices.shape[1]
+        self.doublings, first = shortened(longest * np.concatenate([matrices, forcings], axis=1))
+        self.tick = longest / 2.0**self.doublings
+        terms = list(series(first, lambda term: term @ first[:, : self.size]))
+        self.series = np.stack([term[:, self.size :] for term in terms], axis=1)
+        self.chain = list(squarings(sum(terms[1:], terms[0]), self.doublings))
+
+    def __call__(self, durations: Array) -> Array:
+        """w as an array (m, duration, k, N): the series over a fraction of a tick, then each binary digit."""
+        ticks, fractions = np.divmod(durations / self.tick, 1.0)
+        m, _, k, size = self.series.shape
+        powers = np.vander(fractions, TERMS + 1, increasing=True)[:, 1:]
+        solutions = (powers @ self.series.reshape(m, TERMS, -1)).reshape(m, -1, k, size)
+        digits = ticks // 2.0 ** np.arange(self.doublings + 1)[:, None] % 2 == 1
+        for place in np.flatnonzero(digits.any(axis=1)):
+            link, earlier = self.chain[place], solutions[:, digits[place]]
+            growth = (earlier.reshape(m, -1, size) @ link[:, :size]).reshape(earlier.shape)
+            solutions[:, digits[place]] = earlier + growth + link[:, None, size:]
+        return solutions
+
+
 @np.errstate(all="ignore")
 def scalar_moments(slope: Array, inflow: Array, noise: Array) -> tuple[Array, Array, Array]:
     """`linear_moments` for numbers, which broadcast. What depends on the slope alone keeps its shape."""

@@ -2,16 +2,9 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 #: A rung of each resolution's ladder, from 0.
 Levels = tuple[int, ...]
-
-
-class Settled(NamedTuple):
-    #: The sum of the changes that raising each level by itself makes.
-    error: float
-    levels: Levels
 
 
 def raised(levels: Levels) -> list[Levels]:
@@ -21,12 +14,15 @@ def raised(levels: Levels) -> list[Levels]:
 
 def settle(
     change: Callable[[Levels, Levels], float], first: Levels, is_affordable: Callable[[Levels], bool], tolerance: float
-) -> Settled:
-    """The first levels whose error is within the tolerance, or else the best that can be afforded."""
-    best, levels = Settled(math.inf, first), first
-    while best.error > tolerance and all(map(is_affordable, raised(levels))):
+) -> Levels:
+    """The first levels whose error is within the tolerance, or else the best that can be afforded.
+
+    The error is the sum of the changes that raising each level by itself makes.
+    """
+    best, levels = (math.inf, first), first
+    while best[0] > tolerance and all(map(is_affordable, raised(levels))):
         changes = [change(levels, finer) for finer in raised(levels)]
         changes = [math.inf if math.isnan(each) else each for each in changes]
-        best = min(best, Settled(sum(changes), levels))
+        best = min(best, (sum(changes), levels))
         levels = tuple(level + int(each >= max(changes) / 3) for level, each in zip(levels, changes, strict=True))
-    return best
+    return best[1]

@@ -97,6 +97,7 @@ def test_coefficients_may_depend_on_time(method):
         ("-x", "sqrt(1+x^2)", [-2, 0, 5]),
         ("1-x", "0.5*x", [-0.5, 1]),
         ("1e6-x", "1", [1e6 - 1, 1e6 + 2]),
+        ("-7*x", "0.025", [1, 2]),
     ],
 )
 def test_spectral_meets_the_series_on_lines_half_lines_and_intervals(drift, diffusion, x0):

@@ -62,7 +62,7 @@ def test_an_exploding_system_is_refused():
 
 def test_a_search_that_outruns_its_method_is_not_called_converged(monkeypatch):
     monkeypatch.setattr("pyuima.transitions.moments.systems.Simulated.substeps", (1, 2, 3, 4))
-    monkeypatch.setattr("pyuima.transitions.moments.systems.Tensor.most_nodes", 40)
+    monkeypatch.setattr("pyuima.transitions.moments.systems.Tensor.most_cost", 0.1)
     monkeypatch.setattr("pyuima.transitions.moments.systems.Simulated.all_paths", 2**12)
     neuron = setModel(["(x-x^3-y)/e", "g*x-y+b"], [[0], ["s"]], solve_variable=["x", "y"])
     path = simulate(

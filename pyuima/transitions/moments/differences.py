@@ -8,10 +8,10 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import InputError
 from pyuima.model.model import Model
+from pyuima.numerics.implicit import march
 from pyuima.transitions.moments.domain import Domain
-from pyuima.transitions.moments.implicit import march
-from pyuima.transitions.moments.method import about_starts
-from pyuima.transitions.moments.refinement import Grid, GridMethod, closed_at_ends, power_rates
+from pyuima.transitions.moments.method import about_starts, power_rates
+from pyuima.transitions.moments.refinement import Layout, OnInterval, inward
 from pyuima.transitions.moments.steps import Steps
 
 #: Limits on the evolutions, one for each origin of the powers in each span of time, and on the nodes.
@@ -20,12 +20,11 @@ MOST_EVOLUTIONS, MOST_NODES = 500, 20_001
 STAGES = 3
 
 
-class Differences(GridMethod):
+class Differences(OnInterval):
     """Central differences on an even grid: the one given, or else one that is refined until it meets the tolerance."""
 
-    tolerance = 1e-4
     advice = 'An even grid serves long tails and wide ranges badly: try method="auto".'
-    sizes = (201, 401, 801, 1601, 3201)
+    sizes, usual_size = (201, 401, 801, 1601, 3201), 3201
 
     def __init__(self, model: Model, steps: Steps, order: int = 2, grid: Any = None) -> None:
         super().__init__(model, steps, order)
@@ -49,12 +48,12 @@ class Differences(GridMethod):
         spans, which = np.unique(np.column_stack([steps.times, steps.lengths]), axis=0, return_inverse=True)
         return spans, which.ravel()
 
-    def grid(self, domain: Domain, ends: Array, size: int) -> Grid:
-        lower, upper = domain.unfolding.inverse(ends)
+    def grid(self, domain: Domain, ends: Array, size: int) -> Layout:
+        lower, upper = domain.space.state(ends)
         return EvenGrid(self, np.linspace(lower, upper, size), STAGES + 2 * self.sizes.index(size))
 
     def moments(self, thetas: Array) -> Array:
-        return super().moments(thetas) if self.given is None else self.given.moments(thetas, self.steps)
+        return super().moments(thetas) if self.given is None else self.given(thetas, self.steps)
 
     def error(self, theta: Array) -> float:
         if self.given is None:
@@ -62,8 +61,7 @@ class Differences(GridMethod):
         nodes = self.given.nodes
         finer = EvenGrid(self, np.linspace(nodes[0], nodes[-1], 2 * len(nodes) - 1), 2 * STAGES)
         with np.errstate(all="ignore"):
-            (own,), (better,) = (grid.moments(theta[None], self.probes) for grid in (self.given, finer))
-            return float(self.relative_error(own - better, better).max())
+            return self.change(*(grid(theta[None], self.probes)[0] for grid in (self.given, finer)))
 
 
 class Direct(Differences):
@@ -84,12 +82,12 @@ class Expanded(Differences):
         return self.steps.centre, np.zeros(len(steps), dtype=int)
 
 
-class EvenGrid(Grid):
+class EvenGrid:
     def __init__(self, method: Differences, nodes: Array, stages: int) -> None:
         self.method, self.nodes, self.stages = method, nodes, stages
         self.spacing = nodes[1] - nodes[0]
 
-    def moments(self, thetas: Array, steps: Steps) -> Array:
+    def __call__(self, thetas: Array, steps: Steps) -> Array:
         (spans, span), (origins, origin) = self.method.spans(steps), self.method.origins(steps)
         stencils, weights = self._interpolation(steps.states[:, 0])
         changes = np.empty((len(thetas), self.method.order, len(steps)))
@@ -124,10 +122,10 @@ class EvenGrid(Grid):
 
     def _system(self, theta: Array, time: float, origins: Array) -> tuple[Array, Array, Array]:
         """The weights of the node below and the node above in the generator, and L of each power."""
-        drift, variance = self.method.generator.evaluate([self.nodes], [time], theta)
-        forcing = power_rates(drift, variance, self.nodes - origins[:, None], self.method.order)
-        drift, variance = closed_at_ends(drift / (2 * self.spacing), variance / (2 * self.spacing**2))
-        # At the ends the difference is one-sided.
+        coefficients = self.method.generator.evaluate([self.nodes], [time], theta)
+        forcing = power_rates(coefficients, self.nodes - origins[None, :, None], self.method.order).swapaxes(0, 1)
+        drift, variance = inward(coefficients[0]) / (2 * self.spacing), coefficients[1] / (2 * self.spacing**2)
+        # At the ends there is no noise, and the difference is one-sided.
         variance[[0, -1]] = np.abs(drift[[0, -1]])
         return variance - drift, variance + drift, forcing.reshape(-1, len(self.nodes))
 

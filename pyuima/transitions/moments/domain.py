@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import copy
-from dataclasses import dataclass
+import functools
+from collections.abc import Callable
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.model.model import Model
 from pyuima.transitions.moments.generator import generator
-from pyuima.transitions.moments.state_space import state_space
+from pyuima.transitions.moments.grid import Axis
+from pyuima.transitions.moments.joints import sign_changes
+from pyuima.transitions.moments.state_space import StateSpace, state_space
 from pyuima.transitions.moments.steps import Steps
 
 #: A domain stops this short of an end of the state space, in increments and in distances to the nearest state.
@@ -22,38 +24,8 @@ FARTHEST = 1e7
 _SHARES = np.concatenate([[0], np.geomspace(1e-14, 0.03, 250, endpoint=False), np.linspace(0.03, 1, 250)])
 
 
-@dataclass(frozen=True)
-class Unfolding:
-    """The map of an interval onto the line: z = x, a logarithm or a logit. Powers such as x^0.7 are smooth in z."""
-
-    lower: float
-    upper: float
-
-    @property
-    def is_identity(self) -> bool:
-        return bool(np.isinf(self.lower) and np.isinf(self.upper))
-
-    def __call__(self, x: Array) -> Array:
-        if self.is_identity:
-            return x
-        ends = [(side, end) for side, end in ((1, self.lower), (-1, self.upper)) if np.isfinite(end)]
-        return np.sum([side * np.log(np.maximum(side * (x - end), 0)) for side, end in ends], axis=0)
-
-    def inverse(self, z: Array) -> Array:
-        if np.isinf(self.upper):
-            return z if self.is_identity else self.lower + np.exp(z)
-        if np.isinf(self.lower):
-            return self.upper - np.exp(-z)
-        return self.lower + (self.upper - self.lower) / (1 + np.exp(-z))
-
-    def slopes(self, x: Array) -> tuple[Array, Array]:
-        """dz/dx and its derivative."""
-        below, above = 1 / (x - self.lower), 1 / (self.upper - x)
-        return below + above + self.is_identity, above**2 - below**2
-
-
 class Domain:
-    """How far the process strays from the steps' states, at one parameter vector. All positions are in z."""
+    """How far the process strays from the steps' states, at one parameter vector. Positions are in the coordinate z."""
 
     def __init__(self, model: Model, theta: Array, steps: Steps) -> None:
         self.model, self.theta, self.duration = model, theta, steps.longest
@@ -65,16 +37,10 @@ class Domain:
         #: The size of an increment.
         self.spread = float(np.max(np.abs(drift) * self.duration + np.sqrt(variance * self.duration))) or 1.0
         self.size = self.spread + np.abs(extremes).max()
-        self.unfolding = Unfolding(*self._ends(extremes, float(np.median(steps.states))))
+        self.space = StateSpace(*self._ends(extremes, float(np.median(steps.states))))
         limits = self._limits(extremes)
-        self.starts = np.clip(self.unfolding(extremes), *limits)
-        self._trails = [self._trail(start, limit) for start, limit in zip(self.starts, limits, strict=True)]
-
-    def at(self, theta: Array) -> Domain:
-        """The same places, for parameters nearby."""
-        moved = copy.copy(self)
-        moved.theta = theta
-        return moved
+        starts = np.clip(self.space.coordinate(extremes), *limits)
+        self._trails = [self._trail(start, limit) for start, limit in zip(starts, limits, strict=True)]
 
     def coefficients(self, x: Array) -> Array:
         """The drift and the squared diffusion, each as (time, x)."""
@@ -84,11 +50,16 @@ class Domain:
         """The interval that a step leaves with a probability of about exp(-rarity)."""
         return np.array([np.interp(rarity, rarities, places) for rarities, places in self._trails])
 
-    @property
-    def core(self) -> Array:
+    def axis(self, ends: Array, size: int, formulas: Callable[..., Array], theta: Array, growth: int = 0) -> Axis:
+        """One that is densest in the core, with joints where one of `formulas` changes sign at `theta`."""
+        core, joints = self._core.clip(*ends), functools.partial(sign_changes, formulas, theta, time=self.times[0, 0])
+        return Axis(self.space, ends, core.mean(), np.ptp(core) / 2 or np.ptp(ends), size, joints, growth)
+
+    @functools.cached_property
+    def _core(self) -> Array:
         """Where steps usually go, less the thin layers at the ends of the state space."""
-        usual, ends = self.within(1), np.array([self.unfolding.lower, self.unfolding.upper])
-        layers = self.unfolding(0.99 * ends + 0.01 * self.unfolding.inverse(usual[::-1]))
+        usual, ends = self.within(1), np.array(self.space)
+        layers = self.space.coordinate(0.99 * ends + 0.01 * self.space.state(usual[::-1]))
         return np.clip(usual, *np.where(np.isfinite(ends), layers, ends))
 
     def _ends(self, extremes: Array, middle: float) -> list[float]:
@@ -107,11 +78,11 @@ class Domain:
     def _limits(self, extremes: Array) -> Array:
         """The farthest that the domain may ever go on each side."""
         limits = []
-        for side, end in ((-1, self.unfolding.lower), (1, self.unfolding.upper)):
+        for side, end in zip((-1, 1), self.space, strict=True):
             nearest = np.abs(extremes - end).min() or np.inf
             gap = max(min(GAP_IN_INCREMENTS * self.spread, GAP_IN_DISTANCES * nearest), 1e-13 * abs(end))
             limits.append(end - side * gap if np.isfinite(end) else side * FARTHEST * self.size)
-        return self.unfolding(np.array(limits))
+        return self.space.coordinate(np.array(limits))
 
     def _trail(self, start: float, limit: float) -> tuple[Array, Array]:
         """Places from `start` towards `limit`, and minus the log-probability of reaching each within a step.
@@ -120,15 +91,18 @@ class Domain:
         (sqrt(a^2 + 2 E S) - a) / S dz, less E tau, where a is the drift in the direction of travel.
         """
         places = start + (limit - start) * _SHARES
-        states = self.unfolding.inverse(places)
+        states = self.space.state(places)
         x, distances = states[1:], np.abs(states[1:] - states[0])
-        (drift, variance), (slope, bend) = self.coefficients(x), self.unfolding.slopes(x)
+        (drift, variance), (slope, bend) = self.coefficients(x), self.space.slopes(x)
         outward, variance = np.sign(limit - start) * (drift * slope + variance * bend / 2), variance * slope**2
         energies = 4.0 ** np.arange(-1, 7)[:, None] / self.duration
         speeds = np.sqrt(outward**2 + 2 * energies[:, None] * variance)
         # The second form is the first without its cancellation.
         momenta = np.where(outward > 0, 2 * energies[:, None] / (speeds + outward), (speeds - outward) / variance)
-        gains = np.nan_to_num(momenta.min(axis=1) * np.abs(np.diff(places)), nan=1e30, posinf=1e30)
+        momenta = np.nan_to_num(momenta.min(axis=1), nan=1e30, posinf=1e30)
+        # Each stretch counts at its easier end, or one in which the drift turns would stop short of where it leads.
+        momenta[:, 1:] = np.minimum(momenta[:, 1:], momenta[:, :-1])
+        gains = momenta * np.abs(np.diff(places))
         actions = (gains.cumsum(axis=1) - energies * self.duration).max(axis=0)
         # A far place weighs on the second moment by its squared distance.
         actions -= np.log1p((distances / (2 * self.spread)) ** 2)

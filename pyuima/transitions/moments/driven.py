@@ -14,9 +14,9 @@ from pyuima.simulation.schemes import tamed
 from pyuima.simulation.step import Noise, model_step
 from pyuima.simulation.stiffness import drift_eigenvalues
 from pyuima.simulation.storage import refined
-from pyuima.transitions.moments.axis import Axis
-from pyuima.transitions.moments.domain import Unfolding
 from pyuima.transitions.moments.generator import generator
+from pyuima.transitions.moments.grid import Axis
+from pyuima.transitions.moments.state_space import StateSpace
 from pyuima.transitions.moments.steps import Steps
 
 #: A box is read from this many paths, with their noise amplified by each of these factors.
@@ -103,4 +103,4 @@ class Reach:
         ends = middle + width * np.sinh(inner + (outer - inner) * min(level / GROWING_LEVELS, 1))
         # Rounding must not take an end outside the model's domain.
         ends += 1e-12 * np.ptp(ends) * np.array([1, -1])
-        return Axis(Unfolding(-np.inf, np.inf), ends, middle, 1e5 * np.ptp(ends) if is_even else width, size)
+        return Axis(StateSpace(), ends, middle, 1e5 * np.ptp(ends) if is_even else width, size)

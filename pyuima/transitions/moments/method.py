@@ -98,6 +98,18 @@ def monomial_values(points: Array, monomials: list[Powers]) -> Array:
     return values
 
 
+def power_rates(coefficients: Array, offsets: Array, order: int) -> Array:
+    """L (x - c)^p for each monomial p, as (monomial, ...), from the generator's `formulas` and the offsets x - c."""
+    monomials = monomials_up_to(len(offsets), order)
+    rates = np.zeros((len(monomials), *np.broadcast_shapes(coefficients.shape[1:], offsets.shape[1:])))
+    for rate, whole in zip(rates, monomials, strict=True):
+        for coefficient, taken in zip(coefficients, monomials, strict=False):
+            if count := math.prod(map(math.comb, whole, taken)):
+                rest = (x ** (w - t) for x, w, t in zip(offsets, whole, taken, strict=True) if w > t)
+                rate += coefficient * math.prod(rest, start=count)
+    return rates
+
+
 def about_starts(changes: Array, offsets: Array, order: int) -> Array:
     """E (Z - z)^p from the changes E Z^p - z^p, as in M2 = u2 - 2 z u1 + z^2. `offsets` holds the z in rows.
 

@@ -1,172 +1,178 @@
-"""Methods on a grid, which choose their own domain and resolution."""
+"""Methods that choose their own resolution, and keep it for parameters nearby."""
 
 from __future__ import annotations
 
 import copy
 import functools
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+import math
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.model.model import Model
+from pyuima.numerics.levels import Levels, raised, settle
 from pyuima.numerics.threads import one_blas_thread
 from pyuima.transitions.moments.domain import Domain
-from pyuima.transitions.moments.generator import generator
-from pyuima.transitions.moments.joints import joint_formulas
-from pyuima.transitions.moments.method import USELESS_ERROR, Method
+from pyuima.transitions.moments.method import USELESS_ERROR, WORKING_TOLERANCE, Method
 from pyuima.transitions.moments.steps import Steps
 
-#: A grid is kept for other parameters while the coefficients on it change by less than this share.
+#: A layout is kept for other parameters while the coefficients change by less than this share.
 SLACK = 0.25
-#: Minus the log-probability that a step leaves the coarsest grid's domain. Each finer grid reaches farther.
+#: Minus the log-probability that a step leaves the coarsest grid of one equation. Each finer grid reaches farther.
 RARITY = 12
 
-
-class Grid(ABC):
-    """A discretisation of the backward equation."""
-
-    nodes: Array
-
-    @abstractmethod
-    def moments(self, thetas: Array, steps: Steps) -> Array: ...
+#: A discretisation: from rows of parameters and steps to the moments, as (vector, monomial, step).
+Layout = Callable[[Array, Steps], Array]
 
 
-@dataclass(frozen=True)
-class Choice:
-    """A grid, with its error and the coefficients at the parameters for which it was chosen."""
-
-    grid: Grid
+class Choice(NamedTuple):
+    layout: Layout
+    levels: Levels
     error: float
-    domain: Domain
-    #: Lays the grid again, with the same ends and size, where its joints have moved.
-    lay: Callable[[Domain], Grid]
-
-    @functools.cached_property
-    def coefficients(self) -> Array:
-        return self._at(generator(self.domain.model).evaluate, self.domain.theta[None])
-
-    def suits(self, thetas: Array) -> np.ndarray:
-        moved = self._at(generator(self.domain.model).evaluate, thetas).swapaxes(0, 1)
-        return np.array([stays_near(self.coefficients[:, 0], own, 1, self.domain.duration) for own in moved])
-
-    def grids(self, thetas: Array) -> Iterator[tuple[Grid, np.ndarray]]:
-        """The grid for each set of joints, with the rows of `thetas` that have them."""
-        signs = self._at(joint_formulas(self.domain.model), np.vstack([self.domain.theta, thetas]))
-        rows = np.arange(len(thetas))
-        while len(rows):
-            is_alike = (signs[:, 1:] == signs[:, 1 + rows[:1]]).all(axis=(0, 2, 3))[rows] | (rows == rows[0])
-            has_moved = (signs[:, 0] != signs[:, 1 + rows[0]]).any()
-            yield self.lay(self.domain.at(thetas[rows[0]])) if has_moved else self.grid, rows[is_alike]
-            rows = rows[~is_alike]
-
-    def _at(self, formulas: Callable[..., Array], thetas: Array) -> Array:
-        """An array (formula, vector, time, node)."""
-        times = self.domain.times[:: len(self.domain.times) // 4 + 1]
-        return formulas([self.grid.nodes], [times + np.zeros((len(thetas), 1, 1))], thetas.T[..., None, None])
+    #: The parameters for which it was chosen.
+    theta: Array
 
 
-class GridMethod(Method):
-    """Refines and widens a grid until two in succession agree, and keeps it for parameters nearby.
+class Refined(Method):
+    """Refines a layout until the moments at some probes settle.
 
     Keeping it saves the search, and makes the moments smooth in the parameters, as finite differences need.
     """
 
-    #: The numbers of nodes to try.
-    sizes: tuple[int, ...]
+    tolerance = WORKING_TOLERANCE
+    #: How many resolutions a layout has, and the most that it may cost.
+    resolutions, most_cost = 1, 30.0
 
     def __init__(self, model: Model, steps: Steps, order: int = 2) -> None:
         super().__init__(model, steps, order)
-        if model.equation_number > 1:
-            raise ModelError(f'method="{self.name}" covers one equation only. Use method="auto".')
-        self.probes = steps.sample(32)
+        self.probes = steps.sample(24)
         self._choice: Choice | None = None
 
     @abstractmethod
-    def grid(self, domain: Domain, ends: Array, size: int) -> Grid:
-        """A grid of about `size` nodes between `ends`, which are in the domain's coordinate."""
+    def layouts(self, theta: Array) -> Callable[[Levels], Layout]: ...
+
+    @abstractmethod
+    def cost(self, levels: Levels) -> float:
+        """Against a layout that is cheap enough to try at any parameters. It is infinite past the finest."""
+
+    def change(self, coarse: Array, fine: Array) -> float:
+        """The error that two layouts' moments at the probes show."""
+        return self.mean_square(coarse - fine, fine) ** 0.5
+
+    def chance(self, moments: Array) -> float:
+        """The error that no refinement removes."""
+        return 0.0
+
+    def used(self, settled: Levels) -> Levels:
+        """The levels to work with, when these are accurate enough."""
+        return settled
+
+    def watched(self, layout: Layout) -> Array:
+        """The states (equation, point) at which the coefficients must stay near those that a layout was chosen for."""
+        return self.probes.states.T
+
+    def is_hopeless(self, thetas: Array) -> np.ndarray:
+        times = np.broadcast_to(self.probes.times + self.probes.lengths / 2, (len(thetas), len(self.probes)))
+        return ~np.isfinite(self.generator.evaluate(self.probes.states.T, [times], thetas.T[..., None])).all((0, 2))
+
+    def mean_square(self, errors: Array, moments: Array) -> float:
+        return float(np.mean(self.relative_error(errors, moments) ** 2))
 
     def moments(self, thetas: Array) -> Array:
-        moments = np.full((len(thetas), self.order, len(self.steps)), np.nan)
-        waiting = np.flatnonzero(self._is_defined(thetas))
+        moments = np.full((len(thetas), len(self.powers), len(self.steps)), np.nan)
+        waiting = np.flatnonzero(~self.is_hopeless(thetas))
         while len(waiting):
             choice = self._choose(thetas[waiting[0]])
-            served = choice.suits(thetas[waiting]) | (waiting == waiting[0])
+            served = self._suits(choice, thetas[waiting]) | (waiting == waiting[0])
             if choice.error <= USELESS_ERROR:
-                own = waiting[served]
-                for grid, rows in choice.grids(thetas[own]):
-                    moments[own[rows]] = grid.moments(thetas[own[rows]], self.steps)
+                moments[waiting[served]] = choice.layout(thetas[waiting[served]], self.steps)
             waiting = waiting[~served]
         return moments
 
     def error(self, theta: Array) -> float:
         with np.errstate(all="ignore"), one_blas_thread():
-            return self._choose(theta).error if self._is_defined(theta[None])[0] else np.inf
+            return math.inf if self.is_hopeless(theta[None])[0] else self._choose(theta).error
 
     def for_survey(self) -> Method:
-        scout, needed = copy.copy(self), 0 if self._choice is None else len(self._choice.grid.nodes)
-        scout.sizes = tuple(size for size in self.sizes if size <= max(1.5 * needed, self.sizes[4]))
+        scout, needed = copy.copy(self), self.cost(self.used(self._choice.levels)) if self._choice else 0
+        scout.most_cost = min(self.most_cost, max(1.0, 2.5 * needed))
         return scout
 
-    def _is_defined(self, thetas: Array) -> np.ndarray:
-        times = np.broadcast_to(self.probes.times + self.probes.lengths / 2, (len(thetas), len(self.probes)))
-        values = self.generator.evaluate(self.probes.states.T, [times], thetas.T[..., None])
-        return np.isfinite(values).all(axis=(0, 2)) & (values[1] >= 0).all(axis=1)
-
     def _choose(self, theta: Array) -> Choice:
-        if self._choice is None or not self._choice.suits(theta[None])[0]:
-            self._choice = self._refine(Domain(self.model, theta, self.probes))
+        if self._choice is None or not self._suits(self._choice, theta[None])[0]:
+            lay = functools.cache(self.layouts(theta))
+            moments = functools.cache(lambda levels: lay(levels)(theta[None], self.probes)[0])
+
+            def excess(coarse: Levels, fine: Levels) -> float:
+                return max(self.change(moments(coarse), moments(fine)) - self.chance(moments(fine)), 0.0)
+
+            known = self._choice.levels if self._choice and self._choice.error < math.inf else (0,) * self.resolutions
+            first = tuple(max(level - 2, 0) for level in known)
+            levels = settle(excess, first, lambda each: self.cost(each) <= self.most_cost, self.tolerance)
+            changes = [self.change(moments(levels), moments(finer)) for finer in raised(levels)]
+            error = np.nan_to_num(math.hypot(sum(changes), self.chance(moments(levels))), nan=np.inf, posinf=np.inf)
+            self._choice = Choice(lay(self.used(levels)), levels, float(error), theta.copy())
+            self.effort = max(1.0, self.cost(self.used(levels)))
         return self._choice
 
-    def _refine(self, domain: Domain) -> Choice:
-        tried: list[Choice] = []
-        coarser = np.nan
-        for level, size in enumerate(self.sizes):
-            lay = functools.partial(self.grid, ends=domain.within(RARITY + level), size=size)
-            grid = lay(domain)
-            (moments,) = grid.moments(domain.theta[None], self.probes)
-            tried.append(Choice(grid, float(self.relative_error(moments - coarser, moments).max()), domain, lay))
-            errors = [choice.error for choice in tried]
-            # On a fine grid, a small error that rises is rounding, which more nodes only add to.
-            if errors[-1] <= self.tolerance or (level > 6 and min(errors) < min(errors[-1], 1e-4)):
-                break
-            coarser = moments
-        self.effort = max(1.0, size / self.sizes[4]) ** 2
-        best = min(range(len(tried)), key=errors.__getitem__)
-        # The error is that of the coarser grid. Where each step has its own equation, the finer is too dear a margin.
-        is_dear = self.generator.depends_on_time and best > 0 and len(self.steps) > len(self.probes)
-        return replace(tried[best - is_dear], error=errors[best])
+    def _suits(self, choice: Choice, thetas: Array) -> np.ndarray:
+        middles = self.probes.times + self.probes.lengths / 2
+        times = middles[:: len(middles) // 4 + 1] if self.generator.depends_on_time else middles[:1]
+        both = np.vstack([choice.theta, thetas]).T[..., None, None]
+        values = self.generator.evaluate(self.watched(choice.layout), [times[:, None] + np.zeros(both.shape[1:])], both)
+        d, own = self.model.equation_number, values[:, :1]
+        rows, columns = np.triu_indices(d)
+        drifts, deviations = np.abs(own[:d]), np.sqrt(own[d:][rows == columns])
+        # Without noise, a drift near its zeros changes by any share of itself.
+        usual = deviations / self.probes.longest**0.5, drifts.mean(axis=-1, keepdims=True)
+        drifts += np.where(deviations.any(axis=-1, keepdims=True), *usual)
+        allowed = SLACK * np.concatenate([drifts, deviations[rows] * deviations[columns]])
+        return (np.abs(values[:, 1:] - own) <= allowed).all(axis=(0, 2, 3))
 
 
-def stays_near(coefficients: Array, moved: Array, dimension: int, duration: float) -> bool:
-    """Whether a discretisation for some drifts and upper triangle of S, along the first axis, also serves others."""
-    rows, columns = np.triu_indices(dimension)
-    deviations = np.sqrt(coefficients[dimension:][rows == columns])
-    drifts = np.abs(coefficients[:dimension])
-    # Without noise, a drift near its zeros changes by any share of itself.
-    drifts = drifts + np.where(
-        deviations.any(axis=-1, keepdims=True), deviations / duration**0.5, drifts.mean(axis=-1, keepdims=True)
-    )
-    allowed = np.concatenate([drifts, deviations[rows] * deviations[columns]])
-    return bool((np.abs(moved - coefficients) <= SLACK * allowed).all())
+class OnInterval(Refined):
+    """A grid in one equation, which is widened as it is refined."""
+
+    #: The numbers of nodes to try, and the one that has a cost of 1.
+    sizes: tuple[int, ...]
+    usual_size: int
+
+    def __init__(self, model: Model, steps: Steps, order: int = 2) -> None:
+        super().__init__(model, steps, order)
+        if model.equation_number > 1:
+            raise ModelError(f'method="{self.name}" covers one equation only. Use method="auto".')
+
+    @abstractmethod
+    def grid(self, domain: Domain, ends: Array, size: int) -> Layout:
+        """One with about `size` `nodes` between `ends`, which are in the domain's coordinate."""
+
+    def layouts(self, theta: Array) -> Callable[[Levels], Layout]:
+        domain = Domain(self.model, theta, self.probes)
+        return lambda levels: self.grid(domain, domain.within(RARITY + levels[0]), self.sizes[levels[0]])
+
+    def cost(self, levels: Levels) -> float:
+        return (self.sizes[levels[0]] / self.usual_size) ** 2 if levels[0] < len(self.sizes) else math.inf
+
+    def change(self, coarse: Array, fine: Array) -> float:
+        return float(self.relative_error(coarse - fine, fine).max())
+
+    def used(self, settled: Levels) -> Levels:
+        """The next finer grid, for a margin. That is too dear where each step has its own equation."""
+        return settled if self.generator.depends_on_time and len(self.steps) > len(self.probes) else raised(settled)[0]
+
+    def watched(self, layout: Layout) -> Array:
+        return layout.nodes[None]  # type: ignore[attr-defined]
 
 
-def closed_at_ends(drift: Array, variance: Array) -> tuple[Array, Array]:
-    """The coefficients along the last axis, with no diffusion and no outward drift at the first and last node.
-
-    At a true end this is the equation itself. At an artificial one it leaves a far milder layer than reflection does.
-    """
-    drift, variance = drift.copy(), variance.copy()
-    drift[..., 0], drift[..., -1] = np.maximum(drift[..., 0], 0), np.minimum(drift[..., -1], 0)
-    variance[..., [0, -1]] = 0
-    return drift, variance
+def one_by_one(moments: Callable[..., Array], *arguments: object) -> Layout:
+    """The layout that calls `moments(*arguments, theta, steps)` for each vector of parameters."""
+    return lambda thetas, steps: np.array([moments(*arguments, theta, steps) for theta in thetas])
 
 
-def power_rates(drift: Array, variance: Array, offsets: Array, order: int) -> Array:
-    """L (x - c)^n for n = 1 to `order`, along a new axis before the last. `offsets` is x - c."""
-    rates = [drift + 0 * offsets]
-    rates += [n * offsets ** (n - 2) * (drift * offsets + (n - 1) / 2 * variance) for n in range(2, order + 1)]
-    return np.stack(rates, axis=-2)
+def inward(drift: Array) -> Array:
+    """A drift at the nodes, along the last axis, that does not leave the grid at its ends."""
+    return np.concatenate([drift[..., :1].clip(min=0), drift[..., 1:-1], drift[..., -1:].clip(max=0)], axis=-1)

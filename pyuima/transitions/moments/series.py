@@ -13,7 +13,7 @@ from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError
 from pyuima.model.covariates import within
 from pyuima.model.model import Model
-from pyuima.transitions.moments.flow import Flow
+from pyuima.numerics.exponentials import Flow
 from pyuima.transitions.moments.generator import Powers, generator, image, monomials_up_to, taylor_polynomial
 from pyuima.transitions.moments.method import Method, about_starts, monomial_values
 from pyuima.transitions.moments.steps import Steps
@@ -79,8 +79,14 @@ class Series(Method):
             matrices[:, system.rows, system.columns] = system.entries(
                 self.steps.centre, [np.zeros(len(thetas))], thetas.T
             ).T
-            changes = Flow(matrices, matrices[:, system.wanted], self.steps.longest).over(self.steps, self._basis)
+            flow = Flow(matrices, matrices[:, system.wanted], self.steps.longest)
+            changes = np.concatenate([self._along(flow, block) for block in self.steps.blocks], axis=2)
         return about_starts(changes, self.steps.states - self.steps.centre, self.order)
+
+    def _along(self, flow: Flow, steps: Steps) -> Array:
+        (lengths, which), basis = steps.distinct_lengths, self._basis(steps.states)
+        changes = flow(lengths)
+        return changes[:, 0] @ basis if len(lengths) == 1 else np.einsum("mskb,sb->mks", changes[:, which], basis.T)
 
     def _basis(self, states: Array) -> Array:
         return monomial_values(states - self.steps.centre, self.system.basis)

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import sympy
@@ -10,8 +11,43 @@ from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.model.model import Model
 
+#: The distances at which an end is looked for, and the shares at which the stretch that holds it is then cut.
+_DISTANCES, _SHARES = np.geomspace(1e-12, 1e12, 400), np.linspace(0, 1, 513)
 
-def state_space(model: Model, theta: Array, point: float, time: float = 0.0) -> tuple[float, float]:
+
+class StateSpace(NamedTuple):
+    """An interval, with a coordinate z that unfolds it onto the line: x itself, a logarithm or a logit.
+
+    Powers of the distance from an end, such as x^0.7, are smooth in z.
+    """
+
+    lower: float = -np.inf
+    upper: float = np.inf
+
+    @property
+    def has_end(self) -> bool:
+        return self.lower > -np.inf or self.upper < np.inf
+
+    def coordinate(self, x: Array) -> Array:
+        """Infinite at an end and beyond it."""
+        below = np.log(np.maximum(x - self.lower, 0)) if self.lower > -np.inf else 0.0
+        above = np.log(np.maximum(self.upper - x, 0)) if self.upper < np.inf else 0.0
+        return np.asarray(below - above if self.has_end else x)
+
+    def state(self, z: Array) -> Array:
+        if self.upper == np.inf:
+            return self.lower + np.exp(z) if self.has_end else z
+        if self.lower == -np.inf:
+            return self.upper - np.exp(-z)
+        return self.lower + (self.upper - self.lower) / (1 + np.exp(-z))
+
+    def slopes(self, x: Array) -> tuple[Array, Array]:
+        """dz/dx and its derivative."""
+        below, above = 1 / (x - self.lower), 1 / (self.upper - x)
+        return below + above + (not self.has_end), above**2 - below**2
+
+
+def state_space(model: Model, theta: Array, point: float, time: float = 0.0) -> StateSpace:
     """The widest interval around `point` on which the diffusion has no zero and the coefficients have a value.
 
     An end may be infinite. Both ends are `point` itself if it lies on such a zero, or outside the model's domain.
@@ -23,16 +59,15 @@ def state_space(model: Model, theta: Array, point: float, time: float = 0.0) -> 
 
     own = signs(np.array([point]))
     if not (np.abs(own) == 1).all():
-        return point, point
-    distances = (abs(point) or 1.0) * np.geomspace(1e-12, 1e12, 400)
-    lower, upper = (first_outside(lambda x: (signs(x) == own).all(axis=0), point, side * distances) for side in (-1, 1))
-    return lower, upper
+        return StateSpace(point, point)
+    offsets = np.outer([-1, 1], (abs(point) or 1.0) * _DISTANCES)
+    return StateSpace(*(first_outside(lambda x: (signs(x) == own).all(axis=0), point, side) for side in offsets))
 
 
 def first_outside(is_inside: Callable[[Array], np.ndarray], point: float, offsets: Array) -> float:
     """The first place that is not inside, to the last digit, among ever finer probes."""
     probes = np.append(point, point + offsets)
-    for _ in range(12):
+    for _ in range(8):
         first = int(is_inside(probes).argmin())
         if not first:
             return float(np.copysign(np.inf, offsets[0]))
@@ -40,7 +75,7 @@ def first_outside(is_inside: Callable[[Array], np.ndarray], point: float, offset
         # Zero is the usual end, and no bisection would reach it.
         if inner * outer <= 0 and is_inside(inner * np.array([1e-30, -1e-30])).tolist() == [True, False]:
             return 0.0
-        probes = np.linspace(inner, outer, 65)
+        probes = np.append(inner + (outer - inner) * _SHARES[:-1], outer)
     return float(outer)
 
 

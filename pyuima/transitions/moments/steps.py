@@ -5,17 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebpts1, chebvander
 
 from pyuima.arrays import Array
 from pyuima.numerics.blocks import slices
 from pyuima.observations.path import ObservedPath
-from pyuima.transitions.moments.octaves import Octave, octaves
 
 #: Steps are worked through in blocks of this many, which bounds memory and stays in the processor's cache.
 BLOCK = 4096
+#: The lengths that stand for all those within a factor of two.
+OCTAVE_NODES = 12
+
+
+class Octave(NamedTuple):
+    """The steps at `rows`. A value at one's length is its column of `weights` times the values at `lengths`."""
+
+    rows: np.ndarray | slice
+    lengths: Array
+    weights: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,14 +88,29 @@ class Steps:
 
     @cached_property
     def octaves(self) -> list[Octave]:
-        return octaves(self.lengths)
+        """Steps of many lengths, served by a few. That gives the moments of one equation to about 1e-9.
+
+        Its modes decay and do not oscillate, so within a factor of two in the length they are low polynomials.
+        """
+        levels, found = np.log2(self.longest / self.lengths).astype(int), []
+        for level in np.flatnonzero(np.bincount(levels)):
+            rows = np.flatnonzero(levels == level) if levels.any() else slice(None)
+            lengths, which = np.unique(self.lengths[rows], return_inverse=True)
+            if len(lengths) <= OCTAVE_NODES:
+                found.append(Octave(rows, lengths, np.eye(len(lengths))[:, which]))
+                continue
+            half, nodes = np.ptp(lengths) / 2, chebpts1(OCTAVE_NODES)
+            series = chebvander((self.lengths[rows] - lengths[0]) / half - 1, OCTAVE_NODES - 1)
+            weights = np.linalg.solve(chebvander(nodes, OCTAVE_NODES - 1).T, series.T).astype(float)
+            found.append(Octave(rows, lengths[0] + half * (nodes + 1), weights))
+        return found
 
     @cached_property
     def blocks(self) -> list[Steps]:
         return [self.take(rows) for rows in slices(len(self), BLOCK)]
 
     def sample(self, count: int) -> Steps:
-        """About `count` steps that for each state that span its range, with the shortest and the longest."""
+        """About `count` steps for each state, which span its range, with the shortest and the longest."""
         if len(self) <= count:
             return self
         by_state = self.states.argsort(axis=0)[np.linspace(0, len(self) - 1, count).astype(int)]

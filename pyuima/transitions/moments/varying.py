@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.transitions.moments.implicit import march
+from pyuima.numerics.implicit import march
 from pyuima.transitions.moments.steps import Steps
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class VaryingEquation:
         drift = (drifts.max(axis=0) + drifts.min(axis=0)) / 2
         # No noise steadies the ends, so they get the strongest inward drift.
         drift[0], drift[-1] = drifts[:, 0].max(), drifts[:, -1].min()
-        matrix = drift * grid.first + variances.max(axis=0) * grid.half_second
+        matrix = drift * grid.axis.first.T + variances.max(axis=0) * grid.axis.half_second.T
         return functools.cache(lambda share: share * np.linalg.inv(np.eye(len(matrix)) - share * matrix))
 
     def _march(self, thetas: Array, steps: Steps, damping: Callable[[float], Array]) -> Array:
@@ -70,9 +70,9 @@ class VaryingEquation:
         def euler_step(changes: Array, elapsed: float, share: float) -> Array:
             times = np.broadcast_to(steps.times + (1 - elapsed) * steps.lengths, shape[:2])
             drift, variance, rates = grid.equation(parameters, times)
-            rates += drift[:, :, None] * (changes @ grid.first).reshape(shape)
-            rates += variance[:, :, None] * (changes @ grid.half_second).reshape(shape)
+            rates += drift[:, :, None] * (changes @ grid.axis.first.T).reshape(shape)
+            rates += variance[:, :, None] * (changes @ grid.axis.half_second.T).reshape(shape)
             return changes + (rates * steps.lengths[:, None, None]).reshape(changes.shape) @ damping(share)
 
         changes = march(euler_step, np.zeros(shape).reshape(-1, shape[-1]), self.stages).reshape(shape)
-        return np.einsum("mskn,ns->mks", changes, grid.panels.to_series.T @ grid.basis(steps.states))
+        return np.einsum("mskn,ns->mks", changes, grid.axis.interpolation(steps.states[:, 0]))

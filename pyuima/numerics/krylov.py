@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.transitions.moments.flow import Flow
+from pyuima.numerics.exponentials import Flow
 
 #: The space grows by this many vectors at a time, until the solution changes by less than the tolerance.
 STRIDE, MOST_VECTORS, TOLERANCE = 8, 96, 1e-10
 #: Durations within this factor of the longest are served equally well.
 SPAN = 8
+#: A smaller matrix is inverted, in less time than SciPy's factorisation takes to import or to apply.
+LARGE_MATRIX = 200
 
 
 class Evolution:
@@ -60,13 +62,16 @@ def _flow(rates: Array, longest: float) -> Flow:
 
 def _resolvent(matrix: Array, shift: float) -> Callable[[Array], Array]:
     """(I - shift A)^-1 of each row of an array."""
-    from scipy.linalg.lapack import dgetrf, dgetrs
-
     matrix *= -shift
     matrix.flat[:: len(matrix) + 1] += 1
     # Rows near an end of the state space are larger than the others by many decades.
     sizes = np.abs(matrix).max(axis=1)
     matrix /= sizes[:, None]
+    if len(matrix) < LARGE_MATRIX and np.isfinite(sizes).all():
+        inverse = np.linalg.inv(matrix.T) / sizes[:, None]
+        return lambda rows: rows @ inverse
+    from scipy.linalg.lapack import dgetrf, dgetrs
+
     factors, pivots, _ = dgetrf(matrix.T, overwrite_a=True)
     return lambda rows: dgetrs(factors, pivots, (rows / sizes).T, trans=1)[0].T
 
