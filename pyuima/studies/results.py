@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyuima.arrays import Array
 from pyuima.display.replications import draw_estimates, draw_standardised_errors
 from pyuima.display.result import Result, Summary
 from pyuima.display.text import table_text
 from pyuima.errors import InputError, choose, warn
-from pyuima.estimation.fit import tail_labels, tail_probabilities
-from pyuima.model.parameters import by_name
+from pyuima.estimation.fit import chosen_names, tail_labels, tail_probabilities
+from pyuima.inputs import Names
 from pyuima.model.yuima import Yuima
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -134,6 +135,8 @@ class Bootstrap(Study):
 
     #: The fit's bounds, with the rows "lower" and "upper".
     bounds: pd.DataFrame
+    #: The fit's standard errors.
+    own_errors: pd.Series
 
 
 def run_fits(
@@ -182,27 +185,39 @@ def _summary(object: Fits) -> Summary:
     return Summary(repr(object), table=object.table, failed=len(object.failures))
 
 
+def _quantiles(table: pd.DataFrame, shares: Array) -> pd.DataFrame:
+    """The k-th of n refits stands for the share k / (n + 1), which makes an interval from a pivot exact."""
+    return table.apply(lambda own: np.nanquantile(own, shares, method="weibull") if own.count() else shares * np.nan)
+
+
+def _studentised(study: Bootstrap, tails: Array) -> pd.DataFrame:
+    ends = study.truth - study.own_errors * _quantiles(study.standardised, 1 - tails)
+    return ends.fillna(INTERVALS["basic"](study, tails))
+
+
 #: From a bootstrap and the probabilities of the ends to the ends, (end, parameter).
-INTERVALS: dict[str, Callable[[Bootstrap, Any], pd.DataFrame]] = {
-    "basic": lambda study, tails: 2 * study.truth - study.estimates.quantile(1 - tails),
-    "percentile": lambda study, tails: study.estimates.quantile(tails),
+INTERVALS: dict[str, Callable[[Bootstrap, Array], pd.DataFrame]] = {
+    "studentised": _studentised,
+    "basic": lambda study, tails: 2 * study.truth - _quantiles(study.estimates, 1 - tails),
+    "percentile": lambda study, tails: _quantiles(study.estimates, tails),
 }
 
 
 @generics.confint.register(Bootstrap)
 @r_function()
-def confint(object: Bootstrap, parm: Any = None, level: float | None = None, type: str = "basic") -> pd.DataFrame:
+def confint(
+    object: Bootstrap, parm: Names | None = None, level: float | None = None, type: str = "studentised"
+) -> pd.DataFrame:
     """Bootstrap intervals, cut to the fit's bounds.
 
-    The `"basic"` interval, twice the estimate less the quantiles of the refits, corrects for the estimator's bias. The
-    `"percentile"` interval, those quantiles themselves, repeats it.
+    The `"studentised"` interval takes the law of (estimate - truth) / standard error from the refits, and so corrects
+    for bias and skew. The `"basic"` interval, which serves where there is no standard error, is twice the estimate less
+    the quantiles of the refits. The `"percentile"` interval, those quantiles themselves, repeats the estimator's bias.
     """
     tails = tail_probabilities(object.level if level is None else level)
     ends = choose(INTERVALS, type, "type")(object, tails)
     table = ends.clip(object.bounds.loc["lower"], object.bounds.loc["upper"], axis="columns").T
-    names = list(table.index)
-    wanted = names if parm is None else list(by_name(dict.fromkeys(np.atleast_1d(parm).tolist()), names, "parm"))
-    return table.set_axis(tail_labels(tails), axis="columns").loc[wanted]
+    return table.set_axis(tail_labels(tails), axis="columns").loc[chosen_names(parm, list(table.index), "parm")]
 
 
 @generics.plot.register(Fits)

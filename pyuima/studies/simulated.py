@@ -154,31 +154,20 @@ def bootstrap(
     """
     if not isinstance(fit, Fit):
         raise InputError(f"fit must be a fit, such as qmle gives, not a {type(fit).__name__}.")
-    bounds = pd.DataFrame(np.array(fit.problem.box), ["lower", "upper"], fit.problem.space.names)
-    if fit.data.subjects is not None:
-        labels, prepare = (
-            pd.RangeIndex(as_count(nsim, "nsim"), name="replication"),
-            functools.partial(resampled, fit.problem.yuima),
-        )
+    if fit.data.subjects is None:
+        dynamics, family = dynamics_of(fit, "bootstrap"), family_of(fit.model)
+        scheme, truth = scheme or family.best_scheme(fit.model), family.parameters(fit)
+        refine = (1 if scheme == "exact" else BOOTSTRAP_REFINE) if refine is None else refine
+        design: dict[str, Any] = {"sampling": Sampling((dynamics.past.clock,)), "refine": refine, "scheme": scheme}
+        start, refit = dynamics.first_state, family.refit(fit)
+        study = monteCarlo(fit.model, nsim, seed, start, truth, refit, client, level=level, cores=cores, **design)
+        study = replace(study, title="Parametric bootstrap")
+    else:
+        labels = pd.RangeIndex(as_count(nsim, "nsim"), name="replication")
+        prepare = functools.partial(resampled, fit.problem.yuima)
         with seeded(seed):
             fits = run_fits("Bootstrap by subject", prepare, labels, labels, fit.call.again, {}, level, client, cores)
-        names = fits.estimates.columns
-        return Bootstrap(**vars(fits), truth=fit.coef.reindex(names), bounds=bounds.reindex(columns=names))
-    dynamics, family = dynamics_of(fit, "bootstrap"), family_of(fit.model)
-    scheme = scheme or family.best_scheme(fit.model)
-    study = monteCarlo(
-        fit.model,
-        nsim,
-        seed,
-        dynamics.first_state,
-        family.parameters(fit),
-        family.refit(fit),
-        client,
-        sampling=Sampling((dynamics.past.clock,)),
-        refine=(1 if scheme == "exact" else BOOTSTRAP_REFINE) if refine is None else refine,
-        scheme=scheme,
-        level=level,
-        cores=cores,
-    )
-    study = replace(study, title="Parametric bootstrap")
-    return Bootstrap(**vars(study), bounds=bounds.reindex(columns=study.estimates.columns))
+        study = Study(**vars(fits), truth=fit.coef.reindex(fits.estimates.columns))
+    names, errors = study.estimates.columns, pd.Series(fit.errors, fit.names)
+    bounds = pd.DataFrame(np.array(fit.problem.space.ranges), ["lower", "upper"], fit.problem.space.names)
+    return Bootstrap(**vars(study), bounds=bounds.reindex(columns=names), own_errors=errors.reindex(names))
