@@ -18,11 +18,15 @@ from pyuima import (
     fitCIR,
     fitModel,
     lse,
+    mle,
     namedModel,
     predict,
     profile,
+    qmle,
     residuals,
+    sandwich,
     setData,
+    setModel,
     setYuima,
     simulate,
 )
@@ -61,6 +65,7 @@ DRIFTING = Case("Brownian motion, drift 0.28 a step, n = 20,000", "bm", {"mu": 0
 GBM = Case("GBM, five years daily", "gbm", {"mu": 0.08, "sigma": 0.2}, 1260, DAY)
 CENTS = Case("GBM of a 50-cent stock, in cents", "gbm", {"mu": 0.02, "sigma": 0.2, "xinit": 0.5}, 1260, DAY, 2)
 WALK = Case("A random walk of 500 steps", "bm", {"mu": 0, "sigma": 1}, 500, DAY)
+WEEKLY = "Vasicek, kappa 0.2, five years weekly"
 
 
 def intervals(
@@ -101,7 +106,8 @@ def gbm_in_cev(seed: int) -> bool:
 
 
 def residual_tests(case: Case, seed: int) -> dict[str, bool]:
-    return dict(residuals(fitModel(case.model, case.data(seed))).tests["p_value"] < 0.05)
+    found = residuals(fitModel(case.model, case.data(seed)))
+    return {**(found.tests["p_value"] < 0.05), "measurement noise": found.noise_p_value < 0.05}
 
 
 def needless_parameters(seed: int) -> bool:
@@ -113,31 +119,81 @@ def by_fitcir(seed: int) -> dict[str, bool]:
     return covers(confint(fitCIR(SLOW_CIR.data(seed))), {"alpha": 0.3, "beta": 0.3, "gamma": np.square(0.4)})
 
 
-def by_lse(seed: int) -> dict[str, bool]:
-    case = BRISK._replace(n=5000, delta=0.01)
-    return covers(confint(lse(setYuima(case.data(seed), namedModel("vasicek")))), case.truth)
+def by_lse(case: Case, seed: int) -> dict[str, bool]:
+    return covers(confint(lse(setYuima(case.data(seed), namedModel(case.model)))), case.truth)
+
+
+def heavy_tails(seed: int) -> dict[str, bool]:
+    steps = np.random.default_rng(seed).standard_t(6, 2000) / np.sqrt(1.5)
+    return covers(confint(sandwich(fitModel("bm", setData(steps.cumsum(), delta=1)))), WALK.truth)
+
+
+def as_carma(data: Data, order: str = "1,0") -> Fit:
+    return fitModel(f"carma({order})", data)
+
+
+def as_hidden(data: Data) -> Fit:
+    return mle(setYuima(data, setModel("kappa*(mu-x)", "sigma", observation="x", observation_sd="tau")))
+
+
+def other_family_on_walk(fit_of: Callable[[Data], Fit], rate: str, seed: int) -> dict[str, bool]:
+    bm, other = fitModel("bm", WALK.data(seed)), fit_of(WALK.data(seed))
+    excludes_zero = confint(other, rate).iloc[0, 0] > 0
+    return {f"{rate} > 0 in `confint`": excludes_zero, "`anova`": anova(bm, other)["p_value"].iloc[1] < 0.05}
+
+
+def beats_bm(fit_of: Callable[[Data], Fit], seed: int) -> bool:
+    return compare(bm=fitModel("bm", WALK.data(seed)), other=fit_of(WALK.data(seed))).index[0] != "bm"
+
+
+def other_family_when_slow(fit_of: Callable[[Data], Fit], error: float, seed: int) -> dict[str, bool]:
+    """Five years of weekly readings with this error, and the band two years on."""
+    values = SLOW._replace(n=364, delta=1 / 52).data(seed).observations.values[:, 0]
+    values = values + error * np.random.default_rng(seed).normal(size=len(values))
+    fit = fit_of(setData(values[:261], delta=1 / 52))
+    band = predict(fit, times=7, nsim=1500)
+    truth = SLOW.truth | {"a1": SLOW.truth["kappa"], "b0": SLOW.truth["sigma"], "tau": error}
+    return covers(confint(fit), truth) | {"band two years on": band.lower.iloc[0] <= values[-1] <= band.upper.iloc[0]}
+
+
+def slow_with_jumps(seed: int) -> dict[str, bool]:
+    law = {"intensity": "rate", "df": "dnorm(z, 0, size)"}
+    model = setModel("kappa*(mu-x)", "sigma", jump_coeff="1", measure=law, measure_type="CP")
+    truth = SLOW.truth | {"rate": 5, "size": 0.15}
+    return covers(confint(qmle(simulate(model, 1, seed, 1, truth, n=1260, delta=DAY)), ["kappa", "mu"]), truth)
 
 
 def by_bootstrap(seed: int) -> dict[str, bool]:
     return covers(confint(bootstrap(fitModel("vasicek", BRISK.data(seed), "euler"), 99, cores=1)), BRISK.truth)
 
 
+CARMA_2_1 = partial(as_carma, order="2,1")
 ENTRIES = [
-    *(intervals(case) for case in (SLOW, MIDDLING, BRISK, SHORT, SLOW_CIR)),
+    *(intervals(case, replications=600) for case in (SLOW, MIDDLING, BRISK, SHORT)),
+    intervals(SLOW_CIR, replications=400),
     *(intervals(case, replications=1000) for case in (GBM, CENTS)),
-    *(intervals(case, "euler") for case in (CKLS, WELL, LOW_CIR)),
+    *(intervals(case, "euler", replications=400) for case in (CKLS, WELL, LOW_CIR)),
     *(intervals(case, "two-stage", replications=400) for case in (LONG_STEP, DRIFTING)),
     intervals(MIDDLING, "moments", replications=100),
     *(intervals(case, "bayes", replications=100) for case in (GBM, MIDDLING)),
     intervals(MIDDLING, "euler", profile),
-    Entry("`confint` of `bootstrap`", BRISK.text, 0.95, by_bootstrap, 100),
-    Entry("`confint` of `fitCIR`", SLOW_CIR.text, 0.95, by_fitcir, 100),
-    Entry("`confint` of `lse`", "Vasicek, kappa T = 50", 0.95, by_lse, 1000),
+    Entry("`confint` of `bootstrap`", BRISK.text, 0.95, by_bootstrap, 200),
+    Entry("`confint` of `sandwich`", "A walk of 2,000 steps with Student's law, 6 degrees", 0.95, heavy_tails, 1000),
+    Entry("`confint` of `fitCIR`", SLOW_CIR.text, 0.95, by_fitcir, 400),
+    *(Entry("`confint` of `lse`", case.text, 0.95, partial(by_lse, case), 400) for case in (SLOW, BRISK, LONG_STEP)),
+    Entry("`qmle` with Poisson jumps", SLOW.text, 0.95, slow_with_jumps),
+    Entry("CARMA(1, 0)", WEEKLY, 0.95, partial(other_family_when_slow, as_carma, 0.0), 300),
+    Entry("`mle` with measurement noise", WEEKLY, 0.95, partial(other_family_when_slow, as_hidden, 0.05), 300),
     bands(SLOW, 756, replications=400),
     bands(SLOW_CIR, 60),
     bands(GBM, 252, replications=1200),
     Entry("Tests of reversion", WALK.text, 0.05, walk_tests),
-    Entry("`compare` puts `vasicek` first", WALK.text, 0.16, lambda seed: compare(walk_fits(seed)).index[0] != "bm"),
+    Entry("Tests of reversion in CARMA(1, 0)", WALK.text, 0.05, partial(other_family_on_walk, as_carma, "a1"), 150),
+    Entry("Tests of reversion with noise", WALK.text, 0.05, partial(other_family_on_walk, as_hidden, "kappa"), 150),
+    Entry("`compare` puts `vasicek` first", WALK.text, 0.16, partial(beats_bm, partial(fitModel, "vasicek")), 400),
+    Entry("`compare` puts `carma(1,0)` first", WALK.text, 0.16, partial(beats_bm, as_carma)),
+    Entry("`compare` puts `carma(2,1)` first", WALK.text, 0.16, partial(beats_bm, CARMA_2_1), 100),
+    Entry("`compare` puts Vasicek with noise first", WALK.text, 0.16, partial(beats_bm, as_hidden)),
     Entry("`anova` against CEV", GBM.text, 0.05, gbm_in_cev),
     *(Entry("`residuals`", case.text, 0.05, partial(residual_tests, case), 400) for case in (BRISK, SLOW_CIR)),
     Entry("`IC` recommends two needless parameters", "OU, two years daily", 0.05, needless_parameters),

@@ -13,10 +13,13 @@ from pyuima import (
     JBtest,
     changePoint,
     confint,
+    kmCoefficients,
+    kmFields,
     lasso,
     limiting_gamma,
     namedModel,
     phi_test,
+    poest,
     qmle,
     qmleDegenerate,
     setData,
@@ -24,6 +27,7 @@ from pyuima import (
     setSampling,
     setYuima,
     simulate,
+    sparseModel,
 )
 from pyuima.errors import FitWarning
 
@@ -107,17 +111,59 @@ def phi_rejects(seed):
     return phi_test(path, truth).pvalue < 0.05
 
 
-def change_in(factor, seed):
-    steps = np.where(np.arange(1000) < 400, 1, factor) * np.random.default_rng(seed).normal(size=1000)
+def change_in(factor, seed, degrees=1e9):
+    steps = np.where(np.arange(1000) < 400, 1, factor) * np.random.default_rng(seed).standard_t(degrees, 1000)
     found = changePoint(setYuima(setData(np.append(0, steps.cumsum())), setModel("a", "s")))
     return found.p_value < 0.05 if factor == 1 else found.rows[0] <= 400 <= found.rows[1]
 
 
-def degenerate_covers(seed):
+def degenerate_covers(count, seed):
     model = setModel(["-a*x-b*y", "x"], [["s"], ["0"]], solve_variable=["x", "y"], state_variable=["x", "y"])
     truth = {"a": 1, "b": 1, "s": 0.5}
-    path = simulate(model, 1, seed, 0, truth, method="exact", Terminal=100, n=5000)
+    path = simulate(model, 1, seed, 0, truth, method="exact", Terminal=100, n=count)
     return covers(confint(qmleDegenerate(path)), truth)
+
+
+def within(estimates, errors, truth):
+    """Whether each estimate is within 1.96 standard errors, for results that give no interval of their own."""
+    return abs(estimates - truth) <= 1.96 * errors
+
+
+def well(seed):
+    return simulate(setModel("x-x^3", "0.7"), 1, seed, 1, n=20_000, delta=0.01, refine=5)
+
+
+def km_covers(seed):
+    x0 = np.array([-1, -0.5, 0, 0.5, 1])
+    table = kmCoefficients(well(seed), x0=x0).table
+    truths = {"drift": x0 - x0**3, "diffusion": 0.7}
+    return {name: within(table[name], table[f"{name}_se"], truth).mean() for name, truth in truths.items()}
+
+
+def fields_cover(seed):
+    model = setModel(["-x1-x2", "x1-x2"], ["1", "1"])
+    path = simulate(model, 1, seed, 0, n=20_000, delta=0.01, method="exact")
+    table = kmFields(
+        pd.DataFrame(path.data.observations.values, path.data.observations.times, ["x", "y"])
+    ).table.dropna()
+    truths = {"drift.x": -table["x"] - table["y"], "S.x.x": 1, "S.x.y": 0}
+    return {name: within(table[name], table[f"{name}_se"], truth).mean() for name, truth in truths.items()}
+
+
+def sparse_covers(seed):
+    found, truth = sparseModel(well(seed)), pd.Series({"a1_x": 1, "a1_xxx": -1, "S11_1": 0.49})
+    return dict(within(found.start.reindex(truth.index), found.errors.reindex(truth.index), truth))
+
+
+def selected_covers(seed):
+    """The kept parameters. One that was dropped by mistake counts as a miss."""
+    truth = pd.Series({"s": 0.5, "k": 1})
+    path = simulate(setModel("a-k*x", "s"), 1, seed, 0, {**truth, "a": 0}, n=10_000, delta=0.01)
+    shrunk, refit = lasso(path), poest(path).final_estimator
+    found = within(shrunk.lasso[truth.index], shrunk.sd_lasso[truth.index], truth)
+    return {f"`lasso` {name}": own for name, own in found.items()} | {
+        f"`poest` {name}": own for name, own in covers(confint(refit), truth).items()
+    }
 
 
 def jbtest_rejects(seed):
@@ -130,7 +176,23 @@ ENTRIES = [
     Entry("`phi_test`", "A diffusion with kappa T = 20", 0.05, phi_rejects, 400),
     Entry("`changePoint`'s test", "1,000 steps without a change", 0.05, partial(change_in, 1)),
     Entry("`changePoint`'s interval", "The volatility rises by 30%", 0.95, partial(change_in, 1.3)),
-    Entry("`confint` of `qmleDegenerate`", "A damped oscillator, 5,000 steps of 0.02", 0.95, degenerate_covers, 100),
+    Entry(
+        "`changePoint`'s interval", "The same, with Student's law, 6 degrees", 0.95, partial(change_in, 1.3, degrees=6)
+    ),
+    *(
+        Entry(
+            "`confint` of `qmleDegenerate`",
+            f"A damped oscillator, T = 100, n = {n:,}",
+            0.95,
+            partial(degenerate_covers, n),
+            300,
+        )
+        for n in (5000, 1000)
+    ),
+    Entry("`kmCoefficients`' errors", "Double well, 20,000 steps of 0.01, at five states", 0.95, km_covers),
+    Entry("`kmFields`' errors", "A rotation, 20,000 steps of 0.01, in every cell", 0.95, fields_cover, 100),
+    Entry("`sparseModel`'s errors", "Double well, 20,000 steps of 0.01", 0.95, sparse_covers),
+    Entry("Errors after selection", "OU with a needless level, kappa T = 100", 0.95, selected_covers, 400),
     Entry("`JBtest`", "CIR, five years daily", 0.05, jbtest_rejects),
 ]
 STUDIES = {study.__name__: study for study in (selection, level, information, change)}

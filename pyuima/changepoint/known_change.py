@@ -112,7 +112,8 @@ def CPoint(
     contrast = GaussianContrast(without_drift, model, increments)
     if not (advantages := defined_terms(contrast, before) - defined_terms(contrast, after)).any():
         raise ParameterError("param1 and param2 give the same diffusion, so there is no change to date.")
-    losses = split_losses(advantages)
+    gains = np.append(0.0, advantages.cumsum())
+    losses = 2 * (gains.max() - gains)
     position = stride * int(losses.argmin())
     if losses.argmin() in (0, len(advantages)):
         warn(f"There is no change: param{1 if position else 2} fits all the data best.", BoundaryWarning)
@@ -123,12 +124,6 @@ def CPoint(
     if plot:
         change.draw()
     return change
-
-
-def split_losses(advantages: Array) -> Array:
-    """-2 log L, less its least value, for a change after 0, 1, ... steps, from each step's log-ratio before : after."""
-    gains = np.append(0.0, advantages.cumsum())
-    return 2 * (gains.max() - gains)
 
 
 def _parameters(model: Model, given: Any, argument: str) -> tuple[pd.Series, Array]:

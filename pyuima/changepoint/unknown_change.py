@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.changepoint.known_change import Change, some_rows, split_losses
+from pyuima.changepoint.known_change import Change, some_rows
 from pyuima.display.progress import progress_bar
 from pyuima.display.result import Summary
 from pyuima.display.text import paragraphs, table_text
@@ -128,8 +128,8 @@ def changePoint(
         raise ModelError("changePoint looks for a change in the diffusion, which has no free parameter here.")
     observations, least = problem.increments.observations, _least_steps(problem, trim)
     contrast, whole = euler_estimate(problem, joint=True)
-    best = _best_split(problem.holding(whole.theta, scales), contrast, least)
-    position, losses = best.position, _losses(contrast, best, least)
+    best, heights = _best_split(problem.holding(whole.theta, scales), contrast, least)
+    position, losses = best.position, 2 * (heights.max() - heights)
     options = {"start": start, "lower": lower, "upper": upper, "fixed": fixed, "joint": joint}
     left, right = (_fit(yuima, *rows, options) for rows in ((0, position), (position, observations.n)))
     dispersion = _dispersion(contrast, best, scales)
@@ -178,28 +178,29 @@ def _fit(yuima: Yuima, first: int, last: int, options: dict[str, Any]) -> Fit:
         raise DataError(f"On one side of the change, from {span}: {error}") from error
 
 
-def _best_split(problem: Problem, contrast: GaussianContrast, least: int) -> Split:
-    """From each start, fit both sides and date the change between those fits, until a time comes up again."""
+def _best_split(problem: Problem, contrast: GaussianContrast, least: int) -> tuple[Split, Array]:
+    """From each start, fit both sides and date the change between those fits, until a time comes up again.
+
+    Also the profile of a change after `least`, ..., n - `least` steps: the highest value under any of those fits.
+    """
     splits: dict[int, Split] = {}
     starts = min(max(STEPS_IN_ALL // problem.increments.n, FEWEST_STARTS), MOST_STARTS)
+    heights = np.full(problem.increments.n - 2 * least + 1, -np.inf)
     with progress_bar(starts, "changePoint") as bar:
         for position in np.linspace(least, problem.increments.n - least, starts).astype(int).tolist():
             while position not in splits:
                 first, second = (problem.maximise(side) for side in _sides(contrast, position))
                 split = splits[position] = Split(position, first.value + second.value, (first.theta, second.theta))
-                position = least + int(_losses(contrast, split, least).argmin())
+                before, after = (np.fmax(contrast.terms(theta)[least:-least], LOWEST_TERM) for theta in split.thetas)
+                gains = np.append(0.0, (before - after).cumsum())
+                heights = np.maximum(heights, split.value + gains - gains[position - least])
+                position = least + int(gains.argmax())
             bar.update()
-    return max(splits.values(), key=lambda split: split.value)
+    return max(splits.values(), key=lambda split: split.value), heights
 
 
 def _sides(contrast: GaussianContrast, position: int) -> list[GaussianContrast]:
     return [contrast.on(contrast.increments.take(steps)) for steps in (slice(position), slice(position, None))]
-
-
-def _losses(contrast: GaussianContrast, split: Split, least: int) -> Array:
-    """For a change after `least`, ..., n - `least` steps."""
-    before, after = (contrast.terms(theta)[least:-least] for theta in split.thetas)
-    return split_losses(np.fmax(before, LOWEST_TERM) - np.fmax(after, LOWEST_TERM))
 
 
 def _dispersion(contrast: GaussianContrast, split: Split, scales: tuple[int, ...]) -> float:

@@ -27,13 +27,11 @@ from pyuima.estimation.replicas import Replicas
 #: A bias of this many standard errors is allowed for.
 SLIGHT_BIAS = 0.25
 #: The standard errors from a biased estimate, against its bias, at which the truth is taken to be plausible.
-GRID = (-1.0, 1.0, 2.0, 3.5)
+GRID = (-1.0, 1.0, *REACHES[:2])
 #: A series is short if it has fewer degrees of freedom.
 SHORT = 25
 #: A variance up to so many times the one that the curvature implies is no sign of heavy tails.
 SLIGHT_DISPERSION = 1.1
-#: A limit that moves by less than this many standard errors is not calibrated a second time.
-SETTLED = 0.3
 #: If no signed root has a larger mean at the estimate, their laws there serve for the limits too.
 MILD_BIAS = 0.4
 #: The furthest value is not calibrated if its root is this many times the normal critical value.
@@ -149,23 +147,15 @@ class Calibration:
         """The limit, at the probability `tail`, of the free parameter with this number."""
         profile, side = self.profiles[column], 1 if tail > 0.5 else -1
         normal = abs(self._quantile(tail))
-        first = profile.limit(side, lambda _: normal)
-        if not self.is_unsteady[column] or first == profile.bound(side):
-            return first
+        if not self.is_unsteady[column]:
+            return profile.limit(side, lambda _: normal)
         if abs(self.root_laws(self.top.theta)[0]).max() < MILD_BIAS:
             return profile.limit(side, lambda _: self.critical_root(column, profile.centre, tail))
         # A ratio such as kappa*mu / kappa may fit well again far out, as in Fieller's intervals.
         far = profile.reach(side * REACHES[-2])
         if profile.root(far) < HOPELESS * normal and profile.root(far) < self.critical_root(column, far, tail):
             return profile.bound(side)
-        criticals = {first: self.critical_root(column, first, tail)}
-        second = profile.limit(side, lambda _: criticals[first])
-        if abs(second - first) < SETTLED * profile.unit:
-            return second
-        second = far if second == profile.bound(side) else second
-        criticals[second] = self.critical_root(column, second, tail)
-        values, roots = zip(*sorted(criticals.items()), strict=True)
-        return profile.limit(side, lambda value: float(np.interp(value, values, roots)))
+        return profile.limit(side, lambda value: self.critical_root(column, value, tail))
 
     def critical_root(self, column: int, value: float, tail: float) -> float:
         """The root beyond which the test of `value` rejects, on the side of `tail`."""

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self, cast
 
 import numpy as np
@@ -41,8 +41,6 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
-
-_CALIBRATIONS: weakref.WeakKeyDictionary[Fit, Calibration] = weakref.WeakKeyDictionary()
 
 
 class Adviser(Protocol):
@@ -105,6 +103,9 @@ class Fit(FitMethods):
 
     def __post_init__(self) -> None:
         self.theta.flags.writeable = self.covariance.flags.writeable = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "calibration"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -220,23 +221,21 @@ class Fit(FitMethods):
             doubt.warn()
         return self
 
-    @property
+    @cached_property
     def calibration(self) -> Calibration | None:
         """What the likelihood says beyond its curvature. None if there is nothing to estimate."""
-        if self.problem.free and self not in _CALIBRATIONS:
-            runaways = [self.problem.space.names.index(name) for name in self._runaways]
-            likelihood = self.likelihood and self.likelihood.contrast
-            bias = self._adviser.bias(self) if likelihood else np.zeros(len(self.problem.free))
-            bias = np.where(abs(bias) > SLIGHT_BIAS * self.errors, bias, 0.0)
-            covariance = self.covariance if self.robust is None else self.robust
-            if bias.any() and self.robust is None:
-                # A law of the steps that is wrong enough to bias the estimates may misjudge their variance too.
-                variances = robust_covariance(self.contrast, self.theta, self.problem.free).diagonal()
-                factors = np.sqrt(np.fmax(variances / covariance.diagonal(), 1))
-                covariance = covariance * np.outer(factors, factors)
-            found = self.theta, covariance, bias, self._adviser.replicas(self), runaways
-            _CALIBRATIONS[self] = Calibration.of(self.problem, likelihood, *found)
-        return _CALIBRATIONS.get(self)
+        if not self.problem.free:
+            return None
+        bias, covariance = self._adviser.bias(self), self.covariance if self.robust is None else self.robust
+        bias = np.where(abs(bias) > SLIGHT_BIAS * self.errors, bias, 0.0)
+        if bias.any() and self.robust is None and self.likelihood and self.likelihood.terms.is_one_each:
+            # A law of the steps that is wrong enough to bias the estimates may misjudge their variance too.
+            variances = robust_covariance(self.contrast, self.theta, self.problem.free).diagonal()
+            factors = np.sqrt(np.fmax(variances / covariance.diagonal(), 1))
+            covariance = covariance * np.outer(factors, factors)
+        likelihood, replicas = self.likelihood and self.contrast, self._adviser.replicas(self)
+        runaways = [self.problem.space.names.index(name) for name in self._runaways]
+        return Calibration.of(self.problem, likelihood, self.theta, covariance, bias, replicas, runaways)
 
     @property
     def is_regular(self) -> bool:

@@ -1,5 +1,6 @@
 """The profile of a log-likelihood: its highest points along one parameter."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,7 @@ from pyuima.estimation.newton import Optimum, climb
 from pyuima.estimation.parameter_space import Box, ParameterSpace
 
 #: A limit is sought this many standard errors away. Beyond the last, the interval reaches the bound.
-REACHES = (2.0, 3.0, 6.0, 16.0, 64.0, 512.0)
+REACHES = (2.0, 3.5, 7.0, 16.0, 64.0, 512.0)
 #: A bound is approached to this share of a standard error. On it, as at kappa = 0, other parameters may drop out.
 CLEARANCE = 1e-3
 #: Beyond so many, a parameter is held by its bounds alone, which saves deriving formulas for each set of others.
@@ -51,12 +52,13 @@ class ProfileLikelihood:
         return self.centre + side * min(abs(units) * self.unit, room - CLEARANCE * min(self.unit, 10 * room))
 
     def best(self, value: float) -> Optimum:
-        """The highest point with the parameter at `value`, found from the nearest that is known."""
+        """The highest point with the parameter at `value`, found from the nearest known ones."""
         if value == self.centre:
             return self.top
         if value not in self._known:
-            known = (point for point in (self.top, *self._known.values()) if point.value > -math.inf)
-            start = min(known, key=lambda point: abs(point.theta[self.position] - value)).theta.copy()
+            known = np.array([point.theta for point in (self.top, *self._known.values()) if point.value > -math.inf])
+            known = known[known[:, self.position].argsort()].T
+            start = np.array([np.interp(value, known[self.position], row) for row in known])
             start[self.position] = value
             box, free = Box(*np.array(self.space.box)), self._climbed.free
             box.lower[self.position] = box.upper[self.position] = value
@@ -72,15 +74,19 @@ class ProfileLikelihood:
         return min(math.sqrt(2 * max(self.top.value - self.best(value).value, 0) / self.dispersion), IMPOSSIBLE)
 
     def limit(self, side: int, critical: Callable[[float], float]) -> float:
-        """The nearest value at which the root passes its `critical` value; or the bound, if it never does."""
+        """The nearest value at which the root passes its `critical` value; or the bound, if it never does.
+
+        That is asked only at the `REACHES`, and interpolated between them.
+        """
         from scipy.optimize import brentq
 
-        inner = self.centre
-        for outer in (self.reach(side * units) for units in REACHES):
-            if outer != inner and self.root(outer) > critical(outer):
-                return float(brentq(lambda x: self.root(x) - critical(x), inner, outer, xtol=1e-7 * self.unit))
-            inner = outer
-        return self.bound(side)
+        pairs = itertools.pairwise(dict.fromkeys([self.centre, *(self.reach(side * units) for units in REACHES)]))
+        if not (ends := sorted(next((pair for pair in pairs if self.root(pair[1]) > critical(pair[1])), ()))):
+            return self.bound(side)
+        heights = [*map(critical, ends)]
+        return float(
+            brentq(lambda x: self.root(x) - np.interp(x, ends, heights), *ends, xtol=CLEARANCE / 10 * self.unit)
+        )
 
     @cached_property
     def _climbed(self) -> ParameterSpace:

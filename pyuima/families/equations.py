@@ -2,12 +2,14 @@
 
 from typing import ClassVar
 
+from pyuima.arrays import Array
 from pyuima.errors import InputError, ModelError, choose, quoted
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.replicas import Replicas
+from pyuima.families.diffusion.bias import drift_bias
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.family import Family
-from pyuima.families.markov import MarkovDynamics
+from pyuima.families.markov import MarkovDynamics, uses_euler
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.simulation.coarseness import with_sound_step
@@ -48,6 +50,9 @@ class EquationFamily(Family):
 
     def replicas(self, fit: Fit) -> Replicas | None:
         return Replicas.with_normal_noise(fit.problem, fit.theta) if fit.model.hurst == 0.5 else None
+
+    def bias(self, fit: Fit) -> Array:
+        return drift_bias(fit) if uses_euler(fit) else super().bias(fit)
 
     def transition(self, model: Model) -> Transition:
         exact = exact_scheme(model, self.closed_forms)
