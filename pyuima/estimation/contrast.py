@@ -20,6 +20,7 @@ Positions = tuple[int, ...]
 
 #: Differences move each parameter until the terms change by about this much, which makes them free of units.
 TERM_CHANGE = 1e-4
+LAST_GAIN = 1e-6
 
 
 class Expansion(NamedTuple):
@@ -81,6 +82,8 @@ class Contrast(ABC):
     is_costly = True
     #: Values that differ by less than this are a tie.
     resolution = 1e-6
+    #: A climb ends with a Newton step whose squared length, in standard errors, is below this.
+    last_gain = LAST_GAIN
 
     @abstractmethod
     def terms(self, theta: Array) -> Array:
@@ -111,6 +114,12 @@ class Contrast(ABC):
             return undefined(theta, free)
         return Differences(self.terms, theta, free).expansion(value)
 
+    def expansions(self, thetas: Array, free: Positions) -> tuple[Array, Array, Array]:
+        """The value, the gradient and the information at each row of `thetas`."""
+        points = [self.expand(theta, free) for theta in thetas]
+        _, values, gradients, informations, _ = zip(*points, strict=True)
+        return np.array(values), np.array(gradients), np.array(informations)
+
     @property
     def effort(self) -> float:
         """The cost of the last evaluation against a usual one, if climbs must be rationed. 0 for a cheap contrast."""
@@ -126,6 +135,10 @@ class Contrast(ABC):
     def sample(self, size: int) -> Contrast:
         """The contrast on about `size` of its steps, if that is much cheaper, and otherwise itself."""
         return self
+
+    def condensed(self) -> Contrast | None:
+        """Almost the same function from far fewer terms, if there is one. What is found on it must be checked."""
+        return None
 
     @property
     def stand_in(self) -> Contrast:

@@ -60,6 +60,7 @@ class Formulas:
         self._parts = splitter.parts(self.term) if split else [whole_total(self.term)]
         self._derivative = Derivatives(self._total, at_zeros=not split)
         self.program = functools.cache(self._program)
+        self.partners = functools.cache(self._partners)
         self.pays = functools.cache(self._pays)
         self.by_step = functools.cache(self._by_step)
 
@@ -83,7 +84,17 @@ class Formulas:
         sums = repeated * math.comb(len(self.bound.intersection(free)) + 2, 2)
         return sums <= MOST_REPEATED_SUMS and operations <= MOST_OPERATIONS
 
-    def partners(self, position: int) -> frozenset[Term]:
+    @functools.cached_property
+    def axis(self) -> Term | None:
+        """The one variable, the state or the time, along which the term of one series may be far from a quadratic."""
+        if len(self.innovations) > 1 or state(1) in self.data:
+            return None
+        if TIME not in self.term.variables:
+            return state(0)
+        is_smooth = all(term.operation != "user" for term in walk([self.term]))
+        return TIME if is_smooth and all(self.partners(position) <= {TIME} for position in self.bound) else None
+
+    def _partners(self, position: int) -> frozenset[Term]:
         """The data that a parameter meets first, as `c` meets `x` in tanh(x - c)."""
         parameter = self.parameters[position]
 

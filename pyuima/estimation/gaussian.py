@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.codegen.graph import ZERO, Term
 from pyuima.errors import DataError
+from pyuima.estimation.condensed import Condensed
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.formulas import Formulas, Innovation, Program, Recipe, formulas_for
 from pyuima.estimation.increments import STEP, TIME, Increments, at_left_end, change, state
@@ -22,6 +23,10 @@ from pyuima.rlang.numbers import format_number
 #: Split sums are trusted while their parts are at most this much larger than the result. Past that they cancel too
 #: many digits, as for data far from zero or with little noise, and the contrast is summed whole.
 MOST_CANCELLATION = 1e4
+#: Shorter series are not condensed. Along time, the data's strongest cycle is cut into so many cells or more.
+FEWEST_CONDENSED, CELLS_IN_A_CYCLE = 4000, 8
+#: About how far a condensed contrast's maximum lies below the true one.
+CONDENSED_RESOLUTION = 0.03
 
 
 def whitened(residuals: Sequence[Term], covariance: Sequence[Sequence[Term]]) -> list[Innovation]:
@@ -61,6 +66,8 @@ class GaussianContrast(Contrast):
     """
 
     is_costly = False
+    #: How many steps each one stands for in the value and its derivatives.
+    weight = 1.0
 
     def __init__(
         self, recipe: Recipe, model: Model, increments: Increments, compiled: bool | None = None, scale: float = 1.0
@@ -87,42 +94,51 @@ class GaussianContrast(Contrast):
 
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
-        scalars = [*theta, *self._constants]
-        formulas = self._formulas if self._formulas.pays(free) else self._whole
-        results = self._results(formulas.program(free), scalars, self.compiled)
+        scalars, program = [*theta, *self._constants], self._program(free)
+        results = self._results(program, scalars, self.compiled)
         # Split derivatives are NaN where the base of a power is zero, as in t^p, although the value is sound.
-        is_finite = math.isfinite(sum(results))
-        if not (is_finite and self._is_precise(results[0], results[1])) and formulas is self._formulas:
+        if not (math.isfinite(sum(results)) and self._is_precise(results[0], results[1])):
             # This is often one stray point, which is no reason to compile.
             results = self._results(self._whole.program(free), scalars, self.compiled and None)
-            is_finite = math.isfinite(sum(results))
-        if not is_finite:
-            return undefined(theta, free)
+            if not math.isfinite(sum(results)):
+                return undefined(theta, free)
         p, values = len(free), np.array(results)
         matrices = values[2 + p :].reshape(2, p, p)
         return Expansion(theta, float(results[0]), values[2 : 2 + p], matrices[0], lambda: matrices[1])
 
+    @np.errstate(all="ignore")
+    def expansions(self, thetas: Array, free: Positions) -> tuple[Array, Array, Array]:
+        p, program = len(free), self._program(free)
+        table = np.empty((len(thetas), 2 + p + p * p))
+        results = program.combine([*thetas.T, *self._constants], self.sums(thetas, free))
+        for column, result in zip(table.T, results, strict=False):
+            column[:] = result
+        parts = table[:, 0], table[:, 2 : 2 + p], table[:, 2 + p :].reshape(-1, p, p)
+        if len(rows := np.flatnonzero(~self._is_precise(table[:, 0], table[:, 1]))):
+            parts[0][rows], parts[1][rows], parts[2][rows] = super().expansions(thetas[rows], free)
+        return parts
+
     @property
     def summed_over(self) -> list[int]:
         """The parameters on which `sums` depends."""
-        return [position for position in self._value_program.positions if position < len(self.model.names)]
+        return [position for position in self._program(()).positions if position < len(self.model.names)]
 
     @np.errstate(all="ignore")
-    def sums(self, thetas: Array) -> Array:
+    def sums(self, thetas: Array, free: Positions = ()) -> Array:
         """The sums over the data, as an array (sum, row). Rows that agree in `summed_over` share one pass."""
-        inside, program = thetas[:, self.summed_over], self._value_program
-        if (inside == inside[0]).all():
-            firsts, groups = np.zeros(1, int), np.zeros(len(thetas), int)
-        else:
-            _, firsts, groups = np.unique(inside, axis=0, return_index=True, return_inverse=True)
-        passes = [self._sums(program, [*thetas[row], *self._constants], self.compiled) for row in firsts]
-        return np.array(passes).T[:, groups]
+        program = self._program(free)
+        inside = np.hstack([thetas, np.full((len(thetas), len(self._constants)), self._constants)])
+        if ((inside := inside.take(program.positions, axis=1)) == inside[0]).all():
+            sums = self._sums(program, [*thetas[0], *self._constants], self.compiled)
+            return np.broadcast_to(np.array(sums)[:, None], (len(sums), len(thetas)))
+        _, firsts, groups = np.unique(inside.view(f"V{inside[0].nbytes}")[:, 0], return_index=True, return_inverse=True)
+        return self.weight * program.sums.at_rows(self.increments, inside[firsts], self.compiled)[:, groups]
 
     @np.errstate(all="ignore")
     def values(self, thetas: Array, sums: Array | None = None) -> Array:
         """`sums` are those of the rows, if the caller has a quicker way to them."""
         sums = self.sums(thetas) if sums is None else sums
-        value, size = self._value_program.combine([*thetas.T, *self._constants], sums)
+        value, size = self._program(()).combine([*thetas.T, *self._constants], sums)
         values = value + np.zeros(len(thetas))
         for row in np.flatnonzero(~self._is_precise(values, size)):
             values[row] = self.value(thetas[row])
@@ -148,16 +164,31 @@ class GaussianContrast(Contrast):
         stride = self._n // size
         return self.on(self.increments.take(slice(None, None, stride))) if stride > 4 and self.nonlinear else self
 
+    def condensed(self) -> Contrast | None:
+        """For one series at regular times, if the parameters that stay inside sums meet the state alone or the time."""
+        steps, axis, cells = self.increments, self._formulas.axis, math.isqrt(self._n)
+        if axis is None or not steps.regular or self._n < FEWEST_CONDENSED or self.weight != 1:
+            return None
+        if axis is TIME:
+            cycles = steps.strongest_frequencies[0] * self._n * steps.steps
+            cells = max(cells, round(CELLS_IN_A_CYCLE * cycles))
+        few = Condensed(steps.observations, steps.kept, whole=steps, cells=cells, along_time=axis is TIME)
+        if 2 * few.n > self._n:
+            return None
+        rough = GaussianContrast(self.recipe, self.model, few, False, self.scale)
+        rough.weight, rough._n = self._n / few.n, self._n
+        rough.resolution = rough.last_gain = CONDENSED_RESOLUTION
+        return rough
+
     def landmarks(self, position: int) -> Array:
         """Typical states and times, and the data's strongest rhythms, of those that the parameter meets."""
-        met = self._formulas.partners(position)
+        met, n = self._formulas.partners(position), self.increments.n
         columns = [variable for variable in (*map(state, range(self.model.equation_number)), TIME) if variable in met]
-        found = [
-            value for column in columns for value in np.quantile(self.increments.column(column), [0.15, 0.5, 0.85])
-        ]
+        ranks = [int(share * n) for share in (0.15, 0.5, 0.85)]
+        found = [value for column in columns for value in np.sort(self.increments.column(column))[ranks]]
         for rate in self.increments.strongest_frequencies if TIME in met else ():
             found += [rate, 2 * math.pi * rate, 1 / rate, 1 / (2 * math.pi * rate)]
-        return np.unique(found)
+        return np.array(found)
 
     def refusal(self, theta: Array) -> Exception:
         residuals, variances = self.innovations(theta)
@@ -176,9 +207,8 @@ class GaussianContrast(Contrast):
                 )
         return super().refusal(theta)
 
-    @property
-    def _value_program(self) -> Program:
-        return (self._formulas if self._formulas.pays(()) else self._whole).program(())
+    def _program(self, free: Positions) -> Program:
+        return (self._formulas if self._formulas.pays(free) else self._whole).program(free)
 
     @property
     def _whole(self) -> Formulas:
@@ -194,7 +224,7 @@ class GaussianContrast(Contrast):
         inside = [scalars[position] for position in program.positions]
         last = self._last_sums.get(program.sums)
         if last is None or last[0] != inside:
-            last = inside, list(program.sums(self.increments, np.array(inside), compiled))
+            last = inside, list(self.weight * program.sums(self.increments, np.array(inside), compiled))
             self._last_sums[program.sums] = last
         return last[1]
 

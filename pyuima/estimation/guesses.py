@@ -1,6 +1,7 @@
 """Other places to climb from, for when the first climb may have missed the highest maximum."""
 
 import functools
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -8,28 +9,32 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast, Positions, Suspects
-from pyuima.estimation.newton import Optimum, climb
+from pyuima.estimation.newton import Optimum, damped
 from pyuima.estimation.parameter_space import ParameterSpace
 
 RANDOM_STARTS = 6
 
 # No whole numbers: x^p is defined for negative x at those alone, which would hide data outside the model's domain.
 _MAGNITUDES = np.concatenate([sign * 1.1 * np.exp(np.arange(-24, 25, 1.5)) for sign in (1, -1)])
-_FACTORS = np.array([-1, *np.geomspace(0.26, 3.9, 12)])
+_FACTORS, _SHARES = np.array([-1, *np.geomspace(0.26, 3.9, 12)]), np.linspace(0, 1, 42)[1:-1]
 
 
 class Guesses:
     def __init__(self, contrast: Contrast, space: ParameterSpace, free: Positions) -> None:
         self.contrast, self.space, self.free, self.box = contrast, space, free, space.box
-        self.landmarks = functools.cache(contrast.landmarks)
-        # A generator of its own leaves the user's random stream alone, and makes every fit repeatable.
-        self.random = np.random.default_rng(0)
+
+    @functools.cached_property
+    def random(self) -> np.random.Generator:
+        """A generator of its own leaves the user's random stream alone, and makes every fit repeatable."""
+        return np.random.default_rng(0)
 
     def after(self, first: Optimum, start: Array, suspects: Suspects) -> Iterator[Array]:
         """Few guesses after a clean climb from `start`, and more the less clean it was."""
-        if singly := suspects.singly if first.is_interior else self.free:
-            yield self._swept(first.theta, singly, np.empty(0) if first.is_interior else _MAGNITUDES)
-            yield from self._best_landmark(first.theta, singly)
+        if not first.is_interior:
+            yield self._swept(first.theta, self.free)
+        nonlinear = tuple(position for position in self.free if position in self.contrast.nonlinear)
+        if singly := suspects.singly if first.is_interior else nonlinear:
+            yield from self._other_peaks(first.theta, singly)
         if len(suspects.together) > 1:
             yield from (self._shuffled(first.theta, suspects.together) for _ in range(RANDOM_STARTS))
         if not first.is_interior:
@@ -54,10 +59,10 @@ class Guesses:
         if len(trials := trials[self.space.admits(trials)][: 3 * RANDOM_STARTS]):
             yield trials[self.contrast.values(trials).argmax()]
 
-    def _swept(self, theta: Array, positions: Positions, far: Array = _MAGNITUDES) -> Array:
-        """Set each parameter in turn to the best of a grid: near its value, across its box, and `far` away."""
+    def _swept(self, theta: Array, positions: Positions) -> Array:
+        """Set each parameter in turn to the best of a grid: near its value, across its box, and far away."""
         for position in positions:
-            theta = self._best_of(theta, position, self._candidates(position, theta[position] * _FACTORS, far))
+            theta = self._best_of(theta, position, self._candidates(position, theta[position] * _FACTORS, _MAGNITUDES))
         return theta
 
     def _best_of(self, theta: Array, position: int, values: Array) -> Array:
@@ -66,17 +71,41 @@ class Guesses:
         trials = trials[self.space.admits(trials)]
         return trials[self.contrast.values(trials).argmax()] if len(trials) else theta
 
-    def _best_landmark(self, theta: Array, positions: Positions) -> Iterator[Array]:
-        """Try each parameter at each landmark, with those that are cheap to fit adjusted to it."""
-        trials = []
-        for position in positions:
-            cheap = tuple(other for other in self.free if other != position and other not in self.contrast.nonlinear)
-            for landmark in self._inside(position, self.landmarks(position)):
-                trial = theta.copy()
-                trial[position] = landmark
-                trials.append(climb(self.contrast, trial, cheap, self.box, most_steps=2).theta if cheap else trial)
-        if trials:
-            yield max(trials, key=self.contrast.value)
+    def _other_peaks(self, theta: Array, positions: Positions) -> Iterator[Array]:
+        """Profile each parameter on a grid. Of the peaks other than `theta`, give the highest and the highest landmark.
+
+        A landmark counts however low it is: the right frequency shows little until its phase has been fitted too.
+        """
+        grids = [np.sort([*self._candidates(p, theta[p] * _FACTORS).tolist(), theta[p]]) for p in positions]
+        varied, values = np.repeat(positions, list(map(len, grids))), np.concatenate(grids)
+        trials = np.where(varied[:, None] == np.arange(len(theta)), values[:, None], theta)
+        trials, heights = self._profiled(trials)
+        # A step between neighbours on one grid makes the lower of them no peak.
+        is_peak, is_along = (heights > -math.inf) & (values != theta[varied]), varied[1:] == varied[:-1]
+        is_peak[1:] &= ~is_along | (heights[1:] > heights[:-1])
+        is_peak[:-1] &= ~is_along | (heights[:-1] >= heights[1:])
+        # A rise towards the end of a grid leads to no maximum, unless it passes the one that is known.
+        is_inner = np.concatenate([[False], is_along[1:] & is_along[:-1], [False]])
+        is_peak &= is_inner | (heights > heights[values == theta[varied]].max())
+        rows = sorted(np.flatnonzero(is_peak), key=lambda row: -heights[row])
+        marked = (row for row in rows if values[row] in self.contrast.landmarks(varied[row]))
+        yield from trials[list(dict.fromkeys([*rows[:1], *itertools.islice(marked, 1)]))]
+
+    @np.errstate(all="ignore")
+    def _profiled(self, trials: Array) -> tuple[Array, Array]:
+        """Each row after a scoring step in the parameters that enter linearly, and the value that the step promises."""
+        others = self.contrast.nonlinear.union(self.space.block("diffusion"))
+        if not (linear := [position for position in self.free if position not in others]):
+            return trials, np.where(self.space.admits(trials), self.contrast.values(trials), -math.inf)
+        values, gradients, informations = self.contrast.expansions(trials, tuple(linear))
+        is_sound = np.isfinite(values + gradients.sum(axis=1) + informations.sum(axis=(1, 2)))
+        matrices = damped(np.where(is_sound[:, None, None], informations, 0), 1e-9)
+        moved = trials.copy()
+        moved[:, linear] += np.linalg.solve(matrices, gradients[..., None])[..., 0]
+        steps = ((moved := moved.clip(*self.box)) - trials)[:, linear]
+        rises = np.vecdot(steps, gradients - np.vecdot(matrices, steps[:, None]) / 2)
+        moved = np.where((rises > 0)[:, None], moved, trials)
+        return moved, np.where(is_sound & self.space.admits(moved), values + np.fmax(rises, 0), -math.inf)
 
     def _shuffled(self, theta: Array, positions: Positions) -> Array:
         guess, index = theta.copy(), list(positions)
@@ -92,8 +121,8 @@ class Guesses:
 
     def _candidates(self, position: int, *grids: Array) -> Array:
         lower, upper = self.box.lower[position], self.box.upper[position]
-        across = np.linspace(lower, upper, 42) if math.isfinite(upper - lower) else np.empty(0)
-        return self._inside(position, np.concatenate([*grids, self.landmarks(position), across]))
+        across = lower + (upper - lower) * _SHARES if math.isfinite(upper - lower) else np.empty(0)
+        return self._inside(position, np.concatenate([*grids, self.contrast.landmarks(position), across]))
 
     def _inside(self, position: int, values: Array) -> Array:
         return values[(self.box.lower[position] < values) & (values < self.box.upper[position])]

@@ -57,7 +57,7 @@ class Increments:
             return Increments(self.observations, np.arange(*selection.indices(self.n)))
         return Increments(self.observations, (np.arange(self.n) if self.kept is None else self.kept)[selection])
 
-    @property
+    @functools.cached_property
     def n(self) -> int:
         return self.observations.n if self.kept is None else len(self.kept)
 

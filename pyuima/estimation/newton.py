@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrast import LAST_GAIN, Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import inverse, solve_positive
 from pyuima.estimation.parameter_space import Box, ParameterSpace
 
 #: Gains are measured as gradient . step: the squared length of the step in standard errors.
-#: Below the first, Newton's step takes over from scoring; below the second, one more step ends the climb; below the
-#: third, that step is too short to change the curvature.
-NEAR_GAIN, LAST_GAIN, UNSEEN_GAIN = 30.0, 1e-6, 1e-10
+#: Below the first, Newton's step takes over from scoring; below the second, it is too short to change the curvature.
+NEAR_GAIN, UNSEEN_GAIN = 30.0, 1e-8
 MOST_STEPS = 100
 #: The share of a contrast's value that rounding may account for.
 ROUNDING = 1e-11
@@ -89,7 +88,7 @@ def climb(
         return found and Step(found[0], (here + found[0]).clip(lower, upper), found[1])
 
     def scoring(point: Expansion) -> Step | None:
-        return step_from(point, point.information) or step_from(point, _damped(point.information, 1e-9))
+        return step_from(point, point.information) or step_from(point, damped(point.information, 1e-9))
 
     def higher(point: Expansion, step: Step | None, tries: range) -> Expansion | None:
         """A point above `point`, along `step` or a part of it."""
@@ -120,7 +119,7 @@ def climb(
 
     def across_ridge(point: Expansion) -> Expansion | None:
         """Along a flat ridge the step is huge, and a small part of it would leave the other parameters behind."""
-        found = higher(point, step_from(point, _damped(point.information, RIDGE_DAMPING)), range(1))
+        found = higher(point, step_from(point, damped(point.information, RIDGE_DAMPING)), range(1))
         return found if found and found.value > point.value + SMALL_RISE else None
 
     point = expand(theta)
@@ -129,7 +128,7 @@ def climb(
             break
         gain = point.gradient.dot(step.vector)
         newton = step_from(point, point.curvature()) if gain < NEAR_GAIN or count > MOST_STEPS // 4 else None
-        if newton and (newton_gain := point.gradient.dot(newton.vector)) < LAST_GAIN:
+        if newton and (newton_gain := point.gradient.dot(newton.vector)) < contrast.last_gain:
             is_interior = not newton.is_held and inverse(point.information) is not None
             last = point if newton_gain < UNSEEN_GAIN or may_go_on else None
             return Optimum(moved(point, newton), point.value + newton_gain / 2, True, is_interior, last)
@@ -164,7 +163,6 @@ def _step_in_box(matrix: Array, gradient: Array, least: Array, most: Array) -> t
     return step, not loose.all()
 
 
-def _damped(information: Array, share: float) -> Array:
+def damped(information: Array, share: float) -> Array:
     """A singular information made positive definite. Steps then leave alone what the data do not determine."""
-    diagonal = information.diagonal()
-    return information + np.diag(np.where(diagonal > 0, share * diagonal, 1.0))
+    return information + np.eye(information.shape[-1]) * np.where(information > 0, share * information, 1.0)

@@ -69,10 +69,30 @@ class Search:
             best = self._climb(best.theta)
             # A sample holds little of what tells a drift's maxima apart, so the start stays a candidate.
             best = self._better(best, self._climb(start)) if suspects.singly else best
-            is_on_bound = np.equal(best.theta, self.space.box)[:, self.free].any()
-            if not (best.is_interior or (best.converged and is_on_bound)):
+            if not self._is_clean(best):
                 best = self._better(best, self._with_guesses(start, Suspects()))
         return best if best.converged or best.value == -math.inf else self._by_scipy(best)
+
+    def through_condensed(self, start: Array, then: Positions) -> Optimum | None:
+        """`highest` on the condensed contrast, and a climb from there in the parameters `then` on the contrast itself.
+
+        None if there is no need for that or no means, or if the condensed contrast proves to be no guide.
+        """
+        suspects = list(self.contrast.suspects.among(self.free).singly)
+        if not suspects or (condensed := self.contrast.condensed()) is None:
+            return None
+        rough = Search(condensed, self.space, self.free, self.method).highest(start, False)
+        if then != self.free:
+            rough = Search(condensed, self.space, then, self.method)._climb(rough.theta)
+        best = Search(self.contrast, self.space, then, self.method)._climb(rough.theta)
+        # The start may be near a maximum that is too narrow for the cells, so the two must agree in the fall to it.
+        probe = best.theta.copy()
+        probe[suspects] = start[suspects]
+        falls = best.value - self.contrast.value(probe), rough.value - condensed.value(probe)
+        return best if self._is_clean(best) and math.isclose(*falls, rel_tol=0.05, abs_tol=1) else None
+
+    def _is_clean(self, optimum: Optimum) -> bool:
+        return optimum.is_interior or (optimum.converged and np.equal(optimum.theta, self.space.box)[:, self.free].any())
 
     def _climb(self, theta: Array, most_steps: int = MOST_STEPS) -> Optimum:
         if self.contrast.effort:

@@ -121,8 +121,13 @@ class Problem:
         space = self.space if free == self.free else replace(self.space, free=free)
         return replace(self, space=space, start=theta, guessed=(), is_near=True)
 
-    def maximise(self, contrast: Contrast, free: Positions | None = None, start: Array | None = None) -> Optimum:
-        """Maximise over `free` from `start`; by default the problem's own. Mirror images keep the signs of that one."""
+    def maximise(
+        self, contrast: Contrast, free: Positions | None = None, start: Array | None = None, then: Positions = ()
+    ) -> Optimum:
+        """Maximise over `free` from `start`; by default the problem's own. Mirror images keep the signs of that one.
+
+        `then` are the parameters of a last climb from that maximum, if it is wanted only as a start for theirs.
+        """
         free, start = self.free if free is None else free, self.start if start is None else start
         search, is_estimate = Search(contrast, self.space, free, self.method), self.is_near or start is not self.start
         if self.guessed and len(values := contrast.start_values()):
@@ -133,12 +138,15 @@ class Problem:
         elif contrast.is_local:
             best = search.nearest(start) if start is self.start else search.nearest(start, self.start)
             best = best if best.value > -math.inf or is_estimate else search.highest(start, False)
+        elif not self.is_near and (found := search.through_condensed(start, then or free)):
+            best, free, then = found, then or free, ()
         else:
             best = search.highest(start, self.is_near)
         if best.value == -math.inf:
             raise contrast.refusal(best.theta)
-        theta = self.space.with_signs_of(self.start, best.theta, free)
-        return best if theta is best.theta else best._replace(theta=theta, point=None)
+        if (theta := self.space.with_signs_of(self.start, best.theta, free)) is not best.theta:
+            best = best._replace(theta=theta, point=None)
+        return self.holding(theta, then).maximise(contrast) if then else best
 
 
 def _plain_guess(position: int, low: float, high: float) -> float:

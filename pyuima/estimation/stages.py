@@ -41,9 +41,10 @@ def estimate(problem: Problem, contrast: Contrast, first_stage: Contrast, joint:
     scales, drifts = problem.block("diffusion"), problem.block("drift")
     joint = joint or not set(scales).isdisjoint(drifts)
     first = problem.maximise(first_stage.sample(SAMPLE_SIZE) if joint else first_stage, scales)
-    second = problem.maximise(contrast, tuple([p for p in drifts if p not in scales]), first.theta)
+    others = tuple([position for position in drifts if position not in scales])
+    second = problem.maximise(contrast, others, first.theta, then=problem.free if joint else ())
     if joint:
-        return joint_estimate(problem.holding(second.theta, problem.free), contrast)
+        return estimate_at(problem, contrast, second)
     point = contrast.expand(second.theta, problem.free)
     covariance, cautions = _covariance_by_stage(problem, point, first_stage)
     cautions += _neglected_drift(problem, contrast, point, covariance)
