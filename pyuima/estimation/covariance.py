@@ -1,37 +1,55 @@
 """Inverses of a contrast's curvature: for steps, and for the covariance of estimates."""
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.codegen.source import define, function_source
 from pyuima.estimation.contrast import Contrast, Positions
 
 #: A parameter whose variance the others inflate by more than this cannot be told from them in floating point.
 MOST_INFLATION = 1e10
+#: Beyond this many unknowns LAPACK is the quicker.
+MOST_UNROLLED = 8
 
 
-_identity = functools.cache(np.eye)
+def solve_positive(matrix: Array, right: Array) -> Array | None:
+    """The vector x with matrix @ x = right, or None if the matrix is not positive definite."""
+    if len(right) <= MOST_UNROLLED:
+        return _elimination(len(right))(matrix.ravel().tolist(), right.tolist())
+    return None if (back := _inverse_root(matrix)) is None else back.dot(back.T.dot(right))
 
 
 @np.errstate(all="ignore")
-def solve_positive(matrix: Array, right: Array) -> Array | None:
-    """The solution of matrix @ x = right, or None if the matrix is not positive definite.
-
-    SciPy's solver is quicker by microseconds, but importing it takes longer than a first fit.
-    """
-    try:
-        # An upper triangle is inverted without pivoting, so the parameters' units do not matter.
-        back = np.linalg.inv(np.linalg.cholesky(matrix, upper=True))
-    except np.linalg.LinAlgError:
-        return None
-    return back.dot(back.T.dot(right))
-
-
 def inverse(matrix: Array) -> Array | None:
     """The inverse of a matrix that is clearly positive definite, or else None."""
-    result = solve_positive(matrix, _identity(len(matrix)))
+    result = None if (back := _inverse_root(matrix)) is None else back.dot(back.T)
     return result if result is not None and result.diagonal().dot(matrix.diagonal()) < MOST_INFLATION else None
+
+
+def _inverse_root(matrix: Array) -> Array | None:
+    """An upper triangle is inverted without pivoting, so the parameters' units do not matter."""
+    try:
+        return np.linalg.inv(np.linalg.cholesky(matrix, upper=True))
+    except np.linalg.LinAlgError:
+        return None
+
+
+@functools.cache
+def _elimination(size: int) -> Callable[[list[float], list[float]], Array | None]:
+    """Gauss's elimination, written out. It ends before a call of `numpy.linalg` has checked its arguments."""
+    rows = range(size)
+    unknowns = f"[{', '.join(f'x{i}' for i in rows)}]"
+    lines = [f"[{', '.join(f'a{i}_{j}' for i in rows for j in rows)}], {unknowns} = matrix, right"]
+    for k in rows:
+        lines.append(f"if not a{k}_{k} > 0: return None")
+        for i in rows[k + 1 :]:
+            lines += [f"share = a{k}_{i} / a{k}_{k}", f"x{i} -= share * x{k}"]
+            lines += [f"a{i}_{j} -= share * a{k}_{j}" for j in rows[i:]]
+    lines += [f"x{k} = (x{k}{''.join(f' - a{k}_{j} * x{j}' for j in rows[k + 1 :])}) / a{k}_{k}" for k in rows[::-1]]
+    return define(function_source("solve(matrix, right)", [*lines, f"return np.array({unknowns})"]))
 
 
 def diagonal_sizes(matrix: Array) -> Array:

@@ -123,10 +123,10 @@ def _screen(model: Model) -> tuple[Callable[..., list[Any]], bool]:
 
 def _studied(increments: Increments) -> tuple[Steps, Array]:
     """Some steps and their increments, at even quantiles of the first state, so that its tails get their due."""
-    thinned = increments.take(slice(0, increments.n, increments.n // STUDIED_STEPS // 64 + 1))
+    thinned = increments.take(slice(0, increments.n, increments.n // STUDIED_STEPS // 16 + 1))
     count = min(thinned.n, STUDIED_STEPS)
     rows = thinned.states[0].argsort()[((np.arange(count) + 0.5) * thinned.n / count).astype(int)]
-    return steps_of(thinned).take(rows), thinned.changes[:, rows]
+    return steps_of(studied := thinned.take(rows)), studied.changes
 
 
 def _is_plainly_long(problem: Problem, theta: Array) -> bool:
@@ -191,8 +191,7 @@ def _euler_equations(
     covariance, slopes = covariances[0], covariances[1:]
     precision = np.linalg.inv(covariance)
     on_first, on_second = np.einsum("psi,sij->psj", mean_slopes, precision), precision @ slopes @ precision / 2
-    information = np.tensordot(on_first, mean_slopes, axes=([1, 2], [1, 2]))
-    information += np.tensordot(on_second, slopes, axes=([1, 2, 3], [1, 2, 3]))
+    information = np.einsum("psi,qsi->pq", on_first, mean_slopes) + np.einsum("psij,qsij->pq", on_second, slopes)
     # The first of two stages squares the increments themselves, and a joint fit their residuals.
     centre = mean * (not is_staged)
     pulls = np.einsum("psij,sj->psi", on_second, centre)
