@@ -107,6 +107,11 @@ def numpy_function(groups: Sequence[Sequence[Any]], formulas: Sequence[Any]) -> 
     return define(function_source(f"evaluate({', '.join(arguments)})", lines), formulas)
 
 
+@functools.lru_cache(maxsize=256)
+def _common_shape(shapes: frozenset[tuple[int, ...]]) -> tuple[int, ...]:
+    return np.broadcast_shapes(*shapes)
+
+
 def array_function(groups: Sequence[Sequence[Any]], formulas: Sequence[Any]) -> Callable[..., Array]:
     """`numpy_function` for any numbers, with one value of each formula at each point, as an array (formula, *points).
 
@@ -118,7 +123,7 @@ def array_function(groups: Sequence[Sequence[Any]], formulas: Sequence[Any]) -> 
     @np.errstate(all="ignore")
     def stacked(*values: Iterable[Any]) -> Array:
         arrays = [[np.asarray(value, dtype=float) for value in group] for group in values]
-        result = np.empty((len(formulas), *np.broadcast_shapes(*{array.shape for group in arrays for array in group})))
+        result = np.empty((len(formulas), *_common_shape(frozenset(a.shape for group in arrays for a in group))))
         for row, value in enumerate(evaluate(*arrays)):
             result[row] = value
         return result

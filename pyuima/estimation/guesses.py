@@ -3,9 +3,10 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast, Positions, Suspects
@@ -32,9 +33,12 @@ class Guesses:
         """Few guesses after a clean climb from `start`, and more the less clean it was."""
         if not first.is_interior:
             yield self._swept(first.theta, self.free)
-        nonlinear = tuple(position for position in self.free if position in self.contrast.nonlinear)
-        if singly := suspects.singly if first.is_interior else nonlinear:
-            yield from self._other_peaks(first.theta, singly)
+            marks = {position: self._inside(position, self.contrast.landmarks(position)) for position in self.free}
+            if any(map(len, marks.values())):
+                *_, trials, heights = self._profiles(first.theta, marks)
+                yield trials[heights.argmax()]
+        if suspects.singly:
+            yield from self._other_peaks(first.theta, suspects.singly)
         if len(suspects.together) > 1:
             yield from (self._shuffled(first.theta, suspects.together) for _ in range(RANDOM_STARTS))
         if not first.is_interior:
@@ -76,10 +80,8 @@ class Guesses:
 
         A landmark counts however low it is: the right frequency shows little until its phase has been fitted too.
         """
-        grids = [np.sort([*self._candidates(p, theta[p] * _FACTORS).tolist(), theta[p]]) for p in positions]
-        varied, values = np.repeat(positions, list(map(len, grids))), np.concatenate(grids)
-        trials = np.where(varied[:, None] == np.arange(len(theta)), values[:, None], theta)
-        trials, heights = self._profiled(trials)
+        grids = {p: np.sort(np.append(self._candidates(p, theta[p] * _FACTORS), theta[p])) for p in positions}
+        varied, values, trials, heights = self._profiles(theta, grids)
         # A step between neighbours on one grid makes the lower of them no peak.
         is_peak, is_along = (heights > -math.inf) & (values != theta[varied]), varied[1:] == varied[:-1]
         is_peak[1:] &= ~is_along | (heights[1:] > heights[:-1])
@@ -92,20 +94,26 @@ class Guesses:
         yield from trials[list(dict.fromkeys([*rows[:1], *itertools.islice(marked, 1)]))]
 
     @np.errstate(all="ignore")
-    def _profiled(self, trials: Array) -> tuple[Array, Array]:
-        """Each row after a scoring step in the parameters that enter linearly, and the value that the step promises."""
-        others = self.contrast.nonlinear.union(self.space.block("diffusion"))
-        if not (linear := [position for position in self.free if position not in others]):
-            return trials, np.where(self.space.admits(trials), self.contrast.values(trials), -math.inf)
-        values, gradients, informations = self.contrast.expansions(trials, tuple(linear))
-        is_sound = np.isfinite(values + gradients.sum(axis=1) + informations.sum(axis=(1, 2)))
-        matrices = damped(np.where(is_sound[:, None, None], informations, 0), 1e-9)
+    def _profiles(self, theta: Array, grids: Mapping[int, Array]) -> tuple[NDArray[np.intp], Array, Array, Array]:
+        """Set each parameter to each value of its grid, and take a scoring step in the others that enter linearly.
+
+        For each trial the results are the parameter, its value, where the step leads, and the height that it promises.
+        """
+        varied, values = np.repeat([*grids], [*map(len, grids.values())]), np.concatenate([*grids.values()])
+        is_varied = varied[:, None] == np.arange(len(theta))
+        trials, others = np.where(is_varied, values[:, None], theta), self.space.block("diffusion")
+        if not (linear := [p for p in self.free if p not in others and p not in self.contrast.nonlinear]):
+            return varied, values, trials, np.where(self.space.admits(trials), self.contrast.values(trials), -math.inf)
+        heights, gradients, informations = self.contrast.expansions(trials, tuple(linear))
+        is_loose = ~is_varied[:, linear] & np.isfinite(gradients + informations.sum(axis=1))
+        gradients = np.where(is_loose, gradients, 0)
+        matrices = damped(np.where(is_loose[:, None] & is_loose[..., None], informations, 0), 1e-9)
         moved = trials.copy()
         moved[:, linear] += np.linalg.solve(matrices, gradients[..., None])[..., 0]
         steps = ((moved := moved.clip(*self.box)) - trials)[:, linear]
-        rises = np.vecdot(steps, gradients - np.vecdot(matrices, steps[:, None]) / 2)
-        moved = np.where((rises > 0)[:, None], moved, trials)
-        return moved, np.where(is_sound & self.space.admits(moved), values + np.fmax(rises, 0), -math.inf)
+        rises = np.fmax(np.vecdot(steps, gradients - np.vecdot(matrices, steps[:, None]) / 2), 0)
+        trials = np.where(rises[:, None], moved, trials)
+        return varied, values, trials, np.where(self.space.admits(trials), heights + rises, -math.inf)
 
     def _shuffled(self, theta: Array, positions: Positions) -> Array:
         guess, index = theta.copy(), list(positions)

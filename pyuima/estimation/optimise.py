@@ -92,7 +92,9 @@ class Search:
         return best if self._is_clean(best) and math.isclose(*falls, rel_tol=0.05, abs_tol=1) else None
 
     def _is_clean(self, optimum: Optimum) -> bool:
-        return optimum.is_interior or (optimum.converged and np.equal(optimum.theta, self.space.box)[:, self.free].any())
+        return optimum.is_interior or (
+            optimum.converged and np.equal(optimum.theta, self.space.box)[:, self.free].any()
+        )
 
     def _climb(self, theta: Array, most_steps: int = MOST_STEPS) -> Optimum:
         if self.contrast.effort:

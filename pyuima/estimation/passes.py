@@ -139,7 +139,12 @@ def _costly_columns(summands: Sequence[Term], data: frozenset[Term]) -> list[Ter
 
 
 def _in_blocks(
-    function: Callable[..., Array], scalars: Array, columns: list[Array], n: int, size: int, run: Callable[..., Iterable[Array]]
+    function: Callable[..., Array],
+    scalars: Array,
+    columns: list[Array],
+    n: int,
+    size: int,
+    run: Callable[..., Iterable[Array]],
 ) -> Array:
     def block(rows: slice) -> Array:
         return function(rows.stop - rows.start, scalars, [column[rows] for column in columns])

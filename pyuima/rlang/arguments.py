@@ -27,7 +27,7 @@ def argument_names(function: Callable[..., Any]) -> list[str]:
 def _flag_names(function: Callable[..., Any]) -> list[str]:
     """The arguments that are True or False. Python would take any text for True."""
     kinds = (bool, bool | None, "bool", "bool | None")
-    return [name for name, given in inspect.signature(function).parameters.items() if given.annotation in kinds]
+    return [name for name, annotation in function.__annotations__.items() if annotation in kinds]
 
 
 def full_name(given: str, own: list[str], forwarded: list[str], taken: Iterable[str], function: str) -> str:

@@ -26,7 +26,7 @@ from pyuima.families.diffusion.moment_matching.contrasts import AverageContrast,
 from pyuima.model.model import Model
 from pyuima.rlang.numbers import format_number
 from pyuima.simulation.ensemble import EulerData
-from pyuima.transitions.moments.conditional import symmetric
+from pyuima.transitions.moments.conditional import symmetric, triangle_positions
 from pyuima.transitions.moments.expansion import ItoTaylor
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.joints import kink_formulas
@@ -158,9 +158,9 @@ def _corrected(problem: Problem, theta: Array, checked: Positions, least: Array,
     if kink_formulas(model):
         return _solved(problem, contrast, theta, checked)
 
-    taylor, first_order = ItoTaylor(model, steps, most_terms=2), theta.copy()
-    first_order[index] += root.T @ root @ (targets - weights @ taylor(theta).ravel())
-    if (share := taylor.error(theta)) < SHORT_STEP:
+    (moments, share), first_order = ItoTaylor(model, steps, most_terms=2).with_error(theta), theta.copy()
+    first_order[index] += root.T @ root @ (targets - weights @ moments.ravel())
+    if share < SHORT_STEP:
         # In a long series, even that share of the bias can be seen.
         is_rough = (MARGIN * share * abs(first_order - theta)[index] > least).any()
         solved = _solved(problem, contrast, theta, checked) if is_rough else None
@@ -196,8 +196,9 @@ def _euler_equations(
     centre = mean * (not is_staged)
     pulls = np.einsum("psij,sj->psi", on_second, centre)
     targets = (on_first * mean - pulls * centre).sum(axis=(1, 2)) + (on_second * covariance).sum(axis=(1, 2, 3))
-    rows, columns = np.triu_indices(d)
-    weights = np.concatenate([on_first - 2 * pulls, on_second[..., rows, columns] * (1 + (rows != columns))], axis=2)
+    # A moment off the diagonal takes the weights of both of its entries.
+    folding = np.eye(d * (d + 1) // 2)[triangle_positions(d)]
+    weights = np.concatenate([on_first - 2 * pulls, np.einsum("psij,ijk->psk", on_second, folding)], axis=2)
     return weights.swapaxes(1, 2).reshape(len(checked), -1), targets, information
 
 

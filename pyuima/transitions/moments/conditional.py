@@ -98,9 +98,15 @@ def in_domain(model: Model, theta: Array, steps: Steps) -> np.ndarray:
 
 def symmetric(upper: Array, dimension: int) -> Array:
     """The array (i, j, ...) whose upper triangle runs along the first axis of `upper`."""
+    return upper[triangle_positions(dimension)]
+
+
+@functools.cache
+def triangle_positions(dimension: int) -> np.ndarray:
+    """For each entry of a symmetric matrix, its position in the upper triangle."""
     positions, (rows, columns) = np.zeros((dimension, dimension), dtype=int), np.triu_indices(dimension)
     positions[rows, columns] = positions[columns, rows] = np.arange(len(rows))
-    return upper[positions]
+    return positions
 
 
 def shift_and_covariance(moments: Array, dimension: int) -> tuple[Array, Array]:

@@ -46,19 +46,23 @@ class ItoTaylor(Method):
         sums = ([self._terms(group, block).sum(axis=0) for block in self.steps.blocks] for group in groups)
         return np.hstack([np.concatenate(own, axis=2) for own in sums]).swapaxes(0, 1)
 
-    @np.errstate(all="ignore")
     def error(self, theta: Array) -> float:
-        """The root mean square of the last term, as a relative error."""
+        return self.with_error(theta)[1]
+
+    @np.errstate(all="ignore")
+    def with_error(self, theta: Array) -> tuple[Array, float]:
+        """The moments at one vector, and the root mean square of their last term as a relative error."""
         terms = (self._terms(theta[None], block)[:, :, 0] for block in self.steps.blocks)
-        shares = np.hstack([self.relative_error(own[-1], own.sum(axis=0)) for own in terms])
-        return float(np.sqrt(np.mean(shares**2)))
+        last, moments = np.concatenate([(own[-1], own.sum(axis=0)) for own in terms], axis=2)
+        shares = self.relative_error(last, moments)
+        return moments, math.sqrt(shares.dot(shares) / len(shares))
 
     def _terms(self, thetas: Array, steps: Steps) -> Array:
         """An array (term, monomial, vector, step)."""
         coefficients, shape = _taylor_coefficients(self.model, self.order, self.most_terms), (len(thetas), len(steps))
         values = coefficients(steps.states.T, [np.broadcast_to(steps.times, shape)], thetas.T[..., None])
         values = values.reshape(-1, len(self.powers), *shape)
-        return values * np.cumprod(np.broadcast_to(steps.lengths, (len(values), 1, 1, len(steps))), axis=0)
+        return values * np.cumprod([steps.lengths] * len(values), axis=0)[:, None, None]
 
 
 @functools.lru_cache(maxsize=64)
