@@ -1,125 +1,170 @@
-"""Where the table begins in a file, and what separates its cells."""
+"""What separates a table's cells, where its rows begin, and what its columns are called."""
 
 import csv
-import itertools
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import accumulate, islice, takewhile
+from statistics import mode
 
-from pyuima.io.headers import Header, Row, cell_at, commented_header, written_header
-from pyuima.io.sources import FileError
-from pyuima.io.spellings import COMMENT, Kind, is_number, kind_of, names_time
+from pyuima.io.sources import FileError, Source
+from pyuima.io.spellings import COMMENT, TIME_NAME, is_number, kind_of, usual_kind
 
+Row = list[str]
+
+#: The table must begin within so many lines, not counting comments and empty lines.
+HEAD_LINES = 300
 #: In order of preference: commas and spaces also occur within numbers and dates.
 DELIMITERS = "\t;|, "
+_UNIT = re.compile(r"[(\[].*|.{1,4}/.{1,4}|[%-]|°.|[mµunkc]?[smgVA]|sec|deg.?|ppm|USD|EUR")
+#: What may part the names in a comment or between spaces: "t x", "t (s) x (m)", "my time  my x", or a delimiter.
+_NAME_GAPS = (r"\s+", r"\s+(?![(\[\s])", r"\s\s+", *(rf"\s*[{mark}]\s*" for mark in DELIMITERS[:-1]))
 
 
-@dataclass(frozen=True)
 class Layout:
-    delimiter: str
-    #: How many lines come before the first row of data.
-    start: int
-    header: Header
-    #: The column by which a row of data is told from a note: the first of dates, or else of numbers.
-    key: int
-    #: The texts, in lower case, that stand for a missing value.
-    missing: frozenset[str]
+    """The layout that a file's first lines show. `missing` has the texts, in lower case, that stand for no value."""
 
-    @property
-    def names(self) -> list[str]:
-        return self.header.names
+    def __init__(self, source: Source, delimiter: str | None, decimal: str | None, missing: frozenset[str]) -> None:
+        written = ((k, line) for k in range(len(source)) if (line := source[k]).strip() and not COMMENT.match(line))
+        lines = dict(islice(written, HEAD_LINES))
+        self.delimiter, self.missing = delimiter or _delimiter(source, lines, decimal), missing
+        rows = {k: row for k, line in lines.items() if any(row := split(line, self.delimiter))}
+        body = [row for row in map(self.known, rows.values()) if set(map(kind_of, row[:40])) - {"text", "empty"}][::-1]
+        if not body:
+            raise FileError("The file has no rows of numbers." if source.text.strip() else "The file is empty.")
+        width = mode(map(len, body))
+        #: What each column holds in the first rows.
+        self.kinds = [usual_kind(_padded(row, width)[k] for row in body[:40]) for k in range(width)]
+        typed = [k for kind in ("date", "time of day", "number") for k in range(width) if self.kinds[k] == kind]
+        if not typed or (not delimiter and self.delimiter == " " and self.kinds.count("text") > len(typed)):
+            raise FileError("The file holds text, and no table of numbers.")
+        #: The column by which a row of data is told from a note, and the line of the first such row.
+        self.key = typed[0]
+        self.start = self._first_row({k: _padded(row, width) for k, row in rows.items()}, typed)
+        above = {k: row for k, row in rows.items() if k < self.start}
+        is_short = len(above.get(self.start - 1, [])) == width - 1 and self.kinds[-1] != "empty"
+        if is_short and lines[self.start].startswith('"1"' if self.delimiter == "," else '"'):
+            # R's write.table gives the rows' names no heading.
+            above[self.start - 1].insert(0, "")
+        elif self.delimiter == " ":
+            above |= {k: _names_in(lines[k], width) or row for k, row in above.items() if len(row) != width}
+        #: The rows that stand over the columns. Any of their cells may be used to choose a column.
+        self.header = self._written_header(above)
+        #: What was left out that may have been data.
+        self.notes: list[str] = []
+        if self.delimiter == " " and self.header and (words := len(self.header[0])) > width:
+            self.notes.append(f"The header has {words} words for {width} columns, so they are named by their places.")
+            self.header = []
+        comments = [] if self.header and len(self.header[0]) == width else _comment_rows(source, self.start, width)
+        #: Whether the names come from a comment, and so might be a sentence.
+        self.commented, self.header = bool(comments), comments or self.header
+        self.names = _distinct(self._headings() if self.header else [""] * width)
+
+    def known(self, row: Sequence[str]) -> Row:
+        return ["" if cell.lower() in self.missing else cell for cell in row]
+
+    def headings(self, name: str) -> Row:
+        return [row[self.names.index(name)] for row in self.header]
+
+    def _first_row(self, rows: dict[int, Row], typed: list[int]) -> int:
+        """The first line that begins as the data do. Faulty rows between it and the header are data too."""
+        keys = typed if self.kinds[self.key] == "number" else typed[:1]
+        leads = [kind_of(next(filter(None, self.known([row[k] for k in keys])), "")) for row in rows.values()]
+        for (start, row), lead, next_lead in zip(rows.items(), leads, [*leads[1:], "empty"], strict=True):
+            is_title = next_lead == "text" and sum(map(bool, row)) == 1
+            is_numbered_by_pandas = row == ["", *map(str, range(len(row) - 1))]
+            if lead == self.kinds[self.key] and not is_title and not is_numbered_by_pandas:
+                above = [k for k in reversed(rows) if k < start]
+                faulty = list(takewhile(lambda k: self._has_values(rows[k]), above))
+                is_under_header = len(faulty) < len(above) and all(rows[above[len(faulty)]][k] for k in typed)
+                return faulty[-1] if faulty and is_under_header else start
+        raise FileError("The file has no rows of numbers.")
+
+    def _has_values(self, row: Row) -> bool:
+        cells = [cell for cell, kind in zip(row, self.kinds, strict=False) if kind == "number"]
+        has_figures = any(is_number(cell) or (len(row) == 1 and re.search(r"\b\d+[.,]\d", cell)) for cell in cells)
+        return (has_figures and not TIME_NAME.fullmatch(row[self.key])) or (all(row) and not any(self.known(row)))
+
+    def _merit(self, row: Row) -> tuple[int, bool, int]:
+        """The best row of a header names the most columns, a time among them, and has the fewest units."""
+        names = set(row[: self.key] + row[self.key + 1 :]) - {""}
+        units = sum(map(bool, map(_UNIT.fullmatch, row)))
+        return min(len(names), len(self.kinds) - 1), any(map(TIME_NAME.fullmatch, row)), -units
+
+    def _written_header(self, above: dict[int, Row]) -> list[Row]:
+        """The best row, with those right above it and all below it. A title, which fills one cell, is none of them."""
+        is_lone = set(self.kinds[1:]) <= {"empty"}
+        rows = {k: row for k, row in above.items() if is_lone or any(row[1:]) or TIME_NAME.fullmatch(row[0])}
+        if not rows:
+            return []
+        first = best = max(reversed(rows), key=lambda k: self._merit(rows[k]))
+        while first - 1 in rows:
+            first -= 1
+        return [_padded(row, len(rows[best]))[: len(rows[best])] for k, row in rows.items() if k >= first]
+
+    def _headings(self) -> Row:
+        """The header's best row or, if that repeats a name, its rows joined. An empty cell continues a merged one."""
+        rows = [list(row) for row in self.header]
+        named = ((k, cell) for row in rows[::-1] for k, cell in enumerate(row) if TIME_NAME.fullmatch(cell))
+        best = max(reversed(rows), key=self._merit)
+        if self.key >= len(best):
+            return best
+        place, time = next(named, (self.key, best[self.key]))
+        time = best[place] if TIME_NAME.fullmatch(best[place]) else time
+        for row in rows:
+            del row[place]
+        if len(set(best) - {""}) < sum(map(bool, best)):
+            filled = [list(accumulate(row, lambda left, cell: cell or left)) for row in rows]
+            varied = [row for row in filled if len(set(row)) > 1] or [best]
+            best = list(map(" ".join, zip(*varied, strict=True)))
+        return [*best[:place], time, *best[place:]]
 
 
-def find_layout(lines: Sequence[str], delimiter: str | None, missing: frozenset[str]) -> Layout:
-    """The layout of a file that begins with `lines`."""
-    plain = ["\n" if COMMENT.match(line) else line for line in lines]
-    separator = delimiter or _delimiter(lines)
-    rows = _split(plain, separator)
-    known = {line: ["" if cell.lower() in missing else cell for cell in row] for line, row in rows.items()}
-    body = [row for row in known.values() if any(kind_of(cell) not in ("text", "empty") for cell in row)]
-    if not body:
-        raise FileError("The file has no rows of numbers." if any(map(str.strip, lines)) else "The file is empty.")
-    width = Counter(map(len, reversed(body))).most_common(1)[0][0]
-    kinds = [_column_kind(body, k) for k in range(width)]
-    typed = [k for kind in ("date", "time of day", "number") for k, own in enumerate(kinds) if own == kind]
-    if not typed or (delimiter is None and separator == " " and kinds.count("text") > len(typed)):
-        raise FileError("The file holds text, and no table of numbers.")
-    start = _with_faulty_rows(_first_row(known, kinds, typed), rows, kinds, missing)
-    above = {line: row for line, row in rows.items() if line < start}
-    if separator != "," and lines[start].startswith('"1"') and len(above.get(start - 1, [])) == width - 1:
-        # R's write.table gives its row numbers no heading.
-        above[start - 1] = ["", *above[start - 1]]
-    header = written_header(above, lines, separator, width, lone=set(kinds[1:]) <= {"empty"})
-    if not header.rows or len(header.names) != width:
-        header = commented_header(lines[:start], width) or header
-    return Layout(separator, start, header, typed[0], missing)
-
-
-def _split(lines: Sequence[str], delimiter: str) -> dict[int, Row]:
-    """The rows that are not blank, by the number of lines before each."""
-    reader = csv.reader(
-        map(str.strip, lines) if delimiter == " " else lines, delimiter=delimiter, skipinitialspace=True
-    )
-    rows, start = {}, 0
+def split(line: str, delimiter: str) -> Row:
+    line = line.expandtabs().strip() if delimiter == " " else line
     try:
-        for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
-                rows[start] = cells
-            start = reader.line_num
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
     except csv.Error:
-        raise FileError(f"Line {start + 1} is not a row of a table: it is too long, or a quote is left open.") from None
-    return rows
+        raise FileError(f"The file is no table: a line that begins {line[:40]!r} is too long.") from None
 
 
-def _delimiter(lines: Sequence[str]) -> str:
+def _padded(row: Row, width: int) -> Row:
+    return row + [""] * (width - len(row))
+
+
+def _delimiter(source: Source, lines: dict[int, str], decimal: str | None) -> str:
     """The first that cuts most rows in two. A lone column's decimal commas and spaced dates are left whole."""
-    rows = [line for line in lines if re.search(r"\d", line) and not (COMMENT.match(line) or line.count('"') % 2)][-50:]
-    above = itertools.takewhile(lambda line: not re.match(r"\W*\d", line), lines)
-    heading = next(filter(None, map(str.strip, reversed(list(above)))), "")
-    last = [row.strip() for row in rows[-5:-1] or rows]
-    for delimiter in DELIMITERS:
-        cut = sum(len(row) > 1 for row in _split(rows, delimiter).values()) * 2 > len(rows)
-        lone = (delimiter not in heading and all(map(is_number, last))) or (
-            delimiter == " " and all(":" in row and kind_of(row) == "date" for row in last)
-        )
-        if cut and not (delimiter in ", " and lone):
-            return delimiter
-    return ";"
+    rows = [line.strip(" ") for line in lines.values() if re.search(r"\d", line)][-50:]
+    cutting = [mark for mark in DELIMITERS if 2 * sum(len(split(row, mark)) > 1 for row in rows) > len(rows)]
+    if not all(is_number(row) or (":" in row and kind_of(row) == "date") for row in rows[-5:-1] or rows):
+        return [*cutting, ";"][0]
+    first = next((k for k, line in lines.items() if re.match(r"\W*\d", line)), 0)
+    heading = next(filter(None, (source[k].strip() for k in reversed(range(first)))), "")
+    if "," in cutting and not (heading or decimal):
+        advice = "Give the delimiter: ',' for two columns, or ';' for one."
+        raise FileError(f"The comma in {rows[0]!r} may part two cells, or lie within a number. {advice}", "delimiter")
+    return "," if "," in cutting and ("," in heading if heading else decimal == ".") else ";"
 
 
-def _column_kind(rows: list[Row], k: int) -> Kind:
-    cells = [cell for row in rows if (cell := cell_at(row, k))][-40:]
-    return Counter(map(kind_of, reversed(cells))).most_common(1)[0][0] if cells else "empty"
+def _names_in(line: str, width: int) -> Row:
+    """A line as `width` names, if it can be."""
+    splits = (re.split(gap, line.strip()) for gap in _NAME_GAPS)
+    return next(([cell.strip('",') for cell in row] for row in splits if len(row) == width), [])
 
 
-def _first_row(rows: dict[int, Row], kinds: list[Kind], typed: list[int]) -> int:
-    """The first line that begins as the data do, unless it is a date or a number that stands alone in a title."""
-    keys = typed if kinds[typed[0]] == "number" else typed[:1]
-    leads = [kind_of(next(filter(None, (cell_at(row, k) for k in keys)), "")) for row in rows.values()]
-    for (line, row), lead, next_lead in zip(rows.items(), leads, [*leads[1:], "empty"], strict=True):
-        numbered_by_pandas = len(row) > 1 and row == ["", *map(str, range(len(row) - 1))]
-        if lead == kinds[keys[0]] and (next_lead != "text" or sum(map(bool, row)) > 1) and not numbered_by_pandas:
-            return line
-    raise FileError("The file has no rows of numbers.")
+def _comment_rows(source: Source, start: int, width: int) -> list[Row]:
+    """The last comments with words, as far as they have a name for each column, as `numpy.savetxt` writes them."""
+    comments = (
+        line for k in reversed(range(start)) if COMMENT.match(line := source[k]) and re.search(r"[^\W\d]", line)
+    )
+    texts = (re.sub(r"^\s*[#%]+ *(\w+: +)?", "", comment).rstrip() for comment in comments)
+    return list(takewhile(bool, ([] if text.endswith((".", ":")) else _names_in(text, width) for text in texts)))
 
 
-def _with_faulty_rows(start: int, rows: dict[int, Row], kinds: list[Kind], missing: frozenset[str]) -> int:
-    """`start`, moved up over missing or faulty rows just under the header. They must not pass for a part of it."""
-
-    def has_values(row: Row) -> bool:
-        if all(cell and cell.lower() in missing for cell in row):
-            return True
-        if len(kinds) == 1:
-            return bool(re.search(r"\d[^\w\s/-]\d+\D*$", row[0]))
-        return not names_time(row[0]) and any(
-            kind == "number" and is_number(cell_at(row, k)) for k, kind in enumerate(kinds)
-        )
-
-    above = [line for line in reversed(rows) if line < start]
-    faulty = list(itertools.takewhile(lambda line: has_values(rows[line]), above))
-    if not faulty or len(faulty) == len(above):
-        return start
-    header = rows[above[len(faulty)]]
-    is_whole = all(kind_of(cell_at(header, k)) == "text" for k, kind in enumerate(kinds) if kind != "empty")
-    return faulty[-1] if is_whole else start
+def _distinct(headings: Row) -> list[str]:
+    names: list[str] = []
+    for place, heading in enumerate(headings, start=1):
+        name = " ".join(heading.split()) or f"column {place}"
+        while name in names:
+            name = f"{name}.{place}"
+        names.append(name)
+    return names

@@ -1,41 +1,25 @@
 """The reader of CSV, TSV and xlsx files."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from pyuima.arrays import Array
 from pyuima.errors import DataWarning, InputError, warn
 from pyuima.inputs import FilePath
-from pyuima.io.cells import Cells, split_cells
-from pyuima.io.layout import find_layout
-from pyuima.io.numerals import readings, require_no_code
-from pyuima.io.pages import Pages, find_pages, first_table, second_table_note
+from pyuima.io.layout import Layout
 from pyuima.io.report import Reading
-from pyuima.io.roles import (
-    Columns,
-    headed_ids,
-    headed_kinds,
-    id_column,
-    named_columns,
-    time_columns,
-    unread_notes,
-    value_columns,
-)
-from pyuima.io.sources import FileError, is_workbook, read_source
-from pyuima.io.spellings import COMMENT, MISSING
-from pyuima.io.times import Spelling, read_times
+from pyuima.io.roles import Columns, headed_ids, id_column, named_columns, time_columns, value_columns
+from pyuima.io.sources import Source
+from pyuima.io.spellings import MISSING, number
+from pyuima.io.table import SECOND_TABLE, Table, data_lines
+from pyuima.io.times import is_in_order, read_times
 from pyuima.observations.trading import ClockName, clock_name
 from pyuima.rlang.arguments import r_function
-
-#: The table must begin within so many lines, not counting comments and empty lines.
-HEAD_LINES = 300
 
 Missing = str | float | Iterable[str | float]
 
@@ -93,29 +77,62 @@ def inspect_file(
         >>> folder.cleanup()
     """
     _check_options(path, dayfirst, decimal, delimiter)
-    clock = clock_name(clock)
-    codes = {
-        str(code).strip().lower()
-        for code in (missing if np.iterable(missing) and not isinstance(missing, str) else [missing])
-    }
-    source = read_source(Path(path).expanduser(), encoding, sheet, decimal)
-    head = _first_lines(source.text)
-    layout = find_layout(head, "," if is_workbook(Path(path)) else delimiter, MISSING | codes)
-    preamble = head[: layout.start]
-    body = source.text[sum(map(len, preamble)) :]
-    if "#" in body or "%" in body:
-        body = COMMENT.sub("", body)
-    spelling = Spelling(date_format, dayfirst, decimal, source.epoch)
-    try:
-        reading = _read(find_pages(split_cells(body, layout)), columns, time, id, spelling, codes, preamble)
-    except FileError as error:
-        error.columns = tuple(layout.names)
-        raise
-    if clock:
-        reading.series.attrs["clock"] = clock
-    for note in reading.notes:
+    listed = missing if np.iterable(missing) and not isinstance(missing, str) else [missing]
+    codes = {str(code).strip().lower() for code in listed}
+    source = Source(Path(path).expanduser(), encoding, sheet, decimal or ".")
+    layout = Layout(source, "," if source.sheet else delimiter, decimal, MISSING | codes)
+    lines, page_starts = data_lines(source, layout)
+    table = Table(source, layout, lines, decimal)
+
+    chosen, ids = named_columns(table, columns, "columns"), named_columns(table, id, "id")
+    if id is None or id is True:
+        ids = [name for name in chosen[:-1] if table.kinds[name] == "text"] or headed_ids(table, columns is False)
+    timing = named_columns(table, time, "time")
+    if time is None or time is True:
+        timing = time_columns(table, chosen, ids, date_format, alone=columns is False)
+    times, date_format = read_times(table, timing, date_format, dayfirst)
+    ids = [name for name in ids if name not in timing]
+    if not ids and (end := _first_table(times, lines.searchsorted(page_starts))) < len(table):
+        layout.notes.append(SECOND_TABLE.format(lines[end] + 1))
+        table, times = Table(source, layout, lines[:end], decimal), times[:end]
+    # Events may tie and come in any order, so the course of their times points to no column.
+    subject = None if id is False or (columns is False and not ids) else id_column(table, times, ids, timing + chosen)
+    taken = [*timing, *filter(None, [subject])]
+    if not (chosen := [name for name in chosen if name not in taken]) and columns is not False:
+        chosen = value_columns(table, taken)
+    if (
+        not timing
+        and 0 < len(empty := [k for k in lines[:-1][np.diff(lines) > 1] if not source[k + 1]]) < len(lines) - 1
+    ):
+        layout.notes.append(
+            f"Empty lines, as line {empty[0] + 2}, were left out. If they are missing values, write NA."
+        )
+
+    preamble = "\n".join(source[k] for k in range(layout.start))
+    series = pd.DataFrame({name: _readings(table, name, codes, preamble) for name in chosen}, times, copy=False)
+    if subject is not None:
+        table.require((labels := table.texts(subject)) != "", subject, "which names each row's series.", "id")
+        series.insert(0, subject, pd.Categorical(labels, pd.unique(labels)))
+        series = series if timing else series.set_axis(series.groupby(subject, observed=True).cumcount().to_numpy())
+    if reordered := not series.index.is_monotonic_increasing:
+        # In a file that runs newest first, so do the rows of one time.
+        series = series.iloc[::-1] if series.index.is_monotonic_decreasing else series.sort_index(kind="stable")
+    series.attrs = {"clock": clock_name(clock)} if clock else {}
+    for note in layout.notes:
         warn(note, DataWarning)
-    return replace(reading, sheet=source.sheet)
+    return Reading(
+        series=series.iloc[:, 0] if series.shape[1] == 1 and chosen else series,
+        columns=dict(table.kinds),
+        time=tuple(timing),
+        id=subject,
+        date_format=date_format,
+        decimal=table.decimal or ".",
+        delimiter=layout.delimiter,
+        skipped_lines=len(source) - len(table),
+        reordered=reordered,
+        notes=tuple(layout.notes),
+        sheet=source.sheet,
+    )
 
 
 @r_function()
@@ -177,83 +194,26 @@ def _check_options(path: object, dayfirst: object, decimal: object, delimiter: o
         raise InputError(f"delimiter must be one character, such as ';', not {delimiter!r}.")
 
 
-def _first_lines(text: str) -> list[str]:
-    lines, counted = [], 0
-    for match in re.finditer(r".*\n|.+", text):
-        lines.append(line := match[0])
-        if (counted := counted + bool(line.strip() and not COMMENT.match(line))) == HEAD_LINES:
-            break
-    return lines
+def _first_table(times: pd.Index, page_starts: Iterable[int]) -> int:
+    """The number of rows before a repeated header at which times that were in order start again."""
+    turns = (k for k in page_starts if is_in_order(times[:k]) and not is_in_order(times[: k + 1]))
+    return next(turns, len(times))
 
 
-def _read(
-    pages: Pages,
-    columns: Columns | bool | None,
-    time: Columns | bool | None,
-    id: str | int | bool | None,
-    spelling: Spelling,
-    codes: set[str],
-    preamble: list[str],
-) -> Reading:
-    cells, header = pages.cells, pages.cells.layout.header
-    notes = [*filter(None, [header.note]), *pages.notes]
-    chosen = [] if columns is None or columns is True else named_columns(cells, columns, "columns")
-    if columns is False and (id is None or id is True):
-        ids = headed_kinds(cells)[:1]
-    elif id is None or id is True:
-        ids = [name for name in chosen[:-1] if cells.kinds[name] == "text"] or headed_ids(cells)
-    else:
-        ids = named_columns(cells, id, "id")
-    if time is None or time is True:
-        clock = time_columns(cells, chosen, ids, spelling.date_format, alone=columns is False)
-    else:
-        clock = named_columns(cells, time, "time")
-    times, date_format = read_times(cells, clock, spelling)
-    if (
-        not (ids := [name for name in ids if name not in clock])
-        and not (rows := first_table(times, pages.starts)).all()
-    ):
-        notes.append(second_table_note(cells.lines[rows.argmin()]))
-        cells, times = cells.take(rows), times[rows]
-    # Events may tie and come in any order, so the course of their times points to no column.
-    is_plain = id is False or (columns is False and not ids)
-    subject = None if is_plain else id_column(cells, times, ids, [*clock, *chosen])
-    taken = [*clock, *filter(None, [subject])]
-    if not (chosen := [name for name in chosen if name not in taken]) and columns is not False:
-        chosen = value_columns(cells, taken)
-        notes += unread_notes(cells, taken)
-    if not clock and 0 < len(pages.empty_lines) < len(cells) - 1:
-        notes.append(
-            f"Empty lines, as line {pages.empty_lines[0]}, were left out. If they are missing values, write NA."
-        )
-    marks = spelling.marks(cells, chosen)
-    values = {name: readings(cells, name, marks[name], codes) for name in chosen}
-    for name in () if "none" in codes else chosen:
-        require_no_code(cells, name, values[name], preamble)
-    table = pd.DataFrame(values, index=times)
-    if subject is not None:
-        table = _with_subjects(table, cells, subject, timed=bool(clock))
-    if reordered := not table.index.is_monotonic_increasing:
-        # In a file that runs newest first, so do the rows of one time.
-        table = table.iloc[::-1] if table.index.is_monotonic_decreasing else table.sort_index(kind="stable")
-    return Reading(
-        series=table.iloc[:, 0] if table.shape[1] == 1 and chosen else table,
-        columns=dict(cells.kinds),
-        time=tuple(clock),
-        id=subject,
-        date_format=date_format,
-        decimal=marks[chosen[-1]] if chosen else ".",
-        delimiter=cells.layout.delimiter,
-        skipped_lines=pages.line_count - len(cells),
-        reordered=reordered,
-        notes=tuple(notes),
-    )
-
-
-def _with_subjects(table: pd.DataFrame, cells: Cells, name: str, timed: bool) -> pd.DataFrame:
-    """The table led by its labels as they are written: NA is a ticker. Without times, each subject counts its rows."""
-    labels = np.array([cell.strip() for cell in cells.written[:, cells.layout.names.index(name)]], object)
-    if not (filled := labels.astype(bool)).all():
-        raise FileError(f"{cells.place(labels, filled.argmin())} in '{name}', which names each row's series.", "id")
-    table.insert(0, name, pd.Categorical(labels, pd.unique(labels)))
-    return table if timed else table.set_axis(table.groupby(name, observed=True).cumcount().to_numpy())
+def _readings(table: Table, name: str, codes: set[str], preamble: str) -> Array:
+    """A column less the `codes` for no value. An extreme that lies apart, and looks like such a code, is refused."""
+    values = table.numbers(name).astype(float)
+    values[np.isin(values, [number(code.replace(",", "."), ".") for code in codes])] = np.nan
+    lines = re.findall("(?im)^.*(?:missing|no.?data|fill.?value).*", preamble)
+    declared = [float(code) for code in re.findall(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?", " ".join(lines))]
+    for extreme in () if "none" in codes else (np.fmin.reduce(values), np.fmax.reduce(values)):
+        if extreme in declared or re.fullmatch(r"-?9{2,}(\.9+)?|-9(\.9+)?", f"{extreme:.15g}"):
+            rest = values[(values != extreme) & ~np.isnan(values)]
+            # Fewer than ten values do not show that another is out of their range.
+            if len(rest) >= 10 and (np.abs(rest - extreme).min() > np.ptp(rest) or extreme < 0 <= rest.min()):
+                reason = (
+                    f"whose other values run from {rest.min():g} to {rest.max():g}. If it stands for no value, list "
+                    f"{extreme:.15g} as missing. If it is a true value, list 'none'."
+                )
+                table.require(values != extreme, name, reason, "missing")
+    return values

@@ -1,7 +1,8 @@
 """How people write numbers, dates, missing values and comments."""
 
-import functools
 import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import Literal
 
 Kind = Literal["date", "time of day", "number", "text", "empty"]
@@ -11,94 +12,94 @@ MISSING = frozenset(
     | {"<na>", "#n/a", "#na", "#n/a n/a", "#nv", "#value!", "#div/0!", "#num!", "#ref!"}
 )
 #: A line that begins with # or %, and not with a spreadsheet's error value.
-COMMENT = re.compile(r'(?im)^[ \t]*"?(?:%(?!\w)|#(?!(?:n/?a|nv)\b|[\w/]+!)).*')
+COMMENT = re.compile(r'(?i)(?!"#")\s*"?(?:%(?!\w)|#(?!(?:n/?a|nv)\b|[\w/]+!))')
 #: What stands for a workbook's formula whose value was not saved.
 UNSTORED = "#FORMULA!"
-MINUS_SIGNS = "\u2212\u2013"
-_SPACE = "[ \u00a0\u202f\u2009]"
+TIME_NAME = re.compile(r"(?i)<?(t|times?|dates?|day|month|year|period|date.?time|time.?stamp)>?( ?[(\[].*)?")
+#: Digits such as 20240131 and 202401, which are dates where a time is expected.
+COMPACT_DATE = re.compile(r"(1[89]|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
+
+_MONTHS = "january february march april may june july august september october november december"
+MONTH_NUMBERS = {name[:length]: k for k, name in enumerate(_MONTHS.split(), 1) for length in (None, 3)}
+MONTH = "|".join(MONTH_NUMBERS)
+WEEKDAY = "(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]*day)?"
+_FIELD = rf"\d{{4}}(?!\d)|\d\d?(?!\d)|{MONTH}"
+_GAP = r"(?:[-/. ]|,[ ])*"
+#: The groups are named by strptime's letters, but for the three fields of a day, whose order varies.
+_DATE = re.compile(
+    rf"""(?ix) \s* (?: (?P<a>{WEEKDAY}) \W+ )?
+    (?: (?: (?P<Y>\d{{4}}) (?: (?P<m>\d\d) (?P<d>\d\d)? | [- ]? Q (?P<q>\d) )
+          | (?P<first>{_FIELD}) {_GAP} (?P<second>{_FIELD}) (?: {_GAP} (?P<third>{_FIELD}) )? ) (?: [ T_]|,\ |$ ) )?
+    (?: [ T]* (?P<H> \d+(?=:) | (?<=[ T])\d\d(?=\d{{4}}) ) :? (?P<M>\d\d) (?: :? (?P<S>\d\d) (?: [.,] (?P<f>\d+) )? )?
+        \s* (?P<p>[ap]m)? \s* (?P<z> Z | UTC | GMT | [-+]\d\d:?(?:\d\d)? )? )? \s*"""
+)
+_MINUS = "-\u2212\u2013"
 _CURRENCY = "(?:[$€£¥₹]|USD|EUR|GBP|CHF|JPY)"
-_SIGN = f"[-+{MINUS_SIGNS}]"
 
 
-@functools.cache
-def number_pattern(decimal: str) -> re.Pattern[str]:
-    """A number with this decimal mark, perhaps with thousands marks, a currency, a per cent sign or brackets."""
-    group = f"(?:[{',' if decimal == '.' else '.'}'\u2019]|{_SPACE})"
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    """A number with these marks, and perhaps with a currency, a per cent sign or brackets."""
+    group = f"[{thousands}'\u2019 \u00a0\u202f\u2009]"
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d\d)*(?:{group}\d\d\d)+)"
     digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
-    amount = f"(?:{_CURRENCY}{_SPACE}?)?{digits}(?:{_SPACE}?(?:%|{_CURRENCY}))?"
-    return re.compile(rf"(?:{_CURRENCY}{_SPACE}*)?(?:{_SIGN}?{amount}|\({amount}\)|{digits}-)|[-+]?(?i:inf|infinity)")
+    amount = rf"(?:{_CURRENCY}\s?)?{digits}(?:\s?(?:%|{_CURRENCY}))?"
+    return re.compile(rf"(?:{_CURRENCY}\s*)?(?:[{_MINUS}+]?{amount}|\({amount}\)|{digits}-)|[-+]?(?i:inf|infinity)")
+
+
+NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 
 
 def is_number(cell: str) -> bool:
-    return cell == UNSTORED or any(number_pattern(decimal).fullmatch(cell) for decimal in ".,")
+    return cell == UNSTORED or any(pattern.fullmatch(cell) for pattern in NUMBER.values())
 
 
-TIME_OF_DAY = re.compile(
-    r"(?:^|[ T_])(\d+:\d\d(:\d\d([.,]\d+)?)?)(\s?[AaPp][Mm])?(?P<zone> ?(?:Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?))?$"
-)
-_TIME_NAME = re.compile(r"(?i)(t|times?|dates?|day|month|year|period|date.?time|time.?stamp)( ?[(\[].*)?")
-_MONTHS = "january february march april may june july august september october november december"
-MONTH_NUMBERS = {name[:length]: k for k, name in enumerate(_MONTHS.split(), 1) for length in (None, 3)}
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_NAME_CODES = {
-    name[:length]: code
-    for names, codes in ((_MONTHS, ("%B", "%b")), (_WEEKDAYS, ("%A", "%a")))
-    for name in names.split()
-    for length, code in zip((None, 3), codes, strict=True)
-}
+def decimal_shown(cell: str) -> str:
+    """The decimal mark of a number that can be read in only one way, and otherwise nothing."""
+    marks = [mark for mark, pattern in NUMBER.items() if pattern.fullmatch(cell)]
+    return marks[0] if len(marks) == 1 else ""
 
 
-def is_compact_date(cell: str) -> bool:
-    return bool(re.fullmatch(r"(1[89]|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?", cell))
+def number(cell: str, decimal: str) -> float:
+    """The value of a number, or NaN if the cell is none. 5% is 0.05, and (5) is -5, as in a spreadsheet."""
+    if not NUMBER[decimal].fullmatch(cell):
+        return float("nan")
+    digits = re.search(r"[\d.]+([eE][-+]?\d+)?", re.sub(rf"[^\deE+{decimal}-]", "", cell).replace(",", "."))
+    sign = -1 if re.search(rf"^\D*[{_MINUS}(]|-$", cell) else 1
+    return sign * float(digits[0] if digits else "inf") / (100 if "%" in cell else 1)
 
 
-def names_time(name: str) -> bool:
-    return bool(_TIME_NAME.fullmatch(name))
-
-
-def kind_of(cell: str) -> Kind:
-    if not cell:
-        return "empty"
-    if is_number(cell):
-        return "number"
-    return "time of day" if TIME_OF_DAY.match(cell) else "date" if format_of(cell, "dmy") else "text"
+def date_fields(cell: str, order: str = "dmy") -> dict[str, slice]:
+    """Where each field of a date or a time of day lies, by its strptime letter. `order` places the short ones."""
+    match = _DATE.fullmatch(cell)
+    fields = {code: slice(*match.span(code)) for code, text in match.groupdict().items() if text} if match else {}
+    day = [fields.pop(name) for name in ("first", "second", "third") if name in fields]
+    known = {"b" if cell[at].isalpha() else "Y": at for at in day if len(cell[at]) > 2}
+    short = [at for at in day if len(cell[at]) <= 2]
+    order = "ymd" if day and known.get("Y") == day[0] else order
+    taken = "y" * ("Y" in known) + "m" * ("b" in known) + "d" * (len(day) == 2)
+    codes = [code for code in order if code not in taken] if day else []
+    if len(codes) != len(short) or (len(day) == 2 and not known):
+        return {}
+    return fields | known | dict(zip(codes, short, strict=True))
 
 
 def format_of(cell: str, order: str) -> str:
-    """The strptime format of a date or a time of day, or "" if `cell` is neither. `order` places its short fields."""
-    if not (clock := TIME_OF_DAY.search(cell)):
-        return _day_format(cell, order)
-    day = _day_format(cell[: clock.start()], order)
-    if clock.start() and not day:
-        return ""
-    _, seconds, fraction, half, _ = clock.groups()
-    time = ("%I:%M" if half else "%H:%M") + (":%S" if seconds else "") + (f"{fraction[0]}%f" if fraction else "")
-    return day + cell[clock.start() : clock.start(1)] + time + re.sub(r"\w+", "%p", half or "")
+    """The strptime format of a date or a time of day."""
+    fields = date_fields(cell, order)
+    for code, at in sorted(fields.items(), key=lambda field: -field[1].start):
+        code = code.upper() if code in "ab" and len(cell[at]) > 3 else "I" if code == "H" and "p" in fields else code
+        cell = f"{cell[: at.start]}%{code}{cell[at.stop :]}"
+    return cell.lstrip("T") if fields else "%Y-%m-%d"
 
 
-def _day_format(text: str, order: str) -> str:
-    if is_compact_date(text):
-        return "%Y%m%d" if len(text) == 8 else "%Y%m"
-    pieces = re.split(r"(\d+|[^\W\d]+)", text)
-    fields = pieces[1::2]
-    codes = [_NAME_CODES.get(field.lower(), "%Y" if re.fullmatch(r"\d{4}", field) else "") for field in fields]
-    short = [k for k, field in enumerate(fields) if re.fullmatch(r"\d\d?", field)]
-    month_named = bool({"%b", "%B"} & set(codes))
-    wanted = [
-        letter
-        for letter in ("ymd" if codes[:1] == ["%Y"] else order)
-        if not (letter == "y" and "%Y" in codes) and not (letter == "m" and month_named)
-    ]
-    if len(short) == len(wanted) - 1 and (month_named or "%Y" in codes):
-        wanted.remove("d")
-    if (
-        len(short) != len(wanted)
-        or codes.count("") != len(short)
-        or re.search("[^-/., ]" if month_named else "[^-/. ]", "".join(pieces[::2]))
-    ):
-        return ""
-    for k, letter in zip(short, wanted, strict=True):
-        codes[k] = f"%{letter}"
-    pieces[1::2] = codes
-    return "".join(pieces) if len({code.lower() for code in codes}) == len(codes) else ""
+def kind_of(cell: str) -> Kind:
+    if is_number(cell):
+        return "number"
+    fields = date_fields(cell)
+    return "date" if fields.keys() & {"Y", "y"} else "time of day" if "H" in fields else "text" if cell else "empty"
+
+
+def usual_kind(cells: Iterable[str]) -> Kind:
+    """What most of the distinct cells are. Text counts least, as it may be a fault among values."""
+    counts = Counter(map(kind_of, dict.fromkeys(filter(None, cells))))
+    return max(counts, key=lambda kind: (counts[kind], kind != "text"), default="empty")

@@ -1,27 +1,27 @@
-"""A table's times, from dates, from their parts in several columns, or from numbers."""
+"""A table's times. Whether a date is spelled in one cell or in several columns, it is put together from its parts."""
 
-import contextlib
-import functools
-import operator
 import re
-from dataclasses import dataclass
-from datetime import datetime
+from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from pyuima.errors import quoted
-from pyuima.io.cells import Cells
-from pyuima.io.dates import dates
-from pyuima.io.numerals import decimal_marks, numbers
+from pyuima.arrays import Array
+from pyuima.errors import Setting, quoted
 from pyuima.io.sources import FileError
-from pyuima.io.spellings import MONTH_NUMBERS
-from pyuima.observations.units import TICKS_IN_A_SECOND
+from pyuima.io.spellings import MONTH_NUMBERS, date_fields, format_of
+from pyuima.io.table import Table
+from pyuima.observations.units import TICKS_IN_A_SECOND, are_whole_days
 
-#: The values of `date_format` for times that are written as numbers.
-COUNTS = ("number", "serial", "unix")
-#: The headings of a date's parts, under their strptime letters, and the part that each refines.
-_PARTS = {
+#: Years, months and so on, by their strptime letters.
+Parts = dict[str, Any]
+#: The rows whose cells differ only in their digits: one such cell, the rows, and each field's values by its start.
+Shape = tuple[str, NDArray[np.intp], dict[int, Any]]
+
+#: The heading of each part of a date, and the parts that it may refine.
+PART_NAMES = {
     "Y": ("(?i)year|yr|yyyy|yy", ""),
     "m": ("(?i:month|mon?|mth)|MM", "Y"),
     "q": ("(?i)quarter|qtr", "Y"),
@@ -31,112 +31,196 @@ _PARTS = {
     "M": ("(?i)minute|min|mm|mn", "H"),
     "S": ("(?i)second|sec|ss", "M"),
 }
-_IMPLIED_BY = {"q": "m", "j": "d"}
+_ORDERS = {None: ("dmy", "mdy", "ymd"), True: ("dmy",), False: ("mdy",)}
+_DATE_WORD = re.compile(r"(?i)(?!.*(julian|jd))(.*(dat[eu]|fecha|day|week|month|period).*|data|jour|tag)")
+#: A year written with two digits is taken to be at most this far ahead.
+_YEARS_AHEAD = 10
 
 
-@dataclass(frozen=True)
-class Spelling:
-    """How the file writes its dates and numbers, as far as that is known."""
-
-    date_format: str | None
-    dayfirst: bool | None
-    decimal: str | None
-    epoch: datetime
-
-    def marks(self, cells: Cells, names: list[str]) -> dict[str, str]:
-        return dict.fromkeys(names, self.decimal) if self.decimal else decimal_marks(cells, names)
-
-
-def date_parts(names: list[str]) -> dict[str, str]:
+def headed_parts(names: list[str]) -> dict[str, str]:
     """The columns that are headed as a year and its finer parts, by their strptime letters."""
     parts: dict[str, str] = {}
-    for code, (heading, coarser) in _PARTS.items():
+    for code, (heading, coarser) in PART_NAMES.items():
         found = [name for name in names if re.fullmatch(heading, name) and name not in parts.values()]
-        if found and (not coarser or parts.keys() & set(coarser)) and _IMPLIED_BY.get(code) not in parts:
+        if found and (not coarser or parts.keys() & set(coarser)):
             parts[code] = found[0]
     return parts if len(parts) > 1 else {}
 
 
-def is_hour(name: str) -> bool:
-    return bool(re.fullmatch(_PARTS["H"][0], name))
-
-
-def read_times(cells: Cells, names: list[str], spelling: Spelling) -> tuple[pd.Index, str | None]:
+def read_times(
+    table: Table, names: list[str], date_format: str | None, dayfirst: bool | None
+) -> tuple[pd.Index, str | None]:
     """The index, and its date format if it holds dates."""
+    spelt = [name for name in names if name in table.holding("date", "time of day")]
     if not names:
-        return pd.RangeIndex(len(cells)), None
-    for name in names:
-        if not (filled := cells[name].astype(bool)).all():
-            place = cells.place(cells[name], filled.argmin())
-            raise FileError(f"{place} in '{name}': a row of values needs its time.", "time")
-    date_format, spelt = spelling.date_format, cells.holding("date", "time of day")
-    if date_format and date_format not in COUNTS:
-        column = functools.reduce(lambda left, right: left + " " + right, (cells[name] for name in names))
-        return dates(cells, column, date_format, None)[0].rename(names[0]), date_format
-    if date_format or (len(names) == 1 and names[0] not in spelt):
-        index, date_format = _from_numbers(cells, names[0], spelling)
-        return index.rename(names[0]), date_format
-    pieces = [dates(cells, cells[name], None, spelling.dayfirst) for name in names if name in spelt]
-    if parts := [name for name in names if name not in spelt]:
-        pieces.insert(0, _from_parts(cells, parts, dated=bool(set(names) & set(cells.holding("date")))))
-    if sum(index.dtype.kind == "M" for index, _ in pieces) > 1:
+        return pd.RangeIndex(len(table)), None
+    if date_format in ("number", "serial", "unix") or not (date_format or names[1:] or spelt):
+        index, date_format = _from_numbers(table, names[0], date_format)
+    elif date_format:
+        index = _by_format(table, names, date_format)
+    else:
+        index, date_format = _only_reading(table, names, spelt, dayfirst)
+    return index.rename("date" if names[1:] and names[0] not in spelt else names[0]), date_format
+
+
+def _by_format(table: Table, names: list[str], spelling: str) -> pd.Index:
+    cells = list(map(" ".join, zip(*map(table.texts, names), strict=True)))
+    try:
+        stamps = pd.to_datetime(cells, format=spelling, errors="coerce", utc="%z" in spelling)
+    except (ValueError, re.error):
+        raise FileError(f"The dates cannot be read with the format '{spelling}'.", "date_format") from None
+    _require_dates(table, names, stamps, spelling)
+    return stamps if re.search("%[yYdjc]", spelling) else stamps - stamps.normalize()
+
+
+def _require_dates(table: Table, names: list[str], stamps: pd.Index, spelling: str) -> None:
+    if names[1:] and stamps.hasnans:
+        raise FileError(f"Line {table.lines[stamps.isna().argmax()] + 1} has no true date in {quoted(names)}.", "time")
+    reason = f"which is not a date like '{spelling}'. Correct it, or give the date format."
+    table.require(stamps.notna(), names[0], reason, "date_format")
+
+
+def _only_reading(table: Table, names: list[str], spelt: list[str], dayfirst: bool | None) -> tuple[pd.Index, str]:
+    """The order of day, month and year that reads every date. Day first and month first are never a guess."""
+    if len(dated := [name for name in spelt if table.kinds[name] == "date"]) > 1:
         raise FileError(f"{quoted(names)} hold more than one date. Name the time column.", "time")
-    index = functools.reduce(operator.add, (index for index, _ in pieces))
-    index = _over_midnight(index) if index.dtype.kind == "m" else index
-    return index.rename(names[0] if names[0] in spelt else "date"), " ".join(spelling for _, spelling in pieces)
+    loose = [name for name in names if name not in spelt]
+    if len(columns := headed_parts(loose)) < len(loose):
+        columns = dict(zip("HMS" if dated else "YmdHMS", loose, strict=False))
+    parts = {code: _part(table, name) for code, name in columns.items()}
+    shapes = {name: _shapes(table.characters(name)) for name in spelt}
+    cells = [cell for own in shapes.values() for cell, _, _ in own]
+    orders = {tuple(format_of(cell, order) for cell in cells): order for order in reversed(_ORDERS[dayfirst])}
+    readings = {order: _assembled(_labelled(shapes, order, len(table)) | parts) for order in orders.values()}
+    whole = [order for order, stamps in readings.items() if not stamps.hasnans]
+    # A short year seldom comes first: that reading counts only if it is alone in putting the rows in order.
+    if "ymd" in whole and len(whole) > 1:
+        in_order = [order for order in whole if is_in_order(readings[order])]
+        whole = in_order if in_order == ["ymd"] else [order for order in whole if order != "ymd"]
+    best = min(whole or readings, key=lambda order: readings[order].isna().sum())
+    formats = {name: f"%{code}" for code, name in columns.items()}
+    spelling = " ".join(formats.get(name) or format_of(shapes[name][0][0], best) for name in names)
+    _require_dates(table, names, readings[best], spelling)
+    for rival in whole[1:]:
+        reason = "and the dates could be day-first or month-first. Say which with "
+        remedy = Setting("dayfirst", "", "dayfirst"), "."
+        table.require(readings[best] == readings[rival], dated[0], reason, "dayfirst", *remedy)
+    return readings[best], spelling
 
 
-def _from_parts(cells: Cells, names: list[str], dated: bool) -> tuple[pd.Index, str]:
-    """Dates from columns headed as their parts, or else in the order year, month, day; or the hours beside a date."""
-    if len(parts := date_parts(names)) < len(names):
-        parts = dict(zip("HMS" if dated else "YmdHMS", names, strict=False))
-    own = {
-        code: pd.Series(cells[name]).str.lower().map(MONTH_NUMBERS).to_numpy(float)
-        if cells.kinds[name] == "text"
-        else numbers(cells, name, ".")
-        for code, name in parts.items()
-    }
-    seconds = 86400 * (own.get("j", 1) - 1) + 3600 * own.get("H", 0) + 60 * own.get("M", 0) + own.get("S", 0)
-    index = pd.to_timedelta(np.where(np.abs(seconds) < 366 * 86400, seconds, np.nan) + np.zeros(len(cells)), "s")
-    if not dated:
-        month, day = own.get("m", 3 * own.get("q", 1) - 2), own.get("d", 1)
-        days = pd.DataFrame({"year": own["Y"], "month": month, "day": day})
-        days = days.where((days >= [1000, 1, 1]) & (days <= [9999, 12, 31]) & (days % 1 == 0))
-        index += pd.DatetimeIndex(pd.to_datetime(days, errors="coerce"))
-    if index.hasnans:
-        raise FileError(f"Line {cells.lines[index.isna().argmax()]} has no true date in {quoted(names)}.", "time")
-    return index, " ".join(f"%{code}" for code in parts)
+def is_in_order(times: pd.Index) -> bool:
+    return times.is_monotonic_increasing or times.is_monotonic_decreasing
+
+
+def _part(table: Table, name: str) -> Array:
+    if table.kinds[name] == "text":
+        return table.values(name).str.lower().map(MONTH_NUMBERS).to_numpy(float)
+    return table.numbers(name).astype(float)
+
+
+def _shapes(column: NDArray[np.bytes_]) -> list[Shape]:
+    """The cells of one shape have their fields in the same places, so all are read at once. The first row's leads."""
+    digits = column.view(np.uint8).reshape(len(column), -1) - ord("0")
+    masks = (digits * (digits > 9)).view(column.dtype).ravel()
+    order = masks.argsort(kind="stable")
+    shapes = []
+    for rows in sorted(np.split(order, np.flatnonzero(masks[order[1:]] != masks[order[:-1]]) + 1), key=lambda r: r[0]):
+        cell, own, values = re.sub(rb"[\x80-\xff]", b" ", column[rows[0]]).decode(), digits[rows], {}
+        for code, at in date_fields(cell).items():
+            if (text := cell[at].lower()).isdigit():
+                values[at.start] = own[:, at] @ 10.0 ** (np.arange(len(text))[::-1] - len(text) * (code == "f"))
+            elif code == "z" and text[0] in "+-":
+                minutes = own[:, at.start + 1 : at.start + 3] @ [600, 60]
+                minutes += own[:, at.stop - 2 : at.stop] @ [10, 1] * (len(text) > 3)
+                values[at.start] = minutes if text[0] == "+" else -minutes
+            else:
+                values[at.start] = MONTH_NUMBERS.get(text, {"am": 1, "pm": 2}.get(text, 0))
+        shapes.append((cell, rows, values))
+    return shapes
+
+
+def _labelled(shapes: dict[str, list[Shape]], order: str, count: int) -> Parts:
+    """The parts that columns of dates and times of day spell. A cell that is neither leaves its row without an hour."""
+    parts: Parts = defaultdict(lambda: np.zeros(count))
+    for own in shapes.values():
+        for cell, rows, values in own:
+            fields = {code: values[at.start] for code, at in date_fields(cell, order).items()} or {"H": np.nan}
+            if "p" in fields:
+                fields["H"] = fields["H"] % 12 + 12 * (fields["p"] - 1)
+            if "b" in fields or "m" in fields:
+                fields = {"d": 1, "m": fields.get("b")} | fields
+            for code, value in fields.items():
+                parts[code][rows] += value + 2000 * (code == "y")
+    if "y" in parts:
+        parts["Y"][parts["y"] > 0] = _with_centuries(parts["y"][parts["y"] > 0])
+    return dict(parts)
+
+
+def _with_centuries(written: Array) -> Array:
+    """Years that had two digits, in the centuries that keep them in order and not far in the future."""
+    latest, years = pd.Timestamp.now().year + _YEARS_AHEAD, np.unwrap(written, period=100)
+    if is_in_order(pd.Index(years)):
+        return years + (latest - years.max()) // 100 * 100
+    return written + (latest - written) // 100 * 100
+
+
+def _assembled(parts: Parts) -> pd.Index:
+    """Dates, or durations since midnight if there is no year. Parts that make no true time give NaT."""
+    hour, minute, second = parts.get("H", 0), parts.get("M", 0), parts.get("S", 0) + parts.get("f", 0)
+    month, day = parts.get("m", 3 * parts.get("q", 1) - 2), parts.get("d", 1)
+    later = 0 if "d" in parts else parts.get("j", 1) - 1
+    limits = [(hour, 48 if "Y" in parts else 10**6), (minute, 60), (second, 61), (later, 366), (month, 13), (day, 32)]
+    is_true = np.ones(len(next(iter(parts.values()))), bool)
+    for part, limit in limits:
+        is_true &= (part >= 0) & (part < limit)
+    nanoseconds = sum(
+        np.where(is_true, np.rint(count), 0).astype(np.int64) * size
+        for count, size in (((24 * later + hour) * 3600 + 60 * minute, 10**9), (second * 1e9, 1))
+    )
+    elapsed = pd.TimedeltaIndex(np.where(is_true, nanoseconds.view("m8[ns]"), np.timedelta64("NaT")))
+    elapsed = elapsed if "f" in parts and (nanoseconds % 1000).any() else elapsed.as_unit("us")
+    if "Y" not in parts:
+        return _over_midnight(elapsed)
+    rows, days = pd.factorize(parts["Y"] * 10**4 + month * 100 + day, use_na_sentinel=False)
+    stamps = pd.to_datetime([f"{day:08.15g}" for day in days], format="%Y%m%d", errors="coerce")[rows] + elapsed
+    # A date is the same day everywhere: only times of day are moved to UTC.
+    if "z" not in parts or are_whole_days(stamps):
+        return stamps
+    return (stamps - parts["z"].astype("m8[m]")).tz_localize("UTC")
 
 
 def _over_midnight(times: pd.Index) -> pd.Index:
     """Times of day that run on into the next day, if that puts them all in order."""
-    days = np.cumsum(np.diff(times, prepend=times[:1]) < np.timedelta64(-12, "h"))
-    unwrapped = times + days.astype("timedelta64[D]")
+    unwrapped = times + np.cumsum(np.diff(times, prepend=times[:1]) < np.timedelta64(-12, "h")).astype("m8[D]")
     return unwrapped if unwrapped.is_monotonic_increasing and not times.is_monotonic_decreasing else times
 
 
-def _from_numbers(cells: Cells, name: str, spelling: Spelling) -> tuple[pd.Index, str | None]:
-    times = numbers(cells, name, spelling.marks(cells, [name])[name])
-    if not (finite := np.isfinite(times)).all():
-        raise FileError(f"{cells.place(cells[name], finite.argmin())} in '{name}', which is not a finite time.", "time")
-    first, last, exact = times.min(), np.abs(times).max(), times
-    if last > 2**53:
-        # Counts of nanoseconds have more digits than a float holds.
-        with contextlib.suppress(ValueError, OverflowError):
-            exact = cells[name].astype(np.int64)
+def _from_numbers(table: Table, name: str, count: str | None) -> tuple[pd.Index, str | None]:
+    times = table.numbers(name)
+    table.require(np.isfinite(times), name, "which is not a finite time.", "time")
+    first, last = times.min(), np.abs(times).max()
     unit, per_second = next((pair for pair in TICKS_IN_A_SECOND.items() if last < 1e11 * pair[1]), ("ns", 10**9))
-    count = spelling.date_format
-    # A spreadsheet's count for 1982 to 2064, which R's count of days is far below; and Unix time for 1989 to 2049.
-    if count is None and name.lower().startswith("date") and first > 60 and 30_000 < last < 60_000:
-        count = "serial"
-    elif count is None and first / per_second > 6e8 and last / per_second < 2.5e9:
+    # Unix time for 1989 to 2049; and a spreadsheet's count for 1982 to 2064, which R's count of days is far below.
+    if count is None and first / per_second > 6e8 and last / per_second < 2.5e9:
         count = "unix"
+    if count is None and first > 60 and 30_000 < last < 60_000:
+        count = "serial" if _DATE_WORD.fullmatch(name) or _keep_a_calendar(_serial_dates(table, times)) else None
     if count in (None, "number"):
-        return pd.Index(exact), None
+        # Counts of nanoseconds have more digits than a float holds.
+        return pd.Index(times if last > 2**53 else times.astype(float, copy=False)), None
     if last > (2e6 if count == "serial" else 9e18):
         raise FileError(f"The time {last:.15g} is too large for a {count} date.", "date_format")
     if count == "serial":
-        return pd.Index(np.datetime64(spelling.epoch, "ms") + np.rint(times * 864e5).astype("timedelta64[ms]")), count
-    if unit != "ns":
-        exact, unit = np.rint(times * (10**6 / per_second)), "us"
-    return pd.Index(exact.astype(np.int64).astype(f"datetime64[{unit}]")), count
+        return _serial_dates(table, times), count
+    ticks, unit = (times, unit) if unit == "ns" else (np.rint(times * (10**6 / per_second)), "us")
+    return pd.Index(ticks.astype(np.int64).astype(f"M8[{unit}]")), count
+
+
+def _serial_dates(table: Table, days: Array) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(np.datetime64(table.epoch, "ms") + np.rint(days * 864e5).astype("m8[ms]"))
+
+
+def _keep_a_calendar(dates: pd.DatetimeIndex) -> bool:
+    """Whether so many dates skip every weekend, or turn with the months, that they cannot be a plain count."""
+    is_monthly = dates.nunique() > 2 and (dates.is_month_start.all() or dates.is_month_end.all())
+    return are_whole_days(dates) and bool(is_monthly or (dates.nunique() > 20 and (dates.weekday < 5).all()))
