@@ -113,7 +113,7 @@ class Layout:
         for row in rows:
             del row[place]
         if len(set(best) - {""}) < sum(map(bool, best)):
-            filled = [list(accumulate(row, lambda left, cell: cell or left)) for row in rows]
+            filled: list[Row] = [list(accumulate(row, lambda left, cell: cell or left)) for row in rows]
             varied = [row for row in filled if len(set(row)) > 1] or [best]
             best = list(map(" ".join, zip(*varied, strict=True)))
         return [*best[:place], time, *best[place:]]

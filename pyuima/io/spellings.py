@@ -1,5 +1,6 @@
 """How people write numbers, dates, missing values and comments."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -26,42 +27,38 @@ WEEKDAY = "(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]*day)?"
 _FIELD = rf"\d{{4}}(?!\d)|\d\d?(?!\d)|{MONTH}"
 _GAP = r"(?:[-/. ]|,[ ])*"
 #: The groups are named by strptime's letters, but for the three fields of a day, whose order varies.
-_DATE = re.compile(
-    rf"""(?ix) \s* (?: (?P<a>{WEEKDAY}) \W+ )?
+_DATE = rf"""(?ix) \s* (?: (?P<a>{WEEKDAY}) \W+ )?
     (?: (?: (?P<Y>\d{{4}}) (?: (?P<m>\d\d) (?P<d>\d\d)? | [- ]? Q (?P<q>\d) )
           | (?P<first>{_FIELD}) {_GAP} (?P<second>{_FIELD}) (?: {_GAP} (?P<third>{_FIELD}) )? ) (?: [ T_]|,\ |$ ) )?
     (?: [ T]* (?P<H> \d+(?=:) | (?<=[ T])\d\d(?=\d{{4}}) ) :? (?P<M>\d\d) (?: :? (?P<S>\d\d) (?: [.,] (?P<f>\d+) )? )?
         \s* (?P<p>[ap]m)? \s* (?P<z> Z | UTC | GMT | [-+]\d\d:?(?:\d\d)? )? )? \s*"""
-)
 _MINUS = "-\u2212\u2013"
 _CURRENCY = "(?:[$€£¥₹]|USD|EUR|GBP|CHF|JPY)"
 
 
-def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    """A number with these marks, and perhaps with a currency, a per cent sign or brackets."""
-    group = f"[{thousands}'\u2019 \u00a0\u202f\u2009]"
+@functools.cache
+def _number_pattern(decimal: str) -> re.Pattern[str]:
+    """A number with this decimal mark, perhaps with thousands marks, a currency, a per cent sign or brackets."""
+    group = f"[{',' if decimal == '.' else '.'}'\u2019 \u00a0\u202f\u2009]"
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d\d)*(?:{group}\d\d\d)+)"
     digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
     amount = rf"(?:{_CURRENCY}\s?)?{digits}(?:\s?(?:%|{_CURRENCY}))?"
     return re.compile(rf"(?:{_CURRENCY}\s*)?(?:[{_MINUS}+]?{amount}|\({amount}\)|{digits}-)|[-+]?(?i:inf|infinity)")
 
 
-NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-
-
 def is_number(cell: str) -> bool:
-    return cell == UNSTORED or any(pattern.fullmatch(cell) for pattern in NUMBER.values())
+    return cell == UNSTORED or any(_number_pattern(mark).fullmatch(cell) for mark in ".,")
 
 
 def decimal_shown(cell: str) -> str:
     """The decimal mark of a number that can be read in only one way, and otherwise nothing."""
-    marks = [mark for mark, pattern in NUMBER.items() if pattern.fullmatch(cell)]
+    marks = [mark for mark in ".," if _number_pattern(mark).fullmatch(cell)]
     return marks[0] if len(marks) == 1 else ""
 
 
 def number(cell: str, decimal: str) -> float:
     """The value of a number, or NaN if the cell is none. 5% is 0.05, and (5) is -5, as in a spreadsheet."""
-    if not NUMBER[decimal].fullmatch(cell):
+    if not _number_pattern(decimal).fullmatch(cell):
         return float("nan")
     digits = re.search(r"[\d.]+([eE][-+]?\d+)?", re.sub(rf"[^\deE+{decimal}-]", "", cell).replace(",", "."))
     sign = -1 if re.search(rf"^\D*[{_MINUS}(]|-$", cell) else 1
@@ -70,7 +67,7 @@ def number(cell: str, decimal: str) -> float:
 
 def date_fields(cell: str, order: str = "dmy") -> dict[str, slice]:
     """Where each field of a date or a time of day lies, by its strptime letter. `order` places the short ones."""
-    match = _DATE.fullmatch(cell)
+    match = re.fullmatch(_DATE, cell)
     fields = {code: slice(*match.span(code)) for code, text in match.groupdict().items() if text} if match else {}
     day = [fields.pop(name) for name in ("first", "second", "third") if name in fields]
     known = {"b" if cell[at].isalpha() else "Y": at for at in day if len(cell[at]) > 2}

@@ -16,7 +16,6 @@ from pyuima.io.spellings import (
     COMMENT,
     COMPACT_DATE,
     MONTH,
-    NUMBER,
     TIME_NAME,
     UNSTORED,
     WEEKDAY,
@@ -32,7 +31,6 @@ Lines = NDArray[np.intp]
 
 MAX_COLUMNS = 2000
 SECOND_TABLE = "A second table, from line {}, was left out. To read it, save it as a file of its own."
-_SUMMARY = re.compile(r"(?i)\W*(grand |sub)?(total|sum|mean|average|count|min|max|rows|records)")
 #: Before 3.1, pandas gives the last digit of a number only on request.
 _EXACT = {"float_precision": "round_trip"} if re.match(r"2\.|3\.0\.", pd.__version__) else {}
 
@@ -68,15 +66,19 @@ def data_lines(source: Source, layout: Layout) -> tuple[Lines, list[int]]:
             layout.notes.append(SECOND_TABLE.format(run[-1] + 2))
             return np.flatnonzero(kept[: run[0]]), page_starts
     for k in range(end, len(source)):
-        if any(map(is_number, row(k)[1:])) and not _SUMMARY.match(row(k)[0]):
+        if any(map(is_number, row(k)[1:])) and not _is_summary(row(k)):
             layout.notes.append(f"Line {k + 1}, {source[k][:60]!r}, has no time, and was left out as a closing note.")
     return np.flatnonzero(kept), page_starts
+
+
+def _is_summary(row: Row) -> bool:
+    return bool(re.match(r"(?i)\W*(grand |sub)?(totals?|sum|mean|average|count|min|max|rows|records)\b", " ".join(row)))
 
 
 def _is_data(layout: Layout, row: Row) -> bool:
     key, has_value = row[layout.key], any(map(is_number, row[: layout.key] + row[layout.key + 1 :]))
     if key.lower() in layout.missing:
-        return bool(key) or has_value
+        return bool(key) or (has_value and not _is_summary(row))
     # A faulty time or number still has a digit. Unless the digit leads, the row must also have a value.
     return kind_of(key) != "text" or bool(re.match(r"\W*\d\S*$", key) or (has_value and re.search(r"\d", key)))
 
@@ -85,18 +87,24 @@ class Table:
     """The columns of these lines. pandas reads plain numbers, and leaves as text a column that holds anything else."""
 
     def __init__(self, source: Source, layout: Layout, lines: Lines, decimal: str | None) -> None:
-        self.layout, self.lines, self.epoch, self._text = layout, lines, source.epoch, source.joined(lines)
+        self.layout, self.lines, self.epoch, text = layout, lines, source.epoch, source.joined(lines)
         self._texts: dict[str, NDArray[np.object_]] = {}
-        self._width = max(_most_cells(self._text, layout.delimiter), len(layout.names))
+        self._width = max(_most_cells(text, layout.delimiter), len(layout.names))
         if self._width > MAX_COLUMNS:
             raise FileError(f"The table has {self._width} columns, and the limit is {MAX_COLUMNS}.")
+        # Under a header of the full width, pandas takes rows that are shorter.
+        self._text = layout.delimiter.join("x" * self._width).encode() + b"\n" + text
         sample = [split(source[k], layout.delimiter) for k in self._spread(lines)]
         marks = {decimal_shown(cell) for row in sample for cell in row[:40]} - {""}
         #: The decimal mark, if it is given or the file shows one.
         self.decimal, self._is_stated = decimal or (marks.pop() if len(marks) == 1 else ""), bool(decimal)
         #: Between semicolons, 1.234 may be a thousand and more.
         self._doubtful = ",." if layout.delimiter == ";" and len(layout.names) > 1 else ","
-        self._dated = {name: kind for name, kind in zip(layout.names, layout.kinds, strict=False) if kind in _TIMES}
+        self._dated = {
+            name: kind
+            for name, kind in zip(layout.names, layout.kinds, strict=False)
+            if kind in ("date", "time of day")
+        }
         self._typed = self._read(
             usecols=[name for name in self._columns if name not in self._dated],
             decimal=self.decimal or ("," if "." in self._doubtful else "."),
@@ -125,10 +133,7 @@ class Table:
         options |= {"keep_default_na": False, "skipinitialspace": True, "low_memory": False, **_EXACT}
         delimiter = r"\s+" if self.layout.delimiter == " " else self.layout.delimiter
         try:
-            header = self.layout.delimiter.join(["x"] * self._width).encode() + b"\n"
-            frame = pd.read_csv(
-                io.BytesIO(header + self._text), sep=delimiter, header=0, names=self._columns, **options
-            )
+            frame = pd.read_csv(io.BytesIO(self._text), sep=delimiter, header=0, names=self._columns, **options)
         except pd.errors.ParserError:
             frame = None
         if frame is None or (len(frame) != len(self) and options["usecols"]):
@@ -194,9 +199,7 @@ class Table:
         cells = np.array(self.layout.known(cells), object)
         mark = self.decimal if self._is_stated else next(filter(None, map(decimal_shown, cells)), self.decimal)
         if not mark:
-            is_sure = np.array(
-                [not (set(cell) & set(self._doubtful) and NUMBER["."].fullmatch(cell)) for cell in cells]
-            )
+            is_sure = np.array([not (set(cell) & set(self._doubtful) and is_number(cell)) for cell in cells])
             reason = "whose mark could be a decimal mark or a thousands mark. Give the file's decimal mark, '.' or ','."
             self.require(is_sure[rows], name, reason, "decimal")
         values = np.array([number(cell, mark or ".") for cell in cells])
@@ -214,9 +217,6 @@ class Table:
             column = f"in '{name}', " if name in self.layout.names else ""
             found = {"": "nothing", UNSTORED: "a formula with no stored value"}.get(cell, repr(cell[:60]))
             raise FileError(f"Line {self.lines[row] + 1} has {found} {column}{reason}", option, *remedy)
-
-
-_TIMES = ("date", "time of day")
 
 
 def _most_cells(text: bytes, delimiter: str) -> int:

@@ -32,7 +32,7 @@ PART_NAMES = {
     "S": ("(?i)second|sec|ss", "M"),
 }
 _ORDERS = {None: ("dmy", "mdy", "ymd"), True: ("dmy",), False: ("mdy",)}
-_DATE_WORD = re.compile(r"(?i)(?!.*(julian|jd))(.*(dat[eu]|fecha|day|week|month|period).*|data|jour|tag)")
+_DATE_WORD = "(?i)dat[eu]|fecha|day|week|month|period|^(data|jour|tag)$"
 #: A year written with two digits is taken to be at most this far ahead.
 _YEARS_AHEAD = 10
 
@@ -125,7 +125,8 @@ def _shapes(column: NDArray[np.bytes_]) -> list[Shape]:
     order = masks.argsort(kind="stable")
     shapes = []
     for rows in sorted(np.split(order, np.flatnonzero(masks[order[1:]] != masks[order[:-1]]) + 1), key=lambda r: r[0]):
-        cell, own, values = re.sub(rb"[\x80-\xff]", b" ", column[rows[0]]).decode(), digits[rows], {}
+        cell, own = re.sub(rb"[\x80-\xff]", b" ", column[rows[0]]).decode(), digits[rows]
+        values: dict[int, Any] = {}
         for code, at in date_fields(cell).items():
             if (text := cell[at].lower()).isdigit():
                 values[at.start] = own[:, at] @ 10.0 ** (np.arange(len(text))[::-1] - len(text) * (code == "f"))
@@ -173,12 +174,11 @@ def _assembled(parts: Parts) -> pd.Index:
     is_true = np.ones(len(next(iter(parts.values()))), bool)
     for part, limit in limits:
         is_true &= (part >= 0) & (part < limit)
-    nanoseconds = sum(
-        np.where(is_true, np.rint(count), 0).astype(np.int64) * size
-        for count, size in (((24 * later + hour) * 3600 + 60 * minute, 10**9), (second * 1e9, 1))
+    whole = np.where(is_true, np.rint((24 * later + hour) * 3600 + 60 * minute), np.nan).astype("m8[s]")
+    nanoseconds = np.rint(np.where(is_true, second, 0) * 1e9).astype(np.int64)
+    elapsed = pd.TimedeltaIndex(whole + nanoseconds.view("m8[ns]")).as_unit(
+        "ns" if (nanoseconds % 1000).any() else "us"
     )
-    elapsed = pd.TimedeltaIndex(np.where(is_true, nanoseconds.view("m8[ns]"), np.timedelta64("NaT")))
-    elapsed = elapsed if "f" in parts and (nanoseconds % 1000).any() else elapsed.as_unit("us")
     if "Y" not in parts:
         return _over_midnight(elapsed)
     rows, days = pd.factorize(parts["Y"] * 10**4 + month * 100 + day, use_na_sentinel=False)
@@ -203,8 +203,8 @@ def _from_numbers(table: Table, name: str, count: str | None) -> tuple[pd.Index,
     # Unix time for 1989 to 2049; and a spreadsheet's count for 1982 to 2064, which R's count of days is far below.
     if count is None and first / per_second > 6e8 and last / per_second < 2.5e9:
         count = "unix"
-    if count is None and first > 60 and 30_000 < last < 60_000:
-        count = "serial" if _DATE_WORD.fullmatch(name) or _keep_a_calendar(_serial_dates(table, times)) else None
+    if count is None and first > 60 and 30_000 < last < 60_000 and not re.search("(?i)julian|jd", name):
+        count = "serial" if re.search(_DATE_WORD, name) or _keep_a_calendar(table, times) else None
     if count in (None, "number"):
         # Counts of nanoseconds have more digits than a float holds.
         return pd.Index(times if last > 2**53 else times.astype(float, copy=False)), None
@@ -220,7 +220,9 @@ def _serial_dates(table: Table, days: Array) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(np.datetime64(table.epoch, "ms") + np.rint(days * 864e5).astype("m8[ms]"))
 
 
-def _keep_a_calendar(dates: pd.DatetimeIndex) -> bool:
-    """Whether so many dates skip every weekend, or turn with the months, that they cannot be a plain count."""
-    is_monthly = dates.nunique() > 2 and (dates.is_month_start.all() or dates.is_month_end.all())
-    return are_whole_days(dates) and bool(is_monthly or (dates.nunique() > 20 and (dates.weekday < 5).all()))
+def _keep_a_calendar(table: Table, days: Array) -> bool:
+    """Whether numbers are no plain count: as dates they skip weekends, turn with the months or hit whole seconds."""
+    if not are_whole_days(dates := _serial_dates(table, days).unique()):
+        return bool((dates.microsecond == 0).all() and (days != days.round(4)).any())
+    is_monthly = len(dates) > 2 and (dates.is_month_start.all() or dates.is_month_end.all())
+    return bool(is_monthly or (len(dates) > 20 and set(dates.day_of_week) == set(range(5))))

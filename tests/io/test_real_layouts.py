@@ -255,3 +255,70 @@ def test_subjects_with_times_of_their_own(saved, labels):
 )
 def test_small_tables_with_odd_heads(saved, text):
     assert read_series(saved(text)).to_dict() == {1: 5, 2: 6}
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("Close,Close,Open,Open,Price\nA,B,A,B,Ticker\n,,,,Date\n", ["Close A", "Close B", "Open A", "Open B"]),
+        ("A,,B,,\nOpen,Close,Open,Close,Date\n", ["A Open", "A Close", "B Open", "B Close"]),
+        ("A,A,B,B,Date\nOpen,Close,Open,Close,\n", ["A Open", "A Close", "B Open", "B Close"]),
+        ("Open,High,Low,Close,Price\nA,A,A,A,Ticker\n,,,,Date\n", ["Open", "High", "Low", "Close"]),
+    ],
+)
+def test_a_stacked_header_with_the_dates_last(saved, header, names):
+    table = read_series(saved(header + "1,2,3,4,2024-01-11\n5,6,7,8,2024-01-12\n"))
+    assert (table.index.name, table.iloc[0].to_dict()) == ("Date", dict(zip(names, [1, 2, 3, 4], strict=True)))
+
+
+@pytest.mark.parametrize(
+    ("heading", "frequency"),
+    [("Datum", "D"), ("Trade Date", "D"), ("Week", "W"), ("when", "B"), ("t", "MS"), ("t", "QE"), ("time", "7min")],
+)
+def test_serial_dates_are_known_by_their_heading_or_their_calendar(saved, heading, frequency):
+    dates = pd.date_range("2020-01-06", periods=30, freq=frequency)
+    days = (dates - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)
+    path = saved(f"{heading},x\n" + "".join(f"{day:.15g},{k % 3}\n" for k, day in enumerate(days)))
+    assert list(read_series(path).index) == list(dates)
+
+
+@pytest.mark.parametrize(("heading", "step"), [("step", 1), ("ms", 250), ("t", 0.01), ("Modified Julian Date", 1)])
+def test_other_counts_of_that_size_stay_numbers(saved, heading, step):
+    path = saved(f"{heading},x\n" + "".join(f"{50_000 + k * step:.2f},{k % 3}\n" for k in range(30)))
+    assert read_series(path).index.dtype == float
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("<TICKER>,<DATE>,<TIME>,x\nA.US,20240111,093000,5\nA.US,20240111,093500,6\n", "2024-01-11 09:35"),
+        ("20240111 093000;5\n20240111 093500;6\n", "2024-01-11 09:35"),
+        ('"Index","x"\n2023 Q4,5\n2024 Q2,6\n', "2024-04-01"),
+        ('"Index" "x"\n"Dec 2023" 5\n"Jan 2024" 6\n', "2024-01-01"),
+        ('"x"\t"note"\n"2024-01-11"\t5\t"a"\n"2024-01-12"\t6\t"b"\n', "2024-01-12"),
+        ('"Date","x"\n"1",2024-01-11,5\n"2",2024-01-12,6\n', "2024-01-12"),
+        ('"#","Date Time, GMT","x"\n,01/13/24 11:59:00 AM,5\n,01/13/24 12:00:00 PM,6\n', "2024-01-13 12:00"),
+        ('Date,"x\n(USD)",note\n2024-01-11,5,"a\nb"\n2024-01-12,6,"c\nd"\n', "2024-01-12"),
+        ('Date\tx\tnote\n2024-01-11\t5\ta 5" pipe\n2024-01-12\t6\tnone\n', "2024-01-12"),
+        (",Date,x\n,2024-01-11,5\n,2024-01-12,6\n,Mean,5.5\nTotal,,11\n", "2024-01-12"),
+        ("Date,x\n2024-01-11T09:30+0530,5\n2024-01-11T01:15-03,6\n", "2024-01-11 04:15Z"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:The column '#' was left out")
+def test_what_agencies_loggers_and_r_write(saved, text, last):
+    series = read_series(saved(text))
+    assert (list(series), series.index[-1]) == ([5, 6], pd.Timestamp(last))
+
+
+def test_a_comma_without_a_header_may_be_either_mark(saved):
+    with pytest.raises(FileError, match="two cells") as refusal:
+        read_series(path := saved("1,5\n2,6\n"))
+    assert refusal.value.option == "delimiter"
+    assert read_series(path, delimiter=",").to_dict() == {1: 5, 2: 6}
+    assert list(read_series(path, delimiter=";")) == list(read_series(path, decimal=",")) == [1.5, 2.6]
+
+
+@pytest.mark.parametrize("fault", ["2024-02-30 10:00", "2024-13-01 10:00", "2024-01-11 10:61", "2024-01-11 99:00"])
+def test_a_faulty_date_is_found_among_many_of_its_shape(saved, fault):
+    with pytest.raises(FileError, match=f"Line 402 has '{fault}'"):
+        read_series(saved("Date,x\n" + "2024-01-11 10:00,1\n" * 400 + f"{fault},2\n2024-01-12 10:00,3\n"))
