@@ -29,7 +29,7 @@ from pyuima.expansions.series import (
     stepped,
     taylor,
 )
-from pyuima.numerics.panels import solve_ode
+from pyuima.numerics.time_stepping import solve_ode
 
 #: So many moments take about a minute.
 MOST_MOMENTS = 20_000

@@ -9,9 +9,9 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.functionals.functional import Options, PayoffFunctional, Refining
 from pyuima.model.kinds import Trait
-from pyuima.numerics.implicit import march
 from pyuima.numerics.krylov import Evolution
 from pyuima.numerics.levels import Levels
+from pyuima.numerics.time_stepping import march
 from pyuima.transitions.moments.domain import Domain
 from pyuima.transitions.moments.driven import Reach
 from pyuima.transitions.moments.generator import generator

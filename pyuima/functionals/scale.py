@@ -1,7 +1,8 @@
 """The moments of an exit time and the side of the exit, from the scale and speed measures of one equation.
 
 With P the integral of 2 a / S, the scale density is exp(-P) and the speed density 2 exp(P) / S. Both may span hundreds
-of decades, so everything is held as a logarithm, on panels that are cut until each density varies little within them.
+of decades, so everything is held as a logarithm, on panels that are halved until each varies little within them. The
+panels lie in the coordinate that unfolds the state space, in which the exit time is the same.
 """
 
 import math
@@ -10,18 +11,18 @@ from typing import NamedTuple
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.errors import ConvergenceWarning, ModelError, warn
+from pyuima.errors import ModelError
 from pyuima.model.model import Model
+from pyuima.numerics.panels import Panels, refined
 from pyuima.numerics.quadrature import legendre_rule
 from pyuima.transitions.moments.generator import generator
-from pyuima.transitions.moments.state_space import state_space
-from pyuima.transitions.stationary import LARGEST_END_SHARE, MOST_ROUNDS, NODES, edges_towards, running_integral
+from pyuima.transitions.moments.state_space import StateSpace, state_space
+from pyuima.transitions.stationary import LARGEST_END_SHARE, NODES, outward, running_integral
 
-#: A panel is cut while a log-density varies by more than this within it, or has a greater error than the second.
-STEEPEST, TOLERANCE = 4.0, 1e-10
+#: A panel is halved while a log-density varies by more than this within it, or has a greater error than the second.
+STEEPEST, TOLERANCE = 8.0, 1e-9
 #: Towards an end of the state space, panels are dropped once the logarithm of their measure has fallen by this.
 NEGLIGIBLE = 80.0
-MOST_PANELS = 100_000
 
 
 class Exit(NamedTuple):
@@ -57,15 +58,18 @@ def exit_moments(model: Model, theta: Array, x0: float, barriers: tuple[float, f
         space = state_space(model, theta, x0 := x0 + nudge)
     if space[0] == space[1] or not generator(model).evaluate([x0], [0.0], theta)[1] > 0:
         raise ModelError(f"exitTime needs a diffusion that is not zero at x0 = {x0:g}.")
-    below, above = (_side(model, theta, x0, *pair) for pair in zip(barriers, space, strict=True))
+    below, above = (_side(model, theta, space, x0, barrier) for barrier in barriers)
     scale, speed = (np.vstack([np.flip(below[i]), above[i]]) for i in (0, 1))
     # The solutions of L u = 0 that vanish at each end, or are constant if the process comes back from it.
     rising = _running(scale) if below.attracts else np.zeros_like(scale)
-    falling = np.flip(_running(np.flip(scale))) if above.attracts else np.zeros_like(scale)
+    falling = _onward(scale) if above.attracts else np.zeros_like(scale)
     rising_at_start, falling_at_start = (_total(side.scale) if side.attracts else 0.0 for side in (below, above))
-    wronskian = _total(scale) if below.attracts and above.attracts else 0.0
-    p_lower = math.exp(falling_at_start - wronskian) if below.attracts and above.attracts else float(below.attracts)
-    p_upper = math.exp(rising_at_start - wronskian) if below.attracts and above.attracts else float(above.attracts)
+    has_two_ways = below.attracts and above.attracts
+    wronskian = _total(scale) if has_two_ways else 0.0
+    chances = (
+        np.exp([falling_at_start - wronskian, rising_at_start - wronskian]).tolist() if has_two_ways else [1.0, 1.0]
+    )
+    p_lower, p_upper = (own * side.attracts * side.is_exit for own, side in zip(chances, (below, above), strict=True))
     moments, source, start = [math.inf, math.inf], speed, len(below.scale)
     if (below.attracts or above.attracts) and all(side.is_exit for side in (below, above) if side.attracts):
         for n in (1, 2):
@@ -74,54 +78,49 @@ def exit_moments(model: Model, theta: Array, x0: float, barriers: tuple[float, f
                 break
             total = np.logaddexp(falling_at_start + _total(left), rising_at_start + _total(right))
             moments[n - 1] = math.log(n) + total - wronskian
-            onward = np.flip(_running(np.flip(falling + source)))
+            onward = _onward(falling + source)
             source = speed + np.logaddexp(falling + _running(rising + source), rising + onward) - wronskian
     mean, sd = np.exp(moments[0]), np.exp(moments[1] / 2) * np.sqrt(max(-np.expm1(2 * moments[0] - moments[1]), 0))
-    return Exit(
-        float(mean), float(sd) if moments[1] < math.inf else math.inf, p_lower * below.is_exit, p_upper * above.is_exit
+    return Exit(float(mean), float(sd) if moments[1] < math.inf else math.inf, p_lower, p_upper)
+
+
+def _side(model: Model, theta: Array, space: StateSpace, x0: float, barrier: float) -> Side:
+    def own_motion(x: Array) -> Array:
+        return generator(model).evaluate([x], [0.0], theta)
+
+    rule, motion, (start, stop) = (
+        legendre_rule(NODES),
+        space.unfolded(own_motion, x0),
+        space.coordinate(np.r_[x0, barrier]),
     )
+    sign, end, is_cut = np.sign(barrier - x0), space[int(barrier > x0)], math.isinf(stop)
+    # A process that reaches an end leaves it by its drift, or stays if there is none.
+    pushes_back = np.isfinite(end) and barrier != end and sign * own_motion(np.array(end))[0] < 0
 
-
-def _side(model: Model, theta: Array, x0: float, barrier: float, end: float) -> Side:
-    rule, sign = legendre_rule(NODES), math.copysign(1, end - x0)
-    is_cut = sign * barrier >= sign * end
-    edges = np.unique(sign * np.array([x0, *edges_towards(x0, end)] if is_cut else [x0, barrier]))
-    for _ in range(MOST_ROUNDS):
-        halves = np.diff(edges)[:, None] / 2
-        drift, variance = generator(model).evaluate([sign * rule.nodes_between(edges)], [0.0], theta)
-        slopes = 2 * sign * drift / variance * halves
-        exponent = running_integral(slopes, 0)
-        scale, speed = np.log(halves) - exponent, np.log(2 * halves / variance) + exponent
+    def assess(panels: Panels, coefficients: Array) -> tuple[tuple[Array, Array, bool], np.ndarray]:
+        (drift, variance), widths = coefficients, panels.widths[:, None]
+        exponent = running_integral(slopes := sign * drift / variance * widths, 0)
+        scale, speed = np.log(widths / 2) - exponent, np.log(widths / variance) + exponent
         # Far out, the coefficients overflow.
-        count = int(np.isfinite(speed).all(axis=1).cumprod().sum())
-        attracts = not (is_cut and _diverges(scale[:count]))
+        count, attracts = int(np.isfinite(speed).all(axis=1).cumprod().sum()), True
         if is_cut:
+            attracts = not _diverges(scale[:count]) and (not pushes_back or _diverges(speed[:count]))
             peaks = (scale if attracts else speed)[:count].max(axis=1)
-            pushes_back = np.isfinite(end) and barrier != end and _pushes_back(model, theta, end, x0)
-            if attracts and pushes_back and not _diverges(speed[:count]):
-                attracts, peaks = False, speed[:count].max(axis=1)
             count = min(count, int(np.flatnonzero(peaks > peaks.max() - NEGLIGIBLE)[-1]) + 2)
-        variation = np.maximum(np.ptp(scale, axis=1), np.ptp(speed, axis=1))
-        errors = np.abs(slopes @ rule.last).sum(axis=1) + np.abs(np.log(variance) @ rule.last).sum(axis=1) * 1e-3
-        is_rough = ((variation > STEEPEST) | (errors > TOLERANCE * (1 + np.abs(slopes).max(axis=1))))[:count]
-        # Next to an end that is not zero, and at a jump of a coefficient, what is left is rounding.
-        is_rough &= (halves[:, 0] > np.where(variation > STEEPEST, 1e-13, 1e-8) * np.abs(edges[1:]))[:count]
-        is_rough &= (halves[:, 0] > 1e-12 * abs(barrier - x0))[:count] | is_cut
-        if not is_rough.any() or len(edges) > MOST_PANELS:
-            break
-        rough = np.flatnonzero(is_rough)
-        edges = np.union1d(edges, edges[rough, None] + halves[rough] * [0.5, 1, 1.5])
-    if is_rough.any():
-        warn("The integrals of the exit time did not reach full accuracy: the noise is too slight.", ConvergenceWarning)
+        shares = panels.widths / (panels.starts + panels.widths - sign * start)
+        errors = rule.roughness(slopes) + rule.roughness(np.log(variance)) * shares / 100
+        is_rough = errors > TOLERANCE * (1 + np.abs(slopes).max(axis=1))
+        is_rough |= np.ptp([scale, speed], axis=2).max(axis=0) > STEEPEST
+        is_rough[count:] = False
+        return (scale[:count], speed[:count], attracts), is_rough
+
+    panels = Panels.between(sign * start + (outward(space, start) if is_cut else np.array([0, abs(stop - start)])))
+    (scale, speed, attracts), is_resolved = refined(panels, lambda own: motion(sign * own.nodes(rule)), assess)
+    if not is_resolved:
+        raise ModelError("The noise is too slight beside the drift for exitTime. Simulate the model instead.")
     # Feller's test: an end that attracts may still take for ever to reach.
-    is_reached = not is_cut or not _diverges(np.flip(_running(np.flip(scale[:count]))) + speed[:count])
-    is_exit = not is_cut or (barrier == end and bool(np.isfinite(end)) and is_reached)
-    return Side(scale[:count], speed[:count], attracts, is_exit, is_cut)
-
-
-def _pushes_back(model: Model, theta: Array, end: float, x0: float) -> bool:
-    """A process that reaches an end leaves it by its drift, or stays if there is none."""
-    return bool(generator(model).evaluate([end], [0.0], theta)[0] * (x0 - end) > 0)
+    is_reached = barrier == end and math.isfinite(end) and not _diverges(_onward(scale) + speed)
+    return Side(scale, speed, attracts, is_reached or not is_cut, is_cut)
 
 
 def _panel_totals(logs: Array) -> Array:
@@ -137,6 +136,11 @@ def _total(logs: Array) -> float:
 
 def _diverges(logs: Array) -> bool:
     return bool(_panel_totals(logs[-1:])[0] - _total(logs) > math.log(LARGEST_END_SHARE))
+
+
+def _onward(logs: Array) -> Array:
+    """The logarithm of the integral from each node to the last edge."""
+    return np.flip(_running(np.flip(logs)))
 
 
 def _running(logs: Array) -> Array:

@@ -72,15 +72,16 @@ def stationaryDensity(
     law = stationary_law(model, theta, start, lambda x: np.concatenate([np.abs(x), x**2]))
     if x is not None:
         points = finite_array(x, "x")
-        return np.exp(law.logpdf(model, theta, points.ravel())).reshape(points.shape)[()]
+        return np.exp(law.logpdf(points.ravel())).reshape(points.shape)[()]
     shares = law.probabilities.cumsum() - law.probabilities / 2
-    first, median, last = np.interp([TAIL, 0.5, 1 - TAIL], shares, law.nodes)
+    states = law.space.state(law.nodes)
+    first, median, last = np.interp([TAIL, 0.5, 1 - TAIL], shares, states)
     if observed is not None:
         first, last = min(first, observed.min()), max(last, observed.max())
     wells = potential(model, theta, np.linspace(first, last, POINTS))
-    density = pd.Series(np.exp(law.logpdf(model, theta, wells.index.to_numpy())), wells.index)
-    mean = float(law.probabilities @ law.nodes) if np.isfinite(law.means[0]) else np.nan
-    sd = float(np.sqrt(law.probabilities @ (law.nodes - mean) ** 2)) if np.isfinite(law.means[1]) else np.inf
+    density = pd.Series(np.exp(law.logpdf(wells.index.to_numpy())), wells.index)
+    mean = float(law.probabilities @ states) if np.isfinite(law.means[0]) else np.nan
+    sd = float(np.sqrt(law.probabilities @ (states - mean) ** 2)) if np.isfinite(law.means[1]) else np.inf
     return StationaryDensity(mean, sd, float(median), density, wells, _observed=observed)
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
+from pyuima.numerics.panels import Panels, refined
 from pyuima.numerics.quadrature import legendre_rule
 
 Complex = NDArray[np.complex128]
@@ -151,17 +152,15 @@ def _resolved(
     """
     rule = legendre_rule(NODES)
     to_series = legendre.legvander(rule.nodes, DEGREE) * rule.weights[:, None] * (np.arange(DEGREE + 1) + 0.5)
-    starts, widths, found = edges[:-1], np.diff(edges), []
-    while len(starts):
-        series = (function(starts, widths) @ to_series).T
-        split = abs(series[-2:]).max(axis=0) > allowed
-        found.append((starts[~split], widths[~split], series[:, ~split]))
-        starts, widths = np.append(starts[split], starts[split] + widths[split] / 2), np.tile(widths[split] / 2, 2)
-        if len(starts) + sum(len(part[0]) for part in found) > MOST_PANELS:
-            raise _refusal("it does not die out smoothly, as when the law has atoms or its density has several edges")
-    starts, widths, series = (np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
-    order = starts.argsort()
-    return starts[order], widths[order], series[:, order]
+    found, is_resolved = refined(
+        Panels.between(edges),
+        lambda panels: function(panels.starts, panels.widths) @ to_series,
+        lambda panels, series: ((panels.starts, panels.widths, series.T), abs(series[:, -2:]).max(axis=1) > allowed),
+        MOST_PANELS,
+    )
+    if not is_resolved or found[1].min() < 1e-12 * abs(found[0][found[1].argmin()]):
+        raise _refusal("it does not die out smoothly, as when the law has atoms or its density has several edges")
+    return found
 
 
 def _refusal(reason: str) -> ModelError:

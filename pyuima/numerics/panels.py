@@ -1,39 +1,97 @@
-"""Integrals and differential equations on Chebyshev panels, which are halved until each is resolved.
+"""Adaptive panels, which are halved until a function is resolved on each, and the integrals that they give."""
 
-Both call their function once for all the points of a round, and need NumPy alone. Importing `scipy.integrate` takes
-many times longer than the jobs that they do.
-"""
+from __future__ import annotations
 
-import functools
 from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
+from pyuima.numerics.blocks import slices
+from pyuima.numerics.quadrature import Rule, closed_rule
 
-#: The first panels of each integral, and how often a panel may be halved.
-FIRST_PANELS, MOST_HALVINGS = 6, 45
-#: Picard's iterations on one panel, and the panels that one equation may try.
-MOST_ITERATIONS, MOST_PANELS = 60, 5000
+Found = TypeVar("Found")
+
+#: How often a panel may be halved, and the panels that are evaluated at a time.
+MOST_HALVINGS, BLOCK = 100, 1 << 13
 
 #: From the first coordinates of some points, (axis, point), to the limits of the next coordinate at each.
 Limits = Callable[[Array], tuple[Array, Array]]
-#: From times and values (unknown, time) to the terms (term, time) whose sums are the rates.
-Terms = Callable[[Array, Array], Array]
 
 
-@functools.cache
-def _rule(size: int) -> tuple[Array, Array, Array]:
-    """Points of [0, 1], and matrices from values there to running integrals and to the last Chebyshev coefficients.
+class Panels(NamedTuple):
+    starts: Array
+    widths: Array
+    #: For each, the position of the first panel that it is a part of.
+    owners: NDArray[np.intp]
 
-    The points reach the ends, or a jump near one would go unseen, but do not touch them, where there may be a pole.
+    @classmethod
+    def between(cls, edges: Array) -> Panels:
+        return cls(edges[:-1], np.diff(edges), np.arange(len(edges) - 1))
+
+    def take(self, rows: slice | np.ndarray) -> Panels:
+        return Panels(self.starts[rows], self.widths[rows], self.owners[rows])
+
+    def nodes(self, rule: Rule) -> Array:
+        """As (panel, node)."""
+        return rule.nodes_in(self.starts, self.widths)
+
+
+def refined(
+    panels: Panels,
+    evaluate: Callable[[Panels], Array],
+    assess: Callable[[Panels, Array], tuple[Found, np.ndarray]],
+    most_added: int = 1 << 18,
+) -> tuple[Found, bool]:
+    """Halve the rough panels until there are none. Gives what was found last, and whether the limits allowed that.
+
+    `evaluate` is called once for each panel, on many at a time, and gives an array (..., panel, value). `assess` takes
+    all the panels in order, with those values, and returns what it makes of them and which are rough.
     """
-    points = chebyshev.chebpts2(size) * (1 - 1e-13)
-    series = np.linalg.inv(chebyshev.chebvander(points, size - 1))
-    running = chebyshev.chebvander(points, size) @ chebyshev.chebint(series, lbnd=-1) / 2
-    return (points + 1) / 2, running.T, series[-3:].T.astype(float)
+
+    def in_blocks(own: Panels) -> Array:
+        return np.concatenate([evaluate(own.take(rows)) for rows in slices(len(own.starts), BLOCK)], axis=-2)
+
+    values, most = in_blocks(panels), len(panels.starts) + most_added
+    for _ in range(MOST_HALVINGS):
+        found, is_rough = assess(panels, values)
+        # What is left in a narrower panel is rounding.
+        is_rough = is_rough & (panels.widths > 1e-13 * np.abs(panels.starts))
+        if not is_rough.any() or len(is_rough) + is_rough.sum() > most:
+            break
+        parents = np.arange(len(is_rough)).repeat(1 + is_rough)
+        panels, is_new, values = panels.take(parents), is_rough[parents], values.take(parents, axis=-2)
+        panels.widths[is_new] /= 2
+        panels.starts[1:] += panels.widths[1:] * (parents[1:] == parents[:-1])
+        values[..., is_new, :] = in_blocks(panels.take(is_new))
+    return found, not is_rough.any()
+
+
+def integrals(
+    function: Callable[[Panels], Array],
+    panels: Panels,
+    rule: Rule,
+    tolerance: float,
+    pool: Callable[..., Array] = np.sum,
+) -> tuple[Array, Array]:
+    """Over each panel, the integrals of values (component, panel, node) and bounds on their errors.
+
+    No part's error is above `tolerance` times the `pool` of the parts' sizes: their sum, or the greatest.
+    """
+
+    def evaluate(own: Panels) -> Array:
+        values = function(own)
+        return np.stack([values @ rule.weights, rule.roughness(values)], axis=-1) * own.widths[:, None] / 2
+
+    def assess(own: Panels, parts: Array) -> tuple[tuple[Panels, Array], np.ndarray]:
+        allowed = tolerance * pool(np.abs(parts[..., 0]), axis=1, keepdims=True)
+        return (own, parts), (parts[..., 1] > allowed).any(axis=0)
+
+    (fine, parts), _ = refined(panels, evaluate, assess, max(1 << 18, 8 * len(panels.starts)))
+    totals = np.add.reduceat(parts, np.flatnonzero(np.diff(fine.owners, prepend=-1)), axis=1)
+    return totals[..., 0], totals[..., 1]
 
 
 def nested_integral(
@@ -43,68 +101,25 @@ def nested_integral(
 
     One axis is taken inside another, so that a kink or a jump costs a few more panels along each line.
     """
-    shares, running, last = _rule(17)
+    rule, pieces = closed_rule(17), 6
 
     def along(outer: Array) -> tuple[Array, Array]:
-        if len(outer) == dimension:
-            values = function(outer)
-            return values, np.zeros_like(values)
-        lower, upper = limits(outer)
-        owners = np.arange(outer.shape[1]).repeat(FIRST_PANELS)
-        widths = np.maximum(upper - lower, 0)[owners] / FIRST_PANELS
-        starts = lower[owners] + widths * (np.arange(len(owners)) % FIRST_PANELS)
-        found, scale = [], None
-        for halvings in range(MOST_HALVINGS + 1):
-            points = np.vstack([outer[:, owners].repeat(len(shares), 1), (starts + np.outer(shares, widths)).T.ravel()])
-            values, inner_errors = (part.reshape(len(part), len(owners), -1) for part in along(points))
-            areas, errors = values @ running[:, -1] * widths, abs(values @ last).max(axis=-1) * widths
-            scale = abs(values) @ running[:, -1] * widths if scale is None else scale
-            split = (errors > tolerance * scale.max(axis=1, keepdims=True)).any(axis=0) & (halvings < MOST_HALVINGS)
-            errors += inner_errors @ running[:, -1] * widths
-            found.append((owners[~split], areas[:, ~split], errors[:, ~split]))
-            if not split.any():
-                break
-            owners, widths = np.tile(owners[split], 2), np.tile(widths[split] / 2, 2)
-            starts = np.tile(starts[split], 2) + widths * (np.arange(len(widths)) >= split.sum())
-        owners, areas, errors = (np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
-        totals = np.array([[np.bincount(owners, row) for row in part] for part in (areas, errors)], float)
-        return totals[0], totals[1]
+        """The integral along each line, and the greatest error of any."""
+        (lower, upper), inner_errors = limits(outer), []
+        widths = np.maximum(upper - lower, 0)[:, None] / pieces
+        starts = lower[:, None] + widths * np.arange(pieces)
 
-    integrals, errors = along(np.empty((0, 1)))
-    return integrals[:, 0], errors[:, 0]
+        def inner(own: Panels) -> Array:
+            points = np.vstack([outer[:, own.owners // pieces].repeat(len(rule.nodes), 1), own.nodes(rule).ravel()])
+            values, errors = along(points) if len(points) < dimension else (function(points), 0.0)
+            inner_errors.append(errors)
+            return values.reshape(len(values), len(own.owners), -1)
 
+        lines = Panels(starts.ravel(), widths.repeat(pieces), np.arange(starts.size))
+        areas, errors = np.reshape(integrals(inner, lines, rule, tolerance, np.max), (2, -1, *starts.shape)).sum(
+            axis=-1
+        )
+        return areas, errors.max(axis=1) + pieces * widths.max() * np.max(inner_errors, axis=0)
 
-@np.errstate(all="ignore")
-def solve_ode(
-    terms: Terms, firsts: NDArray[np.intp], values: Array, start: float, end: float, tolerance: float
-) -> Array | None:
-    """The values at `end`, by Picard's iteration on each panel; None if they explode or the equation is too stiff.
-
-    The rate of unknown i is the sum of the terms from position `firsts[i]` up to the next unknown's. The terms' sizes
-    are the scale of its error, so units do not matter, and neither does an unknown that cancels to zero.
-    """
-    shares, running, last = _rule(24)
-    time, width, sizes, may_grow = start, end - start, np.zeros(len(values)), True
-    for _ in range(MOST_PANELS):
-        width = min(width, end - time)
-        times, path, is_settled = time + width * shares, values[:, None].repeat(len(shares), 1), False
-        for _ in range(MOST_ITERATIONS):
-            parts = terms(times, path)
-            rates = np.add.reduceat(parts, firsts) * width
-            path, before = values[:, None] + rates @ running, path
-            scale = abs(values) + np.add.reduceat(abs(parts).max(axis=1), firsts) * width
-            change = abs(path - before).max(axis=1)
-            if not np.isfinite(change).all() or (is_settled := bool((change <= tolerance * scale).all())):
-                break
-        # An unknown that starts as a high power of the time is judged by its size on the wider panel that failed.
-        sizes = np.maximum(sizes, scale) if is_settled else sizes
-        if not (is_settled and (abs(rates @ last).max(axis=1) <= tolerance * sizes).all()):
-            width, may_grow = width / 2, False
-            if time + width == time:
-                return None
-            continue
-        if width == end - time:
-            return path[:, -1]
-        time, values, sizes = time + width, path[:, -1], np.zeros(len(values))
-        width, may_grow = width * (1.5 if may_grow else 1), True
-    return None
+    areas, errors = along(np.empty((0, 1)))
+    return areas[:, 0], errors

@@ -1,4 +1,4 @@
-"""Gaussian quadrature: Legendre's on panels, and Hermite's against a normal law."""
+"""Rules of quadrature: on an interval, and Hermite's against a normal law."""
 
 import functools
 import math
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial import hermite_e, legendre
+from numpy.polynomial import chebyshev, hermite_e, legendre
 
 from pyuima.arrays import Array
 
@@ -24,6 +24,16 @@ class Rule(NamedTuple):
     #: To the last two Legendre coefficients, whose size measures the error.
     last: Array
 
+    @classmethod
+    def at(cls, nodes: Array) -> "Rule":
+        series = np.linalg.inv(legendre.legvander(nodes, len(nodes) - 1)).astype(float)
+        running = np.asarray(legendre.legval(nodes, legendre.legint(series, lbnd=-1)), dtype=float)
+        return cls(nodes, 2 * series[0], running, series[-2:].T)
+
+    def roughness(self, values: Array) -> Array:
+        """About how far a polynomial is from the function that has these values along the last axis."""
+        return np.abs(values @ self.last).sum(axis=-1)
+
     def nodes_in(self, starts: Array, widths: Array) -> Array:
         """The nodes of these panels, as (panel, node)."""
         return starts[:, None] + widths[:, None] * (self.nodes + 1) / 2
@@ -35,9 +45,13 @@ class Rule(NamedTuple):
 @functools.cache
 def legendre_rule(count: int) -> Rule:
     nodes, weights = legendre.leggauss(count)
-    coefficients = np.linalg.inv(legendre.legvander(nodes, count - 1)).astype(float)
-    running = np.asarray(legendre.legval(nodes, legendre.legint(coefficients, lbnd=-1)), dtype=float)
-    return Rule(nodes, weights, running, coefficients[-2:].T)
+    return Rule.at(nodes)._replace(weights=weights)
+
+
+@functools.cache
+def closed_rule(count: int) -> Rule:
+    """Its nodes reach the ends, or a jump near one would go unseen, but do not touch them, where a pole may be."""
+    return Rule.at(chebyshev.chebpts2(count) * (1 - 1e-13))
 
 
 @functools.cache

@@ -1,7 +1,7 @@
 """The stationary law of one equation, whose density is proportional to exp(integral of 2 a / S) / S.
 
 The density is itself an integral, and may be a narrow peak anywhere, heavy-tailed or singular at an end. So
-Gauss-Legendre panels first span every scale, and are then cut wherever they do not resolve it.
+Gauss-Legendre panels, in the coordinate that unfolds the state space, first span every scale and are then halved.
 """
 
 from collections.abc import Callable
@@ -12,14 +12,12 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import ConvergenceWarning, ModelError, ParameterError, warn
 from pyuima.model.model import Model
+from pyuima.numerics.panels import Panels, refined
 from pyuima.numerics.quadrature import legendre_rule
 from pyuima.transitions.moments.generator import generator
-from pyuima.transitions.moments.state_space import state_space
+from pyuima.transitions.moments.state_space import Motion, StateSpace, state_space
 
-#: From points x to an array of rows: 2 a / S, then S, then each function whose mean is wanted.
-Integrands = Callable[[Array], Array]
-
-NODES, MOST_ROUNDS, MOST_PANELS = 16, 60, 20_000
+NODES = 16
 #: A panel is cut while its estimated error is above this share of the whole integral.
 TOLERANCE = 1e-9
 #: An integral diverges if the outermost panel holds more than this share of it.
@@ -27,10 +25,10 @@ LARGEST_END_SHARE = 1e-4
 
 
 class StationaryLaw(NamedTuple):
-    """On the interval from `lower` to `upper`, as a quadrature rule."""
+    """As a quadrature rule. All but `means` are of the coordinate of `space`."""
 
-    lower: float
-    upper: float
+    space: StateSpace
+    motion: Motion
     nodes: Array
     probabilities: Array
     log_densities: Array
@@ -38,35 +36,38 @@ class StationaryLaw(NamedTuple):
     means: Array
 
     @np.errstate(all="ignore")
-    def logpdf(self, model: Model, theta: Array, x: Array) -> Array:
+    def logpdf(self, x: Array) -> Array:
         """The exponent is integrated on from the node next to each point."""
-        rule, near = legendre_rule(NODES), self.nodes.searchsorted(x).clip(max=len(self.nodes) - 1)
-        starts, halves = self.nodes[near], (x - self.nodes[near]) / 2
-        places = np.vstack([starts, x, starts + np.outer(1 + rule.nodes, halves)])
-        drift, variance = generator(model).evaluate([places], [0.0], theta)
-        rises = halves * (rule.weights @ (2 * drift / variance)[2:]) + np.log(variance[0] / variance[1])
-        is_inside = (self.lower < x) & (x < self.upper) & ~np.isnan(rises)
-        return np.where(is_inside, self.log_densities[near] + rises, -np.inf)
+        z = self.space.coordinate(x)
+        near = self.nodes.searchsorted(z).clip(max=len(self.nodes) - 1)
+        rises = log_density_rises(self.motion, self.nodes[near], z) + np.log(self.space.slopes(x)[0])
+        return np.where(np.isfinite(z) & ~np.isnan(rises), self.log_densities[near] + rises, -np.inf)
+
+
+def log_density_rises(motion: Motion, starts: Array, ends: Array, count: int = NODES) -> Array:
+    """How much the stationary log-density grows from `starts` to `ends` close by."""
+    rule, halves = legendre_rule(count), (ends - starts) / 2
+    drift, variance = motion(np.vstack([starts, ends, starts + np.outer(1 + rule.nodes, halves)]))[:2]
+    return halves * (rule.weights @ (2 * drift / variance)[2:]) + np.log(variance[0] / variance[1])
 
 
 def stationary_law(model: Model, theta: Array, start: float, functions: Callable[[Array], Array]) -> StationaryLaw:
     """Over the state space around `start`. If that is on a boundary, as 0 often is, over the nearest with a law."""
 
     @np.errstate(all="ignore")
-    def integrands(x: Array) -> Array:
-        drift, variance = generator(model).evaluate([x], [0.0], theta)
-        return np.array([2 * drift / variance, variance, *functions(x[None])])
+    def motion(x: Array) -> Array:
+        return np.array([*generator(model).evaluate([x], [0.0], theta), *functions(x[None])])
 
     offsets = np.outer(1.1 * 10.0 ** np.array([0, -1, 1, -2, 2, -4, 4, -8, 8]), [1, -1]).ravel()
-    tried: list[tuple[float, float]] = []
+    tried: list[StateSpace] = []
     for point in (start, *(start + offsets)):
         if any(lower < point < upper for lower, upper in tried):
             continue
-        lower, upper = state_space(model, theta, point)
-        if lower < upper and integrands(np.array(point))[1] > 0:
-            if (law := _law_between(integrands, lower, point, upper)) is not None:
+        space = state_space(model, theta, point)
+        if space.lower < space.upper and motion(np.array(point))[1] > 0:
+            if (law := _law_on(space, motion, point)) is not None:
                 return law
-            tried.append((lower, upper))
+            tried.append(space)
             if point == start:
                 break
     if not tried:
@@ -76,48 +77,45 @@ def stationary_law(model: Model, theta: Array, start: float, functions: Callable
 
 
 @np.errstate(all="ignore")
-def _law_between(integrands: Integrands, lower: float, point: float, upper: float) -> StationaryLaw | None:
-    """The law on (lower, upper), which holds `point`, or None if there is none."""
-    rule, anchor = legendre_rule(NODES), point
-    edges = np.unique([*edges_towards(point, lower), point, *edges_towards(point, upper)])
-    for _ in range(MOST_ROUNDS):
-        halves = np.diff(edges)[:, None] / 2
-        x = rule.nodes_between(edges)
-        values = integrands(x)
-        slopes = values[0] * halves
-        logs = running_integral(slopes, int(edges.searchsorted(anchor))) - np.log(values[1])
+def _law_on(space: StateSpace, motion: Motion, point: float) -> StationaryLaw | None:
+    """None if there is none. The rows of `motion` after a and S are the functions whose means are wanted."""
+    rule, anchor, motion = legendre_rule(NODES), float(space.coordinate(np.array(point))), space.unfolded(motion, point)
+
+    def assess(panels: Panels, values: Array) -> tuple[StationaryLaw | None, np.ndarray]:
+        nonlocal anchor
+        slopes = values[0] / values[1] * panels.widths[:, None]
+        logs = running_integral(slopes, int(panels.starts.searchsorted(anchor))) - np.log(values[1])
         # Far out, the coefficients overflow.
         is_usable = np.isfinite(logs).all(axis=1) & np.isfinite(values).all(axis=(0, 2))
         if not is_usable.any():
-            return None
+            return None, is_usable
         logs[~is_usable] = -np.inf
-        log_masses = logs + np.log(halves)
-        anchor = edges[log_masses.argmax() // NODES]
-        masses = np.exp(log_masses - log_masses.max())
+        log_masses = logs + np.log(panels.widths / 2)[:, None]
+        anchor, masses = panels.starts[log_masses.argmax() // NODES], np.exp(log_masses - log_masses.max())
         weighted = np.where(is_usable[:, None], [masses, *(values[2:] * masses)], 0.0)
-        sizes = np.abs(weighted) @ rule.weights
-        ends = np.flatnonzero(is_usable)[[0, -1]]
-        diverges = sizes[:, ends].sum(axis=1) > LARGEST_END_SHARE * sizes.sum(axis=1)
+        sizes, totals = np.abs(weighted) @ rule.weights, (weighted @ rule.weights).sum(axis=1)
+        diverges = sizes[:, np.flatnonzero(is_usable)[[0, -1]]].sum(axis=1) > LARGEST_END_SHARE * sizes.sum(axis=1)
         if diverges[0]:
-            return None
-        rough = _unresolved(weighted[~diverges], slopes) | _holds_sharp_peak(logs)
-        if not rough.any() or len(edges) > MOST_PANELS:
-            break
-        edges = np.union1d(edges, edges[:-1][rough, None] + halves[rough] * [0.5, 1, 1.5])
-    if rough.any():
+            return None, np.zeros_like(is_usable)
+        means = np.where(diverges, np.copysign(np.inf, totals), totals / totals[0])[1:]
+        rows = panels.nodes(rule), masses * rule.weights / totals[0], logs - log_masses.max() - np.log(totals[0])
+        nodes, probabilities, log_densities = (row[is_usable].ravel() for row in rows)
+        # An error in the exponent shifts all the mass beyond it.
+        beyond = np.minimum(sizes.cumsum(axis=1), sizes[:, ::-1].cumsum(axis=1)[:, ::-1])
+        errors = (rule.roughness(weighted) + beyond * rule.roughness(slopes)) / sizes.sum(axis=1, keepdims=True)
+        is_rough = (errors[~diverges] > TOLERANCE).any(axis=0) | _holds_sharp_peak(logs)
+        return StationaryLaw(space, motion, nodes, probabilities, log_densities, means), is_rough
+
+    edges = np.unique(anchor + np.outer([-1, 1], outward(space, anchor)))
+    law, is_resolved = refined(Panels.between(edges), lambda panels: motion(panels.nodes(rule)), assess, 20_000)
+    if not is_resolved:
         warn("The integrals over the stationary law did not reach full accuracy.", ConvergenceWarning)
-    totals = (weighted @ rule.weights).sum(axis=1)
-    means = np.where(diverges, np.copysign(np.inf, totals), totals / totals[0])[1:]
-    rows = x, masses * rule.weights / totals[0], logs - log_masses.max() - np.log(totals[0])
-    nodes, probabilities, log_densities = (row[is_usable].ravel() for row in rows)
-    return StationaryLaw(lower, upper, nodes, probabilities, log_densities, means)
+    return law
 
 
-def edges_towards(point: float, end: float) -> Array:
-    """Edges whose distances from the point, or from a finite end, are in the ratio 4."""
-    if np.isinf(end):
-        return point + np.copysign(abs(point) or 1.0, end) * 4.0 ** np.arange(-20, 80)
-    return end + (point - end) * 4.0 ** -np.arange(1, 20 if end else 120)
+def outward(space: StateSpace, start: float) -> Array:
+    """Distances along the coordinate for the first panels, over each of which the state's own grow fourfold."""
+    return np.log(4) * np.arange(120) if space.has_end else np.append(0, (abs(start) or 1) * 4.0 ** np.arange(-20, 80))
 
 
 def running_integral(slopes: Array, first: int) -> Array:
@@ -130,16 +128,6 @@ def _rightwards(slopes: Array) -> Array:
     # In a panel that is not resolved, a polynomial overshoots, and could pass for the density's peak.
     limits = (2 * extreme(slopes, axis=1, keepdims=True, initial=0) for extreme in (np.min, np.max))
     return np.append(0.0, (slopes @ rule.weights).cumsum())[:-1, None] + (slopes @ rule.running).clip(*limits)
-
-
-def _unresolved(weighted: Array, slopes: Array) -> np.ndarray:
-    """The panels with too large an error in an integrand, or in the exponent, which shifts all the mass beyond."""
-    rule = legendre_rule(NODES)
-    sizes = np.abs(weighted) @ rule.weights
-    totals = sizes.sum(axis=1, keepdims=True)
-    beyond = np.minimum(sizes.cumsum(axis=1), sizes[:, ::-1].cumsum(axis=1)[:, ::-1])
-    errors = np.abs(weighted @ rule.last).sum(axis=2) + beyond * np.abs(slopes @ rule.last).sum(axis=1)
-    return (errors > TOLERANCE * totals).any(axis=0)
 
 
 def _holds_sharp_peak(logs: Array) -> np.ndarray:

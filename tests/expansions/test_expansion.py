@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 import pyuima as yu
 from pyuima.errors import InputError, ModelError
-from pyuima.numerics.panels import nested_integral, solve_ode
+from pyuima.numerics.panels import nested_integral
+from pyuima.numerics.time_stepping import solve_ode
 
 WELL = "x-x^3+sin(3*t)", "sqrt(1+x^2)"
 

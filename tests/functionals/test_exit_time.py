@@ -115,3 +115,10 @@ def test_plots_of_a_fit():
 def test_refusals_name_the_cause(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_an_end_other_than_zero_is_like_zero():
+    jacobi = setModel("0.1-0.2*x", "sqrt(x*(1-x))")
+    assert stationaryDensity(jacobi, [0.01, 0.6]) == pytest.approx(stats.beta(0.2, 0.2).pdf([0.01, 0.6]), rel=1e-6)
+    up, down = exitTime(jacobi, 0.3, upper=0.9), exitTime(jacobi, 0.7, lower=0.1)
+    assert (down.mean, down.sd, down.p_lower) == pytest.approx((up.mean, up.sd, 1), rel=1e-6)

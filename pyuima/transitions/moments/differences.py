@@ -8,7 +8,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import InputError
 from pyuima.model.model import Model
-from pyuima.numerics.implicit import march
+from pyuima.numerics.time_stepping import march
 from pyuima.transitions.moments.domain import Domain
 from pyuima.transitions.moments.method import about_starts, power_rates
 from pyuima.transitions.moments.refinement import Layout, OnInterval, inward

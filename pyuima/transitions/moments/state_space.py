@@ -11,6 +11,9 @@ from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.model.model import Model
 
+#: From states to rows of values there, of which the first two are the drift a and the squared diffusion S.
+Motion = Callable[[Array], Array]
+
 #: The distances at which an end is looked for, and the shares at which the stretch that holds it is then cut.
 _DISTANCES, _SHARES = np.geomspace(1e-12, 1e12, 400), np.linspace(0, 1, 513)
 
@@ -45,6 +48,26 @@ class StateSpace(NamedTuple):
         """dz/dx and its derivative."""
         below, above = 1 / (x - self.lower), 1 / (self.upper - x)
         return below + above + (not self.has_end), above**2 - below**2
+
+    def unfolded(self, motion: Motion, point: float) -> Motion:
+        """From the motion of the state around `point` to that of its coordinate, by Itô's formula.
+
+        Close to an end other than zero a state has lost the digits of its distance, so each row goes on as a power.
+        """
+        gaps = np.minimum(1e-9 * np.abs(self), 1e-4 * np.abs(np.subtract(self, point)))
+        trusted = np.where(np.isinf(self), self, self.coordinate(self + gaps * [1, -1]))
+
+        def rows(z: Array) -> Array:
+            return np.array([*self.slopes(x := self.state(z)), *motion(x)])
+
+        def of_coordinate(z: Array) -> Array:
+            values = rows(inner := z.clip(*trusted))
+            if (beyond := z - inner).any():
+                values *= np.nan_to_num(np.abs(values / rows(inner - np.sign(beyond))), nan=1) ** np.abs(beyond)
+            slope, bend, drift, variance, *others = values
+            return np.array([drift * slope + variance * bend / 2, variance * slope**2, *others])
+
+        return of_coordinate if self.has_end else motion
 
 
 def state_space(model: Model, theta: Array, point: float, time: float = 0.0) -> StateSpace:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.numerics.implicit import march
+from pyuima.numerics.time_stepping import march
 from pyuima.transitions.moments.steps import Steps
 
 if TYPE_CHECKING:

@@ -8,12 +8,12 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.families.hidden.grid.form import GridForm, form_of, hidden_transition
-from pyuima.families.hidden.grid.nodes import Nodes, Space
+from pyuima.families.hidden.grid.nodes import Nodes, crowding
 from pyuima.families.hidden.grid.passes import Grid, Plan
 from pyuima.families.hidden.reading_laws import reading_laws
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.model.hidden import HiddenModel
-from pyuima.transitions.moments.state_space import state_space
+from pyuima.transitions.moments.state_space import StateSpace, state_space
 
 #: At level 0: the nodes' spacing and the reach of a step, in standard deviations, and the most mass at an end.
 SPACING, REACH, END_MASS = 1.0, 7.5, 1e-7
@@ -64,26 +64,24 @@ class Design:
     def _ranges(self) -> Array:
         return np.transpose([extreme.reduce(self.table.values) for extreme in (np.fmin, np.fmax)])
 
-    def space(self, theta: Array) -> Space:
-        return Space(*state_space(self.form.hidden, theta[: len(self.form.hidden.names)], self.anchor))
+    def space(self, theta: Array) -> StateSpace:
+        return state_space(self.form.hidden, theta[: len(self.form.hidden.names)], self.anchor)
 
-    def grid(self, space: Space, span: Array, theta: Array, profile: tuple[Array, Array]) -> Grid | None:
+    def grid(self, space: StateSpace, span: Array, theta: Array, profile: tuple[Array, Array]) -> Grid | None:
         """Across a span of the space's coordinate. None where the model is undefined."""
         anchor, plan, fineness = np.array([self.anchor]), self._plan(space, theta), FINER**self.level
         if self._information(theta, anchor) * self.form.motion([anchor], theta)[1] * self.table.usual_step > SHARPEST:
             raise TooSharpError
         precision = functools.partial(self._precision, theta, plan.lengths.min())
-        span = span + np.array([-1, 1]) * max(0, 4 / space.crowding(span, precision).min() - np.ptp(span) / 2)
+        span = span + np.array([-1, 1]) * max(0, 4 / crowding(space, span, precision).min() - np.ptp(span) / 2)
         if (nodes := Nodes.across(space, span, precision, SPACING * fineness, MOST_NODES / fineness**2)) is None:
             if np.isfinite(precision(space.state(span))).all():
                 raise TooWideError
             return None
         steps = np.sqrt(self.form.motion([nodes.x[[0, -1]]], theta)[1] * plan.lengths.min())
-        is_deep, crowding = (
-            abs(nodes.x[[0, -1]] - space) < DEPTH * fineness**2 * steps,
-            space.crowding(nodes.w, precision),
-        )
-        return Grid(self.model, self.table, nodes, plan, theta, crowding, self.reach, is_deep, profile)
+        is_deep = abs(nodes.x[[0, -1]] - space) < DEPTH * fineness**2 * steps
+        crowded = crowding(space, nodes.w, precision)
+        return Grid(self.model, self.table, nodes, plan, theta, crowded, self.reach, is_deep, profile)
 
     def widened(self, grid: Grid, peaks: Array, theta: Array) -> Grid | None:
         """The further an end is from empty, the more nodes it gets."""
@@ -94,7 +92,7 @@ class Design:
 
     def serves(self, grid: Grid, theta: Array) -> bool:
         nodes, precision = grid.nodes, functools.partial(self._precision, theta, grid.plan.lengths.min())
-        spacings = nodes.space.crowding(nodes.w, precision) / grid.crowding
+        spacings = crowding(nodes.space, nodes.w, precision) / grid.crowding
         old, new = (self.form.motion([nodes.x], own) for own in (grid.theta, theta))
         # The pairs were chosen for the steps of the grid's own parameters.
         shifts = abs(new[0] - old[0]) * np.sqrt(grid.plan.lengths.max() / old[1])
@@ -129,7 +127,7 @@ class Design:
             total += np.nan_to_num((slope**2 / variance[:, 0] + growth**2 / 2) / (1 + beyond)).max(axis=0)
         return total
 
-    def _plan(self, space: Space, theta: Array) -> Plan:
+    def _plan(self, space: StateSpace, theta: Array) -> Plan:
         table, is_first = self.table, np.isnan(self.table.steps)
         steps, changes = np.where(is_first, table.usual_step, table.steps), np.zeros(len(is_first))
         if self.model.observed:

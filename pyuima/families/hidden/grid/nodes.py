@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.numerics.quadrature import legendre_rule
+from pyuima.transitions.moments.state_space import StateSpace
+from pyuima.transitions.stationary import log_density_rises
 
 #: The widest spacing in the logarithm of the distance from a boundary, and the probes from which nodes are placed.
 LOG_SPACING, PROBES = 0.8, 1000
@@ -26,34 +27,10 @@ TAIL_CELLS, TAIL_GROWTH = 160, 0.08
 LARGEST_END_SHARE = 1e-3
 
 
-class Space(NamedTuple):
-    """The state space, with a coordinate w on the whole line: near a boundary, the logarithm of the distance."""
-
-    lower: float
-    upper: float
-
-    def state(self, w: Array) -> Array:
-        if np.isfinite(self).all():
-            return self.lower + (self.upper - self.lower) / (1 + np.exp(-w))
-        return self.lower + np.exp(w) if self.lower > -np.inf else self.upper - np.exp(-w) if self.upper < np.inf else w
-
-    def coordinate(self, x: Array) -> Array:
-        below = np.log(x - self.lower) if self.lower > -np.inf else 0.0
-        above = np.log(self.upper - x) if self.upper < np.inf else 0.0
-        return np.asarray(below - above if self.is_bounded else x)
-
-    def slope(self, w: Array) -> Array:
-        if np.isfinite(self).all():
-            return (self.upper - self.lower) / (2 + 2 * np.cosh(w))
-        return np.exp(w) if self.lower > -np.inf else np.exp(-w) if self.upper < np.inf else np.ones_like(w)
-
-    @property
-    def is_bounded(self) -> bool:
-        return bool(np.isfinite(self).any())
-
-    def crowding(self, w: Array, precision: Callable[[Array], Array]) -> Array:
-        """The nodes to a unit of w that resolve a curve of this precision in the state."""
-        return np.sqrt(precision(self.state(w)) * self.slope(w) ** 2 + self.is_bounded / LOG_SPACING**2)
+def crowding(space: StateSpace, w: Array, precision: Callable[[Array], Array]) -> Array:
+    """The nodes to a unit of the space's coordinate w that resolve a curve of this precision in the state."""
+    x = space.state(w)
+    return np.sqrt(precision(x) / space.slopes(x)[0] ** 2 + space.has_end / LOG_SPACING**2)
 
 
 class Pairs(NamedTuple):
@@ -67,18 +44,18 @@ class Pairs(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Nodes:
-    space: Space
+    space: StateSpace
     w: Array
     #: The width of each node's cell in w.
     widths: Array
 
     @classmethod
     def across(
-        cls, space: Space, span: Array, precision: Callable[[Array], Array], spacing: float, most: float
+        cls, space: StateSpace, span: Array, precision: Callable[[Array], Array], spacing: float, most: float
     ) -> "Nodes | None":
         """None if that would take more than `most`, or the precision is undefined."""
         edges = np.linspace(span[0], span[1], PROBES + 1)
-        counts = np.append(0, (space.crowding((edges[1:] + edges[:-1]) / 2, precision) * np.diff(edges)).cumsum())
+        counts = np.append(0, (crowding(space, (edges[1:] + edges[:-1]) / 2, precision) * np.diff(edges)).cumsum())
         if not 0 < counts[-1] / spacing < most:
             return None
         count, offsets = max(int(counts[-1] / spacing) + 2, FEWEST_NODES), np.linspace(-6, 6, 97)
@@ -96,7 +73,7 @@ class Nodes:
 
     @cached_property
     def weights(self) -> Array:
-        return self.widths * self.space.slope(self.w)
+        return self.widths / self.space.slopes(self.x)[0]
 
     def bands(self, starts: Array, motion: Array, length: float, reach: float) -> Pairs:
         """The pairs of one of `starts` and a node that a step reaches within so many standard deviations."""
@@ -121,18 +98,16 @@ class Nodes:
 
     def stationary(self, motion: Callable[[Array], Array]) -> Array:
         """The masses in proportion to exp(integral of 2 a / S) / S, or NaN if their sum over all states diverges."""
-        cells, rule = TAIL_GROWTH * np.arange(1, TAIL_CELLS + 1), legendre_rule(4)
+        cells = TAIL_GROWTH * np.arange(1, TAIL_CELLS + 1)
         left, right = (
             self.w[end] + side * self.widths[end] * np.sinh(cells) / TAIL_GROWTH for end, side in ((0, -1), (-1, 1))
         )
         w = np.concatenate([left[::-1], self.w, right])
         widths = np.concatenate([self.widths[0] * np.cosh(cells[::-1]), self.widths, self.widths[-1] * np.cosh(cells)])
-        points = w[:-1] + np.diff(w) * (1 + rule.nodes[:, None]) / 2
-        drift, square = motion(self.space.state(points))[:2]
-        rises = rule.weights @ (drift / square * self.space.slope(points)) * np.diff(w)
+        rises = log_density_rises(self.space.unfolded(motion, self.x[len(self.x) // 2]), w[:-1], w[1:], 4)
         # Summed outwards, so that the huge values far away cost no digits on the grid.
         exponent = np.concatenate([-rises[:TAIL_CELLS][::-1].cumsum()[::-1], [0], rises[TAIL_CELLS:].cumsum()])
-        logs = exponent + np.log(widths * self.space.slope(w) / motion(self.space.state(w))[1])
+        logs = exponent + np.log(widths)
         if not len(known := np.flatnonzero(np.isfinite(logs))):
             return np.nan * self.w
         masses = np.exp(np.where(np.isfinite(logs), logs, -np.inf) - logs[known].max())
