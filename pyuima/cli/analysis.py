@@ -35,7 +35,7 @@ class Analysis:
     #: Every model's if rows were held out; else the best one's, if a forecast was asked for.
     forecasts: dict[str, Forecast]
     #: The last rows, which the fits have not seen.
-    held_out: int = 0
+    held_out: int
 
     @property
     def best(self) -> str:
@@ -57,15 +57,13 @@ def analyse(
     models: Mapping[str, str | Model],
     estimator: str,
     values: Values,
-    holdout: int | None,
-    extent: Mapping[str, Any] | None,
-    noise: bool = False,
-    random: Mapping[str, str] | None = None,
+    noise: bool,
+    holdout: int,
+    extent: Mapping[str, float | None] | None,
 ) -> Analysis:
     """`extent` holds the arguments of `predict`, or is None if no forecast is wanted."""
     if holdout and data.subjects is not None:
         raise InputError("--holdout leaves out the last rows of one path, but the file holds a panel.")
-    values = {**values, "random": random} if random else values
     if holdout and holdout > data.observations.n - 2:
         raise DataError(f"--holdout {holdout} leaves too few of the {data.observations.n + 1} rows to fit.")
     fits = _fits(data.rows(0, -holdout) if holdout else data, models, estimator, values, noise)
@@ -76,7 +74,7 @@ def analyse(
     for label in fits if holdout else [best] if extent else []:
         with _labelled(label if len(fits) > 1 else None):
             forecasts[label] = predict(fits[label], **({"newdata": data} if holdout else extent or {}))
-    return Analysis(data, fits, ranking, residuals(fits[best]), forecasts, holdout or 0)
+    return Analysis(data, fits, ranking, residuals(fits[best]), forecasts, holdout)
 
 
 def _fits(data: Data, models: Mapping[str, str | Model], estimator: str, values: Values, noise: bool) -> dict[str, Fit]:
@@ -86,7 +84,7 @@ def _fits(data: Data, models: Mapping[str, str | Model], estimator: str, values:
         label: (with_noise(model, data.with_covariates(model.covariates).names) if noise else model).names
         for label, model in made.items()
     }
-    spreads = [f"sd.{name}" for name in values.get("random", ())]
+    spreads = [f"sd.{name}" for name in values["random"]]
     names = {label: (*own, *(name for name in spreads if name[3:] in own)) for label, own in names.items()}
     for option, given in values.items():
         by_name(given, list(dict.fromkeys(sum(names.values(), ()))), f"--{option}")

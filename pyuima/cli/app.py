@@ -5,52 +5,36 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated
 
-import typer
+import click
 
 from pyuima.cli.demo import demo
 from pyuima.cli.fit import fit
 from pyuima.cli.messages import error_text, show_warning, tell
+from pyuima.cli.options import option
 from pyuima.cli.port import port
 from pyuima.cli.simulate import simulate
 from pyuima.errors import InputError, PyuimaWarning
 
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
 
-
-@app.callback(invoke_without_command=True)
-def overview(
-    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
-) -> None:
-    """Simulation and inference for stochastic differential equations."""
-    if version:
-        from importlib import metadata
-
-        typer.echo(f"pyuima {metadata.version('pyuima')}")
-        raise typer.Exit
-    if context.invoked_subcommand is None:
-        typer.echo(context.get_help())
-
-
-def gui(
-    port: Annotated[int | None, typer.Option(min=0, max=65535, metavar="N", help="The port to listen on.")] = None,
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
-    browser: Annotated[bool, typer.Option(help="Whether to open the app in a browser.")] = True,
-) -> None:
+@click.command()
+@option("--port N", "The port to listen on.", type=click.IntRange(0, 65535))
+@option("--host ADDRESS", "The address to listen on.", default="127.0.0.1")
+@option("--browser/--no-browser", "Whether to open the app in a browser.", default=True)
+def gui(port: int | None, host: str, browser: bool) -> None:
     """Start the browser app."""
     from pyuima.gui import yuimaGUI
 
     yuimaGUI(port=port, host=host, browser=browser)
 
 
-for command in (demo, fit, simulate, port, gui):
-    app.command()(command)
+@click.group(commands=[demo, fit, simulate, port, gui], invoke_without_command=True)
+@click.version_option(package_name="pyuima", message="pyuima %(version)s")
+@click.pass_context
+def app(context: click.Context) -> None:
+    """Simulation and inference for stochastic differential equations."""
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -63,8 +47,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     with warnings.catch_warnings(action="always", category=PyuimaWarning):
         warnings.showwarning = show_warning
         try:
-            return app(arguments, prog_name="pyuima", standalone_mode=False) or 0
-        except typer.TyperException as error:
+            settings = {"help_option_names": ["-h", "--help"], "show_default": True}
+            return app(arguments, "pyuima", standalone_mode=False, **settings) or 0
+        except click.Abort:
+            return 130
+        except click.ClickException as error:
             tell("Error", error.format_message())
             return error.exit_code
         except (InputError, ModuleNotFoundError, OSError) as error:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import typer
+import click
 
 from pyuima.doubts import Doubt
 from pyuima.errors import InputError, Setting
@@ -13,7 +13,7 @@ FLAGS = {"columns": "--column", "dayfirst": "--dayfirst or --monthfirst", "time"
 
 
 def tell(kind: str, message: str) -> None:
-    typer.echo(f"{kind}: {' '.join(message.split())}", err=True)
+    click.echo(f"{kind}: {' '.join(message.split())}", err=True)
 
 
 def as_flag(setting: Setting) -> str:
@@ -25,6 +25,8 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def error_text(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
     text = error.worded(as_flag) if isinstance(error, InputError) else str(error)
     if isinstance(error, FileError) and error.option and (flag := as_flag(Setting(error.option, "", ""))) not in text:
         text += f" ({flag})"

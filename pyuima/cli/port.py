@@ -1,37 +1,32 @@
 """`pyuima port`: an R script as Python."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from pyuima.errors import InputError
+from pyuima.cli import options
 
 
-def port(
-    script: Annotated[Path, typer.Argument(help="An R script, or an R Markdown or Quarto document.")],
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the Python to this file.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")] = False,
-) -> None:
-    """Translate an R YUIMA script into Python. Lines that are left to you are listed, and the exit status is then 1."""
+@click.command()
+@click.argument("script", type=options.FILE)
+@options.option("--output -o FILE", "Write the Python to this file.", type=options.FILE)
+@options.force
+def port(script: Path, output: Path | None, force: bool) -> int:
+    """Translate an R YUIMA script, or an R Markdown or Quarto document, into Python.
+
+    Lines that are left to you are listed, and the exit status is then 1.
+    """
     from pyuima.port import port_script
     from pyuima.port.sourcing import read_script
 
-    if output and output.exists() and (not force or output.resolve() == script.resolve()):
-        raise InputError(f"{output} exists. Give another name, or --force to replace a file other than the script.")
-    try:
-        ported = port_script(
-            read_script(script), markdown=script.suffix.lower() in (".rmd", ".qmd"), folder=script.parent
-        )
-        if output:
-            output.write_text(ported.python, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}.") from error
-    if not output:
-        typer.echo(ported.python.encode(), nl=False)
+    options.require_writable(output, force, script)
+    ported = port_script(read_script(script), markdown=script.suffix.lower() in (".rmd", ".qmd"), folder=script.parent)
+    if output:
+        output.write_text(ported.python, encoding="utf-8")
+    else:
+        click.echo(ported.python.encode(), nl=False)
     for note in ported.notes:
-        typer.echo(f"{script}:{note.line}: note: {note.reason}", err=True)
+        click.echo(f"{script}:{note.line}: note: {note.reason}", err=True)
     for flag in ported.flags:
-        typer.echo(f"{script}:{flag.line}: {flag.reason}", err=True)
-    if ported.flags:
-        raise typer.Exit(1)
+        click.echo(f"{script}:{flag.line}: {flag.reason}", err=True)
+    return 1 if ported.flags else 0

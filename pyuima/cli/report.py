@@ -10,14 +10,11 @@ import pandas as pd
 from pyuima.cli.analysis import Analysis
 from pyuima.cli.messages import as_flag
 from pyuima.display.text import table_text
-from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit
 from pyuima.families.family import family_of
 from pyuima.observations.units import time_text
 from pyuima.rlang import generics
 from pyuima.rlang.numbers import format_number
-
-PICTURE_FORMATS = ("png", "svg", "pdf")
 
 
 def report_text(analysis: Analysis) -> str:
@@ -31,9 +28,8 @@ def report_text(analysis: Analysis) -> str:
         whose = "" if analysis.data.subjects is None else ", for a new subject"
         parts.append(f"== Forecast by {analysis.best}{whose}\n{forecast!r}")
     if len(analysis.fits) > 1 and (scores := analysis.scores) is not None:
-        parts.append(
-            f"== All models on the held-out rows\n{table_text(scores.set_axis(scores.index.map(', '.join)), 4)}"
-        )
+        table = table_text(scores.set_axis(scores.index.map(", ".join)), 4)
+        parts.append(f"== All models on the held-out rows\n{table}")
     return "\n\n".join(parts)
 
 
@@ -69,14 +65,12 @@ def _data_text(analysis: Analysis) -> str:
     if analysis.held_out:
         lines.append(f"The last {analysis.held_out} are held out.")
     if noun == "events":
-        lines.append(
-            f"Mean gap: {format_number((rows.clock.end - rows.clock.start) / count)} {rows.unit or ''}".rstrip()
-        )
+        spacing = f"Mean gap: {format_number((rows.clock.end - rows.clock.start) / count)}"
     elif isinstance(rows.steps, float):
-        lines.append(f"Step: {format_number(rows.steps)} {rows.unit or ''}".rstrip())
+        spacing = f"Step: {format_number(rows.steps)}"
     else:
-        shortest, longest = format_number(rows.steps.min()), format_number(rows.steps.max())
-        lines.append(f"Steps: {shortest} to {longest} {rows.unit or ''}".rstrip())
+        spacing = f"Steps: {format_number(rows.steps.min())} to {format_number(rows.steps.max())}"
+    lines.append(f"{spacing} {rows.unit or ''}".rstrip())
     if rows.clock.trading:
         lines.append("A night, a weekend or a holiday is one step. To count all time, give --clock calendar.")
     return "\n".join(lines)
@@ -142,12 +136,6 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def picture_format(path: Path) -> str:
-    if (ending := path.suffix.lower()[1:]) not in PICTURE_FORMATS:
-        raise InputError(f"--plot needs a name that ends in .png, .svg or .pdf, not {path}.")
-    return ending
-
-
 def save_picture(analysis: Analysis, path: Path) -> None:
     """The best model's forecast above its residuals."""
     from matplotlib.figure import Figure
@@ -160,4 +148,4 @@ def save_picture(analysis: Analysis, path: Path) -> None:
     above.suptitle(f"{analysis.best}:  {equations}", parse_math=False, wrap=True)
     generics.plot(forecast, ax=above.subplots(count, 1, sharex=True))
     generics.plot(analysis.residuals, ax=below.subplots(count, 3))
-    figure.savefig(path, format=picture_format(path), dpi=120)
+    figure.savefig(path, dpi=120)

@@ -1,7 +1,9 @@
 """Tests that a series is independent normal noise."""
 
+import math
 from collections.abc import Mapping
 
+import mpmath
 import numpy as np
 import pandas as pd
 
@@ -40,23 +42,21 @@ def reading_error_p_value(residuals: Array, states: Array) -> float:
     A fitted drift absorbs what the `states` (equation, step) at the steps' starts explain of the residual before. So
     that part is taken out first, as in Durbin's test.
     """
-    from scipy.special import ndtr
-
     centred = states - states.mean(axis=1, keepdims=True)
     scaled = centred / (np.sqrt(np.mean(centred**2, axis=1, keepdims=True)) + 1e-300)
     basis, before = np.vstack([np.ones(len(residuals)), scaled, scaled**2]), np.append(0, residuals[:-1])
     products = residuals * (before - np.linalg.lstsq(basis @ basis.T, basis @ before)[0] @ basis)
-    return float(ndtr(products.sum() / (np.linalg.norm(products) or 1.0)))
+    return math.erfc(-products.sum() / (math.sqrt(2) * np.linalg.norm(products) or 1.0)) / 2
 
 
 def noise_tests(residuals: Array, normal_scores: Array) -> pd.DataFrame:
-    from scipy.special import chdtrc
-
     residuals, normal_scores = (values[~np.isnan(values)] for values in (residuals, normal_scores))
     lags = max(1, min(MOST_LAGS, len(residuals) // 5))
     statistics = [jarque_bera(normal_scores), ljung_box(residuals, lags), ljung_box(residuals**2, lags)]
     degrees = [2, lags, lags]
-    return pd.DataFrame({"statistic": statistics, "df": degrees, "p_value": chdtrc(degrees, statistics)}, [*FINDINGS])
+    # sympy has loaded mpmath, and importing SciPy for these tails would take longer than most fits.
+    tails = [mpmath.gammainc(df / 2, x / 2, regularized=True).real for df, x in zip(degrees, statistics, strict=True)]
+    return pd.DataFrame({"statistic": statistics, "df": degrees, "p_value": np.array(tails, float)}, [*FINDINGS])
 
 
 def verdict(tests: pd.DataFrame, meanings: Mapping[str, str] = FINDINGS) -> str:

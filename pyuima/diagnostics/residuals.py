@@ -39,7 +39,11 @@ class Residuals:
     @property
     def tests(self) -> pd.DataFrame:
         """Jarque and Bera's test of normality, and Ljung and Box's of the residuals and of their squares."""
-        table, scores = pd.DataFrame(self), self.normal_scores()
+        return self._tests.copy()
+
+    @cached_property
+    def _tests(self) -> pd.DataFrame:
+        table, scores = pd.DataFrame(self), self._scores
         rows = slice(0 if residual_dynamics(self._fit).knows_shape else 1, None)
         tests = {name: noise_tests(table[name].to_numpy(), scores[name].to_numpy()).iloc[rows] for name in table}
         if len(tests) == 1:

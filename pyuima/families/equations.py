@@ -73,6 +73,6 @@ class EquationFamily(Family):
         if exact := exact_scheme(model, self.closed_forms):
             return exact[0]
         raise ModelError(
-            "method='exact' covers linear models, geometric Brownian motion and the Cox-Ingersoll-Ross process, and "
+            "The exact scheme covers linear models, geometric Brownian motion and the Cox-Ingersoll-Ross process, and "
             f"this model is none of them. Use one of {quoted(self.schemes)} with a short step."
         )

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 
 from pyuima import data, fitModel, read_series, setData
 from pyuima.cli import main
+from pyuima.errors import DataError
 
 
 @pytest.fixture
@@ -158,3 +160,18 @@ def test_gui_passes_its_options_on(run, monkeypatch):
 def test_advice_on_a_path_names_an_option(run):
     (warning,) = run("simulate --drift x^3 --diffusion 1 --xinit 5 -n 20")[2]
     assert "(--refine)" in warning
+
+
+def test_output_redirected_as_cp1252_survives_a_greek_name(tmp_path):
+    data("TBill").rename("Δr").to_csv(path := tmp_path / "rates.csv", encoding="utf-8")
+    command = [sys.executable, "-m", "pyuima", "fit", str(path), "-m", "bm"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, check=False)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.stdout.decode("cp1252").startswith("== \\u0394r: 203 rows")
+
+
+def test_an_error_recommends_a_flag_where_python_names_an_argument(run):
+    Path("twice.csv").write_text("t,x\n1,5\n2,6\n2,7\n3,5\n4,8\n")
+    assert run("fit twice.csv -m bm")[2][0].endswith("give --delta.")
+    with pytest.raises(DataError, match="give setData a delta"):
+        fitModel("bm", read_series("twice.csv"))

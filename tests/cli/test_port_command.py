@@ -1,8 +1,6 @@
 import pytest
-import typer
 
-from pyuima.cli.port import port
-from pyuima.errors import InputError
+from pyuima.cli import main
 
 
 @pytest.fixture
@@ -12,27 +10,29 @@ def script(tmp_path):
     return path
 
 
+def port(*arguments):
+    return main(["port", *map(str, arguments)])
+
+
 def test_it_prints_the_python(script, capsys):
-    port(script)
+    assert port(script) == 0
     assert capsys.readouterr().out.endswith("n = 10\n")
 
 
-def test_it_replaces_a_file_only_when_asked_and_never_the_script(script):
+def test_it_replaces_a_file_only_when_asked_and_never_the_script(script, capsys):
     output = script.with_suffix(".py")
     output.write_text("mine")
-    for target, force in ((output, False), (script, True)):
-        with pytest.raises(InputError, match="exists"):
-            port(script, target, force)
-    assert output.read_text() == "mine"
-    port(script, output, force=True)
+    for target in ([output], [script, "--force"]):
+        assert port(script, "-o", *target) == 1
+        assert "exists" in capsys.readouterr().err
+    assert (output.read_text(), script.read_text()) == ("mine", "n <- 10\n")
+    port(script, "-o", output, "--force")
     assert "n = 10" in output.read_text()
 
 
 def test_flagged_lines_are_listed_and_fail_the_command(script, capsys):
     script.write_text("n <- 10\nnlm(f, 1)\n")
-    with pytest.raises(typer.Exit) as raised:
-        port(script, script.with_suffix(".py"))
-    assert raised.value.exit_code == 1
+    assert port(script, "-o", script.with_suffix(".py")) == 1
     assert f"{script}:2: there is no translation for nlm()" in capsys.readouterr().err
     assert "n = 10" in script.with_suffix(".py").read_text()
 
@@ -43,9 +43,9 @@ def test_a_document_becomes_a_notebook(tmp_path, capsys):
     assert "# %%\nn = 10" in capsys.readouterr().out
 
 
-def test_files_that_cannot_be_read(script):
-    with pytest.raises(InputError, match="No such file"):
-        port(script.with_name("absent.R"))
+def test_files_that_cannot_be_read(script, capsys):
+    assert port(script.with_name("absent.R")) == 1
+    assert "No such file" in capsys.readouterr().err
     script.write_bytes(b"# caf\xe9")
-    with pytest.raises(InputError, match="UTF-8"):
-        port(script)
+    assert port(script) == 1
+    assert "UTF-8" in capsys.readouterr().err

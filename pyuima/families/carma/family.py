@@ -156,7 +156,7 @@ class CarmaFamily(CompanionFamily):
             step = model_step(model, euler, noises)
         elif (step := exact(model)) is None:  # type: ignore[assignment]
             raise ModelError(
-                "method='exact' covers CARMA models with plain Brownian or compound Poisson noise. For this one take "
+                "The exact scheme covers CARMA models with plain Brownian or compound Poisson noise. For this one take "
                 "Euler's scheme with short steps between the times, as refine=20 does."
             )
         elif request.increment_W is not None or request.increment_L is not None:
