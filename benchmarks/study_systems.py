@@ -1,6 +1,7 @@
 """Bias and coverage of fitModel for nonlinear systems at long steps: python -m benchmarks.study_systems"""
 
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ CASES: dict[str, tuple[list[str], Any, dict[str, float], float, int, int]] = {
         0.7, 1000, 100,
     ),
     "FitzHugh-Nagumo": (
-        ["(x-x^3-y)/e", "g*x-y+b"], [[0], ["s"]], {"e": 0.1, "g": 1.5, "b": 0.8, "s": 0.3}, 0.2, 500, 25,
+        ["(x-x^3-y)/e", "g*x-y+b"], [[0], ["s"]], {"e": 0.1, "g": 1.5, "b": 0.8, "s": 0.3}, 0.2, 500, 100,
     ),
     "three genes": (
         ["a/(1+z^2)-k*x", "a/(1+x^2)-k*y", "a/(1+y^2)-k*z"], [["s*x", 0, 0], [0, "s*y", 0], [0, 0, "s*z"]],
@@ -48,10 +49,10 @@ def study(name: str) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def well_beside_ou(seed: int) -> dict[str, bool]:
-    drift, diffusion, true, step, steps, _ = CASES["double well beside OU"]
-    model = setModel(drift, diffusion, solve_variable=["x", "y"])
-    path = simulate(model, seed=seed, true_parameter=true, n=steps, delta=step, refine=100)
+def covered(name: str, refine: int, seed: int) -> dict[str, bool]:
+    drift, diffusion, true, step, steps, _ = CASES[name]
+    model = setModel(drift, diffusion, solve_variable=["x", "y", "z"][: len(drift)])
+    path = simulate(model, seed=seed, true_parameter=true, n=steps, delta=step, refine=refine)
     return covers(fitModel(model, path).confint(), true)
 
 
@@ -63,7 +64,8 @@ def backtest_of_the_true_model(seed: int) -> dict[str, bool]:
 
 
 ENTRIES = [
-    Entry("confint", "A double well beside OU, step 0.2", 0.95, well_beside_ou, 100),
+    Entry("confint", "A double well beside OU, step 0.2", 0.95, partial(covered, "double well beside OU", 100), 100),
+    Entry("confint", "FitzHugh-Nagumo, step 0.2", 0.95, partial(covered, "FitzHugh-Nagumo", 1000), 100),
     Entry("predict of a rollingFit", "The 5% value at risk of GBM, 2,000 days", 0.05, backtest_of_the_true_model),
 ]
 

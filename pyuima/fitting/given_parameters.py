@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pyuima.arrays import Array
-from pyuima.errors import InputError, ParameterError, quoted
+from pyuima.errors import FitWarning, InputError, ParameterError, quoted, warn
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.fitted_values import fitted_values
 from pyuima.inputs import ParameterValues
@@ -29,4 +29,18 @@ def model_and_theta(
     if missing := [name for name in others if name not in given]:
         states = quoted(model.state_variable)
         raise ParameterError(f"true_parameter has no value for {quoted(missing)}. The model's states are {states}.")
+    if isinstance(object, Fit):
+        _warn_of_random_effects(object, true_parameter)
     return model, parameter_vector(model, values, "true_parameter", [*model.names, *others])
+
+
+def _warn_of_random_effects(fit: Fit, true_parameter: ParameterValues | None) -> None:
+    spreads = fit.problem.names(tuple(position for position in fit.problem.block("random") if fit.theta[position]))
+    random = [name.removeprefix("sd.") for name in spreads]
+    chosen = by_name(true_parameter, random, "true_parameter", ignore_others=True)
+    if left := [name for name in random if name not in chosen]:
+        warn(
+            f"The subjects differ in {quoted(left)}. This result is for a subject with the central value, and not for "
+            "the population. To choose a subject, give true_parameter its value from fit.subjects.",
+            FitWarning,
+        )

@@ -1,13 +1,14 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
-from pyuima import exitTime, namedModel, plot, qmle, setModel, simulate, stationaryDensity
-from pyuima.errors import InputError
+from pyuima import exitTime, mle, namedModel, plot, qmle, setModel, setPanel, setYuima, simulate, stationaryDensity
+from pyuima.errors import FitWarning, InputError
 
 DRIFTING = setModel("m", "s")
 
@@ -122,3 +123,13 @@ def test_an_end_other_than_zero_is_like_zero():
     assert stationaryDensity(jacobi, [0.01, 0.6]) == pytest.approx(stats.beta(0.2, 0.2).pdf([0.01, 0.6]), rel=1e-6)
     up, down = exitTime(jacobi, 0.3, upper=0.9), exitTime(jacobi, 0.7, lower=0.1)
     assert (down.mean, down.sd, down.p_lower) == pytest.approx((up.mean, up.sd, 1), rel=1e-6)
+
+
+def test_a_fit_with_random_effects_says_whose_result_it_gives():
+    walks = np.random.default_rng(1).normal(np.linspace(0, 2, 12), 1, (40, 12)).cumsum(axis=0)
+    walks -= walks[0]
+    fit = mle(setYuima(model=DRIFTING, data=setPanel(pd.DataFrame(walks), delta=1)), random=["m"])
+    with pytest.warns(FitWarning, match="subjects differ in 'm'"):
+        assert exitTime(fit, 0, upper=1).mean == pytest.approx(1 / fit.coef["m"])
+    own = fit.subjects["m"].iloc[-1]
+    assert exitTime(fit, 0, upper=1, true_parameter={"m": own}).mean == pytest.approx(1 / own)

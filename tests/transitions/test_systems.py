@@ -6,7 +6,7 @@ import pytest
 from pyuima import kmMoments, qmle, setModel, simulate
 from pyuima.errors import FitWarning, ModelError
 from pyuima.model.parameters import parameter_vector
-from pyuima.transitions.moments.conditional import automatic, moment_method
+from pyuima.transitions.moments.conditional import automatic, moment_method, shift_and_covariance
 from pyuima.transitions.moments.steps import Steps
 
 WELL = setModel("x-x^3", "0.8")
@@ -70,3 +70,11 @@ def test_a_search_that_outruns_its_method_is_not_called_converged(monkeypatch):
     )
     with pytest.warns(FitWarning):
         assert not qmle(path, moments="exact").converged
+
+
+def test_a_slight_variance_survives_the_extrapolation_of_a_long_move():
+    model = setModel(["-10*x+y", "-y"], [[0], ["0.01"]], solve_variable=["x", "y"])
+    steps, theta = Steps.of([[1, 0], [-2, 1]], 0, 0.2), np.empty(0)
+    simulated, exact = (moment_method(model, steps, 2, name) for name in ("simulation", "series"))
+    coarse = simulated.layouts(theta)((4,))(theta[None], steps)[0]
+    assert shift_and_covariance(coarse, 2)[1] == pytest.approx(shift_and_covariance(exact(theta), 2)[1], rel=0.01)

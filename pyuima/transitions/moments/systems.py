@@ -120,17 +120,20 @@ class Simulated(Refined):
         parts, size = [], min(len(steps), self.most_noises)
         noise = matched_normals(self.model.noise_number, 4 * substeps, size, self._paths(steps) // 2)
         for rows in slices(len(steps), size):
-            block, total = steps.take(rows), 0.0
+            block, means, central = steps.take(rows), np.zeros(1), np.zeros(1)
             for factor, weight in self.extrapolation:
                 normals = noise[factor][:, :, : len(block)]
-                (ends,) = driven_paths(self.model, theta, block, normals, extent) - block.states.T[..., None]
-                values = monomial_values(ends.reshape(len(ends), -1).T, self.powers)
-                total = total + weight * values.reshape(len(values), len(block), -1).mean(axis=2)
-            parts.append(total)
+                (moves,) = driven_paths(self.model, theta, block, normals, extent) - block.states.T[..., None]
+                mean = moves.mean(axis=2)
+                values = monomial_values((moves - mean[..., None]).reshape(len(moves), -1).T, self.powers)
+                means = means + weight * mean.T
+                # Extrapolated about zero, the error in a mean's square would swamp a small variance.
+                central = central + weight * values.reshape(len(values), len(block), -1).mean(axis=2)
+            parts.append(about_starts((central - monomial_values(-means, self.powers))[None], -means, self.order)[0])
         return np.hstack(parts)
 
 
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=8)
 def matched_normals(noises: int, substeps: int, steps: int, pairs: int) -> dict[int, Array]:
     """Normals (noise, substep, step, path), and their sums over 2 and 4 substeps, by how many stand for 4 substeps.
 
