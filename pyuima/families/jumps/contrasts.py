@@ -53,6 +53,10 @@ class JumpContrast(Contrast):
         total, count = expected_jumps(self.model, theta, self.increments).mean() * self.increments.n, self.jumps.n + 1
         return np.append(terms, np.full(count, -total / count))
 
+    def read(self, theta: Array) -> tuple[Array, Array]:
+        """`jump_sizes`, if each move above the threshold is one jump."""
+        return jump_sizes(self.model, theta, self.jumps.states, self.jumps.times, self.jumps.changes)
+
     def undefined_terms(self) -> Array:
         return np.full(self.jumps.n, np.nan)
 
@@ -80,10 +84,10 @@ class CountedJumps(JumpContrast):
         self.lenient = lenient
 
     def sizes(self, theta: Array) -> Array:
-        return as_points(jump_sizes(self.model, theta, self.jumps, self.jumps.changes)[0])
+        return as_points(self.read(theta)[0])
 
     def step_terms(self, theta: Array, law: Law) -> Array:
-        sizes, determinants = jump_sizes(self.model, theta, self.jumps, self.jumps.changes)
+        sizes, determinants = self.read(theta)
         rates = intensity(self.model, theta, self.jumps.times)
         if self.lenient:
             return np.log(rates) + self._lenient_logs(law, sizes, determinants)
@@ -101,7 +105,7 @@ class CountedJumps(JumpContrast):
 
     def refusal(self, theta: Array) -> Exception:
         law = law_at(self.model, theta)
-        sizes = jump_sizes(self.model, theta, self.jumps, self.jumps.changes)[0]
+        sizes = self.read(theta)[0]
         if not (impossible := ~np.isfinite(law.log_density(as_points(sizes / _fewest_jumps(law, sizes))))).any():
             return ParameterError("The intensity is negative, undefined, or zero at the time of a jump.")
         first = int(impossible.argmax())
@@ -119,7 +123,7 @@ class PooledJumps(JumpContrast):
     is_local = True
 
     def step_terms(self, theta: Array, law: Law) -> Array:
-        sizes, determinants = jump_sizes(self.model, theta, self.jumps, self.jumps.changes)
+        sizes, determinants = self.read(theta)
         sums = _sums_of_jumps(law, expected_jumps(self.model, theta, self.jumps))
         logs = np.logaddexp.reduce([weight + total.log_density(as_points(sizes)) for weight, total in sums])
         # As a density in the times of the jumps, which puts it on the scale of `CountedJumps`.
@@ -152,7 +156,7 @@ class MixedJumps(JumpContrast):
     def step_terms(self, theta: Array, law: Law) -> Array:
         steps = self.gaussian.increments
         residuals, (variances,) = self.gaussian.innovations(theta)
-        (sizes,), slopes = jump_sizes(self.model, theta, steps, residuals)
+        (sizes,), slopes = jump_sizes(self.model, theta, steps.states, steps.times, residuals)
         noise = np.sqrt(variances)
         blur = noise / slopes
         if may_never_vanish(self.model):

@@ -16,8 +16,9 @@ from pyuima.families.family import Family, QuasiOptions
 from pyuima.families.jumps.arrivals import poisson_noise
 from pyuima.families.jumps.contrasts import CountedJumps, MixedJumps
 from pyuima.families.jumps.fit import JumpFit, TrueJumpFit, jump_fit
+from pyuima.families.jumps.fourier import LinearJumps
 from pyuima.families.jumps.jump_diffusion import NO_JUMPS, default_estimate, threshold_estimate
-from pyuima.families.jumps.moves import law_at, require_monotone_move, require_one_size_each
+from pyuima.families.jumps.moves import is_monotone, law_at, require_one_size_each
 from pyuima.families.jumps.poisson import poisson_estimate
 from pyuima.families.jumps.thresholds import given_split
 from pyuima.families.levy.increments import levy_noise
@@ -28,7 +29,6 @@ from pyuima.model.named import NamedModel, positive
 from pyuima.rlang.calls import RecordedCall
 from pyuima.simulation.request import Request
 from pyuima.simulation.step import Noise
-from pyuima.transitions.density.jumps import LinearJumps
 from pyuima.transitions.geometric import geometric
 from pyuima.transitions.linear import constant, linear
 
@@ -95,20 +95,20 @@ class JumpDiffusion(PoissonDriven):
         return LinearJumps(model, super().transition(model).scheme, self.noises)
 
     def likelihood(self, problem: Problem) -> Contrast | None:
-        transition = self.transition(problem.model)
-        return PathLikelihood(transition, problem.increments) if transition.covers(problem.start) else None
+        contrast = PathLikelihood(transition := self.transition(problem.model), problem.increments)
+        return contrast if transition.covers(problem.start, contrast.steps) else None
 
     def refusal(self, verb: str) -> ModelError:
         if verb not in ("mle", "logLik"):
             return super().refusal(verb)
         return ModelError(
-            f"{verb} covers jump diffusions in one linear or geometric equation, with a constant intensity and jumps "
-            "whose characteristic function has a formula. For others see qmle."
+            f"{verb} covers jump diffusions in one equation, whose jumps have a density or enter a linear equation. "
+            "For others see qmle."
         )
 
     def mle(self, call: RecordedCall, problem: Problem) -> Fit:
         """From `qmle`'s fit, whose threshold still says which moves stand out."""
-        if not self.transition(problem.model).has_form:
+        if self.likelihood(problem) is None:
             raise self.refusal("mle")
         first = cast(JumpFit, self.qmle(call, problem, QuasiOptions()))
         fit = super().mle(call, problem.holding(first.theta, problem.free))
@@ -153,8 +153,12 @@ def jump_heading(model: Model) -> str:
 
 def _require_readable_jumps(problem: Problem) -> None:
     """The size of each jump must follow from the move that it makes."""
-    require_one_size_each(problem.model)
-    require_monotone_move(problem.model, problem.start, problem.increments)
+    require_one_size_each(model := problem.model)
+    if not is_monotone(model, problem.start, problem.increments.states[:, 0], problem.increments.times[0]):
+        raise ModelError(
+            f"A jump's size cannot be read from the data, as {model.jump[0]} both rises and falls with it. "
+            "Give the law of the move itself instead."
+        )
 
 
 def _require_likelihood_at_start(family: Family, problem: Problem, options: QuasiOptions) -> None:

@@ -14,6 +14,7 @@ from pyuima.families.jumps.arrivals import intensity_function
 from pyuima.laws.law import Law
 from pyuima.model.measure import Measure
 from pyuima.model.model import Model
+from pyuima.numerics.quadrature import step_integrals
 
 MOST_NEWTON_STEPS = 40
 #: Where the two-point Gauss rule looks within a step.
@@ -38,16 +39,12 @@ def require_one_size_each(model: Model) -> None:
         )
 
 
-def require_monotone_move(model: Model, theta: Array, increments: Increments) -> None:
-    """Refuse a move such as z^2, which two sizes make."""
-    if model.equation_number == 1 and model.jump_factor is None:
-        sizes = [[-3, -0.3, 0.3, 3]]
-        slopes = _move_function(model)(increments.states[:, 0], increments.times[:1], sizes, theta)[1]
-        if (slopes < 0).any() and (slopes > 0).any():
-            raise ModelError(
-                f"A jump's size cannot be read from the data, as {model.jump[0]} both rises and falls with it. "
-                "Give the law of the move itself instead."
-            )
+def is_monotone(model: Model, theta: Array, state: Array, time: float) -> bool:
+    """Whether no two sizes make one move from this state, as they do for z^2."""
+    if model.equation_number > 1 or model.jump_factor is not None:
+        return True
+    slopes = move_function(model)(state, [time], [[-3, -0.3, 0.3, 3]], theta)[1]
+    return not ((slopes < 0).any() and (slopes > 0).any())
 
 
 @functools.lru_cache(maxsize=64)
@@ -70,6 +67,18 @@ def expected_jumps(model: Model, theta: Array, increments: Increments) -> Any:
     return intensity(model, theta, increments.times + GAUSS_SHARES * increments.steps).mean(axis=0) * increments.steps
 
 
+def expected_between(model: Model, theta: Array, times: Array, lengths: Array) -> Array:
+    """The same for steps of any length, to the accuracy of a density."""
+    if not _has_varying_intensity(model):
+        return intensity(model, theta, np.zeros(1)) * lengths
+    return step_integrals(functools.partial(intensity, model, theta), times, lengths)
+
+
+def varies_in_time(model: Model) -> bool:
+    """Whether the rate or the size of the jumps does."""
+    return _has_varying_intensity(model) or model.jump.has(model.time)
+
+
 def rhythm_parameters(model: Model) -> frozenset[int]:
     """The parameters of an intensity that varies in time: a likelihood may have several maxima in them."""
     used = _intensity_symbols(model) if _has_varying_intensity(model) else ()
@@ -77,15 +86,15 @@ def rhythm_parameters(model: Model) -> frozenset[int]:
 
 
 @np.errstate(all="ignore")
-def jump_sizes(model: Model, theta: Array, increments: Increments, moves: Array) -> tuple[Array, Array]:
+def jump_sizes(model: Model, theta: Array, states: Array, times: Array | float, moves: Array) -> tuple[Array, Array]:
     """The sizes z, (component, step), of the jumps that make `moves`, and the determinants |d move / dz|.
 
     Newton's method needs one step where the move is linear in z. A move that no size makes has size NaN.
     """
-    function, d = _move_function(model), len(moves)
+    function, d = move_function(model), len(moves)
     sizes = np.zeros_like(moves)
     for _ in range(MOST_NEWTON_STEPS):
-        values = function(increments.states, [increments.times], sizes, theta)
+        values = function(states, [times], sizes, theta)
         change, determinants = _solve(values[d:].reshape(d, d, -1), moves - values[:d])
         if model.jump_factor is not None:
             return change, determinants
@@ -122,6 +131,7 @@ def _has_varying_intensity(model: Model) -> bool:
 
 
 @functools.lru_cache(maxsize=64)
-def _move_function(model: Model) -> Callable[..., Array]:
+def move_function(model: Model) -> Callable[..., Array]:
+    """(states, [time], sizes, parameters) -> the moves, and then their derivatives by the sizes."""
     formulas = [*model.jump, *model.jump.jacobian(model.marks)]
     return array_function([model.states, [model.time], model.marks, model.symbols], formulas)

@@ -49,7 +49,8 @@ class RecoveredNoise:
         """(component, span)."""
         increments = self.increments
         drift = _drift_function(self.model)(increments.states, [increments.times], theta)
-        return self.summed(jump_sizes(self.model, theta, increments, increments.changes - increments.steps * drift)[0])
+        moves = increments.changes - increments.steps * drift
+        return self.summed(jump_sizes(self.model, theta, increments.states, increments.times, moves)[0])
 
     def data(self, theta: Array) -> Data:
         """The increments, by the times at which they end."""

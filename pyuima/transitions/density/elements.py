@@ -6,6 +6,7 @@ keep their relative accuracy, as they do not in a sum over eigenfunctions.
 """
 
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from pyuima.arrays import Array
 from pyuima.model.covariates import within
 from pyuima.model.model import Model
 from pyuima.numerics.quadrature import legendre_rule
-from pyuima.transitions.density.mesh import Mesh, varies
+from pyuima.transitions.density.mesh import Mesh
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
 
@@ -28,6 +29,11 @@ POLE, TERMS = 6.0, 7
 NEGLIGIBLE = 1e-150
 #: With time in the coefficients, a step has this many pieces at level 0, and twice as many at each further one.
 PIECES = 2
+#: The states in each element between which quantiles are interpolated.
+TABLE_POINTS = 64
+
+#: From points of the coordinate and a time to the rates of jumps to each node, and lastly out of the state space.
+JumpRates = Callable[[Array, float], Array]
 
 
 class Element(NamedTuple):
@@ -54,63 +60,81 @@ def element() -> Element:
     return Element(nodes, integral.sum(axis=0), slopes - np.diag(slopes.sum(axis=1)), series, integral, from_gauss)
 
 
-def work(mesh: Mesh, is_timed: bool) -> float:
+def work(mesh: Mesh, steps: Steps) -> float:
     """About the nanoseconds that `Laws` takes."""
-    exponentials = 2 * PIECES * 2**mesh.level if is_timed else 1
-    return exponentials * (5e5 + (DEGREE * (len(mesh.edges) - 1)) ** 3)
+    exponentials, size = 2 * PIECES * 2**mesh.level if mesh.is_timed else 1, DEGREE * (len(mesh.edges) - 1)
+    return exponentials * (5e5 + size**3 + (not steps.is_regular) * len(steps) * size**2 / 2)
 
 
 class Laws:
     """The law of each step's end. If the coefficients depend on time, all the steps must span the same times."""
 
     @np.errstate(all="ignore")
-    def __init__(self, model: Model, theta: Array, mesh: Mesh, steps: Steps) -> None:
-        self.model, self.theta, self.mesh = model, theta, mesh
+    def __init__(self, model: Model, theta: Array, mesh: Mesh, steps: Steps, jumps: JumpRates | None = None) -> None:
+        self.model, self.theta, self.mesh, self.jumps = model, theta, mesh, jumps
         self.halves = np.diff(mesh.edges)[:, None] / 2
-        #: The nodes of each element. Neighbours share one.
+        #: The nodes of each element.
         self.nodes = DEGREE * np.arange(len(self.halves))[:, None] + np.arange(DEGREE + 1)
         self.end_time = within(steps.times[0], steps.lengths[0], 1)
-        distinct, self.rows = np.unique(steps.states[:, 0] + 1j * steps.lengths, return_inverse=True)
-        which, place = self._locate(distinct.real)
-        chances = np.zeros((len(distinct), self.nodes[-1, -1] + 1))
-        np.put_along_axis(chances, self.nodes[which], legendre.legvander(place, DEGREE) @ element().series, axis=1)
-        matrix, self.masses, self.weight = self._operator(self.end_time)
-        if varies(model, steps):
-            self.chances = self._through_time(chances, steps.times[0], steps.lengths[0])
+        matrix, self.masses, self.weight, self.fastest = self._operator(self.end_time)
+        distinct, own = np.unique(steps.states[:, 0] + 1j * steps.lengths, return_inverse=True)
+        (which, place), (lengths, kinds) = self._locate(distinct.real), np.unique(distinct.imag, return_inverse=True)
+        shapes, size = legendre.legvander(place, DEGREE) @ element().series, len(matrix)
+        # A step's chances are the sum of some `rows` of `chances` times their `shares`. Many starts are cheaper to
+        # interpolate between the laws from the nodes, and few to follow one by one.
+        if len(distinct) > len(lengths) * size:
+            self.rows, self.shares = (size * kinds[:, None] + self.nodes[which])[own], shapes[own]
+            chances, lengths = np.tile(np.eye(size), (len(lengths), 1)), lengths.repeat(size)
         else:
-            self.chances = _advanced(chances, matrix, distinct.imag, DOUBLINGS + mesh.level)
+            self.rows, self.shares = own[:, None], np.ones((len(steps), 1))
+            chances, lengths = np.zeros((len(distinct), size)), distinct.imag
+            np.put_along_axis(chances, self.nodes[which], shapes, axis=1)
+        if mesh.is_timed:
+            chances = self._through_time(chances, steps.times[0], steps.lengths[0])
+        else:
+            chances = _advanced(chances, matrix, lengths, self._doublings(lengths.min(), mesh.level))
+        #: `lost` is the chance of a jump out of the state space.
+        self.chances, self.lost = chances[:, :-1], chances[:, -1:]
 
     @np.errstate(all="ignore")
-    def logpdf(self, ends: Array) -> Array:
+    def pdf(self, ends: Array) -> Array:
         """A node's chance over its mass is the density over w, which is continuous even where w is not."""
         (which, place), coordinate = self._locate(ends), self.mesh.coordinate
-        ratios = self.chances[self.rows[:, None], self.nodes[which]] / self.masses[self.nodes][which]
-        ratio = np.einsum("ij,ij->i", legendre.legvander(place, DEGREE) @ element().series, ratios)
+        ratios = (self.chances / self.masses)[:, self.nodes]
+        ratio = self._read(ratios, which, legendre.legvander(place, DEGREE) @ element().series)
         variance = generator(self.model).evaluate([ends], [self.end_time], self.theta)[1]
-        return np.log(ratio * 2 * coordinate.state(coordinate.of(ends))[1] / variance)
+        return ratio * 2 * coordinate.state(coordinate.of(ends))[1] / variance
 
-    def scores(self, ends: Array) -> Array:
-        """The normal quantiles of the distribution function."""
-        (which, place), (densities, below, above) = self._locate(ends), self._by_element()
-        own, at = densities[self.rows, which], (self.rows, which)
-        part = np.einsum("ij,ij->i", legendre.legvander(place, DEGREE + 1) @ element().integral, own)
-        return _scores(below[at] + part, above[at] - part)
+    def tails(self, ends: Array) -> Array:
+        """The chances below and above each end."""
+        which, place = self._locate(ends)
+        return np.array([self._read(series, which, legendre.legvander(place, DEGREE + 1)) for series in self._tails()])
 
-    def table(self, count: int) -> tuple[Array, Array]:
-        """`count` states in each element, and their `scores` as an array (step, state)."""
-        (densities, below, above), place = self._by_element(), np.linspace(-1, 1, count, endpoint=False)
-        parts = densities @ (legendre.legvander(place, DEGREE + 1) @ element().integral).T
-        scores = _scores(below[..., None] + parts, above[..., None] - parts).reshape(len(parts), -1)
+    def table(self) -> tuple[Array, Array]:
+        """States in every element, and their `tails` as an array (side, step, state)."""
+        place = np.linspace(-1, 1, TABLE_POINTS, endpoint=False)
+        series = np.einsum("ij,sijek->siek", self.shares, self._tails()[:, self.rows])
         states = self.mesh.coordinate.state((self.mesh.edges[:-1, None] + self.halves * (1 + place)).ravel())[0]
-        return states, scores[self.rows]
+        return states, (series @ legendre.legvander(place, DEGREE + 1).T).reshape(2, len(self.rows), -1)
 
-    def _by_element(self) -> tuple[Array, Array, Array]:
-        """The density at each element's nodes in its own unit, and the chances below and above its left edge."""
+    def _tails(self) -> Array:
+        """As Legendre series, (side, row, element, degree). Lost paths count at the lower boundary, if there is one."""
         densities = (self.chances / self.masses)[:, self.nodes] * self.weight * self.halves
         totals, end_weight = densities @ element().weights, element().weights[0]
-        lowest, highest = (self.chances[:, [end]] - end_weight * densities[:, end, [end]] for end in (0, -1))
-        below = np.hstack([lowest, totals[:, :-1]]).cumsum(axis=1)
-        return densities, below, highest + totals[:, ::-1].cumsum(axis=1)[:, ::-1]
+        beyond = [self.chances[:, [end]] - end_weight * densities[:, end, [end]] for end in (0, -1)]
+        beyond[int(np.isinf(self.mesh.coordinate.lower))] += self.lost
+        series = np.multiply.outer([1, -1], densities @ element().integral.T)
+        series[0, ..., 0] += np.hstack([beyond[0], totals[:, :-1]]).cumsum(axis=1)
+        series[1, ..., 0] += beyond[1] + totals[:, ::-1].cumsum(axis=1)[:, ::-1]
+        return series
+
+    def _read(self, table: Array, which: np.ndarray, factors: Array) -> Array:
+        """From an array (row, element, entry), each step's entries in one element, summed with their `factors`."""
+        return ((self.shares[:, None] @ table[self.rows, which[:, None]])[:, 0] * factors).sum(axis=1)
+
+    def _doublings(self, length: float, level: int) -> int:
+        """Enough for the shortest step to be short against a drift that the mesh does not resolve."""
+        return max(DOUBLINGS + level, int(np.log2(1 + np.nan_to_num(self.fastest * length, posinf=0))))
 
     def _locate(self, x: Array) -> tuple[np.ndarray, Array]:
         """The element of each state, and its place in [-1, 1] there."""
@@ -119,8 +143,8 @@ class Laws:
         which = np.minimum(position.astype(int), len(edges) - 2)
         return which, 2 * (position - which) - 1
 
-    def _operator(self, time: float) -> tuple[Array, Array, Array]:
-        """The generator's matrix, each node's mass, and w on each element."""
+    def _operator(self, time: float) -> tuple[Array, Array, Array, float]:
+        """The generator's matrix, each node's mass, w on each element, and how fast the drift passes nodes."""
         rule, halves = element(), self.halves
         # From Gauss's nodes, which are inside the element, since a coefficient may leap at its edge.
         s = legendre_rule(DEGREE + 1).nodes_between(self.mesh.edges)
@@ -139,7 +163,23 @@ class Laws:
             push = inwards * generator(self.model).evaluate([boundary], [time], self.theta)[0]
             is_trap = (np.isinf(boundary) or push <= 0) and inwards * tilt[end, end] < 0
             masses[end] += np.inf if is_trap or rate <= 0 else weight[end, end] / rate
-        return matrix / masses[:, None], masses, weight
+        matrix = np.pad(matrix / masses[:, None], (0, 1))
+        if self.jumps:
+            matrix[:-1] += self._jump_operator(self.jumps, time, weight)
+        passing = abs(tilt / weight * DEGREE**2 / halves / 4)
+        return matrix, masses, weight, passing.max(initial=0, where=abs(tilt * halves) > 2 * DEGREE)
+
+    def _jump_operator(self, jumps: JumpRates, time: float, weight: Array) -> Array:
+        """In weak form too. The mean of a polynomial after a jump is rough, so that takes a finer rule."""
+        rule = legendre_rule(2 * DEGREE)
+        shapes = legendre.legvander(rule.nodes, DEGREE) @ element().series
+        rates = jumps(rule.nodes_between(self.mesh.edges).ravel(), time).reshape(len(self.nodes), 2 * DEGREE, -1)
+        tests = (rule.weights * self.halves * np.exp(np.log(weight) @ shapes.T))[:, None] * shapes.T
+        matrix, masses = np.zeros((rates.shape[-1] - 1, rates.shape[-1])), np.zeros(rates.shape[-1] - 1)
+        for nodes, test, own in zip(self.nodes, tests, rates, strict=True):
+            matrix[nodes] += test @ own
+            masses[nodes] += test.sum(axis=1)
+        return (matrix - np.eye(*matrix.shape) * matrix.sum(axis=1, keepdims=True)) / masses[:, None]
 
     def _through_time(self, chances: Array, start: float, length: float) -> Array:
         """The commutator-free Magnus method of order 4: two exponentials for each piece of the step."""
@@ -148,7 +188,8 @@ class Laws:
         for middle in start + length / count * (np.arange(count) + 0.5):
             early, late = (self._operator(middle + side * gauss * length / count)[0] for side in (-1, 1))
             for lean in (gauss, -gauss):
-                chances = _advanced(chances, (0.25 + lean) * early + (0.25 - lean) * late, lengths, DOUBLINGS - 2)
+                mean = (0.25 + lean) * early + (0.25 - lean) * late
+                chances = _advanced(chances, mean, lengths, self._doublings(length / count, -2))
         return chances
 
 
@@ -162,7 +203,7 @@ def _advanced(chances: Array, matrix: Array, lengths: Array, doublings: int) -> 
     resolvent = _flushed(np.linalg.inv(system / sizes[:, None]) / sizes)
     # Near a boundary the rates are huge, and their rounding acts as a loss of mass. It leaves differences alone, so
     # one step of iterative refinement on those removes it.
-    on_differences = -matrix.cumsum(axis=1)[:, :-1] * ((matrix[:, :-1] != 0) & (matrix[:, 1:] != 0))
+    on_differences = np.triu(matrix[:, :0:-1].cumsum(axis=1)[:, ::-1]) - np.tril(matrix.cumsum(axis=1)[:, :-1], -1)
     residual = identity - resolvent + unit / POLE * on_differences @ np.diff(resolvent, axis=0)
     resolvent = _flushed(resolvent + resolvent @ _flushed(residual))
     rest = identity - resolvent
@@ -190,8 +231,8 @@ def _flushed(chances: Array) -> Array:
     return chances
 
 
-def _scores(below: Array, above: Array) -> Array:
-    """From whichever tail is the smaller."""
+def normal_scores(tails: Array) -> Array:
+    """The normal quantile of a distribution function, from whichever of its two tails is the smaller."""
     from scipy.special import ndtri
 
-    return np.where(below < above, 1, -1) * ndtri(np.minimum(below, above).clip(min=1e-17))
+    return np.where(tails[0] < tails[1], 1, -1) * ndtri(tails.min(axis=0).clip(1e-17, 1))

@@ -28,6 +28,9 @@ HALVINGS, ROUGHNESS = 6, 1e-6
 LEAST_GAP = 3e-9
 MARGIN_STRETCH, MOST_ELEMENTS = 2.5, 56
 
+#: An interval of the state space.
+Space = tuple[float, float]
+
 
 @dataclass(frozen=True)
 class Coordinate:
@@ -72,6 +75,8 @@ class Mesh:
     #: The edges at which the coefficients have a kink.
     joints: Array
     level: int
+    #: Whether the generator changes within the steps.
+    is_timed: bool
 
     def following(self, model: Model, theta: Array, time: float) -> Mesh:
         """The same mesh for parameters close by, which may have moved the boundaries and the kinks."""
@@ -93,76 +98,100 @@ def varies(model: Model, steps: Steps) -> bool:
     return generator(model).depends_on_time and not steady(model, steps.times, steps.lengths)
 
 
-@np.errstate(all="ignore")
-def mesh_for(
-    model: Model, theta: Array, space: tuple[float, float], steps: Steps, ends: Array | None, level: int
-) -> Mesh | None:
-    """A mesh for the paths that join the steps' starts to `ends`, or for all paths. None if it would be too large."""
-    points = np.append(steps.states, [] if ends is None else ends)
-    # A start on a boundary is infinitely far along the coordinate, and is taken just inside.
-    push = generator(model).evaluate([points], [steps.times[0]], theta)[0]
-    points = points + np.where(np.isin(points, space), 1e-7 * steps.lengths.min() * push, 0)
-    times = within(steps.times[0], steps.longest, np.linspace(0, 1, 7 if varies(model, steps) else 1)[:, None])
-    extremes, fineness = np.array([points.min(), points.max()]), REFINEMENT**level
-    spread = np.sqrt(generator(model).evaluate([extremes], [times], theta)[1].max(axis=0) * steps.lengths.min())
-    coordinate = Coordinate(*space, extremes.mean(), np.ptp(extremes) + 4 * spread.min())
-    window = coordinate.of(extremes)
-    if not (nearest := np.min(spread / coordinate.state(window)[1], initial=1)) > 1e-12:
-        return None
-    offsets = np.geomspace(1e-3 * nearest, 4 * DEPTH, 200)
-    inside = np.linspace(window[0], window[1], 100) if np.ptp(window) > offsets[0] else window[:1]
-    s = np.concatenate([inside[0] - offsets[::-1], inside, inside[-1] + offsets])
-    tilt, weight = coordinate.coefficients(model, theta, s, times)
-    noise = np.sqrt(2 / weight)
-    # The drift after Lamperti's transform. Its slope narrows a step's law, as mean reversion does.
-    drift = (tilt * noise - np.gradient(noise, s, axis=1)) / 2
-    precision = np.sqrt(1 / steps.lengths.min() + 2 * abs(np.gradient(drift, s, axis=1) * noise)) / noise
-    density = np.hypot(precision.max(axis=0) / DEVIATIONS, 1 / LONGEST) * fineness
-    x, slope, _ = coordinate.state(s)
-    is_blurred = slope < LEAST_GAP * abs(x) * np.isfinite(space).any()
-    reflects = np.isfinite(space) & (generator(model).evaluate([space], [times[0, 0]], theta)[0] * [1, -1] > 0)
+class Survey:
+    """The coefficients at probes `s` of a coordinate, which cover some points and go far out on both sides."""
 
-    def margin(way: slice) -> int:
+    @np.errstate(all="ignore")
+    def __init__(self, model: Model, theta: Array, space: Space, steps: Steps, points: Array, level: int) -> None:
+        self.model, self.theta, self.steps, self.level = model, theta, steps, level
+        evaluate, shortest = generator(model).evaluate, steps.lengths.min()
+        # A start on a boundary is infinitely far along the coordinate, and is taken just inside.
+        push = evaluate([points], [steps.times[0]], theta)[0]
+        points = points + np.where(np.isin(points, space), 1e-7 * shortest * push, 0)
+        self.times = within(steps.times[0], steps.longest, np.linspace(0, 1, 7 if varies(model, steps) else 1)[:, None])
+        extremes = np.array([points.min(), points.max()])
+        spread = np.sqrt(evaluate([extremes], [self.times], theta)[1].max(axis=0) * shortest)
+        self.coordinate = Coordinate(*space, extremes.mean(), np.ptp(extremes) + 4 * spread.min())
+        window = self.coordinate.of(extremes)
+        nearest = np.min(spread / self.coordinate.state(window)[1], initial=1)
+        #: Whether a step's noise is more than the rounding of the state.
+        self.is_sound = bool(nearest > 1e-12)
+        offsets = np.geomspace(1e-3 * nearest if self.is_sound else 1, 4 * DEPTH, 200)
+        inside = np.linspace(window[0], window[1], 100) if np.ptp(window) > offsets[0] else window[:1]
+        self.s = s = np.concatenate([inside[0] - offsets[::-1], inside, inside[-1] + offsets])
+        #: The probes at the lowest point and at the highest.
+        self.first, self.last = len(offsets), len(s) - len(offsets) - 1
+        self.tilt, self.weight = self.coordinate.coefficients(model, theta, s, self.times)
+        self.noise = noise = np.sqrt(2 / self.weight)
+        # The drift after Lamperti's transform. Its slope narrows a step's law, as mean reversion does.
+        self.drift = (self.tilt * noise - np.gradient(noise, s, axis=1)) / 2
+        #: The standard deviation of the shortest step.
+        self.deviation = (noise / np.sqrt(1 / shortest + 2 * abs(np.gradient(self.drift, s, axis=1) * noise))).min(0)
+        self.reflects = np.isfinite(space) & (evaluate([space], [steps.times[0]], theta)[0] * [1, -1] > 0)
+
+    def span(self, must_return: bool, at_least: tuple[float, float] = (np.inf, -np.inf)) -> slice:
+        """The probes that paths can reach from the points and, where there is anything to resolve, those `at_least`."""
+        down, up = slice(self.first, None, -1), slice(self.last, None)
+        below = self._margin(down, must_return, self.s[down] <= at_least[0])
+        return slice(self.first - below, self.last + self._margin(up, must_return, self.s[up] >= at_least[1]) + 1)
+
+    @np.errstate(all="ignore")
+    def _margin(self, way: slice, must_return: bool, may_stop: np.ndarray) -> int:
         """How many probes outwards are needed."""
-        speed = noise[:, way] * (abs(drift[:, way]) + (REACH + level / 2) / np.sqrt(steps.longest))
-        is_far = abs(_running(1 / speed.max(axis=0), s[way])) > steps.longest / (1 if ends is None else 2)
-        mass = _running(tilt[:, way], s[way]) + np.log(weight[:, way])
+        steps, level, s, tilt, noise = self.steps, self.level, self.s[way], self.tilt[:, way], self.noise[:, way]
+        speed = noise * (abs(self.drift[:, way]) + (REACH + level / 2) / np.sqrt(steps.longest))
+        is_far = abs(_running(1 / speed.max(axis=0), s)) > steps.longest / (1 + must_return)
+        mass = _running(tilt, s) + np.log(self.weight[:, way])
         is_empty = (mass < np.maximum.accumulate(mass, axis=1) - FALL - level).all(axis=0)
-        depth, haste = abs(s[way] - s[way][0]), noise[0, way] ** 2 * steps.lengths.min()
-        # Near a boundary that reflects the law is flat, and going deeper would only add rounding.
-        is_flat = reflects[int(way.step is None)] & (depth > 1) & (haste > 1e7 * 2**level)
-        is_deep = is_flat | (depth > DEPTH + 2 * level) & (noise[0, way] ** 2 * steps.longest > 1e4)
-        is_last = np.append(~np.isfinite(density[way][1:]) | is_blurred[way][1:], True)
         # Against a drift that points outwards all the way, as before an explosion, no path returns.
-        is_outward = ~np.logical_or.accumulate(((way.step or 1) * tilt[:, way] < 0)[:, ::-1], axis=1)[:, ::-1]
-        is_lost = (_running(tilt[:, way] * is_outward, s[way]) > FALL + level).all(axis=0) & (ends is not None)
-        return int((is_far | is_lost | is_empty | is_deep | is_last).argmax())
+        is_outward = ~np.logical_or.accumulate(((way.step or 1) * tilt < 0)[:, ::-1], axis=1)[:, ::-1]
+        is_lost = (_running(tilt * is_outward, s) > FALL + level).all(axis=0) & must_return
+        depth, haste = abs(s - s[0]), noise[0] ** 2 * steps.lengths.min()
+        # Near a boundary that reflects the law is flat, and going deeper would only add rounding.
+        is_flat = self.reflects[int(way.step is None)] & (depth > 1) & (haste > 1e7 * 2**level)
+        is_deep = is_flat | (depth > DEPTH + 2 * level) & (noise[0] ** 2 * steps.longest > 1e4)
+        x, slope, _ = self.coordinate.state(s)
+        is_blurred = slope < LEAST_GAP * abs(x) * np.isfinite([self.coordinate.lower, self.coordinate.upper]).any()
+        is_last = np.append((~(self.deviation[way] > 0) | is_blurred)[1:], True)
+        return int(((is_far | is_lost | is_empty) & may_stop | is_deep | is_last).argmax())
 
-    first, last = len(offsets), len(s) - len(offsets) - 1
-    kept = slice(first - margin(slice(first, None, -1)), last + margin(slice(last, None)) + 1)
+    @np.errstate(all="ignore")
+    def mesh(self, s: Array, counts: Array) -> Mesh | None:
+        """With about `counts` elements below each of `s`, and more where the coefficients need them."""
+        if not (self.is_sound and 0 < counts[-1] < MOST_ELEMENTS):
+            return None
+        model, theta, coordinate, time = self.model, self.theta, self.coordinate, self.times[0, 0]
+        kinks = _joints(model, theta, coordinate, np.union1d(s, self.s.clip(s[0], s[-1])), time)
+        marks = np.interp([s[0], *kinks, s[-1]], s, counts)
+        between = [np.linspace(a, b, int(b - a) + 2)[1:-1] for a, b in itertools.pairwise(marks)]
+        edges = np.unique([s[0], *kinks, s[-1], *np.interp(np.concatenate(between), counts, s)])
+        rule = legendre_rule(16)
+        for _ in range(HALVINGS + 2 * self.level):
+            halves = np.diff(edges)[:, None] / 2
+            tilt, weight = coordinate.coefficients(model, theta, rule.nodes_between(edges), time)
+            tilt *= halves
+            parts = tilt / (1 + abs(tilt).mean(axis=1, keepdims=True) / 16), np.log(weight)
+            is_rough = np.maximum(*(abs(part @ rule.last).sum(axis=1) for part in parts)) > ROUGHNESS
+            if not 0 < is_rough.sum() <= MOST_ELEMENTS - len(edges):
+                break
+            edges = np.union1d(edges, (edges[:-1] + halves[:, 0])[is_rough])
+        return Mesh(coordinate, edges, kinks, self.level, len(self.times) > 1)
+
+
+@np.errstate(all="ignore")
+def mesh_for(model: Model, theta: Array, space: Space, steps: Steps, ends: Array | None, level: int) -> Mesh | None:
+    """A mesh for the paths that join the steps' starts to `ends`, or for all paths. None if it would be too large."""
+    survey = Survey(model, theta, space, steps, np.append(steps.states, [] if ends is None else ends), level)
+    s, kept, fineness = survey.s, survey.span(ends is not None), REFINEMENT**level
+    density = np.hypot(1 / (DEVIATIONS * survey.deviation), 1 / LONGEST) * fineness
     # Few paths go far into a margin, so its elements can be longer.
     counts = _running(np.nan_to_num(density, posinf=0).clip(max=density[kept].max()), s)
-    beyond = abs(counts - counts.clip(counts[first], counts[last])) / fineness * (ends is not None)
-    s, counts = s[kept], _running((density / np.minimum(1 + beyond / 2, MARGIN_STRETCH))[kept], s[kept])
-    if not 0 < counts[-1] < MOST_ELEMENTS:
-        return None
-    kinks = _joints(model, theta, coordinate, s, times[0, 0])
-    marks = np.interp([s[0], *kinks, s[-1]], s, counts)
-    between = [np.linspace(a, b, int(b - a) + 2)[1:-1] for a, b in itertools.pairwise(marks)]
-    edges = np.unique([s[0], *kinks, s[-1], *np.interp(np.concatenate(between), counts, s)])
-    rule = legendre_rule(16)
-    for _ in range(HALVINGS + 2 * level):
-        halves = np.diff(edges)[:, None] / 2
-        tilt, weight = coordinate.coefficients(model, theta, rule.nodes_between(edges), times[0, 0])
-        sizes = [abs(part @ rule.last).sum(axis=1) for part in (tilt * halves, np.log(weight))]
-        if not 0 < (is_rough := np.maximum(*sizes) > ROUGHNESS).sum() <= MOST_ELEMENTS - len(edges):
-            break
-        edges = np.union1d(edges, (edges[:-1] + halves[:, 0])[is_rough])
-    return Mesh(coordinate, edges, kinks, level)
+    beyond = abs(counts - counts.clip(counts[survey.first], counts[survey.last])) / fineness * (ends is not None)
+    return survey.mesh(s[kept], _running((density / np.minimum(1 + beyond / 2, MARGIN_STRETCH))[kept], s[kept]))
 
 
 @np.errstate(all="ignore")
-def far_tail(model: Model, theta: Array, space: tuple[float, float], steps: Steps, ends: Array) -> tuple[Array, Array]:
+def far_tail(model: Model, theta: Array, space: Space, steps: Steps, ends: Array) -> tuple[Array, Array]:
     """Roughly an upper bound on the log-density: its exponent, and the rest. It is the series without a potential."""
     starts, times, rule = steps.states[:, 0], steps.times + steps.lengths / 2, legendre_rule(24)
     variances = generator(model).evaluate([np.array([starts, ends])], [times], theta)[1] * steps.lengths

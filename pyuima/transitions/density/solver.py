@@ -1,29 +1,23 @@
 """The law of any steps of one equation: by the series where that is accurate, else in halves, else on meshes."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.model.covariates import calls_in, within
-from pyuima.model.model import Model
+from pyuima.model.covariates import within
 from pyuima.numerics.threads import one_blas_thread
-from pyuima.transitions.density.elements import Laws, work
+from pyuima.transitions.density.elements import Laws, normal_scores
 from pyuima.transitions.density.halving import halved, halving_work
-from pyuima.transitions.density.ledger import Ledger, Rows
-from pyuima.transitions.density.mesh import Mesh, far_tail, mesh_for, varies
+from pyuima.transitions.density.mesh import Mesh, Space, far_tail
+from pyuima.transitions.density.refinement import TOLERANCE, Ledger, Refiner, Rows
 from pyuima.transitions.density.short_steps import FULL, QUICK, series
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.joints import joints
 from pyuima.transitions.moments.state_space import state_space
 from pyuima.transitions.moments.steps import Steps
-from pyuima.transitions.transition import ACCURACY, USELESS_ERROR, Density, Quantiles
+from pyuima.transitions.transition import USELESS_ERROR, Density, Quantiles
 
-#: A mesh's result stands if the next level changes it by less than this. The series' last terms may be as large, and
-#: so may what the quick series leaves out where it serves for differences.
-TOLERANCE = ACCURACY / 2
 #: The series does not see a boundary or a kink, so a bridge's chance of touching one must be below exp(-this).
 CLEARANCE = 16.0
 #: For the normal quantile of the distribution function.
@@ -34,34 +28,15 @@ HALVING_WORK = 5e7
 FAR_TAIL, MESH_RANGE = 30.0, 120.0
 #: The usual work of a step with time in its coefficients, and an error that is not worth that in a sum.
 TIMED_WORK, SLIGHT_ERROR = 5e7, 1e-3
-KEPT_ERROR, MOST_HALVINGS, LEVELS = 0.05, 3, 7
-#: Steps share a mesh while it has so few elements, they are so few, and their lengths are within this ratio.
-SHARED_ELEMENTS, SHARED_STEPS, SHARED_RATIO = 16, 50_000, 4.0
-#: The states in each element between which quantiles are interpolated, and the level of their mesh.
-TABLE_POINTS, TABLE_LEVEL = 64, 1
-
-Reader = Callable[[Laws, Array], Array]
-Space = tuple[float, float]
-#: Steps that are solved together, and their mesh unless it would be too large.
-Patch = tuple[Rows, Mesh | None]
+KEPT_ERROR, MOST_HALVINGS = 0.05, 3
 
 
-@dataclass
-class Solver:
-    """For one vector of parameters. It gives up on steps once it has spent `budget`, in the unit of `work`."""
-
-    model: Model
-    theta: Array
-    steps: Steps
-    budget: float
-    #: Whether one step that it cannot solve makes the others useless, so that it gives up on them too.
-    needs_all: bool
-
+class Solver(Refiner):
     @np.errstate(all="ignore")
     @one_blas_thread()
     def density(self, ends: Array) -> Density:
         ledger, quick, full = Ledger(self.steps, ends), series(self.model, QUICK), series(self.model, FULL)
-        for space, rows in self._spaces():
+        for space, rows in self.spaces():
             moves, is_inside = self._moves(space, rows), (space[0] < ends[rows]) & (ends[rows] < space[1])
             outside, rows = rows[~is_inside], rows[is_inside]
             ledger.enter(outside, -np.inf, np.inf if moves else self._error_outside(space, outside, ends[outside]))
@@ -87,11 +62,11 @@ class Solver:
     def scores(self, ends: Array) -> Array:
         """The normal quantiles of the distribution function, or NaN where the budget gives out."""
         ledger = Ledger(self.steps, ends)
-        for space, rows in self._spaces():
+        for space, rows in self.spaces():
             is_below, is_above = ends[rows] < space[0], ends[rows] >= space[1]
             ledger.enter(rows[is_below], -np.inf, 0)
             ledger.enter(rows[is_above], np.inf, 0)
-            self._refine(ledger, Laws.scores, space, rows[~(is_below | is_above)], SCORE_TOLERANCE)
+            self.refine(ledger, self._scores, space, rows[~(is_below | is_above)], SCORE_TOLERANCE)
         return ledger.values
 
     @one_blas_thread()
@@ -100,12 +75,12 @@ class Solver:
         from scipy.special import ndtri
 
         tables: dict[int, tuple[Array, Array]] = {}
-        for space, rows in self._spaces():
-            for shared, mesh in self._patches(space, rows, None, TABLE_LEVEL):
+        for space, rows in self.spaces():
+            for shared, mesh in self.patches(space, rows, None, 1):
                 if not mesh:
                     break
-                states, scores = self._laws(shared, mesh).table(TABLE_POINTS)
-                tables |= {row: (own, states) for row, own in zip(shared.tolist(), scores, strict=True)}
+                states, tails = Laws(self.model, self.theta, mesh, self.paid(shared, mesh)).table()
+                tables |= {row: (own, states) for row, own in zip(shared.tolist(), normal_scores(tails), strict=True)}
 
         def inverse(probabilities: Array) -> Array:
             wanted, result = ndtri(probabilities), np.full((len(probabilities), len(self.steps), 1), np.nan)
@@ -114,21 +89,6 @@ class Solver:
             return result
 
         return inverse
-
-    def _spaces(self) -> Iterator[tuple[Space, Rows]]:
-        """Each interval of the state space that holds starts, with their steps. A start may be on its boundary."""
-        starts, left = self.steps.states[:, 0], np.arange(len(self.steps))
-        while len(left):
-            start, time = starts[left[0]], self.steps.times[left[0]]
-            push = np.sign(np.nan_to_num(generator(self.model).evaluate([start], [time], self.theta)[0]))
-            lower, upper = state_space(self.model, self.theta, start, time)
-            if lower == upper:
-                lower, upper = state_space(self.model, self.theta, start + push * 1e-9 * (abs(start) or 1), time)
-            if not lower <= start <= upper or lower == upper:
-                return
-            is_inside = ((lower < starts[left]) & (starts[left] < upper)) | (starts[left] == start)
-            yield (lower, upper), left[is_inside]
-            left = left[~is_inside]
 
     def _moves(self, space: Space, rows: Rows) -> bool:
         if not generator(self.model).depends_on_time:
@@ -162,7 +122,7 @@ class Solver:
         # Two depths may agree by chance, so a part of the series' own estimate stands.
         coarse, blur = ledger.values[rows], KEPT_ERROR * ledger.errors[rows]
         for depth in range(MOST_HALVINGS):
-            most = self.budget if self._varies or not depth else min(self.budget, HALVING_WORK)
+            most = self.budget if self.varies or not depth else min(self.budget, HALVING_WORK)
             if not 0 < (cost := halving_work(len(rows), depth + 1)) < most:
                 return
             self.budget -= cost
@@ -177,73 +137,15 @@ class Solver:
         exponents, rest = far_tail(self.model, self.theta, space, self.steps.take(rows), ledger.ends[rows])
         is_beyond = exponents < -MESH_RANGE
         # If each step needs its own mesh and few can have one, a sum gains little from those that are nearly right.
-        is_rationed = self.needs_all and self._varies and len(rows) * TIMED_WORK > self.budget
+        is_rationed = self.needs_all and self.varies and len(rows) * TIMED_WORK > self.budget
         is_wanted = ~is_beyond & (ledger.errors[rows] > (SLIGHT_ERROR if is_rationed else 0))
         if not (self.needs_all and (ledger.errors[rows[is_beyond]] > USELESS_ERROR).any()):
-            self._refine(ledger, Laws.logpdf, space, rows[is_wanted], TOLERANCE)
+            self.refine(ledger, self._logpdf, space, rows[is_wanted])
         is_useless = ledger.errors[rows] > USELESS_ERROR
         ledger.enter(rows[is_useless], np.where(exponents < -FAR_TAIL, exponents + rest, np.nan)[is_useless], np.inf)
 
-    def _refine(self, ledger: Ledger, read: Reader, space: Space, rows: Rows, tolerance: float) -> None:
-        """On ever finer meshes, each checked by the next. The worst steps come first."""
-        worst_first = rows[np.argsort(-ledger.errors[rows], kind="stable")]
-        for rows, mesh in self._patches(space, worst_first, ledger.ends, 0):
-            if mesh:
-                self._descend(ledger, read, space, rows, mesh, tolerance)
-            if self.needs_all and (ledger.errors[rows] > USELESS_ERROR).any():
-                return
+    def _logpdf(self, mesh: Mesh, theta: Array, steps: Steps, ends: Array) -> Array:
+        return np.log(Laws(self.model, theta, mesh, steps).pdf(ends))
 
-    def _descend(self, ledger: Ledger, read: Reader, space: Space, rows: Rows, mesh: Mesh, tolerance: float) -> None:
-        coarse = read(self._laws(rows, mesh), ledger.ends[rows])
-        for level in range(1, LEVELS):
-            if self.budget < 0 or not (finer := self._mesh(space, rows, ledger.ends, level)):
-                return
-            fine = read(self._laws(rows, finer), ledger.ends[rows])
-            ledger.compare(rows, partial(_on_mesh, self.model, mesh, read), coarse, abs(fine - coarse))
-            if not (is_open := ledger.errors[rows] > tolerance).any():
-                return
-            mesh, coarse, rows = finer, fine[is_open], rows[is_open]
-
-    @cached_property
-    def _varies(self) -> bool:
-        return varies(self.model, self.steps)
-
-    @cached_property
-    def _kinds(self) -> np.ndarray:
-        """Equal for steps that can share a generator and a mesh."""
-        times, lengths = self.steps.times, self.steps.lengths
-        if self._varies:
-            return times + 1j * lengths
-        kinds = np.floor(np.log(lengths / lengths.min()) / np.log(SHARED_RATIO))
-        for covariate in calls_in(self.model):
-            kinds = np.unique(kinds + 1j * covariate.evaluate(times), return_inverse=True)[1]
-        return kinds
-
-    def _patches(self, space: Space, rows: Rows, ends: Array | None, level: int) -> Iterator[Patch]:
-        """Each is the first of the steps that are left, with as many like it as a small mesh can serve."""
-        starts = self.steps.states[:, 0]
-        while len(rows) and self.budget > 0:
-            alike = rows[self._kinds[rows] == self._kinds[rows[0]]]
-            distances = sum(abs(points[alike] - points[rows[0]]) for points in (starts, ends) if points is not None)
-            alike = alike[np.argsort(distances, kind="stable")][:SHARED_STEPS]
-            own = self._mesh(space, alike[:1], ends, level) if len(alike) > 1 else None
-            mesh = self._mesh(space, alike, ends, level)
-            while len(alike) > 1 and not (mesh and own and len(mesh.edges) <= len(own.edges) / 2 + SHARED_ELEMENTS):
-                alike = alike[: len(alike) // 2 if own else 1]
-                mesh = self._mesh(space, alike, ends, level)
-            yield alike, mesh
-            rows = rows[~np.isin(rows, alike)]
-
-    def _mesh(self, space: Space, rows: Rows, ends: Array | None, level: int) -> Mesh | None:
-        self.budget -= 1e6
-        return mesh_for(
-            self.model, self.theta, space, self.steps.take(rows), ends if ends is None else ends[rows], level
-        )
-
-    def _laws(self, rows: Rows, mesh: Mesh) -> Laws:
-        self.budget -= work(mesh, self._varies)
-        return Laws(self.model, self.theta, mesh, self.steps.take(rows))
-
-
-def _on_mesh(model: Model, mesh: Mesh, read: Reader, theta: Array, steps: Steps, ends: Array) -> Array:
-    return read(Laws(model, theta, mesh.following(model, theta, steps.times[0]), steps), ends)[None]
+    def _scores(self, mesh: Mesh, theta: Array, steps: Steps, ends: Array) -> Array:
+        return normal_scores(Laws(self.model, theta, mesh, steps).tails(ends))

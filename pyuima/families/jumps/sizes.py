@@ -1,0 +1,56 @@
+"""A law of jump sizes, cut into panels on each of which its density is nearly a polynomial."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.laws.law import Law
+from pyuima.numerics.quadrature import legendre_rule
+
+#: A panel is halved while the two highest terms of its polynomial hold more than this mass.
+ROUGH_MASS = 1e-7
+RULE = legendre_rule(16)
+
+
+class Panels(NamedTuple):
+    edges: Array
+    masses: Array
+    support: Array
+
+    def following(self, law: Law) -> Array:
+        """The edges for parameters close by, which may have moved the ends of the support."""
+        is_end = np.isfinite(self.support)
+        shifts = (np.array(law.support, float) - self.support)[is_end] if is_end.any() else []
+        return self.edges + np.interp(self.edges, self.support[is_end], shifts) if len(shifts) else self.edges
+
+    def bulk(self, share: float) -> Array:
+        """The two edges beyond each of which lies no more than this share of the mass."""
+        below, above = (int((masses.cumsum() > share).argmax()) for masses in (self.masses, self.masses[::-1]))
+        return self.edges[[below, -1 - above]]
+
+    def features(self, law: Law) -> tuple[Array, Array]:
+        """The places at which the density changes, and over what width. Where it leaps from zero that is none."""
+        is_held, widths = self.masses > ROUGH_MASS, np.diff(self.edges)
+        ends = self.support[np.isfinite(self.support)]
+        ends = ends[np.exp(law.log_density(ends + 1e-4 * (self.edges.mean() - ends).clip(-1, 1) * widths.min())) > 0]
+        return np.append((self.edges[:-1] + widths / 2)[is_held], ends), np.append(widths[is_held], 0 * ends)
+
+
+@np.errstate(all="ignore")
+def panels_of(law: Law) -> Panels:
+    """They start from a sample's quartiles, since every law can be drawn from but not each has quantiles."""
+    low, middle, high = np.quantile(law.draw(np.random.default_rng(0), 200), [0.25, 0.5, 0.75])
+    reaches, support = 2.5 * (high - low) * 2.0 ** np.arange(40), np.array(law.support, float)
+    edges = np.unique(np.concatenate([middle - reaches, [middle], middle + reaches]).clip(*support))
+    for _ in range(50):
+        halves = np.diff(edges)[:, None] / 2
+        values = np.nan_to_num(np.exp(law.log_density(RULE.nodes_between(edges))), posinf=0) * halves
+        if not (is_rough := abs(values @ RULE.last).sum(axis=1) > ROUGH_MASS).any():
+            break
+        last, edges = edges, np.union1d(edges, (edges[:-1] + halves[:, 0])[is_rough])
+    else:
+        edges = last
+    masses = values @ RULE.weights
+    first, final = np.flatnonzero(masses > 1e-60)[[0, -1]]
+    return Panels(edges[first : final + 2], masses[first : final + 1], support)
