@@ -77,7 +77,7 @@ def test_a_ranking_refits_by_the_true_likelihood():
 
 
 def test_a_ranking_goes_back_to_euler_if_a_model_has_no_true_likelihood():
-    jumpy = yu.setModel("-k*x^3", "s", jump_coeff="1", measure={"intensity": "2", "df": "dnorm(z, 0, 1)"})
+    jumpy = yu.setModel("-k*x^3", "s", jump_coeff="1", measure={"intensity": "2", "df": "dconst(z, 1)"})
     path = yu.simulate(jumpy, seed=1, true_parameter={"k": 1, "s": 0.3}, Terminal=10, n=1000)
     table = yu.compare(jumpy=yu.fitModel(jumpy, path), ou=yu.fitModel("ou", path))
     assert table.loc["ou", "logLik"] == pytest.approx(yu.fitModel("ou", path, "euler").loglik)

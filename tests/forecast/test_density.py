@@ -99,7 +99,7 @@ def test_it_says_where_the_accuracy_is_missed():
         (("well", 0, 0, 1), InputError, "object must be"),
         ((setModel("1", "sqrt(x)"), 1, -1, 1), ModelError, "x0 = -1"),
         (
-            (setModel("0", "1", jump_coeff="1", measure={"intensity": "1", "df": "dt(z,3)"}), 0, 0, 1),
+            (setModel("-x^3", "1", jump_coeff="1", measure={"intensity": "1", "df": "dconst(z,1)"}), 0, 0, 1),
             ModelError,
             "cannot",
         ),

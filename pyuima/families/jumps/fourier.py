@@ -82,8 +82,8 @@ class LinearJumps(JumpTransition):
         while True:
             fine = at(theta, doublings + 1)
             change = np.where(fine[0] == coarse[0], 0, np.nan_to_num(abs(fine[0] - coarse[0]), nan=np.inf))
-            if np.isnan(fine).all() and not needs_all and super().covers(theta, steps):
-                return super().density(theta, steps, ends, budget)
+            if np.isnan(fine).all() and super().covers(theta, steps):
+                return super().density(theta, steps, ends, budget, needs_all)
             if (change < ACCURACY / 10 + 10 * coarse[1]).all() or doublings == DOUBLINGS or np.isnan(fine).any():
                 return Density(coarse[0], change + coarse[1], functools.partial(values, doublings))
             coarse, doublings = fine, doublings + 1

@@ -20,20 +20,20 @@ class Panels(NamedTuple):
 
     def following(self, law: Law) -> Array:
         """The edges for parameters close by, which may have moved the ends of the support."""
-        is_end = np.isfinite(self.support)
-        shifts = (np.array(law.support, float) - self.support)[is_end] if is_end.any() else []
-        return self.edges + np.interp(self.edges, self.support[is_end], shifts) if len(shifts) else self.edges
+        if not (is_end := np.isfinite(self.support)).any():
+            return self.edges
+        return self.edges + np.interp(self.edges, old := self.support[is_end], np.array(law.support)[is_end] - old)
 
     def bulk(self, share: float) -> Array:
         """The two edges beyond each of which lies no more than this share of the mass."""
         below, above = (int((masses.cumsum() > share).argmax()) for masses in (self.masses, self.masses[::-1]))
         return self.edges[[below, -1 - above]]
 
-    def features(self, law: Law) -> tuple[Array, Array]:
-        """The places at which the density changes, and over what width. Where it leaps from zero that is none."""
+    @property
+    def features(self) -> tuple[Array, Array]:
+        """The sizes around which the density changes, and over what width. At an end of its support that is none."""
         is_held, widths = self.masses > ROUGH_MASS, np.diff(self.edges)
-        ends = self.support[np.isfinite(self.support)]
-        ends = ends[np.exp(law.log_density(ends + 1e-4 * (self.edges.mean() - ends).clip(-1, 1) * widths.min())) > 0]
+        ends = self.support[is_held[[0, -1]] & (self.edges[[0, -1]] == self.support)]
         return np.append((self.edges[:-1] + widths / 2)[is_held], ends), np.append(widths[is_held], 0 * ends)
 
 
@@ -43,14 +43,12 @@ def panels_of(law: Law) -> Panels:
     low, middle, high = np.quantile(law.draw(np.random.default_rng(0), 200), [0.25, 0.5, 0.75])
     reaches, support = 2.5 * (high - low) * 2.0 ** np.arange(40), np.array(law.support, float)
     edges = np.unique(np.concatenate([middle - reaches, [middle], middle + reaches]).clip(*support))
-    for _ in range(50):
+    for left in range(50, -1, -1):
         halves = np.diff(edges)[:, None] / 2
         values = np.nan_to_num(np.exp(law.log_density(RULE.nodes_between(edges))), posinf=0) * halves
-        if not (is_rough := abs(values @ RULE.last).sum(axis=1) > ROUGH_MASS).any():
+        if not (left and (is_rough := abs(values @ RULE.last).sum(axis=1) > ROUGH_MASS).any()):
             break
-        last, edges = edges, np.union1d(edges, (edges[:-1] + halves[:, 0])[is_rough])
-    else:
-        edges = last
+        edges = np.union1d(edges, (edges[:-1] + halves[:, 0])[is_rough])
     masses = values @ RULE.weights
     first, final = np.flatnonzero(masses > 1e-60)[[0, -1]]
     return Panels(edges[first : final + 2], masses[first : final + 1], support)

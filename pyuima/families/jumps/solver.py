@@ -13,22 +13,19 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from pyuima.arrays import Array
+from pyuima.families.jumps.mesh import jump_mesh
 from pyuima.families.jumps.moves import expected_between, intensity, jump_sizes, law_at, move_function, varies_in_time
 from pyuima.families.jumps.sizes import RULE, Panels, panels_of
 from pyuima.numerics.threads import one_blas_thread
 from pyuima.transitions.density.elements import DEGREE, Laws, element, normal_scores
-from pyuima.transitions.density.mesh import DEPTH, LONGEST, MOST_ELEMENTS, REFINEMENT, Mesh, Space, Survey
+from pyuima.transitions.density.mesh import DEPTH, Mesh, Space, Survey
 from pyuima.transitions.density.refinement import Ledger, Refiner, Rows
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import ACCURACY, Density
 
-#: At level 0 an element spans this many standard deviations of the diffusion, where the law of the jumps is sharp.
-DEVIATIONS = 7.0
-#: Away from where that is needed, an element grows by this share of the distance.
-GROWTH = 1.5
 #: A density is not refined for its own sake where, times the length of the move, it is below this.
-FLOOR = 1e-9
+FLOOR = 1e-12
 
 
 class Table(NamedTuple):
@@ -56,7 +53,7 @@ class JumpSolver(Refiner):
         self._least = quiet + FLOOR / (abs(ends - self.steps.states[:, 0]) + spreads * np.sqrt(self.steps.lengths))
         for space, rows in self.spaces():
             is_inside, strays = (space[0] < ends[rows]) & (ends[rows] < space[1]), self._straying(space, rows)
-            ledger.enter(rows[~is_inside], 0, np.where(strays[~is_inside] > 0, np.inf, 0))
+            ledger.enter(rows[~is_inside & (strays == 0)], 0, 0)
             self.refine(ledger, self._pdf, space, rows[is_inside])
             ledger.errors[rows] += strays * self._expected(self.theta, self.steps.take(rows))
         values = ledger.values.clip(min=1e-300 * (ledger.errors > 0))
@@ -71,9 +68,13 @@ class JumpSolver(Refiner):
             for shared, mesh in self.patches(space, rows, None, 1):
                 if not mesh:
                     return
-                whole, still, chance = self._laws(mesh, self.theta, self.paid(shared, mesh))
-                (states, tails), chance = whole.table(), chance[:, None]
-                scores = normal_scores((tails - chance * still.table()[1]) / (1 - chance))
+                steps = self.paid(shared, mesh)
+                states, tails = self._whole(mesh, self.theta, steps).table()
+                still, none = (
+                    Laws(self.model, self.theta, mesh, steps).table()[1],
+                    np.exp(-self._expected(self.theta, steps)),
+                )
+                scores = normal_scores((tails - none[:, None] * still) / (1 - none[:, None]))
                 yield from (Table(row, states, own) for row, own in zip(shared[:, None], scores, strict=True))
 
     @cached_property
@@ -84,77 +85,35 @@ class JumpSolver(Refiner):
         return (1 + (self.quiet is not None)) / 1.5 * super().work(mesh, steps)
 
     def change(self, rows: Rows, coarse: Array, fine: Array) -> Array:
+        """Where the law of a jump is rough the errors fall slowly, so they count double."""
         return 2 * abs(fine - coarse) / (self._least[rows] + np.minimum(fine, coarse).clip(min=0))
 
     def places(self, ends: Array | None) -> list[Array]:
         """The rest is smooth at an end that is far from its start."""
         return super().places(None)
 
-    @np.errstate(all="ignore")
     def mesh(self, space: Space, steps: Steps, ends: Array | None, level: int) -> Mesh | None:
-        """It is fine where paths without a jump go, and where the features of the law of a jump take them."""
-        model, theta, time, fineness = self.model, self.theta, steps.times[0], REFINEMENT**level
-        around = Survey(model, theta, space, steps, steps.states, level)
-        kept = around.s[around.span(False)]
-        s = np.linspace(*(kept[[0, -1]] + around.s[[around.first, around.last]]) / 2, 100)
-        core, slopes, _ = around.coordinate.state(s)
-        deviations = np.interp(s, around.s, around.deviation) * slopes
-        places, widths = self._panels.features(law_at(model, theta))
-        landings, stretch = self._jumped(core, time, places[:, None])
-        points = np.append(core, [] if ends is None else np.quantile(ends, np.linspace(0, 1, 50), method="nearest"))
-        usual = np.append(points, self._jumped(core, time, self._panels.bulk(0.3)[:, None])[0])
-        survey = Survey(model, theta, space, steps, usual[(space[0] < usual) & (usual < space[1])], level)
-        coordinate, expected = survey.coordinate, float(self._expected(theta, steps).max())
-
-        # Each anchor is a state with the length of the elements there.
-        anchors = np.append(landings, points)
-        blurs = np.concatenate([np.tile(deviations, len(places) + 1), np.zeros(len(points) - len(core))])
-        typical = widths[np.argmax(self._panels.masses[self._panels.masses > 1e-7])]
-        own = np.where(np.arange(len(points)) < len(core), widths.min() * (self.quiet is not None or ends is None), typical)
-        spans = np.append(stretch * widths[:, None], own * self._jumped(points, time, places.mean())[1])
-        at = coordinate.of(anchors)
-        blurs = np.where(blurs > 0, blurs, np.interp(at, survey.s, survey.deviation) * coordinate.state(at)[1])
-        lengths = np.hypot(2 * spans, DEVIATIONS * blurs) / coordinate.state(at)[1] / fineness
-        growth = GROWTH / np.sqrt(1 + expected / 4) / fineness
-
-        reach = self._reach(points, time, expected, level).clip(*space)
-        farthest = survey.s[[survey.first, survey.last]] + (DEPTH / 2 + level) * np.array([-1, 1])
-        farthest = np.where(np.isfinite(space), [-np.inf, np.inf], farthest)
-        low, high = survey.s[survey.span(ends is not None, tuple(coordinate.of(reach).clip(*farthest)))][[0, -1]]
-        is_inside, edges = np.isfinite(at + lengths), [low]
-        at, lengths = at[is_inside], lengths[is_inside]
-        while edges[-1] < high and len(edges) <= MOST_ELEMENTS:
-            gaps = at - edges[-1]
-            steps_up = np.maximum(lengths + growth * abs(gaps), 0) / (1 + growth * (gaps > 0))
-            edges.append(edges[-1] + np.maximum(steps_up, lengths).min(initial=LONGEST / fineness))
-        counts = np.arange(len(edges), dtype=float)
-        counts[-1], edges[-1] = np.interp(high, edges, counts), high
-        mesh = survey.mesh(np.array(edges), counts)
+        around = Survey(self.model, self.theta, space, steps, steps.states, level)
+        jump, expected = partial(self._jumped, self.theta, steps.times[0]), self._expected(self.theta, steps).max()
+        mesh = (
+            jump_mesh(around, ends, jump, self._panels, expected, self.quiet is not None or ends is None)
+            if expected >= 0
+            else None
+        )
         return mesh and replace(mesh, is_timed=self.varies)
 
     @cached_property
     def _panels(self) -> Panels:
         return panels_of(law_at(self.model, self.theta))
 
-    def _jumped(self, states: Array, time: float, sizes: Array, theta: Array | None = None) -> tuple[Array, Array]:
-        """The states after jumps of these sizes, and how fast they change with the size."""
-        moves, slopes = move_function(self.model)([states], [time], [sizes], self.theta if theta is None else theta)
+    def _jumped(self, theta: Array, time: Array | float, states: Array, sizes: Array) -> tuple[Array, Array]:
+        moves, slopes = move_function(self.model)([states], [time], [sizes], theta)
         return states + moves, abs(slopes)
-
-    def _reach(self, points: Array, time: float, expected: float, level: int) -> Array:
-        """The lowest and the highest state after many usual jumps and one that is rare."""
-        reach, usual = np.array([points.min(), points.max()]), self._panels.bulk(0.3)
-        for sizes in [usual] * min(int(expected + level), 300) + [self._panels.bulk(1e-8 / 30**level)]:
-            landings = self._jumped(reach, time, sizes[:, None])[0]
-            reach = np.array(
-                [np.fmin.reduce(landings, None, initial=reach[0]), np.fmax.reduce(landings, None, initial=reach[1])]
-            )
-        return reach
 
     def _straying(self, space: Space, rows: Rows) -> Array:
         """Roughly, the chance of a jump into another interval of the state space, where no mesh follows the path."""
         steps, edges = self.steps.take(rows), self._panels.edges
-        landings = self._jumped(steps.states, steps.times[:, None], edges)[0]
+        landings = self._jumped(self.theta, steps.times[:, None], steps.states, edges)[0]
         drift, variance = generator(self.model).evaluate([landings], [steps.times[:, None]], self.theta)
         is_astray = ((landings < space[0]) | (landings > space[1])) & np.isfinite(drift) & (variance > 0)
         return (is_astray[:, 1:] | is_astray[:, :-1]) @ self._panels.masses * self._expected(self.theta, steps)
@@ -162,16 +121,12 @@ class JumpSolver(Refiner):
     def _expected(self, theta: Array, steps: Steps) -> Array:
         return expected_between(self.model, theta, steps.times, steps.lengths)
 
-    def _laws(self, mesh: Mesh, theta: Array, steps: Steps) -> tuple[Laws, Laws, Array]:
-        """With the jumps and without, and the chance that there is none."""
-        whole = Laws(self.model, theta, mesh, steps, partial(self._rates, mesh, theta))
-        return whole, Laws(self.model, theta, mesh, steps), np.exp(-self._expected(theta, steps))
+    def _whole(self, mesh: Mesh, theta: Array, steps: Steps) -> Laws:
+        return Laws(self.model, theta, mesh, steps, partial(self._rates, mesh, theta))
 
     def _pdf(self, mesh: Mesh, theta: Array, steps: Steps, ends: Array) -> Array:
-        if self.quiet is None:
-            return Laws(self.model, theta, mesh, steps, partial(self._rates, mesh, theta)).pdf(ends)
-        whole, still, chance = self._laws(mesh, theta, steps)
-        return whole.pdf(ends) - chance * still.pdf(ends)
+        still = 0 if self.quiet is None else Laws(self.model, theta, mesh, steps).pdf(ends)
+        return self._whole(mesh, theta, steps).pdf(ends) - np.exp(-self._expected(theta, steps)) * still
 
     def _rates(self, mesh: Mesh, theta: Array, points: Array, time: float) -> Array:
         """The intensity times the mean of each node's polynomial after a jump from each point.
@@ -181,7 +136,7 @@ class JumpSolver(Refiner):
         """
         law, coordinate, edges = law_at(self.model, theta), mesh.coordinate, mesh.edges
         starts, size = coordinate.state(points)[0], DEGREE * (len(edges) - 1) + 2
-        landings = self._jumped(starts[:, None], time, self._panels.following(law), theta)[0]
+        landings = self._jumped(theta, time, starts[:, None], self._panels.following(law))[0]
         own = coordinate.of(landings.clip(coordinate.lower, coordinate.upper))
         own = own.clip(edges[0] - DEPTH, edges[-1] + DEPTH)
         cuts = np.sort(np.hstack([own, edges.clip(own.min(axis=1)[:, None], own.max(axis=1)[:, None])]))
@@ -199,7 +154,6 @@ class JumpSolver(Refiner):
         means = np.einsum("ij,ijk->jk", masses, legendre.legvander(places, DEGREE)) @ element().series
         cells = (rows * size + DEGREE * which)[:, None] + np.arange(DEGREE + 1)
         chances = np.bincount(cells.ravel(), means.ravel(), len(starts) * size).reshape(len(starts), -1)
-        # A jump that moves nothing, as x z does at zero, is no jump out of the state space.
         is_leaving = ((landings <= coordinate.lower) | (landings >= coordinate.upper)).any(axis=1)
         chances[:, -1] = is_leaving * (1 - chances.sum(axis=1))
         return intensity(self.model, theta, np.array(time)) * chances

@@ -91,6 +91,7 @@ class JumpTransition(Transition):
 
         return Density(np.log(totals), errors, nearby)
 
+    @np.errstate(all="ignore")
     def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
         from scipy.special import ndtr
 

@@ -103,7 +103,7 @@ class Survey:
 
     @np.errstate(all="ignore")
     def __init__(self, model: Model, theta: Array, space: Space, steps: Steps, points: Array, level: int) -> None:
-        self.model, self.theta, self.steps, self.level = model, theta, steps, level
+        self.model, self.theta, self.space, self.steps, self.level = model, theta, space, steps, level
         evaluate, shortest = generator(model).evaluate, steps.lengths.min()
         # A start on a boundary is infinitely far along the coordinate, and is taken just inside.
         push = evaluate([points], [steps.times[0]], theta)[0]
@@ -129,7 +129,12 @@ class Survey:
         self.deviation = (noise / np.sqrt(1 / shortest + 2 * abs(np.gradient(self.drift, s, axis=1) * noise))).min(0)
         self.reflects = np.isfinite(space) & (evaluate([space], [steps.times[0]], theta)[0] * [1, -1] > 0)
 
-    def span(self, must_return: bool, at_least: tuple[float, float] = (np.inf, -np.inf)) -> slice:
+    def deviation_at(self, x: Array) -> Array:
+        """`deviation`, in the state's own unit."""
+        s = self.coordinate.of(x)
+        return np.interp(s, self.s, self.deviation) * self.coordinate.state(s)[1]
+
+    def span(self, must_return: bool, at_least: Array | Space = (np.inf, -np.inf)) -> slice:
         """The probes that paths can reach from the points and, where there is anything to resolve, those `at_least`."""
         down, up = slice(self.first, None, -1), slice(self.last, None)
         below = self._margin(down, must_return, self.s[down] <= at_least[0])
@@ -151,7 +156,7 @@ class Survey:
         is_flat = self.reflects[int(way.step is None)] & (depth > 1) & (haste > 1e7 * 2**level)
         is_deep = is_flat | (depth > DEPTH + 2 * level) & (noise[0] ** 2 * steps.longest > 1e4)
         x, slope, _ = self.coordinate.state(s)
-        is_blurred = slope < LEAST_GAP * abs(x) * np.isfinite([self.coordinate.lower, self.coordinate.upper]).any()
+        is_blurred = slope < LEAST_GAP * abs(x) * np.isfinite(self.space).any()
         is_last = np.append((~(self.deviation[way] > 0) | is_blurred)[1:], True)
         return int(((is_far | is_lost | is_empty) & may_stop | is_deep | is_last).argmax())
 
