@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from pyuima import namedModel, setModel
+from pyuima import setModel
 from pyuima.errors import ModelError
 from pyuima.families.family import family_of
 from pyuima.transitions.diffusion import Euler
@@ -81,11 +81,14 @@ def test_the_density_of_a_system_is_joint():
 
 def test_what_a_transition_lacks_is_refused_by_name():
     well = transition(["x-x^3", "x-y"], [["1", "0"], ["0", "1"]], state_variable=["x", "y"])
-    step, merton = Steps.of([0, 0], 0, 1), namedModel("merton")
+    step, counter = (
+        Steps.of([0, 0], 0, 1),
+        setModel("-x^3", "1", jump_coeff="1", measure={"intensity": "1", "df": "dconst(z, 1)"}),
+    )
     assert not well.knows_law(NONE, step)
     with pytest.raises(ModelError, match="transition density"):
         well.logpdf(NONE, step, step.states)
     with pytest.raises(ModelError, match="conditional moments"):
-        family_of(merton).transition(merton).moments(np.ones(5), Steps.of([0], 0, 1))
+        family_of(counter).transition(counter).moments(NONE, Steps.of([0], 0, 1))
     with pytest.raises(ModelError, match="fractional"):
         transition("0", "1", hurst=0.7)

@@ -50,8 +50,7 @@ class JumpTransition(Transition):
     def density(
         self, theta: Array, steps: Steps, ends: Array, budget: float = BUDGET, needs_all: bool = False
     ) -> Density:
-        if not self.covers(theta, steps):
-            raise self._refusal("transition density")
+        self._require(theta, steps, "transition density")
         try:
             return self._density(theta, steps, ends[:, 0], budget, needs_all)
         except ParameterError:
@@ -95,6 +94,7 @@ class JumpTransition(Transition):
     def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
         from scipy.special import ndtr
 
+        self._require(theta, steps, "transition distribution function")
         scores, none = np.full(len(steps), np.nan), self._chance_of_none(theta, steps)
         for table in self.tables(theta, steps):
             scores[table.rows] = np.interp((ends[table.rows, 0] - table.shifts) / table.scales, *table[1:3])
@@ -104,11 +104,13 @@ class JumpTransition(Transition):
     def quantiles(self, theta: Array, steps: Steps) -> Quantiles:
         from scipy.special import ndtri
 
+        self._require(theta, steps, "transition quantiles")
         laws = [(ndtri(shares), states) for states, shares in _mixtures(self, tuple(theta), steps)]
         return lambda p: np.array([np.interp(ndtri(p), *law) for law in laws]).T[..., None]
 
     def moments(self, theta: Array, steps: Steps) -> tuple[Array, Array]:
         """Those of the tabulated law."""
+        self._require(theta, steps, "conditional moments")
         means, variances = np.empty((2, len(steps), 1))
         for row, (states, shares) in enumerate(_mixtures(self, tuple(theta), steps)):
             masses = np.diff((shares[1:] + shares[:-1]) / 2, prepend=0, append=1)
@@ -129,6 +131,10 @@ class JumpTransition(Transition):
     def _positions(self) -> list[int]:
         """Of the diffusion's parameters."""
         return [self.model.names.index(name) for name in self._diffusion.model.names]
+
+    def _require(self, theta: Array, steps: Steps, wanted: str) -> None:
+        if not self.covers(theta, steps):
+            raise self._refusal(wanted)
 
     def _chance_of_none(self, theta: Array, steps: Steps) -> Array:
         return np.exp(-expected_between(self.model, theta, steps.times, steps.lengths))
