@@ -10,7 +10,9 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.model.covariates import steady, within
 from pyuima.model.model import Model
+from pyuima.numerics.panels import Panels, refined
 from pyuima.numerics.quadrature import legendre_rule
+from pyuima.transitions.density.features import may_hide
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.joints import joints
 from pyuima.transitions.moments.state_space import state_space
@@ -22,8 +24,10 @@ DEVIATIONS, LONGEST, REFINEMENT = 2.8, 5.0, 1.35
 #: A margin ends where a path at this many standard deviations could not go and return, or where the stationary density
 #: has fallen by this much in the logarithm, or so far along the coordinate towards a boundary that is near in time.
 REACH, FALL, DEPTH = 6.5, 24.0, 16.0
-#: An element is halved, at most so often, until a polynomial gives the coefficients on it this closely.
-HALVINGS, ROUGHNESS = 6, 1e-6
+#: An element is halved until a polynomial gives the coefficients on it this closely.
+ROUGHNESS = 1e-6
+#: The error that is put down to a kink or a narrow bump that no edge follows, as where it moves in time.
+UNSEEN = 0.01
 #: Closer than this share of its size to a boundary that is not zero, a state has too few digits of its distance.
 LEAST_GAP = 3e-9
 MARGIN_STRETCH, MOST_ELEMENTS = 2.5, 56
@@ -77,6 +81,8 @@ class Mesh:
     level: int
     #: Whether the generator changes within the steps.
     is_timed: bool
+    #: What its error may be beyond that which a finer mesh shows.
+    doubt: float
 
     def following(self, model: Model, theta: Array, time: float) -> Mesh:
         """The same mesh for parameters close by, which may have moved the boundaries and the kinks."""
@@ -170,17 +176,28 @@ class Survey:
         marks = np.interp([s[0], *kinks, s[-1]], s, counts)
         between = [np.linspace(a, b, int(b - a) + 2)[1:-1] for a, b in itertools.pairwise(marks)]
         edges = np.unique([s[0], *kinks, s[-1], *np.interp(np.concatenate(between), counts, s)])
-        rule = legendre_rule(16)
-        for _ in range(HALVINGS + 2 * self.level):
-            halves = np.diff(edges)[:, None] / 2
-            tilt, weight = coordinate.coefficients(model, theta, rule.nodes_between(edges), time)
-            tilt *= halves
-            parts = tilt / (1 + abs(tilt).mean(axis=1, keepdims=True) / 16), np.log(weight)
-            is_rough = np.maximum(*(abs(part @ rule.last).sum(axis=1) for part in parts)) > ROUGHNESS
-            if not 0 < is_rough.sum() <= MOST_ELEMENTS - len(edges):
-                break
-            edges = np.union1d(edges, (edges[:-1] + halves[:, 0])[is_rough])
-        return Mesh(coordinate, edges, kinks, self.level, len(self.times) > 1)
+        rule, usual = legendre_rule(16), np.median(np.diff(edges))
+
+        def hidden(panels: Panels, times: Array) -> np.ndarray:
+            sides = coordinate.state(panels.starts + np.outer([0, 1], panels.widths))[0]
+            return may_hide(model, theta, sides[:, None], times)
+
+        def roughness(panels: Panels) -> Array:
+            """By its effect: a narrow element weighs little, and a strong drift is judged against its size."""
+            tilt, weight = coordinate.coefficients(model, theta, panels.nodes(rule), time)
+            of_tilt = rule.roughness(tilt) / (2 / panels.widths + abs(tilt).mean(axis=1) / len(rule.nodes))
+            of_weight = rule.roughness(np.log(weight)) * np.minimum(panels.widths / usual, 1)
+            return (np.maximum(of_tilt, of_weight) + hidden(panels, np.full((2, 1, 1), time))[0])[:, None]
+
+        panels, _ = refined(
+            Panels.between(edges),
+            roughness,
+            lambda own, sizes: (own, sizes[:, 0] > ROUGHNESS),
+            MOST_ELEMENTS - len(edges),
+        )
+        spans = np.array([self.times[:-1], self.times[1:]] if (is_timed := len(self.times) > 1) else [self.times] * 2)
+        doubt = UNSEEN * hidden(panels, spans).any()
+        return Mesh(coordinate, np.append(panels.starts, edges[-1]), kinks, self.level, is_timed, doubt)
 
 
 @np.errstate(all="ignore")

@@ -150,10 +150,10 @@ class Refiner:
             if self.budget < 0 or not (finer := self._mesh(space, left, ledger.ends, level)):
                 break
             fine = read(finer, self.theta, self.paid(left, finer), ledger.ends[left])
-            ledger.compare(left, method, coarse, self.change(left, coarse, fine))
-            if not (is_open := ledger.errors[left] > tolerance).any():
+            ledger.compare(left, method, coarse, self.change(left, coarse, fine) + mesh.doubt)
+            if not (is_open := ledger.errors[left] > tolerance + 2 * mesh.doubt).any():
                 break
-            method, coarse, left = partial(self._again, read, finer), fine[is_open], left[is_open]
+            mesh, method, coarse, left = finer, partial(self._again, read, finer), fine[is_open], left[is_open]
         is_close = self.change(rows, first, ledger.values[rows]) < CLOSE_ENOUGH
         ledger.assign(rows[is_close], cheapest, (ledger.values[rows] - first)[is_close])
 

@@ -8,17 +8,17 @@ from pyuima.arrays import Array
 from pyuima.model.covariates import within
 from pyuima.numerics.threads import one_blas_thread
 from pyuima.transitions.density.elements import Laws, normal_scores
+from pyuima.transitions.density.features import may_hide
 from pyuima.transitions.density.halving import halved, halving_work
 from pyuima.transitions.density.mesh import Mesh, Space, far_tail
 from pyuima.transitions.density.refinement import TOLERANCE, Ledger, Refiner, Rows
 from pyuima.transitions.density.short_steps import FULL, QUICK, series
 from pyuima.transitions.moments.generator import generator
-from pyuima.transitions.moments.joints import joints
 from pyuima.transitions.moments.state_space import state_space
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import USELESS_ERROR, Density, Quantiles
 
-#: The series does not see a boundary or a kink, so a bridge's chance of touching one must be below exp(-this).
+#: The series does not see a boundary, a kink or a narrow bump, so the chance of touching one must be below exp(-this).
 CLEARANCE = 16.0
 #: For the normal quantile of the distribution function.
 SCORE_TOLERANCE = 1e-4
@@ -106,15 +106,23 @@ class Solver(Refiner):
         return np.where(is_carried & np.isfinite(evaluate([ends], times, self.theta)).all(axis=0), np.inf, 0)
 
     def _chance_of_touching(self, space: Space, rows: Rows, ends: Array) -> Array:
-        """Roughly, that of a bridge and the nearest boundary or kink; or zero if it is negligible."""
-        steps, chances = self.steps.take(rows), np.zeros(len(rows))
-        points = np.array([steps.states[:, 0], ends])
-        variances = generator(self.model).evaluate([points], [steps.times], self.theta)[1] * steps.lengths
-        reach = 4 * np.sqrt(variances)
-        probes = np.linspace(max((points - reach).min(), space[0]), min((points + reach).max(), space[1]), 1000)
-        for place in filter(np.isfinite, [*space, *joints(self.model, self.theta, probes, steps.times[0])]):
-            exponent = np.nan_to_num(2 * (points - place).prod(axis=0) / np.sqrt(variances.prod(axis=0)))
-            chances += np.where(exponent < CLEARANCE, np.exp(-exponent.clip(min=0)) + TOLERANCE, 0)
+        """A bound on that of a bridge and a boundary, a kink or a narrow bump; or zero if it is negligible."""
+        steps, chances, near = self.steps.take(rows), np.zeros(len(rows)), slice(None)
+        points, times = np.array([steps.states[:, 0], ends]), within(steps.times, steps.lengths, np.c_[[0, 1]])
+        variances = generator(self.model).evaluate([points], [steps.times], self.theta)[1]
+        middles, halves, variances = (
+            points.mean(axis=0),
+            np.ptp(points, axis=0) / 2,
+            np.sqrt(variances.prod(axis=0)) * steps.lengths,
+        )
+        # A bridge leaves the box of each exponent with about the chance exp(-exponent).
+        for exponent in CLEARANCE, 12, 8, 4, 0:
+            sides = middles[near] + np.outer([-1, 1], np.sqrt(halves[near] ** 2 + exponent / 2 * variances[near]))
+            is_near = ~((space[0] < sides[0]) & (sides[1] < space[1])) | may_hide(
+                self.model, self.theta, sides, times[:, near]
+            )
+            near = np.arange(len(rows))[near][is_near]
+            chances[near] = np.exp(min(4 - exponent, 0))
         return chances
 
     def _halve(self, ledger: Ledger, rows: Rows) -> None:

@@ -19,7 +19,7 @@ TAILS = stats.norm.cdf([-6, -3, -1, 0, 1, 3, 6])
 
 
 def flat(x0, tau, x, t0=0.0):
-    x0, tau, x = (values.ravel() for values in np.broadcast_arrays(x0, tau, x))
+    x0, tau, x, t0 = (values.ravel() for values in np.broadcast_arrays(x0, tau, x, t0))
     return Steps.of(x0[:, None], t0, tau), x[:, None].astype(float)
 
 
@@ -172,3 +172,31 @@ def test_halving_reaches_a_strong_drift_without_a_mesh():
     expected = family_of(model).transition(model).logpdf(theta, steps, ends)
     misses = [abs(halved(model, depth, theta, steps, ends[:, 0])[0] - expected).max() for depth in range(4)]
     assert misses[3] < 1e-5 < misses[1] < misses[0] / 8
+
+
+@pytest.mark.parametrize(
+    ("bump", "tau"), [("exp(-(u)^2)/sqrt(pi)", 1), ("1/(2*cosh(u)^2)", 0.01), ("2/pi/(1+(u)^2)^2", 0.01)]
+)
+def test_a_narrow_bump_in_the_drift_skews_brownian_motion(bump, tau):
+    """In the limit the side that it pushes to has the share (1 + tanh of its area) / 2."""
+    x = np.array([-1, 0.4, 1]) * tau**0.5
+    model = setModel(f"0.3/1e-7*{bump}".replace("u", "(x-0.001)/1e-7"), "1")
+    skew = np.sign(x) * np.tanh(0.3) * stats.norm.pdf(abs(x), -0.3 * tau**0.5, tau**0.5)
+    expected = np.log(stats.norm.pdf(x, 0.3 * tau**0.5, tau**0.5) + skew)
+    assert general(model, *flat(0.001 + 0.3 * tau**0.5, tau, 0.001 + x)) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_kink_that_moves_is_accurate_far_from_it_and_doubted_near():
+    steps, ends = flat(np.array([0, 2.02, 2.1]), 0.01, np.array([0.1, 2.05, 2.2]), np.array([1, 2, 2.05]))
+    found = Generated(setModel("1-sign(x-t)", "1")).density(NONE, steps, ends)
+    misses = abs(found.values - bang_bang(steps.states[:, 0] - steps.times, 0.01, ends[:, 0] - steps.times - 0.01))
+    assert max(misses[0], found.errors[0]) < 1e-5
+    assert (np.maximum(misses, 1e-5) < found.errors)[1:].all()
+
+
+@pytest.mark.parametrize(
+    "pulse", ["100*exp(-((t-0.037)/1e-4)^2)", "100*(t>0.037)*(t<0.0371)", "1e-6/(1e-8+(t-0.037)^2)"]
+)
+def test_a_pulse_within_a_step_is_not_passed_over_in_silence(pulse):
+    errors = Generated(setModel(f"{pulse}-x^3", "1")).density(NONE, *flat(0, 0.05, 0.1, np.array([0, 0.5]))).errors
+    assert errors[1] < 1e-5 < errors[0]
