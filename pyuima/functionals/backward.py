@@ -1,8 +1,10 @@
 """Expectations from the backward equation du/dtau = L u - r u, by collocation in one or two states."""
 
+import contextlib
 import functools
 import itertools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from pyuima.functionals.functional import Options, PayoffFunctional, Refining
 from pyuima.model.kinds import Trait
 from pyuima.numerics.krylov import Evolution
 from pyuima.numerics.levels import Levels
+from pyuima.numerics.panels import jumps
+from pyuima.numerics.threads import one_blas_thread
 from pyuima.numerics.time_stepping import march
 from pyuima.transitions.moments.domain import Domain
 from pyuima.transitions.moments.driven import Reach
@@ -22,8 +26,6 @@ from pyuima.transitions.moments.joints import joint_formulas
 SIZES = {1: (36, 50, 70, 98, 136, 190, 266, 372), 2: (10, 14, 19, 25, 33, 44, 58, 76, 100)}
 #: The stages in time, where the equation varies in it.
 STAGES = (1, 2, 3, 5, 8, 13, 21, 34)
-#: The times at which the coefficients are searched for jumps.
-TIME_PROBES = 4096
 #: The most nodes, and the most stages times squared nodes.
 MOST_NODES, MOST_WORK = 2000, 1e6
 #: Minus the log-probability of leaving the first grid of one equation, and what each level adds to that.
@@ -53,7 +55,12 @@ class Backward(Refining):
         nodes = math.prod(rungs[: len(self.x0)])
         return rungs[-1] * nodes**2 <= MOST_WORK if self.varies else nodes <= MOST_NODES
 
-    def solve(self, levels: Levels, theta: Array, x0: Array, taus: Array) -> Array:
+    def solve(self, levels: Sequence[Levels], theta: Array, x0: Array, taus: Array) -> Array:
+        # BLAS shares out no work on the first grids of one equation, and finding it takes as long as they do.
+        with one_blas_thread() if len(x0) > 1 or max(levels)[0] > 2 else contextlib.nullcontext():
+            return np.array([self._on_grid(own, theta, x0, taus) for own in levels])
+
+    def _on_grid(self, levels: Levels, theta: Array, x0: Array, taus: Array) -> Array:
         if self.varies:
             grid = self._grid(levels, theta)
             return np.concatenate([grid.interpolate(self._march(grid, levels, theta, tau), x0[None]) for tau in taus])
@@ -90,20 +97,11 @@ class Backward(Refining):
         """The times at which a coefficient jumps, as it may by an `ifelse`, a covariate or the user's own function."""
         functional, state = self.functional, self.x0 + self.spread / 7
 
-        def coefficients(times: Array) -> Array:
-            own = generator(self.model).evaluate(state, [times], functional.of_model(theta))
-            return np.vstack([own, functional.evaluate(functional.discount, state, times, theta)])
+        def coefficients(elapsed: Array) -> Array:
+            own = generator(self.model).evaluate(state, [functional.t0 + elapsed], functional.of_model(theta))
+            return np.array([*own, functional.evaluate(functional.discount, state, functional.t0 + elapsed, theta)])
 
-        times = functional.t0 + tau * np.linspace(1e-9, 1 - 1e-9, TIME_PROBES)
-        moves = np.abs(np.diff(coefficients(times)))
-        beside = np.pad(moves, ((0, 0), (1, 1)))
-        (cells,) = np.nonzero((moves > 4 * np.maximum(beside[:, :-2], beside[:, 2:])).any(axis=0))
-        before, after = times[cells], times[cells + 1]
-        for _ in range(40 if len(cells) else 0):
-            left, middle, right = (coefficients(each) for each in (before, (before + after) / 2, after))
-            is_later = np.abs(right - middle).sum(axis=0) > np.abs(middle - left).sum(axis=0)
-            before, after = np.where(is_later, [(before + after) / 2, after], [before, (before + after) / 2])
-        return after.tolist()
+        return (functional.t0 + jumps(coefficients, tau)).tolist()
 
     def _grid(self, levels: Levels, theta: Array) -> TensorGrid:
         """Its ends do not depend on `theta`, but its joints follow the kinks."""

@@ -132,7 +132,8 @@ def expectation(
         (10.4506, 0.6368)
     """
     model = model_of(object)
-    family_of(model).transition(model)  # It refuses a process that is not Markov.
+    if Trait.DIFFUSION_GENERATOR not in model.kind.traits:
+        family_of(model).transition(model)  # It refuses a process that is not Markov.
     read = _read_texts if isinstance(payoff, str) and isinstance(discount, str | float | int) else _read
     formulas, own = read(model, payoff, discount)
     theta, time = model_and_theta(object, true_parameter, own)[1], finite_number(t0, "t0")

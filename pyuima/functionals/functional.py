@@ -41,11 +41,11 @@ class PayoffFunctional:
     def names(self) -> tuple[str, ...]:
         return (*self.model.names, *self.own_names)
 
-    @property
+    @functools.cached_property
     def symbols(self) -> tuple[sympy.Symbol, ...]:
         return tuple(map(symbol, self.names))
 
-    @property
+    @functools.cached_property
     def varies_in_time(self) -> bool:
         """Whether each horizon has an equation of its own."""
         others = [self.payoff, self.discount, *self.model.jump, self.model.measure and self.model.measure.intensity]
@@ -84,7 +84,7 @@ class Solver(ABC):
         self.spread = np.where(spread > 0, spread, np.where(x0, np.abs(x0), 1.0))
         around = x0[:, None] + self.spread[:, None] * np.linspace(-3, 3, 13)
         payoffs = np.abs(functional.evaluate(functional.payoff, around, functional.t0 + taus.max(), theta))
-        self.least_size = LEAST_SIZE * np.quantile(np.nan_to_num(payoffs, posinf=0), 0.8) + 1e-300
+        self.least_size = LEAST_SIZE * np.sort(np.where(payoffs < np.inf, payoffs, 0))[-3] + 1e-300
 
     @classmethod
     @abstractmethod
@@ -127,27 +127,33 @@ class Refining(Solver):
         return (0,) * self.resolutions
 
     @abstractmethod
-    def solve(self, levels: Levels, theta: Array, x0: Array, taus: Array) -> Array: ...
+    def solve(self, levels: Sequence[Levels], theta: Array, x0: Array, taus: Array) -> Array:
+        """The expectation at each of these resolutions, as (resolution, tau)."""
 
     @abstractmethod
     def is_affordable(self, levels: Levels) -> bool: ...
 
     @functools.cached_property
     def _settled(self) -> dict[Levels, Array]:
-        values = functools.cache(lambda levels: self.solve(levels, self.theta, self.x0, self.taus))
+        values: dict[Levels, Array] = {}
+
+        def around(levels: Levels) -> dict[Levels, Array]:
+            if missing := [each for each in (levels, *raised(levels)) if each not in values]:
+                values.update(zip(missing, self.solve(missing, self.theta, self.x0, self.taus), strict=True))
+            return {each: values[each] for each in (levels, *raised(levels))}
 
         def change(coarse: Levels, fine: Levels) -> float:
-            return self.relative(values(fine), np.abs(values(fine) - values(coarse)))
+            own = around(coarse)
+            return self.relative(own[fine], np.abs(own[fine] - own[coarse]))
 
-        levels = settle(change, self.first_levels, self.is_affordable, self.tolerance)
-        return {each: values(each) for each in (levels, *raised(levels))}
+        return around(settle(change, self.first_levels, self.is_affordable, self.tolerance))
 
     @functools.cached_property
     def own_versions(self) -> Array:
         return np.array(list(self._settled.values()))
 
     def versions(self, theta: Array, x0: Array, taus: Array) -> Array:
-        return np.array([self.solve(levels, theta, x0, taus) for levels in self._settled])
+        return self.solve(list(self._settled), theta, x0, taus)
 
     def estimate(self, versions: Array) -> Array:
         gains = versions[1:] - versions[0]

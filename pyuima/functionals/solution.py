@@ -1,6 +1,7 @@
 """The choice of a method for each horizon, and the derivatives of what it finds."""
 
 import functools
+import itertools
 import math
 from collections.abc import Callable
 
@@ -13,7 +14,6 @@ from pyuima.functionals.functional import Options, PayoffFunctional, Solver
 from pyuima.functionals.monte_carlo import MonteCarlo
 from pyuima.functionals.transform import Transform
 from pyuima.numerics.differences import relative_widths
-from pyuima.numerics.threads import one_blas_thread
 from pyuima.transitions.moments.conditional import in_domain
 from pyuima.transitions.moments.steps import Steps
 
@@ -36,7 +36,7 @@ class Solution:
     ) -> None:
         self.functional, self.theta, self.x0, self.options = functional, theta, x0, options or Options()
         distinct, self._which = np.unique(taus, return_inverse=True)
-        with np.errstate(all="ignore"), one_blas_thread():
+        with np.errstate(all="ignore"):
             self.solvers = self._solve(self._candidates(method), distinct)
             self.values = self._joined(lambda solver: solver.estimate(solver.own_versions))
             error = max(map(_relative_error, self.solvers))
@@ -52,15 +52,14 @@ class Solution:
     @functools.cached_property
     def derivatives(self) -> Array:
         """As (value or error, first or second, variable, tau), by the states, the parameters and the horizon."""
-        with np.errstate(all="ignore"), one_blas_thread():
+        with np.errstate(all="ignore"):
             return self._joined(_derivatives)
 
     def _candidates(self, method: str) -> list[type[Solver]]:
         if (named := choose({"auto": None, **SOLVERS}, method, "method")) is None:
             # A grid in one state minds neither a rough density nor a payoff that grows.
             prefers_grid = len(self.x0) == 1 and self.functional.payoff.has(*self.functional.model.states)
-            kinds = sorted(SOLVERS.values(), key=lambda kind: not (prefers_grid and kind is Backward))
-            return [kind for kind in kinds if not kind.obstacle(self.functional, self.x0)]
+            return sorted(SOLVERS.values(), key=lambda kind: not (prefers_grid and kind is Backward))
         if lack := named.obstacle(self.functional, self.x0):
             raise ModelError(f'method="{method}" needs {lack}. Use method="auto".')
         return [named]
@@ -68,12 +67,13 @@ class Solution:
     def _solve(self, kinds: list[type[Solver]], taus: Array) -> list[Solver]:
         """Solvers for the sorted horizons, in their order."""
         solvers: list[Solver] = []
-        while len(taus):
+        kinds = list(itertools.dropwhile(lambda kind: kind.obstacle(self.functional, self.x0), kinds))
+        while len(taus) and kinds:
             first = taus.searchsorted(taus[-1] / kinds[0].span(self.functional))
             own = [kinds[0](self.functional, self.theta, self.x0, taus[first:], self.options)]
-            if (error := _relative_error(own[0])) > max(FAIR_ERROR, self.options.tolerance or 0) and kinds[1:]:
+            if (error := _relative_error(own[0])) > max(FAIR_ERROR, self.options.tolerance or 0):
                 others = self._solve(kinds[1:], taus[first:])
-                own = others if max(map(_relative_error, others)) < error else own
+                own = others if max(map(_relative_error, others), default=math.inf) < error else own
             solvers, taus = own + solvers, taus[:first]
         return solvers
 

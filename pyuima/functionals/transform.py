@@ -1,6 +1,9 @@
 """Expectations in an affine model, from the cosine series of the discounted density (Fang and Oosterlee's method)."""
 
+import contextlib
 import functools
+from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -16,8 +19,6 @@ from pyuima.transitions.moments.joints import kink_formulas, sign_changes
 #: At each level: how many standard deviations the series spans each way, and its highest frequency times one.
 RESOLUTIONS = ((5, 6), (7, 9), (10, 14), (13, 22), (18, 36), (26, 60), (40, 100), (50, 200))
 MOST_TERMS = 30_000
-#: A panel of the quadrature has this many nodes, and spans this many terms' worth of the range.
-NODES, TERMS_IN_A_PANEL = 16, 5
 
 
 class Transform(Refining):
@@ -29,11 +30,9 @@ class Transform(Refining):
         is_covered = form is not None and (x0[list(form.is_log)] > 0).all()
         return "" if is_covered else "an affine model and discount, a payoff of one state, and no barrier"
 
-    @property
+    @functools.cached_property
     def form(self) -> Affine:
-        form = affine_form(self.functional)
-        assert form is not None
-        return form
+        return cast(Affine, affine_form(self.functional))
 
     @property
     def first_levels(self) -> Levels:
@@ -42,28 +41,47 @@ class Transform(Refining):
     def is_affordable(self, levels: Levels) -> bool:
         return levels[0] < len(RESOLUTIONS)
 
-    def solve(self, levels: Levels, theta: Array, x0: Array, taus: Array) -> Array:
-        try:
-            return self._by_series(levels[0], theta, x0, taus)
-        except ModelError:
-            # The law of the jumps may have no characteristic function, and a nudged parameter no law.
-            return np.full(len(taus), np.nan)
+    def solve(self, levels: Sequence[Levels], theta: Array, x0: Array, taus: Array) -> Array:
+        # The law of the jumps may have no characteristic function, and a nudged parameter no law.
+        with contextlib.suppress(ModelError):
+            return self._by_series(np.array([RESOLUTIONS[level] for (level,) in levels]), theta, x0, taus)
+        return np.full((len(levels), len(taus)), np.nan)
 
-    def _by_series(self, level: int, theta: Array, x0: Array, taus: Array) -> Array:
-        functional, accuracy = self.functional, 1e-3 * 0.01 ** min(level, 4)
-        maturity = functional.t0 + taus.max()
+    def estimate(self, versions: Array) -> Array:
+        value, error = super().estimate(versions)
+        return np.array([value, error + self._accuracy * np.abs(value)])
+
+    @property
+    def _accuracy(self) -> float:
+        """Of Riccati's equations, which all versions share."""
+        return min(max(self.tolerance, 1e-11), 1e-3) / 100
+
+    def _by_series(self, resolutions: Array, theta: Array, x0: Array, taus: Array) -> Array:
+        functional, maturity = self.functional, self.functional.t0 + taus.max()
         if self.form.target is None:
-            discounts = np.exp(self._log_transform(theta, x0, np.zeros(1), taus, accuracy)[0].real)
+            discounts = np.exp(self._log_transform(theta, x0, np.zeros(len(resolutions)), taus, self._accuracy).real)
             return discounts * functional.evaluate(functional.payoff, x0, maturity, theta)
-        (means, deviations), (reach, highest) = self._bulk, RESOLUTIONS[level]
+        means, deviations = self._bulk
         # A jump may be too rare to show in the standard deviation.
-        widths = reach * np.maximum(deviations, self.form.jump_size(self.theta) / 3)
-        lower, upper = (means - widths).min(), (means + widths).max()
-        if not (count := highest * (upper - lower) / (np.pi * deviations.min())) < MOST_TERMS:
-            return np.full(len(taus), np.nan)
-        frequencies = np.arange(int(count)) * np.pi / (upper - lower)
-        logs = self._log_transform(theta, x0, frequencies, taus, accuracy) - 1j * lower * frequencies[:, None]
-        return self._payoff_series(theta, maturity, lower, upper, frequencies) @ np.exp(logs).real
+        widths = resolutions[:, :1] * np.maximum(deviations, self.form.jump_size(self.theta) / 3)
+        ranges = np.transpose([(means - widths).min(axis=1), (means + widths).max(axis=1)])
+        lengths = ranges[:, 1] - ranges[:, 0]
+        if not (counts := resolutions[:, 1] * lengths / (np.pi * deviations.min())).max() < MOST_TERMS:
+            return np.full((len(resolutions), len(taus)), np.nan)
+        frequencies = [np.arange(int(count)) * np.pi / length for count, length in zip(counts, lengths, strict=True)]
+        logs = self._log_transform(theta, x0, np.concatenate(frequencies), taus, self._accuracy)
+        kinks, values = self._kinks(theta, maturity, np.linspace(*ranges[-1], 2000)), []
+        for (lower, upper), u in zip(ranges, frequencies, strict=True):
+            own, logs = logs[: len(u)] - 1j * lower * u[:, None], logs[len(u) :]
+            values.append(self._payoff_series(theta, maturity, lower, upper, u, kinks) @ np.exp(own).real)
+        return np.array(values)
+
+    def _kinks(self, theta: Array, time: float, probes: Array) -> Array:
+        functional, model = self.functional, self.model
+        formulas = formula_function(
+            model.states, model.time, functional.symbols, kink_formulas(model, functional.payoff)
+        )
+        return np.array(sign_changes(lambda y, *others: formulas(self._states(y), *others), theta, probes, time))
 
     def _payoffs(self, y: Array, time: float, theta: Array) -> Array:
         return self.functional.evaluate(self.functional.payoff, self._states([y]), time, theta)
@@ -83,7 +101,7 @@ class Transform(Refining):
 
     def _log_transform(self, theta: Array, x0: Array, frequencies: Array, taus: Array, accuracy: float) -> Array:
         exponents = self.form.exponents(theta, frequencies, self._tilt, taus, accuracy)
-        return np.tensordot(np.append(1, self.form.coordinates(x0)), exponents, 1)
+        return (np.append(1, self.form.coordinates(x0)) @ exponents).T
 
     @functools.cached_property
     def _bulk(self) -> tuple[Array, Array]:
@@ -92,31 +110,26 @@ class Transform(Refining):
         deviations = self.spread[[target]] / (self.x0[target] if self.form.is_log[target] else 1)
         for _ in range(4):
             frequency = 0.1 / deviations.max()
-            at_zero, near = self._log_transform(self.theta, self.x0, np.array([0, frequency]), self.taus, 1e-6)
+            at_zero, near = self._log_transform(self.theta, self.x0, np.array([0, frequency]), self.taus, 1e-5)
             deviations = np.sqrt(2 * np.abs((at_zero - near).real)) / frequency
             if not 0.01 > frequency * deviations.max() > 0 and not frequency * deviations.max() > 0.5:
                 break
         return near.imag / frequency, deviations
 
-    def _payoff_series(self, theta: Array, time: float, lower: float, upper: float, frequencies: Array) -> Array:
-        """The payoff's cosine coefficients, by Gauss's rule on panels that end at its kinks."""
-        functional, model, rule = self.functional, self.model, legendre_rule(NODES)
-        kinks = formula_function(
-            model.states, model.time, functional.symbols, (*kink_formulas(model, functional.payoff),)
-        )
-
-        def signs(y: list[Array], *others: object) -> Array:
-            return kinks(self._states(y), *others)
+    def _payoff_series(
+        self, theta: Array, time: float, lower: float, upper: float, frequencies: Array, kinks: Array
+    ) -> Array:
+        """The payoff's cosine coefficients, by Gauss's rule on panels of five terms each, which end at its kinks."""
+        rule, cuts = legendre_rule(16), kinks[(lower < kinks) & (kinks < upper)]
 
         def gauss(edges: Array) -> tuple[Array, Array]:
             halves = np.diff(edges)[:, None] / 2
             y = rule.nodes_between(edges)
             return y - lower, halves * rule.weights * self._payoffs(y, time, theta) * np.exp(-self._tilt * y)
 
-        edges = np.linspace(lower, upper, len(frequencies) // TERMS_IN_A_PANEL + 2)
+        edges = np.linspace(lower, upper, len(frequencies) // 5 + 2)
         (y, masses), series = gauss(edges), np.zeros(len(frequencies))
-        cuts = np.array(sign_changes(signs, theta, np.linspace(lower, upper, 2000), time))
-        owners = (edges.searchsorted(cuts) - 1).clip(0, len(y) - 1)
+        owners = edges.searchsorted(cuts) - 1
         for panel in np.unique(owners):
             places, own = gauss(np.union1d(edges[panel : panel + 2], cuts[owners == panel]))
             series, masses[panel] = series + np.cos(np.outer(frequencies, places)) @ own.ravel(), 0

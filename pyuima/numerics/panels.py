@@ -69,6 +69,22 @@ def refined(
     return found, not is_rough.any()
 
 
+def smooth_panels(function: Callable[[Array], Array], edges: Array, rule: Rule) -> tuple[Panels, np.ndarray]:
+    """Panels on which values (component, *points) are polynomials to eight digits, and which of them hold jumps."""
+
+    def assess(panels: Panels, values: Array) -> tuple[tuple[Panels, np.ndarray], np.ndarray]:
+        is_rough = (rule.roughness(values) > 1e-8 * np.abs(values).max(axis=(1, 2))[:, None]).any(axis=0)
+        return (panels, is_rough), is_rough & (panels.widths > 1e-12 * np.ptp(edges))
+
+    return refined(Panels.between(edges), lambda panels: function(panels.nodes(rule)), assess)[0]
+
+
+def jumps(function: Callable[[Array], Array], length: float) -> Array:
+    """Where a function jumps between 0 and `length`. The first edges are uneven, as a jump on one would go unseen."""
+    panels, has_jump = smooth_panels(function, length * np.linspace(0, 1, 400) ** 1.01, closed_rule(10))
+    return panels.starts[has_jump]
+
+
 def integrals(
     function: Callable[[Panels], Array],
     panels: Panels,

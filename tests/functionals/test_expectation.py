@@ -110,6 +110,12 @@ def test_a_volatility_that_switches(method):
     assert call.value == pytest.approx(black_scholes(100, 100, 0, math.sqrt(0.0604), 1), rel=1e-6)
 
 
+def test_a_day_of_high_volatility_is_not_missed():
+    event = setModel("0", "ifelse(abs(t-0.41) < 0.002, 1, 0.2)*x")
+    call = expectation(event, "max(x-100, 0)", 100, 1, method="transform")
+    assert call.value == pytest.approx(black_scholes(100, 100, 0, math.sqrt(0.04384), 1), rel=1e-6)
+
+
 @pytest.mark.parametrize("payoff", ["abs(x-1) < 0.001", "x > 0.999 & x < 1.001"])
 def test_a_narrow_payoff_is_not_missed(payoff):
     chance = expectation(setModel("0", "1"), payoff, 0, 1).value

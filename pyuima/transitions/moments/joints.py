@@ -14,7 +14,7 @@ from pyuima.transitions.moments.state_space import first_outside
 
 
 @functools.lru_cache(maxsize=64)
-def kink_formulas(model: Model, *others: sympy.Expr) -> list[sympy.Expr]:
+def kink_formulas(model: Model, *others: sympy.Expr) -> tuple[sympy.Expr, ...]:
     """Formulas that change sign where an `abs`, `sign`, `min`, `max` or comparison of the state switches branch.
 
     They are looked for in the coefficients and in `others`.
@@ -23,7 +23,7 @@ def kink_formulas(model: Model, *others: sympy.Expr) -> list[sympy.Expr]:
     formulas = [call.args[0] for call in coefficients.atoms(sympy.Abs, sympy.sign)]
     for choice in coefficients.atoms(sympy.Min, sympy.Max, sympy.Rel):
         formulas += [first - second for first, second in itertools.combinations(choice.args, 2)]
-    return [formula for formula in formulas if formula.has(*model.states)]
+    return tuple(formula for formula in formulas if formula.has(*model.states))
 
 
 @functools.lru_cache(maxsize=64)
