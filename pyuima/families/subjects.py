@@ -1,5 +1,6 @@
 """The fit of a panel, as it bears on one subject, on a subject not yet seen, or on each in turn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
@@ -10,50 +11,37 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.likelihood import Likelihood
-from pyuima.estimation.mixed.fit import MixedFit
-from pyuima.estimation.mixed.modes import Centre, modes
-from pyuima.estimation.mixed.subjects import subject_likelihoods
+from pyuima.estimation.mixed.population import Population, population_of
 from pyuima.estimation.problem import Problem
-from pyuima.families.dynamics import Dynamics, HeldOut
+from pyuima.families.dynamics import Dynamics, HeldOut, NewData
 from pyuima.families.family import QuasiOptions, dynamics_of, family_of
 from pyuima.model.yuima import setYuima
 from pyuima.observations.clock import Clock
 from pyuima.observations.data import Data
 from pyuima.observations.panel import Panel
 from pyuima.observations.path import ObservedPath
-from pyuima.rlang.random import generator, own_stream
-
-
-def typical(fit: Fit) -> Fit:
-    """The fit as it is for a subject with no random effects."""
-    return fit.typical if isinstance(fit, MixedFit) else fit
+from pyuima.rlang.random import generator
 
 
 def fit_at(fit: Fit, data: Data, theta: Array) -> Fit:
-    """The fit's model, with its kind of likelihood, on one subject's data and at these values of its parameters."""
+    """The fit's model, with its kind of likelihood, on some subjects' data and at these values of its parameters."""
     yuima = setYuima(data, fit.model)
     family = family_of(model := yuima.require_model())
     observations = family.observations(model, yuima.require_data())
-    problem = Problem(yuima, model, observations, family.parameter_space(model, observations), theta, guessed=())
+    problem = Problem(yuima, model, observations, fit.problem.space, theta, guessed=())
     likelihood = None
     if fit.likelihood is not None:
         moments = {"euler": "euler", "moments": "exact"}.get(str(fit.likelihood.terms.approximation))
-        contrast = family.quasi_likelihood(problem, QuasiOptions(moments=moments)) if moments else None
-        contrast = contrast or family.likelihood(problem)
+        contrast = None if moments else family.likelihood(problem)
+        contrast = contrast or family.quasi_likelihood(problem, QuasiOptions(moments=moments or "euler"))
         likelihood = None if contrast is None else Likelihood(contrast, np.nan, fit.likelihood.terms)
     return Fit(fit.title, fit.call, problem.freeing(()), theta.copy(), np.empty((0, 0)), likelihood)
 
 
-def subject_fit(fit: Fit, data: Data) -> tuple[Fit, Centre | None]:
-    """The fit at the estimate for the subject with these data, and the law of its random effects if there are any."""
-    own = fit_at(fit, data, typical(fit).theta)
-    if not isinstance(fit, MixedFit):
-        return own, None
-    likelihoods = subject_likelihoods(own.contrast, fit.effects, 1, own.theta).for_spreads(
-        fit.theta[-len(fit.effects) :]
-    )
-    centre = modes(likelihoods, fit.theta[None])
-    return replace(own, theta=np.array(fit.effects.of_subjects(fit.theta, centre.mode[:, 0, 0]))), centre
+def population_given(fit: Fit, data: Data) -> Population:
+    """The fit's population as it bears on the subject with these data."""
+    population = population_of(fit)
+    return population.given(fit_at(population.own, data, population.own.theta))
 
 
 @dataclass(frozen=True)
@@ -62,22 +50,27 @@ class SubjectDynamics(Dynamics):
 
     #: At the subject's own estimate.
     own: Dynamics
-    #: The law of its random effects given its data, or None if nothing is known of them.
-    centre: Centre | None = None
+    population: Population
 
     @property
     def past(self) -> ObservedPath:
         return self.own.past
 
     def has_paths(self, thetas: Array) -> np.ndarray:
-        """Random effects go by the row's position, so the population's parameters alone do not tell."""
-        return super().has_paths(thetas) if isinstance(self.fit, MixedFit) else self.own.has_paths(thetas)
+        return self.own.has_paths(thetas[:, : len(self.own.fit.theta)])
 
     def last_state(self, thetas: Array) -> Array:
         return self.own.last_state(self.own_thetas(thetas))
 
     def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
-        return self.own.paths(self.own_thetas(thetas), starts, leads)
+        def firsts() -> Array:
+            return self.own.paths(thetas[:, : len(self.own.fit.theta)], starts, 1e-9 * leads[:1])[:, 0]
+
+        return self.own.paths(self.own_thetas(thetas, firsts), starts, leads)
+
+    def holding_out(self, newdata: NewData) -> tuple[Dynamics, NewData]:
+        own, rows = self.own.holding_out(newdata)
+        return self if own is self.own else replace(self, own=own), rows
 
     def single_steps(self, thetas: Array, held_out: HeldOut) -> Array:
         return self.own.single_steps(self.own_thetas(thetas), held_out)
@@ -85,28 +78,16 @@ class SubjectDynamics(Dynamics):
     def standardised_residuals(self) -> pd.DataFrame:
         return self.own.standardised_residuals()
 
-    def own_thetas(self, thetas: Array) -> Array:
-        """Row k always has the same effects, so that a path goes on from the state that was drawn for it."""
-        if not isinstance(fit := self.fit, MixedFit):
-            return thetas
-        effects, count = fit.effects, len(fit.effects)
-        z = np.random.default_rng(self._seed).standard_normal((len(thetas), count)).T
-        if self.centre is None:
-            return self._possible(np.array(effects.of_subjects(thetas.T, z)).T)
-        # The subject's parameters follow the population's only as far as its own data leave them open.
-        openness = (self.centre.root[..., 0, 0] ** 2).sum(axis=1, keepdims=True).clip(max=1)
-        moves = np.array(effects.scaled(list(thetas.T))) - np.array(effects.scaled(list(fit.theta[:, None])))
-        shifts = fit.theta[-count:, None] * self.centre.at(z)[..., 0, 0] - (1 - openness) * moves
-        return self._possible(np.array(effects.moved(list(thetas.T[:-count]), list(shifts))).T)
-
-    def _possible(self, thetas: Array) -> Array:
+    def own_thetas(self, thetas: Array, firsts: Callable[[], Array] | None = None) -> Array:
         """A normal effect may give a subject no process, as a negative level does for CIR. Other rows replace those."""
-        if (exists := self.own.has_paths(thetas)).any():
-            thetas[~exists] = np.resize(thetas[exists], thetas[~exists].shape)
-        return thetas
+        own = self.population.draws(thetas, self._seed, firsts)
+        if (exists := self.own.has_paths(own)).any():
+            own[~exists] = np.resize(own[exists], own[~exists].shape)
+        return own
 
     @cached_property
     def _seed(self) -> int:
+        """Row k always has the same effects, so that a path goes on from the state that was drawn for it."""
         return int(generator().integers(2**63))
 
 
@@ -156,28 +137,28 @@ class EachSubjectDynamics(SubjectDynamics):
     """
 
     @cached_property
-    def _each(self) -> dict[object, Dynamics]:
-        fit, panel = cast(MixedFit, self.fit), cast(Panel, self.past)
-        centre, stepping = fit.marginal.centre(fit.theta), np.flatnonzero(np.bincount(panel.owners) > 1)
-        with own_stream(0):
-            normals = generator().standard_normal(centre.mode.shape)
-        z = (centre.mode + np.einsum("ij...,j...->i...", centre.root, normals))[:, 0]
-        pairs = [(panel.subjects.labels[k], np.array(fit.effects.of_subjects(fit.theta, z[:, k]))) for k in stepping]
-        return {label: dynamics_of(fit_at(fit, fit.data.subject(label), theta), "residuals") for label, theta in pairs}
+    def _groups(self) -> list[Dynamics]:
+        typical, subjects = self.population.own, cast(Panel, self.past).subjects
+        # A subject with one row has no residual, and by itself would be refused.
+        has_steps = np.diff(subjects.bounds) > 1
+        groups = [(own[has_steps[own]], theta) for own, theta in self.population.groups() if has_steps[own].any()]
+        fits = [fit_at(typical, typical.data.of_subjects(own, subjects.labels[own]), theta) for own, theta in groups]
+        return [dynamics_of(fit, "residuals") for fit in fits]
 
     def standardised_residuals(self) -> pd.DataFrame:
-        return self._joined([own.standardised_residuals() for own in self._each.values()])
+        return self._joined([own.standardised_residuals() for own in self._groups])
 
     def quantile_residuals(self) -> pd.DataFrame:
-        return self._joined([own.quantile_residuals() for own in self._each.values()])
+        return self._joined([own.quantile_residuals() for own in self._groups])
 
     def normal_scores(self, standardised: pd.DataFrame) -> pd.DataFrame:
         return self.quantile_residuals()
 
     def _joined(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
-        return pd.concat(tables, keys=list(self._each), names=self.past.index.names)
+        table, labels = pd.concat(tables), cast(Panel, self.past).subjects.labels
+        return table.iloc[labels.get_indexer(table.index.get_level_values(0)).argsort(kind="stable")]
 
 
 def residual_dynamics(fit: Fit) -> Dynamics:
-    own = dynamics_of(typical(fit), "residuals")
-    return EachSubjectDynamics(fit, own) if isinstance(fit, MixedFit) else own
+    own = dynamics_of((population := population_of(fit)).own, "residuals")
+    return own if population.own is fit else EachSubjectDynamics(fit, own, population)

@@ -2,29 +2,33 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Hashable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError, optional_module
-from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.mixed.effects import Effects, MixedSpace, RandomParameters
+from pyuima.estimation.mixed.first_values import first_values
 from pyuima.estimation.mixed.fit import MixedFit
-from pyuima.estimation.mixed.search import mixed_estimate
-from pyuima.estimation.mixed.start import from_pooled, from_subjects, pooled_errors
+from pyuima.estimation.mixed.marginal import Marginal, is_quadratic
+from pyuima.estimation.mixed.search import mixed_estimate, without_links
 from pyuima.estimation.mixed.subjects import Mapper, map_here, subject_likelihoods
 from pyuima.estimation.newton import climb
 from pyuima.estimation.problem import Problem
 from pyuima.families.family import Limits, family_of
 from pyuima.inputs import Client
 from pyuima.model.yuima import Yuima, setYuima, yuima_object
-from pyuima.numerics.threads import one_blas_thread
+from pyuima.numerics.differences import relative_widths
 from pyuima.observations.path import ObservedPath
+from pyuima.observations.subjects import Subjects
 from pyuima.rlang.arguments import as_count
 from pyuima.rlang.calls import RecordedCall
 
@@ -32,7 +36,7 @@ TITLE = "Maximum likelihood estimation with random effects"
 #: The most nodes of a subject's integral, over all its effects, and the most effects.
 MOST_NODES, MOST_EFFECTS = 10**4, 8
 #: The subjects that are fitted one by one, for a start, and the steps of such a fit.
-TRIED_SUBJECTS, ROUGH_STEPS = 5, 6
+TRIED_SUBJECTS = ROUGH_STEPS = 5
 
 
 def mixed_fit(
@@ -41,30 +45,62 @@ def mixed_fit(
     family, data = family_of(model := yuima_object(yuima).require_model()), yuima.require_data()
     if data.subjects is None or len(data.subjects) < 2:
         raise DataError("Random effects need a panel of two or more subjects. See setPanel.")
-    observations = family.observations(model, data)
+    observations, count = family.observations(model, data), len(data.subjects)
     own = family.parameter_space(model, observations)
-    effects, nodes = Effects.of(random, own.names), None if nodes is None else as_count(nodes, "nodes")
+    effects = Effects.of(random, own.names, model, first_values(observations, count))
+    nodes = None if nodes is None else as_count(nodes, "nodes")
     if len(effects) > MOST_EFFECTS or (nodes or 1) > min(100, MOST_NODES ** (1 / len(effects))):
         raise InputError(f"The limits are {MOST_EFFECTS} random effects, 100 nodes for each and {MOST_NODES:,} in all.")
     mapper = map_here if client is None else _map_on(client)
     problem = Problem.of(yuima, **limits, observations=observations, space=MixedSpace.of(own, effects))
-    assert isinstance(problem.space, MixedSpace)
-    count = len(own.names)
-    guessed = tuple(position for position in problem.guessed if position < count)
-    alike = replace(problem, space=problem.space.pooled, start=problem.start[:count], guessed=guessed)
+    guessed = tuple(position for position in problem.guessed if position < effects.size)
+    alike = replace(
+        problem, space=cast(MixedSpace, problem.space).pooled, start=problem.start[: effects.size], guessed=guessed
+    )
     pooled = _pooled_fit(call, alike)
     # A family may settle on another form of the model, as for the start of hidden states.
     problem = replace(problem, model=pooled.model, observations=pooled.problem.observations)
-    likelihoods = subject_likelihoods(pooled.contrast, effects, len(data.subjects), pooled.theta, mapper)
-    starts = [from_pooled(problem, pooled, effects, len(data.subjects))]
-    if len(estimates := _own_estimates(alike)) > 1:
-        starts.append(from_subjects(problem, np.array(estimates), effects))
-    with one_blas_thread():
-        contrast, found = mixed_estimate(problem, likelihoods, starts, pooled_errors(pooled), nodes)
+    likelihoods, errors = subject_likelihoods(pooled.contrast, count, mapper), np.zeros(len(problem.start))
+    errors[list(alike.free)] = np.nan_to_num(np.sqrt(pooled.covariance.diagonal()))
+    # A spread of about the error of one subject's own estimate is where it begins to show.
+    first = _start(problem, effects, pooled.theta, errors[list(effects.positions)] * count**0.5)
+    errors[effects.spreads] = first[effects.spreads] / count**0.5
+    contrast = Marginal(likelihoods, effects, errors, nodes or 1, is_quadratic(likelihoods, effects, pooled.theta))
+    links = [position for position in problem.guessed if position >= effects.spreads.stop]
+    # A likelihood that has a term for the first values needs no correlations, and a mere evaluation seeks none.
+    if len(links) == len(problem.free) or pooled.contrast.opening(pooled.theta) is not None:
+        (problem, contrast), first = without_links(problem, contrast, links), np.delete(first, links)
+    problem, contrast, found = mixed_estimate(problem, contrast, _starts(problem, alike, contrast, first), nodes)
     # The fit outlives the cluster.
     contrast.likelihoods.mapper, terms = map_here, pooled.require_likelihood("mle").terms
-    typical = replace(pooled, theta=found.theta[:count].copy())
+    typical = replace(pooled, theta=found.theta[: effects.size].copy())
     return MixedFit.from_estimate(TITLE, call, problem, contrast, found, terms, typical=typical)
+
+
+def _starts(problem: Problem, alike: Problem, contrast: Marginal, first: Array) -> Iterator[Array]:
+    """The median of some subjects' own estimates, and then `first`, which is far off where subjects differ much.
+
+    Where a whole climb costs less than those estimates, `first` comes first.
+    """
+    if is_quick := contrast.is_quadratic or not problem.free:
+        yield first
+    if problem.free and len(estimates := _own_estimates(alike)) > 1:
+        centre = np.median(estimates, axis=0)
+        deviations = 1.5 * np.median(abs(estimates - centre), axis=0)[list(contrast.effects.positions)]
+        yield _start(problem, contrast.effects, centre, deviations)
+    if not is_quick:
+        yield first
+
+
+def _start(problem: Problem, effects: Effects, centre: Array, deviations: Array) -> Array:
+    """From the model's parameters and the deviations of the random ones, and what the user said of the rest."""
+    sizes = relative_widths(centre, 1.0)[list(effects.positions)]
+    shares = np.where(deviations > 0, deviations / sizes, 0.5)
+    spreads = np.where(effects.is_lognormal, shares.clip(0.05, 0.5), shares * sizes)
+    theta = np.concatenate([centre, spreads, np.zeros(len(effects.links))]).clip(*problem.box)
+    given = [p for p in problem.block("random") if p not in problem.guessed and problem.start[p]]
+    theta[given] = problem.start[given]
+    return theta
 
 
 def _pooled_fit(call: RecordedCall, problem: Problem) -> Fit:
@@ -79,26 +115,29 @@ def _pooled_fit(call: RecordedCall, problem: Problem) -> Fit:
 
 
 def _own_estimates(problem: Problem) -> list[Array]:
-    """Rough estimates from a few of the longest subjects, each by itself."""
-    subjects, found = problem.yuima.require_data().subjects, []
-    assert subjects is not None
-    for position in np.argsort(-np.diff(subjects.bounds), kind="stable")[:TRIED_SUBJECTS]:
+    """Rough estimates from a few subjects, low and high. Short ones are pooled with those that end nearest to them."""
+    data, found = problem.yuima.require_data(), []
+    subjects, block = cast(Subjects, data.subjects), data.blocks[0]
+    lasts = block.clock.times.searchsorted(np.append(subjects.starts[1:], np.inf)) - 1
+    order, steps = np.argsort(block.values[lasts, 0], kind="stable"), subjects.bounds[-1] / len(subjects) - 1
+    for part in np.array_split(order, min(TRIED_SUBJECTS, len(order))):
         with contextlib.suppress(InputError):
-            found.append(_rough_estimate(problem, int(position), subjects.labels[position]))
+            own = np.sort(part[len(part) // 3 :][: math.ceil(3 * len(problem.free) / steps) or 1])
+            found.append(_rough_estimate(problem, own, subjects.labels[own]))
     return found
 
 
-def _rough_estimate(problem: Problem, position: int, label: Hashable) -> Array:
-    """One subject seldom determines all the parameters, so no search for its maximum goes far."""
+def _rough_estimate(problem: Problem, positions: NDArray[np.intp], labels: pd.Index) -> Array:
+    """So few data seldom determine all the parameters, so no search for their maximum goes far."""
     family = family_of(problem.model)
     if isinstance(problem.observations, ObservedPath):
-        own = problem.on(problem.increments.take(problem.increments.owners == position))
+        own = problem.on(problem.increments.take(np.isin(problem.increments.owners, positions)))
     else:
-        yuima = setYuima(problem.yuima.require_data().subject(label), problem.model)
+        yuima = setYuima(problem.yuima.require_data().of_subjects(positions, labels), problem.model)
         observations = family.observations(model := yuima.require_model(), yuima.require_data())
         own = replace(problem, yuima=yuima, model=model, observations=observations)
     if own.n <= len(own.free):
-        raise DataError(f"Subject {label} has too few observations.")
+        raise DataError("These subjects have too few observations.")
     first = family.first_estimate(own)
     if first is not None and isinstance(problem.observations, ObservedPath):
         return first
@@ -111,9 +150,9 @@ def _map_on(client: Any) -> Mapper:
     """Each item is computed by itself, so where that happens does not change the result."""
     if not isinstance(client, optional_module("distributed", "dask").Client):
         raise InputError(f"client must be a dask.distributed.Client, not a {type(client).__name__}.")
-    sent = functools.cache(lambda contrast: client.scatter([contrast], broadcast=True, hash=False)[0])
+    sent = functools.cache(lambda shared: client.scatter([shared], broadcast=True, hash=False)[0])
 
-    def mapper(function: Callable[[Any, Any], Array], contrast: Contrast, items: Sequence[Any]) -> Iterable[Array]:
-        return list(client.gather([client.submit(function, sent(contrast), item, pure=False) for item in items]))
+    def mapper(function: Callable[[Any, Any], Array], shared: Any, items: Sequence[Any]) -> Iterable[Array]:
+        return list(client.gather([client.submit(function, sent(shared), item, pure=False) for item in items]))
 
     return mapper

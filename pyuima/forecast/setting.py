@@ -10,10 +10,10 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.mixed.modes import Centre
+from pyuima.estimation.mixed.population import Population, population_of
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.family import dynamics_of
-from pyuima.families.subjects import NewSubjectDynamics, SubjectDynamics, subject_fit, typical
+from pyuima.families.subjects import NewSubjectDynamics, SubjectDynamics, population_given
 from pyuima.forecast import future as timeline
 from pyuima.model.covariates import calls_in
 from pyuima.model.driving import continued
@@ -30,15 +30,17 @@ Subject: TypeAlias = Hashable | pd.Series | pd.DataFrame | Data
 @dataclass(frozen=True)
 class Setting:
     fit: Fit
-    #: The fit as it bears on the subject.
-    own: Fit
-    #: The law of the subject's random effects, if it has data.
-    centre: Centre | None = None
+    #: As it bears on the subject.
+    population: Population
+
+    @property
+    def own(self) -> Fit:
+        return self.population.own
 
     @classmethod
     def of(cls, fit: Fit, subject: Subject | None) -> "Setting":
         if subject is None:
-            return cls(fit, typical(fit))
+            return cls(fit, population_of(fit))
         if (subjects := fit.data.subjects) is None:
             raise InputError("subject chooses among the subjects of a panel, but the fit is to one path.")
         if isinstance(subject, pd.Series | pd.DataFrame):
@@ -48,7 +50,7 @@ class Setting:
             subject = setData(table, unit=fit.data.unit, clock=subjects.own.name)
         elif not isinstance(subject, Hashable):
             raise InputError(f"subject must be a label, or readings indexed by time, not a {type(subject).__name__}.")
-        return cls(fit, *subject_fit(fit, subject if isinstance(subject, Data) else fit.data.subject(subject)))
+        return cls(fit, population_given(fit, subject if isinstance(subject, Data) else fit.data.subject(subject)))
 
     @property
     def is_new(self) -> bool:
@@ -59,7 +61,7 @@ class Setting:
         dynamics = dynamics_of(own or self.own, "predict")
         if self.fit.data.subjects is None:
             return dynamics
-        return (NewSubjectDynamics if self.is_new else SubjectDynamics)(self.fit, dynamics, self.centre)
+        return (NewSubjectDynamics if self.is_new else SubjectDynamics)(self.fit, dynamics, self.population)
 
     def split(self, past: ObservedPath, newdata: Any) -> tuple[Any, dict[str, Any]]:
         """The held-out observations in `newdata`, or None if it has none, and the covariates in it."""

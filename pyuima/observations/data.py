@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.display.series import draw_series
@@ -112,6 +113,21 @@ class Data:
         if missing := [block.names[0] for block in blocks if not len(block.values)]:
             raise DataError(f"Subject {label} has no value of {quoted(missing)}.")
         return Data(blocks, self.unit, covariates=covariates)
+
+    def of_subjects(self, positions: NDArray[np.intp], labels: pd.Index) -> Data:
+        """The panel of these subjects, which may repeat, under these labels."""
+        assert self.subjects is not None
+        axis, (subjects, rows) = self.subjects.axis, self.subjects.taken(positions, labels)
+
+        def taken(block: Block) -> Block:
+            places = np.full(len(axis), -1)
+            places[axis.times.searchsorted(block.clock.times)] = np.arange(len(block.values))
+            own = places[rows]
+            clock = subjects.axis if (own >= 0).all() else subjects.axis.take(own >= 0)
+            return Block(clock, block.values[own[own >= 0]], block.names)
+
+        blocks, covariates = (tuple(map(taken, part)) for part in (self.blocks, self.covariates))
+        return replace(self, blocks=blocks, covariates=covariates, subjects=subjects)
 
     def with_covariates(self, names: Collection[str]) -> Data:
         """The data with the series of these names set aside."""

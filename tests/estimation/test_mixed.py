@@ -1,16 +1,30 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import special, stats
 
-from pyuima import anova, compare, confint, mle, namedModel, predict, residuals, setData, setModel, setPanel, setYuima
-from pyuima.errors import BoundaryWarning, DataError, FitWarning, InputError
-from pyuima.estimation.mixed.marginal import Marginal
+from pyuima import (
+    anova,
+    compare,
+    confint,
+    logLik,
+    mle,
+    namedModel,
+    predict,
+    residuals,
+    setData,
+    setModel,
+    setPanel,
+    setYuima,
+)
+from pyuima.errors import BoundaryWarning, DataError, InputError
 from pyuima.estimation.mixed.subjects import TabulatedLikelihoods
+from pyuima.numerics.quadrature import normal_rule
 
-VASICEK = namedModel("vasicek")
+VASICEK, LOGISTIC = namedModel("vasicek"), setModel("r*x*(1-x/K)", "s*x")
 
 
 def table_of(subjects=30, rows=10, spread=1.5, rate_spread=0.0, noise=0.0, seed=0):
@@ -73,9 +87,9 @@ def test_one_node_is_laplaces_approximation():
 
 def test_a_lattice_gives_what_own_parameters_give():
     fit = fitted(table_of(rate_spread=0.4), {"kappa": "lognormal"}, fixed={"mu": 10})
-    direct = fit.marginal.likelihoods
-    tabulated = TabulatedLikelihoods(direct.contrast, direct.effects, direct.count).for_spreads(fit.theta[-1:])
-    point = Marginal(tabulated, fit.marginal.nodes, fit.marginal.widths).expand(fit.theta, fit.problem.free)
+    lattice = TabulatedLikelihoods(fit.typical.contrast, 30, None)
+    tabulated = replace(fit.marginal, likelihoods=lattice).near(fit.theta, fit.problem.free)
+    point = tabulated.expand(fit.theta, fit.problem.free)
     assert point.value == pytest.approx(fit.loglik, abs=2e-3)
     assert np.linalg.inv(point.curvature()).diagonal() ** 0.5 == pytest.approx(fit.errors, rel=0.02)
 
@@ -196,13 +210,78 @@ def test_anova_allows_for_the_boundary_of_a_spread():
     assert chance == pytest.approx(stats.chi2.sf(statistic, 1))
 
 
-def test_subjects_that_start_near_their_own_levels_are_found_out():
-    table = table_of(50, rows=32).iloc[20:]
-    with pytest.warns(FitWarning, match="go with their first values"):
-        fitted(table)
-    long = table.melt(var_name="id", value_name="x", ignore_index=False).reset_index(names="time")
-    long["first"] = long.groupby("id")["x"].transform("first")
-    model = setModel("kappa*(mu + b*first - x)", "sigma", covariates="first")
-    mended = mle(setYuima(setPanel(long, "id", "time"), model), random="mu")
-    assert not mended.doubts
-    assert mended.coef["kappa"] == pytest.approx(0.5, abs=0.12)
+@pytest.fixture(scope="module")
+def stationary():
+    return table_of(60, rows=32).iloc[20:]
+
+
+def test_subjects_that_start_near_their_own_levels_have_a_regression_on_their_first_values(stationary):
+    """Given its first value, each subject's steps are jointly normal."""
+    fit, x = fitted(stationary), stationary.to_numpy()
+    sigma, kappa, mu, spread, correlation = fit.coef[["sigma", "kappa", "mu", "sd.mu", "cor.mu"]]
+    decay, levels = np.exp(-kappa), mu + spread * correlation * stats.zscore(x[0])
+    noise, shared = sigma**2 * (1 - decay**2) / 2 / kappa, (spread * (1 - decay)) ** 2 * (1 - correlation**2)
+    errors = x[1:] - decay * x[:-1] - (1 - decay) * levels
+    assert fit.loglik == pytest.approx(
+        stats.multivariate_normal(cov=noise * np.eye(11) + shared).logpdf(errors.T).sum()
+    )
+    assert (abs(fit.estimates - [1, 0.5, 10, 1.5, 1.5 / np.hypot(1.5, 1)]) < 2.5 * fit.errors).all()
+    # The mean of the levels is known no better than from a sample of the levels themselves.
+    assert 1 < fit.errors[2] / (spread / 60**0.5) < 1.3
+    with pytest.warns(BoundaryWarning, match="'sd.mu' is zero"):
+        assert fitted(stationary, fixed={"cor.mu": 0}).coef["kappa"] < 0.2
+    assert fitted(stationary, fixed={"sd.mu": spread}).coef["kappa"] == pytest.approx(kappa, rel=1e-3)
+
+
+@pytest.mark.parametrize("spread", [5, 100])
+def test_stationary_subjects_that_differ_far_more_than_they_move(spread):
+    fit = fitted(table_of(50, 42, spread, seed=1).iloc[30:])
+    assert (abs(fit.estimates - [1, 0.5, 10, spread, spread / np.hypot(spread, 1)]) < 3 * fit.errors).all()
+
+
+def test_forecasts_follow_the_first_value(stationary):
+    fit, x = fitted(stationary), stationary.to_numpy()
+    sigma, kappa, mu, spread, correlation = fit.theta
+    options, noise = {"horizon": 40, "uncertainty": False, "seed": 1}, sigma / np.sqrt(2 * kappa)
+    high, left = x[0].mean() + 2 * x[0].std(), spread * np.sqrt(1 - correlation**2)
+    cases = [
+        ({}, mu, spread),
+        ({"xinit": high}, mu + 2 * spread * correlation, left),
+        ({"subject": 3}, *fit.subjects.loc[3, ["mu", "se.mu"]]),
+        ({"subject": stationary[3]}, *fit.subjects.loc[3, ["mu", "se.mu"]]),
+    ]
+    for whose, level, doubt in cases:
+        last = predict(fit, **whose, **options).table.iloc[-1]
+        assert last["mean"] == pytest.approx(level, abs=0.06)
+        assert last["sd"] == pytest.approx(np.hypot(doubt, noise), rel=0.03)
+
+
+def logistic_table(random, rate, spreads, burn=0, subjects=12):
+    """dX = r X (1 - X / K) dt + s X dW, where K, r and s are lognormal."""
+    capacity, rate, noise = random.lognormal(np.log([10, rate, 0.1]), spreads, (subjects, 3)).T
+    logs = [np.zeros(subjects)]
+    for _ in range(50 * (burn + 9)):
+        drift = rate * (1 - np.exp(logs[-1]) / capacity) - noise**2 / 2
+        logs.append(random.normal(logs[-1] + drift / 50, noise / 50**0.5))
+    return pd.DataFrame(np.exp(logs[50 * burn :: 50]), np.arange(10.0))
+
+
+def test_a_nonlinear_panel_that_starts_near_its_own_levels():
+    fit = fitted(logistic_table(np.random.default_rng(0), 0.5, [0.3, 0, 0], 20, 40), {"K": "lognormal"}, LOGISTIC)
+    assert (abs(fit.estimates - [0.1, 0.5, 10, 0.3, 0.95]) < 2.5 * fit.errors).all()
+    assert fit.errors[1] < 0.15
+
+
+def test_the_corrected_series_gives_what_the_true_density_gives():
+    table = logistic_table(np.random.default_rng(1), 1.1, [0.2, 0.1, 0], subjects=3)
+    values = {"s": 0.1, "r": 1.1, "K": 10, "sd.K": 0.2, "sd.r": 0.1}
+    fit = fitted(table, {"K": "lognormal", "r": "lognormal"}, LOGISTIC, fixed=values, nodes=3)
+    assert fit.marginal.likelihoods.correction is not None
+    # With a node at each subject's mode and one on either side, the true density is needed at nine points only.
+    centre, (z, weights) = fit.marginal.centre(fit.theta), normal_rule(3, 2)
+    nodes = centre.at(z)[:, :, 0]
+    logs = (z**2).sum(axis=0)[:, None] / 2 - (nodes**2).sum(axis=0) / 2 + centre.log_volume
+    for node, subject in np.ndindex(logs.shape):
+        capacity, rate = [10, 1.1] * np.exp([0.2, 0.1] * nodes[:, node, subject])
+        logs[node, subject] += logLik(setYuima(setData(table[subject]), LOGISTIC), {"s": 0.1, "r": rate, "K": capacity})
+    assert fit.loglik == pytest.approx(special.logsumexp(logs, 0, weights[:, None]).sum(), abs=2e-3)

@@ -2,22 +2,24 @@
 
 import functools
 import itertools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.mixed.subjects import SubjectLikelihoods
 
-#: The width of differences, in the posterior's standard deviations.
+#: The width of differences, in standard deviations, at which a density's numerical error does not show in them.
 WIDTH = 0.05
 #: The search ends when no step is longer than this, in the same unit.
-LAST_STEP = 1e-3
-MOST_STEPS = 50
+LAST_STEP, MOST_STEPS = 1e-3, 50
 #: The longest step, in the prior's standard deviations.
 LONGEST_STEP = 2.0
 #: Where the log-density is not concave, it is given this share of the prior's curvature.
 LEAST_CURVATURE = 0.25
+
+#: From z as (effect, node, row, subject) to the log-density of each subject's data and z, as (node, row, subject).
+LogDensity = Callable[[Array], Array]
 
 
 class Centre(NamedTuple):
@@ -25,49 +27,54 @@ class Centre(NamedTuple):
 
     #: (effect, row, subject).
     mode: Array
-    #: (effect, axis, row, subject): a root of the covariance.
+    #: (effect, axis, row, subject): a triangular root of the covariance.
     root: Array
+
+    @classmethod
+    def prior(cls, effects: int, subjects: int) -> "Centre":
+        return cls(np.zeros((effects, 1, subjects)), np.multiply.outer(np.eye(effects), np.ones((1, subjects))))
 
     def at(self, points: Array) -> Array:
         """The z (effect, node, row, subject) of standardised points (axis, node)."""
         return self.mode[:, None] + np.einsum("ij...,jk->ik...", self.root, points)
 
     @property
+    def deviations(self) -> Array:
+        return np.asarray(np.sqrt((self.root**2).sum(axis=1)))
+
+    @property
     def log_volume(self) -> Array:
-        """The logarithm of the determinant of `root`, which is triangular."""
         return np.asarray(np.log(self.root.diagonal()).sum(axis=-1))
 
 
-def log_densities(likelihoods: SubjectLikelihoods, thetas: Array, z: Array) -> Array:
-    """Of each subject's data and z together, less the normal constant: (node, row, subject)."""
-    z = z if z.shape[2] == len(thetas) else z.repeat(len(thetas), axis=2)
-    values = likelihoods(thetas, z) - (z * z).sum(axis=0) / 2
-    return np.where(values < np.inf, values, -np.inf)
+def newton_step(log_density: LogDensity, centre: Centre) -> tuple[Array, Array, Centre]:
+    """The log-density at `centre`, the rise to the top of its parabola, and the next centre.
 
-
-def newton_step(likelihoods: SubjectLikelihoods, thetas: Array, centre: Centre) -> tuple[Array, Centre]:
-    """The log-density at `centre`, and the next centre. Where there are no derivatives, that is a narrower one."""
+    Where there are no derivatives, the next centre is a narrower one.
+    """
     count = len(centre.mode)
-    values = log_densities(likelihoods, thetas, centre.at(WIDTH * stencil(count)))
-    slope, curvature = slope_and_curvature((values[1:] - values[0]).reshape(2, -1, *values.shape[1:]), count)
+    values = log_density(centre.at(WIDTH * stencil(count)))
+    slope, curvature = slope_and_curvature(values, count)
     axes = _conjugate_axes(curvature / WIDTH**2, centre.root)
-    root = np.einsum("ij...,jk...->ik...", centre.root, axes)
-    step = np.einsum("ik...,k...->i...", root, np.einsum("jk...,j...->k...", axes, slope / WIDTH))
+    root, pulls = np.einsum("ij...,jk...->ik...", centre.root, axes), np.einsum("jk...,j...->k...", axes, slope / WIDTH)
+    step = np.einsum("ik...,k...->i...", root, pulls)
     step /= np.maximum(abs(step).max(axis=0) / LONGEST_STEP, 1)
-    is_smooth = np.isfinite(values).all(axis=0)
-    return values[0], Centre(centre.mode + np.where(is_smooth, step, 0), np.where(is_smooth, root, centre.root / 4))
+    if not (is_smooth := np.isfinite(values).all(axis=0)).all():
+        step, pulls, root = (
+            np.where(is_smooth, step, 0),
+            np.where(is_smooth, pulls, 0),
+            np.where(is_smooth, root, centre.root / 4),
+        )
+    return values[0], (pulls * pulls).sum(axis=0) / 2, Centre(centre.mode + step, root)
 
 
 @np.errstate(all="ignore")
-def modes(likelihoods: SubjectLikelihoods, thetas: Array) -> Centre:
-    """From z = 0, so that the result depends on nothing but `thetas`."""
-    count, shape = len(likelihoods.effects), (len(thetas), likelihoods.count)
-    here = Centre(np.zeros((count, *shape)), np.multiply.outer(np.eye(count), np.ones(shape)))
-    best, onward = newton_step(likelihoods, thetas, here)
-    mode, share = here.mode, np.ones(shape)
+def modes(log_density: LogDensity, start: Centre) -> Centre:
+    best, _, onward = newton_step(log_density, start)
+    mode, share = start.mode, np.ones(best.shape)
     for _ in range(MOST_STEPS):
         trial = Centre(mode + share * (onward.mode - mode), onward.root)
-        value, after = newton_step(likelihoods, thetas, trial)
+        value, _, after = newton_step(log_density, trial)
         rises = value >= best - LAST_STEP**2
         best, mode, share = (
             np.where(rises, value, best),
@@ -75,7 +82,7 @@ def modes(likelihoods: SubjectLikelihoods, thetas: Array) -> Centre:
             np.where(rises, 1, share / 3),
         )
         onward = Centre(*(np.where(rises, new, old) for new, old in zip(after, onward, strict=True)))
-        if not (share * abs(onward.mode - mode) > LAST_STEP * np.sqrt((onward.root**2).sum(axis=1))).any():
+        if not (share * abs(onward.mode - mode) > LAST_STEP * onward.deviations).any():
             break
     return Centre(mode + share * (onward.mode - mode), onward.root)
 
@@ -88,11 +95,12 @@ def stencil(count: int) -> Array:
     return np.vstack([np.zeros((1, count)), *forward, *-forward]).T
 
 
-def slope_and_curvature(rises: Array, count: int) -> tuple[Array, Array]:
-    """The gradient and minus the Hessian, from a function's rises over the two halves of `stencil`."""
-    ups, downs = rises
+def slope_and_curvature(values: Array, count: int) -> tuple[Array, Array]:
+    """The gradient and minus the Hessian, from a function's values at the points of `stencil`."""
+    ups, downs = (values[1:] - values[0]).reshape(2, len(values) // 2, *values.shape[1:])
     bends, curvature = -(ups + downs), np.empty((count, count, *ups.shape[1:]))
-    curvature[range(count), range(count)] = bends[:count]
+    for j in range(count):
+        curvature[j, j] = bends[j]
     for bend, (j, k) in zip(bends[count:], itertools.combinations(range(count), 2), strict=True):
         curvature[j, k] = curvature[k, j] = (bend - bends[j] - bends[k]) / 2
     return (ups - downs)[:count] / 2, curvature

@@ -1,93 +1,195 @@
-"""The maximum of the marginal likelihood, with as many nodes as it needs."""
+"""The maximum of the marginal likelihood, with as many correlations and as many nodes as it needs."""
 
 import itertools
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.display.progress import progress_bar
 from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning
+from pyuima.estimation.contrast import Positions
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.mixed.marginal import Marginal
-from pyuima.estimation.mixed.subjects import SubjectLikelihoods
+from pyuima.estimation.newton import climb
 from pyuima.estimation.parameter_space import Box
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.stages import joint_estimate
+from pyuima.estimation.stages import estimate_at
+from pyuima.numerics.differences import jacobian, relative_widths
 from pyuima.rlang.numbers import format_number
 
 #: The numbers of nodes for each effect that are tried in turn, while their grid has at most so many.
-NODE_COUNTS, MOST_NODES = (1, 3, 5, 9, 15, 25), 750
-#: The error in the log-likelihood that is aimed at, in all and for each subject. So many times that is reported.
-TOLERANCE, SUBJECT_TOLERANCE, NOTABLE_ERROR = 2e-3, 1e-4, 25
-#: A spread is zero if that loses no more of the log-likelihood than this.
-NO_LOSS = 1e-4
+NODE_COUNTS, MOST_NODES = (1, 3, 5, 7, 11, 17, 25), 750
+#: The error in the log-likelihood that is aimed at, for each of the subjects and for twenty more.
+TOLERANCE = 1e-4
+#: A correlation with the first values is kept if it raises twice the log-likelihood by this much, as AIC asks.
+PENALTY = 2.0
+#: The most times that likelihoods are expanded anew, and the longest move from one anchor, in its coordinates.
+MOST_ANCHORS, REACH = 25, 0.7
 
 
-def mixed_estimate(
-    problem: Problem, likelihoods: SubjectLikelihoods, starts: list[Array], errors: Array, nodes: int | None
-) -> tuple[Marginal, Estimate]:
-    """From the best of `starts` and, until a climb ends cleanly, from the others. `errors` are the pooled fit's."""
-    count, tolerance = len(likelihoods.effects), TOLERANCE + SUBJECT_TOLERANCE * likelihoods.count
-    counts = [nodes] if nodes else [own for own in NODE_COUNTS if own**count <= MOST_NODES]
+class Top(NamedTuple):
+    problem: Problem
+    contrast: Marginal
+    found: Estimate
 
-    def marginal(theta: Array) -> Marginal:
-        widths = np.append(errors, theta[-count:] / likelihoods.count**0.5)
-        return Marginal(likelihoods.for_spreads(theta[-count:]), counts[0], widths)
 
-    climbs: list[tuple[Marginal, Estimate]] = []
-    for contrast, theta in sorted(((marginal(own), own) for own in starts), key=lambda pair: -pair[0].value(pair[1])):
-        if climbs and contrast.value(theta) == -math.inf:
+def mixed_estimate(problem: Problem, contrast: Marginal, starts: Iterable[Array], nodes: int | None) -> Top:
+    """From the first of `starts` and, until a climb ends cleanly, from the others."""
+    effects, tops = contrast.effects, []
+    added = [p for k, own in enumerate(effects.spreads) if (links := effects.correlations(k)) for p in (own, *links)]
+    # The user's bounds and values are those of spreads and correlations, and not of slopes.
+    is_open = all((problem.box.lower[p], problem.box.upper[p]) in ((0, math.inf), (-1, 1)) for p in added)
+    contrast = replace(contrast, effects=replace(effects, as_slopes=is_open))
+    for theta in starts:
+        own = replace(contrast, widths=contrast.widths.copy())
+        tops.append(top := _top(problem, own, _regressed(own, theta) if is_open and effects.links else theta))
+        if _is_clean(top):
             break
-        climbs.append((contrast, found := _climb(problem, contrast, theta)))
-        # A climb may stick to a bound at which it began, as at a standard deviation of zero.
-        is_stuck = np.equal(found.theta, problem.box)[:, [p for p in problem.free if p < len(errors)]].any()
-        if found.converged and not (found.cautions or is_stuck):
-            break
-    (contrast, found), error = max(climbs, key=lambda climb: climb[1].value), 0.0
-    least = np.min(starts, axis=0)[-count:] / 10
-    for _ in counts:
-        own = likelihoods.for_spreads(found.theta[-count:].clip(min=least))
-        rules = [Marginal(own, nodes, contrast.widths) for nodes in counts if nodes >= contrast.nodes]
-        finer, value, error = _accurate_rule(rules, found.theta, tolerance)
-        if finer.nodes == contrast.nodes and abs(value - found.value) < tolerance:
-            break
-        contrast, found = finer, _climb(problem, finer, found.theta)
-    if error > NOTABLE_ERROR * tolerance:
-        fault = f"The integral over the random effects is inexact, by about {format_number(error, 2)} in the logarithm."
-        found = found._replace(cautions=(*found.cautions, Doubt(fault, FitWarning, "Give a larger number of nodes.")))
-    return contrast, found
+    if (top := max(tops, key=lambda own: own.found.value)).found.value == -math.inf:
+        raise contrast.refusal(top.found.theta)
+    top = _without_idle_links(top)
+    return _with_correlations(top if nodes or contrast.is_quadratic else _with_enough_nodes(top))
 
 
-def _accurate_rule(rules: list[Marginal], theta: Array, tolerance: float) -> tuple[Marginal, float, float]:
-    """The first that agrees with the next, or else the last; its value; and an estimate of its error."""
-    value, error = rules[0].value(theta), 0.0
-    for rule, finer in itertools.pairwise(rules):
-        if (error := abs((better := finer.value(theta)) - value)) < tolerance:
-            return rule, value, error
-        value = better
-    return rules[-1], value, error if math.isfinite(error) else math.inf
+def _regressed(contrast: Marginal, theta: Array) -> Array:
+    """With the slopes of the subjects' own estimates. From slopes of 0, a climb may make for a random walk."""
+    effects = contrast.effects
+    contrast, theta = contrast if contrast.likelihoods.by_subject else contrast.near(theta, ()), theta.copy()
+    centre = contrast.centre(theta)
+    for effect, (spread, z, errors) in enumerate(
+        zip(effects.spreads, centre.mode[:, 0], centre.deviations[:, 0], strict=True)
+    ):
+        slopes = {position: np.mean(z * effects.scores[position]) for position in effects.correlations(effect)}
+        theta[list(slopes)] = theta[spread] * np.array([*slopes.values()])
+        theta[spread] *= np.sqrt(z.var() + np.mean(errors**2) - sum(slope**2 for slope in slopes.values()))
+    return theta
+
+
+def _is_clean(top: Top) -> bool:
+    """A climb may stick to a bound at which it began, or take the subjects' differences for a random walk's."""
+    problem, contrast, found = top
+    errors = dict(zip(problem.free, np.sqrt(found.covariance.diagonal()), strict=True))
+    is_stuck = np.equal(found.theta, problem.box)[:, [p for p in errors if p < contrast.effects.size]].any()
+    are_clear = [found.theta[position] > 2 * errors[position] for position in problem.block("random")]
+    return found.converged and not (found.cautions or is_stuck) and any(are_clear or [True])
+
+
+def without_links(problem: Problem, contrast: Marginal, positions: Sequence[int]) -> tuple[Problem, Marginal]:
+    space, kept = problem.space, [p for p in range(len(problem.start)) if p not in positions]
+
+    def renumbered(old: Positions) -> Positions:
+        return tuple(kept.index(position) for position in old if position in kept)
+
+    box = Box(*(bound[kept] for bound in space.box))
+    space = replace(space, names=tuple(problem.names(tuple(kept))), box=box, free=renumbered(space.free))
+    return (
+        replace(problem, space=space, start=problem.start[kept], guessed=renumbered(problem.guessed)),
+        replace(contrast, effects=contrast.effects.without(positions), widths=contrast.widths[kept]),
+    )
+
+
+def _without_idle_links(top: Top) -> Top:
+    """Standard errors say which to try without, and the likelihood decides."""
+    problem, contrast, found = top
+    variances = dict(zip(problem.free, found.covariance.diagonal(), strict=True))
+    links = [position for position in problem.guessed if position >= contrast.effects.spreads.stop]
+    slight = [[p for p in links if not found.theta[p] ** 2 > bar * variances[p]] for bar in (PENALTY, 2 * PENALTY)]
+    if not (idle := slight[0] or slight[1]):
+        return top
+    smaller = _top(*without_links(problem, contrast, idle), np.delete(found.theta, idle))
+    return smaller if 2 * (found.value - smaller.found.value) < PENALTY * len(idle) else top
+
+
+def _with_enough_nodes(top: Top) -> Top:
+    """The first rule that agrees with the next, or else the last."""
+    problem, contrast, found = top
+    counts = [count for count in NODE_COUNTS if count ** len(contrast.effects) <= MOST_NODES]
+    tolerance, error, value = TOLERANCE * (20 + contrast.likelihoods.count), 0.0, contrast.value(found.theta)
+    for count in counts[1:]:
+        finer = replace(contrast, nodes=count)
+        if (error := abs(value - (value := finer.value(found.theta)))) < tolerance:
+            break
+        contrast = finer
+    top = top if contrast is top.contrast else _top(problem, contrast, found.theta)
+    if error < 25 * tolerance:
+        return top
+    fault = f"The integral over the random effects is inexact, by about {format_number(error, 2)} in the logarithm."
+    doubt = Doubt(fault, FitWarning, "Give a larger number of nodes.")
+    return top._replace(found=top.found._replace(cautions=(*top.found.cautions, doubt)))
+
+
+def _with_correlations(top: Top) -> Top:
+    """In place of slopes. The covariance gains what it owes to the sample of first values."""
+    problem, contrast, found = top
+    effects, free, theta = replace(contrast.effects, as_slopes=False), list(problem.free), found.theta
+    if effects.links:
+        slopes = np.eye(len(free))
+        if contrast.effects.as_slopes:
+            slopes = jacobian(effects.from_slopes, theta, relative_widths(theta, 1e-6))[np.ix_(free, free)]
+            theta = effects.from_slopes(theta)
+            contrast.widths[effects.size :] = 0
+        shares = effects.influences(theta)[free]
+        covariance = slopes.T @ np.nan_to_num(found.covariance) @ slopes + shares @ shares.T
+        found = found._replace(theta=theta, covariance=np.where(np.isnan(found.covariance), np.nan, covariance))
+    return Top(problem, replace(contrast, effects=effects), found)
+
+
+def _top(problem: Problem, contrast: Marginal, theta: Array) -> Top:
+    """Likelihoods that hold only around an anchor are climbed within its reach, and then anchored anew."""
+    contrast, reach = contrast.near(theta, problem.free), REACH
+    if contrast.likelihoods.anchor is None:
+        return Top(problem, contrast, _climb(problem, contrast, theta))
+    with progress_bar(None, "Fitting") as bar:
+        for _ in range(MOST_ANCHORS):
+            found = _climb(problem.within(_trusted(problem.box, contrast, theta, reach)), contrast, theta)
+            if (nearer := contrast.near(found.theta, problem.free)) is contrast:
+                return Top(problem, contrast, found._replace(converged=found.converged and reach > REACH / 50))
+            if contrast.likelihoods.is_rough or nearer.value(found.theta) > contrast.value(theta) - 0.1:
+                contrast, theta = nearer, found.theta
+            else:
+                reach /= 3
+            bar.update()
+    return Top(problem, contrast, found._replace(converged=False))
+
+
+def _trusted(box: Box, contrast: Marginal, theta: Array, reach: float) -> Box:
+    anchor, (lower, upper), spreads = contrast.likelihoods.anchor, np.array(box), contrast.effects.spreads
+    assert anchor is not None
+    ends = anchor.moved(theta[: len(anchor.theta)], np.array([[-reach], [reach]]))[:, anchor.positions]
+    lower[anchor.positions], upper[anchor.positions] = ends.clip(lower[anchor.positions], upper[anchor.positions])
+    upper[spreads] = np.minimum(upper[spreads], 3 * np.maximum(anchor.spreads, theta[spreads]))
+    return Box(lower, upper)
 
 
 def _climb(problem: Problem, contrast: Marginal, theta: Array) -> Estimate:
     """The likelihood is even in a spread, and so flat at zero. A climb would stick to a bound there, so it has none."""
-    spreads, (lower, upper) = list(problem.block("random")), problem.box
-    mirrored = lower.copy()
-    mirrored[spreads] = np.where(lower[spreads] > 0, lower[spreads], -upper[spreads])
-    effects = contrast.likelihoods.effects
+    if not problem.free:
+        return Estimate(theta, np.empty((0, 0)), contrast.value(theta), True)
+    effects, spreads, (lower, upper) = contrast.effects, list(problem.block("random")), np.array(problem.box)
+    lower[spreads] = np.where(lower[spreads] > 0, lower[spreads], -upper[spreads])
+    if effects.as_slopes:
+        lower[effects.spreads.stop :], upper[effects.spreads.stop :] = -math.inf, math.inf
     # A lognormal parameter cannot pass through zero.
-    signed = [position for position, is_log in zip(effects.positions, effects.is_lognormal, strict=True) if is_log]
+    signed = [*itertools.compress(effects.positions, effects.is_lognormal)]
     constraints = (lambda thetas, start=theta: (thetas * start > 0)[:, signed].all(axis=1),) if signed else ()
-    space = replace(problem.space, box=Box(mirrored, upper), constraints=constraints)
-    found = joint_estimate(replace(problem, space=space).holding(theta, problem.free), contrast)
-    theta, signs = found.theta.copy(), np.ones(len(found.theta))
-    signs[spreads] = np.where(theta[spreads] < 0, -1, 1)
-    theta, own = theta * signs, signs[list(problem.free)]
-    found = found._replace(theta=theta, covariance=found.covariance * np.outer(own, own))
+    space = replace(problem.space, box=Box(lower, upper), constraints=constraints)
+    # As a rationed climb it keeps its last expansion.
+    optimum = climb(contrast, theta, problem.free, space.box, space=space, may_go_on=lambda: True)
+    found = estimate_at(problem, contrast, optimum)
+    signs = np.ones(len(theta))
+    signs[spreads] = np.where(found.theta[spreads] < 0, -1, 1)
+    own = signs[list(problem.free)]
+    found = found._replace(
+        theta=found.theta.clip(lower, upper) * signs, covariance=found.covariance * np.outer(own, own)
+    )
     for position in spreads:
-        without = np.where(np.arange(len(theta)) == position, lower, found.theta)
-        is_slight = not theta[position] > found.covariance.diagonal()[problem.free.index(position)] ** 0.5
-        if is_slight and (value := contrast.value(without)) > found.value - NO_LOSS:
+        without = np.where(np.arange(len(theta)) == position, problem.box.lower, found.theta)
+        is_slight = not found.theta[position] ** 2 > found.covariance.diagonal()[problem.free.index(position)]
+        if is_slight and (value := contrast.value(without)) > found.value - TOLERANCE:
             found = found._replace(theta=without, value=value)
     return found

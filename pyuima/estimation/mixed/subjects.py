@@ -1,176 +1,231 @@
-"""Each subject's log-likelihood at parameters of its own, from any contrast whose terms belong to subjects."""
+"""Each subject's log-likelihood at parameters of its own.
+
+A contrast that has `by_subject` gives them all in one pass. Any other is tabulated on a lattice. What is not exact
+holds around an `Anchor`, and the search asks for it anew as it moves on.
+"""
+
+from __future__ import annotations
 
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Protocol, runtime_checkable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrast import BySubject, Contrast
 from pyuima.estimation.mixed.effects import Effects
-from pyuima.estimation.true_likelihood import PathLikelihood
+from pyuima.estimation.mixed.modes import WIDTH, slope_and_curvature, stencil
 from pyuima.numerics.blocks import slices
 
-#: Applies a function to a contrast and each of some items, here or on other machines.
-Mapper = Callable[[Callable[[Any, Any], Array], Contrast, Sequence[Any]], Iterable[Array]]
-#: The terms that are worked on at once, which keeps them in the processor's cache.
-BLOCK = 2**16
+#: Applies a function to a first argument and each of some items, here or on other machines.
+Mapper = Callable[[Callable[[Any, Any], Array], Any, Sequence[Any]], Iterable[Array]]
+#: The values of subjects' likelihoods that make one task.
+BLOCK = 2**15
+#: An anchor serves while the parameters stay within so many standard errors of it.
+SETTLED = 0.3
+#: An approximation is tried on so many subjects. It stands if their mean error is below the first, and is of no use if
+#: that is above the second.
+TRIED_SUBJECTS, USABLE_ERRORS = 15, (5e-4, 1.0)
 #: The points of a lattice, relative to a cell's lower corner, through which a polynomial is laid.
-STENCIL = np.arange(-2, 4)
-#: A lattice has at most so many points along each effect. A search that asks for more has overshot.
-MOST_POINTS = 150
+CELL = np.arange(-2, 4)
+#: A lattice's spacing against the effect's spread, and its most points along an effect. A search for more has overshot.
+FINENESS, MOST_POINTS = 0.5, 100
 
 
-def map_here(function: Callable[[Any, Any], Array], contrast: Contrast, items: Sequence[Any]) -> Iterable[Array]:
-    return (function(contrast, item) for item in items)
+def map_here(function: Callable[[Any, Any], Array], shared: Any, items: Sequence[Any]) -> Iterable[Array]:
+    return (function(shared, item) for item in items)
 
 
-@runtime_checkable
-class VariesBySubject(Protocol):
-    """A contrast that can give each subject its own parameters in one pass."""
+class Anchor(NamedTuple):
+    """The values of the model's parameters around which likelihoods are expanded to second order.
 
-    def varied_values(self, theta: Sequence[Array]) -> Array | None:
-        """The log-likelihoods (..., subject), for an array for each parameter that broadcasts so; or None."""
+    That is done in arsinh(theta / unit), which for a well-determined rate or scale is its logarithm.
+    """
+
+    theta: Array
+    #: Rough standard errors.
+    errors: Array
+    #: The parameters of the expansion.
+    positions: list[int]
+    #: The range of each effect, on its own scale.
+    spreads: Array
+
+    def coordinates(self, values: Sequence[Array] | Array) -> list[Array]:
+        return [np.arcsinh(values[position] / (3 * self.errors[position])) for position in self.positions]
+
+    def moved(self, theta: Array, steps: Array) -> Array:
+        """Where steps (point, position) in the coordinates lead from `theta`."""
+        thetas = np.tile(theta, (len(steps), 1))
+        thetas[:, self.positions] = 3 * self.errors[self.positions] * np.sinh(self.coordinates(theta) + steps)
+        return thetas
+
+    @property
+    def widths(self) -> Array:
+        return WIDTH * (self.errors / np.hypot(self.theta, 3 * self.errors))[self.positions]
+
+    def around(self, theta: Array) -> Array:
+        """The rows of parameters at which an expansion takes its differences."""
+        return self.moved(theta, stencil(len(self.positions)).T * self.widths)
+
+    def coefficients(self, values: Array) -> Array:
+        """The factors of `monomials`, from values (row, subject) at the rows of `around`."""
+        slope, curvature = slope_and_curvature(values, len(self.positions))
+        return np.vstack([values[:1], slope, *(-curvature / 2)])
+
+    def monomials(self, values: Sequence[Array], origin: Array) -> Array:
+        parts = zip(self.coordinates(values), self.coordinates(origin), self.widths, strict=True)
+        steps = [(there - here) / width for there, here, width in parts]
+        return np.array(np.broadcast_arrays(np.ones((1, 1)), *steps, *(a * b for a in steps for b in steps)))
+
+    def serves(self, other: Anchor) -> bool:
+        is_near = (abs(other.theta - self.theta) <= SETTLED * other.errors)[other.positions].all()
+        is_alike = self.positions == other.positions and abs(np.log2(other.spreads / self.spreads)).max() < 1
+        return bool(is_near and is_alike)
 
 
-def owners_of(contrast: Any) -> NDArray[np.intp]:
-    """The subject of each of a contrast's terms, in order."""
-    if hasattr(contrast, "owners"):
-        return np.asarray(contrast.owners)
-    return np.asarray(contrast.increments.owners)
-
-
-def subject_sums(terms: Array, owners: NDArray[np.intp], count: int) -> Array:
-    """From (..., term) to (..., subject). A subject with no terms has 0."""
-    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-    sums = np.zeros((*terms.shape[:-1], count))
-    sums[..., owners[firsts]] = np.add.reduceat(terms, firsts, axis=-1)
-    return sums
-
-
+@dataclass(eq=False)
 class SubjectLikelihoods:
-    """For a contrast that `VariesBySubject`. `count` is the number of subjects."""
+    """For a contrast whose `by_subject` is exact. `count` is the number of subjects."""
 
-    def __init__(self, contrast: Contrast, effects: Effects, count: int, mapper: Mapper = map_here) -> None:
-        self.contrast, self.effects, self.count, self.mapper = contrast, effects, count, mapper
+    contrast: Contrast
+    count: int
+    by_subject: BySubject | None
+    mapper: Mapper = map_here
+    anchor: Anchor | None = None
+    #: Whether an approximation is used as it comes, which does for the first climb.
+    is_rough: bool = False
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"mapper": map_here}
+    def __call__(self, values: Sequence[Array]) -> Array:
+        """An array (node, row, subject), for an array of each of the model's parameters that broadcasts to it."""
+        nodes, rows, _ = np.broadcast(*values).shape
+        blocks = slices(rows, max(1, BLOCK // (nodes * self.count)))
+        items = [[own[..., block, :] for own in values] for block in blocks]
+        return np.concatenate(list(self.mapper(_by_subject, self.by_subject, items)), axis=1)
 
-    def for_spreads(self, spreads: Array) -> "SubjectLikelihoods":
-        """Likelihoods that are accurate for effects of about these spreads."""
+    def near(self, anchor: Anchor, effects: Effects, subjects: Callable[[], Array]) -> SubjectLikelihoods:
+        """Likelihoods that hold around the anchor. `subjects` gives each one's likeliest parameters, in columns."""
         return self
 
-    def __call__(self, thetas: Array, z: Array) -> Array:
-        """An array (node, row, subject), for the rows of `thetas` and for `z` as (effect, node, row, subject)."""
-        size = max(1, BLOCK // (z.shape[1] * self._terms))
-        rows = slices(len(thetas), size)
-        items = [self.effects.of_subjects(thetas[own].T[..., None], z[:, :, own]) for own in rows]
-        return np.concatenate(list(self.mapper(_by_subject, self.contrast, items)), axis=1)
-
-    @functools.cached_property
-    def _terms(self) -> int:
-        return len(owners_of(self.contrast))
+    def _exact(self, items: Sequence[tuple[Array, NDArray[np.bool_]]]) -> Iterable[Array]:
+        return self.mapper(_subject_values, self.contrast, items)
 
 
+@dataclass(eq=False)
+class CorrectedLikelihoods(SubjectLikelihoods):
+    """For a `by_subject` that is an approximation. Its error is expanded around each subject's own parameters."""
+
+    #: Those parameters and the expansion's coefficients, in columns, unless the error is negligible.
+    correction: tuple[Array, Array] | None = None
+
+    def __call__(self, values: Sequence[Array]) -> Array:
+        if self.correction is None or self.anchor is None:
+            return super().__call__(values)
+        origins, coefficients = self.correction
+        return super().__call__(values) + np.einsum(
+            "k...s,ks->...s", self.anchor.monomials(values, origins), coefficients
+        )
+
+    def near(self, anchor: Anchor, effects: Effects, subjects: Callable[[], Array]) -> SubjectLikelihoods:
+        whole = anchor._replace(positions=sorted({*anchor.positions, *effects.positions}))
+        if self.anchor is None and anchor.positions:
+            return replace(self, anchor=whole, is_rough=True)
+        if self.anchor and not self.is_rough and self.anchor.serves(whole):
+            return self
+        origins, tried = subjects(), range(0, self.count, -(-self.count // TRIED_SUBJECTS))
+        error = abs(self._errors(origins[:, None], tried)).mean()
+        if error < USABLE_ERRORS[0]:
+            return replace(self, anchor=whole, is_rough=False, correction=None)
+        # A lattice takes no loop over the subjects, but it is small only for one effect.
+        if len(effects) == 1 or not error < USABLE_ERRORS[1]:
+            return TabulatedLikelihoods(self.contrast, self.count, None, self.mapper).near(anchor, effects, subjects)
+        errors = self._errors(np.array([*map(whole.around, origins.T)]).T, range(self.count))
+        return replace(self, anchor=whole, is_rough=False, correction=(origins, whole.coefficients(errors)))
+
+    def _errors(self, thetas: Array, subjects: range) -> Array:
+        """An array (row, subject), at parameters (parameter, row, subject)."""
+        exact = self._exact([(thetas[..., own].T, np.arange(self.count) == own) for own in subjects])
+        rough = super().__call__(list(thetas[:, None]))[0]
+        return np.transpose([(values - rough)[:, own] for own, values in zip(subjects, exact, strict=True)])
+
+
+@dataclass(eq=False)
 class TabulatedLikelihoods(SubjectLikelihoods):
     """For a contrast whose subjects share their parameters, as they must where a density is found on a mesh.
 
-    All the subjects are evaluated at points of a lattice in the random parameters, as those are needed. A subject's
-    log-likelihood is smooth in them however many data it has, so it is interpolated.
+    A subject's log-likelihood is smooth in the parameters however many data it has. So it is interpolated in the random
+    ones from the points of a lattice, as those are needed, and at each point it is expanded in the others.
     """
 
-    #: The lattice's spacing, against the effects' spreads.
-    FINENESS = 0.4
+    effects: Effects | None = None
+    #: The values (row, subject) around each point, with infinity for the subjects that have not been evaluated.
+    _known: dict[bytes, Array] = field(default_factory=dict, init=False)
 
-    def for_spreads(self, spreads: Array) -> SubjectLikelihoods:
-        finer = TabulatedLikelihoods(self.contrast, self.effects, self.count, self.mapper)
-        # A spread that is fixed at zero needs some lattice all the same.
-        spreads = np.where(spreads > 0, spreads, 1.0)
-        finer.spacing = self.FINENESS * np.where(self.effects.is_lognormal, spreads.clip(max=0.5), spreads)
-        return finer
+    def near(self, anchor: Anchor, effects: Effects, subjects: Callable[[], Array]) -> SubjectLikelihoods:
+        anchor = anchor._replace(positions=[p for p in anchor.positions if p not in effects.positions])
+        return self if self.anchor and self.anchor.serves(anchor) else replace(self, anchor=anchor, effects=effects)
 
-    spacing: Array
-    _origins: Array = np.empty(0)
-    #: By point, with infinity for the subjects that have not been evaluated there.
-    _known: dict[bytes, Array]
-
-    def __call__(self, thetas: Array, z: Array) -> Array:
-        """The rows of `thetas` must be close to the first."""
-        count, index = len(self.effects), list(self.effects.positions)
-        centres = np.array(self.effects.scaled(list(thetas.T)))[:, None, :, None]
-        places = (centres + thetas.T[-count:, None, :, None] * z) / self.spacing[:, None, None, None]
-        # The lattice's origin: 0 for a normal parameter, and 1 or -1 for a lognormal one.
-        origins = thetas[:, :-count].copy()
-        origins[:, index] = np.sign(origins[:, index]) * self.effects.is_lognormal
-        origins, origin_of = np.unique(origins, axis=0, return_inverse=True)
-        corners = np.floor(np.nan_to_num(places).clip(-1e15, 1e15)).astype(int)
-        cells, cell_of = np.unique(corners.reshape(count, -1), axis=1, return_inverse=True)
-        offsets = np.array(list(itertools.product(STENCIL, repeat=count))).T
-        points, point_of = np.unique(
-            (cells[:, None] + offsets[..., None]).reshape(count, -1), axis=1, return_inverse=True
-        )
-        if points.shape[1] > MOST_POINTS**count:
-            return np.full(z.shape[1:], np.nan)
-        rows, subjects = point_of.reshape(offsets.shape[1], -1)[:, cell_of.reshape(z.shape[1:])], np.arange(self.count)
-        is_needed = np.zeros((points.shape[1], self.count), bool)
-        is_needed[rows, subjects] = True
-        values = self._table(origins, points.T, is_needed)[rows, origin_of.reshape(-1, 1), subjects]
+    def __call__(self, values: Sequence[Array]) -> Array:
+        assert self.anchor is not None
+        assert self.effects is not None
+        shifts = self.effects.scaled(values).T - self.effects.scaled(self.anchor.theta)
+        places = np.nan_to_num(shifts / (FINENESS * self.anchor.spreads), nan=np.inf).T
+        if not abs(places).max() < MOST_POINTS / 2:
+            return np.full(places.shape[1:], np.nan)
+        # A point's number has a digit for each effect.
+        corners, digits = np.floor(places).astype(int), (2 * MOST_POINTS) ** np.arange(len(places))
+        cells, cell_of = np.unique((corners.T + MOST_POINTS) @ digits, return_inverse=True)
+        offsets = np.array([*itertools.product(CELL, repeat=len(places))]) @ digits
+        numbers, point_of = np.unique(offsets[:, None] + cells, return_inverse=True)
+        points, subjects = point_of.reshape(len(offsets), -1)[:, cell_of.T], np.arange(self.count)
+        is_needed = np.zeros((len(numbers), self.count), bool)
+        is_needed[points, subjects] = True
+        table = self._table(numbers[:, None] // digits % (2 * MOST_POINTS) - MOST_POINTS, is_needed)
+        monomials = self.anchor.monomials(values, self.anchor.theta)[..., 0]
+        found = (monomials.T @ table)[points, np.arange(monomials.shape[1])[:, None], subjects]
         for fractions in places - corners:
-            values = (_lagrange(fractions)[:, None] * values.reshape(len(STENCIL), -1, *z.shape[1:])).sum(axis=0)
-        return np.asarray(values[0])
+            weights = np.polynomial.polynomial.polyval(fractions, _lagrange())
+            found = (weights[:, None] * found.reshape(len(CELL), -1, *places.shape[1:])).sum(axis=0)
+        return np.asarray(found[0])
 
-    def _table(self, origins: Array, points: NDArray[np.intp], is_needed: NDArray[np.bool_]) -> Array:
-        """The log-likelihoods (point, origin, subject). They are kept while the origins stay the same."""
-        if not np.array_equal(origins, self._origins):
-            self._origins, self._known = origins, {}
-        entries = [
-            self._known.setdefault(point.tobytes(), np.full((len(origins), self.count), np.inf)) for point in points
-        ]
-        wanted = [own & (entry[0] == np.inf) for own, entry in zip(is_needed, entries, strict=True)]
-        new = [k for k, own in enumerate(wanted) if own.any()]
-        items = [
-            (np.array(self.effects.moved(list(origins.T), list(points[k] * self.spacing))).T, wanted[k]) for k in new
-        ]
-        for k, values in zip(new, self.mapper(_shared, self.contrast, items), strict=True):
-            entries[k][:, wanted[k]] = np.where(values < np.inf, values, np.nan)[:, wanted[k]]
-        return np.array(entries)
-
-
-def subject_likelihoods(
-    contrast: Contrast, effects: Effects, count: int, theta: Array, mapper: Mapper = map_here
-) -> SubjectLikelihoods:
-    """The quickest that the contrast allows. `theta` holds some values of the model's parameters."""
-    varies = isinstance(contrast, VariesBySubject) and contrast.varied_values(list(theta[:, None])) is not None
-    return (SubjectLikelihoods if varies else TabulatedLikelihoods)(contrast, effects, count, mapper)
+    def _table(self, points: NDArray[np.intp], is_needed: NDArray[np.bool_]) -> Array:
+        """The coefficients (point, coefficient, subject)."""
+        anchor, effects = self.anchor, self.effects
+        assert anchor is not None
+        assert effects is not None
+        blank = np.full((stencil(len(anchor.positions)).shape[1], self.count), np.inf)
+        known = [self._known.setdefault(point.tobytes(), blank.copy()) for point in points]
+        wanted = is_needed & (np.array(known)[:, 0] == np.inf)
+        new = np.flatnonzero(wanted.any(axis=1))
+        thetas = [np.array(effects.moved(list(anchor.theta), points[k] * FINENESS * anchor.spreads)) for k in new]
+        for k, values in zip(
+            new, self._exact([*zip(map(anchor.around, thetas), wanted[new], strict=True)]), strict=True
+        ):
+            known[k][:, wanted[k]] = np.where(values < np.inf, values, np.nan)[:, wanted[k]]
+        return anchor.coefficients(np.hstack(known)).reshape(-1, len(points), self.count).swapaxes(0, 1)
 
 
-def _lagrange(fractions: Array) -> Array:
-    """The weight of each point of `STENCIL` in the value at these places."""
-    coefficients = np.linalg.inv(np.vander(STENCIL, increasing=True))
-    return np.asarray(np.polynomial.polynomial.polyval(fractions, coefficients))
+def subject_likelihoods(contrast: Contrast, count: int, mapper: Mapper = map_here) -> SubjectLikelihoods:
+    """The quickest that the contrast allows."""
+    if (by_subject := contrast.by_subject(count)) is None:
+        return TabulatedLikelihoods(contrast, count, None, mapper)
+    return (SubjectLikelihoods if by_subject.is_exact else CorrectedLikelihoods)(contrast, count, by_subject, mapper)
 
 
-@np.errstate(all="ignore")
-def _by_subject(contrast: Any, theta: Sequence[Array]) -> Array:
-    return np.asarray(contrast.varied_values(theta))
+@functools.cache
+def _lagrange() -> Array:
+    """The coefficients of the polynomial that gives each point of `CELL` its weight."""
+    return np.asarray(np.linalg.inv(np.vander(CELL, increasing=True)))
 
 
 @np.errstate(all="ignore")
-def _shared(contrast: Any, item: tuple[Array, NDArray[np.bool_]]) -> Array:
-    """The log-likelihoods (row, subject) at rows of parameters that are close together, for these subjects at least."""
-    thetas, is_wanted = item
-    if isinstance(contrast, PathLikelihood):
-        # A subject that is far from these parameters has steps in the tails, where a density is costly.
-        steps = contrast.increments.take(is_wanted[contrast.increments.owners])
-        if not steps.n:
-            return np.zeros((len(thetas), len(is_wanted)))
-        density = PathLikelihood(contrast.transition, steps).density(thetas[0])
-        return subject_sums(np.array([density.values, *map(density.nearby, thetas[1:])]), steps.owners, len(is_wanted))
-    terms = (
-        contrast.batch_terms(thetas) if hasattr(contrast, "batch_terms") else np.array([*map(contrast.terms, thetas)])
-    )
-    return subject_sums(terms, owners_of(contrast), len(is_wanted))
+def _by_subject(by_subject: BySubject, values: Sequence[Array]) -> Array:
+    return by_subject.values(values)
+
+
+@np.errstate(all="ignore")
+def _subject_values(contrast: Contrast, item: tuple[Array, NDArray[np.bool_]]) -> Array:
+    return contrast.subject_values(*item)
