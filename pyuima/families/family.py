@@ -25,7 +25,7 @@ from pyuima.model.kinds import Kind
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel
 from pyuima.model.parameters import parameter_vector
-from pyuima.model.seasons import require_visible_seasons
+from pyuima.model.slips import require_visible_seasons
 from pyuima.model.yuima import Yuima, yuima_object
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData

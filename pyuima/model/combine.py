@@ -34,19 +34,15 @@ def rbind(*models: Model) -> Model:
     if repeated := [state for state in dict.fromkeys(states) if [*states, time].count(state) > 1]:
         raise ModelError(f"The models share the state {quoted(repeated)}. Give each its own by solve_variable.")
     variables = {variable.name for variable in (*states, time)}
-
-    def joined(part: str) -> sympy.ImmutableMatrix:
-        parts = [getattr(model, part).xreplace({model.time: time}) for model in models]
-        return sympy.ImmutableMatrix(sympy.diag(*parts) if part == "diffusion" else sympy.Matrix.vstack(*parts))
-
-    def uses(part: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for model in models for name in model.names_in(part) if name not in variables))
-
-    parts = ("drift", "diffusion", "xinit")
-    if joined("xinit").has(*states):
+    parts, uses = {}, {}
+    for part, join in {"drift": sympy.Matrix.vstack, "diffusion": sympy.diag, "xinit": sympy.Matrix.vstack}.items():
+        parts[part] = join(*(getattr(model, part).xreplace({model.time: time}) for model in models)).as_immutable()
+        uses[part] = tuple(
+            dict.fromkeys(name for own in models for name in own.names_in(part) if name not in variables)
+        )
+    if parts["xinit"].has(*states):
         raise ModelError("An initial state uses a name that is a state of another model. Rename one of them.")
-    drift, diffusion, xinit = map(joined, parts)
-    return Model(drift, diffusion, xinit, tuple(states), time, tuple((part, uses(part)) for part in parts))
+    return Model(**parts, states=tuple(states), time=time, uses=tuple(uses.items()))
 
 
 def cbind(*objects: Yuima | Data) -> Yuima:

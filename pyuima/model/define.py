@@ -11,7 +11,7 @@ import sympy
 
 from pyuima.codegen.formula import symbol
 from pyuima.display.latex import formula_text
-from pyuima.errors import ModelError, ModelWarning, choose, quoted, warn
+from pyuima.errors import ModelError, choose, quoted
 from pyuima.inputs import Formula, Formulas, Names, UserFunctions
 from pyuima.laws.user import UserDefinition
 from pyuima.model.coefficients import CoefficientReader
@@ -19,7 +19,7 @@ from pyuima.model.covariates import covariate_calls
 from pyuima.model.hiding import MAY_HIDE, read_readings, with_hidden_states
 from pyuima.model.measure import GivenLaw, GivenMeasure, Measure, read_measure
 from pyuima.model.model import Model
-from pyuima.model.stratonovich import CALCULI, noise_induced_drift
+from pyuima.model.slips import warn_of_mistaken_states
 from pyuima.rlang.arguments import as_count, r_function
 
 #: Other names of the states, each with the state that it stands for.
@@ -99,7 +99,9 @@ def setModel(
         raise ModelError("A model needs a drift, a diffusion or a jump_coeff.")
     if jump_coeff is None and (measure or measure_type):
         raise ModelError('A measure needs a jump_coeff: "1" adds the jumps as they are.')
-    time, calculus = symbol(time_variable), choose(CALCULI, calculus, "calculus")
+    time, hurst = symbol(time_variable), checked_hurst(hurst)
+    if choose({"ito": False, "stratonovich": True}, calculus, "calculus") and hurst != 0.5:
+        raise ModelError('calculus="stratonovich" needs Brownian noise. Leave it out for a hurst other than 0.5.')
     reader = CoefficientReader(_checked_functions(functions or {}), covariate_calls(covariates, time))
     b = None if diffusion is None else _diffusion(reader, diffusion, correlation)
     c = None if jump_coeff is None else reader.matrix(jump_coeff, "jump")
@@ -119,7 +121,7 @@ def setModel(
         if isinstance(noise.df, UserDefinition) and noise.df.dimension == 1:
             # As in R, `setLaw` need not be told its dimension.
             noise = replace(noise, df=replace(noise.df, dimension=c.cols))
-        c = _diagonal(c) if is_flat and noise.df.dimension > 1 else c
+        c = sympy.diag(*c).as_immutable() if is_flat and noise.df.dimension > 1 else c
         parts["jump"], marks = _marked(_with_rows(c, a.rows, "jump_coeff"), jump_variable, noise)
         parts["measure"] = sympy.ImmutableMatrix([noise.intensity or 0, *map(symbol, noise.df.parameters)])
     if readings := read_readings(reader, observation, observation_sd, aliases):
@@ -127,21 +129,19 @@ def setModel(
     parts = {part: matrix.xreplace(aliases) if aliases else matrix for part, matrix in parts.items()}
     _check_covariates(reader.covariates, parts, {*states, *marks})
     _check_variables(parts, states, time, marks, noise)
+    model = Model(*map(parts.get, ("drift", "diffusion", "xinit")), states, time, (), hurst, calculus=calculus)
     if calculus == "stratonovich":
-        if checked_hurst(hurst) != 0.5:
-            raise ModelError('calculus="stratonovich" needs Brownian noise. Leave it out for a hurst other than 0.5.')
-        parts["drift"] += noise_induced_drift(parts["diffusion"], states)
+        parts["drift"] += model.noise_induced_drift
         reader.order["drift"] += reader.order.get("diffusion", [])
     uses = tuple((part, reader.parameters(part, matrix, {time, *states, *marks})) for part, matrix in parts.items())
-    coefficients = (parts["drift"], parts["diffusion"], parts["xinit"])
-    model = Model(*coefficients, states, time, uses, checked_hurst(hurst), parts.get("jump"), noise, marks, calculus)
+    model = replace(model, drift=parts["drift"], uses=uses, jump_coeff=parts.get("jump"), measure=noise, marks=marks)
     if model.measure_type == "code" and model.jump_factor is None:
         raise ModelError(
             f"jump_coeff {[*model.jump]} is not linear in {[*marks]}. With measure_type 'code' only the sum of a "
             "step's jumps is drawn: use 'CP', which draws them one by one."
         )
     model = with_hidden_states(model, reader, observed_variable, unobserved_variable, readings, xinit_sd)
-    _warn_of_mistaken_states(model)
+    warn_of_mistaken_states(model)
     return model
 
 
@@ -207,7 +207,7 @@ def _checked_functions(functions: UserFunctions) -> UserFunctions:
 
 def _diffusion(reader: CoefficientReader, given: Formulas, correlation: Formulas | None) -> sympy.ImmutableMatrix:
     matrix = reader.matrix(given, "diffusion")
-    matrix = _diagonal(matrix) if _is_flat(given, matrix) else matrix
+    matrix = sympy.diag(*matrix).as_immutable() if _is_flat(given, matrix) else matrix
     if correlation is None:
         return matrix
     return matrix * _correlation_factor(reader.matrix(correlation, "diffusion"), matrix.cols)
@@ -215,10 +215,6 @@ def _diffusion(reader: CoefficientReader, given: Formulas, correlation: Formulas
 
 def _is_flat(given: Formulas | None, matrix: sympy.ImmutableMatrix) -> bool:
     return not isinstance(given, sympy.MatrixBase) and matrix.rows > 1 and np.ndim(np.array(given, dtype=object)) == 1
-
-
-def _diagonal(column: sympy.ImmutableMatrix) -> sympy.ImmutableMatrix:
-    return sympy.ImmutableMatrix(sympy.diag(*column))
 
 
 def _marked(
@@ -324,12 +320,3 @@ def _initial_state(xinit: sympy.ImmutableMatrix, equations: int) -> sympy.Immuta
     if len(xinit) not in (1, equations):
         raise ModelError(f"xinit has {len(xinit)} values, but the model has {equations} equation(s).")
     return sympy.ImmutableMatrix([*xinit] * (equations // len(xinit)))
-
-
-def _warn_of_mistaken_states(model: Model) -> None:
-    states = {name.lower(): name for name in model.state_variable}
-    if not model.drift.has(*model.states) and not model.diffusion.has(*model.states):
-        states = dict.fromkeys(("x", "x1"), model.state_variable[0]) | states
-    for name in model.all_names:
-        if state := states.get(name.lower()):
-            warn(f"'{name}' is read as a parameter. If you meant the state, write '{state}'.", ModelWarning)

@@ -97,6 +97,13 @@ class Model:
         """S = b b', the squared diffusion."""
         return self.diffusion * self.diffusion.T
 
+    @property
+    def noise_induced_drift(self) -> sympy.ImmutableMatrix:
+        """What `drift` has beyond the typed one. For Stratonovich's, half the sum over noises of (b_j . grad) b_j."""
+        columns = map(self.diffusion.col, range(self.noise_number if self.calculus == "stratonovich" else 0))
+        zero = sympy.ImmutableMatrix.zeros(len(self.states), 1)
+        return sum((column.jacobian(self.states) * column / 2 for column in columns), zero)
+
     @cached_property
     def jump(self) -> sympy.ImmutableMatrix:
         """d x 1: how the state moves when Z jumps by `marks`."""

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from pyuima.display.latex import Equation, equations_latex, equations_text, formula_latex, formula_text
 from pyuima.model.covariates import by_name
 from pyuima.model.kinds import find_kind
-from pyuima.model.stratonovich import noise_induced_drift
 
 if TYPE_CHECKING:
     from pyuima.model.model import Model
@@ -19,9 +18,9 @@ def _numbered(name: str, count: int) -> list[str]:
 
 def _equations(model: Model, time: str, circle: str) -> list[Equation]:
     model = by_name(model)
-    drift, wiener = model.drift, _numbered("W" if model.hurst == 0.5 else "W^H", model.noise_number)
+    drift = model.drift - model.noise_induced_drift
+    wiener = _numbered("W" if model.hurst == 0.5 else "W^H", model.noise_number)
     if model.calculus == "stratonovich":
-        drift -= noise_induced_drift(model.diffusion, model.states)
         wiener = [f"{circle} {noise}" for noise in wiener]
     # A jump that is not linear in z is written against the counting process.
     factor, levy = model.jump_factor, _numbered("Z", len(model.marks))

@@ -12,12 +12,12 @@ from pyuima.model.characteristic import Characteristic
 from pyuima.model.driving import driven_by_data
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
-from pyuima.observations.data import Data, get_zoo_data
+from pyuima.observations.data import Data
 from pyuima.observations.path import ObservedPath
 from pyuima.observations.sampling import Sampling
 from pyuima.observations.thinning import subsampling
 from pyuima.rlang.arguments import r_function
-from pyuima.rlang.generics import plot, toLatex
+from pyuima.rlang.generics import get_zoo_data, plot, toLatex
 
 
 @runtime_checkable
@@ -45,9 +45,7 @@ class Yuima:
 
     def require_data(self) -> Data:
         if self.data is None:
-            raise DataError(
-                "The yuima object has no data. Simulate it, or call setYuima(model=..., data=setData(...))."
-            )
+            raise DataError("The yuima object has no data. Simulate it, or give setYuima data=setData(...).")
         return self.data
 
     # R's `subsampling` returns bare data where ours keeps the model, so scripts read these two from its result.
@@ -98,15 +96,11 @@ def setYuima(
         ['sigma']
     """
     data = data.require_data() if isinstance(data, Yuima) else data
-    slots: dict[str, tuple[object, type]] = {
-        "data": (data, Data),
-        "model": (model, Model),
-        "sampling": (sampling, Sampling),
-    }
-    slots |= {"characteristic": (characteristic, Characteristic), "functional": (functional, Functional)}
-    for name, (given, kind) in slots.items():
+    slots = {Data: data, Model: model, Sampling: sampling, Characteristic: characteristic, Functional: functional}
+    for kind, given in slots.items():
         if given is not None and not isinstance(given, kind):
-            raise InputError(f"{name} must be made by set{kind.__name__}, but it is a {type(given).__name__}.")
+            name = kind.__name__
+            raise InputError(f"{name.lower()} must be made by set{name}, but it is a {type(given).__name__}.")
     if data is not None and sampling is not None:
         data = data.timed_by(sampling)
     if data is not None and model is not None:
@@ -173,7 +167,7 @@ def model_and_observations(yuima: Yuima) -> tuple[Model, ObservedPath]:
 
 @get_zoo_data.register(Yuima)
 def _zoo_data(x: Yuima) -> list[pd.Series]:
-    return get_zoo_data(x.require_data())
+    return x.zoo_data
 
 
 @subsampling.register(Yuima)

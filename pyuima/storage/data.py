@@ -16,7 +16,7 @@ from pyuima.observations.data import Data
 from pyuima.observations.subjects import Subjects
 from pyuima.observations.trading import TradingTime
 from pyuima.simulation.ensemble import EulerData
-from pyuima.storage.values import Record, numbers, plain, without
+from pyuima.storage.values import Record, numbers, plain, present
 
 KINDS: dict[str, type[Data]] = {"series": Data, "events": Counts, "euler steps": EulerData}
 
@@ -28,10 +28,8 @@ def data_record(data: Data) -> Record:
         columns = dict(zip(block.names, block.values.T, strict=True))
         if subjects is None:
             return {"columns": columns, "times": _clock_record(block.clock)}
-        is_whole = len(block.clock) == len(subjects.own)
-        return without(
-            {"columns": columns, "rows": None if is_whole else subjects.axis.times.searchsorted(block.clock.times)}
-        )
+        rows = subjects.axis.times.searchsorted(block.clock.times)
+        return {"columns": columns} | ({"rows": rows} if len(rows) < len(subjects.own) else {})
 
     record = {
         "kind": next(name for name, kind in reversed(KINDS.items()) if isinstance(data, kind)),
@@ -48,7 +46,7 @@ def data_record(data: Data) -> Record:
             "times": _clock_record(subjects.own),
             "time_name": subjects.time_name,
         }
-    return without(record)
+    return present(record)
 
 
 def read_data(record: Record) -> Data:
@@ -92,7 +90,7 @@ def _clock_record(clock: Clock) -> Record:
         "clock": clock.name,
         "market": clock.trading and asdict(clock.trading),
     }
-    return without(record)
+    return present(record)
 
 
 def _clock(record: Record) -> Clock:
@@ -122,7 +120,7 @@ def _index_record(index: pd.Index) -> Record:
         record["days"] = [day.isoformat() for day in index]
     else:
         record["values"] = plain(index.tolist(), str(index.name or "labels"))
-    return without(record)
+    return present(record)
 
 
 def _frequency(index: pd.Index) -> str | None:

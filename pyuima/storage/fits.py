@@ -40,7 +40,7 @@ from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.calls import RecordedCall
 from pyuima.storage.posteriors import posterior_record, with_posterior
-from pyuima.storage.values import Record, numbers, thawed, without
+from pyuima.storage.values import Record, numbers, present, thawed
 
 #: Options that say where the data are or how to compute, and not what to estimate.
 UNSTORED = {"yuima", "model", "data", "print", "client", "envir", "control"}
@@ -96,7 +96,7 @@ def fit_record(fit: Fit) -> Record:
     function = getattr(fit.call.function, "args", [fit.call.function])[0]
     if function.__name__ not in ESTIMATORS:
         raise ModelError(f"saveJSON does not cover a fit by {function.__name__}.")
-    options = without({name: value for name, value in fit.call.arguments.items() if name not in UNSTORED})
+    options = present({name: value for name, value in fit.call.arguments.items() if name not in UNSTORED})
     if np.size(options.get("measurement_error", 0)) > 1:
         # They were given for the user's rows, which have been sorted since.
         options["measurement_error"] = vars(fit.problem.observations)["errors"]
@@ -123,7 +123,7 @@ def fit_record(fit: Fit) -> Record:
     if isinstance(fit, JumpFit):
         is_jump, threshold, deviations = fit.split
         record["jumps"] = {"steps": np.flatnonzero(is_jump), "threshold": threshold, "deviations": deviations}
-    return without(record)
+    return present(record)
 
 
 def read_fit(record: Record, yuima: Yuima) -> Fit:
@@ -149,7 +149,7 @@ def read_fit(record: Record, yuima: Yuima) -> Fit:
 def _held(run: Callable[..., Fit], yuima: Yuima, options: Record, record: Record) -> Fit:
     if record.get("diffuse_start"):
         yuima = replace(yuima, model=diffuse_model(yuima.require_model()))
-    return run(yuima, **options | without({"fixed": record["parameters"], "nodes": record.get("nodes")}))
+    return run(yuima, **options | present({"fixed": record["parameters"], "nodes": record.get("nodes")}))
 
 
 def _shortfall(fit: Fit) -> float:
@@ -190,16 +190,11 @@ def _with_results(fit: Fit, record: Record, estimator: Estimator, options: Recor
 
 
 def _doubt_record(doubt: Doubt) -> Record:
-    pieces = doubt.remedy
-    remedy = pieces if isinstance(pieces, str) else [own if isinstance(own, str) else own._asdict() for own in pieces]
-    return {"kind": doubt.kind.__name__, "fault": doubt.fault, "remedy": remedy, "parameters": doubt.parameters}
+    return {"kind": doubt.kind.__name__, "fault": doubt.fault, "remedy": doubt.remedy, "parameters": doubt.parameters}
 
 
 def _doubt(record: Record) -> Doubt:
-    pieces = record["remedy"]
-    remedy = (
-        pieces if isinstance(pieces, str) else tuple(own if isinstance(own, str) else Setting(**own) for own in pieces)
-    )
-    return Doubt(
-        record["fault"], choose(DOUBTS, record["kind"], "The kind of doubt"), remedy, tuple(record["parameters"])
-    )
+    if not isinstance(remedy := record["remedy"], str):
+        remedy = tuple(piece if isinstance(piece, str) else Setting(**piece) for piece in remedy)
+    kind = choose(DOUBTS, record["kind"], "The kind of doubt")
+    return Doubt(record["fault"], kind, remedy, tuple(record["parameters"]))

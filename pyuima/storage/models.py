@@ -25,24 +25,20 @@ from pyuima.model.define import setModel
 from pyuima.model.hidden import HiddenModel
 from pyuima.model.model import Model
 from pyuima.model.named import namedModel
-from pyuima.model.stratonovich import noise_induced_drift
 from pyuima.storage.formulas import Writer
-from pyuima.storage.values import Record, numbers, thawed, without
+from pyuima.storage.values import Record, numbers, present, thawed
 
 
 def _measure(model: Model, write: Writer) -> Record | None:
     if (noise := model.measure) is None:
         return None
-    return without(
-        {"intensity": None if noise.intensity is None else write.text(noise.intensity), "df": write.law(noise.df)}
-    )
+    rate = {} if noise.intensity is None else {"intensity": write.text(noise.intensity)}
+    return rate | {"df": write.law(noise.df)}
 
 
 def _equations(model: Model, write: Writer) -> Record:
-    is_ito = model.calculus == "ito"
-    drift = model.drift if is_ito else model.drift - noise_induced_drift(model.diffusion, model.states)
     arguments = {
-        "drift": write.column(drift),
+        "drift": write.column(model.drift - model.noise_induced_drift),
         "diffusion": write.rows(model.diffusion),
         "hurst": model.hurst,
         "state_variable": model.state_variable,
@@ -147,7 +143,7 @@ def _call(model: Model) -> Record:
     arguments = describe(model, write)
     if write.covariates:
         arguments["covariates"] = {name: covariate.kind for name, covariate in sorted(write.covariates.items())}
-    return without({"constructor": name, "arguments": arguments, "functions": sorted(write.functions)}, functions=[])
+    return present({"constructor": name, "arguments": arguments, "functions": sorted(write.functions) or None})
 
 
 def _made(record: Record, functions: UserFunctions) -> Model:
@@ -186,7 +182,7 @@ def for_one_path(model: Model, columns: list[str]) -> Model:
 
 def model_record(model: Model) -> Record:
     values = {own.name: asdict(own.function) for own in calls_in(model) if own.function}
-    return without(_call(model) | {"parameters": dict(model.uses), "covariate_values": values or None})
+    return present(_call(model) | {"parameters": dict(model.uses), "covariate_values": values or None})
 
 
 def read_model(record: Record, functions: UserFunctions) -> Model:

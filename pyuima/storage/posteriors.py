@@ -1,6 +1,6 @@
 """A posterior as its draws, and its marginal densities if it was integrated."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -46,7 +46,7 @@ def _stage_record(block: Block) -> Record:
     draws = dict(zip(names, chain.paths.T, strict=True))
     record = {"draws": draws, "count": chain.count, "acceptance": chain.acceptance}
     if not isinstance(block, Chain):
-        record["marginals"] = {name: curve._asdict() for name, curve in zip(names, block.marginals, strict=True)}
+        record["marginals"] = dict(zip(names, block.marginals, strict=True))
     return record
 
 
@@ -54,7 +54,7 @@ def with_posterior(fit: Fit, record: Record) -> BayesFit:
     priors = with_priors(fit.problem, fit.call.arguments.get("prior"))[1]
     blocks = tuple(_stage(fit, stage, priors) for stage in record["stages"])
     own = fit.title, fit.call, fit.problem, fit.theta, fit.covariance, fit.likelihood, fit.converged
-    return replace(BayesFit(*own, cautions=fit.cautions), blocks=blocks, notes=tuple(record["notes"]))
+    return BayesFit(*own, cautions=fit.cautions, blocks=blocks, notes=tuple(record["notes"]))
 
 
 def _stage(fit: Fit, record: Record, priors: Priors) -> Block:

@@ -17,6 +17,7 @@ Record: TypeAlias = dict[str, Any]
 
 def plain(value: Any, name: str) -> Any:
     """`value` in JSON's types, with null for NaN and R's "Inf" for infinity. A refusal calls it `name`."""
+    value = value._asdict() if hasattr(value, "_asdict") else value
     if isinstance(value, Mapping | pd.Series):
         return {str(key): plain(entry, str(key)) for key, entry in value.items()}
     if isinstance(value, np.ndarray | np.generic | pd.Index):
@@ -48,15 +49,10 @@ def thawed(stored: Any) -> Any:
 
     if not isinstance(law := vars(stats).get(stored["scipy"]), stats.rv_continuous | stats.rv_discrete):
         raise InputError(f"scipy has no distribution '{stored['scipy']}'.")
-    return law(
-        **{key: numbers(entry)[()] if isinstance(entry, str) else entry for key, entry in stored["arguments"].items()}
-    )
+    arguments = stored["arguments"].items()
+    return law(**{key: numbers(entry)[()] if isinstance(entry, str) else entry for key, entry in arguments})
 
 
-def without(record: Record, **defaults: Any) -> Record:
-    """The entries that are neither None nor at their default."""
-    return {
-        key: value
-        for key, value in record.items()
-        if value is not None and not (key in defaults and value == defaults[key])
-    }
+def present(record: Record) -> Record:
+    """The entries that are not None."""
+    return {key: value for key, value in record.items() if value is not None}
