@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,7 +17,9 @@ from pyuima.estimation.fit import Fit
 from pyuima.estimation.increments import Increments
 from pyuima.estimation.newton import LAST_GAIN
 from pyuima.rlang.numbers import format_number
-from pyuima.transitions.diffusion import CLOSED_BLOCK
+from pyuima.transitions.density.summary import Summary, interpolated
+from pyuima.transitions.diffusion import Generated
+from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import ACCURACY, USELESS_ERROR, Density, Transition
 
@@ -40,9 +42,10 @@ class _Memory(NamedTuple):
     #: The parameters for which `density` made its choices.
     centre: Array
     density: Density
+    weights: Array | float
     #: The expansion at which the curvature was taken.
     point: Expansion
-    scores: Array
+    differences: Differences
 
 
 class PathLikelihood(Contrast):
@@ -72,20 +75,26 @@ class PathLikelihood(Contrast):
         return subject_sums(np.array([density.values, *map(density.nearby, thetas[1:])]), steps.owners, len(is_wanted))
 
     @cached_property
-    def _summed(self) -> tuple[Steps, Array]:
-        """The steps and ends that sums are taken over. Each stands for `_weight` of the path's."""
-        return self.transition.condensed(self.steps, self.ends) or (self.steps, self.ends)
+    def summary(self) -> Summary | None:
+        """Far fewer steps, whose weighted log-densities have the same sum."""
+        transition = self.transition
+        if few := transition.condensed(self.steps, self.ends):
+            return Summary(*few, len(self.ends) / len(few[1]))
+        is_smooth = isinstance(transition, Generated) and not generator(transition.model).depends_on_time
+        return interpolated(self.steps, self.ends) if is_smooth and self.ends.shape[1] == 1 else None
 
-    @property
-    def _weight(self) -> float:
-        return len(self.ends) / len(self._summed[1])
-
-    def _summed_density(self, theta: Array) -> Density:
-        return self.density(theta) if self._weight == 1 else self.transition.density(theta, *self._summed)
+    def _weighted(self, theta: Array) -> tuple[Density, Array | float]:
+        """The summary's densities and weights where it serves, and otherwise the path's own."""
+        if summary := self.summary:
+            density = self.transition.density(theta, summary.steps, summary.ends, SEARCH_BUDGET, needs_all=True)
+            if summary.serves(density):
+                return density, summary.weights
+        return self.density(theta), 1.0
 
     @np.errstate(all="ignore")
     def value(self, theta: Array) -> float:
-        total = self._weight * float(_trusted(self._summed_density(theta)).sum())
+        density, weights = self._weighted(theta)
+        total = float((weights * _trusted(density)).sum())
         return total if math.isfinite(total) else -math.inf
 
     @property
@@ -95,55 +104,52 @@ class PathLikelihood(Contrast):
 
     @np.errstate(all="ignore")
     def scores(self, theta: Array, free: Positions) -> Array:
-        if self._weight > 1:
-            return self._scores_in_blocks(theta, free)
-        if self._last and self._distance(theta, self._last.point.theta, free) < SAME_CURVATURE:
-            return self._last.scores
-        return Differences(self.density(theta).nearby, theta, free).scores
-
-    def _scores_in_blocks(self, theta: Array, free: Positions) -> Array:
-        """With the widths that suit the condensed steps."""
-        shifts = Differences(self._summed_density(theta).nearby, theta, free).shifts
-        scores = np.empty((len(free), len(self.ends)))
-        for start in range(0, len(self.ends), CLOSED_BLOCK):
-            rows = slice(start, start + CLOSED_BLOCK)
-            terms = partial(self.transition.logpdf, steps=self.steps.take(rows), ends=self.ends[rows])
-            for row, shift in zip(scores, shifts, strict=True):
-                row[rows] = (terms(theta + shift) - terms(theta - shift)) / (2 * shift.sum())
+        if not (last := self._memory_at(theta, free)):
+            return Differences(self.density(theta).nearby, theta, free).scores
+        if len(last.density.values) == len(self.ends):
+            return last.differences.scores
+        # With the widths that suit the summary.
+        shifts = last.differences.shifts
+        terms, scores = self.density(theta).nearby, np.empty((len(free), len(self.ends)))
+        for row, shift in zip(scores, shifts, strict=True):
+            row[:] = (terms(theta + shift) - terms(theta - shift)) / (2 * shift.sum())
         return scores
 
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
         """Close to the last expansion it keeps that one's numerical choices, and very close its curvature too."""
         last = self._last
-        if last and self._distance(theta, last.centre, free) < self._choices_reach:
-            centre, density = last.centre, last.density
-        elif not np.isfinite(_trusted(density := self._summed_density(centre := theta))).all():
-            return undefined(theta, free)
-        differences = Differences(density.nearby, theta, free)
-        value, gradient = self._weight * float(differences.centre.sum()), self._weight * differences.scores.sum(axis=1)
+        if last and self._distance(theta, last.centre, free) < SAME_CHOICES * math.sqrt(len(self.ends)):
+            centre, density, weights = last.centre, last.density, last.weights
+        else:
+            centre, (density, weights) = theta, self._weighted(theta)
+            if not np.isfinite(_trusted(density)).all():
+                return undefined(theta, free)
+        weight = math.sqrt(np.mean(weights**2))
+        differences = Differences(lambda at: density.nearby(at) * (weights / weight), theta, free)
+        value, gradient = weight * float(differences.centre.sum()), weight * differences.scores.sum(axis=1)
         if not np.isfinite([value, *gradient]).all():
             return undefined(theta, free)
         if last and self._curvature_stands(last.point, theta, gradient, free):
             point = last.point
-        elif (point := differences.expansion(value, self._weight)).value == -math.inf:
+        elif (point := differences.expansion(value, weight)).value == -math.inf:
             return point
         elif inverse(point.information) is not None:
             # Where it is not concave, the scores' outer product would take tiny steps if the data have heavy tails.
             point = point._replace(information=made_positive(point.curvature()))
-        self._last = _Memory(free, centre, density, point, differences.scores)
+        self._last = _Memory(free, centre, density, weights, point, differences)
         return point._replace(theta=theta, value=value, gradient=gradient)
 
     def _curvature_stands(self, last: Expansion, theta: Array, gradient: Array, free: Positions) -> bool:
         """A rougher one does for a step that is far shorter than the last, but is not yet the climb's end."""
         if (distance := self._distance(theta, last.theta, free)) < SAME_CURVATURE:
             return True
-        step = solve_positive(last.information, gradient) if distance < self._choices_reach else None
-        return step is not None and LAST_GAIN < float(gradient @ step) < (distance / 10) ** 2
+        step = solve_positive(last.information, gradient)
+        return step is not None and LAST_GAIN < float(gradient @ step) < (distance / 10) ** 2 < math.inf
 
-    @property
-    def _choices_reach(self) -> float:
-        return SAME_CHOICES * math.sqrt(len(self.ends))
+    def _memory_at(self, theta: Array, free: Positions) -> _Memory | None:
+        last = self._last
+        return last if last and self._distance(theta, last.point.theta, free) < SAME_CURVATURE else None
 
     def _distance(self, theta: Array, other: Array, free: Positions) -> float:
         """In standard errors, by the last expansion. Infinite if that cannot tell."""
@@ -154,15 +160,15 @@ class PathLikelihood(Contrast):
         return math.sqrt(max(shift @ information @ shift, 1e-3 * shift**2 @ information.diagonal()))
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name not in ("_last", "_summed")}
+        return {name: value for name, value in vars(self).items() if name not in ("_last", "summary")}
 
     def doubts(self, theta: Array) -> tuple[Doubt, ...]:
         """One if the densities that miss their accuracy could matter."""
-        is_known = self._last and self._distance(theta, self._last.point.theta, self._last.free) < SAME_CURVATURE
-        errors = (self._last.density if self._last and is_known else self.density(theta)).errors
+        last = self._last and self._memory_at(theta, self._last.free)
+        errors = (last.density if last else self._weighted(theta)[0]).errors
         if (total := errors[errors > ACCURACY].sum()) < NOTABLE_ERROR:
             return ()
-        fault = f"The density of {(errors > ACCURACY).sum():,} of {len(errors):,} steps is inexact"
+        fault = f"The density of {(errors > ACCURACY).sum():,} of {len(self.ends):,} steps is inexact"
         return (Doubt(f"{fault}, so the log-likelihood may be off by about {format_number(total, 2)}.", FitWarning),)
 
     def refusal(self, theta: Array) -> Exception:

@@ -16,7 +16,6 @@ from pyuima.arrays import Array
 from pyuima.families.jumps.mesh import jump_mesh
 from pyuima.families.jumps.moves import expected_between, intensity, jump_sizes, law_at, move_function, varies_in_time
 from pyuima.families.jumps.sizes import RULE, Panels, panels_of
-from pyuima.numerics.threads import one_blas_thread
 from pyuima.transitions.density.elements import DEGREE, Laws, element, normal_scores
 from pyuima.transitions.density.mesh import DEPTH, Mesh, Space, Survey
 from pyuima.transitions.density.refinement import Ledger, Refiner, Rows
@@ -45,7 +44,6 @@ class JumpSolver(Refiner):
     quiet: Array | None = None
 
     @np.errstate(all="ignore")
-    @one_blas_thread()
     def density(self, ends: Array) -> Density:
         """The density of the rest, not its logarithm. Its errors are shares of the whole density."""
         ledger, quiet = Ledger(self.steps, ends), 0 if self.quiet is None else self.quiet

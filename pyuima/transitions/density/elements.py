@@ -16,6 +16,7 @@ from pyuima.arrays import Array
 from pyuima.model.covariates import within
 from pyuima.model.model import Model
 from pyuima.numerics.quadrature import legendre_rule
+from pyuima.numerics.threads import one_blas_thread
 from pyuima.transitions.density.mesh import Mesh
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
@@ -70,6 +71,7 @@ class Laws:
     """The law of each step's end. If the coefficients depend on time, all the steps must span the same times."""
 
     @np.errstate(all="ignore")
+    @one_blas_thread()
     def __init__(self, model: Model, theta: Array, mesh: Mesh, steps: Steps, jumps: JumpRates | None = None) -> None:
         self.model, self.theta, self.mesh, self.jumps = model, theta, mesh, jumps
         self.halves = np.diff(mesh.edges)[:, None] / 2

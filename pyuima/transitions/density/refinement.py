@@ -9,7 +9,6 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.model.covariates import calls_in
 from pyuima.model.model import Model
-from pyuima.numerics.threads import one_blas_thread
 from pyuima.transitions.density.elements import work
 from pyuima.transitions.density.halving import Method
 from pyuima.transitions.density.mesh import Mesh, Space, mesh_for, varies
@@ -65,7 +64,6 @@ class Ledger:
         jobs = [(rows, method, self.steps.take(rows), self.ends[rows]) for rows, method in parts]
 
         @np.errstate(all="ignore")
-        @one_blas_thread()
         def repeated(theta: Array) -> Array:
             result = self.values.copy()
             for rows, method, steps, ends in jobs:

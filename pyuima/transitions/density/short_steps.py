@@ -19,12 +19,12 @@ import numpy as np
 import sympy
 
 from pyuima.arrays import Array
-from pyuima.codegen.derivatives import Derivatives
 from pyuima.codegen.graph import ONE, ZERO, Term, apply, as_term
 from pyuima.codegen.source import numpy_function
 from pyuima.model.covariates import within
 from pyuima.model.model import Model
 from pyuima.numerics.blocks import slices
+from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
 
 #: The derivatives of the drift m that the quick series and the full one take.
@@ -109,7 +109,7 @@ def _hermite_weights(count: int, weight: Weight) -> list[list[float]]:
 @functools.lru_cache(maxsize=64)
 def series(model: Model, order: int) -> Series | None:
     """None if the diffusion is no product of a function of time and one of the state."""
-    (state,), derivative, lines = model.states, Derivatives(), _Lines()
+    (state,), derivative, lines = model.states, generator(model).derivative, _Lines()
     is_single = model.noise_number == 1
     noise = model.diffusion[0] if is_single else model.covariance[0]
     factors = (sympy.factor_terms(noise) if noise.has(model.time) else noise).as_independent(state, as_Add=False)

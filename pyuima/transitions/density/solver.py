@@ -6,7 +6,6 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.model.covariates import within
-from pyuima.numerics.threads import one_blas_thread
 from pyuima.transitions.density.elements import Laws, normal_scores
 from pyuima.transitions.density.features import may_hide
 from pyuima.transitions.density.halving import halved, halving_work
@@ -33,7 +32,6 @@ KEPT_ERROR, MOST_HALVINGS = 0.05, 3
 
 class Solver(Refiner):
     @np.errstate(all="ignore")
-    @one_blas_thread()
     def density(self, ends: Array) -> Density:
         ledger, quick, full = Ledger(self.steps, ends), series(self.model, QUICK), series(self.model, FULL)
         for space, rows in self.spaces():
@@ -58,7 +56,6 @@ class Solver(Refiner):
         return Density(ledger.values, ledger.errors, ledger.repeater())
 
     @np.errstate(all="ignore")
-    @one_blas_thread()
     def scores(self, ends: Array) -> Array:
         """The normal quantiles of the distribution function, or NaN where the budget gives out."""
         ledger = Ledger(self.steps, ends)
@@ -69,7 +66,6 @@ class Solver(Refiner):
             self.refine(ledger, self._scores, space, rows[~(is_below | is_above)], SCORE_TOLERANCE)
         return ledger.values
 
-    @one_blas_thread()
     def quantiles(self) -> Quantiles:
         """NaN for the steps at which the budget gives out."""
         from scipy.special import ndtri
