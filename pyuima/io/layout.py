@@ -8,6 +8,7 @@ from statistics import mode
 
 from pyuima.io.sources import FileError, Source
 from pyuima.io.spellings import COMMENT, TIME_NAME, is_number, kind_of, usual_kind
+from pyuima.observations.tables import distinct
 
 Row = list[str]
 
@@ -57,7 +58,8 @@ class Layout:
         comments = [] if self.header and len(self.header[0]) == width else _comment_rows(source, self.start, width)
         #: Whether the names come from a comment, and so might be a sentence.
         self.commented, self.header = bool(comments), comments or self.header
-        self.names = _distinct(self._headings() if self.header else [""] * width)
+        headings = self._headings() if self.header else [""] * width
+        self.names = distinct([" ".join(name.split()) or None for name in headings], "column")
 
     def known(self, row: Sequence[str]) -> Row:
         return ["" if cell.lower() in self.missing else cell for cell in row]
@@ -158,13 +160,3 @@ def _comment_rows(source: Source, start: int, width: int) -> list[Row]:
     )
     texts = (re.sub(r"^\s*[#%]+ *(\w+: +)?", "", comment).rstrip() for comment in comments)
     return list(takewhile(bool, ([] if text.endswith((".", ":")) else _names_in(text, width) for text in texts)))
-
-
-def _distinct(headings: Row) -> list[str]:
-    names: list[str] = []
-    for place, heading in enumerate(headings, start=1):
-        name = " ".join(heading.split()) or f"column {place}"
-        while name in names:
-            name = f"{name}.{place}"
-        names.append(name)
-    return names

@@ -37,9 +37,8 @@ def rbind(*models: Model) -> Model:
     parts, uses = {}, {}
     for part, join in {"drift": sympy.Matrix.vstack, "diffusion": sympy.diag, "xinit": sympy.Matrix.vstack}.items():
         parts[part] = join(*(getattr(model, part).xreplace({model.time: time}) for model in models)).as_immutable()
-        uses[part] = tuple(
-            dict.fromkeys(name for own in models for name in own.names_in(part) if name not in variables)
-        )
+        names = (name for model in models for name in model.names_in(part))
+        uses[part] = tuple(dict.fromkeys(name for name in names if name not in variables))
     if parts["xinit"].has(*states):
         raise ModelError("An initial state uses a name that is a state of another model. Rename one of them.")
     return Model(**parts, states=tuple(states), time=time, uses=tuple(uses.items()))
@@ -63,7 +62,7 @@ def cbind(*objects: Yuima | Data) -> Yuima:
         part.require_one_path("cbind")
     if len(units := {part.unit for part in parts}) > 1:
         raise DataError(f"The series count time in different units: {quoted(sorted(map(str, units)))}.")
-    blocks = [column for part in parts for block in part.blocks for column in block.columns()]
+    blocks = [column for part in parts for column in part.columns]
     if len({block.names for block in blocks}) < len(blocks):
         blocks = [replace(block, names=(name,)) for block, name in zip(blocks, default_names(len(blocks)), strict=True)]
     return setYuima(Data(tuple(blocks), parts[0].unit))

@@ -140,7 +140,7 @@ def _mapped(data: Data, model: Model, mapping: Mapping[str, int | str] | None) -
     """The series that the mapping chooses, under the names of their states."""
     if mapping is None:
         return data
-    columns, chosen = [column for block in data.blocks for column in block.columns()], []
+    columns, chosen = data.columns, []
     for name, given in mapping.items():
         choose(dict.fromkeys(model.series_names), name, "variable_data_mapping")
         if given not in (*range(len(columns)), *data.names):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -25,6 +26,9 @@ class Block:
     def take(self, rows: Rows) -> Self:
         return replace(self, clock=self.clock.take(rows), values=read_only(self.values[rows]))
 
+    def select(self, names: Sequence[str]) -> Block:
+        return Block(self.clock, read_only(self.values.take([*map(self.names.index, names)], axis=1)), tuple(names))
+
     def columns(self) -> list[Block]:
         return [Block(self.clock, self.values[:, k : k + 1], (name,)) for k, name in enumerate(self.names)]
 
@@ -46,12 +50,10 @@ class Block:
     def time_text(self, row: int) -> str:
         return time_text(self.clock.take(slice(row, row + 1 or None)).labels[0])
 
-    def series(self) -> list[pd.Series]:
+    def series(self, index: pd.Index | None = None) -> list[pd.Series]:
         """The columns as Series, which are the caller's own to change."""
-        index = self.clock.index
-        columns = [
-            pd.Series(self.values[:, k], index.view(), name=name, copy=True) for k, name in enumerate(self.names)
-        ]
+        index, pairs = self.clock.index if index is None else index, zip(self.values.T, self.names, strict=True)
+        columns = [pd.Series(values, index.view(), name=name, copy=True) for values, name in pairs]
         for column in columns if self.clock.calendar else ():
             column.attrs["clock"] = self.clock.name
         return columns

@@ -13,13 +13,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyuima.arrays import Array
 from pyuima.display.series import draw_series
 from pyuima.display.subjects import draw_subjects
 from pyuima.errors import DataError, quoted
 from pyuima.inputs import Drawn, Panels, SeriesLike
 from pyuima.observations.block import Block
-from pyuima.observations.clock import Clock, read_only, rounding
+from pyuima.observations.clock import Clock, rounding
 from pyuima.observations.panel import Panel
 from pyuima.observations.path import ObservedPath, shared_observations
 from pyuima.observations.printing import data_text, original_extent, panel_text
@@ -43,7 +42,7 @@ class Data:
     whole: Data | None = None
     #: Whether the rows came with no times, and are merely numbered.
     untimed: bool = False
-    #: Whether these are the very steps of Euler's scheme, as `simulate` made them.
+    #: Whether these are the very steps of Euler's scheme, as `simulate` made them, which have no bias from the step.
     is_euler: bool = False
     #: Those of a panel, whose blocks are timed on their common axis. None for one path.
     subjects: Subjects | None = None
@@ -52,25 +51,21 @@ class Data:
     #: The times of the rows before missing values were dropped, if any were. A filter estimates the states at all.
     all_rows: tuple[Clock, ...] = ()
 
-    @classmethod
-    def from_path(cls, times: Array, values: Array, names: Sequence[str] | None = None) -> Data:
-        """A simulated path, unchecked and uncopied: increasing `times`, and `values` of shape (times, series)."""
-        names = default_names(values.shape[1]) if names is None else tuple(names)
-        return cls((Block(Clock(read_only(times)), read_only(values), names),))
-
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(name for block in self.blocks for name in block.names)
 
     @property
+    def columns(self) -> list[Block]:
+        """A block for each series."""
+        return [column for block in self.blocks for column in block.columns()]
+
+    @property
     def zoo_data(self) -> list[pd.Series]:
-        if (subjects := self.subjects) is None:
-            return [series for block in self.blocks for series in block.series()]
-        return [
-            pd.Series(values, subjects.index(block.clock.times), name=name, copy=True)
-            for block in self.blocks
-            for values, name in zip(block.values.T, block.names, strict=True)
-        ]
+        return [series for block in self.blocks for series in block.series(self._index(block.clock))]
+
+    def _index(self, clock: Clock) -> pd.Index:
+        return clock.index if self.subjects is None else self.subjects.index(clock.times)
 
     @property
     def original_data(self) -> SeriesLike:
@@ -135,14 +130,9 @@ class Data:
             return self
         if all(name in names for name in self.names):
             raise DataError(f"The data hold only the covariates {quoted(self.names)}, and no series to fit.")
-        aside = [column for block in self.blocks for column in block.columns() if column.names[0] in names]
-        kept = [(block, [k for k, name in enumerate(block.names) if name not in names]) for block in self.blocks]
-        blocks = [
-            Block(block.clock, read_only(block.values.take(own, axis=1)), tuple(block.names[k] for k in own))
-            for block, own in kept
-            if own
-        ]
-        return replace(self, blocks=tuple(blocks), covariates=(*self.covariates, *aside))
+        aside = [column for column in self.columns if column.names[0] in names]
+        kept = [block.select([name for name in block.names if name not in names]) for block in self.blocks]
+        return replace(self, blocks=tuple(own for own in kept if own.names), covariates=(*self.covariates, *aside))
 
     @property
     def sampling(self) -> Sampling:
@@ -166,18 +156,15 @@ class Data:
         names = tuple(state if state in self.names else next(others) for state in states)
         if names == self.names:
             return self
-        order = [self.names.index(name) for name in names]
         if len(self.blocks) == 1:
-            (block,) = self.blocks
-            return replace(self, blocks=(Block(block.clock, read_only(block.values.take(order, axis=1)), names),))
-        columns = [column for block in self.blocks for column in block.columns()]
-        return replace(self, blocks=tuple(columns[k] for k in order))
+            return replace(self, blocks=(self.blocks[0].select(names),))
+        return replace(self, blocks=tuple(self.columns[self.names.index(name)] for name in names))
 
     def timed_by(self, sampling: Sampling) -> Data:
         """The data at a sampling's times, if they have none. Times of their own must have the sampling's steps."""
         if sampling.pending or (self.blocks[0].clock,) == sampling.clocks:
             return self
-        blocks = self.blocks if len(sampling.clocks) == 1 else [one for block in self.blocks for one in block.columns()]
+        blocks = self.blocks if len(sampling.clocks) == 1 else self.columns
         pairs = list(zip(blocks, cycle(sampling.clocks)))
         if self.untimed:
             count = 1 + max(block.clock.end for block in blocks) - (first := min(block.clock.start for block in blocks))
@@ -232,11 +219,7 @@ def plot_data(x: Data, plot_type: str = "multiple", ax: Panels | None = None, **
     """Draw the series against time, or against their dates if they have any. See `draw_series` for the options."""
     if x.subjects is not None:
         return draw_subjects(x.zoo_data, ax, **style)
-    series = [
-        pd.Series(values, _plotted_times(block.clock), name=name, copy=False)
-        for block in x.blocks
-        for values, name in zip(block.values.T, block.names, strict=True)
-    ]
+    series = [series for block in x.blocks for series in block.series(_plotted_times(block.clock))]
     return draw_series(series, f"t ({x.blocks[0].clock.unit_text(x.unit)})" if x.unit else "t", plot_type, ax, **style)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, islice
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,8 @@ from pyuima.errors import DataError, DataWarning, InputError, warn
 from pyuima.inputs import Numbers, SeriesLike
 from pyuima.observations.block import Block
 from pyuima.observations.clock import read_only
-from pyuima.observations.data import Data, default_names
-from pyuima.observations.tables import Table, private_copy, tables_of
+from pyuima.observations.data import Data
+from pyuima.observations.tables import Table, distinct, private_copy, tables_of
 from pyuima.observations.timing import in_time_order, own_clocks, stepped_clocks
 from pyuima.observations.trading import ClockName, clock_name
 from pyuima.observations.units import unit_name
@@ -105,15 +105,8 @@ def _with_steps(blocks: list[Block], delta: Numbers) -> list[Block]:
 
 def distinct_names(tables: Sequence[Table]) -> list[tuple[str, ...]]:
     """Distinct names for each table's series. One that has none is named by its place."""
-    given = [name for table in tables for name in table.names]
-    names: dict[str, None] = {}
-    for place, (name, default) in enumerate(zip(given, default_names(len(given)), strict=True), start=1):
-        name = default if name is None else str(name)
-        while name in names:
-            name = f"{name}.{place}"
-        names[name] = None
-    in_order = iter(names)
-    return [tuple(next(in_order) for _ in table.names) for table in tables]
+    names = iter(distinct([name for table in tables for name in table.names], "Series"))
+    return [tuple(islice(names, len(table.names))) for table in tables]
 
 
 def without_missing(blocks: Sequence[Block]) -> tuple[Block, ...]:

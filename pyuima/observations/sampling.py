@@ -16,7 +16,6 @@ from pyuima.display.text import table_text
 from pyuima.errors import InputError, ModelWarning, choose, warn
 from pyuima.inputs import Numbers, Vector
 from pyuima.observations.clock import Clock, read_only
-from pyuima.observations.interpolation import INTERPOLATIONS
 from pyuima.observations.renewal import RandomTimes, renewal_times, waiting_laws
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.finite import finite_number
@@ -26,6 +25,9 @@ Grids = Vector | Sequence[Vector] | Mapping[str, Vector]
 
 #: The most steps in a grid: 8 GB of times.
 MAX_STEPS = 10**9
+#: For a time between two observations, the weight of the later one. NaN leaves it without a value.
+INTERPOLATIONS = {"pt": 0, "nt": 1, "linear": 0.5, "none": math.nan}
+INTERPOLATIONS |= {"previous": 0, "next": 1, "lin": 0.5, "exact": math.nan}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

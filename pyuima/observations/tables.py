@@ -1,7 +1,7 @@
 """The many shapes that users' series come in, each turned into tables of numbers with time as the index."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -55,12 +55,9 @@ def tables_of(source: SeriesLike) -> list[Table]:
     if isinstance(source, pd.DataFrame):
         return _frame_tables(source)
     if isinstance(source, dict):
-        return _joined([_named(table, name) for name, entry in source.items() for table in tables_of(entry)])
+        named = [(name, table) for name, entry in source.items() for table in tables_of(entry)]
+        return _joined([replace(table, names=[name]) if len(table.names) == 1 else table for name, table in named])
     return _joined([table for entry in source for table in tables_of(entry)])
-
-
-def _named(table: Table, name: Hashable) -> Table:
-    return Table(table.index, table.values, [name]) if len(table.names) == 1 else table
 
 
 def _joined(tables: list[Table]) -> list[Table]:
@@ -135,3 +132,14 @@ def _long_tables(frame: pd.DataFrame, symbol: Hashable) -> list[Table]:
     groups = frame.groupby(symbol, sort=False, observed=True).indices
     by_first_row = sorted(groups.items(), key=lambda group: group[1][0])
     return [Table(index[rows], numbers[rows, None], [name]) for name, rows in by_first_row]
+
+
+def distinct(given: Sequence[Hashable], stem: str) -> list[str]:
+    """Names that all differ. One that is None becomes `stem` and its place, and one that repeats gains its place."""
+    names: dict[str, None] = {}
+    for place, own in enumerate(given, start=1):
+        name = f"{stem} {place}" if own is None else str(own)
+        while name in names:
+            name = f"{name}.{place}"
+        names[name] = None
+    return list(names)

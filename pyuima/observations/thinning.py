@@ -12,8 +12,7 @@ from pyuima.errors import DataError, DataWarning, InputError, warn
 from pyuima.observations.block import Block
 from pyuima.observations.clock import Clock, read_only, rounding
 from pyuima.observations.data import Data
-from pyuima.observations.interpolation import INTERPOLATIONS, Rule
-from pyuima.observations.sampling import Sampling, setSampling, whole_steps
+from pyuima.observations.sampling import INTERPOLATIONS, Sampling, setSampling, whole_steps
 from pyuima.observations.units import TICKS_IN_A_SECOND, are_whole_days
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.finite import finite_number
@@ -32,10 +31,10 @@ def subsample_data(x: Data, sampling: Sampling | None = None, **arguments: Any) 
     if sampling.pending and isinstance(random := sampling.random, NamedList):
         laws = [random.rdist[k % len(random.rdist)] for k in range(len(x.names))]
         sampling = replace(sampling, random=NamedList(rdist=laws)).drawn(start, end)
-    grids, rule = sampling.clocks, INTERPOLATIONS[sampling.interpolation]
+    grids, weight = sampling.clocks, INTERPOLATIONS[sampling.interpolation]
     reached = [_on_calendar(_up_to(grid, end), x.blocks[0].clock, str(x.unit)) for grid in grids]
-    blocks = x.blocks if len(grids) == 1 else [column for block in x.blocks for column in block.columns()]
-    thinned = tuple(_read_off(block, grid, rule) for block, grid in zip(blocks, cycle(reached)))
+    blocks = x.blocks if len(grids) == 1 else x.columns
+    thinned = tuple(_read_off(block, grid, weight) for block, grid in zip(blocks, cycle(reached)))
     if not all(len(block.clock) and block.clock.start <= end for block in thinned):
         raise DataError(f"The sampling misses the data, whose times run from {start:.15g} to {end:.15g}.")
     if dropped := max(len(grid) - len(block.clock) for block, grid in zip(thinned, cycle(grids))):
@@ -61,20 +60,18 @@ def _up_to(grid: Clock, end: float) -> Clock:
     return grid if count >= len(grid) else grid.take(slice(count))
 
 
-def _read_off(block: Block, grid: Clock, rule: Rule) -> Block:
+def _read_off(block: Block, grid: Clock, weight: float) -> Block:
     own, wanted = block.clock.times, grid.times
     slack = max(rounding(own), rounding(wanted))
     before = np.searchsorted(own, wanted + slack, side="right") - 1
     hit = (before >= 0) & (own[before] >= wanted - slack)
-    after = np.where(hit, before, before + 1)
-    neighbours = (
-        np.where((rows >= 0) & (rows < len(own)), block.values[rows.clip(max=len(own) - 1)].T, np.nan)
-        for rows in (before, after)
-    )
-    values = rule(next(neighbours), next(neighbours), hit).T
+    padded = np.pad(block.values, ((1, 1), (0, 0)), constant_values=np.nan)
+    earlier, later = padded[before + 1], padded[before + 2]
+    between = earlier if weight == 0 else later if weight == 1 else (1 - weight) * earlier + weight * later
+    values = np.where(hit[:, None], earlier, between)
     if block.clock.dates is not None and not block.clock.calendar:
         grid = replace(grid, dates=block.clock.dates[before.clip(min=0)])
-    thinned = Block(grid, read_only(np.ascontiguousarray(values)), block.names)
+    thinned = Block(grid, read_only(values), block.names)
     known = np.flatnonzero(~np.isnan(values).all(axis=1))
     return thinned if len(known) == len(grid) else thinned.take(known)
 

@@ -49,10 +49,8 @@ def _time_index(index: pd.Index) -> pd.Index | None:
         except pd.errors.OutOfBoundsDatetime:
             # pandas 2 counts nanoseconds, which reach back to 1677.
             return pd.DatetimeIndex(index.asfreq("s", "start").asi8.astype("datetime64[s]"))
-    if index.dtype.kind == "M":
-        return pd.DatetimeIndex(index)
-    if index.dtype.kind == "m":
-        return pd.TimedeltaIndex(index)
+    if index.dtype.kind in "mM":
+        return pd.DatetimeIndex(index) if index.dtype.kind == "M" else pd.TimedeltaIndex(index)
     if index.inferred_type == "integer" and not index.hasnans:
         return index.astype(np.int64)
     if index.inferred_type in ("integer", "floating", "mixed-integer-float", "decimal"):
@@ -76,15 +74,15 @@ def _parsed(index: pd.Index) -> pd.DatetimeIndex:
 
 def own_clocks(tables: Sequence[Table], unit: str | None, clock: ClockName | None) -> tuple[list[Clock], str | None]:
     """Each table's times as its index gives them, and their unit. An array's times are 1, 2, ..., as in R."""
-    if len({_kind_of_time(table.index) for table in tables}) > 1:
-        kinds = " and ".join(dict.fromkeys(_kind_of_time(table.index) for table in tables))
-        raise DataError(f"The series must keep time alike, but they are indexed by {kinds}.")
+    if len(kinds := list(dict.fromkeys(_kind_of_time(table.index) for table in tables))) > 1:
+        raise DataError(f"The series must keep time alike, but they are indexed by {' and '.join(kinds)}.")
     indexes = [table.index for table in tables if table.index is not None and table.index.dtype.kind in "mM"]
     are_dates = isinstance(tables[0].index, pd.DatetimeIndex)
     if clock == "trading" and not are_dates:
-        raise DataError(f"The trading clock needs dates, but the times are {_kind_of_time(tables[0].index)}.")
+        raise DataError(f"The trading clock needs dates, but the times are {kinds[0]}.")
     if not indexes:
-        return [_number_clock(table) for table in tables], unit
+        ticks = [range(1, len(own.values) + 1) if own.index is None else read_only(own.index.values) for own in tables]
+        return list(map(Clock, ticks)), unit
     unit = unit or natural_unit(indexes)
     if are_dates and clock != "calendar" and (clocks := _trading_clocks(tables, indexes, unit, clock == "trading")):
         return clocks, unit
@@ -95,7 +93,7 @@ def own_clocks(tables: Sequence[Table], unit: str | None, clock: ClockName | Non
     counted = [index.tz_localize(None) if by_wall else index for index in indexes]
     per = ticks_in(unit, resolution)
     pairs = zip(counted, indexes, strict=True)
-    return [Clock(read_only(ticks.asi8), per=per, dates=dates, calendar=True) for ticks, dates in pairs], unit
+    return [Clock(read_only(own.asi8), per=per, dates=dates, calendar=True) for own, dates in pairs], unit
 
 
 def _trading_clocks(
@@ -129,12 +127,6 @@ def _kind_of_time(index: pd.Index | None) -> str:
     if isinstance(index, pd.DatetimeIndex):
         return "dates" if index.tz is None else "dates with a time zone"
     return "durations" if isinstance(index, pd.TimedeltaIndex) else "numbers"
-
-
-def _number_clock(table: Table) -> Clock:
-    if table.index is None:
-        return Clock(range(1, len(table.values) + 1))
-    return Clock(read_only(table.index.to_numpy()))
 
 
 def stepped_clocks(clocks: Sequence[Clock], t0: float) -> list[Clock]:

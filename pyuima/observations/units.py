@@ -21,14 +21,13 @@ SECONDS_IN = {
     "quarters": 365.25 / 4 * 86400,
     "years": 365.25 * 86400,
 }
-_SPELLINGS = {name: name for name in SECONDS_IN}
 #: pandas' resolutions, coarsest first.
 TICKS_IN_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 def unit_name(unit: str) -> str:
     """The table's name for a unit, which may be given in the singular."""
-    return _SPELLINGS.get(f"{unit}s") or choose(_SPELLINGS, unit, "unit")
+    return f"{unit}s" if f"{unit}s" in SECONDS_IN else choose({name: name for name in SECONDS_IN}, unit, "unit")
 
 
 def ticks_in(unit: str, resolution: str) -> float:

@@ -30,10 +30,6 @@ from pyuima.rlang.generics import plot, summary
 from pyuima.simulation.passage import passage_times
 
 
-class EulerData(Data):
-    """A path that took one of Euler's steps from each time to the next, so that Euler's likelihood is true of it."""
-
-
 @dataclass(frozen=True)
 class Expectation(Result):
     """A Monte Carlo mean and its standard error."""
@@ -104,7 +100,7 @@ class Ensemble:
 
     def _path(self, values: Array) -> Yuima:
         block = Block(self.clock, values, default_names(values.shape[1]))
-        return setYuima((EulerData if self.is_euler else Data)((block,)), self.model)
+        return setYuima(Data((block,), is_euler=self.is_euler), self.model)
 
     def __iter__(self) -> Iterator[Yuima]:
         return (self[i] for i in range(len(self)))

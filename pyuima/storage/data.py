@@ -15,10 +15,9 @@ from pyuima.observations.clock import Clock, read_only
 from pyuima.observations.data import Data
 from pyuima.observations.subjects import Subjects
 from pyuima.observations.trading import TradingTime
-from pyuima.simulation.ensemble import EulerData
 from pyuima.storage.values import Record, numbers, plain, present
 
-KINDS: dict[str, type[Data]] = {"series": Data, "events": Counts, "euler steps": EulerData}
+KINDS: dict[str, type[Data]] = {"series": Data, "events": Counts, "euler steps": Data}
 
 
 def data_record(data: Data) -> Record:
@@ -32,7 +31,7 @@ def data_record(data: Data) -> Record:
         return {"columns": columns} | ({"rows": rows} if len(rows) < len(subjects.own) else {})
 
     record = {
-        "kind": next(name for name, kind in reversed(KINDS.items()) if isinstance(data, kind)),
+        "kind": "events" if isinstance(data, Counts) else "euler steps" if data.is_euler else "series",
         "unit": data.unit,
         "series": [*map(table, data.blocks)],
         "covariates": [*map(table, data.covariates)] or None,
@@ -71,6 +70,7 @@ def read_data(record: Record) -> Data:
     data = choose(KINDS, record["kind"], "The kind of data")(
         tuple(map(block, record["series"])),
         record.get("unit"),
+        is_euler=record["kind"] == "euler steps",
         subjects=subjects,
         covariates=tuple(map(block, record.get("covariates", ()))),
         all_rows=tuple(map(_clock, record.get("all_times", ()))),

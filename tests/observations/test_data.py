@@ -8,7 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from pyuima import setModel, simulate, subsampling
 from pyuima.errors import DataError, DataWarning, InputError
+from pyuima.observations.block import Block
+from pyuima.observations.clock import Clock
 from pyuima.observations.data import Data, get_zoo_data
 from pyuima.observations.intake import setData
 
@@ -137,11 +140,16 @@ def test_data_are_out_of_the_callers_reach(given):
 
 
 def test_a_simulated_path_is_checked_only_when_fitted():
-    path = Data.from_path(np.array([0, 0.5, 1]), np.array([[1], [2], [np.nan]]), ["x"])
+    path = Data((Block(Clock(np.array([0, 0.5, 1])), np.array([[1], [2], [np.nan]]), ("x",)),))
     assert path.original_data.name == "x"
     assert path.rows(0, 2).observations.steps == 0.5
     with pytest.raises(DataError, match="'x' is not a number at time 1"):
         _ = path.observations
+
+
+def test_a_window_of_eulers_steps_is_still_eulers():
+    path = simulate(setModel("-x", "1"), seed=1).data
+    assert (path.is_euler, path.rows(10, 50).is_euler, subsampling(path, n=10).is_euler) == (True, True, False)
 
 
 def test_memory_stays_near_one_copy():

@@ -25,7 +25,6 @@ from pyuima.estimation.stages import NOTABLE_ERRORS, notable
 from pyuima.families.diffusion.moment_matching.contrasts import AverageContrast, steps_of
 from pyuima.model.model import Model
 from pyuima.rlang.numbers import format_number
-from pyuima.simulation.ensemble import EulerData
 from pyuima.transitions.moments.conditional import symmetric, triangle_positions
 from pyuima.transitions.moments.expansion import ItoTaylor
 from pyuima.transitions.moments.generator import generator
@@ -61,7 +60,7 @@ def without_step_bias(problem: Problem, theta: Array, errors: Array, joint: bool
     `errors` are those of `problem.free`, and `joint` is as given to `qmle`. A bias that is plainly below `least`
     standard errors is not worked out. There is none in data that Euler's scheme made at their own step.
     """
-    if isinstance(problem.yuima.data, EulerData) or _is_clear(problem, theta, least) or not (errors > 0).any():
+    if problem.yuima.require_data().is_euler or _is_clear(problem, theta, least) or not (errors > 0).any():
         return theta
     checked = tuple([position for position, error in zip(problem.free, errors, strict=True) if error > 0])
     is_staged = not joint and set(problem.block("drift")).isdisjoint(problem.block("diffusion"))
