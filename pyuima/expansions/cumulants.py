@@ -17,19 +17,9 @@ from pyuima.arrays import Array
 from pyuima.codegen.graph import ZERO, Term
 from pyuima.codegen.source import array_function
 from pyuima.errors import InputError, ModelError
-from pyuima.expansions.series import (
-    Powers,
-    Series,
-    collected,
-    factorial,
-    logarithm,
-    plus,
-    powers_up_to,
-    product,
-    stepped,
-    taylor,
-)
+from pyuima.expansions.series import Series, collected, factorial, logarithm, product, stepped, taylor
 from pyuima.numerics.time_stepping import solve_ode
+from pyuima.transitions.moments.generator import Powers, differentiated, monomials_up_to, plus
 
 #: So many moments take about a minute.
 MOST_MOMENTS = 20_000
@@ -67,7 +57,7 @@ class SmallNoise:
             raise InputError(
                 f"order={order} is too high for {count} equation(s): it takes over {MOST_MOMENTS} moments."
             )
-        unknowns = [powers for powers in powers_up_to(2 * order + 2, count + 1) if powers[0] <= order]
+        unknowns = [(0,) * (count + 1), *(own for own in monomials_up_to(count + 1, 2 * order + 2) if own[0] <= order)]
         end, values = self._solve(unknowns, order)
         moments, limits, deviations = dict(zip(unknowns, values.tolist(), strict=True)), [], []
         for output in outputs:
@@ -85,18 +75,15 @@ class SmallNoise:
         return values
 
     def _generator(self, order: int) -> Iterator[tuple[tuple[int, ...], Powers, Term]]:
-        """Each term of Y's generator: the axes that it differentiates in, its powers of e and Y, and its factor."""
-        for i, drift in enumerate(self.drift):
-            for powers, factor in taylor(drift, self.size, self.states, order + 1).items():
-                if powers[0]:
-                    yield (i,), stepped(powers, 0, -1), factor
-        for i, k in itertools.combinations_with_replacement(range(len(self.states)), 2):
-            for left, right in zip(self.diffusion[i], self.diffusion[k], strict=True):
-                for powers, factor in taylor(
-                    left**2 if i == k else left * right, self.size, self.states, order + 2
-                ).items():
-                    if powers[0] >= 2:
-                        yield (i, k), stepped(powers, 0, -2), factor * (0.5 if i == k else 1.0)
+        """Each term of Y's generator: the positions of its derivative, its powers of e and Y, and its factor."""
+        parts: list[tuple[tuple[int, ...], sympy.Expr]] = [((i,), drift) for i, drift in enumerate(self.drift, 1)]
+        for (i, left), (k, right) in itertools.combinations_with_replacement(enumerate(self.diffusion, 1), 2):
+            parts += [((i, k), a**2 / 2 if i == k else a * b) for a, b in zip(left, right, strict=True)]
+        for positions, formula in parts:
+            # Each derivative in Y divides by e.
+            for powers, factor in taylor(formula, self.size, self.states, order + len(positions)).items():
+                if powers[0] >= len(positions):
+                    yield positions, stepped(powers, 0, -len(positions)), factor
 
     def _solve(self, unknowns: Sequence[Powers], order: int) -> tuple[Array, Array]:
         """z and the moments at the end. Each rate is a sum of a weight times a coefficient times an unknown."""
@@ -105,11 +92,9 @@ class SmallNoise:
         # The moment M[0, 0], which stays 1, follows z among the unknowns.
         position = {powers: count + i for i, powers in enumerate(unknowns or [zero])}
         terms = [(i, 1, i, count) for i in range(count)] + [(row, 0, 0, count) for row in position.values()]
-        for axes, powers, formula in self._generator(order) if unknowns else ():
+        for positions, powers, formula in self._generator(order) if unknowns else ():
             for own in unknowns:
-                weight, source = 1, own
-                for axis in axes:
-                    weight, source = weight * source[axis + 1], stepped(source, axis + 1, -1)
+                weight, source = differentiated(own, positions)
                 if weight and own[0] >= powers[0]:
                     source = (own[0] - powers[0], *plus(source, powers)[1:])
                     terms.append((position[own], weight, len(formulas), position[source]))
@@ -133,14 +118,14 @@ class SmallNoise:
 
 def _moment_generating(outputs: Sequence[Series], moments: Series, order: int) -> Series:
     """E exp(v . outputs), for outputs that are series in e and Y, as far as the cumulants up to `order` need it."""
-    monomials: dict[Powers, Series] = {}
-    for powers in powers_up_to(order + 2, len(outputs)):
-        i = next((i for i, own in enumerate(powers) if own), None)
-        one = {next(iter(moments)): 1.0}
-        monomials[powers] = one if i is None else product(monomials[stepped(powers, i, -1)], outputs[i], order)
+    zero = next(iter(moments))
+    monomials = {(0,) * len(outputs): {zero: 1.0}}
+    for powers in monomials_up_to(len(outputs), order + 2):
+        i = powers.index(max(powers))
+        monomials[powers] = product(monomials[stepped(powers, i, -1)], outputs[i], order)
     return collected(
         ((j, *powers), value * moments[j - own[0], *own[1:]] / factorial(powers) if j >= own[0] else 0.0)
         for powers, monomial in monomials.items()
-        for own, value in [*monomial.items(), ((0,) * len(next(iter(moments))), 0.0)]
+        for own, value in [*monomial.items(), (zero, 0.0)]
         for j in range(order + 1)
     )

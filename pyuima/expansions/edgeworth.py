@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError, ModelError
-from pyuima.expansions.series import Powers, Series, exponential, minus, stepped
+from pyuima.expansions.series import Series, exponential, minus, stepped
+from pyuima.numerics.blocks import CACHED
 from pyuima.numerics.panels import nested_integral
+from pyuima.transitions.moments.generator import Powers
 
 #: Integrals follow the law this many standard deviations out, to this share of their size, in so many variables.
 REACH, TOLERANCE, MOST_VARIABLES = 12.0, 1e-8, 3
-#: The points whose Hermite polynomials are held at a time.
-BLOCK = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Edgeworth:
         """At points (variable, point). Each v^a becomes the derivative (-d/dy)^a of the normal density."""
         whitening = np.linalg.inv(self.root)
         blocks = []
-        for block in np.array_split(y - self.mean[:, None], y.shape[1] // BLOCK + 1, axis=1):
+        for block in np.array_split(y - self.mean[:, None], y.size // CACHED + 1, axis=1):
             # Further out the normal density is zero, and a polynomial may overflow.
             white = (whitening @ block).clip(-50, 50)
             normal = np.exp(-(white**2 + math.log(2 * math.pi)).sum(axis=0) / 2) * whitening.diagonal().prod()

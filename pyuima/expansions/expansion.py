@@ -16,7 +16,6 @@ from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import InputError, ModelError, choose
 from pyuima.expansions.cumulants import SmallNoise
 from pyuima.expansions.edgeworth import Edgeworth
-from pyuima.expansions.series import Powers
 from pyuima.inputs import Drawn, Numbers, Panels, ParameterValues, Vector
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
@@ -27,9 +26,7 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.finite import finite_number
 from pyuima.simulation.start import initial_state
-
-#: A plot reaches this many standard deviations from the mean.
-PLOTTED_SPREAD = 5
+from pyuima.transitions.moments.generator import Powers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,14 +85,15 @@ class AsymptoticExpansion(Result):
         return float(self.weights(eps, order) @ self.law.moment(powers, self.Z0 - centre, eps))
 
     @np.errstate(all="ignore")
-    def shape(self, eps: float, order: int | None) -> pd.DataFrame:
-        """The mean, standard deviation, skewness and kurtosis of each variable."""
-        rows = []
-        for own in (self.marginal([name], "var") for name in self.var):
-            mean = own.moment((1,), eps, order)
-            second, third, fourth = (np.float64(own.moment((k,), eps, order, mean)) for k in (2, 3, 4))
-            rows.append([mean, np.sqrt(second), third / second**1.5, fourth / second**2])
-        return pd.DataFrame(rows, self.var, ["mean", "sd", "skewness", "kurtosis"])
+    def statistic(self, power: int, eps: float, order: int | None) -> Array:
+        """Of each variable: for the powers 1 to 4, its mean, standard deviation, skewness or kurtosis."""
+        units = np.eye(len(self.var), dtype=int)
+        means = np.array([self.moment(tuple(unit), eps, order) for unit in units])
+
+        def central(k: int) -> Array:
+            return np.array([self.moment(tuple(k * unit), eps, order, means) for unit in units])
+
+        return means if power == 1 else central(2) ** 0.5 if power == 2 else central(power) / central(2) ** (power / 2)
 
     def last_term(self, eps: float = 1, order: int | None = None) -> pd.Series:
         """For each variable, the most by which the last term moves a probability. NaN where there is no density."""
@@ -109,7 +107,8 @@ class AsymptoticExpansion(Result):
         return moved
 
     def summary(self) -> Summary:
-        table = self.shape(1, None).assign(**{"last term": self.last_term()} if self.order else {})
+        columns = {name: self.statistic(k, 1, None) for k, name in enumerate(["mean", "sd", "skewness", "kurtosis"], 1)}
+        table = pd.DataFrame(columns | ({"last term": self.last_term()} if self.order else {}), self.var)
         heading = f"Asymptotic expansion of order {self.order}, at {self.eps_var} = 1"
         note = "The last term moves no probability by more than is shown. Trust the expansion only if that is small."
         return Summary(paragraphs(heading, table_text(table, 5), note * bool(self.order)), table=table)
@@ -186,9 +185,9 @@ def plot(
     grids, kept = grids or {}, int(np.flatnonzero(x.weights(eps, order))[-1])
     x.marginal([*grids, *x.var], "grids")
     axes = panels(len(x.var), ax=ax)
-    for panel, (name, shape) in zip(axes, x.shape(eps, order).iterrows(), strict=False):
-        usual = shape["mean"] + shape["sd"] * np.linspace(-PLOTTED_SPREAD, PLOTTED_SPREAD, 1000)
-        points, own = np.array(grids.get(str(name), usual), float, ndmin=1), x.marginal([str(name)], "var")
+    for panel, name, mean, sd in zip(axes, x.var, x.statistic(1, eps, order), x.statistic(2, eps, order), strict=False):
+        points = np.array(grids.get(name, mean + sd * np.linspace(-5, 5, 1000)), float, ndmin=1)
+        own = x.marginal([name], "var")
         for j, colour, line in [(kept - 1, MUTED, "--"), (kept, MODEL, "-")][not kept :]:
             panel.plot(points, own.density(points[None], eps, j), line, color=colour, label=f"order {j}")
         panel.set(xlabel=name, ylabel="density")

@@ -203,7 +203,7 @@ def aeMean(ae: AsymptoticExpansion, eps: float = 1, order: int | None = None) ->
         >>> round(aeMean(expansion), 3)
         100.0
     """
-    return _shape(ae, "mean", eps, order)
+    return _statistic(ae, 1, eps, order)
 
 
 @r_function()
@@ -223,7 +223,7 @@ def aeSd(ae: AsymptoticExpansion, eps: float = 1, order: int | None = None) -> f
         >>> round(aeSd(expansion), 3)
         20.202
     """
-    return _shape(ae, "sd", eps, order)
+    return _statistic(ae, 2, eps, order)
 
 
 @r_function()
@@ -243,7 +243,7 @@ def aeSkewness(ae: AsymptoticExpansion, eps: float = 1, order: int | None = None
         >>> round(aeSkewness(expansion), 3)
         0.613
     """
-    return _shape(ae, "skewness", eps, order)
+    return _statistic(ae, 3, eps, order)
 
 
 @r_function()
@@ -263,11 +263,11 @@ def aeKurtosis(ae: AsymptoticExpansion, eps: float = 1, order: int | None = None
         >>> round(aeKurtosis(expansion), 3)
         3.675
     """
-    return _shape(ae, "kurtosis", eps, order)
+    return _statistic(ae, 4, eps, order)
 
 
-def _shape(ae: AsymptoticExpansion, column: str, eps: float, order: int | None) -> float | Array:
-    values = _checked(ae).shape(eps, order)[column].to_numpy(float, copy=True)
+def _statistic(ae: AsymptoticExpansion, power: int, eps: float, order: int | None) -> float | Array:
+    values = _checked(ae).statistic(power, eps, order)
     return values if len(values) > 1 else float(values[0])
 
 

@@ -3,20 +3,15 @@
 import itertools
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import sympy
 
 from pyuima.codegen.derivatives import Derivatives
 from pyuima.codegen.graph import ZERO, Term, as_term
-from pyuima.transitions.moments.generator import monomials_of_degree, taylor_polynomial
+from pyuima.transitions.moments.generator import Powers, plus, taylor_polynomial
 
-Powers = tuple[int, ...]
 Series = dict[Powers, float]
-
-
-def plus(left: Powers, right: Powers) -> Powers:
-    return tuple(map(operator.add, left, right))
 
 
 def minus(left: Powers, right: Powers) -> Powers:
@@ -25,11 +20,6 @@ def minus(left: Powers, right: Powers) -> Powers:
 
 def stepped(powers: Powers, position: int, step: int) -> Powers:
     return (*powers[:position], powers[position] + step, *powers[position + 1 :])
-
-
-def powers_up_to(degree: int, count: int) -> Iterator[Powers]:
-    """The powers of `count` variables, by rising total degree."""
-    return (powers for total in range(degree + 1) for powers in monomials_of_degree(count, total))
 
 
 def factorial(powers: Powers) -> int:

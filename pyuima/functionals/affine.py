@@ -15,7 +15,7 @@ from pyuima.arrays import Array
 from pyuima.functionals.functional import PayoffFunctional
 from pyuima.functionals.riccati import riccati
 from pyuima.laws.law import Law
-from pyuima.numerics.blocks import slices
+from pyuima.numerics.blocks import cached_slices
 from pyuima.transitions.moments.generator import formula_function
 
 
@@ -45,8 +45,8 @@ class Affine(NamedTuple):
         solve = functools.partial(
             riccati, lambda elapsed: entries([], [maturity - elapsed], theta), functional.varies_in_time
         )
-        # A few hundred frequencies stay in the processor's cache, and the low ones take longer steps.
-        exponents = np.dstack([solve(start[:, own], taus, accuracy) for own in slices(len(frequencies), 400)])
+        # In blocks, the low frequencies also take longer steps.
+        exponents = np.dstack([solve(start[:, own], taus, accuracy) for own in cached_slices(len(frequencies), 80)])
         if self.jump_factor != 0:
             exponents[:, 0] += self._jump_exponents(theta, frequencies, taus)
         return exponents

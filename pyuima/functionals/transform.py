@@ -70,7 +70,7 @@ class Transform(Refining):
             return np.full((len(resolutions), len(taus)), np.nan)
         frequencies = [np.arange(int(count)) * np.pi / length for count, length in zip(counts, lengths, strict=True)]
         logs = self._log_transform(theta, x0, np.concatenate(frequencies), taus, self._accuracy)
-        kinks, values = self._kinks(theta, maturity, np.linspace(*ranges[-1], 2000)), []
+        kinks, values = self._kinks(theta, maturity, np.linspace(ranges.min(), ranges.max(), 2000)), []
         for (lower, upper), u in zip(ranges, frequencies, strict=True):
             own, logs = logs[: len(u)] - 1j * lower * u[:, None], logs[len(u) :]
             values.append(self._payoff_series(theta, maturity, lower, upper, u, kinks) @ np.exp(own).real)

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.numerics.blocks import slices
+from pyuima.numerics.blocks import cached_slices
 from pyuima.numerics.quadrature import Rule, closed_rule
 
 Found = TypeVar("Found")
 
-#: How often a panel may be halved, and the panels that are evaluated at a time.
-MOST_HALVINGS, BLOCK = 100, 1 << 13
+MOST_HALVINGS = 100
 
 #: From the first coordinates of some points, (axis, point), to the limits of the next coordinate at each.
 Limits = Callable[[Array], tuple[Array, Array]]
@@ -52,7 +51,7 @@ def refined(
     """
 
     def in_blocks(own: Panels) -> Array:
-        return np.concatenate([evaluate(own.take(rows)) for rows in slices(len(own.starts), BLOCK)], axis=-2)
+        return np.concatenate([evaluate(own.take(rows)) for rows in cached_slices(len(own.starts), 4)], axis=-2)
 
     values, most = in_blocks(panels), len(panels.starts) + most_added
     for _ in range(MOST_HALVINGS):

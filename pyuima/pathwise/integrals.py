@@ -12,13 +12,11 @@ from pyuima.errors import InputError, ModelError, choose
 from pyuima.inputs import Formulas, Names, ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
+from pyuima.numerics.blocks import CACHED
 from pyuima.observations.clock import rounding
 from pyuima.pathwise.derived import DerivedYuima
 from pyuima.pathwise.formulas import FormulaMatrix, output_names
 from pyuima.rlang.arguments import r_function
-
-#: The values of an integrand that are held at a time: few enough to stay in the processor's cache.
-BLOCK = 1 << 15
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -64,7 +62,7 @@ class PathIntegral(DerivedYuima):
             moves = np.einsum("crsp,csp->srp", integrand(slice(first, -1), times[:1])[:, :, 0], changes[:, first:])
             integrals[first + 1 :] = moves.cumsum(axis=0)
             return integrals
-        width = max(1, BLOCK // (count * paths))
+        width = max(1, CACHED // (count * paths))
         with progress_bar(count, "Integrating") as bar:
             for start in range(first + 1, count, width):
                 ends = np.arange(start, min(start + width, count))

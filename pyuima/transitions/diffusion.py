@@ -27,7 +27,7 @@ class Generated(Transition):
     """What the generator gives of any diffusion. A closed form extends it."""
 
     def moments(self, theta: Array, steps: Steps) -> tuple[Array, Array]:
-        return conditional_moments(self.model, theta, steps.states, steps.times, steps.lengths)
+        return conditional_moments(self.model, theta, steps)
 
     def is_closed(self, theta: Array, steps: Steps) -> bool:
         """Whether a closed form covers these steps."""

@@ -16,8 +16,8 @@ from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.model.model import Model
 from pyuima.transitions.diffusion import Generated
-from pyuima.transitions.geometric import cancelled
-from pyuima.transitions.linear import Linear, depends_on_time, linear_parts
+from pyuima.transitions.geometric import in_logarithms
+from pyuima.transitions.linear import Linear, depends_on_time
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.square_root import SquareRoot
@@ -97,19 +97,6 @@ def _change(model: Model) -> Change | None:
     if (logarithm := in_logarithms(model)) is not None:
         return Change(Linear(logarithm), None)
     return _to_square_root(model) if model.equation_number == 1 and not depends_on_time(model) else None
-
-
-@functools.lru_cache(maxsize=64)
-def in_logarithms(model: Model) -> Model | None:
-    """The model of log X between jumps, if that is linear."""
-    per_unit = sympy.diag(*(1 / state for state in model.states))
-    if (diffusion := sympy.ImmutableMatrix((per_unit * model.diffusion).applyfunc(cancelled))).has(*model.states):
-        return None
-    drift = (per_unit * model.drift).applyfunc(cancelled) - (diffusion * diffusion.T).diagonal().T / 2
-    drift = drift.xreplace({state: sympy.exp(state) for state in model.states})
-    drift = drift.applyfunc(lambda entry: sympy.expand_log(entry, force=True))
-    logarithm = replace(model, drift=sympy.ImmutableMatrix(drift), diffusion=diffusion)
-    return None if linear_parts(logarithm) is None else logarithm
 
 
 def _to_square_root(model: Model) -> Change | None:

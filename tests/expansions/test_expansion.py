@@ -30,7 +30,8 @@ def test_units_of_the_state_and_the_time_do_not_matter(log_unit, log_time):
     model = yu.setModel("r*u*(x/u-(x/u)^3)", "0.2*u*sqrt(r)*sqrt(1+(x/u)^2)")
     scaled = yu.ae(model, unit / 2, 2, {"u": unit, "r": 1 / time}, yu.setSampling(Terminal=time))
     plain = yu.ae(model, 0.5, 2, {"u": 1, "r": 1})
-    np.testing.assert_allclose(scaled.shape(1, None), plain.shape(1, None) * [unit, unit, 1, 1], rtol=1e-7)
+    for statistic, factor in [(yu.aeMean, unit), (yu.aeSd, unit), (yu.aeSkewness, 1), (yu.aeKurtosis, 1)]:
+        np.testing.assert_allclose(statistic(scaled), factor * statistic(plain), rtol=1e-7)
 
 
 def test_a_linear_system_with_noise_in_one_equation_is_normal():

@@ -54,7 +54,7 @@ def test_spectral_interpolates_between_many_lengths():
 def test_series_agrees_with_the_transition_that_simulation_draws_from():
     model = setModel(drift=["y+sin(t)", "-2*x-0.5*y"], diffusion=[["0.1"], ["0.7*cos(t)"]], **PLANE)
     factor, shift, covariance = gaussian_transition(model, np.empty(0), 1.0, 0.8)
-    (mean,), (own,) = conditional_moments(model, np.empty(0), [1, 2], 1.0, 0.8)
+    (mean,), (own,) = conditional_moments(model, np.empty(0), Steps.of([1, 2], 1.0, 0.8))
     assert_allclose(mean, factor @ [1, 2] + shift, rtol=1e-8)
     assert_allclose(own, covariance, rtol=1e-6)
 
@@ -62,7 +62,7 @@ def test_series_agrees_with_the_transition_that_simulation_draws_from():
 def test_series_of_a_linear_system_matches_van_loan():
     model = setModel(drift=["y", "-2*x-0.5*y"], diffusion=[["0"], ["0.7"]], **PLANE)
     slopes, states, lengths = np.array([[0, 1], [-2, -0.5]]), np.array([[1, 2], [-3, 0.5]]), [0.001, 4.0]
-    means, covariances = conditional_moments(model, np.empty(0), states, 0, lengths)
+    means, covariances = conditional_moments(model, np.empty(0), Steps.of(states, 0, lengths))
     for state, length, mean, covariance in zip(states, lengths, means, covariances, strict=True):
         blocks = linalg.expm(length * np.block([[-slopes, np.diag([0, 0.49])], [np.zeros((2, 2)), slopes.T]]))
         assert_allclose(mean, linalg.expm(length * slopes) @ state, rtol=1e-12)

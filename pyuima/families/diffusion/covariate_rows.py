@@ -5,8 +5,8 @@ from pyuima.errors import DiscretisationWarning, quoted
 from pyuima.estimation.fit import Fit
 from pyuima.families.markov import uses_euler
 from pyuima.model.covariates import changing_within
+from pyuima.transitions.geometric import in_logarithms
 from pyuima.transitions.linear import linear_parts
-from pyuima.transitions.transformed import in_logarithms
 
 
 def covariate_doubts(fit: Fit) -> list[Doubt]:

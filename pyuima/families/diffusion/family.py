@@ -19,8 +19,7 @@ from pyuima.families.diffusion.default_fit import most_accurate_fit
 from pyuima.families.diffusion.dynamics import DiffusionDynamics
 from pyuima.families.diffusion.likelihood import DiffusionLikelihood
 from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
-from pyuima.families.diffusion.moment_matching.exact import exact_estimate
-from pyuima.families.diffusion.moment_matching.start import euler_start
+from pyuima.families.diffusion.moment_matching.exact import euler_start, exact_estimate
 from pyuima.families.diffusion.named import NAMED_DIFFUSIONS
 from pyuima.families.diffusion.reversion import reversion_doubt
 from pyuima.families.diffusion.rounding import rounding_doubts

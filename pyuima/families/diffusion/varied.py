@@ -15,9 +15,9 @@ from pyuima.model.covariates import steady, within
 from pyuima.model.model import Model
 from pyuima.numerics.exponentials import scalar_moments
 from pyuima.transitions.density.short_steps import FULL, series
+from pyuima.transitions.geometric import in_logarithms
 from pyuima.transitions.linear import depends_on_time, gaussian_transition, linear_parts
 from pyuima.transitions.moments.steps import Steps
-from pyuima.transitions.transformed import in_logarithms
 
 #: The terms that are worked on at once, which keeps them in the processor's cache.
 BLOCK = 2**14

@@ -27,10 +27,9 @@ from pyuima.model.model import Model
 from pyuima.numerics.blocks import slices
 from pyuima.numerics.quadrature import legendre_rule
 from pyuima.transitions.density.elements import normal_scores
-from pyuima.transitions.geometric import cancelled
+from pyuima.transitions.geometric import cancelled, in_logarithms
 from pyuima.transitions.linear import Linear, linear_parts
 from pyuima.transitions.moments.steps import Steps
-from pyuima.transitions.transformed import in_logarithms
 from pyuima.transitions.transition import ACCURACY, BUDGET, Density
 
 #: Terms of the series below this share of the first are dropped. Rounding leaves an error of about as much.

@@ -115,13 +115,8 @@ def shift_and_covariance(moments: Array, dimension: int) -> tuple[Array, Array]:
     return shift, symmetric(moments[dimension:], dimension) - shift[:, None] * shift
 
 
-def conditional_moments(model: Model, theta: Array, states: Any, times: Any, lengths: Any) -> tuple[Array, Array]:
-    """The mean (step, d) and covariance (step, d, d) of X(t + length) given X(t) = state. Jumps are left out.
-
-    `states` has d columns. It, `times` and `lengths` may each be one for all steps. Where no method is accurate, this
-    raises a ModelError.
-    """
-    steps = Steps.of(states, times, lengths)
+def conditional_moments(model: Model, theta: Array, steps: Steps) -> tuple[Array, Array]:
+    """The mean (step, d) and the covariance (step, d, d) of each step's end, or a refusal. Jumps are left out."""
     method = automatic(model, steps)
     method.tolerance = WORKING_TOLERANCE
     method.checked_error(theta)

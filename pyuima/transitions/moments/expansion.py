@@ -14,11 +14,11 @@ from pyuima.codegen.graph import ONE, ZERO, Term
 from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError
 from pyuima.model.model import Model
-from pyuima.numerics.blocks import slices
+from pyuima.numerics.blocks import cached_slices
 from pyuima.transitions.moments.generator import Operator, Powers, generator, image, monomials_up_to, taylor_polynomial
 from pyuima.transitions.moments.joints import kink_formulas
 from pyuima.transitions.moments.method import Method
-from pyuima.transitions.moments.steps import BLOCK, Steps
+from pyuima.transitions.moments.steps import Steps
 
 #: The series has between these many terms: as many as fit in a budget of operations.
 FEWEST_TERMS, MOST_TERMS, OPERATIONS = 2, 8, 6000
@@ -41,8 +41,7 @@ class ItoTaylor(Method):
         self.most_terms = most_terms
 
     def moments(self, thetas: Array) -> Array:
-        count = BLOCK // len(self.steps) + 1
-        groups = (thetas[rows] for rows in slices(len(thetas), count))
+        groups = (thetas[rows] for rows in cached_slices(len(thetas), 8 * len(self.steps)))
         sums = ([self._terms(group, block).sum(axis=0) for block in self.steps.blocks] for group in groups)
         return np.hstack([np.concatenate(own, axis=2) for own in sums]).swapaxes(0, 1)
 

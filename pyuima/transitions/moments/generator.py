@@ -5,9 +5,9 @@ d/dt E f(t, X(t)) = E (L f)(t, X(t)), so every conditional moment follows from i
 
 import functools
 import heapq
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from operator import add
 from typing import Any
 
 import sympy
@@ -67,15 +67,19 @@ class Generator:
 
     @functools.cached_property
     def polynomials(self) -> Operator | None:
-        """`coefficients` as polynomials in the states, or None if one is not. They may depend on time in any way."""
-        found = {positions: _polynomial(value, self.model.states) for positions, value in self._expressions.items()}
-        return None if None in found.values() else found  # type: ignore[return-value]
+        """`coefficients` as polynomials about any centre, which the states stand for. None if one is no polynomial."""
+        states, found = self.model.states, {}
+        for positions, value in self._expressions.items():
+            if (own := value.as_poly(*states)) is None or any(factor.has(*states) for factor in own.coeffs()):
+                return None
+            found[positions] = taylor_polynomial(as_term(own.as_expr()), states, own.total_degree(), self.derivative)
+        return found
 
     def closed_basis(self, monomials: Iterable[Powers]) -> list[Powers] | None:
-        """The least set of monomials that holds these, with all their divisors, and whose span L maps into itself.
+        """The least set of monomials that holds these, and whose span L maps into itself.
 
-        It is sorted by degree. None means that there is no finite one: the series does not close. It closes for a
-        drift of degree 1 with S of degree 2, and also for some triangular systems, such as dY = X^2 dt with X linear.
+        None means that there is no finite one: the series does not close. It closes for a drift of degree 1 with S of
+        degree 2, and also for some triangular systems, such as dY = X^2 dt with X linear.
         """
         if self.polynomials is None:
             return None
@@ -87,16 +91,15 @@ class Generator:
             monomial = heapq.heappop(waiting)[1]
             if sum(monomial) > highest:
                 return None
-            divisors = {(*monomial[:i], power - 1, *monomial[i + 1 :]) for i, power in enumerate(monomial) if power}
-            for new in (divisors | image(self.polynomials, monomial).keys()) - basis:
+            for new in image(self.polynomials, monomial).keys() - basis:
                 basis.add(new)
                 heapq.heappush(waiting, (-sum(new), new))
-        return sorted(basis, key=lambda monomial: (sum(monomial), monomial[::-1]))
+        return sorted(basis)
 
     @functools.cached_property
     def closes(self) -> bool:
         """Whether the first two moments follow a finite linear system."""
-        return self.closed_basis(monomials_of_degree(self.model.equation_number, 2)) is not None
+        return self.closed_basis(monomials_up_to(self.model.equation_number, 2)) is not None
 
 
 @functools.lru_cache(maxsize=64)
@@ -127,17 +130,27 @@ def taylor_polynomial(function: Term, variables: Sequence[Any], degree: int, der
     return found
 
 
+def differentiated(monomial: Powers, positions: tuple[int, ...]) -> tuple[int, Powers]:
+    """The factor and the powers of a monomial's derivative in the variables at these positions."""
+    factor, powers = 1, list(monomial)
+    for position in positions:
+        factor *= powers[position]
+        powers[position] -= 1
+    return factor, tuple(powers)
+
+
 def image(operator: Operator, monomial: Powers) -> Polynomial:
     """What an operator makes of a monomial."""
     result: Polynomial = defaultdict(lambda: ZERO)
     for positions, polynomial in operator.items():
-        taken = [positions.count(i) for i in range(len(monomial))]
-        if factor := math.prod(map(math.perm, monomial, taken)):
-            for powers, coefficient in polynomial.items():
-                result[tuple(m - k + p for m, k, p in zip(monomial, taken, powers, strict=True))] += (
-                    factor * coefficient
-                )
+        factor, rest = differentiated(monomial, positions)
+        for powers, coefficient in polynomial.items() if factor else ():
+            result[plus(rest, powers)] += factor * coefficient
     return dict(result)
+
+
+def plus(left: Powers, right: Powers) -> Powers:
+    return tuple(map(add, left, right))
 
 
 def monomials_up_to(dimension: int, order: int) -> list[Powers]:
@@ -151,10 +164,3 @@ def monomials_of_degree(dimension: int, degree: int) -> list[Powers]:
         return [(degree,)]
     firsts = range(degree, -1, -1)
     return [(first, *rest) for first in firsts for rest in monomials_of_degree(dimension - 1, degree - first)]
-
-
-def _polynomial(expression: sympy.Expr, states: tuple[sympy.Symbol, ...]) -> Polynomial | None:
-    polynomial = expression.as_poly(*states)
-    if polynomial is None or any(coefficient.has(*states) for coefficient in polynomial.coeffs()):
-        return None
-    return {powers: as_term(coefficient) for powers, coefficient in polynomial.terms()}

@@ -77,7 +77,7 @@ class Refined(Method):
 
     def is_hopeless(self, thetas: Array) -> np.ndarray:
         times = np.broadcast_to(self.probes.times + self.probes.lengths / 2, (len(thetas), len(self.probes)))
-        return ~np.isfinite(self.generator.evaluate(self.probes.states.T, [times], thetas.T[..., None])).all((0, 2))
+        return ~np.isfinite(self.generator.evaluate(self.probes.states.T, [times], thetas.T[..., None]).sum((0, 2)))
 
     def mean_square(self, errors: Array, moments: Array) -> float:
         return float(np.mean(self.relative_error(errors, moments) ** 2))

@@ -1,20 +1,18 @@
 """Moments from the coefficients of a power series that closes (method C of Arai and Ohkubo)."""
 
 import functools
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.codegen.graph import ONE, ZERO, as_term
 from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError
 from pyuima.model.covariates import within
 from pyuima.model.model import Model
 from pyuima.numerics.exponentials import Flow
-from pyuima.transitions.moments.generator import Powers, generator, image, monomials_up_to, taylor_polynomial
+from pyuima.transitions.moments.generator import Powers, generator, image, monomials_up_to
 from pyuima.transitions.moments.method import Method, about_starts, monomial_values
 from pyuima.transitions.moments.steps import Steps
 
@@ -45,12 +43,10 @@ def closed_system(model: Model, order: int) -> ClosedSystem | None:
         raise ModelError(f"Order {order} has {len(wanted)} moments in this model, and the limit is {LARGEST_BASIS}.")
     if operator.polynomials is None or (basis := operator.closed_basis(wanted)) is None:
         return None
-    states, centred = [as_term(state) for state in model.states], {}
-    for positions, polynomial in operator.polynomials.items():
-        terms = (value * math.prod(map(pow, states, powers), start=ONE) for powers, value in polynomial.items())
-        centred[positions] = taylor_polynomial(sum(terms, ZERO), states, max(map(sum, polynomial)), operator.derivative)
     position = {powers: i for i, powers in enumerate(basis)}
-    cells = {(position[row], position[column]): v for row in basis for column, v in image(centred, row).items()}
+    cells = {
+        (position[row], position[column]): v for row in basis for column, v in image(operator.polynomials, row).items()
+    }
     rows, columns = np.array(list(cells), dtype=int).reshape(-1, 2).T
     entries = array_function([model.states, [model.time], model.symbols], list(cells.values()))
     return ClosedSystem(basis, [position[powers] for powers in wanted], rows, columns, entries)

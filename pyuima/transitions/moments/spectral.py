@@ -6,14 +6,14 @@ from collections import defaultdict
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.numerics.blocks import slices
+from pyuima.numerics.blocks import cached_slices
 from pyuima.numerics.exponentials import Flow
 from pyuima.transitions.moments.domain import Domain
 from pyuima.transitions.moments.joints import joint_formulas
 from pyuima.transitions.moments.method import Method, about_starts, power_rates
 from pyuima.transitions.moments.refinement import Layout, OnInterval, inward
 from pyuima.transitions.moments.steps import Steps
-from pyuima.transitions.moments.varying import VALUES, VaryingEquation
+from pyuima.transitions.moments.varying import VaryingEquation
 
 
 class Spectral(OnInterval):
@@ -70,8 +70,9 @@ class ChebyshevGrid:
     def changes(self, thetas: Array, steps: Steps) -> Array:
         if self.varying is not None:
             return self.varying.changes(thetas, steps)
-        count = VALUES // len(self.nodes) ** 2 + 1
-        return np.concatenate([self._flow(thetas[rows], steps) for rows in slices(len(thetas), count)])
+        return np.concatenate(
+            [self._flow(thetas[rows], steps) for rows in cached_slices(len(thetas), len(self.nodes) ** 2)]
+        )
 
     def _flow(self, thetas: Array, steps: Steps) -> Array:
         drift, variance, forcings = self.equation(thetas.T, np.zeros(len(thetas)))

@@ -11,11 +11,9 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 
 from pyuima.arrays import Array
-from pyuima.numerics.blocks import slices
+from pyuima.numerics.blocks import cached_slices
 from pyuima.observations.path import ObservedPath
 
-#: Steps are worked through in blocks of this many, which bounds memory and stays in the processor's cache.
-BLOCK = 4096
 #: The lengths that stand for all those within a factor of two.
 OCTAVE_NODES = 12
 
@@ -107,7 +105,7 @@ class Steps:
 
     @cached_property
     def blocks(self) -> list[Steps]:
-        return [self.take(rows) for rows in slices(len(self), BLOCK)]
+        return [self.take(rows) for rows in cached_slices(len(self), 8)]
 
     def sample(self, count: int) -> Steps:
         """About `count` steps for each state, which span its range, with the shortest and the longest."""

@@ -11,7 +11,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.model.model import Model
-from pyuima.numerics.blocks import slices
+from pyuima.numerics.blocks import cached_slices, slices
 from pyuima.numerics.krylov import Evolution
 from pyuima.numerics.levels import Levels
 from pyuima.transitions.moments.driven import Reach, driven_paths, extents, relaxations
@@ -26,8 +26,6 @@ class Tensor(Refined):
 
     name, resolutions = "tensor", 2
     sizes, most_cost = (5, 8, 12, 16, 21, 27, 35, 45, 58, 75, 97, 125), 2.5
-    #: Steps of different lengths are interpolated this many at a time, which bounds memory.
-    chunk = 256
 
     def __init__(self, model: Model, steps: Steps, order: int = 2) -> None:
         super().__init__(model, steps, order)
@@ -61,7 +59,7 @@ class Tensor(Refined):
         else:
             parts = [
                 np.einsum("sv,vks->ks", weights[which[rows]], grid.interpolate(evolution.basis, steps.states[rows]))
-                for rows in slices(len(steps), self.chunk)
+                for rows in cached_slices(len(steps), len(evolution.basis))
             ]
         return about_starts(np.hstack(parts)[None], steps.states - centre, self.order)[0]
 

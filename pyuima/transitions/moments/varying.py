@@ -13,14 +13,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.numerics.blocks import cached_slices
 from pyuima.numerics.time_stepping import march
 from pyuima.transitions.moments.steps import Steps
 
 if TYPE_CHECKING:
     from pyuima.transitions.moments.spectral import ChebyshevGrid
 
-#: The most values at nodes that are worked on at once, which keeps them in the processor's cache.
-VALUES = 2**15
 #: The steps of a kind from which its matrix is made.
 EXAMPLES = 32
 #: The drift over a step is told apart up to this many standard deviations.
@@ -39,8 +38,8 @@ class VaryingEquation:
         changes, kinds = np.empty((len(thetas), self.grid.order, len(steps))), self._kinds(self.grid, steps)
         for kind in np.unique(kinds):
             own = np.flatnonzero(kinds == kind)
-            for rows in np.array_split(own, min(len(own), len(own) * len(thetas) * len(self.grid.nodes) // VALUES + 1)):
-                changes[..., rows] = self._march(thetas, steps.take(rows), self.dampings[kind])
+            for rows in cached_slices(len(own), len(thetas) * len(self.grid.nodes)):
+                changes[..., own[rows]] = self._march(thetas, steps.take(own[rows]), self.dampings[kind])
         return changes
 
     @staticmethod

@@ -16,7 +16,7 @@ from pyuima.estimation.covariance import MOST_INFLATION, diagonal_sizes, inverse
 from pyuima.estimation.gaussian import GaussianContrast, euler, whitened
 from pyuima.estimation.increments import Increments
 from pyuima.model.model import Model
-from pyuima.numerics.blocks import slices
+from pyuima.numerics.blocks import cached_slices
 from pyuima.numerics.differences import adapted, relative_widths
 from pyuima.transitions.moments.conditional import in_domain, moment_method, shift_and_covariance
 from pyuima.transitions.moments.generator import generator
@@ -26,8 +26,6 @@ from pyuima.transitions.moments.steps import Steps
 #: Differences move each parameter by this share of itself, or so far that the residuals move by this many of their
 #: standard deviations.
 NUDGE = 1e-5
-#: The most parameter vectors times steps that are worked on at once.
-BATCH = 2**16
 
 
 class MomentContrast(Contrast):
@@ -86,8 +84,8 @@ class MomentContrast(Contrast):
 
     @np.errstate(all="ignore")
     def values(self, thetas: Array) -> Array:
-        solver, count = self.solver.for_survey(), BATCH // len(self.steps) + 1
-        batches = (solver(thetas[rows]) for rows in slices(len(thetas), count))
+        solver = self.solver.for_survey()
+        batches = (solver(thetas[rows]) for rows in cached_slices(len(thetas), len(self.steps)))
         totals = np.concatenate([[], *(_log_density(*self._compared(moments)).sum(axis=1) for moments in batches)])
         return np.where(np.isfinite(totals), totals, -np.inf)
 

@@ -11,15 +11,16 @@ from pyuima.estimation.covariance import sandwich
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.newton import Optimum, climb
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.stages import euler_estimate
 from pyuima.families.diffusion.moment_matching.contrasts import (
     ExactContrast,
     MomentContrast,
     WeightedContrast,
     independent,
+    steps_of,
 )
-from pyuima.families.diffusion.moment_matching.start import euler_start
 from pyuima.transitions.linear import linear_parts
-from pyuima.transitions.moments.conditional import moment_method
+from pyuima.transitions.moments.conditional import in_domain, moment_method
 from pyuima.transitions.moments.generator import generator
 
 #: Efficient weights need the fourth moments, whose number grows with the fourth power of the number of equations.
@@ -28,6 +29,21 @@ MOST_WEIGHTED_EQUATIONS = 4
 WEIGHT_TOLERANCE = 3e-3
 #: A fit is refused once this many steps rest where the model's noise vanishes.
 FEWEST_RESTS = 3
+
+
+def euler_start(problem: Problem, rcpp: bool | None) -> Array:
+    """Euler's estimate, whose wide search costs next to nothing; or the problem's own start if there is none."""
+    try:
+        return problem.start if problem.is_near else euler_estimate(problem, True, rcpp)[1].theta
+    except DataError:
+        # A diffusion of zero at an observation stops Euler's likelihood alone. One that is undefined stops all.
+        if not in_domain(problem.model, problem.start, steps_of(problem.increments)).all():
+            raise
+    except ModelError:
+        # The diffusion is singular, but the covariance over a whole step need not be, if there is any noise.
+        if not any(problem.model.diffusion):
+            raise
+    return problem.start
 
 
 def exact_estimate(problem: Problem, rcpp: bool | None = None) -> tuple[ExactContrast, Estimate]:

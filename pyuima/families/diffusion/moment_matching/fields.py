@@ -17,7 +17,7 @@ from pyuima.estimation.increments import Increments
 from pyuima.families.diffusion.moment_matching.kernel import FEWEST_OBSERVATIONS, GAP_STEPS
 from pyuima.inputs import Drawn, Panels, SeriesLike
 from pyuima.model.yuima import Yuima
-from pyuima.numerics.blocks import slices
+from pyuima.numerics.blocks import CACHED, cached_slices, slices
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.rlang.arguments import as_count, r_function
@@ -26,8 +26,6 @@ from pyuima.rlang.generics import plot
 MOST_SERIES, MOST_CELLS, PRINTED_CELLS = 3, 10**6, 8
 #: The grid leaves out this share of the states at each end of each series, as judged from a sample of this size.
 TAIL, SAMPLE = 0.001, 10_000
-#: The steps that are worked on at once, which keeps them in the processor's cache.
-BLOCK = 2**14
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,7 +112,7 @@ def steps_without_gaps(data: Data) -> Increments:
 def cells_of(states: Array, edges: Array) -> NDArray[np.intp]:
     """The cell of each state (series, step). One more than the last cell holds all that are off the grid."""
     count, cells = edges.shape[1] - 1, np.zeros(states.shape[1], np.intp)
-    for rows in slices(len(cells), BLOCK):
+    for rows in cached_slices(len(cells), len(edges)):
         places = (states[:, rows] - edges[:, :1]) * (count / np.ptp(edges, axis=1, keepdims=True))
         is_inside = ((places >= 0) & (places < count)).all(axis=0)
         numbers = count ** np.arange(len(edges))[::-1].astype(float) @ np.floor(places)
@@ -125,8 +123,7 @@ def cells_of(states: Array, edges: Array) -> NDArray[np.intp]:
 @np.errstate(all="ignore")
 def _cell_table(steps: Increments, cells: NDArray[np.intp], count: int, names: tuple[str, ...]) -> pd.DataFrame:
     d, (left, right) = len(names), np.triu_indices(len(names))
-    lengths, size = np.broadcast_to(steps.steps, steps.n), max(BLOCK, count)
-    blocks = slices(steps.n, size)
+    lengths, blocks = np.broadcast_to(steps.steps, steps.n), slices(steps.n, max(CACHED // d, count))
 
     def sums(block: slice, *rows: Array) -> Array:
         return np.array([np.bincount(cells[block], row, count + 1) for row in rows])

@@ -19,9 +19,8 @@ from pyuima.estimation.optimise import check_control
 from pyuima.estimation.problem import Problem
 from pyuima.families.diffusion.moment_matching.coefficients import coefficient_table
 from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast, MomentContrast
-from pyuima.families.diffusion.moment_matching.exact import efficient_estimate
+from pyuima.families.diffusion.moment_matching.exact import efficient_estimate, euler_start
 from pyuima.families.diffusion.moment_matching.kernel import Smoother
-from pyuima.families.diffusion.moment_matching.start import euler_start
 from pyuima.families.diffusion.moment_matching.surface import Surface, objective_surface
 from pyuima.families.diffusion.moment_matching.windows import window_estimate
 from pyuima.inputs import Numbers, Panels, ParameterValues, Vector
