@@ -4,8 +4,9 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 
 from pyuima.doubts import Doubt
@@ -21,6 +22,8 @@ from pyuima.observations.data import Data
 from pyuima.rlang.generics import predict, residuals
 from pyuima.selection.ranking import compare
 
+#: The paths with which each subject of a panel is scored.
+SUBJECT_PATHS = 1000
 #: Each of start, lower, upper, fixed and random, with its values by name.
 Values = Mapping[str, Mapping[str, float | str]]
 
@@ -62,19 +65,38 @@ def analyse(
     extent: Mapping[str, float | None] | None,
 ) -> Analysis:
     """`extent` holds the arguments of `predict`, or is None if no forecast is wanted."""
-    if holdout and data.subjects is not None:
-        raise InputError("--holdout leaves out the last rows of one path, but the file holds a panel.")
     if holdout and holdout > data.observations.n - 2:
         raise DataError(f"--holdout {holdout} leaves too few of the {data.observations.n + 1} rows to fit.")
-    fits = _fits(data.rows(0, -holdout) if holdout else data, models, estimator, values, noise)
+    fits = _fits(_before(data, holdout) if holdout else data, models, estimator, values, noise)
     ranking = _ranking(fits)
     if ranking is not None:
         fits = {label: fits[label] for label in ranking.index}
     best, forecasts = next(iter(fits)), {}
     for label in fits if holdout else [best] if extent else []:
         with _labelled(label if len(fits) > 1 else None):
-            forecasts[label] = predict(fits[label], **({"newdata": data} if holdout else extent or {}))
+            forecasts[label] = _scored(fits[label], data) if holdout else predict(fits[label], **extent or {})
     return Analysis(data, fits, ranking, residuals(fits[best]), forecasts, holdout)
+
+
+def _before(data: Data, holdout: int) -> Data:
+    """Without the last rows. A subject of a panel that would be left with no step keeps them all."""
+    if (subjects := data.subjects) is None:
+        return data.rows(0, -holdout)
+    if not (is_long := np.diff(subjects.bounds) > holdout + 1).any():
+        raise DataError(f"--holdout {holdout} leaves no subject two rows to fit.")
+    ends = subjects.axis.times[subjects.bounds[1:] - 1 - holdout * is_long]
+    kept = [block.take(block.clock.times <= ends[subjects.owners(block.clock.times)]) for block in data.blocks]
+    return replace(data, blocks=tuple(kept))
+
+
+def _scored(fit: Fit, data: Data) -> Forecast:
+    """Of a panel, the first subject's forecast, with the scores of all."""
+    if (subjects := data.subjects) is None:
+        return cast(Forecast, predict(fit, data))
+    labels = subjects.labels[np.bincount(fit.data.observations.owners) < np.bincount(data.observations.owners)]
+    forecasts = [predict(fit, data.subject(label), subject=label, nsim=SUBJECT_PATHS) for label in labels]
+    scores = pd.concat([own.scores for own in forecasts]).eval("RMSE = RMSE**2").groupby(level=0, sort=False).mean()
+    return cast(Forecast, replace(forecasts[0], scores=scores.eval("RMSE = sqrt(RMSE)")))
 
 
 def _fits(data: Data, models: Mapping[str, str | Model], estimator: str, values: Values, noise: bool) -> dict[str, Fit]:
@@ -84,8 +106,8 @@ def _fits(data: Data, models: Mapping[str, str | Model], estimator: str, values:
         label: (with_noise(model, data.with_covariates(model.covariates).names) if noise else model).names
         for label, model in made.items()
     }
-    spreads = [f"sd.{name}" for name in values["random"]]
-    names = {label: (*own, *(name for name in spreads if name[3:] in own)) for label, own in names.items()}
+    added = {f"{stem}.{name}": name for name in values["random"] for stem in ("sd", "cor")}
+    names = {label: (*own, *(name for name in added if added[name] in own)) for label, own in names.items()}
     for option, given in values.items():
         by_name(given, list(dict.fromkeys(sum(names.values(), ()))), f"--{option}")
     fits, failures = {}, {}

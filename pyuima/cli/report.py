@@ -26,6 +26,7 @@ def report_text(analysis: Analysis) -> str:
     parts.append(f"== Residuals of {analysis.best}\n{_summary(analysis.residuals)!r}")
     if forecast := analysis.forecasts.get(analysis.best):
         whose = "" if analysis.data.subjects is None else ", for a new subject"
+        whose = ", for the first subject, with the scores of all" if whose and analysis.held_out else whose
         parts.append(f"== Forecast by {analysis.best}{whose}\n{forecast!r}")
     if len(analysis.fits) > 1 and (scores := analysis.scores) is not None:
         table = table_text(scores.set_axis(scores.index.map(", ".join)), 4)
@@ -63,7 +64,7 @@ def _data_text(analysis: Analysis) -> str:
     of = "" if subjects is None else f" of {len(subjects)} subjects"
     lines = [f"== {', '.join(rows.names)}: {count} {noun}{of} from {first} to {last}"]
     if analysis.held_out:
-        lines.append(f"The last {analysis.held_out} are held out.")
+        lines.append(f"The last {analysis.held_out}{of and ' of each'} are held out.")
     if noun == "events":
         spacing = f"Mean gap: {format_number((rows.clock.end - rows.clock.start) / count)}"
     elif isinstance(rows.steps, float):

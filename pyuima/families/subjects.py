@@ -1,9 +1,9 @@
 """The fit of a panel, as it bears on one subject, on a subject not yet seen, or on each in turn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
+from typing import TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -22,12 +22,14 @@ from pyuima.observations.panel import Panel
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.random import generator
 
+Table = TypeVar("Table", pd.Series, pd.DataFrame)
+
 
 def fit_at(fit: Fit, data: Data, theta: Array) -> Fit:
     """The fit's model, with its kind of likelihood, on some subjects' data and at these values of its parameters."""
     yuima = setYuima(data, fit.model)
     family = family_of(model := yuima.require_model())
-    observations = family.observations(model, yuima.require_data())
+    observations = family.readings(model, yuima.require_data(), fit.call.arguments.get("measurement_error"))
     problem = Problem(yuima, model, observations, fit.problem.space, theta, guessed=())
     likelihood = None
     if fit.likelihood is not None:
@@ -140,7 +142,7 @@ class EachSubjectDynamics(SubjectDynamics):
     def _groups(self) -> list[Dynamics]:
         typical, subjects = self.population.own, cast(Panel, self.past).subjects
         # A subject with one row has no residual, and by itself would be refused.
-        has_steps = np.diff(subjects.bounds) > 1
+        has_steps = np.bincount(self.past.owners, minlength=len(subjects)) > 1
         groups = [(own[has_steps[own]], theta) for own, theta in self.population.groups() if has_steps[own].any()]
         fits = [fit_at(typical, typical.data.of_subjects(own, subjects.labels[own]), theta) for own, theta in groups]
         return [dynamics_of(fit, "residuals") for fit in fits]
@@ -151,10 +153,13 @@ class EachSubjectDynamics(SubjectDynamics):
     def quantile_residuals(self) -> pd.DataFrame:
         return self._joined([own.quantile_residuals() for own in self._groups])
 
+    def rescaled_gaps(self) -> list[pd.Series]:
+        return [*map(self._joined, zip(*(own.rescaled_gaps() for own in self._groups), strict=True))]
+
     def normal_scores(self, standardised: pd.DataFrame) -> pd.DataFrame:
         return self.quantile_residuals()
 
-    def _joined(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
+    def _joined(self, tables: Sequence[Table]) -> Table:
         table, labels = pd.concat(tables), cast(Panel, self.past).subjects.labels
         return table.iloc[labels.get_indexer(table.index.get_level_values(0)).argsort(kind="stable")]
 

@@ -70,21 +70,23 @@ def mixed_fit(
     # A likelihood that has a term for the first values needs no correlations, and a mere evaluation seeks none.
     if len(links) == len(problem.free) or pooled.contrast.opening(pooled.theta) is not None:
         (problem, contrast), first = without_links(problem, contrast, links), np.delete(first, links)
-    problem, contrast, found = mixed_estimate(problem, contrast, _starts(problem, alike, contrast, first), nodes)
+    problem, contrast, found = mixed_estimate(
+        problem, contrast, _starts(problem, pooled, alike, contrast, first), nodes
+    )
     # The fit outlives the cluster.
     contrast.likelihoods.mapper, terms = map_here, pooled.require_likelihood("mle").terms
     typical = replace(pooled, theta=found.theta[: effects.size].copy())
     return MixedFit.from_estimate(TITLE, call, problem, contrast, found, terms, typical=typical)
 
 
-def _starts(problem: Problem, alike: Problem, contrast: Marginal, first: Array) -> Iterator[Array]:
+def _starts(problem: Problem, pooled: Fit, alike: Problem, contrast: Marginal, first: Array) -> Iterator[Array]:
     """The median of some subjects' own estimates, and then `first`, which is far off where subjects differ much.
 
     Where a whole climb costs less than those estimates, `first` comes first.
     """
     if is_quick := contrast.is_quadratic or not problem.free:
         yield first
-    if problem.free and len(estimates := _own_estimates(alike)) > 1:
+    if problem.free and len(estimates := _own_estimates(alike, pooled.theta)) > 1:
         centre = np.median(estimates, axis=0)
         deviations = 1.5 * np.median(abs(estimates - centre), axis=0)[list(contrast.effects.positions)]
         yield _start(problem, contrast.effects, centre, deviations)
@@ -114,7 +116,7 @@ def _pooled_fit(call: RecordedCall, problem: Problem) -> Fit:
     return Fit.from_estimate(TITLE, call, problem, contrast, found, family.true_terms)
 
 
-def _own_estimates(problem: Problem) -> list[Array]:
+def _own_estimates(problem: Problem, pooled: Array) -> list[Array]:
     """Rough estimates from a few subjects, low and high. Short ones are pooled with those that end nearest to them."""
     data, found = problem.yuima.require_data(), []
     subjects, block = cast(Subjects, data.subjects), data.blocks[0]
@@ -123,11 +125,11 @@ def _own_estimates(problem: Problem) -> list[Array]:
     for part in np.array_split(order, min(TRIED_SUBJECTS, len(order))):
         with contextlib.suppress(InputError):
             own = np.sort(part[len(part) // 3 :][: math.ceil(3 * len(problem.free) / steps) or 1])
-            found.append(_rough_estimate(problem, own, subjects.labels[own]))
+            found.append(_rough_estimate(problem, own, subjects.labels[own], pooled))
     return found
 
 
-def _rough_estimate(problem: Problem, positions: NDArray[np.intp], labels: pd.Index) -> Array:
+def _rough_estimate(problem: Problem, positions: NDArray[np.intp], labels: pd.Index, pooled: Array) -> Array:
     """So few data seldom determine all the parameters, so no search for their maximum goes far."""
     family = family_of(problem.model)
     if isinstance(problem.observations, ObservedPath):
@@ -142,8 +144,8 @@ def _rough_estimate(problem: Problem, positions: NDArray[np.intp], labels: pd.In
     if first is not None and isinstance(problem.observations, ObservedPath):
         return first
     if not own.free or (contrast := family.likelihood(own)) is None:
-        return own.start
-    return climb(contrast, own.start if first is None else first, own.free, own.box, ROUGH_STEPS, own.space).theta
+        return pooled
+    return climb(contrast, pooled if first is None else first, own.free, own.box, ROUGH_STEPS, own.space).theta
 
 
 def _map_on(client: Any) -> Mapper:

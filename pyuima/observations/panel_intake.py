@@ -188,7 +188,11 @@ def _one_table(entry: Any) -> Table:
     # The blocks hold the exact times, where `zoo_data` may show events on a grid.
     data = entry.require_data() if hasattr(entry, "require_data") else entry
     is_data = isinstance(data, Data)
-    tables = tables_of([own for block in data.blocks for own in block.series()] if is_data else private_copy(entry))
+    tables = tables_of(
+        [own for block in (*data.blocks, *data.covariates) for own in block.series()]
+        if is_data
+        else private_copy(entry)
+    )
     return tables[0] if len(tables) == 1 else _numbers_by_time(tables)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from pyuima.errors import DataError, Setting, quoted
 from pyuima.observations.block import Block
 from pyuima.observations.clock import read_only, rounding
 from pyuima.observations.observations import Observations
+from pyuima.observations.subjects import Subjects
 
 ONE_STEP_A_ROW = Setting("delta", "", "setData a delta")
 
@@ -23,6 +24,8 @@ class ObservedPath(Block, Observations):
     """`values` has n + 1 rows, one for each of `times`, and a column for each of `names`. The arrays are read-only."""
 
     unit: str | None = None
+    #: Those of a `Panel`.
+    subjects: Subjects | None = field(default=None, kw_only=True)
 
     @property
     def n(self) -> int:

@@ -34,9 +34,16 @@ def test_a_covariate_is_a_column(tracks, capsys):
     assert json.loads(capsys.readouterr().out)["fits"]["typed"]["estimates"] == pytest.approx({"a": 3, "s": 1}, abs=0.2)
 
 
-def test_rows_of_a_panel_cannot_be_held_out(tracks, capsys):
-    assert main(["fit", tracks[0], "-m", "bm", "-c", "X", "--holdout", "5"]) == 1
-    assert "panel" in capsys.readouterr().err
+def test_the_last_rows_of_each_subject_are_held_out(tracks, capsys):
+    assert main(["fit", tracks[0], "-m", "bm", "-c", "X", "--holdout", "5", "--json"]) == 0
+    fit = json.loads(capsys.readouterr().out)["fits"]["bm"]
+    changes = np.diff(pd.read_csv(tracks[0])["X"].to_numpy().reshape(30, 6), axis=0)
+    assert fit["estimates"]["sigma"] == pytest.approx(changes[:-5].std(), rel=1e-4)
+    assert fit["scores"][1]["RMSE"] == pytest.approx(
+        np.sqrt(np.mean((changes[-5:] - changes[:-5].mean()) ** 2)), rel=0.03
+    )
+    assert main(["fit", tracks[0], "-m", "bm", "-c", "X", "--holdout", "29"]) == 1
+    assert "leaves no subject" in capsys.readouterr().err
 
 
 def test_a_random_effect_is_named_with_its_law(tracks, capsys):

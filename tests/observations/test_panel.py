@@ -131,7 +131,6 @@ def test_verbs_for_one_path_refuse_a_panel(tracks):
         yu.fitCIR,
         yu.subsampling,
         lambda obj: yu.rollingFit(obj, 5),
-        lambda obj: yu.simulate(yu.qmle(obj)),
     ):
         with pytest.raises(DataError, match="panel"):
             verb(obj)

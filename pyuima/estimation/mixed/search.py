@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning
 from pyuima.estimation.contrast import Positions
 from pyuima.estimation.fit import Estimate
+from pyuima.estimation.mixed.effects import MixedSpace
 from pyuima.estimation.mixed.marginal import Marginal
 from pyuima.estimation.newton import climb
 from pyuima.estimation.parameter_space import Box
@@ -181,8 +182,13 @@ def _climb(problem: Problem, contrast: Marginal, theta: Array) -> Estimate:
     # As a rationed climb it keeps its last expansion.
     optimum = climb(contrast, theta, problem.free, space.box, space=space, may_go_on=lambda: True)
     found = estimate_at(problem, contrast, optimum)
-    signs = np.ones(len(theta))
-    signs[spreads] = np.where(found.theta[spreads] < 0, -1, 1)
+    # Of the mirror images, the one that has the start's signs and positive spreads.
+    pooled, ends = cast(MixedSpace, problem.space).pooled, found.theta[: effects.size]
+    signs = np.where(pooled.with_signs_of(theta[: effects.size], ends, pooled.free) == ends, 1, -1)
+    of_links = [
+        1 if effects.is_lognormal[link.effect] else signs[effects.positions[link.effect]] for link in effects.links
+    ]
+    signs = np.concatenate([signs, np.where(found.theta[effects.spreads] < 0, -1, 1), of_links])
     own = signs[list(problem.free)]
     found = found._replace(
         theta=found.theta.clip(lower, upper) * signs, covariance=found.covariance * np.outer(own, own)

@@ -16,7 +16,7 @@ from pyuima.families.dynamics import HeldOut
 from pyuima.families.hidden.filter import normal_marginals
 from pyuima.families.hidden.linear.dynamics import LinearDynamics
 from pyuima.families.hidden.linear.kalman import Filtered, filtered
-from pyuima.families.hidden.linear.smoother import draws_at, smoothed
+from pyuima.families.hidden.linear.smoother import draws_at, normal_draws, smoothed
 from pyuima.families.hidden.linear.system import Readings
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.random import generator
@@ -72,6 +72,11 @@ class CarmaDynamics(LinearDynamics):
     def last_state(self, thetas: Array) -> Array:
         return np.column_stack([np.zeros(len(thetas)), super().last_state(thetas)])
 
+    def first_states(self, thetas: Array) -> Array:
+        start = self.contrast.system(thetas).start
+        draws = normal_draws(0 * start.covariance[:, 0, 0], np.nan_to_num(start.covariance[:, 0]), 1, generator())[0]
+        return np.column_stack([np.zeros(len(thetas)), draws])
+
     def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
         if leads[0] <= 0:
             return self._paths_among_data(thetas, leads)
@@ -101,7 +106,7 @@ class CarmaDynamics(LinearDynamics):
 
     def standardised_residuals(self) -> pd.DataFrame:
         """One for each step, as for other paths."""
-        return super().standardised_residuals().iloc[1:]
+        return super().standardised_residuals()[~np.isnan(self.contrast.readings.steps)]
 
     @property
     def knows_shape(self) -> bool:

@@ -92,7 +92,10 @@ class CarmaFamily(CompanionFamily):
 
     def contrast(self, problem: Problem) -> CarmaLikelihood:
         path = cast(NoisyPath, problem.observations)
-        readings = Readings.of(path.steps, path.values, None if path.errors is None else path.errors**2)
+        steps = path.steps
+        if path.subjects is not None:
+            steps = np.where(np.diff(path.owners), np.nan, steps)
+        readings = Readings.of(steps, path.values, None if path.errors is None else path.errors**2)
         readings = readings if problem.n == path.n else readings.rows(0, problem.n + 1)
         return CarmaLikelihood(cast(CarmaSpace, problem.space), readings, centre_for(problem))
 

@@ -1,6 +1,7 @@
 """The stationary Gaussian density of all the observations, by the exact linear filter."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError, ParameterError
@@ -42,7 +43,12 @@ class CarmaLikelihood(KalmanContrast):
             return scaled[np.argsort(np.log(ratios) * len(self.readings) + logarithms)]
 
     def opening(self, theta: Array) -> float:
-        return CarmaLikelihood(self.space, self.readings.rows(0, 1), self.centre).value(theta)
+        own, rows = self.readings, self.readings.firsts
+        firsts = Readings.of(own.steps[rows], own.values[rows], own.variances[rows])
+        return CarmaLikelihood(self.space, firsts, self.centre).value(theta)
+
+    def subject_values(self, thetas: Array, is_wanted: NDArray[np.bool_]) -> Array:
+        return np.add.reduceat(self.batch_terms(thetas), self.readings.firsts, axis=1)
 
     def refusal(self, theta: Array) -> Exception:
         try:

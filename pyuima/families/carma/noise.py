@@ -20,6 +20,8 @@ from pyuima.rlang.numbers import format_number
 
 
 def require_equal_steps(path: ObservedPath) -> float:
+    if path.subjects is not None:
+        raise DataError("The noise is recovered from one path, but the data are a panel. See residuals(fit).")
     if not isinstance(path.steps, float):
         raise DataError(
             f"The noise is recovered only at equal steps, and these run from {path.steps.min():.4g} to "

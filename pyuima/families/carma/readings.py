@@ -14,6 +14,7 @@ from pyuima.model.yuima import Yuima
 from pyuima.observations.block import Block
 from pyuima.observations.clock import Rows, read_only
 from pyuima.observations.data import Data
+from pyuima.observations.panel import Panel
 from pyuima.observations.path import ObservedPath
 from pyuima.observations.tables import tables_of
 from pyuima.observations.timing import in_time_order
@@ -35,6 +36,11 @@ class NoisyPath(ObservedPath):
         return replace(super().take(rows), errors=None if self.errors is None else self.errors[rows])
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class NoisyPanel(NoisyPath, Panel):
+    """The filter starts afresh with each subject."""
+
+
 def has_error_series(data: Data) -> bool:
     return len(data.names) == 2 and bool(ERROR_SERIES.fullmatch(data.names[1]))
 
@@ -45,17 +51,16 @@ def noisy_path(data: Data, given: Numbers | str | None) -> NoisyPath:
     if given is not None and name is None:
         errors = _for_each_row(given, data, path)
     elif has_error_series(data):
-        if data.observations.n < path.n:
-            raise DataError(
-                f"'{data.names[1]}' is missing for {path.n - data.observations.n} value(s). Drop those rows."
-            )
+        if missing := len(path.values) - len(data.observations.values):
+            raise DataError(f"'{data.names[1]}' is missing for {missing} value(s). Drop those rows.")
         errors = data.observations.values[:, 1]
     if errors is not None and not (is_sound := (errors >= 0) & (errors < np.inf)).all():
         row = int(is_sound.argmin())
         raise DataError(
             f"The measurement error is {errors[row]:g} at time {path.time_text(row)}. It must be 0 or more."
         )
-    return NoisyPath(path.clock, path.values, path.names, path.unit, errors, name)
+    kind = NoisyPath if path.subjects is None else NoisyPanel
+    return kind(path.clock, path.values, path.names, path.unit, errors, name, subjects=path.subjects)
 
 
 def _for_each_row(given: Numbers, data: Data, path: ObservedPath) -> Array:
@@ -65,7 +70,9 @@ def _for_each_row(given: Numbers, data: Data, path: ObservedPath) -> Array:
     except (TypeError, ValueError):
         raise DataError(f"measurement_error must be a name or hold numbers, not {given!r:.80}.") from None
     if len(errors) == 1:
-        return errors.repeat(path.n + 1)
+        return errors.repeat(len(path.values))
+    if data.subjects is not None:
+        raise DataError("A panel's errors must be one number, or a column called 'error' after that of the values.")
     if (
         data.source is not None
         and data.whole is None

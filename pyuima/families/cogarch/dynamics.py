@@ -1,6 +1,7 @@
 """Forecasts by filtered historical simulation: the fit's own recursion, driven by draws from its residuals."""
 
 import functools
+from collections.abc import Iterator
 from functools import cached_property
 from typing import cast
 
@@ -28,9 +29,7 @@ class CogarchDynamics(ObservedDynamics):
     @cached_property
     def contrast(self) -> PseudoLikelihood:
         names = self.fit.problem.space.names
-        return PseudoLikelihood(
-            Layout(self.model.info, names), len(names), self.past.steps, np.diff(self.past.values[:, 0])
-        )
+        return PseudoLikelihood(Layout(self.model.info, names), len(names), self.fit.problem.increments)
 
     @cached_property
     def standardised(self) -> Array:
@@ -58,6 +57,11 @@ class CogarchDynamics(ObservedDynamics):
         distinct, which = np.unique(thetas, axis=0, return_inverse=True)
         return self._rows(self.past.values[-1, 0], self._after_data(distinct))[which]
 
+    def first_states(self, thetas: Array) -> Array:
+        """The likelihood starts each subject at the mean of Y."""
+        prices, states = super().first_states(thetas), self.contrast.layout(thetas).mean_state()
+        return np.column_stack([prices, np.zeros(len(thetas)), states])
+
     def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
         return self.states(thetas, starts, leads)[..., :1]
 
@@ -71,7 +75,7 @@ class CogarchDynamics(ObservedDynamics):
 
     def single_steps(self, thetas: Array, held_out: HeldOut) -> Array:
         prices, steps = np.append(self.past.values[-1, 0], held_out.values), np.diff(held_out.leads, prepend=0)
-        blocks = self._after_data(thetas, steps.max()).run(steps, np.diff(prices))
+        blocks = self._after_data(thetas, steps.max()).run(steps, np.diff(prices), steps < 0)
         variances = np.hstack([block for _, block in blocks])
         return (prices[:-1] + np.sqrt(variances) * generator().choice(self.shocks, variances.shape))[..., None]
 
@@ -80,8 +84,10 @@ class CogarchDynamics(ObservedDynamics):
 
     def variances(self) -> pd.Series:
         """The variance of each return given those before it, per unit time."""
-        blocks = self.contrast.filter(self.fit.theta[None]).run(self.contrast.steps, self.contrast.returns)
-        return pd.Series(np.hstack([block[0] for _, block in blocks]) / self.contrast.steps, self.past.index[1:])
+        return self.by_step(
+            np.hstack([block[0] for _, block in self._run(self.contrast.filter(self.fit.theta[None]))])
+            / self.contrast.steps
+        ).iloc[:, 0]
 
     @property
     def knows_shape(self) -> bool:
@@ -93,9 +99,12 @@ class CogarchDynamics(ObservedDynamics):
 
     def _after_data(self, thetas: Array, longest: float = 0.0) -> VarianceFilter:
         running = self.contrast.filter(thetas, longest)
-        for _ in running.run(self.contrast.steps, self.contrast.returns):
+        for _ in self._run(running):
             pass
         return running
+
+    def _run(self, running: VarianceFilter) -> Iterator[tuple[slice, Array]]:
+        return running.run(self.contrast.steps, self.contrast.returns, self.contrast.restarts)
 
     def _rows(self, price: float, running: VarianceFilter) -> Array:
         """A step finds V from Y, so its entry is left at 0."""

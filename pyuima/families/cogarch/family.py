@@ -77,8 +77,7 @@ class CogarchFamily(CompanionFamily):
         return CogarchSpace.of(model.info, model.own_names)
 
     def contrast(self, problem: Problem) -> PseudoLikelihood:
-        space, path = cast(CogarchSpace, problem.space), problem.increments
-        return PseudoLikelihood(space.layout, len(space.names), path.steps, path.changes[0])
+        return PseudoLikelihood(cast(CogarchSpace, problem.space).layout, len(problem.start), problem.increments)
 
     def first_stage(self, call: RecordedCall, problem: Problem) -> CogarchFit:
         space, contrast = cast(CogarchSpace, problem.space), self.contrast(problem)
@@ -93,10 +92,11 @@ class CogarchFamily(CompanionFamily):
         return super().bias(fit) if fit.likelihood is None else step_bias(fit)
 
     def increments(self, fit: Fit) -> Array:
-        return noise_of(fit).incr_L[1:]
+        kept = fit.problem.increments.kept
+        return noise_of(fit).incr_L[1:][slice(None) if kept is None else kept]
 
     def labelled(self, fit: Fit, increments: Array) -> pd.Series:
-        return pd.Series(np.append(0, increments), fit.problem.increments.observations.index, name="dL")
+        return pd.Series(noise_of(fit).incr_L, fit.problem.increments.observations.index, name="dL")
 
     def simulate(self, model: Model, request: Request) -> Yuima | Ensemble:
         assert isinstance(model, Cogarch)

@@ -85,6 +85,7 @@ def gmm(
     objective, family, model = choose(OBJECTIVES, objFun, "objFun"), CogarchFamily(), model_of(yuima, Cogarch, "gmm")
     stages_of(Est_Incr)
     whole, info = setYuima(given_data(yuima, data), model), model.info
+    whole.require_data().require_one_path("gmm")
     path = family.observations(model, whole.require_data())
     space = CogarchSpace.of(info, (*info.polynomial, *info.weights, info.loc_par))
     problem = Problem.of(whole, start, lower, upper, fixed, method, observations=path, space=space)

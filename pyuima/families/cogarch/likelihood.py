@@ -6,12 +6,14 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
 from pyuima.codegen.lanes import LANES, as_lanes, form_for, lane_array
 from pyuima.errors import InputError
 from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.increments import Increments
 from pyuima.families.cogarch.coefficients import Coefficients, Layout
 from pyuima.families.companion.matrices import companion
 from pyuima.families.hidden.innovations import InnovationContrast
@@ -28,13 +30,13 @@ from pyuima.families.hidden.linear.recursion import (
 from pyuima.numerics.blocks import slices
 
 #: The rows of the array that holds a filter's numbers. Each has an entry for each component of Y.
-STATE, DECAYED, WEIGHTS, LEVEL, MEAN_VARIANCE, MEAN_STATE = range(6)
+STATE, DECAYED, WEIGHTS, LEVEL, MEAN_VARIANCE, START = range(6)
 
 
 @functools.partial(kernel, _nrt=False)
 def filter_variances(
     axes: Axes,
-    rows: tuple[Array, Array],
+    rows: tuple[Array, Array, NDArray[np.bool_]],
     systems: Array,
     longest: float,
     bits: int,
@@ -47,7 +49,7 @@ def filter_variances(
     `systems` are two blocks of the linear filter: [B, 0, 0], whose transition has exp(B h), and [C', a, 0], whose
     transition shifts by the weights of Y in the variance of a return.
     """
-    steps, squares = rows
+    steps, squares, restarts = rows
     blocks, own, q = as_lanes(systems), as_lanes(numbers), len(axes)
     decay, mean = as_lanes(workspaces[0]), as_lanes(workspaces[1])
     copy_block(axes, blocks[0], longest, decay[SERIES])
@@ -59,7 +61,10 @@ def filter_variances(
             length = steps[row]
             decay_rungs = step_transition(axes, decay, length / longest, decay_short, bits, decay_rungs)
             mean_rungs = step_transition(axes, mean, length / longest, mean_short, bits, mean_rungs)
-        variance = own[MEAN_VARIANCE, 0] * length - mean[STEP, 0, q] * own[MEAN_STATE, 0]
+        if restarts[row]:
+            for i in range(q):
+                own[STATE, i] = own[START, i]
+        variance = own[MEAN_VARIANCE, 0] * length - mean[STEP, 0, q] * own[START, 0]
         before = after = own[LEVEL, 0]
         for i in range(q):
             total = own[STATE, i]
@@ -87,8 +92,8 @@ class VarianceFilter:
             companion(coefficients.feedback()).mT,
         )
         systems[:, 1, :, q] = numbers[:, WEIGHTS] = coefficients.weights
-        numbers[:, STATE], numbers[:, LEVEL, 0] = coefficients.mean_state(), coefficients.level
-        numbers[:, MEAN_VARIANCE, 0], numbers[:, MEAN_STATE, 0] = coefficients.means()
+        numbers[:, STATE] = numbers[:, START] = coefficients.mean_state()
+        numbers[:, LEVEL, 0], numbers[:, MEAN_VARIANCE, 0] = coefficients.level, coefficients.means()[0]
         numbers[~coefficients.has_mean()] = np.nan
         members = np.arange(groups * LANES).clip(max=self.count - 1).reshape(groups, LANES)
         self.systems, self.numbers = lane_array(groups, 2, q, 2 * q + 1), lane_array(groups, 6, q)
@@ -101,12 +106,12 @@ class VarianceFilter:
         """Y after the rows so far, as an array (parameter vector, component)."""
         return self.numbers[:, STATE].mT.reshape(-1, len(self.axes))[: self.count]
 
-    def run(self, steps: Array, returns: Array) -> Iterator[tuple[slice, Array]]:
-        """Some rows at a time, with their variances, (parameter vector, row)."""
+    def run(self, steps: Array, returns: Array, restarts: NDArray[np.bool_]) -> Iterator[tuple[slice, Array]]:
+        """Some rows at a time, with their variances, (parameter vector, row). A subject's first step `restarts`."""
         q, bits = len(self.axes), self.settings[1]
         recursion = form_for(filter_variances, q, len(steps) * len(self.systems) * q * q * bits)
         for rows in slices(len(steps), BLOCK):
-            table = steps[rows], returns[rows] ** 2
+            table = steps[rows], returns[rows] ** 2, restarts[rows]
             variances = np.empty((self.count, len(table[0])))
             for group, (systems, numbers) in enumerate(zip(self.systems, self.numbers, strict=True)):
                 own = variances[group * LANES : (group + 1) * LANES]
@@ -115,17 +120,18 @@ class VarianceFilter:
 
 
 class PseudoLikelihood(InnovationContrast):
-    def __init__(self, layout: Layout, parameters: int, steps: Array | float, returns: Array) -> None:
+    def __init__(self, layout: Layout, parameters: int, increments: Increments) -> None:
         super().__init__(parameters)
-        self.layout, self.returns, self.steps = layout, returns, np.full(len(returns), steps, float)
-        self.settings = float(np.max(steps)), 6 if np.ndim(steps) else 1
+        self.layout, self.returns, self.steps = layout, increments.changes[0], np.full(increments.n, increments.steps)
+        self.restarts = np.diff(increments.owners, prepend=0) > 0
+        self.settings = float(np.max(increments.steps)), 1 if increments.regular else 6
 
     def filter(self, thetas: Array, longest: float = 0.0) -> VarianceFilter:
         """`longest` is that of any further steps that it is to take."""
         return VarianceFilter(self.layout(thetas), max(self.settings[0], longest), self.settings[1])
 
     def _innovations(self, thetas: Array) -> Iterator[tuple[Array, Array]]:
-        for rows, variances in self.filter(thetas).run(self.steps, self.returns):
+        for rows, variances in self.filter(thetas).run(self.steps, self.returns, self.restarts):
             yield self.returns[None, rows].repeat(len(thetas), axis=0), variances
 
     def sample(self, size: int) -> Contrast:

@@ -35,13 +35,16 @@ class CogarchNoise(Result):
 
 
 def filtered_noise(model: Cogarch, path: ObservedPath, coefficients: Coefficients, mu: float = 1.0) -> CogarchNoise:
-    """Y starts at its mean, and a step takes it to exp(B h) (Y + e dG^2)."""
-    returns, steps = np.diff(path.values[:, 0]), np.reshape(path.steps, (-1, 1, 1))
-    decays = exponential(companion(coefficients.polynomial) * steps)
-    states = recursion(coefficients.mean_state(mu)[0], decays, decays[..., -1] * returns[:, None] ** 2)
+    """Y starts at its mean in each subject, and a step takes it to exp(B h) (Y + e dG^2)."""
+    joins, start = np.diff(path.owners) > 0, coefficients.mean_state(mu)[0]
+    returns, steps = np.diff(path.values[:, 0]) * ~joins, np.reshape(path.steps, (-1, 1, 1))
+    decays = exponential(companion(coefficients.polynomial) * steps) * ~joins[:, None, None]
+    states = recursion(start, decays, decays[..., -1] * returns[:, None] ** 2 + np.outer(joins, start))
     variances = coefficients.level + states[:-1] @ coefficients.weights[0]
     values = np.column_stack([path.values, np.append(variances[0], variances), states])
-    filtered = Data((Block(path.clock, read_only(values), tuple(model.state_variable)),), path.unit)
+    filtered = Data(
+        (Block(path.clock, read_only(values), tuple(model.state_variable)),), path.unit, subjects=path.subjects
+    )
     return CogarchNoise(np.append(0, returns / np.sqrt(variances)), filtered)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import BoundaryWarning, DataError
+from pyuima.estimation.increments import Increments
 from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.families.cogarch.coefficients import Layout
 from pyuima.families.cogarch.model import CogarchInfo
@@ -88,8 +89,7 @@ class CogarchSpace(LogarithmicSpace):
 
 def require_prices(path: ObservedPath) -> None:
     """Returns stay within a step of their mean, where a price wanders off by the root of the number of steps."""
-    values = path.values[:, 0]
-    if values.var() < min(0.8, path.n / 100) * np.mean(np.diff(values) ** 2):
+    if path.values.var() < min(0.8, path.n / 100) * np.mean(Increments(path).changes ** 2):
         raise DataError(
             f"'{path.names[0]}' looks like returns, but COGARCH is a model of a log price. Give their cumulative sum."
         )

@@ -12,6 +12,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.increments import Increments
 from pyuima.families.cogarch.likelihood import PseudoLikelihood
 from pyuima.families.cogarch.space import CogarchSpace
 from pyuima.families.companion.search import highest_estimate
@@ -52,9 +53,7 @@ def step_bias(fit: Fit) -> Array:
                     path = generics.simulate(
                         model, 1, None, start, law | dict(zip(space.names, theta, strict=True)), **design
                     )
-                contrast = PseudoLikelihood(
-                    space.layout, len(theta), step, np.diff(path.data.observations.values[:, 0])
-                )
+                contrast = PseudoLikelihood(space.layout, len(theta), Increments(path.data.observations))
                 found = highest_estimate(near, contrast, fit.theta[None], 1).theta
                 if not space.contains((trial := space.shifted(theta, found, fit.theta))[None])[0]:
                     break

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -15,14 +14,14 @@ from pyuima.estimation.fit import Fit
 from pyuima.estimation.parameter_space import Box, ParameterSpace
 from pyuima.estimation.problem import Problem
 from pyuima.families.companion.fit import NoiseFit
-from pyuima.families.companion.model import CompanionModel
 from pyuima.families.companion.noise_law import fitted_law
 from pyuima.families.family import Family, QuasiOptions
 from pyuima.families.levy.qmle import FEWEST_UNITS, RECOVERIES
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.observations.data import Data
 from pyuima.observations.observations import Observations
-from pyuima.observations.path import ObservedPath, shared_observations
+from pyuima.observations.path import ObservedPath
 from pyuima.rlang.calls import RecordedCall
 
 #: The spellings of `Est_Incr` in older versions of R yuima.
@@ -37,11 +36,13 @@ def stages_of(recovery: str) -> tuple[bool, bool]:
 
 
 def first_series(data: Data) -> ObservedPath:
-    return data.observations if len(data.names) == 1 else shared_observations(data.blocks[0].columns()[:1], data.unit)
+    return (data if len(data.names) == 1 else replace(data, blocks=(data.blocks[0].columns()[0],))).observations
 
 
 class CompanionFamily(Family):
     """One series is observed. A simulated path also holds the state, which a fit leaves aside."""
+
+    traits = frozenset({Trait.LIKELIHOOD, Trait.PANELS})
 
     @abstractmethod
     def contrast(self, problem: Problem) -> Contrast:
@@ -97,13 +98,10 @@ class CompanionFamily(Family):
         recovers, fits_law = stages_of(options.recovery)
         if not recovers:
             return fit
-        increments, clock = self.increments(fit), fit.problem.increments.observations.clock
-        fit = replace(fit, Incr_Lev=self.labelled(fit, increments))
+        fit = replace(fit, Incr_Lev=self.labelled(fit, increments := self.increments(fit)))
         if not fits_law:
             return fit
-        law = fitted_law(
-            fit.call, cast(CompanionModel, fit.model), clock, increments, options.aggregation, options.threshold
-        )
+        law = fitted_law(fit, increments, options.aggregation, options.threshold)
         return fit.with_law(law, self.contrast)
 
     def parameters(self, fit: Fit) -> dict[str, float]:
@@ -111,7 +109,6 @@ class CompanionFamily(Family):
         known = super().parameters(fit)
         if known.keys() >= set(fit.model.names):
             return known
-        clock = fit.problem.increments.observations.clock
-        aggregation = FEWEST_UNITS <= clock.end - clock.start < len(clock) - 1
-        law = fitted_law(fit.call, cast(CompanionModel, fit.model), clock, self.increments(fit), aggregation, None)
+        aggregation = FEWEST_UNITS / fit.nobs <= fit.problem.increments.observations.mean_step < 1
+        law = fitted_law(fit, self.increments(fit), aggregation, None)
         return known | dict(zip(law.problem.space.names, law.found.theta, strict=True))

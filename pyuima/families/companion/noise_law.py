@@ -2,14 +2,14 @@
 
 import functools
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import sympy
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, ModelError
-from pyuima.estimation.fit import Estimate
+from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import joint_estimate
 from pyuima.families.companion.model import CompanionModel
@@ -22,7 +22,6 @@ from pyuima.model.yuima import Yuima
 from pyuima.observations.block import Block
 from pyuima.observations.clock import Clock, read_only
 from pyuima.observations.data import Data
-from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.finite import finite_number
 
 #: The trail of a jump is read from so many of the largest, and a threshold is this many times the largest trail.
@@ -37,15 +36,13 @@ class FittedLaw(NamedTuple):
     threshold: float | None = None
 
 
-def fitted_law(
-    call: RecordedCall,
-    model: CompanionModel,
-    clock: Clock,
-    increments: Array,
-    aggregation: bool,
-    threshold: float | None,
-) -> FittedLaw:
-    """`clock` begins with the times between which the increments fall. `call` may hold starts and bounds."""
+def fitted_law(fit: Fit, increments: Array, aggregation: bool, threshold: float | None) -> FittedLaw:
+    """`increments` are over the fit's steps from the first on. Its call may hold starts and bounds."""
+    model, steps = cast(CompanionModel, fit.model), fit.problem.increments
+    # The steps of a panel are laid end to end.
+    clock = (
+        steps.observations.clock if steps.kept is None else Clock(np.append(0, np.full(steps.n, steps.steps).cumsum()))
+    )
     if model.measure is None:
         raise ModelError("Est_Incr='IncrPar' fits the law of Lévy noise, but this noise is Brownian. Use 'Incr'.")
     if model.measure_type == "CP":
@@ -55,7 +52,7 @@ def fitted_law(
         increments = _gathered(increments, threshold, model.jump_steps)
     noise, sums = _noise_alone(model), read_only(np.append(0, increments.cumsum())[:, None])
     data = Data((Block(clock.take(slice(len(sums))), sums, ("noise",)),))
-    limits = [call.arguments.get(name) for name in ("start", "lower", "upper", "fixed")]
+    limits = [fit.call.arguments.get(name) for name in ("start", "lower", "upper", "fixed")]
     start, lower, upper, fixed = (by_name(given, noise.names, "", ignore_others=True) for given in limits)
     problem = Problem.of(Yuima(data, noise), start, lower, upper, fixed)
     if model.measure_type == "code":

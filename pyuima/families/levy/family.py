@@ -9,6 +9,7 @@ from pyuima.families.family import Estimators, Limits, QuasiOptions
 from pyuima.families.jumps.family import jump_heading
 from pyuima.families.levy.increments import levy_noise
 from pyuima.families.levy.qmle import levy_fit, qmleLevy
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.calls import RecordedCall
@@ -17,7 +18,7 @@ from pyuima.transitions.linear import constant, linear
 
 class Levy(EquationFamily):
     members, estimators = "equations with Lévy noise", "qmleLevy"
-    traits = frozenset()
+    traits = frozenset({Trait.PANELS})
     closed_forms, noises = (constant, linear), (levy_noise,)
 
     def includes(self, model: Model) -> bool:

@@ -28,7 +28,12 @@ class RecoveredNoise:
             raise ModelError("The Lévy noise cannot be recovered beside a diffusion term. Use Est_Incr='NoIncr'.")
         require_one_size_each(model)
         self.model, self.increments = model, increments
-        times = increments.observations.times
+        # The noise is the same in every subject of a panel, so a span may reach from one into the next.
+        times = (
+            increments.observations.times
+            if increments.kept is None
+            else np.append(0, np.full(increments.n, increments.steps).cumsum())
+        )
         #: The rows at which the spans begin and end.
         self.edges = np.arange(len(times))
         if aggregation:
@@ -54,9 +59,11 @@ class RecoveredNoise:
 
     def data(self, theta: Array) -> Data:
         """The increments, by the times at which they end."""
-        observations = self.increments.observations
-        block = Block(observations.clock.take(self.edges[1:]), read_only(self.at(theta).T), observations.names)
-        return Data((block,), observations.unit)
+        path, kept = self.increments.observations, self.increments.kept
+        rows = self.edges[1:] if kept is None else kept[self.edges[1:] - 1] + 1
+        return Data(
+            (Block(path.clock.take(rows), read_only(self.at(theta).T), path.names),), path.unit, subjects=path.subjects
+        )
 
 
 class NoiseContrast(Contrast):

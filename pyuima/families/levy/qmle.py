@@ -105,7 +105,6 @@ def qmleLevy(
     """
     call = RecordedCall.of(qmleLevy, locals())
     problem = Problem.of(yuima, start, lower, upper, fixed)
-    yuima.require_data().require_one_path("qmleLevy")
     return levy_fit(call, problem, joint, third, Est_Incr, aggregation).with_warnings()
 
 
@@ -120,8 +119,7 @@ def levy_fit(
     recovers, fits_law = choose(RECOVERIES, recovery, "Est_Incr")
     problem, of_law = _settle_law(problem, fits_law)
     model, stand_in = problem.model, _stand_in(problem)
-    times = problem.increments.observations.times
-    aggregation = aggregation and (recovers or times[-1] - times[0] >= FEWEST_UNITS)
+    aggregation = aggregation and (recovers or problem.n * problem.increments.observations.mean_step >= FEWEST_UNITS)
     noise = RecoveredNoise(model, problem.increments, aggregation) if recovers or of_law else None
     contrast = GaussianContrast(Borrowed(euler, stand_in), model, problem.increments)
     stages, equations = _gaussian_stages(problem, contrast, stand_in, joint, third)

@@ -20,6 +20,7 @@ from pyuima.families.points.simulation import draw
 from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
+from pyuima.observations.panel import Panel
 from pyuima.observations.path import ObservedPath
 
 #: A forecast's rows are this share of the data's window apart, unless the data have a grid.
@@ -47,8 +48,9 @@ class CountDynamics(Dynamics):
 
     @functools.cached_property
     def past(self) -> ObservedPath:
-        self.fit.data.require_one_path("Continuing a point process")
         rows, grid = self.events.rows, getattr(self.fit.data, "grid", None)
+        if (subjects := self.fit.data.subjects) is not None:
+            return Panel(rows.clock, rows.values, rows.names, self.events.unit, subjects=subjects)
         block = on_grid(rows, even_grid(rows.clock, STEPS) if grid is None or rows.clock.calendar else grid)
         return ObservedPath(block.clock, block.values, block.names, self.events.unit)
 
@@ -59,8 +61,17 @@ class CountDynamics(Dynamics):
     def last_state(self, thetas: Array) -> Array:
         return self.past.values[-1]
 
+    def first_states(self, thetas: Array) -> Array:
+        """No events yet, and any covariates at the mean of the subjects' first values."""
+        state = np.mean([history.values[0] for history in self.events.histories], axis=0)
+        state[list(self.events.counters)] = 0
+        return np.asarray(state)
+
     def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
-        return self._after(self.events.histories[0], thetas, starts, leads)
+        past = self.events.histories[0]
+        if self.past.subjects is not None:
+            past = History(self.past.clock.end, np.zeros(1), starts[None], past.unit_counters)
+        return self._after(past, thetas, starts, leads)
 
     def _after(self, past: History, thetas: Array, start: Array, leads: Array) -> Array:
         if unknown := self.model.names[len(self.model.intensity_names) :]:

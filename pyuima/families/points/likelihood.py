@@ -5,6 +5,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
@@ -117,6 +118,13 @@ class EventLikelihood(Contrast):
 
     def value(self, theta: Array) -> float:
         return self._summed(theta, False)[0]
+
+    def subject_values(self, thetas: Array, is_wanted: NDArray[np.bool_]) -> Array:
+        values = np.zeros((len(thetas), len(is_wanted)))
+        for subject in np.flatnonzero(is_wanted):
+            own = replace(self.events, histories=self.events.histories[subject : subject + 1])
+            values[:, subject] = EventLikelihood(self.model, own).values(thetas)
+        return values
 
     def expand(self, theta: Array, free: Positions) -> Expansion:
         if _needs_differences(self.model):

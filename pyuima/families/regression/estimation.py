@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -72,12 +73,12 @@ def staged_estimate(problem: Problem, steps: int, per_unit: int) -> tuple[Array,
     from scipy.optimize import brentq
     from scipy.special import digamma, polygamma
 
-    path = problem.increments.observations
-    contrast = CauchyRegression(np.diff(path.values[: steps + 1], axis=0) * per_unit)
+    changes = problem.increments.changes.T
+    contrast = CauchyRegression(changes[:steps] * per_unit)
     start = np.append(contrast.rough_start(), problem.start[-1]).clip(*problem.box)
     first = problem.holding(start, tuple([p for p in problem.free if p < len(start) - 1])).maximise(contrast)
     *slopes, scale, _ = theta = first.theta.copy()
-    units = np.diff(path.values[::per_unit] @ np.append(np.negative(slopes), 1)) / scale
+    units = np.diff(np.append(0, changes @ np.append(np.negative(slopes), 1)).cumsum()[::per_unit]) / scale
     target = np.log1p(units**2).mean() if len(units) else 0.0
 
     def excess(nu: float) -> float:
@@ -94,9 +95,12 @@ def staged_estimate(problem: Problem, steps: int, per_unit: int) -> tuple[Array,
 class StagedFit(Fit):
     """Its intervals take in the bias of the step, by reaching as far as those of the true likelihood's maximum."""
 
+    @cached_property
+    def _true(self) -> Fit:
+        return family_of(self.model).mle(self.call, self.problem)
+
     def interval(self, tails: Array, columns: Sequence[int] | None = None) -> Array:
-        own = super().interval(tails, columns)
-        true = family_of(self.model).mle(self.call, self.problem).interval(tails, columns)
+        own, true = super().interval(tails, columns), self._true.interval(tails, columns)
         return np.where(tails < 0.5, np.fmin(own, true), np.fmax(own, true))
 
 

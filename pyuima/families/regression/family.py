@@ -21,6 +21,7 @@ from pyuima.families.regression.likelihood import FEWEST_DEGREES, MOST_DEGREES, 
 from pyuima.families.regression.model import LevyRegression
 from pyuima.laws.ranges import Range
 from pyuima.laws.student import StudentIncrement
+from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima, setYuima
 from pyuima.observations.block import Block
@@ -35,6 +36,7 @@ from pyuima.simulation.request import Request
 
 class Regression(Family):
     members, estimators = "Student-Lévy regressions", "mle and estimation_LRM"
+    traits = frozenset({Trait.LIKELIHOOD, Trait.PANELS})
 
     def includes(self, model: Model) -> bool:
         return isinstance(model, LevyRegression)
@@ -54,11 +56,11 @@ class Regression(Family):
         return ParameterSpace.unbounded(names, {}).bounded({scale: 0, nu: FEWEST_DEGREES}, {nu: MOST_DEGREES}, {})
 
     def likelihood(self, problem: Problem) -> Contrast:
-        return RegressionLikelihood(problem.increments.observations)
+        return RegressionLikelihood(problem.increments)
 
     def first_estimate(self, problem: Problem) -> Array:
         path = problem.increments.observations
-        theta = staged_estimate(problem, path.n, per_unit := max(1, round(1 / path.mean_step)))[0]
+        theta = staged_estimate(problem, problem.n, per_unit := max(1, round(1 / path.mean_step)))[0]
         theta[-2:] = theta[-2] / (per_unit * path.mean_step), np.clip(theta[-1], 1, 10)
         return theta.clip(*problem.box)
 
@@ -104,9 +106,9 @@ class RegressionNoise(ObservedDynamics):
     def standardised_residuals(self) -> pd.DataFrame:
         from scipy.special import ndtri
 
-        increments, law = RegressionLikelihood(self.past).noise(self.fit.theta)
+        increments, law = RegressionLikelihood(self.fit.problem.increments).noise(self.fit.theta)
         scores = -np.sign(increments) * ndtri(law.cdf(-abs(increments)).clip(min=1e-12))
-        return pd.DataFrame({self.past.names[-1]: scores}, self.past.index[1:])
+        return self.by_step(scores[:, None].repeat(len(self.past.names), axis=1)).iloc[:, -1:]
 
     def paths(self, *arguments: object, **named: object) -> NoReturn:
         raise self.fit.model.kind.refusal("predict")

@@ -3,11 +3,12 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrast import Contrast, subject_sums
+from pyuima.estimation.increments import Increments
 from pyuima.laws.student import StudentIncrement
-from pyuima.observations.path import ObservedPath
 
 #: The degrees of freedom within which the inversion holds. Above them the noise is as good as Brownian.
 FEWEST_DEGREES, MOST_DEGREES = 0.2, 100.0
@@ -18,8 +19,8 @@ class RegressionLikelihood(Contrast):
 
     is_local = True
 
-    def __init__(self, path: ObservedPath) -> None:
-        self.changes, self.steps = np.diff(path.values, axis=0), path.steps
+    def __init__(self, increments: Increments) -> None:
+        self.changes, self.steps, self.owners = increments.changes.T, increments.steps, increments.owners
 
     def noise(self, theta: Array) -> tuple[Array, StudentIncrement]:
         """The increments of L, and their law."""
@@ -33,3 +34,6 @@ class RegressionLikelihood(Contrast):
             return np.full(len(self.changes), np.nan)
         increments, law = self.noise(theta)
         return law.log_density(increments) + math.log(math.sqrt(nu) / scale)
+
+    def subject_values(self, thetas: Array, is_wanted: NDArray[np.bool_]) -> Array:
+        return subject_sums(np.array([*map(self.terms, thetas)]), self.owners, len(is_wanted))

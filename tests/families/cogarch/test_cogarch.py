@@ -88,7 +88,9 @@ class TestForecast:
     def test_the_chain_of_a_forecast_is_the_filters(self, fit):
         dynamics, thetas = CogarchDynamics(fit), fit.theta[None]
         prices, variances, _ = dynamics.states(thetas, dynamics.first_state, 0.25 * np.arange(1, 9))[0].T
-        ((_, filtered),) = dynamics.contrast.filter(thetas).run(np.full(8, 0.25), np.diff(prices, prepend=0))
+        ((_, filtered),) = dynamics.contrast.filter(thetas).run(
+            np.full(8, 0.25), np.diff(prices, prepend=0), np.zeros(8, bool)
+        )
         np.testing.assert_allclose(0.25 * variances, filtered[0])
 
     def test_the_variance_adds_up_to_the_forecasts_and_reverts_to_its_mean(self, fit):

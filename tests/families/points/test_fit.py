@@ -121,8 +121,8 @@ def test_many_short_realisations_are_one_fit():
     assert_finds(fit, TRUTH)
     assert fit.nobs == paths.paths[:, -1].sum() == len(gaps := yu.residuals(fit))
     assert gaps.tests["p_value"].min() > 0.01
-    with pytest.raises(DataError, match="panel"):
-        yu.predict(fit)
+    new = yu.predict(fit, horizon=5, uncertainty=False, nsim=2000, seed=1)
+    assert new.mean.iloc[-1] == pytest.approx(fit.nobs / 200, rel=0.05)
 
 
 @pytest.mark.parametrize("kernel", ["c*exp(-a*(t-s))", "c*exp(-a*(t-s))*(t-s)^0.0001", "c*exp(-a*(t-s))*(1+N/1e9)"])

@@ -1,0 +1,162 @@
+"""Every family with a likelihood takes a panel, whose subjects' likelihoods add."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pyuima import (
+    bootstrap,
+    coef,
+    cogarchNoise,
+    compare,
+    confint,
+    estimation_LRM,
+    gmm,
+    logLik,
+    mle,
+    namedModel,
+    predict,
+    qmle,
+    qmleLevy,
+    quasilogl,
+    residuals,
+    set_seed,
+    setCarma,
+    setCogarch,
+    setHawkes,
+    setLaw_th,
+    setLRM,
+    setModel,
+    setPanel,
+    setYuima,
+    simulate,
+)
+from pyuima.errors import DataError
+
+CARMA, COGARCH = setCarma(2, 1, loc_par="mu"), setCogarch(1, 1)
+CARMA_TRUTH = {"a1": 1.0, "a2": 2.0, "b0": 1.0, "b1": 0.5, "mu": 3.0}
+COGARCH_TRUTH = {"a0": 0.5, "a1": 0.07, "b1": 0.12, "alpha": 1.5}
+NO_EXCITATION = {"c11": 0, "a11": 1}
+
+
+def panel_of(model, truths, burn=0, **design):
+    """The first series of a path for each of `truths`. Subject k lacks its last k rows."""
+    set_seed(1)
+    paths = [simulate(model, true_parameter=truth, **design).data.zoo_data[0] for truth in truths]
+    return setYuima(setPanel([path.iloc[burn : len(path) - k] for k, path in enumerate(paths)]), model)
+
+
+def summed(likelihood, obj, values):
+    return sum(likelihood(setYuima(obj.data.subject(k), obj.model), values) for k in obj.data.subjects.labels)
+
+
+def test_carma():
+    obj = panel_of(CARMA, [CARMA_TRUTH] * 20, 40, n=100, delta=0.4, method="exact")
+    fit = mle(obj)
+    assert fit.loglik == pytest.approx(summed(logLik, obj, coef(fit)))
+    assert (abs(fit.coef - pd.Series(CARMA_TRUTH))[fit.names] < 3 * fit.errors).all()
+    assert (confint(fit).iloc[:, 0] < fit.coef).all()
+    found = residuals(fit)
+    assert len(found) == fit.nobs
+    assert found.index[0][0] == 0
+    assert found.tests["p_value"].min() > 0.01
+    assert compare(carma=fit, ou=mle(setYuima(obj.data, namedModel("vasicek")))).index[0] == "carma"
+    a1, a2, b0, b1, mu = fit.coef[list(CARMA_TRUTH)]
+    new = predict(fit, n_ahead=2, uncertainty=False, seed=1)
+    assert new.mean.to_numpy() == pytest.approx(mu, abs=0.03)
+    assert new.sd.to_numpy() == pytest.approx(np.sqrt((b0**2 / a2 + b1**2) / (2 * a1)), rel=0.03)
+    alone = mle(setYuima(obj.data.subject(3), CARMA), fixed=coef(fit))
+    known = predict(fit, n_ahead=2, subject=3, uncertainty=False, seed=1)
+    assert known.mean.to_numpy() == pytest.approx(predict(alone, n_ahead=2).mean.to_numpy(), abs=0.02)
+    assert bootstrap(fit, nsim=3, seed=1, cores=1).estimates.notna().all(axis=None)
+    assert simulate(fit, seed=1).data.subjects.bounds.tolist() == obj.data.subjects.bounds.tolist()
+    with pytest.raises(DataError, match="recovered from one path"):
+        qmle(obj, Est_Incr="Incr")
+
+
+def test_carma_with_a_random_level():
+    levels = np.random.default_rng(0).normal(3, 1, 12)
+    obj = panel_of(CARMA, [CARMA_TRUTH | {"mu": mu} for mu in levels], 40, n=100, delta=0.4, method="exact")
+    fit = mle(obj, random="mu")
+    assert fit.subjects["mu"].to_numpy() == pytest.approx(levels, abs=0.35)
+    assert fit.coef["sd.mu"] == pytest.approx(levels.std(), abs=0.1)
+
+
+def test_cogarch():
+    obj = panel_of(COGARCH, [COGARCH_TRUTH] * 12, 100, n=700, delta=0.5, method="mixed")
+    fit = qmle(obj, Est_Incr="Incr")
+    assert fit.loglik == pytest.approx(summed(quasilogl, obj, coef(fit)))
+    assert (abs(fit.coef - pd.Series(COGARCH_TRUTH))[fit.names] < 3 * fit.errors).all()
+    assert fit.Incr_Lev.loc[5].to_numpy() == pytest.approx(cogarchNoise(fit, obj.data.subject(5)).incr_L)
+    assert residuals(fit).index.get_level_values(0).nunique() == 12
+    last = obj.data.subject(2).observations.values[-1, 0]
+    assert predict(fit, n_ahead=1, subject=2, nsim=2000, seed=1).mean.item() == pytest.approx(last, abs=0.2)
+    a0, a1, b1 = fit.coef[["a0", "a1", "b1"]]
+    new = predict(fit, n_ahead=1, uncertainty=False, seed=1)
+    assert new.sd.item() ** 2 == pytest.approx(
+        obj.data.observations.values[obj.data.observations.first_rows].var() + 0.5 * a0 * b1 / (b1 - a1), rel=0.05
+    )
+    with pytest.raises(DataError, match="gmm needs one path"):
+        gmm(obj)
+
+
+def test_levy_noise():
+    model, truth = setModel("-k*x", jump_coeff="s", measure={"df": "rNIG(z, a, 0, a, 0)"}), {"k": 1, "s": 0.5, "a": 2}
+    obj = panel_of(model, [truth] * 20, n=500, delta=0.02, xinit=2)
+    fit = qmleLevy(obj, joint=True, Est_Incr="IncrPar")
+    assert (abs(fit.coef - pd.Series(truth))[fit.names] < 3 * fit.errors).all()
+    assert fit.Incr_Lev.zoo_data[0].std() == pytest.approx(1, abs=0.15)
+    assert len(residuals(fit, "standardised")) == fit.nobs
+    assert predict(fit, times=1, nsim=1000, seed=1).mean.item() == pytest.approx(2 * np.exp(-fit.coef["k"]), abs=0.05)
+    assert predict(fit, horizon=5, subject=1, nsim=1000, seed=1).mean.iloc[-1] == pytest.approx(0, abs=0.05)
+
+
+def test_regression():
+    regression, truth = setLRM(setLaw_th(), setModel("cos(t)", "1")), {"mu1": 2, "sigma0": 0.5, "nu": 1}
+    set_seed(1)
+    paths = [simulate(regression, true_parameter=truth, Terminal=10, n=100) for _ in range(8)]
+    obj = setYuima(setPanel(paths), regression.model)
+    assert logLik(obj, truth) == pytest.approx(summed(logLik, obj, truth))
+    fit = mle(obj)
+    assert (abs(fit.coef - pd.Series(truth))[fit.names] < 3 * fit.errors).all()
+    assert residuals(fit).std() == pytest.approx(1, abs=0.1)
+    assert coef(estimation_LRM(model=obj))["mu1"] == pytest.approx(2, abs=0.03)
+
+
+@pytest.fixture(scope="module")
+def events():
+    """Poisson processes on (0, 10) whose rates are lognormal about 4."""
+    random = np.random.default_rng(0)
+    times = [np.sort(random.uniform(0, 10, random.poisson(10 * rate))) for rate in random.lognormal(np.log(4), 0.4, 15)]
+    counts = [pd.Series(np.arange(len(own) + 2.0).clip(max=len(own)), [0, *own, 10]) for own in times]
+    return setYuima(setPanel(counts), setHawkes()), np.array([*map(len, times)])
+
+
+def test_forecasts_of_events(events):
+    obj, counts = events
+    fit, options = mle(obj, fixed=NO_EXCITATION), {"horizon": 5, "uncertainty": False, "nsim": 2000, "seed": 1}
+    assert predict(fit, **options).mean.iloc[-1] == pytest.approx(counts.mean() / 2, rel=0.02)
+    assert predict(fit, subject=2, **options).mean.iloc[-1] == pytest.approx(counts[2] + counts.mean() / 2, rel=0.02)
+
+
+def test_events_with_a_random_rate(events):
+    obj, counts = events
+    fit = mle(obj, random={"nu1": "lognormal"}, fixed=NO_EXCITATION)
+    z = np.linspace(-6, 6, 241)[:, None]
+    rates = fit.coef["nu1"] * np.exp(fit.coef["sd.nu1"] * z)
+    densities = np.exp(counts * np.log(rates) - 10 * rates - z**2 / 2) * 0.05 / np.sqrt(2 * np.pi)
+    assert fit.loglik == pytest.approx(np.log(densities.sum(axis=0)).sum(), abs=0.01)
+    assert residuals(fit).mean() == pytest.approx(1, abs=0.1)
+
+
+def test_a_simulated_panel_has_the_design_and_new_effects():
+    random, model = np.random.default_rng(0), setModel("k*(mu+b*dose-x)", "s", covariates="dose")
+    table = pd.DataFrame({"id": np.arange(30).repeat(6), "time": random.uniform(2, 4, 180).cumsum()})
+    table["dose"] = table["id"] % 3
+    table["x"] = random.normal(table["dose"] + random.normal(5, 1, 30)[table["id"]], 0.2) * (table.index % 6 > 0)
+    fit = mle(setYuima(setPanel(table), model), random="mu", fixed={"k": 2})
+    again = simulate(fit, seed=1, true_parameter={"sd.mu": 3})
+    assert again.data.observations.index.tolist() == fit.data.observations.index.tolist()
+    refit = mle(again, random="mu", fixed={"k": 2})
+    assert (abs(refit.coef - fit.coef.mask(fit.coef.index == "sd.mu", 3)) < 3 * refit.errors).all()
+    assert len(simulate(fit, nsim=2)) == 2
