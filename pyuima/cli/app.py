@@ -39,8 +39,9 @@ def app(context: click.Context) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 1 for input that cannot be used, and 2 for a faulty command line."""
-    # Searching all that has been imported for garbage, now and again at exit, takes a tenth of a short run.
+    # Searching all that is imported for garbage, now and again at exit, takes a tenth of a short run.
     gc.freeze()
+    gc.set_threshold(50_000)
     # Output that is redirected on Windows has an encoding that lacks most letters.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import accumulate, islice, takewhile
 from statistics import mode
 
@@ -41,28 +41,18 @@ class Layout:
         #: The column by which a row of data is told from a note, and the line of the first such row.
         self.key = typed[0]
         self.start = self._first_row({k: _padded(row, width) for k, row in rows.items()}, typed)
-        above = {k: row for k, row in rows.items() if k < self.start}
-        is_short = len(above.get(self.start - 1, [])) == width - 1 and self.kinds[-1] != "empty"
-        if is_short and lines[self.start].startswith('"1"' if self.delimiter == "," else '"'):
-            # R's write.table gives the rows' names no heading.
-            above[self.start - 1].insert(0, "")
-        elif self.delimiter == " ":
-            above |= {k: _names_in(lines[k], width) or row for k, row in above.items() if len(row) != width}
-        #: The rows that stand over the columns. Any of their cells may be used to choose a column.
-        self.header = self._written_header(above)
         #: What was left out that may have been data.
         self.notes: list[str] = []
-        if self.delimiter == " " and self.header and (words := len(self.header[0])) > width:
-            self.notes.append(f"The header has {words} words for {width} columns, so they are named by their places.")
-            self.header = []
+        #: The rows that stand over the columns. Any of their cells may be used to choose a column.
+        self.header = self._written_header({k: row for k, row in rows.items() if k < self.start}, lines)
         comments = [] if self.header and len(self.header[0]) == width else _comment_rows(source, self.start, width)
         #: Whether the names come from a comment, and so might be a sentence.
         self.commented, self.header = bool(comments), comments or self.header
         headings = self._headings() if self.header else [""] * width
         self.names = distinct([" ".join(name.split()) or None for name in headings], "column")
 
-    def known(self, row: Sequence[str]) -> Row:
-        return ["" if cell.lower() in self.missing else cell for cell in row]
+    def known(self, row: Iterable[str]) -> Row:
+        return ["" if cell.lower() in self.missing else cell for cell in map(str.strip, row)]
 
     def headings(self, name: str) -> Row:
         return [row[self.names.index(name)] for row in self.header]
@@ -92,16 +82,24 @@ class Layout:
         units = sum(map(bool, map(_UNIT.fullmatch, row)))
         return min(len(names), len(self.kinds) - 1), any(map(TIME_NAME.fullmatch, row)), -units
 
-    def _written_header(self, above: dict[int, Row]) -> list[Row]:
+    def _written_header(self, above: dict[int, Row], lines: dict[int, str]) -> list[Row]:
         """The best row, with those right above it and all below it. A title, which fills one cell, is none of them."""
-        is_lone = set(self.kinds[1:]) <= {"empty"}
-        rows = {k: row for k, row in above.items() if is_lone or any(row[1:]) or TIME_NAME.fullmatch(row[0])}
-        if not rows:
+        width, is_lone = len(self.kinds), set(self.kinds[1:]) <= {"empty"}
+        is_short = len(above.get(self.start - 1, [])) == width - 1 and self.kinds[-1] != "empty"
+        if is_short and lines[self.start].startswith('"1"' if self.delimiter == "," else '"'):
+            # R's write.table gives the rows' names no heading.
+            above[self.start - 1].insert(0, "")
+        elif self.delimiter == " ":
+            above |= {k: _names_in(lines[k], width) or row for k, row in above.items() if len(row) != width}
+        if not (rows := {k: row for k, row in above.items() if is_lone or any(row[1:]) or TIME_NAME.fullmatch(row[0])}):
             return []
-        first = best = max(reversed(rows), key=lambda k: self._merit(rows[k]))
+        size = len(rows[first := max(reversed(rows), key=lambda k: self._merit(rows[k]))])
+        if self.delimiter == " " and size > width:
+            self.notes.append(f"The header has {size} words for {width} columns, so they are named by their places.")
+            return []
         while first - 1 in rows:
             first -= 1
-        return [_padded(row, len(rows[best]))[: len(rows[best])] for k, row in rows.items() if k >= first]
+        return [_padded(row, size)[:size] for k, row in rows.items() if k >= first]
 
     def _headings(self) -> Row:
         """The header's best row or, if that repeats a name, its rows joined. An empty cell continues a merged one."""
@@ -149,7 +147,7 @@ def _delimiter(source: Source, lines: dict[int, str], decimal: str | None) -> st
 
 def _names_in(line: str, width: int) -> Row:
     """A line as `width` names, if it can be."""
-    splits = (re.split(gap, line.strip()) for gap in _NAME_GAPS)
+    splits = (re.split(gap, text) for text in (line.strip(), line.strip(" ")) for gap in _NAME_GAPS)
     return next(([cell.strip('",') for cell in row] for row in splits if len(row) == width), [])
 
 

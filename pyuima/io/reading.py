@@ -100,19 +100,16 @@ def inspect_file(
     taken = [*timing, *filter(None, [subject])]
     if not (chosen := [name for name in chosen if name not in taken]) and columns is not False:
         chosen = value_columns(table, taken)
-    if (
-        not timing
-        and 0 < len(empty := [k for k in lines[:-1][np.diff(lines) > 1] if not source[k + 1]]) < len(lines) - 1
-    ):
-        layout.notes.append(
-            f"Empty lines, as line {empty[0] + 2}, were left out. If they are missing values, write NA."
-        )
+    empty = [] if timing else [k + 1 for k in lines[:-1][np.diff(lines) > 1] if not source[k + 1].strip('\t;|," ')]
+    if 0 < len(empty) < len(lines) - 1:
+        note = f"Empty lines, as line {empty[0] + 1}, were left out. If they are missing values, write NA."
+        layout.notes.append(note)
 
     preamble = "\n".join(source[k] for k in range(layout.start))
     series = pd.DataFrame({name: _readings(table, name, codes, preamble) for name in chosen}, times, copy=False)
     if subject is not None:
         table.require((labels := table.texts(subject)) != "", subject, "which names each row's series.", "id")
-        series.insert(0, subject, pd.Categorical(labels, pd.unique(labels)))
+        series.insert(0, subject, pd.Categorical(labels.to_numpy(), labels.unique()))
         series = series if timing else series.set_axis(series.groupby(subject, observed=True).cumcount().to_numpy())
     if reordered := not series.index.is_monotonic_increasing:
         # In a file that runs newest first, so do the rows of one time.

@@ -54,19 +54,19 @@ def headed_ids(table: Table, of_events: bool) -> list[str]:
 def _makes_groups(table: Table, name: str) -> bool:
     """Whether a column holds several labels or whole numbers, which recur."""
     if table.kinds[name] == "text":
-        return 1 < table.values(name).nunique() < len(table) + bool(SYMBOL_NAME.fullmatch(name))
+        return 1 < table.values(name).nunique(dropna=False) < len(table) + bool(SYMBOL_NAME.fullmatch(name))
     is_whole = table.kinds[name] == "number" and (_plain(table, name).dropna() % 1 == 0).all()
     return is_whole and 1 < _plain(table, name).nunique() <= len(table) / 2
 
 
 def _plain(table: Table, name: str) -> pd.Series:
     values = table.values(name)
-    return pd.to_numeric(values.str.replace(",", "."), errors="coerce") if values.dtype == object else values
+    return values if values.dtype.kind in "iuf" else pd.to_numeric(values.map(str).str.replace(",", "."), "coerce")
 
 
 def _runs_in_order(table: Table, name: str, groups: list[str]) -> bool:
     values = _plain(table, name)
-    steps = values.groupby(table.values(groups[0])).diff() if groups else values.diff()
+    steps = values.groupby(table.values(groups[0]), dropna=False).diff() if groups else values.diff()
     return bool((steps > 0).any() != (steps < 0).any())
 
 
@@ -76,7 +76,7 @@ def time_columns(table: Table, taken: list[str], ids: list[str], date_format: st
     clock = table.holding("time of day")[:1]
     if dated := table.holding("date")[:1]:
         clock = clock or [name for name in free if re.fullmatch(PART_NAMES["H"][0], name)][:1]
-        return dated if clock and ":" in table.sample(dated[0])[0] else dated + clock
+        return dated if clock and ":" in table.samples[dated[0]][0] else dated + clock
     if (parts := headed_parts(free)) or clock:
         return [*parts.values(), *clock]
     named = list(filter(TIME_NAME.fullmatch, free))
@@ -85,7 +85,7 @@ def time_columns(table: Table, taken: list[str], ids: list[str], date_format: st
         raise FileError(f"Time could be in any of {quoted(named)}. Name the time column.", "time")
     if named and table.kinds[named[0]] == "text" and not date_format:
         reason = "which is not a known spelling of a date. Give the date format, or say that there is no time column."
-        table.require(table.texts(named[0]) != table.sample(named[0])[0], named[0], reason, "date_format")
+        table.require(table.texts(named[0]) != table.samples[named[0]][0], named[0], reason, "date_format")
     numeric = [name for name in table.holding("number") if name not in ids]
     if not named and (alone or len(numeric) > 1):
         likely = [*filter(_TIME_WORD.search, numeric), *numeric[:1]]
@@ -110,7 +110,7 @@ def id_column(table: Table, times: pd.Index, headed: list[str], taken: list[str]
         return int(pd.MultiIndex.from_arrays([times, table.values(name)]).duplicated().sum())
 
     def explains_time(name: str) -> bool:
-        labels, distinct = pd.factorize(table.values(name))
+        labels, distinct = pd.factorize(table.values(name), use_na_sentinel=False)
         changes, returns = np.diff(labels) != 0, times[1:] < times[:-1]
         # Each label's rows stand together, and time goes back at most changes of label and nowhere else.
         together = changes.sum() == len(distinct) - 1
@@ -141,6 +141,6 @@ def value_columns(table: Table, taken: list[str]) -> list[str]:
     for name in table.holding("text", "empty"):
         if table.kinds[name] == "empty" and any(layout.headings(name)):
             layout.notes.append(f"The column '{name}' was left out: it holds nothing.")
-        elif table.kinds[name] == "text" and name not in taken and re.match(r"\W*\d", cell := table.sample(name)[0]):
+        elif table.kinds[name] == "text" and name not in taken and re.match(r"\W*\d", cell := table.samples[name][0]):
             layout.notes.append(f"The column '{name}' was left out: it holds text, as {cell!r:.40}.")
     return chosen

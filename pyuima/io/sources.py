@@ -77,8 +77,9 @@ class Source:
         return self.breaks.searchsorted(starts[:-1]).tolist()
 
     def joined(self, lines: NDArray[np.intp]) -> bytes:
-        runs = np.split(lines, np.flatnonzero(np.diff(lines) > 1) + 1)
-        return b"".join(self.text[self.breaks[run[0]] + 1 : self.breaks[run[-1] + 1] + 1] for run in runs)
+        is_cut = np.diff(lines, prepend=-2, append=lines[-1] + 2) > 1
+        runs = zip(self.breaks[lines[is_cut[:-1]]] + 1, self.breaks[lines[is_cut[1:]] + 1] + 1, strict=True)
+        return b"".join(self.text[start:stop] for start, stop in runs)
 
     def _sheet_text(self, path: Path, sheet: str | int | None, decimal: str) -> str:
         from openpyxl import load_workbook

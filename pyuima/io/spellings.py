@@ -22,13 +22,15 @@ COMPACT_DATE = re.compile(r"(1[89]|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?"
 
 _MONTHS = "january february march april may june july august september october november december"
 MONTH_NUMBERS = {name[:length]: k for k, name in enumerate(_MONTHS.split(), 1) for length in (None, 3)}
-MONTH = "|".join(MONTH_NUMBERS)
-WEEKDAY = "(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]*day)?"
-_FIELD = rf"\d{{4}}(?!\d)|\d\d?(?!\d)|{MONTH}"
+_MONTH = "|".join(MONTH_NUMBERS)
+_WEEKDAY = "(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]*day)?"
+#: How nearly every number and date begins, and few words do.
+VALUE_START = rf'\d|[ "+.-]*+(?:(?:{_MONTH}|{_WEEKDAY})[-/., ]*)*\d'
+_FIELD = rf"\d{{4}}(?!\d)|\d\d?(?!\d)|{_MONTH}"
 _GAP = r"(?:[-/. ]|,[ ])*"
 #: The groups are named by strptime's letters, but for the three fields of a day, whose order varies.
-_DATE = rf"""(?ix) \s* (?: (?P<a>{WEEKDAY}) \W+ )?
-    (?: (?: (?P<Y>\d{{4}}) (?: (?P<m>\d\d) (?P<d>\d\d)? | [- ]? Q (?P<q>\d) )
+_DATE = rf"""(?ix) \s* (?: (?P<a>{_WEEKDAY}) \W+ )?
+    (?: (?: (?P<Y>\d{{4}}) (?: (?P<m>\d\d) (?P<d>\d\d)? | [- ]? Q (?P<q>[1-4]) )
           | (?P<first>{_FIELD}) {_GAP} (?P<second>{_FIELD}) (?: {_GAP} (?P<third>{_FIELD}) )? ) (?: [ T_]|,\ |$ ) )?
     (?: [ T]* (?P<H> \d+(?=:) | (?<=[ T])\d\d(?=\d{{4}}) ) :? (?P<M>\d\d) (?: :? (?P<S>\d\d) (?: [.,] (?P<f>\d+) )? )?
         \s* (?P<p>[ap]m)? \s* (?P<z> Z | UTC | GMT | [-+]\d\d:?(?:\d\d)? )? )? \s*"""
@@ -50,10 +52,10 @@ def is_number(cell: str) -> bool:
     return cell == UNSTORED or any(_number_pattern(mark).fullmatch(cell) for mark in ".,")
 
 
-def decimal_shown(cell: str) -> str:
-    """The decimal mark of a number that can be read in only one way, and otherwise nothing."""
-    marks = [mark for mark in ".," if _number_pattern(mark).fullmatch(cell)]
-    return marks[0] if len(marks) == 1 else ""
+def decimal_shown(cells: Iterable[str]) -> str:
+    """The decimal mark of the first number that can be read in only one way, if there is one."""
+    readings = ([mark for mark in ".," if _number_pattern(mark).fullmatch(cell)] for cell in cells)
+    return next((marks[0] for marks in readings if len(marks) == 1), "")
 
 
 def number(cell: str, decimal: str) -> float:
@@ -77,7 +79,8 @@ def date_fields(cell: str, order: str = "dmy") -> dict[str, slice]:
     codes = [code for code in order if code not in taken] if day else []
     if len(codes) != len(short) or (len(day) == 2 and not known):
         return {}
-    return fields | known | dict(zip(codes, short, strict=True))
+    fields |= known | dict(zip(codes, short, strict=True))
+    return {} if "y" in fields and len(cell[fields["y"]]) < 2 else fields
 
 
 def format_of(cell: str, order: str) -> str:

@@ -88,7 +88,9 @@ def _only_reading(table: Table, names: list[str], spelt: list[str], dayfirst: bo
     if len(columns := headed_parts(loose)) < len(loose):
         columns = dict(zip("HMS" if dated else "YmdHMS", loose, strict=False))
     parts = {code: _part(table, name) for code, name in columns.items()}
-    shapes = {name: _shapes(table.characters(name)) for name in spelt}
+    # ISO's T tells the time 093000 from a year and a month.
+    texts = {name: table.characters(name) for name in spelt}
+    shapes = {name: _shapes(own if name in dated else np.strings.add(b"T", own)) for name, own in texts.items()}
     cells = [cell for own in shapes.values() for cell, _, _ in own]
     orders = {tuple(format_of(cell, order) for cell in cells): order for order in reversed(_ORDERS[dayfirst])}
     readings = {order: _assembled(_labelled(shapes, order, len(table)) | parts) for order in orders.values()}
@@ -114,7 +116,7 @@ def is_in_order(times: pd.Index) -> bool:
 
 def _part(table: Table, name: str) -> Array:
     if table.kinds[name] == "text":
-        return table.values(name).str.lower().map(MONTH_NUMBERS).to_numpy(float)
+        return table.texts(name).str.lower().map(MONTH_NUMBERS).to_numpy(float)
     return table.numbers(name).astype(float)
 
 
@@ -182,7 +184,8 @@ def _assembled(parts: Parts) -> pd.Index:
     if "Y" not in parts:
         return _over_midnight(elapsed)
     rows, days = pd.factorize(parts["Y"] * 10**4 + month * 100 + day, use_na_sentinel=False)
-    stamps = pd.to_datetime([f"{day:08.15g}" for day in days], format="%Y%m%d", errors="coerce")[rows] + elapsed
+    texts = [f"{day:.15g}" if day > 1000 * 10**4 else "" for day in days]
+    stamps = pd.to_datetime(texts, format="%Y%m%d", errors="coerce")[rows] + elapsed
     # A date is the same day everywhere: only times of day are moved to UTC.
     if "z" not in parts or are_whole_days(stamps):
         return stamps

@@ -74,6 +74,12 @@ def test_a_column_that_starts_late_is_kept(saved):
     assert table.count().to_dict() == {"a": 500, "b": 900}
 
 
+@pytest.mark.parametrize(("rare", "value"), [("2.5", 2.5), ("5%", 0.05)])
+def test_a_column_with_one_value_among_thousands_is_kept(saved, rare, value):
+    table = read_series(saved("t,a,b\n" + "".join(f"{k},{rare if k == 1501 else 'NA'},1.5\n" for k in range(3000))))
+    assert table["a"].dropna().to_dict() == {1501: value}
+
+
 def test_columns_that_are_not_read_are_named(saved):
     with pytest.warns(DataWarning) as notes:
         read_series(saved("t,x,Vol.,y,remark\n1,5,1.2K,,ok\n2,6,3.4M,,ok\n"))
@@ -85,6 +91,8 @@ def test_rows_without_times_keep_their_places(saved):
     assert read_series(saved("x,y\n2,1\n1,5\n3,2\n,4\n")).shape == (4, 2)
     with pytest.warns(DataWarning, match="line 3"):
         read_series(saved("x\n1.5\n\n0.5\n2.5\n"))
+    with pytest.warns(DataWarning, match="line 3"):
+        read_series(saved("x,y\n1.5,2\n,\n0.5,1\n2.5,3\n"))
 
 
 @pytest.mark.parametrize("between", ["t,x\n", "\nPage 2\nA title\nt,x\n", "\ft,x\n"])
@@ -207,6 +215,9 @@ def test_event_times_need_no_values(saved):
         ("Date,x\n2024-01-01,1\n01/02/2024,2\n2024-03-01,3\n", "day-first or month-first"),
         ("t x y\n1 2 3\n2   4\n3 4 5\n", "Line 3 has fewer than 3 cells"),
         ("year,month,x\n1990,12,1\n1990,13,2\n", "Line 3 has no true date"),
+        ("year,month,x\n98,11,1\n98,12,2\n", "Line 2 has no true date"),
+        ("t,x,y\n1,5,6\n2,5,5,NA\n3,5,6\n", "Line 3 has 'NA' after its last column"),
+        ("Time,x\n9:10,5\n1,6\n9:12,7\n", "Line 3 has '1' in 'Time'"),
         ('t,x,note\n1,2,"a\nb"\n2,oops,c\n3,4,d\n', "Line 4 has 'oops'"),
         ("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
     ],
