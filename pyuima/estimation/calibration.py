@@ -71,10 +71,14 @@ class Calibration:
         replicas: Replicas | None,
         runaways: list[int],
     ) -> "Calibration":
-        """Where a twin must calibrate, or there is no likelihood, the drift's coefficients are taken for normal."""
+        """The drift's coefficients are taken for normal where a twin calibrates a likelihood that cannot serve.
+
+        There may be none, it may be costly, or its stationary start may keep a slow rate from zero.
+        """
         if likelihood:
             found = cls(problem, likelihood.stand_in, theta, covariance, bias, replicas, runaways, likelihood)
-            if not (replicas and replicas.is_twin and found.is_unsteady.any()):
+            is_twinned = replicas and replicas.is_twin and found.is_unsteady.any()
+            if not is_twinned or (not likelihood.is_costly and found._is_mild):
                 return found
         coefficients = Coefficients.of((replicas.problem if replicas else problem).model, problem, theta)
         normal = NormalCoefficients(coefficients, problem, covariance)
@@ -103,19 +107,14 @@ class Calibration:
     def interval(self, column: int, tails: Array) -> Array:
         """The limits, at the probabilities `tails`, of the free parameter with this number."""
         position, error = self.problem.free[column], math.sqrt(self.covariance[column, column])
-        ends = [bound[position] for bound in self.problem.space.ranges]
         if self.is_irregular[column]:
-            limits = np.array([self.limit(column, tail) for tail in tails])
-            # A stand-in gives the shape of the likelihood, but not its place.
-            is_apart = self.contrast is not self.likelihood and not self.runaways
-            shift = is_apart * (self.theta[position] - self.top.theta[position])
-            return np.where(np.isin(limits, ends), limits, limits + shift).clip(*ends)
+            return np.array([self.limit(column, tail) for tail in tails])
         units, shift = np.array([NormalDist().inv_cdf(tail) for tail in tails]), np.zeros(len(self.theta))
         if self.likelihood and error > 0 and (self.replicas is None or self.replicas.is_twin):
             shift[list(self.problem.free)] = np.nan_to_num(self.covariance[column]) / error
-            if skew := skewness(self.likelihood.stand_in, self.theta, shift):
+            if skew := skewness(self.likelihood.stand_in, self.problem.space, self.theta, shift):
                 units = np.expm1(-2 * skew * units) / (-2 * skew)
-        return (self.theta[position] + error * units).clip(*ends)
+        return (self.theta[position] + error * units).clip(*(bound[position] for bound in self.problem.space.ranges))
 
     @cached_property
     def top(self) -> Optimum:
@@ -138,8 +137,10 @@ class Calibration:
         units = np.where(variances > 0, variances**0.5, abs(self.top.theta[list(space.free)]))
         ratios = self.covariance.diagonal() / variances
         dispersions = np.where((ratios > SLIGHT_DISPERSION) & self.top.is_interior & (not self.runaways), ratios, 1.0)
+        # A stand-in gives the shape of the likelihood, but not its place.
+        centre = self.top.theta if self.contrast is self.likelihood or self.runaways else self.theta
         return [
-            ProfileLikelihood(self.contrast, space, self.top, position, unit or 1.0, dispersion)
+            ProfileLikelihood(self.contrast, space, self.top, position, centre[position], unit or 1.0, dispersion)
             for position, unit, dispersion in np.broadcast(space.free, units, dispersions)
         ]
 
@@ -149,7 +150,7 @@ class Calibration:
         normal = abs(self._quantile(tail))
         if not self.is_unsteady[column]:
             return profile.limit(side, lambda _: normal)
-        if abs(self.root_laws(self.top.theta)[0]).max() < MILD_BIAS:
+        if self._is_mild:
             return profile.limit(side, lambda _: self.critical_root(column, profile.centre, tail))
         # A ratio such as kappa*mu / kappa may fit well again far out, as in Fieller's intervals.
         far = profile.reach(side * REACHES[-2])
@@ -178,7 +179,8 @@ class Calibration:
         points = np.tile(self.top.theta, (len(GRID), 1))
         for column, sign in self.biased.items():
             profile = self.profiles[column]
-            points += [profile.best(profile.reach(-sign * units)).theta - self.top.theta for units in GRID]
+            middle = profile.best(profile.centre).theta
+            points += [profile.best(profile.reach(-sign * units)).theta - middle for units in GRID]
         return np.where(self.problem.space.contains(points)[:, None], points, self.top.theta)
 
     @property
@@ -223,6 +225,10 @@ class Calibration:
         from scipy.special import ndtri, stdtrit
 
         return float(stdtrit(self._freedom, tail) if self.is_short else ndtri(tail))
+
+    @property
+    def _is_mild(self) -> bool:
+        return bool(abs(self.root_laws(self.top.theta)[0]).max() < MILD_BIAS)
 
     @property
     def _freedom(self) -> int:

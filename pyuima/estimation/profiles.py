@@ -31,15 +31,13 @@ class ProfileLikelihood:
     space: ParameterSpace
     top: Optimum
     position: int
+    #: The estimate. It is not at the top where the contrast only stands in for the likelihood.
+    centre: float
     #: About one standard error.
     unit: float
     #: The factor by which the estimate varies more than the likelihood's curvature implies.
     dispersion: float = 1.0
     _known: dict[float, Optimum] = field(default_factory=dict, init=False)
-
-    @property
-    def centre(self) -> float:
-        return float(self.top.theta[self.position])
 
     def bound(self, side: int) -> float:
         """The lower one for a `side` of -1, and the upper one for 1."""
@@ -53,10 +51,10 @@ class ProfileLikelihood:
 
     def best(self, value: float) -> Optimum:
         """The highest point with the parameter at `value`, found from the nearest known ones."""
-        if value == self.centre:
+        if value == self.top.theta[self.position]:
             return self.top
         if value not in self._known:
-            known = np.array([point.theta for point in (self.top, *self._known.values()) if point.value > -math.inf])
+            known = np.array([self.top.theta, *(point.theta for point in self._known.values() if point.converged)])
             known = known[known[:, self.position].argsort()].T
             start = np.array([np.interp(value, known[self.position], row) for row in known])
             start[self.position] = value
@@ -70,8 +68,8 @@ class ProfileLikelihood:
         return self._known[value]
 
     def root(self, value: float) -> float:
-        """The root of twice the fall in the log-likelihood, over the dispersion."""
-        return min(math.sqrt(2 * max(self.top.value - self.best(value).value, 0) / self.dispersion), IMPOSSIBLE)
+        """The root of twice the fall in the log-likelihood, over the dispersion, counted from the centre."""
+        return abs(self._signed_root(value) - self._signed_root(self.centre))
 
     def limit(self, side: int, critical: Callable[[float], float]) -> float:
         """The nearest value at which the root passes its `critical` value; or the bound, if it never does.
@@ -88,6 +86,10 @@ class ProfileLikelihood:
             brentq(lambda x: self.root(x) - np.interp(x, ends, heights), *ends, xtol=CLEARANCE / 10 * self.unit)
         )
 
+    def _signed_root(self, value: float) -> float:
+        root = math.sqrt(2 * max(self.top.value - self.best(value).value, 0) / self.dispersion)
+        return math.copysign(min(root, IMPOSSIBLE), value - self.top.theta[self.position])
+
     @cached_property
     def _climbed(self) -> ParameterSpace:
         if len(self.space.free) > FEW_PARAMETERS:
@@ -101,7 +103,7 @@ def drawn_in(contrast: Contrast, space: ParameterSpace, top: Optimum, positions:
     That one is made smaller, with the others at their best, for as long as the likelihood hardly falls.
     """
     for position in sorted(positions, key=lambda position: -abs(top.theta[position])):
-        profile, last = ProfileLikelihood(contrast, space, top, position, 1.0), top
+        profile, last = ProfileLikelihood(contrast, space, top, position, top.theta[position], 1.0), top
         for value in top.theta[position] * 0.5 ** np.arange(1, 80):
             if top.value - (point := profile.best(value)).value > SLIGHT_FALL:
                 return last.theta

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast, Positions
 from pyuima.estimation.covariance import inverse
+from pyuima.estimation.parameter_space import ParameterSpace
 
 #: The root of the deviance may miss 2 by this much, two standard errors from the estimate.
 MOST_BEND = 0.25
@@ -29,12 +30,14 @@ def are_bent(contrast: Contrast, theta: Array, free: Positions) -> NDArray[np.bo
 
 
 @np.errstate(all="ignore")
-def skewness(contrast: Contrast, theta: Array, shift: Array) -> float:
+def skewness(contrast: Contrast, space: ParameterSpace, theta: Array, shift: Array) -> float:
     """The g with which the root of the deviance is u + g u^2 at u `shift`s from `theta`; 0 if it is slight or unknown.
 
     Along a column of the covariance the likelihood has its profile's third derivative, so this needs no search.
     """
-    a, b, c, d = contrast.values(theta + np.outer([-1, -0.5, 0.5, 1], shift))
+    if not space.contains(points := theta + np.outer([-1, -0.5, 0.5, 1], shift)).all():
+        return 0.0
+    a, b, c, d = contrast.values(points)
     second, third = (a - b - c + d) * 4 / 3, 4 * (d - a - 2 * (c - b))
     is_clear = -4 < second < -1 / 4 and MOST_BEND / 4 < abs(third / second / 6) < np.inf
     return float(np.clip(third / second / 6, -MOST_BEND, MOST_BEND)) if is_clear else 0.0

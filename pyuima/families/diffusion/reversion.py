@@ -12,7 +12,7 @@ from pyuima.simulation.stiffness import drift_eigenvalues
 
 #: Two parameters have run off together if their standard errors are so many times their sizes, and their estimates
 #: are so closely correlated.
-LOOSE, TIED = 2.0, 0.99
+LOOSE, TIED = 0.5, 0.99
 #: The rate counts as zero below this many relaxation times in all the data, and as infinite above so many in a step.
 SLOWEST, FASTEST = 0.05, 5.0
 
