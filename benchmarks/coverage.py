@@ -16,6 +16,8 @@ class Entry(NamedTuple):
     #: From a seed to whether the truth was covered, or the true hypothesis rejected; or to several such, by label.
     trial: Callable[[int], bool | Mapping[str, bool]]
     replications: int = 200
+    #: A share is marked if it is further than this on the wrong side of the nominal one.
+    margin: float = 0.03
 
 
 def covers(intervals: pd.DataFrame, truth: Mapping[str, float]) -> dict[str, bool]:

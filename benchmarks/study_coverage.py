@@ -20,8 +20,6 @@ from pyuima.errors import InputError, PyuimaWarning
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "coverage.md"
 HEADER = "| What | On | Nominal | Measured | Trials |\n|---|---|---|---|---|\n"
-#: A share is marked if it is further than this on the wrong side of the nominal one.
-MARGIN = 0.03
 
 
 def all_entries() -> list[tuple[str, Entry]]:
@@ -42,7 +40,7 @@ def measured(entry: Entry, scale: float) -> str:
     texts = []
     for label, share in pd.DataFrame(outcomes, dtype=float).mean().items():
         miss = entry.nominal - share if entry.nominal > 0.5 else share - entry.nominal
-        texts.append(f"{label} **{share:.1%}**" if miss > MARGIN + 1e-9 else f"{label} {share:.1%}")
+        texts.append(f"{label} **{share:.1%}**" if miss > entry.margin + 1e-9 else f"{label} {share:.1%}")
     trials = f"{len(outcomes)}" + (f", and {count - len(outcomes)} refused" if len(outcomes) < count else "")
     return f"{_heading(entry)} {entry.nominal:.0%} | {', '.join(texts).strip()} | {trials} |\n"
 

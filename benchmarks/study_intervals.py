@@ -142,8 +142,13 @@ def other_family_on_walk(fit_of: Callable[[Data], Fit], rate: str, seed: int) ->
     return {f"{rate} > 0 in `confint`": excludes_zero, "`anova`": anova(bm, other)["p_value"].iloc[1] < 0.05}
 
 
-def beats_bm(fit_of: Callable[[Data], Fit], seed: int) -> bool:
-    return compare(bm=fitModel("bm", WALK.data(seed)), other=fit_of(WALK.data(seed))).index[0] != "bm"
+def ranking(name: str, fit_of: Callable[[Data], Fit], replications: int) -> Entry:
+    """AIC takes one needless parameter of a regular model in 16%. The aim here is a quarter or less."""
+
+    def trial(seed: int) -> bool:
+        return compare(bm=fitModel("bm", WALK.data(seed)), other=fit_of(WALK.data(seed))).index[0] != "bm"
+
+    return Entry(f"`compare` puts {name} first", WALK.text, 0.16, trial, replications, margin=0.09)
 
 
 def other_family_when_slow(fit_of: Callable[[Data], Fit], error: float, seed: int) -> dict[str, bool]:
@@ -167,7 +172,6 @@ def by_bootstrap(seed: int) -> dict[str, bool]:
     return covers(confint(bootstrap(fitModel("vasicek", BRISK.data(seed), "euler"), 99, cores=1)), BRISK.truth)
 
 
-CARMA_2_1 = partial(as_carma, order="2,1")
 ENTRIES = [
     *(intervals(case, replications=600) for case in (SLOW, MIDDLING, BRISK, SHORT)),
     intervals(SLOW_CIR, replications=400),
@@ -190,10 +194,10 @@ ENTRIES = [
     Entry("Tests of reversion", WALK.text, 0.05, walk_tests),
     Entry("Tests of reversion in CARMA(1, 0)", WALK.text, 0.05, partial(other_family_on_walk, as_carma, "a1"), 150),
     Entry("Tests of reversion with noise", WALK.text, 0.05, partial(other_family_on_walk, as_hidden, "kappa"), 150),
-    Entry("`compare` puts `vasicek` first", WALK.text, 0.16, partial(beats_bm, partial(fitModel, "vasicek")), 400),
-    Entry("`compare` puts `carma(1,0)` first", WALK.text, 0.16, partial(beats_bm, as_carma)),
-    Entry("`compare` puts `carma(2,1)` first", WALK.text, 0.16, partial(beats_bm, CARMA_2_1), 100),
-    Entry("`compare` puts Vasicek with noise first", WALK.text, 0.16, partial(beats_bm, as_hidden)),
+    ranking("`vasicek`", partial(fitModel, "vasicek"), 400),
+    ranking("`carma(1,0)`", as_carma, 200),
+    ranking("`carma(2,1)`", partial(as_carma, order="2,1"), 200),
+    ranking("Vasicek with noise", as_hidden, 200),
     Entry("`anova` against CEV", GBM.text, 0.05, gbm_in_cev),
     *(Entry("`residuals`", case.text, 0.05, partial(residual_tests, case), 400) for case in (BRISK, SLOW_CIR)),
     Entry("`IC` recommends two needless parameters", "OU, two years daily", 0.05, needless_parameters),

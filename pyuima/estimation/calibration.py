@@ -89,7 +89,7 @@ class Calibration:
         found = np.zeros(len(self.problem.free), bool)
         if (replicas := self.replicas) and replicas.problem.free:
             theirs, own = replicas.columns
-            found[theirs] = are_unsteady(replicas.contrast(), replicas.own(self._near), replicas.problem.free)[own]
+            found[theirs] = are_unsteady(replicas.contrast, replicas.own(self._near), replicas.problem.free)[own]
         return found & self._is_known
 
     @property
@@ -101,7 +101,7 @@ class Calibration:
         """For each free parameter, whether its interval must come from its profile."""
         if self.replicas is None or self.replicas.is_twin:
             return self.is_unsteady
-        is_bent = self.is_short or are_bent(self.replicas.contrast(), self._near, self.problem.free)
+        is_bent = self.is_short or are_bent(self.replicas.contrast, self._near, self.problem.free)
         return self.is_unsteady | self._is_known & is_bent
 
     def interval(self, column: int, tails: Array) -> Array:
@@ -204,7 +204,7 @@ class Calibration:
         if not ((replicas := self.replicas) and replicas.is_twin):
             return 1.0
         theirs, own = replicas.columns
-        information = replicas.contrast().expand(replicas.own(self.theta), replicas.problem.free).information
+        information = replicas.contrast.expand(replicas.own(self.theta), replicas.problem.free).information
         ratios = np.sqrt(inverse_where_known(information).diagonal()[own] / self.covariance.diagonal()[theirs])
         return np.nan_to_num(np.minimum(ratios, 1 / ratios))
 

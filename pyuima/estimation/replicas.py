@@ -17,12 +17,12 @@ from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
 from pyuima.errors import ModelError
 from pyuima.estimation.contrast import Positions
+from pyuima.estimation.covariance import inverse
 from pyuima.estimation.formula_space import FormulaSpace
 from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.increments import Increments
 from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.model.model import Model
-from pyuima.observations.clock import Clock
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.random import own_stream
 from pyuima.simulation.stiffness import SHORT_STEP, drift_eigenvalues
@@ -114,10 +114,17 @@ class Replicas:
         given = dict(zip(self.original.space.names, theta, strict=True))
         return np.array([*map(given.get, self.problem.space.names, self.problem.start)])
 
-    def contrast(self, path: ObservedPath | None = None) -> GaussianContrast:
-        """The diffusion's log-likelihood of a replica, or by default of the real path."""
-        steps = self.problem.increments if path is None else Increments(path)
-        return GaussianContrast(euler, self.problem.model, steps, compiled=False)
+    @functools.cached_property
+    def contrast(self) -> GaussianContrast:
+        """The diffusion's log-likelihood of the real path."""
+        return GaussianContrast(euler, self.problem.model, self.problem.increments, compiled=False)
+
+    def contrast_of(self, path: ObservedPath, own: Array) -> GaussianContrast:
+        """That of a replica. Euler's chain may leave the domain at the parameters `own`: those steps are left out."""
+        contrast, model = self.contrast.on(Increments(path)), self.problem.model
+        if model.diffusion.has(*model.states) and contrast.value(own) == -math.inf:
+            return contrast.on(contrast.increments.take(np.isfinite(contrast.terms(own))))
+        return contrast
 
     def at(self, theta: Array) -> list[ObservedPath]:
         """They are always alike, and leave the user's random stream alone. There are none if they would take long."""
@@ -144,33 +151,16 @@ class Replicas:
         nuisance parameters. The second holds the statistic of all at once. They are the likelihood ratios, for the
         price of no search, if the log-likelihood is quadratic in any coordinates, however much its curvature varies.
         """
-        nothing = np.empty((0, len(self.problem.free))), np.empty(0)
-        if not (paths := self.at(theta)):
-            return nothing
-        size = 4 * MOST_STEPS // paths[0].n
-        sums = [self._sums(paths[k : k + size], self.own(theta)) for k in range(0, COUNT, size)]
-        gradients, informations = map(np.concatenate, zip(*sums, strict=True))
-        sizes = np.sqrt(informations.diagonal(axis1=1, axis2=2))
-        is_sound = np.linalg.det(informations / sizes[:, None] / sizes[..., None]) > np.finfo(float).eps
-        if 2 * is_sound.sum() < COUNT:
-            return nothing
-        roots, gains = _rao(gradients[is_sound], informations[is_sound])
+        own, free = self.own(theta), self.problem.free
+        points = [self.contrast_of(path, own).expand(own, free) for path in self.at(theta)]
+        if 2 * len(points := [point for point in points if inverse(point.information) is not None]) < COUNT:
+            return np.empty((0, len(free))), np.empty(0)
+        gradients, informations = np.array([p.gradient for p in points]), np.array([p.information for p in points])
+        roots, gains = _rao(gradients, informations)
         # With the mean information they have mean 0 and variance 1. As control variates they remove most of chance.
-        controls = _rao(gradients[is_sound], informations[is_sound].mean(axis=0))[0]
+        controls = _rao(gradients, informations.mean(axis=0))[0]
         standard = (controls - controls.mean(axis=0)) / controls.std(axis=0)
         return roots - (roots * standard).mean(axis=0) / controls.std(axis=0) * (controls - standard), gains
-
-    def _sums(self, paths: list[ObservedPath], theta: Array) -> tuple[Array, Array]:
-        """Each path's gradient and information, from one pass over the paths laid end to end."""
-        count, n, free = len(paths), paths[0].n, self.problem.free
-        values, clock = np.concatenate([path.values for path in paths]), Clock(np.tile(paths[0].times, count))
-        rows = np.arange(len(values)).reshape(count, -1)[:, :-1].ravel()
-        contrast = self.contrast().on(Increments(ObservedPath(clock, values, paths[0].names), rows))
-        # Euler's chain may leave the model's domain. The steps from there are left out.
-        is_defined = np.isfinite(contrast.terms(theta)).reshape(count, n)
-        parts = contrast.scores(theta, free), contrast.informations(theta, free, len(rows))
-        gradients, informations = (part.reshape(*part.shape[:-1], count, n).sum(-1, where=is_defined) for part in parts)
-        return gradients.T, informations.T
 
 
 def _rao(gradients: Array, information: Array) -> tuple[Array, Array]:

@@ -46,7 +46,7 @@ def is_nested(smaller: Fit, larger: Fit) -> bool:
     small, large = _replicas(smaller), _replicas(larger)
     if not (small and large and larger.calibration) or small.is_twin or large.is_twin:
         return True
-    target, contrast, problem = small.contrast().terms(smaller.theta), large.contrast(), larger.problem
+    target, contrast, problem = small.contrast.terms(smaller.theta), large.contrast, larger.problem
     if len(contrast.terms(larger.theta)) != len(target):
         return True
     likeness, top = Likeness(contrast, target), larger.calibration.top.theta
@@ -101,10 +101,8 @@ def _statistics(small: Replicas, null: Array, large: Replicas, start: Array) -> 
     """Twice the gain of the larger diffusion over the smaller, on each replica of that one."""
 
     def height(replicas: Replicas, theta: Array, path: ObservedPath) -> float:
-        contrast, theta, space = replicas.contrast(path), replicas.own(theta), replicas.problem.space
-        if contrast.value(theta) == -math.inf:
-            # Euler's chain may leave the model's domain. The steps from there are left out.
-            contrast = contrast.on(contrast.increments.take(np.isfinite(contrast.terms(theta))))
+        theta, space = replicas.own(theta), replicas.problem.space
+        contrast = replicas.contrast_of(path, theta)
         return climb(contrast, theta, space.free, space.box, space=space).value if space.free else contrast.value(theta)
 
     paths = small.at(null) if small.problem.model.equation_number == large.problem.model.equation_number else []

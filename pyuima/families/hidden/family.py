@@ -19,7 +19,6 @@ from pyuima.families.family import Family, QuasiOptions, family_of
 from pyuima.families.hidden.choice import accurate_filter, first_filter
 from pyuima.families.hidden.clouds.particles import ParticleFilter
 from pyuima.families.hidden.dynamics import ExactDynamics, HiddenDynamics
-from pyuima.families.hidden.filter import StateFilter
 from pyuima.families.hidden.fit import hidden_fit
 from pyuima.families.hidden.linear.model import LinearFilter, linear_form
 from pyuima.families.hidden.named import NAMED_HIDDEN
@@ -112,7 +111,7 @@ class Hidden(Family):
         table, process = cast(ReadingTable, fit.problem.observations), cast(HiddenModel, fit.model).process
         if table.subjects is not None:
             return None
-        states = cast(StateFilter, fit.contrast).laws(fit.theta).smoothed.mean
+        states = cast(HiddenDynamics, self.dynamics(fit, "confint")).filter.laws(fit.theta).smoothed.mean
         path = ObservedPath(table.clock, states, tuple(process.state_variable))
         return Replicas.of_twin(fit.problem, process, path, self.parameters(fit))
 
