@@ -83,7 +83,11 @@ class ProfileLikelihood:
             return self.bound(side)
         heights = [*map(critical, ends)]
         return float(
-            brentq(lambda x: self.root(x) - np.interp(x, ends, heights), *ends, xtol=CLEARANCE / 10 * self.unit)
+            brentq(
+                lambda x: self.root(x) - np.interp(x, ends, heights),
+                *ends,
+                xtol=1e-4 * min(self.unit, ends[1] - ends[0]),
+            )
         )
 
     def _signed_root(self, value: float) -> float:

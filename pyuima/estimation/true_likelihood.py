@@ -144,7 +144,8 @@ class PathLikelihood(Contrast):
         """A rougher one does for a step that is far shorter than the last, but is not yet the climb's end."""
         if (distance := self._distance(theta, last.theta, free)) < SAME_CURVATURE:
             return True
-        step = solve_positive(last.information, gradient) if distance < math.inf else None
+        is_near = distance < SAME_CHOICES * math.sqrt(len(self.ends))
+        step = solve_positive(last.information, gradient) if is_near else None
         return step is not None and LAST_GAIN < float(gradient @ step) < (distance / 10) ** 2
 
     def _memory_at(self, theta: Array, free: Positions) -> _Memory | None:

@@ -12,14 +12,18 @@ from pyuima import (
     confint,
     data,
     fitModel,
+    lse,
+    mle,
     monteCarlo,
     namedModel,
     profile,
     qmle,
+    qmleDegenerate,
     rnorm,
     set_seed,
     setData,
     setModel,
+    setPoisson,
     setYuima,
     simulate,
 )
@@ -152,3 +156,58 @@ def test_a_study_calibrates_its_intervals_when_they_are_read():
     assert (study.lower["kappa"] < study.estimates["kappa"] - 2 * study.errors["kappa"]).any()
     waiting = pickle.loads(pickle.dumps(monteCarlo(model, 3, 1, 0, truth, lambda path: qmle(path), cores=1)))
     assert waiting.upper.equals(study.upper)
+
+
+NOISY = setModel("kappa*(mu-x)", "sigma", observation="x", observation_sd=0.2)
+
+
+@pytest.mark.parametrize(("model", "rate"), [(namedModel("carma(1,0)"), "a1"), (NOISY, "kappa")])
+def test_other_families_are_calibrated_near_a_unit_root(model, rate):
+    """This walk's Dickey-Fuller statistic is beyond the normal quantile, but not beyond its own."""
+    bm, fit = fitModel("bm", walk(6)), mle(setYuima(walk(6), model))
+    assert fit.coef[rate] > 1.96 * fit.errors[fit.names.index(rate)]
+    assert confint(fit).loc[rate].iloc[0] <= 0
+    assert np.isinf(confint(fit).loc["mu"]).any()
+    assert anova(bm, fit)["p_value"].iloc[1] > 0.05
+    assert compare(bm=bm, other=fit).loc["other", "penalty"] == approx(3.3, abs=1)
+
+
+def test_least_squares_has_the_interval_of_the_likelihood():
+    obj = setYuima(walk(4), setModel("kappa*(mu-x)", "sigma"))
+    assert confint(lse(obj), "kappa").to_numpy() == approx(confint(qmle(obj), "kappa").to_numpy(), abs=0.15)
+
+
+def test_a_skew_likelihood_gives_the_interval_of_its_profile():
+    model = setPoisson("rate", "dnorm(z, 0, size)")
+    fit = qmle(simulate(model, seed=1, true_parameter={"rate": 2, "size": 1}, Terminal=10, n=2000))
+    exact = confint(profile(fit)).to_numpy()
+    assert confint(fit).to_numpy() == approx(exact, rel=0.02)
+    assert wald(fit) != approx(exact, rel=0.05)
+
+
+def test_limits_stay_in_the_parameter_space():
+    fit = mle(setYuima(walk(3), setModel("0", "sigma", observation="x", observation_sd="tau")))
+    assert wald(fit)[1, 0] < 0 == confint(fit).loc["tau"].iloc[0]
+
+
+def test_a_stand_in_gives_the_limits_of_a_curved_profile():
+    """CEV's sigma is known only to a factor of 50, and its limits lie far along the ridge with gamma."""
+    fit = fitModel("cev", setData(data("SPX500"), delta=1 / 252))
+    (low, high), gammas = confint(fit).loc["sigma"], confint(fit).loc["gamma"].to_numpy()
+    ridge = fit.coef["sigma"] * data("SPX500").mean() ** (fit.coef["gamma"] - gammas)
+    assert np.log([high, low]) == approx(np.log(ridge), abs=0.6)
+
+
+def test_a_square_root_process_on_a_trend_does_not_revert():
+    with pytest.warns(BoundaryWarning, match="does not revert"):
+        fit = fitModel("cir", setData(10 + np.arange(501) / 2 + walk(5).observations.values[:, 0] / 5, delta=1))
+    assert np.isnan(fit.coef["mu"])
+
+
+def test_other_estimators_take_in_the_steps_bias():
+    fit = lse(exact_path("ou", {"kappa": 1, "sigma": 1}, 20_000, 0.2))
+    assert fit["kappa"] < 0.93 < 1 < confint(fit).loc["kappa"].iloc[1]
+    spring = setModel(["-a*x-b*y", "x"], [["s"], ["0"]], state_variable=["x", "y"])
+    path = simulate(spring, 1, 1, 0, {"a": 1, "b": 1, "s": 0.5}, method="exact", n=5000, delta=0.1)
+    fit = qmleDegenerate(path)
+    assert wald(fit)[0, 1] < 0.5 < confint(fit).loc["s"].iloc[1]

@@ -49,7 +49,7 @@ def test_a_capacity_keeps_its_sign():
 
 
 def test_draws_off_a_ridge_that_no_coordinates_straighten_are_dropped():
-    fit = fitted(setModel("-a*tanh(k*x)", "1"), {"a": 2, "k": 0.7}, 60, 1200)
+    fit = fitted(setModel("-a*tanh(k*x)", "1"), {"a": 2, "k": 0.7}, 100, 2000)
     normals = np.random.default_rng(1).multivariate_normal(fit.theta, fit.covariance, 1500)
     plain, kept = (fit.loglik - fit.contrast.values(thetas) for thetas in (normals, draws_of(fit)))
     assert np.mean(plain > 20) > 0.02
@@ -65,3 +65,10 @@ def test_many_equations_need_little_memory():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1e8
+
+
+def test_a_capacity_under_a_logarithm_is_drawn_in_its_logarithm():
+    fit = fitted(setModel("r*x*log(K/x)", "s*x"), {"r": 0.05, "K": 1000, "s": 0.05}, 10, 20)
+    capacities = draws_of(fit)[:, -1]
+    assert capacities.min() > 0
+    assert np.log(np.quantile(capacities, 0.9) / fit.coef["K"]) > 2 * np.log1p(fit.errors[-1] / fit.coef["K"])

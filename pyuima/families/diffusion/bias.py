@@ -1,5 +1,7 @@
 """The known biases of estimates from short-step approximations, which their intervals take in."""
 
+import contextlib
+
 import numpy as np
 
 from pyuima.arrays import Array
@@ -18,8 +20,10 @@ def known_bias(fit: Fit) -> Array:
     """Of a diffusion's estimates."""
     if fit.likelihood is None:
         return drift_bias(fit)
-    of_step = {"euler": _euler_bias, "hypoelliptic": _hypoelliptic_bias}.get(str(fit.likelihood.terms.approximation))
-    return rounding_bias(fit) + (of_step(fit) if of_step and not fit.degeneracy else 0)
+    theta, approximation = fit.theta, None if fit.degeneracy else fit.likelihood.terms.approximation
+    if approximation in ("euler", "hypoelliptic"):
+        theta = _without_eulers_bias(fit) if approximation == "euler" else _by_exact_moments(fit, theta)
+    return rounding_bias(fit) + (fit.theta - theta)[list(fit.problem.free)]
 
 
 def drift_bias(fit: Fit) -> Array:
@@ -33,21 +37,23 @@ def drift_bias(fit: Fit) -> Array:
     return bias
 
 
-def _euler_bias(fit: Fit) -> Array:
+def _without_eulers_bias(fit: Fit) -> Array:
     """That of a first stage that ignores the drift, and that of Euler's step."""
     problem, theta = fit.problem, fit.theta
     point = fit.contrast.expand(theta, problem.free)
     if not point.gradient @ inverse_where_known(point.information) @ point.gradient <= SLIGHT_BIAS**2 / 2:
         theta = problem.holding(theta, problem.free).maximise(fit.contrast).theta
     corrected = without_step_bias(problem, theta, fit.errors, True, SLIGHT_BIAS)
-    return (fit.theta - (theta if corrected is None else corrected))[list(problem.free)]
+    # The bias on average is not the one in hand: where the noise nearly vanishes, a few steps decide Euler's estimate.
+    return theta if corrected is None or corrected is theta else _by_exact_moments(fit, corrected)
 
 
-def _hypoelliptic_bias(fit: Fit) -> Array:
-    """The distance to the estimate from the exact moments, by one scoring step."""
-    exact = ExactContrast(fit.model, fit.problem.increments, "auto" if generator(fit.model).closes else "expansion")
-    try:
-        point = exact.expand(fit.theta, fit.problem.free)
-    except InputError:
-        return np.zeros(len(fit.problem.free))
-    return -np.nan_to_num(inverse_where_known(point.information) @ point.gradient)
+def _by_exact_moments(fit: Fit, near: Array) -> Array:
+    """The estimate from those, by one scoring step."""
+    method = "auto" if fit.model.equation_number == 1 or generator(fit.model).closes else "expansion"
+    exact = ExactContrast(fit.model, fit.problem.increments, method)
+    theta = near.copy()
+    with contextlib.suppress(InputError):
+        point = exact.expand(near, fit.problem.free)
+        theta[list(fit.problem.free)] += np.nan_to_num(inverse_where_known(point.information) @ point.gradient)
+    return theta
