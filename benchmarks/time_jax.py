@@ -15,12 +15,13 @@ def our_fit(name: str, path: Array) -> Fit:
 
 
 def comparisons() -> Iterator[Comparison]:
-    # A long pass is compiled during one of the first warm calls, which the budget must outlast.
-    for n, budget in ((10**4, 0.2), (10**6, 2.5)):
+    from scipy.optimize import minimize
+
+    for n in (10**4, 10**6):
         for name, case in CASES.items():
             path = case.path(n)
             ours, theirs = (
-                timed(partial(our_fit, name, path), budget=budget),
-                timed(partial(jax_fit, name, path), "jax"),
+                timed(partial(our_fit, name, path)),
+                timed(partial(jax_fit, minimize, name, path), "jax"),
             )
             yield Comparison(f"{name}, n = {n:,}", ours, "JAX under L-BFGS-B", theirs, 3, 3)

@@ -94,10 +94,9 @@ def _compiled_loss(name: str) -> Callable[..., Any]:
     return jax.jit(jax.value_and_grad(lambda theta, path: -CASES[name].log_likelihood(theta, path)))
 
 
-def jax_fit(name: str, path: Array) -> dict[str, float]:
-    """One climb by L-BFGS-B, with no standard errors."""
+def jax_fit(minimize: Callable[..., Any], name: str, path: Array) -> dict[str, float]:
+    """One climb by L-BFGS-B, with no standard errors. scipy's `minimize` is given, so that its import is not timed."""
     import jax.numpy as jnp
-    from scipy.optimize import minimize
 
     loss, parameters = _compiled_loss(name), CASES[name].parameters
     values, rows = jnp.asarray(path), np.array([*parameters.values()], float)

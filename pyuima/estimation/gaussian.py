@@ -161,8 +161,8 @@ class GaussianContrast(Contrast):
         return parts[::2], parts[1::2]
 
     def sample(self, size: int) -> Contrast:
-        stride = self._n // size
-        return self.on(self.increments.take(slice(None, None, stride))) if stride > 4 and self.nonlinear else self
+        is_long = (stride := self._n // size) > 4 and self.weight == 1
+        return self.on(self.increments.take(slice(None, None, stride))) if is_long and self.nonlinear else self
 
     def condensed(self) -> Contrast | None:
         """For one series at regular times, if the parameters that stay inside sums meet the state alone or the time."""
