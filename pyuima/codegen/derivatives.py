@@ -20,17 +20,27 @@ def _power_rule(term: Term, position: int) -> Term:
     return term * apply("log_of_base", base) if position else exponent * base ** (exponent - 1)
 
 
+def _root_rule(term: Term, position: int) -> Term:
+    """The slope of 1/sqrt(q) stays a multiple of it, so that sums over the data share their factors."""
+    return 0.5 * term / term.operands[0] if term.operands[0].operation == "reciprocal" else 0.5 / term
+
+
 def _selected(term: Term, position: int) -> Term:
     first_is_chosen = apply("equal", term, term.operands[0])
     return apply("where", first_is_chosen, *((ONE, ZERO) if position == 0 else (ZERO, ONE)))
 
 
-#: The derivative of a term in the operand at a position, for the operations whose rule is not taken from sympy.
+#: The derivative of a term in the operand at a position, for the common operations. sympy knows the others.
 _RULES: dict[str, Callable[[Term, int], Term]] = {
     "add": lambda term, position: ONE,
     "multiply": lambda term, position: term.operands[1 - position],
     "reciprocal": lambda term, position: -(term * term),
-    "sqrt": lambda term, position: 0.5 / term,
+    "sqrt": _root_rule,
+    "exp": lambda term, position: term,
+    "log": lambda term, position: 1 / term.operands[0],
+    "sin": lambda term, position: apply("cos", *term.operands),
+    "cos": lambda term, position: -apply("sin", *term.operands),
+    "tanh": lambda term, position: 1 - term * term,
     "power": _power_rule,
     "log_of_base": lambda term, position: 1 / term.operands[0],
     "minimum": _selected,

@@ -30,12 +30,14 @@ def totals_in(terms: Iterable[Term]) -> tuple[Term, ...]:
 class SplitTotal:
     """Sums terms over the variables in `data`, with as much as can be taken out of the sum.
 
-    A sum is multiplied out only to free a variable in `movable`. The rules for logarithms and powers assume that each
-    factor is positive; where one is not, the result is NaN rather than wrong.
+    A sum within `root` is multiplied out only to free a variable in `movable`. Those that differentiation adds always
+    are, which leaves products of a few shared factors. The rules for logarithms and powers assume that each factor is
+    positive; where one is not, the result is NaN rather than wrong.
     """
 
-    def __init__(self, data: frozenset[Term], movable: frozenset[Term]) -> None:
-        self._data, self._movable = data, movable
+    def __init__(self, data: frozenset[Term], movable: frozenset[Term], root: Term) -> None:
+        self._data = data
+        self._whole = {term for term in walk([root]) if term.operation == "add" and movable.isdisjoint(term.variables)}
         self._known: dict[Term, Polynomial] = {}
 
     def __call__(self, term: Term) -> Term:
@@ -58,7 +60,7 @@ class SplitTotal:
         operands = [self._known[operand] for operand in term.operands]
         if term.operation == "add":
             return (
-                None if self._movable.isdisjoint(term.variables) else _collect(p for o in operands for p in o.items())
+                None if term in self._whole else _collect(p for o in operands for p in o.items())
             )
         if term.operation == "multiply":
             return _multiply(*operands) if len(operands[0]) * len(operands[1]) <= MOST_TERMS else None

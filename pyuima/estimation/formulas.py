@@ -68,7 +68,7 @@ class Formulas:
         """Sums are not multiplied out for a parameter that stays inside them anyway: that only makes more of them."""
         bound: frozenset[Term] = frozenset()
         while True:
-            splitter = SplitTotal(self.data, frozenset(self.scalars) - bound)
+            splitter = SplitTotal(self.data, frozenset(self.scalars) - bound, self.term)
             inside = {variable for total in totals_in(splitter.parts(self.term)) for variable in total.variables}
             if (found := inside.intersection(self.parameters)) <= bound:
                 return splitter, bound
