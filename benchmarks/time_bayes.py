@@ -13,7 +13,7 @@ from benchmarks.time_qmle import TUTORIAL, cold
 from benchmarks.unsummed import CASES
 from pyuima import adaBayes, set_seed, setModel, setSampling, simulate
 from pyuima.arrays import Array
-from pyuima.estimation.bayes.diagnostics import effective_sizes
+from pyuima.estimation.bayes.chain import effective_sizes
 
 WHOLE_TUTORIAL = f"""{TUTORIAL}
 summary(adaBayes(obj, start=start, lower=lower, upper=upper, rcpp=True, method="nomcmc"))

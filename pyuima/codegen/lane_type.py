@@ -1,4 +1,7 @@
-"""Teaches numba the vectors of `lanes.py`. It would vectorise no loop as short as theirs by itself."""
+"""Teaches numba the vectors of `lanes.py`. It would vectorise no loop as short as theirs by itself.
+
+This follows the low-level extension API of numba's manual.
+"""
 
 import operator
 from collections.abc import Callable
@@ -8,7 +11,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
-from numba.np.arrayobj import populate_array
 
 from pyuima.codegen.lanes import LANES, as_lanes
 
@@ -34,11 +36,13 @@ def _type_view(context: Untyped) -> Untyped:
 
 @lower_builtin(as_lanes, types.Array)
 def _view(context: Untyped, builder: Untyped, signature: Untyped, arguments: Untyped) -> Untyped:
-    numbers = context.make_array(signature.args[0])(context, builder, arguments[0])
-    vectors = context.make_array(signature.return_type)(context, builder)
-    shape, strides = (cgutils.unpack_tuple(builder, part)[:-1] for part in (numbers.shape, numbers.strides))
-    data = builder.bitcast(numbers.data, vectors.data.type)
-    return populate_array(vectors, data, shape, strides, 8 * LANES, meminfo=None)._getvalue()
+    numbers = cgutils.create_struct_proxy(signature.args[0])(context, builder, arguments[0])
+    vectors = cgutils.create_struct_proxy(signature.return_type)(context, builder)
+    vectors.data, vectors.itemsize = builder.bitcast(numbers.data, vectors.data.type), numbers.itemsize.type(8 * LANES)
+    vectors.nitems = builder.udiv(numbers.nitems, numbers.nitems.type(LANES))
+    for name in ("shape", "strides"):
+        setattr(vectors, name, cgutils.pack_array(builder, cgutils.unpack_tuple(builder, getattr(numbers, name))[:-1]))
+    return vectors._getvalue()
 
 
 @type_callable(operator.getitem)

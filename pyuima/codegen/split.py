@@ -59,9 +59,7 @@ class SplitTotal:
     def _expand(self, term: Term) -> Polynomial | None:
         operands = [self._known[operand] for operand in term.operands]
         if term.operation == "add":
-            return (
-                None if term in self._whole else _collect(p for o in operands for p in o.items())
-            )
+            return None if term in self._whole else _collect(p for o in operands for p in o.items())
         if term.operation == "multiply":
             return _multiply(*operands) if len(operands[0]) * len(operands[1]) <= MOST_TERMS else None
         if not operands or len(operands[0]) != 1:

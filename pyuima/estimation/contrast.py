@@ -20,7 +20,6 @@ Positions = tuple[int, ...]
 
 #: Differences move each parameter until the terms change by about this much, which makes them free of units.
 TERM_CHANGE = 1e-4
-LAST_GAIN = 1e-6
 
 
 class Expansion(NamedTuple):
@@ -82,8 +81,6 @@ class Contrast(ABC):
     is_costly = True
     #: Values that differ by less than this are a tie.
     resolution = 1e-6
-    #: A climb ends with a Newton step whose squared length, in standard errors, is below this.
-    last_gain = LAST_GAIN
 
     @abstractmethod
     def terms(self, theta: Array) -> Array:
@@ -97,6 +94,10 @@ class Contrast(ABC):
     def values(self, thetas: Array) -> Array:
         """`value` for each row of `thetas`."""
         return np.array([self.value(theta) for theta in thetas])
+
+    def values_within(self, lower: Array, upper: Array) -> Callable[[Array], Array]:
+        """`values`, made quick for the very many rows that will lie between two corners."""
+        return self.values
 
     @np.errstate(all="ignore")
     def scores(self, theta: Array, free: Positions) -> Array:

@@ -26,8 +26,6 @@ Recipe = Callable[[Model], Sequence[Innovation]]
 #: A number that a recipe may use to put its contrast on the scale of a log-likelihood.
 SCALE = as_term(sympy.Symbol("scale"))
 
-#: A split that needs more sums than this in each of many passes is slower than no split.
-MOST_REPEATED_SUMS = 400
 #: Deriving more operations than this takes longer than the passes that a split would save.
 MOST_OPERATIONS = 60_000
 
@@ -77,12 +75,15 @@ class Formulas:
     def _pays(self, free: Positions) -> bool:
         """Whether the split is worth its sums, and its formulas, when differentiated in `free`."""
         variables = {self.parameters[position] for position in free}
-        repeated = sum(
-            any(self.parameters[i] in total.variables for i in self.bound) for total in totals_in(self._parts)
-        )
-        operations = sum(math.comb(len(term.variables & variables) + 2, 2) for term in walk(self._parts))
-        sums = repeated * math.comb(len(self.bound.intersection(free)) + 2, 2)
-        return sums <= MOST_REPEATED_SUMS and operations <= MOST_OPERATIONS
+
+        def operations(terms: Sequence[Term]) -> int:
+            return sum(math.comb(len(term.variables & variables) + 2, 2) for term in walk(terms))
+
+        inside = [self.parameters[position] for position in self.bound]
+        repeated = sum(not total.variables.isdisjoint(inside) for total in totals_in(self._parts))
+        # While the parameters inside the sums are held, one pass serves about ten steps of a search.
+        each = math.comb(moving + 2, 2) if (moving := len(self.bound.intersection(free))) else 0.1
+        return repeated * each <= operations([self.term]) and operations(self._parts) <= MOST_OPERATIONS
 
     @functools.cached_property
     def axis(self) -> Term | None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import cast
 
 import numpy as np
@@ -16,6 +17,7 @@ from pyuima.estimation.condensed import Condensed
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.formulas import Formulas, Innovation, Program, Recipe, formulas_for
 from pyuima.estimation.increments import STEP, TIME, Increments, at_left_end, change, state
+from pyuima.estimation.interpolation import Interpolant, interpolant
 from pyuima.estimation.passes import BLOCK, Pass
 from pyuima.model.model import Model
 from pyuima.rlang.numbers import format_number
@@ -25,8 +27,6 @@ from pyuima.rlang.numbers import format_number
 MOST_CANCELLATION = 1e4
 #: Shorter series are not condensed. Along time, the data's strongest cycle is cut into so many cells or more.
 FEWEST_CONDENSED, CELLS_IN_A_CYCLE = 4000, 8
-#: About how far a condensed contrast's maximum lies below the true one.
-CONDENSED_RESOLUTION = 0.03
 
 
 def whitened(residuals: Sequence[Term], covariance: Sequence[Sequence[Term]]) -> list[Innovation]:
@@ -78,7 +78,7 @@ class GaussianContrast(Contrast):
             cast(Array, np.float64(scale)),
             *([increments.steps] if increments.regular else []),
         ]
-        self._last_sums: dict[Pass, tuple[list[Array], list[Array]]] = {}
+        self._recent_sums: dict[tuple[Pass, tuple[Array, ...]], list[Array]] = {}
         self._n = increments.n
         self.nonlinear, self.suspects = self._formulas.bound, self._formulas.suspects
 
@@ -110,7 +110,7 @@ class GaussianContrast(Contrast):
     def expansions(self, thetas: Array, free: Positions) -> tuple[Array, Array, Array]:
         p, program = len(free), self._program(free)
         table = np.empty((len(thetas), 2 + p + p * p))
-        results = program.combine([*thetas.T, *self._constants], self.sums(thetas, free))
+        results = program.combine([*thetas.T, *self._constants], self._sums_by_row(thetas, free))
         for column, result in zip(table.T, results, strict=False):
             column[:] = result
         parts = table[:, 0], table[:, 2 : 2 + p], table[:, 2 + p :].reshape(-1, p, p)
@@ -118,31 +118,19 @@ class GaussianContrast(Contrast):
             parts[0][rows], parts[1][rows], parts[2][rows] = super().expansions(thetas[rows], free)
         return parts
 
-    @property
-    def summed_over(self) -> list[int]:
-        """The parameters on which `sums` depends."""
-        return [position for position in self._program(()).positions if position < len(self.model.names)]
-
     @np.errstate(all="ignore")
-    def sums(self, thetas: Array, free: Positions = ()) -> Array:
-        """The sums over the data, as an array (sum, row). Rows that agree in `summed_over` share one pass."""
-        program = self._program(free)
-        inside = np.hstack([thetas, np.full((len(thetas), len(self._constants)), self._constants)])
-        if ((inside := inside.take(program.positions, axis=1)) == inside[0]).all():
-            sums = self._sums(program, [*thetas[0], *self._constants], self.compiled)
-            return np.broadcast_to(np.array(sums)[:, None], (len(sums), len(thetas)))
-        _, firsts, groups = np.unique(inside.view(f"V{inside[0].nbytes}")[:, 0], return_index=True, return_inverse=True)
-        return self.weight * program.sums.at_rows(self.increments, inside[firsts], self.compiled)[:, groups]
-
-    @np.errstate(all="ignore")
-    def values(self, thetas: Array, sums: Array | None = None) -> Array:
-        """`sums` are those of the rows, if the caller has a quicker way to them."""
-        sums = self.sums(thetas) if sums is None else sums
+    def values(self, thetas: Array, quick_sums: Interpolant | None = None) -> Array:
+        sums = self._sums_by_row(thetas) if quick_sums is None else quick_sums(thetas)
         value, size = self._program(()).combine([*thetas.T, *self._constants], sums)
         values = value + np.zeros(len(thetas))
         for row in np.flatnonzero(~self._is_precise(values, size)):
             values[row] = self.value(thetas[row])
         return values
+
+    def values_within(self, lower: Array, upper: Array) -> Callable[[Array], Array]:
+        """In s*x^g the sums over the data depend on g alone, and smoothly, so a few passes give them everywhere."""
+        index = [p for p in self._program(()).positions if p < len(lower) and lower[p] < upper[p]]
+        return functools.partial(self.values, quick_sums=interpolant(self._sums_by_row, lower, upper, index))
 
     def terms(self, theta: Array) -> Array:
         return self._by_step(theta, "terms")[0]
@@ -177,7 +165,6 @@ class GaussianContrast(Contrast):
             return None
         rough = GaussianContrast(self.recipe, self.model, few, False, self.scale)
         rough.weight, rough._n = self._n / few.n, self._n
-        rough.resolution = rough.last_gain = CONDENSED_RESOLUTION
         return rough
 
     def landmarks(self, position: int) -> Array:
@@ -220,13 +207,27 @@ class GaussianContrast(Contrast):
     def _results(self, program: Program, scalars: list[Array], compiled: bool | None) -> list[Array]:
         return program.combine(scalars, self._sums(program, scalars, compiled))
 
+    @np.errstate(all="ignore")
+    def _sums_by_row(self, thetas: Array, free: Positions = ()) -> Array:
+        """An array (sum, row). Rows that agree in the parameters that are inside the sums share one pass."""
+        program = self._program(free)
+        inside = np.hstack([thetas, np.full((len(thetas), len(self._constants)), self._constants)])
+        if ((inside := inside.take(program.positions, axis=1)) == inside[0]).all():
+            sums = self._sums(program, [*thetas[0], *self._constants], self.compiled)
+            return np.broadcast_to(np.array(sums)[:, None], (len(sums), len(thetas)))
+        _, firsts, groups = np.unique(inside.view(f"V{inside[0].nbytes}")[:, 0], return_index=True, return_inverse=True)
+        return self.weight * program.sums.at_rows(self.increments, inside[firsts], self.compiled)[:, groups]
+
     def _sums(self, program: Program, scalars: list[Array], compiled: bool | None) -> list[Array]:
-        inside = [scalars[position] for position in program.positions]
-        last = self._last_sums.get(program.sums)
-        if last is None or last[0] != inside:
-            last = inside, list(self.weight * program.sums(self.increments, np.array(inside), compiled))
-            self._last_sums[program.sums] = last
-        return last[1]
+        """A search comes back to its last few points, and most of its steps change no parameter inside a sum."""
+        key = program.sums, (inside := tuple([scalars[position] for position in program.positions]))
+        if (sums := self._recent_sums.get(key)) is None:
+            if len(self._recent_sums) > 16:
+                self._recent_sums = {}
+            sums = self._recent_sums[key] = list(
+                self.weight * program.sums(self.increments, np.array(inside), compiled)
+            )
+        return sums
 
     @np.errstate(all="ignore")
     def _by_step(self, theta: Array, wanted: str, free: Positions = ()) -> Array:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import LAST_GAIN, Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import inverse, solve_positive
 from pyuima.estimation.parameter_space import Box, ParameterSpace
 
 #: Gains are measured as gradient . step: the squared length of the step in standard errors.
-#: Below the first, Newton's step takes over from scoring; below the second, it is too short to change the curvature.
-NEAR_GAIN, UNSEEN_GAIN = 30.0, 1e-8
+#: Below the first, Newton's step takes over from scoring. Below the second it ends a climb that is wanted only as a
+#: start, and below the third any climb. Below the fourth it is too short to change the curvature.
+NEAR_GAIN, ROUGH_GAIN, LAST_GAIN, UNSEEN_GAIN = 30.0, 0.03, 1e-6, 1e-8
 MOST_STEPS = 100
 #: The share of a contrast's value that rounding may account for.
 ROUNDING = 1e-11
@@ -53,6 +54,7 @@ def climb(
     most_steps: int = MOST_STEPS,
     space: ParameterSpace | None = None,
     may_go_on: Callable[[], bool] | None = None,
+    last_gain: float = LAST_GAIN,
 ) -> Optimum:
     """Steps follow the coordinates of `space` and keep to its constraints. `may_go_on` is asked before each trial."""
     index = np.array(free)
@@ -128,7 +130,7 @@ def climb(
             break
         gain = point.gradient.dot(step.vector)
         newton = step_from(point, point.curvature()) if gain < NEAR_GAIN or count > MOST_STEPS // 4 else None
-        if newton and (newton_gain := point.gradient.dot(newton.vector)) < contrast.last_gain:
+        if newton and (newton_gain := point.gradient.dot(newton.vector)) < last_gain:
             is_interior = not newton.is_held and inverse(point.information) is not None
             last = point if newton_gain < UNSEEN_GAIN or may_go_on else None
             return Optimum(moved(point, newton), point.value + newton_gain / 2, True, is_interior, last)

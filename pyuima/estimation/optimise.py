@@ -11,7 +11,7 @@ from pyuima.display.progress import progress_bar
 from pyuima.errors import InputError, suggestion
 from pyuima.estimation.contrast import Contrast, Positions, Suspects
 from pyuima.estimation.guesses import Guesses
-from pyuima.estimation.newton import KINK_GAIN, MOST_STEPS, Optimum, climb
+from pyuima.estimation.newton import KINK_GAIN, LAST_GAIN, MOST_STEPS, ROUGH_GAIN, Optimum, climb
 from pyuima.estimation.parameter_space import Box, ParameterSpace
 
 #: scipy's optimiser for each `method` of R's `optim`. It is the last resort, for contrasts that are not smooth.
@@ -47,6 +47,7 @@ class Search:
     free: Positions
     #: A key of `METHODS`.
     method: str
+    last_gain: float = LAST_GAIN
 
     def nearest(self, *starts: Array) -> Optimum:
         """The climb from the first start and, until one ends cleanly, from the others."""
@@ -81,29 +82,30 @@ class Search:
         suspects = list(self.contrast.suspects.among(self.free).singly)
         if not suspects or (condensed := self.contrast.condensed()) is None:
             return None
-        rough = Search(condensed, self.space, self.free, self.method).highest(start, False)
+        rough = Search(condensed, self.space, self.free, self.method, ROUGH_GAIN).highest(start, False)
         if then != self.free:
-            rough = Search(condensed, self.space, then, self.method)._climb(rough.theta)
-        best = Search(self.contrast, self.space, then, self.method)._climb(rough.theta)
+            rough = Search(condensed, self.space, then, self.method, ROUGH_GAIN)._climb(rough.theta)
+        whole = Search(self.contrast, self.space, then, self.method)
+        best = whole._climb(rough.theta)
         # The start may be near a maximum that is too narrow for the cells, so the two must agree in the fall to it.
         probe = best.theta.copy()
         probe[suspects] = start[suspects]
         falls = best.value - self.contrast.value(probe), rough.value - condensed.value(probe)
-        return best if self._is_clean(best) and math.isclose(*falls, rel_tol=0.05, abs_tol=1) else None
+        return best if whole._is_clean(best) and math.isclose(*falls, rel_tol=0.05, abs_tol=1) else None
 
     def _is_clean(self, optimum: Optimum) -> bool:
-        return optimum.is_interior or (
-            optimum.converged and np.equal(optimum.theta, self.space.box)[:, self.free].any()
-        )
+        if optimum.is_interior or not optimum.converged:
+            return optimum.is_interior
+        return bool(np.equal(optimum.theta, self.space.box)[:, self.free].any())
 
     def _climb(self, theta: Array, most_steps: int = MOST_STEPS) -> Optimum:
         if self.contrast.effort:
             return rationed_climb(self.contrast, theta, self.free, self.space.box, most_steps, self.space)
-        return climb(self.contrast, theta, self.free, self.space.box, most_steps, self.space)
+        return climb(self.contrast, theta, self.free, self.space.box, most_steps, self.space, last_gain=self.last_gain)
 
     def _better(self, first: Optimum, second: Optimum) -> Optimum:
         """Ties go to a climb that converged, and then to the first, which is the one from the user's start."""
-        lead = self.contrast.resolution * (first.converged - second.converged or 1)
+        lead = max(self.contrast.resolution, self.last_gain**2) * (first.converged - second.converged or 1)
         return second if second.value > first.value + lead else first
 
     def _with_guesses(self, start: Array, suspects: Suspects) -> Optimum:

@@ -16,7 +16,7 @@ from pyuima.estimation.contrast import Contrast, Positions
 from pyuima.estimation.formula_space import FormulaSpace
 from pyuima.estimation.guesses import Guesses
 from pyuima.estimation.increments import Increments
-from pyuima.estimation.newton import Optimum
+from pyuima.estimation.newton import LAST_GAIN, ROUGH_GAIN, Optimum
 from pyuima.estimation.optimise import METHODS, Search
 from pyuima.estimation.parameter_space import Box, ParameterSpace
 from pyuima.inputs import ParameterValues
@@ -122,14 +122,21 @@ class Problem:
         return replace(self, space=space, start=theta, guessed=(), is_near=True)
 
     def maximise(
-        self, contrast: Contrast, free: Positions | None = None, start: Array | None = None, then: Positions = ()
+        self,
+        contrast: Contrast,
+        free: Positions | None = None,
+        start: Array | None = None,
+        then: Positions = (),
+        is_rough: bool = False,
     ) -> Optimum:
         """Maximise over `free` from `start`; by default the problem's own. Mirror images keep the signs of that one.
 
-        `then` are the parameters of a last climb from that maximum, if it is wanted only as a start for theirs.
+        A maximum that `is_rough` is right to a small part of a standard error. `then` are the parameters of a last
+        climb from it, if it is wanted only as a start for theirs.
         """
         free, start = self.free if free is None else free, self.start if start is None else start
-        search, is_estimate = Search(contrast, self.space, free, self.method), self.is_near or start is not self.start
+        search = Search(contrast, self.space, free, self.method, ROUGH_GAIN if is_rough or then else LAST_GAIN)
+        is_estimate = self.is_near or start is not self.start
         if self.guessed and len(values := contrast.start_values()):
             guessed = tuple(position for position in free if position in self.guessed)
             start = Guesses(contrast, self.space, free).on_scale(start, values, guessed)

@@ -40,7 +40,7 @@ def estimate(problem: Problem, contrast: Contrast, first_stage: Contrast, joint:
     """
     scales, drifts = problem.block("diffusion"), problem.block("drift")
     joint = joint or not set(scales).isdisjoint(drifts)
-    first = problem.maximise(first_stage.sample(SAMPLE_SIZE) if joint else first_stage, scales)
+    first = problem.maximise(first_stage.sample(SAMPLE_SIZE) if joint else first_stage, scales, is_rough=joint)
     others = tuple([position for position in drifts if position not in scales])
     second = problem.maximise(contrast, others, first.theta, then=problem.free if joint else ())
     if joint:
@@ -122,7 +122,7 @@ def _neglected_drift(problem: Problem, contrast: Contrast, point: Expansion, cov
     staged, errors = point.theta[index], np.sqrt(covariance.diagonal())
     if step is not None and not notable(1.5 * step, errors).any():
         return ()
-    joint = problem.holding(point.theta, problem.free).maximise(contrast).theta[index]
+    joint = problem.holding(point.theta, problem.free).maximise(contrast, is_rough=True).theta[index]
     shifts = notable_shifts(problem.names(problem.free), staged, joint, errors)
     fault = "The first of the two stages ignores the drift, which matters here:"
     remedy = (JOINT, f" gives {', '.join(shifts.values())}.")

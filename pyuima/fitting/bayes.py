@@ -10,10 +10,9 @@ from pyuima.estimation.bayes.fit import BayesFit, Block
 from pyuima.estimation.bayes.integration import integrate, require_few
 from pyuima.estimation.bayes.mixture import Mixture
 from pyuima.estimation.bayes.modes import located
-from pyuima.estimation.bayes.moves import ALGORITHMS
 from pyuima.estimation.bayes.posterior import Posterior, Tempering
 from pyuima.estimation.bayes.priors import GivenPriors, Priors, with_priors
-from pyuima.estimation.bayes.sampler import Sampler
+from pyuima.estimation.bayes.sampler import ALGORITHMS, Sampler
 from pyuima.estimation.bayes.stages import calibrating_power, reduced, reduced_power, scale_then_drift, with_one_sign
 from pyuima.estimation.contrast import Contrast, Positions
 from pyuima.estimation.fit import Fit

@@ -8,8 +8,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.estimation.bayes.chain import Chain
 from pyuima.estimation.bayes.fit import BayesFit, Block
-from pyuima.estimation.bayes.integration import Integral
-from pyuima.estimation.bayes.marginals import Marginal
+from pyuima.estimation.bayes.integration import Integral, Marginal
 from pyuima.estimation.bayes.priors import Priors, with_priors
 from pyuima.estimation.contrast import Positions
 from pyuima.estimation.fit import Fit

@@ -8,6 +8,7 @@ import pytest
 from pyuima import qmle, setModel, setSampling, setYuima, simulate
 from pyuima.estimation import passes
 from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.gaussian import GaussianContrast
 from pyuima.estimation.optimise import Search
 from pyuima.estimation.parameter_space import ParameterSpace
 
@@ -72,3 +73,41 @@ def test_rcpp_compiles_no_large_pass_for_small_data(monkeypatch):
     obj = simulated(setModel(drift, diffusion), dict.fromkeys("abcdpq", 1), 0, seed=1, n=60, delta=0.1)
     assert qmle(obj, rcpp=True).converged
     assert 0 < "".join(sources).count("\n") < 500
+
+
+HYPERBOLIC = ("-a*(x-m)/sqrt(d^2+(x-m)^2)", "sqrt(s^2+g*x^2)", {"a": 3, "m": 1, "d": 0.5, "s": 1, "g": 0.1})
+SEASONAL = ("A*sin(w*t+p)-k*x", "s", {"A": 2, "w": 1, "p": 0.5, "k": 2, "s": 0.5})
+TWO_SEASONS = ("A*sin(w*t)+B*sin(v*t)-k*x", "s", {"A": 3, "w": 0.5, "B": 1.5, "v": 130, "k": 1, "s": 0.5})
+MANY_WELLS = ("-a*sin(w*x)", "s", {"a": 6, "w": 40, "s": 1})
+
+
+@pytest.mark.parametrize(("drift", "diffusion", "truth"), [HYPERBOLIC, SEASONAL])
+def test_a_condensed_series_has_nearly_the_same_contrast(drift, diffusion, truth):
+    fit = qmle(simulated(setModel(drift, diffusion), truth, 1, 1, 10_000, 0.01), truth, joint=True)
+    condensed = fit.contrast.condensed()
+    point = condensed.expand(fit.theta, fit.problem.free)
+    assert condensed.increments.n < 1000
+    assert point.gradient @ fit.covariance @ point.gradient < 0.2
+    assert np.linalg.inv(point.curvature()).diagonal() == pytest.approx(fit.errors**2, rel=0.1)
+
+
+@pytest.mark.filterwarnings("ignore::pyuima.errors.FitWarning")
+@pytest.mark.parametrize("joint", [False, True])
+@pytest.mark.parametrize(
+    ("drift", "diffusion", "truth", "has_start"),
+    [(*HYPERBOLIC, False), (*SEASONAL, False), (*TWO_SEASONS, True), (*MANY_WELLS, True)],
+)
+def test_condensing_changes_no_estimate(drift, diffusion, truth, has_start, joint, monkeypatch):
+    """The last two drifts change within a cell, so only the start leads to their maxima."""
+    obj = simulated(setModel(drift, diffusion), truth, 1, 2, 6000, 0.01)
+    fit = qmle(obj, truth if has_start else None, joint=joint)
+    monkeypatch.setattr(GaussianContrast, "condensed", lambda _: None)
+    whole = qmle(obj, truth, joint=joint)
+    assert fit.loglik == pytest.approx(whole.loglik, abs=1e-5)
+
+
+def test_a_higher_peak_is_found_after_a_clean_climb():
+    model, truth = setModel("-x+A*exp(-8*(x-c)^2)", "1"), {"A": 4, "c": 0.7}
+    obj = simulated(model, truth, 0, 1, 5000, 0.02)
+    fit = qmle(obj, {"A": 1, "c": -1.5})
+    assert fit.coef["c"] == pytest.approx(0.7, abs=0.1)

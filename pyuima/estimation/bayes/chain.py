@@ -1,4 +1,8 @@
-"""The draws of one block of parameters, and what they are worth."""
+"""The draws of one block of parameters, and what they are worth.
+
+The effective size and R-hat take an array (step, chain, parameter). Both cut each chain in two, so that a trend shows
+as disagreement. emcee's own estimate centres each chain on its own mean, and so misses a stuck one.
+"""
 
 import functools
 from dataclasses import dataclass
@@ -7,7 +11,6 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import ConvergenceWarning, quoted
-from pyuima.estimation.bayes.diagnostics import effective_sizes, r_hat
 from pyuima.estimation.bayes.mixture import Mixture
 from pyuima.estimation.bayes.posterior import Posterior
 from pyuima.estimation.fit import Doubt
@@ -71,3 +74,34 @@ class Chain:
             f"{self.r_hats.max():.2f}. Raise mcmc, or give narrower bounds or priors."
         )
         return [Doubt(message, ConvergenceWarning)] if is_poor.any() else []
+
+
+@np.errstate(all="ignore")
+def r_hat(chains: Array) -> Array:
+    """The spread of all the chains over that within one."""
+    within, pooled = _variances(_halves(chains))
+    return np.sqrt(pooled / within)
+
+
+def effective_sizes(chains: Array) -> Array:
+    """The number of independent draws whose mean would be as precise; never more than there are draws."""
+    halves = _halves(chains)
+    length = len(halves)
+    within, pooled = _variances(halves)
+    spectra = np.abs(np.fft.rfft(halves - halves.mean(axis=0), 2 * length, axis=0)) ** 2
+    covariances = np.fft.irfft(spectra.mean(axis=1), axis=0)[:length] / length
+    correlations = 1 - (within - covariances) / np.where(pooled > 0, pooled, 1)
+    correlations[0] = 1
+    # Geyer's rule: true sums of neighbouring lags are positive and fall, so the rest is noise.
+    pairs = np.minimum.accumulate(correlations[:-1:2] + correlations[1::2]).clip(0)
+    return len(chains) * chains.shape[1] / np.maximum(2 * pairs.sum(axis=0) - 1, 1)
+
+
+def _halves(chains: Array) -> Array:
+    length = len(chains) // 2
+    return np.concatenate([chains[:length], chains[-length:]], axis=1)
+
+
+def _variances(chains: Array) -> tuple[Array, Array]:
+    within = chains.var(axis=0, ddof=1).mean(axis=0)
+    return within, within * (1 - 1 / len(chains)) + chains.mean(axis=0).var(axis=0, ddof=1)

@@ -1,4 +1,4 @@
-"""A posterior's mean and covariance by cubature around its modes."""
+"""A posterior's mean, covariance and marginal laws, by cubature around its modes."""
 
 import functools
 import itertools
@@ -13,7 +13,6 @@ from pyuima.display.progress import progress_bar
 from pyuima.errors import ConvergenceWarning, InputError, quoted
 from pyuima.estimation.bayes import rules
 from pyuima.estimation.bayes.chain import Chain
-from pyuima.estimation.bayes.marginals import Marginal, marginal
 from pyuima.estimation.bayes.mixture import Mixture
 from pyuima.estimation.bayes.posterior import Posterior
 from pyuima.estimation.bayes.sampler import Sampler
@@ -23,8 +22,24 @@ from pyuima.estimation.fit import Doubt
 TOLERANCES = {1: 1e-6, 2: 1e-6, 3: 1e-5, 4: 1e-3, 5: 3e-3}
 #: An error above this is worth a warning. A sampler needs 10,000 independent draws to do as well.
 NOTABLE_ERROR = 0.01
-#: For a costly contrast only product rules are tried, up to this many terms in all or this many points.
-MOST_TERMS, FEWEST_NODES = 3 * 10**7, 5000
+#: For a costly contrast only product rules are tried, up to this many terms in all or this many points. A slice
+#: of a marginal density also gets that many.
+MOST_TERMS, FEW_NODES = 3 * 10**7, 5000
+#: A marginal density is integrated at these many standard deviations from each mode, and interpolated this much finer.
+OFFSETS, REFINEMENT = 2 * np.sinh(np.linspace(-6, 6, 97)), 40
+#: Log-densities are cut off this far below their top, where they count for nothing but would upset a spline.
+DEPTH = 60.0
+#: How far beyond a bound the coordinates are followed, in widths of its corner. A pole of a prior reaches far.
+FURTHEST = 1e6
+
+
+class Marginal(NamedTuple):
+    points: Array
+    density: Array
+    probabilities: Array
+
+    def quantiles(self, levels: Array) -> Array:
+        return np.interp(levels, self.probabilities, self.points)
 
 
 class Moments(NamedTuple):
@@ -93,7 +108,7 @@ def integrate(posterior: Posterior, modes: Mixture) -> Integral:
     dimension, is_costly = posterior.dimension, posterior.contrast.is_costly
     tolerance, most_nodes = TOLERANCES[dimension], rules.MOST_NODES
     if is_costly:
-        most_nodes = max(MOST_TERMS // posterior.problem.n, FEWEST_NODES)
+        most_nodes = max(MOST_TERMS // posterior.problem.n, FEW_NODES)
     with progress_bar(None, "Integrating") as bar:
         powers = Powers(posterior, modes, _rough_moments(posterior, modes), bar)
         orders = rules.rising_orders(powers.parts, dimension, most_nodes)
@@ -152,3 +167,40 @@ def _rough_moments(posterior: Posterior, modes: Mixture) -> Moments:
     mode, log_slopes = posterior.coordinates.to_box(modes.centres[0])
     root = np.exp(log_slopes)[:, None] * modes.roots[0]
     return Moments(posterior.value(modes.centres[0]) + modes.log_volumes[0], mode, root @ root.T)
+
+
+@np.errstate(all="ignore")
+def marginal(posterior: Posterior, modes: Mixture, column: int, order: int) -> Marginal:
+    from scipy.integrate import cumulative_trapezoid
+    from scipy.interpolate import Akima1DInterpolator
+
+    deviations = np.linalg.norm(modes.roots[:, column], axis=1)
+    # A part on a ridge may be far wider than the box, beyond whose rounded corners there is no mass.
+    lower, upper, soft = (each[column] for each in posterior.coordinates)
+    grid = modes.centres[:, column, None] + np.outer(deviations, OFFSETS)
+    grid = np.unique(grid.clip(lower - FURTHEST * soft, upper + FURTHEST * soft))
+    order = min(order, int(FEW_NODES ** (1 / max(posterior.dimension - 1, 1))))
+    parts = [_log_slices(posterior, modes, part, column, grid, order) for part in range(len(modes))]
+    heights = np.logaddexp.reduce(parts)
+    fine = np.interp(np.arange(0, len(grid) - 1, 1 / REFINEMENT), np.arange(len(grid)), grid)
+    density = np.exp(Akima1DInterpolator(grid, np.maximum(heights - heights.max(), -DEPTH))(fine))
+    mass = cumulative_trapezoid(density, fine, initial=0)
+    points, log_slopes = (values[:, column] for values in posterior.coordinates.to_box(fine[:, None]))
+    return Marginal(points, density / mass[-1] / np.exp(log_slopes), mass / mass[-1])
+
+
+def _log_slices(posterior: Posterior, modes: Mixture, part: int, column: int, grid: Array, order: int) -> Array:
+    """One mode's share of the density, integrated over the other parameters around their conditional mean."""
+    centre, covariance = modes.centres[part], modes.roots[part] @ modes.roots[part].T
+    first = [column, *(other for other in range(len(centre)) if other != column)]
+    ordered = np.linalg.cholesky(covariance[np.ix_(first, first)])
+    root = ordered[np.argsort(first)]
+    ((z, weights),) = rules.product_rule(order, len(centre) - 1)
+    across, log_weights = z @ root[:, 1:].T, np.log(weights) + np.log(ordered.diagonal()[1:]).sum()
+    slices = []
+    with progress_bar(len(grid), f"Marginal of {posterior.names[column]}") as bar:
+        for value in grid:
+            x = centre + (value - centre[column]) / ordered[0, 0] * root[:, 0] + across
+            slices.append(np.logaddexp.reduce(posterior.values(x) + modes.log_share(x, part) + log_weights))
+            bar.update()
+    return np.array(slices)

@@ -1,15 +1,22 @@
-"""Mixtures of Student laws, which tell the integrator and the sampler where a posterior's mass lies."""
+"""Approximations to a posterior, which tell the integrator and the sampler where its mass lies."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.numerics.quadrature import log_sum
 
+#: Normal scores. Quantiles are matched at the inner ones; the outer ones carry on as an exponential tail would.
+INNER, OUTER = np.array([-2.2, -1.5, -0.8, 0, 0.8, 1.5, 2.2]), np.array([3.0, 4.0, 6.0])
+SCORES = np.concatenate([-OUTER[::-1], INNER, OUTER])
+#: This share of a plain normal law is mixed into the fit, so that draws that were stuck cannot make it singular.
+SHRINKAGE = 0.02
+
 
 class Mixture:
-    """Part k is `centres[k] + roots[k] @ z`, with z a spherical Student vector and each root lower triangular."""
+    """Student laws. Part k is `centres[k] + roots[k] @ z`, with z spherical and each root lower triangular."""
 
     def __init__(self, weights: Array, centres: Array, roots: Array) -> None:
         self.weights, self.centres, self.roots = weights / weights.sum(), centres, roots
@@ -47,3 +54,36 @@ class Mixture:
         squares = ((self._whiteners @ (x.T.copy() - self.centres[:, :, None])) ** 2).sum(axis=1)
         falls = (freedom + x.shape[1]) / 2 * np.log(1 + squares / freedom)
         return (np.log(self.weights) - self.log_volumes)[:, None] - falls
+
+
+class Copula:
+    """A law fitted to draws: each coordinate's own shape, tied together as in a Student law.
+
+    It follows the skewness of many parameters against their bounds, which a Student law alone cannot.
+    """
+
+    def __init__(self, x: Array) -> None:
+        quantiles = np.quantile(x, [NormalDist().cdf(score) for score in INNER], axis=0)
+        knots = (1 - SHRINKAGE) * quantiles + SHRINKAGE * (x.mean(axis=0) + np.outer(INNER, x.std(axis=0)))
+        onward = (OUTER[:, None] ** 2 - INNER[-1] ** 2) / (INNER[-1] ** 2 - INNER[-2] ** 2)
+        below, above = knots[0] + onward * (knots[0] - knots[1]), knots[-1] + onward * (knots[-1] - knots[-2])
+        self._knots = np.vstack([below[::-1], knots, above])
+        self._slopes = np.diff(self._knots, axis=0) / np.diff(SCORES)[:, None]
+        self._columns = np.arange(x.shape[1])
+        scores = self._to_scores(x)[0]
+        covariance = (1 - SHRINKAGE) * np.cov(scores.T) + SHRINKAGE * np.eye(x.shape[1])
+        self._scores = Mixture(np.ones(1), scores.mean(axis=0)[None], np.array([np.linalg.cholesky(covariance)]))
+
+    def draw(self, generator: np.random.Generator, count: int, freedom: float) -> Array:
+        scores = self._scores.draw(generator, count, freedom)
+        pieces = SCORES[1:-1].searchsorted(scores)
+        return self._knots[pieces, self._columns] + (scores - SCORES[pieces]) * self._slopes[pieces, self._columns]
+
+    def log_density(self, x: Array, freedom: float) -> Array:
+        scores, slopes = self._to_scores(x)
+        return self._scores.log_density(scores, freedom) - np.log(slopes).sum(axis=1)
+
+    def _to_scores(self, x: Array) -> tuple[Array, Array]:
+        pieces = (x[:, None] > self._knots[1:-1]).sum(axis=1)
+        slopes = self._slopes[pieces, self._columns]
+        return SCORES[pieces] + (x - self._knots[pieces, self._columns]) / slopes, slopes

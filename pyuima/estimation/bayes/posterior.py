@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.bayes.interpolation import interpolated
 from pyuima.estimation.bayes.priors import Priors
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import inverse_where_known
@@ -50,7 +49,7 @@ class Posterior(Contrast):
         #: The problem's start, moved off any bound.
         self.start = self.coordinates.from_box(start.clip(lower + self._alone, upper - self._alone))
         window = self._whole(np.clip(start + WINDOW * np.outer([-1, 1], reach), lower, upper))
-        self._likelihood = interpolated(contrast, Box(*window))
+        self._likelihoods = contrast.values_within(*window)
 
     @property
     def dimension(self) -> int:
@@ -63,7 +62,7 @@ class Posterior(Contrast):
     def values(self, thetas: Array) -> Array:
         block, log_priors = self._log_priors(thetas)
         whole, space = self._whole(block), self.problem.space
-        values = self.power * self._likelihood.values(whole) + log_priors.sum(axis=1)
+        values = self.power * self._likelihoods(whole) + log_priors.sum(axis=1)
         return np.where(np.isfinite(values) & (not space.constraints or space.contains(whole)), values, -math.inf)
 
     def terms(self, theta: Array) -> Array:

@@ -1,21 +1,23 @@
-"""Nearly independent draws from a posterior, by emcee with moves that are tuned during burn-in."""
+"""Nearly independent draws from a posterior, by emcee with Metropolis-Hastings moves that are tuned during burn-in.
+
+A move takes the walkers' positions and gives new ones, with log q(old | new) - log q(new | old).
+"""
 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
-from pyuima.estimation.bayes import moves
-from pyuima.estimation.bayes.chain import Chain
-from pyuima.estimation.bayes.copula import Copula
-from pyuima.estimation.bayes.diagnostics import effective_sizes
-from pyuima.estimation.bayes.mixture import Mixture
+from pyuima.estimation.bayes.chain import Chain, effective_sizes
+from pyuima.estimation.bayes.mixture import Copula, Mixture
 from pyuima.estimation.bayes.posterior import Posterior
 
+Proposal = tuple[Array, Array]
 #: Each walker gives about this many draws, within the limits on their number.
 DRAWS_EACH, FEWEST_WALKERS, MOST_WALKERS = 50, 20, 200
 #: Burn-in runs in rounds, each three times the last, until one spans this many autocorrelation times.
@@ -23,8 +25,48 @@ FIRST_ROUND, MOST_ROUNDS, TIMES_SPANNED = 30, 5, 12
 #: The most steps between two draws that are kept.
 MOST_THINNING = 100
 
+
+class Shape(NamedTuple):
+    """What a local move is tuned to: a centre, a square root of a covariance, and MpCN's persistence."""
+
+    centre: Array
+    root: Array
+    rho: float
+
+
+def random_walk(shape: Shape, x: Array, generator: Generator) -> Proposal:
+    """A normal step with the shape's covariance."""
+    return x + generator.standard_normal(x.shape) @ shape.root.T, np.zeros(len(x))
+
+
+def mixed_crank_nicolson(shape: Shape, x: Array, generator: Generator) -> Proposal:
+    """Kamatani's MpCN: an autoregressive step whose size follows the distance from the centre."""
+    dimension = x.shape[1]
+    old = np.linalg.solve(shape.root, (x - shape.centre).T).T
+    radii = np.linalg.norm(old, axis=1)
+    sizes = radii / np.sqrt(generator.chisquare(dimension, len(x)))
+    new = math.sqrt(shape.rho) * old + math.sqrt(1 - shape.rho) * sizes[:, None] * generator.standard_normal(x.shape)
+    return shape.centre + new @ shape.root.T, dimension * np.log(np.linalg.norm(new, axis=1) / radii)
+
+
+def leap(guide: Mixture | Copula, x: Array, generator: Generator) -> Proposal:
+    """A fresh draw from an approximation to the posterior. It forgets the past at once, and crosses between modes."""
+    # Tails as heavy as they can be while most leaps are accepted, which in many dimensions is not very.
+    freedom = 4.0 + 2 * x.shape[1]
+    new = guide.draw(generator, len(x), freedom)
+    heights = guide.log_density(np.vstack([x, new]), freedom)
+    return new, heights[: len(x)] - heights[len(x) :]
+
+
+#: The local move for each of R's `algorithm`s.
+ALGORITHMS: dict[str, Callable[[Shape, Array, Generator], Proposal]] = {
+    "randomwalk": random_walk,
+    "MpCN": mixed_crank_nicolson,
+}
+
+
 #: Proposals, each with what it is tuned to and the odds of using it at a step.
-Schedule = list[tuple[Callable[..., moves.Proposal], moves.Shape | Mixture | Copula, float]]
+Schedule = list[tuple[Callable[..., Proposal], Shape | Mixture | Copula, float]]
 
 
 @dataclass(frozen=True)
@@ -32,7 +74,7 @@ class Sampler:
     """The user's choices. `center` and `sd` are by name, in the parameters' own units."""
 
     count: int = 1000
-    local_move: Callable[[moves.Shape, Array, Generator], moves.Proposal] = moves.random_walk
+    local_move: Callable[[Shape, Array, Generator], Proposal] = random_walk
     center: Mapping[str, float] = field(default_factory=dict)
     sd: Mapping[str, float] = field(default_factory=dict)
     rho: float = 0.8
@@ -41,7 +83,7 @@ class Sampler:
         """The moves are fixed while draws are kept. A run that mixed much worse than burn-in did joins the burn-in."""
         walkers = min(max(self.count // DRAWS_EACH, FEWEST_WALKERS), MOST_WALKERS)
         length = max(math.ceil(self.count / walkers), 4)
-        first: Schedule = [(moves.leap, modes, 3), (self.local_move, self._shape(posterior, modes), 1)]
+        first: Schedule = [(leap, modes, 3), (self.local_move, self._shape(posterior, modes), 1)]
         schedule, x, steps = first, _first_positions(posterior, modes, walkers, generator)[None], FIRST_ROUND
         for rounds_left in reversed(range(MOST_ROUNDS)):
             x = _walk(posterior, schedule, x[-1], steps, 1, generator, "Burn-in")[0]
@@ -51,10 +93,10 @@ class Sampler:
                 x, acceptance = _walk(posterior, schedule, x[-1], length, thinning, generator, "Sampling")
                 if _autocorrelation_time(posterior, x) < 2 or not rounds_left:
                     break
-            schedule, steps = [*first, (moves.leap, Copula(np.concatenate(x)), 6)], 3 * steps
+            schedule, steps = [*first, (leap, Copula(np.concatenate(x)), 6)], 3 * steps
         return Chain(posterior, modes, posterior.parameters(x), self.count, acceptance)
 
-    def _shape(self, posterior: Posterior, modes: Mixture) -> moves.Shape:
+    def _shape(self, posterior: Posterior, modes: Mixture) -> Shape:
         """The main mode, scaled as is best for a random walk on a normal law, but for what the user set."""
         middle, log_slopes = posterior.coordinates.to_box(modes.centres[0])
         root = modes.roots[0] * 2.38 / math.sqrt(posterior.dimension)
@@ -63,7 +105,7 @@ class Sampler:
             if name in self.sd:
                 root[column] *= self.sd[name] / math.exp(log_slopes[column]) / np.linalg.norm(root[column])
         centre = posterior.coordinates.from_box(middle)
-        return moves.Shape(np.where(np.isfinite(centre), centre, modes.centres[0]), root, self.rho)
+        return Shape(np.where(np.isfinite(centre), centre, modes.centres[0]), root, self.rho)
 
 
 def _walk(
@@ -72,7 +114,7 @@ def _walk(
     """Positions (step, walker, parameter), and the share of proposals that were accepted."""
     import emcee
 
-    def move(propose: Callable[..., moves.Proposal], tuning: object) -> emcee.moves.Move:
+    def move(propose: Callable[..., Proposal], tuning: object) -> emcee.moves.Move:
         return emcee.moves.MHMove(lambda positions, _: propose(tuning, positions, generator))
 
     weighted = [(move(propose, tuning), odds) for propose, tuning, odds in schedule]

@@ -31,8 +31,6 @@ from pyuima import (
 )
 from pyuima.errors import ConvergenceWarning, FitWarning, IdentifiabilityWarning, InputError
 from pyuima.estimation.bayes import rules
-from pyuima.estimation.bayes.interpolation import interpolated
-from pyuima.estimation.newton import Box
 
 pytestmark = pytest.mark.filterwarnings("ignore::pyuima.errors.DiscretisationWarning")
 
@@ -199,10 +197,10 @@ def test_a_mean_off_a_curved_ridge_is_doubted():
 @pytest.mark.parametrize(("diffusion", "is_smooth"), [("s*x^g", True), ("s+abs(x-g)/9", False)])
 def test_sums_are_interpolated_only_where_that_is_exact(diffusion, is_smooth):
     fit = qmle(run(setModel("1-x", diffusion), 50, 5000, s=0.3, g=0.9), {"s": 0.3, "g": 0.9})
-    quick = interpolated(fit.contrast, Box(fit.theta - 3 * fit.errors, fit.theta + 3 * fit.errors))
+    quick = fit.contrast.values_within(fit.theta - 3 * fit.errors, fit.theta + 3 * fit.errors)
     thetas = fit.theta + np.random.default_rng(0).uniform(-5, 5, (50, 2)) * fit.errors
-    assert (quick is not fit.contrast) == is_smooth
-    assert quick.values(thetas) == approx([fit.contrast.value(theta) for theta in thetas], abs=1e-7)
+    assert (quick.keywords["quick_sums"] is not None) == is_smooth
+    assert quick(thetas) == approx([fit.contrast.value(theta) for theta in thetas], abs=1e-7)
 
 
 @pytest.mark.parametrize(

@@ -7,21 +7,25 @@ from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 from scipy import signal, stats
 
-from pyuima.estimation.bayes import moves
-from pyuima.estimation.bayes.copula import Copula
-from pyuima.estimation.bayes.diagnostics import effective_sizes, r_hat
-from pyuima.estimation.bayes.mixture import Mixture
+from pyuima.estimation.bayes import sampler
+from pyuima.estimation.bayes.chain import effective_sizes, r_hat
+from pyuima.estimation.bayes.mixture import Copula, Mixture
 from pyuima.estimation.coordinates import Coordinates
 
 ROOT = np.array([[1.0, 0.0], [0.5, 0.7]])
-SHAPE = moves.Shape(np.array([0.5, -0.3]), ROOT, 0.8)
+SHAPE = sampler.Shape(np.array([0.5, -0.3]), ROOT, 0.8)
 TWO_PARTS = Mixture(np.array([3.0, 1.0]), np.array([[0.0, 1.0], [2.0, -1.0]]), np.array([ROOT, 0.3 * ROOT]))
 SKEWED = Copula(np.random.default_rng(0).gumbel(size=(500, 2)) @ ROOT)
 
 
 @pytest.mark.parametrize(
     ("propose", "tuning"),
-    [(moves.random_walk, SHAPE), (moves.mixed_crank_nicolson, SHAPE), (moves.leap, TWO_PARTS), (moves.leap, SKEWED)],
+    [
+        (sampler.random_walk, SHAPE),
+        (sampler.mixed_crank_nicolson, SHAPE),
+        (sampler.leap, TWO_PARTS),
+        (sampler.leap, SKEWED),
+    ],
 )
 def test_a_badly_tuned_move_keeps_its_target(propose, tuning):
     generator = np.random.default_rng(1)
