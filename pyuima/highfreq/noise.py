@@ -1,13 +1,12 @@
 """How large the microstructure noise is."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.codegen.jit import kernel
 from pyuima.errors import DataError
 from pyuima.highfreq.seconds import as_one_day, subsampled_covariance
 from pyuima.highfreq.ticks import Ticks
@@ -43,36 +42,48 @@ class MovingAverage(NamedTuple):
 
 def moving_average_fit(returns: Array) -> MovingAverage:
     """Maximise the exact Gaussian likelihood of r[i] = e[i] + b e[i - 1], with the variance of e profiled out."""
-    from scipy.optimize import minimize_scalar
-
     count = len(returns)
     if not returns.any():
         return MovingAverage(0.0, 0.0)
+    spectrum = np.fft.rfft(returns, 2 << count.bit_length())
+    products = np.fft.irfft(spectrum * spectrum.conj())[:count]
 
-    def deviance(b: float) -> float:
-        squares, determinant = _innovations(returns, b)
+    def deviance(root: float) -> float:
+        squares, determinant = _likelihood_terms(returns, products, root**2 - 1)
         return count * math.log(squares) + math.log(determinant)
 
     # The estimate is proportional to (1 + b)^2 and b is near -1 under heavy noise, so search on the scale of 1 + b.
-    root = minimize_scalar(lambda root: deviance(root**2 - 1), bounds=(0, math.sqrt(2)), options={"xatol": 1e-6}).x
-    b = root**2 - 1
-    squares = _innovations(returns, b)[0]
+    b = _golden_section(deviance, 1e-5, math.sqrt(2)) ** 2 - 1
+    squares = _likelihood_terms(returns, products, b)[0]
     return MovingAverage(squares * (1 + b) ** 2, -b * squares / count)
 
 
-@kernel
-def _innovations(returns: Array, b: float) -> tuple[float, float]:
-    """The quadratic form and the determinant in the likelihood, for unit variance.
+def _likelihood_terms(returns: Array, products: Array, b: float) -> tuple[float, float]:
+    """The quadratic form and the determinant, for unit variance. `products` sums returns[i] returns[i + k], by k.
 
-    The errors are found as if the one before the sample were zero, and then its fading echo is regressed out.
+    The errors are found as if the one before the sample were zero, and then its fading echo is regressed out. All their
+    sums are geometric series in -b, which are cut where they fall below rounding.
     """
-    error = squares = cross = 0.0
-    echo = determinant = 1.0
-    for value in returns:
-        error = value - b * error
-        squares += error * error
-        if abs(echo) > 1e-20:
-            echo *= -b
-            cross += error * echo
-            determinant += echo * echo
-    return squares - cross * cross / determinant, determinant
+    count, fading = len(returns), 1 - b * b
+    powers = np.vander([-b], min(count, math.ceil(40 / (1 - abs(b)))), increasing=True)[0]
+    lagged, first, last = (
+        np.einsum("i,i", powers, terms[: len(powers)]) for terms in (products, returns, returns[::-1])
+    )
+    squares = (2 * lagged - products[0] - (b * last) ** 2) / fading
+    echo, determinant = b * (first - (-b) ** (count + 1) * last) / fading, (1 - b ** (2 * count + 2)) / fading
+    return squares - echo**2 / determinant, determinant
+
+
+def _golden_section(function: Callable[[float], float], low: float, high: float) -> float:
+    """The minimum, to 1e-7. Importing SciPy's search would take fifty times as long as the fit."""
+    share = (3 - math.sqrt(5)) / 2
+    best = low + share * (high - low)
+    value = function(best)
+    while abs(high - low) > 1e-7:
+        # `high` is the end that is further from the best point, on whichever side that is.
+        trial = best + share * (high - best)
+        if (tried := function(trial)) < value:
+            low, best, value = best, trial, tried
+        else:
+            low, high = trial, low
+    return best

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError, choose
-from pyuima.highfreq.matrices import spectral
+from pyuima.highfreq.pairs import spectral
 from pyuima.highfreq.ticks import Prices, as_data
 from pyuima.highfreq.tuning import PerPair, PerSeries, as_numbers, one_each, positive
 from pyuima.inputs import Numbers

@@ -6,7 +6,6 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError
-from pyuima.highfreq.overlaps import counts_up_to
 from pyuima.highfreq.ticks import Ticks, names_of
 from pyuima.highfreq.tuning import positive
 
@@ -46,9 +45,9 @@ def sampled_returns(series: Sequence[Ticks], utime: float, frequency: int, offse
     for offset in range(0, offsets, size):
         grid = start + np.arange(offset, min(offset + size, offsets)) + frequency * np.arange(points)[:, None]
         prices = [
-            ticks.prices[counts_up_to(times, grid.ravel()) - 1] for ticks, times in zip(series, seconds, strict=True)
+            ticks.prices[times.searchsorted(grid, "right") - 1] for ticks, times in zip(series, seconds, strict=True)
         ]
-        returns = np.diff(np.reshape(prices, (len(series), *grid.shape)), axis=1)
+        returns = np.diff(prices, axis=1)
         returns[:, -1, grid[-1] > end] = 0
         yield returns
 

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.codegen.jit import kernel
 from pyuima.errors import InputError
-from pyuima.highfreq.ticks import Ticks, Times
+from pyuima.highfreq.ticks import Ticks
 from pyuima.highfreq.tuning import PerSeries, as_numbers, one_each
 from pyuima.highfreq.windows import trailing_means
 
@@ -18,18 +17,10 @@ def local_threshold(ticks: Ticks) -> Array:
     ticks.require(4, "a local threshold")
     count = len(ticks.returns)
     window = max(3, math.ceil(math.sqrt(count)))
-    products = _adjacent_products(ticks.times, ticks.returns, 25 * count**0.1 * math.pi / 2)
-    return trailing_means(products, window - 2, count, window - 1)
-
-
-@kernel
-def _adjacent_products(times: Times, returns: Array, factor: float) -> Array:
-    """The size of each return times that of the next, rescaled to the length of the first one's interval."""
-    products = np.empty(len(returns) - 1)
-    for i in range(len(products)):
-        ratio = (times[i + 1] - times[i]) / (times[i + 2] - times[i + 1])
-        products[i] = factor * abs(returns[i] * returns[i + 1]) * math.sqrt(ratio)
-    return products
+    # Each product of adjacent returns is rescaled to the length of the first one's interval.
+    sizes, steps = np.abs(ticks.returns), np.diff(ticks.times)
+    products = math.pi / 2 * sizes[:-1] * sizes[1:] * np.sqrt(steps[:-1] / steps[1:])
+    return 25 * count**0.1 * trailing_means(products, window - 2, count, window - 1)
 
 
 def preaveraged_threshold(averages: Array, window: int) -> Array:

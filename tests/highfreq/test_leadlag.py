@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pyuima import cce, hyavar, llag, llag_test, mllag, plot, rnorm, set_seed, simBmllag, simBmllag_coef, wllag
 from pyuima.errors import InputError, PyuimaWarning
-from pyuima.highfreq.leadlag import contrast
+from pyuima.highfreq.leadlag import crossings
 
 STEP = 1 / 4000
 GRID = np.arange(-12, 13) * STEP
@@ -25,7 +25,7 @@ def test_the_contrast_follows_its_definition_on_any_grid(t, s, unit, step, even)
 
 def test_pieces_of_crossings_add_up(market, monkeypatch):
     whole = llag(market(), grid=GRID, ccor=True).ccor[0]
-    monkeypatch.setattr(contrast, "PIECE_CROSSINGS", 1000)
+    monkeypatch.setattr(crossings, "BATCH_PAIRS", 1000)
     np.testing.assert_allclose(llag(market(), grid=GRID, ccor=True).ccor[0], whole)
 
 

@@ -11,12 +11,11 @@ from pyuima.arrays import Array
 from pyuima.display.result import Result
 from pyuima.errors import FitWarning, choose, warn
 from pyuima.highfreq.covariance import hayashi_yoshida, likelihood, preaveraged, realized_kernel, scales, subsampled
-from pyuima.highfreq.matrices import absolute, correlation, labelled
+from pyuima.highfreq.pairs import absolute, correlation, labelled
 from pyuima.highfreq.ticks import Prices, Ticks, names_of, overlapping_ticks
 from pyuima.highfreq.tuning import PerPair, PerSeries, tuned
 from pyuima.highfreq.windows import Weight, triangle
 from pyuima.inputs import Matrix, Numbers
-from pyuima.numerics.threads import one_blas_thread
 from pyuima.rlang.arguments import r_function
 
 
@@ -142,9 +141,7 @@ def covariation(series: Sequence[Ticks], given: Mapping[str, object]) -> Covaria
     """`cce` of series that are already checked, with its defaults for the arguments that are not `given`."""
     arguments = {name: given.get(name, p.default) for name, p in inspect.signature(cce).parameters.items()}
     method = str(arguments["method"])
-    # The matrix products are thin, and BLAS's own threads would only fight ours for the cores.
-    with one_blas_thread():
-        covariance = tuned(choose(METHODS, method, "method").estimate, series, arguments)
+    covariance = tuned(choose(METHODS, method, "method").estimate, series, arguments)
     if arguments["psd"]:
         covariance = absolute(covariance)
     if flat := [ticks for ticks, variance in zip(series, np.diag(covariance), strict=True) if variance <= 0]:

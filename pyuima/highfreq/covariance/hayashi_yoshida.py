@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.highfreq.matrices import pair_steps, pairwise
-from pyuima.highfreq.overlaps import overlap_sum
+from pyuima.highfreq.pairs import mirrored
 from pyuima.highfreq.thresholds import given_thresholds, local_threshold, truncated
 from pyuima.highfreq.ticks import Ticks
+from pyuima.highfreq.timeline import overlap_sums
 from pyuima.highfreq.tuning import PerSeries
 from pyuima.highfreq.windows import running_sums
 
@@ -19,15 +19,8 @@ def hayashi_yoshida(series: Sequence[Ticks]) -> Array:
         # The columns of one table share their times, so each return overlaps only those of its own row.
         returns = np.array([ticks.returns for ticks in series])
         return returns @ returns.T
-
-    def entry(i: int, j: int) -> float:
-        if i == j:
-            return series[i].realized_variance
-        # The sweep costs most for each tick of its first series.
-        sparse, dense = sorted((series[i], series[j]), key=lambda ticks: len(ticks.times))
-        return overlap_sum(sparse.times, sparse.prices, dense.times, dense.prices, 1)
-
-    return pairwise(entry, len(series), pair_steps(series))
+    covariances = overlap_sums([ticks.times for ticks in series], [ticks.prices for ticks in series])
+    return mirrored(covariances, [ticks.realized_variance for ticks in series])
 
 
 def truncated_hayashi_yoshida(series: Sequence[Ticks], threshold: PerSeries | None) -> Array:

@@ -7,13 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.codegen.jit import kernel
 from pyuima.errors import InputError
-from pyuima.highfreq.batches import spread
 from pyuima.highfreq.covariance.cce import Covariation
 from pyuima.highfreq.covariance.hayashi_yoshida import hayashi_yoshida
-from pyuima.highfreq.matrices import absolute, correlation, labelled, mirrored, pair_steps, pairs
-from pyuima.highfreq.overlaps import counts_up_to
+from pyuima.highfreq.pairs import absolute, correlation, labelled, mirrored, pair_steps, pairs, spread
 from pyuima.highfreq.refresh import blocks, require_refresh_times
 from pyuima.highfreq.sessions import sessions
 from pyuima.highfreq.ticks import Positions, Prices, Ticks, Times, moving_ticks, names_of
@@ -97,53 +94,59 @@ def bandwidths(series: Sequence[Ticks], bw: PerPair | None) -> Array:
 class Path:
     """What the variance needs of one series, whatever its partner and its shift in time."""
 
-    #: By tick: the price, and the running sums of squared returns and of squared intervals.
-    columns: Array
+    prices: Array
+    #: The running sums of squared returns and of squared intervals.
+    squares: Array
+    gaps: Array
     variance_error: float
 
     @classmethod
     def of(cls, ticks: Ticks, scale: float = 1) -> "Path":
         """The path of `ticks`, whose times are to be multiplied by `scale`."""
         squares, gaps = ticks.returns**2, np.diff(ticks.times) * float(scale)
-        columns = np.column_stack([ticks.prices, running_sums(squares), running_sums(gaps**2)])
-        return cls(columns, 2 / 3 * np.einsum("i,i", squares, squares))
+        return cls(
+            ticks.prices, running_sums(squares), running_sums(gaps**2), 2 / 3 * np.einsum("i,i", squares, squares)
+        )
 
 
 def error_covariance(first: Times, second: Times, x: Path, y: Path, bandwidth: float) -> tuple[Array, int]:
     """The covariance matrix of the estimates of [X], [X, Y] and [Y], and the number of blocks behind it."""
     times, last, following = blocks(first, second)
-    origins = counts_up_to(times, np.maximum(times[1:] - bandwidth, times[0] - 1).astype(times.dtype))
-    sums = _block_sums(first, x.columns, second, y.columns, times, np.ascontiguousarray(last), following, origins)
-    cross, with_x, with_y, between = np.array(sums) / bandwidth**2
+    count, times = len(times) - 1, times[:-1]
+    # Spot values are sums over the blocks that lie within a bandwidth of a block's end.
+    origins = times.searchsorted(np.maximum(times[1:] - bandwidth, times[:1] - 1).astype(times.dtype), "right")
+    origins = np.minimum(origins, np.arange(1, count))
+
+    def by_block(own: Times, path: Path, last: Positions, following: Positions) -> tuple[Array, ...]:
+        """The move, its duration, the spot variance, the sum of squared intervals, and that within the block."""
+        seen, squares, gaps, second = own.take(last), path.squares.take(last), path.gaps.take(last), last[:-1] + 1
+        ends = np.square(own.take(second) - times[:-1], dtype=float) + np.square(times[1:] - seen[1:], dtype=float)
+        move, duration = path.prices.take(following) - path.prices.take(last[:-1]), own.take(following) - seen[:-1]
+        return (
+            move,
+            duration,
+            squares[1:] - squares.take(origins),
+            np.diff(gaps),
+            ends + gaps[1:] - path.gaps.take(second),
+        )
+
+    x_move, x_duration, x_variance, x_gaps, x_cuts = by_block(first, x, last[0, :-1], following[0, :-1])
+    y_move, y_duration, y_variance, y_gaps, y_cuts = by_block(second, y, last[1, :-1], following[1, :-1])
+    products = running_sums(x_move * y_move)
+    covariance = products[1:] - products.take(origins)
+    # Only the faster series ticks inside a block, and its ticks cut the block into the intersections.
+    shared = np.minimum(x_cuts, y_cuts)
+
+    def total(a: Array, b: Array, c: Array) -> float:
+        return np.einsum("i,i", a * b, c) / bandwidth**2
+
+    cross = total(x_variance, x_duration, y_variance * y_duration) + total(
+        covariance, covariance, x_gaps + y_gaps - shared
+    )
+    with_x, with_y = 2 * total(x_variance, covariance, x_gaps), 2 * total(y_variance, covariance, y_gaps)
+    between = 2 * total(covariance, covariance, shared)
     matrix = [[x.variance_error, with_x, between], [with_x, cross, with_y], [between, with_y, y.variance_error]]
-    return np.array(matrix), len(origins)
-
-
-@kernel
-def _block_sums(
-    t: Times, x: Array, s: Times, y: Array, times: Times, last: Positions, following: Positions, origins: Positions
-) -> tuple[float, float, float, float]:
-    """The four entries of `error_covariance` that involve both series, times the squared bandwidth."""
-    products = np.zeros(len(times))
-    cross = with_x = with_y = between = 0.0
-    for m in range(len(origins) - 1):
-        x_from, x_last, x_to = last[0, m], last[0, m + 1], following[0, m]
-        y_from, y_last, y_to = last[1, m], last[1, m + 1], following[1, m]
-        products[m + 1] = products[m] + (x[x_to, 0] - x[x_from, 0]) * (y[y_to, 0] - y[y_from, 0])
-        origin = min(origins[m], m + 1)
-        x_variance, y_variance = x[x_last, 1] - x[last[0, origin], 1], y[y_last, 1] - y[last[1, origin], 1]
-        covariance = products[m + 1] - products[origin]
-        x_gaps, y_gaps = x[x_last, 2] - x[x_from, 2], y[y_last, 2] - y[y_from, 2]
-        # Only the faster series ticks inside a block, and its ticks cut the block into the intersections.
-        x_cuts = float(t[x_from + 1] - times[m]) ** 2 + float(times[m + 1] - t[x_last]) ** 2
-        y_cuts = float(s[y_from + 1] - times[m]) ** 2 + float(times[m + 1] - s[y_last]) ** 2
-        shared = min(x_cuts + x[x_last, 2] - x[x_from + 1, 2], y_cuts + y[y_last, 2] - y[y_from + 1, 2])
-        lengths = float(t[x_to] - t[x_from]) * float(s[y_to] - s[y_from])
-        cross += x_variance * y_variance * lengths + covariance**2 * (x_gaps + y_gaps - shared)
-        with_x += 2 * x_variance * covariance * x_gaps
-        with_y += 2 * y_variance * covariance * y_gaps
-        between += 2 * covariance**2 * shared
-    return cross, with_x, with_y, between
+    return np.array(matrix), count
 
 
 def correlation_variance(errors: Array, first: Array | float, cross: Array, second: Array | float) -> Array:

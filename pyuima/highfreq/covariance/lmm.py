@@ -1,5 +1,6 @@
 """The local method of moments (Bibinger, Hautsch, Malec and Reiss, 2014; Altmeyer and Bibinger, 2015)."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,12 +9,10 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.codegen.jit import kernel
 from pyuima.display.result import Result
 from pyuima.errors import DataError, InputError, choose
-from pyuima.highfreq.batches import spread
-from pyuima.highfreq.matrices import absolute, labelled, pair_steps
 from pyuima.highfreq.noise import moving_average_fit
+from pyuima.highfreq.pairs import absolute, labelled, pair_steps, spread
 from pyuima.highfreq.sessions import sessions
 from pyuima.highfreq.ticks import Positions, Prices, Ticks, moving_ticks
 from pyuima.highfreq.tuning import as_numbers, one_each
@@ -31,8 +30,6 @@ LEAST_WAVES = 3
 MOST_SERIES = 40
 #: The limit on blocks x waves x d^2.
 MOST_MOMENTS = 10**7
-#: Returns go through the sine recurrence this many at a time, side by side.
-LANES = 128
 
 NOISE_VARIANCES: dict[str, Callable[[Array], float]] = {
     "AMZ": lambda returns: moving_average_fit(returns).noise_variance,
@@ -128,7 +125,8 @@ def lmm(
         edges = _block_edges(middles, count)
         if (empty := np.flatnonzero(np.diff(edges) == 0)).size:
             raise DataError(f"'{ticks.name}' has no return in block {empty[0] + 1} of {count}: use fewer blocks.")
-        sums = _sine_sums(np.pi * (count * middles % 1), ticks.returns, edges, waves)
+        angles, parts = np.pi * (count * middles % 1), map(slice, edges[:-1], edges[1:])
+        sums = np.array([_sine_sums(angles[part], ticks.returns[part], waves) for part in parts])
         variance = noise_estimators[position](ticks.returns[edges[0] : edges[-1]])
         return math.sqrt(2 * count) * sums, variance * _sampling_factors(samp_adj, times, position, len(series), count)
 
@@ -205,28 +203,15 @@ def _block_edges(times: Array, count: int) -> Positions:
     return times.searchsorted(np.append(np.arange(count) / count, np.nextafter(1, 2)))
 
 
-@kernel
-def _sine_sums(angles: Array, returns: Array, edges: Positions, waves: int) -> Array:
-    """For each block, the sums of sin(j angle) * return for j = 1, ..., waves, by Chebyshev's recurrence."""
-    sums = np.empty((len(edges) - 1, waves))
-    factor, previous, current = np.zeros(LANES), np.zeros(LANES), np.zeros(LANES)
-    for block in range(len(sums)):
-        totals = np.zeros((waves, LANES))
-        for start in range(edges[block], edges[block + 1], LANES):
-            size = min(LANES, edges[block + 1] - start)
-            for lane in range(size):
-                angle = angles[start + lane]
-                factor[lane], previous[lane] = 2 * math.cos(angle), 0.0
-                current[lane] = math.sin(angle) * returns[start + lane]
-            for wave in range(waves):
-                for lane in range(size):
-                    term = current[lane]
-                    totals[wave, lane] += term
-                    current[lane] = factor[lane] * term - previous[lane]
-                    previous[lane] = term
-        for wave in range(waves):
-            sums[block, wave] = totals[wave].sum()
-    return sums
+def _sine_sums(angles: Array, returns: Array, waves: int) -> Array:
+    """The sums of sin(j angle) * return for j = 1, ..., waves.
+
+    With j = a * side + b, the powers of exp(i angle) need only 2 sqrt(waves) products each, and a matrix product.
+    """
+    side, turns = math.isqrt(waves - 1) + 1, np.exp(1j * angles)
+    fine = list(itertools.accumulate([turns] * side, np.multiply))
+    coarse = list(itertools.accumulate([returns + 0j] + [fine[-1]] * (side - 1), np.multiply))
+    return np.inner(coarse, fine).imag.ravel()[:waves]
 
 
 def _pilot(moments: Array, reach: int) -> Array:

@@ -8,11 +8,11 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
-from pyuima.highfreq.matrices import pair_steps, pairwise
-from pyuima.highfreq.overlaps import overlap_sum
-from pyuima.highfreq.refresh import NextTicks, refresh_prices
+from pyuima.highfreq.pairs import pair_steps, pairwise
+from pyuima.highfreq.refresh import next_ticks, refresh_prices
 from pyuima.highfreq.thresholds import given_thresholds, preaveraged_threshold, truncated
 from pyuima.highfreq.ticks import Ticks
+from pyuima.highfreq.timeline import overlap_sums
 from pyuima.highfreq.tuning import PerPair, PerSeries, pair_values, positive
 from pyuima.highfreq.windows import Weight, preaveraging_weights, running_sums, sliding_sums
 
@@ -64,11 +64,10 @@ def _overlapping_averages(
 ) -> Array:
     thetas = pair_values(0.15 if theta is None else theta, len(series), "theta")
     windows = None if kn is None else _given_windows(kn, len(series))
-    next_ticks = NextTicks(series) if refreshing else None
     if not cwise:
         size = sum(len(ticks.returns) for ticks in series)
-        if next_ticks:
-            series, size = next_ticks.of(range(len(series)))
+        if refreshing:
+            series, size = next_ticks(series)
         windows = np.full_like(thetas, _window(thetas.mean(), size) if windows is None else math.ceil(windows.mean()))
 
     @functools.cache
@@ -85,13 +84,14 @@ def _overlapping_averages(
         first, second = series[i], series[j]
         if i == j:
             size = len(first.returns if refreshing else first.times)
-        elif next_ticks and cwise:
-            (first, second), size = next_ticks.of((i, j))
+        elif refreshing and cwise:
+            (first, second), size = next_ticks([first, second])
         else:
             size = len(first.times) + len(second.times)
         window = _window(thetas[i, j], size) if windows is None else int(windows[i, j])
         own = sums(i, first, window)
-        return overlap_sum(first.times, own, second.times, own if i == j else sums(j, second, window), window)
+        paths = own, own if i == j else sums(j, second, window)
+        return overlap_sums([first.times, second.times], paths, window).item()
 
     return pairwise(entry, len(series), 3 * pair_steps(series))
 

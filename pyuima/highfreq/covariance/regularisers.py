@@ -9,7 +9,7 @@ from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
 from pyuima.errors import DataError, InputError, choose
 from pyuima.highfreq.covariance.glasso import diagonal_penalty, lasso_path
-from pyuima.highfreq.matrices import absolute, spectral
+from pyuima.highfreq.pairs import absolute, spectral
 from pyuima.highfreq.tuning import as_numbers, positive
 from pyuima.inputs import Matrix, Vector
 from pyuima.rlang.arguments import as_count

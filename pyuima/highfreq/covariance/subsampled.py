@@ -7,9 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.codegen.jit import kernel
 from pyuima.errors import InputError
-from pyuima.highfreq.matrices import pairwise
+from pyuima.highfreq.pairs import pairwise
 from pyuima.highfreq.seconds import sampled_returns, seconds_in_unit, subsampled_covariance
 from pyuima.highfreq.ticks import Ticks
 from pyuima.rlang.arguments import as_count
@@ -33,13 +32,7 @@ def subsampled_bipower(series: Sequence[Ticks], frequency: int, avg: bool, utime
     return math.pi / 2 * total / offsets
 
 
-@kernel
 def _polarised(returns: Array, i: int, j: int) -> float:
     """A quarter of the bipower sum of series i plus series j, less that of their difference."""
-    x, y = returns[i], returns[j]
-    totals = np.zeros(x.shape[1])
-    for step in range(1, len(x)):
-        for offset in range(len(totals)):
-            a, b, c, d = x[step - 1, offset], y[step - 1, offset], x[step, offset], y[step, offset]
-            totals[offset] += abs((a + b) * (c + d)) - abs((a - b) * (c - d))
-    return totals.sum() / 4
+    plus, minus = np.abs(returns[i] + returns[j]), np.abs(returns[i] - returns[j])
+    return (np.einsum("ij,ij", plus[1:], plus[:-1]) - np.einsum("ij,ij", minus[1:], minus[:-1])) / 4

@@ -4,25 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.codegen.jit import kernel
 from pyuima.display.result import Result
-from pyuima.highfreq.batches import spread
 from pyuima.highfreq.leadlag.contrast import LaggedPair, require_feasible
 from pyuima.highfreq.leadlag.grids import Grid, Lags, lagged_pairs
-from pyuima.highfreq.matrices import labelled, mirrored
-from pyuima.highfreq.overlaps import counts_up_to, overlapped
-from pyuima.highfreq.ticks import Prices, Times, moving_ticks
+from pyuima.highfreq.pairs import labelled, mirrored, spread
+from pyuima.highfreq.ticks import Prices, moving_ticks
 from pyuima.inputs import Numbers
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.random import child_seed
 
-#: Replicates share the sweeps, in batches of at most this many, which hold at most about this many returns.
-BATCH_REPLICATES, BATCH_RETURNS = 64, 20_000_000
-#: Within a batch, this many replicates cost as much as one sweep.
-REPLICATES_IN_A_SWEEP = 10
+#: Replicates share the search for overlaps, in batches of at most this many, which hold about this many returns.
+BATCH_REPLICATES, BATCH_RETURNS = 64, 10_000_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -87,18 +81,20 @@ def llag_test(
 def _test(pair: LaggedPair, lags: Array, replicates: int) -> tuple[float, float, float]:
     width = min(BATCH_REPLICATES, 1 + BATCH_RETURNS // pair.steps)
     sizes = [min(width, replicates - start) for start in range(0, replicates, width)]
-    steps = len(lags) * pair.steps * (1 + width / REPLICATES_IN_A_SWEEP)
+    steps = len(lags) * pair.steps * (1 + width / 10)
     require_feasible(steps * len(sizes), len(lags))
     observed, shifts = np.abs(pair.covariances(lags)).max(), pair.shifts(lags)
 
     def maxima(batch: tuple[int, np.random.SeedSequence]) -> Array:
         size, random = batch[0], np.random.default_rng(batch[1])
-        x_flips, y_flips = (
-            random.integers(2, size=(len(t.returns), size), dtype=bool) for t in (pair.first, pair.second)
-        )
-        running, largest = _flipped_path(pair.second.returns, y_flips), np.zeros(size)
+        x, y = (t.returns[:, None] * random.choice([-1, 1], (len(t.returns), size)) for t in (pair.first, pair.second))
+        path, largest = np.pad(y.cumsum(axis=0), ((1, 0), (0, 0))), np.zeros(size)
         for shift in shifts:
-            sums = _flipped_sums(pair.first_times, pair.first.returns, x_flips, pair.second_times(shift), running)
+            # The second series' ticks at or just outside the two ends of each of the first one's intervals.
+            times = pair.second_times(shift)
+            before = times[1:].searchsorted(pair.first_times[:-1], "right")
+            after = times[:-1].searchsorted(pair.first_times[1:])
+            sums = np.einsum("ir,ir->r", x, path.take(after, 0)) - np.einsum("ir,ir->r", x, path.take(before, 0))
             largest = np.maximum(largest, np.abs(sums))
         return largest
 
@@ -106,25 +102,3 @@ def _test(pair: LaggedPair, lags: Array, replicates: int) -> tuple[float, float,
     # A replicate that repeats the statistic, as happens with few or discrete returns, is no evidence against the null.
     share = np.mean(np.concatenate(spread(maxima, batches, steps, "replicates")) >= observed * (1 - 1e-10))
     return float(share), observed, observed / pair.deviations
-
-
-@kernel
-def _flipped_path(returns: Array, flips: NDArray[np.bool_]) -> Array:
-    running = np.zeros((len(returns) + 1, flips.shape[1]))
-    for j, value in enumerate(returns):
-        for replicate in range(flips.shape[1]):
-            running[j + 1, replicate] = running[j, replicate] + (-value if flips[j, replicate] else value)
-    return running
-
-
-@kernel
-def _flipped_sums(times: Times, returns: Array, flips: NDArray[np.bool_], others: Times, running: Array) -> Array:
-    """`overlap_sum` for a batch of replicates side by side."""
-    counts = counts_up_to(others, times)
-    sums = np.zeros(flips.shape[1])
-    for i, value in enumerate(returns):
-        first, stop = overlapped(others, counts[i], counts[i + 1], times[i + 1], 1)
-        start, end, flipped = running[first], running[stop], flips[i]
-        for replicate in range(len(sums)):
-            sums[replicate] += (-value if flipped[replicate] else value) * (end[replicate] - start[replicate])
-    return sums

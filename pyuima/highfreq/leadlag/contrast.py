@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.codegen.jit import kernel
 from pyuima.errors import InputError
-from pyuima.highfreq.batches import spread
-from pyuima.highfreq.overlaps import overlap_sum
-from pyuima.highfreq.ticks import Positions, Ticks, Times
+from pyuima.highfreq.leadlag.crossings import Gaps
+from pyuima.highfreq.pairs import spread
+from pyuima.highfreq.ticks import Ticks, Times
+from pyuima.highfreq.timeline import overlap_sums
 from pyuima.highfreq.tuning import positive
+from pyuima.highfreq.windows import running_sums
 
 #: Added before rounding down. It is not quite a half, so that equal times that fall on a half still round alike.
 HALF = 0.5001
 #: About a quarter of an hour on one core.
-MOST_STEPS = 3e11
-#: The crossings that one piece of work counts.
-PIECE_CROSSINGS = 20_000_000
+MOST_STEPS = 1e11
 
 
 def quanta_per_count(series: Sequence[Ticks], tol: float | None) -> float:
@@ -52,12 +51,8 @@ def _in_quanta(times: Times, quanta: float) -> tuple[Times, Array]:
     return whole.astype(np.int64), scaled - whole
 
 
-@kernel
 def _rounded(whole: Times, fractions: Array, shift: float) -> Times:
-    moved, whole_shift = np.empty_like(whole), math.floor(shift)
-    for i in range(len(whole)):
-        moved[i] = whole[i] - whole_shift + math.floor(fractions[i] + (HALF - (shift - whole_shift)))
-    return moved
+    return whole - math.floor(shift) + np.floor(fractions + (HALF - shift % 1)).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -78,7 +73,7 @@ class LaggedPair:
 
     @property
     def steps(self) -> int:
-        """The cost of one sweep."""
+        """The cost of U at one lag."""
         return len(self.first.times) + len(self.second.times)
 
     @property
@@ -99,7 +94,8 @@ class LaggedPair:
         return _rounded(self.second_whole, self.second_fractions, shift)
 
     def covariance(self, shift: float) -> float:
-        return overlap_sum(self.first_times, self.first.prices, self.second_times(shift), self.second.prices, 1)
+        times = self.first_times, self.second_times(shift)
+        return overlap_sums(times, (self.first.prices, self.second.prices)).item()
 
     def covariances(self, lags: Array) -> Array:
         """U at each of the ascending `lags`."""
@@ -111,36 +107,23 @@ class LaggedPair:
     def _covariances(self, shifts: Array) -> Array:
         """U by the cheaper of two ways.
 
-        A sweep for each lag costs lags x ticks. But U changes only where a tick of one series crosses a tick of the
-        other, so on an even grid that is finer than the ticks it is cheaper to add up the crossings.
+        Merging the series at each lag costs lags x ticks. But U changes only where a tick of one series crosses a tick
+        of the other, so on an even grid it is usually cheaper to add up the crossings.
         """
-        sweeps = len(shifts) * self.steps
+        merging = len(shifts) * self.steps
         if _is_even(shifts):
-            first = self.second_whole.searchsorted(self.first_times + (math.floor(shifts[0]) - 2))
-            stop = self.second_whole.searchsorted(self.first_times + (math.ceil(shifts[-1]) + 2))
-            if (stop - first).sum() < sweeps:
-                return self.covariance(shifts[0]) + self._changes(shifts, first, stop).cumsum()
-        require_feasible(sweeps, len(shifts))
+            step, lowest = (shifts[-1] - shifts[0]) / (len(shifts) - 1), math.floor(shifts[0])
+            offsets = self.second_fractions + (HALF - shifts[0] % 1)
+            # As the shift grows, a tick of the second series lands on one of the first, which parts the interval before
+            # it from that after the other. One quantum later it has passed, and their other two intervals meet.
+            passing = Gaps(self.first_times, self.second_whole - lowest, offsets, step, len(shifts) - 1)
+            if 2 * passing.steps < merging:
+                require_feasible(2 * passing.steps, len(shifts))
+                x, y = np.pad(self.first.returns, 1), np.pad(self.second.returns, 1)
+                parted = replace(passing, offsets=offsets - 1).histogram(x[1:], y[:-1])
+                return self.covariance(shifts[0]) + running_sums(passing.histogram(x[:-1], y[1:]) - parted)
+        require_feasible(merging, len(shifts))
         return np.array(spread(self.covariance, shifts.tolist(), self.steps, "lags"))
-
-    def _changes(self, shifts: Array, first: Positions, stop: Positions) -> Array:
-        """How much U grows from each shift to the next. Tick i of the first series crosses ticks first[i]:stop[i]."""
-        crossings = (stop - first).cumsum()
-        require_feasible(crossings[-1], len(shifts))
-        x, y = np.pad(self.first.returns, 1), np.pad(self.second.returns, 1)
-        offsets, step = self.second_fractions + HALF, (shifts[-1] - shifts[0]) / (len(shifts) - 1)
-        # Each piece returns an array as long as the grid, so there must be few pieces if that is long.
-        count = min(math.ceil(crossings[-1] / PIECE_CROSSINGS), 1 + PIECE_CROSSINGS // len(shifts))
-        cuts = [0, *crossings.searchsorted(crossings[-1] * np.arange(1, count) / count), len(first)]
-
-        def piece(k: int) -> Array:
-            rows = slice(cuts[k], cuts[k + 1])
-            times, returns = self.first_times[rows], x[rows.start : rows.stop + 1]
-            return _crossings(
-                times, returns, self.second_whole, offsets, y, first[rows], stop[rows], shifts[0], step, len(shifts)
-            )
-
-        return np.sum(spread(piece, range(len(cuts) - 1), PIECE_CROSSINGS, "ticks"), axis=0)
 
 
 def _is_even(shifts: Array) -> bool:
@@ -158,37 +141,7 @@ def require_feasible(steps: float, lags: int) -> None:
         )
 
 
-@kernel
-def _crossings(
-    t: Times,
-    x: Array,
-    s: Times,
-    offsets: Array,
-    y: Array,
-    first: Positions,
-    stop: Positions,
-    lowest: float,
-    step: float,
-    count: int,
-) -> Array:
-    """The changes in U from crossings of ticks. Returns x[i] and x[i + 1] are those before and after t[i]; so for y.
-
-    As the shift grows, s[j] first lands on t[i], which parts the interval before s[j] from that after t[i]. One quantum
-    later it has passed, and the interval after s[j] meets that before t[i].
-    """
-    parted, met = np.zeros(count + 1), np.zeros(count + 1)
-    rate = 1 / step
-    for i in range(len(t)):
-        time, before, after = t[i], x[i], x[i + 1]
-        for j in range(np.uintp(first[i]), np.uintp(stop[i])):
-            place = (s[j] - time + offsets[j] - lowest) * rate + 1
-            parted[np.uintp(min(max(place - rate, 0.0), count))] += after * y[j]
-            met[np.uintp(min(max(place, 0.0), count))] += before * y[1:][j]
-    changes = (met - parted)[:count]
-    changes[0] = 0
-    return changes
-
-
 def strongest(values: Array) -> int:
     """Where `values` are largest in size. U is a step function, so ties are common; they go to the highest lag."""
-    return len(values) - 1 - int(np.abs(values[::-1]).argmax())
+    sizes = np.abs(values)
+    return int(np.flatnonzero(sizes >= sizes.max() * (1 - 1e-12))[-1])

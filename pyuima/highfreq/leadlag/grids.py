@@ -10,7 +10,7 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
 from pyuima.highfreq.leadlag.contrast import LaggedPair, quanta_per_count
-from pyuima.highfreq.matrices import pairs
+from pyuima.highfreq.pairs import pairs
 from pyuima.highfreq.ticks import Scale, Ticks
 from pyuima.highfreq.tuning import as_numbers, is_nested, one_each
 from pyuima.inputs import Numbers

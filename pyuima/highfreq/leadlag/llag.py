@@ -20,7 +20,7 @@ from pyuima.highfreq.leadlag.significance import (
     critical_correlations,
     p_values,
 )
-from pyuima.highfreq.matrices import absolute, correlation, labelled, mirrored, pairs
+from pyuima.highfreq.pairs import absolute, correlation, labelled, mirrored, pairs
 from pyuima.highfreq.sessions import sessions
 from pyuima.highfreq.ticks import Prices, Ticks, moving_ticks
 from pyuima.highfreq.tuning import PerPair, positive

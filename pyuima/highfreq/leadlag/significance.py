@@ -1,19 +1,17 @@
 """Pointwise tests of a cross-correlation against zero."""
 
+import math
 from statistics import NormalDist
 
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.highfreq.batches import spread
 from pyuima.highfreq.covariance.hyavar import LEAST_BLOCKS, Path, correlation_variance, error_covariance
 from pyuima.highfreq.leadlag.contrast import LaggedPair, require_feasible
-from pyuima.highfreq.matrices import absolute
+from pyuima.highfreq.pairs import absolute, spread
 from pyuima.highfreq.sessions import Sessions, sessions
 from pyuima.highfreq.ticks import Ticks, Times
 
-#: The variance at one lag costs this many sweeps.
-SWEEPS = 5
 #: The overlap, in bandwidths, that a lag needs to be tested.
 LEAST_BANDWIDTHS = 5
 #: The correlation beyond which Fisher's standard error stops shrinking.
@@ -22,7 +20,8 @@ FISHER_LIMIT = 0.9
 
 def correlation_variances(pair: LaggedPair, lags: Array, covariances: Array, bandwidth: float) -> Array:
     """`hyavar`'s variance of the correlation at each lag; NaN where the shifted series barely meet."""
-    require_feasible(SWEEPS * pair.steps * len(lags), len(lags))
+    steps = 4 * pair.steps
+    require_feasible(steps * len(lags), len(lags))
     pauses = sessions([pair.first, pair.second])
     trading = LaggedPair.of(pauses.series[0], pauses.series[1], pair.quanta)
     x, y = Path.of(trading.first, pair.quanta), Path.of(trading.second, pair.quanta)
@@ -35,7 +34,7 @@ def correlation_variances(pair: LaggedPair, lags: Array, covariances: Array, ban
         needed = min(LEAST_BANDWIDTHS * width, (first[-1] - first[0]) / 2, (second[-1] - second[0]) / 2)
         return errors * (count >= LEAST_BLOCKS and min(first[-1], second[-1]) - max(first[0], second[0]) >= needed)
 
-    errors = np.array(spread(errors_at, trading.shifts(lags).tolist(), SWEEPS * pair.steps, "lags"))
+    errors = np.array(spread(errors_at, trading.shifts(lags).tolist(), steps, "lags"))
     errors[:, 1, 1] += (errors[:, 1, 1] > 0) * _overnight_variances(pauses, pair, lags)
     moments = pair.first.realized_variance, covariances, pair.second.realized_variance
     variances = correlation_variance(errors, *moments)
@@ -74,12 +73,10 @@ def _shrinkage(correlations: Array) -> Array:
 
 
 def p_values(correlations: Array, variances: Array, fisher: bool) -> Array:
-    from scipy.special import ndtr
-
     sizes = np.abs(correlations)
     if fisher:
         sizes = np.arctanh(np.minimum(sizes, np.nextafter(1, 0))) * _shrinkage(correlations)
-    return 2 * ndtr(-sizes / np.sqrt(variances))
+    return np.array([math.erfc(score) for score in (sizes / np.sqrt(2 * variances)).tolist()])
 
 
 def adjusted_for_search(pointwise: Array, variances: Array) -> Array:

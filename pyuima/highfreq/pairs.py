@@ -1,15 +1,38 @@
-"""Matrices with an entry for each pair of series."""
+"""Work for each pair of series, spread over threads, and the matrices that hold its results."""
 
 import itertools
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from pyuima.arrays import Array
-from pyuima.highfreq.batches import spread
+from pyuima.display.progress import progress_bar
 from pyuima.highfreq.ticks import Ticks
+from pyuima.numerics.threads import cores, one_blas_thread, thread_map
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+#: The steps that pay for starting threads: about a twentieth of a second.
+THREADED_STEPS = 4_000_000
+
+
+def spread(work: Callable[[Item], Result], items: Sequence[Item], steps: float, label: str) -> list[Result]:
+    """`work` of each item, in order. An item costs about `steps` steps, a step being the merging of one tick."""
+    if len(items) * steps < THREADED_STEPS:
+        return [work(item) for item in items]
+    with progress_bar(len(items), label) as bar, one_blas_thread():
+
+        def counted(item: Item) -> Result:
+            result = work(item)
+            bar.update()
+            return result
+
+        # On short arrays NumPy seldom releases the interpreter's lock. The cap on threads bounds memory.
+        return thread_map(counted, items, min(cores(), 8) if steps > 20_000 else 1)
 
 
 def pairs(count: int) -> list[tuple[int, int]]:

@@ -1,0 +1,101 @@
+"""A weighted histogram of the gaps between all ticks of one series and all ticks of another."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.display.progress import progress_bar
+from pyuima.highfreq.ticks import Positions, Times
+
+#: This many pairs stay in the processor's cache.
+BATCH_PAIRS = 30_000
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """Bin k of `count` holds the pairs (i, j) with k <= (s[j] + offsets[j] - t[i]) / step < k + 1.
+
+    The times t and s ascend and are whole numbers. The offsets lie between -2 and 2.
+    """
+
+    t: Times
+    s: Times
+    offsets: Array
+    step: float
+    count: int
+
+    @cached_property
+    def _partners(self) -> tuple[Positions, Positions]:
+        """For each i, the first j that may fall in a bin, and how many may."""
+        first = self.s.searchsorted(self.t - 2)
+        return first, self.s.searchsorted(self.t + (math.ceil(self.count * self.step) + 2)) - first
+
+    @cached_property
+    def _cells(self) -> int:
+        """The length of a Fourier transform that covers both series in cells of one step, and does not wrap round."""
+        span = float(max(self.t[-1], self.s[-1])) - float(min(self.t[0], self.s[0])) + 4
+        return 1 << (math.ceil(span / self.step) + self.count + 2).bit_length()
+
+    @cached_property
+    def _groups(self) -> int:
+        """More groups mean more transforms and fewer pairs. There is one if transforms would take much memory."""
+        ticks = len(self.t) + len(self.s)
+        # A transform's calls cost as much as a few thousand cells.
+        balanced = math.isqrt(int(self._partners[1].sum()) // (self._cells + 3000))
+        return max(balanced, 1) if self._cells < 10 * (ticks + self.count) else 1
+
+    @property
+    def steps(self) -> float:
+        """The cost of `histogram`."""
+        return self._partners[1].sum() / self._groups * min(self._groups, 2)
+
+    def histogram(self, x: Array, y: Array) -> Array:
+        """The sum of x[i] y[j] in each bin."""
+        return self._by_pairs(x, y) if self._groups == 1 else self._by_groups(x, y)
+
+    def _by_pairs(self, x: Array, y: Array) -> Array:
+        (first, sizes), sums = self._partners, np.zeros(self.count + 2)
+        starts = np.append(0, sizes.cumsum())
+        cuts = np.unique(np.append(starts.searchsorted(np.arange(0, starts[-1], BATCH_PAIRS)), len(x)))
+        with progress_bar(len(cuts) - 1, "ticks") as bar:
+            for rows in map(slice, cuts[:-1], cuts[1:]):
+                j = np.arange(starts[rows.start], starts[rows.stop]) + (first[rows] - starts[rows]).repeat(sizes[rows])
+                places = (self.s.take(j) - self.t[rows].repeat(sizes[rows]) + self.offsets.take(j)) / self.step + 1
+                bins = places.clip(0, self.count + 1).astype(np.intp)
+                np.add.at(sums, bins, x[rows].repeat(sizes[rows]) * y.take(j))
+                bar.update()
+        return sums[1:-1]
+
+    def _by_groups(self, x: Array, y: Array) -> Array:
+        """Cut time into cells of one step, and group the ticks by how far into its cell each lies.
+
+        The bin of a pair is the difference of its cells, less one if t[i] lies further in than s[j]. Between groups
+        that is the same for all pairs, so they add up to a cross-correlation. Only pairs within a group are listed.
+        """
+        times = np.append(self.t, self.s)
+        whole, within = np.divmod(times - times.min(), self.step)
+        carry, within = np.divmod(within + np.append(np.zeros(len(x)), self.offsets), self.step)
+        cells, order = (whole + carry - (whole + carry).min()).astype(np.intp), within.argsort()
+        weights = np.append(x, np.zeros(len(y))), np.append(np.zeros(len(x)), y)
+        delay = np.fft.rfft([0, 1], self._cells)
+        passed, spectrum = delay * np.fft.rfft(np.bincount(cells, weights[0]), self._cells), np.zeros_like(delay)
+        # Whole numbers whose gaps fall in the same bins, with the groups far apart.
+        keys = cells * len(times)
+        keys[order] += np.arange(len(times))
+        with progress_bar(self._groups, "ticks") as bar:
+            for group, members in enumerate(np.array_split(order, self._groups)):
+                own, other = np.fft.rfft([np.bincount(cells[members], w[members], self._cells) for w in weights])
+                passed -= delay * own
+                spectrum += passed.conj() * other
+                passed += own
+                keys[members] += group * self._cells * len(times)
+                bar.update()
+        t, s = np.split(keys, [len(x)])
+        i, j = t.argsort(), s.argsort()
+        listed = Gaps(t[i], s[j], np.full(len(s), 0.5), len(times), self.count)._by_pairs(x[i], y[j])
+        return listed + np.fft.irfft(spectrum)[: self.count]
