@@ -112,7 +112,7 @@ def as_ticks(x: Prices) -> list[Ticks]:
     scale = Scale(unit=data.unit)
     if whole:
         scale = Scale(clocks[0].per, min(int(clock.ticks[0]) for clock in clocks), data.unit)
-    times = [clock.tick_array - scale.origin if whole else clock.times.copy() for clock in clocks]
+    times = [clock.tick_array - scale.origin if whole else clock.times for clock in clocks]
     if trading := clocks[0].trading:
         days = np.concatenate([trading.sessions(clock.dates) for clock in clocks])
         openings = () if trading.is_daily else tuple(pd.Series(np.concatenate(times)).groupby(days).min().iloc[1:])
@@ -136,7 +136,9 @@ def _last_prices(block: Block, times: Times, scale: Scale) -> list[Ticks]:
     is_last = np.append(times[:-1] != times[1:], True)
     rows = slice(None) if is_last.all() else is_last
     times = times[rows]
-    return [Ticks(name, times, block.values[rows, k].copy(), scale) for k, name in enumerate(block.names)]
+    return [
+        Ticks(name, times, np.ascontiguousarray(block.values[rows, k]), scale) for k, name in enumerate(block.names)
+    ]
 
 
 def overlapping_ticks(x: Prices) -> list[Ticks]:

@@ -8,6 +8,9 @@ from pyuima.arrays import Array
 from pyuima.highfreq.pairs import spread
 from pyuima.highfreq.ticks import Positions, Times
 
+#: Time is cut into stretches of this many ticks, whose arrays stay in the processor's cache.
+STRETCH = 6000
+
 
 def merged(times: Sequence[Times]) -> tuple[list[Positions], int]:
     """The rank of each series' ticks among the distinct times of all, and the number of those times."""
@@ -27,16 +30,21 @@ def overlap_sums(times: Sequence[Times], paths: Sequence[Array], width: int = 1)
     unless one has ended when the other starts. So the sum is the product of the total moves, less each move times what
     the other series had completed by its start.
     """
-    ranks, count = merged(times)
-    moves = [np.diff(path) for path in paths]
+    longest = max(times, key=len)
+    cuts = np.array([[0, *own.searchsorted(longest[STRETCH::STRETCH]), len(own)] for own in times])
 
-    def products_with_completed(i: int) -> list[float]:
-        completed = np.repeat(paths[i] - paths[i][0], np.diff(ranks[i][width:], prepend=0, append=count))
-        return [
-            0.0 if i == j else np.einsum("i,i", completed.take(starts[:-width]), moves[j])
-            for j, starts in enumerate(ranks)
-        ]
+    def within(stretch: int) -> Array:
+        parts = list(map(slice, cuts[:, stretch], cuts[:, stretch + 1]))
+        ranks, count = merged([own[part] for own, part in zip(times, parts, strict=True)])
+        moves = [np.diff(path[part.start : part.stop + 1]) for path, part in zip(paths, parts, strict=True)]
+        sums = np.zeros((len(times), len(times)))
+        for i, (path, part) in enumerate(zip(paths, parts, strict=True)):
+            levels = path.take(np.arange(part.start - width, part.stop - width + 1), mode="clip") - path[0]
+            completed = levels.take(np.bincount(ranks[i], minlength=count).cumsum())
+            for j in (*range(i), *range(i + 1, len(times))):
+                sums[i, j] = completed.take(ranks[j][: len(moves[j])]) @ moves[j]
+        return sums
 
-    apart = np.array(spread(products_with_completed, range(len(times)), sum(map(len, times)) / 10, "series"))
+    apart = np.sum(spread(within, range(cuts.shape[1] - 1), STRETCH * len(times) ** 2 / 4, "ticks"), axis=0)
     totals = [path[-1] - path[0] for path in paths]
     return (np.outer(totals, totals) - (apart + apart.T))[np.triu_indices(len(times), 1)]

@@ -27,6 +27,13 @@ def test_tests_hold_their_level_and_find_a_jump(calm_paths, market, test, option
     assert test(market(seen=1, jump=0.6), **options)["B"].p_value < 1e-6
 
 
+@pytest.mark.parametrize(("count", "K"), [(78, None), (390, None), (390, 16)])
+def test_lee_mykland_holds_its_level_on_a_short_day_whose_variance_is_u_shaped(count, K):
+    deviations = np.sqrt(1 + np.linspace(-1, 1, count + 1) ** 2)[:, None]
+    tests = lm_jumptest((np.random.default_rng(1).normal(size=(count + 1, 500)) * deviations).cumsum(axis=0), K)
+    assert 0.01 < np.mean([found.p_value < 0.05 for found in tests]) < 0.08
+
+
 def test_robust_variations_leave_out_a_jump(market):
     series = {name: 2 * prices for name, prices in market(200_000, seen=1, jump=1).items()}
     np.testing.assert_allclose(mpv(series), 8, rtol=0.02)
@@ -122,6 +129,7 @@ def test_the_simulated_p_value_allows_for_a_changing_variance_and_leaves_the_str
     deviations = np.sqrt(np.linspace(1, 8, 400))[:, None]
     tests = lm_jumptest((np.random.default_rng(1).normal(size=(400, 20)) * deviations).cumsum(axis=0))
     set_seed(1)
-    assert sum(found.p_simulated < 0.05 for found in tests) <= 2 < 5 <= sum(found.p_value < 0.05 for found in tests)
+    gumbel_rejections = sum(found.statistic > -np.log(-np.log(0.95)) for found in tests)
+    assert sum(min(found.p_simulated, found.p_value) < 0.05 for found in tests) <= 2 < 5 <= gumbel_rejections
     assert runif(1) == pytest.approx(0.2655087)
     assert lm_jumptest(minute_prices("", 1, jump=0.01))[0].p_simulated == 0.001

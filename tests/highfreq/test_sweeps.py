@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from pyuima.highfreq import pairs, windows
+from pyuima.highfreq import pairs, timeline, windows
 from pyuima.highfreq.leadlag.crossings import Gaps
 from pyuima.highfreq.noise import _likelihood_terms, moving_average_fit
 from pyuima.highfreq.refresh import blocks, next_ticks, refresh
@@ -39,6 +39,15 @@ def test_overlap_sum_counts_exactly_the_overlapping_windows(t, s, width):
     assert overlap_sums([t, s], [x, y], width).item() == pytest.approx(
         np.diff(x) @ overlapping(t, s, width) @ np.diff(y)
     )
+
+
+@pytest.mark.parametrize("width", [1, 4])
+def test_stretches_of_time_add_up(monkeypatch, width):
+    times = [np.unique(np.random.default_rng(size).integers(200, size=size)) for size in (20, 60, 150)]
+    paths = [walk(own)[: len(own) - width + 1] for own in times]
+    whole = overlap_sums(times, paths, width)
+    monkeypatch.setattr(timeline, "STRETCH", 3)
+    np.testing.assert_allclose(overlap_sums(times, paths, width), whole)
 
 
 @given(st.lists(TIMES, min_size=1, max_size=4))

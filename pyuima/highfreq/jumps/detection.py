@@ -11,7 +11,7 @@ from pyuima.display.result import ResultList
 from pyuima.errors import DataError, InputError, choose
 from pyuima.highfreq.jumps.regular import regularised
 from pyuima.highfreq.jumps.result import JumpTest, Simulation
-from pyuima.highfreq.jumps.variation import MEDRV, MINRV, Neighbours, multipower, powers_by_series
+from pyuima.highfreq.jumps.variation import MEDRV, MINRV, Neighbours, multipower, powers_by_series, spot_variances
 from pyuima.highfreq.thresholds import given_thresholds, local_threshold, truncated
 from pyuima.highfreq.ticks import Prices, Ticks, as_ticks
 from pyuima.highfreq.tuning import PerSeries, one_each, positive
@@ -21,6 +21,8 @@ from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.random import runif
 
 Statistic = Callable[[Ticks], float]
+#: The p-value of a statistic whose law depends on the series.
+Tail = Callable[[Ticks, float], float]
 
 #: n times the variance of the realized variance less the bipower variation, over the quarticity.
 BIPOWER_EXCESS_VARIANCE = math.pi**2 / 4 + math.pi - 5
@@ -42,33 +44,23 @@ def _normal_tail(statistic: float) -> float:
     return math.erfc(statistic / math.sqrt(2)) / 2
 
 
-def _gumbel_tail(statistic: float) -> float:
-    return -math.expm1(-math.exp(-statistic))
-
-
-def _tests(
-    series: Sequence[Ticks],
-    statistics: Sequence[Statistic],
-    method: str,
-    name: str,
-    tail: Callable[[float], float] = _normal_tail,
-    regularise: bool = True,
-) -> ResultList:
-    """Each series' test. The statistic is that of the data as they are, and the p-values that of regular returns."""
-    tests = []
-    for ticks, statistic in zip(series, statistics, strict=True):
-        regular, reasons = regularised(ticks) if regularise else (ticks, ())
-        try:
-            published = float(statistic(ticks))
-        except DataError:
-            if not reasons:
-                raise
-            # A run of unchanged prices can make a local variance zero.
-            published = math.inf
-        tested = float(statistic(regular)) if reasons else published
-        simulation = Simulation(statistic, regular, tested)
-        tests.append((ticks.name, JumpTest(published, tail(tested), method, ticks.name, name, reasons, simulation)))
-    return ResultList(tests)
+def _test(
+    ticks: Ticks, statistic: Statistic, method: str, name: str, tail: Tail | None = None, regularise: bool = True
+) -> tuple[str, JumpTest]:
+    """The statistic is that of the data as they are, and the p-values are those of regular returns."""
+    regular, reasons = regularised(ticks) if regularise else (ticks, ())
+    try:
+        published = float(statistic(ticks))
+    except DataError:
+        if not reasons:
+            raise
+        # A run of unchanged prices can make a local variance zero.
+        published = math.inf
+    tested = float(statistic(regular)) if reasons else published
+    p_value = tail(regular, tested) if tail else _normal_tail(tested)
+    return ticks.name, JumpTest(
+        published, p_value, method, ticks.name, name, reasons, Simulation(statistic, regular, tested)
+    )
 
 
 def _require_variation(ticks: Ticks, *measures: object) -> None:
@@ -116,8 +108,11 @@ def bns_test(yuima: Prices, r: PerSeries = (1, 1, 1, 1), type: str = "standard",
     powers = powers_by_series(r, len(series))
     if not all(math.isclose(sum(own), 4, rel_tol=1e-3) for own in powers):
         raise InputError(f"The powers r estimate the quarticity, so they must add up to 4, not {r!r}.")
-    statistics = [partial(_bipower_excess, own, type, adj) for own in powers]
-    return _tests(series, statistics, "Barndorff-Nielsen and Shephard jump test", "BNS")
+    method = "Barndorff-Nielsen and Shephard jump test"
+    return ResultList(
+        _test(ticks, partial(_bipower_excess, own, type, adj), method, "BNS")
+        for ticks, own in zip(series, powers, strict=True)
+    )
 
 
 def _bipower_excess(powers: Sequence[float], kind: str, adj: bool, ticks: Ticks) -> float:
@@ -170,7 +165,7 @@ def medrv_test(yuima: Prices, type: str = "ratio", adj: bool = True) -> ResultLi
 
 def _neighbour_tests(series: Sequence[Ticks], measure: Neighbours, kind: str, adj: bool) -> ResultList:
     method = f"Andersen-Dobrev-Schaumburg jump test based on {measure.name}"
-    return _tests(series, [partial(_neighbour_excess, measure, kind, adj)] * len(series), method, "ADS")
+    return ResultList(_test(ticks, partial(_neighbour_excess, measure, kind, adj), method, "ADS") for ticks in series)
 
 
 def _neighbour_excess(measure: Neighbours, kind: str, adj: bool, ticks: Ticks) -> float:
@@ -182,7 +177,8 @@ def lm_jumptest(yuima: Prices, K: Numbers | None = None) -> ResultList:
     """Test each series for jumps by its largest return, measured in local standard deviations.
 
     The local variance is the bipower variation of the K - 1 returns before the one that is tested. Without jumps the
-    centred and scaled maximum has Gumbel's law (Lee and Mykland, 2008).
+    centred and scaled maximum tends to Gumbel's law (Lee and Mykland, 2008), but slowly. So `p_value` comes from its
+    law at this sample size, given the local variance's own error.
 
     Args:
         yuima: Log prices, in any form that `cce` takes.
@@ -199,19 +195,47 @@ def lm_jumptest(yuima: Prices, K: Numbers | None = None) -> ResultList:
         [False, True]
     """
     series = as_ticks(yuima)
-    statistics = [partial(_largest_return, own) for own in one_each(K, len(series), "K")]
-    return _tests(series, statistics, "Lee and Mykland jump test", "LM", _gumbel_tail)
+    return ResultList(
+        _test(ticks, partial(_largest_return, own), "Lee and Mykland jump test", "LM", partial(_maximum_tail, own))
+        for ticks, own in zip(series, one_each(K, len(series), "K"), strict=True)
+    )
+
+
+def _window(K: int | None, count: int) -> int:
+    return max(3, min(math.isqrt(252 * count), count)) if K is None else as_count(K, "K", least=3)
+
+
+def _gumbel_scale(count: int) -> tuple[float, float]:
+    """The centre of the largest size of so many normals, and one over its scale."""
+    root = math.sqrt(2 * math.log(count))
+    return root - math.log(math.pi * math.log(count)) / (2 * root), root
 
 
 def _largest_return(K: int | None, ticks: Ticks) -> float:
     sizes, count = np.abs(ticks.returns), len(ticks.returns)
-    window = max(3, min(math.isqrt(252 * count), count)) if K is None else as_count(K, "K", least=3)
+    window = _window(K, count)
     ticks.require(window + 1, f"a window of {window}")
     variances = math.pi / 2 * trailing_means(sizes[:-1] * sizes[1:], window - 2, count, window - 1)
     moved = sizes > 0
     _require_variation(ticks, moved.any(), (variances[moved] > 0).all())
-    largest, root = math.sqrt(np.max(sizes[moved] ** 2 / variances[moved])), math.sqrt(2 * math.log(count))
-    return (largest - root) * root + math.log(math.pi * math.log(count)) / 2
+    centre, root = _gumbel_scale(count)
+    return (math.sqrt(np.max(sizes[moved] ** 2 / variances[moved])) - centre) * root
+
+
+def _maximum_tail(K: int | None, ticks: Ticks, statistic: float) -> float:
+    """The chance that some return is as many local standard deviations long as the largest.
+
+    Gumbel's limit takes the local variance for the true one. But it is an estimate, which gives each ratio Student's
+    law, and it lags behind a variance that changes, which scales that law.
+    """
+    count, variances = len(ticks.returns), spot_variances(ticks)
+    window, (centre, root) = _window(K, count), _gumbel_scale(count)
+    freedom = 2 * (window - 2) / (2 + BIPOWER_EXCESS_VARIANCE)
+    # The lag changes slowly, so a few thousand returns stand for all.
+    lags = (trailing_means(variances, window - 1, count, window - 1) / variances)[:: 1 + count // 5000]
+    # Student's tail is very nearly the normal one at these scores.
+    scores = np.sqrt((freedom - 0.5) * np.log1p((centre + statistic / root) ** 2 * lags / freedom))
+    return -math.expm1(-2 * count * np.mean([_normal_tail(score) for score in scores.tolist()]))
 
 
 @r_function()
@@ -243,9 +267,13 @@ def pz_test(yuima: Prices, p: float = 4, threshold: str | PerSeries = "local", t
     size = positive(tau, "tau", below=1)
     series, is_rule = as_ticks(yuima), isinstance(threshold, str)
     bounds = [threshold] * len(series) if isinstance(threshold, str) else given_thresholds(threshold, series)
-    statistics = [partial(_perturbed_variation, bound, p, size) for bound in bounds]
     # The user's own bounds refer to the returns as they are.
-    return _tests(series, statistics, "Podolskij-Ziggel jump test", "PZ", regularise=is_rule)
+    return ResultList(
+        _test(
+            ticks, partial(_perturbed_variation, bound, p, size), "Podolskij-Ziggel jump test", "PZ", regularise=is_rule
+        )
+        for ticks, bound in zip(series, bounds, strict=True)
+    )
 
 
 def _perturbed_variation(threshold: str | Array, power: float, tau: float, ticks: Ticks) -> float:

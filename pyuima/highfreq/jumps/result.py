@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyuima.display.result import Result
-from pyuima.highfreq.jumps.variation import MEDRV
+from pyuima.highfreq.jumps.variation import spot_variances
 from pyuima.highfreq.ticks import Ticks
 from pyuima.highfreq.windows import running_sums
 from pyuima.rlang.numbers import format_number
@@ -25,20 +25,19 @@ class Simulation(NamedTuple):
     ticks: Ticks
     observed: float
 
+    @property
+    def samples(self) -> int:
+        return int(np.clip(SIMULATED_RETURNS // len(self.ticks.returns), 99, 999))
+
     def p_value(self) -> float:
         """The share of series with normal returns, and the same course of variance, whose statistic is as large."""
-        from scipy.ndimage import uniform_filter1d
-
-        count = len(self.ticks.returns)
-        squares = np.pad(MEDRV.scales[2] * MEDRV.pick(self.ticks.returns**2), 1, "edge")
-        deviations = np.sqrt(uniform_filter1d(squares, round(2 * count ** (2 / 3))).clip(squares.mean() * 1e-12))
-        samples = int(np.clip(SIMULATED_RETURNS // count, 99, 999))
+        count, deviations = len(self.ticks.returns), np.sqrt(spot_variances(self.ticks))
         # The seed is fixed, so that the same data always get the same p-value.
         with own_stream(0):
             random = generator()
-            paths = (running_sums(deviations * random.standard_normal(count)) for _ in range(samples))
+            paths = (running_sums(deviations * random.standard_normal(count)) for _ in range(self.samples))
             reached = sum(self.statistic(self.ticks.with_prices(path)) >= self.observed for path in paths)
-        return float(reached + 1) / (samples + 1)
+        return float(reached + 1) / (self.samples + 1)
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,12 +45,12 @@ class JumpTest(Result):
     """The test of one series, which prints as R's tests do."""
 
     statistic: float
-    #: From the statistic's law in large samples.
+    #: From the statistic's law in large samples, or for Lee and Mykland's test at this sample size.
     p_value: float
     method: str
     data_name: str
     statistic_name: str
-    #: What the p-values allow for, such as uneven steps. If there is nothing, `p_value` is the published one.
+    #: What the p-values allow for, such as uneven steps.
     allows_for: tuple[str, ...]
     _simulation: Simulation
 
@@ -65,10 +64,12 @@ class JumpTest(Result):
 
     def __repr__(self) -> str:
         p_value = "< 2.2e-16" if self.p_value < 2.2e-16 else f"= {format_number(self.p_value, 4)}"
+        simulated = format_number(self.p_simulated, 2)
+        simulated = f"<= {simulated}" if self.p_simulated * (self._simulation.samples + 1) < 1.5 else f"= {simulated}"
         lines = [
             f"\n\t{self.method}\n\ndata:  {self.data_name}",
-            f"{self.statistic_name} = {format_number(self.statistic, 5)}, p-value {p_value}",
-            f"p-value by simulation, for this sample size and course of variance: {format_number(self.p_simulated, 2)}",
+            f"{self.statistic_name} = {format_number(self.statistic, 5)}, p-value {simulated} by simulation",
+            f"By the statistic's approximate law, p-value {p_value}",
         ]
         if self.allows_for:
             lines.append(f"Both p-values allow for {' and '.join(self.allows_for)}.")

@@ -11,6 +11,7 @@ from pyuima.arrays import Array
 from pyuima.errors import InputError
 from pyuima.highfreq.ticks import Prices, Ticks, as_ticks
 from pyuima.highfreq.tuning import PerSeries, as_numbers, is_nested, one_each
+from pyuima.highfreq.windows import trailing_means
 from pyuima.rlang.arguments import r_function
 
 
@@ -76,6 +77,14 @@ MEDRV = Neighbours(
     {2: math.pi / (6 - 4 * math.sqrt(3) + math.pi), 4: 3 * math.pi / (9 * math.pi + 72 - 52 * math.sqrt(3))},
     0.96,
 )
+
+
+def spot_variances(ticks: Ticks) -> Array:
+    """The variance of each return, from MedRV over the 2 n^(2/3) returns around it."""
+    squares = np.pad(MEDRV.scales[2] * MEDRV.pick(ticks.returns**2), 1, "edge")
+    reach = round(len(squares) ** (2 / 3))
+    means = trailing_means(np.pad(squares, reach, "symmetric"), 2 * reach + 1, len(squares), 0)
+    return means.clip(squares.mean() * 1e-12)
 
 
 @r_function()
