@@ -185,7 +185,6 @@ ENTRIES = [
             f"A damped oscillator, T = 100, n = {n:,}",
             0.95,
             partial(degenerate_covers, n),
-            300,
         )
         for n in (5000, 1000)
     ),

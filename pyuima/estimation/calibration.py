@@ -32,8 +32,6 @@ GRID = (-1.0, 1.0, *REACHES[:2])
 SHORT = 25
 #: A variance up to so many times the one that the curvature implies is no sign of heavy tails.
 SLIGHT_DISPERSION = 1.1
-#: If no signed root has a larger mean at the estimate, their laws there serve for the limits too.
-MILD_BIAS = 0.4
 #: The furthest value is not calibrated if its root is this many times the normal critical value.
 HOPELESS = 2.0
 #: Whatever the replicas say, a limit keeps this share of the normal critical value, and so clears the estimate.
@@ -78,7 +76,7 @@ class Calibration:
         if likelihood:
             found = cls(problem, likelihood.stand_in, theta, covariance, bias, replicas, runaways, likelihood)
             is_twinned = replicas and replicas.is_twin and found.is_unsteady.any()
-            if not is_twinned or (not likelihood.is_costly and found._is_mild):
+            if not is_twinned or (not likelihood.is_costly and found._largest_bias < 2 * SLIGHT_BIAS):
                 return found
         coefficients = Coefficients.of((replicas.problem if replicas else problem).model, problem, theta)
         normal = NormalCoefficients(coefficients, problem, covariance)
@@ -150,7 +148,7 @@ class Calibration:
         normal = abs(self._quantile(tail))
         if not self.is_unsteady[column]:
             return profile.limit(side, lambda _: normal)
-        if self._is_mild:
+        if self._largest_bias < SLIGHT_BIAS:
             return profile.limit(side, lambda _: self.critical_root(column, profile.centre, tail))
         # A ratio such as kappa*mu / kappa may fit well again far out, as in Fieller's intervals.
         far = profile.reach(side * REACHES[-2])
@@ -227,8 +225,8 @@ class Calibration:
         return float(stdtrit(self._freedom, tail) if self.is_short else ndtri(tail))
 
     @property
-    def _is_mild(self) -> bool:
-        return bool(abs(self.root_laws(self.top.theta)[0]).max() < MILD_BIAS)
+    def _largest_bias(self) -> float:
+        return float(abs(self.root_laws(self.top.theta)[0]).max())
 
     @property
     def _freedom(self) -> int:
