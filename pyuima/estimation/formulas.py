@@ -83,7 +83,7 @@ class Formulas:
         repeated = sum(not total.variables.isdisjoint(inside) for total in totals_in(self._parts))
         # While the parameters inside the sums are held, one pass serves about ten steps of a search.
         each = math.comb(moving + 2, 2) if (moving := len(self.bound.intersection(free))) else 0.1
-        return repeated * each <= operations([self.term]) and operations(self._parts) <= MOST_OPERATIONS
+        return 2 * repeated * each <= operations([self.term]) and operations(self._parts) <= MOST_OPERATIONS
 
     @functools.cached_property
     def axis(self) -> Term | None:
