@@ -113,7 +113,7 @@ class Layout:
         for row in rows:
             del row[place]
         if len(set(best) - {""}) < sum(map(bool, best)):
-            filled: list[Row] = [list(accumulate(row, lambda left, cell: cell or left)) for row in rows]
+            filled = [list(accumulate(row, _continued)) for row in rows]
             varied = [row for row in filled if len(set(row)) > 1] or [best]
             best = list(map(" ".join, zip(*varied, strict=True)))
         return [*best[:place], time, *best[place:]]
@@ -125,6 +125,10 @@ def split(line: str, delimiter: str) -> Row:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
     except csv.Error:
         raise FileError(f"The file is no table: a line that begins {line[:40]!r} is too long.") from None
+
+
+def _continued(left: str, cell: str) -> str:
+    return cell or left
 
 
 def _padded(row: Row, width: int) -> Row:

@@ -16,7 +16,7 @@ from pyuima.io.report import Reading
 from pyuima.io.roles import Columns, headed_ids, id_column, named_columns, time_columns, value_columns
 from pyuima.io.sources import Source
 from pyuima.io.spellings import MISSING, number
-from pyuima.io.table import SECOND_TABLE, Table, data_lines
+from pyuima.io.table import SECOND_TABLE, Lines, Table, data_lines
 from pyuima.io.times import is_in_order, read_times
 from pyuima.observations.trading import ClockName, clock_name
 from pyuima.rlang.arguments import r_function
@@ -107,10 +107,7 @@ def inspect_file(
 
     preamble = "\n".join(source[k] for k in range(layout.start))
     series = pd.DataFrame({name: _readings(table, name, codes, preamble) for name in chosen}, times, copy=False)
-    if subject is not None:
-        table.require((labels := table.texts(subject)) != "", subject, "which names each row's series.", "id")
-        series.insert(0, subject, pd.Categorical(labels.to_numpy(), labels.unique()))
-        series = series if timing else series.set_axis(series.groupby(subject, observed=True).cumcount().to_numpy())
+    series = series if subject is None else _with_subjects(series, table, subject, bool(timing))
     if reordered := not series.index.is_monotonic_increasing:
         # In a file that runs newest first, so do the rows of one time.
         series = series.iloc[::-1] if series.index.is_monotonic_decreasing else series.sort_index(kind="stable")
@@ -191,10 +188,19 @@ def _check_options(path: object, dayfirst: object, decimal: object, delimiter: o
         raise InputError(f"delimiter must be one character, such as ';', not {delimiter!r}.")
 
 
-def _first_table(times: pd.Index, page_starts: Iterable[int]) -> int:
+def _first_table(times: pd.Index, page_starts: Lines) -> int:
     """The number of rows before a repeated header at which times that were in order start again."""
-    turns = (k for k in page_starts if is_in_order(times[:k]) and not is_in_order(times[: k + 1]))
-    return next(turns, len(times))
+    if not len(page_starts) or not is_in_order(first := times[: page_starts[0]]) or first[0] == first[-1]:
+        return len(times)
+    later, earlier = times[page_starts], times[page_starts - 1]
+    return min(page_starts[later < earlier if first[0] < first[-1] else later > earlier], default=len(times))
+
+
+def _with_subjects(series: pd.DataFrame, table: Table, name: str, is_timed: bool) -> pd.DataFrame:
+    """The table led by its labels as they are written: NA is a ticker. Without times, each subject counts its rows."""
+    table.require((labels := table.texts(name)) != "", name, "which names each row's series.", "id")
+    series.insert(0, name, pd.Categorical(labels.to_numpy(), labels.unique()))
+    return series if is_timed else series.set_axis(series.groupby(name, observed=True).cumcount().to_numpy())
 
 
 def _readings(table: Table, name: str, codes: set[str], preamble: str) -> Array:

@@ -88,10 +88,11 @@ def _only_reading(table: Table, names: list[str], spelt: list[str], dayfirst: bo
     if len(columns := headed_parts(loose)) < len(loose):
         columns = dict(zip("HMS" if dated else "YmdHMS", loose, strict=False))
     parts = {code: _part(table, name) for code, name in columns.items()}
-    # ISO's T tells the time 093000 from a year and a month.
     texts = {name: table.characters(name) for name in spelt}
+    # ISO's T tells the time 093000 from a year and a month.
     shapes = {name: _shapes(own if name in dated else np.strings.add(b"T", own)) for name, own in texts.items()}
     cells = [cell for own in shapes.values() for cell, _, _ in own]
+    # Orders that spell every cell alike, as all do for ISO dates, are one reading.
     orders = {tuple(format_of(cell, order) for cell in cells): order for order in reversed(_ORDERS[dayfirst])}
     readings = {order: _assembled(_labelled(shapes, order, len(table)) | parts) for order in orders.values()}
     whole = [order for order, stamps in readings.items() if not stamps.hasnans]
@@ -170,17 +171,17 @@ def _with_centuries(written: Array) -> Array:
 def _assembled(parts: Parts) -> pd.Index:
     """Dates, or durations since midnight if there is no year. Parts that make no true time give NaT."""
     hour, minute, second = parts.get("H", 0), parts.get("M", 0), parts.get("S", 0) + parts.get("f", 0)
-    month, day = parts.get("m", 3 * parts.get("q", 1) - 2), parts.get("d", 1)
-    later = 0 if "d" in parts else parts.get("j", 1) - 1
+    month, day, later = parts.get("m", 3 * parts.get("q", 1) - 2), parts.get("d", 1), 0
+    if "j" in parts and "d" not in parts:
+        month, later = 1, parts["j"] - 1
     limits = [(hour, 48 if "Y" in parts else 10**6), (minute, 60), (second, 61), (later, 366), (month, 13), (day, 32)]
     is_true = np.ones(len(next(iter(parts.values()))), bool)
     for part, limit in limits:
         is_true &= (part >= 0) & (part < limit)
     whole = np.where(is_true, np.rint((24 * later + hour) * 3600 + 60 * minute), np.nan).astype("m8[s]")
     nanoseconds = np.rint(np.where(is_true, second, 0) * 1e9).astype(np.int64)
-    elapsed = pd.TimedeltaIndex(whole + nanoseconds.view("m8[ns]")).as_unit(
-        "ns" if (nanoseconds % 1000).any() else "us"
-    )
+    resolution = "ns" if (nanoseconds % 1000).any() else "us"
+    elapsed = pd.TimedeltaIndex(whole + nanoseconds.view("m8[ns]")).as_unit(resolution)
     if "Y" not in parts:
         return _over_midnight(elapsed)
     rows, days = pd.factorize(parts["Y"] * 10**4 + month * 100 + day, use_na_sentinel=False)

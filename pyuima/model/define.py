@@ -129,7 +129,7 @@ def setModel(
     parts = {part: matrix.xreplace(aliases) if aliases else matrix for part, matrix in parts.items()}
     _check_covariates(reader.covariates, parts, {*states, *marks})
     _check_variables(parts, states, time, marks, noise)
-    model = Model(*map(parts.get, ("drift", "diffusion", "xinit")), states, time, (), hurst, calculus=calculus)
+    model = Model(parts["drift"], parts["diffusion"], parts["xinit"], states, time, (), hurst, calculus=calculus)
     if calculus == "stratonovich":
         parts["drift"] += model.noise_induced_drift
         reader.order["drift"] += reader.order.get("diffusion", [])
