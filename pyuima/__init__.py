@@ -29,6 +29,7 @@ from pyuima.families.cogarch.diagnostic import Diagnostic_Cogarch
 from pyuima.families.cogarch.gmm import gmm
 from pyuima.families.cogarch.model import setCogarch
 from pyuima.families.cogarch.noise import cogarchNoise
+from pyuima.families.cogarch.variance import cogarchVariance
 from pyuima.families.diffusion.cir import fitCIR, simCIR
 from pyuima.families.diffusion.degenerate import qmleDegenerate
 from pyuima.families.diffusion.least_squares import lse
@@ -53,7 +54,6 @@ from pyuima.fitting.fit_model import fitModel
 from pyuima.fitting.mle import mle
 from pyuima.fitting.qmle import qmle, quasilogl
 from pyuima.forecast.density import transitionDensity
-from pyuima.forecast.variance import cogarchVariance
 from pyuima.functionals.exit_time import exitTime
 from pyuima.functionals.expectation import expectation
 from pyuima.functionals.stationary import stationaryDensity

@@ -20,6 +20,11 @@ from pyuima.transitions.moments.steps import Steps
 NewData: TypeAlias = SeriesLike | Data | Yuima
 
 
+def usual_paths(values: int) -> int:
+    """Of a forecast whose paths each hold so many values: 10,000, or as few as 200 if that keeps them within 32 MB."""
+    return int(np.clip(4 * 10**6 // values, 200, 10_000))
+
+
 class HeldOut(NamedTuple):
     """Observations that follow the data."""
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
-from pyuima.errors import ModelError
+from pyuima.errors import DataError, ModelError, quoted
 from pyuima.estimation.bayes.stages import Stages
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.formula_space import FormulaSpace
+from pyuima.estimation.increments import Increments
 from pyuima.estimation.likelihood import Terms
 from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.estimation.problem import Problem
@@ -21,6 +22,7 @@ from pyuima.estimation.stages import TITLE, joint_estimate
 from pyuima.estimation.true_likelihood import MLE_TITLE, LikelihoodFit
 from pyuima.families.dynamics import Dynamics
 from pyuima.inputs import Numbers, ParameterValues
+from pyuima.model.covariates import changing_within
 from pyuima.model.kinds import Kind
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel
@@ -34,6 +36,8 @@ from pyuima.observations.path import ObservedPath
 from pyuima.rlang.calls import RecordedCall
 from pyuima.simulation.ensemble import Ensemble
 from pyuima.simulation.request import Request
+from pyuima.transitions.linear import linear_parts
+from pyuima.transitions.transformed import in_logarithms
 from pyuima.transitions.transition import Transition
 
 #: `fitModel`'s estimators by name. Each takes a yuima object and `Limits`.
@@ -231,17 +235,30 @@ def problem_of(
     measurement_error: Numbers | str | None = None,
 ) -> Problem:
     """The estimation problem on the observations and the parameter space of the model's family."""
-    family = family_of(model := yuima_object(yuima).require_model())
-    observations = family.readings(model, yuima.require_data(), measurement_error)
+    model, observations, space = _parts(yuima, measurement_error)
     if isinstance(observations, ObservedPath):
         require_visible_seasons(model, observations)
-    space = family.parameter_space(model, observations)
     return Problem.of(yuima, start, lower, upper, fixed, method, observations=observations, space=space)
 
 
 def problem_at(yuima: Yuima, param: ParameterValues | None, measurement_error: Numbers | str | None = None) -> Problem:
     """The problem whose start is `param`, which must give every parameter."""
+    model, observations, space = _parts(yuima, measurement_error)
+    return Problem(yuima, model, observations, space, parameter_vector(model, param, "param", space.names), guessed=())
+
+
+def _parts(yuima: Yuima, measurement_error: Numbers | str | None) -> tuple[Model, Observations, ParameterSpace]:
     family = family_of(model := yuima_object(yuima).require_model())
     observations = family.readings(model, yuima.require_data(), measurement_error)
-    space = family.parameter_space(model, observations)
-    return Problem(yuima, model, observations, space, parameter_vector(model, param, "param", space.names), guessed=())
+    if model.covariates and isinstance(path := getattr(observations, "path", observations), ObservedPath):
+        _require_followed_covariates(getattr(model, "process", model), Increments(path))
+    return model, observations, family.parameter_space(model, observations)
+
+
+def _require_followed_covariates(model: Model, steps: Increments) -> None:
+    names = changing_within(model, steps.times, steps.steps)
+    if names and (model.measure or (linear_parts(model) is None and in_logarithms(model) is None)):
+        raise DataError(
+            f"The covariate {quoted(names)} changes between two observations, which only the likelihood of a linear or "
+            "geometric diffusion follows. Give its mean over each step, at the time at which the step begins."
+        )

@@ -15,12 +15,12 @@ from pyuima.display.result import Result
 from pyuima.display.text import table_text
 from pyuima.errors import InputError, choose, quoted
 from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
-from pyuima.families.dynamics import Dynamics, HeldOut
-from pyuima.forecast import future as timeline
+from pyuima.families.dynamics import Dynamics, HeldOut, usual_paths
 from pyuima.forecast.outlook import DrawnOutlook, ExactOutlook
 from pyuima.forecast.setting import Setting, Subject, covariate_future
 from pyuima.inputs import Drawn, Numbers, Panels, ParameterValues, SeriesLike
 from pyuima.model.yuima import Yuima
+from pyuima.observations import future as timeline
 from pyuima.observations.clock import read_only
 from pyuima.observations.data import Data
 from pyuima.observations.path import ObservedPath
@@ -33,8 +33,6 @@ from pyuima.simulation.engine import require_memory
 from pyuima.simulation.start import initial_state
 from pyuima.transitions.marginals import Marginals, from_paths
 
-#: By default there are this many paths, or fewer if they would hold more values than the budget.
-USUAL_PATHS, FEWEST_PATHS, VALUE_BUDGET = 10_000, 200, 4 * 10**6
 #: Forecasts of one step are scored together, so each needs fewer.
 STEP_PATHS = 2000
 #: The rows that a printed forecast shows.
@@ -176,8 +174,7 @@ def predict(
     if start is not None and dynamics.reaches_back and future.leads[0] <= 0:
         raise InputError("xinit is the state at the end of the data, so the times must come after that.")
     size = len(future.leads) * len(dynamics.past.names)
-    affordable = int(np.clip(VALUE_BUDGET // size, FEWEST_PATHS, USUAL_PATHS))
-    count = affordable if nsim is None else as_count(nsim, "nsim", least=2)
+    count = usual_paths(size) if nsim is None else as_count(nsim, "nsim", least=2)
     # The paths, their sorted copy and one more for the scores, and the parameters with their copies.
     require_memory(3 * count * (size + len(object.theta)), f"{count:,} paths", "Lower nsim.")
     with seeded(seed):

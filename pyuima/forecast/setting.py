@@ -14,10 +14,10 @@ from pyuima.estimation.mixed.population import Population, population_of
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.family import dynamics_of
 from pyuima.families.subjects import NewSubjectDynamics, SubjectDynamics, population_given
-from pyuima.forecast import future as timeline
 from pyuima.model.covariates import calls_in
 from pyuima.model.driving import continued
 from pyuima.model.yuima import Yuima
+from pyuima.observations import future as timeline
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.observations.path import ObservedPath

@@ -18,9 +18,9 @@ from pyuima.errors import DataError, InputError, PyuimaWarning
 from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
 from pyuima.families.family import dynamics_of
 from pyuima.families.markov import MarkovDynamics
-from pyuima.forecast.future import Future
 from pyuima.forecast.predict import band_levels, edge_labels, forecast_table
 from pyuima.inputs import Drawn, Numbers, Panels
+from pyuima.observations.future import Future
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function

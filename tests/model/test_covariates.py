@@ -144,3 +144,10 @@ def test_a_fit_that_cannot_follow_a_covariate_within_a_step_says_so(table):
     with pytest.warns(DiscretisationWarning) as caught:
         qmle(obj, joint=True)
     assert any("'heat' changes between two observations" in str(warning.message) for warning in caught)
+
+
+@pytest.mark.parametrize("more", [{}, {"observation": "x", "observation_sd": 0.1}])
+def test_a_nonlinear_model_refuses_a_covariate_that_changes_within_a_step(more):
+    series = [pd.Series([0.2, 0.3, 0.1], [0.0, 3, 4], name="x"), pd.Series([1.0, -1, 1, 1], [0.0, 1, 2, 3], name="u")]
+    with pytest.raises(DataError, match="'u' changes between two observations"):
+        logLik(setYuima(setData(series), setModel("u-x^3", "s", covariates="u", **more)), {"s": 0.5})

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
-from pyuima.estimation.covariance import made_positive, solve_positive
+from pyuima.estimation.covariance import made_positive
 from pyuima.estimation.mixed.effects import Effects
 from pyuima.estimation.mixed.modes import WIDTH, Centre, modes, newton_step, slope_and_curvature, stencil
 from pyuima.estimation.mixed.subjects import Anchor, SubjectLikelihoods
@@ -22,8 +22,6 @@ from pyuima.numerics.quadrature import log_sum, normal_rule
 MOST_VALUES = 2**18
 #: The curvature is taken by a rule of at most so many nodes, over all the effects.
 CURVATURE_NODES = 30
-#: A step whose squared length in standard errors is below this is the last. The next would follow a rule's error.
-LAST_GAIN = 2e-3
 
 
 @dataclass(eq=False)
@@ -90,11 +88,7 @@ class Marginal(Contrast):
         value, scores, curvature = self._differences(theta, free)
         if not math.isfinite(value + scores.sum() + curvature.sum()):
             return undefined(theta, free)
-        gradient, information = scores.sum(axis=1), made_positive(curvature)
-        if (step := solve_positive(curvature, gradient)) is not None and (gain := float(step @ gradient)) < LAST_GAIN:
-            theta, value, gradient = theta.copy(), value + gain / 2, 0 * gradient
-            theta[list(free)] += step
-        return Expansion(theta, value, gradient, information, lambda: curvature)
+        return Expansion(theta, value, scores.sum(axis=1), made_positive(curvature), lambda: curvature)
 
     def refusal(self, theta: Array) -> Exception:
         return self.likelihoods.contrast.refusal(theta[: self.effects.size])

@@ -31,6 +31,8 @@ TOLERANCE = 1e-4
 PENALTY = 2.0
 #: The most times that likelihoods are expanded anew, and the longest move from one anchor, in its coordinates.
 MOST_ANCHORS, REACH = 25, 0.7
+#: A step whose squared length in standard errors is below this is the last. The next would follow a rule's error.
+LAST_GAIN = 2e-3
 
 
 class Top(NamedTuple):
@@ -180,8 +182,8 @@ def _climb(problem: Problem, contrast: Marginal, theta: Array) -> Estimate:
     constraints = (lambda thetas, start=theta: (thetas * start > 0)[:, signed].all(axis=1),) if signed else ()
     space = replace(problem.space, box=Box(lower, upper), constraints=constraints)
     # As a rationed climb it keeps its last expansion.
-    optimum = climb(contrast, theta, problem.free, space.box, space=space, may_go_on=lambda: True)
-    found = estimate_at(problem, contrast, optimum)
+    optimum = climb(contrast, theta, problem.free, space.box, space=space, may_go_on=lambda: True, last_gain=LAST_GAIN)
+    found = estimate_at(problem, contrast, optimum)._replace(value=optimum.value)
     # Of the mirror images, the one that has the start's signs and positive spreads.
     pooled, ends = cast(MixedSpace, problem.space).pooled, found.theta[: effects.size]
     signs = np.where(pooled.with_signs_of(theta[: effects.size], ends, pooled.free) == ends, 1, -1)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
 from pyuima.inputs import Numbers
-from pyuima.model.yuima import Yuima
 from pyuima.observations.clock import Clock
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
@@ -90,7 +89,7 @@ def at_times(past: ObservedPath, given: Any, reaches_back: bool = False) -> Futu
 
 def held_out(past: ObservedPath, newdata: Any) -> Future:
     """The rows of `newdata` that follow the data. Values without times are one step apart, after any fitted ones."""
-    given = newdata.require_data() if isinstance(newdata, Yuima) else newdata
+    given = newdata.require_data() if hasattr(newdata, "require_data") else newdata
     is_stepped = _is_dated(past) and not past.clock.calendar and not isinstance(given, Data)
     data = setData(given, delta=1 if is_stepped else None, clock=None if isinstance(given, Data) else "calendar")
     data.require_one_path("newdata")

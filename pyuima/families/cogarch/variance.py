@@ -9,8 +9,8 @@ from pyuima.families.cogarch.dynamics import CogarchDynamics
 from pyuima.families.cogarch.model import Cogarch
 from pyuima.families.companion.arguments import model_of
 from pyuima.families.companion.curve import Curve
-from pyuima.forecast.future import rows_ahead
-from pyuima.forecast.predict import FEWEST_PATHS, USUAL_PATHS, VALUE_BUDGET
+from pyuima.families.dynamics import usual_paths
+from pyuima.observations.future import rows_ahead
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.random import generator, seeded
 
@@ -40,9 +40,10 @@ def cogarchVariance(
     if not isinstance(object, Fit):
         raise InputError(f"object must be a fit, such as qmle gives, not a {type(object).__name__}.")
     model_of(object, Cogarch, "cogarchVariance")
+    object.data.require_one_path("cogarchVariance")
     dynamics, tails = CogarchDynamics(object), tail_probabilities(level)
     future = rows_ahead(dynamics.past, min(object.nobs // 10 + 1, 250) if n_ahead is None else n_ahead)
-    count = int(np.clip(VALUE_BUDGET // len(future.leads), FEWEST_PATHS, USUAL_PATHS))
+    count = usual_paths(len(future.leads))
     with seeded(seed):
         thetas = object.draws_of_theta(count, generator()) if uncertainty else np.tile(object.theta, (count, 1))
         variances = dynamics.states(thetas, dynamics.last_state(thetas), future.leads)[..., 1]

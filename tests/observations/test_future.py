@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pyuima import setData
 from pyuima.errors import DataWarning, InputError
-from pyuima.forecast.future import at_times, held_out, rows_ahead, up_to
+from pyuima.observations.future import at_times, held_out, rows_ahead, up_to
 
 
 def past(index, **options):
