@@ -98,7 +98,7 @@ class MixedFit(Fit):
                 limits[row] = value * np.exp(error / value * quantiles)
             elif position in effects.spreads and error > 0:
                 top = Optimum(self.theta, self.loglik, True, True)
-                profile = ProfileLikelihood(self.marginal, self.problem.space, top, position, error)
+                profile = ProfileLikelihood(self.marginal, self.problem.space, top, position, value, error)
                 limits[row] = [profile.limit(int(np.sign(own)), lambda _, own=own: abs(own)) for own in quantiles]
         return limits
 
