@@ -1,6 +1,9 @@
 """Inverses of a contrast's curvature: for steps, and for the covariance of estimates."""
 
 import functools
+import itertools
+import math
+import operator
 from collections.abc import Callable
 
 import numpy as np
@@ -11,45 +14,48 @@ from pyuima.estimation.contrast import Contrast, Positions
 
 #: A parameter whose variance the others inflate by more than this cannot be told from them in floating point.
 MOST_INFLATION = 1e10
-#: Beyond this many unknowns LAPACK is the quicker.
-MOST_UNROLLED = 8
+#: Where the equations times the unknowns are more than this, LAPACK is the quicker.
+MOST_UNROLLED = 64
+
+
+_identity = functools.cache(np.eye)
 
 
 def solve_positive(matrix: Array, right: Array) -> Array | None:
-    """The vector x with matrix @ x = right, or None if the matrix is not positive definite."""
-    if len(right) <= MOST_UNROLLED:
-        return _elimination(len(right))(matrix.ravel().tolist(), right.tolist())
-    return None if (back := _inverse_root(matrix)) is None else back.dot(back.T.dot(right))
-
-
-@np.errstate(all="ignore")
-def inverse(matrix: Array) -> Array | None:
-    """The inverse of a matrix that is clearly positive definite, or else None."""
-    result = None if (back := _inverse_root(matrix)) is None else back.dot(back.T)
-    return result if result is not None and result.diagonal().dot(matrix.diagonal()) < MOST_INFLATION else None
-
-
-def _inverse_root(matrix: Array) -> Array | None:
-    """An upper triangle is inverted without pivoting, so the parameters' units do not matter."""
+    """The solution of matrix @ x = right, or None if the matrix is not positive definite."""
+    if 0 < len(matrix) * right.size <= MOST_UNROLLED:
+        return _elimination(right.shape)(matrix.ravel().tolist(), right.ravel().tolist())
     try:
-        return np.linalg.inv(np.linalg.cholesky(matrix, upper=True))
+        # An upper triangle is inverted without pivoting, so the parameters' units do not matter.
+        back = np.linalg.inv(np.linalg.cholesky(matrix, upper=True))
     except np.linalg.LinAlgError:
         return None
+    with np.errstate(all="ignore"):
+        return back.dot(back.T.dot(right))
+
+
+def inverse(matrix: Array) -> Array | None:
+    """The inverse of a matrix that is clearly positive definite, or else None."""
+    if (result := solve_positive(matrix, _identity(len(matrix)))) is None:
+        return None
+    inflation = sum(map(operator.mul, result.diagonal().tolist(), matrix.diagonal().tolist()))
+    return result if inflation < MOST_INFLATION else None
 
 
 @functools.cache
-def _elimination(size: int) -> Callable[[list[float], list[float]], Array | None]:
+def _elimination(shape: tuple[int, ...]) -> Callable[[list[float], list[float]], Array | None]:
     """Gauss's elimination, written out. It ends before a call of `numpy.linalg` has checked its arguments."""
-    rows = range(size)
-    unknowns = f"[{', '.join(f'x{i}' for i in rows)}]"
+    rows, columns = range(shape[0]), range(math.prod(shape[1:]))
+    unknowns = f"[{', '.join(f'x{i}_{c}' for i in rows for c in columns)}]"
     lines = [f"[{', '.join(f'a{i}_{j}' for i in rows for j in rows)}], {unknowns} = matrix, right"]
     for k in rows:
         lines.append(f"if not a{k}_{k} > 0: return None")
         for i in rows[k + 1 :]:
-            lines += [f"share = a{k}_{i} / a{k}_{k}", f"x{i} -= share * x{k}"]
-            lines += [f"a{i}_{j} -= share * a{k}_{j}" for j in rows[i:]]
-    lines += [f"x{k} = (x{k}{''.join(f' - a{k}_{j} * x{j}' for j in rows[k + 1 :])}) / a{k}_{k}" for k in rows[::-1]]
-    return define(function_source("solve(matrix, right)", [*lines, f"return np.array({unknowns})"]))
+            lines += [f"share = a{k}_{i} / a{k}_{k}", *(f"a{i}_{j} -= share * a{k}_{j}" for j in rows[i:])]
+            lines += [f"x{i}_{c} -= share * x{k}_{c}" for c in columns]
+    for k, c in itertools.product(rows[::-1], columns):
+        lines.append(f"x{k}_{c} = (x{k}_{c}{''.join(f' - a{k}_{j} * x{j}_{c}' for j in rows[k + 1 :])}) / a{k}_{k}")
+    return define(function_source("solve(matrix, right)", [*lines, f"return np.array({unknowns}).reshape({shape})"]))
 
 
 def diagonal_sizes(matrix: Array) -> Array:

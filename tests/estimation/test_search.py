@@ -8,6 +8,7 @@ import pytest
 from pyuima import qmle, setModel, setSampling, setYuima, simulate
 from pyuima.estimation import passes
 from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.covariance import inverse, solve_positive
 from pyuima.estimation.gaussian import GaussianContrast
 from pyuima.estimation.optimise import Search
 from pyuima.estimation.parameter_space import ParameterSpace
@@ -111,3 +112,14 @@ def test_a_higher_peak_is_found_after_a_clean_climb():
     obj = simulated(model, truth, 0, 1, 5000, 0.02)
     fit = qmle(obj, {"A": 1, "c": -1.5})
     assert fit.coef["c"] == pytest.approx(0.7, abs=0.1)
+
+
+@pytest.mark.parametrize("size", [1, 2, 4, 8, 9])
+def test_small_and_large_systems_are_solved_alike(size):
+    random = np.random.default_rng(size)
+    root, units = random.normal(size=(size, size + 2)), 10.0 ** random.integers(-9, 9, size)
+    matrix, right = root @ root.T, random.normal(size=size)
+    solution = solve_positive(matrix * np.outer(units, units), right * units)
+    assert solution * units == pytest.approx(np.linalg.solve(matrix, right))
+    assert inverse(matrix) == pytest.approx(np.linalg.inv(matrix))
+    assert solve_positive(matrix - 1.01 * np.linalg.eigvalsh(matrix)[0] * np.eye(size), right) is None
