@@ -1,6 +1,6 @@
 """Giving a model's covariates their values: from its data, or from the user for a simulation or a forecast."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -18,18 +18,20 @@ from pyuima.observations.clock import Clock, rounding
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.observations.subjects import Subjects
+from pyuima.observations.units import time_text
 
 #: Covariates by name: each a Series whose index is time, a value for each time, or one number.
 CovariateValues: TypeAlias = pd.DataFrame | Mapping[str, Numbers]
+#: Words a time for a message, as the user knows it.
+Wording: TypeAlias = Callable[[float], str]
 
 
 def driven_by_data(model: Model, data: Data) -> Model:
     """The model with the values that the data hold for its covariates, and in a panel with each subject's own time."""
     if data.subjects is None and not calls_in(model):
         return model
-    clocks = [block.clock.times for block in data.blocks]
-    times = clocks[0] if len(clocks) == 1 else np.unique(np.concatenate(clocks))
-    return driven(model, {block.names[0]: block for block in data.covariates}, times, data.subjects)
+    columns = {block.names[0]: block for block in data.covariates}
+    return driven(model, columns, [block.clock for block in data.blocks], data.subjects)
 
 
 def driven_by_values(model: Model, given: CovariateValues | None, clock: Clock) -> Model:
@@ -42,7 +44,7 @@ def driven_by_values(model: Model, given: CovariateValues | None, clock: Clock) 
         return model
     columns = {} if given is None else given
     blocks = {name: _column(name, columns[name], clock) for name in model.covariates if name in columns}
-    return driven(model, blocks, clock.times)
+    return driven(model, blocks, [clock])
 
 
 def _column(name: str, given: Numbers, clock: Clock) -> Block:
@@ -59,13 +61,22 @@ def _column(name: str, given: Numbers, clock: Clock) -> Block:
     return Block(clock.take(slice(len(values))), values, (name,))
 
 
-def driven(model: Model, columns: Mapping[str, Block], times: Array, subjects: Subjects | None = None) -> Model:
-    """The model with covariates that follow `columns`, which must span `times`."""
+def driven(model: Model, columns: Mapping[str, Block], clocks: list[Clock], subjects: Subjects | None = None) -> Model:
+    """The model with covariates that follow `columns`, which must span the times of `clocks`."""
+    times = clocks[0].times if len(clocks) == 1 else np.unique(np.concatenate([clock.times for clock in clocks]))
+
+    def wording(time: float) -> str:
+        if subjects is not None:
+            subject, own = subjects.index(np.array([time]))[0]
+            return f"time {time_text(own)} of subject {subject}"
+        clock = next(clock for clock in clocks if time in clock.times)
+        return f"time {time_text(clock.labels[clock.times.searchsorted(time)])}"
+
     model = substituted(model, {call: model.time for own, call in calls_in(model).items() if own.kind == OWN_TIME})
     rule = {} if subjects is None else {model.time: UserCall(_own_time(model, subjects), model.time)}
     for covariate, call in calls_in(model).items():
         if covariate.name in columns:
-            course = _course(covariate, columns[covariate.name], times, subjects)
+            course = _course(covariate, columns[covariate.name], times, subjects, wording)
             rule[call] = UserCall(Covariate(covariate.name, covariate.kind, course), model.time)
         elif covariate.function is None or subjects is not None:
             hint = f" {suggestion(covariate.name, list(columns))}" if columns else ""
@@ -75,7 +86,7 @@ def driven(model: Model, columns: Mapping[str, Block], times: Array, subjects: S
             )
         elif np.isnan(known := covariate.function(times[[0, -1]])).any():
             raise DataError(
-                f"The covariate '{covariate.name}' has no value at time {times[[0, -1]][np.isnan(known)][0]:.7g}. "
+                f"The covariate '{covariate.name}' has no value at {wording(times[[0, -1]][np.isnan(known)][0])}. "
                 "Give its values: by covariates= in simulate, or by newdata in predict."
             )
     return substituted(model, rule)
@@ -103,7 +114,9 @@ def continued(
                 raise DataError(f"The forecast needs the covariate '{covariate.name}'. Give it in newdata.")
             column = Block(Clock(origin + knots), values[:, None], (covariate.name,))
             try:
-                new = _course(covariate, column, origin + leads, None)
+                new = _course(
+                    covariate, column, origin + leads, None, lambda time: f"{time - origin:.7g} past the data"
+                )
             except DataError as error:
                 raise DataError(f"{error} Give its values in newdata.") from None
             new = replace(new, times=knots, end=new.end - origin)
@@ -119,16 +132,18 @@ def _own_time(model: Model, subjects: Subjects) -> Covariate:
     return Covariate(model.time.name, OWN_TIME, Course(times, values, np.ones(len(times)), 1e300))
 
 
-def _course(covariate: Covariate, column: Block, times: Array, subjects: Subjects | None) -> Course:
+def _course(covariate: Covariate, column: Block, times: Array, subjects: Subjects | None, wording: Wording) -> Course:
     knots, values = column.clock.times, column.values[:, 0]
     if not (gaps := np.diff(knots)).all():
         raise DataError(f"The covariate '{covariate.name}' has the time {column.time_text(int(gaps.argmin()))} twice.")
-    _require_span(covariate, knots, times, subjects)
+    _require_span(covariate, knots, times, subjects, wording)
     slopes = np.append(np.diff(values) / gaps, 0.0) if covariate.kind == "linear" else np.zeros(len(knots))
     return Course(knots, values, slopes, max(knots[-1], times[-1]))
 
 
-def _require_span(covariate: Covariate, knots: Array, times: Array, subjects: Subjects | None) -> None:
+def _require_span(
+    covariate: Covariate, knots: Array, times: Array, subjects: Subjects | None, wording: Wording
+) -> None:
     """In each subject. A held value serves for the step that it begins, or for as long as the one before it did."""
     starts, slack = np.array([-np.inf]) if subjects is None else subjects.starts, rounding(times)
     edges, knot_edges = (np.append(own.searchsorted(starts), len(own)) for own in (times, knots))
@@ -142,9 +157,7 @@ def _require_span(covariate: Covariate, knots: Array, times: Array, subjects: Su
         lasts |= 2 * knots[last_knot] - knots[np.maximum(last_knot - 1, first_knot)] >= times[last] - slack
     if not (spans := begins & lasts).all():
         k = int(spans.argmin())
-        time = times[[(last if begins[k] else first)[k]]]
-        where = f"{time[0]:.7g}"
-        if subjects is not None:
-            where = f"{subjects.own_clock(time).labels[0]} of subject {subjects.labels[observed[k]]}"
         fault = "is too short: it ends before" if begins[k] else "has no value at or before"
-        raise DataError(f"The covariate '{covariate.name}' {fault} time {where}.")
+        raise DataError(
+            f"The covariate '{covariate.name}' {fault} {wording(times[(last if begins[k] else first)[k]])}."
+        )

@@ -1,10 +1,11 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from pyuima import get_zoo_data, setData, setModel, setSampling, setYuima, simulate, toLatex
-from pyuima.errors import InputError
+from pyuima import get_zoo_data, predict, qmle, setData, setModel, setSampling, setYuima, simulate, toLatex
+from pyuima.errors import DataError, InputError
 
 MODEL = setModel("-x", "1")
 
@@ -45,3 +46,13 @@ def test_a_yuima_object_stands_for_its_data():
     obj = setYuima(setData([1.0, 2, 4]), MODEL)
     assert setYuima(data=obj, model=setModel("0", "s")).data is obj.data
     assert list(obj.original_data) == list(obj.zoo_data[0]) == [1, 2, 4]
+
+
+def test_a_dated_covariate_is_refused_by_its_dates():
+    days = pd.date_range("2024-01-01", periods=9)
+    model, x = setModel("a*heat", "s", covariates="heat"), pd.Series(np.sin(np.arange(9)), days)
+    for heat, fault in [(x[2:], "at or before time 2024-01-01"), (x[:4], "ends before time 2024-01-09")]:
+        with pytest.raises(DataError, match=fault):
+            setYuima(setData({"x": x, "heat": heat}), model)
+    with pytest.raises(DataError, match="ends before 3 past the data"):
+        predict(qmle(setYuima(setData({"x": x, "heat": x + 2}), model)), n_ahead=3)
