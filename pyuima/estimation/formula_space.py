@@ -103,9 +103,7 @@ class FormulaSpace(ParameterSpace):
         return rates
 
     def _is_defined(self, thetas: Array) -> NDArray[np.bool_]:
-        formulas = list(dict.fromkeys([*self.model.drift, *self.model.diffusion]))
-        if self.model.measure and self.model.measure.intensity is not None:
-            formulas.append(sympy.sqrt(self.model.measure.intensity))
+        formulas = dict.fromkeys([*self.model.drift, *self.model.diffusion, sympy.sqrt(self.model.jump_rate)])
         return np.asarray(np.isfinite(self._on_data(tuple(formulas), thetas)).all(axis=(0, 2)))
 
     def _on_data(self, formulas: tuple[sympy.Expr, ...], thetas: Array) -> Array:
@@ -149,9 +147,8 @@ def _natural_ranges(model: Model) -> list[tuple[int, float, float]]:
     positive += [logarithm.args[0] for logarithm in formulas.atoms(sympy.log)]
     ranges = []
     if measure := model.measure:
-        positive += [] if measure.intensity is None else [measure.intensity]
         ranges += [(model.names.index(name), *ends) for name, ends in measure.df.bounds.items()]
-    for formula in positive:
+    for formula in [*positive, model.jump_rate]:
         if len(used := formula.free_symbols) == 1 and used <= set(model.symbols) and formula.is_polynomial():
             (parameter,) = used
             position = model.symbols.index(parameter)

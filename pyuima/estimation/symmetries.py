@@ -55,10 +55,9 @@ def sign_symmetries(model: Model, symbols: Symbols, held: tuple[float | None, ..
 def _law_of_motion(model: Model, symbols: Symbols) -> Callable[..., Array]:
     """The formulas that determine the law of the process."""
     model = with_any_values(model)
-    formulas = [*model.drift, *model.covariance]
+    formulas = [*model.drift, *model.covariance, model.jump_rate]
     if measure := model.measure:
         law, factor = measure.df, model.jump_factor
-        formulas += [] if measure.intensity is None else [measure.intensity]
         if isinstance(law, LawCall):
             formulas += [entry for argument in law.arguments for entry in argument.entries]
         else:

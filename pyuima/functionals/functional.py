@@ -48,7 +48,7 @@ class PayoffFunctional:
     @functools.cached_property
     def varies_in_time(self) -> bool:
         """Whether each horizon has an equation of its own."""
-        others = [self.payoff, self.discount, *self.model.jump, self.model.measure and self.model.measure.intensity]
+        others = [self.payoff, self.discount, *self.model.jump, self.model.jump_rate]
         return generator(self.model).depends_on_time or any(each.has(self.model.time) for each in others if each)
 
     def of_model(self, theta: Array) -> Array:

@@ -93,7 +93,7 @@ class Transform(Refining):
     @functools.cached_property
     def _tilt(self) -> int:
         """1 for a payoff that grows as exp(y), like a call's. The density takes over that factor."""
-        if self.form.target is None or self.model.measure is not None:
+        if self.form.target is None or any(self.model.jump):
             return 0
         places = self.form.coordinates(self.x0)[self.form.target] + np.array([-20, 20, 21])
         low, high, higher = self._payoffs(places, self.functional.t0 + self.taus.max(), self.theta)

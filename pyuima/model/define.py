@@ -64,7 +64,8 @@ def setModel(
         jump_coeff: c, as d rows with one coefficient for each component of Z. A flat list is a column, or a diagonal
             matrix if Z has d components. An entry that uses the jump variable is the whole jump: `"x*(exp(z)-1)"`.
         measure: `dict(intensity=..., df=...)` for `"CP"`, `dict(df=...)` for `"code"`. The intensity may depend on
-            time. `df` is a call such as `"dnorm(z, m, s)"`, a result of `setLaw`, or a frozen scipy distribution.
+            time and, beside Brownian noise, on the state. `df` is a call such as `"dnorm(z, m, s)"`, a result of
+            `setLaw`, or a frozen scipy distribution.
         measure_type: `"CP"`: Z is compound Poisson, not compensated, with jumps of law `df`. `"code"`: Z is the Lévy
             process whose value at time 1 has law `df`; its jumps are not drawn one by one, so c must be linear in z.
         state_variable: The names of X: by default `x`, or `x1`, `x2`, ... for several equations.
@@ -128,7 +129,9 @@ def setModel(
         parts["observation"] = sympy.ImmutableMatrix([entry for own in readings for entry in own.arguments])
     parts = {part: matrix.xreplace(aliases) if aliases else matrix for part, matrix in parts.items()}
     _check_covariates(reader.covariates, parts, {*states, *marks})
-    _check_variables(parts, states, time, marks, noise)
+    if noise and noise.intensity is not None:
+        noise = replace(noise, intensity=parts["measure"][0])
+    _check_variables(parts, states, time, marks, noise, hurst == 0.5 and any(parts["diffusion"]))
     model = Model(parts["drift"], parts["diffusion"], parts["xinit"], states, time, (), hurst, calculus=calculus)
     if calculus == "stratonovich":
         parts["drift"] += model.noise_induced_drift
@@ -251,11 +254,14 @@ def _check_variables(
     time: sympy.Symbol,
     marks: Sequence[sympy.Symbol],
     noise: Measure | None,
+    is_brownian: bool,
 ) -> None:
     """Refuse a state, the time or a jump variable in a part of the model where it has no meaning."""
     if taken := {time, *states} & {*marks}:
         raise ModelError(f"The jump variable '{taken.pop()}' is also a state or the time. Rename it by jump_variable.")
     forbidden = {"xinit": {time, *states, *marks}, "measure": {*states, *marks}, "jump": set()}
+    if noise is not None and is_brownian:
+        forbidden["measure"] -= {*states} - {*parts["measure"][1:]}
     for part, matrix in parts.items():
         if found := matrix.free_symbols & forbidden.get(part, {*marks}):
             variable = min(found, key=str)

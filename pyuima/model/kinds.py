@@ -53,6 +53,10 @@ class Kind(ABC):
         """The states that `filterStates` estimates."""
         return []
 
+    def has_memory(self, model: Model) -> bool:
+        """Whether its noise depends on its own past, so that no Brownian bridge joins two of its states."""
+        return False
+
     def settings(self, model: Model) -> dict[str, float | None]:
         """The model's numbers that are in no formula and are arguments of `simulate`; None for those left open."""
         return {}

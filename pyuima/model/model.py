@@ -125,6 +125,11 @@ class Model:
         return [covariate.name for covariate in calls_in(self) if covariate.kind != OWN_TIME]
 
     @property
+    def jump_rate(self) -> sympy.Expr:
+        """The rate of its Poisson jumps, which is zero if it has none."""
+        return (self.measure and self.measure.intensity) or sympy.S.Zero
+
+    @property
     def measure_type(self) -> str | None:
         return None if self.measure is None else self.measure.type
 

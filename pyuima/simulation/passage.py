@@ -24,7 +24,7 @@ def passage_times(
     """
     # Fractional noise has no such bridge, and neither has a series that is not one of the model's states.
     count = model.equation_number
-    is_bridged = model.hurst == 0.5 and equation < count and names[:count] == model.state_variable
+    is_bridged = not model.kind.has_memory(model) and equation < count and names[:count] == model.state_variable
     variables, variance = (model.states, model.covariance[equation, equation]) if is_bridged else ((), sympy.S.Zero)
     variance_at = formula_function(variables, model.time, model.symbols, (variance,))
     sides = np.sign(level - states[0, equation])

@@ -111,7 +111,7 @@ def test_jumps_are_not_found_at_the_joins():
     paths = yu.simulate(yu.namedModel("merton"), 20, 1, true_parameter=truth, n=100, delta=1 / 252).paths[..., 0]
     fit = yu.fitModel("merton", setPanel(paths.T + 0.5 * np.arange(20), delta=1 / 252), "euler")
     assert abs(fit.Jump_values).max() < 0.4
-    assert fit.Jump_times == pytest.approx(fit.jumps.index.get_level_values("time"))
+    assert fit.Jump_times + 1 / 252 == pytest.approx(fit.jumps.index.get_level_values("time"))
     assert fit.jumps.iloc[:, 0].to_numpy() == pytest.approx(fit.Jump_values)
 
 

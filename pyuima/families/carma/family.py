@@ -72,6 +72,9 @@ class CarmaFamily(CompanionFamily):
     def heading(self, model: Model) -> str:
         return "CARMA({0.p}, {0.q}) process".format(cast(Carma, model).info)
 
+    def has_memory(self, model: Model) -> bool:
+        return model.hurst != 0.5
+
     def settings(self, model: Model) -> dict[str, float | None]:
         return {} if model.hurst == 0.5 else {"hurst": model.hurst}
 

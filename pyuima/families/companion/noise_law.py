@@ -13,7 +13,7 @@ from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import joint_estimate
 from pyuima.families.companion.model import CompanionModel
-from pyuima.families.jumps.poisson import poisson_estimate
+from pyuima.families.jumps.counting import poisson_estimate
 from pyuima.families.jumps.thresholds import FALSE_ALARM, given_split
 from pyuima.families.levy.noise import NoiseContrast, RecoveredNoise
 from pyuima.model.model import Model

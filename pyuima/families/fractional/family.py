@@ -1,9 +1,12 @@
 """The family of equations with fractional noise."""
 
+import functools
+import math
 from typing import ClassVar
 
 import numpy as np
 
+from pyuima.arrays import Array
 from pyuima.errors import InputError, ModelError, ModelWarning, quoted, warn
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.formula_space import FormulaSpace
@@ -14,7 +17,6 @@ from pyuima.families.family import Estimators, Limits
 from pyuima.families.fractional.dynamics import FractionalDynamics
 from pyuima.families.fractional.estimators import mmfrac, qgv
 from pyuima.families.fractional.noise import FRACTIONAL_NOISES
-from pyuima.families.fractional.space import HurstSpace
 from pyuima.families.jumps.family import jump_noises
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel, positive
@@ -38,6 +40,18 @@ FRACTIONAL_OU = NamedModel(
 )
 
 
+class HurstSpace(FormulaSpace):
+    """Of a model whose Hurst index is unknown. That is the last parameter."""
+
+    @functools.cached_property
+    def power_rates(self) -> Array:
+        """The data determine sigma * step^H, so the scale moves with the index as it does with an exponent."""
+        rates = super().power_rates.copy()
+        if self.path is not None:
+            rates[-1, list(self.block("diffusion"))] = math.log(self.path.mean_step)
+        return rates
+
+
 class Fractional(EquationFamily):
     members, estimators = "equations with fractional noise", "qgv and mmfrac"
     traits = frozenset()
@@ -50,6 +64,9 @@ class Fractional(EquationFamily):
     def heading(self, model: Model) -> str:
         jumps = "" if model.measure is None else " with Levy jumps"
         return f"Diffusion process{jumps} with Hurst index: {model.hurst or 'unknown'}"
+
+    def has_memory(self, model: Model) -> bool:
+        return True
 
     def settings(self, model: Model) -> dict[str, float | None]:
         return {"hurst": model.hurst}

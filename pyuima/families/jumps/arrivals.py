@@ -1,41 +1,58 @@
 """Compound Poisson noise for a simulation: the jumps, one by one."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import sympy
 
 from pyuima.arrays import Array
-from pyuima.codegen.source import array_function
+from pyuima.codegen.graph import ZERO, apply, as_term
 from pyuima.errors import ParameterError
+from pyuima.families.jumps.moves import intensity_function, rate_varies
 from pyuima.families.levy.increments import law_values
 from pyuima.model.model import Model
 from pyuima.numerics.quadrature import step_integrals
 from pyuima.simulation.domain import domain_of
 from pyuima.simulation.job import Batch
-from pyuima.simulation.step import JumpList, Jumps, Step
+from pyuima.simulation.step import STEP, Input, JumpList, Jumps, Step, symbols
+
+#: The most jumps in a step where the intensity depends on the state. A path that has more is undefined from there.
+MOST_ARRIVALS = 8
 
 
 def poisson_noise(model: Model, step: Step) -> Step:
+    if rate_varies(model)[0]:
+        return _with_own_rate(model, step)
     moved = [domain_of(model).term(jump) + state for jump, state in zip(model.jump, model.states, strict=True)]
     return replace(step, jumps=Jumps(moved, poisson_jumps, busiest_step))
 
 
-def _rate(model: Model) -> sympy.Expr:
-    assert model.measure is not None
-    return model.measure.intensity
+def _with_own_rate(model: Model, step: Step) -> Step:
+    """Each step has the first arrivals of a process of rate 1. Those below intensity times length are its jumps."""
+    term, width = domain_of(model).term, len(model.marks)
+    arrivals, sizes = symbols("arrival", MOST_ARRIVALS + 1), symbols("size", MOST_ARRIVALS * width)
+    *have_come, is_over = (apply("less", as_term(own), term(model.jump_rate) * as_term(STEP)) for own in arrivals)
+    next_state = [apply("where", is_over, as_term(np.nan), x) for x in step.next_state]
+    for k, has_come in enumerate(have_come):
+        moves = model.jump.xreplace(dict(zip(model.marks, sizes[k * width : (k + 1) * width], strict=True)))
+        next_state = [x + apply("where", has_come, term(move), ZERO) for x, move in zip(next_state, moves, strict=True)]
 
+    def draws(batch: Batch) -> Iterator[Array]:
+        for window in batch.windows:
+            shape = (window.stop - window.start, batch.width)
+            drawn = _sizes(batch, np.tile(np.arange(batch.width), MOST_ARRIVALS * shape[0]))
+            drawn = np.moveaxis(drawn.reshape(MOST_ARRIVALS, *shape, width), -1, 1).reshape(-1, *shape)
+            yield np.concatenate([batch.rng.standard_exponential((len(arrivals), *shape)).cumsum(axis=0), drawn])
 
-@functools.lru_cache(maxsize=64)
-def intensity_function(model: Model) -> Callable[..., Array]:
-    return array_function([[model.time], model.symbols], [_rate(model)])
+    return replace(
+        step, next_state=next_state, inputs=[*step.inputs, Input("noise", arrivals + sizes, draws)], exact=False
+    )
 
 
 def intensity(batch: Batch, times: Array) -> Array:
     """The rate of jumps at `times`, whose last axis is the path."""
-    (rates,) = intensity_function(batch.job.model)([times], batch.theta)
+    (rates,) = intensity_function(model := batch.job.model)(np.zeros(model.equation_number), [times], batch.theta)
     # A rate such as 1 + sin(t) may dip below zero by rounding.
     if (wrong := ~np.isfinite(rates) | (rates < -1e-12 * np.max(rates, initial=0))).any():
         raise ParameterError(
@@ -48,7 +65,7 @@ def intensity(batch: Batch, times: Array) -> Array:
 def expected_jumps(batch: Batch, window: slice) -> Array:
     """The integral of the intensity over each step, (step, path)."""
     model, times, steps = batch.job.model, batch.times(window)[:-1], batch.steps(window)
-    if not _rate(model).has(model.time):
+    if not model.jump_rate.has(model.time):
         return intensity(batch, times[:1]) * steps
     return step_integrals(functools.partial(intensity, batch), times, steps)
 
@@ -62,9 +79,6 @@ def busiest_step(batch: Batch) -> float:
 
 
 def poisson_jumps(batch: Batch) -> Iterator[JumpList]:
-    df, values = law_values(batch)
-    # Making a law checks its parameters, which must be valid even if no jump comes.
-    law, is_shared = df.law(list(values[:, 0])), not np.ptp(values, axis=1).any()
     for window in batch.windows:
         # Paths that share an intensity share one count, whose jumps then fall on them at random.
         means = expected_jumps(batch, window)
@@ -73,9 +87,15 @@ def poisson_jumps(batch: Batch) -> Iterator[JumpList]:
         cells = np.flatnonzero(counts)
         owners = np.repeat(cells % means.shape[1], counts.flat[cells])
         owners += batch.rng.integers(sharing, size=len(owners))
-        if len(owners):
-            sizes = law.draw(batch.rng, len(owners)) if is_shared else df.draw_each(batch.rng, values[:, owners])
-        else:
-            sizes = np.empty(0)
-        sizes = np.array(sizes.reshape(-1, len(batch.job.model.marks)), float, order="C")
-        yield np.concatenate([[0], counts.sum(axis=1).cumsum()]), owners, sizes
+        yield np.concatenate([[0], counts.sum(axis=1).cumsum()]), owners, _sizes(batch, owners)
+
+
+def _sizes(batch: Batch, owners: np.ndarray) -> Array:
+    """Of a jump for each of these paths, as (jump, component)."""
+    df, values = law_values(batch)
+    # Making a law checks its parameters, which must be valid even if no jump comes.
+    law, sizes = df.law(list(values[:, 0])), np.empty(0)
+    if len(owners):
+        is_shared = not np.ptp(values, axis=1).any()
+        sizes = law.draw(batch.rng, len(owners)) if is_shared else df.draw_each(batch.rng, values[:, owners])
+    return np.array(sizes.reshape(-1, len(batch.job.model.marks)), float, order="C")

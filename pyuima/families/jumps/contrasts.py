@@ -15,9 +15,9 @@ from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.increments import Increments
 from pyuima.families.jumps.moves import (
     as_points,
-    expected_jumps,
     intensity,
     jump_sizes,
+    jumps_in,
     law_at,
     may_never_vanish,
     rhythm_parameters,
@@ -50,7 +50,7 @@ class JumpContrast(Contrast):
         except ParameterError:
             terms = self.undefined_terms()
         # In equal shares, as one large term would upset the widths of the differences.
-        total, count = expected_jumps(self.model, theta, self.increments).mean() * self.increments.n, self.jumps.n + 1
+        total, count = jumps_in(self.model, theta, self.increments).mean() * self.increments.n, self.jumps.n + 1
         return np.append(terms, np.full(count, -total / count))
 
     def read(self, theta: Array) -> tuple[Array, Array]:
@@ -88,7 +88,7 @@ class CountedJumps(JumpContrast):
 
     def step_terms(self, theta: Array, law: Law) -> Array:
         sizes, determinants = self.read(theta)
-        rates = intensity(self.model, theta, self.jumps.times)
+        rates = intensity(self.model, theta, self.jumps.states, self.jumps.times)
         if self.lenient:
             return np.log(rates) + self._lenient_logs(law, sizes, determinants)
         counts = _fewest_jumps(law, sizes)
@@ -124,7 +124,7 @@ class PooledJumps(JumpContrast):
 
     def step_terms(self, theta: Array, law: Law) -> Array:
         sizes, determinants = self.read(theta)
-        sums = _sums_of_jumps(law, expected_jumps(self.model, theta, self.jumps))
+        sums = _sums_of_jumps(law, jumps_in(self.model, theta, self.jumps))
         logs = np.logaddexp.reduce([weight + total.log_density(as_points(sizes)) for weight, total in sums])
         # As a density in the times of the jumps, which puts it on the scale of `CountedJumps`.
         return logs - np.log(self.jumps.steps) - (0 if law.is_discrete else np.log(determinants))
@@ -163,7 +163,7 @@ class MixedJumps(JumpContrast):
             # The tangent at a far size would make a jump of every tiny move, so it is followed no further than 1.
             blur /= np.hypot(1, blur)
         logs = without_jump = normal_log_density(residuals[0], noise)
-        for weight, total in _sums_of_jumps(law, expected_jumps(self.model, theta, steps)):
+        for weight, total in _sums_of_jumps(law, jumps_in(self.model, theta, steps)):
             with_jumps = total.blurred_log_density(sizes, blur) - np.log(slopes)
             logs = np.logaddexp(logs, weight + np.where(np.isfinite(sizes), with_jumps, -np.inf))
         return self.weights * (logs - without_jump * self.is_small)

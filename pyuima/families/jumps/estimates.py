@@ -1,5 +1,8 @@
 """Estimates from a likelihood of jumps, with their covariance."""
 
+import functools
+from collections.abc import Callable
+
 import numpy as np
 
 from pyuima.arrays import Array
@@ -9,7 +12,8 @@ from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import Estimate
 from pyuima.families.jumps.contrasts import CountedJumps
-from pyuima.families.jumps.edges import edge_estimates
+from pyuima.families.jumps.moves import measure_of
+from pyuima.laws.call import LawCall
 
 
 def jump_stage(problem: Problem, contrast: CountedJumps, theta: Array, free: Positions) -> Estimate:
@@ -17,7 +21,7 @@ def jump_stage(problem: Problem, contrast: CountedJumps, theta: Array, free: Pos
         raise DataError(
             "No step is above the threshold, so there are no jumps to fit. Lower threshold, or leave it out."
         )
-    theta, edge_variances = edge_estimates(problem, contrast, theta, free)
+    theta, edge_variances = _edge_estimates(problem, contrast, theta, free)
     smooth = tuple(position for position in free if position not in edge_variances)
     optimum = problem.maximise(contrast, smooth, theta)
     covariance = np.diag([edge_variances.get(position, 0.0) for position in free])
@@ -39,3 +43,40 @@ def climbed(problem: Problem, contrast: Contrast, theta: Array) -> Estimate:
         unknown = np.isin(free, problem.block("measure", "jump"))
         covariance[unknown], covariance[:, unknown] = np.nan, np.nan
     return Estimate(optimum.theta, covariance, contrast.value(optimum.theta), optimum.converged)
+
+
+def _uniform_end(pick: Callable[[Array], float], sizes: Array) -> tuple[float, float]:
+    """The outermost size, and the mean square of its gap to the end. Sizes far beyond the rest are sums of several."""
+    low, high = np.quantile(sizes, [0.1, 0.9])
+    reach = (high - low) * (0.125 + 2 / len(sizes) ** 0.5)
+    single = sizes[(low - reach <= sizes) & (sizes <= high + reach)]
+    return pick(single), float(2 * (np.ptp(single) / len(single)) ** 2)
+
+
+def _common_size(sizes: Array) -> tuple[float, float]:
+    """The size of which all are multiples or, where a diffusion blurs them, their median."""
+    least = sizes[abs(sizes).argmin()]
+    return least if np.allclose(sizes / least, np.round(sizes / least)) else np.median(sizes), 0.0
+
+
+#: Where an argument of a law is an end of its range, the likelihood has a cliff and no slope to climb. These go from
+#: the sizes of the jumps to the estimate and its variance.
+EDGES: dict[tuple[str, str], Callable[[Array], tuple[float, float]]] = {
+    ("unif", "min"): functools.partial(_uniform_end, np.min),
+    ("unif", "max"): functools.partial(_uniform_end, np.max),
+    ("const", "k"): _common_size,
+}
+
+
+def _edge_estimates(
+    problem: Problem, contrast: CountedJumps, theta: Array, free: Positions
+) -> tuple[Array, dict[int, float]]:
+    """`theta` with such parameters among `free` at their estimates, and their variances by position."""
+    model, theta, variances = problem.model, theta.copy(), {}
+    if isinstance(law := measure_of(model).df, LawCall):
+        positions = {model.symbols[position]: position for position in free}
+        for argument in law.arguments:
+            rule, position = EDGES.get((law.family.name[1:], argument.name)), positions.get(argument.entries[0])
+            if rule and position is not None:
+                theta[position], variances[position] = rule(contrast.sizes(theta))
+    return theta.clip(*problem.box), variances

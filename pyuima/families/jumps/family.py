@@ -5,6 +5,7 @@ from typing import ClassVar, cast
 
 import numpy as np
 
+from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.estimation.contrast import Contrast
 from pyuima.estimation.fit import Fit
@@ -15,11 +16,11 @@ from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Family, QuasiOptions
 from pyuima.families.jumps.arrivals import poisson_noise
 from pyuima.families.jumps.contrasts import CountedJumps, MixedJumps
+from pyuima.families.jumps.counting import counting_bias, poisson_estimate
 from pyuima.families.jumps.fit import JumpFit, TrueJumpFit, jump_fit
 from pyuima.families.jumps.fourier import LinearJumps
 from pyuima.families.jumps.jump_diffusion import NO_JUMPS, default_estimate, threshold_estimate
 from pyuima.families.jumps.moves import is_monotone, law_at, require_one_size_each
-from pyuima.families.jumps.poisson import poisson_estimate
 from pyuima.families.jumps.thresholds import given_split
 from pyuima.families.levy.increments import levy_noise
 from pyuima.families.markov import MarkovDynamics
@@ -59,6 +60,13 @@ class PoissonDriven(EquationFamily):
 
     def requested_noises(self, model: Model, request: Request) -> tuple[Noise, ...]:
         return jump_noises(model, request)
+
+    def bias(self, fit: Fit) -> Array:
+        bias = super().bias(fit)
+        if isinstance(fit, JumpFit) and not fit.is_density and not isinstance(fit, TrueJumpFit):
+            own = counting_bias(fit.problem, fit.split.is_jump, fit.theta)
+            return np.where(abs(own) > abs(bias), own, bias)
+        return bias
 
 
 class JumpDiffusion(PoissonDriven):

@@ -15,7 +15,7 @@ from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import TITLE
 from pyuima.estimation.true_likelihood import LikelihoodFit
 from pyuima.families.jumps.contrasts import Total
-from pyuima.families.jumps.moves import as_points, intensity
+from pyuima.families.jumps.moves import as_points, jumps_in
 from pyuima.families.jumps.thresholds import Split
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.calls import RecordedCall
@@ -24,7 +24,7 @@ from pyuima.rlang.numbers import format_number
 
 @dataclass(frozen=True, eq=False, repr=False)
 class JumpFit(Fit):
-    """`Jump_times`, `Jump_values` and `X_values` are the ends of the steps above the threshold, and their moves."""
+    """`Jump_times`, `X_values` and `Jump_values` are the starts of the steps above the threshold, and their moves."""
 
     split: Split = field(kw_only=True)
 
@@ -50,7 +50,7 @@ class JumpFit(Fit):
 
     @property
     def Jump_times(self) -> Array:
-        times, subjects = self.data.observations.times[self._rows + 1], self.data.subjects
+        times, subjects = self.data.observations.times[self._rows], self.data.subjects
         return times if subjects is None else subjects.own_clock(times).times
 
     @property
@@ -59,7 +59,7 @@ class JumpFit(Fit):
 
     @property
     def X_values(self) -> Array:
-        return as_points(self.data.observations.values[self._rows + 1].T)
+        return as_points(self.data.observations.values[self._rows].T)
 
     @property
     def jumps(self) -> pd.DataFrame:
@@ -69,7 +69,7 @@ class JumpFit(Fit):
     def remarks(self) -> list[str]:
         steps, seen = self.problem.increments, np.count_nonzero(self.split.is_jump)
         lines = [f"Number of estimated jumps: {seen}"]
-        implied = np.broadcast_to(intensity(self.model, self.theta, steps.times) * steps.steps, steps.n).sum()
+        implied = np.broadcast_to(jumps_in(self.model, self.theta, steps), steps.n).sum()
         if implied > seen + 2 * math.sqrt(seen + 1):
             lines.append(f"The intensity implies about {implied:,.0f} in all: the others are too small to stand out.")
         if self.split.deviations is not None:

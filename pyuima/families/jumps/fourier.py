@@ -198,7 +198,7 @@ def _form(model: Model) -> Form | None:
         return None
     if is_logarithm:
         jump = sympy.expand_log(sympy.log(sympy.expand_mul(1 + cancelled(jump / state))), force=True)
-    numbers = [between.drift[0].diff(state), model.measure.intensity, jump.diff(mark), jump.subs(mark, 0)]
+    numbers = [between.drift[0].diff(state), model.jump_rate, jump.diff(mark), jump.subs(mark, 0)]
     if not jump.is_polynomial(mark) or sympy.Tuple(*numbers, *between.diffusion).has(state, mark, model.time):
         return None
     return Form(Linear(between), is_logarithm, array_function([model.symbols], numbers))

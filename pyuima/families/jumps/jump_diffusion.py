@@ -12,11 +12,11 @@ from pyuima.estimation.fit import Estimate
 from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import euler_estimate
-from pyuima.families.jumps.bias import counting_doubts, crowding_doubts
 from pyuima.families.jumps.brownian import continuous_part, euler_bias, without_jumps
 from pyuima.families.jumps.contrasts import SMALL_STEPS, CountedJumps, MixedJumps, Total, can_be_summed
+from pyuima.families.jumps.counting import any_number, counting_doubts, crowding_doubts
 from pyuima.families.jumps.estimates import climbed, jump_stage
-from pyuima.families.jumps.moves import expected_jumps, law_at
+from pyuima.families.jumps.moves import jumps_in, law_at
 from pyuima.families.jumps.thresholds import Split, chosen_split, on_small_steps
 
 #: The law of the jumps gets its start from at least this many of the largest steps.
@@ -42,8 +42,7 @@ def threshold_estimate(
         found = Estimate(second.theta, covariance, float(first.value + second.value), converged, first.cautions)
     else:
         found = climbed(problem, contrast, second.theta)
-    if model.equation_number == 1:
-        mixture = Total([gaussian, MixedJumps(model, problem.increments, is_jump, found.theta)])
+    if mixture := any_number(problem, is_jump, found.theta):
         # If the first stage has its own doubt, that already says what is wrong with its estimates.
         checked = rest if first.cautions else problem.free
         doubts = counting_doubts(
@@ -66,7 +65,7 @@ def default_estimate(problem: Problem, rcpp: bool | None) -> tuple[Split, Contra
         return split, *threshold_estimate(replace(problem, start=theta), split.is_jump, True, rcpp)
     gaussian, rest = GaussianContrast(euler, model, increments.take(~split.is_jump), rcpp), _others(problem, continuous)
     contrast, found = _mixture_estimate(problem, gaussian, split.is_jump, theta, distances, rest)
-    struck = round(-np.expm1(-expected_jumps(model, found.theta, increments)).mean() * increments.n)
+    struck = round(-np.expm1(-jumps_in(model, found.theta, increments)).mean() * increments.n)
     doubts = () if can_be_summed(law_at(model, found.theta)) else crowding_doubts(struck, increments.n)
     if rest and found.value - gaussian.on(increments).value(theta) < len(rest):
         doubts += (NO_JUMPS,)
@@ -87,7 +86,7 @@ def _mixture_estimate(
         return climbed(problem, contrast, jump_stage(problem, counted, theta, rest).theta)
 
     def hidden(found: Estimate) -> float:
-        return float(expected_jumps(model, found.theta, increments).mean() * increments.n - seen)
+        return float(jumps_in(model, found.theta, increments).mean() * increments.n - seen)
 
     seen, many = int(is_jump.sum()), increments.n // 4 + 1
     found = from_largest(max(seen, min(FEWEST_JUMPS, many)))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.families.jumps.sizes import Panels
+from pyuima.families.jumps.sizes import Sizes
 from pyuima.transitions.density.mesh import DEPTH, LONGEST, MOST_ELEMENTS, REFINEMENT, Mesh, Survey
 
 #: At level 0 an element spans this many standard deviations of the diffusion, where the law of a jump is sharp.
@@ -19,7 +19,7 @@ Jump = Callable[[Array, Array], tuple[Array, Array]]
 
 @np.errstate(all="ignore")
 def jump_mesh(
-    around: Survey, ends: Array | None, jump: Jump, panels: Panels, expected: float, is_split: bool
+    around: Survey, ends: Array | None, jump: Jump, sizes: Sizes, expected: float, is_split: bool
 ) -> Mesh | None:
     """None if it would be too large.
 
@@ -27,37 +27,35 @@ def jump_mesh(
         around: The survey of the steps' starts.
         ends: Those of the steps, or None for a mesh that serves all paths.
         jump: The model's.
-        panels: Of the law of a jump's size.
+        sizes: The law of a jump's size.
         expected: The jumps in the longest step.
         is_split: Whether the part without a jump is taken out, so that it need not be resolved.
     """
-    level, (lower, upper), (sizes, widths) = around.level, around.space, panels.features
+    level, (lower, upper), (places, widths) = around.level, around.space, sizes.features
     # The core is where most paths without a jump go.
     span = around.s[around.span(must_return=False)][[0, -1]]
     core = around.coordinate.state(np.linspace(*(span + around.s[[around.first, around.last]]) / 2, 100))[0]
     ends = np.empty(0) if ends is None else np.quantile(ends, np.linspace(0, 1, 50), method="nearest")
-    usual = np.concatenate([core, ends, *jump(core, panels.bulk(0.3)[:, None])[0]])
+    usual = np.concatenate([core, ends, *jump(core, sizes.bulk(0.3)[:, None])[0]])
     survey = Survey(
         around.model, around.theta, around.space, around.steps, usual[(lower < usual) & (usual < upper)], level
     )
 
     # A feature of the law shows where it takes the core, blurred by the diffusion. The core must be as fine as any.
-    (landings, slopes), mode = jump(core, sizes[:, None]), panels.masses.argmax()
+    (landings, slopes), mode = jump(core, places[:, None]), sizes.masses.argmax()
     blurs = np.hypot(2 * widths[:, None] * slopes, DEVIATIONS * around.deviation_at(core))
     at_core = blurs.min(axis=0) if is_split else DEVIATIONS * around.deviation_at(core)
-    usual_width = np.diff(panels.edges)[mode] * jump(ends, panels.edges[mode])[1]
+    usual_width = np.diff(sizes.edges)[mode] * jump(ends, sizes.edges[mode])[1]
     at_ends = np.hypot(2 * usual_width, DEVIATIONS * survey.deviation_at(ends))
     anchors = survey.coordinate.of(np.concatenate([*landings, core, ends]))
     lengths = np.concatenate([*blurs, at_core, at_ends]) / survey.coordinate.state(anchors)[1]
 
     reach = np.array([min(core[0], ends.min(initial=np.inf)), max(core[-1], ends.max(initial=-np.inf))])
-    for both in [panels.bulk(0.3)] * min(int(expected + level), 300) + [panels.bulk(1e-8 / 30**level)]:
+    for both in [sizes.bulk(0.3)] * min(int(expected + level), 300) + [sizes.bulk(1e-8 / 30**level)]:
         reach = np.nanquantile([reach, *jump(reach, both[:, None])[0]], [0, 1], method="nearest")
     # Heavy tails would take the mesh out without end.
     most = survey.s[[survey.first, survey.last]] + np.where(np.isinf(around.space), DEPTH / 2 + level, np.inf) * [-1, 1]
-    low, high = survey.s[survey.span(len(ends) > 0, survey.coordinate.of(reach.clip(lower, upper)).clip(*most))][
-        [0, -1]
-    ]
+    low, high = survey.s[survey.span(len(ends) > 0, survey.coordinate.of(reach).clip(*most))][[0, -1]]
     # A sum of many jumps is narrow against its distance from the start.
     return survey.mesh(*_graded(low, high, anchors, lengths, GROWTH / np.sqrt(1 + expected / 4), REFINEMENT**level))
 

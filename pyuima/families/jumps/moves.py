@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -10,11 +9,9 @@ from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError
 from pyuima.estimation.increments import Increments
-from pyuima.families.jumps.arrivals import intensity_function
 from pyuima.laws.law import Law
 from pyuima.model.measure import Measure
 from pyuima.model.model import Model
-from pyuima.numerics.quadrature import step_integrals
 
 MOST_NEWTON_STEPS = 40
 #: Where the two-point Gauss rule looks within a step.
@@ -54,34 +51,34 @@ def may_never_vanish(model: Model) -> bool:
     return bool(move.subs(mark, 0) != 0 and move.diff(mark).has(mark))
 
 
-def intensity(model: Model, theta: Array, times: Array) -> Any:
-    """Jumps per unit time; one number if that does not depend on the time. NaN where it is negative."""
-    (rates,) = intensity_function(model)([times if _has_varying_intensity(model) else 0.0], theta)
+def intensity(model: Model, theta: Array, states: Array, times: Array | float) -> Array:
+    """Jumps per unit time at `states`, (equation, ...); one number if that is constant. NaN where it is negative."""
+    uses_state, uses_time = rate_varies(model)
+    (rates,) = intensity_function(model)(
+        states if uses_state else np.zeros(len(states)), [times if uses_time else 0], theta
+    )
     return np.where(rates >= 0, rates, np.nan)
 
 
-def expected_jumps(model: Model, theta: Array, increments: Increments) -> Any:
-    """The integral of the intensity over each step; one number if that is the same for all."""
-    if not _has_varying_intensity(model):
-        return intensity(model, theta, np.zeros(1)) * increments.steps
-    return intensity(model, theta, increments.times + GAUSS_SHARES * increments.steps).mean(axis=0) * increments.steps
+def expected_jumps(model: Model, theta: Array, states: Array, times: Array, lengths: Array | float) -> Array:
+    """The integral of the intensity over steps that keep their states; one number if that is the same for all."""
+    if not rate_varies(model)[1]:
+        return intensity(model, theta, states, 0.0) * lengths
+    return intensity(model, theta, states, times + GAUSS_SHARES * lengths).mean(axis=0) * lengths
 
 
-def expected_between(model: Model, theta: Array, times: Array, lengths: Array) -> Array:
-    """The same for steps of any length, to the accuracy of a density."""
-    if not _has_varying_intensity(model):
-        return intensity(model, theta, np.zeros(1)) * lengths
-    return step_integrals(functools.partial(intensity, model, theta), times, lengths)
+def jumps_in(model: Model, theta: Array, increments: Increments) -> Array:
+    return expected_jumps(model, theta, increments.states, increments.times, increments.steps)
 
 
 def varies_in_time(model: Model) -> bool:
     """Whether the rate or the size of the jumps does."""
-    return _has_varying_intensity(model) or model.jump.has(model.time)
+    return rate_varies(model)[1] or model.jump.has(model.time)
 
 
 def rhythm_parameters(model: Model) -> frozenset[int]:
     """The parameters of an intensity that varies in time: a likelihood may have several maxima in them."""
-    used = _intensity_symbols(model) if _has_varying_intensity(model) else ()
+    used = model.jump_rate.free_symbols if rate_varies(model)[1] else ()
     return frozenset(position for position, symbol in enumerate(model.symbols) if symbol in used)
 
 
@@ -121,13 +118,14 @@ def _solve(matrices: Array, right: Array) -> tuple[Array, Array]:
 
 
 @functools.lru_cache(maxsize=64)
-def _intensity_symbols(model: Model) -> frozenset[Any]:
-    rate = measure_of(model).intensity
-    return frozenset(() if rate is None else rate.free_symbols)
+def rate_varies(model: Model) -> tuple[bool, bool]:
+    """Whether the intensity depends on the state, and whether on the time."""
+    return model.jump_rate.has(*model.states), model.jump_rate.has(model.time)
 
 
-def _has_varying_intensity(model: Model) -> bool:
-    return model.time in _intensity_symbols(model)
+@functools.lru_cache(maxsize=64)
+def intensity_function(model: Model) -> Callable[..., Array]:
+    return array_function([model.states, [model.time], model.symbols], [model.jump_rate])
 
 
 @functools.lru_cache(maxsize=64)

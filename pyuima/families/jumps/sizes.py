@@ -6,6 +6,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.laws.law import Law
+from pyuima.numerics.panels import Panels, refined
 from pyuima.numerics.quadrature import legendre_rule
 
 #: A panel is halved while the two highest terms of its polynomial hold more than this mass.
@@ -13,7 +14,7 @@ ROUGH_MASS = 1e-7
 RULE = legendre_rule(16)
 
 
-class Panels(NamedTuple):
+class Sizes(NamedTuple):
     edges: Array
     masses: Array
     support: Array
@@ -38,17 +39,21 @@ class Panels(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def panels_of(law: Law) -> Panels:
+def sizes_of(law: Law) -> Sizes:
     """They start from a sample's quartiles, since every law can be drawn from but not each has quantiles."""
     low, middle, high = np.quantile(law.draw(np.random.default_rng(0), 200), [0.25, 0.5, 0.75])
     reaches, support = 2.5 * (high - low) * 2.0 ** np.arange(40), np.array(law.support, float)
     edges = np.unique(np.concatenate([middle - reaches, [middle], middle + reaches]).clip(*support))
-    for left in range(50, -1, -1):
-        halves = np.diff(edges)[:, None] / 2
-        values = np.nan_to_num(np.exp(law.log_density(RULE.nodes_between(edges))), posinf=0) * halves
-        if not (left and (is_rough := abs(values @ RULE.last).sum(axis=1) > ROUGH_MASS).any()):
-            break
-        edges = np.union1d(edges, (edges[:-1] + halves[:, 0])[is_rough])
-    masses = values @ RULE.weights
+
+    def assess(panels: Panels, values: Array) -> tuple[tuple[Array, Array], np.ndarray]:
+        values = values * panels.widths[:, None] / 2
+        return (np.append(panels.starts, edges[-1]), values @ RULE.weights), RULE.roughness(values) > ROUGH_MASS
+
+    (edges, masses), _ = refined(
+        Panels.between(edges),
+        lambda own: np.nan_to_num(np.exp(law.log_density(own.nodes(RULE))), posinf=0),
+        assess,
+        200,
+    )
     first, final = np.flatnonzero(masses > 1e-60)[[0, -1]]
-    return Panels(edges[first : final + 2], masses[first : final + 1], support)
+    return Sizes(edges[first : final + 2], masses[first : final + 1], support)

@@ -14,12 +14,22 @@ from numpy.polynomial import legendre
 
 from pyuima.arrays import Array
 from pyuima.families.jumps.mesh import jump_mesh
-from pyuima.families.jumps.moves import expected_between, intensity, jump_sizes, law_at, move_function, varies_in_time
-from pyuima.families.jumps.sizes import RULE, Panels, panels_of
+from pyuima.families.jumps.moves import (
+    expected_jumps,
+    intensity,
+    jump_sizes,
+    law_at,
+    move_function,
+    rate_varies,
+    varies_in_time,
+)
+from pyuima.families.jumps.sizes import RULE, Sizes, sizes_of
+from pyuima.model.model import Model
 from pyuima.transitions.density.elements import DEGREE, Laws, element, normal_scores
-from pyuima.transitions.density.mesh import DEPTH, Mesh, Space, Survey
+from pyuima.transitions.density.mesh import DEPTH, Mesh, Survey
 from pyuima.transitions.density.refinement import Ledger, Refiner, Rows
 from pyuima.transitions.moments.generator import generator
+from pyuima.transitions.moments.state_space import StateSpace
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import ACCURACY, Density
 
@@ -36,6 +46,17 @@ class Table(NamedTuple):
     scores: Array
     shifts: Array | float = 0.0
     scales: Array | float = 1.0
+
+
+def chance_of_none(model: Model, theta: Array, steps: Steps, ends: Array | None = None) -> Array:
+    """The share of the diffusion's law that is taken out. It need be only near the chance of no jump given both ends.
+
+    Without `ends` it must be that chance, so nothing is taken out if the intensity varies.
+    """
+    if ends is None and any(rate_varies(model)):
+        return np.zeros(len(steps))
+    both = steps.states.T, steps.states.T if ends is None else ends[None]
+    return np.exp(-sum(expected_jumps(model, theta, own, steps.times, steps.lengths) for own in both) / 2)
 
 
 @dataclass
@@ -70,7 +91,7 @@ class JumpSolver(Refiner):
                 states, tails = self._whole(mesh, self.theta, steps).table()
                 still, none = (
                     Laws(self.model, self.theta, mesh, steps).table()[1],
-                    np.exp(-self._expected(self.theta, steps)),
+                    chance_of_none(self.model, self.theta, steps),
                 )
                 scores = normal_scores((tails - none[:, None] * still) / (1 - none[:, None]))
                 yield from (Table(row, states, own) for row, own in zip(shared[:, None], scores, strict=True))
@@ -90,41 +111,48 @@ class JumpSolver(Refiner):
         """The rest is smooth at an end that is far from its start."""
         return super().places(None)
 
-    def mesh(self, space: Space, steps: Steps, ends: Array | None, level: int) -> Mesh | None:
+    def mesh(self, space: StateSpace, steps: Steps, ends: Array | None, level: int) -> Mesh | None:
         around = Survey(self.model, self.theta, space, steps, steps.states, level)
         jump, expected = partial(self._jumped, self.theta, steps.times[0]), self._expected(self.theta, steps).max()
         mesh = (
-            jump_mesh(around, ends, jump, self._panels, expected, self.quiet is not None or ends is None)
+            jump_mesh(
+                around,
+                ends,
+                jump,
+                self._sizes,
+                expected,
+                self.quiet is not None or (ends is None and not any(rate_varies(self.model))),
+            )
             if expected >= 0
             else None
         )
         return mesh and replace(mesh, is_timed=self.varies)
 
     @cached_property
-    def _panels(self) -> Panels:
-        return panels_of(law_at(self.model, self.theta))
+    def _sizes(self) -> Sizes:
+        return sizes_of(law_at(self.model, self.theta))
 
     def _jumped(self, theta: Array, time: Array | float, states: Array, sizes: Array) -> tuple[Array, Array]:
         moves, slopes = move_function(self.model)([states], [time], [sizes], theta)
         return states + moves, abs(slopes)
 
-    def _straying(self, space: Space, rows: Rows) -> Array:
+    def _straying(self, space: StateSpace, rows: Rows) -> Array:
         """Roughly, the chance of a jump into another interval of the state space, where no mesh follows the path."""
-        steps, edges = self.steps.take(rows), self._panels.edges
+        steps, edges = self.steps.take(rows), self._sizes.edges
         landings = self._jumped(self.theta, steps.times[:, None], steps.states, edges)[0]
         drift, variance = generator(self.model).evaluate([landings], [steps.times[:, None]], self.theta)
         is_astray = ((landings < space[0]) | (landings > space[1])) & np.isfinite(drift) & (variance > 0)
-        return (is_astray[:, 1:] | is_astray[:, :-1]) @ self._panels.masses * self._expected(self.theta, steps)
+        return (is_astray[:, 1:] | is_astray[:, :-1]) @ self._sizes.masses * self._expected(self.theta, steps)
 
     def _expected(self, theta: Array, steps: Steps) -> Array:
-        return expected_between(self.model, theta, steps.times, steps.lengths)
+        return expected_jumps(self.model, theta, steps.states.T, steps.times, steps.lengths)
 
     def _whole(self, mesh: Mesh, theta: Array, steps: Steps) -> Laws:
         return Laws(self.model, theta, mesh, steps, partial(self._rates, mesh, theta))
 
     def _pdf(self, mesh: Mesh, theta: Array, steps: Steps, ends: Array) -> Array:
         still = 0 if self.quiet is None else Laws(self.model, theta, mesh, steps).pdf(ends)
-        return self._whole(mesh, theta, steps).pdf(ends) - np.exp(-self._expected(theta, steps)) * still
+        return self._whole(mesh, theta, steps).pdf(ends) - chance_of_none(self.model, theta, steps, ends) * still
 
     def _rates(self, mesh: Mesh, theta: Array, points: Array, time: float) -> Array:
         """The intensity times the mean of each node's polynomial after a jump from each point.
@@ -134,9 +162,8 @@ class JumpSolver(Refiner):
         """
         law, coordinate, edges = law_at(self.model, theta), mesh.coordinate, mesh.edges
         starts, size = coordinate.state(points)[0], DEGREE * (len(edges) - 1) + 2
-        landings = self._jumped(theta, time, starts[:, None], self._panels.following(law))[0]
-        own = coordinate.of(landings.clip(coordinate.lower, coordinate.upper))
-        own = own.clip(edges[0] - DEPTH, edges[-1] + DEPTH)
+        landings = self._jumped(theta, time, starts[:, None], self._sizes.following(law))[0]
+        own = coordinate.of(landings).clip(edges[0] - DEPTH, edges[-1] + DEPTH)
         cuts = np.sort(np.hstack([own, edges.clip(own.min(axis=1)[:, None], own.max(axis=1)[:, None])]))
         rows, columns = np.nonzero(widths := np.diff(cuts))
         lefts, widths = cuts[rows, columns], widths[rows, columns]
@@ -152,6 +179,6 @@ class JumpSolver(Refiner):
         means = np.einsum("ij,ijk->jk", masses, legendre.legvander(places, DEGREE)) @ element().series
         cells = (rows * size + DEGREE * which)[:, None] + np.arange(DEGREE + 1)
         chances = np.bincount(cells.ravel(), means.ravel(), len(starts) * size).reshape(len(starts), -1)
-        is_leaving = ((landings <= coordinate.lower) | (landings >= coordinate.upper)).any(axis=1)
+        is_leaving = ((landings <= coordinate.space.lower) | (landings >= coordinate.space.upper)).any(axis=1)
         chances[:, -1] = is_leaving * (1 - chances.sum(axis=1))
-        return intensity(self.model, theta, np.array(time)) * chances
+        return np.nan_to_num(intensity(self.model, theta, starts[None, :, None], time)) * chances

@@ -10,8 +10,8 @@ from pyuima.arrays import Array
 from pyuima.errors import ModelError, ParameterError
 from pyuima.families.family import family_of
 from pyuima.families.jumps.brownian import without_jumps
-from pyuima.families.jumps.moves import expected_between, is_monotone, law_at, varies_in_time
-from pyuima.families.jumps.solver import JumpSolver, Table
+from pyuima.families.jumps.moves import is_monotone, law_at, varies_in_time
+from pyuima.families.jumps.solver import JumpSolver, Table, chance_of_none
 from pyuima.transitions.density.refinement import TOLERANCE
 from pyuima.transitions.diffusion import MOST_TIMED_STEPS
 from pyuima.transitions.moments.steps import Steps
@@ -60,7 +60,7 @@ class JumpTransition(Transition):
         """The diffusion's part is taken out where a formula gives it. Other steps are long enough for a mesh."""
 
         def quiet(at: Array, logs: Array) -> Array:
-            return np.nan_to_num(np.exp(logs)) * self._chance_of_none(at, steps)
+            return np.nan_to_num(np.exp(logs) * chance_of_none(self.model, at, steps, ends))
 
         def solved(rows: np.ndarray, own: Array | None) -> Density:
             return JumpSolver(self.model, theta, steps.take(rows), budget, needs_all, own).density(ends[rows])
@@ -95,7 +95,7 @@ class JumpTransition(Transition):
         from scipy.special import ndtr
 
         self._require(theta, steps, "transition distribution function")
-        scores, none = np.full(len(steps), np.nan), self._chance_of_none(theta, steps)
+        scores, none = np.full(len(steps), np.nan), chance_of_none(self.model, theta, steps)
         for table in self.tables(theta, steps):
             scores[table.rows] = np.interp((ends[table.rows, 0] - table.shifts) / table.scales, *table[1:3])
         still = self._diffusion.cdf(theta[self._positions], steps, ends)[:, 0]
@@ -136,9 +136,6 @@ class JumpTransition(Transition):
         if not self.covers(theta, steps):
             raise self._refusal(wanted)
 
-    def _chance_of_none(self, theta: Array, steps: Steps) -> Array:
-        return np.exp(-expected_between(self.model, theta, steps.times, steps.lengths))
-
 
 @functools.lru_cache(maxsize=1)
 @np.errstate(all="ignore")
@@ -148,7 +145,7 @@ def _mixtures(law: JumpTransition, parameters: tuple[float, ...], steps: Steps) 
 
     theta, found = np.array(parameters), [(np.full(2, np.nan), np.full(2, np.nan))] * len(steps)
     stills = law._diffusion.quantiles(theta[law._positions], steps)(ndtr(SCORES))[..., 0].T
-    chances = law._chance_of_none(theta, steps)
+    chances = chance_of_none(law.model, theta, steps)
     for rows, values, scores, shifts, scales in law.tables(theta, steps):
         is_held = abs(scores := np.maximum.accumulate(scores)) < SCORES[-1]
         for row, shift, scale in np.broadcast(rows, shifts, scales):

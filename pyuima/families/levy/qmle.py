@@ -17,7 +17,7 @@ from pyuima.estimation.gaussian import GaussianContrast, euler, without_drift
 from pyuima.estimation.likelihood import AS_IF_BROWNIAN, Likelihood
 from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.families.jumps.brownian import Borrowed, euler_bias, with_same_moments, without_jumps
-from pyuima.families.jumps.moves import intensity, law_at, measure_of
+from pyuima.families.jumps.moves import intensity, law_at, measure_of, rate_varies
 from pyuima.families.levy.noise import NoiseContrast, RecoveredNoise
 from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
@@ -182,8 +182,9 @@ def _noise_moments(model: Model, theta: Array) -> tuple[Array, Array]:
     mean, covariance = np.reshape(law.mean, d), np.reshape(law.variance, (d, d))
     if model.measure_type == "code":
         return mean, covariance
-    if (rate := intensity(model, theta, np.zeros(1))).ndim:
-        raise ModelError("qmleLevy needs an intensity that does not depend on the time. Use qmle.")
+    if any(rate_varies(model)):
+        raise ModelError("qmleLevy needs an intensity that does not depend on the time or the state. Use qmle.")
+    rate = intensity(model, theta, np.zeros(model.equation_number), 0.0)
     return rate * mean, rate * (covariance + np.outer(mean, mean))
 
 

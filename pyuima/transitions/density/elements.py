@@ -124,7 +124,7 @@ class Laws:
         densities = (self.chances / self.masses)[:, self.nodes] * self.weight * self.halves
         totals, end_weight = densities @ element().weights, element().weights[0]
         beyond = [self.chances[:, [end]] - end_weight * densities[:, end, [end]] for end in (0, -1)]
-        beyond[int(np.isinf(self.mesh.coordinate.lower))] += self.lost
+        beyond[int(np.isinf(self.mesh.coordinate.space.lower))] += self.lost
         series = np.multiply.outer([1, -1], densities @ element().integral.T)
         series[0, ..., 0] += np.hstack([beyond[0], totals[:, :-1]]).cumsum(axis=1)
         series[1, ..., 0] += beyond[1] + totals[:, ::-1].cumsum(axis=1)[:, ::-1]
@@ -157,8 +157,7 @@ class Laws:
         masses = np.bincount(self.nodes.ravel(), (rule.weights * halves * weight).ravel()).astype(float)
         matrix = np.zeros((len(masses), len(masses)))
         np.add.at(matrix, (self.nodes[:, :, None], self.nodes[:, None, :]), blocks)
-        coordinate = self.mesh.coordinate
-        for end, inwards, boundary in ((0, 1, coordinate.lower), (-1, -1, coordinate.upper)):
+        for end, inwards, boundary in zip((0, -1), (1, -1), self.mesh.coordinate.space, strict=True):
             # The end node carries the speed measure of all beyond it, which decays at this rate. If that is infinite
             # the node absorbs, as it does at a boundary that is reached and from which the drift does not push away.
             rate = inwards * (tilt[end, end] + rule.slopes[end] @ np.log(weight[end]) / halves[end, 0])

@@ -15,7 +15,7 @@ from pyuima.numerics.quadrature import legendre_rule
 from pyuima.transitions.density.features import may_hide
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.joints import joints
-from pyuima.transitions.moments.state_space import state_space
+from pyuima.transitions.moments.state_space import StateSpace, state_space
 from pyuima.transitions.moments.steps import Steps
 
 #: At level 0 an element spans this many standard deviations of a step, or else this much of the coordinate. Each
@@ -32,37 +32,27 @@ UNSEEN = 0.01
 LEAST_GAP = 3e-9
 MARGIN_STRETCH, MOST_ELEMENTS = 2.5, 56
 
-#: An interval of the state space.
-Space = tuple[float, float]
-
 
 @dataclass(frozen=True)
 class Coordinate:
     """A map of the line onto the state space, under which powers of the distance from an end are exponentials."""
 
-    lower: float
-    upper: float
-    #: These serve only if there is no end.
+    space: StateSpace
+    #: Where the space has no end, the state is the centre plus the width times the sinh of the coordinate.
     centre: float
     width: float
 
     @np.errstate(all="ignore")
     def of(self, x: Array) -> Array:
-        if np.isinf([self.lower, self.upper]).all():
-            return np.arcsinh((x - self.centre) / self.width)
-        below, above = (np.log(gap) for gap in (x - self.lower, self.upper - x))
-        return np.where(np.isfinite(self.lower), below, 0) - np.where(np.isfinite(self.upper), above, 0)
+        return self.space.coordinate(x) if self.space.has_end else np.arcsinh((x - self.centre) / self.width)
 
-    def state(self, s: Array) -> tuple[Array, Array, Array | float]:
+    @np.errstate(all="ignore")
+    def state(self, s: Array) -> tuple[Array, Array, Array]:
         """x, its slope x', and x'' / x'."""
-        if np.isinf([self.lower, self.upper]).all():
+        if not self.space.has_end:
             return self.centre + self.width * np.sinh(s), self.width * np.cosh(s), np.tanh(s)
-        if np.isinf(self.upper):
-            return self.lower + np.exp(s), np.exp(s), 1.0
-        if np.isinf(self.lower):
-            return self.upper - np.exp(-s), np.exp(-s), -1.0
-        below, above, span = 1 / (1 + np.exp(-s)), 1 / (1 + np.exp(s)), self.upper - self.lower
-        return self.lower + span * below, span * below * above, above - below
+        slope, bend = self.space.slopes(x := self.space.state(s))
+        return x, 1 / slope, -bend / slope**2
 
     @np.errstate(all="ignore")
     def coefficients(self, model: Model, theta: Array, s: Array, time: Array | float) -> tuple[Array, Array]:
@@ -87,10 +77,9 @@ class Mesh:
     def following(self, model: Model, theta: Array, time: float) -> Mesh:
         """The same mesh for parameters close by, which may have moved the boundaries and the kinks."""
         middle = float(self.coordinate.state(self.edges[len(self.edges) // 2])[0])
-        lower, upper = state_space(model, theta, middle, time)
-        moved = replace(self, coordinate=replace(self.coordinate, lower=lower, upper=upper))
-        if (np.isinf([lower, upper]) != np.isinf([self.coordinate.lower, self.coordinate.upper])).any():
-            moved = self
+        space = state_space(model, theta, middle, time)
+        is_alike = (np.isinf(space) == np.isinf(self.coordinate.space)).all()
+        moved = replace(self, coordinate=replace(self.coordinate, space=space)) if is_alike else self
         if not len(self.joints):
             return moved
         found = _joints(model, theta, moved.coordinate, (self.edges[1:] + self.edges[:-1]) / 2, time)
@@ -108,7 +97,7 @@ class Survey:
     """The coefficients at probes `s` of a coordinate, which cover some points and go far out on both sides."""
 
     @np.errstate(all="ignore")
-    def __init__(self, model: Model, theta: Array, space: Space, steps: Steps, points: Array, level: int) -> None:
+    def __init__(self, model: Model, theta: Array, space: StateSpace, steps: Steps, points: Array, level: int) -> None:
         self.model, self.theta, self.space, self.steps, self.level = model, theta, space, steps, level
         evaluate, shortest = generator(model).evaluate, steps.lengths.min()
         # A start on a boundary is infinitely far along the coordinate, and is taken just inside.
@@ -117,7 +106,7 @@ class Survey:
         self.times = within(steps.times[0], steps.longest, np.linspace(0, 1, 7 if varies(model, steps) else 1)[:, None])
         extremes = np.array([points.min(), points.max()])
         spread = np.sqrt(evaluate([extremes], [self.times], theta)[1].max(axis=0) * shortest)
-        self.coordinate = Coordinate(*space, extremes.mean(), np.ptp(extremes) + 4 * spread.min())
+        self.coordinate = Coordinate(space, extremes.mean(), np.ptp(extremes) + 4 * spread.min())
         window = self.coordinate.of(extremes)
         nearest = np.min(spread / self.coordinate.state(window)[1], initial=1)
         #: Whether a step's noise is more than the rounding of the state.
@@ -140,7 +129,7 @@ class Survey:
         s = self.coordinate.of(x)
         return np.interp(s, self.s, self.deviation) * self.coordinate.state(s)[1]
 
-    def span(self, must_return: bool, at_least: Array | Space = (np.inf, -np.inf)) -> slice:
+    def span(self, must_return: bool, at_least: Array | tuple[float, float] = (np.inf, -np.inf)) -> slice:
         """The probes that paths can reach from the points and, where there is anything to resolve, those `at_least`."""
         down, up = slice(self.first, None, -1), slice(self.last, None)
         below = self._margin(down, must_return, self.s[down] <= at_least[0])
@@ -162,7 +151,7 @@ class Survey:
         is_flat = self.reflects[int(way.step is None)] & (depth > 1) & (haste > 1e7 * 2**level)
         is_deep = is_flat | (depth > DEPTH + 2 * level) & (noise[0] ** 2 * steps.longest > 1e4)
         x, slope, _ = self.coordinate.state(s)
-        is_blurred = slope < LEAST_GAP * abs(x) * np.isfinite(self.space).any()
+        is_blurred = slope < LEAST_GAP * abs(x) * self.space.has_end
         is_last = np.append((~(self.deviation[way] > 0) | is_blurred)[1:], True)
         return int(((is_far | is_lost | is_empty) & may_stop | is_deep | is_last).argmax())
 
@@ -201,7 +190,9 @@ class Survey:
 
 
 @np.errstate(all="ignore")
-def mesh_for(model: Model, theta: Array, space: Space, steps: Steps, ends: Array | None, level: int) -> Mesh | None:
+def mesh_for(
+    model: Model, theta: Array, space: StateSpace, steps: Steps, ends: Array | None, level: int
+) -> Mesh | None:
     """A mesh for the paths that join the steps' starts to `ends`, or for all paths. None if it would be too large."""
     survey = Survey(model, theta, space, steps, np.append(steps.states, [] if ends is None else ends), level)
     s, kept, fineness = survey.s, survey.span(ends is not None), REFINEMENT**level
@@ -213,11 +204,11 @@ def mesh_for(model: Model, theta: Array, space: Space, steps: Steps, ends: Array
 
 
 @np.errstate(all="ignore")
-def far_tail(model: Model, theta: Array, space: Space, steps: Steps, ends: Array) -> tuple[Array, Array]:
+def far_tail(model: Model, theta: Array, space: StateSpace, steps: Steps, ends: Array) -> tuple[Array, Array]:
     """Roughly an upper bound on the log-density: its exponent, and the rest. It is the series without a potential."""
     starts, times, rule = steps.states[:, 0], steps.times + steps.lengths / 2, legendre_rule(24)
     variances = generator(model).evaluate([np.array([starts, ends])], [times], theta)[1] * steps.lengths
-    coordinate = Coordinate(*space, np.median(starts), np.ptp([starts, ends]))
+    coordinate = Coordinate(space, np.median(starts), np.ptp([starts, ends]))
     first, halves = coordinate.of(starts), (coordinate.of(ends) - coordinate.of(starts)) / 2
     x, slope, _ = coordinate.state(first + np.outer(1 + rule.nodes, halves))
     drift, variance = generator(model).evaluate([x], [times], theta)

@@ -11,10 +11,10 @@ from pyuima.model.covariates import calls_in
 from pyuima.model.model import Model
 from pyuima.transitions.density.elements import work
 from pyuima.transitions.density.halving import Method
-from pyuima.transitions.density.mesh import Mesh, Space, mesh_for, varies
+from pyuima.transitions.density.mesh import Mesh, mesh_for, varies
 from pyuima.transitions.density.short_steps import Series
 from pyuima.transitions.moments.generator import generator
-from pyuima.transitions.moments.state_space import state_space
+from pyuima.transitions.moments.state_space import StateSpace, state_space
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import ACCURACY, USELESS_ERROR
 
@@ -84,7 +84,7 @@ class Refiner:
     #: Whether one step that it cannot solve makes the others useless, so that it gives up on them too.
     needs_all: bool
 
-    def mesh(self, space: Space, steps: Steps, ends: Array | None, level: int) -> Mesh | None:
+    def mesh(self, space: StateSpace, steps: Steps, ends: Array | None, level: int) -> Mesh | None:
         return mesh_for(self.model, self.theta, space, steps, ends, level)
 
     def work(self, mesh: Mesh, steps: Steps) -> float:
@@ -102,22 +102,24 @@ class Refiner:
     def varies(self) -> bool:
         return varies(self.model, self.steps)
 
-    def spaces(self) -> Iterator[tuple[Space, Rows]]:
+    def spaces(self) -> Iterator[tuple[StateSpace, Rows]]:
         """Each interval of the state space that holds starts, with their steps. A start may be on its boundary."""
         starts, left = self.steps.states[:, 0], np.arange(len(self.steps))
         while len(left):
             start, time = starts[left[0]], self.steps.times[left[0]]
             push = np.sign(np.nan_to_num(generator(self.model).evaluate([start], [time], self.theta)[0]))
-            lower, upper = state_space(self.model, self.theta, start, time)
+            lower, upper = space = state_space(self.model, self.theta, start, time)
             if lower == upper:
-                lower, upper = state_space(self.model, self.theta, start + push * 1e-9 * (abs(start) or 1), time)
+                lower, upper = space = state_space(
+                    self.model, self.theta, start + push * 1e-9 * (abs(start) or 1), time
+                )
             if not lower <= start <= upper or lower == upper:
                 return
             is_inside = ((lower < starts[left]) & (starts[left] < upper)) | (starts[left] == start)
-            yield (lower, upper), left[is_inside]
+            yield space, left[is_inside]
             left = left[~is_inside]
 
-    def refine(self, ledger: Ledger, read: Reader, space: Space, rows: Rows, tolerance: float = TOLERANCE) -> None:
+    def refine(self, ledger: Ledger, read: Reader, space: StateSpace, rows: Rows, tolerance: float = TOLERANCE) -> None:
         """On ever finer meshes, each checked by the next. The worst steps come first."""
         worst_first = rows[np.argsort(-ledger.errors[rows], kind="stable")]
         for rows, mesh in self.patches(space, worst_first, ledger.ends, 0):
@@ -126,7 +128,9 @@ class Refiner:
             if self.needs_all and (ledger.errors[rows] > USELESS_ERROR).any():
                 return
 
-    def patches(self, space: Space, rows: Rows, ends: Array | None, level: int) -> Iterator[tuple[Rows, Mesh | None]]:
+    def patches(
+        self, space: StateSpace, rows: Rows, ends: Array | None, level: int
+    ) -> Iterator[tuple[Rows, Mesh | None]]:
         """Each is the first of the steps that are left, with as many like it as a small mesh can serve."""
         while len(rows) and self.budget > 0:
             alike = rows[self._kinds[rows] == self._kinds[rows[0]]]
@@ -140,7 +144,9 @@ class Refiner:
             yield alike, mesh
             rows = rows[~np.isin(rows, alike)]
 
-    def _descend(self, ledger: Ledger, read: Reader, space: Space, rows: Rows, mesh: Mesh, tolerance: float) -> None:
+    def _descend(
+        self, ledger: Ledger, read: Reader, space: StateSpace, rows: Rows, mesh: Mesh, tolerance: float
+    ) -> None:
         first = coarse = read(mesh, self.theta, self.paid(rows, mesh), ledger.ends[rows])
         method = cheapest = partial(self._again, read, mesh)
         left = rows
@@ -163,7 +169,7 @@ class Refiner:
     def _again(self, read: Reader, mesh: Mesh, theta: Array, steps: Steps, ends: Array) -> Array:
         return read(mesh.following(self.model, theta, steps.times[0]), theta, steps, ends)[None]
 
-    def _mesh(self, space: Space, rows: Rows, ends: Array | None, level: int) -> Mesh | None:
+    def _mesh(self, space: StateSpace, rows: Rows, ends: Array | None, level: int) -> Mesh | None:
         self.budget -= 1e6
         return self.mesh(space, self.steps.take(rows), ends if ends is None else ends[rows], level)
 

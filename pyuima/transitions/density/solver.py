@@ -9,11 +9,11 @@ from pyuima.model.covariates import within
 from pyuima.transitions.density.elements import Laws, normal_scores
 from pyuima.transitions.density.features import may_hide
 from pyuima.transitions.density.halving import halved, halving_work
-from pyuima.transitions.density.mesh import Mesh, Space, far_tail
+from pyuima.transitions.density.mesh import Mesh, far_tail
 from pyuima.transitions.density.refinement import TOLERANCE, Ledger, Refiner, Rows
 from pyuima.transitions.density.short_steps import FULL, QUICK, series
 from pyuima.transitions.moments.generator import generator
-from pyuima.transitions.moments.state_space import state_space
+from pyuima.transitions.moments.state_space import StateSpace, state_space
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import USELESS_ERROR, Density, Quantiles
 
@@ -86,13 +86,13 @@ class Solver(Refiner):
 
         return inverse
 
-    def _moves(self, space: Space, rows: Rows) -> bool:
+    def _moves(self, space: StateSpace, rows: Rows) -> bool:
         if not generator(self.model).depends_on_time:
             return False
         start, later = self.steps.states[rows[0], 0], within(self.steps.times, self.steps.lengths, 1)[rows].max()
         return start not in space and not np.allclose(state_space(self.model, self.theta, start, later), space, atol=0)
 
-    def _error_outside(self, space: Space, rows: Rows, ends: Array) -> Array:
+    def _error_outside(self, space: StateSpace, rows: Rows, ends: Array) -> Array:
         """There is no density beyond a boundary, unless the drift carries paths over a zero of the diffusion."""
         evaluate, times = generator(self.model).evaluate, [self.steps.times[rows]]
         boundary = ends.clip(*space)
@@ -101,7 +101,7 @@ class Solver(Refiner):
         is_carried = (evaluate([sides], times, self.theta)[0] * (ends - boundary) > 0).all(axis=0)
         return np.where(is_carried & np.isfinite(evaluate([ends], times, self.theta)).all(axis=0), np.inf, 0)
 
-    def _chance_of_touching(self, space: Space, rows: Rows, ends: Array) -> Array:
+    def _chance_of_touching(self, space: StateSpace, rows: Rows, ends: Array) -> Array:
         """A bound on that of a bridge and a boundary, a kink or a narrow bump; or zero if it is negligible."""
         steps, chances, near = self.steps.take(rows), np.zeros(len(rows)), slice(None)
         points, times = np.array([steps.states[:, 0], ends]), within(steps.times, steps.lengths, np.c_[[0, 1]])
@@ -136,7 +136,7 @@ class Solver(Refiner):
             is_open = (errors > TOLERANCE) & (finer_blur < ledger.errors[rows])
             rows, coarse, blur = rows[is_open], fine[is_open], finer_blur[is_open]
 
-    def _finish(self, ledger: Ledger, space: Space, rows: Rows) -> None:
+    def _finish(self, ledger: Ledger, space: StateSpace, rows: Rows) -> None:
         """By meshes. A step that they leave useless gets a bound if it is far in the tail, and otherwise no value."""
         exponents, rest = far_tail(self.model, self.theta, space, self.steps.take(rows), ledger.ends[rows])
         is_beyond = exponents < -MESH_RANGE

@@ -47,7 +47,8 @@ def test_a_poisson_process_has_its_closed_form():
     count = len(fit.Jump_values)
     assert fit.estimates == pytest.approx([count / 100, 1 / fit.Jump_values.mean()], rel=1e-5)
     assert fit.errors == pytest.approx(fit.estimates / np.sqrt(count), rel=1e-3)
-    assert fit.jumps.index.to_numpy() == pytest.approx(fit.Jump_times)
+    assert fit.jumps.index.to_numpy() == pytest.approx(fit.Jump_times + fit.data.observations.mean_step)
+    assert np.diff(fit.X_values) == pytest.approx(fit.Jump_values[:-1])
 
 
 def test_jumps_of_one_size_are_counted_however_many_share_a_step():

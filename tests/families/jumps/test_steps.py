@@ -130,3 +130,27 @@ def test_mertons_forecast_and_residuals_are_those_of_the_mixture(name):
     assert scores(logs(forecast.lower) - values[-1], tau) == pytest.approx(stats.norm.ppf(0.0005), abs=1e-3)
     if name == "merton":
         assert forecast.sd.to_numpy() == pytest.approx(np.sqrt(tau * (sigma**2 + rate * (m**2 + s**2))), rel=1e-4)
+
+
+EXCITED = jumpy("2*(1-x)", "0.3*sqrt(x)", "1", "3*x", "dexp(z, 4)")
+
+
+@pytest.mark.parametrize("tau", [0.004, 0.5])
+def test_an_intensity_that_grows_with_the_state(tau):
+    """The model is affine, so Riccati's equation gives its transform."""
+    u, x = 2j * np.pi / 12 * np.arange(1, 1200), np.array([0.97, 1, 1.06, 1.2, 2])
+
+    def rates(_, both):
+        b = both[: len(u)]
+        return np.append(-2 * b + 0.045 * b**2 + 3 * b / (4 - b), 2 * b)
+
+    solved = integrate.solve_ivp(rates, (0, tau), np.append(u, 0 * u), "DOP853", rtol=1e-11, atol=1e-11).y[:, -1]
+    expected = (1 + 2 * (np.exp(solved.reshape(2, -1).sum(axis=0)) @ np.exp(-np.outer(u, x))).real) / 12
+    assert yu.transitionDensity(EXCITED, x, 1, tau) == pytest.approx(expected, rel=1e-5)
+
+
+def test_its_paths_have_that_law():
+    ends = yu.simulate(EXCITED, 4000, seed=1, xinit=1, Terminal=0.5, n=100).paths[:, -1]
+    law, mean = JumpTransition(EXCITED), 1.6 - 0.6 * np.exp(-0.625)
+    assert law.moments(NONE, Steps.of([[1]], 0, 0.5))[0].item() == pytest.approx(mean, rel=1e-4)
+    assert stats.kstest(law.cdf(NONE, Steps.of(np.ones_like(ends), 0, 0.5), ends)[:, 0], "uniform").pvalue > 0.01
