@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from pyuima.errors import InputError, ParameterError
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.finite import floats_or_nan
+from pyuima.rlang.normal_quantile import normal_quantile
 
 Seed = int | np.random.SeedSequence | None
 
@@ -23,7 +24,7 @@ SEEDING_WARM_UP = 51
 #: R never returns a uniform of 0: it puts this, in units of 2^-32, in its place.
 LEAST_WORD = 0.5 / (1 - 2.0**-32)
 #: Long requests are served in blocks, so that temporaries stay in the processor's cache.
-BLOCK = 1 << 15
+BLOCK = 1 << 14
 
 
 @functools.cache
@@ -73,14 +74,12 @@ class Stream:
 
     def normals(self, count: int) -> np.ndarray:
         """The normal quantile of a uniform made of the top 27 bits of one word and all of the next."""
-        from scipy.special import ndtri
-
         words = self.words(2 * count)
         levels = np.maximum(words[1::2], LEAST_WORD)
         levels *= 2.0**-32
         levels += words[::2] >> 5
         levels *= 2.0**-27
-        return ndtri(levels, out=levels)
+        return normal_quantile(np.minimum(levels, 1 - 2.0**-53, out=levels))
 
     def exponentials(self, count: int) -> np.ndarray:
         """Between 1 and `count` draws by algorithm SA of Ahrens and Dieter (1972), reading no uniform too many.
@@ -93,18 +92,18 @@ class Stream:
         mantissas, exponents = np.frexp(uniforms * (1 - 2.0**-53))
         fractions = 2 * (mantissas + 2.0**-53) - 1
         long = np.flatnonzero(fractions > math.log(2))
-        thresholds = np.cumsum(np.cumprod(math.log(2) / np.arange(1, 17)))
-        ends = long + 2 + np.searchsorted(thresholds[:-1], fractions[long])
-        kept = disjoint_runs(long, ends)
+        thresholds = np.cumsum(np.cumprod(math.log(2) / np.arange(1, 12)))
+        ends = long + 2 + (fractions[long] > thresholds[:, None]).sum(axis=0, dtype=np.uint8)
+        kept = np.flatnonzero(disjoint_runs(long, ends))
         long, ends = long[kept], ends[kept]
 
-        # The spare entry at the end lets reduceat close the last run.
-        uniforms = np.concatenate([uniforms, self.uniforms(ends.max(initial=count) - count), [1.0]])
-        edges = np.column_stack([long + 1, ends]).ravel()
-        fractions[long] = math.log(2) * np.minimum.reduceat(uniforms, edges)[::2]
-        is_edge = np.zeros(len(uniforms), bool)
-        is_edge[edges] = True
-        return (fractions - math.log(2) * exponents)[~np.logical_xor.accumulate(is_edge[:count])]
+        uniforms = np.append(uniforms, self.uniforms(ends.max(initial=count) - count))
+        is_draw, fractions[long], extra = np.ones(len(uniforms), bool), 1, long + 1
+        while long.size:
+            fractions[long], is_draw[extra] = np.minimum(fractions[long], math.log(2) * uniforms[extra]), False
+            unfinished = np.flatnonzero(extra + 1 < ends)
+            long, ends, extra = long[unfinished], ends[unfinished], extra[unfinished] + 1
+        return (fractions - math.log(2) * exponents)[np.flatnonzero(is_draw)]
 
 
 def disjoint_runs(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Runs a job: batch by batch on the machine's cores, and window by window within each."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -18,10 +19,8 @@ from pyuima.simulation.job import Batch, Job
 from pyuima.simulation.loop import loop_of
 from pyuima.simulation.step import Step
 
-#: The paths that share a random stream. It is fixed, so that results do not depend on the number of threads.
-BATCH_PATHS = 512
-#: Very many paths with starts or parameters of their own take few steps, which calls for wider batches.
-WIDE_PATHS = 4096
+#: The fewest and the most paths that share a random stream. Results do not depend on the number of threads.
+NARROWEST, WIDEST = 512, 4096
 #: The points (steps times paths) that are made at a time: few enough to stay in the processor's cache.
 WINDOW_POINTS = 1 << 16
 #: Where the noise of all the steps is drawn at once, batches are narrowed to this many points.
@@ -36,11 +35,8 @@ def run(job: Job, step: Step, watched: bool = True) -> Array:
     """The states at the times that are kept, as (time, equation, path). If `watched`, a fault gives a `PathWarning`."""
     require_room(job.model, step, job.paths, len(job.steps), len(job.grid if job.kept is None else job.kept))
     work = _Run(job, step, Health(job, step.exact) if watched else None)
-    if job.paths == 1 and len(work.batches[0].windows) == 1:
-        work.run_batch(work.batches[0], lambda points: None)
-    else:
-        with progress_bar(job.paths * len(job.steps), "Simulating") as bar:
-            work.run_batches(bar.update)
+    with progress_bar(job.paths * len(job.steps), "Simulating") as bar:
+        work.run_batches(bar.update)
     if work.health:
         work.health.report(work.stored)
     return work.stored
@@ -77,7 +73,7 @@ class _Run:
         jumps = jumps_in_a_step(job, step)
         self.batches = _batches(job, step, jumps)
         steps, jumps = len(job.steps), jumps * len(job.steps) * job.paths
-        counts = (steps + jumps, 0) if job.paths == 1 else (jumps, steps * len(self.batches))
+        counts = (steps + jumps, 0) if job.paths == 1 else (jumps, steps * (len(self.batches) + job.paths / 1000))
         self.compiled = self.loop.worth_compiling(*counts)
         self.advance = self.loop.form(self.compiled, job.paths)
         self.stored = np.empty((len(job.grid if job.kept is None else job.kept), len(job.start), job.paths))
@@ -123,7 +119,8 @@ def _batches(job: Job, step: Step, jumps: float) -> list[Batch]:
     if jumps > MOST_JUMPS:
         raise InputError(f"A step has about {jumps:.3g} jumps, and the limit is {MOST_JUMPS:.0e}. Take a larger n.")
     room = WINDOW_POINTS / (1 + jumps)
-    usual = WIDE_PATHS if job.varied and job.paths >= 4 * WIDE_PATHS else BATCH_PATHS
+    # Wide batches spread the cost of each NumPy call, and eight of them keep as many cores busy.
+    usual = min(max(math.ceil(job.paths / 8), NARROWEST), WIDEST)
     widest = min(usual, room, AT_ONCE_POINTS / len(job.steps) if step.drawn_at_once else np.inf)
     width = min(job.paths, max(1, int(widest)))
     return [Batch(job, own, max(1, int(room / width))) for own in slices(job.paths, width)]

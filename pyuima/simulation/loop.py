@@ -20,11 +20,11 @@ from pyuima.simulation.job import Batch
 from pyuima.simulation.step import Input, Step, common_inputs
 
 #: Rough costs of one operation: on a number, on a row of paths, and to compile.
-NUMBER_SECONDS, ROW_SECONDS, COMPILE_SECONDS = 3e-8, 1e-6, 0.02
+NUMBER_SECONDS, ROW_SECONDS, COMPILE_SECONDS = 3e-8, 5e-7, 0.02
 #: The loop's own work in a step, counted in operations.
 LOOP_OPERATIONS = 6
-#: A job is seldom run only once.
-EXPECTED_RUNS = contextvars.ContextVar("expected_runs", default=5)
+#: How often each job will be run, if a study has said so.
+EXPECTED_RUNS = contextvars.ContextVar("expected_runs", default=1)
 #: The operations that NumPy and the compiled code round alike.
 EXACT_OPERATIONS = {
     *("constant", "variable", "add", "multiply", "reciprocal", "sqrt", "absolute"),
@@ -124,7 +124,7 @@ class Loop:
         self._spent = 0.0
 
     def worth_compiling(self, numbers: float, rows: float) -> bool:
-        """For a job that makes so many updates of one path's state, and of a whole batch's.
+        """For a job that makes so many updates of one path's state, and of a short row of paths.
 
         Jobs run in plain Python until, together, they have cost as much as compiling. Where NumPy may round otherwise
         than the compiled code, earlier jobs do not count, so that a seed always gives the same ensemble.

@@ -5,6 +5,7 @@ import sympy
 
 from pyuima.arrays import Array
 from pyuima.model.model import Model
+from pyuima.rlang.normal_quantile import normal_quantile
 from pyuima.transitions.moments.generator import formula_function
 
 #: The most values that are worked on at once.
@@ -52,9 +53,7 @@ def _hitting_shares(ratio: Array, shape: Array, ends: Array) -> Array:
 
     It is drawn by the method of Michael, Schucany and Haas.
     """
-    from scipy.special import ndtri
-
-    half = np.nan_to_num(ndtri(_uniform(ends, 1)) ** 2 / (2 * shape))
+    half = np.nan_to_num(normal_quantile(_uniform(ends, 1)) ** 2 / (2 * shape))
     inverse = ratio + half + np.sqrt(half**2 + 2 * half * ratio)
     inverse = np.where(_uniform(ends, 2) * (inverse + ratio) <= inverse, inverse, ratio**2 / inverse)
     return np.nan_to_num(1 / (1 + inverse), nan=1.0)

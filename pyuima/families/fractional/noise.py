@@ -29,10 +29,9 @@ def autocovariance(hurst: float, count: int) -> Array:
 @functools.lru_cache(maxsize=1)
 def _amplitudes(hurst: float, half: int) -> Array:
     """The standard deviations of the Fourier coefficients of noise on a circle of 2 `half` steps."""
-    from scipy.fft import dct
-
+    covariances = autocovariance(hurst, half)
     # The eigenvalues of this circulant are positive for every Hurst index, up to rounding.
-    amplitudes = np.sqrt(dct(autocovariance(hurst, half), type=1).clip(min=0) * half)
+    amplitudes = np.sqrt(np.fft.rfft(np.append(covariances, covariances[-2:0:-1])).real.clip(min=0) * half)
     amplitudes[[0, -1]] *= np.sqrt(2)
     return amplitudes
 
@@ -43,14 +42,14 @@ def _is_regular(job: Job) -> bool:
 
 def circulant_embedding(job: Job, hurst: float, rng: np.random.Generator, series: int) -> Array:
     """Wood and Chan's method: noise on a circle, by one Fourier transform. It needs a regular grid."""
-    from scipy.fft import irfft, next_fast_len
-
     if not _is_regular(job):
         return cholesky(job, hurst, rng, series)
-    half = next_fast_len(len(job.steps), real=True)
+    # The shortest length with no prime factor above 5, for which transforms are fast.
+    odd_parts = (3**i * 5**j for i in range(20) for j in range(14))
+    half = min(odd << ((len(job.steps) - 1) // odd).bit_length() for odd in odd_parts)
     coefficients = rng.standard_normal((series, 2 * half + 2)).view(complex)
     coefficients *= _amplitudes(hurst, half)
-    return irfft(coefficients, overwrite_x=True)[:, : len(job.steps)] * job.steps[0] ** hurst
+    return np.fft.irfft(coefficients)[:, : len(job.steps)] * job.steps[0] ** hurst
 
 
 @functools.lru_cache(maxsize=1)

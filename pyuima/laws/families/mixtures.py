@@ -1,5 +1,6 @@
 """Normal mean-variance mixtures in any dimension: GH, NIG, variance gamma, normal tempered stable and the normal."""
 
+import functools
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -125,7 +126,8 @@ class GeneralisedHyperbolic(NormalMixture, IntegratedLaw):
         """Given the point, Z is again GIG, so the density is a ratio of two GIG masses."""
         z, points, tilt = self.mixing, self.whitened(x), np.dot(self.beta, self.root)
         alpha = np.hypot(z.gamma, np.linalg.norm(tilt, axis=-1))
-        radius = np.hypot(z.delta, np.hypot.reduce(np.abs(points), axis=-1))
+        # The modulus of a complex number is as safe from overflow as `hypot`, and several times as fast.
+        radius = functools.reduce(lambda a, b: np.abs(a + 1j * b), np.moveaxis(points, -1, 0), z.delta)
         # (gamma, tilt) . (delta, point) - alpha radius, by the chord between the two directions: nothing large cancels.
         chord = (z.gamma / alpha - z.delta / radius) ** 2
         chord += ((tilt / np.expand_dims(alpha, -1) - points / np.expand_dims(radius, -1)) ** 2).sum(axis=-1)

@@ -1,6 +1,7 @@
 """Stable laws, and the positive tempered stable law."""
 
 import functools
+import math
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from pyuima.laws.families.inverted import Form, InvertedLaw
 from pyuima.laws.families.sampling import by_case, by_rejection
 from pyuima.laws.law import Law, Size, Values, scipy_law
 from pyuima.laws.ranges import Fraction, Positive, Range, Real
+from pyuima.rlang.normal_quantile import normal_quantile
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,10 @@ class Stable(Law):
     def variance(self) -> Values:
         return np.where(self.alpha == 2, 2 * self.sigma**2, np.inf)[()]
 
+    def draw(self, generator: Generator, size: Size) -> np.ndarray:
+        samplers = draw_stable, draw_stable_of_index_one
+        return self.gamma + by_case(samplers, self.alpha == 1, generator, size, self.alpha, self.beta, self.sigma)
+
     def characteristic(self, u: Values) -> np.ndarray:
         size = np.abs(u)
         tilt = np.where(self.alpha == 1, -2 / np.pi * np.log(size + (size == 0)), np.tan(np.pi * self.alpha / 2))
@@ -44,6 +50,22 @@ class Stable(Law):
         law = scipy_law("levy_stable", self.alpha, self.beta, self.gamma, self.sigma)
         law.parameterization = "S1"
         return law
+
+
+@np.errstate(over="ignore")
+def draw_stable(generator: Generator, count: int, alpha: Values, beta: Values, sigma: Values) -> np.ndarray:
+    """The method of Chambers, Mallows and Stuck."""
+    angle, wait = np.pi * (generator.random(count) - 0.5), generator.standard_exponential(count)
+    tilt = beta * np.tan(np.pi * alpha / 2)
+    turned, cosine = alpha * angle + np.arctan(tilt), np.cos(angle)
+    ratio = np.abs(np.cos(angle - turned)) / (wait * cosine)
+    return sigma * (1 + tilt**2) ** (0.5 / alpha) * np.sin(turned) / cosine * ratio ** (1 / alpha - 1)
+
+
+def draw_stable_of_index_one(generator: Generator, count: int, _: Values, beta: Values, sigma: Values) -> np.ndarray:
+    angle, wait = np.pi * (generator.random(count) - 0.5), generator.standard_exponential(count)
+    arm = 1 + 2 / np.pi * beta * angle
+    return sigma * (arm * np.tan(angle) - 2 / np.pi * beta * np.log(wait * np.cos(angle) / (arm * sigma)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +84,7 @@ class PositiveTemperedStable(InvertedLaw):
     @property
     def tempering(self) -> Values:
         """m in the Laplace transform of b X, exp(m (1 - (1 + s)^alpha))."""
-        from scipy.special import gamma
-
-        return -self.a * gamma(-self.alpha) * self.b**self.alpha
+        return -self.a * np.vectorize(math.gamma, otypes=[float])(-self.alpha) * self.b**self.alpha
 
     @property
     def mean(self) -> Values:
@@ -117,10 +137,9 @@ def propose_stable(generator: Generator, count: int, alpha: Values, m: Values) -
 
 def propose_near_mode(generator: Generator, count: int, alpha: Values, m: Values) -> tuple[np.ndarray, np.ndarray]:
     """For m > 1, independent U and T from bounds on zeta exp(-m zeta) and exp(-m phi), which stay tight as m grows."""
-    from scipy.special import erf, erfinv
-
     precision = np.sqrt((m - 1) * alpha * (1 - alpha) / 2)
-    quantile = erfinv(generator.random(count) * erf(np.pi * precision))
+    mass = np.vectorize(math.erf, otypes=[float])(np.pi * precision)
+    quantile = -normal_quantile((1 - generator.random(count) * mass) / 2) / math.sqrt(2)
     logs = log_zeta(quantile / precision, alpha)
     t, tail = under_tangents(generator, count, alpha, m)
     scale = m * np.exp(logs)
