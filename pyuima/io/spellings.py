@@ -33,7 +33,7 @@ _DATE = rf"""(?ix) \s* (?: (?P<a>{_WEEKDAY}) \W+ )?
     (?: (?: (?P<Y>\d{{4}}) (?: (?P<m>\d\d) (?P<d>\d\d)? | [- ]? Q (?P<q>[1-4]) )
           | (?P<first>{_FIELD}) {_GAP} (?P<second>{_FIELD}) (?: {_GAP} (?P<third>{_FIELD}) )? ) (?: [ T_]|,\ |$ ) )?
     (?: [ T]* (?P<H> \d+(?=:) | (?<=[ T])\d\d(?=\d{{4}}) ) :? (?P<M>\d\d) (?: :? (?P<S>\d\d) (?: [.,] (?P<f>\d+) )? )?
-        \s* (?P<p>[ap]m)? \s* (?P<z> Z | UTC | GMT | [-+]\d\d:?(?:\d\d)? )? )? \s*"""
+        \s*+ (?P<p>[ap]m)? \s*+ (?P<z> Z | UTC | GMT | [-+]\d\d:?(?:\d\d)? )? )? \s*"""
 _MINUS = "-\u2212\u2013"
 _CURRENCY = "(?:[$€£¥₹]|USD|EUR|GBP|CHF|JPY)"
 
