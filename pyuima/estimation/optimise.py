@@ -58,21 +58,20 @@ class Search:
 
     def highest(self, start: Array, is_near: bool) -> Optimum:
         """The highest maximum that is found. If `start` `is_near` it, a clean climb needs no second opinion."""
-        is_simple = self.contrast.nonlinear.isdisjoint(self.free)
-        suspects = Suspects() if is_near or is_simple else self.contrast.suspects.among(self.free)
-        # Where each step costs a pass over many data, the first steps and the guesses are taken on a sample of them.
+        if is_near or self.contrast.nonlinear.isdisjoint(self.free):
+            return self._settled(self._with_guesses(start, Suspects()))
+        suspects = self.contrast.suspects.among(self.free)
+        # Each step costs a pass over the data, so where they are many the first steps and the guesses take a sample.
         size = MATRIX_SAMPLE_SIZE if suspects.together and not suspects.singly else SAMPLE_SIZE
-        sample = self if is_simple else replace(self, contrast=self.contrast.sample(size))
-        best = sample._with_guesses(start, suspects)
-        if not (is_near or is_simple):
-            best = sample._with_other_regions(start, best)
+        sample = replace(self, contrast=self.contrast.sample(size))
+        best = sample._with_other_regions(start, sample._with_guesses(start, suspects))
         if sample.contrast is not self.contrast:
             best = self._climb(best.theta)
             # A sample holds little of what tells a drift's maxima apart, so the start stays a candidate.
             best = self._better(best, self._climb(start)) if suspects.singly else best
             if not self._is_clean(best):
                 best = self._better(best, self._with_guesses(start, Suspects()))
-        return best if best.converged or best.value == -math.inf else self._by_scipy(best)
+        return self._settled(best)
 
     def through_condensed(self, start: Array, then: Positions) -> Optimum | None:
         """`highest` on the condensed contrast, and a climb from there in the parameters `then` on the contrast itself.
@@ -123,6 +122,9 @@ class Search:
                 for guess in Guesses(self.contrast, space, self.free).admitted(start):
                     best = self._better(best, replace(self, space=space)._climb(guess))
         return best
+
+    def _settled(self, best: Optimum) -> Optimum:
+        return best if best.converged or best.value == -math.inf else self._by_scipy(best)
 
     @np.errstate(all="ignore")
     def _by_scipy(self, best: Optimum) -> Optimum:

@@ -12,7 +12,7 @@ from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.likelihood import EULER, EXACT_MOMENTS
 from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.estimation.replicas import Replicas
-from pyuima.estimation.stages import TITLE, estimate_at, euler_estimate
+from pyuima.estimation.stages import TITLE, euler_estimate
 from pyuima.families.diffusion.bias import known_bias
 from pyuima.families.diffusion.covariate_rows import covariate_doubts
 from pyuima.families.diffusion.default_fit import most_accurate_fit
@@ -139,7 +139,7 @@ def _checked_euler_estimate(problem: Problem, options: QuasiOptions) -> tuple[Co
     others = tuple([doubt for doubt in found.cautions if doubt.kind is not TwoStageWarning])
     if others != found.cautions:
         joint = problem.holding(found.theta, problem.free).maximise(contrast, is_rough=True)
-        if not biases(estimate_at(problem, contrast, joint), True):
+        if not biases(found._replace(theta=joint.theta), True):
             return contrast, found
     doubts = biases(found, options.joint)
     return contrast, found._replace(cautions=others + doubts) if doubts else found
