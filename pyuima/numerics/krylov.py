@@ -3,6 +3,7 @@
 One factorisation serves all durations of a like size, and the size of the space does not grow with the stiffness.
 """
 
+import contextlib
 import math
 from collections.abc import Callable, Iterator
 
@@ -32,19 +33,17 @@ class Evolution:
         self._rates = np.full((1, 1), np.nan if norm else 0.0)
         self._flow = _flow(self._rates, longest)
         last, least, checked = np.zeros((2, len(vectors))), np.inf, np.array([longest, longest / SPAN])
-        for hessenberg, is_exact in _arnoldi(_resolvent(matrix, shift), vectors, len(starts)) if norm else ():
-            try:
+        with contextlib.suppress(np.linalg.LinAlgError):
+            for hessenberg, is_exact in _arnoldi(_resolvent(matrix, shift), vectors, len(starts)) if norm else ():
                 rates = (np.eye(len(hessenberg)) - np.linalg.inv(hessenberg)) / shift
-            except np.linalg.LinAlgError:
-                break
-            flow, now = _flow(rates, longest), np.zeros_like(last)
-            now[:, : len(rates)] = flow(checked)[0, :, 0] / longest
-            change, last = 0.0 if is_exact else np.abs(now - last).max(), now
-            # A stray eigenvalue of the small matrix can blow up, and the next space is then sound again.
-            if change < least:
-                least, self._rates, self._flow = change, rates, flow
-            if least < TOLERANCE:
-                break
+                flow, now = _flow(rates, longest), np.zeros_like(last)
+                now[:, : len(rates)] = flow(checked)[0, :, 0] / longest
+                change, last = 0.0 if is_exact else np.abs(now - last).max(), now
+                # A stray eigenvalue of the small matrix can blow up, and the next space is then sound again.
+                if change < least:
+                    least, self._rates, self._flow = change, rates, flow
+                if least < TOLERANCE:
+                    break
         self.basis = vectors[: len(self._rates)].reshape(-1, *starts.shape) * (norm * sizes)
 
     def integrals(self, durations: Array) -> Array:
@@ -67,7 +66,7 @@ def _resolvent(matrix: Array, shift: float) -> Callable[[Array], Array]:
     # Rows near an end of the state space are larger than the others by many decades.
     sizes = np.abs(matrix).max(axis=1)
     matrix /= sizes[:, None]
-    if len(matrix) < LARGE_MATRIX and np.isfinite(sizes).all():
+    if len(matrix) < LARGE_MATRIX:
         inverse = np.linalg.inv(matrix.T) / sizes[:, None]
         return lambda rows: rows @ inverse
     from scipy.linalg.lapack import dgetrf, dgetrs

@@ -102,7 +102,7 @@ def integrals(
 
     def assess(own: Panels, parts: Array) -> tuple[tuple[Panels, Array], np.ndarray]:
         allowed = tolerance * pool(np.abs(parts[..., 0]), axis=1, keepdims=True)
-        return (own, parts), (parts[..., 1] > allowed).any(axis=0)
+        return (own, parts), (parts[..., 1] - allowed > 0).any(axis=0)
 
     (fine, parts), _ = refined(panels, evaluate, assess, max(1 << 18, 8 * len(panels.starts)))
     totals = np.add.reduceat(parts, np.flatnonzero(np.diff(fine.owners, prepend=-1)), axis=1)
@@ -126,7 +126,7 @@ def nested_integral(
 
         def inner(own: Panels) -> Array:
             points = np.vstack([outer[:, own.owners // pieces].repeat(len(rule.nodes), 1), own.nodes(rule).ravel()])
-            values, errors = along(points) if len(points) < dimension else (function(points), 0.0)
+            values, errors = along(points) if len(points) < dimension else (function(points), np.zeros(1))
             inner_errors.append(errors)
             return values.reshape(len(values), len(own.owners), -1)
 

@@ -63,13 +63,15 @@ def test_an_exploding_system_is_refused():
 def test_a_search_that_outruns_its_method_is_not_called_converged(monkeypatch):
     monkeypatch.setattr("pyuima.transitions.moments.systems.Simulated.substeps", (1, 2, 3, 4))
     monkeypatch.setattr("pyuima.transitions.moments.systems.Tensor.most_cost", 0.1)
-    monkeypatch.setattr("pyuima.transitions.moments.systems.Simulated.all_paths", 2**12)
+    monkeypatch.setattr("pyuima.transitions.moments.systems.Simulated.all_paths", 2**11)
     neuron = setModel(["(x-x^3-y)/e", "g*x-y+b"], [[0], ["s"]], solve_variable=["x", "y"])
     path = simulate(
-        neuron, true_parameter={"e": 0.1, "g": 1.5, "b": 0.8, "s": 0.3}, n=100, delta=0.2, refine=300, seed=5
+        neuron, true_parameter={"e": 0.1, "g": 1.5, "b": 0.8, "s": 0.3}, n=50, delta=0.2, refine=300, seed=5
     )
     with pytest.warns(FitWarning):
-        assert not qmle(path, moments="exact").converged
+        fit = qmle(path, moments="exact")
+    assert not fit.converged
+    assert any("cannot be computed" in doubt.fault for doubt in fit.doubts)
 
 
 def test_a_slight_variance_survives_the_extrapolation_of_a_long_move():

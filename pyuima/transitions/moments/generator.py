@@ -68,7 +68,8 @@ class Generator:
     @functools.cached_property
     def polynomials(self) -> Operator | None:
         """`coefficients` as polynomials about any centre, which the states stand for. None if one is no polynomial."""
-        states, found = self.model.states, {}
+        states = self.model.states
+        found: Operator = {}
         for positions, value in self._expressions.items():
             if (own := value.as_poly(*states)) is None or any(factor.has(*states) for factor in own.coeffs()):
                 return None

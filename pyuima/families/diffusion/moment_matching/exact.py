@@ -7,7 +7,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import DataError, FitWarning, ModelError
-from pyuima.estimation.covariance import sandwich
+from pyuima.estimation.covariance import inverse, sandwich
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.newton import Optimum, climb
 from pyuima.estimation.problem import Problem
@@ -22,6 +22,7 @@ from pyuima.families.diffusion.moment_matching.contrasts import (
 from pyuima.transitions.linear import linear_parts
 from pyuima.transitions.moments.conditional import in_domain, moment_method
 from pyuima.transitions.moments.generator import generator
+from pyuima.transitions.moments.method import USELESS_ERROR
 
 #: Efficient weights need the fourth moments, whose number grows with the fourth power of the number of equations.
 MOST_WEIGHTED_EQUATIONS = 4
@@ -80,7 +81,14 @@ def conclude(problem: Problem, contrast: MomentContrast, optimum: Optimum, robus
     scores = np.einsum("pct,ct->pt", slopes, standardised)
     covariance = sandwich(information, scores @ scores.T if robust else information)
     _refuse_clipping(problem, optimum.theta)
-    return Estimate(optimum.theta, covariance, value, optimum.converged, inaccuracy(problem, contrast, optimum.theta))
+    doubts = inaccuracy(problem, contrast, optimum.theta)
+    if not optimum.converged and (spread := inverse(information)) is not None:
+        onward = optimum.theta + np.eye(len(optimum.theta))[:, problem.free] @ spread @ scores.sum(axis=1)
+        if contrast.solver.error(onward) > USELESS_ERROR:
+            doubts += (
+                Doubt(f"The search stopped where the moments cannot be computed. {contrast.solver.advice}", FitWarning),
+            )
+    return Estimate(optimum.theta, covariance, value, optimum.converged, doubts)
 
 
 def inaccuracy(problem: Problem, contrast: MomentContrast, theta: Array) -> tuple[Doubt, ...]:
