@@ -44,7 +44,7 @@ def draw_examples(app, page, source):
 
     def with_figures(example):
         code = example[1]
-        if "from pyuima import *" not in code or not re.search(r"^plot\(", code, re.MULTILINE):
+        if "from pyuima import *" not in code or not re.search(r"^([\w.]+\.)?plot\(", code, re.MULTILINE):
             return example[0]
         return f"{example[0]}\n\n```{{eval-rst}}\n.. plot::\n\n{textwrap.indent(code, '   ')}```"
 

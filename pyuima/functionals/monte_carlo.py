@@ -3,19 +3,17 @@
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.errors import InputError
 from pyuima.families.family import family_of
 from pyuima.functionals.functional import Options, PayoffFunctional, Solver
 from pyuima.rlang.random import child_seed, generator, own_stream
 from pyuima.transitions.moments.driven import driven_paths, extents, relaxations
 from pyuima.transitions.moments.steps import Steps
+from pyuima.transitions.transition import require_few
 
 #: The paths are drawn in at least this many batches, whose spread gives the standard error, of at most so many values.
 BATCHES, BATCH_VALUES = 40, 2**21
 #: The coarser of two schemes has at least this many steps, and this many in a relaxation time of the drift.
 FEWEST_STEPS, STEPS_IN_A_RELAXATION = 24, 8
-#: The most steps over all paths. They take a few minutes.
-MOST_MOVES = 3e9
 
 
 class MonteCarlo(Solver):
@@ -28,8 +26,7 @@ class MonteCarlo(Solver):
         own = functional.of_model(theta)
         fewest = FEWEST_STEPS * (3 if functional.varies_in_time else 1)
         self.steps = int(max(fewest, STEPS_IN_A_RELAXATION * relaxations(self.model, own, self.step)))
-        if 3 * self.steps * options.paths > MOST_MOVES:
-            raise InputError(f"{options.paths:,} paths would take {3 * self.steps:,} steps each. Lower nsim or tau.")
+        require_few(options.paths, 3 * self.steps)
         batches = max(BATCHES, 2 * self.steps * len(x0) * options.paths // BATCH_VALUES)
         self.extent, self.pairs = extents(self.model, own, self.step), -(-options.paths // (2 * batches))
         self.seeds, self.noises = child_seed().spawn(batches), family_of(self.model).transition(self.model).noises

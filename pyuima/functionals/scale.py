@@ -17,10 +17,10 @@ from pyuima.numerics.panels import Panels, refined
 from pyuima.numerics.quadrature import legendre_rule
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.state_space import StateSpace, state_space
-from pyuima.transitions.stationary import LARGEST_END_SHARE, NODES, outward, running_integral
+from pyuima.transitions.stationary import LARGEST_END_SHARE, NODES, TOLERANCE, outward, running_integral
 
-#: A panel is halved while a log-density varies by more than this within it, or has a greater error than the second.
-STEEPEST, TOLERANCE = 8.0, 1e-9
+#: A panel is halved while a log-density varies by more than this within it.
+STEEPEST = 8.0
 #: Towards an end of the state space, panels are dropped once the logarithm of their measure has fallen by this.
 NEGLIGIBLE = 80.0
 

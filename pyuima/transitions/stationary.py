@@ -18,7 +18,7 @@ from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.state_space import Motion, StateSpace, state_space
 
 NODES = 16
-#: A panel is cut while its estimated error is above this share of the whole integral.
+#: A panel is halved while its estimated error is above this share of the whole integral.
 TOLERANCE = 1e-9
 #: An integral diverges if the outermost panel holds more than this share of it.
 LARGEST_END_SHARE = 1e-4

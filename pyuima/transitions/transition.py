@@ -83,13 +83,13 @@ class Transition:
         """
         nodes, paths, step = np.append(0.0, offsets), len(thetas), model_step(self.model, self.scheme, self.noises)
         count = np.broadcast_to(substeps, len(nodes) - 1).sum()
-        _require_few(paths, count)
+        require_few(paths, count)
         require_room(self.model, step, paths, int(count), len(nodes))
         grid = refined(Clock(nodes), substeps, np.arange(1, len(nodes)))
         job = Job(
             self.model, thetas.T, np.array(starts, float, ndmin=2).T, *grid, paths, origin, stretch, extent=extent
         )
-        _require_few(paths, count * jumps_in_a_step(job, step))
+        require_few(paths, count * jumps_in_a_step(job, step))
         # A warning would advise a shorter step, which is not the user's to choose here.
         return np.moveaxis(run(job, step, watched=False), -1, 0)
 
@@ -139,7 +139,7 @@ class Transition:
         return ModelError(f"pyuima cannot give the {wanted} of this model. Simulate it instead.")
 
 
-def _require_few(paths: int, moves: float) -> None:
+def require_few(paths: int, moves: float) -> None:
     if not paths * moves <= MOST_MOVES:
         raise InputError(
             f"{paths:,} paths would take {moves:.3g} steps or jumps each, and the limit is {MOST_MOVES:.0e} in all. "

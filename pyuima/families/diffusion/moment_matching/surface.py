@@ -17,14 +17,12 @@ from pyuima.display.result import Result
 from pyuima.errors import InputError, ParameterError
 from pyuima.families.diffusion.moment_matching.contrasts import MomentContrast
 from pyuima.model.parameters import by_name
-from pyuima.numerics.blocks import slices
+from pyuima.numerics.blocks import cached_slices
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.finite import floats_or_nan
 from pyuima.rlang.generics import plot
 
 MOST_POINTS = 100_000
-#: The points between two updates of the progress bar.
-STRIDE = 128
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,7 +56,7 @@ def objective_surface(contrast: MomentContrast, theta: Array, grids: Mapping[str
     # Without the normalising constant, minus twice the contrast is the weighted sum of squares.
     values = np.full(count, -np.log(2 * np.pi * contrast.innovations(theta)[1]).sum())
     with progress_bar(count, "Objective") as bar:
-        for rows in slices(count, STRIDE):
+        for rows in cached_slices(count, len(contrast.steps)):
             values[rows] -= 2 * contrast.values(thetas[rows])
             bar.update(rows.stop - rows.start)
     table = pd.Series(values, *axes) if len(axes) == 1 else pd.DataFrame(values.reshape(len(axes[0]), -1), *axes)
