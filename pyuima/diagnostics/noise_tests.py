@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyuima.arrays import Array
 
-MOST_LAGS, SIGNIFICANCE = 10, 0.05
+MOST_LAGS, PLOTTED_LAGS, SIGNIFICANCE = 10, 20, 0.05
 #: Each test, and what its rejection says.
 FINDINGS = {
     "normality (Jarque-Bera)": "their shape is not the model's (heavy tails, skew or jumps)",
@@ -59,13 +59,15 @@ def noise_tests(residuals: Array, normal_scores: Array) -> pd.DataFrame:
     return pd.DataFrame({"statistic": statistics, "df": degrees, "p_value": np.array(tails, float)}, [*FINDINGS])
 
 
+def by_series(tests: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """One table. If there are several series, each row bears the name of its own."""
+    return pd.concat(own.rename(index=f"{name}: ".__add__) if len(tests) > 1 else own for name, own in tests.items())
+
+
 def verdict(tests: pd.DataFrame, meanings: Mapping[str, str] = FINDINGS) -> str:
     """The findings in words."""
     rejected = tests.index[tests["p_value"] < SIGNIFICANCE]
     findings = [f"\n  {finding}" for name, finding in meanings.items() if rejected.str.endswith(name).any()]
-    level = f"the {SIGNIFICANCE:.0%} level"
-    return (
-        f"At {level} the residuals speak against the model:{''.join(findings)}"
-        if findings
-        else (f"No test rejects the model at {level}.")
-    )
+    if findings:
+        return f"At the {SIGNIFICANCE:.0%} level the residuals speak against the model:{''.join(findings)}"
+    return f"No test rejects the model at the {SIGNIFICANCE:.0%} level."

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.diagnostics.noise_tests import MOST_LAGS, autocorrelations, ljung_box, verdict
+from pyuima.diagnostics.noise_tests import MOST_LAGS, PLOTTED_LAGS, autocorrelations, by_series, ljung_box, verdict
 from pyuima.display.gaps import draw_gaps
 from pyuima.display.result import Summary
 from pyuima.display.text import table_text
@@ -14,7 +14,6 @@ from pyuima.inputs import Drawn, Panels
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 
-PLOTTED_LAGS = 20
 #: Each test, and what its rejection says.
 FINDINGS = {
     "exponential law (Kolmogorov)": "short or long gaps are too common (the kernel has the wrong shape)",
@@ -34,10 +33,7 @@ class RescaledGaps:
     @property
     def tests(self) -> pd.DataFrame:
         """Whether the gaps are exponential, are uncorrelated, and add up at an even pace."""
-        tests = {name: _tests(gaps.to_numpy()) for name, gaps in self.by_counter.items()}
-        if len(tests) == 1:
-            return tests.popitem()[1]
-        return pd.concat([own.rename(index=f"{name}: ".__add__) for name, own in tests.items()])
+        return by_series({name: _tests(gaps.to_numpy()) for name, gaps in self.by_counter.items()})
 
     @property
     def verdict(self) -> str:

@@ -8,7 +8,15 @@ from typing import ClassVar
 
 import pandas as pd
 
-from pyuima.diagnostics.noise_tests import SIGNIFICANCE, autocorrelations, noise_tests, reading_error_p_value, verdict
+from pyuima.diagnostics.noise_tests import (
+    PLOTTED_LAGS,
+    SIGNIFICANCE,
+    autocorrelations,
+    by_series,
+    noise_tests,
+    reading_error_p_value,
+    verdict,
+)
 from pyuima.diagnostics.rescaled_gaps import GapList, GapSeries
 from pyuima.display.diagnostics import draw_residuals
 from pyuima.display.result import Summary
@@ -21,7 +29,6 @@ from pyuima.model.kinds import Trait
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 
-PLOTTED_LAGS = 20
 READING_ERRORS = (
     "At that level they show the mark of measurement noise (anticorrelated neighbours), which inflates "
     "the diffusion and the mean reversion.\n"
@@ -46,9 +53,7 @@ class Residuals:
         table, scores = pd.DataFrame(self), self._scores
         rows = slice(0 if residual_dynamics(self._fit).knows_shape else 1, None)
         tests = {name: noise_tests(table[name].to_numpy(), scores[name].to_numpy()).iloc[rows] for name in table}
-        if len(tests) == 1:
-            return tests.popitem()[1]
-        return pd.concat([own.rename(index=f"{name}: ".__add__) for name, own in tests.items()])
+        return by_series(tests)
 
     @property
     def verdict(self) -> str:

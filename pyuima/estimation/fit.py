@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, Self, cast
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -85,6 +85,9 @@ class Fit(FitMethods):
     cautions: tuple[Doubt, ...] = field(default=(), kw_only=True)
     #: The sandwich covariance, if intervals are to use it in place of `covariance`.
     robust: Array | None = field(default=None, kw_only=True)
+
+    #: Whether the estimate is at the likelihood's maximum, or as good as. A posterior mean may be far from it.
+    is_maximum: ClassVar[bool] = True
 
     @classmethod
     def from_estimate(
@@ -265,15 +268,13 @@ class Fit(FitMethods):
 
     def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
         """Parameter vectors that the data support about as well as the estimate, one in each row."""
-        return supported_draws(self.problem, self.calibration, self.theta, self._interval_covariance, count, generator)
+        if self.calibration is None:
+            return np.tile(self.theta, (count, 1))
+        return supported_draws(self.calibration, count, generator)
 
     @property
     def _adviser(self) -> Adviser:
         return cast(Adviser, self.model.kind)
-
-    @property
-    def _interval_covariance(self) -> Array:
-        return calibration.covariance if (calibration := self.calibration) else self.covariance
 
     @property
     def _runaways(self) -> tuple[str, ...]:

@@ -14,7 +14,6 @@ from pyuima.estimation.calibration import Calibration
 from pyuima.estimation.coefficients import Coefficients
 from pyuima.estimation.covariance import diagonal_sizes
 from pyuima.estimation.formula_space import FormulaSpace
-from pyuima.estimation.problem import Problem
 
 #: The number of pairs of distinct draws, and how many draws the likelihood is asked about at a time.
 PAIRS, BATCH = 750, 20
@@ -25,42 +24,28 @@ WIDENING = 0.5
 
 
 @np.errstate(all="ignore")
-def supported_draws(
-    problem: Problem,
-    calibration: Calibration | None,
-    theta: Array,
-    covariance: Array,
-    count: int,
-    generator: np.random.Generator,
-) -> Array:
+def supported_draws(calibration: Calibration, count: int, generator: np.random.Generator) -> Array:
     """An array (draw, parameter). A parameter whose variance is unknown stays at its estimate."""
-    if calibration and calibration.runaways:
+    problem, theta, covariance = calibration.problem, calibration.theta, calibration.covariance
+    if calibration.runaways:
         theta, covariance = calibration.top.theta, calibration.curvature_covariance
     free, covariance = list(problem.free), np.nan_to_num(covariance)
-    if not free:
-        return np.tile(theta, (count, 1))
     sizes, steps = diagonal_sizes(covariance), np.zeros((2 * PAIRS, len(theta)))
     variances, axes = np.linalg.eigh(covariance / np.outer(sizes, sizes))
     # Orthogonal columns and opposite pairs give exactly the right moments, so chance hardly moves a forecast.
     whitened = np.linalg.qr(generator.standard_normal((PAIRS, len(free)))).Q
     normals = sizes * ((whitened * np.sqrt(PAIRS * variances.clip(0))) @ axes.T)
     steps[::2, free], steps[1::2, free] = normals, -normals
-    if calibration and calibration.biased:
+    if replicas := calibration.replicas if calibration.biased else None:
         steps[:, free] = _unbiased(calibration, steps[:, free], covariance)
-    twin = calibration.replicas if calibration and calibration.biased else None
-    model = (twin.problem if twin else problem).model
-    moves = (
-        Coefficients.of(model, problem, theta).steps(steps)
-        if twin or isinstance(problem.space, FormulaSpace)
-        else steps
-    )
+    has_formulas, model = replicas or isinstance(problem.space, FormulaSpace), (replicas or calibration).problem.model
+    moves = Coefficients.of(model, problem, theta).steps(steps) if has_formulas else steps
     draws = problem.space.moved(theta, moves)
-    if twin and twin.is_twin:
+    if replicas and replicas.is_twin:
         # These have their law already, which a family's own coordinates would bend again.
-        shared = [free[column] for column in twin.columns[0]]
+        shared = [free[column] for column in replicas.columns[0]]
         draws[:, shared] = theta[shared] + moves[:, shared]
-    is_kept = problem.space.contains(draws)
-    if calibration and is_kept.any():
+    if (is_kept := problem.space.contains(draws)).any():
         is_kept[is_kept] = _are_supported(calibration, theta, steps[is_kept], draws[is_kept])
     return np.resize(draws[is_kept] if is_kept.any() else theta, (count, len(theta)))
 

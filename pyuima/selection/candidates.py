@@ -65,18 +65,12 @@ class Candidates:
     def fit(self, drift: str | None, scale: str, held: Mapping[str, float] | None = None) -> Fit:
         """The joint fit of one pair, without its warnings. `held` fixes more parameters."""
         model = self.models[drift, scale]
-        values = {key: by_name(given, model.names, key, ignore_others=True) for key, given in self.values.items()}
+        values: dict[str, Any] = {
+            key: by_name(given, model.names, key, ignore_others=True) for key, given in self.values.items()
+        }
         values["fixed"] |= held or {}
         try:
-            problem = Problem.of(
-                setYuima(self.data, model),
-                values["start"],
-                values["lower"],
-                values["upper"],
-                values["fixed"],
-                self.method,
-            )
-            problem = problem.on(self.increments)
+            problem = Problem.of(setYuima(self.data, model), **values, method=self.method).on(self.increments)
             contrast, found = euler_estimate(problem, True, self.rcpp)
         except InputError as error:
             pair = f"diffusion {self.scales[scale]!r}" + (f" and drift {self.drifts[drift]!r}" if drift else "")
@@ -106,10 +100,8 @@ def timed_data(data: Any, Terminal: float | None) -> Data:
     data = data.require_data() if isinstance(data, Yuima) else data
     if Terminal is None and _has_times(data):
         return setData(data)
-    span, counted = (
-        finite_number(1 if Terminal is None else Terminal, "Terminal", positive=True),
-        setData(data, delta=1),
-    )
+    span = finite_number(1 if Terminal is None else Terminal, "Terminal", positive=True)
+    counted = setData(data, delta=1)
     step = span / (max(block.clock.end for block in counted.blocks) or 1)
     blocks = tuple(replace(block, clock=replace(block.clock, step=step)) for block in counted.blocks)
     return replace(counted, blocks=blocks, unit=None)

@@ -1,9 +1,12 @@
-"""The information criteria of one fit, by name."""
+"""The information criteria of one fit, and the weights and the choice that those of many fits give."""
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from pyuima.display.result import NamedList
 from pyuima.estimation.covariance import inverse
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.gaussian import GaussianContrast, euler
@@ -38,3 +41,36 @@ def levy_criteria(fit: Fit) -> dict[str, float]:
 
 def _penalised(fit: Fit, penalties: dict[str, float]) -> dict[str, float]:
     return {name: float(penalty - 2 * fit.loglik) for name, penalty in penalties.items()}
+
+
+class Verdict(NamedTuple):
+    """What one criterion says, from scores with a row for each drift and a column for each diffusion."""
+
+    scores: Any
+    weights: Any
+    drift: str | None
+    scale: str
+
+
+def jointly(scores: pd.DataFrame) -> Verdict:
+    row, column = np.unravel_index(scores.to_numpy().argmin(), scores.shape)
+    return Verdict(scores, _weights(scores), scores.index[row], scores.columns[column])
+
+
+def diffusions_only(scores: pd.DataFrame) -> Verdict:
+    """The first row holds the scores without a drift."""
+    first = scores.iloc[0].rename(None)
+    return Verdict(first, _weights(first), None, first.idxmin())
+
+
+def in_two_steps(scores: pd.DataFrame) -> Verdict:
+    """A pair's weight is its diffusion's, times its drift's given that diffusion."""
+    first, later = diffusions_only(scores), scores.iloc[1:]
+    second = later[first.scale].rename(None)
+    weights = _weights(later, axis=0) * first.weights
+    return Verdict(NamedList(first=first.scores, second=second), weights, second.idxmin(), first.scale)
+
+
+def _weights(scores: Any, axis: int | None = None) -> Any:
+    odds = np.exp((scores.to_numpy().min(axis) - scores) / 2)
+    return odds / odds.to_numpy().sum(axis)

@@ -14,7 +14,7 @@ from pyuima.display.text import paragraphs, table_text, vector_text
 from pyuima.doubts import Doubt, notes
 from pyuima.errors import FitWarning, InputError, ModelError
 from pyuima.estimation.fit import Fit
-from pyuima.inputs import Formulas, ParameterValues, SeriesLike
+from pyuima.inputs import Drawn, Formulas, Panels, ParameterValues, SeriesLike
 from pyuima.model.parameters import by_name
 from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
@@ -22,8 +22,15 @@ from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 from pyuima.selection.candidates import Candidates, labelled, pair_label, timed_data
-from pyuima.selection.criteria import UNIT_FREE, diffusion_criteria, levy_criteria
-from pyuima.selection.model_choice import Verdict, diffusions_only, in_two_steps, jointly
+from pyuima.selection.criteria import (
+    UNIT_FREE,
+    Verdict,
+    diffusion_criteria,
+    diffusions_only,
+    in_two_steps,
+    jointly,
+    levy_criteria,
+)
 
 CRITERIA = ("BIC", "QBIC", "AIC")
 
@@ -49,7 +56,9 @@ class Selection(Result):
     def summary(self) -> Summary:
         names = list(self.weight)
         candidates = [f"{label}: {text}" for part in self.model.values() for label, text in part.items()]
-        weights = [f"{name} weights:\n{_weights_text(self.weight[name])}" for name in names]
+        weights = [
+            f"{name} weights:\n{table_text(_as_table(self.weight[name]).map('{:.4f}'.format))}" for name in names
+        ]
         text = paragraphs(
             f"Recommended, by a penalty of log n that is free of the unit of time: {_choice_text(self.recommended)}",
             f"Call:\n{self.call}",
@@ -213,17 +222,13 @@ def _text(scores: Any) -> str:
     return vector_text(scores) if scores.ndim == 1 else table_text(scores)
 
 
-def _weights_text(weights: pd.Series | pd.DataFrame) -> str:
-    return table_text(_as_table(weights).map("{:.4f}".format))
-
-
 def _as_table(weights: pd.Series | pd.DataFrame) -> pd.DataFrame:
     return weights.to_frame("no drift").T if weights.ndim == 1 else weights
 
 
 @generics.plot.register(Selection)
 @r_function()
-def _plot(x: Selection, ax: Any = None) -> Any:
+def _plot(x: Selection, ax: Panels | None = None) -> Drawn:
     tables = {name: _as_table(weights) for name, weights in x.weight.items()}
     texts = {label: text for part in x.model.values() for label, text in part.items() if isinstance(text, str)}
     return draw_weights({name: table.rename(index=texts, columns=texts) for name, table in tables.items()}, ax)

@@ -15,8 +15,9 @@ from pyuima.display.selection import draw_path
 from pyuima.display.text import paragraphs, table_text
 from pyuima.doubts import notes
 from pyuima.errors import InputError, ModelError, ParameterError, quoted
+from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Fit, estimate_table
-from pyuima.estimation.newton import Box
+from pyuima.estimation.parameter_space import Box
 from pyuima.fitting.options import SearchOptions
 from pyuima.fitting.qmle import qmle
 from pyuima.inputs import Numbers, ParameterValues
@@ -117,7 +118,9 @@ def lasso(
     strengths = pd.Series([given.get(name, 1.0) for name in fit.names], fit.names)
     penalty = strengths / np.maximum(abs(fit.estimates), LEAST_SIZE * fit.errors) ** delta
     estimates = _estimates(fit, penalty.to_numpy())
-    columns = (fit.estimates, fit.errors, estimates, _errors(fit.covariance, estimates != 0))
+    # The errors of the model with only the kept parameters are the adaptive lasso's in the limit.
+    errors = np.sqrt(inverse_where_known(np.linalg.inv(fit.covariance) * np.outer(*[estimates != 0] * 2)).diagonal())
+    columns = (fit.estimates, fit.errors, estimates, errors)
     mle, sd_mle, selected, sd_selected = (pd.Series(column, fit.names) for column in columns)
     return Lasso(mle, sd_mle, selected, sd_selected, call, strengths, penalty, fit)
 
@@ -139,17 +142,5 @@ def _estimates(fit: Fit, penalties: Array) -> Array:
     return shrunk(fit.estimates, fit.covariance, penalties, box)
 
 
-def _errors(covariance: Array, kept: np.ndarray) -> Array:
-    """Those of the model with only the kept parameters, which are the adaptive lasso's in the limit."""
-    errors = np.full(len(kept), np.nan)
-    errors[kept] = np.sqrt(np.linalg.inv(np.linalg.inv(covariance)[np.ix_(kept, kept)]).diagonal())
-    return errors
-
-
 generics.coef.register(Lasso, lambda object: pd.concat([object.lasso, object.fit.fixed]))
-
-
-@generics.plot.register(Lasso)
-@r_function()
-def _plot(x: Lasso, ax: Any = None) -> Any:
-    return draw_path(x.path, ax)
+generics.plot.register(Lasso, r_function()(lambda x, ax=None: draw_path(x.path, ax)))

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -11,7 +11,6 @@ import pandas as pd
 from pyuima.display.result import Summary
 from pyuima.display.text import table_text
 from pyuima.errors import FitWarning, InputError, ModelError, choose, warn
-from pyuima.estimation.bayes.fit import BayesFit
 from pyuima.estimation.fit import Fit
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -56,13 +55,14 @@ def _by_label(fits: tuple[object, ...], named: Mapping[str, object], purpose: st
     return found
 
 
-def _on_one_scale(
-    fits: dict[str, Fit], verb: str, loglik: Callable[[Fit], float]
-) -> tuple[pd.DataFrame, dict[str, Fit], list[str]]:
-    """The log-likelihoods of the same data by the same measure, the fits that have them, and notes on that."""
+def _on_one_scale(fits: dict[str, Fit], verb: str, climbs: bool) -> tuple[pd.DataFrame, dict[str, Fit], list[str]]:
+    """The log-likelihoods of the same data by the same measure, the fits that have them, and notes on that.
+
+    With `climbs`, an estimate in stages is first taken to the joint maximum.
+    """
     shifts = log_jacobians(fits)
     fits, notes = by_one_measure(fits, verb)
-    logliks = [loglik(fit) for fit in fits.values()]
+    logliks = [likelihood_maximum(fit).value if climbs or not fit.is_maximum else fit.loglik for fit in fits.values()]
     if logged := [label for label, shift in zip(fits, shifts, strict=True) if shift]:
         notes.append(f"The likelihood of {', '.join(logged)} is carried from the logarithms to the levels.")
     openings = [fit.contrast.opening(fit.theta) for fit in fits.values()]
@@ -71,15 +71,6 @@ def _on_one_scale(
         notes.append("All likelihoods here are conditional on the first row.")
     counts = [len(fit.names) for fit in fits.values()]
     return pd.DataFrame({"parameters": counts, "logLik": np.add(logliks, shifts)}, list(fits)), fits, notes
-
-
-def _ranked_loglik(fit: Fit) -> float:
-    """AIC and BIC judge a model by its maximum, which a posterior mean may be far from."""
-    return likelihood_maximum(fit).value if isinstance(fit, BayesFit) else fit.loglik
-
-
-def _excess_parameters(fit: Fit) -> float:
-    return fit.calibration.excess_parameters if fit.calibration else 0.0
 
 
 @r_function()
@@ -105,12 +96,14 @@ def compare(*fits: Fit | Sequence[Fit] | Mapping[str, Fit], by: str = "AIC", **n
         ['parameters', 'logLik', 'AIC', 'BIC', 'delta', 'weight']
     """
     labelled = _by_label(fits, named, "compare")
-    criterion = choose({"AIC": "AIC", "BIC": "BIC"}, by, "by")
-    table, ranked, notes = _on_one_scale(labelled, "compare", _ranked_loglik)
-    for name, penalty in (("AIC", 2), ("BIC", math.log(next(iter(labelled.values())).nobs))):
+    penalties = {"AIC": 2, "BIC": math.log(next(iter(labelled.values())).nobs)}
+    choose(penalties, by, "by")
+    table, ranked, notes = _on_one_scale(labelled, "compare", climbs=False)
+    for name, penalty in penalties.items():
         table[name] = penalty * table["parameters"] - 2 * table["logLik"]
-    scores = table[criterion]
-    if criterion == "AIC" and any(excess := [_excess_parameters(fit) for fit in ranked.values()]):
+    scores = table[by]
+    excesses = (fit.calibration.excess_parameters if fit.calibration else 0.0 for fit in ranked.values())
+    if by == "AIC" and any(excess := list(excesses)):
         # One law in two forms, such as levels and logarithms, must not be told apart by the simulations' error.
         is_same = abs(np.subtract.outer(*[scores.to_numpy()] * 2)) < SAME_SCORE
         table["penalty"] = 2 * (is_same * excess).max(axis=1)
@@ -151,7 +144,7 @@ def anova(object: Fit, *others: Fit, **named: Fit) -> NotedTable:
         raise InputError("anova needs two or more nested fits, each with more parameters than the last. See compare.")
     for fit in fits.values():
         require_chi_squared_ratios(fit, "anova")
-    table, fits, notes = _on_one_scale(fits, "anova", lambda fit: likelihood_maximum(fit).value)
+    table, fits, notes = _on_one_scale(fits, "anova", climbs=True)
     table = table.sort_values("parameters")
     gains, degrees = 2 * table["logLik"].diff(), table["parameters"].diff()
     p_values = [math.nan]

@@ -83,10 +83,8 @@ def sparseModel(obj: Fields | Data | Yuima | SeriesLike, degree: int = 3, diffus
     """
     data = obj.data if isinstance(obj, Fields) else obj.require_data() if isinstance(obj, Yuima) else setData(obj)
     steps, d = steps_without_gaps(data), len(data.names)
-    degree, diffusion_degree = (
-        as_count(degree, "degree", least=0),
-        as_count(diffusion_degree, "diffusion_degree", least=0),
-    )
+    degree = as_count(degree, "degree", least=0)
+    diffusion_degree = as_count(diffusion_degree, "diffusion_degree", least=0)
     if (count := math.comb(d + max(degree, diffusion_degree), d)) > MOST_TERMS:
         raise InputError(f"These degrees give {count:,} terms in {d} series, and the limit is {MOST_TERMS}.")
     if steps.n < 10 * count:

@@ -1,10 +1,8 @@
 """`predict` of a `rollingFit`: one-step forecasts out of sample, and tests of their value at risk."""
 
-import pickle
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +18,7 @@ from pyuima.families.family import dynamics_of
 from pyuima.families.markov import MarkovDynamics
 from pyuima.forecast.predict import band_levels, edge_labels, forecast_table
 from pyuima.inputs import Drawn, Numbers, Panels
+from pyuima.observations.data import Data
 from pyuima.observations.future import Future
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang import generics
@@ -42,16 +41,8 @@ class RollingFits(Fits):
     _path: ObservedPath = field(kw_only=True)
     #: For each row of the tables, the position of the first observation after its window.
     _ends: np.ndarray = field(kw_only=True)
-    #: Fits the window with such an end again.
-    _refit: Callable[[int], object] | None = field(kw_only=True)
-
-    def __getstate__(self) -> dict[str, Any]:
-        try:
-            pickle.dumps(self._refit)
-        except (pickle.PicklingError, AttributeError, TypeError):
-            # The tables are worth keeping without the user's own estimator.
-            return self.__dict__ | {"_refit": None}
-        return self.__dict__
+    #: The data of the window with such an end.
+    _window: Callable[[int], Data] = field(kw_only=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,7 +104,7 @@ def backtest(object: RollingFits, level: Numbers = (0.9, 0.98), nsim: int = 2000
 def _dynamics(fits: RollingFits, end: int) -> MarkovDynamics:
     """One window is fitted again, to learn the fixed parameters and which law of a step the estimates describe."""
     with warnings.catch_warnings(action="ignore", category=PyuimaWarning):
-        fit = fits._refit and fits._refit(end)
+        fit = fits._limits.task.result(fits._window(end))
     if not isinstance(fit, Fit):
         raise InputError("predict needs rolling fits whose estimator returns a fit, as qmle and mle do.")
     if not isinstance(dynamics := dynamics_of(fit, "predict of a rollingFit"), MarkovDynamics):

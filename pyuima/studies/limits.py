@@ -13,7 +13,7 @@ from pyuima.studies.runner import Runner
 class Limits:
     lower: pd.DataFrame
     upper: pd.DataFrame
-    task: Task | None
+    task: Task
     #: For each row that waits, the number and the item from which its fit can be made again.
     pending: dict[int, tuple[int, Any]]
     cores: int | None
@@ -21,7 +21,7 @@ class Limits:
     def first(self, count: int | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The lower and upper limits in so many rows, or in all."""
         rows = {number: row for row, (number, _) in self.pending.items() if count is None or row < count}
-        if rows and self.task:
+        if rows:
             items = [self.pending[row] for row in rows.values()]
             runner = Runner(self.task._replace(calibrates=True), items, len(items), None, self.cores)
             runner.run()
@@ -41,7 +41,7 @@ class Limits:
         """A user's estimator may be a lambda, which only cloudpickle can store."""
         import cloudpickle
 
-        return vars(self) | {"task": cloudpickle.dumps(self.task if self.pending else None)}
+        return vars(self) | {"task": cloudpickle.dumps(self.task)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         import cloudpickle

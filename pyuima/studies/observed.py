@@ -1,7 +1,7 @@
 """Fits to a user's own data: `rollingFit` and `fitMany`."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyuima.errors import DataError, InputError
 from pyuima.fitting.qmle import qmle
-from pyuima.inputs import SeriesLike
+from pyuima.inputs import Client, SeriesLike
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima, model_and_observations, setYuima
 from pyuima.observations.data import Data
@@ -18,7 +18,7 @@ from pyuima.observations.path import ObservedPath
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.simulation.ensemble import Ensemble
 from pyuima.studies.backtest import RollingFits
-from pyuima.studies.inputs import Client, Estimator
+from pyuima.studies.outcome import Estimator
 from pyuima.studies.results import Fits, run_fits
 
 
@@ -69,18 +69,12 @@ def rollingFit(
     cut = functools.partial(_window, observations, None if expanding else size)
     labels, prepare = observations.index[size - 1 :: ends.step], functools.partial(_with_model, model, None, None)
     fits = run_fits("Rolling windows", prepare, map(cut, ends), labels, estimator, fit_arguments, level, client, cores)
-    refit = functools.partial(_refitted, functools.partial(estimator, **fit_arguments), prepare, cut)
-    return RollingFits(
-        **vars(fits), _path=observations, _ends=np.array(ends)[labels.isin(fits.estimates.index)], _refit=refit
-    )
+    done = np.array(ends)[labels.isin(fits.estimates.index)]
+    return RollingFits(**vars(fits), _path=observations, _ends=done, _window=cut)
 
 
 def _window(observations: ObservedPath, size: int | None, end: int) -> Data:
     return Data((observations.rows(0 if size is None else end - size, end),), observations.unit)
-
-
-def _refitted(estimator: Estimator, prepare: Callable[[Data], Yuima], cut: Callable[[int], Data], end: int) -> object:
-    return estimator(prepare(cut(end)))
 
 
 @r_function()

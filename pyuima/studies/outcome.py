@@ -18,6 +18,8 @@ from pyuima.numerics.threads import one_blas_thread
 from pyuima.rlang.generics import Generic, coef, vcov
 from pyuima.rlang.random import own_stream
 
+#: From a yuima object and keywords to a fit, or to estimates by name.
+Estimator = Callable[..., object]
 #: Items, each with its number.
 Batch = list[tuple[int, Any]]
 
@@ -50,12 +52,15 @@ class Task(NamedTuple):
     seed: np.random.SeedSequence
     calibrates: bool = False
 
+    def result(self, item: Any) -> Any:
+        return self.estimator(self.prepare(item))
+
     def outcome(self, number: int, item: Any) -> Outcome:
         seed = np.random.SeedSequence(self.seed.entropy, spawn_key=(number,))
         with own_stream(seed), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             try:
-                result = self.estimator(self.prepare(item))
+                result = self.result(item)
                 waits = isinstance(result, Fit) and not (self.calibrates or result.is_regular)
                 outcome = _read(result, self.tails, waits)._replace(pending=(number, item) if waits else None)
             except Exception as error:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +16,7 @@ from pyuima.display.result import Result, Summary
 from pyuima.display.text import table_text
 from pyuima.errors import InputError, choose, warn
 from pyuima.estimation.fit import chosen_names, tail_labels, tail_probabilities
-from pyuima.inputs import Names
+from pyuima.inputs import Drawn, Names, Panels
 from pyuima.model.yuima import Yuima
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -158,12 +157,11 @@ def run_fits(
     runner.run()
     numbers = sorted(runner.outcomes)
     outcomes, index = [runner.outcomes[number] for number in numbers], labels[numbers]
-    columns: dict[str, int] = defaultdict(lambda: len(columns))
-    places = [[columns[name] for name in outcome.names] for outcome in outcomes]
+    columns = list(dict.fromkeys(name for outcome in outcomes for name in outcome.names))
     cells = np.full((4, len(outcomes), len(columns)), np.nan)
     for row, outcome in enumerate(outcomes):
-        cells[:, row, places[row]] = outcome.numbers
-    estimates, errors, lower, upper = (pd.DataFrame(part, index, list(columns)) for part in cells)
+        cells[:, row, [*map(columns.index, outcome.names)]] = outcome.numbers
+    estimates, errors, lower, upper = (pd.DataFrame(part, index, columns) for part in cells)
     failures = pd.Series([outcome.failure for outcome in outcomes], index, dtype=object).dropna()
     given = [warning for outcome in outcomes for warning in outcome.warnings]
     givers = index.repeat([len(outcome.warnings) for outcome in outcomes])
@@ -222,14 +220,14 @@ def confint(
 
 @generics.plot.register(Fits)
 @r_function()
-def plot_fits(x: Fits, ax: Any = None) -> Any:
+def plot_fits(x: Fits, ax: Panels | None = None) -> Drawn:
     """Each parameter's estimates and intervals, against the window's last time or the series' name."""
     return draw_estimates(_with_estimates(x).estimates, x.lower, x.upper, ax)
 
 
 @generics.plot.register(Study)
 @r_function()
-def plot_study(x: Study, ax: Any = None) -> Any:
+def plot_study(x: Study, ax: Panels | None = None) -> Drawn:
     """Each parameter's standardised errors against the normal limit. Without standard errors, the spread stands in."""
     by_spread = (_with_estimates(x).estimates - x.truth.fillna(x.estimates.mean())) / x.estimates.std()
     return draw_standardised_errors(x.standardised.dropna(axis="columns", how="all"), by_spread, ax)

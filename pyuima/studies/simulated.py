@@ -11,18 +11,17 @@ from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit
 from pyuima.families.family import dynamics_of, family_of
 from pyuima.fitting.qmle import qmle
-from pyuima.inputs import Numbers, ParameterValues
+from pyuima.inputs import Client, Numbers, ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.parameters import named_values
-from pyuima.model.yuima import Yuima
+from pyuima.model.yuima import Yuima, setYuima
 from pyuima.observations.sampling import Sampling
 from pyuima.paths.simulate import chosen_sampling
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import simulate
-from pyuima.rlang.random import seeded
+from pyuima.rlang.random import generator, seeded
 from pyuima.simulation.loop import expecting
-from pyuima.studies.inputs import Client, Estimator
-from pyuima.studies.resampled import resampled
+from pyuima.studies.outcome import Estimator
 from pyuima.studies.results import Bootstrap, Study, run_fits
 
 #: The outcomes of this many replications take about 10 GB.
@@ -164,10 +163,18 @@ def bootstrap(
         study = replace(study, title="Parametric bootstrap")
     else:
         labels = pd.RangeIndex(as_count(nsim, "nsim"), name="replication")
-        prepare = functools.partial(resampled, fit.problem.yuima)
+        prepare = functools.partial(_resampled, fit.problem.yuima)
         with seeded(seed):
             fits = run_fits("Bootstrap by subject", prepare, labels, labels, fit.call.again, {}, level, client, cores)
         study = Study(**vars(fits), truth=fit.coef.reindex(fits.estimates.columns))
     names, errors = study.estimates.columns, pd.Series(fit.errors, fit.names)
     bounds = pd.DataFrame(np.array(fit.problem.space.ranges), ["lower", "upper"], fit.problem.space.names)
     return Bootstrap(**vars(study), bounds=bounds.reindex(columns=names), own_errors=errors.reindex(names))
+
+
+def _resampled(yuima: Yuima, replication: int) -> Yuima:
+    """A panel's subjects, drawn with replacement."""
+    data = yuima.require_data()
+    assert data.subjects is not None
+    labels = pd.RangeIndex(count := len(data.subjects), name=data.subjects.labels.name)
+    return setYuima(data.of_subjects(generator().integers(count, size=count), labels), yuima.model)

@@ -122,3 +122,12 @@ def test_a_printed_time_has_the_digits_that_the_step_needs():
     steps = np.resize([1.0, -1.0], 200) * np.repeat([0.1, 1], 100)
     obj = setYuima(model=setModel("0", "s"), data=setData(np.append(0, steps.cumsum()), delta=1 / 252))
     assert "Change point: 0.396825, after 100" in summary(changePoint(obj)).text
+
+
+def test_the_criterion_is_the_profile_of_the_time():
+    steps = np.where(np.arange(600) < 250, 1, 1.2) * np.random.default_rng(2).normal(size=600)
+    found = changePoint(setYuima(setData(np.append(0, steps.cumsum()), delta=1), setModel(diffusion="s")))
+    k = found.criterion.index.to_numpy().astype(int)
+    before = (steps**2).cumsum()[k - 1]
+    exact = k * np.log(before / k) + (600 - k) * np.log((steps @ steps - before) / (600 - k))
+    assert found.criterion.to_numpy() == pytest.approx(exact - exact.min(), rel=0.05, abs=0.1)

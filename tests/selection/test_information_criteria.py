@@ -1,3 +1,4 @@
+import itertools
 import pickle
 
 import numpy as np
@@ -106,3 +107,13 @@ def test_prints_plots_pickles_and_refits(path):
 def test_bad_input(path, change, error, message):
     with pytest.raises(error, match=message):
         IC(**{"drif": DRIFTS, "diff": SCALES, "data": path} | change)
+
+
+def test_the_levy_penalty_does_not_depend_on_the_order_of_the_parameters():
+    """R's does: it takes the variance of z^2 with every parameter of the scale at the first one's estimate."""
+    noise = np.random.default_rng(1).laplace(scale=0.15, size=2000)
+    values = np.fromiter(itertools.accumulate(noise, lambda x, z: 0.95 * x + np.exp(np.cos(x) / 5) * z), float)
+    found = IC(["-b*x"], jump_coeff=["exp(u+v*cos(x))", "exp(v*cos(x)+u)"], data=values, Terminal=100)
+    fit = found.fits["scale_1"]
+    squares = (np.diff(values) / np.exp(fit.coef["u"] + fit.coef["v"] * np.cos(values[:-1]))) ** 2 * 1999 / 100
+    assert found.AIC.first.tolist() == pytest.approx([2 * squares.var() - 2 * fit.loglik] * 2)

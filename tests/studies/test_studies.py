@@ -4,6 +4,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from pyuima import (
     bootstrap,
@@ -178,3 +179,10 @@ def test_a_study_takes_its_step_as_delta():
         return {"end": obj.data.observations.times[-1]}
 
     assert monteCarlo(setModel("0", "1"), 1, estimator=span, n=10, delta=0.5).estimates.iloc[0, 0] == 5
+
+
+def test_the_studentised_interval_of_a_scale_is_the_exact_one():
+    """The estimate over the truth is the root of a chi-squared variable over its degrees, whatever the truth."""
+    fit = qmle(simulate(setModel("0", "s"), seed=1, true_parameter={"s": 1}, n=8))
+    exact = fit.coef["s"] * np.sqrt(8 / stats.chi2.ppf([0.95, 0.05], 8))
+    assert confint(bootstrap(fit, 400, seed=1, cores=1), level=0.9).loc["s"].tolist() == pytest.approx(exact, rel=0.1)

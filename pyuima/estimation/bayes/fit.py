@@ -39,6 +39,8 @@ class BayesFit(Fit):
     With `method="nomcmc"` the draws are made when they are first asked for, always alike.
     """
 
+    is_maximum = False
+
     blocks: tuple[Block, ...] = ()
     notes: tuple[str, ...] = ()
 

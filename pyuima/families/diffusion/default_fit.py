@@ -16,7 +16,7 @@ from pyuima.simulation.stiffness import SHORT_STEP
 #: Past this many steps, exact moments take longer than all else.
 MANY_STEPS = 10**5
 #: The share by which Euler's estimates may then be off.
-SLIGHT_BIAS = 1e-3
+SLIGHT_SHARE = 1e-3
 
 
 def most_accurate_fit(yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
@@ -44,4 +44,4 @@ def most_accurate_fit(yuima: Yuima, limits: Limits, estimators: Estimators) -> F
 def _has_slight_bias(euler: Fit) -> bool:
     """Whether the step's effect on a volatility is both slight and within its standard error."""
     bias = SHORT_STEP / 2 * euler.data.observations.mean_step / short_step(euler.problem, euler.theta)
-    return bias < min(SLIGHT_BIAS, (2 * euler.nobs) ** -0.5)
+    return bias < min(SLIGHT_SHARE, (2 * euler.nobs) ** -0.5)

@@ -115,8 +115,8 @@ def _one_step(problem: Problem, contrast: GaussianContrast, first: Array, blocks
     The three blocks converge at different rates, so their estimates are independent in the limit.
     """
     scales, drifts = blocks[0], blocks[1] + blocks[2]
-    twinned = hypoelliptic.with_twins(problem.model)
-    frozen = GaussianContrast(hypoelliptic.frozen, twinned, problem.increments, contrast.compiled)
+    doubled = hypoelliptic.with_copies(problem.model)
+    frozen = GaussianContrast(hypoelliptic.frozen, doubled, problem.increments, contrast.compiled)
     points = {scales: contrast.expand(first, scales), drifts: frozen.expand(np.tile(first, 2), drifts)}
     theta, covariance = first.copy(), np.zeros((len(first), len(first)))
     for free, point in points.items():

@@ -59,13 +59,13 @@ def whole(model: Model) -> list[Innovation]:
     return _innovations(model, {})
 
 
-def with_twins(model: Model) -> Model:
+def with_copies(model: Model) -> Model:
     """The model with a second copy of its parameter vector after the first. Only `frozen` uses the copy."""
     return _with_drift_names(model, (*model.names_in("drift"), *(f"frozen {name}" for name in model.names)))
 
 
 def frozen(model: Model) -> list[Innovation]:
-    """`whole` for a model `with_twins`, whose covariance takes the twins and so stays out of the derivatives."""
+    """`whole` for a model `with_copies`, whose covariance takes the copies and so stays out of the derivatives."""
     parameters, count = [as_term(symbol) for symbol in model.symbols], len(model.symbols) // 2
     return _innovations(model, dict(zip(parameters[:count], parameters[count:], strict=True)))
 
@@ -85,13 +85,13 @@ def _coupling(model: Model) -> sympy.ImmutableMatrix:
     return model.drift[smooth, :].jacobian([model.states[i] for i in noisy])
 
 
-def _innovations(model: Model, twins: Mapping[Term, Term]) -> list[Innovation]:
+def _innovations(model: Model, copies: Mapping[Term, Term]) -> list[Innovation]:
     """Given X's residual r, Y's is normal with mean h Hx r / 2 and covariance h^3 Hx C Hx' / 12."""
     noisy, smooth = rough_and_smooth(model)
     left_end = {as_term(model.time): TIME} | {as_term(symbol): state(i) for i, symbol in enumerate(model.states)}
     residuals = np.array(euler_residuals(model))
-    covariance = np.array([[_renamed(euler_covariance(model)[i][j], twins) for j in noisy] for i in noisy])
-    coupling = np.array([[_renamed(at_left_end(model, e), twins) for e in row] for row in _coupling(model).tolist()])
+    covariance = np.array([[_renamed(euler_covariance(model)[i][j], copies) for j in noisy] for i in noisy])
+    coupling = np.array([[_renamed(at_left_end(model, e), copies) for e in row] for row in _coupling(model).tolist()])
     bends = np.array([_renamed(generator(model)(model.drift[i]), left_end) for i in smooth])
     rest = residuals[smooth] - (bends * STEP + coupling @ residuals[noisy]) * (STEP / 2)
     rest_covariance = coupling @ covariance @ coupling.T * (STEP * STEP / 12)

@@ -5,9 +5,6 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from pyuima.display.result import Summary
-from pyuima.display.text import paragraphs, table_text
-from pyuima.doubts import notes
 from pyuima.errors import ModelError
 from pyuima.estimation.covariance import robust_covariance
 from pyuima.estimation.fit import Fit
@@ -79,14 +76,7 @@ def lse(
     return estimates
 
 
-@generics.summary.register(LeastSquares)
-def _summary(object: LeastSquares) -> Summary:
-    fit = object._fit
-    table = fit.table()
-    text = paragraphs(fit.title, f"Call:\n{fit.call}", f"Coefficients:\n{table_text(table)}", notes(fit.doubts))
-    return Summary(text, call=fit.call.text, coef=table)
-
-
+generics.summary.register(LeastSquares, lambda object: object._fit.summary())
 generics.coef.register(LeastSquares, lambda object: object._fit.coef)
 generics.vcov.register(LeastSquares, lambda object: object._fit.vcov)
 generics.confint.register(LeastSquares, lambda object, *given, **named: generics.confint(object._fit, *given, **named))
