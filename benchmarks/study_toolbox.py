@@ -1,4 +1,4 @@
-"""Simulation studies of the toolbox: `python -m benchmarks.study_toolbox [selection level information change]`."""
+"""Simulation studies of the toolbox: `python -m benchmarks.study_toolbox [selection level information]`."""
 
 import sys
 import warnings
@@ -88,23 +88,6 @@ def information(count=1000, n=20_000, Terminal=200):
     return pd.concat(tables)
 
 
-def change(count=500, n=1000, at=400):
-    """changePoint's rejections at 5%, and its 95% interval's coverage, when the volatility is multiplied at a step."""
-    model, random = setModel("a", "s"), np.random.default_rng(1)
-    noises = {"normal": lambda: random.normal(size=n), "Student, 6 df": lambda: random.standard_t(6, n)}
-    rows = {}
-    for name, noise in noises.items():
-        for factor in (1, 1.3, 2):
-            scale = np.where(np.arange(n) < at, 1, factor)
-            paths = (np.append(0, (scale * noise()).cumsum()) for _ in range(count))
-            found = [changePoint(setYuima(setData(path), model)) for path in paths]
-            rows[name, factor] = {
-                "rejected": np.mean([one.p_value < 0.05 for one in found]),
-                "covered": np.mean([one.rows[0] <= at <= one.rows[1] for one in found]) if factor > 1 else np.nan,
-            }
-    return pd.DataFrame(rows).T.rename_axis(["noise", "factor"])
-
-
 def phi_rejects(seed):
     truth = {"a": 1, "b": 2, "s": 0.5}
     path = simulate(setModel("a-b*x", "s*sqrt(1+x^2)"), 1, seed, 0.5, truth, Terminal=10, n=1000, refine=5)
@@ -185,6 +168,7 @@ ENTRIES = [
             f"A damped oscillator, T = 100, n = {n:,}",
             0.95,
             partial(degenerate_covers, n),
+            n // 5,
         )
         for n in (5000, 1000)
     ),
@@ -194,7 +178,7 @@ ENTRIES = [
     Entry("Errors after selection", "OU with a needless level, kappa T = 100", 0.95, selected_covers, 400),
     Entry("`JBtest`", "CIR, five years daily", 0.05, jbtest_rejects),
 ]
-STUDIES = {study.__name__: study for study in (selection, level, information, change)}
+STUDIES = {study.__name__: study for study in (selection, level, information)}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FitWarning)

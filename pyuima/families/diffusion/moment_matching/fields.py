@@ -141,11 +141,14 @@ def _cell_table(steps: Increments, cells: NDArray[np.intp], count: int, names: t
     # The cell's own drift has used up one of its steps.
     scale = counts / (counts - 1) / times
     covariance, covariance_errors = products * scale, np.sqrt(squares - products**2 / counts) * scale
+    # In a thin cell the products' own spread is often too low. It is at least that of normal steps.
+    variances = covariance[left == right]
+    least = np.sqrt((variances[left] * variances[right] + covariance**2) / (counts - 1))
     labels = [
         *(f"drift.{name}" for name in names),
         *(f"S.{names[i]}.{names[j]}" for i, j in zip(left, right, strict=True)),
     ]
-    errors = np.vstack([np.sqrt(covariance[left == right] / times), covariance_errors])
+    errors = np.vstack([np.sqrt(variances / times), np.maximum(covariance_errors, least)])
     estimates = np.where(counts >= FEWEST_OBSERVATIONS, np.vstack([drift, covariance, errors]), np.nan)
     table = pd.DataFrame(np.vstack([states, estimates]).T, columns=[*names, *labels, *(f"{own}_se" for own in labels)])
     if taken := {"count", "time"} & {*names}:
