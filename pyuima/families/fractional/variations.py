@@ -56,7 +56,9 @@ def filtered_covariance(first: Array, second: Array, variogram: Callable[[Array]
 
 def variation_covariance(weights: Array, hurst: float, count: int) -> Array:
     """The covariance of the logs of the two mean squares, over `count` steps of fractional Brownian motion."""
-    filters, reach = (weights, dilated(weights)), min(count - 1, MOST_LAGS)
+    # A filter that leaves a straight line has a long memory, in which every lag counts.
+    is_first_order = abs(weights @ np.arange(len(weights))) > 1e-6 * abs(weights).sum()
+    filters, reach = (weights, dilated(weights)), count - 1 if is_first_order else min(count - 1, MOST_LAGS)
     taper = 1 - abs(np.arange(-reach, reach + 1)) / count
 
     def covariance(first: Array, second: Array, reach: int = 0) -> Array:

@@ -104,14 +104,14 @@ class JumpDiffusion(PoissonDriven):
 
     def likelihood(self, problem: Problem) -> Contrast | None:
         contrast = PathLikelihood(transition := self.transition(problem.model), problem.increments)
-        return contrast if transition.covers(problem.start, contrast.steps) else None
+        return contrast if transition.knows_law(problem.start, contrast.steps) else None
 
     def refusal(self, verb: str) -> ModelError:
         if verb not in ("mle", "logLik"):
             return super().refusal(verb)
         return ModelError(
-            f"{verb} covers jump diffusions in one equation, whose jumps have a density or enter a linear equation. "
-            "For others see qmle."
+            f"{verb} covers jump diffusions in one equation without time in the coefficients, whose jumps have a "
+            "density or enter a linear equation. For others see qmle."
         )
 
     def mle(self, call: RecordedCall, problem: Problem) -> Fit:

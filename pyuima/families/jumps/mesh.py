@@ -53,8 +53,8 @@ def jump_mesh(
     reach = np.array([min(core[0], ends.min(initial=np.inf)), max(core[-1], ends.max(initial=-np.inf))])
     for both in [sizes.bulk(0.3)] * min(int(expected + level), 300) + [sizes.bulk(1e-8 / 30**level)]:
         reach = np.nanquantile([reach, *jump(reach, both[:, None])[0]], [0, 1], method="nearest")
-    # Heavy tails would take the mesh out without end.
-    most = survey.s[[survey.first, survey.last]] + np.where(np.isinf(around.space), DEPTH / 2 + level, np.inf) * [-1, 1]
+    # Heavy tails, or jumps over a boundary, would take the mesh out without end.
+    most = survey.s[[survey.first, survey.last]] + (DEPTH / 2 + level) * np.array([-1, 1])
     low, high = survey.s[survey.span(len(ends) > 0, survey.coordinate.of(reach).clip(*most))][[0, -1]]
     # A sum of many jumps is narrow against its distance from the start.
     return survey.mesh(*_graded(low, high, anchors, lengths, GROWTH / np.sqrt(1 + expected / 4), REFINEMENT**level))
