@@ -17,9 +17,10 @@ def our_fit(name: str, path: Array) -> Fit:
 def comparisons() -> Iterator[Comparison]:
     from scipy.optimize import minimize
 
-    for n in (10**4, 10**6):
-        for name, case in CASES.items():
-            path = case.path(n)
+    # The peer takes seconds over a long series, so only four models have one.
+    for n, names in ((10**4, [*CASES]), (10**6, [*CASES][:4])):
+        for name in names:
+            path = CASES[name].path(n)
             ours, theirs = (
                 timed(partial(our_fit, name, path)),
                 timed(partial(jax_fit, minimize, name, path), "jax"),
