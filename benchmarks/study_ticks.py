@@ -65,8 +65,8 @@ def errors(replications: int = 60) -> pd.DataFrame:
     return table.pivot_table("error", ["data have", "method"], "ticks", sort=False) ** 0.5
 
 
-def jump_test_false_alarms(days: int = 400, simulated: int = 200) -> pd.DataFrame:
-    """The share of days without a jump on which each test rejects at 5%. `p_simulated` is found on fewer days."""
+def jump_test_false_alarms(days: int = 1000) -> pd.DataFrame:
+    """The share of days without a jump on which each test rejects at 5%."""
     kinds = {
         "78 returns": lambda: day(78),
         "390": lambda: day(390),
@@ -81,16 +81,8 @@ def jump_test_false_alarms(days: int = 400, simulated: int = 200) -> pd.DataFram
         x = setData([make() for _ in range(days)])
         for name in JUMP_TESTS:
             tests = getattr(pyuima, name)(x)
-            shares[kind, name, "p_value"] = np.mean([test.p_value < 0.05 for test in tests])
-            if simulated and kind in ("78 returns", "390", "390 in cents, 15% stale"):
-                shares[kind, name, "p_simulated"] = np.mean([test.p_simulated < 0.05 for test in tests[:simulated]])
+            shares[kind, name] = np.mean([test.p_value < 0.05 for test in tests])
     return pd.Series(shares).unstack(0, sort=False)
-
-
-def lead_lag_false_alarms(replications: int = 1000, ticks: int = 1000) -> pd.Series:
-    """The share of independent pairs in which a test at 5% finds a correlation, at one lag or among 41."""
-    set_seed(2)
-    return pd.DataFrame([lead_lag_rejections(ticks) for _ in range(replications)]).mean()
 
 
 def lead_lag_rejections(ticks: int) -> dict[str, bool]:
@@ -123,8 +115,8 @@ def covered(ticks: int) -> dict[str, bool]:
     return {name: error**2 < 1.96**2 * own for name, (error, own) in intervals.items()}
 
 
-def jump_rejections(prices: pd.Series) -> dict[str, bool]:
-    return {name: getattr(pyuima, name)(setData(prices))[0].p_value < 0.05 for name in JUMP_TESTS}
+def jump_rejections(prices: pd.Series, field: str = "p_value") -> dict[str, bool]:
+    return {name: getattr(getattr(pyuima, name)(setData(prices))[0], field) < 0.05 for name in JUMP_TESTS}
 
 
 def seeded(trial: Callable[[], dict[str, bool]]) -> Callable[[int], dict[str, bool]]:
@@ -137,11 +129,17 @@ def seeded(trial: Callable[[], dict[str, bool]]) -> Callable[[int], dict[str, bo
 
 ENTRIES = [
     Entry("Standard errors of covariances", "Two series of 1,200 ticks", 0.95, seeded(lambda: covered(1200))),
-    Entry("Lead-lag tests", "Independent series of 1,000 ticks", 0.05, seeded(lambda: lead_lag_rejections(1000))),
-    Entry("Jump tests", "390 prices of a $20 stock", 0.05, seeded(lambda: jump_rejections(day(390)))),
-    Entry("Jump tests", "The same in cents", 0.05, seeded(lambda: jump_rejections(day(390, cents=True)))),
+    Entry("Lead-lag tests", "Independent series of 1,000 ticks", 0.05, seeded(lambda: lead_lag_rejections(1000)), 1000),
+    Entry("Jump tests", "390 prices of a $20 stock", 0.05, seeded(lambda: jump_rejections(day(390))), 1000),
+    Entry("Jump tests", "The same in cents", 0.05, seeded(lambda: jump_rejections(day(390, cents=True))), 1000),
+    Entry(
+        "Simulated p-values of jumps",
+        "78 prices of that stock",
+        0.05,
+        seeded(lambda: jump_rejections(day(78), "p_simulated")),
+    ),
 ]
 
 if __name__ == "__main__":
-    for study in (errors, jump_test_false_alarms, lead_lag_false_alarms, coverage):
+    for study in (errors, jump_test_false_alarms, coverage):
         print(study.__doc__, study().round(3).to_string(), sep="\n", end="\n\n")

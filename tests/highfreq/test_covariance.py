@@ -4,7 +4,7 @@ import pytest
 
 from pyuima import cce, hyavar, lmm
 from pyuima.errors import DataError, FitWarning, InputError
-from pyuima.highfreq import seconds
+from pyuima.highfreq.covariance import subsampled
 from pyuima.highfreq.covariance.cce import METHODS
 
 TRUTH = np.array([[1, 0.6], [0.6, 1]])
@@ -85,7 +85,7 @@ def test_all_frequencies_of_siml_give_the_realized_covariance(market):
 @pytest.mark.parametrize("method", ["SRC", "SBPC"])
 def test_batches_of_offsets_do_not_change_the_result(market, method, monkeypatch):
     whole = cce(market(), method).covmat
-    monkeypatch.setattr(seconds, "BATCH_PRICES", 5000)
+    monkeypatch.setattr(subsampled, "BATCH_PRICES", 5000)
     np.testing.assert_allclose(cce(market(), method).covmat, whole)
 
 

@@ -7,8 +7,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from pyuima.highfreq import pairs, timeline, windows
+from pyuima.highfreq.covariance.noise import _likelihood_terms, moving_average_fit
 from pyuima.highfreq.leadlag.crossings import Gaps
-from pyuima.highfreq.noise import _likelihood_terms, moving_average_fit
 from pyuima.highfreq.refresh import blocks, next_ticks, refresh
 from pyuima.highfreq.ticks import Scale, Ticks
 from pyuima.highfreq.timeline import overlap_sums

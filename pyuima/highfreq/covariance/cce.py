@@ -10,7 +10,7 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.display.result import Result
 from pyuima.errors import FitWarning, choose, warn
-from pyuima.highfreq.covariance import hayashi_yoshida, likelihood, preaveraged, realized_kernel, scales, subsampled
+from pyuima.highfreq.covariance import hayashi_yoshida, likelihood, preaveraged, scales, subsampled
 from pyuima.highfreq.pairs import absolute, correlation, labelled
 from pyuima.highfreq.ticks import Prices, Ticks, names_of, overlapping_ticks
 from pyuima.highfreq.tuning import PerPair, PerSeries, tuned
@@ -33,7 +33,7 @@ METHODS = {
     "MRC": Method(preaveraged.modulated_realized_covariance, 1 / 2),
     "TSCV": Method(scales.two_scales, 1 / 3),
     "GME": Method(scales.multiscale, 1 / 2),
-    "RK": Method(realized_kernel.realized_kernel, 2 / 5),
+    "RK": Method(scales.realized_kernel, 2 / 5),
     "QMLE": Method(likelihood.quasi_likelihood, 1 / 2),
     "SIML": Method(likelihood.separating_information, 2 / 5),
     "THY": Method(hayashi_yoshida.truncated_hayashi_yoshida, 1),

@@ -12,7 +12,7 @@ from pyuima.display.result import Result
 from pyuima.errors import DataError, InputError, choose, quoted, suggestion
 from pyuima.highfreq.covariance.cce import METHODS, cce, covariation
 from pyuima.highfreq.covariance.regularisers import REGULARISERS, with_inverse
-from pyuima.highfreq.seconds import seconds_in_unit
+from pyuima.highfreq.covariance.subsampled import seconds_in_unit
 from pyuima.highfreq.ticks import Prices, Ticks, moving_ticks
 from pyuima.highfreq.tuning import PerPair, PerSeries, positive, tuned
 from pyuima.highfreq.windows import Weight

@@ -11,6 +11,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
+from pyuima.codegen.lanes import form_for
 from pyuima.errors import ConvergenceWarning, warn
 
 #: For a matrix whose diagonal is about 1.
@@ -26,11 +27,12 @@ def diagonal_penalty(target: Array) -> float:
 def lasso_path(target: Array, penalties: Iterable[float]) -> Iterator[Array]:
     """For each descending penalty, the P that minimises tr(P target) - log det P + penalty sum_(i != j) |P[i, j]|."""
     fitted, slopes, last = np.diag(np.diag(target)), np.zeros(target.shape), diagonal_penalty(target)
+    sweep = form_for(_sweep, 1, 4 * len(target) ** 3)
     for penalty in penalties:
         if penalty < last:
             # A start that is positive definite and within the penalty of the target stays so in every sweep.
             fitted, last = np.ascontiguousarray(target + penalty / last * (fitted - target)), penalty
-            if not any(_sweep(target, penalty, fitted, slopes) < TOLERANCE for _ in range(MOST_SWEEPS)):
+            if not any(sweep(target, penalty, fitted, slopes) < TOLERANCE for _ in range(MOST_SWEEPS)):
                 warn(f"The graphical lasso did not converge in {MOST_SWEEPS} sweeps.", ConvergenceWarning)
         residual_variances = np.diag(fitted) - np.sum(fitted * slopes, axis=1)
         precision = (np.eye(len(target)) - slopes) / residual_variances[:, None]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -104,9 +105,8 @@ class Path:
     def of(cls, ticks: Ticks, scale: float = 1) -> "Path":
         """The path of `ticks`, whose times are to be multiplied by `scale`."""
         squares, gaps = ticks.returns**2, np.diff(ticks.times) * float(scale)
-        return cls(
-            ticks.prices, running_sums(squares), running_sums(gaps**2), 2 / 3 * np.einsum("i,i", squares, squares)
-        )
+        variance_error = 2 / 3 * np.einsum("i,i", squares, squares)
+        return cls(ticks.prices, running_sums(squares), running_sums(gaps**2), variance_error)
 
 
 def error_covariance(first: Times, second: Times, x: Path, y: Path, bandwidth: float) -> tuple[Array, int]:
@@ -119,16 +119,11 @@ def error_covariance(first: Times, second: Times, x: Path, y: Path, bandwidth: f
 
     def by_block(own: Times, path: Path, last: Positions, following: Positions) -> tuple[Array, ...]:
         """The move, its duration, the spot variance, the sum of squared intervals, and that within the block."""
-        seen, squares, gaps, second = own.take(last), path.squares.take(last), path.gaps.take(last), last[:-1] + 1
-        ends = np.square(own.take(second) - times[:-1], dtype=float) + np.square(times[1:] - seen[1:], dtype=float)
+        seen, squares, gaps, inner = own.take(last), path.squares.take(last), path.gaps.take(last), last[:-1] + 1
+        ends = np.square(own.take(inner) - times[:-1], dtype=float) + np.square(times[1:] - seen[1:], dtype=float)
         move, duration = path.prices.take(following) - path.prices.take(last[:-1]), own.take(following) - seen[:-1]
-        return (
-            move,
-            duration,
-            squares[1:] - squares.take(origins),
-            np.diff(gaps),
-            ends + gaps[1:] - path.gaps.take(second),
-        )
+        cuts = ends + gaps[1:] - path.gaps.take(inner)
+        return move, duration, squares[1:] - squares.take(origins), np.diff(gaps), cuts
 
     x_move, x_duration, x_variance, x_gaps, x_cuts = by_block(first, x, last[0, :-1], following[0, :-1])
     y_move, y_duration, y_variance, y_gaps, y_cuts = by_block(second, y, last[1, :-1], following[1, :-1])
@@ -136,15 +131,11 @@ def error_covariance(first: Times, second: Times, x: Path, y: Path, bandwidth: f
     covariance = products[1:] - products.take(origins)
     # Only the faster series ticks inside a block, and its ticks cut the block into the intersections.
     shared = np.minimum(x_cuts, y_cuts)
-
-    def total(a: Array, b: Array, c: Array) -> float:
-        return np.einsum("i,i", a * b, c) / bandwidth**2
-
-    cross = total(x_variance, x_duration, y_variance * y_duration) + total(
-        covariance, covariance, x_gaps + y_gaps - shared
-    )
-    with_x, with_y = 2 * total(x_variance, covariance, x_gaps), 2 * total(y_variance, covariance, y_gaps)
-    between = 2 * total(covariance, covariance, shared)
+    squared, dot = covariance**2, partial(np.einsum, "i,i")
+    between = 2 * dot(squared, shared)
+    cross = dot(x_variance * x_duration, y_variance * y_duration) + dot(squared, x_gaps + y_gaps) - between / 2
+    with_x, with_y = 2 * dot(x_variance * covariance, x_gaps), 2 * dot(y_variance * covariance, y_gaps)
+    cross, with_x, with_y, between = np.array([cross, with_x, with_y, between]) / bandwidth**2
     matrix = [[x.variance_error, with_x, between], [with_x, cross, with_y], [between, with_y, y.variance_error]]
     return np.array(matrix), count
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError
-from pyuima.highfreq.noise import moving_average_fit
+from pyuima.highfreq.covariance.noise import moving_average_fit
 from pyuima.highfreq.pairs import pair_steps, pairwise
 from pyuima.highfreq.refresh import refresh_prices
 from pyuima.highfreq.ticks import Ticks

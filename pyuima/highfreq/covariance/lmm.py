@@ -11,7 +11,7 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.display.result import Result
 from pyuima.errors import DataError, InputError, choose
-from pyuima.highfreq.noise import moving_average_fit
+from pyuima.highfreq.covariance.noise import moving_average_fit
 from pyuima.highfreq.pairs import absolute, labelled, pair_steps, spread
 from pyuima.highfreq.sessions import sessions
 from pyuima.highfreq.ticks import Positions, Prices, Ticks, moving_ticks

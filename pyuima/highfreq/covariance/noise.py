@@ -8,7 +8,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError
-from pyuima.highfreq.seconds import as_one_day, subsampled_covariance
+from pyuima.highfreq.covariance.subsampled import as_one_day, subsampled_covariance
 from pyuima.highfreq.ticks import Ticks
 from pyuima.highfreq.tuning import positive
 
