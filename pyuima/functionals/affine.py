@@ -82,8 +82,8 @@ def affine_form(functional: PayoffFunctional) -> Affine | None:
     if len(targets) > 1 or len(model.marks) > 1:
         return None
     is_geometric = tuple(
-        not sympy.expand(model.covariance[i, i] / state**2).has(state)
-        and sympy.expand(model.drift[i].subs(state, 0)) == 0
+        not _expanded(model.covariance[i, i] / state**2).has(state)
+        and _expanded(model.drift[i].xreplace({state: sympy.S.Zero})) == 0
         and (model.covariance[i, i] != 0 or model.jump[i].has(state))
         for i, state in enumerate(model.states)
     )
@@ -91,6 +91,11 @@ def affine_form(functional: PayoffFunctional) -> Affine | None:
         if form := _in_coordinates(functional, is_log, targets[0] if targets else None):
             return form
     return None
+
+
+def _expanded(formula: sympy.Expr) -> sympy.Expr:
+    """Products, powers of sums and logarithms. The other passes of `expand` only take time."""
+    return formula.expand(basic=False, power_base=False, power_exp=False)
 
 
 def _in_coordinates(functional: PayoffFunctional, is_log: tuple[bool, ...], target: int | None) -> Affine | None:
@@ -104,7 +109,7 @@ def _in_coordinates(functional: PayoffFunctional, is_log: tuple[bool, ...], targ
     change = {state: sympy.exp(state) for state, own in zip(states, is_log, strict=True) if own}
     rows = []
     for formula in (*drifts, *seconds.values(), -functional.discount):
-        terms = sympy.Add.make_args(sympy.expand(sympy.expand(formula).xreplace(change)))
+        terms = sympy.Add.make_args(_expanded(formula.xreplace(change)))
         parts = [term.as_independent(*states, as_Add=False) for term in terms]
         if any(part not in (0, 1, *states) for _, part in parts):
             return None
