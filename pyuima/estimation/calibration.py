@@ -132,7 +132,8 @@ class Calibration:
     @cached_property
     def profiles(self) -> list[ProfileLikelihood]:
         space, variances = self.problem.space, self.curvature_covariance.diagonal()
-        units = np.where(variances > 0, variances**0.5, abs(self.top.theta[list(space.free)]))
+        own = variances if self.runaways else self.covariance.diagonal()
+        units = np.where(own > 0, own**0.5, abs(self.top.theta[list(space.free)]))
         ratios = self.covariance.diagonal() / variances
         dispersions = np.where((ratios > SLIGHT_DISPERSION) & self.top.is_interior & (not self.runaways), ratios, 1.0)
         # A stand-in gives the shape of the likelihood, but not its place.
