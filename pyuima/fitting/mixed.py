@@ -57,11 +57,11 @@ def mixed_fit(
     alike = replace(
         problem, space=cast(MixedSpace, problem.space).pooled, start=problem.start[: effects.size], guessed=guessed
     )
-    pooled = _pooled_fit(call, alike)
+    pooled = _pooled_fit(call, alike, effects)
     # A family may settle on another form of the model, as for the start of hidden states.
     problem = replace(problem, model=pooled.model, observations=pooled.problem.observations)
     likelihoods, errors = subject_likelihoods(pooled.contrast, count, mapper), np.zeros(len(problem.start))
-    errors[list(alike.free)] = np.nan_to_num(np.sqrt(pooled.covariance.diagonal()))
+    errors[list(pooled.problem.free)] = np.nan_to_num(np.sqrt(pooled.covariance.diagonal()))
     # A spread of about the error of one subject's own estimate is where it begins to show.
     first = _start(problem, effects, pooled.theta, errors[list(effects.positions)] * count**0.5)
     errors[effects.spreads] = first[effects.spreads] / count**0.5
@@ -84,7 +84,8 @@ def _starts(problem: Problem, pooled: Fit, alike: Problem, contrast: Marginal, f
 
     Where a whole climb costs less than those estimates, `first` comes first.
     """
-    if is_quick := contrast.is_quadratic or not problem.free:
+    is_filter = contrast.likelihoods.by_subject and not isinstance(alike.observations, ObservedPath)
+    if is_quick := contrast.is_quadratic or is_filter or not problem.free:
         yield first
     if problem.free and len(estimates := _own_estimates(alike, pooled.theta)) > 1:
         centre = np.median(estimates, axis=0)
@@ -105,12 +106,14 @@ def _start(problem: Problem, effects: Effects, centre: Array, deviations: Array)
     return theta
 
 
-def _pooled_fit(call: RecordedCall, problem: Problem) -> Fit:
+def _pooled_fit(call: RecordedCall, problem: Problem, effects: Effects) -> Fit:
     """With all the subjects alike. It is only a start, so for a fully observed path the first estimate will do."""
     family = family_of(problem.model)
     theta = family.first_estimate(problem) if isinstance(problem.observations, ObservedPath) else None
     if theta is None or (contrast := family.likelihood(problem)) is None:
         return family.mle(call, problem)
+    # Only the errors of the random parameters are needed.
+    problem = problem.freeing(effects.positions)
     point = contrast.expand(theta, problem.free)
     found = Estimate(theta, inverse_where_known(point.information), point.value, True)
     return Fit.from_estimate(TITLE, call, problem, contrast, found, family.true_terms)

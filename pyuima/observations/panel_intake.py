@@ -107,22 +107,28 @@ def _from_frame(frame: pd.DataFrame, subject: Hashable | None, time: Hashable | 
     elif frame.index.name is not None and frame.index.name in (subject, time) and frame.index.name not in frame:
         frame = frame.reset_index()
     subject = _column(frame, subject, "id", _SUBJECT_NAMES)
-    is_timed = time is None and not isinstance(frame.index, pd.RangeIndex) and frame.index.name is not None
+    index: pd.Index | None = frame.index
+    is_timed = time is None and not isinstance(index, pd.RangeIndex) and frame.index.name is not None
     if not is_timed and (time := _column(frame, time, "time", TIME_NAMES)) is not None:
-        frame = frame.set_index(time)
-    elif frame.index.name is None and (isinstance(frame.index, pd.RangeIndex) or subject is not None):
+        index = pd.Index(frame[time])
+    elif (
+        frame.index.name is None
+        and frame.index.dtype.kind in "iu"
+        and (subject is not None or isinstance(index, pd.RangeIndex))
+    ):
         # A long table's row numbers are no times, whatever a filter has left of them.
-        frame = frame.reset_index(drop=True) if frame.index.dtype.kind in "iu" else frame
-    index = None if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None else frame.index
+        index = None
     if subject is None:
         if index is not None and not index.is_unique:
             raise DataError("The table repeats a time, so it seems to be a long one. Name its subjects' column as id=.")
+        frame = frame if time is None else frame.drop(columns=[time])
         return _from_array(_numbers(frame).values.T[..., None], index, frame.columns)
     owners, labels = pd.factorize(frame[subject])
     if (owners < 0).any():
         raise DataError(f"The column '{subject}' is empty in row {owners.argmin()}.")
-    rest = frame.drop(columns=[subject])
-    rest = rest.loc[:, [_has_numbers(column) for _, column in rest.items()]]
+    rest = frame.iloc[
+        :, [k for k, (name, own) in enumerate(frame.items()) if name not in (subject, time) and _has_numbers(own)]
+    ]
     return Stacked(replace(_numbers(rest), index=index), owners, pd.Index(labels, name=subject))
 
 

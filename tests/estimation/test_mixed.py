@@ -22,6 +22,8 @@ from pyuima import (
 )
 from pyuima.errors import BoundaryWarning, DataError, InputError
 from pyuima.estimation.mixed.subjects import TabulatedLikelihoods
+from pyuima.families.hidden.clouds.sigma_points import SigmaPointFilter
+from pyuima.families.hidden.table import ReadingTable
 from pyuima.numerics.quadrature import normal_rule
 
 VASICEK, LOGISTIC = namedModel("vasicek"), setModel("r*x*(1-x/K)", "s*x")
@@ -285,3 +287,27 @@ def test_the_corrected_series_gives_what_the_true_density_gives():
         capacity, rate = [10, 1.1] * np.exp([0.2, 0.1] * nodes[:, node, subject])
         logs[node, subject] += logLik(setYuima(setData(table[subject]), LOGISTIC), {"s": 0.1, "r": rate, "K": capacity})
     assert fit.loglik == pytest.approx(special.logsumexp(logs, 0, weights[:, None]).sum(), abs=2e-3)
+
+
+def test_sigma_points_filter_each_subject_at_its_own_parameters():
+    model = setModel(
+        ["-k*a", "k*a-v*c/(3+c)"],
+        [["0"], ["0.1"]],
+        solve_variable=["a", "c"],
+        observation="c",
+        observation_sd=0.2,
+        xinit=[10, 0],
+        xinit_sd=[0, 0],
+    )
+    series = [
+        pd.Series(values, 0.25 * np.arange(len(values)))
+        for values in ([0.1, 2.2, 3.5, 4.4], [0.0, 2.9], [-0.1, 1.8, 3.0])
+    ]
+    thetas = np.array([[1.0, 2.0], [1.3, 1.5], [0.8, 2.5]])
+
+    def contrast(data):
+        obj = setYuima(data, model)
+        return SigmaPointFilter(obj.model, ReadingTable.of(obj.model, obj.data))
+
+    alone = [contrast(setData(own)).value(theta) for own, theta in zip(series, thetas, strict=True)]
+    assert contrast(setPanel(series)).by_subject(3).values(list(thetas.T)) == pytest.approx(alone)

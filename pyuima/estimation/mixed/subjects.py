@@ -28,8 +28,8 @@ BLOCK = 2**15
 #: An anchor serves while the parameters stay within so many standard errors of it.
 SETTLED = 0.3
 #: An approximation is tried on so many subjects. It stands if their mean error is below the first, and is of no use if
-#: that is above the second.
-TRIED_SUBJECTS, USABLE_ERRORS = 15, (5e-4, 1.0)
+#: any is above the second.
+TRIED_SUBJECTS, USABLE_ERRORS = 40, (5e-4, 1.0)
 #: The points of a lattice, relative to a cell's lower corner, through which a polynomial is laid.
 CELL = np.arange(-2, 4)
 #: A lattice's spacing against the effect's spread, and its most points along an effect. A search for more has overshot.
@@ -136,11 +136,10 @@ class CorrectedLikelihoods(SubjectLikelihoods):
         if self.anchor and not self.is_rough and self.anchor.serves(whole):
             return self
         origins, tried = subjects(), range(0, self.count, -(-self.count // TRIED_SUBJECTS))
-        error = abs(self._errors(origins[:, None], tried)).mean()
-        if error < USABLE_ERRORS[0]:
+        if (errors := abs(self._errors(origins[:, None], tried))).mean() < USABLE_ERRORS[0]:
             return replace(self, anchor=whole, is_rough=False, correction=None)
         # A lattice takes no loop over the subjects, but it is small only for one effect.
-        if len(effects) == 1 or not error < USABLE_ERRORS[1]:
+        if len(effects) == 1 or not errors.max() < USABLE_ERRORS[1]:
             return TabulatedLikelihoods(self.contrast, self.count, None, self.mapper).near(anchor, effects, subjects)
         errors = self._errors(np.array([*map(whole.around, origins.T)]).T, range(self.count))
         return replace(self, anchor=whole, is_rough=False, correction=(origins, whole.coefficients(errors)))

@@ -93,8 +93,12 @@ class StateFilter(BatchedContrast):
 
     def subject_values(self, thetas: Array, is_wanted: NDArray[np.bool_]) -> Array:
         """A filter of the wanted subjects alone need not reach to the others' states."""
-        own = type(self)(self.model, self.table.take(np.flatnonzero(is_wanted[self.table.owners])))
+        own = self.afresh(self.table.take(np.flatnonzero(is_wanted[self.table.owners])), thetas[0])
         return subject_sums(own.nearby_terms(thetas), own.owners, len(is_wanted))
+
+    def afresh(self, table: ReadingTable, theta: Array) -> "StateFilter":
+        """As accurate a filter, which is laid out for these rows and parameters alone."""
+        return type(self)(self.model, table)
 
     @functools.cached_property
     def has_term(self) -> NDArray[np.bool_]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import numpy_function
@@ -73,7 +74,7 @@ class CloudFilter(StateFilter):
     def starts_stationary(self) -> bool:
         return super().starts_stationary and len(self.shown) == self.model.equation_number
 
-    def coefficient(self, part: int, cloud: Array, time: float, thetas: Array) -> Array:
+    def coefficient(self, part: int, cloud: Array, time: Array | float, thetas: Array) -> Array:
         """The drift (0) or the diffusion's entries (1), in place of the states. Outside their domain they are 0."""
         values = _formulas(self.model)[part](cloud.swapaxes(0, 1), [np.float64(time)], thetas.T[..., None])
         result = np.empty((len(thetas), len(values), cloud.shape[-1]))
@@ -124,12 +125,12 @@ class CloudFilter(StateFilter):
         driving = model.drift[hidden, :].free_symbols | model.diffusion[hidden, :].free_symbols
         return np.array([float(i in hidden or state in driving) for i, state in enumerate(model.states)])
 
-    def stated_start(self, thetas: Array, row: int) -> tuple[Array, Array, set[int]]:
+    def stated_start(self, thetas: Array, row: int | NDArray[np.intp]) -> tuple[Array, Array, set[int]]:
         """The mean (vector, state) and covariance that the model states, and the columns that this has read."""
         mean, covariance = (np.moveaxis(part, -1, 0) for part in first_moments(self.model, thetas.T))
         mean, covariance = mean.repeat(len(thetas) // len(mean), 0), covariance.repeat(len(thetas) // len(mean), 0)
         taken = [*self.model.observed, *self.model.diffuse]
-        mean[:, taken] = self.rough_states(np.array([row]))[taken, 0]
+        mean[:, taken] = self.rough_states(np.atleast_1d(row))[taken].T
         for i in self.model.diffuse:
             series, time = self.shown[i] - len(self.model.observed), self.table.clock.times[row]
             is_missing = np.isnan(self.table.values[row, self.shown[i]])

@@ -3,10 +3,13 @@
 import functools
 import itertools
 import math
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
+from pyuima.estimation.contrast import BySubject, subject_sums
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
 from pyuima.families.hidden.clouds.cloud import CloudFilter, lower_root
@@ -40,36 +43,63 @@ class SigmaPointFilter(CloudFilter):
 
     @np.errstate(all="ignore")
     def batch_terms(self, thetas: Array) -> Array:
-        return self._run(thetas)[:, self.has_term]
+        if self.table.subjects is None:
+            return self._run(thetas)[:, self.has_term]
+        return self._side_by_side(thetas[:, None])[:, self.has_term]
 
-    def _run(self, thetas: Array, kept: list[tuple[Array, ...]] | None = None) -> Array:
-        """The term of each row. `kept` gets the fields of `Filtered` at each, for the first vector."""
+    def by_subject(self, count: int) -> BySubject:
+        return BySubject(functools.partial(self._subject_values, count))
+
+    def _subject_values(self, count: int, theta: Sequence[Array]) -> Array:
+        thetas = np.stack(np.broadcast_arrays(*theta, np.empty(count))[:-1], axis=-1)
+        return subject_sums(self._side_by_side(thetas[..., np.unique(self.table.owners), :]), self.table.owners, count)
+
+    def _side_by_side(self, thetas: Array) -> Array:
+        """The terms (..., row) for vectors (..., subject, parameter). All subjects go through their rows at once."""
+        _, firsts, counts = np.unique(self.table.owners, return_index=True, return_counts=True)
+        places, (*shape, _, size) = np.arange(counts.max())[:, None], thetas.shape
+        rows, vectors = (
+            np.where(places < counts, firsts + places, -1),
+            np.broadcast_to(thetas, (*shape, len(counts), size)),
+        )
+        terms = self._run(vectors.reshape(-1, size), rows=np.tile(rows, math.prod(shape)))
+        return terms.reshape(*shape, *rows.T.shape)[..., rows.T >= 0]
+
+    def _run(
+        self, thetas: Array, kept: list[tuple[Array, ...]] | None = None, rows: NDArray[np.intp] | None = None
+    ) -> Array:
+        """The term of each row. `kept` gets the fields of `Filtered` at each, for the first vector.
+
+        `rows` may give each vector rows of its own, in a column, which ends in -1 if it is shorter than the others.
+        """
         if self.pace is None:
             self.set_pace(thetas[0])
         table, d, seen = self.table, self.model.equation_number, len(self.model.observed)
-        terms, times = np.zeros((len(thetas), len(table.values))), table.clock.times
+        rows = np.arange(len(table.values))[:, None] if rows is None else rows
+        terms, times = np.zeros((len(thetas), len(rows))), table.clock.times[:, None]
+        lengths, readings = np.append(table.steps, 0)[:, None], np.vstack([table.values, np.nan * table.values[0]])
         law = settled = self._settled(thetas) if self.model.xinit_covariance is None else (np.empty(0), np.empty(0))
-        for row, (length, values) in enumerate(zip(table.steps, table.values, strict=True)):
+        for place, row in enumerate(rows):
             factors: list[Array] | None = None if kept is None else [np.eye(d)]
             before, skipped = law, set[int]()
-            if not math.isnan(length):
-                law = self._advanced(law, thetas, times[row - 1], length, self.parts(length), factors)
+            if not math.isnan(longest := lengths[row].max()):
+                law = self._advanced(law, thetas, times[row - 1], lengths[row], self.parts(longest), factors)
             elif self.model.xinit_covariance is None:
                 before = law = settled
             else:
                 *first, skipped = self.stated_start(thetas, row)
                 before = law = (first[0], first[1])
             ahead = law
-            for column in np.flatnonzero(~np.isnan(values)).tolist():
-                if column not in skipped:
-                    law, term = self._read(law, thetas, column - seen, values[column], times[row])
-                    terms[:, row] += term
+            for column, values in enumerate(readings[row].T):
+                if column not in skipped and not np.isnan(values).all():
+                    law, term = self._read(law, thetas, column - seen, values, times[row])
+                    terms[:, place] += term
             if kept is not None and factors:
                 factor = functools.reduce(np.matmul, factors[::-1])
                 step = factor, ahead[0][0] - factor @ before[0][0], ahead[1][0] - factor @ before[1][0] @ factor.T
                 kept.append((law[0][0], law[1][0], np.zeros((d, d)), *step))
             if np.isnan(law[0]).all():
-                terms[:, row:] = np.nan
+                terms[:, place:] = np.nan
                 break
         return terms
 
@@ -78,7 +108,9 @@ class SigmaPointFilter(CloudFilter):
         mean = np.tile(self.rough_states(slice(1)).T, (len(thetas), 1))
         law = mean, np.zeros((len(thetas), d, d))
         for _ in range(count):
-            moved, covariance = self._advanced(law, thetas, self.table.clock.start, length, 1, None, is_frozen=True)
+            moved, covariance = self._advanced(
+                law, thetas, self.table.clock.start, np.full((1, 1), length), 1, None, is_frozen=True
+            )
             law = np.where(self.is_free, moved, mean), covariance * self.is_free * self.is_free[:, None]
         # Any variance of its own lets a held state take its first value, and leaves the others alone.
         return law[0], law[1] + np.diag(1 - self.is_free)
@@ -87,21 +119,21 @@ class SigmaPointFilter(CloudFilter):
         self,
         law: Normal,
         thetas: Array,
-        time: float,
-        length: float,
+        time: Array | float,
+        length: Array,
         parts: int,
         factors: list[Array] | None,
         is_frozen: bool = False,
     ) -> Normal:
         """Follow the drift from one addition of noise to the next. `factors` gets the regression across each."""
         (mean, covariance), (points, weights) = law, _rule(self.model.equation_number)
-        marks, clock = [0, *((np.arange(parts)[:, None] + NOISE_TIMES).ravel() * length / parts), length], not is_frozen
+        marks, span = [0, *(np.arange(parts)[:, None] + NOISE_TIMES).ravel() / parts, 1], length * (not is_frozen)
         for start, end in itertools.pairwise(marks):
-            root, step = lower_root(covariance), end - start
-            cloud = mean[..., None] + root @ points
-            first = self.coefficient(0, cloud, time + clock * start, thetas)
-            second = self.coefficient(0, cloud + step / 2 * first, time + clock * (start + step / 2), thetas)
-            third = self.coefficient(0, cloud + 0.75 * step * second, time + clock * (start + 0.75 * step), thetas)
+            root, share = lower_root(covariance), end - start
+            cloud, step = mean[..., None] + root @ points, share * length[..., None]
+            first = self.coefficient(0, cloud, time + span * start, thetas)
+            second = self.coefficient(0, cloud + step / 2 * first, time + span * (start + share / 2), thetas)
+            third = self.coefficient(0, cloud + 0.75 * step * second, time + span * (start + 0.75 * share), thetas)
             # Ralston's rule of order 3, which never reaches the end of the step, where a held covariate changes.
             cloud += step / 9 * (2 * first + 3 * second + 4 * third)
             mean = cloud @ weights
@@ -109,13 +141,13 @@ class SigmaPointFilter(CloudFilter):
             covariance = (spread * weights) @ spread.mT
             if factors is not None:
                 factors.append((spread[0] * weights) @ points.T @ np.linalg.pinv(root[0]))
-            if end < length:
-                noise = self.coefficient(1, cloud, time + clock * end, thetas) * np.sqrt(weights)
+            if end < 1:
+                noise = self.coefficient(1, cloud, time + span * end, thetas) * np.sqrt(weights)
                 noise = noise.reshape(*mean.shape, -1)
-                covariance += noise @ noise.mT * (length / parts / 2)
+                covariance += noise @ noise.mT * (length[..., None] / parts / 2)
         return mean, covariance
 
-    def _read(self, law: Normal, thetas: Array, series: int, value: float, time: float) -> tuple[Normal, Array]:
+    def _read(self, law: Normal, thetas: Array, series: int, value: Array, time: Array) -> tuple[Normal, Array]:
         """Regress the state on one of the readings; on an observed state, if `series` counts back from them."""
         (mean, covariance), (points, weights) = law, _rule(self.model.equation_number)
         if series < 0:
@@ -130,8 +162,10 @@ class SigmaPointFilter(CloudFilter):
             offsets = means - expected[:, None]
             cross, variance = np.vecdot(spread, (offsets * weights)[:, None]), (variances + offsets**2) @ weights
         gain, error = cross / variance[:, None], value - expected
-        law = mean + gain * error[:, None], covariance - gain[..., None] * cross[:, None]
-        return law, -(error**2 / variance + np.log(variance) + LOG_TWO_PI) / 2
+        term = -(error**2 / variance + np.log(variance) + LOG_TWO_PI) / 2
+        if (is_missing := np.isnan(value)).any():
+            gain[is_missing] = error[is_missing] = term[is_missing] = 0
+        return (mean + gain * error[:, None], covariance - gain[..., None] * cross[:, None]), term
 
     @np.errstate(all="ignore")
     def filtered(self, theta: Array) -> Filtered:

@@ -1,5 +1,6 @@
 """The grid filter. It fits its grid to the parameters and the data, and checks it against a finer one."""
 
+import contextlib
 import copy
 import functools
 import math
@@ -13,8 +14,10 @@ from pyuima.arrays import Array
 from pyuima.codegen.lanes import LANES
 from pyuima.doubts import Doubt
 from pyuima.errors import BoundaryWarning, DataError, DiscretisationWarning, FitWarning, ModelError
+from pyuima.estimation.contrast import BySubject
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
+from pyuima.families.hidden.clouds.sigma_points import SigmaPointFilter
 from pyuima.families.hidden.filter import StateFilter, StateLaws
 from pyuima.families.hidden.grid.design import Design, TooSharpError, TooWideError
 from pyuima.families.hidden.grid.form import GridForm, form_of, grid_form, move_laws
@@ -63,6 +66,16 @@ class GridFilter(StateFilter):
         other._design = self._design and replace(self._design, model=other.model, table=other.table)
         other._support = self._support
         return other
+
+    def afresh(self, table: ReadingTable, theta: Array) -> "GridFilter":
+        return GridFilter(self.model, table)._finer(theta, self.design(theta).level)
+
+    def by_subject(self, count: int) -> BySubject | None:
+        """Sigma points approximate it, unless the state shows only in the noise of an observed one."""
+        with contextlib.suppress(ModelError):
+            if not self.model.observed:
+                return SigmaPointFilter(self.model, self.table).by_subject(count)._replace(is_exact=False)
+        return None
 
     @property
     def form(self) -> GridForm:
