@@ -20,7 +20,7 @@ from pyuima.transitions.transition import ACCURACY, USELESS_ERROR
 
 #: A mesh's result stands if the next level changes it by less than this.
 TOLERANCE = ACCURACY / 2
-LEVELS = 7
+LEVELS, SUM_ERROR = 7, 0.02
 #: The first mesh serves for differences where it is off by less than this, as its errors have no common sign.
 CLOSE_ENOUGH = 1e-3
 #: Steps share a mesh while it has so few elements, they are so few, and their lengths are within this ratio.
@@ -155,7 +155,9 @@ class Refiner:
                 break
             fine = read(finer, self.theta, self.paid(left, finer), ledger.ends[left])
             ledger.compare(left, method, coarse, self.change(left, coarse, fine) + mesh.doubt)
-            if not (is_open := ledger.errors[left] > tolerance + 2 * mesh.doubt).any():
+            # A likelihood needs only the sum, which bears a few steps that are less accurate.
+            is_sum_known = self.needs_all and ledger.errors[rows].mean() < min(tolerance, SUM_ERROR / len(self.steps))
+            if is_sum_known or not (is_open := ledger.errors[left] > tolerance + 2 * mesh.doubt).any():
                 break
             mesh, method, coarse, left = finer, partial(self._again, read, finer), fine[is_open], left[is_open]
         is_close = self.change(rows, first, ledger.values[rows]) < CLOSE_ENOUGH
