@@ -10,7 +10,9 @@ from scipy.special import ndtr
 
 from benchmarks.coverage import Entry, covers
 from pyuima import Yuima, mle, qmle, setModel, simulate
+from pyuima.arrays import Array
 from pyuima.families.family import family_of
+from pyuima.families.jumps.transition import JumpTransition
 from pyuima.transitions.diffusion import Generated
 from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import ACCURACY
@@ -56,6 +58,24 @@ def accuracy(name: str) -> dict[str, float]:
         values, errors, _ = Generated(model).density(theta, steps, ends, budget=2e9)
         misses.append(abs(values - closed.logpdf(theta, steps, ends)))
         estimates.append(errors)
+    return claims(misses, estimates)
+
+
+def jump_accuracy(df: str) -> dict[str, float]:
+    """The method for any equation against Fourier inversion, for a linear one. Steps are from 1e-4 to 10."""
+    model = setModel("-k*x", "s", jump_coeff="c", measure={"intensity": "rate", "df": df})
+    closed, random, misses, estimates = family_of(model).transition(model), np.random.default_rng(1), [], []
+    for _ in range(DRAWS // 4):
+        theta, length = np.exp(random.uniform(np.log(0.2), np.log(3), 4)), 10 ** random.uniform(-4, 1)
+        steps = Steps.of(np.full((10, 1), random.normal()), 0, length)
+        ends = closed.quantiles(theta, steps.take([0]))(ndtr(random.uniform(-5, 5, 10)))[:, 0]
+        values, errors, _ = JumpTransition(model).density(theta, steps, ends, budget=2e9)
+        misses.append(abs(values - closed.logpdf(theta, steps, ends)))
+        estimates.append(errors)
+    return claims(misses, estimates)
+
+
+def claims(misses: list[Array], estimates: list[Array]) -> dict[str, float]:
     is_claimed = np.ravel(estimates) <= ACCURACY
     return {"share without a warning": is_claimed.mean(), "their largest error": np.ravel(misses)[is_claimed].max()}
 
@@ -85,4 +105,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     for name in CASES:
         print(f"\n{name}\n{study(name).round(3).to_string()}", flush=True)
-    print(pd.DataFrame({name: accuracy(name) for name in KNOWN}).T.to_string(), flush=True)
+    found = {name: accuracy(name) for name in KNOWN} | {
+        df: jump_accuracy(df) for df in ("dnorm(z, 0.3, 0.5)", "dexp(z, 2)")
+    }
+    print(pd.DataFrame(found).T.to_string(), flush=True)
