@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 import sympy
-from numpy.typing import ArrayLike
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
@@ -27,6 +26,7 @@ from pyuima.model.model import Model
 from pyuima.numerics.blocks import slices
 from pyuima.numerics.quadrature import legendre_rule
 from pyuima.transitions.density.elements import normal_scores
+from pyuima.transitions.density.refinement import Rows
 from pyuima.transitions.geometric import cancelled, in_logarithms
 from pyuima.transitions.linear import Linear, linear_parts
 from pyuima.transitions.moments.steps import Steps
@@ -107,7 +107,7 @@ class _Spectrum:
         decay = np.nan_to_num(16 * abs(self.slope) * steps.longest)
         self.rule = legendre_rule(min(8 + int(decay), 200) if self.slope else 1)
 
-    def rest(self, u: Array, rows: ArrayLike) -> Array:
+    def rest(self, u: Array, rows: Rows) -> Array:
         """It less its part without a jump, as (frequency, step)."""
         lengths, rule = self.steps.lengths[rows], self.rule
         decayed = u[:, None, None] * np.exp(self.slope * lengths[:, None] * (1 + rule.nodes) / 2)
@@ -116,7 +116,7 @@ class _Spectrum:
         few = np.exp(-expected) * np.expm1(expected * each)
         return normal * np.where(expected < 100, few, np.exp(expected * (each - 1)))
 
-    def extent(self, rows: list[int]) -> tuple[float, float]:
+    def extent(self, rows: Rows) -> tuple[float, float]:
         """About how far these steps move if they hold a jump, and the frequency beyond which `rest` is rounding."""
         probes = np.geomspace(1e-7, 9, 200) / self.deviations[rows].min()
         shares = self.rest(probes, rows) / (
@@ -129,7 +129,10 @@ class _Spectrum:
     def inverted(self, ends: Array, doublings: int, budget: float) -> Array:
         """The log-densities and their errors from rounding. NaN if the series is too long."""
         ends, (lengths, which) = np.log(ends) if self.is_logarithm else ends, self.steps.distinct_lengths
-        moves, (width, highest) = ends - self.means, self.extent([self.deviations.argmin(), self.deviations.argmax()])
+        moves, (width, highest) = (
+            ends - self.means,
+            self.extent(np.array([self.deviations.argmin(), self.deviations.argmax()])),
+        )
         period = 2**doublings * (2 * np.nanmax(abs(moves), initial=0, where=np.isfinite(moves)) + 8 * width)
         count = highest * period / (2 * math.pi)
         if not (self.intensity >= 0 and count < min(MOST_TERMS, budget / len(moves))):
@@ -155,7 +158,7 @@ class _Spectrum:
         """One for each length of step, until one has tails too heavy for the longest period."""
         lengths, which = self.steps.distinct_lengths
         for rows in (np.flatnonzero(which == kind) for kind in range(len(lengths))):
-            if not (found := self._tails(rows[0])):
+            if not (found := self._tails(rows[:1])):
                 return
             moves, scores, means = found[0], normal_scores(found[1]), self.means[rows]
             yield (
@@ -165,14 +168,14 @@ class _Spectrum:
             )
 
     @np.errstate(all="ignore")
-    def _tails(self, row: int) -> tuple[Array, Array] | None:
+    def _tails(self, row: Rows) -> tuple[Array, Array] | None:
         """Moves, and the chances below and above them given a jump, by the fast Fourier transform."""
-        width, highest = self.extent([row])
+        width, highest = self.extent(row)
         for period in 32 * width * 2.0 ** np.arange(DOUBLINGS):
             if not (count := highest * period / (2 * math.pi)) < MOST_TERMS:
                 break
             u, size = 2 * math.pi / period * np.arange(count + 1), 2 ** math.ceil(math.log2(32 * count))
-            terms = self.rest(u, [row])[:, 0].conj() * (-1) ** np.arange(len(u))
+            terms = self.rest(u, row)[:, 0].conj() * (-1) ** np.arange(len(u))
             terms, shares = np.append(0, terms[1:] / (terms[0] * 1j * u[1:] * period)), np.arange(size) / size
             waves = np.fft.irfft(terms, size, norm="forward")
             below = shares + waves - waves[0]

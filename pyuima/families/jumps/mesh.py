@@ -33,8 +33,8 @@ def jump_mesh(
     """
     level, (lower, upper), (places, widths) = around.level, around.space, sizes.features
     # The core is where most paths without a jump go.
-    span = around.s[around.span(must_return=False)][[0, -1]]
-    core = around.coordinate.state(np.linspace(*(span + around.s[[around.first, around.last]]) / 2, 100))[0]
+    low, high = (around.s[around.span(must_return=False)][[0, -1]] + around.s[[around.first, around.last]]) / 2
+    core = around.coordinate.state(np.linspace(low, high, 100))[0]
     ends = np.empty(0) if ends is None else np.quantile(ends, np.linspace(0, 1, 50), method="nearest")
     usual = np.concatenate([core, ends, *jump(core, sizes.bulk(0.3)[:, None])[0]])
     survey = Survey(

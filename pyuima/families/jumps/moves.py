@@ -71,11 +71,6 @@ def jumps_in(model: Model, theta: Array, increments: Increments) -> Array:
     return expected_jumps(model, theta, increments.states, increments.times, increments.steps)
 
 
-def varies_in_time(model: Model) -> bool:
-    """Whether the rate or the size of the jumps does."""
-    return rate_varies(model)[1] or model.jump.has(model.time)
-
-
 def rhythm_parameters(model: Model) -> frozenset[int]:
     """The parameters of an intensity that varies in time: a likelihood may have several maxima in them."""
     used = model.jump_rate.free_symbols if rate_varies(model)[1] else ()

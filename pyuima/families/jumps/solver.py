@@ -5,7 +5,7 @@ one mesh, with the jumps and without. The sharp part's error cancels there, so t
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -14,15 +14,7 @@ from numpy.polynomial import legendre
 
 from pyuima.arrays import Array
 from pyuima.families.jumps.mesh import jump_mesh
-from pyuima.families.jumps.moves import (
-    expected_jumps,
-    intensity,
-    jump_sizes,
-    law_at,
-    move_function,
-    rate_varies,
-    varies_in_time,
-)
+from pyuima.families.jumps.moves import expected_jumps, intensity, jump_sizes, law_at, move_function, rate_varies
 from pyuima.families.jumps.sizes import RULE, Sizes, sizes_of
 from pyuima.model.model import Model
 from pyuima.transitions.density.elements import DEGREE, Laws, element, normal_scores
@@ -63,6 +55,8 @@ def chance_of_none(model: Model, theta: Array, steps: Steps, ends: Array | None 
 class JumpSolver(Refiner):
     #: The density of each step's end without a jump. With None, the mesh resolves that too, and gives the whole.
     quiet: Array | None = None
+    #: That, with a floor: what the error of the rest is measured against, beside the rest itself.
+    _least: Array = field(init=False)
 
     @np.errstate(all="ignore")
     def density(self, ends: Array) -> Density:
@@ -89,16 +83,15 @@ class JumpSolver(Refiner):
                     return
                 steps = self.paid(shared, mesh)
                 states, tails = self._whole(mesh, self.theta, steps).table()
-                still, none = (
-                    Laws(self.model, self.theta, mesh, steps).table()[1],
-                    chance_of_none(self.model, self.theta, steps),
+                none = chance_of_none(self.model, self.theta, steps)[:, None]
+                scores = normal_scores(
+                    (tails - none * Laws(self.model, self.theta, mesh, steps).table()[1]) / (1 - none)
                 )
-                scores = normal_scores((tails - none[:, None] * still) / (1 - none[:, None]))
                 yield from (Table(row, states, own) for row, own in zip(shared[:, None], scores, strict=True))
 
     @cached_property
     def varies(self) -> bool:
-        return super().varies or varies_in_time(self.model)
+        return super().varies or rate_varies(self.model)[1] or self.model.jump.has(self.model.time)
 
     def work(self, mesh: Mesh, steps: Steps) -> float:
         return (1 + (self.quiet is not None)) / 1.5 * super().work(mesh, steps)
@@ -114,18 +107,8 @@ class JumpSolver(Refiner):
     def mesh(self, space: StateSpace, steps: Steps, ends: Array | None, level: int) -> Mesh | None:
         around = Survey(self.model, self.theta, space, steps, steps.states, level)
         jump, expected = partial(self._jumped, self.theta, steps.times[0]), self._expected(self.theta, steps).max()
-        mesh = (
-            jump_mesh(
-                around,
-                ends,
-                jump,
-                self._sizes,
-                expected,
-                self.quiet is not None or (ends is None and not any(rate_varies(self.model))),
-            )
-            if expected >= 0
-            else None
-        )
+        is_split = not any(rate_varies(self.model)) if ends is None else self.quiet is not None
+        mesh = jump_mesh(around, ends, jump, self._sizes, expected, is_split) if expected >= 0 else None
         return mesh and replace(mesh, is_timed=self.varies)
 
     @cached_property

@@ -10,7 +10,7 @@ from pyuima.arrays import Array
 from pyuima.errors import ModelError, ParameterError
 from pyuima.families.family import family_of
 from pyuima.families.jumps.brownian import without_jumps
-from pyuima.families.jumps.moves import is_monotone, law_at, varies_in_time
+from pyuima.families.jumps.moves import is_monotone, law_at
 from pyuima.families.jumps.solver import JumpSolver, Table, chance_of_none
 from pyuima.transitions.density.refinement import TOLERANCE
 from pyuima.transitions.diffusion import MOST_TIMED_STEPS
@@ -40,8 +40,8 @@ class JumpTransition(Transition):
         return not law.is_discrete and is_monotone(model, theta, steps.states[0], steps.times[0])
 
     def knows_law(self, theta: Array, steps: Steps) -> bool:
-        is_quick = len(steps) <= MOST_TIMED_STEPS or not varies_in_time(self.model)
-        return self.covers(theta, steps) and is_quick and self._diffusion.knows_law(theta[self._positions], steps)
+        is_quick = len(steps) <= MOST_TIMED_STEPS or not JumpSolver(self.model, theta, steps, 0, True).varies
+        return is_quick and self.covers(theta, steps)
 
     def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
         return self.density(theta, steps, ends).values
@@ -148,7 +148,7 @@ def _mixtures(law: JumpTransition, parameters: tuple[float, ...], steps: Steps) 
     chances = chance_of_none(law.model, theta, steps)
     for rows, values, scores, shifts, scales in law.tables(theta, steps):
         is_held = abs(scores := np.maximum.accumulate(scores)) < SCORES[-1]
-        for row, shift, scale in np.broadcast(rows, shifts, scales):
+        for row, shift, scale in np.broadcast(rows, shifts, scales) if is_held.any() else ():
             states = np.union1d(stills[row], own := shift + scale * values[is_held])
             parts = ndtr([np.interp(states, stills[row], SCORES), np.interp(states, own, scores[is_held])])
             found[row] = states, np.array([chances[row], 1 - chances[row]]) @ parts

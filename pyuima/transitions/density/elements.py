@@ -130,7 +130,7 @@ class Laws:
         series[1, ..., 0] += beyond[1] + totals[:, ::-1].cumsum(axis=1)[:, ::-1]
         return series
 
-    def _read(self, table: Array, which: np.ndarray, factors: Array) -> Array:
+    def _read(self, table: Array, which: np.ndarray, factors: np.ndarray) -> Array:
         """From an array (row, element, entry), each step's entries in one element, summed with their `factors`."""
         return ((self.shares[:, None] @ table[self.rows, which[:, None]])[:, 0] * factors).sum(axis=1)
 

@@ -12,6 +12,7 @@ from pyuima.codegen.derivatives import Derivatives
 from pyuima.codegen.graph import as_term
 from pyuima.codegen.source import array_function
 from pyuima.model.model import Model
+from pyuima.transitions.moments.joints import switch_formulas
 
 #: A function such as exp or tanh does all its bending while its argument is within this distance of zero.
 BEND = 12.0
@@ -43,12 +44,13 @@ def may_hide(model: Model, theta: Array, states: Array, times: Array) -> np.ndar
 @functools.lru_cache(maxsize=64)
 def _formulas(model: Model) -> list[Callable[..., Array]]:
     """Those whose values switch at the kinks; and the arguments of what bends, with their slopes in state and time."""
-    coefficients, variables = sympy.Tuple(*model.drift, *model.covariance), (*model.states, model.time)
-    kinks = [call.args[0] for call in coefficients.atoms(sympy.Abs, sympy.sign)]
-    for choice in coefficients.atoms(sympy.Min, sympy.Max, sympy.Rel):
-        kinks += [first - second for first, second in itertools.combinations(choice.args, 2)]
+    coefficients, variables = sympy.Tuple(*model.drift, *model.covariance, model.jump_rate), (*model.states, model.time)
     stairs = [sympy.floor(call.args[0] / call.args[1]) for call in coefficients.atoms(sympy.Mod)]
-    switches = [*map(sympy.sign, kinks), *stairs, *coefficients.atoms(sympy.floor, sympy.ceiling)]
+    switches = [
+        *map(sympy.sign, switch_formulas(coefficients)),
+        *stairs,
+        *coefficients.atoms(sympy.floor, sympy.ceiling),
+    ]
     calls = coefficients.atoms(sympy.exp, sympy.cosh, sympy.tanh, sympy.atan, sympy.erf, sympy.erfc)
     bends = [call.args[0] for call in calls]
     for (base, exponent), variable in itertools.product(

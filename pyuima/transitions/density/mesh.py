@@ -14,7 +14,7 @@ from pyuima.numerics.panels import Panels, refined
 from pyuima.numerics.quadrature import legendre_rule
 from pyuima.transitions.density.features import may_hide
 from pyuima.transitions.moments.generator import generator
-from pyuima.transitions.moments.joints import joints
+from pyuima.transitions.moments.joints import joint_formulas, sign_changes
 from pyuima.transitions.moments.state_space import StateSpace, state_space
 from pyuima.transitions.moments.steps import Steps
 
@@ -218,7 +218,9 @@ def far_tail(model: Model, theta: Array, space: StateSpace, steps: Steps, ends: 
 
 
 def _joints(model: Model, theta: Array, coordinate: Coordinate, probes: Array, time: float) -> Array:
-    return coordinate.of(np.array(joints(model, theta, coordinate.state(probes)[0], time)))
+    return coordinate.of(
+        np.array(sign_changes(joint_formulas(model, model.jump_rate), theta, coordinate.state(probes)[0], time))
+    )
 
 
 def _running(values: Array, s: Array) -> Array:

@@ -105,18 +105,13 @@ class Solver(Refiner):
         """A bound on that of a bridge and a boundary, a kink or a narrow bump; or zero if it is negligible."""
         steps, chances, near = self.steps.take(rows), np.zeros(len(rows)), slice(None)
         points, times = np.array([steps.states[:, 0], ends]), within(steps.times, steps.lengths, np.c_[[0, 1]])
-        variances = generator(self.model).evaluate([points], [steps.times], self.theta)[1]
-        middles, halves, variances = (
-            points.mean(axis=0),
-            np.ptp(points, axis=0) / 2,
-            np.sqrt(variances.prod(axis=0)) * steps.lengths,
-        )
+        variances = np.sqrt(generator(self.model).evaluate([points], [steps.times], self.theta)[1].prod(axis=0))
+        middles, squares, variances = points.mean(axis=0), (ends - points[0]) ** 2 / 4, variances * steps.lengths
         # A bridge leaves the box of each exponent with about the chance exp(-exponent).
         for exponent in CLEARANCE, 12, 8, 4, 0:
-            sides = middles[near] + np.outer([-1, 1], np.sqrt(halves[near] ** 2 + exponent / 2 * variances[near]))
-            is_near = ~((space[0] < sides[0]) & (sides[1] < space[1])) | may_hide(
-                self.model, self.theta, sides, times[:, near]
-            )
+            sides = middles[near] + np.outer([-1, 1], np.sqrt(squares[near] + exponent / 2 * variances[near]))
+            is_inside = (space[0] < sides[0]) & (sides[1] < space[1])
+            is_near = ~is_inside | may_hide(self.model, self.theta, sides, times[:, near])
             near = np.arange(len(rows))[near][is_near]
             chances[near] = np.exp(min(4 - exponent, 0))
         return chances

@@ -19,11 +19,16 @@ def kink_formulas(model: Model, *others: sympy.Expr) -> tuple[sympy.Expr, ...]:
 
     They are looked for in the coefficients and in `others`.
     """
-    coefficients = sympy.Tuple(*model.drift, *model.covariance, *others)
+    formulas = switch_formulas(sympy.Tuple(*model.drift, *model.covariance, *others))
+    return tuple(formula for formula in formulas if formula.has(*model.states))
+
+
+def switch_formulas(coefficients: sympy.Tuple) -> list[sympy.Expr]:
+    """The same for switches in any variable."""
     formulas = [call.args[0] for call in coefficients.atoms(sympy.Abs, sympy.sign)]
     for choice in coefficients.atoms(sympy.Min, sympy.Max, sympy.Rel):
         formulas += [first - second for first, second in itertools.combinations(choice.args, 2)]
-    return tuple(formula for formula in formulas if formula.has(*model.states))
+    return formulas
 
 
 @functools.lru_cache(maxsize=64)
@@ -40,11 +45,6 @@ def joint_formulas(
     bends += [power.base.diff(state) for power in coefficients.atoms(sympy.Pow) if _has_a_rounded_corner(power, state)]
     formulas = sorted({*kink_formulas(model, *others), *(bend for bend in bends if bend.has(state))}, key=str)
     return array_function([model.states, [model.time], [*model.symbols, *parameters]], formulas)
-
-
-def joints(model: Model, theta: Array, probes: Array, time: float) -> list[float]:
-    """The kinks and the bends of the coefficients."""
-    return sign_changes(joint_formulas(model), theta, probes, time)
 
 
 def sign_changes(formulas: Callable[..., Array], theta: Array, probes: Array, time: float) -> list[float]:

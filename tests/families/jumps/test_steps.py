@@ -154,3 +154,11 @@ def test_its_paths_have_that_law():
     law, mean = JumpTransition(EXCITED), 1.6 - 0.6 * np.exp(-0.625)
     assert law.moments(NONE, Steps.of([[1]], 0, 0.5))[0].item() == pytest.approx(mean, rel=1e-4)
     assert stats.kstest(law.cdf(NONE, Steps.of(np.ones_like(ends), 0, 0.5), ends)[:, 0], "uniform").pvalue > 0.01
+
+
+def test_an_intensity_that_leaps():
+    """Jumps of almost no size leave the diffusion's law, however often they come."""
+    x, model = np.array([-0.5, 0.1, 0.7]), jumpy("-x", "1", "1", "4*(x>0.3)", "dnorm(z, 0, 1e-4)")
+    assert yu.transitionDensity(model, x, 0, 0.5) == pytest.approx(
+        stats.norm.pdf(x, 0, (0.5 - 0.5 / np.e) ** 0.5), rel=1e-5
+    )

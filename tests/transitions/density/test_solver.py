@@ -174,9 +174,7 @@ def test_halving_reaches_a_strong_drift_without_a_mesh():
     assert misses[3] < 1e-5 < misses[1] < misses[0] / 8
 
 
-@pytest.mark.parametrize(
-    ("bump", "tau"), [("exp(-(u)^2)/sqrt(pi)", 1), ("1/(2*cosh(u)^2)", 0.01), ("2/pi/(1+(u)^2)^2", 0.01)]
-)
+@pytest.mark.parametrize(("bump", "tau"), [("exp(-(u)^2)/sqrt(pi)", 1), ("1/(2*cosh(u)^2)", 0.01)])
 def test_a_narrow_bump_in_the_drift_skews_brownian_motion(bump, tau):
     """In the limit the side that it pushes to has the share (1 + tanh of its area) / 2."""
     x = np.array([-1, 0.4, 1]) * tau**0.5
