@@ -168,7 +168,7 @@ ENTRIES = [
             f"A damped oscillator, T = 100, n = {n:,}",
             0.95,
             partial(degenerate_covers, n),
-            n // 5,
+            max(n // 10, 200),
         )
         for n in (5000, 1000)
     ),

@@ -17,12 +17,14 @@ from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
 from pyuima.errors import ModelError
 from pyuima.estimation.contrast import Positions
-from pyuima.estimation.covariance import inverse
+from pyuima.estimation.covariance import MOST_INFLATION
 from pyuima.estimation.formula_space import FormulaSpace
 from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.increments import Increments
 from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.model.model import Model
+from pyuima.numerics.blocks import slices
+from pyuima.observations.clock import Clock
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.random import own_stream
 from pyuima.simulation.stiffness import SHORT_STEP, drift_eigenvalues
@@ -33,6 +35,7 @@ COUNT = 200
 #: What makes a drift's estimate irregular is the span of the data, not their number. So replicas have about this many
 #: steps, unless those would be longer than so many `short_step`s. Longer replicas than the last are not made.
 USUAL_STEPS, LONGEST_STEP, MOST_STEPS = 200, 5, 20_000
+VALUES_AT_ONCE = 2**20
 
 
 def short_step(problem: Problem, theta: Array) -> float:
@@ -119,13 +122,6 @@ class Replicas:
         """The diffusion's log-likelihood of the real path."""
         return GaussianContrast(euler, self.problem.model, self.problem.increments, compiled=False)
 
-    def contrast_of(self, path: ObservedPath, own: Array) -> GaussianContrast:
-        """That of a replica. Euler's chain may leave the domain at the parameters `own`: those steps are left out."""
-        contrast, model = self.contrast.on(Increments(path)), self.problem.model
-        if model.diffusion.has(*model.states) and contrast.value(own) == -math.inf:
-            return contrast.on(contrast.increments.take(np.isfinite(contrast.terms(own))))
-        return contrast
-
     def at(self, theta: Array) -> list[ObservedPath]:
         """They are always alike, and leave the user's random stream alone. There are none if they would take long."""
         path, theta = self.problem.increments.observations, self.own(theta)
@@ -151,16 +147,35 @@ class Replicas:
         nuisance parameters. The second holds the statistic of all at once. They are the likelihood ratios, for the
         price of no search, if the log-likelihood is quadratic in any coordinates, however much its curvature varies.
         """
-        own, free = self.own(theta), self.problem.free
-        points = [self.contrast_of(path, own).expand(own, free) for path in self.at(theta)]
-        if 2 * len(points := [point for point in points if inverse(point.information) is not None]) < COUNT:
-            return np.empty((0, len(free))), np.empty(0)
-        gradients, informations = np.array([p.gradient for p in points]), np.array([p.information for p in points])
+        paths, own, p = self.at(theta), self.own(theta), len(self.problem.free)
+        gradients, informations = np.zeros((COUNT, p)), np.zeros((COUNT, p, p))
+        for rows in slices(len(paths), VALUES_AT_ONCE // (p * p * paths[0].n) + 1) if paths else ():
+            gradients[rows], informations[rows] = self._sums(paths[rows], own)
+        sizes = np.sqrt(informations.diagonal(axis1=1, axis2=2))
+        is_sound = (
+            np.linalg.eigvalsh(np.nan_to_num(informations / sizes[:, None] / sizes[..., None]))[:, 0]
+            > 1 / MOST_INFLATION
+        )
+        if 2 * is_sound.sum() < COUNT:
+            return np.empty((0, p)), np.empty(0)
+        gradients, informations = gradients[is_sound], informations[is_sound]
         roots, gains = _rao(gradients, informations)
         # With the mean information they have mean 0 and variance 1. As control variates they remove most of chance.
         controls = _rao(gradients, informations.mean(axis=0))[0]
         standard = (controls - controls.mean(axis=0)) / controls.std(axis=0)
         return roots - (roots * standard).mean(axis=0) / controls.std(axis=0) * (controls - standard), gains
+
+    def _sums(self, paths: list[ObservedPath], own: Array) -> tuple[Array, Array]:
+        """Each path's gradient and information, from one pass over the paths laid end to end."""
+        count, n, free = len(paths), paths[0].n, self.problem.free
+        values, clock = np.concatenate([path.values for path in paths]), Clock(np.tile(paths[0].times, count))
+        rows = np.arange(len(values)).reshape(count, -1)[:, :-1].ravel()
+        contrast = self.contrast.on(Increments(ObservedPath(clock, values, paths[0].names), rows))
+        # Euler's chain may leave the model's domain. The steps from there are left out.
+        is_defined = np.isfinite(contrast.terms(own)).reshape(count, n)
+        parts = contrast.scores(own, free), contrast.informations(own, free, len(rows))
+        gradients, informations = (part.reshape(*part.shape[:-1], count, n).sum(-1, where=is_defined) for part in parts)
+        return gradients.T, informations.T
 
 
 def _rao(gradients: Array, information: Array) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.increments import Increments
 from pyuima.estimation.newton import climb
 from pyuima.estimation.replicas import COUNT, Replicas
 from pyuima.families.family import family_of
@@ -102,7 +103,10 @@ def _statistics(small: Replicas, null: Array, large: Replicas, start: Array) -> 
 
     def height(replicas: Replicas, theta: Array, path: ObservedPath) -> float:
         theta, space = replicas.own(theta), replicas.problem.space
-        contrast = replicas.contrast_of(path, theta)
+        contrast = replicas.contrast.on(Increments(path))
+        if contrast.value(theta) == -math.inf:
+            # Euler's chain may leave the model's domain. The steps from there are left out.
+            contrast = contrast.on(contrast.increments.take(np.isfinite(contrast.terms(theta))))
         return climb(contrast, theta, space.free, space.box, space=space).value if space.free else contrast.value(theta)
 
     paths = small.at(null) if small.problem.model.equation_number == large.problem.model.equation_number else []
