@@ -62,7 +62,8 @@ from pyuima.highfreq.covariance.cce import cce
 from pyuima.highfreq.covariance.factor import cce_factor
 from pyuima.highfreq.covariance.hyavar import hyavar
 from pyuima.highfreq.covariance.lmm import lmm
-from pyuima.highfreq.jumps.detection import bns_test, lm_jumptest, medrv_test, minrv_test, pz_test
+from pyuima.highfreq.jumps.detection import bns_test, medrv_test, minrv_test, pz_test
+from pyuima.highfreq.jumps.largest_return import lm_jumptest
 from pyuima.highfreq.jumps.variation import medrv, minrv, mpv
 from pyuima.highfreq.leadlag.bootstrap import llag_test
 from pyuima.highfreq.leadlag.brownian import simBmllag, simBmllag_coef
@@ -74,27 +75,10 @@ from pyuima.io.datasets import data
 from pyuima.io.reading import inspect_file, read_series
 from pyuima.io.writing import write_csv
 from pyuima.laws.define import setLaw
+from pyuima.laws.densities import dbgamma, dconst, dGH, dGIG, dIG, dNIG, dvgamma
+from pyuima.laws.draws import rbgamma, rconst, rGH, rGIG, rIG, rNIG, rnts, rpts, rstable, rvgamma
 from pyuima.laws.from_characteristic import FromCF2yuima_law
 from pyuima.laws.methods import cdf, char, dens, quant, rand
-from pyuima.laws.named import (
-    dbgamma,
-    dconst,
-    dGH,
-    dGIG,
-    dIG,
-    dNIG,
-    dvgamma,
-    rbgamma,
-    rconst,
-    rGH,
-    rGIG,
-    rIG,
-    rNIG,
-    rnts,
-    rpts,
-    rstable,
-    rvgamma,
-)
 from pyuima.laws.student import setLaw_th
 from pyuima.model.characteristic import setCharacteristic
 from pyuima.model.combine import cbind, dim, length, lengths, rbind

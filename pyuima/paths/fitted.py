@@ -58,7 +58,9 @@ def _panel(fit: Fit, true_parameter: ParameterValues | None = None, **options: A
     firsts = functools.partial(first_values, typical.problem.observations, len(subjects))
     rows = np.tile([values[name] for name in names], (len(subjects), 1))
     paths = {}
-    for label, theta in zip(subjects.labels, population.draws(rows, generator().integers(2**63), firsts), strict=True):
+    for label, theta in zip(
+        subjects.labels, population.draws(rows, int(generator().integers(2**63)), firsts), strict=True
+    ):
         if len((own := data.subject(label)).blocks[0].values) > 1:
             own_values = values | dict(zip(typical.problem.space.names, theta, strict=True))
             given = {name: own_values[name] for name in fit.model.all_names if name in own_values}

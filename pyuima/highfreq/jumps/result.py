@@ -1,6 +1,7 @@
 """The result of a test for jumps, and its p-values."""
 
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,11 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from pyuima.display.result import Result
+from pyuima.errors import DataError
+from pyuima.highfreq.jumps.regular import regularised
 from pyuima.highfreq.jumps.variation import spot_variances
 from pyuima.highfreq.ticks import Ticks
 from pyuima.highfreq.windows import running_sums
 from pyuima.rlang.numbers import format_number
 from pyuima.rlang.random import generator, own_stream
+
+Statistic = Callable[[Ticks], float]
+#: The p-value of a statistic whose law depends on the series.
+Tail = Callable[[Ticks, float], float]
 
 #: The returns that are simulated for a p-value, in 99 to 999 samples.
 SIMULATED_RETURNS = 5_000_000
@@ -21,7 +28,7 @@ SIMULATED_RETURNS = 5_000_000
 class Simulation(NamedTuple):
     """A statistic and the regular series on which its law is to be simulated."""
 
-    statistic: Callable[[Ticks], float]
+    statistic: Statistic
     ticks: Ticks
     observed: float
 
@@ -74,3 +81,26 @@ class JumpTest(Result):
         if self.allows_for:
             lines.append(f"Both p-values allow for {' and '.join(self.allows_for)}.")
         return "\n".join(lines)
+
+
+def normal_tail(statistic: float) -> float:
+    return math.erfc(statistic / math.sqrt(2)) / 2
+
+
+def jump_test(
+    ticks: Ticks, statistic: Statistic, method: str, name: str, tail: Tail | None = None, regularise: bool = True
+) -> tuple[str, JumpTest]:
+    """The statistic is that of the data as they are, and the p-values are those of regular returns."""
+    regular, reasons = regularised(ticks) if regularise else (ticks, ())
+    try:
+        published = float(statistic(ticks))
+    except DataError:
+        if not reasons:
+            raise
+        # A run of unchanged prices can make a local variance zero.
+        published = math.inf
+    observed = float(statistic(regular)) if reasons else published
+    p_value = tail(regular, observed) if tail else normal_tail(observed)
+    return ticks.name, JumpTest(
+        published, p_value, method, ticks.name, name, reasons, Simulation(statistic, regular, observed)
+    )

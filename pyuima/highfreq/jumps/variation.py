@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.errors import InputError
+from pyuima.errors import DataError, InputError
 from pyuima.highfreq.ticks import Prices, Ticks, as_ticks
 from pyuima.highfreq.tuning import PerSeries, as_numbers, is_nested, one_each
 from pyuima.highfreq.windows import trailing_means
 from pyuima.rlang.arguments import r_function
+
+#: n times the variance of the realized variance less the bipower variation, over the quarticity.
+BIPOWER_EXCESS_VARIANCE = math.pi**2 / 4 + math.pi - 5
 
 
 def absolute_moment(power: float) -> float:
@@ -148,3 +151,10 @@ def medrv(yuima: Prices) -> pd.Series:
         {'price': 4.26}
     """
     return pd.Series({ticks.name: MEDRV.variation(ticks) for ticks in as_ticks(yuima)})
+
+
+def require_variation(ticks: Ticks, *measures: object) -> None:
+    if not all(measures):
+        raise DataError(
+            f"Too many returns of '{ticks.name}' are zero to measure its continuous variation: sample it more sparsely."
+        )
