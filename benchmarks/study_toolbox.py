@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.coverage import Entry, covers
+from benchmarks.study_carma import DAILY, log_price
 from pyuima import (
     IC,
     JBtest,
     changePoint,
+    cogarchVariance,
     confint,
+    estimation_LRM,
     kmCoefficients,
     kmFields,
     lasso,
@@ -23,6 +26,8 @@ from pyuima import (
     qmle,
     qmleDegenerate,
     setData,
+    setLaw_th,
+    setLRM,
     setModel,
     setSampling,
     setYuima,
@@ -149,6 +154,17 @@ def selected_covers(seed):
     }
 
 
+def variance_band_covers(seed):
+    path = log_price(DAILY, 1020, 1, seed)
+    band = cogarchVariance(qmle(setYuima(path.data.rows(0, 1001), path.model)), 20, seed=seed).table.iloc[-1]
+    return band["lower"] <= path.data.observations.values[-1, 1] <= band["upper"]
+
+
+def regression_covers(seed):
+    model, truth = setLRM(setLaw_th(), setModel(drift="cos(t)", diffusion="0")), {"mu1": 2, "sigma0": 0.5, "nu": 3}
+    return covers(confint(estimation_LRM(model=simulate(model, 1, seed, None, truth, Terminal=100, n=2000))), truth)
+
+
 def jbtest_rejects(seed):
     truth = {"kappa": 2, "mu": 1, "sigma": 0.5}
     path = simulate(namedModel("cir"), 1, seed, 1, truth, method="exact", n=1260, delta=1 / 252)
@@ -176,6 +192,8 @@ ENTRIES = [
     Entry("`kmFields`' errors", "A rotation, 20,000 steps of 0.01, in every cell", 0.95, fields_cover, 100),
     Entry("`sparseModel`'s errors", "Double well, 20,000 steps of 0.01", 0.95, sparse_covers),
     Entry("Errors after selection", "OU with a needless level, kappa T = 100", 0.95, selected_covers, 400),
+    Entry("`cogarchVariance`'s band", "daily, n = 1,000, 20 steps ahead", 0.95, variance_band_covers, 100),
+    Entry("`confint` of `estimation_LRM`", "Student noise, T = 100, n = 2,000", 0.95, regression_covers, 100),
     Entry("`JBtest`", "CIR, five years daily", 0.05, jbtest_rejects),
 ]
 STUDIES = {study.__name__: study for study in (selection, level, information)}
