@@ -102,7 +102,7 @@ def integrals(
 
     def assess(own: Panels, parts: Array) -> tuple[tuple[Panels, Array], np.ndarray]:
         allowed = tolerance * pool(np.abs(parts[..., 0]), axis=1, keepdims=True)
-        return (own, parts), (parts[..., 1] - allowed > 0).any(axis=0)
+        return (own, parts), np.asarray((parts[..., 1] > allowed).any(axis=0))
 
     (fine, parts), _ = refined(panels, evaluate, assess, max(1 << 18, 8 * len(panels.starts)))
     totals = np.add.reduceat(parts, np.flatnonzero(np.diff(fine.owners, prepend=-1)), axis=1)

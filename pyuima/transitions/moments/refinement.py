@@ -45,7 +45,9 @@ class Refined(Method):
 
     tolerance = WORKING_TOLERANCE
     #: How many resolutions a layout has, and the most that it may cost.
-    resolutions, most_cost = 1, 30.0
+    resolutions, most_cost = 1, math.inf
+    #: The size that has a cost of 1: cheap enough to try at any parameters.
+    usual_size: int
 
     def __init__(self, model: Model, steps: Steps, order: int = 2) -> None:
         super().__init__(model, steps, order)
@@ -57,7 +59,7 @@ class Refined(Method):
 
     @abstractmethod
     def cost(self, levels: Levels) -> float:
-        """Against a layout that is cheap enough to try at any parameters. It is infinite past the finest."""
+        """Against a layout of the usual size. It is infinite past the finest."""
 
     def change(self, coarse: Array, fine: Array) -> float:
         """The error that two layouts' moments at the probes show."""
@@ -99,7 +101,7 @@ class Refined(Method):
 
     def for_survey(self) -> Method:
         scout, needed = copy.copy(self), self.cost(self.used(self._choice.levels)) if self._choice else 0
-        scout.most_cost = min(self.most_cost, max(1.0, 2.5 * needed))
+        scout.most_cost = min(self.most_cost, max(1.1, 2.5 * needed))
         return scout
 
     def _choose(self, theta: Array) -> Choice:
@@ -112,7 +114,7 @@ class Refined(Method):
 
             known = self._choice.levels if self._choice and self._choice.error < math.inf else (0,) * self.resolutions
             first = tuple(max(level - 2, 0) for level in known)
-            levels = settle(excess, first, lambda each: self.cost(each) <= self.most_cost, self.tolerance)
+            levels = settle(excess, first, lambda each: self.cost(each) < self.most_cost, self.tolerance)
             changes = [self.change(moments(levels), moments(finer)) for finer in raised(levels)]
             error = np.nan_to_num(math.hypot(sum(changes), self.chance(moments(levels))), nan=np.inf, posinf=np.inf)
             self._choice = Choice(lay(self.used(levels)), levels, float(error), theta.copy())
@@ -137,9 +139,8 @@ class Refined(Method):
 class OnInterval(Refined):
     """A grid in one equation, which is widened as it is refined."""
 
-    #: The numbers of nodes to try, and the one that has a cost of 1.
+    #: The numbers of nodes to try.
     sizes: tuple[int, ...]
-    usual_size: int
 
     def __init__(self, model: Model, steps: Steps, order: int = 2) -> None:
         super().__init__(model, steps, order)

@@ -25,7 +25,7 @@ class Tensor(Refined):
     """Collocation of the backward equation on a product of two Chebyshev grids."""
 
     name, resolutions = "tensor", 2
-    sizes, most_cost = (5, 8, 12, 16, 21, 27, 35, 45, 58, 75, 97, 125), 2.5
+    sizes, usual_size, most_cost = (5, 8, 12, 16, 21, 27, 35, 45, 58, 75, 97, 125), 400, 2.5
 
     def __init__(self, model: Model, steps: Steps, order: int = 2) -> None:
         super().__init__(model, steps, order)
@@ -33,7 +33,7 @@ class Tensor(Refined):
             raise ModelError('method="tensor" covers two equations that do not depend on time. Use method="auto".')
 
     def cost(self, levels: Levels) -> float:
-        return math.prod(self.sizes[i] for i in levels) / 400 if max(levels) < len(self.sizes) else math.inf
+        return math.prod(self.sizes[i] for i in levels) / self.usual_size if max(levels) < len(self.sizes) else math.inf
 
     def layouts(self, theta: Array) -> Callable[[Levels], Layout]:
         reach = Reach(self.model, theta, self.probes)
@@ -73,7 +73,7 @@ class Simulated(Refined):
 
     name = "simulation"
     advice = "The step may be too long for the drift's fastest motion, or the process may explode."
-    substeps = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
+    substeps, usual_size = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64), 25
     #: Richardson's weights for 1, 2 and 4 times the substeps.
     extrapolation = ((1, 1 / 3), (2, -2.0), (4, 8 / 3))
     #: The paths of all steps, or of each step if that is more. Up to `most_noises` steps have noise of their own.
@@ -85,11 +85,11 @@ class Simulated(Refined):
         self.probes = Steps.joined([self.probes] * 2)
 
     def cost(self, levels: Levels) -> float:
-        return 2.5 * self.substeps[levels[0]] / self.substeps[-1] if levels[0] < len(self.substeps) else math.inf
+        return self.substeps[levels[0]] / self.usual_size if levels[0] < len(self.substeps) else math.inf
 
     def is_hopeless(self, thetas: Array) -> np.ndarray:
         """A search tries many absurd parameters, and Euler's scheme is unstable at those with too fast a drift."""
-        is_hopeless, most = super().is_hopeless(thetas), 0.8 * self.substeps[-1] * min(self.most_cost, 2.5)
+        is_hopeless, most = super().is_hopeless(thetas), 2 * min(self.substeps[-1], self.most_cost * self.usual_size)
         is_hopeless[~is_hopeless] = [relaxations(self.model, own, self.probes) > most for own in thetas[~is_hopeless]]
         return is_hopeless
 
