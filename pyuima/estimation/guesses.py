@@ -82,13 +82,14 @@ class Guesses:
         """
         grids = {p: np.sort(np.append(self._candidates(p, theta[p] * _FACTORS), theta[p])) for p in positions}
         varied, values, trials, heights = self._profiles(theta, grids)
-        # A step between neighbours on one grid makes the lower of them no peak.
-        is_peak, is_along = (heights > -math.inf) & (values != theta[varied]), varied[1:] == varied[:-1]
+        known, is_along = heights[values == theta[varied]].max(), varied[1:] == varied[:-1]
+        tie = self.contrast.resolution
+        # A point that is just as high as `theta` is that point itself, or its mirror image.
+        is_peak = (heights > -math.inf) & ((heights > known + tie) | (heights < known - tie))
         is_peak[1:] &= ~is_along | (heights[1:] > heights[:-1])
         is_peak[:-1] &= ~is_along | (heights[:-1] >= heights[1:])
-        # A rise towards the end of a grid leads to no maximum, unless it passes the one that is known.
-        is_inner = np.concatenate([[False], is_along[1:] & is_along[:-1], [False]])
-        is_peak &= is_inner | (heights > heights[values == theta[varied]].max())
+        # A rise towards the end of a grid is followed only if it comes near the maximum that is known.
+        is_peak &= np.concatenate([[False], is_along[1:] & is_along[:-1], [False]]) | (heights > known - 3)
         rows = sorted(np.flatnonzero(is_peak), key=lambda row: -heights[row])
         marked = (row for row in rows if values[row] in self.contrast.landmarks(varied[row]))
         yield from trials[list(dict.fromkeys([*rows[:1], *itertools.islice(marked, 1)]))]

@@ -167,4 +167,5 @@ def _step_in_box(matrix: Array, gradient: Array, least: Array, most: Array) -> t
 
 def damped(information: Array, share: float) -> Array:
     """A singular information made positive definite. Steps then leave alone what the data do not determine."""
-    return information + np.eye(information.shape[-1]) * np.where(information > 0, share * information, 1.0)
+    # A share of less than 1e-300 could underflow.
+    return information + np.eye(information.shape[-1]) * np.where(information > 1e-300, share * information, 1.0)
