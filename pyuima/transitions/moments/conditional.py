@@ -50,8 +50,7 @@ class Either(Method):
         return scout
 
     def _follow(self) -> None:
-        self.name, self.advice = self.current.name, self.current.advice
-        self.effort = max(self.current.effort, self.other.effort)
+        self.name, self.effort = self.current.name, max(self.current.effort, self.other.effort)
 
 
 def automatic(model: Model, steps: Steps, order: int = 2) -> Method:

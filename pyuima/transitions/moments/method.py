@@ -32,7 +32,10 @@ class Method(ABC):
     #: About how costly the last evaluation was, against one on a grid of 80 nodes.
     effort = 1.0
     #: What may be wrong where it falls far short of that.
-    advice = "The process may explode or leave its domain, or its tails may be too heavy for the moments to exist."
+    advice = (
+        "The step may be too long for the drift's fastest motion. Or the process may explode, leave its domain, or "
+        "have tails too heavy for the moments to exist."
+    )
 
     def __init__(self, model: Model, steps: Steps, order: int = 2) -> None:
         self.model, self.steps, self.order = model, steps, order

@@ -72,7 +72,6 @@ class Simulated(Refined):
     """
 
     name = "simulation"
-    advice = "The step may be too long for the drift's fastest motion, or the process may explode."
     substeps, usual_size = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64), 25
     #: Richardson's weights for 1, 2 and 4 times the substeps.
     extrapolation = ((1, 1 / 3), (2, -2.0), (4, 8 / 3))
