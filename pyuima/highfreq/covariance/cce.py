@@ -37,7 +37,7 @@ METHODS = {
     "QMLE": Method(likelihood.quasi_likelihood, 1 / 2),
     "SIML": Method(likelihood.separating_information, 2 / 5),
     "THY": Method(hayashi_yoshida.truncated_hayashi_yoshida, 1),
-    "PTHY": Method(preaveraged.preaveraged_truncated_hayashi_yoshida, 1 / 2),
+    "PTHY": Method(preaveraged.preaveraged_hayashi_yoshida, 1 / 2),
     "SRC": Method(subsampled.subsampled_realized, None),
     "SBPC": Method(subsampled.subsampled_bipower, None),
 }

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,52 +16,22 @@ from pyuima.highfreq.timeline import overlap_sums
 from pyuima.highfreq.tuning import PerPair, PerSeries, pair_values, positive
 from pyuima.highfreq.windows import Weight, preaveraging_weights, running_sums, sliding_sums
 
-#: Takes a series' position, the running sums of its pre-averaged returns and the window; returns the sums to use.
-Filter = Callable[[int, Array, int], Array]
-
 
 def preaveraged_hayashi_yoshida(
-    series: Sequence[Ticks], theta: PerPair | None, kn: PerPair | None, g: Weight, refreshing: bool, cwise: bool
-) -> Array:
-    """The Hayashi-Yoshida sum of pre-averaged returns, over the squared sum of the weights."""
-    return _overlapping_averages(series, theta, kn, g, refreshing, cwise, lambda _, sums, window: sums)
-
-
-def preaveraged_truncated_hayashi_yoshida(
     series: Sequence[Ticks],
     theta: PerPair | None,
     kn: PerPair | None,
     g: Weight,
     refreshing: bool,
     cwise: bool,
+    method: str,
     threshold: PerSeries | None,
 ) -> Array:
-    """The same without the pre-averaged returns that look like jumps (Koike, 2016)."""
-    given = None if threshold is None else given_thresholds(threshold, series)
+    """The Hayashi-Yoshida sum of pre-averaged returns, over the squared sum of the weights.
 
-    def without_jumps(position: int, sums: Array, window: int) -> Array:
-        averages, name = np.diff(sums), series[position].name
-        if not given and len(averages) <= window:
-            raise DataError(f"Too few ticks: '{name}' has no threshold with a pre-averaging window of {window}.")
-        if given:
-            # The user's bound is for the weighted sums of returns, and these are divided by the sum of the weights.
-            bound = given[position].ravel()[: len(averages)] / preaveraging_weights(g, window).sum() ** 2
-        else:
-            bound = preaveraged_threshold(averages, window)
-        return running_sums(truncated(averages, bound, name))
-
-    return _overlapping_averages(series, theta, kn, g, refreshing, cwise, without_jumps)
-
-
-def _overlapping_averages(
-    series: Sequence[Ticks],
-    theta: PerPair | None,
-    kn: PerPair | None,
-    g: Weight,
-    refreshing: bool,
-    cwise: bool,
-    keep: Filter,
-) -> Array:
+    The method "PTHY" leaves out those that look like jumps (Koike, 2016).
+    """
+    given = given_thresholds(threshold, series) if method == "PTHY" and threshold is not None else None
     thetas = pair_values(0.15 if theta is None else theta, len(series), "theta")
     windows = None if kn is None else _given_windows(kn, len(series))
     if not cwise:
@@ -70,15 +40,24 @@ def _overlapping_averages(
             series, size = next_ticks(series)
         windows = np.full_like(thetas, _window(thetas.mean(), size) if windows is None else math.ceil(windows.mean()))
 
-    @functools.cache
-    def weights(window: int) -> Array:
-        values = preaveraging_weights(g, window)
-        return values / values.sum()
+    weights_of = functools.cache(functools.partial(preaveraging_weights, g))
 
     def sums(position: int, ticks: Ticks, window: int) -> Array:
         ticks.require(window + 1, f"a pre-averaging window of {window}")
+        weights = weights_of(window)
         # The differences of averaged prices are the pre-averaged returns.
-        return keep(position, sliding_sums(ticks.prices[:-1], weights(window)), window)
+        prices = sliding_sums(ticks.prices[:-1], weights / weights.sum())
+        if method != "PTHY":
+            return prices
+        averages = np.diff(prices)
+        if given:
+            # The user's bound is for the weighted sums of returns, and these are divided by the sum of the weights.
+            bound = given[position].ravel()[: len(averages)] / weights.sum() ** 2
+        elif len(averages) > window:
+            bound = preaveraged_threshold(averages, window)
+        else:
+            raise DataError(f"Too few ticks: '{ticks.name}' has no threshold with a pre-averaging window of {window}.")
+        return running_sums(truncated(averages, bound, ticks.name))
 
     def entry(i: int, j: int) -> float:
         first, second = series[i], series[j]
