@@ -1,160 +1,79 @@
 """Assignment, which in R copies its value and can grow or convert the variable that it changes."""
 
-from math import inf
-
 from pyuima.port import functions
-from pyuima.port.calls.indexing import ALL, field_name, positions, subscripts
-from pyuima.port.calls.slots import DATA_SETS
-from pyuima.port.facts import any_field, common, joined, mingled
-from pyuima.port.kinds import ATOMIC, NA, NOT_NUMBERS, UntranslatableError
+from pyuima.port.calls import RULES
+from pyuima.port.calls.indexing import positions, subscripts
+from pyuima.port.calls.slots import DATA_SETS, with_slot
 from pyuima.port.layout import Line
 from pyuima.port.matching import Translated
-from pyuima.port.scope import Scope, Use
-from pyuima.port.values import Value, commas, text
-from pyuima.rlang.tree import Call, Function, Name, Node, String, call, callee, operands
-
-#: The element types that an array of each type holds without being converted.
-HOLDS = {
-    "logical": ("logical",),
-    "complex": ("logical", "integer", "double", "number", "complex"),
-    **dict.fromkeys(["na", "double", "mixed"], ("na", "logical", "integer", "double", "number", "mixed")),
-}
-#: `names(x) <- ...` and its kin, as calls that return the changed object.
-RENAMINGS = ("names", "colnames", "rownames", "diag", "time", "index")
+from pyuima.port.scope import Scope, Use, word
+from pyuima.port.values import ARRAYS, NOT_NUMBERS, PLAIN, UntranslatableError, Value, commas, holding, mingled, text
+from pyuima.rlang.tree import Call, Function, Node, call, callee, operands
 
 
 def assign(scope: Scope, target: Node, source: Node) -> list[Line]:
-    target = Name(target.value) if isinstance(target, String) else target
-    if isinstance(target, Name) and isinstance(source, Function):
+    if word(target) and isinstance(source, Function):
         definition = functions.define(scope, source)
-        scope.bind(target.text, Value(form="function", functions=(definition.key,)))
-        if definition.problem:
-            raise UntranslatableError(definition.problem)
-        return functions.def_lines(definition, scope.program.names[target.text])
+        scope.bind(word(target), Value(form="function", functions=(definition.key,)))
+        return functions.def_lines(definition, scope.name(word(target)))
     return store(scope, target, scope.value(source))
 
 
 def store(scope: Scope, target: Node, value: Value) -> list[Line]:
-    if isinstance(target, Name):
-        name = target.text
-        if name in scope.bindings.extended and value.form == "list" and value.size == 0:
-            value = Value("{}", "record", fields={}, fresh=True)
-        value = functions.owned(value) if name in scope.bindings.changed else value.stored
-        scope.bind(name, value)
-        return [Line(f"{scope.program.names[name]} = {value}")]
-    if callee(target) in RENAMINGS and len(operands(target)) == 1:
-        renamed = call(f"{callee(target)}<-", operands(target)[0], Translated(value))
-        return store(scope, operands(target)[0], scope.value(renamed))
-    if isinstance(target, Call) and callee(target) == "@":
-        return store(scope, operands(target)[0], with_slot(scope.value(operands(target)[0]), field_name(target), value))
-    if not isinstance(target, Call) or callee(target) not in REPLACEMENTS or not operands(target):
-        raise UntranslatableError(f"assignment to {callee(target) or 'this'} is not translated")
-    holder = operands(target)[0]
-    container = scope.value(holder)
-    if container.form == "object":
-        raise UntranslatableError("pyuima's results cannot be changed: build a new one")
-    changed, in_place = REPLACEMENTS[str(callee(target))](scope, container, target, value)
-    if in_place and isinstance(holder, Name) and holder.text in scope.bindings.changed:
-        scope.bind(holder.text, changed._replace(borrowed=False))
-        return [Line(in_place)]
-    return store(scope, holder, changed._replace(fresh=True))
+    if name := word(target):
+        scope.bind(name, value := functions.owned(value) if name in scope.frame.changed else value.stored)
+        return [Line(f"{scope.name(name)} = {value}")]
+    if not isinstance(target, Call) or not operands(target):
+        raise UntranslatableError("assignment to this is not translated")
+    operator, holder = callee(target), operands(target)[0]
+    if f"{operator}<-" in RULES:
+        return store(scope, holder, scope.value(call(f"{operator}<-", *operands(target), Translated(value))))
+    if operator not in ("[", "[[", "$", "@"):
+        raise UntranslatableError(f"assignment to {operator or 'this'} is not translated")
+    x = scope.value(holder)
+    if operator == "@" or x.form == "object":
+        return store(scope, holder, with_slot(x, word(operands(target)[-1]), value))
+    indices = [text(word(operands(target)[-1]))] if operator == "$" else subscripts(scope, target)
+    if operator == "$" or (operator == "[[" and x.form not in PLAIN and len(indices) == 1):
+        return store(scope, holder, _with_item(x, indices[0], value.stored))
+    changed = _with_elements(x, indices, value)
+    is_own = word(holder) in scope.frame.changed - scope.program.volatile
+    is_own &= x.form in ARRAYS and changed.form == x.form and x.dtype == changed.dtype == "double"
+    if not is_own or not (where := positions(x, indices)):
+        return store(scope, holder, changed)
+    scope.bind(word(holder), changed)
+    part = f"{scope.name(word(holder))}[{where.code}]"
+    if where.shape and value.form != "scalar" and (value.form != "vector" or value.shape != where.shape):
+        return [Line(f"{part} = recycled({value.array}, {part}.shape)")]
+    return [Line(f"{part} = {value if where.shape else value.single}")]
 
 
-def with_slot(x: Value, name: str, value: Value) -> Value:
-    """A new object in place of one whose slot is assigned."""
-    if name == "zoo.data":
-        return Value(f"setData({value})", "object")
-    if name not in ("data", "model", "sampling"):
-        raise UntranslatableError("pyuima's objects cannot be changed: build a new one with setYuima() or setData()")
-    kept = value if name == "model" else x
-    return Value(f"replace({x}, {name}={value})", "object", words=kept.words, shape=kept.shape)
+def _with_elements(x: Value, indices: list[Value], value: Value) -> Value:
+    """`x[i] <- value`. A loop is trusted to fill a vector whose length is not known here; if it overruns, it raises."""
+    changed = holding(f"put({commas(part.array for part in (x, value, *indices))})", [x, value], fresh=True)
+    if x.form not in PLAIN or value.form in (*NOT_NUMBERS, "null") or any(index.dtype == "text" for index in indices):
+        return changed
+    may_grow = x.form != "vector" or (
+        indices[0].high > x.size if x.size is not None else indices[0].constant is not None
+    )
+    facts = mingled([x, value]) | ({"dtype": "number"} if value.dtype == "logical" != x.dtype else {})
+    if len(indices) == 1 and x.form not in ("matrix", "array") and may_grow and indices[0].dtype != "logical":
+        return changed.but(changed.code, form="either", **facts)
+    return x.but(changed.code, fresh=True, **facts) if x.form in ARRAYS else changed
 
 
-def replace_elements(scope: Scope, container: Value, target: Call, value: Value) -> tuple[Value, str | None]:
-    """`x[i] <- value` as a changed copy and, where it is sure to do the same, as a statement that changes x."""
-    indices = subscripts(scope, target)
-    code = f"put({container.array}, {value.array}, {commas(index.array for index in indices)})"
-    known, by_name = container.present, any(index.dtype == "text" for index in indices)
-    if known.form == "array":
-        changed = known.but(code, **mingled([known, value]))
-        return changed, _in_place(known, indices, value) if not by_name else None
-    if known.form == "null" and value.form in ATOMIC:
-        known = value._replace(form="vector", labels="names" * by_name, shape=(0,), missing=NA)
-    if known.form not in ATOMIC or value.form in NOT_NUMBERS or (by_name and known.labels != "names"):
-        return Value(code), None
-    changed = known.but(code, **mingled([known, value]))
-    if known.form == "matrix" and len(indices) == 1 and (known.size or inf) < indices[0].high < inf:
-        raise UntranslatableError("an index past the end turns a matrix into a vector")
-    if known.form != "matrix" and (by_name or known.form != "vector" or _may_grow(scope, known, indices[0])):
-        return changed._replace(form="vector", shape=(None,), varies=True), None
-    return changed, _in_place(container, indices, value)
-
-
-def _may_grow(scope: Scope, x: Value, index: Value) -> bool:
-    """Whether an index may lie past the end. A loop is trusted to fill a vector made to measure; if not, it raises."""
-    if x.size is None:
-        return x.varies or not (scope.loops or index.constant == 1) or index.form != "scalar"
-    return index.high > x.size and index.dtype != "logical" and index is not ALL
-
-
-def _in_place(x: Value, indices: list[Value], value: Value) -> str | None:
-    fits = value.dtype in HOLDS.get(x.dtype, ()) and x.form in ("vector", "matrix", "array")
-    where = positions(x, indices, trusting=True) if fits else None
-    if where is None:
-        return None
-    target = f"{x}{'.iloc' * bool(x.labels)}[{where.code}]"
-    if not where.shape:
-        value = value.single
-    elif value.form != "scalar":
-        is_recycled = None not in (where.size, value.size) and where.size != value.size
-        if is_recycled or len(where.shape) > 1:
-            return f"{target} = recycled({value}, {target}.shape)"
-        value = value if value.listed and value.form == "vector" else value.elements
-    return f"{target} = {value}"
-
-
-def replace_item(scope: Scope, container: Value, target: Call, value: Value) -> tuple[Value, str | None]:
-    """`x[[i]] <- value` and `x$name <- value`."""
-    is_field = callee(target) == "$"
-    if container.form in ATOMIC and not is_field:
-        return replace_elements(scope, container, target, value)
-    key, *others = [text(field_name(target))] if is_field else subscripts(scope, target)
-    if others:
-        raise UntranslatableError("setting an item with two indices is not translated")
-    if value.form == "null":
-        removed = Value(f"put_item({container}, {key.single}, None)")
-        return container.but(removed.code, fields=None) if container.form == "table" else removed, None
-    key, value, known = key.single, value.stored, container.present
-    code = f"put_item({container}, {key}, {value})"
-    if key.dtype == "text" and (known.form in ("record", "table", "null") or known.size == 0):
-        if known.form == "list" and isinstance(holder := operands(target)[0], Name):
-            # The empty list is better made a dict from the start.
-            scope.program.unsettled |= holder.text not in scope.bindings.extended
-            scope.bindings.extended.add(holder.text)
-        fields = {} if known.form in ("list", "null") else known.fields
-        held = value.flat._replace(shape=(None,)) if known.form == "table" else value
-        fields = {**fields, key.words[0]: held.facts} if fields is not None and key.words else None
-        held = common([*filter(None, [any_field(known) if known.form == "record" else None]), value]) or value
-        form = "table" if known.form == "table" else "record"
-        changed = known.but(code, form=form, fields=fields, item=held if fields is None and form == "record" else None)
-        item = value.elements if known.form == "table" else value
-        return changed, f"{container}[{key}] = {item}" if container.form in ("record", "table") else None
-    if key.dtype == "text" or known.form != "list":
-        return Value(code), None
-    is_within = known.size is not None and key.low >= 1 and key.high <= known.size
-    item = joined(known.item, value.facts) if known.item else value.facts
-    changed = known.but(code, item=item, shape=known.shape if is_within else (None,))
-    return changed, f"{container}[{key.whole.plus(-1)}] = {value}" if is_within and container.form == "list" else None
-
-
-REPLACEMENTS = {"[": replace_elements, "[[": replace_item, "$": replace_item}
+def _with_item(x: Value, key: Value, value: Value) -> Value:
+    """`x[[key]] <- value` and `x$key <- value`."""
+    changed = holding(f"put_item({x.array}, {key.single}, {value})", [x, value], borrowed=False)
+    fields = {} if x.code == "[]" or (x.form, x.shape) == ("list", (0,)) else x.fields
+    if key.words and fields is not None and value.form not in ("null", "unknown"):
+        return changed._replace(form="record", fields={**fields, key.word: value.facts}, partial=x.partial)
+    return changed._replace(form="list", shape=(None,)) if x.form == "list" and key.dtype == "integer" else changed
 
 
 def data_set(scope: Scope, node: Call, use: Use) -> list[Line]:
     """`data(NAME)` binds a variable in R and returns the data in pyuima."""
-    first = operands(node)[0] if operands(node) else None
-    name = first.text if isinstance(first, Name) else first.value if isinstance(first, String) else ""
+    name = word(next(iter(operands(node)), None))
     if name not in DATA_SETS or not isinstance(use, str):
         raise UntranslatableError(f"of R's data sets, only {' and '.join(DATA_SETS)} can be loaded")
-    variable, value = DATA_SETS[name]
-    return store(scope, Name(variable), value._replace(code=f"data({name!r})"))
+    return store(scope, *DATA_SETS[name])

@@ -5,18 +5,27 @@ import math
 from pyuima.port import functions
 from pyuima.port.calls import RULES
 from pyuima.port.calls.slots import RESULTS
-from pyuima.port.kinds import NA, NAN, UntranslatableError
-from pyuima.port.matching import Translated, check_syntax
-from pyuima.port.scope import Scope
-from pyuima.port.values import FALSE, NULL, TRUE, Value, action, integer, scalar, text, vector
+from pyuima.port.matching import Translated
+from pyuima.port.scope import Scope, word
+from pyuima.port.values import (
+    ARRAYS,
+    FALSE,
+    NULL,
+    TRUE,
+    UntranslatableError,
+    Value,
+    action,
+    integer,
+    scalar,
+    text,
+    vector,
+)
 from pyuima.rlang.tree import Call, Function, Name, Node, Number, String, callee, operands, walk
 
 CONSTANTS = {
     **dict.fromkeys(["TRUE", "T"], TRUE),
     **dict.fromkeys(["FALSE", "F"], FALSE),
-    "NaN": scalar("np.nan", missing=NAN),
-    **dict.fromkeys(["NA_real_", "NA_integer_"], scalar("np.nan", missing=NA)),
-    "NA": scalar("np.nan", "na", missing=NA),
+    **dict.fromkeys(["NaN", "NA", "NA_real_", "NA_integer_"], scalar("np.nan")),
     "NULL": NULL,
     "Inf": scalar("np.inf", low=math.inf),
     "pi": scalar("np.pi", low=math.pi, high=math.pi),
@@ -43,21 +52,22 @@ def translate(scope: Scope, node: Node) -> Value:
     if isinstance(node, String):
         return text(node.value)
     if isinstance(node, Function):
-        return functions.anonymous(scope, node)
+        return functions.as_value(scope, functions.define(scope, node))
     if isinstance(node, Translated):
         return node.value
     assert isinstance(node, Call)
-    check_syntax(node)
     function = node.function
     if isinstance(function, Name):
         own = scope.lookup(function.text)
-        if own and (own.form == "function" or (own.form == "unknown" and function.text not in RULES)):
+        if own and (
+            own.form == "function" or (own.form == "unknown" and (own.functions or function.text not in RULES))
+        ):
             return functions.call(scope, variable(scope, function), node)
         return library_call(scope, function.text, node)
     if Name("opts_chunk") in walk(function):
         return action()
     if callee(function) in ("::", ":::"):
-        package, name = (part.text if isinstance(part, Name) else "" for part in operands(function))
+        package, name = map(word, operands(function))
         if package not in PACKAGES.split():
             raise UntranslatableError(f"there is no translation for {package}::{name}")
         return library_call(scope, name, node)
@@ -67,7 +77,7 @@ def translate(scope: Scope, node: Node) -> Value:
 def library_call(scope: Scope, name: str, node: Call) -> Value:
     if name not in RULES:
         raise UntranslatableError(f"there is no translation for {name}{'()' if name[:1].isalnum() else ''}")
-    return RULES[name].apply(scope, node)
+    return RULES[name](scope, Call(Name(name), node.arguments, span=node.span))
 
 
 def number(literal: str) -> Value:
@@ -83,14 +93,18 @@ def number(literal: str) -> Value:
 def variable(scope: Scope, node: Name) -> Value:
     name = node.text
     if found := scope.lookup(name):
-        if scope.definition and name in scope.bindings.assigned and name not in scope.variables:
-            raise UntranslatableError(f"'{name}' is read from outside the function and then assigned within it")
-        changed = name in scope.bindings.changed and found.form != "scalar"
-        return found._replace(code=scope.program.names[name], borrowed=found.borrowed or changed)
+        if (
+            scope.definition
+            and name in scope.frame.assigned
+            and name not in scope.variables.keys() | scope.frame.shadows
+        ):
+            scope.frame.shadows[name], scope.program.unsettled = scope.program.names.unused(f"{name}_here"), True
+        changed = name in scope.frame.changed and found.form in ARRAYS and found.dtype == "double"
+        return found._replace(code=scope.name(name), borrowed=found.borrowed or changed)
     if name in CONSTANTS:
         return CONSTANTS[name]
     if name in RULES:
-        return functions.library_function(scope, node)
+        return functions.as_value(scope, functions.define(scope, functions.wrapper(node, [None]), "library"))
     if name in R_OBJECTS.split():
         raise UntranslatableError(f"there is no translation for R's own '{name}'")
-    return Value(scope.program.names[name])
+    return Value(scope.name(name))

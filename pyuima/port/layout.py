@@ -3,10 +3,10 @@
 import bisect
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pyuima.port.kinds import UntranslatableError
+from pyuima.port.values import UntranslatableError
 from pyuima.rlang.tree import Comment, Node, Script, callee, operands
 
 #: Starts a comment that is one of our own cell markers. It is removed from users' text.
@@ -36,8 +36,6 @@ class Line(NamedTuple):
     comment: str = ""
     depth: int = 0
     flag: Flag | None = None
-    #: Gives the lines that this one stands for, once the whole script is known.
-    deferred: Callable[[], list["Line"]] | None = None
 
 
 def indented(lines: Iterable[Line]) -> list[Line]:
@@ -51,14 +49,6 @@ def unmarked(line: Line) -> Line:
     if len(set(marks)) < len(marks):
         raise UntranslatableError("the translation would repeat a random draw: assign it to a variable first")
     return line._replace(code=ONCE.sub("", line.code)) if marks else line
-
-
-def expanded(lines: Iterable[Line], depth: int = 0) -> Iterator[Line]:
-    for line in lines:
-        if line.deferred:
-            yield from expanded(line.deferred(), depth + line.depth)
-        else:
-            yield line._replace(depth=depth + line.depth) if depth else line
 
 
 def comment_text(comment: str) -> str:

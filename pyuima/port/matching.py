@@ -2,29 +2,19 @@
 
 import functools
 import inspect
-import math
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 
-from pyuima.port.kinds import UntranslatableError
+from pyuima.port.names import is_plain
 from pyuima.port.scope import Scope
-from pyuima.port.values import Value
-from pyuima.rlang.tree import Argument, Call, Function, Name, Node, callee, operands
+from pyuima.port.values import UntranslatableError, Value, keywords, mapping
+from pyuima.rlang.tree import Argument, Call, Function, Name, Node, callee
 
 #: An argument's name, if it has one, and its value.
 Given = tuple[str | None, Value]
 Handler = Callable[..., Value]
 DOTS = Value("*args, **kwargs", "dots")
-#: The least and the most arguments of the calls whose handlers take them apart themselves.
-PARTS = {
-    **dict.fromkeys(["<-", "<<-", "=", "$", "@", "&", "|", "while"], (2, 2)),
-    **dict.fromkeys(["!", "repeat", "system.time", "suppressWarnings", "suppressMessages"], (1, 1)),
-    **dict.fromkeys(["[", "[[", "switch", "suppressPackageStartupMessages", "try", "tryCatch"], (1, math.inf)),
-    "if": (2, 3),
-    "for": (3, 3),
-    "return": (0, 1),
-}
+RULES: dict[str, Callable[[Scope, Call], Value]] = {}
 
 
 @dataclass(frozen=True)
@@ -32,13 +22,6 @@ class Translated(Node):
     """A node whose translation is at hand, for a call that the translator itself puts together."""
 
     value: Value
-
-
-def check_syntax(node: Node) -> None:
-    """Refuse a piece of syntax that is called by name, as in `` `for`(i) ``, with the wrong number of parts."""
-    limits = PARTS.get(callee(node) or "")
-    if limits and not limits[0] <= len(operands(node)) <= limits[1]:
-        raise UntranslatableError(f"{callee(node)} has the wrong number of arguments")
 
 
 def substituted(node: Node, replacement: Callable[[Name], Node]) -> Node:
@@ -62,7 +45,7 @@ def matched(
         if name and not targets[position]:
             candidates = [full for full in leading if full.startswith(name) and full not in targets]
             if len(candidates) > 1 or not (candidates or "..." in parameters):
-                raise UntranslatableError(f"the argument '{name}' of {function} is not translated")
+                raise UntranslatableError(f"{function} has no argument '{name}' that is translated")
             targets[position] = candidates[0] if candidates else "..."
     free = (parameter for parameter in leading if parameter not in targets and parameter not in named_only)
     found = [target or next(free, "...") for target in targets]
@@ -72,65 +55,71 @@ def matched(
     return found
 
 
-def evaluated(scope: Scope, arguments: Sequence[Argument]) -> list[Given]:
-    if any(argument.value is None for argument in arguments):
-        raise UntranslatableError("an argument is empty")
+@functools.cache
+def parameters(function: Callable[..., object]) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(function).parameters
+
+
+def bound(
+    function: Callable[..., object], node: Call, takes_dots: bool = False
+) -> tuple[dict[str, Node], list[Argument]]:
+    """The arguments of a call for the parameters of a Python function, and those for its `...`.
+
+    `na_rm` stands for `na.rm` and `from_` for `from`, and an argument for `_tz` is dropped.
+    """
+    own = {
+        "..." if name == "dots" or "*" in str(p)[0] else name.strip("_").replace("_", "."): p
+        for name, p in parameters(function).items()
+        if name != "scope"
+    }
+    names, named_only = [*own, *["..."] * takes_dots], [r for r, p in own.items() if p.kind == p.KEYWORD_ONLY]
+    pairs = list(
+        zip(
+            matched([a.name for a in node.arguments], names, f"{callee(node)}()", named_only),
+            node.arguments,
+            strict=True,
+        )
+    )
+    nodes = {own[target].name: a.value for target, a in pairs if target != "..." and a.value}
+    if absent := [r for r, p in own.items() if p.default is p.empty and r != "..." and p.name not in nodes]:
+        raise UntranslatableError(f"{callee(node)}() without '{absent[0]}' is not translated")
+    return {name: part for name, part in nodes.items() if name[0] != "_"}, [a for t, a in pairs if t == "..."]
+
+
+def evaluated(scope: Scope, arguments: Sequence[Argument], passes_dots: bool = False) -> list[Given]:
+    if any(a.value is None or (a.value == Name("...") and not passes_dots) for a in arguments):
+        raise UntranslatableError("an argument is empty, or '...' is passed on to a function of R's")
     return [(a.name, DOTS if a.value == Name("...") else scope.value(a.value)) for a in arguments if a.value]
 
 
-class Rule:
-    """Translates calls of one R function by a handler whose parameters are that function's.
-
-    `na_rm` stands for `na.rm` and `from_` for `from`. The handler's `scope` and `node` receive the scope and the call;
-    `dots` receives the arguments for `...` with their names, and `*values` those that must have none. A parameter
-    annotated as a `Node` is left untranslated. Any other argument makes the call untranslatable.
-    """
-
-    def __init__(self, name: str, handler: Handler) -> None:
-        self.name, self.handler = name, handler
-        own = {
-            "..." if p.name == "dots" or p.kind == p.VAR_POSITIONAL else p.name.rstrip("_").replace("_", "."): p
-            for p in inspect.signature(handler).parameters.values()
-        }
-        self.before_dots = [own[name].name for name in takewhile(lambda name: name != "...", own)]
-        self.context = [name for name in ("scope", "node") if own.pop(name, None)]
-        self.in_r = {name: p.name for name, p in own.items()}
-        self.named_only = {name for name, p in own.items() if p.kind == p.KEYWORD_ONLY}
-        self.lazy = {name for name, p in own.items() if "Node" in str(p.annotation)}
-        self.required = [name for name, p in own.items() if name != "..." and p.default is p.empty]
-
-    def apply(self, scope: Scope, node: Call) -> Value:
-        function = f"{self.name}()"
-        named: dict[str, Scope | Node | Value] = {name: scope if name == "scope" else node for name in self.context}
-        if "node" in named and not self.in_r:
-            return self.handler(**named)
-        dots = []
-        targets = matched([a.name for a in node.arguments], list(self.in_r), function, self.named_only)
-        for target, argument in zip(targets, node.arguments, strict=True):
-            if target == "...":
-                dots += evaluated(scope, [argument])
-            elif part := argument.value:
-                named[self.in_r[target]] = part if target in self.lazy else scope.value(part)
-        if any(value is DOTS for _, value in dots):
-            raise UntranslatableError(f"'...' is passed on to {function}")
-        if absent := next((name for name in self.required if self.in_r[name] not in named), None):
-            raise UntranslatableError(f"{function} without '{absent}' is not translated")
-        if self.in_r.get("...") == "dots":
-            return self.handler(dots=dots, **named)
-        if given := next((name for name, _ in dots if name), None):
-            raise UntranslatableError(f"the argument '{given}' of {function} is not translated")
-        leading = [named.pop(name) for name in self.before_dots] if dots else []
-        return self.handler(*leading, *(value for _, value in dots), **named)
+def spread(dots: Sequence[Given]) -> str:
+    """The arguments of a helper that takes R's `...`. Python wants names last, so earlier ones are wrapped."""
+    names = [name for name, _ in dots if name]
+    if len(set(names)) < len(names):
+        raise UntranslatableError("two parts have the same name")
+    last = max((position for position, (name, _) in enumerate(dots) if not name), default=-1) + 1
+    parts = [f"Named({name!r}, {value.array})" if name else value.array.code for name, value in dots[:last]]
+    if named := {str(name): value.array for name, value in dots[last:]}:
+        parts.append(keywords(**named)[2:] if all(map(is_plain, named)) else f"**{mapping(named)}")
+    return ", ".join(parts)
 
 
-RULES: dict[str, Rule] = {}
+def _apply(handler: Handler, scope: Scope, node: Call) -> Value:
+    """Call a handler whose parameters are the R function's. One that is annotated as a `Node` is left untranslated."""
+    own = parameters(handler)
+    if "node" in own:
+        return handler(scope, node)
+    nodes, others = bound(handler, node)
+    named = {name: part if "Node" in str(own[name].annotation) else scope.value(part) for name, part in nodes.items()}
+    extra = {"scope": scope, "dots": evaluated(scope, others)}
+    return handler(**named, **{name: value for name, value in extra.items() if name in own})
 
 
-def rule(*names: str) -> Callable[[Handler], Handler]:
+def rule(names: str) -> Callable[[Handler], Handler]:
     """Enter a handler in the table for each of these R functions."""
 
     def enter(handler: Handler) -> Handler:
-        RULES.update({name: Rule(name, handler) for name in names})
+        RULES.update(dict.fromkeys(names.split(), functools.partial(_apply, handler)))
         return handler
 
     return enter
@@ -138,4 +127,5 @@ def rule(*names: str) -> Callable[[Handler], Handler]:
 
 def rules(handler: Handler, table: Mapping[str, object]) -> None:
     """Enter a family of R functions. The handler's first argument is the function's entry in the table."""
-    RULES.update({name: Rule(name, functools.partial(handler, entry)) for name, entry in table.items()})
+    for names, entry in table.items():
+        rule(names)(functools.partial(handler, entry))

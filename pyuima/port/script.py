@@ -6,16 +6,17 @@ from pathlib import Path
 
 from pyuima.errors import InputError
 from pyuima.port import expressions, statements
-from pyuima.port.functions import MAX_ROUNDS, assume_called, refresh
-from pyuima.port.layout import CELL, Flag, Line, expanded
+from pyuima.port.functions import assume_called
+from pyuima.port.layout import CELL, Flag, Line
 from pyuima.port.names import import_lines
-from pyuima.port.notebook import HEADER, as_script, without_empty_cells
 from pyuima.port.scope import Program, Scope, Translator
-from pyuima.port.sourcing import with_sources
+from pyuima.port.sourcing import HEADER, as_script, with_sources, without_empty_cells
 from pyuima.port.typesetting import STRING, typeset
 from pyuima.port.values import Value
 from pyuima.rlang.tree import Script
 
+#: The most times that a script is translated for its facts to settle.
+MAX_ROUNDS = 30
 TRANSLATOR = Translator(expressions.translate, statements.translate, expressions.EXPORTED)
 STRING_OR_NAME = re.compile(rf"{STRING.pattern}|(?<![\w.])([^\W\d]\w*)(?![\w=])")
 
@@ -72,16 +73,13 @@ def port_script(source: str, *, markdown: bool = False, folder: str | Path | Non
 
 
 def _translated(program: Program, script: Script) -> list[Line]:
-    """Pass over the script until each function has been translated for all its calls."""
-    for _ in range(MAX_ROUNDS):
-        program.unsettled = False
-        scope = Scope(program)
-        lines = [line for statement in script.statements for line in scope.top_level(statement)]
+    """Pass over the script until each function is translated for all its calls, and each loop for all its turns."""
+    for program.round in range(1, MAX_ROUNDS):
+        program.unsettled, scope = False, Scope(program)
+        lines = [line for statement in script.statements for line in scope.lines(statement, "show")]
         for definition in list(program.definitions.values())[::-1]:
-            if not definition.called:
-                assume_called(scope, Value(functions=(definition.key,)))
-            elif definition.stale:
-                refresh(definition, set())
-        if not program.unsettled and all(definition.called for definition in program.definitions.values()):
-            return [*expanded(lines), *program.layout.rest]
+            if definition.round != program.round:
+                assume_called(scope, Value(functions=(definition.key,)), Value())
+        if not program.unsettled:
+            return [*lines, *program.layout.rest]
     raise InputError("The script's functions depend on one another in a way that cannot be worked out.")

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 
 from pyuima.port import assignment, control
-from pyuima.port.bindings import ASSIGNMENTS, Bindings
 from pyuima.port.calls.output import shown
-from pyuima.port.kinds import NA, UntranslatableError
+from pyuima.port.calls.results import NAMED
 from pyuima.port.layout import Line, unmarked
-from pyuima.port.matching import Translated, check_syntax
-from pyuima.port.scope import Scope, Use
-from pyuima.port.values import Value, matrix, vector
+from pyuima.port.matching import Translated
+from pyuima.port.scope import ASSIGNMENTS, Frame, Scope, Use
+from pyuima.port.values import UntranslatableError, Value
 from pyuima.rlang.tree import Call, Name, Node, String, call, callee, operands
 
 
@@ -23,20 +22,21 @@ def translate(scope: Scope, node: Node, use: Use) -> list[Line]:
         lines = flagged(scope, node, use, str(error))
     except RecursionError:
         lines = flagged(scope, node, use, "the statement is too long or too deeply nested")
+    except (IndexError, ValueError):
+        lines = flagged(scope, node, use, "a call has the wrong number of parts")
     finally:
         scope.pending, scope.statement = outer
     if comment := layout.beside.get(id(node)):
-        is_simple = len(lines) == 1 and not lines[0].comment and not lines[0].deferred
+        is_simple = len(lines) == 1 and not lines[0].comment
         lines = [lines[0]._replace(comment=comment)] if is_simple else [Line(comment=comment), *lines]
     return layout.before.get(id(node), []) + lines + layout.after.get(id(node), [])
 
 
 def flagged(scope: Scope, node: Node, use: Use, reason: str) -> list[Line]:
-    for name in Bindings.of(node if isinstance(use, str) else call("<-", use, node)).assigned:
+    for name in Frame(node if isinstance(use, str) else call("<-", use, node)).assigned:
         scope.bind(name, Value())
     if use == "return" or callee(node) == "return":
         scope.results.append(Value())
-    scope.reachable = use != "return"
     layout = scope.program.layout
     flag = layout.flag(node, reason)
     return [*layout.source(node), Line(f"raise NotImplementedError({str(flag)!r})", flag=flag)]
@@ -47,19 +47,19 @@ def unflagged(scope: Scope, node: Node, use: Use) -> list[Line]:
         return control.jump(scope, node.text)
     name = callee(node)
     if isinstance(node, Call) and name in FORMS and not ((own := scope.lookup(str(name))) and own.form == "function"):
-        check_syntax(node)
         return FORMS[name](scope, node, use)
-    if isinstance(use, Node):
-        return assignment.assign(scope, use, node)
-    return delivered(scope, scope.outcome(node), use)
+    return _used(scope, node, use)
+
+
+def _used(scope: Scope, node: Node, use: Use) -> list[Line]:
+    return assignment.assign(scope, use, node) if isinstance(use, Node) else delivered(scope, scope.outcome(node), use)
 
 
 def delivered(scope: Scope, value: Value, use: Use) -> list[Line]:
     if use == "return":
-        scope.reachable = False
         # The function's own variables end with the call, so one that is returned needs no copy.
-        is_own = any(value.code == scope.program.names[name] for name in scope.bindings.changed)
-        value = value._replace(borrowed=False) if is_own and not scope.bindings.has_functions else value
+        is_own = any(value.code == scope.name(name) for name in scope.frame.changed - scope.frame.read)
+        value = value._replace(borrowed=False) if is_own else value
         scope.results.append(value.stored)
     if value.form == "action" or (use != "return" and (use == "drop" or value.invisible)):
         return [] if f"_{value.code}".isidentifier() else [Line(value.code)]
@@ -71,14 +71,7 @@ def assign(scope: Scope, node: Call, use: Use) -> list[Line]:
     if callee(node) == "<<-" and scope.definition and isinstance(use, str):
         scope.program.effects += 1
     lines = unflagged(scope, source, target)
-    return lines if use in ("drop", "show") else lines + _again(scope, target, use)
-
-
-def _again(scope: Scope, target: Node, use: Use) -> list[Line]:
-    """Use the value of an assignment that was just made."""
-    if isinstance(use, Node):
-        return assignment.assign(scope, use, target)
-    return delivered(scope, scope.value(target)._replace(invisible=True), use)
+    return lines if use in ("drop", "show") else lines + _used(scope, call("invisible", target), use)
 
 
 def parenthesised(scope: Scope, node: Call, use: Use) -> list[Line]:
@@ -88,19 +81,13 @@ def parenthesised(scope: Scope, node: Call, use: Use) -> list[Line]:
         target = call(str(callee(node)), operands(inner)[0], span=node.span)
         return unflagged(scope, inner, "drop") + unflagged(scope, target, use)
     if isinstance(inner, Name) and callee(node) == "print" and use not in ("drop", "show"):
-        return delivered(scope, scope.outcome(node), "drop") + _again(scope, inner, use)
-    if isinstance(use, Node):
-        return assignment.assign(scope, use, node)
-    return delivered(scope, scope.outcome(node), use)
-
-
-def transparent(scope: Scope, node: Call, use: Use) -> list[Line]:
-    return unflagged(scope, operands(node)[0], use)
+        return delivered(scope, scope.outcome(node), "drop") + _used(scope, call("invisible", inner), use)
+    return _used(scope, node, use)
 
 
 def timed(scope: Scope, node: Call, use: Use) -> list[Line]:
-    elapsed = vector("pd.Series(dict(elapsed=perf_counter() - started))", labels="names")
-    work = [Line("started = perf_counter()"), *transparent(scope, node, "drop")]
+    elapsed = NAMED.but("pd.Series(dict(elapsed=perf_counter() - started))")
+    work = [Line("started = perf_counter()"), *unflagged(scope, operands(node)[0], "drop")]
     return work if use == "drop" else work + unflagged(scope, Translated(elapsed), use)
 
 
@@ -111,27 +98,18 @@ def return_(scope: Scope, node: Call, use: Use) -> list[Line]:
 
 
 def stop(scope: Scope, node: Call, use: Use) -> list[Line]:
-    message = Call(Name("paste0"), tuple(argument for argument in node.arguments if argument.name != "call."))
-    parts = operands(message)
-    text = scope.value(parts[0] if len(parts) == 1 else message)
-    scope.reachable = False
-    return [Line(f"raise StopError({text})")]
-
-
-def stopifnot(scope: Scope, node: Call, use: Use) -> list[Line]:
-    tests = [scope.value(test) for test in operands(node)]
-    return [Line(f"assert {test}" if test.form == "scalar" else f"assert np.all({test.bare})") for test in tests]
+    parts = [argument.value for argument in node.arguments if argument.value and not argument.name]
+    return [Line(f"raise StopError({scope.value(parts[0] if len(parts) == 1 else call('paste0', *parts))})")]
 
 
 def download(scope: Scope, node: Call, use: Use) -> list[Line]:
-    """`getSymbols`, after which the script is translated for the series that the suggested line would give."""
+    """`getSymbols`, with the line to write in its place."""
     symbol = next((part.value for part in operands(node)[:1] if isinstance(part, String)), "prices")
     name = use.text if isinstance(use, Name) else symbol.lstrip("^")
-    line = f"{scope.program.names[name]} = read_zoo({name + '.csv'!r}, header=True, sep=',', drop=False)"
-    reason = f"getSymbols() downloads data. Save them, and write: from pyuima.port.base import read_zoo; {line}"
-    lines = flagged(scope, node, use, reason)
-    scope.bind(name, matrix("", labels="xts", missing=NA))
-    return lines
+    line = f"{scope.program.names[name]} = read_zoo({name + '.csv'!r}, header=True, sep=',', drop=False).pipe(xts)"
+    reason = f"getSymbols() downloads data. Save them, and write: from pyuima.port.base import read_zoo, xts; {line}"
+    scope.bind(name, Value())
+    return flagged(scope, node, use, reason)
 
 
 def environment(scope: Scope, node: Call, use: Use) -> list[Line]:
@@ -148,17 +126,14 @@ def environment(scope: Scope, node: Call, use: Use) -> list[Line]:
 FORMS: dict[str | None, Callable[[Scope, Call, Use], list[Line]]] = {
     **dict.fromkeys(ASSIGNMENTS, assign),
     **dict.fromkeys(["(", "print"], parenthesised),
-    **dict.fromkeys(["suppressWarnings", "suppressMessages", "suppressPackageStartupMessages"], transparent),
+    **dict.fromkeys(["suppressWarnings", "suppressMessages", "suppressPackageStartupMessages"], control.block),
     "{": control.block,
     "if": control.conditional,
     "switch": control.switch,
     **dict.fromkeys(["try", "tryCatch"], control.attempt),
-    "for": control.for_loop,
-    "while": control.while_loop,
-    "repeat": control.while_loop,
+    **dict.fromkeys(["for", "while", "repeat"], control.loop),
     "return": return_,
     "stop": stop,
-    "stopifnot": stopifnot,
     "system.time": timed,
     "getSymbols": download,
     "new.env": environment,

@@ -2,94 +2,103 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
-from functools import reduce
-from math import inf
-from typing import NamedTuple
+from math import inf, prod
+from typing import NamedTuple, TypedDict
 
-from pyuima.port.kinds import NA, NAN, NOT_NUMBERS, OPAQUE, TIMED, Elements, FunctionKey, UntranslatableError
 from pyuima.port.names import is_plain
+from pyuima.rlang.tree import Span
+
+#: NumPy arrays of one, two or more dimensions.
+ARRAYS = ("vector", "matrix", "array")
+#: Numbers or text without names or times. "either" is a scalar, or a vector whose length only the data decide.
+PLAIN = ("scalar", "either", *ARRAYS)
+#: A record is a list with names, which is a dict.
+NOT_NUMBERS = ("list", "record", "function")
+#: Element types, each of which can hold those before it. A "number" is of a type that is not known.
+DTYPES = ("logical", "integer", "number", "double", "complex", "date", "text")
+
+
+class UntranslatableError(Exception):
+    """The reason why a piece of R cannot be translated with certainty."""
+
+
+class Elements(TypedDict):
+    dtype: str
+    low: float
+    high: float
 
 
 class Value(NamedTuple):
     code: str = ""
-    #: One of ATOMIC, OPAQUE or NOT_NUMBERS; or "table", a data frame; or "action", statements that have no value.
+    #: One of PLAIN or NOT_NUMBERS; or "named", a vector with names; "object", a result of pyuima's; "null"; or
+    #: "action", a statement that has no value. What is "unknown" is left to the helpers to look at as they run.
     form: str = "unknown"
-    #: One of DTYPES, or "na" where every element is NA.
     dtype: str = "number"
-    #: "names" or one of TIMED for a vector or matrix that is a pandas object.
-    labels: str = ""
     #: Bounds on the elements, which prove an index to be positive or a range to be ascending.
     low: float = -inf
     high: float = inf
+    #: For a model, its number of equations.
     shape: tuple[int | None, ...] = ()
-    #: A list's items; an object's original data; what an unknown value is unless it is NULL.
-    item: Value | None = None
     fields: Mapping[str, Value] | None = None
     #: R's list has further fields, which the translation leaves out.
     partial: bool = False
     #: The strings, if they are constants; the parameters of a model.
     words: tuple[str, ...] | None = None
-    #: The script's own functions that this value may be.
-    functions: tuple[FunctionKey, ...] = ()
-    #: The code is a Python list, as a person writes a short vector.
-    listed: bool = False
-    #: 0, NAN or NA.
-    missing: int = 0
-    #: Its length is decided by the data, by assignments past its end, or differently by different calls.
-    varies: bool = False
-    #: R is sure to hold this series as a matrix of one column, as it does a simulated path.
-    is_column: bool = False
+    #: Where the script's own functions are written that this value may be, or hold.
+    functions: tuple[tuple[str, Span], ...] = ()
+    #: The class of one of pyuima's objects, if that is known.
+    kind: type | None = None
     #: Whether one of yuima's objects has a sampling, if that is known.
     has_sampling: bool | None = None
     #: A model's initial states, if any is random. `simulate` draws them.
     start: tuple[str, ...] | None = None
-    #: For truth values, code that gives 1, 0 or NaN where the plain code would refuse an NA.
-    with_na: str = ""
+    #: The code is a Python list, as a person writes a short vector.
+    listed: bool = False
     #: R would not print it at top level.
     invisible: bool = False
     #: It may share memory with a variable that is changed in place.
     borrowed: bool = False
     #: It shares memory with nothing.
     fresh: bool = False
-    #: The code and constant of `code + constant`, so that `x[i + 1]` becomes `x[i]`.
-    offset: tuple[str, int] | None = None
-    #: The arguments of `range` that give this vector.
-    run: tuple[Value, Value, int] | None = None
 
     def __format__(self, spec: str) -> str:
+        """With the specification `yes|no`, as in `np.{na_rm:nan|}mean`, one of these for a TRUE or a FALSE."""
+        if spec and self.constant is None:
+            raise UntranslatableError("an option is computed where a plain TRUE or FALSE is needed")
+        if spec:
+            return spec.split("|")[not self.constant]
         # Needless parentheses are dropped when the finished line is parsed and printed again.
-        return self.code if self.code.isidentifier() else f"({self.code})"
+        return self.code if self.code.isidentifier() or self.code.isdigit() else f"({self.code})"
 
     def but(self, code: str, **changes: Fact) -> Value:
         """A value like this one, computed by other code."""
-        plain = self._replace(code=code, offset=None, run=None, words=None, listed=False, with_na="", is_column=False)
-        return plain._replace(**changes)  # type: ignore[arg-type]
+        return self._replace(code=code, **{"words": None, "listed": False} | changes)  # type: ignore[arg-type]
 
     @property
     def facts(self) -> Value:
         """What stays true of the value once a variable holds it."""
-        return self._replace(code="", fresh=False, offset=None, run=None, with_na="")
+        return self._replace(code="", fresh=False)
 
     @property
     def constant(self) -> float | None:
         return self.low if self.form == "scalar" and self.low == self.high else None
 
     @property
+    def known(self) -> int | None:
+        """The constant as a count, if it is one."""
+        return None if self.constant is None or abs(self.constant) == inf else int(self.constant)
+
+    @property
     def size(self) -> int | None:
-        if self.form == "scalar":
-            return 1
-        return reduce(lambda a, b: None if a is None or b is None else a * b, self.shape) if self.shape else None
+        is_known = self.form == "scalar" or (self.form in ARRAYS and None not in self.shape)
+        return prod(size or 0 for size in self.shape) if is_known else None
 
     @property
     def of_elements(self) -> Elements:
         """The facts that pass to anything made of the same elements."""
-        return {"dtype": self.dtype, "low": self.low, "high": self.high, "missing": self.missing}
-
-    @property
-    def present(self) -> Value:
-        """The value as it is where it is not NULL."""
-        return self.item._replace(code=self.code) if self.form == "unknown" and self.item else self
+        return {"dtype": self.dtype, "low": self.low, "high": self.high}
 
     @property
     def array(self) -> Value:
@@ -97,102 +106,38 @@ class Value(NamedTuple):
         return self.but(f"np.array({self})", fresh=True, words=self.words) if self.listed else self
 
     @property
-    def bare(self) -> Value:
-        """The elements, without names or times."""
-        if self.form in NOT_NUMBERS:
-            raise UntranslatableError(f"this {self.form.replace('record', 'list')} cannot be used as numbers")
-        if self.form == "table":
-            return self.but(f"{self}.to_numpy()", form="matrix", missing=NA, fields=None, labels="")
-        if self.form in OPAQUE:
-            return self.but(f"np.asarray({self})", form="unknown", item=None, missing=gaps([self]))
-        if self.form == "scalar":
-            return self._replace(labels="")
-        return self.but(f"{self}.to_numpy()", labels="", fresh=False) if self.labels else self.array
-
-    @property
-    def untimed(self) -> Value:
-        """The value to take a part of, which for a ts has no times."""
-        return self.bare if self.labels == "ts" else self.array
+    def flat(self) -> Value:
+        """A 1-d array of the elements, column by column."""
+        if self.form == "vector":
+            return self.array
+        return self.but(f"flatten({self.array})", form="vector", shape=(self.size,), fields=None, fresh=False)
 
     @property
     def elements(self) -> Value:
-        """A scalar or a 1-d array of the elements, column by column."""
-        if self.form in OPAQUE:
-            return vector(f"flatten({self})", self.dtype, fresh=False, borrowed=self.borrowed, missing=gaps([self]))
-        bare = self.bare
-        if bare.form == "matrix":
-            return bare.but(f"{bare}.ravel(order='F')", form="vector", shape=(bare.size,))
-        return bare
-
-    @property
-    def flat(self) -> Value:
-        """A 1-d array of the elements, column by column."""
-        value = self.elements
-        if value.form == "vector":
-            return value
-        return value.but(f"np.atleast_1d({value})", form="vector", shape=(value.size,), words=value.words)
-
-    @property
-    def matrix(self) -> Value:
-        """`as.matrix`, which makes a column of a vector."""
-        if self.form == "table" or (self.form == "matrix" and self.labels not in TIMED):
-            return self.array._replace(
-                form="matrix", labels=self.labels or "names" * (self.form == "table"), fields=None
-            )
-        if self.form in OPAQUE:
-            return matrix(f"cbind({self.bare})", self.dtype, missing=self.missing)
-        if self.form == "matrix":
-            return self.bare
-        return self.flat.but(f"{self.flat}[:, None]", form="matrix", shape=(self.size, 1))
+        """As `flat`, but a scalar stays one."""
+        return self if self.form in ("scalar", "either") else self.flat
 
     @property
     def numeric(self) -> Value:
-        """The value for arithmetic, where NumPy would treat truth values otherwise than R."""
-        if self.form in NOT_NUMBERS or self.dtype in ("text", "date"):
-            raise UntranslatableError("arithmetic on text, dates, lists or functions is not translated")
-        if self.present is not self:
-            return self.present.numeric
-        if self.with_na:
-            return self.but(self.with_na, dtype="double", missing=NA)
-        if self.dtype == "mixed":
-            return self.double
-        if self.dtype == "logical":
-            return self.array.but(f"1 * {self.array}", dtype="integer", low=max(self.low, 0), high=min(self.high, 1))
-        return self.array._replace(dtype="double") if self.dtype == "na" else self.array
-
-    @property
-    def double(self) -> Value:
-        """The value in floating point, where integers could overflow."""
-        if self.dtype in ("double", "complex"):
-            return self
-        if self.code.isdigit():
-            return self.but(f"{self.code}.0", dtype="double")
-        code = {"scalar": f"float({self})", "vector": f"{self.array}.astype(float)"}.get(self.form)
-        return self.but(code or f"1.0 * {self.array}", dtype="double", fresh=True)
+        """The value for a function of NumPy's, which would treat truth values otherwise than R."""
+        if self.form in NOT_NUMBERS or self.dtype == "text":
+            raise UntranslatableError("text, a list or a function is used where numbers are expected")
+        return self.but(f"as_r({self.array}) + 0", dtype="double") if self.dtype == "logical" else self.array
 
     @property
     def single(self) -> Value:
         """The value where R expects one element."""
-        if self.form == "scalar":
-            return self
         if self.size not in (None, 1):
             raise UntranslatableError("several values are given where one is expected")
-        array = f"{self.flat}" if self.shape else f"np.asarray({self})"
-        return self.but(f"{array}.item()", form="scalar", shape=(), labels="", item=None)
+        return self if self.form == "scalar" else scalar(f"single({self})", **self.of_elements)
 
     @property
     def whole(self) -> Value:
         """One Python integer, truncated as R truncates a count or an index."""
-        value = self.single
-        if value.dtype == "integer":
+        if (value := self.single).dtype == "integer":
             return value
         low, high = (bound if abs(bound) == inf else int(bound) for bound in (value.low, value.high))
         return value.but(f"int({value})", dtype="integer", low=low, high=high)
-
-    @property
-    def known(self) -> int | None:
-        """The constant as a count, if it is one."""
-        return None if self.constant is None or abs(self.constant) == inf else int(self.constant)
 
     @property
     def word(self) -> str:
@@ -202,13 +147,6 @@ class Value(NamedTuple):
         return self.words[0]
 
     @property
-    def truth(self) -> bool:
-        """TRUE or FALSE, for an option that must be written out."""
-        if self.constant is None:
-            raise UntranslatableError("an option is computed where a plain TRUE or FALSE is needed")
-        return bool(self.constant)
-
-    @property
     def stored(self) -> Value:
         """The value to keep in a variable or a list, which later changes to other variables must not reach."""
         value = self if self.dtype == "text" and self.form == "vector" else self.array
@@ -216,38 +154,36 @@ class Value(NamedTuple):
 
     @property
     def copied(self) -> Value:
-        if self.form in ("scalar", "null", "function", "object"):
-            return self._replace(borrowed=False)
-        code = f"copy({self})" if self.form in ("unknown", "either") else f"{self}.copy()"
-        return self._replace(code=code, fresh=True, borrowed=False, run=None)
+        code = f"{self}.copy()" if self.form in ARRAYS else f"copy({self})"
+        return self._replace(code=code if self.form in (*ARRAYS, "either", "unknown") else self.code, borrowed=False)
 
     def plus(self, step: int) -> Value:
-        """This integer and a constant, with constants folded."""
-        base, total = self.offset or (f"{self}", 0)
-        total += step
-        code = str(total) if not base else f"{base} {'-' if total < 0 else '+'} {abs(total)}" if total else base
-        return self.but(code, low=self.low + step, high=self.high + step, offset=(base, total))
+        """This integer and a constant, with constants folded so that `x[i + 1]` becomes `x[i]`."""
+        if self.code.isdigit():
+            return integer(int(self.code) + step)
+        terms = re.fullmatch(r"(.+) ([-+] \d+)", self.code)
+        base, total = (terms[1], int(terms[2].replace(" ", "")) + step) if terms else (f"{self}", step)
+        code = f"{base} {'-' if total < 0 else '+'} {abs(total)}" if total else base
+        return self.but(code, low=self.low + step, high=self.high + step)
 
 
 #: What a field of `Value` may hold.
-Fact = str | float | tuple[object, ...] | Mapping[str, Value] | Value | None
+Fact = str | float | tuple[object, ...] | Mapping[str, Value] | None
 
 
-def scalar(code: str, dtype: str = "double", **facts: Fact) -> Value:
+def scalar(code: str = "", dtype: str = "double", **facts: Fact) -> Value:
     return Value(form="scalar", dtype=dtype).but(code, **facts)
 
 
-def vector(code: str, dtype: str = "double", size: int | None = None, **facts: Fact) -> Value:
-    return Value(code, "vector", dtype, shape=(size,), fresh=True).but(code, **facts)
+def vector(code: str = "", dtype: str = "double", size: int | None = None, **facts: Fact) -> Value:
+    return Value(form="vector", dtype=dtype, shape=(size,)).but(code, **facts)
 
 
-def matrix(code: str, dtype: str = "double", shape: tuple[int | None, ...] = (None, None), **facts: Fact) -> Value:
-    return Value(code, "matrix", dtype, shape=shape, fresh=True).but(code, **facts)
-
-
-def partly(code: str, *numbers: str, **fields: Value) -> Value:
-    """A list of which only these fields are translated."""
-    return Value(code, "record", fields=dict.fromkeys(numbers, scalar("")) | fields, partial=True)
+def holding(code: str, values: Iterable[Value], **facts: Fact) -> Value:
+    """A value of which nothing is known but that it may hold these."""
+    parts = list(values)
+    functions = tuple(dict.fromkeys(key for part in parts for key in part.functions))
+    return Value(functions=functions, borrowed=any(part.borrowed for part in parts)).but(code, **facts)
 
 
 def action(code: str = "") -> Value:
@@ -256,15 +192,11 @@ def action(code: str = "") -> Value:
 
 
 def integer(number: int) -> Value:
-    return scalar(str(number), "integer", low=number, high=number, offset=("", number))
+    return scalar(str(number), "integer", low=number, high=number)
 
 
 def text(string: str) -> Value:
     return scalar(repr(string), "text", words=(string,))
-
-
-def counted(code: str, known: int | None = None, least: int = 0) -> Value:
-    return scalar(code, "integer", low=least if known is None else known, high=inf if known is None else known)
 
 
 NULL = Value("None", "null")
@@ -272,9 +204,32 @@ TRUE, FALSE = (scalar(str(truth), "logical", low=truth, high=truth) for truth in
 ZERO, ONE = integer(0), integer(1)
 
 
-def gaps(values: Iterable[Value]) -> int:
-    """What any of the values may hold in place of a number. One of unknown form may be NaN."""
-    return max((max(value.missing, NAN * (value.present.form == "unknown")) for value in values), default=0)
+def mingled(values: list[Value]) -> Elements:
+    """The facts about the elements of an array that is made of `values`."""
+    dtype = max((value.dtype for value in values), key=DTYPES.index)
+    return {"dtype": dtype, "low": min(value.low for value in values), "high": max(value.high for value in values)}
+
+
+def joined(a: Value | None, b: Value) -> Value:
+    """The facts that hold of both values. Bounds that have moved jump ahead, so that they settle over a loop."""
+    if a is None or a == b:
+        return b.facts
+    shared, forms = holding("", [a, b], invisible=a.invisible and b.invisible), {a.form, b.form}
+    if forms <= {"null", "action"}:
+        return shared._replace(form="action" if "action" in forms else "null")
+    forms = {"either"} if len(forms) > 1 and forms <= {"scalar", "vector", "either"} else forms
+    is_mixed = a.dtype != b.dtype and not {a.dtype, b.dtype} <= {"integer", "double", "number"}
+    if len(forms) > 1 or is_mixed or a.listed != b.listed or (a.form == b.form and len(a.shape) != len(b.shape)):
+        return shared
+    low = a.low if a.low <= b.low else next(bound for bound in (2, 1, 0, -inf) if bound <= b.low)
+    high = a.high if a.high >= b.high else inf
+    fields = None
+    if a.fields is not None and b.fields is not None and list(a.fields) == list(b.fields):
+        fields = {name: joined(field, b.fields[name]) for name, field in a.fields.items()}
+    shape = tuple(m if m == n else None for m, n in zip(a.shape, b.shape, strict=False) if a.form == b.form)
+    same = ("dtype", "words", "kind", "has_sampling", "start", "listed", "partial")
+    facts = {name: getattr(a, name) for name in same if getattr(a, name) == getattr(b, name)}
+    return shared._replace(form=forms.pop(), low=low, high=high, shape=shape, fields=fields, **facts)
 
 
 def commas(values: Iterable[Value]) -> str:
@@ -286,7 +241,7 @@ def keywords(**values: Value | None) -> str:
     return "".join(f", {name}={value}" for name, value in values.items() if value is not None)
 
 
-def mapping(entries: Mapping[str, Value]) -> str:
-    if all(map(is_plain, entries)):
-        return f"dict({keywords(**entries)[2:]})" if entries else "{}"
+def mapping(entries: Mapping[str, Value] | Mapping[str | int, Value]) -> str:
+    if all(is_plain(str(key)) for key in entries):
+        return f"dict({', '.join(f'{key}={value}' for key, value in entries.items())})"
     return f"{{{', '.join(f'{key!r}: {value}' for key, value in entries.items())}}}"

@@ -448,3 +448,48 @@ cat(pick(2), is.null(pick(3)), both(), colorRampPalette(c("red", "white"))(2), "
 #> 2 4 2 1 5 6 9 3 2 NA 1 0.6449341 0.1287654
 #> 0.5 0.5 0.1666667 0.6666667 -0.04817518 1.043796
 #> two TRUE 1 0 #FF0000 #FFFFFF
+
+#### an NA passes through a test into an index
+x <- c(1, NA); f <- function(x, i) x[i] > 0; big <- exp(1000); y <- c(1, 2); y[c(TRUE, FALSE, FALSE, FALSE)] <- 9
+cat(x[x > 0], f(1:3, -1), f(1:3, 4), sum(sqrt(c(1, -1)) > 0), big - big > 0, exp(1000) * 0 > 0, y, (1:2)[c(TRUE, NA)], "\n")
+hit <- rep(NA, 3); for (i in 1:3) hit[i] <- i > 1; x[x > 0] <- 5
+cat(hit, (4:6)[hit], x, any(c(TRUE, NA)), c(TRUE, NA) | c(NA, TRUE), !c(TRUE, NA), "\n")
+#> 1 NA TRUE TRUE NA NA NA NA 9 2 NA NA 1 NA
+#> FALSE TRUE TRUE 5 6 5 NA TRUE TRUE TRUE FALSE NA
+
+#### classes are told apart as the script runs
+f <- function(x) is.null(dim(x)); g <- function(x) x[-1] - x[-3]; d <- data.frame(a = 1:2, b = 3:4); z <- zoo(c(2, 4, 8))
+cat(f(diag(2)), f(ts(1:3)), is.null(ncol(1:3)), g(1:3), g(ts(1:3)), g(z), length(z[2] - z[1]), z / z[1], "\n")
+cat(names(rev(d)), length(d), length(as.matrix(d)), 1 %in% d$a, sum(array(1, c(2, 2, 2))), quantile(1:9)["50%"], "\n")
+cat(is.data.frame(d), is.matrix(d), is.numeric(z), is.function(f), inherits(z, "zoo"), class(d), class("a"), is.list(d), "\n")
+d[2, "a"] <- 7; d[3, ] <- c(0, 1); d[d$a > 5, "b"] <- NA; d[is.na(d)] <- -1; cat(unlist(d), "\n")
+#> FALSE TRUE TRUE 1 1 1 1 0 0 1
+#> b a 2 4 TRUE 8 5
+#> TRUE FALSE TRUE TRUE TRUE data.frame character TRUE
+#> 1 7 0 3 -1 1
+
+#### times of day
+t0 <- as.POSIXct("2021-03-01 09:30:00", tz = "UTC"); ticks <- t0 + c(0, 90, 200.5, 86400)
+cat(as.numeric(t0) - 1614e6, format(ticks[2]), format(t0 + 3600, "%H:%M"), format(as.Date(ticks[4])), ticks > "2021-03-01 09:32:00", "\n")
+cat(as.numeric(diff(ticks)), as.numeric(diff(ticks), units = "secs"), difftime(ticks[2], t0, units = "mins"), ticks[4] - t0, "\n")
+bars <- seq(t0, by = "5 mins", length.out = 3); night <- as.POSIXct("2021-03-01", tz = "UTC")
+cat(format(bars, "%T"), format(night + 60), length(seq(t0, t0 + 600, by = 60)), format(as.POSIXct(86400, origin = "1970-01-01", tz = "UTC")), "\n")
+z <- zoo(c(1, 3, 6), bars); read <- strptime("01/03/2021 09:35:00.25", "%d/%m/%Y %H:%M:%OS", tz = "UTC")
+cat(window(z, start = t0 + 1), format(index(z)[2] + 30, "%T"), diff(as.numeric(time(z))), as.numeric(as.POSIXct(read)) - as.numeric(t0), "\n")
+#> 591000 2021-03-01 09:31:30 10:30 2021-03-02 FALSE FALSE TRUE TRUE
+#> 1.5 1.841667 1436.658 90 110.5 86199.5 1.5 1
+#> 09:30:00 09:35:00 09:40:00 2021-03-01 00:01:00 11 1970-01-02
+#> 3 6 09:35:30 300 300 300.25
+
+#### a variable that is read from outside and then assigned
+n <- 1; bump <- function() { n <- n + 1; n }; rate <- function(a) 2 * a; use <- function(a) { rate <- rate(a); rate + 1 }
+f <- function(x, a) x + a; first <- sapply(1:2, function(i) f(i, a = 1)); f <- function(x, b) x * b
+inner <- function(x, k = 1) x * k; pass <- function(...) inner(...)
+cat(bump(), n, use(2), first, sapply(1:2, function(i) f(i, b = 3)), pass(2, k = 4), rbind(NULL, 1:2, deparse.level = 0), "\n")
+#> 2 1 5 2 3 3 6 8 1 2
+
+#### filters, and draws that SciPy makes
+cat(filter(1:4, 0.5, method = "recursive"), filter(1:4, c(0.5, 0.5), sides = 1), filter(1:5, rep(1, 3)), toString(1:2), "\n")
+cat(append(1:3, 9, after = 1), dchisq(1, 2, log = TRUE), pchisq(1, 2, lower.tail = FALSE), length(rgamma(3, 2)), "\n")
+#> 1 2.5 4.25 6.125 NA 1.5 2.5 3.5 NA 6 9 12 NA 1, 2
+#> 1 9 2 3 -1.193147 0.6065307 3

@@ -13,16 +13,10 @@ from pyuima.port.base import flatten
 REFERENCE = Path(__file__).parents[1] / "reference"
 PATHS = sorted(REFERENCE.glob("cases/*/*.toml"))
 CASES = {f"{path.parent.name}/{path.stem}": tomllib.loads(path.read_text(encoding="utf-8")) for path in PATHS}
-#: The cases whose R rests on what pyuima does not copy.
-UNPORTABLE = {
-    "cogarch/gmm": "calls yuima's internal functions",
-    "cogarch/simulate-given-increments": "makes up for the increment that R skips",
-    "filtering/qmle-staged": "reads the contrast of one stage from R's `min`",
-}
 
 
 @pytest.mark.filterwarnings("ignore::pyuima.errors.PyuimaWarning")
-@pytest.mark.parametrize("name", [name for name, case in CASES.items() if "r" in case and name not in UNPORTABLE])
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if "r" in case])
 def test_ported_case(name):
     case, scope = CASES[name], {"DATA": REFERENCE / "data"}
     ported = port_script(case["r"])
@@ -30,7 +24,7 @@ def test_ported_case(name):
     exec(ported.python, scope)
     for key, expected in case["expected"].items():
         found = scope["out"][key]
-        found = flatten(found) if isinstance(found, Result) else np.ravel(found)
+        found = flatten(found) if isinstance(found, Result | dict) else np.ravel(found)
         if isinstance(expected[0], str):
             assert list(found) == expected, key
         else:

@@ -54,11 +54,12 @@ def test_the_tutorial(capsys):
             "x <- numeric(9); for (i in 1:8) x[i + 1] <- x[i]",
             "x = np.zeros(9)\nfor i in range(1, 9):\n    x[i] = x[i - 1]",
         ),
-        ("y <- sapply(1:3, function(k) 2 * k)", "y = np.array([2 * k for k in range(1, 4)])"),
+        ("y <- sapply(1:3, function(k) 2 * k)", "y = sapply(np.arange(1, 4), lambda k: 2 * k)"),
         ("x <- rnorm(9); y <- x[-1] - x[-length(x)]", "x = rnorm(9)\ny = x[1:] - x[:-1]"),
         ("r <- uniroot(function(u) u - 1, c(0, 3))$root", 'r = uniroot(lambda u: u - 1, np.array([0, 3]))["root"]'),
+        ("m <- matrix(0, 2, 2); y <- m * 1:2 > 0", "m = np.zeros((2, 2))\ny = as_r(as_r(m) * np.arange(1, 3)) > 0"),
         ("x <- rnorm(1)", "x = rnorm(1)[0]"),
-        ("l <- list(); for (k in c('a', 'b')) l[[k]] <- 1", 'l = {}\nfor k in ["a", "b"]:\n    l[k] = 1'),
+        ("l <- list(); for (k in c('a', 'b')) l[[k]] <- 1", 'l = []\nfor k in ["a", "b"]:\n    l = put_item(l, k, 1)'),
         ("data(LogSPX); data <- Data$allObs", 'Data = data("LogSPX")\ndata_ = Data["allObs"]'),
         ("if (!require(yuima)) install.packages('yuima')\nn <- 1e4", "n = 10000"),
     ],
@@ -82,20 +83,20 @@ def test_comments_stay_with_their_statements():
         ("mean(1:9, 0.1)", "more arguments"),
         ("mean(1:9, trim = 0.1)", "'trim'"),
         ("setModel(drfit = 'x')", "no argument 'drfit'"),
-        ("pmax(1, data.frame(a = 1:2))", "data frame"),
-        ("sapply(zoo(1:3), sqrt)", "as a whole"),
         ("eigen(diag(2))$vectors", "only values"),
         ("dmine <- function(z) 1; setModel(jump.coeff = '1', measure = list(df = 'dmine(z)'))", "setLaw"),
         ("lm(a ~ .)", "operators in a formula"),
         ("tryCatch(f(), warning = function(w) 0)", "only one handler"),
-        ("sum(array(0, c(2, 2, 2)))", "array"),
         ("prop.table(rnorm(3))", "repeat a random draw"),
         ("f <- function(x) rnorm(1) + x; f(rnorm(1))", "reorder"),
-        ("n <- 1; f <- function() n <- n + 1", "read from outside"),
-        ("quantile(1:9)['50%']", "names are not kept"),
-        ("z <- zoo(1:3); z[2] - z[1]", "by their times"),
         ("'a' < 'B'", "text is ordered"),
         ("setModel('-x', '1')@absent", "slot 'absent'"),
+        ("qmle(y)@method", "slot 'method'"),
+        ("setHawkes()@PPR@upper.var", "slot 'upper.var'"),
+        ("setCarmaHawkes(2, 1)@info@Latent.var", "slot 'Latent.var'"),
+        ("setLaw(rng = function(n) n)@density", "slot 'density'"),
+        ("qmleLevy(y)@min", "slot 'min'"),
+        ("`for`(i)", "wrong number of parts"),
         ("setModel('-x + rnorm(1)', '1')", "is random"),
         ("setPoisson(1, list('dnig(z, 1, 0, 1)'))", "another package's"),
         ("e <- new.env(); f <- e", "an environment"),
@@ -103,10 +104,7 @@ def test_comments_stay_with_their_statements():
         ("source('absent.R')", "source()"),
         ("getSymbols('^VIX')", "VIX = read_zoo('VIX.csv'"),
         ("summary(qmle(y))@call", "slot 'call'"),
-        ("noisy.sampling(y)@data@original.data", "first path"),
-        ("ncol(ts(1:3))", "NCOL"),
-        ("rev(data.frame(a = 1:2, b = 3:4))", "reverses its columns"),
-        ("1 %in% data.frame(a = 1:2)", "data frame"),
+        ("noisy.sampling(y)@original.data", "first path"),
         ("y@model@hurst <- 1", "cannot be changed"),
         ("+".join(["1.5"] * 2000), "too long"),
     ],
@@ -293,7 +291,7 @@ def test_any_script_gives_python_or_a_syntax_error(random):
 def test_every_function_that_keeps_its_name_exists_and_no_helper_hides_one():
     assert {python_name(name) for name in RESULTS} - {"resid", "fitted"} <= set(pyuima.__all__)
     # These pass yuima's objects on to the functions that they hide.
-    assert set(base.__all__) & set(pyuima.__all__) == {"cbind", "rbind", "dim", "length"}
+    assert set(base.__all__) & set(pyuima.__all__) == {"cbind", "rbind", "dim", "length", "get_zoo_data"}
 
 
 def test_yuimas_objects_are_joined_and_counted():
@@ -351,3 +349,30 @@ def test_every_note_is_on_a_function_and_its_arguments():
         for name in functions.split():
             assert name in RULES
             assert all(argument in yuima_calls._parameters(name)[0] for argument in arguments.lstrip("!").split())
+
+
+def test_foreach_runs_in_one_process():
+    assert run("m <- foreach(i = 1:3, .combine = 'rbind') %dopar% { k <- 2 * i; c(i, k) }")["m"].tolist() == [
+        [1, 2],
+        [2, 4],
+        [3, 6],
+    ]
+
+
+def test_the_variance_gamma_package_has_its_own_parameters():
+    scope = run("""set.seed(1); x <- rvg(20000, vgC = 1, sigma = 0.5, theta = -0.4, nu = 0.3)
+        at <- function(k) integrate(function(x) x^k * dvg(x, 1, 0.5, -0.4, 0.3), -9, 9)$value
+        moments <- sapply(0:2, at)""")
+    mean, variance = 1 - 0.4, 0.5**2 + 0.4**2 * 0.3
+    assert scope["moments"] == pytest.approx([1, mean, variance + mean**2])
+    assert [scope["x"].mean(), scope["x"].var()] == pytest.approx([mean, variance], abs=0.02)
+
+
+def test_the_options_of_optim_that_change_no_estimate_are_dropped():
+    assert body("f <- qmle(y, start = s, hessian = TRUE)") == "f = qmle(y, start=s)"
+
+
+def test_a_series_at_times_of_day_is_timed_in_seconds():
+    scope = run("""z <- zoo(c(1, 3, 2), as.POSIXct("2021-03-01 09:30:00", tz = "UTC") + c(0, 90, 200))
+        steps <- diff(as.numeric(time(get.zoo.data(setData(z))[[1]])))""")
+    assert scope["steps"].tolist() == pytest.approx([90, 110])

@@ -11,7 +11,7 @@ from pyuima.port.base import NotAsInRError
 SECTIONS = re.split(r"(?m)^#### ", Path(__file__).with_name("semantics.R").read_text())[1:]
 
 
-@pytest.mark.filterwarnings("ignore:(divide by zero|invalid value):RuntimeWarning")
+@pytest.mark.filterwarnings("ignore:(divide by zero|invalid value|overflow):RuntimeWarning")
 @pytest.mark.parametrize("section", SECTIONS, ids=lambda section: section.partition("\n")[0])
 def test_same_output_as_r(section, capsys):
     ported = port_script("# " + section)
@@ -24,19 +24,17 @@ def test_same_output_as_r(section, capsys):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("x <- c(1, NA); x[x > 0]", "NA"),
-        ("f <- function(x, i) x[i] > 0; f(1:3, -1); f(1:3, 4)", "NaN"),
-        ("x <- c(1, -1); sum(sqrt(x) > 0)", "NaN"),
         ("f <- function(a, b) if (a / b > 1) 1 else 2; f(sin(0), sin(0))", "NaN"),
-        ("x <- c(1, NA); y <- tryCatch(x[x > 0], error = function(e) 0)", "NA"),
+        ("x <- c(1, NA); y <- tryCatch(if (x[2] > 0) 1, error = function(e) 0)", "NA"),
+        ("big <- exp(1000); while (big - big > 0) big <- 0", "NaN"),
+        ("x <- 1.5; for (i in 1:20) x <- x - 3 * x * x * x; if (any(c(x, -1) > 0)) 1", "NaN"),
+        ("x <- c(1, NA); diag(2)[x > 0, ]", "NA"),
         ("f <- function(x) for (i in 2:length(x)) x[i] <- x[i - 1]; f(1:3); f(5:5)", "backwards"),
-        ("big <- exp(1000); big - big > 0", "NaN"),
-        ("exp(1000) * 0 > 0", "NaN"),
-        ("x <- 1.5; for (i in 1:20) x <- x - 3 * x * x * x; sum(c(x, 1) > 0)", "NaN"),
-        ("y <- c(1, 2); y[c(TRUE, FALSE, FALSE, FALSE)] <- 9", "longer than"),
-        ("f <- function(x) ncol(x); f(diag(2)); f(1:3)", "not a matrix"),
-        ("f <- function(x) is.null(dim(x)); f(diag(2)); f(ts(1:3))", "vector or as a matrix"),
-        ("f <- function(x) x[-1] - x[-3]; f(1:3); f(ts(1:3))", "different times"),
+        ("f <- function(x) is.null(dim(x)); f(diag(2)); f(zoo(1:3))", "vector or as a matrix"),
+        ("f <- function(x) x < 'B'; f(1); f('a')", "locale"),
+        ("sapply(zoo(1:3), sqrt)", "as a whole"),
+        ("pmax(1, data.frame(a = 1:2))", "data frame"),
+        ("m <- diag(2); m[7] <- 1", "past the end"),
     ],
 )
 def test_what_depends_on_the_data_raises_rather_than_differs(source, message):

@@ -10,9 +10,9 @@ import scipy
 from pyuima.model.yuima import Data, Yuima
 from pyuima.port.base.graphics import colour, next_panel, pen, pyplot
 from pyuima.port.base.objects import Function, RValue, Vector, entries, flatten, is_timed
+from pyuima.port.base.operators import conform
 from pyuima.port.base.statistics import acf, present
 from pyuima.port.base.structures import names_of
-from pyuima.port.base.vectors import conform
 from pyuima.rlang.generics import plot
 
 LABELS = {"main": "title", "xlab": "xlabel", "ylab": "ylabel", "xlim": "xlim", "ylim": "ylim"}

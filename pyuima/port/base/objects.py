@@ -1,4 +1,4 @@
-"""How R's objects are held in Python."""
+"""How R's objects and errors are held in Python."""
 
 from collections.abc import Callable, Mapping
 from itertools import count
@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyuima.display.result import Result
+from pyuima.errors import InputError
 
 #: Whatever an R variable holds. Its kind is known only when the script runs, so a type checker cannot narrow it.
 RValue: TypeAlias = Any
@@ -16,18 +17,59 @@ Vector = NDArray[RValue]
 Function = Callable[..., RValue]
 #: An item's name, or its position from 0 if it has none.
 Key = str | int
+Labelled = pd.Series | pd.DataFrame
 
 
-def entries(x: RValue) -> dict[Key, RValue] | None:
-    """The items of an R list, by name or else by position; None for anything else."""
-    if isinstance(x, Mapping | Result):
-        return {name: x[name] for name in x.keys()}  # noqa: SIM118
-    return dict(zip(getattr(x, "_fields", count()), x, strict=False)) if isinstance(x, list | tuple) else None
+class StopError(Exception):
+    """Raised by R's `stop`."""
+
+
+class NotAsInRError(Exception):
+    """R would go on here, in a way that the ported script cannot follow."""
+
+
+#: What `try` catches. Any other error may come of the translation, and so must not be hidden.
+R_ERRORS = (StopError, InputError, np.linalg.LinAlgError)
+
+
+class Undecided(float):
+    """The NA of a test, which no `if` may take for TRUE or FALSE. An array that holds one holds objects."""
+
+    def __bool__(self) -> bool:
+        raise NotAsInRError("A test met an NA or NaN, where TRUE or FALSE is needed.")
 
 
 def is_timed(x: RValue) -> bool:
     """Whether x is a time series. Names are text, and rows that have none are numbered with integers."""
-    return isinstance(x, pd.Series | pd.DataFrame) and x.index.dtype.kind in "fmM"
+    return isinstance(x, Labelled) and x.index.dtype.kind in "fmM"
+
+
+def class_of(x: RValue) -> str:
+    """ "data.frame", "zoo", "xts" or "ts", which pandas carries in `attrs`. A matrix with names has none."""
+    kind = x.attrs.get("class", "") if isinstance(x, Labelled) else ""
+    return kind if kind and (x.ndim == 2 if kind == "data.frame" else is_timed(x)) else ""
+
+
+def classed(x: RValue, kind: str) -> RValue:
+    x = x.copy(deep=False)
+    x.attrs = {"class": kind} if kind else {}
+    return x
+
+
+def labelled_like(model: RValue, values: RValue) -> RValue:
+    """The values with the names or times, and the class, of the model."""
+    return classed(type(model)(values, *model.axes), class_of(model)) if isinstance(model, Labelled) else values
+
+
+def entries(x: RValue) -> dict[Key, RValue] | None:
+    """The items of an R list or the columns of a data frame, by name or else by position; None for anything else."""
+    if isinstance(x, np.ndarray | float | int):
+        return None
+    if isinstance(x, Mapping | Result):
+        return {name: x[name] for name in x.keys()}  # noqa: SIM118
+    if class_of(x) == "data.frame":
+        return {name: flatten(column) for name, column in x.items()}
+    return dict(zip(getattr(x, "_fields", count()), x, strict=False)) if isinstance(x, list | tuple) else None
 
 
 def flatten(x: RValue) -> Vector:
@@ -35,6 +77,23 @@ def flatten(x: RValue) -> Vector:
     if (items := entries(x)) is not None:
         return np.concatenate([flatten(item) for item in items.values()] or [np.empty(0)])
     values = np.empty(0) if x is None else np.asarray(x).ravel(order="F")
-    # pandas holds text as objects.
-    is_text = values.dtype == object and pd.api.types.infer_dtype(values, skipna=False) == "string"
-    return values.astype(str) if is_text else values
+    if values.dtype.kind == "M":
+        return values if is_clock(values) else values.astype("M8[D]")
+    if values.dtype != object:
+        return values
+    # Text and truth values stay objects only while they hold an NA.
+    kind = pd.api.types.infer_dtype(values)
+    if kind in ("string", "boolean"):
+        return values if pd.isna(values).any() else values.astype(str if kind == "string" else bool)
+    return values.astype(float) if all(isinstance(value, int | float | np.bool) for value in values) else values
+
+
+def is_clock(times: Vector) -> bool:
+    """Whether these are POSIXct times, which are held in milliseconds unless they need more, rather than dates."""
+    return bool(times.dtype == "M8[ms]" or (times > times.astype("M8[D]")).any())
+
+
+def single(x: RValue) -> RValue:
+    """The one element of x."""
+    (element,) = flatten(x)
+    return element

@@ -1,14 +1,14 @@
-"""Autocorrelations, tests and other statistics with R's conventions."""
+"""Autocorrelations, tests, regression and other statistics with R's conventions."""
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from pyuima.port.base.objects import Function, RValue, Vector, flatten
-from pyuima.port.base.strings import as_character
-from pyuima.port.base.structures import cbind, simplify
-from pyuima.port.base.vectors import complete, labelled_like, sort
-from pyuima.rlang.random import generator
+from pyuima.port.base.dates import as_numeric
+from pyuima.port.base.objects import Function, Labelled, NotAsInRError, RValue, Vector, flatten
+from pyuima.port.base.structures import as_matrix, cbind, data_frame
+from pyuima.port.base.vectors import complete
+from pyuima.rlang import generics
 
 Test = dict[str, RValue]
 
@@ -18,25 +18,11 @@ def present(x: RValue) -> Vector:
     return flatten(x)[pd.notna(flatten(x))]
 
 
-def scale(x: RValue) -> RValue:
-    """Each column of a matrix with mean 0 and standard deviation 1."""
-    values = np.asarray(x, dtype=float)
-    return labelled_like(x, (values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0, ddof=1))
-
-
-def eigenvalues(x: RValue) -> Vector:
-    """In decreasing order for a symmetric matrix, and otherwise by decreasing modulus."""
-    if np.allclose(x, np.transpose(x), rtol=1e-14, atol=0):
-        return np.linalg.eigvalsh(x)[::-1]
-    values = np.linalg.eigvals(x)
-    return values[np.argsort(-abs(values), kind="stable")]
-
-
 def covariance(
     x: RValue, y: RValue = None, use: str = "everything", method: str = "pearson", *, scaled: bool = False
 ) -> RValue:
     """`cov`, or if scaled `cor`, of the columns of x with those of y."""
-    first, second = (pd.DataFrame(cbind(part)).reset_index(drop=True) for part in (x, x if y is None else y))
+    first, second = (pd.DataFrame(as_matrix(part)).reset_index(drop=True) for part in (x, x if y is None else y))
     both = pd.concat([first, second], axis="columns", ignore_index=True).astype(float)
     both = both.dropna() if use[0] in "cn" else both
     values = (both.corr(method) if scaled else both.cov()).to_numpy(copy=True)
@@ -48,6 +34,36 @@ def covariance(
     return pd.DataFrame(block, first.columns, second.columns) if isinstance(x, pd.DataFrame) else block
 
 
+def variance(x: RValue, y: RValue = None, na_rm: bool = False) -> RValue:
+    if y is None and np.ndim(x) < 2:
+        return np.var(as_numeric(present(x) if na_rm else x), ddof=1)
+    return covariance(x, y, "complete.obs" if na_rm else "everything")
+
+
+def quantile(x: RValue, probs: RValue = (0, 0.25, 0.5, 0.75, 1), na_rm: bool = False, names: bool = True) -> RValue:
+    found = np.quantile(as_numeric(present(x) if na_rm else x), flatten(probs))
+    if np.ndim(probs) == 0 or not names:
+        return found.reshape(np.shape(probs))[()]
+    return pd.Series(found, [f"{100 * level:.7g}%" for level in flatten(probs)])
+
+
+def summary_of(x: RValue) -> RValue:
+    """`summary`, of numbers or of a result, without printing it."""
+    if isinstance(x, dict):
+        return x.get("summary", x)
+    if not isinstance(x, np.ndarray | Labelled | float | int):
+        return generics.summary(x)
+    if np.ndim(x) == 2:
+        return pd.DataFrame(x).describe()
+    figures = np.insert(quantile(x, na_rm=True, names=False), 3, np.mean(as_numeric(present(x))))
+    return pd.Series(figures, ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."])
+
+
+def describe(x: RValue) -> None:
+    """`summary` at R's top level."""
+    print(summary_of(x))
+
+
 def acf(x: RValue, lag_max: float | None = None) -> Vector:
     """The autocorrelations of one series from lag 0, by default up to lag 10 log10(n)."""
     centred = complete(np.reshape(np.asarray(x), len(x))) - np.mean(flatten(x))
@@ -56,29 +72,10 @@ def acf(x: RValue, lag_max: float | None = None) -> Vector:
     return np.array([centred[lag:] @ centred[: size - lag] for lag in range(last + 1)]) / (centred @ centred)
 
 
-def tapply(X: RValue, INDEX: RValue, FUN: Function) -> RValue:
-    """A function of each group's values."""
-    values, groups = flatten(X), flatten(INDEX)
-    levels = sort(pd.unique(groups))
-    return simplify([FUN(values[groups == level]) for level in levels], as_character(levels))
-
-
-def table(x: RValue) -> RValue:
-    """How often each value occurs."""
-    return tapply(x, x, len)
-
-
 def matches(x: Vector, table: Vector) -> Vector:
     """`match`: the first position of each element in the table, or NaN."""
     places = pd.Series(np.arange(1.0, len(table) + 1), table)
     return places[~places.index.duplicated()].reindex(x).to_numpy()
-
-
-def mixed_increments(f: Function, measure_type: RValue, intensity: float, n: int, step: float) -> Vector:
-    """Increments of Lévy noise whose "CP" components jump together. `f(n, step)` draws n rows of all components."""
-    counts, sums = generator().poisson(intensity * step, n), np.zeros((n, len(measure_type)))
-    np.add.at(sums, np.repeat(np.arange(n), counts), f(counts.sum() + 1, 1)[1:])
-    return np.where(flatten(measure_type) == "CP", sums, f(n, step))
 
 
 def as_test(result: RValue) -> Test:
@@ -105,3 +102,62 @@ def box_test(x: RValue, lag: int = 1, ljung: bool = False, fitdf: int = 0) -> Te
     squares, size = acf(x, lag)[1:] ** 2, len(x)
     statistic = size * np.sum(squares * ((size + 2) / (size - np.arange(1, lag + 1)) if ljung else 1))
     return {"statistic": statistic, "p.value": scipy.stats.chi2.sf(statistic, lag - fitdf)}
+
+
+class Regression(dict[str, RValue]):
+    """A fit or its summary, which prints only its main items."""
+
+    def __repr__(self) -> str:
+        figures = [f"{name}: {self[name]:.4g}" for name in ("sigma", "r.squared", "adj.r.squared") if name in self]
+        return "\n".join(["Coefficients:", self["coefficients"].to_string(), *figures])
+
+
+def lm(
+    response: Function, terms: Function, data: RValue = None, intercept: bool = True, weights: RValue = 1
+) -> Regression:
+    """Least squares. `response` gives a vector and `terms` vectors by name, from the data frame that they get."""
+
+    def design(table: RValue) -> pd.DataFrame:
+        rows = data_frame(table)
+        columns = pd.DataFrame(cbind(**{name: np.asarray(term) for name, term in terms(rows).items()}))
+        if columns.shape[1] != len(terms(rows)) or not all(dtype.kind in "if" for dtype in columns.dtypes):
+            raise NotAsInRError("Each term of a formula must be a vector of numbers, not a matrix or a factor.")
+        return pd.concat([pd.Series(1.0, columns.index, name="(Intercept)")] * intercept + [columns], axis="columns")
+
+    x, y = design(data), flatten(response(data_frame(data)))
+    is_complete = x.notna().all(axis="columns").to_numpy() & ~np.isnan(y)
+    names, x, y = x.columns, x.to_numpy(float)[is_complete], y[is_complete]
+    w = np.broadcast_to(flatten(weights), is_complete.shape)[is_complete]
+    norms = np.linalg.norm(x, axis=0)
+    if not norms.all() or np.linalg.matrix_rank(x / norms, tol=1e-7) < len(names):
+        raise NotAsInRError("The terms of the formula are collinear, so R would drop some: remove them.")
+    inverse = np.linalg.pinv(np.sqrt(w)[:, None] * x / norms) / norms[:, None]
+    estimates, size, count = inverse @ (np.sqrt(w) * y), np.count_nonzero(w), len(names)
+    residuals, spread = y - x @ estimates, w @ (y - intercept * np.average(y, weights=w)) ** 2
+    squares, df = w @ residuals**2, size - count
+    vcov, unexplained = inverse @ inverse.T * squares / df, squares / spread
+    errors = np.sqrt(np.diag(vcov))
+    loglik = (np.log(w[w > 0]).sum() - size * (np.log(2 * np.pi * squares / size) + 1)) / 2
+    tests = {"t value": estimates / errors, "Pr(>|t|)": 2 * scipy.stats.t.sf(abs(estimates / errors), df)}
+    summary = Regression(coefficients=pd.DataFrame({"Estimate": estimates, "Std. Error": errors} | tests, names))
+    summary |= {"sigma": np.sqrt(squares / df), "r.squared": 1 - unexplained, "residuals": np.sqrt(w) * residuals}
+    summary["adj.r.squared"] = 1 - unexplained * (size - intercept) / df
+    fit = Regression(coefficients=pd.Series(estimates, names), residuals=residuals, summary=summary, design=design)
+    fit |= {"fitted.values": y - residuals, "df.residual": df, "vcov": pd.DataFrame(vcov, names, names), "x": x}
+    fit |= {"logLik": loglik, "AIC": 2 * (count + 1 - loglik), "BIC": np.log(size) * (count + 1) - 2 * loglik}
+    return fit
+
+
+def least_squares(y: RValue, x: RValue, name: str) -> Regression:
+    """`lm(y ~ x)` for one vector, whose text in the formula is `name`."""
+    return lm(lambda _: y, lambda _: {name: x})
+
+
+def predict_lm(fit: Regression, newdata: RValue = None, *, interval: str = "none", level: float = 0.95) -> RValue:
+    x = fit["x"] if newdata is None else fit["design"](newdata).to_numpy(float)
+    means = x @ fit["coefficients"].to_numpy()
+    if interval[0] == "n":
+        return means
+    variances = np.sum(x @ fit["vcov"].to_numpy() * x, axis=1) + (interval[0] == "p") * fit["summary"]["sigma"] ** 2
+    margin = scipy.stats.t.ppf((1 + level) / 2, fit["df.residual"]) * np.sqrt(variances)
+    return pd.DataFrame({"fit": means, "lwr": means - margin, "upr": means + margin})

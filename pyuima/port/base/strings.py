@@ -5,13 +5,14 @@ import re
 import sys
 import textwrap
 from contextlib import redirect_stdout
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from pyuima.port.base.conditions import StopError
-from pyuima.port.base.objects import Function, RValue, Vector, entries, flatten
+from pyuima.port.base.dates import as_numeric, time_format
+from pyuima.port.base.objects import Function, RValue, StopError, Vector, entries, flatten
 from pyuima.rlang.numbers import format_number, format_numbers
 
 
@@ -21,20 +22,20 @@ def _word(value: RValue, digits: int = 15) -> str:
     if isinstance(value, bool | np.bool):
         return str(value).upper()
     if isinstance(value, np.datetime64):
-        return str(value.astype("M8[D]"))
+        return str(value.astype("M8[s]")).replace("T", " ").removesuffix(" 00:00:00")
     return format_number(value, digits) if isinstance(value, float) else str(value)
 
 
 def _words(x: RValue, digits: int = 15) -> list[str]:
     items = entries(x)
     if items is None:
-        return [_word(value, digits) for value in flatten(x)]
+        return [_word(value, digits) for value in (as_numeric(x) if flatten(x).dtype.kind == "m" else flatten(x))]
     return [word for item in items.values() for word in _words(item, digits)]
 
 
-def _rows(columns: list[RValue]) -> list[list[RValue]]:
+def in_rows(columns: list[RValue]) -> list[tuple[RValue, ...]]:
     """The columns side by side, with the short ones repeated."""
-    return [[column[row % len(column)] for column in columns] for row in range(max(map(len, columns), default=0))]
+    return list(islice(zip(*map(cycle, columns), strict=False), max(map(len, columns), default=0)))
 
 
 def _one_or_all(texts: list[str], parts: tuple[RValue, ...]) -> RValue:
@@ -43,16 +44,17 @@ def _one_or_all(texts: list[str], parts: tuple[RValue, ...]) -> RValue:
 
 
 def as_character(x: RValue, digits: int = 15) -> RValue:
-    return _one_or_all(_words(x, digits), (x,))
+    return formatted(x) if flatten(x).dtype.kind == "M" else _one_or_all(_words(x, digits), (x,))
 
 
 def formatted(
-    x: RValue, format: str = "%Y-%m-%d", *, digits: int = 7, nsmall: int = 0, width: int = 0, _scientific: None = None
+    x: RValue, format: str = "", *, digits: int = 7, nsmall: int = 0, width: int = 0, _scientific: None = None
 ) -> RValue:
     """`format`: numbers to a common number of decimals and a common width, or dates by a pattern."""
     values = flatten(x)
     if values.dtype.kind == "M":
-        return _one_or_all(list(pd.to_datetime(values).strftime(format)), (x,))
+        format = format or ("%F %T" if (values > values.astype("M8[D]")).any() else "%F")
+        return _one_or_all(list(pd.to_datetime(values).strftime(time_format(format))), (x,))
     texts = format_numbers(values, int(digits)) if values.dtype.kind == "f" else _words(values)
     if nsmall and all(re.fullmatch(rf" *-?\d+(\.\d{{,{int(nsmall)}}})?", text) for text in texts):
         texts = [f"{value:.{int(nsmall)}f}" for value in values]
@@ -79,12 +81,12 @@ def capture_output(work: Function) -> Vector:
 
 def paste(*parts: RValue, sep: str = " ", collapse: str | None = None) -> RValue:
     columns = [_words(part) for part in parts]
-    texts = [sep.join(row) for row in _rows([column or [""] for column in columns])] if any(columns) else []
+    texts = [sep.join(row) for row in in_rows([column or [""] for column in columns])] if any(columns) else []
     return _one_or_all(texts, parts) if collapse is None else collapse.join(texts)
 
 
-def sprintf(template: str, *parts: RValue) -> RValue:
-    def filled(row: list[RValue]) -> str:
+def sprintf(fmt: str, *parts: RValue) -> RValue:
+    def filled(row: tuple[RValue, ...]) -> str:
         values = iter(row)
 
         def field(match: re.Match[str]) -> str:
@@ -95,9 +97,9 @@ def sprintf(template: str, *parts: RValue) -> RValue:
                 return str(match[0] % value)
             return f"%{match[1] if match[2] == 's' else match[1].partition('.')[0]}s" % _word(value)
 
-        return re.sub(r"%([-+ #\d.]*)(.)", field, template)
+        return re.sub(r"%([-+ #\d.]*)(.)", field, fmt)
 
-    return _one_or_all([filled(row) for row in _rows([flatten(part) for part in parts]) or [[]]], parts)
+    return _one_or_all([filled(row) for row in in_rows([flatten(part) for part in parts]) or [()]], parts)
 
 
 def cat(*parts: RValue, sep: str = " ", fill: bool = False) -> None:

@@ -1,6 +1,7 @@
 """Joining vectors, matrices and lists, with their names."""
 
-import itertools
+import functools
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +9,21 @@ import pandas as pd
 
 import pyuima
 from pyuima import Data, Model, Yuima
-from pyuima.port.base.conditions import NotAsInRError
-from pyuima.port.base.objects import Function, Key, RValue, Vector, entries, flatten, is_timed
-from pyuima.port.base.strings import as_character
-from pyuima.port.base.vectors import items_of, length, recycled
-from pyuima.rlang import generics
-from pyuima.verbs import summary
+from pyuima.port.base.objects import (
+    Key,
+    Labelled,
+    NotAsInRError,
+    RValue,
+    Vector,
+    class_of,
+    classed,
+    entries,
+    flatten,
+    is_timed,
+    single,
+)
+from pyuima.port.base.strings import as_character, make_name
+from pyuima.port.base.vectors import items_of, length, of_one_type, recycled, taken
 
 
 class Named(NamedTuple):
@@ -21,6 +31,11 @@ class Named(NamedTuple):
 
     name: str
     value: RValue
+
+
+def as_column(name: str, x: RValue) -> RValue:
+    """A variable among the parts of a table, which gives its name unless it has columns of its own."""
+    return x if x is None or entries(x) is not None or np.ndim(x) == 2 else Named(name, x)
 
 
 def keyed(parts: tuple[RValue, ...], named: dict[str, RValue]) -> list[tuple[Key, RValue]]:
@@ -33,11 +48,6 @@ def _names(x: RValue, axis: int = 0) -> list[str] | None:
     return list(x.axes[axis]) if is_named else None
 
 
-def _alike(arrays: list[RValue]) -> list[RValue]:
-    has_text = any(array.dtype.kind == "U" for array in arrays)
-    return [as_character(array).reshape(array.shape, order="F") for array in arrays] if has_text else arrays
-
-
 def _joined(parts: list[tuple[Key, RValue]]) -> RValue:
     """One vector of all the parts, with the names that R makes from theirs."""
     arrays, names = [], []
@@ -47,14 +57,16 @@ def _joined(parts: list[tuple[Key, RValue]]) -> RValue:
         own = _names(part) if isinstance(part, pd.Series) else None
         numbered = [f"{prefix}{k + 1}" for k in range(size)] if prefix and size > 1 else [prefix] * size
         names += [f"{prefix}.{name}" if prefix else name for name in own] if own else numbered
-    values = np.concatenate(_alike(arrays) or [[]])
+    values = np.concatenate(of_one_type(arrays or [np.empty(0)]))
     return pd.Series(values, names) if any(names) else values
 
 
 def combine(*parts: RValue, **named: RValue) -> RValue:
     """`c`, which gives a list if any part is one."""
     given = [(key, part) for key, part in keyed(parts, named) if part is not None]
-    if all(entries(part) is None for _, part in given):
+    if given and class_of(given[0][1]) in ("zoo", "xts"):
+        return rbind(*(part for _, part in given))
+    if not any(entries(part) is not None or callable(part) for _, part in given):
         return _joined(given) if given else None
     items: list[tuple[Key, RValue]] = []
     for key, part in given:
@@ -69,93 +81,79 @@ def combine(*parts: RValue, **named: RValue) -> RValue:
     return joined
 
 
+def append(x: RValue, values: RValue, after: int | None = None) -> RValue:
+    return (
+        combine(x, values)
+        if after is None
+        else combine(taken(x, slice(int(after))), values, taken(x, slice(int(after), None)))
+    )
+
+
 def unlist(x: RValue) -> RValue:
     items = entries(x)
     return x if items is None else _joined([(key, unlist(item)) for key, item in items.items()])
 
 
-def cbind(*parts: RValue, **named: RValue) -> RValue:
+def cbind(*parts: RValue, **columns: RValue) -> RValue:
     """`cbind`, which repeats short vectors, skips empty ones and aligns time series."""
     if parts and isinstance(parts[0], Yuima | Data):
         return pyuima.cbind(*parts)
-    given = [(key, part) for key, part in keyed(parts, named) if length(part) or np.ndim(part) == 2]
-    if all(part is None for _, part in keyed(parts, named)):
+    if all(part is None for _, part in keyed(parts, columns)):
         return None
-    if sum(is_timed(part) for _, part in given) == len(given) > 0:
-        keys = list(named) if not parts else None
-        return pd.concat([part for _, part in given], axis="columns", keys=keys, sort=True)
+    if any(class_of(part) == "data.frame" for _, part in keyed(parts, columns)):
+        return data_frame(*parts, check_names=False, **columns)
+    if any(entries(part) for _, part in keyed(parts, columns)):
+        raise NotAsInRError("R would make a matrix whose cells are lists: apply unlist() first.")
+    given = [(key, part) for key, part in keyed(parts, columns) if length(part) or np.ndim(part) == 2]
+    if given and all(is_timed(part) for _, part in given):
+        return given[0][1] if len(given) == 1 and class_of(given[0][1]) == "ts" else side_by_side(given)
     if not given:
-        return np.empty((0, len(parts) + len(named)))
+        return np.empty((0, len(parts) + len(columns)))
     rows = max([len(part) for _, part in given if np.ndim(part) == 2] or [length(part) for _, part in given])
     blocks = [np.asarray(part) if np.ndim(part) == 2 else recycled(part, (rows, 1)) for _, part in given]
-    values = np.hstack(_alike(blocks))
-    columns: list[str] = []
+    values = np.hstack(of_one_type(blocks))
+    names: list[str] = []
     for (key, part), block in zip(given, blocks, strict=True):
         own = _names(part, axis=1) if np.ndim(part) == 2 else [key] if isinstance(key, str) else None
-        columns += own or [""] * block.shape[1]
+        names += own or [""] * block.shape[1]
     labelled = [part for _, part in given if isinstance(part, pd.Series | pd.DataFrame)]
     index = next((part.index for part in labelled if len(part) == rows and (_names(part) or is_timed(part))), None)
-    return pd.DataFrame(values, index, columns if any(columns) else None) if labelled or named else values
+    if index is None and not any(names):
+        return values
+    return classed(pd.DataFrame(values, index, names if any(names) else None), max(map(class_of, [None, *labelled])))
 
 
-def rbind(*parts: RValue, **named: RValue) -> RValue:
+def side_by_side(series: list[tuple[Key, RValue]], join: str = "outer", fill: float = np.nan) -> pd.DataFrame:
+    """Series as columns, at the times of any of them or, for an inner join, of all."""
+    tables = [
+        x.to_frame(key) if x.ndim == 1 else x.rename(names={0: key}) if x.shape[1] == 1 else x for key, x in series
+    ]
+    times = pd.concat(tables, axis="columns", join=join, sort=True).index
+    joined = pd.concat([table.reindex(times, fill_value=fill) for table in tables], axis="columns")
+    return classed(joined, class_of(series[0][1]))
+
+
+def rbind(*parts: RValue, **columns: RValue) -> RValue:
     def turned(part: RValue) -> RValue:
         if isinstance(part, Named):
             return Named(part.name, turned(part.value))
-        return part.T if np.ndim(part) == 2 else flatten(part) if is_timed(part) else part
+        return (
+            transposed(part)
+            if isinstance(part, np.ndarray | Labelled) and part.ndim == 2
+            else flatten(part)
+            if is_timed(part)
+            else part
+        )
 
     if parts and isinstance(parts[0], Model):
         return pyuima.rbind(*parts)
-    columns = cbind(*map(turned, parts), **{name: turned(part) for name, part in named.items()})
-    return None if columns is None else columns.T
-
-
-def simplify(results: RValue, names: RValue = None) -> RValue:
-    """What `sapply` makes of its results: a vector, a matrix with a column for each, or else the list itself."""
-    lengths = set(map(length, results))
-    if len(lengths) != 1 or lengths == {0} or any(entries(result) is not None for result in results):
-        return results if names is None else dict(zip(names, results, strict=True))
-    if lengths == {1}:
-        values = np.concatenate(_alike([flatten(result) for result in results]))
-        return values if names is None else pd.Series(values, names)
-    table = cbind(*(result if np.ndim(result) == 1 and _names(result) else flatten(result) for result in results))
-    return table if names is None else pd.DataFrame(table).set_axis(names, axis="columns")
-
-
-def apply(X: RValue, MARGIN: RValue, FUN: Function) -> RValue:
-    """`apply` over the margins of a matrix or an array, whose parts are passed without their names."""
-    values, axes = np.asarray(X) if np.ndim(X) > 1 else cbind(flatten(X)), flatten(MARGIN).astype(int) - 1
-    values = np.moveaxis(values, axes.tolist(), range(len(axes)))
-    if len(axes) > 1:
-        shape = values.shape[: len(axes)]
-        return np.reshape([flatten(FUN(values[cell])).item() for cell in np.ndindex(shape)], shape)
-    return simplify(list(map(FUN, values)), _names(X, axes[0]) if np.ndim(X) == 2 else None)
-
-
-apply_across = apply
-
-
-def zipped(*parts: RValue) -> list[tuple[RValue, ...]]:
-    """The arguments of each call of `mapply`, with the short ones repeated."""
-    columns = list(map(items_of, parts))
-    return list(itertools.islice(zip(*map(itertools.cycle, columns), strict=False), max(map(len, columns))))
-
-
-def fold(f: Function, x: RValue, init: RValue = None, *, accumulate: bool = False) -> RValue:
-    """`Reduce`."""
-    results = list(itertools.accumulate(items_of(x), f, initial=init))
-    if accumulate:
-        return simplify(results) if set(map(length, results)) == {1} else results
-    return results[-1] if results else None
-
-
-def outer(X: RValue, Y: RValue, FUN: Function = np.multiply) -> Vector:
-    shape = (*np.shape(np.atleast_1d(X)), *np.shape(np.atleast_1d(Y)))
-    return recycled(FUN(np.tile(1.0 * flatten(X), length(Y)), np.repeat(flatten(Y), length(X))), shape)
-
-
-def sweep(x: RValue, MARGIN: int, STATS: RValue, FUN: Function = np.subtract) -> RValue:
-    return FUN(x, recycled(STATS, np.shape(x)) if MARGIN == 1 else recycled(STATS, np.shape(x)[::-1]).T)
+    given = [part for _, part in keyed(parts, columns) if part is not None]
+    if given and class_of(given[0]) in ("zoo", "xts"):
+        return classed(pd.concat(given).sort_index(kind="stable"), class_of(given[0]))
+    if tables := [part for part in given if class_of(part) == "data.frame"]:
+        return functools.reduce(with_row, given, max(tables, key=lambda table: table.shape[1])[:0])
+    bound = cbind(*map(turned, parts), **{name: turned(part) for name, part in columns.items()})
+    return None if bound is None else bound.T
 
 
 def names_of(x: RValue) -> Vector | None:
@@ -164,14 +162,20 @@ def names_of(x: RValue) -> Vector | None:
         return axis_names(x, 1)
     if (items := entries(x)) is None:
         return axis_names(x, 0)
-    names = [(item.name if is_timed(item) else None) if isinstance(key, int) else key for key, item in items.items()]
+    names = [
+        (getattr(item, "name", None) if is_timed(item) else None) if isinstance(key, int) else key
+        for key, item in items.items()
+    ]
     return np.array([name or "" for name in names]) if any(names) else None
 
 
-def axis_names(x: RValue, axis: int, kind: str = "matrix") -> Vector | None:
-    if kind == "table" and not _names(x, axis):
-        return as_character(x.axes[axis].to_numpy() + 1)
-    return np.array(names) if (names := axis < np.ndim(x) and _names(x, axis)) else None
+def axis_names(x: RValue, axis: int) -> Vector | None:
+    return np.array(names) if (names := isinstance(x, Labelled) and axis < x.ndim and _names(x, axis)) else None
+
+
+def rownames(x: RValue) -> Vector | None:
+    is_numbered = class_of(x) == "data.frame" and not _names(x)
+    return as_character(x.index.to_numpy() + 1) if is_numbered else axis_names(x, 0) if np.ndim(x) == 2 else None
 
 
 def set_names(x: RValue, names: RValue, axis: int | None = None) -> RValue:
@@ -179,43 +183,66 @@ def set_names(x: RValue, names: RValue, axis: int | None = None) -> RValue:
     names = None if names is None else list(as_character(flatten(names)))
     if axis is not None or isinstance(x, pd.DataFrame):
         table, axis = pd.DataFrame(x), 1 if axis is None else axis
-        return table.set_axis(names or range(table.shape[axis]), axis=axis)
+        return classed(table.set_axis(names or range(table.shape[axis]), axis=axis), class_of(x))
     if entries(x) is not None:
         return dict(zip(names, items_of(x), strict=True)) if names else items_of(x)
     return pd.Series(flatten(x), names) if names else flatten(x)
 
 
-def describe(x: RValue) -> None:
-    """`summary`, of numbers or of one of pyuima's results."""
-    if isinstance(x, dict):
-        print(x.get("summary", x))
-    elif isinstance(x, np.ndarray | pd.Series | pd.DataFrame | float | int):
-        print(pd.DataFrame(x if np.ndim(x) else [x]).describe())
-    else:
-        summary(x)
+def matrix(
+    data: RValue = np.nan, nrow: RValue = None, ncol: RValue = None, byrow: bool = False, dimnames: RValue = None
+) -> RValue:
+    """`matrix`, which fills by columns and repeats the values as often as needed."""
+    size, columns = flatten(data).size, ncol is not None and int(single(ncol))
+    rows = int(single(nrow)) if nrow is not None else math.ceil(size / (columns or 1))
+    columns = columns if ncol is not None else math.ceil(size / rows)
+    filled = recycled(data, (columns, rows)).T if byrow else recycled(data, (rows, columns))
+    for axis, names in enumerate(items_of(dimnames)):
+        filled = set_names(filled, names, axis)
+    return filled
 
 
-def summary_of(x: RValue) -> RValue:
-    """The summary of one of pyuima's results, without printing it."""
-    return generics.summary(x)
+def as_matrix(x: RValue) -> RValue:
+    """`as.matrix`, which keeps names but not times, and makes a column of a vector."""
+    rows, columns = axis_names(x, 0), axis_names(x, 1)
+    values = flatten(x).reshape(x.shape if isinstance(x, np.ndarray | Labelled) and x.ndim > 1 else (-1, 1), order="F")
+    return values if rows is None and columns is None else pd.DataFrame(values, rows, columns)
 
 
-def matrix_product(x: RValue, y: RValue) -> RValue:
-    """`x %*% y`, in which a vector is a row or a column, whichever fits."""
-    x, y = np.atleast_1d(x), np.atleast_1d(y)
-    y = y if y.ndim == 2 else y[:, None] if len(y) == x.shape[-1] else y[None]
-    return (x if x.ndim == 2 else x[None] if len(x) == len(y) else x[:, None]) @ y
+def transposed(x: RValue) -> RValue:
+    return as_matrix(x).T
 
 
-def crossprod(x: RValue, y: RValue = None, turned: bool = False) -> Vector:
-    other = np.asarray(x if y is None else cbind(y).T if turned else cbind(y))
-    return np.asarray(x).T @ (1.0 * other)
+def data_frame(
+    *parts: RValue,
+    row_names: RValue = None,
+    check_names: bool = True,
+    _stringsAsFactors: None = None,
+    **columns: RValue,
+) -> pd.DataFrame:
+    """`data.frame`, in which a matrix or a list gives a column for each of its own, and short columns are repeated."""
+    found: list[tuple[str | int, RValue]] = []
+    for key, part in keyed(parts, columns):
+        if entries(part) is not None or np.ndim(part) == 2:
+            inner = items_of(part) if entries(part) is not None else [c for _, c in pd.DataFrame(part).items()]
+            own, prefix = names_of(part), f"{key}." * (isinstance(key, str) and len(inner) > 1)
+            stem = prefix or "X" * isinstance(key, int)
+            numbered = [f"{stem}{k + 1}" for k in range(len(inner))] if stem else [key]
+            found += zip(numbered if own is None else [prefix + name for name in own], inner, strict=True)
+        elif part is not None:
+            found.append((key, part))
+        row_names = axis_names(part, 0) if row_names is None else row_names
+    size = max((flatten(column).size for _, column in found), default=0)
+    table = pd.DataFrame({k: recycled(column, (size,)) for k, (_, column) in enumerate(found)})
+    table.columns = [name if isinstance(name, str) and not check_names else make_name(name) for name, _ in found]
+    is_named = row_names is not None and np.size(row_names) == size
+    return classed(table.set_axis(as_character(flatten(row_names))) if is_named else table, "data.frame")
 
 
-def diag(x: RValue, nrow: float | None = None) -> RValue:
-    """`diag`: the diagonal of a matrix, the identity of a given size, or the matrix with a given diagonal."""
-    if nrow is not None:
-        return np.diag(recycled(x, (int(nrow),)))
-    if isinstance(x, pd.DataFrame):
-        return pd.Series(np.diag(x), x.index if x.index.equals(x.columns) else None)
-    return np.eye(int(flatten(x)[0])) if np.size(x) == 1 and np.ndim(x) < 2 else np.diag(x)
+def with_row(table: pd.DataFrame, rows: RValue) -> pd.DataFrame:
+    """`rbind` of a data frame, which may be empty, and another, a list, a matrix or a vector."""
+    if entries(rows) is None:
+        rows = list(np.asarray(rows if np.ndim(rows) == 2 else recycled(rows, (1, table.shape[1] or length(rows)))).T)
+    last = data_frame(rows, check_names=False)
+    last = last.set_axis(table.columns, axis="columns") if isinstance(rows, list) and table.shape[1] else last
+    return classed(pd.concat([part for part in (table, last) if len(part)] or [table], ignore_index=True), "data.frame")

@@ -2,135 +2,175 @@
 
 import math
 import re
-from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit
-from pyuima.port.base.conditions import NotAsInRError
-from pyuima.port.base.objects import RValue, Vector, entries, flatten, is_timed
-from pyuima.port.base.strings import as_character
-from pyuima.port.base.vectors import complete, items_of, labelled_like, length, recycled, taken
+from pyuima.port.base.objects import (
+    Labelled,
+    NotAsInRError,
+    RValue,
+    Vector,
+    class_of,
+    classed,
+    entries,
+    flatten,
+    is_timed,
+    labelled_like,
+    single,
+)
+from pyuima.port.base.structures import axis_names, data_frame, matrix, set_names
+from pyuima.port.base.vectors import items_of, of_one_type, recycled, taken
 
 
 def positions(index: RValue, labels: RValue) -> Vector:
-    """The positions from 0 that an index selects among `labels`. They may lie past the end."""
+    """The positions from 0 that an index selects among `labels`. They may lie past the end, and an NA gives -1."""
     if index is ...:
         return np.arange(len(labels))
-    index = complete(flatten(index))
+    index = flatten(index)
     if index.dtype.kind == "M":
         return np.flatnonzero(labels.isin(index))
-    if index.dtype.kind in "OUT":
-        return np.array([list(labels).index(name) for name in index], dtype=int)
-    if index.dtype == bool:
-        return np.flatnonzero(np.resize(index, max(len(labels), len(index))))
-    if index.dtype.kind not in "iuf":
-        raise InputError("An index must hold numbers, truth values or names.")
-    index = index.astype(int)
-    if not (index < 0).any():
-        return index[index > 0] - 1
-    if (index > 0).any():
+    if index.dtype.kind in "UT":
+        names = list(dict.fromkeys([*labels, *index]))
+        return np.array([list(labels).index(name) if name in labels else names.index(name) for name in index], int)
+    if index.dtype.kind in "bO":
+        mask = np.resize(index.astype(float), max(len(labels), len(index)) if index.size else 0)
+        return np.where(np.isnan(mask), -1, np.arange(len(mask)))[mask != 0]
+    if index.dtype.kind == "f" and len(index) == len(labels) > 2 and not (index > 1).any() and (index >= 0).any():
+        raise NotAsInRError("This index may hold truth values that were stored as numbers: compare it with 1.")
+    whole = np.nan_to_num(index).astype(int)
+    if not (whole < 0).any():
+        return whole[(whole > 0) | np.isnan(index)] - 1
+    if (whole > 0).any():
         raise InputError("An index cannot mix positive and negative numbers.")
-    return np.setdiff1d(np.arange(len(labels)), -index - 1)
+    return np.setdiff1d(np.arange(len(labels)), -whole - 1)
 
 
-def _axes(x: RValue) -> list[RValue]:
-    return x.axes if isinstance(x, pd.Series | pd.DataFrame) else [range(size) for size in np.shape(x)]
+def _block(x: RValue, indices: tuple[RValue, ...]) -> tuple[Vector, ...]:
+    where = tuple(map(positions, indices, x.axes if isinstance(x, Labelled) else map(range, np.shape(x))))
+    if any((along < 0).any() for along in where):
+        raise NotAsInRError("An index of rows or columns holds an NA, for which R makes up a row: use which().")
+    return where
 
 
 def _cells(index: RValue, x: RValue) -> Vector:
     """The positions that one index selects among the elements of x, counted column by column."""
-    if np.ndim(x) == 2 and np.shape(index)[1:] == (2,) and np.asarray(index).dtype != bool:
+    if np.ndim(x) == 2 and np.shape(index)[1:] == (2,) and flatten(index).dtype.kind in "if":
         return np.ravel_multi_index(tuple(np.asarray(index, dtype=int).T - 1), np.shape(x), order="F")
     return positions(index, x.index if isinstance(x, pd.Series) else range(0 if x is None else np.size(x)))
 
 
+def _is_cell(x: RValue, indices: tuple[RValue, ...]) -> bool:
+    """Whether NumPy can take the indices as they are, less 1. Loops are mostly of this kind, and must be quick."""
+    is_array = type(x) is np.ndarray and x.ndim == len(indices)
+    return is_array and all(type(k) in (int, np.int64) and 0 < k <= n for k, n in zip(indices, x.shape, strict=True))
+
+
 def pick(x: RValue, *indices: RValue, drop: bool = True) -> RValue:
     """`x[i]` or `x[i, j]`."""
-    if (items := entries(x)) is not None:
-        return taken(x, positions(indices[0], items))
+    if drop and _is_cell(x, indices):
+        return x[tuple(k - 1 for k in indices)]
+    index, kind = indices[0], class_of(x)
+    if is_timed(x) and isinstance(index, str):
+        first, *others = re.split("/|::", index)
+        return pick(x.loc[first or None : [first, *others][-1] or None], ..., *indices[1:], drop=drop)
     if len(indices) > 1:
-        # A simulated path is a matrix of one column in R.
         return _pick_block(x.to_frame() if isinstance(x, pd.Series) else x, indices, drop)
-    if is_timed(x) and isinstance(indices[0], str):
-        first, *others = re.split("/|::", indices[0])
-        return x.loc[first or None : [first, *others][-1] or None]
-    if isinstance(x, pd.DataFrame) and is_timed(x):
-        raise NotAsInRError("One index into several series means rows for a zoo but elements for a ts: give two.")
-    index = indices[0]
-    if np.ndim(index) < 2 and np.asarray(index).dtype.kind == "f":
-        index = np.where(np.isnan(index), length(x) + 1, index)  # An NA selects NA, as a position past the end does.
-    where, values = _cells(index, x), flatten(x)
-    where = where[where < len(values)] if is_timed(x) else where  # A series has no time for a place past its end.
-    if where.size and where.max() >= len(values):
-        padded = np.append(values, np.nan)[np.minimum(where, len(values))]
-        return padded if np.ndim(index) else padded[0]
-    if np.ndim(indices[0]) == 0 and not isinstance(indices[0], bool | np.bool) and len(where) == 1:
+    if x is None or index is ...:
+        return x
+    if (items := entries(x)) is not None and np.ndim(index) < 2:
+        return taken(x, positions(index, items))
+    if is_timed(x) and kind != "ts":
+        rows = positions(index, x.index)
+        part = x.iloc[np.sort(rows[(rows >= 0) & (rows < len(x))])]
+        return part if kind or np.ndim(index) or part.size != 1 else single(part)
+    where, values, names = _cells(index, x), flatten(x), axis_names(x, 0) if isinstance(x, pd.Series) else None
+    if names is None and flatten(index).dtype.kind == "U":
+        raise NotAsInRError("This is indexed by name, but its names were not kept: index it by position.")
+    if (is_past := (where < 0) | (where >= len(values))).any():
+        values, where = np.concatenate(of_one_type([values, np.array([np.nan])])), np.where(is_past, -1, where)
+    if np.ndim(index) == 0 and len(where) == 1:
         return values[where[0]]
-    return x.iloc[where] if isinstance(x, pd.Series) else values[where]
+    return values[where] if names is None else pd.Series(values[where], np.append(names, "<NA>")[where])
 
 
 def _pick_block(x: RValue, indices: tuple[RValue, ...], drop: bool) -> RValue:
-    where = tuple(map(positions, indices, _axes(x)))
+    where, kind = _block(x, indices), class_of(x)
+    if kind == "ts" and indices[0] is not ...:
+        x, kind = x.to_numpy(), ""
     block = x.iloc[where] if isinstance(x, pd.DataFrame) else x[np.ix_(*where)]
-    if not drop or 1 not in block.shape:
+    if not drop or kind == "xts" or 1 not in (block.shape[1:] if kind else block.shape):
         return block
-    return np.asarray(block).item() if block.size == 1 else block.squeeze()
+    if kind:
+        return flatten(block) if kind == "data.frame" else block.iloc[:, 0]
+    return single(block) if block.size == 1 else block.squeeze()
 
 
 def pick_item(x: RValue, key: RValue) -> RValue:
     """`x[[key]]`."""
-    if isinstance(x, pd.DataFrame):
-        column = x.iloc[:, positions(key, x.columns).item()]
-        return column if is_timed(x) else column.to_numpy()
+    if isinstance(x, pd.DataFrame) and (isinstance(key, str) or class_of(x) == "data.frame" or not is_timed(x)):
+        if isinstance(key, str) and key not in x:
+            return None
+        return pick(x, ..., key) if is_timed(x) else flatten(x.iloc[:, positions(key, x.columns).item()])
     if isinstance(x, Fit):
-        return cast(RValue, x)[key if isinstance(key, str) else int(key) - 1]
+        return x[key if isinstance(key, str) else int(key) - 1]  # type: ignore[index]
+    if isinstance(key, str) and hasattr(x, "keys"):
+        return x.get(key) if isinstance(x, dict) else x[key]
     if (items := entries(x)) is None:
-        return pick(x, key)
-    if isinstance(key, str):
-        return items.get(key) if isinstance(x, dict | list | tuple) else x[key]
-    return list(items.values())[positions(key, items).item()]
+        return None if x is None else single(pick(x, key))
+    return items.get(key) if isinstance(key, str) else list(items.values())[positions(key, items).item()]
 
 
 def field(x: RValue, name: str) -> RValue:
     """`x$name`, which completes a name that is the start of just one."""
     completions = [key for key in x if str(key).startswith(name)] if isinstance(x, dict | pd.DataFrame) else []
-    return None if x is None else pick_item(x, completions[0] if len(completions) == 1 else name)
+    return pick_item(x, completions[0] if len(completions) == 1 else name)
 
 
 def put(x: RValue, value: RValue, *indices: RValue) -> RValue:
     """A copy of x after `x[i] <- value` or `x[i, j] <- value`. A vector grows, or changes its type, as needed."""
-    if entries(x) is not None:
-        keys = flatten(indices[0])
-        keys = keys.tolist() if keys.dtype.kind == "U" else positions(keys, entries(x)) + 1
-        items = items_of(value)
-        for count, key in enumerate(keys):
-            x = put_item(x, key, items[count % len(items)])
-        return x
-    if isinstance(indices[0], str) and len(indices) == 1:
-        return pd.Series({**({} if x is None or not np.size(x) else x.to_dict()), indices[0]: flatten(value).item()})
-    old, new = flatten(x), flatten(value)
+    if entries(x) is not None or entries(value) is not None:
+        return _put_items(x, value, *indices)
+    old, new = of_one_type([flatten(x), flatten(value)])
     if len(indices) > 1:
-        where = flatten(np.ravel_multi_index(np.ix_(*map(positions, indices, _axes(x))), np.shape(x), order="F"))
+        where = flatten(np.ravel_multi_index(np.ix_(*_block(x, indices)), np.shape(x), order="F"))
     else:
-        # R passes over an NA in the index when it assigns a single value.
-        is_gapped = new.size == 1 and flatten(indices[0]).dtype.kind == "f" and np.ndim(indices[0]) == 1
-        where = _cells(np.nan_to_num(indices[0]) if is_gapped else indices[0], x)
-        if (mask := flatten(indices[0])).dtype == bool and len(mask) > max(len(old), where.max(initial=-1) + 1):
-            raise NotAsInRError("A logical index is longer than the vector, which R would pad with NA.")
-    if "U" in (old.dtype.kind, new.dtype.kind):
-        old, new = as_character(old), as_character(new)
+        where = _cells(indices[0], x)
+    where, keys = where[where >= 0], flatten(indices[0] if indices[0] is not ... else None)
+    size = max(len(old), where.max(initial=-1) + 1, len(keys) * (keys.dtype == bool and len(indices) == 1))
     values = old.astype(np.result_type(old, new) if old.size else new.dtype)
-    if (beyond := where.max(initial=-1) + 1 - len(old)) > 0:
-        values = np.append(values, np.zeros(1, values.dtype) if beyond == 1 else np.full(beyond, np.nan))
+    if beyond := size - len(old):
+        is_filled = len(np.unique(where[where >= len(old)])) == beyond
+        values = np.concatenate(of_one_type([values, np.resize(new if is_filled else np.nan, beyond)]))
     values[where] = recycled(new, where.shape)
-    if beyond > 0 and isinstance(x, pd.Series) and not is_timed(x):
-        return pd.Series(values, [*x.index, *[""] * beyond])
-    if beyond > 0 and (np.ndim(x) == 2 or is_timed(x)):
+    if not beyond:
+        return labelled_like(x, values.reshape(np.shape(x), order="F") if np.ndim(x) > 1 else values)
+    if np.ndim(x) == 2 or is_timed(x):
         raise NotAsInRError("An index lies past the end of a matrix or a series, which R would turn into a vector.")
-    return labelled_like(x, values.reshape(np.shape(x), order="F") if np.ndim(x) > 1 else values)
+    names = list(x.index) if isinstance(x, pd.Series) else [""] * len(old)
+    names += list(dict.fromkeys(keys[where >= len(old)])) if keys.dtype.kind == "U" else [""] * beyond
+    return set_names(values, names if any(names) else None)
+
+
+def _put_items(x: RValue, value: RValue, *indices: RValue) -> RValue:
+    """`put` for a list or a data frame."""
+    if np.ndim(indices[0]) == 2:
+        return x.mask(np.asarray(indices[0]), single(value))
+    x = x if entries(x) is not None else items_of(x)
+    keys = flatten(None if indices[-1] is ... else indices[-1])
+    keys = keys.tolist() if keys.dtype.kind == "U" else positions(indices[-1], entries(x)) + 1
+    is_block = class_of(x) and entries(value) is None and value is not None
+    parts = list(np.asarray(matrix(value, ncol=len(keys))).T) if is_block else items_of(value) or [None]
+    columns = entries(x) if len(indices) > 1 else x
+    for count, key in enumerate(keys):
+        part = parts[count % len(parts)]
+        if len(indices) > 1:
+            old = pick_item(columns, key)
+            part = put(np.full(len(x), np.nan) if old is None else old, part, positions(indices[0], x.index) + 1)
+        columns = put_item(columns, key, part)
+    return data_frame(columns, row_names=axis_names(x, 0), check_names=False) if len(indices) > 1 else columns
 
 
 def put_item(x: RValue, key: RValue, value: RValue) -> RValue:
@@ -140,22 +180,22 @@ def put_item(x: RValue, key: RValue, value: RValue) -> RValue:
             return x.drop(columns=key) if isinstance(x, pd.DataFrame) else {k: x[k] for k in x or () if k != key}
         return pick(x, ..., -key, drop=False) if isinstance(x, pd.DataFrame) else pick(x, -key)
     if isinstance(x, pd.DataFrame):
-        return x.assign(**{key if isinstance(key, str) else x.columns[int(key) - 1]: recycled(value, (len(x),))})
+        value = value.squeeze(axis=1) if is_timed(x) and isinstance(value, pd.DataFrame) else value
+        column = value if is_timed(x) and is_timed(value) else recycled(value, (len(x) or np.size(value),))
+        return classed(x.assign(**{key if isinstance(key, str) else x.columns[int(key) - 1]: column}), class_of(x))
+    if isinstance(x, list | None) and not isinstance(key, str):
+        grown = [*(x or ()), *[None] * (int(key) - len(x or ()))]
+        grown[int(key) - 1 if key >= 1 else positions(key, grown).item()] = value
+        return grown
     if (items := {} if x is None else entries(x)) is None:
         return put(x, value, key)
-    if isinstance(key, str):
-        return {**items, key: value}
-    if not isinstance(x, list | tuple | None):
-        return {**items, list(items)[int(key) - 1]: value}
-    grown = [*items.values(), *[None] * (int(key) - len(items))]
-    grown[positions(key, grown).item()] = value
-    return grown
+    return {**items, key if isinstance(key, str) else [*items, len(items)][int(key) - 1]: value}
 
 
 def _rows(x: RValue, rows: slice) -> RValue:
-    if entries(x) is not None:
-        return taken(x, rows)
-    return x.iloc[rows] if isinstance(x, pd.Series | pd.DataFrame) else np.atleast_1d(x)[rows]
+    if isinstance(x, Labelled) and class_of(x) != "ts":
+        return x.iloc[rows]
+    return np.atleast_1d(x)[rows] if entries(x) is None else taken(x, rows)
 
 
 def head(x: RValue, n: float = 6) -> RValue:

@@ -8,8 +8,21 @@ import pandas as pd
 import pyuima
 from pyuima.errors import InputError
 from pyuima.model.yuima import Data, Yuima
-from pyuima.port.base.conditions import NotAsInRError
-from pyuima.port.base.objects import RValue, Vector, entries, flatten, is_timed
+from pyuima.port.base.dates import as_numeric, date_sequence
+from pyuima.port.base.objects import (
+    Labelled,
+    NotAsInRError,
+    RValue,
+    Vector,
+    class_of,
+    entries,
+    flatten,
+    is_clock,
+    is_timed,
+    labelled_like,
+    single,
+)
+from pyuima.port.base.strings import as_character
 from pyuima.rlang.random import runif
 
 #: How far short of its end a sequence may fall through rounding and still reach it.
@@ -17,26 +30,45 @@ FUZZ = 1e-10
 
 
 def is_matrix(x: RValue) -> bool:
-    """Whether x has a `dim` in R. One series may or may not: a simulated path has, and `ts(1:3)` has not."""
-    if is_timed(x) and x.ndim == 1:
+    """Whether x has a `dim` in R."""
+    if is_timed(x) and x.ndim == 1 and class_of(x) != "ts":
         raise NotAsInRError("R may hold this series as a vector or as a matrix: use NROW(), NCOL() or as.matrix().")
-    return entries(x) is None and np.ndim(x) > 1
+    return isinstance(x, np.ndarray | pd.DataFrame) and x.ndim > 1
 
 
 def dim(x: RValue) -> RValue:
-    if isinstance(x, Yuima | Data):
-        return pyuima.dim(x)
-    if not is_matrix(x):
-        raise NotAsInRError("This is not a matrix, so R counts its rows and columns as NULL: use NROW() or NCOL().")
-    return np.shape(x)
+    return pyuima.dim(x) if isinstance(x, Yuima | Data) else np.array(x.shape) if is_matrix(x) else None
 
 
-def as_numeric(x: RValue) -> Vector:
-    """`as.numeric`, which counts dates in days."""
-    values = flatten(x)
-    values = values - np.datetime64(0, "D") if values.dtype.kind == "M" else values
-    is_duration = values.dtype.kind == "m"
-    return values / np.timedelta64(1, "D") if is_duration else pd.to_numeric(values, "coerce").astype(float)
+def nrow(x: RValue) -> RValue:
+    return x.shape[0] if is_matrix(x) else None
+
+
+def ncol(x: RValue) -> RValue:
+    return x.shape[1] if is_matrix(x) else None
+
+
+def of_one_type(arrays: list[Vector], keep_truths: bool = True) -> list[Vector]:
+    """Arrays as the type that holds them all. An NA takes the type of the others, so text and truths become objects."""
+    if len({x.dtype.kind for x in arrays}) == 1 and (keep_truths or arrays[0].dtype != object):
+        return arrays
+    types = {flatten(x[pd.notna(x)]).dtype.kind for x in arrays if pd.notna(x).any()}
+    has_gaps = any(pd.isna(x).any() for x in map(np.atleast_1d, arrays))
+    if "U" in types:
+        texts = [np.reshape(as_character(flatten(x)), x.shape, order="F") for x in arrays]
+        return (
+            [np.where(pd.isna(x), np.nan, t.astype(object)) for x, t in zip(arrays, texts, strict=True)]
+            if has_gaps and keep_truths
+            else texts
+        )
+    if types == {"b"} and keep_truths:
+        return [x.astype(object if has_gaps else bool) for x in arrays]
+    if types == {"M"}:
+        return [x if x.dtype.kind == "M" else x.astype("M8[D]") for x in arrays]
+    return [
+        x.astype(float) if x.dtype == object else as_numeric(x).reshape(x.shape) if x.dtype.kind in "mM" else x
+        for x in arrays
+    ]
 
 
 def as_times(x: Vector) -> Vector:
@@ -45,9 +77,7 @@ def as_times(x: Vector) -> Vector:
 
 
 def items_of(x: RValue) -> list[RValue]:
-    """What a loop over x gives: the items of a list, or else the elements."""
-    if isinstance(x, pd.DataFrame) or is_timed(x):
-        raise NotAsInRError("R may take this table or series by columns or by elements: apply as.numeric() first.")
+    """What a loop over x gives: the items of a list, the columns of a data frame, or else the elements."""
     return list(flatten(x) if (items := entries(x)) is None else items.values())
 
 
@@ -80,17 +110,24 @@ def upto(first: int, last: float) -> range:
     return range(first, math.floor(last + 1e-7) + 1)
 
 
-def seq(first: RValue, last: RValue = None, by: RValue = None, count: float | None = None) -> Vector:
-    """`seq`, which includes `last` and never passes it. One argument is an end, or a vector to number."""
+def seq(
+    from_: RValue = None, to: RValue = None, by: RValue = None, length_out: RValue = None, along_with: RValue = None
+) -> Vector:
+    """`seq`, which includes `to` and never passes it. One argument is an end, or a vector to number."""
+    count = length_out if along_with is None else length(along_with)
+    if to is None and by is None and count is None:
+        return colon(1, single(from_)) if length(from_) == 1 else np.arange(1, length(from_) + 1)
+    first, last, by, count = (_one(x) for x in (from_, to, by, count))
+    if isinstance(first, np.datetime64):
+        return date_sequence(first, last, by, count)
     if count is not None and by is None and first is not None and last is not None:
         return np.linspace(first, last, math.ceil(count))
-    by, start = 1 if by is None else by, 1 if first is None else first
+    first = 1 if first is None else first
     if count is not None:
-        offsets = by * np.arange(math.ceil(count))
-        return start + offsets if last is None else last - offsets[::-1]
-    if last is None:
-        return colon(1, flatten(first)[0]) if length(first) == 1 else np.arange(1, length(first) + 1)
-    first = start
+        offsets = (1 if by is None else by) * np.arange(math.ceil(count))
+        return first + offsets if last is None else last - offsets[::-1]
+    if by is None:
+        return colon(first, last)
     steps = (last - first) / by if last != first else 0
     if steps < 0:
         raise InputError(f"A step of {by} does not lead from {first} to {last}.")
@@ -98,49 +135,53 @@ def seq(first: RValue, last: RValue = None, by: RValue = None, count: float | No
     return values if values.dtype.kind == "i" else np.minimum(values, last) if by > 0 else np.maximum(values, last)
 
 
-def recycled(x: RValue, shape: tuple[int, ...]) -> Vector:
-    return np.resize(flatten(x), math.prod(shape)).reshape(shape, order="F")
+def _one(x: RValue) -> RValue:
+    return x if x is None else single(x)
 
 
-def matrix(x: RValue, nrow: float | None = None, ncol: float | None = None, byrow: bool = False) -> Vector:
-    """`matrix`, which fills by columns and repeats the values as often as needed."""
-    size = flatten(x).size
-    rows = int(nrow) if nrow is not None else math.ceil(size / int(ncol or 1))
-    columns = int(ncol) if ncol is not None else math.ceil(size / rows)
-    return recycled(x, (columns, rows)).T if byrow else recycled(x, (rows, columns))
+def recycled(x: RValue, shape: RValue) -> Vector:
+    sizes = [int(size) for size in shape]
+    return np.resize(flatten(x), math.prod(sizes)).reshape(sizes, order="F")
 
 
-def conform(*operands: RValue) -> list[RValue]:
-    """Operands paired as R pairs them: by position, with short ones repeated and vectors running down columns."""
-    timed = [x for x in operands if is_timed(x)]
-    if any(not x.index.equals(timed[0].index) for x in timed):
-        raise NotAsInRError("These series have different times: align them, or take their values with np.asarray().")
-    arrays = [np.asarray(x) for x in operands]
-    largest = max(arrays, key=lambda x: (not x.size, x.ndim == 2 and x.size > 1, x.size, x.ndim))
-    if any(x.size > largest.size > 0 or (x.ndim == 2 and x.size > 1 and x.shape != largest.shape) for x in arrays):
-        raise InputError(f"Arrays of shapes {' and '.join(str(x.shape) for x in arrays)} do not conform.")
-    paired = [recycled(1 * x if x.dtype == bool else x, largest.shape) for x in arrays]
-    labelled = [x for x in (*timed, *operands) if isinstance(x, pd.Series | pd.DataFrame) and x.shape == largest.shape]
-    return [labelled_like(labelled[0], x) for x in paired] if labelled else paired
+def blank(mode: str = "logical", length: int = 0) -> RValue:
+    """`vector`."""
+    return (
+        [None] * int(length) if mode == "list" else np.zeros(int(length), {"logical": bool, "character": str}.get(mode))
+    )
 
 
-def truths(test: np.ufunc, *operands: RValue) -> RValue:
-    """A comparison or a logical operation as 1, 0 or, where its outcome depends on an NA, NaN."""
-    values = [np.asarray(x, dtype=float) for x in conform(*operands)]
-    is_open = np.isnan(values).any(axis=0)
-    if test in (np.logical_and, np.logical_or):
-        is_open &= test(*np.nan_to_num(values, nan=0)) != test(*np.nan_to_num(values, nan=1))
-    return np.where(is_open, np.nan, test(*values))[()]
+def extremes(x: Vector) -> Vector:
+    return np.array([x.min(), x.max()])
+
+
+def class_name(x: RValue) -> RValue:
+    """`class`. A result of pyuima's has the name of its Python class."""
+    if isinstance(x, Exception) or callable(x) or class_of(x) or isinstance(x, dict | list | tuple):
+        return "try-error" if isinstance(x, Exception) else "function" if callable(x) else class_of(x) or "list"
+    if not isinstance(x, np.ndarray | np.generic | Labelled | float | int | str):
+        return "NULL" if x is None else type(x).__name__
+    if flatten(x).dtype.kind == "M":
+        return "POSIXct" if is_clock(flatten(x)) else "Date"
+    return "matrix" if np.ndim(x) == 2 else _mode(x)
+
+
+def _mode(x: RValue) -> str:
+    return {"b": "logical", "U": "character", "i": "numeric", "f": "numeric"}.get(flatten(x).dtype.kind, "")
+
+
+def inherits(x: RValue, what: RValue = None) -> RValue:
+    """`inherits`, and `is.numeric` and its kin."""
+    own = class_name(x)
+    if what is None or own == what or (own, what) in [("xts", "zoo"), ("data.frame", "list")]:
+        return own if what is None else True
+    if what.startswith("yuima"):
+        raise NotAsInRError("yuima's classes are not pyuima's: use isinstance().")
+    return own in ("matrix", "zoo", "xts", "ts") and (_mode(x) == what or (what == "matrix" and np.ndim(x) == 2))
 
 
 def is_true(x: RValue) -> bool:
     return length(x) == 1 and flatten(x).dtype == bool and bool(flatten(x)[0])
-
-
-def ifelse(test: RValue, yes: RValue, no: RValue) -> RValue:
-    """`ifelse` for a test that holds 1, 0 or NaN."""
-    chosen = np.where(test, *(recycled(x, np.shape(test)) for x in (yes, no)))
-    return labelled_like(test, (np.where(pd.isna(test), np.nan, chosen) if np.any(pd.isna(test)) else chosen)[()])
 
 
 def rep(x: RValue, times: RValue = 1, length_out: RValue = None, each: RValue = 1) -> RValue:
@@ -153,6 +194,8 @@ def rep(x: RValue, times: RValue = 1, length_out: RValue = None, each: RValue = 
 
 def taken(x: RValue, where: Vector | slice) -> RValue:
     """The items or elements at positions from 0, with their names but not their times."""
+    if class_of(x) == "data.frame":
+        return x.iloc[:, where]
     if (items := entries(x)) is not None:
         keys = np.array(list(items), dtype=object)[where]
         return [items[key] for key in keys] if isinstance(x, list | tuple) else {key: items[key] for key in keys}
@@ -171,20 +214,28 @@ def sort(x: RValue, decreasing: bool = False) -> RValue:
     return taken(x, order(x, decreasing=decreasing)[: np.count_nonzero(pd.notna(flatten(x)))] - 1)
 
 
-def labelled_like(model: RValue, values: RValue) -> RValue:
-    return type(model)(values, *model.axes) if isinstance(model, pd.Series | pd.DataFrame) else values
-
-
-def differences(x: RValue, lag: int = 1, differences: int = 1, *, kind: str = "") -> RValue:
+def differences(x: RValue, lag: int = 1, differences: int = 1) -> RValue:
     """`diff`, which keeps names and times, and pads an xts series with NA."""
-    lag, x = int(lag), x if isinstance(x, pd.Series | pd.DataFrame) else np.atleast_1d(x)
+    lag, x = int(lag), x if isinstance(x, Labelled) else np.atleast_1d(x)
     for _ in range(int(differences)):
-        if isinstance(x, pd.Series | pd.DataFrame):
-            x = (1 * x).diff(lag).iloc[lag * (kind != "xts") :]
+        if isinstance(x, Labelled):
+            x = (1 * x).diff(lag).iloc[lag * (class_of(x) != "xts") :]
         else:
-            x = as_numeric(x) if x.dtype.kind == "M" else 1 * x
+            x = as_numeric(x) if x.dtype == "M8[D]" else x if x.dtype.kind == "M" else 1 * x
             x = x[lag:] - x[:-lag]
     return x
+
+
+def running(function: np.ufunc, x: RValue) -> RValue:
+    """`cumsum` and its kin, which go down each column of a series or a data frame, but through all of a matrix."""
+    if class_of(x) == "ts" or not (class_of(x) or isinstance(x, pd.Series)):
+        return function.accumulate(as_numeric(x))
+    return labelled_like(x, function.accumulate(np.asarray(x, dtype=float)))
+
+
+def which(x: RValue) -> RValue:
+    found = np.flatnonzero(as_numeric(x) == 1)
+    return pd.Series(found + 1, x.index[found]) if isinstance(x, pd.Series) and not is_timed(x) else found + 1
 
 
 def rounded(x: RValue, digits: float = 6, significant: bool = False) -> RValue:

@@ -1,106 +1,81 @@
 """The two kinds of entry in the table: a call of a run-time helper, and a piece of Python with gaps."""
 
 import functools
-import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from itertools import takewhile, zip_longest
 
-from pyuima.port.base.charts import STYLES
-from pyuima.port.calls.building import spread
-from pyuima.port.calls.loops import called, for_each
-from pyuima.port.calls.notes import notes_on
-from pyuima.port.calls.results import Arguments, Outcome
-from pyuima.port.kinds import NA, TIMED, UntranslatableError
-from pyuima.port.matching import DOTS, Given, evaluated, matched, rules
-from pyuima.port.scope import Scope
-from pyuima.port.values import Value, gaps, scalar, text, vector
+from pyuima.port import base, functions
+from pyuima.port.calls.notes import add_notes
+from pyuima.port.calls.results import ACTION, Arguments, Outcome, doubles
+from pyuima.port.matching import RULES, Given, Translated, bound, evaluated, matched, parameters, rule, rules, spread
+from pyuima.port.scope import Scope, word
+from pyuima.port.values import PLAIN, UntranslatableError, Value, holding, scalar, text, vector
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.parser import parse_expression
-from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, callee
+from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, call, callee
 
-Helper = Callable[..., object]
 #: The parameters of a helper that take a function, which also receives R's `...`.
-FUNCTIONS = ("FUN", "f", "fn", "expr")
-#: What such a function is given, where that is not one vector of the first argument's elements.
-PASSED: dict[str, Callable[[Value], list[Value]]] = {
-    **dict.fromkeys(["optimise", "uniroot"], lambda x: [scalar("")]),
-    "mixed_increments": lambda x: [scalar("")] * 2,
-    "optim": lambda x: [x.array.but("", dtype="double", low=-float("inf"), high=float("inf"))],
-    "outer": lambda x: [vector("", "number")] * 2,
-    **dict.fromkeys(["sweep", "fold"], lambda x: [Value()] * 2),
+FUNCTIONS = {"FUN", "f", "fn", "expr"}
+#: What a helper gives its function, from its first argument and those for `...`, if that is not one unknown value.
+PASSED: dict[str, Callable[[Value, list[Value]], list[Value]]] = {
+    **dict.fromkeys(["lapply", "sapply"], lambda x, dots: [item_of(x)]),
+    **dict.fromkeys(["optimise", "uniroot"], lambda x, dots: [scalar()]),
+    **dict.fromkeys(["curve", "integrate"], lambda x, dots: [vector()]),
+    **dict.fromkeys(["sweep", "Reduce", "mixed_increments"], lambda x, dots: [Value()] * 2),
+    "apply_over": lambda x, dots: [vector("", x.dtype) if x.form == "matrix" else Value()],
+    "mapply": lambda x, dots: list(map(item_of, dots)),
+    "replicate": lambda x, dots: [],
+    "optim": lambda x, dots: [doubles(x, {}).facts],
+    "outer": lambda x, dots: [vector("", "number")] * 2,
 }
-HAVE_COLUMNS = ("matrix", "table", "list", "record")
 #: The graphical arguments that reach the plots of yuima's own results.
 OF_RESULTS = ("plot.type", "plot_truth", "alpha", "fisher", "level")
 
 
-def helpers(table: Mapping[str, tuple[Helper, Outcome]]) -> None:
-    """Enter R functions that become a call of a helper with R's parameters, some of which `partial` may preset.
+def helper_call(entry: tuple[str, Mapping[str, object], Outcome], scope: Scope, node: Call) -> Value:
+    """A call of a function of `base` that has R's parameters, some of which the entry presets.
 
-    `na_rm` stands for `na.rm` and `from_` for `from`, and an argument for `_tz` is dropped. `kind` receives the class
-    of a series, `**columns` variables under their own names, and `**style` the graphical arguments that are kept.
+    Its `**columns` receives variables under their own names, and its `**style` the graphical arguments that are kept.
     """
-    rules(helper_call, {name: entry for names, entry in table.items() for name in names.split()})
+    name, preset, outcome = entry
+    own = parameters(getattr(base, name))
+    node = Call(node.function, tuple(_graphical(scope, node))) if "style" in own else node
+    nodes, others = bound(getattr(base, name), node, takes_dots=bool(own.keys() & FUNCTIONS))
+    given = {key: scope.value(part) for key, part in nodes.items() if key not in FUNCTIONS}
+    dots = list(_styles(scope, others, "samples" in own)) if "style" in own else evaluated(scope, others)
+    if "columns" in own:
+        dots = [
+            (key, value) if key else _as_column(a.value, value) for a, (key, value) in zip(others, dots, strict=True)
+        ]
+    elif not own.keys() & {"style", *FUNCTIONS} and (unknown := [key for key, _ in dots if key]):
+        raise UntranslatableError(f"the argument '{unknown[0]}' of {callee(node)}() is not translated")
+    x = next(iter([given[key] for key in own if key in given] + [value for _, value in dots]), Value())
+    written = {key: Value(repr(value)) for key, value in preset.items()} | given
+    for key in nodes.keys() & FUNCTIONS:
+        passed = PASSED.get(name, lambda *_: [Value()])(x, [value for _, value in dots])
+        names, extra = ([key for key, _ in dots], []) if "parts" in own else ([], dots * ("style" not in own))
+        function = _of_expression(nodes[key], passed) if key == "expr" else nodes[key]
+        written[key], given[key] = passed_function(scope, function, list(zip_longest(names, passed)), extra)
+        dots = [(None, value) for _, value in dots] if "parts" in own else dots * ("style" in own)
+    in_order = takewhile(lambda p: p.kind == p.POSITIONAL_OR_KEYWORD and p.name in written, own.values())
+    code = f"{name}({spread([*((None, written.pop(p.name)) for p in in_order), *dots, *written.items()])})"
+    if outcome is ACTION or name == "sample" or any("\0" in given[key].code for key in nodes.keys() & FUNCTIONS):
+        code = scope.program.once(code)
+    return _result(scope, node, outcome, code, x, given | {key or str(k): value for k, (key, value) in enumerate(dots)})
 
 
-def helper_call(entry: tuple[Helper, Outcome], scope: Scope, node: Call) -> Value:
-    helper, preset = getattr(entry[0], "func", entry[0]), getattr(entry[0], "keywords", {})
-    own, named_only, rest = _parameters(helper)
-    arguments = list(_graphical(scope, node)) if "style" in rest else node.arguments
-    targets = matched([argument.name for argument in arguments], list(own), f"{callee(node)}()", named_only)
-    nodes = {own[t].name: a.value for t, a in zip(targets, arguments, strict=True) if t != "..." and a.value}
-    nodes = {name: part for name, part in nodes.items() if name[0] != "_"}
-    if absent := [r for r, p in own.items() if p.default is p.empty and r != "..." and p.name not in nodes]:
-        raise UntranslatableError(f"{callee(node)}() without '{absent[0]}' is not translated")
-    given = {name: scope.value(part) for name, part in nodes.items() if name not in FUNCTIONS}
-    others = [argument for target, argument in zip(targets, arguments, strict=True) if target == "..."]
-    dots = list(_styles(scope, others, "samples" in rest)) if "style" in rest else _dots(scope, others, rest)
-    x = next(iter([given[p.name] for p in own.values() if p.name in given] + [value for _, value in dots]), Value())
-    written = {name: Value(repr(value)) for name, value in preset.items()} | given
-    for name in nodes.keys() & FUNCTIONS:
-        x = x if name != next(iter(own)) else Value()
-        passed = PASSED.get(helper.__name__, lambda x: [vector("", x.dtype, missing=x.missing, borrowed=True)])(x)
-        function = _of_x(nodes[name]) if name == "expr" else nodes[name]
-        written[name], given[name] = _function(scope, function, passed, dots)
-        dots = dots * ("style" in rest)
-    if "kind" in rest and x.labels in TIMED:
-        written["kind"] = text(x.labels)
-    leading = []
-    for parameter in own.values():
-        if parameter.kind != parameter.POSITIONAL_OR_KEYWORD or parameter.name not in written:
-            break
-        leading.append((None, written.pop(parameter.name)))
-    for note in notes_on(str(callee(node)), given):
-        scope.note(note)
-    code = f"{helper.__name__}({spread([*leading, *dots, *written.items()])})"
-    return _result(entry[1], code, x, given | {name or str(k): value for k, (name, value) in enumerate(dots)})
-
-
-@functools.cache
-def _parameters(helper: Helper) -> tuple[dict[str, inspect.Parameter], set[str], set[str]]:
-    """A helper's parameters by R's names; those that must be named; and the names of those that R does not have."""
-    every = list(inspect.signature(helper).parameters.values())
-    rest = [p for p in every if p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) or p.name == "kind"]
-    own = {p.name.strip("_").replace("_", "."): p for p in every if p not in rest}
-    named_only = {name: p for name, p in own.items() if p.kind == p.KEYWORD_ONLY}
-    takes_dots = any(p.name != "kind" for p in rest) or own.keys() & FUNCTIONS
-    dots = {"...": inspect.Parameter("dots", inspect.Parameter.VAR_POSITIONAL)} if takes_dots else {}
-    leading = {name: p for name, p in own.items() if name not in named_only}
-    return leading | dots | named_only, set(named_only), {p.name for p in rest}
-
-
-def _dots(scope: Scope, arguments: list[Argument], rest: set[str]) -> list[Given]:
-    dots = evaluated(scope, arguments)
-    if any(value is DOTS for _, value in dots):
-        raise UntranslatableError("'...' is passed on to a function of R's")
-    if "columns" not in rest:
-        if rest - {"kind"} and (name := next((name for name, _ in dots if name), None)):
-            raise UntranslatableError(f"the argument '{name}' is not translated")
-        return dots
-    symbols = [argument.value.text if isinstance(argument.value, Name) else None for argument in arguments]
-    pairs = zip(symbols, dots, strict=True)
-    return [(name or (None if value.form in HAVE_COLUMNS else symbol), value) for symbol, (name, value) in pairs]
+def _as_column(node: Node | None, value: Value) -> Given:
+    """A variable gives its name to a column, unless it has columns of its own."""
+    if isinstance(node, Name) and value.form == "unknown":
+        return None, value.but(f"as_column({node.text!r}, {value})")
+    return node.text if isinstance(node, Name) and value.form in (
+        "scalar",
+        "either",
+        "vector",
+        "named",
+    ) else None, value
 
 
 def _graphical(scope: Scope, node: Call) -> Iterator[Argument]:
@@ -116,7 +91,9 @@ def _graphical(scope: Scope, node: Call) -> Iterator[Argument]:
 def _styles(scope: Scope, arguments: list[Argument], takes_unnamed: bool) -> Iterator[Given]:
     """How a plot looks never stops a script: an argument that is not kept, or cannot be translated, is dropped."""
     for name, part in ((a.name, a.value) for a in arguments if a.value):
-        full = [name] if name and name in OF_RESULTS else [kept for kept in STYLES if name and kept.startswith(name)]
+        full = (
+            [name] if name and name in OF_RESULTS else [kept for kept in base.STYLES if name and kept.startswith(name)]
+        )
         if not name and takes_unnamed:
             yield None, scope.value(part)
         elif len(full) == 1:
@@ -128,48 +105,103 @@ def _styles(scope: Scope, arguments: list[Argument], takes_unnamed: bool) -> Ite
                 yield python_name(full[0]), value._replace(listed=False)
 
 
-def _of_x(expression: Node) -> Node:
-    """The function that `curve` draws."""
-    is_named = isinstance(expression, Name) and expression.text != "x"
-    return expression if is_named else Function((Argument("x", None),), expression, span=expression.span)
+def _of_expression(expression: Node, passed: list[Value]) -> Node:
+    """The function that `replicate` calls, or the function of x that `curve` draws."""
+    if passed and (isinstance(expression, Function) or word(expression) not in ("", "x")):
+        return expression
+    return Function((Argument("x", None),) * len(passed), expression, span=expression.span)
 
 
-def _function(scope: Scope, node: Node, passed: list[Value], dots: list[Given]) -> tuple[Value, Value]:
+def item_of(x: Value) -> Value:
+    """What is known of each item of a loop over x."""
+    return scalar("", **x.of_elements) if x.form in (*PLAIN, "named") else holding("", [x])
+
+
+def called(scope: Scope, function: Node, given: list[Given]) -> Value:
+    """A call, with arguments that are already translated, of a function that R names or writes out."""
+    function = Name(function.value) if isinstance(function, String) else function
+    return scope.outcome(Call(function, tuple(Argument(name, Translated(value)) for name, value in given)))
+
+
+def passed_function(scope: Scope, node: Node, passed: list[Given], dots: list[Given]) -> tuple[Value, Value]:
     """An R function as a helper calls it, and what is known of its result."""
-    dots = [(name, value) for name, value in dots if name not in STYLES]
-    if len(passed) == 1:
-        variable, result = for_each(scope, node, passed[0], dots)
-    else:
-        given = [(None, value._replace(code=f"item[{k}]")) for k, value in enumerate(passed)]
-        variable, result = "*item", called(scope, node, [*given, *dots]).stored
-    plain = re.fullmatch(rf"([\w.]+)\({re.escape(variable)}\)(\x00\d+\x00)?", result.code)
-    return Value(plain[1] if plain else f"lambda {variable}: {result}"), result
+    if any(re.search(r"\0|\bitem\b", value.code) for _, value in dots):
+        raise UntranslatableError("a further argument would be worked out again for each item: assign it first")
+    codes = ["item"] if len(passed) == 1 else [f"item[{k}]" for k in range(len(passed))]
+    given = [(name, value._replace(code=code)) for code, (name, value) in zip(codes, passed, strict=True)]
+    result = called(scope, node, [*given, *dots]).stored
+    direct = re.fullmatch(rf"([\w.]+|\(lambda .*\))\({re.escape(', '.join(codes))}\)(\x00\d+\x00)?", result.code)
+    return Value(direct[1] if direct else f"lambda {'item' if len(passed) == 1 else '*item'}: {result}"), result
+
+
+@rule("do.call")
+def do_call(scope: Scope, what: Node, args: Node) -> Value:
+    if isinstance(args, Call) and callee(args) == "list":
+        return scope.outcome(Call(Name(word(what)) if word(what) else what, args.arguments, span=args.span))
+    given = scope.value(args)
+    if given.form == "record" and given.fields is not None:
+        return called(scope, what, [(key, value.but(f"{given}[{key!r}]")) for key, value in given.fields.items()])
+    if word(what) in ("rbind", "cbind", "c", "data.frame"):
+        return Value(f"do_call({'combine' if word(what) == 'c' else python_name(word(what))}, {given})")
+    if given.form != "list" or given.shape[0] is None:
+        raise UntranslatableError("a list of arguments is translated only if the script shows its items")
+    return called(scope, what, [(None, holding(f"{given}[{k}]", [given])) for k in range(given.shape[0])])
+
+
+def closure(name: str, scope: Scope, FUN: Node) -> Value:
+    """A call that gives a function of one argument, which passes that and the call's own to another function."""
+    function = Function((Argument(".v", None),), call(name, Name(".v"), FUN, span=FUN.span), span=FUN.span)
+    return functions.as_value(scope, functions.define(scope, function, name))
+
+
+rules(closure, {"Vectorize": "sapply", "colorRampPalette": "colour_ramp"})
 
 
 def templates(table: Mapping[str, tuple[str, Outcome]]) -> None:
     """Enter R functions that become a piece of Python, which may ask for any property of a `Value`.
 
-    A key has R's names, joined by `|`, and then the parameters that are translated, with their defaults in R.
+    A key has R's names, joined by `|`, and then the parameters that are translated, with their defaults in R. A call
+    that does not fit goes to the function's earlier entry.
     """
     for signature, entry in table.items():
-        names, *parameters = signature.split()
-        defaults = {name: default for name, _, default in (parameter.partition("=") for parameter in parameters)}
-        rules(_filled, dict.fromkeys(names.split("|"), (defaults, *entry)))
+        names, *own = signature.split()
+        defaults = {name: default for name, _, default in (parameter.partition("=") for parameter in own)}
+        RULES.update({name: functools.partial(_filled, defaults, *entry, RULES.get(name)) for name in names.split("|")})
 
 
-def _filled(entry: tuple[dict[str, str], str, Outcome], scope: Scope, node: Call) -> Value:
-    defaults, template, outcome = entry
-    targets = matched([argument.name for argument in node.arguments], list(defaults), f"{callee(node)}()")
-    nodes = {name: parse_expression(default) if default else None for name, default in defaults.items()}
-    nodes |= {target: argument.value for target, argument in zip(targets, node.arguments, strict=True)}
-    if absent := [name for name, part in nodes.items() if part is None]:
-        raise UntranslatableError(f"{callee(node)}() without '{absent[0]}' is not translated")
-    given = {python_name(name): scope.value(part) for name, part in nodes.items() if part}
-    return _result(outcome, template.format_map(given), next(iter(given.values()), Value()), given)
+def _filled(
+    defaults: dict[str, str],
+    template: str,
+    outcome: Outcome,
+    earlier: Callable[..., Value] | None,
+    scope: Scope,
+    node: Call,
+) -> Value:
+    try:
+        targets = matched([argument.name for argument in node.arguments], list(defaults), f"{callee(node)}()")
+        if absent := [name for name, default in defaults.items() if not default and name not in targets]:
+            raise UntranslatableError(f"{callee(node)}() without '{absent[0]}' is not translated")
+    except UntranslatableError:
+        if earlier:
+            return earlier(scope, node)
+        raise
+    pairs = list(zip(targets, node.arguments, strict=True))
+    nodes = {name: _default(default or "NULL") for name, default in defaults.items()} | {
+        t: a.value for t, a in pairs if a.value
+    }
+    if "..." in nodes:
+        nodes["..."] = Call(Name("c"), tuple(argument for target, argument in pairs if target == "..."))
+    given = {"x" if name == "..." else python_name(name): scope.value(nodes[name]) for name in defaults}
+    code = template.format_map(given)
+    code = scope.program.once(code) if "n" in defaults else code
+    return _result(scope, node, outcome, code, next(iter(given.values()), Value()), given)
 
 
-def _result(outcome: Outcome, code: str, x: Value, given: Arguments) -> Value:
-    if not isinstance(outcome, Value):
-        return (result := outcome(x, given)).but(code, is_column=result.is_column)
-    carries_na = outcome.dtype in ("double", "number") and gaps(given.values()) == NA
-    return outcome.but(code, missing=NA if carries_na else outcome.missing)
+_default = functools.cache(parse_expression)
+
+
+def _result(scope: Scope, node: Call, outcome: Outcome, code: str, x: Value, given: Arguments) -> Value:
+    add_notes(scope, str(callee(node)), given)
+    result, held = outcome if isinstance(outcome, Value) else outcome(x, given), holding(code, given.values())
+    functions = held.functions if result.form in ("unknown", "list") else ()
+    return result.but(code, functions=functions, borrowed=held.borrowed and result.form != "scalar")

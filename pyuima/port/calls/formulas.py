@@ -3,22 +3,20 @@
 from itertools import product
 
 from pyuima.port.calls.indexing import ALL, item, selected
-from pyuima.port.calls.results import LABELLED, NAMED, TABLE, VECTOR
-from pyuima.port.kinds import UntranslatableError
+from pyuima.port.calls.results import NAMED, UNKNOWN, VECTOR, partly
 from pyuima.port.matching import Translated, rule, substituted
 from pyuima.port.scope import Scope
-from pyuima.port.values import Value, keywords, mapping, partly, text
+from pyuima.port.values import UntranslatableError, Value, keywords, mapping, text
 from pyuima.rlang.tree import Name, Node, Number, call, callee, operands
 
-SUMMARY = partly("", "sigma", "r.squared", "adj.r.squared", coefficients=LABELLED, residuals=VECTOR)
+SUMMARY = partly("sigma", "r.squared", "adj.r.squared", coefficients=UNKNOWN, residuals=VECTOR)
 FIT = partly(
-    "",
     "df.residual",
     "logLik",
     "AIC",
     "BIC",
     coefficients=NAMED,
-    vcov=LABELLED,
+    vcov=UNKNOWN,
     summary=SUMMARY,
     design=Value(),
     **dict.fromkeys(["residuals", "fitted.values"], VECTOR),
@@ -29,8 +27,6 @@ Term = tuple[Node, ...]
 
 @rule("with")
 def within(scope: Scope, data: Value, expr: Node) -> Value:
-    if data.form not in ("table", "record", "unknown"):
-        raise UntranslatableError("with() is translated only for a data frame or a list")
     if not data.code.isidentifier():
         inner = within(scope, data._replace(code="item"), expr)
         return inner.but(f"(lambda item: {inner.array})({data})")
@@ -42,7 +38,7 @@ def within(scope: Scope, data: Value, expr: Node) -> Value:
         if data.fields is not None or node.text in ("TRUE", "FALSE", "NA", "NULL", "Inf", "pi"):
             return node
         if outer and outer.form != "function":
-            return Translated(Value(f"column({data}, {node.text!r}, {scope.value(node).array})", missing=data.missing))
+            return Translated(Value(f"column({data}, {node.text!r}, {scope.value(node).array})"))
         return Translated(item(data, text(node.text)))
 
     return scope.value(substituted(expr, resolved))
@@ -58,12 +54,12 @@ def regression(scope: Scope, formula: Node, data: Value | None = None, *, weight
     if callee(formula) != "~" or len(operands(formula)) != 2:
         raise UntranslatableError("lm() is translated for a formula that is written out, as y ~ x + z")
     response, right = operands(formula)
-    rows, terms = TABLE._replace(code="item"), sorted(_terms(right), key=len)
+    rows, terms = Value("item"), sorted(_terms(right), key=len)
 
     def written(term: Term) -> tuple[str, Value]:
-        parts = [within(scope, rows, part).bare for part in term]
+        parts = [within(scope, rows, part).array for part in term]
         name = ":".join(scope.program.layout.text[slice(*part.span)] for part in term)
-        return name, Value(" * ".join(f"{part}" for part in parts))
+        return name, Value(" * ".join(f"{part if len(parts) == 1 else part.flat}" for part in parts))
 
     columns = mapping(dict(written(term) for term in terms if not isinstance(term[0], Number)))
     w = (within(scope, data, weights) if data else scope.value(weights)).array if weights else None

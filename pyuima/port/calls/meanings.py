@@ -6,11 +6,10 @@ from pyuima.codegen.formula import names_in
 from pyuima.errors import InputError
 from pyuima.laws.table import LAWS
 from pyuima.port import functions
-from pyuima.port.calls.results import MATRIX, NUMBER, OBJECT, UNKNOWN, VECTOR
-from pyuima.port.kinds import UntranslatableError
+from pyuima.port.calls.results import NUMBER, OBJECT, UNKNOWN, VECTOR
 from pyuima.port.matching import Translated, substituted
 from pyuima.port.scope import Scope
-from pyuima.port.values import ONE, ZERO, Value, keywords, mapping, text
+from pyuima.port.values import ONE, ZERO, UntranslatableError, Value, keywords, mapping, text
 from pyuima.rlang.arguments import python_name
 from pyuima.rlang.parser import parse_expression
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, call, callee, operands, walk
@@ -36,7 +35,7 @@ def _model(scope: Scope, arguments: Arguments) -> Value:
         arguments["xinit"] = text("drawn_xinit")._replace(words=("0",))
     measure = {**(arguments.get("measure", UNKNOWN).fields or {}), **arguments}
     coefficients = [value for key, value in measure.items() if key in COEFFICIENTS]
-    laws = [law.item or law for key, law in measure.items() if key == "df"]
+    laws = [law for key, law in measure.items() if key == "df"]
     trees, law_trees = _trees(coefficients), _trees(laws)
     called = _called(trees + [part for law in law_trees for part in operands(law)])
     for law in law_trees:
@@ -96,7 +95,7 @@ def _pass_law(scope: Scope, arguments: Arguments, law: Call) -> None:
         if rate:
             sampler = Function((Argument(".x", None), Argument(".t", None)), draw, span=scope.statement.span)
             kinds = call("c", *map(String, types.words or ()))
-            draw = call(".mixed", sampler, kinds, *_trees([rate]), Name(".x"), Name(".t"))
+            draw = call("mixed_increments", sampler, kinds, *_trees([rate]), Name(".x"), Name(".t"))
         bodies, measure, arguments["measure_type"] = {"rng": draw}, Value("{}"), text("code")
         given += [Argument(None, tree) for tree in _trees([rate] if rate else [])] + [Argument(None, Name(".t"))]
     names = dict.fromkeys(names_in(Call(law.function, tuple(given))))
@@ -106,7 +105,7 @@ def _pass_law(scope: Scope, arguments: Arguments, law: Call) -> None:
     for role, body in bodies.items():
         node = Function(tuple(Argument(parameter, None) for parameter in (".x", *names)), body)
         definition = functions.define(scope, node, repr(body))
-        functions.receive(definition, {".x": NUMBER if role == "rng" else VECTOR} | dict.fromkeys(names, NUMBER))
+        functions.receive(scope, definition, {".x": NUMBER if role == "rng" else VECTOR} | dict.fromkeys(names, NUMBER))
         roles[role] = functions.as_value(scope, definition)
     columns = arguments.get("jump_coeff", UNKNOWN).shape[1:]
     size = arguments.get("dimension") or (Value(str(columns[0])) if columns else None)
@@ -125,36 +124,35 @@ def _functions_named(scope: Scope, names: set[str]) -> Value | None:
     own = {name: found for name in sorted(names) if (found := scope.lookup(name)) and found.form == "function"}
     for function in own.values():
         functions.assume_called(scope, function, NUMBER)
-        if scope.definition:
-            scope.definition.callees.update({each: each.result for each in scope.definitions(function)})
     return Value(mapping({name: Value(scope.program.names[name]) for name in own})) if own else None
 
 
-def _data(scope: Scope, arguments: Arguments) -> Value:
-    source = arguments.get("original_data", UNKNOWN)
-    if "delta" not in arguments and (source.labels in ("zoo", "xts") or source.form in ("unknown", "list")):
+def _data(scope: Scope, arguments: Arguments) -> None:
+    if "delta" not in arguments and arguments.get("original_data", UNKNOWN).form in ("unknown", "list"):
         arguments["clock"] = text("calendar")
-    return OBJECT._replace(item=source.facts if source.form in ("vector", "matrix") and not source.listed else None)
 
 
 def _yuima(scope: Scope, arguments: Arguments) -> Value:
-    model, data = (x if (x := arguments.get(key, OBJECT)).form == "object" else OBJECT for key in ("model", "data"))
+    model = x if (x := arguments.get("model", OBJECT)).form == "object" else OBJECT
     if "data" in arguments:
         _ignore(scope, arguments, "sampling", reason="when there are data")
     if columns := arguments.get("variable_data_mapping"):
         code = f"{{name: k if isinstance(k, str) else int(k) - 1 for name, k in {columns}.items()}}"
         arguments["variable_data_mapping"] = Value(code)
-    return model.facts._replace(item=data.item, has_sampling=bool(arguments.keys() & {"sampling", "data"}))
+    return model.facts._replace(has_sampling=bool(arguments.keys() & {"sampling", "data"}))
 
 
 def _simulation(scope: Scope, arguments: Arguments) -> Value:
     """Pass the parameters that R would take from the workspace, or set to zero if it were given none at all."""
     model, given = arguments.get("object", OBJECT), arguments.get("true_parameter")
-    model = model if model.form == "object" else OBJECT
     # R takes `n` for an abbreviation of `nsim`.
-    _ignore(scope, arguments, *["n"] * ("nsim" not in arguments), "nsim", "seed", *["method"] * bool(model.shape))
+    unused = ["n"] * ("nsim" not in arguments) + ["method"] * bool(model.form == "object" and model.shape)
+    _ignore(scope, arguments, "nsim", "seed", *unused)
     if arguments.get("method", UNKNOWN).words == ("Mixed",):
         arguments["method"] = text("mixed")
+    if "increment_L" in arguments and scope.program.mentions("setCogarch"):
+        scope.note("R skips the first increment of a COGARCH path, as is done here, and leaves out the last row")
+        arguments["increment_L"] = Value(f"increments_used({model}, {arguments['increment_L'].array})")
     _sampling(scope, arguments)
     if start := _trees([arguments.get("xinit", Value(words=model.start))]):
         known = {name: Translated(NUMBER.but(f"{given}[{name!r}]")) for name in (given and given.fields) or ()}
@@ -170,19 +168,14 @@ def _simulation(scope: Scope, arguments: Arguments) -> Value:
     elif given and given.fields is not None:
         workspace = _workspace(scope, [name for name in model.words or () if name not in given.fields])
         arguments["true_parameter"] = Value(f"{given} | {workspace}") if workspace else given
-    elif given and given.form in ("scalar", "vector") and not given.labels and model.code.isidentifier():
+    elif given and given.form in ("scalar", "vector") and model.code.isidentifier():
         names = f"getattr({model}, 'model', {model}).parameter.all"
         arguments["true_parameter"] = Value(f"dict(zip({names}, {given.flat}, strict=True))")
-    if not model.shape or not model.shape[0] or "subsampling" in arguments:
-        return model.facts._replace(item=None)
-    path = VECTOR._replace(is_column=True) if model.shape == (1,) else MATRIX._replace(shape=(None, *model.shape))
-    return model.facts._replace(item=path._replace(labels="ts"))
+    return model.facts if model.form == "object" else OBJECT
 
 
 def _workspace(scope: Scope, names: list[str]) -> str:
     """The code of a dict of those names that are variables, if any is."""
-    if scope.definition:
-        scope.definition.mention(names)
     if any(scope.definition and name in scope.variables for name in names):
         raise UntranslatableError("R takes a parameter from the workspace, where a local variable hides it")
     found = {name: scope.value(Name(name)) for name in names if scope.lookup(name)}
@@ -231,10 +224,6 @@ def _lists_by_series(scope: Scope, arguments: Arguments) -> None:
             arguments[name] = Value(f"[flatten(item) for item in items_of({arguments[name]})]")
 
 
-def _lasso(scope: Scope, arguments: Arguments) -> None:
-    scope.remark("R caps each penalty at 10^4, which pyuima does not")
-
-
 #: R's defaults, where pyuima has others.
 DEFAULTS = {"IC": {"Terminal": ONE}, "lmm": {"interval": Value("[0, 1]")}}
 MEANINGS: dict[str, Callable[[Scope, Arguments], Value | None]] = {
@@ -247,6 +236,5 @@ MEANINGS: dict[str, Callable[[Scope, Arguments], Value | None]] = {
     "setSampling": _sampling,
     "simulate": _simulation,
     "subsampling": _subsampling,
-    "lasso": _lasso,
     **dict.fromkeys(["mpv", "bns.test", "llag", "mllag", "llag.test"], _lists_by_series),
 }

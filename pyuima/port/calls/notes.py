@@ -1,16 +1,19 @@
 """What the user is told where a call runs, but pyuima's numbers are not R's. docs/differences has the reasons."""
 
 from pyuima.port.calls.results import Arguments
+from pyuima.port.scope import Scope
 
 DRAWS = "{}, and the draws after it, match R in distribution only"
 #: The functions; the note; and the arguments of which one must be given, or with "!" none may be, for it to apply.
 NOTES = [
     ("simCIR rIG rNIG rbgamma rvgamma rGIG rGH rstable rpts rnts llag.test", DRAWS, ""),
+    ("rlnorm rgamma rbeta rchisq rt rcauchy rweibull rf rpois rbinom rvg", DRAWS, ""),
+    ("as.POSIXct as.POSIXlt strptime", "Times are read as UTC, whatever their zone, so no day has 23 or 25 hours", ""),
     ("setPoisson setPPR setHawkes setCarmaHawkes setCogarch", "Paths with jumps match R in distribution only", ""),
     ("setModel setCarma", "Paths with jumps match R in distribution only", "measure"),
     ("setModel simulate", "Paths with a hurst other than 0.5 match R in distribution only", "hurst"),
     ("simulate", DRAWS, "space_discretized"),
-    ("simulate", "Every increment is used, where R skips some for COGARCH and compound Poisson noise", "increment_L"),
+    ("simulate", "Every increment is used, where R skips some for compound Poisson noise", "increment_L"),
     ("setPPR setHawkes", "Fits take the exact likelihood, where R rounds the events to the grid", ""),
     ("setCarma", "Fits take the exact likelihood, where R's is wrong for p > 1", ""),
     ("setCogarch", "Fits and paths give each step its own variance, where R does not", ""),
@@ -26,7 +29,8 @@ NOTES = [
     ("cce", "By default the data span one day of 23,400 seconds, whatever their unit. See utime", "frequency"),
     ("llag mllag", "The lag lies in the grid as given, where R searches its mirror image", "grid from_ to"),
     ("hyavar", "Every intersection is counted, so variances differ from R's by a few per cent at most", ""),
-    ("bns.test lm.jumptest", "{} is scaled as in the theory, so it differs slightly from R's", ""),
+    ("bns.test", "{} is scaled as in the theory, so it differs slightly from R's", ""),
+    ("lm.jumptest", "The local variance ends before the tested return, and p_value allows for its error, unlike R", ""),
     ("noisy.sampling", "The noise shrinks as n grows, where R's grows", "order_adj"),
     ("ae F0 asymptotic_term", "{} gives the limit of R's numbers as R's grids become fine", ""),
     ("simFunctional Fnorm", "The integrals use the noise that drove the path, where R draws new noise", ""),
@@ -35,8 +39,8 @@ NOTES = [
 ]
 
 
-def notes_on(function: str, arguments: Arguments) -> list[str]:
-    def applies(names: str) -> bool:
-        return not names or bool(arguments.keys() & names.lstrip("!").split()) != names.startswith("!")
-
-    return [note.format(function) for own, note, names in NOTES if function in own.split() and applies(names)]
+def add_notes(scope: Scope, function: str, arguments: Arguments) -> None:
+    for functions, note, names in NOTES:
+        is_given = bool(arguments.keys() & names.lstrip("!").split())
+        if function in functions.split() and (not names or is_given != names.startswith("!")):
+            scope.note(note.format(function))

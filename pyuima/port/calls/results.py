@@ -1,135 +1,122 @@
-"""What is known of the result of a call: one of a few kinds, or a function of the call's arguments."""
+"""What is known of the result of a call: one of a few kinds, or a function of its first argument and the others."""
 
 from collections.abc import Callable, Mapping
-from math import inf
 
-from pyuima.port.kinds import ATOMIC, LISTS, NA, NAN, OPAQUE, TIMED, UntranslatableError
-from pyuima.port.values import Value, action, gaps, matrix, partly, scalar, vector
+from pyuima.port.values import ARRAYS, PLAIN, Value, action, scalar, vector
 
 #: A call's arguments by their parameters. A function that is passed stands for its result.
 Arguments = Mapping[str, Value]
 Outcome = Value | Callable[[Value, Arguments], Value]
 
 UNKNOWN, OBJECT, ACTION = Value(), Value(form="object"), action()
-NUMBER, NUMBERS = scalar(""), Value(form="either", dtype="number")
+NUMBER, NUMBERS, COUNT = scalar(), Value(form="either"), scalar("", "integer", low=0)
 TRUTH, TEXT = scalar("", "logical", low=0, high=1), scalar("", "text")
-VECTOR, MATRIX = vector("", fresh=False), matrix("", fresh=False)
-TRUTHS, TEXTS = vector("", "logical", low=0, high=1, fresh=False), vector("", "text", fresh=False)
-POSITIONS = vector("", "integer", low=1, fresh=False)
-NAMED, ZOO = VECTOR._replace(labels="names"), VECTOR._replace(labels="zoo")
-LABELLED = MATRIX._replace(labels="names", missing=NAN)
-TABLE = Value(form="table", shape=(None, None), missing=NA)
-#: Text, or NULL where there are no names.
-NAMES = Value(dtype="text", item=TEXTS)
-TEST = partly("", "statistic", "p.value")
+VECTOR, TRUTHS, TEXTS = vector(), vector("", "logical", low=0, high=1), vector("", "text")
+NAMED, MATRIX = Value(form="named", dtype="double"), Value(form="matrix", dtype="double", shape=(None, None))
+SOME_TEXT, LIST = Value(dtype="text"), Value(form="list", shape=(None,))
 
 
-def list_of(item: Value) -> Value:
-    return Value(form="list", shape=(None,), item=item)
+def partly(*numbers: str, **fields: Value) -> Value:
+    """A list of which only these fields are translated."""
+    return Value(form="record", fields=dict.fromkeys(numbers, NUMBER) | fields, partial=True)
+
+
+TEST = partly("statistic", "p.value")
 
 
 def alike(x: Value, given: Arguments) -> Value:
-    """Other values in the shape of the first argument, with its names or times."""
-    x = x.present._replace(low=-inf, high=inf, missing=gaps(given.values()))
-    return Value(dtype=x.dtype, missing=x.missing) if x.form in OPAQUE else x.but("", fields=resized(x), fresh=False)
+    """Other values of the type and in the shape of the first argument."""
+    return Value(form=x.form, dtype=x.dtype, shape=x.shape) if x.form in (*PLAIN, "named") else Value(dtype=x.dtype)
 
 
 def doubles(x: Value, given: Arguments) -> Value:
-    return alike(x, given)._replace(dtype="complex" if x.dtype == "complex" else "double")
-
-
-def filled(dtype: str, length: Value, given: Arguments) -> Value:
-    """A vector of zeros, which nothing else holds."""
-    return vector("", dtype, length.known, low=0, high=0)
-
-
-def as_list(x: Value, given: Arguments) -> Value:
-    is_named = x.form == "vector" and x.labels == "names"
-    return Value(form="record", item=scalar("", **x.of_elements)) if is_named else x if x.form in LISTS else UNKNOWN
-
-
-def averages(x: Value, given: Arguments) -> Value:
-    return rows_of(x, given)._replace(dtype="double")
+    return alike(x, given)._replace(dtype="complex" if x.dtype == "complex" else "double", fresh=True)
 
 
 def rows_of(x: Value, given: Arguments) -> Value:
     """As `alike`, with another number of rows."""
     x = alike(x, given)
-    if x.form in ("record", *OPAQUE):
-        return x
-    return x.but("", shape=(None, *x.shape[1:]), form=x.form if x.shape else "vector")
+    return (
+        x._replace(shape=(None, *x.shape[1:]))
+        if x.form in ARRAYS
+        else x._replace(form=x.form.replace("scalar", "either"))
+    )
 
 
 def elements_of(x: Value, given: Arguments) -> Value:
-    """Some of the elements or items of the first argument, with their names but not their times."""
-    x = x.present
-    if x.form == "table":
-        raise UntranslatableError("R takes a data frame as its columns here: it reverses its columns, for example")
-    if x.form not in ATOMIC:
-        return Value(dtype=x.dtype, missing=x.missing) if x.form != "list" else rows_of(x, given)
-    labels = "names" * (x.form == "vector" and x.labels == "names")
-    return vector("", labels=labels, fresh=False, varies=x.varies, **x.of_elements)
+    """Elements of the first argument, in a vector that has their names."""
+    return vector("", **x.of_elements) if x.form in PLAIN else alike(x, given)
 
 
-def each(dtype: str) -> Callable[[Value, Arguments], Value]:
-    """One value of this type for a scalar, and a vector for a vector."""
+def some_of(x: Value, given: Arguments) -> Value:
+    """As `elements_of`, but as many as the data decide."""
+    return NUMBERS._replace(**x.of_elements) if x.form in ("scalar", "either", "vector") else Value(dtype=x.dtype)
+
+
+def each(dtype: str) -> Outcome:
+    """One value of this type if every argument is a scalar, and otherwise a vector of them."""
 
     def outcome(x: Value, given: Arguments) -> Value:
-        form = "scalar" if x.form == "scalar" else "vector" if x.form in ("vector", "matrix") else "either"
-        return Value("", form, dtype, shape=(x.size,) * (form == "vector"))
+        is_one = all(value.form == "scalar" for value in given.values()) or "collapse" in given
+        return Value(form="scalar" if is_one else "either", dtype=dtype)
 
     return outcome
 
 
-def series(kind: str) -> Outcome:
-    """The first argument as a series of this class. An xts series is always a matrix."""
-
-    def outcome(x: Value, given: Arguments) -> Value:
-        if kind == "xts" or x.form in ("matrix", "table"):
-            shape = (None, x.shape[1] if x.form == "matrix" else None)
-            return matrix("", x.dtype, shape, labels=kind, missing=gaps([x]), fresh=False)
-        if x.form not in ATOMIC:
-            return alike(x, {"x": x})
-        return vector("", x.dtype, None if "order_by" in given else x.size, labels=kind, missing=x.missing, fresh=False)
-
-    return outcome
+def if_plain(result: Value) -> Outcome:
+    """This, unless an argument may have names or times that pass to the result."""
+    return lambda x, given: result if all(v.form in PLAIN for v in given.values()) else Value(dtype=result.dtype)
 
 
-def retimed(x: Value, given: Arguments) -> Value:
-    """A series of a known class at other times."""
-    if x.labels not in TIMED or x.form == "scalar":
-        raise UntranslatableError("it is translated only for a series that is known to be a zoo, an xts or a ts")
-    return rows_of(x, given)._replace(missing=NA if x.labels == "xts" or "na_pad" in given else x.missing)
+def paired(*values: Value) -> Value:
+    """The form of what is computed from the elements of these values, pair by pair."""
+    arrays = [value for value in values if value.form != "scalar"] or [values[0]]
+    forms, shapes = {value.form for value in arrays}, {value.shape for value in arrays}
+    shape = arrays[0].shape
+    if len(forms) == 1 and forms <= {*PLAIN, "named"}:
+        return Value("", forms.pop(), shape=shape if len(shapes) == 1 else (None,) * len(shape), fresh=True)
+    return Value(form="either" if forms == {"either", "vector"} else "unknown", fresh=True)
 
 
-def with_names(x: Value, given: Arguments) -> Value:
-    """The result of `names<-`, `rownames<-` or `colnames<-`."""
-    x = alike(x, {"x": x})._replace(fields=None, item=x.item)
-    if list(given.values())[-1].form == "null" or x.form in OPAQUE:
-        return x if x.form == "table" else Value(dtype=x.dtype, missing=x.missing)
-    if x.form in ("list", "record", "table"):
-        return x._replace(form=x.form.replace("list", "record"), shape=x.shape * (x.form == "table"))
-    return x._replace(labels=x.labels or "names") if x.form == "matrix" else x.flat._replace(labels="names")
+def by_pairs(x: Value, given: Arguments) -> Value:
+    return paired(*given.values())._replace(dtype="double")
 
 
-def columns_of(x: Value, given: Arguments) -> Value:
-    """A data frame, whose columns are known if each is a vector with a name."""
-    columns = {name: value for name, value in given.items() if name not in ("row_names", "check_names")}
-    is_known = all(name[0].isalpha() and v.form in ("scalar", "vector", "either") for name, v in columns.items())
-    fields = {name: value.flat.but("", shape=(None,)).facts for name, value in columns.items() if is_known}
-    return TABLE._replace(fields=fields or None)
+def association(x: Value, given: Arguments) -> Value:
+    return NUMBER if all(given.get(name, x).form in ("vector", "either") for name in "xy") else UNKNOWN
 
 
-def by_margin(x: Value, given: Arguments) -> Value:
-    """The result of `apply`."""
-    result, axis = given["FUN"], (given["MARGIN"].known or 0) - 1
-    if result.form == "scalar" and x.form == "array" and given["MARGIN"].size == 2:
-        return matrix("", **result.of_elements)
-    if x.form == "matrix" and not x.labels and axis in (0, 1) and result.form == "scalar":
-        return vector("", size=x.shape[axis], **result.of_elements)
-    return Value(dtype=result.dtype, missing=result.missing)
+def simplified(x: Value, given: Arguments) -> Value:
+    """The result of `sapply` and its kin."""
+    result = given.get("FUN") or given["expr"]
+    is_unnamed = x.form in (*PLAIN, "list") and x.dtype != "text" and not given.keys() & {"simplify", "SIMPLIFY"}
+    return vector("", fresh=True, **result.of_elements) if is_unnamed and result.form == "scalar" else UNKNOWN
 
 
-def resized(table: Value) -> dict[str, Value] | None:
-    """The columns of a data frame after its rows have been chosen."""
-    return {name: column._replace(shape=(None,)) for name, column in table.fields.items()} if table.fields else None
+def total(x: Value, given: Arguments) -> Value:
+    return scalar("", x.dtype if x.dtype in ("double", "complex") else "number")
+
+
+def running(x: Value, given: Arguments) -> Value:
+    return doubles(x.flat if x.form in PLAIN else x, given)
+
+
+def truths(x: Value, given: Arguments) -> Value:
+    return paired(x)._replace(dtype="logical")
+
+
+def extreme(x: Value, given: Arguments) -> Value:
+    return scalar("", **x.numeric.of_elements)
+
+
+def array_of(data: Value, given: Arguments) -> Value:
+    shape = (None,) * (given["dim"].size or 0)
+    return Value("", ("unknown", *ARRAYS)[min(len(shape), 3)], shape=shape, fresh=True, **data.of_elements)
+
+
+def zeros(dtype: str, length: Value, given: Arguments) -> Value:
+    return vector("", dtype, length.known, low=0, high=0, fresh=True)
+
+
+def draws(n: Value, given: Arguments) -> Value:
+    return vector("", "number", n.known, fresh=True)

@@ -3,207 +3,263 @@
 
 from functools import partial
 
-from pyuima.port import base
-from pyuima.port.calls.entries import Helper, helpers, templates
+from pyuima.port.calls.entries import helper_call, templates
 from pyuima.port.calls.results import *
-from pyuima.port.kinds import NA, NAN, TIMED, UntranslatableError
-from pyuima.port.values import Value, partly, scalar
+from pyuima.port.matching import rules
+from pyuima.port.values import PLAIN, scalar, vector
+from pyuima.rlang.arguments import python_name
 
-DRAWINGS = "abline barplot boxplot curve layout matplot polygon qqline qqnorm rug segments title"
-STATISTIC = scalar("", missing=NAN)
-HISTOGRAM = partly("", **dict.fromkeys(["breaks", "counts", "density", "mids"], VECTOR))._replace(invisible=True)
-CORRELOGRAM = partly("", acf=VECTOR, lag=VECTOR)._replace(invisible=True)
-
-
-def _association(x: Value, given: Arguments) -> Value:
-    is_pair = all(given.get(name, x).form in ("vector", "either") for name in "xy")
-    return (STATISTIC if is_pair else UNKNOWN)._replace(missing=max(x.missing, given.get("y", x).missing, NAN))
-
-
-def _end(x: Value, given: Arguments) -> Value:
-    count = given["n"].known if "n" in given else 6
-    size = len(range(x.shape[0])[:count]) if x.shape and x.shape[0] and count is not None else None
-    rows = rows_of(x.untimed, given)
-    rows = rows._replace(is_column=x.is_column)
-    return rows._replace(shape=(size, *rows.shape[1:])) if rows.shape else rows
-
-
-def _moment(x: Value, given: Arguments) -> Value:
-    if x.labels not in ("zoo", "xts"):
-        raise UntranslatableError("start() and end() are translated only for a zoo or an xts series")
-    return scalar("", "number")
-
-
-def _merged(x: Value, given: Arguments) -> Value:
-    if given.keys() & {"all.y", "by.x", "by.y", "sort", "suffixes", "retclass"}:
-        raise UntranslatableError("of merge(), only all, all.x, by, fill and join are translated")
-    merged = MATRIX._replace(labels=x.labels) if x.labels in TIMED else TABLE if x.form == "table" else UNKNOWN
-    return merged._replace(missing=NA)
-
-
-def _optimum(x: Value, given: Arguments) -> Value:
-    return partly("", "value", "convergence", par=alike(x, given)._replace(dtype="double"), hessian=MATRIX)
-
-
-HELPERS: dict[str, tuple[Helper, Outcome]] = {
-    # Vectors and lists
-    "sort": (base.sort, elements_of),
-    "order": (base.order, POSITIONS),
-    "unique": (base.unique, lambda x, given: rows_of(x.flat if x.form == "vector" else x, given)),
-    "na.omit": (base.na_omit, lambda x, given: rows_of(x, given)._replace(missing=0)),
-    "isTRUE": (base.is_true, TRUTH),
-    "pretty": (base.pretty, VECTOR),
-    "apply": (base.apply, by_margin),
-    "tapply": (base.tapply, lambda x, given: NAMED if given["FUN"].form == "scalar" else UNKNOWN),
-    "sweep": (base.sweep, doubles),
-    "outer %o%": (base.outer, lambda x, given: UNKNOWN if "matrix" in (x.form, given["Y"].form) else MATRIX),
-    "Reduce": (base.fold, UNKNOWN),
-    "lengths": (base.lengths_of, POSITIONS._replace(low=0)),
-    # Statistics
-    "cov": (base.covariance, _association),
-    "cor": (partial(base.covariance, scaled=True), _association),
-    "table": (base.table, NAMED),
-    ".mixed": (base.mixed_increments, MATRIX),
-    "density": (base.density, UNKNOWN),
-    "acf": (base.autocorrelation, CORRELOGRAM),
-    "pacf": (partial(base.autocorrelation, type="partial"), CORRELOGRAM),
-    "t.test": (base.t_test, partly("", "statistic", "p.value", "parameter", **{"conf.int": VECTOR})),
-    "optim": (base.optim, _optimum),
-    "optimize optimise": (base.optimise, partly("", "minimum", "maximum", "objective")),
-    "uniroot": (base.uniroot, partly("", "root")),
-    "integrate": (base.integral, partly("", "value", "abs.error")),
-    # Data frames
-    "data.frame": (base.data_frame, columns_of),
-    "as.data.frame": (base.as_data_frame, lambda x, given: x if x.form == "table" else TABLE),
-    "expand.grid": (base.expand_grid, columns_of),
-    "merge merge.zoo merge.xts": (base.merge, _merged),
-    "read.table": (partial(base.read_table, comment_char="#"), TABLE),
-    "read.csv": (partial(base.read_table, header=True, sep=","), TABLE),
-    "read.csv2": (partial(base.read_table, header=True, sep=";", dec=","), TABLE),
-    "read.delim": (partial(base.read_table, header=True, sep="\t"), TABLE),
-    "write.csv": (base.write_table, ACTION),
-    # Dates and series
-    "as.Date": (base.as_date, each("date")),
-    "zoo as.zoo": (base.zoo, series("zoo")),
-    "xts as.xts": (base.xts, series("xts")),
-    "ts": (base.ts, series("ts")),
-    "read.zoo": (base.read_zoo, UNKNOWN),
-    "read.csv.zoo": (partial(base.read_zoo, header=True, sep=","), UNKNOWN),
-    "time index": (base.times_of, lambda x, given: VECTOR._replace(dtype="date" if x.labels == "xts" else "number")),
-    "deltat": (base.deltat, NUMBER),
-    "window": (base.window, rows_of),
-    "lag": (base.lagged, retimed),
-    "rollapply": (base.rollapply, averages),
-    "rollapplyr": (partial(base.rollapply, align="right"), averages),
-    # Text
-    "format": (base.formatted, each("text")),
-    "message warning": (base.message, ACTION),
-    "strwrap": (base.strwrap, TEXTS),
-    # Plots
-    **{name: (getattr(base, name), ACTION) for name in DRAWINGS.split()},
-    "lines": (base.lines, ACTION),
-    "points": (partial(base.lines, type="p"), ACTION),
-    "matlines": (partial(base.matplot, add=True, type="l"), ACTION),
-    "text": (base.write_at, ACTION),
-    "mtext": (base.title, ACTION),
-    "hist": (base.hist, HISTOGRAM),
-    "par": (base.par, UNKNOWN._replace(invisible=True)),
-    "pdf png jpeg svg": (base.open_device, ACTION),
-    "rgb": (base.rgb, TEXT),
-    "rainbow": (base.rainbow, TEXTS),
-    ".ramp": (base.colour_ramp, TEXTS),
+#: R's functions that become a call of a helper with R's parameters, by what is known of their results.
+HELPERS: dict[str, Outcome] = {
+    "append vector unlist mapply Map apply tapply Reduce density": UNKNOWN,
+    "data.frame as.data.frame expand.grid merge merge.zoo merge.xts": UNKNOWN,
+    "read.table read.csv read.csv2 read.delim read.zoo read.csv.zoo": UNKNOWN,
+    "zoo as.zoo xts as.xts ts as.ts window filter lag rollapply rollapplyr": UNKNOWN,
+    "abline barplot boxplot curve layout lines matplot matlines points polygon qqline qqnorm rug segments": ACTION,
+    "cat message warning write.csv text title mtext pdf png jpeg svg": ACTION,
+    "par": UNKNOWN._replace(invisible=True),
+    "paste paste0 file.path sprintf as.character format strftime": each("text"),
+    "as.Date as.POSIXct as.POSIXlt strptime": each("date"),
+    "difftime": each("double"),
+    "rownames row.names class": SOME_TEXT,
+    "strwrap rainbow colour_ramp": TEXTS,
+    "rgb": TEXT,
+    "isTRUE inherits is": TRUTH,
+    "nrow ncol": COUNT,
+    "deltat": NUMBER,
+    "pretty": VECTOR,
+    "time index sample sample.int": vector("", "number"),
+    "order": vector("", "integer", low=1),
+    "lengths": vector("", "integer", low=0),
+    "which": if_plain(NUMBERS._replace(dtype="integer", low=1)),
+    "seq seq.int seq.Date seq.POSIXt": lambda x, given: vector("", x.dtype if x.dtype == "date" else "number"),
+    "sort": elements_of,
+    "unique na.omit": some_of,
+    "head tail": rows_of,
+    "diff": lambda x, given: rows_of(x, given)._replace(dtype="double" if x.dtype == "double" else "number"),
+    "pmax pmin": by_pairs,
+    "sweep": doubles,
+    "sapply vapply replicate": simplified,
+    "lapply": lambda x, given: LIST if x.form in PLAIN else UNKNOWN,
+    "outer %o%": lambda x, given: MATRIX if x.form == given["Y"].form == "vector" else UNKNOWN,
+    "dim": lambda x, given: vector("", "integer", len(x.shape), low=0) if x.form == "matrix" else NUMBERS,
+    "t as.matrix": if_plain(MATRIX._replace(dtype="number")),
+    "%*% crossprod tcrossprod scale mixed_increments": if_plain(MATRIX),
+    "rowSums colSums rowMeans colMeans": if_plain(VECTOR),
+    "solve": lambda x, given: MATRIX if x.form == "matrix" and len(given) == 1 else UNKNOWN,
+    "diag": lambda x, given: MATRIX._replace(dtype="number") if x.form == "scalar" else UNKNOWN,
+    "var cov cor": association,
+    "quantile": lambda x, given: NUMBER if given.get("probs", NUMBERS).form == "scalar" else UNKNOWN,
+    "table": NAMED,
+    "hist": partly(**dict.fromkeys(["breaks", "counts", "density", "mids"], VECTOR))._replace(invisible=True),
+    "acf pacf": partly(acf=VECTOR, lag=VECTOR)._replace(invisible=True),
+    "t.test": partly("statistic", "p.value", "parameter", **{"conf.int": VECTOR}),
+    "optim": lambda x, given: partly("value", "convergence", par=doubles(x, given).facts, hessian=MATRIX),
+    "optimize optimise": partly("minimum", "maximum", "objective"),
+    "uniroot": partly("root"),
+    "integrate": partly("value", "abs.error"),
 }
+#: The helpers that do not have R's names, as `R's name:helper`.
+RENAMED = """
+    as.Date:as_date as.POSIXct:as_posixct as.POSIXlt:as_posixct as.ts:ts as.xts:xts as.zoo:zoo merge.zoo:merge
+    merge.xts:merge seq.int:seq seq.Date:seq seq.POSIXt:seq sample.int:sample vapply:sapply optimize:optimise
+    lag:lagged time:times_of index:times_of diff:differences lengths:lengths_of row.names:rownames vector:blank
+    is:inherits isTRUE:is_true class:class_name t:transposed %*%:matrix_product %o%:outer var:variance cov:covariance
+    acf:autocorrelation format:formatted strftime:formatted warning:message write.csv:write_table text:write_at
+    apply:apply_over filter:linear_filter mtext:title pdf:open_device png:open_device jpeg:open_device svg:open_device
+"""
+#: R's functions that are a helper with some of its arguments preset.
+PRESET: dict[str, tuple[str, dict[str, object]]] = {
+    "Map": ("mapply", {"SIMPLIFY": False}),
+    "pmin": ("pmax", {"least": True}),
+    "tcrossprod": ("crossprod", {"turned": True}),
+    "rowSums": ("margin_sums", {"margin": 1}),
+    "colSums": ("margin_sums", {"margin": 2}),
+    "rowMeans": ("margin_sums", {"margin": 1, "mean": True}),
+    "colMeans": ("margin_sums", {"margin": 2, "mean": True}),
+    "cor": ("covariance", {"scaled": True}),
+    "pacf": ("autocorrelation", {"type": "partial"}),
+    "read.table": ("read_table", {"comment_char": "#"}),
+    "read.csv": ("read_table", {"header": True, "sep": ","}),
+    "read.csv2": ("read_table", {"header": True, "sep": ";", "dec": ","}),
+    "read.delim": ("read_table", {"header": True, "sep": "\t"}),
+    "read.csv.zoo": ("read_zoo", {"header": True, "sep": ","}),
+    "rollapplyr": ("rollapply", {"align": "right"}),
+    "paste0": ("paste", {"sep": ""}),
+    "file.path": ("paste", {"sep": "/"}),
+    "points": ("lines", {"type": "p"}),
+    "matlines": ("matplot", {"add": True, "type": "l"}),
+}
+PRESET |= {name: (helper, {}) for name, helper in (pair.split(":") for pair in RENAMED.split())}
 
+#: R's distributions: their parameters with R's defaults, and SciPy's law with its arguments in terms of those.
+LAWS = {
+    "norm mean=0 sd=1": ("norm", "{mean}, {sd}"),
+    "lnorm meanlog=0 sdlog=1": ("lognorm", "{sdlog}, scale=np.exp({meanlog})"),
+    "unif min=0 max=1": ("uniform", "{min}, {max} - {min}"),
+    "exp rate=1": ("expon", "scale=1 / {rate}"),
+    "gamma shape rate=1 scale=1": ("gamma", "{shape}, scale={scale} / {rate}"),
+    "beta shape1 shape2": ("beta", "{shape1}, {shape2}"),
+    "chisq df": ("chi2", "{df}"),
+    "chisq df ncp": ("ncx2", "{df}, {ncp}"),
+    "t df": ("t", "{df}"),
+    "t df ncp": ("nct", "{df}, {ncp}"),
+    "f df1 df2": ("f", "{df1}, {df2}"),
+    "f df1 df2 ncp": ("ncf", "{df1}, {df2}, {ncp}"),
+    "cauchy location=0 scale=1": ("cauchy", "{location}, {scale}"),
+    "weibull shape scale=1": ("weibull_min", "{shape}, scale={scale}"),
+    "pois lambda": ("poisson", "{lambda_}"),
+    "binom size prob": ("binom", "{size}, {prob}"),
+}
+#: Functions of each element, and of each pair of elements.
+OF_ONE = {
+    **{name: f"np.{name}" for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh", "sign", "floor", "trunc"]},
+    **{name: f"np.{name}" for name in ["exp", "expm1", "sqrt", "log", "log10", "log2", "log1p"]},
+    **{name: f"np.arc{name[1:]}" for name in ["asin", "acos", "atan", "asinh", "acosh", "atanh"]},
+    **{name: f"special.{name}" for name in ["gamma", "digamma", "factorial"]},
+    "lgamma": "special.gammaln",
+    "ceiling": "np.ceil",
+    "Conj": "np.conj",
+}
+OF_COMPLEX = {"abs|Mod": "abs", "Re": "np.real", "Im": "np.imag", "Arg": "np.angle"}
+OF_TWO = {"atan2": "np.arctan2", "beta": "special.beta", "lbeta": "special.betaln", "choose": "special.binom"}
+TESTS = {"is.na": "pd.isna", "is.nan": "np.isnan", "is.finite": "np.isfinite", "is.infinite": "np.isinf"}
+RUNNING = {"cumsum": "np.add", "cumprod": "np.multiply", "cummax": "np.maximum", "cummin": "np.minimum"}
+#: The parameters of the package VarianceGamma as yuima's.
+VARIANCE_GAMMA = "1 / {nu}, np.sqrt({theta}**2 + 2 * {sigma}**2 / {nu}) / {sigma}**2, {theta} / {sigma}**2, {vgC}"
+CLASSES = ["numeric", "character", "logical", "function", "list", "matrix", "data.frame", "zoo", "xts", "ts"]
+
+#: R's functions that become a piece of Python.
 TEMPLATES: dict[str, tuple[str, Outcome]] = {
-    # Vectors
-    "setNames|names<- object nm": ("set_names({object.array}, {nm})", with_names),
-    "rownames<- x value": ("set_names({x.array}, {value}, axis=0)", with_names),
-    "colnames<- x value": ("set_names({x.array}, {value}, axis=1)", with_names),
-    "rownames x": ("axis_names({x.array}, 0, {x.form!r})", NAMES),
-    "colnames x": ("axis_names({x.array}, 1)", NAMES),
-    "unname|coredata x": ("{x.bare}", lambda x, given: x.bare),
-    **{f"{name} x n=6": (name + "({x.untimed}, {n.single})", _end) for name in ("head", "tail")},
-    "match x table": ("matches({x.flat}, {table.flat})", VECTOR._replace(dtype="number", low=1, missing=NAN)),
-    "anyNA x": ("pd.isna({x.flat}).any()", TRUTH),
-    "duplicated x": ("pd.Series({x.flat}).duplicated().to_numpy()", TRUTHS),
-    "rank x": ("pd.Series({x.flat}).rank(na_option='bottom').to_numpy()", VECTOR),
-    "diffinv x": (
-        "np.insert(np.cumsum({x.numeric.bare}, axis=0), 0, 0, axis=0)",
-        lambda x, given: rows_of(x.bare, given),
-    ),
-    "complete.cases x": ("pd.DataFrame({x.matrix}).notna().all(axis='columns').to_numpy()", TRUTHS),
-    "fft z": ("np.fft.fft({z.flat})", VECTOR._replace(dtype="complex")),
-    "mvfft z": ("np.fft.fft({z.matrix}, axis=0)", MATRIX._replace(dtype="complex")),
+    # Mathematics
+    **{f"{name} x": (code + "({x.numeric})", doubles) for name, code in OF_ONE.items()},
+    **{f"{name} x": (code + "({x.numeric})", by_pairs) for name, code in OF_COMPLEX.items()},
+    **{f"{name} x y": (f"elementwise({code}, {{x.array}}, {{y.array}})", by_pairs) for name, code in OF_TWO.items()},
     "round x digits=0": ("rounded({x.numeric}, {digits.single})", doubles),
     "signif x digits=6": ("rounded({x.numeric}, {digits.single}, significant=True)", doubles),
-    "besselK x nu expon.scaled=FALSE": (
-        "(special.kve if {expon_scaled} else special.kv)({nu.single}, {x.numeric})",
-        doubles,
-    ),
-    "trigamma x": ("special.polygamma(1, {x.numeric.bare})[()]", lambda x, given: doubles(x.bare, given)),
-    "numeric|double|integer length=0": ("np.zeros({length.whole})", partial(filled, "double")),
-    "logical length=0": ("np.zeros({length.whole}, dtype=bool)", partial(filled, "logical")),
-    "character length=0": ("np.full({length.whole}, '')", partial(filled, "text")),
+    "besselK x nu expon.scaled=FALSE": ("(special.kve if {expon_scaled} else special.kv)({nu}, {x.numeric})", by_pairs),
+    "trigamma x": ("special.zeta(2, {x.numeric})", doubles),
+    "fft z": ("np.fft.fft({z.flat})", vector("", "complex")),
+    "mvfft z": ("np.fft.fft({z.array}, axis=0)", MATRIX._replace(dtype="complex")),
+    "log x base": ("np.log({x.numeric}) / np.log({base.single})", doubles),
+    # Summaries
+    "sum ... na.rm=FALSE": ("np.{na_rm:nan|}sum({x.flat})", total),
+    "prod ... na.rm=FALSE": ("np.{na_rm:nan|}prod(1.0 * {x.flat})", total),
+    "min ... na.rm=FALSE": ("np.{na_rm:nan|}min({x.numeric.flat})", extreme),
+    "max ... na.rm=FALSE": ("np.{na_rm:nan|}max({x.numeric.flat})", extreme),
+    "range ... na.rm=FALSE": ("extremes({na_rm:present|}({x.numeric.flat}))", lambda x, given: vector("", x.dtype, 2)),
+    "any ... na.rm=FALSE": ("any({na_rm:present|}({x.flat}))", TRUTH),
+    "all ... na.rm=FALSE": ("all({na_rm:present|}({x.flat}))", TRUTH),
+    "stopifnot ...": ("assert all({x.flat})", ACTION),
+    "median x na.rm=FALSE": ("np.{na_rm:nan|}median({x.numeric.flat})", NUMBER),
+    "sd x na.rm=FALSE": ("np.{na_rm:nan|}std({x.numeric.flat}, ddof=1)", NUMBER._replace(low=0)),
+    "IQR x": ("stats.iqr({x.numeric.flat})", NUMBER),
+    "mad x": ("1.4826 * stats.median_abs_deviation({x.numeric.flat})", NUMBER),
+    **{f"{name} x": (f"running({code}, {{x.array}})", running) for name, code in RUNNING.items()},
+    # Vectors
+    "as.integer x": ("np.trunc(as_numeric({x.array}))", NUMBERS._replace(dtype="double")),
+    **{f"{name} x": (code + "({x.array})", truths) for name, code in TESTS.items()},
+    **{f"is.{name} x": (f"inherits({{x.array}}, {name!r})", TRUTH) for name in CLASSES},
+    "is.null x": ("{x} is None", TRUTH),
+    "anyNA x": ("pd.isna({x.flat}).any()", TRUTH),
+    "identical x y": ("np.array_equal({x.flat}, {y.flat})", TRUTH),
+    "as.logical x": ("as_r({x.array}) != 0", truths),
+    "as.vector x": ("{x.elements}", lambda x, given: x.elements),
+    "as.list x": ("combine([], {x.array})", UNKNOWN),
+    "setNames|names<- object nm": ("set_names({object.array}, {nm.array})", UNKNOWN),
+    "rownames<-|row.names<- x value": ("set_names({x.array}, {value.array}, axis=0)", UNKNOWN),
+    "colnames<- x value": ("set_names({x.array}, {value.array}, axis=1)", UNKNOWN),
+    "colnames x": ("axis_names({x.array}, 1)", SOME_TEXT),
+    "unname x": ("set_names({x.array}, None)", UNKNOWN),
     "rev x": ("taken({x.array}, slice(None, None, -1))", elements_of),
-    "as.list x": ("combine([], {x.array})", as_list),
-    "which.min x": ("np.nanargmin({x.flat.numeric}) + 1", scalar("", "integer", low=1)),
-    "which.max x": ("np.nanargmax({x.flat.numeric}) + 1", scalar("", "integer", low=1)),
-    "prop.table|proportions x": ("{x} / np.sum({x.flat})", doubles),
+    "match x table": ("matches({x.flat}, {table.flat})", vector("", "number", low=1)),
+    "%in% x table": ("pd.Index({x.flat}).isin({table.flat})", TRUTHS),
+    "duplicated x": ("pd.Series({x.flat}).duplicated().to_numpy()", TRUTHS),
+    "rank x": ("pd.Series({x.flat}).rank(na_option='bottom').to_numpy()", VECTOR),
+    "which.min x": ("np.nanargmin(as_numeric({x.array})) + 1", COUNT._replace(low=1)),
+    "which.max x": ("np.nanargmax(as_numeric({x.array})) + 1", COUNT._replace(low=1)),
+    "diffinv x": ("np.insert(np.cumsum(np.asarray({x.numeric}), axis=0), 0, 0, axis=0)", rows_of),
+    "numeric|double|integer length=0": ("np.zeros({length.whole})", partial(zeros, "double")),
+    "logical length=0": ("np.zeros({length.whole}, dtype=bool)", partial(zeros, "logical")),
+    "character length=0": ("np.full({length.whole}, '')", partial(zeros, "text")),
+    "prop.table|proportions x": ("{x.array} / np.sum({x.flat})", doubles),
     # Matrices
-    "crossprod x y=NULL": ("crossprod({x.matrix.numeric}, {y.array})", MATRIX),
-    "tcrossprod x y=NULL": ("crossprod({x.matrix.numeric}.T, {y.array}, turned=True)", MATRIX),
+    "NROW x": ("len(as_matrix({x.array}))", COUNT),
+    "NCOL x": ("as_matrix({x.array}).shape[1]", COUNT),
+    "array data=NA dim": ("recycled({data.array}, {dim.array})", array_of),
+    "dim<- x value": ("recycled({x.array}, {value.array})", UNKNOWN),
+    "diag<- x value": ("put({x.array}, {value.array}, np.eye(*np.shape({x}), dtype=bool))", alike),
+    "complete.cases x": ("pd.notna(np.asarray(as_matrix({x.array}))).all(axis=1)", TRUTHS),
     "norm x type='O'": (
-        "np.linalg.norm({x.matrix}, {{'O': 1, '1': 1, '2': 2, 'I': np.inf, 'F': 'fro'}}[{type}])",
+        "np.linalg.norm(as_matrix({x.array}), {{'O': 1, '1': 1, '2': 2, 'I': np.inf, 'F': 'fro'}}[{type}])",
         NUMBER,
     ),
-    "as.matrix x": ("{x.matrix}", lambda x, given: x.matrix),
-    "det x": ("np.linalg.det({x.matrix.numeric})", STATISTIC),
-    "chol x": ("np.linalg.cholesky({x.matrix.numeric}, upper=True)", MATRIX),
-    "expm x": ("linalg.expm({x.matrix.bare})", MATRIX),
-    "backsolve r x transpose=FALSE": ("linalg.solve_triangular({r.matrix.bare}, {x.bare}, int({transpose}))", UNKNOWN),
-    "qr.solve a b": ("linalg.lstsq({a.matrix.bare}, {b.bare})[0]", UNKNOWN),
+    "det x": ("np.linalg.det({x.numeric})", NUMBER),
+    "chol x": ("np.linalg.cholesky(as_matrix({x.numeric}), upper=True)", MATRIX),
+    "expm x": ("linalg.expm(as_matrix({x.array}))", MATRIX),
+    "backsolve r x transpose=FALSE": ("linalg.solve_triangular({r.array}, {x.array}, int({transpose}))", UNKNOWN),
+    "qr.solve a b": ("linalg.lstsq({a.array}, {b.array})[0]", UNKNOWN),
     "lm.wfit x y w": (
-        "dict(coefficients=linalg.lstsq(np.sqrt({w.matrix.bare}) * {x.matrix.bare}, np.sqrt({w.flat}) * {y.flat})[0])",
-        partly("", coefficients=VECTOR),
+        "dict(coefficients=linalg.lstsq(np.sqrt({w.flat})[:, None] * {x.array}, np.sqrt({w.flat}) * {y.flat})[0])",
+        partly(coefficients=VECTOR),
     ),
     "toeplitz x": ("linalg.toeplitz({x.flat})", MATRIX),
-    "kronecker|%x% X Y": ("np.kron({X.matrix.bare}, {Y.matrix.bare})", MATRIX),
-    "diag<- x value": ("put({x.array}, {value.array}, np.eye(*np.shape({x}), dtype=bool))", alike),
-    "eigen x only.values=TRUE": (
-        "dict(values=eigenvalues({x.matrix.numeric}))",
-        partly("", values=VECTOR._replace(dtype="number")),
-    ),
-    "scale x": ("scale({x.matrix.numeric})", lambda x, given: doubles(x.matrix, given)),
+    "kronecker|%x% X Y": ("np.kron(as_matrix({X.array}), as_matrix({Y.array}))", MATRIX),
+    "eigen x only.values=TRUE": ("dict(values=eigenvalues({x.numeric}))", partly(values=vector("", "number"))),
     # Statistics
-    "IQR x": ("stats.iqr({x.numeric.flat})", STATISTIC),
-    "mad x": ("1.4826 * stats.median_abs_deviation({x.numeric.flat})", STATISTIC),
-    "weighted.mean x w": ("np.average({x.numeric.flat}, weights={w.numeric.flat})", STATISTIC),
+    "rowQuantiles x probs": ("np.quantile({x.array}, {probs.single}, axis=1)", VECTOR),
+    "weighted.mean x w": ("np.average({x.numeric.flat}, weights={w.numeric.flat})", NUMBER),
     "shapiro.test x": ("as_test(stats.shapiro(present({x.flat})))", TEST),
     "Box.test x lag=1 type='B' fitdf=0": ("box_test({x.flat}, {lag.whole}, {type}[0] == 'L', {fitdf})", TEST),
+    **{
+        f"{name} vgC=0 sigma=1 theta=0 nu=1": (f"{name[0]}vgamma({{{name[-1]}}}, {VARIANCE_GAMMA})", NUMBERS)
+        for name in ("dvg x", "rvg n")
+    },
+    "yuima.acf data lag.max": ("dict(elem=lagged_products({data.flat}, {lag_max.whole}))", partly(elem=MATRIX)),
+    "MM_Cogarch p q acoeff cost b r h type m2 var": (
+        "dict(acfG2=cogarch_correlations({acoeff.flat}, {b.flat}, {r}, {h.flat}, {type}, {m2}, {var}))",
+        partly(acfG2=VECTOR),
+    ),
     # Series
-    "time<-|index<- x value": ("{x}.set_axis(as_times({value.flat}))", retimed),
-    "start x": ("times_of({x})[0]", _moment),
-    "end x": ("times_of({x})[-1]", _moment),
+    "coredata x": ("as_matrix({x}) if np.ndim({x}) == 2 else flatten({x})", UNKNOWN),
+    "time<-|index<- x value": ("{x}.set_axis(as_times({value.flat}))", UNKNOWN),
+    "start x": ("span_of({x})[0]", UNKNOWN),
+    "end x": ("span_of({x})[-1]", UNKNOWN),
     "frequency x": ("1 / deltat({x})", NUMBER),
-    "na.locf object": ("by_rows(lambda rows: rows.ffill().dropna(how='all'), {object.array})", rows_of),
-    "rollmean x k fill=NULL align='center'": ("rollapply({x.array}, {k}, np.mean, {align}, fill={fill})", averages),
-    "Cl x": ("{x}.filter(like='Close')", alike),
-    "Ad x": ("{x}.filter(like='Adjusted')", alike),
+    "na.locf object": ("by_rows(lambda rows: rows.ffill().dropna(how='all'), {object.array})", UNKNOWN),
+    "rollmean x k fill=NULL align='center'": ("rollapply({x.array}, {k}, np.mean, {align}, fill={fill})", UNKNOWN),
+    "Cl x": ("{x}.filter(like='Close')", UNKNOWN),
+    "Ad x": ("{x}.filter(like='Adjusted')", UNKNOWN),
+    "Sys.time": ("as_posixct(np.datetime64(pd.Timestamp.now()))", scalar("", "date")),
+    "Sys.Date": ("np.datetime64('today')", scalar("", "date")),
+    "proc.time": ("pd.Series(dict(elapsed=perf_counter()))", NAMED),
     # Text and files
+    "toString x": ("paste({x.array}, collapse=', ')", TEXT),
     "toupper x": ("each_text(str.upper, {x.array})", each("text")),
     "tolower x": ("each_text(str.lower, {x.array})", each("text")),
     "trimws x": ("each_text(str.strip, {x.array})", each("text")),
     "nchar x": ("each_text(len, {x.array})", each("integer")),
     "writeLines text": ("print(*{text.flat}, sep='\\n')", ACTION),
-    "class|slotNames x": ("print(type({x}).__name__)", ACTION),
-    "as.character x": ("as_character({x.array})", each("text")),
+    "slotNames x": ("print(type({x}).__name__)", ACTION),
     "conditionMessage c": ("{c}['message']", TEXT),
     "globalenv|environment|parent.frame": ("None", OBJECT),
     "setwd dir": ("chdir({dir})", ACTION),
-    "Sys.time": ("pd.Timestamp.now()", scalar("", "number")),
-    "Sys.Date": ("np.datetime64('today')", scalar("", "date")),
-    "proc.time": ("pd.Series(dict(elapsed=perf_counter()))", NAMED),
     "dev.off": ("close_device()", ACTION),
 }
-helpers(HELPERS)
+
+
+for signature, (law, arguments) in LAWS.items():
+    name, own = signature.split(maxsplit=1)
+    rest, density = arguments.replace("}", ".numeric}"), "pmf" if law in ("poisson", "binom") else "pdf"
+    for call, method in {
+        f"d{name} x {own} log=FALSE": "{log:log|}" + density + "({x.numeric}",
+        f"p{name} q {own} lower.tail=TRUE log.p=FALSE": "{log_p:log|}{lower_tail:cdf|sf}({q.numeric}",
+        f"q{name} p {own} lower.tail=TRUE": "{lower_tail:ppf|isf}({p.numeric}",
+    }.items():
+        TEMPLATES[call] = f"stats.{law}.{method}, {rest})", by_pairs
+    # R's own normals, uniforms and exponentials are pyuima's.
+    if name not in ("norm", "unif", "exp"):
+        TEMPLATES[f"r{name} n {own}"] = f"stats.{law}.rvs({rest}, size={{n.whole}}, random_state=generator())", draws
+for names, outcome in HELPERS.items():
+    rules(helper_call, {name: (*PRESET.get(name, (python_name(name), {})), outcome) for name in names.split()})
 templates(TEMPLATES)

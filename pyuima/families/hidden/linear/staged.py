@@ -35,6 +35,12 @@ class KalmanBucyFit(Fit):
     explicit: bool = False
     drop_terms: int = 0
 
+    @property
+    def squared_errors(self) -> float:
+        """The sum of the filter's squared standardised errors, which the second stage minimises."""
+        contrast = cast(FilterErrors, self.require_likelihood("squared_errors").contrast)
+        return float((contrast.standardised(self.theta)[0] ** 2).sum())
+
 
 @dataclass
 class FilterErrors(Contrast):
@@ -46,18 +52,22 @@ class FilterErrors(Contrast):
     explicit: bool = False
     dropped: int = 0
 
-    @np.errstate(all="ignore")
-    def terms(self, theta: Array) -> Array:
+    def standardised(self, theta: Array) -> tuple[Array, Array]:
+        """The errors over the root of their variance, and that root."""
         coefficients, step = Coefficients.of(self.model, theta), even_step(self.table)
         parts, errors = coefficients.at(0.0), np.diff(self.table.values, axis=0)
+        root = np.linalg.cholesky(parts.variance[0] * step)
+        if self.mean_init is not None:
+            means, _ = filter_means(coefficients, self.table, self.mean_init, np.empty(0), None, self.explicit)
+            errors = errors - (means[:-1] @ parts.loading[0].T + parts.offset) * step
+        return errors[self.dropped :] @ np.linalg.inv(root).T, root
+
+    @np.errstate(all="ignore")
+    def terms(self, theta: Array) -> Array:
         try:
-            root = np.linalg.cholesky(parts.variance[0] * step)
-            if self.mean_init is not None:
-                means, _ = filter_means(coefficients, self.table, self.mean_init, np.empty(0), None, self.explicit)
-                errors = errors - (means[:-1] @ parts.loading[0].T + parts.offset) * step
+            white, root = self.standardised(theta)
         except (ModelError, np.linalg.LinAlgError):
-            return np.full(len(errors) - self.dropped, np.nan)
-        white = errors[self.dropped :] @ np.linalg.inv(root).T
+            return np.full(len(self.table.values) - 1 - self.dropped, np.nan)
         return -(white**2).sum(axis=1) / 2 - np.log(math.sqrt(2 * math.pi) * root.diagonal()).sum()
 
     def refusal(self, theta: Array) -> Exception:
@@ -76,7 +86,7 @@ def qmle_linear_state_space_model(
     filter_mean_init: Numbers = 0,
     explicit: bool = False,
     drop_terms: int = 0,
-) -> Fit:
+) -> KalmanBucyFit:
     """Estimate dX = (A X + a) dt + B dW from dY = (C X + c) dt + D dV in two stages, at short and even steps.
 
     The first stage fits the parameters of D to the increments of Y, with no drift. The second fits the others to the
