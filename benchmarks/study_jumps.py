@@ -4,7 +4,8 @@ Run `python -m benchmarks.study_jumps [NAME ...]`.
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from benchmarks.coverage import Entry, covers
@@ -46,6 +47,7 @@ NORMAL, DIFFUSION_TRUTH = jump_diffusion("dnorm(z, m, s)"), {"k": 1, "sigma": 0.
 SMALL, LARGE = DIFFUSION_TRUTH | {"m": 0, "s": 0.3}, DIFFUSION_TRUTH | {"m": 1, "s": 0.2}
 LEVY = setModel("k*(m-x)", jump_coeff="g/sqrt(1+x^2)", measure={"df": "rNIG(z, a, 0, a, 0)"})
 LEVY_TRUTH, KNOWN_LAW = {"k": 1, "m": 0.5, "g": 0.7, "a": 2}, {"fixed": {"a": 2}}
+MANY = {"sigma": 0.15, "mu": 0.1, "lambda": 100, "m": -0.002, "s": 0.012}
 FRACTIONAL, FRACTIONAL_TRUTH = setModel("-k*x", "sigma", hurst=None), {"k": 2, "sigma": 1.5}
 
 DESIGNS = {
@@ -61,6 +63,7 @@ DESIGNS = {
     "levy-coarse": Design(LEVY, LEVY_TRUTH, 1000, 2000, qmleLevy, KNOWN_LAW | {"refine": 20}),
     "qgv": Design(FRACTIONAL, FRACTIONAL_TRUTH, 10, 10_000, qgv, {"hurst": 0.3}),
     "mmfrac": Design(FRACTIONAL, FRACTIONAL_TRUTH, 200, 50_000, mmfrac, {"hurst": 0.7}),
+    "mmfrac-smooth": Design(FRACTIONAL, FRACTIONAL_TRUTH, 100, 10_000, mmfrac, {"hurst": 0.9}),
     "mmfrac-coarse": Design(FRACTIONAL, FRACTIONAL_TRUTH, 400, 2000, mmfrac, {"hurst": 0.7, "refine": 20}),
 }
 
@@ -87,14 +90,16 @@ def entry(name: str) -> Entry:
     return Entry(f"`confint` of `{estimator.__name__}`", f"Design `{name}` of `study_jumps`", 0.95, trial, 100)
 
 
-def merton(seed: int) -> dict[str, bool]:
-    truth = NAMED_MODELS["merton"].example
+def merton(seed: int, truth: Mapping[str, float] = NAMED_MODELS["merton"].example) -> dict[str, bool]:
     path = simulate(namedModel("merton"), 1, seed, 4.6, truth, n=1260, delta=1 / 252)
     return covers(confint(fitModel("merton", path)), truth)
 
 
 ENTRIES = [
-    Entry('`confint`, `"auto"`', "Merton, five jumps a year, five years daily", 0.95, merton, 100),
+    Entry('`confint`, `"auto"`', "Merton, five jumps a year, five years daily", 0.95, merton, 300),
+    Entry(
+        '`confint`, `"auto"`', "Merton, 100 small jumps a year, five years daily", 0.95, partial(merton, truth=MANY), 60
+    ),
     *map(entry, ("poisson", "poisson-exact", "default", "threshold", "levy", "qgv", "mmfrac")),
 ]
 

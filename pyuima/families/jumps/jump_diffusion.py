@@ -92,7 +92,8 @@ def _mixture_estimate(
     found = from_largest(max(seen, min(FEWEST_JUMPS, many)))
     # Where few of the jumps stand out, many small ones may explain the data better still.
     if seen < max(FEWEST_JUMPS, hidden(found)) or not found.converged:
-        found = max(found, from_largest(many), key=lambda each: each.value)
+        # A climb that does not end is on its way to a spike of the mixture, at which the diffusion vanishes.
+        found = max(found, from_largest(many), key=lambda each: (each.converged and each.value > -np.inf, each.value))
     if hidden(found) > seen and increments.n > SMALL_STEPS:
         contrast = Total([gaussian, MixedJumps(model, increments, is_jump, found.theta, hidden(found))])
         found = climbed(problem, contrast, found.theta)
