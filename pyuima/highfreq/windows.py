@@ -19,8 +19,13 @@ def sliding_sums(values: Array, weights: Array) -> Array:
     count = len(values) - len(weights) + 1
     if min(len(weights), count) < LONG_WINDOW:
         return np.correlate(values, weights)
-    size = 1 << len(values).bit_length()
+    size = fast_length(len(values))
     return np.fft.irfft(np.fft.rfft(values, size) * np.fft.rfft(weights, size).conj())[:count]
+
+
+def fast_length(least: int) -> int:
+    """An even length that is little more than `least`, and whose prime factors are small, as the FFT wants."""
+    return min(odd << max(((least - 1) // odd).bit_length(), 1) for odd in (1, 3, 5, 9, 25))
 
 
 def running_sums(values: Array) -> Array:

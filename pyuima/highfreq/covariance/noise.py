@@ -11,6 +11,7 @@ from pyuima.errors import DataError
 from pyuima.highfreq.covariance.subsampled import as_one_day, subsampled_covariance
 from pyuima.highfreq.ticks import Ticks
 from pyuima.highfreq.tuning import positive
+from pyuima.highfreq.windows import fast_length
 
 #: Returns over the first are nearly free of noise; over the second, the noise is nearly independent.
 SPARSE_SECONDS, DENSE_SECONDS = 1200, 120
@@ -45,7 +46,7 @@ def moving_average_fit(returns: Array) -> MovingAverage:
     count = len(returns)
     if not returns.any():
         return MovingAverage(0.0, 0.0)
-    spectrum = np.fft.rfft(returns, 2 << count.bit_length())
+    spectrum = np.fft.rfft(returns, fast_length(2 * count))
     products = np.fft.irfft(spectrum * spectrum.conj())[:count]
 
     def deviance(root: float) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
 from pyuima.highfreq.ticks import Positions, Times
+from pyuima.highfreq.windows import fast_length
 
 #: This many pairs stay in the processor's cache.
 BATCH_PAIRS = 30_000
@@ -39,7 +40,7 @@ class Gaps:
     def _cells(self) -> int:
         """The length of a Fourier transform that covers both series in cells of one step, and does not wrap round."""
         span = float(max(self.t[-1], self.s[-1])) - float(min(self.t[0], self.s[0])) + 4
-        return 1 << (math.ceil(span / self.step) + self.count + 2).bit_length()
+        return fast_length(math.ceil(span / self.step) + self.count + 3)
 
     @cached_property
     def _groups(self) -> int:
