@@ -107,10 +107,15 @@ def _start(problem: Problem, effects: Effects, centre: Array, deviations: Array)
 
 
 def _pooled_fit(call: RecordedCall, problem: Problem, effects: Effects) -> Fit:
-    """With all the subjects alike. It is only a start, so for a fully observed path the first estimate will do."""
-    family = family_of(problem.model)
-    theta = family.first_estimate(problem) if isinstance(problem.observations, ObservedPath) else None
-    if theta is None or (contrast := family.likelihood(problem)) is None:
+    """With all the subjects alike. It is only a start, and its maximum may be absurd, so a first estimate will do.
+
+    A filter that may have to give up its stationary start, or its method, is left to the family.
+    """
+    family, is_path = family_of(problem.model), isinstance(problem.observations, ObservedPath)
+    theta = family.first_estimate(problem)
+    if theta is None or (contrast := family.likelihood(problem.holding(theta, problem.free))) is None:
+        return family.mle(call, problem)
+    if not is_path and (getattr(contrast, "starts_stationary", True) or not contrast.by_subject(len(effects.firsts))):
         return family.mle(call, problem)
     # Only the errors of the random parameters are needed.
     problem = problem.freeing(effects.positions)

@@ -81,9 +81,10 @@ class MixedFit(Fit):
         """Those of the effects' laws rest on the subjects alone, so they take Student's quantiles.
 
         A spread may be zero, and has its profile likelihood's. If it goes with the first values it is not zero, and
-        has Wald's in logarithms. A correlation has Fisher's.
+        has Wald's in logarithms. A correlation has Fisher's. Beside one, a rate's likelihood is far from quadratic, so
+        the model's other parameters have their profile's too, if that is exact.
         """
-        from scipy.special import stdtrit
+        from scipy.special import ndtri, stdtrit
 
         columns, effects = range(len(self.names)) if columns is None else columns, self.effects
         limits, count = super().interval(tails, columns), len(effects.firsts)
@@ -97,10 +98,18 @@ class MixedFit(Fit):
             elif position in effects.spreads and value and effects.correlations(position - effects.size):
                 limits[row] = value * np.exp(error / value * quantiles)
             elif position in effects.spreads and error > 0:
-                top = Optimum(self.theta, self.loglik, True, True)
-                profile = ProfileLikelihood(self.marginal, self.problem.space, top, position, value, error)
-                limits[row] = [profile.limit(int(np.sign(own)), lambda _, own=own: abs(own)) for own in quantiles]
+                limits[row] = self._profile_limits(position, error, quantiles)
+            elif effects.links and self.marginal.likelihoods.anchor is None and error > 0:
+                limits[row] = self._profile_limits(position, error, ndtri(tails))
         return limits
+
+    def _profile_limits(self, position: int, error: float, quantiles: Array) -> list[float]:
+        # A climb would not leave a correlation of 1, where the likelihood is flat in the spread that is left.
+        theta, links = self.theta.copy(), [p for p in self.problem.free if p >= self.effects.spreads.stop]
+        theta[links] *= np.where(abs(theta[links]) < 1, 1, 0.99)
+        top = Optimum(theta, self.loglik, True, True)
+        profile = ProfileLikelihood(self.marginal, self.problem.space, top, position, theta[position], error)
+        return [profile.limit(int(np.sign(own)), lambda _, own=own: abs(own)) for own in quantiles]  # type: ignore[misc]
 
     @property
     def is_regular(self) -> bool:

@@ -97,7 +97,7 @@ def without_links(problem: Problem, contrast: Marginal, positions: Sequence[int]
 
 
 def _without_idle_links(top: Top) -> Top:
-    """Standard errors say which to try without, and the likelihood decides."""
+    """Standard errors say which to try without, and the fit without them decides."""
     problem, contrast, found = top
     variances = dict(zip(problem.free, found.covariance.diagonal(), strict=True))
     links = [position for position in problem.guessed if position >= contrast.effects.spreads.stop]
@@ -105,7 +105,11 @@ def _without_idle_links(top: Top) -> Top:
     if not (idle := slight[0] or slight[1]):
         return top
     smaller = _top(*without_links(problem, contrast, idle), np.delete(found.theta, idle))
-    return smaller if 2 * (found.value - smaller.found.value) < PENALTY * len(idle) else top
+    # In short paths a random walk with no effects may be nearly as likely, but then the other estimates move far.
+    own = [position for position in problem.free if position < contrast.effects.size]
+    moves = (smaller.found.theta[own] - found.theta[own]) ** 2 / smaller.found.covariance.diagonal()[: len(own)]
+    is_idle = max(2 * (found.value - smaller.found.value), np.nan_to_num(moves).max(initial=0)) < PENALTY * len(idle)
+    return smaller if is_idle else top
 
 
 def _with_enough_nodes(top: Top) -> Top:
