@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -154,10 +154,17 @@ def selected_covers(seed):
     }
 
 
+@cache
+def best_filter():
+    """The parameters that predict a daily return's variance best, from a very long path."""
+    return qmle(log_price(DAILY, 50_000, 1, 0)).coef
+
+
 def variance_band_covers(seed):
+    """The band is for the variance given the returns before, and not for the hidden state V, which varies more."""
     path = log_price(DAILY, 1020, 1, seed)
     band = cogarchVariance(qmle(setYuima(path.data.rows(0, 1001), path.model)), 20, seed=seed).table.iloc[-1]
-    return band["lower"] <= path.data.observations.values[-1, 1] <= band["upper"]
+    return band["lower"] <= cogarchVariance(qmle(path, fixed=best_filter()), 1).past.iloc[-1] <= band["upper"]
 
 
 def regression_covers(seed):
