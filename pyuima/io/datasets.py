@@ -1,5 +1,6 @@
 """`data`: the bundled series, and R yuima's own data sets."""
 
+import contextlib
 import importlib.resources
 import os
 import shutil
@@ -102,6 +103,7 @@ def _r_file(name: str, download: bool) -> Path:
     for folder in _folders():
         if (path := folder / file).is_file():
             if pooch.file_hash(str(path)) == digest:
+                _keep(path)
                 return path
             damaged += f" {path} is not that file: its SHA-256 differs."
     if not download:
@@ -116,6 +118,14 @@ def _r_file(name: str, download: bool) -> Path:
             f"{YUIMA_URL}{file} in {_download_folder()}, or in a folder that PYUIMA_DATA names.{damaged} "
             'The bundled data("SPX500") is a different series that needs no download.'
         ) from error
+
+
+def _keep(path: Path) -> None:
+    """Copy a file of R's into the cache, if that can be written, so that R need not be asked again."""
+    if path.parent.parent.name == "yuima":
+        with contextlib.suppress(OSError):
+            _download_folder().mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, _download_folder() / path.name)
 
 
 def _download_folder() -> Path:

@@ -92,3 +92,18 @@ def linear_moments(slope: Array, inflow: Array, noise: Array) -> tuple[Array, Ar
         if done < doublings:
             covariance = covariance + factor @ covariance @ factor.mT
     return factor, link[..., d, :], covariance
+
+
+def recursion(start: Array, factors: Array, shifts: Array) -> Array:
+    """x(0) = start and x(k + 1) = factors[k] x(k) + shifts[k], as an array (k, d). One factor may serve for all.
+
+    Together these are one triangular system of equations, with 2d diagonals.
+    """
+    from scipy.linalg.lapack import dtbtrs
+
+    size = len(start)
+    row, column = np.indices((size, size))
+    band = np.zeros((len(shifts) + 1, size, 2 * size))
+    band[:-1, column, size + row - column] = -factors
+    solved = dtbtrs(band.reshape(-1, 2 * size).T, np.vstack([start, shifts]).reshape(-1, 1), uplo="L", diag="U")[0]
+    return solved.reshape(-1, size)

@@ -9,10 +9,11 @@ from pyuima.families.carma.coefficients import Coefficients, Layout
 from pyuima.families.carma.model import Carma
 from pyuima.families.companion.arguments import given_data, model_and_values
 from pyuima.families.companion.family import first_series
-from pyuima.families.companion.matrices import companion, recursion
+from pyuima.families.companion.matrices import companion
 from pyuima.inputs import ParameterValues, SeriesLike
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
+from pyuima.numerics.exponentials import recursion
 from pyuima.observations.data import Data
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.arguments import r_function

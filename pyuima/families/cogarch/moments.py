@@ -10,9 +10,10 @@ from pyuima.arrays import Array
 from pyuima.errors import DataError
 from pyuima.estimation.contrast import Contrast
 from pyuima.families.cogarch.coefficients import Layout
-from pyuima.families.companion.matrices import companion, exponential, recursion, stationary_covariance
+from pyuima.families.companion.matrices import companion, exponential, stationary_covariance
 from pyuima.families.levy.noise import SLACK
 from pyuima.numerics.blocks import slices
+from pyuima.numerics.exponentials import recursion
 from pyuima.observations.path import ObservedPath
 
 #: Fewer returns would give fewer than ten lags.

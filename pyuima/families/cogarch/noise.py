@@ -12,10 +12,11 @@ from pyuima.families.cogarch.model import Cogarch
 from pyuima.families.cogarch.space import require_prices
 from pyuima.families.companion.arguments import given_data, model_and_values
 from pyuima.families.companion.family import first_series
-from pyuima.families.companion.matrices import companion, exponential, recursion
+from pyuima.families.companion.matrices import companion, exponential
 from pyuima.inputs import ParameterValues, SeriesLike
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
+from pyuima.numerics.exponentials import recursion
 from pyuima.observations.block import Block
 from pyuima.observations.clock import read_only
 from pyuima.observations.data import Data

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.families.hidden.linear.smoother import Chain
 from pyuima.numerics.exponentials import linear_moments
 
 
@@ -42,13 +41,6 @@ def from_roots(rates: np.ndarray) -> Array:
     for rate in np.moveaxis(rates, -1, 0):
         product = rate[..., None] * product + np.roll(product, 1, axis=-1)
     return product.real
-
-
-def recursion(start: Array, factors: Array, shifts: Array) -> Array:
-    """x(0) = start and x(k + 1) = factors[k] x(k) + shifts[k], as an array (k, d). One factor may serve for all."""
-    steps = np.zeros((len(shifts) + 1, len(start), len(start)))
-    steps[1:] = factors
-    return Chain(steps, np.vstack([start, shifts])[..., None], np.zeros_like(steps)).marginals().shift[..., 0]
 
 
 def stationary_covariance(polynomials: Array) -> Array:

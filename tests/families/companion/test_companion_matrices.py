@@ -3,7 +3,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.linalg import solve_continuous_lyapunov
 
-from pyuima.families.companion.matrices import companion, from_roots, is_stable, recursion, stationary_covariance
+from pyuima.families.companion.matrices import companion, from_roots, is_stable, stationary_covariance
+from pyuima.numerics.exponentials import recursion
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 

@@ -13,10 +13,9 @@ from numpy.typing import ArrayLike
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError, ModelError
 from pyuima.families.hidden.linear.model import linear_form
-from pyuima.families.hidden.linear.smoother import Chain
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.model.hidden import HiddenModel
-from pyuima.numerics.exponentials import linear_moments
+from pyuima.numerics.exponentials import linear_moments, recursion
 from pyuima.transitions.linear import depends_on_time, linear_parts
 
 USE_EXACT = 'The exact filter takes that: see moments="exact", and mle.'
@@ -87,7 +86,7 @@ def filter_means(
     covariances = _steady(parts) if longest is None else _solved(coefficients, times, step, longest, covariance)
     gain = (covariances if longest is None else covariances[:-1]) @ _weights(parts)
     closed = (parts.slope - gain @ parts.loading) * step
-    shift = parts.inflow * step + np.vecdot(gain, (np.diff(table.values, axis=0) - parts.offset * step)[:, None])
+    shift = parts.inflow * step + np.einsum("...ij,...j", gain, np.diff(table.values, axis=0) - parts.offset * step)
     if explicit and longest is None:
         factor = linear_moments(closed, 0 * parts.inflow, 0 * closed)[0]
         shift = shift @ factor[0].T
@@ -97,8 +96,7 @@ def filter_means(
         rates = np.linalg.eigvals(np.nan_to_num(closed[-1]))
         if ((rates.real < 0) & (abs(1 + rates) > 1)).any() or (covariances.diagonal(0, 1, 2) < 0).any():
             shift = shift * np.nan
-    factors = np.concatenate([np.zeros((1, count, count)), np.broadcast_to(factor, (len(shift), count, count))])
-    return Chain(factors, np.vstack([mean, shift])[..., None], 0 * factors).marginals().shift[..., 0], covariances
+    return recursion(mean, factor, shift), covariances
 
 
 def _steady(parts: Parts) -> Array:

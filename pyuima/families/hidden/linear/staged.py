@@ -59,8 +59,8 @@ class FilterErrors(Contrast):
         root = np.linalg.cholesky(parts.variance[0] * step)
         if self.mean_init is not None:
             means, _ = filter_means(coefficients, self.table, self.mean_init, np.empty(0), None, self.explicit)
-            errors = errors - (means[:-1] @ parts.loading[0].T + parts.offset) * step
-        return errors[self.dropped :] @ np.linalg.inv(root).T, root
+            errors = errors - (np.dot(means[:-1], parts.loading[0].T) + parts.offset) * step
+        return np.dot(errors[self.dropped :], np.linalg.inv(root).T), root
 
     @np.errstate(all="ignore")
     def terms(self, theta: Array) -> Array:
@@ -68,7 +68,7 @@ class FilterErrors(Contrast):
             white, root = self.standardised(theta)
         except (ModelError, np.linalg.LinAlgError):
             return np.full(len(self.table.values) - 1 - self.dropped, np.nan)
-        return -(white**2).sum(axis=1) / 2 - np.log(math.sqrt(2 * math.pi) * root.diagonal()).sum()
+        return -np.einsum("ki,ki->k", white, white) / 2 - np.log(math.sqrt(2 * math.pi) * root.diagonal()).sum()
 
     def refusal(self, theta: Array) -> Exception:
         return ModelError("The steady-state filter is undefined or diverges at every value that was tried. Use mle.")
@@ -129,24 +129,24 @@ def qmle_linear_state_space_model(
     others = tuple(dict.fromkeys(p for p in problem.block("drift") + problem.free if p not in scales))
     problem, contrast = problem.freeing(scales + others), FilterErrors(model, table, mean, explicit, dropped)
     exact, covariance = LinearFilter(model, table), np.zeros((len(problem.free),) * 2)
-    theta = rough = exact.first_estimate(problem)
+    theta = exact.first_estimate(problem)
     converged, done = True, 0
     for own, free in ((FilterErrors(model, table), scales), (contrast, others)):
         best, block = problem.maximise(own, free, theta), slice(done, done := done + len(free))
         theta, converged, scores = best.theta, converged and best.converged, own.scores(best.theta, free)
         covariance[block, block] = covariance_from(own.expand(theta, free).curvature(), scores @ scores.T)[0]
-    cautions = _step_bias(problem, exact, rough, theta, covariance)
+    cautions = _step_bias(problem, exact, theta, covariance)
     found = Estimate(theta, covariance, contrast.value(theta), converged, cautions)
     terms = Terms(selection=dropped or None, approximation="the steady-state filter")
     fit = KalmanBucyFit.from_estimate(TITLE, call, problem, contrast, found, terms)
     return replace(fit, mean_init=mean, explicit=explicit, drop_terms=dropped).with_warnings()
 
 
-def _step_bias(problem: Problem, exact: Contrast, start: Array, theta: Array, covariance: Array) -> tuple[Doubt, ...]:
+def _step_bias(problem: Problem, exact: Contrast, theta: Array, covariance: Array) -> tuple[Doubt, ...]:
     """A doubt if the exact likelihood, which is as quick, has its maximum elsewhere."""
     index, shifts = list(problem.free), {}
     with contextlib.suppress(InputError):
-        best = problem.maximise(exact, start=start).theta[index]
+        best = problem.holding(theta, problem.free).maximise(exact).theta[index]
         shifts = notable_shifts(problem.names(problem.free), theta[index], best, np.sqrt(covariance.diagonal()))
     fault = "The first of the two stages ignores the drift, which matters at these steps:"
     remedy = (Setting("estimator", "mle", "mle"), f" gives {', '.join(shifts.values())}.")
