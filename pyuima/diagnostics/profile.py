@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -96,6 +95,6 @@ def summary(object: Profile) -> Summary:
 @generics.plot.register(Profile)
 @r_function()
 def plot(x: Profile, ax: Axes | None = None, level: float = 0.95) -> Any:
-    """The deviance along each parameter, and the height at which it leaves the interval."""
+    """The deviance along each parameter, with its interval shaded."""
     deviances = {name: curve.set_index("value")["z"] ** 2 for name, curve in x.items()}
-    return draw_profiles(deviances, NormalDist().inv_cdf(tail_probabilities(level)[1]) ** 2, level, ax)
+    return draw_profiles(deviances, confint(x, level=level).to_numpy(), level, ax)

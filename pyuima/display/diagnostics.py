@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
+from pyuima.display.figure import ACCENT, DATA, MODEL, panels
 from pyuima.display.series import draw_line
 from pyuima.inputs import Axes, Drawn, Panels
 
@@ -56,13 +56,14 @@ def draw_correlations(panel: Axes, correlations: Mapping[str, Array], count: int
     panel.legend(frameon=False, fontsize="small", ncols=2, loc="upper right")
 
 
-def draw_profiles(deviances: Mapping[str, pd.Series], cut: float, level: float, ax: Panels | None = None) -> Drawn:
-    """A panel for each parameter: the deviance at its values, and the `cut` that bounds an interval at `level`."""
+def draw_profiles(deviances: Mapping[str, pd.Series], limits: Array, level: float, ax: Panels | None = None) -> Drawn:
+    """A panel for each parameter: the deviance at its values, and its row of `limits` for an interval at `level`."""
     columns = len(deviances) if len(deviances) <= 4 else 3
     axes = panels(-(-len(deviances) // columns), columns, ax, sharey=True)
-    for panel, (name, deviance) in zip(axes, deviances.items(), strict=False):
+    for panel, (name, deviance), own in zip(axes, deviances.items(), limits, strict=False):
         panel.plot(deviance.index, deviance, color=MODEL)
-        panel.axhline(cut, color=MUTED, linestyle="--", linewidth=1, label=f"{100 * level:g}%")
+        ends = own.clip(deviance.index[0], deviance.index[-1])
+        panel.axvspan(*ends, color=MODEL, alpha=0.1, linewidth=0, label=f"{100 * level:g}% interval")
         panel.set_xlabel(name)
         panel.locator_params("x", nbins=4)
     for panel in axes[len(deviances) :]:

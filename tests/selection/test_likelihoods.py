@@ -26,6 +26,7 @@ def test_a_profile_stops_at_a_bound_and_plots(path_of):
     assert found["mu"]["loglik"].max() == pytest.approx(fit.loglik)
     ax = plot(found)
     assert ax.get_xlabel() == "mu"
+    assert ax.patches[0].get_x() == pytest.approx(confint(found).iloc[0, 0])
 
 
 def test_the_sandwich_allows_for_kurtosis():
