@@ -20,7 +20,7 @@ from pyuima.families.jumps.counting import counting_bias, poisson_estimate
 from pyuima.families.jumps.fit import JumpFit, TrueJumpFit, jump_fit
 from pyuima.families.jumps.fourier import LinearJumps
 from pyuima.families.jumps.jump_diffusion import NO_JUMPS, default_estimate, threshold_estimate
-from pyuima.families.jumps.moves import is_monotone, law_at, require_one_size_each
+from pyuima.families.jumps.moves import is_monotone, law_at, rate_varies, require_one_size_each
 from pyuima.families.jumps.thresholds import given_split
 from pyuima.families.levy.increments import levy_noise
 from pyuima.families.markov import MarkovDynamics
@@ -59,7 +59,12 @@ class PoissonDriven(EquationFamily):
     closed_forms, noises = (constant, linear, geometric), (poisson_noise,)
 
     def requested_noises(self, model: Model, request: Request) -> tuple[Noise, ...]:
+        if request.method == "exact" and rate_varies(model)[0]:
+            raise ModelError("method='exact' does not cover an intensity that depends on the state. Use 'euler'.")
         return jump_noises(model, request)
+
+    def best_scheme(self, model: Model) -> str:
+        return "euler" if rate_varies(model)[0] else super().best_scheme(model)
 
     def bias(self, fit: Fit) -> Array:
         bias = super().bias(fit)

@@ -107,7 +107,8 @@ class JumpSolver(Refiner):
     def mesh(self, space: StateSpace, steps: Steps, ends: Array | None, level: int) -> Mesh | None:
         around = Survey(self.model, self.theta, space, steps, steps.states, level)
         jump, expected = partial(self._jumped, self.theta, steps.times[0]), self._expected(self.theta, steps).max()
-        is_split = not any(rate_varies(self.model)) if ends is None else self.quiet is not None
+        # Where the intensity varies, a little of the sharp part stays in the rest.
+        is_split = not any(rate_varies(self.model)) and (ends is None or self.quiet is not None)
         mesh = jump_mesh(around, ends, jump, self._sizes, expected, is_split) if expected >= 0 else None
         return mesh and replace(mesh, is_timed=self.varies)
 

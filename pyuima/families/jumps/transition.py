@@ -123,7 +123,7 @@ class JumpTransition(Transition):
         """The laws of the ends given a jump, for as many of the steps as they can be had."""
         return JumpSolver(self.model, theta, steps, BUDGET / 4, True).tables()
 
-    @functools.cached_property
+    @property
     def _diffusion(self) -> Transition:
         return family_of(still := without_jumps(self.model)).transition(still)
 

@@ -13,6 +13,7 @@ from pyuima import (
     qmle,
     quasilogl,
     residuals,
+    setData,
     setModel,
     setPoisson,
     setYuima,
@@ -188,3 +189,14 @@ def test_a_law_with_noise_is_their_convolution(text, x, sd):
     expected = integrate.quad(lambda z: np.exp(law.log_density(z) - ((x - z) / sd) ** 2 / 2), low, high)[0]
     found = np.exp(law.blurred_log_density(np.array([x]), sd))
     assert found == pytest.approx(expected / sd / np.sqrt(2 * np.pi), rel=1e-4)
+
+
+def test_an_interval_takes_in_the_bias_from_a_step_with_two_jumps():
+    random = np.random.default_rng(0)
+    moves = random.normal(0, 0.01, 5000)
+    moves[::100] += random.normal(1, 0.1, 50)
+    moves[0] += 1
+    model = setModel("0", "sigma", jump_coeff="1", measure={"intensity": "lambda", "df": "dnorm(z, m, s)"})
+    with pytest.warns(DiscretisationWarning):
+        fit = qmle(setYuima(setData(np.append(0, moves.cumsum()), delta=0.001), model), threshold=0.1)
+    assert fit.confint().loc["s"].iloc[0] < 0.1 < fit.coef["s"] - 3 * fit.errors[fit.names.index("s")]

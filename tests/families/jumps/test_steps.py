@@ -1,5 +1,7 @@
 """The law of a step with jumps, against transforms, mixtures and linear models in disguise."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy import integrate, stats
@@ -110,6 +112,7 @@ def test_a_long_step_leaves_no_bias():
     assert fit.likelihood.terms.approximation is None
     assert (abs(fit.estimates - list(truth.values())) < 3 * fit.errors).all()
     assert stats.kstest(yu.residuals(fit, "quantile"), "norm").pvalue > 0.01
+    assert pickle.loads(pickle.dumps(fit)).loglik == fit.loglik
 
 
 @pytest.mark.parametrize("name", ["merton", "merton_price"])
