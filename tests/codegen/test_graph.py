@@ -43,8 +43,8 @@ def test_values_and_second_derivatives_are_sympys(expression):
 
 @given(positive_formulas)
 def test_a_split_sum_and_its_derivative_equal_the_whole_ones(expression):
-    total = SplitTotal(frozenset([as_term(x)]), frozenset([as_term(a), as_term(b)]))
     term = as_term(expression + sympy.log(expression))
+    total = SplitTotal(frozenset([as_term(x)]), frozenset([as_term(a), as_term(b)]), term)
     split = [total(term), Derivatives(total)(total(term), as_term(a))]
     totals = totals_in(split)
     sums = at_points([each.operands[0] for each in totals]).sum(axis=1)
@@ -55,8 +55,8 @@ def test_a_split_sum_and_its_derivative_equal_the_whole_ones(expression):
 
 
 def test_parameters_leave_the_sums_of_a_square_root_model():
-    total = SplitTotal(frozenset([as_term(x)]), frozenset([as_term(a), as_term(b)]))
-    totals = totals_in([total(as_term((1 - a * (2 - x)) ** 2 / (b**2 * x) + sympy.log(b**2 * x)))])
+    term = as_term((1 - a * (2 - x)) ** 2 / (b**2 * x) + sympy.log(b**2 * x))
+    totals = totals_in([SplitTotal(frozenset([as_term(x)]), frozenset([as_term(a), as_term(b)]), term)(term)])
     assert all(each.variables <= {as_term(x)} for each in totals)
 
 
