@@ -70,13 +70,15 @@ def mixed_fit(
     # A likelihood that has a term for the first values needs no correlations, and a mere evaluation seeks none.
     if len(links) == len(problem.free) or pooled.contrast.opening(pooled.theta) is not None:
         (problem, contrast), first = without_links(problem, contrast, links), np.delete(first, links)
-    problem, contrast, found = mixed_estimate(
+    problem, contrast, found, robust = mixed_estimate(
         problem, contrast, _starts(problem, pooled, alike, contrast, first), nodes
     )
+    # A fit that is read from a file holds every parameter, and is then asked about them all.
+    contrast = contrast if problem.free else contrast.near(found.theta, own.free)
     # The fit outlives the cluster.
     contrast.likelihoods.mapper, terms = map_here, pooled.require_likelihood("mle").terms
     typical = replace(pooled, theta=found.theta[: effects.size].copy())
-    return MixedFit.from_estimate(TITLE, call, problem, contrast, found, terms, typical=typical)
+    return MixedFit.from_estimate(TITLE, call, problem, contrast, found, terms, typical=typical, robust=robust)
 
 
 def _starts(problem: Problem, pooled: Fit, alike: Problem, contrast: Marginal, first: Array) -> Iterator[Array]:

@@ -40,7 +40,8 @@ def mle(
         upper: Upper bounds by name.
         fixed: Values, by name, of the parameters that are not to be estimated.
         random: The parameters that vary between the subjects of a panel. With `["mu"]`, a subject has mu + sd.mu z for
-            a standard normal z. With `dict(mu="lognormal")` it has mu exp(sd.mu z).
+            a standard normal z. With `dict(mu="lognormal")` it has mu exp(sd.mu z). Where the data call for it,
+            z has the correlation `cor.mu` with the subject's first value.
         nodes: The nodes of the quadrature for each random effect; 1 is Laplace's approximation. By default as many as
             the likelihood needs.
         client: A `dask.distributed.Client` on which to compute the likelihood of random effects.

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.mixed.population import population_of
 from pyuima.families.family import dynamics_of, family_of
 from pyuima.fitting.qmle import qmle
 from pyuima.inputs import Client, Numbers, ParameterValues
@@ -165,7 +166,9 @@ def bootstrap(
         labels = pd.RangeIndex(as_count(nsim, "nsim"), name="replication")
         prepare = functools.partial(_resampled, fit.problem.yuima)
         with seeded(seed):
-            fits = run_fits("Bootstrap by subject", prepare, labels, labels, fit.call.again, {}, level, client, cores)
+            fits = run_fits(
+                "Bootstrap by subject", prepare, labels, labels, population_of(fit).refit, {}, level, client, cores
+            )
         study = Study(**vars(fits), truth=fit.coef.reindex(fits.estimates.columns))
     names, errors = study.estimates.columns, pd.Series(fit.errors, fit.names)
     bounds = pd.DataFrame(np.array(fit.problem.space.ranges), ["lower", "upper"], fit.problem.space.names)

@@ -8,13 +8,16 @@ from scipy import special, stats
 
 from pyuima import (
     anova,
+    bootstrap,
     compare,
     confint,
+    loadJSON,
     logLik,
     mle,
     namedModel,
     predict,
     residuals,
+    saveJSON,
     setData,
     setModel,
     setPanel,
@@ -311,3 +314,20 @@ def test_sigma_points_filter_each_subject_at_its_own_parameters():
 
     alone = [contrast(setData(own)).value(theta) for own, theta in zip(series, thetas, strict=True)]
     assert contrast(setPanel(series)).by_subject(3).values(list(thetas.T)) == pytest.approx(alone)
+
+
+def test_a_bootstrap_has_the_parameters_of_the_fit(fit):
+    assert confint(bootstrap(fit, nsim=20, seed=1, cores=1)).index.tolist() == fit.names
+
+
+def test_a_correlation_is_saved_with_its_fit(stationary, tmp_path):
+    saveJSON(fit := fitted(stationary), tmp_path / "fit.json")
+    pd.testing.assert_frame_equal(confint(loadJSON(tmp_path / "fit.json")), confint(fit), rtol=1e-3)
+
+
+def test_each_series_of_a_system_has_its_own_correlation(stationary):
+    model = setModel(["k*(m1-x1)", "k*(m2-x2)"], [["s", "0"], ["0", "s"]])
+    pairs = [pd.DataFrame({"x1": stationary[k], "x2": stationary[k + 30]}) for k in range(30)]
+    fit = mle(setYuima(setPanel(pairs), model), random="m1", fixed={"m2": 10, "k": 0.5})
+    assert fit.coef["cor.m1.1"] > 0.6
+    assert abs(fit.coef.get("cor.m1.2", 0)) < 0.4

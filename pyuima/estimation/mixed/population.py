@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.mixed.effects import Effects
 from pyuima.estimation.mixed.first_values import first_values
 from pyuima.estimation.mixed.fit import MixedFit
 from pyuima.estimation.mixed.marginal import Marginal
@@ -32,6 +33,11 @@ class Population:
     def draws(self, thetas: Array, seed: int, firsts: Callable[[], Array] | None = None) -> Array:
         """The subject's parameters for each row of the population's. `firsts` gives a new subject's first values."""
         return thetas
+
+    @property
+    def refit(self) -> Callable[..., Fit]:
+        """The estimator of the same parameters from another panel. It is picklable."""
+        return self.own.call.again
 
     def groups(self) -> list[tuple[NDArray[np.intp], Array]]:
         """Subjects by position, with the parameters that they share in one draw given their data; none if all do."""
@@ -61,6 +67,16 @@ class VariedPopulation(Population):
         openness = centre.deviations[:, 0].clip(max=1) ** 2
         own = effects.scaled(effects.of_subjects(theta, centre.at(z)[..., 0, 0])) + openness * (drawn - means)
         return np.transpose(effects.moved(list(thetas.T[: effects.size]), list(own - effects.scaled(thetas.T))))
+
+    @property
+    def refit(self) -> Callable[..., Fit]:
+        """A correlation that has a start is kept, and those that the fit left out are held at 0."""
+        fit, given = self.fit, self.fit.call.arguments
+        every = Effects.of(given["random"], self.own.problem.space.names, fit.model, fit.effects.firsts).links
+        start, fixed = (dict(given[key]) if given.get(key) is not None else {} for key in ("start", "fixed"))
+        for link in every:
+            (start if link.name in fit.names else fixed).setdefault(link.name, 0.0)
+        return replace(fit.call, arguments={**given, "start": start, "fixed": fixed}).again
 
     def groups(self) -> list[tuple[NDArray[np.intp], Array]]:
         """The draws are always the same. They are rounded to a part of their own error, so that many coincide."""

@@ -39,6 +39,8 @@ class Top(NamedTuple):
     problem: Problem
     contrast: Marginal
     found: Estimate
+    #: The covariance for intervals, if it is not the estimate's.
+    robust: Array | None = None
 
 
 def mixed_estimate(problem: Problem, contrast: Marginal, starts: Iterable[Array], nodes: int | None) -> Top:
@@ -55,8 +57,22 @@ def mixed_estimate(problem: Problem, contrast: Marginal, starts: Iterable[Array]
             break
     if (top := max(tops, key=lambda own: own.found.value)).found.value == -math.inf:
         raise contrast.refusal(top.found.theta)
-    top = _without_idle_links(top)
-    return _with_correlations(top if nodes or contrast.is_quadratic else _with_enough_nodes(top))
+    smaller = _without_idle_links(top)
+    final = _with_correlations(smaller if nodes or contrast.is_quadratic else _with_enough_nodes(smaller))
+    allowance, covariance = _allowance(top, smaller), final.found.covariance
+    is_notable = (allowance.diagonal() > covariance.diagonal() / 10).any()
+    return final._replace(robust=covariance + allowance) if is_notable else final
+
+
+def _allowance(larger: Top, smaller: Top) -> Array:
+    """What the errors of the model's parameters gain because the correlations that were left out may be real."""
+    own = [position for position in larger.problem.free if position < larger.contrast.effects.size]
+    block, moves = np.s_[: len(own), : len(own)], larger.found.theta[own] - smaller.found.theta[own]
+    names = np.array(larger.problem.names(larger.problem.free), str)
+    is_gone, covariance = ~np.isin(names, smaller.problem.space.names), np.nan_to_num(larger.found.covariance)
+    cross, allowance = covariance[: len(own), is_gone], np.zeros(smaller.found.covariance.shape)
+    allowance[block] = cross @ np.linalg.pinv(covariance[is_gone][:, is_gone]) @ cross.T + np.outer(moves, moves)
+    return allowance
 
 
 def _regressed(contrast: Marginal, theta: Array) -> Array:
@@ -75,7 +91,7 @@ def _regressed(contrast: Marginal, theta: Array) -> Array:
 
 def _is_clean(top: Top) -> bool:
     """A climb may stick to a bound at which it began, or take the subjects' differences for a random walk's."""
-    problem, contrast, found = top
+    problem, contrast, found, _ = top
     errors = dict(zip(problem.free, np.sqrt(found.covariance.diagonal()), strict=True))
     is_stuck = np.equal(found.theta, problem.box)[:, [p for p in errors if p < contrast.effects.size]].any()
     are_clear = [found.theta[position] > 2 * errors[position] for position in problem.block("random")]
@@ -98,7 +114,7 @@ def without_links(problem: Problem, contrast: Marginal, positions: Sequence[int]
 
 def _without_idle_links(top: Top) -> Top:
     """Standard errors say which to try without, and the fit without them decides."""
-    problem, contrast, found = top
+    problem, contrast, found, _ = top
     variances = dict(zip(problem.free, found.covariance.diagonal(), strict=True))
     links = [position for position in problem.guessed if position >= contrast.effects.spreads.stop]
     slight = [[p for p in links if not found.theta[p] ** 2 > bar * variances[p]] for bar in (PENALTY, 2 * PENALTY)]
@@ -114,7 +130,7 @@ def _without_idle_links(top: Top) -> Top:
 
 def _with_enough_nodes(top: Top) -> Top:
     """The first rule that agrees with the next, or else the last."""
-    problem, contrast, found = top
+    problem, contrast, found, _ = top
     counts = [count for count in NODE_COUNTS if count ** len(contrast.effects) <= MOST_NODES]
     tolerance, error, value = TOLERANCE * (20 + contrast.likelihoods.count), 0.0, contrast.value(found.theta)
     for count in counts[1:]:
@@ -132,7 +148,7 @@ def _with_enough_nodes(top: Top) -> Top:
 
 def _with_correlations(top: Top) -> Top:
     """In place of slopes. The covariance gains what it owes to the sample of first values."""
-    problem, contrast, found = top
+    problem, contrast, found, _ = top
     effects, free, theta = replace(contrast.effects, as_slopes=False), list(problem.free), found.theta
     if effects.links:
         slopes = np.eye(len(free))

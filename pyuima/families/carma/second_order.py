@@ -1,6 +1,7 @@
 """`carmaSpectrum`, `carmaAutocov` and `Diagnostic_Carma`."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from pyuima.estimation.fit import Fit, tail_probabilities
 from pyuima.estimation.fitted_values import fitted_values
 from pyuima.families.carma.coefficients import Coefficients, Layout
 from pyuima.families.carma.model import Carma
+from pyuima.families.carma.space import CarmaSpace
 from pyuima.families.companion.arguments import model_and_values, model_of
 from pyuima.families.companion.curve import Curve
 from pyuima.families.companion.matrices import companion, is_stable
@@ -17,6 +19,7 @@ from pyuima.inputs import Numbers, ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
 from pyuima.model.yuima import Yuima
+from pyuima.numerics.blocks import slices
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.finite import finite_array
 
@@ -34,21 +37,21 @@ def _roots(coefficients: Coefficients) -> np.ndarray:
     return np.linalg.eigvals(companion(coefficients.polynomial[0]))
 
 
-def _table(
-    function: Callable[[Coefficients, Array], Array], at: Coefficients, fit: object, points: pd.Index, level: float
-) -> pd.DataFrame:
+def _curve(
+    function: Callable[[Coefficients, Array], Array],
+    at: Coefficients,
+    fit: object,
+    points: pd.Index,
+    level: float | None,
+) -> Curve:
     """The function at the coefficients `at`, and if there is a `fit`, its quantiles over that fit's plausible ones."""
-    tails, arguments = tail_probabilities(level), points.to_numpy()
+    tails, arguments = tail_probabilities(level := 0.95 if level is None else level), points.to_numpy()
     table = pd.DataFrame({function.__name__: function(at, arguments)[0]}, points)
     if isinstance(fit, Fit):
-        layout = Layout(model_of(fit, Carma, "").info, fit.problem.space.names)
-        draws = layout(fit.draws_of_theta(DRAWS, np.random.default_rng(0)))
-        parts = [
-            np.quantile(function(draws, part), tails, axis=0)
-            for part in np.split(arguments, range(50, len(points), 50))
-        ]
+        draws = cast(CarmaSpace, fit.problem.space).layout(fit.draws_of_theta(DRAWS, np.random.default_rng(0)))
+        parts = [np.quantile(function(draws, arguments[rows]), tails, axis=0) for rows in slices(len(points), 50)]
         table["lower"], table["upper"] = np.hstack(parts)
-    return table
+    return Curve(table, level, is_logarithmic=points.name == "frequency")
 
 
 @r_function()
@@ -83,9 +86,12 @@ def carmaSpectrum(
         points = np.geomspace(1 / object.nobs, 0.5, POINTS) / object.problem.increments.observations.mean_step
     else:
         points = np.geomspace((sizes := abs(_roots(coefficients))).min() / 100, 3 * sizes.max(), POINTS)
-    fit, level = object if param is None else None, 0.95 if level is None else level
-    return Curve(
-        _table(Coefficients.spectrum, coefficients, fit, pd.Index(points, name="frequency"), level), level, True
+    return _curve(
+        Coefficients.spectrum,
+        coefficients,
+        None if param is not None else object,
+        pd.Index(points, name="frequency"),
+        level,
     )
 
 
@@ -119,8 +125,13 @@ def carmaAutocov(
         points = finite_array(lag, "lag").ravel()
         if level is None:
             return coefficients.autocovariance(points)[0]
-    fit, level = object if param is None else None, 0.95 if level is None else level
-    return Curve(_table(Coefficients.autocovariance, coefficients, fit, pd.Index(points, name="lag"), level), level)
+    return _curve(
+        Coefficients.autocovariance,
+        coefficients,
+        None if param is not None else object,
+        pd.Index(points, name="lag"),
+        level,
+    )
 
 
 @r_function()

@@ -21,7 +21,7 @@ from pyuima.transitions.moments.steps import Steps
 
 #: The terms that are worked on at once, which keeps them in the processor's cache.
 BLOCK = 2**14
-#: From an array for each parameter, which broadcasts to (..., step), to the log-densities in that shape.
+#: From an array for each parameter, which broadcasts to (..., subject), to the log-densities (..., step).
 VariedTerms = Callable[[Sequence[Array]], Array]
 
 
@@ -37,13 +37,13 @@ def by_subject(model: Model, steps: Steps, ends: Array, owners: NDArray[np.intp]
         terms = _series_terms
     elif model.equation_number > 1 or not steady(model, steps.times, steps.lengths):
         terms = _system_terms
-    elif depends_on_time(model) or len(steps.distinct_lengths[0]) > 1:
+    elif not _is_constant(model, steps):
         terms = _scalar_terms
     else:
         moments = _moments(steps.states[:, 0], ends[:, 0], owners, count)
         return BySubject(functools.partial(_from_moments, model, steps.lengths[0], moments, jacobian))
     return BySubject(
-        functools.partial(_summed, functools.partial(terms, model, steps, ends), owners, jacobian), is_linear
+        functools.partial(_summed, functools.partial(terms, model, steps, ends, owners), owners, jacobian), is_linear
     )
 
 
@@ -55,8 +55,16 @@ def _summed(terms: VariedTerms, owners: NDArray[np.intp], jacobian: Array, theta
             np.array_split(own, 2, axis) if own.ndim >= -axis and own.shape[axis] > 1 else [own] * 2 for own in theta
         ]
         return np.concatenate([_summed(terms, owners, jacobian, half) for half in zip(*halves, strict=True)], axis)
-    by_step = [values if values.shape[-1] == 1 else values.take(owners, -1) for values in theta]
-    return subject_sums(terms(by_step), owners, len(jacobian)) + jacobian
+    return subject_sums(terms(theta), owners, len(jacobian)) + jacobian
+
+
+def _by_step(arrays: Sequence[Array], owners: NDArray[np.intp]) -> list[Array]:
+    return [values if values.shape[-1] == 1 else values.take(owners, -1) for values in arrays]
+
+
+def _is_constant(model: Model, steps: Steps) -> bool:
+    """Whether all of a subject's steps have one law."""
+    return not depends_on_time(model) and len(steps.distinct_lengths[0]) == 1
 
 
 def _moments(starts: Array, ends: Array, owners: NDArray[np.intp], count: int) -> Array:
@@ -70,30 +78,36 @@ def _moments(starts: Array, ends: Array, owners: NDArray[np.intp], count: int) -
 
 
 def _from_moments(model: Model, length: float, moments: Array, jacobian: Array, theta: Sequence[Array]) -> Array:
-    """Where all of a subject's steps have one law, its data are summed once."""
+    """A subject's data are summed once."""
     counts, start, end, squares, slope, rest = moments
     factor, shift, variance = scalar_moments(*(part * length for part in _parts(model)([0.0], theta)))
     within_subject = (rest + squares * (slope - factor) ** 2) / variance + counts * np.log(2 * np.pi * variance)
     return np.asarray((jacobian - within_subject / 2) - ((end - factor * start) - shift) ** 2 * (counts / 2 / variance))
 
 
-def _series_terms(model: Model, steps: Steps, ends: Array, theta: Sequence[Array]) -> Array:
+def _series_terms(model: Model, steps: Steps, ends: Array, owners: NDArray[np.intp], theta: Sequence[Array]) -> Array:
     full, starts = series(model, FULL), steps.states[:, 0]
     assert full is not None
     points = (starts, steps.times), (ends[:, 0], within(steps.times, steps.lengths, 1))
-    return full.of_step(*(full.at_points(point, theta) for point in points), [ends[:, 0] - starts, steps.lengths])[0]
+    own = _by_step(theta, owners)
+    return full.of_step(*(full.at_points(point, own) for point in points), [ends[:, 0] - starts, steps.lengths])[0]
 
 
-def _scalar_terms(model: Model, steps: Steps, ends: Array, theta: Sequence[Array]) -> Array:
+def _scalar_terms(model: Model, steps: Steps, ends: Array, owners: NDArray[np.intp], theta: Sequence[Array]) -> Array:
     """Each factor keeps the shape of its own parameters, so a rate that all the nodes share costs one exponential."""
-    lengths = steps.lengths[:1] if len(steps.distinct_lengths[0]) == 1 else steps.lengths
-    factor, shift, variance = scalar_moments(*(part * lengths for part in _parts(model)([steps.times], theta)))
+    parts = _parts(model)([steps.times], _by_step(theta, owners))
+    factor, shift, variance = scalar_moments(*(part * steps.lengths for part in parts))
     errors = (ends[:, 0] - factor * steps.states[:, 0]) - shift
     return np.asarray(np.log(2 * np.pi * variance) / -2 - errors * errors * (0.5 / variance))
 
 
-def _system_terms(model: Model, steps: Steps, ends: Array, theta: Sequence[Array]) -> Array:
-    factor, shift, covariance = gaussian_transition(model, theta, steps.times, steps.lengths)  # type: ignore[arg-type]
+def _system_terms(model: Model, steps: Steps, ends: Array, owners: NDArray[np.intp], theta: Sequence[Array]) -> Array:
+    if _is_constant(model, steps):
+        *_, count = shape = np.broadcast(*theta).shape
+        law = gaussian_transition(model, theta, 0.0, steps.lengths[0])  # type: ignore[arg-type]
+        factor, shift, covariance = (part.take(owners % count, len(shape) - 1) for part in law)
+    else:
+        factor, shift, covariance = gaussian_transition(model, _by_step(theta, owners), steps.times, steps.lengths)  # type: ignore[arg-type]
     errors = ends - shift - np.einsum("...ij,...j", factor, steps.states)
     errors, variances = independent(np.moveaxis(errors, -1, 0), np.moveaxis(covariance, (-2, -1), (0, 1)))
     return np.asarray(-(errors * errors / variances + np.log(2 * np.pi * variances)).sum(axis=0) / 2)
