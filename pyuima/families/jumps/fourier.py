@@ -155,16 +155,16 @@ class _Spectrum:
         return np.where(np.isfinite(ends), found, np.c_[[-np.inf, 0]])
 
     def tables(self) -> Iterator[Table]:
-        """One for each length of step, until one has tails too heavy for the longest period."""
+        """One for each length of step, unless its tails are too heavy or so many tables would take seconds."""
         lengths, which = self.steps.distinct_lengths
         for rows in (np.flatnonzero(which == kind) for kind in range(len(lengths))):
-            if not (found := self._tails(rows[:1])):
+            if not (found := self._tails(rows[:1])) or len(found[0]) * len(lengths) > 128 * MOST_TERMS:
                 return
-            moves, scores, means = found[0], normal_scores(found[1]), self.means[rows]
+            table = Table(rows, found[0], normal_scores(found[1]), shifts=self.means[rows])
             yield (
-                Table(rows, np.exp(moves), scores, 0.0, np.exp(means))
+                Table(rows, np.exp(table.values), table.scores, scales=np.exp(table.shifts))
                 if self.is_logarithm
-                else Table(rows, moves, scores, means)
+                else table
             )
 
     @np.errstate(all="ignore")
