@@ -50,26 +50,26 @@ class Condensed(Increments):
     @functools.cached_property
     def _columns_matched(self) -> Array:
         """An array (column, artificial step). The column that makes the cells is first, and has two values in each."""
-        columns = [self.whole.states[0], self.whole.changes[0]]
+        states, changes = self.whole.states[0], self.whole.changes[0]
         if self.along_time:
-            return _matched([self.whole.times, *columns], self.cells)
-        order = columns[0].argsort()
-        return _matched([column.take(order) for column in columns], self.cells)
+            return _matched([self.whole.times.copy(), states.copy(), changes.copy()], self.cells)
+        order = states.argsort()
+        return _matched([states.take(order), changes.take(order)], self.cells)
 
 
 def _matched(columns: list[Array], cells: int) -> Array:
-    """Each column in turn is split, within each cell, into its regression on those before it and a residual."""
+    """Within each cell the columns are centred, in place, and their covariance is factored by Cholesky's method."""
     edges = np.arange(cells + 1) * len(columns[0]) // cells
     counts, points = np.diff(edges), np.empty((len(columns), cells, STEPS_IN_A_CELL))
 
     def means(values: Array) -> Array:
         return np.add.reduceat(values, edges[:-1]) / counts
 
-    centred, root = [], np.zeros((len(columns), len(columns), cells))
+    root = np.zeros((len(columns), len(columns), cells))
     for i, column in enumerate(columns):
-        centred.append(column - (centre := means(column)).repeat(counts))
+        column -= (centre := means(column)).repeat(counts)
         for j in range(i + 1):
-            rest = means(centred[i] * centred[j]) - (root[i, :j] * root[j, :j]).sum(axis=0)
+            rest = means(column * columns[j]) - (root[i, :j] * root[j, :j]).sum(axis=0)
             root[i, j] = np.sqrt(rest.clip(0)) if i == j else rest / np.where(root[j, j], root[j, j], np.inf)
         points[i] = centre[:, None] + root[i].T @ _SIGNS[: len(columns)]
     return points.reshape(len(columns), -1)
