@@ -10,7 +10,7 @@ from benchmarks.harness import Comparison, Limit, is_installed, seconds, timed
 from pyuima import kmFields, mle, namedModel, qmle, setData, setModel, setPanel, setYuima, simulate
 from pyuima.arrays import Array
 
-VASICEK, ROWS = namedModel("vasicek"), 12
+VASICEK, LOGISTIC, ROWS = namedModel("vasicek"), setModel("r*x*(1-x/K)", "s*x"), 12
 
 
 def long_table(subjects: int, spread: float, seed: int = 1) -> pd.DataFrame:
@@ -56,6 +56,26 @@ def against_statsmodels() -> Iterator[Comparison]:
         yield Comparison(f"A random level in {subjects} subjects", timed(fit), "statsmodels `MixedLM`", theirs)
 
 
+def logistic_table(spreads: list[float], subjects: int = 30, seed: int = 1, settling: int = 0) -> pd.DataFrame:
+    """dX = r X (1 - X / K) dt + s X dW from 1, where K, r and s are lognormal about 10, 0.5 and 0.1."""
+    random = np.random.default_rng(seed)
+    (capacity, rate, noise), logs = (
+        random.lognormal(np.log([10, 0.5, 0.1]), spreads, (subjects, 3)).T,
+        [np.zeros(subjects)],
+    )
+    for _ in range(100 * (settling + ROWS - 1)):
+        drift = rate * (1 - np.exp(logs[-1]) / capacity) - noise**2 / 2
+        logs.append(random.normal(logs[-1] + drift / 100, noise / 10))
+    return pd.DataFrame(np.exp(logs[100 * settling :: 100]), np.arange(float(ROWS)))
+
+
+def nonlinear_effects() -> Iterator[Limit]:
+    for names, spreads in (("K", [0.3, 0, 0]), ("Krs", [0.3, 0.2, 0.3])):
+        obj, laws = setYuima(setPanel(logistic_table(spreads)), LOGISTIC), dict.fromkeys(names, "lognormal")
+        job = f"Logistic growth of 30 subjects with {len(names)} random effect(s)"
+        yield Limit(job, seconds(partial(mle, obj, random=laws)), "a few seconds", 4.0)
+
+
 def by_kramersmoyal(values: Array, bins: int) -> object:
     from kramersmoyal import km
 
@@ -89,4 +109,5 @@ def against_fields() -> Iterator[Comparison]:
 def comparisons() -> Iterator[Comparison | Limit]:
     yield from against_one_path()
     yield from against_statsmodels()
+    yield from nonlinear_effects()
     yield from against_fields()

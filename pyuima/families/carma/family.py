@@ -17,11 +17,10 @@ from pyuima.estimation.replicas import Replicas
 from pyuima.estimation.stages import joint_estimate
 from pyuima.families.carma.coefficients import Layout
 from pyuima.families.carma.dynamics import CarmaDynamics
-from pyuima.families.carma.fit import CarmaFit
+from pyuima.families.carma.fit import CarmaFit, centre_for, standardisation_doubts
 from pyuima.families.carma.likelihood import CarmaLikelihood
 from pyuima.families.carma.model import Carma, CarmaInfo, checked_orders, setCarma
 from pyuima.families.carma.noise import recovered_increments, require_equal_steps
-from pyuima.families.carma.noise_moments import centre_for, standardisation_doubts
 from pyuima.families.carma.readings import NoisyPath, has_error_series, noisy_path, refit_with_errors
 from pyuima.families.carma.schemes import exact
 from pyuima.families.carma.space import CarmaSpace
