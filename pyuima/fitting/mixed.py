@@ -119,6 +119,7 @@ def _pooled_fit(call: RecordedCall, problem: Problem, effects: Effects) -> Fit:
         return family.mle(call, problem)
     if not is_path and (getattr(contrast, "starts_stationary", True) or not contrast.by_subject(len(effects.firsts))):
         return family.mle(call, problem)
+    theta = problem.space.with_signs_of(problem.start, theta, problem.free)
     # Only the errors of the random parameters are needed.
     problem = problem.freeing(effects.positions)
     point = contrast.expand(theta, problem.free)
@@ -136,7 +137,7 @@ def _own_estimates(problem: Problem, pooled: Array) -> list[Array]:
         with contextlib.suppress(InputError):
             own = np.sort(part[len(part) // 3 :][: math.ceil(3 * len(problem.free) / steps) or 1])
             found.append(_rough_estimate(problem, own, subjects.labels[own], pooled))
-    return found
+    return [problem.space.with_signs_of(pooled, theta, problem.free) for theta in found]
 
 
 def _rough_estimate(problem: Problem, positions: NDArray[np.intp], labels: pd.Index, pooled: Array) -> Array:

@@ -331,3 +331,9 @@ def test_each_series_of_a_system_has_its_own_correlation(stationary):
     fit = mle(setYuima(setPanel(pairs), model), random="m1", fixed={"m2": 10, "k": 0.5})
     assert fit.coef["cor.m1.1"] > 0.6
     assert abs(fit.coef.get("cor.m1.2", 0)) < 0.4
+
+
+def test_a_scale_keeps_the_sign_of_its_start():
+    model = setModel("kappa*(mu-x)", "sigma", observation="x", observation_sd="e", xinit_sd=np.inf)
+    table = table_of(20, 8, noise=0.5) / 10
+    assert fitted(table, model=model).coef["sigma"] > 0 > fitted(table, model=model, start={"sigma": -1}).coef["sigma"]
