@@ -335,5 +335,7 @@ def test_each_series_of_a_system_has_its_own_correlation(stationary):
 
 def test_a_scale_keeps_the_sign_of_its_start():
     model = setModel("kappa*(mu-x)", "sigma", observation="x", observation_sd="e", xinit_sd=np.inf)
-    table = table_of(20, 8, noise=0.5) / 10
+    table = table_of(20, 8, noise=0.5, seed=1) / 10
     assert fitted(table, model=model).coef["sigma"] > 0 > fitted(table, model=model, start={"sigma": -1}).coef["sigma"]
+    with pytest.warns(BoundaryWarning, match="'e' ended on a bound"):
+        assert fitted(table_of(20, 8, noise=0.5) / 10, model=model, start={"sigma": -1}).coef["e"] == 0

@@ -75,7 +75,8 @@ class MixedFit(Fit):
         fault = "The spread '{}' is zero, which is the boundary."
         advice = "The subjects differ no more than chance explains. Its standard error does not hold: see confint."
         zeros = [Doubt(fault.format(name), BoundaryWarning, advice, (name,)) for name in self._zero_spreads]
-        return [*zeros, *super().doubts]
+        # A maximum on a bound need not be concave.
+        return [*zeros, *(doubt for doubt in super().doubts if not (self.at_bound and "not concave" in doubt.fault))]
 
     def interval(self, tails: Array, columns: Sequence[int] | None = None) -> Array:
         """Those of the effects' laws rest on the subjects alone, so they take Student's quantiles.

@@ -215,9 +215,10 @@ def _climb(problem: Problem, contrast: Marginal, theta: Array) -> Estimate:
     found = found._replace(
         theta=found.theta.clip(lower, upper) * signs, covariance=found.covariance * np.outer(own, own)
     )
-    for position in spreads:
+    # The likelihood is as flat in a reading's noise at zero, so a climb only comes close to either.
+    for position in (p for p in problem.block("random", "observation") if problem.box.lower[p] > -math.inf):
         without = np.where(np.arange(len(theta)) == position, problem.box.lower, found.theta)
         is_slight = not found.theta[position] ** 2 > found.covariance.diagonal()[problem.free.index(position)]
-        if is_slight and (value := contrast.value(without)) > found.value - TOLERANCE:
+        if is_slight and (value := contrast.value(without)) > found.value - LAST_GAIN:
             found = found._replace(theta=without, value=value)
     return found
