@@ -32,9 +32,7 @@ def lapply(X: RValue, FUN: Function) -> RValue:
     return sapply(X, FUN, simplify=False, USE_NAMES=False)
 
 
-def sapply(
-    X: RValue, FUN: Function, *, simplify: bool = True, USE_NAMES: bool = True, _FUN_VALUE: None = None
-) -> RValue:
+def sapply(X: RValue, FUN: Function, *, simplify: bool = True, USE_NAMES: bool = True) -> RValue:
     return mapply(FUN, X, SIMPLIFY=simplify, USE_NAMES=USE_NAMES)
 
 

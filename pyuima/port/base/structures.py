@@ -184,8 +184,15 @@ def set_names(x: RValue, names: RValue, axis: int | None = None) -> RValue:
     if axis is not None or isinstance(x, pd.DataFrame):
         table, axis = pd.DataFrame(x), 1 if axis is None else axis
         return classed(table.set_axis(names or range(table.shape[axis]), axis=axis), class_of(x))
+    names = names and names + [""] * (length(x) - len(names))
     if entries(x) is not None:
-        return dict(zip(names, items_of(x), strict=True)) if names else items_of(x)
+        if names and len({*names} - {""}) < len(names) - names.count(""):
+            raise NotAsInRError("These items share a name, which a dict can hold only once.")
+        return (
+            {name or k: item for k, (name, item) in enumerate(zip(names, items_of(x), strict=True))}
+            if names
+            else items_of(x)
+        )
     return pd.Series(flatten(x), names) if names else flatten(x)
 
 

@@ -84,6 +84,8 @@ def pick(x: RValue, *indices: RValue, drop: bool = True) -> RValue:
         return taken(x, positions(index, items))
     if is_timed(x) and kind != "ts":
         rows = positions(index, x.index)
+        if flatten(index).dtype != bool and (rows >= len(x)).any():
+            raise NotAsInRError("An index lies past the end of a series, where R makes up a time.")
         part = x.iloc[np.sort(rows[(rows >= 0) & (rows < len(x))])]
         return part if kind or np.ndim(index) or part.size != 1 else single(part)
     where, values, names = _cells(index, x), flatten(x), axis_names(x, 0) if isinstance(x, pd.Series) else None

@@ -141,7 +141,7 @@ def _one(x: RValue) -> RValue:
 
 def recycled(x: RValue, shape: RValue) -> Vector:
     sizes = [int(size) for size in shape]
-    return np.resize(flatten(x), math.prod(sizes)).reshape(sizes, order="F")
+    return np.resize(values if (values := flatten(x)).size else np.nan, math.prod(sizes)).reshape(sizes, order="F")
 
 
 def blank(mode: str = "logical", length: int = 0) -> RValue:
@@ -197,8 +197,9 @@ def taken(x: RValue, where: Vector | slice) -> RValue:
     if class_of(x) == "data.frame":
         return x.iloc[:, where]
     if (items := entries(x)) is not None:
-        keys = np.array(list(items), dtype=object)[where]
-        return [items[key] for key in keys] if isinstance(x, list | tuple) else {key: items[key] for key in keys}
+        own = list(items)
+        keys = own[where] if isinstance(where, slice) else [own[k] if 0 <= k < len(own) else k for k in where]
+        return list(map(items.get, keys)) if isinstance(x, list | tuple) else {key: items.get(key) for key in keys}
     return x.iloc[where] if isinstance(x, pd.Series) and not is_timed(x) else flatten(x)[where]
 
 

@@ -148,6 +148,12 @@ def do_call(scope: Scope, what: Node, args: Node) -> Value:
     return called(scope, what, [(None, holding(f"{given}[{k}]", [given])) for k in range(given.shape[0])])
 
 
+@rule("vapply")
+def vapply(scope: Scope, X: Node, FUN: Node, FUN_VALUE: Node, dots: list[Given]) -> Value:
+    others = (Argument(name, Translated(value)) for name, value in dots)
+    return scope.value(Call(Name("sapply"), (Argument(None, X), Argument(None, FUN), *others)))
+
+
 def closure(name: str, scope: Scope, FUN: Node) -> Value:
     """A call that gives a function of one argument, which passes that and the call's own to another function."""
     function = Function((Argument(".v", None),), call(name, Name(".v"), FUN, span=FUN.span), span=FUN.span)

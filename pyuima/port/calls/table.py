@@ -39,7 +39,7 @@ HELPERS: dict[str, Outcome] = {
     "diff": lambda x, given: rows_of(x, given)._replace(dtype="double" if x.dtype == "double" else "number"),
     "pmax pmin": by_pairs,
     "sweep": doubles,
-    "sapply vapply replicate": simplified,
+    "sapply replicate": simplified,
     "lapply": lambda x, given: LIST if x.form in PLAIN else UNKNOWN,
     "outer %o%": lambda x, given: MATRIX if x.form == given["Y"].form == "vector" else UNKNOWN,
     "dim": lambda x, given: vector("", "integer", len(x.shape), low=0) if x.form == "matrix" else NUMBERS,
@@ -62,7 +62,7 @@ HELPERS: dict[str, Outcome] = {
 #: The helpers that do not have R's names, as `R's name:helper`.
 RENAMED = """
     as.Date:as_date as.POSIXct:as_posixct as.POSIXlt:as_posixct as.ts:ts as.xts:xts as.zoo:zoo merge.zoo:merge
-    merge.xts:merge seq.int:seq seq.Date:seq seq.POSIXt:seq sample.int:sample vapply:sapply optimize:optimise
+    merge.xts:merge seq.int:seq seq.Date:seq seq.POSIXt:seq sample.int:sample optimize:optimise
     lag:lagged time:times_of index:times_of diff:differences lengths:lengths_of row.names:rownames vector:blank
     is:inherits isTRUE:is_true class:class_name t:transposed %*%:matrix_product %o%:outer var:variance cov:covariance
     acf:autocorrelation format:formatted strftime:formatted warning:message write.csv:write_table text:write_at
