@@ -468,6 +468,11 @@ d[2, "a"] <- 7; d[3, ] <- c(0, 1); d[d$a > 5, "b"] <- NA; d[is.na(d)] <- -1; cat
 #> TRUE FALSE TRUE TRUE TRUE data.frame character TRUE
 #> 1 7 0 3 -1 1
 
+#### matrices of series are bound by their times
+a <- xts(1:2, as.Date("2020-01-01") + 0:1); b <- xts(5:6, as.Date("2020-01-02") + 0:1)
+cat(cbind(a, b), colnames(merge(a, b)), range(c(3, NA, -Inf), na.rm = TRUE), append(NULL, 2), vapply(1:2, sqrt, 0), "\n")
+#> 1 2 NA NA 5 6 a b -Inf 3 2 1 1.414214
+
 #### times of day
 t0 <- as.POSIXct("2021-03-01 09:30:00", tz = "UTC"); ticks <- t0 + c(0, 90, 200.5, 86400)
 cat(as.numeric(t0) - 1614e6, format(ticks[2]), format(t0 + 3600, "%H:%M"), format(as.Date(ticks[4])), ticks > "2021-03-01 09:32:00", "\n")

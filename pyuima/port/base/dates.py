@@ -88,3 +88,8 @@ def date_sequence(from_: RValue, to: RValue = None, by: RValue = None, length_ou
     month = first.astype("M8[M]")
     times = month + steps.astype(int) + (first - month) if unit in MONTHS else as_posixct(steps, origin=first)
     return (times if to is None else times[abs(times - first) <= abs(last - first)]).astype(first.dtype)
+
+
+def as_times(x: Vector) -> Vector:
+    """The index of a time series: dates, or else doubles, since integers number the rows of a table."""
+    return x if x.dtype.kind in "mM" else x.astype(float)

@@ -45,7 +45,7 @@ def is_timed(x: RValue) -> bool:
 
 
 def class_of(x: RValue) -> str:
-    """ "data.frame", "zoo", "xts" or "ts", which pandas carries in `attrs`. A matrix with names has none."""
+    """The class of a data frame or of a zoo, xts or ts series, which pandas carries in `attrs`."""
     kind = x.attrs.get("class", "") if isinstance(x, Labelled) else ""
     return kind if kind and (x.ndim == 2 if kind == "data.frame" else is_timed(x)) else ""
 
@@ -97,3 +97,23 @@ def single(x: RValue) -> RValue:
     """The one element of x."""
     (element,) = flatten(x)
     return element
+
+
+def classes(x: RValue) -> list[str]:
+    """What R would take x for, with its own class first. A result of pyuima's has the name of its Python class."""
+    if not isinstance(x, np.ndarray | np.generic | Labelled | float | int | str):
+        kinds = {"try-error": isinstance(x, Exception), "function": callable(x), "list": isinstance(x, dict | list)}
+        return [name for name, holds in kinds.items() if holds] or ["NULL" if x is None else type(x).__name__]
+    if class_of(x) == "data.frame":
+        return ["data.frame", "list"]
+    values = flatten(x)
+    mode = {"b": "logical", "U": "character", "M": "Date"}.get(values.dtype.kind, "numeric")
+    mode = "POSIXct" if mode == "Date" and is_clock(values) else mode
+    return [*filter(None, [class_of(x), "zoo" * (class_of(x) == "xts"), "matrix" * (np.ndim(x) == 2), mode])]
+
+
+def inherits(x: RValue, what: str | None = None) -> RValue:
+    """`inherits`, and `is.numeric` and its kin."""
+    if what and what.startswith("yuima"):
+        raise NotAsInRError("yuima's classes are not pyuima's: use isinstance().")
+    return what in classes(x) if what else classes(x)

@@ -5,7 +5,7 @@ import pandas as pd
 import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pyuima.port.base.dates import as_date, as_numeric, as_posixct
+from pyuima.port.base.dates import as_date, as_numeric, as_posixct, as_times
 from pyuima.port.base.frames import read_table
 from pyuima.port.base.objects import (
     Function,
@@ -20,7 +20,6 @@ from pyuima.port.base.objects import (
     single,
 )
 from pyuima.port.base.structures import keyed, side_by_side
-from pyuima.port.base.vectors import as_times
 
 
 def zoo(x: RValue, order_by: RValue = None) -> RValue:

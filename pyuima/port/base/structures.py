@@ -35,6 +35,8 @@ class Named(NamedTuple):
 
 def as_column(name: str, x: RValue) -> RValue:
     """A variable among the parts of a table, which gives its name unless it has columns of its own."""
+    if is_timed(x) and x.shape[1:] == (1,) and not _names(x, 1):
+        return Named(name, x)
     return x if x is None or entries(x) is not None or np.ndim(x) == 2 else Named(name, x)
 
 
@@ -63,7 +65,7 @@ def _joined(parts: list[tuple[Key, RValue]]) -> RValue:
 
 def combine(*parts: RValue, **named: RValue) -> RValue:
     """`c`, which gives a list if any part is one."""
-    given = [(key, part) for key, part in keyed(parts, named) if part is not None]
+    given = [(key, part) for key, part in keyed(parts, named) if part is not None or isinstance(key, str)]
     if given and class_of(given[0][1]) in ("zoo", "xts"):
         return rbind(*(part for _, part in given))
     if not any(entries(part) is not None or callable(part) for _, part in given):
@@ -82,11 +84,8 @@ def combine(*parts: RValue, **named: RValue) -> RValue:
 
 
 def append(x: RValue, values: RValue, after: int | None = None) -> RValue:
-    return (
-        combine(x, values)
-        if after is None
-        else combine(taken(x, slice(int(after))), values, taken(x, slice(int(after), None)))
-    )
+    place = length(x) if after is None else int(after)
+    return combine(taken(x, slice(place)), values, taken(x, slice(place, None)))
 
 
 def unlist(x: RValue) -> RValue:
@@ -125,9 +124,7 @@ def cbind(*parts: RValue, **columns: RValue) -> RValue:
 
 def side_by_side(series: list[tuple[Key, RValue]], join: str = "outer", fill: float = np.nan) -> pd.DataFrame:
     """Series as columns, at the times of any of them or, for an inner join, of all."""
-    tables = [
-        x.to_frame(key) if x.ndim == 1 else x.rename(names={0: key}) if x.shape[1] == 1 else x for key, x in series
-    ]
+    tables = [x.to_frame(key) if x.ndim == 1 else x.rename(columns={0: key}) for key, x in series]
     times = pd.concat(tables, axis="columns", join=join, sort=True).index
     joined = pd.concat([table.reindex(times, fill_value=fill) for table in tables], axis="columns")
     return classed(joined, class_of(series[0][1]))
@@ -137,13 +134,9 @@ def rbind(*parts: RValue, **columns: RValue) -> RValue:
     def turned(part: RValue) -> RValue:
         if isinstance(part, Named):
             return Named(part.name, turned(part.value))
-        return (
-            transposed(part)
-            if isinstance(part, np.ndarray | Labelled) and part.ndim == 2
-            else flatten(part)
-            if is_timed(part)
-            else part
-        )
+        if isinstance(part, np.ndarray | Labelled) and part.ndim == 2:
+            return transposed(part)
+        return flatten(part) if is_timed(part) else part
 
     if parts and isinstance(parts[0], Model):
         return pyuima.rbind(*parts)
@@ -162,10 +155,7 @@ def names_of(x: RValue) -> Vector | None:
         return axis_names(x, 1)
     if (items := entries(x)) is None:
         return axis_names(x, 0)
-    names = [
-        (getattr(item, "name", None) if is_timed(item) else None) if isinstance(key, int) else key
-        for key, item in items.items()
-    ]
+    names = [key if isinstance(key, str) else is_timed(v) and getattr(v, "name", "") for key, v in items.items()]
     return np.array([name or "" for name in names]) if any(names) else None
 
 
@@ -184,16 +174,12 @@ def set_names(x: RValue, names: RValue, axis: int | None = None) -> RValue:
     if axis is not None or isinstance(x, pd.DataFrame):
         table, axis = pd.DataFrame(x), 1 if axis is None else axis
         return classed(table.set_axis(names or range(table.shape[axis]), axis=axis), class_of(x))
-    names = names and names + [""] * (length(x) - len(names))
-    if entries(x) is not None:
-        if names and len({*names} - {""}) < len(names) - names.count(""):
-            raise NotAsInRError("These items share a name, which a dict can hold only once.")
-        return (
-            {name or k: item for k, (name, item) in enumerate(zip(names, items_of(x), strict=True))}
-            if names
-            else items_of(x)
-        )
-    return pd.Series(flatten(x), names) if names else flatten(x)
+    if not names:
+        return flatten(x) if entries(x) is None else items_of(x)
+    names += [""] * (length(x) - len(names))
+    if entries(x) is None:
+        return pd.Series(flatten(x), names)
+    return combine([], *(Named(name, item) if name else [item] for name, item in zip(names, items_of(x), strict=True)))
 
 
 def matrix(

@@ -17,7 +17,6 @@ from pyuima.port.base.objects import (
     class_of,
     entries,
     flatten,
-    is_clock,
     is_timed,
     labelled_like,
     single,
@@ -56,24 +55,13 @@ def of_one_type(arrays: list[Vector], keep_truths: bool = True) -> list[Vector]:
     has_gaps = any(pd.isna(x).any() for x in map(np.atleast_1d, arrays))
     if "U" in types:
         texts = [np.reshape(as_character(flatten(x)), x.shape, order="F") for x in arrays]
-        return (
-            [np.where(pd.isna(x), np.nan, t.astype(object)) for x, t in zip(arrays, texts, strict=True)]
-            if has_gaps and keep_truths
-            else texts
-        )
+        gapped = (np.where(pd.isna(x), np.nan, text.astype(object)) for x, text in zip(arrays, texts, strict=True))
+        return list(gapped) if has_gaps and keep_truths else texts
     if types == {"b"} and keep_truths:
         return [x.astype(object if has_gaps else bool) for x in arrays]
     if types == {"M"}:
         return [x if x.dtype.kind == "M" else x.astype("M8[D]") for x in arrays]
-    return [
-        x.astype(float) if x.dtype == object else as_numeric(x).reshape(x.shape) if x.dtype.kind in "mM" else x
-        for x in arrays
-    ]
-
-
-def as_times(x: Vector) -> Vector:
-    """The index of a time series: dates, or else doubles, since integers number the rows of a table."""
-    return x if x.dtype.kind in "mM" else x.astype(float)
+    return [as_numeric(x).reshape(x.shape, order="F") if x.dtype.kind in "OmM" else x for x in arrays]
 
 
 def items_of(x: RValue) -> list[RValue]:
@@ -146,38 +134,8 @@ def recycled(x: RValue, shape: RValue) -> Vector:
 
 def blank(mode: str = "logical", length: int = 0) -> RValue:
     """`vector`."""
-    return (
-        [None] * int(length) if mode == "list" else np.zeros(int(length), {"logical": bool, "character": str}.get(mode))
-    )
-
-
-def extremes(x: Vector) -> Vector:
-    return np.array([x.min(), x.max()])
-
-
-def class_name(x: RValue) -> RValue:
-    """`class`. A result of pyuima's has the name of its Python class."""
-    if isinstance(x, Exception) or callable(x) or class_of(x) or isinstance(x, dict | list | tuple):
-        return "try-error" if isinstance(x, Exception) else "function" if callable(x) else class_of(x) or "list"
-    if not isinstance(x, np.ndarray | np.generic | Labelled | float | int | str):
-        return "NULL" if x is None else type(x).__name__
-    if flatten(x).dtype.kind == "M":
-        return "POSIXct" if is_clock(flatten(x)) else "Date"
-    return "matrix" if np.ndim(x) == 2 else _mode(x)
-
-
-def _mode(x: RValue) -> str:
-    return {"b": "logical", "U": "character", "i": "numeric", "f": "numeric"}.get(flatten(x).dtype.kind, "")
-
-
-def inherits(x: RValue, what: RValue = None) -> RValue:
-    """`inherits`, and `is.numeric` and its kin."""
-    own = class_name(x)
-    if what is None or own == what or (own, what) in [("xts", "zoo"), ("data.frame", "list")]:
-        return own if what is None else True
-    if what.startswith("yuima"):
-        raise NotAsInRError("yuima's classes are not pyuima's: use isinstance().")
-    return own in ("matrix", "zoo", "xts", "ts") and (_mode(x) == what or (what == "matrix" and np.ndim(x) == 2))
+    dtype = {"logical": bool, "character": str}.get(mode, float)
+    return [None] * int(length) if mode == "list" else np.zeros(int(length), dtype)
 
 
 def is_true(x: RValue) -> bool:

@@ -75,8 +75,6 @@ SLOTS = _by_name(
     (LIST.but("get_zoo_data({})"), "zoo.data"),
     (Value("original_data({})"), "original.data"),
     (NAMED, "coef fullcoef coefficients mle sd.mle lasso sd.lasso OGQMLE JRGQMLE param1 param2 H0 H1 pc"),
-    (UNKNOWN, "vcov gamma1 gamma2 covmat cormat avar.cov avar.cor lagcce LLR p.values max.cov max.corr"),
-    (UNKNOWN, "covmat.x covmat.y covmat.z premat.y premat.z sigma.z beta.hat"),
     (UNKNOWN, "Sigma.p drift diffusion scale BIC QBIC AIC snr accept_rate mcmc ccor.hry"),
 )
 SUMMARY_SLOTS = {"coef": UNKNOWN, "m2logL": NUMBER}

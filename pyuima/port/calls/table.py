@@ -21,7 +21,7 @@ HELPERS: dict[str, Outcome] = {
     "paste paste0 file.path sprintf as.character format strftime": each("text"),
     "as.Date as.POSIXct as.POSIXlt strptime": each("date"),
     "difftime": each("double"),
-    "rownames row.names class": SOME_TEXT,
+    "rownames row.names": SOME_TEXT,
     "strwrap rainbow colour_ramp": TEXTS,
     "rgb": TEXT,
     "isTRUE inherits is": TRUTH,
@@ -64,7 +64,7 @@ RENAMED = """
     as.Date:as_date as.POSIXct:as_posixct as.POSIXlt:as_posixct as.ts:ts as.xts:xts as.zoo:zoo merge.zoo:merge
     merge.xts:merge seq.int:seq seq.Date:seq seq.POSIXt:seq sample.int:sample optimize:optimise
     lag:lagged time:times_of index:times_of diff:differences lengths:lengths_of row.names:rownames vector:blank
-    is:inherits isTRUE:is_true class:class_name t:transposed %*%:matrix_product %o%:outer var:variance cov:covariance
+    is:inherits isTRUE:is_true t:transposed %*%:matrix_product %o%:outer var:variance cov:covariance
     acf:autocorrelation format:formatted strftime:formatted warning:message write.csv:write_table text:write_at
     apply:apply_over filter:linear_filter mtext:title pdf:open_device png:open_device jpeg:open_device svg:open_device
 """
@@ -147,7 +147,7 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "prod ... na.rm=FALSE": ("np.{na_rm:nan|}prod(1.0 * {x.flat})", total),
     "min ... na.rm=FALSE": ("np.{na_rm:nan|}min({x.numeric.flat})", extreme),
     "max ... na.rm=FALSE": ("np.{na_rm:nan|}max({x.numeric.flat})", extreme),
-    "range ... na.rm=FALSE": ("extremes({na_rm:present|}({x.numeric.flat}))", lambda x, given: vector("", x.dtype, 2)),
+    "range ... na.rm=FALSE": ("np.{na_rm:nan|}quantile({x.numeric.flat}, [0, 1], method='lower')", some_of),
     "any ... na.rm=FALSE": ("any({na_rm:present|}({x.flat}))", TRUTH),
     "all ... na.rm=FALSE": ("all({na_rm:present|}({x.flat}))", TRUTH),
     "stopifnot ...": ("assert all({x.flat})", ACTION),
@@ -160,6 +160,7 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "as.integer x": ("np.trunc(as_numeric({x.array}))", NUMBERS._replace(dtype="double")),
     **{f"{name} x": (code + "({x.array})", truths) for name, code in TESTS.items()},
     **{f"is.{name} x": (f"inherits({{x.array}}, {name!r})", TRUTH) for name in CLASSES},
+    "class x": ("classes({x.array})[0]", TEXT),
     "is.null x": ("{x} is None", TRUTH),
     "anyNA x": ("pd.isna({x.flat}).any()", TRUTH),
     "identical x y": ("np.array_equal({x.flat}, {y.flat})", TRUTH),
