@@ -68,7 +68,7 @@ def bound(
     `na_rm` stands for `na.rm` and `from_` for `from`, and an argument for `_tz` is dropped.
     """
     own = {
-        "..." if name == "dots" or "*" in str(p)[0] else name.strip("_").replace("_", "."): p
+        "..." if name == "dots" or p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) else name.strip("_").replace("_", "."): p
         for name, p in parameters(function).items()
         if name != "scope"
     }

@@ -24,4 +24,4 @@ from pyuima.port.base.yuima import *
 from pyuima.rlang.random import generator as generator
 
 __all__ = ["R_ERRORS", "generator"]
-__all__ += [name for name, value in dict(globals()).items() if getattr(value, "__module__", "").startswith(__name__)]
+__all__ += [name for name, x in dict(globals()).items() if __name__ in getattr(getattr(x, "func", x), "__module__", "")]

@@ -1,6 +1,7 @@
 """R's base plots in matplotlib. The data, limits, labels, colours and dashes are kept; other styling is dropped."""
 
 import inspect
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -215,3 +216,7 @@ def density(x: RValue, bw: float | None = None, adjust: float = 1, *, n: int = 5
     width = adjust * (bw or 0.9 * (min(deviation, scipy.stats.iqr(x) / 1.34) or deviation) * len(x) ** -0.2)
     grid = np.linspace(min(x) - 3 * width, max(x) + 3 * width, int(n))
     return Density(grid, scipy.stats.gaussian_kde(x, width / deviation)(grid))
+
+
+points, matlines = partial(lines, type="p"), partial(matplot, add=True, type="l")
+pacf = partial(autocorrelation, type="partial")

@@ -1,6 +1,7 @@
 """Data frames, and the files that hold them."""
 
 import io
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,7 @@ def read_table(
     skip: int = 0,
     na_strings: RValue = "NA",
     row_names: RValue = None,
-    comment_char: str = "",
+    comment_char: str = "#",
     text: str | None = None,
     _stringsAsFactors: None = None,
 ) -> pd.DataFrame:
@@ -83,3 +84,7 @@ def criteria(criterion: Function, **fits: RValue) -> pd.DataFrame:
     """`AIC` or `BIC` of several fits, with their numbers of parameters."""
     sizes, values = [len(coef(fit)) for fit in fits.values()], list(map(criterion, fits.values()))
     return data_frame({"df": np.array(sizes), criterion.__name__: np.array(values)}, row_names=list(fits))
+
+
+read_csv = partial(read_table, header=True, sep=",", comment_char="")
+read_csv2, read_delim = partial(read_csv, sep=";", dec=","), partial(read_csv, sep="\t")

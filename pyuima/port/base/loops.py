@@ -1,6 +1,7 @@
 """`sapply` and its kin."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -71,10 +72,7 @@ def apply(x: RValue, margins: RValue, function: Function) -> RValue:
     return apply_over(x, margins, lambda part: function(np.asarray(part)))
 
 
-apply_across = apply
-
-
-def margin_sums(x: RValue, na_rm: bool = False, *, margin: int = 1, mean: bool = False) -> RValue:
+def margin_sums(x: RValue, na_rm: bool = False, *, margin: int, mean: bool = False) -> RValue:
     """`rowSums` and `colSums`, or `rowMeans` and `colMeans`."""
     x, total = as_matrix(x), (np.nanmean if mean else np.nansum) if na_rm else np.mean if mean else np.sum
     return set_names(total(np.asarray(x, dtype=float), axis=2 - margin), axis_names(x, margin - 1))
@@ -106,3 +104,9 @@ def outer(X: RValue, Y: RValue, FUN: Function = np.multiply) -> Vector:
 
 def sweep(x: RValue, MARGIN: int, STATS: RValue, FUN: Function = lambda x, y: elementwise(np.subtract, x, y)) -> RValue:
     return FUN(x, recycled(STATS, np.shape(x)) if MARGIN == 1 else recycled(STATS, np.shape(x)[::-1]).T)
+
+
+Map = partial(mapply, SIMPLIFY=False)
+rowSums, rowMeans = partial(margin_sums, margin=1), partial(margin_sums, margin=1, mean=True)
+colSums, colMeans = partial(margin_sums, margin=2), partial(margin_sums, margin=2, mean=True)
+apply_across = apply

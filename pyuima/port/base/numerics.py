@@ -1,5 +1,7 @@
 """Matrix algebra, optimisers, roots and integrals, by NumPy's and SciPy's methods."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import scipy
@@ -110,3 +112,6 @@ def uniroot(f: Function, interval: RValue = (), *, lower: RValue = (), upper: RV
 def integrate(f: Function, lower: float, upper: float, *, _rel_tol: None = None) -> dict[str, float]:
     value, error = scipy.integrate.quad(lambda x: single(f(np.array([x]))), lower, upper, limit=1000)
     return {"value": value, "abs.error": error}
+
+
+tcrossprod = partial(crossprod, turned=True)

@@ -1,6 +1,7 @@
 """R's operators: they recycle, pair series by their times, compute in doubles and carry an NA through a test."""
 
 import operator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -129,3 +130,6 @@ def pmax(x: RValue, *others: RValue, na_rm: bool = False, least: bool = False) -
             raise NotAsInRError("A data frame is paired with another value: apply as.matrix() first.")
         x = elementwise(extreme, x, flatten(other) if np.ndim(other) else other)
     return x
+
+
+pmin = partial(pmax, least=True)

@@ -1,5 +1,7 @@
 """The series of zoo, xts and ts."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import scipy
@@ -144,3 +146,6 @@ def rollapply(data: RValue, width: int, FUN: Function, align: str = "center", *,
     padded[rows] = found
     result = labelled_like(data, padded)
     return result if fill is not None else result.iloc[rows] if hasattr(result, "iloc") else found
+
+
+read_csv_zoo, rollapplyr = partial(read_zoo, header=True, sep=","), partial(rollapply, align="right")

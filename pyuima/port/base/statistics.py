@@ -1,5 +1,7 @@
 """Autocorrelations, tests, regression and other statistics with R's conventions."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import scipy
@@ -161,3 +163,6 @@ def predict_lm(fit: Regression, newdata: RValue = None, *, interval: str = "none
     variances = np.sum(x @ fit["vcov"].to_numpy() * x, axis=1) + (interval[0] == "p") * fit["summary"]["sigma"] ** 2
     margin = scipy.stats.t.ppf((1 + level) / 2, fit["df.residual"]) * np.sqrt(variances)
     return pd.DataFrame({"fit": means, "lwr": means - margin, "upr": means + margin})
+
+
+cor = partial(covariance, scaled=True)

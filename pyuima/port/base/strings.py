@@ -5,6 +5,7 @@ import re
 import sys
 import textwrap
 from contextlib import redirect_stdout
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -128,3 +129,6 @@ def make_name(heading: str | int) -> str:
         return f"V{heading + 1}"
     name = re.sub(r"^Unnamed: \d+$", "", heading.strip())
     return re.sub(r"[^\w.]", ".", name if re.match(r"[^\W\d_]|\.(?!\d)", name) else f"X{name}")
+
+
+paste0, file_path = partial(paste, sep=""), partial(paste, sep="/")

@@ -24,6 +24,8 @@ from pyuima.port.base.objects import (
 from pyuima.port.base.structures import axis_names, data_frame, matrix, set_names
 from pyuima.port.base.vectors import items_of, of_one_type, recycled, taken
 
+NUMBERS = (int, float, np.int64, np.float64)
+
 
 def positions(index: RValue, labels: RValue) -> Vector:
     """The positions from 0 that an index selects among `labels`. They may lie past the end, and an NA gives -1."""
@@ -65,13 +67,13 @@ def _cells(index: RValue, x: RValue) -> Vector:
 def _is_cell(x: RValue, indices: tuple[RValue, ...]) -> bool:
     """Whether NumPy can take the indices as they are, less 1. Loops are mostly of this kind, and must be quick."""
     is_array = type(x) is np.ndarray and x.ndim == len(indices)
-    return is_array and all(type(k) in (int, np.int64) and 0 < k <= n for k, n in zip(indices, x.shape, strict=True))
+    return is_array and all(type(k) in NUMBERS and 1 <= k <= n for k, n in zip(indices, x.shape, strict=True))
 
 
 def pick(x: RValue, *indices: RValue, drop: bool = True) -> RValue:
     """`x[i]` or `x[i, j]`."""
     if drop and _is_cell(x, indices):
-        return x[tuple(k - 1 for k in indices)]
+        return x[tuple(int(k) - 1 for k in indices)]
     index, kind = indices[0], class_of(x)
     if is_timed(x) and isinstance(index, str):
         first, *others = re.split("/|::", index)

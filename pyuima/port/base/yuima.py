@@ -22,7 +22,7 @@ def get_zoo_data(x: RValue) -> list[pd.Series]:
 def original_data(data: RValue) -> RValue:
     """The slot `original.data`. R holds a simulated path as a ts, which is a matrix even for one equation."""
     x = data.original_data
-    return classed(pd.DataFrame(x), "ts") if is_timed(x) and not class_of(x) else x
+    return classed(x.to_frame() if x.ndim == 1 else x, "ts") if is_timed(x) and not class_of(x) else x
 
 
 def increments_used(x: RValue, increments: RValue) -> RValue:

@@ -158,7 +158,7 @@ def bound_together(name: str, scope: Scope, node: Call) -> Value:
     is_seen = scope.program.mentions("data.frame as.data.frame colnames rownames") or scope.program.strings & symbols
     values = [value for _, value in dots]
     if is_seen and symbols and not any(value.form == "object" for value in values):
-        return helper_call((name, {}, UNKNOWN), scope, node)
+        return helper_call((name, UNKNOWN), scope, node)
     if any(key for key, _ in dots) or not values or not all(value.form in PLAIN for value in values):
         return Value(f"{name}({spread(dots)})", "object" if values and values[0].form == "object" else "unknown")
     return MATRIX.but(f"{name}({spread(dots)})", fresh=True, **mingled(values))

@@ -25,7 +25,7 @@ PASSED: dict[str, Callable[[Value, list[Value]], list[Value]]] = {
     **dict.fromkeys(["curve", "integrate"], lambda x, dots: [vector()]),
     **dict.fromkeys(["sweep", "Reduce", "mixed_increments"], lambda x, dots: [Value()] * 2),
     "apply_over": lambda x, dots: [vector("", x.dtype) if x.form == "matrix" else Value()],
-    "mapply": lambda x, dots: list(map(item_of, dots)),
+    **dict.fromkeys(["mapply", "Map"], lambda x, dots: list(map(item_of, dots))),
     "replicate": lambda x, dots: [],
     "optim": lambda x, dots: [doubles(x, {}).facts],
     "outer": lambda x, dots: [vector("", "number")] * 2,
@@ -34,12 +34,12 @@ PASSED: dict[str, Callable[[Value, list[Value]], list[Value]]] = {
 OF_RESULTS = ("plot.type", "plot_truth", "alpha", "fisher", "level")
 
 
-def helper_call(entry: tuple[str, Mapping[str, object], Outcome], scope: Scope, node: Call) -> Value:
-    """A call of a function of `base` that has R's parameters, some of which the entry presets.
+def helper_call(entry: tuple[str, Outcome], scope: Scope, node: Call) -> Value:
+    """A call of a function of `base` that has R's parameters.
 
     Its `**columns` receives variables under their own names, and its `**style` the graphical arguments that are kept.
     """
-    name, preset, outcome = entry
+    name, outcome = entry
     own = parameters(getattr(base, name))
     node = Call(node.function, tuple(_graphical(scope, node))) if "style" in own else node
     nodes, others = bound(getattr(base, name), node, takes_dots=bool(own.keys() & FUNCTIONS))
@@ -52,7 +52,7 @@ def helper_call(entry: tuple[str, Mapping[str, object], Outcome], scope: Scope, 
     elif not own.keys() & {"style", *FUNCTIONS} and (unknown := [key for key, _ in dots if key]):
         raise UntranslatableError(f"the argument '{unknown[0]}' of {callee(node)}() is not translated")
     x = next(iter([given[key] for key in own if key in given] + [value for _, value in dots]), Value())
-    written = {key: Value(repr(value)) for key, value in preset.items()} | given
+    written = dict(given)
     for key in nodes.keys() & FUNCTIONS:
         passed = PASSED.get(name, lambda *_: [Value()])(x, [value for _, value in dots])
         names, extra = ([key for key, _ in dots], []) if "parts" in own else ([], dots * ("style" not in own))

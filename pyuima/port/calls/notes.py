@@ -41,6 +41,6 @@ NOTES = [
 
 def add_notes(scope: Scope, function: str, arguments: Arguments) -> None:
     for functions, note, names in NOTES:
-        is_given = bool(arguments.keys() & names.lstrip("!").split())
-        if function in functions.split() and (not names or is_given != names.startswith("!")):
+        is_about = function in functions and function in functions.split()
+        if is_about and (not names or bool(arguments.keys() & names.lstrip("!").split()) != names.startswith("!")):
             scope.note(note.format(function))

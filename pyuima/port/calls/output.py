@@ -54,14 +54,14 @@ def nothing(scope: Scope, node: Call) -> Value:
 def plot(scope: Scope, node: Call) -> Value:
     first, *others = node.arguments or [Argument(None, None)]
     if first.value is None or first.name not in (None, "x"):
-        return helper_call(("draw", {}, ACTION), scope, node)
+        return helper_call(("draw", ACTION), scope, node)
     if callee(first.value) == "~" and not any(other.name == "data" for other in others):
         sides = (Argument(None, side) for side in operands(first.value)[::-1])
         return plot(scope, Call(node.function, (*sides, *others)))
     x = scope.value(first.value)
     if x.form == "function":
         return RULES["curve"](scope, node)
-    drawn = helper_call(("draw", {}, ACTION), scope, Call(node.function, (Argument(None, Translated(x)), *others)))
+    drawn = helper_call(("draw", ACTION), scope, Call(node.function, (Argument(None, Translated(x)), *others)))
     has_panels = scope.program.mentions("mfrow mfcol new layout")
     is_plain = x.form == "object" and not has_panels and (x.shape or not others)
     return action(drawn.code.replace("draw", "plot", 1)) if is_plain else drawn
@@ -73,7 +73,7 @@ def legend(scope: Scope, node: Call) -> Value:
     *place, labels = [a.value for name in ("x", None, "legend") for a in node.arguments if a.name == name] or [None]
     styles = [argument for argument in node.arguments if argument.name in ("col", "lty", "lwd")]
     arguments = [Argument(None, part) for part in (labels, *place[:1])]
-    return helper_call(("legend", {}, ACTION), scope, Call(node.function, (*arguments, *styles)))
+    return helper_call(("legend", ACTION), scope, Call(node.function, (*arguments, *styles)))
 
 
 @rule("match.arg")

@@ -11,7 +11,8 @@ from pyuima.rlang.arguments import python_name
 
 #: R's functions that become a call of a helper with R's parameters, by what is known of their results.
 HELPERS: dict[str, Outcome] = {
-    "append vector unlist mapply Map apply tapply Reduce density": UNKNOWN,
+    "unlist Reduce": UNKNOWN,
+    "append vector mapply Map apply tapply density": UNKNOWN._replace(fresh=True),
     "data.frame as.data.frame expand.grid merge merge.zoo merge.xts": UNKNOWN,
     "read.table read.csv read.csv2 read.delim read.zoo read.csv.zoo": UNKNOWN,
     "zoo as.zoo xts as.xts ts as.ts window filter lag rollapply rollapplyr": UNKNOWN,
@@ -44,8 +45,8 @@ HELPERS: dict[str, Outcome] = {
     "outer %o%": lambda x, given: MATRIX if x.form == given["Y"].form == "vector" else UNKNOWN,
     "dim": lambda x, given: vector("", "integer", len(x.shape), low=0) if x.form == "matrix" else NUMBERS,
     "t as.matrix": if_plain(MATRIX._replace(dtype="number")),
-    "%*% crossprod tcrossprod scale mixed_increments": if_plain(MATRIX),
-    "rowSums colSums rowMeans colMeans": if_plain(VECTOR),
+    "%*% crossprod tcrossprod scale mixed_increments": if_plain(MATRIX._replace(fresh=True)),
+    "rowSums colSums rowMeans colMeans": if_plain(vector(fresh=True)),
     "solve": lambda x, given: MATRIX if x.form == "matrix" and len(given) == 1 else UNKNOWN,
     "diag": lambda x, given: MATRIX._replace(dtype="number") if x.form == "scalar" else UNKNOWN,
     "var cov cor": association,
@@ -68,29 +69,6 @@ RENAMED = """
     acf:autocorrelation format:formatted strftime:formatted warning:message write.csv:write_table text:write_at
     apply:apply_over filter:linear_filter mtext:title pdf:open_device png:open_device jpeg:open_device svg:open_device
 """
-#: R's functions that are a helper with some of its arguments preset.
-PRESET: dict[str, tuple[str, dict[str, object]]] = {
-    "Map": ("mapply", {"SIMPLIFY": False}),
-    "pmin": ("pmax", {"least": True}),
-    "tcrossprod": ("crossprod", {"turned": True}),
-    "rowSums": ("margin_sums", {"margin": 1}),
-    "colSums": ("margin_sums", {"margin": 2}),
-    "rowMeans": ("margin_sums", {"margin": 1, "mean": True}),
-    "colMeans": ("margin_sums", {"margin": 2, "mean": True}),
-    "cor": ("covariance", {"scaled": True}),
-    "pacf": ("autocorrelation", {"type": "partial"}),
-    "read.table": ("read_table", {"comment_char": "#"}),
-    "read.csv": ("read_table", {"header": True, "sep": ","}),
-    "read.csv2": ("read_table", {"header": True, "sep": ";", "dec": ","}),
-    "read.delim": ("read_table", {"header": True, "sep": "\t"}),
-    "read.csv.zoo": ("read_zoo", {"header": True, "sep": ","}),
-    "rollapplyr": ("rollapply", {"align": "right"}),
-    "paste0": ("paste", {"sep": ""}),
-    "file.path": ("paste", {"sep": "/"}),
-    "points": ("lines", {"type": "p"}),
-    "matlines": ("matplot", {"add": True, "type": "l"}),
-}
-PRESET |= {name: (helper, {}) for name, helper in (pair.split(":") for pair in RENAMED.split())}
 
 #: R's distributions: their parameters with R's defaults, and SciPy's law with its arguments in terms of those.
 LAWS = {
@@ -261,6 +239,7 @@ for signature, (law, arguments) in LAWS.items():
     # R's own normals, uniforms and exponentials are pyuima's.
     if name not in ("norm", "unif", "exp"):
         TEMPLATES[f"r{name} n {own}"] = f"stats.{law}.rvs({rest}, size={{n.whole}}, random_state=generator())", draws
+renamed = dict(pair.split(":") for pair in RENAMED.split())
 for names, outcome in HELPERS.items():
-    rules(helper_call, {name: (*PRESET.get(name, (python_name(name), {})), outcome) for name in names.split()})
+    rules(helper_call, {name: (renamed.get(name, python_name(name)), outcome) for name in names.split()})
 templates(TEMPLATES)
