@@ -23,6 +23,8 @@ import cloudpickle
 Work = Callable[[], object]
 #: R's work is not repeated if it takes over this many seconds, since what its first call adds is then lost in it.
 LONG_IN_R = 1.0
+#: Generated loops are kept in the first folder, and those that stand in a package, ours or a peer's, in the second.
+CACHES = ("PYUIMA_CACHE", "NUMBA_CACHE_DIR")
 
 
 class Times(NamedTuple):
@@ -79,7 +81,7 @@ def is_installed(module: str) -> bool:
 
 
 def _time_here(pickled: bytes, needs: str | None, budget: float, cache: str) -> Times:
-    environ["PYUIMA_CACHE"] = cache
+    environ.update(dict.fromkeys(CACHES, cache))
     if needs:
         importlib.import_module(needs)
     warnings.simplefilter("ignore")
@@ -125,7 +127,7 @@ def process_timed(*arguments: str) -> Times:
 
         def run() -> None:
             command = [sys.executable, *arguments]
-            subprocess.run(command, env=environ | {"PYUIMA_CACHE": cache}, check=True, capture_output=True)
+            subprocess.run(command, env=environ | dict.fromkeys(CACHES, cache), check=True, capture_output=True)
 
         return Times(_once(run), _once(run))
 
