@@ -1,6 +1,7 @@
 """`qgv` and `mmfrac`: moment estimates for an equation driven by fractional Brownian motion."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -167,13 +168,15 @@ class Matching:
                 return self.estimates(last)
         return None
 
-    def doubts(self, estimates: Array, errors: Array) -> tuple[Doubt, ...]:
+    def step_bias(self, estimates: Array, errors: Array) -> tuple[Array, tuple[Doubt, ...]]:
+        """The bias from the length of the step, as far as it is known, and any doubt about it."""
+        news: Array | None = estimates
         if not self.problem.model.drift.has(*self.problem.model.states):
-            return ()
+            return 0 * estimates, ()
         hurst, diffusion, rate = self.process(self.statistics)
         is_forgetful = (diffusion * self.step**hurst) ** 2 / 2 > MOST_RENEWED * math.exp(self.statistics[2])
         if rate * self.step < SHORT_STEP and not is_forgetful:
-            return ()
+            return 0 * estimates, ()
         if is_forgetful or (news := self.corrected()) is None:
             sizes = ["they may be far too low, by an amount that cannot be computed"]
         else:
@@ -184,10 +187,14 @@ class Matching:
             ]
             sizes += ["at such a step the bias may be larger still"] if is_long and sizes else []
         message = f"The sampling step is long enough for the drift to bias the estimates: {'; '.join(sizes)}."
-        return (Doubt(message, DiscretisationWarning, FINER),) if sizes else ()
+        return estimates - (estimates if news is None else news), (
+            Doubt(message, DiscretisationWarning, FINER),
+        ) * bool(sizes)
 
     def fit(self, title: str, call: RecordedCall) -> FractionalFit:
         estimates, covariance = self.estimates(self.statistics), self.covariance()
-        doubts = self.doubts(estimates, np.sqrt(covariance.diagonal()))
+        bias, doubts = self.step_bias(estimates, np.sqrt(covariance.diagonal()))
         found = dict(zip(self.names, estimates, strict=True))
-        return fractional_fit(title, call, self.problem, found, covariance, doubts).with_warnings()
+        return replace(
+            fractional_fit(title, call, self.problem, found, covariance, doubts), step_bias=bias
+        ).with_warnings()

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Estimators, Limits
 from pyuima.families.fractional.dynamics import FractionalDynamics
 from pyuima.families.fractional.estimators import mmfrac, qgv
+from pyuima.families.fractional.fit import FractionalFit
 from pyuima.families.fractional.noise import FRACTIONAL_NOISES
 from pyuima.families.jumps.family import jump_noises
 from pyuima.model.model import Model
@@ -73,6 +74,9 @@ class Fractional(EquationFamily):
 
     def parameter_space(self, model: Model, observations: Observations) -> ParameterSpace:
         return FormulaSpace.of(model, observations) if model.hurst else HurstSpace.of(model, observations, hurst=(0, 1))
+
+    def bias(self, fit: Fit) -> Array:
+        return np.zeros(len(fit.names)) + cast(FractionalFit, fit).step_bias
 
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         if limits.keys() & {"fixed", "start"}:

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,9 @@ from pyuima.rlang.calls import RecordedCall
 @dataclass(frozen=True, eq=False, repr=False)
 class FractionalFit(Fit):
     """`model` has the estimated Hurst index. A parameter that the method leaves alone is NaN in `theta`."""
+
+    #: That of each estimate from the length of the step.
+    step_bias: Array | float = field(default=0.0, kw_only=True)
 
     @property
     def hurst(self) -> float:
