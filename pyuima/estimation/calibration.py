@@ -76,7 +76,7 @@ class Calibration:
         if likelihood:
             found = cls(problem, likelihood.stand_in, theta, covariance, bias, replicas, runaways, likelihood)
             is_twinned = replicas and replicas.is_twin and found.is_unsteady.any()
-            if not is_twinned or (not likelihood.is_costly and found._largest_bias < 2 * SLIGHT_BIAS):
+            if not is_twinned or (not likelihood.is_costly and found._largest_bias < SLIGHT_BIAS):
                 return found
         coefficients = Coefficients.of((replicas.problem if replicas else problem).model, problem, theta)
         normal = NormalCoefficients(coefficients, problem, covariance)

@@ -14,6 +14,7 @@ from pyuima.estimation.calibration import Calibration
 from pyuima.estimation.coefficients import Coefficients
 from pyuima.estimation.covariance import diagonal_sizes
 from pyuima.estimation.formula_space import FormulaSpace
+from pyuima.estimation.profiles import CLEARANCE
 
 #: The number of pairs of distinct draws, and how many draws the likelihood is asked about at a time.
 PAIRS, BATCH = 750, 20
@@ -65,10 +66,21 @@ def _unbiased(calibration: Calibration, steps: Array, covariance: Array) -> Arra
         profile = calibration.profiles[column]
         order, old = grids[:, column].argsort(), steps[:, column] / errors[column]
         pivots = np.maximum.accumulate(((grids + shifts) / spreads)[order, column])
-        ends = [(profile.reach(units) - profile.centre) / errors[column] for units in (-np.inf, np.inf)]
-        new = (old + np.interp(old, pivots, grids[order, column] - pivots)).clip(*ends)
+        ends = np.array([profile.reach(units) for units in (-np.inf, np.inf)])
+        if _needs_its_sign(calibration, profile.position):
+            ends = np.where(ends * profile.centre > 0, ends, CLEARANCE * profile.centre)
+        new = (old + np.interp(old, pivots, grids[order, column] - pivots)).clip(
+            *(ends - profile.centre) / errors[column]
+        )
         steps = steps + np.outer(new - old, covariance[column] / errors[column])
     return steps
+
+
+def _needs_its_sign(calibration: Calibration, position: int) -> bool:
+    """Zero is as good as a bound for a rate on which a filter's stationary start rests."""
+    flipped, contrast = calibration.theta.copy(), calibration.likelihood
+    flipped[position] *= -1
+    return contrast is not None and not contrast.is_costly and contrast.value(flipped) == -np.inf
 
 
 def _are_supported(calibration: Calibration, theta: Array, steps: Array, draws: Array) -> NDArray[np.bool_]:

@@ -35,10 +35,11 @@ def skewness(contrast: Contrast, space: ParameterSpace, theta: Array, shift: Arr
 
     Along a column of the covariance the likelihood has its profile's third derivative, so this needs no search.
     """
-    if not space.contains(points := theta + np.outer([-1, -0.5, 0.5, 1], shift)).all():
+    probes = {width: theta + np.outer([-1, -0.5, 0.5, 1], width * shift) for width in (1, 0.5, 0.25)}
+    if not (width := next((width for width, points in probes.items() if space.contains(points).all()), 0)):
         return 0.0
-    a, b, c, d = contrast.values(points)
-    second, third = (a - b - c + d) * 4 / 3, 4 * (d - a - 2 * (c - b))
+    a, b, c, d = contrast.values(probes[width])
+    second, third = (a - b - c + d) * 4 / 3 / width**2, 4 * (d - a - 2 * (c - b)) / width**3
     is_clear = -4 < second < -1 / 4 and MOST_BEND / 4 < abs(third / second / 6) < np.inf
     return float(np.clip(third / second / 6, -MOST_BEND, MOST_BEND)) if is_clear else 0.0
 
