@@ -1,5 +1,7 @@
 """Assignment, which in R copies its value and can grow or convert the variable that it changes."""
 
+from math import inf
+
 from pyuima.port import functions
 from pyuima.port.calls import RULES
 from pyuima.port.calls.indexing import positions, subscripts
@@ -39,6 +41,8 @@ def store(scope: Scope, target: Node, value: Value) -> list[Line]:
     changed = _with_elements(x, indices, value)
     is_own = word(holder) in scope.frame.changed - scope.program.volatile
     is_own &= x.form in ARRAYS and changed.form == x.form and x.dtype == changed.dtype == "double"
+    # A later position that is written out may be past the end of a vector whose length is not known here.
+    is_own &= x.shape != (None,) or indices[0].constant in (None, 1)
     if not is_own or not (where := positions(x, indices)):
         return store(scope, holder, changed)
     scope.bind(word(holder), changed)
@@ -53,9 +57,7 @@ def _with_elements(x: Value, indices: list[Value], value: Value) -> Value:
     changed = holding(f"put({commas(part.array for part in (x, value, *indices))})", [x, value], fresh=True)
     if x.form not in PLAIN or value.form in (*NOT_NUMBERS, "null") or any(index.dtype == "text" for index in indices):
         return changed
-    may_grow = x.form != "vector" or (
-        indices[0].high > x.size if x.size is not None else indices[0].constant is not None
-    )
+    may_grow = x.form != "vector" or indices[0].high > (inf if x.size is None else x.size)
     facts = mingled([x, value]) | ({"dtype": "number"} if value.dtype == "logical" != x.dtype else {})
     if len(indices) == 1 and x.form not in ("matrix", "array") and may_grow and indices[0].dtype != "logical":
         return changed.but(changed.code, form="either", **facts)

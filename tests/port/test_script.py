@@ -58,6 +58,7 @@ def test_the_tutorial(capsys):
         ("x <- rnorm(9); y <- x[-1] - x[-length(x)]", "x = rnorm(9)\ny = x[1:] - x[:-1]"),
         ("r <- uniroot(function(u) u - 1, c(0, 3))$root", 'r = uniroot(lambda u: u - 1, np.array([0, 3]))["root"]'),
         ("m <- matrix(0, 2, 2); y <- m * 1:2 > 0", "m = np.zeros((2, 2))\ny = as_r(as_r(m) * np.arange(1, 3)) > 0"),
+        ("x <- numeric(n); x[1] <- 2; x[9] <- 3", "x = np.zeros(int(single(n)))\nx[0] = 2\nx = put(x, 3, 9)"),
         ("x <- rnorm(1)", "x = rnorm(1)[0]"),
         ("l <- list(); for (k in c('a', 'b')) l[[k]] <- 1", 'l = []\nfor k in ["a", "b"]:\n    l = put_item(l, k, 1)'),
         ("data(LogSPX); data <- Data$allObs", 'Data = data("LogSPX")\ndata_ = Data["allObs"]'),
@@ -376,3 +377,9 @@ def test_a_series_at_times_of_day_is_timed_in_seconds():
     scope = run("""z <- zoo(c(1, 3, 2), as.POSIXct("2021-03-01 09:30:00", tz = "UTC") + c(0, 90, 200))
         steps <- diff(as.numeric(time(get.zoo.data(setData(z))[[1]])))""")
     assert scope["steps"].tolist() == pytest.approx([90, 110])
+
+
+def test_simulated_series_are_found_by_rs_names():
+    scope = run("""y <- simulate(setModel(c("1", "2"), c("0", "0"), solve.variable = c("X", "Y")))
+        last <- c(tail(as.vector(y@data@zoo.data$"Series 2"), 1), get.zoo.data(y)[["Series 1"]][101])""")
+    assert scope["last"] == pytest.approx([2, 1])

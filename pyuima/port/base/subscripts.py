@@ -21,7 +21,7 @@ from pyuima.port.base.objects import (
     labelled_like,
     single,
 )
-from pyuima.port.base.structures import axis_names, data_frame, matrix, set_names
+from pyuima.port.base.structures import axis_names, data_frame, matrix, names_of, set_names
 from pyuima.port.base.vectors import items_of, of_one_type, recycled, taken
 
 NUMBERS = (int, float, np.int64, np.float64)
@@ -124,6 +124,8 @@ def pick_item(x: RValue, key: RValue) -> RValue:
         return x.get(key) if isinstance(x, dict) else x[key]
     if (items := entries(x)) is None:
         return None if x is None else single(pick(x, key))
+    if isinstance(key, str) and any(map(is_timed, items.values())):
+        return set_names(x, names_of(x))[key]
     return items.get(key) if isinstance(key, str) else list(items.values())[positions(key, items).item()]
 
 
