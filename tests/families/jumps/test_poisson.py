@@ -200,3 +200,9 @@ def test_an_interval_takes_in_the_bias_from_a_step_with_two_jumps():
     with pytest.warns(DiscretisationWarning):
         fit = qmle(setYuima(setData(np.append(0, moves.cumsum()), delta=0.001), model), threshold=0.1)
     assert fit.confint().loc["s"].iloc[0] < 0.1 < fit.coef["s"] - 3 * fit.errors[fit.names.index("s")]
+
+
+@pytest.mark.filterwarnings("ignore::pyuima.errors.PyuimaWarning")
+def test_many_small_jumps_do_not_lead_to_the_spike_of_the_mixture():
+    truth = {"sigma": 0.15, "mu": 0.1, "lambda": 100, "m": -0.002, "s": 0.012}
+    assert qmle(simulate(namedModel("merton"), 1, 1, 0, truth, Terminal=5, n=1260)).coef["sigma"] > 0.1
