@@ -457,6 +457,10 @@ cat(hit, (4:6)[hit], x, any(c(TRUE, NA)), c(TRUE, NA) | c(NA, TRUE), !c(TRUE, NA
 #> 1 NA TRUE TRUE NA NA NA NA 9 2 NA NA 1 NA
 #> FALSE TRUE TRUE 5 6 5 NA TRUE TRUE TRUE FALSE NA
 
+#### any and all are NA only where an NA decides them
+cat(any(1:2 > NA), all(1:2 > NA), all(c(FALSE, NA)), any(c(FALSE, NA), na.rm = TRUE), all(NULL), any(NULL), is.null("a"), "\n")
+#> NA NA FALSE FALSE TRUE FALSE FALSE
+
 #### classes are told apart as the script runs
 f <- function(x) is.null(dim(x)); g <- function(x) x[-1] - x[-3]; d <- data.frame(a = 1:2, b = 3:4); z <- zoo(c(2, 4, 8))
 cat(f(diag(2)), f(ts(1:3)), is.null(ncol(1:3)), g(1:3), g(ts(1:3)), g(z), length(z[2] - z[1]), z / z[1], "\n")

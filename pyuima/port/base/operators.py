@@ -114,6 +114,15 @@ def negated(x: RValue) -> RValue:
     return tested(np.logical_not, x)
 
 
+def any_of(x: RValue) -> RValue:
+    values = abs(as_numeric(x))
+    return bool((values > 0).any()) or (Undecided("nan") if np.isnan(values).any() else False)
+
+
+def all_of(x: RValue) -> RValue:
+    return negated(any_of(negated(as_numeric(x))))
+
+
 def ifelse(test: RValue, yes: RValue, no: RValue) -> RValue:
     choice = np.asarray(test, dtype=float)
     chosen = np.where(choice, *of_one_type([recycled(x, choice.shape) for x in (yes, no)]))

@@ -92,6 +92,11 @@ rules(comparison, {symbol: symbol for symbol in ("<", "<=", ">", ">=", "==", "!=
 rules(logic, {"&&": ("and", ""), "||": ("or", ""), "&": ("and", "both"), "|": ("or", "either")})
 
 
+@rule("is.null")
+def is_null(x: Value) -> Value:
+    return TRUTH.but("False" if x.words or x.constant is not None else f"{x} is None")
+
+
 @rule("!")
 def negation(x: Value) -> Value:
     return _truths(f"not {condition(x)}" if x.form == "scalar" else f"negated({x.array})", x)
