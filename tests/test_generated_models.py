@@ -130,7 +130,7 @@ def test_numba_changes_neither_paths_nor_a_fit(case):
     for compiled in (False, True):
         with mock.patch.object(Loop, "worth_compiling", return_value=compiled):
             path, ensemble = case.simulated(), case.simulated(50, nsim=20)
-        with mock.patch("pyuima.estimation.passes.COMPILE_ALLOWANCE", np.inf):
+        with mock.patch("pyuima.estimation.contrasts.passes.COMPILE_ALLOWANCE", np.inf):
             results.append((path.data.observations.values, ensemble.paths, fitted(path, joint=True, rcpp=compiled)))
     (path, paths, fit), (compiled_path, compiled_paths, compiled_fit) = results
     assert np.array_equal(compiled_path, path)

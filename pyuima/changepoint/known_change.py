@@ -13,13 +13,13 @@ from pyuima.display.change import draw_change
 from pyuima.display.result import Result, Summary
 from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import BoundaryWarning, DataError, InputError, ParameterError, warn
+from pyuima.estimation.contrasts.contrast import defined_terms
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.increments import Increments
+from pyuima.estimation.contrasts.recipes import without_drift
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.gaussian import GaussianContrast, without_drift
-from pyuima.estimation.increments import Increments
 from pyuima.estimation.problem import require_full_rank
-from pyuima.estimation.stepwise import defined_terms
-from pyuima.fitting.options import QmleOptions
-from pyuima.fitting.qmle import qmle
+from pyuima.fitting.qmle import QmleOptions, qmle
 from pyuima.inputs import Moment, ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model

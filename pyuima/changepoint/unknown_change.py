@@ -14,9 +14,9 @@ from pyuima.display.result import Summary
 from pyuima.display.text import paragraphs, table_text
 from pyuima.doubts import Doubt, notes
 from pyuima.errors import BoundaryWarning, DataError, InputError, ModelError
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Fit, estimate_table, tail_probabilities
-from pyuima.estimation.gaussian import GaussianContrast
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import euler_estimate
 from pyuima.fitting.qmle import qmle

@@ -14,12 +14,12 @@ from pyuima.codegen.source import array_function
 from pyuima.display.result import Result, Summary
 from pyuima.display.text import paragraphs
 from pyuima.errors import InputError, ModelError, ParameterError, quoted
-from pyuima.estimation.gaussian import GaussianContrast, euler
-from pyuima.estimation.increments import Increments
+from pyuima.estimation.contrasts.contrast import defined_terms
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.increments import Increments
+from pyuima.estimation.contrasts.recipes import euler
 from pyuima.estimation.problem import require_full_rank
-from pyuima.estimation.stepwise import defined_terms
-from pyuima.fitting.options import QmleOptions
-from pyuima.fitting.qmle import qmle
+from pyuima.fitting.qmle import QmleOptions, qmle
 from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.parameters import named_values, parameter_vector

@@ -13,9 +13,9 @@ from pyuima.display.diagnostics import draw_profiles
 from pyuima.display.result import Summary
 from pyuima.display.text import table_text
 from pyuima.errors import InputError
-from pyuima.estimation.calibration import Calibration
 from pyuima.estimation.fit import Fit, chosen_names, tail_labels, tail_probabilities
-from pyuima.estimation.profiles import IMPOSSIBLE, ProfileLikelihood
+from pyuima.estimation.intervals.calibration import Calibration
+from pyuima.estimation.intervals.profiles import IMPOSSIBLE, ProfileLikelihood
 from pyuima.inputs import Axes, Names
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import define, function_source
-from pyuima.estimation.contrast import Contrast, Positions
+from pyuima.estimation.contrasts.contrast import Contrast, Positions
 
 #: A parameter whose variance the others inflate by more than this cannot be told from them in floating point.
 MOST_INFLATION = 1e10

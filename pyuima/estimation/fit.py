@@ -24,14 +24,14 @@ from pyuima.errors import (
     ModelWarning,
     quoted,
 )
-from pyuima.estimation.calibration import SLIGHT_BIAS, Calibration
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.covariance import robust_covariance
 from pyuima.estimation.fit_methods import FitMethods
+from pyuima.estimation.intervals.calibration import SLIGHT_BIAS, Calibration
+from pyuima.estimation.intervals.parameter_draws import supported_draws
+from pyuima.estimation.intervals.replicas import Replicas
 from pyuima.estimation.likelihood import Likelihood, Terms
-from pyuima.estimation.parameter_draws import supported_draws
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.replicas import Replicas
 from pyuima.inputs import Names
 from pyuima.model.model import Model
 from pyuima.model.parameters import by_name

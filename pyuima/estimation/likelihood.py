@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
 
 
 class Terms(NamedTuple):

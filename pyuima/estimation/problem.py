@@ -12,13 +12,13 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.errors import DataError, ModelError, choose
-from pyuima.estimation.contrast import Contrast, Positions
-from pyuima.estimation.formula_space import FormulaSpace
-from pyuima.estimation.guesses import Guesses
-from pyuima.estimation.increments import Increments
-from pyuima.estimation.newton import LAST_GAIN, ROUGH_GAIN, Optimum
-from pyuima.estimation.optimise import METHODS, Search
-from pyuima.estimation.parameter_space import Box, ParameterSpace
+from pyuima.estimation.contrasts.contrast import Contrast, Positions
+from pyuima.estimation.contrasts.increments import Increments
+from pyuima.estimation.search.guesses import Guesses
+from pyuima.estimation.search.newton import LAST_GAIN, ROUGH_GAIN, Optimum
+from pyuima.estimation.search.optimise import METHODS, Search
+from pyuima.estimation.space.formula_space import FormulaSpace
+from pyuima.estimation.space.parameter_space import Box, ParameterSpace
 from pyuima.inputs import ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.parameters import named_values

@@ -5,13 +5,14 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt, Setting
 from pyuima.errors import FitWarning, TwoStageWarning, quoted
-from pyuima.estimation.contrast import Contrast, Expansion
+from pyuima.estimation.contrasts.contrast import Contrast, Expansion
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.recipes import euler, without_drift
 from pyuima.estimation.covariance import covariance_from, inverse, solve_positive
 from pyuima.estimation.fit import Estimate
-from pyuima.estimation.gaussian import GaussianContrast, euler, without_drift
-from pyuima.estimation.newton import Optimum
-from pyuima.estimation.optimise import SAMPLE_SIZE
 from pyuima.estimation.problem import Problem, require_full_rank
+from pyuima.estimation.search.newton import Optimum
+from pyuima.estimation.search.optimise import SAMPLE_SIZE
 from pyuima.rlang.numbers import format_number
 
 TITLE = "Quasi-Maximum likelihood estimation"

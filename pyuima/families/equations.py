@@ -5,7 +5,7 @@ from typing import ClassVar
 from pyuima.arrays import Array
 from pyuima.errors import InputError, ModelError, choose, quoted
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.replicas import Replicas
+from pyuima.estimation.intervals.replicas import Replicas
 from pyuima.families.diffusion.bias import drift_bias
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.family import Family

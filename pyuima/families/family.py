@@ -10,16 +10,16 @@ from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import DataError, ModelError, quoted
 from pyuima.estimation.bayes.stages import Stages
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
+from pyuima.estimation.contrasts.increments import Increments
+from pyuima.estimation.contrasts.true_likelihood import MLE_TITLE, LikelihoodFit
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.formula_space import FormulaSpace
-from pyuima.estimation.increments import Increments
+from pyuima.estimation.intervals.replicas import Replicas
 from pyuima.estimation.likelihood import Terms
-from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.replicas import Replicas
+from pyuima.estimation.space.formula_space import FormulaSpace
+from pyuima.estimation.space.parameter_space import ParameterSpace
 from pyuima.estimation.stages import TITLE, joint_estimate
-from pyuima.estimation.true_likelihood import MLE_TITLE, LikelihoodFit
 from pyuima.families.dynamics import Dynamics
 from pyuima.inputs import Numbers, ParameterValues
 from pyuima.model.covariates import changing_within

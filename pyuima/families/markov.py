@@ -10,7 +10,7 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.replicas import short_step
+from pyuima.estimation.intervals.replicas import short_step
 from pyuima.families.dynamics import HeldOut, ObservedDynamics
 from pyuima.rlang.random import generator, own_stream
 from pyuima.transitions.diffusion import deviations

@@ -14,11 +14,11 @@ from pyuima.estimation.bayes.posterior import Posterior, Tempering
 from pyuima.estimation.bayes.priors import GivenPriors, Priors, with_priors
 from pyuima.estimation.bayes.sampler import ALGORITHMS, Sampler
 from pyuima.estimation.bayes.stages import calibrating_power, reduced, reduced_power, scale_then_drift, with_one_sign
-from pyuima.estimation.contrast import Contrast, Positions
+from pyuima.estimation.contrasts.contrast import Contrast, Positions
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.increments import Increments
+from pyuima.estimation.contrasts.recipes import diffusion_squares, drift_squares
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.gaussian import GaussianContrast
-from pyuima.estimation.increments import Increments
-from pyuima.estimation.least_squares import diffusion_squares, drift_squares
 from pyuima.estimation.problem import Problem
 from pyuima.families.family import QuasiOptions, family_of, problem_of
 from pyuima.fitting.qmle import MOMENTS

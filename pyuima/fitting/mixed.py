@@ -21,8 +21,8 @@ from pyuima.estimation.mixed.fit import MixedFit
 from pyuima.estimation.mixed.marginal import Marginal, is_quadratic
 from pyuima.estimation.mixed.search import mixed_estimate, without_links
 from pyuima.estimation.mixed.subjects import Mapper, map_here, subject_likelihoods
-from pyuima.estimation.newton import climb
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.search.newton import climb
 from pyuima.families.family import Limits, family_of
 from pyuima.inputs import Client
 from pyuima.model.yuima import Yuima, setYuima, yuima_object

@@ -3,11 +3,12 @@
 import builtins
 import math
 from collections.abc import Mapping
+from typing import TypedDict
 
 from pyuima.display.text import vector_text
 from pyuima.errors import choose
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.optimise import check_control
+from pyuima.estimation.search.optimise import check_control
 from pyuima.families.family import QuasiOptions, problem_at, problem_of
 from pyuima.families.registry import family_of
 from pyuima.inputs import Numbers, ParameterValues
@@ -17,6 +18,23 @@ from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 
 MOMENTS = {"euler": "euler", "exact": "exact"}
+
+
+class SearchOptions(TypedDict, total=False):
+    """Keywords of `qmle`, for the signatures of the functions that pass them on."""
+
+    method: str
+    fixed: ParameterValues | None
+    lower: ParameterValues | None
+    upper: ParameterValues | None
+    joint: bool
+    threshold: float | None
+    rcpp: bool | None
+    moments: str
+
+
+class QmleOptions(SearchOptions, total=False):
+    start: ParameterValues | None
 
 
 @r_function()

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from pyuima.errors import InputError, ModelError
+from pyuima.estimation.contrasts.increments import Increments
 from pyuima.estimation.covariance import robust_covariance
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.increments import Increments
 from pyuima.estimation.likelihood import AS_IF_BROWNIAN, EULER
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import TITLE, euler_estimate

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pyuima.display.result import NamedList
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.recipes import euler
 from pyuima.estimation.covariance import inverse
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.gaussian import GaussianContrast, euler
 
 #: The criterion that makes the recommendation. It has log n where AIC has 2, so no unit of time enters it.
 UNIT_FREE = "recommended"

@@ -17,9 +17,8 @@ from pyuima.doubts import notes
 from pyuima.errors import InputError, ModelError, ParameterError, quoted
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Fit, estimate_table
-from pyuima.estimation.parameter_space import Box
-from pyuima.fitting.options import SearchOptions
-from pyuima.fitting.qmle import qmle
+from pyuima.estimation.space.parameter_space import Box
+from pyuima.fitting.qmle import SearchOptions, qmle
 from pyuima.inputs import Numbers, ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.parameters import named_values

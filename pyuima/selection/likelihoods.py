@@ -6,7 +6,7 @@ from typing import cast
 from pyuima.errors import DataError, InputError, ModelError, quoted
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.likelihood import EULER, EXACT_MOMENTS
-from pyuima.estimation.newton import Optimum
+from pyuima.estimation.search.newton import Optimum
 from pyuima.families.family import QuasiOptions, family_of
 
 #: For each approximation, from none to the roughest: its name, and the options of `qmle` that give it.

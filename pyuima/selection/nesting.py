@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrasts.increments import Increments
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.increments import Increments
-from pyuima.estimation.newton import climb
-from pyuima.estimation.replicas import COUNT, Replicas
+from pyuima.estimation.intervals.replicas import COUNT, Replicas
+from pyuima.estimation.search.newton import climb
 from pyuima.families.family import family_of
 from pyuima.observations.path import ObservedPath
 from pyuima.selection.likelihoods import likelihood_maximum

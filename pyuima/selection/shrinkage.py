@@ -3,7 +3,7 @@
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.parameter_space import Box
+from pyuima.estimation.space.parameter_space import Box
 
 
 def shrunk(centre: Array, covariance: Array, penalties: Array, box: Box) -> Array:

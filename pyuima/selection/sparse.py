@@ -16,7 +16,7 @@ from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import DataError, InputError
 from pyuima.estimation.covariance import inverse
 from pyuima.estimation.fit import estimate_table
-from pyuima.estimation.parameter_space import Box
+from pyuima.estimation.space.parameter_space import Box
 from pyuima.families.diffusion.moment_matching.fields import Fields, steps_without_gaps
 from pyuima.inputs import SeriesLike
 from pyuima.model.define import setModel

@@ -19,7 +19,7 @@ from pyuima.estimation.bayes.fit import BayesFit
 from pyuima.estimation.bayes.stages import reduced
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.mixed.fit import MixedFit
-from pyuima.estimation.parameter_space import Box
+from pyuima.estimation.space.parameter_space import Box
 from pyuima.families.cogarch.gmm import gmm
 from pyuima.families.diffusion.cir import fitCIR
 from pyuima.families.diffusion.degenerate import qmleDegenerate

@@ -10,9 +10,9 @@ from pyuima.estimation.bayes.chain import Chain
 from pyuima.estimation.bayes.fit import BayesFit, Block
 from pyuima.estimation.bayes.integration import Integral, Marginal
 from pyuima.estimation.bayes.priors import Priors, with_priors
-from pyuima.estimation.contrast import Positions
+from pyuima.estimation.contrasts.contrast import Positions
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.parameter_space import Box
+from pyuima.estimation.space.parameter_space import Box
 from pyuima.storage.values import Record, numbers
 
 

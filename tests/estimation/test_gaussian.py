@@ -6,9 +6,10 @@ import pytest
 from scipy import stats
 
 from pyuima import setData, setModel, setSampling, simulate
-from pyuima.estimation.contrast import Contrast
-from pyuima.estimation.gaussian import GaussianContrast, euler
-from pyuima.estimation.increments import Increments
+from pyuima.estimation.contrasts.contrast import Contrast
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.increments import Increments
+from pyuima.estimation.contrasts.recipes import euler
 
 MODEL = setModel(
     ["a*cos(t)-b*u", "-b*tanh(v-a)+u"], [["s*(1+u^2)^g", "0.2"], ["r*s", "sqrt(1+g*v^2)"]], state_variable=["u", "v"]
@@ -60,7 +61,7 @@ def test_information_and_curvature_agree_at_the_truth():
 
 
 def test_numba_gives_the_same_numbers_over_several_blocks(monkeypatch):
-    monkeypatch.setattr("pyuima.estimation.passes.COMPILE_ALLOWANCE", np.inf)
+    monkeypatch.setattr("pyuima.estimation.contrasts.passes.COMPILE_ALLOWANCE", np.inf)
     plain, compiled = (contrast_of(130_000, compiled=choice).expand(THETA, (0, 3)) for choice in (False, True))
     assert compiled.value == pytest.approx(plain.value, rel=1e-12)
     np.testing.assert_allclose(compiled.gradient, plain.gradient, rtol=1e-8)

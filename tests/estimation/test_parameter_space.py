@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 
 from pyuima import setData, setModel, setYuima
 from pyuima.errors import DataError
-from pyuima.estimation.formula_space import FormulaSpace
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.space.formula_space import FormulaSpace
 from pyuima.observations.observations import Observations
 
 LEVELS = setData(np.linspace(1000, 2000, 50), delta=1)

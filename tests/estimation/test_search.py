@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from pyuima import qmle, setModel, setSampling, setYuima, simulate
-from pyuima.estimation import passes
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts import passes
+from pyuima.estimation.contrasts.contrast import Contrast
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
 from pyuima.estimation.covariance import inverse, solve_positive
-from pyuima.estimation.gaussian import GaussianContrast
-from pyuima.estimation.optimise import Search
-from pyuima.estimation.parameter_space import ParameterSpace
+from pyuima.estimation.search.optimise import Search
+from pyuima.estimation.space.parameter_space import ParameterSpace
 
 PLANE = ParameterSpace.unbounded(["a", "b"], {})
 

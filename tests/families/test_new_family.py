@@ -26,7 +26,7 @@ from pyuima import (
 )
 from pyuima.cli.options import listed
 from pyuima.errors import InputError, ModelError
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.families.family import Family
 from pyuima.families.registry import register
 from pyuima.model import kinds, named

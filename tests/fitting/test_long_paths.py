@@ -5,7 +5,7 @@ import pytest
 from scipy.special import ive
 
 from pyuima import mle, setData, setModel, setYuima, simulate
-from pyuima.estimation.true_likelihood import PathLikelihood
+from pyuima.estimation.contrasts.true_likelihood import PathLikelihood
 from pyuima.transitions.square_root import DEBYE_SIZE, _log_scaled_bessel
 
 MODELS = {

@@ -6,7 +6,7 @@ from scipy import optimize, stats
 
 import pyuima as yu
 from pyuima.errors import DataError, FitWarning, IdentifiabilityWarning, ModelError
-from pyuima.estimation import true_likelihood
+from pyuima.estimation.contrasts import true_likelihood
 
 WELL, TRUTH = yu.namedModel("double_well"), {"sigma": 0.7, "alpha": 1, "beta": 1}
 RATES = yu.setData(yu.data("TBill") / 100, delta=0.25)

@@ -9,7 +9,7 @@ import pytest
 
 import pyuima
 from pyuima import setData, setModel
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.families.family import DataKind, Family
 from pyuima.families.registry import register
 from pyuima.gui.grid import Grid

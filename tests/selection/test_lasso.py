@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from pyuima import coef, lasso, plot, poest, qmle, set_seed, setData, setModel, setYuima, summary
 from pyuima.errors import FitWarning, IdentifiabilityWarning, InputError, ModelError, ParameterError
-from pyuima.estimation.newton import Box
+from pyuima.estimation.search.newton import Box
 from pyuima.selection.poest import Penalty
 from pyuima.selection.shrinkage import shrunk
 

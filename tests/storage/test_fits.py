@@ -11,7 +11,7 @@ from scipy import stats
 import pyuima as yu
 from pyuima.errors import InputError, PyuimaWarning
 from pyuima.estimation.bayes.sampler import Sampler
-from pyuima.estimation.optimise import Search
+from pyuima.estimation.search.optimise import Search
 from pyuima.storage.fits import ESTIMATORS
 
 OU, TRUTH = yu.setModel("-k*x", "s"), {"k": 1, "s": 0.5}

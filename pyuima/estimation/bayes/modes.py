@@ -12,7 +12,7 @@ from pyuima.estimation.bayes.mixture import Mixture
 from pyuima.estimation.bayes.posterior import Posterior, Tempering
 from pyuima.estimation.bayes.priors import Priors, peak
 from pyuima.estimation.bayes.ridges import closing, ridges_of, with_ridges
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.problem import Problem
 

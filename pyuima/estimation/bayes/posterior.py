@@ -7,11 +7,11 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.estimation.bayes.priors import Priors
-from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import inverse_where_known
-from pyuima.estimation.newton import climb
-from pyuima.estimation.parameter_space import Box
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.search.newton import climb
+from pyuima.estimation.space.parameter_space import Box
 from pyuima.numerics.differences import slope_and_bend
 
 #: The widths, in standard errors, among which a prior's differences are taken: it may be far sharper than the data.

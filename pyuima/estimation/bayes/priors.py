@@ -7,8 +7,8 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError, ParameterError, quoted
-from pyuima.estimation.parameter_space import Box
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.space.parameter_space import Box
 from pyuima.laws.define import read_law
 from pyuima.laws.families.classical import Constant, Uniform
 from pyuima.laws.law import Law

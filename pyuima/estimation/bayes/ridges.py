@@ -17,7 +17,7 @@ from pyuima.errors import IdentifiabilityWarning, ParameterError, quoted
 from pyuima.estimation.bayes.mixture import Mixture
 from pyuima.estimation.bayes.posterior import Posterior
 from pyuima.estimation.covariance import inverse
-from pyuima.estimation.parameter_space import Box
+from pyuima.estimation.space.parameter_space import Box
 
 #: In standard deviations from the mode: the stops along a ridge, and where a normal posterior has long ended.
 STOPS, FAR_OUT = 3.0 ** np.arange(1, 30), 16.0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyuima.errors import DataError, InputError
-from pyuima.estimation.contrast import Positions
+from pyuima.estimation.contrasts.contrast import Positions
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.problem import Problem

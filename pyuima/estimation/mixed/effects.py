@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError, choose
-from pyuima.estimation.contrast import Positions
+from pyuima.estimation.contrasts.contrast import Positions
 from pyuima.estimation.mixed.first_values import Link, links_of
-from pyuima.estimation.parameter_space import Box, ParameterSpace
+from pyuima.estimation.space.parameter_space import Box, ParameterSpace
 from pyuima.inputs import Names
 from pyuima.model.model import Model
 from pyuima.model.parameters import by_name

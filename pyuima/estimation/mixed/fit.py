@@ -11,10 +11,10 @@ from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import BoundaryWarning
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.intervals.profiles import ProfileLikelihood
 from pyuima.estimation.mixed.effects import Effects
 from pyuima.estimation.mixed.marginal import Marginal
-from pyuima.estimation.newton import Optimum
-from pyuima.estimation.profiles import ProfileLikelihood
+from pyuima.estimation.search.newton import Optimum
 
 
 class _NoAdvice:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import made_positive
 from pyuima.estimation.mixed.effects import Effects
 from pyuima.estimation.mixed.modes import WIDTH, Centre, modes, newton_step, slope_and_curvature, stencil

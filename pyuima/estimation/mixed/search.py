@@ -12,13 +12,13 @@ from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
 from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning
-from pyuima.estimation.contrast import Positions
+from pyuima.estimation.contrasts.contrast import Positions
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.mixed.effects import MixedSpace
 from pyuima.estimation.mixed.marginal import Marginal
-from pyuima.estimation.newton import climb
-from pyuima.estimation.parameter_space import Box
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.search.newton import climb
+from pyuima.estimation.space.parameter_space import Box
 from pyuima.estimation.stages import estimate_at
 from pyuima.numerics.differences import jacobian, relative_widths
 from pyuima.rlang.numbers import format_number

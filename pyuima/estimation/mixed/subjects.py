@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import BySubject, Contrast
+from pyuima.estimation.contrasts.contrast import BySubject, Contrast
 from pyuima.estimation.mixed.effects import Effects
 from pyuima.estimation.mixed.modes import WIDTH, slope_and_curvature, stencil
 from pyuima.numerics.blocks import slices

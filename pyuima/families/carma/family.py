@@ -11,9 +11,9 @@ from pyuima.arrays import Array
 from pyuima.errors import InputError, ModelError, choose
 from pyuima.estimation.bayes.stages import Stages
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.intervals.replicas import Replicas
 from pyuima.estimation.likelihood import Terms
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.replicas import Replicas
 from pyuima.estimation.stages import joint_estimate
 from pyuima.families.carma.coefficients import Layout
 from pyuima.families.carma.dynamics import CarmaDynamics

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.estimation.parameter_space import ParameterSpace
+from pyuima.estimation.space.parameter_space import ParameterSpace
 from pyuima.families.carma.coefficients import Layout
 from pyuima.families.carma.model import Carma
 from pyuima.families.companion.matrices import from_roots, is_stable, stationary_covariance

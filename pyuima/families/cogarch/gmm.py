@@ -9,8 +9,8 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import DataError, choose
 from pyuima.estimation.covariance import inverse_where_known
-from pyuima.estimation.newton import Optimum
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.search.newton import Optimum
 from pyuima.families.cogarch.family import CogarchFamily
 from pyuima.families.cogarch.fit import CogarchFit
 from pyuima.families.cogarch.model import Cogarch

@@ -12,8 +12,8 @@ from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
 from pyuima.codegen.lanes import LANES, as_lanes, form_for, lane_array
 from pyuima.errors import InputError
-from pyuima.estimation.contrast import Contrast
-from pyuima.estimation.increments import Increments
+from pyuima.estimation.contrasts.contrast import Contrast
+from pyuima.estimation.contrasts.increments import Increments
 from pyuima.families.cogarch.coefficients import Coefficients, Layout
 from pyuima.families.companion.matrices import companion
 from pyuima.families.hidden.innovations import InnovationContrast

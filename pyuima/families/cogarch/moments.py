@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.families.cogarch.coefficients import Layout
 from pyuima.families.companion.matrices import companion, exponential, stationary_covariance
 from pyuima.families.levy.noise import SLACK

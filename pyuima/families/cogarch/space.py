@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import BoundaryWarning, DataError
-from pyuima.estimation.increments import Increments
-from pyuima.estimation.parameter_space import ParameterSpace
+from pyuima.estimation.contrasts.increments import Increments
+from pyuima.estimation.space.parameter_space import ParameterSpace
 from pyuima.families.cogarch.coefficients import Layout
 from pyuima.families.cogarch.model import CogarchInfo
 from pyuima.families.companion.matrices import from_roots

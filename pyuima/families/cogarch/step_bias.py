@@ -11,8 +11,8 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError
+from pyuima.estimation.contrasts.increments import Increments
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.increments import Increments
 from pyuima.families.cogarch.likelihood import PseudoLikelihood
 from pyuima.families.cogarch.space import CogarchSpace
 from pyuima.families.companion.search import highest_estimate

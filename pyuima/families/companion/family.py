@@ -9,10 +9,10 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.errors import DataWarning, ModelError, choose, warn
 from pyuima.estimation.bayes.stages import Stages
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.parameter_space import Box, ParameterSpace
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.space.parameter_space import Box, ParameterSpace
 from pyuima.families.companion.fit import NoiseFit
 from pyuima.families.companion.noise_law import fitted_law
 from pyuima.families.family import Family, QuasiOptions

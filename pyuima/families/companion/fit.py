@@ -9,11 +9,11 @@ import pandas as pd
 
 from pyuima.display.series import draw_series
 from pyuima.display.text import vector_text
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
+from pyuima.estimation.contrasts.true_likelihood import LikelihoodFit
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.parameter_space import Box
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.true_likelihood import LikelihoodFit
+from pyuima.estimation.space.parameter_space import Box
 from pyuima.families.companion.noise_law import FittedLaw
 from pyuima.inputs import Drawn, Panels
 from pyuima.rlang import generics

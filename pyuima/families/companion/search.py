@@ -6,12 +6,12 @@ from typing import cast
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast, Expansion, Positions
+from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions
 from pyuima.estimation.covariance import inverse, sandwich_around, solve_positive
 from pyuima.estimation.fit import Estimate
-from pyuima.estimation.newton import Optimum, climb
-from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.search.newton import Optimum, climb
+from pyuima.estimation.space.parameter_space import ParameterSpace
 from pyuima.estimation.stages import estimate_at, joint_estimate
 from pyuima.families.companion.space import LogarithmicSpace
 

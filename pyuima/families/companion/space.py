@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.estimation.parameter_space import ParameterSpace
+from pyuima.estimation.space.parameter_space import ParameterSpace
 
 #: No step changes a logarithm by more than this, which a draw of a parameter that the data hardly determine might.
 MOST_GROWTH = 5.0

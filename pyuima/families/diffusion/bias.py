@@ -6,10 +6,10 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError
-from pyuima.estimation.calibration import SLIGHT_BIAS
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.replicas import Replicas
+from pyuima.estimation.intervals.calibration import SLIGHT_BIAS
+from pyuima.estimation.intervals.replicas import Replicas
 from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
 from pyuima.families.diffusion.rounding import rounding_bias
 from pyuima.families.diffusion.step_bias import without_step_bias

@@ -12,11 +12,11 @@ from pyuima.codegen.formula import symbol
 from pyuima.codegen.graph import Term, as_term
 from pyuima.doubts import Doubt
 from pyuima.errors import DataError, FitWarning, InputError
+from pyuima.estimation.contrasts.formulas import SCALE, Innovation
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.increments import STEP, change, state
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Estimate, Fit
-from pyuima.estimation.formulas import SCALE, Innovation
-from pyuima.estimation.gaussian import GaussianContrast
-from pyuima.estimation.increments import STEP, change, state
 from pyuima.estimation.likelihood import EXACT_MOMENTS
 from pyuima.estimation.problem import Problem
 from pyuima.inputs import SeriesLike, Vector

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning, InputError, ModelError
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.replicas import short_step
+from pyuima.estimation.intervals.replicas import short_step
 from pyuima.families.diffusion.step_bias import REMEDY
 from pyuima.families.family import Estimators, Limits
 from pyuima.model.yuima import Yuima

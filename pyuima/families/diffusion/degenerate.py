@@ -8,10 +8,10 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.text import vector_text
-from pyuima.estimation.contrast import Positions
+from pyuima.estimation.contrasts.contrast import Positions
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
 from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.fit import Estimate, Fit
-from pyuima.estimation.gaussian import GaussianContrast
 from pyuima.estimation.likelihood import Terms
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import TITLE, joint_estimate

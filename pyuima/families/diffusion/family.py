@@ -6,12 +6,13 @@ from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import DiscretisationWarning, ModelError, TwoStageWarning
 from pyuima.estimation.bayes.stages import Stages, scale_then_drift
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.recipes import euler
 from pyuima.estimation.fit import Estimate, Fit
-from pyuima.estimation.gaussian import GaussianContrast, euler
+from pyuima.estimation.intervals.replicas import Replicas
 from pyuima.estimation.likelihood import EULER, EXACT_MOMENTS
 from pyuima.estimation.problem import Problem, require_full_rank
-from pyuima.estimation.replicas import Replicas
 from pyuima.estimation.stages import TITLE, euler_estimate
 from pyuima.families.diffusion.bias import known_bias
 from pyuima.families.diffusion.covariate_rows import covariate_doubts

@@ -9,9 +9,9 @@ import sympy
 
 from pyuima.codegen.graph import Term, as_term, walk
 from pyuima.errors import ModelError
-from pyuima.estimation.formulas import Innovation
-from pyuima.estimation.gaussian import euler_covariance, euler_residuals, whitened
-from pyuima.estimation.increments import STEP, TIME, at_left_end, change, state
+from pyuima.estimation.contrasts.formulas import Innovation
+from pyuima.estimation.contrasts.increments import STEP, TIME, at_left_end, change, state
+from pyuima.estimation.contrasts.recipes import euler_covariance, euler_residuals, whitened
 from pyuima.estimation.problem import require_full_rank
 from pyuima.model.model import Model
 from pyuima.transitions.moments.generator import generator

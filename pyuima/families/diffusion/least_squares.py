@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from pyuima.errors import ModelError
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.recipes import drift_squares
 from pyuima.estimation.covariance import robust_covariance
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.gaussian import GaussianContrast
-from pyuima.estimation.least_squares import drift_squares
 from pyuima.estimation.problem import Problem
 from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait

@@ -1,9 +1,10 @@
 """The true likelihood of a diffusion."""
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import BySubject, Contrast
-from pyuima.estimation.gaussian import GaussianContrast, euler
-from pyuima.estimation.true_likelihood import PathLikelihood
+from pyuima.estimation.contrasts.contrast import BySubject, Contrast
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.recipes import euler
+from pyuima.estimation.contrasts.true_likelihood import PathLikelihood
 from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast
 from pyuima.families.diffusion.varied import by_subject
 from pyuima.families.family import family_of

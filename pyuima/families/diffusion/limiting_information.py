@@ -19,7 +19,7 @@ from pyuima.codegen.source import array_function
 from pyuima.display.result import NamedList, Result, Summary
 from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import InputError, ParameterError, quoted
-from pyuima.estimation.gaussian import whitened
+from pyuima.estimation.contrasts.recipes import whitened
 from pyuima.estimation.problem import require_full_rank
 from pyuima.families.family import family_of
 from pyuima.inputs import Numbers, ParameterValues

@@ -8,11 +8,12 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning
-from pyuima.estimation.calibration import SLIGHT_BIAS
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.increments import Increments
+from pyuima.estimation.contrasts.recipes import euler
 from pyuima.estimation.covariance import solve_positive
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.gaussian import GaussianContrast, euler
-from pyuima.estimation.increments import Increments
+from pyuima.estimation.intervals.calibration import SLIGHT_BIAS
 from pyuima.estimation.stages import notable_shifts
 from pyuima.rlang.numbers import format_number
 

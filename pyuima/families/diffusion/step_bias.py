@@ -17,10 +17,10 @@ from pyuima.codegen.graph import ZERO, as_term
 from pyuima.codegen.source import array_function, numpy_function
 from pyuima.doubts import Doubt, Remedy, Setting
 from pyuima.errors import DiscretisationWarning, InputError
-from pyuima.estimation.contrast import Positions
-from pyuima.estimation.increments import STEP, Increments
-from pyuima.estimation.optimise import rationed_climb
+from pyuima.estimation.contrasts.contrast import Positions
+from pyuima.estimation.contrasts.increments import STEP, Increments
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.search.optimise import rationed_climb
 from pyuima.estimation.stages import NOTABLE_ERRORS, notable
 from pyuima.families.diffusion.moment_matching.contrasts import AverageContrast, steps_of
 from pyuima.model.model import Model

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import numpy_function
-from pyuima.estimation.contrast import BySubject, subject_sums
+from pyuima.estimation.contrasts.contrast import BySubject, subject_sums
 from pyuima.families.diffusion.moment_matching.contrasts import independent
 from pyuima.model.covariates import steady, within
 from pyuima.model.model import Model

@@ -9,8 +9,8 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import InputError, ModelError, ModelWarning, quoted, warn
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.formula_space import FormulaSpace
-from pyuima.estimation.parameter_space import ParameterSpace
+from pyuima.estimation.space.formula_space import FormulaSpace
+from pyuima.estimation.space.parameter_space import ParameterSpace
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Estimators, Limits

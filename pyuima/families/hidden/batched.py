@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import solve_positive
 from pyuima.numerics.differences import MOST_GROWTH, RETRIES, relative_widths
 

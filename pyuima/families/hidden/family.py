@@ -9,11 +9,11 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.errors import DataError, ModelError
 from pyuima.estimation.bayes.stages import Stages
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.parameter_space import ParameterSpace
+from pyuima.estimation.intervals.replicas import Replicas
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.replicas import Replicas
+from pyuima.estimation.space.parameter_space import ParameterSpace
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.family import Family, QuasiOptions, family_of
 from pyuima.families.hidden.choice import accurate_filter, first_filter

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, quoted
-from pyuima.estimation.contrast import subject_sums
+from pyuima.estimation.contrasts.contrast import subject_sums
 from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem

@@ -9,11 +9,11 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError
+from pyuima.estimation.contrasts.true_likelihood import MLE_TITLE, LikelihoodFit
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.likelihood import Terms
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.true_likelihood import MLE_TITLE, LikelihoodFit
 from pyuima.families.hidden.choice import better_filter, first_filter, successor
 from pyuima.families.hidden.clouds.particles import ParticleFilter
 from pyuima.families.hidden.filter import StateFilter

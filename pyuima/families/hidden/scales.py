@@ -3,9 +3,9 @@
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Positions
-from pyuima.estimation.guesses import Guesses
+from pyuima.estimation.contrasts.contrast import Positions
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.search.guesses import Guesses
 from pyuima.families.hidden.filter import StateFilter
 
 #: Scales are told apart on this many rows, or on a third of them if the filter is costly.

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Positions
-from pyuima.estimation.formula_space import FormulaSpace
-from pyuima.estimation.parameter_space import Box
+from pyuima.estimation.contrasts.contrast import Positions
+from pyuima.estimation.space.formula_space import FormulaSpace
+from pyuima.estimation.space.parameter_space import Box
 from pyuima.laws.table import Family
 from pyuima.model.hidden import HiddenModel
 

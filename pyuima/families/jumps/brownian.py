@@ -9,10 +9,10 @@ import sympy
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import ModelError
-from pyuima.estimation.formula_space import FormulaSpace
-from pyuima.estimation.formulas import Innovation, Recipe
-from pyuima.estimation.newton import Box
+from pyuima.estimation.contrasts.formulas import Innovation, Recipe
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.search.newton import Box
+from pyuima.estimation.space.formula_space import FormulaSpace
 from pyuima.estimation.stages import FINER
 from pyuima.families.diffusion.step_bias import discretisation_doubts
 from pyuima.model.kinds import Trait

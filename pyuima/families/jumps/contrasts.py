@@ -9,10 +9,11 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, ModelError, ParameterError
-from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.increments import Increments
+from pyuima.estimation.contrasts.recipes import euler
 from pyuima.estimation.covariance import made_positive
-from pyuima.estimation.gaussian import GaussianContrast, euler
-from pyuima.estimation.increments import Increments
 from pyuima.families.jumps.moves import (
     as_points,
     intensity,

@@ -8,9 +8,10 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt, Setting
 from pyuima.errors import DiscretisationWarning, ModelError
-from pyuima.estimation.contrast import Contrast, Positions
+from pyuima.estimation.contrasts.contrast import Contrast, Positions
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.recipes import euler
 from pyuima.estimation.fit import Estimate
-from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import FINER, notable, notable_shifts
 from pyuima.families.jumps.contrasts import CountedJumps, MixedJumps, PooledJumps, Total, can_be_summed

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError
-from pyuima.estimation.contrast import Contrast, Positions
+from pyuima.estimation.contrasts.contrast import Contrast, Positions
 from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import Estimate

@@ -7,10 +7,10 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import ModelError
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
+from pyuima.estimation.contrasts.true_likelihood import PathLikelihood
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.true_likelihood import PathLikelihood
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Family, QuasiOptions

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
+from pyuima.estimation.contrasts.true_likelihood import LikelihoodFit
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.likelihood import EULER
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import TITLE
-from pyuima.estimation.true_likelihood import LikelihoodFit
 from pyuima.families.jumps.contrasts import Total
 from pyuima.families.jumps.moves import as_points, jumps_in
 from pyuima.families.jumps.thresholds import Split

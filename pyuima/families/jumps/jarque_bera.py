@@ -12,7 +12,8 @@ from pyuima.codegen.derivatives import Derivatives
 from pyuima.codegen.graph import as_term
 from pyuima.codegen.source import array_function
 from pyuima.errors import DataError
-from pyuima.estimation.gaussian import GaussianContrast, euler, without_drift
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.recipes import euler, without_drift
 from pyuima.estimation.problem import Problem
 from pyuima.model.model import Model
 

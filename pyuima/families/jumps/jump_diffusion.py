@@ -7,9 +7,10 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import IdentifiabilityWarning
-from pyuima.estimation.contrast import Contrast, Positions
+from pyuima.estimation.contrasts.contrast import Contrast, Positions
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.recipes import euler
 from pyuima.estimation.fit import Estimate
-from pyuima.estimation.gaussian import GaussianContrast, euler
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import euler_estimate
 from pyuima.families.jumps.brownian import continuous_part, euler_bias, without_jumps

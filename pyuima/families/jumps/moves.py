@@ -8,7 +8,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.errors import ModelError
-from pyuima.estimation.increments import Increments
+from pyuima.estimation.contrasts.increments import Increments
 from pyuima.laws.law import Law
 from pyuima.model.measure import Measure
 from pyuima.model.model import Model

@@ -7,8 +7,8 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
-from pyuima.estimation.gaussian import GaussianContrast
-from pyuima.estimation.increments import Increments
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.increments import Increments
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import euler_estimate
 

@@ -8,8 +8,8 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.errors import DataError, ModelError, ParameterError
-from pyuima.estimation.contrast import Contrast
-from pyuima.estimation.increments import Increments
+from pyuima.estimation.contrasts.contrast import Contrast
+from pyuima.estimation.contrasts.increments import Increments
 from pyuima.families.jumps.moves import as_points, jump_sizes, law_at, require_one_size_each
 from pyuima.model.model import Model
 from pyuima.observations.block import Block

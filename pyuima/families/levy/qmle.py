@@ -9,13 +9,14 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning, ModelError, choose
-from pyuima.estimation.contrast import Contrast, Positions
+from pyuima.estimation.contrasts.contrast import Contrast, Positions
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.recipes import euler, without_drift
 from pyuima.estimation.covariance import covariance_from, sum_of_products
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.formula_space import FormulaSpace
-from pyuima.estimation.gaussian import GaussianContrast, euler, without_drift
 from pyuima.estimation.likelihood import AS_IF_BROWNIAN, Likelihood
 from pyuima.estimation.problem import Problem, require_full_rank
+from pyuima.estimation.space.formula_space import FormulaSpace
 from pyuima.families.jumps.brownian import Borrowed, euler_bias, with_same_moments, without_jumps
 from pyuima.families.jumps.moves import intensity, law_at, measure_of, rate_varies
 from pyuima.families.levy.noise import NoiseContrast, RecoveredNoise

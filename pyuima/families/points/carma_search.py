@@ -12,8 +12,8 @@ from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import BoundaryWarning
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.newton import Optimum, climb
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.search.newton import Optimum, climb
 from pyuima.families.points.carma import CarmaHawkes
 from pyuima.families.points.carma_kernel import CarmaKernel
 from pyuima.families.points.define import setHawkes

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import ClassVar, cast
 
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.space.parameter_space import ParameterSpace
 from pyuima.families.dynamics import Dynamics
 from pyuima.families.family import DataKind, Family, QuasiOptions
 from pyuima.families.points.carma import CarmaHawkes, setCarmaHawkes

@@ -11,11 +11,11 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import DataError, FitWarning
+from pyuima.estimation.contrasts.true_likelihood import MLE_TITLE
 from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.likelihood import Terms
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.true_likelihood import MLE_TITLE
 from pyuima.families.points.events import Events
 from pyuima.families.points.likelihood import EventLikelihood
 from pyuima.families.points.model import PointProcess

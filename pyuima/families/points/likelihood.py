@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
 from pyuima.errors import ParameterError
-from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import solve_positive
 from pyuima.families.points.carma_kernel import CarmaKernel
 from pyuima.families.points.events import Events, History, Targets

@@ -10,10 +10,10 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
 from pyuima.display.progress import progress_bar
-from pyuima.estimation.contrast import Positions
-from pyuima.estimation.guesses import Guesses
-from pyuima.estimation.newton import Optimum, climb
+from pyuima.estimation.contrasts.contrast import Positions
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.search.guesses import Guesses
+from pyuima.estimation.search.newton import Optimum, climb
 from pyuima.families.points.events import Events
 from pyuima.families.points.features import features_of
 from pyuima.families.points.likelihood import EventLikelihood

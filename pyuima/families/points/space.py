@@ -9,7 +9,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
-from pyuima.estimation.parameter_space import Box, Constraint, ParameterSpace
+from pyuima.estimation.space.parameter_space import Box, Constraint, ParameterSpace
 from pyuima.families.points.events import Events, Rows
 from pyuima.families.points.features import features_of
 from pyuima.families.points.model import PARTS, PointProcess

@@ -10,7 +10,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import DataError, DiscretisationWarning, InputError
-from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.problem import Problem

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.errors import InputError
 from pyuima.estimation.bayes.stages import Stages
-from pyuima.estimation.contrast import Contrast, subject_sums
+from pyuima.estimation.contrasts.contrast import Contrast, subject_sums
+from pyuima.estimation.contrasts.increments import Increments
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.increments import Increments
-from pyuima.estimation.parameter_space import ParameterSpace
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.space.parameter_space import ParameterSpace
 from pyuima.families.dynamics import Dynamics, ObservedDynamics
 from pyuima.families.family import Estimators, Family, Limits, QuasiOptions, family_of
 from pyuima.families.regression.estimation import staged_estimate

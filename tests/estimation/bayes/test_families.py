@@ -22,8 +22,8 @@ from pyuima import (
     simulate,
 )
 from pyuima.errors import DataError, ModelError
-from pyuima.estimation.contrast import Contrast
-from pyuima.estimation.parameter_space import ParameterSpace
+from pyuima.estimation.contrasts.contrast import Contrast
+from pyuima.estimation.space.parameter_space import ParameterSpace
 from pyuima.families.family import Family
 from pyuima.model import kinds
 from pyuima.model.model import Model

@@ -10,7 +10,7 @@ from scipy import signal, stats
 from pyuima.estimation.bayes import sampler
 from pyuima.estimation.bayes.chain import effective_sizes, r_hat
 from pyuima.estimation.bayes.mixture import Copula, Mixture
-from pyuima.estimation.coordinates import Coordinates
+from pyuima.estimation.space.parameter_space import Coordinates
 
 ROOT = np.array([[1.0, 0.0], [0.5, 0.7]])
 SHAPE = sampler.Shape(np.array([0.5, -0.3]), ROOT, 0.8)

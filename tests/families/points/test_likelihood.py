@@ -22,7 +22,7 @@ from pyuima import (
     setYuima,
 )
 from pyuima.errors import DataError, ModelError, ParameterError
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.families.family import family_of, problem_at
 from pyuima.families.points import sums
 from pyuima.families.points.separation import products

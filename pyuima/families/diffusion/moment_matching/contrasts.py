@@ -11,10 +11,11 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError
-from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.increments import Increments
+from pyuima.estimation.contrasts.recipes import euler, whitened
 from pyuima.estimation.covariance import MOST_INFLATION, diagonal_sizes, inverse
-from pyuima.estimation.gaussian import GaussianContrast, euler, whitened
-from pyuima.estimation.increments import Increments
 from pyuima.model.model import Model
 from pyuima.numerics.blocks import cached_slices
 from pyuima.numerics.differences import adapted, relative_widths

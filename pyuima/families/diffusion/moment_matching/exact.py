@@ -9,8 +9,8 @@ from pyuima.doubts import Doubt
 from pyuima.errors import DataError, FitWarning, ModelError
 from pyuima.estimation.covariance import inverse, sandwich
 from pyuima.estimation.fit import Estimate
-from pyuima.estimation.newton import Optimum, climb
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.search.newton import Optimum, climb
 from pyuima.estimation.stages import euler_estimate
 from pyuima.families.diffusion.moment_matching.contrasts import (
     ExactContrast,

@@ -13,7 +13,7 @@ from pyuima.display.fields import draw_fields
 from pyuima.display.result import Result
 from pyuima.display.text import table_text
 from pyuima.errors import DataError, InputError
-from pyuima.estimation.increments import Increments
+from pyuima.estimation.contrasts.increments import Increments
 from pyuima.families.diffusion.moment_matching.kernel import FEWEST_OBSERVATIONS, GAP_STEPS
 from pyuima.inputs import Drawn, Panels, SeriesLike
 from pyuima.model.yuima import Yuima

@@ -12,11 +12,11 @@ from pyuima.display.figure import panels
 from pyuima.display.moments import add_legend, draw_estimates
 from pyuima.display.text import vector_text
 from pyuima.errors import InputError, ModelError, choose
-from pyuima.estimation import optimise
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.likelihood import EXACT_MOMENTS
-from pyuima.estimation.optimise import check_control
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.search import optimise
+from pyuima.estimation.search.optimise import check_control
 from pyuima.families.diffusion.moment_matching.coefficients import coefficient_table
 from pyuima.families.diffusion.moment_matching.contrasts import ExactContrast, MomentContrast
 from pyuima.families.diffusion.moment_matching.exact import efficient_estimate, euler_start

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import BySubject, subject_sums
+from pyuima.estimation.contrasts.contrast import BySubject, subject_sums
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
 from pyuima.families.hidden.clouds.cloud import CloudFilter, lower_root

@@ -14,7 +14,7 @@ from pyuima.arrays import Array
 from pyuima.codegen.lanes import LANES
 from pyuima.doubts import Doubt
 from pyuima.errors import BoundaryWarning, DataError, DiscretisationWarning, FitWarning, ModelError
-from pyuima.estimation.contrast import BySubject
+from pyuima.estimation.contrasts.contrast import BySubject
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
 from pyuima.families.hidden.clouds.sigma_points import SigmaPointFilter

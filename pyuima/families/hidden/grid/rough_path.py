@@ -8,9 +8,9 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError, ModelError
-from pyuima.estimation.formula_space import FormulaSpace
-from pyuima.estimation.parameter_space import Box
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.space.formula_space import FormulaSpace
+from pyuima.estimation.space.parameter_space import Box
 from pyuima.estimation.stages import euler_estimate
 from pyuima.families.hidden.filter import StateFilter
 from pyuima.families.hidden.grid.form import form_of

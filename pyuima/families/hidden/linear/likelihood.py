@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.families.hidden.innovations import InnovationContrast
 from pyuima.families.hidden.linear.kalman import innovation_blocks
 from pyuima.families.hidden.linear.system import LinearSystem, Readings

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
-from pyuima.estimation.contrast import BySubject, subject_sums
+from pyuima.estimation.contrasts.contrast import BySubject, subject_sums
 from pyuima.estimation.problem import Problem
 from pyuima.families.hidden.filter import StateFilter, StateLaws
 from pyuima.families.hidden.linear.kalman import Filtered, filtered, innovations, log_densities

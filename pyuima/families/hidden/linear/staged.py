@@ -10,7 +10,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt, Setting
 from pyuima.errors import InputError, ModelError, TwoStageWarning
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.covariance import covariance_from
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.likelihood import Terms

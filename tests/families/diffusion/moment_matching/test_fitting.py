@@ -24,8 +24,8 @@ from pyuima import (
     summary,
 )
 from pyuima.errors import BoundaryWarning, DataWarning, IdentifiabilityWarning, InputError, PathWarning
-from pyuima.estimation.optimise import rationed_climb
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.search.optimise import rationed_climb
 from pyuima.families.diffusion.moment_matching.exact import exact_estimate
 
 POINTS = np.linspace(-2, 2, 9)

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast, Positions
+from pyuima.estimation.contrasts.contrast import Contrast, Positions
 from pyuima.estimation.covariance import inverse
-from pyuima.estimation.parameter_space import ParameterSpace
+from pyuima.estimation.space.parameter_space import ParameterSpace
 
 #: The root of the deviance may miss 2 by this much, two standard errors from the estimate.
 MOST_BEND = 0.25

@@ -9,7 +9,7 @@ import sympy
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
-from pyuima.estimation.contrast import Positions
+from pyuima.estimation.contrasts.contrast import Positions
 from pyuima.laws.call import LawCall
 from pyuima.model.covariates import with_any_values
 from pyuima.model.model import Model

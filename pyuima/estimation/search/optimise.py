@@ -9,10 +9,10 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
 from pyuima.errors import InputError, suggestion
-from pyuima.estimation.contrast import Contrast, Positions, Suspects
-from pyuima.estimation.guesses import Guesses
-from pyuima.estimation.newton import KINK_GAIN, LAST_GAIN, MOST_STEPS, ROUGH_GAIN, Optimum, climb
-from pyuima.estimation.parameter_space import Box, ParameterSpace
+from pyuima.estimation.contrasts.contrast import Contrast, Positions, Suspects
+from pyuima.estimation.search.guesses import Guesses
+from pyuima.estimation.search.newton import KINK_GAIN, LAST_GAIN, MOST_STEPS, ROUGH_GAIN, Optimum, climb
+from pyuima.estimation.space.parameter_space import Box, ParameterSpace
 
 #: scipy's optimiser for each `method` of R's `optim`. It is the last resort, for contrasts that are not smooth.
 METHODS = {

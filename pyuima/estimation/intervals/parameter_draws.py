@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.estimation.calibration import Calibration
-from pyuima.estimation.coefficients import Coefficients
 from pyuima.estimation.covariance import diagonal_sizes
-from pyuima.estimation.formula_space import FormulaSpace
-from pyuima.estimation.profiles import CLEARANCE
+from pyuima.estimation.intervals.calibration import Calibration
+from pyuima.estimation.intervals.coefficients import Coefficients
+from pyuima.estimation.intervals.profiles import CLEARANCE
+from pyuima.estimation.space.formula_space import FormulaSpace
 
 #: The number of pairs of distinct draws, and how many draws the likelihood is asked about at a time.
 PAIRS, BATCH = 750, 20

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
-from pyuima.estimation.contrast import Contrast, Expansion, Positions
+from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.problem import Problem
 from pyuima.model.model import Model

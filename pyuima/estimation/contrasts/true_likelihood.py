@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import DataError, FitWarning
-from pyuima.estimation.contrast import Contrast, Differences, Expansion, Positions, subject_sums, undefined
+from pyuima.estimation.contrasts.contrast import Contrast, Differences, Expansion, Positions, subject_sums, undefined
+from pyuima.estimation.contrasts.increments import Increments
 from pyuima.estimation.covariance import inverse, made_positive, sandwich_around, solve_positive
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.increments import Increments
-from pyuima.estimation.newton import LAST_GAIN
+from pyuima.estimation.search.newton import LAST_GAIN
 from pyuima.rlang.numbers import format_number
 from pyuima.transitions.density.summary import Summary, interpolated
 from pyuima.transitions.diffusion import Generated

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast, Positions, Suspects
-from pyuima.estimation.newton import Optimum, damped
-from pyuima.estimation.parameter_space import ParameterSpace
+from pyuima.estimation.contrasts.contrast import Contrast, Positions, Suspects
+from pyuima.estimation.search.newton import Optimum, damped
+from pyuima.estimation.space.parameter_space import ParameterSpace
 
 RANDOM_STARTS = 6
 

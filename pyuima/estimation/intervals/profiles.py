@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast
-from pyuima.estimation.newton import Optimum, climb
-from pyuima.estimation.parameter_space import Box, ParameterSpace
+from pyuima.estimation.contrasts.contrast import Contrast
+from pyuima.estimation.search.newton import Optimum, climb
+from pyuima.estimation.space.parameter_space import Box, ParameterSpace
 
 #: A limit is sought this many standard errors away. Beyond the last, the interval reaches the bound.
 REACHES = (2.0, 3.5, 7.0, 16.0, 64.0, 512.0)

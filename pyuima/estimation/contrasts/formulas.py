@@ -13,9 +13,9 @@ from pyuima.codegen.derivatives import Derivatives
 from pyuima.codegen.graph import ZERO, Term, apply, as_term, walk
 from pyuima.codegen.source import numpy_function
 from pyuima.codegen.split import SplitTotal, totals_in, whole_total
-from pyuima.estimation.contrast import Positions, Suspects
-from pyuima.estimation.increments import STEP, TIME, change, state
-from pyuima.estimation.passes import Pass, pass_for
+from pyuima.estimation.contrasts.contrast import Positions, Suspects
+from pyuima.estimation.contrasts.increments import STEP, TIME, change, state
+from pyuima.estimation.contrasts.passes import Pass, pass_for
 from pyuima.model.model import Model
 
 #: A residual of one step and its variance. The step's term is the sum of the normal log-densities of its residuals.

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function, numpy_function
-from pyuima.estimation.contrast import Positions
-from pyuima.estimation.parameter_space import Box, Constraint, ParameterSpace
-from pyuima.estimation.symmetries import sign_symmetries
+from pyuima.estimation.contrasts.contrast import Positions
+from pyuima.estimation.space.parameter_space import Box, Constraint, ParameterSpace
+from pyuima.estimation.space.symmetries import sign_symmetries
 from pyuima.model.model import Model
 from pyuima.observations.observations import Observations
 from pyuima.observations.path import ObservedPath

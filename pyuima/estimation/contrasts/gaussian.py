@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.codegen.graph import ZERO, Term
 from pyuima.errors import DataError
-from pyuima.estimation.condensed import Condensed
-from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
-from pyuima.estimation.formulas import Formulas, Innovation, Program, Recipe, formulas_for
-from pyuima.estimation.increments import STEP, TIME, Increments, at_left_end, change, state
-from pyuima.estimation.interpolation import Interpolant, interpolant
-from pyuima.estimation.passes import BLOCK, Pass
+from pyuima.estimation.contrasts.condensed import Condensed
+from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrasts.formulas import Formulas, Program, Recipe, formulas_for
+from pyuima.estimation.contrasts.increments import TIME, Increments, state
+from pyuima.estimation.contrasts.interpolation import Interpolant, interpolant
+from pyuima.estimation.contrasts.passes import BLOCK, Pass
 from pyuima.model.model import Model
 from pyuima.rlang.numbers import format_number
 
@@ -27,36 +26,6 @@ from pyuima.rlang.numbers import format_number
 MOST_CANCELLATION = 1e4
 #: Shorter series are not condensed. Along time, the data's strongest cycle is cut into so many cells or more.
 FEWEST_CONDENSED, CELLS_IN_A_CYCLE = 4000, 8
-
-
-def whitened(residuals: Sequence[Term], covariance: Sequence[Sequence[Term]]) -> list[Innovation]:
-    """Correlated residuals as independent ones: each less its regression on those before it (LDL')."""
-    residuals, rest = list(residuals), [list(row) for row in covariance]
-    for k in range(len(residuals)):
-        for i in range(k + 1, len(residuals)):
-            slope = rest[i][k] / rest[k][k] if rest[i][k] is not ZERO else ZERO
-            residuals[i] -= slope * residuals[k]
-            for j in range(k + 1, i + 1):
-                rest[i][j] -= slope * rest[j][k]
-    return [(residual, rest[k][k]) for k, residual in enumerate(residuals)]
-
-
-def euler_residuals(model: Model) -> list[Term]:
-    return [change(i) - STEP * at_left_end(model, drift) for i, drift in enumerate(model.drift)]
-
-
-def euler_covariance(model: Model) -> list[list[Term]]:
-    return [[STEP * at_left_end(model, entry) for entry in row] for row in model.covariance.tolist()]
-
-
-def euler(model: Model) -> list[Innovation]:
-    """dX is normal with mean h a and covariance h S, at the left end of the step."""
-    return whitened(euler_residuals(model), euler_covariance(model))
-
-
-def without_drift(model: Model) -> list[Innovation]:
-    """dX is normal with mean 0 and covariance h S: the first of two stages."""
-    return whitened([change(i) for i in range(model.equation_number)], euler_covariance(model))
 
 
 class GaussianContrast(Contrast):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.increments import Increments
+from pyuima.estimation.contrasts.increments import Increments
 
 #: Three orthogonal patterns of signs, each with mean 0 and variance 1.
 _SIGNS = np.array([[1.0, 1, -1, -1], [1, -1, 1, -1], [1, -1, -1, 1]])

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrast import Contrast, Expansion, Positions, undefined
+from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import inverse, solve_positive
-from pyuima.estimation.parameter_space import Box, ParameterSpace
+from pyuima.estimation.space.parameter_space import Box, ParameterSpace
 
 #: Gains are measured as gradient . step: the squared length of the step in standard errors.
 #: Below the first, Newton's step takes over from scoring. Below the second it ends a climb that is wanted only as a

@@ -219,3 +219,11 @@ class Differences:
 def undefined(theta: Array, free: Positions) -> Expansion:
     blank = np.full((len(free), len(free)), np.nan)
     return Expansion(theta, -math.inf, blank.diagonal(), blank, lambda: blank)
+
+
+def defined_terms(contrast: Contrast, theta: Array) -> Array:
+    """Each step's term. If one is undefined, the error says where."""
+    terms = contrast.terms(theta)
+    if not np.isfinite(terms).all():
+        raise contrast.refusal(theta)
+    return terms

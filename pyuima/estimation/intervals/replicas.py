@@ -16,12 +16,13 @@ import sympy
 from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
 from pyuima.errors import ModelError
-from pyuima.estimation.contrast import Positions
+from pyuima.estimation.contrasts.contrast import Positions
+from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.increments import Increments
+from pyuima.estimation.contrasts.recipes import euler
 from pyuima.estimation.covariance import MOST_INFLATION
-from pyuima.estimation.formula_space import FormulaSpace
-from pyuima.estimation.gaussian import GaussianContrast, euler
-from pyuima.estimation.increments import Increments
 from pyuima.estimation.problem import Problem, require_full_rank
+from pyuima.estimation.space.formula_space import FormulaSpace
 from pyuima.model.model import Model
 from pyuima.numerics.blocks import slices
 from pyuima.observations.clock import Clock

@@ -15,14 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.estimation.coefficients import Coefficients, NormalCoefficients
-from pyuima.estimation.contrast import Contrast
+from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.covariance import covariance_from, inverse_where_known
-from pyuima.estimation.newton import Optimum
+from pyuima.estimation.intervals.coefficients import Coefficients, NormalCoefficients
+from pyuima.estimation.intervals.profiles import CLEARANCE, REACHES, ProfileLikelihood, drawn_in
+from pyuima.estimation.intervals.regularity import are_bent, are_unsteady, skewness
+from pyuima.estimation.intervals.replicas import Replicas
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.profiles import CLEARANCE, REACHES, ProfileLikelihood, drawn_in
-from pyuima.estimation.regularity import are_bent, are_unsteady, skewness
-from pyuima.estimation.replicas import Replicas
+from pyuima.estimation.search.newton import Optimum
 
 #: A bias of this many standard errors is allowed for.
 SLIGHT_BIAS = 0.25

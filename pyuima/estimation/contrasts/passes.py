@@ -11,7 +11,7 @@ from pyuima.arrays import Array
 from pyuima.codegen.graph import Term, walk
 from pyuima.codegen.jit import Kernel, kernel
 from pyuima.codegen.source import compilable, define, function_source, statements, unpacking
-from pyuima.estimation.increments import Increments
+from pyuima.estimation.contrasts.increments import Increments
 from pyuima.numerics.blocks import slices
 from pyuima.numerics.threads import thread_map
 from pyuima.observations.path import ObservedPath

@@ -1,0 +1,1 @@
+"""Intervals, tests and draws of the parameters that hold their level."""

@@ -1,0 +1,1 @@
+"""The values that parameters may take: their ranges, constraints, symmetries and coordinates."""
