@@ -22,6 +22,9 @@ class Setting(NamedTuple):
     python: str
 
 
+EULER = Setting("method", "euler", "method='euler'")
+
+
 class InputError(ValueError):
     """Input that cannot be used. The message names the culprit and, where there is one, the way out.
 

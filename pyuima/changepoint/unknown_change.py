@@ -33,7 +33,7 @@ FEWEST_STARTS, MOST_STARTS, STEPS_IN_ALL = 9, 50, 50_000
 STEPS_EACH = 5
 #: Stands for the term of a step that is undefined, or so unlikely that a running sum would lose the others' digits.
 LOWEST_TERM = -1e6
-AT_EDGE = Doubt("The change lies at the edge of the search.", BoundaryWarning, "Try a smaller trim.")
+AT_EDGE = Doubt("The change lies at the edge of the search.", BoundaryWarning, "It may lie in the trimmed ends.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -104,7 +104,9 @@ class _Translator:
             raise self.error(node, "A formula holds only arithmetic and mathematical functions")
         nearest = suggestion(name, [*self.functions, *FUNCTIONS])
         hint = f"{nearest} " if nearest.endswith("?") else ""
-        raise self.error(node.function, f"Unknown function '{name}'. {hint}Pass your own in functions=dict({name}=...)")
+        raise self.error(
+            node.function, f"Unknown function '{name}'. {hint}In Python, pass your own in functions=dict({name}=...)"
+        )
 
     def finite(self, node: Node, value: sympy.Basic) -> sympy.Basic:
         if isinstance(value, sympy.Expr):

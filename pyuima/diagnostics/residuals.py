@@ -32,7 +32,7 @@ from pyuima.rlang.arguments import r_function
 READING_ERRORS = (
     "At that level they show the mark of measurement noise (anticorrelated neighbours), which inflates "
     "the diffusion and the mean reversion.\n"
-    "Fit it too: by fitModel(..., noise=True), by --noise on the command line, or by an observation in setModel."
+    'Fit it too: by noise=True in fitModel, by --noise on the command line, or "With measurement noise" in the app.'
 )
 IS_QUANTILE = {"standardised": False, "standardized": False, "quantile": True}
 

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyuima.gui.wording import in_own_words
 from pyuima.io.writing import csv_text
 from pyuima.model.model import Model
 from pyuima.model.views import noise_text
@@ -114,7 +113,7 @@ def equations_html(model: Model) -> str:
 
 
 def words_html(value: Any) -> str:
-    return f'<p class="words">{escape(in_own_words(str(value)))}</p>' if value else ""
+    return f'<p class="words">{escape(str(value))}</p>' if value else ""
 
 
 def printed_html(value: Any) -> str:

@@ -87,7 +87,7 @@ def driven(model: Model, columns: Mapping[str, Block], clocks: list[Clock], subj
         elif np.isnan(known := covariate.function(times[[0, -1]])).any():
             raise DataError(
                 f"The covariate '{covariate.name}' has no value at {wording(times[[0, -1]][np.isnan(known)][0])}. "
-                "Give its values: by covariates= in simulate, or by newdata in predict."
+                "In Python, give its values by covariates= in simulate, or by newdata in predict."
             )
     return substituted(model, rule)
 
@@ -111,7 +111,7 @@ def continued(
                 is_kept = old.times - end < (knots[0] - rounding(old.times) if len(knots) else np.inf)
                 knots, values = np.append(old.times[is_kept] - end, knots), np.append(old.values[is_kept], values)
             if not len(knots):
-                raise DataError(f"The forecast needs the covariate '{covariate.name}'. Give it in newdata.")
+                raise DataError(f"The forecast needs the covariate '{covariate.name}'. In Python, give it in newdata.")
             column = Block(Clock(origin + knots), values[:, None], (covariate.name,))
             try:
                 new = _course(

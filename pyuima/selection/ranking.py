@@ -113,7 +113,7 @@ def compare(*fits: Fit | Sequence[Fit] | Mapping[str, Fit], by: str = "AIC", **n
     odds = np.exp(-table["delta"] / 2)
     ranking = NotedTable(table.assign(weight=odds / odds.sum()).sort_values("delta", kind="stable"))
     if doubted := [label for label, fit in labelled.items() if fit.doubts]:
-        notes.append(f"See the notes in the summary of {', '.join(doubted)}.")
+        notes.append(f"There are doubts about {', '.join(doubted)}: see each fit's own notes.")
     ranking.notes = tuple(notes)
     return ranking
 

@@ -80,12 +80,12 @@ class Domain:
         margins = self.margin_function(start, [np.float64(time)], theta) if self.powers else []
         for power, margin in zip(self.powers, margins, strict=True):
             if margin < 0:
-                raise ParameterError(f"xinit = {start.tolist()} lies where {formula_text(power)} is undefined.")
+                raise ParameterError(f"The start {start.tolist()} lies where {formula_text(power)} is undefined.")
         for entry, value in zip(self._coefficients, self._coefficient_function(start, [time], theta), strict=True):
             if not np.isfinite(value):
                 raise ParameterError(
                     f"The coefficient {formula_text(entry)} is {value} at the start, where the time is {time:g} and "
-                    f"xinit = {start.tolist()}. Check these and the parameters."
+                    f"the state is {start.tolist()}. Check these and the parameters."
                 )
 
     @functools.cached_property

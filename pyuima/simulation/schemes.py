@@ -8,7 +8,7 @@ import sympy
 
 from pyuima.codegen.derivatives import Derivatives
 from pyuima.codegen.graph import ZERO, Term, apply, as_term
-from pyuima.errors import ModelError
+from pyuima.errors import EULER, ModelError
 from pyuima.model.model import Model
 from pyuima.simulation.domain import domain_of
 from pyuima.simulation.noise import wiener_increments
@@ -76,8 +76,10 @@ def milstein(model: Model) -> Step:
         along = _along(model, j, k)
         if j != k and any(sympy.simplify(difference) != 0 for difference in along - _along(model, k, j) if difference):
             raise ModelError(
-                f"method='milstein' needs scalar, diagonal or commutative noise, but noises {j + 1} and {k + 1} do "
-                "not commute, so their Lévy area would be needed. Use method='euler'."
+                f"Milstein's scheme needs scalar, diagonal or commutative noise, but noises {j + 1} and {k + 1} do "
+                "not commute, so their Lévy area would be needed. Use ",
+                EULER,
+                ".",
             )
         product = as_term(increments[j]) * increments[k]
         weight = (product - STEP) * 0.5 if j == k else product

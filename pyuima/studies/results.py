@@ -76,17 +76,18 @@ class Fits(Result):
         if self.interrupted:
             lines.append(f"Interrupted after {done} of {self.requested} fits.")
         if len(self.failures):
-            lines.append(f"{len(self.failures)} of {done} fits failed (see .failures). First: {self.failures.iloc[0]}")
+            lines.append(f"{len(self.failures)} of {done} fits failed. First: {self.failures.iloc[0]}")
         for name, count in (done - len(self.failures) - self._usable.count()).items():
             lines += [f"{count} of {done} fits do not determine '{name}', and are left out of its row."] * bool(count)
         for category, given in self.warnings.groupby("category", sort=False)["message"]:
-            lines.append(f"{given.index.nunique()} of {done} gave a {category} (see .warnings). First: {given.iloc[0]}")
+            lines.append(f"{given.index.nunique()} of {done} gave a {category}. First: {given.iloc[0]}")
         return lines
 
     def __repr__(self) -> str:
         heading = f"{self.title}: {len(self.estimates) - len(self.failures)} fits"
         table = [table_text(self.table, digits=4)] if self.estimates.size else []
-        return "\n\n".join([heading, *table, "\n".join(self.remarks())]).rstrip()
+        rest = ["The tables .failures and .warnings have them all."] * bool(len(self.failures) + len(self.warnings))
+        return "\n\n".join([heading, *table, "\n".join(self.remarks() + rest)]).rstrip()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -235,5 +236,5 @@ def plot_study(x: Study, ax: Panels | None = None) -> Drawn:
 
 def _with_estimates(fits: Fits) -> Fits:
     if not fits.estimates.size:
-        raise InputError("There is nothing to draw: no fit succeeded. See .failures.")
+        raise InputError("There is nothing to draw: no fit succeeded.")
     return fits

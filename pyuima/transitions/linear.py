@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pyuima.arrays import Array
 from pyuima.codegen.graph import ZERO, as_term
 from pyuima.codegen.source import array_function
-from pyuima.errors import ModelError
+from pyuima.errors import EULER, ModelError
 from pyuima.model.covariates import pieces, steady, within
 from pyuima.model.model import Model
 from pyuima.numerics.exponentials import linear_moments
@@ -187,7 +187,7 @@ def _integrated(scaled_parts: Callable[[float], Array]) -> Array:
         atol=np.broadcast_to(tolerances, start.shape).ravel(),
     )
     if not solution.success:
-        raise ModelError("The model's coefficients are undefined or unbounded within a step: use method='euler'.")
+        raise ModelError("The model's coefficients are undefined or unbounded within a step: use ", EULER, ".")
     return solution.y.reshape(start.shape)
 
 

@@ -154,8 +154,8 @@ def square_root(model: Model) -> Step | None:
         alpha, _, gamma = evaluate(batch.theta)
         if min(alpha.min(), gamma.min(), batch.start.min()) < 0:
             raise ParameterError(
-                "The exact scheme needs a square-root process that stays non-negative: xinit, the drift at zero and "
-                f"the variance must not be negative, but are {batch.start.min():g}, {alpha.min():g} and "
+                "The exact scheme needs a square-root process that stays non-negative: its start, the drift at zero "
+                f"and the variance must not be negative, but are {batch.start.min():g}, {alpha.min():g} and "
                 f"{gamma.min():g} x."
             )
         degrees = np.nan_to_num(4 * alpha / gamma).clip(1e-300, 1e100)

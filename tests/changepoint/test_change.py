@@ -94,7 +94,7 @@ def test_the_tail_is_that_of_simulated_bridges(df):
 
 
 def test_a_change_beyond_the_trim_is_doubted():
-    with pytest.warns(BoundaryWarning, match="smaller trim"):
+    with pytest.warns(BoundaryWarning, match="trimmed ends"):
         changePoint(walk(np.repeat([1, 9], [392, 8])[::-1]), trim=0.2)
 
 

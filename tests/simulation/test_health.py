@@ -46,7 +46,7 @@ def test_a_power_that_is_defined_below_zero_is_left_alone(diffusion):
 
 
 def test_a_start_outside_the_domain_is_refused():
-    with pytest.raises(InputError, match=r"xinit = \[0.0\] lies where sqrt\(x - 1\)"):
+    with pytest.raises(InputError, match=r"The start \[0.0\] lies where sqrt\(x - 1\)"):
         simulate(setModel("1", "sqrt(x-1)"))
 
 

@@ -117,7 +117,7 @@ def _stray_mean(block: Block) -> list[Doubt]:
     top, middle = posterior.values(np.array([block.modes.centres[0], posterior.coordinates.from_box(block.mean)]))
     message = (
         f"The posterior of {quoted(posterior.names)} is curved or has several modes, so its mean is itself an unlikely "
-        "value. Use the fit's draws, or give narrower priors. For s*x^g, it helps to rescale the data to about 1."
+        "value. Look at its draws, or give narrower priors. For s*x^g, it helps to rescale the data to about 1."
     )
     return [Doubt(message, FitWarning)] if top - middle > posterior.dimension / 2 + STRAY_FALL else []
 

@@ -82,7 +82,7 @@ def with_ridges(posterior: Posterior, modes: Mixture, ridges: Iterable[Ridge]) -
 def closing(posterior: Posterior, endless: Iterable[Ridge]) -> tuple[Box, list[Doubt]]:
     """The box that cuts off the endless ridges, and a doubt that names the bounds on which the result depends."""
     box = Box(*(bound.copy() for bound in posterior.problem.box))
-    chosen: dict[str, dict[str, float]] = {}
+    chosen: dict[str, list[str]] = {}
     for column, side, stops, _ in endless:
         name, position, error = posterior.names[column], posterior.positions[column], posterior.errors[column]
         if not math.isfinite(error):
@@ -93,10 +93,10 @@ def closing(posterior: Posterior, endless: Iterable[Ridge]) -> tuple[Box, list[D
         # Rounded, so that the bound in the message is the bound that was used.
         box[side][position] = bound = round(float(bound), 1 - math.floor(math.log10(error)))
         if is_high:
-            chosen.setdefault(Box._fields[side], {})[name] = bound
-    names = tuple(dict.fromkeys(name for bounds in chosen.values() for name in bounds))
-    arguments = ", ".join(f"{side}={bounds}" for side, bounds in sorted(chosen.items()))
-    fault = f"The data hardly limit {quoted(names)}, so bounds were set {NEAR:g} standard errors out: {arguments}."
+            chosen.setdefault(name, []).append(f"{('at least', 'at most')[side]} {bound}")
+    names = tuple(chosen)
+    limits = ", ".join(f"{name} {' and '.join(bounds)}" for name, bounds in chosen.items())
+    fault = f"The data hardly limit {quoted(names)}, so bounds were set {NEAR:g} standard errors out: {limits}."
     remedy = "The posterior depends on them: give bounds or a prior of your own."
     return box, [Doubt(fault, IdentifiabilityWarning, remedy, names)] if chosen else []
 

@@ -27,13 +27,13 @@ def reversion_doubt(fit: Fit) -> Doubt | None:
     rates = -drift_eigenvalues(model, fit.theta, probes.states, probes.times).real * steps.observations.mean_step
     if len(lost) > 1 and np.median(rates.max(axis=1)) > FASTEST:
         fault = "The series is not correlated from one observation to the next, so its dynamics are too fast to be seen"
-        remedy = "confint gives the values that the data allow. Only more frequent observations can tell more."
+        remedy = "The intervals show what the data allow. Only more frequent observations can tell more."
         return Doubt(f"{fault}, and {quoted(lost)} have no estimate.", IdentifiabilityWarning, remedy, lost)
     in_drift = tuple([name for name in lost if name in model.names_in("drift")])
     held = [name for name in in_drift if name in fit.at_bound]
     if (len(in_drift) > 1 or held) and abs(rates).min(axis=1).max() * steps.n < SLOWEST and _is_held_at_zero(fit):
         fault = "The series does not revert to a level: the best rate of reversion is zero, which is on its bound"
-        remedy = "confint gives the values that the data allow. A model without reversion, such as bm, fits as well."
+        remedy = "The intervals show what the data allow. A model without reversion, such as bm, fits as well."
         if len(in_drift) == 1:
             return Doubt(f"{fault} at {quoted(held)} = 0.", BoundaryWarning, remedy)
         return Doubt(f"{fault}, so {quoted(in_drift)} have no estimate.", BoundaryWarning, remedy, in_drift)

@@ -6,7 +6,7 @@ from typing import ClassVar, cast
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.errors import ModelError
+from pyuima.errors import EULER, ModelError
 from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.contrasts.true_likelihood import PathLikelihood
 from pyuima.estimation.fit import Fit
@@ -60,7 +60,7 @@ class PoissonDriven(EquationFamily):
 
     def requested_noises(self, model: Model, request: Request) -> tuple[Noise, ...]:
         if request.method == "exact" and rate_varies(model)[0]:
-            raise ModelError("method='exact' does not cover an intensity that depends on the state. Use 'euler'.")
+            raise ModelError("The exact scheme does not cover an intensity that depends on the state. Use ", EULER, ".")
         return jump_noises(model, request)
 
     def best_scheme(self, model: Model) -> str:

@@ -164,7 +164,9 @@ def test_an_improper_posterior_gets_the_bounds_that_its_warning_names(name):
         fit = adaBayes(rates, method="nomcmc")
     lower, upper = (
         {"mu": float(bound)}
-        for bound in re.findall(r"'mu': ([-.\d]+)", str(caught.pop(IdentifiabilityWarning).message))
+        for bound in sorted(
+            re.findall(r"at (?:least|most) (-?[.\d]*\d)", str(caught.pop(IdentifiabilityWarning).message)), key=float
+        )
     )
     assert fit.estimates == approx(adaBayes(rates, lower=lower, upper=upper, method="nomcmc").estimates)
     assert (fit.estimates - qmle(rates).estimates) / fit.errors == approx(0, abs=1)
@@ -173,7 +175,7 @@ def test_an_improper_posterior_gets_the_bounds_that_its_warning_names(name):
 
 def test_a_ridge_is_closed_also_beyond_values_that_are_undefined():
     rates = setYuima(setData(data("TBill"), delta=0.25), namedModel("cir"))
-    with pytest.warns(IdentifiabilityWarning, match="lower=.*upper="):
+    with pytest.warns(IdentifiabilityWarning, match="at least .* and at most"):
         adaBayes(rates, moments="exact", fixed={"sigma": 0.63}, mcmc=300)
 
 
