@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.codegen.jit import kernel
 from pyuima.errors import ParameterError
 from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.covariance import solve_positive
@@ -17,11 +16,12 @@ from pyuima.families.points.events import Events, History, Targets
 from pyuima.families.points.features import features_of
 from pyuima.families.points.model import PointProcess
 from pyuima.families.points.sums import TooManyPairsError
+from pyuima.numerics.blocks import slices
 
 #: An intensity that could turn negative is checked after each row, between the rows, and at this many even times.
 CHECKED_TIMES = 256
 #: The events whose features are multiplied at a time, so that they stay in cache.
-BLOCK = 512
+BLOCK = 4096
 
 
 def intensity(model: PointProcess, theta: Array, history: History, counter: int, times: Array) -> Array:
@@ -58,31 +58,12 @@ def rescaled_times(model: PointProcess, theta: Array, history: History, counter:
     return coefficients @ values[:, :-1], coefficients @ integrals
 
 
-@functools.partial(kernel, fastmath={"reassoc", "contract"})
-def _outer_products(features: Array, coefficients: Array, intensities: Array) -> Array:
-    """Fill `intensities`, and return the sum of f f' / lambda^2 over them, for the features f."""
-    count = len(features)
-    total, scaled, inverse = np.zeros((count, count)), np.empty((count, BLOCK)), np.empty(BLOCK)
-    for start in range(0, len(intensities), BLOCK):
-        block = intensities[start : start + BLOCK]
-        for k in range(len(block)):
-            block[k] = 0.0
-        for i in range(count):
-            own, coefficient = features[i, start:], coefficients[i]
-            for k in range(len(block)):
-                block[k] += coefficient * own[k]
-        for k in range(len(block)):
-            inverse[k] = 1 / block[k]
-        for i in range(count):
-            own, left = features[i, start:], scaled[i]
-            for k in range(len(block)):
-                left[k] = own[k] * inverse[k]
-            for j in range(i + 1):
-                right, product = scaled[j], 0.0
-                for k in range(len(block)):
-                    product += left[k] * right[k]
-                total[i, j] += product
-                total[j, i] = total[i, j]
+def _outer_products(features: Array, intensities: Array) -> Array:
+    """The sum of f f' / lambda^2 over the events, for the features f."""
+    total = np.zeros((len(features),) * 2)
+    for events in slices(len(intensities), BLOCK):
+        scaled = features[:, events] * (1 / intensities[events])
+        total += scaled @ scaled.T
     return total
 
 
@@ -152,12 +133,12 @@ class EventLikelihood(Contrast):
             table, products, totals = features.coefficients(theta), 0.0, np.zeros(features.count)
             is_positive = features.is_positive(theta, table[0])
             for history, targets in zip(histories, self.targets, strict=True):
-                intensities = np.empty(len(targets[place].times) - 1)
                 try:
-                    values, integrals = features.at(theta, history, targets[place], len(intensities))
+                    values, integrals = features.at(theta, history, targets[place], len(targets[place].times) - 1)
                 except TooManyPairsError:
                     return -math.inf, gradient, information, bend
-                products += _outer_products(values, table[0], intensities)
+                intensities = table[0] @ values[:, :-1]
+                products += _outer_products(values, intensities) if derivatives else 0
                 totals += integrals[:, 0]
                 value += np.log(intensities, out=intensities).sum()
                 if not (is_positive or self._stays_positive(theta, history, counter)):

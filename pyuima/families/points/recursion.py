@@ -1,41 +1,52 @@
 """Sums of exponentials over past events, carried from each event to the next in one pass."""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.jit import kernel
+from pyuima.codegen.lanes import form_for
 
 #: In place of weights that are all 1.
 UNWEIGHTED = np.empty(0)
+#: So many steps of the recursion cost the interpreter what a row of a filter does.
+STEPS_TO_A_ROW = 10
 
 
-@kernel
-def _merged(sources: Array, times: Array) -> tuple[Array, NDArray[np.uint8], NDArray[np.uint8]]:
-    """Steps through both in order: each one's length, whether it reads the sum, and whether it then adds a source."""
-    size = len(sources) + len(times)
-    gaps, reads, adds = np.empty(size), np.empty(size, np.uint8), np.empty(size, np.uint8)
-    step, source, target, now = 0, 0, 0, min(times[0], sources[0]) if len(sources) else times[0]
-    while target < len(times):
-        coming, wanted = sources[source] if source < len(sources) else np.inf, times[target]
-        following = times[target + 1] if target + 1 < len(times) else wanted
-        is_read, is_added = wanted <= coming, (coming < wanted) | ((coming == wanted) & (wanted < following))
-        gaps[step], reads[step], adds[step] = min(coming, wanted) - now, is_read, is_added
-        step, source, target, now = step + 1, source + is_added, target + is_read, min(coming, wanted)
-    return gaps[:step], reads[:step], adds[:step]
+class Steps(NamedTuple):
+    """A walk through past events and wanted times in order. Each step goes forward, reads the sums, and may add an event."""
+
+    gaps: Array
+    #: The next of the wanted times, counted from 0. The last step that has its number ends at it.
+    targets: NDArray[np.uint32]
+    adds: NDArray[np.uint8]
+
+    @classmethod
+    def through(cls, sources: Array, times: Array) -> "Steps":
+        joined = np.concatenate([times, sources[: sources.searchsorted(times[-1])]])
+        # The stable sort merges the two ascending runs, and puts a wanted time before an event at that time.
+        order = joined.argsort(kind="stable")
+        moments, reads = joined.take(order), order < len(times)
+        # One step serves for such a pair.
+        adds_too = np.append(reads[:-1] & ~reads[1:] & (moments[1:] == moments[:-1]), False)
+        adds = ~reads | adds_too
+        if adds_too.any():
+            kept = np.append(True, ~adds_too[:-1]).nonzero()[0]
+            moments, reads, adds = moments.take(kept), reads.take(kept), adds.take(kept)
+        gaps = np.append(0.0, moments[1:] - moments[:-1])
+        return cls(gaps, reads.cumsum(dtype=np.uint32) - reads, adds.view(np.uint8))
 
 
-@functools.partial(kernel, fastmath={"contract"})
-def _carried(steps: Any, decays: Any, weights: Array, rate: Any, out: Any, integrals: Any) -> None:
-    gaps, reads, adds = steps
+@functools.partial(kernel, fastmath={"contract"}, _nrt=False)
+def _carried(gaps: Array, targets: Any, weights: Any, decays: Any, rate: Any, out: Any, integrals: Any) -> None:
     zero, scale, first, has_powers = rate * 0.0, 1 / rate, out.shape[1] - integrals.shape[1], len(out) > 1
-    s0, s1, s2, total, source, target = zero, zero, zero, 0.0, 0, 0
+    s0, s1, s2, total = zero, zero, zero, 0.0
     # Every step writes, and the one that reads is the last to do so: a branch would be mispredicted half the time.
     for step in range(len(gaps)):
-        gap, decay, weight = gaps[step], decays[step], 1.0 * adds[step]
+        gap, decay, weight, target = gaps[step], decays[step], float(weights[step]), targets[step]
         out[0, target] = decay * s0
         if has_powers:
             s1, s2 = decay * (s1 + gap * s0), decay * (s2 + gap * (2 * s1 + gap * s0))
@@ -45,9 +56,7 @@ def _carried(steps: Any, decays: Any, weights: Array, rate: Any, out: Any, integ
             if has_powers:
                 integrals[1, target - first] = area = (area - s1) * scale
                 integrals[2, target - first] = (2 * area - s2) * scale
-        if len(weights):
-            weight *= weights[min(source, len(weights) - 1)]
-        s0, total, source, target = decay * s0 + weight, total + weight, source + adds[step], target + reads[step]
+        s0, total = decay * s0 + weight, total + weight
 
 
 class Timeline:
@@ -58,8 +67,8 @@ class Timeline:
         self._delayed: tuple[float, Timeline] | None = None
 
     @functools.cached_property
-    def _steps(self) -> tuple[Array, NDArray[np.uint8], NDArray[np.uint8]]:
-        return _merged(self.sources, self.times)
+    def _steps(self) -> Steps:
+        return Steps.through(self.sources, self.times)
 
     def delayed(self, lag: float) -> "Timeline":
         """With each past event that much later."""
@@ -76,8 +85,11 @@ class Timeline:
         # The integrals divide by the rate. One that is too slow to act within the window is as good as this.
         least = 1e-8 / (float(self.times[-1]) or 1.0)
         rate = type(rate)(least) if abs(rate) < least else rate
-        exponents = self._steps[0] * -rate
-        _carried(self._steps, np.exp(exponents, out=exponents), weights, rate, out, integrals)
+        gaps, targets, adds = self._steps
+        added = np.where(adds, weights.take(adds.cumsum(dtype=np.intp) - 1), 0.0) if len(weights) else adds
+        decays, recursion = gaps * -rate, form_for(_carried, 1, len(gaps) // STEPS_TO_A_ROW + 1)
+        with np.errstate(all="ignore"):
+            recursion(gaps, targets, added, np.exp(decays, out=decays), rate, out, integrals)
         return integrals
 
     def mixture_sums(

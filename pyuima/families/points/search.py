@@ -1,6 +1,5 @@
 """The maximum of the likelihood of event times, which needs no start."""
 
-import functools
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -8,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.codegen.jit import kernel
 from pyuima.display.progress import progress_bar
 from pyuima.estimation.contrasts.contrast import Positions
 from pyuima.estimation.problem import Problem
@@ -139,11 +137,10 @@ class HawkesSearch:
             values, totals, start = np.empty((len(rates), count + 1)), np.zeros(len(rates)), 0
             for own in targets:
                 sizes, line, size = own.history.jumps(source).sizes, own.after(source), len(own.times)
+                weights = UNWEIGHTED if sizes is None else sizes
                 for k, rate in enumerate(rates):
                     out = values[k, start : start + size][None]
-                    totals[k] += line.exponential_sums(rate, UNWEIGHTED if sizes is None else sizes, out, size - 1)[
-                        0, 0
-                    ]
+                    totals[k] += line.exponential_sums(rate, weights, out, size - 1).item()
                 start += size - 1
             return values, totals
 
@@ -159,7 +156,7 @@ class HawkesSearch:
             candidates, areas = sums_at(mode.source, rates.tolist())
             amplitudes *= count / (amplitudes @ totals)
             best, share = _best_mixture(
-                amplitudes @ values[:, :count] / count, candidates, areas, box.lower[mode.jump] < 0
+                amplitudes @ values[:, :count] / count, candidates[:, :count], areas, box.lower[mode.jump] < 0
             )
             amplitudes *= 1 - share
             amplitudes[row], theta[mode.decay] = share and share * count / areas[best], rates[best]
@@ -181,34 +178,26 @@ def _better(first: Optimum, second: Optimum) -> Optimum:
     return second if second.value > first.value + lead else first
 
 
-@functools.partial(kernel, fastmath={"reassoc", "contract"})
 def _best_mixture(density: Array, candidates: Array, areas: Array, may_inhibit: bool) -> tuple[int, float]:
     """Which candidate, over its area, best joins a density of the events, and with what share of the mixture."""
-    best, best_share, best_gain, excess = len(areas) // 2, 0.0, 0.0, np.empty(len(density))
-    for row in range(len(areas)):
-        if not areas[row] > 0:
-            continue
-        for k in range(len(density)):
-            excess[k] = candidates[row, k] / (areas[row] * density[k]) - 1
-        if excess.sum() > 0:
-            share, least, most = 0.2, 0.0, 1.0
-        elif may_inhibit:
-            # The intensity must stay positive just after an event too, when the candidate is greater by 1.
-            least, most = -0.5 / (excess.max() + 1 + 1 / (areas[row] * density.min())), 0.0
-            share = least / 2
-        else:
-            continue
-        for _ in range(4):
-            slope, bend = 0.0, 0.0
-            for k in range(len(density)):
-                score = excess[k] / (1 + share * excess[k])
-                slope, bend = slope + score, bend + score * score
-            share = min(max(share + slope / bend, least + (share - least) / 8), (most + share) / 2)
-        gain, product = 0.0, 1.0
-        for k in range(len(density)):
-            product *= 1 + share * excess[k]
-            if k % 16 == 15:
-                gain, product = gain + math.log(product), 1.0
-        if (gain := gain + math.log(product)) > best_gain:
-            best, best_share, best_gain = row, share, gain
-    return best, best_share
+    # Single precision does for a start, and takes half the time.
+    excess = candidates.astype(np.float32)
+    excess *= (1 / density).astype(np.float32)
+    excess *= (1 / areas).astype(np.float32)[:, None]
+    excess -= 1
+    excites = excess.sum(axis=1) > 0
+    if not len(rows := np.flatnonzero((areas > 0) & (excites | may_inhibit))):
+        return len(areas) // 2, 0.0
+    excess, most = excess[rows], excites[rows].astype(np.float32)
+    least = 0 * most
+    if may_inhibit:
+        # The intensity must stay positive just after an event too, when the candidate is greater by 1.
+        least[:] = (most - 1) / 2 / (excess.max(axis=1) + 1 + 1 / (areas[rows] * density.min()))
+    shares, inverse = most / 5 + least / 2, 1 / excess
+    for _ in range(4):
+        scores = np.reciprocal(inverse + shares[:, None])
+        newton = shares + scores.sum(axis=1) / np.vecdot(scores, scores)
+        shares = np.minimum(np.maximum(newton, least + (shares - least) / 8), (most + shares) / 2)
+    gains = np.fmax(np.log(1 + shares[:, None] * excess).sum(axis=1), 0)
+    best = gains.argmax()
+    return (int(rows[best]), float(shares[best])) if gains[best] else (len(areas) // 2, 0.0)
