@@ -9,7 +9,7 @@ from typing import Unpack
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.errors import DataError, DataWarning, FitWarning, InputError, choose, warn
+from pyuima.errors import DataError, DataWarning, DiscretisationWarning, FitWarning, InputError, choose, warn
 from pyuima.estimation.bayes.priors import GivenPriors
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.mixed.effects import RandomParameters
@@ -39,7 +39,8 @@ def _most_accurate(yuima: Yuima, **limits: Unpack[Limits]) -> Fit:
             fit = mle(yuima, **limits)
     except InputError:
         return _family_default(yuima, **limits)
-    if fit.cautions and fit.contrast.doubts(fit.theta):
+    # A step that is too long for the true likelihood is so for a quasi-likelihood too.
+    if fit.cautions and any(doubt.kind is not DiscretisationWarning for doubt in fit.contrast.doubts(fit.theta)):
         with suppress(InputError), warnings.catch_warnings(action="ignore", category=FitWarning):
             other = _family_default(yuima, **limits)
             if other.likelihood is not None and other.likelihood.terms.approximation:

@@ -17,15 +17,14 @@ from pyuima.estimation.problem import Problem
 from pyuima.families.hidden.choice import better_filter, first_filter, successor
 from pyuima.families.hidden.clouds.particles import ParticleFilter
 from pyuima.families.hidden.filter import StateFilter
-from pyuima.families.hidden.linear.model import LinearFilter
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.model.hidden import HiddenModel
 from pyuima.rlang.calls import RecordedCall
 
 #: The stationary start is given up if it moves the estimates by this many standard errors, squared.
 START_SHIFT = 4.0
-#: An estimate within this many standard errors of zero is zero.
-IDLE_NOISE = 0.01
+#: A loss of log-likelihood that counts as none.
+NO_LOSS = 1e-4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,18 +49,20 @@ def hidden_fit(call: RecordedCall, problem: Problem) -> Fit:
         problem = replace(problem, model=chosen.model, observations=chosen.table)
     if better := better_filter(chosen, found.theta):
         chosen, found = better, better.estimate(problem, found.theta)
-    found = _without_idle_noise(problem, found) if isinstance(chosen, LinearFilter) else found
+    found = found if isinstance(chosen, ParticleFilter) else _without_idle_noise(chosen, problem, found)
     fit = HiddenFit.from_estimate(MLE_TITLE, call, problem, chosen, found, Terms(), is_transient=is_transient)
     return fit if isinstance(chosen, ParticleFilter) else fit.checked()
 
 
-def _without_idle_noise(problem: Problem, found: Estimate) -> Estimate:
+def _without_idle_noise(chosen: StateFilter, problem: Problem, found: Estimate) -> Estimate:
     """The likelihood is flat in a reading's standard deviation at zero, so a climb only comes close to that bound."""
-    theta, errors = found.theta.copy(), dict(zip(problem.free, np.sqrt(found.covariance.diagonal()), strict=True))
+    errors = dict(zip(problem.free, np.sqrt(found.covariance.diagonal()), strict=True))
     for position in problem.block("observation"):
-        if problem.box.lower[position] == 0 and theta[position] < IDLE_NOISE * errors[position]:
-            theta[position] = 0.0
-    return found._replace(theta=theta)
+        if problem.box.lower[position] == 0 and 0 < found.theta[position] < errors[position]:
+            theta = np.where(np.arange(len(found.theta)) == position, 0.0, found.theta)
+            if (value := chosen.value(theta)) > found.value - max(chosen.resolution, NO_LOSS):
+                found = found._replace(theta=theta, value=value)
+    return found
 
 
 def _with_the_right_start(chosen: StateFilter, problem: Problem) -> tuple[StateFilter, Estimate]:

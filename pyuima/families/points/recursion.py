@@ -17,7 +17,7 @@ STEPS_TO_A_ROW = 10
 
 
 class Steps(NamedTuple):
-    """A walk through past events and wanted times in order. Each step goes forward, reads the sums, and may add an event."""
+    """A walk through past events and wanted times in order. A step reads the sums, and may then add an event."""
 
     gaps: Array
     #: The next of the wanted times, counted from 0. The last step that has its number ends at it.
@@ -88,8 +88,7 @@ class Timeline:
         gaps, targets, adds = self._steps
         added = np.where(adds, weights.take(adds.cumsum(dtype=np.intp) - 1), 0.0) if len(weights) else adds
         decays, recursion = gaps * -rate, form_for(_carried, 1, len(gaps) // STEPS_TO_A_ROW + 1)
-        with np.errstate(all="ignore"):
-            recursion(gaps, targets, added, np.exp(decays, out=decays), rate, out, integrals)
+        recursion(gaps, targets, added, np.exp(decays, out=decays), rate, out, integrals)
         return integrals
 
     def mixture_sums(

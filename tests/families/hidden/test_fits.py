@@ -1,6 +1,7 @@
 """Likelihoods, fits and forecasts of models with hidden states, each filter against an exact answer."""
 
 import pickle
+import re
 from functools import cache
 
 import matplotlib.pyplot as plt
@@ -11,11 +12,23 @@ from scipy.stats import multivariate_normal, norm
 
 import pyuima as yu
 from benchmarks.study_hidden import fourier_log_likelihood
-from pyuima.errors import BoundaryWarning, DataError, DataWarning, FitWarning, IdentifiabilityWarning, ModelError
+from pyuima.errors import (
+    BoundaryWarning,
+    DataError,
+    DataWarning,
+    DiscretisationWarning,
+    FitWarning,
+    IdentifiabilityWarning,
+    ModelError,
+)
+from pyuima.estimation.fit import Estimate
+from pyuima.estimation.problem import Problem
 from pyuima.families.hidden.choice import first_filter
 from pyuima.families.hidden.clouds.particles import ParticleFilter
 from pyuima.families.hidden.clouds.sigma_points import SigmaPointFilter
+from pyuima.families.hidden.grid.doubts import near_bounds
 from pyuima.families.hidden.grid.filter import GridFilter
+from pyuima.families.hidden.space import hidden_space
 from pyuima.families.hidden.table import ReadingTable
 
 NOISY = {"observation": "x", "observation_sd": "tau"}
@@ -121,6 +134,41 @@ def test_the_grid_gives_the_exact_filter_of_a_linear_model(start, is_even):
         np.testing.assert_allclose(ours.quantile(np.array([0.05])), true.quantile(np.array([0.05])), atol=0.02)
 
 
+@pytest.mark.parametrize("tau", [0, 1e-9, 0.01, 0.05])
+@pytest.mark.parametrize("start", [{}, {"xinit": 1, "xinit_sd": 2}, {"xinit_sd": np.inf}])
+def test_sharp_readings_give_the_exact_filter_of_a_linear_model(start, tau):
+    series, model = readings(n=30, truth=(truth := TRUTH | {"tau": tau})), yu.setModel("k*(m-x)", "s", **NOISY, **start)
+    series.index = np.random.default_rng(0).uniform(0.2, 0.4, 31).cumsum()
+    (grid, theta), (exact, _) = (made(kind, model, series, truth) for kind in (GridFilter, first_filter))
+    thetas = theta + np.vstack([0 * theta, 1e-3 * np.eye(4)])
+    np.testing.assert_allclose(grid.nearby_values(thetas), exact.values(thetas), atol=1e-5)
+    for ours, true in zip(grid.laws(theta)[:2], exact.laws(theta)[:2], strict=True):
+        np.testing.assert_allclose([ours.mean, ours.sd], [true.mean, true.sd], atol=1e-5)
+
+
+def test_exact_readings_of_a_function_of_the_state_have_its_jacobian():
+    series, model = readings(n=30), yu.setModel("k*(m-x)", "s", observation="-exp(x)", observation_sd="tau")
+    exact = yu.logLik(joined(OU, series), TRUTH | {"tau": 0}) - series.sum()
+    assert yu.logLik(joined(model, -np.exp(series)), TRUTH | {"tau": 0}) == pytest.approx(exact)
+
+
+@pytest.mark.parametrize("noise", [{"observation_sd": "tau*x"}, {"observation": "dlnorm(z, log(x), tau)"}])
+def test_noiseless_growth_ends_on_the_bound_of_its_noise(noise):
+    path = yu.simulate(LOGISTIC.process, seed=1, true_parameter=GROWTH, xinit=100, n=200, delta=0.5, refine=10)
+    series = path.data.zoo_data[0]
+    series.iloc[50] = np.nan
+    with pytest.warns((BoundaryWarning, DataWarning)):
+        fit = yu.mle(joined(yu.setModel("r*x*(1-x/K)", "s*x", **{"observation": "x"} | noise), series))
+    assert (fit.coef["tau"], fit.converged, [doubt.parameters for doubt in fit.doubts]) == (0, True, [("tau",)])
+    plain = yu.logLik(joined(LOGISTIC.process, series.dropna()), fit.coef.drop("tau"))
+    assert fit.loglik - fit.contrast.opening(fit.theta) == pytest.approx(plain, abs=1e-4)
+    states = yu.filterStates(fit)
+    np.testing.assert_allclose(states.smoothed_mean["x"].drop(25), series.dropna())
+    assert states.smoothed_sd["x"][25] == pytest.approx(states.smoothed_mean["x"][25] * 0.1 * 0.5, rel=0.15)
+    ahead = yu.predict(fit, n_ahead=1, uncertainty=False, seed=1)
+    assert ahead.sd.item() == pytest.approx(series.iloc[-1] * 0.1 * 0.5**0.5, rel=0.15)
+
+
 def test_a_grid_takes_distant_parameters_in_one_batch():
     (grid, theta), (exact, _) = (made(kind, OU, readings(n=40), TRUTH) for kind in (GridFilter, first_filter))
     thetas = theta * np.array([[1, 1, 1, 1], [1.02, 1, 1.1, 1], [0.3, 1, 1, 1], [1, 3, 2, 0.4]])
@@ -149,6 +197,39 @@ def test_heston_is_fitted_to_prices_alone():
     plt.close("all")
 
 
+def test_heston_says_when_the_volatility_may_be_constant():
+    prices = yu.setData(100 * np.exp(np.random.default_rng(1).normal(0, 0.0126, 1000).cumsum()), delta=1 / 252)
+    with pytest.warns(IdentifiabilityWarning, match="no sign that 'v' moves") as caught:
+        yu.fitModel("heston", prices)
+    assert f"{yu.fitModel('gbm', prices).loglik:.3f}" in str(caught[0].message)
+
+
+def test_a_correlation_next_to_its_bound_is_reported():
+    prices = yu.setData(100 * np.exp(np.random.default_rng(1).normal(0, 0.0126, 50).cumsum()), delta=1 / 252)
+    model = yu.setModel(
+        ["mu*s", "kappa*(theta-v)"],
+        ["s*sqrt(v)", "xi*sqrt(v)"],
+        state_variable=["s", "v"],
+        correlation="rho",
+        observed_variable="s",
+    )
+    problem = Problem.of(
+        joined(model, prices), HESTON, observations=ReadingTable.of(model, prices), space=hidden_space(model)
+    )
+    theta = np.where(np.array(problem.space.names) == "rho", -0.999, problem.start)
+    (doubt,) = near_bounds(problem, Estimate(theta, 0.05**2 * np.eye(5), 0.0, True))
+    assert (doubt.kind, doubt.parameters) == (BoundaryWarning, ("rho",))
+
+
+def test_the_error_of_hestons_weekly_likelihood_is_within_its_warning():
+    path = yu.simulate(yu.namedModel("heston"), 1, 1, [100, 0.04], HESTON, delta=1 / 52, n=200, refine=30)
+    prices = path.data.zoo_data[0]
+    with pytest.warns(DiscretisationWarning, match="may be off by") as caught:
+        value = yu.logLik(joined(yu.namedModel("heston"), prices), HESTON)
+    stated = float(re.search(r"off by about ([\d.]+)\.", str(caught[0].message))[1])
+    assert abs(value - fourier_log_likelihood(prices.to_numpy(), 1 / 52, HESTON, nodes=40)) < stated < 0.1
+
+
 def test_noisy_growth_is_fitted_from_far_below_its_limit_and_through_missing_rows():
     series = readings(LOGISTIC, GROWTH, 60, 0.5, seed=3)
     series.iloc[20:24] = np.nan
@@ -170,7 +251,7 @@ def test_an_outlier_that_the_grid_cannot_follow_is_named():
     [
         ({"observation": "dpois(z, exp(x))"}, DataError, "law does not allow"),
         ({"observation": "exp(x)"}, ModelError, "need an observation_sd"),
-        ({"observation": "exp(x)", "observation_sd": 1e-9}, DataError, "too little noise"),
+        ({"observation": "x^2", "observation_sd": 1e-9}, DataError, "too little noise"),
         ({**NOISY, "jump_coeff": "1", "measure": {"intensity": 1, "df": "dnorm(z)"}}, ModelError, "jumps"),
     ],
 )

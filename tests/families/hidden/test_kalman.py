@@ -22,6 +22,12 @@ def _interpreted(monkeypatch):
     monkeypatch.setattr(lanes, "_rows_filtered", Counter())
 
 
+def log_likelihoods(system, readings):
+    """An array (batch, subject)."""
+    terms = kalman.log_densities(kalman.innovations(system, readings), readings.values).sum(axis=2)
+    return np.add.reduceat(terms, readings.firsts, axis=1)
+
+
 def random_case(seed, d, k, regimes=1, batch=1, n=9):
     random = np.random.default_rng(seed)
     root, turn = random.normal(size=(2, batch, regimes, d, d))
@@ -57,7 +63,7 @@ def conditioned(system, readings, member=0):
 
 def assert_exact(system, readings):
     loglik, mean, joint = conditioned(system, readings)
-    assert kalman.log_likelihoods(system, readings)[0, 0] == pytest.approx(loglik, abs=1e-8)
+    assert log_likelihoods(system, readings)[0, 0] == pytest.approx(loglik, abs=1e-8)
     found = smoothed(kalman.filtered(system, readings), readings)
     np.testing.assert_allclose(found[0], mean, atol=1e-7)
     np.testing.assert_allclose(found[1], np.einsum("ninj->nij", joint), atol=1e-7)
@@ -81,7 +87,7 @@ def test_the_compiled_filter_takes_a_batch_in_blocks_and_ignores_a_broken_member
     system, readings = random_case(2, 2, 2, batch=11, n=70)
     expected = [conditioned(system, readings, member)[0] for member in range(11)]
     system.slope[0], system.slope[1] = np.nan, system.slope[1] * 1e9
-    found = kalman.log_likelihoods(system, readings)[:, 0]
+    found = log_likelihoods(system, readings)[:, 0]
     assert np.isnan(found[0])
     np.testing.assert_allclose(found[2:], expected[2:], atol=1e-8)
 
@@ -91,7 +97,7 @@ def test_subjects_are_filtered_apart(monkeypatch):
     system, readings = random_case(3, 2, 1, regimes=2, n=13)
     readings.steps[[4, 10]] = np.nan
     parts = [conditioned(system, readings.rows(*ends)) for ends in ((0, 4), (4, 10), (10, 13))]
-    np.testing.assert_allclose(kalman.log_likelihoods(system, readings)[0], [part[0] for part in parts])
+    np.testing.assert_allclose(log_likelihoods(system, readings)[0], [part[0] for part in parts])
     means = smoothed(kalman.filtered(system, readings), readings)[0]
     np.testing.assert_allclose(means, np.concatenate([part[1] for part in parts]), atol=1e-8)
 
@@ -103,7 +109,7 @@ def test_a_diffuse_start_is_the_limit_of_vague_ones():
     diffuse = LinearSystem(*parts, Start(mean, covariance, (0, 1)))
     vague = LinearSystem(*parts, Start(mean, covariance + 1e6 * np.eye(2)))
     later = conditioned(vague, readings)[0] - conditioned(vague, readings.rows(0, 3))[0]
-    assert kalman.log_likelihoods(diffuse, readings)[0, 0] == pytest.approx(later, abs=1e-4)
+    assert log_likelihoods(diffuse, readings)[0, 0] == pytest.approx(later, abs=1e-4)
     found = smoothed(kalman.filtered(diffuse, readings), readings)
     np.testing.assert_allclose(found[0], conditioned(vague, readings)[1], atol=1e-4)
     np.testing.assert_allclose(found[1], np.einsum("ninj->nij", conditioned(vague, readings)[2]), atol=1e-3)

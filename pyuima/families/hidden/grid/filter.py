@@ -8,34 +8,40 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
+import sympy
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.lanes import LANES
 from pyuima.doubts import Doubt
-from pyuima.errors import BoundaryWarning, DataError, DiscretisationWarning, FitWarning, ModelError
+from pyuima.errors import (
+    BoundaryWarning,
+    DataError,
+    FitWarning,
+    ModelError,
+)
 from pyuima.estimation.contrasts.contrast import BySubject
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
 from pyuima.families.hidden.clouds.sigma_points import SigmaPointFilter
-from pyuima.families.hidden.filter import StateFilter, StateLaws
+from pyuima.families.hidden.filter import StateFilter, StateLaws, normal_marginals
 from pyuima.families.hidden.grid.design import Design, TooSharpError, TooWideError
-from pyuima.families.hidden.grid.form import GridForm, form_of, grid_form, move_laws
+from pyuima.families.hidden.grid.doubts import ACCURACY, idle_state, long_steps, near_bounds
+from pyuima.families.hidden.grid.form import GridForm, form_of, grid_form
 from pyuima.families.hidden.grid.passes import Grid
 from pyuima.families.hidden.grid.rough_path import rough_estimate, rough_path
+from pyuima.families.hidden.grid.sharp import SharpReadings
 from pyuima.families.hidden.table import ReadingTable
-from pyuima.model.hidden import HiddenModel
+from pyuima.model.hidden import HiddenModel, Reading
 from pyuima.rlang.numbers import format_number
 from pyuima.transitions.marginals import Marginals
 
-#: A level stands if the next changes the log-likelihood by less than the first. An error above the second is reported.
-AGREEMENT, ACCURACY, LEVELS = 0.005, 0.02, 4
+#: A level stands if the next changes the log-likelihood by less than this.
+AGREEMENT, LEVELS = 0.005, 4
 #: The most lengths of step beside an observed state, and the widenings of a grid that are tried.
 MOST_LENGTHS, WIDENINGS = 60, 14
 #: Quantiles are read from a finer grid, unless there are so many rows.
 MANY_ROWS = 20_000
-#: A step is too long if the hidden path between given ends leaves this share of an increment's variance open.
-LONG_STEP = 0.14
 NO_NOISE = "If the readings have none, leave out the observation, so that the state is observed."
 
 
@@ -93,6 +99,8 @@ class GridFilter(StateFilter):
 
     @np.errstate(all="ignore")
     def nearby_terms(self, thetas: Array) -> Array:
+        if (terms := self._sharp_terms(thetas)) is not None:
+            return terms[:, self.has_term]
         terms = self._fitted(thetas[:LANES])
         if self._grid is None or not np.isfinite(terms[0]).all():
             return terms[:1, self.has_term].repeat(len(thetas), axis=0)
@@ -107,8 +115,9 @@ class GridFilter(StateFilter):
         """The vectors that one grid serves share its passes."""
         terms, left = np.empty((len(thetas), len(self.table.values))), np.arange(len(thetas))
         while len(left):
-            terms[left[0]], left = self._fitted(thetas[left[:1]])[0], left[1:]
-            if grid := self._grid:
+            sharp = self._sharp_terms(first := thetas[left[:1]])
+            terms[left[0]], left = (self._fitted(first) if sharp is None else sharp)[0], left[1:]
+            if sharp is None and (grid := self._grid):
                 is_served = np.array([self.design(theta).serves(grid, theta) for theta in thetas[left]], bool)
                 served, left = left[is_served], left[~is_served]
                 for rows in np.split(served, range(LANES, len(served), LANES)) if len(served) else ():
@@ -120,6 +129,14 @@ class GridFilter(StateFilter):
             self._support = rough_path(self.model, self.table, theta)[1]
             self._design = Design(self.model, self.table, float(np.median(self._support)))
         return self._design
+
+    def _sharp_terms(self, thetas: Array) -> Array | None:
+        """The terms of every row, if the readings are sharp at the first vector and their own nodes can follow them."""
+        sharp = SharpReadings.of(self.design(thetas[0]), thetas[0])
+        if sharp is None or not np.isfinite((terms := sharp.terms(thetas))[0]).all():
+            return None
+        self._is_refused = False
+        return terms
 
     def _fitted(self, thetas: Array) -> Array:
         """The terms of every row, on a grid that resolves the first vector's laws and holds all their mass."""
@@ -174,10 +191,12 @@ class GridFilter(StateFilter):
         if not found.converged and self.obstacle:
             source = "readings" if (is_sharp := isinstance(self.obstacle, TooSharpError)) else "hidden state"
             fault = f"The search leads to less noise in the {source} than a grid resolves."
-            return found._replace(cautions=(Doubt(fault, BoundaryWarning, NO_NOISE * is_sharp),))
-        if not self.settle(found.theta):
-            found = self._climbed(problem, found.theta)
-        return found._replace(cautions=self.doubts(found.theta))
+            cautions: tuple[Doubt, ...] = (Doubt(fault, BoundaryWarning, NO_NOISE * is_sharp),)
+        else:
+            found = found if self.settle(found.theta) else self._climbed(problem, found.theta)
+            cautions = self.doubts(found.theta)
+        # What the grid cannot resolve of a state that is not there does not matter.
+        return found._replace(cautions=idle_state(self, problem, found) or cautions + near_bounds(problem, found))
 
     def doubts(self, theta: Array) -> tuple[Doubt, ...]:
         found = []
@@ -187,13 +206,7 @@ class GridFilter(StateFilter):
             fault = f"The grid does not resolve this likelihood, which may be off by {size}."
             remedy = f"The least likely reading is at time {row}. Look for outliers, or a law with sharp edges."
             found.append(Doubt(fault, FitWarning, remedy))
-        if self.model.observed:
-            anchor, ends = np.array([self.design(theta).anchor]), (np.zeros(1, np.intp),) * 2
-            _, low, high = move_laws(self.form, theta, anchor, ends, self.table.usual_step)
-            if (high - low) / (high + low) > LONG_STEP:
-                fault = "The hidden state moves so much within a step that the likelihood is only approximate."
-                found.append(Doubt(fault, DiscretisationWarning, "Finer sampling reduces it."))
-        return tuple(found)
+        return (*found, *long_steps(self.design(theta), theta))
 
     def refusal(self, theta: Array) -> Exception:
         self.value(theta)
@@ -209,7 +222,23 @@ class GridFilter(StateFilter):
             raise self.refusal(theta)
         return self._grid.states(theta), *self._grid.masses(theta)
 
+    @np.errstate(all="ignore")
+    def _sharp_moments(self, theta: Array) -> Array | None:
+        """Sharp readings leave laws that are close to normal. Sigma points carry them to rows that were not read."""
+        if not (sharp := SharpReadings.of(self.design(theta), theta)) or not np.isfinite(own := sharp.moments()).all():
+            return None
+        moments = np.full((2, 2, len(self.table.values), 1), np.nan)
+        moments[:, :, self.table.is_read, 0] = own
+        if not self.table.is_read.all():
+            exact = replace(self.model, readings=(Reading.normal(self.model.states[0], sympy.S.Zero),))
+            values = np.array([theta[self.model.names.index(name)] for name in exact.names])
+            laws = SigmaPointFilter(exact, replace(self.table, values=moments[1, 0])).laws(values)
+            moments = np.where(np.isnan(moments), [(law.mean, law.sd) for law in laws[:2]], moments)
+        return moments
+
     def laws(self, theta: Array) -> StateLaws:
+        if (moments := self._sharp_moments(theta)) is not None:
+            return StateLaws(normal_marginals(*moments[0]), normal_marginals(*moments[1]))
         finer = self._finer(theta, 2 if len(self.table.values) < MANY_ROWS else 0)
         chosen = finer if math.isfinite(finer.value(theta)) else self
         (x, *masses), laws = chosen._masses(theta), []
@@ -230,6 +259,9 @@ class GridFilter(StateFilter):
         return self._with_observed(np.where(masses.any(axis=1), found, mean + sd * ndtri(probabilities)[:, None]))
 
     def draws(self, theta: Array, rows: slice, count: int, generator: np.random.Generator) -> Array:
+        if (moments := self._sharp_moments(theta)) is not None:
+            mean, sd = moments[0, :, rows]
+            return generator.normal(mean, sd, (count, *mean.shape))
         x, masses, _ = self._masses(theta)
         shares = (generator.permutation(count) + generator.random(count)) / count
         drawn = [

@@ -1,4 +1,4 @@
-"""The Kalman filter: innovations, log-likelihoods and filtered laws.
+"""The Kalman filter: innovations, their densities, and filtered laws.
 
 The series of a row are read in turn, so each innovation is given all earlier rows and the earlier series of its own.
 """
@@ -117,18 +117,6 @@ def log_densities(found: Innovations, values: Array) -> Array:
     densities = -(found.errors**2 / found.variances + np.log(2 * math.pi * found.variances)) / 2
     # An infinite variance that comes of overflow is soon followed by NaN.
     return np.where(np.isnan(values) | (found.variances == math.inf), 0.0, densities)
-
-
-def log_likelihoods(system: LinearSystem, readings: Readings) -> Array:
-    """An array (batch, subject), with NaN where the system is undefined or a reading has no variance."""
-    totals = np.zeros((system.batch, len(readings.firsts)))
-    for rows, block in innovation_blocks(system, readings):
-        first, last = readings.firsts.searchsorted([rows.start, rows.stop - 1], side="right")
-        edges = (readings.firsts[first - 1 : last] - rows.start).clip(min=0)
-        totals[:, first - 1 : last] += np.add.reduceat(
-            log_densities(block, readings.values[rows]).sum(axis=2), edges, 1
-        )
-    return totals
 
 
 def last_laws(system: LinearSystem, readings: Readings) -> tuple[Array, Array]:
