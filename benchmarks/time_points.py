@@ -56,7 +56,8 @@ def comparisons() -> Iterator[Comparison | Limit]:
         one, five = Case(1, events), Case(5, events)
         fits = one.fit(), five.fit()  # This simulates the events, so that no peer is charged for it.
         theirs = timed(one.hawkesbook_fit, "hawkesbook")
-        yield Comparison(f"qmle, {one.label}", timed(fits[0]), "hawkesbook", theirs, 4)
+        # Small fits are interpreted until they have cost what loading numba does, so the warm time needs longer.
+        yield Comparison(f"qmle, {one.label}", timed(fits[0], budget=2), "hawkesbook", theirs, 4)
         theirs = timed(five.tick_fit, "tick.hawkes")
         yield Comparison(f"qmle of all 55, {five.label}", timed(fits[1]), "tick, decays given", theirs, 0.5)
         for case in (one, five):

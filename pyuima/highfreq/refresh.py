@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError
@@ -73,8 +74,30 @@ def blocks(first: Times, second: Times) -> tuple[Times, Positions, Positions]:
     Returns `times`, `last` and `following`. Block m covers (times[m], times[m + 1]], and in it series s runs from tick
     last[s, m] to tick following[s, m]. The blocks end by the last tick but one of both series.
     """
-    last = refresh([first, second])
-    latest = np.array([first.take(last[0]), second.take(last[1])])
-    times = np.maximum(*latest)
+    joined = np.concatenate([first, second])
+    order = joined.argsort(kind="stable")
+    joined, is_second = joined.take(order), order >= len(first)
+    # In the merged ticks, both series have traded again where the series changes, unless a block has just begun.
+    is_tie, changes = np.append(False, joined[1:] == joined[:-1]), np.append(False, is_second[1:] != is_second[:-1])
+    places = np.flatnonzero(is_tie | _every_other(changes & ~(is_tie | np.roll(is_tie, 1) | np.roll(is_tie, -1))))
+    times = joined.take(places)
     count = max(1, int(times.searchsorted(min(first[-2], second[-2]), side="right")))
-    return times[:count], last[:, :count], last[:, 1:count] + (latest[:, 1:count] < times[1:count])
+    times, places = times[:count], places[:count]
+    # The ticks up to a place are those of its own series and of the other, and the first series is numbered first.
+    own, last = order.take(places), np.empty((2, count), np.intp)
+    np.minimum(own, places - own + (len(first) - 1), out=last[0])
+    np.subtract(places - 1, last[0], out=last[1])
+    is_closer, is_shared = is_second.take(places[1:]), is_tie.take(places[1:])
+    return times, last, last[:, 1:] + np.array([is_closer & ~is_shared, ~is_closer])
+
+
+def _every_other(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The first, third, fifth, ... of each run of true flags.
+
+    With the flags as the bits of one number, adding a run's first bit carries through the run and clears it.
+    """
+    packed = np.packbits(flags, bitorder="little")
+    bits, even = int.from_bytes(packed.tobytes(), "little"), int.from_bytes(b"\x55" * len(packed), "little")
+    even_runs = bits & ~(bits + (bits & ~(bits << 1) & even))
+    chosen = (bits & (even_runs ^ ~even)).to_bytes(len(packed), "little")
+    return np.unpackbits(np.frombuffer(chosen, np.uint8), count=len(flags), bitorder="little").view(bool)

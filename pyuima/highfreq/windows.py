@@ -30,7 +30,9 @@ def fast_length(least: int) -> int:
 
 def running_sums(values: Array) -> Array:
     """0, values[0], values[0] + values[1], ..."""
-    return np.append(0.0, values.cumsum())
+    sums = np.zeros(len(values) + 1, np.result_type(values, float))
+    values.cumsum(out=sums[1:])
+    return sums
 
 
 def trailing_means(values: Array, width: int, count: int, delay: int) -> Array:

@@ -7,6 +7,8 @@ from pyuima.errors import ParameterError
 from pyuima.laws.law import Values
 from pyuima.laws.methods import as_points
 from pyuima.laws.table import Family
+from pyuima.numerics.blocks import CACHED
+from pyuima.numerics.threads import thread_map
 from pyuima.rlang.arguments import r_function
 
 
@@ -18,7 +20,11 @@ def densities(name: str, x: ArrayLike, **arguments: Values) -> np.ndarray:
         except ValueError:
             raise ParameterError(f"{name}: the shapes of the arguments do not fit together: {shapes}.") from None
     law = Family(name).law(**arguments)
-    return np.exp(law.log_density(as_points(law, x, "x")))
+    points = as_points(law, x, "x")
+    if points.ndim != 1 or len(points) <= CACHED or any(map(np.ndim, arguments.values())):
+        return np.exp(law.log_density(points))
+    blocks = np.array_split(points, 2 * len(points) // CACHED)
+    return np.concatenate(thread_map(lambda block: np.exp(law.log_density(block)), blocks))
 
 
 @r_function()

@@ -61,6 +61,7 @@ def test_refresh_times_follow_their_definition(series):
 @given(TIMES, TIMES)
 def test_blocks_hold_each_overlapping_pair_once(t, s):
     times, last, following = blocks(t, s)
+    assert last.tolist() == refresh([t, s])[:, : len(times)].tolist()
     assume(len(times) > 1)
     held = np.zeros((len(t) - 1, len(s) - 1), dtype=int)
     for (i, j), (i_stop, j_stop) in zip(last.T, following.T, strict=False):
