@@ -4,6 +4,7 @@ scikit-learn's solver (1.9) raises "Non SPD result" on 100 stocks with a market 
 mode, and takes no starting value with which to avoid that.
 """
 
+import functools
 import math
 from collections.abc import Iterable, Iterator
 
@@ -68,7 +69,7 @@ def _sweep(target: Array, penalty: float, fitted: Array, slopes: Array) -> float
     return change
 
 
-@kernel
+@functools.partial(kernel, forceinline=True, _nrt=False, fastmath={"contract"})
 def _add(total: Array, weight: float, matrix: Array, row: int) -> None:
     for k in range(len(total)):
         total[k] += weight * matrix[row, k]

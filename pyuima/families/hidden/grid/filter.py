@@ -188,15 +188,16 @@ class GridFilter(StateFilter):
 
     def estimate(self, problem: Problem, start: Array) -> Estimate:
         found = self._climbed(problem, start)
+        if idle := idle_state(self, problem, found):
+            # What a grid cannot resolve of a state that may not be there does not matter.
+            return found._replace(cautions=idle)
         if not found.converged and self.obstacle:
             source = "readings" if (is_sharp := isinstance(self.obstacle, TooSharpError)) else "hidden state"
             fault = f"The search leads to less noise in the {source} than a grid resolves."
-            cautions: tuple[Doubt, ...] = (Doubt(fault, BoundaryWarning, NO_NOISE * is_sharp),)
-        else:
-            found = found if self.settle(found.theta) else self._climbed(problem, found.theta)
-            cautions = self.doubts(found.theta)
-        # What the grid cannot resolve of a state that is not there does not matter.
-        return found._replace(cautions=idle_state(self, problem, found) or cautions + near_bounds(problem, found))
+            return found._replace(cautions=(Doubt(fault, BoundaryWarning, NO_NOISE * is_sharp),))
+        if not self.settle(found.theta):
+            found = self._climbed(problem, found.theta)
+        return found._replace(cautions=self.doubts(found.theta) + near_bounds(problem, found))
 
     def doubts(self, theta: Array) -> tuple[Doubt, ...]:
         found = []
