@@ -44,8 +44,8 @@ def coverage(name: str) -> pd.Series:
 
 
 ENTRIES = [
-    Entry("`confint` of `adaBayes`", f"Design `{name}` of `study_bayes`", 0.95, partial(trial, name), 100)
-    for name in DESIGNS
+    Entry("`confint` of `adaBayes`", f"Design `{name}` of `study_bayes`", 0.95, partial(trial, name), count)
+    for name, count in (dict.fromkeys(DESIGNS, 100) | {"NIG, short": 1000, "jump diffusion": 150}).items()
 ]
 
 if __name__ == "__main__":

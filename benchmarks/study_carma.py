@@ -55,7 +55,7 @@ def price_forecast(seed: int) -> dict[str, bool]:
 
 ENTRIES = [
     Entry("CARMA(2, 1)", "light curve of 400 nights", 0.95, light_curve),
-    Entry("CARMA(2, 1), confint", "variance-gamma noise, T = 1,000", 0.95, levy_carma),
+    Entry("CARMA(2, 1), confint", "variance-gamma noise, T = 1,000", 0.95, levy_carma, 400),
     Entry(
         "COGARCH(1, 1), qmle",
         "the book's, T = 5,000, h = 0.2",

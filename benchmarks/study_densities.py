@@ -84,7 +84,8 @@ def trial(name: str, seed: int) -> dict[str, bool]:
     return covers(mle(CASES[name].path(seed)).confint(), CASES[name].truth)
 
 
-ENTRIES = [Entry("`confint` of `mle`", name, 0.95, partial(trial, name), DATA_SETS) for name in CASES]
+TRIALS = dict.fromkeys(CASES, DATA_SETS) | {"Gompertz, demographic noise": 250, "seasonal logistic": 120}
+ENTRIES = [Entry("`confint` of `mle`", name, 0.95, partial(trial, name), count) for name, count in TRIALS.items()]
 
 
 def study(name: str) -> pd.DataFrame:

@@ -83,7 +83,7 @@ ENTRIES = [
         "Logistic growth with 15% measurement noise, n = 400",
         0.95,
         partial(noisy_trial, "r*x*(1-x/K)", "s*x", "tau*x", LOGISTIC, {"xinit": 100, "delta": 1, "n": 399}),
-        100,
+        150,
     ),
 ]
 

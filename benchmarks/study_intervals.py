@@ -189,7 +189,7 @@ ENTRIES = [
     *(Entry("`confint` of `lse`", case.text, 0.95, partial(by_lse, case)) for case in (SLOW, BRISK, LONG_STEP)),
     Entry("`qmle` with Poisson jumps", SLOW.text, 0.95, slow_with_jumps, 100),
     Entry("CARMA(1, 0)", WEEKLY, 0.95, partial(other_family_when_slow, as_carma, 0.0)),
-    Entry("`mle` with measurement noise", WEEKLY, 0.95, partial(other_family_when_slow, as_hidden, 0.05)),
+    Entry("`mle` with measurement noise", WEEKLY, 0.95, partial(other_family_when_slow, as_hidden, 0.05), 400),
     bands(SLOW, 756, replications=400),
     bands(SLOW_CIR, 60),
     bands(GBM, 252, replications=1200),

@@ -191,14 +191,14 @@ ENTRIES = [
             f"A damped oscillator, T = 100, n = {n:,}",
             0.95,
             partial(degenerate_covers, n),
-            max(n // 10, 200),
+            n // 5,
         )
         for n in (5000, 1000)
     ),
     Entry("`kmCoefficients`' errors", "Double well, 20,000 steps of 0.01, at five states", 0.95, km_covers),
     Entry("`kmFields`' errors", "A rotation, 20,000 steps of 0.01, in every cell", 0.95, fields_cover, 100),
-    Entry("`sparseModel`'s errors", "Double well, 20,000 steps of 0.01", 0.95, sparse_covers),
-    Entry("Errors after selection", "OU with a needless level, kappa T = 100", 0.95, selected_covers, 400),
+    Entry("`sparseModel`'s errors", "Double well, 20,000 steps of 0.01", 0.95, sparse_covers, 1000),
+    Entry("Errors after selection", "OU with a needless level, kappa T = 100", 0.95, selected_covers, 2000),
     Entry("`cogarchVariance`'s band", "daily, n = 1,000, 20 steps ahead", 0.95, variance_band_covers, 100),
     Entry("`confint` of `estimation_LRM`", "Student noise, T = 100, n = 2,000", 0.95, regression_covers, 100),
     Entry("`JBtest`", "CIR, five years daily", 0.05, jbtest_rejects),
