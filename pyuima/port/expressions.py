@@ -27,6 +27,7 @@ CONSTANTS = {
     **dict.fromkeys(["FALSE", "F"], FALSE),
     **dict.fromkeys(["NaN", "NA", "NA_real_", "NA_integer_"], scalar("np.nan")),
     "NULL": NULL,
+    ".Machine": Value("{'double.eps': 2.0**-52, 'double.xmax': np.finfo(float).max, 'integer.max': 2**31 - 1}"),
     "Inf": scalar("np.inf", low=math.inf),
     "pi": scalar("np.pi", low=math.pi, high=math.pi),
     "letters": vector("list('abcdefghijklmnopqrstuvwxyz')", "text", 26, listed=True),
@@ -39,7 +40,7 @@ R_OBJECTS = (
     "nottem sunspots treering"
 )
 #: The packages whose functions the rules describe.
-PACKAGES = "yuima base stats stats4 utils graphics grDevices methods zoo xts quantmod knitr expm pacman"
+PACKAGES = "yuima base stats stats4 utils graphics grDevices methods zoo xts quantmod knitr expm pacman MASS parallel"
 #: The R names that `from pyuima import *` provides.
 EXPORTED = frozenset([*RESULTS, "data", "summary"])
 
@@ -93,6 +94,8 @@ def number(literal: str) -> Value:
 def variable(scope: Scope, node: Name) -> Value:
     name = node.text
     if found := scope.lookup(name):
+        if found.form == "skipped":
+            raise UntranslatableError(f"'{name}' comes from a statement that was skipped")
         if (
             scope.definition
             and name in scope.frame.assigned

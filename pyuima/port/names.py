@@ -15,6 +15,8 @@ IMPORTS = {
     "copy": "from copy import copy",
     "replace": "from dataclasses import replace",
     "chdir": "from os import chdir",
+    "cpu_count": "from os import cpu_count",
+    "Path": "from pathlib import Path",
     "perf_counter": "from time import perf_counter",
     "plt": "import matplotlib.pyplot as plt",
     "np": "import numpy as np",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from pyuima.port import assignment, control
+from pyuima.port import assignment, control, cosmetic
 from pyuima.port.calls.output import shown
 from pyuima.port.calls.results import NAMED
 from pyuima.port.layout import Line, unmarked
@@ -19,7 +19,7 @@ def translate(scope: Scope, node: Node, use: Use) -> list[Line]:
         lines = unflagged(scope, node, use)
         lines = [unmarked(line) for line in scope.pending + lines]
     except UntranslatableError as error:
-        lines = flagged(scope, node, use, str(error))
+        lines = skipped(scope, node, use, str(error)) or flagged(scope, node, use, str(error))
     except RecursionError:
         lines = flagged(scope, node, use, "the statement is too long or too deeply nested")
     except (IndexError, ValueError):
@@ -30,6 +30,22 @@ def translate(scope: Scope, node: Node, use: Use) -> list[Line]:
         is_simple = len(lines) == 1 and not lines[0].comment
         lines = [lines[0]._replace(comment=comment)] if is_simple else [Line(comment=comment), *lines]
     return layout.before.get(id(node), []) + lines + layout.after.get(id(node), [])
+
+
+def skipped(scope: Scope, node: Node, use: Use, reason: str) -> list[Line]:
+    """A statement that only draws or prints, as a comment with a note; nothing for any other."""
+    target, source = operands(node) if callee(node) in ("<-", "=") and len(operands(node)) == 2 else (use, node)
+    if not cosmetic.can_be_skipped(scope, source, target):
+        return []
+    layout, scope.pending = scope.program.layout, []
+    scope.note(f"Skipped, as it serves only to draw or print: {reason}")
+    lines = [*scope.pending, *layout.source(node)]
+    try:
+        for each in dict.fromkeys([target, use]):
+            lines += _used(scope, Translated(cosmetic.SKIPPED), each)
+    except UntranslatableError:
+        return []
+    return lines
 
 
 def flagged(scope: Scope, node: Node, use: Use, reason: str) -> list[Line]:

@@ -32,8 +32,8 @@ class Elements(TypedDict):
 
 class Value(NamedTuple):
     code: str = ""
-    #: One of PLAIN or NOT_NUMBERS; or "named", a vector with names; "object", a result of pyuima's; "null"; or
-    #: "action", a statement that has no value. What is "unknown" is left to the helpers to look at as they run.
+    #: One of PLAIN or NOT_NUMBERS; or "named", a vector with names; "object", a result of pyuima's; "null";
+    #: "action", a statement that has no value; or "skipped". What is "unknown" is left to the helpers as they run.
     form: str = "unknown"
     dtype: str = "number"
     #: Bounds on the elements, which prove an index to be positive or a range to be ascending.

@@ -31,9 +31,9 @@ def test_it_replaces_a_file_only_when_asked_and_never_the_script(script, capsys)
 
 
 def test_flagged_lines_are_listed_and_fail_the_command(script, capsys):
-    script.write_text("n <- 10\nnlm(f, 1)\n")
+    script.write_text("n <- 10\nnls(f, 1)\n")
     assert port(script, "-o", script.with_suffix(".py")) == 1
-    assert f"{script}:2: there is no translation for nlm()" in capsys.readouterr().err
+    assert f"{script}:2: there is no translation for nls()" in capsys.readouterr().err
     assert "n = 10" in script.with_suffix(".py").read_text()
 
 

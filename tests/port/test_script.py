@@ -17,6 +17,7 @@ from pyuima.port.calls import RULES
 from pyuima.port.calls import yuima as yuima_calls
 from pyuima.port.calls.notes import NOTES
 from pyuima.port.calls.slots import RESULTS
+from pyuima.port.matching import parameters
 from pyuima.rlang.arguments import python_name
 
 HERE = Path(__file__).parent
@@ -81,8 +82,12 @@ def test_comments_stay_with_their_statements():
         ("system('date')", "no translation for system()"),
         ("y ~ x", "no translation for ~"),
         ("dplyr::filter(d)", "dplyr::filter"),
-        ("mean(1:9, 0.1)", "more arguments"),
-        ("mean(1:9, trim = 0.1)", "'trim'"),
+        ("mad(1:9, 0.1)", "more arguments"),
+        ("mad(1:9, center = 0.1)", "'center'"),
+        ("persp(matrix(rnorm(4), 2))", "persp()"),
+        ("print(adf.test(x))", "adf.test()"),
+        ("ggplot(d) + geom_jitter()", "ggplot()"),
+        ("long <- melt(d); m <- mean(long$value)", "'long' comes from a statement that was skipped"),
         ("setModel(drfit = 'x')", "no argument 'drfit'"),
         ("eigen(diag(2))$vectors", "only values"),
         ("dmine <- function(z) 1; setModel(jump.coeff = '1', measure = list(df = 'dmine(z)'))", "setLaw"),
@@ -112,7 +117,7 @@ def test_comments_stay_with_their_statements():
     ids=lambda value: value[:20],
 )
 def test_what_is_not_certain_is_flagged(source, reason):
-    ported = port_script("x <- 1\n" + source)
+    ported = port_script("x <- 1\n" + ("v <- " if "@" in source and "<-" not in source else "") + source)
     assert [flag.line for flag in ported.flags] == [2]
     assert reason in ported.flags[0].reason
     assert re.search(r"(?m)^ *# .+\n *raise NotImplementedError\(\s*\"line 2: ", ported.python)
@@ -134,8 +139,8 @@ def test_the_slots_of_a_new_result_need_no_entry(monkeypatch):
 def test_a_neighbouring_file_is_translated_in_place(tmp_path, capsys):
     (tmp_path / "outside.R").write_text("secret <- 1")
     (folder := tmp_path / "study").mkdir()
-    (folder / "tools.R").write_text("twice <- function(x) 2 * x\n\nnlm(1)\nsource('tools.R')")
-    ported = port_script("source('tools.R')\nsource('../outside.R')\nnlm(2)", folder=folder)
+    (folder / "tools.R").write_text("twice <- function(x) 2 * x\n\nnls(1)\nsource('tools.R')")
+    ported = port_script("source('tools.R')\nsource('../outside.R')\nnls(2)", folder=folder)
     places = [(flag.line, flag.reason.partition("there is")[0]) for flag in ported.flags]
     assert places == [(1, "tools.R:3: "), (1, "tools.R:4: "), (2, ""), (3, "")]
     (folder / "tools.R").write_text("twice <- function(x) 2 * x\ntwice(1)")
@@ -168,18 +173,30 @@ def test_how_a_plot_looks_never_stops_a_script():
     assert (len(axes.collections), len(axes.lines)) == (1, 2)
 
 
+def test_what_only_draws_or_prints_is_skipped_with_a_note():
+    source = """library(ggplot2); set.seed(1); d <- data.frame(a = rnorm(3)); y <- simulate(setModel("-x", "s"))
+        long <- reshape2::melt(d)
+        p <- ggplot(long, aes(a, colour = factor(a))) + geom_line()
+        print(p + theme_bw())
+        f <- function(d) lattice::xyplot(a ~ a, d)
+        f(d); y@model@absent
+        last <- rnorm(1)"""
+    assert [note.line for note in port_script(source).notes if "Skipped" in note.reason] == [2, 3, 4, 5, 6]
+    assert run(source)["last"] == run(source.splitlines()[0] + "; last <- rnorm(1)")["last"]
+
+
 def test_a_series_keeps_its_times_when_its_values_or_an_index_are_too_long():
     series = run("z <- zoo(1:4, c(0.5, 1, 2))[c(TRUE, FALSE, TRUE, TRUE)]")["z"]
     assert series.to_dict() == {0.5: 1, 2: 3}
 
 
 def test_a_flag_covers_one_statement_and_raises_there():
-    ported = port_script("for (i in 1:2) {\n  a <- i\n  b <- nlm(1,\n    f)\n}")
+    ported = port_script("for (i in 1:2) {\n  a <- i\n  b <- nls(1,\n    f)\n}")
     scope = {}
     with pytest.raises(NotImplementedError, match="line 3"):
         exec(ported.python, scope)
     assert scope["a"] == 1
-    assert "    # b <- nlm(1,\n    #     f)\n" in ported.python
+    assert "    # b <- nls(1,\n    #     f)\n" in ported.python
 
 
 def test_a_syntax_error_gives_its_line_and_column():
@@ -349,7 +366,8 @@ def test_every_note_is_on_a_function_and_its_arguments():
     for functions, _, arguments in NOTES:
         for name in functions.split():
             assert name in RULES
-            assert all(argument in yuima_calls._parameters(name)[0] for argument in arguments.lstrip("!").split())
+            for argument in arguments.lstrip("!").split():
+                assert argument in (yuima_calls._parameters(name)[0] if name in RESULTS else parameters(base.sample))
 
 
 def test_foreach_runs_in_one_process():

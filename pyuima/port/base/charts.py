@@ -12,7 +12,7 @@ from pyuima.model.yuima import Data, Yuima
 from pyuima.port.base.graphics import colour, next_panel, pen, pyplot
 from pyuima.port.base.objects import Function, RValue, Vector, entries, flatten, is_timed
 from pyuima.port.base.operators import conform
-from pyuima.port.base.statistics import acf, present
+from pyuima.port.base.statistics import Ecdf, acf, present
 from pyuima.port.base.structures import names_of
 from pyuima.rlang.generics import plot
 
@@ -80,7 +80,9 @@ def draw(x: RValue, y: RValue = None, **style: RValue) -> None:
     """`plot`, of numbers, series, a density, autocorrelations or one of pyuima's results."""
     if isinstance(x, Yuima | Data) and len(getattr(x, "data", x).zoo_data) == 1:
         plot(x, ax=next_panel(), **style)
-    elif not isinstance(x, np.ndarray | np.generic | pd.Series | pd.DataFrame | Density | dict | float | int | None):
+    elif not isinstance(
+        x, np.ndarray | np.generic | pd.Series | pd.DataFrame | Density | Ecdf | dict | float | int | None
+    ):
         own = inspect.signature(plot.dispatch(type(x))).parameters
         plot(x, **{name: value for name, value in style.items() if name in own or isinstance(x, Yuima | Data)})
         title(**{name: style[name] for name in style.keys() & {"main", "xlab", "ylab"} if not isinstance(x, Yuima)})
@@ -89,7 +91,7 @@ def draw(x: RValue, y: RValue = None, **style: RValue) -> None:
         pyplot().axhspan(-1.96 / x["n.used"] ** 0.5, 1.96 / x["n.used"] ** 0.5, alpha=0.2)
     else:
         _opened(style)
-        is_curve = y is None and (is_timed(x) or isinstance(x, Density))
+        is_curve = y is None and (is_timed(x) or isinstance(x, Density | Ecdf))
         lines(x, y, style.pop("type", "l" if is_curve else "p"), **{"col": np.arange(1, 9) if is_curve else 1} | style)
 
 
@@ -183,6 +185,11 @@ def rug(x: RValue, **style: RValue) -> None:
 
 def qqnorm(y: RValue, **style: RValue) -> None:
     draw(*scipy.stats.probplot(present(y), fit=False), **style)
+
+
+def qqplot(x: RValue, y: RValue, **style: RValue) -> None:
+    levels = np.linspace(0, 1, min(np.size(x), np.size(y)))
+    draw(np.quantile(present(x), levels), np.quantile(present(y), levels), **style)
 
 
 def qqline(y: RValue, **style: RValue) -> None:

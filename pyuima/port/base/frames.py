@@ -65,6 +65,14 @@ def write_table(x: RValue, file: str, *, row_names: bool = True, _quote: None = 
     table.set_axis(rownames(table)).to_csv(file, index=row_names, na_rep="NA")
 
 
+def write_delimited(
+    x: RValue, file: str, *, sep: str = " ", row_names: bool = True, col_names: bool = True, _quote: None = None
+) -> None:
+    """`write.table`, whose header has no cell above the row names."""
+    table = as_data_frame(x).set_axis(rownames(as_data_frame(x)))
+    table.to_csv(file, sep=sep, header=col_names, index=row_names, index_label=False, na_rep="NA")
+
+
 def by_rows(method: Function, x: RValue) -> RValue:
     """A pandas method that drops rows, applied to any vector, matrix or table."""
     if isinstance(x, pd.Series | pd.DataFrame):

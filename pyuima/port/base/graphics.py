@@ -88,7 +88,8 @@ def colour(col: RValue) -> str:
         return PALETTE[(int(first) - 1) % len(PALETTE)]
     if grey := re.fullmatch(r"gr[ae]y(\d+)", first):
         return str(int(grey[1]) / 100)
-    return str(first) if first.startswith("#") else first.replace(" ", "").rstrip("1234")
+    name = str(first) if first.startswith("#") else first.replace(" ", "").rstrip("1234").lower()
+    return name if pyplot().matplotlib.colors.is_color_like(name) else "gray"
 
 
 def rgb(red: float, green: float, blue: float, alpha: float | None = None, *, maxColorValue: float = 1) -> str:

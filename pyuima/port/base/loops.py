@@ -10,7 +10,7 @@ from pyuima.port.base.objects import Function, NotAsInRError, RValue, Vector, cl
 from pyuima.port.base.operators import elementwise
 from pyuima.port.base.strings import as_character, in_rows
 from pyuima.port.base.structures import as_matrix, axis_names, cbind, names_of, set_names, unlist
-from pyuima.port.base.vectors import items_of, length, recycled, sort
+from pyuima.port.base.vectors import items_of, length, recycled, sort, taken
 
 
 def simplify(results: RValue, names: RValue = None) -> RValue:
@@ -83,6 +83,17 @@ def tapply(X: RValue, INDEX: RValue, FUN: Function) -> RValue:
     values, groups = flatten(X), flatten(INDEX)
     levels = sort(pd.unique(groups))
     return simplify([FUN(values[groups == level]) for level in levels], as_character(levels))
+
+
+def split_by(x: RValue, by: RValue) -> dict[str, RValue]:
+    """`split`: the elements of a vector, or the rows of a table or a series, in each group."""
+    x = x if isinstance(x, pd.Series | pd.DataFrame) else flatten(x)
+    groups = recycled(by, [len(x)])
+    return {str(as_character(level)): x[groups == level] for level in sort(pd.unique(groups))}
+
+
+def Filter(f: Function, x: RValue) -> RValue:
+    return taken(x, np.flatnonzero([single(f(item)) == 1 for item in items_of(x)]))
 
 
 def table(x: RValue) -> RValue:

@@ -48,10 +48,12 @@ def diag(x: RValue = 1, nrow: float | None = None, ncol: float | None = None) ->
     return np.eye(int(flatten(x)[0])) if np.size(x) == 1 and np.ndim(x) < 2 else np.diag(x)
 
 
-def scale(x: RValue) -> RValue:
-    """Each column of a matrix with mean 0 and standard deviation 1."""
+def scale(x: RValue, center: RValue = True, scale: RValue = True) -> RValue:
+    """Each column less its mean and over its root mean square, or less and over the numbers that are given."""
     values = np.asarray(as_matrix(x), dtype=float)
-    return labelled_like(as_matrix(x), (values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0, ddof=1))
+    values = values - (np.nanmean(values, axis=0) if center is True else flatten(center))
+    spread = np.sqrt(np.nansum(values**2, axis=0) / (np.sum(~np.isnan(values), axis=0) - 1))
+    return labelled_like(as_matrix(x), values / (spread if scale is True else 1 if scale is False else flatten(scale)))
 
 
 def eigenvalues(x: RValue) -> Vector:
@@ -99,9 +101,41 @@ def optim(
     return result
 
 
-def optimise(f: Function, interval: RValue, *, maximum: bool = False, _tol: None = None) -> dict[str, float]:
+def nlm(f: Function, p: RValue, *, hessian: bool = False) -> dict[str, RValue]:
+    found = optim(flatten(p), f, method="BFGS", hessian=hessian)
+    return {"minimum": found["value"], "estimate": found["par"], "hessian": found.get("hessian")}
+
+
+def nlminb(start: RValue, objective: Function, *, lower: RValue = -np.inf, upper: RValue = np.inf) -> RValue:
+    found = optim(start, objective, method="BFGS", lower=lower, upper=upper)
+    return {"par": found["par"], "objective": found["value"], "convergence": found["convergence"]}
+
+
+def approxfun(x: RValue, y: RValue, *, rule: int = 1) -> Function:
+    """Linear interpolation, which beyond the data gives NA or, by rule 2, the nearest value."""
+    known = pd.Series(flatten(y), flatten(x)).dropna().groupby(level=0).mean()
+    outside = np.nan if rule == 1 else None
+    return lambda at: np.interp(at, known.index, known, outside, outside)
+
+
+def approx(x: RValue, y: RValue, xout: RValue = None, *, n: int = 50, rule: int = 1) -> dict[str, Vector]:
+    at = np.linspace(np.min(x), np.max(x), int(n)) if xout is None else flatten(xout)
+    return {"x": at, "y": approxfun(x, y, rule=rule)(at)}
+
+
+def optimise(
+    f: Function,
+    interval: RValue = (),
+    *,
+    lower: RValue = (),
+    upper: RValue = (),
+    maximum: bool = False,
+    _tol: None = None,
+) -> dict[str, float]:
     sign = -1 if maximum else 1
-    place = scipy.optimize.fminbound(lambda x: sign * single(f(x)), *sorted(interval), xtol=1e-9)
+    place = scipy.optimize.fminbound(
+        lambda x: sign * single(f(x)), *sorted(flatten([interval, lower, upper])), xtol=1e-9
+    )
     return {"maximum" if maximum else "minimum": place, "objective": single(f(place))}
 
 
@@ -109,7 +143,9 @@ def uniroot(f: Function, interval: RValue = (), *, lower: RValue = (), upper: RV
     return {"root": scipy.optimize.brentq(lambda x: single(f(x)), *flatten([interval, lower, upper]))}
 
 
-def integrate(f: Function, lower: float, upper: float, *, _rel_tol: None = None) -> dict[str, float]:
+def integrate(
+    f: Function, lower: float, upper: float, *, _rel_tol: None = None, _subdivisions: None = None
+) -> dict[str, float]:
     value, error = scipy.integrate.quad(lambda x: single(f(np.array([x]))), lower, upper, limit=1000)
     return {"value": value, "abs.error": error}
 

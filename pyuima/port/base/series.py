@@ -37,9 +37,15 @@ def xts(x: RValue, order_by: RValue = None) -> pd.DataFrame:
     return classed(pd.DataFrame(zoo(x, order_by)), "xts")
 
 
-def ts(data: RValue, start: RValue = 1, *, frequency: float = 1, deltat: float | None = None) -> RValue:
-    step = deltat or 1 / frequency
-    return classed(zoo(data, _moment(start, step) + step * np.arange(len(np.atleast_1d(data)))), "ts")
+def ts(data: RValue, start: RValue = None, end: RValue = None, frequency: float = 1, deltat: float = 0) -> RValue:
+    """A regular series. Between a start and an end, the data are cut or repeated to fit."""
+    step, size = deltat or 1 / frequency, len(np.atleast_1d(data))
+    last = None if end is None else _moment(end, step)
+    first = _moment(start, step) if start is not None else 1 if last is None else last - (size - 1) * step
+    size = size if last is None else int((last - first) / step + 1.01)
+    rows = np.arange(size) % len(np.atleast_1d(data))
+    values = data.iloc[rows] if isinstance(data, pd.DataFrame) else np.atleast_1d(data)[rows]
+    return classed(zoo(values, first + step * np.arange(size)), "ts")
 
 
 def _moment(time: RValue, step: float) -> float:

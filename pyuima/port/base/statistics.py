@@ -1,6 +1,7 @@
 """Autocorrelations, tests, regression and other statistics with R's conventions."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,11 @@ from pyuima.port.base.vectors import complete
 from pyuima.rlang import generics
 
 Test = dict[str, RValue]
+#: NumPy's names for R's nine types of quantile.
+QUANTILES: RValue = (
+    *("inverted_cdf", "averaged_inverted_cdf", "closest_observation", "interpolated_inverted_cdf", "hazen"),
+    *("weibull", "linear", "median_unbiased", "normal_unbiased"),
+)
 
 
 def present(x: RValue) -> Vector:
@@ -42,11 +48,56 @@ def variance(x: RValue, y: RValue = None, na_rm: bool = False) -> RValue:
     return covariance(x, y, "complete.obs" if na_rm else "everything")
 
 
-def quantile(x: RValue, probs: RValue = (0, 0.25, 0.5, 0.75, 1), na_rm: bool = False, names: bool = True) -> RValue:
-    found = np.quantile(as_numeric(present(x) if na_rm else x), flatten(probs))
+def quantile(
+    x: RValue, probs: RValue = (0, 0.25, 0.5, 0.75, 1), na_rm: bool = False, names: bool = True, type: int = 7
+) -> RValue:
+    found = np.quantile(as_numeric(present(x) if na_rm else x), flatten(probs), method=QUANTILES[int(type) - 1])
     if np.ndim(probs) == 0 or not names:
         return found.reshape(np.shape(probs))[()]
     return pd.Series(found, [f"{100 * level:.7g}%" for level in flatten(probs)])
+
+
+def median(x: RValue, na_rm: bool = False) -> RValue:
+    return None if x is None else (np.nanmedian if na_rm else np.median)(flatten(x))
+
+
+def five_numbers(x: RValue) -> Vector:
+    """Tukey's extremes, hinges and median."""
+    x = np.sort(present(x))
+    return np.array([x[0], median(x[: (len(x) + 1) // 2]), median(x), median(x[len(x) // 2 :]), x[-1]])
+
+
+class Ecdf(NamedTuple):
+    x: Vector
+    y: Vector
+
+    def __call__(self, at: RValue) -> RValue:
+        return np.where(np.isnan(at), np.nan, np.searchsorted(self.x, at, "right") / len(self.x))[()]
+
+
+def ecdf(x: RValue) -> Ecdf:
+    return Ecdf(x := np.sort(present(x)), np.arange(1, len(x) + 1) / len(x))
+
+
+def plotting_positions(n: RValue) -> Vector:
+    """`ppoints`."""
+    size = np.size(n) if np.size(n) > 1 else flatten(n)[0]
+    offset = 3 / 8 if size <= 10 else 1 / 2
+    return (np.arange(1, size + 1) - offset) / (size + 1 - 2 * offset)
+
+
+def nearly_equal(target: Vector, current: Vector, tolerance: float) -> bool:
+    """`all.equal`, by the mean relative difference of the elements that differ. R's report of it becomes FALSE."""
+    if target.shape != current.shape:
+        return False
+    differs = (target != current) & ~(pd.isna(target) & pd.isna(current))
+    size = np.mean(abs(target[differs])) if differs.any() else 0
+    return not differs.any() or np.mean(abs(target - current)[differs]) / (size if size > tolerance else 1) < tolerance
+
+
+def one_series(x: RValue) -> Vector:
+    """The values of a vector or of one column. Several columns raise."""
+    return np.reshape(np.asarray(x), len(x))
 
 
 def summary_of(x: RValue) -> RValue:
@@ -68,7 +119,7 @@ def describe(x: RValue) -> None:
 
 def acf(x: RValue, lag_max: float | None = None) -> Vector:
     """The autocorrelations of one series from lag 0, by default up to lag 10 log10(n)."""
-    centred = complete(np.reshape(np.asarray(x), len(x))) - np.mean(flatten(x))
+    centred = complete(one_series(x)) - np.mean(flatten(x))
     size = len(centred)
     last = min(int(10 * np.log10(size) if lag_max is None else lag_max), size - 1)
     return np.array([centred[lag:] @ centred[: size - lag] for lag in range(last + 1)]) / (centred @ centred)
@@ -84,10 +135,25 @@ def as_test(result: RValue) -> Test:
     return {"statistic": result.statistic, "p.value": result.pvalue}
 
 
-def t_test(x: RValue, y: RValue = None, *, mu: float = 0, var_equal: bool = False) -> Test:
-    x = present(x) - mu
-    result = scipy.stats.ttest_1samp(x, 0) if y is None else scipy.stats.ttest_ind(x, present(y), equal_var=var_equal)
-    return as_test(result) | {"parameter": result.df, "conf.int": np.add(result.confidence_interval(), mu)}
+def t_test(
+    x: RValue,
+    y: RValue = None,
+    alternative: str = "two.sided",
+    mu: float = 0,
+    paired: bool = False,
+    var_equal: bool = False,
+    conf_level: float = 0.95,
+) -> Test:
+    x, y = (flatten(x) - flatten(y), None) if paired else (x, y)
+    test = scipy.stats.ttest_1samp if y is None else partial(scipy.stats.ttest_ind, equal_var=var_equal)
+    side = {"t": "two-sided", "l": "less", "g": "greater"}[alternative[0]]
+    result = test(present(x) - mu, 0 if y is None else present(y), alternative=side)
+    return as_test(result) | {"parameter": result.df, "conf.int": np.add(result.confidence_interval(conf_level), mu)}
+
+
+def correlation_test(x: Vector, y: Vector) -> Test:
+    r, p = scipy.stats.pearsonr(complete(x), complete(y))
+    return {"statistic": r * np.sqrt((len(x) - 2) / (1 - r**2)), "p.value": p, "estimate": r}
 
 
 def ks_test(x: RValue, y: RValue) -> Test:

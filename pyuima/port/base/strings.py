@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from pyuima.port.base.dates import as_numeric, time_format
-from pyuima.port.base.objects import Function, RValue, StopError, Vector, entries, flatten
+from pyuima.port.base.objects import Function, NotAsInRError, RValue, StopError, Vector, entries, flatten
 from pyuima.rlang.numbers import format_number, format_numbers
 
 
@@ -49,7 +49,14 @@ def as_character(x: RValue, digits: int = 15) -> RValue:
 
 
 def formatted(
-    x: RValue, format: str = "", *, digits: int = 7, nsmall: int = 0, width: int = 0, _scientific: None = None
+    x: RValue,
+    format: str = "",
+    *,
+    digits: int = 7,
+    nsmall: int = 0,
+    width: int = 0,
+    big_mark: str = "",
+    _scientific: None = None,
 ) -> RValue:
     """`format`: numbers to a common number of decimals and a common width, or dates by a pattern."""
     values = flatten(x)
@@ -59,6 +66,11 @@ def formatted(
     texts = format_numbers(values, int(digits)) if values.dtype.kind == "f" else _words(values)
     if nsmall and all(re.fullmatch(rf" *-?\d+(\.\d{{,{int(nsmall)}}})?", text) for text in texts):
         texts = [f"{value:.{int(nsmall)}f}" for value in values]
+    texts = (
+        [re.sub(r"(?<![\d.])\d+", lambda whole: f"{int(whole[0]):,}".replace(",", big_mark), t, count=1) for t in texts]
+        if big_mark
+        else texts
+    )
     side, width = "<" if values.dtype.kind == "U" else ">", max([int(width), *map(len, texts)])
     return _one_or_all([f"{text:{side}{width}}" for text in texts], (x,))
 
@@ -67,6 +79,39 @@ def each_text(function: Function, x: RValue) -> RValue:
     """A function of one string, applied to one or to each of a vector."""
     results = np.array([function(word) for word in _words(x)])
     return results[0] if np.isscalar(x) else results
+
+
+def formatC(x: RValue, width: int = 0, digits: int | None = None, format: str = "", flag: str = "") -> RValue:
+    format = format or {"i": "d", "U": "s"}.get(flatten(x).dtype.kind, "g")
+    precision = "" if digits is None or format in "ds" else f".{int(digits)}"
+    return sprintf(f"%{flag}{int(width) or ''}{precision}{format}", np.round(x) if format == "d" else x)
+
+
+def _pattern(pattern: str, fixed: bool) -> re.Pattern[str]:
+    if "[:" in pattern and not fixed:
+        raise NotAsInRError("Python's regular expressions have no classes such as [:alpha:]: list the characters.")
+    return re.compile(re.escape(pattern) if fixed else pattern)
+
+
+def replace_all(pattern: str, replacement: str, x: RValue, *, fixed: bool = False, count: int = 0) -> RValue:
+    """`gsub`."""
+    replacement = replacement.replace("\\", "\\\\") if fixed else replacement
+    return each_text(lambda word: _pattern(pattern, fixed).sub(replacement, word, count), x)
+
+
+def grepl(pattern: str, x: RValue, *, fixed: bool = False) -> Vector:
+    return np.array([bool(_pattern(pattern, fixed).search(word)) for word in _words(x)], bool)
+
+
+def grep(pattern: str, x: RValue, *, fixed: bool = False) -> Vector:
+    return np.flatnonzero(grepl(pattern, x, fixed=fixed)) + 1
+
+
+def strsplit(x: RValue, split: str, fixed: bool = False) -> list[Vector]:
+    """The pieces of each string, without an empty last one."""
+    pattern = _pattern(split, fixed)
+    pieces = (pattern.split(word)[:: pattern.groups + 1] if split else [*word, ""] for word in _words(x))
+    return [np.array(each if each[-1] else each[:-1], str) for each in pieces]
 
 
 def strwrap(x: RValue, width: float = 72) -> Vector:
@@ -86,9 +131,9 @@ def paste(*parts: RValue, sep: str = " ", collapse: str | None = None) -> RValue
     return _one_or_all(texts, parts) if collapse is None else collapse.join(texts)
 
 
-def sprintf(fmt: str, *parts: RValue) -> RValue:
+def sprintf(fmt: RValue, *parts: RValue) -> RValue:
     def filled(row: tuple[RValue, ...]) -> str:
-        values = iter(row)
+        pattern, values = row[0], iter(row[1:])
 
         def field(match: re.Match[str]) -> str:
             if match[2] == "%":
@@ -98,9 +143,9 @@ def sprintf(fmt: str, *parts: RValue) -> RValue:
                 return str(match[0] % value)
             return f"%{match[1] if match[2] == 's' else match[1].partition('.')[0]}s" % _word(value)
 
-        return re.sub(r"%([-+ #\d.]*)(.)", field, fmt)
+        return re.sub(r"%([-+ #\d.]*)(.)", field, pattern)
 
-    return _one_or_all([filled(row) for row in in_rows([flatten(part) for part in parts]) or [()]], parts)
+    return _one_or_all([filled(row) for row in in_rows([flatten(part) for part in (fmt, *parts)])], (fmt, *parts))
 
 
 def cat(*parts: RValue, sep: str = " ", fill: bool = False) -> None:
@@ -132,3 +177,4 @@ def make_name(heading: str | int) -> str:
 
 
 paste0, file_path = partial(paste, sep=""), partial(paste, sep="/")
+replace_first = partial(replace_all, count=1)

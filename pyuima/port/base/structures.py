@@ -88,9 +88,11 @@ def append(x: RValue, values: RValue, after: int | None = None) -> RValue:
     return combine(taken(x, slice(place)), values, taken(x, slice(place, None)))
 
 
-def unlist(x: RValue) -> RValue:
-    items = entries(x)
-    return x if items is None else _joined([(key, unlist(item)) for key, item in items.items()])
+def unlist(x: RValue, *, use_names: bool = True) -> RValue:
+    if (items := entries(x)) is None:
+        return x
+    joined = _joined([(key, unlist(item)) for key, item in items.items()])
+    return joined if use_names else flatten(joined)
 
 
 def cbind(*parts: RValue, **columns: RValue) -> RValue:

@@ -22,7 +22,7 @@ from pyuima.port.base.objects import (
     single,
 )
 from pyuima.port.base.strings import as_character
-from pyuima.rlang.random import runif
+from pyuima.rlang.random import generator, runif
 
 #: How far short of its end a sequence may fall through rounding and still reach it.
 FUZZ = 1e-10
@@ -192,7 +192,9 @@ def running(function: np.ufunc, x: RValue) -> RValue:
     return labelled_like(x, function.accumulate(np.asarray(x, dtype=float)))
 
 
-def which(x: RValue) -> RValue:
+def which(x: RValue, arr_ind: bool = False) -> RValue:
+    if arr_ind and np.ndim(x) == 2:
+        return pd.DataFrame(np.argwhere(np.transpose(x) == 1)[:, ::-1] + 1, columns=["row", "col"])
     found = np.flatnonzero(as_numeric(x) == 1)
     return pd.Series(found + 1, x.index[found]) if isinstance(x, pd.Series) and not is_timed(x) else found + 1
 
@@ -208,11 +210,13 @@ def rounded(x: RValue, digits: float = 6, significant: bool = False) -> RValue:
     return labelled_like(x, np.vectorize(nearest, otypes=[float])(np.asarray(x))[()])
 
 
-def sample(x: RValue, size: float | None = None, replace: bool = False) -> Vector:
-    """`sample` with equal probabilities, drawing R's own numbers by rejection from 16 random bits at a time."""
+def sample(x: RValue, size: float | None = None, replace: bool = False, prob: RValue = None) -> Vector:
+    """`sample`. With equal probabilities it draws R's own numbers, by rejection from 16 random bits at a time."""
     values = flatten(x)
     is_count = values.size == 1 and values.dtype.kind in "if" and values[0] >= 1
     pool = list(colon(1, values[0]) if is_count else values)
+    if prob is not None:
+        return generator().choice(pool, len(pool) if size is None else int(size), replace, flatten(prob) / np.sum(prob))
     chosen = []
     for _ in range(len(pool) if size is None else int(size)):
         if not pool:

@@ -17,17 +17,18 @@ from pyuima.rlang.parser import parse_expression
 from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, call, callee
 
 #: The parameters of a helper that take a function, which also receives R's `...`.
-FUNCTIONS = {"FUN", "f", "fn", "expr"}
+FUNCTIONS = {"FUN", "f", "fn", "expr", "objective"}
 #: What a helper gives its function, from its first argument and those for `...`, if that is not one unknown value.
 PASSED: dict[str, Callable[[Value, list[Value]], list[Value]]] = {
-    **dict.fromkeys(["lapply", "sapply"], lambda x, dots: [item_of(x)]),
+    **dict.fromkeys(["lapply", "sapply", "Filter"], lambda x, dots: [item_of(x)]),
     **dict.fromkeys(["optimise", "uniroot"], lambda x, dots: [scalar()]),
     **dict.fromkeys(["curve", "integrate"], lambda x, dots: [vector()]),
     **dict.fromkeys(["sweep", "Reduce", "mixed_increments"], lambda x, dots: [Value()] * 2),
     "apply_over": lambda x, dots: [vector("", x.dtype) if x.form == "matrix" else Value()],
     **dict.fromkeys(["mapply", "Map"], lambda x, dots: list(map(item_of, dots))),
     "replicate": lambda x, dots: [],
-    "optim": lambda x, dots: [doubles(x, {}).facts],
+    **dict.fromkeys(["optim", "nlminb"], lambda x, dots: [doubles(x, {}).facts]),
+    "nlm": lambda x, dots: [vector()],
     "outer": lambda x, dots: [vector("", "number")] * 2,
 }
 #: The graphical arguments that reach the plots of yuima's own results.

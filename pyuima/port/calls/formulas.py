@@ -7,7 +7,7 @@ from pyuima.port.calls.results import NAMED, UNKNOWN, VECTOR, partly
 from pyuima.port.matching import Translated, rule, substituted
 from pyuima.port.scope import Scope
 from pyuima.port.values import UntranslatableError, Value, keywords, mapping, text
-from pyuima.rlang.tree import Name, Node, Number, call, callee, operands
+from pyuima.rlang.tree import Call, Name, Node, Number, call, callee, operands
 
 SUMMARY = partly("sigma", "r.squared", "adj.r.squared", coefficients=UNKNOWN, residuals=VECTOR)
 FIT = partly(
@@ -47,6 +47,17 @@ def within(scope: Scope, data: Value, expr: Node) -> Value:
 @rule("subset")
 def rows_where(scope: Scope, x: Value, subset: Node) -> Value:
     return selected(x, [within(scope, x, call("which", subset)), ALL])
+
+
+@rule("transform")
+def transformed(scope: Scope, node: Call) -> Value:
+    table, *columns = node.arguments
+    x = result = scope.value(operands(node)[0])
+    for name, part in ((column.name, column.value) for column in columns):
+        if table.name or not (name and part):
+            raise UntranslatableError("transform() is translated for a data frame and named columns")
+        result = Value(f"put_item({result}, {name!r}, {within(scope, x, part).array})")
+    return result
 
 
 @rule("lm")

@@ -7,11 +7,12 @@ DRAWS = "{}, and the draws after it, match R in distribution only"
 #: The functions; the note; and the arguments of which one must be given, or with "!" none may be, for it to apply.
 NOTES = [
     ("simCIR rIG rNIG rbgamma rvgamma rGIG rGH rstable rpts rnts llag.test", DRAWS, ""),
-    ("rlnorm rgamma rbeta rchisq rt rcauchy rweibull rf rpois rbinom rvg", DRAWS, ""),
+    ("rlnorm rgamma rbeta rchisq rt rcauchy rweibull rf rpois rbinom rvg rlogis rgeom rnbinom mvrnorm", DRAWS, ""),
     ("as.POSIXct as.POSIXlt strptime", "Times are read as UTC, whatever their zone, so no day has 23 or 25 hours", ""),
     ("setPoisson setPPR setHawkes setCarmaHawkes setCogarch", "Paths with jumps match R in distribution only", ""),
     ("setModel setCarma", "Paths with jumps match R in distribution only", "measure"),
     ("setModel simulate", "Paths with a hurst other than 0.5 match R in distribution only", "hurst"),
+    ("sample sample.int", DRAWS, "prob"),
     ("simulate", DRAWS, "space_discretized"),
     ("simulate", "Every increment is used, where R skips some for compound Poisson noise", "increment_L"),
     ("setPPR setHawkes", "Fits take the exact likelihood, where R rounds the events to the grid", ""),
@@ -34,7 +35,7 @@ NOTES = [
     ("noisy.sampling", "The noise shrinks as n grows, where R's grows", "order_adj"),
     ("ae F0 asymptotic_term", "{} gives the limit of R's numbers as R's grids become fine", ""),
     ("simFunctional Fnorm", "The integrals use the noise that drove the path, where R draws new noise", ""),
-    ("optim", "This search is SciPy's, and may go on where R's stops early or finds another minimum", ""),
+    ("optim nlm nlminb", "This search is SciPy's, and may go on where R's stops early or finds another minimum", ""),
     ("gmm EstimCarmaHawkes", "{} minimises the stated objective, which is not quite R's", ""),
 ]
 

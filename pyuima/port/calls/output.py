@@ -4,10 +4,10 @@ from pyuima.port.calls.entries import helper_call, passed_function
 from pyuima.port.calls.results import ACTION, TEST
 from pyuima.port.calls.slots import SUMMARY
 from pyuima.port.calls.yuima import from_list
-from pyuima.port.matching import RULES, Given, Translated, rule
+from pyuima.port.matching import RULES, Given, Translated, rule, rules
 from pyuima.port.scope import Scope
 from pyuima.port.values import FALSE, NULL, TRUE, UntranslatableError, Value, action, scalar, vector
-from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, call, callee, operands
+from pyuima.rlang.tree import Argument, Call, Function, Name, Node, String, call, callee, operands, walk
 
 
 def shown(x: Value) -> Value:
@@ -43,6 +43,7 @@ def captured(scope: Scope, x: Node) -> Value:
 
 @rule("library require requireNamespace install.packages rm gc flush.console sessionInfo")
 @rule("libraries p_load registerDoMC registerDoParallel registerDoFuture plan")
+@rule("makeCluster stopCluster stopImplicitCluster clusterExport clusterEvalQ detach loadNamespace Sys.setenv")
 @rule("txtProgressBar setTxtProgressBar close options Sys.setlocale Sys.sleep")
 @rule("dev.new graphics.off x11 X11 windows quartz grid axis box plot.new")
 def nothing(scope: Scope, node: Call) -> Value:
@@ -90,6 +91,11 @@ def is_omitted(scope: Scope, x: Node) -> Value:
     return scope.value(call("is.null", x))
 
 
+@rule("local")
+def local(scope: Scope, expr: Node) -> Value:
+    return scope.outcome(Call(Function((), expr, span=expr.span), (), span=expr.span))
+
+
 @rule("names")
 def names(scope: Scope, x: Node) -> Value:
     """`which.min` and `which.max` give a position without its name, so the name is looked up."""
@@ -107,6 +113,25 @@ def for_each(scope: Scope, loop: Node, body: Node) -> Value:
     return scope.value(call("Reduce", combine, results) if combine else results)
 
 
+@rule("%>%")
+def piped(scope: Scope, x: Node, step: Node) -> Value:
+    """magrittr's pipe, where the left side is the first argument."""
+    if Name(".") in walk(step) or callee(step) in ("{", "("):
+        raise UntranslatableError("a pipe is translated only where it passes the first argument")
+    step = step if isinstance(step, Call) else Call(step, ())
+    return scope.outcome(Call(step.function, (Argument(None, x), *step.arguments), span=step.span))
+
+
+def in_one_process(serial: str, scope: Scope, node: Call) -> Value:
+    """`mclapply` and its kin, without their cluster."""
+    scope.note("This runs in one process, so any draws match R in distribution only")
+    kept = [a for a in node.arguments if not (a.name or "").startswith("mc.")][str(callee(node)).startswith("par") :]
+    return scope.value(Call(Name(serial), tuple(kept), span=node.span))
+
+
+rules(in_one_process, {"mclapply parLapply": "lapply", "parSapply": "sapply"})
+
+
 @rule("ks.test")
 def kolmogorov_smirnov(scope: Scope, x: Value, y: Node, dots: list[Given]) -> Value:
     is_law = isinstance(y, String) or scope.value(y).form == "function"
@@ -117,7 +142,9 @@ def kolmogorov_smirnov(scope: Scope, x: Value, y: Node, dots: list[Given]) -> Va
 
 
 @rule("mean")
-def mean(x: Value, *, na_rm: Value = FALSE) -> Value:
+def mean(x: Value, trim: Value | None = None, na_rm: Value = FALSE) -> Value:
     """The mean of one of yuima's results is that of its filter."""
+    if trim:
+        return scalar(f"stats.trim_mean({na_rm:present|}({x.flat}), {trim.single})")
     dtype = x.dtype if x.dtype in ("complex", "date") else "double"
     return Value(f"{x}.mean") if x.form == "object" else scalar(f"np.{na_rm:nan|}mean({x.flat})", dtype)

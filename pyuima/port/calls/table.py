@@ -11,13 +11,20 @@ from pyuima.rlang.arguments import python_name
 
 #: R's functions that become a call of a helper with R's parameters, by what is known of their results.
 HELPERS: dict[str, Outcome] = {
-    "unlist Reduce": UNKNOWN,
+    "unlist Reduce Filter split ecdf approxfun": UNKNOWN,
+    "sub gsub formatC": each("text"),
+    "grepl": TRUTHS,
+    "grep": vector("", "integer", low=1),
+    "strsplit": LIST,
+    "approx": partly(x=VECTOR, y=VECTOR),
+    "nlm": partly("minimum", estimate=VECTOR, hessian=MATRIX),
+    "nlminb": lambda x, given: partly("objective", "convergence", par=doubles(x, given).facts),
     "append vector mapply Map apply tapply density": UNKNOWN._replace(fresh=True),
     "data.frame as.data.frame expand.grid merge merge.zoo merge.xts": UNKNOWN,
     "read.table read.csv read.csv2 read.delim read.zoo read.csv.zoo": UNKNOWN,
     "zoo as.zoo xts as.xts ts as.ts window filter lag rollapply rollapplyr": UNKNOWN,
     "abline barplot boxplot curve layout lines matplot matlines points polygon qqline qqnorm rug segments": ACTION,
-    "cat message warning write.csv text title mtext pdf png jpeg svg": ACTION,
+    "cat message warning write.csv write.table qqplot text title mtext pdf png jpeg svg": ACTION,
     "par": UNKNOWN._replace(invisible=True),
     "paste paste0 file.path sprintf as.character format strftime": each("text"),
     "as.Date as.POSIXct as.POSIXlt strptime": each("date"),
@@ -32,7 +39,9 @@ HELPERS: dict[str, Outcome] = {
     "time index sample sample.int": vector("", "number"),
     "order": vector("", "integer", low=1),
     "lengths": vector("", "integer", low=0),
-    "which": if_plain(NUMBERS._replace(dtype="integer", low=1)),
+    "which": lambda x, given: (
+        NUMBERS._replace(dtype="integer", low=1) if x.form in PLAIN and len(given) == 1 else UNKNOWN
+    ),
     "seq seq.int seq.Date seq.POSIXt": lambda x, given: vector("", x.dtype if x.dtype == "date" else "number"),
     "sort": elements_of,
     "unique na.omit": some_of,
@@ -65,8 +74,10 @@ RENAMED = """
     as.Date:as_date as.POSIXct:as_posixct as.POSIXlt:as_posixct as.ts:ts as.xts:xts as.zoo:zoo merge.zoo:merge
     merge.xts:merge seq.int:seq seq.Date:seq seq.POSIXt:seq sample.int:sample optimize:optimise
     lag:lagged time:times_of index:times_of diff:differences lengths:lengths_of row.names:rownames vector:blank
+    sub:replace_first gsub:replace_all split:split_by
     is:inherits isTRUE:is_true t:transposed %*%:matrix_product %o%:outer var:variance cov:covariance
-    acf:autocorrelation format:formatted strftime:formatted warning:message write.csv:write_table text:write_at
+    acf:autocorrelation format:formatted strftime:formatted warning:message write.csv:write_table
+    write.table:write_delimited text:write_at
     apply:apply_over filter:linear_filter mtext:title pdf:open_device png:open_device jpeg:open_device svg:open_device
 """
 
@@ -86,6 +97,9 @@ LAWS = {
     "f df1 df2 ncp": ("ncf", "{df1}, {df2}, {ncp}"),
     "cauchy location=0 scale=1": ("cauchy", "{location}, {scale}"),
     "weibull shape scale=1": ("weibull_min", "{shape}, scale={scale}"),
+    "logis location=0 scale=1": ("logistic", "{location}, {scale}"),
+    "geom prob": ("geom", "{prob}, -1"),
+    "nbinom size prob": ("nbinom", "{size}, {prob}"),
     "pois lambda": ("poisson", "{lambda_}"),
     "binom size prob": ("binom", "{size}, {prob}"),
 }
@@ -116,6 +130,8 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "round x digits=0": ("rounded({x.numeric}, {digits.single})", doubles),
     "signif x digits=6": ("rounded({x.numeric}, {digits.single}, significant=True)", doubles),
     "besselK x nu expon.scaled=FALSE": ("(special.kve if {expon_scaled} else special.kv)({nu}, {x.numeric})", by_pairs),
+    "besselI x nu expon.scaled=FALSE": ("(special.ive if {expon_scaled} else special.iv)({nu}, {x.numeric})", by_pairs),
+    "lfactorial x": ("special.gammaln({x.numeric} + 1)", doubles),
     "trigamma x": ("special.zeta(2, {x.numeric})", doubles),
     "fft z": ("np.fft.fft({z.flat})", vector("", "complex")),
     "mvfft z": ("np.fft.fft({z.array}, axis=0)", MATRIX._replace(dtype="complex")),
@@ -129,16 +145,20 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "any ... na.rm=FALSE": ("any_of({na_rm:present|}({x.array}))", TRUTH),
     "all ... na.rm=FALSE": ("all_of({na_rm:present|}({x.array}))", TRUTH),
     "stopifnot ...": ("assert all_of({x.array})", ACTION),
-    "median x na.rm=FALSE": ("np.{na_rm:nan|}median({x.numeric.flat})", NUMBER),
+    "median x na.rm=FALSE": ("median({x.numeric}, {na_rm})", NUMBER),
+    "fivenum x": ("five_numbers({x.numeric})", VECTOR),
     "sd x na.rm=FALSE": ("np.{na_rm:nan|}std({x.numeric.flat}, ddof=1)", NUMBER._replace(low=0)),
-    "IQR x": ("stats.iqr({x.numeric.flat})", NUMBER),
+    "IQR x na.rm=FALSE": ("stats.iqr({na_rm:present|}({x.numeric.flat}))", NUMBER),
     "mad x": ("1.4826 * stats.median_abs_deviation({x.numeric.flat})", NUMBER),
+    "all.equal target current tolerance=1.5e-8": ("nearly_equal({target.flat}, {current.flat}, {tolerance})", TRUTH),
     **{f"{name} x": (f"running({code}, {{x.array}})", running) for name, code in RUNNING.items()},
     # Vectors
     "as.integer x": ("np.trunc(as_numeric({x.array}))", NUMBERS._replace(dtype="double")),
     **{f"{name} x": (code + "({x.array})", truths) for name, code in TESTS.items()},
     **{f"is.{name} x": (f"inherits({{x.array}}, {name!r})", TRUTH) for name in CLASSES},
     "class x": ("classes({x.array})[0]", TEXT),
+    "is.vector x": ("np.ndim({x.array}) < 2 and not class_of({x.array})", TRUTH),
+    "modifyList x val": ("{{k: v for k, v in ({x} | {val}).items() if v is not None}}", UNKNOWN),
     "anyNA x": ("pd.isna({x.flat}).any()", TRUTH),
     "identical x y": ("np.array_equal({x.flat}, {y.flat})", TRUTH),
     "as.logical x": ("as_r({x.array}) != 0", truths),
@@ -161,7 +181,30 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "logical length=0": ("np.zeros({length.whole}, dtype=bool)", partial(zeros, "logical")),
     "character length=0": ("np.full({length.whole}, '')", partial(zeros, "text")),
     "prop.table|proportions x": ("{x.array} / np.sum({x.flat})", doubles),
+    "xor x y": ("as_r(as_r({x.array}) != 0) != (as_r({y.array}) != 0)", UNKNOWN._replace(dtype="logical")),
+    "union x y": ("unique(combine({x.flat}, {y.flat}))", some_of),
+    "intersect x y": ("pd.Index({x.flat}).intersection({y.flat}, sort=False).to_numpy()", some_of),
+    "setdiff x y": ("pd.Index({x.flat}).difference({y.flat}, sort=False).to_numpy()", some_of),
+    "is.element el table": ("pd.Index({el.flat}).isin({table.flat})", TRUTHS),
+    "findInterval x vec": ("np.searchsorted({vec.flat}, complete({x.flat}), 'right')", vector("", "integer", low=0)),
+    "tabulate bin": ("np.bincount({bin.flat}.astype(int))[1:]", vector("", "integer", low=0)),
+    "embed x dimension": (
+        "np.lib.stride_tricks.sliding_window_view(one_series({x.array}), {dimension.whole})[:, ::-1].copy()",
+        MATRIX,
+    ),
     # Matrices
+    "lower.tri x diag=FALSE": ("np.tri(*np.shape({x}), {diag:0|-1}, dtype=bool)", MATRIX._replace(dtype="logical")),
+    "upper.tri x diag=FALSE": ("~np.tri(*np.shape({x}), {diag:-1|0}, dtype=bool)", MATRIX._replace(dtype="logical")),
+    "row x": ("np.indices(np.shape({x}))[0] + 1", MATRIX._replace(dtype="integer")),
+    "col x": ("np.indices(np.shape({x}))[1] + 1", MATRIX._replace(dtype="integer")),
+    "aperm a perm": ("np.transpose({a.array}, {perm.flat}.astype(int) - 1)", UNKNOWN),
+    "drop x": ("{x.array}.squeeze()", UNKNOWN),
+    "dimnames<- x value": ("matrix({x}, *np.shape({x}), dimnames={value})", UNKNOWN),
+    "dimnames x": ("[axis_names({x}, 0), axis_names({x}, 1)]", LIST),
+    "isSymmetric object": ("bool(linalg.issymmetric(np.asarray({object}, float), rtol=1e-14))", TRUTH),
+    "ginv X": ("np.linalg.pinv(np.asarray({X.array}), 2**-26)", MATRIX),
+    "svd x": ("dict(d=linalg.svdvals({x.array}))", partly(d=VECTOR)),
+    "cov2cor V": ("{V.array} / np.sqrt(np.outer(np.diag({V}), np.diag({V})))", doubles),
     "NROW x": ("len(as_matrix({x.array}))", COUNT),
     "NCOL x": ("as_matrix({x.array}).shape[1]", COUNT),
     "array data=NA dim": ("recycled({data.array}, {dim.array})", array_of),
@@ -187,6 +230,10 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     # Statistics
     "rowQuantiles x probs": ("np.quantile({x.array}, {probs.single}, axis=1)", VECTOR),
     "weighted.mean x w": ("np.average({x.numeric.flat}, weights={w.numeric.flat})", NUMBER),
+    "ppoints n": ("plotting_positions({n.array})", VECTOR),
+    "mvrnorm n=1 mu Sigma": ("generator().multivariate_normal({mu.flat}, {Sigma}, {n.whole}).squeeze()", UNKNOWN),
+    "cor.test x y": ("correlation_test({x.flat}, {y.flat})", partly("statistic", "p.value", "estimate")),
+    "jarque.bera.test x": ("as_test(stats.jarque_bera({x.flat}))", TEST),
     "shapiro.test x": ("as_test(stats.shapiro(present({x.flat})))", TEST),
     "Box.test x lag=1 type='B' fitdf=0": ("box_test({x.flat}, {lag.whole}, {type}[0] == 'L', {fitdf})", TEST),
     **{
@@ -205,7 +252,22 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "end x": ("span_of({x})[-1]", UNKNOWN),
     "frequency x": ("1 / deltat({x})", NUMBER),
     "na.locf object": ("by_rows(lambda rows: rows.ffill().dropna(how='all'), {object.array})", UNKNOWN),
-    "rollmean x k fill=NULL align='center'": ("rollapply({x.array}, {k}, np.mean, {align}, fill={fill})", UNKNOWN),
+    **{
+        f"roll{name}{side} x k fill=NULL align={align!r}": (
+            f"rollapply({{x.array}}, {{k}}, np.{name}, {{align}}, fill={{fill}})",
+            UNKNOWN,
+        )
+        for name in ("mean", "sum", "max", "median")
+        for side, align in {"": "center", "r": "right"}.items()
+    },
+    "na.approx object": (
+        "by_rows(lambda rows: rows.interpolate('index', limit_area='inside').dropna(how='all'), {object.array})",
+        UNKNOWN,
+    ),
+    "zooreg data start=1 frequency=1": ("zoo(ts({data.array}, {start.array}, frequency={frequency}))", UNKNOWN),
+    "Op x": ("{x}.filter(like='Open')", UNKNOWN),
+    "weekdays x": ("formatted({x}, '%A')", each("text")),
+    "months x": ("formatted({x}, '%B')", each("text")),
     "Cl x": ("{x}.filter(like='Close')", UNKNOWN),
     "Ad x": ("{x}.filter(like='Adjusted')", UNKNOWN),
     "Sys.time": ("as_posixct(np.datetime64(pd.Timestamp.now()))", scalar("", "date")),
@@ -217,6 +279,20 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
     "tolower x": ("each_text(str.lower, {x.array})", each("text")),
     "trimws x": ("each_text(str.strip, {x.array})", each("text")),
     "nchar x": ("each_text(len, {x.array})", each("integer")),
+    "substr|substring x start stop=1e6": (
+        "each_text(lambda word: word[max({start.whole}, 1) - 1 : {stop.whole}], {x.array})",
+        each("text"),
+    ),
+    "startsWith x prefix": ("np.char.startswith({x.array}, {prefix.single})", truths),
+    "endsWith x suffix": ("np.char.endswith({x.array}, {suffix.single})", truths),
+    "strrep x times": ("{x.single} * {times.whole}", TEXT),
+    "noquote obj": ("{obj}", alike),
+    "getwd": ("str(Path.cwd())", TEXT),
+    "basename path": ("Path({path.single}).name", TEXT),
+    "file.exists|dir.exists path": ("Path({path.single}).exists()", TRUTH),
+    "dir.create path showWarnings=TRUE recursive=FALSE": ("Path({path}).mkdir(parents=True, exist_ok=True)", ACTION),
+    "detectCores logical=TRUE": ("cpu_count()", COUNT),
+    "interactive": ("False", TRUTH),
     "writeLines text": ("print(*{text.flat}, sep='\\n')", ACTION),
     "slotNames x": ("print(type({x}).__name__)", ACTION),
     "conditionMessage c": ("field({c}, 'message')", TEXT),
@@ -228,7 +304,10 @@ TEMPLATES: dict[str, tuple[str, Outcome]] = {
 
 for signature, (law, arguments) in LAWS.items():
     name, own = signature.split(maxsplit=1)
-    rest, density = arguments.replace("}", ".numeric}"), "pmf" if law in ("poisson", "binom") else "pdf"
+    rest, density = (
+        arguments.replace("}", ".numeric}"),
+        "pmf" if law in ("poisson", "binom", "geom", "nbinom") else "pdf",
+    )
     for call, method in {
         f"d{name} x {own} log=FALSE": "{log:log|}" + density + "({x.numeric}",
         f"p{name} q {own} lower.tail=TRUE log.p=FALSE": "{log_p:log|}{lower_tail:cdf|sf}({q.numeric}",

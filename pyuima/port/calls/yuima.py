@@ -10,7 +10,7 @@ from pyuima.port.calls.meanings import DEFAULTS, MEANINGS, any_model
 from pyuima.port.calls.notes import add_notes
 from pyuima.port.calls.results import NUMBERS, UNKNOWN
 from pyuima.port.calls.slots import RESULTS, SUMMARY, declared, slot
-from pyuima.port.matching import DOTS, Given, evaluated, matched, rules, spread
+from pyuima.port.matching import DOTS, RULES, Given, evaluated, matched, rules, spread
 from pyuima.port.names import is_plain
 from pyuima.port.scope import Scope
 from pyuima.port.values import UntranslatableError, Value, mapping, scalar
@@ -38,6 +38,12 @@ def _parameters(name: str) -> tuple[list[str], bool]:
         return GENERICS.get(name, "object").split(), True
     own = inspect.signature(function).parameters.values()
     return [p.name for p in own if "*" not in str(p)[0]], any(p.kind == p.VAR_KEYWORD for p in own)
+
+
+def is_random(name: str) -> bool:
+    """Whether one of the translated functions draws random numbers."""
+    is_sampler = name[0] == "r" and ((name in RESULTS and name != "residuals") or f"d{name[1:]}" in RULES)
+    return is_sampler or name in DRAWING.split() or name.startswith(("sim", "sample", "mvrnorm"))
 
 
 def from_list(name: str, x: Value) -> Value | None:
@@ -93,8 +99,7 @@ def same_call(name: str, scope: Scope, node: Call) -> Value:
     parts = [value.code if key in (*leading, "...") else f"{key}={value}" for key, value in arguments.items()]
     code = f"{python_name(name)}({', '.join(parts)})"
     code = result.code.format(code) if result.code == RESULTS[name].code != "" else code
-    is_random = name in DRAWING.split() or (name.startswith(("r", "sim")) and name != "residuals")
-    code = scope.program.once(code) if is_random else code
+    code = scope.program.once(code) if is_random(name) else code
     return scalar(f"{code}[0]") if result.fresh and result.shape == (1,) else result._replace(code=code)
 
 
