@@ -56,8 +56,7 @@ class MixedFit(Fit):
     def subjects(self) -> pd.DataFrame:
         """A row for each subject: its most likely parameters given its data, and their errors `se.<name>`."""
         names, effects, values = self.typical.problem.space.names, self.effects, self.marginal.subjects(self.theta)
-        spreads = np.array([[spread] for _, spread in effects.laws(self.theta)])
-        errors = abs(effects.units(values)) * spreads * self.marginal.centre(self.theta).deviations[:, 0]
+        errors = abs(effects.units(values)) * self.marginal.shift_errors(self.theta)
         columns = [*names, *(f"se.{names[position]}" for position in effects.positions)]
         return pd.DataFrame(np.vstack([values, errors]).T, self.data.subjects and self.data.subjects.labels, columns)
 

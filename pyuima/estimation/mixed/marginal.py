@@ -49,7 +49,7 @@ class Marginal(Contrast):
         spreads = np.fmax((effects.from_slopes(theta) if effects.as_slopes else theta)[effects.spreads], own / 2)
         spreads = np.where(spreads > 0, spreads, 0.1).clip(max=np.where(effects.is_lognormal, 0.4, np.inf))
         anchor = Anchor(theta[: effects.size], errors[: effects.size], [p for p in free if p < effects.size], spreads)
-        nearer = self.likelihoods.near(anchor, effects, lambda: self.subjects(theta))
+        nearer = self.likelihoods.near(anchor, effects, lambda: (self.subjects(theta), np.median(self.shift_errors(theta), axis=1)))
         if nearer is self.likelihoods:
             return self
         other = replace(self, likelihoods=nearer, widths=self.widths.copy())
@@ -77,6 +77,10 @@ class Marginal(Contrast):
     def subjects(self, theta: Array) -> Array:
         """Each subject's likeliest parameters, in columns."""
         return np.array(np.broadcast_arrays(*self.effects.of_subjects(theta, self.centre(theta).mode[:, 0])))
+
+    def shift_errors(self, theta: Array) -> Array:
+        """The standard errors (effect, subject) of their shifts."""
+        return np.array([[spread] for _, spread in self.effects.laws(theta)]) * self.centre(theta).deviations[:, 0]
 
     def terms(self, theta: Array) -> Array:
         return self._terms(theta, np.zeros((1, len(theta))), self.nodes)[0]

@@ -85,7 +85,7 @@ class VariedPopulation(Population):
         with own_stream(0):
             normals = generator().standard_normal(centre.mode.shape)
         z = (centre.mode + np.einsum("ij...,j...->i...", centre.root, normals))[:, 0]
-        errors = np.array([law[1] for law in effects.laws(theta)]) * np.quantile(centre.deviations[:, 0], 0.1, axis=1)
+        errors = np.quantile(self.fit.marginal.shift_errors(theta), 0.1, axis=1)
         spacing = np.where(errors > 0, errors / 2, 1e-9 * abs(means[:, 0]) + 1e-300)[:, None]
         shifts = np.rint((effects.scaled(effects.of_subjects(theta, z)) - means) / spacing) * spacing
         distinct, which = np.unique(shifts, axis=1, return_inverse=True)

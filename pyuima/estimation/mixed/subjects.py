@@ -23,13 +23,15 @@ from pyuima.numerics.blocks import slices
 
 #: Applies a function to a first argument and each of some items, here or on other machines.
 Mapper = Callable[[Callable[[Any, Any], Array], Any, Sequence[Any]], Iterable[Array]]
+#: Gives each subject's likeliest parameters, in columns, and the usual standard error of each effect's shift.
+Estimates = Callable[[], tuple[Array, Array]]
 #: The values of subjects' likelihoods that make one task.
 BLOCK = 2**15
 #: An anchor serves while the parameters stay within so many standard errors of it.
 SETTLED = 0.3
-#: An approximation is tried on so many subjects. It stands if their mean error is below the first, and is of no use if
-#: any is above the second.
-TRIED_SUBJECTS, USABLE_ERRORS = 40, (5e-4, 1.0)
+#: An approximation is tried at so many values of the effects. It stands if the subjects' mean error is below the first
+#: of the errors, and is of no use if any is above the second.
+TRIED_VALUES, USABLE_ERRORS = 40, (5e-4, 1.0)
 #: The points of a lattice, relative to a cell's lower corner, through which a polynomial is laid.
 CELL = np.arange(-2, 4)
 #: A lattice's spacing against the effect's spread, and its most points along an effect. A search for more has overshot.
@@ -41,7 +43,7 @@ def map_here(function: Callable[[Any, Any], Array], shared: Any, items: Sequence
 
 
 class Anchor(NamedTuple):
-    """The values of the model's parameters around which likelihoods are expanded to second order.
+    """The values of the model's parameters around which likelihoods are expanded.
 
     That is done in arsinh(theta / unit), which for a well-determined rate or scale is its logarithm.
     """
@@ -53,6 +55,11 @@ class Anchor(NamedTuple):
     positions: list[int]
     #: The range of each effect, on its own scale.
     spreads: Array
+    #: Whether the expansion is of second order, or else of first.
+    is_curved: bool = True
+
+    def beside(self, effects: Effects) -> Anchor:
+        return self._replace(positions=[p for p in self.positions if p not in effects.positions])
 
     def coordinates(self, values: Sequence[Array] | Array) -> list[Array]:
         return [np.arcsinh(values[position] / (3 * self.errors[position])) for position in self.positions]
@@ -68,18 +75,28 @@ class Anchor(NamedTuple):
         return WIDTH * (self.errors / np.hypot(self.theta, 3 * self.errors))[self.positions]
 
     def around(self, theta: Array) -> Array:
-        """The rows of parameters at which an expansion takes its differences."""
-        return self.moved(theta, stencil(len(self.positions)).T * self.widths)
+        """The rows of parameters through whose values an expansion is laid."""
+        return self.moved(theta, self._steps * self.widths)
 
     def coefficients(self, values: Array) -> Array:
         """The factors of `monomials`, from values (row, subject) at the rows of `around`."""
-        slope, curvature = slope_and_curvature(values, len(self.positions))
-        return np.vstack([values[:1], slope, *(-curvature / 2)])
+        return np.asarray(np.linalg.inv(self._products(list(self._steps.T))[:, 0].T) @ values)
 
     def monomials(self, values: Sequence[Array], origin: Array) -> Array:
         parts = zip(self.coordinates(values), self.coordinates(origin), self.widths, strict=True)
-        steps = [(there - here) / width for there, here, width in parts]
-        return np.array(np.broadcast_arrays(np.ones((1, 1)), *steps, *(a * b for a in steps for b in steps)))
+        return self._products([(there - here) / width for there, here, width in parts])
+
+    @property
+    def _pairs(self) -> list[tuple[int, int]]:
+        return [*itertools.combinations_with_replacement(range(len(self.positions) * self.is_curved), 2)]
+
+    @property
+    def _steps(self) -> Array:
+        axes = np.eye(len(self.positions))
+        return np.array([0 * self.widths, *axes, *(-axes[j] if j == k else axes[j] + axes[k] for j, k in self._pairs)])
+
+    def _products(self, steps: list[Array]) -> Array:
+        return np.array(np.broadcast_arrays(np.ones((1, 1)), *steps, *(steps[j] * steps[k] for j, k in self._pairs)))
 
     def serves(self, other: Anchor) -> bool:
         is_near = (abs(other.theta - self.theta) <= SETTLED * other.errors)[other.positions].all()
@@ -106,8 +123,8 @@ class SubjectLikelihoods:
         items = [[own[..., block, :] for own in values] for block in blocks]
         return np.concatenate(list(self.mapper(_by_subject, self.by_subject, items)), axis=1)
 
-    def near(self, anchor: Anchor, effects: Effects, subjects: Callable[[], Array]) -> SubjectLikelihoods:
-        """Likelihoods that hold around the anchor. `subjects` gives each one's likeliest parameters, in columns."""
+    def near(self, anchor: Anchor, effects: Effects, subjects: Estimates) -> SubjectLikelihoods:
+        """Likelihoods that hold around the anchor."""
         return self
 
     def _exact(self, items: Sequence[tuple[Array, NDArray[np.bool_]]]) -> Iterable[Array]:
@@ -116,39 +133,75 @@ class SubjectLikelihoods:
 
 @dataclass(eq=False)
 class CorrectedLikelihoods(SubjectLikelihoods):
-    """For a `by_subject` that is an approximation. Its error is expanded around each subject's own parameters."""
+    """For a `by_subject` that is an approximation, whose error is small and smooth.
 
-    #: Those parameters and the expansion's coefficients, in columns, unless the error is negligible.
-    correction: tuple[Array, Array] | None = None
+    That is taken as a plane in the shared parameters plus a parabola in the effects. Subjects with nearly the same
+    effects follow one leader, at whose parameters their exact likelihoods are found together.
+    """
+
+    #: None where the error is negligible.
+    correction: Correction | None = None
 
     def __call__(self, values: Sequence[Array]) -> Array:
-        if self.correction is None or self.anchor is None:
-            return super().__call__(values)
-        origins, coefficients = self.correction
-        return super().__call__(values) + np.einsum(
-            "k...s,ks->...s", self.anchor.monomials(values, origins), coefficients
-        )
+        return super().__call__(values) + (self.correction(values) if self.correction else 0)
 
-    def near(self, anchor: Anchor, effects: Effects, subjects: Callable[[], Array]) -> SubjectLikelihoods:
-        whole = anchor._replace(positions=sorted({*anchor.positions, *effects.positions}))
+    def near(self, anchor: Anchor, effects: Effects, subjects: Estimates) -> SubjectLikelihoods:
+        # The error varies on the scale of what one subject tells, and not of what the panel does.
+        wide = anchor.beside(effects)._replace(errors=anchor.errors * self.count**0.5, is_curved=False)
         if self.anchor is None and anchor.positions:
-            return replace(self, anchor=whole, is_rough=True)
-        if self.anchor and not self.is_rough and self.anchor.serves(whole):
+            return replace(self, anchor=wide, is_rough=True)
+        if self.anchor and not self.is_rough and self.anchor.serves(wide):
             return self
-        origins, tried = subjects(), range(0, self.count, -(-self.count // TRIED_SUBJECTS))
-        if (errors := abs(self._errors(origins[:, None], tried))).mean() < USABLE_ERRORS[0]:
-            return replace(self, anchor=whole, is_rough=False, correction=None)
-        # A lattice takes no loop over the subjects, but it is small only for one effect.
-        if len(effects) == 1 or not errors.max() < USABLE_ERRORS[1]:
+        thetas, deviations = subjects()
+        places = effects.scaled(thetas) / (deviations := np.where(deviations > 0, deviations, wide.spreads))[:, None]
+        leaders = _leaders(places, TRIED_VALUES)
+        errors = abs(self._errors(thetas[:, None, leaders], leaders))
+        if errors.mean() < USABLE_ERRORS[0]:
+            return replace(self, anchor=wide, is_rough=False, correction=None)
+        if not errors.max() < USABLE_ERRORS[1]:
             return TabulatedLikelihoods(self.contrast, self.count, None, self.mapper).near(anchor, effects, subjects)
-        errors = self._errors(np.array([*map(whole.around, origins.T)]).T, range(self.count))
-        return replace(self, anchor=whole, is_rough=False, correction=(origins, whole.coefficients(errors)))
+        origins = thetas[:, leaders := _leaders(places, self.count)]
+        plane = wide.coefficients(self._errors(np.array([*map(wide.around, origins.T)]).T, leaders))
+        # Through the three nodes of Gauss and Hermite, a parabola has the right mean and mean slope even for a quartic.
+        shifts = stencil(len(effects)).T[1:] * (widths := 3**0.5 * deviations)
+        rises = [self._errors(np.array(effects.moved(list(origins[:, None]), own)), leaders) - plane[0] for own in shifts]
+        parabola = slope_and_curvature(np.nan_to_num(np.vstack([0 * plane[0], *rises]), neginf=0, posinf=0), len(effects))
+        correction = Correction(wide, effects, origins, plane, *parabola, widths)
+        return replace(self, anchor=wide, is_rough=False, correction=correction)
 
-    def _errors(self, thetas: Array, subjects: range) -> Array:
-        """An array (row, subject), at parameters (parameter, row, subject)."""
-        exact = self._exact([(thetas[..., own].T, np.arange(self.count) == own) for own in subjects])
-        rough = super().__call__(list(thetas[:, None]))[0]
-        return np.transpose([(values - rough)[:, own] for own, values in zip(subjects, exact, strict=True)])
+    def _errors(self, thetas: Array, leaders: NDArray[np.intp]) -> Array:
+        """An array (row, subject), at close parameters (parameter, row, subject) that each shares with its leader."""
+        items = [(thetas[..., own].T, leaders == own) for own in np.unique(leaders)]
+        exact = sum(np.where(is_led, own, 0) for (_, is_led), own in zip(items, self._exact(items), strict=True))
+        return np.asarray(exact - super().__call__(list(thetas[:, None]))[0])
+
+
+class Correction(NamedTuple):
+    """Each array has a column for each subject."""
+
+    anchor: Anchor
+    effects: Effects
+    origins: Array
+    plane: Array
+    #: Of the parabola, whose unit along each effect is one of `widths`.
+    slope: Array
+    curvature: Array
+    widths: Array
+
+    def __call__(self, values: Sequence[Array]) -> Array:
+        steps = ((self.effects.scaled(values).T - self.effects.scaled(self.origins).T[:, None, None]) / self.widths).T
+        pulls = self.slope[:, None, None] - np.einsum("jks,k...s->j...s", self.curvature, steps) / 2
+        plane = np.einsum("k...s,ks->...s", self.anchor.monomials(values, self.origins), self.plane)
+        return np.asarray(plane + (pulls * steps).sum(axis=0))
+
+
+def _leaders(places: Array, most: int) -> NDArray[np.intp]:
+    """The nearest leader to each column. The farthest from any is made one, until all are within a unit of theirs."""
+    leaders, distances = np.zeros(places.shape[1], np.intp), np.full(places.shape[1], np.inf)
+    while most and distances[farthest := distances.argmax()] > 1:
+        own = np.linalg.norm(places - places[:, [farthest]], axis=0)
+        leaders[own < distances], distances, most = farthest, np.fmin(own, distances), most - 1
+    return leaders
 
 
 @dataclass(eq=False)
@@ -163,8 +216,8 @@ class TabulatedLikelihoods(SubjectLikelihoods):
     #: The values (row, subject) around each point, with infinity for the subjects that have not been evaluated.
     _known: dict[bytes, Array] = field(default_factory=dict, init=False)
 
-    def near(self, anchor: Anchor, effects: Effects, subjects: Callable[[], Array]) -> SubjectLikelihoods:
-        anchor = anchor._replace(positions=[p for p in anchor.positions if p not in effects.positions])
+    def near(self, anchor: Anchor, effects: Effects, subjects: Estimates) -> SubjectLikelihoods:
+        anchor = anchor.beside(effects)
         return self if self.anchor and self.anchor.serves(anchor) else replace(self, anchor=anchor, effects=effects)
 
     def __call__(self, values: Sequence[Array]) -> Array:
@@ -195,7 +248,7 @@ class TabulatedLikelihoods(SubjectLikelihoods):
         anchor, effects = self.anchor, self.effects
         assert anchor is not None
         assert effects is not None
-        blank = np.full((stencil(len(anchor.positions)).shape[1], self.count), np.inf)
+        blank = np.full((len(anchor.around(anchor.theta)), self.count), np.inf)
         known = [self._known.setdefault(point.tobytes(), blank.copy()) for point in points]
         wanted = is_needed & (np.array(known)[:, 0] == np.inf)
         new = np.flatnonzero(wanted.any(axis=1))
