@@ -1,6 +1,7 @@
 """What forecasts, residuals and paths of a fit ask of its family."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, TypeAlias
 
@@ -84,6 +85,21 @@ class Dynamics(ABC):
     @abstractmethod
     def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
         """The series at these times after the data, from states such as `last_state` gives: (draw, lead, series)."""
+
+    def panel_rows(self, thetas: Array) -> Array | None:
+        """New values (row, series) of all that `simulate` gives, for a panel with a row of `thetas` for each subject.
+
+        None if the subjects cannot be simulated side by side.
+        """
+        return None
+
+    def _side_by_side(self, firsts: Array, moved: Callable[[np.ndarray, Steps], Array]) -> Array:
+        """The states at the rows of `past`, where `moved` gives the ends of a step each of some subjects."""
+        owners, times = self.past.owners, self.past.times
+        states, rows = firsts[owners], np.flatnonzero(np.diff(owners, prepend=-1))
+        while len(rows := rows[np.append(owners, -1)[rows + 1] == owners[rows]] + 1):
+            states[rows] = moved(owners[rows], Steps(states[rows - 1], times[rows - 1], times[rows] - times[rows - 1]))
+        return states
 
     def holding_out(self, newdata: NewData) -> tuple["Dynamics", NewData]:
         """The dynamics that score these later data, and the rows that they score. By default those are the data's."""

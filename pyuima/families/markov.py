@@ -72,6 +72,12 @@ class MarkovDynamics(ObservedDynamics):
         substeps, origin = self._substeps(np.diff(leads, prepend=0)), self.past.clock.end
         return self.transition.sample(thetas, starts, leads, origin=origin, substeps=substeps, extent=self._extent)
 
+    def panel_rows(self, thetas: Array) -> Array:
+        firsts = self.past.values[
+            self.past.owners.searchsorted(np.arange(len(thetas))).clip(max=len(self.past.values) - 1)
+        ]
+        return self._side_by_side(firsts, lambda subjects, steps: self.ends(thetas[None, subjects], steps)[0])
+
     def single_steps(self, thetas: Array, held_out: HeldOut) -> Array:
         return self.ends(thetas, self.steps_to(held_out))
 

@@ -72,7 +72,7 @@ def setModel(
         jump_variable: The name of a jump of Z. Each column of c uses it for its own component, unless each has a name.
         time_variable: The name of the time.
         solve_variable: The same as `state_variable`. Each defaults to the other.
-        xinit: The initial state, as numbers or expressions in parameters. The default is 0.
+        xinit: The initial state, as numbers or expressions in parameters and covariates. The default is 0.
         model_class: `"model"` ignores the next two arguments. R's other classes are found from the formulas.
         observed_variable: The states that are seen exactly. The others are hidden.
         unobserved_variable: Or the hidden ones.
@@ -131,7 +131,9 @@ def setModel(
     _check_covariates(reader.covariates, parts, {*states, *marks})
     if noise and noise.intensity is not None:
         noise = replace(noise, intensity=parts["measure"][0])
-    _check_variables(parts, states, time, marks, noise, hurst == 0.5 and any(parts["diffusion"]))
+    # The start may follow a covariate, such as a dose, though not the time itself.
+    start = parts["xinit"].xreplace(dict.fromkeys(reader.covariates.values(), sympy.Dummy()))
+    _check_variables(parts | {"xinit": start}, states, time, marks, noise, hurst == 0.5 and any(parts["diffusion"]))
     model = Model(parts["drift"], parts["diffusion"], parts["xinit"], states, time, (), hurst, calculus=calculus)
     if calculus == "stratonovich":
         parts["drift"] += model.noise_induced_drift
@@ -242,8 +244,8 @@ def _check_covariates(
     for name, call in calls.items():
         if name in variables:
             raise ModelError(f"'{name}' is both a covariate and a state or the jump variable.")
-        if parts["xinit"].has(call) or any(matrix.has(name) for matrix in parts.values()):
-            raise ModelError(f"The covariate '{name}' cannot stand in xinit or in the law of the jumps.")
+        if any(matrix.has(name) for matrix in parts.values()):
+            raise ModelError(f"The covariate '{name}' cannot stand in the law of the jumps.")
         if not any(matrix.has(call) for matrix in parts.values()):
             raise ModelError(f"The covariate '{name}' is in none of the model's formulas.")
 

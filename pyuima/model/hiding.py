@@ -47,7 +47,7 @@ def with_hidden_states(
     sds = [sympy.oo if sd in (math.inf, "Inf") else reader.expression(sd, "xinit") for sd in _listed(xinit_sd)]
     if len(sds) not in (1, model.equation_number) or sympy.Matrix(sds).has(model.time, *model.states):
         raise ModelError("xinit_sd must be one value or one for each equation, and be free of the state and the time.")
-    uses = dict(model.uses) | {"xinit": reader.parameters("xinit", sympy.Matrix([*model.xinit, *sds]), set())}
+    uses = dict(model.uses) | {"xinit": reader.parameters("xinit", sympy.Matrix([*model.xinit, *sds]), {model.time})}
     hidden = HiddenModel.of(model, observed=seen, readings=readings, uses=tuple(uses.items()))
     variances = [sds[i % len(sds)] ** 2 for i in hidden.hidden]
     return hidden.starting_from([model.xinit[i] for i in hidden.hidden], sympy.diag(*variances))

@@ -76,9 +76,12 @@ class Subjects:
         return slice(times.searchsorted(first), times.searchsorted(last, side="right"))
 
     def position(self, label: Hashable) -> int:
-        if label not in self.labels:
-            raise InputError(f"There is no subject {label!r}. {suggestion(str(label), [*map(str, self.labels[:20])])}")
-        return int(self.labels.get_loc(label))
+        """A file's labels may have been read as text, so 7 also finds "7", and the other way round."""
+        if label in self.labels:
+            return int(self.labels.get_loc(label))
+        if str(label) not in (texts := [*map(str, self.labels)]):
+            raise InputError(f"There is no subject {label!r}. {suggestion(str(label), texts[:20])}")
+        return texts.index(str(label))
 
     def taken(self, positions: NDArray[np.intp], labels: pd.Index) -> tuple[Self, NDArray[np.intp]]:
         """These subjects, which may repeat, under these labels; and the rows that they have here."""

@@ -14,6 +14,8 @@ from pyuima.families.family import dynamics_of, family_of
 from pyuima.families.subjects import fit_at
 from pyuima.inputs import ParameterValues
 from pyuima.model.yuima import Yuima, setYuima
+from pyuima.observations.block import Block
+from pyuima.observations.data import Data
 from pyuima.observations.panel_intake import setPanel
 from pyuima.observations.sampling import Sampling
 from pyuima.observations.subjects import Subjects
@@ -57,10 +59,17 @@ def _panel(fit: Fit, true_parameter: ParameterValues | None = None, **options: A
         values = family_of(fit.model).parameters(typical) | values
     firsts = functools.partial(first_values, typical.problem.observations, len(subjects))
     rows = np.tile([values[name] for name in names], (len(subjects), 1))
-    paths = {}
-    for label, theta in zip(
-        subjects.labels, population.draws(rows, int(generator().integers(2**63)), firsts), strict=True
-    ):
+    thetas, paths = population.draws(rows, int(generator().integers(2**63)), firsts), {}
+    # The loop is over the rows of a subject, with the subjects side by side, unless there are more rows than subjects.
+    if not options and values.keys() == {*names} and np.diff(subjects.bounds).max() <= len(subjects):
+        dynamics = dynamics_of(typical, "simulate")
+        if (drawn := dynamics.panel_rows(thetas)) is not None:
+            block = Block(dynamics.past.clock, drawn, tuple(fit.model.series_names))
+            covariates = tuple(own for own in data.covariates if own.names[0] in fit.model.covariates)
+            return setYuima(
+                Data((block,), data.unit, subjects=subjects, covariates=covariates), fit.problem.yuima.model
+            )
+    for label, theta in zip(subjects.labels, thetas, strict=True):
         if len((own := data.subject(label)).blocks[0].values) > 1:
             own_values = values | dict(zip(typical.problem.space.names, theta, strict=True))
             given = {name: own_values[name] for name in fit.model.all_names if name in own_values}

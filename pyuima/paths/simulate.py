@@ -121,7 +121,6 @@ def simulate(
     paths, theta = as_count(nsim, "nsim"), parameter_vector(model, true_parameter, "true_parameter")
     times = {"Initial": Initial, "Terminal": Terminal, "n": n, "delta": delta, "grid": grid, "random": random}
     times |= {"interpolation": interpolation, "sdelta": sdelta, "sgrid": sgrid}
-    start = initial_state(model, xinit, true_parameter)
     sampling = chosen_sampling(yuima, sampling, {name: value for name, value in times.items() if value is not None})
     if subsampling is not None and (store != "all" or not isinstance(subsampling, Sampling)):
         raise InputError("Give either store, or a subsampling made by setSampling.")
@@ -131,6 +130,7 @@ def simulate(
         drawn = sampling.drawn()
         if covariates is not None or calls_in(model):
             model = driven_by_values(model, covariates, finest_clock(drawn))
+        start = initial_state(model, xinit, true_parameter, min(clock.start for clock in drawn.clocks))
         request = Request(theta, start, drawn, paths, *options)
         result = family_of(model).simulate(model, on_space_grid(model, request) if space_discretized else request)
     # As in R, an unknown Hurst index stays unknown in the result, so that it can be estimated.

@@ -15,12 +15,12 @@ from pyuima.model.parameters import parameter_vector
 from pyuima.rlang.finite import finite_array
 
 
-def initial_state(model: Model, xinit: Any, true_parameter: Any) -> Array:
-    """`xinit` as one number for each equation; without it, the model's own initial state."""
+def initial_state(model: Model, xinit: Any, true_parameter: Any, time: float = 0.0) -> Array:
+    """`xinit` as one number for each equation; without it, the model's own initial state at this `time`."""
     count = model.equation_number
     if xinit is None:
         values = parameter_vector(model, true_parameter, "true_parameter", model.names_in("xinit"))
-        xinit = _own_start(model)(values)
+        xinit = _own_start(model)([time], values)
     start = state_vector(model, xinit, "xinit")
     if len(start) not in (1, count):
         raise ParameterError(f"xinit has {len(start)} values, but the model has {count} equation(s).")
@@ -36,4 +36,4 @@ def state_vector(model: Model, given: Any, argument: str) -> Array:
 
 @functools.lru_cache(maxsize=64)
 def _own_start(model: Model) -> Callable[..., Array]:
-    return array_function([[symbol(name) for name in model.names_in("xinit")]], list(model.xinit))
+    return array_function([[model.time], [symbol(name) for name in model.names_in("xinit")]], list(model.xinit))

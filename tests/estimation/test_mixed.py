@@ -99,10 +99,15 @@ def test_a_lattice_gives_what_own_parameters_give():
     assert np.linalg.inv(point.curvature()).diagonal() ** 0.5 == pytest.approx(fit.errors, rel=0.02)
 
 
-def test_a_fit_on_a_lattice_is_at_the_maximum():
+def test_a_corrected_fit_is_at_the_maximum_on_a_lattice():
     fit = fitted(table_of(20, 8), {"mu": "lognormal"}, namedModel("cir"))
-    assert isinstance(fit.marginal.likelihoods, TabulatedLikelihoods)
-    assert abs(fit.contrast.scores(fit.theta, fit.problem.free).sum(axis=1) * fit.errors).max() < 0.02
+    assert fit.marginal.likelihoods.correction is not None
+    lattice = TabulatedLikelihoods(fit.typical.contrast, 20, None)
+    point = (
+        replace(fit.marginal, likelihoods=lattice).near(fit.theta, fit.problem.free).expand(fit.theta, fit.problem.free)
+    )
+    assert point.value == pytest.approx(fit.loglik, abs=0.01)
+    assert abs(point.gradient * fit.errors).max() < 0.02
     assert (abs(fit.estimates - [0.35, 0.5, 10, 0.15]) < 3 * fit.errors).all()
 
 
@@ -161,6 +166,7 @@ def test_forecasts_for_a_known_and_a_new_subject(fit, table):
         assert last["sd"] == pytest.approx(np.hypot(doubt, sigma / np.sqrt(2 * kappa)), rel=0.03)
     with pytest.raises(InputError, match="no subject 99"):
         predict(fit, subject=99)
+    assert fit.data.subjects.position("3") == 3
 
 
 def test_a_new_subject_has_its_own_time_and_covariates():
@@ -290,6 +296,19 @@ def test_the_corrected_series_gives_what_the_true_density_gives():
         capacity, rate = [10, 1.1] * np.exp([0.2, 0.1] * nodes[:, node, subject])
         logs[node, subject] += logLik(setYuima(setData(table[subject]), LOGISTIC), {"s": 0.1, "r": rate, "K": capacity})
     assert fit.loglik == pytest.approx(special.logsumexp(logs, 0, weights[:, None]).sum(), abs=2e-3)
+
+
+def test_every_subject_of_a_large_panel_is_checked():
+    """The series is good for all but the second subject, which reverts far sooner."""
+    table = pd.DataFrame(np.random.default_rng(0).normal(0, 0.2, (4, 100)).cumsum(axis=0) + 4, np.arange(4.0))
+    table[1], model = [4, 8, 9.3, 9.8], namedModel("cir")
+    values = {"sigma": 0.1, "kappa": 0.01, "mu": 10, "sd.kappa": 1}
+    fit = fitted(table, {"kappa": "lognormal"}, model, fixed=values, nodes=1)
+    thetas = list(fit.marginal.subjects(fit.theta)[:, None, None])
+    exact = logLik(setYuima(setData(table[1]), model), dict(fit.subjects.loc[1, ["sigma", "kappa", "mu"]]))
+    assert abs(fit.typical.contrast.by_subject(100).values(thetas)[0, 0, 1] - exact) > 0.1
+    with np.errstate(invalid="ignore"):
+        assert fit.marginal.likelihoods(thetas)[0, 0, 1] == pytest.approx(exact, abs=0.01)
 
 
 def test_sigma_points_filter_each_subject_at_its_own_parameters():

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from pyuima import (
     bootstrap,
@@ -160,3 +161,28 @@ def test_a_simulated_panel_has_the_design_and_new_effects():
     refit = mle(again, random="mu", fixed={"k": 2})
     assert (abs(refit.coef - fit.coef.mask(fit.coef.index == "sd.mu", 3)) < 3 * refit.errors).all()
     assert len(simulate(fit, nsim=2)) == 2
+
+
+@pytest.mark.parametrize("drift", ["-k*c", "-k*c/(1+1e-9*c^2)"])
+def test_each_subject_starts_at_its_own_dose(drift):
+    """By Kalman's filter, and by sigma points where the drift only looks nonlinear."""
+    model = setModel(
+        drift, "s", solve_variable="c", observation="c", observation_sd=0.1, xinit="dose", xinit_sd=0, covariates="dose"
+    )
+    doses, t, values = np.arange(1.0, 401), np.array([0, 0.3, 1]), {"k": 0.5, "s": 0.2}
+    means = np.outer(doses / 40, np.exp(-0.5 * t))
+    law = stats.multivariate_normal(
+        cov=0.04 * (np.exp(-abs(t - t[:, None]) / 2) - np.exp(-(t + t[:, None]) / 2)) + np.eye(3) / 100
+    )
+    readings = means + law.rvs(400, 0)
+    table = pd.DataFrame(
+        {"id": doses.repeat(3), "time": np.tile(t, 400), "dose": doses.repeat(3) / 40, "c": readings.ravel()}
+    )
+    fit = mle(setYuima(setPanel(table[:15]), model), fixed=values)
+    assert fit.loglik == pytest.approx(law.logpdf(readings - means)[:5].sum(), abs=0.01)
+    assert predict(fit, {"dose": 20}, times=1, nsim=200, seed=1).mean.item() == pytest.approx(
+        20 * np.exp(-0.5), rel=0.01
+    )
+    if drift == "-k*c":
+        again = simulate(mle(setYuima(setPanel(table), model), fixed=values), seed=1).data.observations
+        assert np.cov((again.values[:, 1].reshape(400, 3) - means).T) == pytest.approx(law.cov, rel=0.2, abs=0.003)

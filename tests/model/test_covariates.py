@@ -45,6 +45,12 @@ def test_a_covariate_is_no_parameter_and_prints_by_name(fit):
     assert pickle.loads(pickle.dumps(fit.model)) == fit.model != HEATED
 
 
+def test_a_path_starts_at_a_covariate():
+    model, dose = setModel("0", "0*x", xinit="f*dose", covariates="dose"), pd.Series([3.0, 5.0], [2.0, 4.0])
+    path = simulate(model, true_parameter={"f": 2}, Initial=2, Terminal=4, n=4, covariates={"dose": dose})
+    assert path.data.observations.values[:, 0].tolist() == [6] * 5
+
+
 def test_the_estimates_find_the_truth(fit):
     assert (abs(fit.coef - pd.Series(TRUTH))[fit.names] < 3 * fit.errors).all()
     assert coef(qmle(fit.problem.yuima, moments="exact")).to_numpy() == pytest.approx(fit.estimates, rel=1e-4)
@@ -104,7 +110,7 @@ def test_a_missing_or_short_covariate_is_named(fit, table):
         ({"covariates": "w"}, "'w' is in none"),
         ({"covariates": "t"}, "both a covariate and the time"),
         ({"covariates": "x"}, "both a covariate and a state"),
-        ({"covariates": "u", "xinit": "u"}, "xinit"),
+        ({"covariates": "u", "xinit": "u+t"}, "xinit cannot depend on the time"),
         ({"calculus": "stratonovich", "hurst": 0.7}, "Brownian"),
     ],
 )

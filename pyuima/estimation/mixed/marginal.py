@@ -41,6 +41,7 @@ class Marginal(Contrast):
     is_local = True
     resolution = 1e-3
 
+    @np.errstate(all="ignore")
     def near(self, theta: Array, free: Positions) -> Marginal:
         """The marginal likelihood that holds around `theta`: this one, if it does."""
         effects, errors = self.effects, self._errors(theta)
@@ -49,7 +50,9 @@ class Marginal(Contrast):
         spreads = np.fmax((effects.from_slopes(theta) if effects.as_slopes else theta)[effects.spreads], own / 2)
         spreads = np.where(spreads > 0, spreads, 0.1).clip(max=np.where(effects.is_lognormal, 0.4, np.inf))
         anchor = Anchor(theta[: effects.size], errors[: effects.size], [p for p in free if p < effects.size], spreads)
-        nearer = self.likelihoods.near(anchor, effects, lambda: (self.subjects(theta), np.median(self.shift_errors(theta), axis=1)))
+        nearer = self.likelihoods.near(
+            anchor, effects, lambda: (self.subjects(theta), np.median(self.shift_errors(theta), axis=1))
+        )
         if nearer is self.likelihoods:
             return self
         other = replace(self, likelihoods=nearer, widths=self.widths.copy())

@@ -30,7 +30,7 @@ BLOCK = 2**15
 #: An anchor serves while the parameters stay within so many standard errors of it.
 SETTLED = 0.3
 #: An approximation is tried at so many values of the effects. It stands if the subjects' mean error is below the first
-#: of the errors, and is of no use if any is above the second.
+#: of the errors, and none is far above that. It is of no use if any is above the second.
 TRIED_VALUES, USABLE_ERRORS = 40, (5e-4, 1.0)
 #: The points of a lattice, relative to a cell's lower corner, through which a polynomial is laid.
 CELL = np.arange(-2, 4)
@@ -113,7 +113,7 @@ class SubjectLikelihoods:
     by_subject: BySubject | None
     mapper: Mapper = map_here
     anchor: Anchor | None = None
-    #: Whether an approximation is used as it comes, which does for the first climb.
+    #: Whether an approximation is used as it comes, as it is until the search has settled.
     is_rough: bool = False
 
     def __call__(self, values: Sequence[Array]) -> Array:
@@ -148,24 +148,30 @@ class CorrectedLikelihoods(SubjectLikelihoods):
     def near(self, anchor: Anchor, effects: Effects, subjects: Estimates) -> SubjectLikelihoods:
         # The error varies on the scale of what one subject tells, and not of what the panel does.
         wide = anchor.beside(effects)._replace(errors=anchor.errors * self.count**0.5, is_curved=False)
-        if self.anchor is None and anchor.positions:
+        serves = self.anchor and self.anchor.serves(wide)
+        if anchor.positions and not serves and (self.is_rough or self.anchor is None):
             return replace(self, anchor=wide, is_rough=True)
-        if self.anchor and not self.is_rough and self.anchor.serves(wide):
+        if serves and not self.is_rough:
             return self
         thetas, deviations = subjects()
         places = effects.scaled(thetas) / (deviations := np.where(deviations > 0, deviations, wide.spreads))[:, None]
         leaders = _leaders(places, TRIED_VALUES)
         errors = abs(self._errors(thetas[:, None, leaders], leaders))
-        if errors.mean() < USABLE_ERRORS[0]:
+        if max(errors.mean(), errors.max() / 20) < USABLE_ERRORS[0]:
             return replace(self, anchor=wide, is_rough=False, correction=None)
-        if not errors.max() < USABLE_ERRORS[1]:
+        # A correction leaves a few hundredths of the error. A lattice leaves none, but is small only for one effect.
+        if not errors.max() < USABLE_ERRORS[1] or (len(effects) == 1 and errors.sum() > 10 * USABLE_ERRORS[1]):
             return TabulatedLikelihoods(self.contrast, self.count, None, self.mapper).near(anchor, effects, subjects)
         origins = thetas[:, leaders := _leaders(places, self.count)]
         plane = wide.coefficients(self._errors(np.array([*map(wide.around, origins.T)]).T, leaders))
         # Through the three nodes of Gauss and Hermite, a parabola has the right mean and mean slope even for a quartic.
         shifts = stencil(len(effects)).T[1:] * (widths := 3**0.5 * deviations)
-        rises = [self._errors(np.array(effects.moved(list(origins[:, None]), own)), leaders) - plane[0] for own in shifts]
-        parabola = slope_and_curvature(np.nan_to_num(np.vstack([0 * plane[0], *rises]), neginf=0, posinf=0), len(effects))
+        rises = [
+            self._errors(np.array(effects.moved(list(origins[:, None]), own)), leaders) - plane[0] for own in shifts
+        ]
+        parabola = slope_and_curvature(
+            np.nan_to_num(np.vstack([0 * plane[0], *rises]), neginf=0, posinf=0), len(effects)
+        )
         correction = Correction(wide, effects, origins, plane, *parabola, widths)
         return replace(self, anchor=wide, is_rough=False, correction=correction)
 

@@ -21,6 +21,7 @@ from pyuima.model.hidden import HiddenModel
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.random import generator, own_stream
 from pyuima.simulation.stiffness import SHORT_STEP, drift_eigenvalues
+from pyuima.transitions.moments.steps import Steps
 from pyuima.transitions.transition import Transition
 
 #: A reading is set against this many simulated ones.
@@ -85,21 +86,35 @@ class HiddenDynamics(Dynamics):
     def last_state(self, thetas: Array) -> Array:
         return self.filter.draws(self.fit.theta, slice(-1, None), len(thetas), generator())[:, 0]
 
-    @np.errstate(invalid="ignore")
     def first_states(self, thetas: Array) -> Array:
-        """Where the model does not say how it starts, the panel's subjects do."""
+        """A new subject's covariates begin where the panel's axis ends."""
         states = generator().choice(self._means[np.isnan(self.table.steps)], len(thetas))
-        if (law := self._start_law(thetas)) is not None:
+        return self._started(thetas, states, self.table.clock.end)
+
+    def panel_rows(self, thetas: Array) -> Array:
+        def moved(subjects: np.ndarray, steps: Steps) -> Array:
+            parts = self._substeps(steps.lengths.max())
+            return self._sample(thetas[subjects], steps.states, np.ones(1), steps.times, steps.lengths, parts)[:, 0]
+
+        owners, times = self.table.owners, self.table.clock.times
+        rows = owners.searchsorted(np.arange(len(thetas))).clip(max=len(owners) - 1)
+        states = self._side_by_side(self._started(thetas, self._means[rows], times[rows]), moved).T
+        return np.vstack([states, reading_laws(self.model).draws(states, times, thetas[owners].T, generator())]).T
+
+    @np.errstate(invalid="ignore")
+    def _started(self, thetas: Array, states: Array, time: Array | float) -> Array:
+        """Draws of the first state. Where the model does not say how it starts, `states` do."""
+        if (law := self._start_law(thetas, time)) is not None:
             known = [i for i in range(states.shape[1]) if i not in law.diffuse]
             draws = normal_draws(law.mean[:, 0], np.nan_to_num(law.covariance[:, 0]), 1, generator())[0]
             states[:, known] = draws[:, known]
         return states
 
-    def _start_law(self, thetas: Array) -> Start | None:
+    def _start_law(self, thetas: Array, time: Array | float) -> Start | None:
         model = self.model
         if model.xinit_covariance is None:
             return None
-        mean, covariance = (np.moveaxis(part, -1, 0)[:, None] for part in first_moments(model, thetas.T))
+        mean, covariance = (np.moveaxis(part, -1, 0)[:, None] for part in first_moments(model, thetas.T, time))
         return Start(mean, covariance, (*model.diffuse, *model.observed))
 
     def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
@@ -182,8 +197,8 @@ class ExactDynamics(LinearDynamics, HiddenDynamics):
     def followed_by(self, leads: Array, values: Array) -> KalmanContrast:  # type: ignore[override]
         return cast(KalmanContrast, HiddenDynamics.followed_by(self, leads, values))
 
-    def _start_law(self, thetas: Array) -> Start | None:
-        return super()._start_law(thetas) or cast(KalmanContrast, self.contrast.sample(1)).system(thetas).start
+    def _start_law(self, thetas: Array, time: Array | float) -> Start | None:
+        return super()._start_law(thetas, time) or cast(KalmanContrast, self.contrast.sample(1)).system(thetas).start
 
     def quantile_residuals(self) -> pd.DataFrame:
         return self.standardised_residuals()

@@ -123,7 +123,7 @@ class Hidden(Family):
         """The states, and after them the readings."""
         theta, process = request.theta, (model := cast(HiddenModel, model)).process
         if model.xinit_covariance is not None and any(model.xinit_covariance):
-            root = covariance_root(first_moments(model, theta)[1])
+            root = covariance_root(first_moments(model, theta, request.sampling.clocks[0].start)[1])
             request = replace(request, scatter=root @ generator().standard_normal((len(root), request.paths)))
         result = family_of(process).simulate(process, replace(request, theta=theta[: len(process.names)]))
         if not model.readings:

@@ -78,13 +78,13 @@ class ReadingLaws:
 reading_laws = functools.lru_cache(maxsize=64)(ReadingLaws)
 
 
-def first_moments(model: HiddenModel, theta: Array) -> tuple[Array, Array]:
+def first_moments(model: HiddenModel, theta: Array, time: Array | float = 0.0) -> tuple[Array, Array]:
     """The mean (state, ...) and covariance (state, state, ...) of the start that a model states."""
-    d, entries = model.equation_number, _first_moments(model)(theta)
+    d, entries = model.equation_number, _first_moments(model)([time], theta)
     return entries[:d], entries[d:].reshape(d, d, *entries.shape[1:])
 
 
 @functools.lru_cache(maxsize=64)
 def _first_moments(model: HiddenModel) -> Callable[..., Array]:
     assert model.xinit_covariance is not None
-    return array_function([model.symbols], [*model.xinit, *model.xinit_covariance])
+    return array_function([[model.time], model.symbols], [*model.xinit, *model.xinit_covariance])

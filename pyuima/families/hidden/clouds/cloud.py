@@ -127,12 +127,13 @@ class CloudFilter(StateFilter):
 
     def stated_start(self, thetas: Array, row: int | NDArray[np.intp]) -> tuple[Array, Array, set[int]]:
         """The mean (vector, state) and covariance that the model states, and the columns that this has read."""
-        mean, covariance = (np.moveaxis(part, -1, 0) for part in first_moments(self.model, thetas.T))
+        time = self.table.clock.times[row]
+        mean, covariance = (np.moveaxis(part, -1, 0) for part in first_moments(self.model, thetas.T, time))
         mean, covariance = mean.repeat(len(thetas) // len(mean), 0), covariance.repeat(len(thetas) // len(mean), 0)
         taken = [*self.model.observed, *self.model.diffuse]
         mean[:, taken] = self.rough_states(np.atleast_1d(row))[taken].T
         for i in self.model.diffuse:
-            series, time = self.shown[i] - len(self.model.observed), self.table.clock.times[row]
+            series = self.shown[i] - len(self.model.observed)
             is_missing = np.isnan(self.table.values[row, self.shown[i]])
             variance = reading_laws(self.model).moments(series, mean.T, time, thetas.T)[1]
             covariance[:, i, i] = variance + is_missing * np.nanvar(self.table.values[:, self.shown[i]])

@@ -46,7 +46,7 @@ class GridForm(NamedTuple):
 
 @functools.lru_cache(maxsize=64)
 def grid_form(model: HiddenModel) -> GridForm | None:
-    if len(model.hidden) != 1 or len(model.observed) > 1:
+    if len(model.hidden) != 1 or len(model.observed) > 1 or model.xinit.has(model.time):
         return None
     (i,), groups = model.hidden, [[model.states[model.hidden[0]]], model.symbols]
     x, others = model.states[i], {model.time, *model.states} - {model.states[i]}

@@ -21,6 +21,7 @@ from pyuima.families.hidden.linear.smoother import normal_draws, normal_laws
 from pyuima.families.hidden.linear.system import LinearSystem, Readings, Start, stationary_start
 from pyuima.families.hidden.scales import on_the_scale_of_the_data
 from pyuima.families.hidden.table import ReadingTable
+from pyuima.model.covariates import steady
 from pyuima.model.hidden import HiddenModel, Reading
 from pyuima.transitions.linear import depends_on_time, gaussian_transition, linear_parts
 
@@ -28,6 +29,7 @@ from pyuima.transitions.linear import depends_on_time, gaussian_transition, line
 class LinearForm(NamedTuple):
     #: From the time and the parameters to [A, c, S], [loadings, offset, variance] and the start's [m, P], flattened.
     entries: Callable[..., Array]
+    #: Whether the readings or the start depend on the time.
     are_readings_timed: bool
     #: The states that start from their stationary law, and those of which nothing is known.
     stationary: tuple[int, ...]
@@ -56,7 +58,7 @@ def linear_form(model: HiddenModel) -> LinearForm | None:
         means = sympy.Matrix([0 if i in diffuse else mean for i, mean in enumerate(model.xinit)])
         start = means.row_join(sympy.Matrix(model.xinit_covariance))
     entries = array_function([[model.time], model.symbols], [*dynamics, *readers, *start])
-    return LinearForm(entries, model.time in readers.free_symbols, stationary, diffuse)
+    return LinearForm(entries, model.time in readers.free_symbols | start.free_symbols, stationary, diffuse)
 
 
 def _stationary_states(model: HiddenModel, slope: sympy.Matrix) -> tuple[int, ...]:
@@ -79,6 +81,8 @@ class LinearFilter(StateFilter, KalmanContrast):
 
     def __init__(self, model: HiddenModel, table: ReadingTable) -> None:
         self.model, self.table, self.is_timed = model, table, depends_on_time(model)
+        #: Whether the coefficients change with time, but only from one step to the next.
+        self.is_steady = self.is_timed and steady(model, table.clock.times[:-1], np.nan_to_num(table.steps[1:]))
         regimes = np.arange(len(table.values)) if self.is_timed or self.form.are_readings_timed else None
         readings = Readings.of(table.steps, table.values, regimes=regimes)
         KalmanContrast.__init__(self, readings, len(model.names), given=len(model.observed))
@@ -91,19 +95,17 @@ class LinearFilter(StateFilter, KalmanContrast):
     def system(self, thetas: Array) -> LinearSystem:
         """`thetas` may also be (batch, regime, parameter)."""
         values = np.moveaxis(thetas if thetas.ndim == 3 else thetas[:, None], -1, 0)
-        regimes = values.shape[2]
         form, d, k, batch = self.form, self.model.equation_number, len(self.table.names), len(thetas)
-        times = self.table.clock.times[: len(self.readings)] if form.are_readings_timed else [self.table.clock.start]
-        entries = form.entries([np.broadcast_to(times, (batch, len(times)))], values).transpose(1, 2, 0)
-        ends = d * (2 * d + 1), -d * (d + 1)
-        dynamics, start = (
-            entries[:, :regimes, : ends[0]].reshape(batch, regimes, d, -1),
-            entries[:, :regimes, ends[1] :],
-        )
-        readers, start = (
-            entries[..., ends[0] : ends[1]].reshape(batch, -1, k, d + 2),
-            start.reshape(batch, regimes, d, -1),
-        )
+        times, ends = self.table.clock.times[: len(self.readings)], (d * (2 * d + 1), -d * (d + 1))
+
+        def entries(own: Array) -> Array:
+            return form.entries([np.broadcast_to(own, (batch, len(own)))], values).transpose(1, 2, 0)
+
+        found, lefts = entries(times if form.are_readings_timed else times[:1]), np.append(times[0], times[:-1])
+        dynamics = (entries(lefts) if self.is_steady else found[:, : values.shape[2]])[..., : ends[0]]
+        dynamics = dynamics.reshape(batch, -1, d, 2 * d + 1)
+        readers = found[..., ends[0] : ends[1]].reshape(batch, -1, k, d + 2)
+        start = found[:, : dynamics.shape[1] if form.stationary else None, ends[1] :].reshape(batch, -1, d, d + 1)
         parts = dynamics[..., :d], dynamics[..., d], dynamics[..., d + 1 :]
         mean, covariance = start[..., 0], start[..., 1:]
         if len(form.stationary) == d:
@@ -113,13 +115,11 @@ class LinearFilter(StateFilter, KalmanContrast):
             mean[..., own], covariance[square], _ = stationary_start(
                 parts[0][square], parts[1][..., own], parts[2][square]
             )
-        if self.is_timed:
-            times, steps = self.table.clock.times[: len(self.readings)], np.nan_to_num(self.readings.steps)
-            dynamic = values[: len(self.model.process.names)]
-            lefts = np.broadcast_to(np.append(times[0], times[:-1]), (batch, len(times)))
-            parts = gaussian_transition(self.model.process, dynamic, lefts, steps)
+        if is_discrete := self.is_timed and not self.is_steady:
+            dynamic, steps = values[: len(self.model.process.names)], np.nan_to_num(self.readings.steps)
+            parts = gaussian_transition(self.model.process, dynamic, np.broadcast_to(lefts, (batch, len(lefts))), steps)
         reading = readers[..., :d], readers[..., d], readers[..., d + 1]
-        return LinearSystem(*parts, *reading, Start(mean, covariance, form.diffuse), self.is_timed)
+        return LinearSystem(*parts, *reading, Start(mean, covariance, form.diffuse), is_discrete)
 
     def by_subject(self, count: int) -> BySubject:
         return BySubject(self.varied_values)
