@@ -24,6 +24,7 @@ from pyuima import (
     set_seed,
     setCarma,
     setCogarch,
+    setData,
     setHawkes,
     setLaw_th,
     setLRM,
@@ -33,6 +34,9 @@ from pyuima import (
     simulate,
 )
 from pyuima.errors import DataError
+from pyuima.families.hidden.clouds.sigma_points import SigmaPointFilter
+from pyuima.families.hidden.grid.filter import GridFilter
+from pyuima.families.hidden.table import ReadingTable
 
 CARMA, COGARCH = setCarma(2, 1, loc_par="mu"), setCogarch(1, 1)
 CARMA_TRUTH = {"a1": 1.0, "a2": 2.0, "b0": 1.0, "b1": 0.5, "mu": 3.0}
@@ -161,6 +165,17 @@ def test_a_simulated_panel_has_the_design_and_new_effects():
     refit = mle(again, random="mu", fixed={"k": 2})
     assert (abs(refit.coef - fit.coef.mask(fit.coef.index == "sd.mu", 3)) < 3 * refit.errors).all()
     assert len(simulate(fit, nsim=2)) == 2
+
+
+def test_a_grid_reaches_a_stated_start_that_lies_below_all_the_readings():
+    model = setModel("r*x*(1-x/K)", "s*x", observation="x", observation_sd=6, xinit=28, xinit_sd=0)
+    times = np.array([0.0, 370, 550, 890, 1110, 1250, 1460])
+    obj = setYuima(setData(pd.Series(5 + 220 / (1 + 6.9 * np.exp(-0.003 * times)), times)), model)
+    theta, table = (
+        np.array([{"r": 0.003, "K": 220, "s": 0.005}[name] for name in model.names]),
+        ReadingTable.of(model, obj.data),
+    )
+    assert GridFilter(model, table).value(theta) == pytest.approx(SigmaPointFilter(model, table).value(theta), abs=0.1)
 
 
 @pytest.mark.parametrize("drift", ["-k*c", "-k*c/(1+1e-9*c^2)"])

@@ -31,6 +31,7 @@ from pyuima.families.hidden.grid.form import GridForm, form_of, grid_form
 from pyuima.families.hidden.grid.passes import Grid
 from pyuima.families.hidden.grid.rough_path import rough_estimate, rough_path
 from pyuima.families.hidden.grid.sharp import SharpReadings
+from pyuima.families.hidden.reading_laws import first_moments
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.model.hidden import HiddenModel, Reading
 from pyuima.rlang.numbers import format_number
@@ -128,6 +129,9 @@ class GridFilter(StateFilter):
         if self._design is None:
             self._support = rough_path(self.model, self.table, theta)[1]
             self._design = Design(self.model, self.table, float(np.median(self._support)))
+            # The first step must land on the grid, though a stated start may lie beyond all the readings.
+            if self.model.xinit_covariance is not None and not self.model.diffuse:
+                self._support = np.append(self._support, first_moments(self.model, theta)[0][list(self.model.hidden)])
         return self._design
 
     def _sharp_terms(self, thetas: Array) -> Array | None:
