@@ -1,5 +1,6 @@
 """Timing, and the two kinds of row: a comparison with a peer, and a limit."""
 
+import gc
 import importlib
 import importlib.util
 import multiprocessing
@@ -85,6 +86,8 @@ def _time_here(pickled: bytes, needs: str | None, budget: float, cache: str) -> 
     if needs:
         importlib.import_module(needs)
     warnings.simplefilter("ignore")
+    # A full collection that the imports have made due is their cost, whichever call happens to set it off.
+    gc.collect()
     try:
         return Times(_once(pickle.loads(pickled)), _median_time(lambda: _once(pickle.loads(pickled)), budget))
     finally:
