@@ -103,10 +103,10 @@ class _Translator:
         if not name[:1].isalpha():
             raise self.error(node, "A formula holds only arithmetic and mathematical functions")
         nearest = suggestion(name, [*self.functions, *FUNCTIONS])
-        hint = f"{nearest} " if nearest.endswith("?") else ""
-        raise self.error(
-            node.function, f"Unknown function '{name}'. {hint}In Python, pass your own in functions=dict({name}=...)"
-        )
+        error = self.error(node.function, f"Unknown function '{name}'" + f". {nearest}" * nearest.endswith("?"))
+        # A note appears only in Python's tracebacks, and so not in the app or on the command line.
+        error.add_note(f"Pass a function of your own in functions=dict({name}=...).")
+        raise error
 
     def finite(self, node: Node, value: sympy.Basic) -> sympy.Basic:
         if isinstance(value, sympy.Expr):
