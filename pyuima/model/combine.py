@@ -1,7 +1,5 @@
 """R's methods that join models or data, and that count them."""
 
-from dataclasses import replace
-
 import numpy as np
 import sympy
 from numpy.typing import NDArray
@@ -62,10 +60,8 @@ def cbind(*objects: Yuima | Data) -> Yuima:
         part.require_one_path("cbind")
     if len(units := {part.unit for part in parts}) > 1:
         raise DataError(f"The series count time in different units: {quoted(sorted(map(str, units)))}.")
-    blocks = [column for part in parts for column in part.columns]
-    if len({block.names for block in blocks}) < len(blocks):
-        blocks = [replace(block, names=(name,)) for block, name in zip(blocks, default_names(len(blocks)), strict=True)]
-    return setYuima(Data(tuple(blocks), parts[0].unit))
+    data = Data(tuple(column for part in parts for column in part.columns), parts[0].unit)
+    return setYuima(data if len({*data.names}) == len(data.names) else data.named(default_names(len(data.names))))
 
 
 def dim(x: Yuima | Data | Model) -> int:

@@ -12,7 +12,7 @@ from pyuima.model.characteristic import Characteristic
 from pyuima.model.driving import driven_by_data
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
-from pyuima.observations.data import Data
+from pyuima.observations.data import Data, default_names
 from pyuima.observations.path import ObservedPath
 from pyuima.observations.sampling import Sampling
 from pyuima.observations.thinning import subsampling
@@ -177,7 +177,11 @@ def _subsample(x: Yuima, *arguments: Any, **named: Any) -> Yuima:
 
 @plot.register(Yuima)
 def _plot(x: Yuima, *arguments: Any, **named: Any) -> Any:
-    return plot(x.require_data(), *arguments, **named)
+    """Series that are merely numbered, as a simulation's are, take the names of the model's."""
+    data = x.require_data()
+    if x.model is not None and data.names == default_names(len(x.model.series_names)):
+        data = data.named(x.model.series_names)
+    return plot(data, *arguments, **named)
 
 
 @toLatex.register(Yuima)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import cycle
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -149,6 +149,10 @@ class Data:
         if not len(kept.values):
             raise DataError(f"There are no rows from {start} to {stop}: the data have {len(shared.values)}.")
         return Data((kept,), self.unit, is_euler=self.is_euler, covariates=self.covariates)
+
+    def named(self, names: Iterable[str]) -> Data:
+        left = iter(names)
+        return replace(self, blocks=tuple(replace(b, names=tuple(islice(left, len(b.names)))) for b in self.blocks))
 
     def for_states(self, states: Sequence[str]) -> Data:
         """The series in the order of a model's states: each to the state whose name it bears, the others in turn."""

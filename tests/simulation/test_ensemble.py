@@ -118,6 +118,7 @@ def test_summary_and_plot(brownian, capsys):
     axes = plot(brownian, levels=0.9)
     assert axes.collections[0].get_paths()[0].vertices[:, 1].max() == pytest.approx(brownian.quantile(0.95).max())
     assert [panel.get_ylabel() for panel in plot(simulate(PAIR, 5))] == ["u", "v"]
+    assert [panel.get_ylabel() for panel in plot(simulate(PAIR))] == ["u", "v"]
 
 
 @pytest.mark.parametrize(
