@@ -19,10 +19,11 @@ from pyuima.doubts import Doubt, Remedy, Setting
 from pyuima.errors import DiscretisationWarning, InputError
 from pyuima.estimation.contrasts.contrast import Positions
 from pyuima.estimation.contrasts.increments import STEP, Increments
+from pyuima.estimation.covariance import solve_positive
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.search.optimise import rationed_climb
 from pyuima.estimation.stages import NOTABLE_ERRORS, notable
-from pyuima.families.diffusion.moment_matching.contrasts import AverageContrast, steps_of
+from pyuima.families.diffusion.moment_matching.contrasts import AverageContrast
 from pyuima.model.model import Model
 from pyuima.rlang.numbers import format_number
 from pyuima.transitions.moments.conditional import symmetric, triangle_positions
@@ -122,10 +123,11 @@ def _screen(model: Model) -> tuple[Callable[..., list[Any]], bool]:
 
 def _studied(increments: Increments) -> tuple[Steps, Array]:
     """Some steps and their increments, at even quantiles of the first state, so that its tails get their due."""
-    thinned = increments.take(slice(0, increments.n, increments.n // STUDIED_STEPS // 16 + 1))
-    count = min(thinned.n, STUDIED_STEPS)
-    rows = thinned.states[0].argsort()[((np.arange(count) + 0.5) * thinned.n / count).astype(int)]
-    return steps_of(studied := thinned.take(rows)), studied.changes
+    stride, count = increments.n // STUDIED_STEPS // 16 + 1, min(increments.n, STUDIED_STEPS)
+    order = increments.states[0, ::stride].argsort()
+    rows = stride * order[np.arange(1, 2 * count, 2) * len(order) // (2 * count)]
+    lengths = np.full(count, increments.steps) if increments.regular else increments.steps[rows]
+    return Steps(increments.states.T[rows], increments.times[rows], lengths), increments.changes[:, rows]
 
 
 def _is_plainly_long(problem: Problem, theta: Array) -> bool:
@@ -147,35 +149,35 @@ def _is_plainly_long(problem: Problem, theta: Array) -> bool:
 
 def _corrected(problem: Problem, theta: Array, checked: Positions, least: Array, is_staged: bool) -> Array | None:
     """The parameters for which Euler's estimate is `theta` on average; None if there is no way to tell."""
-    model, index, steps = problem.model, list(checked), _studied(problem.increments)[0]
+    model, steps = problem.model, _studied(problem.increments)[0]
     weights, targets, information = _euler_equations(model, steps, theta, checked, is_staged)
-    # In standard errors of the scoring step, the equations are as well conditioned as the fit.
-    root = np.linalg.inv(np.linalg.cholesky(information + 1e-10 * np.diag(information.diagonal())))
-    # Sizing the bias of several equations by a grid or a simulation would take far longer than Euler's fit.
-    method = "auto" if model.equation_number == 1 or generator(model).closes else "expansion"
-    contrast = AverageContrast(model, steps, root @ weights, root @ targets, np.ones(len(checked)), method)
+    information.flat[:: len(checked) + 1] *= 1 + 1e-10
+
+    def solved() -> Array | None:
+        """The root of Euler's equations under the exact moments, if a bounded effort finds it."""
+        # In standard errors of the scoring step, the equations are as well conditioned as the fit.
+        units = np.linalg.inv(np.linalg.cholesky(information))
+        # Sizing the bias of several equations by a grid or a simulation would take far longer than Euler's fit.
+        method = "auto" if model.equation_number == 1 or generator(model).closes else "expansion"
+        contrast = AverageContrast(model, steps, units @ weights, units @ targets, np.ones(len(checked)), method)
+        contrast.solver = contrast.solver.for_survey()
+        contrast.solver.tolerance = TOLERANCE
+        root = rationed_climb(contrast, theta, checked, problem.box, EFFORT).theta
+        is_root = np.abs(contrast.innovations(root)[0]).max() < WORST_RESIDUAL
+        return root if is_root and contrast.solver.error(root) < WORST_ERROR else None
+
     if kink_formulas(model):
-        return _solved(problem, contrast, theta, checked)
-
+        return solved()
     (moments, share), first_order = ItoTaylor(model, steps, most_terms=2).with_error(theta), theta.copy()
-    first_order[index] += root.T @ root @ (targets - weights @ moments.ravel())
-    if share < SHORT_STEP:
-        # In a long series, even that share of the bias can be seen.
-        is_rough = (MARGIN * share * abs(first_order - theta)[index] > least).any()
-        solved = _solved(problem, contrast, theta, checked) if is_rough else None
-        return first_order.clip(*problem.box) if solved is None else solved
-    if not (MARGIN * abs(first_order - theta)[index] > least).any():
-        return theta
-    return _solved(problem, contrast, theta, checked)
-
-
-def _solved(problem: Problem, contrast: AverageContrast, theta: Array, checked: Positions) -> Array | None:
-    """The root of Euler's equations under the exact moments, if a bounded effort finds it."""
-    contrast.solver = contrast.solver.for_survey()
-    contrast.solver.tolerance = TOLERANCE
-    root = rationed_climb(contrast, theta, checked, problem.box, EFFORT).theta
-    is_root = np.abs(contrast.innovations(root)[0]).max() < WORST_RESIDUAL
-    return root if is_root and contrast.solver.error(root) < WORST_ERROR else None
+    if (shift := solve_positive(information, targets - weights.dot(moments.ravel()))) is None:
+        return None
+    reach = MARGIN * max((abs(shift) / least).tolist())
+    if not share < SHORT_STEP:
+        return solved() if reach > 1 else theta
+    first_order[list(checked)] += shift
+    # In a long series, even that share of the bias can be seen.
+    root = solved() if share * reach > 1 else None
+    return first_order.clip(*problem.box) if root is None else root
 
 
 def _euler_equations(
@@ -184,21 +186,22 @@ def _euler_equations(
     """Euler's expected score at `theta` is `weights` times the true moments, less `targets`. Also its information."""
     d = model.equation_number
     values = _with_slopes(model)(steps.states.T, [steps.times], theta).reshape(len(theta) + 1, -1, len(steps))
-    values = values[[0, *(position + 1 for position in checked)]] * steps.lengths
-    mean, mean_slopes = values[0, :d].T, values[1:, :d].swapaxes(1, 2)
-    covariances = symmetric(values[:, d:].swapaxes(0, 1), d).transpose(2, 3, 0, 1)
-    covariance, slopes = covariances[0], covariances[1:]
-    precision = np.linalg.inv(covariance)
-    on_first, on_second = np.einsum("psi,sij->psj", mean_slopes, precision), precision @ slopes @ precision / 2
-    information = np.einsum("psi,qsi->pq", on_first, mean_slopes) + np.einsum("psij,qsij->pq", on_second, slopes)
+    values = values.take([0, *(position + 1 for position in checked)], axis=0) * steps.lengths
+    # Arrays are (parameter, equation, equation, step), or a part of that.
+    covariances = values[:, d:][:, triangle_positions(d)]
+    mean, mean_slopes, covariance, slopes = values[0, :d], values[1:, :d], covariances[0], covariances[1:]
+    precision = 1 / covariance if d == 1 else np.linalg.inv(covariance.T).T
+    on_first = np.einsum("pis,ijs->pjs", mean_slopes, precision)
+    on_second = np.einsum("piks,kls->pils", np.einsum("ijs,pjks->piks", precision / 2, slopes), precision)
+    information = np.einsum("pis,qis->pq", on_first, mean_slopes) + np.einsum("pijs,qijs->pq", on_second, slopes)
+    targets = np.einsum("pis,is->p", on_first, mean) + np.einsum("pijs,ijs->p", on_second, covariance)
     # The first of two stages squares the increments themselves, and a joint fit their residuals.
-    centre = mean * (not is_staged)
-    pulls = np.einsum("psij,sj->psi", on_second, centre)
-    targets = (on_first * mean - pulls * centre).sum(axis=(1, 2)) + (on_second * covariance).sum(axis=(1, 2, 3))
+    if not is_staged:
+        pulls = np.einsum("pijs,js->pis", on_second, mean)
+        on_first, targets = on_first - 2 * pulls, targets - np.einsum("pis,is->p", pulls, mean)
     # A moment off the diagonal takes the weights of both of its entries.
-    folding = np.eye(d * (d + 1) // 2)[triangle_positions(d)]
-    weights = np.concatenate([on_first - 2 * pulls, np.einsum("psij,ijk->psk", on_second, folding)], axis=2)
-    return weights.swapaxes(1, 2).reshape(len(checked), -1), targets, information
+    on_squares = np.einsum("pijs,ijk->pks", on_second, np.eye(d * (d + 1) // 2)[triangle_positions(d)])
+    return np.concatenate([on_first, on_squares], axis=1).reshape(len(checked), -1), targets, information
 
 
 @functools.lru_cache(maxsize=64)
