@@ -13,8 +13,8 @@ from pyuima.estimation.space.parameter_space import Box, ParameterSpace
 
 #: Gains are measured as gradient . step: the squared length of the step in standard errors.
 #: Below the first, Newton's step takes over from scoring. Below the second it ends a climb that is wanted only as a
-#: start, and below the third any climb. Below the fourth it is too short to change the curvature.
-NEAR_GAIN, ROUGH_GAIN, LAST_GAIN, UNSEEN_GAIN = 30.0, 0.03, 1e-6, 1e-8
+#: start, and below the third any climb.
+NEAR_GAIN, ROUGH_GAIN, LAST_GAIN = 30.0, 0.03, 1e-6
 MOST_STEPS = 100
 #: The share of a contrast's value that rounding may account for.
 ROUNDING = 1e-11
@@ -33,7 +33,7 @@ class Optimum(NamedTuple):
     converged: bool
     #: Whether the contrast is strictly concave there, and no free parameter is on a bound.
     is_interior: bool
-    #: The expansion there, if the climb has one to hand.
+    #: For a costly contrast, the expansion a last short step away. A cheap one is expanded anew, for every digit.
     point: Expansion | None = None
 
 
@@ -132,7 +132,7 @@ def climb(
         newton = step_from(point, point.curvature()) if gain < NEAR_GAIN or count > MOST_STEPS // 4 else None
         if newton and (newton_gain := point.gradient.dot(newton.vector)) < last_gain:
             is_interior = not newton.is_held and inverse(point.information) is not None
-            last = point if newton_gain < UNSEEN_GAIN or may_go_on else None
+            last = point if may_go_on else None
             return Optimum(moved(point, newton), point.value + newton_gain / 2, True, is_interior, last)
         if gain < LAST_GAIN**2:
             return Optimum(point.theta, point.value, True, False)
