@@ -107,6 +107,20 @@ def test_condensing_changes_no_estimate(drift, diffusion, truth, has_start, join
     assert fit.loglik == pytest.approx(whole.loglik, abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("drift", "truth"),
+    [
+        ("k*(A*sin(w*t)+B*cos(v*t)-x)", {"k": 2, "A": 1.5, "w": 1.3, "B": 0.8, "v": 7}),
+        ("k*(A*sin(w*t+p)-x)", {"k": 8, "A": 0.15, "w": 0.9, "p": -1}),
+        ("A*sin(w*x)-k*x", {"A": 1.5, "w": 8, "k": 0.5}),
+    ],
+)
+def test_frequencies_are_found_without_a_start(drift, truth):
+    """Of two cycles, of one that quick reversion hides in the increments, and of wells along the state."""
+    obj = simulated(setModel(drift, "0.7"), truth, 0, 1, 6000, 0.02)
+    assert qmle(obj).loglik == pytest.approx(qmle(obj, truth).loglik, abs=1e-4)
+
+
 def test_a_higher_peak_is_found_after_a_clean_climb():
     model, truth = setModel("-x+A*exp(-8*(x-c)^2)", "1"), {"A": 4, "c": 0.7}
     obj = simulated(model, truth, 0, 1, 5000, 0.02)

@@ -24,7 +24,7 @@ from pyuima.rlang.numbers import format_number
 #: Split sums are trusted while their parts are at most this much larger than the result. Past that they cancel too
 #: many digits, as for data far from zero or with little noise, and the contrast is summed whole.
 MOST_CANCELLATION = 1e4
-#: Shorter series are not condensed. Along time, the data's strongest cycle is cut into so many cells or more.
+#: Shorter series are not condensed. Along time, each of the data's strong cycles is cut into so many cells or more.
 FEWEST_CONDENSED, CELLS_IN_A_CYCLE = 4000, 8
 
 
@@ -127,7 +127,7 @@ class GaussianContrast(Contrast):
         if axis is None or not steps.regular or self._n < FEWEST_CONDENSED or self.weight != 1:
             return None
         if axis is TIME:
-            cycles = steps.strongest_frequencies[0] * self._n * steps.steps
+            cycles = steps.strongest_frequencies.max() * self._n * steps.steps
             cells = max(cells, round(CELLS_IN_A_CYCLE * cycles))
         few = Condensed(steps.observations, steps.kept, whole=steps, cells=cells, along_time=axis is TIME)
         if 2 * few.n > self._n:

@@ -19,7 +19,7 @@ from pyuima.observations.path import ObservedPath
 
 #: The time at the left end of a step, and the step's length.
 TIME, STEP = as_term(sympy.Symbol("time")), as_term(sympy.Symbol("step"))
-PERIODOGRAM_POINTS = 2**15
+PERIODOGRAM_POINTS, MOST_CYCLES = 2**15, 4
 
 
 @functools.cache
@@ -95,13 +95,23 @@ class Increments:
 
     @functools.cached_property
     def strongest_frequencies(self) -> Array:
-        """For each series, the peak of its increments' periodogram, in cycles per unit time."""
+        """For each series, the top of its periodogram and other peaks that stand out, in cycles per unit time."""
         times, count = self.observations.times, min(self.observations.n, PERIODOGRAM_POINTS)
         grid, spacing = np.linspace(times[0], times[-1], count + 1, retstep=True)
-        changes = np.diff([np.interp(grid, times, series) for series in self.observations.values.T])
-        # Padding places the peak between the Fourier frequencies.
-        power = abs(np.fft.rfft(changes - changes.mean(axis=1, keepdims=True), 4 * count))
-        return np.fft.rfftfreq(4 * count, spacing)[1:][power[:, 1:].argmax(axis=1)]
+        peaks = []
+        for series in self.observations.values.T:
+            path = np.interp(grid, times, series)
+            levels, changes = path[:-1] - path[:-1].mean(), np.diff(path) - (path[-1] - path[0]) / count
+            # Reversion hides slow cycles in the increments, so its part is taken out.
+            changes -= levels * levels.dot(changes) / (levels.dot(levels) or 1)
+            # Padding places the peak between the Fourier frequencies.
+            power = abs(np.fft.rfft(changes, 4 * count)[1:]) ** 2
+            noise = 2 * np.log(count) * power.mean()
+            for rank in range(MOST_CYCLES):
+                if power[peak := power.argmax()] > noise or not rank:
+                    peaks.append(peak + 1)
+                    power[max(peak - 12, 0) : peak + 12] = 0
+        return np.array(peaks) / (4 * count * spacing)
 
     def column(self, term: Term) -> Array:
         """The value at each step of a formula in the data alone. It is computed once."""

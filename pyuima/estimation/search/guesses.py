@@ -14,10 +14,13 @@ from pyuima.estimation.search.newton import Optimum, damped
 from pyuima.estimation.space.parameter_space import ParameterSpace
 
 RANDOM_STARTS = 6
+#: A peak of a profile that is within this of the known maximum may pass it once the other parameters have moved.
+RIVAL = 3
 
 # No whole numbers: x^p is defined for negative x at those alone, which would hide data outside the model's domain.
 _MAGNITUDES = np.concatenate([sign * 1.1 * np.exp(np.arange(-24, 25, 1.5)) for sign in (1, -1)])
-_FACTORS, _SHARES = np.array([-1, *np.geomspace(0.26, 3.9, 12)]), np.linspace(0, 1, 42)[1:-1]
+_FACTORS, _FINE_FACTORS = (np.array([-1, 0.03, 0.1, *np.geomspace(0.26, 3.9, count)]) for count in (12, 200))
+_SHARES = np.linspace(0, 1, 42)[1:-1]
 
 
 class Guesses:
@@ -34,11 +37,12 @@ class Guesses:
         if not first.is_interior:
             yield self._swept(first.theta, self.free)
             marks = {position: self._inside(position, self.contrast.landmarks(position)) for position in self.free}
-            if any(map(len, marks.values())):
-                *_, trials, heights = self._profiles(first.theta, marks)
+            # The climb may have run off to where the parameters no longer matter.
+            for theta in (first.theta, start) if any(map(len, marks.values())) else ():
+                *_, trials, heights = self._profiles(theta, marks)
                 yield trials[heights.argmax()]
         if suspects.singly:
-            yield from self._other_peaks(first.theta, suspects.singly)
+            yield from self.other_peaks(first, suspects.singly)
         if len(suspects.together) > 1:
             yield from (self._shuffled(first.theta, suspects.together) for _ in range(RANDOM_STARTS))
         if not first.is_interior:
@@ -75,12 +79,14 @@ class Guesses:
         trials = trials[self.space.admits(trials)]
         return trials[self.contrast.values(trials).argmax()] if len(trials) else theta
 
-    def _other_peaks(self, theta: Array, positions: Positions) -> Iterator[Array]:
-        """Profile each parameter on a grid. Of the peaks other than `theta`, give the highest and the highest landmark.
+    def other_peaks(self, found: Optimum, positions: Positions) -> Iterator[Array]:
+        """Profile each parameter on a grid. Give the highest other peak, close rivals, and the highest landmark.
 
         A landmark counts however low it is: the right frequency shows little until its phase has been fitted too.
         """
-        grids = {p: np.sort(np.append(self._candidates(p, theta[p] * _FACTORS), theta[p])) for p in positions}
+        # Where no climb ends cleanly, as for a threshold, the grid must do the climbing.
+        theta, (factors, far) = found.theta, (_FACTORS, []) if found.is_interior else (_FINE_FACTORS, [_MAGNITUDES])
+        grids = {p: np.sort(np.append(self._candidates(p, theta[p] * factors, *far), theta[p])) for p in positions}
         varied, values, trials, heights = self._profiles(theta, grids)
         known, is_along = heights[values == theta[varied]].max(), varied[1:] == varied[:-1]
         tie = self.contrast.resolution
@@ -89,29 +95,30 @@ class Guesses:
         is_peak[1:] &= ~is_along | (heights[1:] > heights[:-1])
         is_peak[:-1] &= ~is_along | (heights[:-1] >= heights[1:])
         # A rise towards the end of a grid is followed only if it comes near the maximum that is known.
-        is_peak &= np.concatenate([[False], is_along[1:] & is_along[:-1], [False]]) | (heights > known - 3)
+        is_peak &= np.concatenate([[False], is_along[1:] & is_along[:-1], [False]]) | (heights > known - RIVAL)
         rows = sorted(np.flatnonzero(is_peak), key=lambda row: -heights[row])
         marked = (row for row in rows if values[row] in self.contrast.landmarks(varied[row]))
-        yield from trials[list(dict.fromkeys([*rows[:1], *itertools.islice(marked, 1)]))]
+        rivals = [row for row in rows[:RANDOM_STARTS] if heights[row] > known - RIVAL]
+        yield from trials[list(dict.fromkeys([*rows[:1], *rivals, *itertools.islice(marked, 1)]))]
 
     @np.errstate(all="ignore")
     def _profiles(self, theta: Array, grids: Mapping[int, Array]) -> tuple[NDArray[np.intp], Array, Array, Array]:
-        """Set each parameter to each value of its grid, and take a scoring step in the others that enter linearly.
+        """Set each parameter to each value of its grid, and take a scoring step in the other parameters of the drift.
 
         For each trial the results are the parameter, its value, where the step leads, and the height that it promises.
         """
         varied, values = np.repeat([*grids], [*map(len, grids.values())]), np.concatenate([*grids.values()])
         is_varied = varied[:, None] == np.arange(len(theta))
         trials, others = np.where(is_varied, values[:, None], theta), self.space.block("diffusion")
-        if not (linear := [p for p in self.free if p not in others and p not in self.contrast.nonlinear]):
+        if not (loose := [p for p in self.free if p not in others]):
             return varied, values, trials, np.where(self.space.admits(trials), self.contrast.values(trials), -math.inf)
-        heights, gradients, informations = self.contrast.expansions(trials, tuple(linear))
-        is_loose = ~is_varied[:, linear] & np.isfinite(gradients + informations.sum(axis=1))
-        gradients = np.where(is_loose, gradients, 0)
-        matrices = damped(np.where(is_loose[:, None] & is_loose[..., None], informations, 0), 1e-9)
+        heights, gradients, informations = self.contrast.expansions(trials, tuple(loose))
+        moves = ~is_varied[:, loose] & np.isfinite(gradients + informations.sum(axis=1))
+        gradients = np.where(moves, gradients, 0)
+        matrices = damped(np.where(moves[:, None] & moves[..., None], informations, 0), 1e-9)
         moved = trials.copy()
-        moved[:, linear] += np.linalg.solve(matrices, gradients[..., None])[..., 0]
-        steps = ((moved := moved.clip(*self.box)) - trials)[:, linear]
+        moved[:, loose] += np.linalg.solve(matrices, gradients[..., None])[..., 0]
+        steps = ((moved := moved.clip(*self.box)) - trials)[:, loose]
         rises = np.fmax(np.vecdot(steps, gradients - np.vecdot(matrices, steps[:, None]) / 2), 0)
         trials = np.where(rises[:, None], moved, trials)
         return varied, values, trials, np.where(self.space.admits(trials), heights + rises, -math.inf)

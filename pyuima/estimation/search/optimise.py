@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
 from pyuima.errors import InputError, suggestion
 from pyuima.estimation.contrasts.contrast import Contrast, Positions, Suspects
-from pyuima.estimation.search.guesses import Guesses
+from pyuima.estimation.search.guesses import RIVAL, Guesses
 from pyuima.estimation.search.newton import KINK_GAIN, LAST_GAIN, MOST_STEPS, ROUGH_GAIN, Optimum, climb
 from pyuima.estimation.space.parameter_space import Box, ParameterSpace
 
@@ -48,6 +48,8 @@ class Search:
     #: A key of `METHODS`.
     method: str
     last_gain: float = LAST_GAIN
+    #: The ends of the climbs that have lost to another.
+    beaten: list[Optimum] = field(default_factory=list)
 
     def nearest(self, *starts: Array) -> Optimum:
         """The climb from the first start and, until one ends cleanly, from the others."""
@@ -81,11 +83,14 @@ class Search:
         suspects = list(self.contrast.suspects.among(self.free).singly)
         if not suspects or (condensed := self.contrast.condensed()) is None:
             return None
-        rough = Search(condensed, self.space, self.free, self.method, ROUGH_GAIN).highest(start, False)
-        if then != self.free:
-            rough = Search(condensed, self.space, then, self.method, ROUGH_GAIN)._climb(rough.theta)
-        whole = Search(self.contrast, self.space, then, self.method)
+        survey = Search(condensed, self.space, self.free, self.method, ROUGH_GAIN)
+        whole, top = Search(self.contrast, self.space, then, self.method), survey.highest(start, False)
+        rough = top if then == self.free else replace(survey, free=then)._climb(top.theta)
         best = whole._climb(rough.theta)
+        # Only the whole series can rank maxima that are nearly as high.
+        for rival in [other.theta for other in survey.beaten if other.value > top.value - RIVAL]:
+            if self.contrast.value(rival := np.where(rival == start, best.theta, rival)) > best.value:
+                best = whole._better(best, whole._climb(rival))
         # The start may be near a maximum that is too narrow for the cells, so the two must agree in the fall to it.
         probe = best.theta.copy()
         probe[suspects] = start[suspects]
@@ -105,13 +110,21 @@ class Search:
     def _better(self, first: Optimum, second: Optimum) -> Optimum:
         """Ties go to a climb that converged, and then to the first, which is the one from the user's start."""
         lead = max(self.contrast.resolution, self.last_gain**2) * (first.converged - second.converged or 1)
-        return second if second.value > first.value + lead else first
+        winner, loser = (second, first) if second.value > first.value + lead else (first, second)
+        self.beaten.append(loser)
+        return winner
 
     def _with_guesses(self, start: Array, suspects: Suspects) -> Optimum:
-        best = self._climb(start)
-        if not best.is_interior or any(suspects):
-            for guess in Guesses(self.contrast, self.space, self.free).after(best, start, suspects):
+        """Profiles are drawn through one maximum, so they are drawn again through each that is clearly higher."""
+        best, guesses = self._climb(start), Guesses(self.contrast, self.space, self.free)
+        trials = guesses.after(best, start, suspects)
+        for _ in range(1 + len(suspects.singly)):
+            known = best.value
+            for guess in trials:
                 best = self._better(best, self._climb(guess, MOST_STEPS // 2))
+            if not best.value > known + ROUGH_GAIN:
+                break
+            trials = guesses.other_peaks(best, suspects.singly)
         return best
 
     def _with_other_regions(self, start: Array, best: Optimum) -> Optimum:
