@@ -40,7 +40,9 @@ R_OBJECTS = (
     "nottem sunspots treering"
 )
 #: The packages whose functions the rules describe.
-PACKAGES = "yuima base stats stats4 utils graphics grDevices methods zoo xts quantmod knitr expm pacman MASS parallel"
+PACKAGES = (
+    "yuima base stats stats4 utils graphics grDevices methods zoo xts quantmod knitr expm pacman MASS parallel plyr"
+)
 #: The R names that `from pyuima import *` provides.
 EXPORTED = frozenset([*RESULTS, "data", "summary"])
 

@@ -1,14 +1,15 @@
 """The script's own functions. Each is translated once, for all the arguments that its calls give it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
 
 from pyuima.port.layout import Line, indented, unmarked
-from pyuima.port.matching import DOTS, Given, evaluated, matched, spread
-from pyuima.port.scope import Definition, Frame, Scope, Variables, word
+from pyuima.port.matching import DOTS, RULES, Given, evaluated, matched, spread
+from pyuima.port.scope import ASSIGNMENTS, Definition, Frame, Scope, Variables, word
 from pyuima.port.values import ARRAYS, NULL, UntranslatableError, Value, joined
 from pyuima.rlang.arguments import python_name
-from pyuima.rlang.tree import Argument, Call, Function, Name, Node, walk
+from pyuima.rlang.tree import Argument, Call, Function, Name, Node, callee, operands, walk
 
 #: The names in a default that Python can evaluate when the function is defined.
 CONSTANT_NAMES = {"TRUE", "FALSE", "NULL", "NA", "Inf", "-", "/"}
@@ -77,7 +78,7 @@ def _signature(scope: Scope, definition: Definition) -> tuple[str, list[Line]]:
             header.append("*args")
             continue
         used = {part.text for part in walk(default) if isinstance(part, Name)} if default else set()
-        if used & Frame(definition.node.body).assigned - definition.parameters.keys():
+        if default and _read_by(default, definition.node.body) - definition.parameters.keys():
             raise UntranslatableError(f"the default of '{name}' uses a variable that the function assigns")
         value = scope.value(default).stored if default else NULL
         is_written = default and value.form in ("scalar", "null") and used <= CONSTANT_NAMES
@@ -93,6 +94,15 @@ def _signature(scope: Scope, definition: Definition) -> tuple[str, list[Line]]:
             scope.bind(name, copy := owned(scope.variables[name]._replace(code=names[name])))
             lines += [Line(f"{names[name]} = {copy}")] * (copy.code != names[name])
     return ", ".join(header + ["**kwargs"] * ("..." in definition.parameters)), lines
+
+
+def _read_by(default: Node, body: Node) -> set[str]:
+    """The variables of a body that a default uses. A call passes over those that hold no function, as in `c <- 1`."""
+    assignments = [operands(part) for part in walk(body) if callee(part) in ASSIGNMENTS]
+    defined = {word(target) for target, source in assignments if isinstance(source, Function)}
+    used = Counter(part.text for part in walk(default) if isinstance(part, Name))
+    used -= Counter(name for part in walk(default) if (name := callee(part)) in RULES and name not in defined)
+    return used.keys() & Frame(body).assigned
 
 
 def owned(value: Value) -> Value:

@@ -50,6 +50,11 @@ def replicate(n: int, expr: Function, simplify: bool = True) -> RValue:
     return sapply(np.arange(int(n)), lambda _: expr(), simplify=simplify)
 
 
+def stacked(results: RValue) -> Vector:
+    """What plyr's `laply` makes of its results: an array whose first index is theirs, without dimensions of one."""
+    return np.atleast_1d(np.squeeze([np.asarray(result) for result in items_of(results)]))
+
+
 def do_call(function: Function, arguments: RValue) -> RValue:
     items = entries(arguments) or {}
     named = {key: item for key, item in items.items() if isinstance(key, str)}

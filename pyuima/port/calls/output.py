@@ -123,13 +123,17 @@ def piped(scope: Scope, x: Node, step: Node) -> Value:
 
 
 def in_one_process(serial: str, scope: Scope, node: Call) -> Value:
-    """`mclapply` and its kin, without their cluster."""
-    scope.note("This runs in one process, so any draws match R in distribution only")
-    kept = [a for a in node.arguments if not (a.name or "").startswith("mc.")][str(callee(node)).startswith("par") :]
-    return scope.value(Call(Name(serial), tuple(kept), span=node.span))
+    """The loops of the packages parallel and plyr, without their clusters and progress bars."""
+    name, options = str(callee(node)), {a.name: a.value for a in node.arguments}
+    if name.startswith(("mc", "par")) or options.get(".parallel", Name("FALSE")) != Name("FALSE"):
+        scope.note("This runs in one process, so any draws match R in distribution only")
+    kept = [a for a in node.arguments if not (a.name or "").startswith(("mc.", ".par", ".progress"))]
+    kept = [Argument({".data": "X", ".fun": "FUN"}.get(a.name or "", a.name), a.value) for a in kept]
+    results = scope.value(Call(Name(serial), tuple(kept[name.startswith("par") :]), span=node.span))
+    return Value(f"stacked({results})") if name == "laply" else results
 
 
-rules(in_one_process, {"mclapply parLapply": "lapply", "parSapply": "sapply"})
+rules(in_one_process, {"mclapply parLapply llply laply": "lapply", "parSapply": "sapply"})
 
 
 @rule("ks.test")
