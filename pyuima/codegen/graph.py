@@ -45,11 +45,13 @@ class Term:
         if (term := cls._known.get(key)) is None:
             term = super().__new__(cls)
             term.operation, term.operands, term.label = key
-            term.variables = functools.reduce(_union, (operand.variables for operand in operands), frozenset())
-            if operation == "variable":
-                term.variables = frozenset([term])
             name = operation if label is None else f"{operation} {getattr(label, 'name', label)}"
-            term.rank = hash((zlib.crc32(name.encode()), *(operand.rank for operand in operands)))
+            known, ranks = frozenset([term] if operation == "variable" else ()), [zlib.crc32(name.encode())]
+            for operand in operands:
+                own = operand.variables
+                known = own if known <= own else known if own <= known else known | own
+                ranks.append(operand.rank)
+            term.variables, term.rank = known, hash(tuple(ranks))
             term = cls._known.setdefault(key, term)
         return term
 
@@ -97,10 +99,6 @@ class Term:
     __radd__, __rmul__ = __add__, __mul__
 
 
-def _union(first: frozenset[Term], second: frozenset[Term]) -> frozenset[Term]:
-    return first if second <= first else second if first <= second else first | second
-
-
 def _in_order(first: Term, second: Term) -> tuple[Term, Term]:
     """The operands of a sum or product in one fixed order, with a constant first."""
     swapped = (first.operation != "constant", first.rank) > (second.operation != "constant", second.rank)
@@ -126,18 +124,22 @@ def apply(operation: str, *operands: Term) -> Term:
     return Term(operation, operands)
 
 
-def walk(roots: Iterable[Term], stop: Callable[[Term], bool] = lambda term: False) -> Iterator[Term]:
+def walk(roots: Iterable[Term], stop: Callable[[Term], bool] | None = None) -> Iterator[Term]:
     """Each term under `roots` once, operands first. It neither yields nor enters the terms that `stop` accepts."""
     seen: set[Term] = set()
-    stack = [(root, False) for root in reversed(list(roots))]
-    while stack:
-        term, entered = stack.pop()
-        if entered:
+    stack, waiting = [], iter(list(roots))
+    while True:
+        for term in waiting:
+            if term not in seen and not (stop and stop(term)):
+                seen.add(term)
+                stack.append((term, waiting))
+                waiting = iter(term.operands)
+                break
+        else:
+            if not stack:
+                return
+            term, waiting = stack.pop()
             yield term
-        elif term not in seen and not stop(term):
-            seen.add(term)
-            stack.append((term, True))
-            stack.extend((operand, False) for operand in reversed(term.operands))
 
 
 #: The primitive behind each sympy function, by the name of its class.

@@ -76,7 +76,8 @@ def compilable(formulas: Iterable[Any]) -> bool:
 
 def define(source: str, formulas: Iterable[Any] = ()) -> Callable[..., Any]:
     """The one function that `source` defines. It sees `np`, the primitives, and the user functions in `formulas`."""
-    users = {_user_name(term): term.label.evaluate for term in walk(map(as_term, formulas)) if term.operation == "user"}
+    terms = walk(map(as_term, formulas)) if "user_" in source else ()
+    users = {_user_name(term): term.label.evaluate for term in terms if term.operation == "user"}
     defined: dict[str, Any] = {}
     scope = {"__name__": __name__, "np": np, "inf": np.inf, "nan": np.nan, **PRIMITIVES, **users}
     exec(compile(source, "<generated>", "exec"), scope, defined)

@@ -148,21 +148,24 @@ def climb(
 
 def _step_in_box(matrix: Array, gradient: Array, least: Array, most: Array) -> tuple[Array, bool] | None:
     """A step that raises the quadratic model within its limits, and whether any holds it; None if it has no maximum."""
-    step, loose = np.zeros_like(gradient), ~(((least >= 0) & (gradient <= 0)) | ((most <= 0) & (gradient >= 0)))
-    while loose.any():
-        onward = solve_positive(matrix[loose][:, loose], (gradient - matrix @ step)[loose])
-        if onward is None:
+    # Plain numbers are several times quicker than arrays this small.
+    step, lows, highs, slopes = [0.0] * len(gradient), least.tolist(), most.tolist(), gradient.tolist()
+    loose = [i for i, slope in enumerate(slopes) if not (lows[i] >= 0 >= slope or highs[i] <= 0 <= slope)]
+    while loose:
+        rows = matrix.take(loose, 0)
+        if (solution := solve_positive(rows.take(loose, 1), gradient.take(loose) - rows.dot(step))) is None:
             return None
-        limit = np.where(onward > 0, most[loose], least[loose])
-        room = np.divide(limit - step[loose], onward, out=np.full_like(onward, np.inf), where=onward != 0)
-        first = room.argmin()
-        step[loose] += min(room[first], 1.0) * onward
-        if room[first] > 1:
+        onward = dict(zip(loose, solution.tolist(), strict=True))
+        limits = {i: highs[i] if move > 0 else lows[i] for i, move in onward.items()}
+        room, blocked = min(((limits[i] - step[i]) / move if move else math.inf, i) for i, move in onward.items())
+        for i, move in onward.items():
+            step[i] += min(room, 1.0) * move
+        if room > 1:
             break
-        blocked = np.flatnonzero(loose)[first]
         # Slightly past the limit, so that clipping leaves the parameter exactly on its bound.
-        step[blocked], loose[blocked] = limit[first] * (1 + 1e-15), False
-    return step, not loose.all()
+        step[blocked] = limits[blocked] * (1 + 1e-15)
+        loose.remove(blocked)
+    return np.array(step), len(loose) < len(step)
 
 
 def damped(information: Array, share: float) -> Array:

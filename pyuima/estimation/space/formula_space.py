@@ -169,8 +169,9 @@ def _power_scales(model: Model) -> tuple[list[tuple[int, int]], Callable[..., li
     for product in sympy.ordered(sympy.Tuple(*model.diffusion, *model.drift).atoms(sympy.Mul)):
         factors = [factor.as_base_exp() for factor in product.args]
         scales = [(base, power) for base, power in factors if base in model.symbols and power.is_number]
-        logarithm = sum(power * sympy.log(base) for base, power in factors if not base.has(*model.symbols))
-        for position, exponent in enumerate(model.symbols if scales else ()):
+        powers = [(base, power) for base, power in factors if not (power.is_number or base.has(*model.symbols))]
+        logarithm = sum(power * sympy.log(base) for base, power in powers)
+        for position, exponent in enumerate(model.symbols if scales and powers else ()):
             (scale, power), slope = scales[0], sympy.diff(logarithm, exponent)
             if slope.has(*model.states, model.time) and scale != exponent and not slope.has(*model.symbols):
                 found.setdefault((model.symbols.index(scale), position), slope / power)
