@@ -79,6 +79,8 @@ class Contrast(ABC):
     is_local = False
     #: Whether `values` takes so long for each row that a method should ask for thousands of them, and not millions.
     is_costly = True
+    #: Whether the data may leave it nearly flat along a curve, which intervals must then follow.
+    has_ridges = False
     #: Values that differ by less than this are a tie.
     resolution = 1e-6
 

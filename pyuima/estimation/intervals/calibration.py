@@ -3,7 +3,7 @@
 An interval holds the values that a likelihood-ratio test would not reject. Where the information is unsteady, the law
 of the test's signed root is not the standard normal one. Its mean and spread are then simulated at the limit itself,
 with the other parameters at their best there, as in a grid bootstrap. A likelihood that is too costly to profile gives
-Wald's interval, on the scale on which the likelihood has no skew.
+Wald's interval, on the scale on which the likelihood has no skew, unless it has a ridge to follow.
 """
 
 import math
@@ -19,8 +19,9 @@ from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.covariance import covariance_from, inverse_where_known
 from pyuima.estimation.intervals.coefficients import Coefficients, NormalCoefficients
 from pyuima.estimation.intervals.profiles import CLEARANCE, REACHES, ProfileLikelihood, drawn_in
-from pyuima.estimation.intervals.regularity import are_bent, are_unsteady, skewness
+from pyuima.estimation.intervals.regularity import MOST_SKEW, are_bent, are_unsteady, skewness
 from pyuima.estimation.intervals.replicas import Replicas
+from pyuima.estimation.intervals.ridges import Ridge
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.search.newton import Optimum
 
@@ -98,13 +99,15 @@ class Calibration:
     def is_irregular(self) -> NDArray[np.bool_]:
         """For each free parameter, whether its interval must come from its profile."""
         if self.replicas is None or self.replicas.is_twin:
-            return self.is_unsteady
+            return self.is_unsteady | self._is_on_ridge
         is_bent = self.is_short or are_bent(self.replicas.contrast, self._near, self.problem.free)
         return self.is_unsteady | self._is_known & is_bent
 
     def interval(self, column: int, tails: Array) -> Array:
         """The limits, at the probabilities `tails`, of the free parameter with this number."""
         position, error = self.problem.free[column], math.sqrt(self.covariance[column, column])
+        if self._is_on_ridge[column] and not self.is_unsteady[column]:
+            return np.array([self._ridge.limit(column, self._quantile(tail)) for tail in tails])
         if self.is_irregular[column]:
             return np.array([self.limit(column, tail) for tail in tails])
         units, shift = np.array([NormalDist().inv_cdf(tail) for tail in tails]), np.zeros(len(self.theta))
@@ -113,6 +116,18 @@ class Calibration:
             if skew := skewness(self.likelihood.stand_in, self.problem.space, self.theta, shift):
                 units = np.expm1(-2 * skew * units) / (-2 * skew)
         return (self.theta[position] + error * units).clip(*(bound[position] for bound in self.problem.space.ranges))
+
+    @cached_property
+    def _is_on_ridge(self) -> NDArray[np.bool_]:
+        if not (self.likelihood and (contrast := self.likelihood.stand_in).has_ridges):
+            return np.zeros(len(self.problem.free), bool)
+        return are_bent(contrast, self.theta, self.problem.free, MOST_SKEW) & self._is_known
+
+    @cached_property
+    def _ridge(self) -> Ridge:
+        assert self.likelihood is not None
+        space = self.problem.space.one_sided(self.theta, np.sqrt(self.covariance.diagonal()))
+        return Ridge(self.likelihood.stand_in, space, self.theta, self.covariance)
 
     @cached_property
     def top(self) -> Optimum:

@@ -10,6 +10,8 @@ from pyuima.estimation.space.parameter_space import ParameterSpace
 
 #: The root of the deviance may miss 2 by this much, two standard errors from the estimate.
 MOST_BEND = 0.25
+#: And by this much for a skew to explain it.
+MOST_SKEW = 4 * MOST_BEND
 #: The information is compared among so many stretches of the data, on a sample of about so many terms.
 STRETCHES, SAMPLE_SIZE = 16, 1024
 #: The most relative variance of the information. It is 2 / (kappa T) for an Ornstein-Uhlenbeck process.
@@ -17,7 +19,7 @@ MOST_WANDER = 0.02
 
 
 @np.errstate(all="ignore")
-def are_bent(contrast: Contrast, theta: Array, free: Positions) -> NDArray[np.bool_]:
+def are_bent(contrast: Contrast, theta: Array, free: Positions, most: float = MOST_BEND) -> NDArray[np.bool_]:
     """For each free parameter, whether the log-likelihood is far from quadratic on the way to Wald's limits."""
     point = contrast.expand(theta, free)
     if (covariance := inverse(point.curvature())) is None:
@@ -26,7 +28,7 @@ def are_bent(contrast: Contrast, theta: Array, free: Positions) -> NDArray[np.bo
     steps[..., free] = np.multiply.outer([-2, 2], covariance / np.sqrt(covariance.diagonal())[:, None])
     values = np.array([[contrast.value(theta + step) for step in side] for side in steps])
     roots = np.sqrt(2 * (point.value + steps[..., free] @ point.gradient - values))
-    return ~(abs(roots - 2) <= MOST_BEND).all(axis=0)
+    return ~(abs(roots - 2) <= most).all(axis=0)
 
 
 @np.errstate(all="ignore")

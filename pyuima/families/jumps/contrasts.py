@@ -163,11 +163,15 @@ class MixedJumps(JumpContrast):
         if may_never_vanish(self.model):
             # The tangent at a far size would make a jump of every tiny move, so it is followed no further than 1.
             blur /= np.hypot(1, blur)
-        logs = without_jump = normal_log_density(residuals[0], noise)
+        logs, offsets = [normal_log_density(residuals[0], noise)], np.log(slopes)
         for weight, total in _sums_of_jumps(law, jumps_in(self.model, theta, steps)):
-            with_jumps = total.blurred_log_density(sizes, blur) - np.log(slopes)
-            logs = np.logaddexp(logs, weight + np.where(np.isfinite(sizes), with_jumps, -np.inf))
-        return self.weights * (logs - without_jump * self.is_small)
+            logs.append(total.blurred_log_density(sizes, blur) + (weight - offsets))
+        table = np.array(logs)
+        table[1:, ~np.isfinite(sizes)] = -np.inf
+        table -= (largest := table.max(axis=0))
+        # Exponentials that underflow are many times slower.
+        sums = np.exp(table.clip(min=-100)).sum(axis=0)
+        return self.weights * (largest + np.log(sums) - logs[0] * self.is_small)
 
 
 class Total(Contrast):
@@ -178,7 +182,7 @@ class Total(Contrast):
     def __init__(self, parts: Sequence[Contrast]) -> None:
         self.parts = parts
         #: Whether the sum is the log-density of the increments.
-        self.is_density = isinstance(parts[-1], MixedJumps)
+        self.is_density = self.has_ridges = isinstance(parts[-1], MixedJumps)
 
     def terms(self, theta: Array) -> Array:
         return np.concatenate([part.terms(theta) for part in self.parts])

@@ -94,7 +94,8 @@ def _mixture_estimate(
     # Where few of the jumps stand out, many small ones may explain the data better still.
     if seen < max(FEWEST_JUMPS, hidden(found)) or not found.converged:
         # A climb that does not end is on its way to a spike of the mixture, at which the diffusion vanishes.
-        found = max(found, from_largest(many), key=lambda each: (each.converged and each.value > -np.inf, each.value))
+        rivals = found, from_largest(many)
+        found = max(rivals, key=lambda each: (each.value > -np.inf, each.value if each.converged else -np.inf))
     if hidden(found) > seen and increments.n > SMALL_STEPS:
         contrast = Total([gaussian, MixedJumps(model, increments, is_jump, found.theta, hidden(found))])
         found = climbed(problem, contrast, found.theta)

@@ -206,3 +206,14 @@ def test_an_interval_takes_in_the_bias_from_a_step_with_two_jumps():
 def test_many_small_jumps_do_not_lead_to_the_spike_of_the_mixture():
     truth = {"sigma": 0.15, "mu": 0.1, "lambda": 100, "m": -0.002, "s": 0.012}
     assert qmle(simulate(namedModel("merton"), 1, 1, 0, truth, Terminal=5, n=1260)).coef["sigma"] > 0.1
+
+
+def test_an_interval_follows_the_ridge_of_many_small_jumps():
+    truth = {"sigma": 0.15, "mu": 0.1, "lambda": 100, "m": -0.002, "s": 0.012}
+    path = simulate(namedModel("merton"), 1, 9, 4.6, truth, n=1260, delta=1 / 252)
+    fit = qmle(path)
+    low, high = fit.confint("lambda").iloc[0]
+    assert low < fit.coef["lambda"] + 2 * fit.vcov.loc["lambda", "lambda"] ** 0.5 < 100 < high
+    for limit in (low, high):
+        held = qmle(path, start=fit.coef.drop("lambda"), fixed={"lambda": limit})
+        assert np.sqrt(2 * (fit.loglik - held.loglik)) == pytest.approx(1.96, abs=0.25)
