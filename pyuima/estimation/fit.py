@@ -229,16 +229,16 @@ class Fit(FitMethods):
         """What the likelihood says beyond its curvature. None if there is nothing to estimate."""
         if not self.problem.free:
             return None
-        bias, covariance = self._adviser.bias(self), self.covariance if self.robust is None else self.robust
+        bias, covariance = self._bias, self.covariance if self.robust is None else self.robust
         bias = np.where(abs(bias) > SLIGHT_BIAS * self.errors, bias, 0.0)
         if bias.any() and self.robust is None and self.likelihood and self.likelihood.terms.is_one_each:
             # A law of the steps that is wrong enough to bias the estimates may misjudge their variance too.
             variances = robust_covariance(self.contrast, self.theta, self.problem.free).diagonal()
             factors = np.sqrt(np.fmax(variances / covariance.diagonal(), 1))
             covariance = covariance * np.outer(factors, factors)
-        likelihood, replicas = self.likelihood and self.contrast, self._adviser.replicas(self)
+        replicas = self._adviser.replicas(self)
         runaways = [self.problem.space.names.index(name) for name in self._runaways]
-        return Calibration.of(self.problem, likelihood, self.theta, covariance, bias, replicas, runaways)
+        return Calibration.of(self.problem, self._profiled, self.theta, covariance, bias, replicas, runaways)
 
     @property
     def is_regular(self) -> bool:
@@ -258,8 +258,16 @@ class Fit(FitMethods):
             limits[column] = cast(Calibration, self.calibration).interval(column, tails)
         return self.widened(limits, tails)[list(columns)]
 
+    @property
+    def unbiased(self) -> Fit | None:
+        """A fit without the bias of the step, if this one's may matter. Its estimates begin with the same ones."""
+        return None
+
     def widened(self, limits: Array, tails: Array) -> Array:
-        """The limits (parameter, tail), which also take in the estimates less any bias that the family knows of."""
+        """The limits (parameter, tail), which also take in those of `unbiased`, or else the family's `bias`."""
+        if unbiased := self.unbiased:
+            others = unbiased.interval(tails, range(len(limits)))
+            return np.where(tails < 0.5, np.fmin(limits, others), np.fmax(limits, others))
         if (calibration := self.calibration) is None or not calibration.bias.any():
             return limits
         shifts = -calibration.bias[:, None]
@@ -275,6 +283,15 @@ class Fit(FitMethods):
     @property
     def _adviser(self) -> Adviser:
         return cast(Adviser, self.model.kind)
+
+    @property
+    def _bias(self) -> Array:
+        return self._adviser.bias(self)
+
+    @property
+    def _profiled(self) -> Contrast | None:
+        """What gives the intervals their shape."""
+        return self.contrast if self.likelihood else None
 
     @property
     def _runaways(self) -> tuple[str, ...]:

@@ -59,8 +59,8 @@ class EquationFamily(Family):
         return Transition(model, exact[0] if exact else tamed, self.noises)
 
     def dynamics(self, fit: Fit, method: str) -> Dynamics:
-        """By default, for estimators that take each step of the data for one of Euler's."""
-        return MarkovDynamics(fit, self.transition(fit.model), Transition(fit.model, tamed, self.noises))
+        chain = Transition(fit.model, tamed, self.noises) if uses_euler(fit) else None
+        return MarkovDynamics(fit, self.transition(fit.model), chain)
 
     def _scheme(self, model: Model, method: str) -> Scheme:
         if scheme := choose({**SCHEMES, "exact": None}, method, "method"):

@@ -65,10 +65,15 @@ def continuous_part(problem: Problem, method: str) -> Problem:
 
 def euler_bias(problem: Problem, stand_in: Model, theta: Array, covariance: Array, joint: bool) -> tuple[Doubt, ...]:
     """The stand-in's discretisation bias, against the standard errors of the fit in hand."""
+    own, _, errors = as_brownian(problem, stand_in, theta, covariance)
+    return discretisation_doubts(own, own.start, errors, joint, remedy=FINER)
+
+
+def as_brownian(problem: Problem, stand_in: Model, theta: Array, covariance: Array) -> tuple[Problem, list[int], Array]:
+    """The stand-in's problem at `theta`, the positions of its parameters there, and the errors of its free ones."""
     positions = [problem.model.names.index(name) for name in stand_in.names]
     free = tuple(own for own, position in enumerate(positions) if position in problem.free)
     errors = np.sqrt(covariance.diagonal())[[problem.free.index(positions[own]) for own in free]]
     box = Box(*(bound[positions] for bound in problem.box))
     space = replace(FormulaSpace.of(stand_in, problem.observations), box=box)
-    own = replace(problem, model=stand_in, space=space).holding(theta[positions], free)
-    return discretisation_doubts(own, own.start, errors, joint, remedy=FINER)
+    return replace(problem, model=stand_in, space=space).holding(theta[positions], free), positions, errors

@@ -11,19 +11,17 @@ from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.contrasts.true_likelihood import PathLikelihood
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.problem import Problem
-from pyuima.families.dynamics import Dynamics
 from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Family, QuasiOptions
 from pyuima.families.jumps.arrivals import poisson_noise
 from pyuima.families.jumps.contrasts import CountedJumps, MixedJumps
 from pyuima.families.jumps.counting import counting_bias, poisson_estimate
-from pyuima.families.jumps.fit import JumpFit, TrueJumpFit, jump_fit
+from pyuima.families.jumps.fit import JumpFit, JumpLikelihood, TrueJumpFit, jump_fit
 from pyuima.families.jumps.fourier import LinearJumps
 from pyuima.families.jumps.jump_diffusion import NO_JUMPS, default_estimate, threshold_estimate
 from pyuima.families.jumps.moves import is_monotone, law_at, rate_varies, require_one_size_each
 from pyuima.families.jumps.thresholds import given_split
 from pyuima.families.levy.increments import levy_noise
-from pyuima.families.markov import MarkovDynamics
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.named import NamedModel, positive
@@ -126,11 +124,10 @@ class JumpDiffusion(PoissonDriven):
         first = cast(JumpFit, self.qmle(call, problem, QuasiOptions()))
         fit = super().mle(call, problem.holding(first.theta, problem.free))
         cautions = (*fit.cautions, *(doubt for doubt in first.cautions if doubt == NO_JUMPS))
-        return TrueJumpFit(**vars(replace(fit, problem=problem, cautions=cautions)), split=first.split)
-
-    def dynamics(self, fit: Fit, method: str) -> Dynamics:
-        is_true = fit.likelihood is not None and fit.likelihood.terms.approximation is None
-        return MarkovDynamics(fit, self.transition(fit.model), None) if is_true else super().dynamics(fit, method)
+        contrast = JumpLikelihood(self.transition(problem.model), problem.increments, first.contrast)
+        likelihood = fit.require_likelihood("mle")._replace(contrast=contrast)
+        fit = replace(fit, problem=problem, cautions=cautions, likelihood=likelihood)
+        return TrueJumpFit(**vars(fit), split=first.split)
 
 
 class CompoundPoisson(PoissonDriven):

@@ -9,7 +9,8 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.estimation.contrasts.contrast import Contrast
-from pyuima.estimation.contrasts.true_likelihood import LikelihoodFit
+from pyuima.estimation.contrasts.increments import Increments
+from pyuima.estimation.contrasts.true_likelihood import LikelihoodFit, PathLikelihood
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.likelihood import EULER
 from pyuima.estimation.problem import Problem
@@ -20,6 +21,7 @@ from pyuima.families.jumps.thresholds import Split
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
+from pyuima.transitions.transition import Transition
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,6 +84,18 @@ class JumpFit(Fit):
         if self.threshold and not self.is_density:
             lines.append("L depends on the threshold: it does not compare with that of another, or of a diffusion.")
         return [*lines, *super().remarks()]
+
+
+class JumpLikelihood(PathLikelihood):
+    """The true likelihood, whose intervals take their shape from Euler's mixture."""
+
+    def __init__(self, transition: Transition, increments: Increments, mixture: Contrast) -> None:
+        super().__init__(transition, increments)
+        self.mixture = mixture
+
+    @property
+    def stand_in(self) -> Contrast:
+        return self.mixture
 
 
 class TrueJumpFit(JumpFit, LikelihoodFit):

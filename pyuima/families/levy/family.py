@@ -38,4 +38,4 @@ class Levy(EquationFamily):
         return Stages(levy_fit(call, problem, joint=True), scale_then_drift(problem))
 
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
-        return qmleLevy(yuima, joint=True, **limits)
+        return qmleLevy(yuima, joint=True, moments="exact", **limits)

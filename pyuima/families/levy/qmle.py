@@ -1,24 +1,30 @@
 """`qmleLevy`: the Gaussian quasi-likelihood for an equation driven by Lévy noise."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
-from pyuima.errors import FitWarning, ModelError, choose
+from pyuima.errors import DiscretisationWarning, FitWarning, ModelError, choose
 from pyuima.estimation.contrasts.contrast import Contrast, Positions
 from pyuima.estimation.contrasts.gaussian import GaussianContrast
+from pyuima.estimation.contrasts.increments import Increments
 from pyuima.estimation.contrasts.recipes import euler, without_drift
-from pyuima.estimation.covariance import covariance_from, sum_of_products
+from pyuima.estimation.covariance import covariance_from, inverse_where_known, sum_of_products
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.intervals.calibration import SLIGHT_BIAS
 from pyuima.estimation.likelihood import AS_IF_BROWNIAN, Likelihood
 from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.estimation.space.formula_space import FormulaSpace
-from pyuima.families.jumps.brownian import Borrowed, euler_bias, with_same_moments, without_jumps
+from pyuima.estimation.stages import FINER
+from pyuima.families.diffusion.step_bias import without_step_bias
+from pyuima.families.jumps.brownian import Borrowed, as_brownian, euler_bias, with_same_moments, without_jumps
 from pyuima.families.jumps.moves import intensity, law_at, measure_of, rate_varies
+from pyuima.families.levy.indirect import Stage, without_bias
 from pyuima.families.levy.noise import NoiseContrast, RecoveredNoise
 from pyuima.inputs import ParameterValues
 from pyuima.model.kinds import Trait
@@ -30,6 +36,11 @@ from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
 
 TITLE = "Gaussian quasi-likelihood estimation for a Lévy-driven equation"
+#: The parts of a model whose parameters the Gaussian quasi-likelihood estimates.
+GAUSSIAN = ("diffusion", "jump", "drift")
+REMEDY = 'fitModel, or qmleLevy with moments="exact", removes it.'
+#: Up to so many standard errors, a bias is taken to be that under Brownian noise. A larger one is simulated.
+LARGE_BIAS = 1.0
 #: For each `Est_Incr`: whether the increments of the noise are recovered, and whether their law is fitted.
 RECOVERIES = {"NoIncr": (False, False), "Incr": (True, False), "IncrPar": (True, True)}
 #: A law that is fitted unasked is fitted step by step if the data span fewer units of time than this.
@@ -48,21 +59,81 @@ class LevyFit(Fit):
     Incr_Lev: Data | None = field(kw_only=True)
     #: Their log-likelihood, if their law was fitted.
     logL_Incr: float | None = field(kw_only=True)
+    is_aggregated: bool = field(default=True, kw_only=True)
+    #: Euler's joint fit, if this one is that less its bias. It lends its likelihood for rankings.
+    uncorrected: "LevyFit | None" = field(default=None, kw_only=True)
 
     first = property(lambda self: self.stages[0])
     second = property(lambda self: self.stages[1])
     third = property(lambda self: self.stages[2] if len(self.stages) > 2 else None)
 
+    @property
+    def is_regular(self) -> bool:
+        return not self._needs_simulation and super().is_regular
+
+    def require_likelihood(self, verb: str) -> Likelihood:
+        return self.uncorrected.require_likelihood(verb) if self.uncorrected else super().require_likelihood(verb)
+
+    def widened(self, limits: Array, tails: Array) -> Array:
+        """A law's shape is known the less the further it is from its bound, so its upper limit is on the log scale."""
+        free = list(self.problem.free)
+        room, rises = (self.theta - self.problem.space.ranges.lower)[free, None], limits - self.estimates[:, None]
+        is_shape = ~np.isin(free, self.problem.block(*GAUSSIAN))[:, None] & np.isfinite(room) & (room > 0)
+        with np.errstate(all="ignore"):
+            further = np.fmin(limits + room * np.expm1(rises / room) - rises, self.problem.box.upper[free, None])
+        return super().widened(np.where(is_shape & (rises > 0), further, limits), tails)
+
+    @cached_property
+    def unbiased(self) -> "LevyFit | None":
+        """The joint estimate, less the bias of the step."""
+        if not self._needs_simulation:
+            return None
+        problem, gaussian = self.problem.holding(self.theta, self.problem.free), self.problem.block(*GAUSSIAN)
+        of_law = tuple(position for position in problem.free if position not in gaussian)
+        joint = levy_fit(self.call, problem, True, False, "IncrPar" if of_law else "NoIncr", self.is_aggregated)
+        cautions = tuple(doubt for doubt in joint.cautions if doubt.kind is not DiscretisationWarning)
+        joint = replace(joint, problem=self.problem, cautions=cautions, stages=self.stages, Incr_Lev=self.Incr_Lev)
+        if self.data.is_euler:
+            return replace(joint, uncorrected=joint)
+
+        def stages(steps: Increments) -> list[Stage]:
+            noise = RecoveredNoise(self.model, steps, self.is_aggregated) if of_law else None
+            own = Stage(cast(GaussianContrast, self.contrast).on(steps), gaussian)
+            return [own, Stage(NoiseContrast(noise, 0), of_law)] if noise else [own]
+
+        if not (found := without_bias(joint, stages, self._roughly_unbiased[0])):
+            return None
+        title = f"{TITLE}, less the bias of the step"
+        return replace(joint, title=title, theta=found[0], covariance=found[1], likelihood=None, uncorrected=joint)
+
+    @property
+    def _needs_simulation(self) -> bool:
+        return not self._roughly_unbiased[1] or bool((abs(self._bias) > LARGE_BIAS * self.errors).any())
+
+    @property
+    def _bias(self) -> Array:
+        return (self.theta - self._roughly_unbiased[0])[list(self.problem.free)]
+
+    @cached_property
+    def _roughly_unbiased(self) -> tuple[Array, bool]:
+        """By a scoring step to the joint estimate, and as if the noise were Brownian; and whether that can be done."""
+        if self.uncorrected or not (free := self.problem.block(*GAUSSIAN)):
+            return self.theta, True
+        point, theta = self.contrast.expand(self.theta, free), self.theta.copy()
+        theta[list(free)] += np.nan_to_num(inverse_where_known(point.information) @ point.gradient)
+        theta = theta.clip(*self.problem.box)
+        own, positions, errors = as_brownian(self.problem, _stand_in(self.problem), theta, self.covariance)
+        if (corrected := without_step_bias(own, own.start, errors, True, SLIGHT_BIAS)) is not None:
+            theta[positions] = corrected
+        return theta, corrected is not None
+
     def remarks(self) -> list[str]:
-        lines = ["L is the Gaussian quasi-likelihood. The standard errors are sandwich estimates."]
+        lines = ["The standard errors are sandwich estimates."]
+        if self.likelihood:
+            lines[0] = f"L is the Gaussian quasi-likelihood. {lines[0]}"
         if self.logL_Incr is not None:
             lines.append(f"-2 log L of the increments of the noise: {format_number(-2 * self.logL_Incr)}")
         return [*lines, *super().remarks()]
-
-
-class Stage(NamedTuple):
-    contrast: Contrast
-    free: Positions
 
 
 @r_function()
@@ -77,6 +148,7 @@ def qmleLevy(
     aggregation: bool = True,
     *,
     fixed: ParameterValues | None = None,
+    moments: str = "euler",
 ) -> LevyFit:
     """Fit dX = a dt + c dZ as if the Lévy process Z were Brownian (Masuda 2013), with a sandwich covariance.
 
@@ -94,6 +166,7 @@ def qmleLevy(
             maximum likelihood. A parameter of the law that has no start is always fitted so.
         aggregation: Sum the increments over units of time first.
         fixed: Values to hold, by name.
+        moments: "exact" removes the bias of a long step by simulation, where it passes a standard error.
 
     Returns:
         A fit, with the estimates of each stage in `first`, `second` and `third`.
@@ -106,7 +179,12 @@ def qmleLevy(
     """
     call = RecordedCall.of(qmleLevy, locals())
     problem = Problem.of(yuima, start, lower, upper, fixed)
-    return levy_fit(call, problem, joint, third, Est_Incr, aggregation).with_warnings()
+    corrects = choose({"euler": False, "exact": True}, moments, "moments")
+    fit = levy_fit(call, problem, joint, third, Est_Incr, aggregation)
+    if corrects:
+        return (fit.unbiased or fit).with_warnings()
+    cautions = [replace(doubt, remedy=REMEDY) if doubt.remedy == FINER else doubt for doubt in fit.cautions]
+    return replace(fit, cautions=tuple(cautions)).with_warnings()
 
 
 def levy_fit(
@@ -149,6 +227,7 @@ def levy_fit(
         stages=tuple(estimates[: len(stages)]),
         Incr_Lev=noise.data(theta) if noise else None,
         logL_Incr=law_stage[0].contrast.value(theta) if law_stage else None,
+        is_aggregated=aggregation,
     )
 
 
@@ -157,7 +236,7 @@ def _settle_law(problem: Problem, fits_law: bool) -> tuple[Problem, Positions]:
     model = problem.model
     measure_of(model)
     without_jumps(model).require(Trait.GAUSSIAN_STEPS, "qmleLevy")
-    own = set(problem.block("measure")) - set(problem.block("diffusion", "drift", "jump"))
+    own = set(problem.block("measure")) - set(problem.block(*GAUSSIAN))
     held = set() if fits_law else own - set(problem.guessed)
     return problem.freeing(tuple(p for p in problem.free if p not in held)), tuple(sorted(own - held))
 
@@ -193,7 +272,7 @@ def _gaussian_stages(
     problem: Problem, contrast: Contrast, stand_in: Model, joint: bool, third: bool
 ) -> tuple[list[Stage], list[Stage]]:
     """The searches to make in turn, and the equations that the last estimates solve in the limit."""
-    scales, both = problem.block("diffusion", "jump"), problem.block("diffusion", "jump", "drift")
+    scales, both = problem.block("diffusion", "jump"), problem.block(*GAUSSIAN)
     scale_alone = GaussianContrast(Borrowed(without_drift, stand_in), problem.model, problem.increments)
     stages = [Stage(scale_alone, scales), Stage(contrast, tuple(p for p in both if p not in scales))]
     if joint or third:

@@ -1,7 +1,6 @@
 """`estimation_LRM`: a Cauchy regression on the short steps, then the degrees of freedom from whole units of time."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -96,12 +95,8 @@ class StagedFit(Fit):
     """Its intervals take in the bias of the step, by reaching as far as those of the true likelihood's maximum."""
 
     @cached_property
-    def _true(self) -> Fit:
+    def unbiased(self) -> Fit:
         return family_of(self.model).mle(self.call, self.problem)
-
-    def interval(self, tails: Array, columns: Sequence[int] | None = None) -> Array:
-        own, true = super().interval(tails, columns), self._true.interval(tails, columns)
-        return np.where(tails < 0.5, np.fmin(own, true), np.fmax(own, true))
 
 
 @r_function()

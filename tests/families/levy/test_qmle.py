@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from pyuima import (
+    compare,
     dNIG,
+    fitModel,
     get_zoo_data,
     monteCarlo,
     qmleLevy,
@@ -39,8 +41,8 @@ def test_the_stages_and_the_sandwich_have_their_closed_forms():
 
 
 def test_intervals_cover():
-    model, sampling = driven_by(scale="g/sqrt(1+x^2)"), setSampling(Terminal=200, n=10_000)
-    study = monteCarlo(model, 200, 1, 0.5, TRUTH, qmleLevy, sampling=sampling, cores=1, joint=True)
+    model, sampling = driven_by(scale="g/sqrt(1+x^2)"), setSampling(Terminal=1000, n=5000)
+    study = monteCarlo(model, 150, 1, 0.5, TRUTH, qmleLevy, sampling=sampling, cores=1, joint=True)
     assert ((study.lower < study.truth) & (study.truth < study.upper)).mean().between(0.89, 0.99).all()
 
 
@@ -90,9 +92,20 @@ def test_a_fitted_law_that_cannot_be_standard_is_reported():
         qmleLevy(setYuima(path_of(driven_by()).data, driven_by("rnorm(z, m, 3)", "-k*x")))
 
 
-def test_a_long_step_is_reported():
+def test_a_long_step_is_reported_and_taken_in_and_the_default_fit_has_no_bias():
+    path = path_of(model := driven_by(), 2000, 2000, refine=40)
     with pytest.warns(DiscretisationWarning, match=r"k = 0\.6\d* should be about (0\.9|1)"):
-        qmleLevy(path_of(driven_by(), 2000, 2000, refine=20))
+        euler = qmleLevy(path, joint=True)
+    default = fitModel(model, path.data)
+    truth = np.array([TRUTH[name] for name in default.names])
+    assert abs((default.estimates - truth) / default.errors).max() < 3
+    # An Ornstein-Uhlenbeck process has the same moments under any noise, so the correction has a closed form.
+    k = -np.log1p(-euler.coef["k"])
+    g = euler.coef["g"] * np.sqrt(2 * k / -np.expm1(-2 * k))
+    assert default.coef[["k", "g"]].tolist() == pytest.approx([k, g], rel=0.03)
+    low, high = euler.confint(level=0.99).to_numpy().T
+    assert ((low < truth) & (truth < high)).all()
+    assert compare(default, euler)["logLik"].tolist() == pytest.approx([euler.loglik] * 2)
 
 
 @pytest.mark.parametrize(
