@@ -12,6 +12,7 @@ from benchmarks.coverage import Entry, covers
 from pyuima import (
     NAMED_MODELS,
     Model,
+    Yuima,
     confint,
     fitModel,
     mmfrac,
@@ -42,6 +43,10 @@ def jump_diffusion(law: str) -> Model:
     return setModel("-k*x", "sigma", jump_coeff="1", measure={"intensity": "lambda", "df": law})
 
 
+def by_default(path: Yuima) -> Any:
+    return fitModel(path.model, path.data)
+
+
 POISSON, POISSON_TRUTH = setPoisson("lambda", "dnorm(z, m, s)"), {"lambda": 3, "m": 0.4, "s": 0.7}
 NORMAL, DIFFUSION_TRUTH = jump_diffusion("dnorm(z, m, s)"), {"k": 1, "sigma": 0.3, "lambda": 2}
 SMALL, LARGE = DIFFUSION_TRUTH | {"m": 0, "s": 0.3}, DIFFUSION_TRUTH | {"m": 1, "s": 0.2}
@@ -61,10 +66,13 @@ DESIGNS = {
     "levy": Design(LEVY, LEVY_TRUTH, 500, 100_000, qmleLevy, KNOWN_LAW),
     "levy-law": Design(LEVY, LEVY_TRUTH, 2000, 200_000, qmleLevy, {"Est_Incr": "IncrPar"}),
     "levy-coarse": Design(LEVY, LEVY_TRUTH, 1000, 2000, qmleLevy, KNOWN_LAW | {"refine": 20}),
+    "levy-coarse-law": Design(LEVY, LEVY_TRUTH, 1000, 2000, by_default, {"refine": 50}),
     "qgv": Design(FRACTIONAL, FRACTIONAL_TRUTH, 10, 10_000, qgv, {"hurst": 0.3}),
     "mmfrac": Design(FRACTIONAL, FRACTIONAL_TRUTH, 200, 50_000, mmfrac, {"hurst": 0.7}),
     "mmfrac-smooth": Design(FRACTIONAL, FRACTIONAL_TRUTH, 100, 10_000, mmfrac, {"hurst": 0.9}),
     "mmfrac-coarse": Design(FRACTIONAL, FRACTIONAL_TRUTH, 400, 2000, mmfrac, {"hurst": 0.7, "refine": 20}),
+    "whittle": Design(FRACTIONAL, FRACTIONAL_TRUTH, 400, 2000, by_default, {"hurst": 0.7, "refine": 20}),
+    "whittle-rough": Design(FRACTIONAL, FRACTIONAL_TRUTH, 100, 1000, by_default, {"hurst": 0.3, "refine": 20}),
 }
 
 
@@ -87,7 +95,8 @@ def entry(name: str) -> Entry:
         path = simulate(model, 1, seed, 0, truth, Terminal=span, n=steps, **drawing)
         return covers(confint(estimator(path, **fitting)), truth | drawing)
 
-    return Entry(f"`confint` of `{estimator.__name__}`", f"Design `{name}` of `study_jumps`", 0.95, trial, 100)
+    called = "fitModel" if estimator is by_default else estimator.__name__
+    return Entry(f"`confint` of `{called}`", f"Design `{name}` of `study_jumps`", 0.95, trial, 100)
 
 
 def merton(seed: int, truth: Mapping[str, float] = NAMED_MODELS["merton"].example) -> dict[str, bool]:
@@ -100,7 +109,8 @@ ENTRIES = [
     Entry(
         '`confint`, `"auto"`', "Merton, 100 small jumps a year, five years daily", 0.95, partial(merton, truth=MANY), 60
     ),
-    *map(entry, ("poisson", "poisson-exact", "default", "threshold", "levy", "qgv", "mmfrac")),
+    *map(entry, ("poisson", "poisson-exact", "default", "threshold", "levy", "levy-coarse", "levy-coarse-law")),
+    *map(entry, ("qgv", "mmfrac", "mmfrac-coarse", "whittle", "whittle-rough")),
 ]
 
 if __name__ == "__main__":

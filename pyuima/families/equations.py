@@ -49,7 +49,7 @@ class EquationFamily(Family):
         return "exact" if exact_scheme(model, self.closed_forms) else "euler"
 
     def replicas(self, fit: Fit) -> Replicas | None:
-        return Replicas.with_normal_noise(fit.problem, fit.theta) if fit.model.hurst == 0.5 else None
+        return Replicas.with_normal_noise(fit.problem, fit.theta)
 
     def bias(self, fit: Fit) -> Array:
         return drift_bias(fit) if uses_euler(fit) else super().bias(fit)

@@ -18,7 +18,7 @@ REMEMBERED, MOST_AHEAD = 500, 4000
 
 
 class FractionalDynamics(ObservedDynamics):
-    """Euler's chain at the data's step, driven by noise that is conditioned on the noise which the data imply."""
+    """A locally linear chain at the data's step, whose noise is conditioned on the noise that the data imply."""
 
     def paths(self, thetas: Array, starts: Array, leads: Array) -> Array:
         from scipy.linalg import solve_triangular
@@ -75,12 +75,17 @@ class FractionalDynamics(ObservedDynamics):
 
         A drawn Hurst index scales the step, since the scale's estimate errs with it. The noise keeps the fit's memory.
         """
+        from scipy.special import exprel
+
         count = len(self.fit.model.names)
-        drift, diffusion = self._coefficients([states], [times], theta[:count])
+        drift, diffusion, slope = self._coefficients([states], [times], theta[:count])
+        # Within a step the drift damps its own effect and the noise's alike, unless the data are Euler's chain.
+        damping = 1 if self.fit.data.is_euler else exprel(np.fmin(self.past.mean_step * slope, 0))
         hurst = theta[count] if len(theta) > count else self.fit.model.hurst or 0.5
-        return self.past.mean_step * drift, self.past.mean_step**hurst * diffusion
+        return damping * self.past.mean_step * drift, damping * self.past.mean_step**hurst * diffusion
 
     @cached_property
     def _coefficients(self) -> Callable[..., Array]:
         model = self.fit.model
-        return array_function([model.states, [model.time], model.symbols], [*model.drift, *model.diffusion])
+        formulas = [*model.drift, *model.diffusion, model.drift[0].diff(model.states[0])]
+        return array_function([model.states, [model.time], model.symbols], formulas)

@@ -8,19 +8,22 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import DataError, DiscretisationWarning, ModelError
+from pyuima.estimation.fit import Estimate
+from pyuima.estimation.intervals.calibration import SLIGHT_BIAS
 from pyuima.estimation.problem import Problem
-from pyuima.estimation.stages import FINER, notable
+from pyuima.estimation.stages import FINER, joint_estimate, notable_shifts
 from pyuima.families.family import problem_of
 from pyuima.families.fractional import variations
 from pyuima.families.fractional.coefficients import Formula, diffusion_shape, linear_drift
 from pyuima.families.fractional.fit import FractionalFit, fractional_fit
+from pyuima.families.fractional.whittle import Whittle
 from pyuima.inputs import Vector
+from pyuima.model.define import setModel
 from pyuima.model.yuima import Yuima
 from pyuima.numerics.differences import jacobian
 from pyuima.observations.path import ONE_STEP_A_ROW
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
-from pyuima.rlang.numbers import format_number
 
 #: Each statistic is moved by this share of its standard error to find its effect on the estimates.
 NUDGE = 1e-3
@@ -30,8 +33,9 @@ SHORT_STEP = 1e-3
 LONG_STEP = 0.15
 #: If one step renews more of the path's variance than this, the variations no longer tell the noise from the drift.
 MOST_RENEWED = 0.6
-#: The correction for a long step is repeated until the logs of the variations change by less than `SETTLED`.
-MOST_ROUNDS, SETTLED = 300, 1e-4
+#: Whittle's likelihood may have two maxima. A second climb starts from this index, and this multiple of the rate.
+SMOOTH, FASTER = 0.8, 3.0
+REMEDY = "fitModel, or mmfrac with whittle=True, has no such bias."
 
 
 @r_function()
@@ -59,11 +63,13 @@ def qgv(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Vector
     """
     call = RecordedCall.of(qgv, locals())
     matching = Matching(_problem(yuima, "qgv"), variations.chosen_filter(filter_type, order, a), with_drift=False)
-    return matching.fit("Fractional noise by generalised quadratic variations", call)
+    return matching.fit("Fractional noise by generalised quadratic variations", call).with_warnings()
 
 
 @r_function()
-def mmfrac(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Vector | None = None) -> FractionalFit:
+def mmfrac(
+    yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Vector | None = None, *, whittle: bool = False
+) -> FractionalFit:
     """The fractional Ornstein-Uhlenbeck process dX = k (m - X) dt + sigma dW^H, by moments.
 
     H and sigma are `qgv`'s. The level m is the data's mean, unless the model gives it,
@@ -74,6 +80,8 @@ def mmfrac(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Vec
         filter_type: As in `qgv`.
         order: As in `qgv`.
         a: As in `qgv`.
+        whittle: Where the step is long enough to bias those estimates, go on from them to the maximum of Whittle's
+            likelihood, which has no such bias.
 
     Returns:
         A fit without a likelihood, which `predict` and `simulate` take.
@@ -86,7 +94,8 @@ def mmfrac(yuima: Yuima, filter_type: str = "Daubechies", order: int = 2, a: Vec
     """
     call = RecordedCall.of(mmfrac, locals())
     matching = Matching(_problem(yuima, "mmfrac"), variations.chosen_filter(filter_type, order, a), with_drift=True)
-    return matching.fit("Fractional Ornstein-Uhlenbeck process by the method of moments", call)
+    fit = matching.fit("Fractional Ornstein-Uhlenbeck process by the method of moments", call)
+    return (fit.whittle if whittle and fit.whittle else fit).with_warnings()
 
 
 def _problem(yuima: Yuima, method: str) -> Problem:
@@ -105,7 +114,7 @@ class Matching:
     """Estimates as a function of four statistics: log V1, log V2, the log of the mean square, and the level."""
 
     def __init__(self, problem: Problem, weights: Array, with_drift: bool) -> None:
-        self.problem, self.weights, self.with_drift = problem, weights, with_drift
+        self.weights, self.with_drift = weights, with_drift
         problem.yuima.require_data().require_one_path("An estimate of the Hurst index")
         model, path = problem.model, problem.increments.observations.values[:, 0]
         if len(path) < 4 * len(weights):
@@ -122,6 +131,7 @@ class Matching:
         self.names = [*(["hurst"] if model.hurst is None else []), *self.scale_name, *self.drift.names]
         if not self.names:
             raise ModelError("There is nothing to estimate: the model gives hurst a value. Use setModel(hurst=None).")
+        self.problem = problem.freeing(tuple(map(problem.space.names.index, self.names)))
 
     def process(self, statistics: Array) -> tuple[float, float, float]:
         """H, the root mean square of the diffusion, and the rate k that gives the path's mean square with them."""
@@ -140,9 +150,17 @@ class Matching:
         return hurst, math.sqrt(variance), math.exp(min(log_rate, 100))
 
     def estimates(self, statistics: Array) -> Array:
-        hurst, diffusion, rate = self.process(statistics)
+        return self.parameters(*self.process(statistics), statistics[3])
+
+    def parameters(self, hurst: float, diffusion: float, rate: float, level: float) -> Array:
         own = [hurst] * (self.problem.model.hurst is None) + [diffusion / self.shape] * len(self.scale_name)
-        return np.append(own, self.drift.function([rate, statistics[3]]))
+        return np.append(own, self.drift.function([rate, level]))
+
+    def theta(self, estimates: Array) -> Array:
+        """Every parameter. Those that are not estimated are NaN."""
+        theta = np.full(len(self.problem.space.names), np.nan)
+        theta[list(self.problem.free)] = estimates
+        return theta
 
     def covariance(self) -> Array:
         """By the delta method, from the statistics' covariance at the estimates."""
@@ -154,47 +172,45 @@ class Matching:
         slopes = jacobian(self.estimates, self.statistics, NUDGE * np.sqrt(inner.diagonal()))
         return slopes.T @ inner @ slopes
 
-    def corrected(self) -> Array | None:
-        """The estimates less their bias at this step, were the path an Ornstein-Uhlenbeck process. None if unclear."""
-        statistics = self.statistics
-        for _ in range(MOST_ROUNDS):
-            try:
-                hurst, _, rate = self.process(statistics)
-            except DataError:
-                break
-            losses = variations.log_share_left(self.weights, hurst, rate * self.step)
-            last, statistics = statistics, self.statistics - [*losses, 0, 0]
-            if abs(statistics - last).max() < SETTLED:
-                return self.estimates(last)
-        return None
-
-    def step_bias(self, estimates: Array, errors: Array) -> tuple[Array, tuple[Doubt, ...]]:
-        """The bias from the length of the step, as far as it is known, and any doubt about it."""
-        news: Array | None = estimates
-        if not self.problem.model.drift.has(*self.problem.model.states):
-            return 0 * estimates, ()
-        hurst, diffusion, rate = self.process(self.statistics)
-        is_forgetful = (diffusion * self.step**hurst) ** 2 / 2 > MOST_RENEWED * math.exp(self.statistics[2])
-        if rate * self.step < SHORT_STEP and not is_forgetful:
-            return 0 * estimates, ()
-        if is_forgetful or (news := self.corrected()) is None:
-            sizes = ["they may be far too low, by an amount that cannot be computed"]
-        else:
-            is_long = rate * self.step > LONG_STEP
-            sizes = [
-                f"{self.names[i]} = {format_number(estimates[i], 3)} should be about {format_number(news[i], 3)}"
-                for i in np.flatnonzero(notable(news - estimates, errors * (not is_long)))
-            ]
-            sizes += ["at such a step the bias may be larger still"] if is_long and sizes else []
-        message = f"The sampling step is long enough for the drift to bias the estimates: {'; '.join(sizes)}."
-        return estimates - (estimates if news is None else news), (
-            Doubt(message, DiscretisationWarning, FINER),
-        ) * bool(sizes)
-
     def fit(self, title: str, call: RecordedCall) -> FractionalFit:
         estimates, covariance = self.estimates(self.statistics), self.covariance()
-        bias, doubts = self.step_bias(estimates, np.sqrt(covariance.diagonal()))
-        found = dict(zip(self.names, estimates, strict=True))
-        return replace(
-            fractional_fit(title, call, self.problem, found, covariance, doubts), step_bias=bias
-        ).with_warnings()
+        fit = fractional_fit(title, call, self.problem, Estimate(self.theta(estimates), covariance, math.nan, True))
+        if not self.problem.model.drift.has(*self.problem.model.states):
+            return fit
+        hurst, diffusion, rate = self.process(self.statistics)
+        is_forgetful = (diffusion * self.step**hurst) ** 2 / 2 > MOST_RENEWED * math.exp(self.statistics[2])
+        is_long = is_forgetful or rate * self.step > LONG_STEP
+        if not (is_long or (abs(self.first_order_bias()) > SLIGHT_BIAS / 2 * fit.errors).any()):
+            return fit
+        whittle = (self if self.with_drift else self.as_reverting()).whittle_fit(call)
+        if is_forgetful:
+            fault = "The path forgets itself within a step, which biases the estimates by what cannot be computed."
+            doubt = Doubt(fault, DiscretisationWarning, FINER)
+            return replace(fit, cautions=(doubt,), whittle=replace(whittle, cautions=(doubt,)))
+        shifts = notable_shifts(self.names, estimates, whittle.estimates[: len(estimates)], fit.errors * (not is_long))
+        fault = f"The step is long enough to bias the estimates: Whittle's are {', '.join(shifts.values())}."
+        doubts = (Doubt(fault, DiscretisationWarning, REMEDY if self.with_drift else FINER, tuple(shifts)),)
+        return replace(fit, cautions=doubts if shifts else (), whittle=whittle)
+
+    def first_order_bias(self) -> Array:
+        """Of the estimates, if they were those of an Ornstein-Uhlenbeck process. It is too small at a long step."""
+        (hurst, _, rate), losses = self.process(self.statistics), np.zeros(4)
+        if rate * self.step > SHORT_STEP:
+            losses[:2] = variations.log_share_left(self.weights, hurst, rate * self.step)
+        return (self.estimates(self.statistics + NUDGE * losses) - self.estimates(self.statistics)) / NUDGE
+
+    def as_reverting(self) -> "Matching":
+        """The same path as an Ornstein-Uhlenbeck process, whose first parameters are those of `qgv`."""
+        model = setModel("k*(m-x)", f"{self.shape!r}*sigma", hurst=self.problem.model.hurst)
+        return Matching(problem_of(replace(self.problem.yuima, model=model)), self.weights, with_drift=True)
+
+    def whittle_fit(self, call: RecordedCall) -> FractionalFit:
+        (hurst, diffusion, rate), (*_, square, level) = self.process(self.statistics), self.statistics
+        contrast, smooth = Whittle(self.problem, rate * self.step), self.problem.model.hurst or SMOOTH
+        matched = math.sqrt(2 * math.exp(square) * (FASTER * rate) ** (2 * smooth) / math.gamma(2 * smooth + 1))
+        starts = (hurst, diffusion, min(rate, 1 / self.step)), (smooth, matched, FASTER * rate)
+        thetas = [self.theta(self.parameters(*start, level)) for start in starts]
+        near = [self.problem.holding(theta, self.problem.free) for theta in thetas if contrast.value(theta) > -math.inf]
+        found = max((joint_estimate(problem, contrast) for problem in near), key=lambda each: each.value)
+        title = "Fractional Ornstein-Uhlenbeck process by Whittle's likelihood"
+        return fractional_fit(title, call, self.problem, found, contrast)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import ClassVar, cast
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Estimators, Limits
 from pyuima.families.fractional.dynamics import FractionalDynamics
 from pyuima.families.fractional.estimators import mmfrac, qgv
-from pyuima.families.fractional.fit import FractionalFit
 from pyuima.families.fractional.noise import FRACTIONAL_NOISES
 from pyuima.families.jumps.family import jump_noises
 from pyuima.model.model import Model
@@ -75,14 +74,14 @@ class Fractional(EquationFamily):
     def parameter_space(self, model: Model, observations: Observations) -> ParameterSpace:
         return FormulaSpace.of(model, observations) if model.hurst else HurstSpace.of(model, observations, hurst=(0, 1))
 
-    def bias(self, fit: Fit) -> Array:
-        return np.zeros(len(fit.names)) + cast(FractionalFit, fit).step_bias
+    def replicas(self, fit: Fit) -> None:
+        return None
 
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         if limits.keys() & {"fixed", "start"}:
             raise InputError("Fractional models are fitted by moments, which take no start and no fixed values.")
         model = yuima.require_model()
-        fit = (mmfrac if model.drift.has(*model.states) else qgv)(yuima)
+        fit = mmfrac(yuima, whittle=True) if model.drift.has(*model.states) else qgv(yuima)
         lower, upper = (by_name(limits.get(end), fit.problem.space.names, end) for end in ("lower", "upper"))
         for name, value in fit.coef.items():
             if value < lower.get(name, value) or value > upper.get(name, value):

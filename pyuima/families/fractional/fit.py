@@ -6,13 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from pyuima.arrays import Array
-from pyuima.doubts import Doubt
 from pyuima.errors import quoted
-from pyuima.estimation.fit import Fit
+from pyuima.estimation.contrasts.contrast import Contrast
+from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.problem import Problem
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.calls import RecordedCall
@@ -22,8 +20,22 @@ from pyuima.rlang.calls import RecordedCall
 class FractionalFit(Fit):
     """`model` has the estimated Hurst index. A parameter that the method leaves alone is NaN in `theta`."""
 
-    #: That of each estimate from the length of the step.
-    step_bias: Array | float = field(default=0.0, kw_only=True)
+    #: Whittle's fit, if the step may bias this one.
+    whittle: "FractionalFit | None" = field(default=None, kw_only=True)
+    #: Whittle's likelihood, if this is its maximum. It is no density of the data, so it does not serve `logLik`.
+    maximised: Contrast | None = field(default=None, kw_only=True)
+
+    @property
+    def _profiled(self) -> Contrast | None:
+        return self.maximised
+
+    @property
+    def unbiased(self) -> Fit | None:
+        return self.whittle
+
+    @property
+    def is_regular(self) -> bool:
+        return self.whittle is None and super().is_regular
 
     @property
     def hurst(self) -> float:
@@ -50,21 +62,15 @@ class FractionalFit(Fit):
 
 
 def fractional_fit(
-    title: str,
-    call: RecordedCall,
-    problem: Problem,
-    found: dict[str, float],
-    covariance: Array,
-    doubts: tuple[Doubt, ...],
+    title: str, call: RecordedCall, problem: Problem, found: Estimate, maximised: Contrast | None = None
 ) -> FractionalFit:
-    names = problem.space.names
-    theta = np.array([found.get(name, math.nan) for name in names])
     if "hurst" in problem.space.blocks:
-        model = replace(problem.model, hurst=float(found["hurst"]))
+        model = replace(problem.model, hurst=float(found.theta[-1]))
         problem = replace(problem, yuima=replace(problem.yuima, model=model), model=model)
         call = replace(call, function=functools.partial(_with_unknown_hurst, call.function))
-    problem = problem.freeing(tuple(map(names.index, found)))
-    return FractionalFit(title, call, problem, theta, covariance, None, cautions=doubts)
+    return FractionalFit(
+        title, call, problem, *found[:2], None, found.converged, cautions=found.cautions, maximised=maximised
+    )
 
 
 def _with_unknown_hurst(estimator: Callable[..., Fit], yuima: Yuima, **arguments: Any) -> Fit:

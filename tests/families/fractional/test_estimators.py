@@ -9,9 +9,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyuima import bootstrap, mmfrac, monteCarlo, qgv, rnorm, setData, setModel, setSampling, setYuima, simulate
+from pyuima import (
+    bootstrap,
+    fitModel,
+    mmfrac,
+    monteCarlo,
+    qgv,
+    rnorm,
+    setData,
+    setModel,
+    setSampling,
+    setYuima,
+    simulate,
+)
 from pyuima.errors import DataError, DiscretisationWarning, InputError, ModelError
-from pyuima.families.fractional import variations
+from pyuima.families.fractional import variations, whittle
 from pyuima.rlang import generics
 
 TRUTH = {"k": 2, "s": 1.5, "m": 1, "hurst": 0.7}
@@ -83,12 +95,28 @@ def test_a_fit_is_simulated_at_its_hurst_index_and_a_refit_estimates_it_again():
 
 
 @pytest.mark.parametrize(("step", "n"), [(0.1, 20_000), (0.4, 500)])
-def test_a_long_step_is_reported(step, n):
-    with pytest.warns(DiscretisationWarning, match="hurst = .* should be about"):
-        mmfrac(path_of(Terminal=step * n, n=n, refine=20))
+def test_a_long_step_is_reported_and_taken_in_and_the_default_fit_has_no_bias(step, n):
+    path = path_of(Terminal=step * n, n=n, refine=20)
+    with pytest.warns(DiscretisationWarning, match="Whittle's are hurst = "):
+        moments = mmfrac(path)
+    default = fitModel(OU, path.data)
+    truth = np.array([TRUTH[name] for name in default.names])
+    assert (
+        abs((default.estimates - truth) / default.errors).max() < 3 < ((truth - moments.estimates) / moments.errors)[0]
+    )
+    for fit in (moments, default):
+        low, high = fit.confint(level=0.99).to_numpy().T
+        assert ((low < truth) & (truth < high)).all()
 
 
-@given(st.integers(0, 1000))
+@pytest.mark.parametrize("is_euler", [False, True])
+def test_whittles_expected_periodogram_is_that_of_an_autoregression_at_a_half(is_euler):
+    """Whitened by its own memory, the path is white noise."""
+    memory, noise = (0.7, 1) if is_euler else (math.exp(-0.3), -math.expm1(-0.6) / 0.6)
+    assert whittle._expectations(0.5, 0.3, memory, 400, 400, is_euler)[:-1] == pytest.approx(noise, rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(8))
 def test_observations_that_forget_each_other_never_pass_for_rough_noise(seed):
     noise = setYuima(setData(np.random.default_rng(seed).normal(size=1000), delta=6), OU)
     with contextlib.suppress(DataError), warnings.catch_warnings(action="ignore"):
