@@ -15,6 +15,7 @@ from pyuima.errors import EULER, ModelError
 from pyuima.model.covariates import pieces, steady, within
 from pyuima.model.model import Model
 from pyuima.numerics.exponentials import linear_moments
+from pyuima.numerics.varying import Blocks, Indices, chained, split, varying_moments
 from pyuima.simulation.job import Batch
 from pyuima.simulation.noise import normals
 from pyuima.simulation.schemes import euler
@@ -118,82 +119,45 @@ def _parts_function(model: Model) -> Callable[..., Array]:
     return array_function([[model.time], model.symbols], list(parts))
 
 
-def gaussian_transition(model: Model, theta: Array, time: ArrayLike, step: ArrayLike) -> tuple[Array, Array, Array]:
+def gaussian_transition(model: Model, theta: Array, time: ArrayLike, step: ArrayLike) -> Blocks:
     """F, m and Q, such that X(time + step) is normal with mean F X(time) + m and covariance Q.
 
     `time` and `step` broadcast with each other and with each row of `theta`.
     """
-    return functools.reduce(_chained, (_smooth_transition(model, theta, *piece) for piece in pieces(model, time, step)))
+    return functools.reduce(chained, (_smooth_transition(model, theta, *piece) for piece in pieces(model, time, step)))
 
 
-def _chained(first: tuple[Array, Array, Array], then: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-    factor, shift, covariance = then
-    return (
-        factor @ first[0],
-        np.einsum("...ij,...j", factor, first[1]) + shift,
-        factor @ first[2] @ factor.mT + covariance,
-    )
-
-
-def _smooth_transition(model: Model, theta: Array, time: ArrayLike, step: ArrayLike) -> tuple[Array, Array, Array]:
+def _smooth_transition(model: Model, theta: Array, time: ArrayLike, step: ArrayLike) -> Blocks:
     """Over steps within which no covariate has a new row."""
     evaluate, d = _parts_function(model), model.equation_number
     times, steps, *values = np.broadcast_arrays(np.asarray(time, float), step, *theta)
 
-    def scaled_parts(share: float) -> Array:
-        """[A, c, S] h, a share of the way through the step."""
-        parts = evaluate([within(times, steps, share) if share else times], values) * steps
-        return np.moveaxis(parts, 0, -1).reshape(*steps.shape, d, 2 * d + 1)
+    def scaled_parts(times: Array, steps: Array, values: list[Array]) -> Array:
+        """[A, c, S] h."""
+        return np.moveaxis(evaluate([times], values) * steps, 0, -1).reshape(*times.shape, d, 2 * d + 1)
 
-    if not steady(model, time, step):
-        return _blocks(_integrated(scaled_parts))
-    return linear_moments(*_blocks(scaled_parts(0)))
+    if steady(model, time, step) or not steps.size:
+        return linear_moments(*split(scaled_parts(times, steps, values)))
+    flat = np.reshape([times, steps, *values], (-1, steps.size))
 
+    def along(shares: Array, which: Indices) -> Array:
+        starts, lengths, *own = flat[:, which]
+        return scaled_parts(within(starts, lengths, shares), lengths, own)
 
-def _blocks(joined: Array) -> tuple[Array, Array, Array]:
-    d = joined.shape[-2]
-    return joined[..., :d], joined[..., d], joined[..., d + 1 :]
+    if not np.isfinite(moments := varying_moments(along, steps.size)).all():
+        raise ModelError("The model's coefficients are undefined or unbounded within a step: use ", EULER, ".")
+    return split(moments.reshape(*steps.shape, d, 2 * d + 1))
 
 
 def depends_on_time(model: Model) -> bool:
     return model.time in model.drift.free_symbols | model.diffusion.free_symbols
 
 
-def _rates(parts: Array, blocks: Array) -> Array:
-    """d/dt [F, m, Q] = [A F, A m + c, A Q + Q A' + S]."""
-    d = parts.shape[-2]
-    rates = parts[..., :d] @ blocks
-    rates[..., d + 1 :] += rates[..., d + 1 :].mT
-    rates[..., d:] += parts[..., d:]
-    return rates
-
-
-def _integrated(scaled_parts: Callable[[float], Array]) -> Array:
-    """The moment equations of all the steps at once, by an adaptive Runge-Kutta method."""
-    from scipy.integrate import solve_ivp
-
-    samples = np.array([scaled_parts(share) for share in (0.11, 0.5, 0.83)])
-    start, d = np.broadcast_to(np.eye(*samples.shape[-2:]), samples.shape[1:]), samples.shape[-2]
-    # Each block has its own unit, so each has its own absolute tolerance.
-    units = [np.ones(1), abs(samples[..., d]), abs(samples[..., d + 1 :])]
-    tolerances = np.repeat([1e-13 * (unit.max() or 1.0) for unit in units], [d, 1, d])
-    solution = solve_ivp(
-        lambda share, blocks: _rates(scaled_parts(share), blocks.reshape(start.shape)).ravel(),
-        (0, 1),
-        start.ravel(),
-        "DOP853",
-        t_eval=[1],
-        rtol=1e-10,
-        atol=np.broadcast_to(tolerances, start.shape).ravel(),
-    )
-    if not solution.success:
-        raise ModelError("The model's coefficients are undefined or unbounded within a step: use ", EULER, ".")
-    return solution.y.reshape(start.shape)
-
-
 @np.errstate(divide="ignore", invalid="ignore")
 def covariance_root(covariance: Array) -> Array:
     """R with R R' = `covariance`, which may be singular and whose variables may differ greatly in scale."""
     scales = deviations(covariance)[..., None]
+    if covariance.shape[-1] == 1:
+        return scales
     values, vectors = np.linalg.eigh(np.nan_to_num(covariance / scales / scales.mT, posinf=0, neginf=0))
     return scales * (vectors * np.sqrt(values.clip(min=0))[..., None, :]) @ vectors.mT
