@@ -20,7 +20,7 @@ from pyuima.estimation.contrasts.recipes import without_drift
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.problem import require_full_rank
 from pyuima.fitting.qmle import QmleOptions, qmle
-from pyuima.inputs import Moment, ParameterValues
+from pyuima.inputs import Drawn, Moment, Panels, ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import named_values, parameter_vector
@@ -59,7 +59,7 @@ class Change(Result):
         steps = f"after {self.position} of {self.observations.n} steps"
         return f"Change point: {self.time_text(self.position)}, {steps}"
 
-    def draw(self, ax: Any = None, span: Any = None) -> Any:
+    def draw(self, ax: Panels | None = None, span: tuple[Any, ...] | None = None) -> Drawn:
         values = pd.DataFrame(self.observations.values, self.observations.index, self.observations.names)
         return draw_change(values, self.criterion, self.date, span, ax)
 

@@ -20,7 +20,7 @@ from pyuima.estimation.fit import Fit, estimate_table, tail_probabilities
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import euler_estimate
 from pyuima.fitting.qmle import qmle
-from pyuima.inputs import ParameterValues
+from pyuima.inputs import Drawn, Panels, ParameterValues
 from pyuima.model.kinds import Trait
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
@@ -54,7 +54,7 @@ class EstimatedChange(Change):
         """The confidence interval for the time of the change, in dates if the data have them."""
         return tuple(self.observations.index[list(self.rows)])
 
-    def draw(self, ax: Any = None, span: Any = None) -> Any:
+    def draw(self, ax: Panels | None = None, span: tuple[Any, ...] | None = None) -> Drawn:
         return super().draw(ax, span or self.interval)
 
     def summary(self) -> Summary:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from pyuima.errors import InputError
 from pyuima.estimation.fit import Fit, chosen_names, tail_labels, tail_probabilities
 from pyuima.estimation.intervals.calibration import Calibration
 from pyuima.estimation.intervals.profiles import IMPOSSIBLE, ProfileLikelihood
-from pyuima.inputs import Axes, Names
+from pyuima.inputs import Drawn, Names, Panels
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.selection.likelihoods import require_chi_squared_ratios
@@ -94,7 +93,7 @@ def summary(object: Profile) -> Summary:
 
 @generics.plot.register(Profile)
 @r_function()
-def plot(x: Profile, ax: Axes | None = None, level: float = 0.95) -> Any:
+def plot(x: Profile, ax: Panels | None = None, level: float = 0.95) -> Drawn:
     """The deviance along each parameter, with its interval shaded."""
     deviances = {name: curve.set_index("value")["z"] ** 2 for name, curve in x.items()}
     return draw_profiles(deviances, confint(x, level=level).to_numpy(), level, ax)

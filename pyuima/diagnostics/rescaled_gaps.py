@@ -7,7 +7,7 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.diagnostics.noise_tests import MOST_LAGS, PLOTTED_LAGS, autocorrelations, by_series, ljung_box, verdict
-from pyuima.display.gaps import draw_gaps
+from pyuima.display.diagnostics import draw_gaps
 from pyuima.display.result import Summary
 from pyuima.display.text import table_text
 from pyuima.inputs import Drawn, Panels

@@ -6,7 +6,6 @@ import pandas as pd
 
 from pyuima.display.figure import ACCENT, MODEL, panels
 from pyuima.display.series import draw_series
-from pyuima.errors import InputError
 from pyuima.inputs import Axes, Panels
 
 
@@ -15,11 +14,9 @@ def draw_change(
 ) -> list[Axes]:
     """The series above, and below the loss from dating the change at each time. `span` is shaded in both."""
     axes = panels(2, ax=ax, sharex=True)
-    if len(axes) < 2:
-        raise InputError("ax must hold two axes: one for the data and one for the criterion.")
     draw_series([column for _, column in values.items()], "", "single", axes[0], main="Change point")
     draw_series([criterion.rename("-2 log L above its least")], ax=axes[1], col=MODEL)
-    for panel in axes[:2]:
+    for panel in axes:
         panel.axvline(_on_axis(moment), color=ACCENT, linewidth=1.2)
         if span is not None:
             panel.axvspan(*map(_on_axis, span), color=ACCENT, alpha=0.15, linewidth=0)

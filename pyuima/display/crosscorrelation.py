@@ -1,16 +1,15 @@
 """Cross-correlations against the lag."""
 
-import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
+from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, drawn, panels
 from pyuima.display.series import visible_rows
-from pyuima.errors import InputError, PyuimaWarning, warn
-from pyuima.inputs import Axes, Drawn, Panels
+from pyuima.errors import PyuimaWarning, warn
+from pyuima.inputs import Drawn, Panels
 
 MOST_PANELS = 21
 
@@ -27,7 +26,12 @@ def draw_cross_correlations(
     The result is the axes: one, or a list for several panels.
     """
     titled = list(curves)
-    axes = _grid(len(titled), ax)
+    if ax is None and len(titled) > MOST_PANELS:
+        message = f"Only the first {MOST_PANELS} of {len(titled)} curves are drawn: pass ax to draw them all."
+        warn(message, PyuimaWarning)
+        del titled[MOST_PANELS:]
+    count = len(titled)
+    axes = panels(count, 1 if count < 3 else 2 if count == 4 else 3, ax)
     for k, (panel, (title, curve), marked) in enumerate(zip(axes, titled, marks, strict=False)):
         rows = visible_rows(curve.index.to_numpy(), curve.to_numpy())
         lags = curve.index[rows]
@@ -43,18 +47,4 @@ def draw_cross_correlations(
         panel.set(xlabel="lag", ylabel=quantity)
         panel.locator_params(axis="x", nbins=5)
     axes[0].legend(frameon=False, fontsize="small")
-    return axes[0] if len(axes) == 1 else axes
-
-
-def _grid(count: int, ax: Panels | None) -> list[Axes]:
-    if ax is not None and (given := np.array(ax).size) < count:
-        raise InputError(f"ax must hold {count} axes, one for each curve, not {given}.")
-    if ax is None and count > MOST_PANELS:
-        warn(f"Only the first {MOST_PANELS} of {count} curves are drawn: pass ax to draw them all.", PyuimaWarning)
-        count = MOST_PANELS
-    columns = 1 if count < 3 else 2 if count == 4 else 3
-    axes = panels(math.ceil(count / columns), columns, ax)
-    if ax is None:
-        for spare in axes[count:]:
-            spare.remove()
-    return axes[:count]
+    return drawn(axes)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
+from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, legend_above, panels
 from pyuima.inputs import Drawn, Panels
 
 #: A larger heat map has no room for numbers in its cells.
@@ -37,7 +37,7 @@ def draw_clusters(tree: Array, points: pd.DataFrame, groups: pd.Series, ax: Pane
     """The dendrogram of a scipy linkage, and a map of the `points`; both coloured by group."""
     from scipy.cluster.hierarchy import dendrogram, fclusterdata
 
-    branches, plane = axes = panels(1, 2, ax)
+    branches, plane = axes = panels(2, 2, ax)
     colours = [f"C{group - 1}" for group in groups]
     for left, right in tree[:, :2].astype(int):
         colours.append(colours[left] if colours[left] == colours[right] else MUTED)
@@ -76,5 +76,5 @@ def draw_distribution(values: Array, name: str, interval: Array, level: float, a
     panel.axvline(values.mean(), color=ACCENT, label="mean")
     panel.set_xlabel(name, parse_math=False)
     panel.set_ylabel("share of the paths")
-    panel.legend(frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
+    legend_above(panel)
     return panel

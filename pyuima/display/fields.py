@@ -17,7 +17,7 @@ def draw_fields(
     """Four panels for each pair of series. `times` weigh the cells, and the other arrays have a leading axis."""
     d, pairs = len(names), list(itertools.combinations(range(len(names)), 2))
     entries = list(itertools.combinations_with_replacement(range(d), 2))
-    axes = panels(len(pairs), 4, ax, figsize=(13, 0.3 + 3 * len(pairs)))
+    axes = panels(4 * len(pairs), 4, ax, figsize=(13, 0.3 + 3 * len(pairs)))
     weights = np.where(np.isnan(drift[0]), 0, times)
     for row, (i, j) in enumerate(pairs):
         flow, *maps = axes[4 * row : 4 * row + 4]

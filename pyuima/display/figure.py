@@ -1,23 +1,54 @@
 """The look that all plots share."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from pyuima.inputs import Axes, Panels
+from pyuima.errors import InputError
+from pyuima.inputs import Axes, Drawn, Panels
 
 #: Colours by role, which stay apart for colour-blind readers.
 DATA, MODEL, ACCENT, MUTED = "#22303c", "#0072b2", "#d55e00", "#8a949e"
 
 
-def panels(rows: int = 1, columns: int = 1, ax: Panels | None = None, **options: Any) -> list[Axes]:
-    """Axes to draw on, row by row: the caller's `ax` (one or several), or those of a new figure."""
+def panels(count: int = 1, columns: int = 1, ax: Panels | None = None, **options: Any) -> list[Axes]:
+    """`count` axes to draw on, row by row: the first of the caller's `ax`, or those of a new figure."""
     if ax is None:
         import matplotlib.pyplot as plt
 
+        rows = math.ceil(count / columns)
         size = (min(11.0, 3.5 + 3.5 * columns), 1.6 + 2.2 * rows)
         ax = plt.subplots(rows, columns, **{"figsize": size, "layout": "constrained", **options})[1]
-    axes = list(np.array(ax).flat)
+        for spare in np.ravel(ax)[count:]:
+            spare.remove()
+    axes = list(np.ravel(ax)[:count])
+    if len(axes) < count:
+        raise InputError(f"This plot needs {count} axes in ax, not {len(axes)}.")
     for panel in axes:
+        if not hasattr(panel, "spines"):
+            raise InputError(f"ax must hold matplotlib's axes, not a {type(panel).__name__}.")
         panel.spines[["top", "right"]].set_visible(False)
     return axes
+
+
+def drawn(axes: list[Axes]) -> Drawn:
+    """What a plot returns whose number of panels depends on the data."""
+    return axes[0] if len(axes) == 1 else axes
+
+
+def legend_above(panel: Axes, **options: Any) -> None:
+    """In one row."""
+    columns = len(panel.get_legend_handles_labels()[1])
+    panel.legend(frameon=False, ncols=columns, loc="lower left", bbox_to_anchor=(0, 1), **options)
+
+
+def legend_beside(panel: Axes, *entries: Any) -> None:
+    """For the user's own names, in which a dollar sign is no mathematics."""
+    for text in panel.legend(*entries, frameon=False, loc="upper left", bbox_to_anchor=(1, 1)).get_texts():
+        text.set_parse_math(False)
+
+
+def draw_normal_density(panel: Axes, colour: str, label: str) -> None:
+    z = np.linspace(-4, 4, 201)
+    panel.plot(z, np.exp(-z * z / 2) / math.sqrt(2 * math.pi), color=colour, label=label)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from pyuima.display.fan import draw_fan
-from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
+from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, drawn, legend_above, panels
 from pyuima.display.series import draw_line
 from pyuima.inputs import Drawn, Panels
 
@@ -22,7 +22,7 @@ def draw_forecast(
 ) -> Drawn:
     """A panel for each series. Its table has the columns "mean", those in `edges` for each level, and "observed"."""
     axes = panels(len(tables), 1, ax, sharex=True)
-    for panel, (name, table) in zip(axes, tables.items(), strict=False):
+    for panel, (name, table) in zip(axes, tables.items(), strict=True):
         draw_line(panel, past[name], {"color": DATA, "linewidth": 0.9, "label": "data"} | (POINTS if overlaps else {}))
         is_dated = isinstance(table.index, pd.DatetimeIndex)
         times = (table.index.tz_localize(None) if is_dated else table.index).to_numpy()
@@ -37,14 +37,14 @@ def draw_forecast(
             draw_line(panel, table["observed"], style | {"marker": "." if len(table) < 15 else ""})
         panel.set_ylabel(name, parse_math=False)
         panel.set_xlabel("" if is_dated else "t")
-    axes[0].legend(frameon=False, ncols=6, fontsize="small", loc="lower left", bbox_to_anchor=(0, 1), columnspacing=1)
-    return axes[0] if len(axes) == 1 else axes
+    legend_above(axes[0], fontsize="small", columnspacing=1)
+    return drawn(axes)
 
 
 def draw_backtest(tables: Mapping[str, pd.DataFrame], level: float, ax: Panels | None = None) -> Drawn:
     """A panel for each series. Its table holds each step's change, and then the two edges of the band for it."""
     axes = panels(len(tables), 1, ax, sharex=True)
-    for panel, (name, table) in zip(axes, tables.items(), strict=False):
+    for panel, (name, table) in zip(axes, tables.items(), strict=True):
         change, lower, upper = (column for _, column in table.items())
         draw_line(panel, change, {"color": MUTED, "linewidth": 0.5, "label": "change"})
         draw_line(panel, lower, {"color": MODEL, "linewidth": 1, "label": f"{100 * level:g}% band"})
@@ -52,5 +52,5 @@ def draw_backtest(tables: Mapping[str, pd.DataFrame], level: float, ax: Panels |
         if (is_outside := (change < lower) | (change > upper)).any():
             draw_line(panel, change[is_outside], {"color": ACCENT, "linestyle": "", "marker": ".", "label": "outside"})
         panel.set_ylabel(name, parse_math=False)
-    axes[0].legend(frameon=False, ncols=3, fontsize="small", loc="lower left", bbox_to_anchor=(0, 1))
-    return axes[0] if len(axes) == 1 else axes
+    legend_above(axes[0], fontsize="small")
+    return drawn(axes)

@@ -1,16 +1,14 @@
 """Plots of residuals, and of jumps as a test removes them."""
 
-import numpy as np
 import pandas as pd
 
-from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
+from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, draw_normal_density, panels
 from pyuima.display.series import draw_series
-from pyuima.errors import InputError
 from pyuima.inputs import Axes, Panels
 
 
 def draw_residuals(residuals: pd.Series, ax: Panels | None = None) -> list[Axes]:
-    axes = _panels(1, 2, ax)
+    axes = panels(2, 2, ax)
     draw_series([residuals.rename("self-normalised residual")], ax=axes[0])
     _histogram(residuals, axes[1])
     return axes
@@ -25,7 +23,7 @@ def draw_removal(
     ax: Panels | None = None,
 ) -> list[Axes]:
     """`path` has a row for each number of removals; its last column is the statistic, and the others are estimates."""
-    axes = data, left, statistic, estimates = _panels(2, 2, ax)
+    axes = data, left, statistic, estimates = panels(4, 2, ax)
     if len(jumps):
         draw_series([series[jumps].sort_index()], ax=data, type="p", col=ACCENT, markersize=8, zorder=3)
     draw_series([series], ax=data, main=f"Jumps removed: {len(jumps)}")
@@ -43,15 +41,8 @@ def draw_removal(
     return axes
 
 
-def _panels(rows: int, columns: int, ax: Panels | None) -> list[Axes]:
-    if len(axes := panels(rows, columns, ax)) != rows * columns:
-        raise InputError(f"ax must hold {rows * columns} axes, not {len(axes)}.")
-    return axes
-
-
 def _histogram(residuals: pd.Series, panel: Axes) -> None:
-    points = np.linspace(-4, 4, 201)
     panel.hist(residuals, bins=60, density=True, color=MUTED)
-    panel.plot(points, np.exp(-(points**2) / 2) / np.sqrt(2 * np.pi), color=MODEL, label="standard normal")
+    draw_normal_density(panel, MODEL, "standard normal")
     panel.set(xlabel="self-normalised residual", ylabel="density")
     panel.legend(frameon=False)

@@ -1,18 +1,13 @@
 """Plots of kernel estimates against the state, and of an objective over a grid."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from pyuima.inputs import Axes
 
 LEGEND_COLUMNS = 3
 

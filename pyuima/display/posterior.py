@@ -1,17 +1,14 @@
 """Priors against posteriors, and the traces of draws."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
-from pyuima.errors import InputError
-from pyuima.inputs import Axes
+from pyuima.inputs import Axes, Panels
 
 #: A trace shows at most this many draws, evenly spaced.
 MOST_TRACED = 2000
@@ -26,16 +23,12 @@ class Belief(NamedTuple):
     mean: float
 
 
-def draw_beliefs(
-    beliefs: Mapping[str, Belief], draws: pd.DataFrame | None, ax: Axes | Sequence[Axes] | None = None
-) -> list[Axes]:
+def draw_beliefs(beliefs: Mapping[str, Belief], draws: pd.DataFrame | None, ax: Panels | None = None) -> list[Axes]:
     """A panel for each parameter and, if there are draws, one for its trace beside it."""
     each = 1 if draws is None else 2
     count = each * len(beliefs)
     columns = min(count, 3) if draws is None else 2 if len(beliefs) <= 4 else 4
-    axes = panels(math.ceil(count / columns), columns, ax)
-    if len(axes) < count:
-        raise InputError(f"This plot needs {count} axes in ax, not {len(axes)}.")
+    axes = panels(count, columns, ax)
     for number, (name, belief) in enumerate(beliefs.items()):
         _draw_densities(axes[each * number], name, belief)
         if draws is not None:
@@ -43,9 +36,7 @@ def draw_beliefs(
             axes[each * number + 1].plot(shown, color=DATA, linewidth=0.4)
             axes[each * number + 1].set(xlabel="draw", ylabel=name)
     axes[0].legend(frameon=False, fontsize="small")
-    for spare in axes[count:] if ax is None else []:
-        spare.remove()
-    return axes[:count]
+    return axes
 
 
 def _draw_densities(panel: Axes, name: str, belief: Belief) -> None:

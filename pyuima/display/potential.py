@@ -5,12 +5,11 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.figure import ACCENT, DATA, MODEL, MUTED, panels
-from pyuima.errors import InputError
 from pyuima.inputs import Axes, Panels
 
 
 def draw_stationary(density: pd.Series, potential: pd.Series, observed: Array | None, ax: Panels | None) -> list[Axes]:
-    above, below = _pair(panels(2, ax=ax, sharex=True, height_ratios=[2, 1]))
+    above, below = panels(2, ax=ax, sharex=True, height_ratios=[2, 1])
     tallest = 0.0
     if observed is not None:
         bins = min(int(2 * len(observed) ** (1 / 3)) + 5, 100)
@@ -32,7 +31,7 @@ def draw_exit(
     mean: float,
     ax: Panels | None,
 ) -> list[Axes]:
-    left, right = _pair(panels(1, 2, ax=ax))
+    left, right = panels(2, 2, ax)
     _draw_potential(left, potential)
     left.plot(start, np.interp(start, potential.index, potential), "o", color=MODEL, label="start")
     for count, barrier in enumerate(filter(np.isfinite, barriers)):
@@ -50,9 +49,3 @@ def _draw_potential(panel: Axes, potential: pd.Series) -> None:
     panel.plot(potential.index, potential, color=DATA)
     panel.set_xlabel(str(potential.index.name), parse_math=False)
     panel.set_ylabel("potential")
-
-
-def _pair(axes: list[Axes]) -> list[Axes]:
-    if len(axes) != 2:
-        raise InputError(f"ax must hold 2 axes, not {len(axes)}.")
-    return axes

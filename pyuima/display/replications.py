@@ -1,33 +1,21 @@
 """Plots of the estimates from many fits."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyuima.display.figure import ACCENT, MODEL, panels
+from pyuima.display.figure import ACCENT, MODEL, draw_normal_density, panels
 from pyuima.display.series import date_axis
-from pyuima.errors import InputError
 from pyuima.inputs import Axes, Panels
 
 #: Standardised errors beyond this are counted in the outermost bar, so that one wild fit does not hide the rest.
 WIDEST = 12.0
 
 
-def _one_for_each(names: pd.Index, columns: int, ax: Panels | None, **options: Any) -> list[Axes]:
-    axes = panels(math.ceil(len(names) / columns), columns, ax, **options)
-    if len(axes) < len(names):
-        raise InputError(f"ax must hold {len(names)} axes, one for each parameter, not {len(axes)}.")
-    if ax is None:
-        for spare in axes[len(names) :]:
-            spare.remove()
-    return axes[: len(names)]
-
-
 def draw_standardised_errors(by_error: pd.DataFrame, by_spread: pd.DataFrame, ax: Panels | None = None) -> list[Axes]:
     """A histogram for each column of `by_spread` under the normal density; of `by_error`, if that has the column."""
-    axes = _one_for_each(by_spread.columns, min(3, by_spread.shape[1]), ax)
+    axes = panels(by_spread.shape[1], min(3, by_spread.shape[1]), ax)
     for panel, name in zip(axes, by_spread.columns, strict=True):
         errors = (by_error if name in by_error else by_spread)[name].dropna()
         # A bias may put all the errors far from zero, and that must show.
@@ -36,8 +24,7 @@ def draw_standardised_errors(by_error: pd.DataFrame, by_spread: pd.DataFrame, ax
         if len(errors):
             bins = min(40, math.ceil(len(errors) ** 0.5))
             panel.hist(errors, bins, density=True, color=MODEL, alpha=0.5, label="simulated")
-        z = np.linspace(-4, 4, 161)
-        panel.plot(z, np.exp(-z * z / 2) / math.sqrt(2 * math.pi), color=ACCENT, label="N(0, 1)")
+        draw_normal_density(panel, ACCENT, "N(0, 1)")
         panel.set_title(str(name), parse_math=False)
         panel.set_xlabel(f"error / {'standard error' if name in by_error else 'standard deviation'}")
     axes[0].set_ylabel("density")
@@ -49,7 +36,7 @@ def draw_estimates(
     estimates: pd.DataFrame, lower: pd.DataFrame, upper: pd.DataFrame, ax: Panels | None = None
 ) -> list[Axes]:
     """A panel for each column: a line in a band if the rows are times, and points with bars if they are names."""
-    axes, index = _one_for_each(estimates.columns, 1, ax, sharex=True), estimates.index
+    axes, index = panels(estimates.shape[1], ax=ax, sharex=True), estimates.index
     for panel, name in zip(axes, estimates.columns, strict=True):
         if index.dtype.kind in "fM":
             panel.plot(index, estimates[name], color=MODEL)

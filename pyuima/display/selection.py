@@ -5,18 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from pyuima.display.figure import DATA, MUTED, panels
-from pyuima.errors import InputError
+from pyuima.display.figure import DATA, MUTED, legend_beside, panels
 from pyuima.inputs import Axes, Drawn, Panels
 
 
 def draw_weights(tables: Mapping[str, pd.DataFrame], ax: Panels | None = None) -> list[Axes]:
     """A panel for each criterion, with a shaded cell for each drift (row) and diffusion (column)."""
     height = 2.4 + 0.45 * max(map(len, tables.values()))
-    axes = panels(1, len(tables), ax, sharey=True, figsize=(11, height))
-    if len(axes) < len(tables):
-        raise InputError(f"ax must hold {len(tables)} axes, one for each criterion.")
-    for panel, (name, table) in zip(axes, tables.items(), strict=False):
+    axes = panels(len(tables), len(tables), ax, sharey=True, figsize=(11, height))
+    for panel, (name, table) in zip(axes, tables.items(), strict=True):
         panel.imshow(table, cmap="Blues", vmin=0, vmax=1, aspect="auto")
         for (row, column), weight in np.ndenumerate(table.to_numpy()):
             panel.text(column, row, f"{weight:.2f}", ha="center", va="center", color="white" if weight > 0.6 else DATA)
@@ -33,7 +30,6 @@ def draw_path(path: pd.DataFrame, ax: Panels | None = None) -> Drawn:
     panel.axhline(0, color=MUTED, linewidth=0.8)
     panel.axvline(1, color=MUTED, linestyle="dashed", linewidth=1)
     lines = panel.plot(path.index.to_numpy(), path.to_numpy())
-    for text in panel.legend(lines, path.columns, frameon=False, loc="upper left", bbox_to_anchor=(1, 1)).get_texts():
-        text.set_parse_math(False)
+    legend_beside(panel, lines, path.columns)
     panel.set(xscale="log", xlabel="factor on the penalties", ylabel="estimate", title="Regularisation path")
     return panel

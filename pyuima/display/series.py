@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.display.figure import DATA, panels
+from pyuima.display.figure import DATA, drawn, legend_beside, panels
 from pyuima.errors import InputError, choose
 from pyuima.inputs import Axes, Drawn, Panels
 
@@ -52,21 +52,25 @@ def draw_series(
     line |= normalize_kwargs({_LINE_OPTIONS.get(name, name): value for name, value in style.items()}, Line2D)
     if unknown := [name for name in line if not hasattr(Line2D, f"set_{name}")]:
         raise InputError(f"plot has no argument '{unknown[0]}'.")
-    axes = panels(len(series) if apart else 1, ax=ax, sharex=True)
+    axes = series_panels(len(series) if apart or ax is not None else 1, ax)
     shared = len(axes) < len(series)
     for k, one in enumerate(series):
         panel = axes[k % len(axes)]
         draw_line(panel, one, {"color": f"C{k}" if shared else DATA, **_style_of(k, line)}, settings.get("xlim"))
         panel.set_ylabel("" if shared else str(one.name), parse_math=False)
     if shared and len(series) <= MAX_PANELS:
-        for text in axes[0].legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1)).get_texts():
-            text.set_parse_math(False)
+        legend_beside(axes[0])
     dated = isinstance(series[0].index, pd.DatetimeIndex)
     axes[-1].set_xlabel(settings.pop("xlabel", "" if dated else time_label))
     axes[0].set_title(title, parse_math=False)
     for panel in axes:
         panel.set(**settings)
-    return axes[0] if len(axes) == 1 else axes
+    return drawn(axes)
+
+
+def series_panels(count: int, ax: Panels | None) -> list[Axes]:
+    """A panel for each of `count` series. If the caller gives fewer, the series share them."""
+    return panels(count if ax is None else min(count, np.size(ax) or 1), ax=ax, sharex=True)
 
 
 def _style_of(k: int, line: dict[str, Any]) -> dict[str, Any]:

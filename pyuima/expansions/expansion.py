@@ -10,7 +10,7 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
-from pyuima.display.figure import MODEL, MUTED, panels
+from pyuima.display.figure import MODEL, MUTED, drawn, panels
 from pyuima.display.result import Result, Summary
 from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import InputError, ModelError, choose
@@ -185,11 +185,12 @@ def plot(
     grids, kept = grids or {}, int(np.flatnonzero(x.weights(eps, order))[-1])
     x.marginal([*grids, *x.var], "grids")
     axes = panels(len(x.var), ax=ax)
-    for panel, name, mean, sd in zip(axes, x.var, x.statistic(1, eps, order), x.statistic(2, eps, order), strict=False):
+    for panel, name, mean, sd in zip(axes, x.var, x.statistic(1, eps, order), x.statistic(2, eps, order), strict=True):
         points = np.array(grids.get(name, mean + sd * np.linspace(-5, 5, 1000)), float, ndmin=1)
         own = x.marginal([name], "var")
-        for j, colour, line in [(kept - 1, MUTED, "--"), (kept, MODEL, "-")][not kept :]:
-            panel.plot(points, own.density(points[None], eps, j), line, color=colour, label=f"order {j}")
+        if kept:
+            panel.plot(points, own.density(points[None], eps, kept - 1), "--", color=MUTED, label=f"order {kept - 1}")
+        panel.plot(points, own.density(points[None], eps, kept), color=MODEL, label=f"order {kept}")
         panel.set(xlabel=name, ylabel="density")
         panel.legend(frameon=False)
-    return axes if axes[1:] else axes[0]
+    return drawn(axes)

@@ -18,6 +18,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.colors import to_rgba
+from matplotlib.container import BarContainer
 from matplotlib.dates import DateLocator, get_epoch
 from matplotlib.image import AxesImage
 from matplotlib.lines import AxLine, Line2D
@@ -56,12 +57,13 @@ def charts(panels: Sequence[Axes]) -> tuple[int, list[Spec]]:
 
 
 def _chart(panel: Axes, among: Sequence[Axes]) -> Spec:
-    bars = [bar for container in panel.containers if hasattr(container, "patches") for bar in container]
+    groups = [group for group in panel.containers if isinstance(group, BarContainer)]
+    bars = {bar for group in groups for bar in group}
     artists = [*panel.images, *panel.collections, *panel.patches, *panel.lines, *panel.texts, *panel.artists]
-    artists = [artist for artist in artists if artist.get_visible() and artist not in set(bars)]
+    artists = [artist for artist in artists if artist.get_visible() and artist not in bars]
     # Reading the limits settles them, and with them the lines that span the panel.
     layout: Spec = {"xaxis": _axis(panel.xaxis, panel.get_xlim()), "yaxis": _axis(panel.yaxis, panel.get_ylim())}
-    traces = [_bars(group, panel) for group in panel.containers if hasattr(group, "patches")]
+    traces = [_bars(group, panel) for group in groups]
     traces += [trace for artist in sorted(artists, key=Artist.get_zorder) for trace in _traces(artist, panel)]
     nameless = [trace for trace in traces if trace.get("mode") == "lines" and not {"hoverinfo", "name"} & set(trace)]
     for trace in nameless if len(nameless) > FEW_LINES else ():
@@ -237,7 +239,7 @@ def _label(text: Text, panel: Axes) -> Iterator[Spec]:
         yield _trace(text, panel, np.array([text.get_unitless_position()]), mode="text", **style)
 
 
-def _bars(group: Any, panel: Axes) -> Spec:
+def _bars(group: BarContainer, panel: Axes) -> Spec:
     if group.orientation != "vertical" or _is_dated(panel.xaxis):
         raise Undrawable
     left, base, width, height = np.array([(*bar.get_xy(), bar.get_width(), bar.get_height()) for bar in group]).T

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from pyuima.arrays import Array
 from pyuima.display.fan import draw_fan
-from pyuima.display.figure import panels
+from pyuima.display.figure import drawn, legend_above, panels
 from pyuima.display.result import Result, Summary
 from pyuima.display.text import table_text
 from pyuima.errors import InputError, choose
@@ -197,13 +197,11 @@ def plot_ensemble(x: Ensemble, levels: ArrayLike = (0.5, 0.8, 0.95), paths: int 
     names, shown = x.names, as_count(paths, "paths", least=0)
     quantiles = x.quantile([0.5, *(1 - shares) / 2, *(1 + shares) / 2]).to_numpy().reshape(len(x.clock), len(names), -1)
     axes = panels(len(names), ax=ax, sharex=True)
-    if len(axes) != len(names):
-        raise InputError(f"ax must hold {len(names)} axes, one for each state, not {len(axes)}.")
     for i, panel in enumerate(axes):
         median, *edges = quantiles[:, i].T
         bands = dict(zip(shares, zip(edges[: len(shares)], edges[len(shares) :], strict=True), strict=True))
         draw_fan(panel, x.clock.labels, median, bands, x.states[:, i, :shown])
         panel.set_ylabel(names[i], parse_math=False)
-    axes[0].legend(frameon=False, ncols=len(shares) + 1, loc="lower left", bbox_to_anchor=(0, 1))
+    legend_above(axes[0])
     axes[-1].set_xlabel(x.model.time_variable, parse_math=False)
-    return axes[0] if len(axes) == 1 else axes
+    return drawn(axes)

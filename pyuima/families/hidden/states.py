@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.fan import draw_fan
-from pyuima.display.figure import DATA, panels
+from pyuima.display.figure import DATA, drawn, legend_above, panels
 from pyuima.display.result import Result
 from pyuima.display.text import table_text
 from pyuima.errors import InputError, ModelError, ParameterError
@@ -170,6 +170,6 @@ def plot_states(
             values = x.readings.values[:, len(x.model.observed) + direct.index(state)]
             panel.plot(means.index, values, ".", color=DATA, markersize=2.5, alpha=0.6, label="readings")
         panel.set_ylabel(name, parse_math=False)
-    axes[0].legend(frameon=False, ncols=5, loc="lower left", bbox_to_anchor=(0, 1))
+    legend_above(axes[0])
     axes[-1].set_xlabel("" if isinstance(means.index, pd.DatetimeIndex) else x.model.time_variable, parse_math=False)
-    return axes[0] if len(axes) == 1 else axes
+    return drawn(axes)

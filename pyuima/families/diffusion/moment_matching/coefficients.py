@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from pyuima.display.result import Result
 from pyuima.display.text import table_text
 from pyuima.errors import DataError, InputError, choose, quoted
 from pyuima.families.diffusion.moment_matching.kernel import FEWEST_OBSERVATIONS, Smoother, Window
-from pyuima.inputs import Numbers, SeriesLike
+from pyuima.inputs import Drawn, Numbers, Panels, SeriesLike
 from pyuima.model.yuima import Yuima
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
@@ -130,10 +129,10 @@ def _position(observations: ObservedPath, series: str | None) -> int:
 
 @plot.register(Coefficients)
 @r_function()
-def _plot(x: Coefficients, ax: Any = None) -> Any:
+def _plot(x: Coefficients, ax: Panels | None = None) -> Drawn:
     """The drift and the diffusion against the state, with 95% intervals."""
-    axes = panels(1, 2, ax)
-    for panel, column in zip(axes, ("drift", "diffusion"), strict=False):
+    axes = panels(2, 2, ax)
+    for panel, column in zip(axes, ("drift", "diffusion"), strict=True):
         draw_estimates(panel, x.table, column)
         panel.set_xlabel(x.name, parse_math=False)
         panel.set_ylabel(column)

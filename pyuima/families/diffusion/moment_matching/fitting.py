@@ -23,7 +23,7 @@ from pyuima.families.diffusion.moment_matching.exact import efficient_estimate, 
 from pyuima.families.diffusion.moment_matching.kernel import Smoother
 from pyuima.families.diffusion.moment_matching.surface import Surface, objective_surface
 from pyuima.families.diffusion.moment_matching.windows import window_estimate
-from pyuima.inputs import Numbers, Panels, ParameterValues, Vector
+from pyuima.inputs import Drawn, Numbers, Panels, ParameterValues, Vector
 from pyuima.model.kinds import Trait
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.arguments import r_function
@@ -154,9 +154,9 @@ def kmFit(
 
 @plot.register(MomentFit)
 @r_function()
-def _plot(x: MomentFit, ax: Panels | None = None) -> Any:
+def _plot(x: MomentFit, ax: Panels | None = None) -> Drawn:
     """For each equation, the data's two moments with 95% intervals, against the model's smoothed in the same way."""
-    axes = panels(x.model.equation_number, 2, ax)
+    axes = panels(2 * x.model.equation_number, 2, ax)
     for series, state in enumerate(x.model.state_variable):
         smoother = x.smoother or Smoother.of(x.problem.increments.observations, series, None, 1, None)
         estimates = coefficient_table(smoother)

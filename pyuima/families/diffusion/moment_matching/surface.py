@@ -16,6 +16,7 @@ from pyuima.display.progress import progress_bar
 from pyuima.display.result import Result
 from pyuima.errors import InputError, ParameterError
 from pyuima.families.diffusion.moment_matching.contrasts import MomentContrast
+from pyuima.inputs import Drawn, Panels
 from pyuima.model.parameters import by_name
 from pyuima.numerics.blocks import cached_slices
 from pyuima.rlang.arguments import r_function
@@ -72,6 +73,6 @@ def _axis(name: str, given: Any) -> pd.Index:
 
 @plot.register(Surface)
 @r_function()
-def _plot(x: Surface, ax: Any = None) -> Any:
+def _plot(x: Surface, ax: Panels | None = None) -> Drawn:
     """A curve or a contour map, with the estimate marked."""
-    return draw_objective(panels(1, 1, ax)[0], x.table, list(x.estimate.values()))
+    return draw_objective(panels(ax=ax)[0], x.table, list(x.estimate.values()))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.display.fan import draw_fan
-from pyuima.display.figure import ACCENT, panels
+from pyuima.display.figure import ACCENT, drawn, panels
 from pyuima.display.result import Result, Summary
 from pyuima.display.text import table_text
 from pyuima.errors import DataError, InputError, ModelError, ParameterError, choose, quoted
@@ -195,4 +195,4 @@ def plot_filter(
         across, up = (next((own[word] for word in own if word in legend_position), 0.5) for own in (sides, heights))
         axes[0].legend(frameon=False, ncols=3, loc=(0.55 * across, 0.85 * up), fontsize=10 * legend_cex)
     axes[-1].set_xlabel(x.model.time_variable, parse_math=False)
-    return axes[0] if len(axes) == 1 else axes
+    return drawn(axes)
