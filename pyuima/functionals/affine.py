@@ -12,6 +12,7 @@ import numpy as np
 import sympy
 
 from pyuima.arrays import Array
+from pyuima.families.jumps.moves import law_at
 from pyuima.functionals.functional import PayoffFunctional
 from pyuima.functionals.riccati import riccati
 from pyuima.laws.law import Law
@@ -30,10 +31,16 @@ class Affine(NamedTuple):
     #: The factor by which the noise's jumps move the target.
     jump_factor: sympy.Expr
 
+    @property
+    def has_steady_noise(self) -> bool:
+        """Whether no variance depends on the coordinates."""
+        d = len(self.is_log)
+        return not any(np.reshape(self.entries, (1 + d, -1))[1:, d:-1].flat)
+
     def coordinates(self, x0: Array) -> Array:
         return np.where(self.is_log, np.log(x0), x0)
 
-    def exponents(self, theta: Array, frequencies: Array, tilt: int, taus: Array, accuracy: float) -> Array:
+    def exponents(self, theta: Array, frequencies: Array, tilt: float, taus: Array, accuracy: float) -> Array:
         """A and B, as (tau, 1 + equation, frequency). Where the model varies in time, there is one tau.
 
         `tilt` is added to i u, in a model without jumps.
@@ -58,19 +65,16 @@ class Affine(NamedTuple):
         law, factor, _ = self._jumps(theta)
         return abs(factor) * float(np.sqrt(law.mean**2 + law.variance))
 
-    def _jumps(self, theta: Array) -> tuple[Law, float, float | None]:
-        """Their law, their factor and any intensity."""
-        functional, measure = self.functional, self.functional.model.measure
-        assert measure is not None
-        constants = (self.jump_factor, measure.intensity or sympy.S.Zero)
-        factor, intensity = formula_function((), functional.model.time, functional.symbols, constants)([], [0], theta)
-        law = measure.df.at(dict(zip(functional.names, theta, strict=True)))
-        return law, factor, None if measure.intensity is None else intensity
+    def _jumps(self, theta: Array) -> tuple[Law, float, float]:
+        """Their law, their factor and their rate."""
+        functional, model = self.functional, self.functional.model
+        constants = formula_function((), model.time, functional.symbols, (self.jump_factor, model.jump_rate))
+        return law_at(model, functional.of_model(theta)), *constants([], [0], theta)
 
     def _jump_exponents(self, theta: Array, frequencies: Array, taus: Array) -> Array:
-        law, factor, intensity = self._jumps(theta)
-        if intensity is not None:
-            return np.outer(intensity * taus, law.characteristic(factor * frequencies) - 1)
+        law, factor, rate = self._jumps(theta)
+        if self.functional.model.measure_type == "CP":
+            return np.outer(rate * taus, law.characteristic(factor * frequencies) - 1)
         return np.log(np.array([law.over(tau).characteristic(factor * frequencies) for tau in taus]) + 1e-300 + 0j)
 
 
@@ -119,10 +123,10 @@ def _in_coordinates(functional: PayoffFunctional, is_log: tuple[bool, ...], targ
         if jump == 0:
             continue
         move = sympy.expand_log(sympy.log(sympy.expand(1 + jump / states[i]))) if is_log[i] else jump
-        own, intensity = sympy.expand(move / model.marks[0]), model.measure and model.measure.intensity
+        own = sympy.expand(move / model.marks[0])
         # Jumps of a state on which nothing depends only add independent noise to it.
         feeds_back = any(row[1 + i] != 0 for row in rows)
-        if feeds_back or sympy.Tuple(own, intensity or 0).has(*states, *model.marks, model.time):
+        if feeds_back or sympy.Tuple(own, model.jump_rate).has(*states, *model.marks, model.time):
             return None
         factor = own if i == target else factor
     return Affine(functional, is_log, target, tuple(itertools.chain(*zip(*rows, strict=True))), factor)

@@ -17,12 +17,15 @@ from pyuima.codegen.formula import symbol
 from pyuima.model.model import Model
 from pyuima.numerics.krylov import SPAN
 from pyuima.numerics.levels import Levels, raised, settle
+from pyuima.transitions.density.features import BEND
 from pyuima.transitions.moments.driven import spreads
 from pyuima.transitions.moments.generator import formula_function, generator
 from pyuima.transitions.moments.steps import Steps
 
 #: A value counts as at least this share of the payoffs within reach, as it may be zero.
 LEAST_SIZE = 1e-3
+#: A value that does not settle converges slowly, and the changes still to come add up to this many times the last.
+SLOW_TAIL = 4
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,14 @@ class PayoffFunctional:
         """Whether each horizon has an equation of its own."""
         others = [self.payoff, self.discount, *self.model.jump, self.model.jump_rate]
         return generator(self.model).depends_on_time or any(each.has(self.model.time) for each in others if each)
+
+    @functools.cached_property
+    def features(self) -> sympy.Tuple:
+        """The payoff and the discount, with kinks that mark the top and the feet of each bell, which may be narrow."""
+        exponents = [call.args[0] for call in sympy.Tuple(self.payoff, self.discount).atoms(sympy.exp)]
+        bells = [(own, own.diff(state)) for own in exponents for state in self.model.states]
+        marks = [mark for own, slope in bells if slope.has(*self.model.states) for mark in (slope, own + 2 * BEND)]
+        return sympy.Tuple(self.payoff, self.discount, *(sympy.Abs(mark, evaluate=False) for mark in marks))
 
     def of_model(self, theta: Array) -> Array:
         return theta[: len(self.model.names)]
@@ -98,7 +109,7 @@ class Solver(ABC):
 
     @abstractmethod
     def versions(self, theta: Array, x0: Array, taus: Array) -> Array:
-        """Several approximations to the expectation, as (version, tau), whose differences tell its error."""
+        """Several approximations to the expectation, as (version, ..., tau), whose differences tell its error."""
 
     @abstractmethod
     def estimate(self, versions: Array) -> Array:
@@ -128,7 +139,10 @@ class Refining(Solver):
 
     @abstractmethod
     def solve(self, levels: Sequence[Levels], theta: Array, x0: Array, taus: Array) -> Array:
-        """The expectation at each of these resolutions, as (resolution, tau)."""
+        """The expectation at each of these resolutions, as (resolution, start, tau).
+
+        The first start is `x0`. Any others lie close by, and show the error where it passes through zero at `x0`.
+        """
 
     @abstractmethod
     def is_affordable(self, levels: Levels) -> bool: ...
@@ -144,7 +158,7 @@ class Refining(Solver):
 
         def change(coarse: Levels, fine: Levels) -> float:
             own = around(coarse)
-            return self.relative(own[fine], np.abs(own[fine] - own[coarse]))
+            return self.relative(own[fine][0], np.abs(own[fine] - own[coarse]).max(axis=0))
 
         return around(settle(change, self.first_levels, self.is_affordable, self.tolerance))
 
@@ -156,5 +170,10 @@ class Refining(Solver):
         return self.solve(list(self._settled), theta, x0, taus)
 
     def estimate(self, versions: Array) -> Array:
-        gains = versions[1:] - versions[0]
-        return np.array([versions[0] + gains.sum(axis=0), np.abs(gains).sum(axis=0)])
+        is_settled = self.relative(*_extrapolated(self.own_versions)) <= 2 * self.tolerance
+        return _extrapolated(versions) * [[1], [1 if is_settled else SLOW_TAIL]]
+
+
+def _extrapolated(versions: Array) -> Array:
+    gains = versions[1:] - versions[0]
+    return np.array([versions[0, 0] + gains[:, 0].sum(axis=0), np.abs(gains).max(axis=1).sum(axis=0)])

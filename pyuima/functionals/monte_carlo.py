@@ -58,6 +58,10 @@ class MonteCarlo(Solver):
             [values.mean(axis=0), np.hypot(values.std(axis=0, ddof=1) / len(values) ** 0.5, gains.mean(axis=0))]
         )
 
+    def relative(self, values: Array, errors: Array) -> float:
+        """Paths that all miss the payoff tell nothing of its size."""
+        return super().relative(values, errors) if values.any() or self.least_size > 1e-200 else 1.0
+
     def _mean(self, theta: Array, step: Steps, normals: Array) -> float:
         functional, is_whole = self.functional, self.functional.discount.has(*self.model.states, self.model.time)
         paths = driven_paths(self.model, functional.of_model(theta), step, normals, self.extent, is_whole, self.noises)[

@@ -9,6 +9,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import ConvergenceWarning, ModelError, choose, warn
+from pyuima.functionals.affine import affine_form
 from pyuima.functionals.backward import Backward
 from pyuima.functionals.functional import Options, PayoffFunctional, Solver
 from pyuima.functionals.monte_carlo import MonteCarlo
@@ -57,8 +58,9 @@ class Solution:
 
     def _candidates(self, method: str) -> list[type[Solver]]:
         if (named := choose({"auto": None, **SOLVERS}, method, "method")) is None:
-            # A grid in one state minds neither a rough density nor a payoff that grows.
+            # A grid in one state minds neither a rough density nor a payoff that grows. A normal law is not rough.
             prefers_grid = len(self.x0) == 1 and self.functional.payoff.has(*self.functional.model.states)
+            prefers_grid = prefers_grid and not ((form := affine_form(self.functional)) and form.has_steady_noise)
             return sorted(SOLVERS.values(), key=lambda kind: not (prefers_grid and kind is Backward))
         if lack := named.obstacle(self.functional, self.x0):
             raise ModelError(f'method="{method}" needs {lack}. Use method="auto".')
@@ -71,8 +73,11 @@ class Solution:
         while len(taus) and kinds:
             first = taus.searchsorted(taus[-1] / kinds[0].span(self.functional))
             own = [kinds[0](self.functional, self.theta, self.x0, taus[first:], self.options)]
-            if (error := _relative_error(own[0])) > max(FAIR_ERROR, self.options.tolerance or 0):
-                others = self._solve(kinds[1:], taus[first:])
+            error, is_quick = _relative_error(own[0]), len(self.x0) == 1
+            # Only a grid in one state costs so little that it is worth trying to better a fair result.
+            rest = kinds[1:] if error > FAIR_ERROR else [kind for kind in kinds[1:] if is_quick and kind is Backward]
+            if error > (self.options.tolerance or Transform.usual_tolerance):
+                others = self._solve(rest, taus[first:])
                 own = others if max(map(_relative_error, others), default=math.inf) < error else own
             solvers, taus = own + solvers, taus[:first]
         return solvers

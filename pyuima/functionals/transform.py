@@ -19,6 +19,7 @@ from pyuima.transitions.moments.joints import kink_formulas, sign_changes
 #: At each level: how many standard deviations the series spans each way, and its highest frequency times one.
 RESOLUTIONS = ((5, 6), (7, 9), (10, 14), (13, 22), (18, 36), (26, 60), (40, 100), (50, 200))
 MOST_TERMS = 30_000
+GRADING = np.array([-0.1, -0.005, 0, 0.005, 0.1])
 
 
 class Transform(Refining):
@@ -44,8 +45,8 @@ class Transform(Refining):
     def solve(self, levels: Sequence[Levels], theta: Array, x0: Array, taus: Array) -> Array:
         # The law of the jumps may have no characteristic function, and a nudged parameter no law.
         with contextlib.suppress(ModelError):
-            return self._by_series(np.array([RESOLUTIONS[level] for (level,) in levels]), theta, x0, taus)
-        return np.full((len(levels), len(taus)), np.nan)
+            return self._by_series(np.array([RESOLUTIONS[level] for (level,) in levels]), theta, x0, taus)[:, None]
+        return np.full((len(levels), 1, len(taus)), np.nan)
 
     def estimate(self, versions: Array) -> Array:
         value, error = super().estimate(versions)
@@ -79,7 +80,7 @@ class Transform(Refining):
     def _kinks(self, theta: Array, time: float, probes: Array) -> Array:
         functional, model = self.functional, self.model
         formulas = formula_function(
-            model.states, model.time, functional.symbols, kink_formulas(model, functional.payoff)
+            model.states, model.time, functional.symbols, kink_formulas(model, functional.features)
         )
         return np.array(sign_changes(lambda y, *others: formulas(self._states(y), *others), theta, probes, time))
 
@@ -91,13 +92,15 @@ class Transform(Refining):
         return [np.exp(coordinates[0]) if self.form.is_log[self.form.target or 0] else coordinates[0]] * len(self.x0)
 
     @functools.cached_property
-    def _tilt(self) -> int:
-        """1 for a payoff that grows as exp(y), like a call's. The density takes over that factor."""
+    def _tilt(self) -> float:
+        """c for a payoff below a multiple of exp(c y), like a call or a power. The density takes that factor over."""
         if self.form.target is None or any(self.model.jump):
             return 0
-        places = self.form.coordinates(self.x0)[self.form.target] + np.array([-20, 20, 21])
-        low, high, higher = self._payoffs(places, self.functional.t0 + self.taus.max(), self.theta)
-        return int(low == 0 and abs(higher / high - np.e) < 0.01)
+        places = self.form.coordinates(self.x0)[self.form.target] + np.array([-22, -21, -20, 20, 21, 22])
+        logs = np.log(np.abs(self._payoffs(places, self.functional.t0 + self.taus.max(), self.theta)))
+        tilt, other = np.diff(logs)[[4, 3] if (end := -int(logs[-1] > logs[0])) else [0, 1]].round(3)
+        rests = logs - tilt * places
+        return float(tilt) if tilt == other and rests.max() < 1 + rests[end] < np.inf else 0
 
     def _log_transform(self, theta: Array, x0: Array, frequencies: Array, taus: Array, accuracy: float) -> Array:
         exponents = self.form.exponents(theta, frequencies, self._tilt, taus, accuracy)
@@ -120,7 +123,7 @@ class Transform(Refining):
         self, theta: Array, time: float, lower: float, upper: float, frequencies: Array, kinks: Array
     ) -> Array:
         """The payoff's cosine coefficients, by Gauss's rule on panels of five terms each, which end at its kinks."""
-        rule, cuts = legendre_rule(16), kinks[(lower < kinks) & (kinks < upper)]
+        rule = legendre_rule(16)
 
         def gauss(edges: Array) -> tuple[Array, Array]:
             halves = np.diff(edges)[:, None] / 2
@@ -129,6 +132,9 @@ class Transform(Refining):
 
         edges = np.linspace(lower, upper, len(frequencies) // 5 + 2)
         (y, masses), series = gauss(edges), np.zeros(len(frequencies))
+        # Panels shrink towards a kink, at which the payoff may be as steep as a root.
+        cuts = np.add.outer(kinks, (edges[1] - lower) * GRADING).ravel()
+        cuts = cuts[(lower < cuts) & (cuts < upper)]
         owners = edges.searchsorted(cuts) - 1
         for panel in np.unique(owners):
             places, own = gauss(np.union1d(edges[panel : panel + 2], cuts[owners == panel]))

@@ -14,6 +14,8 @@ from pyuima.numerics.exponentials import Flow
 
 #: The space grows by this many vectors at a time, until the solution changes by less than the tolerance.
 STRIDE, MOST_VECTORS, TOLERANCE = 8, 96, 1e-10
+#: A solution that still changes by more than this is of no use. A finer grid would not show its error.
+USELESS_CHANGE = 1e-5
 #: Durations within this factor of the longest are served equally well.
 SPAN = 8
 #: A smaller matrix is inverted, in less time than SciPy's factorisation takes to import or to apply.
@@ -24,7 +26,7 @@ class Evolution:
     """exp(t A) of the rows of `starts`, up to t = `longest`, as coefficients of `basis` (vector, row, node)."""
 
     def __init__(self, matrix: Array, starts: Array, longest: float) -> None:
-        """It overwrites the matrix. Where that is singular or undefined, the coefficients are NaN."""
+        """It overwrites the matrix. Where that is singular or undefined, or no space serves, the results are NaN."""
         shift, sizes = longest / (3 * SPAN), np.linalg.norm(starts, axis=1, keepdims=True) + np.finfo(float).tiny
         norm = np.linalg.norm(starts / sizes)
         vectors = np.zeros((min(MOST_VECTORS, len(matrix)) + 1, starts.size))
@@ -40,7 +42,7 @@ class Evolution:
                 now[:, : len(rates)] = flow(checked)[0, :, 0] / longest
                 change, last = 0.0 if is_exact else np.abs(now - last).max(), now
                 # A stray eigenvalue of the small matrix can blow up, and the next space is then sound again.
-                if change < least:
+                if change < min(least, USELESS_CHANGE):
                     least, self._rates, self._flow = change, rates, flow
                 if least < TOLERANCE:
                     break

@@ -88,7 +88,8 @@ def test_the_grid_and_the_transform_agree_on_heston():
         for method in ("transform", "backward")
     )
     assert abs(grid.value - exact.value) < grid.error < 1e-3 * exact.value
-    assert grid.derivatives.to_numpy() == pytest.approx(exact.derivatives.to_numpy(), rel=0.02)
+    assert (abs(grid.derivatives - exact.derivatives) < grid.derivative_errors).all()
+    assert (grid.derivative_errors < 0.1 * abs(exact.derivatives)).all()
 
 
 def test_an_exchange_option_is_margrabes():
@@ -120,6 +121,51 @@ def test_a_day_of_high_volatility_is_not_missed():
 def test_a_narrow_payoff_is_not_missed(payoff):
     chance = expectation(setModel("0", "1"), payoff, 0, 1).value
     assert chance == pytest.approx(stats.norm.cdf(1.001) - stats.norm.cdf(0.999), rel=1e-5)
+
+
+@pytest.mark.parametrize(("r", "s", "tau"), [(0.226, 0.039, 17.9), (0.174, 0.015, 9.21), (0.15, 0.023, 19.8)])
+def test_a_strong_drift_does_not_hide_the_error_of_a_grid(r, s, tau):
+    strike = 100 * math.exp((r - s * s / 2) * tau + 0.5 * s * math.sqrt(tau))
+    digital = expectation(SHARE, "x > K", 100, tau, {"r": r, "s": s, "K": strike}, method="backward", tolerance=1e-3)
+    assert abs(digital.value - stats.norm.sf(0.5)) < digital.error < 1e-3
+
+
+def test_a_grid_reaches_past_the_end_of_a_strong_drift():
+    mean, sd = 1 - 2.4 * math.exp(-0.5), 0.01 * math.sqrt(-math.expm1(-1) / 2)
+    call = expectation(setModel("1-x", "0.01"), "max(x-K, 0)", -1.4, 0.5, {"K": mean}, method="backward")
+    assert call.value == pytest.approx(sd / math.sqrt(2 * math.pi), rel=1e-4)
+
+
+def test_a_payoff_counts_the_paths_that_a_boundary_absorbs():
+    alive = expectation(setModel("0", "0.6*sqrt(x)"), "x > 0", 1, 4)
+    assert alive.value == pytest.approx(-math.expm1(-2 / 1.44), abs=1e-5)
+    assert expectation(setModel("0", "sqrt(x*(1-x))"), "x >= 1", 0.3, 40).value == pytest.approx(0.3, abs=1e-5)
+    assert expectation(setModel("0", "3*x"), "1", 1, 4, lower=0).value == pytest.approx(1, abs=1e-6)
+
+
+def test_what_lies_closer_to_a_boundary_than_the_grid_is_in_the_error():
+    scale = 0.25 * -math.expm1(-0.6) / 1.2
+    true = stats.ncx2(0.24, 0.03 * math.exp(-0.6) / scale, scale=scale).expect(np.sqrt)
+    root = expectation(setModel("0.3*(0.05-x)", "0.5*sqrt(x)"), "sqrt(x)", 0.03, 2)
+    assert abs(root.value - true) < root.error < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("payoff", "method", "true"),
+    [
+        ("exp(8*x)", "auto", math.exp(32)),
+        ("floor(x+0.3)", "auto", -0.2),
+        ("1000*exp(-1e6*(x-0.7)^2)", "auto", 0.55345578),
+        ("1000*exp(-1e6*(x-0.7)^2)", "backward", 0.55345578),
+    ],
+)
+def test_payoffs_that_are_steep_stepped_or_narrow(payoff, method, true):
+    assert expectation(setModel("0", "1"), payoff, 0, 1, method=method).value == pytest.approx(true, rel=1e-5)
+
+
+def test_a_simulation_that_never_meets_the_payoff_says_so():
+    with pytest.warns(ConvergenceWarning, match="too rare"):
+        expectation(setModel("0", "1"), "x > 7", 0, 1, method="simulation", nsim=400, seed=1)
 
 
 def test_a_rare_jump_is_not_missed():

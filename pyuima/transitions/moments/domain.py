@@ -20,6 +20,8 @@ from pyuima.transitions.moments.steps import Steps
 GAP_IN_INCREMENTS, GAP_IN_DISTANCES = 1e-8, 1e-4
 #: Nor does it go past this many times the states' size.
 FARTHEST = 1e7
+#: The most that the action rises from zero between two probes.
+LEAP = 16
 #: The shares of the way to the farthest limit at which the coefficients are probed.
 _SHARES = np.concatenate([[0], np.geomspace(1e-14, 0.03, 250, endpoint=False), np.linspace(0.03, 1, 250)])
 
@@ -32,13 +34,13 @@ class Domain:
         times = np.unique(steps.times[:, None] + np.linspace(0.02, 0.98, 5) * steps.lengths[:, None])
         #: A column of the times at which the coefficients are looked at.
         self.times = times[: None if generator(model).depends_on_time else 1, None]
-        extremes = np.array([steps.states.min(), steps.states.max()])
+        self.extremes = extremes = np.array([steps.states.min(), steps.states.max()])
         drift, variance = self.coefficients(extremes)
         #: The size of an increment.
         self.spread = float(np.max(np.abs(drift) * self.duration + np.sqrt(variance * self.duration))) or 1.0
         self.size = self.spread + np.abs(extremes).max()
         self.space = StateSpace(*self._ends(extremes, float(np.median(steps.states))))
-        limits = self._limits(extremes)
+        limits = self.limits()
         starts = np.clip(self.space.coordinate(extremes), *limits)
         self._trails = [self._trail(start, limit) for start, limit in zip(starts, limits, strict=True)]
 
@@ -75,12 +77,12 @@ class Domain:
             ends.append(side * np.inf if crossed else end)
         return ends
 
-    def _limits(self, extremes: Array) -> Array:
-        """The farthest that the domain may ever go on each side."""
+    def limits(self, share: float = 1.0) -> Array:
+        """The farthest that the domain goes on each side, if it leaves this share of the usual gap to an end."""
         limits = []
         for side, end in zip((-1, 1), self.space, strict=True):
-            nearest = np.abs(extremes - end).min() or np.inf
-            gap = max(min(GAP_IN_INCREMENTS * self.spread, GAP_IN_DISTANCES * nearest), 1e-13 * abs(end))
+            nearest = np.abs(self.extremes - end).min() or np.inf
+            gap = max(share * min(GAP_IN_INCREMENTS * self.spread, GAP_IN_DISTANCES * nearest), 1e-13 * abs(end))
             limits.append(end - side * gap if np.isfinite(end) else side * FARTHEST * self.size)
         return self.space.coordinate(np.array(limits))
 
@@ -109,4 +111,6 @@ class Domain:
         # A power-law tail is never rare enough. Cutting it ever farther out shows whether the moments settle.
         reach = np.log(distances / self.size)
         actions = np.maximum(actions, reach + np.minimum(reach, 6))
-        return np.append(0, np.maximum.accumulate(np.maximum(actions, 0))), places
+        # Where a strong drift's reach ends the action leaps, anywhere within a stretch. So it may only double in each.
+        actions, doubled = np.append(0, np.maximum.accumulate(np.maximum(actions, 0))), 2.0 ** np.arange(len(places))
+        return np.minimum.accumulate((actions + LEAP) / doubled) * doubled - LEAP, places

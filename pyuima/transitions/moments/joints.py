@@ -15,7 +15,7 @@ from pyuima.transitions.moments.state_space import first_outside
 
 @functools.lru_cache(maxsize=64)
 def kink_formulas(model: Model, *others: sympy.Expr) -> tuple[sympy.Expr, ...]:
-    """Formulas that change sign where an `abs`, `sign`, `min`, `max` or comparison of the state switches branch.
+    """Formulas that change sign where an `abs`, `sign`, `min`, `max`, `floor` or comparison of the state switches.
 
     They are looked for in the coefficients and in `others`.
     """
@@ -26,6 +26,7 @@ def kink_formulas(model: Model, *others: sympy.Expr) -> tuple[sympy.Expr, ...]:
 def switch_formulas(coefficients: sympy.Tuple) -> list[sympy.Expr]:
     """The same for switches in any variable."""
     formulas = [call.args[0] for call in coefficients.atoms(sympy.Abs, sympy.sign)]
+    formulas += [sympy.sin(sympy.pi * call.args[0]) for call in coefficients.atoms(sympy.floor, sympy.ceiling)]
     for choice in coefficients.atoms(sympy.Min, sympy.Max, sympy.Rel):
         formulas += [first - second for first, second in itertools.combinations(choice.args, 2)]
     return formulas
