@@ -29,4 +29,4 @@ def test_help_on_a_generic_shows_its_methods():
 def test_importing_loads_no_heavy_package():
     script = "import sys; from pyuima import *; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert {"scipy", "numba", "matplotlib", "emcee", "shiny"}.isdisjoint(loaded)
+    assert {"scipy", "numba", "matplotlib", "emcee", "shiny", "lark"}.isdisjoint(loaded)

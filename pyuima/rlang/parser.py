@@ -1,4 +1,10 @@
-"""R text to a syntax tree. One parser serves coefficients, priors and whole scripts, and nothing is run."""
+"""R text to a syntax tree. One grammar serves coefficients, priors and whole scripts, and nothing is run."""
+
+from __future__ import annotations
+
+import functools
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from pyuima.rlang.tokens import MAX_NESTING, Token, located_error, string_value, tokens, too_deep
 from pyuima.rlang.tree import (
@@ -17,6 +23,9 @@ from pyuima.rlang.tree import (
     children,
 )
 
+if TYPE_CHECKING:
+    from lark import Lark
+
 __all__ = ["located_error", "parse_expression", "parse_script"]
 
 MAX_EXPRESSION_LENGTH = 100_000
@@ -27,7 +36,6 @@ LEVELS = "? u?; =; <- <<- :=; -> ->>; ~ u~; | ||; & &&; u!; == != < > <= >=; + -
 PRECEDENCE = {operator: rank for rank, level in enumerate(LEVELS.split(";")) for operator in level.split()}
 RIGHT_TO_LEFT = {PRECEDENCE[operator] for operator in ("=", "<-", "^")}
 CHAINS = ("+", "-", "*", "/")
-STATEMENT_ENDS, ARGUMENT_ENDS = ("SEPARATOR", "UNBRACE", "END"), ("COMMA", "RIGHT", "UNINDEX")
 
 
 def parse_expression(text: str) -> Node:
@@ -45,13 +53,35 @@ def parse_script(text: str) -> Script:
 
 
 def parse(text: str, max_length: int) -> Script:
+    from lark import UnexpectedToken
+
     if len(text) > max_length:
         raise located_error(text, (max_length, max_length), f"The text is longer than {max_length:,} characters")
-    reader = Reader(text)
-    statements = reader.statements(0)
-    reader.take("END")
+    state: Any = lalr_parser().parse_interactive("").parser_state
+    comments = []
+    for token in tokens(text):
+        if token.type == "COMMENT":
+            comments.append(Comment(token.text.rstrip(), span=token.span))
+            continue
+        if token.type == "STRING":
+            token = token._replace(text=string_value(text, token.span))
+        try:
+            statements = state.feed_token(token, token.type == "$END")
+        except UnexpectedToken:
+            found = repr(text[slice(*token.span)][:30]) if token.type != "$END" else "end of text"
+            raise located_error(text, token.span, f"Unexpected {found}") from None
+        except MisplacedError as error:
+            raise located_error(text, *error.args) from None
     check_nesting(text, statements)
-    return Script(statements, tuple(reader.comments))
+    return Script(statements, tuple(comments))
+
+
+@functools.cache
+def lalr_parser() -> Lark:
+    from lark import Lark
+
+    grammar = Path(__file__).with_name("grammar.lark").read_text()
+    return Lark(grammar, parser="lalr", lexer="basic", transformer=TreeBuilder())
 
 
 def check_nesting(text: str, statements: tuple[Node, ...]) -> None:
@@ -66,13 +96,26 @@ def check_nesting(text: str, statements: tuple[Node, ...]) -> None:
         waiting.extend((part, depth + 1) for part in parts if isinstance(part, (Call, Function)))
 
 
-def extent(first: Node | Token, last: Node | Token) -> Span:
-    return first.span[0], last.span[1]
+class MisplacedError(Exception):
+    """The span and description of something that the grammar allows but R does not."""
+
+
+def extent(parts: list[Any]) -> Span:
+    return parts[0].span[0], parts[-1].span[1]
+
+
+def only(kind: type, parts: list[Any]) -> tuple[Any, ...]:
+    return tuple(part for part in parts if isinstance(part, kind))
+
+
+def argument_list(parts: list[Any]) -> tuple[Argument, ...]:
+    arguments = only(Argument, parts)
+    return () if arguments == (Argument(None, None),) else arguments
 
 
 def operation(operator: Token, left: Node, right: Node) -> Call:
     """A binary operation, with R's synonyms (`**`, `->`, `|>`) in their plain form."""
-    span = extent(left, right)
+    span = extent([left, right])
     if operator.text == "|>" and isinstance(right, Call):
         return Call(right.function, (Argument(None, left), *right.arguments), span=span)
     if operator.text in ("->", "->>"):
@@ -81,121 +124,79 @@ def operation(operator: Token, left: Node, right: Node) -> Call:
     return Call(name, (Argument(None, left), Argument(None, right)), span=span)
 
 
-class Reader:
-    """Recursive descent, with operators ranked by precedence climbing. `depth` is that of the node being read.
+class TreeBuilder:
+    """Builds a node from the parts of each rule of the grammar."""
 
-    A parser generator would take longer to build its tables, in every process, than a first fit takes.
-    """
+    def start(self, parts: list[Node]) -> tuple[Node, ...]:
+        return tuple(parts)
 
-    def __init__(self, text: str) -> None:
-        self.text, self._tokens, self.comments = text, tokens(text), list[Comment]()
-        self.token = self._following()
+    def expression(self, parts: list[Node | Token]) -> Node:
+        """Rank a flat chain of operands and operators (Dijkstra's shunting yard)."""
+        if len(parts) == 1 and isinstance(parts[0], Node):
+            return parts[0]
+        values: list[Node] = []
+        pending: list[tuple[int, Token, bool]] = []
 
-    def _following(self) -> Token:
-        for token in self._tokens:
-            if token.type != "COMMENT":
-                return token._replace(text=string_value(self.text, token.span)) if token.type == "STRING" else token
-            self.comments.append(Comment(token.text.rstrip(), span=token.span))
-        return self.token
+        def reduce(tighter_than: int) -> None:
+            while pending and pending[-1][0] > tighter_than:
+                _, operator, is_prefix = pending.pop()
+                right = values.pop()
+                if is_prefix:
+                    values.append(call(operator.text, right, span=extent([operator, right])))
+                else:
+                    values.append(operation(operator, values.pop(), right))
 
-    def accept(self, *kinds: str) -> Token | None:
-        """The next token, which is then passed, if it is of one of these kinds."""
-        if (token := self.token).type not in kinds:
-            return None
-        self.token = self._following()
-        return token
-
-    def take(self, *kinds: str) -> Token:
-        if token := self.accept(*kinds):
-            return token
-        found = repr(self.text[slice(*self.token.span)][:30]) if self.token.type != "END" else "end of text"
-        raise located_error(self.text, self.token.span, f"Unexpected {found}")
-
-    def statements(self, depth: int) -> tuple[Node, ...]:
-        found = []
-        while True:
-            if self.token.type not in STATEMENT_ENDS:
-                found.append(self.expression(depth))
-            if not self.accept("SEPARATOR"):
-                return tuple(found)
-
-    def expression(self, depth: int, loosest: int = 0, left: Node | None = None) -> Node:
-        """Operands, from `left` if it is read already, joined by operators of the rank `loosest` or tighter."""
-        left, previous = left or self.operand(depth), None
-        while (operator := self.token).type in ("INFIX", "SIGN", "EQUALS"):
-            if (rank := PRECEDENCE.get(operator.text, PRECEDENCE["%%"])) < loosest:
-                break
-            if rank == previous == PRECEDENCE["=="]:
-                raise located_error(self.text, operator.span, "Comparisons cannot be chained")
-            self.take(operator.type)
-            right = self.expression(depth + 1, rank if rank in RIGHT_TO_LEFT else rank + 1)
-            left, previous = operation(operator, left, right), rank
-        return left
-
-    def operand(self, depth: int) -> Node:
-        if depth > MAX_NESTING + 1:
-            raise too_deep(self.text, self.token.span)
-        if prefix := self.accept("SIGN", "NOT"):
-            right = self.expression(depth + 1, PRECEDENCE["u" + prefix.text] + 1)
-            return call(prefix.text, right, span=extent(prefix, right))
-        if keyword := self.accept("IF", "WHILE", "FOR", "REPEAT", "FUNCTION"):
-            return (self.function if keyword.type == "FUNCTION" else self.control)(keyword, depth + 1)
-        node: Node
-        if first := self.accept("LEFT"):
-            node = call("(", self.expression(depth + 1), span=extent(first, self.take("RIGHT")))
-        elif first := self.accept("BRACE"):
-            node = call("{", *self.statements(depth + 1), span=extent(first, self.take("UNBRACE")))
-        else:
-            node = Number(first.text, span=first.span) if (first := self.accept("NUMBER")) else self.name()
-        while suffix := self.accept("LEFT", "INDEX", "MEMBER"):
-            if suffix.type == "MEMBER":
-                node = operation(suffix, node, self.name())
-            elif suffix.type == "LEFT":
-                arguments = () if self.token.type == "RIGHT" else self.arguments(depth + 1)
-                node = Call(node, arguments, span=extent(node, self.take("RIGHT")))
+        for position, part in enumerate(parts):
+            if isinstance(part, Node):
+                values.append(part)
+            elif position == 0 or isinstance(parts[position - 1], Token):
+                pending.append((PRECEDENCE["u" + part.text], part, True))
             else:
-                arguments = (Argument(None, node), *self.arguments(depth + 1))
-                node = Call(Name(suffix.text, span=suffix.span), arguments, span=extent(node, self.take("UNINDEX")))
-        return node
+                rank = PRECEDENCE.get(part.text, PRECEDENCE["%%"])
+                reduce(rank)
+                if rank == PRECEDENCE["=="] and pending and pending[-1][0] == rank:
+                    raise MisplacedError(part.span, "Comparisons cannot be chained")
+                if rank not in RIGHT_TO_LEFT:
+                    reduce(rank - 1)
+                pending.append((rank, part, False))
+        reduce(-1)
+        return values[0]
 
-    def name(self) -> Name | String:
-        kind, text, span = self.take("NAME", "STRING")
-        return String(text, span=span) if kind == "STRING" else Name(text.strip("`"), span=span)
+    def keyword(self, parts: list[Any]) -> Node:
+        return call(parts[0].text, *only(Node, parts), span=extent(parts))
 
-    def arguments(self, depth: int) -> tuple[Argument, ...]:
-        found: list[Argument] = []
-        while not found or self.accept("COMMA"):
-            first = None if self.token.type in ARGUMENT_ENDS else self.operand(depth)
-            if isinstance(first, Name | String) and self.accept("EQUALS"):
-                name = first.value if isinstance(first, String) else first.text
-                found.append(Argument(name, None if self.token.type in ARGUMENT_ENDS else self.expression(depth)))
-            else:
-                found.append(Argument(None, first and self.expression(depth, left=first)))
-        return tuple(found)
+    parentheses = braces = keyword
 
-    def control(self, keyword: Token, depth: int) -> Node:
-        """`if`, `while`, `for` or `repeat`. As in R a body goes on as far as it can, and takes the nearest `else`."""
-        parts: list[Node] = []
-        if keyword.type != "REPEAT":
-            self.take("LEFT")
-            if keyword.type == "FOR":
-                parts.append(self.name())
-                self.take("IN")
-            parts.append(self.expression(depth))
-            self.take("RIGHT")
-        parts.append(self.expression(depth))
-        if keyword.type == "IF" and self.accept("ELSE"):
-            parts.append(self.expression(depth))
-        return call(keyword.text, *parts, span=extent(keyword, parts[-1]))
-
-    def function(self, keyword: Token, depth: int) -> Node:
-        opener, parameters = self.take("LEFT"), []
-        for argument in () if self.token.type == "RIGHT" else self.arguments(depth):
+    def function(self, parts: list[Any]) -> Node:
+        parameters = []
+        for argument in argument_list(parts):
             if argument.name is not None:
                 parameters.append(argument)
             elif isinstance(argument.value, Name):
                 parameters.append(Argument(argument.value.text, None))
             else:
-                raise located_error(self.text, opener.span, "A function's parameters must be names")
-        self.take("RIGHT")
-        return Function(tuple(parameters), body := self.expression(depth), span=extent(keyword, body))
+                raise MisplacedError(parts[1].span, "A function's parameters must be names")
+        return Function(tuple(parameters), parts[-1], span=extent(parts))
+
+    def number(self, parts: list[Token]) -> Node:
+        return Number(parts[0].text, span=parts[0].span)
+
+    def name(self, parts: list[Token]) -> Node:
+        kind, text, span = parts[0]
+        return String(text, span=span) if kind == "STRING" else Name(text.strip("`"), span=span)
+
+    def call(self, parts: list[Any]) -> Node:
+        return Call(parts[0], argument_list(parts), span=extent(parts))
+
+    def index(self, parts: list[Any]) -> Node:
+        arguments = (Argument(None, parts[0]), *only(Argument, parts))
+        return Call(Name(parts[1].text, span=parts[1].span), arguments, span=extent(parts))
+
+    def member(self, parts: list[Any]) -> Node:
+        return operation(parts[1], parts[0], parts[2])
+
+    def argument(self, parts: list[Any]) -> Argument:
+        if len(parts) < 2:
+            return Argument(None, parts[0] if parts else None)
+        name = parts[0].value if isinstance(parts[0], String) else parts[0].text
+        return Argument(name, parts[2] if len(parts) == 3 else None)

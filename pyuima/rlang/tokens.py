@@ -24,20 +24,20 @@ TOKEN = r"""(?sx) [^\S\n]* (?:
 KINDS = {
     **{word: word.upper() for word in ("if", "while", "for", "repeat", "function")},
     **dict.fromkeys("+-~?", "SIGN"),
-    "else": "ELSE",
-    "in": "IN",
+    "else": "_ELSE",
+    "in": "_IN",
     "\\": "FUNCTION",
     "!": "NOT",
     "=": "EQUALS",
-    ",": "COMMA",
+    ",": "_COMMA",
     "(": "LEFT",
     ")": "RIGHT",
     "{": "BRACE",
     "}": "UNBRACE",
     "]": "UNINDEX",
-    ";": "SEPARATOR",
-    "\n": "SEPARATOR",
-    "": "END",
+    ";": "_END",
+    "\n": "_END",
+    "": "$END",
 }
 CLOSERS = {"(": ")", "{": "}", "[": "]", "[[": "]"}
 HEADERS = ("IF", "WHILE", "FOR", "FUNCTION")
@@ -93,7 +93,7 @@ def string_value(text: str, span: Span) -> str:
 
 
 def scan(text: str) -> Iterator[Token]:
-    """Every token, comment and line break, and then `END`."""
+    """Every token, comment and line break, and then `$END`."""
     for match in re.finditer(TOKEN, text):
         group = str(match.lastgroup)
         token = Token(KINDS.get(match[group], group), match[group], match.span(group))
@@ -101,7 +101,7 @@ def scan(text: str) -> Iterator[Token]:
             problem = "This quote is never closed" if token.text in "\"'`" else f"Unexpected {token.text!r}"
             raise located_error(text, token.span, problem)
         yield token
-        if token.type == "END":
+        if token.type == "$END":
             return
 
 
@@ -118,7 +118,7 @@ def tokens(text: str) -> Iterator[Token]:
             if complete and (not brackets or brackets[-1][0].text == "{"):
                 line_break = token
             continue
-        if line_break and not (token.type == "ELSE" and brackets):
+        if line_break and not (token.type == "_ELSE" and brackets):
             yield line_break
         complete, line_break = token.type in OPERAND_ENDS, None
         if token.text in CLOSERS:
