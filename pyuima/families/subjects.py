@@ -56,7 +56,9 @@ class SubjectDynamics(Dynamics):
 
     @property
     def past(self) -> ObservedPath:
-        return self.own.past
+        if (past := self.own.past).n:
+            return past
+        return _outset(cast(Panel, dynamics_of(population_of(self.fit).own, "predict").past), past.clock, past.values)
 
     def has_paths(self, thetas: Array) -> np.ndarray:
         return self.own.has_paths(thetas[:, : len(self.own.fit.theta)])
@@ -95,7 +97,7 @@ class SubjectDynamics(Dynamics):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Outset(ObservedPath):
-    """A new subject's first time, with the mean of a panel's first values and with its rhythm."""
+    """A subject's first row, with the rhythm of a panel."""
 
     usual_step: float = 1.0
 
@@ -108,27 +110,41 @@ class Outset(ObservedPath):
         return self.usual_step
 
 
+def _outset(panel: Panel, first: Clock, values: Array) -> Outset:
+    """Of one row, at this time."""
+    own, bounds, clock = panel.subjects.own, panel.subjects.bounds, Clock(first.times)
+    if own.calendar and not own.trading:
+        # The dates of a forecast go on in the rhythm of the last rows, so there is an empty row a step before.
+        step = int(bounds[(np.diff(bounds) > 1).argmax()])
+        dates = own.labels[step : step + 2] - (own.labels[step + 1] - first.labels[0])
+        ticks = own.tick_array[step : step + 2] - own.ticks[step + 1]
+        clock = replace(own, ticks=ticks, origin=first.start, dates=dates)
+        values = np.vstack([np.nan * values, values])
+    return Outset(clock, values, panel.names, panel.unit, panel.mean_step)
+
+
+@dataclass(frozen=True)
 class NewSubjectDynamics(SubjectDynamics):
     """`own` is the whole panel's. After the panel's axis its model has the new subject's time and covariates."""
+
+    #: The subject's only row, if it has one. That holds its whole state, and has no likelihood.
+    first: Data | None = None
 
     @cached_property
     def past(self) -> ObservedPath:
         panel = cast(Panel, self.own.past)
-        firsts = np.nanmean(panel.values[panel.first_rows], axis=0, keepdims=True)
-        own, bounds = panel.subjects.own, panel.subjects.bounds
-        clock = Clock(np.array([own.times.min()]))
-        if own.calendar and not own.trading:
-            # The dates of a forecast go on in the rhythm of the last rows, so there is an empty row a step before.
-            first, step = own.take(np.array([own.times.argmin()])), int(bounds[(np.diff(bounds) > 1).argmax()])
-            dates = own.labels[step : step + 2] - (own.labels[step + 1] - first.labels[0])
-            clock = replace(
-                own, ticks=own.tick_array[step : step + 2] - own.ticks[step + 1] + first.ticks[0], dates=dates
-            )
-            firsts = np.vstack([np.nan * firsts, firsts])
-        return Outset(clock, firsts, panel.names, panel.unit, panel.mean_step)
+        if self.first is not None:
+            return _outset(panel, self.first.blocks[0].clock, np.hstack([own.values for own in self.first.blocks]))
+        times = panel.subjects.own_clock(panel.times[panel.first_rows])
+        firsts = pd.DataFrame(panel.values[panel.first_rows]).mean().to_numpy()[None]
+        return _outset(panel, times.take(np.array([times.times.argmin()])), firsts)
 
     def last_state(self, thetas: Array) -> Array:
-        return self.own.first_states(self.own_thetas(thetas))
+        return self.own.first_states(self.own_thetas(thetas)) if self.first is None else self.past.values[-1]
+
+    def single_steps(self, thetas: Array, held_out: HeldOut) -> Array:
+        start = self.past.values[-1] if held_out.start is None else held_out.start
+        return self.own.single_steps(self.own_thetas(thetas, lambda: start[None]), held_out._replace(start=start))
 
 
 class EachSubjectDynamics(SubjectDynamics):

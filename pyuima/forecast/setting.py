@@ -11,12 +11,12 @@ from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.mixed.population import Population, population_of
-from pyuima.families.dynamics import Dynamics
+from pyuima.families.dynamics import Dynamics, ObservedDynamics
 from pyuima.families.family import dynamics_of
 from pyuima.families.subjects import NewSubjectDynamics, SubjectDynamics, population_given
 from pyuima.model.covariates import calls_in
 from pyuima.model.driving import continued
-from pyuima.model.yuima import Yuima
+from pyuima.model.yuima import Yuima, setYuima
 from pyuima.observations import future as timeline
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
@@ -32,6 +32,8 @@ class Setting:
     fit: Fit
     #: As it bears on the subject.
     population: Population
+    #: The data of a subject that has been seen once, and wholly. It goes on as a new subject would from there.
+    first: Data | None = None
 
     @property
     def own(self) -> Fit:
@@ -47,21 +49,28 @@ class Setting:
             wanted = [*fit.data.names, *fit.model.covariates]
             table = _by_time(fit, subject)
             table = table[wanted] if table.ndim == 2 and {*wanted} <= {*table} else table
+            table = table.rename(wanted[0]) if isinstance(table, pd.Series) and table.name is None else table
             subject = setData(table, unit=fit.data.unit, clock=subjects.own.name)
         elif not isinstance(subject, Hashable):
             raise InputError(f"subject must be a label, or readings indexed by time, not a {type(subject).__name__}.")
-        return cls(fit, population_given(fit, subject if isinstance(subject, Data) else fit.data.subject(subject)))
+        data, population = subject if isinstance(subject, Data) else fit.data.subject(subject), population_of(fit)
+        own = setYuima(data, fit.model).require_data()
+        is_single = all(block.clock.start == block.clock.end == own.blocks[0].clock.end for block in own.blocks)
+        if is_single and isinstance(dynamics_of(population.own, "predict"), ObservedDynamics):
+            return cls(fit, population, own)
+        return cls(fit, population_given(fit, data))
 
     @property
     def is_new(self) -> bool:
-        """Whether the forecast is for a subject of which there are no data."""
+        """Whether the forecast is for a subject whose data, if there are any, have no likelihood."""
         return self.fit.data.subjects is not None and self.own.data.subjects is not None
 
     def dynamics(self, own: Fit | None = None) -> Dynamics:
         dynamics = dynamics_of(own or self.own, "predict")
         if self.fit.data.subjects is None:
             return dynamics
-        return (NewSubjectDynamics if self.is_new else SubjectDynamics)(self.fit, dynamics, self.population)
+        parts = self.fit, dynamics, self.population
+        return NewSubjectDynamics(*parts, self.first) if self.is_new else SubjectDynamics(*parts)
 
     def split(self, past: ObservedPath, newdata: Any) -> tuple[Any, dict[str, Any]]:
         """The held-out observations in `newdata`, or None if it has none, and the covariates in it."""
@@ -79,7 +88,7 @@ class Setting:
             given = None if given.isna().all(axis=None) else given
         elif columns:
             given = {name: values for name, values in given.items() if name not in columns} or None
-        if self.is_new and given is not None:
+        if self.is_new and self.first is None and given is not None:
             raise InputError("Held-out observations belong to a subject. Name it, or give its readings, as subject=.")
         return given, columns
 
@@ -89,10 +98,24 @@ class Setting:
             return dynamics
         past, end = dynamics.past, dynamics_of(self.own, "predict").past.clock.end
         rows = {name: covariate_rows(past, name, values, leads[-1]) for name, values in columns.items()}
+        for block in () if self.is_new and self.first is None else (self.first or self.own.data).covariates:
+            if (name := block.names[0]) not in rows and _is_trait(self.fit.data, name):
+                rows[name] = covariate_rows(past, name, block.values[0, 0], leads[-1])
+            elif self.first is not None:
+                knots, values = rows.get(name, (np.empty(0), np.empty(0)))
+                is_kept = (old := block.clock.times - past.clock.end) < knots.min(initial=np.inf)
+                rows[name] = np.append(old[is_kept], knots), np.append(block.values[is_kept], values)
         # The last known value serves for one more row.
         needed = np.union1d([0, min(past.mean_step, leads[-1])], leads)
         model = continued(self.own.model, end, past.clock.end, rows, needed, self.is_new)
         return self.dynamics(replace(self.own, problem=replace(self.own.problem, model=model)))
+
+
+def _is_trait(data: Data, name: str) -> bool:
+    """Whether a covariate is constant within each subject of a panel, as a dose is. It then stays so."""
+    if data.subjects is None or not (blocks := [block for block in data.covariates if block.names[0] == name]):
+        return False
+    return not np.diff(blocks[0].values[:, 0])[np.diff(data.subjects.owners(blocks[0].clock.times)) == 0].any()
 
 
 def covariate_rows(past: ObservedPath, name: str, given: Any, longest: float) -> tuple[Array, Array]:

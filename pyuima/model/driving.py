@@ -31,7 +31,8 @@ def driven_by_data(model: Model, data: Data) -> Model:
     if data.subjects is None and not calls_in(model):
         return model
     columns = {block.names[0]: block for block in data.covariates}
-    return driven(model, columns, [block.clock for block in data.blocks], data.subjects)
+    clocks = [block.clock for block in data.blocks] + ([data.openings] if model.states_start else [])
+    return driven(model, columns, clocks, data.subjects)
 
 
 def driven_by_values(model: Model, given: CovariateValues | None, clock: Clock) -> Model:

@@ -65,6 +65,10 @@ class HiddenModel(Model):
         return tuple(i for i in range(self.equation_number) if i not in self.observed)
 
     @property
+    def states_start(self) -> bool:
+        return self.xinit_covariance is not None and len(self.diffuse) < len(self.hidden)
+
+    @property
     def series_names(self) -> list[str]:
         stem = "reading" if any(name.startswith("z") for name in self.state_variable) else "z"
         own = [stem] if len(self.readings) == 1 else [f"{stem}{j + 1}" for j in range(len(self.readings))]

@@ -158,6 +158,11 @@ class Model:
     solve_variable = state_variable
 
     @property
+    def states_start(self) -> bool:
+        """Whether its likelihood begins at the data's first row, from `xinit`, even if nothing was read there."""
+        return False
+
+    @property
     def series_names(self) -> list[str]:
         """The series that `simulate` gives."""
         return self.state_variable

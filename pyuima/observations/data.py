@@ -90,6 +90,13 @@ class Data:
             return path
         return Panel(path.clock, path.values, path.names, path.unit, subjects=self.subjects)
 
+    @property
+    def openings(self) -> Clock:
+        """The time of the first row, or of each subject's, even if its values are missing."""
+        if self.subjects is not None:
+            return self.subjects.axis.take(self.subjects.bounds[:-1])
+        return min((*(block.clock for block in self.blocks), *self.all_rows), key=lambda own: own.start).take(slice(1))
+
     def require_one_path(self, verb: str) -> None:
         if self.subjects is not None:
             raise DataError(f"{verb} needs one path, but the data are a panel. Take one by data.subject(label).")
@@ -107,7 +114,8 @@ class Data:
         blocks, covariates = (tuple(map(own, part)) for part in (self.blocks, self.covariates))
         if missing := [block.names[0] for block in blocks if not len(block.values)]:
             raise DataError(f"Subject {label} has no value of {quoted(missing)}.")
-        return Data(blocks, self.unit, covariates=covariates)
+        rows = subjects.own.take(slice(*subjects.bounds[position : position + 2]))
+        return Data(blocks, self.unit, covariates=covariates, all_rows=(rows,) * (len(rows) > len(blocks[0].values)))
 
     def of_subjects(self, positions: NDArray[np.intp], labels: pd.Index) -> Data:
         """The panel of these subjects, which may repeat, under these labels."""
@@ -148,7 +156,8 @@ class Data:
         kept = shared.take(slice(start, stop))
         if not len(kept.values):
             raise DataError(f"There are no rows from {start} to {stop}: the data have {len(shared.values)}.")
-        return Data((kept,), self.unit, is_euler=self.is_euler, covariates=self.covariates)
+        opening = (self.openings,) if self.all_rows and not start else ()
+        return Data((kept,), self.unit, is_euler=self.is_euler, covariates=self.covariates, all_rows=opening)
 
     def named(self, names: Iterable[str]) -> Data:
         left = iter(names)

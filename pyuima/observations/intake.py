@@ -78,7 +78,7 @@ def setData(
     parts = zip(clocks, tables, distinct_names(tables), strict=True)
     blocks = [Block(own, read_only(table.values), names) for own, table, names in parts]
     kept = without_missing(blocks := blocks if delta is None else _with_steps(blocks, delta))
-    all_rows = () if kept == tuple(blocks) else tuple(block.clock for block in blocks)
+    all_rows = () if kept == tuple(blocks) else tuple(own.clock for own in blocks if np.isnan(own.values).any())
     return Data(kept, unit, source, untimed=untimed, all_rows=all_rows)
 
 

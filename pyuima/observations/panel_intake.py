@@ -226,9 +226,12 @@ def _assembled(stacked: Stacked, delta: float | None, unit: str | None, clock: C
         places = np.arange(len(owners)) - owners.searchsorted(owners)
         step = 1.0 if delta is None else finite_number(delta, "delta", positive=True)
         own = Clock(places + (delta is None), step=step, dates=own.dates)
-    # A row with no value at all is a wide table's padding or a missed visit, and has been given its time.
+    # A row with no value is padding or a missed visit. A subject's first keeps its time, for a start that is stated.
     if not (present := np.asarray(~np.isnan(values).all(axis=1))).all():
-        own, owners, values = own.take(present), owners[present], values[present]
+        first_read = np.full(len(labels), -np.inf)
+        first_read[owners[present][::-1]] = own.tick_array[present][::-1]
+        kept = present | ((np.diff(owners, prepend=-1) > 0) & (own.tick_array < first_read[owners]))
+        own, owners, values, present = own.take(kept), owners[kept], values[kept], present[kept]
     if (repeats := (np.diff(own.tick_array) == 0) & (np.diff(owners) == 0)).any():
         row = int(repeats.argmax())
         raise DataError(
@@ -243,6 +246,5 @@ def _assembled(stacked: Stacked, delta: float | None, unit: str | None, clock: C
         row, column = np.argwhere(infinite)[0]
         where = f"{time_text(own.labels[row])} of subject {labels[owners[row]]}"
         raise DataError(f"'{names[column]}' is infinite at time {where}.")
-    return Data(
-        without_missing([Block(subjects.axis, read_only(np.array(values, order="C")), names)]), unit, subjects=subjects
-    )
+    block = Block(subjects.axis, read_only(np.array(values, order="C")), names)
+    return Data(without_missing([block if present.all() else block.take(present)]), unit, subjects=subjects)

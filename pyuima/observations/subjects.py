@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from pyuima.arrays import Array
-from pyuima.errors import InputError, suggestion
+from pyuima.errors import InputError, quoted
 from pyuima.observations.clock import Clock, read_only
 
 
@@ -80,7 +80,7 @@ class Subjects:
         if label in self.labels:
             return int(self.labels.get_loc(label))
         if str(label) not in (texts := [*map(str, self.labels)]):
-            raise InputError(f"There is no subject {label!r}. {suggestion(str(label), texts[:20])}")
+            raise InputError(f"There is no subject {label!r}. The labels begin with {quoted(texts[:5])}.")
         return texts.index(str(label))
 
     def taken(self, positions: NDArray[np.intp], labels: pd.Index) -> tuple[Self, NDArray[np.intp]]:

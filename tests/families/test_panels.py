@@ -12,10 +12,12 @@ from pyuima import (
     compare,
     confint,
     estimation_LRM,
+    filterStates,
     gmm,
     logLik,
     mle,
     namedModel,
+    plot,
     predict,
     qmle,
     qmleLevy,
@@ -33,7 +35,7 @@ from pyuima import (
     setYuima,
     simulate,
 )
-from pyuima.errors import DataError
+from pyuima.errors import DataError, DataWarning
 from pyuima.families.hidden.clouds.sigma_points import SigmaPointFilter
 from pyuima.families.hidden.grid.filter import GridFilter
 from pyuima.families.hidden.table import ReadingTable
@@ -201,3 +203,50 @@ def test_each_subject_starts_at_its_own_dose(drift):
     if drift == "-k*c":
         again = simulate(mle(setYuima(setPanel(table), model), fixed=values), seed=1).data.observations
         assert np.cov((again.values[:, 1].reshape(400, 3) - means).T) == pytest.approx(law.cov, rel=0.2, abs=0.003)
+
+
+DECAY = setModel("-k*x", "s", observation="x", observation_sd=0.1, xinit=5, xinit_sd=0)
+
+
+def unread_starts(rates, t=(1.0, 2, 4)):
+    """A wide table of DECAY with s = 0.2, whose row at time 0 is empty, and the law of each subject's readings."""
+    t = np.array(t)
+    laws = [
+        stats.multivariate_normal(
+            5 * np.exp(-k * t),
+            0.02 / k * (np.exp(-k * abs(t - t[:, None])) - np.exp(-k * (t + t[:, None]))) + np.eye(len(t)) / 100,
+        )
+        for k in rates
+    ]
+    return pd.DataFrame({k: law.rvs(random_state=k) for k, law in enumerate(laws)}, t).reindex([0, *t]), laws
+
+
+@pytest.mark.parametrize("drift", ["-k*x", "-k*x/(1+1e-9*x^2)"])
+def test_a_stated_start_holds_at_a_first_row_that_was_not_read(drift):
+    model = setModel(drift, "s", observation="x", observation_sd=0.1, xinit=5, xinit_sd=0)
+    (table, laws), values = unread_starts([0.3] * 3), {"k": 0.3, "s": 0.2}
+    exact = [law.logpdf(table[k].dropna()) for k, law in enumerate(laws)]
+    obj = setYuima(setPanel(table), model)
+    assert logLik(obj, values) == pytest.approx(sum(exact), abs=0.01)
+    assert logLik(setYuima(obj.data.subject(1), model), values) == pytest.approx(exact[1], abs=0.01)
+    with pytest.warns(DataWarning, match="Dropped 1"):
+        assert logLik(setYuima(setData(table[1]), model), values) == pytest.approx(exact[1], abs=0.01)
+
+
+def test_each_subject_is_filtered_at_its_own_estimates():
+    table, _ = unread_starts([0.1, 0.3, 0.9])
+    fit = mle(setYuima(setPanel(table), DECAY), random={"k": "lognormal"}, fixed={"k": 0.3, "s": 0.2, "sd.k": 1})
+    states = filterStates(fit)
+    for label, rate in fit.subjects["k"].items():
+        alone = filterStates(setYuima(fit.data.subject(label), DECAY), {"k": rate, "s": 0.2})
+        assert states.table.loc[label].to_numpy() == pytest.approx(alone.table.to_numpy())
+    assert np.isnan(plot(states).lines[0].get_ydata()).sum() == 2
+
+
+def test_a_subject_that_was_seen_once_goes_on_from_there_with_its_dose():
+    times, doses = np.tile([0.0, 1, 2], 3), np.repeat([1.0, 2, 3], 3)
+    table = pd.DataFrame({"id": doses, "time": times, "dose": doses, "x": doses * times + np.arange(9) % 2 / 100})
+    fit = mle(setYuima(setPanel(table), setModel("a*dose", "s", covariates="dose")), fixed={"a": 1})
+    once = pd.DataFrame({"x": [7.0], "dose": 5.0}, [1.0])
+    assert predict(fit, subject=once, times=[2, 9], nsim=200).mean.tolist() == pytest.approx([12, 47], abs=0.02)
+    assert predict(fit, subject=2, times=9, nsim=200).mean.item() == pytest.approx(18, abs=0.03)

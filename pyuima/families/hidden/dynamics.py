@@ -150,6 +150,7 @@ class HiddenDynamics(Dynamics):
     def _residuals(self) -> tuple[pd.DataFrame, ...]:
         """Each row against draws of it given the rows before, which are always the same."""
         theta, values, times = self.fit.theta, self.table.values, self.table.clock.times
+        is_step = ~np.isnan(self.table.steps[1:])
         count = int(np.clip(10 * VALUE_BUDGET // len(values), RIVALS // 10, RIVALS))
         thetas, parts = np.tile(theta, (count, 1)), []
         with own_stream(0):
@@ -159,7 +160,8 @@ class HiddenDynamics(Dynamics):
                 own = values[first + 1 : first + size + 1]
                 standardised = (own - np.nanmean(rivals, axis=0)) / np.nanstd(rivals, axis=0)
                 parts.append([standardised, np.where(np.isnan(own), np.nan, rank_scores(rivals, own))])
-        return tuple(pd.DataFrame(own, self.table.index[1:], self.table.names) for own in np.concatenate(parts, axis=1))
+        tables = np.concatenate(parts, axis=1)[:, is_step]
+        return tuple(pd.DataFrame(own, self.table.index[1:][is_step], self.table.names) for own in tables)
 
     def _next_rows(self, thetas: Array, starts: Array, times: Array) -> Array:
         """From states (draw, row, state) at all but the last of `times`, the series at the time after each."""

@@ -8,8 +8,8 @@ from pyuima.estimation.problem import Problem
 from pyuima.estimation.search.guesses import Guesses
 from pyuima.families.hidden.filter import StateFilter
 
-#: Scales are told apart on this many rows, or on a third of them if the filter is costly.
-ROWS = 300
+#: Scales are told apart on this many rows.
+ROWS = 100
 
 
 @np.errstate(all="ignore")
@@ -17,11 +17,20 @@ def on_the_scale_of_the_data(contrast: StateFilter, problem: Problem, theta: Arr
     """Set each parameter in turn to the best of the data's levels, spreads and rates."""
     if not guessed:
         return theta
-    table, step = contrast.table.take(slice(ROWS // 3 if contrast.is_costly else ROWS)), contrast.table.usual_step
+    table, step = contrast.table.take(slice(ROWS)), contrast.table.usual_step
     rates, values = np.array([0.3, 0.03, -0.1]) / step, []
     for series in table.values.T:
         if len(series := series[~np.isnan(series)]) > 1:
             level, move = series.mean(), np.diff(series).std()
             values += [level, move / 2, move / 2 / step**0.5, level * rates[1], move * rates[0] / step**0.5]
     short = contrast.on(table) if len(table.values) < len(contrast.table.values) else contrast
-    return Guesses(short, problem.space, guessed).on_scale(theta, np.array([*values, *rates]), guessed)
+    # The plain guesses suit pure numbers, but not all units: in seconds, a rate of a half leaves only white noise.
+    scaled, starts = theta.copy(), [theta]
+    if values and not contrast.is_costly:
+        for part, value in (("drift", rates[1]), ("diffusion", values[2]), ("observation", values[1])):
+            for k in {*problem.block(part)} & {*guessed}:
+                scaled[k] = value if problem.space.ranges.lower[k] < value < problem.space.ranges.upper[k] else theta[k]
+        starts.append(scaled)
+    guesses = Guesses(short, problem.space, guessed)
+    found = np.array([guesses.on_scale(start, np.array([*values, *rates]), guessed) for start in starts])
+    return found[short.values(found).argmax() if len(found) > 1 else 0]

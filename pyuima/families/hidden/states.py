@@ -1,7 +1,9 @@
 """`filterStates`: the hidden states of any model, given the readings."""
 
+import functools
+import itertools
 from dataclasses import dataclass
-from typing import cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,8 @@ from pyuima.display.result import Result
 from pyuima.display.text import table_text
 from pyuima.errors import InputError, ModelError, ParameterError
 from pyuima.estimation.fit import Fit, tail_probabilities
+from pyuima.estimation.mixed.fit import MixedFit
+from pyuima.estimation.mixed.population import population_of
 from pyuima.families.hidden.choice import accurate_filter
 from pyuima.families.hidden.filter import StateFilter, StateLaws
 from pyuima.families.hidden.table import ReadingTable
@@ -27,6 +31,7 @@ from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.finite import finite_array
 from pyuima.rlang.random import generator, seeded
 from pyuima.simulation.engine import require_memory
+from pyuima.transitions.marginals import Marginals
 
 PRINTED_ROWS = 10
 
@@ -84,7 +89,8 @@ def filterStates(
     """The law of the hidden states at each time, given the readings so far and given all of them.
 
     Args:
-        object: A fit, or a yuima object, of a model with hidden states.
+        object: A fit, or a yuima object, of a model with hidden states. With random effects, each subject is filtered
+            at its own estimates.
         param: A value for each parameter. For a fit, values that overrule its estimates.
         mean_init: The mean of the hidden states at the first row, before it is read. By default they start as the
             model says: from the stationary law, unless it has an `xinit_sd`.
@@ -101,21 +107,43 @@ def filterStates(
     """
     yuima = object.problem.yuima if isinstance(object, Fit) else yuima_object(object)
     model = require_hidden(object.model if isinstance(object, Fit) else yuima.require_model(), "filterStates")
+    given = by_name(param, model.names, "param") if isinstance(object, Fit) else {}
     if isinstance(object, Fit):
-        param = dict(object.fullcoef) | by_name(param, model.names, "param")
+        param = dict(object.fullcoef) | given
     model = with_start(model, mean_init, vcov_init)
     theta, table = parameter_vector(model, param, "param"), ReadingTable.of(model, yuima.require_data(), True)
-    if isinstance(object, Fit) and isinstance(object.contrast, StateFilter):
-        chosen = object.contrast.on(table, model)
+    if isinstance(object, Fit) and isinstance(contrast := population_of(object).own.contrast, StateFilter):
+        chosen = contrast.on(table, model)
     else:
         chosen = accurate_filter(model, table, theta)
-    laws = chosen.laws(theta)
-    for doubt in chosen.doubts(theta):
-        doubt.warn()
+    if isinstance(object, MixedFit):
+        laws = _by_subject(chosen, object.subjects.assign(**given)[list(model.names)].to_numpy(float))
+    else:
+        laws = chosen.laws(theta)
+        for doubt in chosen.doubts(theta):
+            doubt.warn()
     index, names = chosen.table.index, [model.state_variable[i] for i in model.hidden]
     parts = laws.filtered.mean, laws.filtered.sd, laws.smoothed.mean, laws.smoothed.sd
     mean, sd, smoothed_mean, smoothed_sd = (pd.DataFrame(part[:, model.hidden], index, names) for part in parts)
     return FilteredStates(mean, sd, smoothed_mean, smoothed_sd, chosen.method, model, chosen.table, laws)
+
+
+def _by_subject(chosen: StateFilter, thetas: Array) -> StateLaws:
+    """The laws where each subject has its own row of parameters."""
+    owners, firsts = np.unique(chosen.table.owners, return_index=True)
+    tables = [chosen.table.take(slice(*ends)) for ends in itertools.pairwise([*firsts, None])]
+    parts = [chosen.afresh(own, theta).laws(theta) for own, theta in zip(tables, thetas[owners], strict=True)]
+
+    def joined(laws: list[Marginals]) -> Marginals:
+        mean, sd = np.vstack([own.mean for own in laws]), np.vstack([own.sd for own in laws])
+        return Marginals(mean, sd, functools.partial(_along_rows, [own.quantile for own in laws]))
+
+    paths = functools.partial(_along_rows, [own.paths for own in parts]) if parts[0].paths else None
+    return StateLaws(joined([own.filtered for own in parts]), joined([own.smoothed for own in parts]), paths)
+
+
+def _along_rows(functions: list[Any], *arguments: Any) -> Array:
+    return np.concatenate([function(*arguments) for function in functions], axis=1)
 
 
 def require_hidden(model: Model, verb: str) -> HiddenModel:
@@ -163,13 +191,18 @@ def plot_states(
     means, axes = x.smoothed_mean if smoothed else x.mean, panels(len(x.mean.columns), ax=ax, sharex=True)
     edges = {own: [x.quantile(tail, smoothed) for tail in tail_probabilities(own)] for own in np.ravel(levels).tolist()}
     direct = [reading.arguments[0] for reading in x.model.readings]
+    # A panel's subjects lie over one another, with a break at each join.
+    joins, times = np.flatnonzero(np.diff(x.readings.owners)) + 1, means.index.get_level_values(-1)
+    rows = np.insert(np.arange(len(times)), joins, joins)
+    broken = functools.partial(np.insert, obj=joins, values=np.nan)
     for panel, name, position in zip(axes, means, x.model.hidden, strict=True):
-        bands = {own: cast(tuple[Array, Array], tuple(edge[name] for edge in pair)) for own, pair in edges.items()}
-        draw_fan(panel, means.index, means[name], bands, label="smoothed mean" if smoothed else "filtered mean")
+        bands = {own: (broken(lower[name].values), broken(upper[name].values)) for own, (lower, upper) in edges.items()}
+        label = "smoothed mean" if smoothed else "filtered mean"
+        draw_fan(panel, times[rows], broken(means[name].values), bands, label=label)
         if (state := x.model.states[position]) in direct:
             values = x.readings.values[:, len(x.model.observed) + direct.index(state)]
-            panel.plot(means.index, values, ".", color=DATA, markersize=2.5, alpha=0.6, label="readings")
+            panel.plot(times, values, ".", color=DATA, markersize=2.5, alpha=0.6, label="readings")
         panel.set_ylabel(name, parse_math=False)
     legend_above(axes[0])
-    axes[-1].set_xlabel("" if isinstance(means.index, pd.DatetimeIndex) else x.model.time_variable, parse_math=False)
+    axes[-1].set_xlabel("" if isinstance(times, pd.DatetimeIndex) else x.model.time_variable, parse_math=False)
     return drawn(axes)

@@ -39,7 +39,8 @@ class ReadingTable(Block, Observations):
         for block in blocks:
             block.require_finite()
             require_distinct_times(block)
-        clock = _merged([block.clock for block in blocks] + [*data.all_rows] * with_gaps)
+        unread = [*data.all_rows] * with_gaps + ([data.openings] if model.states_start else [])
+        clock = _merged([block.clock for block in blocks] + unread)
         values = np.hstack([_on_clock(block, clock) for block in blocks])
         names = sum((block.names for block in blocks), ())
         return cls(clock, read_only(values), names, data.unit, bool(model.observed or model.diffuse), data.subjects)
@@ -92,9 +93,12 @@ class ReadingTable(Block, Observations):
                 raise DataError(f"The series '{name}' is constant, at {np.nanmin(values):g}: there is no noise to fit.")
 
     def log_jacobian(self, other: Observations) -> float | None:
-        if isinstance(other, Block) and np.array_equal(self.values, other.values, equal_nan=True):
+        own, other = (
+            table.take(table.is_read) if isinstance(table, ReadingTable) else table for table in (self, other)
+        )
+        if isinstance(other, Block) and np.array_equal(own.values, other.values, equal_nan=True):
             return 0.0
-        return self.path.log_jacobian(other)
+        return own.path.log_jacobian(other)
 
     def without_gaps_in(self, count: int) -> "ReadingTable":
         """The rows that hold the first `count` series, for a filter that needs its observed states at every row."""

@@ -63,6 +63,22 @@ def test_the_fit_does_not_depend_on_units():
     np.testing.assert_allclose(fit.estimates - [0, 0, 5, 0], [1e-6 * s / 1e5**0.5, k / 1e5, 1e-6 * m, 1e-6 * tau], 2e-3)
 
 
+def test_days_may_be_counted_in_seconds():
+    series = readings()
+    fit = yu.mle(joined(OU, pd.Series(series.to_numpy(), 86400 * series.index)))
+    np.testing.assert_allclose(fit.estimates * [86400**0.5, 86400, 1, 1], noisy_fit().estimates, 2e-3)
+
+
+def test_a_diffuse_start_is_flat_on_the_scale_of_the_noise():
+    """So the first reading leaves a normal law around itself."""
+    series, parts = pd.Series([12.0, 13, 21, 24]), ("0.3*x", "0.3*x")
+    vague = yu.setModel(*parts, observation="x", observation_sd="tau", xinit_sd=np.inf)
+    stated = yu.setModel(*parts, observation="x", observation_sd="tau", xinit=12, xinit_sd=3)
+    with pytest.warns(DataWarning):
+        expected = yu.logLik(joined(stated, series.mask(series == 12)), {"tau": 3})
+    assert yu.logLik(joined(vague, series), {"tau": 3}) == pytest.approx(expected, abs=0.005)
+
+
 def test_no_noise_ends_on_its_bound_at_the_fully_observed_likelihood():
     series = readings(truth=TRUTH | {"tau": 0}, n=400, xinit=1, seed=2)
     with pytest.warns(BoundaryWarning, match="tau"):

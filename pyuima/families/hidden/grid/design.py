@@ -129,7 +129,9 @@ class Design:
 
     def _plan(self, space: StateSpace, theta: Array) -> Plan:
         table, is_first = self.table, np.isnan(self.table.steps)
-        steps, changes = np.where(is_first, table.usual_step, table.steps), np.zeros(len(is_first))
+        # A first row takes no step, so it must add no length to those that there are.
+        spare = table.usual_step if is_first.all() else np.nanmin(table.steps)
+        steps, changes = np.where(is_first, spare, table.steps), np.zeros(len(is_first))
         if self.model.observed:
             changes[1:] = np.diff(np.log(table.values[:, 0]) if self.form.is_logged else table.values[:, 0])
             _, rows, which = np.unique(np.log(steps).round(7), return_index=True, return_inverse=True)

@@ -41,8 +41,8 @@ from pyuima.transitions.marginals import Marginals
 AGREEMENT, LEVELS = 0.005, 4
 #: The most lengths of step beside an observed state, and the widenings of a grid that are tried.
 MOST_LENGTHS, WIDENINGS = 60, 14
-#: Quantiles are read from a finer grid, unless there are so many rows.
-MANY_ROWS = 20_000
+#: Quantiles are read from a grid of at least this level, unless there are so many rows.
+QUANTILE_LEVEL, MANY_ROWS = 2, 20_000
 NO_NOISE = "If the readings have none, leave out the observation, so that the state is observed."
 
 
@@ -244,7 +244,8 @@ class GridFilter(StateFilter):
     def laws(self, theta: Array) -> StateLaws:
         if (moments := self._sharp_moments(theta)) is not None:
             return StateLaws(normal_marginals(*moments[0]), normal_marginals(*moments[1]))
-        finer = self._finer(theta, 2 if len(self.table.values) < MANY_ROWS else 0)
+        levels = max(QUANTILE_LEVEL - self.design(theta).level, 0)
+        finer = self._finer(theta, levels if len(self.table.values) < MANY_ROWS else 0)
         chosen = finer if math.isfinite(finer.value(theta)) else self
         (x, *masses), laws = chosen._masses(theta), []
         count = len(cast(Grid, chosen._grid).nodes.x)

@@ -135,7 +135,7 @@ class Grid:
         if self.model.xinit_covariance is None:
             masses = self.nodes.stationary(lambda x: self.form.motion([x], theta))
         elif self.model.diffuse:
-            masses = self.nodes.widths.copy()
+            masses = self._vague(theta)
         elif self.has_start_nodes:
             return np.append(0 * self.nodes.x, normal_rule(START_NODES)[1])
         else:
@@ -144,6 +144,16 @@ class Grid:
                 np.exp(-(((self.nodes.x - mean) / sd) ** 2) / 2) / (sd * math.sqrt(2 * math.pi)) * self.nodes.weights
             )
         return self.nodes.with_depths(masses, self.is_deep)
+
+    def _vague(self, theta: Array) -> Array:
+        """Flat on the scale of the first series' noise, since an additive error rules out no depth by a boundary."""
+        x, slopes = self.nodes.x, self.nodes.space.slopes(self.nodes.x)[0]
+        if not self.nodes.space.has_end or self.model.observed:
+            return self.nodes.widths.copy()
+        moments = reading_laws(self.model).moments(0, [x + [[0], [1e-6]] / slopes], self.table.clock.start, theta)
+        means, variances = (np.broadcast_to(part, (2, len(x))) for part in moments)
+        masses = np.nan_to_num(abs(means[1] - means[0]) / np.sqrt(variances[0]))
+        return self.nodes.widths * (masses / masses.max() if masses.any() else 1.0)
 
     def _tables(self, thetas: Array, are_near: bool) -> Array:
         """For each length and pair, the chance of that move, and any law of the observed increment given it."""

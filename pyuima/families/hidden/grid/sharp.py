@@ -59,8 +59,9 @@ class SharpReadings:
 
     @classmethod
     def of(cls, design: Design, theta: Array) -> "SharpReadings | None":
-        """None unless each reading points to one state, and sharply."""
-        if (reading := _reading(design.model)) is None:
+        """None unless each reading points to one state, and sharply. A stated start must have a reading."""
+        is_late = design.model.states_start and not design.table.is_read[np.isnan(design.table.steps)].all()
+        if is_late or (reading := _reading(design.model)) is None:
             return None
         seen, (lower, upper) = design.table.values[design.table.is_read, 0], design.space(theta)
         seen = np.log(seen) if design.model.readings[0].law == "dlnorm" else seen

@@ -162,7 +162,8 @@ class LinearFilter(StateFilter, KalmanContrast):
     def opening(self, theta: Array) -> float | None:
         if self.table.is_first_given:
             return None
-        found, firsts = innovations(self.system(theta[None]), self.readings), self.readings.firsts
+        found, read = innovations(self.system(theta[None]), self.readings), np.flatnonzero(self.table.is_read)
+        firsts = read[np.diff(self.table.owners[read], prepend=-1) > 0]
         return float(log_densities(found, self.readings.values)[0, firsts].sum())
 
     @property
