@@ -1,10 +1,8 @@
 """Sums over the data, split into terms f(parameters) * sum g(data), so that the data are summed once."""
 
-import functools
-import operator
 from collections.abc import Iterable
 
-from pyuima.codegen.graph import ONE, ZERO, Term, apply, walk
+from pyuima.codegen.graph import ONE, ZERO, Term, apply, constant, walk
 
 #: A product of whole powers of factors that depend on the data.
 Monomial = frozenset[tuple[Term, int]]
@@ -39,6 +37,7 @@ class SplitTotal:
         self._data = data
         self._whole = {term for term in walk([root]) if term.operation == "add" and movable.isdisjoint(term.variables)}
         self._known: dict[Term, Polynomial] = {}
+        self._products = {_UNIT: ONE}
 
     def __call__(self, term: Term) -> Term:
         return sum(self.parts(term), ZERO)
@@ -74,7 +73,10 @@ class SplitTotal:
             return _factor(apply("sqrt", self._product(monomial)), apply("sqrt", factor))
         if term.operation == "power" and monomial and self._data.isdisjoint(term.operands[1].variables):
             # The logarithm of the data is taken once, and `exp` is three times faster than `power`.
-            exponent = term.operands[1]
+            base, exponent = term.operands
+            if exponent.operation == "add" and exponent.operands[0] is constant(-1):
+                # The power that differentiation has lowered shares its exponential with the original.
+                return self._polynomial(base ** exponent.operands[1] / base)
             return _factor(apply("exp", exponent * apply("log", self._product(monomial))), factor**exponent)
         return None
 
@@ -85,10 +87,18 @@ class SplitTotal:
         return _factor(apply("log", base if power % 2 else apply("absolute", base)), ONE * power)
 
     def _product(self, monomial: Monomial) -> Term:
-        """Factors that hold parameters come first, so that products which share them share their first operations."""
-        factors = sorted(monomial, key=lambda pair: (pair[0].variables <= self._data, _rank(pair)))
-        singles = (base if power > 0 else 1 / base for base, power in factors for _ in range(abs(power)))
-        return functools.reduce(operator.mul, singles, ONE)
+        """The factors that hold parameters times those of the data alone. Many sums are products of few such halves."""
+        plain = frozenset(pair for pair in monomial if pair[0].variables <= self._data)
+        return self._multiplied(monomial - plain) * self._multiplied(plain)
+
+    def _multiplied(self, monomial: Monomial) -> Term:
+        """By one multiplication from a product that is known, if there is such."""
+        if monomial not in self._products:
+            singles = [(base, 1 if power > 0 else -1) for base, power in sorted(monomial, key=_rank)]
+            rests = {_merge(monomial, frozenset([(base, -sign)])): base**sign for base, sign in singles}
+            rest = max(rests, key=self._products.__contains__)
+            self._products[monomial] = self._multiplied(rest) * rests[rest]
+        return self._products[monomial]
 
 
 def _rank(pair: tuple[Term, int]) -> int:
