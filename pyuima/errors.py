@@ -4,8 +4,8 @@ import difflib
 import importlib
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Mapping
-from types import FrameType, ModuleType
+from collections.abc import Callable, Collection, Iterable, Mapping
+from types import FrameType, ModuleType, UnionType
 from typing import NamedTuple, TypeVar
 
 Entry = TypeVar("Entry")
@@ -119,11 +119,23 @@ def suggestion(name: str, candidates: Iterable[str]) -> str:
     return f"The choices are {quoted(by_lower_case.values())}." if by_lower_case else "There are none."
 
 
+def one_of(choices: Collection[str], name: str, argument: str) -> str:
+    """The user's `argument`, if it is among the choices."""
+    if not isinstance(name, str) or name not in choices:
+        raise InputError(f"{argument}={name!r} is unknown. The choices are {quoted(choices)}.")
+    return name
+
+
 def choose(table: Mapping[str, Entry], name: str, argument: str) -> Entry:
     """The entry of `table` that the user's `argument` names."""
-    if not isinstance(name, str) or name not in table:
-        raise InputError(f"{argument}={name!r} is unknown. The choices are {quoted(table)}.")
-    return table[name]
+    return table[one_of(table, name, argument)]
+
+
+def of_type(given: Entry, kind: type | UnionType, argument: str, wanted: str) -> Entry:
+    """The user's `argument`, if it is of this kind, which `wanted` describes."""
+    if not isinstance(given, kind):
+        raise InputError(f"{argument} must be {wanted}, not a {type(given).__name__}.")
+    return given
 
 
 def optional_module(name: str, extra: str) -> ModuleType:

@@ -152,7 +152,7 @@ def confint(
     parm: Names | None = None,
     level: float = 0.95,
     *,
-    type: str = "basic",
+    type: str = "studentised",
 ) -> pd.DataFrame:
     """Confidence intervals for a fit's estimates, or credible intervals for a Bayesian fit's.
 
@@ -160,7 +160,7 @@ def confint(
         object: A fit, a profile or a bootstrap.
         parm: The names of the parameters. By default all that were estimated.
         level: The coverage. A bootstrap's default is the level that it was made with.
-        type: For a bootstrap: the kind of interval.
+        type: For a bootstrap: `"studentised"`, `"basic"` or `"percentile"`.
 
     Returns:
         A row for each parameter, with its lower and its upper limit.

@@ -14,6 +14,7 @@ import pyuima
 from pyuima import fitModel, plot
 from pyuima.paths.options import SimulationOptions
 from pyuima.rlang import generics
+from pyuima.studies.results import Bootstrap
 
 ROOT = Path(pyuima.__file__).parents[1]
 NAMES = pyuima.__all__
@@ -108,3 +109,9 @@ def test_a_fit_has_the_verbs_as_methods(vasicek):
     assert fit.simulate(nsim=2, n=5).paths.shape == (2, 6, 1)
     assert len(fit.plot()) == 3
     assert "n_ahead" in inspect.signature(fit.predict).parameters
+
+
+def test_confint_declares_the_kind_of_interval_that_a_bootstrap_takes_by_default():
+    method = generics.confint.dispatch(Bootstrap)
+    assert inspect.signature(pyuima.confint).parameters["type"].default == "studentised"
+    assert inspect.signature(method).parameters["type"].default == "studentised"

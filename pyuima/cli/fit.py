@@ -177,5 +177,5 @@ def _require_series_for(models: dict[str, Model], data: Data) -> None:
         names = data.with_covariates(model.covariates).names
         if len(names) not in (counts := model.kind.series_counts(model)):
             count = " or ".join(map(str, counts)) if len(counts) < 3 else f"{counts[0]} to {counts[-1]}"
-            held = quoted(names[:12]) + ", ..." * (len(names) > 12)
+            held = quoted(names[:12]) + (", ..." if len(names) > 12 else "")
             raise FileError(f"The model '{label}' takes {count} series, and there are {len(names)}: {held}.", "columns")

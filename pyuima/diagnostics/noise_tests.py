@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
+from pyuima.display.result import Summary
+from pyuima.display.text import paragraphs, table_text
 
 MOST_LAGS, PLOTTED_LAGS, SIGNIFICANCE = 10, 20, 0.05
 #: Each test, and what its rejection says.
@@ -31,6 +33,10 @@ def jarque_bera(values: Array) -> float:
     return float(len(values) * (np.mean(squares * scaled) ** 2 / 6 + (np.mean(squares**2) - 3) ** 2 / 24))
 
 
+def tested_lags(count: int) -> int:
+    return max(1, min(MOST_LAGS, count // 5))
+
+
 def ljung_box(values: Array, lags: int) -> float:
     n = len(values)
     return float(n * (n + 2) * (autocorrelations(values, lags) ** 2 / (n - np.arange(1, lags + 1))).sum())
@@ -51,7 +57,7 @@ def reading_error_p_value(residuals: Array, states: Array) -> float:
 
 def noise_tests(residuals: Array, normal_scores: Array) -> pd.DataFrame:
     residuals, normal_scores = (values[~np.isnan(values)] for values in (residuals, normal_scores))
-    lags = max(1, min(MOST_LAGS, len(residuals) // 5))
+    lags = tested_lags(len(residuals))
     statistics = [jarque_bera(normal_scores), ljung_box(residuals, lags), ljung_box(residuals**2, lags)]
     degrees = [2, lags, lags]
     # sympy has loaded mpmath, and importing SciPy for these tails would take longer than most fits.
@@ -61,7 +67,7 @@ def noise_tests(residuals: Array, normal_scores: Array) -> pd.DataFrame:
 
 def by_series(tests: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """One table. If there are several series, each row bears the name of its own."""
-    return pd.concat(own.rename(index=f"{name}: ".__add__) if len(tests) > 1 else own for name, own in tests.items())
+    return pd.concat(own.add_prefix(f"{name}: ", axis=0) if len(tests) > 1 else own for name, own in tests.items())
 
 
 def verdict(tests: pd.DataFrame, meanings: Mapping[str, str] = FINDINGS) -> str:
@@ -71,3 +77,8 @@ def verdict(tests: pd.DataFrame, meanings: Mapping[str, str] = FINDINGS) -> str:
     if findings:
         return f"At the {SIGNIFICANCE:.0%} level the residuals speak against the model:{''.join(findings)}"
     return f"No test rejects the model at the {SIGNIFICANCE:.0%} level."
+
+
+def checks_summary(heading: str, moments: pd.DataFrame, tests: pd.DataFrame, findings: str) -> Summary:
+    text = paragraphs([heading, table_text(moments.round(4), 4)], table_text(tests, 4), findings)
+    return Summary(text, moments=moments, tests=tests)

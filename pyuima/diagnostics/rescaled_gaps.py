@@ -6,10 +6,17 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.diagnostics.noise_tests import MOST_LAGS, PLOTTED_LAGS, autocorrelations, by_series, ljung_box, verdict
+from pyuima.diagnostics.noise_tests import (
+    PLOTTED_LAGS,
+    autocorrelations,
+    by_series,
+    checks_summary,
+    ljung_box,
+    tested_lags,
+    verdict,
+)
 from pyuima.display.diagnostics import draw_gaps
 from pyuima.display.result import Summary
-from pyuima.display.text import table_text
 from pyuima.inputs import Drawn, Panels
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -62,7 +69,7 @@ def _distance(ordered: Array) -> float:
 def _tests(gaps: Array) -> pd.DataFrame:
     from scipy.special import chdtrc, kolmogorov
 
-    lags, uniforms = max(1, min(MOST_LAGS, len(gaps) // 5)), _uniforms(gaps)
+    lags, uniforms = tested_lags(len(gaps)), _uniforms(gaps)
     law, pace = _distance(np.sort(uniforms)), _distance(gaps.cumsum()[:-1] / gaps.sum())
     memory = ljung_box(uniforms, lags) if len(gaps) > lags else np.nan
     p_values = [kolmogorov(law), chdtrc(lags, memory), kolmogorov(pace)]
@@ -72,10 +79,9 @@ def _tests(gaps: Array) -> pd.DataFrame:
 @generics.summary.register(RescaledGaps)
 def summary(object: RescaledGaps) -> Summary:
     rows = {name: [len(gaps), gaps.mean(), gaps.std(), gaps.max()] for name, gaps in object.by_counter.items()}
-    moments, tests = pd.DataFrame.from_dict(rows, "index", columns=["events", "mean", "sd", "max"]), object.tests
+    moments = pd.DataFrame.from_dict(rows, "index", columns=["events", "mean", "sd", "max"])
     heading = "Rescaled gaps between events, whose mean and sd should be 1"
-    parts = [f"{heading}\n{table_text(moments.round(4), 4)}", table_text(tests, 4), object.verdict]
-    return Summary("\n\n".join(parts), moments=moments, tests=tests)
+    return checks_summary(heading, moments, object.tests, object.verdict)
 
 
 @generics.plot.register(RescaledGaps)

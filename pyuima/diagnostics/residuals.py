@@ -13,6 +13,7 @@ from pyuima.diagnostics.noise_tests import (
     SIGNIFICANCE,
     autocorrelations,
     by_series,
+    checks_summary,
     noise_tests,
     reading_error_p_value,
     verdict,
@@ -20,7 +21,6 @@ from pyuima.diagnostics.noise_tests import (
 from pyuima.diagnostics.rescaled_gaps import GapList, GapSeries
 from pyuima.display.diagnostics import draw_residuals
 from pyuima.display.result import Summary
-from pyuima.display.text import table_text
 from pyuima.errors import choose
 from pyuima.estimation.fit import Fit
 from pyuima.families.subjects import residual_dynamics
@@ -58,7 +58,8 @@ class Residuals:
     @property
     def verdict(self) -> str:
         """What the tests find, in words."""
-        return "\n".join([verdict(self.tests), *[READING_ERRORS] * (self.noise_p_value < SIGNIFICANCE)])
+        findings = verdict(self.tests)
+        return f"{findings}\n{READING_ERRORS}" if self.noise_p_value < SIGNIFICANCE else findings
 
     @cached_property
     def noise_p_value(self) -> float:
@@ -121,11 +122,10 @@ def residuals(object: Fit, type: str | None = None) -> ResidualSeries | Residual
 
 @generics.summary.register(Residuals)
 def summary(object: Residuals) -> Summary:
-    table, tests = pd.DataFrame(object), object.tests
+    table = pd.DataFrame(object)
     moments = pd.DataFrame({"mean": table.mean(), "sd": table.std(), "min": table.min(), "max": table.max()})
     heading = f"{'Quantile' if object._is_quantile else 'Standardised'} residuals of {len(table)} steps"
-    parts = [f"{heading}\n{table_text(moments.round(4), 4)}", table_text(tests, 4), object.verdict]
-    return Summary("\n\n".join(parts), moments=moments, tests=tests)
+    return checks_summary(heading, moments, object.tests, object.verdict)
 
 
 @generics.plot.register(Residuals)

@@ -20,9 +20,9 @@ def panels(count: int = 1, columns: int = 1, ax: Panels | None = None, **options
         rows = math.ceil(count / columns)
         size = (min(11.0, 3.5 + 3.5 * columns), 1.6 + 2.2 * rows)
         ax = plt.subplots(rows, columns, **{"figsize": size, "layout": "constrained", **options})[1]
-        for spare in np.ravel(ax)[count:]:
+        for spare in np.array(ax).flat[count:]:
             spare.remove()
-    axes = list(np.ravel(ax)[:count])
+    axes = list(np.array(ax).flat[:count])
     if len(axes) < count:
         raise InputError(f"This plot needs {count} axes in ax, not {len(axes)}.")
     for panel in axes:

@@ -44,7 +44,7 @@ def number_cell(value: object, digits: int, brackets: str = "{}") -> str:
     if math.isnan(number := float(value)):
         return ""
     if math.isinf(number):
-        text = "-" * (number < 0) + r"\infty"
+        text = r"-\infty" if number < 0 else r"\infty"
     elif isinstance(value, numbers.Integral) or not number:
         text = str(int(number))
     else:

@@ -70,7 +70,7 @@ def draw_series(
 
 def series_panels(count: int, ax: Panels | None) -> list[Axes]:
     """A panel for each of `count` series. If the caller gives fewer, the series share them."""
-    return panels(count if ax is None else min(count, np.size(ax) or 1), ax=ax, sharex=True)
+    return panels(count if ax is None else min(count, np.array(ax).size or 1), ax=ax, sharex=True)
 
 
 def _style_of(k: int, line: dict[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,8 @@ def draw_subjects(series: Sequence[pd.Series], ax: Panels | None = None, **style
         # One line with a break at each join is far quicker to draw than a line for each subject.
         joins = np.flatnonzero(np.diff(own.index.codes[0])) + 1
         times = own.index.get_level_values(1)[np.insert(np.arange(len(own)), joins, joins)]
-        look = {"color": DATA, "linewidth": 0.8, "alpha": float(np.clip(3 / np.sqrt(len(joins) + 1), 0.15, 1))}
+        opacity = float(np.clip(3 / np.sqrt(len(joins) + 1), 0.15, 1))
+        look: dict[str, Any] = {"color": DATA, "linewidth": 0.8, "alpha": opacity}
         panel.plot(times, np.insert(own.to_numpy(), joins, np.nan), **look | style)
         panel.set_ylabel(str(own.name), parse_math=False)
     axes[-1].set_xlabel(str(series[0].index.names[1]), parse_math=False)

@@ -13,14 +13,14 @@ from pyuima.codegen.formula import symbol
 from pyuima.display.figure import MODEL, MUTED, drawn, panels
 from pyuima.display.result import Result, Summary
 from pyuima.display.text import paragraphs, table_text
-from pyuima.errors import InputError, ModelError, choose
+from pyuima.errors import InputError, ModelError, of_type, one_of
 from pyuima.expansions.cumulants import SmallNoise
 from pyuima.expansions.edgeworth import Edgeworth
 from pyuima.inputs import Drawn, Numbers, Panels, ParameterValues, Vector
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
-from pyuima.model.yuima import Yuima, yuima_object
+from pyuima.model.yuima import Yuima, as_yuima
 from pyuima.observations.sampling import Sampling, setSampling
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import as_count, r_function
@@ -71,7 +71,7 @@ class AsymptoticExpansion(Result):
         return np.append(eps ** np.arange(order + 1.0), np.zeros(self.order - order))
 
     def marginal(self, names: Sequence[str], argument: str) -> AsymptoticExpansion:
-        axes = sorted({choose({name: axis for axis, name in enumerate(self.var)}, name, argument) for name in names})
+        axes = sorted({self.var.index(one_of(self.var, name, argument)) for name in names})
         if not axes:
             raise InputError(f"{argument} names no variable. The choices are {self.var}.")
         var, u_var = ([own[axis] for axis in axes] for own in (self.var, self.u_var))
@@ -111,7 +111,7 @@ class AsymptoticExpansion(Result):
         table = pd.DataFrame(columns | ({"last term": self.last_term()} if self.order else {}), self.var)
         heading = f"Asymptotic expansion of order {self.order}, at {self.eps_var} = 1"
         note = "The last term moves no probability by more than is shown. Trust the expansion only if that is small."
-        return Summary(paragraphs(heading, table_text(table, 5), note * bool(self.order)), table=table)
+        return Summary(paragraphs(heading, table_text(table, 5), note if self.order else ""), table=table)
 
 
 @r_function()
@@ -149,7 +149,7 @@ def ae(
         >>> ae(gbm, xinit=100, order=4).last_term().round(5).tolist()
         [0.0022]
     """
-    yuima = Yuima(model=model) if isinstance(model, Model) else yuima_object(model)
+    yuima = as_yuima(model, "model")
     model, size = yuima.require_model(), symbol(eps_var)
     model.require(Trait.DIFFUSION_GENERATOR, "ae")
     if size in (model.time, *model.states):
@@ -167,8 +167,7 @@ def ae(
 
 
 def time_span(sampling: Sampling | None) -> tuple[float, float]:
-    if not isinstance(sampling := sampling or setSampling(), Sampling):
-        raise InputError(f"sampling must be made by setSampling, but it is a {type(sampling).__name__}.")
+    sampling = of_type(sampling or setSampling(), Sampling, "sampling", "made by setSampling")
     return float(np.min(sampling.Initial)), float(np.max(sampling.Terminal))
 
 

@@ -12,11 +12,11 @@ from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
 from pyuima.codegen.source import array_function
 from pyuima.display.result import Result
-from pyuima.errors import InputError, ModelError, quoted
+from pyuima.errors import InputError, ModelError, of_type, quoted
 from pyuima.expansions.expansion import AsymptoticExpansion
 from pyuima.inputs import Formula, Names, Numbers, Vector
 from pyuima.model.coefficients import CoefficientReader
-from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.arguments import as_count, as_names, r_function
 from pyuima.rlang.finite import finite_array
 
 #: Values by variable, which are paired element by element.
@@ -155,7 +155,7 @@ def aeMarginal(ae: AsymptoticExpansion, var: Names) -> AsymptoticExpansion:
         >>> aeMarginal(expansion, "x2").u_var
         ['u2']
     """
-    return _checked(ae).marginal([var] if isinstance(var, str) else var, "var")
+    return _checked(ae).marginal(as_names(var), "var")
 
 
 @r_function()
@@ -272,9 +272,7 @@ def _statistic(ae: AsymptoticExpansion, power: int, eps: float, order: int | Non
 
 
 def _checked(ae: AsymptoticExpansion) -> AsymptoticExpansion:
-    if not isinstance(ae, AsymptoticExpansion):
-        raise InputError(f"ae must be a result of the function ae, not a {type(ae).__name__}.")
-    return ae
+    return of_type(ae, AsymptoticExpansion, "ae", "a result of the function ae")
 
 
 def _points(names: list[str], points: Points | None, named: Mapping[str, Numbers]) -> tuple[Array, tuple[int, ...]]:

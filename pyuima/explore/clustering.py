@@ -12,7 +12,7 @@ from pyuima.arrays import Array
 from pyuima.display.explore import draw_clusters
 from pyuima.display.result import Result
 from pyuima.display.text import table_text
-from pyuima.errors import DataError, InputError, choose
+from pyuima.errors import DataError, InputError, choose, one_of
 from pyuima.explore.selection import several_series, shared_values
 from pyuima.inputs import SeriesLike
 from pyuima.model.yuima import Yuima
@@ -114,7 +114,7 @@ def clusterSeries(
     from scipy.spatial.distance import squareform
 
     measure, data = choose(DISTANCES, distance, "distance"), several_series(x, "Clustering")
-    choose(dict.fromkeys(LINKAGES), linkage, "linkage")
+    one_of(LINKAGES, linkage, "linkage")
     if as_count(groups, "groups") > len(data.names):
         raise InputError(f"{len(data.names)} series cannot form {groups} groups.")
     with np.errstate(all="ignore"):

@@ -10,7 +10,7 @@ from pyuima.arrays import Array
 from pyuima.display.explore import draw_distribution
 from pyuima.display.result import Result, Summary
 from pyuima.display.text import vector_text
-from pyuima.errors import InputError, choose
+from pyuima.errors import InputError, choose, of_type
 from pyuima.estimation.fit import tail_labels, tail_probabilities
 from pyuima.functionals.premium import fair_premium
 from pyuima.rlang import generics
@@ -56,8 +56,7 @@ class Distribution(Result):
 
 def _state(ensemble: Ensemble, state: str | None) -> tuple[str, Array]:
     """A state's name and its values, (time, path)."""
-    if not isinstance(ensemble, Ensemble):
-        raise InputError(f"ensemble must be made by simulate(..., nsim=...), but it is a {type(ensemble).__name__}.")
+    of_type(ensemble, Ensemble, "ensemble", "made by simulate(..., nsim=...)")
     states = dict(zip(ensemble.names, ensemble.states.swapaxes(0, 1), strict=True))
     name = next(iter(states)) if state is None else state
     return name, choose(states, name, "state")

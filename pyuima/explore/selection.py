@@ -6,12 +6,11 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from pyuima.errors import DataError, InputError, suggestion
+from pyuima.errors import DataError, of_type, suggestion
 from pyuima.inputs import Names, SeriesLike
-from pyuima.model.yuima import Yuima
+from pyuima.model.yuima import Yuima, as_data
 from pyuima.observations.data import Data
-from pyuima.observations.intake import setData
-from pyuima.rlang.arguments import r_function
+from pyuima.rlang.arguments import as_names, r_function
 
 #: A number, a date, or a date's text.
 Time = float | str | date
@@ -49,8 +48,7 @@ def takeSeries(
         >>> takeSeries(data("SPX500"), from_="2014", to="2014").shape
         (252, 1)
     """
-    if not isinstance(table, pd.Series | pd.DataFrame):
-        raise InputError(f"table must be a Series or a DataFrame, not {type(table).__name__}.")
+    of_type(table, pd.Series | pd.DataFrame, "table", "a Series or a DataFrame")
     frame = _between(_named(pd.DataFrame(table), names).sort_index(kind="stable"), from_, to)
     if not log:
         return frame
@@ -66,7 +64,7 @@ def takeSeries(
 def _named(frame: pd.DataFrame, names: Names | None) -> pd.DataFrame:
     if names is None:
         return frame
-    wanted = [names] if isinstance(names, str) else list(names)
+    wanted = as_names(names)
     symbols = frame.select_dtypes(exclude="number")
     known = list(frame.columns if symbols.empty else symbols.iloc[:, 0].unique())
     for name in wanted:
@@ -99,7 +97,7 @@ def _has_two_readings(text: str) -> bool:
 
 
 def several_series(x: Yuima | Data | SeriesLike, purpose: str) -> Data:
-    data = x.require_data() if isinstance(x, Yuima) else setData(x)
+    data = as_data(x)
     data.require_one_path(purpose)
     if len(data.names) < 2:
         raise DataError(f"{purpose} needs two or more series.")

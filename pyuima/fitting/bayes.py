@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from pyuima.errors import DataError, InputError, choose
+from pyuima.errors import DataError, InputError, choose, one_of
 from pyuima.estimation.bayes.fit import BayesFit, Block
 from pyuima.estimation.bayes.integration import integrate, require_few
 from pyuima.estimation.bayes.mixture import Mixture
@@ -103,14 +103,14 @@ def adaBayes(
         {'s': 0.5, 'k': 1.2}
     """
     call = RecordedCall.of(adaBayes, locals())
-    options = QuasiOptions(moments=choose(MOMENTS, moments, "moments"), compiled=rcpp)
+    options = QuasiOptions(moments=one_of(MOMENTS, moments, "moments"), compiled=rcpp)
     whole = problem_of(yuima, start, lower, upper, fixed, measurement_error=measurement_error)
     problem, priors = with_priors(reduced(whole, rate), prior)
     sampler = _sampler(problem, method, mcmc if iteration is None else iteration, algorithm, center, sd, rho)
-    family, is_true = family_of(problem.model), choose({"quasi": False, "true": True}, likelihood, "likelihood")
-    fit, blocks = (
-        (family.mle(call, problem), [problem.free]) if is_true else family.posterior_stages(call, problem, options)
-    )
+    if one_of(("quasi", "true"), likelihood, "likelihood") == "true":
+        fit = family_of(problem.model).mle(call, problem)
+        return _in_stages(fit, priors, [(problem.free, fit.contrast)], method, sampler, rate)
+    fit, blocks = family_of(problem.model).posterior_stages(call, problem, options)
     return _in_stages(fit, priors, [(block, fit.contrast) for block in blocks], method, sampler, rate)
 
 

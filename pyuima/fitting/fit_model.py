@@ -112,7 +112,7 @@ def fitModel(
         estimate = functools.partial(mle, random=random)
     entry = named_entry(model, "model") if isinstance(model, str) else None
     if not isinstance(model := entry.model_to_fit if entry else model, Model):
-        raise InputError(f"model must be a name or be made by setModel, but it is a {type(model).__name__}.")
+        raise InputError(f"model must be a name or be made by setModel, not a {type(model).__name__}.")
     given = data.require_data() if isinstance(data, Yuima) else family_of(model).reads.make(data)
     if noise:
         model = with_noise(model, given.with_covariates(model.covariates).names)

@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 
 from pyuima.arrays import Array
-from pyuima.errors import FitWarning, InputError, ParameterError, quoted, warn
+from pyuima.errors import FitWarning, ParameterError, of_type, quoted, warn
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.fitted_values import fitted_values
 from pyuima.inputs import ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.parameters import by_name, parameter_vector
-from pyuima.model.yuima import Yuima
+from pyuima.model.yuima import Yuima, as_yuima
 
 
 def model_of(object: Model | Yuima | Fit) -> Model:
-    model = object.model if isinstance(object, Fit) else object.require_model() if isinstance(object, Yuima) else object
-    if not isinstance(model, Model):
-        raise InputError(f"object must be a model, a yuima object or a fit, but it is a {type(model).__name__}.")
-    return model
+    of_type(object, Model | Yuima | Fit, "object", "a model, a yuima object or a fit")
+    return object.model if isinstance(object, Fit) else as_yuima(object, "object").require_model()
 
 
 def model_and_theta(

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.errors import DataError, InputError, optional_module
+from pyuima.errors import DataError, InputError, of_type, optional_module
 from pyuima.estimation.covariance import inverse_where_known
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.mixed.effects import Effects, MixedSpace, RandomParameters
@@ -161,8 +161,7 @@ def _rough_estimate(problem: Problem, positions: NDArray[np.intp], labels: pd.In
 
 def _map_on(client: Any) -> Mapper:
     """Each item is computed by itself, so where that happens does not change the result."""
-    if not isinstance(client, optional_module("distributed", "dask").Client):
-        raise InputError(f"client must be a dask.distributed.Client, not a {type(client).__name__}.")
+    of_type(client, optional_module("distributed", "dask").Client, "client", "a dask.distributed.Client")
     sent = functools.cache(lambda shared: client.scatter([shared], broadcast=True, hash=False)[0])
 
     def mapper(function: Callable[[Any, Any], Array], shared: Any, items: Sequence[Any]) -> Iterable[Array]:

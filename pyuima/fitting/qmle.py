@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from pyuima.display.text import vector_text
-from pyuima.errors import choose
+from pyuima.errors import one_of
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.search.optimise import check_control
 from pyuima.families.family import QuasiOptions, problem_at, problem_of
@@ -17,7 +17,7 @@ from pyuima.model.yuima import Yuima, yuima_object
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.calls import RecordedCall
 
-MOMENTS = {"euler": "euler", "exact": "exact"}
+MOMENTS = ("euler", "exact")
 
 
 class SearchOptions(TypedDict, total=False):
@@ -95,7 +95,7 @@ def qmle(
     """
     call = RecordedCall.of(qmle, locals())
     check_control(control)
-    options = QuasiOptions(joint, choose(MOMENTS, moments, "moments"), threshold, rcpp, Est_Incr, aggregation)
+    options = QuasiOptions(joint, one_of(MOMENTS, moments, "moments"), threshold, rcpp, Est_Incr, aggregation)
     problem = problem_of(yuima, start, lower, upper, fixed, method, measurement_error)
     fit = family_of(problem.model).qmle(call, problem, options)
     if print:
@@ -133,7 +133,7 @@ def quasilogl(
     """
     model = yuima_object(yuima).require_model()
     model.require(Trait.LIKELIHOOD, "quasilogl")
-    options, family = QuasiOptions(moments=choose(MOMENTS, moments, "moments"), compiled=rcpp), family_of(model)
+    options, family = QuasiOptions(moments=one_of(MOMENTS, moments, "moments"), compiled=rcpp), family_of(model)
     theta = (problem := problem_at(yuima, param, measurement_error)).start
     if (contrast := family.quasi_likelihood(problem, options)) is None:
         raise family.refusal("quasilogl")

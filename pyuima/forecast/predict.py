@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,7 @@ from pyuima.arrays import Array
 from pyuima.display.forecast import draw_forecast
 from pyuima.display.result import Result
 from pyuima.display.text import table_text
-from pyuima.errors import InputError, choose, quoted
+from pyuima.errors import InputError, one_of, quoted
 from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
 from pyuima.families.dynamics import Dynamics, HeldOut, usual_paths
 from pyuima.forecast.outlook import DrawnOutlook, ExactOutlook
@@ -69,7 +69,7 @@ class Forecast(Result):
         names, count = self.past.names, len(self.table)
         if not isinstance(row, int | np.integer) or not -count <= row < count:
             raise InputError(f"row must be the position of one of the forecast's {count} rows, not {row!r}.")
-        column = choose({name: k for k, name in enumerate(names)}, names[0] if series is None else series, "series")
+        column = 0 if series is None else names.index(one_of(names, series, "series"))
         return self._outlook.density(finite_array(x, "x"), row, column)[()]
 
     @property
@@ -94,8 +94,7 @@ class Forecast(Result):
         return self.table[name] if len(self.past.names) == 1 else self.table.xs(name, axis="columns", level=1)
 
     def by_series(self) -> dict[str, pd.DataFrame]:
-        names = self.past.names
-        return {name: self.table if len(names) == 1 else self.table[name] for name in names}
+        return tables_by_series(self.table, self.past.names)
 
     @property
     def reaches_back(self) -> bool:
@@ -115,6 +114,10 @@ class Forecast(Result):
         if self.scores is not None:
             parts.append(f"Against {count} held-out observations:\n{table_text(self.scores, 4)}")
         return "\n\n".join(parts)
+
+
+def tables_by_series(table: pd.DataFrame, names: Sequence[str]) -> dict[str, pd.DataFrame]:
+    return {name: table if len(names) == 1 else table[name] for name in names}
 
 
 def edge_labels(level: float) -> list[str]:
@@ -262,10 +265,15 @@ def band_levels(given: Any) -> tuple[float, ...]:
     return tuple(sorted(set(levels)))
 
 
+def band_edges(levels: tuple[float, ...]) -> Array:
+    """The probabilities below the edges of all the bands, in order."""
+    return np.sort(np.concatenate([tail_probabilities(level) for level in levels]))
+
+
 def forecast_table(
     laws: Marginals, future: timeline.Future, levels: tuple[float, ...], names: tuple[str, ...]
 ) -> pd.DataFrame:
-    tails = np.sort(np.concatenate([tail_probabilities(level) for level in levels]))
+    tails = band_edges(levels)
     median, *edges = laws.quantile(np.append(0.5, tails))
     columns = {"mean": laws.mean, "sd": laws.sd, "median": median, **dict(zip(tail_labels(tails), edges, strict=True))}
     if future.observed is not None:

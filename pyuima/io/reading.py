@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.errors import DataWarning, InputError, warn
+from pyuima.errors import DataWarning, InputError, of_type, warn
 from pyuima.inputs import FilePath
 from pyuima.io.layout import Layout
 from pyuima.io.report import Reading
@@ -178,8 +178,7 @@ def read_series(
 
 
 def _check_options(path: object, dayfirst: object, decimal: object, delimiter: object) -> None:
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"path must be the name of a file, not {type(path).__name__}.")
+    of_type(path, str | os.PathLike, "path", "the name of a file")
     if dayfirst not in (None, True, False):
         raise InputError(f"dayfirst must be True or False, not {dayfirst!r}.")
     if decimal not in (None, ".", ","):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pyuima.errors import InputError
+from pyuima.errors import InputError, of_type
 from pyuima.inputs import FilePath
 from pyuima.observations.units import are_whole_days
 from pyuima.rlang.arguments import r_function
@@ -15,8 +15,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 def csv_text(table: pd.Series | pd.DataFrame, index: bool = True) -> str:
     """The text that `write_csv` writes."""
-    if not isinstance(table, pd.Series | pd.DataFrame):
-        raise InputError(f"table must be a Series or a DataFrame, not {type(table).__name__}.")
+    of_type(table, pd.Series | pd.DataFrame, "table", "a Series or a DataFrame")
     frame = table.to_frame("value" if table.name is None else table.name) if isinstance(table, pd.Series) else table
     labels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels if index else 0)]
     columns = [*labels, *(pd.Index(column, name=name, tupleize_cols=False) for name, column in frame.items())]

@@ -122,6 +122,8 @@ class ArrayReader:
             return builder(*map(self.read, operands(node)))
         arguments: dict[str, Any] = {}
         for key, part in matched_arguments(name, node.arguments, names).items():
-            is_flag = key == "byrow" and isinstance(part, Name) and part.text in FLAGS
-            arguments[key] = FLAGS[part.text] if is_flag else self.read(part)  # type: ignore[attr-defined]
+            if key == "byrow" and isinstance(part, Name) and part.text in FLAGS:
+                arguments[key] = FLAGS[part.text]
+            else:
+                arguments[key] = self.read(part)
         return builder(**arguments)

@@ -119,9 +119,7 @@ def law_arguments(node: Call, family: Family, text: str) -> dict[str, Node]:
         nodes = matched_arguments(family.name, rest, list(family.signature.parameters))
     except InputError as error:
         raise located_error(text, node.span, str(error)) from None
-    if missing := [
-        name.rstrip("_") for name in family.signature.parameters if family.requires(name) and name not in nodes
-    ]:
+    if missing := family.missing(nodes):
         raise located_error(text, node.span, f"After its placeholder, {family.name} also needs {quoted(missing)}")
     return nodes
 

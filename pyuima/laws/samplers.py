@@ -48,7 +48,7 @@ def _draws_by_r_names(name: str, n: int, /, **given: ArrayLike) -> np.ndarray:
     family = Family(name)
     names = list(family.signature.parameters)
     arguments = {full_name(key, names, [], given, name): value for key, value in given.items()}
-    if missing := [key.rstrip("_") for key in names if family.requires(key) and key not in arguments]:
+    if missing := family.missing(arguments):
         raise ParameterError(f"{name} also needs {quoted(missing)}.")
     return draws(name, n, **arguments)
 

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,6 +65,10 @@ class Family:
             return builder_of(self.name[1:])(**values)
         except ParameterError as error:
             raise ParameterError(f"{self.name}: {error}") from None
+
+    def missing(self, given: Collection[str]) -> list[str]:
+        """R's names of the arguments that are needed and not `given`."""
+        return [name.rstrip("_") for name in self.signature.parameters if self.requires(name) and name not in given]
 
     def requires(self, argument: str) -> bool:
         return self.signature.parameters[argument].default is inspect.Parameter.empty

@@ -17,8 +17,9 @@ import sympy
 from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
 from pyuima.codegen.user_functions import Callee, UserCall
-from pyuima.errors import DataError, ModelError, choose
+from pyuima.errors import DataError, ModelError, one_of
 from pyuima.inputs import Names
+from pyuima.rlang.arguments import as_names
 
 if TYPE_CHECKING:
     from pyuima.model.model import Model
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 Part = TypeVar("Part")
 
 #: What a covariate does between two rows.
-INTERPOLATIONS = {"held": "held", "linear": "linear"}
+INTERPOLATIONS = ("held", "linear")
 #: The kind of a panel's own time, which is a function of the time on the subjects' common axis.
 OWN_TIME = "own time"
 #: The share of a step by which its times may be off through rounding.
@@ -109,12 +110,11 @@ class Covariate(Callee):
 
 def covariate_calls(given: Names | Mapping[str, str] | None, time: sympy.Symbol) -> dict[sympy.Symbol, sympy.Expr]:
     """What stands in the formulas for each of the names that the user gave as covariates."""
-    names = [] if given is None else [given] if isinstance(given, str) else given
-    kinds = names if isinstance(names, Mapping) else dict.fromkeys(names, "held")
+    kinds = given if isinstance(given, Mapping) else dict.fromkeys([] if given is None else as_names(given), "held")
     if time.name in kinds:
         raise ModelError(f"'{time}' is both a covariate and the time.")
     return {
-        symbol(str(name)): UserCall(Covariate(str(name), choose(INTERPOLATIONS, kind, f"covariates['{name}']")), time)
+        symbol(str(name)): UserCall(Covariate(str(name), one_of(INTERPOLATIONS, kind, f"covariates['{name}']")), time)
         for name, kind in kinds.items()
     }
 
@@ -127,11 +127,15 @@ def _expressions(part: Any) -> Iterator[Any]:
             yield from _expressions(inner)
 
 
+def user_calls(model: Model) -> set[UserCall]:
+    """The calls of the user's functions and of covariates, in any of the model's formulas."""
+    return {call for expression in _expressions(model) for call in expression.atoms(UserCall)}
+
+
 @functools.lru_cache(maxsize=256)
 def calls_in(model: Model) -> dict[Covariate, sympy.Expr]:
     """The model's covariates by order of name, each with its call."""
-    calls = {call for expression in _expressions(model) for call in expression.atoms(UserCall)}
-    found = {call.args[0]: call for call in calls if isinstance(call.args[0], Covariate)}
+    found = {call.args[0]: call for call in user_calls(model) if isinstance(call.args[0], Covariate)}
     return {covariate: found[covariate] for covariate in sorted(found, key=lambda covariate: covariate.name)}
 
 
@@ -150,8 +154,8 @@ def substituted(part: Part, rule: Mapping[Any, Any]) -> Part:
     return part if new is part or new == part else new
 
 
-def by_name(model: Model) -> Model:
-    """The model as it is printed: with plain names for its covariates."""
+def as_printed(model: Model) -> Model:
+    """The model with plain names for its covariates."""
     calls = calls_in(model)
     return substituted(model, {call: symbol(own.name) for own, call in calls.items()}) if calls else model
 
@@ -189,7 +193,8 @@ def changing_within(model: Model, times: Array, lengths: Array) -> list[str]:
             first, last = course.piece(times), course.piece(within(times, lengths, 1.0))
             turns = course.slopes if covariate.kind == "linear" else course.values
             turns_before = np.append([0, 0], np.cumsum(~np.isclose(turns[1:], turns[:-1], rtol=1e-9, atol=0)))
-            names += [covariate.name] * bool((turns_before.take(last, mode="clip") > turns_before[first]).any())
+            if (turns_before.take(last, mode="clip") > turns_before[first]).any():
+                names.append(covariate.name)
     return names
 
 

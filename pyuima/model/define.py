@@ -11,7 +11,7 @@ import sympy
 
 from pyuima.codegen.formula import symbol
 from pyuima.display.latex import formula_text
-from pyuima.errors import ModelError, choose, quoted
+from pyuima.errors import ModelError, choose, one_of, quoted
 from pyuima.inputs import Formula, Formulas, Names, UserFunctions
 from pyuima.laws.user import UserDefinition
 from pyuima.model.coefficients import CoefficientReader
@@ -20,7 +20,7 @@ from pyuima.model.hiding import MAY_HIDE, read_readings, with_hidden_states
 from pyuima.model.measure import GivenLaw, GivenMeasure, Measure, read_measure
 from pyuima.model.model import Model
 from pyuima.model.slips import warn_of_mistaken_states
-from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.arguments import as_count, as_names, r_function
 
 #: Other names of the states, each with the state that it stands for.
 Aliases = dict[sympy.Symbol, sympy.Symbol]
@@ -101,7 +101,7 @@ def setModel(
     if jump_coeff is None and (measure or measure_type):
         raise ModelError('A measure needs a jump_coeff: "1" adds the jumps as they are.')
     time, hurst = symbol(time_variable), checked_hurst(hurst)
-    if choose({"ito": False, "stratonovich": True}, calculus, "calculus") and hurst != 0.5:
+    if one_of(("ito", "stratonovich"), calculus, "calculus") == "stratonovich" and hurst != 0.5:
         raise ModelError('calculus="stratonovich" needs Brownian noise. Leave it out for a hurst other than 0.5.')
     reader = CoefficientReader(_checked_functions(functions or {}), covariate_calls(covariates, time))
     b = None if diffusion is None else _diffusion(reader, diffusion, correlation)
@@ -226,7 +226,7 @@ def _marked(
     coefficient: sympy.ImmutableMatrix, variable: Names, noise: Measure
 ) -> tuple[sympy.ImmutableMatrix, tuple[sympy.Symbol, ...]]:
     """The jump coefficient with a variable for each component of the noise, and those variables."""
-    count, names = noise.df.dimension, [variable] if isinstance(variable, str) else list(variable)
+    count, names = noise.df.dimension, as_names(variable)
     if coefficient.cols != count:
         raise ModelError(f"jump_coeff has {coefficient.cols} column(s), but the law {noise.df} has dimension {count}.")
     if len(set(names)) == len(names) == count:
@@ -291,7 +291,7 @@ def _correlation_factor(correlation: sympy.ImmutableMatrix, noises: int) -> symp
 
 def _states(state: Names | None, solve: Names | None, count: int) -> tuple[tuple[sympy.Symbol, ...], Aliases]:
     """The state symbols, and the other names by which coefficients may call them."""
-    given = [[names] if isinstance(names, str) else list(names) for names in (solve, state) if names is not None]
+    given = [as_names(names) for names in (solve, state) if names is not None]
     fitting = [tuple(symbol(str(name)) for name in names) for names in given if len(names) == count]
     if given and not fitting:
         raise ModelError(f"The model has {count} equation(s) but {len(given[0])} state variable(s): {given[0]}.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pyuima.display.latex import Equation, equations_latex, equations_text, formula_latex, formula_text
-from pyuima.model.covariates import by_name
+from pyuima.model.covariates import as_printed
 from pyuima.model.kinds import find_kind
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ def _numbered(name: str, count: int) -> list[str]:
 
 
 def _equations(model: Model, time: str, circle: str) -> list[Equation]:
-    model = by_name(model)
+    model = as_printed(model)
     drift = model.drift - model.noise_induced_drift
     wiener = _numbered("W" if model.hurst == 0.5 else "W^H", model.noise_number)
     if model.calculus == "stratonovich":
@@ -37,7 +37,7 @@ def model_latex(model: Model) -> list[str]:
 
 
 def noise_text(model: Model) -> list[str]:
-    if (measure := by_name(model).measure) is None:
+    if (measure := as_printed(model).measure) is None:
         return []
     if measure.intensity is None:
         return [f"Z(1) ~ {measure.df}"]

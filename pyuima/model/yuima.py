@@ -7,12 +7,14 @@ from typing import Any, Protocol, runtime_checkable
 import pandas as pd
 
 from pyuima.display.latex import Latex
-from pyuima.errors import DataError, InputError, ModelError, choose, quoted
+from pyuima.errors import DataError, InputError, ModelError, of_type, one_of, quoted
+from pyuima.inputs import SeriesLike
 from pyuima.model.characteristic import Characteristic
 from pyuima.model.driving import driven_by_data
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.observations.data import Data, default_names
+from pyuima.observations.intake import setData
 from pyuima.observations.path import ObservedPath
 from pyuima.observations.sampling import Sampling
 from pyuima.observations.thinning import subsampling
@@ -98,9 +100,8 @@ def setYuima(
     data = data.require_data() if isinstance(data, Yuima) else data
     slots = {Data: data, Model: model, Sampling: sampling, Characteristic: characteristic, Functional: functional}
     for kind, given in slots.items():
-        if given is not None and not isinstance(given, kind):
-            name = kind.__name__
-            raise InputError(f"{name.lower()} must be made by set{name}, but it is a {type(given).__name__}.")
+        if given is not None:
+            of_type(given, kind, kind.__name__.lower(), f"made by set{kind.__name__}")
     if data is not None and sampling is not None:
         data = data.timed_by(sampling)
     if data is not None and model is not None:
@@ -121,19 +122,20 @@ def _for_model(data: Data, model: Model) -> Data:
     if (data.subjects is not None or model.covariates) and len(data.names) not in counts and len(named) in counts:
         data = data.with_covariates({*data.names} - named)
     if len(data.names) not in counts:
-        hint = " If one column is the time, make it the index. If the series are subjects, give them to setPanel."
-        hint *= len(data.names) > model.equation_number
-        if data.subjects is not None or model.covariates:
-            absent = [name for name in model.covariates if (name,) not in [block.names for block in data.covariates]]
-            hint = f" They are {quoted(data.names)}, and " + (
-                f"the covariate {quoted(absent)} is missing." if absent else "state_variable chooses among them."
-            )
-        takes = f" and takes {' or '.join(map(str, counts))} series" * bool(model.kind.hidden_states(model))
-        raise DataError(
-            f"The data have {len(data.names)} series, but the model has {model.equation_number} equation(s){takes}."
-            + hint
-        )
+        takes = f" and takes {' or '.join(map(str, counts))} series" if model.kind.hidden_states(model) else ""
+        fault = f"The data have {len(data.names)} series, but the model has {model.equation_number} equation(s){takes}."
+        raise DataError(fault + _advice_on_series(data, model))
     return data
+
+
+def _advice_on_series(data: Data, model: Model) -> str:
+    if absent := [name for name in model.covariates if (name,) not in [block.names for block in data.covariates]]:
+        return f" They are {quoted(data.names)}, and the covariate {quoted(absent)} is missing."
+    if data.subjects is not None or model.covariates:
+        return f" They are {quoted(data.names)}, and state_variable chooses among them."
+    if len(data.names) > model.equation_number:
+        return " If one column is the time, make it the index. If the series are subjects, give them to setPanel."
+    return ""
 
 
 def _mapped(data: Data, model: Model, mapping: Mapping[str, int | str] | None) -> Data:
@@ -142,7 +144,7 @@ def _mapped(data: Data, model: Model, mapping: Mapping[str, int | str] | None) -
         return data
     columns, chosen = data.columns, []
     for name, given in mapping.items():
-        choose(dict.fromkeys(model.series_names), name, "variable_data_mapping")
+        one_of(model.series_names, name, "variable_data_mapping")
         if given not in (*range(len(columns)), *data.names):
             raise DataError(
                 f"variable_data_mapping gives {given!r} for '{name}', but the data have the series "
@@ -158,6 +160,16 @@ def yuima_object(given: object) -> Yuima:
     if not isinstance(given, Yuima):
         raise InputError(f"This needs a yuima object, setYuima(model=..., data=...), not a {type(given).__name__}.")
     return given
+
+
+def as_yuima(given: Model | Yuima, argument: str) -> Yuima:
+    of_type(given, Model | Yuima, argument, "a model or a yuima object")
+    return Yuima(model=given) if isinstance(given, Model) else given
+
+
+def as_data(given: Data | Yuima | SeriesLike) -> Data:
+    """A yuima object's data, or what `setData` makes of anything else."""
+    return given.require_data() if isinstance(given, Yuima) else setData(given)
 
 
 def model_and_observations(yuima: Yuima) -> tuple[Model, ObservedPath]:

@@ -15,7 +15,7 @@ from pyuima.model.define import checked_hurst
 from pyuima.model.driving import CovariateValues, driven_by_values
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
-from pyuima.model.yuima import Yuima
+from pyuima.model.yuima import Yuima, as_yuima
 from pyuima.observations.sampling import Sampling, setSampling
 from pyuima.paths.options import SimulationOptions
 from pyuima.rlang import generics
@@ -115,7 +115,7 @@ def simulate(
         (1000, 501, 1)
     """
     assert not isinstance(object, Fit), "Fits have a method of their own."
-    yuima = object if isinstance(object, Yuima) else Yuima(model=object)
+    yuima = as_yuima(object, "object")
     model = yuima.require_model() if hurst is None else replace(yuima.require_model(), hurst=checked_hurst(hurst))
     choose(FRACTIONAL_NOISES, methodfGn, "methodfGn")
     paths, theta = as_count(nsim, "nsim"), parameter_vector(model, true_parameter, "true_parameter")

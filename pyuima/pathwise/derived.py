@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from pyuima.arrays import Array
-from pyuima.errors import InputError
 from pyuima.inputs import ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
@@ -27,12 +26,8 @@ class DerivedYuima(Yuima):
     """A subclass says which series it derives from the model's states."""
 
     @classmethod
-    def on(cls, given: Model | Yuima, argument: str, **own: Any) -> Self:
+    def on(cls, given: Yuima, **own: Any) -> Self:
         """With the model, the sampling and the characteristic of `given`, but not its data."""
-        if isinstance(given, Model):
-            return cls(model=given, **own)
-        if not isinstance(given, Yuima):
-            raise InputError(f"{argument} must be a model or a yuima object, not a {type(given).__name__}.")
         return cls(None, given.require_model(), given.sampling, characteristic=given.characteristic, **own)
 
     @property

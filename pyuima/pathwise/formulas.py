@@ -17,7 +17,7 @@ from pyuima.inputs import Formulas, Names, ParameterValues
 from pyuima.model.coefficients import CoefficientReader
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
-from pyuima.rlang.arguments import as_count
+from pyuima.rlang.arguments import as_count, as_names
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,14 @@ class FormulaMatrix:
     @classmethod
     def read(cls, given: Formulas, argument: str, model: Model, nrow: int, ncol: int, *times: str) -> FormulaMatrix:
         """A flat list fills `nrow` by `ncol` by columns, or else is one column."""
-        matrix, reader = CoefficientReader({}).matrix(given, argument), CoefficientReader({})
+        matrix = CoefficientReader({}).matrix(given, argument)
         shape = (as_count(nrow, "nrow"), as_count(ncol, "ncol"))
         if shape == (1, 1):
             shape = matrix.shape
         elif shape[0] * shape[1] != len(matrix):
             raise InputError(f"{argument} has {len(matrix)} formula(s), which do not fill {nrow} x {ncol}.")
         # Read again by columns, which is the order of the parameters.
+        reader = CoefficientReader({})
         entries = reader.matrix(np.array(given, object).reshape(matrix.shape).T.ravel(), argument)
         clocks = (model.time, *map(symbol, times))
         parameters = reader.parameters(argument, entries, {*model.states, *clocks})
@@ -61,7 +62,7 @@ class FormulaMatrix:
 
 
 def output_names(given: Names, usual: list[str]) -> list[str]:
-    names = ([given] if isinstance(given, str) else list(given)) if len(given) else usual
+    names = as_names(given) if len(given) else usual
     if len(set(names)) != len(usual) or len(names) != len(usual):
         raise InputError(f"out_var needs {len(usual)} different name(s), one for each series, not {names}.")
     return names

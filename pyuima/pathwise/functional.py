@@ -13,13 +13,13 @@ from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
 from pyuima.display.latex import formula_text
 from pyuima.display.result import Result
-from pyuima.errors import InputError
+from pyuima.errors import InputError, of_type
 from pyuima.inputs import Formulas, Numbers, ParameterValues
 from pyuima.model.coefficients import CoefficientReader
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.parameters import by_name, parameter_vector
-from pyuima.model.yuima import Yuima
+from pyuima.model.yuima import Yuima, as_yuima
 from pyuima.observations.clock import Clock
 from pyuima.pathwise.derived import DerivedYuima
 from pyuima.rlang.arguments import r_function
@@ -69,7 +69,7 @@ class Functional(Result):
                 f"f needs {model.noise_number + 1} entries, for the time and for each noise, each as long as F "
                 f"({len(self.final)}). It has {self.integrands.rows} of length {self.integrands.cols}."
             )
-        return replace(FunctionalYuima.on(yuima, "model", functional=self), data=yuima.data)
+        return replace(FunctionalYuima.on(yuima, functional=self), data=yuima.data)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -138,7 +138,7 @@ def setFunctional(
         >>> setFunctional(market, F=0, f=["x", "0"], xinit=100, e=0.2).functional.f
         [['x'], ['0']]
     """
-    yuima = model if isinstance(model, Yuima) else DerivedYuima.on(model, "model")
+    yuima = as_yuima(model, "model")
     reader, values = CoefficientReader({}), dict({} if true_parameter is None else true_parameter)
     final, start = reader.matrix(F, "F"), initial_state(yuima.require_model(), xinit, values)
     functional = Functional(final.reshape(len(final), 1), reader.matrix(f, "f"), start, finite_number(e, "e"), values)
@@ -215,6 +215,4 @@ def gete(x: Functional) -> float:
 
 
 def _checked(given: Functional) -> Functional:
-    if not isinstance(given, Functional):
-        raise InputError(f"This needs a functional, such as obj.functional, not a {type(given).__name__}.")
-    return given
+    return of_type(given, Functional, "x", "a functional, such as obj.functional")

@@ -8,15 +8,15 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
 from pyuima.display.result import NamedList
-from pyuima.errors import InputError, ModelError, choose
+from pyuima.errors import InputError, ModelError, one_of
 from pyuima.inputs import Formulas, Names, ParameterValues
 from pyuima.model.model import Model
-from pyuima.model.yuima import Yuima
+from pyuima.model.yuima import Yuima, as_yuima
 from pyuima.numerics.blocks import CACHED
 from pyuima.observations.clock import rounding
 from pyuima.pathwise.derived import DerivedYuima
 from pyuima.pathwise.formulas import FormulaMatrix, output_names
-from pyuima.rlang.arguments import r_function
+from pyuima.rlang.arguments import as_names, r_function
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -123,20 +123,19 @@ def setIntegral(
         >>> round(float(get_zoo_data(area)[0].iloc[-1]), 2)
         0.5
     """
-    model = DerivedYuima.on(yuima, "yuima").require_model()
-    variables = dict.fromkeys([*model.state_variable, model.time_variable])
+    yuima = as_yuima(yuima, "yuima")
+    model = yuima.require_model()
+    variables = [*model.state_variable, model.time_variable]
     if upper_var in variables:
         raise ModelError(
             f"upper_var is '{upper_var}', which is the model's time or a state. Give it another name, or give setModel "
             "time_variable='s'."
         )
-    against = [var_dx] if isinstance(var_dx, str) else list(var_dx)
-    for name in against:
-        choose(variables, name, "var_dx")
+    against = [one_of(variables, name, "var_dx") for name in as_names(var_dx)]
     if (nrow, ncol) == (1, 1) and np.shape(np.array(integrand, object)) == (len(against),):
         ncol = len(against)
     formulas = FormulaMatrix.read(integrand, "integrand", model, nrow, ncol, upper_var)
     if formulas.shape[1] != len(against):
         raise InputError(f"integrand has {formulas.shape[1]} column(s), but var_dx has {len(against)} variable(s).")
     names = output_names(out_var, [f"f{row + 1}" for row in range(formulas.shape[0])])
-    return PathIntegral.on(yuima, "yuima", formulas=formulas, var_dx=against, lower_var=str(lower_var), out_var=names)
+    return PathIntegral.on(yuima, formulas=formulas, var_dx=against, lower_var=str(lower_var), out_var=names)

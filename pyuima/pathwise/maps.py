@@ -7,7 +7,7 @@ from pyuima.arrays import Array
 from pyuima.display.result import NamedList
 from pyuima.inputs import Formulas, Names, ParameterValues
 from pyuima.model.model import Model
-from pyuima.model.yuima import Yuima
+from pyuima.model.yuima import Yuima, as_yuima
 from pyuima.pathwise.derived import DerivedYuima
 from pyuima.pathwise.formulas import FormulaMatrix, output_names
 from pyuima.rlang.arguments import r_function
@@ -65,7 +65,8 @@ def setMap(func: Formulas, yuima: Model | Yuima, out_var: Names = "", nrow: int 
         >>> float(get_zoo_data(simulate(price, seed=1))[0].iloc[0])
         100.0
     """
-    formulas = FormulaMatrix.read(func, "func", DerivedYuima.on(yuima, "yuima").require_model(), nrow, ncol)
+    yuima = as_yuima(yuima, "yuima")
+    formulas = FormulaMatrix.read(func, "func", yuima.require_model(), nrow, ncol)
     cells = itertools.product(range(formulas.shape[1]), range(formulas.shape[0]))
     names = output_names(out_var, [f"f{row + 1}{column + 1}" for column, row in cells])
-    return Map.on(yuima, "yuima", formulas=formulas, out_var=names)
+    return Map.on(yuima, formulas=formulas, out_var=names)

@@ -97,3 +97,8 @@ def as_count(value: Any, argument: str, least: int = 1) -> int:
     if count < least:
         raise InputError(f"{argument} must be a whole number of at least {least}, not {value!r}.")
     return count
+
+
+def as_names(given: str | Iterable[str]) -> list[str]:
+    """One name or several, since R has no string that is not a vector."""
+    return [given] if isinstance(given, str) else list(given)

@@ -118,7 +118,8 @@ def lasso(
     penalty = strengths / np.maximum(abs(fit.estimates), LEAST_SIZE * fit.errors) ** delta
     estimates = _estimates(fit, penalty.to_numpy())
     # The errors of the model with only the kept parameters are the adaptive lasso's in the limit.
-    errors = np.sqrt(inverse_where_known(np.linalg.inv(fit.covariance) * np.outer(*[estimates != 0] * 2)).diagonal())
+    is_kept = estimates != 0
+    errors = np.sqrt(inverse_where_known(np.linalg.inv(fit.covariance) * np.outer(is_kept, is_kept)).diagonal())
     columns = (fit.estimates, fit.errors, estimates, errors)
     mle, sd_mle, selected, sd_selected = (pd.Series(column, fit.names) for column in columns)
     return Lasso(mle, sd_mle, selected, sd_selected, call, strengths, penalty, fit)

@@ -105,7 +105,7 @@ def compare(*fits: Fit | Sequence[Fit] | Mapping[str, Fit], by: str = "AIC", **n
     excesses = (fit.calibration.excess_parameters if fit.calibration else 0.0 for fit in ranked.values())
     if by == "AIC" and any(excess := list(excesses)):
         # One law in two forms, such as levels and logarithms, must not be told apart by the simulations' error.
-        is_same = abs(np.subtract.outer(*[scores.to_numpy()] * 2)) < SAME_SCORE
+        is_same = abs(scores.to_numpy()[:, None] - scores.to_numpy()) < SAME_SCORE
         table["penalty"] = 2 * (is_same * excess).max(axis=1)
         scores = scores + table["penalty"]
         notes.append("Slow reversion fits by chance better than AIC allows for, so delta adds the simulated penalty.")

@@ -21,9 +21,8 @@ from pyuima.families.diffusion.moment_matching.fields import Fields, steps_witho
 from pyuima.inputs import SeriesLike
 from pyuima.model.define import setModel
 from pyuima.model.model import Model
-from pyuima.model.yuima import Yuima, setYuima
+from pyuima.model.yuima import Yuima, as_data, setYuima
 from pyuima.observations.data import Data
-from pyuima.observations.intake import setData
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.selection.shrinkage import shrunk
 from pyuima.transitions.moments.generator import Powers, monomials_up_to
@@ -81,7 +80,7 @@ def sparseModel(obj: Fields | Data | Yuima | SeriesLike, degree: int = 3, diffus
         >>> sorted(sparseModel(path).start.index)
         ['S11_1', 'a1_x', 'a1_xxx']
     """
-    data = obj.data if isinstance(obj, Fields) else obj.require_data() if isinstance(obj, Yuima) else setData(obj)
+    data = obj.data if isinstance(obj, Fields) else as_data(obj)
     steps, d = steps_without_gaps(data), len(data.names)
     degree = as_count(degree, "degree", least=0)
     diffusion_degree = as_count(diffusion_degree, "diffusion_degree", least=0)

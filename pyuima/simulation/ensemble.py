@@ -15,7 +15,7 @@ from pyuima.display.fan import draw_fan
 from pyuima.display.figure import drawn, legend_above, panels
 from pyuima.display.result import Result, Summary
 from pyuima.display.text import table_text
-from pyuima.errors import InputError, choose
+from pyuima.errors import InputError, one_of
 from pyuima.inputs import Drawn, Panels, Vector
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima, setYuima
@@ -165,7 +165,7 @@ class Ensemble:
     def _position(self, state: str | int) -> int:
         names = self.names
         name = names[state] if isinstance(state, int) and -len(names) <= state < len(names) else str(state)
-        return choose({name: i for i, name in enumerate(names)}, name, "state")
+        return names.index(one_of(names, name, "state"))
 
     def __repr__(self) -> str:
         clock = self.clock

@@ -13,7 +13,7 @@ from pyuima.estimation.fit import Fit
 from pyuima.inputs import FilePath, UserFunctions
 from pyuima.io.sources import FileError
 from pyuima.model.model import Model
-from pyuima.model.yuima import setYuima
+from pyuima.model.yuima import Yuima, setYuima
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.random import own_stream
 from pyuima.storage.data import data_record, read_data
@@ -49,7 +49,7 @@ def saveJSON(object: Model | Fit, path: FilePath, overwrite: bool = False) -> No
         ['k', 's']
     """
     if not isinstance(object, Model | Fit):
-        hint = " Save its .model." * hasattr(object, "require_model")
+        hint = " Save its .model." if isinstance(object, Yuima) else ""
         raise InputError(f"saveJSON saves a model or a fit, not a {type(object).__name__}.{hint}")
     target = Path(path).expanduser().resolve()
     if target.exists() and not overwrite:
@@ -97,7 +97,7 @@ def loadJSON(path: FilePath, functions: UserFunctions | None = None) -> Model | 
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise FileError(f"{path} is JSON, but saveJSON did not write it.")
     if (found := document.get("version")) != VERSION:
-        advice = " Upgrade pyuima." * (isinstance(found, int) and found > VERSION)
+        advice = " Upgrade pyuima." if isinstance(found, int) and found > VERSION else ""
         raise FileError(f"{path} has version {found} of the format, and this release reads up to {VERSION}.{advice}")
     try:
         return _read(document, functions or {})

@@ -20,7 +20,7 @@ from pyuima.inputs import UserFunctions
 from pyuima.laws.call import LawArgument
 from pyuima.laws.families.from_scipy import ScipyLaw
 from pyuima.laws.student import setLaw_th
-from pyuima.model.covariates import OWN_TIME, Course, Covariate, calls_in, substituted
+from pyuima.model.covariates import OWN_TIME, Course, Covariate, calls_in, substituted, user_calls
 from pyuima.model.define import setModel
 from pyuima.model.hidden import HiddenModel
 from pyuima.model.model import Model
@@ -203,8 +203,7 @@ def read_model(record: Record, functions: UserFunctions) -> Model:
 
 def python_functions(model: Model) -> Record:
     """Those that the model's formulas call, by name."""
-    formulas = (part for part in _leaves(model) if isinstance(part, sympy.Basic))
-    return {call.args[0].name: call.args[0].function for part in formulas for call in part.atoms(UserCall)}
+    return {call.args[0].name: call.args[0].function for call in user_calls(model)}
 
 
 def require_same(model: Model, reread: Model) -> None:

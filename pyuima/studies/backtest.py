@@ -13,10 +13,10 @@ from pyuima.display.progress import progress_bar
 from pyuima.display.result import Result
 from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import DataError, InputError, PyuimaWarning
-from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
+from pyuima.estimation.fit import Fit, tail_labels
 from pyuima.families.family import dynamics_of
 from pyuima.families.markov import MarkovDynamics
-from pyuima.forecast.predict import band_levels, edge_labels, forecast_table
+from pyuima.forecast.predict import band_edges, band_levels, edge_labels, forecast_table, tables_by_series
 from pyuima.inputs import Drawn, Numbers, Panels
 from pyuima.observations.data import Data
 from pyuima.observations.future import Future
@@ -82,7 +82,7 @@ def backtest(object: RollingFits, level: Numbers = (0.9, 0.98), nsim: int = 2000
     thetas = np.tile(fit.theta, (len(estimates), 1))
     thetas[:, list(fit.problem.free)] = estimates[fit.names]
     windows = estimates.index.searchsorted(rows, side="right") - 1
-    tails = np.sort(np.concatenate([tail_probabilities(each) for each in levels]))
+    tails = band_edges(levels)
     wanted, parts = np.append(0.5, tails), []
     with seeded(seed), progress_bar(len(rows), "Forecasting") as bar:
         for laws in _laws(dynamics, thetas, windows, Steps.between(path).take(rows - 1), count):
@@ -156,8 +156,6 @@ def violation_tests(is_beyond: np.ndarray, chance: float) -> dict[str, float]:
 @r_function()
 def plot_backtest(x: Backtest, ax: Panels | None = None) -> Drawn:
     """Each step's change with its widest band, and the changes that fell outside it."""
-    names, columns = list(x.previous), ["observed", *edge_labels(x.levels[-1])]
-    tables = {name: (x.table if len(names) == 1 else x.table[name])[columns] for name in names}
-    return draw_backtest(
-        {name: table.sub(x.previous[name], axis="index") for name, table in tables.items()}, x.levels[-1], ax
-    )
+    tables, columns = tables_by_series(x.table, list(x.previous)), ["observed", *edge_labels(x.levels[-1])]
+    changes = {name: table[columns].sub(x.previous[name], axis="index") for name, table in tables.items()}
+    return draw_backtest(changes, x.levels[-1], ax)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyuima.errors import DataError, InputError
+from pyuima.errors import DataError, InputError, of_type
 from pyuima.fitting.qmle import qmle
 from pyuima.inputs import Client, SeriesLike
 from pyuima.model.model import Model
@@ -112,8 +112,7 @@ def fitMany(
         >>> fitMany(model, series, cores=1).estimates["s"].round(3).to_dict()
         {'calm': 1.0, 'wild': 3.0}
     """
-    if not isinstance(model, Model):
-        raise InputError(f"model must be made by setModel, but it is a {type(model).__name__}.")
+    of_type(model, Model, "model", "made by setModel")
     if not isinstance(series, pd.DataFrame | Mapping | list | tuple | Ensemble) or not len(series):
         raise InputError("series must be a DataFrame, a dict, a list or an ensemble, and hold at least one series.")
     is_named = isinstance(series, pd.DataFrame | Mapping)

@@ -13,7 +13,7 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.display.replications import draw_estimates, draw_standardised_errors
 from pyuima.display.result import Result, Summary
-from pyuima.display.text import table_text
+from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import InputError, choose, warn
 from pyuima.estimation.fit import chosen_names, tail_labels, tail_probabilities
 from pyuima.inputs import Drawn, Names, Panels
@@ -78,16 +78,18 @@ class Fits(Result):
         if len(self.failures):
             lines.append(f"{len(self.failures)} of {done} fits failed. First: {self.failures.iloc[0]}")
         for name, count in (done - len(self.failures) - self._usable.count()).items():
-            lines += [f"{count} of {done} fits do not determine '{name}', and are left out of its row."] * bool(count)
+            if count:
+                lines.append(f"{count} of {done} fits do not determine '{name}', and are left out of its row.")
         for category, given in self.warnings.groupby("category", sort=False)["message"]:
             lines.append(f"{given.index.nunique()} of {done} gave a {category}. First: {given.iloc[0]}")
         return lines
 
     def __repr__(self) -> str:
         heading = f"{self.title}: {len(self.estimates) - len(self.failures)} fits"
-        table = [table_text(self.table, digits=4)] if self.estimates.size else []
-        rest = ["The tables .failures and .warnings have them all."] * bool(len(self.failures) + len(self.warnings))
-        return "\n\n".join([heading, *table, "\n".join(self.remarks() + rest)]).rstrip()
+        remarks = self.remarks()
+        if len(self.failures) or len(self.warnings):
+            remarks.append("The tables .failures and .warnings have them all.")
+        return paragraphs(heading, table_text(self.table, digits=4) if self.estimates.size else "", remarks).rstrip()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,7 +128,7 @@ class Study(Fits):
 
     def __repr__(self) -> str:
         note = f"\nCoverage is that of the first {CALIBRATED} fits, since their intervals are calibrated by simulation."
-        return super().__repr__() + note * bool(self._counted)
+        return super().__repr__() + (note if self._counted else "")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,7 +11,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from typing import Any
 
 from pyuima.display.progress import progress_bar
-from pyuima.errors import InputError, PyuimaWarning, optional_module, warn
+from pyuima.errors import PyuimaWarning, of_type, optional_module, warn
 from pyuima.numerics.threads import cores as machine_cores
 from pyuima.rlang.arguments import as_count
 from pyuima.studies.outcome import Batch, Outcome, Task, run_batch, run_remotely
@@ -36,8 +36,8 @@ class Runner:
     def __init__(
         self, task: Task, items: Iterable[tuple[int, Any]], count: int, client: Any, cores: int | None
     ) -> None:
-        if client is not None and not isinstance(client, optional_module("distributed", "dask").Client):
-            raise InputError(f"client must be a dask.distributed.Client, not a {type(client).__name__}.")
+        if client is not None:
+            of_type(client, optional_module("distributed", "dask").Client, "client", "a dask.distributed.Client")
         self.task, self.count, self.client = task, count, client
         #: Those that are finished, by number.
         self.outcomes: dict[int, Outcome] = {}

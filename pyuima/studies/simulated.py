@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyuima.errors import InputError
+from pyuima.errors import InputError, of_type
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.mixed.population import population_of
 from pyuima.families.family import dynamics_of, family_of
@@ -15,7 +15,7 @@ from pyuima.fitting.qmle import qmle
 from pyuima.inputs import Client, Numbers, ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.parameters import named_values
-from pyuima.model.yuima import Yuima, setYuima
+from pyuima.model.yuima import Yuima, as_yuima, setYuima
 from pyuima.observations.sampling import Sampling
 from pyuima.paths.simulate import chosen_sampling
 from pyuima.rlang.arguments import as_count, r_function
@@ -90,13 +90,11 @@ def monteCarlo(
         >>> monteCarlo(ou, nsim=20, seed=1, true_parameter=dict(a=1, s=0.5)).estimates.shape
         (20, 2)
     """
-    if not isinstance(obj, Model | Yuima):
-        raise InputError(
-            f"obj must be a model or a yuima object, not a {type(obj).__name__}. For a fit, see bootstrap."
-        )
+    if isinstance(obj, Fit):
+        raise InputError("obj must be a model or a yuima object. For a fit, see bootstrap.")
     if (count := as_count(nsim, "nsim")) > MOST_REPLICATIONS:
         raise InputError(f"nsim = {count:.3g} replications are too many: the limit is {MOST_REPLICATIONS:.0e}.")
-    yuima = obj if isinstance(obj, Yuima) else Yuima(model=obj)
+    yuima = as_yuima(obj, "obj")
     given = {"Terminal": Terminal, "n": n, "delta": delta}
     grid = {name: value for name, value in given.items() if value is not None}
     model, sampling = yuima.require_model(), chosen_sampling(yuima, sampling, grid)
@@ -152,8 +150,7 @@ def bootstrap(
         >>> confint(bootstrap(fit, nsim=20, seed=1)).shape
         (2, 2)
     """
-    if not isinstance(fit, Fit):
-        raise InputError(f"fit must be a fit, such as qmle gives, not a {type(fit).__name__}.")
+    of_type(fit, Fit, "fit", "a fit, such as qmle gives")
     if fit.data.subjects is None:
         dynamics, family = dynamics_of(fit, "bootstrap"), family_of(fit.model)
         scheme, truth = scheme or family.best_scheme(fit.model), family.parameters(fit)

@@ -11,12 +11,11 @@ from pyuima.display.figure import panels
 from pyuima.display.moments import add_legend, draw_estimates
 from pyuima.display.result import Result
 from pyuima.display.text import table_text
-from pyuima.errors import DataError, InputError, choose, quoted
+from pyuima.errors import DataError, InputError, one_of, quoted
 from pyuima.families.diffusion.moment_matching.kernel import FEWEST_OBSERVATIONS, Smoother, Window
 from pyuima.inputs import Drawn, Numbers, Panels, SeriesLike
-from pyuima.model.yuima import Yuima
+from pyuima.model.yuima import Yuima, as_data
 from pyuima.observations.data import Data
-from pyuima.observations.intake import setData
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.arguments import r_function
 from pyuima.rlang.generics import plot
@@ -88,7 +87,7 @@ def kmCoefficients(
         >>> kmCoefficients(path, x0=0).table["diffusion"].round(1).item()
         0.5
     """
-    data = obj.require_data() if isinstance(obj, Yuima) else setData(obj)
+    data = as_data(obj)
     position = _position(data.observations, series)
     smoother = Smoother.of(data.observations, position, x0, lag, bandwidth)
     table = coefficient_table(smoother)
@@ -124,7 +123,7 @@ def _estimates(window: Window, responses: Array) -> dict[str, float]:
 def _position(observations: ObservedPath, series: str | None) -> int:
     if series is None and len(observations.names) > 1:
         raise InputError(f"The data have several series: give series= one of {quoted(observations.names)}.")
-    return 0 if series is None else choose({name: i for i, name in enumerate(observations.names)}, series, "series")
+    return 0 if series is None else observations.names.index(one_of(observations.names, series, "series"))
 
 
 @plot.register(Coefficients)

@@ -16,10 +16,9 @@ from pyuima.errors import DataError, InputError
 from pyuima.estimation.contrasts.increments import Increments
 from pyuima.families.diffusion.moment_matching.kernel import FEWEST_OBSERVATIONS, GAP_STEPS
 from pyuima.inputs import Drawn, Panels, SeriesLike
-from pyuima.model.yuima import Yuima
+from pyuima.model.yuima import Yuima, as_data
 from pyuima.numerics.blocks import CACHED, cached_slices, slices
 from pyuima.observations.data import Data
-from pyuima.observations.intake import setData
 from pyuima.rlang.arguments import as_count, r_function
 from pyuima.rlang.generics import plot
 
@@ -83,7 +82,7 @@ def kmFields(obj: Data | Yuima | SeriesLike, bins: int | None = None) -> Fields:
         >>> kmFields(path, bins=4).drift.shape
         (16, 2)
     """
-    data = obj.require_data() if isinstance(obj, Yuima) else setData(obj)
+    data = as_data(obj)
     if not 1 < (d := len(data.names)) <= MOST_SERIES:
         raise DataError(
             f"kmFields takes 2 or {MOST_SERIES} series, and the data have {d}. For one, see kmCoefficients."
