@@ -50,6 +50,17 @@ def test_at_lag_zero_dense_ticks_give_hyavar(market):
     assert result.avar[0].item() == pytest.approx(expected.avar_cor.iloc[0, 1], rel=0.01)
 
 
+@pytest.mark.parametrize("bw", [None, 2, 1e20])
+def test_the_variance_at_a_lag_does_not_depend_on_the_other_lags(bw):
+    generator, lags = np.random.default_rng(1), np.arange(-100, 101, 4)
+    times = [np.sort(generator.choice(100, size, replace=False)) for size in (40, 60)]
+    series = [pd.Series(generator.normal(size=len(own)).cumsum(), own) for own in times]
+    together = llag(series, grid=lags, ci=True, plot=False, bw=bw).avar[0]
+    alone = [llag(series, grid=[lag], ci=True, plot=False, bw=bw).avar[0].item() for lag in lags]
+    assert together.count() > 10
+    np.testing.assert_allclose(together, alone)
+
+
 @pytest.mark.parametrize("seen", [0.5, 1])
 @pytest.mark.parametrize("seed", range(4))
 def test_perfect_correlation_is_significant(market, seen, seed):

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError
@@ -64,8 +64,9 @@ def hyavar(yuima: Prices, bw: PerPair | None = None, nonneg: bool = True, psd: b
 
     def errors_of(pair: tuple[int, int]) -> Array:
         i, j = pair
-        errors, count = error_covariance(series[i].times, series[j].times, paths[i], paths[j], widths[i, j])
-        require_refresh_times([series[i], series[j]], count + 2, LEAST_BLOCKS + 2, "hyavar")
+        times, terms = error_terms(series[i].times, series[j].times, paths[i], paths[j], widths[i, j])
+        require_refresh_times([series[i], series[j]], len(times) + 1, LEAST_BLOCKS + 2, "hyavar")
+        errors = error_covariance([term.sum() for term in terms], paths[i], paths[j], widths[i, j])
         if not errors[1, 1]:
             raise InputError(f"The bandwidth spans too few ticks of {names_of([series[i], series[j]])}: raise bw.")
         return errors
@@ -108,11 +109,17 @@ class Path:
         variance_error = 2 / 3 * np.einsum("i,i", squares, squares)
         return cls(ticks.prices, running_sums(squares), running_sums(gaps**2), variance_error)
 
+    def repeated(self, copies: int) -> "Path":
+        """Copies end to end, with one tick between each two."""
+        arrays = self.prices, self.squares, self.gaps
+        prices, squares, gaps = (np.tile(np.append(own, own[-1]), copies)[:-1] for own in arrays)
+        return Path(prices, squares, gaps, self.variance_error)
 
-def error_covariance(first: Times, second: Times, x: Path, y: Path, bandwidth: float) -> tuple[Array, int]:
-    """The covariance matrix of the estimates of [X], [X, Y] and [Y], and the number of blocks behind it."""
-    times, last, following = blocks(first, second)
-    count, times = len(times) - 1, times[:-1]
+
+def error_terms(first: Times, second: Times, x: Path, y: Path, bandwidth: float) -> tuple[Times, list[Array]]:
+    """The bounds of the blocks, and what each block but the last adds to the four sums of `error_covariance`."""
+    bounds, last, following = blocks(first, second)
+    count, times = len(bounds) - 1, bounds[:-1]
     # Spot values are sums over the blocks that lie within a bandwidth of a block's end.
     origins = times.searchsorted(np.maximum(times[1:] - bandwidth, times[:1] - 1).astype(times.dtype), "right")
     origins = np.minimum(origins, np.arange(1, count))
@@ -131,13 +138,17 @@ def error_covariance(first: Times, second: Times, x: Path, y: Path, bandwidth: f
     covariance = products[1:] - products.take(origins)
     # Only the faster series ticks inside a block, and its ticks cut the block into the intersections.
     shared = np.minimum(x_cuts, y_cuts)
-    squared, dot = covariance**2, partial(np.einsum, "i,i")
-    between = 2 * dot(squared, shared)
-    cross = dot(x_variance * x_duration, y_variance * y_duration) + dot(squared, x_gaps + y_gaps) - between / 2
-    with_x, with_y = 2 * dot(x_variance * covariance, x_gaps), 2 * dot(y_variance * covariance, y_gaps)
-    cross, with_x, with_y, between = np.array([cross, with_x, with_y, between]) / bandwidth**2
-    matrix = [[x.variance_error, with_x, between], [with_x, cross, with_y], [between, with_y, y.variance_error]]
-    return np.array(matrix), count
+    squared = covariance**2
+    cross = x_variance * x_duration * y_variance * y_duration + squared * (x_gaps + y_gaps - shared)
+    twice = 2 * covariance
+    return bounds, [cross, twice * x_variance * x_gaps, twice * y_variance * y_gaps, 2 * squared * shared]
+
+
+def error_covariance(sums: ArrayLike, x: Path, y: Path, bandwidth: float) -> Array:
+    """The covariance matrix of the estimates of [X], [X, Y] and [Y]; one for each column, if `sums` has columns."""
+    cross, with_x, with_y, between = np.divide(sums, bandwidth**2)
+    of_x, of_y = np.full_like(cross, x.variance_error), np.full_like(cross, y.variance_error)
+    return np.array([[of_x, with_x, between], [with_x, cross, with_y], [between, with_y, of_y]]).T
 
 
 def correlation_variance(errors: Array, first: Array | float, cross: Array, second: Array | float) -> Array:
