@@ -54,6 +54,7 @@ LEVY = setModel("k*(m-x)", jump_coeff="g/sqrt(1+x^2)", measure={"df": "rNIG(z, a
 LEVY_TRUTH, KNOWN_LAW = {"k": 1, "m": 0.5, "g": 0.7, "a": 2}, {"fixed": {"a": 2}}
 MANY = {"sigma": 0.15, "mu": 0.1, "lambda": 100, "m": -0.002, "s": 0.012}
 FRACTIONAL, FRACTIONAL_TRUTH = setModel("-k*x", "sigma", hurst=None), {"k": 2, "sigma": 1.5}
+LEVELLED = setModel("k*(m-x)", "sigma", hurst=None)
 
 DESIGNS = {
     "poisson": Design(POISSON, POISSON_TRUTH, 100, 20_000, qmle, {}),
@@ -73,6 +74,8 @@ DESIGNS = {
     "mmfrac-coarse": Design(FRACTIONAL, FRACTIONAL_TRUTH, 400, 2000, mmfrac, {"hurst": 0.7, "refine": 20}),
     "whittle": Design(FRACTIONAL, FRACTIONAL_TRUTH, 400, 2000, by_default, {"hurst": 0.7, "refine": 20}),
     "whittle-rough": Design(FRACTIONAL, FRACTIONAL_TRUTH, 100, 1000, by_default, {"hurst": 0.3, "refine": 20}),
+    "whittle-far": Design(LEVELLED, {"k": 1, "m": 10, "sigma": 1}, 50, 5000, by_default, {"hurst": 0.6, "refine": 4}),
+    "whittle-slow": Design(LEVELLED, {"k": 0.4, "m": 0, "sigma": 1}, 5, 1260, by_default, {"hurst": 0.6, "refine": 4}),
 }
 
 
@@ -110,7 +113,7 @@ ENTRIES = [
         '`confint`, `"auto"`', "Merton, 100 small jumps a year, five years daily", 0.95, partial(merton, truth=MANY), 60
     ),
     *map(entry, ("poisson", "poisson-exact", "default", "threshold", "levy", "levy-coarse", "levy-coarse-law")),
-    *map(entry, ("qgv", "mmfrac", "mmfrac-coarse", "whittle", "whittle-rough")),
+    *map(entry, ("qgv", "mmfrac", "mmfrac-coarse", "whittle", "whittle-rough", "whittle-far", "whittle-slow")),
 ]
 
 if __name__ == "__main__":

@@ -266,13 +266,14 @@ class Fit(FitMethods):
     def widened(self, limits: Array, tails: Array) -> Array:
         """The limits (parameter, tail), which also take in those of `unbiased`, or else the family's `bias`."""
         if unbiased := self.unbiased:
-            others = unbiased.interval(tails, range(len(limits)))
-            return np.where(tails < 0.5, np.fmin(limits, others), np.fmax(limits, others))
+            return self._taking_in(limits, unbiased.interval(tails, range(len(limits))), tails)
         if (calibration := self.calibration) is None or not calibration.bias.any():
             return limits
-        shifts = -calibration.bias[:, None]
-        moved = (limits + shifts).clip(*(bound[list(self.problem.free), None] for bound in self.problem.space.ranges))
-        return np.where(shifts * (tails - 0.5) > 0, moved, limits)
+        return self._taking_in(limits, limits - calibration.bias[:, None], tails)
+
+    def _taking_in(self, limits: Array, others: Array, tails: Array) -> Array:
+        others = others.clip(*(bound[list(self.problem.free), None] for bound in self.problem.space.ranges))
+        return np.where(tails < 0.5, np.fmin(limits, others), np.fmax(limits, others))
 
     def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
         """Parameter vectors that the data support about as well as the estimate, one in each row."""

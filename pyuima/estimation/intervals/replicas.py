@@ -81,9 +81,9 @@ class Replicas:
         return cls.of(original, twin) if np.isfinite(start).all() and np.isfinite(path.values).all() else None
 
     @classmethod
-    def with_normal_noise(cls, original: Problem, theta: Array) -> "Replicas | None":
-        """For a path. The twin's noise has the mean and the variance of what the original's drift leaves of it."""
-        model, path = _with_normal_noise(original.model), original.increments.observations
+    def with_normal_noise(cls, original: Problem, theta: Array, path: ObservedPath | None = None) -> "Replicas | None":
+        """The twin's noise has the mean and the variance of what the drift leaves of `path`, or else of the data."""
+        model, path = _with_normal_noise(original.model), path or original.increments.observations
         given = dict(zip(original.space.names, theta, strict=True))
         values = {name: given.get(name.removeprefix("shape "), float(name.startswith("sd"))) for name in model.names}
         unit = np.array([values[name] for name in model.names])

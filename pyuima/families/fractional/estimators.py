@@ -1,5 +1,6 @@
 """`qgv` and `mmfrac`: moment estimates for an equation driven by fractional Brownian motion."""
 
+import functools
 import math
 from dataclasses import replace
 
@@ -7,9 +8,10 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
-from pyuima.errors import DataError, DiscretisationWarning, ModelError
+from pyuima.errors import DataError, DiscretisationWarning, FitWarning, ModelError
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.intervals.calibration import SLIGHT_BIAS
+from pyuima.estimation.intervals.regularity import MOST_WANDER
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import FINER, joint_estimate, notable_shifts
 from pyuima.families.family import problem_of
@@ -33,6 +35,8 @@ SHORT_STEP = 1e-3
 LONG_STEP = 0.15
 #: If one step renews more of the path's variance than this, the variations no longer tell the noise from the drift.
 MOST_RENEWED = 0.6
+#: A start that may bias the rate by this many standard errors is checked at once, and not only for intervals.
+FAR_START = 1.0
 #: Whittle's likelihood may have two maxima. A second climb starts from this index, and this multiple of the rate.
 SMOOTH, FASTER = 0.8, 3.0
 REMEDY = "fitModel, or mmfrac with whittle=True, has no such bias."
@@ -80,8 +84,8 @@ def mmfrac(
         filter_type: As in `qgv`.
         order: As in `qgv`.
         a: As in `qgv`.
-        whittle: Where the step is long enough to bias those estimates, go on from them to the maximum of Whittle's
-            likelihood, which has no such bias.
+        whittle: Where a long step or a start far from the level biases those estimates, go on from them to the maximum
+            of Whittle's likelihood, which has no such bias.
 
     Returns:
         A fit without a likelihood, which `predict` and `simulate` take.
@@ -94,8 +98,7 @@ def mmfrac(
     """
     call = RecordedCall.of(mmfrac, locals())
     matching = Matching(_problem(yuima, "mmfrac"), variations.chosen_filter(filter_type, order, a), with_drift=True)
-    fit = matching.fit("Fractional Ornstein-Uhlenbeck process by the method of moments", call)
-    return (fit.whittle if whittle and fit.whittle else fit).with_warnings()
+    return matching.fit("Fractional Ornstein-Uhlenbeck process by the method of moments", call, whittle).with_warnings()
 
 
 def _problem(yuima: Yuima, method: str) -> Problem:
@@ -117,6 +120,7 @@ class Matching:
         self.weights, self.with_drift = weights, with_drift
         problem.yuima.require_data().require_one_path("An estimate of the Hurst index")
         model, path = problem.model, problem.increments.observations.values[:, 0]
+        self.start = path[0]
         if len(path) < 4 * len(weights):
             raise DataError(f"There are too few observations: {len(path)}, for a filter of length {len(weights)}.")
         self.count, self.step = len(path), float(problem.increments.steps)
@@ -172,7 +176,7 @@ class Matching:
         slopes = jacobian(self.estimates, self.statistics, NUDGE * np.sqrt(inner.diagonal()))
         return slopes.T @ inner @ slopes
 
-    def fit(self, title: str, call: RecordedCall) -> FractionalFit:
+    def fit(self, title: str, call: RecordedCall, takes_whittle: bool = False) -> FractionalFit:
         estimates, covariance = self.estimates(self.statistics), self.covariance()
         fit = fractional_fit(title, call, self.problem, Estimate(self.theta(estimates), covariance, math.nan, True))
         if not self.problem.model.drift.has(*self.problem.model.states):
@@ -180,17 +184,28 @@ class Matching:
         hurst, diffusion, rate = self.process(self.statistics)
         is_forgetful = (diffusion * self.step**hurst) ** 2 / 2 > MOST_RENEWED * math.exp(self.statistics[2])
         is_long = is_forgetful or rate * self.step > LONG_STEP
-        if not (is_long or (abs(self.first_order_bias()) > SLIGHT_BIAS / 2 * fit.errors).any()):
-            return fit
-        whittle = (self if self.with_drift else self.as_reverting()).whittle_fit(call)
+        is_biased = is_long or bool((abs(self.first_order_bias()) > SLIGHT_BIAS / 2 * fit.errors).any())
+        relaxations = rate * self.step * self.problem.n if self.with_drift else math.inf
+        # The way in from the start adds to the mean square. This is its share, in standard errors of that.
+        transient = (self.start - self.statistics[3]) ** 2 / math.exp(self.statistics[2]) / math.sqrt(8 * relaxations)
+        if is_biased or transient > SLIGHT_BIAS or 2 / relaxations > MOST_WANDER:
+            fit = replace(
+                fit, whittle=functools.partial(_whittle_fit, self.problem, self.weights, call, self.with_drift)
+            )
         if is_forgetful:
             fault = "The path forgets itself within a step, which biases the estimates by what cannot be computed."
-            doubt = Doubt(fault, DiscretisationWarning, FINER)
-            return replace(fit, cautions=(doubt,), whittle=replace(whittle, cautions=(doubt,)))
+            doubts = (Doubt(fault, DiscretisationWarning, FINER),)
+            return replace(fit.unbiased if takes_whittle and fit.unbiased else fit, cautions=doubts)
+        if not ((is_biased or transient > FAR_START) and (whittle := fit.unbiased)):
+            return fit
+        # Without reversion the path would have no level.
+        if takes_whittle and whittle.maximised and whittle.maximised.reverts(whittle.theta):
+            return whittle
         shifts = notable_shifts(self.names, estimates, whittle.estimates[: len(estimates)], fit.errors * (not is_long))
-        fault = f"The step is long enough to bias the estimates: Whittle's are {', '.join(shifts.values())}."
-        doubts = (Doubt(fault, DiscretisationWarning, REMEDY if self.with_drift else FINER, tuple(shifts)),)
-        return replace(fit, cautions=doubts if shifts else (), whittle=whittle)
+        cause, kind = ("step is long", DiscretisationWarning) if is_biased else ("start is far out", FitWarning)
+        fault = f"The {cause} enough to bias the estimates: Whittle's are {', '.join(shifts.values())}."
+        remedy = REMEDY if self.with_drift and not takes_whittle else FINER * is_biased
+        return replace(fit, cautions=(Doubt(fault, kind, remedy, tuple(shifts)),)) if shifts else fit
 
     def first_order_bias(self) -> Array:
         """Of the estimates, if they were those of an Ornstein-Uhlenbeck process. It is too small at a long step."""
@@ -198,11 +213,6 @@ class Matching:
         if rate * self.step > SHORT_STEP:
             losses[:2] = variations.log_share_left(self.weights, hurst, rate * self.step)
         return (self.estimates(self.statistics + NUDGE * losses) - self.estimates(self.statistics)) / NUDGE
-
-    def as_reverting(self) -> "Matching":
-        """The same path as an Ornstein-Uhlenbeck process, whose first parameters are those of `qgv`."""
-        model = setModel("k*(m-x)", f"{self.shape!r}*sigma", hurst=self.problem.model.hurst)
-        return Matching(problem_of(replace(self.problem.yuima, model=model)), self.weights, with_drift=True)
 
     def whittle_fit(self, call: RecordedCall) -> FractionalFit:
         (hurst, diffusion, rate), (*_, square, level) = self.process(self.statistics), self.statistics
@@ -214,3 +224,11 @@ class Matching:
         found = max((joint_estimate(problem, contrast) for problem in near), key=lambda each: each.value)
         title = "Fractional Ornstein-Uhlenbeck process by Whittle's likelihood"
         return fractional_fit(title, call, self.problem, found, contrast)
+
+
+def _whittle_fit(problem: Problem, weights: Array, call: RecordedCall, has_drift: bool) -> FractionalFit:
+    """For `qgv` the path is taken for an Ornstein-Uhlenbeck process, whose first parameters are then the same."""
+    if not has_drift:
+        model = setModel("k*(m-x)", f"{diffusion_shape(problem)[1]!r}*sigma", hurst=problem.model.hurst)
+        problem = problem_of(replace(problem.yuima, model=model))
+    return Matching(problem, weights, with_drift=True).whittle_fit(call)

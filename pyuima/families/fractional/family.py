@@ -2,13 +2,15 @@
 
 import functools
 import math
-from typing import ClassVar
+from dataclasses import replace
+from typing import ClassVar, cast
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import InputError, ModelError, ModelWarning, quoted, warn
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.intervals.replicas import Replicas
 from pyuima.estimation.space.formula_space import FormulaSpace
 from pyuima.estimation.space.parameter_space import ParameterSpace
 from pyuima.families.dynamics import Dynamics
@@ -16,6 +18,7 @@ from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Estimators, Limits
 from pyuima.families.fractional.dynamics import FractionalDynamics
 from pyuima.families.fractional.estimators import mmfrac, qgv
+from pyuima.families.fractional.fit import FractionalFit
 from pyuima.families.fractional.noise import FRACTIONAL_NOISES
 from pyuima.families.jumps.family import jump_noises
 from pyuima.model.model import Model
@@ -74,8 +77,9 @@ class Fractional(EquationFamily):
     def parameter_space(self, model: Model, observations: Observations) -> ParameterSpace:
         return FormulaSpace.of(model, observations) if model.hurst else HurstSpace.of(model, observations, hurst=(0, 1))
 
-    def replicas(self, fit: Fit) -> None:
-        return None
+    def replicas(self, fit: Fit) -> Replicas | None:
+        whittle = cast(FractionalFit, fit).maximised
+        return Replicas.with_normal_noise(fit.problem, fit.theta, whittle.brownian_path(fit.theta)) if whittle else None
 
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         if limits.keys() & {"fixed", "start"}:
@@ -89,7 +93,7 @@ class Fractional(EquationFamily):
                     f"The estimate of '{name}', {value:.4g}, lies outside its bounds. Fractional models are fitted by "
                     "moments, which cannot keep to bounds: widen them, or leave them out."
                 )
-        return fit
+        return replace(fit, problem=fit.problem.within(fit.problem.space.bounded(lower, upper, {}).box))
 
     def requested_noises(self, model: Model, request: Request) -> tuple[Noise, ...]:
         if model.hurst is None and request.increment_W is None:

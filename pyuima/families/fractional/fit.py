@@ -6,12 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from pyuima.arrays import Array
 from pyuima.errors import quoted
 from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.problem import Problem
+from pyuima.families.fractional.whittle import Whittle
 from pyuima.model.yuima import Yuima
 from pyuima.rlang.calls import RecordedCall
 
@@ -20,18 +23,25 @@ from pyuima.rlang.calls import RecordedCall
 class FractionalFit(Fit):
     """`model` has the estimated Hurst index. A parameter that the method leaves alone is NaN in `theta`."""
 
-    #: Whittle's fit, if the step may bias this one.
-    whittle: "FractionalFit | None" = field(default=None, kw_only=True)
+    #: What makes Whittle's fit, if the step, the start or slow reversion may mislead this one.
+    whittle: "Callable[[], FractionalFit] | None" = field(default=None, kw_only=True)
     #: Whittle's likelihood, if this is its maximum. It is no density of the data, so it does not serve `logLik`.
-    maximised: Contrast | None = field(default=None, kw_only=True)
+    maximised: Whittle | None = field(default=None, kw_only=True)
 
     @property
     def _profiled(self) -> Contrast | None:
         return self.maximised
 
-    @property
-    def unbiased(self) -> Fit | None:
-        return self.whittle
+    @functools.cached_property
+    def unbiased(self) -> "FractionalFit | None":
+        return self.whittle() if self.whittle else None
+
+    def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
+        if self.unbiased and self.unbiased.names == self.names:
+            draws = self.unbiased.draws_of_theta(count, generator)
+            if (is_kept := self.problem.space.contains(draws)).any():
+                return np.resize(draws[is_kept], draws.shape)
+        return super().draws_of_theta(count, generator)
 
     @property
     def is_regular(self) -> bool:
@@ -62,7 +72,7 @@ class FractionalFit(Fit):
 
 
 def fractional_fit(
-    title: str, call: RecordedCall, problem: Problem, found: Estimate, maximised: Contrast | None = None
+    title: str, call: RecordedCall, problem: Problem, found: Estimate, maximised: Whittle | None = None
 ) -> FractionalFit:
     if "hurst" in problem.space.blocks:
         model = replace(problem.model, hurst=float(found.theta[-1]))

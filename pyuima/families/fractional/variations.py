@@ -14,7 +14,7 @@ from pyuima.rlang.finite import floats_or_nan
 MOST_ORDER = 10
 #: Filtered values further apart than this add little to a variance, and rounding would swamp their covariances.
 MOST_LAGS = 1000
-#: Beyond this many relaxation times the autocorrelation is the first six terms of its asymptotic series.
+#: Beyond this many relaxation times the autocorrelation is its first asymptotic term.
 FAR = 60.0
 
 
@@ -76,13 +76,10 @@ def autocorrelation(times: Array, hurst: float) -> Array:
     """
     from scipy.special import gammaincc, hyp1f1
 
-    a, near, far = 2 * hurst + 1, times[times < FAR], times[times >= FAR]
+    a, near, far = 2 * hurst + 1, np.minimum(times, FAR), np.maximum(times, FAR)
     outer = np.exp(near) * gammaincc(a, near) + np.exp(-near)
     inner = near ** (a - 1) * (near / a * hyp1f1(1, a + 1, -near) - 2) / math.gamma(a)
-    series = np.cumprod(a - np.arange(1, 13))[1::2] / math.gamma(a)
-    values = np.empty(len(times))
-    values[times < FAR], values[times >= FAR] = (outer + inner) / 2, far ** (a - 3) * np.polyval(series[::-1], far**-2)
-    return values
+    return np.where(times < FAR, (outer + inner) / 2, (a - 1) * (a - 2) * far ** (a - 3) / math.gamma(a))
 
 
 def log_share_left(weights: Array, hurst: float, step: float) -> Array:

@@ -1,25 +1,39 @@
-"""Whittle's likelihood of the fractional Ornstein-Uhlenbeck process, which holds at any step.
+"""Whittle's likelihood of the fractional Ornstein-Uhlenbeck process, which holds at any step and from any start.
 
-The periodogram is set against its exact expectation for a series of that length, and not against the spectral density.
-So neither aliasing nor leakage biases it.
+What the drift leaves of each step is stationary noise, even if the path is not. Its periodogram is set against its
+exact expectation for a series of that length, so neither aliasing nor leakage biases it.
 """
 
 import functools
 import math
 from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.codegen.source import array_function
 from pyuima.estimation.contrasts.contrast import Contrast, Differences, Expansion, Positions, undefined
+from pyuima.estimation.covariance import inverse
 from pyuima.estimation.problem import Problem
 from pyuima.families.fractional.noise import autocovariance
-from pyuima.families.fractional.variations import autocorrelation, average_variances
 from pyuima.model.model import Model
+from pyuima.observations.path import ObservedPath
 
 #: A long path is cut into stretches of at least so many steps and relaxation times, whose periodograms are averaged.
 STRETCH_STEPS, STRETCH_TIMES = 1000, 100
+#: Beyond so many lags, the damping within a step only scales the noise's autocovariance. Before, it takes a quadrature.
+NEAR_LAGS, NODES = 64, 24
+
+
+class Residuals(NamedTuple):
+    """They are dX + pull (X - mean) - push."""
+
+    pull: float
+    push: float
+    #: Their expected periodogram, followed by the variance of their mean.
+    expected: Array
 
 
 class Whittle(Contrast):
@@ -28,74 +42,111 @@ class Whittle(Contrast):
     is_local = has_ridges = True
 
     def __init__(self, problem: Problem, relaxation: float) -> None:
-        path = problem.increments.observations.values[:, 0]
-        self.model, self.step, self.mean, self.count = problem.model, problem.increments.steps, path.mean(), len(path)
-        self.is_euler = problem.yuima.require_data().is_euler
-        # Without most of its autocorrelation the path has a flat spectrum, and nearly independent ordinates.
-        self.memory = float(np.corrcoef(path[:-1], path[1:])[0, 1])
-        whitened = (path[1:] - self.mean) - self.memory * (path[:-1] - self.mean)
-        stretches = max(int(len(whitened) / max(STRETCH_STEPS, STRETCH_TIMES / relaxation)), 1)
-        self.length = len(whitened) // stretches
-        rows = whitened[: stretches * self.length].reshape(stretches, -1)
-        self.periodogram = (abs(np.fft.rfft(rows)[:, 1:]) ** 2).mean(axis=0) / self.length
-        is_complex = 2 * np.arange(1, len(self.periodogram) + 1) < self.length
+        self.model, self.path = problem.model, problem.increments.observations
+        self.is_euler, values = problem.yuima.require_data().is_euler, self.path.values[:, 0]
+        self.mean, self.move = values[:-1].mean(), (values[-1] - values[0]) / self.path.n
+        stretches = max(int(self.path.n / max(STRETCH_STEPS, STRETCH_TIMES / relaxation)), 1)
+        self.length = self.path.n // stretches
+        moves, states = (
+            np.fft.rfft(each[: stretches * self.length].reshape(stretches, -1))[:, 1:]
+            for each in (np.diff(values), values - self.mean)
+        )
+        products = abs(moves) ** 2, (moves * states.conj()).real, abs(states) ** 2
+        self.of_moves, self.of_both, self.of_states = np.mean(products, axis=1) / self.length
+        is_complex = 2 * np.arange(1, len(self.of_moves) + 1) < self.length
         self.weights = np.append(stretches * np.where(is_complex, 1, 0.5), 0.5)
 
     @np.errstate(all="ignore")
     def terms(self, theta: Array) -> Array:
-        return self._terms(*self._parts(theta))
+        own = self._residuals(theta)
+        return -self.weights * (np.log(2 * math.pi * own.expected) + self._periodogram(own) / own.expected)
 
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
-        """With Fisher's information for the curvature, since rounding would swamp second differences along a ridge."""
-        expected, error = self._parts(theta)
-        if not np.isfinite(value := self._terms(expected, error).sum()):
+        if (value := self.value(theta)) == -math.inf:
             return undefined(theta, free)
+        own = self._residuals(theta)
+        noise, weights = math.sqrt(own.expected[-1]), self.weights / own.expected
 
-        def logs_and_error(at: Array) -> Array:
-            own = self._parts(at)
-            return np.append(np.log(own[0]), own[1] / math.sqrt(expected[-1]))
+        def parts(at: Array) -> Array:
+            pull, push, expected = self._residuals(at)
+            return np.append(np.log(expected), [pull, push / noise])
 
-        slopes, weights = Differences(logs_and_error, theta, free).scores, np.append(self.weights, 1)
-        misses = np.append(np.append(self.periodogram, error**2) / expected - 1, -error / math.sqrt(expected[-1]))
-        if not np.isfinite(information := (slopes * weights) @ slopes.T).all():
+        slopes = Differences(parts, theta, free).scores
+        logs, pull, push = slopes[:, :-2], slopes[:, -2], slopes[:, -1]
+        # Half of each term's derivative in the pull.
+        halves = weights * np.append(self.of_both + own.pull * self.of_states, 0)
+        gradient = logs @ (weights * self._periodogram(own) - self.weights) - 2 * halves.sum() * pull
+        gradient += push * (self.move - own.push) / noise
+        information = (logs * self.weights) @ logs.T + np.outer(push, push)
+        information += 2 * weights[:-1] @ self.of_states * np.outer(pull, pull)
+        if not np.isfinite(information).all():
             return undefined(theta, free)
-        return Expansion(theta, float(value), slopes @ (weights * misses), information, lambda: information)
+        both = 2 * np.outer(logs @ halves, pull)
+        curvature = information - both - both.T
+        information = information if inverse(curvature) is None else curvature
+        return Expansion(theta, value, gradient, information, lambda: curvature)
 
-    def _terms(self, expected: Array, error: float) -> Array:
-        return -self.weights * (np.log(2 * math.pi * expected) + np.append(self.periodogram, error**2) / expected)
+    def reverts(self, theta: Array) -> bool:
+        return self._residuals(theta).pull > 0
 
-    def _parts(self, theta: Array) -> tuple[Array, float]:
-        """The expected periodogram followed by the variance of the path's mean, and that mean less the level."""
-        diffusion, rate, level = _coefficients(self.model)(theta[: len(self.model.names)])
-        hurst, relaxation = self.model.hurst or float(theta[-1]), float(rate * self.step)
-        if not (0 < hurst < 1 and 0 < relaxation < (2 if self.is_euler else math.inf)):
-            return np.nan * self.weights, math.nan
-        expected = _expectations(hurst, relaxation, self.memory, self.length, self.count, self.is_euler)
-        return expected * (diffusion * self.step**hurst) ** 2, self.mean - level
+    def brownian_path(self, theta: Array) -> ObservedPath:
+        """The path under the same drift, had its noise no memory. The noise keeps the precision of its mean."""
+        from scipy.signal import fftconvolve, lfilter
+
+        (pull, push, expected), states, n = self._residuals(theta), self.path.values[:, 0] - self.mean, self.path.n
+        differencing = np.cumprod(np.append(1, 1 - (self._hurst(theta) + 0.5) / np.arange(1, n)))
+        noise = fftconvolve(np.diff(states) + pull * states[:-1] - push, differencing)[:n]
+        inputs = np.append(states[0], push + noise * math.sqrt(n * expected[-1]) / noise.std())
+        return replace(self.path, values=self.mean + lfilter([1], [1, pull - 1], inputs)[:, None])
+
+    def _hurst(self, theta: Array) -> float:
+        return self.model.hurst or float(theta[-1])
+
+    def _periodogram(self, own: Residuals) -> Array:
+        squares = self.of_moves + own.pull * (2 * self.of_both + own.pull * self.of_states)
+        return np.append(squares, (self.move - own.push) ** 2)
+
+    def _residuals(self, theta: Array) -> Residuals:
+        from scipy.special import exprel
+
+        diffusion, drift, rate = _coefficients(self.model)([self.mean], theta[: len(self.model.names)])
+        hurst, step = self._hurst(theta), self.path.mean_step
+        if not 0 < hurst < 1:
+            return Residuals(math.nan, math.nan, np.nan * self.weights)
+        relaxation = 0.0 if self.is_euler else float(rate * step)
+        expected = expectations(hurst, relaxation, self.length, self.path.n) * (diffusion * step**hurst) ** 2
+        return Residuals(*(float(each * step * exprel(-relaxation)) for each in (rate, drift)), expected)
 
 
 @functools.lru_cache(maxsize=8)
-def _expectations(hurst: float, relaxation: float, memory: float, length: int, count: int, is_euler: bool) -> Array:
-    """Of the periodogram and of the mean's squared error, if a step of the noise has variance 1."""
-    variance, lags = math.gamma(2 * hurst + 1) / 2 / relaxation ** (2 * hurst), np.arange(length + 1)
-    own = _of_chain(hurst, relaxation, length) if is_euler else variance * autocorrelation(relaxation * lags, hurst)
-    whitened = (1 + memory**2) * own[:-1] - memory * (own[1:] + own[abs(lags[:-1] - 1)])
-    spectrum = 2 * np.fft.rfft(whitened * (1 - lags[:-1] / length)).real[1:] - whitened[0]
-    return np.append(spectrum, variance * average_variances(hurst, relaxation, count)[1])
+def expectations(hurst: float, relaxation: float, length: int, count: int) -> Array:
+    """For fractional noise of variance 1 that is damped within each step: its periodogram, and its mean's square.
+
+    The autocovariance at the lag j is exp(-a) times that of the noise itself plus a/2 times the integral over [0, 1] of
+    sinh(a (1 - r)) (|j + r|^2H + |j - r|^2H - 2 j^2H), where a is the `relaxation`.
+    """
+    from scipy.special import exprel
+
+    plain, far, (nodes, weights) = autocovariance(hurst, length - 1), exprel(-relaxation) ** 2, _quadrature()
+    lags, own = np.arange(length), far * plain
+    near, power = lags[:NEAR_LAGS, None], 2 * hurst
+    differences = (near + nodes) ** power + abs(near - nodes) ** power - 2 * near**power
+    kernel = (np.exp(-relaxation * nodes) - np.exp(-relaxation * (2 - nodes))) * relaxation / 4
+    own[:NEAR_LAGS] = np.exp(-relaxation) * plain[:NEAR_LAGS] + differences @ (kernel * weights)
+    spectrum = 2 * np.fft.rfft(own * (1 - lags / length)).real[1:] - own[0]
+    excess = own - far * plain
+    return np.append(spectrum, far * count ** (power - 2) + (2 * excess @ (1 - lags / count) - excess[0]) / count)
 
 
-def _of_chain(hurst: float, relaxation: float, length: int) -> Array:
-    """The autocovariances of Euler's chain, which is an autoregression driven by fractional noise."""
-    from scipy.signal import fftconvolve
-
-    reach, memory = int(min(30 / min(relaxation, 2 - relaxation), 30 * length)), 1 - relaxation
-    noise = autocovariance(hurst, length + reach)[abs(np.arange(-reach, length + reach + 1))]
-    return fftconvolve(noise, memory ** abs(np.arange(-reach, reach + 1)), "valid") / (1 - memory**2)
+@functools.cache
+def _quadrature() -> tuple[Array, Array]:
+    """On [0, 1], with nodes that crowd at 0, where rough noise has a cusp."""
+    nodes, weights = np.polynomial.legendre.leggauss(NODES)
+    return (nodes + 1) ** 2 / 4, weights * (nodes + 1) / 2
 
 
 @functools.lru_cache(maxsize=64)
 def _coefficients(model: Model) -> Callable[..., Array]:
     (drift,), (state,) = model.drift, model.states
-    rate = -drift.diff(state)
-    return array_function([model.symbols], [*model.diffusion, rate, drift.subs(state, 0) / rate])
+    return array_function([model.states, model.symbols], [*model.diffusion, drift, -drift.diff(state)])

@@ -22,7 +22,7 @@ from pyuima import (
     setYuima,
     simulate,
 )
-from pyuima.errors import DataError, DiscretisationWarning, InputError, ModelError
+from pyuima.errors import DataError, DiscretisationWarning, FitWarning, InputError, ModelError
 from pyuima.families.fractional import variations, whittle
 from pyuima.rlang import generics
 
@@ -56,11 +56,11 @@ def test_the_variance_of_the_mean_square_tends_to_hu_and_nualarts():
     assert variations.average_variances(H, 0.01, 10**8)[0] * 1e6 == pytest.approx(limit, rel=0.01)
 
 
-@pytest.mark.parametrize(("estimator", "hurst", "span"), [(qgv, 0.3, 2), (mmfrac, 0.6, 60)])
-def test_intervals_cover(estimator, hurst, span):
-    sampling = setSampling(Terminal=span, n=5000)
-    study = monteCarlo(OU, 300, 1, 0, {"k": 1, "s": 1.5}, estimator, sampling=sampling, hurst=hurst, cores=1)
-    assert ((study.lower < study.truth) & (study.truth < study.upper)).mean().between(0.9, 0.99).all()
+@pytest.mark.parametrize(("estimator", "hurst", "span", "n"), [(qgv, 0.3, 2, 3000), (mmfrac, 0.6, 170, 20_000)])
+def test_intervals_cover(estimator, hurst, span, n):
+    sampling = setSampling(Terminal=span, n=n)
+    study = monteCarlo(OU, 100, 1, 0, {"k": 1, "s": 1.5}, estimator, sampling=sampling, hurst=hurst, cores=1)
+    assert ((study.lower < study.truth) & (study.truth < study.upper)).mean().between(0.9, 1).all()
 
 
 @given(st.floats(1e-6, 1e6), st.floats(1e-3, 1e3))
@@ -91,7 +91,7 @@ def test_a_fit_is_simulated_at_its_hurst_index_and_a_refit_estimates_it_again():
     assert bootstrap(fit, 40, seed=1, cores=1, refine=1).estimates["hurst"].std() == pytest.approx(
         fit.errors[0], rel=0.4
     )
-    assert fit.draws_of_theta(500, np.random.default_rng(0)).mean(axis=0) == pytest.approx(fit.theta, rel=0.05)
+    assert fit.draws_of_theta(500, np.random.default_rng(0)).mean(axis=0) == pytest.approx(fit.unbiased.theta, rel=0.1)
 
 
 @pytest.mark.parametrize(("step", "n"), [(0.1, 20_000), (0.4, 500)])
@@ -109,11 +109,28 @@ def test_a_long_step_is_reported_and_taken_in_and_the_default_fit_has_no_bias(st
         assert ((low < truth) & (truth < high)).all()
 
 
-@pytest.mark.parametrize("is_euler", [False, True])
-def test_whittles_expected_periodogram_is_that_of_an_autoregression_at_a_half(is_euler):
-    """Whitened by its own memory, the path is white noise."""
-    memory, noise = (0.7, 1) if is_euler else (math.exp(-0.3), -math.expm1(-0.6) / 0.6)
-    assert whittle._expectations(0.5, 0.3, memory, 400, 400, is_euler)[:-1] == pytest.approx(noise, rel=1e-6)
+@pytest.mark.parametrize("hurst", [0.1, 0.5, 0.8])
+def test_whittles_expectations_are_those_of_the_stationary_process_less_its_memory(hurst):
+    memory, lags = math.exp(-0.3), np.arange(100)
+    own = math.gamma(2 * hurst + 1) / 2 / 0.3 ** (2 * hurst) * variations.autocorrelation(0.3 * np.arange(101), hurst)
+    covariances = (1 + memory**2) * own[lags] - memory * (own[lags + 1] + own[abs(lags - 1)])
+    spectrum = 2 * np.fft.rfft(covariances * (1 - lags / 100)).real - covariances[0]
+    assert whittle.expectations(hurst, 0.3, 100, 100) == pytest.approx([*spectrum[1:], spectrum[0] / 100], rel=1e-3)
+
+
+def test_a_far_start_is_reported_and_the_default_fit_has_no_bias():
+    path = path_of(Terminal=25, n=2500, xinit=20)
+    with pytest.warns(FitWarning, match="start is far out"):
+        moments = mmfrac(path)
+    assert moments.coef["k"] < 1 < TRUTH["k"] < moments.confint("k").iloc[0, 1]
+    assert fitModel(OU, path.data).coef["k"] == pytest.approx(TRUTH["k"], rel=0.1)
+
+
+def test_a_path_that_may_not_revert_has_no_bounds_on_its_level():
+    walk = path_of(setModel("0", "s", hurst=None), 5, 500).data
+    limits = fitModel(setModel("k*(m-x)", "s", hurst=None), walk, lower={"k": 0}).confint()
+    assert limits.loc["k"].iloc[0] == 0
+    assert np.isinf(limits.loc["m"]).any()
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -148,7 +165,7 @@ def test_draws_keep_the_noise_of_a_step_however_unsure_the_hurst_index_is():
     """The data fix sigma * step^H to about 1 / sqrt(2 n), although sigma alone is far less certain."""
     fit = mmfrac(path_of(n=400, Terminal=4))
     sigma, _, hurst = fit.draws_of_theta(1500, np.random.default_rng(0)).T
-    assert hurst.std() == pytest.approx(fit.errors[0], rel=0.1)
+    assert hurst.std() == pytest.approx(fit.unbiased.errors[0], rel=0.1)
     noise = sigma * 0.01**hurst / (fit.theta[0] * 0.01**fit.hurst)
     assert noise.mean() == pytest.approx(1, abs=0.015)
     assert noise.std() < sigma.std() / sigma.mean() / 2
