@@ -89,7 +89,8 @@ def _time_here(pickled: bytes, needs: str | None, budget: float, cache: str) -> 
     # A full collection that the imports have made due is their cost, whichever call happens to set it off.
     gc.collect()
     try:
-        return Times(_once(pickle.loads(pickled)), _median_time(lambda: _once(pickle.loads(pickled)), budget))
+        first = _once(pickle.loads(pickled))
+        return Times(first, _median_time(lambda: _once(pickle.loads(pickled)), budget, first))
     finally:
         # This process would wait for a study's idle workers before it could end.
         for worker in multiprocessing.active_children():
@@ -102,17 +103,20 @@ def _once(work: Work) -> float:
     return time.perf_counter() - start
 
 
-def _median_time(measure: Callable[[], float], budget: float) -> float:
-    """A loop is compiled once it has run long enough, which may be in a later call. Three calls outvote that one."""
+def _median_time(measure: Callable[[], float], budget: float, first: float) -> float:
+    """A loop is compiled once it has run long enough, which may be in a later call. Three calls outvote that one.
+
+    Work that takes over 3 s is timed once, unless the `first` call was much quicker.
+    """
     end, times = time.perf_counter() + budget, [measure()]
-    while time.perf_counter() < end or (len(times) < 3 and times[0] < 3):
+    while time.perf_counter() < end or (len(times) < 3 and not 3 < times[0] < 2 * first):
         times.append(measure())
     return median(times)
 
 
 def seconds(work: Work, budget: float = 0.2) -> float:
     """The median time of warm calls in this process. Work that takes over 3 s is timed once."""
-    return first if (first := _once(work)) > 3 else _median_time(lambda: _once(work), budget)
+    return first if (first := _once(work)) > 3 else _median_time(lambda: _once(work), budget, first)
 
 
 def megabytes(work: Work) -> float:
