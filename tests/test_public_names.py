@@ -1,10 +1,14 @@
 import builtins
+import gc
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import pyuima
+from pyuima.collector import collection_paused
 from pyuima.rlang.arguments import python_name
 
 PORTING = (Path(__file__).parents[1] / "docs" / "porting.md").read_text(encoding="utf-8")
@@ -30,3 +34,12 @@ def test_importing_loads_no_heavy_package():
     script = "import sys; from pyuima import *; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {"scipy", "numba", "matplotlib", "emcee", "shiny", "lark"}.isdisjoint(loaded)
+
+
+def test_the_pause_for_imports_leaves_the_garbage_collector_as_it_was():
+    for was_enabled in (False, True):
+        (gc.enable if was_enabled else gc.disable)()
+        frozen = gc.get_freeze_count()
+        with pytest.raises(ImportError), collection_paused():
+            raise ImportError
+        assert (gc.isenabled(), gc.get_freeze_count()) == (was_enabled, frozen)
