@@ -114,6 +114,7 @@ def robust_covariance(contrast: Contrast, theta: Array, free: Positions) -> Arra
     return sandwich(contrast.expand(theta, free).curvature(), sum_of_products(scores))
 
 
-def sandwich_around(covariance: Array, scores: Array) -> Array:
+def sandwich_around(covariance: Array, scores: Array, weights: Array | float = 1.0) -> Array:
     """The same sandwich, where the curvature has been inverted already. What is NaN in `covariance` stays so."""
-    return np.where(np.isnan(covariance), np.nan, sum_of_products(np.nan_to_num(covariance) @ scores))
+    influences = np.nan_to_num(covariance) @ scores
+    return np.where(np.isnan(covariance), np.nan, np.einsum("ik,jk", influences * weights, influences))

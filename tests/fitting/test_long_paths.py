@@ -44,6 +44,11 @@ def test_an_interpolated_sum_gives_the_fit_of_the_whole_or_stands_aside(coeffici
     assert (len(fit.contrast._weighted(fit.theta)[0].values) < 500) == ("abs" not in coefficients[0])
     for theta in fit.theta, 1.3 * fit.theta:
         assert fit.contrast.value(theta) == pytest.approx(fit.contrast.terms(theta).sum(), abs=2e-3)
+    few, weights = fit.contrast.weighted_scores(fit.theta, fit.problem.free)
+    assert (len(weights) < 500) == ("abs" not in coefficients[0])
+    scores = fit.contrast.scores(fit.theta, fit.problem.free)
+    assert (few * weights) @ few.T == pytest.approx(scores @ scores.T, rel=1e-3)
+    assert weights.sum() == pytest.approx(5000)
     monkeypatch.setattr(PathLikelihood, "summary", None)
     whole = mle(path, fixed=fixed)
     assert (fit.estimates - whole.estimates) / whole.errors == pytest.approx(0, abs=2e-3)

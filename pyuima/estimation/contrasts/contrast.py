@@ -106,6 +106,10 @@ class Contrast(ABC):
         """The gradient of each term, as an array (parameter, step)."""
         return Differences(self.terms, theta, free).scores
 
+    def weighted_scores(self, theta: Array, free: Positions) -> tuple[Array, Array]:
+        """Scores with weights, which sum as the terms do: to their number, and to their scores' outer products."""
+        return (scores := self.scores(theta, free)), np.ones(scores.shape[1])
+
     def informations(self, theta: Array, free: Positions, size: int) -> Array:
         """The information in each term, or in about `size` evenly spread ones, as (parameter, parameter, term)."""
         scores = self.scores(theta, free)

@@ -32,6 +32,8 @@ SAME_CURVATURE = 0.02
 SAME_CHOICES = 0.01
 #: An error in the log-likelihood of this size is reported.
 NOTABLE_ERROR = 0.05
+#: The relative accuracy that a summary must give to the variance of the scores.
+SCORE_ACCURACY = 1e-4
 #: The sandwich is called for if it raises a variance by this share, and by this many of the standard deviations that
 #: the ratio has for the scale of normal noise, which are sqrt(14 / n).
 EXCESS_SHARE, EXCESS_DEVIATIONS = 0.2, 3.0
@@ -114,6 +116,16 @@ class PathLikelihood(Contrast):
         for row, shift in zip(scores, shifts, strict=True):
             row[:] = (terms(theta + shift) - terms(theta - shift)) / (2 * shift.sum())
         return scores
+
+    @np.errstate(all="ignore")
+    def weighted_scores(self, theta: Array, free: Positions) -> tuple[Array, Array]:
+        """Products of scores are as smooth as the log-density, so an interpolated summary may sum them too."""
+        last, summary = self._memory_at(theta, free), self.summary
+        if last and summary and summary.check is not None and last.weights is summary.weights:
+            scores, weights = Differences(last.density.nearby, theta, free).scores, np.asarray(summary.weights)
+            if (abs(scores**2 @ summary.check) < SCORE_ACCURACY * (scores**2 @ weights)).all():
+                return scores, weights
+        return super().weighted_scores(theta, free)
 
     @np.errstate(all="ignore")
     def expand(self, theta: Array, free: Positions) -> Expansion:
@@ -204,9 +216,9 @@ class LikelihoodFit(Fit):
         """With the sandwich as `robust` if the scores vary far more than the Hessian implies, as with heavy tails."""
         if not self.problem.free or self.unidentified or not self.require_likelihood("mle").terms.is_one_each:
             return self
-        scores = self.contrast.scores(self.theta, self.problem.free)
-        sandwich = sandwich_around(self.covariance, scores)
-        most = 1 + max(EXCESS_SHARE, EXCESS_DEVIATIONS * math.sqrt(14 / scores.shape[1]))
+        scores, weights = self.contrast.weighted_scores(self.theta, self.problem.free)
+        sandwich = sandwich_around(self.covariance, scores, weights)
+        most = 1 + max(EXCESS_SHARE, EXCESS_DEVIATIONS * math.sqrt(14 / weights.sum()))
         return replace(self, robust=sandwich) if (sandwich.diagonal() > most * self.errors**2).any() else self
 
     def remarks(self) -> list[str]:
