@@ -4,11 +4,13 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
+from pyuima.diagnostics.rescaled_gaps import RescaledGaps
+from pyuima.diagnostics.residuals import Residuals
 from pyuima.doubts import Doubt
 from pyuima.errors import DataError, FitWarning, InputError, ModelError, warn
 from pyuima.estimation.fit import Fit
@@ -20,7 +22,7 @@ from pyuima.model.named import namedModel
 from pyuima.model.parameters import by_name
 from pyuima.observations.data import Data
 from pyuima.rlang.generics import predict, residuals
-from pyuima.selection.ranking import compare
+from pyuima.selection.ranking import NotedTable, compare
 
 #: The paths with which each subject of a panel is scored.
 SUBJECT_PATHS = 1000
@@ -33,8 +35,8 @@ class Analysis:
     data: Data
     #: The best first.
     fits: dict[str, Fit]
-    ranking: Any
-    residuals: Any
+    ranking: NotedTable | None
+    residuals: Residuals | RescaledGaps
     #: Every model's if rows were held out; else the best one's, if a forecast was asked for.
     forecasts: dict[str, Forecast]
     #: The last rows, which the fits have not seen.
@@ -125,7 +127,7 @@ def _fits(data: Data, models: Mapping[str, str | Model], estimator: str, values:
     return fits
 
 
-def _ranking(fits: dict[str, Fit]) -> Any:
+def _ranking(fits: dict[str, Fit]) -> NotedTable | None:
     try:
         return compare(fits) if len(fits) > 1 else None
     except ModelError as error:

@@ -1,8 +1,8 @@
 """Options that several commands share, and their meaning."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from pyuima.errors import InputError
 from pyuima.model.define import setModel
 from pyuima.model.model import Model
 from pyuima.model.named import NAMED_MODELS
+from pyuima.rlang.numbers import read_number
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -20,11 +21,9 @@ COUNT, FILE = click.IntRange(min=1), click.Path(path_type=Path)
 
 
 def number(text: str) -> float:
-    """A decimal, or a fraction such as 1/252."""
-    try:
-        return float(Fraction(text) if "/" in text else text)
-    except (ValueError, ArithmeticError):
-        raise click.BadParameter(f"{text!r} is not a number such as 0.25 or 1/252.") from None
+    if math.isnan(value := read_number(text)):
+        raise click.BadParameter(f"{text!r} is not a number such as 0.25 or 1/252.")
+    return value
 
 
 def listed(texts: Sequence[str]) -> list[str]:

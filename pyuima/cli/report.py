@@ -12,6 +12,7 @@ from pyuima.cli.messages import as_flag
 from pyuima.display.text import table_text
 from pyuima.estimation.fit import Fit
 from pyuima.families.family import family_of
+from pyuima.forecast.predict import Forecast
 from pyuima.observations.units import time_text
 from pyuima.rlang import generics
 from pyuima.rlang.numbers import format_number
@@ -22,12 +23,11 @@ def report_text(analysis: Analysis) -> str:
     if analysis.ranking is not None:
         parts.append(f"== Models, the best first by AIC\n{analysis.ranking!r}")
     for label, fit in analysis.fits.items():
-        parts.append("\n".join([f"== {label}", *_equations(fit), "", repr(_summary(fit))]))
-    parts.append(f"== Residuals of {analysis.best}\n{_summary(analysis.residuals)!r}")
+        parts.append("\n".join([f"== {label}", *_equations(fit), "", fit.summary().text]))
+    parts.append(f"== Residuals of {analysis.best}\n{generics.summary(analysis.residuals)}")
     if forecast := analysis.forecasts.get(analysis.best):
-        whose = "" if analysis.data.subjects is None else ", for a new subject"
-        whose = ", for the first subject, with the scores of all" if whose and analysis.held_out else whose
-        parts.append(f"== Forecast by {analysis.best}{whose}\n{forecast!r}")
+        subject = ", for the first subject, with the scores of all" if analysis.held_out else ", for a new subject"
+        parts.append(f"== Forecast by {analysis.best}{'' if analysis.data.subjects is None else subject}\n{forecast!r}")
     if len(analysis.fits) > 1 and (scores := analysis.scores) is not None:
         table = table_text(scores.set_axis(scores.index.map(", ".join)), 4)
         parts.append(f"== All models on the held-out rows\n{table}")
@@ -37,11 +37,6 @@ def report_text(analysis: Analysis) -> str:
 def _equations(fit: Fit) -> list[str]:
     """A model prints a line for each series under a heading of one line."""
     return repr(fit.model).splitlines()[1 : 1 + len(fit.model.series_names)]
-
-
-def _summary(result: Any) -> Any:
-    """`summary` itself would print it."""
-    return generics.summary.dispatch(type(result))(result)
 
 
 def _size(analysis: Analysis) -> tuple[int, str]:
@@ -66,7 +61,7 @@ def _data_text(analysis: Analysis) -> str:
     if analysis.held_out:
         lines.append(f"The last {analysis.held_out}{of and ' of each'} are held out.")
     if noun == "events":
-        spacing = f"Mean gap: {format_number((rows.clock.end - rows.clock.start) / count)}"
+        spacing = f"Mean gap: {format_number(rows.clock.span / count)}"
     elif isinstance(rows.steps, float):
         spacing = f"Step: {format_number(rows.steps)}"
     else:
@@ -99,7 +94,7 @@ def report_json(analysis: Analysis) -> Any:
     return _plain(report)
 
 
-def _fit_json(fit: Fit, forecast: Any) -> dict[str, Any]:
+def _fit_json(fit: Fit, forecast: Forecast | None) -> dict[str, Any]:
     return {
         "equations": _equations(fit),
         "call": " ".join(fit.call.text.split()),
@@ -130,8 +125,10 @@ def _plain(value: Any) -> Any:
             return {name: _plain(entry) for name, entry in value.items()}
         case list():
             return [_plain(entry) for entry in value]
-        case pd.Timestamp() | pd.Timedelta():
-            return time_text(value).replace(" ", "T") if isinstance(value, pd.Timestamp) else value.isoformat()
+        case pd.Timestamp():
+            return time_text(value).replace(" ", "T")
+        case pd.Timedelta():
+            return value.isoformat()
         case np.generic():
             return _plain(value.item())
     return None if isinstance(value, float) and not math.isfinite(value) else value

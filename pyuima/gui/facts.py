@@ -44,7 +44,7 @@ class FitFacts(NamedTuple):
     #: The state at the end of the data, the length of time that they cover, and the time at which paths go on.
     start: list[float]
     span: float | None
-    origin: float
+    start_time: float
     unit: str | None
 
 
@@ -107,7 +107,7 @@ def fit_facts(fit: Fit) -> FitFacts:
         list(fit.fixed.index),
         start.tolist(),
         float(np.ptp(times)),
-        float(times[-1]) * uses_time,
+        float(times[-1]) if uses_time else 0.0,
         fit.data.unit,
     )
 

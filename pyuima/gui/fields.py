@@ -13,11 +13,13 @@ from htmltools import Tag, TagChild, tags
 
 from pyuima.errors import InputError
 from pyuima.gui.script import Problem
+from pyuima.rlang.numbers import read_number
 from pyuima.rlang.parser import parse_expression
 
 MOST_CHARACTERS = 1000
 #: The square of a larger number would be near the end of floating point.
 LARGEST = 1e100
+SMALL_BUTTON = "btn btn-sm btn-outline-secondary"
 #: What a control holds: text, a tick, or the ticked ones of a list.
 Setting = str | bool | list[str]
 #: From a field's key to its setting, or None if it was never touched.
@@ -53,6 +55,11 @@ class Field:
         label = tags.label(tags.span(self.label), self.control(self.setting(settings)))
         note = tags.small(self.help) if self.help else None
         return tags.div(label, note, error_slot(self.key), class_=f"field {type(self).__name__.lower()}")
+
+
+def read(fields: Mapping[str, Field], settings: Settings) -> dict[str, Any]:
+    """The value of each field, under the same name."""
+    return {name: field(settings) for name, field in fields.items()}
 
 
 def error_slot(key: str) -> Tag:
@@ -122,14 +129,6 @@ class Names(Text):
         return self.setting(settings).replace(",", " ").split()
 
 
-def _number(text: str) -> float:
-    numerator, slash, denominator = text.partition("/")
-    try:
-        return float(numerator) / float(denominator if slash else 1)
-    except (ValueError, ZeroDivisionError):
-        return math.nan
-
-
 @dataclass(frozen=True)
 class Number(Text):
     """A number or a fraction such as 1/252. One that has a `placeholder` may be left empty, and is then None."""
@@ -144,7 +143,7 @@ class Number(Text):
         text = super().__call__(settings)
         if not text and self.placeholder:
             return None
-        if not math.isfinite(value := _number(text)) or (self.is_whole and value % 1):
+        if not math.isfinite(value := read_number(text)) or (self.is_whole and value % 1):
             raise Problem(f"{self.label} must be a {'whole number' if self.is_whole else 'number'}.", self.key)
         if not self.least <= value <= self.most or (self.is_strict and value in (self.least, self.most)):
             below, above = ("above", "below") if self.is_strict else ("at least", "at most")
@@ -168,7 +167,7 @@ class Slider(Number):
 
     def control(self, setting: str) -> TagChild:
         ends: dict[str, Any] = dict(zip(("min", "max", "step"), self.track, strict=True))
-        slider = tags.input(ends, type="range", value=_number(setting), data_field=self.key, aria_label=self.label)
+        slider = tags.input(ends, type="range", value=read_number(setting), data_field=self.key, aria_label=self.label)
         return [super().control(setting), slider]
 
 

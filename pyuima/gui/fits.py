@@ -48,7 +48,7 @@ class FitRecipe:
     def label(self) -> str:
         method = "" if self.estimator == "auto" else f" ({ESTIMATORS[self.estimator]})"
         random = self.grid.random()(self.kept.settings.get)
-        return f"{self.kept.number}. {self.model.title}{method}" + f", random {', '.join(random)}" * bool(random)
+        return f"{self.kept.number}. {self.model.title}{method}" + (f", random {', '.join(random)}" if random else "")
 
     @property
     def data_title(self) -> str:
@@ -103,7 +103,7 @@ class FitRecipe:
         )
         outputs = (
             Output("equations", f"{fit}.model", self.label),
-            Output("table", "estimates", f"Estimates and 95% {'credible ' * is_bayes}intervals"),
+            Output("table", "estimates", f"Estimates and 95% {'credible ' if is_bayes else ''}intervals"),
             *([] if is_bayes else [Output("words", f'{fit}.title + "."')]),
         )
         steps = step, Step("estimates", table, (step,))
@@ -149,7 +149,7 @@ class FitRecipe:
 
 def ranking(fits: Sequence[FitRecipe], failures: Mapping[Step, str]) -> Job:
     """`failures` has the reasons of the steps that are known to fail. Their fits are left out, with a note."""
-    steps = {fit.label + ", in logarithms" * fit.data.is_logged: fit.step for fit in fits}
+    steps = {f"{fit.label}, in logarithms" if fit.data.is_logged else fit.label: fit.step for fit in fits}
     notes = [f"{name} is left out: {failures[step]}" for name, step in steps.items() if step in failures]
     steps = {name: step for name, step in steps.items() if step not in failures}
     if not steps:
@@ -174,7 +174,7 @@ def kept_fits(visit: Visit) -> dict[str, FitRecipe]:
 def labels(fits: Mapping[str, FitRecipe]) -> dict[str, str]:
     """They name the data too, unless all have the same."""
     differ = len({fit.data_title for fit in fits.values()}) > 1
-    return {number: fit.label + f", {fit.data_title}" * differ for number, fit in fits.items()}
+    return {number: f"{fit.label}, {fit.data_title}" if differ else fit.label for number, fit in fits.items()}
 
 
 def fit_choice(fits: Mapping[str, FitRecipe]) -> Choice:

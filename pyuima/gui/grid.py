@@ -25,8 +25,7 @@ class Grid:
 
     @classmethod
     def of(cls, model: ModelForm, ranges: Mapping[str, tuple[float, float]]) -> "Grid":
-        entry = model.entry
-        return cls(model.key, ranges, {"lower": entry.lower, "upper": entry.upper} if entry else {})
+        return cls(model.key, ranges, entry.bounds if (entry := model.entry) else {})
 
     def cell(self, column: str, name: str) -> Number:
         usual = self.usual.get(column, {}).get(name)
@@ -65,7 +64,8 @@ class Grid:
         for column, given in changes.items():
             for name in self.ranges:
                 if (value := self.cell(column, name)(settings)) != self.usual.get(column, {}).get(name):
-                    given[name] = ENDLESS[column != "lower"] if value is None else value
+                    # Only a bound has a usual value, and emptying its cell lifts it.
+                    given[name] = value if value is not None else -math.inf if column == "lower" else math.inf
         return changes
 
     def widget(self, settings: Settings) -> Tag:

@@ -37,7 +37,8 @@ def _data_of(fit: KeptFit, old: Workspace, settings: dict[str, Setting]) -> dict
     if file := old.files.get(FILE):
         # A workbook is zipped, so its names cannot be seen.
         is_named = file.content.startswith(b"PK") or all(name.encode() in file.content for name in fit.series)
-        sources += [FILE] * (is_named or not sources)
+        if is_named or not sources:
+            sources.append(FILE)
     chosen = str(settings.get("data.source", "spx"))
     source = chosen if chosen in sources or not sources else sources[0]
     own = {key: setting for key, setting in settings.items() if key.startswith(f"data.{source}.")}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pyuima.errors import InputError
-from pyuima.gui.fields import Choice, Field, Formula, Formulas, Names, Number, Settings, Switch
+from pyuima.gui.fields import Choice, Field, Formula, Formulas, Names, Number, Settings, Switch, read
 from pyuima.gui.script import Code, Job, Output, Problem, Step, call
 from pyuima.model.kinds import Trait
 from pyuima.model.named import NAMED_MODELS, NamedModel, named_entry
@@ -67,14 +67,12 @@ class ModelForm:
 
     def orders(self) -> list[Number]:
         """The fields for the whole numbers that may follow a model's name."""
-        make = NAMED_MODELS[self.key].with_arguments
-        return [
-            Number(
-                f"{self.screen}.{self.key}.order.{name}", name, "", usual, least=0, most=LARGEST_ORDER, is_whole=True
-            )
-            for name, argument in (inspect.signature(make).parameters.items() if make else ())
-            for usual in ["1" if argument.default is argument.empty else str(argument.default)]
-        ]
+        make, fields = NAMED_MODELS[self.key].with_arguments, []
+        for name, argument in inspect.signature(make).parameters.items() if make else ():
+            key = f"{self.screen}.{self.key}.order.{name}"
+            usual = "1" if argument.default is argument.empty else str(argument.default)
+            fields.append(Number(key, name, placeholder=usual, least=0, most=LARGEST_ORDER, is_whole=True))
+        return fields
 
     @property
     def name(self) -> str:
@@ -102,7 +100,7 @@ class ModelForm:
     @property
     def title(self) -> str:
         if entry := self.entry:
-            return entry.title + ", with noise" * self.is_noisy
+            return f"{entry.title}, with noise" if self.is_noisy else entry.title
         given = {part: field.setting(self.settings) for part, field in self.own_fields().items()}
         parts = {
             part: " ".join(given.get(part, "").replace("\n", "; ").split()) for part in ("drift", "diffusion", "law")
@@ -152,7 +150,7 @@ class ModelForm:
     def step(self) -> Step:
         if self.entry:
             return Step("model", call("namedModel", self.name, noise=self.is_noisy or None))
-        given = {part: field(self.settings) for part, field in self.own_fields().items()}
+        given = read(self.own_fields(), self.settings)
         code = call(
             "setModel",
             drift=_coefficient(given["drift"]),

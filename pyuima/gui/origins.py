@@ -39,7 +39,7 @@ class Origin:
     @classmethod
     def typed(cls, model: ModelForm) -> "Origin":
         is_logged = bool(model.entry and model.entry.is_log_price)
-        about = f"{model.title[:1].upper()}{model.title[1:]}." + " Time is in years." * bool(model.entry)
+        about = f"{model.title[:1].upper()}{model.title[1:]}." + (" Time is in years." if model.entry else "")
         return cls(f"simulate.{model.key}", model.preview(), model.entry, is_logged, about)
 
     @classmethod
@@ -50,20 +50,21 @@ class Origin:
         key = f"simulate.fit{fit.kept.number}"
         return cls(key, preview, fit.model.entry, fit.data.is_logged, fit.about, fit.subjects(step))
 
-    def known(self, facts: ModelFacts | FitFacts) -> "Knobs":
+    def controls(self, facts: ModelFacts | FitFacts) -> "Controls":
         """Its fields, once its preview has given these facts."""
         if isinstance(facts, FitFacts):
-            return Knobs(self, facts)
+            return Controls(self, facts)
         values = dict(self.entry.example) if self.entry else {}
         count = len(facts.states)
         start = [*self.entry.xinit, *[0.0] * count][:count] if self.entry else [1.0] * count
-        return Knobs(
-            self, FitFacts(facts, values, [], start, span=None, origin=0, unit="years" if self.entry else None)
-        )
+        unit = "years" if self.entry else None
+        return Controls(self, FitFacts(facts, values, [], start, span=None, start_time=0, unit=unit))
 
 
 @dataclass(frozen=True)
-class Knobs:
+class Controls:
+    """The fields that set an origin's parameters, start and horizon."""
+
     origin: Origin
     facts: FitFacts
 
@@ -90,12 +91,11 @@ class Knobs:
         return [*self.parameters().values(), *self.model_settings().values()]
 
     def starts(self) -> list[Number]:
-        model = self.facts.model
-        return [
-            Number(f"{self.origin.key}.start.{state}", f"Start of {state}", f"{value:.7g}", least=least)
-            for state, value in zip(model.states, self.facts.start, strict=True)
-            for least in [0 if self.origin.entry and state in model.positive and value >= 0 else -math.inf]
-        ]
+        model, fields = self.facts.model, []
+        for state, value in zip(model.states, self.facts.start, strict=True):
+            least = 0 if self.origin.entry and state in model.positive and value >= 0 else -math.inf
+            fields.append(Number(f"{self.origin.key}.start.{state}", f"Start of {state}", f"{value:.7g}", least=least))
+        return fields
 
     def horizon(self) -> Number:
         default = float(f"{span / 3:.1g}") if (span := self.facts.span) else 1

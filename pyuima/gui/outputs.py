@@ -17,7 +17,6 @@ from pyuima.io.writing import csv_text
 from pyuima.model.model import Model
 from pyuima.model.views import noise_text
 from pyuima.observations.units import time_text
-from pyuima.rlang.generics import toLatex
 
 #: A longer table shows `SAMPLED_ROWS` evenly spread rows. Its download has them all.
 MOST_ROWS, SAMPLED_ROWS, MOST_COLUMNS = 50, 8, 60
@@ -52,6 +51,10 @@ def _digits(column: pd.Series, least: int) -> int:
     return max(least, 2 + math.ceil(math.log10(size / spread)))
 
 
+def _column_html(column: pd.Series, digits: int) -> list[str]:
+    return [f'<td data-label="{_cell(column.name)}">{_cell(cell, digits)}</td>' for cell in column]
+
+
 def table_html(value: pd.Series | pd.DataFrame | None, digits: int = 4) -> str:
     if value is None:
         return ""
@@ -59,18 +62,15 @@ def table_html(value: pd.Series | pd.DataFrame | None, digits: int = 4) -> str:
     rows = np.linspace(0, len(whole) - 1, SAMPLED_ROWS).astype(int) if len(whole) > MOST_ROWS else slice(None)
     frame = whole.iloc[rows, :MOST_COLUMNS]
     head = "".join(f"<th>{_cell(name)}</th>" for name in [frame.index.name, *frame.columns])
-    columns = [
-        [f'<td data-label="{_cell(name)}">{_cell(cell, shown)}</td>' for cell in column]
-        for name, column in frame.items()
-        for shown in [_digits(column, digits)]
-    ]
+    columns = [_column_html(column, _digits(column, digits)) for _, column in frame.items()]
     body = "".join(
         f"<tr><th>{_cell(label, 7)}</th>{''.join(cells)}</tr>"
         for label, *cells in zip(frame.index, *columns, strict=True)
     )
     caption = f"<caption>{len(frame)} of {len(whole):,} rows</caption>" if len(frame) < len(whole) else ""
     table = f"{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
-    return f'<div class="scrolls"><table class="{"wide" * (frame.shape[1] > FEW_COLUMNS)}">{table}</table></div>'
+    style = "wide" if frame.shape[1] > FEW_COLUMNS else ""
+    return f'<div class="scrolls"><table class="{style}">{table}</table></div>'
 
 
 def figures_html(value: pd.Series) -> str:
@@ -105,9 +105,8 @@ def plot_html(axes: Any) -> str:
 def equations_html(model: Model) -> str:
     from latex2mathml.converter import convert
 
-    # The lines between `$$ \begin{aligned}` and its end, each typeset alone.
-    lines = [line.removesuffix(r"\\").replace("&=", "=", 1) for line in toLatex(model).splitlines()[2:-2]]
-    parts = [convert(line, display="block") for line in lines]
+    # Each line is typeset alone, so it needs no mark to align it with the others.
+    parts = [convert(line.replace("&", "", 1), display="block") for line in model.latex_lines()]
     parts += [f"<p>{escape(line)}</p>" for line in noise_text(model)]
     return f'<div class="equations scrolls">{"".join(parts)}</div>'
 
@@ -138,5 +137,5 @@ def file_of(value: Any, format: str, caption: str) -> bytes:
     if format != "csv":
         return picture(value, format, caption)
     frame = _frame(value).copy()
-    frame.insert(frame.shape[1], "about", [caption * (row == 0) for row in range(len(frame))], allow_duplicates=True)
+    frame.insert(frame.shape[1], "about", ["" if row else caption for row in range(len(frame))], allow_duplicates=True)
     return csv_text(frame).encode()

@@ -13,7 +13,7 @@ from shiny.types import SilentException
 from starlette.requests import Request as HttpRequest
 from starlette.responses import PlainTextResponse, Response
 
-from pyuima.gui.fields import button
+from pyuima.gui.fields import SMALL_BUTTON, button
 from pyuima.gui.outputs import FORMATS
 from pyuima.gui.script import Cancelled, Hint, Job, Problem, Stopped, digest
 from pyuima.gui.visit import Visit, assign
@@ -39,7 +39,7 @@ def panel_slot(name: str) -> Tag:
     progress = tags.div(
         tags.span("Working"),
         tags.progress(max=100),
-        button("Cancel", f"{name}.cancel", style="btn btn-sm btn-outline-secondary"),
+        button("Cancel", f"{name}.cancel", style=SMALL_BUTTON),
         class_="working",
     )
     return tags.section(progress, ui.output_ui(f"{name}_problem"), ui.output_ui(name), id=f"{name}_panel")
@@ -181,7 +181,7 @@ class Panel:
     def _problem_html(self) -> Tag | None:
         if (problem := self.problem()) is None:
             return None
-        again = [button("Run again", self._again, style="btn btn-link")] * isinstance(problem, Stopped)
+        again = button("Run again", self._again, style="btn btn-link") if isinstance(problem, Stopped) else None
         kind = "hint" if isinstance(problem, Hint) else "problem"
         return tags.p(
             tags.span(problem.message, class_="caret" if "^" in problem.message and "\n" in problem.message else None),
@@ -195,16 +195,16 @@ class Panel:
         if (shown := self._shown()) is None:
             return None
         job, result = shown
-        caption = [tags.p(result.caption, class_="about")] if result.caption else []
+        caption = tags.p(result.caption, class_="about") if result.caption else None
         parts = [
-            tags.div(self._heading(job, position), caption * (position == 0), HTML(part), class_="output")
+            tags.div(self._heading(job, position), None if position else caption, HTML(part), class_="output")
             for position, part in enumerate(result.parts)
             if part
         ]
         notes = [] if job.reassurance is None else [tags.p(text, class_="doubt") for text in result.warnings]
         if job.reassurance and not notes:
             notes = [tags.p(job.reassurance, class_="reassurance")]
-        copy = tags.button("Copy", type="button", class_="copy btn btn-sm btn-outline-secondary")
+        copy = tags.button("Copy", type="button", class_=f"copy {SMALL_BUTTON}")
         code = tags.details(tags.summary("Python for this result"), copy, tags.pre(job.script), class_="script")
         return TagList(*parts[:1], *notes, *parts[1:], code if any(o.title for o in job.outputs) else None)
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pyuima.gui.fields import Choice, Field, Formula, Number, Settings, Slider, Switch, as_options, count
-from pyuima.gui.origins import Knobs
+from pyuima.gui.fields import Choice, Field, Formula, Number, Settings, Slider, Switch, as_options, count, read
+from pyuima.gui.origins import Controls
 from pyuima.gui.script import Code, Job, Output, Problem, Step, call, literal
 from pyuima.gui.wording import ESTIMATORS, SCHEMES
 
@@ -47,34 +47,34 @@ ESTIMATOR = Choice("study.estimator", "Estimator", "euler", options={key: ESTIMA
 @dataclass(frozen=True)
 class Simulation:
     settings: Settings
-    knobs: Knobs
+    controls: Controls
 
     @property
     def _model(self) -> tuple[Step, ...]:
-        return self.knobs.origin.preview.steps[-1:]
+        return self.controls.origin.preview.steps[-1:]
 
     def _values(self) -> dict[str, float]:
-        return {name: field(self.settings) for name, field in self.knobs.parameters().items()}
+        return read(self.controls.parameters(), self.settings)
 
     def _start(self) -> list[float]:
-        return [field(self.settings) for field in self.knobs.starts()]
+        return [field(self.settings) for field in self.controls.starts()]
 
     def _horizon(self) -> float:
-        return self.knobs.horizon()(self.settings)
+        return self.controls.horizon()(self.settings)
 
     def _job(self, step: Step, outputs: Sequence[Output], detail: str = "") -> Job:
-        values = self._values() | {name: field(self.settings) for name, field in self.knobs.model_settings().items()}
+        values = self._values() | read(self.controls.model_settings(), self.settings)
         listed = ", ".join(f"{name} = {value:g}" for name, value in values.items())
-        about = " ".join(filter(None, [self.knobs.origin.about, listed and f"With {listed}.", detail]))
-        return Job((step,), tuple(outputs), about=about, subjects=self.knobs.origin.subjects)
+        about = " ".join(filter(None, [self.controls.origin.about, listed and f"With {listed}.", detail]))
+        return Job((step,), tuple(outputs), about=about, subjects=self.controls.origin.subjects)
 
     def _arguments(self) -> dict[str, Any]:
         return {
             "seed": SEED(self.settings),
             "xinit": self._start(),
             "true_parameter": self._values(),
-            **{name: field(self.settings) for name, field in self.knobs.model_settings().items()},
-            "Terminal": self.knobs.facts.origin + self._horizon(),
+            **read(self.controls.model_settings(), self.settings),
+            "Terminal": self.controls.facts.start_time + self._horizon(),
             "n": STEPS(self.settings),
         }
 
@@ -82,8 +82,8 @@ class Simulation:
         paths, options = PATHS(self.settings), self._arguments()
         if paths * options["n"] * len(options["xinit"]) > MOST_VALUES:
             raise Problem(f"Paths times steps times equations may be at most {MOST_VALUES:,}.", PATHS.key)
-        scheme = SCHEME(self.settings) or self.knobs.facts.model.best_scheme
-        options |= {"Initial": self.knobs.facts.origin or None, "method": scheme}
+        scheme = SCHEME(self.settings) or self.controls.facts.model.best_scheme
+        options |= {"Initial": self.controls.facts.start_time or None, "method": scheme}
         return Step("paths", call("simulate", Code("model"), nsim=paths, **options), self._model, is_kept=False)
 
     def paths(self) -> Job:
@@ -93,45 +93,44 @@ class Simulation:
     def band_fields(self, tab: str) -> dict[str, Field]:
         """Each tab has its own."""
         level = Number(f"{tab}.level", "Per cent of paths in the band", "90", least=1, most=99.9)
-        states = self.knobs.facts.model.states
+        states = self.controls.facts.model.states
         state = {"state": Choice(f"{tab}.state", "State", options=as_options(states))} if len(states) > 1 else {}
         return {**state, "level": level}
 
     def _law(self, tab: str, name: str, title: str, function: str, **options: Any) -> Job:
-        options |= {option: field(self.settings) for option, field in self.band_fields(tab).items()}
+        options |= read(self.band_fields(tab), self.settings)
         code = call(function, Code("paths"), **options | {"level": round(options["level"] / 100, 10)})
         outputs = Output("plot", f"plot({name})", title), Output("figures", f"{name}.table.round(12)", "In figures")
         return self._job(Step(name, code, (self._ensemble(),), is_kept=False), outputs)
 
     def law(self) -> Job:
-        time = self.knobs.facts.origin + WHEN(self.settings) / 100 * self._horizon()
+        time = self.controls.facts.start_time + WHEN(self.settings) / 100 * self._horizon()
         return self._law("simulate", "law", "Distribution", "distributionAt", time=float(f"{time:.12g}"))
 
     def is_logged(self) -> Switch:
-        origin = self.knobs.origin
+        origin = self.controls.origin
         return Switch(f"{origin.key}.log", "The state is a log price", origin.is_logged)
 
     def profit(self) -> Job:
-        position = {name: field(self.settings) for name, field in POSITION.items()}
+        position = read(POSITION, self.settings)
         log = self.is_logged()(self.settings) or None
         if position["premium"] is None and PRICING(self.settings) == "mean":
-            band = {option: field(self.settings) for option, field in self.band_fields("option").items()}
-            terms = {"strike": position["strike"], "premium": 0, "state": band.get("state"), "log": log}
+            state = read(self.band_fields("option"), self.settings).get("state")
+            terms = {"strike": position["strike"], "premium": 0, "state": state, "log": log}
             payoff = call("optionProfit", Code("paths"), position["kind"], **terms).source
-            position["premium"] = Code(
-                f"{payoff}.values.mean() / np.exp({literal(position['rate'] * self._horizon())})"
-            )
+            interest = literal(position["rate"] * self._horizon())
+            position["premium"] = Code(f"{payoff}.values.mean() / np.exp({interest})")
         return self._law("option", "profit", "Profit at the horizon", "optionProfit", **position, log=log)
 
     def payoff(self) -> Formula:
         """By default that of a call at the money."""
-        origin, state, start = self.knobs.origin, self.knobs.facts.model.states[0], self.knobs.facts.start[0]
+        origin, state, start = self.controls.origin, self.controls.facts.model.states[0], self.controls.facts.start[0]
         price, strike = (f"exp({state})", math.exp(min(start, 700))) if origin.is_logged else (state, start)
         return Formula(f"{origin.key}.payoff", "Payoff at the horizon", f"max({price} - {float(f'{strike:.4g}'):g}, 0)")
 
     def price(self) -> Job:
         payoff, discount, horizon = self.payoff()(self.settings), DISCOUNT(self.settings), self._horizon()
-        options = {"discount": discount, "t0": self.knobs.facts.origin or None, "seed": SEED(self.settings)}
+        options = {"discount": discount, "t0": self.controls.facts.start_time or None, "seed": SEED(self.settings)}
         code = call("expectation", Code("model"), payoff, self._start(), horizon, self._values(), **options)
         outputs = Output("figures", "price.table", "Price and Greeks"), Output("words", repr(AS_GIVEN))
         detail = f"The payoff is {payoff} at {horizon:g}, discounted at {discount or 0}."
@@ -145,23 +144,23 @@ class Simulation:
 
     def barriers(self) -> dict[str, Number]:
         """By default a tenth below and above the start."""
-        start = self.knobs.facts.start[0]
+        start = self.controls.facts.start[0]
         ends = {"lower": start - (abs(start) or 1) / 10, "upper": start + (abs(start) or 1) / 10}
-        key = self.knobs.origin.key
+        key = self.controls.origin.key
         return {end: Number(f"{key}.{end}", f"{end.title()} barrier", f"{at:.4g}", "none") for end, at in ends.items()}
 
     def exit(self) -> Job:
-        ends, start = {end: field(self.settings) for end, field in self.barriers().items()}, self._start()[0]
+        ends, start = read(self.barriers(), self.settings), self._start()[0]
         code = call("exitTime", Code("model"), start, **ends, true_parameter=self._values())
         outputs = Output("plot", "plot(leaving)", "Time to a barrier"), Output("figures", "leaving.table", "In figures")
         detail = f"From {start:g} to " + " or ".join(f"{end:g}" for end in ends.values() if end is not None) + "."
         return self._job(Step("leaving", code, self._model), outputs, detail)
 
     def study(self) -> Job:
-        entry, options, estimator = self.knobs.origin.entry, self._arguments(), ESTIMATOR(self.settings)
+        entry, options, estimator = self.controls.origin.entry, self._arguments(), ESTIMATOR(self.settings)
         options |= {"Terminal": self._horizon(), "scheme": SCHEME(self.settings)}
-        options |= {"lower": dict(entry.lower), "upper": dict(entry.upper)} if entry else {}
-        options["fixed"] = {name: value for name, value in self._values().items() if name in self.knobs.facts.fixed}
+        options |= entry.bounds if entry else {}
+        options["fixed"] = {name: value for name, value in self._values().items() if name in self.controls.facts.fixed}
         replications = REPLICATIONS(self.settings)
         code = call("monteCarlo", Code("model"), nsim=replications, **options, **STUDIED[estimator], cores=1)
         outputs = (

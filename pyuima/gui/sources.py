@@ -184,8 +184,8 @@ class DataForm:
         options = {name: fields[name](self.settings) or None for name in ("from_", "to")}
         options["log"] = (list(names) if covariates else True) if self.is_logged else None
         if self.kind == PANEL:
-            columns = Code(f'table.select_dtypes("category").columns.tolist() + {literal([*names, *covariates])}')
-            code = call("takeSeries", Code(f"table[{columns.source}]"), **options)
+            columns = f'table.select_dtypes("category").columns.tolist() + {literal([*names, *covariates])}'
+            code = call("takeSeries", Code(f"table[{columns}]"), **options)
         else:
             chosen = [[*names, *covariates]] if self.kind.has_values else []
             code = call("takeSeries", table.variable, *chosen, **options)

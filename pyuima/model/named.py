@@ -45,6 +45,11 @@ class NamedModel(Result):
         return self.make() if self.make else setModel(self.drift, self.diffusion, **self.options)
 
     @property
+    def bounds(self) -> dict[str, dict[str, float]]:
+        """As an estimator's arguments."""
+        return {"lower": dict(self.lower), "upper": dict(self.upper)}
+
+    @property
     def model_to_fit(self) -> Model:
         unknown: dict[str, Any] = dict.fromkeys(self.estimated)
         return replace(self.model, **unknown) if unknown else self.model

@@ -68,6 +68,10 @@ class Clock:
         return self.time_at(-1) if self.stated_end is None else self.stated_end
 
     @property
+    def span(self) -> float:
+        return self.end - self.start
+
+    @property
     def _ticks_are_times(self) -> bool:
         return (self.origin, self.step, self.per) == (0, 1, 1)
 

@@ -121,7 +121,7 @@ def simulate(
     paths, theta = as_count(nsim, "nsim"), parameter_vector(model, true_parameter, "true_parameter")
     times = {"Initial": Initial, "Terminal": Terminal, "n": n, "delta": delta, "grid": grid, "random": random}
     times |= {"interpolation": interpolation, "sdelta": sdelta, "sgrid": sgrid}
-    sampling = chosen_sampling(yuima, sampling, {name: value for name, value in times.items() if value is not None})
+    sampling = chosen_sampling(yuima, sampling, times)
     if subsampling is not None and (store != "all" or not isinstance(subsampling, Sampling)):
         raise InputError("Give either store, or a subsampling made by setSampling.")
     parts, threads = as_count(refine, "refine"), None if threads is None else as_count(threads, "threads")
@@ -139,6 +139,7 @@ def simulate(
 
 def chosen_sampling(yuima: Yuima, sampling: Sampling | None, grid: dict[str, Any]) -> Sampling:
     """The caller's sampling, or that of `setSampling`'s arguments, or else the object's own."""
+    grid = {name: value for name, value in grid.items() if value is not None}
     if sampling is None:
         return yuima.sampling if yuima.sampling is not None and not grid else setSampling(**grid)
     if grid or not isinstance(sampling, Sampling):

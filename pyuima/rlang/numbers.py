@@ -1,4 +1,4 @@
-"""R's number format."""
+"""Numbers as text: R's format, and what users type."""
 
 import math
 from collections.abc import Iterable
@@ -22,6 +22,15 @@ def format_numbers(values: Iterable[float], digits: int = 7) -> list[str]:
 
 def format_number(value: float, digits: int = 7) -> str:
     return format_numbers([value], digits)[0]
+
+
+def read_number(text: str) -> float:
+    """A decimal, or a fraction such as 1/252. Any other text is NaN."""
+    numerator, slash, denominator = text.partition("/")
+    try:
+        return float(numerator) / float(denominator if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        return math.nan
 
 
 def _significant_digits_and_exponent(number: float, digits: int) -> tuple[int, int]:

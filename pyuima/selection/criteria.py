@@ -18,9 +18,9 @@ UNIT_FREE = "recommended"
 
 def diffusion_criteria(fit: Fit) -> dict[str, float]:
     """BIC, QBIC and AIC, with penalties for the fit's free parameters. One that both parts use is the diffusion's."""
-    problem, clock = fit.problem, fit.problem.increments.observations.clock
+    problem, span = fit.problem, fit.problem.increments.observations.clock.span
     count, scales = len(problem.free), len(problem.block("diffusion"))
-    schwarz = scales * math.log(fit.nobs) + (count - scales) * math.log(clock.end - clock.start)
+    schwarz = scales * math.log(fit.nobs) + (count - scales) * math.log(span)
     curvature = fit.contrast.expand(fit.theta, problem.free).curvature()
     blocks = (curvature[:scales, :scales], curvature[scales:, scales:])
     # An undetermined parameter makes a determinant zero but for rounding, and its logarithm a false reward.
@@ -31,8 +31,8 @@ def diffusion_criteria(fit: Fit) -> dict[str, float]:
 
 def levy_criteria(fit: Fit) -> dict[str, float]:
     """QBIC and AIC for Lévy noise. It shows a scale no faster than a drift, so a scale's parameters cost more."""
-    problem, clock = fit.problem, fit.problem.increments.observations.clock
-    scales, span = len(problem.block("diffusion")), clock.end - clock.start
+    problem, span = fit.problem, fit.problem.increments.observations.clock.span
+    scales = len(problem.block("diffusion"))
     drifts = len(problem.free) - scales
     residuals, variances = GaussianContrast(euler, fit.model, problem.increments).innovations(fit.theta)
     schwarz = (scales * fit.nobs / span + drifts) * math.log(span)

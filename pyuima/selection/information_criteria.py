@@ -204,8 +204,8 @@ def _doubts(fits: dict[str, Fit], verdicts: dict[str, Verdict]) -> list[Doubt]:
 
 
 def _short_span(candidates: Candidates) -> list[Doubt]:
-    clock = candidates.data.observations.clock
-    if (span := clock.end - clock.start) > 1 + 1e-9 or (len(candidates.drifts) < 2 and not candidates.is_levy):
+    span = candidates.data.observations.clock.span
+    if span > 1 + 1e-9 or (len(candidates.drifts) < 2 and not candidates.is_levy):
         return []
     criterion = "QBIC" if candidates.is_levy else "BIC"
     fault = f"The data span T = {span:g}, so {criterion}'s log T is no penalty."

@@ -138,7 +138,7 @@ def _penalty(given: Any, argument: str) -> Penalty:
 def _thresholds(fit: Fit, penalties: dict[str, Penalty]) -> pd.Series:
     """NaN for a parameter that may not be zero."""
     problem, clock = fit.problem, fit.problem.increments.observations.clock
-    limits = np.full(len(fit.theta), penalties["drift"].threshold(clock.end - clock.start))
+    limits = np.full(len(fit.theta), penalties["drift"].threshold(clock.span))
     limits[list(problem.block("diffusion"))] = penalties["diffusion"].threshold(fit.nobs)
     limits[(problem.box.lower > 0) | (problem.box.upper < 0)] = np.nan
     return pd.Series(limits[list(problem.free)], fit.names)

@@ -22,7 +22,7 @@ def with_sound_step(model: Model, request: Request) -> Request:
         return request
     clock = finest_clock(request.sampling)
     rates = -drift_eigenvalues(model, request.theta, request.start[:, None], clock.start).real
-    length = float(rates.max()) * (clock.end - clock.start) / (len(clock) - 1)
+    length = float(rates.max()) * clock.span / (len(clock) - 1)
     if request.paths > 1 and length > LONG_FOR_ENSEMBLE:
         return replace(request, refine=min(math.ceil(length / SHORT_STEP), MOST_REFINEMENT))
     if LONG_FOR_PATH < length < UNSTABLE:

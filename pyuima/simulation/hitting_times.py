@@ -41,7 +41,7 @@ def on_space_grid(model: Model, request: Request) -> Request:
             "space_discretized draws one path by Euler's scheme: leave out nsim, refine, method and increment_W."
         )
     clock, random = finest_clock(request.sampling), generator()
-    step, count = (clock.end - clock.start) / (len(clock) - 1), len(clock) + 10 * math.isqrt(len(clock)) + 20
+    step, count = clock.span / (len(clock) - 1), len(clock) + 10 * math.isqrt(len(clock)) + 20
     times = clock.start + step * ExitTime().draw(random, (model.noise_number, count)).cumsum(axis=1)
     order = times.argsort(axis=None)
     order = order[: times.ravel()[order].searchsorted(clock.end) + 1]

@@ -92,13 +92,12 @@ class Writer:
         calls = {call.args[0]: call for call in formula.atoms(UserCall)}
         self.covariates |= {own.name: own for own in calls if isinstance(own, Covariate)}
         self.functions |= {own.name: own.function for own in calls if not isinstance(own, Covariate)}
-        text = _RPrinter().doprint(formula).replace("**", "^")
         named = {call: sympy.Symbol(own.name, real=True) for own, call in calls.items() if isinstance(own, Covariate)}
-        other = _FactorLastPrinter().doprint(formula).replace("**", "^")
-        for own in (text, other):
-            if to_sympy(parse_expression(own), own, self.functions) == formula.xreplace(named):
-                return own
-        return text
+        texts = [printer().doprint(formula).replace("**", "^") for printer in (_RPrinter, _FactorLastPrinter)]
+        for text in texts:
+            if to_sympy(parse_expression(text), text, self.functions) == formula.xreplace(named):
+                return text
+        return texts[0]
 
     def column(self, formulas: Iterable[sympy.Expr]) -> list[str]:
         return [self.text(formula) for formula in formulas]

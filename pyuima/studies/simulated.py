@@ -95,8 +95,7 @@ def monteCarlo(
     if (count := as_count(nsim, "nsim")) > MOST_REPLICATIONS:
         raise InputError(f"nsim = {count:.3g} replications are too many: the limit is {MOST_REPLICATIONS:.0e}.")
     yuima = as_yuima(obj, "obj")
-    given = {"Terminal": Terminal, "n": n, "delta": delta}
-    grid = {name: value for name, value in given.items() if value is not None}
+    grid = {"Terminal": Terminal, "n": n, "delta": delta}
     model, sampling = yuima.require_model(), chosen_sampling(yuima, sampling, grid)
     truth = named_values(true_parameter, model.all_names, "true_parameter", ignore_others=True)
     method, parts = family_of(model).study_scheme(model) if scheme is None else (scheme, 1)

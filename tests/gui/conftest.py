@@ -70,7 +70,7 @@ class Bench:
 
     def simulation(self, chosen, fit=None):
         origin = Origin.fitted(fit) if fit else Origin.typed(ModelForm("simulate", chosen.get))
-        return Simulation(({"simulate.paths": "200"} | chosen).get, origin.known(self.result(origin.preview).facts))
+        return Simulation(({"simulate.paths": "200"} | chosen).get, origin.controls(self.result(origin.preview).facts))
 
 
 @pytest.fixture

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
+from pyuima import namedModel
 from pyuima.display.series import draw_line
 from pyuima.gui.charts import charts
-from pyuima.gui.outputs import plot_html
+from pyuima.gui.outputs import equations_html, plot_html
 
 
 @pytest.fixture
@@ -58,3 +59,10 @@ def test_bars_and_heat_maps_keep_their_values(panel):
 def test_any_other_figure_is_a_still_picture(panel):
     panel.contourf([[1, 2], [3, 4]])
     assert plot_html(panel).startswith("<img")
+
+
+def test_the_law_of_a_reading_is_typeset_without_its_mark_of_alignment():
+    typeset = equations_html(namedModel("vasicek", noise=True))
+    assert typeset.count("<math") == 2
+    assert ">&<" not in typeset
+    assert "&amp;" not in typeset

@@ -182,7 +182,7 @@ def test_a_forecast_is_trained_only_on_the_rows_before_it(bench):
 @pytest.mark.parametrize("key", NAMED_MODELS)
 def test_every_named_model_is_typeset_and_simulated(bench, key):
     typed = bench.simulation({"simulate.model": key, "simulate.steps": "50"})
-    assert "\\" not in bench.result(typed.knobs.origin.preview).parts[0]
+    assert "\\" not in bench.result(typed.controls.origin.preview).parts[0]
     assert "median" in bench.result(typed.law()).parts[1]
 
 

@@ -8,7 +8,7 @@ from shiny import reactive, req
 
 from pyuima.errors import InputError
 from pyuima.gui.facts import SourceFacts
-from pyuima.gui.fields import Several, button
+from pyuima.gui.fields import SMALL_BUTTON, Several, button
 from pyuima.gui.layout import file_button, form_slot, screen, sheet
 from pyuima.gui.panel import Panel, panel_slot
 from pyuima.gui.script import Job, Problem, Stopped
@@ -159,5 +159,5 @@ class DataScreen:
             return []
         req(self.trial.problem())
         words = tags.h2(f"{form.files[form.source].name} is not in use yet. Say how to read it, or discard it.")
-        discard = button("Discard", "arrival.discard", style="btn btn-sm btn-outline-secondary")
+        discard = button("Discard", "arrival.discard", style=SMALL_BUTTON)
         return [tags.header(words, discard), *form.reading_fields().values()]

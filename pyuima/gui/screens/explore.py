@@ -83,8 +83,7 @@ def _job(dataset: Dataset, names: list[str], name: str, code: Code, outputs: Seq
 
 def change(settings: Settings, dataset: Dataset) -> Job:
     entry = NAMED_MODELS[key := change_model(settings, dataset)(settings)]
-    bounds = {"lower": dict(entry.lower), "upper": dict(entry.upper)}
-    code = call("changePoint", call("setYuima", Code("observed"), call("namedModel", key)), **bounds)
+    code = call("changePoint", call("setYuima", Code("observed"), call("namedModel", key)), **entry.bounds)
     sides = 'pd.DataFrame({"before": coef(change.left), "after": coef(change.right)}).T'
     when = '{"time": change.date, "from": change.interval[0], "to": change.interval[1]}'
     is_clear = f"change.p_value <= {SIGNIFICANCE}"

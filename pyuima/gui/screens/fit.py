@@ -43,7 +43,7 @@ def series_fields(model: ModelFacts, dataset: Dataset, covariates: list[str]) ->
             f"fit.series.{k}",
             titles[k] if titles else f"Series {k + 1}",
             usual[k] if k < len(usual) else HIDDEN,
-            options=as_options(names + [HIDDEN] * (k >= fewest)),
+            options=as_options(names if k < fewest else [*names, HIDDEN]),
         )
         for k in range(most)
     ]

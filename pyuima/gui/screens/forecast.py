@@ -34,8 +34,10 @@ def forecast(settings: Settings, fit: FitRecipe) -> Job:
     observed, share, ahead = fit.observed, SHARE(settings) if SHARE in own_fields(fit) else 100, AHEAD(settings)
     options = {"uncertainty": UNCERTAIN(settings), "nsim": PATHS(settings), "seed": 1}
     outputs = [Output("plot", "plot(forecast)", "Forecast"), Output("table", "forecast.table", "Mean and bands")]
+    about = fit.about
     if SUBJECT in own_fields(fit):
-        options["subject"] = SUBJECT(settings)
+        options["subject"] = subject = SUBJECT(settings)
+        about += f" For subject {subject}." if subject else " For a new subject."
     if share == 100:
         needs: tuple[Step, ...] = (fit.step,)
         code = call("predict", fit.step.variable, n_ahead=ahead, **options)
@@ -46,11 +48,8 @@ def forecast(settings: Settings, fit: FitRecipe) -> Job:
         needs = (replace(fit.fitted_to(train), blames=None), test)
         code = call("predict", Code("fit"), test.variable, **options)
         outputs.insert(1, Output("table", "forecast.scores", "Held-out coverage and scores"))
-    details = [f"Trained on the first {share:g}%."] * (share < 100)
-    details += [f"For subject {SUBJECT(settings)}." if SUBJECT(settings) else "For a new subject."] * (
-        "subject" in options
-    )
-    step, about = Step("forecast", code, needs, is_kept=False), " ".join([fit.about, *details])
+        about += f" Trained on the first {share:g}%."
+    step = Step("forecast", code, needs, is_kept=False)
     return Job((step,), tuple(outputs), about=about, subjects=fit.subjects(needs[0]))
 
 

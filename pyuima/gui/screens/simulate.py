@@ -4,7 +4,7 @@ from htmltools import Tag, tags
 from shiny import reactive, req
 
 from pyuima.gui import simulation as jobs
-from pyuima.gui.fields import Choice, button
+from pyuima.gui.fields import SMALL_BUTTON, Choice, button
 from pyuima.gui.fits import kept_fits, labels
 from pyuima.gui.layout import form_slot, run_button, screen, sheet, tabs
 from pyuima.gui.models import ModelForm
@@ -44,11 +44,11 @@ class SimulateScreen:
         Panel(visit, "profit", lambda: now().profit())
         Panel(visit, "price", lambda: now().price())
         self.studied = Panel(visit, "study", self._study, again="study.run")
-        reset = tags.div(button("Reset", "simulate.reset", style="btn btn-sm btn-outline-secondary"), class_="reset")
+        reset = tags.div(button("Reset", "simulate.reset", style=SMALL_BUTTON), class_="reset")
         sampling = jobs.STEPS, jobs.PATHS, jobs.SEED, jobs.SCHEME
         visit.form("origin_form", lambda: [self._source(), *(self.model.fields() if self._is_typed() else [])])
-        visit.form("sampling_form", lambda: [*now().knobs.starts(), now().knobs.horizon(), *sampling])
-        visit.form("values_form", lambda: [*now().knobs.sliders(), reset])
+        visit.form("sampling_form", lambda: [*now().controls.starts(), now().controls.horizon(), *sampling])
+        visit.form("values_form", lambda: [*now().controls.sliders(), reset])
         visit.form("law_form", lambda: [jobs.WHEN, *now().band_fields("simulate").values()])
         visit.form("exit_form", lambda: now().barriers().values())
         visit.form(
@@ -77,11 +77,11 @@ class SimulateScreen:
 
     def _simulation(self) -> Simulation:
         origin = self._origin()
-        return Simulation(self.visit.settings, origin.known(self.preview.facts(origin.preview)))
+        return Simulation(self.visit.settings, origin.controls(self.preview.facts(origin.preview)))
 
     def _reset(self) -> None:
         try:
-            self.visit.revise(dict.fromkeys(slider.key for slider in self.simulation().knobs.sliders()))
+            self.visit.revise(dict.fromkeys(slider.key for slider in self.simulation().controls.sliders()))
         except Problem:
             return
 

@@ -2,7 +2,6 @@
 
 import itertools
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -46,10 +45,6 @@ class Fields(Result):
     def covariance(self) -> pd.DataFrame:
         """The upper triangle of S = b b', by rows."""
         return self.table[[f"S.{a}.{b}" for a, b in itertools.combinations_with_replacement(self.data.names, 2)]]
-
-    @cached_property
-    def increments(self) -> Increments:
-        return steps_without_gaps(self.data)
 
     def __repr__(self) -> str:
         known, names = self.table[self.table["count"] >= FEWEST_OBSERVATIONS], self.data.names
