@@ -99,3 +99,10 @@ def test_one_law_in_levels_and_in_logarithms_has_one_weight():
     ranking = compare(levels, fitModel("vasicek", logs))
     assert ranking["penalty"].min() > 0
     assert ranking["weight"].tolist() == pytest.approx([0.5, 0.5], abs=1e-4)
+
+
+def test_a_fractional_process_may_revert_to_any_level():
+    truth = {"kappa": 2, "mu": 900, "sigma": 0.5}
+    path = simulate(namedModel("fractional_vasicek"), seed=1, xinit=900, true_parameter=truth, Terminal=200, n=20_000)
+    fit = fitModel("fractional_vasicek", path)
+    assert (abs(fit.coef - pd.Series({**truth, "hurst": 0.7})) / fit.errors).max() < 3

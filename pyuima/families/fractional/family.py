@@ -41,6 +41,13 @@ FRACTIONAL_OU = NamedModel(
     options={"hurst": 0.7},
     estimated=("hurst",),
 )
+FRACTIONAL_VASICEK = replace(
+    FRACTIONAL_OU,
+    title="Fractional Vasicek",
+    drift="kappa*(mu-x)",
+    example={**FRACTIONAL_OU.example, "mu": 1.0},
+    xinit=(1.0,),
+)
 
 
 class HurstSpace(FormulaSpace):
@@ -58,7 +65,7 @@ class HurstSpace(FormulaSpace):
 class Fractional(EquationFamily):
     members, estimators = "equations with fractional noise", "qgv and mmfrac"
     traits = frozenset()
-    named_models: ClassVar = {"fou": FRACTIONAL_OU}
+    named_models: ClassVar = {"fou": FRACTIONAL_OU, "fractional_vasicek": FRACTIONAL_VASICEK}
     closed_forms = (constant,)
 
     def includes(self, model: Model) -> bool:
