@@ -19,7 +19,7 @@ _ESCAPES = str.maketrans(
     # After the \\ that ends a row, these two would be read as its arguments.
     | {"[": "{[}", "*": "{*}"}
 )
-#: In these columns differences matter, not ratios, so they have fixed decimals.
+#: In these columns of a ranking differences matter, not ratios, so they have fixed decimals.
 _DECIMALS: dict[object, int] = {"logLik": 2, "AIC": 2, "BIC": 2, "delta": 2, "weight": 3}
 
 
@@ -67,9 +67,12 @@ def tabular(*sections: Sequence[Sequence[str]]) -> LatexTable:
 def frame_latex(table: pd.DataFrame, digits: int, parameters: Collection[str] = ()) -> LatexTable:
     """Rows that are named in `parameters` are labelled by their symbols."""
     digits = as_count(digits, "digits")
+    # Outside a ranking, delta is a parameter like any other.
+    decimals = _DECIMALS if "logLik" in table.columns else {}
 
     def cell(column: object, value: object) -> str:
-        return f"${value:.{_DECIMALS[column]}f}$" if column in _DECIMALS else number_cell(value, digits)
+        is_fixed = column in decimals and isinstance(value, float) and math.isfinite(value)
+        return f"${value:.{decimals[column]}f}$" if is_fixed else number_cell(value, digits)
 
     rows = [
         [parameter_cell(label) if label in parameters else text_cell(label), *map(cell, table.columns, values)]

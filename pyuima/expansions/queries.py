@@ -155,7 +155,7 @@ def aeMarginal(ae: AsymptoticExpansion, var: Names) -> AsymptoticExpansion:
         >>> aeMarginal(expansion, "x2").u_var
         ['u2']
     """
-    return _checked(ae).marginal(as_names(var), "var")
+    return _checked(ae).marginal(as_names(var, "var"), "var")
 
 
 @r_function()

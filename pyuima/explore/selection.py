@@ -64,7 +64,7 @@ def takeSeries(
 def _named(frame: pd.DataFrame, names: Names | None) -> pd.DataFrame:
     if names is None:
         return frame
-    wanted = as_names(names)
+    wanted = as_names(names, "names")
     symbols = frame.select_dtypes(exclude="number")
     known = list(frame.columns if symbols.empty else symbols.iloc[:, 0].unique())
     for name in wanted:

@@ -4,6 +4,7 @@ import functools
 import warnings
 from contextlib import suppress
 from dataclasses import replace
+from operator import length_hint
 from typing import Unpack
 
 import numpy as np
@@ -123,7 +124,8 @@ def fitModel(
     if entry and entry.is_log_price:
         _require_logarithms(yuima, entry.takes_percent)
     options = {"start": start, "lower": lower, "upper": upper, "fixed": fixed, "prior": prior}
-    return estimate(yuima, **{name: value for name, value in options.items() if value is not None and len(value)})
+    # What is empty is left out, as few estimators take a prior. What has no names is for the estimator to refuse.
+    return estimate(yuima, **{name: own for name, own in options.items() if own is not None and length_hint(own, 1)})
 
 
 def _require_logarithms(yuima: Yuima, takes_percent: bool) -> None:

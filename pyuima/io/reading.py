@@ -1,15 +1,13 @@
 """The reader of CSV, TSV and xlsx files."""
 
-import os
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from pyuima.arrays import Array
-from pyuima.errors import DataWarning, InputError, of_type, warn
+from pyuima.errors import DataWarning, InputError, warn
 from pyuima.inputs import FilePath
 from pyuima.io.layout import Layout
 from pyuima.io.report import Reading
@@ -19,7 +17,7 @@ from pyuima.io.spellings import MISSING, number
 from pyuima.io.table import SECOND_TABLE, Lines, Table, data_lines
 from pyuima.io.times import is_in_order, read_times
 from pyuima.observations.trading import ClockName, clock_name
-from pyuima.rlang.arguments import r_function
+from pyuima.rlang.arguments import as_path, r_function
 
 Missing = str | float | Iterable[str | float]
 
@@ -76,10 +74,10 @@ def inspect_file(
         (('Day',), '%d.%m.%Y', ',')
         >>> folder.cleanup()
     """
-    _check_options(path, dayfirst, decimal, delimiter)
+    _check_options(dayfirst, decimal, delimiter)
     listed = missing if np.iterable(missing) and not isinstance(missing, str) else [missing]
     codes = {str(code).strip().lower() for code in listed}
-    source = Source(Path(path).expanduser(), encoding, sheet, decimal or ".")
+    source = Source(as_path(path), encoding, sheet, decimal or ".")
     layout = Layout(source, "," if source.sheet else delimiter, decimal, MISSING | codes)
     lines, page_starts = data_lines(source, layout)
     table = Table(source, layout, lines, decimal)
@@ -177,8 +175,7 @@ def read_series(
     return inspect_file(path, columns, *options).series
 
 
-def _check_options(path: object, dayfirst: object, decimal: object, delimiter: object) -> None:
-    of_type(path, str | os.PathLike, "path", "the name of a file")
+def _check_options(dayfirst: object, decimal: object, delimiter: object) -> None:
     if dayfirst not in (None, True, False):
         raise InputError(f"dayfirst must be True or False, not {dayfirst!r}.")
     if decimal not in (None, ".", ","):

@@ -1,13 +1,11 @@
 """The writer of tables as CSV."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from pyuima.errors import InputError, of_type
 from pyuima.inputs import FilePath
 from pyuima.observations.units import are_whole_days
-from pyuima.rlang.arguments import r_function
+from pyuima.rlang.arguments import as_path, r_function
 
 #: A spreadsheet takes a cell that begins with one of these for a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -48,7 +46,7 @@ def write_csv(table: pd.Series | pd.DataFrame, path: FilePath, overwrite: bool =
     """
     text = csv_text(table, index)
     try:
-        with Path(path).expanduser().open("w" if overwrite else "x", encoding="utf-8", newline="") as file:
+        with as_path(path).open("w" if overwrite else "x", encoding="utf-8", newline="") as file:
             file.write(text)
     except FileExistsError:
         raise InputError(f"{path} exists. Choose another name, or give overwrite=True.") from None

@@ -9,6 +9,7 @@ from pyuima.display.result import Result
 from pyuima.errors import InputError
 from pyuima.inputs import Numbers
 from pyuima.rlang.arguments import as_count, r_function
+from pyuima.rlang.finite import finite_array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +33,7 @@ def setCharacteristic(equation_number: int = 1, time_scale: Numbers = 1) -> Char
         >>> setCharacteristic(2, 0.5).time_scale
         array([0.5, 0.5])
     """
-    count, scales = as_count(equation_number, "equation_number"), np.array(time_scale, float, ndmin=1)
+    count, scales = as_count(equation_number, "equation_number"), np.atleast_1d(finite_array(time_scale, "time_scale"))
     if scales.shape not in ((1,), (count,)):
         raise InputError(f"time_scale has {scales.size} values, but there are {count} equation(s).")
     return Characteristic(count, np.resize(scales, count))

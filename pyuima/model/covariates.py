@@ -110,7 +110,8 @@ class Covariate(Callee):
 
 def covariate_calls(given: Names | Mapping[str, str] | None, time: sympy.Symbol) -> dict[sympy.Symbol, sympy.Expr]:
     """What stands in the formulas for each of the names that the user gave as covariates."""
-    kinds = given if isinstance(given, Mapping) else dict.fromkeys([] if given is None else as_names(given), "held")
+    names = [] if given is None else as_names(given, "covariates")
+    kinds = given if isinstance(given, Mapping) else dict.fromkeys(names, "held")
     if time.name in kinds:
         raise ModelError(f"'{time}' is both a covariate and the time.")
     return {

@@ -226,7 +226,7 @@ def _marked(
     coefficient: sympy.ImmutableMatrix, variable: Names, noise: Measure
 ) -> tuple[sympy.ImmutableMatrix, tuple[sympy.Symbol, ...]]:
     """The jump coefficient with a variable for each component of the noise, and those variables."""
-    count, names = noise.df.dimension, as_names(variable)
+    count, names = noise.df.dimension, as_names(variable, "jump_variable")
     if coefficient.cols != count:
         raise ModelError(f"jump_coeff has {coefficient.cols} column(s), but the law {noise.df} has dimension {count}.")
     if len(set(names)) == len(names) == count:
@@ -291,7 +291,7 @@ def _correlation_factor(correlation: sympy.ImmutableMatrix, noises: int) -> symp
 
 def _states(state: Names | None, solve: Names | None, count: int) -> tuple[tuple[sympy.Symbol, ...], Aliases]:
     """The state symbols, and the other names by which coefficients may call them."""
-    given = [as_names(names) for names in (solve, state) if names is not None]
+    given = [as_names(names, "state_variable") for names in (solve, state) if names is not None]
     fitting = [tuple(symbol(str(name)) for name in names) for names in given if len(names) == count]
     if given and not fitting:
         raise ModelError(f"The model has {count} equation(s) but {len(given[0])} state variable(s): {given[0]}.")

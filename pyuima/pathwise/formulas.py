@@ -62,7 +62,7 @@ class FormulaMatrix:
 
 
 def output_names(given: Names, usual: list[str]) -> list[str]:
-    names = as_names(given) if len(given) else usual
+    names = [name for name in as_names(given, "out_var") if name] or usual
     if len(set(names)) != len(usual) or len(names) != len(usual):
         raise InputError(f"out_var needs {len(usual)} different name(s), one for each series, not {names}.")
     return names

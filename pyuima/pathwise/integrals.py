@@ -131,7 +131,7 @@ def setIntegral(
             f"upper_var is '{upper_var}', which is the model's time or a state. Give it another name, or give setModel "
             "time_variable='s'."
         )
-    against = [one_of(variables, name, "var_dx") for name in as_names(var_dx)]
+    against = [one_of(variables, name, "var_dx") for name in as_names(var_dx, "var_dx")]
     if (nrow, ncol) == (1, 1) and np.shape(np.array(integrand, object)) == (len(against),):
         ncol = len(against)
     formulas = FormulaMatrix.read(integrand, "integrand", model, nrow, ncol, upper_var)

@@ -5,9 +5,11 @@ import inspect
 import keyword
 import operator
 from collections.abc import Callable, Iterable
+from os import PathLike
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from pyuima.errors import InputError, quoted, suggestion
+from pyuima.errors import InputError, of_type, quoted, suggestion
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -99,6 +101,10 @@ def as_count(value: Any, argument: str, least: int = 1) -> int:
     return count
 
 
-def as_names(given: str | Iterable[str]) -> list[str]:
+def as_names(given: str | Iterable[str], argument: str) -> list[str]:
     """One name or several, since R has no string that is not a vector."""
-    return [given] if isinstance(given, str) else list(given)
+    return [given] if isinstance(given, str) else list(of_type(given, Iterable, argument, "a name or a list of names"))
+
+
+def as_path(given: str | PathLike[str]) -> Path:
+    return Path(of_type(given, str | PathLike, "path", "the name of a file")).expanduser()

@@ -25,7 +25,7 @@ from pyuima.observations.data import Data, default_names
 from pyuima.observations.sampling import Sampling
 from pyuima.observations.units import time_text
 from pyuima.rlang.arguments import as_count, r_function
-from pyuima.rlang.finite import finite_number
+from pyuima.rlang.finite import finite_number, floats_or_nan
 from pyuima.rlang.generics import plot, summary
 from pyuima.simulation.passage import passage_times
 
@@ -113,7 +113,7 @@ class Ensemble:
 
     def quantile(self, q: ArrayLike = (0.05, 0.5, 0.95)) -> pd.Series | pd.DataFrame:
         """The quantiles at each time. Several levels give a column for each, under each state if there are several."""
-        levels = np.asarray(q, dtype=float)
+        levels = floats_or_nan(q)
         if levels.ndim > 1 or not ((levels >= 0) & (levels <= 1)).all():
             raise InputError(f"q must hold probabilities, from 0 to 1, not {q!r}.")
         values = self._in_parts(lambda part: np.moveaxis(np.quantile(np.sort(part), levels.ravel(), axis=-1), 0, -1))

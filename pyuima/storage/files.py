@@ -6,7 +6,6 @@ import uuid
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from pyuima.errors import InputError, PyuimaWarning
 from pyuima.estimation.fit import Fit
@@ -14,7 +13,7 @@ from pyuima.inputs import FilePath, UserFunctions
 from pyuima.io.sources import FileError
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima, setYuima
-from pyuima.rlang.arguments import r_function
+from pyuima.rlang.arguments import as_path, r_function
 from pyuima.rlang.random import own_stream
 from pyuima.storage.data import data_record, read_data
 from pyuima.storage.fits import fit_record, model_before, read_fit
@@ -51,7 +50,7 @@ def saveJSON(object: Model | Fit, path: FilePath, overwrite: bool = False) -> No
     if not isinstance(object, Model | Fit):
         hint = " Save its .model." if isinstance(object, Yuima) else ""
         raise InputError(f"saveJSON saves a model or a fit, not a {type(object).__name__}.{hint}")
-    target = Path(path).expanduser().resolve()
+    target = as_path(path).resolve()
     if target.exists() and not overwrite:
         raise FileError(f"{path} exists. Give overwrite=True to replace it.", "overwrite")
     text = _text(object)
@@ -89,7 +88,7 @@ def loadJSON(path: FilePath, functions: UserFunctions | None = None) -> Model | 
         True
     """
     try:
-        document = json.loads(Path(path).expanduser().read_bytes())
+        document = json.loads(as_path(path).read_bytes())
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:

@@ -55,3 +55,11 @@ def test_fits_go_side_by_side(fits):
 def test_labels_stay_text():
     table = pd.DataFrame({r"\input{x}": ["a_b"]}, ["[1]"])
     assert rows(yu.toLatex(table)) == [["", r"\textbackslash{}input\{x\}"], ["{[}1]", r"a\_b"]]
+
+
+def test_a_parameter_called_delta_keeps_its_digits():
+    assert rows(yu.toLatex(pd.DataFrame({"delta": [0.001234]}, ["a"])))[1] == ["a", "$0.001234$"]
+
+
+def test_a_missing_criterion_is_left_empty():
+    assert rows(yu.toLatex(pd.DataFrame({"logLik": [np.nan], "AIC": [3.0]}, ["a"])))[1] == ["a", "", "$3.00$"]
