@@ -38,6 +38,8 @@ _RULES: dict[str, Callable[[Term, int], Term]] = {
     "sqrt": _root_rule,
     "exp": lambda term, position: term,
     "log": lambda term, position: 1 / term.operands[0],
+    "expm1": lambda term, position: apply("exp", *term.operands),
+    "log1p": lambda term, position: 1 / (1 + term.operands[0]),
     "sin": lambda term, position: apply("cos", *term.operands),
     "cos": lambda term, position: -apply("sin", *term.operands),
     "tanh": lambda term, position: 1 - term * term,

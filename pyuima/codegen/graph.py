@@ -206,6 +206,12 @@ def as_term(expression: Any, given: Mapping[sympy.Symbol, Term] | None = None) -
             chosen = as_term(value, given)
             term = chosen if condition is sympy.true else apply("where", as_term(condition, given), chosen, term)
         return term
+    # As they are written, exp(x) - 1 and log(1 + x) lose their digits near zero, which is often a boundary.
+    if expression.is_Add and (parts := expression.as_coeff_Add())[0] in (1, -1) and parts[1].has(sympy.exp):
+        if isinstance(call := -parts[0] * parts[1], sympy.exp):
+            return apply("expm1", as_term(call.args[0], given)) * -int(parts[0])
+    elif isinstance(expression, sympy.log) and (parts := expression.args[0].as_coeff_Add())[0] == 1:
+        return apply("log1p", as_term(parts[1], given))
     kind = type(expression).__name__
     if kind not in _COMPOUNDS and kind not in SYMPY_FUNCTIONS:
         raise ExpressionError(f"'{expression}' cannot be computed: '{kind}' is not a known function.")

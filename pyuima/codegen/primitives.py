@@ -28,7 +28,7 @@ def _special(name: str) -> Callable[..., Any]:
 _UFUNCS = (
     "sqrt power exp log sin cos tan arcsin arccos arctan arctan2 sinh cosh tanh arcsinh arccosh arctanh absolute sign "
     "floor ceil rint trunc mod minimum maximum less less_equal greater greater_equal equal not_equal "
-    "logical_and logical_or logical_not"
+    "logical_and logical_or logical_not expm1 log1p"
 )
 _SPECIAL = "gamma gammaln erf erfc polygamma jv yv iv kv"
 

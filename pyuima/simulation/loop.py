@@ -88,6 +88,8 @@ ON_FLOATS: dict[str, Callable[..., Any]] = {
     **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{f"arc{name}": getattr(math, f"a{name}") for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
     "power": math.pow,
+    "expm1": math.expm1,
+    "log1p": math.log1p,
     "erf": math.erf,
     "erfc": math.erfc,
     "absolute": abs,
