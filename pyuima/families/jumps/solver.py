@@ -94,7 +94,9 @@ class JumpSolver(Refiner):
         return super().varies or rate_varies(self.model)[1] or self.model.jump.has(self.model.time)
 
     def work(self, mesh: Mesh, steps: Steps) -> float:
-        return (1 + (self.quiet is not None)) / 1.5 * super().work(mesh, steps)
+        return (
+            (1 + (self.quiet is not None)) / 1.5 * (1 + 2 * mesh.pieces) * super().work(replace(mesh, pieces=0), steps)
+        )
 
     def change(self, rows: Rows, coarse: Array, fine: Array) -> Array:
         """Where the law of a jump is rough the errors fall slowly, so they count double."""
@@ -110,7 +112,7 @@ class JumpSolver(Refiner):
         # Where the intensity varies, a little of the sharp part stays in the rest.
         is_split = not any(rate_varies(self.model)) and (ends is None or self.quiet is not None)
         mesh = jump_mesh(around, ends, jump, self._sizes, expected, is_split) if expected >= 0 else None
-        return mesh and replace(mesh, is_timed=self.varies)
+        return mesh and replace(mesh, pieces=around.pieces(2) if self.varies else 0)
 
     @cached_property
     def _sizes(self) -> Sizes:

@@ -17,6 +17,7 @@ from pyuima.model.covariates import within
 from pyuima.model.model import Model
 from pyuima.numerics.quadrature import legendre_rule
 from pyuima.numerics.threads import one_blas_thread
+from pyuima.transitions.density.features import switch_times
 from pyuima.transitions.density.mesh import Mesh
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
@@ -24,12 +25,13 @@ from pyuima.transitions.moments.steps import Steps
 DEGREE = 16
 #: At level 0 a step is squared up this often from a short one.
 DOUBLINGS = 7
-#: exp(-z) = (1 - v) sum L_k(a) v^k with v = z / (a + z) and Laguerre's L_k. These are a and the number of terms.
-POLE, TERMS = 6.0, 7
+#: exp(-z) = (1 - v) sum L_k(a) v^k with v = z / (a + z) and Laguerre's L_k. These are a and the number of terms,
+#: with which the sum is at most one wherever the real part of z is positive.
+POLE, TERMS = 6.0, 8
 #: Smaller chances are dropped, as their products would be subnormal numbers, which are very slow.
 NEGLIGIBLE = 1e-150
-#: With time in the coefficients, a step has this many pieces at level 0, and twice as many at each further one.
-PIECES = 2
+#: With time in the coefficients, a step is crossed in at least so many parts at level 0, and twice as many at the next.
+PARTS = 64
 #: The states in each element between which quantiles are interpolated.
 TABLE_POINTS = 64
 
@@ -63,8 +65,11 @@ def element() -> Element:
 
 def work(mesh: Mesh, steps: Steps) -> float:
     """About the nanoseconds that `Laws` takes."""
-    exponentials, size = 2 * PIECES * 2**mesh.level if mesh.is_timed else 1, DEGREE * (len(mesh.edges) - 1)
-    return exponentials * (5e5 + size**3 + (not steps.is_regular) * len(steps) * size**2 / 2)
+    size = DEGREE * (len(mesh.edges) - 1)
+    if not mesh.pieces:
+        return 5e5 + size**3 + (not steps.is_regular) * len(steps) * size**2 / 2
+    solves = TERMS * max(2 * mesh.pieces, PARTS * 2**mesh.level) * min(len(np.unique(steps.states)), size)
+    return mesh.pieces * (3e5 + 2e3 * size) + solves * (5e3 + 30 * size)
 
 
 class Laws:
@@ -78,10 +83,10 @@ class Laws:
         #: The nodes of each element.
         self.nodes = DEGREE * np.arange(len(self.halves))[:, None] + np.arange(DEGREE + 1)
         self.end_time = within(steps.times[0], steps.lengths[0], 1)
-        matrix, self.masses, self.weight, self.fastest = self._operator(self.end_time)
+        (blocks,), (self.masses,), (self.weight,) = self._operator(np.array([self.end_time]))
         distinct, own = np.unique(steps.states[:, 0] + 1j * steps.lengths, return_inverse=True)
         (which, place), (lengths, kinds) = self._locate(distinct.real), np.unique(distinct.imag, return_inverse=True)
-        shapes, size = legendre.legvander(place, DEGREE) @ element().series, len(matrix)
+        shapes, size = legendre.legvander(place, DEGREE) @ element().series, len(self.masses) + 1
         # A step's chances are the sum of some `rows` of `chances` times their `shares`. Many starts are cheaper to
         # interpolate between the laws from the nodes, and few to follow one by one.
         if len(distinct) > len(lengths) * size:
@@ -91,10 +96,11 @@ class Laws:
             self.rows, self.shares = own[:, None], np.ones((len(steps), 1))
             chances, lengths = np.zeros((len(distinct), size)), distinct.imag
             np.put_along_axis(chances, self.nodes[which], shapes, axis=1)
-        if mesh.is_timed:
+        if mesh.pieces:
             chances = self._through_time(chances, steps.times[0], steps.lengths[0])
         else:
-            chances = _advanced(chances, matrix, lengths, self._doublings(lengths.min(), mesh.level))
+            matrix = self._matrix(blocks, self._jump_operator(self.end_time, self.weight))
+            chances = _advanced(chances, matrix, lengths, DOUBLINGS + mesh.level)
         #: `lost` is the chance of a jump out of the state space.
         self.chances, self.lost = chances[:, :-1], chances[:, -1:]
 
@@ -134,10 +140,6 @@ class Laws:
         """From an array (row, element, entry), each step's entries in one element, summed with their `factors`."""
         return ((self.shares[:, None] @ table[self.rows, which[:, None]])[:, 0] * factors).sum(axis=1)
 
-    def _doublings(self, length: float, level: int) -> int:
-        """Enough for the shortest step to be short against a drift that the mesh does not resolve."""
-        return max(DOUBLINGS + level, int(np.log2(1 + np.nan_to_num(self.fastest * length, posinf=0))))
-
     def _locate(self, x: Array) -> tuple[np.ndarray, Array]:
         """The element of each state, and its place in [-1, 1] there."""
         edges = self.mesh.edges
@@ -145,33 +147,42 @@ class Laws:
         which = np.minimum(position.astype(int), len(edges) - 2)
         return which, 2 * (position - which) - 1
 
-    def _operator(self, time: float) -> tuple[Array, Array, Array, float]:
-        """The generator's matrix, each node's mass, w on each element, and how fast the drift passes nodes."""
-        rule, halves = element(), self.halves
+    def _operator(self, times: Array) -> tuple[Array, Array, Array]:
+        """At each time, the generator's rows as (element, node, node), each node's mass, and w on each element."""
+        rule, halves, times = element(), self.halves, times[:, None, None]
         # From Gauss's nodes, which are inside the element, since a coefficient may leap at its edge.
-        s = legendre_rule(DEGREE + 1).nodes_between(self.mesh.edges)
-        tilt, weight = self.mesh.coordinate.coefficients(self.model, self.theta, s, time)
+        s = legendre_rule(DEGREE + 1).nodes_between(self.mesh.edges) + 0 * times
+        tilt, weight = self.mesh.coordinate.coefficients(self.model, self.theta, s, times)
         tilt, weight = tilt @ rule.from_gauss, np.exp(np.log(weight) @ rule.from_gauss)
         stiffness = (rule.slopes.T * rule.weights) @ rule.slopes
         blocks = (rule.weights * tilt)[..., None] * rule.slopes - stiffness / halves[..., None]
-        masses = np.bincount(self.nodes.ravel(), (rule.weights * halves * weight).ravel()).astype(float)
-        matrix = np.zeros((len(masses), len(masses)))
-        np.add.at(matrix, (self.nodes[:, :, None], self.nodes[:, None, :]), blocks)
+        masses = np.array([np.bincount(self.nodes.ravel(), own.ravel()) for own in rule.weights * halves * weight])
         for end, inwards, boundary in zip((0, -1), (1, -1), self.mesh.coordinate.space, strict=True):
             # The end node carries the speed measure of all beyond it, which decays at this rate. If that is infinite
             # the node absorbs, as it does at a boundary that is reached and from which the drift does not push away.
-            rate = inwards * (tilt[end, end] + rule.slopes[end] @ np.log(weight[end]) / halves[end, 0])
-            push = inwards * generator(self.model).evaluate([boundary], [time], self.theta)[0]
-            is_trap = (np.isinf(boundary) or push <= 0) and inwards * tilt[end, end] < 0
-            masses[end] += np.inf if is_trap or rate <= 0 else weight[end, end] / rate
-        matrix = np.pad(matrix / masses[:, None], (0, 1))
-        if self.jumps:
-            matrix[:-1] += self._jump_operator(self.jumps, time, weight)
-        passing = abs(tilt / weight * DEGREE**2 / halves / 4)
-        return matrix, masses, weight, passing.max(initial=0, where=abs(tilt * halves) > 2 * DEGREE)
+            rate = inwards * (tilt[:, end, end] + np.log(weight[:, end]) @ rule.slopes[end] / halves[end, 0])
+            push = inwards * generator(self.model).evaluate([boundary], [times.ravel()], self.theta)[0]
+            is_trap = (np.isinf(boundary) | (push <= 0)) & (inwards * tilt[:, end, end] < 0)
+            masses[:, end] += np.where(is_trap | (rate <= 0), np.inf, weight[:, end, end] / rate)
+        return blocks / masses[:, self.nodes, None], masses, weight
 
-    def _jump_operator(self, jumps: JumpRates, time: float, weight: Array) -> Array:
+    @functools.cached_property
+    def _cells(self) -> tuple[np.ndarray, np.ndarray]:
+        """The row and the column of each entry of the elements' blocks."""
+        rows, columns = np.broadcast_arrays(self.nodes[:, :, None], self.nodes[:, None, :])
+        return rows.ravel(), columns.ravel()
+
+    def _matrix(self, blocks: Array, jumps: Array | float) -> Array:
+        """With a last row and column for the paths that jump out of the state space."""
+        matrix = np.zeros((len(self.masses) + 1,) * 2)
+        np.add.at(matrix, self._cells, blocks.ravel())
+        matrix[:-1] += jumps
+        return matrix
+
+    def _jump_operator(self, time: float, weight: Array) -> Array | float:
         """In weak form too. The mean of a polynomial after a jump is rough, so that takes a finer rule."""
+        if not (jumps := self.jumps):
+            return 0.0
         rule = legendre_rule(2 * DEGREE)
         shapes = legendre.legvander(rule.nodes, DEGREE) @ element().series
         rates = jumps(rule.nodes_between(self.mesh.edges).ravel(), time).reshape(len(self.nodes), 2 * DEGREE, -1)
@@ -184,14 +195,43 @@ class Laws:
 
     def _through_time(self, chances: Array, start: float, length: float) -> Array:
         """The commutator-free Magnus method of order 4: two exponentials for each piece of the step."""
-        count = PIECES * 2**self.mesh.level
-        lengths, gauss = np.full(len(chances), length / count), np.sqrt(3) / 6
-        for middle in start + length / count * (np.arange(count) + 0.5):
-            early, late = (self._operator(middle + side * gauss * length / count)[0] for side in (-1, 1))
-            for lean in (gauss, -gauss):
-                mean = (0.25 + lean) * early + (0.25 - lean) * late
-                chances = _advanced(chances, mean, lengths, self._doublings(length / count, -2))
+        gauss, spells = np.sqrt(3) / 6, switch_times(self.model, self.theta, start, length)
+        leans, counts = 0.25 + np.array([[gauss, -gauss], [-gauss, gauss]]), np.diff(spells) / length * self.mesh.pieces
+        edges = np.interp(np.arange(np.ceil(counts).sum() + 1), np.append(0, np.ceil(counts).cumsum()), spells)
+        parts = -(-PARTS * 2**self.mesh.level // (2 * self.mesh.pieces))
+        for earlier, width in zip(edges, np.diff(edges), strict=False):
+            blocks, _, weights = self._operator(times := earlier + width * (0.5 + np.array([-gauss, gauss])))
+            jumps = np.array(list(map(self._jump_operator, times, weights)))
+            for lean in leans * width / parts / POLE:
+                resolved = self._resolvent(np.tensordot(lean, blocks, 1), np.tensordot(lean, jumps, 1))
+                for _ in range(parts):
+                    chances = _flushed(_laguerre_sum(resolved(chances), lambda rows: rows - resolved(rows), 1.0))  # noqa: B023
         return chances
+
+    def _resolvent(self, blocks: Array, jumps: Array) -> Callable[[Array], Array]:
+        """From rows to their products with the inverse of I less this matrix. Without jumps it is a narrow band."""
+        from scipy.linalg import lapack
+
+        size, (rows, columns) = len(self.masses) + 1, self._cells
+        if self.jumps:
+            dense, order, _ = lapack.dgetrf((np.eye(size) - self._matrix(blocks, jumps)).T)
+            return lambda own: lapack.dgetrs(dense, order, own.T)[0].T
+        height = 3 * DEGREE + 1
+        band = np.bincount(rows * height + 2 * DEGREE + columns - rows, -blocks.ravel(), size * height)
+        band[2 * DEGREE :: height] += 1
+        factors, order, _ = lapack.dgbtrf(band.reshape(size, height).T, DEGREE, DEGREE, overwrite_ab=True)
+        return lambda own: lapack.dgbtrs(factors, DEGREE, DEGREE, own.T, order)[0].T
+
+
+def _laguerre_sum(rows: Array, times_v: Callable[[Array], Array], share: Array | float) -> Array:
+    """From rows times 1 - v to the rows times exp(-share z)."""
+    factors = _factors(share) if isinstance(share, float) else _factors.__wrapped__(share)
+    return functools.reduce(lambda total, f: times_v(total) + f * rows, factors[-2::-1], factors[-1] * rows)
+
+
+@functools.cache
+def _factors(share: float) -> Array:
+    return laguerre.lagvander(POLE * share, TERMS - 1).T[..., None]
 
 
 def _advanced(chances: Array, matrix: Array, lengths: Array, doublings: int) -> Array:
@@ -209,14 +249,13 @@ def _advanced(chances: Array, matrix: Array, lengths: Array, doublings: int) -> 
     resolvent = _flushed(resolvent + resolvent @ _flushed(residual))
     rest = identity - resolvent
 
-    def part_of_unit(rows: Array, share: Array | float) -> Array:
-        factors = laguerre.lagvander(POLE * share, TERMS - 1).T[..., None]
-        return functools.reduce(lambda total, f: _flushed(total @ rest) + f * rows, factors[-2::-1], factors[-1] * rows)
+    def times_v(rows: Array) -> Array:
+        return _flushed(rows @ rest)
 
     shares, counts = np.modf(lengths / unit)
     if shares.any():
-        chances = part_of_unit(chances @ resolvent, shares)
-    power, bits = _flushed(part_of_unit(resolvent, 1.0)), counts.astype(int)
+        chances = _laguerre_sum(chances @ resolvent, times_v, shares)
+    power, bits = _flushed(_laguerre_sum(resolvent, times_v, 1.0)), counts.astype(int)
     while True:
         if (is_odd := bits % 2 == 1).any():
             chances[is_odd] = _flushed(chances[is_odd] @ power)

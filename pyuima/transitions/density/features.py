@@ -11,8 +11,10 @@ from pyuima.arrays import Array
 from pyuima.codegen.derivatives import Derivatives
 from pyuima.codegen.graph import as_term
 from pyuima.codegen.source import array_function
+from pyuima.model.covariates import pieces, within
 from pyuima.model.model import Model
-from pyuima.transitions.moments.joints import switch_formulas
+from pyuima.transitions.moments.generator import formula_function
+from pyuima.transitions.moments.joints import sign_changes, switch_formulas
 
 #: A function such as exp or tanh does all its bending while its argument is within this distance of zero.
 BEND = 12.0
@@ -39,6 +41,16 @@ def may_hide(model: Model, theta: Array, states: Array, times: Array) -> np.ndar
         (abs(argument) < BEND).any(axis=(1, 2)) | differs(argument > 0) | differs(by_state > 0) | differs(by_time > 0)
     )
     return differs(switches).any(axis=0) | (is_near & (change > BEND).any(axis=(1, 2))).any(axis=0)
+
+
+def switch_times(model: Model, theta: Array, start: float, length: float) -> Array:
+    """The two ends of a step, and between them the times at which a coefficient leaps or has a kink in time alone."""
+    rows = [time for time, _ in pieces(model, start, length)]
+    switches = switch_formulas(sympy.Tuple(*model.drift, *model.covariance, model.jump_rate))
+    own = tuple(formula for formula in switches if formula.has(model.time) and not formula.has(*model.states))
+    formulas = formula_function((model.time,), sympy.Symbol("unused time"), model.symbols, own)
+    found = sign_changes(formulas, theta, within(start, length, np.linspace(0, 1, 500)), start) if own else []
+    return np.unique([*rows, *found, start + length])
 
 
 @functools.lru_cache(maxsize=64)

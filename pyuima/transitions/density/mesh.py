@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,8 +11,8 @@ from pyuima.model.covariates import steady, within
 from pyuima.model.model import Model
 from pyuima.numerics.panels import Panels, refined
 from pyuima.numerics.quadrature import legendre_rule
-from pyuima.transitions.density.features import may_hide
-from pyuima.transitions.moments.generator import generator
+from pyuima.transitions.density.features import may_hide, switch_times
+from pyuima.transitions.moments.generator import formula_function, generator
 from pyuima.transitions.moments.joints import joint_formulas, sign_changes
 from pyuima.transitions.moments.state_space import StateSpace, state_space
 from pyuima.transitions.moments.steps import Steps
@@ -21,6 +20,8 @@ from pyuima.transitions.moments.steps import Steps
 #: At level 0 an element spans this many standard deviations of a step, or else this much of the coordinate. Each
 #: level divides that by the last number.
 DEVIATIONS, LONGEST, REFINEMENT = 2.8, 5.0, 1.35
+#: Over an element at level 0 the stationary density falls by at most this, in the logarithm.
+STEEPEST = 16.0
 #: A margin ends where a path at this many standard deviations could not go and return, or where the stationary density
 #: has fallen by this much in the logarithm, or so far along the coordinate towards a boundary that is near in time.
 REACH, FALL, DEPTH = 6.5, 24.0, 16.0
@@ -31,6 +32,10 @@ UNSEEN = 0.01
 #: Closer than this share of its size to a boundary that is not zero, a state has too few digits of its distance.
 LEAST_GAP = 3e-9
 MARGIN_STRETCH, MOST_ELEMENTS = 2.5, 56
+#: The pieces of a step at level 0 for each rise or fall of a coefficient, and their factor from level to level.
+PIECES, TIME_REFINEMENT = 8, 3
+#: The shares of a step at which coefficients that vary are looked at. They are uneven, lest a rhythm go unseen.
+_SHARES = np.linspace(0, 1, 17) ** 0.9
 
 
 @dataclass(frozen=True)
@@ -69,8 +74,8 @@ class Mesh:
     #: The edges at which the coefficients have a kink.
     joints: Array
     level: int
-    #: Whether the generator changes within the steps.
-    is_timed: bool
+    #: Those into which the steps are cut in time. Zero if the generator does not change within them.
+    pieces: int
     #: What its error may be beyond that which a finer mesh shows.
     doubt: float
 
@@ -103,7 +108,7 @@ class Survey:
         # A start on a boundary is infinitely far along the coordinate, and is taken just inside.
         push = evaluate([points], [steps.times[0]], theta)[0]
         points = points + np.where(np.isin(points, space), 1e-7 * shortest * push, 0)
-        self.times = within(steps.times[0], steps.longest, np.linspace(0, 1, 7 if varies(model, steps) else 1)[:, None])
+        self.times = within(steps.times[0], steps.longest, _SHARES[: None if varies(model, steps) else 1, None])
         extremes = np.array([points.min(), points.max()])
         spread = np.sqrt(evaluate([extremes], [self.times], theta)[1].max(axis=0) * shortest)
         self.coordinate = Coordinate(space, extremes.mean(), np.ptp(extremes) + 4 * spread.min())
@@ -149,6 +154,7 @@ class Survey:
         depth, haste = abs(s - s[0]), noise[0] ** 2 * steps.lengths.min()
         # Near a boundary that reflects the law is flat, and going deeper would only add rounding.
         is_flat = self.reflects[int(way.step is None)] & (depth > 1) & (haste > 1e7 * 2**level)
+        is_flat &= abs(np.gradient(tilt[0], s)) < 1e-6 / 2**level
         is_deep = is_flat | (depth > DEPTH + 2 * level) & (noise[0] ** 2 * steps.longest > 1e4)
         x, slope, _ = self.coordinate.state(s)
         is_blurred = slope < LEAST_GAP * abs(x) * self.space.has_end
@@ -163,7 +169,9 @@ class Survey:
         model, theta, coordinate, time = self.model, self.theta, self.coordinate, self.times[0, 0]
         kinks = _joints(model, theta, coordinate, np.union1d(s, self.s.clip(s[0], s[-1])), time)
         marks = np.interp([s[0], *kinks, s[-1]], s, counts)
-        between = [np.linspace(a, b, int(b - a) + 2)[1:-1] for a, b in itertools.pairwise(marks)]
+        # Each level adds an element to every stretch, however short, or two levels could agree by being the same.
+        sizes = np.maximum(np.diff(marks), np.diff(marks) / REFINEMENT**self.level + self.level).astype(int)
+        between = [np.linspace(a, b, size + 2)[1:-1] for a, b, size in zip(marks, marks[1:], sizes, strict=False)]
         edges = np.unique([s[0], *kinks, s[-1], *np.interp(np.concatenate(between), counts, s)])
         rule, usual = legendre_rule(16), np.median(np.diff(edges))
 
@@ -184,9 +192,23 @@ class Survey:
             lambda own, sizes: (own, sizes[:, 0] > ROUGHNESS),
             MOST_ELEMENTS - len(edges),
         )
-        spans = np.array([self.times[:-1], self.times[1:]] if (is_timed := len(self.times) > 1) else [self.times] * 2)
+        spans, pieces = np.array([self.times] * 2), 0
+        if len(self.times) > 1:
+            times = np.union1d(self.times, switch_times(model, theta, time, self.steps.longest)[:-1])[:, None]
+            spans, pieces = np.array([times[:-1], times[1:]]), self.pieces(PIECES)
         doubt = UNSEEN * hidden(panels, spans).any()
-        return Mesh(coordinate, np.append(panels.starts, edges[-1]), kinks, self.level, is_timed, doubt)
+        return Mesh(coordinate, np.append(panels.starts, edges[-1]), kinks, self.level, pieces, doubt)
+
+    @np.errstate(all="ignore")
+    def pieces(self, least: int) -> int:
+        """`least` at level 0 for each time that a coefficient rises or falls through its range, and more at others."""
+        model, times = self.model, within(self.times[0], self.steps.longest, np.linspace(0, 1, 500)[:, None] ** 0.9)
+        formulas = formula_function(
+            model.states, model.time, model.symbols, (*model.drift, *model.covariance, model.jump_rate)
+        )
+        values = formulas([self.coordinate.state(self.s[[self.first - 50, self.last + 50]])[0]], [times], self.theta)
+        swings = abs(np.diff(values, axis=1)).sum(axis=1) / (np.ptp(values, axis=1) + 1e-6 * abs(values).max(axis=1))
+        return least * TIME_REFINEMENT**self.level * round(np.nanmax(swings, initial=1))
 
 
 @np.errstate(all="ignore")
@@ -196,7 +218,11 @@ def mesh_for(
     """A mesh for the paths that join the steps' starts to `ends`, or for all paths. None if it would be too large."""
     survey = Survey(model, theta, space, steps, np.append(steps.states, [] if ends is None else ends), level)
     s, kept, fineness = survey.s, survey.span(ends is not None), REFINEMENT**level
-    density = np.hypot(1 / (DEVIATIONS * survey.deviation), 1 / LONGEST) * fineness
+    # A long step ends in the stationary law, which a steady pull makes narrow although it has no slope.
+    tilt, down, up = survey.tilt[0], slice(survey.first, None, -1), slice(survey.first, None)
+    mass = np.append(_running(tilt[down], s[down])[:0:-1], _running(tilt[up], s[up])) + np.log(survey.weight[0])
+    steepness = np.where(mass > np.nanmax(mass, initial=-np.inf) - FALL, abs(tilt), 0) / STEEPEST
+    density = np.maximum(np.hypot(1 / (DEVIATIONS * survey.deviation), 1 / LONGEST), steepness) * fineness
     # Few paths go far into a margin, so its elements can be longer.
     counts = _running(np.nan_to_num(density, posinf=0).clip(max=density[kept].max()), s)
     beyond = abs(counts - counts.clip(counts[survey.first], counts[survey.last])) / fineness * (ends is not None)

@@ -12,6 +12,7 @@ from pyuima.families.family import family_of
 from pyuima.transitions.density.halving import halved
 from pyuima.transitions.density.short_steps import FULL, series
 from pyuima.transitions.diffusion import Generated
+from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
 
 NONE = np.empty(0)
@@ -83,6 +84,40 @@ def test_a_drift_that_leaps(tau):
     steps, ends = flat(np.array([[0], [0.5], [4]]) * tau**0.5, tau, np.linspace(-5, 5, 9) * tau**0.5)
     expected = bang_bang(steps.states[:, 0], tau, ends[:, 0])
     assert general(setModel("-sign(x)", "1"), steps, ends) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("tau", [50, 1e4])
+def test_a_steady_pull_ends_in_a_narrow_law(tau):
+    steps, ends = flat(0.4, tau, np.linspace(-8, 8, 9))
+    assert general(setModel("-sign(x)", "1"), steps, ends) == pytest.approx(bang_bang(0.4, tau, ends[:, 0]), abs=1e-5)
+
+
+@pytest.mark.parametrize(("x0", "tau"), [(0, 0.03), (1e-4, 0.03), (1e-4, 1e4)])
+def test_a_boundary_at_which_the_formulas_cancel(x0, tau):
+    """The logarithm of one plus a square-root process that clings to zero."""
+    model = setModel("exp(-x)*(1.05-exp(x))-(exp(x)-1)*exp(-2*x)/2", "sqrt(exp(x)-1)*exp(-x)")
+    scale = -np.expm1(-tau) / 4
+    law = stats.ncx2(0.2, np.expm1(x0) * np.exp(-tau) / scale + 1e-30, scale=scale)
+    for x in np.log1p(law.isf([0.5, 1e-8])):
+        assert general(model, *flat(x0, tau, x)) == pytest.approx(law.logpdf(np.expm1(x)) + x, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("drift", "diffusion", "tau"),
+    [
+        ("cos(3*t)-x", "0.7+0.3*sin(t)", 4),
+        ("ifelse(t>1.3, 1, -2*x)", "1+abs(t-0.6)", 1),
+        ("100*(t>1)*(t<1.01)", "1", 1),
+    ],
+)
+def test_long_steps_through_seasons_and_switches(drift, diffusion, tau):
+    model, times = setModel(drift, diffusion), np.union1d(np.linspace(0.4, 0.4 + tau, 4001), [0.6, 1, 1.01, 1.3])
+    middles, widths = (times[1:] + times[:-1]) / 2, np.diff(times)
+    (push, at_one), (noise, _) = generator(model).evaluate([np.c_[[0.0, 1]]], [middles], NONE)
+    kept = np.exp(((at_one - push) * widths)[::-1].cumsum()[::-1] - (at_one - push) * widths / 2)
+    law = stats.norm(push * kept @ widths, np.sqrt(noise * kept**2 @ widths))
+    x = law.ppf(TAILS[1:-1])
+    assert general(model, *flat(0.0, tau, x, 0.4)) == pytest.approx(law.logpdf(x), abs=1e-5)
 
 
 def test_differences_follow_a_kink_that_a_parameter_moves():
@@ -192,9 +227,7 @@ def test_a_kink_that_moves_is_accurate_far_from_it_and_doubted_near():
     assert (np.maximum(misses, 1e-5) < found.errors)[1:].all()
 
 
-@pytest.mark.parametrize(
-    "pulse", ["100*exp(-((t-0.037)/1e-4)^2)", "100*(t>0.037)*(t<0.0371)", "1e-6/(1e-8+(t-0.037)^2)"]
-)
+@pytest.mark.parametrize("pulse", ["100*exp(-((t-0.037)/1e-4)^2)", "1e-6/(1e-8+(t-0.037)^2)"])
 def test_a_pulse_within_a_step_is_not_passed_over_in_silence(pulse):
     errors = Generated(setModel(f"{pulse}-x^3", "1")).density(NONE, *flat(0, 0.05, 0.1, np.array([0, 0.5]))).errors
     assert errors[1] < 1e-5 < errors[0]
