@@ -3,7 +3,7 @@
 import builtins
 import numbers
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pandas as pd
@@ -126,7 +126,7 @@ def CPoint(
     return change
 
 
-def _parameters(model: Model, given: Any, argument: str) -> tuple[pd.Series, Array]:
+def _parameters(model: Model, given: ParameterValues, argument: str) -> tuple[pd.Series, Array]:
     """The values as given, and as a vector in which those of the drift alone may be missing."""
     values = named_values(given, model.all_names, argument)
     unused = {name: 1.0 for name in model.names if name not in model.names_in("diffusion")}
@@ -191,7 +191,7 @@ def some_rows(yuima: Yuima, start: int | None, stop: int | None) -> Yuima:
     return setYuima(yuima.require_data().rows(start, stop), yuima.model)
 
 
-def _rows_before(yuima: Yuima, t: Any, side: Any) -> int:
+def _rows_before(yuima: Yuima, t: Any, side: Literal["left", "right"]) -> int:
     """The number of rows before `t`. With `side="right"`, a row at `t` counts."""
     observations = model_and_observations(yuima)[1]
     yuima.require_data().require_one_path("A fit before or after a time")

@@ -119,7 +119,7 @@ def phi_test(
     return PhiTest(div, stat, *hypotheses, name, float(chdtrc(df, stat)), df, H1 is None)
 
 
-def _hypothesis(yuima: Yuima, given: Any, fixed: dict[str, float], argument: str) -> Array:
+def _hypothesis(yuima: Yuima, given: ParameterValues | None, fixed: dict[str, float], argument: str) -> Array:
     model = yuima.require_model()
     values = named_values(given, model.all_names, argument)
     if clashes := [name for name in fixed if values.get(name, fixed[name]) != fixed[name]]:

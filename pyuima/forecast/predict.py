@@ -258,7 +258,7 @@ def _future(dynamics: Dynamics, covariates: Mapping[str, Any], **options: Any) -
     return FUTURES[given[0]](past, options[given[0]])
 
 
-def band_levels(given: Any) -> tuple[float, ...]:
+def band_levels(given: Numbers) -> tuple[float, ...]:
     levels = np.ravel(given).tolist() or [given]
     for level in levels:
         tail_probabilities(level)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyuima.inputs import Drawn
 from pyuima.io.writing import csv_text
 from pyuima.model.model import Model
 from pyuima.model.views import noise_text
@@ -78,9 +79,9 @@ def figures_html(value: pd.Series) -> str:
     return f'<dl class="figures">{"".join(tiles)}</dl>'
 
 
-def picture(axes: Any, format: str, caption: str = "") -> bytes:
+def picture(axes: Drawn, format: str, caption: str = "") -> bytes:
     """The figure that a `plot` drew, with the caption below it."""
-    figure = np.ravel(axes)[0].figure
+    figure = np.array(axes).flat[0].figure
     figure.set_size_inches(WIDTH, figure.get_figheight() + 0.4)
     figure.supxlabel(textwrap.fill(caption, CAPTION_LINE), fontsize="small", parse_math=False)
     file = io.BytesIO()
@@ -88,12 +89,12 @@ def picture(axes: Any, format: str, caption: str = "") -> bytes:
     return file.getvalue()
 
 
-def plot_html(axes: Any) -> str:
+def plot_html(axes: Drawn) -> str:
     """Charts that charts.js draws; or a still picture, if the figure holds something that they cannot show."""
     from pyuima.gui.charts import Undrawable, charts
 
     try:
-        columns, panels = charts(list(np.ravel(axes)))
+        columns, panels = charts(list(np.array(axes).flat))
     except Undrawable:
         drawing = base64.b64encode(picture(axes, "svg")).decode()
         return f'<img alt="Plot of the result" src="data:image/svg+xml;base64,{drawing}">'
@@ -111,11 +112,11 @@ def equations_html(model: Model) -> str:
     return f'<div class="equations scrolls">{"".join(parts)}</div>'
 
 
-def words_html(value: Any) -> str:
+def words_html(value: object) -> str:
     return f'<p class="words">{escape(str(value))}</p>' if value else ""
 
 
-def printed_html(value: Any) -> str:
+def printed_html(value: object) -> str:
     return f"<pre>{escape(str(value))}</pre>"
 
 

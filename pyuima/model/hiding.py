@@ -53,7 +53,7 @@ def with_hidden_states(
     return hidden.starting_from([model.xinit[i] for i in hidden.hidden], sympy.diag(*variances))
 
 
-def _listed(given: Any) -> list[Any]:
+def _listed(given: Formulas | None) -> list[Any]:
     return np.array(given, dtype=object).ravel().tolist()
 
 
@@ -70,7 +70,10 @@ def _observed(model: Model, observed: Names | None, unobserved: Names | None, is
 
 
 def read_readings(
-    reader: CoefficientReader, observation: Formulas | None, sd: Formulas | None, aliases: Mapping[Any, Any]
+    reader: CoefficientReader,
+    observation: Formulas | None,
+    sd: Formulas | None,
+    aliases: Mapping[sympy.Symbol, sympy.Symbol],
 ) -> tuple[Reading, ...]:
     if observation is None:
         if sd is not None:

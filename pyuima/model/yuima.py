@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyuima.display.latex import Latex
 from pyuima.errors import DataError, InputError, ModelError, of_type, one_of, quoted
-from pyuima.inputs import SeriesLike
+from pyuima.inputs import Drawn, SeriesLike
 from pyuima.model.characteristic import Characteristic
 from pyuima.model.driving import driven_by_data
 from pyuima.model.kinds import Trait
@@ -188,7 +188,7 @@ def _subsample(x: Yuima, *arguments: Any, **named: Any) -> Yuima:
 
 
 @plot.register(Yuima)
-def _plot(x: Yuima, *arguments: Any, **named: Any) -> Any:
+def _plot(x: Yuima, *arguments: Any, **named: Any) -> Drawn:
     """Series that are merely numbered, as a simulation's are, take the names of the model's."""
     data = x.require_data()
     if x.model is not None and data.names == default_names(len(x.model.series_names)):

@@ -16,6 +16,7 @@ from pyuima.estimation.likelihood import AS_IF_BROWNIAN, EULER
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import TITLE, euler_estimate
 from pyuima.fitting.qmle import qmle
+from pyuima.inputs import SeriesLike
 from pyuima.model.define import setModel
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
@@ -93,7 +94,7 @@ def labelled(given: Any, label: str) -> dict[str, Any]:
     return {f"{label}_{k}": entry for k, entry in enumerate(given, start=1)}
 
 
-def timed_data(data: Any, Terminal: float | None) -> Data:
+def timed_data(data: SeriesLike | Data | Yuima | None, Terminal: float | None) -> Data:
     """Rows set evenly on [0, Terminal], unless they have times of their own and there is no `Terminal`."""
     if data is None:
         raise InputError("IC needs data.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -126,7 +126,7 @@ def poest(
     return PenalisedToOrdinary(first, last, model, estimator, call, last.fullcoef, last.vcov, last.names, threshold)
 
 
-def _penalty(given: Any, argument: str) -> Penalty:
+def _penalty(given: Mapping[str, float] | None, argument: str) -> Penalty:
     values = named_values(given, Penalty._fields, argument)
     q, gamma = values.get("q", 1.0), values.get("gamma", 1.0)
     penalty = Penalty(q, gamma, values.get("r", (3 - q + gamma) / 2))

@@ -5,8 +5,7 @@ edge. Where the edge is not a bound on one state, the base alone is raised to ze
 """
 
 import functools
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import sympy
@@ -72,7 +71,7 @@ class Domain:
         return [as_term(power.base) - _least_base(power.exp) for power in self.powers]
 
     @functools.cached_property
-    def margin_function(self) -> Any:
+    def margin_function(self) -> Callable[..., Sequence[Array]]:
         return numpy_function([self.model.states, [self.model.time], self.model.symbols], self.margins)
 
     @np.errstate(all="ignore")
@@ -89,7 +88,7 @@ class Domain:
                 )
 
     @functools.cached_property
-    def _coefficient_function(self) -> Any:
+    def _coefficient_function(self) -> Callable[..., Array]:
         return array_function([self.model.states, [self.model.time], self.model.symbols], self._coefficients)
 
     def bounds(self, batch: Batch) -> tuple[Array, Array]:
@@ -106,7 +105,7 @@ class Domain:
         return lower, upper
 
     @functools.cached_property
-    def _edge_functions(self) -> list[Any]:
+    def _edge_functions(self) -> list[Callable[..., Array]]:
         return [array_function([self.model.symbols], formulas) for _, formulas in self._edges]
 
     def _edge(self, power: sympy.Pow) -> tuple[int, list[sympy.Expr]] | None:

@@ -10,12 +10,15 @@ from pyuima.arrays import Array
 from pyuima.codegen.formula import symbol
 from pyuima.codegen.source import array_function
 from pyuima.errors import ParameterError
+from pyuima.inputs import Numbers, ParameterValues
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
 from pyuima.rlang.finite import finite_array
 
 
-def initial_state(model: Model, xinit: Any, true_parameter: Any, time: float = 0.0) -> Array:
+def initial_state(
+    model: Model, xinit: Numbers | ParameterValues | None, true_parameter: ParameterValues | None, time: float = 0.0
+) -> Array:
     """`xinit` as one number for each equation; without it, the model's own initial state at this `time`."""
     count = model.equation_number
     if xinit is None:

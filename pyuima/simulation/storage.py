@@ -1,7 +1,6 @@
 """The times at which a simulation steps, and those of them that are stored."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,7 +25,7 @@ def refined(clock: Clock, parts: ArrayLike, kept: Kept) -> tuple[Clock, Array, K
     return grid, np.repeat(steps / counts, counts), positions if kept is None else positions[kept]
 
 
-def every(clock: Clock, store: Any) -> tuple[Clock, Kept]:
+def every(clock: Clock, store: str | int) -> tuple[Clock, Kept]:
     """The times and positions that `store` asks for: "all", "end", or every so many steps. Both ends are kept."""
     steps = len(clock) - 1
     if isinstance(store, str) and store not in ("all", "end"):

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,7 @@ from pyuima.studies.outcome import Estimator
 from pyuima.studies.results import Fits, run_fits
 
 
-def _with_model(model: Model, delta: float | None, unit: str | None, series: Any) -> Yuima:
+def _with_model(model: Model, delta: float | None, unit: str | None, series: SeriesLike | Data | Yuima) -> Yuima:
     return setYuima(setData(series.require_data() if isinstance(series, Yuima) else series, delta, unit=unit), model)
 
 

@@ -16,7 +16,7 @@ from pyuima.display.result import Result, Summary
 from pyuima.display.text import paragraphs, table_text
 from pyuima.errors import InputError, choose, warn
 from pyuima.estimation.fit import chosen_names, tail_labels, tail_probabilities
-from pyuima.inputs import Drawn, Names, Panels
+from pyuima.inputs import Client, Drawn, Names, Panels
 from pyuima.model.yuima import Yuima
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -149,7 +149,7 @@ def run_fits(
     estimator: Callable[..., Any],
     fit_arguments: dict[str, Any],
     level: float,
-    client: Any,
+    client: Client | None,
     cores: int | None,
 ) -> Fits:
     """Fit `prepare(item)` for each item, and give one warning if any fit failed, warned or was not run."""

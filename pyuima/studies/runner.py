@@ -12,6 +12,7 @@ from typing import Any
 
 from pyuima.display.progress import progress_bar
 from pyuima.errors import PyuimaWarning, of_type, optional_module, warn
+from pyuima.inputs import Client
 from pyuima.numerics.threads import cores as machine_cores
 from pyuima.rlang.arguments import as_count
 from pyuima.studies.outcome import Batch, Outcome, Task, run_batch, run_remotely
@@ -34,7 +35,7 @@ class Runner:
     """Runs a task on `count` items, each with its number. Without a client, this process is one of the workers."""
 
     def __init__(
-        self, task: Task, items: Iterable[tuple[int, Any]], count: int, client: Any, cores: int | None
+        self, task: Task, items: Iterable[tuple[int, Any]], count: int, client: Client | None, cores: int | None
     ) -> None:
         if client is not None:
             of_type(client, optional_module("distributed", "dask").Client, "client", "a dask.distributed.Client")

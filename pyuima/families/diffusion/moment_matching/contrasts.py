@@ -16,6 +16,7 @@ from pyuima.estimation.contrasts.gaussian import GaussianContrast
 from pyuima.estimation.contrasts.increments import Increments
 from pyuima.estimation.contrasts.recipes import euler, whitened
 from pyuima.estimation.covariance import MOST_INFLATION, diagonal_sizes, inverse
+from pyuima.inputs import Vector
 from pyuima.model.model import Model
 from pyuima.numerics.blocks import cached_slices
 from pyuima.numerics.differences import adapted, relative_widths
@@ -39,7 +40,7 @@ class MomentContrast(Contrast):
     #: Values on different grids differ by about this much.
     resolution = 0.01
 
-    def __init__(self, model: Model, steps: Steps, method: str = "auto", grid: Any = None) -> None:
+    def __init__(self, model: Model, steps: Steps, method: str = "auto", grid: Vector | None = None) -> None:
         self.model, self.steps, self.method, self.grid = model, steps, method, grid
         self._uncapped: Method | None = None
 
@@ -153,7 +154,7 @@ class MomentContrast(Contrast):
 class ExactContrast(MomentContrast):
     """The Gaussian quasi-likelihood with the model's true conditional mean and covariance over each step."""
 
-    def __init__(self, model: Model, increments: Increments, method: str = "auto", grid: Any = None) -> None:
+    def __init__(self, model: Model, increments: Increments, method: str = "auto", grid: Vector | None = None) -> None:
         super().__init__(model, steps_of(increments), method, grid)
         self.increments = increments
 

@@ -3,7 +3,6 @@
 import builtins
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,7 +45,7 @@ class MomentFit(Fit):
     #: The kernel estimates that were matched, or None if every observation was.
     smoother: Smoother | None
 
-    def objective(self, grids: Mapping[str, Any] | None = None, /, **named: Any) -> Surface:
+    def objective(self, grids: Mapping[str, Vector] | None = None, /, **named: Vector) -> Surface:
         """The weighted sum of squares over values of one or two parameters: `fit.objective(gamma=[...], D=[...])`."""
         return objective_surface(self.criterion, self.theta, {**(grids or {}), **named})
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
+from pyuima.inputs import Numbers
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.finite import finite_number
 from pyuima.transitions.moments.steps import Steps
@@ -89,7 +90,14 @@ class Smoother:
     bandwidth: float
 
     @classmethod
-    def of(cls, observations: ObservedPath, series: int, x0: Any, lag: Any, bandwidth: Any) -> Smoother:
+    def of(
+        cls,
+        observations: ObservedPath,
+        series: int,
+        x0: Numbers | None,
+        lag: int | Sequence[int],
+        bandwidth: float | None,
+    ) -> Smoother:
         """From a user's arguments. By default the points span all but a thousandth of the data at each end."""
         values, lags = observations.values[:, series], whole_numbers(lag, "lag")
         if max(lags) > observations.n - FEWEST_OBSERVATIONS + 1:

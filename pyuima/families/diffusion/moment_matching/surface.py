@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from pyuima.display.progress import progress_bar
 from pyuima.display.result import Result
 from pyuima.errors import InputError, ParameterError
 from pyuima.families.diffusion.moment_matching.contrasts import MomentContrast
-from pyuima.inputs import Drawn, Panels
+from pyuima.inputs import Drawn, Panels, Vector
 from pyuima.model.parameters import by_name
 from pyuima.numerics.blocks import cached_slices
 from pyuima.rlang.arguments import r_function
@@ -45,7 +44,7 @@ class Surface(Result):
         return f"{self.table.round(1)}\n\nThe objective is least at {lowest}."
 
 
-def objective_surface(contrast: MomentContrast, theta: Array, grids: Mapping[str, Any]) -> Surface:
+def objective_surface(contrast: MomentContrast, theta: Array, grids: Mapping[str, Vector]) -> Surface:
     names = contrast.model.names
     axes = [_axis(name, values) for name, values in by_name(grids, names, "The grid").items()]
     if len(axes) not in (1, 2):
@@ -64,7 +63,7 @@ def objective_surface(contrast: MomentContrast, theta: Array, grids: Mapping[str
     return Surface(table, {names[i]: float(theta[i]) for i in varied})
 
 
-def _axis(name: str, given: Any) -> pd.Index:
+def _axis(name: str, given: Vector) -> pd.Index:
     values = np.unique(floats_or_nan(given))
     if len(values) < 2 or not np.isfinite(values).all():
         raise ParameterError(f"The grid of '{name}' must hold two or more finite numbers, not {given!r:.80}.")

@@ -1,7 +1,5 @@
 """Honisch and Friedrich's weighted least squares, on kernel estimates at chosen points and lags."""
 
-from typing import Any
-
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts1
 
@@ -13,6 +11,7 @@ from pyuima.estimation.problem import Problem
 from pyuima.families.diffusion.moment_matching.contrasts import AverageContrast
 from pyuima.families.diffusion.moment_matching.exact import inaccuracy
 from pyuima.families.diffusion.moment_matching.kernel import Smoother, Window, overlapping_covariance
+from pyuima.inputs import Vector
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.steps import Steps
 
@@ -21,7 +20,7 @@ NODES = 4
 
 
 def window_estimate(
-    problem: Problem, smoother: Smoother, near: Array, method: str, grid: Any
+    problem: Problem, smoother: Smoother, near: Array, method: str, grid: Vector | None
 ) -> tuple[AverageContrast, Estimate]:
     """Minimise the sum of (estimated moment - model's moment)^2 / standard error^2 over points, lags and two orders.
 
