@@ -17,7 +17,7 @@ from pyuima.errors import InputError, one_of, quoted
 from pyuima.estimation.fit import Fit, tail_labels, tail_probabilities
 from pyuima.families.dynamics import Dynamics, HeldOut, usual_paths
 from pyuima.forecast.outlook import DrawnOutlook, ExactOutlook
-from pyuima.forecast.setting import Setting, Subject, covariate_future
+from pyuima.forecast.scenario import Scenario, Subject, covariate_future
 from pyuima.inputs import Drawn, Numbers, Panels, ParameterValues, SeriesLike
 from pyuima.model.yuima import Yuima
 from pyuima.observations import future as timeline
@@ -171,7 +171,7 @@ def predict(
         ['mean', 'sd', 'median', '5 %', '95 %']
     """
     when = {"times": times, "dates": dates, "horizon": horizon, "n_ahead": n_ahead}
-    dynamics, future = _dynamics_and_future(Setting.of(object, subject), newdata, when)
+    dynamics, future = _dynamics_and_future(Scenario.of(object, subject), newdata, when)
     levels = band_levels(level)
     start = None if xinit is None else initial_state(object.model, xinit, None)
     if start is not None and dynamics.reaches_back and future.leads[0] <= 0:
@@ -232,13 +232,13 @@ FUTURES: dict[str, Callable[..., timeline.Future]] = {
 }
 
 
-def _dynamics_and_future(setting: Setting, newdata: Any, when: dict[str, Any]) -> tuple[Dynamics, timeline.Future]:
-    dynamics = setting.dynamics()
-    held_out, covariates = setting.split(dynamics.past, newdata)
+def _dynamics_and_future(scenario: Scenario, newdata: Any, when: dict[str, Any]) -> tuple[Dynamics, timeline.Future]:
+    dynamics = scenario.dynamics()
+    held_out, covariates = scenario.split(dynamics.past, newdata)
     is_held = held_out is not None and not np.isscalar(held_out)
     scored, rows = dynamics.holding_out(held_out) if is_held else (dynamics, held_out)
     future = _future(scored, covariates, newdata=rows, **when)
-    if (driven := setting.driven(dynamics, covariates, future.leads)) is dynamics:
+    if (driven := scenario.driven(dynamics, covariates, future.leads)) is dynamics:
         return scored, future
     return driven.holding_out(held_out)[0] if is_held else driven, future
 

@@ -18,7 +18,7 @@ from pyuima.paths.simulate import simulate
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
 from pyuima.simulation.ensemble import Ensemble, clock_and_states
-from pyuima.simulation.storage import at_times, every
+from pyuima.simulation.stored_times import at_times, every
 
 
 @dataclass(frozen=True, eq=False, repr=False)

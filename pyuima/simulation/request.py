@@ -19,7 +19,7 @@ from pyuima.simulation.engine import require_room, run
 from pyuima.simulation.ensemble import Ensemble
 from pyuima.simulation.job import Job
 from pyuima.simulation.step import Step
-from pyuima.simulation.storage import at_times, every, refined
+from pyuima.simulation.stored_times import at_times, every, refined
 
 
 class Unnamed(str):

@@ -15,7 +15,7 @@ from pyuima.simulation.engine import jumps_in_a_step, require_room, run
 from pyuima.simulation.job import Job
 from pyuima.simulation.schemes import tamed
 from pyuima.simulation.step import Noise, Scheme, model_step
-from pyuima.simulation.storage import refined
+from pyuima.simulation.stored_times import refined
 from pyuima.transitions.moments.steps import Steps
 
 #: From probabilities to an array (probability, step, equation).

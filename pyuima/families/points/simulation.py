@@ -26,7 +26,7 @@ from pyuima.rlang.random import generator
 from pyuima.simulation.engine import require_memory
 from pyuima.simulation.ensemble import Ensemble, clock_and_states
 from pyuima.simulation.request import Request, finest_clock
-from pyuima.simulation.storage import at_times, every, refined
+from pyuima.simulation.stored_times import at_times, every, refined
 
 #: R's names for its ways to simulate, all of which are exact here.
 METHODS = dict.fromkeys(("euler", "exact", "Thinning", "thinning"))

@@ -13,7 +13,7 @@ from pyuima.simulation.job import Job
 from pyuima.simulation.schemes import tamed
 from pyuima.simulation.step import Noise, model_step
 from pyuima.simulation.stiffness import drift_eigenvalues
-from pyuima.simulation.storage import refined
+from pyuima.simulation.stored_times import refined
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.grid import Axis
 from pyuima.transitions.moments.state_space import StateSpace

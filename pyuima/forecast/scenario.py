@@ -28,7 +28,7 @@ Subject: TypeAlias = Hashable | pd.Series | pd.DataFrame | Data
 
 
 @dataclass(frozen=True)
-class Setting:
+class Scenario:
     fit: Fit
     #: As it bears on the subject.
     population: Population
@@ -40,7 +40,7 @@ class Setting:
         return self.population.own
 
     @classmethod
-    def of(cls, fit: Fit, subject: Subject | None) -> "Setting":
+    def of(cls, fit: Fit, subject: Subject | None) -> "Scenario":
         if subject is None:
             return cls(fit, population_of(fit))
         if (subjects := fit.data.subjects) is None:
