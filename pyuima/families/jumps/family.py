@@ -113,8 +113,8 @@ class JumpDiffusion(PoissonDriven):
         if verb not in ("mle", "logLik"):
             return super().refusal(verb)
         return ModelError(
-            f"{verb} covers jump diffusions in one equation without time in the coefficients, whose jumps have a "
-            "density or enter a linear equation. For others see qmle."
+            f"{verb} covers jump diffusions in one equation that is linear or geometric, or else has no time in its "
+            "coefficients and jumps that have a density. For others see qmle."
         )
 
     def mle(self, call: RecordedCall, problem: Problem) -> Fit:

@@ -1,8 +1,8 @@
 """The density of a linear or geometric equation with compound Poisson jumps, by Fourier inversion.
 
-With the drift's slope A, a step of length h is its normal part plus the jumps c Z exp(A s), where s is the time left.
-If Z has the characteristic function f, that sum has exp(intensity * integral of (f(c u exp(A s)) - 1) ds). The part
-without a jump is normal and is taken out, and the rest is summed as a Fourier series over a wide period.
+A step is its normal part plus the jumps c Z F, where F is what the drift leaves of a jump by the step's end. If Z has
+the characteristic function f, that sum has exp(integral of intensity (f(c F u) - 1) dt), and all of these may depend on
+time. The part without a jump is taken out, and the rest is summed as a Fourier series over a wide period.
 """
 
 import functools
@@ -26,6 +26,7 @@ from pyuima.model.model import Model
 from pyuima.numerics.blocks import slices
 from pyuima.numerics.quadrature import legendre_rule
 from pyuima.transitions.density.elements import normal_scores
+from pyuima.transitions.density.features import switch_times
 from pyuima.transitions.density.refinement import Rows
 from pyuima.transitions.geometric import cancelled, in_logarithms
 from pyuima.transitions.linear import Linear, linear_parts
@@ -38,14 +39,30 @@ ROUNDING = 1e-15
 DOUBLINGS, MOST_TERMS = 8, 2**17
 #: The steps that are summed at once have about this many different coefficients.
 BLOCK = 2**20
+#: The frequencies at which a spectrum is looked at, times the least standard deviation of a step.
+PROBES = np.geomspace(1e-7, 9, 200)
+#: The nodes of the rules that are tried for the time of a jump, until two agree to this share.
+NODES, AGREEMENT = (3, 5, 8, 13, 21, 34, 55, 89, 144, 233), 1e-9
 
 
 class Form(NamedTuple):
     #: The linear model between jumps, which may be that of the logarithm.
     between: Linear
     is_logarithm: bool
-    #: From the parameters to A, the intensity, and c and d of a jump c Z + d.
+    #: From times and the parameters to the drift's slope, the intensity, and c and d of a jump c Z + d.
     numbers: Callable[..., Array]
+    #: Whether one of those or the diffusion depends on time, so that each step has a spectrum of its own.
+    is_timed: bool
+
+
+class Arrivals(NamedTuple):
+    """A rule of quadrature for the time of a jump, as (kind of step, node)."""
+
+    #: The jumps that are expected at each node.
+    masses: Array
+    #: c and d of what is left of such a jump at the step's end.
+    sizes: Array
+    offsets: Array
 
 
 class LinearJumps(JumpTransition):
@@ -60,6 +77,9 @@ class LinearJumps(JumpTransition):
 
     def covers(self, theta: Array, steps: Steps) -> bool:
         return self.is_closed(theta) or super().covers(theta, steps)
+
+    def knows_law(self, theta: Array, steps: Steps) -> bool:
+        return self.is_closed(theta) or super().knows_law(theta, steps)
 
     @np.errstate(all="ignore")
     def density(
@@ -99,49 +119,90 @@ class _Spectrum:
     def __init__(self, model: Model, theta: Array, steps: Steps) -> None:
         form = _form(model)
         assert form is not None
-        self.law, self.is_logarithm, self.steps = law_at(model, theta), form.is_logarithm, steps
-        self.slope, self.intensity, self.size, self.offset = form.numbers(theta)
+        self.law, self.is_logarithm = law_at(model, theta), form.is_logarithm
+        self._numbers = lambda times: form.numbers([times], theta)
         starts = np.log(steps.states) if form.is_logarithm else steps.states
         mean, covariance = form.between.moments(theta, Steps(starts, steps.times, steps.lengths))
-        self.means, self.deviations = mean[:, 0], np.sqrt(covariance[:, 0, 0])
-        decay = np.nan_to_num(16 * abs(self.slope) * steps.longest)
-        self.rule = legendre_rule(min(8 + int(decay), 200) if self.slope else 1)
+        #: The kind of each step. Those of a kind have the same spectrum.
+        self.kinds = np.arange(len(steps)) if form.is_timed else steps.distinct_lengths[1]
+        examples = np.zeros(self.kinds.max() + 1, int)
+        examples[self.kinds] = np.arange(len(steps))
+        self.means, self.deviations = mean[:, 0], np.sqrt(covariance[examples, 0, 0])
+        times, lengths = steps.times[examples], steps.lengths[examples]
+        spells = switch_times(model, theta, times, lengths) if form.is_timed else np.array([0 * lengths, lengths])
+        self.arrivals = self._arrivals(spells.T, 1)
+        if form.is_timed or self._numbers(0)[0]:
+            self._refine(spells.T)
 
-    def rest(self, u: Array, rows: Rows) -> Array:
-        """It less its part without a jump, as (frequency, step)."""
-        lengths, rule = self.steps.lengths[rows], self.rule
-        decayed = u[:, None, None] * np.exp(self.slope * lengths[:, None] * (1 + rule.nodes) / 2)
-        each = (self.law.characteristic(self.size * decayed) * np.exp(1j * self.offset * decayed)) @ rule.weights / 2
-        expected, normal = self.intensity * lengths, np.exp(-(np.outer(u, self.deviations[rows]) ** 2) / 2)
-        few = np.exp(-expected) * np.expm1(expected * each)
-        return normal * np.where(expected < 100, few, np.exp(expected * (each - 1)))
+    def _arrivals(self, spells: Array, count: int) -> Arrivals:
+        rule, halves = legendre_rule(count), np.diff(spells)[..., None] / 2
+        slopes, rates, sizes, offsets = self._numbers(spells[:, :-1, None] + halves * (1 + rule.nodes))
+        ahead = (slopes * halves @ rule.weights)[:, ::-1].cumsum(axis=1)[:, ::-1, None]
+        left = np.exp(ahead - slopes * halves @ rule.running)
+        parts = np.where(rates >= 0, rates, np.nan) * halves * rule.weights, sizes * left, offsets * left
+        return Arrivals(*(part.reshape(len(spells), -1) for part in parts))
 
-    def extent(self, rows: Rows) -> tuple[float, float]:
-        """About how far these steps move if they hold a jump, and the frequency beyond which `rest` is rounding."""
-        probes = np.geomspace(1e-7, 9, 200) / self.deviations[rows].min()
-        shares = self.rest(probes, rows) / (
-            -np.expm1(-self.intensity * self.steps.lengths[rows]) if self.intensity else 1
+    def _refine(self, spells: Array) -> None:
+        """Until a finer rule changes neither any step's sums nor the spectra of a few. NaN if none is fine enough."""
+        few, last = np.append(self._extremes, np.ptp(spells, axis=1).argmax()), None
+        for count in NODES:
+            coarse, self.arrivals = self.arrivals, self._arrivals(spells, count)
+            masses, sizes, offsets = self.arrivals
+            found = [self.rest(self._probes(few)[::3], few), masses.sum(1), (masses * (sizes**2 + offsets**2)).sum(1)]
+            pairs = zip(found, last or found, strict=True)
+            if last and not any(abs(new - old).max() > AGREEMENT * abs(new).max() for new, old in pairs):
+                self.arrivals = coarse
+                return
+            last = found
+        self.arrivals.masses[:] = np.nan
+
+    @property
+    def _extremes(self) -> Rows:
+        """The kinds with the least and the most noise, the most jumps, and the smallest and the largest ones."""
+        masses, sizes = self.arrivals.masses.sum(axis=1), abs(self.arrivals.sizes).max(axis=1)
+        return np.unique(
+            [self.deviations.argmin(), self.deviations.argmax(), masses.argmax(), *sizes.argsort()[[0, -1]]]
         )
+
+    def _probes(self, kinds: Rows) -> Array:
+        return PROBES / self.deviations[kinds].min()
+
+    def rest(self, u: Array, kinds: Rows) -> Array:
+        """It less its part without a jump, as (frequency, kind)."""
+        masses, sizes, offsets = (part[kinds] for part in self.arrivals)
+        # Where only the intensity or the diffusion varies, all steps have the same jumps.
+        is_shared = all((abs(part - part[0]) <= 1e-11 * abs(part)).all() for part in (sizes, offsets))
+        sizes, offsets = (np.multiply.outer(u, part[: 1 if is_shared else None]) for part in (sizes, offsets))
+        each = self.law.characteristic(sizes) * (np.exp(1j * offsets) if offsets.any() else 1)
+        sums = each[:, 0] @ masses.T if is_shared else (each * masses).sum(axis=-1)
+        expected, normal = masses.sum(axis=1), np.exp(-(np.outer(u, self.deviations[kinds]) ** 2) / 2)
+        return normal * (
+            np.exp(-expected) * np.expm1(sums) if expected.max() < 100 else np.exp(sums - expected) - np.exp(-expected)
+        )
+
+    def extent(self, kinds: Rows) -> tuple[float, float]:
+        """About how far these steps move if they hold a jump, and the frequency beyond which `rest` is rounding."""
+        probes, chances = self._probes(kinds), -np.expm1(-self.arrivals.masses[kinds].sum(axis=1))
+        shares = (self.rest(probes, kinds) / chances)[:, chances > 0]
         # The characteristic function first falls at about one over that width.
-        width = 1 / probes[(abs(shares - 1) > 0.3).any(axis=1).argmax()] if self.intensity else self.deviations.max()
+        width = 1 / probes[(abs(shares - 1) > 0.3).any(axis=1).argmax()] if shares.size else self.deviations.max()
         return width, probes[min(199, 200 - (abs(shares[::-1]) > ROUNDING).any(axis=1).argmax())]
 
     def inverted(self, ends: Array, doublings: int, budget: float) -> Array:
         """The log-densities and their errors from rounding. NaN if the series is too long."""
-        ends, (lengths, which) = np.log(ends) if self.is_logarithm else ends, self.steps.distinct_lengths
-        moves, (width, highest) = (
-            ends - self.means,
-            self.extent(np.array([self.deviations.argmin(), self.deviations.argmax()])),
+        ends, which, expected = (
+            np.log(ends) if self.is_logarithm else ends,
+            self.kinds,
+            self.arrivals.masses.sum(axis=1),
         )
+        moves, (width, highest) = ends - self.means, self.extent(self._extremes)
         period = 2**doublings * (2 * np.nanmax(abs(moves), initial=0, where=np.isfinite(moves)) + 8 * width)
         count = highest * period / (2 * math.pi)
-        if not (self.intensity >= 0 and count < min(MOST_TERMS, budget / len(moves))):
+        if not (expected.min() >= 0 and count < min(MOST_TERMS, budget / len(moves))):
             return np.full((2, len(moves)), np.nan)
         u, (sums, noise) = 2 * math.pi / period * np.arange(math.ceil(count) + 1), np.zeros((2, len(moves)))
-        examples = np.zeros(len(lengths), int)
-        examples[which] = np.arange(len(which))
-        for some in slices(len(lengths), BLOCK // (len(u) * len(self.rule.nodes)) + 1):
-            terms = self.rest(u, examples[some]) * 2 / period
+        for some in slices(len(expected), BLOCK // (len(u) * self.arrivals.masses.shape[1]) + 1):
+            terms = self.rest(u, np.arange(len(expected))[some]) * 2 / period
             terms[0] /= 2
             rows = np.flatnonzero((some.start <= which) & (which < some.stop))
             own, turn, total = which[rows] - some.start, np.exp(-1j * u[1] * moves[rows]), np.zeros(len(rows), complex)
@@ -149,33 +210,34 @@ class _Spectrum:
                 total *= turn
                 total += term[own] if len(term) > 1 else term
             sums[rows], noise[rows] = total.real, ROUNDING * abs(terms).sum(axis=0)[own]
-        quiet = normal_log_density(moves, self.deviations) - self.intensity * self.steps.lengths
+        quiet = normal_log_density(moves, self.deviations[which]) - expected[which]
         values = np.logaddexp(quiet, np.log(np.maximum(sums, noise)))
         found = [values - self.is_logarithm * ends, np.exp(np.log(noise) - values)]
         return np.where(np.isfinite(ends), found, np.c_[[-np.inf, 0]])
 
     def tables(self) -> Iterator[Table]:
-        """One for each length of step, unless its tails are too heavy or so many tables would take seconds."""
-        lengths, which = self.steps.distinct_lengths
-        for rows in (np.flatnonzero(which == kind) for kind in range(len(lengths))):
-            if not (found := self._tails(rows[:1])) or len(found[0]) * len(lengths) > 128 * MOST_TERMS:
+        """One for each kind of step, unless its tails are too heavy or so many tables would take seconds."""
+        for kind in np.arange(count := len(self.deviations))[:, None]:
+            rows = np.flatnonzero(self.kinds == kind)
+            if not (found := self._tails(kind)) or len(found[0]) * count > 128 * MOST_TERMS:
                 return
-            table = Table(rows, found[0], normal_scores(found[1]), shifts=self.means[rows])
+            none = math.exp(-self.arrivals.masses[kind].sum())
+            table = Table(rows, found[0], normal_scores(found[1]), none, shifts=self.means[rows])
             yield (
-                Table(rows, np.exp(table.values), table.scores, scales=np.exp(table.shifts))
+                Table(rows, np.exp(table.values), table.scores, none, scales=np.exp(table.shifts))
                 if self.is_logarithm
                 else table
             )
 
     @np.errstate(all="ignore")
-    def _tails(self, row: Rows) -> tuple[Array, Array] | None:
+    def _tails(self, kind: Rows) -> tuple[Array, Array] | None:
         """Moves, and the chances below and above them given a jump, by the fast Fourier transform."""
-        width, highest = self.extent(row)
+        width, highest = self.extent(kind)
         for period in 32 * width * 2.0 ** np.arange(DOUBLINGS):
             if not (count := highest * period / (2 * math.pi)) < MOST_TERMS:
                 break
             u, size = 2 * math.pi / period * np.arange(count + 1), 2 ** math.ceil(math.log2(32 * count))
-            terms = self.rest(u, row)[:, 0].conj() * (-1) ** np.arange(len(u))
+            terms = self.rest(u, kind)[:, 0].conj() * (-1) ** np.arange(len(u))
             terms, shares = np.append(0, terms[1:] / (terms[0] * 1j * u[1:] * period)), np.arange(size) / size
             waves = np.fft.irfft(terms, size, norm="forward")
             below = shares + waves - waves[0]
@@ -202,6 +264,8 @@ def _form(model: Model) -> Form | None:
     if is_logarithm:
         jump = sympy.expand_log(sympy.log(sympy.expand_mul(1 + cancelled(jump / state))), force=True)
     numbers = [between.drift[0].diff(state), model.jump_rate, jump.diff(mark), jump.subs(mark, 0)]
-    if not jump.is_polynomial(mark) or sympy.Tuple(*numbers, *between.diffusion).has(state, mark, model.time):
+    if not jump.is_polynomial(mark) or (parts := sympy.Tuple(*numbers, *between.diffusion)).has(state, mark):
         return None
-    return Form(Linear(between), is_logarithm, array_function([model.symbols], numbers))
+    return Form(
+        Linear(between), is_logarithm, array_function([[model.time], model.symbols], numbers), parts.has(model.time)
+    )

@@ -4,6 +4,7 @@ The part without a jump is the diffusion's own law, which is sharp. The rest is 
 one mesh, with the jumps and without. The sharp part's error cancels there, so the mesh need resolve only the rest.
 """
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -36,6 +37,8 @@ class Table(NamedTuple):
     values: Array
     #: The normal quantiles of that variable's distribution function at its `values`.
     scores: Array
+    #: The share of the diffusion's law in the whole, of which this is the rest.
+    none: float
     shifts: Array | float = 0.0
     scales: Array | float = 1.0
 
@@ -87,7 +90,7 @@ class JumpSolver(Refiner):
                 scores = normal_scores(
                     (tails - none * Laws(self.model, self.theta, mesh, steps).table()[1]) / (1 - none)
                 )
-                yield from (Table(row, states, own) for row, own in zip(shared[:, None], scores, strict=True))
+                yield from map(Table, shared[:, None], itertools.repeat(states), scores, none[:, 0])
 
     @cached_property
     def varies(self) -> bool:

@@ -95,9 +95,10 @@ class JumpTransition(Transition):
         from scipy.special import ndtr
 
         self._require(theta, steps, "transition distribution function")
-        scores, none = np.full(len(steps), np.nan), chance_of_none(self.model, theta, steps)
+        scores, none = np.full((2, len(steps)), np.nan)
         for table in self.tables(theta, steps):
             scores[table.rows] = np.interp((ends[table.rows, 0] - table.shifts) / table.scales, *table[1:3])
+            none[table.rows] = table.none
         still = self._diffusion.cdf(theta[self._positions], steps, ends)[:, 0]
         return (none * still + (1 - none) * ndtr(scores))[:, None]
 
@@ -145,11 +146,10 @@ def _mixtures(law: JumpTransition, parameters: tuple[float, ...], steps: Steps) 
 
     theta, found = np.array(parameters), [(np.full(2, np.nan), np.full(2, np.nan))] * len(steps)
     stills = law._diffusion.quantiles(theta[law._positions], steps)(ndtr(SCORES))[..., 0].T
-    chances = chance_of_none(law.model, theta, steps)
-    for rows, values, scores, shifts, scales in law.tables(theta, steps):
+    for rows, values, scores, none, shifts, scales in law.tables(theta, steps):
         is_held = abs(scores := np.maximum.accumulate(scores)) < SCORES[-1]
         for row, shift, scale in np.broadcast(rows, shifts, scales) if is_held.any() else ():
             states = np.union1d(stills[row], own := shift + scale * values[is_held])
             parts = ndtr([np.interp(states, stills[row], SCORES), np.interp(states, own, scores[is_held])])
-            found[row] = states, np.array([chances[row], 1 - chances[row]]) @ parts
+            found[row] = states, np.array([none, 1 - none]) @ parts
     return found

@@ -74,6 +74,9 @@ class Uniform(Law):
     def log_density_inside(self, x: np.ndarray) -> Values:
         return 0 * x - np.log(self.max - self.min)
 
+    def characteristic(self, u: Values) -> np.ndarray:
+        return np.exp(1j * self.mean * u) * np.sinc((self.max - self.min) / (2 * np.pi) * u)
+
     def in_scipy(self, wanted: str) -> Any:
         return scipy_law("uniform", self.min, self.max - self.min)
 

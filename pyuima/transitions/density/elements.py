@@ -97,7 +97,7 @@ class Laws:
             chances, lengths = np.zeros((len(distinct), size)), distinct.imag
             np.put_along_axis(chances, self.nodes[which], shapes, axis=1)
         if mesh.pieces:
-            chances = self._through_time(chances, steps.times[0], steps.lengths[0])
+            chances = self._through_time(chances, switch_times(model, theta, steps.times[:1], steps.lengths[:1])[:, 0])
         else:
             matrix = self._matrix(blocks, self._jump_operator(self.end_time, self.weight))
             chances = _advanced(chances, matrix, lengths, DOUBLINGS + mesh.level)
@@ -193,11 +193,11 @@ class Laws:
             masses[nodes] += test.sum(axis=1)
         return (matrix - np.eye(*matrix.shape) * matrix.sum(axis=1, keepdims=True)) / masses[:, None]
 
-    def _through_time(self, chances: Array, start: float, length: float) -> Array:
+    def _through_time(self, chances: Array, spells: Array) -> Array:
         """The commutator-free Magnus method of order 4: two exponentials for each piece of the step."""
-        gauss, spells = np.sqrt(3) / 6, switch_times(self.model, self.theta, start, length)
-        leans, counts = 0.25 + np.array([[gauss, -gauss], [-gauss, gauss]]), np.diff(spells) / length * self.mesh.pieces
-        edges = np.interp(np.arange(np.ceil(counts).sum() + 1), np.append(0, np.ceil(counts).cumsum()), spells)
+        gauss, counts = np.sqrt(3) / 6, np.ceil(np.diff(spells) / np.ptp(spells) * self.mesh.pieces)
+        leans = 0.25 + np.array([[gauss, -gauss], [-gauss, gauss]])
+        edges = np.interp(np.arange(counts.sum() + 1), np.append(0, counts.cumsum()), spells)
         parts = -(-PARTS * 2**self.mesh.level // (2 * self.mesh.pieces))
         for earlier, width in zip(edges, np.diff(edges), strict=False):
             blocks, _, weights = self._operator(times := earlier + width * (0.5 + np.array([-gauss, gauss])))

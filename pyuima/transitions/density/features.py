@@ -13,7 +13,6 @@ from pyuima.codegen.graph import as_term
 from pyuima.codegen.source import array_function
 from pyuima.model.covariates import pieces, within
 from pyuima.model.model import Model
-from pyuima.transitions.moments.generator import formula_function
 from pyuima.transitions.moments.joints import sign_changes, switch_formulas
 
 #: A function such as exp or tanh does all its bending while its argument is within this distance of zero.
@@ -43,14 +42,20 @@ def may_hide(model: Model, theta: Array, states: Array, times: Array) -> np.ndar
     return differs(switches).any(axis=0) | (is_near & (change > BEND).any(axis=(1, 2))).any(axis=0)
 
 
-def switch_times(model: Model, theta: Array, start: float, length: float) -> Array:
-    """The two ends of a step, and between them the times at which a coefficient leaps or has a kink in time alone."""
-    rows = [time for time, _ in pieces(model, start, length)]
-    switches = switch_formulas(sympy.Tuple(*model.drift, *model.covariance, model.jump_rate))
-    own = tuple(formula for formula in switches if formula.has(model.time) and not formula.has(*model.states))
-    formulas = formula_function((model.time,), sympy.Symbol("unused time"), model.symbols, own)
-    found = sign_changes(formulas, theta, within(start, length, np.linspace(0, 1, 500)), start) if own else []
-    return np.unique([*rows, *found, start + length])
+def switch_times(model: Model, theta: Array, times: Array, lengths: Array) -> Array:
+    """The ends of some steps, and between them the times at which a coefficient has a leap or a kink in time alone.
+
+    They are (time, step). A step that has fewer than another repeats its end.
+    """
+    cuts, ends = [own for own, _ in pieces(model, times, lengths)], times + lengths
+    switches = switch_formulas(sympy.Tuple(*model.drift, *model.covariance, *model.jump, model.jump_rate))
+    if own := tuple(each for each in switches if each.has(model.time) and not each.has(*model.states, *model.marks)):
+        formulas = array_function([[model.time], [], model.symbols], own)
+        probes = np.unique(within(times, lengths, np.linspace(0, 1, 3 + 500 // len(times))[:, None]))
+        found = np.append(sign_changes(lambda at, _, values: formulas(at, [], values), theta, probes, 0), np.inf)
+        first, last = found.searchsorted(within(times, lengths, np.c_[[1e-9, 1]]))
+        cuts += [found.take(first + k, mode="clip") for k in range((last - first).max())]
+    return np.sort(np.minimum([*cuts, ends], ends), axis=0)
 
 
 @functools.lru_cache(maxsize=64)

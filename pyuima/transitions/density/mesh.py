@@ -194,7 +194,8 @@ class Survey:
         )
         spans, pieces = np.array([self.times] * 2), 0
         if len(self.times) > 1:
-            times = np.union1d(self.times, switch_times(model, theta, time, self.steps.longest)[:-1])[:, None]
+            switches = switch_times(model, theta, self.times[0], self.steps.lengths[:1])[:-1]
+            times = np.union1d(self.times, switches)[:, None]
             spans, pieces = np.array([times[:-1], times[1:]]), self.pieces(PIECES)
         doubt = UNSEEN * hidden(panels, spans).any()
         return Mesh(coordinate, np.append(panels.starts, edges[-1]), kinks, self.level, pieces, doubt)

@@ -70,21 +70,48 @@ def test_a_linear_model_in_disguise(tau, df):
     assert yu.transitionDensity(disguised, np.sinh(y), np.sinh(0.5), tau) == pytest.approx(expected, rel=1e-5)
 
 
-def test_a_law_without_a_characteristic_formula():
+def test_a_law_with_edges():
     x = np.array([-0.3, 0, 0.6, 0.95, 1.4])
 
     def wave(u, end):
         return np.cos(u * end) * np.exp(-0.01 * u**2 + np.sinc(u / np.pi) - 1) / np.pi
 
     expected = [integrate.quad(wave, 0, 60, (end,), limit=200)[0] for end in x]
-    found = yu.transitionDensity(jumpy("0", "0.2", "1", 2, "dunif(z, -1, 1)"), x, 0, 0.5)
-    assert found == pytest.approx(expected, rel=1e-5)
+    model = jumpy("0", "0.2", "1", 2, "dunif(z, -1, 1)")
+    assert yu.transitionDensity(model, x, 0, 0.5) == pytest.approx(expected, rel=1e-5)
+    on_a_mesh = JumpTransition(model).logpdf(NONE, Steps.of(np.zeros((5, 1)), 0, 0.5), x[:, None])
+    assert on_a_mesh == pytest.approx(np.log(expected), abs=1e-5)
 
 
 def test_an_intensity_that_varies_in_time():
     x, model = np.array([-0.5, 0, 0.4]), jumpy("0", "0.3", "1", "6*t", "dnorm(z, 0, 0.2)")
     expected = yu.transitionDensity(jumpy("0", "0.3", "1", 7.5, "dnorm(z, 0, 0.2)"), x, 0, 0.5)
     assert yu.transitionDensity(model, x, 0, 0.5, t0=1) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("cos(5*t)-(1+t)*x", "0.3+0.1*t", "1+sin(t)", "3+2*cos(4*t)"),
+        ("-x", "0.3", "ifelse(t>1.2, 1, 0.5)", "4*(t>1.1)"),
+    ],
+)
+def test_the_transform_and_the_mesh_agree_with_time_in_every_part(parts):
+    model, x = jumpy(*parts, "dnorm(z, 0.1, 0.2)"), np.array([-0.5, 0.1, 0.9])
+    on_a_mesh = JumpTransition(model).logpdf(NONE, Steps.of(np.zeros((3, 1)), 1.05, 0.2), x[:, None])
+    assert yu.transitionDensity(model, x, 0, 0.2, t0=1.05, log=True) == pytest.approx(on_a_mesh, abs=1e-5)
+
+
+def test_a_long_path_with_a_seasonal_intensity_has_a_true_likelihood():
+    model, truth = jumpy("0", "s", "1", "r*(1+sin(t))", "dnorm(z, 0, 0.8)"), {"s": 0.2, "r": 2}
+    path = yu.simulate(model, seed=1, true_parameter=truth, Terminal=100, n=200, refine=20)
+    fit, counts = yu.fitModel(model, path), np.arange(30)[:, None]
+    (s, r), moves = fit.coef[["s", "r"]], np.diff(path.data.observations.values[:, 0])
+    chances = stats.poisson.pmf(counts, r * (0.5 - np.diff(np.cos(np.linspace(0, 100, 201)))))
+    parts = stats.norm(0, np.sqrt(0.5 * s**2 + 0.64 * counts))
+    assert fit.loglik == pytest.approx(np.log((chances * parts.pdf(moves)).sum(axis=0)).sum(), abs=1e-5)
+    scores = stats.norm.ppf((chances * parts.cdf(moves)).sum(axis=0))
+    assert yu.residuals(fit, "quantile").to_numpy() == pytest.approx(scores, abs=1e-3)
 
 
 def test_a_jump_out_of_the_state_space_ends_the_path():
