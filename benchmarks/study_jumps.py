@@ -61,6 +61,7 @@ DESIGNS = {
     "poisson-coarse": Design(POISSON, POISSON_TRUTH, 300, 1500, qmle, {}),
     "poisson-exact": Design(POISSON, POISSON_TRUTH, 300, 1500, qmle, {"moments": "exact"}),
     "default": Design(NORMAL, SMALL, 100, 20_000, qmle, {"refine": 4}),
+    "default-coarse": Design(NORMAL, SMALL | {"lambda": 0.5, "s": 1}, 500, 5000, qmle, {"refine": 20}),
     "default-exponential": Design(jump_diffusion("dexp(z, r)"), DIFFUSION_TRUTH | {"r": 3}, 100, 20_000, qmle, {}),
     "threshold": Design(NORMAL, LARGE, 100, 100_000, qmle, {"threshold": 0.1, "joint": True}),
     "threshold-coarse": Design(NORMAL, SMALL, 100, 10_000, qmle, {"threshold": 0.12}),
@@ -112,7 +113,8 @@ ENTRIES = [
     Entry(
         '`confint`, `"auto"`', "Merton, 100 small jumps a year, five years daily", 0.95, partial(merton, truth=MANY), 60
     ),
-    *map(entry, ("poisson", "poisson-exact", "default", "threshold", "levy", "levy-coarse", "levy-coarse-law")),
+    *map(entry, ("poisson", "poisson-exact", "default", "default-coarse", "threshold")),
+    *map(entry, ("levy", "levy-coarse", "levy-coarse-law")),
     *map(entry, ("qgv", "mmfrac", "mmfrac-coarse", "whittle", "whittle-rough", "whittle-far", "whittle-slow")),
 ]
 

@@ -10,13 +10,17 @@ from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import ModelError
 from pyuima.estimation.contrasts.formulas import Innovation, Recipe
+from pyuima.estimation.intervals.calibration import SLIGHT_BIAS
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.search.newton import Box
 from pyuima.estimation.space.formula_space import FormulaSpace
 from pyuima.estimation.stages import FINER
-from pyuima.families.diffusion.step_bias import discretisation_doubts
+from pyuima.families.diffusion.step_bias import discretisation_doubts, without_step_bias
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
+
+#: Up to so many standard errors, a bias is taken to be the stand-in's. A larger one is worked out under the jumps.
+LARGE_BIAS = 1.0
 
 
 @dataclass(frozen=True)
@@ -65,11 +69,23 @@ def continuous_part(problem: Problem, method: str) -> Problem:
 
 def euler_bias(problem: Problem, stand_in: Model, theta: Array, covariance: Array, joint: bool) -> tuple[Doubt, ...]:
     """The stand-in's discretisation bias, against the standard errors of the fit in hand."""
-    own, _, errors = as_brownian(problem, stand_in, theta, covariance)
+    own, _, errors = _as_brownian(problem, stand_in, theta, covariance)
     return discretisation_doubts(own, own.start, errors, joint, remedy=FINER)
 
 
-def as_brownian(problem: Problem, stand_in: Model, theta: Array, covariance: Array) -> tuple[Problem, list[int], Array]:
+def without_euler_bias(problem: Problem, stand_in: Model, theta: Array, covariance: Array) -> Array | None:
+    """Joint estimates less the stand-in's discretisation bias, or None if that cannot be computed."""
+    own, positions, errors = _as_brownian(problem, stand_in, theta, covariance)
+    if (corrected := without_step_bias(own, own.start, errors, True, SLIGHT_BIAS)) is None:
+        return None
+    theta = theta.copy()
+    theta[positions] = corrected
+    return theta
+
+
+def _as_brownian(
+    problem: Problem, stand_in: Model, theta: Array, covariance: Array
+) -> tuple[Problem, list[int], Array]:
     """The stand-in's problem at `theta`, the positions of its parameters there, and the errors of its free ones."""
     positions = [problem.model.names.index(name) for name in stand_in.names]
     free = tuple(own for own, position in enumerate(positions) if position in problem.free)

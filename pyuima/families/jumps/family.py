@@ -16,7 +16,7 @@ from pyuima.families.family import Family, QuasiOptions
 from pyuima.families.jumps.arrivals import poisson_noise
 from pyuima.families.jumps.contrasts import CountedJumps, MixedJumps
 from pyuima.families.jumps.counting import counting_bias, poisson_estimate
-from pyuima.families.jumps.fit import JumpFit, JumpLikelihood, TrueJumpFit, jump_fit
+from pyuima.families.jumps.fit import JumpFit, JumpLikelihood, TrueJumpFit, diffusion_bias, jump_fit
 from pyuima.families.jumps.fourier import LinearJumps
 from pyuima.families.jumps.jump_diffusion import NO_JUMPS, default_estimate, threshold_estimate
 from pyuima.families.jumps.moves import is_monotone, law_at, rate_varies, require_one_size_each
@@ -65,7 +65,7 @@ class PoissonDriven(EquationFamily):
         return "euler" if rate_varies(model)[0] else super().best_scheme(model)
 
     def bias(self, fit: Fit) -> Array:
-        bias = super().bias(fit)
+        bias = super().bias(fit) + diffusion_bias(fit)
         if isinstance(fit, JumpFit) and not fit.is_density and not isinstance(fit, TrueJumpFit):
             own = counting_bias(fit.problem, fit.split.is_jump, fit.theta)
             return np.where(abs(own) > abs(bias), own, bias)

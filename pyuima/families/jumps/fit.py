@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,12 @@ from pyuima.estimation.fit import Estimate, Fit
 from pyuima.estimation.likelihood import EULER
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.stages import TITLE
+from pyuima.families.family import family_of
+from pyuima.families.jumps.brownian import LARGE_BIAS, without_euler_bias, without_jumps
 from pyuima.families.jumps.contrasts import Total
 from pyuima.families.jumps.moves import as_points, jumps_in
 from pyuima.families.jumps.thresholds import Split
+from pyuima.families.markov import uses_euler
 from pyuima.observations.path import ObservedPath
 from pyuima.rlang.calls import RecordedCall
 from pyuima.rlang.numbers import format_number
@@ -34,6 +38,21 @@ class JumpFit(Fit):
     def is_density(self) -> bool:
         """Whether `loglik` is the log-density of the increments, as a diffusion's is, so that the two compare."""
         return self.require_likelihood("logLik").terms.measure == EULER.measure
+
+    @cached_property
+    def unbiased(self) -> Fit | None:
+        """The true likelihood's maximum. A step that is long for the diffusion biases the law of the jumps too."""
+        return family_of(self.model).mle(self.call, self.problem) if self._needs_true_law else None
+
+    @property
+    def is_regular(self) -> bool:
+        return not self._needs_true_law and super().is_regular
+
+    @cached_property
+    def _needs_true_law(self) -> bool:
+        if not (abs(diffusion_bias(self)) > LARGE_BIAS * self.errors).any():
+            return False
+        return family_of(self.model).likelihood(self.problem.holding(self.theta, self.problem.free)) is not None
 
     @property
     def threshold(self) -> float:
@@ -100,6 +119,16 @@ class JumpLikelihood(PathLikelihood):
 
 class TrueJumpFit(JumpFit, LikelihoodFit):
     """The threshold plays no part in its likelihood."""
+
+
+def diffusion_bias(fit: Fit) -> Array:
+    """That of Euler's step in the parameters that are in the diffusion alone, and 0 for the others."""
+    problem = fit.problem
+    is_own = np.isin(problem.free, problem.block("diffusion")) & ~np.isin(problem.free, problem.block("drift"))
+    if not (is_own.any() and uses_euler(fit)):
+        return np.zeros(len(problem.free))
+    theta = without_euler_bias(problem, without_jumps(fit.model), fit.theta, fit.covariance)
+    return is_own * (0.0 if theta is None else (fit.theta - theta)[list(problem.free)])
 
 
 def jump_fit(call: RecordedCall, problem: Problem, split: Split, contrast: Contrast, found: Estimate) -> JumpFit:

@@ -1,5 +1,6 @@
 """The family of equations with Lévy noise."""
 
+from pyuima.arrays import Array
 from pyuima.errors import ModelError, quoted
 from pyuima.estimation.bayes.stages import Stages, scale_then_drift
 from pyuima.estimation.fit import Fit
@@ -8,7 +9,7 @@ from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Estimators, Limits, QuasiOptions
 from pyuima.families.jumps.family import jump_heading
 from pyuima.families.levy.increments import levy_noise
-from pyuima.families.levy.qmle import levy_fit, qmleLevy
+from pyuima.families.levy.qmle import levy_fit, qmleLevy, roughly_unbiased
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
@@ -36,6 +37,9 @@ class Levy(EquationFamily):
                 "Give the law's parameters in fixed, or use qmleLevy."
             )
         return Stages(levy_fit(call, problem, joint=True), scale_then_drift(problem))
+
+    def bias(self, fit: Fit) -> Array:
+        return (fit.theta - roughly_unbiased(fit)[0])[list(fit.problem.free)] if fit.likelihood else super().bias(fit)
 
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         return qmleLevy(yuima, joint=True, moments="exact", **limits)

@@ -16,13 +16,18 @@ from pyuima.estimation.contrasts.increments import Increments
 from pyuima.estimation.contrasts.recipes import euler, without_drift
 from pyuima.estimation.covariance import covariance_from, inverse_where_known, sum_of_products
 from pyuima.estimation.fit import Fit
-from pyuima.estimation.intervals.calibration import SLIGHT_BIAS
 from pyuima.estimation.likelihood import AS_IF_BROWNIAN, Likelihood
 from pyuima.estimation.problem import Problem, require_full_rank
 from pyuima.estimation.space.formula_space import FormulaSpace
 from pyuima.estimation.stages import FINER
-from pyuima.families.diffusion.step_bias import without_step_bias
-from pyuima.families.jumps.brownian import Borrowed, as_brownian, euler_bias, with_same_moments, without_jumps
+from pyuima.families.jumps.brownian import (
+    LARGE_BIAS,
+    Borrowed,
+    euler_bias,
+    with_same_moments,
+    without_euler_bias,
+    without_jumps,
+)
 from pyuima.families.jumps.moves import intensity, law_at, measure_of, rate_varies
 from pyuima.families.levy.indirect import Stage, without_bias
 from pyuima.families.levy.noise import NoiseContrast, RecoveredNoise
@@ -39,8 +44,6 @@ TITLE = "Gaussian quasi-likelihood estimation for a Lévy-driven equation"
 #: The parts of a model whose parameters the Gaussian quasi-likelihood estimates.
 GAUSSIAN = ("diffusion", "jump", "drift")
 REMEDY = 'fitModel, or qmleLevy with moments="exact", removes it.'
-#: Up to so many standard errors, a bias is taken to be that under Brownian noise. A larger one is simulated.
-LARGE_BIAS = 1.0
 #: For each `Est_Incr`: whether the increments of the noise are recovered, and whether their law is fitted.
 RECOVERIES = {"NoIncr": (False, False), "Incr": (True, False), "IncrPar": (True, True)}
 #: A law that is fitted unasked is fitted step by step if the data span fewer units of time than this.
@@ -116,16 +119,7 @@ class LevyFit(Fit):
 
     @cached_property
     def _roughly_unbiased(self) -> tuple[Array, bool]:
-        """By a scoring step to the joint estimate, and as if the noise were Brownian; and whether that can be done."""
-        if self.uncorrected or not (free := self.problem.block(*GAUSSIAN)):
-            return self.theta, True
-        point, theta = self.contrast.expand(self.theta, free), self.theta.copy()
-        theta[list(free)] += np.nan_to_num(inverse_where_known(point.information) @ point.gradient)
-        theta = theta.clip(*self.problem.box)
-        own, positions, errors = as_brownian(self.problem, _stand_in(self.problem), theta, self.covariance)
-        if (corrected := without_step_bias(own, own.start, errors, True, SLIGHT_BIAS)) is not None:
-            theta[positions] = corrected
-        return theta, corrected is not None
+        return (self.theta, True) if self.uncorrected else roughly_unbiased(self)
 
     def remarks(self) -> list[str]:
         lines = ["The standard errors are sandwich estimates."]
@@ -229,6 +223,17 @@ def levy_fit(
         logL_Incr=law_stage[0].contrast.value(theta) if law_stage else None,
         is_aggregated=aggregation,
     )
+
+
+def roughly_unbiased(fit: Fit) -> tuple[Array, bool]:
+    """By a scoring step to the joint estimate, and as if the noise were Brownian; and whether that can be done."""
+    if not (free := fit.problem.block(*GAUSSIAN)):
+        return fit.theta, True
+    point, theta = fit.contrast.expand(fit.theta, free), fit.theta.copy()
+    theta[list(free)] += np.nan_to_num(inverse_where_known(point.information) @ point.gradient)
+    theta = theta.clip(*fit.problem.box)
+    corrected = without_euler_bias(fit.problem, _stand_in(fit.problem), theta, fit.covariance)
+    return (theta, False) if corrected is None else (corrected, True)
 
 
 def _settle_law(problem: Problem, fits_law: bool) -> tuple[Problem, Positions]:

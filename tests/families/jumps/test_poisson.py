@@ -217,3 +217,10 @@ def test_an_interval_follows_the_ridge_of_many_small_jumps():
     for limit in (low, high):
         held = qmle(path, start=fit.coef.drop("lambda"), fixed={"lambda": limit})
         assert np.sqrt(2 * (fit.loglik - held.loglik)) == pytest.approx(1.96, abs=0.25)
+
+
+def test_an_interval_takes_in_the_bias_of_a_long_step_in_the_diffusion():
+    path = simulate(jump_diffusion(), 1, 3, 1, TRUTH | {"lambda": 0.3, "s": 1}, Terminal=400, n=2000, refine=40)
+    with pytest.warns(DiscretisationWarning, match="sigma"):
+        fit = qmle(path)
+    assert fit.coef["sigma"] + 3 * fit.errors[0] < TRUTH["sigma"] < fit.confint("sigma", 0.99).iloc[0, 1]
