@@ -18,6 +18,7 @@ from pyuima import (
     fitCIR,
     fitModel,
     lse,
+    lseBayes,
     mle,
     namedModel,
     predict,
@@ -61,6 +62,7 @@ LOW_CIR = Case("CIR near zero, kappa h = 0.04, n = 2,000", "cir", {"kappa": 1, "
 CKLS = Case("CKLS, ten years weekly", "ckls", {"kappa": 1, "mu": 1, "sigma": 0.4, "gamma": 0.8}, 520, 1 / 52)
 WELL = Case("Double well, T = 30", "double_well", {"alpha": 1, "beta": 1, "sigma": 0.7}, 1500, 0.02)
 LONG_STEP = Case("OU, kappa h = 0.08, n = 20,000", "ou", {"kappa": 1, "sigma": 1}, 20_000, 0.08)
+NOISY = Case("OU, sigma 3, kappa T = 200", "ou", {"kappa": 1, "sigma": 3}, 10_000, 0.02)
 DRIFTING = Case("Brownian motion, drift 0.28 a step, n = 20,000", "bm", {"mu": 0.28, "sigma": 1}, 20_000, 1)
 GBM = Case("GBM, five years daily", "gbm", {"mu": 0.08, "sigma": 0.2}, 1260, DAY)
 CENTS = Case("GBM of a 50-cent stock, in cents", "gbm", {"mu": 0.02, "sigma": 0.2, "xinit": 0.5}, 1260, DAY, 2)
@@ -123,6 +125,10 @@ def by_lse(case: Case, seed: int) -> dict[str, bool]:
     return covers(confint(lse(setYuima(case.data(seed), namedModel(case.model)))), case.truth)
 
 
+def by_lsebayes(seed: int) -> dict[str, bool]:
+    return covers(confint(lseBayes(setYuima(NOISY.data(seed), namedModel("ou")), mcmc=400)), NOISY.truth)
+
+
 def heavy_tails(seed: int) -> dict[str, bool]:
     steps = np.random.default_rng(seed).standard_t(6, 2000) / np.sqrt(1.5)
     return covers(confint(sandwich(fitModel("bm", setData(steps.cumsum(), delta=1)))), WALK.truth)
@@ -181,7 +187,8 @@ ENTRIES = [
     *(intervals(case, "euler", replications=count) for case, count in ((CKLS, 300), (WELL, 100), (LOW_CIR, 400))),
     *(intervals(case, "two-stage", replications=400) for case in (LONG_STEP, DRIFTING)),
     intervals(MIDDLING, "moments", replications=100),
-    *(intervals(case, "bayes", replications=100) for case in (GBM, MIDDLING)),
+    *(intervals(case, "bayes", replications=100) for case in (GBM, MIDDLING, SLOW, LONG_STEP, CENTS)),
+    Entry("`confint` of `lseBayes`", NOISY.text, 0.95, by_lsebayes, 100),
     intervals(MIDDLING, "euler", profile),
     Entry("`confint` of `bootstrap`", BRISK.text, 0.95, by_bootstrap, 150),
     Entry("`confint` of `sandwich`", "A walk of 2,000 steps with Student's law, 6 degrees", 0.95, heavy_tails, 1000),

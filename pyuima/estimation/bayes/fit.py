@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.display.posterior import Belief, draw_beliefs
 from pyuima.doubts import Doubt
-from pyuima.errors import FitWarning, optional_module, quoted
+from pyuima.errors import FitWarning, IdentifiabilityWarning, optional_module, quoted
 from pyuima.estimation.bayes.chain import Chain
 from pyuima.estimation.bayes.integration import Integral
 from pyuima.estimation.bayes.priors import peak
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.intervals.calibration import SLIGHT_BIAS
+from pyuima.estimation.stages import joint_estimate
 from pyuima.inputs import Axes
 from pyuima.rlang import generics
 from pyuima.rlang.arguments import r_function
@@ -42,6 +45,7 @@ class BayesFit(Fit):
     is_maximum = False
 
     blocks: tuple[Block, ...] = ()
+    #: Why the posterior's spread is not the sampling error, if it is not.
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -91,12 +95,40 @@ class BayesFit(Fit):
 
     @property
     def is_regular(self) -> bool:
+        """A study would have to sample again for intervals that it left for later."""
         return True
 
     def interval(self, tails: Array, columns: Sequence[int] | None = None) -> Array:
-        """The posterior's quantiles."""
-        limits = np.array(list(self._by_name(lambda block: block.quantiles(tails)).values()))
-        return limits if columns is None else limits[list(columns)]
+        """The posterior's quantiles, widened by as much as any known bias of the likelihood moves them.
+
+        Where the spread is arbitrary, they also take in the interval of the likelihood's maximum.
+        """
+        limits, top = np.array(list(self._by_name(lambda block: block.quantiles(tails)).values())), self._top
+        columns = list(range(len(limits)) if columns is None else columns)
+        # A tight prior leaves the likelihood only part of the say.
+        bias = top._bias * np.fmin((self.errors / top.errors) ** 2, 1)
+        limits = self._taking_in(
+            limits, limits - np.where(abs(bias) > SLIGHT_BIAS * self.errors, bias, 0)[:, None], tails
+        )
+        if arbitrary := [column for column in columns if self.names[column] in self._arbitrary]:
+            others = limits.copy()
+            others[arbitrary] = top.interval(tails, arbitrary)
+            limits = self._taking_in(limits, others, tails)
+        return limits[columns]
+
+    @property
+    def _arbitrary(self) -> list[str]:
+        """The parameters whose spread comes from bounds that the user did not give, or from the data's units."""
+        cuts = [doubt for doubt in self.cautions if doubt.kind is IdentifiabilityWarning]
+        return self.names if self.notes else [name for doubt in cuts for name in doubt.parameters]
+
+    @cached_property
+    def _top(self) -> Fit:
+        """The likelihood's maximum. Its biases are the likelihood's own, with no pull of a prior."""
+        terms = self.require_likelihood("confint").terms
+        found = joint_estimate(self.problem.holding(self.theta, self.problem.free), self.contrast)
+        found = found._replace(covariance=self.covariance) if terms.is_misspecified else found
+        return Fit.from_estimate(self.title, self.call, self.problem, self.contrast, found, terms)
 
     def remarks(self) -> list[str]:
         lines = [f"Note: {note}" for note in self.notes]

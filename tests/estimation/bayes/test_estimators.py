@@ -258,3 +258,19 @@ def test_a_level_that_nothing_reverts_to_is_refused():
     trend = setData(np.random.default_rng(3).normal(0.05, size=500).cumsum(), delta=1)
     with pytest.raises(InputError, match=r"do not determine .*'mu'"):
         adaBayes(setYuima(trend, namedModel("vasicek")), lower={"kappa": 0})
+
+
+@pytest.mark.filterwarnings("ignore::pyuima.errors.DiscretisationWarning")
+def test_an_interval_takes_in_the_bias_of_a_long_step_unless_the_prior_decides():
+    truth = {"k": 1, "s": 1}
+    path = simulate(setModel("-k*x", "s"), seed=1, true_parameter=truth, n=20_000, delta=0.08, method="exact")
+    flat, tight = (adaBayes(path, prior=prior, method="nomcmc") for prior in (None, {"s": "dnorm(z, 0.9, 1e-4)"}))
+    assert flat.coef["s"] + 4 * flat.errors[0] < 1 < confint(flat).iloc[0, 1]
+    assert confint(tight).iloc[0].tolist() == approx([0.9, 0.9], abs=5e-4)
+
+
+def test_the_intervals_of_least_squares_are_no_narrower_for_a_larger_unit():
+    path = simulate(setModel("-k*x", "s"), seed=1, true_parameter={"k": 1, "s": 5}, Terminal=200, n=5000)
+    fit = lseBayes(path, method="nomcmc")
+    assert (np.ptp(confint(fit).to_numpy(), axis=1) > 3.7 * qmle(path).errors).all()
+    assert (fit.errors < qmle(path).errors / 3).all()
