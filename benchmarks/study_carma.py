@@ -8,7 +8,19 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.coverage import Entry, covers
-from pyuima import carmaSpectrum, confint, gmm, predict, qmle, setCarma, setCogarch, setData, setYuima, simulate
+from pyuima import (
+    adaBayes,
+    carmaSpectrum,
+    confint,
+    gmm,
+    predict,
+    qmle,
+    setCarma,
+    setCogarch,
+    setData,
+    setYuima,
+    simulate,
+)
 
 OSCILLATION = {"a1": 0.07, "a2": 0.014, "b0": 0.01, "b1": 0.05, "mu": 19.0}
 VARIANCE_GAMMA = {"df": "rvgamma(z, 1, sqrt(2), 0, 0)"}
@@ -16,6 +28,7 @@ VARIANCE_GAMMA = {"df": "rvgamma(z, 1, sqrt(2), 0, 0)"}
 BOOK_CARMA = {"a1": 1.39631, "a2": 0.05029, "b0": 1.0, "b1": 2.0}
 BOOK_COGARCH = {"a0": 0.04 / 0.053, "a1": 0.038, "b1": 0.053}
 DAILY = {"a0": 0.2, "a1": 0.08, "b1": 0.1}
+SHORT_CHAIN = partial(adaBayes, mcmc=400)
 
 
 def light_curve(seed: int) -> dict[str, bool]:
@@ -37,6 +50,12 @@ def levy_carma(seed: int) -> dict[str, bool]:
     return covers(confint(qmle(path)), BOOK_CARMA)
 
 
+def cancelling_roots(seed: int) -> dict[str, bool]:
+    truth = {"a1": 1.4, "a2": 0.2, "b0": 1, "b1": 2, "mu": 0}
+    path = simulate(setCarma(2, 1, loc_par="mu"), 1, seed, None, truth, method="exact", n=300, delta=0.5)
+    return covers(confint(qmle(path)), truth)
+
+
 def log_price(truth: dict[str, float], count: int, step: float, seed: int) -> object:
     model, start = setCogarch(1, 1, measure=VARIANCE_GAMMA), [0, 0, truth["a0"] / (truth["b1"] - truth["a1"])]
     return simulate(model, 1, seed, start, truth, method="mixed", n=count, delta=step, refine=round(20 * step))
@@ -56,6 +75,7 @@ def price_forecast(seed: int) -> dict[str, bool]:
 ENTRIES = [
     Entry("CARMA(2, 1)", "light curve of 400 nights", 0.95, light_curve),
     Entry("CARMA(2, 1), confint", "variance-gamma noise, T = 1,000", 0.95, levy_carma, 400),
+    Entry("CARMA(2, 1), confint", "roots that nearly cancel, n = 300", 0.95, cancelling_roots, 100),
     Entry(
         "COGARCH(1, 1), qmle",
         "the book's, T = 5,000, h = 0.2",
@@ -67,6 +87,7 @@ ENTRIES = [
     Entry(
         "COGARCH(1, 1), gmm", "the book's, T = 5,000, h = 0.2", 0.95, partial(cogarch, gmm, BOOK_COGARCH, 25000, 0.2)
     ),
+    Entry("COGARCH(1, 1), adaBayes", "daily, n = 2,500", 0.95, partial(cogarch, SHORT_CHAIN, DAILY, 2500, 1), 60),
     Entry("COGARCH(1, 1), predict", "daily, n = 1,000", 0.95, price_forecast),
 ]
 

@@ -99,17 +99,23 @@ class Calibration:
     def is_irregular(self) -> NDArray[np.bool_]:
         """For each free parameter, whether its interval must come from its profile."""
         if self.replicas is None or self.replicas.is_twin:
-            return self.is_unsteady | self._is_on_ridge
+            return self.is_unsteady | self._is_known & self.has_ridge
         is_bent = self.is_short or are_bent(self.replicas.contrast, self._near, self.problem.free)
         return self.is_unsteady | self._is_known & is_bent
 
     def interval(self, column: int, tails: Array) -> Array:
         """The limits, at the probabilities `tails`, of the free parameter with this number."""
         position, error = self.problem.free[column], math.sqrt(self.covariance[column, column])
-        if self._is_on_ridge[column] and not self.is_unsteady[column]:
-            return np.array([self._ridge.limit(column, self._quantile(tail)) for tail in tails])
+        if self.has_ridge and not math.isnan(error):
+            limits = [self._ridge.limit(column, self._quantile(tail)) for tail in tails]
+            if not self.is_unsteady[column]:
+                return np.array(limits)
+            calibrated = [self.limit(column, tail) for tail in tails]
+            return np.where(tails < 0.5, np.fmin(limits, calibrated), np.fmax(limits, calibrated))
         if self.is_irregular[column]:
             return np.array([self.limit(column, tail) for tail in tails])
+        if math.isnan(error):
+            return np.where(tails < 0.5, *(bound[position] for bound in self.problem.space.ranges))
         units, shift = np.array([NormalDist().inv_cdf(tail) for tail in tails]), np.zeros(len(self.theta))
         if self.likelihood and error > 0 and (self.replicas is None or self.replicas.is_twin):
             shift[list(self.problem.free)] = np.nan_to_num(self.covariance[column]) / error
@@ -118,10 +124,11 @@ class Calibration:
         return (self.theta[position] + error * units).clip(*(bound[position] for bound in self.problem.space.ranges))
 
     @cached_property
-    def _is_on_ridge(self) -> NDArray[np.bool_]:
+    def has_ridge(self) -> bool:
+        """Along it every parameter's curvature changes, so one that is bent speaks for all."""
         if not (self.likelihood and (contrast := self.likelihood.stand_in).has_ridges):
-            return np.zeros(len(self.problem.free), bool)
-        return are_bent(contrast, self.theta, self.problem.free, MOST_SKEW) & self._is_known
+            return False
+        return bool(are_bent(contrast, self.theta, self.problem.free, MOST_SKEW).any())
 
     @cached_property
     def _ridge(self) -> Ridge:

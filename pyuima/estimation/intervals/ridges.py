@@ -13,6 +13,7 @@ import numpy as np
 from pyuima.arrays import Array
 from pyuima.estimation.contrasts.contrast import Contrast, Positions
 from pyuima.estimation.covariance import inverse_where_known
+from pyuima.estimation.intervals.profiles import REACHES
 from pyuima.estimation.search.newton import ROUGH_GAIN, Optimum, climb
 from pyuima.estimation.space.parameter_space import ParameterSpace
 
@@ -64,7 +65,8 @@ class Ridge:
         else:
             if not outer:
                 return float(bound)
-        return float(self._plain(self._straight(self.theta) + unit * distance)[position])
+        limit = float(self._plain(self._straight(self.theta) + unit * distance)[position])
+        return limit if (limit - self.theta[position]) ** 2 < REACHES[-1] ** 2 * row[column] else float(bound)
 
     def _best(self, position: int, point: Array, move: Array) -> Optimum:
         """The highest point with this parameter moved so. The others start moved too, or in place if that is better."""

@@ -2,19 +2,29 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
 import numpy as np
 import pandas as pd
 
+from pyuima.arrays import Array
 from pyuima.display.text import table_text
 from pyuima.doubts import Doubt
 from pyuima.errors import FitWarning, InputError, ModelError
+from pyuima.estimation.fit import Estimate
+from pyuima.estimation.intervals.ridges import Ridge
 from pyuima.estimation.problem import Problem
+from pyuima.estimation.stages import estimate_at
+from pyuima.families.carma.likelihood import CarmaLikelihood
 from pyuima.families.carma.space import CarmaSpace
 from pyuima.families.companion.fit import NoiseFit
 from pyuima.families.companion.matrices import companion
+from pyuima.families.companion.search import maxima
 from pyuima.model.model import Model
+
+#: Intervals look for other maxima from so many starts.
+RIVAL_CLIMBS = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +37,32 @@ class CarmaFit(NoiseFit):
         roots = roots[roots.imag >= 0]
         periods = 2 * np.pi / np.where(roots.imag, roots.imag, np.nan)
         return pd.DataFrame({"decay": -1 / roots.real, "period": periods}, range(1, len(roots) + 1))
+
+    def widened(self, limits: Array, tails: Array) -> Array:
+        """Lower maxima that a likelihood-ratio test would not reject are taken in, each with the values around it."""
+        from scipy.special import ndtri
+
+        free = list(self.problem.free)
+        for rival in self._rivals:
+            squares = ndtri(tails) ** 2 - 2 * (self.loglik - rival.value)
+            is_outside = (rival.theta[free] < limits.min(axis=1)) | (rival.theta[free] > limits.max(axis=1))
+            if is_outside.any() and (squares > 0).all():
+                ridge = Ridge(self.contrast, self.problem.space, rival.theta, rival.covariance)
+                others, roots = np.tile(rival.theta[free, None], len(tails)), np.copysign(squares**0.5, tails - 0.5)
+                for column in np.flatnonzero(rival.covariance.diagonal() > 0):
+                    others[column] = [ridge.limit(int(column), root) for root in roots.tolist()]
+                limits = self._taking_in(limits, others, tails)
+        return super().widened(limits, tails)
+
+    @cached_property
+    def _rivals(self) -> list[Estimate]:
+        """The ends of further climbs, the highest first, where the data leave the likelihood a ridge."""
+        if not (self.calibration and self.calibration.has_ridge):
+            return []
+        problem, contrast = self.problem, cast(CarmaLikelihood, self.contrast)
+        starts = contrast.ranked(cast(CarmaSpace, problem.space).candidates(problem.increments.observations, 64))
+        starts = np.where(np.isin(range(len(self.theta)), problem.free), starts[:RIVAL_CLIMBS], self.theta)
+        return [estimate_at(problem, contrast, end) for end in maxima(problem, contrast, starts, RIVAL_CLIMBS)]
 
     def remarks(self) -> list[str]:
         lines = super().remarks()

@@ -12,6 +12,9 @@ from pyuima.families.hidden.linear.system import LinearSystem, Readings, Start
 
 
 class CarmaLikelihood(KalmanContrast):
+    #: Where roots of a(z) and b(z) nearly cancel, or one is too fast for the data to show.
+    has_ridges = True
+
     def __init__(self, space: CarmaSpace, readings: Readings, centre: float | None = None) -> None:
         """`centre` takes the place of the model's level, for noise whose mean is not 0."""
         super().__init__(readings, len(space.names))

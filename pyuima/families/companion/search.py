@@ -46,18 +46,18 @@ def highest_estimate(problem: Problem, contrast: Contrast, ranked: Array, climbs
         own = ranked[0].copy()
         own[given] = problem.start[given]
         starts, climbs = np.vstack([own, starts]), climbs + 1
-    optima = _climbed(problem, sample, starts, climbs)
+    optima = maxima(problem, sample, starts, climbs)
     if optima and sample is not contrast:
         ends = np.array([optimum.theta for optimum in optima])
         ends = ends[np.argsort(-contrast.values(ends))[:1]] if len(ends) > 1 else ends
-        optima = _climbed(problem, contrast, np.vstack([ends, starts[:FINALISTS]]), 1)
+        optima = maxima(problem, contrast, np.vstack([ends, starts[:FINALISTS]]), 1)
     if not optima:
         # Bounds or fixed values have moved every candidate out of the region.
         return joint_estimate(problem, contrast)
     return estimate_at(problem, contrast, optima[0])
 
 
-def _climbed(problem: Problem, contrast: Contrast, starts: Array, climbs: int) -> list[Optimum]:
+def maxima(problem: Problem, contrast: Contrast, starts: Array, climbs: int) -> list[Optimum]:
     """The ends of the climbs, the highest first."""
     optima: list[Optimum] = []
     for count, start in enumerate(starts):

@@ -248,3 +248,12 @@ def test_the_posterior_stays_off_the_plateau_of_a_lower_order(curve, fit):
     yu.set_seed(1)
     posterior = yu.adaBayes(yu.setYuima(yu.setData(curve[0]), MODEL), mcmc=100, measurement_error=curve[1])
     assert (abs(posterior.estimates - fit.estimates) < 1.5 * fit.errors).all()
+
+
+@pytest.mark.filterwarnings("ignore::pyuima.errors.BoundaryWarning")
+def test_an_interval_takes_in_a_rival_maximum():
+    truth = {"a1": 1.4, "a2": 0.2, "b0": 1, "b1": 2, "mu": 0}
+    path = yu.simulate(MODEL, 1, 10, None, truth, method="exact", n=300, delta=0.5)
+    fit = yu.qmle(path)
+    assert fit.loglik - yu.qmle(path, fixed={"a1": 1.4}).loglik < 1
+    assert fit.coef["a1"] + 5 * fit.vcov.loc["a1", "a1"] ** 0.5 < 1.4 < fit.confint("a1").iloc[0, 1]
