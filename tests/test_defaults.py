@@ -76,3 +76,9 @@ def test_the_choice_of_a_model_is_free_of_the_unit_of_time(path):
 def test_penalties_are_taken_as_r_takes_them(path):
     assert lasso(path, [1, 2]).lambda0.to_dict() == {"s": 1, "k": 2}
     assert poest(path, penalty={"drift": {"gamma": -0.2}}).threshold["k"] == approx((100**-0.45 / 2) ** 1.25)
+
+
+def test_a_coarse_ensemble_is_refined_for_a_rotation_too():
+    model = setModel(["y", "-x"], [[0], [0.01]], state_variable=["x", "y"])
+    ends = simulate(model, nsim=20, seed=1, xinit=[1, 0], Terminal=10, n=10).paths[:, -1]
+    assert np.hypot(*ends.mean(axis=0)) == approx(1, abs=0.15)

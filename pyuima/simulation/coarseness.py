@@ -21,11 +21,12 @@ def with_sound_step(model: Model, request: Request) -> Request:
     if request.refine > 1 or request.increment_W is not None or request.increment_L is not None:
         return request
     clock = finest_clock(request.sampling)
-    rates = -drift_eigenvalues(model, request.theta, request.start[:, None], clock.start).real
-    length = float(rates.max()) * clock.span / (len(clock) - 1)
-    if request.paths > 1 and length > LONG_FOR_ENSEMBLE:
+    step = clock.span / (len(clock) - 1)
+    changes = step * drift_eigenvalues(model, request.theta, request.start[:, None], clock.start)
+    # Euler's scheme misses growth and rotation as it does decay.
+    if request.paths > 1 and (length := float(abs(changes).max())) > LONG_FOR_ENSEMBLE:
         return replace(request, refine=min(math.ceil(length / SHORT_STEP), MOST_REFINEMENT))
-    if LONG_FOR_PATH < length < UNSTABLE:
+    if LONG_FOR_PATH < (length := -float(changes.real.min())) < UNSTABLE:
         fault = f"The step is {length:.2g} times the drift's relaxation time, so Euler's scheme makes the variance"
         size = f"about {2 / (2 - length):.1f} times too large."
         return replace(request, caution=Doubt(f"{fault} {size}", PathWarning, SHORTER_OR_EXACT))
