@@ -20,6 +20,8 @@ from pyuima.observations.trading import ClockName, clock_name
 from pyuima.rlang.arguments import as_path, r_function
 
 Missing = str | float | Iterable[str | float]
+#: Customary codes for no value: all nines, the ends of the ranges of integers, and the fill values of floats.
+_CODES = r"-?9{2,}(\.9+)?|-9(\.9+)?|-?3276[78]|65535|-?214748364[78]|-?[\d.]+e\+[23]\d"
 
 
 @r_function()
@@ -206,7 +208,7 @@ def _readings(table: Table, name: str, codes: set[str], preamble: str) -> Array:
     lines = re.findall("(?im)^.*(?:missing|no.?data|fill.?value).*", preamble)
     declared = [float(code) for code in re.findall(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?", " ".join(lines))]
     for extreme in () if "none" in codes else (np.fmin.reduce(values), np.fmax.reduce(values)):
-        if extreme in declared or re.fullmatch(r"-?9{2,}(\.9+)?|-9(\.9+)?", f"{extreme:.15g}"):
+        if extreme in declared or re.fullmatch(_CODES, f"{extreme:.15g}"):
             rest = values[(values != extreme) & ~np.isnan(values)]
             # Fewer than ten values do not show that another is out of their range.
             if len(rest) >= 10 and (np.abs(rest - extreme).min() > np.ptp(rest) or extreme < 0 <= rest.min()):

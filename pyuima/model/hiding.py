@@ -17,6 +17,7 @@ from pyuima.model.covariates import substituted
 from pyuima.model.hidden import HiddenModel, Reading
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
+from pyuima.observations.data import positions_of
 from pyuima.rlang.parser import parse_expression
 from pyuima.rlang.tree import Call, Name, callee
 
@@ -110,12 +111,6 @@ def _law(reader: CoefficientReader, text: object) -> Reading | None:
     if name == "dnorm":
         return Reading.normal(given.get("mean", sympy.S.Zero), given.get("sd", sympy.S.One))
     return Reading(name, tuple(given), tuple(given.values()))
-
-
-def positions_of(states: Sequence[str], names: Sequence[str]) -> list[int]:
-    """The state that each series shows: the one whose name it bears, or else the first that is left."""
-    others = (i for i, state in enumerate(states) if state not in names)
-    return [states.index(name) if name in states else next(others) for name in names]
 
 
 def with_noise(model: Model, names: Sequence[str]) -> HiddenModel:

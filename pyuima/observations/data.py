@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -165,8 +166,7 @@ class Data:
 
     def for_states(self, states: Sequence[str]) -> Data:
         """The series in the order of a model's states: each to the state whose name it bears, the others in turn."""
-        others = (name for name in self.names if name not in states)
-        names = tuple(state if state in self.names else next(others) for state in states)
+        names = tuple(name for _, name in sorted(zip(positions_of(states, self.names), self.names, strict=True)))
         if names == self.names:
             return self
         if len(self.blocks) == 1:
@@ -215,6 +215,18 @@ def _lie_on(clock: Clock, grid: Clock) -> bool:
     """Whether a clock's times are some of a grid's, as they are once missing values are dropped."""
     slack = rounding(grid.times)
     return bool((grid.times.searchsorted(clock.times - slack) < grid.times.searchsorted(clock.times + slack)).all())
+
+
+def positions_of(states: Sequence[str], names: Sequence[str]) -> list[int]:
+    """The state that each series shows: the one whose name it bears, in either case, or else the first that is left."""
+    if tuple(states) == tuple(names):
+        return list(range(len(names)))
+    found: dict[int, int] = {}
+    for spelling in (str, str.casefold, lambda _: ""):
+        for (column, name), (position, state) in itertools.product(enumerate(names), enumerate(states)):
+            if spelling(name) == spelling(state) and column not in found and position not in found.values():
+                found[column] = position
+    return [found[column] for column in range(len(names))]
 
 
 def default_names(count: int) -> tuple[str, ...]:

@@ -18,8 +18,8 @@ Ticks = NDArray[np.int64]
 TRADING_DAYS_IN = {"days": 1, "weeks": 5, "months": 21, "quarters": 63, "years": 252}
 #: So many missing weekdays in a row are holidays. More are a gap in the data.
 MOST_HOLIDAYS = 2
-#: The open days from Monday on, where the weekend is Saturday and Sunday, or Friday and Saturday.
-_WEEKS = ("1111100", "1111001")
+#: The open days from Monday on. A weekend may come a day early, or a day late on the clock of a far time zone.
+_WEEKS = ("1111100", "1111001", "0111110")
 #: The share of days that may fall on a weekend, as a special session does.
 _STRAY_DAYS = 0.02
 _MINUTES = 1440

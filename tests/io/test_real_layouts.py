@@ -110,7 +110,10 @@ def test_a_second_table_is_left_out_with_a_note(saved, second):
     assert (list(series), series.index[-1]) == ([4, 5, 6], pd.Timestamp("1990-03"))
 
 
-@pytest.mark.parametrize(("code", "title"), [("-99.99", ""), ("9999.0", ""), ("-1.00", "# Missing values are -1\n")])
+@pytest.mark.parametrize(
+    ("code", "title"),
+    [("-99.99", ""), ("9999.0", ""), ("-32768", ""), ("9.96921e36", ""), ("-1.00", "# Missing values are -1\n")],
+)
 def test_a_code_for_a_missing_value_is_not_data(saved, code, title):
     path = saved(title + "t,x\n" + "".join(f"{k},{code if k == 7 else 350 + k / 4}\n" for k in range(20)))
     with pytest.raises(FileError, match=f"'{code}' in 'x'") as refusal:

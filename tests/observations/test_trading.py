@@ -45,6 +45,10 @@ def test_other_weekends_and_a_special_session():
     assert steps(DAYS.union(pd.to_datetime(["2024-01-20"]))) == 1
 
 
+def test_sessions_that_a_far_time_zone_puts_on_the_next_day():
+    assert steps(sessions("9.5h", "16h") + pd.Timedelta("14h")) == 300
+
+
 def test_the_clock_can_be_overruled(tmp_path):
     assert set(steps(DAYS, clock="calendar")) == {1, 3}
     assert steps(pd.date_range("2024", periods=9, freq="W-FRI"), clock="trading") == 5
@@ -113,7 +117,7 @@ def test_text_dates_with_several_offsets_and_early_periods():
     assert list(steps(pd.period_range("1600", periods=3, freq="Y"))) == [366, 365]
 
 
-@pytest.mark.parametrize(("columns", "order"), [("vu", "uv"), ("vp", "pv"), ("pq", "pq"), ("uv", "uv")])
+@pytest.mark.parametrize(("columns", "order"), [("vu", "uv"), ("vp", "pv"), ("pq", "pq"), ("uv", "uv"), ("VU", "UV")])
 def test_series_go_to_the_states_whose_names_they_bear(columns, order):
     model = setModel(drift=["0", "0"], diffusion=["a", "b"], state_variable=["u", "v"])
     table = pd.DataFrame({name: ord(name) + np.arange(4.0) for name in columns})

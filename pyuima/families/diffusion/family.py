@@ -30,11 +30,10 @@ from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Estimators, Limits, QuasiOptions
 from pyuima.families.markov import uses_euler
 from pyuima.model.hidden import HiddenModel
-from pyuima.model.hiding import positions_of
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
-from pyuima.observations.data import Data
+from pyuima.observations.data import Data, positions_of
 from pyuima.rlang.calls import RecordedCall
 from pyuima.simulation.schemes import SCHEMES
 from pyuima.transitions.closed_forms import CLOSED_FORMS, exact_scheme
