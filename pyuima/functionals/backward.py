@@ -133,8 +133,8 @@ class Backward(Refining):
     def _ends(self, domain: Domain, level: int) -> Array:
         """Two levels stop unequally short of an end of the state space, so that what lies there shows as an error."""
         ends = domain.within(RARITY + RARITY_STEP * level)
-        ends = np.where(self._is_near(domain), domain.limits(1 if level % 2 else WIDER_GAP), ends)
-        ends = ends.clip(*self._barriers(domain))
+        limits = domain.limits(1 if level % 2 else WIDER_GAP)
+        ends = np.where(self._is_near(domain), limits, ends.clip(*limits)).clip(*self._barriers(domain))
         return ends if ends[0] < ends[1] else ends + 1e-3 * np.array([-1, 1])
 
     def _is_near(self, domain: Domain) -> np.ndarray:
@@ -174,7 +174,8 @@ class Backward(Refining):
         matrix, rates = grid.generator(coefficients), functional.evaluate(functional.discount, grid.nodes, time, theta)
         for end, side in ((0, -1), (-1, 1)) if isinstance(domain, Domain) else ():
             (drift, variance), distance = coefficients[:, end], abs(axis.nodes[end] - axis.space[end])
-            power = 1 + 2 * side * drift * distance / variance
+            power, gap = 1 + 2 * side * drift * distance / variance, axis.nodes[end] - axis.nodes[end - side]
+            relative = coefficients[1, [end, end - side]] / (axis.nodes[[end, end - side]] - self.x0) ** 2
             if end in self._absorbing(domain, axis):
                 matrix[end] = rates[end] = 0
             elif functional.barriers[end] == axis.space[end] and np.isfinite(self._pushes[end]) and power > 0:
@@ -182,7 +183,11 @@ class Backward(Refining):
                 # distance, and the last node is held to that.
                 matrix[end] = -side * variance / distance * axis.first[end]
                 matrix[end, end] -= variance / distance**2 * power
-            elif self._pushes[end] <= 0 or 0 < drift * (axis.nodes[end] - axis.nodes[end - side]) < variance:
+            elif np.isinf(distance) and relative[0] > relative[1] and abs(drift * gap) < variance:
+                # Where the noise grows faster than the state, paths come back from infinity, so the end reflects. A
+                # condition that is exact for a straight line would take such a process for a martingale.
+                matrix[end] = -variance / gap * axis.first[end]
+            elif self._pushes[end] <= 0 or 0 < drift * gap < variance:
                 # Where the drift leaves the grid the paths stop. It would blow up the error of any extrapolation.
                 matrix[end] = 0
         matrix.flat[:: len(matrix) + 1] -= rates

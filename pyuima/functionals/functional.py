@@ -134,6 +134,11 @@ class Refining(Solver):
         return self.options.tolerance or self.usual_tolerance
 
     @property
+    def accuracy(self) -> float:
+        """The relative error of what all resolutions share, such as Riccati's equations or a cut-off tail."""
+        return min(max(self.tolerance, 1e-11), 1e-3) / 100
+
+    @property
     def first_levels(self) -> Levels:
         return (0,) * self.resolutions
 
@@ -171,7 +176,8 @@ class Refining(Solver):
 
     def estimate(self, versions: Array) -> Array:
         is_settled = self.relative(*_extrapolated(self.own_versions)) <= 2 * self.tolerance
-        return _extrapolated(versions) * [[1], [1 if is_settled else SLOW_TAIL]]
+        value, error = _extrapolated(versions)
+        return np.array([value, error * (1 if is_settled else SLOW_TAIL) + self.accuracy * np.abs(value)])
 
 
 def _extrapolated(versions: Array) -> Array:

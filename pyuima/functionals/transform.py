@@ -48,19 +48,10 @@ class Transform(Refining):
             return self._by_series(np.array([RESOLUTIONS[level] for (level,) in levels]), theta, x0, taus)[:, None]
         return np.full((len(levels), 1, len(taus)), np.nan)
 
-    def estimate(self, versions: Array) -> Array:
-        value, error = super().estimate(versions)
-        return np.array([value, error + self._accuracy * np.abs(value)])
-
-    @property
-    def _accuracy(self) -> float:
-        """Of Riccati's equations, which all versions share."""
-        return min(max(self.tolerance, 1e-11), 1e-3) / 100
-
     def _by_series(self, resolutions: Array, theta: Array, x0: Array, taus: Array) -> Array:
         functional, maturity = self.functional, self.functional.t0 + taus.max()
         if self.form.target is None:
-            discounts = np.exp(self._log_transform(theta, x0, np.zeros(len(resolutions)), taus, self._accuracy).real)
+            discounts = np.exp(self._log_transform(theta, x0, np.zeros(len(resolutions)), taus, self.accuracy).real)
             return discounts * functional.evaluate(functional.payoff, x0, maturity, theta)
         means, deviations = self._bulk
         # A jump may be too rare to show in the standard deviation.
@@ -70,7 +61,7 @@ class Transform(Refining):
         if not (counts := resolutions[:, 1] * lengths / (np.pi * deviations.min())).max() < MOST_TERMS:
             return np.full((len(resolutions), len(taus)), np.nan)
         frequencies = [np.arange(int(count)) * np.pi / length for count, length in zip(counts, lengths, strict=True)]
-        logs = self._log_transform(theta, x0, np.concatenate(frequencies), taus, self._accuracy)
+        logs = self._log_transform(theta, x0, np.concatenate(frequencies), taus, self.accuracy)
         kinks, values = self._kinks(theta, maturity, np.linspace(ranges.min(), ranges.max(), 2000)), []
         for (lower, upper), u in zip(ranges, frequencies, strict=True):
             own, logs = logs[: len(u)] - 1j * lower * u[:, None], logs[len(u) :]

@@ -136,6 +136,13 @@ def test_a_grid_reaches_past_the_end_of_a_strong_drift():
     assert call.value == pytest.approx(sd / math.sqrt(2 * math.pi), rel=1e-4)
 
 
+@pytest.mark.parametrize("tau", [0.05, 1])
+def test_noise_that_outgrows_the_state_loses_its_mean(tau):
+    """One over a Bessel process in three dimensions is a local martingale, but no martingale."""
+    mean = expectation(setModel("0", "x^2"), "x", 1, tau)
+    assert abs(mean.value - math.erf((2 * tau) ** -0.5)) < mean.error < 1e-6
+
+
 def test_a_payoff_counts_the_paths_that_a_boundary_absorbs():
     alive = expectation(setModel("0", "0.6*sqrt(x)"), "x > 0", 1, 4)
     assert alive.value == pytest.approx(-math.expm1(-2 / 1.44), abs=1e-5)

@@ -111,7 +111,10 @@ class Survey:
         self.times = within(steps.times[0], steps.longest, _SHARES[: None if varies(model, steps) else 1, None])
         extremes = np.array([points.min(), points.max()])
         spread = np.sqrt(evaluate([extremes], [self.times], theta)[1].max(axis=0) * shortest)
-        self.coordinate = Coordinate(space, extremes.mean(), np.ptp(extremes) + 4 * spread.min())
+        # The probes must be densest where the noise is least.
+        shares = np.nan_to_num(spread.min() / spread, nan=1)
+        centre, width = shares @ extremes / shares.sum(), np.ptp(extremes) * shares.min() + 4 * spread.min()
+        self.coordinate = Coordinate(space, centre, width)
         window = self.coordinate.of(extremes)
         nearest = np.min(spread / self.coordinate.state(window)[1], initial=1)
         #: Whether a step's noise is more than the rounding of the state.
@@ -219,15 +222,17 @@ def mesh_for(
     """A mesh for the paths that join the steps' starts to `ends`, or for all paths. None if it would be too large."""
     survey = Survey(model, theta, space, steps, np.append(steps.states, [] if ends is None else ends), level)
     s, kept, fineness = survey.s, survey.span(ends is not None), REFINEMENT**level
-    # A long step ends in the stationary law, which a steady pull makes narrow although it has no slope.
-    tilt, down, up = survey.tilt[0], slice(survey.first, None, -1), slice(survey.first, None)
-    mass = np.append(_running(tilt[down], s[down])[:0:-1], _running(tilt[up], s[up])) + np.log(survey.weight[0])
-    steepness = np.where(mass > np.nanmax(mass, initial=-np.inf) - FALL, abs(tilt), 0) / STEEPEST
-    density = np.maximum(np.hypot(1 / (DEVIATIONS * survey.deviation), 1 / LONGEST), steepness) * fineness
+    density = np.hypot(1 / (DEVIATIONS * survey.deviation), 1 / LONGEST) * fineness
     # Few paths go far into a margin, so its elements can be longer.
     counts = _running(np.nan_to_num(density, posinf=0).clip(max=density[kept].max()), s)
     beyond = abs(counts - counts.clip(counts[survey.first], counts[survey.last])) / fineness * (ends is not None)
-    return survey.mesh(s[kept], _running((density / np.minimum(1 + beyond / 2, MARGIN_STRETCH))[kept], s[kept]))
+    # Paths pile up in a thin layer where a steady drift leads them: at the bottom of a well, or at the mesh's end.
+    s, tilt = s[kept], survey.tilt[0, kept]
+    mass = _running(tilt, s) + np.log(survey.weight[0, kept])
+    steepness = np.where(mass > np.nanmax(mass, initial=-np.inf) - FALL, abs(tilt), 0) / STEEPEST * fineness
+    return survey.mesh(
+        s, _running(np.maximum((density / np.minimum(1 + beyond / 2, MARGIN_STRETCH))[kept], steepness), s)
+    )
 
 
 @np.errstate(all="ignore")

@@ -83,7 +83,7 @@ class Domain:
         for side, end in zip((-1, 1), self.space, strict=True):
             nearest = np.abs(self.extremes - end).min() or np.inf
             gap = max(share * min(GAP_IN_INCREMENTS * self.spread, GAP_IN_DISTANCES * nearest), 1e-13 * abs(end))
-            limits.append(end - side * gap if np.isfinite(end) else side * FARTHEST * self.size)
+            limits.append(end - side * gap if np.isfinite(end) else side * FARTHEST / share * self.size)
         return self.space.coordinate(np.array(limits))
 
     def _trail(self, start: float, limit: float) -> tuple[Array, Array]:

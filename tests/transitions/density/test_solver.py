@@ -86,6 +86,14 @@ def test_a_drift_that_leaps(tau):
     assert general(setModel("-sign(x)", "1"), steps, ends) == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.parametrize(("s", "tau"), [(0.05, 3), (0.3, 10)])
+def test_a_drift_that_carries_the_paths_far(s, tau):
+    """X = sinh(t + s W)."""
+    model, law = setModel(f"sqrt(1+x^2)+{s * s / 2}*x", f"{s}*sqrt(1+x^2)"), stats.norm(tau, s * tau**0.5)
+    y = law.ppf(stats.norm.cdf([-4, 0, 4]))
+    assert general(model, *flat(0.0, tau, np.sinh(y))) == pytest.approx(law.logpdf(y) - np.log(np.cosh(y)), abs=1e-5)
+
+
 @pytest.mark.parametrize("tau", [50, 1e4])
 def test_a_steady_pull_ends_in_a_narrow_law(tau):
     steps, ends = flat(0.4, tau, np.linspace(-8, 8, 9))
