@@ -257,6 +257,27 @@ def test_other_draws_have_rs_parameters_and_say_that_they_are_not_rs():
     assert ["in distribution only" in note.reason for note in port_script(source).notes] == [True]
 
 
+@pytest.mark.parametrize(
+    ("model", "is_regular"),
+    [
+        ("setModel('0', '1')", False),
+        ("setModel(c('0', '0'), diag(2), solve.variable = c('x', 'y'))", True),
+        ("setModel('0', '1', jump.coeff = '1', measure = list(df = 'rIG(z, 1, 1)'), measure.type = 'code')", True),
+    ],
+)
+def test_space_is_discretised_only_where_r_does_so(model, is_regular):
+    scope = run(f"""set.seed(1); path <- function(m) simulate(m, space.discretized = TRUE)
+        y <- path({model}); steps <- diff(y@sampling@grid[[1]]); values <- y@data@original.data@.Data""")
+    assert np.allclose(scope["steps"], 0.01) == is_regular
+    assert (type(scope["values"]), len(scope["values"])) == (np.ndarray, len(scope["steps"]) + 1)
+
+
+def test_a_horizon_that_was_never_assigned_is_rs_true():
+    scope = run("""y <- setYuima(model = setModel('x', matrix('x * e')), sampling = setSampling())
+        average <- F0(setFunctional(y, f = list(expression(x / T), expression(0)), F = 0, xinit = 2, e = 0.5))""")
+    assert scope["average"] == pytest.approx(2 * (np.e - 1))
+
+
 def test_assigning_a_slot_leaves_the_old_object_alone():
     scope = run("a <- setYuima(data = setData(zoo(1:3))); b <- a; b@data@zoo.data[[1]] <- zoo(4:6)")
     assert [scope[name].data.zoo_data[0].tolist() for name in "ab"] == [[1, 2, 3], [4, 5, 6]]

@@ -30,6 +30,12 @@ def increments_used(x: RValue, increments: RValue) -> RValue:
     return np.roll(increments, -1) if isinstance(getattr(x, "model", x), Cogarch) else increments
 
 
+def has_one_noise(x: RValue) -> bool:
+    """R discretises space only for one Wiener process without jumps, and otherwise steps in time."""
+    model = getattr(x, "model", x)
+    return model.noise_number == 1 and not model.jump_coeff
+
+
 def mixed_increments(f: Function, measure_type: RValue, intensity: float, n: int, step: float) -> Vector:
     """Increments of Lévy noise whose "CP" components jump together. `f(n, step)` draws n rows of all components."""
     counts, sums = generator().poisson(intensity * step, n), np.zeros((n, len(measure_type)))

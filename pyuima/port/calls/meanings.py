@@ -150,6 +150,8 @@ def _simulation(scope: Scope, arguments: Arguments) -> Value:
     _ignore(scope, arguments, "nsim", "seed", *unused)
     if arguments.get("method", UNKNOWN).words == ("Mixed",):
         arguments["method"] = text("mixed")
+    if by_space := arguments.get("space_discretized"):
+        arguments["space_discretized"] = Value(f"{by_space.single} and has_one_noise({model})")
     if "increment_L" in arguments and scope.program.mentions("setCogarch"):
         scope.note("R skips the first increment of a COGARCH path, as is done here, and leaves out the last row")
         arguments["increment_L"] = Value(f"increments_used({model}, {arguments['increment_L'].array})")
@@ -178,7 +180,8 @@ def _workspace(scope: Scope, names: list[str]) -> str:
     """The code of a dict of those names that are variables, if any is."""
     if any(scope.definition and name in scope.variables for name in names):
         raise UntranslatableError("R takes a parameter from the workspace, where a local variable hides it")
-    found = {name: scope.value(Name(name)) for name in names if scope.lookup(name)}
+    # R's own T is TRUE, so a horizon that the script forgot to set is 1.
+    found = {name: scope.value(Name(name)).numeric for name in names if scope.lookup(name) or name == "T"}
     return mapping(found) if found else ""
 
 

@@ -3,15 +3,15 @@
 from pyuima.port.calls.results import Arguments
 from pyuima.port.scope import Scope
 
-DRAWS = "{}, and the draws after it, match R in distribution only"
+DRAWS = "{}, and all later draws, match R in distribution only"
 #: The functions; the note; and the arguments of which one must be given, or with "!" none may be, for it to apply.
 NOTES = [
     ("simCIR rIG rNIG rbgamma rvgamma rGIG rGH rstable rpts rnts llag.test", DRAWS, ""),
     ("rlnorm rgamma rbeta rchisq rt rcauchy rweibull rf rpois rbinom rvg rlogis rgeom rnbinom mvrnorm", DRAWS, ""),
     ("as.POSIXct as.POSIXlt strptime", "Times are read as UTC, whatever their zone, so no day has 23 or 25 hours", ""),
-    ("setPoisson setPPR setHawkes setCarmaHawkes setCogarch", "Paths with jumps match R in distribution only", ""),
-    ("setModel setCarma", "Paths with jumps match R in distribution only", "measure"),
-    ("setModel simulate", "Paths with a hurst other than 0.5 match R in distribution only", "hurst"),
+    ("setPoisson setPPR setHawkes setCarmaHawkes setCogarch", DRAWS.format("Paths with jumps"), ""),
+    ("setModel setCarma", DRAWS.format("Paths with jumps"), "measure"),
+    ("setModel simulate", DRAWS.format("Paths with a hurst other than 0.5"), "hurst"),
     ("sample sample.int", DRAWS, "prob"),
     ("simulate", DRAWS, "space_discretized"),
     ("simulate", "Every increment is used, where R skips some for compound Poisson noise", "increment_L"),

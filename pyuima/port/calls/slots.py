@@ -74,6 +74,7 @@ SLOTS = _by_name(
     (LIST, "grid ccor avar obj.fun mlagcce"),
     (LIST.but("get_zoo_data({})"), "zoo.data"),
     (Value("original_data({})"), "original.data"),
+    (Value("np.array({})"), ".Data"),
     (NAMED, "coef fullcoef coefficients mle sd.mle lasso sd.lasso OGQMLE JRGQMLE param1 param2 H0 H1 pc"),
     (UNKNOWN, "Sigma.p drift diffusion scale BIC QBIC AIC snr accept_rate mcmc ccor.hry"),
 )
