@@ -15,11 +15,11 @@ from pyuima.highfreq.windows import trailing_means
 def local_threshold(ticks: Ticks) -> Array:
     """25 n^0.1 times the bipower variance of the last sqrt(n) returns (Koike, 2014)."""
     ticks.require(4, "a local threshold")
-    count = len(ticks.returns)
+    count = len(ticks.times) - 1
     window = max(3, math.ceil(math.sqrt(count)))
     # Each product of adjacent returns is rescaled to the length of the first one's interval.
     sizes, steps = np.abs(ticks.returns), np.diff(ticks.times)
-    products = math.pi / 2 * sizes[:-1] * sizes[1:] * np.sqrt(steps[:-1] / steps[1:])
+    products = math.pi / 2 * sizes[..., :-1] * sizes[..., 1:] * np.sqrt(steps[:-1] / steps[1:])
     return 25 * count**0.1 * trailing_means(products, window - 2, count, window - 1)
 
 
@@ -45,6 +45,6 @@ def given_thresholds(threshold: PerSeries, series: Sequence[Ticks]) -> list[Arra
 
 def truncated(returns: Array, bound: Array, name: str) -> Array:
     """The returns, with zero in place of those whose square exceeds `bound`."""
-    if bound.size != 1 and bound.shape != returns.shape:
+    if bound.size != 1 and bound.shape not in (returns.shape, returns.shape[-1:]):
         raise InputError(f"threshold has {bound.size} values for the {len(returns)} returns of '{name}'.")
     return np.where(returns * returns > bound, 0.0, returns)

@@ -59,12 +59,13 @@ class Scale:
 class Ticks:
     name: str
     times: Times
+    #: The statistics of the jump tests also take a row for each of many simulated paths.
     prices: Array
     scale: Scale
 
     @cached_property
     def returns(self) -> Array:
-        return self.prices[1:] - self.prices[:-1]
+        return self.prices[..., 1:] - self.prices[..., :-1]
 
     @property
     def realized_variance(self) -> float:

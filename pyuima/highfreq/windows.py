@@ -29,16 +29,17 @@ def fast_length(least: int) -> int:
 
 
 def running_sums(values: Array) -> Array:
-    """0, values[0], values[0] + values[1], ..."""
-    sums = np.zeros(len(values) + 1, np.result_type(values, float))
-    values.cumsum(out=sums[1:])
+    """0, values[0], values[0] + values[1], ..., along each row."""
+    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1), np.result_type(values, float))
+    values.cumsum(axis=-1, out=sums[..., 1:])
     return sums
 
 
 def trailing_means(values: Array, width: int, count: int, delay: int) -> Array:
     """For each i below `count`, the mean of the `width` values from i - delay on; the first window serves earlier i."""
     sums = running_sums(values)
-    return np.pad((sums[width:] - sums[:-width]) / width, (delay, 0), "edge")[:count]
+    means = (sums[..., width:] - sums[..., :-width]) / width
+    return np.concatenate([means[..., :1].repeat(delay, axis=-1), means], axis=-1)[..., :count]
 
 
 def triangle(x: float) -> float:

@@ -26,27 +26,31 @@ from pyuima.rlang.arguments import r_function
 from pyuima.rlang.random import runif
 
 #: How far the realized variance exceeds a jump-robust one, relative to their size.
-CONTRASTS: dict[str, Callable[[float, float], float]] = {
+CONTRASTS: dict[str, Callable[[Array, Array], Array]] = {
     "standard": lambda total, robust: total / robust - 1,
-    "log": lambda total, robust: math.log(total / robust),
+    "log": lambda total, robust: np.log(total / robust),
     "ratio": lambda total, robust: 1 - robust / total,
 }
 
-THRESHOLDS: dict[str, Callable[[Ticks], Array]] = {
-    "local": local_threshold,
-    "PZ": lambda ticks: np.array(2.3**2 * multipower(ticks, (1, 1)) * len(ticks.returns) ** -0.8),
-}
+
+def _global_threshold(ticks: Ticks) -> Array:
+    bound = 2.3**2 * multipower(ticks, (1, 1)) * (len(ticks.times) - 1) ** -0.8
+    return np.broadcast_to(bound[..., None], ticks.returns.shape)
 
 
-def _excess(ticks: Ticks, robust: float, quarticity: float, excess_variance: float, kind: str, adj: bool) -> float:
+THRESHOLDS: dict[str, Callable[[Ticks], Array]] = {"local": local_threshold, "PZ": _global_threshold}
+
+
+def _excess(ticks: Ticks, robust: Array, quarticity: Array, excess_variance: float, kind: str, adj: bool) -> Array:
     """The realized variance's excess over a jump-robust estimate, in standard errors."""
     contrast = choose(CONTRASTS, kind, "type")
     require_variation(ticks, robust, quarticity)
     unevenness = quarticity / robust**2
     # By Jensen's inequality the true ratio is at least 1.
     if adj and kind != "standard":
-        unevenness = max(unevenness, 1)
-    return contrast(ticks.realized_variance, robust) * math.sqrt(len(ticks.returns) / (excess_variance * unevenness))
+        unevenness = np.maximum(unevenness, 1)
+    total = np.einsum("...i,...i", ticks.returns, ticks.returns)
+    return contrast(total, robust) * np.sqrt((len(ticks.times) - 1) / (excess_variance * unevenness))
 
 
 @r_function()
@@ -83,7 +87,7 @@ def bns_test(yuima: Prices, r: PerSeries = (1, 1, 1, 1), type: str = "standard",
     )
 
 
-def _bipower_excess(powers: Sequence[float], kind: str, adj: bool, ticks: Ticks) -> float:
+def _bipower_excess(powers: Sequence[float], kind: str, adj: bool, ticks: Ticks) -> Array:
     return _excess(ticks, multipower(ticks, (1, 1)), multipower(ticks, powers), BIPOWER_EXCESS_VARIANCE, kind, adj)
 
 
@@ -138,7 +142,7 @@ def _neighbour_tests(series: Sequence[Ticks], measure: Neighbours, kind: str, ad
     )
 
 
-def _neighbour_excess(measure: Neighbours, kind: str, adj: bool, ticks: Ticks) -> float:
+def _neighbour_excess(measure: Neighbours, kind: str, adj: bool, ticks: Ticks) -> Array:
     return _excess(ticks, measure.variation(ticks), measure.variation(ticks, 4), measure.excess_variance, kind, adj)
 
 
@@ -182,11 +186,12 @@ def pz_test(yuima: Prices, p: float = 4, threshold: str | PerSeries = "local", t
     )
 
 
-def _perturbed_variation(threshold: str | Array, power: float, tau: float, ticks: Ticks) -> float:
+def _perturbed_variation(threshold: str | Array, power: float, tau: float, ticks: Ticks) -> Array:
     bound = choose(THRESHOLDS, threshold, "threshold")(ticks) if isinstance(threshold, str) else threshold
     small = truncated(ticks.returns, bound, ticks.name)
-    require_variation(ticks, unit := np.abs(small).max())
-    kept, cut = np.abs(small / unit) ** power, np.abs(ticks.returns[small == 0] / unit) ** power
+    require_variation(ticks, unit := np.abs(small).max(axis=-1, keepdims=True))
+    raised = np.abs(ticks.returns / unit) ** power
+    kept, cut = np.where(small != 0, raised, 0), raised.sum(axis=-1, where=small == 0)
     # R tosses a coin with the sixteenth bit of a uniform, and so gives the same statistic after the same seed.
-    weights = np.where((runif(len(small)) * 2**16).astype(int) & 1, -tau, tau)
-    return (cut.sum() + np.sum(weights * kept)) / (tau * math.sqrt(np.sum(kept**2)))
+    weights = np.where((runif(small.size) * 2**16).astype(int) & 1, -tau, tau).reshape(small.shape)
+    return (cut + np.sum(weights * kept, axis=-1)) / (tau * np.sqrt(np.sum(kept**2, axis=-1)))

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from pyuima.arrays import Array
 from pyuima.display.result import ResultList
 from pyuima.highfreq.jumps.result import jump_test, normal_tail
 from pyuima.highfreq.jumps.variation import (
@@ -58,15 +59,15 @@ def _gumbel_scale(count: int) -> tuple[float, float]:
     return root - math.log(math.pi * math.log(count)) / (2 * root), root
 
 
-def _largest_return(K: int | None, ticks: Ticks) -> float:
-    sizes, count = np.abs(ticks.returns), len(ticks.returns)
+def _largest_return(K: int | None, ticks: Ticks) -> Array:
+    sizes, count = np.abs(ticks.returns), len(ticks.times) - 1
     window = _window(K, count)
     ticks.require(window + 1, f"a window of {window}")
-    variances = math.pi / 2 * trailing_means(sizes[:-1] * sizes[1:], window - 2, count, window - 1)
+    variances = math.pi / 2 * trailing_means(sizes[..., :-1] * sizes[..., 1:], window - 2, count, window - 1)
     moved = sizes > 0
-    require_variation(ticks, moved.any(), (variances[moved] > 0).all())
+    require_variation(ticks, moved.any(), (variances > 0) | ~moved)
     centre, root = _gumbel_scale(count)
-    return (math.sqrt(np.max(sizes[moved] ** 2 / variances[moved])) - centre) * root
+    return (np.sqrt(np.max(sizes**2 / np.where(moved, variances, 1), axis=-1)) - centre) * root
 
 
 def _maximum_tail(K: int | None, ticks: Ticks, statistic: float) -> float:

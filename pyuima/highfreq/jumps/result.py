@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyuima.arrays import Array
 from pyuima.display.result import Result
 from pyuima.errors import DataError
 from pyuima.highfreq.jumps.regular import regularised
@@ -17,12 +18,15 @@ from pyuima.highfreq.windows import running_sums
 from pyuima.rlang.numbers import format_number
 from pyuima.rlang.random import generator, own_stream
 
-Statistic = Callable[[Ticks], float]
+#: A statistic of the path, or of each row of paths.
+Statistic = Callable[[Ticks], Array]
 #: The p-value of a statistic whose law depends on the series.
 Tail = Callable[[Ticks, float], float]
 
 #: The returns that are simulated for a p-value, in 99 to 999 samples.
 SIMULATED_RETURNS = 5_000_000
+#: This many returns stay in the processor's cache.
+BATCH_RETURNS = 15_000
 
 
 class Simulation(NamedTuple):
@@ -41,9 +45,10 @@ class Simulation(NamedTuple):
         count, deviations = len(self.ticks.returns), np.sqrt(spot_variances(self.ticks))
         # The seed is fixed, so that the same data always get the same p-value.
         with own_stream(0):
-            random = generator()
-            paths = (running_sums(deviations * random.standard_normal(count)) for _ in range(self.samples))
-            reached = sum(self.statistic(self.ticks.with_prices(path)) >= self.observed for path in paths)
+            random, rows, reached = generator(), max(BATCH_RETURNS // count, 1), 0
+            for done in range(0, self.samples, rows):
+                paths = running_sums(deviations * random.standard_normal((min(rows, self.samples - done), count)))
+                reached += np.count_nonzero(self.statistic(self.ticks.with_prices(paths)) >= self.observed)
         return float(reached + 1) / (self.samples + 1)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from pyuima.arrays import Array
 from pyuima.errors import DataError, InputError
@@ -23,13 +24,13 @@ def absolute_moment(power: float) -> float:
     return 2 ** (power / 2) * math.gamma((power + 1) / 2) / math.sqrt(math.pi)
 
 
-def multipower(ticks: Ticks, powers: Sequence[float], normalize: bool = True) -> float:
+def multipower(ticks: Ticks, powers: Sequence[float], normalize: bool = True) -> Array:
     ticks.require(len(powers) + 1, f"a product of {len(powers)} returns")
-    sizes, count = np.abs(ticks.returns), len(ticks.returns)
+    sizes, count = np.abs(ticks.returns), len(ticks.times) - 1
     raised = {power: sizes**power for power in set(powers)}
-    products = math.prod(raised[power][k : count - len(powers) + 1 + k] for k, power in enumerate(powers))
+    products = math.prod(raised[power][..., k : count - len(powers) + 1 + k] for k, power in enumerate(powers))
     scale = math.prod(map(absolute_moment, powers)) if normalize else 1
-    return count ** (sum(powers) / 2 - 1) * float(np.sum(products)) / scale
+    return count ** (sum(powers) / 2 - 1) * np.sum(products, axis=-1) / scale
 
 
 def powers_by_series(r: PerSeries, count: int) -> list[list[float]]:
@@ -51,18 +52,18 @@ class Neighbours:
     #: n times the variance of its difference from the realized variance, over the quarticity.
     excess_variance: float
 
-    def variation(self, ticks: Ticks, power: int = 2) -> float:
+    def variation(self, ticks: Ticks, power: int = 2) -> Array:
         ticks.require(self.width + 1, self.name)
         squares = self.pick(ticks.returns**2)
-        return self.scales[power] * len(ticks.returns) ** (power / 2) * float(np.mean(squares ** (power // 2)))
+        return self.scales[power] * (len(ticks.times) - 1) ** (power / 2) * np.mean(squares ** (power // 2), axis=-1)
 
 
 def _smaller_of_two(values: Array) -> Array:
-    return np.minimum(values[:-1], values[1:])
+    return np.minimum(values[..., :-1], values[..., 1:])
 
 
 def _median_of_three(values: Array) -> Array:
-    left, middle, right = values[:-2], values[1:-1], values[2:]
+    left, middle, right = values[..., :-2], values[..., 1:-1], values[..., 2:]
     return np.clip(middle, np.minimum(left, right), np.maximum(left, right))
 
 
@@ -153,8 +154,8 @@ def medrv(yuima: Prices) -> pd.Series:
     return pd.Series({ticks.name: MEDRV.variation(ticks) for ticks in as_ticks(yuima)})
 
 
-def require_variation(ticks: Ticks, *measures: object) -> None:
-    if not all(measures):
+def require_variation(ticks: Ticks, *measures: ArrayLike) -> None:
+    if not all(np.all(measure) for measure in measures):
         raise DataError(
             f"Too many returns of '{ticks.name}' are zero to measure its continuous variation: sample it more sparsely."
         )
