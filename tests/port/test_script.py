@@ -272,6 +272,15 @@ def test_space_is_discretised_only_where_r_does_so(model, is_regular):
     assert (type(scope["values"]), len(scope["values"])) == (np.ndarray, len(scope["steps"]) + 1)
 
 
+@pytest.mark.filterwarnings("ignore::pyuima.errors.PyuimaWarning")
+def test_a_cogarch_fit_passes_over_a_start_that_is_no_parameter():
+    scope = run("""set.seed(1); x <- setData(cumsum(rnorm(300) * exp(sin(1:300 / 20))), delta = 1)
+        m <- setCogarch(p = 1, q = 1, measure = list(intensity = '1', df = 'dnorm(z, 0, 1)'), measure.type = 'CP')
+        y <- setYuima(data = x, model = m); start <- list(a0 = 0.5, a1 = 0.1, b1 = 0.2)
+        plain <- coef(qmle(y, start = start)); padded <- coef(qmle(y, start = c(start, y1 = 0.1)))""")
+    assert scope["padded"].equals(scope["plain"])
+
+
 def test_a_horizon_that_was_never_assigned_is_rs_true():
     scope = run("""y <- setYuima(model = setModel('x', matrix('x * e')), sampling = setSampling())
         average <- F0(setFunctional(y, f = list(expression(x / T), expression(0)), F = 0, xinit = 2, e = 0.5))""")

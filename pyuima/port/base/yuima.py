@@ -30,6 +30,11 @@ def increments_used(x: RValue, increments: RValue) -> RValue:
     return np.roll(increments, -1) if isinstance(getattr(x, "model", x), Cogarch) else increments
 
 
+def start_used(x: RValue, start: RValue) -> RValue:
+    """R lets the start of a COGARCH fit hold names that the model does not have, to no effect."""
+    return {k: v for k, v in start.items() if k in x.model.parameter.all} if isinstance(x.model, Cogarch) else start
+
+
 def has_one_noise(x: RValue) -> bool:
     """R discretises space only for one Wiener process without jumps, and otherwise steps in time."""
     model = getattr(x, "model", x)

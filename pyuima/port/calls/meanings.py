@@ -195,6 +195,11 @@ def _functional(scope: Scope, arguments: Arguments) -> Value:
     return model.facts._replace(words=None) if model.form == "object" else OBJECT
 
 
+def _fit(scope: Scope, arguments: Arguments) -> None:
+    if {"yuima", "start"} <= arguments.keys() and scope.program.mentions("setCogarch"):
+        arguments["start"] = Value(f"start_used({arguments['yuima']}, {arguments['start']})")
+
+
 def _bounds_by_position(scope: Scope, arguments: Arguments) -> None:
     for name in [name for name in ("lower", "upper") if arguments.get(name, UNKNOWN).form == "list"]:
         arguments[name] = Value(f"dict(zip({arguments.get('start', UNKNOWN)}, {arguments[name]}))")
@@ -233,6 +238,7 @@ MEANINGS: dict[str, Callable[[Scope, Arguments], Value | None]] = {
     "setModel": _model,
     "setPoisson": _model,
     "setFunctional": _functional,
+    "qmle": _fit,
     "estimation_LRM": _bounds_by_position,
     "setData": _data,
     "setYuima": _yuima,

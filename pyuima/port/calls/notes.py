@@ -28,7 +28,7 @@ NOTES = [
     ("snr JBtest qmleLevy estimation_LRM", "{} uses every increment, where R drops or repeats some", ""),
     ("lmm", "The blocks suit the number of ticks. Give block=20 for R's numbers", "!block freq freq_p"),
     ("cce", "By default the data span one day of 23,400 seconds, whatever their unit. See utime", "frequency"),
-    ("llag mllag", "The lag lies in the grid as given, where R searches its mirror image", "grid from_ to"),
+    ("llag mllag", "The lag lies in the grid as given, where R searches its mirror image", ""),
     ("hyavar", "Every intersection is counted, so variances differ from R's by a few per cent at most", ""),
     ("bns.test", "{} is scaled as in the theory, so it differs slightly from R's", ""),
     ("lm.jumptest", "The local variance ends before the tested return, and p_value allows for its error, unlike R", ""),
