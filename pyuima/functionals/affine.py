@@ -6,18 +6,25 @@ logarithm, E exp(-integral of discount + i u y_k(tau)) = exp(A + B . y), and A a
 
 import functools
 import itertools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import sympy
 
 from pyuima.arrays import Array
+from pyuima.families.jumps.fourier import has_characteristic
 from pyuima.families.jumps.moves import law_at
 from pyuima.functionals.functional import PayoffFunctional
 from pyuima.functionals.riccati import riccati
 from pyuima.laws.law import Law
 from pyuima.numerics.blocks import cached_slices
+from pyuima.numerics.panels import Panels, jumps, refined
+from pyuima.numerics.quadrature import legendre_rule
 from pyuima.transitions.moments.generator import formula_function
+
+#: The most panels that are added for the integral over the time of a jump.
+MOST_PANELS = 300
 
 
 class Affine(NamedTuple):
@@ -28,8 +35,10 @@ class Affine(NamedTuple):
     target: int | None
     #: The generator's coefficients and minus the discount: their constants, and then their slopes in each coordinate.
     entries: tuple[sympy.Expr, ...]
-    #: The factor by which the noise's jumps move the target.
-    jump_factor: sympy.Expr
+    #: The factors by which the noise's jumps move each coordinate.
+    jump_factors: tuple[sympy.Expr, ...]
+    #: Whether it makes no difference when a jump comes, so that the jumps only add independent noise to the target.
+    jumps_add: bool
 
     @property
     def has_steady_noise(self) -> bool:
@@ -52,30 +61,78 @@ class Affine(NamedTuple):
         solve = functools.partial(
             riccati, lambda elapsed: entries([], [maturity - elapsed], theta), functional.varies_in_time
         )
+        blocks = []
         # In blocks, the low frequencies also take longer steps.
-        exponents = np.dstack([solve(start[:, own], taus, accuracy) for own in cached_slices(len(frequencies), 80)])
-        if self.jump_factor != 0:
-            exponents[:, 0] += self._jump_exponents(theta, frequencies, taus)
-        return exponents
+        for own in cached_slices(len(frequencies), 80):
+            blocks.append(block := (at := functools.partial(solve, start[:, own], accuracy=accuracy))(taus))
+            if not self.jumps_add:
+                block[:, 0] += self._integrated_jumps(theta, at, np.abs(np.exp(block[:, 0])), taus, accuracy)
+            elif self.jump_factors[self.target or 0] != 0:
+                block[:, 0] += self._added_jumps(theta, frequencies[own], taus)
+        return np.dstack(blocks)
 
     def jump_size(self, theta: Array) -> float:
         """The root mean square of the target's jumps; for other Levy noise, of its move in a unit of time."""
-        if self.jump_factor == 0:
+        if self.jump_factors[self.target or 0] == 0:
             return 0.0
-        law, factor, _ = self._jumps(theta)
-        return abs(factor) * float(np.sqrt(law.mean**2 + law.variance))
+        law, (_, *factors) = self._jumps(theta, self.functional.t0)
+        return abs(factors[self.target or 0]) * _size(law)
 
-    def _jumps(self, theta: Array) -> tuple[Law, float, float]:
-        """Their law, their factor and their rate."""
+    def _jumps(self, theta: Array, times: Array | float) -> tuple[Law, Array]:
+        """Their law, and their rate followed by their factors."""
         functional, model = self.functional, self.functional.model
-        constants = formula_function((), model.time, functional.symbols, (self.jump_factor, model.jump_rate))
-        return law_at(model, functional.of_model(theta)), *constants([], [0], theta)
+        numbers = formula_function((), model.time, functional.symbols, (model.jump_rate, *self.jump_factors))
+        return law_at(model, functional.of_model(theta)), numbers([], [times], theta)
 
-    def _jump_exponents(self, theta: Array, frequencies: Array, taus: Array) -> Array:
-        law, factor, rate = self._jumps(theta)
+    def _added_jumps(self, theta: Array, frequencies: Array, taus: Array) -> Array:
+        law, (rate, *factors) = self._jumps(theta, 0.0)
+        scaled = factors[self.target or 0] * frequencies
         if self.functional.model.measure_type == "CP":
-            return np.outer(rate * taus, law.characteristic(factor * frequencies) - 1)
-        return np.log(np.array([law.over(tau).characteristic(factor * frequencies) for tau in taus]) + 1e-300 + 0j)
+            return np.outer(rate * taus, law.characteristic(scaled) - 1)
+        return np.log(np.array([law.over(tau).characteristic(scaled) for tau in taus]) + 1e-300 + 0j)
+
+    def _integrated_jumps(
+        self, theta: Array, solution: Callable[[Array], Array], weights: Array, taus: Array, accuracy: float
+    ) -> Array:
+        """The integral over time of rate (E exp(B . jump) - 1), as (tau, frequency). NaN where that mean is infinite.
+
+        `solution` gives A and B at some times, and `weights` say how much an error matters.
+        """
+        rule, maturity = legendre_rule(16), self.functional.t0 + taus.max()
+        if not _extends_to_complex(self._jumps(theta, maturity)[0]):
+            return np.nan * weights
+
+        def evaluate(panels: Panels) -> Array:
+            elapsed = panels.nodes(rule).ravel()
+            law, numbers = self._jumps(theta, maturity - elapsed)
+            powers = np.einsum("it,tif->ft", numbers[1:], solution(elapsed)[:, 1:])
+            means = law.characteristic(-1j * powers)
+            # Past its pole or its branch point, a formula goes on as something that is no mean.
+            means[(powers.imag == 0) & (abs(np.angle(means)) > 1e-9)] = np.nan
+            values = (numbers[0] * (means - 1)).reshape(len(means), len(panels.starts), -1) * panels.widths[:, None] / 2
+            return np.stack([values @ rule.weights, rule.roughness(values)], axis=-1)
+
+        def assess(panels: Panels, parts: Array) -> tuple[Array, np.ndarray]:
+            is_rough = (parts[..., 1].real * weights.max(axis=0).clip(max=1)[:, None] > 10 * accuracy).any(axis=0)
+            return (panels.starts + panels.widths / 2 < taus[:, None]) @ parts[..., 0].T, is_rough
+
+        edges = np.array([0, *taus])
+        if self.functional.varies_in_time:
+            edges = np.union1d(edges, jumps(lambda elapsed: self._jumps(theta, maturity - elapsed)[1], taus.max()))
+        totals, is_settled = refined(Panels.between(edges), evaluate, assess, MOST_PANELS)
+        return totals if is_settled else np.nan * totals
+
+
+def _size(law: Law) -> float:
+    return float(np.sqrt(law.mean**2 + law.variance))
+
+
+def _extends_to_complex(law: Law) -> bool:
+    """Whether the formula of its characteristic function also gives E exp(s Z), as one with an `abs` does not."""
+    if not (has_characteristic(law) and 0 < _size(law) < np.inf):
+        return False
+    s = np.array([-1e-3, 1e-3]) / _size(law)
+    return bool(abs(law.characteristic(-1j * s) - 1 - s * law.mean - 5e-7).max() < 1e-7)
 
 
 @functools.lru_cache(maxsize=64)
@@ -118,15 +175,15 @@ def _in_coordinates(functional: PayoffFunctional, is_log: tuple[bool, ...], targ
         if any(part not in (0, 1, *states) for _, part in parts):
             return None
         rows.append([sympy.Add(*(factor for factor, part in parts if part == own)) for own in (1, *states)])
-    factor = sympy.S.Zero
-    for i, jump in enumerate(model.jump):
-        if jump == 0:
-            continue
-        move = sympy.expand_log(sympy.log(sympy.expand(1 + jump / states[i]))) if is_log[i] else jump
-        own = sympy.expand(move / model.marks[0])
-        # Jumps of a state on which nothing depends only add independent noise to it.
-        feeds_back = any(row[1 + i] != 0 for row in rows)
-        if feeds_back or sympy.Tuple(own, model.jump_rate).has(*states, *model.marks, model.time):
-            return None
-        factor = own if i == target else factor
-    return Affine(functional, is_log, target, tuple(itertools.chain(*zip(*rows, strict=True))), factor)
+    factors = []
+    for jump, state, own in zip(model.jump, states, is_log, strict=True):
+        move = sympy.expand_log(sympy.log(sympy.expand(1 + jump / state))) if own and jump else jump
+        factors.append(sympy.expand(move / model.marks[0]) if jump else sympy.S.Zero)
+    numbers = sympy.Tuple(*factors, model.jump_rate if any(factors) else 0)
+    feeds_back = any(row[1 + i] != 0 for row in rows for i in range(d) if factors[i] != 0)
+    jumps_add = not (feeds_back or numbers.has(model.time))
+    if numbers.has(*states, *model.marks) or not (jumps_add or model.measure_type == "CP"):
+        return None
+    return Affine(
+        functional, is_log, target, tuple(itertools.chain(*zip(*rows, strict=True))), tuple(factors), jumps_add
+    )

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
-from pyuima import expectation, namedModel, qmle, setModel, simulate
-from pyuima.errors import ConvergenceWarning, InputError
+from pyuima import expectation, namedModel, qmle, setModel, simulate, transitionDensity
+from pyuima.errors import ConvergenceWarning, InputError, ModelError
 
 SHARE = setModel("r*x", "s*x")
 HESTON = {"mu": 0.03, "kappa": 2, "theta": 0.05, "xi": 0.4, "rho": -0.6}
@@ -173,6 +173,41 @@ def test_payoffs_that_are_steep_stepped_or_narrow(payoff, method, true):
 def test_a_simulation_that_never_meets_the_payoff_says_so():
     with pytest.warns(ConvergenceWarning, match="too rare"):
         expectation(setModel("0", "1"), "x > 7", 0, 1, method="simulation", nsim=400, seed=1)
+
+
+def jumpy(drift, diffusion, move, intensity, df):
+    return setModel(drift, diffusion, jump_coeff=move, measure={"intensity": intensity, "df": df})
+
+
+def test_a_short_rate_with_jumps_has_an_affine_bond():
+    def price(tau):
+        def rate(s):
+            b = -math.expm1(-0.2 * s) / 0.2
+            return -0.03 * math.exp(-0.2 * s) - 0.01 * b + 5e-5 * b**2 - b / (100 + b)
+
+        return math.exp(integrate.quad(rate, 0, tau)[0])
+
+    bonds = expectation(jumpy("0.01-0.2*x", "0.01", "1", "1", "dexp(z, 100)"), "1", 0.03, [1, 5, 30], discount="x")
+    assert bonds.value.to_numpy() == pytest.approx([price(1), price(5), price(30)], rel=1e-7)
+
+
+@pytest.mark.parametrize("df", ["dexp(z, 2)", "dgamma(z, 2, 2)", "dgamma(z, 0.5, 2)", "dcauchy(z, 0, 0.01)"])
+def test_a_transform_is_not_carried_past_its_pole(df):
+    with pytest.raises(ModelError, match="infinite"):
+        expectation(jumpy("-0.2*x", "0.01", "-1", "1", df), "1", 0.03, 10, discount="x", method="transform")
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("2*(1-x)", "0.3*sqrt(x)", "1", "3", "dexp(z, 4)"),
+        ("cos(3*t)-x", "0.3", "1+t", "2*(t>0.4)", "dunif(z, -1, 1)"),
+    ],
+)
+def test_the_transform_of_jumps_that_decay_agrees_with_the_density(parts):
+    x, weights = np.polynomial.legendre.leggauss(20)
+    chance = expectation(model := jumpy(*parts), "abs(x-1) < 0.3", 1, 0.5, method="transform")
+    assert chance.value == pytest.approx(0.3 * transitionDensity(model, 1 + 0.3 * x, 1, 0.5) @ weights, rel=1e-5)
 
 
 def test_a_rare_jump_is_not_missed():

@@ -71,7 +71,7 @@ class LinearJumps(JumpTransition):
     def is_closed(self, theta: Array) -> bool:
         """Whether the model has the form, and its jumps have a formula for their characteristic function."""
         try:
-            return _form(self.model) is not None and _has_characteristic(law_at(self.model, theta))
+            return _form(self.model) is not None and has_characteristic(law_at(self.model, theta))
         except ParameterError:
             return True
 
@@ -246,7 +246,7 @@ class _Spectrum:
         return None
 
 
-def _has_characteristic(law: Law) -> bool:
+def has_characteristic(law: Law) -> bool:
     """Whether it has a formula for that function, where the base class has only quadrature."""
     if isinstance(law, UserLaw):
         return any(function.callee.name == "characteristic" for function in law.definition.functions)
