@@ -13,7 +13,7 @@ from pyuima.codegen.formula import symbol, to_sympy
 from pyuima.codegen.source import array_function
 from pyuima.display.result import Result, Summary
 from pyuima.display.text import paragraphs
-from pyuima.errors import InputError, ModelError, ParameterError, quoted
+from pyuima.errors import InputError, ModelError, ParameterError, of_type, quoted
 from pyuima.estimation.contrasts.contrast import defined_terms
 from pyuima.estimation.contrasts.gaussian import GaussianContrast
 from pyuima.estimation.contrasts.increments import Increments
@@ -100,7 +100,7 @@ def phi_test(
     model.require(Trait.GAUSSIAN_STEPS, "phi_test")
     require_full_rank(model)
     phi = "1-x+x*log(x)" if phi is None else phi
-    function = phi if callable(phi) else _parsed(phi)
+    function = phi if callable(phi) else _parsed(of_type(phi, str, "phi", "a function or a formula in x"))
     level, slope, bend = _near_one(function)
     fixed = named_values(options.get("fixed"), model.all_names, "fixed")
     null = _hypothesis(yuima, H0, fixed, "H0")

@@ -67,7 +67,7 @@ ESTIMATORS: Estimators = {
 
 @r_function()
 def fitModel(
-    model: str | Model,
+    model: str | Model | Yuima,
     data: Data | Yuima | SeriesLike,
     estimator: str = "auto",
     start: ParameterValues | None = None,
@@ -81,8 +81,9 @@ def fitModel(
     """Fit a model to data, with no start values or bounds to think of.
 
     Args:
-        model: A key of `NAMED_MODELS`, which brings its natural bounds, or a model made by `setModel`. With fewer
-            series than states the others are hidden, as the variance is in `fitModel("heston", prices)`.
+        model: A key of `NAMED_MODELS`, which brings its natural bounds, a model made by `setModel`, or a yuima
+            object that holds one. With fewer series than states the others are hidden, as the variance is in
+            `fitModel("heston", prices)`.
         data: A data or yuima object, or anything that `setData` takes; for a point process, `setEvents`.
         estimator: `"auto"` is `"mle"` wherever the true likelihood can be had. Elsewhere it is `"quasi"`, the most
             accurate of the others: `"exact"` for a diffusion whose conditional moments can be had and else `"euler"`,
@@ -112,7 +113,8 @@ def fitModel(
             raise InputError(f'Random effects are fitted by mle, not by "{estimator}".')
         estimate = functools.partial(mle, random=random)
     entry = named_entry(model, "model") if isinstance(model, str) else None
-    if not isinstance(model := entry.model_to_fit if entry else model, Model):
+    model = model.require_model() if isinstance(model, Yuima) else entry.model_to_fit if entry else model
+    if not isinstance(model, Model):
         raise InputError(f"model must be a name or be made by setModel, not a {type(model).__name__}.")
     given = data.require_data() if isinstance(data, Yuima) else family_of(model).reads.make(data)
     if noise:

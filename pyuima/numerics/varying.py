@@ -58,8 +58,8 @@ def varying_moments(parts: Parts, count: int) -> Array:
         """Over the pieces of `steps` that begin at the shares `starts`, with the error that halving did not remove."""
         if len(steps) > CHUNK:
             chunks = [slice(first, first + CHUNK) for first in range(0, len(steps), CHUNK)]
-            best, error = zip(*(solve(steps[own], starts[own], tolerances[own], width) for own in chunks), strict=True)
-            return np.concatenate(best), np.concatenate(error)
+            found = [solve(steps[own], starts[own], tolerances[own], width) for own in chunks]
+            return np.concatenate([best for best, _ in found]), np.concatenate([error for _, error in found])
         values = parts(starts + width * NODES[:, None], steps) * width
         best, error = _extrapolated(values)
         is_rough = (error > tolerances[:, None, None] * _sizes(best)).any(axis=(1, 2))

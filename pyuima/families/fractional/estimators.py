@@ -109,7 +109,8 @@ def _problem(yuima: Yuima, method: str) -> Problem:
     if model.hurst is None and "hurst" in model.names:
         raise ModelError("A parameter is called 'hurst', as the estimate of the Hurst index is: rename it.")
     if not problem.increments.regular:
-        raise DataError(f"{method} needs regular times. To make every row one step, give ", ONE_STEP_A_ROW, ".")
+        remedy = "To make every row one step, remove any whose value is missing, and give "
+        raise DataError(f"{method} needs regular times. {remedy}", ONE_STEP_A_ROW, ".")
     return problem
 
 

@@ -52,3 +52,7 @@ def test_an_ensemble_has_the_response():
 def test_a_name_cannot_serve_twice():
     with pytest.raises(ModelError, match="'nu' is taken"):
         yu.setLRM(yu.setLaw_th(), yu.setModel("-nu*x", "1"))
+
+
+def test_fitModel_takes_what_setLRM_gives(coarse):
+    assert covers(yu.fitModel(REGRESSION, coarse.data))
