@@ -2,7 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -19,6 +19,13 @@ Size = int | tuple[int, ...]
 LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
 #: Normal noise is followed this many standard deviations out, by a rule with this many nodes.
 NOISE_REACH, NODES = 5.0, 16
+
+
+class Cusp(NamedTuple):
+    """Where a density has a term |x - place|^order. Below order 1 it has no slope there, and below 0 no bound."""
+
+    place: Values
+    order: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +49,11 @@ class Law:
     @property
     def support(self) -> tuple[Values, Values]:
         return -np.inf, np.inf
+
+    @property
+    def cusp(self) -> Cusp | None:
+        """One that the parameters can move, if the density has any."""
+        return None
 
     @property
     def mean(self) -> Values:

@@ -185,10 +185,11 @@ class Contrast(ABC):
 
 
 class Differences:
-    """The derivatives of a function's terms at `theta`, by central differences."""
+    """The derivatives of a function's terms at `theta`, by central differences. Wide ones span a standard error."""
 
-    def __init__(self, terms: Callable[[Array], Array], theta: Array, free: Positions) -> None:
+    def __init__(self, terms: Callable[[Array], Array], theta: Array, free: Positions, is_wide: bool = False) -> None:
         self._terms, self.theta, self.free, self.centre = terms, theta, free, terms(theta)
+        change, apt = (3 / math.sqrt(len(self.centre)), (0.5, 2.0)) if is_wide else (TERM_CHANGE, (0.1, 10.0))
 
         def probe(shifts: Array) -> Array:
             changes = np.empty((len(shifts), 2, len(self.centre)))
@@ -198,10 +199,10 @@ class Differences:
             return changes
 
         def size_of(changes: Array) -> Array:
-            return np.sqrt(2 * np.einsum("ijk,ijk->i", changes, changes) / len(self.centre)) / TERM_CHANGE
+            return np.sqrt(2 * np.einsum("ijk,ijk->i", changes, changes) / len(self.centre)) / change
 
-        shifts = np.diag(relative_widths(theta, TERM_CHANGE))[list(free)]
-        self.shifts, changes = adapted(probe, shifts, probe(shifts), size_of, (0.1, 10))
+        shifts = np.diag(relative_widths(theta, change))[list(free)]
+        self.shifts, changes = adapted(probe, shifts, probe(shifts), size_of, apt)
         self._bends = changes.sum(axis=(1, 2))
         #: An array (parameter, term).
         self.scores = (changes[:, 0] - changes[:, 1]) / (2 * self.shifts.sum(axis=1, keepdims=True))

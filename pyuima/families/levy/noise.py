@@ -11,6 +11,7 @@ from pyuima.errors import DataError, ModelError, ParameterError
 from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.contrasts.increments import Increments
 from pyuima.families.jumps.moves import as_points, jump_sizes, law_at, require_one_size_each
+from pyuima.laws.law import Law
 from pyuima.model.model import Model
 from pyuima.observations.block import Block
 from pyuima.observations.clock import read_only
@@ -82,12 +83,15 @@ class NoiseContrast(Contrast):
         self._outside = [model.names.index(name) for name in model.names_in("drift", "jump")]
         self._last: tuple[list[float], Array] | None = None
 
+    def law(self, theta: Array) -> Law:
+        return law_at(self.noise.model, theta).over(self.noise.spans)
+
     def terms(self, theta: Array) -> Array:
         # Most calls move only the law's own parameters, and then the increments stay as they were.
         if self._last is None or self._last[0] != theta[self._outside].tolist():
             self._last = theta[self._outside].tolist(), as_points(self.noise.at(theta))
         try:
-            return law_at(self.noise.model, theta).over(self.noise.spans).log_density(self._last[1])
+            return self.law(theta).log_density(self._last[1])
         except ParameterError:
             return np.full(self.noise.count, np.nan)
 

@@ -29,6 +29,7 @@ from pyuima.families.jumps.brownian import (
     without_jumps,
 )
 from pyuima.families.jumps.moves import intensity, law_at, measure_of, rate_varies
+from pyuima.families.levy.cusp import differentiable, fit_law, over_spikes
 from pyuima.families.levy.indirect import Stage, without_bias
 from pyuima.families.levy.noise import NoiseContrast, RecoveredNoise
 from pyuima.inputs import ParameterValues
@@ -102,7 +103,7 @@ class LevyFit(Fit):
         def stages(steps: Increments) -> list[Stage]:
             noise = RecoveredNoise(self.model, steps, self.is_aggregated) if of_law else None
             own = Stage(cast(GaussianContrast, self.contrast).on(steps), gaussian)
-            return [own, Stage(NoiseContrast(noise, 0), of_law)] if noise else [own]
+            return [own, Stage(differentiable(NoiseContrast(noise, 0), joint.theta), of_law)] if noise else [own]
 
         if not (found := without_bias(joint, stages, self._roughly_unbiased[0])):
             return None
@@ -196,18 +197,21 @@ def levy_fit(
     noise = RecoveredNoise(model, problem.increments, aggregation) if recovers or of_law else None
     contrast = GaussianContrast(Borrowed(euler, stand_in), model, problem.increments)
     stages, equations = _gaussian_stages(problem, contrast, stand_in, joint, third)
-    law_stage = [Stage(NoiseContrast(noise, len(problem.free)), of_law)] if noise and of_law else []
+    of_noise = NoiseContrast(noise, len(problem.free)) if noise and of_law else None
     theta, converged, estimates = problem.start, True, []
     # The Gaussian stages cannot see the sign of a scale, although a skewed law can, so it stays that of the start.
     space = replace(FormulaSpace.of(model, problem.observations), box=problem.box, free=problem.free, stand_in=stand_in)
-    for stage in stages + law_stage:
-        own = problem if stage in law_stage else replace(problem, space=space)
-        optimum = own.maximise(stage.contrast, stage.free, theta)
+    for stage in stages:
+        optimum = replace(problem, space=space).maximise(stage.contrast, stage.free, theta)
         theta, converged = optimum.theta, converged and optimum.converged
         estimates.append(pd.Series(theta[list(stage.free)], problem.names(stage.free)))
     covariance = _sandwich(problem, equations, theta)
-    if noise and law_stage:
-        covariance = _with_law(covariance, _sandwich(problem, equations + law_stage, theta, noise), problem, of_law)
+    if of_noise:
+        optimum = fit_law(problem, of_noise, of_law, theta)
+        theta, converged = optimum.theta, converged and optimum.converged
+        law_stage = Stage(differentiable(of_noise, theta), of_law)
+        covariance = _with_law(covariance, _sandwich(problem, [*equations, law_stage], theta, noise), problem, of_law)
+        theta, covariance = over_spikes(problem, of_noise, of_law, theta, covariance)
     cautions = euler_bias(problem, stand_in, theta, covariance, joint or third) + _scale_doubts(problem, theta)
     return LevyFit(
         TITLE,
@@ -218,9 +222,9 @@ def levy_fit(
         Likelihood(contrast, contrast.value(theta), AS_IF_BROWNIAN),
         converged,
         cautions=cautions,
-        stages=tuple(estimates[: len(stages)]),
+        stages=tuple(estimates),
         Incr_Lev=noise.data(theta) if noise else None,
-        logL_Incr=law_stage[0].contrast.value(theta) if law_stage else None,
+        logL_Incr=of_noise.value(theta) if of_noise else None,
         is_aggregated=aggregation,
     )
 
@@ -298,7 +302,7 @@ def _sandwich(problem: Problem, equations: list[Stage], theta: Array, noise: Rec
         point, own = contrast.expand(theta, solved + free), slice(len(solved), None)
         curvature, scores = point.curvature(), contrast.scores(theta, free)
         inverse = covariance_from(curvature[own, own], point.information[own, own])[0]
-        if noise is not None and not isinstance(contrast, NoiseContrast):
+        if noise is not None and scores.shape[1] != noise.count:
             scores = noise.summed(scores)
         scores = scores - np.einsum("ij,jk", curvature[own, : len(solved)], influences)
         influences = np.vstack([influences, np.einsum("ij,jk", np.nan_to_num(inverse), scores)])

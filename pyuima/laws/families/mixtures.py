@@ -14,7 +14,7 @@ from pyuima.laws.families.integrated import IntegratedLaw
 from pyuima.laws.families.inverse_gaussian import GeneralisedInverseGaussian
 from pyuima.laws.families.inverted import Form, InvertedLaw
 from pyuima.laws.families.stable import PositiveTemperedStable, tempered_characteristic
-from pyuima.laws.law import LOG_ROOT_TWO_PI, Law, Size, Values
+from pyuima.laws.law import LOG_ROOT_TWO_PI, Cusp, Law, Size, Values
 from pyuima.laws.ranges import Fraction, Matrix, NonNegative, Positive, Real, Vector, require
 
 #: Room for the rounding in a matrix that was scaled to determinant 1, and in alpha^2 = beta' Lambda beta.
@@ -121,6 +121,10 @@ class GeneralisedHyperbolic(NormalMixture, IntegratedLaw):
     def mean(self) -> Values:
         exists = np.expand_dims(np.isfinite(self.mixing.moment(0.5)), -1)
         return self.without_axis(np.where(exists, self.with_axis(super().mean), np.nan))
+
+    @property
+    def cusp(self) -> Cusp | None:
+        return None if np.any(self.mixing.delta) else Cusp(self.mu, 2 * np.min(self.mixing.lambda_) - self.dimension)
 
     def log_density_inside(self, x: np.ndarray) -> Values:
         """Given the point, Z is again GIG, so the density is a ratio of two GIG masses."""

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pyuima import (
@@ -10,6 +11,9 @@ from pyuima import (
     get_zoo_data,
     monteCarlo,
     qmleLevy,
+    rvgamma,
+    set_seed,
+    setData,
     setModel,
     setSampling,
     setYuima,
@@ -121,3 +125,17 @@ def test_a_long_step_is_reported_and_taken_in_and_the_default_fit_has_no_bias():
 def test_refusals(model, options, error, words):
     with pytest.raises(error, match=words):
         qmleLevy(setYuima(path_of(driven_by(), 2, 200).data, model), **options)
+
+
+@pytest.mark.parametrize(("shape", "error"), [(0.3, (2e-5, 2e-3)), (0.8, (0.015, 0.08))])
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_cusp_is_placed_over_its_spikes(shape, error, seed):
+    """The bounds hold the estimates' standard deviation over many samples, 0.0004 and 0.04."""
+    truth = pd.Series({"lambda": shape, "alpha": 1.2, "beta": -0.1, "mu": 0.08})
+    law = {"df": "rvgamma(z, lambda, alpha, beta, mu)"}
+    set_seed(seed)
+    path = setData(np.append(0, rvgamma(500, *truth).cumsum()), delta=1)
+    fit = fitModel(setModel(drift="0", jump_coeff="1", measure=law, measure_type="code"), path)
+    assert fit.converged
+    assert error[0] < fit.errors[-1] < error[1]
+    assert (abs(fit.coef - truth) < 3 * fit.errors).all()

@@ -1,0 +1,98 @@
+"""The fit of a law whose density has a cusp, as the variance gamma law has over a short span.
+
+Its likelihood has a spike wherever the cusp meets an increment. Derivatives then show the nearest spike and not what
+the data say, so they are taken over a standard error.
+"""
+
+import functools
+import itertools
+
+import numpy as np
+
+from pyuima.arrays import Array
+from pyuima.estimation.contrasts.contrast import Contrast, Differences, Expansion, Positions, Suspects, undefined
+from pyuima.estimation.covariance import inverse_where_known
+from pyuima.estimation.problem import Problem
+from pyuima.estimation.search.guesses import Guesses
+from pyuima.estimation.search.newton import Optimum, climb
+from pyuima.families.levy.noise import NoiseContrast
+from pyuima.numerics.differences import relative_widths
+
+#: The spikes hide a gain of this size, so the climb over them ends there, or else after so many trials.
+HIDDEN_GAIN, MOST_TRIALS = 0.3, 200
+#: The likelihood is scanned so many times at these multiples of its spread, each time around the last mean.
+SCANS, OFFSETS = 2, np.sinh(np.linspace(-4.5, 4.5, 61))
+
+
+class Coarse(Contrast):
+    """A contrast whose differences move each parameter by about its standard error."""
+
+    def __init__(self, contrast: Contrast) -> None:
+        self.contrast = contrast
+
+    def terms(self, theta: Array) -> Array:
+        return self.contrast.terms(theta)
+
+    @np.errstate(all="ignore")
+    def scores(self, theta: Array, free: Positions) -> Array:
+        return Differences(self.terms, theta, free, is_wide=True).scores
+
+    @np.errstate(all="ignore")
+    def expand(self, theta: Array, free: Positions) -> Expansion:
+        if (value := self.value(theta)) == -np.inf:
+            return undefined(theta, free)
+        point = Differences(self.terms, theta, free, is_wide=True).expansion(value)
+        return point._replace(curvature=lambda: point.information)
+
+
+def fit_law(problem: Problem, contrast: NoiseContrast, free: Positions, theta: Array) -> Optimum:
+    """The maximum. What places a sharp cusp stays near it, and off the spikes, for `over_spikes` to finish."""
+    guesses = Guesses(contrast, problem.space, free).after(Optimum(theta, -np.inf, False, False), theta, Suspects())
+    start = next((each for each in itertools.chain([theta], guesses) if contrast.value(each) > -np.inf), None)
+    if start is None or not contrast.law(start).cusp:
+        return problem.maximise(contrast, free, theta)
+    coarse, may_go_on = Coarse(contrast), functools.partial(next, iter(range(MOST_TRIALS, 0, -1)), 0)
+    near = climb(coarse, start, free, problem.box, MOST_TRIALS, problem.space, may_go_on, HIDDEN_GAIN).theta
+    rough = _placing_cusp(contrast, near, free)
+    return problem.maximise(contrast, tuple(position for position in free if position not in rough), near)
+
+
+def differentiable(contrast: NoiseContrast, theta: Array) -> Contrast:
+    """The contrast, made coarse if the density lacks a second derivative."""
+    return Coarse(contrast) if (cusp := contrast.law(theta).cusp) and cusp.order < 2 else contrast
+
+
+def over_spikes(
+    problem: Problem, contrast: NoiseContrast, free: Positions, theta: Array, covariance: Array
+) -> tuple[Array, Array]:
+    """Pitman's estimate of a sharp cusp's place: its mean under the likelihood, whose spread then gives its error.
+
+    The law's other parameters follow along the likelihood's ridge.
+    """
+    for position in _placing_cusp(contrast, theta, free):
+        own = problem.free.index(position)
+        ridge = inverse_where_known(Coarse(contrast).expand(theta, free).information)[free.index(position)]
+        if not np.isfinite([*ridge, *covariance[own]]).all():
+            continue
+        direction, spread = np.zeros_like(theta), 1.0
+        direction[list(free)] = ridge / np.sqrt(ridge[free.index(position)])
+        for _ in range(SCANS):
+            offsets = spread * OFFSETS
+            values = contrast.values((theta + offsets[:, None] * direction).clip(*problem.box))
+            weights = np.exp(values - values.max()) * np.gradient(offsets)
+            mean = np.average(offsets, weights=weights)
+            spread = max(np.sqrt(np.average((offsets - mean) ** 2, weights=weights)), spread / 10)
+            theta = (theta + mean * direction).clip(*problem.box)
+        along = spread * direction[list(problem.free)]
+        given_place = covariance - np.outer(covariance[own], covariance[own]) / covariance[own, own]
+        covariance = given_place + np.outer(along, along)
+    return theta, covariance
+
+
+def _placing_cusp(contrast: NoiseContrast, theta: Array, free: Positions) -> list[int]:
+    """The parameters that move the law's cusp, if it has a sharp one."""
+    if not (cusp := contrast.law(theta).cusp) or cusp.order >= 1:
+        return []
+    moved = theta + np.diag(relative_widths(theta, 1e-9))
+    others = {p: contrast.law(moved[p]).cusp for p in free if contrast.value(moved[p]) > -np.inf}
+    return [position for position, other in others.items() if other and np.any(other.place != cusp.place)]
