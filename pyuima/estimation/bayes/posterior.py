@@ -1,5 +1,6 @@
 """The posterior of one block of parameters, with the others held."""
 
+import copy
 import math
 from typing import NamedTuple
 
@@ -49,7 +50,16 @@ class Posterior(Contrast):
         #: The problem's start, moved off any bound.
         self.start = self.coordinates.from_box(start.clip(lower + self._alone, upper - self._alone))
         window = self._whole(np.clip(start + WINDOW * np.outer([-1, 1], reach), lower, upper))
-        self._likelihoods = contrast.values_within(*window)
+        self._quick_values = contrast.values_within(*window)
+
+    def condensed(self) -> "Posterior | None":
+        """In the same coordinates. None unless each value costs a pass over the data."""
+        is_quick = self._quick_values or self.contrast.nonlinear.isdisjoint(self.positions)
+        if is_quick or (contrast := self.contrast.condensed()) is None:
+            return None
+        rough = copy.copy(self)
+        rough.contrast = contrast
+        return rough
 
     @property
     def dimension(self) -> int:
@@ -62,7 +72,7 @@ class Posterior(Contrast):
     def values(self, thetas: Array) -> Array:
         block, log_priors = self._log_priors(thetas)
         whole, space = self._whole(block), self.problem.space
-        values = self.power * self._likelihoods(whole) + log_priors.sum(axis=1)
+        values = self.power * (self._quick_values or self.contrast.values)(whole) + log_priors.sum(axis=1)
         return np.where(np.isfinite(values) & (not space.constraints or space.contains(whole)), values, -math.inf)
 
     def terms(self, theta: Array) -> Array:

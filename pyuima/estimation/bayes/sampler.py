@@ -6,7 +6,7 @@ A move takes the walkers' positions and gives new ones, with log q(old | new) - 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -24,6 +24,9 @@ DRAWS_EACH, FEWEST_WALKERS, MOST_WALKERS = 50, 20, 200
 FIRST_ROUND, MOST_ROUNDS, TIMES_SPANNED = 30, 5, 12
 #: The most steps between two draws that are kept.
 MOST_THINNING = 100
+#: The walkers move on a condensed posterior if its error in the log-density has no wider range than this. It is probed
+#: at the modes and at so many other points, as far as those are within this depth of the highest.
+WIDEST_ERROR, PROBES, DEPTH = 1.5, 100, 15.0
 
 
 class Shape(NamedTuple):
@@ -85,12 +88,13 @@ class Sampler:
         length = max(math.ceil(self.count / walkers), 4)
         first: Schedule = [(leap, modes, 3), (self.local_move, self._shape(posterior, modes), 1)]
         schedule, x, steps = first, _first_positions(posterior, modes, walkers, generator)[None], FIRST_ROUND
+        rough = _condensed_if_close(posterior, modes, generator)
         for rounds_left in reversed(range(MOST_ROUNDS)):
-            x = _walk(posterior, schedule, x[-1], steps, 1, generator, "Burn-in")[0]
+            x = _burn_in(rough, schedule, x[-1], steps, generator)
             time = _autocorrelation_time(posterior, x)
             if TIMES_SPANNED * time <= steps or not rounds_left:
                 thinning = min(math.ceil(1.2 * time), MOST_THINNING)
-                x, acceptance = _walk(posterior, schedule, x[-1], length, thinning, generator, "Sampling")
+                x, acceptance = _draws(posterior, rough, schedule, x[-1], length, thinning, generator)
                 if _autocorrelation_time(posterior, x) < 2 or not rounds_left:
                     break
             schedule, steps = [*first, (leap, Copula(np.concatenate(x)), 6)], 3 * steps
@@ -108,10 +112,49 @@ class Sampler:
         return Shape(np.where(np.isfinite(centre), centre, modes.centres[0]), root, self.rho)
 
 
-def _walk(
-    posterior: Posterior, schedule: Schedule, x: Array, length: int, thinning: int, generator: Generator, label: str
+def _condensed_if_close(posterior: Posterior, modes: Mixture, generator: Generator) -> Posterior:
+    if (rough := posterior.condensed()) is None:
+        return posterior
+    probes = np.vstack([modes.centres, modes.draw(generator, PROBES, 4.0 + posterior.dimension)])
+    true, near = (values - values.max() for values in (posterior.values(probes), rough.values(probes)))
+    matters = np.maximum(true, near) > -DEPTH
+    return rough if np.ptp(true[matters] - near[matters]) < WIDEST_ERROR else posterior
+
+
+def _burn_in(posterior: Posterior, schedule: Schedule, x: Array, length: int, generator: Generator) -> Array:
+    """Positions (step, walker, parameter)."""
+    ensemble, state = _ensemble(posterior, schedule, x, generator)
+    with progress_bar(length, "Burn-in") as bar:
+        for _ in ensemble.sample(state, iterations=length, skip_initial_state_check=True):
+            bar.update()
+    return np.asarray(ensemble.get_chain())
+
+
+def _draws(
+    posterior: Posterior, rough: Posterior, schedule: Schedule, x: Array, length: int, thinning: int, random: Generator
 ) -> tuple[Array, float]:
-    """Positions (step, walker, parameter), and the share of proposals that were accepted."""
+    """Positions (step, walker, parameter), and the share of the moves that were accepted.
+
+    The moves between two draws are made on `rough`. They are reversible, so together they are one proposal, and a
+    Metropolis test of it makes the law that of `posterior` exactly (Liu's surrogate transitions).
+    """
+    ensemble, state = _ensemble(rough, schedule, x, random)
+    true, paths = posterior.values(x), []
+    with progress_bar(length, "Sampling") as bar:
+        for _ in range(length):
+            end = ensemble.run_mcmc(state, 1, thin_by=thinning, skip_initial_state_check=True)
+            if rough is not posterior:
+                heights = posterior.values(end.coords)
+                stays = ~((heights - end.log_prob) - (true - state.log_prob) > -random.exponential(size=len(x)))
+                end.coords[stays], end.log_prob[stays] = state.coords[stays], state.log_prob[stays]
+                true = np.where(stays, true, heights)
+            paths.append((state := end).coords)
+            bar.update()
+    return np.array(paths), float(ensemble.acceptance_fraction.mean())
+
+
+def _ensemble(posterior: Posterior, schedule: Schedule, x: Array, generator: Generator) -> tuple[Any, Any]:
+    """emcee's sampler, which has no annotations, and its state at the positions x."""
     import emcee
 
     def move(propose: Callable[..., Proposal], tuning: object) -> emcee.moves.Move:
@@ -122,11 +165,8 @@ def _walk(
     # emcee's own wrapper prints every walker and a traceback when the user interrupts.
     ensemble.log_prob_fn = posterior.values
     # Without a state of its own, emcee would copy that of NumPy's global generator.
-    state = emcee.State(x, random_state=np.random.RandomState(generator.integers(2**32)).get_state(), copy=True)
-    with progress_bar(length, label) as bar:
-        for _ in ensemble.sample(state, iterations=length, thin_by=thinning, skip_initial_state_check=True):
-            bar.update()
-    return ensemble.get_chain(), float(ensemble.acceptance_fraction.mean())
+    stream = np.random.RandomState(generator.integers(2**32)).get_state()
+    return ensemble, emcee.State(x, posterior.values(x), random_state=stream, copy=True)
 
 
 def _first_positions(posterior: Posterior, modes: Mixture, walkers: int, generator: Generator) -> Array:

@@ -97,9 +97,9 @@ class Contrast(ABC):
         """`value` for each row of `thetas`."""
         return np.array([self.value(theta) for theta in thetas])
 
-    def values_within(self, lower: Array, upper: Array) -> Callable[[Array], Array]:
-        """`values`, made quick for the very many rows that will lie between two corners."""
-        return self.values
+    def values_within(self, lower: Array, upper: Array) -> Callable[[Array], Array] | None:
+        """`values`, made quick for the very many rows that will lie between two corners, if there is a way."""
+        return None
 
     @np.errstate(all="ignore")
     def scores(self, theta: Array, free: Positions) -> Array:

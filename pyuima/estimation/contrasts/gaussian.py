@@ -96,10 +96,11 @@ class GaussianContrast(Contrast):
             values[row] = self.value(thetas[row])
         return values
 
-    def values_within(self, lower: Array, upper: Array) -> Callable[[Array], Array]:
+    def values_within(self, lower: Array, upper: Array) -> Callable[[Array], Array] | None:
         """In s*x^g the sums over the data depend on g alone, and smoothly, so a few passes give them everywhere."""
         index = [p for p in self._program(()).positions if p < len(lower) and lower[p] < upper[p]]
-        return functools.partial(self.values, quick_sums=interpolant(self._sums_by_row, lower, upper, index))
+        quick_sums = interpolant(self._sums_by_row, lower, upper, index)
+        return None if quick_sums is None else functools.partial(self.values, quick_sums=quick_sums)
 
     def terms(self, theta: Array) -> Array:
         return self._by_step(theta, "terms")[0]

@@ -1,5 +1,8 @@
 """The sampler's pieces: its moves, its diagnostics and its coordinates."""
 
+from types import SimpleNamespace
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +10,7 @@ from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 from scipy import signal, stats
 
+from pyuima import adaBayes, set_seed, setModel, simulate
 from pyuima.estimation.bayes import sampler
 from pyuima.estimation.bayes.chain import effective_sizes, r_hat
 from pyuima.estimation.bayes.mixture import Copula, Mixture
@@ -62,3 +66,25 @@ def test_coordinates_agree_with_their_inverse_and_slopes(lower, upper, x):
     assert coordinates.from_box(np.array([theta])) == approx(x, abs=1e-9)
     assert np.exp(log_slopes[1]) == approx((above - below) / 2e-4, rel=1e-6)
     assert coordinates.bend(np.array([x])) == approx((log_slopes[2] - log_slopes[0]) / 2e-4, abs=1e-6)
+
+
+def test_draws_that_move_on_a_wrong_posterior_have_the_true_law():
+    true, rough = (
+        SimpleNamespace(values=lambda x, m=mean, s=sd: stats.norm.logpdf(x[:, 0], m, s))
+        for mean, sd in [(0, 1), (0.5, 1.3)]
+    )
+    generator, shape = np.random.default_rng(1), sampler.Shape(np.zeros(1), np.array([[2.0]]), 0.8)
+    start = generator.normal(0.5, 1.3, (2000, 1))
+    paths, _ = sampler._draws(true, rough, [(sampler.random_walk, shape, 1)], start, 15, 3, generator)
+    assert stats.kstest(paths[-1, :, 0], "norm").pvalue > 0.001
+
+
+def test_a_long_series_is_sampled_on_its_condensed_copy_and_agrees_with_integration(monkeypatch):
+    model = setModel("u-v*x/(K+x)", "sqrt(x)")
+    path = simulate(model, seed=1, xinit=1, true_parameter={"u": 3, "v": 6, "K": 1}, n=5000, delta=0.01)
+    box = {"lower": {"v": 0.1, "K": 0.05}, "upper": {"v": 30, "K": 10}, "fixed": {"u": 3}}
+    set_seed(1)
+    monkeypatch.setattr(sampler, "_draws", draws := Mock(wraps=sampler._draws))
+    sampled, integrated = (adaBayes(path, method=method, **box) for method in ("mcmc", "nomcmc"))
+    assert draws.call_args.args[1].contrast.increments.n < 500
+    assert (sampled.estimates - integrated.estimates) / integrated.errors == approx(0, abs=4 / sampled.ess.min() ** 0.5)
