@@ -13,6 +13,8 @@ INNER, OUTER = np.array([-2.2, -1.5, -0.8, 0, 0.8, 1.5, 2.2]), np.array([3.0, 4.
 SCORES = np.concatenate([-OUTER[::-1], INNER, OUTER])
 #: This share of a plain normal law is mixed into the fit, so that draws that were stuck cannot make it singular.
 SHRINKAGE = 0.02
+#: Draws are cut into so many clusters. Each one's law is this much wider than it is, to reach over its edges.
+CLUSTERS, OVERLAP = 10, 1.6
 
 
 class Mixture:
@@ -54,6 +56,22 @@ class Mixture:
         squares = ((self._whiteners @ (x.T.copy() - self.centres[:, :, None])) ** 2).sum(axis=1)
         falls = (freedom + x.shape[1]) / 2 * np.log(1 + squares / freedom)
         return (np.log(self.weights) - self.log_volumes)[:, None] - falls
+
+
+def clustered(x: Array, generator: np.random.Generator) -> Mixture:
+    """A part for each of some clusters of draws. It follows a curved ridge, and covers where a walker was stuck."""
+    from scipy.cluster.vq import kmeans2
+
+    whole = (1 - SHRINKAGE) * np.cov(x.T) + SHRINKAGE * np.diag(x.var(axis=0))
+    white = np.linalg.solve(np.linalg.cholesky(whole), x.T).T
+    # The first centres lie far apart, and further iterations could leave a cluster empty.
+    labels = kmeans2(white, CLUSTERS, iter=1, minit="++", rng=generator)[1]
+    parts = [x[labels == label] for label in np.unique(labels)]
+    counts, centres = np.array([len(part) for part in parts]), np.array([part.mean(axis=0) for part in parts])
+    squares = np.array([(part - centre).T @ (part - centre) for part, centre in zip(parts, centres, strict=True)])
+    roots = np.linalg.cholesky((squares + whole) / (counts[:, None, None] + 1))
+    # Small clusters are in the tails, where a proposal must not be too rare.
+    return Mixture(np.sqrt(counts), centres, OVERLAP * roots)
 
 
 class Copula:

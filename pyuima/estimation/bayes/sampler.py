@@ -14,7 +14,7 @@ from numpy.random import Generator
 from pyuima.arrays import Array
 from pyuima.display.progress import progress_bar
 from pyuima.estimation.bayes.chain import Chain, effective_sizes
-from pyuima.estimation.bayes.mixture import Copula, Mixture
+from pyuima.estimation.bayes.mixture import Copula, Mixture, clustered
 from pyuima.estimation.bayes.posterior import Posterior
 
 Proposal = tuple[Array, Array]
@@ -97,7 +97,8 @@ class Sampler:
                 x, acceptance = _draws(posterior, rough, schedule, x[-1], length, thinning, generator)
                 if _autocorrelation_time(posterior, x) < 2 or not rounds_left:
                     break
-            schedule, steps = [*first, (leap, Copula(np.concatenate(x)), 6)], 3 * steps
+            seen = np.concatenate(x)
+            schedule, steps = [*first, (leap, Copula(seen), 6), (leap, clustered(seen, generator), 6)], 3 * steps
         return Chain(posterior, modes, posterior.parameters(x), self.count, acceptance)
 
     def _shape(self, posterior: Posterior, modes: Mixture) -> Shape:
@@ -112,12 +113,13 @@ class Sampler:
         return Shape(np.where(np.isfinite(centre), centre, modes.centres[0]), root, self.rho)
 
 
+@np.errstate(all="ignore")
 def _condensed_if_close(posterior: Posterior, modes: Mixture, generator: Generator) -> Posterior:
     if (rough := posterior.condensed()) is None:
         return posterior
     probes = np.vstack([modes.centres, modes.draw(generator, PROBES, 4.0 + posterior.dimension)])
     true, near = (values - values.max() for values in (posterior.values(probes), rough.values(probes)))
-    matters = np.maximum(true, near) > -DEPTH
+    matters = np.fmax(true, near) > -DEPTH
     return rough if np.ptp(true[matters] - near[matters]) < WIDEST_ERROR else posterior
 
 

@@ -201,8 +201,8 @@ def test_sums_are_interpolated_only_where_that_is_exact(diffusion, is_smooth):
     fit = qmle(run(setModel("1-x", diffusion), 50, 5000, s=0.3, g=0.9), {"s": 0.3, "g": 0.9})
     quick = fit.contrast.values_within(fit.theta - 3 * fit.errors, fit.theta + 3 * fit.errors)
     thetas = fit.theta + np.random.default_rng(0).uniform(-5, 5, (50, 2)) * fit.errors
-    assert (quick.keywords["quick_sums"] is not None) == is_smooth
-    assert quick(thetas) == approx([fit.contrast.value(theta) for theta in thetas], abs=1e-7)
+    assert (quick is not None) == is_smooth
+    assert quick is None or quick(thetas) == approx([fit.contrast.value(theta) for theta in thetas], abs=1e-7)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from scipy import signal, stats
 from pyuima import adaBayes, set_seed, setModel, simulate
 from pyuima.estimation.bayes import sampler
 from pyuima.estimation.bayes.chain import effective_sizes, r_hat
-from pyuima.estimation.bayes.mixture import Copula, Mixture
+from pyuima.estimation.bayes.mixture import Copula, Mixture, clustered
 from pyuima.estimation.space.parameter_space import Coordinates
 
 ROOT = np.array([[1.0, 0.0], [0.5, 0.7]])
@@ -29,6 +29,7 @@ SKEWED = Copula(np.random.default_rng(0).gumbel(size=(500, 2)) @ ROOT)
         (sampler.mixed_crank_nicolson, SHAPE),
         (sampler.leap, TWO_PARTS),
         (sampler.leap, SKEWED),
+        (sampler.leap, clustered(np.random.default_rng(0).gumbel(size=(500, 2)), np.random.default_rng(0))),
     ],
 )
 def test_a_badly_tuned_move_keeps_its_target(propose, tuning):
