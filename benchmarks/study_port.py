@@ -32,7 +32,7 @@ GRAMMAR = {
     "sapply(V, function(e) e + S); mapply(function(e, f) e * f, V, V); as.numeric(M); which(L); na.omit(V); range(V); "
     "table(V); with(d, x * S); d[d$x > S, 'y']; unlist(lapply(V, abs)); round(V); M %*% c(1, S); "
     "set(V, I, S); set(V, L, S); as.numeric(Z); time(Z); D[, 1]; D[[2]]; unlist(D[2, ]); sapply(D, sum); unlist(l[I]); "
-    "s[I]; diff(s); V / V; V %% 2; -V; quantile(V, c(0.2, 0.7)); rowMeans(D); append(V, S); (L) * S; pmin(V, V)",
+    "s[I]; diff(s); V / V; V %% 2; -(V); quantile(V, c(0.2, 0.7)); rowMeans(D); append(V, S); (L) * S; pmin(V, V)",
     "Z": "z; diff(Z); Z[I]; Z * S; Z + Z; cumsum(Z); lag(Z, -1); head(Z, 3); same(Z); log(abs(Z)); window(Z, end = 2)",
     "D": "d; D[I, ]; D[, 2:1]; rbind(D, D); same(D); D * S; data.frame(x = V, y = S); put2(D, S); na.omit(D)",
     "M": "m; diag(2); M + M; M * S; M %*% m; t(M); matrix(V, 2, 2); cbind(V, V); rbind(V, S); outer(1:2, V); "

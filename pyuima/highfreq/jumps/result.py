@@ -48,8 +48,8 @@ class Simulation(NamedTuple):
             random, rows, reached = generator(), max(BATCH_RETURNS // count, 1), 0
             for done in range(0, self.samples, rows):
                 paths = running_sums(deviations * random.standard_normal((min(rows, self.samples - done), count)))
-                reached += np.count_nonzero(self.statistic(self.ticks.with_prices(paths)) >= self.observed)
-        return float(reached + 1) / (self.samples + 1)
+                reached += int(np.sum(self.statistic(self.ticks.with_prices(paths)) >= self.observed))
+        return (reached + 1) / (self.samples + 1)
 
 
 @dataclass(frozen=True, repr=False)

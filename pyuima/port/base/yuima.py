@@ -37,7 +37,7 @@ def start_used(x: RValue, start: RValue) -> RValue:
 
 def has_one_noise(x: RValue) -> bool:
     """R discretises space only for one Wiener process without jumps, and otherwise steps in time."""
-    model = getattr(x, "model", x)
+    model: RValue = getattr(x, "model", x)
     return model.noise_number == 1 and not model.jump_coeff
 
 
