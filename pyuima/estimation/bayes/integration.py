@@ -17,6 +17,7 @@ from pyuima.estimation.bayes.mixture import Mixture
 from pyuima.estimation.bayes.posterior import Posterior
 from pyuima.estimation.bayes.sampler import Sampler
 from pyuima.estimation.fit import Doubt
+from pyuima.numerics.blocks import slices
 
 #: The error aimed at, in posterior standard deviations, by the number of parameters that are integrated together.
 TOLERANCES = {1: 1e-6, 2: 1e-6, 3: 1e-5, 4: 1e-3, 5: 3e-3}
@@ -197,10 +198,11 @@ def _log_slices(posterior: Posterior, modes: Mixture, part: int, column: int, gr
     root = ordered[np.argsort(first)]
     ((z, weights),) = rules.product_rule(order, len(centre) - 1)
     across, log_weights = z @ root[:, 1:].T, np.log(weights) + np.log(ordered.diagonal()[1:]).sum()
-    slices = []
+    middles, heights = centre + np.outer(grid - centre[column], root[:, 0] / ordered[0, 0]), np.empty(len(grid))
     with progress_bar(len(grid), f"Marginal of {posterior.names[column]}") as bar:
-        for value in grid:
-            x = centre + (value - centre[column]) / ordered[0, 0] * root[:, 0] + across
-            slices.append(np.logaddexp.reduce(posterior.values(x) + modes.log_share(x, part) + log_weights))
-            bar.update()
-    return np.array(slices)
+        for rows in slices(len(grid), max(FEW_NODES // len(across), 1)):
+            x = (middles[rows, None] + across).reshape(-1, len(centre))
+            logs = (posterior.values(x) + modes.log_share(x, part)).reshape(-1, len(across))
+            heights[rows] = np.logaddexp.reduce(logs + log_weights, axis=1)
+            bar.update(len(logs))
+    return heights
