@@ -1,7 +1,8 @@
 """The fit of a panel with random effects."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -9,8 +10,9 @@ import pandas as pd
 
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
-from pyuima.errors import BoundaryWarning
+from pyuima.errors import BoundaryWarning, quoted
 from pyuima.estimation.fit import Fit
+from pyuima.estimation.intervals.calibration import Calibration
 from pyuima.estimation.intervals.profiles import ProfileLikelihood
 from pyuima.estimation.mixed.effects import Effects
 from pyuima.estimation.mixed.marginal import Marginal
@@ -33,6 +35,20 @@ class _NoAdvice:
         return None
 
 
+class _GivenFirstValues(Calibration):
+    """The likelihood takes the first values as they are. That they are a sample adds an independent error."""
+
+    @cached_property
+    def profiles(self) -> list[ProfileLikelihood]:
+        return [replace(own, dispersion=1.0) for own in super().profiles]
+
+    def limit(self, column: int, tail: float) -> float:
+        profile, own = self.profiles[column], super().limit(column, tail)
+        added = np.fmax(self.covariance - self.curvature_covariance, 0)[column, column] ** 0.5 * self._quantile(tail)
+        limit = profile.centre + np.sign(added or own - profile.centre) * np.hypot(own - profile.centre, added)
+        return float(np.clip(limit, profile.bound(-1), profile.bound(1)))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class MixedFit(Fit):
     """Its parameters are the population's: the model's own, the spreads `sd.<name>` and any `cor.<name>`."""
@@ -43,6 +59,11 @@ class MixedFit(Fit):
     @property
     def _adviser(self) -> _NoAdvice:
         return _NoAdvice()
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        own = super().calibration
+        return own and _GivenFirstValues(*(getattr(own, part.name) for part in fields(own) if part.init))
 
     @property
     def marginal(self) -> Marginal:
@@ -62,27 +83,49 @@ class MixedFit(Fit):
 
     @property
     def at_bound(self) -> list[str]:
-        """A spread of zero has a doubt of its own."""
-        return [name for name in super().at_bound if name not in self._zero_spreads]
+        """A spread of zero and a perfect correlation are the model's own boundaries, and have doubts of their own."""
+        natural = [*self._zero_spreads, *(name for names in self._perfect_links.values() for name in names)]
+        return [name for name in super().at_bound if name not in natural]
+
+    @property
+    def errors(self) -> Array:
+        """A correlation of 1 has none."""
+        is_link = np.array(self.problem.free) >= self.effects.spreads.stop
+        return np.where(is_link & (abs(self.estimates) == 1), np.nan, super().errors)
 
     @property
     def _zero_spreads(self) -> list[str]:
         return self.problem.names(tuple(p for p in self.problem.block("random") if not self.theta[p]))
 
     @property
+    def _perfect_links(self) -> dict[str, list[str]]:
+        """The random parameters that the first values determine, with their estimated correlations."""
+        found = {}
+        for effect, name in enumerate(self.problem.names(self.effects.positions)):
+            links = self.effects.correlations(effect)
+            if (free := {*links} & {*self.problem.free}) and np.isclose((self.theta[links] ** 2).sum(), 1, 1e-12, 0):
+                found[name] = self.problem.names(tuple(sorted(free)))
+        return found
+
+    @property
     def doubts(self) -> list[Doubt]:
         fault = "The spread '{}' is zero, which is the boundary."
         advice = "The subjects differ no more than chance explains. Its standard error does not hold: see confint."
-        zeros = [Doubt(fault.format(name), BoundaryWarning, advice, (name,)) for name in self._zero_spreads]
+        own = [Doubt(fault.format(name), BoundaryWarning, advice, (name,)) for name in self._zero_spreads]
+        for name, links in self._perfect_links.items():
+            fault = f"The correlation {quoted(links)} is perfect, which is the boundary."
+            advice = f"The first values explain all the subjects' differences in '{name}'. See confint for its range."
+            own.append(Doubt(fault, BoundaryWarning, advice, tuple(links)))
         # A maximum on a bound need not be concave.
-        return [*zeros, *(doubt for doubt in super().doubts if not (self.at_bound and "not concave" in doubt.fault))]
+        is_bound = self.at_bound or self._perfect_links
+        return [*own, *(doubt for doubt in super().doubts if not (is_bound and "not concave" in doubt.fault))]
 
     def interval(self, tails: Array, columns: Sequence[int] | None = None) -> Array:
         """Those of the effects' laws rest on the subjects alone, so they take Student's quantiles.
 
         A spread may be zero, and has its profile likelihood's. If it goes with the first values it is not zero, and
-        has Wald's in logarithms. A correlation has Fisher's. Beside one, a rate's likelihood is far from quadratic, so
-        the model's other parameters have their profile's too, if that is exact.
+        has Wald's in logarithms. A correlation has Fisher's, or its profile's if it is perfect. Beside one, a rate's
+        likelihood is far from quadratic, so the model's other parameters have their profile's too, if that is exact.
         """
         from scipy.special import ndtri, stdtrit
 
@@ -93,7 +136,9 @@ class MixedFit(Fit):
             position, value, error = self.problem.free[column], self.estimates[column], self.errors[column]
             if position in effects.positions:
                 limits[row] = value + error * quantiles
-            elif position >= effects.spreads.stop and abs(value) < 1:
+            elif position >= effects.spreads.stop and abs(value) == 1:
+                limits[row] = self._profile_limits(position, 1 / count, quantiles)
+            elif position >= effects.spreads.stop:
                 limits[row] = np.tanh(np.arctanh(value) + error / (1 - value**2) * quantiles)
             elif position in effects.spreads and value and effects.correlations(position - effects.size):
                 limits[row] = value * np.exp(error / value * quantiles)
@@ -106,7 +151,7 @@ class MixedFit(Fit):
     def _profile_limits(self, position: int, error: float, quantiles: Array) -> list[float]:
         # A climb would not leave a correlation of 1, where the likelihood is flat in the spread that is left.
         theta, links = self.theta.copy(), [p for p in self.problem.free if p >= self.effects.spreads.stop]
-        theta[links] *= np.where(abs(theta[links]) < 1, 1, 0.99)
+        theta[links] *= np.where((abs(theta[links]) < 1) | np.equal(links, position), 1, 0.99)
         top = Optimum(theta, self.loglik, True, True)
         profile = ProfileLikelihood(self.marginal, self.problem.space, top, position, theta[position], error)
         return [profile.limit(int(np.sign(own)), lambda _, own=own: abs(own)) for own in quantiles]  # type: ignore[misc]
