@@ -148,8 +148,16 @@ class Family(Kind):
         """The true log-likelihood, or None if it cannot be had for this model."""
         return None
 
+    def likelihood_like(self, other: Contrast, problem: Problem) -> Contrast | None:
+        """That of some of a panel's subjects, whose method need not be chosen again if the panel's is `other`."""
+        return self.likelihood(problem)
+
     def first_estimate(self, problem: Problem) -> Array | None:
         """A cheap estimate from which `mle` climbs. With None it searches from the problem's own start."""
+        return None
+
+    def rough_fit(self, call: RecordedCall, problem: Problem) -> Fit | None:
+        """A panel's fit from which random effects start, if `first_estimate` will not do. It may change the model."""
         return None
 
     def mle(self, call: RecordedCall, problem: Problem) -> Fit:

@@ -34,7 +34,7 @@ def fit_at(fit: Fit, data: Data, theta: Array) -> Fit:
     likelihood = None
     if fit.likelihood is not None:
         moments = {"euler": "euler", "moments": "exact"}.get(str(fit.likelihood.terms.approximation))
-        contrast = None if moments else family.likelihood(problem)
+        contrast = None if moments else family.likelihood_like(fit.contrast, problem)
         contrast = contrast or family.quasi_likelihood(problem, QuasiOptions(moments=moments or "euler"))
         likelihood = None if contrast is None else Likelihood(contrast, np.nan, fit.likelihood.terms)
     return Fit(fit.title, fit.call, problem.freeing(()), theta.copy(), np.empty((0, 0)), likelihood)

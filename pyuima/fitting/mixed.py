@@ -109,15 +109,14 @@ def _start(problem: Problem, effects: Effects, centre: Array, deviations: Array)
 
 
 def _pooled_fit(call: RecordedCall, problem: Problem, effects: Effects) -> Fit:
-    """With all the subjects alike. It is only a start, and its maximum may be absurd, so a first estimate will do.
-
-    A filter that may have to give up its stationary start, or its method, is left to the family.
-    """
+    """With all the subjects alike. It is only a start, and its maximum may be absurd, so a first estimate will do."""
     family, is_path = family_of(problem.model), isinstance(problem.observations, ObservedPath)
+    if rough := family.rough_fit(call, problem):
+        return rough
     theta = family.first_estimate(problem)
     if theta is None or (contrast := family.likelihood(problem.holding(theta, problem.free))) is None:
         return family.mle(call, problem)
-    if not is_path and (getattr(contrast, "starts_stationary", True) or not contrast.by_subject(len(effects.firsts))):
+    if not is_path and not contrast.by_subject(len(effects.firsts)):
         return family.mle(call, problem)
     theta = problem.space.with_signs_of(problem.start, theta, problem.free)
     # Only the errors of the random parameters are needed.

@@ -28,6 +28,14 @@ class Reading(NamedTuple):
     def is_normal(self) -> bool:
         return self.law == "dnorm"
 
+    @property
+    def centre(self) -> sympy.Expr | None:
+        """The median, if the error is normal or lognormal."""
+        arguments = dict(zip(self.names, self.arguments, strict=True))
+        if self.law == "dlnorm":
+            return sympy.exp(arguments.get("meanlog", 0))
+        return arguments.get("mean") if self.is_normal else None
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class HiddenModel(Model):

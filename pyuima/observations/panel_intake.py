@@ -68,7 +68,7 @@ def setPanel(
             subject; a list or dict of whatever `setData` takes; or an ensemble. It is copied.
         id: The long table's column of subjects. One that is called `id`, `subject` or `track` is found by itself.
             The other columns of numbers are the series and the covariates.
-        time: The column of times. The default is one that is called `time` or `date`, and else the index.
+        time: The column of times. The default is one that is called `time`, `date` or `frame`, and else the index.
         delta: A step that replaces the times: each subject's row $k$ is at $k\\,$`delta`.
         unit: As in `setData`.
         clock: As in `setData`, but dates keep the calendar unless it is `"trading"`.
@@ -109,7 +109,9 @@ def _from_frame(frame: pd.DataFrame, subject: Hashable | None, time: Hashable | 
     subject = _column(frame, subject, "id", _SUBJECT_NAMES)
     index: pd.Index | None = frame.index
     is_timed = time is None and not isinstance(index, pd.RangeIndex) and frame.index.name is not None
-    if not is_timed and (time := _column(frame, time, "time", TIME_NAMES)) is not None:
+    # Tracking programs number the frames, and may give the time as well.
+    usual = TIME_NAMES if called(TIME_NAMES, list(frame)) else {"frame"}
+    if not is_timed and (time := _column(frame, time, "time", usual)) is not None:
         index = pd.Index(frame[time])
     elif (
         frame.index.name is None

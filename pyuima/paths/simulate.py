@@ -140,6 +140,8 @@ def simulate(
 def chosen_sampling(yuima: Yuima, sampling: Sampling | None, grid: dict[str, Any]) -> Sampling:
     """The caller's sampling, or that of `setSampling`'s arguments, or else the object's own."""
     grid = {name: value for name, value in grid.items() if value is not None}
+    if sampling is None and not grid and yuima.sampling is None and yuima.data and yuima.data.subjects:
+        raise InputError("A panel has no one sampling. Give the times, or simulate a fit of it for a panel like it.")
     if sampling is None:
         return yuima.sampling if yuima.sampling is not None and not grid else setSampling(**grid)
     if grid or not isinstance(sampling, Sampling):

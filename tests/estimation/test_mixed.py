@@ -16,6 +16,7 @@ from pyuima import (
     mle,
     namedModel,
     predict,
+    profile,
     residuals,
     saveJSON,
     setData,
@@ -333,6 +334,61 @@ def test_sigma_points_filter_each_subject_at_its_own_parameters():
 
     alone = [contrast(setData(own)).value(theta) for own, theta in zip(series, thetas, strict=True)]
     assert contrast(setPanel(series)).by_subject(3).values(list(thetas.T)) == pytest.approx(alone)
+
+
+def test_sigma_points_read_a_lognormal_series_in_logarithms():
+    """For the state's exponential that is Kalman's filter, and a Jacobian."""
+    table, start = table_of(3, 4) / 10, {"xinit": 0.4, "xinit_sd": 0.1}
+    logged = setModel("0.5*(1-x)", "s", observation="x", observation_sd=0.2, **start)
+    model = setModel("0.5*(1-x)", "s", observation="dlnorm(z, x, 0.2)", **start)
+    obj = setYuima(setPanel(np.exp(table)), model)
+    found = SigmaPointFilter(obj.model, ReadingTable.of(obj.model, obj.data)).value(np.array([0.1]))
+    assert found == pytest.approx(logLik(setYuima(setPanel(table), logged), {"s": 0.1}) - table.sum().sum(), abs=0.01)
+
+
+def test_growing_subjects_get_a_diffuse_start_without_a_stationary_fit(monkeypatch):
+    random = np.random.default_rng(0)
+    table = logistic_table(random, 0.5, [0, 0, 0], subjects=4) * random.lognormal(0, 0.1, (10, 4))
+    monkeypatch.delattr("pyuima.families.hidden.fit._with_the_right_start")
+    fit = fitted(table, None, setModel("r*x*(1-x/10)", "0.1*x", observation="dlnorm(z, log(x), 0.1)"))
+    assert fit.is_transient
+    assert fit.coef["r"] == pytest.approx(0.5, abs=3 * fit.errors[0])
+
+
+def test_curves_with_no_noise_of_their_own_are_a_nonlinear_regression():
+    """No grid can hold such a state. The estimates are those of least squares with a capacity for each subject."""
+    random, t, capacities = np.random.default_rng(0), np.arange(8.0)[:, None], np.array([7, 9, 10, 12, 14])
+    table = pd.DataFrame(random.normal(capacities / (1 + (capacities - 1) * np.exp(-0.7 * t)), 0.1), t[:, 0])
+    model = setModel("r*x*(1-x/K)", "s*x", observation="x", observation_sd=0.1, xinit=1, xinit_sd=0)
+    fit = fitted(table, {"K": "lognormal"}, model, fixed={"s": 1e-4, "r": 0.7})
+    assert fit.subjects["K"].to_numpy() == pytest.approx(capacities, abs=0.25)
+    assert fit.coef["sd.K"] == pytest.approx(np.log(capacities).std(), abs=0.01)
+    options = {"times": 12, "nsim": 300, "seed": 1, "uncertainty": False}
+    assert predict(fit, subject=4, **options).mean.item() == pytest.approx(14, abs=0.3)
+    assert predict(fit, **options).sd.item() == pytest.approx(capacities.std(), rel=0.2)
+
+
+def test_a_new_subject_varies_as_the_first_readings_do():
+    """The later readings of a subject with a high level would point to a high start."""
+    model = setModel("0.3*(mu-x)", "0.01", observation="x", observation_sd=0.5, xinit_sd=np.inf)
+    random, left = np.random.default_rng(0), np.exp(-0.3 * np.arange(6.0))[:, None]
+    table = pd.DataFrame(random.normal(random.normal(10, 3, 40) * (1 - left), 0.5))
+    forecast = predict(fitted(table, model=model, fixed={"cor.mu": 0}), horizon=1e-3, uncertainty=False, seed=1)
+    assert forecast.sd.iloc[0] == pytest.approx(max(0.5, table.iloc[0].std(ddof=0)), rel=0.05)
+
+
+def test_a_perfect_correlation_is_a_boundary():
+    """Each subject is the same path, moved up or down."""
+    table = table_of(1, 30).iloc[10:].to_numpy() + np.arange(8.0) * 3
+    with pytest.warns(BoundaryWarning, match="'cor.mu' is perfect") as caught:
+        fit = fitted(table)
+    assert len(caught) == 1
+    assert np.isnan(fit.errors[-1])
+    lower, upper = confint(fit, "cor.mu").iloc[0]
+    assert 0.9 < lower < upper == 1
+    # The levels are as uncertain as the mean of a sample of eight.
+    limits = confint(profile(fit, "mu")).iloc[0]
+    assert np.ptp(limits) == pytest.approx(2 * 1.96 * fit.coef["sd.mu"] / 8**0.5, rel=0.1)
 
 
 def test_a_bootstrap_has_the_parameters_of_the_fit(fit):

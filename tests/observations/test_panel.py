@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pyuima as yu
-from pyuima import logLik, setData, setModel, setPanel, setYuima
-from pyuima.errors import DataError, DataWarning, ModelError
+from pyuima import logLik, setData, setModel, setPanel, setYuima, simulate
+from pyuima.errors import DataError, DataWarning, InputError, ModelError
 
 OU, VALUES = setModel("k*(m-x)", "s"), {"k": 0.7, "m": 1, "s": 0.5}
 
@@ -141,3 +141,16 @@ def test_verbs_for_one_path_refuse_a_panel(tracks):
 def test_a_plot_breaks_its_line_between_subjects(tracks):
     (line,) = yu.plot(tracks).lines
     assert np.isnan(line.get_ydata()).sum() == 299
+
+
+def test_frames_are_the_time_unless_a_column_says_it():
+    tracks = pd.DataFrame({"particle": [1, 1, 1], "frame": [3, 4, 9], "x": [0.0, 1, 2]})
+    assert setPanel(tracks).zoo_data[0].loc[1].index.tolist() == [3, 4, 9]
+    assert setPanel(tracks.assign(t=[0.5, 1, 2])).zoo_data[0].loc[1].index.tolist() == [0.5, 1, 2]
+
+
+def test_a_panel_is_not_simulated_at_arbitrary_times():
+    obj = setYuima(setPanel(np.arange(6.0).reshape(3, 2)), setModel("-x", "1"))
+    with pytest.raises(InputError, match="simulate a fit"):
+        simulate(obj)
+    assert len(simulate(obj, n=4).data.zoo_data[0]) == 5

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
@@ -55,11 +56,15 @@ class VariedPopulation(Population):
         marginal = Marginal(subject_likelihoods(own.contrast, 1), effects, 0 * theta).near(theta, ())
         return replace(self, own=replace(own, theta=marginal.subjects(theta)[:, 0]), marginal=marginal)
 
+    @np.errstate(all="ignore")
     def draws(self, thetas: Array, seed: int, firsts: Callable[[], Array] | None = None) -> Array:
         effects, theta = self.fit.effects, self.fit.theta[:, None]
         z = np.random.default_rng(seed).standard_normal((len(thetas), len(effects))).T
         if self.marginal is None:
             values = firsts() if firsts and effects.links else np.nan * effects.firsts[:1]
+            # A reading's noise may exceed all the variation of the first values to which the correlations were fitted.
+            centre, usual = values.mean(axis=0), pd.DataFrame(effects.firsts).std(ddof=0).to_numpy()
+            values = np.where((wide := values.std(axis=0)) > usual, centre + (values - centre) * usual / wide, values)
             return np.transpose(replace(effects, firsts=values).of_subjects(thetas.T, z))
         effects, centre = self.marginal.effects, self.marginal.centre(self.fit.theta)
         drawn, means = (effects.scaled(effects.of_subjects(own, 0 * z)) for own in (thetas.T, theta))

@@ -9,7 +9,7 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.families.dynamics import Dynamics, HeldOut
 from pyuima.families.family import family_of
-from pyuima.families.hidden.filter import StateFilter
+from pyuima.families.hidden.filter import StateFilter, StateLaws
 from pyuima.families.hidden.linear.dynamics import LinearDynamics
 from pyuima.families.hidden.linear.likelihood import KalmanContrast
 from pyuima.families.hidden.linear.smoother import normal_draws
@@ -52,8 +52,25 @@ class HiddenDynamics(Dynamics):
         return self.table.path
 
     @cached_property
+    def _laws(self) -> StateLaws:
+        return self.filter.rough_laws(self.fit.theta)
+
+    @property
     def _means(self) -> Array:
-        return self.filter.laws(self.fit.theta).smoothed.mean
+        return self._laws.smoothed.mean
+
+    @np.errstate(all="ignore")
+    def _firsts(self, rows: np.ndarray) -> Array:
+        """The states at subjects' first rows. Later readings would mislead, since a subject has its own parameters.
+
+        So a diffuse state has its first readings, drawn together until they have lost the variance of their noise.
+        """
+        states, filtered = self._means[rows], self._laws.filtered
+        for i in self.model.diffuse:
+            means, noise = filtered.mean[rows, i], np.mean(filtered.sd[rows, i] ** 2)
+            if np.isfinite(noise):
+                states[:, i] = means.mean() + (means - means.mean()) * np.fmax(1 - noise / means.var(), 0) ** 0.5
+        return states
 
     @property
     def first_state(self) -> Array | None:
@@ -88,7 +105,7 @@ class HiddenDynamics(Dynamics):
 
     def first_states(self, thetas: Array) -> Array:
         """A new subject's covariates begin where the panel's axis ends."""
-        states = generator().choice(self._means[np.isnan(self.table.steps)], len(thetas))
+        states = generator().choice(self._firsts(np.isnan(self.table.steps)), len(thetas))
         return self._started(thetas, states, self.table.clock.end)
 
     def panel_rows(self, thetas: Array) -> Array:
@@ -98,7 +115,7 @@ class HiddenDynamics(Dynamics):
 
         owners, times = self.table.owners, self.table.clock.times
         rows = owners.searchsorted(np.arange(len(thetas))).clip(max=len(owners) - 1)
-        states = self._side_by_side(self._started(thetas, self._means[rows], times[rows]), moved).T
+        states = self._side_by_side(self._started(thetas, self._firsts(rows), times[rows]), moved).T
         return np.vstack([states, reading_laws(self.model).draws(states, times, thetas[owners].T, generator())]).T
 
     @np.errstate(invalid="ignore")

@@ -10,6 +10,7 @@ from pyuima.arrays import Array
 from pyuima.errors import DataError, ModelError
 from pyuima.estimation.bayes.stages import Stages
 from pyuima.estimation.contrasts.contrast import Contrast
+from pyuima.estimation.contrasts.true_likelihood import MLE_TITLE
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.intervals.replicas import Replicas
 from pyuima.estimation.problem import Problem
@@ -19,7 +20,9 @@ from pyuima.families.family import Family, QuasiOptions, family_of
 from pyuima.families.hidden.choice import accurate_filter, first_filter
 from pyuima.families.hidden.clouds.particles import ParticleFilter
 from pyuima.families.hidden.dynamics import ExactDynamics, HiddenDynamics
-from pyuima.families.hidden.fit import hidden_fit
+from pyuima.families.hidden.filter import StateFilter
+from pyuima.families.hidden.fit import hidden_fit, scouted
+from pyuima.families.hidden.grid.filter import GridFilter
 from pyuima.families.hidden.linear.model import LinearFilter, linear_form
 from pyuima.families.hidden.named import NAMED_HIDDEN
 from pyuima.families.hidden.reading_laws import first_moments, reading_laws
@@ -84,6 +87,10 @@ class Hidden(Family):
             cast(HiddenModel, problem.model), cast(ReadingTable, problem.observations), problem.start
         )
 
+    def likelihood_like(self, other: Contrast, problem: Problem) -> Contrast:
+        table, model = cast(ReadingTable, problem.observations), cast(HiddenModel, problem.model)
+        return cast(StateFilter, other).afresh(table, problem.start, model).serving(problem.start)
+
     def quasi_likelihood(self, problem: Problem, options: QuasiOptions) -> Contrast:
         return self.likelihood(problem)
 
@@ -91,6 +98,17 @@ class Hidden(Family):
         return first_filter(cast(HiddenModel, problem.model), cast(ReadingTable, problem.observations)).first_estimate(
             problem
         )
+
+    def rough_fit(self, call: RecordedCall, problem: Problem) -> Fit | None:
+        """A filter that may have to give up its stationary start, or its method, needs a whole fit to settle that."""
+        first = first_filter(cast(HiddenModel, problem.model), table := cast(ReadingTable, problem.observations))
+        if near := scouted(first, problem):
+            (grid, found), problem = near, replace(problem, model=near[0].model, observations=near[0].table)
+            if isinstance(chosen := grid.afresh(grid.table, found.theta), GridFilter):
+                chosen.settle(found.theta)
+            return Fit.from_estimate(MLE_TITLE, call, problem, chosen, found, self.true_terms)
+        is_settled = not first.starts_stationary and first.by_subject(len(table.subjects or ()))
+        return None if is_settled else hidden_fit(call, problem)
 
     def mle(self, call: RecordedCall, problem: Problem) -> Fit:
         return hidden_fit(call, problem)

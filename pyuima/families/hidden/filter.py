@@ -96,9 +96,17 @@ class StateFilter(BatchedContrast):
         own = self.afresh(self.table.take(np.flatnonzero(is_wanted[self.table.owners])), thetas[0])
         return subject_sums(own.nearby_terms(thetas), own.owners, len(is_wanted))
 
-    def afresh(self, table: ReadingTable, theta: Array) -> "StateFilter":
+    def afresh(self, table: ReadingTable, theta: Array, model: HiddenModel | None = None) -> "StateFilter":
         """As accurate a filter, which is laid out for these rows and parameters alone."""
-        return type(self)(self.model, table)
+        return type(self)(model or self.model, table)
+
+    def rough_laws(self, theta: Array) -> StateLaws:
+        """Good enough for the start of a simulation, and to size its steps."""
+        return self.laws(theta)
+
+    def serving(self, theta: Array) -> "StateFilter":
+        """This filter, or one that can give the laws of the states at `theta` where this one cannot."""
+        return self
 
     @functools.cached_property
     def has_term(self) -> NDArray[np.bool_]:

@@ -132,7 +132,8 @@ def _by_subject(chosen: StateFilter, thetas: Array) -> StateLaws:
     """The laws where each subject has its own row of parameters."""
     owners, firsts = np.unique(chosen.table.owners, return_index=True)
     tables = [chosen.table.take(slice(*ends)) for ends in itertools.pairwise([*firsts, None])]
-    parts = [chosen.afresh(own, theta).laws(theta) for own, theta in zip(tables, thetas[owners], strict=True)]
+    pairs = zip(tables, thetas[owners], strict=True)
+    parts = [chosen.afresh(own, theta).serving(theta).laws(theta) for own, theta in pairs]
 
     def joined(laws: list[Marginals]) -> Marginals:
         mean, sd = np.vstack([own.mean for own in laws]), np.vstack([own.sd for own in laws])
@@ -190,7 +191,7 @@ def plot_states(
     """Each hidden state's mean and bands, given all the readings or else those so far, with any readings of it."""
     means, axes = x.smoothed_mean if smoothed else x.mean, panels(len(x.mean.columns), ax=ax, sharex=True)
     edges = {own: [x.quantile(tail, smoothed) for tail in tail_probabilities(own)] for own in np.ravel(levels).tolist()}
-    direct = [reading.arguments[0] for reading in x.model.readings]
+    direct = [reading.centre or reading.arguments[0] for reading in x.model.readings]
     # A panel's subjects lie over one another, with a break at each join.
     joins, times = np.flatnonzero(np.diff(x.readings.owners)) + 1, means.index.get_level_values(-1)
     rows = np.insert(np.arange(len(times)), joins, joins)

@@ -306,7 +306,6 @@ def test_a_volatility_beside_another_hidden_state_is_fitted_by_particles():
     assert abs(fit.coef["m"] + 2) < 3 * fit.errors[0] < 2
 
 
-@pytest.mark.filterwarnings("ignore::pyuima.errors.FitWarning")
 def test_growth_with_little_noise_of_its_own_gets_the_diffuse_start():
     process, truth = yu.setModel("r*x*(1-x/K)", "s*x"), {"r": 0.3, "K": 500, "s": 0.05}
     path = yu.simulate(process, xinit=10, true_parameter=truth, sampling=yu.setSampling(Terminal=60, n=1200), seed=1)

@@ -50,7 +50,7 @@ class CloudFilter(StateFilter):
 
     def __init__(self, model: HiddenModel, table: ReadingTable) -> None:
         super().__init__(model, table.without_gaps_in(len(model.observed)))
-        means = [reading.arguments[0] if reading.is_normal else None for reading in model.readings]
+        means = [reading.centre for reading in model.readings]
         #: The column that shows each state, where one does.
         self.shown = {i: len(model.observed) + means.index(x) for i, x in enumerate(model.states) if x in means}
         self.shown |= {i: j for j, i in enumerate(model.observed)}

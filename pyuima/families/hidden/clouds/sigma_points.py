@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
-from pyuima.estimation.contrasts.contrast import BySubject, subject_sums
+from pyuima.estimation.contrasts.contrast import BySubject, Expansion, Positions, subject_sums
 from pyuima.estimation.fit import Estimate
 from pyuima.estimation.problem import Problem
 from pyuima.families.hidden.clouds.cloud import CloudFilter, lower_root
@@ -19,12 +19,15 @@ from pyuima.families.hidden.linear.kalman import Filtered, Innovations
 from pyuima.families.hidden.linear.smoother import normal_draws, normal_laws
 from pyuima.families.hidden.linear.system import Readings
 from pyuima.families.hidden.reading_laws import reading_laws
+from pyuima.families.hidden.space import hidden_space
 from pyuima.numerics.quadrature import normal_rule
 
 #: Noise is added at Gauss's two points of each part of a step, which is right to fourth order for a linear model.
 NOISE_TIMES = 0.5 + np.array([-1, 1]) / math.sqrt(12)
 #: With more states, a product rule has too many points, and two on each axis serve.
 MOST_IN_A_PRODUCT = 5
+#: A maximum stands if the parts of a step that it calls for change the log-likelihood by less than this.
+SAME_VALUE = 1e-3
 
 #: The mean (vector, state) and the covariance (vector, state, state).
 Normal = tuple[Array, Array]
@@ -46,6 +49,14 @@ class SigmaPointFilter(CloudFilter):
         if self.table.subjects is None:
             return self._run(thetas)[:, self.has_term]
         return self._side_by_side(thetas[:, None])[:, self.has_term]
+
+    def expand(self, theta: Array, free: Positions) -> Expansion:
+        """A noise's scores vanish with it, but the curvature, slope / value, does not. Steps would overshoot zero."""
+        point, mirrors = super().expand(theta, free), hidden_space(self.model).mirrors(theta)
+        for k, position in enumerate(free):
+            if (position,) in mirrors and point.gradient[k] * theta[position] < 0:
+                point.information[k, k] -= point.gradient[k] / theta[position]
+        return point
 
     def by_subject(self, count: int) -> BySubject:
         return BySubject(functools.partial(self._subject_values, count))
@@ -150,6 +161,7 @@ class SigmaPointFilter(CloudFilter):
     def _read(self, law: Normal, thetas: Array, series: int, value: Array, time: Array) -> tuple[Normal, Array]:
         """Regress the state on one of the readings; on an observed state, if `series` counts back from them."""
         (mean, covariance), (points, weights) = law, _rule(self.model.equation_number)
+        log_stretch: Array | float = 0.0
         if series < 0:
             state = self.model.observed[series]
             expected, cross, variance = mean[:, state], covariance[:, state], covariance[:, state, state]
@@ -158,11 +170,16 @@ class SigmaPointFilter(CloudFilter):
             cloud = (mean[..., None] + spread).swapaxes(0, 1)
             moments = reading_laws(self.model).moments(series, cloud, time, thetas.T[..., None])
             means, variances, _ = np.broadcast_arrays(*moments, cloud[0])
+            if self.model.readings[series].law == "dlnorm":
+                # Its logarithm is the reading that is normal.
+                variances = np.log1p(variances / means**2)
+                means, value = np.log(means) - variances / 2, np.log(np.where(value <= 0, np.inf, value))
+                log_stretch = value
             expected = means @ weights
             offsets = means - expected[:, None]
             cross, variance = np.vecdot(spread, (offsets * weights)[:, None]), (variances + offsets**2) @ weights
         gain, error = cross / variance[:, None], value - expected
-        term = -(error**2 / variance + np.log(variance) + LOG_TWO_PI) / 2
+        term = -(error**2 / variance + np.log(variance) + LOG_TWO_PI) / 2 - log_stretch
         if (is_missing := np.isnan(value)).any():
             gain[is_missing] = error[is_missing] = term[is_missing] = 0
         return (mean + gain * error[:, None], covariance - gain[..., None] * cross[:, None]), term
@@ -185,4 +202,5 @@ class SigmaPointFilter(CloudFilter):
         self.set_pace(start)
         found = self._climbed(problem, start)
         self.set_pace(found.theta, self.filtered(found.theta).mean.T)
-        return self._climbed(problem, found.theta)
+        is_alike = found.converged and abs(self.value(found.theta) - found.value) < SAME_VALUE
+        return found if is_alike else self._climbed(problem, found.theta)

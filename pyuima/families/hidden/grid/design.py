@@ -83,10 +83,15 @@ class Design:
         crowded = crowding(space, nodes.w, precision)
         return Grid(self.model, self.table, nodes, plan, theta, crowded, self.reach, is_deep, profile)
 
-    def widened(self, grid: Grid, peaks: Array, theta: Array) -> Grid | None:
-        """The further an end is from empty, the more nodes it gets."""
+    def widened(self, grid: Grid, peaks: Array, theta: Array, tried: int) -> Grid | None:
+        """The further an end is from empty, and the more widenings have been `tried`, the more nodes it gets."""
         nodes, excess = grid.nodes, peaks[[0, -1]] / self.end_mass
-        more = np.log(1e3 * excess.clip(1)) * max(0.5, len(peaks) / 100) / FINER**self.level
+        more = (
+            np.log(1e3 * excess.clip(1))
+            * max(0.5, len(peaks) / 100)
+            * max(1, min(2 * tried - 1, 4))
+            / FINER**self.level
+        )
         span = nodes.w[[0, -1]] + [-1, 1] * more * nodes.widths[[0, -1]] * ((excess > 1) & ~grid.is_deep)
         return self.grid(nodes.space, span, theta, (nodes.x, peaks))
 

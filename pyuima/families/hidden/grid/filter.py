@@ -43,6 +43,8 @@ AGREEMENT, LEVELS = 0.005, 4
 MOST_LENGTHS, WIDENINGS = 60, 14
 #: Quantiles are read from a grid of at least this level, unless there are so many rows.
 QUANTILE_LEVEL, MANY_ROWS = 2, 20_000
+#: A state that ranges over so many steps has a law that is as good as normal.
+NARROW = 150.0
 NO_NOISE = "If the readings have none, leave out the observation, so that the state is observed."
 
 
@@ -74,15 +76,44 @@ class GridFilter(StateFilter):
         other._support = self._support
         return other
 
-    def afresh(self, table: ReadingTable, theta: Array) -> "GridFilter":
-        return GridFilter(self.model, table)._finer(theta, self.design(theta).level)
+    def afresh(self, table: ReadingTable, theta: Array, model: HiddenModel | None = None) -> StateFilter:
+        """Once subjects have their own effects, the state may have so little noise left that a grid would be vast."""
+        if (guide := self.guide()) and guide.shown and self._steps_across(theta) > NARROW:
+            return guide.afresh(table, theta, model)
+        return GridFilter(model or self.model, table)._finer(theta, self.design(theta).level)
 
     def by_subject(self, count: int) -> BySubject | None:
+        guide = self.guide()
+        return guide and guide.by_subject(count)._replace(is_exact=False)
+
+    def guide(self) -> SigmaPointFilter | None:
         """Sigma points approximate it, unless the state shows only in the noise of an observed one."""
         with contextlib.suppress(ModelError):
             if not self.model.observed:
-                return SigmaPointFilter(self.model, self.table).by_subject(count)._replace(is_exact=False)
+                return SigmaPointFilter(self.model, self.table)
         return None
+
+    def subject_values(self, thetas: Array, is_wanted: NDArray[np.bool_]) -> Array:
+        """Sigma points stand in where a grid fails."""
+        values = super().subject_values(thetas, is_wanted)
+        if (is_found := np.isfinite(values).all(axis=0)).all() or not (guide := self.guide()):
+            return values
+        return np.where(is_found, values, guide.subject_values(thetas, is_wanted))
+
+    def rough_laws(self, theta: Array) -> StateLaws:
+        """A grid does not reach to subjects who are far from a population's typical one."""
+        guide = self.guide() if self.table.subjects else None
+        return (guide if guide and guide.shown else self.serving(theta)).laws(theta)
+
+    def _steps_across(self, theta: Array) -> float:
+        """The range of the states, in standard deviations of a step."""
+        with contextlib.suppress(ModelError):
+            x = np.sort(rough_path(self.model, self.table, theta)[1])
+            return float((np.diff(x) / np.sqrt(self.form.motion([x[1:]], theta)[1] * self.table.usual_step)).sum())
+        return math.inf
+
+    def serving(self, theta: Array) -> StateFilter:
+        return self if math.isfinite(self.value(theta)) else self.guide() or self
 
     @property
     def form(self) -> GridForm:
@@ -150,14 +181,14 @@ class GridFilter(StateFilter):
             if not (grid and grid.nodes.space == space and design.serves(grid, theta)):
                 w = space.coordinate(self._support[(space.lower < self._support) & (self._support < space.upper)])
                 grid = design.grid(space, np.array([w.min(), w.max()]), theta, self._profile) if len(w) else None
-            for _ in range(WIDENINGS):
+            for tried in range(WIDENINGS):
                 if grid is None:
                     break
                 terms, peaks = grid.run(thetas, True)
                 if not (peaks[[0, -1]] > design.end_mass)[~grid.is_deep].any():
                     self._keep(grid, peaks, terms[0, self.has_term].sum(), design.end_mass / 100)
                     return terms
-                grid = design.widened(grid, peaks, theta)
+                grid = design.widened(grid, peaks, theta, tried)
         except (TooSharpError, TooWideError) as obstacle:
             self.obstacle, self._is_refused = type(obstacle)(), True
         return np.full((1, len(self.table.values)), np.nan)

@@ -19,7 +19,6 @@ from pyuima.families.hidden.scales import on_the_scale_of_the_data
 from pyuima.families.hidden.table import ReadingTable
 from pyuima.model.hidden import HiddenModel
 from pyuima.observations.clock import Clock
-from pyuima.observations.path import ObservedPath
 from pyuima.transitions.moments.state_space import state_space
 
 #: A variance, a slope or a share is read from a window of this many rows.
@@ -85,9 +84,10 @@ def rough_estimate(contrast: StateFilter, problem: Problem) -> Array:
     times, x = rough_path(model, contrast.table, theta)
     box = Box(*(bound[:count] for bound in problem.box))
     if own := tuple(k for k in problem.guessed if k in form.positions):
-        path = ObservedPath(Clock(times), x[:, None], ("x",))
-        space = replace(FormulaSpace.of(form.hidden, path), box=box, free=own)
+        path = replace(contrast.table.path, clock=Clock(times), values=x[:, None], names=("x",))
         with contextlib.suppress(InputError):
+            path.require_enough(0)
+            space = replace(FormulaSpace.of(form.hidden, path), box=box, free=own)
             found = euler_estimate(Problem(problem.yuima, form.hidden, path, space, theta[:count], own), True)[1].theta
             theta[:count] = np.where((box.lower < found) & (found < box.upper), found, theta[:count])
     return on_the_scale_of_the_data(contrast, problem, theta, tuple(others))
