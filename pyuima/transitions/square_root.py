@@ -38,8 +38,12 @@ class SquareRoot(Generated):
         return np.broadcast_to(np.minimum(alpha, gamma) >= 0, len(thetas))
 
     def is_closed(self, theta: Array, steps: Steps) -> bool:
+        """Without a push at zero it absorbs. Only the density then has a closed form, and not from zero itself."""
         alpha, _, gamma = self._parameters(theta)
-        return bool(min(alpha, gamma) > 0 and (steps.states >= 0).all())
+        return bool(gamma > 0 and (steps.states >= 0 if alpha > 0 else steps.states > 0).all())
+
+    def _is_chi_squared(self, theta: Array, steps: Steps) -> bool:
+        return self.is_closed(theta, steps) and self._parameters(theta)[0] > 0
 
     @np.errstate(all="ignore")
     def logpdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
@@ -49,12 +53,13 @@ class SquareRoot(Generated):
         # From zero the law is central, which is the limit of the formula.
         y, centre, order = ends / scale, centre.clip(min=1e-30), degrees / 2 - 1
         logs = order / 2 * np.log(y / centre) - (np.sqrt(y) - np.sqrt(centre)) ** 2 / 2 - np.log(2 * scale)
+        order = np.where(degrees > 0, order, -order)
         return np.where(y > 0, logs + _log_scaled_bessel(order, np.sqrt(y * centre)), -np.inf)[:, 0]
 
     def cdf(self, theta: Array, steps: Steps, ends: Array) -> Array:
         from scipy.special import chndtr, ndtr
 
-        if not self.is_closed(theta, steps):
+        if not self._is_chi_squared(theta, steps):
             return super().cdf(theta, steps, ends)
         scale, degrees, centre = self.chi_squared(theta, steps)
         y, (size, power, mean, sd) = ends.clip(min=0) / scale, _normal_power(degrees, centre)
@@ -63,7 +68,7 @@ class SquareRoot(Generated):
     def quantiles(self, theta: Array, steps: Steps) -> Quantiles:
         from scipy.special import chndtrix, ndtri
 
-        if not self.is_closed(theta, steps):
+        if not self._is_chi_squared(theta, steps):
             return super().quantiles(theta, steps)
         scale, degrees, centre = self.chi_squared(theta, steps)
         size, power, mean, sd = _normal_power(degrees, centre)

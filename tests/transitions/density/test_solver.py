@@ -168,6 +168,14 @@ def test_cev_is_absorbed_at_zero(gamma):
     assert absorbed == pytest.approx(special.gammaincc(order, y0**2 / 4), abs=1e-5)
 
 
+@pytest.mark.parametrize("drift", ["-0.2-x", "0.3*x"])
+def test_a_square_root_process_without_a_push_is_absorbed(drift):
+    model, (steps, ends) = setModel(drift, "0.7*sqrt(x)"), flat(0.3, 0.8, np.array([1e-4, 0.1, 1, 4]))
+    closed = family_of(model).transition(model)
+    assert closed.is_closed(NONE, steps)
+    assert closed.logpdf(NONE, steps, ends) == pytest.approx(general(model, steps, ends), abs=1e-5)
+
+
 def test_a_diffusion_in_which_time_and_state_do_not_separate():
     """X = exp(t) sinh(W)."""
     x = np.array([-1.5, 0.3, 2.0])
