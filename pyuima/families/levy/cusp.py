@@ -49,12 +49,13 @@ def fit_law(problem: Problem, contrast: NoiseContrast, free: Positions, theta: A
     """The maximum. What places a sharp cusp stays near it, and off the spikes, for `over_spikes` to finish."""
     guesses = Guesses(contrast, problem.space, free).after(Optimum(theta, -np.inf, False, False), theta, Suspects())
     start = next((each for each in itertools.chain([theta], guesses) if contrast.value(each) > -np.inf), None)
-    if start is None or not contrast.law(start).cusp:
+    if start is None or not free or not contrast.law(start).cusp:
         return problem.maximise(contrast, free, theta)
     coarse, may_go_on = Coarse(contrast), functools.partial(next, iter(range(MOST_TRIALS, 0, -1)), 0)
     near = climb(coarse, start, free, problem.box, MOST_TRIALS, problem.space, may_go_on, HIDDEN_GAIN).theta
     rough = _placing_cusp(contrast, near, free)
-    return problem.maximise(contrast, tuple(position for position in free if position not in rough), near)
+    smooth = tuple(position for position in free if position not in rough)
+    return problem.maximise(contrast, smooth, near)._replace(point=None)
 
 
 def differentiable(contrast: NoiseContrast, theta: Array) -> Contrast:
@@ -93,6 +94,11 @@ def _placing_cusp(contrast: NoiseContrast, theta: Array, free: Positions) -> lis
     """The parameters that move the law's cusp, if it has a sharp one."""
     if not (cusp := contrast.law(theta).cusp) or cusp.order >= 1:
         return []
-    moved = theta + np.diag(relative_widths(theta, 1e-9))
-    others = {p: contrast.law(moved[p]).cusp for p in free if contrast.value(moved[p]) > -np.inf}
-    return [position for position, other in others.items() if other and np.any(other.place != cusp.place)]
+
+    def offsets(at: Array) -> Array:
+        """Of the increments from the cusp. A change of scale alone moves none of them past it."""
+        own = contrast.noise.at(at).T - (contrast.law(at).cusp or cusp).place
+        return own / np.linalg.norm(own)
+
+    moved, here = theta + np.diag(relative_widths(theta, 1e-4)), offsets(theta)
+    return [p for p in free if contrast.value(moved[p]) > -np.inf and abs(offsets(moved[p]) - here).max() > 1e-14]

@@ -3,12 +3,14 @@
 from pyuima.arrays import Array
 from pyuima.errors import ModelError, quoted
 from pyuima.estimation.bayes.stages import Stages, scale_then_drift
+from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.problem import Problem
 from pyuima.families.equations import EquationFamily
 from pyuima.families.family import Estimators, Limits, QuasiOptions
 from pyuima.families.jumps.family import jump_heading
 from pyuima.families.levy.increments import levy_noise
+from pyuima.families.levy.process import ProcessLikelihood, is_levy_process, process_fit
 from pyuima.families.levy.qmle import levy_fit, qmleLevy, roughly_unbiased
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
@@ -28,6 +30,16 @@ class Levy(EquationFamily):
     def heading(self, model: Model) -> str:
         return jump_heading(model)
 
+    def likelihood(self, problem: Problem) -> Contrast | None:
+        return ProcessLikelihood(problem) if is_levy_process(problem.model) else None
+
+    def mle(self, call: RecordedCall, problem: Problem) -> Fit:
+        if not is_levy_process(problem.model):
+            raise ModelError(
+                "mle covers Lévy noise only with constant coefficients and no diffusion term. See qmleLevy."
+            )
+        return process_fit(call, problem, self.true_terms)
+
     def posterior_stages(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Stages:
         if options.moments != QuasiOptions.moments:
             raise self.refusal(f'adaBayes with moments="{options.moments}"')
@@ -39,7 +51,8 @@ class Levy(EquationFamily):
         return Stages(levy_fit(call, problem, joint=True), scale_then_drift(problem))
 
     def bias(self, fit: Fit) -> Array:
-        return (fit.theta - roughly_unbiased(fit)[0])[list(fit.problem.free)] if fit.likelihood else super().bias(fit)
+        is_gaussian = fit.likelihood and fit.likelihood.terms.approximation
+        return (fit.theta - roughly_unbiased(fit)[0])[list(fit.problem.free)] if is_gaussian else super().bias(fit)
 
     def default_fit(self, yuima: Yuima, limits: Limits, estimators: Estimators) -> Fit:
         return qmleLevy(yuima, joint=True, moments="exact", **limits)

@@ -38,10 +38,18 @@ class Stable(Law):
         return self.gamma + by_case(samplers, self.alpha == 1, generator, size, self.alpha, self.beta, self.sigma)
 
     def characteristic(self, u: Values) -> np.ndarray:
-        size = np.abs(u)
-        tilt = np.where(self.alpha == 1, -2 / np.pi * np.log(size + (size == 0)), np.tan(np.pi * self.alpha / 2))
-        exponent = (self.sigma * size) ** self.alpha * (1 - 1j * self.beta * np.sign(u) * tilt)
-        return np.exp(1j * u * self.gamma - exponent)
+        return np.exp(1j * u * self._place) * self._standard.characteristic(self.sigma * np.asarray(u))
+
+    def log_density_inside(self, x: np.ndarray) -> Values:
+        return self._standard.log_density_inside((x - self._place) / self.sigma) - np.log(self.sigma)
+
+    @property
+    def _standard(self) -> Law:
+        return StandardStable(self.alpha, self.beta)
+
+    @property
+    def _place(self) -> Values:
+        return self.gamma + np.where(self.alpha == 1, 2 / np.pi * self.beta * self.sigma * np.log(self.sigma), 0)
 
     def over(self, step: Values) -> Law:
         return Stable(self.alpha, self.beta, self.sigma * step ** (1 / self.alpha), self.gamma * step)
@@ -50,6 +58,24 @@ class Stable(Law):
         law = scipy_law("levy_stable", self.alpha, self.beta, self.gamma, self.sigma)
         law.parameterization = "S1"
         return law
+
+
+@dataclass(frozen=True, eq=False)
+class StandardStable(InvertedLaw):
+    """With sigma = 1 and gamma = 0, so that one inversion serves steps of every length."""
+
+    name = "stable"
+    alpha: Values
+    beta: Values
+
+    def form(self) -> tuple[Form, tuple[Values, ...]]:
+        return stable_characteristic, (self.alpha, self.beta)
+
+
+def stable_characteristic(u: Values, alpha: Values, beta: Values) -> np.ndarray:
+    size = np.abs(u)
+    tilt = np.where(alpha == 1, -2 / np.pi * np.log(size + (size == 0)), np.tan(np.pi * alpha / 2))
+    return np.exp(-(size**alpha) * (1 - 1j * beta * np.sign(u) * tilt))
 
 
 @np.errstate(over="ignore")
