@@ -2,7 +2,22 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from pyuima import AIC, BIC, anova, compare, confint, fitModel, logLik, plot, profile, qmle, sandwich, setData, setModel
+from pyuima import (
+    AIC,
+    BIC,
+    anova,
+    compare,
+    confint,
+    data,
+    fitModel,
+    logLik,
+    plot,
+    profile,
+    qmle,
+    sandwich,
+    setData,
+    setModel,
+)
 from pyuima.errors import BoundaryWarning, DataError, FitWarning, InputError, ModelError
 from pyuima.model.named import namedModel
 from pyuima.model.yuima import setYuima
@@ -102,3 +117,10 @@ def test_what_does_not_compare_is_refused(path_of):
             function(fitModel("fou", path))
     with pytest.raises(InputError, match="takes fits"):
         compare(fit, setModel("a", "b"))
+
+
+def test_replicas_that_graze_zero_do_not_overturn_a_ranking():
+    rates = setData(data("TBill") / 100, delta=0.25)
+    table = compare({name: fitModel(name, rates) for name in ("vasicek", "cir")})
+    assert table.loc["cir", "penalty"] < 10
+    assert table.loc["vasicek", "delta"] > 70

@@ -37,6 +37,9 @@ SLIGHT_DISPERSION = 1.1
 HOPELESS = 2.0
 #: Whatever the replicas say, a limit keeps this share of the normal critical value, and so clears the estimate.
 LEAST_SHARE = 0.25
+#: Rao's statistic counts up to so many times its median. Beyond, a replica has grazed a zero of the diffusion, where
+#: the statistic is no likelihood ratio and has no mean.
+WILDEST_GAIN = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,7 +211,10 @@ class Calibration:
     def excess_parameters(self) -> float:
         """By how much more than its number of parameters a fit may gain over the truth, in deviance, on average."""
         scores = [self.scores(theta) for theta in self.plausible_truths] if self.biased else []
-        return max([0.0, *(float(own.mean()) - roots.shape[1] for roots, own in scores if len(own))])
+        gains = (
+            own.clip(max=WILDEST_GAIN * np.median(own)).mean() - roots.shape[1] for roots, own in scores if len(own)
+        )
+        return float(max([0.0, *gains]))
 
     def root_laws(self, theta: Array) -> Array:
         """The means and standard deviations of the signed roots if `theta` is true. A high estimate's is positive."""
