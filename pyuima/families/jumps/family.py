@@ -122,7 +122,14 @@ class JumpDiffusion(PoissonDriven):
         if self.likelihood(problem) is None:
             raise self.refusal("mle")
         first = cast(JumpFit, self.qmle(call, problem, QuasiOptions()))
-        fit = super().mle(call, problem.holding(first.theta, problem.free))
+        # With no sign of jumps and no maximum in their parameters, a further climb would only wander.
+        held = first.unidentified if NO_JUMPS in first.cautions else []
+        is_free = ~np.isin(first.names, held)
+        fit = super().mle(call, problem.holding(first.theta, tuple(np.compress(is_free, problem.free).tolist())))
+        if held:
+            covariance = np.full_like(first.covariance, np.nan)
+            covariance[np.ix_(is_free, is_free)] = fit.covariance
+            fit = replace(fit, covariance=covariance, robust=None)
         cautions = (*fit.cautions, *(doubt for doubt in first.cautions if doubt == NO_JUMPS))
         contrast = JumpLikelihood(self.transition(problem.model), problem.increments, first.contrast)
         likelihood = fit.require_likelihood("mle")._replace(contrast=contrast)

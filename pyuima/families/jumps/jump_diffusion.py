@@ -17,7 +17,7 @@ from pyuima.families.jumps.brownian import continuous_part, euler_bias, without_
 from pyuima.families.jumps.contrasts import SMALL_STEPS, CountedJumps, MixedJumps, Total, can_be_summed
 from pyuima.families.jumps.counting import any_number, counting_doubts, crowding_doubts
 from pyuima.families.jumps.estimates import climbed, jump_stage
-from pyuima.families.jumps.moves import jumps_in, law_at
+from pyuima.families.jumps.moves import jumps_in, law_at, measure_of
 from pyuima.families.jumps.thresholds import Split, chosen_split, on_small_steps
 
 #: The law of the jumps gets its start from at least this many of the largest steps.
@@ -70,6 +70,8 @@ def default_estimate(problem: Problem, rcpp: bool | None) -> tuple[Split, Contra
     doubts = () if can_be_summed(law_at(model, found.theta)) else crowding_doubts(struck, increments.n)
     if rest and found.value - gaussian.on(increments).value(theta) < len(rest):
         doubts += (NO_JUMPS,)
+        if np.isnan(found.covariance).any():
+            found = _at_no_jumps(continuous, contrast, theta, rest, found)
     doubts += euler_bias(problem, without_jumps(model), *found[:2], True)
     return split, contrast, found._replace(cautions=doubts)
 
@@ -100,6 +102,20 @@ def _mixture_estimate(
         contrast = Total([gaussian, MixedJumps(model, increments, is_jump, found.theta, hidden(found))])
         found = climbed(problem, contrast, found.theta)
     return contrast, found
+
+
+def _at_no_jumps(continuous: Problem, contrast: Contrast, theta: Array, rest: Positions, found: Estimate) -> Estimate:
+    """In place of a climb that found no peak, as jumps can mimic normal steps: a rate of zero, if the model has one."""
+    model, start = continuous.model, found.theta.copy()
+    start[list(continuous.free)] = theta[list(continuous.free)]
+    start[[position for position in rest if measure_of(model).intensity.has(model.symbols[position])]] = 0
+    start = start.clip(*continuous.box)
+    if jumps_in(model, start, continuous.increments).any():
+        return found
+    limit, count = climbed(continuous, contrast, start), len(continuous.free)
+    covariance = np.full_like(found.covariance, np.nan)
+    covariance[:count, :count] = limit.covariance
+    return limit._replace(covariance=covariance)
 
 
 def _others(problem: Problem, part: Problem) -> Positions:

@@ -8,6 +8,7 @@ from scipy import integrate, stats
 
 from pyuima import (
     bootstrap,
+    fitModel,
     logLik,
     namedModel,
     qmle,
@@ -153,6 +154,13 @@ def test_data_without_jumps_are_reported():
         fit = qmle(path_of(jump_diffusion(), TRUTH | {"lambda": 0}, 10, 1000))
     assert "no sign of jumps" in repr(fit)
     assert fit.coef["sigma"] == pytest.approx(0.3, rel=0.15)
+
+
+def test_jumps_that_only_mimic_normal_steps_leave_the_diffusions_estimates():
+    walk = setData(np.random.default_rng(3).normal(0, 0.01, 500).cumsum(), delta=1 / 252)
+    with pytest.warns(FitWarning):
+        fit = fitModel("merton", walk)
+    assert fit.coef[["sigma", "mu", "lambda"]].tolist() == pytest.approx([*fitModel("bm", walk).coef, 0], rel=1e-3)
 
 
 def test_a_fit_serves_the_workflows():
