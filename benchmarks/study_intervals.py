@@ -188,7 +188,7 @@ ENTRIES = [
     *(intervals(case, "two-stage", replications=400) for case in (LONG_STEP, DRIFTING)),
     intervals(MIDDLING, "moments", replications=100),
     *(intervals(case, "bayes", replications=100) for case in (GBM, MIDDLING, SLOW, LONG_STEP, CENTS)),
-    Entry("`confint` of `lseBayes`", NOISY.text, 0.95, by_lsebayes, 100),
+    Entry("`confint` of `lseBayes`", NOISY.text, 0.95, by_lsebayes, 300),
     intervals(MIDDLING, "euler", profile),
     Entry("`confint` of `bootstrap`", BRISK.text, 0.95, by_bootstrap, 150),
     Entry("`confint` of `sandwich`", "A walk of 2,000 steps with Student's law, 6 degrees", 0.95, heavy_tails, 1000),

@@ -90,7 +90,7 @@ def report(name: str) -> str:
     return f"{name}: {shares}; bias reported in {warned:.0%}; {len(study.failures)} failures"
 
 
-def entry(name: str) -> Entry:
+def entry(name: str, count: int = 100) -> Entry:
     model, truth, span, steps, estimator, options = DESIGNS[name]
     drawing = {key: value for key, value in options.items() if key in ("refine", "hurst")}
     fitting = {key: value for key, value in options.items() if key not in drawing}
@@ -100,7 +100,7 @@ def entry(name: str) -> Entry:
         return covers(confint(estimator(path, **fitting)), truth | drawing)
 
     called = "fitModel" if estimator is by_default else estimator.__name__
-    return Entry(f"`confint` of `{called}`", f"Design `{name}` of `study_jumps`", 0.95, trial, 100)
+    return Entry(f"`confint` of `{called}`", f"Design `{name}` of `study_jumps`", 0.95, trial, count)
 
 
 def merton(seed: int, truth: Mapping[str, float] = NAMED_MODELS["merton"].example) -> dict[str, bool]:
@@ -115,7 +115,8 @@ ENTRIES = [
     ),
     *map(entry, ("poisson", "poisson-exact", "default", "default-coarse", "threshold")),
     *map(entry, ("levy", "levy-coarse", "levy-coarse-law")),
-    *map(entry, ("qgv", "mmfrac", "mmfrac-coarse", "whittle", "whittle-rough", "whittle-far", "whittle-slow")),
+    *map(entry, ("qgv", "mmfrac", "mmfrac-coarse", "whittle", "whittle-slow")),
+    *(entry(name, 300) for name in ("whittle-rough", "whittle-far")),
 ]
 
 if __name__ == "__main__":

@@ -84,8 +84,8 @@ def mmfrac(
         filter_type: As in `qgv`.
         order: As in `qgv`.
         a: As in `qgv`.
-        whittle: Where a long step or a start far from the level biases those estimates, go on from them to the maximum
-            of Whittle's likelihood, which has no such bias.
+        whittle: Where a long step, a start far from the level or a short span may mislead those estimates, go on from
+            them to the maximum of Whittle's likelihood.
 
     Returns:
         A fit without a likelihood, which `predict` and `simulate` take.
@@ -197,11 +197,13 @@ class Matching:
             fault = "The path forgets itself within a step, which biases the estimates by what cannot be computed."
             doubts = (Doubt(fault, DiscretisationWarning, FINER),)
             return replace(fit.unbiased if takes_whittle and fit.unbiased else fit, cautions=doubts)
-        if not ((is_biased or transient > FAR_START) and (whittle := fit.unbiased)):
+        if not ((takes_whittle or is_biased or transient > FAR_START) and (whittle := fit.unbiased)):
             return fit
         # Without reversion the path would have no level.
         if takes_whittle and whittle.maximised and whittle.maximised.reverts(whittle.theta):
             return whittle
+        if not (is_biased or transient > FAR_START):
+            return fit
         shifts = notable_shifts(self.names, estimates, whittle.estimates[: len(estimates)], fit.errors * (not is_long))
         cause, kind = ("step is long", DiscretisationWarning) if is_biased else ("start is far out", FitWarning)
         fault = f"The {cause} enough to bias the estimates: Whittle's are {', '.join(shifts.values())}."
