@@ -146,8 +146,8 @@ def test_fractional_noise_remembers(path_of):
     covariances = ((lags + 1) ** (2 * hurst) - 2 * lags ** (2 * hurst) + abs(lags - 1) ** (2 * hurst)) / 2
     weights = np.linalg.solve(covariances[abs(np.subtract.outer(range(500), range(500)))], covariances[1:])
     spread = sigma * 0.01**hurst * np.sqrt(1 - weights @ covariances[1:])
-    forecast = predict(fit, n_ahead=1, uncertainty=False, seed=1)
-    assert forecast.mean.item() == pytest.approx(values[-1] * (1 - kappa * 0.01) + weights @ noise, abs=0.04 * spread)
+    forecast = predict(fit, n_ahead=1, uncertainty=False, nsim=20_000, seed=1)
+    assert forecast.mean.item() == pytest.approx(values[-1] * (1 - kappa * 0.01) + weights @ noise, abs=0.02 * spread)
     assert forecast.sd.item() == pytest.approx(spread, rel=0.03)
 
 

@@ -29,7 +29,7 @@ class FractionalDynamics(ObservedDynamics):
             raise InputError(f"A forecast with fractional noise reaches {MOST_AHEAD} steps ahead at most, not {count}.")
         factor = self._factor(past.n + count)
         shifts, scales = self._step(thetas.T[..., None], past.states[0], past.times)
-        shocks = solve_triangular(factor[: past.n, : past.n], ((past.changes[0] - shifts) / scales).T)
+        shocks = solve_triangular(factor[: past.n, : past.n], ((past.changes[0] - shifts) / scales).T, lower=True)
         noise = factor[past.n :] @ np.vstack([shocks, generator().standard_normal((count, len(thetas)))])
         states = np.full((count + 1, len(thetas)), starts[0])
         for k in range(count):
