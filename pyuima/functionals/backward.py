@@ -22,6 +22,7 @@ from pyuima.transitions.moments.driven import Reach
 from pyuima.transitions.moments.generator import generator
 from pyuima.transitions.moments.grid import Axis, TensorGrid
 from pyuima.transitions.moments.joints import joint_formulas
+from pyuima.transitions.moments.state_space import StateSpace
 
 #: The nodes of an axis at each level, in one and in two dimensions.
 SIZES = {1: (36, 50, 70, 98, 136, 190, 266, 372), 2: (10, 14, 19, 25, 33, 44, 58, 76, 100)}
@@ -134,16 +135,16 @@ class Backward(Refining):
         """Two levels stop unequally short of an end of the state space, so that what lies there shows as an error."""
         ends = domain.within(RARITY + RARITY_STEP * level)
         limits = domain.limits(1 if level % 2 else WIDER_GAP)
-        ends = np.where(self._is_near(domain), limits, ends.clip(*limits)).clip(*self._barriers(domain))
+        ends = np.where(self._is_near(domain), limits, ends.clip(*limits)).clip(*self._barriers(domain.space))
         return ends if ends[0] < ends[1] else ends + 1e-3 * np.array([-1, 1])
 
     def _is_near(self, domain: Domain) -> np.ndarray:
         """For each end of the state space, whether paths come as close to it as a grid can."""
         return np.isfinite(domain.space) & (np.abs(domain.within(RARITY) - domain.limits()) < 1e-9)
 
-    def _barriers(self, domain: Domain) -> Array:
+    def _barriers(self, space: StateSpace) -> Array:
         """In the unfolded state, in which an end of the state space is infinitely far."""
-        return domain.space.coordinate(np.array(self.functional.barriers))
+        return space.coordinate(np.array(self.functional.barriers))
 
     def _payoffs(self, grid: TensorGrid, theta: Array, time: float) -> Array:
         functional = self.functional
@@ -151,8 +152,8 @@ class Backward(Refining):
         if isinstance(domain := self.region, Domain):
             # The last node stands for an end that paths reach and never leave.
             for end in -np.flatnonzero((self._pushes <= 0) & np.not_equal(domain.space, functional.barriers)):
-                payoffs[end] = functional.evaluate(functional.payoff, [domain.space[end]], time, theta)
-            payoffs[self._absorbing(domain, grid.axes[0])] = 0
+                payoffs[end] = functional.evaluate(functional.payoff, np.array([domain.space[end]]), time, theta)
+            payoffs[self._absorbing(grid.axes[0])] = 0
         return payoffs
 
     @functools.cached_property
@@ -176,7 +177,7 @@ class Backward(Refining):
             (drift, variance), distance = coefficients[:, end], abs(axis.nodes[end] - axis.space[end])
             power, gap = 1 + 2 * side * drift * distance / variance, axis.nodes[end] - axis.nodes[end - side]
             relative = coefficients[1, [end, end - side]] / (axis.nodes[[end, end - side]] - self.x0) ** 2
-            if end in self._absorbing(domain, axis):
+            if end in self._absorbing(axis):
                 matrix[end] = rates[end] = 0
             elif functional.barriers[end] == axis.space[end] and np.isfinite(self._pushes[end]) and power > 0:
                 # The grid stops short of this barrier. The solution is like the scale function there, a power of the
@@ -193,9 +194,9 @@ class Backward(Refining):
         matrix.flat[:: len(matrix) + 1] -= rates
         return matrix
 
-    def _absorbing(self, domain: Domain, axis: Axis) -> list[int]:
+    def _absorbing(self, axis: Axis) -> list[int]:
         """The end nodes that lie on a barrier."""
-        gaps = np.abs(axis.space.coordinate(axis.nodes[[0, -1]]) - self._barriers(domain))
+        gaps = np.abs(axis.space.coordinate(axis.nodes[[0, -1]]) - self._barriers(axis.space))
         return [end for end in (0, -1) if gaps[end] < 1e-6 * axis.width]
 
 

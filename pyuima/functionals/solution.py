@@ -75,7 +75,7 @@ class Solution:
             own = [kinds[0](self.functional, self.theta, self.x0, taus[first:], self.options)]
             error, is_quick = _relative_error(own[0]), len(self.x0) == 1
             # Only a grid in one state costs so little that it is worth trying to better a fair result.
-            rest = kinds[1:] if error > FAIR_ERROR else [kind for kind in kinds[1:] if is_quick and kind is Backward]
+            rest = [kind for kind in kinds[1:] if error > FAIR_ERROR or (is_quick and kind is Backward)]
             if error > (self.options.tolerance or Transform.usual_tolerance):
                 others = self._solve(rest, taus[first:])
                 own = others if max(map(_relative_error, others), default=math.inf) < error else own

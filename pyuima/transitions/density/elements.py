@@ -156,7 +156,8 @@ class Laws:
         tilt, weight = tilt @ rule.from_gauss, np.exp(np.log(weight) @ rule.from_gauss)
         stiffness = (rule.slopes.T * rule.weights) @ rule.slopes
         blocks = (rule.weights * tilt)[..., None] * rule.slopes - stiffness / halves[..., None]
-        masses = np.array([np.bincount(self.nodes.ravel(), own.ravel()) for own in rule.weights * halves * weight])
+        parts = (rule.weights * halves * weight).reshape(len(times), -1)
+        masses = np.array([np.bincount(self.nodes.ravel(), own) for own in parts], float)
         for end, inwards, boundary in zip((0, -1), (1, -1), self.mesh.coordinate.space, strict=True):
             # The end node carries the speed measure of all beyond it, which decays at this rate. If that is infinite
             # the node absorbs, as it does at a boundary that is reached and from which the drift does not push away.
@@ -231,7 +232,7 @@ def _laguerre_sum(rows: Array, times_v: Callable[[Array], Array], share: Array |
 
 @functools.cache
 def _factors(share: float) -> Array:
-    return laguerre.lagvander(POLE * share, TERMS - 1).T[..., None]
+    return np.asarray(laguerre.lagvander(POLE * share, TERMS - 1).T[..., None], float)
 
 
 def _advanced(chances: Array, matrix: Array, lengths: Array, doublings: int) -> Array:
