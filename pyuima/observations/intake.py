@@ -109,7 +109,7 @@ def distinct_names(tables: Sequence[Table]) -> list[tuple[str, ...]]:
     return [tuple(islice(names, len(table.names))) for table in tables]
 
 
-def without_missing(blocks: Sequence[Block]) -> tuple[Block, ...]:
+def without_missing(blocks: Sequence[Block], warns: bool = True) -> tuple[Block, ...]:
     """The blocks less their NaNs, with a warning that counts them. Infinite values and empty series are refused."""
     if all(np.isfinite(block.values).all() for block in blocks):
         return tuple(blocks)
@@ -120,5 +120,6 @@ def without_missing(blocks: Sequence[Block]) -> tuple[Block, ...]:
             raise DataError(f"There are too few observations: every value of '{block.names[0]}' is missing.")
     total = sum(block.values.size for block in blocks)
     dropped = total - sum(block.values.size for block in kept)
-    warn(f"Dropped {dropped} missing of {total} values; a gap counts as one longer step.", DataWarning)
+    if warns:
+        warn(f"Dropped {dropped} missing of {total} values; a gap counts as one longer step.", DataWarning)
     return kept

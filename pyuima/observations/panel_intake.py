@@ -249,4 +249,7 @@ def _assembled(stacked: Stacked, delta: float | None, unit: str | None, clock: C
         where = f"{time_text(own.labels[row])} of subject {labels[owners[row]]}"
         raise DataError(f"'{names[column]}' is infinite at time {where}.")
     block = Block(subjects.axis, read_only(np.array(values, order="C")), names)
-    return Data(without_missing([block if present.all() else block.take(present)]), unit, subjects=subjects)
+    block = block if present.all() else block.take(present)
+    # A first row that holds only a dose, say, leaves no gap.
+    has_gaps = np.count_nonzero(np.isnan(values)) > np.count_nonzero(np.isnan(values[firsts]))
+    return Data(without_missing([block], bool(has_gaps)), unit, subjects=subjects)

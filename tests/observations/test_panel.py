@@ -154,3 +154,8 @@ def test_a_panel_is_not_simulated_at_arbitrary_times():
     with pytest.raises(InputError, match="simulate a fit"):
         simulate(obj)
     assert len(simulate(obj, n=4).data.zoo_data[0]) == 5
+
+
+def test_a_first_row_without_a_reading_is_no_gap():
+    table = pd.DataFrame({"id": 1, "time": [0.0, 1, 2], "dose": 5, "x": [np.nan, 3, 2]})
+    assert setPanel(table).openings.start < setPanel(table).blocks[-1].clock.start
