@@ -50,6 +50,7 @@ class Adviser(Protocol):
     def bias(self, fit: Fit) -> Array: ...
     def doubts(self, fit: Fit) -> list[Doubt]: ...
     def degeneracy(self, fit: Fit) -> Doubt | None: ...
+    def ranges(self, model: Model) -> dict[str, tuple[float, float]]: ...
 
 
 class Estimate(NamedTuple):
@@ -209,7 +210,10 @@ class Fit(FitMethods):
             advice = "The estimates may not be the optimum: try other start values or bounds."
             found.append(Doubt("The search did not converge.", ConvergenceWarning, advice))
         if names := self.at_bound:
-            advice = "The optimum may lie beyond it, and standard errors are unreliable."
+            ranges, values = self._adviser.ranges(self.model), self.fullcoef
+            is_natural = all(values[name] in ranges.get(name, ()) for name in names)
+            beyond = "The model allows no value beyond it" if is_natural else "The optimum may lie beyond it"
+            advice = f"{beyond}, and standard errors are unreliable."
             found.append(Doubt(f"{quoted(names)} ended on a bound.", BoundaryWarning, advice, tuple(names)))
         if names := self.unidentified:
             advice = "Other values fit as well, so there are no standard errors: fix one, or simplify the model."

@@ -250,6 +250,6 @@ def _assembled(stacked: Stacked, delta: float | None, unit: str | None, clock: C
         raise DataError(f"'{names[column]}' is infinite at time {where}.")
     block = Block(subjects.axis, read_only(np.array(values, order="C")), names)
     block = block if present.all() else block.take(present)
-    # A first row that holds only a dose, say, leaves no gap.
-    has_gaps = np.count_nonzero(np.isnan(values)) > np.count_nonzero(np.isnan(values[firsts]))
+    # A series that is missing from every subject's first row, as it is at a dose, has no gap there.
+    has_gaps = np.count_nonzero(np.isnan(values)) > len(firsts) * np.isnan(values[firsts]).all(axis=0).sum()
     return Data(without_missing([block], bool(has_gaps)), unit, subjects=subjects)

@@ -377,6 +377,11 @@ def test_a_new_subject_varies_as_the_first_readings_do():
     assert forecast.sd.iloc[0] == pytest.approx(max(0.5, table.iloc[0].std(ddof=0)), rel=0.05)
 
 
+def test_the_optimum_may_lie_beyond_the_users_own_bound(table):
+    with pytest.warns(BoundaryWarning, match="'kappa' ended on a bound. The optimum may lie beyond"):
+        fitted(table, upper={"kappa": 0.4})
+
+
 def test_a_perfect_correlation_is_a_boundary():
     """Each subject is the same path, moved up or down."""
     table = table_of(1, 30).iloc[10:].to_numpy() + np.arange(8.0) * 3
@@ -412,5 +417,5 @@ def test_a_scale_keeps_the_sign_of_its_start():
     model = setModel("kappa*(mu-x)", "sigma", observation="x", observation_sd="e", xinit_sd=np.inf)
     table = table_of(20, 8, noise=0.5, seed=1) / 10
     assert fitted(table, model=model).coef["sigma"] > 0 > fitted(table, model=model, start={"sigma": -1}).coef["sigma"]
-    with pytest.warns(BoundaryWarning, match="'e' ended on a bound"):
+    with pytest.warns(BoundaryWarning, match="'e' ended on a bound. The model allows no value beyond"):
         assert fitted(table_of(20, 8, noise=0.5) / 10, model=model, start={"sigma": -1}).coef["e"] == 0

@@ -11,12 +11,13 @@ import pandas as pd
 from pyuima.arrays import Array
 from pyuima.doubts import Doubt
 from pyuima.errors import BoundaryWarning, quoted
-from pyuima.estimation.fit import Fit
+from pyuima.estimation.fit import Adviser, Fit
 from pyuima.estimation.intervals.calibration import Calibration
 from pyuima.estimation.intervals.profiles import ProfileLikelihood
 from pyuima.estimation.mixed.effects import Effects
 from pyuima.estimation.mixed.marginal import Marginal
 from pyuima.estimation.search.newton import Optimum
+from pyuima.model.model import Model
 
 
 class _NoAdvice:
@@ -33,6 +34,9 @@ class _NoAdvice:
 
     def degeneracy(self, fit: Fit) -> None:
         return None
+
+    def ranges(self, model: Model) -> dict[str, tuple[float, float]]:
+        return cast(Adviser, model.kind).ranges(model)
 
 
 class _GivenFirstValues(Calibration):

@@ -93,9 +93,7 @@ class ReadingTable(Block, Observations):
                 raise DataError(f"The series '{name}' is constant, at {np.nanmin(values):g}: there is no noise to fit.")
 
     def log_jacobian(self, other: Observations) -> float | None:
-        own, other = (
-            table.take(table.is_read) if isinstance(table, ReadingTable) else table for table in (self, other)
-        )
+        own, other = self.take(self.is_read), other.take(other.is_read) if isinstance(other, ReadingTable) else other
         if isinstance(other, Block) and np.array_equal(own.values, other.values, equal_nan=True):
             return 0.0
         return own.path.log_jacobian(other)

@@ -84,7 +84,7 @@ class GridFilter(StateFilter):
 
     def by_subject(self, count: int) -> BySubject | None:
         guide = self.guide()
-        return guide and guide.by_subject(count)._replace(is_exact=False)
+        return guide.by_subject(count)._replace(is_exact=False) if guide else None
 
     def guide(self) -> SigmaPointFilter | None:
         """Sigma points approximate it, unless the state shows only in the noise of an observed one."""

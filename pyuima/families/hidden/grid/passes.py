@@ -150,7 +150,7 @@ class Grid:
         x, slopes = self.nodes.x, self.nodes.space.slopes(self.nodes.x)[0]
         if not self.nodes.space.has_end or self.model.observed:
             return self.nodes.widths.copy()
-        moments = reading_laws(self.model).moments(0, [x + [[0], [1e-6]] / slopes], self.table.clock.start, theta)
+        moments = reading_laws(self.model).moments(0, [np.array([x, x + 1e-6 / slopes])], self.table.clock.start, theta)
         means, variances = (np.broadcast_to(part, (2, len(x))) for part in moments)
         masses = np.nan_to_num(abs(means[1] - means[0]) / np.sqrt(variances[0]))
         return self.nodes.widths * (masses / masses.max() if masses.any() else 1.0)
