@@ -116,7 +116,8 @@ class Whittle(Contrast):
             return Residuals(math.nan, math.nan, np.nan * self.weights)
         relaxation = 0.0 if self.is_euler else float(rate * step)
         expected = expectations(hurst, relaxation, self.length, self.path.n) * (diffusion * step**hurst) ** 2
-        return Residuals(*(float(each * step * exprel(-relaxation)) for each in (rate, drift)), expected)
+        damped = float(step * exprel(-relaxation))
+        return Residuals(damped * rate, damped * drift, expected)
 
 
 @functools.lru_cache(maxsize=8)

@@ -128,7 +128,7 @@ def diffusion_bias(fit: Fit) -> Array:
     if not (is_own.any() and uses_euler(fit)):
         return np.zeros(len(problem.free))
     theta = without_euler_bias(problem, without_jumps(fit.model), fit.theta, fit.covariance)
-    return is_own * (0.0 if theta is None else (fit.theta - theta)[list(problem.free)])
+    return np.where(is_own, 0.0 if theta is None else (fit.theta - theta)[list(problem.free)], 0.0)
 
 
 def jump_fit(call: RecordedCall, problem: Problem, split: Split, contrast: Contrast, found: Estimate) -> JumpFit:

@@ -107,8 +107,10 @@ def _mixture_estimate(
 def _at_no_jumps(continuous: Problem, contrast: Contrast, theta: Array, rest: Positions, found: Estimate) -> Estimate:
     """In place of a climb that found no peak, as jumps can mimic normal steps: a rate of zero, if the model has one."""
     model, start = continuous.model, found.theta.copy()
+    rate = measure_of(model).intensity
+    assert rate is not None
     start[list(continuous.free)] = theta[list(continuous.free)]
-    start[[position for position in rest if measure_of(model).intensity.has(model.symbols[position])]] = 0
+    start[[position for position in rest if model.symbols[position] in rate.free_symbols]] = 0
     start = start.clip(*continuous.box)
     if jumps_in(model, start, continuous.increments).any():
         return found
