@@ -11,7 +11,7 @@ import numpy as np
 
 from pyuima.arrays import Array
 from pyuima.estimation.contrasts.contrast import Contrast, Differences, Expansion, Positions, Suspects, undefined
-from pyuima.estimation.covariance import inverse_where_known
+from pyuima.estimation.covariance import inverse_where_known, sum_of_products
 from pyuima.estimation.problem import Problem
 from pyuima.estimation.search.guesses import Guesses
 from pyuima.estimation.search.newton import Optimum, climb
@@ -72,7 +72,7 @@ def over_spikes(
     """
     for position in _placing_cusp(contrast, theta, free):
         own = problem.free.index(position)
-        ridge = inverse_where_known(Coarse(contrast).expand(theta, free).information)[free.index(position)]
+        ridge = inverse_where_known(sum_of_products(Coarse(contrast).scores(theta, free)))[free.index(position)]
         if not np.isfinite([*ridge, *covariance[own]]).all():
             continue
         direction, spread = np.zeros_like(theta), 1.0
@@ -84,7 +84,8 @@ def over_spikes(
             mean = np.average(offsets, weights=weights)
             spread = max(np.sqrt(np.average((offsets - mean) ** 2, weights=weights)), spread / 10)
             theta = (theta + mean * direction).clip(*problem.box)
-        along = spread * direction[list(problem.free)]
+        # One high spike can make the spread too small, which the scores' own error does not follow.
+        along = max(spread, 1) * direction[list(problem.free)]
         given_place = covariance - np.outer(covariance[own], covariance[own]) / covariance[own, own]
         covariance = given_place + np.outer(along, along)
     return theta, covariance
