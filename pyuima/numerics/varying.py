@@ -18,8 +18,9 @@ from pyuima.numerics.exponentials import linear_moments
 Indices = NDArray[np.intp]
 #: F, m and Q, or the A, c and S that give them.
 Blocks = tuple[Array, Array, Array]
-#: [A, c, S] side by side and times the step's length, at some shares (node, step) of the way through some steps.
-Parts = Callable[[Array, Indices], Array]
+#: [A, c, S] side by side and times the step's length, at some shares (node, step) of the way through some steps; and
+#: for each step whether a coefficient switches between the nodes, which a narrow pulse's values would not show.
+Parts = Callable[[Array, Indices], tuple[Array, NDArray[np.bool_]]]
 
 #: The ends of the finest panels. They are a little uneven, or a season that divides the step would look constant.
 NODES = np.array([share + np.pi / 100 * share * (1 - share) for share in np.linspace(0, 1, 9)])
@@ -60,9 +61,9 @@ def varying_moments(parts: Parts, count: int) -> Array:
             chunks = [slice(first, first + CHUNK) for first in range(0, len(steps), CHUNK)]
             found = [solve(steps[own], starts[own], tolerances[own], width) for own in chunks]
             return np.concatenate([best for best, _ in found]), np.concatenate([error for _, error in found])
-        values = parts(starts + width * NODES[:, None], steps) * width
-        best, error = _extrapolated(values)
-        is_rough = (error > tolerances[:, None, None] * _sizes(best)).any(axis=(1, 2))
+        values, switches = parts(starts + width * NODES[:, None], steps)
+        best, error = _extrapolated(values := values * width)
+        is_rough = switches | (error > tolerances[:, None, None] * _sizes(best)).any(axis=(1, 2))
         error[~is_rough] = 0
         if is_rough.any() and width > NARROWEST:
             starts, tolerances, values = starts[is_rough], tolerances[is_rough], values[:, is_rough]

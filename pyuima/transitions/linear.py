@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import sympy
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pyuima.arrays import Array
 from pyuima.codegen.graph import ZERO, as_term
@@ -21,6 +21,7 @@ from pyuima.simulation.noise import normals
 from pyuima.simulation.schemes import euler
 from pyuima.simulation.step import Input, Step, symbols
 from pyuima.transitions.diffusion import Generated, Normal, deviations
+from pyuima.transitions.moments.joints import switch_formulas
 from pyuima.transitions.moments.steps import Steps
 
 #: A long path is condensed to this many steps: enough for their rounding errors to average out.
@@ -119,6 +120,12 @@ def _parts_function(model: Model) -> Callable[..., Array]:
     return array_function([[model.time], model.symbols], list(parts))
 
 
+@functools.lru_cache(maxsize=64)
+def _switch_function(model: Model) -> Callable[..., Array]:
+    """Of time and the parameters: formulas that change sign where a coefficient leaps or has a kink."""
+    return array_function([[model.time], model.symbols], switch_formulas(sympy.Tuple(*model.drift, *model.diffusion)))
+
+
 def gaussian_transition(model: Model, theta: Array, time: ArrayLike, step: ArrayLike) -> Blocks:
     """F, m and Q, such that X(time + step) is normal with mean F X(time) + m and covariance Q.
 
@@ -140,9 +147,10 @@ def _smooth_transition(model: Model, theta: Array, time: ArrayLike, step: ArrayL
         return linear_moments(*split(scaled_parts(times, steps, values)))
     flat = np.reshape([times, steps, *values], (-1, steps.size))
 
-    def along(shares: Array, which: Indices) -> Array:
+    def along(shares: Array, which: Indices) -> tuple[Array, NDArray[np.bool_]]:
         starts, lengths, *own = flat[:, which]
-        return scaled_parts(within(starts, lengths, shares), lengths, own)
+        sides = _switch_function(model)([nodes := within(starts, lengths, shares)], own) > 0
+        return scaled_parts(nodes, lengths, own), (sides != sides[:, :1]).any(axis=(0, 1))
 
     if not np.isfinite(moments := varying_moments(along, steps.size)).all():
         raise ModelError("The model's coefficients are undefined or unbounded within a step: use ", EULER, ".")

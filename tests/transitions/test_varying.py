@@ -36,6 +36,11 @@ def test_a_jump_is_found_anywhere_in_a_step():
     assert variance == pytest.approx(1 + 8 * after, abs=1e-9)
 
 
+@pytest.mark.parametrize("pulse", ["(t > 1)*(t < 1.01)", "(abs(t - 0.777) < 0.005)", "max(0, 1 - 100*abs(t - 0.3))"])
+def test_a_narrow_pulse_is_not_missed(pulse):
+    assert moments(f"100*{pulse}", "1", 0.0, 2.0)[1] == pytest.approx(1, abs=1e-8)
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("peak", [0, 0.5, 1])
 def test_a_spike_in_the_slope_does_not_spoil_the_rest(sign, peak):

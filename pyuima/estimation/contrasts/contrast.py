@@ -81,6 +81,8 @@ class Contrast(ABC):
     is_costly = True
     #: Whether the data may leave it nearly flat along a curve, which intervals must then follow.
     has_ridges = False
+    #: Whether a few of its values tell its skew, which spikes would hide.
+    is_smooth = True
     #: Values that differ by less than this are a tie.
     resolution = 1e-6
 

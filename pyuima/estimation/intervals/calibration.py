@@ -120,7 +120,12 @@ class Calibration:
         if math.isnan(error):
             return np.where(tails < 0.5, *(bound[position] for bound in self.problem.space.ranges))
         units, shift = np.array([NormalDist().inv_cdf(tail) for tail in tails]), np.zeros(len(self.theta))
-        if self.likelihood and error > 0 and (self.replicas is None or self.replicas.is_twin):
+        if (
+            self.likelihood
+            and self.likelihood.is_smooth
+            and error > 0
+            and (self.replicas is None or self.replicas.is_twin)
+        ):
             shift[list(self.problem.free)] = np.nan_to_num(self.covariance[column]) / error
             if skew := skewness(self.likelihood.stand_in, self.problem.space, self.theta, shift):
                 units = np.expm1(-2 * skew * units) / (-2 * skew)

@@ -27,6 +27,8 @@ SCANS, OFFSETS = 2, np.sinh(np.linspace(-4.5, 4.5, 61))
 class Coarse(Contrast):
     """A contrast whose differences move each parameter by about its standard error."""
 
+    is_smooth = False
+
     def __init__(self, contrast: Contrast) -> None:
         self.contrast = contrast
 
