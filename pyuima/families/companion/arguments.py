@@ -10,9 +10,8 @@ from pyuima.families.companion.model import CompanionModel
 from pyuima.inputs import ParameterValues, SeriesLike
 from pyuima.model.model import Model
 from pyuima.model.parameters import parameter_vector
-from pyuima.model.yuima import Yuima
+from pyuima.model.yuima import Yuima, as_data
 from pyuima.observations.data import Data
-from pyuima.observations.intake import setData
 
 Wanted = TypeVar("Wanted", bound=CompanionModel)
 
@@ -37,4 +36,4 @@ def model_and_values(
 def given_data(given: Model | Yuima | Fit, data: Data | Yuima | SeriesLike | None) -> Data:
     if data is None and (data := getattr(given, "data", None)) is None:
         raise DataError("There are no data. Give data=, or a yuima object that holds some.")
-    return data.require_data() if isinstance(data, Yuima) else setData(data)
+    return as_data(data)

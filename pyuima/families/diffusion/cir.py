@@ -22,7 +22,7 @@ from pyuima.estimation.problem import Problem
 from pyuima.inputs import SeriesLike, Vector
 from pyuima.model.define import setModel
 from pyuima.model.model import Model
-from pyuima.model.yuima import Yuima, setYuima
+from pyuima.model.yuima import Yuima, as_data, setYuima
 from pyuima.observations.data import Data
 from pyuima.observations.intake import setData
 from pyuima.observations.sampling import setSampling
@@ -161,7 +161,7 @@ def fitCIR(data: SeriesLike | Data | Yuima) -> CIRFit:
 
 def _data(data: SeriesLike | Data | Yuima) -> Data:
     if isinstance(data, Yuima | Data | pd.Series | pd.DataFrame):
-        return data.require_data() if isinstance(data, Yuima) else setData(data)
+        return as_data(data)
     rows = data if isinstance(data, np.ndarray) else np.array(data, dtype=object)
     if rows.ndim != 2 or len(rows) != 2:
         raise DataError(f"data must have two rows, the times and the values, but its shape is {rows.shape}.")

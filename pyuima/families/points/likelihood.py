@@ -130,7 +130,8 @@ class EventLikelihood(Contrast):
         histories = [with_intensities(self.model, theta, history) for history in self.events.histories]
         for place, counter in enumerate(self.counters):
             features = features_of(self.model, counter, derivatives)
-            table, products, totals = features.coefficients(theta), 0.0, np.zeros(features.count)
+            table, totals = features.coefficients(theta), np.zeros(features.count)
+            products: Array | float = 0.0
             is_positive = features.is_positive(theta, table[0])
             for history, targets in zip(histories, self.targets, strict=True):
                 try:
