@@ -152,6 +152,11 @@ def needless_roots(seed: int) -> bool:
     return anova(as_carma(data := BRISK.data(seed)), as_carma(data, "2,1"))["p_value"].iloc[1] < 0.05
 
 
+def needless_season(seed: int) -> bool:
+    data, drifts = BRISK.data(seed), ("k*(m-x)", "k*(m+a*sin(w*t)-x)")
+    return anova(*(fitModel(setModel(drift, "s"), data, "euler") for drift in drifts))["p_value"].iloc[1] < 0.05
+
+
 def ranking(name: str, fit_of: Callable[[Data], Fit], replications: int) -> Entry:
     """AIC takes one needless parameter of a regular model in 16%. The aim here is a quarter or less."""
 
@@ -211,7 +216,8 @@ ENTRIES = [
     ranking("`carma(1,0)`", as_carma, 200),
     ranking("`carma(2,1)`", partial(as_carma, order="2,1"), 100),
     ranking("Vasicek with noise", as_hidden, 200),
-    Entry("`anova` of CARMA(1, 0) against (2, 1)", BRISK.text, 0.05, needless_roots, 123),
+    Entry("`anova` of CARMA(1, 0) against (2, 1)", BRISK.text, 0.05, needless_roots, 100),
+    Entry("`anova` against a season of unknown frequency", BRISK.text, 0.05, needless_season, 100),
     Entry("`anova` against CEV", GBM.text, 0.05, gbm_in_cev),
     *(Entry("`residuals`", case.text, 0.05, partial(residual_tests, case), 400) for case in (BRISK, SLOW_CIR)),
     Entry("`IC` recommends two needless parameters", "OU, two years daily", 0.05, needless_parameters),

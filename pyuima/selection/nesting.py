@@ -1,17 +1,25 @@
 """The likelihood-ratio test of one fit against a larger one."""
 
 import math
+import warnings
+from contextlib import suppress
 
 import numpy as np
 
 from pyuima.arrays import Array
+from pyuima.display.progress import progress_bar
+from pyuima.errors import InputError
 from pyuima.estimation.contrasts.contrast import Contrast, Expansion, Positions, undefined
 from pyuima.estimation.contrasts.increments import Increments
 from pyuima.estimation.fit import Fit
 from pyuima.estimation.intervals.replicas import COUNT, Replicas
 from pyuima.estimation.search.newton import climb
 from pyuima.families.family import family_of
+from pyuima.model.yuima import setYuima
+from pyuima.observations.data import Data
 from pyuima.observations.path import ObservedPath
+from pyuima.rlang.generics import simulate
+from pyuima.rlang.random import own_stream
 from pyuima.selection.likelihoods import likelihood_maximum
 
 #: Two laws count as one if the variance of their log-likelihood ratio is below this.
@@ -20,6 +28,9 @@ ALIKE = 0.02
 EXCESS_ERRORS = 1.5
 #: A statistic below this is the searches' own error.
 NO_GAIN = 1e-6
+#: Where a parameter may mean nothing under the smaller fit, so many paths of that are fitted by both models. Outside
+#: this range of the chi-squared law's p-value, that would change no verdict.
+REFITS, DOUBTFUL = 30, (1e-6, 0.1)
 
 
 class Likeness(Contrast):
@@ -62,7 +73,8 @@ def p_value(smaller: Fit, larger: Fit, statistic: float) -> tuple[float, list[st
     """The chance of so large a statistic under the smaller fit, and what was allowed for beyond the chi-squared law."""
     from scipy.special import chdtrc
 
-    degrees, scale, allowances = float(len(larger.names) - len(smaller.names)), 1.0, []
+    added = len(larger.names) - len(smaller.names)
+    degrees, scale, allowances = float(added), 1.0, []
     calibration, small, large = larger.calibration, _replicas(smaller), _replicas(larger)
     if small and large and calibration and (calibration.is_short or calibration.is_unsteady.any()):
         rivals = _statistics(small, likelihood_maximum(smaller).theta, large, calibration.top.theta)
@@ -73,6 +85,14 @@ def p_value(smaller: Fit, larger: Fit, statistic: float) -> tuple[float, list[st
             # Satterthwaite's scaled chi-squared law, which has the simulated mean and variance.
             degrees, scale = 2 * mean**2 / variance, variance / (2 * mean)
             allowances.append("a likelihood that is not regular, by simulation")
+    is_plain = small and large and not (small.is_twin or large.is_twin or large.contrast.suspects.singly)
+    # It takes two parameters, such as an amplitude and a frequency, for one to lose its meaning with the other.
+    may_lose_meaning = added > 1 and not (is_plain or larger.data.subjects)
+    is_doubtful = may_lose_meaning and DOUBTFUL[0] < chdtrc(degrees, statistic / scale) < DOUBTFUL[1]
+    if is_doubtful and (mean := _mean_by_refits(smaller, larger)) > degrees * scale:
+        # Bartlett's correction.
+        degrees, scale = added, mean / added
+        allowances = ["parameters that may mean nothing in the smaller model, by simulation"]
     if larger.robust is not None and statistic > 0:
         own, other = (fit.contrast.terms(likelihood_maximum(fit).theta) for fit in (larger, smaller))
         # Under the model, the variance of the terms' differences matches the statistic. Heavy tails raise it.
@@ -86,6 +106,23 @@ def p_value(smaller: Fit, larger: Fit, statistic: float) -> tuple[float, list[st
     tails = [chdtrc(degrees - zeros, statistic / scale) if degrees > zeros else 0.0 for zeros in range(spreads + 1)]
     chance = sum(math.comb(spreads, zeros) * tail for zeros, tail in enumerate(tails)) / 2**spreads
     return float(chance) if statistic > NO_GAIN else 1.0, allowances
+
+
+def _mean_by_refits(smaller: Fit, larger: Fit) -> float:
+    """The mean of the statistic on paths of the smaller fit, with searches as wide as those on the data."""
+
+    def height(fit: Fit, data: Data) -> float:
+        model = fit.problem.yuima.require_model()
+        return likelihood_maximum(family_of(model).refit(fit)(setYuima(data, model))).value
+
+    gains = []
+    with own_stream(0), warnings.catch_warnings(action="ignore"), progress_bar(REFITS, "Simulating the test") as bar:
+        for _ in range(REFITS):
+            with suppress(InputError):
+                data = simulate(smaller).require_data()
+                gains.append(max(height(larger, data) - height(smaller, data), 0))
+            bar.update()
+    return 2 * float(np.mean(gains)) if 2 * len(gains) > REFITS else 0.0
 
 
 def _held_or_fitted_spreads(fit: Fit) -> set[str]:

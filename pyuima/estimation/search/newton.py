@@ -132,8 +132,11 @@ def climb(
         newton = step_from(point, point.curvature()) if gain < NEAR_GAIN or count > MOST_STEPS // 4 else None
         if newton and (newton_gain := point.gradient.dot(newton.vector)) < last_gain:
             is_interior = not newton.is_held and inverse(point.information) is not None
-            last = point if may_go_on else None
-            return Optimum(moved(point, newton), point.value + newton_gain / 2, True, is_interior, last)
+            end, last = moved(point, newton), point if may_go_on else None
+            # A maximum on the edge of the domain, as where a law of jumps has no spread, is not to be stepped past.
+            if (newton.is_held or (contrast.is_costly and not may_go_on)) and contrast.value(end) == -math.inf:
+                return Optimum(point.theta, point.value, True, False)
+            return Optimum(end, point.value + newton_gain / 2, True, is_interior, last)
         if gain < LAST_GAIN**2:
             return Optimum(point.theta, point.value, True, False)
         found = higher(point, newton, range(3)) or higher(point, step, range(3))
