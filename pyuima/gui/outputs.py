@@ -47,7 +47,10 @@ def _cell(value: Any, digits: int = 4) -> str:
 
 def _digits(column: pd.Series, least: int) -> int:
     """Enough to show two digits of the spread of the column's numbers."""
-    if column.dtype.kind != "f" or not 1e-8 * (size := column.abs().max()) < (spread := column.max() - column.min()):
+    if column.dtype.kind != "f":
+        return least
+    finite = column[column.abs() < math.inf]
+    if not 1e-8 * (size := finite.abs().max()) < (spread := finite.max() - finite.min()):
         return least
     return max(least, 2 + math.ceil(math.log10(size / spread)))
 

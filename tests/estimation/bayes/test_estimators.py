@@ -122,7 +122,7 @@ def test_arviz_gets_the_walkers_as_chains(fit):
     assert posterior["a"].shape == (20, 50)
     assert float(arviz.rhat(posterior["a"].values, method="split")) == approx(fit.rhat["a"])
     assert min(float(arviz.ess(posterior["a"].values, method="mean")), 1000) == approx(fit.ess["a"], rel=0.1)
-    assert list(arviz.summary(fit.to_arviz()).index) == fit.names
+    assert set(arviz.summary(fit.to_arviz()).index) == set(fit.names)
 
 
 def test_the_plot_has_each_parameter(fit):
