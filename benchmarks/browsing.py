@@ -57,7 +57,8 @@ class Visitor:
         self.page.goto(address)
 
     def open(self, tab: str) -> None:
-        self.page.get_by_role("tab", name=tab, exact=True).click()
+        """By the keyboard, as a click can miss while results that arrive move the page."""
+        self.page.get_by_role("tab", name=tab, exact=True).press("Enter")
 
     def field(self, key: str) -> Any:
         return self.page.locator(f'[data-field="{key}"]:visible').first

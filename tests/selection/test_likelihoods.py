@@ -17,6 +17,7 @@ from pyuima import (
     sandwich,
     setData,
     setModel,
+    simulate,
 )
 from pyuima.errors import BoundaryWarning, DataError, FitWarning, InputError, ModelError
 from pyuima.model.named import namedModel
@@ -124,3 +125,20 @@ def test_replicas_that_graze_zero_do_not_overturn_a_ranking():
     table = compare({name: fitModel(name, rates) for name in ("vasicek", "cir")})
     assert table.loc["cir", "penalty"] < 10
     assert table.loc["vasicek", "delta"] > 70
+
+
+def test_a_search_over_frequencies_is_charged_for():
+    """The best of many frequencies gains about 7 by chance, where the chi-squared law expects 2."""
+    truth = {"k": 4, "m": 0, "s": 1}
+    path = simulate(setModel("k*(m-x)", "s"), seed=2, true_parameter=truth, Terminal=50, n=500)
+    tests = anova(*(fitModel(setModel(drift, "s"), path, "euler") for drift in ("k*(m-x)", "k*(m+a*sin(w*t)-x)")))
+    assert tests["statistic"].iloc[1] > 6
+    assert tests["p_value"].iloc[1] > 0.1
+    assert "mean nothing" in tests.notes[0]
+
+
+@pytest.mark.filterwarnings("ignore:The data show no sign of jumps")
+def test_jumps_are_tested_where_there_are_none():
+    """Their sizes' spread ends at the edge of its range."""
+    path = simulate(setModel("mu", "sigma"), seed=1, true_parameter={"mu": 0.05, "sigma": 0.2}, n=500, delta=1 / 252)
+    assert anova(fitModel("bm", path), fitModel("merton", path))["p_value"].iloc[1] > 0.5
