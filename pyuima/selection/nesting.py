@@ -30,7 +30,9 @@ EXCESS_ERRORS = 1.5
 NO_GAIN = 1e-6
 #: Where a parameter may mean nothing under the smaller fit, so many paths of that are fitted by both models. Outside
 #: this range of the chi-squared law's p-value, that would change no verdict.
-REFITS, DOUBTFUL = 30, (1e-6, 0.1)
+REFITS, DOUBTFUL = 39, (1e-6, 0.1)
+#: They end once so many have a higher statistic than the data.
+ENOUGH_HIGHER = 3
 
 
 class Likeness(Contrast):
@@ -89,9 +91,11 @@ def p_value(smaller: Fit, larger: Fit, statistic: float) -> tuple[float, list[st
     # It takes two parameters, such as an amplitude and a frequency, for one to lose its meaning with the other.
     may_lose_meaning = added > 1 and not (is_plain or larger.data.subjects)
     is_doubtful = may_lose_meaning and DOUBTFUL[0] < chdtrc(degrees, statistic / scale) < DOUBTFUL[1]
-    if is_doubtful and (mean := _mean_by_refits(smaller, larger)) > degrees * scale:
-        # Bartlett's correction.
-        degrees, scale = added, mean / added
+    least = 0.0
+    if is_doubtful and len(refits := _statistics_by_refits(smaller, larger, statistic)):
+        # The share of higher ones is the p-value. Where there are none, Bartlett's correction gives its size.
+        least = (higher + 1) / (len(refits) + 1) if (higher := np.count_nonzero(refits >= statistic)) else 0.0
+        degrees, scale = (added, refits.mean() / added) if refits.mean() > degrees * scale else (degrees, scale)
         allowances = ["parameters that may mean nothing in the smaller model, by simulation"]
     if larger.robust is not None and statistic > 0:
         own, other = (fit.contrast.terms(likelihood_maximum(fit).theta) for fit in (larger, smaller))
@@ -105,11 +109,11 @@ def p_value(smaller: Fit, larger: Fit, statistic: float) -> tuple[float, list[st
         allowances.append("the boundary at a spread of zero")
     tails = [chdtrc(degrees - zeros, statistic / scale) if degrees > zeros else 0.0 for zeros in range(spreads + 1)]
     chance = sum(math.comb(spreads, zeros) * tail for zeros, tail in enumerate(tails)) / 2**spreads
-    return float(chance) if statistic > NO_GAIN else 1.0, allowances
+    return float(max(chance, least)) if statistic > NO_GAIN else 1.0, allowances
 
 
-def _mean_by_refits(smaller: Fit, larger: Fit) -> float:
-    """The mean of the statistic on paths of the smaller fit, with searches as wide as those on the data."""
+def _statistics_by_refits(smaller: Fit, larger: Fit, statistic: float) -> Array:
+    """The statistic on paths of the smaller fit, with searches as wide as those on the data."""
 
     def height(fit: Fit, data: Data) -> float:
         model = fit.problem.yuima.require_model()
@@ -120,9 +124,11 @@ def _mean_by_refits(smaller: Fit, larger: Fit) -> float:
         for _ in range(REFITS):
             with suppress(InputError):
                 data = simulate(smaller).require_data()
-                gains.append(max(height(larger, data) - height(smaller, data), 0))
+                gains.append(2 * max(height(larger, data) - height(smaller, data), 0))
             bar.update()
-    return 2 * float(np.mean(gains)) if 2 * len(gains) > REFITS else 0.0
+            if sum(gain >= statistic for gain in gains) == ENOUGH_HIGHER:
+                break
+    return np.array(gains)
 
 
 def _held_or_fitted_spreads(fit: Fit) -> set[str]:
