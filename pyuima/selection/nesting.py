@@ -119,8 +119,9 @@ def _statistics_by_refits(smaller: Fit, larger: Fit, statistic: float) -> Array:
         model = fit.problem.yuima.require_model()
         return likelihood_maximum(family_of(model).refit(fit)(setYuima(data, model))).value
 
-    gains = []
-    with own_stream(0), warnings.catch_warnings(action="ignore"), progress_bar(REFITS, "Simulating the test") as bar:
+    # With one seed for all data, the simulation's error would be a bias of its own.
+    gains, seed = [], round(1000 * statistic)
+    with own_stream(seed), warnings.catch_warnings(action="ignore"), progress_bar(REFITS, "Simulating the test") as bar:
         for _ in range(REFITS):
             with suppress(InputError):
                 data = simulate(smaller).require_data()

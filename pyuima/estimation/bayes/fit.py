@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -118,9 +119,15 @@ class BayesFit(Fit):
 
     @property
     def _arbitrary(self) -> list[str]:
-        """The parameters whose spread comes from bounds that the user did not give, or from the data's units."""
-        cuts = [doubt for doubt in self.cautions if doubt.kind is IdentifiabilityWarning]
-        return self.names if self.notes else [name for doubt in cuts for name in doubt.parameters]
+        """The parameters whose spread comes from bounds that the user did not give, or from the data's units.
+
+        So does that of a slow drift with no prior, since a flat one is far from neutral there.
+        """
+        cuts = [name for doubt in self.cautions if doubt.kind is IdentifiabilityWarning for name in doubt.parameters]
+        if calibration := self._top.calibration:
+            slow = list(itertools.compress(self.names, calibration.is_unsteady))
+            cuts += [] if any(map((self.call.arguments.get("prior") or {}).get, slow)) else slow
+        return self.names if self.notes else cuts
 
     @cached_property
     def _top(self) -> Fit:

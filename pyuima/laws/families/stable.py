@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.random import Generator
 
+from pyuima.errors import ModelError
 from pyuima.laws.families.inverted import Form, InvertedLaw
 from pyuima.laws.families.sampling import by_case, by_rejection
 from pyuima.laws.law import Law, Size, Values, scipy_law
@@ -41,7 +42,11 @@ class Stable(Law):
         return np.exp(1j * u * self._place) * self._standard.characteristic(self.sigma * np.asarray(u))
 
     def log_density_inside(self, x: np.ndarray) -> Values:
-        return self._standard.log_density_inside((x - self._place) / self.sigma) - np.log(self.sigma)
+        try:
+            return self._standard.log_density_inside((x - self._place) / self.sigma) - np.log(self.sigma)
+        except ModelError:
+            # Below an index of 0.2 the law spans more orders of magnitude than a table does.
+            return super().log_density_inside(x)
 
     @property
     def _standard(self) -> Law:

@@ -55,3 +55,7 @@ def test_the_stable_density_has_its_power_tail(alpha, beta):
     x = 10 ** (4 / alpha)
     tail = math.gamma(alpha + 1) * math.sin(math.pi * alpha / 2) / math.pi * (1 + beta) * 0.7**alpha / x ** (alpha + 1)
     assert np.exp(Stable(alpha, beta, 0.7, 0.2).log_density(x)) == pytest.approx(tail, rel=0.01)
+
+
+def test_the_stable_density_of_a_tiny_index():
+    assert np.exp(Stable(0.1, 0, 1, 0).log_density(0.0)) == pytest.approx(math.gamma(11) / math.pi)
