@@ -274,3 +274,12 @@ def test_the_intervals_of_least_squares_are_no_narrower_for_a_larger_unit():
     fit = lseBayes(path, method="nomcmc")
     assert (np.ptp(confint(fit).to_numpy(), axis=1) > 3.7 * qmle(path).errors).all()
     assert (fit.errors < qmle(path).errors / 3).all()
+
+
+@pytest.mark.filterwarnings("ignore::pyuima.errors.PyuimaWarning")
+def test_a_flat_prior_does_not_make_a_random_walk_revert():
+    walk = simulate(setModel("0", "1"), seed=3, Terminal=5, n=500).data
+    model, limits = setModel("k*(m-x)", "s"), {"lower": {"k": 0, "m": -9, "s": 0}, "upper": {"k": 30, "m": 9, "s": 9}}
+    set_seed(1)
+    fit = adaBayes(setYuima(walk, model), **limits)
+    assert confint(fit).loc["k"].iloc[0] == 0 < fit.draws["k"].quantile(0.025)
