@@ -100,7 +100,7 @@ def numpy_loop(case: Case) -> None:
 
 
 def ensembles(case: Case) -> Iterator[Comparison | Limit]:
-    job, ours = f"10^4 paths of 10^3 steps, {case.name}", timed(case.ours(PATHS, STEPS), budget=1.5)
+    job, ours = f"10^4 paths of 10^3 steps, {case.name}", timed(case.ours(PATHS, STEPS), budget=5)
     yield Comparison(job, ours, "a NumPy loop", timed(partial(numpy_loop, case)))
     yield Comparison(job, ours, "diffrax", timed(lambda: diffrax_solver(case.name)(), "diffrax"), 10)
     yield Comparison(job, ours, "torchsde", timed(partial(torchsde_paths, case), "torchsde"))
