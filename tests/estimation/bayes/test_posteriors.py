@@ -16,6 +16,11 @@ both_methods = pytest.mark.parametrize("method", ["nomcmc", "mcmc"])
 NOISE = {"s": 0.5}
 
 
+def credible_limits(fit):
+    """The posterior's own, which `confint` widens where a drift is slow."""
+    return np.array(list(fit._by_name(lambda block: block.quantiles(np.array([0.025, 0.975]))).values()))
+
+
 def run(drift, diffusion, terminal, n, **truth):
     sampling = setSampling(Terminal=terminal, n=n)
     return simulate(setModel(drift, diffusion), seed=1, xinit=1, true_parameter=truth, sampling=sampling)
@@ -153,7 +158,7 @@ def test_a_thin_ridge_in_a_wide_box(method, width):
     assert_moments(fit, mean, sd, 1e-3)
     if method == "nomcmc":
         limits = np.interp([0.025, 0.975], (weights.cumsum() - weights / 2) / weights.sum(), m)
-        assert confint(fit).loc["m"].to_numpy() == approx(limits, rel=0.02)
+        assert credible_limits(fit)[fit.names.index("m")] == approx(limits, rel=0.02)
 
 
 @pytest.mark.parametrize(("algorithm", "is_bounded"), [("randomwalk", False), ("MpCN", False), ("randomwalk", True)])
@@ -176,7 +181,7 @@ def test_five_correlated_parameters_are_normal():
     assert fit.estimates == approx(exact.estimates, abs=1e-6)
     assert fit.covariance == approx(exact.covariance, abs=1e-6)
     wald = exact.estimates[:, None] + np.outer(exact.errors, stats.norm.ppf([0.025, 0.975]))
-    assert confint(fit).to_numpy() == approx(wald, abs=1e-3)
+    assert credible_limits(fit) == approx(wald, abs=1e-3)
 
 
 @both_methods
