@@ -27,7 +27,7 @@ from pyuima.errors import (
 from pyuima.estimation.contrasts.contrast import Contrast
 from pyuima.estimation.covariance import robust_covariance
 from pyuima.estimation.fit_methods import FitMethods
-from pyuima.estimation.intervals.calibration import SLIGHT_BIAS, Calibration
+from pyuima.estimation.intervals.calibration import SLIGHT_BIAS, Calibration, outer_limits
 from pyuima.estimation.intervals.parameter_draws import supported_draws
 from pyuima.estimation.intervals.replicas import Replicas
 from pyuima.estimation.likelihood import Likelihood, Terms
@@ -277,7 +277,7 @@ class Fit(FitMethods):
 
     def _taking_in(self, limits: Array, others: Array, tails: Array) -> Array:
         others = others.clip(*(bound[list(self.problem.free), None] for bound in self.problem.space.ranges))
-        return np.where(tails < 0.5, np.fmin(limits, others), np.fmax(limits, others))
+        return outer_limits(limits, others, tails)
 
     def draws_of_theta(self, count: int, generator: np.random.Generator) -> Array:
         """Parameter vectors that the data support about as well as the estimate, one in each row."""

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyuima.arrays import Array
+from pyuima.numerics.blocks import slices
 from pyuima.numerics.exponentials import linear_moments
 
 Indices = NDArray[np.intp]
@@ -58,8 +59,7 @@ def varying_moments(parts: Parts, count: int) -> Array:
     def solve(steps: Indices, starts: Array, tolerances: Array, width: float) -> tuple[Array, Array]:
         """Over the pieces of `steps` that begin at the shares `starts`, with the error that halving did not remove."""
         if len(steps) > CHUNK:
-            chunks = [slice(first, first + CHUNK) for first in range(0, len(steps), CHUNK)]
-            found = [solve(steps[own], starts[own], tolerances[own], width) for own in chunks]
+            found = [solve(steps[own], starts[own], tolerances[own], width) for own in slices(len(steps), CHUNK)]
             return np.concatenate([best for best, _ in found]), np.concatenate([error for _, error in found])
         values, switches = parts(starts + width * NODES[:, None], steps)
         best, error = _extrapolated(values := values * width)

@@ -117,7 +117,7 @@ class BayesFit(Fit):
             limits = self._taking_in(limits, others, tails)
         return limits[columns]
 
-    @property
+    @cached_property
     def _arbitrary(self) -> list[str]:
         """The parameters whose spread comes from bounds that the user did not give, or from the data's units.
 

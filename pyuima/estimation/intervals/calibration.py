@@ -42,6 +42,11 @@ LEAST_SHARE = 0.25
 WILDEST_GAIN = 10
 
 
+def outer_limits(first: Array, second: Array, tails: Array) -> Array:
+    """Those of the interval that takes in both. A limit that is NaN yields to the other."""
+    return np.where(tails < 0.5, np.fmin(first, second), np.fmax(first, second))
+
+
 @dataclass(frozen=True, eq=False)
 class Calibration:
     """What the likelihood says of each free parameter around an estimate. It works out nothing until it is asked."""
@@ -110,11 +115,10 @@ class Calibration:
         """The limits, at the probabilities `tails`, of the free parameter with this number."""
         position, error = self.problem.free[column], math.sqrt(self.covariance[column, column])
         if self.has_ridge and not math.isnan(error):
-            limits = [self._ridge.limit(column, self._quantile(tail)) for tail in tails]
+            limits = np.array([self._ridge.limit(column, self._quantile(tail)) for tail in tails])
             if not self.is_unsteady[column]:
-                return np.array(limits)
-            calibrated = [self.limit(column, tail) for tail in tails]
-            return np.where(tails < 0.5, np.fmin(limits, calibrated), np.fmax(limits, calibrated))
+                return limits
+            return outer_limits(limits, np.array([self.limit(column, tail) for tail in tails]), tails)
         if self.is_irregular[column]:
             return np.array([self.limit(column, tail) for tail in tails])
         if math.isnan(error):

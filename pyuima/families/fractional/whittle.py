@@ -19,6 +19,7 @@ from pyuima.estimation.covariance import inverse
 from pyuima.estimation.problem import Problem
 from pyuima.families.fractional.noise import autocovariance
 from pyuima.model.model import Model
+from pyuima.numerics.quadrature import legendre_rule
 from pyuima.observations.path import ObservedPath
 
 #: A long path is cut into stretches of at least so many steps and relaxation times, whose periodograms are averaged.
@@ -143,7 +144,7 @@ def expectations(hurst: float, relaxation: float, length: int, count: int) -> Ar
 @functools.cache
 def _quadrature() -> tuple[Array, Array]:
     """On [0, 1], with nodes that crowd at 0, where rough noise has a cusp."""
-    nodes, weights = np.polynomial.legendre.leggauss(NODES)
+    nodes, weights, *_ = legendre_rule(NODES)
     return (nodes + 1) ** 2 / 4, weights * (nodes + 1) / 2
 
 

@@ -11,7 +11,7 @@ from pyuima.families.family import Estimators, Limits, QuasiOptions
 from pyuima.families.jumps.family import jump_heading
 from pyuima.families.levy.increments import levy_noise
 from pyuima.families.levy.process import ProcessLikelihood, is_levy_process, process_fit
-from pyuima.families.levy.qmle import levy_fit, qmleLevy, roughly_unbiased
+from pyuima.families.levy.qmle import GAUSSIAN, levy_fit, qmleLevy, roughly_unbiased
 from pyuima.model.kinds import Trait
 from pyuima.model.model import Model
 from pyuima.model.yuima import Yuima
@@ -43,7 +43,7 @@ class Levy(EquationFamily):
     def posterior_stages(self, call: RecordedCall, problem: Problem, options: QuasiOptions) -> Stages:
         if options.moments != QuasiOptions.moments:
             raise self.refusal(f'adaBayes with moments="{options.moments}"')
-        if of_law := tuple([p for p in problem.free if p not in problem.block("diffusion", "drift", "jump")]):
+        if of_law := tuple([p for p in problem.free if p not in problem.block(*GAUSSIAN)]):
             raise ModelError(
                 f"adaBayes takes Lévy noise as Brownian, which says nothing of {quoted(problem.names(of_law))}. "
                 "Give the law's parameters in fixed, or use qmleLevy."

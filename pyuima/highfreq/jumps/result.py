@@ -15,6 +15,7 @@ from pyuima.highfreq.jumps.regular import regularised
 from pyuima.highfreq.jumps.variation import spot_variances
 from pyuima.highfreq.ticks import Ticks
 from pyuima.highfreq.windows import running_sums
+from pyuima.numerics.blocks import slices
 from pyuima.rlang.numbers import format_number
 from pyuima.rlang.random import generator, own_stream
 
@@ -46,8 +47,8 @@ class Simulation(NamedTuple):
         # The seed is fixed, so that the same data always get the same p-value.
         with own_stream(0):
             random, rows, reached = generator(), max(BATCH_RETURNS // count, 1), 0
-            for done in range(0, self.samples, rows):
-                paths = running_sums(deviations * random.standard_normal((min(rows, self.samples - done), count)))
+            for own in slices(self.samples, rows):
+                paths = running_sums(deviations * random.standard_normal((own.stop - own.start, count)))
                 reached += int(np.sum(self.statistic(self.ticks.with_prices(paths)) >= self.observed))
         return (reached + 1) / (self.samples + 1)
 

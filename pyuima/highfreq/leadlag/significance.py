@@ -11,6 +11,7 @@ from pyuima.highfreq.leadlag.contrast import LaggedPair, require_feasible
 from pyuima.highfreq.pairs import absolute, spread
 from pyuima.highfreq.sessions import Sessions, sessions
 from pyuima.highfreq.ticks import Positions, Ticks, Times
+from pyuima.numerics.blocks import slices
 
 #: The overlap, in bandwidths, that a lag needs to be tested.
 LEAST_BANDWIDTHS = 5
@@ -60,7 +61,7 @@ def _errors_by_shift(pair: LaggedPair, shifts: Array, width: float) -> Array:
         sums = [np.add.reduceat(np.append(term, 0), edges)[::2] for term in terms]
         return error_covariance(sums, x, y, width) * (stops + 1 - begins >= LEAST_BLOCKS)[:, None, None]
 
-    errors, batches = np.zeros((len(shifts), 3, 3)), [tested[k : k + copies] for k in range(0, len(tested), copies)]
+    errors, batches = np.zeros((len(shifts), 3, 3)), [tested[own] for own in slices(len(tested), copies)]
     for places, found in zip(batches, spread(errors_at, batches, 4 * pair.steps * copies, "lags"), strict=True):
         errors[places] = found
     return errors
